@@ -1,0 +1,5 @@
+std = "lua54"
+max_line_length = 100
+exclude_files = { "build*/**" }
+-- One learner and its six distances stand on a line each.
+files["tests/data/golden.lua"] = { max_line_length = false }

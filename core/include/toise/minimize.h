@@ -1,0 +1,34 @@
+/* The minimiser: a line search along an optimizer's directions, on a product of manifolds. */
+#ifndef TOISE_MINIMIZE_H
+#define TOISE_MINIMIZE_H
+
+#include <toise/manifold.h>
+
+typedef struct {
+    size_t size;
+
+    /* The product: a point, or a tangent, is those of the blocks end to end. */
+    int64_t block_count;
+    const toise_space *blocks;
+    /* Optional: each block's weight in the product's inner product. Weights near the cost's
+     * curvature speed the search up. The gradient's reported norm is without them. */
+    const double *weights;
+
+    void *state;
+    /* Writes the cost, and each block's Riemannian gradient without its weight. TOISE_DOMAIN, or a
+     * cost that is not finite, makes the line search back off. */
+    toise_status (*evaluate)(void *state, toise_context *context, const double *point, double *cost,
+                             double *gradient);
+    /* Optional. Called between steps, and with `last` before stopping. Setting `changed` says that
+     * the cost is now another function: the optimizer starts afresh. */
+    toise_status (*refresh)(void *state, toise_context *context, const double *point, bool last,
+                            bool *changed);
+} toise_problem;
+
+/* Moves `point` downhill until the optimizer's `tolerance` or `max_iterations` is reached, or no
+ * step helps. Sets `iterations`, `stop` and `history` in `report`, unless that is NULL. */
+TOISE_API toise_status toise_minimize(toise_context *context, const toise_part *optimizer,
+                                      const toise_problem *problem, double *point,
+                                      toise_map *report);
+
+#endif

@@ -1,0 +1,1 @@
+# The Lua module and the toise program.

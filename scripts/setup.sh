@@ -1,0 +1,51 @@
+# Sourced by the other scripts: installs missing packages, and builds. Sets `root` and `build`.
+# TOISE_BUILD names another build folder.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=${TOISE_BUILD:-$root/build}
+
+build_packages=(gcc libc6-dev cmake ninja-build pkg-config libopenblas-openmp-dev liblapacke-dev
+    liblua5.4-dev lua5.4 lua-argparse libcsv-dev zlib1g-dev libzip-dev libjansson-dev gnuplot-nox)
+
+# install_packages NAME...: installs the Debian packages that are missing.
+install_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        [ -e "$build/build.ninja" ] ||
+            echo "toise needs your system's versions of these Debian packages: $*" >&2
+        return
+    fi
+    local installed name missing=() sudo=()
+    installed=$(dpkg-query -W -f='${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+    for name; do
+        [[ $installed$'\n' == *"installed $name"$'\n'* &&
+            $installed$'\n' != *"-installed $name"$'\n'* ]] || missing+=("$name")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    echo "Installing ${missing[*]}" >&2
+    [ "$(id -u)" = 0 ] || sudo=(sudo)
+    quietly "${sudo[@]}" apt-get update
+    quietly "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# quietly COMMAND...: shows its output only if it fails, and leaves standard input alone.
+quietly() {
+    local output
+    output=$("$@" 2>&1 </dev/null) || {
+        printf '%s\n' "$output" >&2
+        return 1
+    }
+}
+
+# build_toise [CMAKE_OPTION...]: configures if need be, and builds what has changed.
+build_toise() {
+    [ -e "$build/build.ninja" ] || echo "Building toise in $build" >&2
+    mkdir -p "$build"
+    (
+        flock 9
+        if [ ! -e "$build/build.ninja" ] || [ $# -gt 0 ]; then
+            quietly cmake -S "$root" -B "$build" -G Ninja "$@"
+        fi
+        quietly cmake --build "$build"
+    ) 9>"$build/.lock"
+}

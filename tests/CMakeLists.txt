@@ -1,0 +1,21 @@
+# Each PATH/NAME_test.c becomes the program tests/PATH/NAME_test in the build folder.
+
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+find_package(Threads REQUIRED)
+
+add_library(test_support STATIC)
+toise_sources(test_support support/*.c)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC toise_support PkgConfig::cmocka Threads::Threads)
+
+file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *_test.c)
+foreach(source ${sources})
+  get_filename_component(folder ${source} DIRECTORY)
+  get_filename_component(name ${source} NAME_WE)
+  string(MAKE_C_IDENTIFIER ${folder}/${name} target)
+  add_executable(${target} ${source})
+  target_link_libraries(${target} PRIVATE test_support)
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name}
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
+endforeach()
