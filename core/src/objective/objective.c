@@ -1,0 +1,99 @@
+/* Calls an objective's slots, and holds both sides to the contract in objective.h. */
+#include <inttypes.h>
+#include <toise/objective.h>
+
+static const toise_objective *slots_of(const toise_binding *binding)
+{
+    return (const toise_objective *)toise_part_plugin(binding->objective);
+}
+
+static toise_status expect_shape(toise_context *context, const toise_binding *binding,
+                                 toise_matrix a)
+{
+    if (a.rows == binding->z.rows && a.columns == binding->z.columns) {
+        return TOISE_OK;
+    }
+    return TOISE_FAIL(context, TOISE_INVALID,
+                      "objective.%s is bound to %" PRId64 " x %" PRId64
+                      " matrices, but got one of %" PRId64 " x %" PRId64,
+                      slots_of(binding)->name, binding->z.rows, binding->z.columns, a.rows,
+                      a.columns);
+}
+
+/* Calls a slot at `z`, unless the objective lacks it. */
+static toise_status call(toise_context *context, toise_objective_slot slot, toise_binding *binding,
+                         toise_matrix z)
+{
+    TOISE_TRY(expect_shape(context, binding, z));
+    if (!slot) {
+        return TOISE_OK;
+    }
+    binding->z = z;
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, slot(toise_part_self(binding->objective), context, binding));
+}
+
+toise_status toise_objective_bind(toise_context *context, const toise_part *objective,
+                                  const toise_data *data, toise_matrix z, toise_binding **binding)
+{
+    TOISE_TRY(toise_part_expect(context, objective, "objective"));
+    const toise_objective *slots = (const toise_objective *)toise_part_plugin(objective);
+    if (data->class_count < 2) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "objective.%s needs labels of at least two classes", slots->name);
+    }
+    if (z.rows != data->x.rows || z.columns < 1) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "objective.%s needs an embedded row for each of the %" PRId64 " rows",
+                          slots->name, data->x.rows);
+    }
+    if (data->has_missing || !toise_is_finite(z)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "objective.%s needs finite rows: fill missing values with impute",
+                          slots->name);
+    }
+    toise_binding *made;
+    TOISE_SCRATCH(context, made, 1);
+    *made = (toise_binding){.size = sizeof *made, .objective = objective, .data = data, .z = z};
+    if (slots->bind) {
+        TOISE_TRY(slots->bind(toise_part_self(objective), context, made));
+    }
+    *binding = made;
+    return TOISE_OK;
+}
+
+toise_status toise_objective_evaluate(toise_context *context, toise_binding *binding,
+                                      toise_matrix z, double *value, toise_matrix gradient)
+{
+    TOISE_TRY(expect_shape(context, binding, gradient));
+    toise_fill(gradient, 0);
+    binding->gradient = gradient;
+    binding->value = 0;
+    TOISE_TRY(call(context, slots_of(binding)->evaluate, binding, z));
+    *value = binding->value;
+    return TOISE_OK;
+}
+
+toise_status toise_objective_start_scale(toise_context *context, toise_binding *binding,
+                                         toise_matrix z, double *scale)
+{
+    binding->scale = 1;
+    TOISE_TRY(call(context, slots_of(binding)->start_scale, binding, z));
+    if (!(binding->scale > 0 && isfinite(binding->scale))) {
+        return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
+                          "objective.%s: start_scale must give a finite number above 0, not %g",
+                          slots_of(binding)->name, binding->scale);
+    }
+    *scale = binding->scale;
+    return TOISE_OK;
+}
+
+toise_status toise_objective_refresh(toise_context *context, toise_binding *binding, toise_matrix z,
+                                     bool last, bool *changed)
+{
+    binding->last = last;
+    binding->changed = false;
+    TOISE_TRY(call(context, slots_of(binding)->refresh, binding, z));
+    *changed = binding->changed;
+    return TOISE_OK;
+}
