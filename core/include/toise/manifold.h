@@ -13,8 +13,9 @@
 enum {
     TOISE_POSITIVE_DEFINITE = 1, /* Its matrices are square, symmetric and positive definite. */
     TOISE_UNIT_DETERMINANT = 2,
-    TOISE_AXIS_ALIGNED = 4, /* Its matrices are square and diagonal. */
-    TOISE_BOUNDED_CONE = 8, /* Singular matrices lie at a finite distance. */
+    TOISE_AXIS_ALIGNED = 4,   /* Its matrices are square and diagonal. */
+    TOISE_BOUNDED_CONE = 8,   /* Singular matrices lie at a finite distance. */
+    TOISE_UNCONSTRAINED = 16, /* Every matrix of the shape is a point. */
 };
 
 /* The arguments of every slot: each one's comment names the fields that it uses. Matrices have

@@ -14,7 +14,7 @@ typedef struct {
      * curvature speed the search up. The gradient's reported norm is without them. */
     const double *weights;
 
-    void *state;
+    void *state; /* For the two callbacks. Scratch is rewound after each returns. */
     /* Writes the cost, and each block's Riemannian gradient without its weight. TOISE_DOMAIN, or a
      * cost that is not finite, makes the line search back off. */
     toise_status (*evaluate)(void *state, toise_context *context, const double *point, double *cost,
@@ -26,7 +26,10 @@ typedef struct {
 } toise_problem;
 
 /* Moves `point` downhill until the optimizer's `tolerance` or `max_iterations` is reached, or no
- * step helps. Sets `iterations`, `stop` and `history` in `report`, unless that is NULL. */
+ * step helps. Sets `iterations`, `stop` and `history` in `report`, unless that is NULL, and the
+ * `reason` of a stall; one that points to a fault, such as a wrong gradient, is also a warning. The
+ * history's costs never rise, except through `refresh`. Fails if the start is outside the domain.
+ */
 TOISE_API toise_status toise_minimize(toise_context *context, const toise_part *optimizer,
                                       const toise_problem *problem, double *point,
                                       toise_map *report);

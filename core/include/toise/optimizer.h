@@ -32,14 +32,15 @@ typedef struct {
     const double *last_gradient;
 
     double *direction; /* Out: it must point downhill, or the minimiser resets. */
-    double length;     /* Out: the multiple of it to try first; 1 unless set. */
-    double curvature;  /* Out, optional: accept a step only once the slope along the direction is
-                          at most this share of what it was. 0 asks only for a lower cost. */
+    double length;    /* Out: the multiple of it to try first. Unless set it is 1, or at iteration 0
+                         a cautious guess that suits the negative gradient. */
+    double curvature; /* Out, optional: accept a step only once the slope along the direction is
+                         at most this share of what it was. 0 asks only for a lower cost. */
 } toise_search;
 
 typedef struct {
     TOISE_PLUGIN_FIELDS;
-    /* Called once. Its scratch lasts until the minimisation ends. */
+    /* Optional. Called once. Its scratch lasts until the minimisation ends. */
     toise_status (*start)(const void *self, toise_context *context, toise_search *search);
     toise_status (*step)(const void *self, toise_context *context, toise_search *search);
 } toise_optimizer;

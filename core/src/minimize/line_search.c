@@ -1,0 +1,123 @@
+/* Brackets a step that meets the Wolfe conditions. The weak ones are enough, as a cost with kinks
+ * needs (Lewis and Overton, 2013). Where the change in cost is lost in rounding, the slopes at both
+ * ends estimate it (Hager and Zhang, 2005). */
+#include "line_search.h"
+
+#include <string.h>
+
+enum { MOST_TRIALS = 40 };
+
+static const double sufficient_share = 1e-4; /* Of the gain that the slope promises. */
+static const double rounding = 1e-12;        /* Of the cost. */
+static const double loosest_curvature = 0.9;
+
+typedef struct {
+    double length;
+    double change; /* In cost; NaN outside the domain. */
+    double slope;
+    bool estimated; /* The change comes from the slopes. */
+} trial;
+
+static toise_status visit(toise_context *context, line *search, double length, double *slope)
+{
+    const product *space = search->space;
+    const double *from = search->from->point;
+    iterate *to = search->to;
+    TOISE_TRY(product_retract(context, space, from, search->direction, length, to->point));
+    TOISE_TRY(product_evaluate(context, space, to));
+    memcpy(search->carried, search->direction, (size_t)space->tangent_size * sizeof(double));
+    TOISE_TRY(product_transport(context, space, from, to->point, search->carried));
+    return product_inner(context, space, to->point, to->gradient, search->carried, slope);
+}
+
+static toise_status try_length(toise_context *context, line *search, double length, trial *tried)
+{
+    *tried = (trial){length, NAN, NAN, false};
+    const toise_status status = visit(context, search, length, &tried->slope);
+    if (status != TOISE_OK) {
+        return status == TOISE_DOMAIN ? TOISE_OK : status;
+    }
+    tried->change = search->to->cost - search->from->cost;
+    tried->estimated = fabs(tried->change) <= rounding * fabs(search->from->cost);
+    if (tried->estimated) {
+        tried->change = length * (search->slope + tried->slope) / 2;
+    }
+    return TOISE_OK;
+}
+
+/* The minimum of the cubic through both trials, kept well inside them. */
+static double interpolate(trial low, trial high)
+{
+    const double width = high.length - low.length;
+    if (isnan(high.change)) {
+        return low.length + width / 4;
+    }
+    const double bend = low.slope + high.slope - 3 * (high.change - low.change) / width;
+    const double root = sqrt(bend * bend - low.slope * high.slope);
+    const double share = 1 - (high.slope + root - bend) / (high.slope - low.slope + 2 * root);
+    return low.length + width * (isfinite(share) ? fmin(fmax(share, 0.1), 0.9) : 0.5);
+}
+
+/* Where the slope would reach 0 if it went on rising as it has. */
+static double extrapolate(const line *search, trial low)
+{
+    const double risen = 1 - low.slope / search->slope;
+    return low.length / fmin(fmax(risen, 0.125), 0.9);
+}
+
+static void accept(line *search, double length)
+{
+    search->outcome = LINE_MOVED;
+    search->length = length;
+    /* Of two costs that only rounding tells apart, the slopes have shown which is lower. */
+    search->to->cost = fmin(search->to->cost, search->from->cost);
+}
+
+/* After a search that met no good step: falls back on one that did lower the cost, or says why
+ * there is none. */
+static toise_status settle(toise_context *context, line *search, trial low, trial high)
+{
+    if (low.length > 0 && !low.estimated) {
+        TOISE_TRY(try_length(context, search, low.length, &low));
+        if (low.change < 0) {
+            accept(search, low.length);
+            return TOISE_OK;
+        }
+    }
+    if (isnan(high.change)) {
+        search->outcome = LINE_UNDEFINED;
+    } else {
+        const bool mismatched = high.change > 0 && high.slope < search->slope / 2;
+        search->outcome = mismatched ? LINE_MISMATCHED : LINE_NO_GAIN;
+    }
+    return TOISE_OK;
+}
+
+toise_status line_search(toise_context *context, line *search)
+{
+    trial low = {0, 0, search->slope, false};
+    trial high = {INFINITY, 0, 0, false};
+    double length = search->length;
+    for (int i = 0; i < MOST_TRIALS && low.length < 0.95 * high.length; i++) {
+        trial tried;
+        TOISE_TRY(try_length(context, search, length, &tried));
+        const bool lower = tried.change <= sufficient_share * length * search->slope;
+        /* Slopes prove a gain only if they have changed: a wrong gradient promises one for ever. */
+        const bool fussy = tried.estimated || (search->curvature > 0 && !isnan(high.change));
+        const double allowed =
+            -search->slope * (search->curvature > 0 ? search->curvature : loosest_curvature);
+        /* Only until there is a bracket: at a kink, no step has a small slope. */
+        const bool overshot = fussy && isinf(high.length) && tried.slope > allowed;
+
+        if (!lower || overshot) {
+            high = tried;
+        } else if (fussy && tried.slope < -allowed) {
+            low = tried;
+        } else {
+            accept(search, length);
+            return TOISE_OK;
+        }
+        length = isinf(high.length) ? extrapolate(search, low) : interpolate(low, high);
+    }
+    return settle(context, search, low, high);
+}

@@ -1,0 +1,287 @@
+/* The minimiser's loop: asks the optimizer for a direction, searches along it, and decides when to
+ * stop. */
+#include <string.h>
+#include <toise/optimizer.h>
+
+#include "line_search.h"
+
+typedef struct {
+    toise_search search; /* First, so that the optimizer's pointer to it leads back here. */
+    const toise_part *optimizer;
+    double tolerance;
+    int64_t max_iterations;
+
+    product space;
+    iterate current;
+    iterate other; /* The last point between steps, and the trial point during one. */
+    double *carried;
+
+    int64_t iterations;
+    double last_distance; /* How far the last step went. */
+    line_outcome outcome;
+    toise_list *history; /* NULL without a report. */
+} minimizer;
+
+toise_status toise_search_inner(toise_context *context, const toise_search *search, const double *a,
+                                const double *b, double *inner)
+{
+    const minimizer *run = (const minimizer *)search;
+    return product_inner(context, &run->space, run->current.point, a, b, inner);
+}
+
+toise_status toise_search_transport(toise_context *context, const toise_search *search,
+                                    double *tangent)
+{
+    const minimizer *run = (const minimizer *)search;
+    if (search->iteration == 0) {
+        return TOISE_OK;
+    }
+    return product_transport(context, &run->space, run->other.point, run->current.point, tangent);
+}
+
+static const toise_optimizer *slots_of(const minimizer *run)
+{
+    return (const toise_optimizer *)toise_part_plugin(run->optimizer);
+}
+
+/* Evaluates the current point, where there is no step to back off from. */
+static toise_status start_afresh(toise_context *context, minimizer *run)
+{
+    run->search.iteration = 0;
+    run->outcome = LINE_MOVED;
+    const toise_status status = product_evaluate(context, &run->space, &run->current);
+    if (status == TOISE_DOMAIN) {
+        return TOISE_FAIL(context, status, "the minimiser cannot start: %s", toise_error(context));
+    }
+    return status;
+}
+
+static toise_status prepare(toise_context *context, minimizer *run, const toise_problem *problem)
+{
+    const toise_map *options = toise_part_options(run->optimizer);
+    const toise_value tolerance = toise_map_get(options, "tolerance");
+    const toise_value most = toise_map_get(options, "max_iterations");
+    if (tolerance.type != TOISE_NUMBER || most.type != TOISE_NUMBER) {
+        return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
+                          "optimizer.%s lacks the options `tolerance` and `max_iterations`: start "
+                          "its schema with TOISE_STOPPING_OPTIONS",
+                          slots_of(run)->name);
+    }
+    run->tolerance = tolerance.number;
+    run->max_iterations = (int64_t)fmin(fmax(most.number, 0), INT32_MAX);
+
+    TOISE_TRY(product_open(context, problem, &run->space));
+    const int64_t dimension = run->space.tangent_size;
+    TOISE_SCRATCH(context, run->other.point, run->space.point_size);
+    TOISE_SCRATCH(context, run->other.gradient, dimension);
+    TOISE_SCRATCH(context, run->current.gradient, dimension);
+    TOISE_SCRATCH(context, run->carried, dimension);
+    TOISE_SCRATCH(context, run->search.direction, dimension);
+    run->search.size = sizeof run->search;
+    run->search.dimension = dimension;
+    TOISE_TRY(start_afresh(context, run));
+    run->search.cost = run->current.cost;
+    run->search.gradient = run->current.gradient;
+    const toise_optimizer *slots = slots_of(run);
+    return slots->start ? slots->start(toise_part_self(run->optimizer), context, &run->search)
+                        : TOISE_OK;
+}
+
+static toise_status record(toise_context *context, minimizer *run, const iterate *at)
+{
+    if (!run->history) {
+        return TOISE_OK;
+    }
+    toise_map *entry = NULL;
+    TOISE_HOLD(context, entry, toise_map_new(context, &entry));
+    TOISE_TRY(toise_map_set(context, entry, "cost", toise_number(at->cost)));
+    TOISE_TRY(toise_map_set(context, entry, "gradient", toise_number(at->gradient_norm)));
+    return toise_list_add(context, run->history, toise_map_value(entry));
+}
+
+/* For an optimizer that knows nothing of the scale yet: as far along the gradient as the last step
+ * went, or at the very start, no more than 1 in any coordinate. */
+static toise_status guess_length(toise_context *context, const minimizer *run, double *length)
+{
+    const double *gradient = run->current.gradient;
+    if (run->last_distance == 0) {
+        *length = fmin(1, 1 / product_largest_entry(&run->space, gradient));
+        return TOISE_OK;
+    }
+    double norm2 = 0;
+    TOISE_TRY(toise_search_inner(context, &run->search, gradient, gradient, &norm2));
+    *length = run->last_distance / sqrt(norm2);
+    return TOISE_OK;
+}
+
+static toise_status propose(toise_context *context, minimizer *run, double *slope)
+{
+    toise_search *search = &run->search;
+    search->cost = run->current.cost;
+    search->gradient = run->current.gradient;
+    search->length = 1;
+    search->curvature = 0;
+    if (search->iteration == 0) {
+        TOISE_TRY(guess_length(context, run, &search->length));
+    }
+    TOISE_TRY(slots_of(run)->step(toise_part_self(run->optimizer), context, search));
+    if (!(search->length > 0 && isfinite(search->length))) {
+        search->length = 1;
+    }
+    return toise_search_inner(context, search, search->gradient, search->direction, slope);
+}
+
+static toise_status advance(toise_context *context, minimizer *run, double length)
+{
+    const iterate last = run->current;
+    run->current = run->other;
+    run->other = last;
+    run->iterations++;
+
+    toise_search *search = &run->search;
+    search->iteration++;
+    search->last_direction = run->carried;
+    search->last_length = length;
+    search->last_cost = last.cost;
+    search->last_gradient = last.gradient;
+    TOISE_TRY(toise_search_transport(context, search, last.gradient));
+
+    double norm2 = 0;
+    TOISE_TRY(toise_search_inner(context, search, run->carried, run->carried, &norm2));
+    run->last_distance = length * sqrt(norm2);
+    return record(context, run, &last);
+}
+
+/* Takes a step. Failing that, it resets the optimizer, or stalls if that was fresh already. */
+static toise_status take_step(toise_context *context, minimizer *run)
+{
+    toise_search *search = &run->search;
+    line along = {.space = &run->space,
+                  .from = &run->current,
+                  .direction = search->direction,
+                  .to = &run->other,
+                  .carried = run->carried,
+                  .outcome = LINE_NO_GAIN};
+    TOISE_TRY(propose(context, run, &along.slope));
+    if (along.slope < 0 && isfinite(along.slope)) {
+        along.length = search->length;
+        along.curvature = search->curvature;
+        TOISE_TRY(line_search(context, &along));
+    } else if (search->iteration == 0) {
+        return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
+                          "optimizer.%s gave a first direction that does not point downhill",
+                          slots_of(run)->name);
+    }
+    if (along.outcome == LINE_MOVED) {
+        return advance(context, run, along.length);
+    }
+    if (search->iteration == 0) {
+        run->outcome = along.outcome;
+    }
+    search->iteration = 0;
+    return TOISE_OK;
+}
+
+/* Why the run should stop, or NULL. */
+static const char *verdict(const minimizer *run)
+{
+    if (run->current.gradient_norm <= run->tolerance) {
+        return "converged";
+    }
+    if (run->outcome != LINE_MOVED) {
+        return "stalled";
+    }
+    return run->iterations >= run->max_iterations ? "max_iterations" : NULL;
+}
+
+static toise_status refresh(toise_context *context, minimizer *run, bool last)
+{
+    const toise_problem *problem = run->space.problem;
+    bool changed = false;
+    if (problem->refresh) {
+        const toise_mark mark = toise_scratch_mark(context);
+        TOISE_TRY(toise_rewind(
+            context, mark,
+            problem->refresh(problem->state, context, run->current.point, last, &changed)));
+    }
+    return changed ? start_afresh(context, run) : TOISE_OK;
+}
+
+static toise_status descend(toise_context *context, minimizer *run)
+{
+    /* One last refresh a point, so that a problem that always changes cannot keep the run going. */
+    int64_t confirmed = -1;
+    while (!verdict(run) || confirmed != run->iterations) {
+        const int64_t before = run->iterations;
+        if (verdict(run)) {
+            confirmed = before;
+            TOISE_TRY(refresh(context, run, true));
+            continue;
+        }
+        TOISE_TRY(toise_progress(context, "minimize", before, run->max_iterations));
+        const toise_mark mark = toise_scratch_mark(context);
+        TOISE_TRY(toise_rewind(context, mark, take_step(context, run)));
+        if (run->iterations > before && !verdict(run)) {
+            TOISE_TRY(refresh(context, run, false));
+        }
+    }
+    return TOISE_OK;
+}
+
+/* A stall that points to a fault in the problem is also a warning. */
+static toise_status explain_stall(toise_context *context, const minimizer *run, const char **reason)
+{
+    if (run->outcome == LINE_NO_GAIN) {
+        *reason = "no step lowers the cost by more than rounding";
+        return TOISE_OK;
+    }
+    *reason = "the cost rises where its gradient says that it falls: check the gradient's formula "
+              "and sign";
+    if (run->outcome == LINE_UNDEFINED) {
+        TOISE_TRY(toise_sprintf(context, reason, "even the shortest step fails: %s",
+                                toise_error(context)));
+    }
+    return toise_warn(context, "the minimiser stalled: %s", *reason);
+}
+
+static toise_status run_and_report(toise_context *context, minimizer *run,
+                                   const toise_problem *problem, toise_map *report)
+{
+    if (report) {
+        TOISE_HOLD(context, run->history, toise_list_new(context, &run->history));
+    }
+    TOISE_TRY(prepare(context, run, problem));
+    TOISE_TRY(descend(context, run));
+    const char *reason = NULL;
+    if (run->outcome != LINE_MOVED) {
+        TOISE_TRY(explain_stall(context, run, &reason));
+    }
+    if (!report) {
+        return TOISE_OK;
+    }
+    TOISE_TRY(record(context, run, &run->current));
+    TOISE_TRY(toise_map_set(context, report, "iterations", toise_number((double)run->iterations)));
+    TOISE_TRY(toise_map_set(context, report, "stop", toise_string(verdict(run))));
+    if (reason) {
+        TOISE_TRY(toise_map_set(context, report, "reason", toise_string(reason)));
+    }
+    return toise_map_set(context, report, "history", toise_list_value(run->history));
+}
+
+toise_status toise_minimize(toise_context *context, const toise_part *optimizer,
+                            const toise_problem *problem, double *point, toise_map *report)
+{
+    TOISE_TRY(toise_part_expect(context, optimizer, "optimizer"));
+    if (!problem || problem->size < offsetof(toise_problem, refresh) + sizeof problem->refresh ||
+        problem->block_count < 1 || !problem->blocks || !problem->evaluate || !point) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "a problem needs its `size`, a block, `evaluate` and a starting point");
+    }
+    const toise_mark mark = toise_scratch_mark(context);
+    minimizer run = {.optimizer = optimizer, .current.point = point};
+    const toise_status status = run_and_report(context, &run, problem, report);
+    if (run.current.point != point) {
+        memcpy(point, run.current.point, (size_t)run.space.point_size * sizeof(double));
+    }
+    return toise_rewind(context, mark, status);
+}
