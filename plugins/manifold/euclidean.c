@@ -1,0 +1,12 @@
+/* All matrices of a shape. Points and tangents are the matrices themselves. */
+#include "support/flat.h"
+
+static toise_status copy_matrix(const void *self, toise_context *context, toise_manifold_call *call)
+{
+    toise_copy(call->matrix, toise_view(call->result, call->rows, call->columns));
+    return TOISE_OK;
+}
+
+TOISE_MANIFOLD(euclidean, .help = "All matrices, with no constraint", .flags = TOISE_UNCONSTRAINED,
+               .project = copy_matrix, .retract = flat_retract, .gradient = copy_matrix,
+               .distance2 = flat_distance2);

@@ -1,0 +1,47 @@
+/* The positive definite matrices of determinant 1. Geodesics of spd stay among them, so distances
+ * are the same; tangents are those of spd with no trace. */
+#include "support/spd.h"
+
+/* A packed tangent starts with its diagonal. */
+static void remove_trace(const toise_context *context, int64_t order, double *tangent)
+{
+    const double mean = toise_sum(context, order, tangent) / (double)order;
+    for (int64_t i = 0; i < order; i++) {
+        tangent[i] -= mean;
+    }
+}
+
+static toise_status project(const void *self, toise_context *context, toise_manifold_call *call)
+{
+    TOISE_TRY(spd_project(self, context, call));
+    spd_normalize(context, call->rows, call->result);
+    return TOISE_OK;
+}
+
+static toise_status retract(const void *self, toise_context *context, toise_manifold_call *call)
+{
+    TOISE_TRY(spd_retract(self, context, call));
+    spd_normalize(context, call->rows, call->result);
+    return TOISE_OK;
+}
+
+static toise_status gradient(const void *self, toise_context *context, toise_manifold_call *call)
+{
+    TOISE_TRY(spd_gradient(self, context, call));
+    remove_trace(context, call->rows, call->result);
+    return TOISE_OK;
+}
+
+static toise_status whitened_gradient(const void *self, toise_context *context,
+                                      toise_manifold_call *call)
+{
+    TOISE_TRY(spd_whitened_gradient(self, context, call));
+    remove_trace(context, call->rows, call->result);
+    return TOISE_OK;
+}
+
+TOISE_MANIFOLD(spd_unit, .help = "Positive definite matrices of determinant 1: shapes without size",
+               .flags = TOISE_POSITIVE_DEFINITE | TOISE_UNIT_DETERMINANT, .sizes = spd_sizes,
+               .project = project, .retract = retract, .gradient = gradient, .matrix = spd_matrix,
+               .factor = spd_factor, .whitened_gradient = whitened_gradient,
+               .distance2 = spd_distance2);
