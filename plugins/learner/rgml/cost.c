@@ -1,0 +1,197 @@
+/* The cost and its gradient. Block 0 of a point is A, and block k + 1 is A_k = F F^T.
+ *
+ * Seen through F, the gradient of a class's fit is I less its pull: the sum of rho'(t) z z^T over
+ * the terms rho(t) of the fit, where z = F^-1 s and t = |z|^2. */
+#include "rgml.h"
+
+/* With shrinkage, every t gains this share of tr(A_k^-1 T). Otherwise a loss that grows slowly has
+ * no minimum when a column is constant over most pairs. */
+static const double shrunk_floor = 1e-8;
+
+/* And always this much, so that rows which differ only by rounding have a finite, steady loss. */
+static const double rounding_floor = 1e-16;
+
+typedef struct {
+    const rgml_fit *fit;
+    const double *point;
+    double *gradient;
+    double *terms;        /* Each class's term of the cost... */
+    toise_matrix central; /* ...and a row with the gradient of its d^2 in A. */
+} evaluation;
+
+static toise_status apply_loss(toise_context *context, const rgml_fit *fit, toise_loss_block *block,
+                               double *value, double *slope)
+{
+    block->size = sizeof *block;
+    block->dimension = fit->order;
+    TOISE_TRY(toise_loss_evaluate(context, fit->options->loss, block));
+    *value += toise_sum(context, block->count, block->value);
+    *slope += toise_sum(context, block->count, block->slope);
+    if (!isfinite(*value + *slope)) {
+        return TOISE_FAIL(context, TOISE_DOMAIN, "loss.%s gave a %s that is not finite (%s)",
+                          toise_part_plugin(fit->options->loss)->name,
+                          isfinite(*value) ? "slope" : "value",
+                          isnan(*value + *slope) ? "NaN" : "infinite");
+    }
+    return TOISE_OK;
+}
+
+/* Adds the pairs' pull, and gives their mean rho(t) and rho'(t), each times 1 - delta. */
+static toise_status pull_of_pairs(toise_context *context, const rgml_fit *fit,
+                                  const rgml_class *class, toise_matrix inverse, double floor,
+                                  toise_matrix pull, double *value, double *slope)
+{
+    /* A chunk's rows stay in the cache between the two passes over it. A loss that is a script
+     * gains more from few calls. */
+    const int64_t most =
+        toise_part_is(fit->options->loss, TOISE_SERIAL) ? 8192 : 16 + 4096 / fit->padded;
+    const difference_loops *loops = TOISE_SIMD_SELECT(context, differences);
+    row_pair *room = NULL;
+    double *lengths = NULL;
+    toise_matrix z;
+    toise_matrix y;
+    TOISE_SCRATCH(context, room, most);
+    TOISE_SCRATCH(context, lengths, 3 * most);
+    TOISE_TRY(map_rows(context, fit, class->rows, inverse, &z));
+    TOISE_TRY(toise_scratch_matrix(context, z.rows, z.columns, &y));
+
+    *value = *slope = 0;
+    for (pair_cursor cursor = {0}; cursor.done < class->pairs.count;) {
+        toise_loss_block block = {
+            .distance2 = lengths, .value = lengths + most, .slope = lengths + 2 * most};
+        const row_pair *pairs = next_pairs(&class->pairs, &cursor, most, room, &block.count);
+        loops->measure(z, block.count, pairs, lengths);
+        for (int64_t i = 0; i < block.count; i++) {
+            lengths[i] += floor;
+        }
+        TOISE_TRY(apply_loss(context, fit, &block, value, slope));
+        loops->spread(z, block.count, pairs, block.slope, y);
+        TOISE_TRY(toise_poll(context));
+    }
+    const double weight = (1 - class->delta) / (double)class->pairs.count;
+    *value *= weight;
+    *slope *= weight;
+    return add_product(context, fit, weight, z, y, pull);
+}
+
+/* Writes the pull to a matrix of zeros, and gives the sum of the terms rho(t). */
+static toise_status pull_of_class(toise_context *context, const rgml_fit *fit,
+                                  const rgml_class *class, toise_matrix inverse, toise_matrix pull,
+                                  double *value)
+{
+    double slope = 0;
+    if (toise_part_is(fit->options->loss, TOISE_LINEAR)) {
+        toise_copy(class->scatter, pull);
+        TOISE_TRY(map_symmetric(context, fit, inverse, pull));
+        *value = toise_trace(pull);
+        return TOISE_OK;
+    }
+    if (class->delta == 0) {
+        return pull_of_pairs(context, fit, class, inverse, rounding_floor, pull, value, &slope);
+    }
+
+    toise_matrix target;
+    TOISE_TRY(map_rows(context, fit, fit->target, inverse, &target));
+    const double trace = toise_dot(context, target.rows * target.columns, target.data, target.data);
+    TOISE_TRY(
+        pull_of_pairs(context, fit, class, inverse, shrunk_floor * trace, pull, value, &slope));
+
+    double results[2];
+    toise_loss_block block = {
+        .count = 1, .distance2 = &trace, .value = results, .slope = results + 1};
+    double target_value = 0;
+    double target_slope = 0;
+    TOISE_TRY(apply_loss(context, fit, &block, &target_value, &target_slope));
+    *value += class->delta * target_value;
+    return add_product(context, fit, class->delta * target_slope + shrunk_floor * slope, target,
+                       target, pull);
+}
+
+/* A class's term without lambda d^2, and its gradient. */
+static toise_status fit_of_class(toise_context *context, const rgml_fit *fit,
+                                 const rgml_class *class, const double *point, double *value,
+                                 double *gradient)
+{
+    toise_matrix inverse;
+    toise_matrix pull;
+    double log_determinant = 0;
+    TOISE_TRY(toise_scratch_matrix(context, fit->order, fit->order, &inverse));
+    TOISE_TRY(toise_scratch_matrix(context, fit->order, fit->order, &pull));
+    TOISE_TRY(
+        toise_space_factor(context, &fit->space, point, NULL, inverse.data, &log_determinant));
+    TOISE_TRY(pull_of_class(context, fit, class, inverse, pull, value));
+    *value += log_determinant;
+    toise_scale(context, fit->order * fit->order, -1, pull.data);
+    toise_add_diagonal(pull, 1);
+    return toise_space_whitened_gradient(context, &fit->space, point, pull, gradient);
+}
+
+static toise_status evaluate_class(void *state, toise_context *context, int64_t index)
+{
+    const evaluation *job = state;
+    const rgml_fit *fit = job->fit;
+    const rgml_class *class = &fit->classes[index];
+    const int64_t size = fit->space.tangent_size;
+    const double *point = job->point + (index + 1) * fit->space.point_size;
+    double *gradient = job->gradient + (index + 1) * size;
+
+    double value = 0;
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(
+        toise_rewind(context, mark, fit_of_class(context, fit, class, point, &value, gradient)));
+
+    double distance2 = 0;
+    double *tie = NULL;
+    TOISE_SCRATCH(context, tie, size);
+    TOISE_TRY(toise_space_distance2(context, &fit->space, job->point, point, &distance2,
+                                    toise_row(job->central, index), tie));
+    toise_add_scaled(context, size, fit->options->lambda, tie, gradient);
+    toise_scale(context, size, class->share, gradient);
+    job->terms[index] = class->share * (value + fit->options->lambda * distance2);
+    return TOISE_OK;
+}
+
+static toise_status evaluate(void *state, toise_context *context, const double *point, double *cost,
+                             double *gradient)
+{
+    evaluation *job = state;
+    const rgml_fit *fit = job->fit;
+    job->point = point;
+    job->gradient = gradient;
+    TOISE_TRY(for_each_class(context, fit, evaluate_class, job));
+
+    *cost = toise_sum(context, fit->class_count, job->terms);
+    memset(gradient, 0, (size_t)fit->space.tangent_size * sizeof(double));
+    for (int64_t k = 0; k < fit->class_count; k++) {
+        toise_add_scaled(context, fit->space.tangent_size,
+                         fit->options->lambda * fit->classes[k].share, toise_row(job->central, k),
+                         gradient);
+    }
+    return TOISE_OK;
+}
+
+toise_status minimize_cost(toise_context *context, const rgml_fit *fit, double *point,
+                           toise_map *report)
+{
+    const double lambda = fit->options->lambda;
+    toise_space *blocks = NULL;
+    double *weights = NULL;
+    evaluation job = {.fit = fit};
+    TOISE_SCRATCH(context, blocks, fit->class_count + 1);
+    TOISE_SCRATCH(context, weights, fit->class_count + 1);
+    TOISE_SCRATCH(context, job.terms, fit->class_count);
+    TOISE_TRY(
+        toise_scratch_matrix(context, fit->class_count, fit->space.tangent_size, &job.central));
+    /* The weights are the cost's curvature where all classes are alike. */
+    for (int64_t k = 0; k <= fit->class_count; k++) {
+        blocks[k] = fit->space;
+        weights[k] = k == 0 ? 2 * lambda : fit->classes[k - 1].share * (1 + 2 * lambda);
+    }
+    const toise_problem problem = {.size = sizeof problem,
+                                   .block_count = fit->class_count + 1,
+                                   .blocks = blocks,
+                                   .weights = weights,
+                                   .state = &job,
+                                   .evaluate = evaluate};
+    return toise_minimize(context, fit->options->optimizer, &problem, point, report);
+}

@@ -1,0 +1,99 @@
+/* The matrix products of a pass over a class. Tall ones go in slabs of rows, with a poll between.
+ */
+#include "rgml.h"
+
+/* The columns of a panel of a symmetric product. */
+enum { PANEL = 128 };
+
+static int64_t slab_rows(const rgml_fit *fit)
+{
+    return 512 + ((int64_t)1 << 30) / (fit->padded * fit->padded);
+}
+
+toise_status map_rows(toise_context *context, const rgml_fit *fit, toise_matrix x,
+                      toise_matrix factor, toise_matrix *z)
+{
+    *z = toise_view(toise_scratch_raw(context, x.rows * fit->padded, sizeof(double)), x.rows,
+                    fit->padded);
+    if (!z->data) {
+        return TOISE_NO_MEMORY;
+    }
+    if (fit->diagonal) {
+        double *scales = NULL;
+        TOISE_SCRATCH(context, scales, fit->order);
+        for (int64_t j = 0; j < fit->order; j++) {
+            scales[j] = toise_row(factor, j)[j];
+        }
+        for (int64_t i = 0; i < x.rows; i++) {
+            for (int64_t j = 0; j < fit->padded; j++) {
+                toise_row(*z, i)[j] = j < fit->order ? toise_row(x, i)[j] * scales[j] : 0;
+            }
+        }
+        return TOISE_OK;
+    }
+    toise_matrix transposed;
+    TOISE_TRY(toise_scratch_matrix(context, fit->order, fit->padded, &transposed));
+    toise_transpose(factor, toise_columns(transposed, 0, fit->order));
+    const int64_t slab = slab_rows(fit);
+    for (int64_t i = 0; i < x.rows; i += slab) {
+        toise_multiply(context, TOISE_AB, toise_columns(toise_rows(x, i, slab), 0, fit->order),
+                       transposed, toise_rows(*z, i, slab));
+        TOISE_TRY(toise_poll(context));
+    }
+    return TOISE_OK;
+}
+
+static toise_status map_twice(toise_context *context, const rgml_fit *fit, toise_matrix factor,
+                              toise_matrix a)
+{
+    for (int side = 0; side < 2; side++) {
+        toise_matrix mapped;
+        TOISE_TRY(map_rows(context, fit, a, factor, &mapped));
+        toise_transpose(toise_columns(mapped, 0, fit->order), a);
+    }
+    return TOISE_OK;
+}
+
+toise_status map_symmetric(toise_context *context, const rgml_fit *fit, toise_matrix factor,
+                           toise_matrix a)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, map_twice(context, fit, factor, a));
+}
+
+static toise_status add_diagonal(toise_context *context, double weight, toise_matrix z,
+                                 toise_matrix y, toise_matrix sum)
+{
+    double *dots = NULL;
+    TOISE_SCRATCH(context, dots, z.columns);
+    for (int64_t i = 0; i < z.rows; i++) {
+        for (int64_t j = 0; j < z.columns; j++) {
+            dots[j] += toise_row(z, i)[j] * toise_row(y, i)[j];
+        }
+    }
+    for (int64_t j = 0; j < sum.rows; j++) {
+        toise_row(sum, j)[j] += weight * dots[j];
+    }
+    return TOISE_OK;
+}
+
+toise_status add_product(toise_context *context, const rgml_fit *fit, double weight, toise_matrix z,
+                         toise_matrix y, toise_matrix sum)
+{
+    if (fit->diagonal) {
+        return add_diagonal(context, weight, z, y, sum);
+    }
+    const int64_t slab = slab_rows(fit);
+    for (int64_t i = 0; i < z.rows; i += slab) {
+        /* Panels that cover the lower triangle. */
+        for (int64_t j = 0; j < fit->order; j += PANEL) {
+            const toise_matrix panel = toise_columns(toise_rows(sum, j, fit->order), j, PANEL);
+            toise_multiply_add(context, TOISE_ATB, weight,
+                               toise_columns(toise_rows(z, i, slab), j, panel.rows),
+                               toise_columns(toise_rows(y, i, slab), j, panel.columns), panel);
+        }
+        TOISE_TRY(toise_poll(context));
+    }
+    toise_mirror(sum);
+    return TOISE_OK;
+}

@@ -1,0 +1,28 @@
+/* Where the search starts. */
+#include "rgml.h"
+
+typedef struct {
+    const rgml_fit *fit;
+    double *point;
+} starting;
+
+static toise_status start_class(void *state, toise_context *context, int64_t index)
+{
+    const starting *job = state;
+    const rgml_fit *fit = job->fit;
+    toise_matrix start;
+    TOISE_TRY(toise_scratch_copy(context, fit->classes[index].scatter, &start));
+    toise_add_diagonal(start, 1e-6);
+    return toise_space_project(context, &fit->space, start,
+                               job->point + (index + 1) * fit->space.point_size);
+}
+
+toise_status choose_start(toise_context *context, const rgml_fit *fit, double *point)
+{
+    starting job = {fit, point};
+    TOISE_TRY(for_each_class(context, fit, start_class, &job));
+    toise_matrix center;
+    TOISE_TRY(toise_scratch_matrix(context, fit->order, fit->order, &center));
+    toise_set_identity(center);
+    return toise_space_project(context, &fit->space, center, point);
+}
