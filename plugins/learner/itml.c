@@ -1,0 +1,259 @@
+/* Information-theoretic metric learning (Davis, Kulis, Jain, Sra and Dhillon, 2007, algorithm 1):
+ * the metric nearest to a prior under which similar pairs are close and dissimilar ones far apart.
+ *
+ * It keeps a root B of M = B^T B, which rounding cannot make indefinite. A Bregman projection for
+ * the difference s is then B = (I + c u u^T) B, with u = B s. A block of them reaches B at once. */
+#include <stdlib.h>
+#include <toise/learner.h>
+
+#include "support/pairs.h"
+
+typedef struct {
+    int64_t pairs;
+    const char *prior;
+    double gamma;
+    double tolerance;
+    int64_t max_iterations;
+} itml;
+
+static const toise_option options[] = {
+    TOISE_OPTIONAL_COUNT(itml, pairs,
+                         "Similar pairs to draw, and as many dissimilar; by default 20 times the "
+                         "square of the number of classes"),
+    TOISE_CHOICE(itml, prior, "identity", "identity covariance", "The metric to stay near"),
+    TOISE_POSITIVE(itml, gamma, 1, "The weight of the pairs against the prior"),
+    TOISE_RANGE(itml, tolerance, 1e-3, 0, INFINITY,
+                "Stop when a sweep changes the multipliers by at most this share"),
+    TOISE_COUNT(itml, max_iterations, 1000, 0, "Stop after this many sweeps over the pairs"),
+    {0},
+};
+
+/* The bounds come from all pairs of rows, or from this many if there are more. */
+enum { MOST_SAMPLED = 10000, LARGEST_BLOCK = 32 };
+
+typedef struct {
+    toise_pairs pairs;
+    double sign;         /* 1 for an upper bound, -1 for a lower one. */
+    double *bounds;      /* Each pair's own, as the slack has moved it. */
+    double *multipliers; /* Of Lagrange. */
+} constraints;
+
+typedef struct {
+    toise_matrix x;
+    toise_matrix root;
+    double gamma;
+    toise_matrix differences; /* Room for a block of pairs... */
+    toise_matrix images;      /* ...and for their u. */
+    double change;            /* Of the multipliers in this sweep... */
+    double total;             /* ...and their sum. */
+} solver;
+
+/* The rows u = B s for the block of pairs that starts at `first`. */
+static toise_matrix embed_block(toise_context *context, const solver *run, toise_pairs pairs,
+                                int64_t first)
+{
+    const toise_matrix s = toise_rows(run->differences, 0, pairs.count - first);
+    const toise_matrix u = toise_rows(run->images, 0, s.rows);
+    for (int64_t i = 0; i < s.rows; i++) {
+        const int64_t *pair = pairs.rows + 2 * (first + i);
+        toise_subtract_row(toise_rows(run->x, pair[0], 1), toise_row(run->x, pair[1]),
+                           toise_rows(s, i, 1));
+    }
+    toise_multiply(context, TOISE_ABT, s, run->root, u);
+    return u;
+}
+
+/* Updates one constraint, whose squared distance is t, and returns the c of its projection. */
+static double project(solver *run, const constraints *kind, int64_t index, double t)
+{
+    double *bound = &kind->bounds[index];
+    double *multiplier = &kind->multipliers[index];
+    const double full = kind->sign * run->gamma / (run->gamma + 1) * (1 / t - 1 / *bound);
+    const double alpha = full < *multiplier ? full : *multiplier;
+    if (alpha == 0 || !isfinite(full)) {
+        run->total += *multiplier;
+        return 0;
+    }
+    *multiplier -= alpha;
+    *bound = 1 / (1 / *bound + kind->sign * alpha / run->gamma);
+    run->change += fabs(alpha);
+    run->total += *multiplier;
+    return (1 / sqrt(1 - kind->sign * alpha * t) - 1) / t;
+}
+
+static void project_block(toise_context *context, solver *run, const constraints *kind,
+                          int64_t first)
+{
+    toise_matrix u = embed_block(context, run, kind->pairs, first);
+    double factors[LARGEST_BLOCK];
+    int64_t active = 0;
+    for (int64_t i = 0; i < u.rows; i++) {
+        double *image = toise_row(u, i);
+        for (int64_t j = 0; j < active; j++) {
+            const double along = toise_dot(context, u.columns, toise_row(u, j), image);
+            toise_add_scaled(context, u.columns, factors[j] * along, toise_row(u, j), image);
+        }
+        factors[active] =
+            project(run, kind, first + i, toise_dot(context, u.columns, image, image));
+        if (factors[active] != 0 && active++ < i) {
+            toise_copy(toise_rows(u, i, 1), toise_rows(u, active - 1, 1));
+        }
+    }
+    if (active == 0) {
+        return;
+    }
+    /* Row i of q is c u^T B for projection i, with B as those before it have left it. */
+    u.rows = active;
+    const toise_matrix q = toise_rows(run->differences, 0, active);
+    toise_multiply(context, TOISE_AB, u, run->root, q);
+    for (int64_t i = 0; i < active; i++) {
+        for (int64_t j = 0; j < i; j++) {
+            const double along = toise_dot(context, u.columns, toise_row(u, j), toise_row(u, i));
+            toise_add_scaled(context, q.columns, along, toise_row(q, j), toise_row(q, i));
+        }
+        toise_scale(context, q.columns, factors[i], toise_row(q, i));
+    }
+    toise_multiply_add(context, TOISE_ATB, 1, u, q, run->root);
+}
+
+static toise_status sample_pairs(toise_context *context, int64_t rows, toise_pairs *sample)
+{
+    const bool all = rows * (rows - 1) / 2 <= MOST_SAMPLED;
+    int64_t *ends = NULL;
+    sample->count = all ? rows * (rows - 1) / 2 : MOST_SAMPLED;
+    TOISE_SCRATCH(context, ends, 2 * sample->count);
+    sample->rows = ends;
+    for (int64_t i = 0; all && i < rows; i++) {
+        for (int64_t j = 0; j < i; j++) {
+            *ends++ = i;
+            *ends++ = j;
+        }
+    }
+    for (int64_t i = 0; !all && i < 2 * sample->count; i++) {
+        ends[i] = toise_random_below(toise_stream(context), rows);
+    }
+    return TOISE_OK;
+}
+
+static int rising(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double percentile(const double *sorted, int64_t count, double percent)
+{
+    const double place = percent / 100 * (double)(count - 1);
+    const double below = sorted[(int64_t)floor(place)];
+    return below + (place - floor(place)) * (sorted[(int64_t)ceil(place)] - below);
+}
+
+/* The 5th and 95th percentiles of the squared distances that are not zero. */
+static toise_status choose_bounds(toise_context *context, const solver *run, double bounds[2])
+{
+    toise_pairs sample;
+    double *lengths = NULL;
+    int64_t count = 0;
+    TOISE_TRY(sample_pairs(context, run->x.rows, &sample));
+    TOISE_SCRATCH(context, lengths, sample.count);
+    for (int64_t first = 0; first < sample.count; first += run->images.rows) {
+        const toise_matrix u = embed_block(context, run, sample, first);
+        for (int64_t i = 0; i < u.rows; i++) {
+            lengths[count] = toise_dot(context, u.columns, toise_row(u, i), toise_row(u, i));
+            count += isnormal(lengths[count]) != 0;
+        }
+        TOISE_TRY(toise_poll(context));
+    }
+    if (count == 0) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "itml finds no distance to learn from: the rows are identical, or their "
+                          "values are too large or too small to square");
+    }
+    qsort(lengths, (size_t)count, sizeof(double), rising);
+    bounds[0] = percentile(lengths, count, 5);
+    bounds[1] = percentile(lengths, count, 95);
+    return TOISE_OK;
+}
+
+/* The prior is the metric of the learner of that name. */
+static toise_status open_solver(toise_context *context, const itml *self,
+                                const toise_fitting *fitting, solver *run, toise_matrix *components)
+{
+    const double width = (double)fitting->data->x.columns;
+    TOISE_TRY(toise_require_memory(context, 4 * width * width * sizeof(double), "itml's metric",
+                                   "put `pca` with fewer `dims` before it in a pipeline"));
+    toise_part *learner = NULL;
+    toise_model *prior = NULL;
+    toise_array *start = NULL;
+    toise_array *offset = NULL;
+    TOISE_HOLD(context, learner,
+               toise_part_new(context, "learner", self->prior, toise_nil(), &learner));
+    TOISE_HOLD(context, prior, toise_fit(context, learner, fitting->data, fitting->seed, &prior));
+    TOISE_TRY(toise_model_components(context, prior, &start, &offset));
+    toise_release(offset);
+    TOISE_TRY(toise_hold(context, start));
+    TOISE_TRY(toise_scratch_copy(context, start->matrix, components));
+
+    *run = (solver){.x = fitting->data->x, .gamma = self->gamma};
+    const int64_t block = (int64_t)fmin(4 + width / 8, LARGEST_BLOCK);
+    TOISE_TRY(toise_scratch_matrix(context, components->columns, components->rows, &run->root));
+    TOISE_TRY(toise_scratch_matrix(context, block, run->root.columns, &run->differences));
+    TOISE_TRY(toise_scratch_matrix(context, block, run->root.rows, &run->images));
+    toise_transpose(*components, run->root);
+    return TOISE_OK;
+}
+
+static toise_status set_constraints(toise_context *context, const itml *self,
+                                    const toise_data *data, const solver *run, constraints kinds[2])
+{
+    const int64_t count = self->pairs ? self->pairs : 20 * data->class_count * data->class_count;
+    double bounds[2];
+    TOISE_TRY(similar_pairs(context, data, count, &kinds[0].pairs));
+    TOISE_TRY(dissimilar_pairs(context, data, count, &kinds[1].pairs));
+    TOISE_TRY(choose_bounds(context, run, bounds));
+    for (int k = 0; k < 2; k++) {
+        kinds[k].sign = k == 0 ? 1 : -1;
+        TOISE_SCRATCH(context, kinds[k].bounds, kinds[k].pairs.count);
+        TOISE_SCRATCH(context, kinds[k].multipliers, kinds[k].pairs.count);
+        toise_fill(toise_view(kinds[k].bounds, 1, kinds[k].pairs.count), bounds[k]);
+    }
+    return TOISE_OK;
+}
+
+static toise_status sweep(toise_context *context, solver *run, const constraints kinds[2])
+{
+    run->change = run->total = 0;
+    for (int k = 0; k < 2; k++) {
+        for (int64_t first = 0; first < kinds[k].pairs.count; first += run->images.rows) {
+            project_block(context, run, &kinds[k], first);
+            TOISE_TRY(toise_poll(context));
+        }
+    }
+    return TOISE_OK;
+}
+
+static toise_status fit(const void *part, toise_context *context, toise_fitting *fitting)
+{
+    const itml *self = part;
+    solver run;
+    constraints kinds[2];
+    toise_matrix components;
+    TOISE_TRY(open_solver(context, self, fitting, &run, &components));
+    TOISE_TRY(set_constraints(context, self, fitting->data, &run, kinds));
+
+    int64_t sweeps = 0;
+    bool converged = false;
+    for (; !converged && sweeps < self->max_iterations; sweeps++) {
+        TOISE_TRY(toise_progress(context, "itml", sweeps, self->max_iterations));
+        TOISE_TRY(sweep(context, &run, kinds));
+        converged = run.change <= self->tolerance * run.total;
+    }
+    TOISE_TRY(toise_map_set(context, fitting->report, "iterations", toise_number((double)sweeps)));
+    TOISE_TRY(toise_map_set(context, fitting->report, "stop",
+                            toise_string(converged ? "converged" : "max_iterations")));
+    toise_transpose(run.root, components);
+    /* Any row will do as the origin: it keeps the digits of data that lie far from zero. */
+    return toise_add_linear_stage(context, fitting, toise_row(run.x, 0), NULL, &components);
+}
+
+TOISE_LEARNER(itml, .help = "Information-theoretic metric learning, from pairs and a prior",
+              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_PAIRS, .options = options, .fit = fit);
