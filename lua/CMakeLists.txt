@@ -1,1 +1,47 @@
 # The Lua module and the toise program.
+
+pkg_search_module(lua REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
+
+# The C module that `require "toise.NAME"` finds. It takes Lua's symbols from whatever loads it.
+function(toise_lua_module name)
+  add_library(lua_${name} MODULE ${ARGN})
+  target_include_directories(lua_${name} SYSTEM PRIVATE ${lua_INCLUDE_DIRS})
+  target_link_libraries(lua_${name} PRIVATE toise)
+  set_target_properties(lua_${name} PROPERTIES
+    PREFIX ""
+    OUTPUT_NAME ${name}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/lua/5.4/toise
+    INSTALL_RPATH "$ORIGIN/../../..")
+  install(TARGETS lua_${name} DESTINATION lib/lua/5.4/toise)
+endfunction()
+
+toise_lua_module(core)
+toise_sources(lua_core src/*.c)
+target_include_directories(lua_core PRIVATE include src)
+# The tables of functions leave out the field that few of them set.
+target_compile_options(lua_core PRIVATE -Wno-missing-field-initializers)
+# nodelete: a host may keep a part written in Lua, whose slots are here, after closing the state.
+target_link_options(lua_core PRIVATE LINKER:-z,nodelete LINKER:-z,lazy)
+
+# What a host with its own lua_State compiles against.
+add_library(toise_lua_host INTERFACE)
+target_include_directories(toise_lua_host INTERFACE include)
+target_link_libraries(toise_lua_host INTERFACE toise PkgConfig::lua)
+
+add_executable(program program/main.c)
+target_link_libraries(program PRIVATE toise_lua_host)
+set_target_properties(program PROPERTIES OUTPUT_NAME toise INSTALL_RPATH "$ORIGIN/../lib")
+add_dependencies(program lua_core)
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lua/5.4)
+foreach(entry toise toise.lua)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${entry}
+       ${PROJECT_BINARY_DIR}/share/lua/5.4/${entry} SYMBOLIC)
+endforeach()
+
+install(TARGETS program DESTINATION bin)
+install(FILES toise.lua DESTINATION share/lua/5.4)
+install(DIRECTORY toise DESTINATION share/lua/5.4)
+install(DIRECTORY include/toise DESTINATION include)
+install(DIRECTORY ../scripts/ DESTINATION share/toise
+        FILES_MATCHING REGEX "/scripts/(data|papers|examples)/" PATTERN bench EXCLUDE)

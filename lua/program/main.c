@@ -1,0 +1,107 @@
+/* The toise program: a Lua state that runs toise.cli, and Ctrl-C. */
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <toise/lua.h>
+#include <unistd.h>
+
+enum { INTERRUPTED_STATUS = 128 + SIGINT, SECONDS_TO_STOP = 2 };
+
+/* A signal handler reaches only globals. */
+static volatile sig_atomic_t interrupted;
+static lua_State *volatile running;
+
+static void stop_script(lua_State *L, lua_Debug *where)
+{
+    lua_sethook(L, NULL, 0, 0);
+    lua_pushliteral(L, "interrupted");
+    lua_error(L);
+}
+
+static void stop_now(int number)
+{
+    _exit(INTERRUPTED_STATUS);
+}
+
+/* The library polls the flag, and the hook stops a loop in Lua. The alarm ends what neither
+ * reaches: one long call to BLAS, a loop in a coroutine, a script that catches every error. */
+static void interrupt(int number)
+{
+    if (interrupted) {
+        return;
+    }
+    interrupted = 1;
+    if (running) {
+        lua_sethook(running, stop_script, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
+    }
+    const struct sigaction action = {.sa_handler = stop_now};
+    sigaction(SIGALRM, &action, NULL);
+    alarm(SECONDS_TO_STOP);
+}
+
+static bool is_interrupted(void *host)
+{
+    return interrupted;
+}
+
+/* The program is PREFIX/bin/toise. */
+static void open_module(lua_State *L)
+{
+    char prefix[PATH_MAX];
+    if (!realpath("/proc/self/exe", prefix)) {
+        luaL_error(L, "cannot find the program's own folder: is /proc mounted?");
+    }
+    for (int level = 0; level < 2 && strrchr(prefix, '/'); level++) {
+        *strrchr(prefix, '/') = '\0';
+    }
+    if (toise_lua_open(L, prefix) != LUA_OK) {
+        lua_error(L);
+    }
+    const toise_callbacks callbacks = {.size = sizeof callbacks, .cancelled = is_interrupted};
+    toise_lua_set_callbacks(L, &callbacks);
+}
+
+static int run_command(lua_State *L)
+{
+    char **arguments = lua_touserdata(L, 1);
+    luaL_openlibs(L);
+    open_module(L);
+    lua_getglobal(L, "require");
+    lua_pushliteral(L, "toise.cli");
+    lua_call(L, 1, 1);
+    lua_getfield(L, -1, "main");
+    lua_newtable(L);
+    for (int i = 0; arguments[i]; i++) {
+        lua_pushstring(L, arguments[i]);
+        lua_rawseti(L, -2, i);
+    }
+    lua_call(L, 1, 1);
+    return 1;
+}
+
+int main(int count, char **arguments)
+{
+    lua_State *L = luaL_newstate();
+    if (!L) {
+        fputs("toise: out of memory\n", stderr);
+        return EXIT_FAILURE;
+    }
+    running = L;
+    /* Without SA_RESTART, so that a wait for input ends too. */
+    const struct sigaction action = {.sa_handler = interrupt};
+    sigaction(SIGINT, &action, NULL);
+
+    int status = EXIT_FAILURE;
+    lua_pushcfunction(L, run_command);
+    lua_pushlightuserdata(L, arguments);
+    if (lua_pcall(L, 1, 1, 0) == LUA_OK) {
+        status = (int)lua_tointeger(L, -1);
+    } else if (!interrupted) {
+        fprintf(stderr, "toise: %s\n", lua_isstring(L, -1) ? lua_tostring(L, -1) : "failed");
+    }
+    running = NULL;
+    lua_sethook(L, NULL, 0, 0);
+    lua_close(L);
+    return interrupted ? INTERRUPTED_STATUS : status;
+}

@@ -1,0 +1,266 @@
+/* Matrices: linear algebra. */
+#include "binding.h"
+
+#include <toise/linalg.h>
+#include <toise/vector.h>
+
+static toise_matrix check_square(lua_State *L)
+{
+    const toise_matrix a = check_matrix(L, 1);
+    if (a.rows != a.columns) {
+        fail(L, "%s needs a square matrix, not %lld x %lld", function_name(L), (long long)a.rows,
+             (long long)a.columns);
+    }
+    return a;
+}
+
+/* The factorisations read one triangle, and would give a wrong answer in silence. The tolerance
+ * lets through the rounding of a product such as F^-1 A F^-T. */
+static toise_matrix check_symmetric(lua_State *L)
+{
+    const toise_matrix a = check_square(L);
+    double largest = 0;
+    double skew = 0;
+    for (int64_t i = 0; i < a.rows; i++) {
+        for (int64_t j = 0; j <= i; j++) {
+            largest = fmax(largest, fabs(toise_row(a, i)[j]));
+            skew = fmax(skew, fabs(toise_row(a, i)[j] - toise_row(a, j)[i]));
+        }
+    }
+    if (skew > 1e-4 * largest + 1e-12) {
+        toise_set_error(current_context(L), "%s needs a symmetric matrix: :sym() makes one",
+                        function_name(L));
+        fail_with(L, TOISE_DOMAIN);
+    }
+    return a;
+}
+
+static toise_matrix scratch_copy(lua_State *L, toise_context *context, toise_matrix a)
+{
+    toise_matrix copy;
+    check(L, toise_scratch_copy(context, a, &copy));
+    return copy;
+}
+
+static int trace(lua_State *L, toise_context *context)
+{
+    lua_pushnumber(L, toise_trace(check_square(L)));
+    return 1;
+}
+
+static int sym(lua_State *L, toise_context *context)
+{
+    const toise_matrix a = check_square(L);
+    const toise_matrix result = push_zeros(L, a.rows, a.rows);
+    toise_transpose(a, result);
+    toise_add_scaled(context, item_count(a), 1, a.data, result.data);
+    toise_scale(context, item_count(a), 0.5, result.data);
+    return 1;
+}
+
+static int solve(lua_State *L, toise_context *context)
+{
+    const toise_matrix a = check_square(L);
+    toise_matrix b = check_matrix(L, 2);
+    if (lua_istable(L, 2) && b.rows == 1 && b.columns == a.rows) {
+        b = toise_view(b.data, b.columns, 1);
+    }
+    if (b.rows != a.rows) {
+        refuse_shapes(L, "matrices of one height", a, b);
+    }
+    check(L, toise_solve(context, scratch_copy(L, context, a), push_copy(L, b)));
+    return 1;
+}
+
+static int inverse(lua_State *L, toise_context *context)
+{
+    const toise_matrix a = check_square(L);
+    const toise_matrix result = push_zeros(L, a.rows, a.rows);
+    toise_set_identity(result);
+    check(L, toise_solve(context, scratch_copy(L, context, a), result));
+    return 1;
+}
+
+static toise_matrix push_cholesky(lua_State *L, toise_context *context)
+{
+    const toise_matrix lower = push_copy(L, check_symmetric(L));
+    check(L, toise_cholesky(context, lower));
+    for (int64_t i = 0; i < lower.rows; i++) {
+        toise_fill(toise_columns(toise_rows(lower, i, 1), i + 1, lower.columns), 0);
+    }
+    return lower;
+}
+
+static int cholesky(lua_State *L, toise_context *context)
+{
+    push_cholesky(L, context);
+    return 1;
+}
+
+static int logdet(lua_State *L, toise_context *context)
+{
+    const toise_matrix lower = push_cholesky(L, context);
+    double sum = 0;
+    for (int64_t i = 0; i < lower.rows; i++) {
+        sum += 2 * log(toise_row(lower, i)[i]);
+    }
+    lua_pushnumber(L, sum);
+    return 1;
+}
+
+/* Gaussian elimination with partial pivoting. */
+static int det(lua_State *L, toise_context *context)
+{
+    const toise_matrix a = scratch_copy(L, context, check_square(L));
+    double product = toise_is_finite(a) ? 1 : NAN;
+    for (int64_t k = 0; k < a.rows && product != 0; k++) {
+        double *top = toise_row(a, k);
+        double *pivot = top;
+        for (int64_t i = k + 1; i < a.rows; i++) {
+            pivot = fabs(toise_row(a, i)[k]) > fabs(pivot[k]) ? toise_row(a, i) : pivot;
+        }
+        for (int64_t j = k; j < a.columns; j++) {
+            const double item = top[j];
+            top[j] = pivot[j];
+            pivot[j] = item;
+        }
+        product *= pivot == top ? top[k] : -top[k];
+        for (int64_t i = k + 1; i < a.rows && product != 0; i++) {
+            double *row = toise_row(a, i);
+            toise_add_scaled(context, a.columns - k, -row[k] / top[k], top + k, row + k);
+        }
+        check(L, toise_poll(context));
+    }
+    lua_pushnumber(L, product);
+    return 1;
+}
+
+static int eigh(lua_State *L, toise_context *context)
+{
+    const toise_matrix a = scratch_copy(L, context, check_symmetric(L));
+    check(L, toise_eigen(context, a, push_zeros(L, a.rows, 1).data, a));
+    toise_transpose(a, push_zeros(L, a.rows, a.rows));
+    return 2;
+}
+
+static int svd(lua_State *L, toise_context *context)
+{
+    const toise_matrix a = scratch_copy(L, context, check_matrix(L, 1));
+    const int64_t rank = a.rows < a.columns ? a.rows : a.columns;
+    const toise_matrix u = push_zeros(L, a.rows, rank);
+    const toise_matrix values = push_zeros(L, rank, 1);
+    check(L, toise_svd(context, a, u, values.data, push_zeros(L, rank, a.columns)));
+    return 3;
+}
+
+/* Gram-Schmidt, twice over each column, which keeps Q orthonormal to rounding. R's diagonal is
+ * positive, as a retraction needs. */
+static int qr(lua_State *L, toise_context *context)
+{
+    const toise_matrix a = check_matrix(L, 1);
+    const toise_matrix q = push_zeros(L, a.rows, a.columns);
+    const toise_matrix r = push_zeros(L, a.columns, a.columns);
+    toise_matrix basis;
+    check(L, toise_scratch_matrix(context, a.columns, a.rows, &basis));
+    toise_transpose(a, basis);
+    for (int64_t j = 0; j < a.columns; j++) {
+        double *column = toise_row(basis, j);
+        const double before = sqrt(toise_dot(context, a.rows, column, column));
+        for (int64_t step = 0; step < 2 * j; step++) {
+            const double *earlier = toise_row(basis, step % j);
+            const double overlap = toise_dot(context, a.rows, earlier, column);
+            toise_add_scaled(context, a.rows, -overlap, earlier, column);
+            toise_row(r, step % j)[j] += overlap;
+        }
+        const double length = sqrt(toise_dot(context, a.rows, column, column));
+        if (!(length > 1e-14 * before)) {
+            fail_with(L, TOISE_FAIL(context, TOISE_DOMAIN,
+                                    "qr needs finite columns that are independent: use :svd()"));
+        }
+        toise_scale(context, a.rows, 1 / length, column);
+        toise_row(r, j)[j] = length;
+        check(L, toise_poll(context));
+    }
+    toise_transpose(basis, q);
+    return 2;
+}
+
+static int expm(lua_State *L, toise_context *context)
+{
+    const toise_matrix a = push_copy(L, check_symmetric(L));
+    check(L, toise_symmetric_exp(context, a, a));
+    return 1;
+}
+
+static int logm(lua_State *L, toise_context *context)
+{
+    const toise_matrix a = push_copy(L, check_symmetric(L));
+    check(L, toise_symmetric_log(context, a, a));
+    return 1;
+}
+
+static int push_power(lua_State *L, toise_context *context, double power)
+{
+    const toise_matrix a = push_copy(L, check_symmetric(L));
+    check(L, toise_symmetric_power(context, a, power, a));
+    return 1;
+}
+
+static int powm(lua_State *L, toise_context *context)
+{
+    return push_power(L, context, check_number(L, 2, "the power"));
+}
+
+static int sqrtm(lua_State *L, toise_context *context)
+{
+    return push_power(L, context, 0.5);
+}
+
+/* |a_i|^2 + |b_j|^2 - 2 a_i . b_j, about a row of b so that a common shift costs no digits. */
+static int distance2(lua_State *L, toise_context *context)
+{
+    const toise_matrix given = check_matrix(L, lua_isnoneornil(L, 2) ? 1 : 2);
+    const toise_matrix a = scratch_copy(L, context, check_matrix(L, 1));
+    const toise_matrix b = scratch_copy(L, context, given);
+    if (a.columns != b.columns || b.rows == 0) {
+        refuse_shapes(L, "rows of one width", a, b);
+    }
+    toise_subtract_row(a, given.data, a);
+    toise_subtract_row(b, given.data, b);
+    double *lengths = new_scratch(L, b.rows, sizeof(double));
+    for (int64_t j = 0; j < b.rows; j++) {
+        lengths[j] = toise_dot(context, b.columns, toise_row(b, j), toise_row(b, j));
+    }
+    const toise_matrix result = push_zeros(L, a.rows, b.rows);
+    toise_multiply(context, TOISE_ABT, a, b, result);
+    for (int64_t i = 0; i < a.rows; i++) {
+        const double length = toise_dot(context, a.columns, toise_row(a, i), toise_row(a, i));
+        double *row = toise_row(result, i);
+        for (int64_t j = 0; j < b.rows; j++) {
+            const double scale = length + lengths[j];
+            const double squared = scale - 2 * row[j];
+            /* What is left of equal rows is rounding, which a square root would magnify. */
+            row[j] = squared < 1e-14 * scale ? 0 : squared;
+        }
+    }
+    return 1;
+}
+
+const lua_function algebra_methods[] = {
+    {"trace", trace},
+    {"sym", sym},
+    {"solve", solve},
+    {"inverse", inverse},
+    {"cholesky", cholesky},
+    {"logdet", logdet},
+    {"det", det},
+    {"eigh", eigh},
+    {"svd", svd},
+    {"qr", qr},
+    {"expm", expm},
+    {"logm", logm},
+    {"powm", powm},
+    {"sqrtm", sqrtm},
+    {"distance2", distance2},
+    {0},
+};

@@ -1,0 +1,138 @@
+/* Reading data sets and models. */
+#include "binding.h"
+
+#include <string.h>
+
+enum { BATCH_ROWS = 10000 };
+
+static const toise_map *check_like(lua_State *L, toise_context *context)
+{
+    toise_map *like = NULL;
+    if (to_handle(L, -1, &model_type)) {
+        HOLD(L, context, like, toise_model_like(context, check_handle(L, -1, &model_type), &like));
+    } else if (to_handle(L, -1, &data_type)) {
+        HOLD(L, context, like, toise_data_like(context, check_handle(L, -1, &data_type), &like));
+    } else {
+        refuse(L, -1, "a data set or a model for the option like");
+    }
+    return like;
+}
+
+/* The options in the second argument, but for `skipped`, which the caller reads. */
+static const toise_map *load_options(lua_State *L, toise_context *context, const char *skipped)
+{
+    lua_settop(L, 2);
+    if (lua_isnil(L, 2)) {
+        return NULL;
+    }
+    if (!lua_istable(L, 2) || lua_rawlen(L, 2) > 0) {
+        refuse(L, 2, "options by name, as in { label = \"class\" }");
+    }
+    lua_newtable(L);
+    for (lua_pushnil(L); lua_next(L, 2); lua_pop(L, 1)) {
+        const char *name = check_text(L, -2, "an option's name");
+        if (strcmp(name, "like") != 0 && !(skipped && strcmp(name, skipped) == 0)) {
+            lua_pushvalue(L, -1);
+            lua_setfield(L, 3, name);
+        }
+    }
+    toise_map *options = to_map(L, 3);
+    if (push_option(L, 2, "like")) {
+        check(L, toise_map_set(context, options, "like", toise_map_value(check_like(L, context))));
+    }
+    return options;
+}
+
+static int load(lua_State *L, toise_context *context)
+{
+    const char *path = check_text(L, 1, "the path");
+    toise_data *data = NULL;
+    HOLD(L, context, data, toise_load(context, path, load_options(L, context, NULL), &data));
+    push_handle(L, &data_type, data);
+    return 1;
+}
+
+static int dataset(lua_State *L, toise_context *context)
+{
+    toise_data *data = NULL;
+    toise_data *test = NULL;
+    check(L, toise_dataset(context, check_text(L, 1, "the name"), &data, &test));
+    return push_sides(L, data, test);
+}
+
+static int load_model(lua_State *L, toise_context *context)
+{
+    toise_model *model = NULL;
+    HOLD(L, context, model, toise_model_load(context, check_text(L, 1, "the path"), &model));
+    push_handle(L, &model_type, model);
+    return 1;
+}
+
+static int describe_load_options(lua_State *L, toise_context *context)
+{
+    push_schema(L, toise_load_options());
+    return 1;
+}
+
+/* ---- Batches ---- */
+
+typedef struct {
+    toise_batches *file;
+    int64_t rows;
+    bool reading; /* A hook could otherwise ask for a batch in the middle of one. */
+} iterator;
+
+static void destroy_iterator(void *object)
+{
+    toise_release(((iterator *)object)->file);
+}
+
+/* As with io.lines, the fourth result closes the file when a `for` loop ends. */
+static int batches(lua_State *L, toise_context *context)
+{
+    const char *path = check_text(L, 1, "the path");
+    const toise_map *options = load_options(L, context, "rows");
+    iterator *reader = toise_object_new(context, 1, sizeof(iterator), destroy_iterator);
+    HOLD(L, context, reader, reader ? TOISE_OK : TOISE_NO_MEMORY);
+    reader->rows =
+        push_option(L, 2, "rows") ? check_integer(L, -1, "rows", 1, INT32_MAX) : BATCH_ROWS;
+    check(L, toise_batches_open(context, path, options, &reader->file));
+    push_handle(L, &batches_type, reader);
+    lua_pushnil(L);
+    lua_pushnil(L);
+    lua_pushvalue(L, -3);
+    return 4;
+}
+
+static int next_batch(lua_State *L, toise_context *context)
+{
+    iterator *reader = check_handle(L, 1, &batches_type);
+    if (reader->reading) {
+        fail(L, "this file is in the middle of a batch");
+    }
+    toise_data *batch = NULL;
+    reader->reading = true;
+    const toise_status status = toise_batches_next(context, reader->file, reader->rows, &batch);
+    reader->reading = false;
+    HOLD(L, context, batch, status);
+    push_handle(L, &data_type, batch);
+    return 1;
+}
+
+static const lua_function metamethods[] = {{"__call", next_batch, .once = true}, {0}};
+
+const handle_type batches_type = {
+    .name = "batches",
+    .key = "toise.batches",
+    .words = "a file of batches",
+    .metamethods = {metamethods},
+};
+
+const lua_function file_functions[] = {
+    {"load", load, .once = true},
+    {"batches", batches, .once = true},
+    {"load_model", load_model, .once = true},
+    {"dataset", dataset},
+    {"load_options", describe_load_options},
+    {0},
+};

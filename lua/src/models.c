@@ -1,0 +1,229 @@
+/* Models. */
+#include "binding.h"
+
+static const toise_model *check_model(lua_State *L)
+{
+    return check_handle(L, 1, &model_type);
+}
+
+/* The rows in the second argument, with a data set's columns in the model's order. */
+static toise_matrix check_query(lua_State *L, toise_context *context, const toise_model *model)
+{
+    if (lua_istable(L, 2) || to_handle(L, 2, &matrix_type)) {
+        return check_matrix(L, 2);
+    }
+    toise_array *x = NULL;
+    HOLD(L, context, x, toise_model_align(context, model, check_handle(L, 2, &data_type), &x));
+    return x->matrix;
+}
+
+static int transform(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    if (to_handle(L, 2, &data_type)) {
+        toise_data *embedded = NULL;
+        HOLD(L, context, embedded,
+             toise_transform_data(context, model, check_handle(L, 2, &data_type), &embedded));
+        push_handle(L, &data_type, embedded);
+        return 1;
+    }
+    const toise_matrix x = check_query(L, context, model);
+    const toise_matrix z = push_zeros(L, x.rows, toise_model_outputs(model));
+    check(L, toise_transform(context, model, x, z));
+    if (lua_istable(L, 2)) {
+        const bool flat = lua_rawgeti(L, 2, 1) == LUA_TNUMBER;
+        push_rows(L, z);
+        if (flat) {
+            lua_rawgeti(L, -1, 1);
+        }
+    }
+    return 1;
+}
+
+static toise_matrix check_one_row(lua_State *L, int index)
+{
+    const toise_matrix a = check_matrix(L, index);
+    if (a.rows != 1 && a.columns != 1) {
+        fail(L, "distance needs two lists of numbers, not a %lld x %lld matrix", (long long)a.rows,
+             (long long)a.columns);
+    }
+    return toise_view(a.data, 1, item_count(a));
+}
+
+static int distance(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    const toise_matrix a = check_one_row(L, 2);
+    double result = 0;
+    check(L, toise_distance(context, model, a, check_one_row(L, 3), &result));
+    lua_pushnumber(L, result);
+    return 1;
+}
+
+static int predict(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    const toise_matrix x = check_query(L, context, model);
+    int32_t *labels = new_scratch(L, x.rows, sizeof(int32_t));
+    check(L, toise_predict(context, model, x, labels));
+    push_names(L, x.rows, labels, toise_model_classes(model));
+    return 1;
+}
+
+static int votes(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    const toise_matrix x = check_query(L, context, model);
+    const int64_t class_count = toise_list_count(toise_model_classes(model));
+    check(L, toise_votes(context, model, x, push_zeros(L, x.rows, class_count)));
+    return 1;
+}
+
+static int neighbors(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    const toise_matrix x = check_query(L, context, model);
+    const int64_t k = check_integer(L, 3, "k", 1, INT32_MAX);
+    /* Not zeroed, so that a k which the model will refuse touches no memory. */
+    int64_t *rows = toise_scratch_raw(context, x.rows * k, sizeof(int64_t));
+    double *distances = rows ? toise_scratch_raw(context, x.rows * k, sizeof(double)) : NULL;
+    check(L, distances ? TOISE_OK : TOISE_NO_MEMORY);
+    check(L, toise_neighbors(context, model, x, k, rows, distances));
+    double *positions = push_zeros(L, x.rows, k).data;
+    for (int64_t i = 0; i < x.rows * k; i++) {
+        positions[i] = (double)rows[i] + 1;
+    }
+    push_copy(L, toise_view(distances, x.rows, k));
+    return 2;
+}
+
+static int score(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    const toise_data *data = check_handle(L, 2, &data_type);
+    check_options(L, 3, "measure");
+    const char *measure = push_option(L, 3, "measure") ? check_text(L, -1, "measure") : NULL;
+    double result = 0;
+    check(L, toise_score(context, model, data, measure, &result));
+    lua_pushnumber(L, result);
+    return 1;
+}
+
+static int components(lua_State *L, toise_context *context)
+{
+    toise_array *linear = NULL;
+    toise_array *offset = NULL;
+    check(L, toise_model_components(context, check_model(L), &linear, &offset));
+    hold_both(L, linear, offset);
+    push_array(L, linear);
+    push_array(L, offset);
+    return 2;
+}
+
+static int metric(lua_State *L, toise_context *context)
+{
+    toise_array *result = NULL;
+    HOLD(L, context, result, toise_model_metric(context, check_model(L), &result));
+    push_array(L, result);
+    return 1;
+}
+
+static const toise_map *check_tree(lua_State *L, toise_context *context)
+{
+    toise_map *map = NULL;
+    HOLD(L, context, map, toise_model_to_tree(context, check_model(L), &map));
+    return map;
+}
+
+static int tree(lua_State *L, toise_context *context)
+{
+    push_value(L, toise_map_value(check_tree(L, context)));
+    return 1;
+}
+
+static int save(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    check(L, toise_model_save(context, model, check_text(L, 2, "the path")));
+    return 0;
+}
+
+static int report(lua_State *L, toise_context *context)
+{
+    push_value(L, toise_map_value(toise_model_report(check_model(L))));
+    return 1;
+}
+
+static int inputs(lua_State *L, toise_context *context)
+{
+    lua_pushinteger(L, toise_model_inputs(check_model(L)));
+    return 1;
+}
+
+static int outputs(lua_State *L, toise_context *context)
+{
+    lua_pushinteger(L, toise_model_outputs(check_model(L)));
+    return 1;
+}
+
+static int predicts(lua_State *L, toise_context *context)
+{
+    lua_pushboolean(L, toise_model_predicts(check_model(L)));
+    return 1;
+}
+
+static int features(lua_State *L, toise_context *context)
+{
+    push_value(L, toise_list_value(toise_model_features(check_model(L))));
+    return 1;
+}
+
+static int classes(lua_State *L, toise_context *context)
+{
+    push_list(L, toise_model_classes(check_model(L)));
+    return 1;
+}
+
+static int to_string(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    lua_pushfstring(L, "model from %I to %I columns%s", (lua_Integer)toise_model_inputs(model),
+                    (lua_Integer)toise_model_outputs(model),
+                    toise_model_predicts(model) ? ", which predicts" : "");
+    return 1;
+}
+
+static const lua_function methods[] = {
+    {"transform", transform},
+    {"distance", distance},
+    {"predict", predict},
+    {"votes", votes},
+    {"neighbors", neighbors},
+    {"score", score},
+    {"components", components},
+    {"metric", metric},
+    {"tree", tree},
+    {"save", save},
+    {0},
+};
+
+static const lua_function properties[] = {
+    {"report", report},
+    {"inputs", inputs},
+    {"outputs", outputs},
+    {"predicts", predicts},
+    {"features", features},
+    {"classes", classes},
+    {0},
+};
+
+static const lua_function metamethods[] = {{"__tostring", to_string}, {0}};
+
+const handle_type model_type = {
+    .name = "model",
+    .key = "toise.model",
+    .words = "a model",
+    .methods = {methods},
+    .properties = properties,
+    .metamethods = {metamethods},
+};

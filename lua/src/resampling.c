@@ -1,0 +1,74 @@
+/* Data sets: subsets, splits, folds and wrong labels. */
+#include "binding.h"
+
+int push_sides(lua_State *L, toise_data *training, toise_data *test)
+{
+    hold_both(L, training, test);
+    push_handle(L, &data_type, training);
+    if (!test) {
+        return 1;
+    }
+    push_handle(L, &data_type, test);
+    return 2;
+}
+
+static int rows(lua_State *L, toise_context *context)
+{
+    const toise_data *data = check_handle(L, 1, &data_type);
+    int64_t count = 0;
+    const int64_t *chosen = check_positions(L, 2, "each row", data->x.rows, &count);
+    toise_data *subset = NULL;
+    HOLD(L, context, subset, toise_data_rows(context, data, count, chosen, &subset));
+    push_handle(L, &data_type, subset);
+    return 1;
+}
+
+static int split(lua_State *L, toise_context *context)
+{
+    const toise_data *data = check_handle(L, 1, &data_type);
+    check_options(L, 2, "train seed");
+    const double share = number_option(L, 2, "train", 0.7);
+    toise_data *training = NULL;
+    toise_data *test = NULL;
+    check(L, toise_data_split(context, data, share, seed_option(L, 2), &training, &test));
+    return push_sides(L, training, test);
+}
+
+static int fold(lua_State *L, toise_context *context)
+{
+    const toise_data *data = check_handle(L, 1, &data_type);
+    check_options(L, 2, "folds fold seed");
+    push_required(L, 2, "folds");
+    const int64_t folds = check_integer(L, -1, "folds", 2, INT32_MAX);
+    push_required(L, 2, "fold");
+    const int64_t which = check_integer(L, -1, "fold", 1, folds) - 1;
+    toise_data *training = NULL;
+    toise_data *test = NULL;
+    check(L, toise_data_fold(context, data, folds, which, seed_option(L, 2), &training, &test));
+    return push_sides(L, training, test);
+}
+
+static int mislabel(lua_State *L, toise_context *context)
+{
+    const toise_data *data = check_handle(L, 1, &data_type);
+    check_options(L, 2, "rate seed");
+    push_required(L, 2, "rate");
+    const double rate = check_number(L, -1, "rate");
+    bool *moved = new_scratch(L, data->x.rows, sizeof(bool));
+    toise_data *noisy = NULL;
+    HOLD(L, context, noisy,
+         toise_data_mislabel(context, data, rate, seed_option(L, 2), moved, &noisy));
+    push_handle(L, &data_type, noisy);
+    lua_newtable(L);
+    for (int64_t i = 0, count = 0; i < data->x.rows; i++) {
+        if (moved[i]) {
+            lua_pushinteger(L, i + 1);
+            lua_rawseti(L, -2, ++count);
+        }
+    }
+    return 2;
+}
+
+const lua_function resampling_methods[] = {
+    {"rows", rows}, {"split", split}, {"fold", fold}, {"mislabel", mislabel}, {0},
+};

@@ -1,0 +1,160 @@
+/* Trials, and the seeds and hashes that experiments name them by. */
+#include "session.h"
+
+#include <toise/random.h>
+
+static toise_trial check_trial(lua_State *L, int index)
+{
+    toise_context *context = current_context(L);
+    const int top = lua_gettop(L);
+    check_options(L, index, "learner classifier data test folds fold train noise measure seed");
+    toise_trial trial = {.size = sizeof trial, .seed = seed_option(L, index)};
+    push_required(L, index, "learner");
+    trial.learner = check_part(L, -1, "learner");
+    push_required(L, index, "data");
+    trial.data = check_handle(L, -1, &data_type);
+    if (push_option(L, index, "classifier")) {
+        trial.classifier = check_part(L, -1, "learner");
+    }
+    if (push_option(L, index, "test")) {
+        trial.test = check_handle(L, -1, &data_type);
+    }
+    if (push_option(L, index, "folds")) {
+        trial.folds = check_integer(L, -1, "folds", 2, INT32_MAX);
+        push_required(L, index, "fold");
+        trial.fold = check_integer(L, -1, "fold", 1, trial.folds) - 1;
+    }
+    if (push_option(L, index, "measure")) {
+        check(L, toise_sprintf(context, &trial.measure, "%s", check_text(L, -1, "measure")));
+    }
+    trial.train = number_option(L, index, "train", 0.7);
+    trial.noise = number_option(L, index, "noise", 0);
+    lua_settop(L, top);
+    return trial;
+}
+
+static void push_outcome(lua_State *L, const toise_outcome *outcome)
+{
+    lua_createtable(L, 0, 4);
+    set_field(L, "ok", toise_boolean(outcome->status == TOISE_OK));
+    set_field(L, "message", toise_string(outcome->message));
+    lua_pushnumber(L, outcome->seconds);
+    lua_setfield(L, -2, "seconds");
+    if (outcome->status == TOISE_OK) {
+        lua_pushnumber(L, outcome->score);
+        lua_setfield(L, -2, "score");
+    }
+}
+
+typedef struct {
+    session *own;
+    int callback; /* A key in the registry. */
+    bool failed;
+    int64_t index;
+    const toise_outcome *outcome;
+} listener;
+
+static void call_listener(lua_State *L, void *argument)
+{
+    const listener *waiting = argument;
+    lua_rawgeti(L, LUA_REGISTRYINDEX, waiting->callback);
+    lua_pushinteger(L, waiting->index + 1);
+    push_outcome(L, waiting->outcome);
+    lua_call(L, 2, 0);
+}
+
+static toise_status finished(void *state, toise_context *context, int64_t index,
+                             const toise_outcome *outcome)
+{
+    listener *waiting = state;
+    waiting->index = index;
+    waiting->outcome = outcome;
+    const toise_mark mark = toise_scratch_mark(context);
+    const toise_status status =
+        call_lua(waiting->own, context, "run_trials", call_listener, waiting, CALLBACK_ERROR);
+    waiting->failed = waiting->failed || status != TOISE_OK;
+    return toise_rewind(context, mark, status);
+}
+
+static int run_trials(lua_State *L, toise_context *context)
+{
+    if (!lua_istable(L, 1)) {
+        refuse(L, 1, "a list of trials");
+    }
+    if (!lua_isfunction(L, 2)) {
+        refuse(L, 2, "a function to take the outcomes");
+    }
+    lua_settop(L, 2);
+    listener waiting = {.own = session_of(L), .callback = hold_reference(L)};
+    const int64_t count = (int64_t)lua_rawlen(L, 1);
+    toise_trial *trials = new_scratch(L, count, sizeof(toise_trial));
+    for (int64_t i = 0; i < count; i++) {
+        lua_rawgeti(L, 1, i + 1);
+        trials[i] = check_trial(L, 2);
+        lua_pop(L, 1);
+    }
+    const toise_status status =
+        count > 0 ? toise_run_trials(context, count, trials, finished, &waiting) : TOISE_OK;
+    if (waiting.failed) {
+        push_kept(L, CALLBACK_ERROR);
+        lua_error(L);
+    }
+    check(L, status);
+    return 0;
+}
+
+typedef struct {
+    toise_outcome outcome;
+    char message[1024];
+} kept_outcome;
+
+static toise_status keep_outcome(void *state, toise_context *context, int64_t index,
+                                 const toise_outcome *outcome)
+{
+    kept_outcome *kept = state;
+    kept->outcome = *outcome;
+    if (outcome->message) {
+        snprintf(kept->message, sizeof kept->message, "%s", outcome->message);
+        kept->outcome.message = kept->message;
+    }
+    return TOISE_OK;
+}
+
+static int run_trial(lua_State *L, toise_context *context)
+{
+    const toise_trial trial = check_trial(L, 1);
+    kept_outcome kept = {0};
+    check(L, toise_run_trial(context, &trial, keep_outcome, &kept));
+    push_outcome(L, &kept.outcome);
+    return 1;
+}
+
+static int mix(lua_State *L, toise_context *context)
+{
+    uint64_t seed = check_integer(L, 1, "the seed", INT64_MIN, INT64_MAX);
+    for (int i = 2; i <= lua_gettop(L); i++) {
+        int whole = 0;
+        const uint64_t integer = lua_tointegerx(L, i, &whole);
+        whole = whole && lua_type(L, i) == LUA_TNUMBER;
+        seed = toise_mix(seed, whole ? integer : toise_value_hash(to_value(L, i), 0));
+    }
+    lua_pushinteger(L, (lua_Integer)seed);
+    return 1;
+}
+
+static int hash(lua_State *L, toise_context *context)
+{
+    const uint64_t bits = to_handle(L, 1, &data_type)
+                              ? toise_data_hash(check_handle(L, 1, &data_type), 0)
+                              : toise_value_hash(to_value(L, 1), 0);
+    lua_pushinteger(L, (lua_Integer)bits);
+    return 1;
+}
+
+const lua_function trial_functions[] = {
+    {"run_trials", run_trials, .once = true},
+    {"run_trial", run_trial, .once = true},
+    {"mix", mix},
+    {"hash", hash},
+    {0},
+};

@@ -1,0 +1,77 @@
+-- The public module: toise.core under the names that users type.
+local core = require "toise.core"
+
+---@class toise
+local toise = {
+  version = core.version,
+  clock = core.clock,
+  configure = core.configure,
+  load = core.load,
+  dataset = core.dataset,
+  data = core.data,
+  batches = core.batches,
+  load_model = core.load_model,
+  matrix = core.matrix,
+  zeros = core.zeros,
+  ones = core.ones,
+  eye = core.eye,
+  randn = core.randn,
+  minimize = core.minimize,
+  load_plugin = core.load_plugin,
+  on_warning = core.on_warning,
+  on_progress = core.on_progress,
+}
+
+---Every plugin that a name finds, sorted by kind and name. One that cannot be opened has the
+---reason in `error`.
+---@param kind? string
+---@return { kind: string, name: string, help: string, path?: string, error?: string }[]
+function toise.plugins(kind)
+  local plugins = core.plugins(kind)
+  for _, entry in ipairs(plugins) do
+    local opened, plugin = pcall(core.plugin, entry.kind, entry.name)
+    entry.help = opened and plugin.help or ""
+    entry.error = not opened and plugin or nil
+  end
+  return plugins
+end
+
+-- The constructors of one kind. Nothing is cached, so a plugin that is loaded later is found.
+local function constructors(kind)
+  local function constructor(name)
+    return function(options)
+      return core.part(kind, name, options)
+    end
+  end
+  return setmetatable({}, {
+    __index = function(_, name)
+      if type(name) == "string" then
+        core.find_plugin(kind, name) -- Raises for an unknown name, and suggests the nearest.
+        return constructor(name)
+      end
+    end,
+    __pairs = function()
+      local all = {}
+      for _, plugin in ipairs(core.plugins(kind)) do
+        all[plugin.name] = constructor(plugin.name)
+      end
+      return next, all
+    end,
+  })
+end
+
+for _, kind in ipairs(core.kinds) do
+  toise[kind] = constructors(kind)
+end
+
+-- Each of these is the module toise.NAME, loaded when it is first used.
+local lazy = { check = true, define = true, experiment = true, grid = true, plot = true }
+
+return setmetatable(toise, {
+  __index = function(_, name)
+    if lazy[name] then
+      toise[name] = require("toise." .. name)
+      return toise[name]
+    end
+  end,
+})
