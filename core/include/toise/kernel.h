@@ -33,8 +33,13 @@ typedef struct {
 TOISE_API toise_status toise_kernel_resolve(toise_context *context, const toise_part *kernel,
                                             toise_matrix x, uint64_t seed, toise_part **resolved);
 
-/* Fills a matrix of any size with k(a_i, b_j), tile by tile and in parallel. */
+/* Fills a matrix of any size with k(a_i, b_j), tile by tile and in parallel. A value that is not
+ * finite is an error. */
 TOISE_API toise_status toise_kernel_fill(toise_context *context, const toise_part *kernel,
                                          toise_matrix a, toise_matrix b, toise_matrix values);
+
+/* Fills the lower triangle of k(x_i, x_j), in half the work. The upper one is left undefined. */
+TOISE_API toise_status toise_kernel_gram(toise_context *context, const toise_part *kernel,
+                                         toise_matrix x, toise_matrix values);
 
 #endif

@@ -58,12 +58,15 @@ typedef struct {
     size_t size;
     toise_map *state;
     uint64_t seed;
-    int64_t class_count;      /* The classes seen so far, the newcomers included. */
-    const toise_data *batch;  /* For `update`. */
-    const toise_map *other;   /* For `merge`: another state, not yet checked. */
-    int64_t other_classes;    /* How many classes the batch or the other state has... */
-    const int32_t *class_map; /* ...and the position of each among all of them. */
-    toise_fitting *fitting;   /* For `finish`: it takes the stages, and has no data. */
+    int64_t class_count;       /* The classes seen so far, the newcomers included. */
+    const toise_data *batch;   /* For `update`. */
+    const toise_map *other;    /* For `merge`: another state, not yet checked. For the `start` of a
+                                  fork: its parent's, from which to take what a batch decided. */
+    int64_t other_classes;     /* How many classes the batch or the other state has... */
+    const int32_t *class_map;  /* ...and the position of each among all of them. */
+    toise_fitting *fitting;    /* For `finish`: it takes the stages, and has no data. */
+    int64_t inputs;            /* The width of a row; 0 before the first batch. */
+    const toise_list *classes; /* The names of the classes so far. */
 } toise_online_call;
 
 typedef toise_status (*toise_online_slot)(const void *self, toise_context *context,
@@ -94,7 +97,7 @@ typedef struct {
     toise_stage_slot distance;
 
     /* Online learning: all four or none. `start` refuses options that cannot learn online. A slot
-     * that fails leaves the state as it was. */
+     * gets a copy of the state, which is dropped if it fails. */
     toise_online_slot start;
     toise_online_slot update;
     toise_online_slot merge;
