@@ -1,0 +1,18 @@
+/* exp(-d / sigma), with d the Euclidean distance: rougher than rbf, and with heavier tails. */
+#include "support/bandwidth.h"
+
+static toise_status fill(const void *self, toise_context *context, toise_kernel_tile *tile)
+{
+    const double sigma = ((const bandwidth *)self)->sigma;
+    TOISE_TRY(fill_distances2(self, context, tile));
+    for (int64_t i = 0; i < tile->a.rows; i++) {
+        double *row = toise_row(tile->values, i);
+        toise_sqrt(context, tile->b.rows, row);
+        toise_scale(context, tile->b.rows, -1 / sigma, row);
+        toise_exp(context, tile->b.rows, row);
+    }
+    return TOISE_OK;
+}
+
+TOISE_KERNEL(laplacian, .help = "exp(-d / sigma), with d the Euclidean distance",
+             .options = bandwidth_options, .tile = fill, .resolve = resolve_bandwidth);
