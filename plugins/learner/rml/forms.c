@@ -1,0 +1,238 @@
+/* The four forms of the closed solution (Theorem 1 and equation 5 of the paper). */
+#include "ridge.h"
+#include "rml.h"
+
+#include <toise/kernel.h>
+
+enum { BLOCK_ROWS = 256 };
+
+/* Whether something of this size would be kept under this key. Asking first saves its copy. */
+static bool worth_keeping(const toise_context *context, uint64_t key, toise_matrix square)
+{
+    const int64_t bytes = square.rows * square.columns * (int64_t)sizeof(double);
+    return key != 0 && toise_memory_used(context) + bytes < toise_memory_limit(context) / 4;
+}
+
+static toise_value recall(const toise_context *context, uint64_t key)
+{
+    return key != 0 ? toise_memo_get(context, key) : toise_nil();
+}
+
+static toise_status keep_matrix(toise_context *context, uint64_t key, toise_matrix square)
+{
+    if (!worth_keeping(context, key, square)) {
+        return TOISE_OK;
+    }
+    toise_array *copy = NULL;
+    TOISE_HOLD(context, copy, toise_array_copy(context, square, &copy));
+    return toise_memo_put(context, key, toise_array_value(copy));
+}
+
+/* Multiplies each row by the root of its weight. */
+static void weigh_rows(toise_context *context, const double *weights, toise_matrix a)
+{
+    for (int64_t i = 0; weights && i < a.rows; i++) {
+        toise_scale(context, a.columns, sqrt(weights[i]), toise_row(a, i));
+    }
+}
+
+/* ---- The primal and Nystroem forms: a system with a row for each feature ---- */
+
+toise_status solve_sums(toise_context *context, const problem *task, sums *total, solution *found)
+{
+    if (task->form == NYSTROEM) {
+        uncenter_sums(context, total);
+    }
+    const ridge system = {.kind = RIDGE_FEATURES,
+                          .gram = total->scatter,
+                          .right = total->cross,
+                          .freedom = total->weight - (task->form == PRIMAL),
+                          .total = total->target_scatter};
+    *found = (solution){
+        .center = total->origin, .intercept = total->target_mean, .lambda = task->lambda};
+    toise_add_scaled(context, total->cross.rows, 1, total->shift, found->center);
+    TOISE_TRY(solve_ridge(context, &system, &found->lambda, &found->coefficients));
+    if (task->form == NYSTROEM) {
+        toise_solve_lower(context, TOISE_LTB, task->basis.factor, found->coefficients);
+    }
+    return TOISE_OK;
+}
+
+static toise_status find_sums(toise_context *context, const problem *task, const double *weights,
+                              sums *total)
+{
+    const uint64_t key = weights ? 0 : task->sums_key;
+    const toise_value kept = recall(context, key);
+    if (kept.type == TOISE_MAP) {
+        const int64_t width = task->form == PRIMAL ? task->x.columns : task->basis.landmarks.rows;
+        sums stored;
+        TOISE_TRY(view_sums(context, kept.map, width, task->points.columns, &stored));
+        TOISE_TRY(empty_sums(context, width, task->points.columns, total));
+        return merge_sums(context, &stored, NULL, total);
+    }
+    const sample rows = {.x = task->x, .targets = task->points, .weights = weights};
+    TOISE_TRY(task->form == PRIMAL ? gather_sums(context, &rows, total)
+                                   : gather_nystroem_sums(context, &task->basis, rows, total));
+    if (!worth_keeping(context, key, total->scatter)) {
+        return TOISE_OK;
+    }
+    toise_map *stored = NULL;
+    TOISE_HOLD(context, stored, toise_map_new(context, &stored));
+    TOISE_TRY(store_sums(context, total, stored));
+    return toise_memo_put(context, key, toise_map_value(stored));
+}
+
+/* ---- The dual and exact kernel forms: a system with a row for each example ---- */
+
+/* A weighted copy about the weighted mean. Differences from the first row come first, so that a
+ * large shift costs no accuracy. */
+static toise_status center_rows(toise_context *context, toise_matrix a, const double *weights,
+                                toise_matrix *centered, double **mean)
+{
+    TOISE_SCRATCH(context, *mean, a.columns);
+    TOISE_TRY(toise_scratch_matrix(context, a.rows, a.columns, centered));
+    toise_subtract_row(a, a.data, *centered);
+    const double total = weights ? toise_sum(context, a.rows, weights) : (double)a.rows;
+    for (int64_t i = 0; i < a.rows; i++) {
+        toise_add_scaled(context, a.columns, (weights ? weights[i] : 1) / total,
+                         toise_row(*centered, i), *mean);
+    }
+    toise_subtract_row(*centered, *mean, *centered);
+    toise_add_scaled(context, a.columns, 1, a.data, *mean);
+    weigh_rows(context, weights, *centered);
+    return TOISE_OK;
+}
+
+static toise_status solve_dual(toise_context *context, const problem *task, const double *weights,
+                               solution *found)
+{
+    const int64_t rows = task->x.rows;
+    const int64_t width = task->points.columns;
+    ridge system = {.kind = RIDGE_ROWS, .freedom = (double)rows - 1};
+    toise_matrix x;
+    TOISE_TRY(center_rows(context, task->x, weights, &x, &found->center));
+    TOISE_TRY(center_rows(context, task->points, weights, &system.right, &found->intercept));
+    system.total = toise_dot(context, rows * width, system.right.data, system.right.data);
+
+    const uint64_t key = weights ? 0 : task->gram_key;
+    const toise_value kept = recall(context, key);
+    TOISE_TRY(toise_scratch_matrix(context, rows, rows, &system.gram));
+    if (kept.type == TOISE_ARRAY) {
+        toise_copy(kept.array->matrix, system.gram);
+    } else {
+        for (int64_t first = 0; first < x.columns; first += BLOCK_ROWS) {
+            toise_gram_add(context, TOISE_ABT, 1, toise_columns(x, first, BLOCK_ROWS), system.gram);
+            TOISE_TRY(toise_poll(context));
+        }
+        TOISE_TRY(keep_matrix(context, key, system.gram));
+    }
+    toise_matrix dual;
+    TOISE_TRY(solve_ridge(context, &system, &found->lambda, &dual));
+    TOISE_TRY(toise_scratch_matrix(context, x.columns, width, &found->coefficients));
+    toise_multiply(context, TOISE_ATB, x, dual, found->coefficients);
+    return TOISE_OK;
+}
+
+/* The lower triangle of D K D, where D holds the roots of the weights. */
+static toise_status kernel_matrix(toise_context *context, const problem *task,
+                                  const double *weights, toise_matrix *gram)
+{
+    const int64_t rows = task->x.rows;
+    double *room = toise_scratch_raw(context, rows * rows, sizeof *room);
+    if (!room) {
+        return TOISE_NO_MEMORY;
+    }
+    *gram = toise_view(room, rows, rows);
+    const toise_value kept = recall(context, task->gram_key);
+    if (kept.type == TOISE_ARRAY) {
+        toise_copy(kept.array->matrix, *gram);
+    } else {
+        TOISE_TRY(toise_kernel_gram(context, task->basis.kernel, task->x, *gram));
+        TOISE_TRY(keep_matrix(context, task->gram_key, *gram));
+    }
+    for (int64_t i = 0; weights && i < rows; i++) {
+        for (int64_t j = 0; j <= i; j++) {
+            toise_row(*gram, i)[j] *= sqrt(weights[i] * weights[j]);
+        }
+    }
+    return TOISE_OK;
+}
+
+static toise_status solve_kernel(toise_context *context, const problem *task, const double *weights,
+                                 solution *found)
+{
+    ridge system = {.kind = RIDGE_KERNEL};
+    TOISE_TRY(toise_scratch_copy(context, task->points, &system.right));
+    weigh_rows(context, weights, system.right);
+    const uint64_t key = weights ? 0 : task->factor_key;
+    const toise_value factor = recall(context, key);
+    if (factor.type == TOISE_ARRAY) {
+        found->coefficients = system.right;
+        toise_solve_cholesky(context, factor.array->matrix, found->coefficients);
+        return TOISE_OK;
+    }
+    TOISE_TRY(kernel_matrix(context, task, weights, &system.gram));
+    TOISE_TRY(solve_ridge(context, &system, &found->lambda, &found->coefficients));
+    weigh_rows(context, weights, found->coefficients);
+    return keep_matrix(context, key, system.gram);
+}
+
+/* ---- Any form ---- */
+
+toise_status solve_problem(toise_context *context, const problem *task, const double *weights,
+                           solution *found)
+{
+    *found = (solution){.lambda = task->lambda};
+    if (task->form == DUAL) {
+        return solve_dual(context, task, weights, found);
+    }
+    if (task->form == EXACT_KERNEL) {
+        return solve_kernel(context, task, weights, found);
+    }
+    sums total;
+    TOISE_TRY(find_sums(context, task, weights, &total));
+    return solve_sums(context, task, &total, found);
+}
+
+static expansion expansion_of(const problem *task, const solution *found)
+{
+    return (expansion){.kernel = task->basis.kernel,
+                       .landmarks = task->basis.landmarks,
+                       .coefficients = found->coefficients};
+}
+
+toise_status fit_points(toise_context *context, const problem *task, const solution *found,
+                        toise_matrix fitted)
+{
+    if (task->basis.kernel) {
+        const expansion map = expansion_of(task, found);
+        return expand(context, &map, task->x, fitted);
+    }
+    toise_matrix room;
+    TOISE_TRY(toise_scratch_copy(context, toise_rows(task->x, 0, BLOCK_ROWS), &room));
+    for (int64_t first = 0; first < task->x.rows; first += BLOCK_ROWS) {
+        const toise_matrix block = toise_rows(fitted, first, BLOCK_ROWS);
+        const toise_matrix centered = toise_rows(room, 0, block.rows);
+        toise_subtract_row(toise_rows(task->x, first, BLOCK_ROWS), found->center, centered);
+        toise_multiply(context, TOISE_AB, centered, found->coefficients, block);
+        for (int64_t i = 0; i < block.rows; i++) {
+            toise_add_scaled(context, block.columns, 1, found->intercept, toise_row(block, i));
+        }
+        TOISE_TRY(toise_poll(context));
+    }
+    return TOISE_OK;
+}
+
+toise_status add_solution(toise_context *context, toise_fitting *fitting, const problem *task,
+                          const solution *found)
+{
+    static const char *const names[] = {"primal", "dual", "kernel", "nystroem"};
+    toise_map *report = fitting->report;
+    TOISE_TRY(toise_map_set(context, report, "form", toise_string(names[task->form])));
+    TOISE_TRY(toise_map_set(context, report, "lambda", toise_number(found->lambda)));
+    if (!task->basis.kernel) {
+        return toise_add_linear_stage(context, fitting, found->center, NULL, &found->coefficients);
+    }
+    const expansion map = expansion_of(task, found);
+    return add_expansion(context, fitting, &map);
+}

@@ -1,0 +1,174 @@
+/* The options of rml, and the problem that they pose on a data set. */
+#include "rml.h"
+
+#include "support/landmarks.h"
+
+#include <toise/generator.h>
+#include <toise/kernel.h>
+#include <toise/loss.h>
+
+static const toise_option options[] = {
+    TOISE_SUBPART(rml, generator, "generator", "classes", "Gives each row its virtual point"),
+    TOISE_SUBPART(rml, loss, "loss", "gaussian",
+                  "The loss of a row's squared distance to its point"),
+    {TOISE_FIELD(rml, lambda), .types = TOISE_NUMBER | TOISE_STRING, TOISE_DEFAULT_WORD("auto"),
+     .words = "auto", .maximum = INFINITY,
+     .help = "The weight of |L|^2; \"auto\" chooses it by cross-validation in closed form"},
+    TOISE_SUBPART(rml, kernel, "kernel", NULL, "Makes the map non-linear"),
+    {TOISE_FIELD(rml, landmarks), .types = TOISE_NUMBER | TOISE_LIST, .rules = TOISE_ABOVE_MINIMUM,
+     .maximum = INFINITY,
+     .help = "Approximates the kernel from these rows (Nystroem): a share, a count or a list"},
+    {0},
+};
+
+/* What a key in the memo stands for. */
+enum { MEMO_POINTS = 1, MEMO_KERNEL, MEMO_GRAM, MEMO_LANDMARK_FACTOR };
+
+static toise_status validate(const void *self, toise_context *context)
+{
+    const rml *learner = self;
+    if (toise_part_is(learner->loss, TOISE_SCALE_INVARIANT)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "rml cannot use loss %s: a scale-invariant loss has no minimum once a "
+                          "row meets its point; try student or huber",
+                          toise_part_plugin(learner->loss)->name);
+    }
+    if (learner->landmarks.type != TOISE_NIL && !learner->kernel) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "rml's landmarks approximate a kernel: add one, as in kernel = \"rbf\"");
+    }
+    return check_landmarks(context, learner->landmarks);
+}
+
+static rml_form form_of(const rml *learner, toise_matrix x)
+{
+    if (learner->kernel) {
+        return learner->landmarks.type == TOISE_NIL ? EXACT_KERNEL : NYSTROEM;
+    }
+    return x.columns > x.rows ? DUAL : PRIMAL;
+}
+
+static toise_status require_memory(toise_context *context, const rml *learner, const problem *task)
+{
+    if (task->form == NYSTROEM) {
+        return require_nystroem_memory(context, count_landmarks(learner->landmarks, task->x.rows),
+                                       2);
+    }
+    const double rows = (double)task->x.rows;
+    const double columns = (double)task->x.columns;
+    const double doubles = task->form == PRIMAL ? columns * columns : rows * rows + rows * columns;
+    const char *job = NULL;
+    TOISE_TRY(toise_sprintf(context, &job, "rml%s on %.0f rows of %.0f columns",
+                            learner->kernel ? " with an exact kernel" : "", rows, columns));
+    return toise_require_memory(context, doubles * sizeof(double), job,
+                                learner->kernel
+                                    ? "approximate the kernel, as with landmarks = 2000"
+                                    : "use fewer columns (pca), or a kernel with landmarks");
+}
+
+/* The key of something that depends on `base` and a value; 0 if the base is. */
+static uint64_t derive_key(uint64_t base, uint64_t what, toise_value value)
+{
+    return base != 0 ? toise_value_hash(value, toise_mix(base, what)) : 0;
+}
+
+static toise_status find_points(toise_context *context, const rml *learner,
+                                const toise_fitting *fitting, uint64_t key, toise_matrix *points)
+{
+    toise_value kept = toise_memo_get(context, key);
+    if (kept.type != TOISE_ARRAY) {
+        toise_array *made = NULL;
+        TOISE_HOLD(context, made,
+                   toise_generator_points(context, learner->generator, fitting->data, fitting->seed,
+                                          &made));
+        kept = toise_array_value(made);
+        TOISE_TRY(toise_memo_put(context, key, kept));
+    }
+    *points = kept.array->matrix;
+    return TOISE_OK;
+}
+
+static toise_status find_kernel(toise_context *context, const rml *learner,
+                                const toise_fitting *fitting, uint64_t key,
+                                const toise_part **kernel)
+{
+    toise_value kept = toise_memo_get(context, key);
+    if (kept.type != TOISE_PART) {
+        toise_part *made = NULL;
+        TOISE_HOLD(
+            context, made,
+            toise_kernel_resolve(context, learner->kernel, fitting->data->x, fitting->seed, &made));
+        kept = toise_part_value(made);
+        TOISE_TRY(toise_memo_put(context, key, kept));
+    }
+    *kernel = kept.part;
+    return TOISE_OK;
+}
+
+/* Completes a basis that has its kernel. */
+static toise_status find_landmarks(toise_context *context, const rml *learner, toise_matrix x,
+                                   uint64_t key, nystroem *basis)
+{
+    const toise_array *landmarks = NULL;
+    TOISE_TRY(choose_landmarks(context, learner->landmarks, x, &landmarks));
+    basis->landmarks = landmarks->matrix;
+    const toise_value kept = toise_memo_get(context, key);
+    if (kept.type == TOISE_ARRAY) {
+        basis->factor = kept.array->matrix;
+        return TOISE_OK;
+    }
+    const int64_t count = basis->landmarks.rows;
+    toise_array *factor = NULL;
+    TOISE_HOLD(context, factor, toise_array_new(context, count, count, &factor));
+    basis->factor = factor->matrix;
+    TOISE_TRY(factor_landmarks(context, basis));
+    return toise_memo_put(context, key, toise_array_value(factor));
+}
+
+static toise_status pose(toise_context *context, const rml *learner, const toise_fitting *fitting,
+                         problem *task)
+{
+    const toise_matrix x = fitting->data->x;
+    *task = (problem){.form = form_of(learner, x), .x = x, .lambda = given_lambda(learner)};
+    TOISE_TRY(require_memory(context, learner, task));
+
+    const uint64_t data_key =
+        toise_memo_is_open(context) ? toise_data_hash(fitting->data, fitting->seed) : 0;
+    const toise_value generator = toise_part_value(learner->generator);
+    const uint64_t kernel_key =
+        derive_key(data_key, MEMO_KERNEL, toise_part_value(learner->kernel));
+    task->gram_key = derive_key(kernel_key, MEMO_GRAM, learner->landmarks);
+    task->sums_key = derive_key(task->gram_key, MEMO_POINTS, generator);
+    /* A factor serves again only where candidates differ in their generators' options. */
+    if (task->lambda >= 0 && toise_map_count(toise_part_options(learner->generator)) > 0) {
+        task->factor_key = derive_key(task->gram_key, MEMO_GRAM, learner->lambda);
+    }
+
+    if (learner->kernel) {
+        task->basis.landmarks = x;
+        TOISE_TRY(find_kernel(context, learner, fitting, kernel_key, &task->basis.kernel));
+    }
+    if (task->form == NYSTROEM) {
+        const uint64_t key = derive_key(task->gram_key, MEMO_LANDMARK_FACTOR, toise_nil());
+        TOISE_TRY(find_landmarks(context, learner, x, key, &task->basis));
+    }
+    return find_points(context, learner, fitting, derive_key(data_key, MEMO_POINTS, generator),
+                       &task->points);
+}
+
+static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
+{
+    const rml *learner = self;
+    problem task;
+    const double *weights = NULL;
+    solution found;
+    TOISE_TRY(pose(context, learner, fitting, &task));
+    TOISE_TRY(find_weights(context, learner->loss, &task, fitting->report, &weights));
+    TOISE_TRY(solve_problem(context, &task, weights, &found));
+    return add_solution(context, fitting, &task, &found);
+}
+
+TOISE_LEARNER(rml, .help = "Regressive metric learning: moves each row toward its virtual point",
+              .flags = TOISE_NEEDS_LABELS, .options = options, .validate = validate, .fit = fit,
+              EXPANSION_SLOTS, .start = start_online, .update = update_online,
+              .merge = merge_online, .finish = finish_online);

@@ -1,0 +1,83 @@
+/* Regressive metric learning (Perrot and Habrard, 2015): minimise |X L - V|^2 + lambda |L|^2, where
+ * a generator gives the virtual points V.
+ *
+ * rml.c poses the problem, forms.c turns it into a ridge system, ridge.c solves that and chooses
+ * lambda, robust.c reweights for other losses, and online.c learns from batches. */
+#ifndef RML_H
+#define RML_H
+
+#include "support/expansion.h"
+#include "support/nystroem.h"
+
+typedef struct {
+    const toise_part *generator;
+    const toise_part *loss;
+    toise_value lambda;
+    const toise_part *kernel;
+    toise_value landmarks;
+} rml;
+
+/* Stands for lambda = "auto" until a solution has chosen it. */
+#define AUTOMATIC_LAMBDA (-1.0)
+
+static inline double given_lambda(const rml *options)
+{
+    return options->lambda.type == TOISE_NUMBER ? options->lambda.number : AUTOMATIC_LAMBDA;
+}
+
+typedef enum { PRIMAL, DUAL, EXACT_KERNEL, NYSTROEM } rml_form;
+
+typedef struct {
+    rml_form form;
+    toise_matrix x;
+    toise_matrix points;
+    double lambda;
+    nystroem basis; /* With a kernel. An exact one has every row as a landmark, and no factor. */
+
+    /* Keys in the memo, or 0 for what is not worth keeping. */
+    uint64_t gram_key;   /* Stands for the rows and the basis. */
+    uint64_t sums_key;   /* Those and the points. */
+    uint64_t factor_key; /* The first and lambda. */
+} problem;
+
+/* In scratch. The kernel forms fit k(x) coefficients, and the others
+ * (x - center) coefficients + intercept. */
+typedef struct {
+    toise_matrix coefficients;
+    double *center;
+    double *intercept;
+    double lambda;
+} solution;
+
+/* ---- forms.c ---- */
+
+/* Minimises the weighted sum of squares. `weights` may be NULL. */
+toise_status solve_problem(toise_context *context, const problem *task, const double *weights,
+                           solution *found);
+
+/* The same for the primal and Nystroem forms, from sums that it destroys. It reads neither the
+ * rows nor the points. */
+toise_status solve_sums(toise_context *context, const problem *task, sums *total, solution *found);
+
+/* Where the solution sends the training rows. */
+toise_status fit_points(toise_context *context, const problem *task, const solution *found,
+                        toise_matrix fitted);
+
+toise_status add_solution(toise_context *context, toise_fitting *fitting, const problem *task,
+                          const solution *found);
+
+/* ---- robust.c ---- */
+
+/* The weights under which least squares minimises the loss, or NULL if none are needed. Fixes an
+ * automatic lambda, and reports the iterations. */
+toise_status find_weights(toise_context *context, const toise_part *loss, problem *task,
+                          toise_map *report, const double **weights);
+
+/* ---- online.c ---- */
+
+toise_status start_online(const void *self, toise_context *context, toise_online_call *call);
+toise_status update_online(const void *self, toise_context *context, toise_online_call *call);
+toise_status merge_online(const void *self, toise_context *context, toise_online_call *call);
+toise_status finish_online(const void *self, toise_context *context, toise_online_call *call);
+
+#endif
