@@ -81,30 +81,31 @@ static int inverse(lua_State *L, toise_context *context)
     return 1;
 }
 
-static toise_matrix push_cholesky(lua_State *L, toise_context *context)
+static int cholesky(lua_State *L, toise_context *context)
 {
     const toise_matrix lower = push_copy(L, check_symmetric(L));
     check(L, toise_cholesky(context, lower));
     for (int64_t i = 0; i < lower.rows; i++) {
         toise_fill(toise_columns(toise_rows(lower, i, 1), i + 1, lower.columns), 0);
     }
-    return lower;
-}
-
-static int cholesky(lua_State *L, toise_context *context)
-{
-    push_cholesky(L, context);
     return 1;
 }
 
-static int logdet(lua_State *L, toise_context *context)
+double log_determinant(lua_State *L, toise_matrix a)
 {
-    const toise_matrix lower = push_cholesky(L, context);
+    toise_context *context = current_context(L);
+    const toise_matrix lower = scratch_copy(L, context, a);
+    check(L, toise_cholesky(context, lower));
     double sum = 0;
     for (int64_t i = 0; i < lower.rows; i++) {
         sum += 2 * log(toise_row(lower, i)[i]);
     }
-    lua_pushnumber(L, sum);
+    return sum;
+}
+
+static int logdet(lua_State *L, toise_context *context)
+{
+    lua_pushnumber(L, log_determinant(L, check_symmetric(L)));
     return 1;
 }
 

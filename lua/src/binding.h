@@ -109,6 +109,9 @@ toise_matrix check_matrix(lua_State *L, int index);
 
 void push_rows(lua_State *L, toise_matrix a);
 
+/* Of a positive definite matrix. */
+double log_determinant(lua_State *L, toise_matrix a);
+
 /* Raises "<function> needs <wanted>, not 2 x 3 and 3 x 3". */
 _Noreturn void refuse_shapes(lua_State *L, const char *wanted, toise_matrix a, toise_matrix b);
 

@@ -1,6 +1,8 @@
 /* Calls from the library back into Lua, and the hooks for warnings and progress. */
 #include "session.h"
 
+#include <string.h>
+
 bool host_cancelled(const session *own)
 {
     return own->host.cancelled && own->host.cancelled(own->host.host);
@@ -25,6 +27,18 @@ static int error_text(lua_State *L)
     return 1;
 }
 
+/* Each call that an error leaves adds to its front, so a long one has its cause at the end. */
+static void set_message(toise_context *context, const char *message)
+{
+    enum { HEAD = 100, TAIL = 300 };
+    const size_t length = strlen(message);
+    if (length > HEAD + TAIL) {
+        toise_set_error(context, "%.*s ... %s", HEAD, message, message + length - TAIL);
+    } else {
+        toise_set_error(context, "%s", message);
+    }
+}
+
 /* Pops the error. One of toise's own keeps its status: a line search backs off from TOISE_DOMAIN.
  */
 static toise_status take_error(lua_State *L, const session *own, toise_context *context, int code)
@@ -35,7 +49,7 @@ static toise_status take_error(lua_State *L, const session *own, toise_context *
     lua_pushcfunction(L, error_text);
     lua_insert(L, -2);
     lua_pcall(L, 1, 1, 0);
-    toise_set_error(context, "%s", lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "failed");
+    set_message(context, lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "failed");
     lua_pop(L, 1);
     /* Ctrl-C raises an ordinary error in Lua code; it must not pass for one failed trial. */
     if (host_cancelled(own)) {
@@ -51,7 +65,8 @@ toise_status call_lua(session *own, toise_context *context, const char *name, lu
     if (!lua_checkstack(L, LUA_MINSTACK)) {
         return TOISE_FAIL(context, TOISE_NO_MEMORY, "Lua's stack is full");
     }
-    frame call = {.L = L, .context = context, .name = name, .outer = own->frame};
+    frame call = {
+        .L = L, .context = context, .name = name, .from_library = true, .outer = own->frame};
     errand work = {task, argument};
     lua_pushcfunction(L, run_errand);
     lua_pushlightuserdata(L, &work);
@@ -68,10 +83,10 @@ toise_status call_lua(session *own, toise_context *context, const char *name, lu
 
 /* ---- References that scratch holds ---- */
 
-typedef struct {
+struct reference {
     const session *own;
     int key;
-} reference;
+};
 
 static void drop_reference(void *object)
 {
@@ -81,7 +96,7 @@ static void drop_reference(void *object)
     }
 }
 
-int hold_reference(lua_State *L)
+reference *hold_reference(lua_State *L)
 {
     toise_context *context = current_context(L);
     reference *held = toise_object_new(context, 1, sizeof(reference), drop_reference);
@@ -89,7 +104,12 @@ int hold_reference(lua_State *L)
     *held = (reference){session_of(L), LUA_NOREF};
     check(L, toise_hold(context, held));
     held->key = luaL_ref(L, LUA_REGISTRYINDEX);
-    return held->key;
+    return held;
+}
+
+void push_reference(lua_State *L, const reference *held)
+{
+    lua_rawgeti(L, LUA_REGISTRYINDEX, held->key);
 }
 
 /* ---- Hooks. One that raises cancels the work, and the guard raises its error. ---- */

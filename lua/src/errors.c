@@ -4,11 +4,14 @@
 #include <stdarg.h>
 #include <string.h>
 
-/* A line of toise's own modules would tell a user nothing, so they are skipped. */
+/* A line of toise's own modules would tell a user nothing, so they are skipped. An error in a
+ * slot's result gets its position later, from the call that ran the slot. */
 static void push_position(lua_State *L)
 {
     lua_Debug caller;
-    for (int level = 1; lua_getstack(L, level, &caller); level++) {
+    const frame *call = session_of(L)->frame;
+    const bool wanted = !call || !call->from_library;
+    for (int level = 1; wanted && lua_getstack(L, level, &caller); level++) {
         lua_getinfo(L, "Sl", &caller);
         if (caller.currentline > 0 && !strstr(caller.source, "/lua/5.4/toise/")) {
             lua_pushfstring(L, "%s:%d: ", caller.short_src, caller.currentline);

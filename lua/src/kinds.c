@@ -11,6 +11,7 @@
 
 /* clang-format off */
 #define SLOT(type, name) {#name, offsetof(type, name)}
+#define STATE_SLOT(type, name) {#name, offsetof(type, name), true}
 
 const plugin_kind plugin_kinds[] = {
     {.name = "loss",
@@ -30,9 +31,9 @@ const plugin_kind plugin_kinds[] = {
                SLOT(toise_manifold, factor), SLOT(toise_manifold, inner),
                SLOT(toise_manifold, transport), SLOT(toise_manifold, distance2)}},
     {.name = "optimizer",
-     .slots = {SLOT(toise_optimizer, start), SLOT(toise_optimizer, step)}},
+     .slots = {STATE_SLOT(toise_optimizer, start), SLOT(toise_optimizer, step)}},
     {.name = "objective",
-     .slots = {SLOT(toise_objective, bind), SLOT(toise_objective, evaluate),
+     .slots = {STATE_SLOT(toise_objective, bind), SLOT(toise_objective, evaluate),
                SLOT(toise_objective, start_scale), SLOT(toise_objective, refresh)}},
     {.name = "kernel",
      .slots = {SLOT(toise_kernel, tile), SLOT(toise_kernel, resolve)}},

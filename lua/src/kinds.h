@@ -11,7 +11,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    size_t offset; /* In the kind's descriptor. */
+    size_t offset;    /* In the kind's descriptor. */
+    bool makes_state; /* A part written in Lua may leave it out, but still needs a state. */
 } kind_slot;
 
 /* Each array ends with an entry that has no name. */

@@ -60,6 +60,7 @@ static int close_session(lua_State *L)
     session *own = lua_touserdata(L, 1);
     toise_context *context = own->context;
     if (context) {
+        close_definitions(own);
         own->context = NULL;
         toise_context_free(own->hook_context);
         toise_context_free(context);

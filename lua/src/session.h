@@ -11,6 +11,8 @@ typedef struct frame {
     toise_context *context;
     const char *name;
     bool method;
+    bool from_library;
+    const void *search; /* The toise_search, in an optimizer's step. */
     struct frame *outer;
 } frame;
 
@@ -51,9 +53,10 @@ typedef void (*lua_task)(lua_State *L, void *argument);
 toise_status call_lua(session *own, toise_context *context, const char *name, lua_task task,
                       void *argument, int error_slot);
 
-/* Keeps the value on top of the stack, which it pops, until scratch is rewound. The result is a key
- * in the registry. */
-int hold_reference(lua_State *L);
+/* Keeps the value on top of the stack, which it pops, until scratch is rewound. */
+typedef struct reference reference;
+reference *hold_reference(lua_State *L);
+void push_reference(lua_State *L, const reference *held);
 
 /* Collects the garbage if dead handles may hold much memory, which Lua cannot see. */
 void relieve_memory(lua_State *L, session *own);

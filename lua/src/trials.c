@@ -48,7 +48,7 @@ static void push_outcome(lua_State *L, const toise_outcome *outcome)
 
 typedef struct {
     session *own;
-    int callback; /* A key in the registry. */
+    const reference *callback;
     bool failed;
     int64_t index;
     const toise_outcome *outcome;
@@ -57,7 +57,7 @@ typedef struct {
 static void call_listener(lua_State *L, void *argument)
 {
     const listener *waiting = argument;
-    lua_rawgeti(L, LUA_REGISTRYINDEX, waiting->callback);
+    push_reference(L, waiting->callback);
     lua_pushinteger(L, waiting->index + 1);
     push_outcome(L, waiting->outcome);
     lua_call(L, 2, 0);

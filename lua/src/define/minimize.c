@@ -1,0 +1,159 @@
+/* toise.minimize: a cost written in Lua, on a manifold or a product of several. */
+#include "define.h"
+
+#include <toise/minimize.h>
+
+enum { MOST_BLOCKS = 1000 };
+
+typedef struct {
+    session *own;
+    const reference *cost;
+    int count;
+    toise_space *blocks;
+
+    /* The evaluation that is under way. */
+    const double *point;
+    double value;
+    double *gradient;
+} lua_problem;
+
+/* Pushes the matrix of each block. */
+static void push_matrices(lua_State *L, const lua_problem *problem, const double *point)
+{
+    luaL_checkstack(L, problem->count + LUA_MINSTACK, NULL);
+    for (int i = 0; i < problem->count; i++) {
+        const toise_space *block = &problem->blocks[i];
+        const toise_matrix matrix = push_zeros(L, block->rows, block->columns);
+        check(L, toise_space_matrix(current_context(L), block, point, matrix.data));
+        point += block->point_size;
+    }
+}
+
+static void call_cost(lua_State *L, void *argument)
+{
+    lua_problem *problem = argument;
+    toise_context *context = current_context(L);
+    relieve_memory(L, problem->own);
+    push_reference(L, problem->cost);
+    push_matrices(L, problem, problem->point);
+    lua_call(L, problem->count, 1 + problem->count);
+    problem->value = take_number(L, 1, "its value");
+    const double *point = problem->point;
+    double *gradient = problem->gradient;
+    for (int i = 0; i < problem->count && isfinite(problem->value); i++) {
+        const toise_space *block = &problem->blocks[i];
+        toise_matrix euclidean;
+        check(L, toise_scratch_matrix(context, block->rows, block->columns, &euclidean));
+        take_matrix(L, 2 + i, "the Euclidean gradient", euclidean);
+        check(L, toise_space_gradient(context, block, point, euclidean, gradient));
+        point += block->point_size;
+        gradient += block->tangent_size;
+    }
+}
+
+static toise_status evaluate(void *state, toise_context *context, const double *point, double *cost,
+                             double *gradient)
+{
+    lua_problem *problem = state;
+    problem->point = point;
+    problem->gradient = gradient;
+    TOISE_TRY(call_lua(problem->own, context, "cost", call_cost, problem, 0));
+    *cost = problem->value;
+    return TOISE_OK;
+}
+
+/* Pushes item i of a list, or the value itself if there is no product. */
+static void push_block(lua_State *L, int index, bool product, int i)
+{
+    if (product) {
+        lua_rawgeti(L, index, i + 1);
+    } else {
+        lua_pushvalue(L, index);
+    }
+}
+
+/* Makes the blocks from the manifolds and starts at these indices, and returns the first point. */
+static double *open_blocks(lua_State *L, lua_problem *problem, int manifolds, int starts)
+{
+    toise_context *context = current_context(L);
+    const bool product = lua_istable(L, manifolds);
+    const lua_Unsigned count = product ? lua_rawlen(L, manifolds) : 1;
+    if (product && (count < 1 || count > MOST_BLOCKS || !lua_istable(L, starts) ||
+                    lua_rawlen(L, starts) != count)) {
+        fail(L, "minimize: a list of 1 to %d manifolds needs a list of as many starts",
+             MOST_BLOCKS);
+    }
+    problem->count = (int)count;
+    problem->blocks = new_scratch(L, problem->count, sizeof(toise_space));
+    toise_matrix *matrices = new_scratch(L, problem->count, sizeof(toise_matrix));
+    int64_t size = 0;
+    for (int i = 0; i < problem->count; i++) {
+        push_block(L, starts, product, i);
+        matrices[i] = check_matrix(L, -1);
+        push_block(L, manifolds, product, i);
+        check(L, toise_space_of(context, check_part(L, -1, "manifold"), matrices[i].rows,
+                                matrices[i].columns, &problem->blocks[i]));
+        size += problem->blocks[i].point_size;
+        lua_pop(L, 2);
+    }
+    double *point = new_scratch(L, size, sizeof(double));
+    double *next = point;
+    for (int i = 0; i < problem->count; i++) {
+        check(L, toise_space_project(context, &problem->blocks[i], matrices[i], next));
+        next += problem->blocks[i].point_size;
+    }
+    return point;
+}
+
+static void push_option_or(lua_State *L, const char *name, const char *fallback)
+{
+    if (!push_option(L, 1, name)) {
+        lua_pushstring(L, fallback);
+    }
+}
+
+/* As in a model's report, `warnings` is always there. */
+static void push_report(lua_State *L, const toise_map *report)
+{
+    push_value(L, toise_map_value(report));
+    lua_newtable(L);
+    push_value(L, toise_map_get(report, "reason"));
+    lua_rawseti(L, -2, 1);
+    lua_setfield(L, -2, "warnings");
+}
+
+static int minimize(lua_State *L, toise_context *context)
+{
+    enum { MANIFOLD = 2, START };
+    lua_settop(L, 1);
+    check_options(L, 1, "manifold optimizer start cost");
+    push_option_or(L, "manifold", "euclidean");
+    push_required(L, 1, "start");
+    push_option_or(L, "optimizer", "lbfgs");
+    const toise_part *optimizer = check_part(L, -1, "optimizer");
+    push_required(L, 1, "cost");
+    if (!lua_isfunction(L, -1)) {
+        refuse(L, -1, "a function as its cost");
+    }
+    lua_problem state = {.own = session_of(L), .cost = hold_reference(L)};
+    double *point = open_blocks(L, &state, MANIFOLD, START);
+    const toise_problem problem = {.size = sizeof problem,
+                                   .block_count = state.count,
+                                   .blocks = state.blocks,
+                                   .state = &state,
+                                   .evaluate = evaluate};
+    toise_map *report = NULL;
+    HOLD(L, context, report, toise_map_new(context, &report));
+    check(L, toise_minimize(context, optimizer, &problem, point, report));
+
+    lua_newtable(L);
+    const int points = lua_gettop(L);
+    push_matrices(L, &state, point);
+    for (int i = state.count; lua_istable(L, MANIFOLD) && i > 0; i--) {
+        lua_rawseti(L, points, i);
+    }
+    push_report(L, report);
+    return 2;
+}
+
+const lua_function minimize_functions[] = {{"minimize", minimize}, {0}};
