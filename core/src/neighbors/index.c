@@ -1,0 +1,189 @@
+/* Building an index. */
+#include "neighbors/index.h"
+#include <toise/parallel.h>
+#include <toise/random.h>
+
+enum { HASH_BLOCK = 1024, LEAF_BLOCK = 16 };
+
+static void destroy(void *object)
+{
+    const toise_index *index = object;
+    toise_release(index->array);
+    toise_release(index->center);
+    toise_release(index->next_copy);
+    toise_release(index->order);
+    toise_release(index->nodes);
+    toise_release(index->leaves);
+}
+
+typedef struct {
+    toise_matrix x;
+    uint64_t *hashes;
+} hashing;
+
+static toise_status hash_rows(void *state, toise_context *context, int64_t block)
+{
+    const hashing *job = state;
+    const toise_matrix x = toise_rows(job->x, block * HASH_BLOCK, HASH_BLOCK);
+    if (!toise_is_finite(x)) {
+        return TOISE_FAIL(context, TOISE_INVALID, "neighbors need rows of finite numbers");
+    }
+    for (int64_t i = 0; i < x.rows; i++) {
+        uint64_t hash = 0;
+        for (int64_t j = 0; j < x.columns; j++) {
+            uint64_t bits;
+            memcpy(&bits, toise_row(x, i) + j, sizeof bits);
+            hash = (__builtin_bswap64(hash) ^ bits) * 0x9e3779b97f4a7c15U + 1;
+        }
+        job->hashes[block * HASH_BLOCK + i] = toise_mix(hash, 0);
+    }
+    return TOISE_OK;
+}
+
+/* Chains equal rows, so that a thousand copies cost a search no more than one. */
+static toise_status find_copies(toise_context *context, toise_index *index)
+{
+    const toise_matrix x = index->x;
+    hashing job = {.x = x};
+    TOISE_SCRATCH(context, job.hashes, x.rows);
+    TOISE_TRY(toise_parallel(context, (x.rows + HASH_BLOCK - 1) / HASH_BLOCK,
+                             10.0 * (double)x.rows * (double)x.columns, hash_rows, &job));
+    uint64_t slots = 1;
+    while (slots < 2 * (uint64_t)x.rows) {
+        slots *= 2;
+    }
+    int64_t *latest; /* One more than the latest row seen of each kind. */
+    TOISE_SCRATCH(context, latest, (int64_t)slots);
+    for (int64_t row = 0; row < x.rows; row++) {
+        uint64_t slot = job.hashes[row] & (slots - 1);
+        while (latest[slot] && (job.hashes[latest[slot] - 1] != job.hashes[row] ||
+                                memcmp(toise_row(x, latest[slot] - 1), toise_row(x, row),
+                                       (size_t)x.columns * sizeof(double)) != 0)) {
+            slot = (slot + 1) & (slots - 1);
+        }
+        if (latest[slot]) {
+            index->next_copy[latest[slot] - 1] = row;
+        } else {
+            index->order[index->distinct++] = row;
+        }
+        index->next_copy[row] = -1;
+        latest[slot] = row + 1;
+    }
+    return TOISE_OK;
+}
+
+double index_image(const toise_context *context, const toise_index *index, const double *row,
+                   float *image)
+{
+    const neighbor_loops *loops = TOISE_SIMD_SELECT(context, neighbor_loops);
+    return (1 - index->error) *
+           loops->image(index->x.columns, row, index->center, index->scale, image);
+}
+
+static toise_status fill_leaves(void *state, toise_context *context, int64_t block)
+{
+    const toise_index *index = state;
+    const int64_t columns = index->x.columns;
+    float *image;
+    TOISE_SCRATCH(context, image, columns);
+    const int64_t first = block * LEAF_BLOCK * LEAF;
+    for (int64_t i = first; i < first + LEAF_BLOCK * LEAF && i < index->leaf_count * LEAF; i++) {
+        float *place = leaf_at(index, i / LEAF) + place_in_leaf(columns, (int)(i % LEAF));
+        /* The last leaf is padded with the last image, under a norm that no limit lets through. */
+        place[0] =
+            i < index->distinct
+                ? (float)index_image(context, index, toise_row(index->x, index->order[i]), image)
+                : INFINITY;
+        for (int64_t j = 0; j < columns; j++) {
+            place[(j + 1) * PANEL] = image[j];
+        }
+    }
+    return TOISE_OK;
+}
+
+static void widen(box *bounds, int key, float low, float high)
+{
+    bounds->low[key] = low < bounds->low[key] ? low : bounds->low[key];
+    bounds->high[key] = high > bounds->high[key] ? high : bounds->high[key];
+}
+
+static box bound_leaf(const toise_index *index, const float *leaf)
+{
+    box bounds = {{0}, {0}};
+    for (int key = 0; key < index->key_count; key++) {
+        bounds.low[key] = INFINITY;
+        bounds.high[key] = -INFINITY;
+    }
+    for (int row = 0; row < LEAF; row++) {
+        const float *image = leaf + place_in_leaf(index->x.columns, row) + PANEL;
+        for (int key = 0; key < index->key_count; key++) {
+            const float value = image[index->keys[key] * PANEL];
+            widen(&bounds, key, value, value);
+        }
+    }
+    return bounds;
+}
+
+static const box *bound_branch(const toise_index *index, branch at)
+{
+    box *bounds = &index->nodes[at.node].bounds;
+    if (is_leaf(at)) {
+        *bounds = bound_leaf(index, leaf_at(index, at.first));
+        return bounds;
+    }
+    *bounds = *bound_branch(index, child_of(at, false));
+    const box *second = bound_branch(index, child_of(at, true));
+    for (int key = 0; key < KEYS; key++) {
+        widen(bounds, key, second->low[key], second->high[key]);
+    }
+    return bounds;
+}
+
+/* Points a field of the index at a new block, or returns from the calling function. */
+#define ALLOCATE(context, field, count)                                                            \
+    TOISE_TRY(((field) = toise_object_new(context, count, sizeof *(field), NULL))                  \
+                  ? TOISE_OK                                                                       \
+                  : TOISE_NO_MEMORY)
+
+static toise_status build(toise_context *context, toise_index *index)
+{
+    const toise_matrix x = index->x;
+    TOISE_TRY(toise_require_memory(context, (double)x.rows * (4 * (double)x.columns + 80),
+                                   "the search for neighbors",
+                                   "use fewer rows, or fewer columns with pca"));
+    ALLOCATE(context, index->center, x.columns);
+    ALLOCATE(context, index->next_copy, x.rows);
+    ALLOCATE(context, index->order, x.rows);
+    TOISE_TRY(find_copies(context, index));
+    index->leaf_count = (index->distinct + LEAF - 1) / LEAF;
+    ALLOCATE(context, index->nodes, 4 * index->leaf_count);
+    ALLOCATE(context, index->leaves, index->leaf_count * LEAF * (x.columns + 1));
+    TOISE_TRY(index_choose_frame(context, index));
+    TOISE_TRY(index_split(context, index));
+    TOISE_TRY(toise_parallel(context, (index->leaf_count + LEAF_BLOCK - 1) / LEAF_BLOCK,
+                             20.0 * (double)x.rows * (double)x.columns, fill_leaves, index));
+    bound_branch(index, root_of(index));
+    return TOISE_OK;
+}
+
+toise_status toise_index_new(toise_context *context, const toise_array *rows, toise_index **index)
+{
+    *index = NULL;
+    if (!rows || rows->matrix.rows < 1 || rows->matrix.columns < 1) {
+        return TOISE_FAIL(context, TOISE_INVALID, "neighbors need at least a row and a column");
+    }
+    toise_index *made = toise_object_new(context, 1, sizeof *made, destroy);
+    if (!made) {
+        return TOISE_NO_MEMORY;
+    }
+    made->array = toise_retain(rows);
+    made->x = rows->matrix;
+    const toise_mark mark = toise_scratch_mark(context);
+    const toise_status status = toise_rewind(context, mark, build(context, made));
+    if (status == TOISE_OK) {
+        *index = made;
+    } else {
+        toise_release(made);
+    }
+    return status;
+}

@@ -1,0 +1,295 @@
+/* Searching an index. Each query first scans its home leaf, which gives it a radius. Queries with
+ * nearby homes then walk the tree as a batch, so that a leaf is fetched once for them all, and each
+ * drops out at the boxes that lie beyond its radius. */
+#include "neighbors/index.h"
+#include <toise/parallel.h>
+
+enum { BATCH = 32 * GROUP, POLL_LEAVES = 64 };
+
+typedef struct {
+    probe filter; /* First, so that a probe leads back to its query. */
+    const double *row;
+    double norm; /* From index_image. */
+    int64_t home;
+    int32_t tag;
+    /* The k best so far, as a heap with the worst first. */
+    int64_t *rows;
+    double *distances2;
+} query;
+
+typedef struct {
+    const toise_index *index;
+    const toise_lookup *lookup;
+    const neighbor_loops *loops;
+    int64_t *homes;
+    int64_t *order; /* The queries, by home. */
+    int64_t batch;
+} search;
+
+/* The row -1, of a place that is still empty, comes after every other. */
+static bool precedes(double distance2, int64_t row, double other_distance2, int64_t other_row)
+{
+    return distance2 < other_distance2 ||
+           (distance2 == other_distance2 && (uint64_t)row < (uint64_t)other_row);
+}
+
+static void replace_worst(query *q, int64_t size, double distance2, int64_t row)
+{
+    double *distances2 = q->distances2;
+    int64_t *rows = q->rows;
+    int64_t hole = 0;
+    for (int64_t child = 1; child < size; child = 2 * hole + 1) {
+        child += child + 1 < size &&
+                 precedes(distances2[child], rows[child], distances2[child + 1], rows[child + 1]);
+        if (!precedes(distance2, row, distances2[child], rows[child])) {
+            break;
+        }
+        distances2[hole] = distances2[child];
+        rows[hole] = rows[child];
+        hole = child;
+    }
+    distances2[hole] = distance2;
+    rows[hole] = row;
+}
+
+static void sort_heap(query *q, int64_t size)
+{
+    for (int64_t last = size - 1; last > 0; last--) {
+        const double worst_distance2 = q->distances2[0];
+        const int64_t worst_row = q->rows[0];
+        replace_worst(q, last, q->distances2[last], q->rows[last]);
+        q->distances2[last] = worst_distance2;
+        q->rows[last] = worst_row;
+    }
+}
+
+/* Sets the filter so that it lets through every row as near as the worst so far. For boxes, the
+ * images of two rows d apart are at most d + 2^-24 (2 |q| + d) apart, and (a + b)^2 is at most
+ * (1 + 2^-11) a^2 + (1 + 2^11) b^2. */
+static void tighten(const toise_index *index, query *q)
+{
+    const double radius2 = q->distances2[0] * index->scale * index->scale;
+    const double padded = radius2 * (1 + index->error) + index->underflow;
+    q->filter.limit = (float)(padded - q->norm);
+    q->filter.reach = (float)(padded * (1 + 0x1p-10) + 0x1p-34 * q->norm / (1 - index->error));
+}
+
+/* Measures a row, and keeps it and its copies if they are among the best. */
+static void offer(const search *job, query *q, int64_t row)
+{
+    const toise_index *index = job->index;
+    const double *values = toise_row(index->x, row);
+    double distance2 = 0;
+    for (int64_t j = 0; j < index->x.columns; j++) {
+        const double difference = q->row[j] - values[j];
+        const double square = difference * difference;
+        distance2 += square;
+    }
+    const int32_t *tags = job->lookup->row_tags;
+    while (row >= 0 && precedes(distance2, row, q->distances2[0], q->rows[0])) {
+        if (!tags || tags[row] != q->tag) {
+            replace_worst(q, job->lookup->k, distance2, row);
+        }
+        row = index->next_copy[row];
+    }
+    tighten(index, q);
+}
+
+/* Of the rows that passed, the one with the lowest score. */
+static int most_promising(const sifting *sifted, uint64_t passed)
+{
+    int best = __builtin_ctzll(passed);
+    float lowest = sifted->scores[best];
+    for (uint64_t rest = passed & (passed - 1); rest; rest &= rest - 1) {
+        const int row = __builtin_ctzll(rest);
+        const float score = sifted->scores[row];
+        best = score < lowest ? row : best;
+        lowest = score < lowest ? score : lowest;
+    }
+    return best;
+}
+
+/* Of the rows that passed, those that have the query's tag and no copy. */
+static uint64_t excluded(const search *job, const query *q, const int64_t *rows, uint64_t passed)
+{
+    uint64_t bits = 0;
+    for (uint64_t rest = job->lookup->row_tags ? passed : 0; rest; rest &= rest - 1) {
+        const int i = __builtin_ctzll(rest);
+        bits |= (uint64_t)(job->lookup->row_tags[rows[i]] == q->tag &&
+                           job->index->next_copy[rows[i]] < 0)
+                << i;
+    }
+    return bits;
+}
+
+/* The first few rows are taken best first, which shrinks the radius soonest. */
+static void confirm(const search *job, query *q, int64_t leaf, const sifting *sifted)
+{
+    enum { BEST_FIRST = 12 };
+    const int64_t *rows = job->index->order + leaf * LEAF;
+    uint64_t passed = sifted->passed & ~excluded(job, q, rows, sifted->passed);
+    for (int taken = 0; passed; taken++) {
+        const int i = taken < BEST_FIRST ? most_promising(sifted, passed) : __builtin_ctzll(passed);
+        passed &= ~((uint64_t)1 << i);
+        if (sifted->scores[i] < q->filter.limit) {
+            offer(job, q, rows[i]);
+        } else if (taken < BEST_FIRST) {
+            return;
+        }
+    }
+}
+
+static void scan_leaf(const search *job, int64_t leaf, int count, probe *const *probes)
+{
+    sifting sifted[GROUP];
+    for (int first = 0; first < count; first += GROUP) {
+        const int size = count - first < GROUP ? count - first : GROUP;
+        job->loops->sift(leaf_at(job->index, leaf), job->index->x.columns, size, probes + first,
+                         sifted);
+        for (int i = 0; i < size; i++) {
+            if (sifted[i].passed) {
+                confirm(job, (query *)probes[first + i], leaf, &sifted[i]);
+            }
+        }
+    }
+}
+
+static toise_status walk(toise_context *context, const search *job, branch at, int count,
+                         probe *const *probes)
+{
+    probe *kept[BATCH];
+    count = job->loops->reach(&job->index->nodes[at.node].bounds, count, probes, kept);
+    if (count == 0) {
+        return TOISE_OK;
+    }
+    if (is_leaf(at)) {
+        int visitors = 0;
+        for (int i = 0; i < count; i++) {
+            kept[visitors] = kept[i];
+            visitors += ((query *)kept[i])->home != at.first;
+        }
+        scan_leaf(job, at.first, visitors, kept);
+        return TOISE_OK;
+    }
+    if (at.end - at.first >= POLL_LEAVES) {
+        TOISE_TRY(toise_poll(context));
+    }
+    const bool nearer = side_of(job->index, at, ((query *)kept[count / 2])->row);
+    TOISE_TRY(walk(context, job, child_of(at, nearer), count, kept));
+    return walk(context, job, child_of(at, !nearer), count, kept);
+}
+
+static void start_query(toise_context *context, const search *job, int64_t number, float *weights,
+                        query *q)
+{
+    const toise_index *index = job->index;
+    const toise_lookup *lookup = job->lookup;
+    q->row = toise_row(lookup->queries, number);
+    q->home = job->homes[number];
+    q->tag = lookup->query_tags ? lookup->query_tags[number] : 0;
+    q->rows = lookup->rows + number * lookup->k;
+    q->distances2 = lookup->distances2 + number * lookup->k;
+    for (int64_t i = 0; i < lookup->k; i++) {
+        q->rows[i] = -1;
+        q->distances2[i] = INFINITY;
+    }
+    q->norm = index_image(context, index, q->row, weights);
+    for (int key = 0; key < index->key_count; key++) {
+        q->filter.key[key] = weights[index->keys[key]];
+    }
+    for (int64_t j = 0; j < index->x.columns; j++) {
+        weights[j] *= -2;
+    }
+    q->filter.weights = weights;
+    tighten(index, q);
+}
+
+static toise_status search_batch(void *state, toise_context *context, int64_t batch)
+{
+    const search *job = state;
+    const int64_t columns = job->index->x.columns;
+    const int64_t first = batch * job->batch;
+    const int count = (int)toise_rows(job->lookup->queries, first, job->batch).rows;
+    query *queries;
+    float *weights;
+    probe *probes[BATCH];
+    TOISE_SCRATCH(context, queries, count);
+    TOISE_SCRATCH(context, weights, count * columns);
+    for (int i = 0; i < count; i++) {
+        start_query(context, job, job->order[first + i], weights + i * columns, &queries[i]);
+        probes[i] = &queries[i].filter;
+    }
+    for (int start = 0, end = 1; start < count; end++) {
+        if (end == count || queries[end].home != queries[start].home) {
+            scan_leaf(job, queries[start].home, end - start, probes + start);
+            start = end;
+        }
+    }
+    TOISE_TRY(walk(context, job, root_of(job->index), count, probes));
+    for (int i = 0; i < count; i++) {
+        sort_heap(&queries[i], job->lookup->k);
+    }
+    return TOISE_OK;
+}
+
+/* A counting sort. With few queries, neighbouring leaves share a bucket. */
+static toise_status sort_by_home(toise_context *context, search *job)
+{
+    const toise_matrix queries = job->lookup->queries;
+    const int64_t width = 1 + job->index->leaf_count / (4 * queries.rows);
+    const int64_t buckets = job->index->leaf_count / width + 1;
+    int64_t *starts;
+    TOISE_SCRATCH(context, job->homes, queries.rows);
+    TOISE_SCRATCH(context, job->order, queries.rows);
+    TOISE_SCRATCH(context, starts, buckets + 1);
+    for (int64_t i = 0; i < queries.rows; i++) {
+        branch at = root_of(job->index);
+        while (!is_leaf(at)) {
+            at = child_of(at, side_of(job->index, at, toise_row(queries, i)));
+        }
+        job->homes[i] = at.first;
+        starts[at.first / width + 1]++;
+    }
+    for (int64_t bucket = 0; bucket < buckets; bucket++) {
+        starts[bucket + 1] += starts[bucket];
+    }
+    for (int64_t i = 0; i < queries.rows; i++) {
+        job->order[starts[job->homes[i] / width]++] = i;
+    }
+    return TOISE_OK;
+}
+
+static toise_status search_all(toise_context *context, search *job)
+{
+    const int64_t count = job->lookup->queries.rows;
+    const toise_matrix x = job->index->x;
+    const double work = (double)count * (double)x.rows * (double)(x.columns + job->lookup->k);
+    const int64_t share = GROUP * (1 + (count - 1) / (GROUP * toise_lanes(context, work)));
+    job->batch = share < BATCH ? share : BATCH;
+    TOISE_TRY(sort_by_home(context, job));
+    if (count <= job->batch) {
+        return search_batch(job, context, 0);
+    }
+    return toise_parallel(context, (count + job->batch - 1) / job->batch, work, search_batch, job);
+}
+
+toise_status toise_index_search(toise_context *context, const toise_index *index,
+                                const toise_lookup *lookup)
+{
+    if (lookup->k < 1 || !lookup->query_tags != !lookup->row_tags) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "a search needs k of at least 1, and both kinds of tag or neither");
+    }
+    if (lookup->queries.columns != index->x.columns || !toise_is_finite(lookup->queries)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "each query must be %lld finite numbers, as the rows searched are",
+                          (long long)index->x.columns);
+    }
+    if (lookup->queries.rows == 0) {
+        return TOISE_OK;
+    }
+    search job = {
+        .index = index, .lookup = lookup, .loops = TOISE_SIMD_SELECT(context, neighbor_loops)};
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, search_all(context, &job));
+}

@@ -1,0 +1,115 @@
+/* Squared distances as |a|^2 + |b|^2 - 2 a . b, about a point among the rows. The few in which too
+ * many digits cancel are taken again from the differences. */
+#include "neighbors/loops.h"
+#include <toise/linalg.h>
+#include <toise/neighbors.h>
+#include <toise/vector.h>
+
+/* Rows centred at a time, and the fewest for which centring costs less than it saves. */
+enum { BLOCK = 512, FEW = 4 };
+
+/* A distance above this share of its norms has lost at most five of its sixteen digits. */
+static const double TRUSTED = 1e-5;
+
+typedef struct {
+    toise_matrix given;
+    toise_matrix centered;
+    double *norms;
+} block;
+
+static toise_status make_room(toise_context *context, toise_matrix x, block *room)
+{
+    const int64_t rows = x.rows < BLOCK ? x.rows : BLOCK;
+    room->norms = toise_scratch_raw(context, rows * (x.columns + 1), sizeof(double));
+    if (!room->norms) {
+        return TOISE_NO_MEMORY;
+    }
+    room->centered = toise_view(room->norms + rows, rows, x.columns);
+    return TOISE_OK;
+}
+
+static void take_block(toise_context *context, toise_matrix x, int64_t first, const double *center,
+                       block *room)
+{
+    room->given = toise_rows(x, first, BLOCK);
+    room->centered.rows = room->given.rows;
+    toise_subtract_row(room->given, center, room->centered);
+    for (int64_t i = 0; i < room->given.rows; i++) {
+        const double *row = toise_row(room->centered, i);
+        room->norms[i] = toise_dot(context, x.columns, row, row);
+    }
+}
+
+/* The median of three rows, column by column: one outlier does not move it. */
+static void choose_center(toise_matrix x, double *center)
+{
+    const double *first = toise_row(x, 0);
+    const double *middle = toise_row(x, x.rows / 2);
+    const double *last = toise_row(x, x.rows - 1);
+    for (int64_t j = 0; j < x.columns; j++) {
+        const double low = first[j] < last[j] ? first[j] : last[j];
+        const double high = first[j] < last[j] ? last[j] : first[j];
+        center[j] = middle[j] < low ? low : middle[j] > high ? high : middle[j];
+    }
+}
+
+static void fill_block(toise_context *context, const block *a, const block *b, toise_matrix result)
+{
+    const neighbor_loops *loops = TOISE_SIMD_SELECT(context, neighbor_loops);
+    toise_multiply(context, TOISE_ABT, a->centered, b->centered, result);
+    for (int64_t i = 0; i < result.rows; i++) {
+        double *row = toise_row(result, i);
+        if (!loops->expand(result.columns, a->norms[i], b->norms, TRUSTED, row)) {
+            continue;
+        }
+        for (int64_t j = 0; j < result.columns; j++) {
+            if (row[j] < 0) {
+                row[j] = toise_distance2(context, a->given.columns, toise_row(a->given, i),
+                                         toise_row(b->given, j));
+            }
+        }
+    }
+}
+
+static toise_status fill_by_products(toise_context *context, toise_matrix a, toise_matrix b,
+                                     toise_matrix distances2)
+{
+    double *center;
+    block left;
+    block right;
+    TOISE_SCRATCH(context, center, b.columns);
+    TOISE_TRY(make_room(context, a, &left));
+    TOISE_TRY(make_room(context, b, &right));
+    choose_center(b, center);
+    for (int64_t i = 0; i < a.rows; i += BLOCK) {
+        take_block(context, a, i, center, &left);
+        for (int64_t j = 0; j < b.rows; j += BLOCK) {
+            take_block(context, b, j, center, &right);
+            fill_block(context, &left, &right,
+                       toise_columns(toise_rows(distances2, i, BLOCK), j, BLOCK));
+        }
+        TOISE_TRY(toise_poll(context));
+    }
+    return TOISE_OK;
+}
+
+toise_status toise_distance_tile(toise_context *context, toise_matrix a, toise_matrix b,
+                                 toise_matrix distances2)
+{
+    if (a.columns != b.columns || distances2.rows != a.rows || distances2.columns != b.rows) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "distances need two matrices of one width, and room for each pair of "
+                          "their rows");
+    }
+    if (a.rows > FEW && b.rows > FEW) {
+        const toise_mark mark = toise_scratch_mark(context);
+        return toise_rewind(context, mark, fill_by_products(context, a, b, distances2));
+    }
+    for (int64_t i = 0; i < a.rows; i++) {
+        double *row = toise_row(distances2, i);
+        for (int64_t j = 0; j < b.rows; j++) {
+            row[j] = toise_distance2(context, a.columns, toise_row(a, i), toise_row(b, j));
+        }
+    }
+    return TOISE_OK;
+}
