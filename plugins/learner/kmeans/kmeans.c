@@ -1,0 +1,150 @@
+/* k-means, the best of several runs. Labels play no part in the clustering: if there are any, they
+ * name the clusters afterwards. */
+#include "lloyd.h"
+#include "support/centers.h"
+#include <inttypes.h>
+
+typedef struct {
+    int64_t k;
+    int64_t restarts;
+    int64_t max_iterations;
+} kmeans;
+
+static const toise_option options[] = {
+    TOISE_OPTIONAL_COUNT(kmeans, k,
+                         "How many clusters; by default one a class, or 8 without labels"),
+    TOISE_COUNT(kmeans, restarts, 10, 1, "How many runs to take the best of"),
+    TOISE_COUNT(kmeans, max_iterations, 300, 1, "The most steps of a run"),
+    {0},
+};
+
+enum { UNLABELLED_CLUSTERS = 8 };
+
+typedef struct {
+    const kmeans *options;
+    const toise_fitting *fitting;
+    clustering *runs;
+} restarts;
+
+static toise_status restart(void *state, toise_context *context, int64_t index)
+{
+    const restarts *job = state;
+    *toise_stream(context) = toise_random_from(toise_mix(job->fitting->seed, (uint64_t)index));
+    return run_lloyd(context, job->fitting->data->x, job->options->max_iterations,
+                     &job->runs[index]);
+}
+
+static toise_status best_run(toise_context *context, const kmeans *self,
+                             const toise_fitting *fitting, int64_t k, clustering *best)
+{
+    const toise_matrix x = fitting->data->x;
+    const double numbers = (double)self->restarts * (double)k * (double)x.columns;
+    TOISE_TRY(toise_require_memory(context, numbers * sizeof(double), "kmeans",
+                                   "use a smaller k, or fewer restarts"));
+    restarts job = {.options = self, .fitting = fitting};
+    TOISE_SCRATCH(context, job.runs, self->restarts);
+    for (int64_t i = 0; i < self->restarts; i++) {
+        TOISE_TRY(toise_scratch_matrix(context, k, x.columns, &job.runs[i].centers));
+    }
+    const toise_loop loop = {.size = sizeof loop,
+                             .count = self->restarts,
+                             .work = 30 * numbers * (double)x.rows,
+                             .state = &job,
+                             .task = restart,
+                             .name = "kmeans"};
+    TOISE_TRY(toise_run_loop(context, &loop));
+    *best = job.runs[0];
+    for (int64_t i = 1; i < self->restarts; i++) {
+        *best = job.runs[i].inertia < best->inertia ? job.runs[i] : *best;
+    }
+    if (!isfinite(best->inertia)) {
+        return TOISE_FAIL(context, TOISE_DOMAIN, "the rows are too large for kmeans: scale them");
+    }
+    return TOISE_OK;
+}
+
+/* Each class's share of the rows that are nearest to each centre. */
+static toise_status share_classes(toise_context *context, const toise_data *data,
+                                  toise_matrix points, toise_matrix *shares)
+{
+    toise_array *array = NULL;
+    nearest search = {.count = points.rows};
+    toise_lookup found;
+    TOISE_HOLD(context, array, toise_array_copy(context, points, &array));
+    TOISE_HOLD(context, search.index, toise_index_new(context, array, &search.index));
+    TOISE_TRY(nearest_find(context, &search, data->x, 1, &found));
+    TOISE_TRY(toise_scratch_matrix(context, points.rows, data->class_count, shares));
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        toise_row(*shares, found.rows[i])[data->labels[i]]++;
+    }
+    for (int64_t center = 0; center < points.rows; center++) {
+        double *row = toise_row(*shares, center);
+        const double size = toise_sum(context, shares->columns, row);
+        for (int64_t label = 0; label < shares->columns; label++) {
+            row[label] = size > 0 ? row[label] / size : 1 / (double)shares->columns;
+        }
+    }
+    return TOISE_OK;
+}
+
+static toise_status number_clusters(toise_context *context, toise_fitting *fitting, int64_t count)
+{
+    toise_list *names = NULL;
+    TOISE_HOLD(context, names, toise_list_new(context, &names));
+    for (int64_t i = 0; i < count; i++) {
+        const char *name;
+        TOISE_TRY(toise_sprintf(context, &name, "%" PRId64, i + 1));
+        TOISE_TRY(toise_list_add(context, names, toise_string(name)));
+    }
+    toise_set_classes(fitting, names);
+    return TOISE_OK;
+}
+
+static toise_status choose_k(toise_context *context, const kmeans *self, const toise_data *data,
+                             int64_t *k)
+{
+    if (self->k > data->x.rows) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "k is %" PRId64 ", but there are only %" PRId64
+                          " rows to cluster: use a smaller k",
+                          self->k, data->x.rows);
+    }
+    if (self->k == 0 && data->class_count == 1) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "kmeans makes a cluster for each class, but the data have only one "
+                          "class: give k");
+    }
+    *k = self->k ? self->k : data->class_count ? data->class_count : UNLABELLED_CLUSTERS;
+    return TOISE_OK;
+}
+
+static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
+{
+    int64_t k;
+    clustering best;
+    TOISE_TRY(choose_k(context, self, fitting->data, &k));
+    TOISE_TRY(best_run(context, self, fitting, k, &best));
+    if (best.centers.rows < k) {
+        TOISE_TRY(toise_warn(context,
+                             "kmeans made %" PRId64 " clusters, not %" PRId64
+                             ": there are no more distinct rows",
+                             best.centers.rows, k));
+    }
+    toise_map *report = fitting->report;
+    const char *stop = best.converged ? "converged" : "max_iterations";
+    TOISE_TRY(toise_map_set(context, report, "iterations", toise_number((double)best.iterations)));
+    TOISE_TRY(toise_map_set(context, report, "stop", toise_string(stop)));
+    TOISE_TRY(toise_map_set(context, report, "inertia", toise_number(best.inertia)));
+    TOISE_TRY(toise_map_set_matrix(context, report, "centers", best.centers));
+    if (fitting->data->class_count < 2) {
+        TOISE_TRY(number_clusters(context, fitting, best.centers.rows));
+        return add_centers_stage(context, fitting, best.centers, NULL);
+    }
+    toise_matrix shares;
+    TOISE_TRY(share_classes(context, fitting->data, best.centers, &shares));
+    return add_centers_stage(context, fitting, best.centers, &shares);
+}
+
+TOISE_LEARNER(kmeans,
+              .help = "Clusters the rows; with labels, a cluster predicts its largest class",
+              .options = options, .fit = fit, CENTERS_SLOTS);

@@ -1,0 +1,19 @@
+/* One run of k-means: the seeding of Arthur and Vassilvitskii (2007), then Lloyd's iteration with
+ * the bounds of Hamerly (2010), which skip the rows that cannot have changed cluster. */
+#ifndef KMEANS_LLOYD_H
+#define KMEANS_LLOYD_H
+
+#include <toise/learner.h>
+
+typedef struct {
+    toise_matrix centers; /* In: room for k. Out: fewer if there are fewer distinct rows. */
+    double inertia;       /* The sum of squared distances from rows to their centres. */
+    int64_t iterations;
+    bool converged;
+} clustering;
+
+/* Draws from the context's stream. */
+toise_status run_lloyd(toise_context *context, toise_matrix x, int64_t max_iterations,
+                       clustering *result);
+
+#endif

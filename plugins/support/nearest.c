@@ -1,0 +1,33 @@
+#include "support/nearest.h"
+#include "support/vote.h"
+
+toise_status nearest_open(toise_context *context, toise_opening *opening, const char *key,
+                          nearest *self)
+{
+    toise_matrix rows;
+    TOISE_TRY(toise_expect_matrix(context, opening->state, key, -1, opening->inputs, &rows));
+    TOISE_TRY(toise_index_new(context, toise_map_get(opening->state, key).array, &self->index));
+    opening->cache = self->index;
+    self->count = rows.rows;
+    return TOISE_OK;
+}
+
+toise_status nearest_find(toise_context *context, const nearest *self, toise_matrix x, int64_t k,
+                          toise_lookup *found)
+{
+    *found = (toise_lookup){.size = sizeof *found, .queries = x, .k = k};
+    TOISE_SCRATCH(context, found->rows, x.rows * k);
+    TOISE_SCRATCH(context, found->distances2, x.rows * k);
+    return toise_index_search(context, self->index, found);
+}
+
+toise_status nearest_list(toise_context *context, const nearest *self, toise_query *query)
+{
+    TOISE_TRY(require_neighbors(context, self->count, query));
+    const toise_lookup lookup = {.size = sizeof lookup,
+                                 .queries = query->x,
+                                 .k = query->k,
+                                 .rows = query->rows,
+                                 .distances2 = query->distances};
+    return toise_index_search(context, self->index, &lookup);
+}
