@@ -41,7 +41,7 @@ TOISE_API toise_status toise_model_to_tree(toise_context *context, const toise_m
 TOISE_API toise_status toise_model_from_tree(toise_context *context, const toise_map *tree,
                                              toise_model **model);
 
-/* For a linear model, L and b with transform(x) = x L + b. */
+/* For a linear model, L and b with transform(x) = x L + b. `offset` may be NULL. */
 TOISE_API toise_status toise_model_components(toise_context *context, const toise_model *model,
                                               toise_array **components, toise_array **offset);
 
@@ -55,8 +55,8 @@ TOISE_API toise_status toise_model_metric(toise_context *context, const toise_mo
 TOISE_API toise_status toise_transform(toise_context *context, const toise_model *model,
                                        toise_matrix x, toise_matrix z);
 
-/* The data's rows in the model's order of columns: matched by name if both have the same names,
- * and otherwise by position. The calls that take a data set do this themselves. */
+/* The data's rows in the model's order of columns: matched by name if both have names, and
+ * otherwise by position. The calls that take a data set do this themselves. */
 TOISE_API toise_status toise_model_align(toise_context *context, const toise_model *model,
                                          const toise_data *data, toise_array **x);
 

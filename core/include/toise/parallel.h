@@ -5,7 +5,7 @@
 #include <toise/memory.h>
 
 /* One step of a loop. Its context is its own, with one thread and a random stream that depends on
- * the index alone. Its scratch is rewound when it returns. */
+ * the index and the caller's stream alone. Its scratch is rewound when it returns. */
 typedef toise_status (*toise_task)(void *state, toise_context *context, int64_t index);
 
 /* Runs `task` for each index below `count`, in any order, and stops at the first failure. `work`

@@ -1,0 +1,74 @@
+/* Making a runtime, and what the library learns of its process when it is loaded. */
+#include "base/runtime.h"
+
+#include "plugins/registry.h"
+
+#include <dlfcn.h>
+#include <libgen.h>
+#include <limits.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <time.h>
+
+/* Written once, before any call can read it. */
+static char prefix[PATH_MAX];
+
+/* A forked child would wait for ever on the threads of its parent's pool. */
+static void end_idle_threads(void)
+{
+    omp_pause_resource_all(omp_pause_hard);
+}
+
+/* At load, because the library's path may be relative to a folder that the host then leaves. */
+__attribute__((constructor)) static void on_load(void)
+{
+    Dl_info library;
+    if (dladdr(prefix, &library) && realpath(library.dli_fname, prefix)) {
+        dirname(dirname(prefix));
+    }
+    pthread_atfork(end_idle_threads, NULL, NULL);
+}
+
+const char *toise_prefix(const toise_context *context)
+{
+    return prefix;
+}
+
+const char *toise_version(void)
+{
+    return TOISE_VERSION;
+}
+
+double toise_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static void destroy(void *object)
+{
+    toise_runtime *runtime = object;
+    registry_free(runtime->plugins);
+    pthread_mutex_destroy(&runtime->lock);
+    if (runtime->c_locale) {
+        freelocale(runtime->c_locale);
+    }
+}
+
+toise_status toise_runtime_new(toise_runtime **runtime)
+{
+    toise_runtime *made = object_new_alone(sizeof *made, destroy);
+    if (!made) {
+        return TOISE_NO_MEMORY;
+    }
+    pthread_mutex_init(&made->lock, NULL);
+    made->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!made->c_locale) {
+        toise_release(made);
+        return TOISE_NO_MEMORY;
+    }
+    limits_set_defaults(made);
+    *runtime = made;
+    return TOISE_OK;
+}

@@ -1,0 +1,223 @@
+/* Passing rows through a model's stages. */
+#include "data/finite.h"
+#include "model/model.h"
+
+#include <inttypes.h>
+
+/* Rows go through the stages this many at a time, so what lies between stages stays small. */
+enum { BATCH_ROWS = 4096 };
+
+static toise_status check_rows(toise_context *context, const toise_model *model, toise_matrix x)
+{
+    TOISE_TRY(origin_check_width(context, &model->origin, x.columns));
+    return require_finite(context, x, model->stages[0]->plugin->flags & TOISE_TAKES_MISSING);
+}
+
+static toise_status check_result(toise_context *context, toise_matrix result, int64_t rows,
+                                 int64_t columns)
+{
+    if (result.rows != rows || result.columns != columns) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the result needs a matrix of %" PRId64 " x %" PRId64 ", not %" PRId64
+                          " x %" PRId64,
+                          rows, columns, result.rows, result.columns);
+    }
+    return TOISE_OK;
+}
+
+/* How many of the first `count` stages remain without the trailing ones that change nothing. */
+static int64_t active_stages(const toise_model *model, int64_t count)
+{
+    while (count > 0 && stage_is_identity(model->stages[count - 1])) {
+        count--;
+    }
+    return count;
+}
+
+static toise_status raw_matrix(toise_context *context, int64_t rows, int64_t columns,
+                               toise_matrix *matrix)
+{
+    *matrix = toise_view(toise_scratch_raw(context, rows * columns, sizeof(double)), rows, columns);
+    return matrix->data ? TOISE_OK : TOISE_NO_MEMORY;
+}
+
+static toise_status run_batch(toise_context *context, const toise_model *model, int64_t count,
+                              toise_matrix x, toise_matrix z)
+{
+    for (int64_t i = 0; i < count; i++) {
+        const stage *next = model->stages[i];
+        if (stage_is_identity(next)) {
+            continue;
+        }
+        toise_query query = {.x = x, .result = z};
+        if (i < count - 1) {
+            TOISE_TRY(raw_matrix(context, x.rows, next->outputs, &query.result));
+        }
+        TOISE_TRY(stage_call(context, next, next->slots->transform, &query));
+        x = query.result;
+        if (!toise_is_finite(x)) {
+            return TOISE_FAIL(context, TOISE_DOMAIN,
+                              "%s embeds a row to numbers that are not finite: its values are too "
+                              "large for this model",
+                              next->plugin->name);
+        }
+    }
+    return TOISE_OK;
+}
+
+/* The first `count` stages, of which the last is active. */
+static toise_status run_stages(toise_context *context, const toise_model *model, int64_t count,
+                               toise_matrix x, toise_matrix z)
+{
+    for (int64_t first = 0; first < x.rows; first += BATCH_ROWS) {
+        const toise_mark mark = toise_scratch_mark(context);
+        const toise_status status =
+            run_batch(context, model, count, toise_rows(x, first, BATCH_ROWS),
+                      toise_rows(z, first, BATCH_ROWS));
+        TOISE_TRY(toise_rewind(context, mark, status));
+    }
+    return TOISE_OK;
+}
+
+/* Replaces x by what the first `count` stages make of it, in scratch. */
+static toise_status embed(toise_context *context, const toise_model *model, int64_t count,
+                          toise_matrix *x)
+{
+    TOISE_TRY(check_rows(context, model, *x));
+    count = active_stages(model, count);
+    if (count == 0) {
+        return TOISE_OK;
+    }
+    const toise_matrix rows = *x;
+    TOISE_TRY(raw_matrix(context, rows.rows, model->stages[count - 1]->outputs, x));
+    return run_stages(context, model, count, rows, *x);
+}
+
+toise_status toise_transform(toise_context *context, const toise_model *model, toise_matrix x,
+                             toise_matrix z)
+{
+    TOISE_TRY(check_rows(context, model, x));
+    TOISE_TRY(check_result(context, z, x.rows, toise_model_outputs(model)));
+    const int64_t count = active_stages(model, model->stage_count);
+    if (count == 0) {
+        toise_copy(x, z);
+        return TOISE_OK;
+    }
+    return run_stages(context, model, count, x, z);
+}
+
+static toise_status transform_data(toise_context *context, const toise_model *model,
+                                   const toise_data *data, toise_data **embedded)
+{
+    toise_array *x = NULL;
+    TOISE_HOLD(context, x, toise_model_align(context, model, data, &x));
+    if (active_stages(model, model->stage_count) == 0 && !data->has_missing) {
+        return toise_data_embed(context, data, x, embedded);
+    }
+    toise_array *z = NULL;
+    TOISE_HOLD(context, z, toise_array_new(context, data->x.rows, toise_model_outputs(model), &z));
+    TOISE_TRY(toise_transform(context, model, x->matrix, z->matrix));
+    return toise_data_embed(context, data, z, embedded);
+}
+
+toise_status toise_transform_data(toise_context *context, const toise_model *model,
+                                  const toise_data *data, toise_data **embedded)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, transform_data(context, model, data, embedded));
+}
+
+static const stage *last_stage(const toise_model *model)
+{
+    return model->stages[model->stage_count - 1];
+}
+
+static toise_status measure(toise_context *context, const toise_model *model, toise_query *query)
+{
+    const stage *last = last_stage(model);
+    const int64_t count = model->stage_count - (last->slots->distance ? 1 : 0);
+    TOISE_TRY(embed(context, model, count, &query->x));
+    TOISE_TRY(embed(context, model, count, &query->other));
+    if (last->slots->distance) {
+        return stage_call(context, last, last->slots->distance, query);
+    }
+    for (int64_t i = 0; i < query->x.rows; i++) {
+        query->distances[i] = sqrt(toise_distance2(
+            context, query->x.columns, toise_row(query->x, i), toise_row(query->other, i)));
+    }
+    return TOISE_OK;
+}
+
+toise_status toise_distance(toise_context *context, const toise_model *model, toise_matrix a,
+                            toise_matrix b, double *distances)
+{
+    if (a.rows != b.rows) {
+        return TOISE_FAIL(context, TOISE_INVALID, "%" PRId64 " rows cannot be paired with %" PRId64,
+                          a.rows, b.rows);
+    }
+    toise_query query = {.x = a, .other = b, .distances = distances};
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, measure(context, model, &query));
+}
+
+/* Embeds query->x up to the last stage, and gives it to one of that stage's slots. */
+static toise_status ask_last(toise_context *context, const toise_model *model,
+                             toise_stage_slot slot, const char *ability, toise_query *query)
+{
+    if (!slot) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the model's last stage, %s, does not %s: end the pipeline with knn",
+                          last_stage(model)->plugin->name, ability);
+    }
+    const toise_mark mark = toise_scratch_mark(context);
+    toise_status status = embed(context, model, model->stage_count - 1, &query->x);
+    if (status == TOISE_OK && query->x.rows > 0) {
+        status = stage_call(context, last_stage(model), slot, query);
+    }
+    return toise_rewind(context, mark, status);
+}
+
+static toise_status predict(toise_context *context, const toise_model *model, toise_query *query)
+{
+    TOISE_TRY(ask_last(context, model, last_stage(model)->slots->predict, "predict", query));
+    for (int64_t i = 0; i < query->x.rows; i++) {
+        if (query->labels[i] < 0 || query->labels[i] >= toise_list_count(model->origin.classes)) {
+            return TOISE_FAIL(context, TOISE_BAD_PLUGIN, "%s predicts a class that is not there",
+                              last_stage(model)->plugin->name);
+        }
+    }
+    return TOISE_OK;
+}
+
+toise_status toise_predict(toise_context *context, const toise_model *model, toise_matrix x,
+                           int32_t *labels)
+{
+    return predict(context, model, &(toise_query){.x = x, .labels = labels});
+}
+
+toise_status toise_votes(toise_context *context, const toise_model *model, toise_matrix x,
+                         toise_matrix votes)
+{
+    TOISE_TRY(check_result(context, votes, x.rows, toise_list_count(model->origin.classes)));
+    toise_fill(votes, 0);
+    const toise_mark mark = toise_scratch_mark(context);
+    toise_query query = {.x = x, .result = votes};
+    TOISE_SCRATCH(context, query.labels, x.rows);
+    return toise_rewind(context, mark, predict(context, model, &query));
+}
+
+toise_status model_neighbors(toise_context *context, const toise_model *model, toise_query *query)
+{
+    return ask_last(context, model, last_stage(model)->slots->neighbors, "predict from neighbors",
+                    query);
+}
+
+toise_status toise_neighbors(toise_context *context, const toise_model *model, toise_matrix x,
+                             int64_t k, int64_t *rows, double *distances)
+{
+    if (k < 1) {
+        return TOISE_FAIL(context, TOISE_INVALID, "k must be at least 1, not %" PRId64, k);
+    }
+    return model_neighbors(context, model,
+                           &(toise_query){.x = x, .k = k, .rows = rows, .distances = distances});
+}

@@ -1,0 +1,181 @@
+/* Fitting: checking the data, running a learner, and collecting its stages. */
+#include "base/context.h"
+#include "data/finite.h"
+#include "model/model.h"
+#include "plugins/part.h"
+
+typedef struct {
+    toise_fitting fitting;
+    const toise_part *learner;
+    toise_model *model;
+} running_fit;
+
+static const running_fit *fit_of(const toise_fitting *fitting)
+{
+    return (const running_fit *)fitting;
+}
+
+int64_t fitting_width(const toise_fitting *fitting)
+{
+    return toise_model_outputs(fit_of(fitting)->model);
+}
+
+toise_status toise_add_stage(toise_context *context, toise_fitting *fitting, const toise_map *state)
+{
+    const running_fit *fit = fit_of(fitting);
+    return model_open_stage(context, fit->model, toise_part_plugin(fit->learner),
+                            toise_part_options(fit->learner), state);
+}
+
+static const toise_list *warnings_of(const toise_model *model)
+{
+    return toise_map_get(model->report, "warnings").list;
+}
+
+toise_status toise_add_model(toise_context *context, toise_fitting *fitting,
+                             const toise_model *model)
+{
+    TOISE_TRY(model_append(context, fit_of(fitting)->model, model));
+    return warnings_repeat(context, warnings_of(model));
+}
+
+void toise_set_classes(toise_fitting *fitting, const toise_list *classes)
+{
+    model_set_classes(fit_of(fitting)->model, classes);
+}
+
+static toise_status run_fit(toise_context *context, running_fit *fit, const model_origin *origin,
+                            fit_body body, void *state)
+{
+    toise_list *warnings = NULL;
+    TOISE_HOLD(context, warnings, toise_list_new(context, &warnings));
+    TOISE_TRY(model_start(context, origin, &fit->model));
+    TOISE_TRY(toise_map_new(context, &fit->model->report));
+    fit->fitting.report = fit->model->report;
+
+    const context_scope outer = context->scope;
+    context->scope.stream = toise_random_from(fit->fitting.seed);
+    context->scope.serial |= toise_part_is(fit->learner, TOISE_SERIAL);
+    context->scope.warnings = warnings;
+    context->error[0] = '\0';
+    const toise_mark mark = toise_scratch_mark(context);
+    const toise_status status = toise_rewind(context, mark, body(state, context, &fit->fitting));
+    context->scope = outer;
+    const toise_plugin *plugin = toise_part_plugin(fit->learner);
+    TOISE_TRY(blame(context, plugin, status));
+    if (fit->model->stage_count == 0) {
+        return TOISE_FAIL(context, TOISE_BAD_PLUGIN, "the fit of %s added no stage", plugin->name);
+    }
+    TOISE_TRY(toise_map_set(context, fit->model->report, "warnings", toise_list_value(warnings)));
+    /* An inner fit may be a candidate or a trial: its warnings count only if its model is kept. */
+    return outer.warnings || outer.in_loop ? TOISE_OK : warnings_repeat(context, warnings);
+}
+
+toise_status model_fit(toise_context *context, const toise_part *learner,
+                       const model_origin *origin, const toise_data *data, uint64_t seed,
+                       fit_body body, void *state, toise_model **model)
+{
+    running_fit fit = {.fitting = {.size = sizeof fit.fitting, .data = data, .seed = seed},
+                       .learner = learner};
+    const toise_mark mark = toise_scratch_mark(context);
+    const toise_status status = run_fit(context, &fit, origin, body, state);
+    if (status == TOISE_OK) {
+        *model = toise_retain(fit.model);
+    }
+    return toise_rewind(context, mark, status);
+}
+
+static toise_status check_labels(toise_context *context, const toise_part *learner,
+                                 const toise_data *data)
+{
+    const char *name = toise_part_plugin(learner)->name;
+    const bool takes_pairs = toise_part_is(learner, TOISE_TAKES_PAIRS);
+    if (!toise_part_is(learner, TOISE_NEEDS_LABELS) || data->class_count >= 2 ||
+        (takes_pairs && data->similar.count > 0)) {
+        return TOISE_OK;
+    }
+    if (data->class_count == 0) {
+        return TOISE_FAIL(context, TOISE_INVALID, "%s needs labels%s, and the data have none", name,
+                          takes_pairs ? " or `similar` pairs" : "");
+    }
+    return TOISE_FAIL(context, TOISE_INVALID,
+                      "%s needs at least two classes, but the data have only one class, \"%s\"",
+                      name, toise_list_get(data->classes, 0).string);
+}
+
+static toise_status call_fit(void *state, toise_context *context, toise_fitting *fitting)
+{
+    const toise_part *learner = fit_of(fitting)->learner;
+    const toise_data *data = fitting->data;
+    if (data->x.rows == 0 || data->x.columns == 0) {
+        return TOISE_FAIL(context, TOISE_INVALID, "the data have no %s",
+                          data->x.rows == 0 ? "rows" : "columns");
+    }
+    if (data->has_missing && !toise_part_is(learner, TOISE_TAKES_MISSING)) {
+        TOISE_TRY(require_finite(context, data->x, false));
+    }
+    TOISE_TRY(check_labels(context, learner, data));
+    TOISE_TRY(toise_poll(context));
+    const toise_learner *slots = (const toise_learner *)toise_part_plugin(learner);
+    return slots->fit(toise_part_self(learner), context, fitting);
+}
+
+toise_status toise_fit(toise_context *context, const toise_part *learner, const toise_data *data,
+                       uint64_t seed, toise_model **model)
+{
+    TOISE_TRY(toise_part_expect(context, learner, "learner"));
+    const model_origin origin = {data->x.columns, data->features, data->classes, data->schema};
+    return model_fit(context, learner, &origin, data, seed, call_fit, NULL, model);
+}
+
+/* The first model's report, with the warnings of both. */
+static toise_status join_reports(toise_context *context, const toise_model *first,
+                                 const toise_model *second, toise_map **report)
+{
+    toise_list *warnings = NULL;
+    TOISE_HOLD(context, warnings, toise_list_new(context, &warnings));
+    const toise_list *const both[] = {warnings_of(first), warnings_of(second)};
+    for (int side = 0; side < 2; side++) {
+        for (int64_t i = 0; i < toise_list_count(both[side]); i++) {
+            TOISE_TRY(warnings_add(context, warnings, toise_list_get(both[side], i).string));
+        }
+    }
+    TOISE_TRY(toise_map_copy(context, first->report, report));
+    return toise_map_set(context, *report, "warnings", toise_list_value(warnings));
+}
+
+static toise_status fit_both(toise_context *context, const toise_part *learner,
+                             const toise_part *classifier, const toise_data *data, uint64_t seed,
+                             toise_model **model)
+{
+    toise_model *first = NULL;
+    TOISE_HOLD(context, first, toise_fit(context, learner, data, seed, &first));
+    if (!classifier || toise_model_predicts(first)) {
+        *model = toise_retain(first);
+        return TOISE_OK;
+    }
+    toise_data *embedded = NULL;
+    toise_model *second = NULL;
+    toise_model *joined = NULL;
+    TOISE_HOLD(context, embedded, toise_transform_data(context, first, data, &embedded));
+    TOISE_HOLD(context, second, toise_fit(context, classifier, embedded, seed, &second));
+    if (!toise_model_predicts(second)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "%s cannot be the classifier, because it does not predict: use knn",
+                          toise_part_plugin(classifier)->name);
+    }
+    TOISE_TRY(model_start(context, &first->origin, &joined));
+    TOISE_TRY(model_append(context, joined, first));
+    TOISE_TRY(model_append(context, joined, second));
+    TOISE_TRY(join_reports(context, first, second, &joined->report));
+    *model = toise_retain(joined);
+    return TOISE_OK;
+}
+
+toise_status toise_fit_classifier(toise_context *context, const toise_part *learner,
+                                  const toise_part *classifier, const toise_data *data,
+                                  uint64_t seed, toise_model **model)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, fit_both(context, learner, classifier, data, seed, model));
+}

@@ -1,0 +1,181 @@
+/* A model as a list of stages. */
+#include "model/model.h"
+
+#include "base/context.h"
+#include "plugins/part.h"
+#include "values/value.h"
+
+#include <inttypes.h>
+
+enum { MOST_STAGES = 1000 };
+
+static void destroy_stage(void *object)
+{
+    const stage *done = object;
+    toise_release(done->cache);
+    toise_release(done->options);
+    toise_release(done->state);
+}
+
+static void destroy_model(void *object)
+{
+    const toise_model *model = object;
+    for (int64_t i = 0; i < model->stage_count; i++) {
+        toise_release(model->stages[i]);
+    }
+    toise_release(model->stages);
+    toise_release(model->report);
+    toise_release(model->origin.features);
+    toise_release(model->origin.classes);
+    toise_release(model->origin.schema);
+}
+
+toise_status model_start(toise_context *context, const model_origin *origin, toise_model **model)
+{
+    toise_model *made = toise_object_new(context, 1, sizeof *made, destroy_model);
+    TOISE_TRY(made ? toise_hold(context, made) : TOISE_NO_MEMORY);
+    made->origin = *origin;
+    toise_retain(origin->features);
+    toise_retain(origin->classes);
+    toise_retain(origin->schema);
+    *model = made;
+    return TOISE_OK;
+}
+
+void model_set_classes(toise_model *model, const toise_list *classes)
+{
+    toise_retain(classes);
+    toise_release(model->origin.classes);
+    model->origin.classes = classes;
+}
+
+static toise_status add_stage(toise_context *context, toise_model *model, const stage *added)
+{
+    const stage *last = model->stage_count > 0 ? model->stages[model->stage_count - 1] : NULL;
+    if (last && last->slots->predict && !last->slots->transform) {
+        return TOISE_FAIL(context, TOISE_INVALID, "%s predicts, so it must come last, after %s",
+                          last->plugin->name, added->plugin->name);
+    }
+    if (added->inputs != toise_model_outputs(model)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "a stage of %s takes %" PRId64 " columns, but is given %" PRId64,
+                          added->plugin->name, added->inputs, toise_model_outputs(model));
+    }
+    if (model->stage_count == MOST_STAGES) {
+        return TOISE_FAIL(context, TOISE_INVALID, "a model has at most %d stages", MOST_STAGES);
+    }
+    const stage **stages =
+        toise_object_resize(context, model->stages, model->stage_count + 1, sizeof(const stage *));
+    if (!stages) {
+        return TOISE_NO_MEMORY;
+    }
+    model->stages = stages;
+    model->stages[model->stage_count++] = toise_retain(added);
+    return TOISE_OK;
+}
+
+static toise_status open_stage(toise_context *context, stage *made, int64_t class_count)
+{
+    if (!made->slots->open) {
+        return TOISE_FAIL(context, TOISE_INVALID, "it has no `open` slot, and needs linear stages");
+    }
+    if (made->slots->predict && class_count == 0) {
+        return TOISE_FAIL(context, TOISE_INVALID, "it predicts, but the model has no classes");
+    }
+    toise_opening opening = {.size = sizeof opening,
+                             .state = made->state,
+                             .inputs = made->inputs,
+                             .outputs = made->inputs,
+                             .class_count = class_count};
+    const toise_status status = made->slots->open(made->self, context, &opening);
+    made->cache = opening.cache;
+    made->outputs = made->slots->transform ? opening.outputs : made->inputs;
+    TOISE_TRY(status);
+    return made->outputs >= 1 && made->outputs <= INT32_MAX
+               ? TOISE_OK
+               : TOISE_FAIL(context, TOISE_INVALID, "its stage gives no columns");
+}
+
+toise_status model_open_stage(toise_context *context, toise_model *model,
+                              const toise_plugin *learner, const toise_map *options,
+                              const toise_map *state)
+{
+    const bool linear = toise_map_get(state, "linear").type == TOISE_BOOLEAN;
+    const toise_learner *slots = linear ? &linear_slots : (const toise_learner *)learner;
+    stage *made = toise_object_new(context, 1, sizeof *made + slots->stage_size, destroy_stage);
+    if (!made) {
+        return TOISE_NO_MEMORY;
+    }
+    made->plugin = learner;
+    made->slots = slots;
+    made->options = toise_retain(options);
+    made->state = toise_retain(state);
+    made->inputs = toise_model_outputs(model);
+    made->serial = (learner->flags & TOISE_SERIAL) || value_is_serial(toise_map_value(state));
+    const toise_mark mark = toise_scratch_mark(context);
+    toise_status status = open_stage(context, made, toise_list_count(model->origin.classes));
+    if (toise_rewind(context, mark, blame(context, learner, status)) == TOISE_OK) {
+        status = add_stage(context, model, made);
+    }
+    toise_release(made);
+    return status;
+}
+
+toise_status model_append(toise_context *context, toise_model *model, const toise_model *other)
+{
+    for (int64_t i = 0; i < other->stage_count; i++) {
+        TOISE_TRY(add_stage(context, model, other->stages[i]));
+    }
+    if (toise_model_predicts(other)) {
+        model_set_classes(model, other->origin.classes);
+    }
+    return TOISE_OK;
+}
+
+toise_status stage_call(toise_context *context, const stage *called, toise_stage_slot slot,
+                        toise_query *query)
+{
+    query->size = sizeof *query;
+    const bool was_serial = context->scope.serial;
+    context->scope.serial |= called->serial;
+    const toise_mark mark = toise_scratch_mark(context);
+    const toise_status status = blame(context, called->plugin, slot(called->self, context, query));
+    context->scope.serial = was_serial;
+    return toise_rewind(context, mark, status);
+}
+
+int64_t toise_model_inputs(const toise_model *model)
+{
+    return model->origin.inputs;
+}
+
+int64_t toise_model_outputs(const toise_model *model)
+{
+    return model->stage_count > 0 ? model->stages[model->stage_count - 1]->outputs
+                                  : model->origin.inputs;
+}
+
+bool toise_model_predicts(const toise_model *model)
+{
+    return model->stage_count > 0 && model->stages[model->stage_count - 1]->slots->predict;
+}
+
+const toise_list *toise_model_features(const toise_model *model)
+{
+    return model->origin.features;
+}
+
+const toise_list *toise_model_classes(const toise_model *model)
+{
+    return model->origin.classes;
+}
+
+const toise_map *toise_model_schema(const toise_model *model)
+{
+    return model->origin.schema;
+}
+
+const toise_map *toise_model_report(const toise_model *model)
+{
+    return model->report;
+}

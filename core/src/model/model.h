@@ -1,0 +1,77 @@
+/* The inside of models and their stages. */
+#ifndef MODEL_MODEL_H
+#define MODEL_MODEL_H
+
+#include <toise/learner.h>
+
+/* An object that several models may share. */
+typedef struct {
+    const toise_plugin *plugin;
+    const toise_learner *slots; /* The plugin's; for a linear stage, the core's. */
+    const toise_map *options;
+    const toise_map *state;
+    const void *cache;
+    int64_t inputs;
+    int64_t outputs;
+    bool serial;
+    max_align_t self[];
+} stage;
+
+/* What a model remembers of its training data. */
+typedef struct {
+    int64_t inputs;
+    const toise_list *features;
+    const toise_list *classes;
+    const toise_map *schema;
+} model_origin;
+
+struct toise_model {
+    model_origin origin;
+    toise_map *report;
+    int64_t stage_count;
+    const stage **stages;
+};
+
+/* The slots of every stage whose state has `linear = true`. */
+extern const toise_learner linear_slots;
+
+bool stage_is_identity(const stage *which);
+
+/* A model without stages or report, held in scratch. */
+toise_status model_start(toise_context *context, const model_origin *origin, toise_model **model);
+
+/* Opens a stage on the model's output, and adds it. */
+toise_status model_open_stage(toise_context *context, toise_model *model,
+                              const toise_plugin *learner, const toise_map *options,
+                              const toise_map *state);
+
+/* Adds all the stages of another model; if it predicts, its classes too. */
+toise_status model_append(toise_context *context, toise_model *model, const toise_model *other);
+
+void model_set_classes(toise_model *model, const toise_list *classes);
+
+/* Calls one of a stage's slots. */
+toise_status stage_call(toise_context *context, const stage *which, toise_stage_slot slot,
+                        toise_query *query);
+
+/* Runs `body` as a fit of `learner`, with the stream, warnings and report of one, and makes a model
+ * of the stages that it adds. `data` may be NULL. */
+typedef toise_status (*fit_body)(void *state, toise_context *context, toise_fitting *fitting);
+toise_status model_fit(toise_context *context, const toise_part *learner,
+                       const model_origin *origin, const toise_data *data, uint64_t seed,
+                       fit_body body, void *state, toise_model **model);
+
+/* The width of the rows that the fit's next stage takes. */
+int64_t fitting_width(const toise_fitting *fitting);
+
+/* Gives the last stage's `neighbors` slot the embedded query->x. */
+toise_status model_neighbors(toise_context *context, const toise_model *model, toise_query *query);
+
+toise_status origin_check_width(toise_context *context, const model_origin *origin,
+                                int64_t columns);
+
+/* toise_model_align, for anything that has an origin. */
+toise_status origin_align(toise_context *context, const model_origin *origin,
+                          const toise_data *data, toise_array **x);
+
+#endif

@@ -1,0 +1,191 @@
+/* Running trials. */
+#include "base/context.h"
+
+#include <string.h>
+#include <toise/parallel.h>
+#include <toise/trial.h>
+
+/* The uses of a trial's seed. */
+enum { SPLIT, NOISE, FIT };
+
+typedef struct {
+    toise_outcome outcome;
+    char *message; /* An object. */
+    bool delivered;
+} record;
+
+typedef struct {
+    const toise_trial *trials;
+    record *records;
+    const int64_t *chosen; /* The trials of the loop that is running. */
+    bool crowded;          /* Others run beside each trial. */
+    toise_outcome_callback finished;
+    void *state;
+} campaign;
+
+static const toise_trial *trial_at(const campaign *run, int64_t index)
+{
+    return (const void *)((const char *)run->trials + (size_t)index * run->trials->size);
+}
+
+static toise_status divide(toise_context *context, const toise_trial *trial,
+                           const toise_data **training, const toise_data **test)
+{
+    *training = trial->data;
+    *test = trial->test;
+    if (trial->test) {
+        return TOISE_OK;
+    }
+    const uint64_t seed = toise_mix(trial->seed, SPLIT);
+    toise_data *first = NULL;
+    toise_data *second = NULL;
+    TOISE_TRY(trial->folds > 0
+                  ? toise_data_fold(context, trial->data, trial->folds, trial->fold, seed, &first,
+                                    &second)
+                  : toise_data_split(context, trial->data, trial->train, seed, &first, &second));
+    *training = first;
+    *test = second;
+    const toise_status held = toise_hold(context, first);
+    TOISE_TRY(toise_hold(context, second));
+    return held;
+}
+
+static toise_status attempt(toise_context *context, const toise_trial *trial,
+                            toise_outcome *outcome)
+{
+    const toise_data *training = NULL;
+    const toise_data *test = NULL;
+    TOISE_TRY(divide(context, trial, &training, &test));
+    const uint64_t fold = (uint64_t)trial->fold;
+    if (trial->noise != 0) {
+        const uint64_t seed = toise_mix(toise_mix(trial->seed, NOISE), fold);
+        toise_data *noisy = NULL;
+        TOISE_HOLD(context, noisy,
+                   toise_data_mislabel(context, training, trial->noise, seed, NULL, &noisy));
+        training = noisy;
+    }
+    toise_model *model = NULL;
+    TOISE_HOLD(context, model,
+               toise_fit_classifier(context, trial->learner, trial->classifier, training,
+                                    toise_mix(toise_mix(trial->seed, FIT), fold), &model));
+    const toise_value warnings = toise_map_get(toise_model_report(model), "warnings");
+    const toise_value first = toise_list_get(warnings.list, 0);
+    outcome->message = first.type == TOISE_STRING ? first.string : NULL;
+    return toise_score(context, model, test, trial->measure, &outcome->score);
+}
+
+/* The outcome's message lives in scratch. Only cancelling fails the call itself. */
+static toise_status run_one(toise_context *context, const toise_trial *trial,
+                            toise_outcome *outcome)
+{
+    toise_list *unheard = NULL;
+    toise_list *outer = context->scope.warnings;
+    const double start = toise_clock();
+    *outcome = (toise_outcome){.size = sizeof *outcome, .score = NAN};
+    TOISE_HOLD(context, unheard, toise_list_new(context, &unheard));
+    context->scope.warnings = unheard;
+    outcome->status = attempt(context, trial, outcome);
+    context->scope.warnings = outer;
+    outcome->seconds = toise_clock() - start;
+    if (outcome->status != TOISE_OK) {
+        TOISE_TRY(toise_sprintf(context, &outcome->message, "%s", toise_error(context)));
+    }
+    return outcome->status == TOISE_CANCELLED ? TOISE_CANCELLED : TOISE_OK;
+}
+
+static toise_status check(toise_context *context, const toise_trial *trial)
+{
+    if (trial->size < sizeof *trial || !trial->data) {
+        return TOISE_FAIL(context, TOISE_INVALID, "a trial needs its `size` and its `data`");
+    }
+    TOISE_TRY(toise_part_expect(context, trial->learner, "learner"));
+    return trial->classifier ? toise_part_expect(context, trial->classifier, "learner") : TOISE_OK;
+}
+
+toise_status toise_run_trial(toise_context *context, const toise_trial *trial,
+                             toise_outcome_callback finished, void *state)
+{
+    TOISE_TRY(check(context, trial));
+    toise_outcome outcome;
+    const toise_mark mark = toise_scratch_mark(context);
+    const toise_status status = run_one(context, trial, &outcome);
+    return toise_rewind(context, mark,
+                        status == TOISE_OK ? finished(state, context, 0, &outcome) : status);
+}
+
+static toise_status task(void *state, toise_context *context, int64_t position)
+{
+    const campaign *run = state;
+    const int64_t index = run->chosen[position];
+    record *kept = &run->records[index];
+    TOISE_TRY(run_one(context, trial_at(run, index), &kept->outcome));
+    if (kept->outcome.message) {
+        const size_t bytes = strlen(kept->outcome.message) + 1;
+        kept->message = toise_object_new(context, (int64_t)bytes, 1, NULL);
+        if (!kept->message) {
+            return TOISE_NO_MEMORY;
+        }
+        kept->outcome.message = memcpy(kept->message, kept->outcome.message, bytes);
+    }
+    return TOISE_OK;
+}
+
+static toise_status deliver(void *state, toise_context *context, int64_t position)
+{
+    const campaign *run = state;
+    const int64_t index = run->chosen[position];
+    record *kept = &run->records[index];
+    kept->delivered = !(run->crowded && kept->outcome.status == TOISE_NO_MEMORY);
+    const toise_status status =
+        kept->delivered ? run->finished(run->state, context, index, &kept->outcome) : TOISE_OK;
+    toise_release(kept->message);
+    kept->message = NULL;
+    return status;
+}
+
+static bool is_serial(const toise_trial *trial)
+{
+    return toise_part_is(trial->learner, TOISE_SERIAL) ||
+           (trial->classifier && toise_part_is(trial->classifier, TOISE_SERIAL));
+}
+
+/* Runs side by side the trials that can be, or one by one all that are left. */
+static toise_status run_pass(toise_context *context, campaign *run, int64_t count, bool parallel)
+{
+    int64_t *chosen = NULL;
+    TOISE_SCRATCH(context, chosen, count);
+    toise_loop loop = {.size = sizeof loop,
+                       .work = INFINITY,
+                       .state = run,
+                       .task = task,
+                       .finished = deliver,
+                       .one_thread_each = true,
+                       .serial = !parallel};
+    for (int64_t i = 0; i < count; i++) {
+        if (!run->records[i].delivered && !(parallel && is_serial(trial_at(run, i)))) {
+            chosen[loop.count++] = i;
+        }
+    }
+    run->chosen = chosen;
+    run->crowded = parallel && loop.count > 1 && toise_threads(context) > 1;
+    return toise_run_loop(context, &loop);
+}
+
+toise_status toise_run_trials(toise_context *context, int64_t count, const toise_trial *trials,
+                              toise_outcome_callback finished, void *state)
+{
+    campaign run = {.trials = trials, .finished = finished, .state = state};
+    for (int64_t i = 0; i < count; i++) {
+        TOISE_TRY(check(context, trial_at(&run, i)));
+    }
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_SCRATCH(context, run.records, count);
+    toise_status status = run_pass(context, &run, count, true);
+    if (status == TOISE_OK) {
+        status = run_pass(context, &run, count, false);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        toise_release(run.records[i].message);
+    }
+    return toise_rewind(context, mark, status);
+}

@@ -1,0 +1,14 @@
+#include "plugins/part.h"
+
+#include <toise/loss.h>
+
+toise_status toise_loss_evaluate(toise_context *context, const toise_part *loss,
+                                 toise_loss_block *block)
+{
+    TOISE_TRY(toise_part_expect(context, loss, "loss"));
+    const toise_plugin *plugin = toise_part_plugin(loss);
+    const toise_mark mark = toise_scratch_mark(context);
+    const toise_status status =
+        ((const toise_loss *)plugin)->evaluate(toise_part_self(loss), context, block);
+    return toise_rewind(context, mark, blame(context, plugin, status));
+}

@@ -1,0 +1,37 @@
+/* The registry's entries: a runtime's own copies of descriptors. */
+#ifndef PLUGINS_REGISTRY_H
+#define PLUGINS_REGISTRY_H
+
+#include <toise/plugin.h>
+
+/* Entries belong to the runtime, and so are plain memory: an object would keep it alive. */
+typedef struct plugin_entry {
+    struct plugin_entry *older;
+    const void *source; /* The descriptor that was copied. */
+    char *path;
+    bool named;
+    void (*destroy)(void *data);
+    toise_option *options;
+    toise_plugin plugin; /* Its kind's slots follow. */
+} plugin_entry;
+
+/* Checks a descriptor and copies it at today's sizes. */
+toise_status entry_new(toise_context *context, const toise_plugin *descriptor, const char *path,
+                       plugin_entry **entry);
+
+void registry_free(plugin_entry *newest);
+
+/* The size of today's descriptor of a kind; that of toise_plugin for a kind of a host's own. */
+size_t kind_size(const char *kind);
+
+/* Refuses a descriptor that lacks a slot which its kind requires. */
+toise_status kind_check_slots(toise_context *context, const toise_plugin *plugin);
+
+/* The file of a plugin, in scratch, or NULL. */
+toise_status folders_find(toise_context *context, const char *kind, const char *name,
+                          const char **path);
+
+/* Sets "kind/name" in `paths` for each file of this kind, or of all for NULL, that is not there. */
+toise_status folders_list(toise_context *context, const char *kind, toise_map *paths);
+
+#endif

@@ -1,0 +1,26 @@
+/* What the core knows of values beyond the public header. */
+#ifndef VALUES_VALUE_H
+#define VALUES_VALUE_H
+
+#include "base/text.h"
+
+#include <toise/value.h>
+
+/* Whether it holds a TOISE_SERIAL part, at any depth. */
+bool value_is_serial(toise_value value);
+
+/* Such as "a number". */
+const char *value_type_name(toise_type type);
+
+/* Adds what toise_value_text gives. */
+void text_add_value(text_builder *text, toise_value value);
+
+/* Makes again the parts that toise_value_describe turned into maps. The result lives in scratch. */
+toise_status value_revive(toise_context *context, toise_value description, toise_value *value);
+
+/* Whether a list holds nothing but strings. */
+bool list_is_strings(const toise_list *list);
+
+uint64_t hash_bytes(const void *bytes, size_t count, uint64_t seed);
+
+#endif
