@@ -1,0 +1,197 @@
+#include "files/labels.h"
+
+#include "files/cells.h"
+
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#define DIGITS "0123456789"
+
+/* Writes the plain form of a text that is an integer: +1, 1.0 and 1.00e+00 are 1. It works on the
+ * digits, since long identifiers differ where doubles do not. A code such as 2E3 is no number. */
+static bool plain_integer(const char *text, label_room *plain)
+{
+    enum { LONGEST = 60 };
+    const bool negative = *text == '-';
+    text += negative || *text == '+';
+    const long whole = (long)strspn(text, DIGITS);
+    const bool has_point = text[whole] == '.';
+    const char *fraction = text + whole + has_point;
+    const long count = whole + (long)strspn(fraction, DIGITS);
+    char *end = (char *)fraction + (count - whole);
+    long exponent = 0;
+    if (lower_case(*end) == 'e' && end[1] && strchr(has_point ? "+-" DIGITS : "+-", end[1])) {
+        exponent = strtol(end + 1, &end, 10);
+    }
+    if (whole == 0 || *end || count > LONGEST || exponent > LONGEST || exponent < -LONGEST) {
+        return false;
+    }
+    char *first = plain->text + negative;
+    char *out = first;
+    plain->text[0] = '-';
+    for (long i = 0; i < count || i < whole + exponent; i++) {
+        const char digit = (char)(i < whole ? text[i] : (i < count ? fraction[i - whole] : '0'));
+        if (i >= whole + exponent && digit != '0') {
+            return false;
+        }
+        if (i < whole + exponent && (out > first || digit != '0')) {
+            *out++ = digit;
+        }
+    }
+    *out = '\0';
+    if (out == first) {
+        memcpy(plain->text, "0", 2);
+    }
+    return true;
+}
+
+toise_status label_text(toise_context *context, toise_cell cell, const toise_map *spellings,
+                        label_room *room, const char **text)
+{
+    char *copy = room->text;
+    if (cell.length >= (int64_t)sizeof room->text) {
+        TOISE_SCRATCH(context, copy, cell.length + 1);
+    }
+    memcpy(copy, cell.text, (size_t)cell.length);
+    copy[cell.length] = '\0';
+    *text = copy;
+    label_room plain;
+    if (!cell.verbatim && plain_integer(copy, &plain)) {
+        const toise_value spelling = toise_map_get(spellings, plain.text);
+        memcpy(room->text, plain.text, strlen(plain.text) + 1);
+        *text = spelling.type ? spelling.string : room->text;
+    }
+    return TOISE_OK;
+}
+
+toise_status remember_spelling(toise_context *context, toise_map *spellings, const char *text)
+{
+    label_room plain;
+    if (!plain_integer(text, &plain)) {
+        return TOISE_OK;
+    }
+    /* Where both "1.0" and "1" are known, a 1 is the latter. */
+    const bool wins = toise_map_find(spellings, plain.text) < 0 || strcmp(text, plain.text) == 0;
+    return wins ? toise_map_set(context, spellings, plain.text, toise_string(text)) : TOISE_OK;
+}
+
+toise_status number_label(toise_context *context, toise_cell cell, toise_map *spellings,
+                          toise_map *seen, int32_t *position)
+{
+    label_room room;
+    const char *text;
+    TOISE_TRY(label_text(context, cell, spellings, &room, &text));
+    *position = (int32_t)toise_map_find(seen, text);
+    if (*position >= 0) {
+        return TOISE_OK;
+    }
+    if (spellings && text == room.text && !cell.verbatim && cell.text[0] == '0') {
+        label_room padded;
+        const char *original;
+        cell.verbatim = true;
+        TOISE_TRY(label_text(context, cell, NULL, &padded, &original));
+        if (!original[strspn(original, DIGITS)]) {
+            TOISE_TRY(remember_spelling(context, spellings, original));
+            text =
+                toise_map_get(spellings, text).type ? toise_map_get(spellings, text).string : text;
+        }
+    }
+    TOISE_TRY(toise_map_set(context, seen, text, toise_boolean(true)));
+    *position = (int32_t)toise_map_find(seen, text);
+    return TOISE_OK;
+}
+
+toise_status list_keys(toise_context *context, const toise_map *map, const toise_list **keys)
+{
+    toise_list *list;
+    TOISE_HOLD(context, list, toise_list_new(context, &list));
+    for (int64_t i = 0; i < toise_map_count(map); i++) {
+        TOISE_TRY(toise_list_add(context, list, toise_string(toise_map_key(map, i))));
+    }
+    *keys = list;
+    return TOISE_OK;
+}
+
+bool are_hardly_classes(const toise_list *classes, int64_t rows, bool is_batch)
+{
+    const int64_t count = toise_list_count(classes);
+    int64_t numbers = 0;
+    int64_t fractions = 0;
+    for (int64_t i = 0; i < count && 2 * count > rows; i++) {
+        const char *name = toise_list_get(classes, i).string;
+        const toise_cell cell = {.text = name, .length = (int64_t)strlen(name)};
+        double number;
+        if (toise_read_number(cell, '.', &number) || toise_read_number(cell, ',', &number)) {
+            numbers++;
+            fractions += number != floor(number);
+        }
+    }
+    /* A batch of a file with many classes has few rows of each, but these are not fractions. */
+    const bool measured = 2 * fractions > count;
+    if (is_batch) {
+        return rows >= 20 && measured;
+    }
+    return (rows >= 10 && measured) || (rows >= 20 && (numbers == count || 10 * count > 9 * rows));
+}
+
+/* Appends each character's lower case, in hexadecimal. Bytes that are not UTF-8 stay distinct. */
+static void fold_case(const char *text, char *folded)
+{
+    static const char hexadecimal[] = DIGITS "abcdef";
+    mbstate_t state = {0};
+    for (size_t left = strlen(text); left > 0;) {
+        wchar_t letter;
+        size_t length = mbrtowc(&letter, text, left, &state);
+        if (length > left) {
+            state = (mbstate_t){0};
+            letter = 0xdc00 + (unsigned char)*text;
+            length = 1;
+        }
+        for (wint_t code = towlower((wint_t)letter); code > 0; code >>= 4) {
+            *folded++ = hexadecimal[code & 15];
+        }
+        *folded++ = ' ';
+        text += length;
+        left -= length;
+    }
+    *folded = '\0';
+}
+
+static toise_status find_twins(toise_context *context, const toise_list *classes, locale_t unicode,
+                               toise_list *warnings)
+{
+    toise_map *seen;
+    TOISE_HOLD(context, seen, toise_map_new(context, &seen));
+    for (int64_t i = 0; i < toise_list_count(classes); i++) {
+        const toise_value name = toise_list_get(classes, i);
+        char *folded;
+        TOISE_SCRATCH(context, folded, 5 * (int64_t)strlen(name.string) + 1);
+        const locale_t before = uselocale(unicode);
+        fold_case(name.string, folded);
+        uselocale(before);
+        const toise_value twin = toise_map_get(seen, folded);
+        if (twin.type) {
+            const char *text;
+            TOISE_TRY(toise_sprintf(context, &text,
+                                    "the labels %s and %s differ only in case, and are two classes",
+                                    quote_text(twin.string).text, quote_text(name.string).text));
+            return toise_list_add(context, warnings, toise_string(text));
+        }
+        TOISE_TRY(toise_map_set(context, seen, folded, name));
+    }
+    return TOISE_OK;
+}
+
+toise_status check_case(toise_context *context, const toise_list *classes, toise_list *warnings)
+{
+    /* If this fails, uselocale takes its NULL to mean the present locale. */
+    const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    const toise_status status = find_twins(context, classes, unicode, warnings);
+    if (unicode) {
+        freelocale(unicode);
+    }
+    return status;
+}

@@ -1,0 +1,39 @@
+/* Numbers the distinct texts of a column: its classes, groups or levels. */
+#ifndef FILES_LABELS_H
+#define FILES_LABELS_H
+
+#include <toise/format.h>
+
+/* The text under which a cell counts, in `room` or in scratch. Equal integers share one: the plain
+ * form, unless `spellings` (NULL for none) holds another under it. */
+typedef struct {
+    char text[128];
+} label_room;
+
+toise_status label_text(toise_context *context, toise_cell cell, const toise_map *spellings,
+                        label_room *room, const char **text);
+
+/* Notes the spelling of a text that is an integer, unless that integer has one. */
+toise_status remember_spelling(toise_context *context, toise_map *spellings, const char *text);
+
+/* The position of the cell's text among the keys of `seen`, to which it is added if it is new. An
+ * integer that first comes with leading zeros is a code, and keeps them through `spellings`. */
+toise_status number_label(toise_context *context, toise_cell cell, toise_map *spellings,
+                          toise_map *seen, int32_t *position);
+
+/* In a categorical column, a quoted "NA" is a level like any other. */
+static inline bool is_missing_level(toise_cell cell)
+{
+    return cell.length == 0 || (!cell.verbatim && toise_is_missing(cell));
+}
+
+/* A map's keys, held in scratch. */
+toise_status list_keys(toise_context *context, const toise_map *map, const toise_list **keys);
+
+/* Whether so many of the rows have a class of their own that these are no labels. */
+bool are_hardly_classes(const toise_list *classes, int64_t rows, bool is_batch);
+
+/* Adds a warning if two classes differ only in case. */
+toise_status check_case(toise_context *context, const toise_list *classes, toise_list *warnings);
+
+#endif

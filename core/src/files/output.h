@@ -1,0 +1,14 @@
+/* Writing a file so that a failure leaves the old one whole. */
+#ifndef FILES_OUTPUT_H
+#define FILES_OUTPUT_H
+
+#include <toise/format.h>
+
+typedef toise_status (*write_slot)(const void *self, toise_context *context,
+                                   toise_writing *writing);
+
+/* Gives a format's slot its stream, and then puts what it wrote at `path`. */
+toise_status write_file(toise_context *context, const char *path, const toise_part *format,
+                        write_slot slot, toise_writing *writing);
+
+#endif

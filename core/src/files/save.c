@@ -1,0 +1,112 @@
+/* Saving data sets, matrices and models, and loading models. */
+#include "files/cells.h"
+#include "files/formats.h"
+#include "files/output.h"
+#include "files/source.h"
+#include "files/table.h"
+
+#include <string.h>
+#include <toise/file.h>
+
+#define MODEL_FORMAT "numpy"
+
+/* Standard output, and a name without an extension, get CSV. */
+static toise_status find_extension(toise_context *context, const char *path, const char **extension)
+{
+    const char *dot = strrchr(path, '.');
+    TOISE_TRY(toise_sprintf(context, extension, "%s", dot && !strchr(dot, '/') ? dot + 1 : "csv"));
+    for (char *at = (char *)*extension; *at; at++) {
+        *at = lower_case(*at);
+    }
+    return TOISE_OK;
+}
+
+static toise_status save_rows(toise_context *context, const char *path, toise_writing *writing)
+{
+    const toise_part *format;
+    TOISE_TRY(find_extension(context, path, &writing->extension));
+    const toise_status status = format_named(context, writing->extension, &format);
+    if (status == TOISE_INVALID || (status == TOISE_OK && !format_slots(format)->write)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "toise does not write .%s files: end the name with .csv, .tsv, .npz or "
+                          ".npy",
+                          writing->extension);
+    }
+    TOISE_TRY(status);
+    TOISE_HOLD(context, writing->warnings, toise_list_new(context, &writing->warnings));
+    TOISE_TRY(write_file(context, path, format, format_slots(format)->write, writing));
+    return warn_of_file(context, path, writing->warnings);
+}
+
+static toise_status end_saving(toise_context *context, toise_mark mark, const char *path,
+                               toise_status status)
+{
+    return blame_file(context, strcmp(path, "-") == 0 ? "standard output" : path,
+                      toise_rewind(context, mark, status));
+}
+
+toise_status toise_data_save(toise_context *context, const toise_data *data, const char *path)
+{
+    const char *label = schema_name(data->schema, ROLE_LABEL);
+    const char *group = schema_name(data->schema, ROLE_GROUP);
+    toise_writing writing = {.size = sizeof writing,
+                             .x = data->x,
+                             .data = data,
+                             .label_name = label ? label : "label",
+                             .group_name = group ? group : "group"};
+    const toise_mark mark = toise_scratch_mark(context);
+    return end_saving(context, mark, path, save_rows(context, path, &writing));
+}
+
+toise_status toise_matrix_save(toise_context *context, toise_matrix matrix, const char *path)
+{
+    toise_writing writing = {.size = sizeof writing, .x = matrix};
+    const toise_mark mark = toise_scratch_mark(context);
+    return end_saving(context, mark, path, save_rows(context, path, &writing));
+}
+
+/* ---- Models ---- */
+
+static toise_status model_format(toise_context *context, toise_part **format)
+{
+    TOISE_HOLD(context, *format,
+               toise_part_new(context, "format", MODEL_FORMAT, toise_nil(), format));
+    if (!format_slots(*format)->read_tree || !format_slots(*format)->write_tree) {
+        return TOISE_FAIL(context, TOISE_BAD_PLUGIN, "the format " MODEL_FORMAT " holds no trees");
+    }
+    return TOISE_OK;
+}
+
+static toise_status save_model(toise_context *context, const toise_model *model, const char *path)
+{
+    toise_part *format;
+    toise_map *tree;
+    TOISE_TRY(model_format(context, &format));
+    TOISE_HOLD(context, tree, toise_model_to_tree(context, model, &tree));
+    toise_writing writing = {.size = sizeof writing, .extension = "npz", .tree = tree};
+    TOISE_HOLD(context, writing.warnings, toise_list_new(context, &writing.warnings));
+    return write_file(context, path, format, format_slots(format)->write_tree, &writing);
+}
+
+toise_status toise_model_save(toise_context *context, const toise_model *model, const char *path)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return end_saving(context, mark, path, save_model(context, model, path));
+}
+
+static toise_status load_model(toise_context *context, const char *path, toise_model **model)
+{
+    toise_part *format;
+    toise_tree_reading reading = {.size = sizeof reading};
+    TOISE_TRY(model_format(context, &format));
+    TOISE_HOLD(context, reading.source, source_open(context, path, &reading.source));
+    TOISE_TRY(format_slots(format)->read_tree(toise_part_self(format), context, &reading));
+    return toise_model_from_tree(context, reading.tree, model);
+}
+
+toise_status toise_model_load(toise_context *context, const char *path, toise_model **model)
+{
+    *model = NULL;
+    const toise_mark mark = toise_scratch_mark(context);
+    return blame_file(context, path, toise_rewind(context, mark, load_model(context, path, model)));
+}

@@ -1,0 +1,26 @@
+/* Streams of bytes: a file or a pipe, and decoders stacked on it. A source is an object. */
+#ifndef FILES_SOURCE_H
+#define FILES_SOURCE_H
+
+#include <toise/format.h>
+
+typedef toise_status (*decode_slot)(const void *self, toise_context *context,
+                                    toise_decoding *decoding);
+
+/* The path "-" is standard input. */
+toise_status source_open(toise_context *context, const char *path, toise_source **source);
+
+/* Replaces `source` by its decoded bytes. The slot's `self` lives in the object `owner`. */
+toise_status source_decode(toise_context *context, decode_slot decode, const void *self,
+                           const void *owner, toise_source **source);
+
+/* The same, from the named encoding to UTF-8. */
+toise_status source_recode(toise_context *context, const char *encoding, toise_source **source);
+
+/* Promises that no rewind follows, so that a pipe is no longer copied to disk. */
+void source_commit(toise_source *source);
+
+/* Fails with "cannot <action>: <errno's text>". */
+toise_status fail_with_errno(toise_context *context, const char *action);
+
+#endif

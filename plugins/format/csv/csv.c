@@ -1,0 +1,87 @@
+/* Tables of text with a delimiter, as spreadsheets, pandas and R save them. */
+#include "dialect.h"
+
+typedef struct {
+    csv_dialect dialect;
+    line_reader lines;
+} csv_reader;
+
+/* Whatever no other format claims is read as a table, so that its errors name a line. */
+static toise_status probe(const void *self, toise_context *context, toise_probing *probing)
+{
+    probing->confidence = 1;
+    return TOISE_OK;
+}
+
+static void destroy(void *object)
+{
+    toise_release(((csv_reader *)object)->lines.buffer);
+}
+
+static toise_status report_mark(toise_context *context, toise_map *report, const char *key,
+                                char mark)
+{
+    const char text[] = {mark, '\0'};
+    return toise_map_set(context, report, key, toise_string(text));
+}
+
+static toise_status open_table(const void *self, toise_context *context, toise_reading *reading)
+{
+    csv_reader *reader = reading->reader = toise_object_new(context, 1, sizeof *reader, destroy);
+    if (!reader) {
+        return TOISE_NO_MEMORY;
+    }
+    csv_dialect *dialect = &reader->dialect;
+    line_reader *lines = &reader->lines;
+    *lines = (line_reader){.source = reading->source, .judge = csv_judge, .format = dialect};
+    csv_sample sample;
+    int64_t first;
+    TOISE_TRY(csv_survey(context, reading, lines, dialect, &sample));
+    TOISE_TRY(csv_find_layout(context, &sample, dialect, reading, &first));
+
+    /* The lines above the data are judged as they were in the sample, with no width. */
+    dialect->columns = 0;
+    TOISE_TRY(lines_rewind(context, lines));
+    for (int64_t i = 0; i < first; i++) {
+        text_line line;
+        int64_t count;
+        TOISE_TRY(lines_take(context, lines, 1, &line, &count));
+    }
+    dialect->columns = reading->columns = sample.columns;
+    reading->label = sample.columns - 1;
+    reading->label_is_guess = true;
+    TOISE_TRY(report_mark(context, reading->report, "delimiter", dialect->delimiter));
+    return report_mark(context, reading->report, "decimal", dialect->decimal);
+}
+
+static toise_status parse_line(const void *format, toise_context *context, const line_job *job)
+{
+    const csv_dialect *dialect = format;
+    csv_row row = {.cells = job->cells, .capacity = dialect->columns};
+    if (!csv_split(dialect->delimiter, job->line, job->room, &row)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "line %lld, column %lld has an unclosed quote: close it, and double any "
+                          "quote inside the cell",
+                          (long long)job->line.number, (long long)row.count + 1);
+    }
+    if (!csv_fits(&row, dialect->columns)) {
+        return csv_refuse_width(context, job->line.number, &row, dialect->columns);
+    }
+    for (int64_t j = 0; j < dialect->columns; j++) {
+        toise_cell cell = row.cells[j];
+        cell.verbatim &= !dialect->quotes_numbers;
+        TOISE_TRY(toise_put_cell(context, job->block, job->row, j, cell));
+    }
+    return TOISE_OK;
+}
+
+static toise_status read_rows(const void *self, toise_context *context, toise_block *block)
+{
+    csv_reader *reader = block->reading->reader;
+    block->decimal = reader->dialect.decimal;
+    return lines_read(context, &reader->lines, parse_line, block);
+}
+
+TOISE_FORMAT(csv, .help = "Text with commas, semicolons, tabs or blanks between its cells",
+             .extensions = "csv tsv txt", .probe = probe, .open = open_table, .read = read_rows,
+             .write = csv_write_table);

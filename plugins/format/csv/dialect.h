@@ -1,0 +1,60 @@
+/* The parts of the CSV format: split.c cuts a line into cells, sample.c finds the delimiter and the
+ * decimal mark, layout.c finds the header, and write.c writes. */
+#ifndef CSV_DIALECT_H
+#define CSV_DIALECT_H
+
+#include "support/lines.h"
+
+typedef struct {
+    char delimiter; /* A space stands for any run of blanks. */
+    char decimal;
+    int64_t columns;     /* 0 until it is known. */
+    bool quotes_numbers; /* If so, quotes do not mark a cell as text. */
+} csv_dialect;
+
+/* A line's cells. `verbatim` marks those in quotes. */
+typedef struct {
+    toise_cell *cells;
+    int64_t capacity; /* Cells past it are only counted. */
+    int64_t count;
+    int64_t filled; /* The count without the empty cells at the end. */
+} csv_row;
+
+/* Returns false for a quote that is unclosed or misplaced. `room` has line_room bytes. */
+bool csv_split(char delimiter, text_line line, char *room, csv_row *row);
+
+/* The judge of a line_reader whose format is a csv_dialect. */
+toise_status csv_judge(const void *format, toise_context *context, text_line line,
+                       line_verdict *verdict);
+
+/* A row may end with empty cells that the others lack. */
+static inline bool csv_fits(const csv_row *row, int64_t columns)
+{
+    return row->count >= columns && row->filled <= columns;
+}
+
+toise_status csv_refuse_width(toise_context *context, int64_t line, const csv_row *row,
+                              int64_t columns);
+
+/* The first rows of a file, in scratch. */
+typedef struct {
+    int64_t count;
+    csv_row *rows;
+    int64_t *lines;
+    int64_t columns; /* What most rows have. */
+} csv_sample;
+
+/* With either decimal mark. */
+bool csv_is_number(toise_cell cell);
+
+/* Fills in the dialect, which must be the reader's format, and takes a sample with it. */
+toise_status csv_survey(toise_context *context, const toise_reading *reading, line_reader *lines,
+                        csv_dialect *dialect, csv_sample *sample);
+
+/* Sets the reading's names and row names, and `first` to the sample's first row of data. */
+toise_status csv_find_layout(toise_context *context, const csv_sample *sample,
+                             const csv_dialect *dialect, toise_reading *reading, int64_t *first);
+
+toise_status csv_write_table(const void *self, toise_context *context, toise_writing *writing);
+
+#endif

@@ -1,0 +1,177 @@
+/* Cuts a line into cells. libcsv reads every line that has a quote; the others need only be cut at
+ * their delimiters, which is several times faster. */
+#include "dialect.h"
+
+#include <csv.h>
+#include <string.h>
+
+static void add_cell(csv_row *row, toise_cell cell)
+{
+    if (row->count < row->capacity) {
+        row->cells[row->count] = cell;
+    }
+    row->count++;
+    row->filled = cell.length > 0 ? row->count : row->filled;
+}
+
+static void split_at_blanks(text_line line, csv_row *row)
+{
+    const char *end = line.text + line.length;
+    for (const char *at = skip_blanks(line.text, end); at < end; at = skip_blanks(at, end)) {
+        const char *start = at;
+        while (at < end && !is_blank(*at)) {
+            at++;
+        }
+        add_cell(row, (toise_cell){.text = start, .length = at - start});
+    }
+}
+
+static void split_at(char delimiter, text_line line, csv_row *row)
+{
+    const char *end = line.text + line.length;
+    for (const char *at = line.text; at <= end;) {
+        const char *found = memchr(at, delimiter, (size_t)(end - at));
+        const char *stop = found ? found : end;
+        const char *start = skip_blanks(at, stop);
+        at = stop + 1;
+        while (stop > start && is_blank(stop[-1])) {
+            stop--;
+        }
+        add_cell(row, (toise_cell){.text = start, .length = stop - start});
+    }
+}
+
+typedef struct {
+    struct csv_parser parser;
+    csv_row *row;
+    char *room;
+} quoted_line;
+
+static void take_field(void *text, size_t length, void *state)
+{
+    quoted_line *line = state;
+    const bool quoted = line->parser.quoted;
+    if (length > 0 || quoted || line->parser.delim_char != ' ') {
+        memcpy(line->room, text, length);
+        add_cell(line->row, (toise_cell){line->room, (int64_t)length, quoted});
+        line->room += length;
+    }
+}
+
+/* libcsv has one delimiter, so the tabs between cells become spaces. */
+static const char *copy_without_tabs(text_line line, char *copy)
+{
+    bool in_quotes = false;
+    for (int64_t i = 0; i < line.length; i++) {
+        in_quotes ^= line.text[i] == '"';
+        copy[i] = (char)(line.text[i] == '\t' && !in_quotes ? ' ' : line.text[i]);
+    }
+    return copy;
+}
+
+static bool split_quoted(char delimiter, text_line line, char *room, csv_row *row)
+{
+    /* A stray quote inside one line is part of its text. Across lines it could hide whole rows. */
+    const bool spans_lines = (int64_t)strcspn(line.text, "\r\n") < line.length;
+    const int64_t third = line_room(line.length) / 3;
+    quoted_line state = {.row = row, .room = room};
+    struct csv_parser *parser = &state.parser;
+    csv_init(parser, CSV_STRICT_FINI | (spans_lines ? CSV_STRICT : 0));
+    csv_set_delim(parser, (unsigned char)delimiter);
+    /* With a buffer longer than the line, libcsv never allocates. */
+    parser->entry_buf = (unsigned char *)room + third;
+    parser->entry_size = (size_t)third;
+
+    /* The parser shows whether a field is quoted only between calls, so each call stops just
+     * before a delimiter. */
+    const char *at = delimiter == ' ' ? copy_without_tabs(line, room + 2 * third) : line.text;
+    for (const char *end = at + line.length; at < end;) {
+        const char *found = memchr(at + 1, delimiter, (size_t)(end - at - 1));
+        const size_t length = (size_t)((found ? found : end) - at);
+        if (csv_parse(parser, at, length, take_field, NULL, &state) != length) {
+            return false;
+        }
+        at += length;
+    }
+    return csv_fini(parser, take_field, NULL, &state) == 0;
+}
+
+bool csv_split(char delimiter, text_line line, char *room, csv_row *row)
+{
+    row->count = row->filled = 0;
+    if (memchr(line.text, '"', (size_t)line.length)) {
+        return split_quoted(delimiter, line, room, row);
+    }
+    if (delimiter == ' ') {
+        split_at_blanks(line, row);
+    } else {
+        split_at(delimiter, line, row);
+    }
+    return true;
+}
+
+/* ---- Which lines are rows ---- */
+
+/* A row can start with "#" too: #N/A, a colour, or a column of that name. A row that is commented
+ * out has a blank or a number after its "#". */
+static bool is_comment(const csv_dialect *dialect, const csv_row *row)
+{
+    const toise_cell first = row->cells[0];
+    if (row->count < 2 || (dialect->columns > 0 && !csv_fits(row, dialect->columns))) {
+        return true;
+    }
+    if (first.length <= 1) {
+        return dialect->delimiter == ' ';
+    }
+    const toise_cell rest = {.text = first.text + 1, .length = first.length - 1};
+    const bool is_colour = rest.length == 6 && strspn(rest.text, "0123456789") >= 6;
+    return is_blank(*rest.text) || *rest.text == '#' || (csv_is_number(rest) && !is_colour) ||
+           !(csv_is_number(row->cells[1]) || toise_is_missing(row->cells[1]));
+}
+
+static toise_status judge_by_cells(const csv_dialect *dialect, toise_context *context,
+                                   text_line line, line_verdict *verdict)
+{
+    char *room = toise_scratch_raw(context, line_room(line.length), 1);
+    if (!room) {
+        return TOISE_NO_MEMORY;
+    }
+    toise_cell cells[2];
+    csv_row row = {.cells = cells, .capacity = 2};
+    const bool closed = csv_split(dialect->delimiter, line, room, &row);
+    if (*skip_blanks(line.text, line.text + line.length) == '#' &&
+        (!closed || is_comment(dialect, &row))) {
+        *verdict = LINE_SKIP;
+    } else if (closed) {
+        *verdict = row.filled > 0 ? LINE_KEEP : LINE_SKIP;
+    } else {
+        *verdict = count_quotes(line.text, line.length) % 2 ? LINE_OPEN_QUOTE : LINE_KEEP;
+    }
+    return TOISE_OK;
+}
+
+toise_status csv_judge(const void *format, toise_context *context, text_line line,
+                       line_verdict *verdict)
+{
+    const csv_dialect *dialect = format;
+    const char *at = line.text;
+    const char *end = at + line.length;
+    while (at < end && (is_blank(*at) || *at == dialect->delimiter || *at == '"')) {
+        at++;
+    }
+    *verdict = LINE_KEEP;
+    if (at < end && *at != '#' && count_quotes(line.text, line.length) % 2 == 0) {
+        return TOISE_OK;
+    }
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, judge_by_cells(dialect, context, line, verdict));
+}
+
+toise_status csv_refuse_width(toise_context *context, int64_t line, const csv_row *row,
+                              int64_t columns)
+{
+    return TOISE_FAIL(context, TOISE_INVALID,
+                      "line %lld is ragged: it has %lld columns where the other rows have %lld: "
+                      "correct it, start it with #, or check `delimiter`",
+                      (long long)line, (long long)row->count, (long long)columns);
+}

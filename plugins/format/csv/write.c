@@ -1,0 +1,107 @@
+/* Writes a table that reads back the same: any text that could pass for something else is quoted,
+ * and numbers never are. */
+#include "dialect.h"
+
+#include <csv.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+
+static bool is_plain_integer(const char *text)
+{
+    const char *digits = text + (*text == '-');
+    return !digits[strspn(digits, DIGITS)] && (*digits > '0' || strcmp(text, "0") == 0);
+}
+
+static bool is_plain_word(const char *text)
+{
+    const toise_cell cell = {.text = text, .length = (int64_t)strlen(text)};
+    for (const char *at = text; *at; at++) {
+        if ((unsigned char)*at <= ' ' || strchr("\",;|", *at)) {
+            return false;
+        }
+    }
+    return !strchr(DIGITS "+-.#@%\xef\xfe\xff", *text) && !toise_is_missing(cell);
+}
+
+static void write_text(FILE *stream, const char *text, bool quoted)
+{
+    if (quoted) {
+        csv_fwrite(stream, text, strlen(text));
+    } else {
+        fputs(text, stream);
+    }
+}
+
+static void write_header(const toise_writing *writing, char delimiter)
+{
+    const toise_data *data = writing->data;
+    /* A header is known by its words, or else by its quotes. */
+    bool quoted = false;
+    for (int64_t j = 0; j < toise_list_count(data->features); j++) {
+        quoted |= !is_plain_word(toise_list_get(data->features, j).string);
+    }
+    for (int64_t j = 0; j < writing->x.columns; j++) {
+        if (j > 0) {
+            fputc(delimiter, writing->stream);
+        }
+        if (data->features) {
+            write_text(writing->stream, toise_list_get(data->features, j).string, quoted);
+        } else {
+            fprintf(writing->stream, "x%lld", (long long)j + 1);
+        }
+    }
+    const char *names[] = {data->groups ? writing->group_name : NULL,
+                           data->labels ? writing->label_name : NULL};
+    for (size_t k = 0; k < 2; k++) {
+        if (names[k]) {
+            fputc(delimiter, writing->stream);
+            write_text(writing->stream, names[k], quoted || !is_plain_word(names[k]));
+        }
+    }
+    fputc('\n', writing->stream);
+}
+
+static toise_status write_label(toise_context *context, FILE *stream, char delimiter,
+                                const toise_list *names, int32_t position)
+{
+    const char *text = toise_list_get(names, position).string;
+    if (!*text) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "an empty label or group would read back as missing: give it a name");
+    }
+    fputc(delimiter, stream);
+    write_text(stream, text, !is_plain_integer(text) && !is_plain_word(text));
+    return TOISE_OK;
+}
+
+toise_status csv_write_table(const void *self, toise_context *context, toise_writing *writing)
+{
+    const char delimiter = strcmp(writing->extension, "tsv") == 0 ? '\t' : ',';
+    const toise_matrix x = writing->x;
+    const toise_data *data = writing->data;
+    FILE *stream = writing->stream;
+    char *line;
+    TOISE_SCRATCH(context, line, (x.columns + 1) * TOISE_NUMBER_ROOM);
+    if (data) {
+        write_header(writing, delimiter);
+    }
+    for (int64_t i = 0; i < x.rows && !ferror(stream); i++) {
+        TOISE_TRY(i % (1 + 100000 / (x.columns + 1)) == 0 ? toise_poll(context) : TOISE_OK);
+        char *at = line;
+        for (int64_t j = 0; j < x.columns; j++) {
+            at += toise_write_number(toise_row(x, i)[j], at);
+            *at = delimiter;
+            at += j + 1 < x.columns;
+        }
+        fwrite(line, 1, (size_t)(at - line), stream);
+        if (data && data->groups) {
+            TOISE_TRY(write_label(context, stream, delimiter, data->group_names, data->groups[i]));
+        }
+        if (data && data->labels) {
+            TOISE_TRY(write_label(context, stream, delimiter, data->classes, data->labels[i]));
+        }
+        fputc('\n', stream);
+    }
+    return TOISE_OK;
+}

@@ -1,0 +1,249 @@
+/* The sparse text of LIBSVM and SVMlight: `label index:value index:value # comment`.
+ *
+ * The file does not state its width, or whether indices start at 0, so `open` scans it once. The
+ * label is the table's last column. */
+#include "support/lines.h"
+
+#include <string.h>
+
+typedef struct {
+    line_reader lines;
+    int64_t base;
+    int64_t width;
+    bool labelled;
+} libsvm_reader;
+
+/* The words of a line, up to its comment. */
+typedef struct {
+    const char *at;
+    const char *end;
+    int64_t line;
+} cursor;
+
+static cursor start_line(text_line line)
+{
+    const char *comment = memchr(line.text, '#', (size_t)line.length);
+    return (cursor){line.text, comment ? comment : line.text + line.length, line.number};
+}
+
+static toise_cell next_word(cursor *words)
+{
+    const char *start = skip_blanks(words->at, words->end);
+    const char *at = start;
+    while (at < words->end && !is_blank(*at)) {
+        at++;
+    }
+    words->at = at;
+    return (toise_cell){.text = start, .length = at - start};
+}
+
+/* Splits index:value. A huge index stays huge, without overflowing. */
+static bool split_entry(toise_cell word, int64_t *index, toise_cell *value)
+{
+    int64_t i = 0;
+    for (*index = 0; i < word.length && word.text[i] >= '0' && word.text[i] <= '9'; i++) {
+        *index = *index < INT64_MAX / 16 ? *index * 10 + (word.text[i] - '0') : *index;
+    }
+    if (i == 0 || i == word.length || word.text[i] != ':') {
+        return false;
+    }
+    *value = (toise_cell){.text = word.text + i + 1, .length = word.length - i - 1};
+    return true;
+}
+
+static bool is_query_id(toise_cell word)
+{
+    return word.length > 4 && memcmp(word.text, "qid:", 4) == 0;
+}
+
+/* The label is empty if the line starts with a feature. */
+static toise_cell take_label(cursor *words)
+{
+    cursor after = *words;
+    toise_cell label = next_word(&after);
+    if (memchr(label.text, ':', (size_t)label.length)) {
+        label.length = 0;
+    } else {
+        *words = after;
+    }
+    after = *words;
+    if (is_query_id(next_word(&after))) {
+        *words = after;
+    }
+    return label;
+}
+
+/* The first line is a label and features, or a label alone; some line has features. A time of day
+ * looks like a feature too, but a table of times has a header or plain numbers beside them. */
+static toise_status probe(const void *self, toise_context *context, toise_probing *probing)
+{
+    const char *head_end = probing->head + probing->length;
+    int64_t entries = 0;
+    text_line line = first_line(probing->head, "#");
+    for (; line.length > 0 && entries < 2; line = first_line(line.text + line.length, "#")) {
+        cursor words = start_line(line);
+        take_label(&words);
+        for (toise_cell word = next_word(&words); word.length > 0; word = next_word(&words)) {
+            int64_t index;
+            toise_cell value;
+            double number;
+            const bool is_entry =
+                split_entry(word, &index, &value) &&
+                (toise_read_number(value, '.', &number) || toise_is_missing(value));
+            if (!is_entry && entries < 2 && words.at < head_end) {
+                return TOISE_OK;
+            }
+            entries += is_entry;
+        }
+    }
+    probing->confidence = entries > 0 ? 50 : 0;
+    return TOISE_OK;
+}
+
+static toise_status judge(const void *format, toise_context *context, text_line line,
+                          line_verdict *verdict)
+{
+    const char *end = line.text + line.length;
+    const char *at = skip_blanks(line.text, end);
+    *verdict = at == end || *at == '#' ? LINE_SKIP : LINE_KEEP;
+    return TOISE_OK;
+}
+
+static toise_status refuse(toise_context *context, int64_t line, toise_cell word,
+                           const char *problem)
+{
+    return TOISE_FAIL(context, TOISE_INVALID, "line %lld: \"%.*s\" %s", (long long)line,
+                      (int)(word.length < 60 ? word.length : 60), word.text, problem);
+}
+
+static toise_status refuse_entry(toise_context *context, int64_t line, toise_cell word)
+{
+    return refuse(context, line, word, "is not index:value: correct it, or check `format`");
+}
+
+/* Indices ascend, so a line's first and last entries give its range. */
+static toise_status scan_line(toise_context *context, libsvm_reader *reader, text_line line)
+{
+    cursor words = start_line(line);
+    reader->labelled |= take_label(&words).length > 0;
+    cursor tail = words;
+    const toise_cell first = next_word(&words);
+    while (tail.end > tail.at && is_blank(tail.end[-1])) {
+        tail.end--;
+    }
+    for (tail.at = tail.end; tail.at > first.text && !is_blank(tail.at[-1]);) {
+        tail.at--;
+    }
+    const toise_cell ends[] = {first, next_word(&tail)};
+    for (int k = 0; k < 2 && first.length > 0; k++) {
+        int64_t index;
+        toise_cell value;
+        if (!split_entry(ends[k], &index, &value)) {
+            return refuse_entry(context, line.number, ends[k]);
+        }
+        if (index >= TOISE_MAX_COLUMNS - 1) {
+            return TOISE_FAIL(context, TOISE_INVALID,
+                              "line %lld: the index %lld is past the limit of %d columns: toise "
+                              "holds rows densely, so reduce or renumber the features",
+                              (long long)line.number, (long long)index, TOISE_MAX_COLUMNS);
+        }
+        reader->base = index == 0 ? 0 : reader->base;
+        reader->width = index > reader->width ? index : reader->width;
+    }
+    return TOISE_OK;
+}
+
+/* Leaves the highest index in `width`. */
+static toise_status scan(toise_context *context, libsvm_reader *reader, toise_reading *reading)
+{
+    enum { AT_ONCE = 4096 };
+    text_line *lines;
+    TOISE_SCRATCH(context, lines, AT_ONCE);
+    reading->rows = 0;
+    for (int64_t count = 1; count > 0;) {
+        TOISE_TRY(lines_take(context, &reader->lines, AT_ONCE, lines, &count));
+        for (int64_t i = 0; i < count; i++) {
+            TOISE_TRY(scan_line(context, reader, lines[i]));
+        }
+        reading->rows += count;
+        if (reading->whole) {
+            TOISE_TRY(toise_require_rows(context, reading->rows, reader->width + 1));
+        }
+    }
+    return lines_rewind(context, &reader->lines);
+}
+
+static void destroy(void *object)
+{
+    toise_release(((libsvm_reader *)object)->lines.buffer);
+}
+
+static toise_status open_table(const void *self, toise_context *context, toise_reading *reading)
+{
+    libsvm_reader *reader = reading->reader = toise_object_new(context, 1, sizeof *reader, destroy);
+    if (!reader) {
+        return TOISE_NO_MEMORY;
+    }
+    reader->lines = (line_reader){.source = reading->source, .judge = judge, .format = reader};
+    reader->base = 1;
+    TOISE_TRY(scan(context, reader, reading));
+    const toise_value base = toise_map_get(reading->like, "base");
+    if (base.type == TOISE_NUMBER && base.number != 0 && reader->base == 0) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "its indices start at 0, but those of the training data start at 1: "
+                          "number both files alike");
+    }
+    reader->base = base.type == TOISE_NUMBER ? base.number != 0 : reader->base;
+    reader->width += 1 - reader->base;
+    reader->width = reader->width > reading->like_columns ? reader->width : reading->like_columns;
+    reading->columns = reader->width + reader->labelled;
+    reading->label = reader->labelled ? reader->width : -1;
+    TOISE_TRY(toise_map_set(context, reading->schema, "base", toise_number((double)reader->base)));
+    return toise_map_set(context, reading->report, "base", toise_number((double)reader->base));
+}
+
+static toise_status parse_line(const void *format, toise_context *context, const line_job *job)
+{
+    const libsvm_reader *reader = format;
+    const toise_block *block = job->block;
+    clear_numbers(job);
+    for (int64_t k = 0; k < block->text_count; k++) {
+        block->texts[job->row * block->text_count + k] = (toise_cell){.text = "0", .length = 1};
+    }
+    cursor words = start_line(job->line);
+    const toise_cell label = take_label(&words);
+    if (reader->labelled && block->text_at[reader->width] >= 0) {
+        if (memchr(label.text, ',', (size_t)label.length)) {
+            return refuse(context, words.line, label,
+                          "is several labels, and toise takes one a row: keep one, or set `label` "
+                          "to false");
+        }
+        TOISE_TRY(toise_put_cell(context, block, job->row, reader->width, label));
+    }
+    int64_t previous = -1;
+    for (toise_cell word = next_word(&words); word.length > 0; word = next_word(&words)) {
+        int64_t index;
+        toise_cell value;
+        if (!split_entry(word, &index, &value)) {
+            return refuse_entry(context, words.line, word);
+        }
+        const int64_t column = index - reader->base;
+        if (column <= previous || column >= reader->width) {
+            return refuse(context, words.line, word,
+                          "is out of order: the indices of a row must ascend");
+        }
+        TOISE_TRY(toise_put_cell(context, block, job->row, column, value));
+        previous = column;
+    }
+    return TOISE_OK;
+}
+
+static toise_status read_rows(const void *self, toise_context *context, toise_block *block)
+{
+    libsvm_reader *reader = block->reading->reader;
+    return lines_read(context, &reader->lines, parse_line, block);
+}
+
+TOISE_FORMAT(libsvm, .help = "Sparse rows of index:value, as LIBSVM and SVMlight read them",
+             .extensions = "libsvm svm svmlight", .probe = probe, .open = open_table,
+             .read = read_rows);

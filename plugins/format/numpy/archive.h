@@ -1,0 +1,51 @@
+/* Zip archives, through libzip. An archive is an object. */
+#ifndef NUMPY_ARCHIVE_H
+#define NUMPY_ARCHIVE_H
+
+#include <toise/format.h>
+#include <zip.h>
+
+#define ZIP_SIGNATURE "PK\x03\x04"
+
+typedef struct {
+    zip_t *zip;
+    int64_t size;           /* When reading: of the file. */
+    FILE *stream;           /* When writing. */
+    toise_context *context; /* When writing: to poll. */
+    zip_error_t error;
+} archive;
+
+/* Both archives are held in scratch. */
+toise_status archive_open(toise_context *context, toise_source *source, archive **opened);
+toise_status archive_create(toise_context *context, FILE *stream, archive **created);
+
+bool archive_has(const archive *from, const char *name);
+
+/* A member that is being read. */
+typedef struct {
+    zip_file_t *file;
+    int64_t size;
+    int64_t packed_size;
+} member;
+
+/* Close its file with zip_fclose, before the archive goes. */
+toise_status member_open(toise_context *context, const archive *from, const char *name,
+                         member *opened);
+
+/* As toise_source_read. The checksum is verified by the read that finds the end. */
+toise_status member_read(toise_context *context, const member *from, void *bytes, int64_t count,
+                         int64_t *got);
+
+/* Bytes that stay where they are until the archive is finished. */
+typedef struct {
+    const void *bytes;
+    int64_t count;
+} piece;
+
+/* Adds a member made of two pieces, without compression. */
+toise_status archive_add(toise_context *context, archive *to, const char *name, piece head,
+                         piece body);
+
+toise_status archive_finish(toise_context *context, archive *to);
+
+#endif

@@ -1,0 +1,231 @@
+/* NumPy's files as tables. A .npy is one array. A .npz has `x` or `X`, and may have `y`, `groups`
+ * and the names `features`; its table is x's columns, then the groups, then y. */
+#include "npy.h"
+
+#include <string.h>
+
+enum { MOST_ARRAYS = 3, BLOCK_BYTES = 1 << 23 };
+
+typedef struct {
+    npy_array *arrays[MOST_ARRAYS];
+    int count;
+} numpy_reader;
+
+static toise_status probe(const void *self, toise_context *context, toise_probing *probing)
+{
+    const bool is_ours = strncmp(probing->head, NPY_SIGNATURE, strlen(NPY_SIGNATURE)) == 0 ||
+                         strncmp(probing->head, ZIP_SIGNATURE, strlen(ZIP_SIGNATURE)) == 0;
+    probing->confidence = is_ours ? 80 : 0;
+    return TOISE_OK;
+}
+
+static void destroy(void *object)
+{
+    const numpy_reader *reader = object;
+    for (int k = 0; k < reader->count; k++) {
+        toise_release(reader->arrays[k]);
+    }
+}
+
+static toise_status add_array(toise_context *context, toise_reading *reading, npy_array *array)
+{
+    numpy_reader *reader = reading->reader;
+    TOISE_TRY(npy_check(context, array));
+    if (reader->count > 0 && (array->rows != reading->rows || array->columns != 1)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "array \"%s\" is %lld by %lld, but must have one value for each of the "
+                          "%lld rows of x",
+                          array->name, (long long)array->rows, (long long)array->columns,
+                          (long long)reading->rows);
+    }
+    reader->arrays[reader->count++] = toise_retain(array);
+    reading->rows = array->rows;
+    reading->columns += array->columns;
+    return TOISE_OK;
+}
+
+/* Sets `column` to the table's next, if the archive has this array. */
+static toise_status add_member(toise_context *context, toise_reading *reading, archive *file,
+                               const char *name, int64_t *column)
+{
+    const char *path;
+    TOISE_TRY(toise_sprintf(context, &path, "%s.npy", name));
+    if (*column >= 0 || !archive_has(file, path)) {
+        return TOISE_OK;
+    }
+    npy_array *array;
+    TOISE_TRY(npy_open_member(context, file, name, &array));
+    *column = reading->columns;
+    return add_array(context, reading, array);
+}
+
+static toise_status refuse_archive(toise_context *context, const archive *file)
+{
+    if (archive_has(file, "model.json")) {
+        return TOISE_FAIL(context, TOISE_INVALID, "it is a model, not a data set");
+    }
+    if (archive_has(file, "[Content_Types].xml") || archive_has(file, "content.xml")) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "it is a spreadsheet (Excel or OpenDocument): save it as CSV");
+    }
+    const char *first = zip_get_name(file->zip, 0, 0);
+    return TOISE_FAIL(context, TOISE_INVALID,
+                      "the archive has no array x or X, but \"%.60s\": save it with "
+                      "numpy.savez(path, x=..., y=...), or unpack it",
+                      first ? first : "");
+}
+
+/* An array `features` of another kind or size is the user's own, and is left alone. */
+static toise_status read_names(toise_context *context, toise_reading *reading, archive *file)
+{
+    const numpy_reader *reader = reading->reader;
+    npy_array *array;
+    TOISE_TRY(npy_open_member(context, file, "features", &array));
+    if (!npy_is_text(array) || array->rows != reader->arrays[0]->columns || array->columns != 1 ||
+        array->rows > TOISE_MAX_COLUMNS) {
+        return TOISE_OK;
+    }
+    TOISE_TRY(npy_check(context, array));
+    char *item;
+    char *room;
+    toise_list *names;
+    TOISE_SCRATCH(context, item, array->item_size);
+    TOISE_SCRATCH(context, room, npy_text_room(array));
+    TOISE_HOLD(context, names, toise_list_new(context, &names));
+    for (int64_t j = 0; j < array->rows; j++) {
+        toise_cell name;
+        TOISE_TRY(npy_read(context, array, 1, item));
+        TOISE_TRY(npy_to_cell(context, array, item, room, &name));
+        TOISE_TRY(toise_list_add(context, names, toise_string(name.text)));
+    }
+    for (int k = 1; k < reader->count; k++) {
+        TOISE_TRY(toise_list_add(context, names, toise_string(reader->arrays[k]->name)));
+    }
+    reading->names = names;
+    return TOISE_OK;
+}
+
+static toise_status open_archive(toise_context *context, toise_reading *reading)
+{
+    archive *file;
+    TOISE_TRY(archive_open(context, reading->source, &file));
+    int64_t first = -1;
+    if (reading->only_labels && archive_has(file, "y.npy")) {
+        return add_member(context, reading, file, "y", &first);
+    }
+    TOISE_TRY(add_member(context, reading, file, "x", &first));
+    TOISE_TRY(add_member(context, reading, file, "X", &first));
+    if (first < 0) {
+        return refuse_archive(context, file);
+    }
+    TOISE_TRY(add_member(context, reading, file, "groups", &reading->group));
+    TOISE_TRY(add_member(context, reading, file, "y", &reading->label));
+    TOISE_TRY(add_member(context, reading, file, "Y", &reading->label));
+    return archive_has(file, "features.npy") ? read_names(context, reading, file) : TOISE_OK;
+}
+
+static toise_status open_table(const void *self, toise_context *context, toise_reading *reading)
+{
+    reading->reader = toise_object_new(context, 1, sizeof(numpy_reader), destroy);
+    if (!reading->reader) {
+        return TOISE_NO_MEMORY;
+    }
+    char start[2] = {0};
+    int64_t got;
+    TOISE_TRY(toise_source_read(context, reading->source, start, sizeof start, &got));
+    TOISE_TRY(toise_source_rewind(context, reading->source));
+    if (memcmp(start, ZIP_SIGNATURE, sizeof start) == 0) {
+        return open_archive(context, reading);
+    }
+    npy_array *array;
+    TOISE_TRY(npy_open(context, reading->source, &array));
+    return add_array(context, reading, array);
+}
+
+/* ---- Rows. `first` is the table's column at which an array starts. ---- */
+
+static bool fills_the_rows(const npy_array *array, const toise_block *block, int64_t first)
+{
+    for (int64_t j = 0; j < array->columns; j++) {
+        if (block->number_at[first + j] != j) {
+            return false;
+        }
+    }
+    return !npy_is_text(array) && block->numbers.stride == array->columns;
+}
+
+static toise_status put_numbers(toise_context *context, const npy_array *array, const char *items,
+                                const toise_block *block, int64_t first)
+{
+    double *row;
+    TOISE_SCRATCH(context, row, array->columns);
+    for (int64_t i = 0; i < block->count; i++) {
+        npy_to_doubles(array, items + i * array->columns * array->item_size, array->columns, row);
+        for (int64_t j = 0; j < array->columns; j++) {
+            if (block->number_at[first + j] >= 0) {
+                toise_row(block->numbers, i)[block->number_at[first + j]] = row[j];
+            }
+        }
+    }
+    return TOISE_OK;
+}
+
+static toise_status put_texts(toise_context *context, npy_array *array, const char *items,
+                              const toise_block *block, int64_t column)
+{
+    const int64_t size = npy_text_room(array);
+    char *room;
+    TOISE_SCRATCH(context, room, block->count * size);
+    for (int64_t i = 0; i < block->count; i++) {
+        toise_cell cell;
+        TOISE_TRY(npy_to_cell(context, array, items + i * array->columns * array->item_size,
+                              room + i * size, &cell));
+        TOISE_TRY(toise_put_cell(context, block, i, column, cell));
+    }
+    return TOISE_OK;
+}
+
+static toise_status read_array(toise_context *context, npy_array *array, const toise_block *block,
+                               int64_t first)
+{
+    const bool direct = fills_the_rows(array, block, first);
+    if (direct && npy_is_double(array)) {
+        return npy_read(context, array, block->count, block->numbers.data);
+    }
+    char *items =
+        toise_scratch_raw(context, block->count * array->columns, (size_t)array->item_size);
+    TOISE_TRY(items ? npy_read(context, array, block->count, items) : TOISE_NO_MEMORY);
+    if (direct) {
+        npy_to_doubles(array, items, block->count * array->columns, block->numbers.data);
+        return TOISE_OK;
+    }
+    for (int64_t j = 0; j < array->columns; j++) {
+        if (block->text_at[first + j] >= 0 || npy_is_text(array)) {
+            TOISE_TRY(put_texts(context, array, items + j * array->item_size, block, first + j));
+        }
+    }
+    return npy_is_text(array) ? TOISE_OK : put_numbers(context, array, items, block, first);
+}
+
+static toise_status read_rows(const void *self, toise_context *context, toise_block *block)
+{
+    const numpy_reader *reader = block->reading->reader;
+    const int64_t left = reader->arrays[0]->rows - reader->arrays[0]->position;
+    block->count = left < block->numbers.rows ? left : block->numbers.rows;
+    for (int k = 0; k < reader->count; k++) {
+        const npy_array *array = reader->arrays[k];
+        const int64_t most = 1 + BLOCK_BYTES / (1 + array->columns * array->item_size);
+        block->count = block->count < most ? block->count : most;
+    }
+    int64_t first = 0;
+    for (int k = 0; k < reader->count && block->count > 0; k++) {
+        TOISE_TRY(read_array(context, reader->arrays[k], block, first));
+        first += reader->arrays[k]->columns;
+    }
+    return TOISE_OK;
+}
+
+TOISE_FORMAT(numpy, .help = "NumPy's .npy and .npz files, and model files", .flags = TOISE_BINARY,
+             .extensions = "npy npz", .probe = probe, .open = open_table, .read = read_rows,
+             .write = numpy_write_table, .read_tree = numpy_read_tree,
+             .write_tree = numpy_write_tree);

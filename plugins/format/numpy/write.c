@@ -1,0 +1,182 @@
+/* Writes matrices and data sets as NumPy's files. */
+#include "npy.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* `type` is without its byte order; `columns` is -1 for one dimension. */
+static toise_status make_header(toise_context *context, const char *type, int64_t rows,
+                                int64_t columns, piece *header)
+{
+    enum { START = 10, SIZE = 128 };
+    char shape[48];
+    snprintf(shape, sizeof shape, columns < 0 ? "%lld," : "%lld, %lld", (long long)rows,
+             (long long)columns);
+    char *bytes;
+    TOISE_SCRATCH(context, bytes, SIZE + 1);
+    const int end = START + snprintf(bytes + START, SIZE - START,
+                                     "{'descr': '%c%s', 'fortran_order': False, 'shape': (%s), }",
+                                     *type == 'S' ? '|' : NPY_NATIVE_ORDER, type, shape);
+    static const char start[START] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, SIZE - START, 0};
+    memcpy(bytes, start, START);
+    memset(bytes + end, ' ', (size_t)(SIZE - end));
+    bytes[SIZE - 1] = '\n';
+    *header = (piece){bytes, SIZE};
+    return TOISE_OK;
+}
+
+static toise_status add_array(toise_context *context, archive *to, const char *name, piece header,
+                              piece items)
+{
+    const char *path;
+    TOISE_TRY(toise_sprintf(context, &path, "%s.npy", name));
+    return archive_add(context, to, path, header, items);
+}
+
+toise_status npy_add_matrix(toise_context *context, archive *to, const char *name,
+                            toise_matrix matrix)
+{
+    piece header;
+    TOISE_TRY(make_header(context, "f8", matrix.rows, matrix.columns, &header));
+    if (matrix.stride != matrix.columns) {
+        TOISE_TRY(toise_scratch_copy(context, matrix, &matrix));
+    }
+    return add_array(context, to, name, header,
+                     (piece){matrix.data, matrix.rows * matrix.columns * (int64_t)sizeof(double)});
+}
+
+/* ---- Names: integers if they all are, else Unicode, else bytes ---- */
+
+/* An item for each name. */
+typedef struct {
+    char kind;
+    int64_t item_size;
+    char *items;
+} name_table;
+
+static bool fill_integers(const toise_list *names, name_table *table)
+{
+    for (int64_t k = 0; k < toise_list_count(names); k++) {
+        const char *name = toise_list_get(names, k).string;
+        const int64_t integer = strtoll(name, NULL, 10);
+        char text[TOISE_NUMBER_ROOM];
+        snprintf(text, sizeof text, "%lld", (long long)integer);
+        if (strcmp(text, name) != 0) {
+            return false;
+        }
+        memcpy(table->items + k * table->item_size, &integer, sizeof integer);
+    }
+    return true;
+}
+
+static bool fill_unicode(const toise_list *names, name_table *table)
+{
+    iconv_t converter = iconv_open("WCHAR_T", "UTF-8");
+    if ((intptr_t)converter == -1) {
+        return false;
+    }
+    bool converted = true;
+    for (int64_t k = 0; k < toise_list_count(names) && converted; k++) {
+        char *in = (char *)toise_list_get(names, k).string;
+        char *out = table->items + k * table->item_size;
+        size_t in_left = strlen(in);
+        size_t out_left = (size_t)table->item_size;
+        converted = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
+    }
+    iconv_close(converter);
+    return converted;
+}
+
+static toise_status tabulate(toise_context *context, const toise_list *names, bool may_be_integers,
+                             name_table *table)
+{
+    const int64_t count = toise_list_count(names);
+    int64_t longest = 1;
+    for (int64_t k = 0; k < count; k++) {
+        const int64_t length = (int64_t)strlen(toise_list_get(names, k).string);
+        longest = length > longest ? length : longest;
+    }
+    *table = (name_table){.kind = 'i', .item_size = sizeof(int64_t)};
+    TOISE_SCRATCH(context, table->items, count * table->item_size);
+    if (may_be_integers && fill_integers(names, table)) {
+        return TOISE_OK;
+    }
+    *table = (name_table){.kind = 'U', .item_size = 4 * longest};
+    TOISE_SCRATCH(context, table->items, count * table->item_size);
+    if (fill_unicode(names, table)) {
+        return TOISE_OK;
+    }
+    *table = (name_table){.kind = 'S', .item_size = longest};
+    TOISE_SCRATCH(context, table->items, count * table->item_size);
+    for (int64_t k = 0; k < count; k++) {
+        strncpy(table->items + k * longest, toise_list_get(names, k).string, (size_t)longest);
+    }
+    return TOISE_OK;
+}
+
+/* Adds the name at each of `count` positions, or all the names if `positions` is NULL. */
+static toise_status add_names(toise_context *context, archive *to, const char *name,
+                              const toise_list *names, const int32_t *positions, int64_t count)
+{
+    for (int64_t k = 0; positions && k < toise_list_count(names); k++) {
+        if (toise_is_word(toise_list_get(names, k), "")) {
+            return TOISE_FAIL(context, TOISE_INVALID,
+                              "an empty label or group would read back as missing: give it a name");
+        }
+    }
+    name_table table;
+    TOISE_TRY(tabulate(context, names, positions != NULL, &table));
+    const int64_t size = table.item_size;
+    char *items;
+    TOISE_SCRATCH(context, items, count * size);
+    for (int64_t i = 0; i < count; i++) {
+        memcpy(items + i * size, table.items + (positions ? positions[i] : i) * size, (size_t)size);
+    }
+    char type[24];
+    snprintf(type, sizeof type, "%c%lld", table.kind,
+             (long long)size / (table.kind == 'U' ? 4 : 1));
+    piece header;
+    TOISE_TRY(make_header(context, type, count, -1, &header));
+    return add_array(context, to, name, header, (piece){items, count * size});
+}
+
+/* ---- Files ---- */
+
+static toise_status write_array(toise_context *context, const toise_writing *writing)
+{
+    const toise_matrix x = writing->x;
+    piece header;
+    TOISE_TRY(make_header(context, "f8", x.rows, x.columns, &header));
+    fwrite(header.bytes, 1, (size_t)header.count, writing->stream);
+    for (int64_t i = 0; i < x.rows && !ferror(writing->stream); i++) {
+        TOISE_TRY(i % 256 == 0 ? toise_poll(context) : TOISE_OK);
+        fwrite(toise_row(x, i), sizeof(double), (size_t)x.columns, writing->stream);
+    }
+    if (!writing->data || !writing->data->labels) {
+        return TOISE_OK;
+    }
+    return toise_list_add(context, writing->warnings,
+                          toise_string("a .npy file holds no labels: save a .npz to keep them"));
+}
+
+toise_status numpy_write_table(const void *self, toise_context *context, toise_writing *writing)
+{
+    if (strcmp(writing->extension, "npy") == 0) {
+        return write_array(context, writing);
+    }
+    const toise_matrix x = writing->x;
+    const toise_data *data = writing->data;
+    archive *to;
+    TOISE_TRY(archive_create(context, writing->stream, &to));
+    TOISE_TRY(npy_add_matrix(context, to, "x", x));
+    if (data && data->labels) {
+        TOISE_TRY(add_names(context, to, "y", data->classes, data->labels, x.rows));
+    }
+    if (data && data->groups) {
+        TOISE_TRY(add_names(context, to, "groups", data->group_names, data->groups, x.rows));
+    }
+    if (data && data->features) {
+        TOISE_TRY(add_names(context, to, "features", data->features, NULL, x.columns));
+    }
+    return archive_finish(context, to);
+}

@@ -1,0 +1,93 @@
+/* What the text formats share: cutting a file into lines, and parsing a block of them in parallel.
+ */
+#ifndef SUPPORT_LINES_H
+#define SUPPORT_LINES_H
+
+#include <toise/format.h>
+
+/* Without its ending. The byte after it is a line end or a NUL. */
+typedef struct {
+    const char *text;
+    int64_t length;
+    int64_t number;
+} text_line;
+
+typedef enum {
+    LINE_KEEP,
+    LINE_SKIP,
+    LINE_OPEN_QUOTE, /* It is kept, and goes on until its double quotes pair up. */
+} line_verdict;
+
+/* A format's reader holds one. Set the first three fields, and release `buffer` at the end. */
+typedef struct {
+    toise_source *source;
+    toise_status (*judge)(const void *format, toise_context *context, text_line line,
+                          line_verdict *verdict);
+    const void *format;
+
+    char *buffer;
+    int64_t capacity;
+    int64_t start;
+    int64_t end;
+    int64_t offset;   /* Of the buffer in the file. */
+    int64_t number;   /* The lines before `start`. */
+    int64_t idle;     /* The bytes skipped since the last line that was kept. */
+    bool ended;       /* The buffer reaches the end of the file. */
+    bool stuck_quote; /* The last failure was an unclosed quote. */
+} line_reader;
+
+/* Gives from 1 to `most` lines, or none at the end. They are valid until the next call. */
+toise_status lines_take(toise_context *context, line_reader *reader, int64_t most, text_line *lines,
+                        int64_t *count);
+
+toise_status lines_rewind(toise_context *context, line_reader *reader);
+
+/* The bytes that a parser may need for a line's unquoted texts. */
+static inline int64_t line_room(int64_t length)
+{
+    return 3 * (length + 8);
+}
+
+typedef struct {
+    const toise_block *block;
+    int64_t row;
+    text_line line;
+    char *room;        /* line_room bytes, which last as long as the block. */
+    toise_cell *cells; /* Workspace: one for each column. */
+} line_job;
+
+typedef toise_status (*line_parser)(const void *format, toise_context *context,
+                                    const line_job *job);
+
+/* Fills a block with a row from each of the next lines. A failure is that of the first bad line. */
+toise_status lines_read(toise_context *context, line_reader *reader, line_parser parse,
+                        toise_block *block);
+
+/* ---- Scanning ---- */
+
+static inline bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+static inline const char *skip_blanks(const char *at, const char *end)
+{
+    while (at < end && is_blank(*at)) {
+        at++;
+    }
+    return at;
+}
+
+int64_t count_quotes(const char *text, int64_t length);
+
+/* Whether the cell is this word, in any case. */
+bool cell_is(toise_cell cell, const char *lower_case_word);
+
+/* The first line at or after `at` that is not blank and starts with no character of `comments`,
+ * without a byte-order mark or leading blanks. It is empty at the head's end. For probes. */
+text_line first_line(const char *at, const char *comments);
+
+/* Sets a row's numbers to 0, as a sparse format needs. */
+void clear_numbers(const line_job *job);
+
+#endif
