@@ -42,6 +42,7 @@ endforeach()
 install(TARGETS program DESTINATION bin)
 install(FILES toise.lua DESTINATION share/lua/5.4)
 install(DIRECTORY toise DESTINATION share/lua/5.4)
+install(DIRECTORY types DESTINATION share/toise)
 install(DIRECTORY include/toise DESTINATION include)
 install(DIRECTORY ../scripts/ DESTINATION share/toise
         FILES_MATCHING REGEX "/scripts/(data|papers|examples)/" PATTERN bench EXCLUDE)

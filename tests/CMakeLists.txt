@@ -15,6 +15,9 @@ foreach(source ${sources})
   string(MAKE_C_IDENTIFIER ${folder}/${name} target)
   add_executable(${target} ${source})
   target_link_libraries(${target} PRIVATE test_support)
+  if(folder STREQUAL lua)
+    target_link_libraries(${target} PRIVATE toise_lua_host)
+  endif()
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${name}
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})

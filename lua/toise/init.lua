@@ -2,6 +2,19 @@
 local core = require "toise.core"
 
 ---@class toise
+---@field loss toise.Constructors
+---@field generator toise.Constructors
+---@field manifold toise.Constructors
+---@field optimizer toise.Constructors
+---@field objective toise.Constructors
+---@field kernel toise.Constructors
+---@field learner toise.Constructors
+---@field format toise.Constructors
+---@field define toise.Define
+---@field check fun(part: toise.Part): boolean, string?
+---@field experiment fun(options: table): any
+---@field grid fun(make: function, values: table<string, any[]>): toise.Part[]
+---@field plot fun(options: table)
 local toise = {
   version = core.version,
   clock = core.clock,
@@ -18,6 +31,7 @@ local toise = {
   randn = core.randn,
   minimize = core.minimize,
   load_plugin = core.load_plugin,
+  warn = core.warn,
   on_warning = core.on_warning,
   on_progress = core.on_progress,
 }
@@ -25,13 +39,13 @@ local toise = {
 ---Every plugin that a name finds, sorted by kind and name. One that cannot be opened has the
 ---reason in `error`.
 ---@param kind? string
----@return { kind: string, name: string, help: string, path?: string, error?: string }[]
+---@return toise.Listing[]
 function toise.plugins(kind)
   local plugins = core.plugins(kind)
   for _, entry in ipairs(plugins) do
     local opened, plugin = pcall(core.plugin, entry.kind, entry.name)
     entry.help = opened and plugin.help or ""
-    entry.error = not opened and plugin or nil
+    entry.error = not opened and tostring(plugin) or nil
   end
   return plugins
 end

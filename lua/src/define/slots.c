@@ -85,11 +85,6 @@ void take_matrix(lua_State *L, int index, const char *what, toise_matrix to)
              function_name(L), what, (long long)from.rows, (long long)from.columns,
              (long long)to.rows, (long long)to.columns);
     }
-    if (to.stride == to.columns) {
-        /* As one row, since a long column would be copied an item at a time. */
-        from = toise_view(from.data, 1, item_count(from));
-        to = toise_view(to.data, 1, item_count(to));
-    }
     toise_copy(from, to);
 }
 

@@ -1,0 +1,236 @@
+---@meta toise.core
+
+---@class toise.Listing
+---@field kind string
+---@field name string
+---@field path? string
+---@field help? string
+---@field error? string
+
+---@class toise.Option
+---@field name string
+---@field help string
+---@field takes string What it allows, in words.
+---@field kind? string
+---@field required boolean
+---@field default? any
+---@field default_text? string
+
+---@class toise.Plugin: toise.Listing
+---@field help string
+---@field flags table<string, boolean>
+---@field slots table<string, boolean>
+---@field options toise.Option[]
+
+---@class toise.Limits
+---@field threads integer
+---@field memory integer
+---@field used integer
+---@field isa string
+
+---@class toise.Trial
+---@field learner toise.Part|string
+---@field classifier? toise.Part|string
+---@field data toise.Data
+---@field test? toise.Data
+---@field folds? integer
+---@field fold? integer
+---@field train? number
+---@field noise? number
+---@field measure? string
+---@field seed? integer
+
+---@class toise.Outcome
+---@field ok boolean
+---@field score? number
+---@field seconds number
+---@field message? string
+
+---@class toise.Problem
+---@field manifold? toise.Part|string|(toise.Part|string)[]
+---@field optimizer? toise.Part|string
+---@field start toise.Rows|toise.Rows[]
+---@field cost fun(...: toise.Matrix): number, ...
+
+---The C module. Scripts use it through `toise`; the rest serves toise's own modules.
+---@class toise.core
+---@field version string
+---@field prefix string The folder that holds lib/ and share/.
+---@field kinds string[]
+local core = {}
+
+---A matrix from a table of rows.
+---@param rows toise.Rows
+---@return toise.Matrix
+function core.matrix(rows) end
+
+---A matrix of zeros; square without `columns`.
+---@param rows integer
+---@param columns? integer
+---@return toise.Matrix
+function core.zeros(rows, columns) end
+
+---A matrix of ones.
+---@param rows integer
+---@param columns? integer
+---@return toise.Matrix
+function core.ones(rows, columns) end
+
+---The identity matrix.
+---@param rows integer
+---@param columns? integer
+---@return toise.Matrix
+function core.eye(rows, columns) end
+
+---Standard normal numbers. Inside a slot, leave out the seed to follow the fit's.
+---@param rows integer
+---@param columns? integer
+---@param seed? integer
+---@return toise.Matrix
+function core.randn(rows, columns, seed) end
+
+---The inverse of a matrix's `bytes`.
+---@param rows integer
+---@param columns integer
+---@param bytes string
+---@return toise.Matrix
+function core.matrix_from_bytes(rows, columns, bytes) end
+
+---A data set from rows in memory.
+---@param x toise.Rows
+---@param labels? any[]|toise.Matrix
+---@param groups? any[]|toise.Matrix
+---@param options? { features?: string[], missing?: "error"|"keep" }
+---@return toise.Data
+function core.data(x, labels, groups, options) end
+
+---A data set from a file.
+---@param path string
+---@param options? toise.LoadOptions
+---@return toise.Data
+function core.load(path, options) end
+
+---An iterator over a file's rows, for a `for` loop.
+---@param path string
+---@param options? toise.LoadOptions
+---@return fun(): toise.Data
+function core.batches(path, options) end
+
+---A bundled set or one on TOISE_DATA, and its test rows if it has its own.
+---@param name string
+---@return toise.Data data
+---@return toise.Data? test
+function core.dataset(name) end
+
+---A model from its file.
+---@param path string
+---@return toise.Model
+function core.load_model(path) end
+
+---The schema of `load`'s options.
+---@return toise.Option[]
+function core.load_options() end
+
+---A part from its name, or from another part.
+---@param kind string
+---@param name string|toise.Part
+---@param options? table
+---@return toise.Part
+function core.part(kind, name, options) end
+
+---Makes a plugin of Lua functions.
+---@param kind string
+---@param definition toise.Definition
+---@return toise.Constructor
+function core.define(kind, definition) end
+
+---Minimises a cost on a manifold; with lists, on their product.
+---@param problem toise.Problem
+---@return toise.Matrix point
+---@return toise.Report report
+function core.minimize(problem) end
+
+---Opens and describes a plugin, given its kind and name or a part.
+---@param kind string|toise.Part
+---@param name? string
+---@return toise.Plugin
+function core.plugin(kind, name) end
+
+---Raises unless the plugin opens.
+---@param kind string
+---@param name string
+function core.find_plugin(kind, name) end
+
+---Lists plugins without opening any.
+---@param kind? string
+---@return toise.Listing[]
+function core.plugins(kind) end
+
+---Loads a shared object; its name then finds it.
+---@param path string
+---@return toise.Plugin
+function core.load_plugin(path) end
+
+---Runs trials in parallel. An error in `finished` stops them, and is raised again.
+---@param trials toise.Trial[]
+---@param finished fun(index: integer, outcome: toise.Outcome)
+function core.run_trials(trials, finished) end
+
+---Runs one trial with every thread.
+---@param trial toise.Trial
+---@return toise.Outcome
+function core.run_trial(trial) end
+
+---An unrelated seed for each list of coordinates.
+---@param seed integer
+---@param ... number|string
+---@return integer
+function core.mix(seed, ...) end
+
+---A hash of the content of a data set, matrix, part or plain value.
+---@param value any
+---@return integer
+function core.hash(value) end
+
+---Sets limits, and returns them all.
+---@param limits? { threads?: integer, memory?: string|number, isa?: string }
+---@return toise.Limits
+function core.configure(limits) end
+
+---The limits, and the memory in use.
+---@return toise.Limits
+function core.limits() end
+
+---Wall time in seconds, from an arbitrary origin.
+---@return number
+function core.clock() end
+
+---"matrix", "data", "part", "model", "online" or "batches"; nil for anything else.
+---@param value any
+---@return string?
+function core.type(value) end
+
+---Gives a warning. Inside a slot it goes to the model's report.
+---@param message string
+function core.warn(message) end
+
+---Sets the function that hears warnings, and returns the one before.
+---@param hook? fun(message: string)
+---@return function?
+function core.on_warning(hook) end
+
+---Sets the function that hears progress, and returns the one before.
+---@param hook? fun(task: string, done: integer, total: integer)
+---@return function?
+function core.on_progress(hook) end
+
+---Whether the host has asked to stop, as the program does after Ctrl-C.
+---@return boolean
+function core.interrupted() end
+
+---Whether a file is a terminal.
+---@param file file*
+---@return boolean
+function core.is_terminal(file) end
+
+return core

@@ -1,0 +1,69 @@
+---@meta _
+
+---@class toise.LoadOptions
+---@field format? string
+---@field label? string|integer|false
+---@field labels? string
+---@field ignore? string|integer|(string|integer)[]
+---@field categorical? string|integer|(string|integer)[]
+---@field group? string|integer
+---@field header? boolean
+---@field delimiter? string
+---@field decimal? string
+---@field encoding? string
+---@field missing? "error"|"drop"|"keep"
+---@field like? toise.Data|toise.Model
+---@field rows? integer The size of a batch, for toise.batches.
+
+---@class toise.Data: userdata
+---@field x toise.Matrix
+---@field features string[]
+---@field classes string[] By first appearance; empty without labels.
+---@field class_sizes integer[]
+---@field group_names string[]
+---@field report? table How the file was read.
+---@operator len: integer
+local Data = {}
+
+---Each row's class; nil without labels.
+---@return string[]
+function Data:labels() end
+
+---Each row's position in `classes`.
+---@return integer[]
+function Data:label_numbers() end
+
+---A row for each row, with a 1 in its class's column.
+---@return toise.Matrix
+function Data:indicators() end
+
+---Each row's group; nil without groups.
+---@return string[]
+function Data:groups() end
+
+---These rows, in this order.
+---@param positions integer[]
+---@return toise.Data
+function Data:rows(positions) end
+
+---A stratified split that keeps groups whole.
+---@param options? { train?: number, seed?: integer }
+---@return toise.Data train
+---@return toise.Data test
+function Data:split(options) end
+
+---One of `folds` stratified folds as the test side.
+---@param options { folds: integer, fold: integer, seed?: integer }
+---@return toise.Data train
+---@return toise.Data test
+function Data:fold(options) end
+
+---A copy in which a share of the labels moved to another class.
+---@param options { rate: number, seed?: integer }
+---@return toise.Data noisy
+---@return integer[] rows
+function Data:mislabel(options) end
+
+---Writes a file in the format of its extension.
+---@param path string
+function Data:save(path) end

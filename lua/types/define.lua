@@ -1,0 +1,67 @@
+---@meta _
+
+---@class toise.Definition
+---@field name string
+---@field help? string
+---@field options? table<string, any> The defaults.
+---@field validate? fun(options: table) Raises if the options do not fit together.
+
+---@class toise.LossDefinition: toise.Definition
+---@field evaluate fun(t: toise.Matrix, dimension: integer, options: table): any, any
+---@field scale_invariant? boolean
+---@field linear? boolean
+
+---@class toise.GeneratorDefinition: toise.Definition
+---@field points fun(data: toise.Data, options: table): toise.Rows
+---@field by_label? boolean
+
+---@alias toise.Point toise.Matrix
+---@alias toise.Tangent toise.Matrix
+
+---@class toise.ManifoldDefinition: toise.Definition
+---@field project fun(matrix: toise.Matrix, options: table): toise.Point?
+---@field retract fun(point: toise.Point, tangent: toise.Tangent, options: table): toise.Point?
+---@field gradient fun(point: toise.Point, euclidean: toise.Matrix, options: table): toise.Tangent
+---@field matrix? fun(point: toise.Point, options: table): toise.Matrix
+---@field factor? fun(point: toise.Point, options: table): toise.Matrix
+---@field inner? fun(point: toise.Point, a: toise.Tangent, b: toise.Tangent, options: table): number
+---@field transport? fun(from: toise.Point, to: toise.Point, v: toise.Tangent, options: table): any
+---@field distance2? fun(a: toise.Point, b: toise.Point, options: table): number, any, any
+---@field positive_definite? boolean
+---@field unit_determinant? boolean
+---@field axis_aligned? boolean
+---@field bounded_cone? boolean
+---@field unconstrained? boolean
+
+---The fields `last_...` are nil at iteration 0.
+---@class toise.Search
+---@field iteration integer
+---@field cost number
+---@field last_cost number
+---@field last_length number
+---@field last_direction toise.Tangent
+---@field last_gradient toise.Tangent
+---@field inner fun(a: toise.Tangent, b: toise.Tangent): number
+---@field transport fun(tangent: toise.Tangent): toise.Tangent
+
+---@class toise.OptimizerDefinition: toise.Definition
+---@field start? fun(dimension: integer, options: table): any
+---@field step fun(state: any, gradient: toise.Tangent, search: toise.Search, options: table): ...
+
+---@class toise.ObjectiveDefinition: toise.Definition
+---@field bind? fun(data: toise.Data, options: table): any
+---@field evaluate fun(state: any, z: toise.Matrix, options: table): number, toise.Rows
+---@field start_scale? fun(state: any, z: toise.Matrix, options: table): number
+---@field refresh? fun(state: any, z: toise.Matrix, last: boolean, options: table): boolean?
+
+---@class toise.KernelDefinition: toise.Definition
+---@field tile fun(a: toise.Matrix, b: toise.Matrix, options: table): toise.Rows
+---@field resolve? fun(x: toise.Matrix, options: table): table?
+
+---@class toise.Define
+---@field loss fun(definition: toise.LossDefinition): toise.Constructor
+---@field generator fun(definition: toise.GeneratorDefinition): toise.Constructor
+---@field manifold fun(definition: toise.ManifoldDefinition): toise.Constructor
+---@field optimizer fun(definition: toise.OptimizerDefinition): toise.Constructor
+---@field objective fun(definition: toise.ObjectiveDefinition): toise.Constructor
+---@field kernel fun(definition: toise.KernelDefinition): toise.Constructor

@@ -1,0 +1,157 @@
+---@meta _
+
+---@alias toise.Constructor fun(options?: table): toise.Part
+---@alias toise.Constructors table<string, toise.Constructor>
+---@alias toise.Measure "accuracy"|"balanced"|"map"
+
+---@class toise.FitOptions
+---@field seed? integer
+---@field similar? integer[][] Pairs of rows.
+---@field dissimilar? integer[][]
+---@field classifier? toise.Part|string Appended unless the learner predicts.
+
+---A plugin with its options fixed. `tostring` gives the expression that makes it.
+---@class toise.Part: userdata
+---@field kind string
+---@field name string
+---@field options table<string, any>
+---@field flags table<string, boolean>
+local Part = {}
+
+---The part as plain tables.
+---@return { kind: string, name: string, options: table }
+function Part:describe() end
+
+---For a learner.
+---@param data toise.Data|toise.Rows
+---@param options? toise.FitOptions
+---@return toise.Model
+function Part:fit(data, options) end
+
+---For a learner that can learn from batches.
+---@param options? { seed?: integer }
+---@return toise.Online
+function Part:online(options) end
+
+---For a learner: the online fit that `export` wrote.
+---@param bytes string
+---@return toise.Online
+function Part:import(bytes) end
+
+---For a loss.
+---@param t toise.Rows
+---@param dimension integer
+---@return toise.Matrix rho
+---@return toise.Matrix slope
+function Part:evaluate(t, dimension) end
+
+---For a generator: each row's virtual point.
+---@param data toise.Data
+---@param options? { seed?: integer }
+---@return toise.Matrix
+function Part:points(data, options) end
+
+---For a kernel: the kernel with the options that these rows decide.
+---@param x toise.Data|toise.Rows
+---@param options? { seed?: integer }
+---@return toise.Part
+function Part:resolve(x, options) end
+
+---For a resolved kernel: the similarity of each row of a to each row of b.
+---@param a toise.Rows
+---@param b toise.Rows
+---@return toise.Matrix
+function Part:tile(a, b) end
+
+---@class toise.Online: userdata
+local Online = {}
+
+---Learns from more rows.
+---@param batch toise.Data
+---@return toise.Online
+function Online:update(batch) end
+
+---Adds all that another fit of the same learner has seen.
+---@param other toise.Online
+---@return toise.Online
+function Online:merge(other) end
+
+---The model of the rows so far.
+---@return toise.Model
+function Online:model() end
+
+---A fit that has seen no row, and can be merged with this one.
+---@return toise.Online
+function Online:fork() end
+
+---The fit as a string, for another process of the same job.
+---@return string
+function Online:export() end
+
+---@class toise.Report
+---@field warnings string[]
+---@field iterations integer
+---@field stop "converged"|"max_iterations"|"stalled"
+---@field history { cost: number, gradient: number }[]
+---@field [string] any
+
+---@class toise.Model: userdata
+---@field report toise.Report
+---@field inputs integer
+---@field outputs integer
+---@field predicts boolean
+---@field features? string[]
+---@field classes string[]
+local Model = {}
+
+---The embedded rows, in the form that they came in.
+---@generic T: toise.Data|toise.Rows
+---@param rows T
+---@return T
+function Model:transform(rows) end
+
+---The learned distance between two rows, not squared.
+---@param a toise.Rows
+---@param b toise.Rows
+---@return number
+function Model:distance(a, b) end
+
+---Each row's class.
+---@param rows toise.Data|toise.Rows
+---@return string[]
+function Model:predict(rows) end
+
+---Each class's share of each row's vote.
+---@param rows toise.Data|toise.Rows
+---@return toise.Matrix
+function Model:votes(rows) end
+
+---Each row's nearest training rows.
+---@param rows toise.Data|toise.Rows
+---@param k integer
+---@return toise.Matrix rows
+---@return toise.Matrix distances
+function Model:neighbors(rows, k) end
+
+---From 0 to 1.
+---@param data toise.Data
+---@param options? { measure?: toise.Measure }
+---@return number
+function Model:score(data, options) end
+
+---For a linear model, L and b with transform(x) = x L + b.
+---@return toise.Matrix L
+---@return toise.Matrix b
+function Model:components() end
+
+---For a linear model, L L^T.
+---@return toise.Matrix
+function Model:metric() end
+
+---All that the model's file holds.
+---@return table
+function Model:tree() end
+
+---Writes a .npz file.
+---@param path string
+function Model:save(path) end
