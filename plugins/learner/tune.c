@@ -150,7 +150,7 @@ static toise_status cross_validate(toise_context *context, search *state)
         TOISE_TRY(toise_warn(context, "tune used %lld folds, since the data have only so many %s",
                              (long long)units, data->group_count > 0 ? "groups" : "rows"));
     }
-    const int64_t wanted = (toise_threads(context) + state->folds - 1) / state->folds;
+    const int64_t wanted = (toise_lanes(context, INFINITY) + state->folds - 1) / state->folds;
     state->runs = wanted < state->count ? wanted : state->count;
     TOISE_SCRATCH(context, state->outcomes, state->count * state->folds);
     TOISE_SCRATCH(context, state->scores, state->count);
