@@ -1,0 +1,22 @@
+/* The stage of chi2_lmnn: rows become histograms, a stochastic matrix mixes their bins, and the
+ * training rows that are nearest in the chi-squared distance vote. */
+#ifndef CHI2_LMNN_MIXER_H
+#define CHI2_LMNN_MIXER_H
+
+#include "support/voters.h"
+
+typedef struct {
+    voters voters;
+    toise_matrix ranges; /* See histograms.h. */
+    toise_matrix components;
+} mixer;
+
+/* Of the voters, only the rows and k need be set. */
+toise_status mixer_add_stage(toise_context *context, toise_fitting *fitting, const mixer *self);
+
+/* The learner's slots. */
+toise_status mixer_open(void *stage, toise_context *context, toise_opening *opening);
+toise_status mixer_transform(const void *stage, toise_context *context, toise_query *query);
+toise_status mixer_distance(const void *stage, toise_context *context, toise_query *query);
+
+#endif

@@ -1,0 +1,127 @@
+#include "local_maps.h"
+
+#include <toise/neighbors.h>
+
+typedef struct {
+    int64_t size;
+    int64_t *rows;      /* An object. */
+    toise_index *index; /* Of those rows under the class's map; NULL if there are none. */
+} class_index;
+
+typedef struct class_indexes {
+    int64_t count;
+    class_index items[];
+} class_indexes;
+
+static void destroy_indexes(void *object)
+{
+    const class_indexes *classes = object;
+    for (int64_t label = 0; label < classes->count; label++) {
+        toise_release(classes->items[label].rows);
+        toise_release(classes->items[label].index);
+    }
+}
+
+toise_status local_maps_add_stage(toise_context *context, toise_fitting *fitting, toise_matrix rows,
+                                  toise_matrix maps, int64_t k)
+{
+    toise_map *state;
+    TOISE_HOLD(context, state, toise_map_new(context, &state));
+    TOISE_TRY(toise_map_set_matrix(context, state, "maps", maps));
+    TOISE_TRY(voters_save(context, state, fitting->data, rows, k));
+    return toise_add_stage(context, fitting, state);
+}
+
+static toise_status search(const void *stage, toise_context *context, toise_matrix x,
+                           const ranking *best)
+{
+    const local_maps *self = stage;
+    toise_lookup lookup = {.size = sizeof lookup};
+    TOISE_TRY(toise_scratch_matrix(context, x.rows, x.columns, &lookup.queries));
+    TOISE_SCRATCH(context, lookup.rows, x.rows * best->k);
+    TOISE_SCRATCH(context, lookup.distances2, x.rows * best->k);
+    for (int64_t label = 0; label < self->classes->count; label++) {
+        const class_index *members = &self->classes->items[label];
+        if (!members->index) {
+            continue;
+        }
+        lookup.k = members->size < best->k ? members->size : best->k;
+        toise_multiply(context, TOISE_AB, x, map_of_class(self->maps, label), lookup.queries);
+        if (!toise_is_finite(lookup.queries)) {
+            return TOISE_FAIL(context, TOISE_DOMAIN, "a row is too large for this model");
+        }
+        TOISE_TRY(toise_index_search(context, members->index, &lookup));
+        for (int64_t i = 0; i < x.rows * lookup.k; i++) {
+            if (lookup.rows[i] >= 0) {
+                ranking_offer(best, i / lookup.k, members->rows[lookup.rows[i]],
+                              lookup.distances2[i]);
+            }
+        }
+    }
+    return TOISE_OK;
+}
+
+static toise_status list_members(toise_context *context, const voters *all, class_indexes *classes)
+{
+    for (int64_t i = 0; i < all->rows.rows; i++) {
+        classes->items[(int64_t)all->electorate.labels[i]].size++;
+    }
+    for (class_index *members = classes->items; members < classes->items + classes->count;
+         members++) {
+        members->rows = toise_object_new(context, members->size + 1, sizeof *members->rows, NULL);
+        if (!members->rows) {
+            return TOISE_NO_MEMORY;
+        }
+        members->size = 0;
+    }
+    for (int64_t i = 0; i < all->rows.rows; i++) {
+        class_index *members = &classes->items[(int64_t)all->electorate.labels[i]];
+        members->rows[members->size++] = i;
+    }
+    return TOISE_OK;
+}
+
+static toise_status index_members(toise_context *context, toise_matrix all, toise_matrix map,
+                                  class_index *members)
+{
+    toise_matrix rows;
+    toise_array *mapped;
+    TOISE_TRY(toise_scratch_matrix(context, members->size, all.columns, &rows));
+    TOISE_HOLD(context, mapped, toise_array_new(context, members->size, all.columns, &mapped));
+    toise_gather(all, members->rows, rows);
+    toise_multiply(context, TOISE_AB, rows, map, mapped->matrix);
+    if (!toise_is_finite(mapped->matrix)) {
+        return TOISE_FAIL(context, TOISE_INVALID, "\"maps\" holds numbers that are too large");
+    }
+    return toise_index_new(context, mapped, &members->index);
+}
+
+toise_status local_maps_open(void *stage, toise_context *context, toise_opening *opening)
+{
+    local_maps *self = stage;
+    const int64_t width = opening->inputs;
+    const int64_t count = opening->class_count;
+    self->voters.search = search;
+    TOISE_TRY(voters_open(context, opening, width, &self->voters));
+    TOISE_TRY(
+        toise_expect_matrix(context, opening->state, "maps", count * width, width, &self->maps));
+    class_indexes *classes = toise_object_new(
+        context, 1, sizeof *classes + (size_t)count * sizeof(class_index), destroy_indexes);
+    if (!classes) {
+        return TOISE_NO_MEMORY;
+    }
+    classes->count = count;
+    opening->cache = classes;
+    self->classes = classes;
+    TOISE_TRY(list_members(context, &self->voters, classes));
+    for (int64_t label = 0; label < count; label++) {
+        if (classes->items[label].size > 0) {
+            const toise_mark mark = toise_scratch_mark(context);
+            TOISE_TRY(toise_rewind(context, mark,
+                                   index_members(context, self->voters.rows,
+                                                 map_of_class(self->maps, label),
+                                                 &classes->items[label])));
+        }
+    }
+    return TOISE_OK;
+}

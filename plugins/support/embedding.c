@@ -1,0 +1,260 @@
+/* The minimiser works on a matrix P with entries near 1, and on the objective's value for each row,
+ * so that neither its steps nor its tolerance depend on the data's units or size. */
+#include "support/embedding.h"
+
+#include "support/axes.h"
+#include "support/moments.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <toise/objective.h>
+
+typedef struct {
+    toise_space space;
+    toise_binding *binding;
+    toise_matrix x; /* Centred, and in the coordinates in which Z = X P. */
+    toise_matrix p;
+    toise_matrix z;
+    toise_matrix z_gradient;
+    toise_matrix p_gradient;
+    double *embedded; /* The point at which z was last computed. */
+} descent;
+
+static toise_status embed(toise_context *context, descent *self, const double *point)
+{
+    memcpy(self->embedded, point, (size_t)self->space.point_size * sizeof *point);
+    TOISE_TRY(toise_space_matrix(context, &self->space, point, self->p.data));
+    toise_multiply(context, TOISE_AB, self->x, self->p, self->z);
+    return TOISE_OK;
+}
+
+static toise_status evaluate(void *state, toise_context *context, const double *point, double *cost,
+                             double *gradient)
+{
+    descent *self = state;
+    const double rows = (double)self->x.rows;
+    TOISE_TRY(embed(context, self, point));
+    TOISE_TRY(toise_objective_evaluate(context, self->binding, self->z, cost, self->z_gradient));
+    *cost /= rows;
+    toise_fill(self->p_gradient, 0);
+    toise_multiply_add(context, TOISE_ATB, 1 / rows, self->x, self->z_gradient, self->p_gradient);
+    return toise_space_gradient(context, &self->space, point, self->p_gradient, gradient);
+}
+
+static toise_status refresh(void *state, toise_context *context, const double *point, bool last,
+                            bool *changed)
+{
+    descent *self = state;
+    if (memcmp(self->embedded, point, (size_t)self->space.point_size * sizeof *point) != 0) {
+        TOISE_TRY(embed(context, self, point));
+    }
+    return toise_objective_refresh(context, self->binding, self->z, last, changed);
+}
+
+int64_t embedding_width(const embedding_options *options, toise_matrix x)
+{
+    if (options->dims) {
+        return options->dims;
+    }
+    /* n rows span fewer than n axes, so a free map needs no more columns than that. */
+    const bool is_free = toise_part_is(options->manifold, TOISE_UNCONSTRAINED);
+    return is_free && x.rows < x.columns ? x.rows : x.columns;
+}
+
+toise_status require_map_memory(toise_context *context, int64_t rows, int64_t columns,
+                                int64_t width)
+{
+    /* The rows and their embedding; the minimiser's dozen matrices. */
+    const double doubles =
+        (double)rows * (double)(columns + 3 * width) + 12 * (double)columns * (double)width;
+    return toise_require_memory(context, 8 * doubles, "learning a linear map",
+                                "set dims, or reduce the columns with pca first");
+}
+
+/* The identity, or the leading principal axes. */
+static toise_status write_start(toise_context *context, toise_matrix x, const double *mean,
+                                toise_matrix start)
+{
+    if (start.columns == start.rows) {
+        toise_set_identity(start);
+        return TOISE_OK;
+    }
+    const toise_mark mark = toise_scratch_mark(context);
+    axes leading;
+    TOISE_TRY(principal_axes(context, x, mean, start.columns, &leading));
+    toise_transpose(leading.vectors, toise_columns(start, 0, leading.vectors.rows));
+    return toise_rewind(context, mark, TOISE_OK);
+}
+
+static void scale_matrix(const toise_context *context, double factor, toise_matrix a)
+{
+    toise_scale(context, a.rows * a.columns, factor, a.data);
+}
+
+/* Binds the objective at the start, and finds the multiple of x that it likes best. */
+static toise_status bind(toise_context *context, descent *self, const toise_part *objective,
+                         const toise_data *data, const column_moments *moments, double *gain)
+{
+    const double variance = toise_sum(context, self->x.columns, moments->variance);
+    if (!isfinite(variance)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the data are too large to square: divide them by a constant first");
+    }
+    const double unit = variance > 0 ? 1 / sqrt(variance) : 1;
+    scale_matrix(context, unit, self->z);
+    double scale;
+    TOISE_TRY(toise_objective_bind(context, objective, data, self->z, &self->binding));
+    TOISE_TRY(toise_objective_start_scale(context, self->binding, self->z, &scale));
+    *gain = unit * scale;
+    return TOISE_OK;
+}
+
+/* A free map can be written in any coordinates. In those where the columns have equal variance the
+ * same start and the same cost take far fewer steps. Rewrites p, and the scales. */
+static toise_status equalize(toise_context *context, descent *self, const column_moments *moments,
+                             double *scales)
+{
+    const toise_matrix p = self->p;
+    for (int64_t c = 0; c < p.rows; c++) {
+        toise_scale(context, p.columns, sqrt(moments->variance[c]), toise_row(p, c));
+    }
+    const double norm2 = toise_dot(context, p.rows * p.columns, p.data, p.data);
+    const double size = norm2 > 0 ? sqrt(norm2 / (double)p.columns) : 1;
+    scale_matrix(context, 1 / size, p);
+    for (int64_t c = 0; c < p.rows; c++) {
+        scales[c] *= moments->variance[c] > 0 ? size / sqrt(moments->variance[c]) : 0;
+    }
+    return TOISE_OK;
+}
+
+/* Whether multiples of the manifold's matrices are on it too. */
+static toise_status is_cone(toise_context *context, const descent *self, bool *cone)
+{
+    toise_matrix twice;
+    toise_matrix nearest;
+    double *point;
+    TOISE_TRY(toise_scratch_copy(context, self->p, &twice));
+    TOISE_TRY(toise_scratch_copy(context, self->p, &nearest));
+    TOISE_SCRATCH(context, point, self->space.point_size);
+    scale_matrix(context, 2, twice);
+    TOISE_TRY(toise_space_project(context, &self->space, twice, point));
+    TOISE_TRY(toise_space_matrix(context, &self->space, point, nearest.data));
+    const int64_t count = twice.rows * twice.columns;
+    *cone = toise_distance2(context, count, twice.data, nearest.data) <=
+            1e-12 * toise_dot(context, count, twice.data, twice.data);
+    return TOISE_OK;
+}
+
+static toise_status make_room(toise_context *context, const embedding_options *options,
+                              toise_matrix x, descent *self)
+{
+    const int64_t width = embedding_width(options, x);
+    if (width > x.columns) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "dims is %" PRId64 ", but the data have %" PRId64 " columns: lower dims",
+                          width, x.columns);
+    }
+    TOISE_TRY(require_map_memory(context, x.rows, x.columns, width));
+    TOISE_TRY(toise_space_of(context, options->manifold, x.columns, width, &self->space));
+    TOISE_TRY(toise_scratch_matrix(context, x.rows, x.columns, &self->x));
+    TOISE_TRY(toise_scratch_matrix(context, x.columns, width, &self->p));
+    TOISE_TRY(toise_scratch_matrix(context, x.columns, width, &self->p_gradient));
+    TOISE_TRY(toise_scratch_matrix(context, x.rows, width, &self->z));
+    TOISE_TRY(toise_scratch_matrix(context, x.rows, width, &self->z_gradient));
+    TOISE_SCRATCH(context, self->embedded, self->space.point_size);
+    return TOISE_OK;
+}
+
+toise_status learn_embedding(toise_context *context, const embedding_options *options,
+                             const toise_part *objective, toise_fitting *fitting,
+                             embedding *learned)
+{
+    const toise_matrix x = fitting->data->x;
+    descent self;
+    column_moments moments;
+    double *point;
+    double *scales;
+    TOISE_TRY(make_room(context, options, x, &self));
+    TOISE_TRY(measure_columns(context, x, &moments));
+    TOISE_SCRATCH(context, point, self.space.point_size);
+    TOISE_SCRATCH(context, scales, x.columns);
+    toise_subtract_row(x, moments.mean, self.x);
+    TOISE_TRY(write_start(context, x, moments.mean, self.p));
+    TOISE_TRY(toise_space_project(context, &self.space, self.p, point));
+    TOISE_TRY(embed(context, &self, point));
+
+    double gain;
+    bool cone = true;
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(bind(context, &self, objective, fitting->data, &moments, &gain));
+    toise_fill(toise_view(scales, 1, x.columns), gain);
+    if (toise_part_is(options->manifold, TOISE_UNCONSTRAINED)) {
+        TOISE_TRY(equalize(context, &self, &moments, scales));
+        TOISE_TRY(toise_space_project(context, &self.space, self.p, point));
+    } else {
+        TOISE_TRY(is_cone(context, &self, &cone));
+    }
+    for (int64_t i = 0; i < x.rows; i++) {
+        for (int64_t c = 0; c < x.columns; c++) {
+            toise_row(self.x, i)[c] *= scales[c];
+        }
+    }
+
+    const toise_problem problem = {.size = sizeof problem,
+                                   .block_count = 1,
+                                   .blocks = &self.space,
+                                   .state = &self,
+                                   .evaluate = evaluate,
+                                   .refresh = refresh};
+    TOISE_TRY(toise_minimize(context, options->optimizer, &problem, point, fitting->report));
+    TOISE_TRY(toise_rewind(context, mark, embed(context, &self, point)));
+    for (int64_t c = 0; cone && c < x.columns; c++) {
+        toise_scale(context, self.p.columns, scales[c], toise_row(self.p, c));
+    }
+    *learned = (embedding){
+        .mean = moments.mean, .components = self.p, .scale = cone ? 1 : gain, .z = self.z};
+    return toise_map_set(context, fitting->report, "scale", toise_number(learned->scale));
+}
+
+toise_status fit_embedding(toise_context *context, const embedding_options *options,
+                           const toise_part *objective, toise_fitting *fitting)
+{
+    embedding learned;
+    TOISE_TRY(learn_embedding(context, options, objective, fitting, &learned));
+    return toise_add_linear_stage(context, fitting, learned.mean, NULL, &learned.components);
+}
+
+toise_status objective_of(toise_context *context, const void *learner_self, const char *name,
+                          const toise_part **objective)
+{
+    const toise_map *given = toise_part_options(toise_self_part(learner_self));
+    const toise_plugin *plugin;
+    toise_map *options;
+    TOISE_TRY(toise_plugin_find(context, "objective", name, &plugin));
+    TOISE_HOLD(context, options, toise_map_new(context, &options));
+    for (const toise_option *option = plugin->options; option && option->name; option++) {
+        const toise_value value = toise_map_get(given, option->name);
+        if (value.type != TOISE_NIL) {
+            TOISE_TRY(toise_map_set(context, options, option->name, value));
+        }
+    }
+    toise_part *made;
+    TOISE_HOLD(context, made, toise_part_of(context, plugin, toise_map_value(options), &made));
+    *objective = made;
+    return TOISE_OK;
+}
+
+toise_status minimize_freely(toise_context *context, const toise_part *optimizer,
+                             toise_problem problem, toise_matrix matrix, toise_map *report)
+{
+    toise_part *euclidean;
+    toise_space space;
+    TOISE_HOLD(context, euclidean,
+               toise_part_new(context, "manifold", "euclidean", toise_nil(), &euclidean));
+    TOISE_TRY(toise_space_of(context, euclidean, matrix.rows, matrix.columns, &space));
+    problem.size = sizeof problem;
+    problem.block_count = 1;
+    problem.blocks = &space;
+    return toise_minimize(context, optimizer, &problem, matrix.data, report);
+}

@@ -1,0 +1,61 @@
+/* The loss of LMNN and its relatives (Weinberger and Saul, 2009, equation 13):
+ *
+ *     sum_ij (1 - push) d_ij + push sum_l max(0, margin + d_ij - d_il)
+ *
+ * where d is a squared distance, j is among i's k targets, and l is in another class. To evaluate
+ * it: margins_start, then a sweep that weighs with margins_weigh, then margins_finish. */
+#ifndef SUPPORT_MARGINS_H
+#define SUPPORT_MARGINS_H
+
+#include "support/sweep.h"
+
+#include <toise/plugin.h>
+
+/* For a struct with the fields `k` and `push`. */
+/* clang-format off */
+#define MARGIN_OPTIONS(type)                                                                       \
+    TOISE_COUNT(type, k, 3, 1, "How many of its nearest classmates each row pulls in"),            \
+    {TOISE_FIELD(type, push), .types = TOISE_NUMBER, TOISE_DEFAULT_NUMBER(0.5),                    \
+     .rules = TOISE_ABOVE_MINIMUM, .maximum = 1,                                                   \
+     .help = "The weight of pushing other classes out; pulling has the rest"}
+/* clang-format on */
+
+/* A squared distance between two rows of `width` numbers. */
+typedef struct {
+    double (*measure)(const toise_context *context, int64_t width, const double *a,
+                      const double *b);
+    /* Adds `weight` times its gradients in a and in b. */
+    void (*add_gradient)(int64_t width, double weight, const double *a, const double *b,
+                         double *gradient_a, double *gradient_b);
+} pair_distance;
+
+typedef struct {
+    sweep sweep;
+    int64_t k;
+    double push;
+    double margin;          /* 1, unless changed. */
+    pair_distance distance; /* To targets. Euclidean, unless changed. */
+
+    /* Each of these has k runs of SWEEP_GROUP for each group. */
+    int64_t *targets;   /* Rows; -1 where a class is too small. */
+    double *bounds;     /* margin + d_ij */
+    double *violations; /* How many l are inside that. */
+} margins;
+
+/* Chooses as targets each row's k nearest classmates in `z`. All is in scratch. */
+toise_status margins_new(toise_context *context, const toise_data *data, toise_matrix z, int64_t k,
+                         double push, margins *made);
+
+/* The mean of d_ij, or 0 if there are no targets. */
+double margins_mean_target(const toise_context *context, const margins *self, toise_matrix z);
+
+/* Sets the bounds and the sweep's reaches, and returns the pulling part of the loss. */
+double margins_start(const toise_context *context, margins *self, toise_matrix z);
+
+/* A sweep_weigher for the pushing part. Its state is the margins. */
+void margins_weigh(void *state, const toise_context *context, sweep_tile *tile);
+
+/* Adds the part of the gradient that comes through the d_ij. */
+void margins_finish(const margins *self, toise_matrix z, toise_matrix gradient);
+
+#endif

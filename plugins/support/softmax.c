@@ -1,0 +1,68 @@
+#include "support/softmax.h"
+
+#include "support/small_classes.h"
+#include "support/softmax_loops.h"
+
+typedef struct {
+    sweep sweep;
+    const toise_data *data;
+    softmax_rule rule;
+    /* Each position's nearest when last seen. It is still near, which bounds the row's reach. */
+    int64_t *nearest;
+} softmax;
+
+toise_status softmax_bind(const void *self, toise_context *context, toise_binding *binding)
+{
+    softmax *made;
+    TOISE_SCRATCH(context, made, 1);
+    made->data = binding->data;
+    TOISE_TRY(sweep_new(context, made->data, binding->z, SWEEP_OTHER_ROWS, &made->sweep));
+    TOISE_SCRATCH(context, made->nearest, binding->z.rows);
+    for (int64_t i = 0; i < binding->z.rows; i++) {
+        made->nearest[i] = i > 0 ? i - 1 : 1;
+    }
+    binding->state = made;
+    return warn_of_small_classes(context, made->data, 1, "only keeps other rows away");
+}
+
+static void weigh(void *state, const toise_context *context, sweep_tile *tile)
+{
+    softmax *self = state;
+    const softmax_loops *loops = TOISE_SIMD_SELECT(context, softmax_loops);
+    softmax_sums sums;
+    loops->exponentiate(&self->sweep, tile, &sums);
+    double classmate_factors[SWEEP_GROUP] = {0};
+    double other_factors[SWEEP_GROUP] = {0};
+    for (int64_t g = 0; g < SWEEP_GROUP && tile->first + g < self->sweep.count; g++) {
+        const int64_t i = tile->first + g;
+        self->nearest[i] = sums.nearest[g];
+        const softmax_row row = {
+            .classmates = self->data->class_sizes[(int64_t)self->sweep.labels[i]] - 1,
+            .log_total = log(sums.total[g]) - sums.nearest2[g],
+            .classmate_share = sums.classmates[g] / sums.total[g],
+        };
+        if (row.classmates > 0) {
+            const softmax_term term = self->rule(row);
+            tile->value += term.value;
+            classmate_factors[g] = term.classmate_slope / sums.total[g];
+            other_factors[g] = term.other_slope / sums.total[g];
+        }
+    }
+    loops->scale(&self->sweep, tile, classmate_factors, other_factors);
+}
+
+toise_status softmax_add(toise_context *context, toise_binding *binding, softmax_rule rule)
+{
+    softmax *self = binding->state;
+    sweep *rows = &self->sweep;
+    self->rule = rule;
+    TOISE_TRY(sweep_load(context, rows, binding->z));
+    for (int64_t i = 0; i < rows->count; i++) {
+        const int64_t j = self->nearest[i];
+        const double near2 =
+            toise_distance2(context, rows->z.columns, toise_row(rows->z, i), toise_row(rows->z, j));
+        const double rounding = 1e-11 * (rows->norms2[i] + rows->norms2[j]);
+        rows->reach2[i] = near2 + SOFTMAX_RANGE + rounding;
+    }
+    return sweep_run(context, rows, weigh, self, &binding->value, binding->gradient);
+}

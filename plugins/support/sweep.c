@@ -1,0 +1,177 @@
+#include "support/sweep.h"
+
+#include "support/grouping.h"
+#include "support/shortlists.h"
+
+#include <toise/parallel.h>
+#include <toise/vector.h>
+
+/* What one thread works with. Lanes take the groups in turn, so sums have a fixed order. */
+typedef struct sweep_lane {
+    sweep_tile tile;
+    int32_t *listed;
+    double *work;
+} sweep_lane;
+
+typedef struct {
+    const sweep *self;
+    shortlists *shortlists; /* Optional. */
+    int64_t first;
+    int64_t count;
+    sweep_weigher weigh;
+    void *state;
+} sweep_job;
+
+static int64_t round_up(int64_t count, int64_t unit)
+{
+    return (count + unit - 1) / unit * unit;
+}
+
+static toise_status padded_matrix(toise_context *context, toise_matrix like, toise_matrix *matrix)
+{
+    TOISE_TRY(toise_scratch_matrix(context, round_up(like.rows, SWEEP_GROUP),
+                                   round_up(like.columns, SIMD_WIDEST), matrix));
+    matrix->columns = like.columns;
+    return TOISE_OK;
+}
+
+static double work_of(const sweep *self, int64_t partners)
+{
+    return (double)self->count * (double)partners * (double)self->z.stride;
+}
+
+static toise_status make_lanes(toise_context *context, sweep *self)
+{
+    self->lane_count = toise_lanes(context, work_of(self, self->count));
+    TOISE_SCRATCH(context, self->lanes, self->lane_count);
+    for (sweep_lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++) {
+        TOISE_SCRATCH(context, lane->tile.partners, self->count);
+        TOISE_SCRATCH(context, lane->tile.values, self->count * SWEEP_GROUP);
+        TOISE_TRY(padded_matrix(context, self->z, &lane->tile.gradient));
+        TOISE_SCRATCH(context, lane->listed, self->count);
+        TOISE_SCRATCH(context, lane->work, SWEEP_GROUP * self->z.columns);
+    }
+    return TOISE_OK;
+}
+
+toise_status sweep_new(toise_context *context, const toise_data *data, toise_matrix z,
+                       sweep_pairs pairs, sweep *made)
+{
+    const double row_doubles = (double)(toise_threads(context) + 3) * (double)(z.columns + 32);
+    TOISE_TRY(toise_require_memory(context, 8 * (double)z.rows * (row_doubles + 128),
+                                   "comparing all pairs of rows", "use fewer rows or dims"));
+    if (z.rows > INT32_MAX) {
+        return TOISE_FAIL(context, TOISE_INVALID, "too many rows to compare all their pairs");
+    }
+    *made = (sweep){.count = z.rows};
+    TOISE_TRY(padded_matrix(context, z, &made->z));
+    const int64_t padded = made->z.rows;
+    TOISE_SCRATCH(context, made->rows, padded);
+    TOISE_SCRATCH(context, made->labels, padded);
+    TOISE_SCRATCH(context, made->tags, padded);
+    TOISE_SCRATCH(context, made->norms2, padded);
+    TOISE_SCRATCH(context, made->reach2, padded);
+    TOISE_SCRATCH(context, made->everyone, padded);
+    TOISE_TRY(group_rows(context, data, z, SWEEP_GROUP, made->rows));
+    for (int64_t i = 0; i < padded; i++) {
+        made->labels[i] = data->labels[made->rows[i]];
+        made->tags[i] = pairs == SWEEP_OTHER_CLASSES ? made->labels[i] : (double)i;
+        made->reach2[i] = -INFINITY;
+        made->everyone[i] = (int32_t)i;
+    }
+    TOISE_TRY(shortlists_new(context, made, &made->shortlists));
+    return make_lanes(context, made);
+}
+
+toise_status sweep_load(toise_context *context, sweep *self, toise_matrix z)
+{
+    /* Distances come from norms and products, which are accurate only near the origin. */
+    const toise_matrix rows = toise_rows(self->z, 0, self->count);
+    double *mean = self->lanes[0].work;
+    toise_fill(toise_view(mean, 1, z.columns), 0);
+    for (int64_t i = 0; i < z.rows; i++) {
+        toise_add_scaled(context, z.columns, 1 / (double)z.rows, toise_row(z, i), mean);
+    }
+    toise_gather(z, self->rows, rows);
+    toise_subtract_row(rows, mean, rows);
+    for (int64_t i = 0; i < z.rows; i++) {
+        self->norms2[i] = toise_dot(context, z.columns, toise_row(rows, i), toise_row(rows, i));
+    }
+    if (!(toise_sum(context, z.rows, self->norms2) < 1e150)) {
+        return TOISE_FAIL(context, TOISE_DOMAIN, "the embedded rows are too far apart to compare");
+    }
+    return TOISE_OK;
+}
+
+static toise_status run_lane(void *state, toise_context *context, int64_t index)
+{
+    const sweep_job *job = state;
+    const sweep *self = job->self;
+    const sweep_lane *lane = &self->lanes[index];
+    const sweep_loops *loops = TOISE_SIMD_SELECT(context, sweep_loops);
+    /* A copy, because lanes share cache lines. */
+    sweep_tile tile = lane->tile;
+    tile.value = 0;
+    toise_fill(tile.gradient, 0);
+    for (int64_t turn = 0;; turn++) {
+        tile.first = (turn * self->lane_count + index) * SWEEP_GROUP;
+        if (tile.first >= self->count) {
+            break;
+        }
+        sweep_search search = {.count = job->count,
+                               .candidates = self->everyone + job->first,
+                               .wide2 = self->reach2 + tile.first,
+                               .listed = lane->listed};
+        if (job->shortlists) {
+            shortlists_plan(job->shortlists, tile.first, &search);
+        }
+        loops->search(self, &search, &tile, lane->work);
+        if (job->shortlists) {
+            shortlists_keep(job->shortlists, tile.first, &search);
+        }
+        job->weigh(job->state, context, &tile);
+        if (tile.count > 0) {
+            loops->spread(self, &tile, lane->work);
+        }
+        TOISE_TRY(toise_poll(context));
+    }
+    self->lanes[index].tile.value = tile.value;
+    return TOISE_OK;
+}
+
+static toise_status run(toise_context *context, sweep_job *job, double *value,
+                        toise_matrix gradient)
+{
+    const sweep *self = job->self;
+    if (job->shortlists) {
+        TOISE_TRY(shortlists_review(context, job->shortlists, self));
+    }
+    TOISE_TRY(toise_parallel(context, self->lane_count, work_of(self, job->count), run_lane, job));
+    for (const sweep_lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++) {
+        *value += lane->tile.value;
+        for (int64_t i = 0; i < self->count; i++) {
+            toise_add_scaled(context, gradient.columns, 1, toise_row(lane->tile.gradient, i),
+                             toise_row(gradient, self->rows[i]));
+        }
+    }
+    return TOISE_OK;
+}
+
+toise_status sweep_run(toise_context *context, sweep *self, sweep_weigher weigh, void *state,
+                       double *value, toise_matrix gradient)
+{
+    sweep_job job = {self, self->shortlists, 0, self->count, weigh, state};
+    const toise_status status = run(context, &job, value, gradient);
+    if (status != TOISE_OK) {
+        /* The lists may be half made. */
+        shortlists_forget(self->shortlists);
+    }
+    return status;
+}
+
+toise_status sweep_run_range(toise_context *context, sweep *self, int64_t first, int64_t count,
+                             sweep_weigher weigh, void *state, double *value, toise_matrix gradient)
+{
+    sweep_job job = {self, NULL, first, count, weigh, state};
+    return run(context, &job, value, gradient);
+}

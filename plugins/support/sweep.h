@@ -1,0 +1,65 @@
+/* The value and gradient of a sum over pairs of rows in which only near pairs count, in memory that
+ * is linear in the rows. LMNN's impostors and NCA's soft-max are both such sums.
+ *
+ * Rows are sorted by class and closeness, and cut into groups; a row's place in that order is its
+ * position. A tile holds the squared distances from one group to the partners that are within reach
+ * of any of its rows. The caller turns them into weights, and the sweep those into the gradient. */
+#ifndef SUPPORT_SWEEP_H
+#define SUPPORT_SWEEP_H
+
+#include <toise/data.h>
+
+enum { SWEEP_GROUP = 16 };
+
+typedef struct {
+    int64_t first; /* The position of the group's first row. */
+    int64_t count;
+    int32_t *partners; /* Their positions. */
+    /* SWEEP_GROUP for each partner. In: the squared distances, infinite for a pair that does not
+     * count. Out: the value's derivatives in them. Partners may be dropped. */
+    double *values;
+    double value;          /* Add the tile's share to it. */
+    toise_matrix gradient; /* By position, for a caller that adds the gradient itself. */
+} sweep_tile;
+
+/* Tiles of different groups are weighed on different threads. */
+typedef void (*sweep_weigher)(void *state, const toise_context *context, sweep_tile *tile);
+
+/* Which pairs count. */
+typedef enum { SWEEP_OTHER_ROWS, SWEEP_OTHER_CLASSES } sweep_pairs;
+
+/* Arrays are by position, and padded to whole groups. */
+typedef struct {
+    int64_t count;
+    int64_t *rows;
+    double *labels;
+    double *tags; /* A pair counts if its tags differ. */
+
+    toise_matrix z; /* Centred, and padded with zeros to SIMD_WIDEST columns. */
+    double *norms2;
+    double *reach2; /* The caller's to set: a pair counts if its squared distance is below this. */
+
+    int32_t *everyone; /* 0, 1, 2... */
+    struct shortlists *shortlists;
+    int64_t lane_count;
+    struct sweep_lane *lanes;
+} sweep;
+
+/* Sorts the rows as they lie in `z`. All is in scratch. */
+toise_status sweep_new(toise_context *context, const toise_data *data, toise_matrix z,
+                       sweep_pairs pairs, sweep *made);
+
+/* Takes the rows for the next runs. Fails with TOISE_DOMAIN if their distances would overflow. */
+toise_status sweep_load(toise_context *context, sweep *self, toise_matrix z);
+
+/* Adds the sum to `value`, and its gradient, by row, to `gradient`. The result depends on the rows
+ * and the reaches alone, but it comes sooner if they have changed little since earlier runs. */
+toise_status sweep_run(toise_context *context, sweep *self, sweep_weigher weigh, void *state,
+                       double *value, toise_matrix gradient);
+
+/* The same with only these positions as partners. It searches all of them. */
+toise_status sweep_run_range(toise_context *context, sweep *self, int64_t first, int64_t count,
+                             sweep_weigher weigh, void *state, double *value,
+                             toise_matrix gradient);
+
+#endif

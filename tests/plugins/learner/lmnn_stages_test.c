@@ -1,0 +1,109 @@
+/* The stages of LMNN's relatives come from files, so they check what they index with. */
+#include "support/harness.h"
+
+/* Sets a key of a copy of a map. */
+static toise_value with(const toise_map *map, const char *key, toise_value value)
+{
+    toise_map *copy = NULL;
+    assert_ok(toise_map_copy(context, map, &copy));
+    assert_ok(toise_hold(context, copy));
+    assert_ok(toise_map_set(context, copy, key, value));
+    return toise_map_value(copy);
+}
+
+static const toise_map *tree_of(const char *learner)
+{
+    toise_model *model = NULL;
+    toise_map *tree = NULL;
+    assert_ok(toise_fit(context, part(learner), random_data(60, 3, 3), 1, &model));
+    assert_ok(toise_hold(context, model));
+    assert_ok(toise_model_to_tree(context, model, &tree));
+    assert_ok(toise_hold(context, tree));
+    return tree;
+}
+
+static const toise_map *last_stage(const toise_map *tree)
+{
+    const toise_list *stages = toise_map_get(tree, "stages").list;
+    return toise_list_get(stages, toise_list_count(stages) - 1).map;
+}
+
+/* Opens the model with one entry of its last stage's state replaced. */
+static toise_status open_with(const toise_map *tree, const char *key, toise_value value)
+{
+    const toise_list *stages = toise_map_get(tree, "stages").list;
+    const toise_map *last = last_stage(tree);
+    toise_list *changed = NULL;
+    assert_ok(toise_list_new(context, &changed));
+    assert_ok(toise_hold(context, changed));
+    for (int64_t i = 0; i + 1 < toise_list_count(stages); i++) {
+        assert_ok(toise_list_add(context, changed, toise_list_get(stages, i)));
+    }
+    const toise_value state = with(toise_map_get(last, "state").map, key, value);
+    assert_ok(toise_list_add(context, changed, with(last, "state", state)));
+    toise_model *model = NULL;
+    const toise_status status =
+        toise_model_from_tree(context, with(tree, "stages", toise_list_value(changed)).map, &model);
+    toise_release(model);
+    return status;
+}
+
+static toise_value array_of(toise_matrix matrix)
+{
+    toise_array *array = NULL;
+    assert_ok(toise_array_copy(context, matrix, &array));
+    assert_ok(toise_hold(context, array));
+    return toise_array_value(array);
+}
+
+static toise_status open_with_number(const toise_map *tree, const char *key, double number)
+{
+    const toise_map *state = toise_map_get(last_stage(tree), "state").map;
+    const toise_value copy = array_of(toise_map_get(state, key).array->matrix);
+    copy.array->matrix.data[1] = number;
+    return open_with(tree, key, copy);
+}
+
+static void every_entry_is_needed_and_every_array_has_one_shape(void **state)
+{
+    const char *learners[] = {"gb_lmnn{ trees = 3 }", "mm_lmnn{}", "chi2_lmnn{}"};
+    for (int i = 0; i < 3; i++) {
+        const toise_map *tree = tree_of(learners[i]);
+        const toise_map *kept = toise_map_get(last_stage(tree), "state").map;
+        assert_true(toise_map_count(kept) >= 4);
+        for (int64_t entry = 0; entry < toise_map_count(kept); entry++) {
+            const char *key = toise_map_key(kept, entry);
+            const toise_value value = toise_map_at(kept, entry);
+            assert_ok(open_with(tree, key, value));
+            assert_fails(open_with(tree, key, toise_string("text")), TOISE_INVALID, key);
+            if (value.type == TOISE_ARRAY) {
+                const toise_matrix a = value.array->matrix;
+                const toise_value taller = array_of(zeros(a.rows + 1, a.columns));
+                const toise_value wider = array_of(zeros(a.rows, a.columns + 1));
+                assert_int_equal(open_with(tree, key, taller), TOISE_INVALID);
+                assert_int_equal(open_with(tree, key, wider), TOISE_INVALID);
+            } else {
+                assert_fails(open_with(tree, key, toise_number(0)), TOISE_INVALID, key);
+                assert_fails(open_with(tree, key, toise_number(64)), TOISE_INVALID, key);
+            }
+        }
+    }
+}
+
+static void numbers_that_index_must_be_in_range(void **state)
+{
+    const toise_map *forest = tree_of("gb_lmnn{ trees = 3 }");
+    const toise_map *maps = tree_of("mm_lmnn{}");
+    const toise_map *mixer = tree_of("chi2_lmnn{}");
+    const double wrong[] = {-1, 0.5, 3, 1e300, NAN};
+    for (int i = 0; i < 5; i++) {
+        assert_fails(open_with_number(forest, "columns", wrong[i]), TOISE_INVALID, "columns");
+        assert_fails(open_with_number(maps, "labels", wrong[i]), TOISE_INVALID, "label");
+        assert_fails(open_with_number(mixer, "labels", wrong[i]), TOISE_INVALID, "label");
+    }
+    assert_fails(open_with_number(mixer, "rows", -0.1), TOISE_INVALID, "no share");
+    assert_fails(open_with_number(mixer, "components", 2), TOISE_INVALID, "no share");
+}
+
+RUN_TESTS(TEST(every_entry_is_needed_and_every_array_has_one_shape),
+          TEST(numbers_that_index_must_be_in_range));
