@@ -1,0 +1,105 @@
+/* The conformance suite: the laws that a part of each kind must obey. It sees only the public
+ * headers, so it treats parts written in C and in Lua alike. */
+#ifndef TOISE_CHECK_H
+#define TOISE_CHECK_H
+
+#include <toise/data.h>
+#include <toise/part.h>
+
+/* ---- Laws ---- */
+
+/* A law fails with a message that says what to fix. Its scratch is rewound afterwards. */
+typedef struct {
+    const char *name;
+    toise_status (*run)(toise_context *context, const toise_part *part);
+    uint32_t flag; /* Unless 0, it applies only to parts with this flag. */
+    size_t slot;   /* Unless 0, it applies only if the descriptor has the slot at this offset. */
+} check_law;
+
+/* The law of this number among those that apply to the part, or NULL past the last. */
+const check_law *check_law_at(const toise_part *part, int64_t index);
+
+/* Runs a law on a fixed random stream. */
+toise_status check_run(toise_context *context, const check_law *law, const toise_part *part);
+
+#define CHECK_THAT(context, holds, ...)                                                            \
+    TOISE_TRY((holds) ? TOISE_OK : TOISE_FAIL(context, TOISE_BAD_PLUGIN, __VA_ARGS__))
+
+/* Whether a failure is the machine's or the user's doing, and says nothing about the part. */
+bool check_interrupted(toise_status status);
+
+/* ---- Suites ---- */
+
+typedef struct check_input check_input;
+
+/* What went into the slots of a part, and what came out. */
+typedef struct {
+    bool strict; /* The inputs will be compared, so watching them is worth any trouble. */
+    check_input *inputs;
+    uint64_t results;
+} check_record;
+
+/* Notes the bytes of an input, which must last as long as the law. */
+toise_status check_watch(toise_context *context, check_record *record, const char *name,
+                         const void *bytes, size_t size);
+toise_status check_watch_matrix(toise_context *context, check_record *record, const char *name,
+                                toise_matrix matrix);
+toise_status check_watch_data(toise_context *context, check_record *record, const toise_data *data);
+
+/* Fails if a watched input has changed. */
+toise_status check_untouched(toise_context *context, const check_record *record);
+
+void check_note(check_record *record, const double *results, int64_t count);
+
+typedef struct {
+    const char *kind;
+    /* Calls each slot on inputs from the context's stream. The laws of all kinds rest on it. */
+    toise_status (*exercise)(toise_context *context, const toise_part *part, check_record *record);
+    const check_law *laws; /* They end with {0}. */
+} check_suite;
+
+extern const check_suite check_loss, check_generator, check_manifold, check_optimizer,
+    check_objective, check_kernel, check_learner, check_format;
+
+/* ---- Samples, in scratch ---- */
+
+toise_status check_random(toise_context *context, int64_t rows, int64_t columns,
+                          toise_matrix *matrix);
+
+toise_status check_random_spd(toise_context *context, int64_t size, toise_matrix *matrix);
+
+/* Positive rows in overlapping classes; row i is in class i % classes. */
+toise_status check_data(toise_context *context, int64_t rows, int64_t columns, int64_t classes,
+                        const toise_data **data);
+
+toise_status check_part_named(toise_context *context, const char *kind, const char *name,
+                              const toise_part **part);
+
+/* Room for a slot's result: `count` NaNs, and a fence behind them. */
+toise_status check_room(toise_context *context, int64_t count, double **room);
+
+/* ---- Comparisons. `what` starts the message. ---- */
+
+/* Fails if the fence behind the room is broken. */
+toise_status check_fence(toise_context *context, const char *what, const double *room,
+                         int64_t count);
+
+/* The same, and fails unless every item is now finite. */
+toise_status check_filled(toise_context *context, const char *what, const double *room,
+                          int64_t count);
+
+/* Equal to within 1e-6 of the largest item. */
+toise_status check_same(toise_context *context, const char *what, const double *actual,
+                        const double *expected, int64_t count);
+
+/* A function of one step, with the derivative at 0 that a gradient claims for it. */
+typedef struct {
+    toise_status (*value)(void *state, toise_context *context, double step, double *value);
+    void *state;
+    double derivative;
+    double typical; /* The size of such derivatives, should this one be near 0 by chance. */
+} check_curve;
+
+toise_status check_taylor(toise_context *context, const char *what, const check_curve *curve);
+
+#endif

@@ -1,0 +1,33 @@
+/* The suite as Lua sees it: one law at a time, so that results can be shown as they come. */
+#include "binding.h"
+#include "check.h"
+
+/* laws(part) gives the names of the laws that apply to the part. */
+static int laws(lua_State *L, toise_context *context)
+{
+    const toise_part *part = check_part(L, 1, NULL);
+    lua_newtable(L);
+    for (int64_t i = 0; check_law_at(part, i); i++) {
+        lua_pushstring(L, check_law_at(part, i)->name);
+        lua_rawseti(L, -2, i + 1);
+    }
+    return 1;
+}
+
+/* try_law(part, number) gives what is wrong, or nil if the law holds. */
+static int try_law(lua_State *L, toise_context *context)
+{
+    const toise_part *part = check_part(L, 1, NULL);
+    const check_law *law = check_law_at(part, check_integer(L, 2, "the law", 1, INT32_MAX) - 1);
+    if (!law) {
+        fail(L, "the part has no law of that number");
+    }
+    const toise_status status = check_run(context, law, part);
+    if (check_interrupted(status)) {
+        fail_with(L, status);
+    }
+    lua_pushstring(L, status == TOISE_OK ? NULL : toise_error(context));
+    return 1;
+}
+
+const lua_function check_functions[] = {{"laws", laws}, {"try_law", try_law}, {0}};

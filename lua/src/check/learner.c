@@ -1,0 +1,304 @@
+/* The laws of a learner. */
+#include "check.h"
+
+#include <string.h>
+#include <toise/learner.h>
+#include <toise/online.h>
+
+enum { ROWS = 45, COLUMNS = 4, CLASSES = 3, QUERIES = 7 };
+
+/* A model, and rows that it has not seen, with gaps between them. */
+typedef struct {
+    const toise_data *data;
+    toise_matrix queries;
+    toise_model *model;
+} sample;
+
+static toise_status draw(toise_context *context, sample *at)
+{
+    const toise_data *wider = NULL;
+    TOISE_TRY(check_data(context, QUERIES, COLUMNS + 1, CLASSES, &wider));
+    at->queries = toise_columns(wider->x, 0, COLUMNS);
+    return check_data(context, ROWS, COLUMNS, CLASSES, &at->data);
+}
+
+static toise_status fit(toise_context *context, const toise_part *learner, sample *at)
+{
+    TOISE_HOLD(context, at->model, toise_fit(context, learner, at->data, 1, &at->model));
+    return TOISE_OK;
+}
+
+/* All that a model says of each row, side by side: its embedding, and its votes if it predicts. */
+static toise_status answer(toise_context *context, const toise_model *model, toise_matrix x,
+                           toise_matrix *answers)
+{
+    const int64_t width = toise_model_outputs(model);
+    const int64_t classes =
+        toise_model_predicts(model) ? toise_list_count(toise_model_classes(model)) : 0;
+    *answers = toise_view(NULL, x.rows, width + classes);
+    TOISE_TRY(check_room(context, x.rows * answers->columns, &answers->data));
+    TOISE_TRY(toise_transform(context, model, x, toise_columns(*answers, 0, width)));
+    if (classes > 0) {
+        TOISE_TRY(toise_votes(context, model, x, toise_columns(*answers, width, classes)));
+    }
+    return check_filled(context, "the result of transform or predict", answers->data,
+                        x.rows * answers->columns);
+}
+
+static toise_status answer_alike(toise_context *context, const char *what, const toise_model *model,
+                                 const sample *at)
+{
+    toise_matrix actual;
+    toise_matrix expected;
+    TOISE_TRY(answer(context, model, at->queries, &actual));
+    TOISE_TRY(answer(context, at->model, at->queries, &expected));
+    CHECK_THAT(context, actual.columns == expected.columns, "%s (the widths differ)", what);
+    return check_same(context, what, actual.data, expected.data, QUERIES * actual.columns);
+}
+
+static toise_status exercise(toise_context *context, const toise_part *learner,
+                             check_record *record)
+{
+    sample at;
+    toise_matrix answers;
+    TOISE_TRY(draw(context, &at));
+    TOISE_TRY(check_watch_data(context, record, at.data));
+    TOISE_TRY(check_watch_matrix(context, record, "the query's rows", at.queries));
+    TOISE_TRY(fit(context, learner, &at));
+    TOISE_TRY(answer(context, at.model, at.queries, &answers));
+    check_note(record, answers.data, QUERIES * answers.columns);
+    return TOISE_OK;
+}
+
+static toise_status treats_rows_alone(toise_context *context, const toise_part *learner)
+{
+    sample at;
+    toise_matrix together;
+    TOISE_TRY(draw(context, &at));
+    TOISE_TRY(fit(context, learner, &at));
+    TOISE_TRY(answer(context, at.model, at.queries, &together));
+    for (int64_t i = 0; i < QUERIES; i++) {
+        toise_matrix alone;
+        TOISE_TRY(answer(context, at.model, toise_rows(at.queries, i, 1), &alone));
+        TOISE_TRY(check_same(context,
+                             "a row's result depends on the other rows of its query: learn only in "
+                             "`fit`, and find each row with toise_row",
+                             toise_row(together, i), alone.data, alone.columns));
+    }
+    return TOISE_OK;
+}
+
+static toise_status survives_saving(toise_context *context, const toise_part *learner)
+{
+    sample at;
+    toise_map *tree = NULL;
+    toise_model *loaded = NULL;
+    TOISE_TRY(draw(context, &at));
+    TOISE_TRY(fit(context, learner, &at));
+    TOISE_HOLD(context, tree, toise_model_to_tree(context, at.model, &tree));
+    TOISE_HOLD(context, loaded, toise_model_from_tree(context, tree, &loaded));
+    return answer_alike(context, "a loaded model answers otherwise: keep all of it in the state",
+                        loaded, &at);
+}
+
+/* Replaces `*map` with a copy in which `key` has another value. */
+static toise_status amend(toise_context *context, const toise_map **map, const char *key,
+                          toise_value value)
+{
+    toise_map *copy = NULL;
+    TOISE_HOLD(context, copy, toise_map_copy(context, *map, &copy));
+    *map = copy;
+    return toise_map_set(context, copy, key, value);
+}
+
+/* Opens a model of the first stage alone, with one of its arrays cut down to one number. */
+static toise_status open_damaged(toise_context *context, const toise_map *tree, const char *key)
+{
+    const toise_map *stage = toise_list_get(toise_map_get(tree, "stages").list, 0).map;
+    const toise_map *state = toise_map_get(stage, "state").map;
+    toise_array *stub = NULL;
+    toise_list *stages = NULL;
+    toise_model *model = NULL;
+    TOISE_HOLD(context, stub, toise_array_new(context, 1, 1, &stub));
+    TOISE_TRY(amend(context, &state, key, toise_array_value(stub)));
+    TOISE_TRY(amend(context, &stage, "state", toise_map_value(state)));
+    TOISE_HOLD(context, stages, toise_list_new(context, &stages));
+    TOISE_TRY(toise_list_add(context, stages, toise_map_value(stage)));
+    TOISE_TRY(amend(context, &tree, "stages", toise_list_value(stages)));
+    const toise_status status = toise_model_from_tree(context, tree, &model);
+    toise_release(model);
+    CHECK_THAT(context, status != TOISE_OK,
+               "`open` takes a state whose \"%s\" is too small, as a damaged file may hold: read "
+               "it with toise_expect_matrix, and give the shape",
+               key);
+    return check_interrupted(status) ? status : TOISE_OK;
+}
+
+static toise_status refuses_damage(toise_context *context, const toise_part *learner)
+{
+    sample at;
+    toise_map *tree = NULL;
+    TOISE_TRY(draw(context, &at));
+    TOISE_TRY(fit(context, learner, &at));
+    TOISE_HOLD(context, tree, toise_model_to_tree(context, at.model, &tree));
+    const toise_map *stage = toise_list_get(toise_map_get(tree, "stages").list, 0).map;
+    const toise_map *state = toise_map_get(stage, "state").map;
+    for (int64_t i = 0; i < toise_map_count(state); i++) {
+        const toise_value item = toise_map_at(state, i);
+        if (item.type == TOISE_ARRAY &&
+            (item.array->matrix.rows == COLUMNS || item.array->matrix.columns == COLUMNS)) {
+            TOISE_TRY(open_damaged(context, tree, toise_map_key(state, i)));
+        }
+    }
+    return TOISE_OK;
+}
+
+static toise_status affine_is_the_transform(toise_context *context, const toise_part *learner)
+{
+    sample at;
+    toise_array *components = NULL;
+    toise_array *offset = NULL;
+    toise_matrix answers;
+    TOISE_TRY(draw(context, &at));
+    TOISE_TRY(fit(context, learner, &at));
+    const toise_status status = toise_model_components(context, at.model, &components, &offset);
+    if (status == TOISE_INVALID) {
+        return TOISE_OK; /* With these options it is not linear. */
+    }
+    TOISE_HOLD(context, components, status);
+    TOISE_TRY(toise_hold(context, offset));
+    TOISE_TRY(answer(context, at.model, at.queries, &answers));
+    for (int64_t i = 0; i < QUERIES; i++) {
+        toise_matrix row;
+        TOISE_TRY(toise_scratch_copy(context, offset->matrix, &row));
+        toise_multiply_add(context, TOISE_AB, 1, toise_rows(at.queries, i, 1), components->matrix,
+                           row);
+        TOISE_TRY(check_same(context, "affine's x L + b is not what transform gives", row.data,
+                             toise_row(answers, i), row.columns));
+    }
+    return TOISE_OK;
+}
+
+static toise_status predicts_the_vote(toise_context *context, const toise_part *learner)
+{
+    sample at;
+    toise_matrix answers;
+    int32_t labels[QUERIES];
+    TOISE_TRY(draw(context, &at));
+    TOISE_TRY(fit(context, learner, &at));
+    TOISE_TRY(answer(context, at.model, at.queries, &answers));
+    TOISE_TRY(toise_predict(context, at.model, at.queries, labels));
+    const toise_matrix votes = toise_columns(answers, toise_model_outputs(at.model), INT32_MAX);
+    for (int64_t i = 0; i < QUERIES; i++) {
+        const double *shares = toise_row(votes, i);
+        const double total = toise_sum(context, votes.columns, shares);
+        CHECK_THAT(context, labels[i] >= 0 && labels[i] < votes.columns,
+                   "predict gave the class %d: classes are numbered from 0", (int)labels[i]);
+        CHECK_THAT(context, fabs(total - 1) <= 1e-9, "a row's votes add up to %g, not 1", total);
+        for (int64_t k = 0; k < votes.columns; k++) {
+            CHECK_THAT(context, shares[k] >= 0 && shares[k] <= shares[labels[i]],
+                       "predict's class has not the largest vote, or a vote is negative");
+        }
+    }
+    return TOISE_OK;
+}
+
+static bool holds_learners(const toise_part *learner)
+{
+    const toise_option *option = toise_part_plugin(learner)->options;
+    for (; option && option->name; option++) {
+        if (option->kind && strcmp(option->kind, "learner") == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static toise_status fit_variant(toise_context *context, const toise_part *learner,
+                                const toise_data *description, sample *at)
+{
+    toise_data *data = NULL;
+    toise_matrix answers;
+    TOISE_HOLD(context, data, toise_data_new(context, description, &data));
+    at->data = data;
+    const toise_status status = fit(context, learner, at);
+    if (status == TOISE_INVALID && holds_learners(learner)) {
+        return TOISE_OK; /* It leaves it to those inside it to refuse. */
+    }
+    TOISE_TRY(status);
+    return answer(context, at->model, at->queries, &answers);
+}
+
+static toise_status takes_pairs(toise_context *context, const toise_part *learner)
+{
+    enum { PAIRS = ROWS - CLASSES };
+    int64_t rows[2][2 * PAIRS];
+    sample at;
+    TOISE_TRY(draw(context, &at));
+    for (int64_t i = 0; i < PAIRS; i++) {
+        rows[0][2 * i] = rows[1][2 * i] = i;
+        rows[0][2 * i + 1] = i + CLASSES;
+        rows[1][2 * i + 1] = i + 1;
+    }
+    const toise_data pairs = {.size = sizeof pairs,
+                              .array = at.data->array,
+                              .similar = {PAIRS, rows[0]},
+                              .dissimilar = {PAIRS, rows[1]}};
+    return fit_variant(context, learner, &pairs, &at);
+}
+
+/* The missing value may pass through, as it does in `identity`: only the fit must withstand it. */
+static toise_status takes_missing(toise_context *context, const toise_part *learner)
+{
+    sample at;
+    toise_array *array = NULL;
+    TOISE_TRY(draw(context, &at));
+    TOISE_HOLD(context, array, toise_array_copy(context, at.data->x, &array));
+    array->matrix.data[1] = NAN;
+    toise_data holed = *at.data;
+    holed.array = array;
+    return fit_variant(context, learner, &holed, &at);
+}
+
+static toise_status merges_as_it_updates(toise_context *context, const toise_part *learner)
+{
+    sample at;
+    const toise_data *second = NULL;
+    toise_online *fits[2] = {NULL, NULL};
+    toise_online *fork = NULL;
+    toise_model *merged = NULL;
+    TOISE_TRY(draw(context, &at));
+    TOISE_TRY(check_data(context, ROWS, COLUMNS, CLASSES + 1, &second));
+    for (int i = 0; i < 2; i++) {
+        const toise_status status = toise_online_new(context, learner, 1, &fits[i]);
+        if (status == TOISE_INVALID) {
+            return TOISE_OK; /* With these options it does not learn online. */
+        }
+        TOISE_HOLD(context, fits[i], status);
+        TOISE_TRY(toise_online_update(context, fits[i], at.data));
+    }
+    TOISE_TRY(toise_online_update(context, fits[0], second));
+    TOISE_HOLD(context, at.model, toise_online_model(context, fits[0], &at.model));
+    TOISE_HOLD(context, fork, toise_online_fork(context, fits[1], &fork));
+    TOISE_TRY(toise_online_update(context, fork, second));
+    TOISE_TRY(toise_online_merge(context, fits[1], fork));
+    TOISE_HOLD(context, merged, toise_online_model(context, fits[1], &merged));
+    return answer_alike(context, "merging a batch gives another model than updating with it",
+                        merged, &at);
+}
+
+#define SLOT(name) .slot = offsetof(toise_learner, name)
+
+static const check_law laws[] = {
+    {"its model treats each row alone", .run = treats_rows_alone},
+    {"its model is the same once saved and loaded", .run = survives_saving},
+    {"open refuses arrays of the wrong shape", refuses_damage, SLOT(open)},
+    {"affine agrees with transform", affine_is_the_transform, SLOT(affine)},
+    {"predict gives the class with the largest vote", predicts_the_vote, SLOT(predict)},
+    {"it learns from pairs, as it declares", takes_pairs, .flag = TOISE_TAKES_PAIRS},
+    {"it takes missing values, as it declares", takes_missing, .flag = TOISE_TAKES_MISSING},
+    {"merging equals updating", merges_as_it_updates, SLOT(merge)},
+    {0},
+};
+
+const check_suite check_learner = {"learner", exercise, laws};

@@ -1,0 +1,137 @@
+/* The laws of an objective. */
+#include "check.h"
+
+#include <toise/objective.h>
+
+enum { ROWS = 30, COLUMNS = 4, CLASSES = 3, DIRECTIONS = 3 };
+
+/* An objective that is bound, and refreshed at z. */
+typedef struct {
+    toise_binding *binding;
+    toise_matrix z;
+    double value;
+    toise_matrix gradient;
+} sample;
+
+static toise_status evaluate(toise_context *context, sample *at)
+{
+    const int64_t count = at->z.rows * at->z.columns;
+    at->gradient = toise_view(NULL, at->z.rows, at->z.columns);
+    TOISE_TRY(check_room(context, count, &at->gradient.data));
+    toise_fill(at->gradient, 0);
+    TOISE_TRY(toise_objective_evaluate(context, at->binding, at->z, &at->value, at->gradient));
+    CHECK_THAT(context, isfinite(at->value), "evaluate's value is not finite");
+    return check_filled(context, "evaluate's gradient", at->gradient.data, count);
+}
+
+/* Binds to the first `width` columns of some data. */
+static toise_status bind(toise_context *context, const toise_part *objective, int64_t width,
+                         check_record *record, sample *at)
+{
+    const toise_data *data = NULL;
+    double scale = 1;
+    bool changed = false;
+    TOISE_TRY(check_data(context, ROWS, COLUMNS, CLASSES, &data));
+    TOISE_TRY(toise_scratch_copy(context, toise_columns(data->x, 0, width), &at->z));
+    TOISE_TRY(check_watch_data(context, record, data));
+    TOISE_TRY(check_watch_matrix(context, record, "z", at->z));
+    TOISE_TRY(toise_objective_bind(context, objective, data, at->z, &at->binding));
+    TOISE_TRY(toise_objective_start_scale(context, at->binding, at->z, &scale));
+    CHECK_THAT(context, scale > 0 && isfinite(scale), "start_scale gave %g, not a positive number",
+               scale);
+    check_note(record, &scale, 1);
+    TOISE_TRY(toise_objective_refresh(context, at->binding, at->z, true, &changed));
+    return evaluate(context, at);
+}
+
+static toise_status exercise(toise_context *context, const toise_part *objective,
+                             check_record *record)
+{
+    sample at;
+    TOISE_TRY(bind(context, objective, COLUMNS, record, &at));
+    check_note(record, &at.value, 1);
+    check_note(record, at.gradient.data, ROWS * COLUMNS);
+    return TOISE_OK;
+}
+
+typedef struct {
+    const sample *from;
+    toise_matrix direction;
+} line;
+
+static toise_status value_along(void *state, toise_context *context, double step, double *value)
+{
+    const line *along = state;
+    sample at = *along->from;
+    TOISE_TRY(toise_scratch_copy(context, along->from->z, &at.z));
+    toise_add_scaled(context, at.z.rows * at.z.columns, step, along->direction.data, at.z.data);
+    TOISE_TRY(evaluate(context, &at));
+    *value = at.value;
+    return TOISE_OK;
+}
+
+static toise_status gradient_is_right(toise_context *context, const toise_part *objective)
+{
+    /* With `dims`, z is narrower than the data. */
+    for (int64_t width = COLUMNS; width > 0; width -= 2) {
+        sample at;
+        TOISE_TRY(bind(context, objective, width, &(check_record){0}, &at));
+        const double *gradient = at.gradient.data;
+        for (int i = 0; i < DIRECTIONS; i++) {
+            line along = {.from = &at};
+            TOISE_TRY(check_random(context, ROWS, width, &along.direction));
+            const check_curve curve = {
+                value_along, &along,
+                toise_dot(context, ROWS * width, gradient, along.direction.data),
+                sqrt(toise_dot(context, ROWS * width, gradient, gradient))};
+            TOISE_TRY(check_taylor(context, "the gradient is wrong", &curve));
+        }
+    }
+    return TOISE_OK;
+}
+
+static toise_status changes_only_in_refresh(toise_context *context, const toise_part *objective)
+{
+    const char *what = "evaluate remembers earlier calls: change the state only in `refresh`";
+    sample at;
+    line along = {.from = &at};
+    double elsewhere = 0;
+    TOISE_TRY(bind(context, objective, COLUMNS, &(check_record){0}, &at));
+    TOISE_TRY(check_random(context, ROWS, COLUMNS, &along.direction));
+    TOISE_TRY(value_along(&along, context, 0.5, &elsewhere));
+    sample again = at;
+    TOISE_TRY(evaluate(context, &again));
+    TOISE_TRY(check_same(context, what, &again.value, &at.value, 1));
+    return check_same(context, what, again.gradient.data, at.gradient.data, ROWS * COLUMNS);
+}
+
+static toise_status refresh_settles(toise_context *context, const toise_part *objective)
+{
+    enum { PATIENCE = 100 };
+    sample at;
+    bool changed = true;
+    TOISE_TRY(bind(context, objective, COLUMNS, &(check_record){0}, &at));
+    TOISE_TRY(check_random(context, ROWS, COLUMNS, &at.z));
+    for (int i = 0; changed && i < PATIENCE; i++) {
+        TOISE_TRY(evaluate(context, &at));
+        TOISE_TRY(toise_objective_refresh(context, at.binding, at.z, true, &changed));
+    }
+    CHECK_THAT(context, !changed,
+               "refresh always reports a change, so the minimiser never converges: set `changed` "
+               "only if `evaluate` is now another function");
+    const double before = at.value;
+    TOISE_TRY(evaluate(context, &at));
+    return check_same(context, "refresh changed the value, and did not set `changed`", &at.value,
+                      &before, 1);
+}
+
+static const check_law laws[] = {
+    {.name = "its gradient is that of its value", .run = gradient_is_right},
+    {.name = "evaluate does not depend on earlier calls", .run = changes_only_in_refresh},
+    {.name = "refresh says when it changes something, and settles",
+     .run = refresh_settles,
+     .slot = offsetof(toise_objective, refresh)},
+    {0},
+};
+
+const check_suite check_objective = {"objective", exercise, laws};

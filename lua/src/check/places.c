@@ -1,0 +1,111 @@
+#include "places.h"
+
+toise_status place_project(toise_context *context, const place *at, toise_matrix matrix,
+                           double **point)
+{
+    TOISE_TRY(check_room(context, at->space.point_size, point));
+    TOISE_TRY(toise_space_project(context, &at->space, matrix, *point));
+    return check_fence(context, "project's result", *point, at->space.point_size);
+}
+
+toise_status place_retract(toise_context *context, const place *at, const double *point,
+                           const double *tangent, double step, double **result)
+{
+    TOISE_TRY(check_room(context, at->space.point_size, result));
+    TOISE_TRY(toise_space_retract(context, &at->space, point, tangent, step, *result));
+    return check_fence(context, "retract's result", *result, at->space.point_size);
+}
+
+toise_status place_gradient(toise_context *context, const place *at, const double *point,
+                            toise_matrix euclidean, double **tangent)
+{
+    TOISE_TRY(check_room(context, at->space.tangent_size, tangent));
+    TOISE_TRY(toise_space_gradient(context, &at->space, point, euclidean, *tangent));
+    return check_filled(context, "gradient's result", *tangent, at->space.tangent_size);
+}
+
+toise_status place_matrix(toise_context *context, const place *at, const double *point,
+                          toise_matrix *matrix)
+{
+    *matrix = toise_view(NULL, at->space.rows, at->space.columns);
+    TOISE_TRY(check_room(context, at->entries, &matrix->data));
+    TOISE_TRY(toise_space_matrix(context, &at->space, point, matrix->data));
+    return check_filled(context, "the matrix of a point from project or retract", matrix->data,
+                        at->entries);
+}
+
+toise_status place_tangent(toise_context *context, const place *at, const double *point,
+                           double **tangent)
+{
+    toise_matrix euclidean;
+    double length2 = 0;
+    TOISE_TRY(check_random(context, at->space.rows, at->space.columns, &euclidean));
+    TOISE_TRY(place_gradient(context, at, point, euclidean, tangent));
+    TOISE_TRY(toise_space_inner(context, &at->space, point, *tangent, *tangent, &length2));
+    CHECK_THAT(context, length2 > 0 && isfinite(length2),
+               "a gradient has the squared length %g: `gradient` must not give zero, and `inner` "
+               "must be positive",
+               length2);
+    toise_scale(context, at->space.tangent_size, 1 / sqrt(length2), *tangent);
+    return TOISE_OK;
+}
+
+toise_status place_same(toise_context *context, const place *at, const char *what,
+                        const double *actual, const double *expected)
+{
+    toise_matrix a;
+    toise_matrix b;
+    TOISE_TRY(place_matrix(context, at, actual, &a));
+    TOISE_TRY(place_matrix(context, at, expected, &b));
+    return check_same(context, what, a.data, b.data, at->entries);
+}
+
+/* Backs off from the manifold's edge, as a line search would. */
+static toise_status walk(toise_context *context, place *at)
+{
+    double *way = NULL;
+    toise_status status = TOISE_DOMAIN;
+    TOISE_TRY(place_tangent(context, at, at->point, &way));
+    for (int halvings = 0; status == TOISE_DOMAIN && halvings < 10; halvings++) {
+        status = place_retract(context, at, at->point, way, ldexp(0.3, -halvings), &at->other);
+    }
+    return status;
+}
+
+static toise_status settle(toise_context *context, const toise_part *manifold, int64_t rows,
+                           int64_t columns, place *at)
+{
+    toise_matrix square;
+    at->entries = rows * columns;
+    TOISE_TRY(toise_space_of(context, manifold, rows, columns, &at->space));
+    /* Learners start near a positive definite matrix, or near some of its columns. */
+    TOISE_TRY(check_random_spd(context, rows, &square));
+    TOISE_TRY(toise_scratch_copy(context, toise_columns(square, 0, columns), &at->start));
+    TOISE_TRY(place_project(context, at, at->start, &at->point));
+    TOISE_TRY(place_tangent(context, at, at->point, &at->tangent));
+    return walk(context, at);
+}
+
+toise_status places_on(toise_context *context, const toise_part *manifold, const place **first)
+{
+    static const int64_t shapes[][2] = {{5, 1}, {5, 3}, {4, 4}};
+    const bool square = toise_part_is(manifold, TOISE_POSITIVE_DEFINITE) ||
+                        toise_part_is(manifold, TOISE_AXIS_ALIGNED);
+    toise_status status = TOISE_OK;
+    *first = NULL;
+    for (int i = square ? 2 : 0; i < 3; i++) {
+        place *at = NULL;
+        TOISE_SCRATCH(context, at, 1);
+        status = settle(context, manifold, shapes[i][0], shapes[i][1], at);
+        if (status == TOISE_OK) {
+            at->next = *first;
+            *first = at;
+        }
+        /* A manifold may refuse a shape. One written in Lua does so by raising an error. */
+        const bool broken = status == TOISE_BAD_PLUGIN && !toise_part_is(manifold, TOISE_SERIAL);
+        if (broken || check_interrupted(status)) {
+            return status;
+        }
+    }
+    return *first ? TOISE_OK : status;
+}

@@ -1,0 +1,84 @@
+-- toise new KIND NAME: writes a small working plugin from the template of its kind.
+local core = require "toise.core"
+local files = require "toise.files"
+
+local KINDS = { "loss", "generator", "manifold", "optimizer", "objective", "kernel", "learner" }
+
+-- A learner that uses a plugin of each kind.
+local USES = {
+  loss = "rgml{ loss = loss.PLUGIN_NAME() }",
+  generator = "rml{ generator = generator.PLUGIN_NAME() }",
+  manifold = "rgml{ manifold = manifold.PLUGIN_NAME() }",
+  optimizer = "rgml{ optimizer = optimizer.PLUGIN_NAME() }",
+  objective = "minimize{ objective = objective.PLUGIN_NAME() }",
+  kernel = "rml{ kernel = kernel.PLUGIN_NAME() }",
+  learner = "PLUGIN_NAME()",
+}
+
+local NEXT_STEPS = [[
+Wrote PLUGIN_NAME/PLUGIN_NAME.c and PLUGIN_NAME/CMakeLists.txt. Build it, check it and use it:
+
+  cmake -S PLUGIN_NAME -B PLUGIN_NAME/build && cmake --build PLUGIN_NAME/build
+  toise check PLUGIN_NAME/build/PLUGIN_KIND/PLUGIN_NAME.so
+  export TOISE_PLUGIN_PATH="$PWD/PLUGIN_NAME/build"
+  toise compare wine --learner identity --learner '%s'
+]]
+
+-- Users will write toise.KIND.NAME, so it must be a name in Lua.
+local function check_name(name)
+  if not (name:match("^[A-Za-z][A-Za-z0-9_]*$") and #name <= 64 and load("local " .. name)) then
+    error(('"%s" cannot name a plugin: use a letter and then up to 63 letters, digits or '
+      .. "underscores, and no keyword of Lua"):format((name:gsub("%c", "?"))), 0)
+  end
+end
+
+local function template(name)
+  local file <close> = assert(io.open(core.prefix .. "/share/toise/templates/" .. name))
+  return file:read("a")
+end
+
+-- mkdir fails on anything that exists, so nothing is ever overwritten.
+local function make_folder(name)
+  local pipe <close> = assert(io.popen("mkdir " .. name .. " 2>&1"))
+  local problem = pipe:read("l")
+  if problem then
+    error(("cannot make the folder %s (%s): choose another name or place")
+      :format(name, problem:match(".*: (.*)") or problem), 0)
+  end
+end
+
+local function warn_if_taken(kind, name)
+  for _, plugin in ipairs(core.plugins(kind)) do
+    if plugin.name == name then
+      core.warn(("there is a %s.%s already: on TOISE_PLUGIN_PATH, yours will hide it")
+        :format(kind, name))
+    end
+  end
+end
+
+local new = { summary = "Write a small working plugin in C, to start your own from" }
+
+---@param command table the command's argument parser
+function new.configure(command)
+  command:description("Writes NAME.c and its CMakeLists.txt in the new folder NAME.")
+  command:argument("kind", "The kind of plugin"):choices(KINDS)
+  command:argument("name", "Its name, as in toise.KIND.NAME")
+end
+
+---@param arguments { kind: string, name: string }
+function new.run(arguments)
+  local kind, name = arguments.kind, arguments.name
+  check_name(name)
+  local values = { KIND = kind, NAME = name, PREFIX = (core.prefix:gsub('[\\"$;]', "\\%0")) }
+  local function fill(text)
+    return (text:gsub("PLUGIN_(%u+)", values))
+  end
+  local source, build = fill(template(kind .. ".c")), fill(template("CMakeLists.txt.in"))
+  make_folder(name)
+  files.write(("%s/%s.c"):format(name, name), source)
+  files.write(name .. "/CMakeLists.txt", build)
+  warn_if_taken(kind, name)
+  io.write(fill(NEXT_STEPS:format(USES[kind])))
+end
+
+return new

@@ -1,0 +1,254 @@
+/* Fails allocations in turn through load, fit, save, load and predict. Each run must end with an
+ * error about memory, or with the very result of a run in which nothing failed, and leak nothing.
+ *
+ * With TOISE_EVERY_ALLOCATION set, it also fails those that a loop repeats. That takes minutes. */
+#include "support/harness.h"
+
+#include "faults.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <toise/lua.h>
+#include <unistd.h>
+
+/* One run of some work. It mixes what it computes into `result`, and arms the faults itself. */
+typedef toise_status (*job)(const void *subject, uint64_t *result);
+
+static int count_entries(const char *folder)
+{
+    DIR *listing = opendir(folder);
+    int count = 0;
+    assert_non_null(listing);
+    while (readdir(listing)) {
+        count++;
+    }
+    closedir(listing);
+    return count;
+}
+
+static int count_files(void)
+{
+    return count_entries("/proc/self/fd") + count_entries(".");
+}
+
+static int64_t fail_in_turn(const char *name, job run, const void *subject, bool lasting)
+{
+    uint64_t expected = 0;
+    int64_t failures = 0;
+    faults.exhaustive = getenv("TOISE_EVERY_ALLOCATION");
+    faults.lasting = lasting;
+    faults.spared = INT64_MAX;
+    faults.failed = -1;
+    assert_ok(run(subject, &expected));
+    const int files = count_files();
+    for (faults.spared = 0;; faults.spared = faults.failed + 1, failures++) {
+        uint64_t result = 0;
+        faults.count = 0;
+        faults.failed = -1;
+        const toise_status status = run(subject, &result);
+        const bool refused = status == TOISE_NO_MEMORY && strstr(toise_error(context), "memory");
+        const char *fault = status == TOISE_OK ? (result == expected ? NULL : "another result")
+                            : refused          ? NULL
+                                               : toise_error(context);
+        if (fault || count_files() != files) {
+            harness_fail(__FILE__, __LINE__, "%s, with allocation %lld failing: %s", name,
+                         (long long)faults.failed, fault ? fault : "a file is left behind");
+        }
+        if (faults.failed < 0) {
+            return failures;
+        }
+    }
+}
+
+/* ---- From C. Each run has a new runtime, so that opening the plugins is part of it. ---- */
+
+typedef struct {
+    const char *file;
+    const char *learner;
+} recipe;
+
+static toise_status cook(toise_context *own, const recipe *dish, uint64_t *result)
+{
+    toise_data *data = NULL;
+    toise_part *learner = NULL;
+    toise_part *classifier = NULL;
+    toise_model *model = NULL;
+    toise_data *embedded = NULL;
+    int32_t *labels = NULL;
+    TOISE_TRY(toise_configure(own, "threads", "1"));
+    TOISE_HOLD(own, data, toise_load(own, dish->file, NULL, &data));
+    TOISE_HOLD(own, learner, toise_part_parse(own, dish->learner, &learner));
+    TOISE_HOLD(own, classifier, toise_part_parse(own, "knn{ k = 1 }", &classifier));
+    TOISE_HOLD(own, model, toise_fit_classifier(own, learner, classifier, data, 1, &model));
+    TOISE_TRY(toise_model_save(own, model, "model.npz"));
+    TOISE_HOLD(own, model, toise_model_load(own, "model.npz", &model));
+    TOISE_HOLD(own, embedded, toise_transform_data(own, model, data, &embedded));
+    TOISE_TRY(toise_data_save(own, embedded, "embedded.csv"));
+    TOISE_SCRATCH(own, labels, data->x.rows);
+    TOISE_TRY(toise_predict(own, model, data->x, labels));
+    *result = toise_data_hash(embedded, 0);
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        *result = toise_mix(*result, (uint64_t)labels[i]);
+    }
+    return TOISE_OK;
+}
+
+static toise_status run_in_c(const void *subject, uint64_t *result)
+{
+    toise_runtime *runtime = NULL;
+    toise_context *own = NULL;
+    faults.armed = true;
+    if (toise_runtime_new(&runtime) || toise_context_new(runtime, &own)) {
+        faults.armed = false;
+        toise_release(runtime);
+        return TOISE_FAIL(context, TOISE_NO_MEMORY, "no memory to start with");
+    }
+    const toise_mark mark = toise_scratch_mark(own);
+    toise_status status = toise_rewind(own, mark, cook(own, subject, result));
+    faults.armed = false;
+    toise_set_error(context, "%s", toise_error(own));
+    if (toise_memory_used(own) != 0) {
+        status = TOISE_FAIL(context, TOISE_INVALID, "%d bytes leak", (int)toise_memory_used(own));
+    }
+    toise_context_free(own);
+    toise_release(runtime);
+    return status;
+}
+
+static void write_data(void)
+{
+    void *frame = NULL;
+    backtrace(&frame, 1); /* Its first call loads a library. */
+    assert_int_equal(chdir(getenv("TMPDIR")), 0);
+    toise_data histograms = *random_data(14, 3, 2);
+    toise_exp(context, 14 * 3, histograms.x.data);
+    assert_ok(toise_data_save(context, &histograms, "data.csv"));
+    assert_ok(toise_data_save(context, &histograms, "data.npz"));
+}
+
+static void sweep(const char *file, const char *learner, int64_t *failures)
+{
+    const char *name = NULL;
+    assert_ok(toise_sprintf(context, &name, "%s on %s", learner, file));
+    *failures += fail_in_turn(name, run_in_c, &(recipe){file, learner}, false);
+}
+
+static void report(int64_t failures)
+{
+    printf("# %lld allocations failed\n", (long long)failures);
+    assert_true(failures > 100);
+}
+
+static void every_learner_withstands_it(void **state)
+{
+    /* For the learners that require options, or are slow without. */
+    static const char *const recipes[] = {"pipeline{ scale{}, centroid{} }",
+                                          "tune{ candidates = { scale{}, pca{} }, folds = 2 }",
+                                          "minimize{ objective = 'nca' }",
+                                          "gb_lmnn{ trees = 2 }",
+                                          "kmeans{ k = 2 }",
+                                          "clean{ k = 3 }"};
+    toise_list *learners = NULL;
+    int64_t failures = 0;
+    write_data();
+    assert_ok(toise_plugin_list(context, "learner", &learners));
+    assert_ok(toise_hold(context, learners));
+    for (int64_t i = 0; i < toise_list_count(learners); i++) {
+        const char *name = toise_map_get(toise_list_get(learners, i).map, "name").string;
+        const char *learner = name;
+        for (size_t j = 0; j < sizeof recipes / sizeof recipes[0]; j++) {
+            const bool named = strncmp(recipes[j], name, strlen(name)) == 0;
+            learner = named && recipes[j][strlen(name)] == '{' ? recipes[j] : learner;
+        }
+        sweep("data.csv", learner, &failures);
+    }
+    report(failures);
+}
+
+static void the_other_parts_withstand_it(void **state)
+{
+    static const char *const learners[] = {
+        "rml{ kernel = 'rbf' }",
+        "rml{ kernel = 'laplacian', landmarks = 5, loss = 'huber' }",
+        "rml{ generator = generator.transport{ rounds = 2 }, loss = 'student' }",
+        "rgml{ manifold = 'spd_log_euclidean', optimizer = 'conjugate_gradient', pairs = 20 }",
+        "rgml{ manifold = 'spd_frobenius', loss = 'gaussian', optimizer = 'gradient_descent' }",
+        "rgml{ manifold = 'diagonal' }",
+        "minimize{ objective = 'mcml', manifold = 'stiefel', dims = 2 }",
+    };
+    int64_t failures = 0;
+    write_data();
+    for (size_t i = 0; i < sizeof learners / sizeof learners[0]; i++) {
+        sweep("data.csv", learners[i], &failures);
+    }
+    report(failures);
+}
+
+static void every_format_withstands_it(void **state)
+{
+    static const char *const files[] = {"data.npz", "data.csv.gz", "data.svm", "data.arff"};
+    int64_t failures = 0;
+    write_data();
+    assert_int_equal(system("gzip -kf data.csv && printf '1 1:2 2:3\\n2 2:1\\n1 1:4\\n' > data.svm"
+                            " && printf '@relation r\\n@attribute a real\\n@attribute b {u,v}\\n"
+                            "@attribute c {x,y}\\n@data\\n1,u,x\\n2,v,y\\n3,u,x\\n' > data.arff"),
+                     0);
+    for (size_t i = 0; i < sizeof files / sizeof files[0]; i++) {
+        sweep(files[i], "identity", &failures);
+    }
+    report(failures);
+}
+
+/* ---- From Lua, whose own allocations fail too ---- */
+
+static const char script[] =
+    "local toise = ...\n"
+    "local cauchy = toise.define.loss{ name = 'cauchy', evaluate = function(t, p)\n"
+    "  return (p + 1) * (1 + t):log(), (p + 1) / (1 + t)\n"
+    "end }\n"
+    "return function()\n"
+    "  local train, test = toise.load('data.csv'):split{ train = 0.7 }\n"
+    "  local optimizer = toise.optimizer.lbfgs{ max_iterations = 2 }\n"
+    "  local rgml = toise.learner.rgml{ loss = cauchy(), optimizer = optimizer }\n"
+    "  toise.learner.pipeline{ rgml, toise.learner.knn{ k = 1 } }:fit(train):save('model.npz')\n"
+    "  local model = toise.load_model('model.npz')\n"
+    "  return table.concat(model:predict(test)) .. model:transform(test).x:sum()\n"
+    "    .. #model.report.stages\n"
+    "end";
+
+static toise_status run_in_lua(const void *subject, uint64_t *result)
+{
+    lua_State *L = (lua_State *)subject;
+    const int64_t used = toise_memory_used(toise_lua_context(L));
+    lua_pushvalue(L, 1);
+    faults.armed = true;
+    const int outcome = lua_pcall(L, 0, 1, 0);
+    faults.armed = false;
+    toise_set_error(context, "%s", lua_tostring(L, -1));
+    *result = toise_value_hash(toise_string(lua_tostring(L, -1)), 0);
+    lua_settop(L, 1);
+    lua_gc(L, LUA_GCCOLLECT);
+    lua_gc(L, LUA_GCCOLLECT);
+    if (toise_memory_used(toise_lua_context(L)) > used) {
+        return TOISE_FAIL(context, TOISE_INVALID, "an object leaks");
+    }
+    return outcome == LUA_OK ? TOISE_OK : TOISE_NO_MEMORY;
+}
+
+/* After one failure Lua collects its garbage and tries again, so failures must also last. */
+static void a_script_withstands_it(void **state)
+{
+    write_data();
+    lua_State *L = luaL_newstate();
+    luaL_openlibs(L);
+    assert_int_equal(luaL_loadstring(L, script), LUA_OK);
+    assert_int_equal(toise_lua_open(L, toise_prefix(context)), LUA_OK);
+    assert_int_equal(lua_pcall(L, 1, 1, 0), LUA_OK);
+    assert_ok(toise_configure(toise_lua_context(L), "threads", "1"));
+    report(fail_in_turn("the script", run_in_lua, L, false) +
+           fail_in_turn("the script, for good", run_in_lua, L, true));
+    lua_close(L);
+}
+
+RUN_TESTS(TEST(every_learner_withstands_it), TEST(the_other_parts_withstand_it),
+          TEST(every_format_withstands_it), TEST(a_script_withstands_it));

@@ -1,0 +1,104 @@
+-- `toise check` on plugins in C: each template, broken on purpose in one place.
+local tap = require "support.tap"
+local core = require "toise.core"
+
+local built = 0
+
+-- Builds the template of a kind with each old text replaced by the new one that follows it.
+local function build(kind, ...)
+  local source = tap.read(("lua/templates/%s.c"):format(kind)):gsub("PLUGIN_NAME", "mine")
+  local edits = { ... }
+  for i = 1, #edits, 2 do
+    local first, last = source:find(edits[i], 1, true)
+    assert(first, "the template no longer holds " .. edits[i])
+    source = source:sub(1, first - 1) .. edits[i + 1] .. source:sub(last + 1)
+  end
+  built = built + 1
+  local folder = tap.file(tostring(built))
+  local _, errors, status = tap.shell(
+    ("mkdir '%s' && cc -shared -fPIC -Icore/include '%s' -L'%s/lib' -ltoise -lm -o '%s/mine.so'")
+      :format(folder, tap.file("mine.c", source), core.prefix, folder))
+  assert(status == 0, errors)
+  return folder .. "/mine.so"
+end
+
+local function check(path, flags)
+  return tap.shell(("toise check '%s' %s"):format(path, flags or ""))
+end
+
+tap.test("a sound plugin gives a plan, a line for each law, and status 0", function()
+  local output, errors, status = check(build("loss"))
+  local _, passed = output:gsub("\nok %d+ %- ", "")
+  tap.equal({ status, errors }, { 0, "" })
+  tap.equal(tonumber(output:match("^1%.%.(%d+)")), passed)
+  tap.contains(output, "loss.mine", "its slope is the derivative of its value")
+end)
+
+tap.test("options can be given", function()
+  local path = build("loss", "weight / (width + ", "weight / (1 + ")
+  tap.equal(select(3, check(path)), 0)
+  local output, _, status = check(path, "--options '{ width = 2 }'")
+  tap.equal(status, 1)
+  tap.contains(output, "width = 2", "not ok")
+end)
+
+tap.test("a file that is no plugin fails with the reason", function()
+  local output, _, status = check(tap.file("text.so", "no plugin"))
+  tap.equal(status, 1)
+  tap.contains(output, "not ok 1 - ", "text.so")
+end)
+
+local DESCRIPTOR = "TOISE_LOSS(mine, "
+
+-- What is wrong; the kind; the law that must fail; what its message says; the edits.
+local FAULTS = {
+  { "another ABI major", "loss", "loads", "ABI 2",
+    DESCRIPTOR, DESCRIPTOR .. ".abi_major = 2, " },
+  { "a short struct", "loss", "loads", "short",
+    DESCRIPTOR, DESCRIPTOR .. ".size = 40, " },
+  { "a missing slot", "manifold", "loads", "retract", ".retract = retract,", "" },
+  { "a wrong slope", "loss", "derivative", "lost factor", "= weight / (", "= 1.001 * weight / (" },
+  { "a false flag", "loss", "scale-invariant", "drop the flag",
+    DESCRIPTOR, DESCRIPTOR .. ".flags = TOISE_SCALE_INVARIANT, " },
+  { "a loop that stops short", "loss", "fill", "write every item",
+    "i < block->count", "i + 1 < block->count" },
+  { "a loop that goes too far", "loss", "fill", "more were written",
+    "return TOISE_OK;", "block->slope[block->count] = 0; return TOISE_OK;" },
+  { "a changed input", "loss", "untouched", "wrote to distance2",
+    "return TOISE_OK;", "*(double *)block->distance2 += 1; return TOISE_OK;" },
+  { "a static variable", "loss", "same bits", "keep nothing between calls",
+    "return TOISE_OK;", "static int calls; block->value[0] += calls++; return TOISE_OK;" },
+  { "a false by_label", "generator", "labels alone", "drop the flag by_label",
+    ".points = points", ".points = points, .flags = TOISE_BY_LABEL" },
+  { "a wrong Riemannian gradient", "manifold", "Riemannian", "`inner` and `retract`",
+    "call->point[diagonal(call, i)] * toise_row", "toise_row" },
+  { "a retraction that ignores its step", "manifold", "retract", "step of 0",
+    "call->step * call->tangent[i]", "call->tangent[i]" },
+  { "a wrong gradient of distance2", "manifold", "both its gradients", "sign is wrong",
+    "-2 * gap", "2 * gap" },
+  { "a false unit_determinant", "manifold", "determinant 1", "drop the flag",
+    "| TOISE_AXIS_ALIGNED", "| TOISE_UNIT_DETERMINANT" },
+  { "a step uphill", "optimizer", "fill", "downhill",
+    "= -search->gradient[i]", "= search->gradient[i]" },
+  { "a changed gradient", "optimizer", "untouched", "wrote to last_gradient",
+    "change = search->state", "change = (double *)search->last_gradient" },
+  { "a wrong gradient", "objective", "its gradient", "slope 1.0", "= 2 * slope", "= slope" },
+  { "a tile taken to have no gaps", "kernel", "fill", "toise_row",
+    "toise_row(tile->values, i)", "tile->values.data + i * tile->values.columns" },
+  { "a distance for a kernel", "kernel", "semidefinite", "not a distance", "1 / (1 + ", "(" },
+  { "a NaN that spreads", "learner", "missing values", "finite",
+    "TOISE_NEEDS_LABELS, .", "TOISE_NEEDS_LABELS | TOISE_TAKES_MISSING, .", "varies ?", "1 ?" },
+}
+
+for _, fault in ipairs(FAULTS) do
+  local what, kind, law, advice = table.unpack(fault)
+  tap.test(("%s is caught in a %s"):format(what, kind), function()
+    local output, _, status = check(build(kind, table.unpack(fault, 5)))
+    tap.equal(status, 1)
+    local failure = output:match("not ok [^\n]*" .. law:gsub("%p", "%%%0") .. "[^\n]*\n#[^\n]*")
+    tap.ok(failure, output)
+    tap.contains(failure, advice)
+  end)
+end
+
+tap.done()
