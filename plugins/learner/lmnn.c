@@ -1,6 +1,6 @@
 /* `minimize` with the objective lmnn. */
-#include "support/embedding.h"
-#include "support/margins.h"
+#include "support/embedding/embedding.h"
+#include "support/margins/margins.h"
 
 typedef struct {
     embedding_options embedding;
@@ -17,4 +17,5 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     return fit_embedding(context, self, objective, fitting);
 }
 
-TOISE_LEARNER(lmnn, .help = "Large-margin nearest neighbours", .flags = TOISE_NEEDS_LABELS, .options = options, .fit = fit);
+TOISE_LEARNER(lmnn, .help = "Large-margin nearest neighbours", .flags = TOISE_NEEDS_LABELS,
+              .options = options, .fit = fit);

@@ -1,5 +1,5 @@
 /* `minimize` with the objective mcml. */
-#include "support/embedding.h"
+#include "support/embedding/embedding.h"
 
 static const toise_option options[] = {EMBEDDING_OPTIONS, {0}};
 
@@ -10,4 +10,5 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     return fit_embedding(context, self, objective, fitting);
 }
 
-TOISE_LEARNER(mcml, .help = "Maximally collapsing metric learning", .flags = TOISE_NEEDS_LABELS, .options = options, .fit = fit);
+TOISE_LEARNER(mcml, .help = "Maximally collapsing metric learning", .flags = TOISE_NEEDS_LABELS,
+              .options = options, .fit = fit);

@@ -1,5 +1,5 @@
 /* Any objective of the embedded rows, over linear maps on any manifold. */
-#include "support/embedding.h"
+#include "support/embedding/embedding.h"
 
 typedef struct {
     embedding_options embedding;

@@ -1,7 +1,7 @@
-/* Large-margin nearest neighbours (Weinberger and Saul, 2009). See support/margins.h for the loss,
- * and support/shortlists.h for the active set. */
-#include "support/margins.h"
-#include "support/shortlists.h"
+/* Large-margin nearest neighbours (Weinberger and Saul, 2009). See support/margins/margins.h for
+ * the loss, and support/sweep/shortlists.h for the active set. */
+#include "support/margins/margins.h"
+#include "support/sweep/shortlists.h"
 
 #include <toise/objective.h>
 

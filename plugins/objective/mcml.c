@@ -2,7 +2,7 @@
  * Kullback-Leibler divergence from the uniform law on its m classmates to its soft-max, which is
  *
  *     log sum_j exp(-d_ij^2) - log m + the mean of d_ij^2 over classmates. */
-#include "support/softmax.h"
+#include "support/softmax/softmax.h"
 
 static softmax_term rule(softmax_row row)
 {

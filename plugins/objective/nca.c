@@ -1,8 +1,7 @@
 /* Neighbourhood components analysis (Goldberger, Roweis, Hinton and Salakhutdinov, 2004): minus the
  * expected number of rows that get their own class from a neighbour drawn by the soft-max. */
-#include "support/softmax.h"
+#include "support/softmax/softmax.h"
 
-#include <stdlib.h>
 #include <toise/neighbors.h>
 
 /* At the start a row draws from about this many neighbours. With far fewer there is no gradient,
@@ -37,7 +36,7 @@ static toise_status start_scale(const void *self, toise_context *context, toise_
     for (int64_t i = 0; i < z.rows; i++) {
         gap2 += (lookup.distances2[i * k + k - 1] - lookup.distances2[i * k + 1]) / (double)z.rows;
     }
-    binding->scale = gap2 > 1e-24 ? sqrt(atof(getenv("GAP") ? getenv("GAP") : "1") / gap2) : 1;
+    binding->scale = gap2 > 1e-24 ? 1 / sqrt(gap2) : 1;
     return TOISE_OK;
 }
 

@@ -2,7 +2,7 @@
 #ifndef CHI2_LMNN_CHI2_H
 #define CHI2_LMNN_CHI2_H
 
-#include "support/margins.h"
+#include "support/margins/margins.h"
 
 #include <float.h>
 #include <toise/simd.h>

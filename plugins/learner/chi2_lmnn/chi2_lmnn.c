@@ -6,7 +6,7 @@
 #include "chi2.h"
 #include "histograms.h"
 #include "mixer.h"
-#include "support/embedding.h"
+#include "support/embedding/embedding.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

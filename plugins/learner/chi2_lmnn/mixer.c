@@ -11,7 +11,8 @@ toise_status mixer_add_stage(toise_context *context, toise_fitting *fitting, con
         TOISE_TRY(toise_map_set_matrix(context, state, "ranges", self->ranges));
     }
     TOISE_TRY(toise_map_set_matrix(context, state, "components", self->components));
-    TOISE_TRY(voters_save(context, state, fitting->data, self->voters.rows, self->voters.electorate.k));
+    TOISE_TRY(
+        voters_save(context, state, fitting->data, self->voters.rows, self->voters.electorate.k));
     return toise_add_stage(context, fitting, state);
 }
 

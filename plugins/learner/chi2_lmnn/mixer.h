@@ -3,7 +3,7 @@
 #ifndef CHI2_LMNN_MIXER_H
 #define CHI2_LMNN_MIXER_H
 
-#include "support/voters.h"
+#include "support/margins/voters.h"
 
 typedef struct {
     voters voters;

@@ -1,8 +1,8 @@
 /* Gradient-boosted LMNN (Kedem, Tyree, Weinberger, Sha and Lanckriet, 2012): LMNN's linear map,
  * plus regression trees that are each fitted to the gradient of LMNN's objective. */
 #include "forest.h"
-#include "support/embedding.h"
-#include "support/margins.h"
+#include "support/embedding/embedding.h"
+#include "support/margins/margins.h"
 #include "tree.h"
 
 #include <toise/objective.h>
@@ -138,8 +138,9 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     const int64_t count = grown.columns.rows;
     TOISE_TRY(toise_map_set(context, fitting->report, "trees", toise_number((double)count)));
     TOISE_TRY(toise_map_set(context, fitting->report, "tree_costs", toise_list_value(costs)));
-    return count > 0 ? forest_add_stage(context, fitting, &grown)
-                     : toise_add_linear_stage(context, fitting, linear.mean, NULL, &linear.components);
+    return count > 0
+               ? forest_add_stage(context, fitting, &grown)
+               : toise_add_linear_stage(context, fitting, linear.mean, NULL, &linear.components);
 }
 
 TOISE_LEARNER(gb_lmnn, .help = "LMNN's map, bent by gradient-boosted regression trees",

@@ -3,7 +3,7 @@
 #ifndef MM_LMNN_LOCAL_MAPS_H
 #define MM_LMNN_LOCAL_MAPS_H
 
-#include "support/voters.h"
+#include "support/margins/voters.h"
 
 typedef struct {
     voters voters;

@@ -3,8 +3,8 @@
  * which keeps them comparable, plus lambda |A_c - I|^2, which keeps a small class near the shared
  * metric. */
 #include "local_maps.h"
-#include "support/embedding.h"
-#include "support/margins.h"
+#include "support/embedding/embedding.h"
+#include "support/margins/margins.h"
 
 #include <toise/minimize.h>
 

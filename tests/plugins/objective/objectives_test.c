@@ -14,7 +14,8 @@ static double distance2(toise_matrix z, int64_t i, int64_t j)
 {
     double sum = 0;
     for (int64_t c = 0; c < z.columns; c++) {
-        sum += (toise_row(z, i)[c] - toise_row(z, j)[c]) * (toise_row(z, i)[c] - toise_row(z, j)[c]);
+        sum +=
+            (toise_row(z, i)[c] - toise_row(z, j)[c]) * (toise_row(z, i)[c] - toise_row(z, j)[c]);
     }
     return sum;
 }
@@ -130,7 +131,7 @@ static toise_matrix combine(double scale, toise_matrix a, double step, toise_mat
 }
 
 /* Rows, columns, classes: ragged groups and vectors, and classes of one row to many. */
-static const int64_t shapes[][3] = {{3, 2, 2},  {17, 1, 2}, {30, 5, 20},
+static const int64_t shapes[][3] = {{3, 2, 2},  {17, 1, 2},   {30, 5, 20},
                                     {64, 8, 3}, {101, 19, 4}, {230, 3, 2}};
 
 static void values_follow_the_formulas_under_every_instruction_set(void **state)
@@ -198,8 +199,8 @@ static void the_active_set_never_misses_a_pair_as_the_rows_move(void **state)
         toise_binding *binding = bind(which, data);
         toise_matrix z = combine(8, data->x, 0, data->x);
         for (int step = 0; step < 45; step++) {
-            const toise_matrix map = combine(step % 9 == 8 ? 0.3 : 0.03, random_matrix(3, 3), 0,
-                                             zeros(3, 3));
+            const toise_matrix map =
+                combine(step % 9 == 8 ? 0.3 : 0.03, random_matrix(3, 3), 0, zeros(3, 3));
             const toise_matrix moved = combine(1, z, 0.01, random_matrix(400, 3));
             toise_multiply_add(context, TOISE_AB, 1, z, map, moved);
             z = moved;
@@ -236,8 +237,9 @@ static void rows_that_overflow_are_outside_the_domain(void **state)
     const toise_matrix huge = combine(1e200, data->x, 0, data->x);
     for (int which = 0; which < OBJECTIVES; which++) {
         double value;
-        assert_fails(toise_objective_evaluate(context, bind(which, data), huge, &value, zeros(20, 2)),
-                     TOISE_DOMAIN, "too far apart");
+        assert_fails(
+            toise_objective_evaluate(context, bind(which, data), huge, &value, zeros(20, 2)),
+            TOISE_DOMAIN, "too far apart");
     }
 }
 

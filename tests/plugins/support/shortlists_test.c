@@ -1,5 +1,5 @@
 #include "support/harness.h"
-#include "support/shortlists.h"
+#include "support/sweep/shortlists.h"
 
 #include <toise/linalg.h>
 

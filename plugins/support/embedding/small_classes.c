@@ -1,4 +1,4 @@
-#include "support/small_classes.h"
+#include "support/embedding/small_classes.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "support/softmax_loops.h"
+#include "support/softmax/softmax_loops.h"
 
 static void find_nearest(const sweep_tile *tile, softmax_sums *sums)
 {

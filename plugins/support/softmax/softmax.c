@@ -1,7 +1,7 @@
-#include "support/softmax.h"
+#include "support/softmax/softmax.h"
 
-#include "support/small_classes.h"
-#include "support/softmax_loops.h"
+#include "support/embedding/small_classes.h"
+#include "support/softmax/softmax_loops.h"
 
 typedef struct {
     sweep sweep;

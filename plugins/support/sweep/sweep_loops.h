@@ -2,7 +2,7 @@
 #ifndef SUPPORT_SWEEP_LOOPS_H
 #define SUPPORT_SWEEP_LOOPS_H
 
-#include "support/sweep.h"
+#include "support/sweep/sweep.h"
 
 #include <toise/simd.h>
 

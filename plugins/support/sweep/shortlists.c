@@ -4,7 +4,7 @@
  *     |z_i - z_j| >= s |z0_i - z0_j| - |e_i| - |e_j|.
  *
  * When a linear map is being learned E is almost nil, however far the rows travel together. */
-#include "support/shortlists.h"
+#include "support/sweep/shortlists.h"
 
 #include <toise/linalg.h>
 #include <toise/vector.h>

@@ -4,7 +4,7 @@
 #ifndef SUPPORT_SHORTLISTS_H
 #define SUPPORT_SHORTLISTS_H
 
-#include "support/sweep_loops.h"
+#include "support/sweep/sweep_loops.h"
 
 typedef struct shortlists shortlists;
 

@@ -1,7 +1,7 @@
-#include "support/margins.h"
+#include "support/margins/margins.h"
 
-#include "support/hinges.h"
-#include "support/small_classes.h"
+#include "support/embedding/small_classes.h"
+#include "support/margins/hinges.h"
 
 #include <inttypes.h>
 #include <toise/neighbors.h>

@@ -1,4 +1,4 @@
-#include "support/grouping.h"
+#include "support/sweep/grouping.h"
 
 #include <stdlib.h>
 #include <toise/vector.h>

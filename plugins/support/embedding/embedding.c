@@ -1,6 +1,6 @@
 /* The minimiser works on a matrix P with entries near 1, and on the objective's value for each row,
  * so that neither its steps nor its tolerance depend on the data's units or size. */
-#include "support/embedding.h"
+#include "support/embedding/embedding.h"
 
 #include "support/axes.h"
 #include "support/moments.h"

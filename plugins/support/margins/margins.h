@@ -7,7 +7,7 @@
 #ifndef SUPPORT_MARGINS_H
 #define SUPPORT_MARGINS_H
 
-#include "support/sweep.h"
+#include "support/sweep/sweep.h"
 
 #include <toise/plugin.h>
 

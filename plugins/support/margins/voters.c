@@ -1,4 +1,4 @@
-#include "support/voters.h"
+#include "support/margins/voters.h"
 
 enum { BLOCK = 128 }; /* Queries searched at once. */
 

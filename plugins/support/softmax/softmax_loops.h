@@ -2,7 +2,7 @@
 #ifndef SUPPORT_SOFTMAX_LOOPS_H
 #define SUPPORT_SOFTMAX_LOOPS_H
 
-#include "support/sweep_loops.h"
+#include "support/sweep/sweep_loops.h"
 
 /* A term this much farther than the nearest, in squared distance, is 2e-16 of it. */
 #define SOFTMAX_RANGE 36.0
@@ -16,8 +16,8 @@ typedef struct {
 } softmax_sums;
 
 typedef struct {
-    /* Turns each d into exp(nearest2 - d), or 0 past the range, and sums those. May drop the partners
-     * that have only zeros. */
+    /* Turns each d into exp(nearest2 - d), or 0 past the range, and sums those. May drop the
+     * partners that have only zeros. */
     void (*exponentiate)(const sweep *rows, sweep_tile *tile, softmax_sums *sums);
     /* Multiplies each value by its row's factor for classmates, or for others. */
     void (*scale)(const sweep *rows, sweep_tile *tile, const double *classmate_factors,

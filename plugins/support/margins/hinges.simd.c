@@ -1,4 +1,4 @@
-#include "support/hinges.h"
+#include "support/margins/hinges.h"
 
 static void weigh(sweep_tile *tile, double push, int64_t k, const double *bounds,
                   double *violations)

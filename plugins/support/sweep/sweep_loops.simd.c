@@ -1,6 +1,6 @@
 /* Three small matrix products, each with its sums in a dozen registers. The rows of a group lie
  * across the lanes, so partners are read where they are, without packing. */
-#include "support/sweep_loops.h"
+#include "support/sweep/sweep_loops.h"
 
 enum {
     STRIP = 12 / GROUP_VECTORS, /* Partners, or columns, taken at once against a whole group. */

@@ -1,4 +1,4 @@
-#include "support/softmax_loops.h"
+#include "support/softmax/softmax_loops.h"
 
 static bool are_classmates(const sweep *rows, const sweep_tile *tile, int64_t g, int64_t j)
 {

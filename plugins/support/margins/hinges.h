@@ -2,7 +2,7 @@
 #ifndef SUPPORT_HINGES_H
 #define SUPPORT_HINGES_H
 
-#include "support/sweep_loops.h"
+#include "support/sweep/sweep_loops.h"
 
 typedef struct {
     /* Weighs a tile for push max(0, bound - d), summed over k bounds for each row of the group, and

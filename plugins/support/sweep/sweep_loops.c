@@ -1,4 +1,4 @@
-#include "support/sweep_loops.h"
+#include "support/sweep/sweep_loops.h"
 
 static double distance2(toise_matrix z, int64_t i, int64_t j)
 {

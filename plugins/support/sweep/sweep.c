@@ -1,7 +1,7 @@
-#include "support/sweep.h"
+#include "support/sweep/sweep.h"
 
-#include "support/grouping.h"
-#include "support/shortlists.h"
+#include "support/sweep/grouping.h"
+#include "support/sweep/shortlists.h"
 
 #include <toise/parallel.h>
 #include <toise/vector.h>
