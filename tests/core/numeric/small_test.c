@@ -1,6 +1,10 @@
 /* The kernels for small matrices, against BLAS and LAPACK under each instruction set. */
 #include "support/harness.h"
 
+#include <math.h>
+#include <toise/linalg.h>
+#include <toise/vector.h>
+
 static const int64_t orders[] = {1, 2, 3, 4, 5, 7, 8, 13, 16, 18, 33, 50, 63, 64, 65};
 enum { ORDERS = sizeof orders / sizeof *orders };
 
