@@ -10,12 +10,17 @@
 #include <omp.h>
 #include <toise/linalg.h>
 
+static inline int blas_threads(const toise_context *context, double work)
+{
+    return work < 4e6 ? 1 : toise_threads(context);
+}
+
 /* OpenBLAS follows the calling thread's OpenMP setting, which belongs to the host: each call sets
  * it, and puts it back with blas_end. Its own setter is not safe beside a running call. */
 static inline int blas_begin(const toise_context *context, double work)
 {
     const int before = omp_get_max_threads();
-    const int wanted = work < 4e6 ? 1 : toise_threads(context);
+    const int wanted = blas_threads(context, work);
     if (wanted != before) {
         omp_set_num_threads(wanted);
     }

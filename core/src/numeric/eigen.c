@@ -1,5 +1,6 @@
 /* Eigenvalues of symmetric matrices, and the functions of a matrix that follow from them. */
 #include "numeric/blas.h"
+#include "numeric/small.h"
 
 #include <math.h>
 #include <toise/vector.h>
@@ -27,6 +28,13 @@ static toise_status eigen(toise_context *context, toise_matrix a, double *values
                           toise_matrix vectors)
 {
     TOISE_TRY(check(context, a));
+    if (is_small(context, a.rows)) {
+        const small_eigen_kernels *kernels = TOISE_SIMD_SELECT(context, small_eigen);
+        double *room =
+            toise_scratch_raw(context, 2 * a.rows * (a.rows + SIMD_WIDEST), sizeof *room);
+        return room ? converged(context, kernels->eigen(a, values, vectors, room))
+                    : TOISE_NO_MEMORY;
+    }
     toise_copy(a, vectors);
     const int size = (int)a.rows;
     const int stride = blas_stride(vectors);

@@ -1,11 +1,25 @@
 /* Products of matrices, and triangular systems. */
 #include "numeric/blas.h"
+#include "numeric/small.h"
+
+/* At most one side is long, and BLAS would not share the work between threads. */
+static bool is_small_product(const toise_context *context, toise_matrix c, int64_t inner,
+                             double work)
+{
+    return is_small(context, c.columns) && c.rows > 0 && inner > 0 &&
+           (c.rows <= SMALL_ORDER || inner <= SMALL_ORDER) && blas_threads(context, work) == 1;
+}
 
 static void general_product(toise_context *context, toise_product product, double factor,
                             toise_matrix a, toise_matrix b, double keep, toise_matrix c)
 {
     const int64_t inner = product == TOISE_ATB ? a.rows : a.columns;
-    const int before = blas_begin(context, 2.0 * (double)(c.rows * c.columns) * (double)inner);
+    const double work = 2.0 * (double)(c.rows * c.columns) * (double)inner;
+    if (is_small_product(context, c, inner, work)) {
+        TOISE_SIMD_SELECT(context, small)->multiply(product, factor, a, b, keep != 0, c);
+        return;
+    }
+    const int before = blas_begin(context, work);
     cblas_dgemm(CblasRowMajor, product == TOISE_ATB ? CblasTrans : CblasNoTrans,
                 product == TOISE_ABT ? CblasTrans : CblasNoTrans, (int)c.rows, (int)c.columns,
                 (int)inner, factor, a.data, blas_stride(a), b.data, blas_stride(b), keep, c.data,
@@ -38,7 +52,11 @@ static void lower_gram(toise_context *context, toise_product product, double fac
 
 void toise_gram(toise_context *context, toise_product product, toise_matrix a, toise_matrix c)
 {
-    lower_gram(context, product, 1, a, 0, c);
+    if (is_small(context, a.rows) && is_small(context, a.columns)) {
+        toise_multiply(context, product, a, a, c);
+    } else {
+        lower_gram(context, product, 1, a, 0, c);
+    }
     toise_mirror(c);
 }
 

@@ -18,11 +18,9 @@ typedef struct {
 } small_kernels;
 
 typedef struct {
-    /* `room` is for SMALL_EIGEN_ROOM doubles. False if it does not converge. */
+    /* `room` is for two matrices like `a`, padded. False if it does not converge. */
     bool (*eigen)(toise_matrix a, double *values, toise_matrix vectors, double *room);
 } small_eigen_kernels;
-
-enum { SMALL_EIGEN_ROOM = 2 * SMALL_ORDER * SMALL_ORDER };
 
 TOISE_SIMD_DECLARE(small_kernels, small);
 TOISE_SIMD_DECLARE(small_eigen_kernels, small_eigen);

@@ -184,8 +184,8 @@ static bool eigen(toise_matrix a, double *values, toise_matrix vectors, double *
     for (int64_t i = 0; i < a.rows; i++) {
         int64_t rank = 0;
         for (int64_t j = 0; j < a.rows; j++) {
-            rank += j < i ? form.diagonal[j] <= form.diagonal[i]
-                          : form.diagonal[j] < form.diagonal[i];
+            rank +=
+                j < i ? form.diagonal[j] <= form.diagonal[i] : form.diagonal[j] < form.diagonal[i];
         }
         values[rank] = unit * form.diagonal[i];
         memcpy(toise_row(vectors, rank), toise_row(form.basis, i), (size_t)a.rows * sizeof(double));
