@@ -17,4 +17,9 @@ toise_status leading_axes(toise_context *context, toise_matrix symmetric, int64_
 toise_status principal_axes(toise_context *context, toise_matrix x, const double *mean,
                             int64_t most, axes *found);
 
+/* The axes as columns, in scratch; `whiten` divides each by the root of its value. With no axis it
+ * is one column of zeros. */
+toise_status axes_components(toise_context *context, const axes *found, bool whiten,
+                             toise_matrix *components);
+
 #endif
