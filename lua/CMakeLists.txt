@@ -21,7 +21,7 @@ target_include_directories(lua_core PRIVATE include src)
 # The tables of functions leave out the field that few of them set.
 target_compile_options(lua_core PRIVATE -Wno-missing-field-initializers)
 # nodelete: a host may keep a part written in Lua, whose slots are here, after closing the state.
-target_link_options(lua_core PRIVATE LINKER:-z,nodelete LINKER:-z,lazy)
+target_link_options(lua_core PRIVATE LINKER:-z,nodelete)
 
 # What a host with its own lua_State compiles against.
 add_library(toise_lua_host INTERFACE)

@@ -1,4 +1,5 @@
-/* The toise program: a Lua state that runs toise.cli, and Ctrl-C. */
+/* The toise program: a Lua state that runs toise.cli, Ctrl-C, and the exit status. */
+#include <errno.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -6,7 +7,7 @@
 #include <toise/lua.h>
 #include <unistd.h>
 
-enum { INTERRUPTED_STATUS = 128 + SIGINT, SECONDS_TO_STOP = 2 };
+enum { INTERRUPTED_STATUS = 128 + SIGINT, SECONDS_TO_STOP = 1 };
 
 /* A signal handler reaches only globals. */
 static volatile sig_atomic_t interrupted;
@@ -45,6 +46,30 @@ static bool is_interrupted(void *host)
     return interrupted;
 }
 
+/* Lua's print ignores a full disk. This also runs when a script calls os.exit. */
+static void check_output(int status, void *unused)
+{
+    errno = 0;
+    if (status == EXIT_SUCCESS && (fflush(stdout) != 0 || ferror(stdout))) {
+        fprintf(stderr, "toise: cannot write to standard output%s%s\n", errno ? ": " : "",
+                errno ? strerror(errno) : "");
+        _exit(EXIT_FAILURE);
+    }
+}
+
+/* A LUA_PATH without ";;" would hide argparse. */
+static void keep_default_path(lua_State *L)
+{
+    lua_getglobal(L, LUA_LOADLIBNAME);
+    lua_getfield(L, -1, "path");
+    const char *path = lua_tostring(L, -1);
+    if (!strstr(path, LUA_PATH_DEFAULT)) {
+        lua_pushfstring(L, "%s;%s", path, LUA_PATH_DEFAULT);
+        lua_setfield(L, -3, "path");
+    }
+    lua_pop(L, 2);
+}
+
 /* The program is PREFIX/bin/toise. */
 static void open_module(lua_State *L)
 {
@@ -66,6 +91,7 @@ static int run_command(lua_State *L)
 {
     char **arguments = lua_touserdata(L, 1);
     luaL_openlibs(L);
+    keep_default_path(L);
     open_module(L);
     lua_getglobal(L, "require");
     lua_pushliteral(L, "toise.cli");
@@ -88,6 +114,7 @@ int main(int count, char **arguments)
         return EXIT_FAILURE;
     }
     running = L;
+    on_exit(check_output, NULL);
     /* Without SA_RESTART, so that a wait for input ends too. */
     const struct sigaction action = {.sa_handler = interrupt};
     sigaction(SIGINT, &action, NULL);

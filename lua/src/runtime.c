@@ -1,7 +1,5 @@
-/* Limits, hooks, and what a program asks of its surroundings. */
+/* Limits, the clock and the hooks. */
 #include "session.h"
-
-#include <unistd.h>
 
 static int limits(lua_State *L, toise_context *context)
 {
@@ -84,22 +82,8 @@ static int interrupted(lua_State *L, toise_context *context)
     return 1;
 }
 
-static int is_terminal(lua_State *L, toise_context *context)
-{
-    const luaL_Stream *stream = luaL_testudata(L, 1, LUA_FILEHANDLE);
-    lua_pushboolean(L, stream && stream->closef && isatty(fileno(stream->f)));
-    return 1;
-}
-
 const lua_function runtime_functions[] = {
-    {"configure", configure},
-    {"limits", limits},
-    {"clock", clock_seconds},
-    {"type", type_name},
-    {"on_warning", on_warning},
-    {"on_progress", on_progress},
-    {"warn", warn},
-    {"interrupted", interrupted},
-    {"is_terminal", is_terminal},
-    {0},
+    {"configure", configure}, {"limits", limits},           {"clock", clock_seconds},
+    {"type", type_name},      {"on_warning", on_warning},   {"on_progress", on_progress},
+    {"warn", warn},           {"interrupted", interrupted}, {0},
 };

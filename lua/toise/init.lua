@@ -79,7 +79,9 @@ for _, kind in ipairs(core.kinds) do
 end
 
 -- Each of these is the module toise.NAME, loaded when it is first used.
-local lazy = { check = true, define = true, experiment = true, grid = true, plot = true }
+local lazy = {
+  check = true, define = true, experiment = true, grid = true, merge = true, mpi = true, plot = true,
+}
 
 return setmetatable(toise, {
   __index = function(_, name)

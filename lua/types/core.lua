@@ -233,4 +233,11 @@ function core.interrupted() end
 ---@return boolean
 function core.is_terminal(file) end
 
+---What a path names, without opening it; nil and the reason if that is nothing. Two paths with one
+---`identity` name one file.
+---@param path string
+---@return { type: "file"|"folder"|"stream", identity: string, writable: boolean }?
+---@return string? reason
+function core.stat(path) end
+
 return core

@@ -1,30 +1,46 @@
--- The command line.
+-- The command line: finds the command, parses its arguments, and turns its end into a status.
 local core = require "toise.core"
+local output = require "toise.cli.output"
+local parser = require "toise.cli.parser"
 
 local cli = {}
 
----Runs one command.
----@param args string[]
----@return integer status
-function cli.main(args)
-  if args[1] == "--version" then
-    print("toise " .. core.version)
+local FAILED, WRONG_CALL = 1, 2
+
+local function dispatch(name, words)
+  if name == "--version" then
+    output.line("toise " .. core.version)
     return 0
-  elseif args[1] ~= "run" or not args[2] then
-    io.stderr:write("Usage: toise run SCRIPT [ARGS...]\n")
-    return 2
+  elseif name == "--help" or name == "-h" then
+    output.line(parser.overview())
+    return 0
+  elseif not name then
+    io.stderr:write(parser.overview(), "\n")
+    return WRONG_CALL
   end
-  core.on_warning(function(message)
-    io.stderr:write("toise: warning: ", message, "\n")
-  end)
-  _G.arg = table.move(args, 2, #args, 0, {})
-  local ok, problem = xpcall(function()
-    assert(loadfile(args[2]))(table.unpack(args, 3))
-  end, debug.traceback)
-  if not ok and not core.interrupted() then
-    io.stderr:write("toise: ", tostring(problem), "\n")
+  local arguments, problem = parser.parse(name, words)
+  if not arguments then
+    output.complain(problem)
+    return WRONG_CALL
   end
-  return ok and 0 or 1
+  core.configure{ threads = arguments.threads }
+  core.on_warning(output.warn)
+  local status = parser.command(name).run(arguments)
+  output.flush()
+  return status or 0
+end
+
+---Runs one command.
+---@param words string[] The command's name, and its arguments.
+---@return integer status
+function cli.main(words)
+  local ok, result = pcall(dispatch, words[1], table.move(words, 2, #words, 1, {}))
+  if ok then
+    return result
+  elseif not core.interrupted() then
+    output.complain(tostring(result))
+  end
+  return FAILED
 end
 
 return cli

@@ -1,0 +1,85 @@
+-- What the commands write: results on standard output, and messages on standard error.
+local core = require "toise.core"
+
+local output = { WIDTH = 80 }
+
+local function written(ok, problem)
+  if not ok then
+    error("cannot write to standard output: " .. problem, 0)
+  end
+end
+
+---Writes a line of the results.
+---@param text? string
+function output.line(text)
+  written(io.stdout:write(text or "", "\n"))
+end
+
+function output.flush()
+  written(io.stdout:flush())
+end
+
+local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t" }
+
+---A file's text on one line, with nothing that a terminal would obey.
+---@param text string
+---@return string
+function output.printable(text)
+  return (text:gsub("[\0-\31\127]", function(character)
+    return ESCAPES[character] or ("\\x%02x"):format(character:byte())
+  end))
+end
+
+---Writes a line to standard error, after the results so far.
+---@param text string
+function output.note(text)
+  output.flush()
+  io.stderr:write(output.printable(text) .. "\n")
+end
+
+-- The library names an option as `missing`, where the user of a command types --missing.
+local function with_flags(message)
+  for _, option in ipairs(core.load_options()) do
+    message = message:gsub("`" .. option.name .. "`", "--" .. option.name)
+  end
+  return message
+end
+
+---@param message string
+function output.warn(message)
+  output.note("toise: warning: " .. with_flags(message))
+end
+
+---Writes an error as one line, without a position in toise's own modules.
+---@param message string
+function output.complain(message)
+  message = message:gsub("^[^\n]-/toise/[%w_/]+%.lua:%d+: ", "", 1)
+  io.stderr:write("toise: " .. output.printable(with_flags(message)) .. "\n")
+end
+
+---"1 row", "2 rows".
+---@param count integer
+---@param noun string
+---@param plural? string
+---@return string
+function output.count(count, noun, plural)
+  return ("%d %s"):format(count, count == 1 and noun or plural or noun .. "s")
+end
+
+---Writes a term, and beside it a text that is wrapped at its blanks.
+---@param term string
+---@param text string
+---@param margin integer The width left of the text.
+function output.entry(term, text, margin)
+  local line, empty = term .. (" "):rep(math.max(margin - #term, 1)), true
+  for word in output.printable(text):gmatch("[^ ]+") do
+    if not empty and #line + 1 + #word > output.WIDTH then
+      output.line(line)
+      line, empty = (" "):rep(margin), true
+    end
+    line, empty = line .. (empty and "" or " ") .. word, false
+  end
+  output.line(line)
+end
+
+return output
