@@ -6,6 +6,7 @@ build=${TOISE_BUILD:-$root/build}
 
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config libopenblas-openmp-dev liblapacke-dev
     liblua5.4-dev lua5.4 lua-argparse libcsv-dev zlib1g-dev libzip-dev libjansson-dev gnuplot-nox)
+test_packages=(libcmocka-dev perl g++ make git libopenmpi-dev openmpi-bin)
 
 # install_packages NAME...: installs the Debian packages that are missing.
 install_packages() {
@@ -26,6 +27,16 @@ install_packages() {
     quietly "${sudo[@]}" apt-get update
     quietly "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# install_conda FOLDER NAME...: installs conda-forge's packages in a folder of their own.
+install_conda() {
+    if ! command -v micromamba >/dev/null; then
+        echo "Install micromamba, which fetches these from conda-forge: ${*:2}" >&2
+        return 1
+    fi
+    echo "Installing ${*:2}" >&2
+    quietly micromamba create --yes --channel conda-forge --prefix "$@"
 }
 
 # quietly COMMAND...: shows its output only if it fails, and leaves standard input alone.
