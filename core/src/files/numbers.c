@@ -122,7 +122,7 @@ bool toise_read_number(toise_cell cell, char decimal, double *number)
     const bool fits = count <= MOST_DIGITS || count - count_leading_zeros(first, at) <= MOST_DIGITS;
     const double size = fits && abs(exponent) <= MOST_FIVES ? scale_decimal(digits, exponent)
                                                             : convert_slowly(first, at, exponent);
-    *number = copysign(size, -(double)negative);
+    *number = copysign(size, 0.5 - negative);
     return true;
 }
 

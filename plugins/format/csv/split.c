@@ -76,7 +76,7 @@ static bool split_quoted(char delimiter, text_line line, char *room, csv_row *ro
     const int64_t third = line_room(line.length) / 3;
     quoted_line state = {.row = row, .room = room};
     struct csv_parser *parser = &state.parser;
-    csv_init(parser, CSV_STRICT_FINI | (spans_lines ? CSV_STRICT : 0));
+    csv_init(parser, spans_lines ? CSV_STRICT : 0);
     csv_set_delim(parser, (unsigned char)delimiter);
     /* With a buffer longer than the line, libcsv never allocates. */
     parser->entry_buf = (unsigned char *)room + third;
@@ -93,6 +93,8 @@ static bool split_quoted(char delimiter, text_line line, char *room, csv_row *ro
         }
         at += length;
     }
+    /* It takes both flags to refuse a quote that is still open. */
+    csv_set_opts(parser, CSV_STRICT | CSV_STRICT_FINI);
     return csv_fini(parser, take_field, NULL, &state) == 0;
 }
 
