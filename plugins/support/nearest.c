@@ -12,12 +12,18 @@ toise_status nearest_open(toise_context *context, toise_opening *opening, const 
     return TOISE_OK;
 }
 
+toise_status make_lookup(toise_context *context, toise_matrix x, int64_t k, toise_lookup *lookup)
+{
+    *lookup = (toise_lookup){.size = sizeof *lookup, .queries = x, .k = k};
+    TOISE_SCRATCH(context, lookup->rows, x.rows * k);
+    TOISE_SCRATCH(context, lookup->distances2, x.rows * k);
+    return TOISE_OK;
+}
+
 toise_status nearest_find(toise_context *context, const nearest *self, toise_matrix x, int64_t k,
                           toise_lookup *found)
 {
-    *found = (toise_lookup){.size = sizeof *found, .queries = x, .k = k};
-    TOISE_SCRATCH(context, found->rows, x.rows * k);
-    TOISE_SCRATCH(context, found->distances2, x.rows * k);
+    TOISE_TRY(make_lookup(context, x, k, found));
     return toise_index_search(context, self->index, found);
 }
 

@@ -14,6 +14,9 @@ typedef struct {
 toise_status nearest_open(toise_context *context, toise_opening *opening, const char *key,
                           nearest *self);
 
+/* A search for the k nearest of each row of `x`, with room in scratch for its results. */
+toise_status make_lookup(toise_context *context, toise_matrix x, int64_t k, toise_lookup *lookup);
+
 /* Finds the k nearest of each row of `x`, in scratch. */
 toise_status nearest_find(toise_context *context, const nearest *self, toise_matrix x, int64_t k,
                           toise_lookup *found);

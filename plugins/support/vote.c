@@ -2,8 +2,11 @@
 
 #include <inttypes.h>
 
-static toise_status refuse_k(toise_context *context, int64_t k, int64_t count)
+toise_status require_voters(toise_context *context, int64_t k, int64_t count)
 {
+    if (k <= count) {
+        return TOISE_OK;
+    }
     return TOISE_FAIL(context, TOISE_INVALID,
                       "k is %" PRId64 ", but there are only %" PRId64
                       " rows to be neighbors: use a smaller k",
@@ -13,9 +16,7 @@ static toise_status refuse_k(toise_context *context, int64_t k, int64_t count)
 toise_status electorate_save(toise_context *context, const toise_data *data, int64_t k,
                              bool weighted, toise_map *state)
 {
-    if (k > data->x.rows) {
-        return refuse_k(context, k, data->x.rows);
-    }
+    TOISE_TRY(require_voters(context, k, data->x.rows));
     toise_array *labels = NULL;
     TOISE_HOLD(context, labels, toise_array_new(context, 1, data->x.rows, &labels));
     for (int64_t i = 0; i < data->x.rows; i++) {
@@ -107,11 +108,8 @@ toise_status electorate_vote(toise_context *context, const electorate *self, con
 toise_status require_neighbors(toise_context *context, int64_t count, toise_query *query)
 {
     const int64_t asked = query->k;
-    if (asked <= count) {
-        return TOISE_OK;
-    }
-    query->k = count;
-    return refuse_k(context, asked, count);
+    query->k = asked < count ? asked : count;
+    return require_voters(context, asked, count);
 }
 
 void electorate_name(const toise_context *context, const electorate *self, toise_query *query)

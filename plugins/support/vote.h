@@ -13,6 +13,9 @@ typedef struct {
     const double *origins; /* Each row's position in the user's data, if some were dropped. */
 } electorate;
 
+/* Refuses k above the number of rows. */
+toise_status require_voters(toise_context *context, int64_t k, int64_t count);
+
 /* Puts the labels, k and the weighting in a stage's state. Refuses k above the number of rows. */
 toise_status electorate_save(toise_context *context, const toise_data *data, int64_t k,
                              bool weighted, toise_map *state);
