@@ -156,7 +156,7 @@ static toise_status refit(toise_context *context, const toise_part *learner,
                           (long long)all->count, (long long)data->x.rows, toise_error(context));
     }
     TOISE_HOLD(context, *model, status);
-    return restore_origins(context, kept, model);
+    return restore_origins(context, count, kept, model);
 }
 
 static toise_status report_suspects(toise_context *context, const toise_data *data,

@@ -6,6 +6,7 @@
 
 /* `*model` was fitted on these rows of a larger set. If its last stage is a vote (vote.h), it is
  * replaced by one, held in scratch, whose neighbours are rows of that set. */
-toise_status restore_origins(toise_context *context, const int64_t *rows, toise_model **model);
+toise_status restore_origins(toise_context *context, int64_t count, const int64_t *rows,
+                             toise_model **model);
 
 #endif
