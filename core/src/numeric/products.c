@@ -2,12 +2,13 @@
 #include "numeric/blas.h"
 #include "numeric/small.h"
 
-/* At most one side is long, and BLAS would not share the work between threads. */
-static bool is_small_product(const toise_context *context, toise_matrix c, int64_t inner,
-                             double work)
+/* At most one side is long, and there are enough rows to pay for transposing b. */
+static bool is_small_product(const toise_context *context, toise_product product, toise_matrix c,
+                             int64_t inner)
 {
-    return is_small(context, c.columns) && c.rows > 0 && inner > 0 &&
-           (c.rows <= SMALL_ORDER || inner <= SMALL_ORDER) && blas_threads(context, work) == 1;
+    return is_small(context, c.columns) && inner > 0 &&
+           (c.rows <= SMALL_ORDER || inner <= SMALL_ORDER) &&
+           (product != TOISE_ABT || c.rows >= inner);
 }
 
 static void general_product(toise_context *context, toise_product product, double factor,
@@ -15,7 +16,7 @@ static void general_product(toise_context *context, toise_product product, doubl
 {
     const int64_t inner = product == TOISE_ATB ? a.rows : a.columns;
     const double work = 2.0 * (double)(c.rows * c.columns) * (double)inner;
-    if (is_small_product(context, c, inner, work)) {
+    if (is_small_product(context, product, c, inner) && blas_threads(context, work) == 1) {
         TOISE_SIMD_SELECT(context, small)->multiply(product, factor, a, b, keep != 0, c);
         return;
     }

@@ -3,7 +3,7 @@
 
 enum { TILE_ROWS = 4, TILE_VECTORS = 3 };
 
-/* c = factor a b, plus c if `add`, for a padded b. */
+/* c = factor a b, plus c if `add` */
 typedef struct {
     const double *a;
     int64_t row_step; /* Entry i, k of a is at i row_step + k inner_step. */
@@ -14,47 +14,45 @@ typedef struct {
     bool add;
 } slab;
 
-static inline void write_vector(simd_double value, bool add, int64_t room, double *to)
+UNROLLED void write_row(int vectors, const slab *job, const simd_double *sums, int64_t last,
+                        double *to)
 {
-    if (room >= SIMD_DOUBLES) {
-        simd_store(to, add ? simd_load(to) + value : value);
-        return;
+    for (int v = 0; v < vectors - 1; v++, to += SIMD_DOUBLES) {
+        simd_store(to, job->add ? simd_load(to) + job->factor * sums[v] : job->factor * sums[v]);
     }
-    for (int k = 0; k < SIMD_DOUBLES - 1; k++) {
-        if (k < room) {
-            to[k] = add ? to[k] + value[k] : value[k];
-        }
-    }
+    const simd_double end = job->factor * sums[vectors - 1];
+    store_part(to, job->add ? load_part(to, last) + end : end, last);
 }
 
-/* A tile that runs past the last row repeats it, and drops the repeats. */
-UNROLLED void multiply_tile(int vectors, const slab *job, int64_t row, int64_t column)
+/* The tiles of `vectors` vectors that start at a column. A tile that runs past the last row repeats
+ * it, and drops the repeats. */
+UNROLLED void multiply_tiles(int vectors, const slab *job, int64_t column)
 {
-    const toise_matrix c = toise_rows(job->c, row, TILE_ROWS);
-    const double *a[TILE_ROWS];
-    simd_double sums[TILE_ROWS][TILE_VECTORS];
-    for (int i = 0; i < TILE_ROWS; i++) {
-        a[i] = job->a + (row + (i < c.rows ? i : c.rows - 1)) * job->row_step;
-        for (int v = 0; v < vectors; v++) {
-            sums[i][v] = (simd_double){0};
-        }
-    }
-    for (int64_t k = 0; k < job->b.rows; k++) {
-        const double *b = toise_row(job->b, k) + column;
+    const toise_matrix b = toise_columns(job->b, column, vectors * SIMD_DOUBLES);
+    const int64_t last = b.columns - (vectors - 1) * SIMD_DOUBLES;
+    for (int64_t row = 0; row < job->c.rows; row += TILE_ROWS) {
+        const toise_matrix c = toise_rows(job->c, row, TILE_ROWS);
+        const double *a[TILE_ROWS];
+        simd_double sums[TILE_ROWS][TILE_VECTORS];
         for (int i = 0; i < TILE_ROWS; i++) {
+            a[i] = job->a + (row + (i < c.rows ? i : c.rows - 1)) * job->row_step;
             for (int v = 0; v < vectors; v++) {
-                sums[i][v] += a[i][k * job->inner_step] * simd_load(b + v * SIMD_DOUBLES);
+                sums[i][v] = (simd_double){0};
             }
         }
-    }
+        for (int64_t k = 0; k < b.rows; k++) {
+            for (int v = 0; v < vectors; v++) {
+                const double *from = toise_row(b, k) + v * SIMD_DOUBLES;
+                const simd_double entries = v + 1 < vectors ? simd_load(from) : load_part(from, last);
+                for (int i = 0; i < TILE_ROWS; i++) {
+                    sums[i][v] += a[i][k * job->inner_step] * entries;
+                }
+            }
+        }
 #pragma GCC unroll 4
-    for (int i = 0; i < TILE_ROWS; i++) {
-#pragma GCC unroll 3
-        for (int v = 0; v < vectors; v++) {
-            const int64_t j = column + v * SIMD_DOUBLES;
+        for (int i = 0; i < TILE_ROWS; i++) {
             if (i < c.rows) {
-                write_vector(job->factor * sums[i][v], job->add, c.columns - j,
-                             toise_row(c, i) + j);
+                write_row(vectors, job, sums[i], last, toise_row(c, i) + column);
             }
         }
     }
@@ -62,35 +60,32 @@ UNROLLED void multiply_tile(int vectors, const slab *job, int64_t row, int64_t c
 
 static void multiply_slab(slab job)
 {
-    for (int64_t row = 0; row < job.c.rows; row += TILE_ROWS) {
-        for (int64_t column = 0; column < job.b.columns;) {
-            /* A tile of one vector waits on its own sums, so four are split evenly. */
-            const int64_t left = (job.b.columns - column) / SIMD_DOUBLES;
-            if (left == 1) {
-                multiply_tile(1, &job, row, column);
-                column += SIMD_DOUBLES;
-            } else if (left == 2 || left == 4) {
-                multiply_tile(2, &job, row, column);
-                column += 2 * SIMD_DOUBLES;
-            } else {
-                multiply_tile(3, &job, row, column);
-                column += 3 * SIMD_DOUBLES;
-            }
+    for (int64_t column = 0; column < job.b.columns;) {
+        /* A tile of one vector waits on its own sums, so four are split evenly. */
+        const int64_t left = round_up(job.b.columns - column) / SIMD_DOUBLES;
+        if (left == 1) {
+            multiply_tiles(1, &job, column);
+            column += SIMD_DOUBLES;
+        } else if (left == 2 || left == 4) {
+            multiply_tiles(2, &job, column);
+            column += 2 * SIMD_DOUBLES;
+        } else {
+            multiply_tiles(3, &job, column);
+            column += 3 * SIMD_DOUBLES;
         }
     }
 }
 
-static toise_matrix pad_transposed(toise_matrix a, double *room)
+/* Its rows start on whole vectors. */
+static toise_matrix transpose(toise_matrix a, double *room)
 {
-    const toise_matrix padded = toise_view(room, a.columns, round_up(a.rows));
+    const toise_matrix transposed = {room, a.columns, a.rows, round_up(a.rows)};
     for (int64_t j = 0; j < a.columns; j++) {
-        double *to = toise_row(padded, j);
-        simd_store(to + padded.columns - SIMD_DOUBLES, (simd_double){0});
         for (int64_t i = 0; i < a.rows; i++) {
-            to[i] = toise_row(a, i)[j];
+            toise_row(transposed, j)[i] = toise_row(a, i)[j];
         }
     }
-    return padded;
+    return transposed;
 }
 
 static void multiply(toise_product product, double factor, toise_matrix a, toise_matrix b, bool add,
@@ -100,20 +95,17 @@ static void multiply(toise_product product, double factor, toise_matrix a, toise
     const bool transposed = product == TOISE_ATB;
     slab job = {.row_step = transposed ? 1 : a.stride,
                 .inner_step = transposed ? a.stride : 1,
-                .c = c,
                 .factor = factor};
-    /* A slab of b, and of a transposed a, stays in the first cache. */
-    const int64_t depth = transposed && c.columns > SMALL_ORDER / 2 ? SMALL_ORDER / 2 : SMALL_ORDER;
-    for (int64_t k = 0; k < (transposed ? a.rows : a.columns); k += depth) {
-        if (product == TOISE_ABT) {
-            job.b = pad_transposed(toise_columns(b, k, depth), room);
-        } else {
-            job.b = toise_rows(b, k, depth);
-            job.b = b.columns % SIMD_DOUBLES == 0 ? job.b : pad(job.b, room);
-        }
-        job.a = a.data + k * job.inner_step;
+    /* What the tiles of a slab share stays in the first cache. */
+    for (int64_t k = 0; k < (transposed ? a.rows : a.columns); k += SMALL_ORDER) {
+        job.b = product == TOISE_ABT ? transpose(toise_columns(b, k, SMALL_ORDER), room)
+                                     : toise_rows(b, k, SMALL_ORDER);
         job.add = add || k > 0;
-        multiply_slab(job);
+        for (int64_t i = 0; i < c.rows; i += SMALL_ORDER) {
+            job.a = a.data + k * job.inner_step + i * job.row_step;
+            job.c = toise_rows(c, i, SMALL_ORDER);
+            multiply_slab(job);
+        }
     }
 }
 

@@ -4,6 +4,10 @@
 
 #include "numeric/small.h"
 
+#if defined(TOISE_SIMD_AVX512) || defined(TOISE_SIMD_AVX2)
+#include <immintrin.h>
+#endif
+
 /* For a function whose loops unroll into registers once its first argument is a constant. */
 #define UNROLLED static inline __attribute__((always_inline))
 
@@ -17,20 +21,43 @@ static inline int64_t round_up(int64_t columns)
     return round_down(columns + SIMD_DOUBLES - 1);
 }
 
+/* The first `count` items, from 1 to a whole vector, and then zeros. It reads no other. */
+static inline simd_double load_part(const double *from, int64_t count)
+{
+#if defined(TOISE_SIMD_AVX512)
+    return _mm512_maskz_loadu_pd((__mmask8)((1 << count) - 1), from);
+#elif defined(TOISE_SIMD_AVX2)
+    return _mm256_maskload_pd(from, (__m256i)((simd_mask){0, 1, 2, 3} < count));
+#else
+    return (simd_double){from[0], count > 1 ? from[1] : 0};
+#endif
+}
+
+static inline void store_part(double *to, simd_double v, int64_t count)
+{
+#ifdef TOISE_SIMD_AVX512
+    _mm512_mask_storeu_pd(to, (__mmask8)((1 << count) - 1), v);
+#else
+    for (int k = 0; k < SIMD_DOUBLES; k++) {
+        if (k < count) {
+            to[k] = v[k];
+        }
+    }
+#endif
+}
+
 /* Copies a matrix to `room`, and pads its rows with zeros. */
 static inline toise_matrix pad(toise_matrix a, double *room)
 {
     const toise_matrix padded = toise_view(room, a.rows, round_up(a.columns));
-    const int64_t whole = round_down(a.columns);
+    const int64_t last = padded.columns - SIMD_DOUBLES;
     for (int64_t i = 0; i < a.rows; i++) {
         const double *from = toise_row(a, i);
         double *to = toise_row(padded, i);
-        for (int64_t j = 0; j < whole; j += SIMD_DOUBLES) {
+        for (int64_t j = 0; j < last; j += SIMD_DOUBLES) {
             simd_store(to + j, simd_load(from + j));
         }
-        for (int k = 0; whole < a.columns && k < SIMD_DOUBLES; k++) {
-            to[whole + k] = whole + k < a.columns ? from[whole + k] : 0;
-        }
+        simd_store(to + last, load_part(from + last, a.columns - last));
     }
     return padded;
 }
