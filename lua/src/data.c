@@ -185,6 +185,18 @@ static int class_sizes(lua_State *L, toise_context *context)
     return 1;
 }
 
+static int schema(lua_State *L, toise_context *context)
+{
+    push_value(L, toise_map_value(check_data(L)->schema));
+    return 1;
+}
+
+static int has_missing(lua_State *L, toise_context *context)
+{
+    lua_pushboolean(L, check_data(L)->has_missing);
+    return 1;
+}
+
 static int report(lua_State *L, toise_context *context)
 {
     push_value(L, toise_map_value(check_data(L)->report));
@@ -274,6 +286,8 @@ static const lua_function properties[] = {
     {"classes", classes},
     {"class_sizes", class_sizes},
     {"group_names", group_names},
+    {"has_missing", has_missing},
+    {"schema", schema},
     {"report", report},
     {0},
 };

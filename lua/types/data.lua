@@ -21,6 +21,8 @@
 ---@field classes string[] By first appearance; empty without labels.
 ---@field class_sizes integer[]
 ---@field group_names string[]
+---@field has_missing boolean
+---@field schema? table What each of the file's columns became.
 ---@field report? table How the file was read.
 ---@operator len: integer
 local Data = {}

@@ -16,22 +16,33 @@ function flags.whole(flag, least)
 end
 
 ---@param command table
+---@param argname string
+---@param meaning string
+---@return table option
+function flags.output(command, argname, meaning)
+  return command:option("-o", meaning):hidden_name("--output"):target("output"):argname(argname)
+end
+
+---@param command table
+---@return table option
 function flags.threads(command)
-  command:option("--threads", "How many threads to use (default: every core)")
+  return command:option("--threads", "How many threads to use (default: every core)")
     :argname("N"):convert(flags.whole("--threads", 1))
 end
 
 ---@param command table
+---@return table option
 function flags.seed(command)
-  command:option("--seed", "Decides every random choice", "1")
+  return command:option("--seed", "Decides every random choice", "1")
     :argname("N"):convert(flags.whole("--seed", 0))
 end
 
 ---@param command table
 ---@param purpose string
+---@return table option
 function flags.measure(command, purpose)
-  command:option("--measure", purpose .. ": the share of rows that are right (the default), "
-    .. "the mean recall of the classes, or the mean average precision of the 10 nearest rows")
+  return command:option("--measure", purpose .. ": accuracy (the default), balanced (the mean "
+    .. "recall of the classes) or map (the mean average precision of the 10 nearest rows)")
     :choices{ "accuracy", "balanced", "map" }
 end
 

@@ -3,6 +3,8 @@ local core = require "toise.core"
 
 local output = { WIDTH = 80 }
 
+local MOST_NAMES = 30
+
 local function written(ok, problem)
   if not ok then
     error("cannot write to standard output: " .. problem, 0)
@@ -30,10 +32,30 @@ function output.printable(text)
   end))
 end
 
+local bar
+
+---Shows the library's progress from now on, if standard error is a terminal.
+function output.show_progress()
+  if core.is_terminal(io.stderr) then
+    bar = require("toise.progress").new("", 1)
+    core.on_progress(function(task, done, total)
+      bar:update(done, total, task)
+    end)
+  end
+end
+
+---Takes the bar off its line.
+function output.end_progress()
+  if bar then
+    bar:clear()
+  end
+end
+
 ---Writes a line to standard error, after the results so far.
 ---@param text string
 function output.note(text)
   output.flush()
+  output.end_progress()
   io.stderr:write(output.printable(text) .. "\n")
 end
 
@@ -53,6 +75,7 @@ end
 ---Writes an error as one line, without a position in toise's own modules.
 ---@param message string
 function output.complain(message)
+  output.end_progress()
   message = message:gsub("^[^\n]-/toise/[%w_/]+%.lua:%d+: ", "", 1)
   io.stderr:write("toise: " .. output.printable(with_flags(message)) .. "\n")
 end
@@ -64,6 +87,26 @@ end
 ---@return string
 function output.count(count, noun, plural)
   return ("%d %s"):format(count, count == 1 and noun or plural or noun .. "s")
+end
+
+---The first names of a list, and how many are left.
+---@param names any[]
+---@return string
+function output.names(names)
+  local shown = #names <= MOST_NAMES and #names or MOST_NAMES - 2
+  return table.concat(names, ", ", 1, shown)
+    .. (shown < #names and (" and %d more"):format(#names - shown) or "")
+end
+
+---The learner of each of a model's stages.
+---@param model toise.Model
+---@return string[]
+function output.stages(model)
+  local names = {}
+  for index, stage in ipairs(model:tree().stages) do
+    names[index] = stage.learner
+  end
+  return names
 end
 
 ---Writes a term, and beside it a text that is wrapped at its blanks.

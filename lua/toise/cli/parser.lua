@@ -12,6 +12,7 @@ local output = require "toise.cli.output"
 local parser = {}
 
 local GROUPS = {
+  { title = "On your own data", "compare", "audit", "fit", "predict", "transform", "info" },
   { title = "Scripts and plugins", "run", "list", "help", "new", "check" },
 }
 
@@ -53,7 +54,7 @@ end
 
 local function build(name)
   local command = argparse("toise " .. name):help_max_width(output.WIDTH)
-  command:help_usage_margin(2):help_description_margin(24)
+  command:add_help{ hidden = true }:help_usage_margin(2):help_description_margin(24)
   parser.command(name).configure(command)
   return command
 end

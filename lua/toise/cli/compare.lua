@@ -1,0 +1,97 @@
+-- toise compare DATA
+local check_destination = require "toise.cli.destination"
+local default_learners = require "toise.cli.lineup"
+local expression = require "toise.cli.expression"
+local flags = require "toise.cli.flags"
+local input = require "toise.cli.input"
+local output = require "toise.cli.output"
+local toise = require "toise"
+
+local compare = { summary = "Cross-validate several learners, and rank them" }
+
+local function to_rate(text)
+  local rate = tonumber(text)
+  if rate and rate >= 0 and rate < 1 then
+    return rate
+  end
+  return nil, ("--noise takes a share from 0 to below 1, such as 0.1, not '%s'"):format(text)
+end
+
+---@param command table the command's argument parser
+function compare.configure(command)
+  command:usage("Usage: toise compare DATA [--learner LEARNER]... [--noise RATE]... [OPTIONS]")
+  command:description("Cross-validates learners on the same folds of DATA, and ranks them by their "
+    .. "error. Without --learner it takes a set that suits the size of the data, with identity, "
+    .. "the plain Euclidean distance, among them.")
+  command:epilog(expression.HELP)
+  command:group("Options",
+    command:option("--learner", "One to compare; repeat it for more"):argname("LEARNER"):count("*"),
+    command:option("--classifier", "What follows a learner that does not predict", "knn")
+      :argname("LEARNER"),
+    command:option("--noise", "Make this share of the training labels wrong, to see which learners "
+      .. "withstand it; repeat it for more"):argname("RATE"):count("*"):convert(to_rate),
+    command:option("--folds", "How many folds", "5"):argname("N"):convert(flags.whole("--folds", 2)),
+    flags.output(command, "FILE", "Also save the table: .csv, .md, .tex or .json"),
+    command:option("--plot", "Also draw it: .svg, .png or .pdf"):argname("FILE"),
+    flags.measure(command, "The error is 1 minus this"),
+    flags.seed(command),
+    flags.threads(command))
+  input.configure(command)
+end
+
+-- A learner is named by its expression, which can be pasted after 'toise fit --learner'.
+local function read_learners(texts)
+  local learners, seen = {}, {}
+  for _, text in ipairs(texts) do
+    local name = text:gsub("%s+", " "):match("^ ?(.-) ?$")
+    learners[#learners + 1] = not seen[name] and { name, expression.learner("--learner", text) } or nil
+    seen[name] = true
+  end
+  return learners
+end
+
+local function distinct(rates)
+  local kept, seen = {}, {}
+  for _, rate in ipairs(rates) do
+    kept[#kept + 1] = not seen[rate] and rate or nil
+    seen[rate] = true
+  end
+  return #kept > 0 and kept or { 0 }
+end
+
+local function check_destinations(arguments)
+  if arguments.output and arguments.output ~= "-" then
+    require("toise.results").check_path(arguments.output)
+  end
+  if arguments.plot then
+    require("toise.plot.gnuplot").check_path(arguments.plot)
+  end
+  check_destination(arguments.output, arguments)
+  check_destination(arguments.plot, arguments)
+end
+
+---@param arguments table
+function compare.run(arguments)
+  local learners = read_learners(arguments.learner)
+  local classifier = expression.learner("--classifier", arguments.classifier)
+  check_destinations(arguments)
+  local data = input.load_labelled(arguments)
+  if #learners == 0 then
+    learners = read_learners(default_learners(data))
+  end
+  for _, entry in ipairs(learners) do
+    entry[2] = expression.imputing(entry[2], data)
+  end
+  local results = toise.experiment{
+    datasets = { { name = arguments.data:match("[^/]*$"), data = data } },
+    learners = learners,
+    classifier = classifier,
+    folds = arguments.folds,
+    noise = distinct(arguments.noise),
+    measure = arguments.measure,
+    seed = arguments.seed,
+  }:ranked()
+  output.line(tostring(results))
+end
+
+return compare

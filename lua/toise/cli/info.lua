@@ -1,0 +1,127 @@
+-- toise info DATA or MODEL
+local input = require "toise.cli.input"
+local output = require "toise.cli.output"
+
+local info = { summary = "Show how a data file is read, or what a model holds" }
+
+local DELIMITERS = {
+  [","] = "commas", [";"] = "semicolons", ["\t"] = "tabs", [" "] = "blanks",
+}
+
+---@param command table the command's argument parser
+function info.configure(command)
+  command:usage("Usage: toise info DATA [OPTIONS]\n       toise info MODEL")
+  command:description("Shows how a data file is read with these flags: its format, label, classes "
+    .. "and features. For a model, shows what it takes and gives, and its stages.")
+  input.configure(command)
+end
+
+local function fact(term, text)
+  if text then
+    output.entry(term, text, 13)
+  end
+end
+
+local function listed(names)
+  return #names > 0 and ("%d: %s"):format(#names, output.names(names)) or nil
+end
+
+-- The columns of a file or a model, from its schema, as "name (column 3)".
+local function columns(schema, role)
+  local found = {}
+  for number in (schema and schema.roles or ""):gmatch("()" .. role) do
+    local name = schema.names and schema.names[number] or ""
+    found[#found + 1] = name == "" and "column " .. number
+      or ("%s (column %d)"):format(name, number)
+  end
+  return #found > 0 and output.names(found) or nil
+end
+
+local function show_other_columns(schema)
+  fact("categorical", columns(schema, "c"))
+  fact("ignored", columns(schema, "i"))
+  fact("row names", columns(schema, "r"))
+end
+
+local function describe_format(report)
+  local words = { report.format }
+  local function add(condition, text)
+    words[#words + 1] = condition and text:format(condition) or nil
+  end
+  add(report.compression, "compressed with %s")
+  add(report.encoding, "in %s")
+  add(report.delimiter and (DELIMITERS[report.delimiter] or "'" .. report.delimiter .. "'"),
+    "separated by %s")
+  add(report.decimal == ",", "with decimal commas")
+  add(report.header ~= nil and (report.header and "with" or "without"), "%s a header")
+  add((report.skipped or 0) > 0 and output.count(report.skipped, "title line"), "after %s")
+  add(report.base, "with indices from %d")
+  return table.concat(words, ", ")
+end
+
+local function show_data(data)
+  local report, schema, classes = data.report, data.schema, data.classes
+  for index, size in ipairs(data.class_sizes) do
+    classes[index] = ("%s (%d)"):format(classes[index], size)
+  end
+  fact("file", report.path)
+  fact("format", describe_format(report))
+  fact("rows", tostring(#data))
+  fact("dropped", listed(report.dropped_rows))
+  fact("missing", data.has_missing and "kept" or nil)
+  fact("features", listed(data.features))
+  fact("label", report.labels and "from " .. report.labels or columns(schema, "l") or "none")
+  fact("classes", listed(classes))
+  fact("group", report.group
+    and ("%s, with %s"):format(columns(schema, "g"), output.count(#data.group_names, "value")))
+  show_other_columns(schema)
+end
+
+-- Options as a script would write them. A model holds its parts as { kind, name, options }.
+local function show_options(options)
+  local items = {}
+  for name, value in pairs(options or {}) do
+    local text = (type(value) == "string" and '"%s"' or "%s"):format(value)
+    if type(value) == "table" and type(value.name) == "string" then
+      text = ("%s.%s%s"):format(value.kind, value.name, show_options(value.options))
+    elseif type(value) == "table" or type(value) == "userdata" then
+      text = "{ ... }"
+    end
+    items[#items + 1] = ("%s = %s"):format(name, text)
+  end
+  table.sort(items)
+  return #items > 0 and "{ " .. table.concat(items, ", ") .. " }" or ""
+end
+
+local function show_model(model, path)
+  local tree, report = model:tree(), model.report
+  fact("file", path)
+  fact("format", "toise model, version " .. tree.version)
+  fact("features", model.features and listed(model.features) or tostring(model.inputs))
+  fact("label", columns(tree.schema, "l"))
+  fact("classes", listed(model.classes))
+  fact("group", columns(tree.schema, "g"))
+  show_other_columns(tree.schema)
+  fact("embedding", ("%s, %s"):format(output.count(model.outputs, "column"),
+    pcall(model.components, model) and "linear" or "not linear"))
+  fact("predicts", model.predicts and "yes" or "no")
+  for index, stage in ipairs(tree.stages) do
+    fact("stage " .. index, stage.learner .. show_options(stage.options))
+  end
+  fact("choice", report.summary and tostring(report.summary))
+  for _, warning in ipairs(report.warnings) do
+    fact("warning", tostring(warning))
+  end
+end
+
+---@param arguments table
+function info.run(arguments)
+  local model = input.model_in(arguments.data)
+  if model then
+    show_model(model, arguments.data)
+  else
+    show_data(input.load(arguments))
+  end
+end
+
+return info

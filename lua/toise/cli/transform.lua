@@ -1,0 +1,28 @@
+-- toise transform MODEL DATA [-o FILE]
+local check_destination = require "toise.cli.destination"
+local core = require "toise.core"
+local flags = require "toise.cli.flags"
+local input = require "toise.cli.input"
+
+local transform = { summary = "Map rows into a model's learned space" }
+
+---@param command table the command's argument parser
+function transform.configure(command)
+  command:usage("Usage: toise transform MODEL DATA [-o FILE] [OPTIONS]")
+  command:description("Writes the rows of DATA in the model's space, where the Euclidean distance "
+    .. "is the learned one. Their labels and groups go with them, except in .npy.")
+  command:argument("MODEL", "A file from 'toise fit'"):target("model")
+  command:group("Options",
+    flags.output(command, "FILE", "A .csv, .tsv, .npz or .npy file (default: CSV on standard output)"),
+    flags.threads(command))
+  input.configure(command, true)
+end
+
+---@param arguments table
+function transform.run(arguments)
+  check_destination(arguments.output, arguments)
+  local model = core.load_model(arguments.model)
+  model:transform(input.load(arguments, model)):save(arguments.output or "-")
+end
+
+return transform
