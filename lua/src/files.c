@@ -1,4 +1,4 @@
-/* Reading data sets and models. */
+/* Files: data sets, batches, models and plain bytes. */
 #include "binding.h"
 
 #include <string.h>
@@ -68,6 +68,16 @@ static int load_model(lua_State *L, toise_context *context)
     return 1;
 }
 
+static int save_bytes(lua_State *L, toise_context *context)
+{
+    const char *path = check_text(L, 1, "the path");
+    if (lua_type(L, 2) != LUA_TSTRING) {
+        refuse(L, 2, "a string for the content");
+    }
+    check(L, toise_bytes_save(context, lua_tostring(L, 2), lua_rawlen(L, 2), path));
+    return 0;
+}
+
 static int describe_load_options(lua_State *L, toise_context *context)
 {
     push_schema(L, toise_load_options());
@@ -132,6 +142,7 @@ const lua_function file_functions[] = {
     {"load", load, .once = true},
     {"batches", batches, .once = true},
     {"load_model", load_model, .once = true},
+    {"save_bytes", save_bytes, .once = true},
     {"dataset", dataset},
     {"load_options", describe_load_options},
     {0},

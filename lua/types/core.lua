@@ -127,6 +127,11 @@ function core.dataset(name) end
 ---@return toise.Model
 function core.load_model(path) end
 
+---Writes beside the path and renames, so a failure leaves the old file whole. "-" is stdout.
+---@param path string
+---@param content string
+function core.save_bytes(path, content) end
+
 ---The schema of `load`'s options.
 ---@return toise.Option[]
 function core.load_options() end

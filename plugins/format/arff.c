@@ -305,13 +305,17 @@ static toise_status parse_line(const void *format, toise_context *context, const
     scanner scan = scan_line(job->line, job->room);
     TOISE_TRY(advance(context, &scan));
     TOISE_TRY((is_at(&scan, "{") ? parse_sparse : parse_dense)(context, reader, job, &scan));
+    bool is_closed = true;
     if (is_at(&scan, "{")) {
         reader->has_weights = true;
-        for (int token = 0; token < 3; token++) {
-            TOISE_TRY(advance(context, &scan));
-        }
+        TOISE_TRY(advance(context, &scan));
+        TOISE_TRY(advance(context, &scan));
+        is_closed = is_at(&scan, "}");
+        TOISE_TRY(advance(context, &scan));
     }
-    return scan.token.text ? refuse(context, &scan, "only a {weight} may follow a row") : TOISE_OK;
+    return is_closed && !scan.token.text
+               ? TOISE_OK
+               : refuse(context, &scan, "only a {weight} may follow a row");
 }
 
 static toise_status read_rows(const void *self, toise_context *context, toise_block *block)

@@ -196,6 +196,9 @@ static toise_status open_table(const void *self, toise_context *context, toise_r
     reader->base = base.type == TOISE_NUMBER ? base.number != 0 : reader->base;
     reader->width += 1 - reader->base;
     reader->width = reader->width > reading->like_columns ? reader->width : reading->like_columns;
+    if (reader->width == 0) {
+        return TOISE_FAIL(context, TOISE_INVALID, "no line has an index:value: check `format`");
+    }
     reading->columns = reader->width + reader->labelled;
     reading->label = reader->labelled ? reader->width : -1;
     TOISE_TRY(toise_map_set(context, reading->schema, "base", toise_number((double)reader->base)));

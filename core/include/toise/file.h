@@ -38,6 +38,10 @@ TOISE_API toise_status toise_data_save(toise_context *context, const toise_data 
 TOISE_API toise_status toise_matrix_save(toise_context *context, toise_matrix matrix,
                                          const char *path);
 
+/* Saves any bytes, such as a table of results, with the same care for the old file. */
+TOISE_API toise_status toise_bytes_save(toise_context *context, const void *bytes, size_t size,
+                                        const char *path);
+
 /* A model file is a .npz, whatever its name. */
 TOISE_API toise_status toise_model_save(toise_context *context, const toise_model *model,
                                         const char *path);

@@ -2,7 +2,6 @@
  * cannot be replaced, and is written as it is. */
 #include "files/output.h"
 
-#include "files/formats.h"
 #include "files/source.h"
 
 #include <errno.h>
@@ -13,17 +12,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef struct {
-    const toise_part *format;
-    write_slot slot;
-    toise_writing *writing;
-} writer;
-
 static toise_status fill(toise_context *context, const writer *job, FILE *stream)
 {
     job->writing->stream = stream;
     const toise_mark mark = toise_scratch_mark(context);
-    const toise_status status = job->slot(toise_part_self(job->format), context, job->writing);
+    const toise_status status = job->slot(job->self, context, job->writing);
     if (ferror(stream) || fflush(stream) != 0) {
         return toise_rewind(context, mark, fail_with_errno(context, "write the file"));
     }
@@ -32,7 +25,7 @@ static toise_status fill(toise_context *context, const writer *job, FILE *stream
 
 static toise_status fill_unseekable(toise_context *context, const writer *job, FILE *stream)
 {
-    if (!toise_part_is(job->format, TOISE_BINARY)) {
+    if (!job->seeks) {
         return fill(context, job, stream);
     }
     FILE *draft;
@@ -97,20 +90,18 @@ static toise_status replace(toise_context *context, const writer *job, const cha
     return status;
 }
 
-toise_status write_file(toise_context *context, const char *path, const toise_part *format,
-                        write_slot slot, toise_writing *writing)
+toise_status write_file(toise_context *context, const char *path, const writer *job)
 {
-    const writer job = {format, slot, writing};
     if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
-        return fill_unseekable(context, &job, stdout);
+        return fill_unseekable(context, job, stdout);
     }
     struct stat old;
     if (stat(path, &old) != 0) {
-        return replace(context, &job, path, NULL);
+        return replace(context, job, path, NULL);
     }
     if (!S_ISREG(old.st_mode)) {
         FILE *stream = fopen(path, "wbe");
-        return stream ? close_stream(context, stream, fill_unseekable(context, &job, stream))
+        return stream ? close_stream(context, stream, fill_unseekable(context, job, stream))
                       : fail_with_errno(context, "write the file");
     }
     /* A link stays a link, and a file that may not be written is not replaced. */
@@ -119,5 +110,5 @@ toise_status write_file(toise_context *context, const char *path, const toise_pa
     if (!realpath(path, target) || faccessat(AT_FDCWD, target, W_OK, AT_EACCESS) != 0) {
         return fail_with_errno(context, "write the file");
     }
-    return replace(context, &job, target, &old);
+    return replace(context, job, target, &old);
 }

@@ -7,8 +7,14 @@
 typedef toise_status (*write_slot)(const void *self, toise_context *context,
                                    toise_writing *writing);
 
-/* Gives a format's slot its stream, and then puts what it wrote at `path`. */
-toise_status write_file(toise_context *context, const char *path, const toise_part *format,
-                        write_slot slot, toise_writing *writing);
+typedef struct {
+    write_slot slot;
+    const void *self;
+    toise_writing *writing;
+    bool seeks; /* The slot needs a stream that can seek. */
+} writer;
+
+/* Gives the slot its stream, and then puts what it wrote at `path`. */
+toise_status write_file(toise_context *context, const char *path, const writer *job);
 
 #endif

@@ -10,6 +10,16 @@
 
 #define MODEL_FORMAT "numpy"
 
+static toise_status write_with(toise_context *context, const char *path, const toise_part *format,
+                               write_slot slot, toise_writing *writing)
+{
+    TOISE_HOLD(context, writing->warnings, toise_list_new(context, &writing->warnings));
+    const writer job = {slot, toise_part_self(format), writing,
+                        toise_part_is(format, TOISE_BINARY)};
+    TOISE_TRY(write_file(context, path, &job));
+    return warn_of_file(context, path, writing->warnings);
+}
+
 /* Standard output, and a name without an extension, get CSV. */
 static toise_status find_extension(toise_context *context, const char *path, const char **extension)
 {
@@ -33,9 +43,7 @@ static toise_status save_rows(toise_context *context, const char *path, toise_wr
                           writing->extension);
     }
     TOISE_TRY(status);
-    TOISE_HOLD(context, writing->warnings, toise_list_new(context, &writing->warnings));
-    TOISE_TRY(write_file(context, path, format, format_slots(format)->write, writing));
-    return warn_of_file(context, path, writing->warnings);
+    return write_with(context, path, format, format_slots(format)->write, writing);
 }
 
 static toise_status end_saving(toise_context *context, toise_mark mark, const char *path,
@@ -65,6 +73,28 @@ toise_status toise_matrix_save(toise_context *context, toise_matrix matrix, cons
     return end_saving(context, mark, path, save_rows(context, path, &writing));
 }
 
+typedef struct {
+    const void *bytes;
+    size_t size;
+} content;
+
+static toise_status write_content(const void *self, toise_context *context, toise_writing *writing)
+{
+    const content *all = self;
+    fwrite(all->bytes, 1, all->size, writing->stream);
+    return TOISE_OK;
+}
+
+toise_status toise_bytes_save(toise_context *context, const void *bytes, size_t size,
+                              const char *path)
+{
+    const content all = {size > 0 ? bytes : "", size};
+    toise_writing writing = {.size = sizeof writing};
+    const writer job = {.slot = write_content, .self = &all, .writing = &writing};
+    const toise_mark mark = toise_scratch_mark(context);
+    return end_saving(context, mark, path, write_file(context, path, &job));
+}
+
 /* ---- Models ---- */
 
 static toise_status model_format(toise_context *context, toise_part **format)
@@ -84,8 +114,7 @@ static toise_status save_model(toise_context *context, const toise_model *model,
     TOISE_TRY(model_format(context, &format));
     TOISE_HOLD(context, tree, toise_model_to_tree(context, model, &tree));
     toise_writing writing = {.size = sizeof writing, .extension = "npz", .tree = tree};
-    TOISE_HOLD(context, writing.warnings, toise_list_new(context, &writing.warnings));
-    return write_file(context, path, format, format_slots(format)->write_tree, &writing);
+    return write_with(context, path, format, format_slots(format)->write_tree, &writing);
 }
 
 toise_status toise_model_save(toise_context *context, const toise_model *model, const char *path)

@@ -308,6 +308,16 @@ static toise_status warn_of_line(toise_context *context, const layout *table, in
     return toise_list_add(context, table->reading->warnings, toise_string(text));
 }
 
+/* Below the header, one number or a label that comes again makes a row data. */
+static int64_t skip_units(const layout *table, int64_t row, int64_t end)
+{
+    while (row < end && count_cells(table, row).numbers == 0 &&
+           !(fits(table, row) && has_recurring_word(table, row))) {
+        row++;
+    }
+    return row;
+}
+
 static toise_status find_header(toise_context *context, const layout *table, bool is_certain,
                                 int64_t *header, int64_t *first)
 {
@@ -317,14 +327,17 @@ static toise_status find_header(toise_context *context, const layout *table, boo
     /* If nothing looks like data, the last rows do not parse, and their errors say why. */
     *first = *first < table->sample->count ? *first : table->sample->count > 1;
     TOISE_TRY(choose_header(context, table, *first, header));
-    if (*header < 0 && fits(table, *first)) {
-        guess found = HEADER;
+    guess found = HEADER;
+    if (*header >= 0) {
+        found = count_cells(table, *header).numbers > 0 ? MAYBE_HEADER : HEADER;
+        *first = skip_units(table, *header + 1, *first);
+    } else if (fits(table, *first)) {
         TOISE_TRY(is_certain ? TOISE_OK : guess_header(context, table, *first, &found));
-        if (found == MAYBE_HEADER) {
-            TOISE_TRY(warn_of_line(context, table, *first,
-                                   "is taken for a header: set `header` to true or false"));
-        }
         *header = found == NOT_HEADER ? -1 : (*first)++;
+    }
+    if (found == MAYBE_HEADER && !is_certain) {
+        TOISE_TRY(warn_of_line(context, table, *header,
+                               "is taken for a header: set `header` to true or false"));
     }
     if (*first - 1 > *header) {
         TOISE_TRY(warn_of_line(context, table, *first - 1, "is not data, and is skipped"));
