@@ -33,6 +33,7 @@ const plugin_kind plugin_kinds[] = {
     {.name = "optimizer",
      .slots = {STATE_SLOT(toise_optimizer, start), SLOT(toise_optimizer, step)}},
     {.name = "objective",
+     .flags = {{"kinked", TOISE_KINKED}},
      .slots = {STATE_SLOT(toise_objective, bind), SLOT(toise_objective, evaluate),
                SLOT(toise_objective, start_scale), SLOT(toise_objective, refresh)}},
     {.name = "kernel",

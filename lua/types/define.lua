@@ -49,6 +49,7 @@
 ---@field step fun(state: any, gradient: toise.Tangent, search: toise.Search, options: table): ...
 
 ---@class toise.ObjectiveDefinition: toise.Definition
+---@field kinked? boolean
 ---@field bind? fun(data: toise.Data, options: table): any
 ---@field evaluate fun(state: any, z: toise.Matrix, options: table): number, toise.Rows
 ---@field start_scale? fun(state: any, z: toise.Matrix, options: table): number

@@ -23,6 +23,10 @@ typedef struct {
      * the cost is now another function: the optimizer starts afresh. */
     toise_status (*refresh)(void *state, toise_context *context, const double *point, bool last,
                             bool *changed);
+
+    /* The cost has kinks, so its gradient need not vanish at a minimum. Then it has converged too
+     * once five steps together lower it by no more than `tolerance` times itself. */
+    bool kinked;
 } toise_problem;
 
 /* Moves `point` downhill until the optimizer's `tolerance` or `max_iterations` is reached, or no

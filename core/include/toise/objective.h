@@ -7,6 +7,10 @@
 #include <toise/part.h>
 #include <toise/vector.h>
 
+enum {
+    TOISE_KINKED = 1, /* Its gradient jumps, as a hinge's does, and need not vanish at a minimum. */
+};
+
 /* An objective bound to one data set. It serves one call at a time. */
 typedef struct {
     size_t size;

@@ -5,11 +5,14 @@
 
 #include "line_search.h"
 
+enum { WINDOW = 5 }; /* The steps over which a kinked cost must fall. */
+
 typedef struct {
     toise_search search; /* First, so that the optimizer's pointer to it leads back here. */
     const toise_part *optimizer;
     double tolerance;
     int64_t max_iterations;
+    bool kinked;
 
     product space;
     iterate current;
@@ -17,7 +20,8 @@ typedef struct {
     double *carried;
 
     int64_t iterations;
-    double last_distance; /* How far the last step went. */
+    double last_distance;        /* How far the last step went. */
+    double recent_costs[WINDOW]; /* Before each of the last steps, in a ring. */
     line_outcome outcome;
     toise_list *history; /* NULL without a report. */
 } minimizer;
@@ -68,6 +72,7 @@ static toise_status prepare(toise_context *context, minimizer *run, const toise_
                           slots_of(run)->name);
     }
     run->tolerance = tolerance.number;
+    run->kinked = problem->size > offsetof(toise_problem, kinked) && problem->kinked;
     run->max_iterations = (int64_t)fmin(fmax(most.number, 0), INT32_MAX);
 
     TOISE_TRY(product_open(context, problem, &run->space));
@@ -136,7 +141,7 @@ static toise_status advance(toise_context *context, minimizer *run, double lengt
     const iterate last = run->current;
     run->current = run->other;
     run->other = last;
-    run->iterations++;
+    run->recent_costs[run->iterations++ % WINDOW] = last.cost;
 
     toise_search *search = &run->search;
     search->iteration++;
@@ -182,10 +187,16 @@ static toise_status take_step(toise_context *context, minimizer *run)
     return TOISE_OK;
 }
 
+static bool has_levelled_off(const minimizer *run)
+{
+    const double gain = run->recent_costs[run->iterations % WINDOW] - run->current.cost;
+    return run->search.iteration >= WINDOW && gain <= run->tolerance * fabs(run->current.cost);
+}
+
 /* Why the run should stop, or NULL. */
 static const char *verdict(const minimizer *run)
 {
-    if (run->current.gradient_norm <= run->tolerance) {
+    if (run->current.gradient_norm <= run->tolerance || (run->kinked && has_levelled_off(run))) {
         return "converged";
     }
     if (run->outcome != LINE_MOVED) {
@@ -231,7 +242,7 @@ static toise_status descend(toise_context *context, minimizer *run)
 /* A stall that points to a fault in the problem is also a warning. */
 static toise_status explain_stall(toise_context *context, const minimizer *run, const char **reason)
 {
-    if (run->outcome == LINE_NO_GAIN) {
+    if (run->outcome == LINE_NO_GAIN || (run->kinked && run->outcome == LINE_MISMATCHED)) {
         *reason = "no step lowers the cost by more than rounding";
         return TOISE_OK;
     }
