@@ -6,9 +6,11 @@ typedef struct {
     embedding_options embedding;
     int64_t k;
     double push;
+    toise_value passes;
 } lmnn;
 
-static const toise_option options[] = {MARGIN_OPTIONS(lmnn), EMBEDDING_OPTIONS, {0}};
+static const toise_option options[] = {
+    MARGIN_OPTIONS(lmnn), PASSES_OPTION(lmnn), EMBEDDING_OPTIONS, {0}};
 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {

@@ -1,5 +1,5 @@
-/* Large-margin nearest neighbours (Weinberger and Saul, 2009). See support/margins/margins.h for
- * the loss, and support/sweep/shortlists.h for the active set. */
+/* Large-margin nearest neighbours (Weinberger and Saul, 2009), in one pass or several. See
+ * margins.h for the loss, and shortlists.h for the active set. */
 #include "support/margins/margins.h"
 #include "support/sweep/shortlists.h"
 
@@ -8,17 +8,36 @@
 typedef struct {
     int64_t k;
     double push;
+    toise_value passes;
 } lmnn;
 
-static const toise_option options[] = {MARGIN_OPTIONS(lmnn), {0}};
+static const toise_option options[] = {MARGIN_OPTIONS(lmnn), PASSES_OPTION(lmnn), {0}};
+
+enum { ROWS_FOR_AN_ENTRY = 10 };
+
+typedef struct {
+    margins loss;
+    int64_t passes_left;
+} bound_lmnn;
+
+/* A second pass trusts the first one's map to find true neighbours, which takes enough rows. */
+static int64_t count_passes(toise_value given, const toise_binding *binding)
+{
+    if (given.type == TOISE_NUMBER) {
+        return (int64_t)given.number;
+    }
+    const int64_t entries = binding->data->x.columns * binding->z.columns;
+    return binding->z.rows >= ROWS_FOR_AN_ENTRY * entries ? 2 : 1;
+}
 
 static toise_status bind(const void *self, toise_context *context, toise_binding *binding)
 {
     const lmnn *given = self;
-    margins *loss;
-    TOISE_SCRATCH(context, loss, 1);
-    binding->state = loss;
-    return margins_new(context, binding->data, binding->z, given->k, given->push, loss);
+    bound_lmnn *state;
+    TOISE_SCRATCH(context, state, 1);
+    binding->state = state;
+    state->passes_left = count_passes(given->passes, binding) - 1;
+    return margins_new(context, binding->data, binding->z, given->k, given->push, &state->loss);
 }
 
 static toise_status add_loss(toise_context *context, margins *loss, toise_matrix z, double *value,
@@ -33,35 +52,43 @@ static toise_status add_loss(toise_context *context, margins *loss, toise_matrix
 
 static toise_status evaluate(const void *self, toise_context *context, toise_binding *binding)
 {
-    return add_loss(context, binding->state, binding->z, &binding->value, binding->gradient);
+    bound_lmnn *state = binding->state;
+    return add_loss(context, &state->loss, binding->z, &binding->value, binding->gradient);
 }
 
 /* Puts a typical target one margin away. */
 static toise_status start_scale(const void *self, toise_context *context, toise_binding *binding)
 {
-    const double target2 = margins_mean_target(context, binding->state, binding->z);
+    const bound_lmnn *state = binding->state;
+    const double target2 = margins_mean_target(context, &state->loss, binding->z);
     binding->scale = target2 > 1e-24 ? 1 / sqrt(target2) : 1;
     return TOISE_OK;
 }
 
-/* The active set's bound leaves only rounding to doubt. A full search settles that too. */
+/* A pass ends. The nearest classmates are the targets with the least loss, so choosing them again
+ * cannot raise it. The active set's bound leaves only rounding to doubt; a full search settles
+ * that. */
 static toise_status refresh(const void *self, toise_context *context, toise_binding *binding)
 {
-    margins *loss = binding->state;
-    if (!binding->last || !loss->sweep.shortlists) {
+    if (!binding->last) {
         return TOISE_OK;
     }
-    double active;
-    double full;
+    bound_lmnn *state = binding->state;
+    double before;
+    double after;
     toise_matrix unused;
     TOISE_TRY(toise_scratch_matrix(context, binding->z.rows, binding->z.columns, &unused));
-    TOISE_TRY(add_loss(context, loss, binding->z, &active, unused));
-    shortlists_forget(loss->sweep.shortlists);
-    TOISE_TRY(add_loss(context, loss, binding->z, &full, unused));
-    binding->changed = full > active;
+    TOISE_TRY(add_loss(context, &state->loss, binding->z, &before, unused));
+    if (state->passes_left > 0) {
+        state->passes_left--;
+        TOISE_TRY(margins_retarget(context, &state->loss, binding->data, binding->z));
+    }
+    shortlists_forget(state->loss.sweep.shortlists);
+    TOISE_TRY(add_loss(context, &state->loss, binding->z, &after, unused));
+    binding->changed = fabs(after - before) > 1e-12 * before;
     return TOISE_OK;
 }
 
 TOISE_OBJECTIVE(lmnn, .help = "Pulls each row's nearest classmates in, and other classes out",
-                .options = options, .bind = bind, .evaluate = evaluate, .start_scale = start_scale,
-                .refresh = refresh);
+                .flags = TOISE_KINKED, .options = options, .bind = bind, .evaluate = evaluate,
+                .start_scale = start_scale, .refresh = refresh);

@@ -11,6 +11,7 @@ typedef struct {
     embedding_options embedding;
     int64_t k;
     double push;
+    toise_value passes;
     int64_t trees;
     int64_t depth;
     double rate;
@@ -18,6 +19,7 @@ typedef struct {
 
 static const toise_option options[] = {
     MARGIN_OPTIONS(gb_lmnn),
+    PASSES_OPTION(gb_lmnn),
     TOISE_COUNT(gb_lmnn, trees, 200, 0, "The most trees to add"),
     TOISE_RANGE(gb_lmnn, depth, 4, 1, MAX_DEPTH, "The depth of each tree"),
     TOISE_POSITIVE(gb_lmnn, rate, 0.01, "How far a tree moves a typical row at most, in margins"),

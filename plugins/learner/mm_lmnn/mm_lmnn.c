@@ -12,11 +12,13 @@ typedef struct {
     embedding_options embedding;
     int64_t k;
     double push;
+    toise_value passes;
     double lambda;
 } mm_lmnn;
 
 static const toise_option options[] = {
     MARGIN_OPTIONS(mm_lmnn),
+    PASSES_OPTION(mm_lmnn),
     TOISE_RANGE(mm_lmnn, lambda, 10, 0, INFINITY, "Holds each class's metric near the shared one"),
     EMBEDDING_OPTIONS,
     {0},
@@ -101,7 +103,7 @@ static toise_status train(toise_context *context, const mm_lmnn *given, toise_fi
     TOISE_TRY(toise_scratch_copy(context, rows, &self.own));
     TOISE_TRY(toise_scratch_copy(context, rows, &self.z));
     TOISE_TRY(toise_scratch_copy(context, rows, &self.gradient));
-    const toise_problem problem = {.state = &self, .evaluate = evaluate};
+    const toise_problem problem = {.state = &self, .evaluate = evaluate, .kinked = true};
     return minimize_freely(context, given->embedding.optimizer, problem, maps, fitting->report);
 }
 

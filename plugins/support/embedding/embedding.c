@@ -3,10 +3,10 @@
 #include "support/embedding/embedding.h"
 
 #include "support/axes.h"
+#include "support/embedding/coordinates.h"
 #include "support/moments.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <toise/objective.h>
 
@@ -18,6 +18,7 @@ typedef struct {
     toise_matrix z;
     toise_matrix z_gradient;
     toise_matrix p_gradient;
+    double *point;
     double *embedded; /* The point at which z was last computed. */
 } descent;
 
@@ -94,9 +95,9 @@ static void scale_matrix(const toise_context *context, double factor, toise_matr
 
 /* Binds the objective at the start, and finds the multiple of x that it likes best. */
 static toise_status bind(toise_context *context, descent *self, const toise_part *objective,
-                         const toise_data *data, const column_moments *moments, double *gain)
+                         const toise_data *data, const double *variances, double *gain)
 {
-    const double variance = toise_sum(context, self->x.columns, moments->variance);
+    const double variance = toise_sum(context, self->x.columns, variances);
     if (!isfinite(variance)) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "the data are too large to square: divide them by a constant first");
@@ -107,24 +108,6 @@ static toise_status bind(toise_context *context, descent *self, const toise_part
     TOISE_TRY(toise_objective_bind(context, objective, data, self->z, &self->binding));
     TOISE_TRY(toise_objective_start_scale(context, self->binding, self->z, &scale));
     *gain = unit * scale;
-    return TOISE_OK;
-}
-
-/* A free map can be written in any coordinates. In those where the columns have equal variance the
- * same start and the same cost take far fewer steps. Rewrites p, and the scales. */
-static toise_status equalize(toise_context *context, descent *self, const column_moments *moments,
-                             double *scales)
-{
-    const toise_matrix p = self->p;
-    for (int64_t c = 0; c < p.rows; c++) {
-        toise_scale(context, p.columns, sqrt(moments->variance[c]), toise_row(p, c));
-    }
-    const double norm2 = toise_dot(context, p.rows * p.columns, p.data, p.data);
-    const double size = norm2 > 0 ? sqrt(norm2 / (double)p.columns) : 1;
-    scale_matrix(context, 1 / size, p);
-    for (int64_t c = 0; c < p.rows; c++) {
-        scales[c] *= moments->variance[c] > 0 ? size / sqrt(moments->variance[c]) : 0;
-    }
     return TOISE_OK;
 }
 
@@ -162,7 +145,52 @@ static toise_status make_room(toise_context *context, const embedding_options *o
     TOISE_TRY(toise_scratch_matrix(context, x.columns, width, &self->p_gradient));
     TOISE_TRY(toise_scratch_matrix(context, x.rows, width, &self->z));
     TOISE_TRY(toise_scratch_matrix(context, x.rows, width, &self->z_gradient));
+    TOISE_SCRATCH(context, self->point, self->space.point_size);
     TOISE_SCRATCH(context, self->embedded, self->space.point_size);
+    return TOISE_OK;
+}
+
+/* Minimises from the point nearest to p, and leaves the result in p and z. */
+static toise_status descend(toise_context *context, descent *self, const toise_part *optimizer,
+                            toise_map *report)
+{
+    const toise_problem problem = {.size = sizeof problem,
+                                   .block_count = 1,
+                                   .blocks = &self->space,
+                                   .state = self,
+                                   .evaluate = evaluate,
+                                   .refresh = refresh,
+                                   .kinked = toise_part_is(self->binding->objective, TOISE_KINKED)};
+    TOISE_TRY(toise_space_project(context, &self->space, self->p, self->point));
+    TOISE_TRY(toise_minimize(context, optimizer, &problem, self->point, report));
+    return embed(context, self, self->point);
+}
+
+/* Turns the start in p into the learned map. */
+static toise_status learn(toise_context *context, descent *self, const embedding_options *options,
+                          const toise_part *objective, toise_fitting *fitting,
+                          const double *variances, double *scale)
+{
+    double gain;
+    TOISE_TRY(bind(context, self, objective, fitting->data, variances, &gain));
+    *scale = 1;
+    if (toise_part_is(options->manifold, TOISE_UNCONSTRAINED)) {
+        coordinates frame;
+        scale_matrix(context, gain, self->p);
+        TOISE_TRY(enter_coordinates(context, fitting->data, variances, self->x, self->p, &frame));
+        TOISE_TRY(descend(context, self, options->optimizer, fitting->report));
+        leave_coordinates(context, &frame, self->p);
+        return TOISE_OK;
+    }
+    bool cone;
+    TOISE_TRY(is_cone(context, self, &cone));
+    scale_matrix(context, gain, self->x);
+    TOISE_TRY(descend(context, self, options->optimizer, fitting->report));
+    if (cone) {
+        scale_matrix(context, gain, self->p);
+    } else {
+        *scale = gain;
+    }
     return TOISE_OK;
 }
 
@@ -173,47 +201,18 @@ toise_status learn_embedding(toise_context *context, const embedding_options *op
     const toise_matrix x = fitting->data->x;
     descent self;
     column_moments moments;
-    double *point;
-    double *scales;
     TOISE_TRY(make_room(context, options, x, &self));
     TOISE_TRY(measure_columns(context, x, &moments));
-    TOISE_SCRATCH(context, point, self.space.point_size);
-    TOISE_SCRATCH(context, scales, x.columns);
     toise_subtract_row(x, moments.mean, self.x);
     TOISE_TRY(write_start(context, x, moments.mean, self.p));
-    TOISE_TRY(toise_space_project(context, &self.space, self.p, point));
-    TOISE_TRY(embed(context, &self, point));
+    TOISE_TRY(toise_space_project(context, &self.space, self.p, self.point));
+    TOISE_TRY(embed(context, &self, self.point));
 
-    double gain;
-    bool cone = true;
+    *learned = (embedding){.mean = moments.mean, .components = self.p, .z = self.z};
     const toise_mark mark = toise_scratch_mark(context);
-    TOISE_TRY(bind(context, &self, objective, fitting->data, &moments, &gain));
-    toise_fill(toise_view(scales, 1, x.columns), gain);
-    if (toise_part_is(options->manifold, TOISE_UNCONSTRAINED)) {
-        TOISE_TRY(equalize(context, &self, &moments, scales));
-        TOISE_TRY(toise_space_project(context, &self.space, self.p, point));
-    } else {
-        TOISE_TRY(is_cone(context, &self, &cone));
-    }
-    for (int64_t i = 0; i < x.rows; i++) {
-        for (int64_t c = 0; c < x.columns; c++) {
-            toise_row(self.x, i)[c] *= scales[c];
-        }
-    }
-
-    const toise_problem problem = {.size = sizeof problem,
-                                   .block_count = 1,
-                                   .blocks = &self.space,
-                                   .state = &self,
-                                   .evaluate = evaluate,
-                                   .refresh = refresh};
-    TOISE_TRY(toise_minimize(context, options->optimizer, &problem, point, fitting->report));
-    TOISE_TRY(toise_rewind(context, mark, embed(context, &self, point)));
-    for (int64_t c = 0; cone && c < x.columns; c++) {
-        toise_scale(context, self.p.columns, scales[c], toise_row(self.p, c));
-    }
-    *learned = (embedding){
-        .mean = moments.mean, .components = self.p, .scale = cone ? 1 : gain, .z = self.z};
+    TOISE_TRY(toise_rewind(
+        context, mark,
+        learn(context, &self, options, objective, fitting, moments.variance, &learned->scale)));
     return toise_map_set(context, fitting->report, "scale", toise_number(learned->scale));
 }
 

@@ -50,8 +50,8 @@ static toise_status find_class_targets(toise_context *context, margins *self, to
     return TOISE_OK;
 }
 
-static toise_status find_targets(toise_context *context, margins *self, const toise_data *data,
-                                 toise_matrix z)
+toise_status margins_retarget(toise_context *context, margins *self, const toise_data *data,
+                              toise_matrix z)
 {
     int64_t *positions;
     TOISE_SCRATCH(context, positions, z.rows);
@@ -92,7 +92,7 @@ toise_status margins_new(toise_context *context, const toise_data *data, toise_m
         made->bounds[slot] = -INFINITY;
     }
     const toise_mark mark = toise_scratch_mark(context);
-    return toise_rewind(context, mark, find_targets(context, made, data, z));
+    return toise_rewind(context, mark, margins_retarget(context, made, data, z));
 }
 
 /* Whether the row at this position has a target `t`, and if so its distance. */

@@ -18,6 +18,13 @@
     {TOISE_FIELD(type, push), .types = TOISE_NUMBER, TOISE_DEFAULT_NUMBER(0.5),                    \
      .rules = TOISE_ABOVE_MINIMUM, .maximum = 1,                                                   \
      .help = "The weight of pushing other classes out; pulling has the rest"}
+
+/* For a struct with the toise_value `passes`. */
+#define PASSES_OPTION(type)                                                                        \
+    {TOISE_FIELD(type, passes), .types = TOISE_NUMBER | TOISE_STRING, TOISE_DEFAULT_WORD("auto"),  \
+     .words = "auto", .rules = TOISE_WHOLE, .minimum = 1, .maximum = 50,                           \
+     .help = "How often to choose the targets and minimise; \"auto\" is 2 given ten rows for each " \
+             "entry of L, else 1"}
 /* clang-format on */
 
 /* A squared distance between two rows of `width` numbers. */
@@ -45,6 +52,10 @@ typedef struct {
 /* Chooses as targets each row's k nearest classmates in `z`. All is in scratch. */
 toise_status margins_new(toise_context *context, const toise_data *data, toise_matrix z, int64_t k,
                          double push, margins *made);
+
+/* Chooses them again, for the same data. */
+toise_status margins_retarget(toise_context *context, margins *self, const toise_data *data,
+                              toise_matrix z);
 
 /* The mean of d_ij, or 0 if there are no targets. */
 double margins_mean_target(const toise_context *context, const margins *self, toise_matrix z);

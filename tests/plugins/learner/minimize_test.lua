@@ -20,6 +20,12 @@ local function final_cost(model)
   return model.report.history[#model.report.history].cost
 end
 
+local function assert_never_rises(model)
+  for i = 2, #model.report.history do
+    tap.ok(model.report.history[i].cost <= model.report.history[i - 1].cost)
+  end
+end
+
 -- The first column tells the classes apart; the others are wider, and noise.
 local function needle(count)
   return margins.sample(count, 2, function(class)
@@ -41,9 +47,7 @@ for _, name in ipairs(names) do
     tap.ok(knn:fit(known):score(unknown) < 0.7)
     local model = learner[name]():fit(known, { classifier = knn })
     tap.ok(model:score(unknown) > 0.99)
-    for i = 2, #model.report.history do
-      tap.ok(model.report.history[i].cost <= model.report.history[i - 1].cost)
-    end
+    assert_never_rises(model)
   end)
 
   tap.test(name .. " takes the same steps in any units and from any origin", function()
@@ -79,6 +83,61 @@ tap.test("the reported cost is the objective's at the model's rows, for each row
     return margins.distance2(z[i], z[j])
   end)
   tap.near(final_cost(model) / (loss / 40), 1, 1e-8)
+end)
+
+tap.test("a second pass of lmnn takes its targets from the map of the first", function()
+  math.randomseed(3)
+  local data = needle(40)
+  local first = learner.lmnn{ passes = 1 }:fit(data)
+  local second = learner.lmnn{ passes = 2 }:fit(data)
+  local z = second:transform(data.x):totable()
+  local targets = margins.targets(first:transform(data.x):totable(), data:labels(), 3)
+  local loss = margins.loss(data:labels(), targets, 1, function(i, j)
+    return margins.distance2(z[i], z[j])
+  end)
+  tap.near(final_cost(second) / (loss / 40), 1, 1e-8)
+  tap.ok(final_cost(second) < 0.9 * final_cost(first))
+  assert_never_rises(second)
+end)
+
+tap.test("lmnn makes a second pass unasked from ten rows for each entry of the map", function()
+  math.randomseed(3)
+  for _, case in ipairs{ { 159, 4, 1 }, { 160, 4, 2 }, { 80, 2, 2 } } do
+    local data, dims = needle(case[1]), case[2]
+    tap.equal(final_cost(learner.lmnn{ dims = dims }:fit(data)),
+      final_cost(learner.lmnn{ dims = dims, passes = case[3] }:fit(data)))
+  end
+end)
+
+tap.test("lmnn stops when its cost levels off, which is near the minimum", function()
+  for _, name in ipairs{ "iris", "wine", "vehicle" } do
+    local data = toise.dataset(name):split{ train = 0.3, seed = 1 }
+    local model = learner.lmnn():fit(data)
+    local optimizer = toise.optimizer.lbfgs{ tolerance = 0, max_iterations = 500 }
+    local patient = learner.lmnn{ optimizer = optimizer }:fit(data)
+    tap.equal({ model.report.stop, patient.report.warnings }, { "converged", {} })
+    tap.ok(model.report.iterations < 120)
+    tap.near(final_cost(model) / final_cost(patient), 1, 5e-3)
+  end
+end)
+
+tap.test("an objective in Lua that is kinked converges although its gradient stays", function()
+  local wanted = toise.randn(#train, 1, 1)
+  local function fit(kinked)
+    local deviations = toise.define.objective{
+      name = "deviations",
+      kinked = kinked,
+      evaluate = function(_, z)
+        local signs = (z - wanted):map(function(v) return v < 0 and -1 or 1 end)
+        return signs:dot(z - wanted), signs
+      end,
+    }
+    return learner.minimize{ objective = deviations(), dims = 1 }:fit(train)
+  end
+  local kinked, plain = fit(true), fit(false)
+  tap.equal(kinked.report.stop, "converged")
+  tap.ok(kinked.report.iterations < plain.report.iterations)
+  tap.near(final_cost(kinked), final_cost(plain), 1e-3)
 end)
 
 tap.test("lmnn passes k and push to its objective", function()

@@ -99,7 +99,7 @@ static const struct {
     const char *text;
     formula value;
 } objectives[] = {
-    {"objective.lmnn{ k = 4, push = 0.3 }", lmnn_formula},
+    {"objective.lmnn{ k = 4, push = 0.3, passes = 1 }", lmnn_formula},
     {"objective.nca{}", nca_formula},
     {"objective.mcml{}", mcml_formula},
 };
