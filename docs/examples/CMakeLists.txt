@@ -9,6 +9,7 @@ find_package(PkgConfig REQUIRED)
 pkg_search_module(lua REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua)
 
 toise_add_plugin(loss cauchy cauchy.c)
+toise_add_plugin(loss welsch welsch/welsch.c welsch/loop.simd.c)
 toise_add_plugin(manifold sphere sphere.c)
 
 add_executable(host host.c)

@@ -57,6 +57,18 @@ tap.test("the loss in C gives the model of the same loss in Lua", function()
     toise.learner.rgml{ loss = written() }:fit(iris):metric(), 1e-8)
 end)
 
+tap.test("the loss with a tuned loop gives its formula on each instruction set", function()
+  tap.file("welsch.lua", [[
+    local welsch = require("toise").loss.welsch()
+    assert(require("toise").check(welsch))
+    print((welsch:evaluate(require("toise").matrix{ { 4 } }, 2):get(1, 1)))
+  ]])
+  for _, isa in ipairs{ "TOISE_ISA=reference", "TOISE_ISA=baseline", "" } do
+    local value = build.run(isa .. " TOISE_PLUGIN_PATH=examples toise run welsch.lua")
+    tap.near(tonumber(value), 16 * (1 - math.exp(-0.25)), 1e-12)
+  end
+end)
+
 tap.test("on the sphere in C, the nearest point to a matrix is its direction", function()
   toise.load_plugin(tap.file("examples/manifold/sphere.so"))
   tap.ok(toise.check(toise.manifold.sphere()))
@@ -72,7 +84,7 @@ tap.test("on the sphere in C, the nearest point to a matrix is its direction", f
 end)
 
 tap.test("the manual's blocks of C are quoted from the examples", function()
-  local examples = tap.shell("cat docs/examples/*.c"):gsub("%s+", " ")
+  local examples = tap.shell("cat docs/examples/*.c docs/examples/*/*.c"):gsub("%s+", " ")
   for _, page in ipairs{ "docs/plugins.md", "docs/embedding.md" } do
     for block in tap.read(page):gmatch("```c\n(.-)\n```") do
       tap.ok(examples:find((block:gsub("%s+", " ")), 1, true), page .. " differs in:\n" .. block)

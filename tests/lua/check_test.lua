@@ -1,6 +1,8 @@
 local tap = require "support.tap"
 local toise = require "toise"
 
+toise.on_warning(nil)
+
 -- Options for the plugins that require some, and for those that are slow without.
 local OPTIONS = {
   pipeline = { "scale", "knn" },
@@ -75,7 +77,7 @@ local function define(kind, changes)
 end
 
 for _, kind in ipairs{ "loss", "generator", "manifold", "optimizer", "objective", "kernel" } do
-  tap.test(("a sound %s in Lua passes"):format(kind), function()
+  tap.test(("the sound %s in Lua passes"):format(kind), function()
     tap.equal({ toise.check(define(kind)) }, { true })
   end)
 end
@@ -146,7 +148,7 @@ local FAULTS = {
 
 for _, fault in ipairs(FAULTS) do
   local what, kind, advice, changes = table.unpack(fault)
-  tap.test(("%s is caught in a %s"):format(what, kind), function()
+  tap.test(("%s is caught in the %s"):format(what, kind), function()
     local passed, failures = toise.check(define(kind, changes))
     tap.equal(passed, false)
     tap.contains(failures, kind .. ".mine fails", advice)

@@ -74,15 +74,13 @@ static toise_status save_and_load(toise_context *context, const toise_part *form
     return TOISE_OK;
 }
 
-static toise_status reads_what_it_writes(toise_context *context, const toise_part *format)
+static toise_status try_extension(toise_context *context, const toise_part *format,
+                                  const char *extension, int length)
 {
-    TOISE_TRY(is_whole(context, format));
-    const char *extensions = slots_of(format)->extensions;
-    const int length = (int)strcspn(extensions, " ");
     const char *folder = getenv("TMPDIR");
     const char *path = NULL;
     TOISE_TRY(toise_sprintf(context, &path, "%s/toise-XXXXXX.%.*s", folder ? folder : "/tmp",
-                            length, extensions));
+                            length, extension));
     const int descriptor = mkstemps((char *)path, length + 1);
     if (descriptor < 0) {
         return TOISE_FAIL(context, TOISE_FILE, "cannot make %s: %s", path, strerror(errno));
@@ -91,6 +89,17 @@ static toise_status reads_what_it_writes(toise_context *context, const toise_par
     const toise_status status = save_and_load(context, format, path);
     unlink(path);
     return status;
+}
+
+static toise_status reads_what_it_writes(toise_context *context, const toise_part *format)
+{
+    TOISE_TRY(is_whole(context, format));
+    for (const char *rest = slots_of(format)->extensions; *rest; rest += strspn(rest, " ")) {
+        const int length = (int)strcspn(rest, " ");
+        TOISE_TRY(length > 0 ? try_extension(context, format, rest, length) : TOISE_OK);
+        rest += length;
+    }
+    return TOISE_OK;
 }
 
 static const check_law laws[] = {

@@ -1,6 +1,5 @@
 -- toise new KIND NAME: writes a small working plugin from the template of its kind.
 local core = require "toise.core"
-local files = require "toise.files"
 
 local KINDS = { "loss", "generator", "manifold", "optimizer", "objective", "kernel", "learner" }
 
@@ -35,6 +34,12 @@ end
 local function template(name)
   local file <close> = assert(io.open(core.prefix .. "/share/toise/templates/" .. name))
   return file:read("a")
+end
+
+local function write(path, text)
+  local file <close> = assert(io.open(path, "w"))
+  assert(file:write(text))
+  assert(file:flush())
 end
 
 -- mkdir fails on anything that exists, so nothing is ever overwritten.
@@ -75,8 +80,8 @@ function new.run(arguments)
   end
   local source, build = fill(template(kind .. ".c")), fill(template("CMakeLists.txt.in"))
   make_folder(name)
-  files.write(("%s/%s.c"):format(name, name), source)
-  files.write(name .. "/CMakeLists.txt", build)
+  write(("%s/%s.c"):format(name, name), source)
+  write(name .. "/CMakeLists.txt", build)
   warn_if_taken(kind, name)
   io.write(fill(NEXT_STEPS:format(USES[kind])))
 end

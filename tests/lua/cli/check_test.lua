@@ -52,7 +52,7 @@ local DESCRIPTOR = "TOISE_LOSS(mine, "
 
 -- What is wrong; the kind; the law that must fail; what its message says; the edits.
 local FAULTS = {
-  { "another ABI major", "loss", "loads", "ABI 2",
+  { "another ABI major", "loss", "loads", "ABI major 2",
     DESCRIPTOR, DESCRIPTOR .. ".abi_major = 2, " },
   { "a short struct", "loss", "loads", "short",
     DESCRIPTOR, DESCRIPTOR .. ".size = 40, " },
@@ -83,16 +83,17 @@ local FAULTS = {
   { "a changed gradient", "optimizer", "untouched", "wrote to last_gradient",
     "change = search->state", "change = (double *)search->last_gradient" },
   { "a wrong gradient", "objective", "its gradient", "slope 1.0", "= 2 * slope", "= slope" },
-  { "a tile taken to have no gaps", "kernel", "fill", "toise_row",
+  { "a tile taken to have no gaps", "kernel", "two rows alone", "stride",
     "toise_row(tile->values, i)", "tile->values.data + i * tile->values.columns" },
-  { "a distance for a kernel", "kernel", "semidefinite", "not a distance", "1 / (1 + ", "(" },
+  { "a distance for a kernel", "kernel", "semidefinite", "not a distance",
+    "row[j] = 1 / (1 + ", "row[j] = (" },
   { "a NaN that spreads", "learner", "missing values", "finite",
     "TOISE_NEEDS_LABELS, .", "TOISE_NEEDS_LABELS | TOISE_TAKES_MISSING, .", "varies ?", "1 ?" },
 }
 
 for _, fault in ipairs(FAULTS) do
   local what, kind, law, advice = table.unpack(fault)
-  tap.test(("%s is caught in a %s"):format(what, kind), function()
+  tap.test(("%s is caught in the %s"):format(what, kind), function()
     local output, _, status = check(build(kind, table.unpack(fault, 5)))
     tap.equal(status, 1)
     local failure = output:match("not ok [^\n]*" .. law:gsub("%p", "%%%0") .. "[^\n]*\n#[^\n]*")
