@@ -19,8 +19,12 @@ typedef struct {
     double total;   /* |V|^2 */
 } ridge;
 
-/* A negative lambda is replaced by the best of the trace times 1e-14, 1e-13 ... 1. The solution is
- * in scratch. */
+/* The best of `trace` times 1e-14, 1e-13 ... 1. Of the Gram matrix it keeps only what lies below the
+ * diagonal. */
+toise_status choose_lambda(toise_context *context, const ridge *system, double trace,
+                           double *lambda);
+
+/* A negative lambda is replaced by that choice. The solution is in scratch. */
 toise_status solve_ridge(toise_context *context, const ridge *system, double *lambda,
                          toise_matrix *solution);
 

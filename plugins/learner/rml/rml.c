@@ -56,7 +56,10 @@ static toise_status require_memory(toise_context *context, const rml *learner, c
     }
     const double rows = (double)task->x.rows;
     const double columns = (double)task->x.columns;
-    const double doubles = task->form == PRIMAL ? columns * columns : rows * rows + rows * columns;
+    /* Leaving one out takes a second square matrix. */
+    const double squares = task->form == EXACT_KERNEL && task->lambda < 0 ? 2 : 1;
+    const double doubles =
+        task->form == PRIMAL ? columns * columns : squares * rows * rows + rows * columns;
     const char *job = NULL;
     TOISE_TRY(toise_sprintf(context, &job, "rml%s on %.0f rows of %.0f columns",
                             learner->kernel ? " with an exact kernel" : "", rows, columns));

@@ -1,8 +1,8 @@
 /* Regressive metric learning (Perrot and Habrard, 2015): minimise |X L - V|^2 + lambda |L|^2, where
  * a generator gives the virtual points V.
  *
- * rml.c poses the problem, forms.c turns it into a ridge system, ridge.c solves that and chooses
- * lambda, robust.c reweights for other losses, and online.c learns from batches. */
+ * rml.c poses the problem, forms.c turns it into a ridge system, lambda.c chooses lambda,
+ * ridge.c solves the system, robust.c reweights for other losses, and online.c learns from batches. */
 #ifndef RML_H
 #define RML_H
 
