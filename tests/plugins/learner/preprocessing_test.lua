@@ -1,0 +1,62 @@
+-- identity, scale, normalize, impute and pipeline.
+local tap = require "support.tap"
+local toise = require "toise"
+local learner = toise.learner
+
+local wine = toise.dataset("wine")
+
+local function embed(part, rows)
+  local data = toise.data(rows)
+  return part:fit(data):transform(data).x
+end
+
+tap.test("identity keeps the Euclidean distance", function()
+  tap.equal(learner.identity():fit(toise.data{ { 1, 2 } }):distance({ 0, 0 }, { 3, 4 }), 5.0)
+end)
+
+tap.test("scale divides by the population's deviation, and zeroes a constant column", function()
+  local rows = { { 1e8 + 1, 0.1 }, { 1e8 + 5, 0.1 }, { 1e8 + 1, 0.1 }, { 1e8 + 5, 0.1 } }
+  local model = learner.scale{ spread = 4 }:fit(toise.data(rows))
+  tap.equal(model:transform(toise.matrix{ { 1e8 + 7, 9 } }):totable(), { { 0.5, 0.0 } })
+end)
+
+tap.test("values whose squares leave the range of a double are refused", function()
+  tap.fails(function() embed(learner.scale(), { { 0, 1e200 }, { 1, 0 } }) end, "column 2", "large")
+  tap.fails(function() embed(learner.scale(), { { 1e-200 }, { 0 } }) end, "column 1", "small")
+end)
+
+tap.test("normalize gives length 1 at any magnitude, and leaves zeros", function()
+  local rows = { { 3, -4 }, { 3e300, -4e300 }, { 3e-300, -4e-300 }, { 0, 0 } }
+  local unit = { 0.6, -0.8 }
+  tap.near(embed(learner.normalize(), rows), { unit, unit, unit, { 0, 0 } }, 1e-15)
+  tap.fails(function() learner.normalize():fit(wine):components() end, "not linear", "normalize")
+end)
+
+tap.test("impute uses the training means, and its file keeps them", function()
+  local train = toise.load(tap.file("train.csv", "a,b,c,y\n1,,?,x\n3,8,?,y\n?,4,?,x\n"),
+    { missing = "keep" })
+  tap.fails(function() learner.scale():fit(train) end, "impute")
+  local model = learner.pipeline{ "impute", "identity" }:fit(train)
+  tap.contains(model.report.warnings[1], '"c"', "no value")
+  model:save(tap.file("impute.npz"))
+  tap.equal(toise.load_model(tap.file("impute.npz")):transform(train).x:totable(),
+    { { 1, 6, 0 }, { 3, 8, 0 }, { 2, 4, 0 } })
+end)
+
+tap.test("a pipeline is its stages fitted one after the other", function()
+  local first, second = learner.scale(), learner.pca{ dims = 3 }
+  local scaled = first:fit(wine):transform(wine)
+  local expected = second:fit(scaled):transform(scaled).x
+  local model = learner.pipeline{ learner.pipeline{ first, "identity" }, second, "knn" }:fit(wine)
+  tap.near(model:transform(wine).x, expected, 1e-12)
+  tap.equal(#model.report.stages, 3)
+  local l, b = model:components()
+  tap.near(wine.x * l + toise.ones(#wine, 1) * b, expected, 1e-10)
+end)
+
+tap.test("a pipeline needs stages, and only its last may predict", function()
+  tap.fails(function() learner.pipeline{} end, "pipeline")
+  tap.fails(function() learner.pipeline{ "knn", "scale" }:fit(wine) end, "knn", "last")
+end)
+
+tap.done()
