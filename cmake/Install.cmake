@@ -5,7 +5,7 @@ install(TARGETS toise DESTINATION lib)
 install(DIRECTORY core/include/toise DESTINATION include)
 install(DIRECTORY lua/templates DESTINATION share/toise)
 install(DIRECTORY docs DESTINATION share/doc/toise PATTERN build EXCLUDE)
-install(FILES README.md DESTINATION share/doc/toise)
+install(FILES README.md DESTINATION share/doc/toise OPTIONAL)
 
 # The build folder gets the same files, so that plugins and hosts build against either.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/lua/templates

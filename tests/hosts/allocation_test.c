@@ -14,6 +14,8 @@
 /* One run of some work. It mixes what it computes into `result`, and arms the faults itself. */
 typedef toise_status (*job)(const void *subject, uint64_t *result);
 
+static int mishandled;
+
 static int count_entries(const char *folder)
 {
     DIR *listing = opendir(folder);
@@ -40,8 +42,8 @@ static int64_t fail_in_turn(const char *name, job run, const void *subject, bool
     faults.spared = INT64_MAX;
     faults.failed = -1;
     assert_ok(run(subject, &expected));
-    const int files = count_files();
     for (faults.spared = 0;; faults.spared = faults.failed + 1, failures++) {
+        const int files = count_files();
         uint64_t result = 0;
         faults.count = 0;
         faults.failed = -1;
@@ -51,8 +53,9 @@ static int64_t fail_in_turn(const char *name, job run, const void *subject, bool
                             : refused          ? NULL
                                                : toise_error(context);
         if (fault || count_files() != files) {
-            harness_fail(__FILE__, __LINE__, "%s, with allocation %lld failing: %s", name,
-                         (long long)faults.failed, fault ? fault : "a file is left behind");
+            fprintf(stderr, "# %s, with allocation %lld failing: %s\n", name,
+                    (long long)faults.failed, fault ? fault : "a file is left behind");
+            mishandled++;
         }
         if (faults.failed < 0) {
             return failures;
@@ -118,6 +121,7 @@ static toise_status run_in_c(const void *subject, uint64_t *result)
 static void write_data(void)
 {
     void *frame = NULL;
+    mishandled = 0;
     backtrace(&frame, 1); /* Its first call loads a library. */
     assert_int_equal(chdir(getenv("TMPDIR")), 0);
     toise_data histograms = *random_data(14, 3, 2);
@@ -137,6 +141,7 @@ static void report(int64_t failures)
 {
     printf("# %lld allocations failed\n", (long long)failures);
     assert_true(failures > 100);
+    assert_int_equal(mishandled, 0);
 }
 
 static void every_learner_withstands_it(void **state)

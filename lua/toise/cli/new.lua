@@ -36,12 +36,6 @@ local function template(name)
   return file:read("a")
 end
 
-local function write(path, text)
-  local file <close> = assert(io.open(path, "w"))
-  assert(file:write(text))
-  assert(file:flush())
-end
-
 -- mkdir fails on anything that exists, so nothing is ever overwritten.
 local function make_folder(name)
   local pipe <close> = assert(io.popen("mkdir " .. name .. " 2>&1"))
@@ -80,8 +74,8 @@ function new.run(arguments)
   end
   local source, build = fill(template(kind .. ".c")), fill(template("CMakeLists.txt.in"))
   make_folder(name)
-  write(("%s/%s.c"):format(name, name), source)
-  write(name .. "/CMakeLists.txt", build)
+  core.save_bytes(("%s/%s.c"):format(name, name), source)
+  core.save_bytes(name .. "/CMakeLists.txt", build)
   warn_if_taken(kind, name)
   io.write(fill(NEXT_STEPS:format(USES[kind])))
 end
