@@ -24,7 +24,7 @@ phrase quote_cell(toise_cell cell)
 
 phrase quote_text(const char *text)
 {
-    return quote_cell((toise_cell){.text = text, .length = (int64_t)strlen(text)});
+    return quote_cell(cell_of(text));
 }
 
 phrase name_column(const toise_reading *reading, int64_t column)
@@ -48,7 +48,7 @@ phrase name_cell(const toise_reading *reading, int64_t line, int64_t column)
     return named;
 }
 
-static bool is_word(toise_cell cell, const char *word)
+bool is_word(toise_cell cell, const char *word)
 {
     int64_t i = 0;
     while (i < cell.length && word[i] && lower_case(cell.text[i]) == word[i]) {

@@ -2,7 +2,16 @@
 #ifndef FILES_CELLS_H
 #define FILES_CELLS_H
 
+#include <string.h>
 #include <toise/format.h>
+
+static inline toise_cell cell_of(const char *text)
+{
+    return (toise_cell){.text = text, .length = (int64_t)strlen(text)};
+}
+
+/* Whether the cell is this word, which is in lower case, in any case. */
+bool is_word(toise_cell cell, const char *word);
 
 /* A piece of a message. */
 typedef struct {

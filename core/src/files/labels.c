@@ -121,8 +121,7 @@ bool are_hardly_classes(const toise_list *classes, int64_t rows, bool is_batch)
     int64_t numbers = 0;
     int64_t fractions = 0;
     for (int64_t i = 0; i < count && 2 * count > rows; i++) {
-        const char *name = toise_list_get(classes, i).string;
-        const toise_cell cell = {.text = name, .length = (int64_t)strlen(name)};
+        const toise_cell cell = cell_of(toise_list_get(classes, i).string);
         double number;
         if (toise_read_number(cell, '.', &number) || toise_read_number(cell, ',', &number)) {
             numbers++;

@@ -23,6 +23,30 @@ static toise_status check_label_header(toise_context *context, const table *file
     return TOISE_OK;
 }
 
+static bool is_named_as_label(const table *file, int64_t column)
+{
+    const toise_value name = toise_list_get(file->reading.names, column);
+    const toise_cell cell = cell_of(name.type ? name.string : "");
+    return is_word(cell, "label") || is_word(cell, "class") || is_word(cell, "target");
+}
+
+/* A label of numbers in another place than the last would pass for a feature. */
+static toise_status doubt_default(toise_context *context, const table *file, toise_list *warnings)
+{
+    for (int64_t j = 0; j < file->label && !is_named_as_label(file, file->label); j++) {
+        if (file->roles[j] == ROLE_NUMBER && is_named_as_label(file, j)) {
+            const char *text;
+            TOISE_TRY(toise_sprintf(context, &text,
+                                    "%s is a feature, and %s the label: set `label` to confirm or "
+                                    "change that",
+                                    name_column(&file->reading, j).text,
+                                    name_column(&file->reading, file->label).text));
+            return toise_list_add(context, warnings, toise_string(text));
+        }
+    }
+    return TOISE_OK;
+}
+
 toise_status check_classes(toise_context *context, const toise_batches *batches,
                            const toise_list *classes, int64_t rows, toise_list *warnings)
 {
@@ -30,14 +54,15 @@ toise_status check_classes(toise_context *context, const toise_batches *batches,
     if (batches->label_file) {
         TOISE_TRY(check_label_header(context, batches->label_file, classes));
     }
-    if (file->label_is_open && !file->reading.like &&
-        are_hardly_classes(classes, rows, !file->reading.whole)) {
+    const bool is_default = file->label_is_open && !file->reading.like;
+    if (is_default && are_hardly_classes(classes, rows, !file->reading.whole)) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "%s has %lld distinct values in %lld rows, so it is hardly the label: "
                           "name the label's column with `label`, or set that to false",
                           name_column(&file->reading, file->label).text,
                           (long long)toise_list_count(classes), (long long)rows);
     }
+    TOISE_TRY(is_default ? doubt_default(context, file, warnings) : TOISE_OK);
     return check_case(context, classes, warnings);
 }
 

@@ -321,7 +321,12 @@ toise_status build_rows(toise_context *context, toise_batches *batches, int64_t 
                 TOISE_TRY(grow(context, rows, most));
             }
             const toise_mark mark = toise_scratch_mark(context);
-            TOISE_TRY(toise_rewind(context, mark, read_block(context, rows, &ended)));
+            const toise_status status = read_block(context, rows, &ended);
+            if (status == TOISE_NO_MEMORY && rows->count > 0) {
+                toise_set_error(context, "after %lld rows, %s, or read it in small batches",
+                                (long long)rows->count, toise_error(context));
+            }
+            TOISE_TRY(toise_rewind(context, mark, status));
         }
         TOISE_TRY(drop_rows(context, rows, start));
     }

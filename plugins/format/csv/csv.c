@@ -38,6 +38,7 @@ static toise_status open_table(const void *self, toise_context *context, toise_r
     int64_t first;
     TOISE_TRY(csv_survey(context, reading, lines, dialect, &sample));
     TOISE_TRY(csv_find_layout(context, &sample, dialect, reading, &first));
+    TOISE_TRY(csv_find_decimal(context, reading, &sample, first, dialect));
 
     /* The lines above the data are judged as they were in the sample, with no width. */
     dialect->columns = 0;

@@ -55,6 +55,10 @@ toise_status csv_survey(toise_context *context, const toise_reading *reading, li
 toise_status csv_find_layout(toise_context *context, const csv_sample *sample,
                              const csv_dialect *dialect, toise_reading *reading, int64_t *first);
 
+/* Sets the decimal mark from the rows of data, unless the options have. */
+toise_status csv_find_decimal(toise_context *context, const toise_reading *reading,
+                              const csv_sample *sample, int64_t first, csv_dialect *dialect);
+
 toise_status csv_write_table(const void *self, toise_context *context, toise_writing *writing);
 
 #endif

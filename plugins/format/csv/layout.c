@@ -181,7 +181,8 @@ static guess guess_counting_row(const layout *table, int64_t row)
         return counting > last && !has_only_integers_below(table, row) ? MAYBE_HEADER : NOT_HEADER;
     }
     if (!table->numeric[last] || !has_only_integers_below(table, row)) {
-        return counting > last ? HEADER : MAYBE_HEADER;
+        const bool may_be_row = counting == last || (last == 2 && recurs_below(table, row, last));
+        return may_be_row ? MAYBE_HEADER : HEADER;
     }
     const bool like_has_no_header =
         table->reading->like && !toise_map_get(table->reading->like, "names").type;

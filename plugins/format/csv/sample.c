@@ -159,13 +159,16 @@ static bool may_be_thousands(toise_cell cell)
            cell.text[cell.length - 4] == ',';
 }
 
-static toise_status find_decimal(toise_context *context, const toise_reading *reading,
-                                 const csv_sample *sample, csv_dialect *dialect)
+toise_status csv_find_decimal(toise_context *context, const toise_reading *reading,
+                              const csv_sample *sample, int64_t first, csv_dialect *dialect)
 {
+    if (dialect->decimal) {
+        return TOISE_OK;
+    }
     int64_t points = 0;
     int64_t commas = 0;
     int64_t doubtful = 0;
-    for (int64_t i = 0; i < sample->count; i++) {
+    for (int64_t i = first; i < sample->count; i++) {
         const csv_row *row = &sample->rows[i];
         for (int64_t j = 0; j < row->count && csv_fits(row, sample->columns); j++) {
             const toise_cell cell = row->cells[j];
@@ -231,5 +234,5 @@ toise_status csv_survey(toise_context *context, const toise_reading *reading, li
     }
     dialect->columns = sample->columns;
     dialect->quotes_numbers = quotes_numbers(sample);
-    return decimal.type ? TOISE_OK : find_decimal(context, reading, sample, dialect);
+    return TOISE_OK;
 }

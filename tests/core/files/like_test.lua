@@ -1,0 +1,71 @@
+-- A query file gets the columns of the training data.
+local files = require "support.files"
+local tap = require "support.tap"
+local toise = require "toise"
+local load, holds, refuses = files.load, files.holds, files.refuses
+
+local train = load("width,tail length,kind\n1,2,cat\n3,4,dog\n")
+local ROW = { { 5, 6 } }
+
+for name, like in pairs{ data = train, model = toise.learner.knn{ k = 1 }:fit(train) } do
+  local options = { like = like }
+
+  tap.test("like a " .. name .. ": columns are matched by name", function()
+    holds(load("kind,tail length,width\ndog,6,5\n", options), ROW, { "dog" }, train.features)
+    holds(load("tail length,width\n6,5\n", options), ROW, nil)
+    holds(load("note,Tail.Length,WIDTH,id\nhello,6,5,9\n", options), ROW, nil)
+    holds(load("width,tail length,kind\n5,6,\n", options), ROW, nil)
+  end)
+
+  tap.test("like a " .. name .. ": without names they are matched by position", function()
+    holds(load("5,6,dog\n", options), ROW, { "dog" }, train.features)
+    holds(load("5,6\n", options), ROW, nil)
+    holds(load("0,1\n5,6\n", { like = like, header = true }), ROW, nil)
+    holds(load(files.npy("<f8", "1, 2", "<d", { 5, 6 }), options), ROW, nil)
+    holds(load("dog 1:5 2:6\n", options), ROW, { "dog" })
+  end)
+
+  tap.test("like a " .. name .. ": otherwise the error has both widths", function()
+    refuses("5,6,7,8\n", options, "4 columns", "the 2 feature columns")
+    refuses(files.npy("<f8", "1, 3", "<d", { 5, 6, 7 }), options, "3 feature columns", "the 2")
+    refuses("width,height,kind\n5,6,dog\n", options, "3 columns", "the 2", '"tail length"')
+    refuses("a,b\n5,6\n", options, '"width"')
+  end)
+end
+
+tap.test("a first row that looks like a counting header stays a row", function()
+  local like = load("5,6,7,a\n7,8,9,b\n")
+  holds(load("0,1,2\n3,4,5\n", { like = like }), { { 0, 1, 2 }, { 3, 4, 5 } }, nil)
+end)
+
+tap.test("the label's place, the groups and the ignored columns carry over", function()
+  local like = load("cat,p1,x,1,2\ndog,p2,y,3,4\n", { label = 1, group = 2, ignore = 3 })
+  local data = load("dog,p9,z,5,6\n", { like = like })
+  holds(data, ROW, { "dog" })
+  tap.equal(data:groups(), { "p9" })
+  holds(load("p9,z,5,6\n", { like = like }), ROW, nil)
+  holds(load("5,6\n", { like = like }), ROW, nil)
+end)
+
+tap.test("categories keep the training data's indicators", function()
+  local like = load("ward,a,kind\neast,1,x\nwest,2,y\n", { categorical = "ward" })
+  holds(load("a,ward\n3,west\n4,north\n", { like = like }), { { 0, 1, 3 }, { 0, 0, 4 } }, nil)
+  files.warned("line 3", '"north"')
+  like:save(tap.file("saved.csv"))
+  holds(toise.load(tap.file("saved.csv"), { like = like }), like.x:totable(), like:labels())
+end)
+
+tap.test("labels take the training data's spelling", function()
+  tap.equal(load("1,7\n", { like = load("1,007\n2,008\n") }):labels(), { "007" })
+  local like = toise.data({ { 1 }, { 2 } }, { "+1", "-1" })
+  tap.equal(load("1,1\n2,-1.0\n", { like = like }):labels(), { "+1", "-1" })
+end)
+
+tap.test("a subset and a saved model keep the description", function()
+  toise.learner.identity():fit(train):save(tap.file("model.npz"))
+  for _, like in ipairs{ train:rows{ 2 }, toise.load_model(tap.file("model.npz")) } do
+    holds(load("kind,tail length,width\ndog,6,5\n", { like = like }), ROW, { "dog" })
+  end
+end)
+
+tap.done()
