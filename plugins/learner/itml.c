@@ -4,6 +4,7 @@
  * It keeps a root B of M = B^T B, which rounding cannot make indefinite. A Bregman projection for
  * the difference s is then B = (I + c u u^T) B, with u = B s. A block of them reaches B at once. */
 #include <stdlib.h>
+#include <string.h>
 #include <toise/learner.h>
 
 #include "support/pairs.h"
@@ -11,6 +12,7 @@
 typedef struct {
     int64_t pairs;
     const char *prior;
+    const char *bounds;
     double gamma;
     double tolerance;
     int64_t max_iterations;
@@ -21,6 +23,9 @@ static const toise_option options[] = {
                          "Similar pairs to draw, and as many dissimilar; by default 20 times the "
                          "square of the number of classes"),
     TOISE_CHOICE(itml, prior, "identity", "identity covariance", "The metric to stay near"),
+    TOISE_CHOICE(itml, bounds, "prior", "prior euclidean",
+                 "Whose 5th and 95th percentiles bound the squared distances: the prior's squared "
+                 "distances, or plain Euclidean ones as in metric-learn"),
     TOISE_POSITIVE(itml, gamma, 1, "The weight of the pairs against the prior"),
     TOISE_RANGE(itml, tolerance, 1e-3, 0, INFINITY,
                 "Stop when a sweep changes the multipliers by at most this share"),
@@ -32,59 +37,58 @@ static const toise_option options[] = {
 enum { MOST_SAMPLED = 10000, LARGEST_BLOCK = 32 };
 
 typedef struct {
-    toise_pairs pairs;
-    double sign;         /* 1 for an upper bound, -1 for a lower one. */
-    double *bounds;      /* Each pair's own, as the slack has moved it. */
-    double *multipliers; /* Of Lagrange. */
-} constraints;
+    int64_t pair[2];
+    double sign;          /* 1 for an upper bound, -1 for a lower one. */
+    double inverse_bound; /* As the slack has moved it. */
+    double multiplier;    /* Of Lagrange. */
+} constraint;
 
 typedef struct {
     toise_matrix x;
     toise_matrix root;
     double gamma;
+    int64_t count;
+    constraint *constraints;
     toise_matrix differences; /* Room for a block of pairs... */
     toise_matrix images;      /* ...and for their u. */
-    double change;            /* Of the multipliers in this sweep... */
-    double total;             /* ...and their sum. */
+    double change;            /* Of the multipliers in this sweep, each times its t... */
+    double total;             /* ...and their sum, likewise. */
 } solver;
 
-/* The rows u = B s for the block of pairs that starts at `first`. */
-static toise_matrix embed_block(toise_context *context, const solver *run, toise_pairs pairs,
-                                int64_t first)
+/* The rows u = B s for the first block of these constraints. */
+static toise_matrix embed_block(toise_context *context, const solver *run, const constraint *block,
+                                int64_t count)
 {
-    const toise_matrix s = toise_rows(run->differences, 0, pairs.count - first);
-    const toise_matrix u = toise_rows(run->images, 0, s.rows);
+    const toise_matrix s = toise_rows(run->differences, 0, count);
+    const toise_matrix u = toise_rows(run->images, 0, count);
     for (int64_t i = 0; i < s.rows; i++) {
-        const int64_t *pair = pairs.rows + 2 * (first + i);
-        toise_subtract_row(toise_rows(run->x, pair[0], 1), toise_row(run->x, pair[1]),
-                           toise_rows(s, i, 1));
+        toise_subtract_row(toise_rows(run->x, block[i].pair[0], 1),
+                           toise_row(run->x, block[i].pair[1]), toise_rows(s, i, 1));
     }
     toise_multiply(context, TOISE_ABT, s, run->root, u);
     return u;
 }
 
-/* Updates one constraint, whose squared distance is t, and returns the c of its projection. */
-static double project(solver *run, const constraints *kind, int64_t index, double t)
+/* Updates a constraint whose squared distance is t, and returns the c of its projection. */
+static double project(solver *run, constraint *on, double t)
 {
-    double *bound = &kind->bounds[index];
-    double *multiplier = &kind->multipliers[index];
-    const double full = kind->sign * run->gamma / (run->gamma + 1) * (1 / t - 1 / *bound);
-    const double alpha = full < *multiplier ? full : *multiplier;
+    const double full = on->sign * run->gamma / (run->gamma + 1) * (1 / t - on->inverse_bound);
+    const double alpha = full < on->multiplier ? full : on->multiplier;
     if (alpha == 0 || !isfinite(full)) {
-        run->total += *multiplier;
+        run->total += on->multiplier * t;
         return 0;
     }
-    *multiplier -= alpha;
-    *bound = 1 / (1 / *bound + kind->sign * alpha / run->gamma);
-    run->change += fabs(alpha);
-    run->total += *multiplier;
-    return (1 / sqrt(1 - kind->sign * alpha * t) - 1) / t;
+    on->multiplier -= alpha;
+    on->inverse_bound += on->sign * alpha / run->gamma;
+    run->change += fabs(alpha) * t;
+    run->total += on->multiplier * t;
+    return (1 / sqrt(1 - on->sign * alpha * t) - 1) / t;
 }
 
-static void project_block(toise_context *context, solver *run, const constraints *kind,
-                          int64_t first)
+static void project_block(toise_context *context, solver *run, int64_t first)
 {
-    toise_matrix u = embed_block(context, run, kind->pairs, first);
+    constraint *block = run->constraints + first;
+    toise_matrix u = embed_block(context, run, block, run->count - first);
     double factors[LARGEST_BLOCK];
     int64_t active = 0;
     for (int64_t i = 0; i < u.rows; i++) {
@@ -93,8 +97,7 @@ static void project_block(toise_context *context, solver *run, const constraints
             const double along = toise_dot(context, u.columns, toise_row(u, j), image);
             toise_add_scaled(context, u.columns, factors[j] * along, toise_row(u, j), image);
         }
-        factors[active] =
-            project(run, kind, first + i, toise_dot(context, u.columns, image, image));
+        factors[active] = project(run, &block[i], toise_dot(context, u.columns, image, image));
         if (factors[active] != 0 && active++ < i) {
             toise_copy(toise_rows(u, i, 1), toise_rows(u, active - 1, 1));
         }
@@ -116,21 +119,20 @@ static void project_block(toise_context *context, solver *run, const constraints
     toise_multiply_add(context, TOISE_ATB, 1, u, q, run->root);
 }
 
-static toise_status sample_pairs(toise_context *context, int64_t rows, toise_pairs *sample)
+static toise_status sample_pairs(toise_context *context, int64_t rows, constraint **sample,
+                                 int64_t *count)
 {
     const bool all = rows * (rows - 1) / 2 <= MOST_SAMPLED;
-    int64_t *ends = NULL;
-    sample->count = all ? rows * (rows - 1) / 2 : MOST_SAMPLED;
-    TOISE_SCRATCH(context, ends, 2 * sample->count);
-    sample->rows = ends;
+    *count = all ? rows * (rows - 1) / 2 : MOST_SAMPLED;
+    TOISE_SCRATCH(context, *sample, *count);
+    constraint *next = *sample;
     for (int64_t i = 0; all && i < rows; i++) {
         for (int64_t j = 0; j < i; j++) {
-            *ends++ = i;
-            *ends++ = j;
+            *next++ = (constraint){.pair = {i, j}};
         }
     }
-    for (int64_t i = 0; !all && i < 2 * sample->count; i++) {
-        ends[i] = toise_random_below(toise_stream(context), rows);
+    for (int64_t i = 0; !all && i < 2 * *count; i++) {
+        next[i / 2].pair[i % 2] = toise_random_below(toise_stream(context), rows);
     }
     return TOISE_OK;
 }
@@ -147,19 +149,23 @@ static double percentile(const double *sorted, int64_t count, double percent)
     return below + (place - floor(place)) * (sorted[(int64_t)ceil(place)] - below);
 }
 
-/* The 5th and 95th percentiles of the squared distances that are not zero. */
-static toise_status choose_bounds(toise_context *context, const solver *run, double bounds[2])
+/* The 5th and 95th percentiles of the lengths that are not zero. */
+static toise_status choose_bounds(toise_context *context, const solver *run, bool euclidean,
+                                  double bounds[2])
 {
-    toise_pairs sample;
+    constraint *sample = NULL;
     double *lengths = NULL;
+    int64_t sampled = 0;
     int64_t count = 0;
-    TOISE_TRY(sample_pairs(context, run->x.rows, &sample));
-    TOISE_SCRATCH(context, lengths, sample.count);
-    for (int64_t first = 0; first < sample.count; first += run->images.rows) {
-        const toise_matrix u = embed_block(context, run, sample, first);
+    TOISE_TRY(sample_pairs(context, run->x.rows, &sample, &sampled));
+    TOISE_SCRATCH(context, lengths, sampled);
+    for (int64_t first = 0; first < sampled; first += run->images.rows) {
+        const toise_matrix u = embed_block(context, run, sample + first, sampled - first);
         for (int64_t i = 0; i < u.rows; i++) {
-            lengths[count] = toise_dot(context, u.columns, toise_row(u, i), toise_row(u, i));
-            count += isnormal(lengths[count]) != 0;
+            const toise_matrix row = toise_rows(euclidean ? run->differences : u, i, 1);
+            const double length2 = toise_dot(context, row.columns, row.data, row.data);
+            lengths[count] = euclidean ? sqrt(length2) : length2;
+            count += isnormal(length2) != 0;
         }
         TOISE_TRY(toise_poll(context));
     }
@@ -203,30 +209,43 @@ static toise_status open_solver(toise_context *context, const itml *self,
 }
 
 static toise_status set_constraints(toise_context *context, const itml *self,
-                                    const toise_data *data, const solver *run, constraints kinds[2])
+                                    const toise_data *data, solver *run)
 {
-    const int64_t count = self->pairs ? self->pairs : 20 * data->class_count * data->class_count;
+    const int64_t drawn = self->pairs ? self->pairs : 20 * data->class_count * data->class_count;
+    const double most = (double)(data->similar.count ? data->similar.count : drawn) +
+                        (double)(data->dissimilar.count ? data->dissimilar.count : drawn);
+    TOISE_TRY(toise_require_memory(context, most * (sizeof(constraint) + 2 * sizeof(int64_t)),
+                                   "itml's list of pairs", "lower `pairs`"));
+    toise_pairs kinds[2];
     double bounds[2];
-    TOISE_TRY(similar_pairs(context, data, count, &kinds[0].pairs));
-    TOISE_TRY(dissimilar_pairs(context, data, count, &kinds[1].pairs));
-    TOISE_TRY(choose_bounds(context, run, bounds));
+    TOISE_TRY(similar_pairs(context, data, drawn, &kinds[0]));
+    TOISE_TRY(dissimilar_pairs(context, data, drawn, &kinds[1]));
+    TOISE_TRY(choose_bounds(context, run, strcmp(self->bounds, "euclidean") == 0, bounds));
+    TOISE_SCRATCH(context, run->constraints, kinds[0].count + kinds[1].count);
     for (int k = 0; k < 2; k++) {
-        kinds[k].sign = k == 0 ? 1 : -1;
-        TOISE_SCRATCH(context, kinds[k].bounds, kinds[k].pairs.count);
-        TOISE_SCRATCH(context, kinds[k].multipliers, kinds[k].pairs.count);
-        toise_fill(toise_view(kinds[k].bounds, 1, kinds[k].pairs.count), bounds[k]);
+        for (int64_t i = 0; i < kinds[k].count; i++) {
+            const int64_t *pair = kinds[k].rows + 2 * i;
+            run->constraints[run->count++] = (constraint){
+                .pair = {pair[0], pair[1]}, .sign = 1 - 2 * k, .inverse_bound = 1 / bounds[k]};
+        }
     }
     return TOISE_OK;
 }
 
-static toise_status sweep(toise_context *context, solver *run, const constraints kinds[2])
+/* Each sweep has a new order. In a fixed one, pairs that are alike undo each other's work, and it
+ * takes thousands of sweeps in place of tens. */
+static toise_status sweep(toise_context *context, solver *run)
 {
+    for (int64_t i = run->count - 1; i > 0; i--) {
+        constraint *other = &run->constraints[toise_random_below(toise_stream(context), i + 1)];
+        const constraint swapped = *other;
+        *other = run->constraints[i];
+        run->constraints[i] = swapped;
+    }
     run->change = run->total = 0;
-    for (int k = 0; k < 2; k++) {
-        for (int64_t first = 0; first < kinds[k].pairs.count; first += run->images.rows) {
-            project_block(context, run, &kinds[k], first);
-            TOISE_TRY(toise_poll(context));
-        }
+    for (int64_t first = 0; first < run->count; first += run->images.rows) {
+        project_block(context, run, first);
+        TOISE_TRY(toise_poll(context));
     }
     return TOISE_OK;
 }
@@ -235,21 +254,23 @@ static toise_status fit(const void *part, toise_context *context, toise_fitting 
 {
     const itml *self = part;
     solver run;
-    constraints kinds[2];
     toise_matrix components;
     TOISE_TRY(open_solver(context, self, fitting, &run, &components));
-    TOISE_TRY(set_constraints(context, self, fitting->data, &run, kinds));
+    TOISE_TRY(set_constraints(context, self, fitting->data, &run));
 
     int64_t sweeps = 0;
     bool converged = false;
     for (; !converged && sweeps < self->max_iterations; sweeps++) {
         TOISE_TRY(toise_progress(context, "itml", sweeps, self->max_iterations));
-        TOISE_TRY(sweep(context, &run, kinds));
+        TOISE_TRY(sweep(context, &run));
         converged = run.change <= self->tolerance * run.total;
     }
     TOISE_TRY(toise_map_set(context, fitting->report, "iterations", toise_number((double)sweeps)));
     TOISE_TRY(toise_map_set(context, fitting->report, "stop",
                             toise_string(converged ? "converged" : "max_iterations")));
+    if (!converged) {
+        TOISE_TRY(toise_warn(context, "itml has not converged: raise `max_iterations`"));
+    }
     toise_transpose(run.root, components);
     /* Any row will do as the origin: it keeps the digits of data that lie far from zero. */
     return toise_add_linear_stage(context, fitting, toise_row(run.x, 0), NULL, &components);

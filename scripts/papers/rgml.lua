@@ -18,10 +18,11 @@ local arguments = paper.arguments{
   learners = {
     { "identity", learner.identity() },
     { "covariance", learner.covariance() },
-    { "itml-identity", with_pairs(learner.itml, { prior = "identity" }) },
-    { "itml-covariance", with_pairs(learner.itml, { prior = "covariance" }) },
+    -- The paper ran metric-learn's ITML, which takes its bounds from plain distances.
+    { "itml-identity", with_pairs(learner.itml, { bounds = "euclidean" }) },
+    { "itml-covariance", with_pairs(learner.itml, { bounds = "euclidean", prior = "covariance" }) },
     { "gmml", with_pairs(learner.gmml, { t = 0, shrinkage = 0 }) },
-    { "lmnn", learner.lmnn{ k = 5 } },
+    { "lmnn", learner.lmnn{ k = 5, passes = 1 } },
     { "rgml-gaussian", with_pairs(learner.rgml, { loss = "gaussian", shrinkage = 0 }) },
     { "rgml-tyler", with_pairs(learner.rgml, { loss = "tyler", shrinkage = 0 }) },
   },

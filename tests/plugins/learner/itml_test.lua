@@ -8,12 +8,12 @@ local function difference(x, pair)
   return x:rows{ pair[1] } - x:rows{ pair[2] }
 end
 
-local function percentiles(x, metric)
+local function percentiles(x, length)
   local lengths = {}
   for i = 1, x:shape() do
     for j = 1, i - 1 do
       local s = difference(x, { i, j })
-      lengths[#lengths + 1] = s:norm() > 0 and (s * metric):dot(s) or nil
+      lengths[#lengths + 1] = s:norm() > 0 and length(s) or nil
     end
   end
   table.sort(lengths)
@@ -24,28 +24,19 @@ local function percentiles(x, metric)
   return at(0.05), at(0.95)
 end
 
--- Algorithm 1 of the paper, one projection at a time.
-local function transcription(x, metric, given, gamma, sweeps)
-  local upper, lower = percentiles(x, metric)
-  local constraints = {}
-  for _, kind in ipairs{ { given.similar, 1, upper }, { given.dissimilar, -1, lower } } do
-    for _, pair in ipairs(kind[1]) do
-      table.insert(constraints, { s = difference(x, pair), sign = kind[2], xi = kind[3], dual = 0 })
-    end
+-- At the minimum of the paper's problem, M^-1 is the prior's inverse plus a pull from each pair
+-- whose squared distance t is on the wrong side of its bound.
+local function pull_of(x, metric, list, sign, bound)
+  local pull = metric * 0
+  for _, pair in ipairs(list) do
+    local s = difference(x, pair)
+    local t = (s * metric):dot(s)
+    pull = pull + s:t() * s * (sign * (t - bound) > 0 and 1 / bound - 1 / t or 0)
   end
-  for _ = 1, sweeps do
-    for _, c in ipairs(constraints) do
-      local image = c.s * metric
-      local t = image:dot(c.s)
-      local alpha = math.min(c.dual, c.sign * gamma / (gamma + 1) * (1 / t - 1 / c.xi))
-      c.xi, c.dual = gamma * c.xi / (gamma + c.sign * alpha * c.xi), c.dual - alpha
-      metric = metric + image:t() * image * (c.sign * alpha / (1 - c.sign * alpha * t))
-    end
-  end
-  return metric
+  return pull
 end
 
-tap.test("it follows the paper's algorithm on the user's pairs, from either prior", function()
+tap.test("it solves the paper's problem on the user's pairs, for each prior and bounds", function()
   local rows, given = {}, { similar = {}, dissimilar = {} }
   for i = 1, 50 do
     rows[i] = 3 * i
@@ -55,19 +46,28 @@ tap.test("it follows the paper's algorithm on the user's pairs, from either prio
   end
   local data = toise.data(iris.x:rows(rows))
   for _, prior in ipairs{ "identity", "covariance" } do
-    local model = itml{ prior = prior, gamma = 2, max_iterations = 6 }:fit(data, given)
     local start = toise.learner[prior]():fit(data):metric()
-    tap.near(model:metric(), transcription(data.x, start, given, 2, 6), 1e-9)
-    tap.equal({ model.report.iterations, model.report.stop }, { 6, "max_iterations" })
+    for bounds, length in pairs{
+      prior = function(s) return (s * start):dot(s) end,
+      euclidean = function(s) return s:norm() end,
+    } do
+      local options = { prior = prior, bounds = bounds, gamma = 2, tolerance = 1e-12 }
+      local metric = itml(options):fit(data, given):metric()
+      local upper, lower = percentiles(data.x, length)
+      local pull = pull_of(data.x, metric, given.similar, 1, upper)
+        + pull_of(data.x, metric, given.dissimilar, -1, lower)
+      tap.near(metric:inverse(), start:inverse() + pull * 2, 1e-8)
+    end
   end
 end)
 
-tap.test("on Wine's raw features it converges, and cuts the error of 5-NN", function()
+tap.test("on Wine's raw features it converges in few sweeps, and cuts the error of 5-NN", function()
   local train, test = wine:split{ train = 0.5 }
   for _, prior in ipairs{ "identity", "covariance" } do
     local model = toise.learner.pipeline{ itml{ prior = prior }, toise.learner.knn() }:fit(train)
     tap.equal(model.report.stages[1].stop, "converged")
-    tap.ok(model:score(test) > 0.9)
+    tap.ok(model.report.stages[1].iterations < 30)
+    tap.ok(model:score(test) > toise.learner.knn():fit(train):score(test) + 0.15)
   end
 end)
 
@@ -80,14 +80,44 @@ end)
 
 tap.test("a pair of identical rows is passed over", function()
   local function metric(dissimilar)
-    return itml():fit(iris, { similar = { { 1, 2 } }, dissimilar = dissimilar }):metric()
+    return itml{ tolerance = 1e-12 }:fit(iris, { similar = { { 1, 2 } }, dissimilar = dissimilar })
+      :metric()
   end
-  tap.near(metric{ { 1, 60 }, { 102, 143 } }, metric{ { 1, 60 } }, 1e-12)
+  tap.near(metric{ { 1, 60 }, { 102, 143 } }, metric{ { 1, 60 } }, 1e-9)
 end)
 
 tap.test("data with nothing to learn from are refused", function()
   tap.fails(function() itml():fit(toise.data(toise.ones(4, 2), { 1, 1, 2, 2 })) end, "identical")
   tap.fails(function() itml():fit(toise.data(iris.x), { similar = { { 1, 2 } } }) end, "dissimilar")
+end)
+
+tap.test("awkward columns and classes give a finite metric", function()
+  local rows, labels = iris.x:totable(), iris:labels()
+  for i, row in ipairs(rows) do
+    row[5], row[6], row[7], row[8] = 7, row[1], row[1] - row[2], i == 9 and 1 or 0
+  end
+  labels[1], labels[102], labels[143] = "alone", "twins", "twins"
+  local wide = toise.data(toise.randn(6, 70, 1), { 1, 1, 1, 2, 2, 2 })
+  for _, data in ipairs{ toise.data(rows, labels), wide, toise.data(iris.x:columns{ 3 }, labels) } do
+    for _, prior in ipairs{ "identity", "covariance" } do
+      local model = itml{ prior = prior }:fit(data)
+      tap.equal(model.report.stop, "converged")
+      tap.ok(model:metric():trace() > 0 and model:metric():trace() < math.huge)
+    end
+  end
+end)
+
+tap.test("a fit that runs out of sweeps says so", function()
+  local report = itml{ max_iterations = 2 }:fit(iris).report
+  tap.equal({ report.iterations, report.stop }, { 2, "max_iterations" })
+  tap.contains(report.warnings[1], "max_iterations")
+end)
+
+tap.test("too many features or pairs for the memory limit are refused with the way out", function()
+  local wide = toise.data(toise.randn(4, 5000, 1), { 1, 1, 2, 2 })
+  toise.configure{ memory = "100M" }
+  tap.fails(function() itml():fit(wide) end, "MB", "pca")
+  tap.fails(function() itml{ pairs = 1e7 }:fit(iris) end, "MB", "pairs")
 end)
 
 tap.done()
