@@ -13,10 +13,12 @@ static toise_status project(const void *self, toise_context *context, toise_mani
 
 static toise_status retract(const void *self, toise_context *context, toise_manifold_call *call)
 {
+    const toise_matrix result = toise_view(call->result, call->rows, call->rows);
     toise_matrix lower;
     TOISE_TRY(flat_retract(self, context, call));
-    TOISE_TRY(
-        toise_scratch_copy(context, toise_view(call->result, call->rows, call->rows), &lower));
+    /* An optimizer may scale a tangent entry by entry. */
+    symmetrize(result, result);
+    TOISE_TRY(toise_scratch_copy(context, result, &lower));
     /* It fails with TOISE_DOMAIN outside the cone. */
     return toise_cholesky(context, lower);
 }

@@ -69,11 +69,13 @@ static inline simd_double simd_select(simd_mask mask, simd_double yes, simd_doub
 
 static inline double simd_sum(simd_double v)
 {
-    double sum = v[0];
-    for (int i = 1; i < SIMD_DOUBLES; i++) {
-        sum += v[i];
-    }
-    return sum;
+#if SIMD_BYTES == 64
+    v += __builtin_shufflevector(v, v, 4, 5, 6, 7, 0, 1, 2, 3);
+    v += __builtin_shufflevector(v, v, 2, 3, 0, 1, 6, 7, 4, 5);
+#elif SIMD_BYTES == 32
+    v += __builtin_shufflevector(v, v, 2, 3, 0, 1);
+#endif
+    return v[0] + v[1];
 }
 
 #define SIMD_EACH(name, function)                                                                  \

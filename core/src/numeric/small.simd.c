@@ -43,7 +43,8 @@ UNROLLED void multiply_tiles(int vectors, const slab *job, int64_t column)
         for (int64_t k = 0; k < b.rows; k++) {
             for (int v = 0; v < vectors; v++) {
                 const double *from = toise_row(b, k) + v * SIMD_DOUBLES;
-                const simd_double entries = v + 1 < vectors ? simd_load(from) : load_part(from, last);
+                const simd_double entries =
+                    v + 1 < vectors ? simd_load(from) : load_part(from, last);
                 for (int i = 0; i < TILE_ROWS; i++) {
                     sums[i][v] += a[i][k * job->inner_step] * entries;
                 }

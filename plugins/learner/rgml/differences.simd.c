@@ -1,64 +1,80 @@
 #include "differences.h"
 
 /* Second rows come in no order, so they are fetched this many pairs ahead. */
-enum { AHEAD = 4, CACHE_LINE = 64 / sizeof(double) };
+enum { AHEAD = 8, CACHE_LINE = 64 / sizeof(double), MOST_FETCHED = 8 * CACHE_LINE };
 
-static inline void fetch_row(toise_matrix a, int64_t row)
+/* For a function whose loops unroll once `columns` is a constant. */
+#define UNROLLED static inline __attribute__((always_inline))
+
+UNROLLED void fetch_row(int64_t columns, const double *row)
 {
-    for (int64_t j = 0; j < a.columns && j < 8 * CACHE_LINE; j += CACHE_LINE) {
-        __builtin_prefetch(toise_row(a, row) + j);
+    for (int64_t j = 0; j < columns && j < MOST_FETCHED; j += CACHE_LINE) {
+        __builtin_prefetch(row + j);
     }
 }
 
-static inline simd_double difference(toise_matrix z, row_pair pair, int64_t column)
+UNROLLED void measure_rows(int64_t columns, const double *z, int64_t count, const row_pair *pairs,
+                           double *lengths)
 {
-    return simd_load(toise_row(z, pair.first) + column) -
-           simd_load(toise_row(z, pair.second) + column);
-}
-
-/* Four pairs at a time hide the latency of each one's sum. */
-static void measure(toise_matrix z, int64_t count, const row_pair *pairs, double *lengths)
-{
-    int64_t i = 0;
-    for (; i + 4 <= count; i += 4) {
-        simd_double sums[4] = {{0}};
-        for (int64_t j = 0; j < z.columns; j += SIMD_DOUBLES) {
-            for (int k = 0; k < 4; k++) {
-                const simd_double s = difference(z, pairs[i + k], j);
-                sums[k] += s * s;
-            }
+    for (int64_t i = 0; i < count; i++) {
+        if (i + AHEAD < count) {
+            fetch_row(columns, z + columns * pairs[i + AHEAD].second);
         }
-        for (int k = 0; k < 4; k++) {
-            lengths[i + k] = simd_sum(sums[k]);
-        }
-    }
-    for (; i < count; i++) {
+        const double *first = z + columns * pairs[i].first;
+        const double *second = z + columns * pairs[i].second;
         simd_double sum = {0};
-        for (int64_t j = 0; j < z.columns; j += SIMD_DOUBLES) {
-            const simd_double s = difference(z, pairs[i], j);
+        for (int64_t j = 0; j < columns; j += SIMD_DOUBLES) {
+            const simd_double s = simd_load(first + j) - simd_load(second + j);
             sum += s * s;
         }
         lengths[i] = simd_sum(sum);
     }
 }
 
-static void spread(toise_matrix z, int64_t count, const row_pair *pairs, const double *weights,
-                   toise_matrix y)
+UNROLLED void spread_rows(int64_t columns, const double *z, int64_t count, const row_pair *pairs,
+                          const double *weights, double *y)
 {
     for (int64_t i = 0; i < count; i++) {
         if (i + AHEAD < count) {
-            fetch_row(y, pairs[i + AHEAD].second);
+            fetch_row(columns, y + columns * pairs[i + AHEAD].second);
         }
-        const row_pair pair = pairs[i];
+        const int64_t first = columns * pairs[i].first;
+        const int64_t second = columns * pairs[i].second;
         const simd_double weight = simd_broadcast(weights[i]);
-        double *first = toise_row(y, pair.first);
-        double *second = toise_row(y, pair.second);
-        for (int64_t j = 0; j < z.columns; j += SIMD_DOUBLES) {
-            const simd_double pull = weight * difference(z, pair, j);
-            simd_store(first + j, simd_load(first + j) + pull);
-            simd_store(second + j, simd_load(second + j) - pull);
+        for (int64_t j = 0; j < columns; j += SIMD_DOUBLES) {
+            const simd_double s = simd_load(z + first + j) - simd_load(z + second + j);
+            simd_store(y + first + j, simd_load(y + first + j) + weight * s);
+            simd_store(y + second + j, simd_load(y + second + j) - weight * s);
         }
     }
+}
+
+#define CASE(vectors, function, ...)                                                               \
+    case vectors:                                                                                  \
+        function((vectors)*SIMD_DOUBLES, __VA_ARGS__);                                             \
+        break
+
+/* Short rows get loops of their own, which have no counting to do. */
+#define FOR_COLUMNS(columns, ...)                                                                  \
+    switch ((columns) / SIMD_DOUBLES) {                                                            \
+        CASE(1, __VA_ARGS__);                                                                      \
+        CASE(2, __VA_ARGS__);                                                                      \
+        CASE(3, __VA_ARGS__);                                                                      \
+        CASE(4, __VA_ARGS__);                                                                      \
+    default:                                                                                       \
+        CALL(columns, __VA_ARGS__);                                                                \
+    }
+#define CALL(columns, function, ...) function(columns, __VA_ARGS__)
+
+static void measure(toise_matrix z, int64_t count, const row_pair *pairs, double *lengths)
+{
+    FOR_COLUMNS(z.columns, measure_rows, z.data, count, pairs, lengths)
+}
+
+static void spread(toise_matrix z, int64_t count, const row_pair *pairs, const double *weights,
+                   toise_matrix y)
+{
+    FOR_COLUMNS(z.columns, spread_rows, z.data, count, pairs, weights, y.data)
 }
 
 const difference_loops TOISE_SIMD_TABLE(differences) = {SIMD_DOUBLES, measure, spread};

@@ -2,12 +2,12 @@
  */
 #include "rgml.h"
 
-/* The columns of a panel of a symmetric product. */
-enum { PANEL = 128 };
+/* Up to this order, products need no packing: narrow panels of a short slab are as quick as any. */
+enum { LOW_ORDER = 64 };
 
 static int64_t slab_rows(const rgml_fit *fit)
 {
-    return 512 + ((int64_t)1 << 30) / (fit->padded * fit->padded);
+    return fit->order <= LOW_ORDER ? 256 : 512 + ((int64_t)1 << 30) / (fit->padded * fit->padded);
 }
 
 toise_status map_rows(toise_context *context, const rgml_fit *fit, toise_matrix x,
@@ -84,10 +84,11 @@ toise_status add_product(toise_context *context, const rgml_fit *fit, double wei
         return add_diagonal(context, weight, z, y, sum);
     }
     const int64_t slab = slab_rows(fit);
+    const int64_t width = fit->order <= LOW_ORDER ? 16 : 128;
     for (int64_t i = 0; i < z.rows; i += slab) {
         /* Panels that cover the lower triangle. */
-        for (int64_t j = 0; j < fit->order; j += PANEL) {
-            const toise_matrix panel = toise_columns(toise_rows(sum, j, fit->order), j, PANEL);
+        for (int64_t j = 0; j < fit->order; j += width) {
+            const toise_matrix panel = toise_columns(toise_rows(sum, j, fit->order), j, width);
             toise_multiply_add(context, TOISE_ATB, weight,
                                toise_columns(toise_rows(z, i, slab), j, panel.rows),
                                toise_columns(toise_rows(y, i, slab), j, panel.columns), panel);
