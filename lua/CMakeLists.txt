@@ -23,6 +23,18 @@ target_compile_options(lua_core PRIVATE -Wno-missing-field-initializers)
 # nodelete: a host may keep a part written in Lua, whose slots are here, after closing the state.
 target_link_options(lua_core PRIVATE LINKER:-z,nodelete)
 
+# MPI is optional, and only this module links to it.
+option(TOISE_MPI "Let mpirun share trials between ranks, if Open MPI is found" ON)
+if(TOISE_MPI)
+  pkg_check_modules(mpi IMPORTED_TARGET ompi-c)
+endif()
+if(TOISE_MPI AND mpi_FOUND)
+  toise_lua_module(ranks mpi/ranks.c)
+  target_link_libraries(lua_ranks PRIVATE PkgConfig::mpi)
+  # nodelete: MPI's exit handlers run after the Lua state has closed.
+  target_link_options(lua_ranks PRIVATE LINKER:-z,nodelete)
+endif()
+
 # What a host with its own lua_State compiles against.
 add_library(toise_lua_host INTERFACE)
 target_include_directories(toise_lua_host INTERFACE include)

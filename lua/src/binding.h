@@ -192,7 +192,8 @@ void set_functions(lua_State *L, const lua_function *functions, bool methods);
 
 extern const lua_function matrix_functions[], data_functions[], file_functions[], part_functions[],
     plugin_functions[], trial_functions[], runtime_functions[], system_functions[],
-    define_functions[], minimize_functions[], check_functions[];
+    define_functions[], minimize_functions[], check_functions[], disk_functions[],
+    complaint_functions[];
 
 extern const lua_function arithmetic_methods[], arithmetic_operators[], algebra_methods[],
     layout_methods[], resampling_methods[], online_part_methods[];

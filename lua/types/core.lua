@@ -245,4 +245,32 @@ function core.is_terminal(file) end
 ---@return string? reason
 function core.stat(path) end
 
+---Raises a message, after the position of the user's call.
+---@param message string
+function core.fail(message) end
+
+---Raises for a key that is not among the names, and suggests the nearest.
+---@param options table
+---@param names string Separated by blanks.
+---@param owner string What takes the options.
+function core.check_options(options, names, owner) end
+
+---Locks an open file until it is closed; false if another holds its lock.
+---@param file file*
+---@return boolean
+function core.lock_file(file) end
+
+---Cuts an open file to this size.
+---@param file file*
+---@param size integer
+---@return boolean? done
+---@return string? problem
+function core.truncate_file(file, size) end
+
+---Waits until what was written is on the disk.
+---@param file file*
+---@return boolean? done
+---@return string? problem
+function core.sync_file(file) end
+
 return core

@@ -30,10 +30,7 @@ local function dispatch(name, words)
   return status or 0
 end
 
----Runs one command.
----@param words string[] The command's name, and its arguments.
----@return integer status
-function cli.main(words)
+local function status_of(words)
   local ok, result = pcall(dispatch, words[1], table.move(words, 2, #words, 1, {}))
   if ok then
     return result
@@ -41,6 +38,15 @@ function cli.main(words)
     output.complain(tostring(result))
   end
   return FAILED
+end
+
+---Runs one command; under mpirun, as one rank of a job.
+---@param words string[] The command's name, and its arguments.
+---@return integer status
+function cli.main(words)
+  return require("toise.job").run(function()
+    return status_of(words)
+  end)
 end
 
 return cli

@@ -13,7 +13,7 @@ local parser = {}
 
 local GROUPS = {
   { title = "On your own data", "compare", "audit", "fit", "predict", "transform", "info" },
-  { title = "Scripts and plugins", "run", "list", "help", "new", "check" },
+  { title = "Scripts and plugins", "run", "merge", "list", "help", "new", "check" },
 }
 
 local INTRODUCTION = [[

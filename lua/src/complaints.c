@@ -1,0 +1,21 @@
+/* The binding's errors, for the modules that are written in Lua. */
+#include "session.h"
+
+static int raise_at_user(lua_State *L, toise_context *context)
+{
+    fail(L, "%s", check_text(L, 1, "the message"));
+}
+
+static int check_names(lua_State *L, toise_context *context)
+{
+    const char *names = check_text(L, 2, "the names");
+    session_of(L)->frame->name = check_text(L, 3, "the owner");
+    check_options(L, 1, names);
+    return 0;
+}
+
+const lua_function complaint_functions[] = {
+    {"fail", raise_at_user},
+    {"check_options", check_names},
+    {0},
+};

@@ -1,0 +1,80 @@
+-- A design is all that decides an experiment's table, as plain values. It numbers the trials from
+-- 1: by data set, then learner, noise, repeat and fold.
+local design = {}
+
+---@class toise.DesignSet
+---@field name string
+---@field rows integer
+---@field columns integer
+---@field hash string Of the rows, labels and groups, with those of the test side.
+---@field test_rows? integer If it has its own split.
+---@field learners string[] The expression of each learner on this set.
+
+---@class toise.Design
+---@field version string Of the toise that made it.
+---@field seed integer
+---@field repeats integer
+---@field train? number
+---@field folds? integer
+---@field noise number[]
+---@field measure string
+---@field classifier string
+---@field baseline? string
+---@field learners string[]
+---@field datasets toise.DesignSet[]
+
+---One row of the table.
+---@class toise.Cell
+---@field dataset integer
+---@field learner integer
+---@field noise number
+---@field first integer The number of its first trial.
+---@field count integer
+
+design.MOST_TRIALS = 1000000
+
+local function trials_a_cell(plan, set)
+  return set.test_rows and 1 or plan.repeats * (plan.folds or 1)
+end
+
+---@param plan toise.Design
+---@return number trials a float, which cannot overflow
+function design.size(plan)
+  local total = 0.0
+  for _, set in ipairs(plan.datasets) do
+    total = total + 1.0 * #plan.learners * #plan.noise * trials_a_cell(plan, set)
+  end
+  return total
+end
+
+---@param plan toise.Design
+---@return toise.Cell[]
+function design.cells(plan)
+  local cells, first = {}, 1
+  for d, set in ipairs(plan.datasets) do
+    local count = trials_a_cell(plan, set)
+    for l = 1, #plan.learners do
+      for _, noise in ipairs(plan.noise) do
+        cells[#cells + 1] =
+          { dataset = d, learner = l, noise = noise, first = first, count = count }
+        first = first + count
+      end
+    end
+  end
+  return cells
+end
+
+---@param plan toise.Design
+---@param cell toise.Cell
+---@param number integer one of the cell's trials
+---@return integer repetition
+---@return integer? fold
+function design.place(plan, cell, number)
+  local offset = number - cell.first
+  if plan.folds and not plan.datasets[cell.dataset].test_rows then
+    return offset // plan.folds + 1, offset % plan.folds + 1
+  end
+  return offset + 1
+end
+
+return design

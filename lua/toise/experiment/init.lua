@@ -1,0 +1,86 @@
+-- toise.experiment: every learner on the same splits of every data set.
+local design = require "toise.experiment.design"
+local job = require "toise.job"
+local journal = require "toise.journal"
+local options = require "toise.options"
+local progress = require "toise.progress"
+local resolve = require "toise.experiment.resolve"
+local results = require "toise.results"
+local spread = require "toise.experiment.spread"
+local trials = require "toise.experiment.trials"
+
+---@alias toise.Maker fun(data: toise.Data, name: string): toise.Part|string
+
+---@class toise.ExperimentOptions
+---@field datasets (string|{ name: string, data?: toise.Data, train?: toise.Data, test?: toise.Data })[]
+---@field learners (string|toise.Part|[string, string|toise.Part|toise.Maker])[]
+---@field classifier? toise.Part|string
+---@field repeats? integer
+---@field train? number
+---@field folds? integer
+---@field noise? number|number[]
+---@field measure? toise.Measure
+---@field baseline? string
+---@field seed? integer
+---@field journal? string
+---@field retry? boolean
+---@field shard? [integer, integer]
+---@field progress? boolean
+
+local NAMES = "datasets learners classifier repeats train folds noise measure baseline seed "
+  .. "journal retry shard progress"
+
+-- The options that say how to run the trials, and change none of them.
+local function read_manner(given)
+  for _, name in ipairs{ "retry", "progress" } do
+    options.expect(not given[name] or given[name] == true, name, "true or false", given[name])
+  end
+  local shard = given.shard or { 1, 1 }
+  options.expect(options.is_list(shard) and #shard == 2, "shard", "a pair { i, n }", shard)
+  local count = options.integer(shard[2], "the count of shards", 1, design.MOST_TRIALS)
+  return {
+    shard = { options.integer(shard[1], "the shard's number", 1, count), count },
+    journal = given.journal and options.text(given.journal, "journal"),
+    retry = given.retry,
+    progress = given.progress ~= false,
+  }
+end
+
+local function lead(plan, materials, manner)
+  local log <close> = manner.journal and journal.open(manner.journal, plan)
+  local outcomes = log and log.outcomes or {}
+  local numbers = trials.missing(plan, outcomes, manner.shard, manner.retry)
+  local total = #trials.missing(plan, {}, manner.shard)
+  local done = total - #numbers
+  local bar <close> = manner.progress and progress.new("trials", total, done)
+  spread.lead(plan, materials, numbers, outcomes, function(number, outcome)
+    if log then
+      log:append(number, outcome)
+    end
+    outcomes[number], done = outcome, done + 1
+    if bar then
+      bar:update(done)
+    end
+  end)
+  if log then
+    log:sync()
+  end
+  return outcomes
+end
+
+---Runs the trials. One that fails is counted, and the others go on.
+---@param given toise.ExperimentOptions
+---@return toise.Results
+local function experiment(given)
+  options.known(given, "experiment", NAMES)
+  if given[1] ~= nil then
+    options.fail("experiment takes its options by name, as in { datasets = {...}, learners = {...} }")
+  end
+  local manner = read_manner(given)
+  local plan, materials = resolve(given)
+  return results.new(plan, job.together(function()
+    return job.rank == 0 and lead(plan, materials, manner) or spread.follow(plan, materials)
+  end))
+end
+
+return experiment

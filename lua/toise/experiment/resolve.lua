@@ -1,0 +1,153 @@
+-- From the options of toise.experiment to its design, with the data sets and parts that it names.
+local core = require "toise.core"
+local design = require "toise.experiment.design"
+local options = require "toise.options"
+local text = require "toise.text"
+
+local expect, fail, show = options.expect, options.fail, options.show
+
+local MEASURES = { accuracy = true, balanced = true, map = true }
+
+local function labelled(data, name, key)
+  expect(core.type(data) == "data", ("%s of %s"):format(key, show(name)), "a data set", data)
+  if #data.classes == 0 then
+    fail("%s of %s has no labels, so no learner can be scored on it", key, show(name))
+  end
+  return data
+end
+
+local function read_dataset(entry)
+  if type(entry) == "string" then
+    entry = { name = entry }
+  end
+  expect(type(entry) == "table" and entry[1] == nil, "each of datasets",
+    "a name, { name =, data = } or { name =, train =, test = }", entry)
+  options.known(entry, "a data set", "name data train test")
+  local name = options.text(entry.name, "a data set's name")
+  if entry.data ~= nil and (entry.train ~= nil or entry.test ~= nil) then
+    fail("%s takes either data, or train and test", show(name))
+  elseif entry.data ~= nil then
+    return { name = name, data = labelled(entry.data, name, "data") }
+  elseif entry.train == nil and entry.test == nil then
+    local data, test = core.dataset(name)
+    return { name = name, data = labelled(data, name, "data"), test = test }
+  end
+  local data, test = labelled(entry.train, name, "train"), labelled(entry.test, name, "test")
+  return { name = name, data = data, test = test }
+end
+
+local function read_learner(entry)
+  if type(entry) == "string" or core.type(entry) == "part" then
+    local part = core.part("learner", entry)
+    return { name = part.name, make = part }
+  end
+  expect(options.is_list(entry) and #entry == 2, "each of learners",
+    'a pair of a name and a learner, as in { "tyler", learner.rgml() }', entry)
+  return { name = options.text(entry[1], "a learner's name"), make = entry[2] }
+end
+
+local function read_named(list, option, read)
+  local items, names, seen = {}, {}, {}
+  for i, entry in ipairs(options.list(list, option)) do
+    items[i] = read(entry)
+    names[i] = items[i].name
+    if seen[names[i]] then
+      fail("two of the %s are named %s: give each its own name", option, show(names[i]))
+    end
+    seen[names[i]] = true
+  end
+  return items, names, seen
+end
+
+local function as_learner(value, name)
+  expect(type(value) == "string" or core.type(value) == "part", name, "a learner", value)
+  return core.part("learner", value)
+end
+
+local function make_learner(learner, set)
+  if type(learner.make) ~= "function" then
+    return as_learner(learner.make, show(learner.name))
+  end
+  return as_learner(learner.make(set.data, set.name),
+    ("what the function %s returns for %s"):format(show(learner.name), show(set.name)))
+end
+
+local function read_noise(given)
+  local rates, seen = {}, {}
+  for i, rate in ipairs(math.type(given) and { given } or options.list(given, "noise")) do
+    expect(math.type(rate) and rate >= 0 and rate <= 1, "noise", "a share from 0 to 1", rate)
+    if seen[rate] then
+      fail("noise has %s twice", text.exact(rate))
+    end
+    rates[i], seen[rate] = math.tointeger(rate) or rate, true
+  end
+  return rates
+end
+
+local function read_protocol(given)
+  local plan = { version = core.version }
+  if given.folds ~= nil and given.train ~= nil then
+    fail("give either train, for random splits, or folds")
+  elseif given.folds ~= nil then
+    plan.folds = options.integer(given.folds, "folds", 2, design.MOST_TRIALS)
+  else
+    plan.train = given.train or 0.7
+    expect(math.type(plan.train) and plan.train > 0 and plan.train < 1, "train",
+      "a share above 0 and below 1", plan.train)
+  end
+  plan.repeats =
+    options.integer(given.repeats or plan.folds and 1 or 10, "repeats", 1, design.MOST_TRIALS)
+  plan.seed = options.integer(given.seed or 1, "seed", math.mininteger, math.maxinteger)
+  plan.noise = read_noise(given.noise or 0)
+  plan.measure = given.measure or "accuracy"
+  expect(MEASURES[plan.measure], "measure", '"accuracy", "balanced" or "map"', plan.measure)
+  return plan
+end
+
+local function describe(set)
+  local _, columns = set.data.x:shape()
+  local hash = core.mix(core.hash(set.data), set.test and core.hash(set.test) or 0)
+  return {
+    name = set.name, rows = #set.data, columns = columns, hash = ("%016x"):format(hash),
+    test_rows = set.test and #set.test, learners = {},
+  }
+end
+
+---What the names of a design stand for.
+---@class toise.Materials
+---@field classifier toise.Part
+---@field sets { data: toise.Data, test: toise.Data?, learners: toise.Part[] }[]
+
+---@param given toise.ExperimentOptions
+---@return toise.Design
+---@return toise.Materials
+local function resolve(given)
+  local plan = read_protocol(given)
+  local learners, names, known = read_named(given.learners, "learners", read_learner)
+  local classifier = as_learner(given.classifier or "knn", "classifier")
+  plan.learners, plan.classifier = names, tostring(classifier)
+  plan.baseline = given.baseline or nil
+  expect(not plan.baseline or known[plan.baseline], "baseline",
+    ("the name of a learner (%s)"):format(text.shorten(table.concat(names, ", "), 200)),
+    plan.baseline)
+
+  local sets = read_named(given.datasets, "datasets", read_dataset)
+  plan.datasets = {}
+  for d, set in ipairs(sets) do
+    plan.datasets[d] = describe(set)
+  end
+  if design.size(plan) > design.MOST_TRIALS then
+    fail("this experiment has %.0f trials, and the limit is %d: lower repeats, or make several",
+      design.size(plan), design.MOST_TRIALS)
+  end
+  for d, set in ipairs(sets) do
+    set.learners = {}
+    for l, learner in ipairs(learners) do
+      set.learners[l] = make_learner(learner, set)
+      plan.datasets[d].learners[l] = tostring(set.learners[l])
+    end
+  end
+  return plan, { classifier = classifier, sets = sets }
+end
+
+return resolve

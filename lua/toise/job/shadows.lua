@@ -1,0 +1,93 @@
+-- Only rank 0 writes the files that a script names. Each other rank writes a private temporary file
+-- in their place, and reads it under the script's name: so no rank waits for another's file.
+local core = require "toise.core"
+local toise = require "toise"
+
+local shadows = { suspended = false }
+
+local tmpname, remove = os.tmpname, os.remove
+local stem ---@type string?
+local shadow_of, count = {}, 0
+
+local function for_reading(path)
+  return not shadows.suspended and shadow_of[path] or path
+end
+
+-- A shadow keeps the end of the name, which gives the format.
+local function for_writing(path)
+  if shadows.suspended or type(path) ~= "string" or path == "-" then
+    return path
+  elseif not shadow_of[path] then
+    stem, count = stem or tmpname(), count + 1
+    shadow_of[path] = ("%s-%d-%s"):format(stem, count, path:match("[^/]*$"):sub(-100))
+  end
+  return shadow_of[path]
+end
+
+local function redirect(owner, name, choose)
+  local original = owner[name]
+  owner[name] = function(path, ...)
+    return original(choose(path, ...), ...)
+  end
+end
+
+local function redirect_save(handle)
+  local metatable = debug.getregistry()[handle]
+  local index = metatable.__index
+  local function save(self, path)
+    return index(self, "save")(self, for_writing(path))
+  end
+  metatable.__index = function(self, key)
+    return key == "save" and save or index(self, key)
+  end
+end
+
+-- A file that this rank has not written is rank 0's to remove or rename.
+local function redirect_removal(name)
+  local original = os[name]
+  os[name] = function(path, new)
+    if not shadows.suspended and not shadow_of[path] then
+      return true
+    end
+    return original(for_reading(path), for_writing(new))
+  end
+end
+
+---Redirects the functions of Lua and of toise that take a path.
+function shadows.install()
+  for _, name in ipairs{ "load", "batches", "load_model" } do
+    redirect(core, name, for_reading)
+    toise[name] = core[name]
+  end
+  for _, handle in ipairs{ "toise.matrix", "toise.data", "toise.model" } do
+    redirect_save(handle)
+  end
+  redirect(core, "save_bytes", for_writing)
+  redirect(io, "open", function(path, mode)
+    return (tostring(mode):find("[wa+]") and for_writing or for_reading)(path)
+  end)
+  redirect(io, "output", for_writing)
+  redirect(io, "input", for_reading)
+  redirect(io, "lines", for_reading)
+  redirect(_G, "dofile", for_reading)
+  redirect(_G, "loadfile", for_reading)
+  redirect_removal("remove")
+  redirect_removal("rename")
+  rawset(os, "tmpname", function()
+    local path = tmpname()
+    shadow_of[path] = path
+    return path
+  end)
+end
+
+---Removes the temporary files.
+function shadows.remove()
+  for _, path in pairs(shadow_of) do
+    remove(path)
+  end
+  if stem then
+    remove(stem)
+  end
+end
+
+return shadows

@@ -1,0 +1,144 @@
+-- The gnuplot commands of one panel, and of the legend.
+local gnuplot = require "toise.plot.gnuplot"
+local text = require "toise.text"
+
+local draw = {}
+
+local exact, quote = text.exact, gnuplot.quote
+
+-- Okabe and Ito's palette, which the colour-blind can tell apart, with a shape for each colour so
+-- that it also prints in grey. The counts are coprime, so pairs repeat only after 72.
+local COLOURS =
+  { "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999" }
+local SHAPES = { 7, 5, 9, 13, 11, 6, 4, 8, 12 }
+
+draw.SETUP = [[
+set border 3 linewidth 0.8 linecolor "#333333"
+set tics out nomirror scale 0.6,0.3
+set grid back linetype 1 linecolor "#E4E4E4" linewidth 0.6
+set errorbars 0.5
+unset key]]
+
+-- Of the nth label's curves. Points shrink as they grow many.
+local function appearance(n, style, points, scale)
+  local size = scale * math.max(0.15, math.min(0.6, 3 / points ^ 0.36))
+  local line = ('linecolor "%s" linewidth 1.5'):format(COLOURS[(n - 1) % #COLOURS + 1])
+  if style == "lines" then
+    return ("with lines %s dashtype %d"):format(line, (n - 1) // #COLOURS % 5 + 1)
+  end
+  return ("with %s %s pointtype %d pointsize %s"):format(style, line,
+    SHAPES[(n - 1) % #SHAPES + 1], text.format("%.3f", size))
+end
+
+local function ticks(letter, axis)
+  if #axis.names == 0 then
+    return ('set %stics autofreq norotate; set format %s "%%g"'):format(letter, letter)
+  end
+  local marks = {}
+  for i, name in ipairs(axis.names) do
+    -- A tick's label is a format.
+    marks[i] = ("%s %d"):format(quote((text.shorten(name, 40):gsub("%%", "%%%%"))), i)
+  end
+  local slanted = letter == "x" and #table.concat(axis.names) > 40
+  return ("set %stics %s (%s)"):format(letter, slanted and "rotate by 35 right" or "norotate",
+    table.concat(marks, ", "))
+end
+
+local function extent(panel, letter)
+  local low, high = math.huge, -math.huge
+  for _, curve in ipairs(panel.curves) do
+    local errors = not panel[letter].log and curve[letter .. "error"] or {}
+    for i, value in ipairs(curve[letter]) do
+      local reach = errors[i] and errors[i] > 0 and errors[i] or 0
+      if value == value then
+        low, high = math.min(low, value - reach), math.max(high, value + reach)
+      end
+    end
+  end
+  return low, high
+end
+
+-- A margin keeps points off the axes. Categories read from the left, or from the top.
+local function range(panel, letter)
+  local axis, low, high = panel[letter], extent(panel, letter)
+  if axis.range then
+    return axis.range[1], axis.range[2]
+  elseif #axis.names > 0 then
+    local first, last = math.min(1, low) - 0.6, math.max(#axis.names, high) + 0.6
+    return letter == "x" and first or last, letter == "x" and last or first
+  elseif axis.log then
+    local margin = high > low and high ^ 0.04 / low ^ 0.04 or 2
+    return low / margin, high * margin
+  end
+  local margin = high > low and 0.04 * high - 0.04 * low or math.max(1, math.abs(high) / 10)
+  return low - margin, high + margin
+end
+
+local function set_axis(lines, panel, letter)
+  local axis, from, to = panel[letter], range(panel, letter)
+  table.insert(lines, ("unset logscale %s; set %srange [%s:%s]"):format(letter, letter,
+    text.format("%.17e", from), text.format("%.17e", to)))
+  table.insert(lines, ("set %slabel %s"):format(letter, quote(axis.label or "")))
+  table.insert(lines, ticks(letter, axis))
+  if axis.log then
+    table.insert(lines, "set logscale " .. letter)
+  end
+end
+
+local function add_data(lines, name, curve)
+  table.insert(lines, name .. " << END")
+  for i, y in ipairs(curve.y) do
+    local x, dx, dy = curve.x[i], (curve.xerror or {})[i] or 0, (curve.yerror or {})[i] or 0
+    table.insert(lines, x == x and y == y and ("%s %s %s %s"):format(exact(x), exact(y),
+      exact(dx == dx and dx or 0), exact(dy == dy and dy or 0)) or "NaN NaN 0 0")
+  end
+  table.insert(lines, "END")
+end
+
+---@alias toise.Looks table<toise.Curve, integer> Which colour and shape each curve has.
+
+---@param lines string[] the script, which grows
+---@param panel toise.Panel
+---@param looks toise.Looks
+---@param scale number of points
+function draw.panel(lines, panel, looks, scale)
+  set_axis(lines, panel, "x")
+  set_axis(lines, panel, "y")
+  table.insert(lines, ("set title %s offset 0,-0.5"):format(quote(panel.title or "")))
+  local plots, points = {}, 0
+  for _, curve in ipairs(panel.curves) do
+    points = points + #curve.y
+  end
+  for i, curve in ipairs(panel.curves) do
+    local name, colour = "$curve" .. i, COLOURS[(looks[curve] - 1) % #COLOURS + 1]
+    add_data(lines, name, curve)
+    for column, letter in ipairs{ "x", "y" } do
+      if curve[letter .. "error"] then
+        table.insert(plots, ('%s using 1:2:%d with %serrorbars linecolor "%s" pointtype -1')
+          :format(name, column + 2, letter, colour))
+      end
+    end
+    table.insert(plots, name .. " using 1:2 " .. appearance(looks[curve], curve.style, points, scale))
+  end
+  table.insert(lines, "plot " .. table.concat(plots, ", "))
+end
+
+---Draws one curve's sample and label in a box of the page, given in shares of it.
+---@param lines string[]
+---@param curve toise.Curve
+---@param looks toise.Looks
+---@param scale number
+---@param box { x: number, y: number }
+function draw.legend_entry(lines, curve, looks, scale, box)
+  table.insert(lines, ("set key at screen %s,%s left center Left reverse samplen 2"):format(
+    exact(box.x), exact(box.y)))
+  -- The curve y = 2 is out of range, so only its key is drawn.
+  table.insert(lines, ("plot 2 %s title %s"):format(
+    appearance(looks[curve], curve.style, 1, scale), quote(curve.label)))
+end
+
+draw.LEGEND_SETUP = [=[
+unset border; unset tics; unset grid; unset title; unset xlabel; unset ylabel; unset logscale
+set origin 0,0; set size 1,1; set xrange [0:1]; set yrange [0:1]]=]
+
+return draw

@@ -1,0 +1,193 @@
+-- Results as text for a terminal, and as the content of each kind of file.
+local json = require "toise.results.json"
+local tables = require "toise.table"
+local text = require "toise.text"
+
+local formats = {}
+
+local MOST_PROBLEMS = 20
+
+local function summary_keys(plan)
+  local keys = { "dataset", "learner", "noise", "error", "sd", "trials", "failed", "seconds" }
+  return plan.baseline and table.move({ "gain", "gain_sd" }, 1, 2, #keys + 1, keys) or keys
+end
+
+---What "error" is under a design's measure.
+---@param plan toise.Design
+---@return string
+function formats.error_name(plan)
+  return ({ balanced = "balanced error", map = "retrieval error" })[plan.measure] or "error"
+end
+
+local function percent(share)
+  return share and 100 * share
+end
+
+-- The summary in percent, with the learners that compete side by side and the best in bold.
+local function shown_rows(results)
+  local shown = {}
+  for _, group in ipairs(results:groups()) do
+    local best = math.huge
+    for _, row in ipairs(group) do
+      best = math.min(best, row.error or best)
+    end
+    for i, row in ipairs(group) do
+      local spread, compared = row.trials - row.failed > 1, row.learner ~= results.design.baseline
+      local tied = row.error and ("%.2f"):format(100 * row.error) == ("%.2f"):format(100 * best)
+      shown[#shown + 1] = {
+        dataset = row.dataset, learner = row.learner, noise = percent(row.noise),
+        error = percent(row.error), sd = spread and percent(row.sd) or nil,
+        gain = compared and percent(row.gain) or nil,
+        gain_sd = compared and spread and percent(row.gain_sd) or nil,
+        trials = row.trials, failed = row.failed, seconds = row.seconds,
+        rule = i == 1, bold = { error = tied },
+      }
+    end
+  end
+  return shown
+end
+
+local function shown_table(results)
+  local plan, rows, failures = results.design, shown_rows(results), false
+  for _, row in ipairs(rows) do
+    failures = failures or row.failed > 0
+  end
+  local columns = {}
+  local function add(wanted, key, title, format)
+    columns[#columns + 1] = wanted and { key = key, title = title, format = format } or nil
+  end
+  add(true, "dataset")
+  add(#plan.noise > 1 or plan.noise[1] > 0, "noise", "noise %", "%g")
+  add(true, "learner")
+  add(true, "error", formats.error_name(plan) .. " %", "%.2f")
+  add(true, "sd", "sd", "%.2f")
+  add(plan.baseline, "gain", "gain", "%+.2f")
+  add(plan.baseline, "gain_sd", "gain sd", "%.2f")
+  add(true, "trials", "trials", "%d")
+  add(failures, "failed", "failed", "%d")
+  add(true, "seconds", "seconds", "%.4f")
+  return columns, rows
+end
+
+local function trials_text(count)
+  return count == 1 and "1 trial" or count .. " trials"
+end
+
+-- What a reader of the table must also know. Failures come before warnings.
+local function notes(results)
+  local lines, problems = {}, results:problems()
+  for _, failed in ipairs{ true, false } do
+    for _, row in ipairs(problems) do
+      if row.failed == failed and #lines < MOST_PROBLEMS then
+        lines[#lines + 1] = ("%s on %s: %s %s: %s"):format(row.learner, row.dataset,
+          trials_text(row.count), failed and "failed" or "warned", row.message)
+      end
+    end
+  end
+  if #problems > #lines then
+    lines[#lines + 1] = ("... and %d more messages"):format(#problems - #lines)
+  end
+  local missing, total = results:missing()
+  if missing > 0 then
+    lines[#lines + 1] = ("Incomplete: %d of %s have run"):format(total - missing, trials_text(total))
+  end
+  return lines
+end
+
+-- All that is needed to run it again.
+local function provenance(plan)
+  local lines = {
+    ("toise %s, seed = %d, repeats = %d, %s = %s, measure = %s%s"):format(plan.version, plan.seed,
+      plan.repeats, plan.folds and "folds" or "train", text.exact(plan.folds or plan.train),
+      plan.measure, plan.baseline and ", baseline = " .. plan.baseline or ""),
+    "classifier = " .. plan.classifier,
+  }
+  for _, set in ipairs(plan.datasets) do
+    lines[#lines + 1] = ("%s: %d rows%s, %d columns, hash %s"):format(set.name, set.rows,
+      set.test_rows and (" and %d test rows"):format(set.test_rows) or "", set.columns, set.hash)
+  end
+  for l, name in ipairs(plan.learners) do
+    local alike = true
+    for _, set in ipairs(plan.datasets) do
+      alike = alike and set.learners[l] == plan.datasets[1].learners[l]
+    end
+    for _, set in ipairs(alike and { plan.datasets[1] } or plan.datasets) do
+      lines[#lines + 1] =
+        ("%s%s = %s"):format(name, alike and "" or " on " .. set.name, set.learners[l])
+    end
+  end
+  return lines
+end
+
+local function paragraph(lines, before, escape)
+  local escaped = {}
+  for i, line in ipairs(lines) do
+    escaped[i] = before .. escape(line) .. "\n"
+  end
+  return #lines > 0 and "\n" .. table.concat(escaped) or ""
+end
+
+---@param results toise.Results
+---@return string
+function formats.text(results)
+  return tables.text(shown_table(results)) .. paragraph(notes(results), "", text.plain)
+end
+
+local function csv(results)
+  local columns = {}
+  for j, key in ipairs(summary_keys(results.design)) do
+    columns[j] = { key = key, format = key == "seconds" and "%.6g" or nil }
+  end
+  return tables.csv(columns, results:summary())
+end
+
+-- Indented lines are a block of code, where Markdown reads nothing as markup.
+local function markdown(results)
+  return tables.markdown(shown_table(results)) .. paragraph(notes(results), "    ", text.plain)
+    .. paragraph(provenance(results.design), "    ", text.plain)
+end
+
+local function latex(results)
+  return "% Needs \\usepackage{booktabs}." .. paragraph(provenance(results.design), "% ", text.plain)
+    .. tables.latex(shown_table(results)) .. paragraph(notes(results), "% ", text.plain):sub(2)
+end
+
+local function objects(keys, rows)
+  local list = {}
+  for i, row in ipairs(rows) do
+    list[i] = json.object(keys, row)
+  end
+  return list
+end
+
+local function json_options(plan)
+  local datasets = {}
+  for d, set in ipairs(plan.datasets) do
+    local learners = {}
+    for l, name in ipairs(plan.learners) do
+      learners[l] = json.object({ "name", "learner" }, { name = name, learner = set.learners[l] })
+    end
+    datasets[d] = json.object({ "name", "rows", "test_rows", "columns", "hash", "learners" },
+      setmetatable({ learners = learners }, { __index = set }))
+  end
+  return json.object({ "repeats", "train", "folds", "noise", "measure", "baseline", "classifier",
+    "datasets" }, setmetatable({ datasets = datasets }, { __index = plan }))
+end
+
+local function json_file(results)
+  local plan = results.design
+  return json.encode(json.object({ "version", "seed", "options", "missing", "summary", "trials" }, {
+    version = plan.version,
+    seed = plan.seed,
+    options = json_options(plan),
+    missing = results:missing(),
+    summary = objects(summary_keys(plan), results:summary()),
+    trials = objects({ "dataset", "learner", "noise", "trial", "repetition", "fold", "failed",
+      "error", "gain", "seconds", "message" }, results:trials()),
+  }))
+end
+
+---@type table<string, fun(results: toise.Results): string>
+formats.files = { csv = csv, md = markdown, tex = latex, json = json_file }
+
+return formats

@@ -1,0 +1,148 @@
+-- Tables as aligned text, CSV, Markdown and LaTeX. A cell is a string, a number or nil, and a
+-- string stays text in each.
+local text = require "toise.text"
+
+---@class toise.Column
+---@field key string|integer The field of each row.
+---@field title? string By default the key.
+---@field format? string For numbers; by default they are exact. Such a column is aligned right.
+
+---A row may have `bold`, the set of its keys to emphasise, and `rule`, to have a line above it.
+---@alias toise.TableRows table[]
+
+local tables = { plain = text.plain }
+
+-- The titles and then each row, as lists of strings.
+local function cells_of(columns, rows, escape, embolden)
+  local lines = { {} }
+  for j, column in ipairs(columns) do
+    lines[1][j] = escape(column.title or tostring(column.key))
+  end
+  for i, row in ipairs(rows) do
+    local line = {}
+    for j, column in ipairs(columns) do
+      local value = row[column.key]
+      if type(value) == "number" then
+        line[j] = column.format and text.format(column.format, value) or text.exact(value)
+      else
+        line[j] = value == nil and "" or escape(tostring(value))
+      end
+      if embolden and row.bold and row.bold[column.key] then
+        line[j] = embolden:format(line[j])
+      end
+    end
+    lines[i + 1] = line
+  end
+  return lines
+end
+
+-- Pads the cells in place, and returns each column's width.
+local function align(columns, lines)
+  local widths = {}
+  for j, column in ipairs(columns) do
+    widths[j] = 2
+    for _, line in ipairs(lines) do
+      widths[j] = math.max(widths[j], text.width(line[j]))
+    end
+    for _, line in ipairs(lines) do
+      local padding = (" "):rep(widths[j] - text.width(line[j]))
+      line[j] = column.format and padding .. line[j] or line[j] .. padding
+    end
+  end
+  return widths
+end
+
+local function join(lines, before, between, after)
+  local joined = {}
+  for i, line in ipairs(lines) do
+    joined[i] = before .. table.concat(line, between) .. after
+  end
+  return joined
+end
+
+---Aligned columns, for a terminal.
+---@param columns toise.Column[]
+---@param rows toise.TableRows
+---@return string
+function tables.text(columns, rows)
+  local lines = cells_of(columns, rows, text.plain)
+  align(columns, lines)
+  local joined = join(lines, "", "  ", "")
+  for i, line in ipairs(joined) do
+    joined[i] = (line:match("^.*[^ ]") or "") .. "\n"
+  end
+  return table.concat(joined)
+end
+
+-- A spreadsheet runs what looks like a formula, even in quotes, unless an apostrophe comes first.
+local function csv_field(field)
+  if field:find("^%s*[=+%-@]") and not field:find("^[+-]%d+%.?%d*$") then
+    field = "'" .. field
+  end
+  local quoted = field:find('[",;\t\r\n]') or field:find("^[ #]") or field:find(" $")
+  return quoted and '"' .. field:gsub('"', '""') .. '"' or field
+end
+
+---@param columns toise.Column[]
+---@param rows toise.TableRows
+---@return string
+function tables.csv(columns, rows)
+  return table.concat(join(cells_of(columns, rows, csv_field), "", ",", "\n"))
+end
+
+---Text that Markdown shows as it is.
+---@param bytes string
+---@return string
+function tables.markdown_text(bytes)
+  local entities = { ["<"] = "&lt;", [">"] = "&gt;", ["&"] = "&amp;" }
+  return (text.plain(bytes):gsub("[\\`*_{}%[%]|~$#!@:]", "\\%0"):gsub("[<>&]", entities))
+end
+
+---@param columns toise.Column[]
+---@param rows toise.TableRows
+---@return string
+function tables.markdown(columns, rows)
+  local lines = cells_of(columns, rows, tables.markdown_text, "**%s**")
+  local rule = {}
+  for j, width in ipairs(align(columns, lines)) do
+    rule[j] = ("-"):rep(width - 1) .. (columns[j].format and ":" or "-")
+  end
+  table.insert(lines, 2, rule)
+  return table.concat(join(lines, "| ", " | ", " |\n"))
+end
+
+-- Brackets and stars are braced, or the \\ of the row above would take them as its argument.
+local LATEX = {
+  ["\\"] = "\\textbackslash{}", ["~"] = "\\textasciitilde{}", ["^"] = "\\textasciicircum{}",
+  ["<"] = "\\textless{}", [">"] = "\\textgreater{}", ["|"] = "\\textbar{}",
+  ["`"] = "\\textasciigrave{}", ['"'] = "\\texttt{\\char34}", ["["] = "{[}", ["]"] = "{]}",
+  ["*"] = "{*}", ["{"] = "\\{", ["}"] = "\\}", ["#"] = "\\#", ["$"] = "\\$", ["%"] = "\\%",
+  ["&"] = "\\&", ["_"] = "\\_",
+}
+
+local function latex_text(bytes)
+  return (text.plain(bytes):gsub("%p", LATEX):gsub("%-%-+", function(dashes)
+    return (dashes:gsub("%-", "-{}"))
+  end))
+end
+
+---A tabular for the package booktabs.
+---@param columns toise.Column[]
+---@param rows toise.TableRows
+---@return string
+function tables.latex(columns, rows)
+  local lines = cells_of(columns, rows, latex_text, "\\textbf{%s}")
+  align(columns, lines)
+  local sides = {}
+  for j, column in ipairs(columns) do
+    sides[j] = column.format and "r" or "l"
+  end
+  local joined = join(lines, "", " & ", " \\\\\n")
+  for i, row in ipairs(rows) do
+    joined[i + 1] = ((i == 1 or row.rule) and "\\midrule\n" or "") .. joined[i + 1]
+  end
+  return ("\\begin{tabular}{%s}\n\\toprule\n%s\\bottomrule\n\\end{tabular}\n"):format(
+    table.concat(sides), table.concat(joined))
+end
+
+return tables
