@@ -2,6 +2,8 @@
  *
  * One task takes one fold through a run of candidates, with a memo open, so that they share what
  * they have in common: a transport plan, or a Gram matrix. */
+#include "support/adopt.h"
+
 #include <stdio.h>
 #include <toise/learner.h>
 
@@ -214,13 +216,9 @@ static toise_status report_failure(toise_context *context, const search *state, 
                       state->failures[index]);
 }
 
-/* The chosen model's report, and then the search's. */
 static toise_status write_report(toise_context *context, const search *state, int64_t chosen,
-                                 const toise_map *inner, toise_map *report)
+                                 toise_map *report)
 {
-    for (int64_t i = 0; i < toise_map_count(inner); i++) {
-        TOISE_TRY(toise_map_set(context, report, toise_map_key(inner, i), toise_map_at(inner, i)));
-    }
     toise_list *scores = NULL;
     toise_list *failures = NULL;
     TOISE_HOLD(context, scores, toise_list_new(context, &scores));
@@ -248,8 +246,8 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     toise_model *model = NULL;
     TOISE_TRY(cross_validate(context, &state));
     TOISE_TRY(refit(context, &state, &chosen, &model));
-    TOISE_TRY(toise_add_model(context, fitting, model));
-    return write_report(context, &state, chosen, toise_model_report(model), fitting->report);
+    TOISE_TRY(adopt_model(context, fitting, model));
+    return write_report(context, &state, chosen, fitting->report);
 }
 
 TOISE_LEARNER(tune, .help = "Chooses among learners by cross-validation, and refits the best",
