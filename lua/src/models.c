@@ -128,7 +128,7 @@ static int metric(lua_State *L, toise_context *context)
     return 1;
 }
 
-static const toise_map *check_tree(lua_State *L, toise_context *context)
+static toise_map *check_tree(lua_State *L, toise_context *context)
 {
     toise_map *map = NULL;
     HOLD(L, context, map, toise_model_to_tree(context, check_model(L), &map));
@@ -138,6 +138,40 @@ static const toise_map *check_tree(lua_State *L, toise_context *context)
 static int tree(lua_State *L, toise_context *context)
 {
     push_value(L, toise_map_value(check_tree(L, context)));
+    return 1;
+}
+
+/* The stages of a model that leaves rows of this width as they are. */
+static toise_value identity_stages(lua_State *L, toise_context *context, int64_t width)
+{
+    toise_part *identity = NULL;
+    toise_model *model = NULL;
+    toise_map *map = NULL;
+    push_zeros(L, 1, width);
+    HOLD(L, context, identity,
+         toise_part_new(context, "learner", "identity", toise_nil(), &identity));
+    HOLD(L, context, model, toise_fit(context, identity, check_rows(L, -1), 1, &model));
+    HOLD(L, context, map, toise_model_to_tree(context, model, &map));
+    return toise_map_get(map, "stages");
+}
+
+static int without_classifier(lua_State *L, toise_context *context)
+{
+    const toise_model *whole = check_model(L);
+    toise_map *map = check_tree(L, context);
+    const toise_list *stages = toise_map_get(map, "stages").list;
+    toise_list *kept = NULL;
+    HOLD(L, context, kept, toise_list_new(context, &kept));
+    for (int64_t i = 0; i < toise_list_count(stages) - toise_model_predicts(whole); i++) {
+        check(L, toise_list_add(context, kept, toise_list_get(stages, i)));
+    }
+    const toise_value rest = toise_list_count(kept) > 0
+                                 ? toise_list_value(kept)
+                                 : identity_stages(L, context, toise_model_inputs(whole));
+    check(L, toise_map_set(context, map, "stages", rest));
+    toise_model *model = NULL;
+    HOLD(L, context, model, toise_model_from_tree(context, map, &model));
+    push_handle(L, &model_type, model);
     return 1;
 }
 
@@ -202,6 +236,7 @@ static const lua_function methods[] = {
     {"score", score},
     {"components", components},
     {"metric", metric},
+    {"without_classifier", without_classifier},
     {"tree", tree},
     {"save", save},
     {0},

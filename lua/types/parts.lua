@@ -148,6 +148,10 @@ function Model:components() end
 ---@return toise.Matrix
 function Model:metric() end
 
+---The same distance without the final classifier, and so without the training rows that it keeps.
+---@return toise.Model
+function Model:without_classifier() end
+
 ---All that the model's file holds.
 ---@return table
 function Model:tree() end

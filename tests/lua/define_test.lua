@@ -221,7 +221,7 @@ tap.test("an objective in Lua leads learner.minimize to the least-squares fit", 
     bind = function(data) return data:indicators() - 1 / 3 end,
     evaluate = function(wanted, z)
       local residual = z - z:mean(1):expand(z:shape()) - wanted
-      return residual:dot(residual) / #z, 2 * residual / #z
+      return residual:dot(residual), 2 * residual
     end,
     start_scale = function(_, z) return 1 / z:norm() end,
     refresh = function(_, _, last) refreshed = refreshed or last end,

@@ -119,4 +119,14 @@ tap.test("hooks hear warnings and progress, and one that raises stops the work",
   tap.equal(learner.rgml():fit(train).report.stop, "converged")
 end)
 
+tap.test("without its classifier a model embeds as before, and keeps its names", function()
+  local data = toise.dataset("iris")
+  for _, whole in ipairs{ learner.pipeline{ "scale", "knn" }, learner.knn(), learner.scale() } do
+    local model = whole:fit(data)
+    local bare = model:without_classifier()
+    tap.near(bare:transform(data.x), model:transform(data.x), 0)
+    tap.equal({ bare.predicts, bare.features, #bare:tree().stages }, { false, data.features, 1 })
+  end
+end)
+
 tap.done()

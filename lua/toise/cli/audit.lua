@@ -49,7 +49,8 @@ function audit.run(arguments)
   if learner.name ~= "clean" then
     learner = core.part("learner", "clean", { learner = learner })
   end
-  local data = input.load_labelled(arguments)
+  local data = input.load(arguments)
+  input.require_classes(data)
   output.show_progress()
   local suspects = list_suspects(learner:fit(data, { seed = arguments.seed }).report, data)
   output.end_progress()

@@ -5,6 +5,7 @@ local expression = require "toise.cli.expression"
 local flags = require "toise.cli.flags"
 local input = require "toise.cli.input"
 local output = require "toise.cli.output"
+local ranking = require "toise.cli.ranking"
 local toise = require "toise"
 
 local compare = { summary = "Cross-validate several learners, and rank them" }
@@ -31,6 +32,8 @@ function compare.configure(command)
     command:option("--noise", "Make this share of the training labels wrong, to see which learners "
       .. "withstand it; repeat it for more"):argname("RATE"):count("*"):convert(to_rate),
     command:option("--folds", "How many folds", "5"):argname("N"):convert(flags.whole("--folds", 2)),
+    command:option("--repeats", "How many times to draw the folds (default: 1, and up to 5 on "
+      .. "small data)"):argname("N"):convert(flags.whole("--repeats", 1)),
     flags.output(command, "FILE", "Also save the table: .csv, .md, .tex or .json"),
     command:option("--plot", "Also draw it: .svg, .png or .pdf"):argname("FILE"),
     flags.measure(command, "The error is 1 minus this"),
@@ -60,7 +63,7 @@ local function distinct(rates)
 end
 
 local function check_destinations(arguments)
-  if arguments.output and arguments.output ~= "-" then
+  if arguments.output then
     require("toise.results").check_path(arguments.output)
   end
   if arguments.plot then
@@ -70,28 +73,46 @@ local function check_destinations(arguments)
   check_destination(arguments.plot, arguments)
 end
 
+-- On few rows the luck of one partition would decide the ranking.
+local function default_repeats(data)
+  local rows, columns = data.x:shape()
+  return math.max(1, math.min(5, 1000 // rows, 100000 // (rows * columns)))
+end
+
+local function run_trials(data, learners, classifier, arguments)
+  for _, entry in ipairs(learners) do
+    entry[2] = expression.imputing(entry[2], data)
+  end
+  return toise.experiment{
+    datasets = { { name = data.report.path:match("[^/]*$"), data = data } },
+    learners = learners,
+    classifier = classifier,
+    folds = arguments.folds,
+    repeats = arguments.repeats or default_repeats(data),
+    noise = distinct(arguments.noise),
+    measure = arguments.measure,
+    seed = arguments.seed,
+  }
+end
+
 ---@param arguments table
 function compare.run(arguments)
   local learners = read_learners(arguments.learner)
   local classifier = expression.learner("--classifier", arguments.classifier)
   check_destinations(arguments)
-  local data = input.load_labelled(arguments)
+  local data = input.load(arguments)
+  input.require_classes(data)
   if #learners == 0 then
     learners = read_learners(default_learners(data))
   end
-  for _, entry in ipairs(learners) do
-    entry[2] = expression.imputing(entry[2], data)
+  local results = run_trials(data, learners, classifier, arguments):ranked()
+  ranking.show(results, data)
+  if arguments.output then
+    results:save(arguments.output)
   end
-  local results = toise.experiment{
-    datasets = { { name = arguments.data:match("[^/]*$"), data = data } },
-    learners = learners,
-    classifier = classifier,
-    folds = arguments.folds,
-    noise = distinct(arguments.noise),
-    measure = arguments.measure,
-    seed = arguments.seed,
-  }:ranked()
-  output.line(tostring(results))
+  if arguments.plot then
+    results:plot(arguments.plot)
+  end
 end
 
 return compare

@@ -62,7 +62,11 @@ local function evaluate(text)
   if not chunk then
     error(problem .. ": write a name, or name{ option = value } inside quotes", 0)
   end
-  local value = with_defaults(chunk(), 0)
+  local value, second = chunk()
+  if second ~= nil then
+    error("it gives several learners: chain them with pipeline{ a, b }", 0)
+  end
+  value = with_defaults(value, 0)
   if type(value) ~= "string" and core.type(value) ~= "part" then
     error("it does not give a learner: write a name, or name{ option = value } inside quotes", 0)
   end
@@ -81,7 +85,7 @@ function expression.learner(flag, text)
   return result
 end
 
----The learner, after `impute` if the data has missing values that it would refuse.
+---The learner, after `impute` if the data was read with --missing keep.
 ---@param learner toise.Part
 ---@param data toise.Data
 ---@return toise.Part
@@ -90,7 +94,7 @@ function expression.imputing(learner, data)
   while first.name == "pipeline" do
     first = first.options.stages[1]
   end
-  if data.has_missing and not first.flags.takes_missing then
+  if data.schema.missing == "keep" and first.name ~= "impute" then
     return toise.learner.pipeline{ "impute", learner }
   end
   return learner

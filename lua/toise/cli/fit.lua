@@ -35,20 +35,39 @@ local function with_measure(learner, measure)
   return core.part("learner", learner, options)
 end
 
-local function choose_classifier(text)
+-- Whether a learner is sure to end in a classifier.
+local function predicts(learner)
+  local options = learner.options
+  if learner.name == "pipeline" then
+    return predicts(options.stages[#options.stages])
+  elseif learner.name == "clean" then
+    return not options.learner or predicts(options.learner)
+  end
+  return learner.name == "auto" or core.plugin(learner).slots.predict
+end
+
+local function choose_classifier(text, learner)
   if text == "none" then
     return nil
   end
-  return expression.learner("--classifier", text or "knn")
+  local classifier = expression.learner("--classifier", text or "knn")
+  if text and predicts(learner) then
+    output.warn(("%s has a classifier of its own, so --classifier is not used"):format(learner.name))
+  end
+  return classifier
 end
 
-local function describe(say, model, data, path)
-  local report = model.report
-  if report.summary then
-    say(report.summary)
+local function describe(model, data, path)
+  local stages = {}
+  for index, stage in ipairs(model:tree().stages) do
+    stages[index] = stage.learner
   end
-  say(("Saved %s: %s, fitted on %s of %s."):format(path, table.concat(output.stages(model), ", "),
-    output.count(#data, "row"), output.count(model.inputs, "feature")))
+  local choice = output.choice(model.report)
+  if choice then
+    output.entry("", choice, 0)
+  end
+  output.line(output.printable(("Saved %s: %s, fitted on %s of %s."):format(path,
+    table.concat(stages, " > "), output.count(#data, "row"), output.count(model.inputs, "feature"))))
 end
 
 ---@param arguments table
@@ -57,7 +76,7 @@ function fit.run(arguments)
   if arguments.measure then
     learner = with_measure(learner, arguments.measure)
   end
-  local classifier = choose_classifier(arguments.classifier)
+  local classifier = choose_classifier(arguments.classifier, learner)
   check_destination(arguments.output, arguments)
   local data = input.load(arguments)
   if learner.flags.needs_labels then
@@ -69,8 +88,13 @@ function fit.run(arguments)
   local model = expression.imputing(learner, data)
     :fit(data, { seed = arguments.seed, classifier = classifier })
   output.end_progress()
+  if arguments.classifier == "none" then
+    model = model:without_classifier()
+  end
   model:save(arguments.output)
-  describe(arguments.output == "-" and output.note or output.line, model, data, arguments.output)
+  if arguments.output ~= "-" then
+    describe(model, data, arguments.output)
+  end
 end
 
 return fit

@@ -108,7 +108,7 @@ local function show_model(model, path)
   for index, stage in ipairs(tree.stages) do
     fact("stage " .. index, stage.learner .. show_options(stage.options))
   end
-  fact("choice", report.summary and tostring(report.summary))
+  fact("choice", output.choice(report))
   for _, warning in ipairs(report.warnings) do
     fact("warning", tostring(warning))
   end

@@ -104,15 +104,11 @@ function input.load(arguments, model)
   if arguments.data == "-" and core.is_terminal(io.stdin) then
     error("DATA is -, but nothing is piped to standard input", 0)
   end
-  return load(arguments.data, options)
-end
-
----As `load`, for a command that needs two classes.
----@param arguments table
----@return toise.Data
-function input.load_labelled(arguments)
-  local data = input.load(arguments)
-  input.require_classes(data)
+  local ok, data = pcall(load, arguments.data, options)
+  if not ok then
+    local optional = model and tostring(data):find("the label is missing", 1, true)
+    error(optional and data .. "; --no-label leaves the labels unread" or data, 0)
+  end
   return data
 end
 

@@ -98,15 +98,15 @@ function output.names(names)
     .. (shown < #names and (" and %d more"):format(#names - shown) or "")
 end
 
----The learner of each of a model's stages.
----@param model toise.Model
----@return string[]
-function output.stages(model)
-  local names = {}
-  for index, stage in ipairs(model:tree().stages) do
-    names[index] = stage.learner
+---What auto chose, in words, wherever it stands in a pipeline.
+---@param report table A model's.
+---@return string?
+function output.choice(report)
+  local choice = report.summary
+  for _, stage in ipairs(report.stages or {}) do
+    choice = choice or output.choice(stage)
   end
-  return names
+  return choice
 end
 
 ---Writes a term, and beside it a text that is wrapped at its blanks.

@@ -35,7 +35,8 @@ local function write_labels(labels, data, classes)
   output.line(table.concat(lines, "\n"))
 end
 
-local function warn_of_new_classes(model, data)
+-- Warns of the classes that the model has not seen. If that is all, they are placeholders.
+local function has_known_class(model, data)
   local known, new = {}, {}
   for _, class in ipairs(model.classes) do
     known[class] = true
@@ -43,10 +44,12 @@ local function warn_of_new_classes(model, data)
   for _, class in ipairs(data.classes) do
     new[#new + 1] = not known[class] and class or nil
   end
+  local some = #new < #data.classes
   if #new > 0 then
-    output.warn(("the model has never seen the %s %s"):format(#new == 1 and "class" or "classes",
-      output.names(new)))
+    output.warn(("the model has never seen the %s %s%s"):format(#new == 1 and "class" or "classes",
+      output.names(new), some and "" or ", so there is no score"))
   end
+  return some
 end
 
 local function score(model, data, predicted, measure)
@@ -72,10 +75,9 @@ function predict.run(arguments)
   local predicted = model:predict(data)
   output.end_progress()
   write_labels(predicted, data, model.classes)
-  if #data.classes > 0 then
-    warn_of_new_classes(model, data)
+  if has_known_class(model, data) then
     output.note(score(model, data, predicted, arguments.measure))
-  elseif arguments.measure then
+  elseif arguments.measure and #data.classes == 0 then
     output.warn(data.report.path .. " has no labels, so there is no score")
   end
 end

@@ -1,0 +1,77 @@
+-- What toise compare prints.
+local formats = require "toise.results.formats"
+local output = require "toise.cli.output"
+local tables = require "toise.table"
+
+local ranking = {}
+
+local function heading(plan, data)
+  return ("%s: %s, %s, %s; %d-fold cross-validation%s"):format(plan.datasets[1].name,
+    output.count(#data, "row"), output.count(#data.features, "feature"),
+    output.count(#data.classes, "class", "classes"), plan.folds,
+    plan.repeats > 1 and (", %d times"):format(plan.repeats) or "")
+end
+
+local function table_of(plan, group)
+  local rows = {}
+  for index, row in ipairs(group) do
+    local failures = (" (failed %d of %d times)"):format(row.failed, row.trials)
+    rows[index] = {
+      error = row.error and 100 * row.error,
+      sd = row.sd and 100 * row.sd,
+      seconds = row.seconds,
+      learner = row.learner .. (row.failed > 0 and failures or ""),
+    }
+  end
+  return tables.text({
+    { key = "error", title = formats.error_name(plan) .. " %", format = "%.2f" },
+    { key = "sd", format = "%.2f" },
+    { key = "seconds", format = "%.3f" },
+    { key = "learner" },
+  }, rows):sub(1, -2)
+end
+
+local function require_a_score(results)
+  for _, row in ipairs(results:summary()) do
+    if row.error then
+      return
+    end
+  end
+  for _, problem in ipairs(results:problems()) do
+    if problem.failed then
+      error("every trial failed: " .. problem.message, 0)
+    end
+  end
+end
+
+-- Learners that share a stage give the same warning, which is said once.
+local function show_problems(results)
+  local said = {}
+  for _, problem in ipairs(results:problems()) do
+    if problem.failed or not said[problem.message] then
+      said[problem.message] = true
+      output.warn(("%s%s: %s"):format(problem.learner, problem.failed and " failed" or "",
+        problem.message))
+    end
+  end
+end
+
+---Prints a table for each rate of noise, and the trials' problems. Raises if every trial failed.
+---@param results toise.Results Best first.
+---@param data toise.Data
+function ranking.show(results, data)
+  local plan = results.design
+  require_a_score(results)
+  output.line(output.printable(heading(plan, data)))
+  for _, group in ipairs(results:groups()) do
+    local noise = group[1].noise
+    output.line()
+    if #plan.noise > 1 or noise > 0 then
+      output.line(("With %g %% of the training labels made wrong:"):format(100 * noise))
+    end
+    output.line(table_of(plan, group))
+  end
+  show_problems(results)
+end
+
+return ranking

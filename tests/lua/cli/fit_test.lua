@@ -1,0 +1,115 @@
+-- toise fit, and the expressions that name learners.
+local command = require "support.command"
+local tap = require "support.tap"
+local toise = require "toise"
+local learner = toise.learner
+
+local wine = toise.dataset("wine")
+
+local function fit(flags)
+  command.succeeds("toise fit -o model.npz " .. flags)
+  return toise.load_model(tap.file("model.npz"))
+end
+
+local function stages(flags)
+  local names = {}
+  for index, stage in ipairs(fit(flags):tree().stages) do
+    names[index] = stage.learner
+  end
+  return table.concat(names, " ")
+end
+
+tap.test("by default it fits auto, and says what that chose", function()
+  local output = command.succeeds("toise fit iris -o auto.npz --measure balanced")
+  local model, iris = toise.load_model(tap.file("auto.npz")), toise.dataset("iris")
+  local expected = learner.auto{ measure = "balanced" }:fit(iris)
+  tap.near(model:votes(iris), expected:votes(iris), 1e-12)
+  tap.contains(output:gsub("%s+", " "), expected.report.summary, "auto.npz")
+end)
+
+tap.test("an expression and a seed give the model that a script would", function()
+  local expected = learner.rgml{ loss = toise.loss.student{ dof = 5 }, pairs = 300 }
+  local flags = "wine --learner 'rgml{ loss = loss.student{ dof = 5 }, pairs = 300 }' --threads 1"
+  tap.near(fit(flags .. " --seed 7"):metric(), expected:fit(wine, { seed = 7 }):metric(), 1e-9)
+  tap.ok(fit(flags):metric() ~= fit(flags .. " --seed 7"):metric())
+end)
+
+tap.test("a bare name stands for its defaults anywhere in an expression", function()
+  tap.equal(stages("wine --learner 'pipeline{ scale, rml{ kernel = kernel.rbf }, centroid }'"),
+    "scale rml centroid")
+  tap.equal(stages("wine --learner 'tune{ candidates = { identity, scale } }'"), "scale knn")
+  tap.equal(stages("wine --learner 'tune{ candidates = grid(knn, { k = { 1, 3 } }) }'"), "knn")
+  tap.equal(stages([[wine --learner '"scale"']]), "scale knn")
+end)
+
+tap.test("a bad expression is an error that names the flag and the way out", function()
+  for text, hint in pairs{
+    ["rgmll"] = 'did you mean "rgml"', ["rgml{ lamda = 1 }"] = 'did you mean "lambda"',
+    ["rgml{"] = "option = value", ["rgml{ loss = tyler }"] = "loss.tyler", ["3"] = "a learner",
+    ["loss.tyler"] = "learner", ["scale, knn"] = "pipeline", ["os.exit()"] = "unknown learner",
+  } do
+    command.fails(("toise fit wine -o bad.npz --learner '%s'"):format(text), 1, "--learner", hint)
+  end
+  command.fails("toise fit wine -o bad.npz --learner rgml --measure map", 1, "--measure", "rgml")
+end)
+
+tap.test("knn follows a learner that does not predict, unless --classifier says otherwise", function()
+  tap.equal(stages("wine --learner scale"), "scale knn")
+  tap.equal(stages("wine --learner scale --classifier centroid"), "scale centroid")
+  tap.equal(stages("wine --learner scale --classifier none"), "scale")
+  tap.equal(stages("wine --learner centroid"), "centroid")
+  tap.equal(stages("wine --no-label --learner scale"), "scale")
+end)
+
+tap.test("--classifier none takes off a learner's own, and another one brings a warning", function()
+  tap.equal(stages("wine --learner 'pipeline{ scale, knn }' --classifier none"), "scale")
+  tap.equal(stages("wine --learner knn --classifier none"), "identity")
+  for _, name in ipairs{ "centroid", "clean", "'pipeline{ scale, knn }'" } do
+    local _, errors = command.succeeds("toise fit wine -o model.npz --classifier knn --learner " .. name)
+    tap.contains(errors, "warning", "--classifier")
+  end
+end)
+
+tap.test("missing values that are kept are imputed, in new rows too", function()
+  command.two_classes("gaps.csv", function(row, cells) cells[2] = row == 5 and "" or cells[2] end)
+  tap.equal(stages("gaps.csv --missing keep --learner scale"), "impute scale knn")
+  tap.equal(stages("gaps.csv --missing keep --learner 'pipeline{ impute, scale }'"),
+    "impute scale knn")
+  command.two_classes("whole.csv")
+  fit("whole.csv --missing keep --learner scale")
+  tap.equal(command.succeeds("printf 'x,y\\n10,NA\\n' | toise predict model.npz -"), "high\n")
+end)
+
+tap.test("data without labels, or of one class, gets the flags that help", function()
+  command.fails("toise fit wine --no-label -o bad.npz", 1, "no labels", "--labels")
+  command.two_classes("one.csv", function(_, cells) cells[3] = "same" end)
+  command.fails("toise fit one.csv -o bad.npz", 1, "one class", "--label")
+end)
+
+tap.test("a bad destination is refused before the data is read", function()
+  command.fails("toise fit nowhere.csv -o no/model.npz", 1, "no/model.npz", "No such file")
+  command.fails("toise fit nowhere.csv -o .", 1, "folder")
+  command.fails("toise fit wine", 2, "-o")
+end)
+
+tap.test("it never writes over its own data", function()
+  command.two_classes("mine.csv")
+  local before = tap.read(tap.file("mine.csv"))
+  command.fails("toise fit mine.csv -o ./mine.csv", 1, "another name")
+  command.fails("toise fit - -o mine.csv < mine.csv", 1, "another name")
+  tap.equal(tap.read(tap.file("mine.csv")), before)
+end)
+
+tap.test("a failed fit leaves the old model, and a failed save is an error", function()
+  tap.file("old.npz", "old")
+  command.fails("toise fit wine -o old.npz --learner 'knn{ k = 1000 }'", 1, "1000")
+  tap.equal(tap.read(tap.file("old.npz")), "old")
+  command.fails("toise fit wine -o /dev/full --learner scale", 1, "No space left")
+end)
+
+tap.test("a model can go through a pipe", function()
+  local output = command.succeeds("toise fit iris --learner scale -o - | toise predict - iris")
+  tap.equal(#command.lines(output), 150)
+end)
+
+tap.done()

@@ -1,0 +1,62 @@
+-- What every command shares: help, wrong calls, and trouble with the output.
+local command = require "support.command"
+local tap = require "support.tap"
+local toise = require "toise"
+
+local NAMES = {
+  "compare", "audit", "fit", "predict", "transform", "info", "run", "list", "help", "new", "check",
+}
+
+tap.test("--version gives the library's", function()
+  tap.equal({ command.run("toise --version") }, { "toise " .. toise.version .. "\n", "", 0 })
+end)
+
+tap.test("--help lists every command, and each has help that fits a terminal", function()
+  local overview = command.succeeds("toise --help")
+  for _, name in ipairs(NAMES) do
+    tap.contains(overview, "\n  " .. name .. " ")
+    local help, errors = command.succeeds("toise " .. name .. " --help")
+    tap.equal({ help:match("^Usage: toise (%a+)"), errors }, { name, "" })
+    tap.equal((overview .. help):match(("[^\n]"):rep(81)), nil)
+  end
+end)
+
+tap.test("without a command, the help goes to standard error", function()
+  tap.equal({ command.run("toise") }, { "", command.succeeds("toise -h"), 2 })
+end)
+
+tap.test("a wrong call has status 2, and names the way out", function()
+  command.fails("toise comprae wine", 2, "did you mean 'compare'")
+  command.fails("toise frobnicate", 2, "frobnicate", "toise --help")
+  command.fails("toise script.lua", 2, "toise run script.lua")
+  command.fails("toise --threads 1 info wine", 2, "command comes first")
+  command.fails("toise info", 2, "DATA", "toise info --help")
+  command.fails("toise info wine iris", 2, "too many")
+  command.fails("toise info wine --lable 1", 2, "did you mean '--label'")
+  command.fails("toise audit wine --threads 0", 2, "--threads", "at least 1")
+  command.fails("toise audit wine --seed 1.5", 2, "--seed", "whole number")
+  command.fails("toise audit wine --seed", 2, "--seed")
+end)
+
+tap.test("a full disk is an error, however little is written", function()
+  command.succeeds("toise fit iris --learner identity -o iris.npz")
+  tap.file("print.lua", "print(1)")
+  tap.file("exit.lua", "io.write(1) os.exit(0)")
+  for _, call in ipairs{
+    "--version", "fit --help", "list", "info iris", "predict iris.npz iris", "audit iris",
+    "transform iris.npz iris", "compare iris --learner identity", "run print.lua", "run exit.lua",
+  } do
+    command.fails("toise " .. call .. " > /dev/full", 1, "standard output")
+  end
+end)
+
+tap.test("a closed pipe ends a command in silence", function()
+  tap.file("endless.lua", "while true do print(1) end")
+  command.succeeds("toise fit letter --learner scale --classifier none -o letter.npz")
+  for _, call in ipairs{ "run endless.lua", "transform letter.npz letter" } do
+    local output, errors = command.succeeds("toise " .. call .. " | head -n 1")
+    tap.equal({ #command.lines(output), errors }, { 1, "" })
+  end
+end)
+
+tap.done()

@@ -1,0 +1,66 @@
+local command = require "support.command"
+local tap = require "support.tap"
+local toise = require "toise"
+
+command.two_classes("train.csv")
+command.run("toise fit train.csv --learner scale -o model.npz")
+
+local function predict(content, flags)
+  tap.file("query.csv", content)
+  return { command.run("toise predict model.npz query.csv " .. (flags or "")) }
+end
+
+tap.test("it prints the labels and the score that a script would get", function()
+  local train, test = toise.dataset("wine"):split{ train = 0.5 }
+  local model = toise.learner.knn():fit(train)
+  model:save(tap.file("wine.npz"))
+  test:save(tap.file("test.csv"))
+  for _, measure in ipairs{ "accuracy", "balanced", "map" } do
+    local output, errors = command.succeeds("toise predict wine.npz test.csv --measure " .. measure)
+    tap.equal(command.lines(output), model:predict(test))
+    tap.near(tonumber(errors:match("([%d.]+) %%")) / 100, model:score(test, { measure = measure }),
+      1e-4)
+  end
+end)
+
+tap.test("columns are matched by name, and without labels there is no score", function()
+  tap.equal(predict("y,x\n0,10\n1,0\n"), { "high\nlow\n", "", 0 })
+  tap.equal(predict("10,0\n0,1\n"), { "high\nlow\n", "", 0 })
+  tap.contains(predict("y,x\n0,10\n", "--measure map")[2], "no labels")
+  tap.file("other.csv", "x,z\n1,2\n")
+  command.fails("toise predict model.npz other.csv", 1, "other.csv", '"y"')
+end)
+
+tap.test("a dropped row gets an empty line, the first and the last too", function()
+  local result = predict("x,y,class\n,0,low\n10,0,high\n0,?,low\n0,0,high\n1,NA,low\n",
+    "--missing drop")
+  tap.equal({ result[1], result[3] }, { "\nhigh\n\nlow\n\n", 0 })
+  tap.contains(result[2], "dropped 3", "accuracy 50.00 % (1 of 2 rows)")
+end)
+
+tap.test("a column of empty or unknown labels gives no score", function()
+  tap.file("empty.csv", "x,y,class\n10,0,\n0,0,\n")
+  command.fails("toise predict model.npz empty.csv", 1, "--no-label")
+  tap.equal(command.succeeds("toise predict model.npz empty.csv --no-label"), "high\nlow\n")
+  local result = predict("x,y,class\n10,0,?\n0,0,?\n")
+  tap.equal({ result[1], result[2]:match("accuracy") }, { "high\nlow\n", nil })
+  tap.contains(result[2], "never seen")
+  tap.contains(predict("x,y,class\n10,0,high\n0,0,odd\n")[2], "never seen the class odd", "50.00")
+end)
+
+tap.test("labels keep their bytes, but stay on one line", function()
+  command.two_classes("odd.csv", function(_, cells)
+    cells[3] = cells[3] == "low" and '"=1+1, ""é"""' or '"two\nlines"'
+  end)
+  command.succeeds("toise fit odd.csv --learner identity -o odd.npz")
+  tap.equal(command.succeeds("printf '0,0\\n10,0\\n' | toise predict odd.npz -"),
+    '=1+1, "é"\ntwo\\nlines\n')
+end)
+
+tap.test("a model that cannot predict, or a file that is no model, is refused", function()
+  command.succeeds("toise fit train.csv --learner scale --classifier none -o bare.npz")
+  command.fails("toise predict bare.npz train.csv", 1, "toise transform", "--classifier")
+  command.fails("toise predict train.csv model.npz", 1, "train.csv", "not a model")
+end)
+
+tap.done()
