@@ -41,6 +41,10 @@ typedef struct {
 /* Whether the cell is a decimal number with this mark, '.' or ','; if so, the nearest double. */
 TOISE_API bool toise_read_number(toise_cell cell, char decimal, double *number);
 
+/* The same for a number that starts a longer text. Returns where it stops, or NULL. */
+TOISE_API const char *toise_scan_number(const char *text, const char *end, char decimal,
+                                        double *number);
+
 /* Whether the cell stands for a missing number: empty, ?, NA, NaN, inf and the like. */
 TOISE_API bool toise_is_missing(toise_cell cell);
 

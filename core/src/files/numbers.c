@@ -27,7 +27,7 @@ static double power_of_two(int exponent)
 
 /* The double nearest to digits * 10^exponent, for |exponent| <= MOST_FIVES. Each way rounds once,
  * since a power of two scales exactly. */
-static double scale_decimal(uint64_t digits, int exponent)
+static inline double scale_decimal(uint64_t digits, int exponent)
 {
     const uint64_t five = fives[abs(exponent)];
     if ((digits | five) >> 53 == 0) {
@@ -74,19 +74,19 @@ static const char *read_digits(const char *at, const char *end, uint64_t *digits
     return at;
 }
 
-static bool read_exponent(const char *at, const char *end, int *exponent)
+/* Adds the exponent that follows an "e", and returns its end or NULL. */
+static const char *read_exponent(const char *at, const char *end, int *exponent)
 {
-    if ((*at != 'e' && *at != 'E') || ++at == end) {
-        return false;
-    }
-    const bool negative = *at == '-';
-    at += negative || *at == '+';
+    enum { LONGEST = 6 };
+    const bool negative = at < end && *at == '-';
+    const char *first = at + (negative || (at < end && *at == '+'));
     uint64_t size = 0;
-    if (at == end || end - at > 6 || read_digits(at, end, &size) != end) {
-        return false;
+    at = read_digits(first, end, &size);
+    if (at == first || at - first > LONGEST) {
+        return NULL;
     }
     *exponent += negative ? -(int)size : (int)size;
-    return true;
+    return at;
 }
 
 static int64_t count_leading_zeros(const char *at, const char *end)
@@ -98,32 +98,42 @@ static int64_t count_leading_zeros(const char *at, const char *end)
     return count;
 }
 
+const char *toise_scan_number(const char *text, const char *end, char decimal, double *number)
+{
+    if (text == end) {
+        return NULL;
+    }
+    const bool negative = *text == '-';
+    const char *first = text + (negative | (*text == '+'));
+    uint64_t digits = 0;
+    const char *last = read_digits(first, end, &digits);
+    int64_t count = last - first;
+    int64_t places = 0;
+    if (last < end && *last == decimal) {
+        const char *fraction = last + 1;
+        last = read_digits(fraction, end, &digits);
+        places = last - fraction;
+        count += places;
+    }
+    if (count == 0 || count > LONGEST_NUMBER) {
+        return NULL;
+    }
+    int exponent = (int)-places;
+    const bool has_exponent = last < end && (*last == 'e' || *last == 'E');
+    const char *stop = has_exponent ? read_exponent(last + 1, end, &exponent) : last;
+    const bool fits =
+        count <= MOST_DIGITS || count - count_leading_zeros(first, last) <= MOST_DIGITS;
+    const double size = fits && abs(exponent) <= MOST_FIVES ? scale_decimal(digits, exponent)
+                                                            : convert_slowly(first, last, exponent);
+    /* Signs come at random, so this must not be a branch. */
+    *number = copysign(size, 0.5 - negative);
+    return stop;
+}
+
 bool toise_read_number(toise_cell cell, char decimal, double *number)
 {
-    if (cell.length == 0 || cell.length > LONGEST_NUMBER) {
-        return false;
-    }
-    const char *end = cell.text + cell.length;
-    const bool negative = *cell.text == '-';
-    const char *first = cell.text + (negative | (*cell.text == '+'));
-    uint64_t digits = 0;
-    const char *at = read_digits(first, end, &digits);
-    int64_t count = at - first;
-    int exponent = 0;
-    if (at < end && *at == decimal) {
-        const char *fraction = at + 1;
-        at = read_digits(fraction, end, &digits);
-        exponent = (int)(fraction - at);
-        count -= exponent;
-    }
-    if (count == 0 || (at < end && !read_exponent(at, end, &exponent))) {
-        return false;
-    }
-    const bool fits = count <= MOST_DIGITS || count - count_leading_zeros(first, at) <= MOST_DIGITS;
-    const double size = fits && abs(exponent) <= MOST_FIVES ? scale_decimal(digits, exponent)
-                                                            : convert_slowly(first, at, exponent);
-    *number = copysign(size, 0.5 - negative);
-    return true;
+    return cell.length > 0 && toise_scan_number(cell.text, cell.text + cell.length, decimal,
+                                                number) == cell.text + cell.length;
 }
 
 /* ---- Writing ---- */

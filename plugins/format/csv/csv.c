@@ -1,6 +1,8 @@
 /* Tables of text with a delimiter, as spreadsheets, pandas and R save them. */
 #include "dialect.h"
 
+#include <string.h>
+
 typedef struct {
     csv_dialect dialect;
     line_reader lines;
@@ -49,17 +51,60 @@ static toise_status open_table(const void *self, toise_context *context, toise_r
         TOISE_TRY(lines_take(context, lines, 1, &line, &count));
     }
     dialect->columns = reading->columns = sample.columns;
+    dialect->marks_differ =
+        strchr("\t;,| ", dialect->delimiter) && dialect->delimiter != dialect->decimal;
     reading->label = sample.columns - 1;
     reading->label_is_guess = true;
     TOISE_TRY(report_mark(context, reading->report, "delimiter", dialect->delimiter));
     return report_mark(context, reading->report, "decimal", dialect->decimal);
 }
 
+/* Most rows start with plain numbers, which are stored without cutting them into cells first.
+ * Leaves `rest` at the first other cell, or at the last, and returns its column. */
+static int64_t take_numbers(const csv_dialect *dialect, const line_job *job, text_line *rest)
+{
+    const char delimiter = dialect->delimiter;
+    const int64_t *number_at = job->block->number_at;
+    double *numbers = toise_row(job->block->numbers, job->row);
+    const char *at = rest->text;
+    const char *end = at + rest->length;
+    int64_t j = 0;
+    for (; j + 1 < dialect->columns && number_at[j] >= 0; j++) {
+        const char *stop = toise_scan_number(at, end, dialect->decimal, &numbers[number_at[j]]);
+        if (!stop || *stop != delimiter) {
+            break;
+        }
+        at = stop + 1;
+    }
+    *rest = (text_line){at, end - at, rest->number};
+    return j;
+}
+
+/* Adds to the message of a cell with text, so that one more run is enough to mend them all. */
+static void name_other_texts(toise_context *context, const line_job *job, int64_t column)
+{
+    enum { SHOWN = 20 };
+    const toise_reading *reading = job->block->reading;
+    for (int64_t j = column + 1, shown = 0; j < reading->columns && shown < SHOWN; j++) {
+        if (job->block->number_at[j] < 0 || !csv_is_word(job->cells[j])) {
+            continue;
+        }
+        char number[TOISE_NUMBER_ROOM];
+        toise_write_number((double)j + 1, number);
+        const toise_value name = toise_list_get(reading->names, j);
+        toise_set_error(context, "%s%s %.40s", toise_error(context),
+                        shown++ == 0 ? "; other columns with text:" : ",",
+                        name.type ? name.string : number);
+    }
+}
+
 static toise_status parse_line(const void *format, toise_context *context, const line_job *job)
 {
     const csv_dialect *dialect = format;
-    csv_row row = {.cells = job->cells, .capacity = dialect->columns};
-    if (!csv_split(dialect->delimiter, job->line, job->room, &row)) {
+    text_line rest = job->line;
+    const int64_t first = dialect->marks_differ ? take_numbers(dialect, job, &rest) : 0;
+    csv_row row = {.cells = job->cells, .capacity = dialect->columns, .count = first};
+    if (!csv_split(dialect->delimiter, rest, job->room, &row)) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "line %lld, column %lld has an unclosed quote: close it, and double any "
                           "quote inside the cell",
@@ -68,10 +113,14 @@ static toise_status parse_line(const void *format, toise_context *context, const
     if (!csv_fits(&row, dialect->columns)) {
         return csv_refuse_width(context, job->line.number, &row, dialect->columns);
     }
-    for (int64_t j = 0; j < dialect->columns; j++) {
-        toise_cell cell = row.cells[j];
-        cell.verbatim &= !dialect->quotes_numbers;
-        TOISE_TRY(toise_put_cell(context, job->block, job->row, j, cell));
+    for (int64_t j = first; j < dialect->columns && dialect->quotes_numbers; j++) {
+        row.cells[j].verbatim = false;
+    }
+    for (int64_t j = first; j < dialect->columns; j++) {
+        if (toise_put_cell(context, job->block, job->row, j, row.cells[j]) != TOISE_OK) {
+            name_other_texts(context, job, j);
+            return TOISE_INVALID;
+        }
     }
     return TOISE_OK;
 }

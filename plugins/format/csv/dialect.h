@@ -10,6 +10,7 @@ typedef struct {
     char decimal;
     int64_t columns;     /* 0 until it is known. */
     bool quotes_numbers; /* If so, quotes do not mark a cell as text. */
+    bool marks_differ;   /* No number can hold the delimiter. */
 } csv_dialect;
 
 /* A line's cells. `verbatim` marks those in quotes. */
@@ -20,7 +21,8 @@ typedef struct {
     int64_t filled; /* The count without the empty cells at the end. */
 } csv_row;
 
-/* Returns false for a quote that is unclosed or misplaced. `room` has line_room bytes. */
+/* Adds the cells to the row. Returns false for a quote that is unclosed or misplaced. `room` has
+ * line_room bytes. */
 bool csv_split(char delimiter, text_line line, char *room, csv_row *row);
 
 /* The judge of a line_reader whose format is a csv_dialect. */
@@ -46,6 +48,12 @@ typedef struct {
 
 /* With either decimal mark. */
 bool csv_is_number(toise_cell cell);
+
+/* A number, true or false. */
+bool csv_is_value(toise_cell cell);
+
+/* Neither a value nor missing. */
+bool csv_is_word(toise_cell cell);
 
 /* Fills in the dialect, which must be the reader's format, and takes a sample with it. */
 toise_status csv_survey(toise_context *context, const toise_reading *reading, line_reader *lines,

@@ -13,6 +13,16 @@ bool csv_is_number(toise_cell cell)
             cell.text[cell.length - 1] != ',');
 }
 
+bool csv_is_value(toise_cell cell)
+{
+    return csv_is_number(cell) || cell_is(cell, "true") || cell_is(cell, "false");
+}
+
+bool csv_is_word(toise_cell cell)
+{
+    return !csv_is_value(cell) && !toise_is_missing(cell);
+}
+
 static int64_t count_numbers(const csv_row *row)
 {
     int64_t count = 0;
@@ -38,7 +48,7 @@ static toise_status add_row(toise_context *context, char delimiter, text_line li
         return TOISE_FAIL(context, TOISE_INVALID, "line %lld has %lld columns; the limit is %d",
                           (long long)line.number, (long long)row->count, TOISE_MAX_COLUMNS);
     }
-    row->capacity = row->count;
+    *row = (csv_row){.capacity = row->count};
     TOISE_SCRATCH(context, row->cells, row->capacity);
     csv_split(delimiter, line, room, row);
     sample->lines[sample->count++] = line.number;

@@ -100,7 +100,6 @@ static bool split_quoted(char delimiter, text_line line, char *room, csv_row *ro
 
 bool csv_split(char delimiter, text_line line, char *room, csv_row *row)
 {
-    row->count = row->filled = 0;
     if (memchr(line.text, '"', (size_t)line.length)) {
         return split_quoted(delimiter, line, room, row);
     }

@@ -163,6 +163,8 @@ tap.test("a text or date column is named, with the ways out", function()
   refuses("name,a,kind\nTom,1,x\nRex,2,y\n", nil, 'line 2, column 1 ("name")', '"Tom"', "`ignore`",
     "`categorical`", "`label`")
   refuses("a,day,kind\n1,2024-01-05,x\n2,2024-01-06,y\n", nil, '"day"', "date", "`ignore`")
+  refuses("name,a,site,day,kind\nTom,1,Rome,2024-01-05,x\nRex,2,Oslo,2024-01-06,y\n", nil, '"name"',
+    "other columns with text: site, day")
   refuses("a,at,kind\n1,12:30,x\n2,12:45,y\n", nil, '"at"', "time", "`ignore`")
 end)
 
