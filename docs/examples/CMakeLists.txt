@@ -17,3 +17,6 @@ target_link_libraries(host PRIVATE toise::toise Threads::Threads)
 
 add_executable(lua_host lua_host.c)
 target_link_libraries(lua_host PRIVATE toise::toise PkgConfig::lua)
+
+add_executable(latency latency.c)
+target_link_libraries(latency PRIVATE toise::toise)

@@ -29,6 +29,10 @@ tap.test("a host passes data to its own Lua state, and takes back a model", func
   tap.equal(build.run("examples/lua_host"), "It is a dog.\n")
 end)
 
+tap.test("the timing of one row gives a figure", function()
+  tap.ok(build.run("examples/latency scale"):match("^[%d.]+ microseconds a row\n$"))
+end)
+
 tap.test("the hosts, and every header, compile as C++", function()
   local flags = ("-std=c++11 %s $(PKG_CONFIG_PATH='%s/lib/pkgconfig' pkg-config --cflags --libs "
     .. "toise lua5.4)"):format(WARNINGS, build.folder)
