@@ -59,6 +59,15 @@ local function describe_format(report)
   return table.concat(words, ", ")
 end
 
+local function describe_label(report, schema)
+  if report.labels then
+    return "from " .. report.labels
+  elseif report.label and report.format == "libsvm" then
+    return "at the start of each line"
+  end
+  return columns(schema, "l") or "none"
+end
+
 local function show_data(data)
   local report, schema, classes = data.report, data.schema, data.classes
   for index, size in ipairs(data.class_sizes) do
@@ -69,8 +78,8 @@ local function show_data(data)
   fact("rows", tostring(#data))
   fact("dropped", listed(report.dropped_rows))
   fact("missing", data.has_missing and "kept" or nil)
-  fact("features", listed(data.features))
-  fact("label", report.labels and "from " .. report.labels or columns(schema, "l") or "none")
+  fact("features", schema.names and listed(data.features) or tostring(#data.features))
+  fact("label", describe_label(report, schema))
   fact("classes", listed(classes))
   fact("group", report.group
     and ("%s, with %s"):format(columns(schema, "g"), output.count(#data.group_names, "value")))
@@ -98,7 +107,7 @@ local function show_model(model, path)
   fact("file", path)
   fact("format", "toise model, version " .. tree.version)
   fact("features", model.features and listed(model.features) or tostring(model.inputs))
-  fact("label", columns(tree.schema, "l"))
+  fact("label", model.features and columns(tree.schema, "l"))
   fact("classes", listed(model.classes))
   fact("group", columns(tree.schema, "g"))
   show_other_columns(tree.schema)

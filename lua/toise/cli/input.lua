@@ -86,7 +86,8 @@ local function load(name, options)
   end
   local found, data = pcall(core.dataset, name)
   if not found then
-    error(("%s: %s, and %s"):format(name, reason or "it is a folder", data), 0)
+    local unknown = tostring(data):find("TOISE_DATA", 1, true)
+    error(unknown and ("%s: %s, and %s"):format(name, reason or "it is a folder", data) or data, 0)
   end
   return next(options) and core.load(data.report.path, options) or data
 end

@@ -39,20 +39,23 @@ local function require_a_score(results)
   end
   for _, problem in ipairs(results:problems()) do
     if problem.failed then
-      error("every trial failed: " .. problem.message, 0)
+      local hint = problem.message:find("folds$") and ": ask for fewer with --folds" or ""
+      error("every trial failed: " .. problem.message .. hint, 0)
     end
   end
 end
 
--- Learners that share a stage give the same warning, which is said once.
+-- Every failure, and a learner's first warning unless another with the same stage has given it.
 local function show_problems(results)
-  local said = {}
+  local warned, said = {}, {}
   for _, problem in ipairs(results:problems()) do
-    if problem.failed or not said[problem.message] then
-      said[problem.message] = true
-      output.warn(("%s%s: %s"):format(problem.learner, problem.failed and " failed" or "",
-        problem.message))
+    local name, message = problem.learner, problem.message
+    if problem.failed then
+      output.warn(("%s failed: %s"):format(name, message))
+    elseif not warned[name] and not said[message] then
+      output.warn(message:find(name, 1, true) == 1 and message or name .. ": " .. message)
     end
+    warned[name], said[message] = warned[name] or not problem.failed, true
   end
 end
 

@@ -4,7 +4,8 @@ local tap = require "support.tap"
 local toise = require "toise"
 
 local NAMES = {
-  "compare", "audit", "fit", "predict", "transform", "info", "run", "list", "help", "new", "check",
+  "compare", "audit", "fit", "predict", "transform", "info", "run", "merge", "list", "help",
+  "new", "check",
 }
 
 tap.test("--version gives the library's", function()
@@ -57,6 +58,29 @@ tap.test("a closed pipe ends a command in silence", function()
     local output, errors = command.succeeds("toise " .. call .. " | head -n 1")
     tap.equal({ #command.lines(output), errors }, { 1, "" })
   end
+end)
+
+tap.test("a bar is drawn on a terminal only, and erased before a warning", function()
+  tap.file("slow.lua", [[
+    local output, toise = require "toise.cli.output", require "toise"
+    output.show_progress()
+    toise.minimize{ start = { 1, 2 }, cost = function(x)
+      os.execute("sleep 0.15")
+      return (x ^ 4):sum(), 4 * x ^ 3
+    end, optimizer = toise.optimizer.lbfgs{ max_iterations = 3 } }
+    output.warn("done")]])
+  tap.equal(select(2, command.succeeds("toise run slow.lua")), "toise: warning: done\n")
+  tap.contains(command.succeeds("TERM=xterm script -qec 'toise run slow.lua' /dev/null < /dev/null"),
+    "\rminimize [", "\r\27[Ktoise: warning: done")
+end)
+
+tap.test("Ctrl-C in a command gives status 130, no message and no model", function()
+  tap.equal({ command.run([[
+    mkfifo rows || exit
+    toise fit rows -o stopped.npz --learner 'nca{ optimizer = optimizer.gradient_descent{
+      tolerance = 0, max_iterations = 1e9 } }' &
+    cat "$OLDPWD/scripts/data/letter.csv" > rows && kill -INT $! && wait $!
+    echo $? stopped*]]) }, { "130 stopped*\n", "", 0 })
 end)
 
 tap.done()

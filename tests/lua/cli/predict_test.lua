@@ -39,7 +39,8 @@ tap.test("a dropped row gets an empty line, the first and the last too", functio
 end)
 
 tap.test("a column of empty or unknown labels gives no score", function()
-  tap.file("empty.csv", "x,y,class\n10,0,\n0,0,\n")
+  tap.equal(predict("x,y,class\n10,0,\n0,0,\n")[1], "high\nlow\n")
+  tap.file("empty.csv", "x,y,class\n10,0,high\n0,0,\n")
   command.fails("toise predict model.npz empty.csv", 1, "--no-label")
   tap.equal(command.succeeds("toise predict model.npz empty.csv --no-label"), "high\nlow\n")
   local result = predict("x,y,class\n10,0,?\n0,0,?\n")
