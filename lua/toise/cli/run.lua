@@ -44,6 +44,7 @@ function run.run(arguments)
     output.note("toise: warning: " .. message)
   end)
   _G.arg = { [0] = arguments.script, table.unpack(arguments.rest) }
+  package.loaded.argparse = nil -- It keeps the `arg` that it saw when it was loaded.
   local ok, traceback = xpcall(script, with_traceback, table.unpack(arguments.rest))
   if not ok and not core.interrupted() then
     io.stdout:flush()

@@ -7,6 +7,11 @@ tap.test("a script gets every word after its name, in arg and in ...", function(
     "echo.lua\t6\t--help\t-o\t\t--\t--threads\ta b\n")
 end)
 
+tap.test("a script's own argparse sees its arguments", function()
+  tap.file("parse.lua", 'local p = require("argparse")() p:option("--size") print(p:parse().size)')
+  tap.equal(command.succeeds("toise run parse.lua --size 3"), "3\n")
+end)
+
 tap.test("--threads before the script sets the limit, and - is standard input", function()
   local script = [[echo 'print(require("toise").configure().threads)' | ]]
   tap.equal(command.succeeds(script .. "toise run --threads 3 -"), "3\n")
