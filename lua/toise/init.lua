@@ -75,12 +75,13 @@ local function constructors(kind)
 end
 
 for _, kind in ipairs(core.kinds) do
-  toise[kind] = constructors(kind)
+  rawset(toise, kind, constructors(kind))
 end
 
 -- Each of these is the module toise.NAME, loaded when it is first used.
 local lazy = {
-  check = true, define = true, experiment = true, grid = true, merge = true, mpi = true, plot = true,
+  check = true, define = true, experiment = true, grid = true,
+  merge = true, mpi = true, plot = true,
 }
 
 return setmetatable(toise, {

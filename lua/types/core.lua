@@ -176,6 +176,17 @@ function core.plugins(kind) end
 ---@return toise.Plugin
 function core.load_plugin(path) end
 
+---The names of the laws that a part of this kind, with these flags, must keep.
+---@param part toise.Part
+---@return string[]
+function core.laws(part) end
+
+---Tests one of them, and says what to fix if the part breaks it.
+---@param part toise.Part
+---@param number integer
+---@return string? fault
+function core.try_law(part, number) end
+
 ---Runs trials in parallel. An error in `finished` stops them, and is raised again.
 ---@param trials toise.Trial[]
 ---@param finished fun(index: integer, outcome: toise.Outcome)

@@ -83,7 +83,7 @@ tap.test("a generator in Lua gives the bundled one's model, and follows the seed
   tap.ok(noise:points(iris, { seed = 2 }) ~= noise:points(iris, { seed = 3 }))
 end)
 
-tap.test("a kernel in Lua gives the bundled one's model, which loads where it is defined", function()
+tap.test("a kernel in Lua gives the bundled one's model, which loads only beside it", function()
   local bell = define.kernel{
     name = "rbf", options = { sigma = false },
     resolve = function(x, options) return { sigma = options.sigma or x:max() } end,

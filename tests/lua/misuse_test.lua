@@ -69,7 +69,8 @@ tap.test("every function takes any arguments without a crash or a leak", functio
 end)
 
 tap.test("a closed object gives its memory back at once, and cannot be used", function()
-  local before, kept = used(), nil
+  local before = used()
+  local kept
   do
     local big <close> = toise.zeros(1000)
     kept = big

@@ -9,7 +9,8 @@ local function interrupt(source)
   local _, errors, status = tap.shell(([[
     rm -f '%s' && mkfifo '%s'
     toise run '%s' > '%s' &
-    read -r line < '%s' && sleep 0.1 && kill -INT $! && wait $!]]):format(pipe, pipe, script, pipe, pipe))
+    read -r line < '%s' && sleep 0.1 && kill -INT $! && wait $!]])
+    :format(pipe, pipe, script, pipe, pipe))
   return errors, status
 end
 
@@ -61,8 +62,9 @@ tap.test("the stock interpreter requires the module, which prints nothing itself
     toise.warn("unheard")
     io.write(#toise.learner.rml():fit(toise.dataset("letter")).classes)]])
   for _, pattern in ipairs{ "?.lua", "?/init.lua" } do
-    tap.equal({ tap.shell(("LUA_PATH='%s/share/lua/5.4/%s' LUA_CPATH='%s/lib/lua/5.4/?.so' lua5.4 %s")
-      :format(core.prefix, pattern, core.prefix, script)) }, { "26", "", 0 })
+    local paths = ("LUA_PATH='%s/share/lua/5.4/%s' LUA_CPATH='%s/lib/lua/5.4/?.so'")
+      :format(core.prefix, pattern, core.prefix)
+    tap.equal({ tap.shell(paths .. " lua5.4 " .. script) }, { "26", "", 0 })
   end
 end)
 

@@ -36,7 +36,8 @@ function command.two_classes(name, change)
   local lines = { "x,y,class" }
   for row = 1, 60 do
     local high = row % 2 == 0
-    local cells = { (high and 10 or 0) + math.sin(row), math.cos(3 * row), high and "high" or "low" }
+    local cells = { math.sin(row) + (high and 10 or 0), math.cos(3 * row) }
+    cells[3] = high and "high" or "low"
     if change then
       change(row, cells)
     end

@@ -16,7 +16,7 @@ local COLUMNS = {
 function audit.configure(command)
   command:usage("Usage: toise audit DATA [OPTIONS]")
   command:description([[
-Learns a distance, and lists as CSV the rows whose neighbours disagree with their label, worst first:
+Lists as CSV the rows whose neighbours in a learned distance have another label, worst first:
   row        its number among the file's data rows, from 1, without the header
   label      its label in the file
   suggested  the label of most of its neighbours

@@ -4,7 +4,6 @@ local default_learners = require "toise.cli.lineup"
 local expression = require "toise.cli.expression"
 local flags = require "toise.cli.flags"
 local input = require "toise.cli.input"
-local output = require "toise.cli.output"
 local ranking = require "toise.cli.ranking"
 local toise = require "toise"
 
@@ -31,7 +30,8 @@ function compare.configure(command)
       :argname("LEARNER"),
     command:option("--noise", "Make this share of the training labels wrong, to see which learners "
       .. "withstand it; repeat it for more"):argname("RATE"):count("*"):convert(to_rate),
-    command:option("--folds", "How many folds", "5"):argname("N"):convert(flags.whole("--folds", 2)),
+    command:option("--folds", "How many folds", "5")
+      :argname("N"):convert(flags.whole("--folds", 2)),
     command:option("--repeats", "How many times to draw the folds (default: 1, and up to 5 on "
       .. "small data)"):argname("N"):convert(flags.whole("--repeats", 1)),
     flags.output(command, "FILE", "Also save the table: .csv, .md, .tex or .json"),
@@ -47,8 +47,10 @@ local function read_learners(texts)
   local learners, seen = {}, {}
   for _, text in ipairs(texts) do
     local name = text:gsub("%s+", " "):match("^ ?(.-) ?$")
-    learners[#learners + 1] = not seen[name] and { name, expression.learner("--learner", text) } or nil
-    seen[name] = true
+    if not seen[name] then
+      seen[name] = true
+      learners[#learners + 1] = { name, expression.learner("--learner", text) }
+    end
   end
   return learners
 end

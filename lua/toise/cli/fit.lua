@@ -52,7 +52,7 @@ local function choose_classifier(text, learner)
   end
   local classifier = expression.learner("--classifier", text or "knn")
   if text and predicts(learner) then
-    output.warn(("%s has a classifier of its own, so --classifier is not used"):format(learner.name))
+    output.warn(learner.name .. " has a classifier of its own, so --classifier is not used")
   end
   return classifier
 end
@@ -66,8 +66,8 @@ local function describe(model, data, path)
   if choice then
     output.entry("", choice, 0)
   end
-  output.line(output.printable(("Saved %s: %s, fitted on %s of %s."):format(path,
-    table.concat(stages, " > "), output.count(#data, "row"), output.count(model.inputs, "feature"))))
+  output.line(("Saved %s: %s, fitted on %s of %s."):format(output.printable(path),
+    table.concat(stages, " > "), output.count(#data, "row"), output.count(model.inputs, "feature")))
 end
 
 ---@param arguments table

@@ -17,7 +17,7 @@ local function show_option(option, margin)
   local default = option.required and " Required."
     or option.default_text and (" Default: %s."):format(option.default_text) or ""
   local meaning = option.help == "" and "" or option.help:gsub("%.$", "") .. ". "
-  output.entry("  " .. option.name, ("%sTakes %s.%s"):format(meaning, option.takes, default), margin)
+  output.entry("  " .. option.name, meaning .. "Takes " .. option.takes .. "." .. default, margin)
 end
 
 local function show_plugin(plugin)

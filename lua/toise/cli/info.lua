@@ -50,7 +50,7 @@ local function describe_format(report)
   end
   add(report.compression, "compressed with %s")
   add(report.encoding, "in %s")
-  add(report.delimiter and (DELIMITERS[report.delimiter] or "'" .. report.delimiter .. "'"),
+  add(report.delimiter and (DELIMITERS[report.delimiter] or ("'%s'"):format(report.delimiter)),
     "separated by %s")
   add(report.decimal == ",", "with decimal commas")
   add(report.header ~= nil and (report.header and "with" or "without"), "%s a header")

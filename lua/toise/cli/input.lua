@@ -29,7 +29,8 @@ local function add_columns(arguments, name, text)
 end
 
 local function columns_flag(command, flag, meaning)
-  return command:option(flag, meaning):argname("COLUMN,..."):count("*"):action(add_columns):init(nil)
+  return command:option(flag, meaning):argname("COLUMN,...")
+    :count("*"):action(add_columns):init(nil)
 end
 
 ---Adds DATA and its flags.
@@ -53,7 +54,8 @@ function input.configure(command, has_model)
       :argname("NAME"),
     command:option("--header", "Whether a row names the columns (default: by the content)")
       :argname("true|false"):args("?"):convert(check_truth):action(store_truth),
-    command:flag("--no-header", "The same as --header false"):target("header"):action("store_false"),
+    command:flag("--no-header", "The same as --header false")
+      :target("header"):action("store_false"),
     command:option("--delimiter", "The character between cells, tab, or ' ' for any blanks")
       :argname("CHAR"):convert(function(text) return text == "\\t" and "tab" or text end),
     command:option("--decimal", "The decimal mark: . or ,"):argname("CHAR"),
@@ -97,11 +99,11 @@ end
 ---@param model? toise.Model Gives the columns.
 ---@return toise.Data
 function input.load(arguments, model)
-  local options = {}
+  local options, like = {}, arguments.like
   for _, option in ipairs(core.load_options()) do
     options[option.name] = arguments[option.name]
   end
-  options.like = model or options.like and (input.model_in(options.like) or load(options.like, {}))
+  options.like = model or like and (input.model_in(like) or load(like, {}))
   if arguments.data == "-" and core.is_terminal(io.stdin) then
     error("DATA is -, but nothing is piped to standard input", 0)
   end

@@ -60,15 +60,16 @@ local function score(model, data, predicted, measure)
   for index, label in ipairs(data:labels()) do
     right = right + (label == predicted[index] and 1 or 0)
   end
-  return ("accuracy %.2f %% (%d of %s)"):format(100 * right / #data, right, output.count(#data, "row"))
+  return ("accuracy %.2f %% (%d of %s)")
+    :format(100 * right / #data, right, output.count(#data, "row"))
 end
 
 ---@param arguments table
 function predict.run(arguments)
   local model = core.load_model(arguments.model)
   if not model.predicts then
-    error(arguments.model .. " holds a distance but no classifier: use 'toise transform', or fit it "
-      .. "again on labelled rows with --classifier knn", 0)
+    error(arguments.model .. " holds a distance but no classifier: use 'toise transform', or fit "
+      .. "it again on labelled rows with --classifier knn", 0)
   end
   local data = input.load(arguments, model)
   output.show_progress()

@@ -13,7 +13,7 @@ function transform.configure(command)
     .. "is the learned one. Their labels and groups go with them, except in .npy.")
   command:argument("MODEL", "A file from 'toise fit'"):target("model")
   command:group("Options",
-    flags.output(command, "FILE", "A .csv, .tsv, .npz or .npy file (default: CSV on standard output)"),
+    flags.output(command, "FILE", "A .csv, .tsv, .npz or .npy file (default: CSV, printed)"),
     flags.threads(command))
   input.configure(command, true)
 end

@@ -26,7 +26,8 @@ tap.test("it lists clean's suspects, worst first, and finds most wrong labels", 
   local noisy, moved = toise.dataset("wine"):mislabel{ rate = 0.1 }
   noisy:save(tap.file("noisy.csv"))
   local rows, listed, last = {}, {}, 0
-  for row, agreement in command.succeeds("toise audit noisy.csv"):gmatch("\n(%d+),%d,%d,([%d.]+)") do
+  local output = command.succeeds("toise audit noisy.csv")
+  for row, agreement in output:gmatch("\n(%d+),%d,%d,([%d.]+)") do
     rows[#rows + 1], listed[tonumber(row)] = tonumber(row), true
     tap.ok(tonumber(agreement) >= last)
     last = tonumber(agreement)

@@ -71,7 +71,8 @@ tap.test("a bad destination or rate is refused before the data is read", functio
 end)
 
 tap.test("a learner that fails comes last, with its reason; if all fail it is an error", function()
-  local output, errors = command.succeeds("toise compare iris --learner 'knn{ k = 999 }' --learner knn")
+  local output, errors =
+    command.succeeds("toise compare iris --learner 'knn{ k = 999 }' --learner knn")
   tap.contains(command.lines(output)[5], "k = 999", "failed")
   tap.contains(errors, "toise: warning: knn{ k = 999 } failed: ")
   command.fails("toise compare iris --learner 'knn{ k = 999 }'", 1, "999")
@@ -79,8 +80,8 @@ end)
 
 tap.test("it imputes kept values, and takes repeated learners and rates once", function()
   command.two_classes("gaps.csv", function(row, cells) cells[2] = row == 5 and "" or cells[2] end)
-  tap.equal({ ranking(command.succeeds("toise compare - --missing keep --learner rgml --learner rgml "
-    .. "--noise 0 --noise 0.0 < gaps.csv")) }, { { 0 }, { "rgml" } })
+  tap.equal({ ranking(command.succeeds("toise compare - --missing keep --learner rgml "
+    .. "--learner rgml --noise 0 --noise 0.0 < gaps.csv")) }, { { 0 }, { "rgml" } })
 end)
 
 tap.test("--group keeps a row's copies out of its training folds", function()

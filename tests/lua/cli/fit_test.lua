@@ -53,7 +53,7 @@ tap.test("a bad expression is an error that names the flag and the way out", fun
   command.fails("toise fit wine -o bad.npz --learner rgml --measure map", 1, "--measure", "rgml")
 end)
 
-tap.test("knn follows a learner that does not predict, unless --classifier says otherwise", function()
+tap.test("knn follows a learner that does not predict, unless --classifier differs", function()
   tap.equal(stages("wine --learner scale"), "scale knn")
   tap.equal(stages("wine --learner scale --classifier centroid"), "scale centroid")
   tap.equal(stages("wine --learner scale --classifier none"), "scale")
@@ -65,7 +65,8 @@ tap.test("--classifier none takes off a learner's own, and another one brings a 
   tap.equal(stages("wine --learner 'pipeline{ scale, knn }' --classifier none"), "scale")
   tap.equal(stages("wine --learner knn --classifier none"), "identity")
   for _, name in ipairs{ "centroid", "clean", "'pipeline{ scale, knn }'" } do
-    local _, errors = command.succeeds("toise fit wine -o model.npz --classifier knn --learner " .. name)
+    local _, errors =
+      command.succeeds("toise fit wine -o model.npz --classifier knn --learner " .. name)
     tap.contains(errors, "warning", "--classifier")
   end
 end)

@@ -7,7 +7,8 @@ tap.test("list has a line for each plugin, or for those of one kind", function()
   local plugins, lines = toise.plugins(), command.lines(command.succeeds("toise list"))
   tap.equal(#lines, #plugins)
   for index, plugin in ipairs(plugins) do
-    tap.equal({ lines[index]:match("^(%S+) +(%S+) +(.*)") }, { plugin.kind, plugin.name, plugin.help })
+    tap.equal({ lines[index]:match("^(%S+) +(%S+) +(.*)") },
+      { plugin.kind, plugin.name, plugin.help })
   end
   tap.equal(#command.lines(command.succeeds("toise list loss")), #toise.plugins("loss"))
   command.fails("toise list losses", 1, "losses", "manifold")

@@ -44,8 +44,8 @@ tap.test("every option of toise.load is a flag", function()
 end)
 
 tap.test("columns are names or numbers, listed with commas or by repeating the flag", function()
-  tap.equal(info([[toise info messy.csv --label 2 --ignore id,3 --ignore 'who,size\, cm']]).features,
-    "1: mass")
+  tap.equal(info([[toise info messy.csv --label 2 --ignore id,3 --ignore 'who,size\, cm']])
+    .features, "1: mass")
 end)
 
 tap.test("the label and the header can be turned off and on", function()

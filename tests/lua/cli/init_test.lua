@@ -70,8 +70,8 @@ tap.test("a bar is drawn on a terminal only, and erased before a warning", funct
     end, optimizer = toise.optimizer.lbfgs{ max_iterations = 3 } }
     output.warn("done")]])
   tap.equal(select(2, command.succeeds("toise run slow.lua")), "toise: warning: done\n")
-  tap.contains(command.succeeds("TERM=xterm script -qec 'toise run slow.lua' /dev/null < /dev/null"),
-    "\rminimize [", "\r\27[Ktoise: warning: done")
+  local screen = command.succeeds("TERM=xterm script -qec 'toise run slow.lua' log < /dev/null")
+  tap.contains(screen, "\rminimize [", "\r\27[Ktoise: warning: done")
 end)
 
 tap.test("Ctrl-C in a command gives status 130, no message and no model", function()

@@ -37,7 +37,8 @@ local function check(step, folder)
     tap.ok(printed[outline(line)], ("%s\ndoes not print\n%s\nbut\n%s"):format(text, line, output))
     shows_error = shows_error or line:find("^toise: ") and not line:find("^toise: warning: ")
   end
-  tap.ok((status ~= 0) == (shows_error == true), ("%s\nhas status %d\n%s"):format(text, status, output))
+  tap.ok((status ~= 0) == (shows_error == true),
+    ("%s\nhas status %d\n%s"):format(text, status, output))
 end
 
 for page in tap.shell("ls README.md docs/*.md"):gmatch("[^\n]+") do
