@@ -30,7 +30,8 @@ static void reduce_panel(toise_context *context, const reduction *job, int64_t f
     const int size = (int)a.rows;
     const int count = size < PANEL ? size : PANEL;
     const int stride = blas_stride(a);
-    const int before = blas_begin(context, (double)size * size * count);
+    /* Threads meet once for each row, so it is a single row's work that must be worth them. */
+    const int before = blas_begin(context, 2.0 * size * size);
     LAPACK_dlatrd("L", &size, &count, a.data, &stride, job->beside + first, job->scales + first,
                   job->workspace, &size, 1);
     if (size > count) {

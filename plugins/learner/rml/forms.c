@@ -2,6 +2,8 @@
 #include "ridge.h"
 #include "rml.h"
 
+#include "support/triangle.h"
+
 #include <toise/kernel.h>
 
 enum { BLOCK_ROWS = 256 };
@@ -18,13 +20,14 @@ static toise_value recall(const toise_context *context, uint64_t key)
     return key != 0 ? toise_memo_get(context, key) : toise_nil();
 }
 
-static toise_status keep_matrix(toise_context *context, uint64_t key, toise_matrix square)
+static toise_status keep_triangle(toise_context *context, uint64_t key, toise_matrix square)
 {
     if (!worth_keeping(context, key, square)) {
         return TOISE_OK;
     }
     toise_array *copy = NULL;
-    TOISE_HOLD(context, copy, toise_array_copy(context, square, &copy));
+    TOISE_HOLD(context, copy, new_triangle(context, square.rows, &copy));
+    copy_triangle(square, copy->matrix);
     return toise_memo_put(context, key, toise_array_value(copy));
 }
 
@@ -116,15 +119,15 @@ static toise_status solve_dual(toise_context *context, const problem *task, cons
 
     const uint64_t key = weights ? 0 : task->gram_key;
     const toise_value kept = recall(context, key);
-    TOISE_TRY(toise_scratch_matrix(context, rows, rows, &system.gram));
+    TOISE_TRY(scratch_triangle(context, rows, &system.gram));
     if (kept.type == TOISE_ARRAY) {
-        toise_copy(kept.array->matrix, system.gram);
+        copy_triangle(kept.array->matrix, system.gram);
     } else {
         for (int64_t first = 0; first < x.columns; first += BLOCK_ROWS) {
             toise_gram_add(context, TOISE_ABT, 1, toise_columns(x, first, BLOCK_ROWS), system.gram);
             TOISE_TRY(toise_poll(context));
         }
-        TOISE_TRY(keep_matrix(context, key, system.gram));
+        TOISE_TRY(keep_triangle(context, key, system.gram));
     }
     toise_matrix dual;
     TOISE_TRY(solve_ridge(context, &system, &found->lambda, &dual));
@@ -138,17 +141,13 @@ static toise_status kernel_matrix(toise_context *context, const problem *task,
                                   const double *weights, toise_matrix *gram)
 {
     const int64_t rows = task->x.rows;
-    double *room = toise_scratch_raw(context, rows * rows, sizeof *room);
-    if (!room) {
-        return TOISE_NO_MEMORY;
-    }
-    *gram = toise_view(room, rows, rows);
+    TOISE_TRY(scratch_triangle(context, rows, gram));
     const toise_value kept = recall(context, task->gram_key);
     if (kept.type == TOISE_ARRAY) {
-        toise_copy(kept.array->matrix, *gram);
+        copy_triangle(kept.array->matrix, *gram);
     } else {
         TOISE_TRY(toise_kernel_gram(context, task->basis.kernel, task->x, *gram));
-        TOISE_TRY(keep_matrix(context, task->gram_key, *gram));
+        TOISE_TRY(keep_triangle(context, task->gram_key, *gram));
     }
     for (int64_t i = 0; weights && i < rows; i++) {
         for (int64_t j = 0; j <= i; j++) {
@@ -174,7 +173,7 @@ static toise_status solve_kernel(toise_context *context, const problem *task, co
     TOISE_TRY(kernel_matrix(context, task, weights, &system.gram));
     TOISE_TRY(solve_ridge(context, &system, &found->lambda, &found->coefficients));
     weigh_rows(context, weights, found->coefficients);
-    return keep_matrix(context, key, system.gram);
+    return keep_triangle(context, key, system.gram);
 }
 
 /* ---- Any form ---- */

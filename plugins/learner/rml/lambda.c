@@ -11,7 +11,7 @@
 #include <toise/parallel.h>
 #include <toise/vector.h>
 
-enum { CANDIDATES = 15, BLOCK_COLUMNS = 256 };
+enum { CANDIDATES = 15, BLOCK_ROWS = 32 };
 
 /* A residual below this share of |V|^2 cannot be told from rounding. */
 static const double residual_floor = 1e-12;
@@ -96,19 +96,16 @@ static double cross_validation(toise_context *context, const search *state, cons
     return left > 0 ? error * growth * growth : INFINITY;
 }
 
-/* The diagonal of the system's inverse, for the examples that are these few columns of Q. */
-static void inverse_diagonal(const candidate *trial, toise_matrix columns, double *restrict inverse)
+/* Turns row j - 1 of W into row j, and adds its part to the diagonal of the system's inverse. */
+static void add_to_inverse(const search *state, const candidate *trial, int64_t j,
+                           double *restrict row, double *restrict inverse)
 {
-    double row[BLOCK_COLUMNS] = {0};
-    toise_fill(toise_view(inverse, 1, columns.columns), 0);
-    for (int64_t j = 0; j < columns.rows; j++) {
-        const double *given = toise_row(columns, j);
-        const double multiple = trial->multiples[j];
-        const double weight = 1 / trial->pivots[j];
-        for (int64_t i = 0; i < columns.columns; i++) {
-            row[i] = given[i] - multiple * row[i];
-            inverse[i] += weight * row[i] * row[i];
-        }
+    const double *restrict given = toise_row(state->rotation, j);
+    const double multiple = trial->multiples[j];
+    const double weight = 1 / trial->pivots[j];
+    for (int64_t i = 0; i < state->rotation.columns; i++) {
+        row[i] = given[i] - multiple * row[i];
+        inverse[i] += weight * row[i] * row[i];
     }
 }
 
@@ -117,22 +114,27 @@ static void inverse_diagonal(const candidate *trial, toise_matrix columns, doubl
 static toise_status leave_one_out(toise_context *context, const search *state,
                                   const candidate *trial, double *error)
 {
-    const int64_t width = trial->solution.columns;
-    toise_matrix rows;
-    TOISE_TRY(toise_scratch_matrix(context, BLOCK_COLUMNS, width, &rows));
-    *error = 0;
-    for (int64_t first = 0; first < state->rotation.columns; first += BLOCK_COLUMNS) {
-        const toise_matrix columns = toise_columns(state->rotation, first, BLOCK_COLUMNS);
-        double inverse[BLOCK_COLUMNS];
-        inverse_diagonal(trial, columns, inverse);
-        toise_multiply(context, TOISE_ATB, columns, trial->solution,
-                       toise_rows(rows, 0, columns.columns));
-        for (int64_t i = 0; i < columns.columns; i++) {
-            double *miss = toise_row(rows, i);
-            toise_scale(context, width, 1 / inverse[i], miss);
-            *error += toise_dot(context, width, miss, miss);
+    const int64_t rows = trial->solution.rows;
+    toise_matrix misses;
+    double *row;
+    double *inverse;
+    TOISE_TRY(toise_scratch_matrix(context, rows, trial->solution.columns, &misses));
+    TOISE_SCRATCH(context, row, rows);
+    TOISE_SCRATCH(context, inverse, rows);
+    for (int64_t first = 0; first < rows; first += BLOCK_ROWS) {
+        const toise_matrix block = toise_rows(state->rotation, first, BLOCK_ROWS);
+        for (int64_t j = first; j < first + block.rows; j++) {
+            add_to_inverse(state, trial, j, row, inverse);
         }
+        toise_multiply_add(context, TOISE_ATB, 1, block,
+                           toise_rows(trial->solution, first, BLOCK_ROWS), misses);
         TOISE_TRY(toise_poll(context));
+    }
+    *error = 0;
+    for (int64_t i = 0; i < rows; i++) {
+        double *miss = toise_row(misses, i);
+        toise_scale(context, misses.columns, 1 / inverse[i], miss);
+        *error += toise_dot(context, misses.columns, miss, miss);
     }
     return TOISE_OK;
 }

@@ -4,6 +4,7 @@
 #include "rml.h"
 
 #include "support/landmarks.h"
+#include "support/triangle.h"
 
 #include <toise/generator.h>
 #include <toise/kernel.h>
@@ -65,7 +66,7 @@ static toise_status decide_basis(toise_context *context, const rml *learner,
     TOISE_HOLD(context, kernel,
                toise_kernel_resolve(context, learner->kernel, x, call->seed, &kernel));
     TOISE_TRY(choose_landmarks(context, learner->landmarks, x, &landmarks));
-    TOISE_HOLD(context, factor, toise_array_new(context, count, count, &factor));
+    TOISE_HOLD(context, factor, new_triangle(context, count, &factor));
     TOISE_TRY(factor_landmarks(context, &(nystroem){kernel, landmarks->matrix, factor->matrix}));
     /* The options alone, since another process may know the kernel by no name. */
     TOISE_TRY(

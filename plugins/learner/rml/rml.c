@@ -2,6 +2,7 @@
 #include "rml.h"
 
 #include "support/landmarks.h"
+#include "support/triangle.h"
 
 #include <toise/generator.h>
 #include <toise/kernel.h>
@@ -122,7 +123,7 @@ static toise_status find_landmarks(toise_context *context, const rml *learner, t
     }
     const int64_t count = basis->landmarks.rows;
     toise_array *factor = NULL;
-    TOISE_HOLD(context, factor, toise_array_new(context, count, count, &factor));
+    TOISE_HOLD(context, factor, new_triangle(context, count, &factor));
     basis->factor = factor->matrix;
     TOISE_TRY(factor_landmarks(context, basis));
     return toise_memo_put(context, key, toise_array_value(factor));
