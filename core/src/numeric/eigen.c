@@ -115,16 +115,37 @@ toise_status toise_leading_eigen(toise_context *context, toise_matrix a, double 
                : toise_rewind(context, mark, leading_eigen(context, a, values, vectors));
 }
 
+/* Adds the terms whose values have this sign, as a Gram matrix. */
+static void add_terms(toise_context *context, double sign, const double *values,
+                      toise_matrix vectors, toise_matrix room, toise_matrix a)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; i < vectors.rows; i++) {
+        if (copysign(1, values[i]) == sign) {
+            toise_copy(toise_rows(vectors, i, 1), toise_rows(room, count, 1));
+            toise_scale(context, room.columns, sqrt(fabs(values[i])), toise_row(room, count++));
+        }
+    }
+    toise_gram_add(context, TOISE_ATB, sign, toise_rows(room, 0, count), a);
+}
+
 toise_status toise_compose(toise_context *context, const double *values, toise_matrix vectors,
                            toise_matrix a)
 {
     const toise_mark mark = toise_scratch_mark(context);
     toise_matrix scaled;
     TOISE_TRY(toise_scratch_copy(context, vectors, &scaled));
-    for (int64_t i = 0; i < vectors.rows; i++) {
-        toise_scale(context, vectors.columns, values[i], toise_row(scaled, i));
+    if (is_small(context, a.rows)) {
+        for (int64_t i = 0; i < vectors.rows; i++) {
+            toise_scale(context, vectors.columns, values[i], toise_row(scaled, i));
+        }
+        toise_multiply(context, TOISE_ATB, scaled, vectors, a);
+    } else {
+        /* Half the work of the product. */
+        toise_fill(a, 0);
+        add_terms(context, 1, values, vectors, scaled, a);
+        add_terms(context, -1, values, vectors, scaled, a);
     }
-    toise_multiply(context, TOISE_ATB, scaled, vectors, a);
     toise_mirror(a);
     return toise_rewind(context, mark, TOISE_OK);
 }

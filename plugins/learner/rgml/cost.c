@@ -182,10 +182,12 @@ toise_status minimize_cost(toise_context *context, const rgml_fit *fit, double *
     TOISE_SCRATCH(context, job.terms, fit->class_count);
     TOISE_TRY(
         toise_scratch_matrix(context, fit->class_count, fit->space.tangent_size, &job.central));
-    /* The weights are the cost's curvature where all classes are alike. */
+    /* The weights are the cost's curvature where all classes are alike. A weak tie lets them move
+     * apart, and d^2 then curves about twice as much at the centre. */
+    const double central = 2 * lambda * (1 + 1 / (1 + 4 * lambda));
     for (int64_t k = 0; k <= fit->class_count; k++) {
         blocks[k] = fit->space;
-        weights[k] = k == 0 ? 2 * lambda : fit->classes[k - 1].share * (1 + 2 * lambda);
+        weights[k] = k == 0 ? central : fit->classes[k - 1].share * (1 + 2 * lambda);
     }
     const toise_problem problem = {.size = sizeof problem,
                                    .block_count = fit->class_count + 1,
