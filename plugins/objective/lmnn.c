@@ -60,8 +60,7 @@ static toise_status evaluate(const void *self, toise_context *context, toise_bin
 static toise_status start_scale(const void *self, toise_context *context, toise_binding *binding)
 {
     const bound_lmnn *state = binding->state;
-    const double target2 = margins_mean_target(context, &state->loss, binding->z);
-    binding->scale = target2 > 1e-24 ? 1 / sqrt(target2) : 1;
+    binding->scale = unit_scale(margins_mean_target(context, &state->loss, binding->z));
     return TOISE_OK;
 }
 

@@ -11,39 +11,53 @@ static softmax_term rule(softmax_row row)
                           .other_slope = -1};
 }
 
-/* The last term, for a class of n rows, is 2 n / (n - 1) times its scatter about its mean. */
-static void add_class(const toise_context *context, toise_binding *binding, const int64_t *rows,
-                      int64_t count, double *mean)
-{
-    const toise_matrix z = binding->z;
-    const double weight = 2 * (double)count / (double)(count - 1);
-    toise_fill(toise_view(mean, 1, z.columns), 0);
-    for (int64_t i = 0; i < count; i++) {
-        toise_add_scaled(context, z.columns, 1 / (double)count, toise_row(z, rows[i]), mean);
-    }
-    for (int64_t i = 0; i < count; i++) {
-        const double *row = toise_row(z, rows[i]);
-        double *gradient = toise_row(binding->gradient, rows[i]);
-        binding->value += weight * toise_distance2(context, z.columns, row, mean);
-        for (int64_t c = 0; c < z.columns; c++) {
-            gradient[c] += 2 * weight * (row[c] - mean[c]);
-        }
-    }
-}
-
-static toise_status evaluate(const void *self, toise_context *context, toise_binding *binding)
+/* Each row less the mean of its class, in scratch. */
+static toise_status find_offsets(toise_context *context, const toise_binding *binding,
+                                 toise_matrix *offsets)
 {
     const toise_data *data = binding->data;
-    double *mean;
-    TOISE_SCRATCH(context, mean, binding->z.columns);
-    for (int64_t k = 0; k < data->class_count; k++) {
-        if (data->class_sizes[k] > 1) {
-            add_class(context, binding, data->class_rows + data->class_start[k],
-                      data->class_sizes[k], mean);
-        }
+    const toise_matrix z = binding->z;
+    toise_matrix means;
+    TOISE_TRY(toise_scratch_matrix(context, data->class_count, z.columns, &means));
+    TOISE_TRY(toise_scratch_copy(context, z, offsets));
+    for (int64_t i = 0; i < z.rows; i++) {
+        const int64_t label = data->labels[i];
+        toise_add_scaled(context, z.columns, 1 / (double)data->class_sizes[label], toise_row(z, i),
+                         toise_row(means, label));
+    }
+    for (int64_t i = 0; i < z.rows; i++) {
+        toise_add_scaled(context, z.columns, -1, toise_row(means, data->labels[i]),
+                         toise_row(*offsets, i));
+    }
+    return TOISE_OK;
+}
+
+/* The last term, for a class of n rows, is 2 n / (n - 1) times its scatter about its mean. */
+static toise_status evaluate(const void *self, toise_context *context, toise_binding *binding)
+{
+    toise_matrix offsets;
+    TOISE_TRY(find_offsets(context, binding, &offsets));
+    for (int64_t i = 0; i < offsets.rows; i++) {
+        const double size = (double)binding->data->class_sizes[binding->data->labels[i]];
+        const double weight = size > 1 ? 2 * size / (size - 1) : 0;
+        const double *offset = toise_row(offsets, i);
+        binding->value += weight * toise_dot(context, offsets.columns, offset, offset);
+        toise_add_scaled(context, offsets.columns, 2 * weight, offset,
+                         toise_row(binding->gradient, i));
     }
     return softmax_add(context, binding, rule);
 }
 
+/* Puts a typical row 1 away from the mean of its class. */
+static toise_status start_scale(const void *self, toise_context *context, toise_binding *binding)
+{
+    toise_matrix offsets;
+    TOISE_TRY(find_offsets(context, binding, &offsets));
+    const double scatter =
+        toise_dot(context, offsets.rows * offsets.columns, offsets.data, offsets.data);
+    binding->scale = unit_scale(scatter / (double)offsets.rows);
+    return TOISE_OK;
+}
+
 TOISE_OBJECTIVE(mcml, .help = "How far each class is from collapsing to a point of its own",
-                .bind = softmax_bind, .evaluate = evaluate);
+                .bind = softmax_bind, .evaluate = evaluate, .start_scale = start_scale);

@@ -36,7 +36,7 @@ static toise_status start_scale(const void *self, toise_context *context, toise_
     for (int64_t i = 0; i < z.rows; i++) {
         gap2 += (lookup.distances2[i * k + k - 1] - lookup.distances2[i * k + 1]) / (double)z.rows;
     }
-    binding->scale = gap2 > 1e-24 ? 1 / sqrt(gap2) : 1;
+    binding->scale = unit_scale(gap2);
     return TOISE_OK;
 }
 

@@ -4,15 +4,17 @@
 #include <string.h>
 #include <toise/vector.h>
 
-/* Shares that were rounded in a file still have the same sum to within this. */
-static const double SUM_TOLERANCE = 0.05;
+/* From row to row the sum of independent columns changes as much as they do together, in squares.
+ * That of shares changes by their rounding alone, and by less than this part of that. */
+static const double SUM_TOLERANCE = 0.1;
 
 /* Why the rows are neither shares of one total nor counts, or NULL. */
 static const char *objection(const toise_context *context, toise_matrix x)
 {
     bool whole = true;
-    double least = INFINITY;
-    double most = 0;
+    double sum_changes = 0;
+    double bin_changes = 0;
+    const double *last = NULL; /* The last row that is not all zeros. */
     for (int64_t i = 0; i < x.rows; i++) {
         const double *row = toise_row(x, i);
         for (int64_t c = 0; c < x.columns; c++) {
@@ -21,14 +23,20 @@ static const char *objection(const toise_context *context, toise_matrix x)
             }
             whole = whole && row[c] == floor(row[c]);
         }
-        const double sum = toise_sum(context, x.columns, row);
-        least = sum > 0 ? fmin(least, sum) : least;
-        most = fmax(most, sum);
+        if (toise_sum(context, x.columns, row) > 0) {
+            double change = 0;
+            for (int64_t c = 0; last && c < x.columns; c++) {
+                change += row[c] - last[c];
+                bin_changes += (row[c] - last[c]) * (row[c] - last[c]);
+            }
+            sum_changes += change * change;
+            last = row;
+        }
     }
     if (x.columns == 1) {
         return "they have one column";
     }
-    return whole || least >= (1 - SUM_TOLERANCE) * most ? NULL : "their sums differ";
+    return whole || sum_changes < SUM_TOLERANCE * bin_changes ? NULL : "their sums differ";
 }
 
 toise_status choose_ranges(toise_context *context, const char *input, toise_matrix x,

@@ -5,7 +5,6 @@
 
 typedef struct {
     sweep sweep;
-    const toise_data *data;
     softmax_rule rule;
     /* Each position's nearest when last seen. It is still near, which bounds the row's reach. */
     int64_t *nearest;
@@ -15,14 +14,13 @@ toise_status softmax_bind(const void *self, toise_context *context, toise_bindin
 {
     softmax *made;
     TOISE_SCRATCH(context, made, 1);
-    made->data = binding->data;
-    TOISE_TRY(sweep_new(context, made->data, binding->z, SWEEP_OTHER_ROWS, &made->sweep));
+    TOISE_TRY(sweep_new(context, binding->data, binding->z, SWEEP_OTHER_ROWS, &made->sweep));
     TOISE_SCRATCH(context, made->nearest, binding->z.rows);
     for (int64_t i = 0; i < binding->z.rows; i++) {
         made->nearest[i] = i > 0 ? i - 1 : 1;
     }
     binding->state = made;
-    return warn_of_small_classes(context, made->data, 1, "only keeps other rows away");
+    return warn_of_small_classes(context, binding->data, 1, "only keeps other rows away");
 }
 
 static void weigh(void *state, const toise_context *context, sweep_tile *tile)
@@ -37,7 +35,7 @@ static void weigh(void *state, const toise_context *context, sweep_tile *tile)
         const int64_t i = tile->first + g;
         self->nearest[i] = sums.nearest[g];
         const softmax_row row = {
-            .classmates = self->data->class_sizes[(int64_t)self->sweep.labels[i]] - 1,
+            .classmates = self->sweep.data->class_sizes[(int64_t)self->sweep.labels[i]] - 1,
             .log_total = log(sums.total[g]) - sums.nearest2[g],
             .classmate_share = sums.classmates[g] / sums.total[g],
         };
@@ -61,8 +59,7 @@ toise_status softmax_add(toise_context *context, toise_binding *binding, softmax
         const int64_t j = self->nearest[i];
         const double near2 =
             toise_distance2(context, rows->z.columns, toise_row(rows->z, i), toise_row(rows->z, j));
-        const double rounding = 1e-11 * (rows->norms2[i] + rows->norms2[j]);
-        rows->reach2[i] = near2 + SOFTMAX_RANGE + rounding;
+        rows->reach2[i] = near2 * (1 + SWEEP_ERROR) + SOFTMAX_RANGE;
     }
     return sweep_run(context, rows, weigh, self, &binding->value, binding->gradient);
 }

@@ -3,6 +3,8 @@
 #ifndef SUPPORT_SOFTMAX_H
 #define SUPPORT_SOFTMAX_H
 
+#include "support/sweep/sweep.h"
+
 #include <toise/objective.h>
 
 typedef struct {

@@ -26,16 +26,16 @@ static void keep_in_range(sweep_tile *tile, const double *nearest2)
 {
     int64_t kept = 0;
     for (int64_t j = 0; j < tile->count; j++) {
-        simd_mask in_range = {0};
+        bool in_range = false;
         UNROLLED for (int g = 0; g < SWEEP_GROUP; g += SIMD_DOUBLES)
         {
             const simd_double exponent =
                 simd_load(nearest2 + g) - simd_load(tile->values + j * SWEEP_GROUP + g);
-            in_range |= (simd_mask)(exponent > -SOFTMAX_RANGE);
+            in_range |= any_below(simd_broadcast(-SOFTMAX_RANGE), exponent);
             simd_store(tile->values + kept * SWEEP_GROUP + g, exponent);
         }
         tile->partners[kept] = tile->partners[j];
-        kept += any_lane(in_range);
+        kept += in_range;
     }
     tile->count = kept;
 }

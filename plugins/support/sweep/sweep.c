@@ -63,7 +63,7 @@ toise_status sweep_new(toise_context *context, const toise_data *data, toise_mat
     if (z.rows > INT32_MAX) {
         return TOISE_FAIL(context, TOISE_INVALID, "too many rows to compare all their pairs");
     }
-    *made = (sweep){.count = z.rows};
+    *made = (sweep){.data = data, .pairs = pairs, .count = z.rows};
     TOISE_TRY(padded_matrix(context, z, &made->z));
     const int64_t padded = made->z.rows;
     TOISE_SCRATCH(context, made->rows, padded);
@@ -71,13 +71,15 @@ toise_status sweep_new(toise_context *context, const toise_data *data, toise_mat
     TOISE_SCRATCH(context, made->tags, padded);
     TOISE_SCRATCH(context, made->norms2, padded);
     TOISE_SCRATCH(context, made->reach2, padded);
-    TOISE_SCRATCH(context, made->everyone, padded);
+    TOISE_SCRATCH(context, made->everyone, 2 * z.rows);
     TOISE_TRY(group_rows(context, data, z, SWEEP_GROUP, made->rows));
     for (int64_t i = 0; i < padded; i++) {
         made->labels[i] = data->labels[made->rows[i]];
         made->tags[i] = pairs == SWEEP_OTHER_CLASSES ? made->labels[i] : (double)i;
         made->reach2[i] = -INFINITY;
-        made->everyone[i] = (int32_t)i;
+    }
+    for (int64_t i = 0; i < 2 * z.rows; i++) {
+        made->everyone[i] = (int32_t)(i % z.rows);
     }
     TOISE_TRY(shortlists_new(context, made, &made->shortlists));
     return make_lanes(context, made);
@@ -103,12 +105,41 @@ toise_status sweep_load(toise_context *context, sweep *self, toise_matrix z)
     return TOISE_OK;
 }
 
+/* The tuned loops take distances from norms and products, which is too coarse for a row that is
+ * very many reaches from the centre. The plain ones take differences. */
+static const sweep_loops *loops_for(const toise_context *context, const sweep *self, int64_t first)
+{
+    for (int64_t i = first; i < first + SWEEP_GROUP; i++) {
+        if (self->reach2[i] > 0 && 1e-14 * self->norms2[i] > SWEEP_ERROR * self->reach2[i]) {
+            return &sweep_loops_reference;
+        }
+    }
+    return TOISE_SIMD_SELECT(context, sweep_loops);
+}
+
+/* A search of all the job's positions. Where classmates do not count, a group of one class starts
+ * after that class and stops before it. */
+static sweep_search full_search(const sweep_job *job, int64_t first)
+{
+    const sweep *self = job->self;
+    sweep_search search = {.count = job->count,
+                           .candidates = self->everyone + job->first,
+                           .wide2 = self->reach2 + first};
+    const int64_t label = (int64_t)self->labels[first];
+    const int64_t class_end = self->data->class_start[label + 1];
+    if (self->pairs == SWEEP_OTHER_CLASSES && job->count == self->count &&
+        first + SWEEP_GROUP <= class_end) {
+        search.candidates += class_end;
+        search.count -= self->data->class_sizes[label];
+    }
+    return search;
+}
+
 static toise_status run_lane(void *state, toise_context *context, int64_t index)
 {
     const sweep_job *job = state;
     const sweep *self = job->self;
     const sweep_lane *lane = &self->lanes[index];
-    const sweep_loops *loops = TOISE_SIMD_SELECT(context, sweep_loops);
     /* A copy, because lanes share cache lines. */
     sweep_tile tile = lane->tile;
     tile.value = 0;
@@ -118,10 +149,9 @@ static toise_status run_lane(void *state, toise_context *context, int64_t index)
         if (tile.first >= self->count) {
             break;
         }
-        sweep_search search = {.count = job->count,
-                               .candidates = self->everyone + job->first,
-                               .wide2 = self->reach2 + tile.first,
-                               .listed = lane->listed};
+        const sweep_loops *loops = loops_for(context, self, tile.first);
+        sweep_search search = full_search(job, tile.first);
+        search.listed = lane->listed;
         if (job->shortlists) {
             shortlists_plan(job->shortlists, tile.first, &search);
         }

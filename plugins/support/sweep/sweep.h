@@ -7,9 +7,13 @@
 #ifndef SUPPORT_SWEEP_H
 #define SUPPORT_SWEEP_H
 
+#include <math.h>
 #include <toise/data.h>
 
 enum { SWEEP_GROUP = 16 };
+
+/* No squared distance is wrong by this share of its row's reach, wherever the rows lie. */
+#define SWEEP_ERROR 1e-6
 
 typedef struct {
     int64_t first; /* The position of the group's first row. */
@@ -30,6 +34,8 @@ typedef enum { SWEEP_OTHER_ROWS, SWEEP_OTHER_CLASSES } sweep_pairs;
 
 /* Arrays are by position, and padded to whole groups. */
 typedef struct {
+    const toise_data *data;
+    sweep_pairs pairs;
     int64_t count;
     int64_t *rows;
     double *labels;
@@ -39,11 +45,17 @@ typedef struct {
     double *norms2;
     double *reach2; /* The caller's to set: a pair counts if its squared distance is below this. */
 
-    int32_t *everyone; /* 0, 1, 2... */
+    int32_t *everyone; /* 0, 1, 2... and the same again. */
     struct shortlists *shortlists;
     int64_t lane_count;
     struct sweep_lane *lanes;
 } sweep;
+
+/* For `start_scale`: the factor that makes a squared distance 1, unless that is mere rounding. */
+static inline double unit_scale(double distance2)
+{
+    return distance2 > 1e-24 ? 1 / sqrt(distance2) : 1;
+}
 
 /* Sorts the rows as they lie in `z`. All is in scratch. */
 toise_status sweep_new(toise_context *context, const toise_data *data, toise_matrix z,

@@ -6,6 +6,10 @@
 
 #include <toise/simd.h>
 
+#if defined(TOISE_SIMD_AVX512) || defined(TOISE_SIMD_AVX2)
+#include <immintrin.h>
+#endif
+
 /* One group's search for its partners. */
 typedef struct {
     int64_t count;
@@ -31,14 +35,16 @@ enum { GROUP_VECTORS = SWEEP_GROUP / SIMD_DOUBLES };
 /* Loops over so few vectors must be unrolled for these to stay in registers. */
 #define UNROLLED _Pragma("GCC unroll 16")
 
-static inline bool any_lane(simd_mask mask)
+/* Whether any lane of a is below that of b. */
+static inline bool any_below(simd_double a, simd_double b)
 {
-    int64_t any = 0;
-    UNROLLED for (int lane = 0; lane < SIMD_DOUBLES; lane++)
-    {
-        any |= mask[lane];
-    }
-    return any != 0;
+#if defined(TOISE_SIMD_AVX512)
+    return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ) != 0;
+#elif defined(TOISE_SIMD_AVX2)
+    return _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ)) != 0;
+#else
+    return (a[0] < b[0]) | (a[1] < b[1]);
+#endif
 }
 
 #endif

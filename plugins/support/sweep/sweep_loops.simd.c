@@ -20,22 +20,23 @@ static inline void consider(const sweep *self, sweep_search *search, sweep_tile 
                             const simd_double *distances2)
 {
     double *values = tile->values + tile->count * SWEEP_GROUP;
-    simd_mask listed = {0};
-    simd_mask partner = {0};
+    const simd_double far = simd_broadcast(INFINITY);
+    bool listed = false;
+    bool partner = false;
     UNROLLED for (int v = 0; v < GROUP_VECTORS; v++)
     {
         const int64_t i = tile->first + v * SIMD_DOUBLES;
-        const simd_double d = distances2[v];
         const simd_mask counts = (simd_mask)(simd_load(self->tags + i) != self->tags[j]);
-        const simd_mask near = counts & (simd_mask)(d < simd_load(self->reach2 + i));
-        listed |= counts & (simd_mask)(d < simd_load(search->wide2 + v * SIMD_DOUBLES));
-        partner |= near;
-        simd_store(values + v * SIMD_DOUBLES, simd_select(near, d, simd_broadcast(INFINITY)));
+        const simd_double d = simd_select(counts, distances2[v], far);
+        const simd_double reach2 = simd_load(self->reach2 + i);
+        listed |= any_below(d, simd_load(search->wide2 + v * SIMD_DOUBLES));
+        partner |= any_below(d, reach2);
+        simd_store(values + v * SIMD_DOUBLES, simd_select((simd_mask)(d < reach2), d, far));
     }
     search->listed[search->listed_count] = j;
-    search->listed_count += any_lane(listed);
+    search->listed_count += listed;
     tile->partners[tile->count] = j;
-    tile->count += any_lane(partner);
+    tile->count += partner;
 }
 
 static void search(const sweep *self, sweep_search *search, sweep_tile *tile, double *work)
@@ -73,12 +74,12 @@ static void search(const sweep *self, sweep_search *search, sweep_tile *tile, do
         }
         UNROLLED for (int s = 0; s < STRIP; s++)
         {
-            simd_mask near = {0};
+            bool near = false;
             UNROLLED for (int v = 0; v < GROUP_VECTORS; v++)
             {
-                near |= (simd_mask)(sums[s][v] < simd_load(search->wide2 + v * SIMD_DOUBLES));
+                near |= any_below(sums[s][v], simd_load(search->wide2 + v * SIMD_DOUBLES));
             }
-            if (any_lane(near) && first + s < search->count) {
+            if (near && first + s < search->count) {
                 consider(self, search, tile, search->candidates[first + s], sums[s]);
             }
         }

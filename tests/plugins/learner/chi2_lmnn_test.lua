@@ -118,6 +118,13 @@ tap.test("counts are divided by their sum, and a row of zeros is uniform", funct
   tap.fails(function() model:predict(toise.matrix{ { 1, -2, 3, 0, 4 } }) end, "-2", "measurements")
 end)
 
+tap.test("rounded shares are histograms, and measurements far from 0 are not", function()
+  local percents = (data.x * 100):map(function(v) return math.floor(10 * v + 0.5) / 10 end)
+  tap.equal(fit_for(0, toise.data(percents, labels)).outputs, 5)
+  local iris = toise.dataset("iris")
+  tap.equal(fit_for(0, toise.data(iris.x + 1e8, iris:labels())).outputs, 8)
+end)
+
 tap.test("other rows get two bins a column, with a warning unless that was asked for", function()
   local train, test = toise.dataset("iris"):split{ train = 0.5, seed = 1 }
   local model = learner.chi2_lmnn():fit(train)

@@ -64,6 +64,16 @@ for _, name in ipairs(names) do
     end
   end)
 
+  tap.test(name .. " tells two classes apart although a third is far away", function()
+    math.randomseed(5)
+    local function rows()
+      return margins.sample(60, 3, function(class)
+        return { (class == 3 and 1e7 or class) + 0.1 * margins.normal(), margins.normal() }
+      end)
+    end
+    tap.ok(learner[name]():fit(rows(), { classifier = knn }):score(rows()) > 0.98)
+  end)
+
   tap.test(name .. " fits a class of one row, with a warning that names it", function()
     local labels = train:labels()
     labels[1] = "alone"

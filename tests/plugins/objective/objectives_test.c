@@ -189,6 +189,20 @@ static void rows_far_from_the_origin_give_the_same_value(void **state)
     }
 }
 
+/* No centring brings these near the origin, where norms and products are accurate. */
+static void a_distant_class_does_not_blur_the_others(void **state)
+{
+    const toise_data *data = random_data(90, 4, 3);
+    const toise_matrix z = combine(1, data->x, 0, data->x);
+    for (int64_t i = 0; i < z.rows; i += 3) {
+        toise_row(z, i)[0] += 1e8;
+    }
+    for (int which = 0; which < OBJECTIVES; which++) {
+        assert_near(evaluate(bind(which, data), z, zeros(90, 4)),
+                    objectives[which].value(data, data->x, z), 1e-7);
+    }
+}
+
 /* A new binding has no active set, so its first evaluation is a full search. */
 static void the_active_set_never_misses_a_pair_as_the_rows_move(void **state)
 {
@@ -246,5 +260,6 @@ static void rows_that_overflow_are_outside_the_domain(void **state)
 RUN_TESTS(TEST(values_follow_the_formulas_under_every_instruction_set),
           TEST(gradients_are_the_slopes_of_the_formulas),
           TEST(rows_far_from_the_origin_give_the_same_value),
+          TEST(a_distant_class_does_not_blur_the_others),
           TEST(the_active_set_never_misses_a_pair_as_the_rows_move),
           TEST(two_threads_agree_with_one), TEST(rows_that_overflow_are_outside_the_domain));
