@@ -22,6 +22,12 @@ typedef struct {
     int64_t last_bin; /* Of the first child. */
 } split;
 
+/* Splits that part the rows alike differ in gain by rounding alone, which must not choose. */
+static bool is_better(double gain, split best)
+{
+    return gain > best.gain * (1 + 1e-9);
+}
+
 struct grower {
     toise_matrix x;
     int64_t depth;
@@ -124,7 +130,7 @@ static split best_split(const grower *self, const uint8_t *bins, const int64_t *
             excess2 += excess * excess;
         }
         const double gain = excess2 / (share * (double)(count - left));
-        best = gain > best.gain ? (split){gain, bin} : best;
+        best = is_better(gain, best) ? (split){gain, bin} : best;
     }
     return best;
 }
@@ -147,7 +153,7 @@ static int64_t split_node(const grower *self, int64_t node, int64_t end, tree gr
     int64_t column = 0;
     split best = {.last_bin = BINS - 1};
     for (int64_t c = 0; c < self->x.columns; c++) {
-        if (self->splits[c * self->node_count + node].gain > best.gain) {
+        if (is_better(self->splits[c * self->node_count + node].gain, best)) {
             best = self->splits[c * self->node_count + node];
             column = c;
         }

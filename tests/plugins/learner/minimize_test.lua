@@ -183,6 +183,20 @@ tap.test("the map lies on the manifold, and is better than the start", function(
   end
 end)
 
+tap.test("every objective learns on every manifold, as do the learners built on lmnn", function()
+  math.randomseed(6)
+  local known, unknown = needle(80), needle(200)
+  for _, plugin in ipairs(toise.plugins()) do
+    if plugin.kind == "manifold" then
+      for _, name in ipairs{ "lmnn", "nca", "mcml", "gb_lmnn", "mm_lmnn" } do
+        local options = { manifold = plugin.name, dims = plugin.name == "stiefel" and 1 or nil }
+        local model = learner[name](options):fit(known, { classifier = knn })
+        tap.ok(model:score(unknown) > 0.95, name .. " on " .. plugin.name)
+      end
+    end
+  end
+end)
+
 tap.test("every optimizer reaches the minimum of mcml, which is convex in the metric", function()
   local data = learner.scale():fit(train):transform(train)
   local best = learner.mcml():fit(data)
