@@ -11,16 +11,17 @@ local function panel(title, ...)
   local model = learner.pipeline{ ... }:fit(train, { classifier = learner.knn() })
   return {
     { data = model:transform(test) },
-    title = ("%s (5-NN: %.0f %%)"):format(title, 100 * model:score(test)),
+    title = ("%s (5-NN accuracy %.0f %%)"):format(title, 100 * model:score(test)),
   }
 end
 
 toise.plot{
   panels = {
-    panel("Before: principal axes", learner.pca{ dims = 2 }),
+    panel("Before: PCA", learner.pca{ dims = 2 }),
     panel("After: LMNN", learner.lmnn{ dims = 2 }),
   },
-  columns = 2,
+  width = 7.5,
+  height = 3.4,
   file = file,
 }
 print("wrote " .. file)

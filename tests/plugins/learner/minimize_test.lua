@@ -185,13 +185,21 @@ end)
 
 tap.test("every objective learns on every manifold, as do the learners built on lmnn", function()
   math.randomseed(6)
-  local known, unknown = needle(80), needle(200)
+  local function rows(count)
+    local data = needle(count)
+    local noise = toise.randn(count, 12, count)
+    data = toise.data(data.x:beside(noise), data:labels())
+    return learner.scale():fit(data):transform(data)
+  end
+  local known, unknown = rows(80), rows(200)
+  tap.ok(knn:fit(known):score(unknown) < 0.92)
   for _, plugin in ipairs(toise.plugins()) do
     if plugin.kind == "manifold" then
       for _, name in ipairs{ "lmnn", "nca", "mcml", "gb_lmnn", "mm_lmnn" } do
         local options = { manifold = plugin.name, dims = plugin.name == "stiefel" and 1 or nil }
         local model = learner[name](options):fit(known, { classifier = knn })
-        tap.ok(model:score(unknown) > 0.95, name .. " on " .. plugin.name)
+        tap.ok(model:score(unknown) > 0.97, name .. " on " .. plugin.name)
+        tap.ok(final_cost(model) <= model.report.history[1].cost)
       end
     end
   end
