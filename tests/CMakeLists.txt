@@ -1,5 +1,10 @@
 # Each PATH/NAME_test.c becomes the program tests/PATH/NAME_test in the build folder.
 
+add_subdirectory(fuzz)
+if(TOISE_SANITIZE MATCHES "fuzzer")
+  return()
+endif()
+
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 find_package(Threads REQUIRED)
 

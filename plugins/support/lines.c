@@ -5,6 +5,9 @@
 
 enum { FIRST_CAPACITY = 1 << 20, LONGEST_MB = 128, LONGEST = LONGEST_MB << 20 };
 
+/* A spreadsheet may be saved with all of its million empty rows. */
+enum { MOST_IDLE_LINES = 2000000 };
+
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const struct {
@@ -68,7 +71,7 @@ static toise_status refill(toise_context *context, line_reader *reader)
 
 toise_status lines_rewind(toise_context *context, line_reader *reader)
 {
-    reader->number = reader->idle = 0;
+    reader->number = reader->idle = reader->last_kept = 0;
     reader->stuck_quote = false;
     if (reader->offset == 0) {
         return reader->buffer ? begin(context, reader) : TOISE_OK;
@@ -165,6 +168,11 @@ toise_status lines_take(toise_context *context, line_reader *reader, int64_t mos
             reader->number += found.lines;
             if (verdict != LINE_SKIP) {
                 lines[(*count)++] = found.line;
+                reader->last_kept = reader->number;
+            } else if (reader->number - reader->last_kept > MOST_IDLE_LINES) {
+                return TOISE_FAIL(context, TOISE_INVALID,
+                                  "line %lld: no row follows within %d lines, which is the limit",
+                                  (long long)reader->last_kept + 1, MOST_IDLE_LINES);
             }
         } else if (*count > 0 || reader->ended) {
             break;

@@ -29,11 +29,12 @@ typedef struct {
     int64_t capacity;
     int64_t start;
     int64_t end;
-    int64_t offset;   /* Of the buffer in the file. */
-    int64_t number;   /* The lines before `start`. */
-    int64_t idle;     /* The bytes skipped since the last line that was kept. */
-    bool ended;       /* The buffer reaches the end of the file. */
-    bool stuck_quote; /* The last failure was an unclosed quote. */
+    int64_t offset;    /* Of the buffer in the file. */
+    int64_t number;    /* The lines before `start`. */
+    int64_t last_kept; /* The number of the last line that was kept... */
+    int64_t idle;      /* ...and the bytes skipped since. */
+    bool ended;        /* The buffer reaches the end of the file. */
+    bool stuck_quote;  /* The last failure was an unclosed quote. */
 } line_reader;
 
 /* Gives from 1 to `most` lines, or none at the end. They are valid until the next call. */

@@ -1,0 +1,165 @@
+-- Model files: the same bits come back, and a file that is not sound gets an error.
+local files = require "support.files"
+local tap = require "support.tap"
+local toise = require "toise"
+local learner = toise.learner
+
+local rows = {}
+for i = 1, 150, 3 do
+  rows[#rows + 1] = i
+end
+local iris = toise.dataset("iris"):rows(rows)
+
+local function bytes_of(model)
+  model:save(tap.file("saved.npz"))
+  return tap.read(tap.file("saved.npz"))
+end
+
+local function load(bytes)
+  return toise.load_model(tap.file("model.npz", bytes))
+end
+
+local function refuses(bytes, ...)
+  tap.fails(function() load(bytes) end, "model.npz: ", ...)
+end
+
+local SOUND = bytes_of(learner.pipeline{ learner.scale(), learner.kpca{ dims = 2 }, learner.knn() }
+  :fit(iris))
+
+-- The sound model, with a pattern replaced once in its model.json.
+local function edited(pattern, text)
+  local members = files.unzip(SOUND)
+  local json = members["model.json"]
+  assert(json[2]:find(pattern), pattern)
+  json[2] = json[2]:gsub(pattern, text, 1)
+  return files.zip(members)
+end
+
+local function with_array(name, content)
+  local members = files.unzip(SOUND)
+  members[name .. ".npy"][2] = content
+  return files.zip(members)
+end
+
+local function doubles(height, width, value)
+  return files.npy_with(("{'descr': '<f8', 'fortran_order': False, 'shape': (%d, %d), }")
+    :format(height, width), ("<d"):pack(value):rep(height * width))
+end
+
+local needed = {
+  pipeline = { learner.pca(), learner.knn() },
+  tune = { candidates = { learner.knn{ k = 1 }, learner.centroid() } },
+  minimize = { objective = "nca" },
+  kmeans = { k = 3 },
+}
+for _, plugin in ipairs(toise.plugins("learner")) do
+  tap.test(plugin.name .. " loads bit for bit, and is saved again as the same file", function()
+    local model = learner[plugin.name](needed[plugin.name]):fit(iris)
+    local bytes = bytes_of(model)
+    local loaded = load(bytes)
+    tap.equal(loaded:transform(iris.x):totable(), model:transform(iris.x):totable())
+    tap.ok(bytes_of(loaded) == bytes)
+  end)
+end
+
+local frozen = dofile("tests/data/models/expected.lua")
+for _, expected in ipairs(frozen.models) do
+  tap.test(("the version 1 file %s gives what it gave"):format(expected.name), function()
+    local model = toise.load_model("tests/data/models/" .. expected.name .. ".npz")
+    local query = files.load(frozen.query, { like = model })
+    tap.near(model:transform(query.x), expected.transform, 1e-9)
+    tap.near(model:votes(query), expected.votes, 1e-9)
+    tap.equal(model:predict(query), expected.predict)
+    tap.near(model:distance(table.unpack(query.x:totable())), expected.distance, 1e-9)
+  end)
+end
+
+tap.test("the file is an archive of model.json and float64 matrices in NumPy's layout", function()
+  local members = files.unzip(SOUND)
+  tap.contains(members["model.json"][2], '"version": 1', '"sepal_length"', '"setosa"', '"kpca"')
+  for name in members["model.json"][2]:gmatch('"$array": "(.-)"') do
+    local array = members[name .. ".npy"][2]
+    local height, width = array:match("^\x93NUMPY\1\0v\0{'descr': '<f8', 'fortran_order': False, "
+      .. "'shape': %((%d+), (%d+)%), } *\n")
+    tap.equal(#array, 128 + 8 * height * width)
+  end
+end)
+
+tap.test("a model that another program has packed again loads", function()
+  local members = files.unzip(SOUND)
+  for _, member in ipairs(members) do
+    member.gzipped = files.gzip(member[2])
+  end
+  tap.ok(bytes_of(load(files.zip(members))) == SOUND)
+end)
+
+tap.test("names and classes keep every byte", function()
+  local classes = { "caf\xe9", 'a"b\\', "$array", "猫\n" }
+  local model = learner.knn{ k = 1 }:fit(toise.data({ { 1 }, { 2 }, { 3 }, { 4 } }, classes))
+  tap.equal(load(bytes_of(model)):predict(toise.data{ { 1 }, { 2 }, { 3 }, { 4 } }), classes)
+end)
+
+tap.test("a cut file is refused", function()
+  for length = 0, #SOUND - 1, 37 do
+    refuses(SOUND:sub(1, length))
+  end
+  refuses(SOUND:sub(1, -2), "cut short")
+end)
+
+tap.test("a changed byte is refused, or is in no part of the model", function()
+  local refused = 0
+  for at = 1, #SOUND, 11 do
+    local loaded, model =
+      pcall(load, SOUND:sub(1, at - 1) .. string.char(SOUND:byte(at) ~ 4) .. SOUND:sub(at + 1))
+    tap.ok(not loaded or bytes_of(model) == SOUND, "byte " .. at)
+    refused = refused + (loaded and 0 or 1)
+  end
+  tap.ok(refused > #SOUND / 11 * 0.8)
+end)
+
+tap.test("data and models are told apart", function()
+  refuses("a,b\n1,2\n", "not a model")
+  refuses(files.zip{ { "x.npy", doubles(1, 1, 0) } }, "not a model")
+  files.refuses(SOUND, nil, "a model, not a data set")
+end)
+
+tap.test("a newer format is refused with both versions", function()
+  refuses(edited('"version": 1', '"version": 2'), "version 2", "version 1", "newer")
+  refuses(edited('"version": 1', '"version": 2, "more": { "$sparse": 1 }'), "newer")
+end)
+
+tap.test("a missing plugin is named", function()
+  refuses(edited('"learner": "kpca"', '"learner": "mystery"'), "stage 2", "mystery")
+  refuses(edited('("kpca".-"state".-"name": )"rbf"', '%1"mystery"'), "stage 2", "mystery")
+end)
+
+tap.test("a name in the file is never a path to a plugin", function()
+  local path = toise.plugins("kernel")[1].path:gsub("%.so$", "")
+  for _, name in ipairs{ "../learner/kpca", "./kpca", "kpca.so", path, path .. ".so" } do
+    refuses(edited('"learner": "kpca"', ('"learner": "%s"'):format(name)), "unknown learner")
+  end
+  refuses(edited('("kpca".-"state".-"name": )"rbf"', '%1"../kernel/rbf"'), "unknown kernel")
+  refuses(edited('"learner": "kpca"(.-"state".-"kind": )"kernel"',
+    '"learner": "kpca"%1"learner/../kernel"'), "stage 2")
+end)
+
+tap.test("an array of the wrong shape, type or content is refused", function()
+  refuses(with_array("stages.1.state.center", doubles(1, 3, 0)), "stage 1", "center")
+  refuses(with_array("stages.1.state.center", doubles(1, 4, 0 / 0)), "stage 1", "center")
+  refuses(with_array("stages.3.state.rows", doubles(50, 3, 0)), "stage 3", "rows")
+  refuses(with_array("stages.3.state.rows", doubles(49, 2, 0)), "stage 3")
+  refuses(with_array("stages.1.state.center", files.npy("<f4", "1, 1", "<f", { 0 })), "float64")
+  refuses(with_array("stages.1.state.center", files.npy("|O", "1, 1", "c1", { "." })), "pickled")
+  refuses(edited("stages.1.state.center", "../../absent"), "absent", "not in the archive")
+end)
+
+tap.test("a model.json that does not hold together is refused", function()
+  refuses(edited('"inputs": 4', '"inputs": 5'), "5 inputs", "4 features")
+  refuses(edited(',%s*"virginica"', ""), "stage 3", "label")
+  refuses(edited('"stages"', '"phases"'), "stages")
+  refuses(edited('"inputs": 4', '"inputs": 4, "inputs": 4'), "model.json", "duplicate")
+  refuses(edited("}%s*$", ""), "model.json", "damaged")
+  refuses(edited('"setosa"', '{ "$bytes": "xyz" }'), "hexadecimal")
+end)
+
+tap.done()

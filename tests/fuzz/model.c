@@ -1,0 +1,76 @@
+/* Any bytes as a model file. What loads is put to every use, and must load again once saved. */
+#include "fuzz.h"
+
+enum { ROWS = 4, NEIGHBORS = 2, WIDEST = 1000 };
+
+static toise_status query(const toise_model *model)
+{
+    toise_matrix x;
+    toise_matrix z;
+    toise_matrix votes;
+    const int64_t classes = toise_list_count(toise_model_classes(model));
+    TOISE_TRY(toise_scratch_matrix(context, ROWS, toise_model_inputs(model), &x));
+    TOISE_TRY(toise_scratch_matrix(context, ROWS, toise_model_outputs(model), &z));
+    TOISE_TRY(toise_scratch_matrix(context, ROWS, classes, &votes));
+    for (int64_t k = 0; k < ROWS * x.columns; k++) {
+        x.data[k] = (double)(k % 5);
+    }
+    int32_t labels[ROWS];
+    int64_t rows[ROWS * NEIGHBORS];
+    double distances[ROWS * NEIGHBORS];
+    toise_transform(context, model, x, z);
+    toise_distance(context, model, toise_rows(x, 0, 2), toise_rows(x, 2, 2), distances);
+    toise_votes(context, model, toise_rows(x, 0, 1), toise_rows(votes, 0, 1));
+    toise_neighbors(context, model, x, NEIGHBORS, rows, distances);
+    TOISE_TRY(toise_predict(context, model, x, labels));
+    for (int i = 0; i < ROWS; i++) {
+        require(labels[i] >= 0 && labels[i] < classes, "a prediction is one of the classes");
+    }
+    return TOISE_OK;
+}
+
+static toise_status multiply_out(const toise_model *model)
+{
+    toise_array *metric;
+    TOISE_HOLD(context, metric, toise_model_metric(context, model, &metric));
+    return TOISE_OK;
+}
+
+static toise_status load_like(const toise_model *model)
+{
+    static const char text[] = "a,ward,b,kind\n1,east,2,x\n3,west,4,y\n";
+    const char *path = temporary("query.csv");
+    toise_map *like;
+    toise_map *options;
+    toise_data *data;
+    double score;
+    TOISE_TRY(toise_bytes_save(context, text, sizeof text - 1, path));
+    TOISE_HOLD(context, like, toise_model_like(context, model, &like));
+    TOISE_HOLD(context, options, toise_map_new(context, &options));
+    TOISE_TRY(toise_map_set(context, options, "like", toise_map_value(like)));
+    TOISE_HOLD(context, data, toise_load(context, path, options, &data));
+    return toise_score(context, model, data, "map", &score);
+}
+
+static toise_status use(const char *path)
+{
+    toise_model *model;
+    TOISE_HOLD(context, model, toise_model_load(context, path, &model));
+    if (toise_model_inputs(model) <= WIDEST) {
+        query(model);
+        multiply_out(model);
+        load_like(model);
+    }
+    const char *copy = temporary("saved.npz");
+    TOISE_TRY(toise_model_save(context, model, copy));
+    const toise_status status = toise_model_load(context, copy, &model);
+    require(status != TOISE_INVALID, "a saved model loads");
+    TOISE_HOLD(context, model, status);
+    return TOISE_OK;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    try_file(bytes, size, use);
+    return 0;
+}

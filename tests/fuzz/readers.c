@@ -1,0 +1,127 @@
+/* Any bytes as a data file, with no options and with some that its hash chooses. What loads must be
+ * the same in batches, and after it is saved. */
+#include "fuzz.h"
+
+#include <string.h>
+#include <toise/random.h>
+
+static uint64_t choices;
+
+static bool choose(uint64_t one_in)
+{
+    const bool chosen = choices % one_in == 1;
+    choices /= one_in;
+    return chosen;
+}
+
+static toise_status choose_options(const char *path, toise_map **options)
+{
+    const struct {
+        const char *name;
+        toise_value value;
+    } all[] = {
+        {"label", toise_number(1)},           {"label", toise_boolean(false)},
+        {"group", toise_number(2)},           {"ignore", toise_string("a")},
+        {"categorical", toise_number(1)},     {"missing", toise_string("keep")},
+        {"missing", toise_string("drop")},    {"header", toise_boolean(true)},
+        {"header", toise_boolean(false)},     {"delimiter", toise_string(" ")},
+        {"decimal", toise_string(",")},       {"labels", toise_string(path)},
+        {"encoding", toise_string("cp1252")},
+    };
+    TOISE_HOLD(context, *options, toise_map_new(context, options));
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
+        TOISE_TRY(choose(8) ? toise_map_set(context, *options, all[i].name, all[i].value)
+                            : TOISE_OK);
+    }
+    return TOISE_OK;
+}
+
+static const char *label_of(const toise_data *data, int64_t row)
+{
+    return data->labels ? toise_list_get(data->classes, data->labels[row]).string : "";
+}
+
+static void require_rows(const toise_data *all, int64_t first, const toise_data *some,
+                         const char *promise)
+{
+    require(some->x.columns == all->x.columns && first + some->x.rows <= all->x.rows, promise);
+    for (int64_t i = 0; i < some->x.rows; i++) {
+        require(strcmp(label_of(all, first + i), label_of(some, i)) == 0, promise);
+        for (int64_t j = 0; j < all->x.columns; j++) {
+            const double a = toise_row(all->x, first + i)[j];
+            const double b = toise_row(some->x, i)[j];
+            require(a == b || (isnan(a) && isnan(b)), promise);
+        }
+    }
+}
+
+static toise_status compare_batches(const char *path, const toise_map *options,
+                                    const toise_data *data)
+{
+    toise_batches *batches;
+    TOISE_HOLD(context, batches, toise_batches_open(context, path, options, &batches));
+    for (int64_t first = 0; first < data->x.rows;) {
+        toise_data *batch;
+        TOISE_HOLD(context, batch, toise_batches_next(context, batches, 7, &batch));
+        require(batch, "the batches hold every row");
+        require_rows(data, first, batch, "the batches are the file's rows");
+        first += batch->x.rows;
+    }
+    return TOISE_OK;
+}
+
+static toise_status compare_saved(const toise_data *data, const char *name)
+{
+    const char *path = temporary(name);
+    toise_map *options;
+    toise_data *again;
+    TOISE_TRY(toise_data_save(context, data, path));
+    const double last = (double)(data->x.columns + !!data->groups + !!data->labels);
+    TOISE_HOLD(context, options, toise_map_new(context, &options));
+    TOISE_TRY(toise_map_set(context, options, "missing", toise_string("keep")));
+    TOISE_TRY(toise_map_set(context, options, "label",
+                            data->labels ? toise_number(last) : toise_boolean(false)));
+    TOISE_TRY(toise_map_set(context, options, "group",
+                            data->groups ? toise_number(last - !!data->labels) : toise_nil()));
+    const toise_status status = toise_load(context, path, options, &again);
+    require(status != TOISE_INVALID, "a saved file loads");
+    TOISE_HOLD(context, again, status);
+    require(again->x.rows == data->x.rows, "a saved file has every row");
+    require_rows(data, 0, again, "a saved file reads back the same");
+    return TOISE_OK;
+}
+
+static toise_status use(const char *path)
+{
+    toise_map *options;
+    toise_data *data;
+    TOISE_TRY(choose_options(path, &options));
+    TOISE_HOLD(context, data, toise_load(context, path, options, &data));
+    if (data->x.rows * data->x.columns > 10000) {
+        return TOISE_OK;
+    }
+    if (choose(4)) {
+        return compare_batches(path, options, data);
+    }
+    if (!choose(3)) {
+        return compare_saved(data,
+                             choose(4) ? "saved.npz" : (choose(3) ? "saved.tsv" : "saved.csv"));
+    }
+    toise_map *like;
+    TOISE_HOLD(context, like, toise_data_like(context, data, &like));
+    TOISE_TRY(choose_options(path, &options));
+    TOISE_TRY(toise_map_set(context, options, "like", toise_map_value(like)));
+    TOISE_HOLD(context, data, toise_load(context, path, options, &data));
+    return TOISE_OK;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    choices = 0;
+    try_file(bytes, size, use);
+    for (size_t i = 0; i < size; i++) {
+        choices = toise_mix(choices, bytes[i]);
+    }
+    try_file(bytes, size, use);
+    return 0;
+}
