@@ -2,7 +2,7 @@
 local gnuplot = require "toise.plot.gnuplot"
 local text = require "toise.text"
 
-local draw = {}
+local draw = { LONGEST_NAME = 60 }
 
 local exact, quote = text.exact, gnuplot.quote
 
@@ -16,6 +16,8 @@ draw.SETUP = [[
 set border 3 linewidth 0.8 linecolor "#333333"
 set tics out nomirror scale 0.6,0.3
 set grid back linetype 1 linecolor "#E4E4E4" linewidth 0.6
+set xtics offset 0,0.3; set ytics offset 0.4,0
+set xlabel offset 0,0.5; set ylabel offset 0.6,0
 set errorbars 0.5
 unset key]]
 
@@ -37,7 +39,7 @@ local function ticks(letter, axis)
   local marks = {}
   for i, name in ipairs(axis.names) do
     -- A tick's label is a format.
-    marks[i] = ("%s %d"):format(quote((text.shorten(name, 40):gsub("%%", "%%%%"))), i)
+    marks[i] = ("%s %d"):format(quote((text.shorten(name, draw.LONGEST_NAME):gsub("%%", "%%%%"))), i)
   end
   local slanted = letter == "x" and #table.concat(axis.names) > 40
   return ("set %stics %s (%s)"):format(letter, slanted and "rotate by 35 right" or "norotate",
@@ -104,7 +106,8 @@ end
 function draw.panel(lines, panel, looks, scale)
   set_axis(lines, panel, "x")
   set_axis(lines, panel, "y")
-  table.insert(lines, ("set title %s offset 0,-0.5"):format(quote(panel.title or "")))
+  table.insert(lines, ("set title %s offset 0,-0.7; set tmargin %s"):format(
+    quote(panel.title or ""), panel.title and "1.8" or "0.8"))
   local plots, points = {}, 0
   for _, curve in ipairs(panel.curves) do
     points = points + #curve.y

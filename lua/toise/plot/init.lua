@@ -79,14 +79,14 @@ local function lay_out(given, panels, title, labelled)
   for _, panel in ipairs(panels) do
     names = math.max(names, #panel.y.names)
     for _, name in ipairs(panel.y.names) do
-      longest = math.max(longest, text.width(text.shorten(name, 40)))
+      longest = math.max(longest, text.width(text.shorten(name, draw.LONGEST_NAME)))
     end
   end
   local panel_width = (page.columns == 1 and 4.5 or 3) + CHARACTER * longest
   local panel_height = names > 0 and 1 + 1.2 * LINE * names or #panels == 1 and 3 or 2.6
   page.width = inches(given.width, "width") or math.min(LARGEST, panel_width * page.columns)
   page.legend = legend_grid(labelled, page.width)
-  page.top, page.bottom = title and 1.5 * LINE or 0, LINE * page.legend.rows
+  page.top, page.bottom = title and 1.5 * LINE or 0, LINE * (page.legend.rows + 0.3)
   page.height = inches(given.height, "height")
     or math.min(LARGEST, panel_height * page.rows + page.top + page.bottom)
   if page.height < page.top + page.bottom + 0.8 * page.rows then
@@ -109,7 +109,7 @@ local function legend_box(page, index)
   local left = math.max(0, (page.width - grid.columns * grid.cell) / 2)
   return {
     x = (left + column * grid.cell) / page.width,
-    y = (page.bottom - (row + 0.4) * LINE) / page.height,
+    y = (page.bottom - (row + 0.7) * LINE) / page.height,
   }
 end
 
