@@ -1,6 +1,7 @@
 -- The gnuplot commands of one panel, and of the legend.
 local gnuplot = require "toise.plot.gnuplot"
 local text = require "toise.text"
+local ticks = require "toise.plot.ticks"
 
 local draw = { LONGEST_NAME = 60 }
 
@@ -11,6 +12,9 @@ local exact, quote = text.exact, gnuplot.quote
 local COLOURS =
   { "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999" }
 local SHAPES = { 7, 5, 9, 13, 11, 6, 4, 8, 12 }
+
+-- Values that are closer than this, for their size, are drawn as one.
+local RESOLUTION = 1e-9
 
 draw.SETUP = [[
 set border 3 linewidth 0.8 linecolor "#333333"
@@ -32,18 +36,18 @@ local function appearance(n, style, points, scale)
     SHAPES[(n - 1) % #SHAPES + 1], text.format("%.3f", size))
 end
 
-local function ticks(letter, axis)
-  if #axis.names == 0 then
-    return ('set %stics autofreq norotate; set format %s "%%g"'):format(letter, letter)
+local function set_ticks(letter, marks)
+  local items, width = {}, 0
+  for i, mark in ipairs(marks) do
+    local label = text.shorten(mark.label, draw.LONGEST_NAME)
+    -- gnuplot takes a tick's label as a format.
+    items[i] = ("%s %s"):format(quote((label:gsub("%%", "%%%%"))), text.format("%.17e", mark.at))
+    width = width + text.width(label)
   end
-  local marks = {}
-  for i, name in ipairs(axis.names) do
-    -- A tick's label is a format.
-    marks[i] = ("%s %d"):format(quote((text.shorten(name, draw.LONGEST_NAME):gsub("%%", "%%%%"))), i)
-  end
-  local slanted = letter == "x" and #table.concat(axis.names) > 40
-  return ("set %stics %s (%s)"):format(letter, slanted and "rotate by 35 right" or "norotate",
-    table.concat(marks, ", "))
+  local slanted = letter == "x" and width > 32
+  return ("set %stics %s (%s)"):format(letter,
+    slanted and "rotate by 35 right" or letter == "x" and "norotate center" or "norotate right",
+    table.concat(items, ", "))
 end
 
 local function extent(panel, letter)
@@ -69,10 +73,11 @@ local function range(panel, letter)
     local first, last = math.min(1, low) - 0.6, math.max(#axis.names, high) + 0.6
     return letter == "x" and first or last, letter == "x" and last or first
   elseif axis.log then
-    local margin = high > low and high ^ 0.04 / low ^ 0.04 or 2
+    local margin = high > low * (1 + RESOLUTION) and math.min(10, (high / low) ^ 0.04) or 2
     return low / margin, high * margin
   end
-  local margin = high > low and 0.04 * high - 0.04 * low or math.max(1, math.abs(high) / 10)
+  local flat = high - low <= math.max(1e-300, RESOLUTION * math.abs(high))
+  local margin = flat and math.max(1, math.abs(high) / 10) or 0.04 * (high - low)
   return low - margin, high + margin
 end
 
@@ -80,11 +85,11 @@ local function set_axis(lines, panel, letter)
   local axis, from, to = panel[letter], range(panel, letter)
   table.insert(lines, ("unset logscale %s; set %srange [%s:%s]"):format(letter, letter,
     text.format("%.17e", from), text.format("%.17e", to)))
-  table.insert(lines, ("set %slabel %s"):format(letter, quote(axis.label or "")))
-  table.insert(lines, ticks(letter, axis))
   if axis.log then
     table.insert(lines, "set logscale " .. letter)
   end
+  table.insert(lines, ("set %slabel %s"):format(letter, quote(axis.label or "")))
+  table.insert(lines, set_ticks(letter, ticks(axis, from, to)))
 end
 
 local function add_data(lines, name, curve)

@@ -19,7 +19,7 @@ local TERMINALS = {
   end,
   pdf = function(width, height)
     return ('pdfcairo size %sin,%sin font "Helvetica,9" fontscale 0.75 linewidth 1.2')
-      :format(text.exact(width), text.exact(height)), 0.62
+      :format(text.exact(width), text.exact(height)), 0.85
   end,
 }
 

@@ -35,8 +35,9 @@ local function caption(value, name)
   return value and tostring(value)
 end
 
+-- With room for the margins of an axis.
 local function is_finite(value)
-  return math.type(value) and math.abs(value) < math.huge
+  return math.type(value) and math.abs(value + 0.0) < 1e305
 end
 
 local function new_axis(letter, setting)
@@ -72,7 +73,7 @@ local function coordinates(values, name, axis)
       value = axis.positions[value]
     end
     expect(math.type(value), "each of " .. name, "a number", value)
-    numbers[i] = is_finite(value) and not (axis and axis.log and value <= 0) and value or 0 / 0
+    numbers[i] = is_finite(value) and not (axis and axis.log and value < 1e-305) and value + 0.0 or 0 / 0
   end
   return numbers
 end
