@@ -103,32 +103,6 @@ static int run_trials(lua_State *L, toise_context *context)
     return 0;
 }
 
-typedef struct {
-    toise_outcome outcome;
-    char message[1024];
-} kept_outcome;
-
-static toise_status keep_outcome(void *state, toise_context *context, int64_t index,
-                                 const toise_outcome *outcome)
-{
-    kept_outcome *kept = state;
-    kept->outcome = *outcome;
-    if (outcome->message) {
-        snprintf(kept->message, sizeof kept->message, "%s", outcome->message);
-        kept->outcome.message = kept->message;
-    }
-    return TOISE_OK;
-}
-
-static int run_trial(lua_State *L, toise_context *context)
-{
-    const toise_trial trial = check_trial(L, 1);
-    kept_outcome kept = {0};
-    check(L, toise_run_trial(context, &trial, keep_outcome, &kept));
-    push_outcome(L, &kept.outcome);
-    return 1;
-}
-
 static int mix(lua_State *L, toise_context *context)
 {
     uint64_t seed = check_integer(L, 1, "the seed", INT64_MIN, INT64_MAX);
@@ -153,7 +127,6 @@ static int hash(lua_State *L, toise_context *context)
 
 const lua_function trial_functions[] = {
     {"run_trials", run_trials, .once = true},
-    {"run_trial", run_trial, .once = true},
     {"mix", mix},
     {"hash", hash},
     {0},

@@ -33,8 +33,8 @@ local function read_all(paths)
   for _, path in ipairs(paths) do
     local content = journal.read(options.text(path, "each journal"))
     if content.design then
+      local differing = plan and differences(plan, content.design, "in the first", "in the second")
       plan, source = plan or content.design, source or path
-      local differing = differences(plan, content.design, "in the first", "in the second")
       if differing then
         options.fail("%s and %s are of different experiments: %s", show(source), show(path),
           differing)
@@ -45,7 +45,7 @@ local function read_all(paths)
   if not plan then
     options.fail("merge needs a journal that is not empty, as in toise.merge{ \"run.journal\" }")
   end
-  return plan, outcomes
+  return plan --[[@as toise.Design]], outcomes
 end
 
 local function write_all(path, plan, outcomes)

@@ -48,6 +48,15 @@ function Bar:line(now)
   return ("%s, %s left"):format(line, duration(pace * (self.total - self.done)))
 end
 
+---Draws the bar now.
+function Bar:draw()
+  local now = core.clock()
+  self.due, self.drawn = now + INTERVAL, self.shown
+  if self.shown then
+    io.stderr:write("\r" .. self:line(now) .. "\27[K")
+  end
+end
+
 ---Another title, or a count that falls, starts a new estimate.
 ---@param done integer
 ---@param total? integer
@@ -58,9 +67,8 @@ function Bar:update(done, total, title)
     self.start, self.skipped = now, done
   end
   self.done, self.total, self.title = done, total or self.total, title or self.title
-  if self.shown and now >= self.due then
-    self.due, self.drawn = now + INTERVAL, true
-    io.stderr:write("\r" .. self:line(now) .. "\27[K")
+  if now >= self.due then
+    self:draw()
   end
 end
 

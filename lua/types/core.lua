@@ -192,11 +192,6 @@ function core.try_law(part, number) end
 ---@param finished fun(index: integer, outcome: toise.Outcome)
 function core.run_trials(trials, finished) end
 
----Runs one trial with every thread.
----@param trial toise.Trial
----@return toise.Outcome
-function core.run_trial(trial) end
-
 ---An unrelated seed for each list of coordinates.
 ---@param seed integer
 ---@param ... number|string

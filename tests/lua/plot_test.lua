@@ -33,11 +33,12 @@ end)
 tap.test("points are drawn where their numbers say", function()
   toise.plot{ { x = { 0, 1, 4 }, y = { 1, 100, 10 }, style = "points" }, logy = true,
     file = tap.file("points.svg") }
-  local x, y = {}, {}
-  for a, b in tap.read(tap.file("points.svg")):gmatch("gpPt%d+' transform='translate%((.-),(.-)%)") do
+  local svg, x, y = tap.read(tap.file("points.svg")), {}, {}
+  for a, b in svg:gmatch("gpPt%d+' transform='translate%((.-),(.-)%)") do
     x[#x + 1], y[#y + 1] = tonumber(a), tonumber(b)
   end
-  tap.near({ #x, (x[2] - x[1]) / (x[3] - x[1]), (y[3] - y[1]) / (y[2] - y[1]) }, { 3, 0.25, 0.5 }, 0.01)
+  tap.near({ #x, (x[2] - x[1]) / (x[3] - x[1]), (y[3] - y[1]) / (y[2] - y[1]) },
+    { 3, 0.25, 0.5 }, 0.01)
   tap.contains(texts_of(tap.file("points.svg")), "|10⁰|10¹|10²|", "|0|1|2|3|4|")
 end)
 
@@ -85,7 +86,8 @@ tap.test("results are a ranking, or curves over the rates of noise", function()
   tap.contains(texts_of(tap.file("r.svg")), "|identity|scale|", "|wine|", "|iris|", "|mine|",
     "|error (%) ± sd|")
   toise.experiment(experiments.with(options, { noise = { 0.2, 0 } })):plot(tap.file("r.svg"))
-  tap.contains(texts_of(tap.file("r.svg")), "|wrong training labels (%)|", "|20|", "|identity|scale|")
+  tap.contains(texts_of(tap.file("r.svg")), "|wrong training labels (%)|", "|20|",
+    "|identity|scale|")
 end)
 
 tap.test("wrong options are refused, and the old file stays", function()

@@ -70,9 +70,9 @@ function experiments.mpirun(count)
   if not package.searchpath("toise.ranks", package.cpath) then
     tap.skip("toise was built without MPI")
   end
-  return ("env OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 LSAN_OPTIONS=detect_leaks=0 "
-    .. "timeout 100 mpirun --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader -n %d "
-    .. "toise"):format(count)
+  return ("env OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 "
+    .. "LSAN_OPTIONS=detect_leaks=0 timeout 100 mpirun --oversubscribe --bind-to none "
+    .. "--mca pml ob1 --mca btl self,vader -n %d toise"):format(count)
 end
 
 return experiments

@@ -36,10 +36,6 @@ typedef struct {
 typedef toise_status (*toise_outcome_callback)(void *state, toise_context *context, int64_t index,
                                                const toise_outcome *outcome);
 
-/* Runs one trial with all of the context's threads. Its index is 0. */
-TOISE_API toise_status toise_run_trial(toise_context *context, const toise_trial *trial,
-                                       toise_outcome_callback finished, void *state);
-
 /* Runs trials in parallel, each on one thread, so that no score depends on the number of threads.
  * The array's items are trials[0].size bytes apart. A trial that finds no room in memory beside the
  * others waits, and runs alone. */

@@ -102,17 +102,6 @@ static toise_status check(toise_context *context, const toise_trial *trial)
     return trial->classifier ? toise_part_expect(context, trial->classifier, "learner") : TOISE_OK;
 }
 
-toise_status toise_run_trial(toise_context *context, const toise_trial *trial,
-                             toise_outcome_callback finished, void *state)
-{
-    TOISE_TRY(check(context, trial));
-    toise_outcome outcome;
-    const toise_mark mark = toise_scratch_mark(context);
-    const toise_status status = run_one(context, trial, &outcome);
-    return toise_rewind(context, mark,
-                        status == TOISE_OK ? finished(state, context, 0, &outcome) : status);
-}
-
 static toise_status task(void *state, toise_context *context, int64_t position)
 {
     const campaign *run = state;

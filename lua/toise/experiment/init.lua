@@ -11,8 +11,10 @@ local trials = require "toise.experiment.trials"
 
 ---@alias toise.Maker fun(data: toise.Data, name: string): toise.Part|string
 
+---@alias toise.Named { name: string, data?: toise.Data, train?: toise.Data, test?: toise.Data }
+
 ---@class toise.ExperimentOptions
----@field datasets (string|{ name: string, data?: toise.Data, train?: toise.Data, test?: toise.Data })[]
+---@field datasets (string|toise.Named)[]
 ---@field learners (string|toise.Part|[string, string|toise.Part|toise.Maker])[]
 ---@field classifier? toise.Part|string
 ---@field repeats? integer
@@ -53,6 +55,9 @@ local function lead(plan, materials, manner)
   local total = #trials.missing(plan, {}, manner.shard)
   local done = total - #numbers
   local bar <close> = manner.progress and progress.new("trials", total, done)
+  if bar then
+    bar:draw() -- The first trial may be long.
+  end
   spread.lead(plan, materials, numbers, outcomes, function(number, outcome)
     if log then
       log:append(number, outcome)
@@ -74,7 +79,7 @@ end
 local function experiment(given)
   options.known(given, "experiment", NAMES)
   if given[1] ~= nil then
-    options.fail("experiment takes its options by name, as in { datasets = {...}, learners = {...} }")
+    options.fail("experiment takes its options by name, as in { datasets = {...}, ... }")
   end
   local manner = read_manner(given)
   local plan, materials = resolve(given)

@@ -108,7 +108,7 @@ end
 local function leave(status)
   if status ~= 0 and job.rank > 0 then
     ranks.sleep(MILLISECONDS_FOR_RANK_0)
-    abort(status, last_words() or "it ended with status " .. status)
+    abort(status, last_words() or ("it ended with status %d"):format(status))
   elseif status ~= 0 then
     abort(status)
   end
@@ -136,7 +136,7 @@ local function join()
   if job.rank > 0 then
     rawset(io, "stderr", assert(io.tmpfile()))
     shadows = require "toise.job.shadows"
-    shadows.install()
+    shadows.install(job.rank)
   end
   rawset(os, "exit", function(status, close)
     leave(status == false and 1 or math.type(status) and status or 0)

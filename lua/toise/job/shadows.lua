@@ -45,16 +45,20 @@ end
 -- A file that this rank has not written is rank 0's to remove or rename.
 local function redirect_removal(name)
   local original = os[name]
-  os[name] = function(path, new)
+  rawset(os, name, function(path, new)
     if not shadows.suspended and not shadow_of[path] then
       return true
     end
     return original(for_reading(path), for_writing(new))
-  end
+  end)
 end
 
 ---Redirects the functions of Lua and of toise that take a path.
-function shadows.install()
+---@param rank integer
+function shadows.install(rank)
+  -- mpirun gives the job a folder, which it removes even if the job is killed.
+  local folder = os.getenv("OMPI_FILE_LOCATION")
+  stem = folder and ("%s/toise-%d"):format(folder, rank)
   for _, name in ipairs{ "load", "batches", "load_model" } do
     redirect(core, name, for_reading)
     toise[name] = core[name]

@@ -50,8 +50,8 @@ function format.header(plan)
     line({ "learners" }, plan.learners),
   }
   for _, set in ipairs(plan.datasets) do
-    lines[#lines + 1] = line(
-      { "dataset", set.name, set.rows, set.test_rows or false, set.columns, set.hash }, set.learners)
+    local fields = { "dataset", set.name, set.rows, set.test_rows or false, set.columns, set.hash }
+    lines[#lines + 1] = line(fields, set.learners)
   end
   return table.concat(lines) .. line{ "trials", design.size(plan) }
 end
@@ -154,7 +154,8 @@ end
 local function read_record(journal, fields, total)
   local number, score = integer_in(fields[2], 1, total), number_in(fields[3], 0, 1)
   local seconds = number_in(fields[4], 0, 1e12)
-  if fields[1] == "trial" and #fields == 5 and number and seconds and (score or fields[3] == "") then
+  local valid = seconds and (score or fields[3] == "")
+  if fields[1] == "trial" and #fields == 5 and number and valid then
     journal.outcomes[number] = {
       ok = score ~= nil, score = score and score + 0.0, seconds = seconds,
       message = given(fields[5]),

@@ -15,7 +15,8 @@ local function refuse(path, reason)
 end
 
 local function checked(path, result, problem)
-  return result or refuse(path, (problem or "it changed as it was read"):match("^.*: (.*)") or problem)
+  problem = problem or "it changed as it was read"
+  return result or refuse(path, problem:match("^.*: (.*)") or problem)
 end
 
 local function read(file, path)
@@ -30,8 +31,10 @@ local function read(file, path)
   end
   local content, problem = format.parse(first(size))
   if not content then
-    return refuse(path, problem)
-  elseif #content.damaged > 0 then
+    refuse(path, problem)
+  end
+  ---@cast content -?
+  if #content.damaged > 0 then
     core.warn(("the journal %s has damaged records, which count as not run: %d, from line %d")
       :format(options.show(path), #content.damaged, content.damaged[1]))
   end

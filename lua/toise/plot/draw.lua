@@ -126,7 +126,8 @@ function draw.panel(lines, panel, looks, scale)
           :format(name, column + 2, letter, colour))
       end
     end
-    table.insert(plots, name .. " using 1:2 " .. appearance(looks[curve], curve.style, points, scale))
+    table.insert(plots,
+      name .. " using 1:2 " .. appearance(looks[curve], curve.style, points, scale))
   end
   table.insert(lines, "plot " .. table.concat(plots, ", "))
 end

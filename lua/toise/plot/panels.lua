@@ -73,7 +73,8 @@ local function coordinates(values, name, axis)
       value = axis.positions[value]
     end
     expect(math.type(value), "each of " .. name, "a number", value)
-    numbers[i] = is_finite(value) and not (axis and axis.log and value < 1e-305) and value + 0.0 or 0 / 0
+    local on_axis = is_finite(value) and not (axis and axis.log and value < 1e-305)
+    numbers[i] = on_axis and value + 0.0 or 0 / 0
   end
   return numbers
 end
@@ -105,7 +106,7 @@ end
 local function add_clouds(panel, series)
   local data = core.type(series.data) == "matrix" and core.data(series.data) or series.data
   expect(core.type(data) == "data", "data", "a data set or a matrix", data)
-  local x, classes, clouds = data.x, data:label_numbers() or {}, {}
+  local x, classes, clouds = data.x, #data.classes > 0 and data:label_numbers() or {}, {}
   local _, columns = x:shape()
   for k = 1, math.max(1, #data.classes) do
     clouds[k] = { label = data.classes[k] or series.label, style = "points", x = {}, y = {} }

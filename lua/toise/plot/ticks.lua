@@ -13,7 +13,8 @@ local RAISED = {
 local function linear(low, high)
   local least = high / MOST_STEPS - low / MOST_STEPS
   local unit = 10.0 ^ math.floor(math.log(least, 10))
-  local step = unit * (least <= unit and 1 or least <= 2 * unit and 2 or least <= 5 * unit and 5 or 10)
+  local units = least / unit
+  local step = unit * (units <= 1 and 1 or units <= 2 and 2 or units <= 5 and 5 or 10)
   local marks, first = {}, -(-low // step)
   for i = 0, MOST_STEPS // 1 do
     local at = (first + i) * step + 0.0

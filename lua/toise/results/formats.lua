@@ -89,7 +89,7 @@ local function notes(results)
   end
   local missing, total = results:missing()
   if missing > 0 then
-    lines[#lines + 1] = ("Incomplete: %d of %s have run"):format(total - missing, trials_text(total))
+    lines[#lines + 1] = ("Incomplete: %d of %d trials have run"):format(total - missing, total)
   end
   return lines
 end
@@ -148,7 +148,8 @@ local function markdown(results)
 end
 
 local function latex(results)
-  return "% Needs \\usepackage{booktabs}." .. paragraph(provenance(results.design), "% ", text.plain)
+  return "% Needs \\usepackage{booktabs}."
+    .. paragraph(provenance(results.design), "% ", text.plain)
     .. tables.latex(shown_table(results)) .. paragraph(notes(results), "% ", text.plain):sub(2)
 end
 

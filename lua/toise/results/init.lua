@@ -93,7 +93,9 @@ end
 ---@return toise.Results
 function Results:ranked()
   check(self, "ranked")
-  return setmetatable({ design = self.design, outcomes = self.outcomes, best_first = true }, Results)
+  local ranked = results.new(self.design, self.outcomes)
+  ranked.best_first = true
+  return ranked
 end
 
 ---Writes a .csv, .md, .tex or .json file. If that fails, the old file stays whole.

@@ -105,7 +105,8 @@ function rows.trials(plan, outcomes)
     local offset = baseline_offset(plan, cell)
     for number, outcome in finished(cell, outcomes) do
       local row = new_row(plan, cell)
-      row.trial, row.repetition, row.fold = number - cell.first + 1, design.place(plan, cell, number)
+      row.trial = number - cell.first + 1
+      row.repetition, row.fold = design.place(plan, cell, number)
       row.failed, row.error = not outcome.ok, outcome.ok and 1 - outcome.score or nil
       row.gain = gain_of(outcomes, number, offset)
       row.seconds, row.message = outcome.seconds, outcome.message

@@ -17,8 +17,8 @@ local fixed = {
   test = toise.data({ { 1 }, { 2 }, { 3 }, { 4 } }, { "a", "a", "a", "b" }),
 }
 local function on_fixed(changes)
-  return run(experiments.with(
-    { datasets = { fixed }, learners = { "identity" }, classifier = learner.knn{ k = 1 } }, changes))
+  local own = { datasets = { fixed }, learners = { "identity" }, classifier = learner.knn{ k = 1 } }
+  return run(experiments.with(own, changes))
 end
 
 tap.test("a set with its own split runs once, and its error is 1 minus the measure", function()
@@ -123,6 +123,25 @@ tap.test("a trial's warning is shown", function()
   }
   local results = run{ learners = { learner.rml{ generator = anxious() } } }
   tap.contains(tostring(results), "rml on wine: 4 trials warned", "mind the gap")
+end)
+
+tap.test("trials that do not fit in memory together run one after the other", function()
+  local options = {
+    datasets = { { name = "vehicle", data = toise.dataset("vehicle") } },
+    learners = { learner.rml{ kernel = "rbf", lambda = 1 } }, repeats = 6,
+  }
+  local expected, limits = experiments.digits(run(options)), toise.configure()
+  -- The least limit, to within a fifth, at which one trial runs.
+  local memory = 1 << 20
+  repeat
+    memory = memory * 6 // 5
+    collectgarbage()
+    toise.configure{ threads = 1, memory = toise.configure().used + memory }
+  until run(experiments.with(options, { repeats = 1 })):summary()[1].failed == 0
+  toise.configure{ threads = 3, memory = toise.configure().used + memory * 3 // 2 }
+  local crowded = experiments.digits(run(options))
+  toise.configure{ threads = limits.threads, memory = limits.memory }
+  tap.equal(crowded, expected)
 end)
 
 tap.test("ranked puts the best first, and a learner without a result last", function()

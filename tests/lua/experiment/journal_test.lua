@@ -171,16 +171,17 @@ tap.test("a journal of version 1 is read for ever", function()
   tap.equal({ #rows, results:missing() }, { 8, 0, 20 })
   tap.equal({ rows[1].dataset, rows[3].learner, rows[3].failed, rows[5].error },
     { "wine", "too\tmany, 100%", 4, 0.25 })
-  tap.near(rows[1].error, 1 - (0.7191011235955056 + 0.7078651685393258 + 0.7303370786516854 + 0.6629213483146067) / 4, 1e-15)
+  tap.near(rows[1].error, 1 - (64 + 63 + 65 + 59) / 89 / 4, 1e-15)
   tap.contains(tostring(results), "k is 1000")
 end)
 
 -- The hashes of the data, the learners' expressions and the seeds of the splits must not change.
-tap.test("a journal of version 1 can be resumed, and its missing trials are as they were", function()
+tap.test("a journal of version 1 is resumed with the splits that it had", function()
   local path = tap.file("frozen", tap.read(FROZEN):match("^.*\ntrials\t[^\n]*\n"))
   local results
   warnings_of(function()
-    results = toise.experiment(experiments.with(dofile("tests/data/version1.lua"), { journal = path }))
+    local options = dofile("tests/data/version1.lua")
+    results = toise.experiment(experiments.with(options, { journal = path }))
   end)
   for i, trial in ipairs(toise.merge{ FROZEN }:trials()) do
     tap.equal(results:trials()[i].error, trial.error)

@@ -50,7 +50,8 @@ tap.test("the ranks share the trials of a part written in Lua", function()
       fits = fits + 1
       return data:indicators()
     end }
-    toise.experiment{ datasets = { "iris" }, learners = { toise.learner.rml{ generator = counted() } } }
+    local rml = toise.learner.rml{ generator = counted() }
+    toise.experiment{ datasets = { "iris" }, learners = { rml } }
     mpi.gather(tostring(fits), function(theirs, rank)
       print(fits, theirs, rank)
     end)
@@ -62,10 +63,16 @@ tap.test("a rank that fails ends the job with its message", function()
   local errors = ends_with("disk on fire",
     'assert(mpi.rank == 0, "disk on fire")\n' .. EXPERIMENT:format(""))
   tap.contains(errors, "toise: rank 1: ")
+  ends_with("rank 1", 'if mpi.rank == 1 then os.execute("kill -9 $PPID") end\n'
+    .. EXPERIMENT:format(""))
 end)
 
-tap.test("an error on every rank is told once", function()
-  tap.equal(select(2, ends_with("a typo", 'error("a typo")'):gsub("a typo", "")), 1)
+tap.test("an error on every rank is told by rank 0, and leaves no temporary file", function()
+  local errors = ends_with("a typo", 'io.open("litter", "w"):close(); mpi.gather("", type)\n'
+    .. 'error("a typo")')
+  tap.ok(not errors:find("toise: rank"), errors)
+  tap.equal(experiments.output(("cd %s && find . -name '*litter'"):format(tap.file(""))),
+    "./litter\n")
 end)
 
 tap.test("a rank that leaves early, or runs another experiment, ends the job", function()
@@ -75,7 +82,8 @@ tap.test("a rank that leaves early, or runs another experiment, ends the job", f
 end)
 
 tap.test("an error inside an experiment ends the job, even if the script would catch it", function()
-  ends_with("no/folder", ("pcall(function() %s end)"):format(EXPERIMENT:format('journal = "no/folder"')))
+  ends_with("no/folder",
+    ("pcall(function() %s end)"):format(EXPERIMENT:format('journal = "no/folder"')))
 end)
 
 tap.test("without mpirun there is one rank, and MPI is not loaded", function()
@@ -111,7 +119,7 @@ local function distances(model)
   return list
 end
 
-tap.test("the streamed linear fit is the fit of all rows, on one rank or on more than files", function()
+tap.test("the streamed linear fit is the fit of all rows, on one rank or on four", function()
   local expected = distances(toise.learner.rml():fit(wine))
   tap.near(distances(streamed("toise", "--rows 20")), expected, 1e-8)
   tap.near(distances(streamed(experiments.mpirun(4), "--rows 20")), expected, 1e-8)
