@@ -37,7 +37,11 @@ static toise_status bind(const void *self, toise_context *context, toise_binding
     TOISE_SCRATCH(context, state, 1);
     binding->state = state;
     state->passes_left = count_passes(given->passes, binding) - 1;
-    return margins_new(context, binding->data, binding->z, given->k, given->push, &state->loss);
+    /* Rows that a narrow start puts side by side need not be neighbours at all. */
+    const toise_matrix x = binding->data->x;
+    const toise_matrix start = binding->z.columns < x.columns ? x : binding->z;
+    TOISE_TRY(margins_new(context, binding->data, binding->z, given->k, given->push, &state->loss));
+    return margins_choose(context, &state->loss, start);
 }
 
 static toise_status add_loss(toise_context *context, margins *loss, toise_matrix z, double *value,
@@ -80,7 +84,7 @@ static toise_status refresh(const void *self, toise_context *context, toise_bind
     TOISE_TRY(add_loss(context, &state->loss, binding->z, &before, unused));
     if (state->passes_left > 0) {
         state->passes_left--;
-        TOISE_TRY(margins_retarget(context, &state->loss, binding->data, binding->z));
+        TOISE_TRY(margins_choose(context, &state->loss, binding->z));
     }
     shortlists_forget(state->loss.sweep.shortlists);
     TOISE_TRY(add_loss(context, &state->loss, binding->z, &after, unused));

@@ -9,7 +9,6 @@
 #include "support/embedding/embedding.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 typedef struct {
     int64_t k;
@@ -140,6 +139,7 @@ static toise_status train(toise_context *context, const chi2_lmnn *given, toise_
     write_start(free_matrix);
     embed(context, self, free_matrix);
     TOISE_TRY(margins_new(context, fitting->data, self->roots, given->k, given->push, &self->loss));
+    TOISE_TRY(margins_choose(context, &self->loss, self->roots));
     self->loss.distance = *TOISE_SIMD_SELECT(context, chi2);
     /* Where every target is a duplicate, any margin well inside the greatest distance, 1, does. */
     const double typical = margins_mean_target(context, &self->loss, self->z);

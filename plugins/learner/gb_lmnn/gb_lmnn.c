@@ -106,7 +106,12 @@ static toise_status prepare(toise_context *context, const gb_lmnn *given, const 
     TOISE_TRY(toise_scratch_copy(context, z, &self->trial.z));
     TOISE_TRY(toise_scratch_copy(context, z, &self->trial.gradient));
     TOISE_TRY(toise_scratch_copy(context, z, &self->predictions));
-    TOISE_TRY(toise_objective_bind(context, objective, data, z, &self->binding));
+    /* The targets are chosen again, under the linear map. */
+    toise_array *rows;
+    toise_data *embedded;
+    TOISE_HOLD(context, rows, toise_array_copy(context, z, &rows));
+    TOISE_HOLD(context, embedded, toise_data_embed(context, data, rows, &embedded));
+    TOISE_TRY(toise_objective_bind(context, objective, embedded, z, &self->binding));
     return grower_new(context, data->x, given->depth, &self->grower);
 }
 

@@ -100,6 +100,7 @@ static toise_status train(toise_context *context, const mm_lmnn *given, toise_fi
                toise_data_rows(context, embedded, rows.rows, embedded->class_rows, &sorted));
     training self = {.data = sorted, .lambda = given->lambda};
     TOISE_TRY(margins_new(context, sorted, sorted->x, given->k, given->push, &self.loss));
+    TOISE_TRY(margins_choose(context, &self.loss, sorted->x));
     TOISE_TRY(toise_scratch_copy(context, rows, &self.own));
     TOISE_TRY(toise_scratch_copy(context, rows, &self.z));
     TOISE_TRY(toise_scratch_copy(context, rows, &self.gradient));

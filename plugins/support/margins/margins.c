@@ -50,23 +50,25 @@ static toise_status find_class_targets(toise_context *context, margins *self, to
     return TOISE_OK;
 }
 
-toise_status margins_retarget(toise_context *context, margins *self, const toise_data *data,
-                              toise_matrix z)
+toise_status margins_choose(toise_context *context, margins *self, toise_matrix rows)
 {
+    const toise_data *data = self->sweep.data;
+    const toise_mark start = toise_scratch_mark(context);
     int64_t *positions;
-    TOISE_SCRATCH(context, positions, z.rows);
-    for (int64_t i = 0; i < z.rows; i++) {
+    TOISE_SCRATCH(context, positions, rows.rows);
+    for (int64_t i = 0; i < rows.rows; i++) {
         positions[self->sweep.rows[i]] = i;
     }
+    const toise_mark mark = toise_scratch_mark(context);
     for (int64_t c = 0; c < data->class_count; c++) {
         if (data->class_sizes[c] > 1) {
-            const toise_mark mark = toise_scratch_mark(context);
-            const int64_t *rows = data->class_rows + data->class_start[c];
-            TOISE_TRY(find_class_targets(context, self, z, rows, data->class_sizes[c], positions));
+            const int64_t *members = data->class_rows + data->class_start[c];
+            TOISE_TRY(
+                find_class_targets(context, self, rows, members, data->class_sizes[c], positions));
             TOISE_TRY(toise_rewind(context, mark, toise_poll(context)));
         }
     }
-    return TOISE_OK;
+    return toise_rewind(context, start, TOISE_OK);
 }
 
 toise_status margins_new(toise_context *context, const toise_data *data, toise_matrix z, int64_t k,
@@ -91,8 +93,7 @@ toise_status margins_new(toise_context *context, const toise_data *data, toise_m
         made->targets[slot] = -1;
         made->bounds[slot] = -INFINITY;
     }
-    const toise_mark mark = toise_scratch_mark(context);
-    return toise_rewind(context, mark, margins_retarget(context, made, data, z));
+    return TOISE_OK;
 }
 
 /* Whether the row at this position has a target `t`, and if so its distance. */

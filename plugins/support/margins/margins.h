@@ -49,13 +49,12 @@ typedef struct {
     double *violations; /* How many l are inside that. */
 } margins;
 
-/* Chooses as targets each row's k nearest classmates in `z`. All is in scratch. */
+/* A loss without targets, for rows shaped as `z`, and lying much as they do. All is in scratch. */
 toise_status margins_new(toise_context *context, const toise_data *data, toise_matrix z, int64_t k,
                          double push, margins *made);
 
-/* Chooses them again, for the same data. */
-toise_status margins_retarget(toise_context *context, margins *self, const toise_data *data,
-                              toise_matrix z);
+/* Chooses as targets each row's k nearest classmates in `rows`, which may have any width. */
+toise_status margins_choose(toise_context *context, margins *self, toise_matrix rows);
 
 /* The mean of d_ij, or 0 if there are no targets. */
 double margins_mean_target(const toise_context *context, const margins *self, toise_matrix z);

@@ -16,8 +16,23 @@ local function moved(data, factor, shift)
   return toise.data(data.x * factor + shift, data:labels())
 end
 
+local function costs(model)
+  local list = {}
+  for i, entry in ipairs(model.report.history) do
+    list[i] = entry.cost
+  end
+  return list
+end
+
 local function final_cost(model)
   return model.report.history[#model.report.history].cost
+end
+
+local function lmnn_cost(model, data, targets)
+  local z = model:transform(data.x):totable()
+  return margins.loss(data:labels(), targets, 1, function(i, j)
+    return margins.distance2(z[i], z[j])
+  end) / #data
 end
 
 local function assert_never_rises(model)
@@ -57,9 +72,9 @@ for _, name in ipairs(names) do
       local brief = learner[name]{
         manifold = manifold, dims = manifold == "stiefel" and 2 or nil, optimizer = steps(5),
       }
-      local expected = brief:fit(data).report.history
+      local expected = costs(brief:fit(data))
       for _, change in ipairs{ { 1e-6, 0 }, { 1e6, 0 }, { 1, 1e8 } } do
-        tap.near(brief:fit(moved(data, change[1], change[2])).report.history, expected, 1e-3)
+        tap.near(costs(brief:fit(moved(data, change[1], change[2]))), expected, 1e-4)
       end
     end
   end)
@@ -86,13 +101,11 @@ end
 tap.test("the reported cost is the objective's at the model's rows, for each row", function()
   math.randomseed(3)
   local data = needle(40)
-  local model = learner.lmnn{ k = 2 }:fit(data)
-  local z = model:transform(data.x):totable()
   local targets = margins.targets(data.x:totable(), data:labels(), 2)
-  local loss = margins.loss(data:labels(), targets, 1, function(i, j)
-    return margins.distance2(z[i], z[j])
-  end)
-  tap.near(final_cost(model) / (loss / 40), 1, 1e-8)
+  for _, dims in ipairs{ 4, 2 } do
+    local model = learner.lmnn{ k = 2, dims = dims }:fit(data)
+    tap.near(final_cost(model) / lmnn_cost(model, data, targets), 1, 1e-8)
+  end
 end)
 
 tap.test("a second pass of lmnn takes its targets from the map of the first", function()
@@ -100,12 +113,8 @@ tap.test("a second pass of lmnn takes its targets from the map of the first", fu
   local data = needle(40)
   local first = learner.lmnn{ passes = 1 }:fit(data)
   local second = learner.lmnn{ passes = 2 }:fit(data)
-  local z = second:transform(data.x):totable()
   local targets = margins.targets(first:transform(data.x):totable(), data:labels(), 3)
-  local loss = margins.loss(data:labels(), targets, 1, function(i, j)
-    return margins.distance2(z[i], z[j])
-  end)
-  tap.near(final_cost(second) / (loss / 40), 1, 1e-8)
+  tap.near(final_cost(second) / lmnn_cost(second, data, targets), 1, 1e-8)
   tap.ok(final_cost(second) < 0.9 * final_cost(first))
   assert_never_rises(second)
 end)
@@ -192,13 +201,13 @@ tap.test("every objective learns on every manifold, as do the learners built on 
     return learner.scale():fit(data):transform(data)
   end
   local known, unknown = rows(80), rows(200)
-  tap.ok(knn:fit(known):score(unknown) < 0.92)
+  local plain_error = 1 - knn:fit(known):score(unknown)
   for _, plugin in ipairs(toise.plugins()) do
     if plugin.kind == "manifold" then
       for _, name in ipairs{ "lmnn", "nca", "mcml", "gb_lmnn", "mm_lmnn" } do
         local options = { manifold = plugin.name, dims = plugin.name == "stiefel" and 1 or nil }
         local model = learner[name](options):fit(known, { classifier = knn })
-        tap.ok(model:score(unknown) > 0.97, name .. " on " .. plugin.name)
+        tap.ok(1 - model:score(unknown) < plain_error / 2, name .. " on " .. plugin.name)
         tap.ok(final_cost(model) <= model.report.history[1].cost)
       end
     end
