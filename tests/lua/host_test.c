@@ -120,6 +120,23 @@ static void a_wrong_prefix_is_an_error(void **state)
     lua_close(L);
 }
 
+/* glibc counts its cache of small freed blocks as in use, so each reading fills that cache first.
+ */
+static size_t heap_in_use(void)
+{
+    enum { LARGEST_CACHED = 1032, MORE_THAN_CACHED = 16 };
+    for (size_t size = 24; size <= LARGEST_CACHED; size += 16) {
+        void *volatile blocks[MORE_THAN_CACHED];
+        for (int i = 0; i < MORE_THAN_CACHED; i++) {
+            blocks[i] = malloc(size);
+        }
+        for (int i = 0; i < MORE_THAN_CACHED; i++) {
+            free(blocks[i]);
+        }
+    }
+    return mallinfo2().uordblks;
+}
+
 static void a_thousand_states_neither_grow_nor_crash(void **state)
 {
     size_t settled = 0;
@@ -128,10 +145,10 @@ static void a_thousand_states_neither_grow_nor_crash(void **state)
         run(L, "local own = toise.define.loss{ name = 'own', evaluate = print }()\n"
                "model = toise.learner.knn{ k = 1 }:fit(toise.data({ { 1 }, { 2 } }, { 1, 2 }))");
         lua_close(L);
-        settled = i == 100 ? mallinfo2().uordblks : settled;
+        settled = i == 100 ? heap_in_use() : settled;
     }
     /* Less than one smallest block for each state. */
-    assert_true(mallinfo2().uordblks < settled + 900 * 16);
+    assert_true(heap_in_use() < settled + 900 * 16);
 }
 
 /* ---- Lua's allocator fails from one request on. ---- */
