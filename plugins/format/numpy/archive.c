@@ -23,8 +23,12 @@ static toise_status archive_new(toise_context *context, archive **made)
     return *made ? toise_hold(context, *made) : TOISE_NO_MEMORY;
 }
 
+/* libzip gives other codes too when an allocation fails, so errno is cleared before its calls. */
 static toise_status fail(toise_context *context, int code, bool reading)
 {
+    if (code == ZIP_ER_MEMORY || errno == ENOMEM) {
+        return TOISE_FAIL(context, TOISE_NO_MEMORY, "no memory for the archive");
+    }
     zip_error_t error;
     zip_error_init_with_code(&error, code);
     toise_set_error(context,
@@ -32,7 +36,7 @@ static toise_status fail(toise_context *context, int code, bool reading)
                             : "cannot write the archive: %s",
                     zip_error_strerror(&error));
     zip_error_fini(&error);
-    return code == ZIP_ER_MEMORY ? TOISE_NO_MEMORY : (reading ? TOISE_INVALID : TOISE_FILE);
+    return reading ? TOISE_INVALID : TOISE_FILE;
 }
 
 static int last_error(const archive *failed)
@@ -50,6 +54,7 @@ toise_status archive_open(toise_context *context, toise_source *source, archive 
     struct stat status;
     (*opened)->size = fstat(descriptor, &status) == 0 ? status.st_size : 0;
     int code = ZIP_ER_OK;
+    errno = 0;
     (*opened)->zip = zip_fdopen(descriptor, 0, &code);
     if (!(*opened)->zip) {
         close(descriptor);
@@ -75,6 +80,7 @@ toise_status member_open(toise_context *context, const archive *from, const char
                           "it claims %llu bytes, which the archive cannot hold: it is damaged",
                           (unsigned long long)status.size);
     }
+    errno = 0;
     *opened =
         (member){zip_fopen(from->zip, name, 0), (int64_t)status.size, (int64_t)status.comp_size};
     return opened->file ? TOISE_OK : fail(context, last_error(from), true);
@@ -88,6 +94,7 @@ toise_status member_read(toise_context *context, const member *from, void *bytes
     *got = 0;
     for (int64_t some = 1; some > 0 && *got < count; *got += some) {
         TOISE_TRY(toise_poll(context));
+        errno = 0;
         some = zip_fread(from->file, (char *)bytes + *got,
                          (zip_uint64_t)(count - *got < AT_ONCE ? count - *got : AT_ONCE));
         if (some < 0) {
@@ -142,6 +149,7 @@ toise_status archive_create(toise_context *context, FILE *stream, archive **crea
     archive *to = *created;
     to->stream = stream;
     to->context = context;
+    errno = 0;
     zip_source_t *source = zip_source_function_create(serve_stream, to, &to->error);
     to->zip = source ? zip_open_from_source(source, ZIP_CREATE | ZIP_TRUNCATE, &to->error) : NULL;
     if (!to->zip) {
@@ -160,6 +168,7 @@ toise_status archive_add(toise_context *context, archive *to, const char *name, 
         {(zip_uint8_t *)head.bytes, (zip_uint64_t)head.count},
         {(zip_uint8_t *)body.bytes, (zip_uint64_t)body.count},
     };
+    errno = 0;
     zip_source_t *source = zip_source_buffer_fragment(to->zip, fragments, 1 + (body.count > 0), 0);
     const zip_int64_t index = source ? zip_file_add(to->zip, name, source, 0) : -1;
     if (index < 0) {
@@ -174,6 +183,7 @@ toise_status archive_add(toise_context *context, archive *to, const char *name, 
 
 toise_status archive_finish(toise_context *context, archive *to)
 {
+    errno = 0;
     if (zip_close(to->zip) != 0) {
         return zip_error_code_zip(&to->error) == ZIP_ER_CANCELLED
                    ? TOISE_CANCELLED

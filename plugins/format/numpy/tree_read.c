@@ -1,5 +1,6 @@
 #include "tree.h"
 
+#include <errno.h>
 #include <string.h>
 
 /* toise does not compress a model, so a member that unpacks to much more than its size is a bomb.
@@ -177,19 +178,23 @@ static toise_status read_text(toise_context *context, const member *part, piece 
     return text->count == part->size ? TOISE_OK : refuse(context, "its size is wrong");
 }
 
-/* Jansson allocates outside the runtime's limit, and recurses, so both are bounded first. */
-static toise_status check_text(toise_context *context, piece text)
+/* Jansson allocates outside the runtime's limit, and recurses, so both are bounded first. No token
+ * is longer than `longest`. */
+static toise_status check_text(toise_context *context, piece text, int64_t *longest)
 {
     enum { BYTES_A_VALUE = 100, BYTES_A_CONTAINER = 250 };
     const char *bytes = text.bytes;
     double needed = 2 * (double)text.count;
     int64_t depth = 0;
+    int64_t last_comma = 0;
     bool in_string = false;
     for (int64_t i = 0; i < text.count; i++) {
         const char c = bytes[i];
         i += in_string && c == '\\';
         in_string ^= c == '"';
+        *longest = i - last_comma < *longest ? *longest : i - last_comma + 1;
         if (!in_string) {
+            last_comma = c == ',' ? i : last_comma;
             const bool opens = c == '[' || c == '{';
             depth += opens - (c == ']' || c == '}');
             needed += opens * BYTES_A_CONTAINER + (c == ',' || c == ':') * BYTES_A_VALUE;
@@ -199,23 +204,69 @@ static toise_status check_text(toise_context *context, piece text)
                               TOISE_MAX_DEPTH);
         }
     }
-    return toise_require_memory(context, needed, "reading " TREE_MEMBER, "raise TOISE_MEMORY");
+    return toise_require_memory(context, needed + 3 * (double)*longest, "reading " TREE_MEMBER,
+                                "raise TOISE_MEMORY");
+}
+
+/* If Jansson 2.14 cannot grow its buffer for a token, it drops bytes, and then aborts or overruns
+ * the heap. So it reads [0.00...0,TEXT]: the buffer grows on the number, and a failure ends the
+ * input before the comma. It grows at odd lengths, so the number has an even one. */
+typedef struct {
+    piece pieces[4];
+    int at;
+    bool exhausted;
+} primed_text;
+
+static size_t feed(void *buffer, size_t room, void *state)
+{
+    primed_text *input = state;
+    input->exhausted |= errno == ENOMEM;
+    while (input->pieces[input->at].count == 0 && input->at < 3) {
+        input->at++;
+    }
+    piece *next = &input->pieces[input->at];
+    const size_t count = input->exhausted ? 0 : (size_t)fmin((double)room, (double)next->count);
+    memcpy(buffer, next->bytes, count);
+    *next = (piece){(const char *)next->bytes + count, next->count - (int64_t)count};
+    return count;
+}
+
+/* Gives a JSON array, whose second item is the text's value. */
+static toise_status load_json(toise_context *context, piece text, json_t **json)
+{
+    int64_t longest = 0;
+    char *primer;
+    TOISE_TRY(check_text(context, text, &longest));
+    const int64_t length = 1 + (longest / 2 + 4) * 2;
+    TOISE_SCRATCH(context, primer, length);
+    memset(primer, '0', (size_t)length);
+    primer[0] = '[';
+    primer[2] = '.';
+    primed_text input = {.pieces = {{primer, length}, {",", 1}, text, {"]", 1}}};
+
+    json_error_t error;
+    const locale_t before = enter_c_locale();
+    errno = 0;
+    *json = json_load_callback(feed, &input, JSON_REJECT_DUPLICATES, &error);
+    const bool exhausted = input.exhausted || errno == ENOMEM;
+    leave_c_locale(before);
+    if (*json) {
+        return TOISE_OK;
+    }
+    return exhausted ? TOISE_FAIL(context, TOISE_NO_MEMORY, "no memory for " TREE_MEMBER)
+                     : TOISE_FAIL(context, TOISE_INVALID, TREE_MEMBER " is damaged at line %d: %s",
+                                  error.line, error.text);
 }
 
 static toise_status parse(toise_context *context, tree_reader *reader, piece text,
                           const toise_map **tree)
 {
-    TOISE_TRY(check_text(context, text));
-    json_error_t error;
-    const locale_t before = enter_c_locale();
-    json_t *json = json_loadb(text.bytes, (size_t)text.count, JSON_REJECT_DUPLICATES, &error);
-    leave_c_locale(before);
-    if (!json) {
-        return TOISE_FAIL(context, TOISE_INVALID, TREE_MEMBER " is damaged at line %d: %s",
-                          error.line, error.text);
-    }
+    json_t *json = NULL;
+    TOISE_TRY(load_json(context, text, &json));
     toise_value value = toise_nil();
-    const toise_status status = decode(context, reader, json, 0, &value);
+    const toise_status status = json_array_size(json) == 2
+                                    ? decode(context, reader, json_array_get(json, 1), 0, &value)
+                                    : TOISE_OK;
     json_decref(json);
     TOISE_TRY(status);
     *tree = value.map;
