@@ -7,6 +7,7 @@
 #include "faults.h"
 
 #include <dirent.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <toise/lua.h>
 #include <unistd.h>
@@ -33,7 +34,7 @@ static int count_files(void)
     return count_entries("/proc/self/fd") + count_entries(".");
 }
 
-static int64_t fail_in_turn(const char *name, job run, const void *subject, bool lasting)
+static int64_t fail_each(const char *name, job run, const void *subject, bool lasting)
 {
     uint64_t expected = 0;
     int64_t failures = 0;
@@ -63,12 +64,31 @@ static int64_t fail_in_turn(const char *name, job run, const void *subject, bool
     }
 }
 
+/* One failure alone, and then one after which all fail: Lua tries again, and so may a clean-up. */
+static int64_t fail_in_turn(const char *name, job run, const void *subject)
+{
+    return fail_each(name, run, subject, false) + fail_each(name, run, subject, true);
+}
+
 /* ---- From C. Each run has a new runtime, so that opening the plugins is part of it. ---- */
 
 typedef struct {
     const char *file;
     const char *learner;
 } recipe;
+
+/* A search goes on without a candidate that runs out of memory, and warns of it. */
+static toise_status heed_warnings(toise_context *own, const toise_model *model)
+{
+    const toise_list *warnings = toise_map_get(toise_model_report(model), "warnings").list;
+    for (int64_t i = 0; i < toise_list_count(warnings); i++) {
+        const char *warning = toise_list_get(warnings, i).string;
+        if (strstr(warning, "memory")) {
+            return TOISE_FAIL(own, TOISE_NO_MEMORY, "%s", warning);
+        }
+    }
+    return TOISE_OK;
+}
 
 static toise_status cook(toise_context *own, const recipe *dish, uint64_t *result)
 {
@@ -83,6 +103,7 @@ static toise_status cook(toise_context *own, const recipe *dish, uint64_t *resul
     TOISE_HOLD(own, learner, toise_part_parse(own, dish->learner, &learner));
     TOISE_HOLD(own, classifier, toise_part_parse(own, "knn{ k = 1 }", &classifier));
     TOISE_HOLD(own, model, toise_fit_classifier(own, learner, classifier, data, 1, &model));
+    TOISE_TRY(heed_warnings(own, model));
     TOISE_TRY(toise_model_save(own, model, "model.npz"));
     TOISE_HOLD(own, model, toise_model_load(own, "model.npz", &model));
     TOISE_HOLD(own, embedded, toise_transform_data(own, model, data, &embedded));
@@ -122,6 +143,9 @@ static void write_data(void)
 {
     void *frame = NULL;
     mishandled = 0;
+    /* Giving the heap back after each run would take most of the time. */
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
     backtrace(&frame, 1); /* Its first call loads a library. */
     assert_int_equal(chdir(getenv("TMPDIR")), 0);
     toise_data histograms = *random_data(14, 3, 2);
@@ -134,7 +158,7 @@ static void sweep(const char *file, const char *learner, int64_t *failures)
 {
     const char *name = NULL;
     assert_ok(toise_sprintf(context, &name, "%s on %s", learner, file));
-    *failures += fail_in_turn(name, run_in_c, &(recipe){file, learner}, false);
+    *failures += fail_in_turn(name, run_in_c, &(recipe){file, learner});
 }
 
 static void report(int64_t failures)
@@ -206,7 +230,7 @@ static void every_format_withstands_it(void **state)
 
 /* ---- From Lua, whose own allocations fail too ---- */
 
-static const char script[] =
+static const char main_script[] =
     "local toise = ...\n"
     "local cauchy = toise.define.loss{ name = 'cauchy', evaluate = function(t, p)\n"
     "  return (p + 1) * (1 + t):log(), (p + 1) / (1 + t)\n"
@@ -219,6 +243,21 @@ static const char script[] =
     "  local model = toise.load_model('model.npz')\n"
     "  return table.concat(model:predict(test)) .. model:transform(test).x:sum()\n"
     "    .. #model.report.stages\n"
+    "end";
+
+static const char online_script[] =
+    "local toise = ...\n"
+    "return function()\n"
+    "  local rml = toise.learner.rml{ lambda = 1 }\n"
+    "  local one, other = rml:online(), rml:online()\n"
+    "  for batch in toise.batches('data.npz', { rows = 8 }) do one:update(batch) end\n"
+    "  local data = toise.load('data.csv'):mislabel{ rate = 0.1 }\n"
+    "  local model = one:merge(other:update(data)):model()\n"
+    "  local embedded = model:transform(data)\n"
+    "  for _, kind in ipairs{ 'npz', 'tsv' } do embedded:save('embedded.' .. kind) end\n"
+    "  local knn = toise.learner.knn{ k = 3 }:fit(embedded)\n"
+    "  return model:metric():sum() .. knn:votes(embedded):norm()\n"
+    "    .. knn:neighbors(embedded, 2):sum() .. knn:score(embedded, { measure = 'map' })\n"
     "end";
 
 static toise_status run_in_lua(const void *subject, uint64_t *result)
@@ -240,20 +279,25 @@ static toise_status run_in_lua(const void *subject, uint64_t *result)
     return outcome == LUA_OK ? TOISE_OK : TOISE_NO_MEMORY;
 }
 
-/* After one failure Lua collects its garbage and tries again, so failures must also last. */
-static void a_script_withstands_it(void **state)
+static int64_t sweep_script(const char *name, const char *script)
 {
-    write_data();
     lua_State *L = luaL_newstate();
     luaL_openlibs(L);
     assert_int_equal(luaL_loadstring(L, script), LUA_OK);
     assert_int_equal(toise_lua_open(L, toise_prefix(context)), LUA_OK);
     assert_int_equal(lua_pcall(L, 1, 1, 0), LUA_OK);
     assert_ok(toise_configure(toise_lua_context(L), "threads", "1"));
-    report(fail_in_turn("the script", run_in_lua, L, false) +
-           fail_in_turn("the script, for good", run_in_lua, L, true));
+    const int64_t failures = fail_in_turn(name, run_in_lua, L);
     lua_close(L);
+    return failures;
+}
+
+static void scripts_withstand_it(void **state)
+{
+    write_data();
+    report(sweep_script("the main script", main_script) +
+           sweep_script("the online script", online_script));
 }
 
 RUN_TESTS(TEST(every_learner_withstands_it), TEST(the_other_parts_withstand_it),
-          TEST(every_format_withstands_it), TEST(a_script_withstands_it));
+          TEST(every_format_withstands_it), TEST(scripts_withstand_it));
