@@ -44,11 +44,13 @@ void take_matrix(lua_State *L, int index, const char *what, toise_matrix to);
 double take_number(lua_State *L, int index, const char *what);
 
 /* Defines the slot `name`_slot, which runs the body `name`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in parentheses. */
 #define LUA_SLOT(name, type)                                                                       \
     static toise_status name##_slot(const void *self, toise_context *context, type *arguments)     \
     {                                                                                              \
         return run_slot(self, context, #name, name, arguments);                                    \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Descriptors whose every slot calls Lua. */
 extern const toise_manifold lua_manifold;
