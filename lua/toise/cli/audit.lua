@@ -1,4 +1,5 @@
 -- toise audit DATA
+local check_destination = require "toise.cli.destination"
 local core = require "toise.core"
 local expression = require "toise.cli.expression"
 local flags = require "toise.cli.flags"
@@ -25,6 +26,7 @@ Lists as CSV the rows whose neighbours in a learned distance have another label,
   command:group("Options",
     command:option("--learner", "What learns the distance, or clean with its options, as in "
       .. "'clean{ k = 20 }'", "clean"):argname("LEARNER"),
+    flags.output(command, "FILE", "Write the CSV there, not to standard output"),
     flags.seed(command),
     flags.threads(command))
   input.configure(command)
@@ -49,12 +51,13 @@ function audit.run(arguments)
   if learner.name ~= "clean" then
     learner = core.part("learner", "clean", { learner = learner })
   end
+  check_destination(arguments.output, arguments)
   local data = input.load(arguments)
   input.require_classes(data)
   output.show_progress()
   local suspects = list_suspects(learner:fit(data, { seed = arguments.seed }).report, data)
   output.end_progress()
-  output.line((tables.csv(COLUMNS, suspects):gsub("\n$", "")))
+  core.save_bytes(arguments.output or "-", tables.csv(COLUMNS, suspects))
   output.note(("%d of %s %s wrong"):format(#suspects, output.count(#data, "label"),
     #suspects == 1 and "looks" or "look"))
 end

@@ -59,16 +59,18 @@ local function describe_format(report)
   return table.concat(words, ", ")
 end
 
-local function describe_label(report, schema)
+local function describe_label(report, schema, arguments)
   if report.labels then
     return "from " .. report.labels
   elseif report.label and report.format == "libsvm" then
     return "at the start of each line"
+  elseif report.label and report.format == "numpy" and not (arguments.label or arguments.like) then
+    return "the array y"
   end
   return columns(schema, "l") or "none"
 end
 
-local function show_data(data)
+local function show_data(data, arguments)
   local report, schema, classes = data.report, data.schema, data.classes
   for index, size in ipairs(data.class_sizes) do
     classes[index] = ("%s (%d)"):format(classes[index], size)
@@ -79,7 +81,7 @@ local function show_data(data)
   fact("dropped", listed(report.dropped_rows))
   fact("missing", data.has_missing and "kept" or nil)
   fact("features", schema.names and listed(data.features) or tostring(#data.features))
-  fact("label", describe_label(report, schema))
+  fact("label", describe_label(report, schema, arguments))
   fact("classes", listed(classes))
   fact("group", report.group
     and ("%s, with %s"):format(columns(schema, "g"), output.count(#data.group_names, "value")))
@@ -129,7 +131,7 @@ function info.run(arguments)
   if model then
     show_model(model, arguments.data)
   else
-    show_data(input.load(arguments))
+    show_data(input.load(arguments), arguments)
   end
 end
 

@@ -66,10 +66,10 @@ function parser.help(name)
   return build(name):get_help()
 end
 
--- argparse puts its guess on a second line.
+-- argparse puts its guess on a second line. Any short option is one slip from any other.
 local function guess_in(problem)
   local guess = problem:match("\nDid you (mean .*)$")
-  return guess and "did you " .. guess
+  return guess and not guess:find("'%-.'") and "did you " .. guess or nil
 end
 
 ---"did you mean 'NAME'?", if a command or one of the other names is one slip away.

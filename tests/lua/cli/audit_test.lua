@@ -57,6 +57,13 @@ tap.test("a label that looks like a formula stays text", function()
     HEADER .. '41,\'=1+1,"a,""b",0\n')
 end)
 
+tap.test("-o takes the list, but not in place of the data", function()
+  command.two_classes("mine.csv", spoil)
+  tap.equal(command.succeeds("toise audit mine.csv --missing drop -o list.csv"), "")
+  tap.equal(tap.read(tap.file("list.csv")), HEADER .. "41,high,low,0\n")
+  command.fails("toise audit mine.csv -o mine.csv", 1, "another name")
+end)
+
 tap.test("data without labels is refused", function()
   command.fails("toise audit wine --no-label", 1, "no labels")
 end)

@@ -71,6 +71,13 @@ tap.test("the dialect, the encoding and a file of labels can be given", function
   tap.equal(info("toise info rows.csv --labels labels.txt").classes, "2: u (1), v (1)")
 end)
 
+tap.test("a label that is not a column of a table is not called one", function()
+  core.dataset("iris"):save(tap.file("iris.npz"))
+  tap.equal(info("toise info iris.npz").label, "the array y")
+  tap.file("sparse", "1 1:2 3:1\n-1 2:4\n")
+  tap.equal(info("toise info sparse").label, "at the start of each line")
+end)
+
 tap.test("DATA is a path, a pipe or a bundled name, and a file comes first", function()
   tap.equal(info("gzip < messy.csv | toise info - --missing keep" .. FLAGS).missing, "kept")
   tap.equal(info("cat messy.csv | toise info /dev/stdin --missing keep" .. FLAGS).rows, "4")
