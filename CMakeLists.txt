@@ -25,6 +25,7 @@ foreach(folder data papers examples)
        ${PROJECT_BINARY_DIR}/share/toise/${folder} SYMBOLIC)
 endforeach()
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME toise)
 add_subdirectory(core)
 add_subdirectory(plugins)
 add_subdirectory(lua)

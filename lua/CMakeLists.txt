@@ -3,7 +3,7 @@
 pkg_search_module(lua REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
 
 # The C module that `require "toise.NAME"` finds. It takes Lua's symbols from whatever loads it.
-function(toise_lua_module name)
+function(toise_lua_module name package)
   add_library(lua_${name} MODULE ${ARGN})
   target_include_directories(lua_${name} SYSTEM PRIVATE ${lua_INCLUDE_DIRS})
   target_link_libraries(lua_${name} PRIVATE toise)
@@ -12,10 +12,10 @@ function(toise_lua_module name)
     OUTPUT_NAME ${name}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/lua/5.4/toise
     INSTALL_RPATH "$ORIGIN/../../..")
-  install(TARGETS lua_${name} DESTINATION lib/lua/5.4/toise)
+  install(TARGETS lua_${name} DESTINATION lib/lua/5.4/toise COMPONENT ${package})
 endfunction()
 
-toise_lua_module(core)
+toise_lua_module(core toise)
 toise_sources(lua_core src/*.c)
 target_include_directories(lua_core PRIVATE include src)
 # The tables of functions leave out the field that few of them set.
@@ -29,7 +29,7 @@ if(TOISE_MPI)
   pkg_check_modules(mpi IMPORTED_TARGET ompi-c)
 endif()
 if(TOISE_MPI AND mpi_FOUND)
-  toise_lua_module(ranks mpi/ranks.c)
+  toise_lua_module(ranks mpi mpi/ranks.c)
   target_link_libraries(lua_ranks PRIVATE PkgConfig::mpi)
   # nodelete: MPI's exit handlers run after the Lua state has closed.
   target_link_options(lua_ranks PRIVATE LINKER:-z,nodelete)
@@ -56,5 +56,4 @@ install(FILES toise.lua DESTINATION share/lua/5.4)
 install(DIRECTORY toise DESTINATION share/lua/5.4)
 install(DIRECTORY types DESTINATION share/toise)
 install(DIRECTORY include/toise DESTINATION include)
-install(DIRECTORY ../scripts/ DESTINATION share/toise
-        FILES_MATCHING REGEX "/scripts/(data|papers|examples)/" PATTERN bench EXCLUDE)
+install(DIRECTORY ../scripts/data ../scripts/papers ../scripts/examples DESTINATION share/toise)

@@ -2,7 +2,7 @@
 local build = require "support.build"
 local tap = require "support.tap"
 
-local KINDS = { "loss", "generator", "manifold", "optimizer", "objective", "kernel", "learner" }
+local KINDS = build.template_kinds
 
 local prefix = tap.file("moved prefix")
 
@@ -102,6 +102,18 @@ tap.test("a host builds with pkg-config alone", function()
     :format(prefix)):gsub("\n", "")
   tap.contains(run(("cc %s '%s/share/doc/toise/docs/examples/host.c' %s -o host && ./host")
     :format(build.flags, prefix, flags)), "thread 8")
+end)
+
+tap.test("the Debian package holds a whole prefix, and needs no MPI", function()
+  if build.flags ~= "" or select(3, tap.shell("command -v dpkg-shlibdeps && command -v file")) ~= 0
+  then
+    tap.skip("it takes dpkg-dev, file and a plain build")
+  end
+  run(("cpack --config '%s/CPackConfig.cmake' && dpkg -x toise_*.deb root"):format(build.folder))
+  tap.contains(run("root/usr/bin/toise info wine"), "178")
+  local depends = run("dpkg --field toise_*.deb Depends")
+  tap.contains(depends, "libopenblas0-openmp", "liblua5.4", "libzip", "lua-argparse")
+  tap.ok(not depends:find("mpi"), depends)
 end)
 
 tap.done()
