@@ -263,7 +263,7 @@ static toise_status fit(const void *part, toise_context *context, toise_fitting 
     for (; !converged && sweeps < self->max_iterations; sweeps++) {
         TOISE_TRY(toise_progress(context, "itml", sweeps, self->max_iterations));
         TOISE_TRY(sweep(context, &run));
-        converged = run.change <= self->tolerance * run.total;
+        converged = run.change <= self->tolerance * fmax(run.total, 1);
     }
     TOISE_TRY(toise_map_set(context, fitting->report, "iterations", toise_number((double)sweeps)));
     TOISE_TRY(toise_map_set(context, fitting->report, "stop",

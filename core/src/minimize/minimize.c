@@ -247,7 +247,7 @@ static toise_status explain_stall(toise_context *context, const minimizer *run, 
         return TOISE_OK;
     }
     *reason = "the cost rises where its gradient says that it falls: check the gradient's formula "
-              "and sign";
+              "and sign, unless rounding swamps the cost";
     if (run->outcome == LINE_UNDEFINED) {
         TOISE_TRY(toise_sprintf(context, reason, "even the shortest step fails: %s",
                                 toise_error(context)));

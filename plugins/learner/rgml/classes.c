@@ -3,16 +3,21 @@
 
 #include "rgml.h"
 
-toise_status for_each_class(toise_context *context, const rgml_fit *fit, toise_task task,
-                            void *state)
+static bool is_serial(const rgml_fit *fit)
+{
+    return toise_part_is(fit->options->loss, TOISE_SERIAL) ||
+           toise_part_is(fit->space.manifold, TOISE_SERIAL);
+}
+
+toise_status run_pass(toise_context *context, const rgml_fit *fit, int64_t count, toise_task task,
+                      void *state)
 {
     const toise_loop loop = {.size = sizeof loop,
-                             .count = fit->class_count,
+                             .count = count,
                              .work = fit->work,
                              .state = state,
                              .task = task,
-                             .serial = toise_part_is(fit->options->loss, TOISE_SERIAL) ||
-                                       toise_part_is(fit->space.manifold, TOISE_SERIAL)};
+                             .serial = is_serial(fit)};
     return toise_run_loop(context, &loop);
 }
 
@@ -107,13 +112,15 @@ static toise_status plan_work(toise_context *context, rgml_fit *fit)
         const double count = pairs->listed ? (double)pairs->count : size * size / 2;
         rows += size;
         largest = fmax(largest, size);
-        fit->work += order * (4 * size * order + 8 * count + 20 * order * order) + 100 * count;
+        /* In vector operations. */
+        fit->work += order * (size * order + 2 * count + 5 * order * order) + 25 * count;
     }
+    fit->lanes = is_serial(fit) ? 1 : (int64_t)fmin(classes, toise_lanes(context, fit->work));
     /* Two points; five tangents, and two that the optimizer may keep; a scatter matrix. */
     const double block = 2 * (double)fit->space.point_size + 7 * (double)fit->space.tangent_size;
     const double lane = 2 * largest * (double)fit->padded + 8 * order * order;
     const double doubles = (classes + 1) * (block + order * order) + rows * (double)fit->padded +
-                           fmin(classes, toise_lanes(context, fit->work)) * lane;
+                           (double)fit->lanes * lane;
     const char *job = NULL;
     TOISE_TRY(toise_sprintf(context, &job, "rgml on %" PRId64 " classes of %" PRId64 " features",
                             fit->class_count, fit->order));
@@ -135,13 +142,7 @@ static toise_status reserve_rows(toise_context *context, rgml_fit *fit)
         class->delta = shrinkage.type == TOISE_NUMBER
                            ? shrinkage.number
                            : (double)fit->order / (double)(fit->order + size);
-        /* Not zeroed here, so that the threads share the cost of touching new memory. */
-        const int64_t rows = row_bound(&class->pairs);
-        class->rows = toise_view(toise_scratch_raw(context, rows * fit->padded, sizeof(double)),
-                                 rows, fit->padded);
-        if (!class->rows.data) {
-            return TOISE_NO_MEMORY;
-        }
+        TOISE_TRY(take_rows(context, fit, row_bound(&class->pairs), &class->rows));
         TOISE_TRY(toise_scratch_matrix(context, fit->order, fit->order, &class->scatter));
     }
     return TOISE_OK;
@@ -208,5 +209,5 @@ toise_status gather_classes(toise_context *context, rgml_fit *fit)
 {
     TOISE_TRY(plan_work(context, fit));
     TOISE_TRY(reserve_rows(context, fit));
-    return for_each_class(context, fit, fill_class, fit);
+    return run_pass(context, fit, fit->class_count, fill_class, fit);
 }

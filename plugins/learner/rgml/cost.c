@@ -11,8 +11,17 @@ static const double shrunk_floor = 1e-8;
 /* And always this much, so that rows which differ only by rounding have a finite, steady loss. */
 static const double rounding_floor = 1e-16;
 
+/* What one thread keeps from pass to pass: room for the largest class's z, and as much again. */
 typedef struct {
     const rgml_fit *fit;
+    toise_matrix z;
+    toise_matrix y;
+} lane;
+
+typedef struct {
+    const rgml_fit *fit;
+    lane *lanes;
+    _Atomic int64_t claimed; /* Classes, in this pass. */
     const double *point;
     double *gradient;
     double *terms;        /* Each class's term of the cost... */
@@ -37,10 +46,11 @@ static toise_status apply_loss(toise_context *context, const rgml_fit *fit, tois
 }
 
 /* Adds the pairs' pull, and gives their mean rho(t) and rho'(t), each times 1 - delta. */
-static toise_status pull_of_pairs(toise_context *context, const rgml_fit *fit,
-                                  const rgml_class *class, toise_matrix inverse, double floor,
-                                  toise_matrix pull, double *value, double *slope)
+static toise_status pull_of_pairs(toise_context *context, const lane *own, const rgml_class *class,
+                                  toise_matrix inverse, double floor, toise_matrix pull,
+                                  double *value, double *slope)
 {
+    const rgml_fit *fit = own->fit;
     /* A chunk's rows stay in the cache between the two passes over it. A loss that is a script
      * gains more from few calls. */
     const int64_t most =
@@ -48,12 +58,12 @@ static toise_status pull_of_pairs(toise_context *context, const rgml_fit *fit,
     const difference_loops *loops = TOISE_SIMD_SELECT(context, differences);
     row_pair *room = NULL;
     double *lengths = NULL;
-    toise_matrix z;
-    toise_matrix y;
+    const toise_matrix z = toise_rows(own->z, 0, class->rows.rows);
+    const toise_matrix y = toise_rows(own->y, 0, class->rows.rows);
     TOISE_SCRATCH(context, room, most);
     TOISE_SCRATCH(context, lengths, 3 * most);
-    TOISE_TRY(map_rows(context, fit, class->rows, inverse, &z));
-    TOISE_TRY(toise_scratch_matrix(context, z.rows, z.columns, &y));
+    TOISE_TRY(map_rows_into(context, fit, class->rows, inverse, z));
+    memset(y.data, 0, (size_t)(y.rows * y.columns) * sizeof(double));
 
     *value = *slope = 0;
     for (pair_cursor cursor = {0}; cursor.done < class->pairs.count;) {
@@ -75,10 +85,10 @@ static toise_status pull_of_pairs(toise_context *context, const rgml_fit *fit,
 }
 
 /* Writes the pull to a matrix of zeros, and gives the sum of the terms rho(t). */
-static toise_status pull_of_class(toise_context *context, const rgml_fit *fit,
-                                  const rgml_class *class, toise_matrix inverse, toise_matrix pull,
-                                  double *value)
+static toise_status pull_of_class(toise_context *context, const lane *own, const rgml_class *class,
+                                  toise_matrix inverse, toise_matrix pull, double *value)
 {
+    const rgml_fit *fit = own->fit;
     double slope = 0;
     if (toise_part_is(fit->options->loss, TOISE_LINEAR)) {
         toise_copy(class->scatter, pull);
@@ -87,14 +97,14 @@ static toise_status pull_of_class(toise_context *context, const rgml_fit *fit,
         return TOISE_OK;
     }
     if (class->delta == 0) {
-        return pull_of_pairs(context, fit, class, inverse, rounding_floor, pull, value, &slope);
+        return pull_of_pairs(context, own, class, inverse, rounding_floor, pull, value, &slope);
     }
 
     toise_matrix target;
     TOISE_TRY(map_rows(context, fit, fit->target, inverse, &target));
     const double trace = toise_dot(context, target.rows * target.columns, target.data, target.data);
     TOISE_TRY(
-        pull_of_pairs(context, fit, class, inverse, shrunk_floor * trace, pull, value, &slope));
+        pull_of_pairs(context, own, class, inverse, shrunk_floor * trace, pull, value, &slope));
 
     double results[2];
     toise_loss_block block = {
@@ -108,10 +118,10 @@ static toise_status pull_of_class(toise_context *context, const rgml_fit *fit,
 }
 
 /* A class's term without lambda d^2, and its gradient. */
-static toise_status fit_of_class(toise_context *context, const rgml_fit *fit,
-                                 const rgml_class *class, const double *point, double *value,
-                                 double *gradient)
+static toise_status fit_of_class(toise_context *context, const lane *own, const rgml_class *class,
+                                 const double *point, double *value, double *gradient)
 {
+    const rgml_fit *fit = own->fit;
     toise_matrix inverse;
     toise_matrix pull;
     double log_determinant = 0;
@@ -119,16 +129,16 @@ static toise_status fit_of_class(toise_context *context, const rgml_fit *fit,
     TOISE_TRY(toise_scratch_matrix(context, fit->order, fit->order, &pull));
     TOISE_TRY(
         toise_space_factor(context, &fit->space, point, NULL, inverse.data, &log_determinant));
-    TOISE_TRY(pull_of_class(context, fit, class, inverse, pull, value));
+    TOISE_TRY(pull_of_class(context, own, class, inverse, pull, value));
     *value += log_determinant;
     toise_scale(context, fit->order * fit->order, -1, pull.data);
     toise_add_diagonal(pull, 1);
     return toise_space_whitened_gradient(context, &fit->space, point, pull, gradient);
 }
 
-static toise_status evaluate_class(void *state, toise_context *context, int64_t index)
+static toise_status evaluate_class(toise_context *context, const evaluation *job, const lane *own,
+                                   int64_t index)
 {
-    const evaluation *job = state;
     const rgml_fit *fit = job->fit;
     const rgml_class *class = &fit->classes[index];
     const int64_t size = fit->space.tangent_size;
@@ -138,7 +148,7 @@ static toise_status evaluate_class(void *state, toise_context *context, int64_t 
     double value = 0;
     const toise_mark mark = toise_scratch_mark(context);
     TOISE_TRY(
-        toise_rewind(context, mark, fit_of_class(context, fit, class, point, &value, gradient)));
+        toise_rewind(context, mark, fit_of_class(context, own, class, point, &value, gradient)));
 
     double distance2 = 0;
     double *tie = NULL;
@@ -151,6 +161,17 @@ static toise_status evaluate_class(void *state, toise_context *context, int64_t 
     return TOISE_OK;
 }
 
+static toise_status evaluate_lane(void *state, toise_context *context, int64_t index)
+{
+    evaluation *job = state;
+    const toise_mark mark = toise_scratch_mark(context);
+    for (int64_t k = job->claimed++; k < job->fit->class_count; k = job->claimed++) {
+        TOISE_TRY(toise_poll(context));
+        TOISE_TRY(toise_rewind(context, mark, evaluate_class(context, job, &job->lanes[index], k)));
+    }
+    return TOISE_OK;
+}
+
 static toise_status evaluate(void *state, toise_context *context, const double *point, double *cost,
                              double *gradient)
 {
@@ -158,7 +179,8 @@ static toise_status evaluate(void *state, toise_context *context, const double *
     const rgml_fit *fit = job->fit;
     job->point = point;
     job->gradient = gradient;
-    TOISE_TRY(for_each_class(context, fit, evaluate_class, job));
+    job->claimed = 0;
+    TOISE_TRY(run_pass(context, fit, fit->lanes, evaluate_lane, job));
 
     *cost = toise_sum(context, fit->class_count, job->terms);
     memset(gradient, 0, (size_t)fit->space.tangent_size * sizeof(double));
@@ -170,6 +192,25 @@ static toise_status evaluate(void *state, toise_context *context, const double *
     return TOISE_OK;
 }
 
+static toise_status open_evaluation(toise_context *context, evaluation *job)
+{
+    const rgml_fit *fit = job->fit;
+    int64_t largest = 0;
+    /* A linear loss needs the scatter alone. */
+    for (int64_t k = 0; k < fit->class_count && !toise_part_is(fit->options->loss, TOISE_LINEAR);
+         k++) {
+        largest = fit->classes[k].rows.rows > largest ? fit->classes[k].rows.rows : largest;
+    }
+    TOISE_SCRATCH(context, job->lanes, fit->lanes);
+    for (int64_t i = 0; i < fit->lanes; i++) {
+        job->lanes[i].fit = fit;
+        TOISE_TRY(take_rows(context, fit, largest, &job->lanes[i].z));
+        TOISE_TRY(take_rows(context, fit, largest, &job->lanes[i].y));
+    }
+    TOISE_SCRATCH(context, job->terms, fit->class_count);
+    return toise_scratch_matrix(context, fit->class_count, fit->space.tangent_size, &job->central);
+}
+
 toise_status minimize_cost(toise_context *context, const rgml_fit *fit, double *point,
                            toise_map *report)
 {
@@ -179,9 +220,7 @@ toise_status minimize_cost(toise_context *context, const rgml_fit *fit, double *
     evaluation job = {.fit = fit};
     TOISE_SCRATCH(context, blocks, fit->class_count + 1);
     TOISE_SCRATCH(context, weights, fit->class_count + 1);
-    TOISE_SCRATCH(context, job.terms, fit->class_count);
-    TOISE_TRY(
-        toise_scratch_matrix(context, fit->class_count, fit->space.tangent_size, &job.central));
+    TOISE_TRY(open_evaluation(context, &job));
     /* The weights are the cost's curvature where all classes are alike. A weak tie lets them move
      * apart, and d^2 then curves about twice as much at the centre. */
     const double central = 2 * lambda * (1 + 1 / (1 + 4 * lambda));

@@ -1,23 +1,23 @@
-/* The matrix products of a pass over a class. Tall ones go in slabs of rows, with a poll between.
- */
+/* The matrix products of a pass over a class. Tall ones go in slabs, with a poll between. */
 #include "rgml.h"
 
-/* Up to this order, products need no packing: narrow panels of a short slab are as quick as any. */
+/* Up to this order, products need no packing, and narrow panels are as quick as any. */
 enum { LOW_ORDER = 64 };
 
-static int64_t slab_rows(const rgml_fit *fit)
+/* The rows of a slab that stays in the cache while each panel reads it. */
+enum { CACHED_ROWS = 256 };
+
+toise_status take_rows(toise_context *context, const rgml_fit *fit, int64_t count,
+                       toise_matrix *rows)
 {
-    return fit->order <= LOW_ORDER ? 256 : 512 + ((int64_t)1 << 30) / (fit->padded * fit->padded);
+    *rows = toise_view(toise_scratch_raw(context, count * fit->padded, sizeof(double)), count,
+                       fit->padded);
+    return rows->data ? TOISE_OK : TOISE_NO_MEMORY;
 }
 
-toise_status map_rows(toise_context *context, const rgml_fit *fit, toise_matrix x,
-                      toise_matrix factor, toise_matrix *z)
+toise_status map_rows_into(toise_context *context, const rgml_fit *fit, toise_matrix x,
+                           toise_matrix factor, toise_matrix z)
 {
-    *z = toise_view(toise_scratch_raw(context, x.rows * fit->padded, sizeof(double)), x.rows,
-                    fit->padded);
-    if (!z->data) {
-        return TOISE_NO_MEMORY;
-    }
     if (fit->diagonal) {
         double *scales = NULL;
         TOISE_SCRATCH(context, scales, fit->order);
@@ -26,7 +26,7 @@ toise_status map_rows(toise_context *context, const rgml_fit *fit, toise_matrix 
         }
         for (int64_t i = 0; i < x.rows; i++) {
             for (int64_t j = 0; j < fit->padded; j++) {
-                toise_row(*z, i)[j] = j < fit->order ? toise_row(x, i)[j] * scales[j] : 0;
+                toise_row(z, i)[j] = j < fit->order ? toise_row(x, i)[j] * scales[j] : 0;
             }
         }
         return TOISE_OK;
@@ -34,13 +34,20 @@ toise_status map_rows(toise_context *context, const rgml_fit *fit, toise_matrix 
     toise_matrix transposed;
     TOISE_TRY(toise_scratch_matrix(context, fit->order, fit->padded, &transposed));
     toise_transpose(factor, toise_columns(transposed, 0, fit->order));
-    const int64_t slab = slab_rows(fit);
+    const int64_t slab = 512 + ((int64_t)1 << 30) / (fit->padded * fit->padded);
     for (int64_t i = 0; i < x.rows; i += slab) {
         toise_multiply(context, TOISE_AB, toise_columns(toise_rows(x, i, slab), 0, fit->order),
-                       transposed, toise_rows(*z, i, slab));
+                       transposed, toise_rows(z, i, slab));
         TOISE_TRY(toise_poll(context));
     }
     return TOISE_OK;
+}
+
+toise_status map_rows(toise_context *context, const rgml_fit *fit, toise_matrix x,
+                      toise_matrix factor, toise_matrix *z)
+{
+    TOISE_TRY(take_rows(context, fit, x.rows, z));
+    return map_rows_into(context, fit, x, factor, *z);
 }
 
 static toise_status map_twice(toise_context *context, const rgml_fit *fit, toise_matrix factor,
@@ -83,15 +90,15 @@ toise_status add_product(toise_context *context, const rgml_fit *fit, double wei
     if (fit->diagonal) {
         return add_diagonal(context, weight, z, y, sum);
     }
-    const int64_t slab = slab_rows(fit);
     const int64_t width = fit->order <= LOW_ORDER ? 16 : 128;
-    for (int64_t i = 0; i < z.rows; i += slab) {
-        /* Panels that cover the lower triangle. */
+    for (int64_t i = 0; i < z.rows; i += CACHED_ROWS) {
+        /* Wide panels, which BLAS packs faster than tall ones, cover the lower triangle. */
         for (int64_t j = 0; j < fit->order; j += width) {
-            const toise_matrix panel = toise_columns(toise_rows(sum, j, fit->order), j, width);
+            const toise_matrix panel = toise_columns(toise_rows(sum, j, width), 0, j + width);
             toise_multiply_add(context, TOISE_ATB, weight,
-                               toise_columns(toise_rows(z, i, slab), j, panel.rows),
-                               toise_columns(toise_rows(y, i, slab), j, panel.columns), panel);
+                               toise_columns(toise_rows(z, i, CACHED_ROWS), j, panel.rows),
+                               toise_columns(toise_rows(y, i, CACHED_ROWS), 0, panel.columns),
+                               panel);
         }
         TOISE_TRY(toise_poll(context));
     }

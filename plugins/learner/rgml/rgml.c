@@ -91,6 +91,13 @@ static toise_status add_components(toise_context *context, const rgml_fit *fit,
     return toise_add_linear_stage(context, fitting, fit->columns.mean, NULL, &components);
 }
 
+static double last_gradient(const toise_map *report)
+{
+    const toise_list *history = toise_map_get(report, "history").list;
+    const toise_value last = toise_list_get(history, toise_list_count(history) - 1);
+    return toise_map_get(last.map, "gradient").number;
+}
+
 static toise_status finish_report(toise_context *context, const rgml_fit *fit, toise_map *report)
 {
     double pairs = 0;
@@ -98,11 +105,19 @@ static toise_status finish_report(toise_context *context, const rgml_fit *fit, t
         pairs += (double)fit->classes[k].pairs.count;
     }
     TOISE_TRY(toise_map_set(context, report, "pairs", toise_number(pairs)));
-    if (!toise_is_word(toise_map_get(report, "stop"), "max_iterations")) {
-        return TOISE_OK;
+    const toise_value stop = toise_map_get(report, "stop");
+    const bool shrunk = fit->classes[0].delta > 0;
+    if (toise_is_word(stop, "max_iterations")) {
+        return toise_warn(context,
+                          "rgml has not converged: raise the optimizer's `max_iterations`%s",
+                          shrunk ? "" : ", or `shrinkage`");
     }
-    return toise_warn(context, "rgml has not converged: raise the optimizer's `max_iterations`%s",
-                      fit->classes[0].delta == 0 ? ", or `shrinkage`" : "");
+    /* Not for a tolerance that only rounding keeps out of reach. */
+    if (toise_is_word(stop, "stalled") && !shrunk && last_gradient(report) > 1e-4) {
+        return toise_warn(context, "rgml has stalled, as it can when a class has too few rows or a "
+                                   "column that hardly varies: raise `shrinkage`");
+    }
+    return TOISE_OK;
 }
 
 static toise_status fit_rgml(const void *self, toise_context *context, toise_fitting *fitting)

@@ -45,7 +45,8 @@ typedef struct {
 
     int64_t class_count;
     rgml_class *classes;
-    double work; /* Of a pass over all classes. */
+    double work;   /* Of a pass over all classes... */
+    int64_t lanes; /* ...and the threads that share it. */
 
     toise_matrix whitener; /* A lower triangle: whitened rows are x whitener^T. */
     toise_matrix target;   /* Rows whose Gram matrix is T, whitened. */
@@ -60,9 +61,9 @@ toise_status choose_classes(toise_context *context, rgml_fit *fit);
  * yet. It first refuses a fit that would outgrow the memory limit. */
 toise_status gather_classes(toise_context *context, rgml_fit *fit);
 
-/* Runs a task for each class, in parallel where the parts allow it. */
-toise_status for_each_class(toise_context *context, const rgml_fit *fit, toise_task task,
-                            void *state);
+/* Runs `count` tasks that make up a pass over the classes, in parallel if the parts allow it. */
+toise_status run_pass(toise_context *context, const rgml_fit *fit, int64_t count, toise_task task,
+                      void *state);
 
 /* ---- whiten.c ---- */
 
@@ -71,7 +72,16 @@ toise_status whiten_classes(toise_context *context, rgml_fit *fit);
 
 /* ---- products.c. Each does the diagonal's work alone if that is all that matters. ---- */
 
-/* z = x factor^T, in scratch and padded. */
+/* Room in scratch for padded rows. It is not zeroed, so the threads that fill it share the cost of
+ * touching new memory. */
+toise_status take_rows(toise_context *context, const rgml_fit *fit, int64_t count,
+                       toise_matrix *rows);
+
+/* z = x factor^T, padded. */
+toise_status map_rows_into(toise_context *context, const rgml_fit *fit, toise_matrix x,
+                           toise_matrix factor, toise_matrix z);
+
+/* The same, to new scratch. */
 toise_status map_rows(toise_context *context, const rgml_fit *fit, toise_matrix x,
                       toise_matrix factor, toise_matrix *z);
 

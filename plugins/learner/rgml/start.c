@@ -20,7 +20,7 @@ static toise_status start_class(void *state, toise_context *context, int64_t ind
 toise_status choose_start(toise_context *context, const rgml_fit *fit, double *point)
 {
     starting job = {fit, point};
-    TOISE_TRY(for_each_class(context, fit, start_class, &job));
+    TOISE_TRY(run_pass(context, fit, fit->class_count, start_class, &job));
     toise_matrix center;
     TOISE_TRY(toise_scratch_matrix(context, fit->order, fit->order, &center));
     toise_set_identity(center);

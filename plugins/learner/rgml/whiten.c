@@ -18,7 +18,7 @@ static toise_status shrink(toise_context *context, rgml_fit *fit, toise_matrix p
             diagonal[j] += fit->classes[k].share * toise_row(fit->classes[k].scatter, j)[j];
         }
         const double variance = fit->columns.variance[fit->columns.varying[j]];
-        if (!isfinite(diagonal[j] + variance) || !isnormal(least_target * variance)) {
+        if (!isfinite(diagonal[j]) || !isnormal(least_target * variance)) {
             return TOISE_FAIL(
                 context, TOISE_INVALID,
                 "rgml cannot square the values of column %lld, which are too large or "
@@ -83,5 +83,5 @@ toise_status whiten_classes(toise_context *context, rgml_fit *fit)
     TOISE_TRY(shrink(context, fit, pooled));
     TOISE_TRY(find_whitener(context, fit, pooled));
     TOISE_TRY(map_rows(context, fit, fit->target, fit->whitener, &fit->target));
-    return for_each_class(context, fit, whiten_class, fit);
+    return run_pass(context, fit, fit->class_count, whiten_class, fit);
 }

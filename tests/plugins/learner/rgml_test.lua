@@ -2,6 +2,9 @@ local tap = require "support.tap"
 local toise = require "toise"
 local learner, optimizer = toise.learner, toise.optimizer
 
+-- Reports keep the warnings.
+toise.on_warning(function() end)
+
 local iris, wine = toise.dataset("iris"), toise.dataset("wine")
 local tight = optimizer.lbfgs{ tolerance = 1e-8, max_iterations = 2000 }
 local losses = { "gaussian", "tyler", "student", "huber" }
@@ -216,6 +219,24 @@ end)
 tap.test("a singular scatter without shrinkage is an error that names the option", function()
   local data = altered(function(row) row[5] = row[1] - 3 * row[2] end)
   tap.fails(function() fit(data, { shrinkage = 0 }) end, "singular", "shrinkage")
+end)
+
+tap.test("classes too small for their columns name shrinkage, if it is off", function()
+  local labels = {}
+  for i = 1, 100 do
+    labels[i] = i % 50
+  end
+  local report = learner.rgml{ shrinkage = 0 }:fit(toise.data(toise.randn(100, 12, 1), labels)).report
+  tap.contains(report.warnings[#report.warnings], "shrinkage")
+end)
+
+tap.test("under tyler a wild cell's pull is bounded, and under gaussian it is not", function()
+  local function weight(loss, size)
+    local data = altered(function(row, i) row[2] = row[2] + (i == 60 and size or 0) end)
+    return fit(data, { loss = loss, pairs = "all", shrinkage = 0 }):metric():get(2, 2)
+  end
+  tap.near(weight("tyler", 1e5) / weight("tyler", 1e3), 1, 0.01)
+  tap.ok(weight("gaussian", 1e5) / weight("gaussian", 1e3) < 0.5)
 end)
 
 tap.test("a class with no two rows that differ is left out, with a warning", function()
