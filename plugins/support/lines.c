@@ -3,7 +3,8 @@
 #include <string.h>
 #include <toise/parallel.h>
 
-enum { FIRST_CAPACITY = 1 << 20, LONGEST_MB = 128, LONGEST = LONGEST_MB << 20 };
+enum { FIRST_CAPACITY = 1 << 14, USUAL_CAPACITY = 1 << 20 };
+enum { LONGEST_MB = 128, LONGEST = LONGEST_MB << 20 };
 
 /* A spreadsheet may be saved with all of its million empty rows. */
 enum { MOST_IDLE_LINES = 2000000 };
@@ -48,8 +49,8 @@ static toise_status begin(toise_context *context, line_reader *reader)
 static toise_status refill(toise_context *context, line_reader *reader)
 {
     const int64_t kept = reader->end - reader->start;
-    if (kept == reader->capacity) {
-        const int64_t capacity = kept > 0 ? 2 * kept : FIRST_CAPACITY;
+    if (kept == reader->capacity || reader->capacity < USUAL_CAPACITY) {
+        const int64_t capacity = reader->buffer ? 2 * reader->capacity : FIRST_CAPACITY;
         char *buffer = toise_object_resize(context, reader->buffer, capacity + 1, 1);
         if (!buffer) {
             return TOISE_NO_MEMORY;

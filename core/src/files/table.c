@@ -186,8 +186,10 @@ void table_place_columns(table *file, bool numbers)
 
 int64_t table_block_rows(const table *file)
 {
-    enum { BLOCK_CELLS = 1 << 18 };
-    return 1 + BLOCK_CELLS / (file->reading.columns + file->feature_count / 4);
+    /* The first blocks double, so that a small file takes little memory. */
+    enum { FIRST_ROWS = 256, BLOCK_CELLS = 1 << 18 };
+    const int64_t most = 1 + BLOCK_CELLS / (file->reading.columns + file->feature_count / 4);
+    return FIRST_ROWS + file->position < most ? FIRST_ROWS + file->position : most;
 }
 
 toise_status table_read(toise_context *context, table *file, toise_matrix numbers,

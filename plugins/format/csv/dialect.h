@@ -59,6 +59,12 @@ bool csv_is_word(toise_cell cell);
 toise_status csv_survey(toise_context *context, const toise_reading *reading, line_reader *lines,
                         csv_dialect *dialect, csv_sample *sample);
 
+/* Whether this is what pandas and R call a column of row names. */
+static inline bool csv_names_rows(toise_value name)
+{
+    return toise_is_word(name, "") || toise_is_word(name, "Unnamed: 0");
+}
+
 /* Sets the reading's names and row names, and `first` to the sample's first row of data. */
 toise_status csv_find_layout(toise_context *context, const csv_sample *sample,
                              const csv_dialect *dialect, toise_reading *reading, int64_t *first);

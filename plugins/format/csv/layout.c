@@ -86,10 +86,9 @@ static toise_status take_names(toise_context *context, const layout *table, int6
         TOISE_TRY(toise_sprintf(context, &name, "%.*s", (int)cell.length, cell.text));
         TOISE_TRY(toise_list_add(context, names, toise_string(name)));
     }
-    const toise_value name = toise_list_get(names, 0);
     table->reading->names = names;
     table->reading->row_names = table->columns > 1 && has_row_names(table, first, false) &&
-                                (!*name.string || toise_is_word(name, "Unnamed: 0"));
+                                csv_names_rows(toise_list_get(names, 0));
     return TOISE_OK;
 }
 

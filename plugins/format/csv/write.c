@@ -33,9 +33,11 @@ static void write_text(FILE *stream, const char *text, bool quoted)
     }
 }
 
-static void write_header(const toise_writing *writing, char delimiter)
+static toise_status write_header(toise_context *context, const toise_writing *writing,
+                                 char delimiter)
 {
     const toise_data *data = writing->data;
+    const bool renames_first = csv_names_rows(toise_list_get(data->features, 0));
     /* A header is known by its words, or else by its quotes. */
     bool quoted = false;
     for (int64_t j = 0; j < toise_list_count(data->features); j++) {
@@ -45,7 +47,7 @@ static void write_header(const toise_writing *writing, char delimiter)
         if (j > 0) {
             fputc(delimiter, writing->stream);
         }
-        if (data->features) {
+        if (data->features && !(j == 0 && renames_first)) {
             write_text(writing->stream, toise_list_get(data->features, j).string, quoted);
         } else {
             fprintf(writing->stream, "x%lld", (long long)j + 1);
@@ -60,6 +62,10 @@ static void write_header(const toise_writing *writing, char delimiter)
         }
     }
     fputc('\n', writing->stream);
+    return renames_first ? toise_list_add(context, writing->warnings,
+                                          toise_string("the first column is named x1, so that it "
+                                                       "is not read back as row names"))
+                         : TOISE_OK;
 }
 
 static toise_status write_label(toise_context *context, FILE *stream, char delimiter,
@@ -84,7 +90,7 @@ toise_status csv_write_table(const void *self, toise_context *context, toise_wri
     char *line;
     TOISE_SCRATCH(context, line, (x.columns + 1) * TOISE_NUMBER_ROOM);
     if (data) {
-        write_header(writing, delimiter);
+        TOISE_TRY(write_header(context, writing, delimiter));
     }
     for (int64_t i = 0; i < x.rows && !ferror(stream); i++) {
         TOISE_TRY(i % (1 + 100000 / (x.columns + 1)) == 0 ? toise_poll(context) : TOISE_OK);

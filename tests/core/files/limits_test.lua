@@ -75,7 +75,8 @@ tap.test("nesting 10,000 deep is refused", function()
 end)
 
 tap.test("a categorical column has a limit on its values", function()
-  files.refuses(tap.shell("seq 100001 | sed 's/$/,x/'"), { categorical = 1 }, "100000", "`ignore`")
+  local path = tap.file("sample", (tap.shell("seq 100001 | sed 's/$/,x/'")))
+  tap.fails(function() require("toise").batches(path, { categorical = 1 }) end, "100000", "`ignore`")
 end)
 
 tap.done()

@@ -162,4 +162,52 @@ tap.test("a model.json that does not hold together is refused", function()
   refuses(edited('"setosa"', '{ "$bytes": "xyz" }'), "hexadecimal")
 end)
 
+-- Whatever loads must be usable: the sanitizers watch this.
+local function refused_or_usable(members)
+  local loaded, model = pcall(load, files.zip(members))
+  if not loaded then
+    return tap.contains(model, "model.npz: ")
+  end
+  local x = toise.matrix{ { 1, 0, 1, 2 }, { 4, 1, 0, 3 }, { 0, 0, 0, 0 } }
+  for _, method in ipairs{ "transform", "votes", "predict" } do
+    pcall(model[method], model, x)
+  end
+  pcall(model.neighbors, model, x, 2)
+  pcall(model.distance, model, { 1, 0, 1, 2 }, { 4, 1, 0, 3 })
+  pcall(model.components, model)
+end
+
+for _, expected in ipairs(frozen.models) do
+  tap.test(("no wrong value or shape in %s is read out of bounds"):format(expected.name), function()
+    local members = files.unzip(tap.read("tests/data/models/" .. expected.name .. ".npz"))
+    for _, member in ipairs(members) do
+      local sound, variants = member[2], {}
+      if member[1] == "model.json" then
+        for state_at, state in sound:gmatch('"state": ()(%b{})') do
+          for first, after in state:gmatch(": ()[%w.]+()") do
+            for value in ('0 -1 1 3 0.5 31 1e300 null "a" {"$number":"nan"}'):gmatch("%S+") do
+              table.insert(variants,
+                sound:sub(1, state_at + first - 2) .. value .. sound:sub(state_at + after - 1))
+            end
+          end
+        end
+      else
+        local height, width = sound:match("%((%d+), (%d+)%)")
+        height, width = tonumber(height), tonumber(width)
+        variants = { doubles(height - 1, width, 1), doubles(height + 1, width, 1),
+          doubles(height, width - 1, 1), doubles(height, width + 1, 1), doubles(width, height, 1) }
+        for _, value in ipairs{ 0, -1, 0.5, 3, 4, 2 ^ 31, 1e308, 5e-324, 0 / 0 } do
+          table.insert(variants, doubles(height, width, value))
+          table.insert(variants, sound:sub(1, -9) .. ("<d"):pack(value))
+        end
+      end
+      for _, variant in ipairs(variants) do
+        member[2] = variant
+        refused_or_usable(members)
+      end
+      member[2] = sound
+    end
+  end)
+end
+
 tap.done()

@@ -62,6 +62,11 @@ tap.test("awkward names read back", function()
   end
 end)
 
+tap.test("a first feature without a name does not turn into row names", function()
+  local data = files.load("id,,b,kind\n7,0,2,x\n8,1,4,y\n", { ignore = "id" })
+  holds(again(data, "csv"), { { 0, 2 }, { 1, 4 } }, { "x", "y" }, { "x1", "b" })
+end)
+
 tap.test("a file that toise read is written with the same header", function()
   local text = "age,dose,patient,outcome\n30,0.5,p1,good\n40,nan,p2,bad\n"
   local data = files.load(text, { group = "patient", missing = "keep" })

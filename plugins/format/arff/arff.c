@@ -1,6 +1,5 @@
-/* Weka's attribute-relation files, with dense or sparse rows. As in Weka, commas and blanks both
- * separate tokens, and % starts a comment. */
-#include "support/lines.h"
+/* Weka's attribute-relation files, with dense or sparse rows. */
+#include "scanner.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -12,73 +11,6 @@ typedef struct {
     atomic_bool has_weights;
     bool warned;
 } arff_reader;
-
-typedef struct {
-    const char *at;
-    const char *end;
-    char *room; /* Each token is copied here, with a NUL. */
-    int64_t line;
-    toise_cell token; /* The last one; its text is NULL at the end of the line. */
-} scanner;
-
-static scanner scan_line(text_line line, char *room)
-{
-    return (scanner){
-        .at = line.text, .end = line.text + line.length, .room = room, .line = line.number};
-}
-
-static toise_status refuse(toise_context *context, const scanner *scan, const char *problem)
-{
-    return TOISE_FAIL(context, TOISE_INVALID, "line %lld: %s", (long long)scan->line, problem);
-}
-
-static char unescape(char c)
-{
-    return (char)(c == 'n' ? '\n' : (c == 't' ? '\t' : (c == 'r' ? '\r' : c)));
-}
-
-static bool ends_token(char c)
-{
-    return is_blank(c) || c == ',' || c == '{' || c == '}' || c == '%';
-}
-
-static toise_status advance(toise_context *context, scanner *scan)
-{
-    const char *at = scan->at;
-    while (at < scan->end && (is_blank(*at) || *at == ',')) {
-        at++;
-    }
-    if (at == scan->end || *at == '%') {
-        scan->token = (toise_cell){0};
-        return TOISE_OK;
-    }
-    char *out = scan->room;
-    const char first = *at++;
-    const bool quoted = first == '"' || first == '\'';
-    if (quoted) {
-        for (; at < scan->end && *at != first; at++) {
-            *out++ = (char)(*at == '\\' && at + 1 < scan->end ? unescape(*++at) : *at);
-        }
-        if (at++ == scan->end) {
-            return refuse(context, scan, "an unclosed quote: close or remove it");
-        }
-    } else {
-        *out++ = first;
-        while (first != '{' && first != '}' && at < scan->end && !ends_token(*at)) {
-            *out++ = *at++;
-        }
-    }
-    scan->token = (toise_cell){scan->room, out - scan->room, quoted};
-    *out++ = '\0';
-    scan->room = out;
-    scan->at = at;
-    return TOISE_OK;
-}
-
-static bool is_at(const scanner *scan, const char *word)
-{
-    return scan->token.text && !scan->token.verbatim && cell_is(scan->token, word);
-}
 
 /* ---- The header ---- */
 
