@@ -40,7 +40,8 @@ typedef struct {
     const toise_fitting *fitting;
     int64_t count; /* Of candidates. */
     int64_t folds;
-    int64_t runs;      /* Into which each fold's candidates are cut. */
+    int64_t whole;     /* The folds that are one task each. The rest would leave threads idle... */
+    int64_t runs;      /* ...so their candidates are cut into this many tasks. */
     outcome *outcomes; /* By candidate, then by fold. */
     double *scores;
     const char **failures; /* Why each candidate failed, or NULL. */
@@ -106,8 +107,12 @@ static toise_status score_fold(toise_context *context, const search *state, int6
 static toise_status score_run(void *pointer, toise_context *context, int64_t task)
 {
     const search *state = pointer;
-    const int64_t run = task % state->runs;
-    return score_fold(context, state, task / state->runs, state->count * run / state->runs,
+    if (task < state->whole) {
+        return score_fold(context, state, task, 0, state->count);
+    }
+    const int64_t fold = state->whole + (task - state->whole) / state->runs;
+    const int64_t run = (task - state->whole) % state->runs;
+    return score_fold(context, state, fold, state->count * run / state->runs,
                       state->count * (run + 1) / state->runs);
 }
 
@@ -152,13 +157,16 @@ static toise_status cross_validate(toise_context *context, search *state)
         TOISE_TRY(toise_warn(context, "tune used %lld folds, since the data have only so many %s",
                              (long long)units, data->group_count > 0 ? "groups" : "rows"));
     }
-    const int64_t wanted = (toise_lanes(context, INFINITY) + state->folds - 1) / state->folds;
+    const int64_t lanes = toise_lanes(context, INFINITY);
+    const int64_t spare = state->folds % lanes;
+    const int64_t wanted = spare > 0 ? (lanes + spare - 1) / spare : 1;
+    state->whole = state->folds - spare;
     state->runs = wanted < state->count ? wanted : state->count;
     TOISE_SCRATCH(context, state->outcomes, state->count * state->folds);
     TOISE_SCRATCH(context, state->scores, state->count);
     TOISE_SCRATCH(context, state->failures, state->count);
     const toise_loop loop = {.size = sizeof loop,
-                             .count = state->folds * state->runs,
+                             .count = state->whole + spare * state->runs,
                              .work = INFINITY,
                              .state = state,
                              .task = score_run,

@@ -12,8 +12,12 @@ enum {
     BLOCK_ROWS = 256,
     /* Past this width the threads share one scatter matrix, and work on larger blocks together. */
     WIDEST_PER_THREAD = 2048,
-    SHARED_BLOCK_ROWS = 1024,
+    SHARED_BLOCK_ROWS = 1152,
+    FEWEST_BLOCK_ROWS = 96,
 };
+
+/* The operations that a thread may spend on one block, which cannot be cancelled. */
+static const double longest_block = 2e10;
 
 typedef struct {
     const sample *rows;
@@ -137,7 +141,8 @@ static toise_status sum_lane(void *state, toise_context *context, int64_t index)
     for (int64_t first = count * index / job->lane_count; first < end; first += most) {
         TOISE_TRY(add_block(context, job, first, toise_rows(features, 0, end - first),
                             toise_rows(targets, 0, end - first), lane));
-        TOISE_TRY(toise_poll(context));
+        TOISE_TRY(end > most ? toise_progress(context, "summing rows", first, end)
+                             : toise_poll(context));
     }
     return TOISE_OK;
 }
@@ -164,6 +169,12 @@ static void join_lanes(toise_context *context, const pass *job)
     toise_add_scaled(context, targets, 1, job->target_origin, total->target_mean);
 }
 
+static int64_t shared_block_rows(const toise_context *context, int64_t width)
+{
+    const double rows = longest_block * toise_threads(context) / ((double)width * (double)width);
+    return (int64_t)fmax(FEWEST_BLOCK_ROWS, fmin(rows, SHARED_BLOCK_ROWS));
+}
+
 static toise_status run_pass(toise_context *context, const sample *rows, sums *total)
 {
     const int64_t width = total->cross.rows;
@@ -177,7 +188,7 @@ static toise_status run_pass(toise_context *context, const sample *rows, sums *t
     const bool shared = width > WIDEST_PER_THREAD || rows->serial;
     pass job = {.rows = rows,
                 .target_origin = target_origin,
-                .block_rows = shared ? SHARED_BLOCK_ROWS : BLOCK_ROWS,
+                .block_rows = shared ? shared_block_rows(context, width) : BLOCK_ROWS,
                 .lane_count = shared ? 1 : toise_lanes(context, work)};
     TOISE_SCRATCH(context, job.lanes, job.lane_count);
     job.lanes[0] = *total;

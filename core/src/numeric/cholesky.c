@@ -1,30 +1,15 @@
 /* Cholesky's factorisation, and what follows from it.
  *
- * A large matrix is factored a panel of columns at a time. Nearly all the work is then in products,
- * which the parallel loop shares out in tiles: that is quicker than LAPACK's own threads, and it can
- * be cancelled. */
+ * A large matrix is factored a panel of columns at a time, and the parallel loop shares out each
+ * panel's strips. That is quicker than LAPACK's own threads, and it can be cancelled. */
 #include "numeric/blas.h"
+#include "numeric/panel.h"
 #include "numeric/small.h"
 
 #include <toise/parallel.h>
-#include <toise/vector.h>
 
-enum {
-    PANEL = 384,        /* The depth at which BLAS packs a product. */
-    NARROW_PANEL = 128, /* For a matrix of few panels, which would leave threads idle. */
-    TILE_PANELS = 3,    /* The largest side of a tile. */
-    STRIP = 192,        /* Rows of a panel that one task solves. */
-    NARROWEST_SOLVE = 64,
-};
-
-/* One panel's turn: the matrix from its diagonal block on. */
-typedef struct {
-    toise_matrix corner; /* The diagonal block, already factored. */
-    toise_matrix below;
-    toise_matrix rest; /* The square to the right of that. */
-    int64_t side;      /* Of a tile of the rest. */
-    int64_t across;
-} panel;
+/* A wide panel passes over the matrix less often. A narrow one leaves less to a single thread. */
+enum { PANEL = 384, NARROW_PANEL = 48 };
 
 static toise_matrix block_at(toise_matrix a, int64_t row, int64_t column, int64_t side)
 {
@@ -49,80 +34,67 @@ static toise_status factor_whole(toise_context *context, toise_matrix a)
                : TOISE_FAIL(context, TOISE_DOMAIN, "a matrix is not positive definite");
 }
 
-/* b becomes b L^-T, by halves: BLAS multiplies three times as fast as it solves. */
-static void solve_by_halves(toise_context *context, toise_matrix lower, toise_matrix b)
+/* With narrower vectors than these, BLAS knows the processor better. */
+static const panel_steps *steps_for(const toise_context *context)
 {
-    if (lower.rows <= NARROWEST_SOLVE) {
-        toise_solve_lower(context, TOISE_BLT, lower, b);
-        return;
-    }
-    const int64_t half = lower.rows / 2;
-    const toise_matrix left = toise_columns(b, 0, half);
-    const toise_matrix right = toise_columns(b, half, b.columns);
-    solve_by_halves(context, block_at(lower, 0, 0, half), left);
-    toise_multiply_add(context, TOISE_ABT, -1, left,
-                       toise_columns(toise_rows(lower, half, lower.rows), 0, half), right);
-    solve_by_halves(context, block_at(lower, half, half, lower.rows), right);
+    return toise_instruction_set(context) >= TOISE_ISA_AVX2 ? TOISE_SIMD_SELECT(context, panel)
+                                                            : &panel_reference;
 }
 
-static toise_status solve_strip(void *state, toise_context *context, int64_t index)
+static toise_status solve_strip(void *turn, toise_context *context, int64_t index)
 {
-    const panel *turn = state;
-    solve_by_halves(context, turn->corner, toise_rows(turn->below, index * STRIP, STRIP));
+    steps_for(context)->solve(context, turn, index * PANEL_STRIP);
     return TOISE_OK;
 }
 
-/* Tiles go by diagonals from the far corner, so that the loop ends on those of half the work. */
-static toise_status update_tile(void *state, toise_context *context, int64_t index)
+static toise_status update_strip(void *turn, toise_context *context, int64_t index)
 {
-    const panel *turn = state;
-    int64_t length = 1;
-    for (; index >= length; length++) {
-        index -= length;
-    }
-    const int64_t row = (index + turn->across - length) * turn->side;
-    const int64_t column = index * turn->side;
-    const toise_matrix tile = block_at(turn->rest, row, column, turn->side);
-    const toise_matrix rows = toise_rows(turn->below, row, turn->side);
-    if (row == column) {
-        toise_gram_add(context, TOISE_ABT, -1, rows, tile);
-    } else {
-        toise_multiply_add(context, TOISE_ABT, -1, rows,
-                           toise_rows(turn->below, column, turn->side), tile);
-    }
+    steps_for(context)->update(context, turn, index * PANEL_STRIP);
     return TOISE_OK;
 }
 
-/* Factors the first `width` columns, and takes their part out of the others. */
-static toise_status factor_panel(toise_context *context, toise_matrix a, int64_t width)
+static int64_t panel_width(int64_t size)
 {
-    panel turn = {.corner = block_at(a, 0, 0, width),
-                  .below = toise_columns(toise_rows(a, width, a.rows), 0, width),
-                  .rest = block_at(a, width, width, a.rows)};
-    const int64_t rows = turn.rest.rows;
-    const double entries = (double)(rows * width);
-    TOISE_TRY(factor_whole(context, turn.corner));
-    TOISE_TRY(toise_parallel(context, (rows + STRIP - 1) / STRIP, entries * (double)width,
-                             solve_strip, &turn));
+    return size > 8 * PANEL ? PANEL : size > 2 * PANEL ? 2 * NARROW_PANEL : NARROW_PANEL;
+}
 
-    const double work = entries * (double)rows;
-    turn.side = TILE_PANELS * PANEL;
-    while (turn.side > NARROW_PANEL * 2 && 2 * rows < 3 * toise_lanes(context, work) * turn.side) {
-        turn.side /= 2;
+static toise_status factor_by_panels(toise_context *context, toise_matrix a)
+{
+    double *room =
+        toise_scratch_raw(context, (a.rows + PANEL_STRIP) * panel_width(a.rows), sizeof *room);
+    if (!room) {
+        return TOISE_NO_MEMORY;
     }
-    turn.across = (rows + turn.side - 1) / turn.side;
-    return toise_parallel(context, turn.across * (turn.across + 1) / 2, work, update_tile, &turn);
+    while (a.rows > SMALL_ORDER) {
+        const int64_t width = panel_width(a.rows);
+        panel turn = {.corner = block_at(a, 0, 0, width),
+                      .below = toise_columns(toise_rows(a, width, a.rows), 0, width),
+                      .rest = block_at(a, width, width, a.rows),
+                      .room = room};
+        a = turn.rest;
+        const int64_t strips = (a.rows + PANEL_STRIP - 1) / PANEL_STRIP;
+        /* These operations run at the processor's peak, so it takes more to be worth a thread. */
+        const double work = (double)(a.rows * width) / 20;
+        TOISE_TRY(toise_cholesky(context, turn.corner));
+        TOISE_TRY(toise_parallel(context, strips, work * (double)width, solve_strip, &turn));
+        TOISE_TRY(toise_parallel(context, strips, work * (double)a.rows, update_strip, &turn));
+    }
+    return factor_whole(context, a);
 }
 
 toise_status toise_cholesky(toise_context *context, toise_matrix a)
 {
     TOISE_TRY(require_finite_lower(context, a));
-    while (a.rows > 2 * NARROW_PANEL) {
-        const int64_t width = a.rows > 6 * PANEL ? PANEL : NARROW_PANEL;
-        TOISE_TRY(factor_panel(context, a, width));
-        a = block_at(a, width, width, a.rows);
+    if (a.rows <= 2 * SMALL_ORDER) {
+        return factor_whole(context, a);
     }
-    return factor_whole(context, a);
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, factor_by_panels(context, a));
+}
+
+static toise_matrix left_of_corner(toise_matrix lower, int64_t first)
+{
+    return toise_columns(toise_rows(lower, first, PANEL), 0, first);
 }
 
 void toise_solve_cholesky(toise_context *context, toise_matrix lower, toise_matrix b)
@@ -131,40 +103,31 @@ void toise_solve_cholesky(toise_context *context, toise_matrix lower, toise_matr
         TOISE_SIMD_SELECT(context, small)->solve_cholesky(lower, b);
         return;
     }
-    toise_solve_lower(context, TOISE_LB, lower, b);
-    toise_solve_lower(context, TOISE_LTB, lower, b);
+    /* BLAS's threads would share a solve by b's columns, and each read all of L. A product with a
+     * panel of its rows is shared better. */
+    int64_t first = 0;
+    for (; first < b.rows; first += PANEL) {
+        const toise_matrix part = toise_rows(b, first, PANEL);
+        toise_multiply_add(context, TOISE_AB, -1, left_of_corner(lower, first),
+                           toise_rows(b, 0, first), part);
+        toise_solve_lower(context, TOISE_LB, block_at(lower, first, first, PANEL), part);
+    }
+    for (first -= PANEL; first >= 0; first -= PANEL) {
+        const toise_matrix part = toise_rows(b, first, PANEL);
+        toise_solve_lower(context, TOISE_LTB, block_at(lower, first, first, PANEL), part);
+        toise_multiply_add(context, TOISE_ATB, -1, left_of_corner(lower, first), part,
+                           toise_rows(b, 0, first));
+    }
 }
 
-static toise_status invert_whole(toise_context *context, toise_matrix lower)
-{
-    const int size = (int)lower.rows;
-    const int stride = blas_stride(lower);
-    int info = 0;
-    const int before = blas_begin(context, 0);
-    LAPACK_dtrtri("U", "N", &size, lower.data, &stride, &info);
-    blas_end(before);
-    return info == 0 ? TOISE_OK : TOISE_FAIL(context, TOISE_DOMAIN, "a matrix is singular");
-}
-
-/* From the last panel back: with W the inverse of the rest, its rows below the corner C become
- * -W below C^-1. That leaves W L the identity to rounding (Du Croz and Higham, 1992). */
 toise_status toise_invert_lower(toise_context *context, toise_matrix lower)
 {
     TOISE_TRY(require_finite_lower(context, lower));
-    const int64_t size = lower.rows;
-    for (int64_t first = (size - 1) / STRIP * STRIP; first >= 0; first -= STRIP) {
-        const toise_matrix corner = block_at(lower, first, first, STRIP);
-        const int64_t end = first + corner.rows;
-        if (end < size) {
-            const toise_matrix below = toise_columns(toise_rows(lower, end, size), first, STRIP);
-            toise_multiply_lower(context, TOISE_LB, block_at(lower, end, end, size), below);
-            toise_solve_lower(context, TOISE_BL, corner, below);
-            for (int64_t i = 0; i < below.rows; i++) {
-                toise_scale(context, STRIP, -1, toise_row(below, i));
-            }
-            TOISE_TRY(toise_poll(context));
-        }
-        TOISE_TRY(invert_whole(context, corner));
-    }
-    return TOISE_OK;
+    const int size = (int)lower.rows;
+    const int stride = blas_stride(lower);
+    int info = 0;
+    const int before = blas_begin(context, cube(size) / 3);
+    LAPACK_dtrtri("U", "N", &size, lower.data, &stride, &info);
+    blas_end(before);
+    return info == 0 ? TOISE_OK : TOISE_FAIL(context, TOISE_DOMAIN, "a matrix is singular");
 }

@@ -1,5 +1,6 @@
 /* Eigenvalues of symmetric matrices, and the functions of a matrix that follow from them. */
 #include "numeric/blas.h"
+#include "numeric/krylov.h"
 #include "numeric/small.h"
 
 #include <math.h>
@@ -89,6 +90,11 @@ static toise_status some_eigen(toise_context *context, toise_matrix a, double *v
 static toise_status leading_eigen(toise_context *context, toise_matrix a, double *values,
                                   toise_matrix vectors)
 {
+    bool done = false;
+    TOISE_TRY(krylov_eigen(context, a, values, vectors, &done));
+    if (done) {
+        return TOISE_OK;
+    }
     double *rising = NULL;
     toise_matrix found = a;
     TOISE_SCRATCH(context, rising, a.rows);
