@@ -20,7 +20,7 @@ foreach(source ${sources})
   string(MAKE_C_IDENTIFIER ${folder}/${name} target)
   add_executable(${target} ${source})
   target_link_libraries(${target} PRIVATE test_support)
-  if(folder MATCHES "^(lua|abi|hosts)$")
+  if(folder MATCHES "^(lua|hosts)$")
     target_link_libraries(${target} PRIVATE toise_lua_host)
   endif()
   set_target_properties(${target} PROPERTIES

@@ -1,23 +1,88 @@
+-- Holds the library to the headers of its first release, of which tests/abi/1.0 is a copy. That
+-- copy stands for the plugins and hosts that others have built, and must never be edited.
 local build = require "support.build"
 local tap = require "support.tap"
 local toise = require "toise"
 
-tap.test("a plugin of version 1.0 loads, takes its options, and gives its formula", function()
-  build.run(("cc -shared -fPIC $root/tests/abi/frozen_loss.c '%s/lib/libtoise.so.1' -o frozen.so")
-    :format(build.folder))
-  toise.load_plugin(tap.file("frozen.so"))
-  tap.ok(toise.check(toise.loss.frozen()))
-  local value, slope = toise.loss.frozen{ weight = 5 }:evaluate(toise.matrix{ { 3 } }, 2)
-  tap.near({ value:get(1, 1), slope:get(1, 1) }, { 5 * math.log(4), 5 / 4 }, 1e-14)
-  tap.fails(function() toise.loss.frozen{ weight = 0 } end, "weight")
+local FROZEN, TODAY = "$root/tests/abi/1.0", ("'%s/include'"):format(build.folder)
+
+local function preprocess(folder, flags)
+  return build.run(([[ls %s/toise | sed 's|.*|#include <toise/&>|' |
+    cc -E %s -I%s $(pkg-config --cflags lua5.4) -]]):format(FROZEN, flags, folder))
+end
+
+-- The declarations of toise's own headers, without comments or layout. A function that a header
+-- defines is compiled into its user, so it is left out.
+local function declarations(folder)
+  local lines, own = {}, false
+  for line in preprocess(folder, ""):gmatch("[^\n]+") do
+    local file = line:match('^# %d+ "(.*)"')
+    if file then
+      own = file:match("/toise/%w+%.h$")
+    elseif own then
+      lines[#lines + 1] = line
+    end
+  end
+  local text = table.concat(lines, " "):gsub("%s+", " "):gsub(" ?([^%w_ ]) ?", "%1")
+    :gsub("static inline[^{]*%b{}", "")
+    :gsub("%b{}", function(body) return (body:gsub(";", "\n")) end)
+  return text:gmatch("[^;]+")
+end
+
+-- An enumeration may gain constants at its end, and a struct that starts with `size` fields.
+local function keeps(new, old)
+  local start, finish = old:match("^(.*[^,]),?(}[%w_]*)$")
+  local may_grow = start and (start:find("enum{", 1, true) or start:find("{size_t size\n", 1, true))
+  return new == old or may_grow and new:sub(1, #start) == start and new:sub(-#finish) == finish
+end
+
+tap.test("every declaration of 1.0 stands, and types have grown only at their end", function()
+  local today = {}
+  for declaration in declarations(TODAY) do
+    today[#today + 1] = declaration
+  end
+  for old in declarations(FROZEN) do
+    local kept = false
+    for _, new in ipairs(today) do
+      kept = kept or keeps(new, old)
+    end
+    tap.ok(kept, "this has changed, or is gone: " .. old)
+  end
 end)
 
-tap.test("every function that the library exports is frozen", function()
-  local frozen = tap.read("tests/abi/functions.def")
-  local symbols = build.run(("nm -D --defined-only -j '%s/lib/libtoise.so'"):format(build.folder))
-  for symbol in symbols:gmatch("%f[%S]toise_%S+") do
-    tap.ok(frozen:find("(" .. symbol .. ",", 1, true), "add to tests/abi/functions.def: " .. symbol)
+tap.test("every macro of 1.0 stands, and constants keep their values", function()
+  local may_change = { TOISE_VERSION = true, TOISE_ABI_MINOR = true }
+  local today = preprocess(TODAY, "-dM")
+  for name, rest in preprocess(FROZEN, "-dM"):gmatch("#define (TOISE_[%w_]+)([^\n]*\n)") do
+    local kept = (may_change[name] or rest:match("^%(")) and rest:sub(1, 1) or rest
+    tap.ok(today:find("#define " .. name .. kept, 1, true), name .. " has changed, or is gone")
   end
+end)
+
+tap.test("the library exports every function of 1.0", function()
+  local symbols = build.run(("nm -D --defined-only '%s/lib/libtoise.so.1'"):format(build.folder))
+  for declaration in declarations(FROZEN) do
+    local name = declaration:match("^extern.-(toise_[%w_]+)%(")
+    tap.ok(not name or symbols:find(" T " .. name .. "\n", 1, true), declaration .. " is missing")
+  end
+end)
+
+local function compile(source, flags)
+  build.run(("cc -I%s $root/%s '%s/lib/libtoise.so.1' -lm %s")
+    :format(FROZEN, source, build.folder, flags))
+end
+
+for _, kind in ipairs(build.template_kinds) do
+  tap.test(("a plugin built against 1.0 passes the checks of a %s"):format(kind), function()
+    compile(("lua/templates/%s.c"):format(kind), ("-shared -fPIC -o %s.so"):format(kind))
+    toise.load_plugin(tap.file(kind .. ".so"))
+    tap.ok(toise.check(toise[kind].PLUGIN_NAME()))
+  end)
+end
+
+tap.test("a host built against 1.0 runs", function()
+  compile("docs/examples/host.c", ("%s -Wl,-rpath,'%s/lib'"):format(build.flags, build.folder))
+  tap.contains(build.run("./a.out"), "thread 8")
 end)
 
 tap.done()

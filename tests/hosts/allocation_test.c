@@ -10,6 +10,7 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <toise/lua.h>
+#include <toise/vector.h>
 #include <unistd.h>
 
 /* One run of some work. It mixes what it computes into `result`, and arms the faults itself. */

@@ -2,7 +2,11 @@
 local core = require "toise.core"
 local tap = require "support.tap"
 
-local build = { folder = core.prefix }
+local build = {
+  folder = core.prefix,
+  template_kinds =
+    { "loss", "generator", "manifold", "optimizer", "objective", "kernel", "learner" },
+}
 
 local sanitizers = tap.read(build.folder .. "/CMakeCache.txt"):match("\nTOISE_SANITIZE:%u+=(%S+)")
 

@@ -234,8 +234,8 @@ tap.test("an objective written in Lua reaches its least-squares solution", funct
     end,
   }
   local optimizer = toise.optimizer.lbfgs{ tolerance = 1e-9 }
-  local model = learner.minimize{ objective = squares(), dims = 2, optimizer = optimizer }:fit(train)
-  tap.near(model:transform(train.x), wanted, 1e-6)
+  local fitter = learner.minimize{ objective = squares(), dims = 2, optimizer = optimizer }
+  tap.near(fitter:fit(train):transform(train.x), wanted, 1e-6)
 end)
 
 tap.test("lmnn still separates classes that start with no impostors", function()

@@ -1,0 +1,41 @@
+/* The minimiser: a line search along an optimizer's directions, on a product of manifolds. */
+#ifndef TOISE_MINIMIZE_H
+#define TOISE_MINIMIZE_H
+
+#include <toise/manifold.h>
+
+typedef struct {
+    size_t size;
+
+    /* The product: a point, or a tangent, is those of the blocks end to end. */
+    int64_t block_count;
+    const toise_space *blocks;
+    /* Optional: each block's weight in the product's inner product. Weights near the cost's
+     * curvature speed the search up. The gradient's reported norm is without them. */
+    const double *weights;
+
+    void *state; /* For the two callbacks. Scratch is rewound after each returns. */
+    /* Writes the cost, and each block's Riemannian gradient without its weight. TOISE_DOMAIN, or a
+     * cost that is not finite, makes the line search back off. */
+    toise_status (*evaluate)(void *state, toise_context *context, const double *point, double *cost,
+                             double *gradient);
+    /* Optional. Called between steps, and with `last` before stopping. Setting `changed` says that
+     * the cost is now another function: the optimizer starts afresh. */
+    toise_status (*refresh)(void *state, toise_context *context, const double *point, bool last,
+                            bool *changed);
+
+    /* The cost has kinks, so its gradient need not vanish at a minimum. Then it has converged too
+     * once five steps together lower it by no more than `tolerance` times itself. */
+    bool kinked;
+} toise_problem;
+
+/* Moves `point` downhill until the optimizer's `tolerance` or `max_iterations` is reached, or no
+ * step helps. Sets `iterations`, `stop` and `history` in `report`, unless that is NULL, and the
+ * `reason` of a stall; one that points to a fault, such as a wrong gradient, is also a warning. The
+ * history's costs never rise, except through `refresh`. Fails if the start is outside the domain.
+ */
+TOISE_API toise_status toise_minimize(toise_context *context, const toise_part *optimizer,
+                                      const toise_problem *problem, double *point,
+                                      toise_map *report);
+
+#endif
