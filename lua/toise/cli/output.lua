@@ -114,7 +114,7 @@ end
 ---@param text string
 ---@param margin integer The width left of the text.
 function output.entry(term, text, margin)
-  local line, empty = term .. (" "):rep(math.max(margin - #term, 1)), true
+  local line, empty = term .. (" "):rep(math.max(margin - #term, math.min(#term, 1))), true
   for word in output.printable(text):gmatch("[^ ]+") do
     if not empty and #line + 1 + #word > output.WIDTH then
       output.line(line)
