@@ -67,6 +67,19 @@ static toise_status write_entry(toise_context *context, const entry *self, const
     return toise_sprintf(context, text, "pipeline{ %s, %s }", stages, self->vote);
 }
 
+/* Some folds of many rows, or whole deals of few. */
+static int64_t count_rounds(const toise_data *sample, int64_t folds)
+{
+    if (folds == contest_units(sample)) {
+        return folds; /* Another deal would be the same. */
+    }
+    const int64_t rounds = (JUDGED_ROWS * folds + sample->x.rows - 1) / sample->x.rows;
+    if (rounds < folds) {
+        return rounds > FEWEST_ROUNDS ? rounds : FEWEST_ROUNDS;
+    }
+    return rounds < MOST_ROUNDS ? rounds / folds * folds : MOST_ROUNDS;
+}
+
 static toise_status set_rules(toise_context *context, const automatic *self,
                               const toise_fitting *fitting, contest *rules)
 {
@@ -77,16 +90,14 @@ static toise_status set_rules(toise_context *context, const automatic *self,
     for (int i = 0; i < VOTES; i++) {
         TOISE_TRY(add_learner(context, votes[i], classifiers));
     }
-    const double folds = fmin(FOLDS, (double)contest_units(sample));
-    double rounds = ceil(JUDGED_ROWS * folds / (double)sample->x.rows);
-    rounds = rounds > folds ? folds * floor(rounds / folds) : rounds;
+    const int64_t folds = contest_units(sample) < FOLDS ? contest_units(sample) : FOLDS;
     *rules = (contest){.name = "auto",
                        .data = sample,
                        .seed = fitting->seed,
                        .classifiers = classifiers,
                        .measure = self->measure,
-                       .folds = (int64_t)folds,
-                       .rounds = (int64_t)fmin(fmax(rounds, FEWEST_ROUNDS), MOST_ROUNDS)};
+                       .folds = folds,
+                       .rounds = count_rounds(sample, folds)};
     return TOISE_OK;
 }
 
@@ -179,6 +190,19 @@ static toise_status write_report(toise_context *context, const field *all, const
     return report_contest(context, all->count, all->standings, chosen, report);
 }
 
+/* Other failures only show that a candidate does not suit the data. */
+static toise_status warn_of_memory(toise_context *context, const field *all,
+                                   const toise_list *texts)
+{
+    for (int64_t i = 0; i < all->count; i++) {
+        if (all->standings[i].status == TOISE_NO_MEMORY) {
+            TOISE_TRY(toise_warn(context, "auto passed over %s: %s",
+                                 toise_list_get(texts, i).string, all->standings[i].failure));
+        }
+    }
+    return TOISE_OK;
+}
+
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     field all = {0};
@@ -197,6 +221,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     TOISE_TRY(list_entries(context, &all, texts, learners));
     TOISE_TRY(fit_winner(context, "auto", fitting, learners, all.standings, &chosen, &model));
     TOISE_TRY(adopt_model(context, fitting, model));
+    TOISE_TRY(warn_of_memory(context, &all, texts));
     return write_report(context, &all, texts, chosen, fitting->report);
 }
 

@@ -1,0 +1,99 @@
+local awkward = require "support.awkward"
+local expression = require "toise.cli.expression"
+local tap = require "support.tap"
+local toise = require "toise"
+
+local learner, map = toise.learner, awkward.map
+
+toise.on_warning(function() end)
+
+-- One class around another, in the first two of `columns`.
+local function rings(count, columns, seed)
+  local rows = toise.randn(count, columns, seed):totable()
+  return toise.data(rows, map(rows, function(row)
+    return row[1] ^ 2 + row[2] ^ 2 < 1.39 and "inner" or "outer"
+  end))
+end
+
+local function gain(train, test)
+  local model = learner.auto():fit(train)
+  return model:score(test) - learner.knn():fit(train):score(test), model.report
+end
+
+tap.test("it overcomes columns of unequal units", function()
+  tap.ok(gain(toise.dataset("wine"):split{ train = 0.5 }) > 0.15)
+end)
+
+tap.test("it finds a curved boundary among columns of noise", function()
+  tap.ok(gain(rings(200, 8, 1), rings(500, 8, 2)) > 0.1)
+end)
+
+tap.test("it withstands wrong labels", function()
+  local noisy = toise.data(awkward.clouds(150, 3, 5, 1)):mislabel{ rate = 0.3 }
+  tap.ok(gain(noisy, toise.data(awkward.clouds(600, 3, 5, 2))) > 0.03)
+end)
+
+tap.test("it keeps plain 5-NN where nothing does better", function()
+  local report = learner.auto():fit(toise.data(awkward.clouds(60, 3, 100, 1))).report
+  tap.equal({ report.chosen, report.learner }, { 1, "pipeline{ identity, knn }" })
+  tap.equal(report.scores[1], 1)
+end)
+
+tap.test("the learner that it reports makes the same model", function()
+  local train, test = toise.dataset("iris"):mislabel{ rate = 0.1 }:split{ train = 0.5 }
+  local model = learner.auto():fit(train, { seed = 7 })
+  local report = model.report
+  tap.equal(report.learner, report.candidates[report.chosen])
+  tap.equal(#report.scores, #report.candidates)
+  tap.contains(report.summary, report.learner, ("%.1f%%"):format(100 * report.scores[1]))
+  local again = expression.learner("the report", report.learner):fit(train, { seed = 7 })
+  tap.near(again:transform(test).x, model:transform(test).x, 1e-12)
+  tap.equal(again:predict(test), model:predict(test))
+end)
+
+tap.test("it scores by its measure", function()
+  local rows = toise.randn(100, 2, 1):totable()
+  local data = toise.data(rows, map(rows, function(_, i) return i % 10 == 0 and "rare" or "usual" end))
+  tap.near(learner.auto():fit(data).report.scores[1], 0.9, 0.05)
+  tap.near(learner.auto{ measure = "balanced" }:fit(data).report.scores[1], 0.5, 0.1)
+end)
+
+tap.test("its folds keep groups whole", function()
+  local rows, labels, groups = toise.randn(30, 4, 1):totable(), {}, {}
+  local copies = {}
+  for i = 1, 120 do
+    local group = (i - 1) // 4 + 1
+    copies[i], labels[i], groups[i] = rows[group], group % 2, group
+  end
+  local function best(data)
+    return math.max(table.unpack(learner.auto():fit(data).report.scores))
+  end
+  tap.ok(best(toise.data(copies, labels)) > 0.95)
+  tap.ok(best(toise.data(copies, labels, groups)) < 0.8)
+end)
+
+tap.test("it makes no square matrix of very many columns", function()
+  local data = toise.data(awkward.clouds(5, 20000, 400, 1))
+  local before = toise.configure().memory
+  toise.configure{ memory = "100M" }
+  local report = learner.auto():fit(data).report
+  toise.configure{ memory = before }
+  for _, failure in ipairs(report.failures) do
+    tap.ok(not failure.message:find("memory"), failure.message)
+  end
+  tap.equal(report.scores[report.chosen] >= 0.8, true)
+end)
+
+tap.test("it judges very many classes on a sample of whole ones, and then learns all", function()
+  local rows, labels = toise.randn(15000, 2, 1):totable(), {}
+  for i, row in ipairs(rows) do
+    labels[i] = i % 3000
+    row[1], row[2] = labels[i] + row[1] / 100, 1000 * row[2]
+  end
+  local data = toise.data(rows, labels)
+  local model = learner.auto():fit(data)
+  tap.equal(#model.classes, 3000)
+  tap.ok(model.report.scores[model.report.chosen] > 0.9 and model.report.scores[1] < 0.5)
+end)
+
+tap.done()
