@@ -2,8 +2,8 @@
 #include "menu.h"
 
 /* For n rows, p columns and K classes. */
-static const double most_dense_columns = 2048; /* Past it, no p x p matrix. */
-static const double most_rgml_work = 3e7;      /* K p^3 */
+static const double most_dense_columns = 2048; /* Past it, or past n, no p x p matrix. */
+static const double most_rgml_work = 1e6;      /* K p^3 */
 static const double most_nca_work = 1e10;      /* n^2 p */
 static const double most_class_cells = 2e8;    /* n K: rml has a column for each class. */
 static const double most_classes = 1000;
@@ -130,7 +130,7 @@ toise_status write_menu(toise_context *context, const toise_data *data, int64_t 
     if (plan.columns > FEW_COLUMNS) {
         TOISE_TRY(add(&plan, "", "normalize"));
     }
-    if (plan.columns <= most_dense_columns) {
+    if (plan.columns <= fmin(most_dense_columns, fmax(REDUCED_COLUMNS, plan.trial_rows))) {
         TOISE_TRY(add_dense(&plan));
     }
     if (regresses(&plan)) {
