@@ -9,7 +9,7 @@
 
 enum {
     ORIGIN_ROWS = 64,
-    BLOCK_ROWS = 256,
+    BLOCK_ROWS = 192,
     /* Past this width the threads share one scatter matrix, and work on larger blocks together. */
     WIDEST_PER_THREAD = 2048,
     SHARED_BLOCK_ROWS = 1152,

@@ -47,10 +47,11 @@ static toise_status solve_strip(void *turn, toise_context *context, int64_t inde
     return TOISE_OK;
 }
 
+/* The longest strips go first, so that the threads end together. */
 static toise_status update_strip(void *turn, toise_context *context, int64_t index)
 {
-    steps_for(context)->update(context, turn, index * PANEL_STRIP);
-    return TOISE_OK;
+    const int64_t last = (((const panel *)turn)->rest.rows - 1) / PANEL_STRIP;
+    return steps_for(context)->update(context, turn, (last - index) * PANEL_STRIP);
 }
 
 static int64_t panel_width(int64_t size)
@@ -61,7 +62,7 @@ static int64_t panel_width(int64_t size)
 static toise_status factor_by_panels(toise_context *context, toise_matrix a)
 {
     double *room =
-        toise_scratch_raw(context, (a.rows + PANEL_STRIP) * panel_width(a.rows), sizeof *room);
+        toise_scratch_raw(context, (a.rows + 2 * PANEL_STRIP) * panel_width(a.rows), sizeof *room);
     if (!room) {
         return TOISE_NO_MEMORY;
     }

@@ -1,7 +1,7 @@
 /* A few leading eigenvectors of a large matrix, by the block method of Davidson, 1975, without a
- * preconditioner: the best vectors in a growing basis are found exactly, and what they miss by joins
- * the basis. It starts with more random vectors than are wanted, so that it finds every copy of a
- * repeated eigenvalue. */
+ * preconditioner: the best vectors in a growing basis are found exactly, and what they miss by
+ * joins the basis. It starts with more random vectors than are wanted, so that it finds every copy
+ * of a repeated eigenvalue. */
 #include "numeric/krylov.h"
 
 #include "numeric/blas.h"

@@ -6,22 +6,22 @@
 #include <toise/simd.h>
 
 /* A step takes this many of the panel's rows. A panel's width is a multiple of SIMD_WIDEST. */
-enum { PANEL_STRIP = 192 };
+enum { PANEL_STRIP = 96 };
 
 /* Some leading columns of a symmetric matrix, and what they change. */
 typedef struct {
     toise_matrix corner; /* The diagonal block, already factored: L. */
     toise_matrix below;
     toise_matrix rest; /* The square to the right of that. */
-    double *room;      /* As much as `below` would take in whole strips. */
+    double *room;      /* What `below` would take in whole strips, and one more. */
 } panel;
 
 typedef struct {
     /* The strip of `below` from row `first` becomes itself times L^-T. */
     void (*solve)(toise_context *context, const panel *turn, int64_t first);
     /* Once every strip is solved: subtracts below below^T from the lower triangle of `rest`, in the
-     * strip of columns from `first`. */
-    void (*update)(toise_context *context, const panel *turn, int64_t first);
+     * strip of rows from `first`. */
+    toise_status (*update)(toise_context *context, const panel *turn, int64_t first);
 } panel_steps;
 
 TOISE_SIMD_DECLARE(panel_steps, panel);

@@ -1,12 +1,9 @@
 /* BLAS would repack the panel for every product, and solves at a third of its rate for products.
  * Here the panel is packed once, into slivers: a few rows, transposed, so that vectors run across
- * them. The solve works on slivers, and both factors of every product are read from them. */
+ * them. Both the solve and the products work on slivers. */
 #include "numeric/panel.h"
 
-enum { VECTORS = 3, ROWS = SIMD_DOUBLES, SLIVER = VECTORS * SIMD_DOUBLES };
-
-/* The slivers that stay in the second cache while the others pass by. */
-enum { RESIDENT = 8 * SLIVER };
+enum { VECTORS = 3, ROWS = SIMD_DOUBLES, SLIVER = VECTORS * SIMD_DOUBLES, CACHE_LINE = 8 };
 
 /* It lives in registers. */
 typedef struct {
@@ -24,9 +21,8 @@ static inline __attribute__((always_inline)) tile combine(int64_t depth, const d
                                                           const double *sliver)
 {
     tile sums = {0};
+#pragma GCC unroll 4
     for (int64_t k = 0; k < depth; k++) {
-        /* The weights that follow these, into the second cache. */
-        __builtin_prefetch(weights + (depth + k) * depth_step, 0, 2);
 #pragma GCC unroll 8
         for (int r = 0; r < ROWS; r++) {
 #pragma GCC unroll 8
@@ -86,14 +82,12 @@ static void subtract_part(tile product, toise_matrix rest, int64_t row, int64_t 
     }
 }
 
-static void update_tile(const panel *turn, int64_t row, int64_t column)
+static void update_tile(const panel *turn, const double *weights, int64_t row, int64_t column)
 {
     const toise_matrix rest = turn->rest;
-    const double *weights = sliver_at(turn, row) + row % SLIVER;
     const int64_t depth = turn->below.columns;
     if (row + ROWS > rest.rows || column + SLIVER > row) {
-        subtract_part(combine(depth, weights, 1, SLIVER, sliver_at(turn, column)), rest, row,
-                      column);
+        subtract_part(combine(depth, weights, 1, ROWS, sliver_at(turn, column)), rest, row, column);
         return;
     }
     /* The tile comes from memory while the product is made. */
@@ -104,7 +98,7 @@ static void update_tile(const panel *turn, int64_t row, int64_t column)
             __builtin_prefetch(toise_row(rest, row + r) + column + v * SIMD_DOUBLES);
         }
     }
-    const tile product = combine(depth, weights, 1, SLIVER, sliver_at(turn, column));
+    const tile product = combine(depth, weights, 1, ROWS, sliver_at(turn, column));
 #pragma GCC unroll 8
     for (int r = 0; r < ROWS; r++) {
 #pragma GCC unroll 8
@@ -115,16 +109,34 @@ static void update_tile(const panel *turn, int64_t row, int64_t column)
     }
 }
 
-static void update(toise_context *context, const panel *turn, int64_t first)
+/* A sliver stays in the first cache while the strip's rows pass by from the second. They are packed
+ * again, a tile's rows together, so that they bring nothing else with them. */
+static toise_status update(toise_context *context, const panel *turn, int64_t first)
 {
-    for (int64_t left = first; left < first + PANEL_STRIP; left += RESIDENT) {
-        for (int64_t row = left; row < turn->rest.rows; row += ROWS) {
-            for (int64_t column = left; column < left + RESIDENT && column <= row;
-                 column += SLIVER) {
-                update_tile(turn, row, column);
-            }
+    const int64_t depth = turn->below.columns;
+    const int64_t end = first + toise_rows(turn->rest, first, PANEL_STRIP).rows;
+    double *weights = toise_scratch_raw(context, PANEL_STRIP * depth, sizeof *weights);
+    if (!weights) {
+        return TOISE_NO_MEMORY;
+    }
+    for (int64_t row = first; row < end; row += ROWS) {
+        for (int64_t k = 0; k < depth; k++) {
+            simd_store(weights + (row - first) * depth + k * ROWS,
+                       simd_load(sliver_at(turn, row) + row % SLIVER + k * SLIVER));
         }
     }
+    /* Each tile fetches its share of the next sliver. */
+    const int64_t share = SLIVER * depth * ROWS / PANEL_STRIP;
+    for (int64_t column = 0; column < end; column += SLIVER) {
+        const double *next = sliver_at(turn, column + SLIVER);
+        for (int64_t row = column > first ? column : first; row < end; row += ROWS) {
+            for (int64_t i = 0; i < share; i += CACHE_LINE, next += CACHE_LINE) {
+                __builtin_prefetch(next, 0, 2);
+            }
+            update_tile(turn, weights + (row - first) * depth, row, column);
+        }
+    }
+    return TOISE_OK;
 }
 
 const panel_steps TOISE_SIMD_TABLE(panel) = {solve, update};
