@@ -47,7 +47,8 @@ static toise_status cross_validate(toise_context *context, const tune *learner,
                            .classifiers = classifiers,
                            .measure = learner->measure,
                            .folds = folds,
-                           .rounds = folds};
+                           .rounds = folds,
+                           .related = true};
     return hold_contest(context, &rules, standings);
 }
 

@@ -1,5 +1,5 @@
 /* One task takes one round through a run of candidates, with a memo open, so that they share what
- * they have in common: a transport plan, or a Gram matrix. */
+ * they have in common. Unrelated candidates are a task each. */
 #include "support/contest.h"
 
 #include <stdio.h>
@@ -195,8 +195,8 @@ toise_status hold_contest(toise_context *context, const contest *rules, standing
                     .count = toise_list_count(rules->candidates),
                     .classifier_count = toise_list_count(rules->classifiers)};
     const int64_t lanes = toise_lanes(context, INFINITY);
-    const int64_t spare = rules->rounds % lanes;
-    const int64_t wanted = spare > 0 ? (lanes + spare - 1) / spare : 1;
+    const int64_t spare = rules->related ? rules->rounds % lanes : rules->rounds;
+    const int64_t wanted = rules->related && spare > 0 ? (lanes + spare - 1) / spare : state.count;
     state.whole = rules->rounds - spare;
     state.runs = wanted < state.count ? wanted : state.count;
     TOISE_SCRATCH(context, state.outcomes, state.count * rules->rounds * state.classifier_count);

@@ -14,6 +14,7 @@ typedef struct {
     const char *measure;
     int64_t folds;
     int64_t rounds; /* How many folds are scored. Past `folds`, the rows are dealt anew. */
+    bool related;   /* Whether the candidates may share work, such as a Gram matrix. */
 } contest;
 
 /* How a candidate did. */

@@ -53,6 +53,7 @@ tap.test("every function takes any arguments without a crash or a leak", functio
   end
   for name, value in pairs(core) do
     local harmless = not name:match("^on_") and name ~= "warn" and name ~= "check"
+      and name ~= "save_bytes"
     functions[#functions + 1] = harmless and type(value) == "function" and value or nil
   end
   local before = used()

@@ -270,7 +270,13 @@ static toise_status search_all(toise_context *context, search *job)
     if (count <= job->batch) {
         return search_batch(job, context, 0);
     }
-    return toise_parallel(context, (count + job->batch - 1) / job->batch, work, search_batch, job);
+    const toise_loop loop = {.size = sizeof loop,
+                             .count = (count + job->batch - 1) / job->batch,
+                             .work = work,
+                             .state = job,
+                             .task = search_batch,
+                             .name = "finding neighbors"};
+    return toise_run_loop(context, &loop);
 }
 
 toise_status toise_index_search(toise_context *context, const toise_index *index,
