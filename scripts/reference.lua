@@ -16,8 +16,8 @@ local KINDS = {
 local INTRODUCTION = [[
 # Reference
 
-Every bundled plugin, and its options. `toise.KIND.NAME{ options }` makes a part, and wherever a part
-is expected its name gives it with the defaults. `toise help NAME` shows one entry.
+Every bundled plugin, and its options. `toise.KIND.NAME{ options }` makes a part, and wherever a
+part is expected its name gives it with the defaults. `toise help NAME` shows one entry.
 
 This page is made from the plugins' own schemas. To change it, change those, and run
 `scripts/run run scripts/reference.lua > docs/reference.md`.]]

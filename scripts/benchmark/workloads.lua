@@ -38,10 +38,11 @@ local function fit(part, name, test, k)
   return function(share)
     local data = input(name, share)
     local function accuracy(model)
+      local queries = input(assert(test))
       if not k then
-        return model:score(input(test))
+        return model:score(queries)
       end
-      return learner.knn{ k = k }:fit(model:transform(data)):score(model:transform(input(test)))
+      return learner.knn{ k = k }:fit(model:transform(data)):score(model:transform(queries))
     end
     return function() return part:fit(data) end, test and accuracy
   end

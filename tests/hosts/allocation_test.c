@@ -148,7 +148,8 @@ static void write_data(void)
     mallopt(M_TRIM_THRESHOLD, 256 << 20);
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     backtrace(&frame, 1); /* Its first call loads a library. */
-    assert_int_equal(chdir(getenv("TMPDIR")), 0);
+    const char *folder = getenv("TMPDIR");
+    assert_true(folder && chdir(folder) == 0);
     toise_data histograms = *random_data(14, 3, 2);
     toise_exp(context, 14 * 3, histograms.x.data);
     assert_ok(toise_data_save(context, &histograms, "data.csv"));

@@ -73,8 +73,8 @@ TOISE_API toise_status toise_symmetric_power(toise_context *context, toise_matri
                                              toise_matrix result);
 
 /* In place: finds an orthogonal Q for which T = Q a Q^T is tridiagonal, so that a + s I is cheap to
- * solve for many s. Reads only the lower triangle. T's diagonal replaces a's, the entries next to it
- * go to `beside`, and b becomes Q b. Q goes to `q`, unless its data is NULL. What lies below a's
+ * solve for many s. Reads only the lower triangle. T's diagonal replaces a's, the entries next to
+ * it go to `beside`, and b becomes Q b. Q goes to `q`, unless its data is NULL. What lies below a's
  * diagonal is left as it was, and what lies above is destroyed. */
 TOISE_API toise_status toise_tridiagonalize(toise_context *context, toise_matrix a, double *beside,
                                             toise_matrix b, toise_matrix q);

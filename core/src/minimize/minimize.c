@@ -105,8 +105,9 @@ static toise_status record(toise_context *context, minimizer *run, const iterate
 }
 
 /* For an optimizer that knows nothing of the scale yet: as far along the gradient as the last step
- * went, or at the very start, less than 1 in every coordinate. A step of exactly 1 from the identity
- * could zero an axis, and there a cost of squared distances has no gradient to lead back. */
+ * went, or at the very start, less than 1 in every coordinate. A step of exactly 1 from the
+ * identity could zero an axis, and there a cost of squared distances has no gradient to lead back.
+ */
 static toise_status guess_length(toise_context *context, const minimizer *run, double *length)
 {
     const double *gradient = run->current.gradient;

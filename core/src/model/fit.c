@@ -82,7 +82,8 @@ toise_status model_fit(toise_context *context, const toise_part *learner,
     if (status == TOISE_OK) {
         *model = toise_retain(fit.model);
     }
-    return toise_rewind(context, mark, status);
+    toise_rewind(context, mark, status);
+    return status;
 }
 
 static toise_status check_labels(toise_context *context, const toise_part *learner,

@@ -212,7 +212,9 @@ toise_status toise_model_components(toise_context *context, const toise_model *m
                                     toise_array **components, toise_array **offset)
 {
     const toise_mark mark = toise_scratch_mark(context);
-    return toise_rewind(context, mark, multiply_out(context, model, components, offset));
+    const toise_status status = multiply_out(context, model, components, offset);
+    toise_rewind(context, mark, status);
+    return status;
 }
 
 toise_status toise_model_metric(toise_context *context, const toise_model *model,
@@ -220,7 +222,8 @@ toise_status toise_model_metric(toise_context *context, const toise_model *model
 {
     toise_array *l = NULL;
     TOISE_TRY(toise_model_components(context, model, &l, NULL));
-    const toise_status status = toise_array_new(context, l->matrix.rows, l->matrix.rows, metric);
+    const int64_t inputs = model->origin.inputs;
+    const toise_status status = toise_array_new(context, inputs, inputs, metric);
     if (status == TOISE_OK) {
         toise_gram(context, TOISE_ABT, l->matrix, (*metric)->matrix);
     }

@@ -52,7 +52,7 @@ void model_set_classes(toise_model *model, const toise_list *classes)
 static toise_status add_stage(toise_context *context, toise_model *model, const stage *added)
 {
     const stage *last = model->stage_count > 0 ? model->stages[model->stage_count - 1] : NULL;
-    if (last && last->slots->predict && !last->slots->transform) {
+    if (model->stage_count > 0 && last->slots->predict && !last->slots->transform) {
         return TOISE_FAIL(context, TOISE_INVALID, "%s predicts, so it must come last, after %s",
                           last->plugin->name, added->plugin->name);
     }

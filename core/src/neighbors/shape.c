@@ -31,6 +31,7 @@ static inline int64_t partition(entry *entries, int64_t count, double pivot, boo
 static double select_rank(entry *entries, int64_t count, int64_t rank)
 {
     for (uint64_t round = 0;; round++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the rank stays below the count. */
         const double pivot = entries[toise_mix(round, (uint64_t)count) % (uint64_t)count].value;
         int64_t passed = partition(entries, count, pivot, false);
         if (rank < passed) {

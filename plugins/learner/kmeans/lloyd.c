@@ -125,7 +125,7 @@ static void assign_row(lloyd *run, int64_t row, const double *distances2)
 
 static toise_status assign_rows(toise_context *context, lloyd *run)
 {
-    int64_t unsure[BLOCK];
+    int64_t unsure[BLOCK] = {0};
     for (int64_t next = 0; next < run->x.rows;) {
         int64_t count = 0;
         for (; next < run->x.rows && count < BLOCK; next++) {

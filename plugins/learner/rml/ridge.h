@@ -19,8 +19,8 @@ typedef struct {
     double total;   /* |V|^2 */
 } ridge;
 
-/* The best of `trace` times 1e-14, 1e-13 ... 1. Of the Gram matrix it keeps only what lies below the
- * diagonal. */
+/* The best of `trace` times 1e-14, 1e-13 ... 1. Of the Gram matrix it keeps only what lies below
+ * the diagonal. */
 toise_status choose_lambda(toise_context *context, const ridge *system, double trace,
                            double *lambda);
 

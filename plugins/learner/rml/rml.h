@@ -2,7 +2,8 @@
  * a generator gives the virtual points V.
  *
  * rml.c poses the problem, forms.c turns it into a ridge system, lambda.c chooses lambda,
- * ridge.c solves the system, robust.c reweights for other losses, and online.c learns from batches. */
+ * ridge.c solves the system, robust.c reweights for other losses, and online.c learns from batches.
+ */
 #ifndef RML_H
 #define RML_H
 

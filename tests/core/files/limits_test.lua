@@ -65,7 +65,8 @@ end)
 
 tap.test("nesting 10,000 deep is refused", function()
   refused(MODEL, files.zip{ { "model.json", ("["):rep(10000) .. ("]"):rep(10000) } }, "100 deep")
-  refused(MODEL, files.zip{ { "model.json", ('{"a":'):rep(150) .. 1 .. ("}"):rep(150) } }, "100 deep")
+  refused(MODEL, files.zip{ { "model.json", ('{"a":'):rep(150) .. 1 .. ("}"):rep(150) } },
+    "100 deep")
   refused(DATA, header("<f8", ("("):rep(10000)), "header")
   local nested = {}
   for _ = 1, 10000 do
@@ -76,7 +77,8 @@ end)
 
 tap.test("a categorical column has a limit on its values", function()
   local path = tap.file("sample", (tap.shell("seq 100001 | sed 's/$/,x/'")))
-  tap.fails(function() require("toise").batches(path, { categorical = 1 }) end, "100000", "`ignore`")
+  tap.fails(function() require("toise").batches(path, { categorical = 1 }) end,
+    "100000", "`ignore`")
 end)
 
 tap.done()

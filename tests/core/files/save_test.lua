@@ -5,7 +5,8 @@ local toise = require "toise"
 local holds = files.holds
 
 local EXTENSIONS = { "csv", "tsv", "npz" }
-local AWKWARD = { "=1+1", 'a"b', "50%_x", "<b>", "`ls`", "a,b", "a;b", "a\tb", "two\nlines", "a\r\nb",
+local AWKWARD = { "=1+1", 'a"b', "50%_x", "<b>", "`ls`", "a,b", "a;b", "a\tb", "two\nlines",
+  "a\r\nb",
   " pad ", "#1", "# note", "NA", "?", "+1", "1", "1.0", "01", "1,5", "1:2", "@data", "%", "猫",
   "caf\xe9", '"', "'", "true", "label", "x1", "0", "\xef\xbb\xbfmark", "PK\3\4" }
 
@@ -54,7 +55,8 @@ end)
 
 tap.test("awkward names read back", function()
   for _, name in ipairs(AWKWARD) do
-    local data = files.load(("%s,%s,kind\n1.5,2,x\n3,4,y\n"):format(quoted(name), quoted(name .. 2)),
+    local data = files.load(("%s,%s,kind\n1.5,2,x\n3,4,y\n")
+      :format(quoted(name), quoted(name .. 2)),
       { header = true })
     for _, extension in ipairs(EXTENSIONS) do
       holds(again(data, extension), { { 1.5, 2 }, { 3, 4 } }, { "x", "y" }, { name, name .. 2 })
@@ -100,7 +102,8 @@ tap.test("a save that runs out of room leaves the old file, and nothing else", f
     local _, errors = files.run("trap '' XFSZ; ulimit -f 8;",
       ("local data = toise.dataset('vehicle'); %s:save(%q)"):format(saved, path))
     tap.contains(errors, name, "cannot write", "too large")
-    tap.equal({ tap.read(path), (tap.shell(("ls -A '%s'"):format(folder))) }, { "old", name .. "\n" })
+    tap.equal({ tap.read(path), (tap.shell(("ls -A '%s'"):format(folder))) },
+      { "old", name .. "\n" })
   end
 end)
 

@@ -77,7 +77,8 @@ tap.test("every batch has the columns of the whole file", function()
   holds(next_batch(), { { 1, 0 }, { 1, 0 } }, { "x", "x" })
   holds(next_batch(), { { 0, 1 } }, { "y" })
   tap.equal({ next_batch(), (next_batch()) }, {})
-  holds(toise.batches(tap.file("sample", "x 1:1\ny 3:1\n"), { rows = 1 })(), { { 1, 0, 0 } }, { "x" })
+  holds(toise.batches(tap.file("sample", "x 1:1\ny 3:1\n"), { rows = 1 })(),
+    { { 1, 0, 0 } }, { "x" })
 end)
 
 tap.test("batches take a file of labels, and pass over rows that are dropped", function()

@@ -29,7 +29,8 @@ end)
 
 tap.test("a name that Lua could not use is refused, and nothing is written", function()
   for _, name in ipairs{ "my-loss", "../up", "a b", "1st", "end", "", "é", ("x"):rep(65) } do
-    local _, errors, status = run(("mkdir -p empty && cd empty && toise new loss '%s'"):format(name))
+    local _, errors, status =
+      run(("mkdir -p empty && cd empty && toise new loss '%s'"):format(name))
     tap.equal(status, 1)
     tap.contains(errors, "cannot name a plugin")
   end

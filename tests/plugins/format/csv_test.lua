@@ -20,8 +20,12 @@ local forms = {
   ["tabs"] = function(text) return swap(text, ",", "\t") end,
   ["bars"] = function(text) return swap(text, ",", "|") end,
   ["blanks"] = function(text) return swap(text, ",", " ") end,
-  ["aligned blanks"] = function(text) return "  " .. swap(swap(text, ",", " \t  "), "\n", " \n ") end,
-  ["decimal commas and semicolons"] = function(text) return swap(swap(text, ",", ";"), "%.", ",") end,
+  ["aligned blanks"] = function(text)
+    return "  " .. swap(swap(text, ",", " \t  "), "\n", " \n ")
+  end,
+  ["decimal commas and semicolons"] = function(text)
+    return swap(swap(text, ",", ";"), "%.", ",")
+  end,
   ["decimal commas and tabs"] = function(text) return swap(swap(text, ",", "\t"), "%.", ",") end,
   ["decimal commas in quotes"] = function(text) return swap(text, "(%d)%.(%d+)", '"%1,%2"') end,
   ["a byte-order mark"] = function(text) return "\xef\xbb\xbf" .. text end,

@@ -55,7 +55,8 @@ local function write(made)
   local lines = {}
   local function quote(cell, is_text)
     local needed = cell:find(delimiter:sub(1, 1), 1, true) or cell == "" and delimiter == " "
-    return (needed or quoting == "all" or quoting == "text" and is_text) and '"' .. cell .. '"' or cell
+    return (needed or quoting == "all" or quoting == "text" and is_text)
+      and '"' .. cell .. '"' or cell
   end
   local function add(row_name, cells, is_text, last)
     local row = { numbered and quote(row_name, true) or nil }
@@ -66,7 +67,8 @@ local function write(made)
     lines[#lines + 1] = table.concat(row, delimiter)
   end
   if made.names then
-    lines[1] = sometimes(4) and pick{ "Results", "Table 1: the results, by kind", "# made 2024" } or nil
+    lines[1] = sometimes(4)
+      and pick{ "Results", "Table 1: the results, by kind", "# made 2024" } or nil
     add("", made.names, true, pick{ "kind", "y", "the outcome" })
   end
   for i, cells in ipairs(made.cells) do

@@ -14,7 +14,7 @@ tap.test("absent features are 0, and +1 is 1", function()
 end)
 
 tap.test("comments, qid, tabs, CRLF and a byte-order mark change nothing", function()
-  holds(load("\xef\xbb\xbf# made by a tool\r\n+1 qid:1 1:0.5 3:-2 # 9:9\r\n\r\n-1\tqid:1\t2:1e3 \r\n"
+  holds(load("\xef\xbb\xbf# by a tool\r\n+1 qid:1 1:0.5 3:-2 # 9:9\r\n\r\n-1\tqid:1\t2:1e3 \r\n"
     .. " 1 qid:2 1:1 2:2 3:3"), ROWS, LABELS)
 end)
 

@@ -23,7 +23,8 @@ tap.test("every float and integer type, in both byte orders and both layouts", f
   for name, item in pairs(types) do
     for order in ("<>"):gmatch(".") do
       holds(load(npy(order .. name, "2, 3", order .. item, ITEMS)), ROWS, nil)
-      holds(load(npy(order .. name, "2, 3", order .. item, { 1, 4, 2, 5, 3, 100 }, true)), ROWS, nil)
+      holds(load(npy(order .. name, "2, 3", order .. item, { 1, 4, 2, 5, 3, 100 }, true)),
+        ROWS, nil)
     end
   end
 end)

@@ -53,7 +53,8 @@ end)
 
 tap.test("it scores by its measure", function()
   local rows = toise.randn(100, 2, 1):totable()
-  local data = toise.data(rows, map(rows, function(_, i) return i % 10 == 0 and "rare" or "usual" end))
+  local data = toise.data(rows,
+    map(rows, function(_, i) return i % 10 == 0 and "rare" or "usual" end))
   tap.near(learner.auto():fit(data).report.scores[1], 0.9, 0.05)
   tap.near(learner.auto{ measure = "balanced" }:fit(data).report.scores[1], 0.5, 0.1)
 end)

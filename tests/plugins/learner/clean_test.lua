@@ -59,7 +59,8 @@ tap.test("the suspects follow the rule, worst first", function()
 end)
 
 tap.test("the model is the learner's on the other rows, classifier included", function()
-  local inner = learner.pipeline{ "rgml", "discriminant", "knn" }:fit(apart:rows(rows_but(apart, moved)))
+  local inner = learner.pipeline{ "rgml", "discriminant", "knn" }
+    :fit(apart:rows(rows_but(apart, moved)))
   local model = learner.clean():fit(apart)
   tap.near(model:transform(apart).x, inner:transform(apart).x, 0)
   tap.near(model:votes(apart), inner:votes(apart), 0)
@@ -91,7 +92,8 @@ tap.test("rows of one group do not vouch for each other", function()
   local function suspects(data)
     return set_of(learner.clean():fit(data).report.suspects)
   end
-  local grouped, ungrouped = suspects(toise.data(rows, labels, groups)), suspects(toise.data(rows, labels))
+  local grouped, ungrouped =
+    suspects(toise.data(rows, labels, groups)), suspects(toise.data(rows, labels))
   for row = 91, 102 do
     tap.ok(grouped[row] and not ungrouped[row])
   end

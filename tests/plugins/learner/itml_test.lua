@@ -101,7 +101,8 @@ tap.test("awkward columns and classes give a finite metric", function()
   end
   labels[1], labels[102], labels[143] = "alone", "twins", "twins"
   local wide = toise.data(toise.randn(6, 70, 1), { 1, 1, 1, 2, 2, 2 })
-  for _, data in ipairs{ toise.data(rows, labels), wide, toise.data(iris.x:columns{ 3 }, labels) } do
+  for _, data in ipairs{ toise.data(rows, labels), wide,
+    toise.data(iris.x:columns{ 3 }, labels) } do
     for _, prior in ipairs{ "identity", "covariance" } do
       local model = itml{ prior = prior }:fit(data)
       tap.equal(model.report.stop, "converged")

@@ -213,7 +213,8 @@ tap.test("rows that differ only by rounding do not upset tyler", function()
   local data = altered(function(row, i) row[1] = row[1] * (i == 143 and 1 + 2 ^ -52 or 1) end)
   local model = learner.rgml{ pairs = "all", shrinkage = 0 }:fit(data)
   tap.equal(model.report.stop, "converged")
-  tap.near(distances(model, iris), distances(fit(iris, { pairs = "all", shrinkage = 0 }), iris), 0.01)
+  tap.near(distances(model, iris),
+    distances(fit(iris, { pairs = "all", shrinkage = 0 }), iris), 0.01)
 end)
 
 tap.test("a singular scatter without shrinkage is an error that names the option", function()
@@ -226,7 +227,8 @@ tap.test("classes too small for their columns name shrinkage, if it is off", fun
   for i = 1, 100 do
     labels[i] = i % 50
   end
-  local report = learner.rgml{ shrinkage = 0 }:fit(toise.data(toise.randn(100, 12, 1), labels)).report
+  local report = learner.rgml{ shrinkage = 0 }
+    :fit(toise.data(toise.randn(100, 12, 1), labels)).report
   tap.contains(report.warnings[#report.warnings], "shrinkage")
 end)
 

@@ -75,7 +75,8 @@ tap.test("with every row a landmark, some twice, Nystroem is the exact kernel", 
   local data = toise.dataset("iris")
   local rows = regression.range(1, 150)
   table.move(rows, 1, 10, 151)
-  tap.near(learner.rml{ lambda = 0.01, kernel = "rbf", landmarks = rows }:fit(data):transform(data.x),
+  tap.near(learner.rml{ lambda = 0.01, kernel = "rbf", landmarks = rows }:fit(data)
+    :transform(data.x),
     learner.rml{ lambda = 0.01, kernel = "rbf" }:fit(data):transform(data.x), 1e-6)
 end)
 

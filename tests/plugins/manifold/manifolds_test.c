@@ -11,7 +11,8 @@ enum { POSITIVE = 5 };
 static toise_status open_space(const char *name, int64_t rows, int64_t columns, toise_space *space)
 {
     toise_part *manifold = NULL;
-    TOISE_HOLD(context, manifold, toise_part_new(context, "manifold", name, toise_nil(), &manifold));
+    TOISE_HOLD(context, manifold,
+               toise_part_new(context, "manifold", name, toise_nil(), &manifold));
     return toise_space_of(context, manifold, rows, columns, space);
 }
 
@@ -86,8 +87,8 @@ static void check_gradient(toise_space space)
     const toise_matrix ahead = matrix_of(&space, moved(&space, point, tangent, 1e-5));
     const toise_matrix behind = matrix_of(&space, moved(&space, point, tangent, -1e-5));
     const int64_t area = g.rows * g.columns;
-    const double rise =
-        toise_dot(context, area, g.data, ahead.data) - toise_dot(context, area, g.data, behind.data);
+    const double rise = toise_dot(context, area, g.data, ahead.data) -
+                        toise_dot(context, area, g.data, behind.data);
     assert_near(inner(&space, point, gradient_of(&space, point, g), tangent), rise / 2e-5, 1e-7);
 }
 

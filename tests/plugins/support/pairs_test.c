@@ -42,7 +42,8 @@ static void the_users_pairs_are_kept_as_they_are(void **state)
 static void a_kind_with_no_pair_is_an_error(void **state)
 {
     toise_pairs pairs;
-    assert_fails(similar_pairs(context, random_data(3, 2, 3), 5, &pairs), TOISE_INVALID, "two rows");
+    assert_fails(similar_pairs(context, random_data(3, 2, 3), 5, &pairs), TOISE_INVALID,
+                 "two rows");
     assert_fails(dissimilar_pairs(context, random_data(3, 2, 1), 5, &pairs), TOISE_INVALID,
                  "one class");
 }
