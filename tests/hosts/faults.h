@@ -47,16 +47,19 @@ static bool is_new_site(void)
     return unseen;
 }
 
+static bool is_in(void *caller, const char *library)
+{
+    struct dl_find_object object;
+    return _dl_find_object(caller, &object) == 0 && strstr(object.dlfo_link_map->l_name, library);
+}
+
 static bool is_fair_game(void *caller)
 {
     static const char *const names[] = {"libtoise", "/toise/",    "liblua", "libzip",
                                         "libz.",    "libjansson", "libcsv"};
-    struct dl_find_object object;
-    if (_dl_find_object(caller, &object) == 0) {
-        for (size_t i = 0; i < sizeof names / sizeof names[0]; i++) {
-            if (strstr(object.dlfo_link_map->l_name, names[i])) {
-                return true;
-            }
+    for (size_t i = 0; i < sizeof names / sizeof names[0]; i++) {
+        if (is_in(caller, names[i])) {
+            return true;
         }
     }
     return false;
@@ -86,9 +89,27 @@ __attribute__((weak)) void *__interceptor_malloc(size_t size);
 __attribute__((weak)) void *__interceptor_calloc(size_t count, size_t size);
 __attribute__((weak)) void *__interceptor_realloc(void *block, size_t size);
 
+__attribute__((weak)) void __lsan_ignore_object(const void *block);
+
+/* When libzip 1.7 has no memory for a layer of a source, it loses the state that it has just made
+ * for that layer, up to 160 bytes. Nothing outside can free those, so the leak check passes over
+ * that one block. */
+static void *excuse_libzip(void *caller, void *block, size_t size)
+{
+    static void *last;
+    const bool from_libzip = is_in(caller, "libzip");
+    if (!block && last && from_libzip && __lsan_ignore_object) {
+        __lsan_ignore_object(last);
+    }
+    last = from_libzip && size <= 160 ? block : NULL;
+    return block;
+}
+
 STAND_IN void *malloc(size_t size)
 {
-    return MUST_FAIL() ? NULL : (__interceptor_malloc ? __interceptor_malloc : __libc_malloc)(size);
+    void *block =
+        MUST_FAIL() ? NULL : (__interceptor_malloc ? __interceptor_malloc : __libc_malloc)(size);
+    return faults.armed ? excuse_libzip(__builtin_return_address(0), block, size) : block;
 }
 
 STAND_IN void *calloc(size_t count, size_t size)
