@@ -73,6 +73,18 @@ static toise_cell take_label(cursor *words)
     return label;
 }
 
+/* Commas may join several labels, but only whole numbers. */
+static bool is_cells(toise_cell label)
+{
+    bool joined = false;
+    bool whole = true;
+    for (int64_t i = 0; i < label.length; i++) {
+        joined |= strchr(",;|\"", label.text[i]) != NULL;
+        whole &= strchr(",0123456789", label.text[i]) != NULL;
+    }
+    return joined && !whole;
+}
+
 /* The first line is a label and features, or a label alone; some line has features. A time of day
  * looks like a feature too, but a table of times has a header or plain numbers beside them. */
 static toise_status probe(const void *self, toise_context *context, toise_probing *probing)
@@ -82,7 +94,9 @@ static toise_status probe(const void *self, toise_context *context, toise_probin
     text_line line = first_line(probing->head, "#");
     for (; line.length > 0 && entries < 2; line = first_line(line.text + line.length, "#")) {
         cursor words = start_line(line);
-        take_label(&words);
+        if (is_cells(take_label(&words))) {
+            return TOISE_OK;
+        }
         for (toise_cell word = next_word(&words); word.length > 0; word = next_word(&words)) {
             int64_t index;
             toise_cell value;

@@ -94,22 +94,23 @@ __attribute__((weak)) void __lsan_ignore_object(const void *block);
 /* When libzip 1.7 has no memory for a layer of a source, it loses the state that it has just made
  * for that layer, up to 160 bytes. Nothing outside can free those, so the leak check passes over
  * that one block. */
-static void *excuse_libzip(void *caller, void *block, size_t size)
+static void *excuse_libzip(void *block, size_t size)
 {
     static void *last;
-    const bool from_libzip = is_in(caller, "libzip");
-    if (!block && last && from_libzip && __lsan_ignore_object) {
+    if (!block && last) {
         __lsan_ignore_object(last);
     }
-    last = from_libzip && size <= 160 ? block : NULL;
+    last = size <= 160 ? block : NULL;
     return block;
 }
 
+/* Other calls go straight through, since the leak check knows the loader by its return address. */
 STAND_IN void *malloc(size_t size)
 {
-    void *block =
-        MUST_FAIL() ? NULL : (__interceptor_malloc ? __interceptor_malloc : __libc_malloc)(size);
-    return faults.armed ? excuse_libzip(__builtin_return_address(0), block, size) : block;
+    if (__lsan_ignore_object && faults.armed && is_in(__builtin_return_address(0), "libzip")) {
+        return excuse_libzip(MUST_FAIL() ? NULL : __interceptor_malloc(size), size);
+    }
+    return MUST_FAIL() ? NULL : (__interceptor_malloc ? __interceptor_malloc : __libc_malloc)(size);
 }
 
 STAND_IN void *calloc(size_t count, size_t size)

@@ -3,7 +3,7 @@ local core = require "toise.core"
 
 local output = { WIDTH = 80 }
 
-local MOST_NAMES = 30
+local MOST_NAMES, MOST_WARNINGS = 30, 10
 
 local function written(ok, problem)
   if not ok then
@@ -67,9 +67,17 @@ local function with_flags(message)
   return message
 end
 
+local warnings = 0
+
+---Past a screenful, warnings would only hide the results.
 ---@param message string
 function output.warn(message)
-  output.note("toise: warning: " .. with_flags(message))
+  warnings = warnings + 1
+  if warnings <= MOST_WARNINGS then
+    output.note("toise: warning: " .. with_flags(message))
+  elseif warnings == MOST_WARNINGS + 1 then
+    output.note("toise: warning: there are more warnings; 'toise info MODEL' lists a model's")
+  end
 end
 
 ---Writes an error as one line, without a position in toise's own modules.

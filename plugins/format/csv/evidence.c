@@ -135,7 +135,10 @@ static guess guess_counting_row(const layout *table, int64_t row)
 toise_status guess_header(toise_context *context, const layout *table, int64_t row, guess *found)
 {
     *found = NOT_HEADER;
-    if (has_recurring_word(table, row)) {
+    const tally cells = count_cells(table, row);
+    const bool alone_in_quotes = cells.quoted == cells.filled && cells.numbers + cells.words > 0 &&
+                                 !table->dialect->quotes_numbers;
+    if (has_recurring_word(table, row) && !alone_in_quotes) {
         return TOISE_OK;
     }
     int64_t known_count = 0;
@@ -146,14 +149,14 @@ toise_status guess_header(toise_context *context, const layout *table, int64_t r
         known_count += known;
         known_word |= known && csv_is_word(row_at(table, row)->cells[j]);
     }
-    const tally cells = count_cells(table, row);
     const bool all_words = table->numeric_count == 0 && cells.filled + 1 >= table->columns;
-    const bool alone_in_quotes = cells.quoted == cells.filled && !table->dialect->quotes_numbers;
     if (known_word || (known_count == table->columns && known_count > 1)) {
         *found = HEADER;
     } else if (all_words) {
         *found = table->sample->count > 1 ? MAYBE_HEADER : HEADER;
-    } else if (cells.words > 0 || (alone_in_quotes && cells.numbers > 0)) {
+    } else if (alone_in_quotes) {
+        *found = MAYBE_HEADER;
+    } else if (cells.words > 0) {
         /* Such as 400,402,404,"kind". A word in another column is more likely a slip. */
         const bool ends_with_word = csv_is_word(row_at(table, row)->cells[table->columns - 1]);
         const bool is_slip = cells.words > (ends_with_word && table->numeric[table->columns - 1]);

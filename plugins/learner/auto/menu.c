@@ -1,6 +1,8 @@
 /* Each limit keeps one fit to some seconds, or for all of many rows to about a minute. */
 #include "menu.h"
 
+#include "support/moments.h"
+
 /* For n rows, p columns and K classes. */
 static const double most_dense_columns = 2048; /* Past it, or past n, no p x p matrix. */
 static const double most_rgml_work = 1e6;      /* K p^3 */
@@ -114,6 +116,23 @@ static toise_status add_narrow(const planner *plan, const char *before, double c
     return add_kernel(plan, "scale, nca{ manifold = \"diagonal\", " SHORT_RUN " }, ", "laplacian");
 }
 
+/* Whether one of many columns holds so much of the variance that it must have a unit of its own.
+ * Principal axes would then lose the narrow columns. */
+static toise_status find_mixed_units(toise_context *context, const toise_data *data, bool *mixed)
+{
+    *mixed = data->has_missing; /* Such data are a table, not pixels or an embedding. */
+    if (*mixed) {
+        return TOISE_OK;
+    }
+    column_moments moments;
+    TOISE_TRY(measure_columns(context, data->x, &moments));
+    const double total = toise_sum(context, data->x.columns, moments.variance);
+    for (int64_t j = 0; j < data->x.columns; j++) {
+        *mixed |= moments.variance[j] > total / 4;
+    }
+    return TOISE_OK;
+}
+
 toise_status write_menu(toise_context *context, const toise_data *data, int64_t trial_rows,
                         menu *choices)
 {
@@ -143,6 +162,9 @@ toise_status write_menu(toise_context *context, const toise_data *data, int64_t 
     }
     const double dims = fmin(REDUCED_COLUMNS, ceil(plan.trial_rows / 4));
     const char *reduced = NULL;
-    TOISE_TRY(toise_sprintf(context, &reduced, "pca{ dims = %.0f }, ", dims));
+    bool mixed = false;
+    TOISE_TRY(find_mixed_units(context, data, &mixed));
+    TOISE_TRY(
+        toise_sprintf(context, &reduced, "%spca{ dims = %.0f }, ", mixed ? "scale, " : "", dims));
     return add_narrow(&plan, reduced, dims);
 }

@@ -64,6 +64,11 @@ tap.test("awkward names read back", function()
   end
 end)
 
+tap.test("names that are mostly numbers read back", function()
+  local data = files.load("first,1,2\n2,3,1\n4,5,7\n", { header = true })
+  holds(again(data, "csv"), { { 2, 3 }, { 4, 5 } }, { "1", "7" }, { "first", "1" })
+end)
+
 tap.test("a first feature without a name does not turn into row names", function()
   local data = files.load("id,,b,kind\n7,0,2,x\n8,1,4,y\n", { ignore = "id" })
   holds(again(data, "csv"), { { 0, 2 }, { 1, 4 } }, { "x", "y" }, { "x1", "b" })

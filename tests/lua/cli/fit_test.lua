@@ -108,6 +108,13 @@ tap.test("a failed fit leaves the old model, and a failed save is an error", fun
   command.fails("toise fit wine -o /dev/full --learner scale", 1, "No space left")
 end)
 
+tap.test("it shows ten warnings, and the model keeps them all", function()
+  tap.file("gaps.csv", (("?,"):rep(30) .. "1,a\n" .. ("?,"):rep(30) .. "2,b\n"):rep(3))
+  local _, errors = command.run("toise fit gaps.csv --missing keep --learner scale -o gaps.npz")
+  tap.equal(#command.lines(errors), 11)
+  tap.equal(select(2, command.succeeds("toise info gaps.npz"):gsub("has no value", "")), 30)
+end)
+
 tap.test("a model can go through a pipe", function()
   local output = command.succeeds("toise fit iris --learner scale -o - | toise predict - iris")
   tap.equal(#command.lines(output), 150)

@@ -74,4 +74,10 @@ tap.test("`format` overrides the content", function()
   refuses(PLAIN, { format = "parquet" }, '"parquet"', "libsvm")
 end)
 
+tap.test("a table whose labels end with a time of day is not taken for it", function()
+  local rows, labels = { { 1.5, 2 }, { 2, 3 } }, { "lunch 12:30", "tea 16:00" }
+  holds(load("a,b,when\n1.5,2,lunch 12:30\n2,3,tea 16:00\n"), rows, labels)
+  holds(load("1.5;2;lunch 12:30\n2;3;tea 16:00\n"), rows, labels)
+end)
+
 tap.done()
