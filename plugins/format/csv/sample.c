@@ -109,7 +109,19 @@ typedef struct {
     int64_t numbers; /* In those rows. */
     bool splits;     /* Most of the last rows have several cells. */
     bool even;       /* The last rows all have the common width. */
+    bool strays;     /* Some quote stands inside a cell that it did not open. */
 } merit;
+
+static bool has_stray_quote(const csv_row *row)
+{
+    for (int64_t j = 0; j < row->count; j++) {
+        const toise_cell cell = row->cells[j];
+        if (!cell.verbatim && cell.length > 0 && memchr(cell.text, '"', (size_t)cell.length)) {
+            return true;
+        }
+    }
+    return false;
+}
 
 static toise_status try_delimiter(toise_context *context, line_reader *lines, char delimiter,
                                   merit *found)
@@ -125,6 +137,7 @@ static toise_status try_delimiter(toise_context *context, line_reader *lines, ch
         const bool fits = csv_fits(&sample.rows[i], sample.columns);
         found->rows += fits;
         found->numbers += fits ? count_numbers(&sample.rows[i]) : 0;
+        found->strays |= has_stray_quote(&sample.rows[i]);
         found->even &= fits || i < sample.count / 4;
         split += sample.rows[i].count > 1 && i >= sample.count / 2;
     }
@@ -132,7 +145,20 @@ static toise_status try_delimiter(toise_context *context, line_reader *lines, ch
     return TOISE_OK;
 }
 
-/* The best delimiter frees the most numbers. Blanks also occur inside cells, so they come last. */
+/* The best delimiter frees the most numbers, unless it takes them from inside another's quotes. */
+static bool is_better(merit own, merit best, bool blanks)
+{
+    const merit clean = own.strays ? best : own;
+    if (own.strays != best.strays && clean.even && clean.numbers > 0) {
+        return best.strays;
+    }
+    if (blanks) {
+        return own.numbers > best.numbers && own.even;
+    }
+    return own.numbers > best.numbers || (own.numbers == best.numbers && own.rows > best.rows);
+}
+
+/* Blanks also occur inside cells, so they come last. */
 static toise_status find_delimiter(toise_context *context, const toise_reading *reading,
                                    line_reader *lines, csv_dialect *dialect)
 {
@@ -149,10 +175,7 @@ static toise_status find_delimiter(toise_context *context, const toise_reading *
         dialect->delimiter = *candidate;
         const toise_mark mark = toise_scratch_mark(context);
         TOISE_TRY(toise_rewind(context, mark, try_delimiter(context, lines, *candidate, &own)));
-        const bool better = blanks ? own.numbers > best.numbers && own.even
-                                   : own.numbers > best.numbers ||
-                                         (own.numbers == best.numbers && own.rows > best.rows);
-        if (own.splits && (!best.splits || better)) {
+        if (own.splits && (!best.splits || is_better(own, best, blanks))) {
             best = own;
             chosen = *candidate;
         }

@@ -69,6 +69,11 @@ tap.test("names that are mostly numbers read back", function()
   holds(again(data, "csv"), { { 2, 3 }, { 4, 5 } }, { "1", "7" }, { "first", "1" })
 end)
 
+tap.test("a label that holds a table of its own reads back", function()
+  local rows, labels = { { 1, 2 } }, { "t\t1\t2\n3\t4\t5\n6\t7\t8" }
+  holds(again(toise.data(rows, labels), "csv"), rows, labels)
+end)
+
 tap.test("a first feature without a name does not turn into row names", function()
   local data = files.load("id,,b,kind\n7,0,2,x\n8,1,4,y\n", { ignore = "id" })
   holds(again(data, "csv"), { { 0, 2 }, { 1, 4 } }, { "x", "y" }, { "x1", "b" })
