@@ -136,8 +136,10 @@ toise_status guess_header(toise_context *context, const layout *table, int64_t r
 {
     *found = NOT_HEADER;
     const tally cells = count_cells(table, row);
-    const bool alone_in_quotes = cells.quoted == cells.filled && cells.numbers + cells.words > 0 &&
-                                 !table->dialect->quotes_numbers;
+    const bool above_numbers = cells.numbers + cells.words > 0 ||
+                               (cells.filled == table->columns && table->numeric_count > 0);
+    const bool alone_in_quotes =
+        cells.quoted == cells.filled && above_numbers && !table->dialect->quotes_numbers;
     if (has_recurring_word(table, row) && !alone_in_quotes) {
         return TOISE_OK;
     }
