@@ -43,6 +43,12 @@ TOISE_API void toise_solve_lower(toise_context *context, toise_side side, toise_
 /* In place: b becomes (L L^T)^-1 b. */
 TOISE_API void toise_solve_cholesky(toise_context *context, toise_matrix lower, toise_matrix b);
 
+/* In place: b becomes a^-1 b, for a positive definite a. Reads only the lower triangle, and may
+ * destroy it. `least` is a lower bound on the eigenvalues: a good one makes a large system quicker,
+ * and a wrong one costs only time. With 0, the triangle becomes L, as in toise_cholesky. */
+TOISE_API toise_status toise_solve_definite(toise_context *context, toise_matrix a, double least,
+                                            toise_matrix b);
+
 /* In place: the lower triangle becomes its inverse. The upper one is left as it was. */
 TOISE_API toise_status toise_invert_lower(toise_context *context, toise_matrix lower);
 

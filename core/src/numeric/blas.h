@@ -7,6 +7,7 @@
 
 #include <cblas.h>
 #include <lapack.h>
+#include <math.h>
 #include <omp.h>
 #include <toise/linalg.h>
 
@@ -43,6 +44,15 @@ static inline int blas_stride(toise_matrix a)
 static inline double cube(int64_t size)
 {
     return (double)size * (double)size * (double)size;
+}
+
+static inline double largest_in_column(toise_matrix a, int64_t column)
+{
+    double largest = 0;
+    for (int64_t i = 0; i < a.rows; i++) {
+        largest = fmax(largest, fabs(toise_row(a, i)[column]));
+    }
+    return largest;
 }
 
 /* Given a matrix that is not finite, LAPACK may report success, or never return. */

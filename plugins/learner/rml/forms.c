@@ -170,6 +170,7 @@ static toise_status solve_kernel(toise_context *context, const problem *task, co
         toise_solve_cholesky(context, factor.array->matrix, found->coefficients);
         return TOISE_OK;
     }
+    system.wants_factor = key != 0;
     TOISE_TRY(kernel_matrix(context, task, weights, &system.gram));
     TOISE_TRY(solve_ridge(context, &system, &found->lambda, &found->coefficients));
     weigh_rows(context, weights, found->coefficients);

@@ -39,9 +39,9 @@ static toise_status attempt(toise_context *context, solver *work, double lambda,
     for (int64_t j = 0; j < gram.rows; j++) {
         toise_row(gram, j)[j] = work->diagonal[j] * (1 + jitter) + lambda;
     }
-    TOISE_TRY(toise_cholesky(context, gram));
     toise_copy(work->system->right, work->solution);
-    toise_solve_cholesky(context, gram, work->solution);
+    const double least = work->system->wants_factor ? 0 : lambda;
+    TOISE_TRY(toise_solve_definite(context, gram, least, work->solution));
     return toise_is_finite(work->solution) ? TOISE_OK : TOISE_DOMAIN;
 }
 

@@ -13,7 +13,8 @@ typedef enum {
 
 typedef struct {
     ridge_kind kind;
-    toise_matrix gram; /* Its lower triangle, which becomes the factor of gram + lambda I. */
+    toise_matrix gram; /* Its lower triangle, which is destroyed. */
+    bool wants_factor; /* That triangle must become the factor of gram + lambda I. */
     toise_matrix right;
     double freedom; /* The number of rows, less 1 if they are centred. */
     double total;   /* |V|^2 */
