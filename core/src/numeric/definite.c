@@ -52,6 +52,7 @@ static double norm_of(toise_matrix a, double unit)
 typedef struct {
     toise_matrix a;
     toise_matrix x;
+    double work;
     int64_t lanes;
     toise_matrix sums; /* Each lane's share of a x, one under the other. */
 } product;
@@ -92,7 +93,7 @@ static toise_status find_residual(toise_context *context, product *job, toise_ma
                                   toise_matrix residual)
 {
     const int64_t count = b.rows * b.columns;
-    TOISE_TRY(toise_parallel(context, job->lanes, (double)(count * b.rows), multiply_lane, job));
+    TOISE_TRY(toise_parallel(context, job->lanes, job->work, multiply_lane, job));
     toise_copy(b, residual);
     for (int64_t lane = 0; lane < job->lanes; lane++) {
         toise_add_scaled(context, count, -1, job->sums.data + lane * count, residual.data);
@@ -120,7 +121,8 @@ static toise_status refine(toise_context *context, toise_matrix a, toise_matrix 
     TOISE_TRY(single_cholesky(context, a, largest_on_diagonal(a), &factor));
     TOISE_TRY(toise_scratch_matrix(context, b.rows, b.columns, &x));
     TOISE_TRY(toise_scratch_copy(context, b, &residual));
-    product job = {.a = a, .x = x, .lanes = toise_threads(context)};
+    const double work = (double)(b.rows * b.rows * b.columns);
+    product job = {.a = a, .x = x, .work = work, .lanes = toise_lanes(context, work)};
     TOISE_TRY(toise_scratch_matrix(context, job.lanes * b.rows, b.columns, &job.sums));
     const double rounding = DBL_EPSILON * norm_of(a, factor.unit) * factor.unit;
     double last = INFINITY;
