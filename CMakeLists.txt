@@ -27,6 +27,7 @@ endforeach()
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME toise)
 add_subdirectory(core)
+add_subdirectory(kit)
 add_subdirectory(plugins)
 add_subdirectory(lua)
 include(cmake/Install.cmake)

@@ -2,16 +2,16 @@
 # themselves. Every file finds the others relative to itself, so a prefix can be moved.
 
 install(TARGETS toise DESTINATION lib)
-install(DIRECTORY core/include/toise DESTINATION include)
-install(DIRECTORY lua/templates DESTINATION share/toise)
+install(DIRECTORY core/include/toise kit/include/toise DESTINATION include)
+install(DIRECTORY lua/command/templates DESTINATION share/toise)
 install(DIRECTORY docs DESTINATION share/doc/toise PATTERN build EXCLUDE)
 install(FILES README.md DESTINATION share/doc/toise OPTIONAL)
 
 # The build folder gets the same files, so that plugins and hosts build against either.
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/lua/templates
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/lua/command/templates
      ${PROJECT_BINARY_DIR}/share/toise/templates SYMBOLIC)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/toise)
-file(GLOB headers CONFIGURE_DEPENDS core/include/toise/*.h lua/include/toise/*.h)
+file(GLOB headers CONFIGURE_DEPENDS core/include/toise/* kit/include/toise/* lua/include/toise/*)
 foreach(header ${headers})
   get_filename_component(name ${header} NAME)
   file(CREATE_LINK ${header} ${PROJECT_BINARY_DIR}/include/toise/${name} SYMBOLIC)

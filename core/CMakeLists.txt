@@ -1,19 +1,22 @@
+# The runtime: the lower half of libtoise.
+
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 
-add_library(toise SHARED)
-add_library(toise::toise ALIAS toise)
-toise_sources(toise src/*.c)
-target_include_directories(toise
-  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
-  PRIVATE src)
-target_include_directories(toise SYSTEM PRIVATE ${TOISE_CBLAS_INCLUDE} ${TOISE_LAPACK_INCLUDE})
-target_link_libraries(toise
-  PUBLIC m
-  PRIVATE ${TOISE_OPENBLAS} OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS})
-# nodelete: unloading the library would take libgomp from under its live threads.
-target_link_options(toise PRIVATE LINKER:-z,nodelete)
-set_target_properties(toise PROPERTIES
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}
-  INSTALL_RPATH ${toise_openblas_folder})
+add_library(toise_core STATIC)
+toise_sources(toise_core src/*.c)
+# The kit's public headers are on the path only because the headers of the kinds include some of
+# them, for the convenience of plugins.
+target_include_directories(toise_core PUBLIC include src PRIVATE ../kit/include)
+target_link_libraries(toise_core PUBLIC m OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS})
+
+# Linking the runtime alone fails if it calls anything in the kit.
+if(TOISE_TESTS AND NOT TOISE_SANITIZE)
+  file(CONFIGURE OUTPUT alone.c CONTENT "typedef int no_code;\n")
+  add_library(toise_core_alone MODULE ${CMAKE_CURRENT_BINARY_DIR}/alone.c)
+  target_link_libraries(toise_core_alone PRIVATE -Wl,--whole-archive toise_core
+                                                 -Wl,--no-whole-archive)
+  target_link_options(toise_core_alone PRIVATE LINKER:--no-undefined)
+  set_target_properties(toise_core_alone PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()

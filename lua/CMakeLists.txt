@@ -16,8 +16,8 @@ function(toise_lua_module name package)
 endfunction()
 
 toise_lua_module(core toise)
-toise_sources(lua_core src/*.c)
-target_include_directories(lua_core PRIVATE include src)
+toise_sources(lua_core binding/*.c)
+target_include_directories(lua_core PRIVATE include binding)
 # The tables of functions leave out the field that few of them set.
 target_compile_options(lua_core PRIVATE -Wno-missing-field-initializers)
 # nodelete: a host may keep a part written in Lua, whose slots are here, after closing the state.
@@ -40,20 +40,21 @@ add_library(toise_lua_host INTERFACE)
 target_include_directories(toise_lua_host INTERFACE include)
 target_link_libraries(toise_lua_host INTERFACE toise PkgConfig::lua)
 
-add_executable(program program/main.c)
+add_executable(program command/main.c)
 target_link_libraries(program PRIVATE toise_lua_host)
 set_target_properties(program PROPERTIES OUTPUT_NAME toise INSTALL_RPATH "$ORIGIN/../lib")
 add_dependencies(program lua_core)
 
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lua/5.4)
-foreach(entry toise toise.lua)
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${entry}
-       ${PROJECT_BINARY_DIR}/share/lua/5.4/${entry} SYMBOLIC)
+# The modules and the command's own share the name toise, so the build folder links to each entry.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lua/5.4/toise)
+file(GLOB entries CONFIGURE_DEPENDS modules/toise.lua modules/toise/* command/toise/*)
+foreach(entry ${entries})
+  string(REGEX REPLACE ".*/lua/(modules|command)/" "" name ${entry})
+  file(CREATE_LINK ${entry} ${PROJECT_BINARY_DIR}/share/lua/5.4/${name} SYMBOLIC)
 endforeach()
 
 install(TARGETS program DESTINATION bin)
-install(FILES toise.lua DESTINATION share/lua/5.4)
-install(DIRECTORY toise DESTINATION share/lua/5.4)
+install(DIRECTORY modules/ command/toise DESTINATION share/lua/5.4)
 install(DIRECTORY types DESTINATION share/toise)
 install(DIRECTORY include/toise DESTINATION include)
 install(DIRECTORY ../scripts/data ../scripts/papers ../scripts/examples DESTINATION share/toise)

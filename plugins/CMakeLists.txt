@@ -1,16 +1,12 @@
 # Each KIND/NAME.c, and each folder KIND/NAME, becomes lib/toise/KIND/NAME.so.
 
-add_library(toise_support STATIC)
-toise_sources(toise_support support/*.c)
-target_include_directories(toise_support PUBLIC .)
-target_link_libraries(toise_support PUBLIC toise)
-
 # The linker keeps of these what each format uses.
 pkg_check_modules(formats REQUIRED IMPORTED_TARGET zlib libzip jansson)
 find_library(TOISE_CSV csv REQUIRED)
 set(libraries_of_format PkgConfig::formats ${TOISE_CSV})
 
-foreach(kind loss generator manifold optimizer objective kernel learner format)
+file(GLOB kinds RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS [a-z]*)
+foreach(kind ${kinds})
   file(GLOB entries CONFIGURE_DEPENDS ${kind}/*)
   list(FILTER entries EXCLUDE REGEX "\\.h$")
   foreach(entry ${entries})
@@ -22,7 +18,7 @@ foreach(kind loss generator manifold optimizer objective kernel learner format)
     else()
       target_sources(${target} PRIVATE ${entry})
     endif()
-    target_link_libraries(${target} PRIVATE toise_support ${libraries_of_${kind}})
+    target_link_libraries(${target} PRIVATE toise ${libraries_of_${kind}})
     set_target_properties(${target} PROPERTIES
       PREFIX ""
       OUTPUT_NAME ${name}

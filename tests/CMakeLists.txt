@@ -11,7 +11,7 @@ find_package(Threads REQUIRED)
 add_library(test_support STATIC)
 toise_sources(test_support support/*.c)
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC toise_support PkgConfig::cmocka Threads::Threads)
+target_link_libraries(test_support PUBLIC toise PkgConfig::cmocka Threads::Threads)
 
 file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *_test.c)
 foreach(source ${sources})
@@ -27,3 +27,7 @@ foreach(source ${sources})
     OUTPUT_NAME ${name}
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
 endforeach()
+
+# This test looks inside the kit, at functions that the library hides.
+target_sources(kit_pairs_shortlists_test PRIVATE ../kit/pairs/shortlists.c)
+target_include_directories(kit_pairs_shortlists_test PRIVATE ../kit)

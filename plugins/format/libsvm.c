@@ -2,12 +2,12 @@
  *
  * The file does not state its width, or whether indices start at 0, so `open` scans it once. The
  * label is the table's last column. */
-#include "support/lines.h"
+#include <toise/kit/lines.h>
 
 #include <string.h>
 
 typedef struct {
-    line_reader lines;
+    toise_line_reader lines;
     int64_t base;
     int64_t width;
     bool labelled;
@@ -20,7 +20,7 @@ typedef struct {
     int64_t line;
 } cursor;
 
-static cursor start_line(text_line line)
+static cursor start_line(toise_line line)
 {
     const char *comment = memchr(line.text, '#', (size_t)line.length);
     return (cursor){line.text, comment ? comment : line.text + line.length, line.number};
@@ -28,9 +28,9 @@ static cursor start_line(text_line line)
 
 static toise_cell next_word(cursor *words)
 {
-    const char *start = skip_blanks(words->at, words->end);
+    const char *start = toise_skip_blanks(words->at, words->end);
     const char *at = start;
-    while (at < words->end && !is_blank(*at)) {
+    while (at < words->end && !toise_is_blank(*at)) {
         at++;
     }
     words->at = at;
@@ -91,8 +91,8 @@ static toise_status probe(const void *self, toise_context *context, toise_probin
 {
     const char *head_end = probing->head + probing->length;
     int64_t entries = 0;
-    text_line line = first_line(probing->head, "#");
-    for (; line.length > 0 && entries < 2; line = first_line(line.text + line.length, "#")) {
+    toise_line line = toise_first_line(probing->head, "#");
+    for (; line.length > 0 && entries < 2; line = toise_first_line(line.text + line.length, "#")) {
         cursor words = start_line(line);
         if (is_cells(take_label(&words))) {
             return TOISE_OK;
@@ -114,12 +114,12 @@ static toise_status probe(const void *self, toise_context *context, toise_probin
     return TOISE_OK;
 }
 
-static toise_status judge(const void *format, toise_context *context, text_line line,
-                          line_verdict *verdict)
+static toise_status judge(const void *format, toise_context *context, toise_line line,
+                          toise_line_verdict *verdict)
 {
     const char *end = line.text + line.length;
-    const char *at = skip_blanks(line.text, end);
-    *verdict = at == end || *at == '#' ? LINE_SKIP : LINE_KEEP;
+    const char *at = toise_skip_blanks(line.text, end);
+    *verdict = at == end || *at == '#' ? TOISE_LINE_SKIP : TOISE_LINE_KEEP;
     return TOISE_OK;
 }
 
@@ -136,16 +136,16 @@ static toise_status refuse_entry(toise_context *context, int64_t line, toise_cel
 }
 
 /* Indices ascend, so a line's first and last entries give its range. */
-static toise_status scan_line(toise_context *context, libsvm_reader *reader, text_line line)
+static toise_status scan_line(toise_context *context, libsvm_reader *reader, toise_line line)
 {
     cursor words = start_line(line);
     reader->labelled |= take_label(&words).length > 0;
     cursor tail = words;
     const toise_cell first = next_word(&words);
-    while (tail.end > tail.at && is_blank(tail.end[-1])) {
+    while (tail.end > tail.at && toise_is_blank(tail.end[-1])) {
         tail.end--;
     }
-    for (tail.at = tail.end; tail.at > first.text && !is_blank(tail.at[-1]);) {
+    for (tail.at = tail.end; tail.at > first.text && !toise_is_blank(tail.at[-1]);) {
         tail.at--;
     }
     const toise_cell ends[] = {first, next_word(&tail)};
@@ -171,11 +171,11 @@ static toise_status scan_line(toise_context *context, libsvm_reader *reader, tex
 static toise_status scan(toise_context *context, libsvm_reader *reader, toise_reading *reading)
 {
     enum { AT_ONCE = 4096 };
-    text_line *lines;
+    toise_line *lines;
     TOISE_SCRATCH(context, lines, AT_ONCE);
     reading->rows = 0;
     for (int64_t count = 1; count > 0;) {
-        TOISE_TRY(lines_take(context, &reader->lines, AT_ONCE, lines, &count));
+        TOISE_TRY(toise_lines_take(context, &reader->lines, AT_ONCE, lines, &count));
         for (int64_t i = 0; i < count; i++) {
             TOISE_TRY(scan_line(context, reader, lines[i]));
         }
@@ -184,7 +184,7 @@ static toise_status scan(toise_context *context, libsvm_reader *reader, toise_re
             TOISE_TRY(toise_require_rows(context, reading->rows, reader->width + 1));
         }
     }
-    return lines_rewind(context, &reader->lines);
+    return toise_lines_rewind(context, &reader->lines);
 }
 
 static void destroy(void *object)
@@ -198,7 +198,8 @@ static toise_status open_table(const void *self, toise_context *context, toise_r
     if (!reader) {
         return TOISE_NO_MEMORY;
     }
-    reader->lines = (line_reader){.source = reading->source, .judge = judge, .format = reader};
+    reader->lines =
+        (toise_line_reader){.source = reading->source, .judge = judge, .format = reader};
     reader->base = 1;
     TOISE_TRY(scan(context, reader, reading));
     const toise_value base = toise_map_get(reading->like, "base");
@@ -219,11 +220,12 @@ static toise_status open_table(const void *self, toise_context *context, toise_r
     return toise_map_set(context, reading->report, "base", toise_number((double)reader->base));
 }
 
-static toise_status parse_line(const void *format, toise_context *context, const line_job *job)
+static toise_status parse_line(const void *format, toise_context *context,
+                               const toise_line_job *job)
 {
     const libsvm_reader *reader = format;
     const toise_block *block = job->block;
-    clear_numbers(job);
+    toise_clear_numbers(job);
     for (int64_t k = 0; k < block->text_count; k++) {
         block->texts[job->row * block->text_count + k] = (toise_cell){.text = "0", .length = 1};
     }
@@ -258,7 +260,7 @@ static toise_status parse_line(const void *format, toise_context *context, const
 static toise_status read_rows(const void *self, toise_context *context, toise_block *block)
 {
     libsvm_reader *reader = block->reading->reader;
-    return lines_read(context, &reader->lines, parse_line, block);
+    return toise_lines_read(context, &reader->lines, parse_line, block);
 }
 
 TOISE_FORMAT(libsvm, .help = "Sparse rows of index:value, as LIBSVM and SVMlight read them",

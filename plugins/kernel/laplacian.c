@@ -1,10 +1,10 @@
 /* exp(-d / sigma), with d the Euclidean distance: rougher than rbf, and with heavier tails. */
-#include "support/bandwidth.h"
+#include <toise/kit/kernels.h>
 
 static toise_status fill(const void *self, toise_context *context, toise_kernel_tile *tile)
 {
-    const double sigma = ((const bandwidth *)self)->sigma;
-    TOISE_TRY(fill_distances2(self, context, tile));
+    const double sigma = ((const toise_bandwidth *)self)->sigma;
+    TOISE_TRY(toise_bandwidth_distances2(self, context, tile));
     for (int64_t i = 0; i < tile->a.rows; i++) {
         double *row = toise_row(tile->values, i);
         toise_sqrt(context, tile->b.rows, row);
@@ -15,4 +15,4 @@ static toise_status fill(const void *self, toise_context *context, toise_kernel_
 }
 
 TOISE_KERNEL(laplacian, .help = "exp(-d / sigma), with d the Euclidean distance",
-             .options = bandwidth_options, .tile = fill, .resolve = resolve_bandwidth);
+             .options = toise_bandwidth_options, .tile = fill, .resolve = toise_resolve_bandwidth);

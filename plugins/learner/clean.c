@@ -1,10 +1,8 @@
 /* Finds the rows whose label their neighbours in the learned space contradict, and learns again
  * without them. */
-#include "support/adopt.h"
-#include "support/nearest.h"
-#include "support/origins.h"
-#include "support/vote.h"
 #include <stdlib.h>
+#include <toise/kit/cross_validation.h>
+#include <toise/kit/voting.h>
 
 typedef struct {
     const toise_part *learner;
@@ -48,7 +46,7 @@ static toise_status find_neighbors(toise_context *context, const toise_model *mo
     for (int64_t i = 0; i < data->x.rows; i++) {
         numbers[i] = (int32_t)i;
     }
-    TOISE_TRY(make_lookup(context, embedded->x, k, found));
+    TOISE_TRY(toise_lookup_new(context, embedded->x, k, found));
     found->query_tags = found->row_tags = data->groups ? data->groups : numbers;
     return toise_index_search(context, index, found);
 }
@@ -156,7 +154,7 @@ static toise_status refit(toise_context *context, const toise_part *learner,
                           (long long)all->count, (long long)data->x.rows, toise_error(context));
     }
     TOISE_HOLD(context, *model, status);
-    return restore_origins(context, count, kept, model);
+    return toise_restore_origins(context, count, kept, model);
 }
 
 static toise_status report_suspects(toise_context *context, const toise_data *data,
@@ -196,7 +194,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     const clean *chosen = self;
     const toise_data *data = fitting->data;
     const toise_part *learner = chosen->learner;
-    TOISE_TRY(require_voters(context, chosen->k, data->x.rows));
+    TOISE_TRY(toise_require_voters(context, chosen->k, data->x.rows));
     if (!learner) {
         TOISE_TRY(default_learner(context, data, &learner));
     }
@@ -212,7 +210,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     if (all.count > 0) {
         TOISE_TRY(refit(context, learner, fitting, &all, &model));
     }
-    TOISE_TRY(adopt_model(context, fitting, model));
+    TOISE_TRY(toise_adopt_model(context, fitting, model));
     return report_suspects(context, data, &all, fitting->report);
 }
 

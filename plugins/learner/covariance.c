@@ -1,13 +1,12 @@
 /* The Mahalanobis distance: M is the pseudo-inverse of the population covariance. Its rank is
  * judged on the correlations, so that a column in small units is not taken for rounding. */
-#include "support/axes.h"
-#include "support/moments.h"
+#include <toise/kit/statistics.h>
 #include <toise/learner.h>
 
 /* The principal axes of the varying columns, each divided by its standard deviation. */
 static toise_status correlation_axes(toise_context *context, toise_matrix x,
-                                     const column_moments *columns, const double *deviations,
-                                     axes *found)
+                                     const toise_column_moments *columns, const double *deviations,
+                                     toise_axes *found)
 {
     toise_matrix standard;
     double *zeros = NULL;
@@ -19,19 +18,19 @@ static toise_status correlation_axes(toise_context *context, toise_matrix x,
             toise_row(standard, i)[k] = (toise_row(x, i)[j] - columns->mean[j]) / deviations[k];
         }
     }
-    return principal_axes(context, standard, zeros, standard.columns, found);
+    return toise_principal_axes(context, standard, zeros, standard.columns, found);
 }
 
 /* Projects L on the span of the rows, which is the axes in the data's own units. That makes the
  * pseudo-inverse out of a generalised inverse. */
-static toise_status keep_span(toise_context *context, const axes *found, const double *deviations,
-                              toise_matrix l)
+static toise_status keep_span(toise_context *context, const toise_axes *found,
+                              const double *deviations, toise_matrix l)
 {
     toise_matrix span;
     toise_matrix basis;
     toise_matrix square;
     double *values = NULL;
-    TOISE_TRY(axes_components(context, found, false, &span));
+    TOISE_TRY(toise_axes_components(context, found, false, &span));
     TOISE_TRY(toise_scratch_matrix(context, l.rows, l.columns, &basis));
     TOISE_TRY(toise_scratch_matrix(context, l.columns, l.columns, &square));
     TOISE_SCRATCH(context, values, l.columns);
@@ -44,17 +43,17 @@ static toise_status keep_span(toise_context *context, const axes *found, const d
     return TOISE_OK;
 }
 
-static toise_status whitening(toise_context *context, toise_matrix x, const column_moments *columns,
-                              toise_matrix *l)
+static toise_status whitening(toise_context *context, toise_matrix x,
+                              const toise_column_moments *columns, toise_matrix *l)
 {
     double *deviations = NULL;
-    axes found;
+    toise_axes found;
     TOISE_SCRATCH(context, deviations, columns->varying_count);
     for (int64_t k = 0; k < columns->varying_count; k++) {
         deviations[k] = sqrt(columns->variance[columns->varying[k]]);
     }
     TOISE_TRY(correlation_axes(context, x, columns, deviations, &found));
-    TOISE_TRY(axes_components(context, &found, true, l));
+    TOISE_TRY(toise_axes_components(context, &found, true, l));
     for (int64_t k = 0; k < l->rows; k++) {
         toise_scale(context, l->columns, 1 / deviations[k], toise_row(*l, k));
     }
@@ -64,14 +63,14 @@ static toise_status whitening(toise_context *context, toise_matrix x, const colu
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     const toise_matrix x = fitting->data->x;
-    column_moments columns;
+    toise_column_moments columns;
     toise_matrix l = {.columns = 1};
     toise_matrix components;
-    TOISE_TRY(measure_columns(context, x, &columns));
+    TOISE_TRY(toise_measure_columns(context, x, &columns));
     if (columns.varying_count > 0) {
         TOISE_TRY(whitening(context, x, &columns, &l));
     }
-    TOISE_TRY(restore_constant(context, &columns, x.columns, l, &components));
+    TOISE_TRY(toise_restore_constant(context, &columns, x.columns, l, &components));
     return toise_add_linear_stage(context, fitting, columns.mean, NULL, &components);
 }
 

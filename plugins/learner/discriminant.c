@@ -1,8 +1,7 @@
 /* Stretches the axes along which the class means differ. With B the covariance of those means,
  * L = (weight p B / tr B + (1 - weight) I)^(1/2). */
-#include "support/axes.h"
-#include "support/moments.h"
 #include <float.h>
+#include <toise/kit/statistics.h>
 #include <toise/learner.h>
 
 typedef struct {
@@ -20,12 +19,12 @@ static const toise_option options[] = {
 
 /* The axes of B; none if the means differ only by rounding. */
 static toise_status between_axes(toise_context *context, const toise_data *data,
-                                 const column_moments *columns, axes *found)
+                                 const toise_column_moments *columns, toise_axes *found)
 {
     const int64_t width = data->x.columns;
     toise_matrix means;
     double *zeros = NULL;
-    TOISE_TRY(class_means(context, data, &means));
+    TOISE_TRY(toise_class_means(context, data, &means));
     TOISE_SCRATCH(context, zeros, width);
     for (int64_t k = 0; k < means.rows; k++) {
         const double share = (double)data->class_sizes[k] / (double)data->x.rows;
@@ -36,11 +35,11 @@ static toise_status between_axes(toise_context *context, const toise_data *data,
             row[j] = fabs(gap) > 4 * DBL_EPSILON * size ? sqrt(share) * gap : 0;
         }
     }
-    return principal_axes(context, means, zeros, means.rows - 1, found);
+    return toise_principal_axes(context, means, zeros, means.rows - 1, found);
 }
 
 /* The factor by which L stretches each axis of B. */
-static toise_status stretches(toise_context *context, double weight, const axes *between,
+static toise_status stretches(toise_context *context, double weight, const toise_axes *between,
                               double **factors)
 {
     const int64_t rank = between->vectors.rows;
@@ -53,7 +52,7 @@ static toise_status stretches(toise_context *context, double weight, const axes 
     return TOISE_OK;
 }
 
-static toise_status all_axes(toise_context *context, double weight, const axes *between,
+static toise_status all_axes(toise_context *context, double weight, const toise_axes *between,
                              toise_matrix *l)
 {
     const int64_t width = between->vectors.columns;
@@ -72,8 +71,8 @@ static toise_status all_axes(toise_context *context, double weight, const axes *
 
 /* The leading principal axes of what the axes of B leave of the rows. */
 static toise_status other_axes(toise_context *context, toise_matrix x,
-                               const column_moments *columns, toise_matrix between, int64_t most,
-                               axes *found)
+                               const toise_column_moments *columns, toise_matrix between,
+                               int64_t most, toise_axes *found)
 {
     toise_matrix rest;
     toise_matrix along;
@@ -84,7 +83,7 @@ static toise_status other_axes(toise_context *context, toise_matrix x,
     toise_subtract_row(x, columns->mean, rest);
     toise_multiply(context, TOISE_ABT, rest, between, along);
     toise_multiply_add(context, TOISE_AB, -1, along, between, rest);
-    TOISE_TRY(principal_axes(context, rest, zeros, most, found));
+    TOISE_TRY(toise_principal_axes(context, rest, zeros, most, found));
     const double rounding = DBL_EPSILON * toise_sum(context, x.columns, columns->variance);
     while (found->vectors.rows > 0 && found->values[found->vectors.rows - 1] <= rounding) {
         found->vectors.rows--;
@@ -93,11 +92,12 @@ static toise_status other_axes(toise_context *context, toise_matrix x,
 }
 
 static toise_status some_axes(toise_context *context, const discriminant *learner, toise_matrix x,
-                              const column_moments *columns, const axes *between, toise_matrix *l)
+                              const toise_column_moments *columns, const toise_axes *between,
+                              toise_matrix *l)
 {
     const toise_matrix first = toise_rows(between->vectors, 0, learner->dims);
     double *factors = NULL;
-    axes others = {0};
+    toise_axes others = {0};
     TOISE_TRY(stretches(context, learner->weight, between, &factors));
     if (learner->dims > first.rows) {
         TOISE_TRY(other_axes(context, x, columns, first, learner->dims - first.rows, &others));
@@ -122,10 +122,10 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 {
     const discriminant *learner = self;
     const toise_data *data = fitting->data;
-    column_moments columns;
-    axes between;
+    toise_column_moments columns;
+    toise_axes between;
     toise_matrix l;
-    TOISE_TRY(measure_columns(context, data->x, &columns));
+    TOISE_TRY(toise_measure_columns(context, data->x, &columns));
     TOISE_TRY(between_axes(context, data, &columns, &between));
     if (between.vectors.rows == 0) {
         TOISE_TRY(toise_warn(context, "discriminant did nothing: all classes have the same mean"));

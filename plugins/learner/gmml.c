@@ -1,7 +1,7 @@
 /* Geometric mean metric learning (Zadeh, Hosseini and Sra, 2016): M = S^-1 #_t D, the point at t on
  * the geodesic from S^-1 to D. S and D are the mean s s^T of similar and of dissimilar pairs. */
-#include "support/moments.h"
-#include "support/pairs.h"
+#include <toise/kit/pairs.h>
+#include <toise/kit/statistics.h>
 #include <toise/learner.h>
 
 typedef struct {
@@ -26,7 +26,7 @@ enum { TILE_ROWS = 256 };
 typedef struct {
     const gmml *options;
     const toise_data *data;
-    column_moments columns;
+    toise_column_moments columns;
 } problem;
 
 static toise_status listed_scatter(toise_context *context, toise_matrix x, toise_pairs pairs,
@@ -57,15 +57,15 @@ static toise_status complete_scatter(toise_context *context, const problem *fit,
     const double n = (double)data->x.rows;
     toise_matrix means;
     toise_matrix own;
-    TOISE_TRY(class_means(context, data, &means));
+    TOISE_TRY(toise_class_means(context, data, &means));
     TOISE_TRY(toise_scratch_matrix(context, mean.rows, mean.rows, &own));
     double count = 0;
     for (int64_t k = 0; k < data->class_count; k++) {
         const double size = (double)data->class_sizes[k];
         const toise_matrix center = toise_rows(means, k, 1);
         toise_fill(own, 0);
-        TOISE_TRY(add_scatter(context, data->x, data->class_sizes[k],
-                              data->class_rows + data->class_start[k], center.data, own));
+        TOISE_TRY(toise_add_scatter(context, data->x, data->class_sizes[k],
+                                    data->class_rows + data->class_start[k], center.data, own));
         toise_add_scaled(context, own.rows * own.rows, similar ? size : n - size, own.data,
                          mean.data);
         toise_subtract_row(center, fit->columns.mean, center);
@@ -110,10 +110,11 @@ static toise_status pair_scatter(toise_context *context, const problem *fit, boo
         TOISE_TRY(complete_scatter(context, fit, similar, whole));
     } else {
         const int64_t drawn = count.type == TOISE_NUMBER ? (int64_t)count.number : 1;
-        TOISE_TRY((similar ? similar_pairs : dissimilar_pairs)(context, data, drawn, &pairs));
+        TOISE_TRY(
+            (similar ? toise_similar_pairs : toise_dissimilar_pairs)(context, data, drawn, &pairs));
         TOISE_TRY(listed_scatter(context, data->x, pairs, whole));
     }
-    TOISE_TRY(keep_varying(context, &fit->columns, whole, scatter));
+    TOISE_TRY(toise_keep_varying(context, &fit->columns, whole, scatter));
     shrink(context, fit, *scatter);
     return TOISE_OK;
 }
@@ -193,11 +194,11 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     toise_matrix components;
     TOISE_TRY(toise_require_memory(context, 14.0 * sizeof(double) * (double)width * (double)width,
                                    "gmml", "put pca{ dims = ... } first"));
-    TOISE_TRY(measure_columns(context, fitting->data->x, &state.columns));
+    TOISE_TRY(toise_measure_columns(context, fitting->data->x, &state.columns));
     if (state.columns.varying_count > 0) {
         TOISE_TRY(geodesic_point(context, &state, &l));
     }
-    TOISE_TRY(restore_constant(context, &state.columns, width, l, &components));
+    TOISE_TRY(toise_restore_constant(context, &state.columns, width, l, &components));
     return toise_add_linear_stage(context, fitting, state.columns.mean, NULL, &components);
 }
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <toise/learner.h>
 
-#include "support/pairs.h"
+#include <toise/kit/pairs.h>
 
 typedef struct {
     int64_t pairs;
@@ -218,8 +218,8 @@ static toise_status set_constraints(toise_context *context, const itml *self,
                                    "itml's list of pairs", "lower `pairs`"));
     toise_pairs kinds[2];
     double bounds[2];
-    TOISE_TRY(similar_pairs(context, data, drawn, &kinds[0]));
-    TOISE_TRY(dissimilar_pairs(context, data, drawn, &kinds[1]));
+    TOISE_TRY(toise_similar_pairs(context, data, drawn, &kinds[0]));
+    TOISE_TRY(toise_dissimilar_pairs(context, data, drawn, &kinds[1]));
     TOISE_TRY(choose_bounds(context, run, strcmp(self->bounds, "euclidean") == 0, bounds));
     TOISE_SCRATCH(context, run->constraints, kinds[0].count + kinds[1].count);
     for (int k = 0; k < 2; k++) {

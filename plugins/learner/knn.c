@@ -1,7 +1,6 @@
 /* Classifies a row by the vote of its k nearest training rows. */
-#include "support/nearest.h"
-#include "support/vote.h"
 #include <string.h>
+#include <toise/kit/voting.h>
 
 typedef struct {
     int64_t k;
@@ -16,8 +15,8 @@ static const toise_option options[] = {
 };
 
 typedef struct {
-    nearest rows;
-    electorate voters;
+    toise_nearest rows;
+    toise_vote voters;
 } knn_stage;
 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
@@ -27,30 +26,30 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     toise_map *state = NULL;
     TOISE_HOLD(context, state, toise_map_new(context, &state));
     TOISE_TRY(toise_map_set(context, state, "rows", toise_array_value(fitting->data->array)));
-    TOISE_TRY(electorate_save(context, fitting->data, learner->k, weighted, state));
+    TOISE_TRY(toise_vote_save(context, fitting->data, learner->k, weighted, state));
     return toise_add_stage(context, fitting, state);
 }
 
 static toise_status open_stage(void *stage, toise_context *context, toise_opening *opening)
 {
     knn_stage *self = stage;
-    TOISE_TRY(nearest_open(context, opening, "rows", &self->rows));
-    return electorate_open(context, opening, self->rows.count, &self->voters);
+    TOISE_TRY(toise_nearest_open(context, opening, "rows", &self->rows));
+    return toise_vote_open(context, opening, self->rows.count, &self->voters);
 }
 
 static toise_status predict(const void *stage, toise_context *context, toise_query *query)
 {
     const knn_stage *self = stage;
     toise_lookup found;
-    TOISE_TRY(nearest_find(context, &self->rows, query->x, self->voters.k, &found));
-    return electorate_vote(context, &self->voters, found.rows, found.distances2, query);
+    TOISE_TRY(toise_nearest_find(context, &self->rows, query->x, self->voters.k, &found));
+    return toise_vote_predict(context, &self->voters, found.rows, found.distances2, query);
 }
 
 static toise_status neighbors(const void *stage, toise_context *context, toise_query *query)
 {
     const knn_stage *self = stage;
-    TOISE_TRY(nearest_list(context, &self->rows, query));
-    electorate_name(context, &self->voters, query);
+    TOISE_TRY(toise_nearest_list(context, &self->rows, query));
+    toise_vote_neighbors(context, &self->voters, query);
     return TOISE_OK;
 }
 

@@ -1,8 +1,6 @@
 /* Kernel principal component analysis (Schoelkopf, Smola and Mueller, 1997). */
-#include "support/axes.h"
-#include "support/expansion.h"
-#include "support/landmarks.h"
-#include "support/nystroem.h"
+#include <toise/kit/kernels.h>
+#include <toise/kit/statistics.h>
 
 #include <toise/kernel.h>
 
@@ -25,7 +23,7 @@ static const toise_option options[] = {
 
 static toise_status validate(const void *self, toise_context *context)
 {
-    return check_landmarks(context, ((const kpca *)self)->landmarks);
+    return toise_check_landmarks(context, ((const kpca *)self)->landmarks);
 }
 
 /* The leading axes of a centred Gram or scatter matrix, as the columns of `directions`, each
@@ -37,8 +35,8 @@ static toise_status find_directions(toise_context *context, const kpca *learner,
 {
     const int64_t most =
         learner->dims > 0 && learner->dims < square.rows ? learner->dims : square.rows;
-    axes found;
-    TOISE_TRY(leading_axes(context, square, most, &found));
+    toise_axes found;
+    TOISE_TRY(toise_leading_axes(context, square, most, &found));
     while (found.vectors.rows > 0 && found.values[found.vectors.rows - 1] <= 1e-14 * size) {
         found.vectors.rows--;
     }
@@ -58,7 +56,7 @@ static toise_status find_directions(toise_context *context, const kpca *learner,
 }
 
 /* Sets the offset to mean coefficients: where the mean of the training rows would otherwise go. */
-static toise_status center_at(toise_context *context, const double *mean, expansion *map)
+static toise_status center_at(toise_context *context, const double *mean, toise_expansion *map)
 {
     toise_matrix offset;
     TOISE_TRY(toise_scratch_matrix(context, 1, map->coefficients.columns, &offset));
@@ -78,7 +76,7 @@ static void center_columns(toise_context *context, toise_matrix a, double *means
 }
 
 static toise_status fit_exact(toise_context *context, const kpca *learner, toise_matrix x,
-                              expansion *map)
+                              toise_expansion *map)
 {
     toise_matrix gram;
     double *means;
@@ -105,18 +103,19 @@ static toise_status fit_exact(toise_context *context, const kpca *learner, toise
 }
 
 static toise_status fit_nystroem(toise_context *context, const kpca *learner, toise_matrix x,
-                                 expansion *map)
+                                 toise_expansion *map)
 {
     const toise_array *landmarks = NULL;
-    TOISE_TRY(choose_landmarks(context, learner->landmarks, x, &landmarks));
+    TOISE_TRY(toise_choose_landmarks(context, learner->landmarks, x, &landmarks));
     map->landmarks = landmarks->matrix;
     const int64_t count = map->landmarks.rows;
-    nystroem basis = {.kernel = map->kernel, .landmarks = map->landmarks};
-    sums total;
+    toise_nystroem basis = {.kernel = map->kernel, .landmarks = map->landmarks};
+    toise_sums total;
     TOISE_TRY(toise_scratch_matrix(context, count, count, &basis.factor));
-    TOISE_TRY(factor_landmarks(context, &basis));
-    TOISE_TRY(gather_nystroem_sums(context, &basis,
-                                   (sample){.x = x, .targets = toise_columns(x, 0, 0)}, &total));
+    TOISE_TRY(toise_factor_landmarks(context, &basis));
+    TOISE_TRY(toise_gather_nystroem_sums(
+        context, &basis, (toise_regression_rows){.x = x, .targets = toise_columns(x, 0, 0)},
+        &total));
     toise_add_scaled(context, count, 1, total.shift, total.origin);
     toise_mirror(total.scatter);
     const double size = toise_trace(total.scatter) +
@@ -131,7 +130,8 @@ static toise_status fit_nystroem(toise_context *context, const kpca *learner, to
 static toise_status require_memory(toise_context *context, const kpca *learner, int64_t rows)
 {
     if (learner->landmarks.type != TOISE_NIL) {
-        return require_nystroem_memory(context, count_landmarks(learner->landmarks, rows), 3);
+        return toise_require_nystroem_memory(context,
+                                             toise_count_landmarks(learner->landmarks, rows), 3);
     }
     const double kept = (double)(learner->dims > 0 && learner->dims < rows ? learner->dims : rows);
     const char *job = NULL;
@@ -148,11 +148,11 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     toise_part *kernel = NULL;
     TOISE_HOLD(context, kernel,
                toise_kernel_resolve(context, learner->kernel, x, fitting->seed, &kernel));
-    expansion map = {.kernel = kernel};
+    toise_expansion map = {.kernel = kernel};
     TOISE_TRY(learner->landmarks.type == TOISE_NIL ? fit_exact(context, learner, x, &map)
                                                    : fit_nystroem(context, learner, x, &map));
-    return add_expansion(context, fitting, &map);
+    return toise_add_expansion_stage(context, fitting, &map);
 }
 
 TOISE_LEARNER(kpca, .help = "Principal components in a kernel's space", .options = options,
-              .validate = validate, .fit = fit, EXPANSION_SLOTS);
+              .validate = validate, .fit = fit, TOISE_EXPANSION_SLOTS);

@@ -1,5 +1,5 @@
 /* (x - mean) / (spread sd), with the population's standard deviation. */
-#include "support/moments.h"
+#include <toise/kit/statistics.h>
 #include <toise/learner.h>
 
 typedef struct {
@@ -14,9 +14,9 @@ static const toise_option options[] = {
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     const double spread = ((const scale *)self)->spread;
-    column_moments columns;
+    toise_column_moments columns;
     double *scales = NULL;
-    TOISE_TRY(measure_columns(context, fitting->data->x, &columns));
+    TOISE_TRY(toise_measure_columns(context, fitting->data->x, &columns));
     TOISE_SCRATCH(context, scales, fitting->data->x.columns);
     for (int64_t i = 0; i < columns.varying_count; i++) {
         const int64_t j = columns.varying[i];

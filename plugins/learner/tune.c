@@ -1,6 +1,5 @@
 /* Chooses among learners by cross-validation, and refits the best on all the rows. */
-#include "support/adopt.h"
-#include "support/contest.h"
+#include <toise/kit/cross_validation.h>
 
 typedef struct {
     toise_value candidates;
@@ -28,10 +27,10 @@ static toise_status validate(const void *self, toise_context *context)
 }
 
 static toise_status cross_validate(toise_context *context, const tune *learner,
-                                   const toise_fitting *fitting, standing *standings)
+                                   const toise_fitting *fitting, toise_candidate_score *scores)
 {
     const toise_data *data = fitting->data;
-    const int64_t units = contest_units(data);
+    const int64_t units = toise_most_folds(data);
     const int64_t folds = learner->folds < units ? learner->folds : units;
     if (folds < learner->folds && folds > 1) {
         TOISE_TRY(toise_warn(context, "tune used %lld folds, since the data have only so many %s",
@@ -40,16 +39,16 @@ static toise_status cross_validate(toise_context *context, const tune *learner,
     toise_list *classifiers = NULL;
     TOISE_HOLD(context, classifiers, toise_list_new(context, &classifiers));
     TOISE_TRY(toise_list_add(context, classifiers, toise_part_value(learner->classifier)));
-    const contest rules = {.name = "tune",
-                           .data = data,
-                           .seed = fitting->seed,
-                           .candidates = learner->candidates.list,
-                           .classifiers = classifiers,
-                           .measure = learner->measure,
-                           .folds = folds,
-                           .rounds = folds,
-                           .related = true};
-    return hold_contest(context, &rules, standings);
+    const toise_cross_validation rules = {.name = "tune",
+                                          .data = data,
+                                          .seed = fitting->seed,
+                                          .candidates = learner->candidates.list,
+                                          .classifiers = classifiers,
+                                          .measure = learner->measure,
+                                          .folds = folds,
+                                          .rounds = folds,
+                                          .related = true};
+    return toise_cross_validate(context, &rules, scores);
 }
 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
@@ -57,20 +56,20 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     const tune *learner = self;
     const toise_list *candidates = learner->candidates.list;
     const int64_t count = toise_list_count(candidates);
-    standing *standings = NULL;
+    toise_candidate_score *scores = NULL;
     toise_model *model = NULL;
-    TOISE_SCRATCH(context, standings, count);
-    TOISE_TRY(cross_validate(context, learner, fitting, standings));
-    int64_t chosen = best_standing(count, standings);
-    TOISE_TRY(fit_winner(context, "tune", fitting, candidates, standings, &chosen, &model));
-    TOISE_TRY(adopt_model(context, fitting, model));
+    TOISE_SCRATCH(context, scores, count);
+    TOISE_TRY(cross_validate(context, learner, fitting, scores));
+    int64_t chosen = toise_best_candidate(count, scores);
+    TOISE_TRY(toise_fit_best(context, "tune", fitting, candidates, scores, &chosen, &model));
+    TOISE_TRY(toise_adopt_model(context, fitting, model));
     for (int64_t index = 0; index < count; index++) {
-        if (standings[index].status != TOISE_OK) {
+        if (scores[index].status != TOISE_OK) {
             TOISE_TRY(toise_warn(context, "tune: candidate %lld failed: %s", (long long)index + 1,
-                                 standings[index].failure));
+                                 scores[index].failure));
         }
     }
-    return report_contest(context, count, standings, chosen, fitting->report);
+    return toise_report_candidates(context, count, scores, chosen, fitting->report);
 }
 
 TOISE_LEARNER(tune, .help = "Chooses among learners by cross-validation, and refits the best",

@@ -1,7 +1,6 @@
 /* The diagonal matrices with positive entries: one weight a feature. A point is the logarithms of
  * those entries, so that distances are the same as in spd. */
-#include "support/flat.h"
-#include "support/symmetric.h"
+#include <toise/kit/geometry.h>
 
 /* Writes the point's matrix, raised to `power`, unless `result` is NULL. */
 static void write_power(const toise_manifold_call *call, double power, double *result)
@@ -36,7 +35,7 @@ static toise_status project(const void *self, toise_context *context, toise_mani
     TOISE_TRY(take_diagonal(self, context, call));
     for (int64_t i = 0; i < call->rows; i++) {
         if (call->result[i] <= 0) {
-            make_positive(call->rows, call->result);
+            toise_make_positive(call->rows, call->result);
         }
     }
     toise_log(context, call->rows, call->result);
@@ -45,7 +44,7 @@ static toise_status project(const void *self, toise_context *context, toise_mani
 
 static toise_status retract(const void *self, toise_context *context, toise_manifold_call *call)
 {
-    TOISE_TRY(flat_retract(self, context, call));
+    TOISE_TRY(toise_flat_retract(self, context, call));
     for (int64_t i = 0; i < call->rows; i++) {
         if (!isnormal(exp(call->result[i]))) {
             return TOISE_FAIL(context, TOISE_DOMAIN, "an entry is out of a double's range");
@@ -79,4 +78,5 @@ static toise_status factor(const void *self, toise_context *context, toise_manif
 TOISE_MANIFOLD(diagonal, .help = "Positive diagonal matrices: one weight for each feature",
                .flags = TOISE_POSITIVE_DEFINITE | TOISE_AXIS_ALIGNED, .sizes = sizes,
                .project = project, .retract = retract, .gradient = gradient, .matrix = matrix,
-               .factor = factor, .whitened_gradient = take_diagonal, .distance2 = flat_distance2);
+               .factor = factor, .whitened_gradient = take_diagonal,
+               .distance2 = toise_flat_distance2);

@@ -1,5 +1,5 @@
 /* All matrices of a shape. Points and tangents are the matrices themselves. */
-#include "support/flat.h"
+#include <toise/kit/geometry.h>
 
 static toise_status copy_matrix(const void *self, toise_context *context, toise_manifold_call *call)
 {
@@ -8,5 +8,5 @@ static toise_status copy_matrix(const void *self, toise_context *context, toise_
 }
 
 TOISE_MANIFOLD(euclidean, .help = "All matrices, with no constraint", .flags = TOISE_UNCONSTRAINED,
-               .project = copy_matrix, .retract = flat_retract, .gradient = copy_matrix,
-               .distance2 = flat_distance2);
+               .project = copy_matrix, .retract = toise_flat_retract, .gradient = copy_matrix,
+               .distance2 = toise_flat_distance2);

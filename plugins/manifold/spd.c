@@ -1,8 +1,9 @@
 /* The symmetric positive definite matrices, under the affine-invariant metric. */
-#include "support/spd.h"
+#include <toise/kit/geometry.h>
 
 TOISE_MANIFOLD(spd, .help = "Positive definite matrices, with the affine-invariant distance",
-               .flags = TOISE_POSITIVE_DEFINITE, .sizes = spd_sizes, .project = spd_project,
-               .retract = spd_retract, .gradient = spd_gradient, .matrix = spd_matrix,
-               .factor = spd_factor, .whitened_gradient = spd_whitened_gradient,
-               .distance2 = spd_distance2);
+               .flags = TOISE_POSITIVE_DEFINITE, .sizes = toise_spd_sizes,
+               .project = toise_spd_project, .retract = toise_spd_retract,
+               .gradient = toise_spd_gradient, .matrix = toise_spd_matrix,
+               .factor = toise_spd_factor, .whitened_gradient = toise_spd_whitened_gradient,
+               .distance2 = toise_spd_distance2);

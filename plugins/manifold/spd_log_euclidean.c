@@ -1,8 +1,7 @@
 /* The positive definite matrices, made flat by the logarithm (Arsigny, Fillard, Pennec and Ayache,
  * 2007). A point A keeps log A, packed, with its eigenvectors V and eigenvalues l. Its factor is
  * F = V^T exp(l / 2). */
-#include "support/flat.h"
-#include "support/symmetric.h"
+#include <toise/kit/geometry.h>
 
 typedef struct {
     toise_matrix vectors;
@@ -11,7 +10,7 @@ typedef struct {
 
 static spectrum spectrum_of(const double *point, int64_t order)
 {
-    const toise_matrix vectors = toise_view(point + packed_size(order), order, order);
+    const toise_matrix vectors = toise_view(point + toise_packed_size(order), order, order);
     return (spectrum){vectors, toise_row(vectors, order)};
 }
 
@@ -26,7 +25,7 @@ static void scale_vectors(const toise_context *context, spectrum of, double powe
 
 static toise_status sizes(const void *self, toise_context *context, toise_manifold_call *call)
 {
-    call->tangent_size = packed_size(call->rows);
+    call->tangent_size = toise_packed_size(call->rows);
     call->point_size = call->tangent_size + call->rows * (call->rows + 1);
     return TOISE_OK;
 }
@@ -36,20 +35,20 @@ static toise_status project(const void *self, toise_context *context, toise_mani
     const spectrum to = spectrum_of(call->result, call->rows);
     toise_matrix logarithm;
     TOISE_TRY(toise_scratch_matrix(context, call->rows, call->rows, &logarithm));
-    symmetrize(call->matrix, to.vectors);
+    toise_symmetrize(call->matrix, to.vectors);
     TOISE_TRY(toise_eigen(context, to.vectors, to.logs, to.vectors));
-    make_positive(call->rows, to.logs);
+    toise_make_positive(call->rows, to.logs);
     toise_log(context, call->rows, to.logs);
     TOISE_TRY(toise_compose(context, to.logs, to.vectors, logarithm));
-    pack_symmetric(logarithm, call->result);
+    toise_pack_symmetric(logarithm, call->result);
     return TOISE_OK;
 }
 
 static toise_status retract(const void *self, toise_context *context, toise_manifold_call *call)
 {
     const spectrum to = spectrum_of(call->result, call->rows);
-    TOISE_TRY(flat_retract(self, context, call));
-    unpack_symmetric(call->result, 1, to.vectors);
+    TOISE_TRY(toise_flat_retract(self, context, call));
+    toise_unpack_symmetric(call->result, 1, to.vectors);
     TOISE_TRY(toise_eigen(context, to.vectors, to.logs, to.vectors));
     if (!isnormal(exp(to.logs[0])) || !isnormal(exp(to.logs[call->rows - 1]))) {
         return TOISE_FAIL(context, TOISE_DOMAIN, "an eigenvalue is out of a double's range");
@@ -102,7 +101,7 @@ static toise_status whitened_gradient(const void *self, toise_context *context,
     }
     toise_multiply(context, TOISE_AB, gradient, at.vectors, half);
     toise_multiply(context, TOISE_ATB, at.vectors, half, gradient);
-    pack_symmetric(gradient, call->result);
+    toise_pack_symmetric(gradient, call->result);
     return TOISE_OK;
 }
 
@@ -124,4 +123,4 @@ TOISE_MANIFOLD(spd_log_euclidean,
                .help = "Positive definite matrices, with the distance between their logarithms",
                .flags = TOISE_POSITIVE_DEFINITE, .sizes = sizes, .project = project,
                .retract = retract, .gradient = gradient, .matrix = matrix, .factor = factor,
-               .whitened_gradient = whitened_gradient, .distance2 = flat_distance2);
+               .whitened_gradient = whitened_gradient, .distance2 = toise_flat_distance2);

@@ -1,6 +1,6 @@
 /* The positive definite matrices of determinant 1. Geodesics of spd stay among them, so distances
  * are the same; tangents are those of spd with no trace. */
-#include "support/spd.h"
+#include <toise/kit/geometry.h>
 
 /* A packed tangent starts with its diagonal. */
 static void remove_trace(const toise_context *context, int64_t order, double *tangent)
@@ -13,21 +13,21 @@ static void remove_trace(const toise_context *context, int64_t order, double *ta
 
 static toise_status project(const void *self, toise_context *context, toise_manifold_call *call)
 {
-    TOISE_TRY(spd_project(self, context, call));
-    spd_normalize(context, call->rows, call->result);
+    TOISE_TRY(toise_spd_project(self, context, call));
+    toise_spd_normalize(context, call->rows, call->result);
     return TOISE_OK;
 }
 
 static toise_status retract(const void *self, toise_context *context, toise_manifold_call *call)
 {
-    TOISE_TRY(spd_retract(self, context, call));
-    spd_normalize(context, call->rows, call->result);
+    TOISE_TRY(toise_spd_retract(self, context, call));
+    toise_spd_normalize(context, call->rows, call->result);
     return TOISE_OK;
 }
 
 static toise_status gradient(const void *self, toise_context *context, toise_manifold_call *call)
 {
-    TOISE_TRY(spd_gradient(self, context, call));
+    TOISE_TRY(toise_spd_gradient(self, context, call));
     remove_trace(context, call->rows, call->result);
     return TOISE_OK;
 }
@@ -35,13 +35,13 @@ static toise_status gradient(const void *self, toise_context *context, toise_man
 static toise_status whitened_gradient(const void *self, toise_context *context,
                                       toise_manifold_call *call)
 {
-    TOISE_TRY(spd_whitened_gradient(self, context, call));
+    TOISE_TRY(toise_spd_whitened_gradient(self, context, call));
     remove_trace(context, call->rows, call->result);
     return TOISE_OK;
 }
 
 TOISE_MANIFOLD(spd_unit, .help = "Positive definite matrices of determinant 1: shapes without size",
-               .flags = TOISE_POSITIVE_DEFINITE | TOISE_UNIT_DETERMINANT, .sizes = spd_sizes,
-               .project = project, .retract = retract, .gradient = gradient, .matrix = spd_matrix,
-               .factor = spd_factor, .whitened_gradient = whitened_gradient,
-               .distance2 = spd_distance2);
+               .flags = TOISE_POSITIVE_DEFINITE | TOISE_UNIT_DETERMINANT, .sizes = toise_spd_sizes,
+               .project = project, .retract = retract, .gradient = gradient,
+               .matrix = toise_spd_matrix, .factor = toise_spd_factor,
+               .whitened_gradient = whitened_gradient, .distance2 = toise_spd_distance2);

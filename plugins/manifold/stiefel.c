@@ -2,8 +2,7 @@
  * 2008). Points and tangents are the matrices themselves. */
 #include <inttypes.h>
 
-#include "support/flat.h"
-#include "support/symmetric.h"
+#include <toise/kit/geometry.h>
 
 static toise_matrix shaped(const toise_manifold_call *call, const double *data)
 {
@@ -31,7 +30,7 @@ static toise_status keep_tangent(toise_context *context, toise_matrix x, toise_m
     toise_matrix normal;
     TOISE_TRY(toise_scratch_matrix(context, x.columns, x.columns, &normal));
     toise_multiply(context, TOISE_ATB, x, g, normal);
-    symmetrize(normal, normal);
+    toise_symmetrize(normal, normal);
     toise_copy(g, result);
     toise_multiply_add(context, TOISE_AB, -1, x, normal, result);
     return TOISE_OK;
@@ -55,7 +54,7 @@ static toise_status project(const void *self, toise_context *context, toise_mani
 
 static toise_status retract(const void *self, toise_context *context, toise_manifold_call *call)
 {
-    TOISE_TRY(flat_retract(self, context, call));
+    TOISE_TRY(toise_flat_retract(self, context, call));
     return orthonormalize(context, shaped(call, call->result), shaped(call, call->result));
 }
 

@@ -1,7 +1,6 @@
 /* Large-margin nearest neighbours (Weinberger and Saul, 2009), in one pass or several. See
  * margins.h for the loss, and shortlists.h for the active set. */
-#include "support/margins/margins.h"
-#include "support/sweep/shortlists.h"
+#include <toise/kit/margins.h>
 
 #include <toise/objective.h>
 
@@ -11,12 +10,12 @@ typedef struct {
     toise_value passes;
 } lmnn;
 
-static const toise_option options[] = {MARGIN_OPTIONS(lmnn), PASSES_OPTION(lmnn), {0}};
+static const toise_option options[] = {TOISE_MARGIN_OPTIONS(lmnn), TOISE_PASSES_OPTION(lmnn), {0}};
 
 enum { ROWS_FOR_AN_ENTRY = 10 };
 
 typedef struct {
-    margins loss;
+    toise_margins loss;
     int64_t passes_left;
 } bound_lmnn;
 
@@ -40,17 +39,19 @@ static toise_status bind(const void *self, toise_context *context, toise_binding
     /* Rows that a narrow start puts side by side need not be neighbours at all. */
     const toise_matrix x = binding->data->x;
     const toise_matrix start = binding->z.columns < x.columns ? x : binding->z;
-    TOISE_TRY(margins_new(context, binding->data, binding->z, given->k, given->push, &state->loss));
-    return margins_choose(context, &state->loss, start);
+    TOISE_TRY(
+        toise_margins_new(context, binding->data, binding->z, given->k, given->push, &state->loss));
+    return toise_margins_choose(context, &state->loss, start);
 }
 
-static toise_status add_loss(toise_context *context, margins *loss, toise_matrix z, double *value,
-                             toise_matrix gradient)
+static toise_status add_loss(toise_context *context, toise_margins *loss, toise_matrix z,
+                             double *value, toise_matrix gradient)
 {
-    TOISE_TRY(sweep_load(context, &loss->sweep, z));
-    *value = margins_start(context, loss, z);
-    TOISE_TRY(sweep_run(context, &loss->sweep, margins_weigh, loss, value, gradient));
-    margins_finish(loss, z, gradient);
+    TOISE_TRY(toise_pair_sum_load(context, &loss->pairs, z));
+    *value = toise_margins_start(context, loss, z);
+    TOISE_TRY(
+        toise_pair_sum_run(context, &loss->pairs, toise_margins_weigh, loss, value, gradient));
+    toise_margins_finish(loss, z, gradient);
     return TOISE_OK;
 }
 
@@ -64,7 +65,7 @@ static toise_status evaluate(const void *self, toise_context *context, toise_bin
 static toise_status start_scale(const void *self, toise_context *context, toise_binding *binding)
 {
     const bound_lmnn *state = binding->state;
-    binding->scale = unit_scale(margins_mean_target(context, &state->loss, binding->z));
+    binding->scale = toise_unit_scale(toise_margins_mean_target(context, &state->loss, binding->z));
     return TOISE_OK;
 }
 
@@ -84,9 +85,9 @@ static toise_status refresh(const void *self, toise_context *context, toise_bind
     TOISE_TRY(add_loss(context, &state->loss, binding->z, &before, unused));
     if (state->passes_left > 0) {
         state->passes_left--;
-        TOISE_TRY(margins_choose(context, &state->loss, binding->z));
+        TOISE_TRY(toise_margins_choose(context, &state->loss, binding->z));
     }
-    shortlists_forget(state->loss.sweep.shortlists);
+    toise_pair_sum_forget(&state->loss.pairs);
     TOISE_TRY(add_loss(context, &state->loss, binding->z, &after, unused));
     binding->changed = fabs(after - before) > 1e-12 * before;
     return TOISE_OK;

@@ -2,13 +2,13 @@
  * Kullback-Leibler divergence from the uniform law on its m classmates to its soft-max, which is
  *
  *     log sum_j exp(-d_ij^2) - log m + the mean of d_ij^2 over classmates. */
-#include "support/softmax/softmax.h"
+#include <toise/kit/softmax.h>
 
-static softmax_term rule(softmax_row row)
+static toise_softmax_term rule(toise_softmax_row row)
 {
-    return (softmax_term){.value = row.log_total - log((double)row.classmates),
-                          .classmate_slope = -1,
-                          .other_slope = -1};
+    return (toise_softmax_term){.value = row.log_total - log((double)row.classmates),
+                                .classmate_slope = -1,
+                                .other_slope = -1};
 }
 
 /* Each row less the mean of its class, in scratch. */
@@ -45,7 +45,7 @@ static toise_status evaluate(const void *self, toise_context *context, toise_bin
         toise_add_scaled(context, offsets.columns, 2 * weight, offset,
                          toise_row(binding->gradient, i));
     }
-    return softmax_add(context, binding, rule);
+    return toise_softmax_add(context, binding, rule);
 }
 
 /* Puts a typical row 1 away from the mean of its class. */
@@ -55,9 +55,9 @@ static toise_status start_scale(const void *self, toise_context *context, toise_
     TOISE_TRY(find_offsets(context, binding, &offsets));
     const double scatter =
         toise_dot(context, offsets.rows * offsets.columns, offsets.data, offsets.data);
-    binding->scale = unit_scale(scatter / (double)offsets.rows);
+    binding->scale = toise_unit_scale(scatter / (double)offsets.rows);
     return TOISE_OK;
 }
 
 TOISE_OBJECTIVE(mcml, .help = "How far each class is from collapsing to a point of its own",
-                .bind = softmax_bind, .evaluate = evaluate, .start_scale = start_scale);
+                .bind = toise_softmax_bind, .evaluate = evaluate, .start_scale = start_scale);

@@ -1,6 +1,6 @@
 /* Neighbourhood components analysis (Goldberger, Roweis, Hinton and Salakhutdinov, 2004): minus the
  * expected number of rows that get their own class from a neighbour drawn by the soft-max. */
-#include "support/softmax/softmax.h"
+#include <toise/kit/softmax.h>
 
 #include <toise/neighbors.h>
 
@@ -8,15 +8,16 @@
  * and with far more only the classes' means matter. */
 enum { START_NEIGHBORS = 10 };
 
-static softmax_term rule(softmax_row row)
+static toise_softmax_term rule(toise_softmax_row row)
 {
     const double share = row.classmate_share;
-    return (softmax_term){.value = -share, .classmate_slope = 1 - share, .other_slope = -share};
+    return (toise_softmax_term){
+        .value = -share, .classmate_slope = 1 - share, .other_slope = -share};
 }
 
 static toise_status evaluate(const void *self, toise_context *context, toise_binding *binding)
 {
-    return softmax_add(context, binding, rule);
+    return toise_softmax_add(context, binding, rule);
 }
 
 static toise_status start_scale(const void *self, toise_context *context, toise_binding *binding)
@@ -36,9 +37,9 @@ static toise_status start_scale(const void *self, toise_context *context, toise_
     for (int64_t i = 0; i < z.rows; i++) {
         gap2 += (lookup.distances2[i * k + k - 1] - lookup.distances2[i * k + 1]) / (double)z.rows;
     }
-    binding->scale = unit_scale(gap2);
+    binding->scale = toise_unit_scale(gap2);
     return TOISE_OK;
 }
 
 TOISE_OBJECTIVE(nca, .help = "The chance that a row's soft nearest neighbour is a classmate",
-                .bind = softmax_bind, .evaluate = evaluate, .start_scale = start_scale);
+                .bind = toise_softmax_bind, .evaluate = evaluate, .start_scale = start_scale);

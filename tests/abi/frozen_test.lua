@@ -74,7 +74,7 @@ end
 
 for _, kind in ipairs(build.template_kinds) do
   tap.test(("a plugin built against 1.0 passes the checks of a %s"):format(kind), function()
-    compile(("lua/templates/%s.c"):format(kind), ("-shared -fPIC -o %s.so"):format(kind))
+    compile(("lua/command/templates/%s.c"):format(kind), ("-shared -fPIC -o %s.so"):format(kind))
     toise.load_plugin(tap.file(kind .. ".so"))
     tap.ok(toise.check(toise[kind].PLUGIN_NAME()))
   end)

@@ -28,7 +28,7 @@ static toise_status check_result(toise_context *context, toise_matrix result, in
 /* How many of the first `count` stages remain without the trailing ones that change nothing. */
 static int64_t active_stages(const toise_model *model, int64_t count)
 {
-    while (count > 0 && stage_is_identity(model->stages[count - 1])) {
+    while (count > 0 && !model->stages[count - 1]->slots->transform) {
         count--;
     }
     return count;
@@ -46,7 +46,7 @@ static toise_status run_batch(toise_context *context, const toise_model *model, 
 {
     for (int64_t i = 0; i < count; i++) {
         const stage *next = model->stages[i];
-        if (stage_is_identity(next)) {
+        if (!next->slots->transform) {
             continue;
         }
         toise_query query = {.x = x, .result = z};

@@ -20,11 +20,18 @@ int64_t fitting_width(const toise_fitting *fitting)
     return toise_model_outputs(fit_of(fitting)->model);
 }
 
-toise_status toise_add_stage(toise_context *context, toise_fitting *fitting, const toise_map *state)
+toise_status fitting_add_stage(toise_context *context, toise_fitting *fitting,
+                               const toise_learner *slots, const toise_map *state)
 {
     const running_fit *fit = fit_of(fitting);
-    return model_open_stage(context, fit->model, toise_part_plugin(fit->learner),
+    return model_open_stage(context, fit->model, toise_part_plugin(fit->learner), slots,
                             toise_part_options(fit->learner), state);
+}
+
+toise_status toise_add_stage(toise_context *context, toise_fitting *fitting, const toise_map *state)
+{
+    const toise_plugin *learner = toise_part_plugin(fit_of(fitting)->learner);
+    return fitting_add_stage(context, fitting, (const toise_learner *)learner, state);
 }
 
 static const toise_list *warnings_of(const toise_model *model)

@@ -97,11 +97,9 @@ static toise_status open_stage(toise_context *context, stage *made, int64_t clas
 }
 
 toise_status model_open_stage(toise_context *context, toise_model *model,
-                              const toise_plugin *learner, const toise_map *options,
-                              const toise_map *state)
+                              const toise_plugin *learner, const toise_learner *slots,
+                              const toise_map *options, const toise_map *state)
 {
-    const bool linear = toise_map_get(state, "linear").type == TOISE_BOOLEAN;
-    const toise_learner *slots = linear ? &linear_slots : (const toise_learner *)learner;
     stage *made = toise_object_new(context, 1, sizeof *made + slots->stage_size, destroy_stage);
     if (!made) {
         return TOISE_NO_MEMORY;

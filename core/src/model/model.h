@@ -7,7 +7,7 @@
 /* An object that several models may share. */
 typedef struct {
     const toise_plugin *plugin;
-    const toise_learner *slots; /* The plugin's; for a linear stage, the core's. */
+    const toise_learner *slots; /* The plugin's; for a linear stage, the kit's. */
     const toise_map *options;
     const toise_map *state;
     const void *cache;
@@ -32,18 +32,13 @@ struct toise_model {
     const stage **stages;
 };
 
-/* The slots of every stage whose state has `linear = true`. */
-extern const toise_learner linear_slots;
-
-bool stage_is_identity(const stage *which);
-
 /* A model without stages or report, held in scratch. */
 toise_status model_start(toise_context *context, const model_origin *origin, toise_model **model);
 
 /* Opens a stage on the model's output, and adds it. */
 toise_status model_open_stage(toise_context *context, toise_model *model,
-                              const toise_plugin *learner, const toise_map *options,
-                              const toise_map *state);
+                              const toise_plugin *learner, const toise_learner *slots,
+                              const toise_map *options, const toise_map *state);
 
 /* Adds all the stages of another model; if it predicts, its classes too. */
 toise_status model_append(toise_context *context, toise_model *model, const toise_model *other);
@@ -60,6 +55,10 @@ typedef toise_status (*fit_body)(void *state, toise_context *context, toise_fitt
 toise_status model_fit(toise_context *context, const toise_part *learner,
                        const model_origin *origin, const toise_data *data, uint64_t seed,
                        fit_body body, void *state, toise_model **model);
+
+/* toise_add_stage, for a stage that other slots than the learner's will run. */
+toise_status fitting_add_stage(toise_context *context, toise_fitting *fitting,
+                               const toise_learner *slots, const toise_map *state);
 
 /* The width of the rows that the fit's next stage takes. */
 int64_t fitting_width(const toise_fitting *fitting);

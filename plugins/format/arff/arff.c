@@ -5,7 +5,7 @@
 #include <string.h>
 
 typedef struct {
-    line_reader lines;
+    toise_line_reader lines;
     toise_list *nominal; /* For each column nil, or a map whose keys are its values. */
     toise_list *words;   /* For each column, whether it holds strings or dates. */
     atomic_bool has_weights;
@@ -16,19 +16,20 @@ typedef struct {
 
 static toise_status probe(const void *self, toise_context *context, toise_probing *probing)
 {
-    const text_line line = first_line(probing->head, "%");
+    const toise_line line = toise_first_line(probing->head, "%");
     const toise_cell word = {.text = line.text, .length = (int64_t)strcspn(line.text, " \t\r\n")};
-    const bool only_comments = line.length == 0 && *first_line(probing->head, "").text == '%';
+    const bool only_comments = line.length == 0 && *toise_first_line(probing->head, "").text == '%';
     probing->confidence =
-        cell_is(word, "@relation") || cell_is(word, "@attribute") || only_comments ? 90 : 0;
+        toise_cell_is(word, "@relation") || toise_cell_is(word, "@attribute") || only_comments ? 90
+                                                                                               : 0;
     return TOISE_OK;
 }
 
-static toise_status judge(const void *format, toise_context *context, text_line line,
-                          line_verdict *verdict)
+static toise_status judge(const void *format, toise_context *context, toise_line line,
+                          toise_line_verdict *verdict)
 {
     const char *at = line.text + strspn(line.text, " \t,");
-    *verdict = at == line.text + line.length || *at == '%' ? LINE_SKIP : LINE_KEEP;
+    *verdict = at == line.text + line.length || *at == '%' ? TOISE_LINE_SKIP : TOISE_LINE_KEEP;
     return TOISE_OK;
 }
 
@@ -85,14 +86,14 @@ static toise_status read_attribute(toise_context *context, scanner *scan, arff_r
 static toise_status read_declaration(toise_context *context, arff_reader *reader,
                                      arff_header *header)
 {
-    text_line line;
+    toise_line line;
     int64_t count;
-    TOISE_TRY(lines_take(context, &reader->lines, 1, &line, &count));
+    TOISE_TRY(toise_lines_take(context, &reader->lines, 1, &line, &count));
     if (count == 0) {
         return TOISE_FAIL(context, TOISE_INVALID, "it has no @data line: check `format`");
     }
     char *room;
-    TOISE_SCRATCH(context, room, line_room(line.length));
+    TOISE_SCRATCH(context, room, toise_line_room(line.length));
     scanner scan = scan_line(line, room);
     TOISE_TRY(advance(context, &scan));
     if (is_at(&scan, "@attribute")) {
@@ -123,7 +124,8 @@ static toise_status open_table(const void *self, toise_context *context, toise_r
     if (!reader) {
         return TOISE_NO_MEMORY;
     }
-    reader->lines = (line_reader){.source = reading->source, .judge = judge, .format = reader};
+    reader->lines =
+        (toise_line_reader){.source = reading->source, .judge = judge, .format = reader};
     TOISE_TRY(toise_list_new(context, &reader->nominal));
     TOISE_TRY(toise_list_new(context, &reader->words));
     arff_header header = {0};
@@ -144,7 +146,7 @@ static toise_status open_table(const void *self, toise_context *context, toise_r
 /* ---- Rows ---- */
 
 static toise_status put_token(toise_context *context, const arff_reader *reader,
-                              const line_job *job, int64_t column, const scanner *scan)
+                              const toise_line_job *job, int64_t column, const scanner *scan)
 {
     toise_cell cell = scan->token;
     const toise_value values = toise_list_get(reader->nominal, column);
@@ -165,7 +167,7 @@ static toise_status put_token(toise_context *context, const arff_reader *reader,
 
 /* What a sparse row leaves out is 0, or the first nominal value. */
 static toise_status put_omitted(toise_context *context, const arff_reader *reader,
-                                const line_job *job, int64_t first, int64_t end)
+                                const toise_line_job *job, int64_t first, int64_t end)
 {
     for (int64_t j = first; j < end; j++) {
         const toise_value values = toise_list_get(reader->nominal, j);
@@ -180,7 +182,7 @@ static toise_status put_omitted(toise_context *context, const arff_reader *reade
 }
 
 static toise_status parse_sparse(toise_context *context, const arff_reader *reader,
-                                 const line_job *job, scanner *scan)
+                                 const toise_line_job *job, scanner *scan)
 {
     const int64_t columns = job->block->reading->columns;
     int64_t next = 0;
@@ -207,7 +209,7 @@ static toise_status parse_sparse(toise_context *context, const arff_reader *read
 }
 
 static toise_status parse_dense(toise_context *context, const arff_reader *reader,
-                                const line_job *job, scanner *scan)
+                                const toise_line_job *job, scanner *scan)
 {
     const int64_t columns = job->block->reading->columns;
     int64_t count = 0;
@@ -231,7 +233,8 @@ static toise_status parse_dense(toise_context *context, const arff_reader *reade
     return TOISE_OK;
 }
 
-static toise_status parse_line(const void *format, toise_context *context, const line_job *job)
+static toise_status parse_line(const void *format, toise_context *context,
+                               const toise_line_job *job)
 {
     arff_reader *reader = (arff_reader *)format;
     scanner scan = scan_line(job->line, job->room);
@@ -253,7 +256,7 @@ static toise_status parse_line(const void *format, toise_context *context, const
 static toise_status read_rows(const void *self, toise_context *context, toise_block *block)
 {
     arff_reader *reader = block->reading->reader;
-    TOISE_TRY(lines_read(context, &reader->lines, parse_line, block));
+    TOISE_TRY(toise_lines_read(context, &reader->lines, parse_line, block));
     if (!reader->has_weights || reader->warned) {
         return TOISE_OK;
     }

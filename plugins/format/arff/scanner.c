@@ -7,13 +7,13 @@ static char unescape(char c)
 
 static bool ends_token(char c)
 {
-    return is_blank(c) || c == ',' || c == '{' || c == '}' || c == '%';
+    return toise_is_blank(c) || c == ',' || c == '{' || c == '}' || c == '%';
 }
 
 toise_status advance(toise_context *context, scanner *scan)
 {
     const char *at = scan->at;
-    while (at < scan->end && (is_blank(*at) || *at == ',')) {
+    while (at < scan->end && (toise_is_blank(*at) || *at == ',')) {
         at++;
     }
     if (at == scan->end || *at == '%') {

@@ -3,7 +3,7 @@
 #ifndef ARFF_SCANNER_H
 #define ARFF_SCANNER_H
 
-#include "support/lines.h"
+#include <toise/kit/lines.h>
 
 typedef struct {
     const char *at;
@@ -13,7 +13,7 @@ typedef struct {
     toise_cell token; /* The last one; its text is NULL at the end of the line. */
 } scanner;
 
-static inline scanner scan_line(text_line line, char *room)
+static inline scanner scan_line(toise_line line, char *room)
 {
     return (scanner){
         .at = line.text, .end = line.text + line.length, .room = room, .line = line.number};
@@ -29,7 +29,7 @@ toise_status advance(toise_context *context, scanner *scan);
 
 static inline bool is_at(const scanner *scan, const char *word)
 {
-    return scan->token.text && !scan->token.verbatim && cell_is(scan->token, word);
+    return scan->token.text && !scan->token.verbatim && toise_cell_is(scan->token, word);
 }
 
 #endif

@@ -5,7 +5,7 @@
 
 typedef struct {
     csv_dialect dialect;
-    line_reader lines;
+    toise_line_reader lines;
 } csv_reader;
 
 /* Whatever no other format claims is read as a table, so that its errors name a line. */
@@ -34,8 +34,8 @@ static toise_status open_table(const void *self, toise_context *context, toise_r
         return TOISE_NO_MEMORY;
     }
     csv_dialect *dialect = &reader->dialect;
-    line_reader *lines = &reader->lines;
-    *lines = (line_reader){.source = reading->source, .judge = csv_judge, .format = dialect};
+    toise_line_reader *lines = &reader->lines;
+    *lines = (toise_line_reader){.source = reading->source, .judge = csv_judge, .format = dialect};
     csv_sample sample;
     int64_t first;
     TOISE_TRY(csv_survey(context, reading, lines, dialect, &sample));
@@ -44,11 +44,11 @@ static toise_status open_table(const void *self, toise_context *context, toise_r
 
     /* The lines above the data are judged as they were in the sample, with no width. */
     dialect->columns = 0;
-    TOISE_TRY(lines_rewind(context, lines));
+    TOISE_TRY(toise_lines_rewind(context, lines));
     for (int64_t i = 0; i < first; i++) {
-        text_line line;
+        toise_line line;
         int64_t count;
-        TOISE_TRY(lines_take(context, lines, 1, &line, &count));
+        TOISE_TRY(toise_lines_take(context, lines, 1, &line, &count));
     }
     dialect->columns = reading->columns = sample.columns;
     dialect->marks_differ =
@@ -61,7 +61,7 @@ static toise_status open_table(const void *self, toise_context *context, toise_r
 
 /* Most rows start with plain numbers, which are stored without cutting them into cells first.
  * Leaves `rest` at the first other cell, or at the last, and returns its column. */
-static int64_t take_numbers(const csv_dialect *dialect, const line_job *job, text_line *rest)
+static int64_t take_numbers(const csv_dialect *dialect, const toise_line_job *job, toise_line *rest)
 {
     const char delimiter = dialect->delimiter;
     const int64_t *number_at = job->block->number_at;
@@ -76,12 +76,12 @@ static int64_t take_numbers(const csv_dialect *dialect, const line_job *job, tex
         }
         at = stop + 1;
     }
-    *rest = (text_line){at, end - at, rest->number};
+    *rest = (toise_line){at, end - at, rest->number};
     return j;
 }
 
 /* Adds to the message of a cell with text, so that one more run is enough to mend them all. */
-static void name_other_texts(toise_context *context, const line_job *job, int64_t column)
+static void name_other_texts(toise_context *context, const toise_line_job *job, int64_t column)
 {
     enum { SHOWN = 20 };
     const toise_reading *reading = job->block->reading;
@@ -98,10 +98,11 @@ static void name_other_texts(toise_context *context, const line_job *job, int64_
     }
 }
 
-static toise_status parse_line(const void *format, toise_context *context, const line_job *job)
+static toise_status parse_line(const void *format, toise_context *context,
+                               const toise_line_job *job)
 {
     const csv_dialect *dialect = format;
-    text_line rest = job->line;
+    toise_line rest = job->line;
     const int64_t first = dialect->marks_differ ? take_numbers(dialect, job, &rest) : 0;
     csv_row row = {.cells = job->cells, .capacity = dialect->columns, .count = first};
     if (!csv_split(dialect->delimiter, rest, job->room, &row)) {
@@ -129,7 +130,7 @@ static toise_status read_rows(const void *self, toise_context *context, toise_bl
 {
     csv_reader *reader = block->reading->reader;
     block->decimal = reader->dialect.decimal;
-    return lines_read(context, &reader->lines, parse_line, block);
+    return toise_lines_read(context, &reader->lines, parse_line, block);
 }
 
 TOISE_FORMAT(csv, .help = "Text with commas, semicolons, tabs or blanks between its cells",

@@ -3,7 +3,7 @@
 #ifndef CSV_DIALECT_H
 #define CSV_DIALECT_H
 
-#include "support/lines.h"
+#include <toise/kit/lines.h>
 
 typedef struct {
     char delimiter; /* A space stands for any run of blanks. */
@@ -22,12 +22,12 @@ typedef struct {
 } csv_row;
 
 /* Adds the cells to the row. Returns false for a quote that is unclosed or misplaced. `room` has
- * line_room bytes. */
-bool csv_split(char delimiter, text_line line, char *room, csv_row *row);
+ * toise_line_room bytes. */
+bool csv_split(char delimiter, toise_line line, char *room, csv_row *row);
 
-/* The judge of a line_reader whose format is a csv_dialect. */
-toise_status csv_judge(const void *format, toise_context *context, text_line line,
-                       line_verdict *verdict);
+/* The judge of a toise_line_reader whose format is a csv_dialect. */
+toise_status csv_judge(const void *format, toise_context *context, toise_line line,
+                       toise_line_verdict *verdict);
 
 /* A row may end with empty cells that the others lack. */
 static inline bool csv_fits(const csv_row *row, int64_t columns)
@@ -56,8 +56,8 @@ bool csv_is_value(toise_cell cell);
 bool csv_is_word(toise_cell cell);
 
 /* Fills in the dialect, which must be the reader's format, and takes a sample with it. */
-toise_status csv_survey(toise_context *context, const toise_reading *reading, line_reader *lines,
-                        csv_dialect *dialect, csv_sample *sample);
+toise_status csv_survey(toise_context *context, const toise_reading *reading,
+                        toise_line_reader *lines, csv_dialect *dialect, csv_sample *sample);
 
 /* Whether this is what pandas and R call a column of row names. */
 static inline bool csv_names_rows(toise_value name)

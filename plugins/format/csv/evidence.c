@@ -77,8 +77,9 @@ static toise_status is_known_name(toise_context *context, const layout *table, t
 {
     const char *name;
     TOISE_TRY(toise_sprintf(context, &name, "%.*s", (int)cell.length, cell.text));
-    *known = toise_map_find(table->reading->known_names, name) >= 0 || cell_is(cell, "label") ||
-             cell_is(cell, "class") || cell_is(cell, "target");
+    *known = toise_map_find(table->reading->known_names, name) >= 0 ||
+             toise_cell_is(cell, "label") || toise_cell_is(cell, "class") ||
+             toise_cell_is(cell, "target");
     return TOISE_OK;
 }
 

@@ -15,7 +15,7 @@ bool csv_is_number(toise_cell cell)
 
 bool csv_is_value(toise_cell cell)
 {
-    return csv_is_number(cell) || cell_is(cell, "true") || cell_is(cell, "false");
+    return csv_is_number(cell) || toise_cell_is(cell, "true") || toise_cell_is(cell, "false");
 }
 
 bool csv_is_word(toise_cell cell)
@@ -32,10 +32,10 @@ static int64_t count_numbers(const csv_row *row)
     return count;
 }
 
-static toise_status add_row(toise_context *context, char delimiter, text_line line,
+static toise_status add_row(toise_context *context, char delimiter, toise_line line,
                             csv_sample *sample)
 {
-    char *copy = toise_scratch_raw(context, line.length + 1 + line_room(line.length), 1);
+    char *copy = toise_scratch_raw(context, line.length + 1 + toise_line_room(line.length), 1);
     if (!copy) {
         return TOISE_NO_MEMORY;
     }
@@ -78,18 +78,18 @@ static int64_t common_width(const csv_sample *sample)
     return width;
 }
 
-static toise_status take_sample(toise_context *context, line_reader *lines, char delimiter,
+static toise_status take_sample(toise_context *context, toise_line_reader *lines, char delimiter,
                                 csv_sample *sample)
 {
     *sample = (csv_sample){0};
     TOISE_SCRATCH(context, sample->rows, SAMPLE_ROWS);
     TOISE_SCRATCH(context, sample->lines, SAMPLE_ROWS);
-    TOISE_TRY(lines_rewind(context, lines));
+    TOISE_TRY(toise_lines_rewind(context, lines));
     int64_t bytes = 0;
     while (sample->count < (bytes < SAMPLE_BYTES ? SAMPLE_ROWS : FEWEST_ROWS)) {
-        text_line line;
+        toise_line line;
         int64_t count;
-        const toise_status status = lines_take(context, lines, 1, &line, &count);
+        const toise_status status = toise_lines_take(context, lines, 1, &line, &count);
         /* Under another delimiter, the quote may be closed. */
         if (status != TOISE_OK && !(lines->stuck_quote && sample->count > 0)) {
             return status;
@@ -123,7 +123,7 @@ static bool has_stray_quote(const csv_row *row)
     return false;
 }
 
-static toise_status try_delimiter(toise_context *context, line_reader *lines, char delimiter,
+static toise_status try_delimiter(toise_context *context, toise_line_reader *lines, char delimiter,
                                   merit *found)
 {
     csv_sample sample;
@@ -160,7 +160,7 @@ static bool is_better(merit own, merit best, bool blanks)
 
 /* Blanks also occur inside cells, so they come last. */
 static toise_status find_delimiter(toise_context *context, const toise_reading *reading,
-                                   line_reader *lines, csv_dialect *dialect)
+                                   toise_line_reader *lines, csv_dialect *dialect)
 {
     char chosen = ',';
     merit best = {0};
@@ -250,8 +250,8 @@ static toise_status read_delimiter(toise_context *context, const char *text, cha
     return TOISE_OK;
 }
 
-toise_status csv_survey(toise_context *context, const toise_reading *reading, line_reader *lines,
-                        csv_dialect *dialect, csv_sample *sample)
+toise_status csv_survey(toise_context *context, const toise_reading *reading,
+                        toise_line_reader *lines, csv_dialect *dialect, csv_sample *sample)
 {
     const toise_value delimiter = toise_map_get(reading->options, "delimiter");
     const toise_value decimal = toise_map_get(reading->options, "decimal");

@@ -14,27 +14,28 @@ static void add_cell(csv_row *row, toise_cell cell)
     row->filled = cell.length > 0 ? row->count : row->filled;
 }
 
-static void split_at_blanks(text_line line, csv_row *row)
+static void split_at_blanks(toise_line line, csv_row *row)
 {
     const char *end = line.text + line.length;
-    for (const char *at = skip_blanks(line.text, end); at < end; at = skip_blanks(at, end)) {
+    for (const char *at = toise_skip_blanks(line.text, end); at < end;
+         at = toise_skip_blanks(at, end)) {
         const char *start = at;
-        while (at < end && !is_blank(*at)) {
+        while (at < end && !toise_is_blank(*at)) {
             at++;
         }
         add_cell(row, (toise_cell){.text = start, .length = at - start});
     }
 }
 
-static void split_at(char delimiter, text_line line, csv_row *row)
+static void split_at(char delimiter, toise_line line, csv_row *row)
 {
     const char *end = line.text + line.length;
     for (const char *at = line.text; at <= end;) {
         const char *found = memchr(at, delimiter, (size_t)(end - at));
         const char *stop = found ? found : end;
-        const char *start = skip_blanks(at, stop);
+        const char *start = toise_skip_blanks(at, stop);
         at = stop + 1;
-        while (stop > start && is_blank(stop[-1])) {
+        while (stop > start && toise_is_blank(stop[-1])) {
             stop--;
         }
         add_cell(row, (toise_cell){.text = start, .length = stop - start});
@@ -59,7 +60,7 @@ static void take_field(void *text, size_t length, void *state)
 }
 
 /* libcsv has one delimiter, so the tabs between cells become spaces. */
-static const char *copy_without_tabs(text_line line, char *copy)
+static const char *copy_without_tabs(toise_line line, char *copy)
 {
     bool in_quotes = false;
     for (int64_t i = 0; i < line.length; i++) {
@@ -69,11 +70,11 @@ static const char *copy_without_tabs(text_line line, char *copy)
     return copy;
 }
 
-static bool split_quoted(char delimiter, text_line line, char *room, csv_row *row)
+static bool split_quoted(char delimiter, toise_line line, char *room, csv_row *row)
 {
     /* A stray quote inside one line is part of its text. Across lines it could hide whole rows. */
     const bool spans_lines = (int64_t)strcspn(line.text, "\r\n") < line.length;
-    const int64_t third = line_room(line.length) / 3;
+    const int64_t third = toise_line_room(line.length) / 3;
     quoted_line state = {.row = row, .room = room};
     struct csv_parser *parser = &state.parser;
     csv_init(parser, spans_lines ? CSV_STRICT : 0);
@@ -98,7 +99,7 @@ static bool split_quoted(char delimiter, text_line line, char *room, csv_row *ro
     return csv_fini(parser, take_field, NULL, &state) == 0;
 }
 
-bool csv_split(char delimiter, text_line line, char *room, csv_row *row)
+bool csv_split(char delimiter, toise_line line, char *room, csv_row *row)
 {
     if (memchr(line.text, '"', (size_t)line.length)) {
         return split_quoted(delimiter, line, room, row);
@@ -126,42 +127,43 @@ static bool is_comment(const csv_dialect *dialect, const csv_row *row)
     }
     const toise_cell rest = {.text = first.text + 1, .length = first.length - 1};
     const bool is_colour = rest.length == 6 && strspn(rest.text, "0123456789") >= 6;
-    return is_blank(*rest.text) || *rest.text == '#' || (csv_is_number(rest) && !is_colour) ||
+    return toise_is_blank(*rest.text) || *rest.text == '#' || (csv_is_number(rest) && !is_colour) ||
            !(csv_is_number(row->cells[1]) || toise_is_missing(row->cells[1]));
 }
 
 static toise_status judge_by_cells(const csv_dialect *dialect, toise_context *context,
-                                   text_line line, line_verdict *verdict)
+                                   toise_line line, toise_line_verdict *verdict)
 {
-    char *room = toise_scratch_raw(context, line_room(line.length), 1);
+    char *room = toise_scratch_raw(context, toise_line_room(line.length), 1);
     if (!room) {
         return TOISE_NO_MEMORY;
     }
     toise_cell cells[2];
     csv_row row = {.cells = cells, .capacity = 2};
     const bool closed = csv_split(dialect->delimiter, line, room, &row);
-    if (*skip_blanks(line.text, line.text + line.length) == '#' &&
+    if (*toise_skip_blanks(line.text, line.text + line.length) == '#' &&
         (!closed || is_comment(dialect, &row))) {
-        *verdict = LINE_SKIP;
+        *verdict = TOISE_LINE_SKIP;
     } else if (closed) {
-        *verdict = row.filled > 0 ? LINE_KEEP : LINE_SKIP;
+        *verdict = row.filled > 0 ? TOISE_LINE_KEEP : TOISE_LINE_SKIP;
     } else {
-        *verdict = count_quotes(line.text, line.length) % 2 ? LINE_OPEN_QUOTE : LINE_KEEP;
+        *verdict = toise_count_quotes(line.text, line.length) % 2 ? TOISE_LINE_OPEN_QUOTE
+                                                                  : TOISE_LINE_KEEP;
     }
     return TOISE_OK;
 }
 
-toise_status csv_judge(const void *format, toise_context *context, text_line line,
-                       line_verdict *verdict)
+toise_status csv_judge(const void *format, toise_context *context, toise_line line,
+                       toise_line_verdict *verdict)
 {
     const csv_dialect *dialect = format;
     const char *at = line.text;
     const char *end = at + line.length;
-    while (at < end && (is_blank(*at) || *at == dialect->delimiter || *at == '"')) {
+    while (at < end && (toise_is_blank(*at) || *at == dialect->delimiter || *at == '"')) {
         at++;
     }
-    *verdict = LINE_KEEP;
-    if (at < end && *at != '#' && count_quotes(line.text, line.length) % 2 == 0) {
+    *verdict = TOISE_LINE_KEEP;
+    if (at < end && *at != '#' && toise_count_quotes(line.text, line.length) % 2 == 0) {
         return TOISE_OK;
     }
     const toise_mark mark = toise_scratch_mark(context);

@@ -2,8 +2,8 @@
  * the median are left out first. */
 #include "spread.h"
 
-#include "support/bandwidth.h"
-#include "support/median.h"
+#include <toise/kit/kernels.h>
+#include <toise/kit/statistics.h>
 
 /* An outlier lies more than this many median distances from the coordinate-wise median. */
 static const double outlier_distances = 5;
@@ -14,7 +14,7 @@ static toise_status distances_to_median(toise_context *context, toise_matrix x, 
     TOISE_SCRATCH(context, center, x.columns);
     for (int64_t j = 0; j < x.columns; j++) {
         toise_copy(toise_columns(x, j, 1), toise_view(distances, x.rows, 1));
-        center[j] = median(x.rows, distances);
+        center[j] = toise_median(x.rows, distances);
         TOISE_TRY(toise_poll(context));
     }
     for (int64_t i = 0; i < x.rows; i++) {
@@ -35,7 +35,7 @@ static toise_status find_inliers(toise_context *context, toise_matrix x, toise_m
     TOISE_TRY(distances_to_median(context, x, distances));
     TOISE_TRY(toise_scratch_copy(context, toise_view(distances, 1, x.rows), &copy));
     /* Where most rows are one and the same, the others are the data, and no outliers. */
-    const double typical = median(x.rows, copy.data);
+    const double typical = toise_median(x.rows, copy.data);
     int64_t count = 0;
     for (int64_t i = 0; i < x.rows; i++) {
         if (typical == 0 || distances[i] <= outlier_distances * typical) {
@@ -59,7 +59,7 @@ toise_status spread_landmarks(toise_context *context, toise_matrix x, int64_t le
     int64_t next = 0;
     double mean = 0;
     TOISE_TRY(find_inliers(context, x, &inliers, &next));
-    TOISE_TRY(mean_distance(context, inliers, &mean));
+    TOISE_TRY(toise_mean_distance(context, inliers, &mean));
     double *gaps2; /* From each row to its nearest landmark. */
     int64_t *chosen;
     TOISE_SCRATCH(context, gaps2, inliers.rows);

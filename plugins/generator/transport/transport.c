@@ -5,8 +5,8 @@
 #include "balance.h"
 #include "spread.h"
 
-#include "support/landmarks.h"
-#include "support/moments.h"
+#include <toise/kit/kernels.h>
+#include <toise/kit/statistics.h>
 
 #include <toise/generator.h>
 #include <toise/neighbors.h>
@@ -56,7 +56,7 @@ typedef struct {
 
 static toise_status validate(const void *self, toise_context *context)
 {
-    return check_landmarks(context, ((const transport *)self)->landmarks);
+    return toise_check_landmarks(context, ((const transport *)self)->landmarks);
 }
 
 static toise_status price_block(void *state, toise_context *context, int64_t index)
@@ -85,8 +85,8 @@ static toise_status price_block(void *state, toise_context *context, int64_t ind
 static toise_status fill_costs(toise_context *context, toise_matrix x, toise_matrix landmarks,
                                toise_matrix costs, double *largest)
 {
-    column_moments moments;
-    TOISE_TRY(measure_columns(context, x, &moments));
+    toise_column_moments moments;
+    TOISE_TRY(toise_measure_columns(context, x, &moments));
     const double variance = toise_sum(context, x.columns, moments.variance);
     pricing job = {.x = x,
                    .landmarks = landmarks,
@@ -176,7 +176,7 @@ static toise_status points(const void *self, toise_context *context, toise_gener
         TOISE_TRY(spread_landmarks(context, x, data->class_count, &landmarks));
     } else {
         const toise_array *chosen = NULL;
-        TOISE_TRY(choose_landmarks(context, generator->landmarks, x, &chosen));
+        TOISE_TRY(toise_choose_landmarks(context, generator->landmarks, x, &chosen));
         landmarks = chosen->matrix;
     }
     TOISE_TRY(require_memory(context, x.rows, landmarks.rows));

@@ -4,8 +4,7 @@
  * tries the leaders again inside `clean`. Large data hold both on a sample. */
 #include "menu.h"
 #include "sample.h"
-#include "support/adopt.h"
-#include "support/contest.h"
+#include <toise/kit/cross_validation.h>
 
 #include <string.h>
 
@@ -43,11 +42,11 @@ typedef struct {
 
 /* Entry 0 is plain k-NN, and then comes each distance with its best vote. */
 typedef struct {
-    contest rules;
+    toise_cross_validation rules;
     menu choices;
     int64_t count;
     entry entries[MOST_ENTRIES];
-    standing standings[MOST_ENTRIES];
+    toise_candidate_score scores[MOST_ENTRIES];
 } field;
 
 static toise_status add_learner(toise_context *context, const char *text, toise_list *list)
@@ -70,7 +69,7 @@ static toise_status write_entry(toise_context *context, const entry *self, const
 /* Some folds of many rows, or whole deals of few. */
 static int64_t count_rounds(const toise_data *sample, int64_t folds)
 {
-    if (folds == contest_units(sample)) {
+    if (folds == toise_most_folds(sample)) {
         return folds; /* Another deal would be the same. */
     }
     const int64_t rounds = (JUDGED_ROWS * folds + sample->x.rows - 1) / sample->x.rows;
@@ -81,7 +80,7 @@ static int64_t count_rounds(const toise_data *sample, int64_t folds)
 }
 
 static toise_status set_rules(toise_context *context, const automatic *self,
-                              const toise_fitting *fitting, contest *rules)
+                              const toise_fitting *fitting, toise_cross_validation *rules)
 {
     const toise_data *sample = NULL;
     TOISE_TRY(draw_sample(context, fitting->data, fitting->seed, &sample));
@@ -90,14 +89,14 @@ static toise_status set_rules(toise_context *context, const automatic *self,
     for (int i = 0; i < VOTES; i++) {
         TOISE_TRY(add_learner(context, votes[i], classifiers));
     }
-    const int64_t folds = contest_units(sample) < FOLDS ? contest_units(sample) : FOLDS;
-    *rules = (contest){.name = "auto",
-                       .data = sample,
-                       .seed = fitting->seed,
-                       .classifiers = classifiers,
-                       .measure = self->measure,
-                       .folds = folds,
-                       .rounds = count_rounds(sample, folds)};
+    const int64_t folds = toise_most_folds(sample) < FOLDS ? toise_most_folds(sample) : FOLDS;
+    *rules = (toise_cross_validation){.name = "auto",
+                                      .data = sample,
+                                      .seed = fitting->seed,
+                                      .classifiers = classifiers,
+                                      .measure = self->measure,
+                                      .folds = folds,
+                                      .rounds = count_rounds(sample, folds)};
     return TOISE_OK;
 }
 
@@ -111,26 +110,26 @@ static toise_status try_distances(toise_context *context, field *all)
         TOISE_TRY(add_learner(context, text, candidates));
     }
     all->rules.candidates = candidates;
-    TOISE_TRY(hold_contest(context, &all->rules, all->standings + 1));
-    all->standings[0] = all->standings[1];
-    all->standings[0].score = all->standings[1].first_score;
+    TOISE_TRY(toise_cross_validate(context, &all->rules, all->scores + 1));
+    all->scores[0] = all->scores[1];
+    all->scores[0].score = all->scores[1].first_score;
     all->entries[0] = (entry){all->choices.distances, votes[0], false};
     for (all->count = 1; all->count <= all->choices.count; all->count++) {
         all->entries[all->count] = (entry){&all->choices.distances[all->count - 1],
-                                           votes[all->standings[all->count].classifier], false};
+                                           votes[all->scores[all->count].classifier], false};
     }
     return TOISE_OK;
 }
 
 static toise_status try_cleaning(toise_context *context, field *all)
 {
-    standing left[MOST_DISTANCES];
-    memcpy(left, all->standings + 1, sizeof left);
+    toise_candidate_score left[MOST_DISTANCES];
+    memcpy(left, all->scores + 1, sizeof left);
     toise_list *candidates = NULL;
     TOISE_HOLD(context, candidates, toise_list_new(context, &candidates));
     const int64_t first = all->count;
     for (int i = 0; i < CLEANED; i++) {
-        const int64_t leader = best_standing(all->choices.count, left);
+        const int64_t leader = toise_best_candidate(all->choices.count, left);
         if (leader < 0) {
             break;
         }
@@ -143,7 +142,7 @@ static toise_status try_cleaning(toise_context *context, field *all)
         TOISE_TRY(add_learner(context, text, candidates));
     }
     all->rules.candidates = candidates;
-    return all->count > first ? hold_contest(context, &all->rules, all->standings + first)
+    return all->count > first ? toise_cross_validate(context, &all->rules, all->scores + first)
                               : TOISE_OK;
 }
 
@@ -151,12 +150,12 @@ static toise_status try_cleaning(toise_context *context, field *all)
  * standard error of its own. */
 static int64_t choose(const field *all)
 {
-    const int64_t best = best_standing(all->count, all->standings);
-    const double plain = all->standings[0].score;
+    const int64_t best = toise_best_candidate(all->count, all->scores);
+    const double plain = all->scores[0].score;
     const double rows = (double)all->rules.data->x.rows *
                         fmin(1, (double)all->rules.rounds / (double)all->rules.folds);
-    const bool lucky = best > 0 && all->standings[0].status == TOISE_OK &&
-                       all->standings[best].score - plain < sqrt(plain * (1 - plain) / rows) / 2;
+    const bool lucky = best > 0 && all->scores[0].status == TOISE_OK &&
+                       all->scores[best].score - plain < sqrt(plain * (1 - plain) / rows) / 2;
     return lucky ? 0 : best;
 }
 
@@ -183,11 +182,11 @@ static toise_status write_report(toise_context *context, const field *all, const
                             "plain 5-NN %.1f%%.",
                             learner.string,
                             strcmp(measure, "balanced") == 0 ? "balanced accuracy" : measure,
-                            100 * all->standings[chosen].score, 100 * all->standings[0].score));
+                            100 * all->scores[chosen].score, 100 * all->scores[0].score));
     TOISE_TRY(toise_map_set(context, report, "learner", learner));
     TOISE_TRY(toise_map_set(context, report, "summary", toise_string(summary)));
     TOISE_TRY(toise_map_set(context, report, "candidates", toise_list_value(texts)));
-    return report_contest(context, all->count, all->standings, chosen, report);
+    return toise_report_candidates(context, all->count, all->scores, chosen, report);
 }
 
 /* Other failures only show that a candidate does not suit the data. */
@@ -195,9 +194,9 @@ static toise_status warn_of_memory(toise_context *context, const field *all,
                                    const toise_list *texts)
 {
     for (int64_t i = 0; i < all->count; i++) {
-        if (all->standings[i].status == TOISE_NO_MEMORY) {
+        if (all->scores[i].status == TOISE_NO_MEMORY) {
             TOISE_TRY(toise_warn(context, "auto passed over %s: %s",
-                                 toise_list_get(texts, i).string, all->standings[i].failure));
+                                 toise_list_get(texts, i).string, all->scores[i].failure));
         }
     }
     return TOISE_OK;
@@ -219,8 +218,8 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     TOISE_HOLD(context, texts, toise_list_new(context, &texts));
     TOISE_HOLD(context, learners, toise_list_new(context, &learners));
     TOISE_TRY(list_entries(context, &all, texts, learners));
-    TOISE_TRY(fit_winner(context, "auto", fitting, learners, all.standings, &chosen, &model));
-    TOISE_TRY(adopt_model(context, fitting, model));
+    TOISE_TRY(toise_fit_best(context, "auto", fitting, learners, all.scores, &chosen, &model));
+    TOISE_TRY(toise_adopt_model(context, fitting, model));
     TOISE_TRY(warn_of_memory(context, &all, texts));
     return write_report(context, &all, texts, chosen, fitting->report);
 }

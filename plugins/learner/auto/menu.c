@@ -1,7 +1,7 @@
 /* Each limit keeps one fit to some seconds, or for all of many rows to about a minute. */
 #include "menu.h"
 
-#include "support/moments.h"
+#include <toise/kit/statistics.h>
 
 /* For n rows, p columns and K classes. */
 static const double most_dense_columns = 2048; /* Past it, or past n, no p x p matrix. */
@@ -124,8 +124,8 @@ static toise_status find_mixed_units(toise_context *context, const toise_data *d
     if (*mixed) {
         return TOISE_OK;
     }
-    column_moments moments;
-    TOISE_TRY(measure_columns(context, data->x, &moments));
+    toise_column_moments moments;
+    TOISE_TRY(toise_measure_columns(context, data->x, &moments));
     const double total = toise_sum(context, data->x.columns, moments.variance);
     for (int64_t j = 0; j < data->x.columns; j++) {
         *mixed |= moments.variance[j] > total / 4;

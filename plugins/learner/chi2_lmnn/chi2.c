@@ -19,4 +19,4 @@ static void add_gradient(int64_t width, double weight, const double *a, const do
     }
 }
 
-const pair_distance chi2_reference = {.measure = measure, .add_gradient = add_gradient};
+const toise_pair_distance chi2_reference = {.measure = measure, .add_gradient = add_gradient};

@@ -2,7 +2,7 @@
 #ifndef CHI2_LMNN_CHI2_H
 #define CHI2_LMNN_CHI2_H
 
-#include "support/margins/margins.h"
+#include <toise/kit/margins.h>
 
 #include <float.h>
 #include <toise/simd.h>
@@ -10,6 +10,6 @@
 /* (a - b) / (a + b), and 0 for two empty bins. It serves numbers and vectors. */
 #define CONTRAST(a, b) (((a) - (b)) / ((a) + (b) + DBL_MIN))
 
-TOISE_SIMD_DECLARE(pair_distance, chi2);
+TOISE_SIMD_DECLARE(toise_pair_distance, chi2);
 
 #endif

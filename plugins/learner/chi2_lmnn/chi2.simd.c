@@ -32,4 +32,5 @@ static void add_gradient(int64_t width, double weight, const double *a, const do
     }
 }
 
-const pair_distance TOISE_SIMD_TABLE(chi2) = {.measure = measure, .add_gradient = add_gradient};
+const toise_pair_distance TOISE_SIMD_TABLE(chi2) = {.measure = measure,
+                                                    .add_gradient = add_gradient};

@@ -6,7 +6,7 @@
 #include "chi2.h"
 #include "histograms.h"
 #include "mixer.h"
-#include "support/embedding/embedding.h"
+#include <toise/kit/embedding.h>
 
 #include <inttypes.h>
 
@@ -20,11 +20,11 @@ typedef struct {
 } chi2_lmnn;
 
 static const toise_option options[] = {
-    MARGIN_OPTIONS(chi2_lmnn),
+    TOISE_MARGIN_OPTIONS(chi2_lmnn),
     TOISE_POSITIVE(chi2_lmnn, margin, 1, "In mean squared distances to a target at the start"),
     TOISE_CHOICE(chi2_lmnn, input, "auto", HISTOGRAM_INPUTS,
                  "Whether to divide each row by its sum, or give each column two bins"),
-    DESCENT_OPTIONS(chi2_lmnn),
+    TOISE_DESCENT_OPTIONS(chi2_lmnn),
     {0},
 };
 
@@ -33,7 +33,7 @@ static const double START_BLUR = 0.1;
 
 typedef struct {
     toise_matrix histograms;
-    margins loss;
+    toise_margins loss;
     toise_matrix components;
     toise_matrix z;
     toise_matrix roots; /* sqrt(z / 2) */
@@ -58,25 +58,25 @@ static void embed(toise_context *context, const training *self, toise_matrix fre
     toise_sqrt(context, self->z.rows * width, self->roots.data);
 }
 
-static void weigh(void *state, const toise_context *context, sweep_tile *tile)
+static void weigh(void *state, const toise_context *context, toise_pair_tile *tile)
 {
     training *self = state;
-    const pair_distance distance = self->loss.distance;
+    const toise_pair_distance distance = self->loss.distance;
     const toise_matrix z = self->z;
-    const int64_t *rows = self->loss.sweep.rows;
-    for (int64_t pair = 0; pair < tile->count * SWEEP_GROUP; pair++) {
+    const int64_t *rows = self->loss.pairs.rows;
+    for (int64_t pair = 0; pair < tile->count * TOISE_PAIR_GROUP; pair++) {
         if (tile->values[pair] < INFINITY) {
-            const int64_t i = tile->first + pair % SWEEP_GROUP;
-            const int64_t j = tile->partners[pair / SWEEP_GROUP];
+            const int64_t i = tile->first + pair % TOISE_PAIR_GROUP;
+            const int64_t j = tile->partners[pair / TOISE_PAIR_GROUP];
             tile->values[pair] =
                 distance.measure(context, z.columns, toise_row(z, rows[i]), toise_row(z, rows[j]));
         }
     }
-    margins_weigh(&self->loss, context, tile);
-    for (int64_t pair = 0; pair < tile->count * SWEEP_GROUP; pair++) {
+    toise_margins_weigh(&self->loss, context, tile);
+    for (int64_t pair = 0; pair < tile->count * TOISE_PAIR_GROUP; pair++) {
         if (tile->values[pair] != 0) {
-            const int64_t i = tile->first + pair % SWEEP_GROUP;
-            const int64_t j = tile->partners[pair / SWEEP_GROUP];
+            const int64_t i = tile->first + pair % TOISE_PAIR_GROUP;
+            const int64_t j = tile->partners[pair / TOISE_PAIR_GROUP];
             distance.add_gradient(z.columns, tile->values[pair], toise_row(z, rows[i]),
                                   toise_row(z, rows[j]), toise_row(tile->gradient, i),
                                   toise_row(tile->gradient, j));
@@ -93,11 +93,11 @@ static toise_status evaluate(void *state, toise_context *context, const double *
     const int64_t width = self->components.columns;
     const toise_matrix free_matrix = toise_view(point, self->components.rows, width);
     embed(context, self, free_matrix);
-    TOISE_TRY(sweep_load(context, &self->loss.sweep, self->roots));
+    TOISE_TRY(toise_pair_sum_load(context, &self->loss.pairs, self->roots));
     toise_fill(self->z_gradient, 0);
-    *cost = margins_start(context, &self->loss, self->z);
-    TOISE_TRY(sweep_run(context, &self->loss.sweep, weigh, self, cost, self->z_gradient));
-    margins_finish(&self->loss, self->z, self->z_gradient);
+    *cost = toise_margins_start(context, &self->loss, self->z);
+    TOISE_TRY(toise_pair_sum_run(context, &self->loss.pairs, weigh, self, cost, self->z_gradient));
+    toise_margins_finish(&self->loss, self->z, self->z_gradient);
     const double unit = (double)self->z.rows * self->loss.margin;
     *cost /= unit;
 
@@ -138,14 +138,16 @@ static toise_status train(toise_context *context, const chi2_lmnn *given, toise_
     TOISE_TRY(toise_scratch_copy(context, self->z, &self->z_gradient));
     write_start(free_matrix);
     embed(context, self, free_matrix);
-    TOISE_TRY(margins_new(context, fitting->data, self->roots, given->k, given->push, &self->loss));
-    TOISE_TRY(margins_choose(context, &self->loss, self->roots));
+    TOISE_TRY(
+        toise_margins_new(context, fitting->data, self->roots, given->k, given->push, &self->loss));
+    TOISE_TRY(toise_margins_choose(context, &self->loss, self->roots));
     self->loss.distance = *TOISE_SIMD_SELECT(context, chi2);
     /* Where every target is a duplicate, any margin well inside the greatest distance, 1, does. */
-    const double typical = margins_mean_target(context, &self->loss, self->z);
+    const double typical = toise_margins_mean_target(context, &self->loss, self->z);
     self->loss.margin = given->margin * (typical > 1e-24 ? typical : 0.01);
     const toise_problem problem = {.state = self, .evaluate = evaluate, .kinked = true};
-    TOISE_TRY(minimize_freely(context, given->optimizer, problem, free_matrix, fitting->report));
+    TOISE_TRY(
+        toise_minimize_freely(context, given->optimizer, problem, free_matrix, fitting->report));
     embed(context, self, free_matrix);
     return TOISE_OK;
 }
@@ -154,7 +156,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 {
     const chi2_lmnn *given = self;
     const toise_matrix x = fitting->data->x;
-    mixer learned = {.voters.electorate.k = given->k};
+    mixer learned = {.voters.vote.k = given->k};
     TOISE_TRY(choose_ranges(context, given->input, x, &learned.ranges));
     const int64_t bins = count_bins(learned.ranges, x.columns);
     const int64_t width = given->dims ? given->dims : bins;
@@ -164,7 +166,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
                           ": dims must be from 2 to the number of bins",
                           bins, width);
     }
-    TOISE_TRY(require_map_memory(context, x.rows, bins, width));
+    TOISE_TRY(toise_require_map_memory(context, x.rows, bins, width));
     training state;
     TOISE_TRY(make_histograms(context, learned.ranges, x, &state.histograms));
     TOISE_TRY(train(context, given, fitting, width, &state));
@@ -176,4 +178,5 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 TOISE_LEARNER(chi2_lmnn, .help = "LMNN for histograms, under the chi-squared distance; it predicts",
               .flags = TOISE_NEEDS_LABELS, .options = options, .fit = fit,
               .stage_size = sizeof(mixer), .open = mixer_open, .transform = mixer_transform,
-              .predict = voters_predict, .neighbors = voters_neighbors, .distance = mixer_distance);
+              .predict = toise_voters_predict, .neighbors = toise_voters_neighbors,
+              .distance = mixer_distance);

@@ -12,7 +12,7 @@ toise_status mixer_add_stage(toise_context *context, toise_fitting *fitting, con
     }
     TOISE_TRY(toise_map_set_matrix(context, state, "components", self->components));
     TOISE_TRY(
-        voters_save(context, state, fitting->data, self->voters.rows, self->voters.electorate.k));
+        toise_voters_save(context, state, fitting->data, self->voters.rows, self->voters.vote.k));
     return toise_add_stage(context, fitting, state);
 }
 
@@ -38,7 +38,7 @@ toise_status mixer_transform(const void *stage, toise_context *context, toise_qu
 
 toise_status mixer_distance(const void *stage, toise_context *context, toise_query *query)
 {
-    const pair_distance *distance = TOISE_SIMD_SELECT(context, chi2);
+    const toise_pair_distance *distance = TOISE_SIMD_SELECT(context, chi2);
     toise_matrix a;
     toise_matrix b;
     TOISE_TRY(mix_in_scratch(context, stage, query->x, &a));
@@ -51,17 +51,17 @@ toise_status mixer_distance(const void *stage, toise_context *context, toise_que
 }
 
 static toise_status search(const void *stage, toise_context *context, toise_matrix x,
-                           const ranking *best)
+                           const toise_ranking *best)
 {
     const mixer *self = stage;
-    const pair_distance *distance = TOISE_SIMD_SELECT(context, chi2);
+    const toise_pair_distance *distance = TOISE_SIMD_SELECT(context, chi2);
     toise_matrix z;
     TOISE_TRY(mix_in_scratch(context, self, x, &z));
     for (int64_t row = 0; row < self->voters.rows.rows; row++) {
         const double *voter = toise_row(self->voters.rows, row);
         for (int64_t i = 0; i < z.rows; i++) {
-            ranking_offer(best, i, row,
-                          distance->measure(context, z.columns, toise_row(z, i), voter));
+            toise_ranking_offer(best, i, row,
+                                distance->measure(context, z.columns, toise_row(z, i), voter));
         }
         if (row % 1024 == 1023) {
             TOISE_TRY(toise_poll(context));
@@ -95,7 +95,7 @@ toise_status mixer_open(void *stage, toise_context *context, toise_opening *open
     TOISE_TRY(toise_expect_matrix(context, state, "components", bins, -1, &self->components));
     opening->outputs = self->components.columns;
     self->voters.search = search;
-    TOISE_TRY(voters_open(context, opening, opening->outputs, &self->voters));
+    TOISE_TRY(toise_voters_open(context, opening, opening->outputs, &self->voters));
     TOISE_TRY(expect_shares(context, "components", self->components));
     return expect_shares(context, "rows", self->voters.rows);
 }

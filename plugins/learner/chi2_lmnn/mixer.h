@@ -3,10 +3,10 @@
 #ifndef CHI2_LMNN_MIXER_H
 #define CHI2_LMNN_MIXER_H
 
-#include "support/margins/voters.h"
+#include <toise/kit/voting.h>
 
 typedef struct {
-    voters voters;
+    toise_voters voters;
     toise_matrix ranges; /* See histograms.h. */
     toise_matrix components;
 } mixer;

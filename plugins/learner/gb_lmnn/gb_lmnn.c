@@ -1,14 +1,14 @@
 /* Gradient-boosted LMNN (Kedem, Tyree, Weinberger, Sha and Lanckriet, 2012): LMNN's linear map,
  * plus regression trees that are each fitted to the gradient of LMNN's objective. */
 #include "forest.h"
-#include "support/embedding/embedding.h"
-#include "support/margins/margins.h"
 #include "tree.h"
+#include <toise/kit/embedding.h>
+#include <toise/kit/margins.h>
 
 #include <toise/objective.h>
 
 typedef struct {
-    embedding_options embedding;
+    toise_embedding_options embedding;
     int64_t k;
     double push;
     toise_value passes;
@@ -18,12 +18,12 @@ typedef struct {
 } gb_lmnn;
 
 static const toise_option options[] = {
-    MARGIN_OPTIONS(gb_lmnn),
-    PASSES_OPTION(gb_lmnn),
+    TOISE_MARGIN_OPTIONS(gb_lmnn),
+    TOISE_PASSES_OPTION(gb_lmnn),
     TOISE_COUNT(gb_lmnn, trees, 200, 0, "The most trees to add"),
     TOISE_RANGE(gb_lmnn, depth, 4, 1, MAX_DEPTH, "The depth of each tree"),
     TOISE_POSITIVE(gb_lmnn, rate, 0.01, "How far a tree moves a typical row at most, in margins"),
-    EMBEDDING_OPTIONS,
+    TOISE_EMBEDDING_OPTIONS,
     {0},
 };
 
@@ -125,9 +125,9 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
                                    16 * (double)(given->trees * leaves) * (double)(widest + 2),
                                    "the forest of gb_lmnn", "lower trees, depth or dims"));
     const toise_part *objective;
-    embedding linear;
-    TOISE_TRY(objective_of(context, self, "lmnn", &objective));
-    TOISE_TRY(learn_embedding(context, &given->embedding, objective, fitting, &linear));
+    toise_embedding linear;
+    TOISE_TRY(toise_objective_of(context, self, "lmnn", &objective));
+    TOISE_TRY(toise_learn_embedding(context, &given->embedding, objective, fitting, &linear));
     const int64_t width = linear.z.columns;
     toise_scale(context, x.columns * width, linear.scale, linear.components.data);
 

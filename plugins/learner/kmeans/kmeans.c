@@ -1,8 +1,8 @@
 /* k-means, the best of several runs. Labels play no part in the clustering: if there are any, they
  * name the clusters afterwards. */
 #include "lloyd.h"
-#include "support/centers.h"
 #include <inttypes.h>
+#include <toise/kit/voting.h>
 
 typedef struct {
     int64_t k;
@@ -68,11 +68,11 @@ static toise_status share_classes(toise_context *context, const toise_data *data
                                   toise_matrix points, toise_matrix *shares)
 {
     toise_array *array = NULL;
-    nearest search = {.count = points.rows};
+    toise_nearest search = {.count = points.rows};
     toise_lookup found;
     TOISE_HOLD(context, array, toise_array_copy(context, points, &array));
     TOISE_HOLD(context, search.index, toise_index_new(context, array, &search.index));
-    TOISE_TRY(nearest_find(context, &search, data->x, 1, &found));
+    TOISE_TRY(toise_nearest_find(context, &search, data->x, 1, &found));
     TOISE_TRY(toise_scratch_matrix(context, points.rows, data->class_count, shares));
     for (int64_t i = 0; i < data->x.rows; i++) {
         toise_row(*shares, found.rows[i])[data->labels[i]]++;
@@ -138,13 +138,13 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     TOISE_TRY(toise_map_set_matrix(context, report, "centers", best.centers));
     if (fitting->data->class_count < 2) {
         TOISE_TRY(number_clusters(context, fitting, best.centers.rows));
-        return add_centers_stage(context, fitting, best.centers, NULL);
+        return toise_add_centers_stage(context, fitting, best.centers, NULL);
     }
     toise_matrix shares;
     TOISE_TRY(share_classes(context, fitting->data, best.centers, &shares));
-    return add_centers_stage(context, fitting, best.centers, &shares);
+    return toise_add_centers_stage(context, fitting, best.centers, &shares);
 }
 
 TOISE_LEARNER(kmeans,
               .help = "Clusters the rows; with labels, a cluster predicts its largest class",
-              .options = options, .fit = fit, CENTERS_SLOTS);
+              .options = options, .fit = fit, TOISE_CENTERS_SLOTS);

@@ -28,12 +28,12 @@ toise_status local_maps_add_stage(toise_context *context, toise_fitting *fitting
     toise_map *state;
     TOISE_HOLD(context, state, toise_map_new(context, &state));
     TOISE_TRY(toise_map_set_matrix(context, state, "maps", maps));
-    TOISE_TRY(voters_save(context, state, fitting->data, rows, k));
+    TOISE_TRY(toise_voters_save(context, state, fitting->data, rows, k));
     return toise_add_stage(context, fitting, state);
 }
 
 static toise_status search(const void *stage, toise_context *context, toise_matrix x,
-                           const ranking *best)
+                           const toise_ranking *best)
 {
     const local_maps *self = stage;
     toise_lookup lookup = {.size = sizeof lookup};
@@ -53,18 +53,19 @@ static toise_status search(const void *stage, toise_context *context, toise_matr
         TOISE_TRY(toise_index_search(context, members->index, &lookup));
         for (int64_t i = 0; i < x.rows * lookup.k; i++) {
             if (lookup.rows[i] >= 0) {
-                ranking_offer(best, i / lookup.k, members->rows[lookup.rows[i]],
-                              lookup.distances2[i]);
+                toise_ranking_offer(best, i / lookup.k, members->rows[lookup.rows[i]],
+                                    lookup.distances2[i]);
             }
         }
     }
     return TOISE_OK;
 }
 
-static toise_status list_members(toise_context *context, const voters *all, class_indexes *classes)
+static toise_status list_members(toise_context *context, const toise_voters *all,
+                                 class_indexes *classes)
 {
     for (int64_t i = 0; i < all->rows.rows; i++) {
-        classes->items[(int64_t)all->electorate.labels[i]].size++;
+        classes->items[(int64_t)all->vote.labels[i]].size++;
     }
     for (class_index *members = classes->items; members < classes->items + classes->count;
          members++) {
@@ -75,7 +76,7 @@ static toise_status list_members(toise_context *context, const voters *all, clas
         members->size = 0;
     }
     for (int64_t i = 0; i < all->rows.rows; i++) {
-        class_index *members = &classes->items[(int64_t)all->electorate.labels[i]];
+        class_index *members = &classes->items[(int64_t)all->vote.labels[i]];
         members->rows[members->size++] = i;
     }
     return TOISE_OK;
@@ -102,7 +103,7 @@ toise_status local_maps_open(void *stage, toise_context *context, toise_opening 
     const int64_t width = opening->inputs;
     const int64_t count = opening->class_count;
     self->voters.search = search;
-    TOISE_TRY(voters_open(context, opening, width, &self->voters));
+    TOISE_TRY(toise_voters_open(context, opening, width, &self->voters));
     TOISE_TRY(
         toise_expect_matrix(context, opening->state, "maps", count * width, width, &self->maps));
     class_indexes *classes = toise_object_new(

@@ -3,10 +3,10 @@
 #ifndef MM_LMNN_LOCAL_MAPS_H
 #define MM_LMNN_LOCAL_MAPS_H
 
-#include "support/margins/voters.h"
+#include <toise/kit/voting.h>
 
 typedef struct {
-    voters voters;
+    toise_voters voters;
     toise_matrix maps; /* One above the other. */
     const struct class_indexes *classes;
 } local_maps;

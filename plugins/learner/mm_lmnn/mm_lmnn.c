@@ -3,13 +3,13 @@
  * which keeps them comparable, plus lambda |A_c - I|^2, which keeps a small class near the shared
  * metric. */
 #include "local_maps.h"
-#include "support/embedding/embedding.h"
-#include "support/margins/margins.h"
+#include <toise/kit/embedding.h>
+#include <toise/kit/margins.h>
 
 #include <toise/minimize.h>
 
 typedef struct {
-    embedding_options embedding;
+    toise_embedding_options embedding;
     int64_t k;
     double push;
     toise_value passes;
@@ -17,17 +17,17 @@ typedef struct {
 } mm_lmnn;
 
 static const toise_option options[] = {
-    MARGIN_OPTIONS(mm_lmnn),
-    PASSES_OPTION(mm_lmnn),
+    TOISE_MARGIN_OPTIONS(mm_lmnn),
+    TOISE_PASSES_OPTION(mm_lmnn),
     TOISE_RANGE(mm_lmnn, lambda, 10, 0, INFINITY, "Holds each class's metric near the shared one"),
-    EMBEDDING_OPTIONS,
+    TOISE_EMBEDDING_OPTIONS,
     {0},
 };
 
 typedef struct {
     const toise_data *data; /* Under the shared map, and sorted by class. */
     double lambda;
-    margins loss;
+    toise_margins loss;
     toise_matrix own; /* Each row under its own class's map. */
     toise_matrix z;   /* Every row under one class's map. */
     toise_matrix gradient;
@@ -63,22 +63,22 @@ static toise_status evaluate(void *state, toise_context *context, const double *
         toise_multiply(context, TOISE_AB, rows_of_class(data, x, c), map_of_class(maps, c),
                        rows_of_class(data, self->own, c));
     }
-    *cost = margins_start(context, &self->loss, self->own);
+    *cost = toise_margins_start(context, &self->loss, self->own);
 
     /* The rows of each class as impostors. */
     for (int64_t c = 0; c < data->class_count; c++) {
         toise_multiply(context, TOISE_AB, x, map_of_class(maps, c), self->z);
         toise_fill(self->gradient, 0);
-        TOISE_TRY(sweep_load(context, &self->loss.sweep, self->z));
-        TOISE_TRY(sweep_run_range(context, &self->loss.sweep, data->class_start[c],
-                                  data->class_sizes[c], margins_weigh, &self->loss, cost,
-                                  self->gradient));
+        TOISE_TRY(toise_pair_sum_load(context, &self->loss.pairs, self->z));
+        TOISE_TRY(toise_pair_sum_run_range(context, &self->loss.pairs, data->class_start[c],
+                                           data->class_sizes[c], toise_margins_weigh, &self->loss,
+                                           cost, self->gradient));
         toise_multiply(context, TOISE_ATB, x, self->gradient, map_of_class(gradient, c));
     }
 
     /* And as targets. */
     toise_fill(self->gradient, 0);
-    margins_finish(&self->loss, self->own, self->gradient);
+    toise_margins_finish(&self->loss, self->own, self->gradient);
     for (int64_t c = 0; c < data->class_count; c++) {
         toise_multiply_add(context, TOISE_ATB, 1, rows_of_class(data, x, c),
                            rows_of_class(data, self->gradient, c), map_of_class(gradient, c));
@@ -99,27 +99,28 @@ static toise_status train(toise_context *context, const mm_lmnn *given, toise_fi
     TOISE_HOLD(context, sorted,
                toise_data_rows(context, embedded, rows.rows, embedded->class_rows, &sorted));
     training self = {.data = sorted, .lambda = given->lambda};
-    TOISE_TRY(margins_new(context, sorted, sorted->x, given->k, given->push, &self.loss));
-    TOISE_TRY(margins_choose(context, &self.loss, sorted->x));
+    TOISE_TRY(toise_margins_new(context, sorted, sorted->x, given->k, given->push, &self.loss));
+    TOISE_TRY(toise_margins_choose(context, &self.loss, sorted->x));
     TOISE_TRY(toise_scratch_copy(context, rows, &self.own));
     TOISE_TRY(toise_scratch_copy(context, rows, &self.z));
     TOISE_TRY(toise_scratch_copy(context, rows, &self.gradient));
     const toise_problem problem = {.state = &self, .evaluate = evaluate, .kinked = true};
-    return minimize_freely(context, given->embedding.optimizer, problem, maps, fitting->report);
+    return toise_minimize_freely(context, given->embedding.optimizer, problem, maps,
+                                 fitting->report);
 }
 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     const mm_lmnn *given = self;
     const toise_data *data = fitting->data;
-    const double widest = (double)embedding_width(&given->embedding, data->x);
+    const double widest = (double)toise_embedding_width(&given->embedding, data->x);
     TOISE_TRY(toise_require_memory(context, 80 * (double)data->class_count * widest * widest,
                                    "a metric for each class",
                                    "set dims, or reduce the columns with pca first"));
     const toise_part *objective;
-    embedding shared;
-    TOISE_TRY(objective_of(context, self, "lmnn", &objective));
-    TOISE_TRY(learn_embedding(context, &given->embedding, objective, fitting, &shared));
+    toise_embedding shared;
+    TOISE_TRY(toise_objective_of(context, self, "lmnn", &objective));
+    TOISE_TRY(toise_learn_embedding(context, &given->embedding, objective, fitting, &shared));
     const int64_t width = shared.z.columns;
     toise_scale(context, data->x.columns * width, shared.scale, shared.components.data);
     TOISE_TRY(toise_add_linear_stage(context, fitting, shared.mean, NULL, &shared.components));
@@ -136,5 +137,5 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 
 TOISE_LEARNER(mm_lmnn, .help = "LMNN with a metric for each class; it predicts",
               .flags = TOISE_NEEDS_LABELS, .options = options, .fit = fit,
-              .stage_size = sizeof(local_maps), .open = local_maps_open, .predict = voters_predict,
-              .neighbors = voters_neighbors);
+              .stage_size = sizeof(local_maps), .open = local_maps_open,
+              .predict = toise_voters_predict, .neighbors = toise_voters_neighbors);

@@ -59,7 +59,7 @@ static toise_status open_space(toise_context *context, rgml_fit *fit)
             toise_part_new(context, "manifold", shapes ? "spd_unit" : "spd", toise_nil(), &made));
         manifold = made;
     }
-    TOISE_TRY(measure_columns(context, fit->data->x, &fit->columns));
+    TOISE_TRY(toise_measure_columns(context, fit->data->x, &fit->columns));
     const int64_t width = TOISE_SIMD_SELECT(context, differences)->width;
     fit->order = fit->columns.varying_count;
     fit->padded = (fit->order + width - 1) / width * width;
@@ -86,8 +86,8 @@ static toise_status add_components(toise_context *context, const rgml_fit *fit,
     }
     toise_transpose(fit->whitener, transposed);
     TOISE_TRY(map_rows(context, fit, transposed, inverse, &components));
-    TOISE_TRY(restore_constant(context, &fit->columns, fit->data->x.columns,
-                               toise_columns(components, 0, fit->order), &components));
+    TOISE_TRY(toise_restore_constant(context, &fit->columns, fit->data->x.columns,
+                                     toise_columns(components, 0, fit->order), &components));
     return toise_add_linear_stage(context, fitting, fit->columns.mean, NULL, &components);
 }
 

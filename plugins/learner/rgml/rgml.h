@@ -13,7 +13,7 @@
 #include <toise/minimize.h>
 
 #include "pairing.h"
-#include "support/moments.h"
+#include <toise/kit/statistics.h>
 
 typedef struct {
     const toise_part *loss;
@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     const rgml *options;
     const toise_data *data;
-    column_moments columns;
+    toise_column_moments columns;
     int64_t order;  /* The columns that vary. */
     int64_t padded; /* The same, rounded up for the loops over differences. */
     toise_space space;

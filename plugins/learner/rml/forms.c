@@ -2,7 +2,7 @@
 #include "ridge.h"
 #include "rml.h"
 
-#include "support/triangle.h"
+#include "triangle.h"
 
 #include <toise/kernel.h>
 
@@ -41,10 +41,11 @@ static void weigh_rows(toise_context *context, const double *weights, toise_matr
 
 /* ---- The primal and Nystroem forms: a system with a row for each feature ---- */
 
-toise_status solve_sums(toise_context *context, const problem *task, sums *total, solution *found)
+toise_status solve_sums(toise_context *context, const problem *task, toise_sums *total,
+                        solution *found)
 {
     if (task->form == NYSTROEM) {
-        uncenter_sums(context, total);
+        toise_uncenter_sums(context, total);
     }
     const ridge system = {.kind = RIDGE_FEATURES,
                           .gram = total->scatter,
@@ -62,26 +63,27 @@ toise_status solve_sums(toise_context *context, const problem *task, sums *total
 }
 
 static toise_status find_sums(toise_context *context, const problem *task, const double *weights,
-                              sums *total)
+                              toise_sums *total)
 {
     const uint64_t key = weights ? 0 : task->sums_key;
     const toise_value kept = recall(context, key);
     if (kept.type == TOISE_MAP) {
         const int64_t width = task->form == PRIMAL ? task->x.columns : task->basis.landmarks.rows;
-        sums stored;
-        TOISE_TRY(view_sums(context, kept.map, width, task->points.columns, &stored));
-        TOISE_TRY(empty_sums(context, width, task->points.columns, total));
-        return merge_sums(context, &stored, NULL, total);
+        toise_sums stored;
+        TOISE_TRY(toise_view_sums(context, kept.map, width, task->points.columns, &stored));
+        TOISE_TRY(toise_empty_sums(context, width, task->points.columns, total));
+        return toise_merge_sums(context, &stored, NULL, total);
     }
-    const sample rows = {.x = task->x, .targets = task->points, .weights = weights};
-    TOISE_TRY(task->form == PRIMAL ? gather_sums(context, &rows, total)
-                                   : gather_nystroem_sums(context, &task->basis, rows, total));
+    const toise_regression_rows rows = {.x = task->x, .targets = task->points, .weights = weights};
+    TOISE_TRY(task->form == PRIMAL
+                  ? toise_gather_sums(context, &rows, total)
+                  : toise_gather_nystroem_sums(context, &task->basis, rows, total));
     if (!worth_keeping(context, key, total->scatter)) {
         return TOISE_OK;
     }
     toise_map *stored = NULL;
     TOISE_HOLD(context, stored, toise_map_new(context, &stored));
-    TOISE_TRY(store_sums(context, total, stored));
+    TOISE_TRY(toise_store_sums(context, total, stored));
     return toise_memo_put(context, key, toise_map_value(stored));
 }
 
@@ -189,24 +191,24 @@ toise_status solve_problem(toise_context *context, const problem *task, const do
     if (task->form == EXACT_KERNEL) {
         return solve_kernel(context, task, weights, found);
     }
-    sums total;
+    toise_sums total;
     TOISE_TRY(find_sums(context, task, weights, &total));
     return solve_sums(context, task, &total, found);
 }
 
-static expansion expansion_of(const problem *task, const solution *found)
+static toise_expansion expansion_of(const problem *task, const solution *found)
 {
-    return (expansion){.kernel = task->basis.kernel,
-                       .landmarks = task->basis.landmarks,
-                       .coefficients = found->coefficients};
+    return (toise_expansion){.kernel = task->basis.kernel,
+                             .landmarks = task->basis.landmarks,
+                             .coefficients = found->coefficients};
 }
 
 toise_status fit_points(toise_context *context, const problem *task, const solution *found,
                         toise_matrix fitted)
 {
     if (task->basis.kernel) {
-        const expansion map = expansion_of(task, found);
-        return expand(context, &map, task->x, fitted);
+        const toise_expansion map = expansion_of(task, found);
+        return toise_expansion_apply(context, &map, task->x, fitted);
     }
     toise_matrix room;
     TOISE_TRY(toise_scratch_copy(context, toise_rows(task->x, 0, BLOCK_ROWS), &room));
@@ -233,6 +235,6 @@ toise_status add_solution(toise_context *context, toise_fitting *fitting, const 
     if (!task->basis.kernel) {
         return toise_add_linear_stage(context, fitting, found->center, NULL, &found->coefficients);
     }
-    const expansion map = expansion_of(task, found);
-    return add_expansion(context, fitting, &map);
+    const toise_expansion map = expansion_of(task, found);
+    return toise_add_expansion_stage(context, fitting, &map);
 }

@@ -3,8 +3,8 @@
  * holds the basis that the first batch decided. */
 #include "rml.h"
 
-#include "support/landmarks.h"
-#include "support/triangle.h"
+#include "triangle.h"
+#include <toise/kit/kernels.h>
 
 #include <toise/generator.h>
 #include <toise/kernel.h>
@@ -58,16 +58,17 @@ static toise_status decide_basis(toise_context *context, const rml *learner,
                                  toise_online_call *call)
 {
     const toise_matrix x = call->batch->x;
-    const int64_t count = count_landmarks(learner->landmarks, x.rows);
-    TOISE_TRY(require_nystroem_memory(context, count, 5));
+    const int64_t count = toise_count_landmarks(learner->landmarks, x.rows);
+    TOISE_TRY(toise_require_nystroem_memory(context, count, 5));
     toise_part *kernel = NULL;
     const toise_array *landmarks = NULL;
     toise_array *factor = NULL;
     TOISE_HOLD(context, kernel,
                toise_kernel_resolve(context, learner->kernel, x, call->seed, &kernel));
-    TOISE_TRY(choose_landmarks(context, learner->landmarks, x, &landmarks));
+    TOISE_TRY(toise_choose_landmarks(context, learner->landmarks, x, &landmarks));
     TOISE_HOLD(context, factor, new_triangle(context, count, &factor));
-    TOISE_TRY(factor_landmarks(context, &(nystroem){kernel, landmarks->matrix, factor->matrix}));
+    TOISE_TRY(toise_factor_landmarks(context,
+                                     &(toise_nystroem){kernel, landmarks->matrix, factor->matrix}));
     /* The options alone, since another process may know the kernel by no name. */
     TOISE_TRY(
         toise_map_set(context, call->state, "kernel", toise_map_value(toise_part_options(kernel))));
@@ -76,7 +77,7 @@ static toise_status decide_basis(toise_context *context, const rml *learner,
 }
 
 static toise_status view_basis(toise_context *context, const rml *learner, const toise_map *state,
-                               int64_t inputs, nystroem *basis)
+                               int64_t inputs, toise_nystroem *basis)
 {
     toise_value options;
     toise_part *kernel = NULL;
@@ -91,7 +92,7 @@ static toise_status view_basis(toise_context *context, const rml *learner, const
 
 /* The problem that the state poses, and the sums so far in scratch, widened to all the classes. */
 static toise_status read_state(toise_context *context, const rml *learner,
-                               const toise_online_call *call, problem *task, sums *total)
+                               const toise_online_call *call, problem *task, toise_sums *total)
 {
     *task = (problem){.form = learner->kernel ? NYSTROEM : PRIMAL, .lambda = given_lambda(learner)};
     int64_t width = call->inputs;
@@ -103,25 +104,25 @@ static toise_status read_state(toise_context *context, const rml *learner,
             context, 3.0 * (double)width * (double)width * sizeof(double),
             "online rml on so many columns", "use fewer (pca), or a kernel with landmarks"));
     }
-    TOISE_TRY(empty_sums(context, width, call->class_count, total));
+    TOISE_TRY(toise_empty_sums(context, width, call->class_count, total));
     if (!has(call->state, "weight")) {
         return TOISE_OK;
     }
     int64_t classes = 0;
-    sums stored;
+    toise_sums stored;
     TOISE_TRY(
         toise_expect_integer(context, call->state, "classes", 1, call->class_count, &classes));
-    TOISE_TRY(view_sums(context, call->state, width, classes, &stored));
-    return merge_sums(context, &stored, NULL, total);
+    TOISE_TRY(toise_view_sums(context, call->state, width, classes, &stored));
+    return toise_merge_sums(context, &stored, NULL, total);
 }
 
-static toise_status add_sums(toise_context *context, toise_online_call *call, const sums *part,
-                             sums *total)
+static toise_status add_sums(toise_context *context, toise_online_call *call,
+                             const toise_sums *part, toise_sums *total)
 {
-    TOISE_TRY(merge_sums(context, part, call->class_map, total));
+    TOISE_TRY(toise_merge_sums(context, part, call->class_map, total));
     TOISE_TRY(
         toise_map_set(context, call->state, "classes", toise_number((double)call->class_count)));
-    return store_sums(context, total, call->state);
+    return toise_store_sums(context, total, call->state);
 }
 
 toise_status update_online(const void *self, toise_context *context, toise_online_call *call)
@@ -131,18 +132,18 @@ toise_status update_online(const void *self, toise_context *context, toise_onlin
         TOISE_TRY(decide_basis(context, learner, call));
     }
     problem task;
-    sums total;
+    toise_sums total;
     TOISE_TRY(read_state(context, learner, call, &task, &total));
 
     const toise_data *batch = call->batch;
-    sample rows = {.x = batch->x};
+    toise_regression_rows rows = {.x = batch->x};
     TOISE_TRY(toise_scratch_matrix(context, batch->x.rows, batch->class_count, &rows.targets));
     for (int64_t i = 0; i < batch->x.rows; i++) {
         toise_row(rows.targets, i)[batch->labels[i]] = 1;
     }
-    sums part;
-    TOISE_TRY(learner->kernel ? gather_nystroem_sums(context, &task.basis, rows, &part)
-                              : gather_sums(context, &rows, &part));
+    toise_sums part;
+    TOISE_TRY(learner->kernel ? toise_gather_nystroem_sums(context, &task.basis, rows, &part)
+                              : toise_gather_sums(context, &rows, &part));
     return add_sums(context, call, &part, &total);
 }
 
@@ -167,10 +168,10 @@ toise_status merge_online(const void *self, toise_context *context, toise_online
                           "landmarks or kernels. Start one, and fork it after its first batch");
     }
     problem task;
-    sums total;
-    sums part;
+    toise_sums total;
+    toise_sums part;
     TOISE_TRY(read_state(context, learner, call, &task, &total));
-    TOISE_TRY(view_sums(context, call->other, total.cross.rows, call->other_classes, &part));
+    TOISE_TRY(toise_view_sums(context, call->other, total.cross.rows, call->other_classes, &part));
     return add_sums(context, call, &part, &total);
 }
 
@@ -197,7 +198,7 @@ static toise_status class_points(toise_context *context, const rml *learner,
 }
 
 /* Turns sums against the classes' indicators into sums against their points. */
-static toise_status aim_at(toise_context *context, toise_matrix points, sums *total)
+static toise_status aim_at(toise_context *context, toise_matrix points, toise_sums *total)
 {
     const double *shares = total->target_mean;
     toise_matrix mean;
@@ -220,7 +221,7 @@ static toise_status aim_at(toise_context *context, toise_matrix points, sums *to
 toise_status finish_online(const void *self, toise_context *context, toise_online_call *call)
 {
     problem task;
-    sums total;
+    toise_sums total;
     toise_matrix points;
     solution found;
     TOISE_TRY(read_state(context, self, call, &task, &total));

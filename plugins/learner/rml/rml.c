@@ -1,8 +1,8 @@
 /* The options of rml, and the problem that they pose on a data set. */
 #include "rml.h"
 
-#include "support/landmarks.h"
-#include "support/triangle.h"
+#include "triangle.h"
+#include <toise/kit/kernels.h>
 
 #include <toise/generator.h>
 #include <toise/kernel.h>
@@ -38,7 +38,7 @@ static toise_status validate(const void *self, toise_context *context)
         return TOISE_FAIL(context, TOISE_INVALID,
                           "rml's landmarks approximate a kernel: add one, as in kernel = \"rbf\"");
     }
-    return check_landmarks(context, learner->landmarks);
+    return toise_check_landmarks(context, learner->landmarks);
 }
 
 static rml_form form_of(const rml *learner, toise_matrix x)
@@ -52,8 +52,8 @@ static rml_form form_of(const rml *learner, toise_matrix x)
 static toise_status require_memory(toise_context *context, const rml *learner, const problem *task)
 {
     if (task->form == NYSTROEM) {
-        return require_nystroem_memory(context, count_landmarks(learner->landmarks, task->x.rows),
-                                       2);
+        return toise_require_nystroem_memory(
+            context, toise_count_landmarks(learner->landmarks, task->x.rows), 2);
     }
     const double rows = (double)task->x.rows;
     const double columns = (double)task->x.columns;
@@ -111,10 +111,10 @@ static toise_status find_kernel(toise_context *context, const rml *learner,
 
 /* Completes a basis that has its kernel. */
 static toise_status find_landmarks(toise_context *context, const rml *learner, toise_matrix x,
-                                   uint64_t key, nystroem *basis)
+                                   uint64_t key, toise_nystroem *basis)
 {
     const toise_array *landmarks = NULL;
-    TOISE_TRY(choose_landmarks(context, learner->landmarks, x, &landmarks));
+    TOISE_TRY(toise_choose_landmarks(context, learner->landmarks, x, &landmarks));
     basis->landmarks = landmarks->matrix;
     const toise_value kept = toise_memo_get(context, key);
     if (kept.type == TOISE_ARRAY) {
@@ -125,7 +125,7 @@ static toise_status find_landmarks(toise_context *context, const rml *learner, t
     toise_array *factor = NULL;
     TOISE_HOLD(context, factor, new_triangle(context, count, &factor));
     basis->factor = factor->matrix;
-    TOISE_TRY(factor_landmarks(context, basis));
+    TOISE_TRY(toise_factor_landmarks(context, basis));
     return toise_memo_put(context, key, toise_array_value(factor));
 }
 
@@ -174,5 +174,5 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 
 TOISE_LEARNER(rml, .help = "Regressive metric learning: moves each row toward its virtual point",
               .flags = TOISE_NEEDS_LABELS, .options = options, .validate = validate, .fit = fit,
-              EXPANSION_SLOTS, .start = start_online, .update = update_online,
+              TOISE_EXPANSION_SLOTS, .start = start_online, .update = update_online,
               .merge = merge_online, .finish = finish_online);

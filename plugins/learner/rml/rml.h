@@ -7,8 +7,7 @@
 #ifndef RML_H
 #define RML_H
 
-#include "support/expansion.h"
-#include "support/nystroem.h"
+#include <toise/kit/kernels.h>
 
 typedef struct {
     const toise_part *generator;
@@ -33,7 +32,8 @@ typedef struct {
     toise_matrix x;
     toise_matrix points;
     double lambda;
-    nystroem basis; /* With a kernel. An exact one has every row as a landmark, and no factor. */
+    toise_nystroem
+        basis; /* With a kernel. An exact one has every row as a landmark, and no factor. */
 
     /* Keys in the memo, or 0 for what is not worth keeping. */
     uint64_t gram_key;   /* Stands for the rows and the basis. */
@@ -58,7 +58,8 @@ toise_status solve_problem(toise_context *context, const problem *task, const do
 
 /* The same for the primal and Nystroem forms, from sums that it destroys. It reads neither the
  * rows nor the points. */
-toise_status solve_sums(toise_context *context, const problem *task, sums *total, solution *found);
+toise_status solve_sums(toise_context *context, const problem *task, toise_sums *total,
+                        solution *found);
 
 /* Where the solution sends the training rows. */
 toise_status fit_points(toise_context *context, const problem *task, const solution *found,

@@ -6,7 +6,7 @@
  * each step minimises a bound that touches the cost, so the cost falls. */
 #include "rml.h"
 
-#include "support/median.h"
+#include <toise/kit/statistics.h>
 
 #include <float.h>
 #include <toise/loss.h>
@@ -64,7 +64,7 @@ static toise_status find_tau(toise_context *context, reweighting *state)
     }
     toise_matrix copy;
     TOISE_TRY(toise_scratch_copy(context, toise_view(state->residuals2, 1, points.rows), &copy));
-    const double middle = median(points.rows, copy.data);
+    const double middle = toise_median(points.rows, copy.data);
     if (spread > 0 && middle > DBL_EPSILON * spread / (double)points.rows) {
         state->tau = middle / (double)points.columns;
     }

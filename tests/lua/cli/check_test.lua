@@ -6,7 +6,7 @@ local built = 0
 
 -- Builds the template of a kind with each old text replaced by the new one that follows it.
 local function build(kind, ...)
-  local source = tap.read(("lua/templates/%s.c"):format(kind)):gsub("PLUGIN_NAME", "mine")
+  local source = tap.read(("lua/command/templates/%s.c"):format(kind)):gsub("PLUGIN_NAME", "mine")
   local edits = { ... }
   for i = 1, #edits, 2 do
     local first, last = source:find(edits[i], 1, true)
@@ -16,7 +16,7 @@ local function build(kind, ...)
   built = built + 1
   local folder = tap.file(tostring(built))
   local _, errors, status = tap.shell(
-    ("mkdir '%s' && cc -shared -fPIC -Icore/include '%s' -L'%s/lib' -ltoise -lm -o '%s/mine.so'")
+    ("mkdir '%s' && cc -shared -fPIC -Icore/include -Ikit/include '%s' -L'%s/lib' -ltoise -lm -o '%s/mine.so'")
       :format(folder, tap.file("mine.c", source), core.prefix, folder))
   assert(status == 0, errors)
   return folder .. "/mine.so"

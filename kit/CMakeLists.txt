@@ -1,0 +1,16 @@
+# libtoise: the kit, on top of the runtime. What links to it sees only the public headers of the two.
+
+add_library(toise SHARED)
+add_library(toise::toise ALIAS toise)
+toise_sources(toise *.c)
+target_include_directories(toise PUBLIC ../core/include include PRIVATE .)
+target_include_directories(toise SYSTEM PRIVATE ${TOISE_CBLAS_INCLUDE} ${TOISE_LAPACK_INCLUDE})
+target_link_libraries(toise
+  PUBLIC m
+  PRIVATE -Wl,--whole-archive toise_core -Wl,--no-whole-archive ${TOISE_OPENBLAS})
+# nodelete: unloading the library would take libgomp from under its live threads.
+target_link_options(toise PRIVATE LINKER:-z,nodelete)
+set_target_properties(toise PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}
+  INSTALL_RPATH ${toise_openblas_folder})

@@ -1,0 +1,25 @@
+#include <toise/kit/embedding.h>
+
+#include <inttypes.h>
+
+toise_status toise_warn_of_small_classes(toise_context *context, const toise_data *data,
+                                         int64_t most, const char *consequence)
+{
+    int64_t count = 0;
+    int64_t smallest = 0;
+    for (int64_t k = 0; k < data->class_count; k++) {
+        count += data->class_sizes[k] <= most;
+        smallest = data->class_sizes[k] < data->class_sizes[smallest] ? k : smallest;
+    }
+    if (count == 0) {
+        return TOISE_OK;
+    }
+    const char *others = "";
+    if (count > 1) {
+        TOISE_TRY(toise_sprintf(context, &others, " (%" PRId64 " classes are too small)", count));
+    }
+    const int64_t size = data->class_sizes[smallest];
+    return toise_warn(context, "class \"%s\" has only %" PRId64 " row%s, so it %s%s",
+                      toise_list_get(data->classes, smallest).string, size, size == 1 ? "" : "s",
+                      consequence, others);
+}

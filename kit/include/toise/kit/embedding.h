@@ -1,0 +1,71 @@
+#ifndef TOISE_KIT_EMBEDDING_H
+#define TOISE_KIT_EMBEDDING_H
+
+#include <toise/data.h>
+#include <toise/learner.h>
+#include <toise/minimize.h>
+
+/* Learns a linear map Z = (X - mean) L that minimises an objective of Z, with L on a manifold. */
+
+typedef struct {
+    const toise_part *manifold;
+    const toise_part *optimizer;
+    int64_t dims; /* 0 if it is not given. */
+} toise_embedding_options;
+
+/* For a struct with the fields `optimizer` and `dims`. */
+#define TOISE_DESCENT_OPTIONS(type)                                                                \
+    TOISE_SUBPART(type, optimizer, "optimizer", "lbfgs", "What minimises the objective"),          \
+        TOISE_OPTIONAL_COUNT(type, dims, "The width of the embedding; by default the data's")
+
+/* For a struct whose first field is an toise_embedding_options. */
+#define TOISE_EMBEDDING_OPTIONS                                                                    \
+    TOISE_SUBPART(toise_embedding_options, manifold, "manifold", "euclidean",                      \
+                  "Where the map L lies"),                                                         \
+        TOISE_DESCENT_OPTIONS(toise_embedding_options)
+
+/* In scratch. */
+typedef struct {
+    double *mean;
+    toise_matrix components;
+    double scale;   /* 1, unless the manifold fixes the size of L. */
+    toise_matrix z; /* The rows as the objective sees them: scale (x - mean) components. */
+} toise_embedding;
+
+/* The number of columns that L will have. */
+TOISE_API int64_t toise_embedding_width(const toise_embedding_options *options, toise_matrix x);
+
+/* Refuses a map from `columns` to `width` columns if there is no room to learn it. */
+TOISE_API toise_status toise_require_map_memory(toise_context *context, int64_t rows,
+                                                int64_t columns, int64_t width);
+
+/* Fills the fit's report, and adds no stage. */
+TOISE_API toise_status toise_learn_embedding(toise_context *context,
+                                             const toise_embedding_options *options,
+                                             const toise_part *objective, toise_fitting *fitting,
+                                             toise_embedding *learned);
+
+/* A whole fit: learns the embedding, and adds it as a stage. */
+TOISE_API toise_status toise_fit_embedding(toise_context *context,
+                                           const toise_embedding_options *options,
+                                           const toise_part *objective, toise_fitting *fitting);
+
+/* The objective of this name, with those of a learner's options that it has too. It is held in
+ * scratch. */
+TOISE_API toise_status toise_objective_of(toise_context *context, const void *learner_self,
+                                          const char *name, const toise_part **objective);
+
+/* Minimises over every matrix of this one's shape, which has no gaps, in place. Only the problem's
+ * state and slots need be set. */
+TOISE_API toise_status toise_minimize_freely(toise_context *context, const toise_part *optimizer,
+                                             toise_problem problem, toise_matrix matrix,
+                                             toise_map *report);
+
+/* The warning for classes that are too small for a method. */
+
+/* If there are classes of at most `most` rows, warns once:
+ * `class "a" has only 2 rows, so it <consequence> (4 classes are too small)`. */
+TOISE_API toise_status toise_warn_of_small_classes(toise_context *context, const toise_data *data,
+                                                   int64_t most, const char *consequence);
+
+#endif

@@ -1,0 +1,94 @@
+/* What the text formats share: cutting a file into lines, and parsing a block of them in parallel.
+ */
+#ifndef TOISE_KIT_LINES_H
+#define TOISE_KIT_LINES_H
+
+#include <toise/format.h>
+
+/* Without its ending. The byte after it is a line end or a NUL. */
+typedef struct {
+    const char *text;
+    int64_t length;
+    int64_t number;
+} toise_line;
+
+typedef enum {
+    TOISE_LINE_KEEP,
+    TOISE_LINE_SKIP,
+    TOISE_LINE_OPEN_QUOTE, /* It is kept, and goes on until its double quotes pair up. */
+} toise_line_verdict;
+
+/* A format's reader holds one. Set the first three fields, and release `buffer` at the end. */
+typedef struct {
+    toise_source *source;
+    toise_status (*judge)(const void *format, toise_context *context, toise_line line,
+                          toise_line_verdict *verdict);
+    const void *format;
+
+    char *buffer;
+    int64_t capacity;
+    int64_t start;
+    int64_t end;
+    int64_t offset;    /* Of the buffer in the file. */
+    int64_t number;    /* The lines before `start`. */
+    int64_t last_kept; /* The number of the last line that was kept... */
+    int64_t idle;      /* ...and the bytes skipped since. */
+    bool ended;        /* The buffer reaches the end of the file. */
+    bool stuck_quote;  /* The last failure was an unclosed quote. */
+} toise_line_reader;
+
+/* Gives from 1 to `most` lines, or none at the end. They are valid until the next call. */
+TOISE_API toise_status toise_lines_take(toise_context *context, toise_line_reader *reader,
+                                        int64_t most, toise_line *lines, int64_t *count);
+
+TOISE_API toise_status toise_lines_rewind(toise_context *context, toise_line_reader *reader);
+
+/* The bytes that a parser may need for a line's unquoted texts. */
+static inline int64_t toise_line_room(int64_t length)
+{
+    return 3 * (length + 8);
+}
+
+typedef struct {
+    const toise_block *block;
+    int64_t row;
+    toise_line line;
+    char *room;        /* toise_line_room bytes, which last as long as the block. */
+    toise_cell *cells; /* Workspace: one for each column. */
+} toise_line_job;
+
+typedef toise_status (*toise_line_parser)(const void *format, toise_context *context,
+                                          const toise_line_job *job);
+
+/* Fills a block with a row from each of the next lines. A failure is that of the first bad line. */
+TOISE_API toise_status toise_lines_read(toise_context *context, toise_line_reader *reader,
+                                        toise_line_parser parse, toise_block *block);
+
+/* ---- Scanning ---- */
+
+static inline bool toise_is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+static inline const char *toise_skip_blanks(const char *at, const char *end)
+{
+    while (at < end && toise_is_blank(*at)) {
+        at++;
+    }
+    return at;
+}
+
+TOISE_API int64_t toise_count_quotes(const char *text, int64_t length);
+
+/* Whether the cell is this word, in any case. */
+TOISE_API bool toise_cell_is(toise_cell cell, const char *lower_case_word);
+
+/* The first line at or after `at` that is not blank and starts with no character of `comments`,
+ * without a byte-order mark or leading blanks. It is empty at the head's end. For probes. */
+TOISE_API toise_line toise_first_line(const char *at, const char *comments);
+
+/* Sets a row's numbers to 0, as a sparse format needs. */
+TOISE_API void toise_clear_numbers(const toise_line_job *job);
+
+#endif

@@ -1,0 +1,78 @@
+/* Factorisations of matrices that are not symmetric: linear systems, and singular values. */
+#include "linalg/blas.h"
+
+static toise_status require_finite(toise_context *context, toise_matrix a)
+{
+    return toise_is_finite(a) ? TOISE_OK
+                              : TOISE_FAIL(context, TOISE_DOMAIN, "a matrix is not finite");
+}
+
+static toise_status solve(toise_context *context, toise_matrix a, toise_matrix b)
+{
+    TOISE_TRY(require_finite(context, a));
+    toise_matrix factors;
+    toise_matrix columns;
+    int *pivots = NULL;
+    TOISE_TRY(toise_scratch_matrix(context, a.rows, a.rows, &factors));
+    TOISE_TRY(toise_scratch_matrix(context, b.columns, b.rows, &columns));
+    TOISE_SCRATCH(context, pivots, a.rows);
+    toise_transpose(a, factors);
+    toise_transpose(b, columns);
+    const int size = (int)a.rows;
+    const int count = (int)b.columns;
+    const int stride = blas_stride(factors);
+    int info = 0;
+    const int before = blas_begin(context, cube(size));
+    LAPACK_dgesv(&size, &count, factors.data, &stride, pivots, columns.data, &stride, &info);
+    blas_end(before);
+    if (info != 0) {
+        return TOISE_FAIL(context, TOISE_DOMAIN, "a matrix is singular");
+    }
+    toise_transpose(columns, b);
+    return TOISE_OK;
+}
+
+toise_status toise_solve(toise_context *context, toise_matrix a, toise_matrix b)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, solve(context, a, b));
+}
+
+/* LAPACK decomposes the transpose, so its left vectors are our right ones. */
+static toise_status svd(toise_context *context, toise_matrix a, toise_matrix u, double *values,
+                        toise_matrix vt)
+{
+    TOISE_TRY(require_finite(context, a));
+    toise_matrix copy;
+    int *indices = NULL;
+    TOISE_TRY(toise_scratch_copy(context, a, &copy));
+    TOISE_SCRATCH(context, indices, 8 * vt.rows);
+    const int rows = (int)a.columns;
+    const int columns = (int)a.rows;
+    const int strides[] = {blas_stride(copy), blas_stride(vt), blas_stride(u)};
+    double wanted = 0;
+    int work_size = -1;
+    int info = 0;
+    LAPACK_dgesdd("S", &rows, &columns, copy.data, &strides[0], values, vt.data, &strides[1],
+                  u.data, &strides[2], &wanted, &work_size, indices, &info);
+    double *work = NULL;
+    work_size = (int)wanted;
+    TOISE_SCRATCH(context, work, work_size);
+    const int before = blas_begin(context, (double)(a.rows * a.columns) * (double)vt.rows);
+    LAPACK_dgesdd("S", &rows, &columns, copy.data, &strides[0], values, vt.data, &strides[1],
+                  u.data, &strides[2], work, &work_size, indices, &info);
+    blas_end(before);
+    return info == 0 ? TOISE_OK
+                     : TOISE_FAIL(context, TOISE_DOMAIN, "the singular values did not converge");
+}
+
+toise_status toise_svd(toise_context *context, toise_matrix a, toise_matrix u, double *values,
+                       toise_matrix vt)
+{
+    /* LAPACK counts its workspace, four times the square of this, in 32 bits. */
+    if (vt.rows > 23000) {
+        return TOISE_FAIL(context, TOISE_INVALID, "a matrix has over 23,000 singular values");
+    }
+    const toise_mark mark = toise_scratch_mark(context);
+    return vt.rows == 0 ? TOISE_OK : toise_rewind(context, mark, svd(context, a, u, values, vt));
+}

@@ -1,0 +1,9 @@
+#ifndef MODELS_LINEAR_H
+#define MODELS_LINEAR_H
+
+#include "model/model.h"
+
+/* The slots that run a linear stage with this state, whichever learner added it. */
+const toise_learner *linear_slots_for(const toise_map *state);
+
+#endif

@@ -1,0 +1,302 @@
+/* The pass takes products about an origin that a few rows put near the mean, and moves them to the
+ * mean afterwards. That is as accurate as two passes, where raw sums fail on shifted data. */
+#include <toise/kit/least_squares.h>
+
+#include <math.h>
+#include <toise/linalg.h>
+#include <toise/parallel.h>
+#include <toise/vector.h>
+
+enum {
+    ORIGIN_ROWS = 64,
+    BLOCK_ROWS = 192,
+    /* Past this width the threads share one scatter matrix, and work on larger blocks together. */
+    WIDEST_PER_THREAD = 2048,
+    SHARED_BLOCK_ROWS = 1152,
+    FEWEST_BLOCK_ROWS = 96,
+};
+
+/* The operations that a thread may spend on one block, which cannot be cancelled. */
+static const double longest_block = 2e10;
+
+typedef struct {
+    const toise_regression_rows *rows;
+    const double *target_origin;
+    int64_t block_rows;
+    int64_t lane_count;
+    toise_sums *lanes; /* Their means hold weighted totals until the end. */
+} pass;
+
+toise_status toise_empty_sums(toise_context *context, int64_t width, int64_t targets,
+                              toise_sums *total)
+{
+    *total = (toise_sums){0};
+    TOISE_SCRATCH(context, total->origin, width);
+    TOISE_SCRATCH(context, total->shift, width);
+    TOISE_SCRATCH(context, total->target_mean, targets);
+    TOISE_TRY(toise_scratch_matrix(context, width, width, &total->scatter));
+    return toise_scratch_matrix(context, width, targets, &total->cross);
+}
+
+/* Adds factor a b^T to the cross products, and factor a a^T to the scatter. */
+static void add_outer(toise_context *context, double factor, const double *a, const double *b,
+                      toise_sums *total)
+{
+    for (int64_t j = 0; j < total->scatter.rows; j++) {
+        toise_add_scaled(context, j + 1, factor * a[j], a, toise_row(total->scatter, j));
+        toise_add_scaled(context, total->cross.columns, factor * a[j], b,
+                         toise_row(total->cross, j));
+    }
+}
+
+/* The weighted mean of a few rows; exactly the value of a constant column. */
+static void average(toise_matrix few, const double *weights, double *mean)
+{
+    double total = 0;
+    for (int64_t i = 0; i < few.rows; i++) {
+        total += weights[i];
+        const double share = total > 0 ? weights[i] / total : 1;
+        for (int64_t j = 0; j < few.columns; j++) {
+            mean[j] += share * (toise_row(few, i)[j] - mean[j]);
+        }
+    }
+}
+
+/* The means of rows that are spread evenly through the sample. */
+static toise_status find_origins(toise_context *context, const toise_regression_rows *rows,
+                                 double *origin, double *target_origin)
+{
+    const int64_t step = (rows->x.rows + ORIGIN_ROWS - 1) / ORIGIN_ROWS;
+    toise_matrix x = rows->x;
+    toise_matrix targets = rows->targets;
+    x.rows = targets.rows = (x.rows + step - 1) / step;
+    x.stride *= step;
+    targets.stride *= step;
+    double weights[ORIGIN_ROWS];
+    for (int64_t i = 0; i < x.rows; i++) {
+        weights[i] = rows->weights ? rows->weights[i * step] : 1;
+    }
+    toise_matrix features = x;
+    if (rows->map) {
+        TOISE_TRY(toise_scratch_copy(context, x, &x));
+        TOISE_TRY(toise_scratch_matrix(context, x.rows, rows->width, &features));
+        TOISE_TRY(rows->map(rows->state, context, x, features));
+    }
+    average(features, weights, origin);
+    average(targets, weights, target_origin);
+    return TOISE_OK;
+}
+
+/* Row i of `to` becomes sqrt(weight i) (row i of `from` - origin), and `total` gains the weighted
+ * differences. The two matrices may be the same. */
+static void center_block(toise_matrix from, const double *restrict origin, const double *weights,
+                         toise_matrix to, double *restrict total)
+{
+    for (int64_t i = 0; i < from.rows; i++) {
+        const double root = weights ? sqrt(weights[i]) : 1;
+        const double *row = toise_row(from, i);
+        double *centered = toise_row(to, i);
+#pragma omp simd
+        for (int64_t j = 0; j < from.columns; j++) {
+            centered[j] = root * (row[j] - origin[j]);
+            total[j] += root * centered[j];
+        }
+    }
+}
+
+/* Adds the rows from `first`, as many as the room in `features` and `targets` holds. */
+static toise_status add_block(toise_context *context, const pass *job, int64_t first,
+                              toise_matrix features, toise_matrix targets, toise_sums *lane)
+{
+    const toise_regression_rows *rows = job->rows;
+    const double *weights = rows->weights ? rows->weights + first : NULL;
+    toise_matrix x = toise_rows(rows->x, first, features.rows);
+    if (rows->map) {
+        TOISE_TRY(rows->map(rows->state, context, x, features));
+        x = features;
+    }
+    center_block(x, job->lanes[0].origin, weights, features, lane->shift);
+    toise_gram_add(context, TOISE_ATB, 1, features, lane->scatter);
+    if (targets.columns > 0) {
+        center_block(toise_rows(rows->targets, first, x.rows), job->target_origin, weights, targets,
+                     lane->target_mean);
+        toise_multiply_add(context, TOISE_ATB, 1, features, targets, lane->cross);
+        lane->target_scatter +=
+            toise_dot(context, targets.rows * targets.columns, targets.data, targets.data);
+    }
+    lane->weight += weights ? toise_sum(context, x.rows, weights) : (double)x.rows;
+    return TOISE_OK;
+}
+
+static toise_status sum_lane(void *state, toise_context *context, int64_t index)
+{
+    const pass *job = state;
+    toise_sums *lane = &job->lanes[index];
+    const int64_t count = job->rows->x.rows;
+    const int64_t end = count * (index + 1) / job->lane_count;
+    const int64_t most = toise_rows(job->rows->x, 0, job->block_rows).rows;
+    toise_matrix features;
+    toise_matrix targets;
+    TOISE_TRY(toise_scratch_matrix(context, most, lane->cross.rows, &features));
+    TOISE_TRY(toise_scratch_matrix(context, most, lane->cross.columns, &targets));
+    for (int64_t first = count * index / job->lane_count; first < end; first += most) {
+        TOISE_TRY(add_block(context, job, first, toise_rows(features, 0, end - first),
+                            toise_rows(targets, 0, end - first), lane));
+        TOISE_TRY(end > most ? toise_progress(context, "summing rows", first, end)
+                             : toise_poll(context));
+    }
+    return TOISE_OK;
+}
+
+/* Adds the other lanes to the first, and moves its products from the origins to the means. */
+static void join_lanes(toise_context *context, const pass *job)
+{
+    toise_sums *total = &job->lanes[0];
+    const int64_t width = total->cross.rows;
+    const int64_t targets = total->cross.columns;
+    for (const toise_sums *lane = total + 1; lane < total + job->lane_count; lane++) {
+        total->weight += lane->weight;
+        total->target_scatter += lane->target_scatter;
+        toise_add_scaled(context, width, 1, lane->shift, total->shift);
+        toise_add_scaled(context, targets, 1, lane->target_mean, total->target_mean);
+        toise_add_scaled(context, width * width, 1, lane->scatter.data, total->scatter.data);
+        toise_add_scaled(context, width * targets, 1, lane->cross.data, total->cross.data);
+    }
+    toise_scale(context, width, 1 / total->weight, total->shift);
+    toise_scale(context, targets, 1 / total->weight, total->target_mean);
+    add_outer(context, -total->weight, total->shift, total->target_mean, total);
+    total->target_scatter -=
+        total->weight * toise_dot(context, targets, total->target_mean, total->target_mean);
+    toise_add_scaled(context, targets, 1, job->target_origin, total->target_mean);
+}
+
+static int64_t shared_block_rows(const toise_context *context, int64_t width)
+{
+    const double rows = longest_block * toise_threads(context) / ((double)width * (double)width);
+    return (int64_t)fmax(FEWEST_BLOCK_ROWS, fmin(rows, SHARED_BLOCK_ROWS));
+}
+
+static toise_status run_pass(toise_context *context, const toise_regression_rows *rows,
+                             toise_sums *total)
+{
+    const int64_t width = total->cross.rows;
+    const int64_t targets = total->cross.columns;
+    double *target_origin;
+    TOISE_SCRATCH(context, target_origin, targets);
+    TOISE_TRY(find_origins(context, rows, total->origin, target_origin));
+
+    const double work = (double)rows->x.rows * (double)width *
+                        (double)(width + 2 * targets + (rows->map ? 2 * rows->x.columns : 0) + 4);
+    const bool shared = width > WIDEST_PER_THREAD || rows->serial;
+    pass job = {.rows = rows,
+                .target_origin = target_origin,
+                .block_rows = shared ? shared_block_rows(context, width) : BLOCK_ROWS,
+                .lane_count = shared ? 1 : toise_lanes(context, work)};
+    TOISE_SCRATCH(context, job.lanes, job.lane_count);
+    job.lanes[0] = *total;
+    for (int64_t lane = 1; lane < job.lane_count; lane++) {
+        TOISE_TRY(toise_empty_sums(context, width, targets, &job.lanes[lane]));
+    }
+    TOISE_TRY(toise_parallel(context, job.lane_count, work, sum_lane, &job));
+    join_lanes(context, &job);
+    *total = job.lanes[0];
+    if (!isfinite(toise_trace(total->scatter) + total->target_scatter)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the squares of these rows overflow: scale the data first");
+    }
+    return TOISE_OK;
+}
+
+toise_status toise_gather_sums(toise_context *context, const toise_regression_rows *rows,
+                               toise_sums *total)
+{
+    const int64_t width = rows->map ? rows->width : rows->x.columns;
+    TOISE_TRY(toise_empty_sums(context, width, rows->targets.columns, total));
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, run_pass(context, rows, total));
+}
+
+toise_status toise_merge_sums(toise_context *context, const toise_sums *part,
+                              const int32_t *positions, toise_sums *total)
+{
+    const int64_t width = total->cross.rows;
+    const int64_t targets = total->cross.columns;
+    double *gap;
+    double *target_gap;
+    TOISE_SCRATCH(context, gap, width);
+    TOISE_SCRATCH(context, target_gap, targets);
+    for (int64_t j = 0; j < width; j++) {
+        if (total->weight == 0) {
+            total->origin[j] = part->origin[j];
+        }
+        gap[j] = (part->origin[j] - total->origin[j]) + (part->shift[j] - total->shift[j]);
+        toise_add_scaled(context, j + 1, 1, toise_row(part->scatter, j),
+                         toise_row(total->scatter, j));
+        for (int64_t t = 0; t < part->cross.columns; t++) {
+            toise_row(total->cross, j)[positions ? positions[t] : t] +=
+                toise_row(part->cross, j)[t];
+        }
+    }
+    for (int64_t t = 0; t < part->cross.columns; t++) {
+        target_gap[positions ? positions[t] : t] = part->target_mean[t];
+    }
+    toise_add_scaled(context, targets, -1, total->target_mean, target_gap);
+
+    const double share = part->weight / (total->weight + part->weight);
+    add_outer(context, share * total->weight, gap, target_gap, total);
+    toise_add_scaled(context, width, share, gap, total->shift);
+    toise_add_scaled(context, targets, share, target_gap, total->target_mean);
+    total->target_scatter +=
+        part->target_scatter +
+        share * total->weight * toise_dot(context, targets, target_gap, target_gap);
+    total->weight += part->weight;
+    return TOISE_OK;
+}
+
+void toise_uncenter_sums(toise_context *context, toise_sums *total)
+{
+    const int64_t width = total->cross.rows;
+    const int64_t targets = total->cross.columns;
+    toise_add_scaled(context, width, 1, total->shift, total->origin);
+    add_outer(context, total->weight, total->origin, total->target_mean, total);
+    total->target_scatter +=
+        total->weight * toise_dot(context, targets, total->target_mean, total->target_mean);
+    toise_fill(toise_view(total->origin, 1, width), 0);
+    toise_fill(toise_view(total->shift, 1, width), 0);
+    toise_fill(toise_view(total->target_mean, 1, targets), 0);
+}
+
+toise_status toise_store_sums(toise_context *context, const toise_sums *total, toise_map *map)
+{
+    const int64_t width = total->cross.rows;
+    TOISE_TRY(toise_map_set(context, map, "weight", toise_number(total->weight)));
+    TOISE_TRY(toise_map_set_matrix(context, map, "origin", toise_view(total->origin, 1, width)));
+    TOISE_TRY(toise_map_set_matrix(context, map, "shift", toise_view(total->shift, 1, width)));
+    TOISE_TRY(toise_map_set_matrix(context, map, "target_mean",
+                                   toise_view(total->target_mean, 1, total->cross.columns)));
+    TOISE_TRY(toise_map_set_matrix(context, map, "scatter", total->scatter));
+    TOISE_TRY(toise_map_set_matrix(context, map, "cross", total->cross));
+    return toise_map_set(context, map, "target_scatter", toise_number(total->target_scatter));
+}
+
+toise_status toise_view_sums(toise_context *context, const toise_map *map, int64_t width,
+                             int64_t targets, toise_sums *total)
+{
+    int64_t count = 0;
+    toise_matrix origin;
+    toise_matrix shift;
+    toise_matrix target_mean;
+    toise_value target_scatter;
+    TOISE_TRY(toise_expect_integer(context, map, "weight", 1, INT64_C(1) << 53, &count));
+    TOISE_TRY(toise_expect_matrix(context, map, "origin", 1, width, &origin));
+    TOISE_TRY(toise_expect_matrix(context, map, "shift", 1, width, &shift));
+    TOISE_TRY(toise_expect_matrix(context, map, "target_mean", 1, targets, &target_mean));
+    TOISE_TRY(toise_expect(context, map, "target_scatter", TOISE_NUMBER, &target_scatter));
+    *total = (toise_sums){.weight = (double)count,
+                          .origin = origin.data,
+                          .shift = shift.data,
+                          .target_mean = target_mean.data,
+                          .target_scatter = target_scatter.number};
+    TOISE_TRY(toise_expect_matrix(context, map, "scatter", width, width, &total->scatter));
+    return toise_expect_matrix(context, map, "cross", width, targets, &total->cross);
+}

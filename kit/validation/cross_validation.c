@@ -1,0 +1,277 @@
+/* One task takes one round through a run of candidates, with a memo open, so that they share what
+ * they have in common. Unrelated candidates are a task each. */
+#include <toise/kit/cross_validation.h>
+
+#include <stdio.h>
+
+/* Means that differ by less are equal but for the order of their sums. */
+static const double tie = 1e-12;
+
+/* One candidate with one classifier in one round. */
+typedef struct {
+    toise_status status;
+    bool skipped; /* The round cannot judge any candidate. */
+    double score;
+    char message[320];
+} outcome;
+
+typedef struct {
+    const toise_cross_validation *rules;
+    int64_t count; /* Of candidates. */
+    int64_t classifier_count;
+    int64_t whole; /* The rounds that are one task each. The rest would leave threads idle... */
+    int64_t runs;  /* ...so their candidates are cut into this many tasks. */
+    outcome *outcomes;
+} search;
+
+/* One for each classifier. */
+static outcome *outcomes_of(const search *state, int64_t candidate, int64_t round)
+{
+    return state->outcomes + (candidate * state->rules->rounds + round) * state->classifier_count;
+}
+
+static toise_status record(const toise_context *context, toise_status status, outcome *result)
+{
+    result->status = status;
+    snprintf(result->message, sizeof result->message, "%s", toise_error(context));
+    return status == TOISE_CANCELLED ? status : TOISE_OK;
+}
+
+static toise_status score_classifier(toise_context *context, const toise_cross_validation *rules,
+                                     int64_t index, const toise_data *training,
+                                     const toise_data *test, double *score)
+{
+    const toise_part *classifier = toise_list_get(rules->classifiers, index).part;
+    toise_model *model = NULL;
+    TOISE_HOLD(context, model, toise_fit(context, classifier, training, rules->seed, &model));
+    if (!toise_model_predicts(model)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "%s cannot be the classifier, because it does not predict: use knn",
+                          toise_part_plugin(classifier)->name);
+    }
+    return toise_score(context, model, test, rules->measure, score);
+}
+
+static toise_status score_candidate(toise_context *context, const search *state, int64_t index,
+                                    const toise_data *training, const toise_data *test,
+                                    outcome *results)
+{
+    const toise_cross_validation *rules = state->rules;
+    const toise_part *candidate = toise_list_get(rules->candidates, index).part;
+    toise_model *model = NULL;
+    TOISE_HOLD(context, model, toise_fit(context, candidate, training, rules->seed, &model));
+    if (toise_model_predicts(model)) {
+        double score = 0;
+        TOISE_TRY(toise_score(context, model, test, rules->measure, &score));
+        for (int64_t i = 0; i < state->classifier_count; i++) {
+            results[i] = (outcome){.score = score};
+        }
+        return TOISE_OK;
+    }
+    toise_data *known = NULL;
+    toise_data *unknown = NULL;
+    TOISE_HOLD(context, known, toise_transform_data(context, model, training, &known));
+    TOISE_HOLD(context, unknown, toise_transform_data(context, model, test, &unknown));
+    for (int64_t i = 0; i < state->classifier_count; i++) {
+        const toise_mark mark = toise_scratch_mark(context);
+        const toise_status status =
+            score_classifier(context, rules, i, known, unknown, &results[i].score);
+        TOISE_TRY(record(context, toise_rewind(context, mark, status), &results[i]));
+    }
+    return TOISE_OK;
+}
+
+static toise_status hold_fold(toise_context *context, const toise_cross_validation *rules,
+                              int64_t round, toise_data **training, toise_data **test)
+{
+    const uint64_t deal = (uint64_t)(round / rules->folds);
+    const uint64_t seed = deal == 0 ? rules->seed : toise_mix(rules->seed, deal);
+    TOISE_TRY(toise_data_fold(context, rules->data, rules->folds, round % rules->folds, seed,
+                              training, test));
+    if (toise_hold(context, *training) != TOISE_OK) {
+        toise_release(*test);
+        return TOISE_NO_MEMORY;
+    }
+    return toise_hold(context, *test);
+}
+
+/* Scores the candidates from `first` to before `end`. */
+static toise_status score_round(toise_context *context, const search *state, int64_t round,
+                                int64_t first, int64_t end)
+{
+    toise_data *training = NULL;
+    toise_data *test = NULL;
+    TOISE_TRY(hold_fold(context, state->rules, round, &training, &test));
+    if (end - first > 1) {
+        TOISE_TRY(toise_memo_open(context));
+    }
+    /* A rare class may lie wholly on the test side, and leave nothing to tell apart. */
+    const bool skipped = training->class_count < 2 || test->x.rows == 0;
+    for (int64_t index = first; index < end; index++) {
+        outcome *results = outcomes_of(state, index, round);
+        results->skipped = skipped;
+        if (skipped) {
+            continue;
+        }
+        const toise_mark mark = toise_scratch_mark(context);
+        const toise_status status = toise_rewind(
+            context, mark, score_candidate(context, state, index, training, test, results));
+        for (int64_t i = 0; status != TOISE_OK && i < state->classifier_count; i++) {
+            TOISE_TRY(record(context, status, &results[i]));
+        }
+    }
+    return TOISE_OK;
+}
+
+static toise_status score_run(void *pointer, toise_context *context, int64_t task)
+{
+    const search *state = pointer;
+    if (task < state->whole) {
+        return score_round(context, state, task, 0, state->count);
+    }
+    const int64_t round = state->whole + (task - state->whole) / state->runs;
+    const int64_t run = (task - state->whole) % state->runs;
+    return score_round(context, state, round, state->count * run / state->runs,
+                       state->count * (run + 1) / state->runs);
+}
+
+/* A candidate's mean with one classifier. One that found no room beside the others gets it alone.
+ */
+static toise_status average(toise_context *context, const search *state, int64_t index,
+                            int64_t classifier, toise_candidate_score *mean)
+{
+    int64_t counted = 0;
+    *mean = (toise_candidate_score){.classifier = classifier};
+    for (int64_t round = 0; round < state->rules->rounds; round++) {
+        const outcome *results = outcomes_of(state, index, round);
+        const outcome *result = &results[classifier];
+        if (result->status == TOISE_NO_MEMORY) {
+            const toise_mark mark = toise_scratch_mark(context);
+            TOISE_TRY(
+                toise_rewind(context, mark, score_round(context, state, round, index, index + 1)));
+        }
+        if (result->status != TOISE_OK) {
+            *mean = (toise_candidate_score){.status = result->status, .failure = result->message};
+            return TOISE_OK;
+        }
+        mean->score += results->skipped ? 0 : result->score;
+        counted += !results->skipped;
+    }
+    if (counted == 0) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "%s has too few rows or groups: no fold leaves two classes to train on",
+                          state->rules->name);
+    }
+    mean->score /= (double)counted;
+    return TOISE_OK;
+}
+
+static toise_status rank_classifiers(toise_context *context, const search *state, int64_t index,
+                                     toise_candidate_score *result)
+{
+    toise_candidate_score *means = NULL;
+    TOISE_SCRATCH(context, means, state->classifier_count);
+    for (int64_t i = 0; i < state->classifier_count; i++) {
+        TOISE_TRY(average(context, state, index, i, &means[i]));
+    }
+    const int64_t best = toise_best_candidate(state->classifier_count, means);
+    *result = means[best > 0 ? best : 0];
+    result->first_score = means[0].score;
+    return TOISE_OK;
+}
+
+int64_t toise_most_folds(const toise_data *data)
+{
+    return data->group_count > 0 ? data->group_count : data->x.rows;
+}
+
+toise_status toise_cross_validate(toise_context *context, const toise_cross_validation *rules,
+                                  toise_candidate_score *scores)
+{
+    if (toise_most_folds(rules->data) < 2) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "%s cannot make folds: all the rows are in one group", rules->name);
+    }
+    search state = {.rules = rules,
+                    .count = toise_list_count(rules->candidates),
+                    .classifier_count = toise_list_count(rules->classifiers)};
+    const int64_t lanes = toise_lanes(context, INFINITY);
+    const int64_t spare = rules->related ? rules->rounds % lanes : rules->rounds;
+    const int64_t wanted = rules->related && spare > 0 ? (lanes + spare - 1) / spare : state.count;
+    state.whole = rules->rounds - spare;
+    state.runs = wanted < state.count ? wanted : state.count;
+    TOISE_SCRATCH(context, state.outcomes, state.count * rules->rounds * state.classifier_count);
+    const toise_loop loop = {.size = sizeof loop,
+                             .count = state.whole + spare * state.runs,
+                             .work = INFINITY,
+                             .state = &state,
+                             .task = score_run,
+                             .name = rules->name,
+                             .one_thread_each = true};
+    TOISE_TRY(toise_run_loop(context, &loop));
+    for (int64_t index = 0; index < state.count; index++) {
+        TOISE_TRY(rank_classifiers(context, &state, index, &scores[index]));
+    }
+    return TOISE_OK;
+}
+
+int64_t toise_best_candidate(int64_t count, const toise_candidate_score *scores)
+{
+    int64_t best = -1;
+    for (int64_t index = 0; index < count; index++) {
+        if (scores[index].status == TOISE_OK &&
+            (best < 0 || scores[index].score > scores[best].score + tie)) {
+            best = index;
+        }
+    }
+    return best;
+}
+
+toise_status toise_fit_best(toise_context *context, const char *name, const toise_fitting *fitting,
+                            const toise_list *candidates, toise_candidate_score *scores,
+                            int64_t *chosen, toise_model **model)
+{
+    for (; *chosen >= 0; *chosen = toise_best_candidate(toise_list_count(candidates), scores)) {
+        const toise_status status = toise_fit(context, toise_list_get(candidates, *chosen).part,
+                                              fitting->data, fitting->seed, model);
+        if (status == TOISE_OK) {
+            return toise_hold(context, *model);
+        }
+        if (status == TOISE_CANCELLED) {
+            return status;
+        }
+        scores[*chosen] = (toise_candidate_score){.status = status};
+        TOISE_TRY(toise_sprintf(context, &scores[*chosen].failure, "%s", toise_error(context)));
+    }
+    return TOISE_FAIL(context, scores->status == TOISE_NO_MEMORY ? TOISE_NO_MEMORY : TOISE_INVALID,
+                      "every candidate of %s failed; the first said: %s", name, scores->failure);
+}
+
+static toise_status add_failure(toise_context *context, int64_t index, const char *message,
+                                toise_list *failures)
+{
+    toise_map *entry = NULL;
+    TOISE_HOLD(context, entry, toise_map_new(context, &entry));
+    TOISE_TRY(toise_map_set(context, entry, "candidate", toise_number((double)index + 1)));
+    TOISE_TRY(toise_map_set(context, entry, "message", toise_string(message)));
+    return toise_list_add(context, failures, toise_map_value(entry));
+}
+
+toise_status toise_report_candidates(toise_context *context, int64_t count,
+                                     const toise_candidate_score *scores, int64_t chosen,
+                                     toise_map *report)
+{
+    toise_list *means = NULL;
+    toise_list *failures = NULL;
+    TOISE_HOLD(context, means, toise_list_new(context, &means));
+    TOISE_HOLD(context, failures, toise_list_new(context, &failures));
+    for (int64_t index = 0; index < count; index++) {
+        TOISE_TRY(toise_list_add(context, means, toise_number(scores[index].score)));
+        if (scores[index].status != TOISE_OK) {
+            TOISE_TRY(add_failure(context, index, scores[index].failure, failures));
+        }
+    }
+    TOISE_TRY(toise_map_set(context, report, "scores", toise_list_value(means)));
+    TOISE_TRY(toise_map_set(context, report, "failures", toise_list_value(failures)));
+    return toise_map_set(context, report, "chosen", toise_number((double)chosen + 1));
+}

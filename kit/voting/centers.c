@@ -1,0 +1,67 @@
+#include <toise/kit/voting.h>
+
+toise_status toise_add_centers_stage(toise_context *context, toise_fitting *fitting,
+                                     toise_matrix points, const toise_matrix *shares)
+{
+    toise_map *state = NULL;
+    TOISE_HOLD(context, state, toise_map_new(context, &state));
+    TOISE_TRY(toise_map_set_matrix(context, state, "centers", points));
+    if (shares) {
+        TOISE_TRY(toise_map_set_matrix(context, state, "shares", *shares));
+    }
+    return toise_add_stage(context, fitting, state);
+}
+
+toise_status toise_centers_open(void *stage, toise_context *context, toise_opening *opening)
+{
+    toise_centers *self = stage;
+    TOISE_TRY(toise_nearest_open(context, opening, "centers", &self->points));
+    if (toise_map_find(opening->state, "shares") >= 0) {
+        return toise_expect_matrix(context, opening->state, "shares", self->points.count,
+                                   opening->class_count, &self->shares);
+    }
+    if (self->points.count != opening->class_count) {
+        return TOISE_FAIL(context, TOISE_INVALID, "`centers` must have a row for each class");
+    }
+    return TOISE_OK;
+}
+
+static int32_t class_of(const toise_centers *self, int64_t center)
+{
+    if (!self->shares.data) {
+        return (int32_t)center;
+    }
+    const double *shares = toise_row(self->shares, center);
+    int32_t largest = 0;
+    for (int32_t label = 1; label < self->shares.columns; label++) {
+        largest = shares[label] > shares[largest] ? label : largest;
+    }
+    return largest;
+}
+
+toise_status toise_centers_predict(const void *stage, toise_context *context, toise_query *query)
+{
+    const toise_centers *self = stage;
+    toise_lookup found;
+    TOISE_TRY(toise_nearest_find(context, &self->points, query->x, 1, &found));
+    for (int64_t i = 0; i < query->x.rows; i++) {
+        query->labels[i] = class_of(self, found.rows[i]);
+        if (query->result.data && self->shares.data) {
+            toise_copy(toise_rows(self->shares, found.rows[i], 1), toise_rows(query->result, i, 1));
+        } else if (query->result.data) {
+            toise_row(query->result, i)[query->labels[i]] = 1;
+        }
+    }
+    return TOISE_OK;
+}
+
+toise_status toise_centers_neighbors(const void *stage, toise_context *context, toise_query *query)
+{
+    const toise_centers *self = stage;
+    TOISE_TRY(toise_nearest_list(context, &self->points, query));
+    toise_sqrt(context, query->x.rows * query->k, query->distances);
+    for (int64_t i = 0; query->labels && i < query->x.rows * query->k; i++) {
+        query->labels[i] = class_of(self, query->rows[i]);
+    }
+    return TOISE_OK;
+}
