@@ -1,5 +1,5 @@
--- measure.lua WORKLOAD SHARE: times toise on that share of a workload's rows, in a process of its
--- own so that the peak is the workload's. It prints the line that peers.py prints for a peer.
+-- measure.lua SUITE WORKLOAD SHARE: times toise on that share of a workload's rows, in a process of
+-- its own so that the peak is the workload's. It prints the line that peers.py prints for a peer.
 local toise = require "toise"
 
 ---The shortest of up to 20 runs, starting no new one after 3 seconds; and the last result.
@@ -28,9 +28,9 @@ local function peak_bytes()
   return 1024 * math.tointeger(file:read("a"):match("VmHWM:%s*(%d+)"))
 end
 
-for _, workload in ipairs(require "workloads") do
-  if workload.name == arg[1] then
-    local job, judge = workload.prepare(assert(tonumber(arg[2])))
+for _, workload in ipairs(require("suites." .. arg[1])) do
+  if workload.name == arg[2] then
+    local job, judge = workload.prepare(assert(tonumber(arg[3])))
     local seconds, result = fastest(job)
     local quality = judge and judge(result) or ""
     print(table.concat({ "toise", seconds, peak_bytes(), quality }, ","))

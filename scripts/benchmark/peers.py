@@ -128,7 +128,8 @@ WORKLOADS = {
     "rgml-wine": lambda: rgml("wine", 450), "rgml-letter": lambda: rgml("letter-10k", 48750),
     "rgml-fashion": lambda: rgml("fashion50", 300000),
     "rml-linear": rml_linear, "rml-kernel": rml_kernel, "rml-nystroem": rml_nystroem, "transport": transport,
-    "knn-10": lambda: knn("fashion10"), "knn-50": lambda: knn("fashion50"), "nca": nca, "lmnn": lmnn,
+    "knn-10": lambda: knn("fashion10"), "knn-50": lambda: knn("fashion50"), "knn-784": lambda: knn("fashion"),
+    "nca": nca, "lmnn": lmnn,
 }
 
 warnings.simplefilter("ignore")

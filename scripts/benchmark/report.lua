@@ -1,6 +1,7 @@
--- report.lua [WORKLOAD...]: measures each workload, and prints the figures as Markdown tables.
+-- report.lua [SUITE | WORKLOAD]...: measures each workload, and prints the figures as Markdown
+-- tables.
+local bench = require "bench"
 local toise = require "toise"
-local workloads = require "workloads"
 
 ---@class Figures
 ---@field who string
@@ -8,12 +9,16 @@ local workloads = require "workloads"
 ---@field memory string
 ---@field quality string
 
----@param command string
+---@class Entry
+---@field suite string
+---@field workload Workload
+
+---Runs a program that prints "who,seconds,peak bytes,quality" as its last line.
+---@param ... string|number
 ---@return Figures
-local function run(command)
-  local pipe = assert(io.popen(command))
-  local who, seconds, bytes, quality = pipe:read("a"):match("([^,\n]*),(.-),(.-),(.-)\n$")
-  assert(pipe:close(), "this failed: " .. command)
+local function figures(...)
+  local last_line = bench.run(...):match("([^\n]*)\n$")
+  local who, seconds, bytes, quality = last_line:match("(.-),(.-),(.-),(.*)")
   return {
     who = who,
     seconds = tonumber(seconds),
@@ -22,53 +27,52 @@ local function run(command)
   }
 end
 
----@param name string
+---@param program string
+---@param entry Entry
 ---@param share number
-local function ours(name, share)
-  return run(('toise run "$TOISE_BENCH_SCRIPTS/measure.lua" %s %g'):format(name, share))
+local function measure(program, entry, share)
+  return figures(program, "run", bench.scripts .. "/measure.lua", entry.suite, entry.workload.name,
+    share)
 end
 
----@param name string
-local function theirs(name)
-  return run('python "$TOISE_BENCH_SCRIPTS/peers.py" "$TOISE_BENCH_INPUTS" ' .. name)
+---@param ratio number
+---@param target number
+local function verdict(ratio, target)
+  return target .. (ratio < target and ", missed" or "")
 end
 
----@param cells (string|number)[]
-local function print_row(cells)
-  for i, cell in ipairs(cells) do
-    cells[i] = type(cell) == "number" and ("%.3g"):format(cell) or cell
-  end
-  print("| " .. table.concat(cells, " | ") .. " |")
-  io.stdout:flush()
-end
+---Each layout is a table's header, and the cells of a row given toise's own figures.
+---@alias Layout { header: string[], cells: fun(entry: Entry, own: Figures): (string|number)[] }
 
+---@type Layout
 local against_peer = {
   header = { "Workload", "Seconds", "Peer", "Peer's seconds", "Ratio", "Target", "Peak MB",
     "Peer's MB", "Quality", "Peer's quality" },
-  row = function(workload)
-    local own = ours(workload.name, 1)
-    local peer = theirs(workload.name)
+  cells = function(entry, own)
+    local workload = entry.workload
+    local script = bench.scripts .. "/" .. (workload.peer or "peers.py")
+    local peer = figures("python", script, bench.inputs, workload.name)
     local ratio = peer.seconds / own.seconds
-    local target = workload.target .. (ratio < workload.target and ", missed" or "")
-    return { workload.name, own.seconds, peer.who, peer.seconds, ratio, target, own.memory,
-      peer.memory, own.quality, peer.quality }
+    return { workload.name, own.seconds, peer.who, peer.seconds, ratio,
+      verdict(ratio, workload.target), own.memory, peer.memory, own.quality, peer.quality }
   end,
 }
 
+---@type Layout
 local growth = {
-  header = { "Workload", "Seconds, 6,000 rows", "Seconds, 60,000", "Factor", "Peak MB, 60,000" },
-  row = function(workload)
-    local small, large = ours(workload.name, 0.1), ours(workload.name, 1)
-    return { workload.name, small.seconds, large.seconds, large.seconds / small.seconds,
-      large.memory }
+  header = { "Workload", "Seconds, a tenth of the rows", "Seconds", "Factor", "Peak MB" },
+  cells = function(entry, own)
+    local small = measure("toise", entry, 0.1)
+    return { entry.workload.name, small.seconds, own.seconds, own.seconds / small.seconds,
+      own.memory }
   end,
 }
 
+---@type Layout
 local alone = {
   header = { "Workload", "Seconds", "Peak MB", "Quality" },
-  row = function(workload)
-    local own = ours(workload.name, 1)
-    return { workload.name, own.seconds, own.memory, own.quality }
+  cells = function(entry, own)
+    return { entry.workload.name, own.seconds, own.memory, own.quality }
   end,
 }
 
@@ -84,28 +88,62 @@ local function gigaflops()
   return 2 * 2000 ^ 3 / best / 1e9
 end
 
-local names, by_name = {}, {}
-for i, workload in ipairs(workloads) do
-  names[i], by_name[workload.name] = workload.name, workload
+---The workloads that the words name, one by one or by their suite; all of them for no words.
+---@param words string[]
+---@return Entry[]
+local function choose(words)
+  local all, chosen, names = {}, {}, {}
+  for suite in assert(os.getenv("TOISE_BENCH_SUITES")):gmatch("%S+") do
+    for _, workload in ipairs(require("suites." .. suite)) do
+      all[#all + 1] = { suite = suite, workload = workload }
+      names[#all] = workload.name
+    end
+  end
+  for _, word in ipairs(words) do
+    local before = #chosen
+    for _, entry in ipairs(all) do
+      chosen[#chosen + 1] = (word == entry.suite or word == entry.workload.name) and entry or nil
+    end
+    if #chosen == before then
+      io.stderr:write(("no workload %q; there are %s\n"):format(word, table.concat(names, ", ")))
+      os.exit(2)
+    end
+  end
+  return #words > 0 and chosen or all
 end
-for _, name in ipairs(arg) do
-  if not by_name[name] then
-    io.stderr:write(("no workload %q; there are %s\n"):format(name, table.concat(names, ", ")))
-    os.exit(2)
+
+local entries = choose(arg)
+local limits = require("toise.core").limits()
+print(("%d threads, %s, %.0f GFLOP/s in dgemm"):format(limits.threads, limits.isa, gigaflops()))
+
+local current ---@type Layout?
+local against_baseline = {}
+for _, entry in ipairs(entries) do
+  local workload = entry.workload
+  if workload.report then
+    current = nil
+    workload.report()
+  else
+    local layout = workload.target and against_peer or workload.grows and growth or alone
+    if layout ~= current then
+      current = layout
+      bench.print_header(layout.header)
+    end
+    local own = measure("toise", entry, 1)
+    if bench.baseline and workload.speedup then
+      local old = measure(bench.baseline, entry, 1)
+      local ratio = old.seconds / own.seconds
+      against_baseline[#against_baseline + 1] = { workload.name, own.seconds, old.seconds, ratio,
+        verdict(ratio, workload.speedup), own.quality, old.quality }
+    end
+    bench.print_row(layout.cells(entry, own))
   end
 end
 
-local limits = require("toise.core").limits()
-print(("%d threads, %s, %.0f GFLOP/s in dgemm"):format(limits.threads, limits.isa, gigaflops()))
-local current
-for _, name in ipairs(#arg > 0 and arg or names) do
-  local workload = by_name[name]
-  local layout = workload.target and against_peer or workload.grows and growth or alone
-  if layout ~= current then
-    current = layout
-    print()
-    print_row(layout.header)
-    print(("|---"):rep(#layout.header) .. "|")
+if #against_baseline > 0 then
+  bench.print_header{ "Workload", "Seconds", "Baseline's seconds", "Ratio", "Target", "Quality",
+    "Baseline's quality" }
+  for _, cells in ipairs(against_baseline) do
+    bench.print_row(cells)
   end
-  print_row(layout.row(workload))
 end

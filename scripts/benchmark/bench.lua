@@ -1,0 +1,101 @@
+-- What the suites share. A suite is a file in suites/ that returns a list of workloads.
+--
+-- The baseline program loads a suite too, so make any part that it lacks inside `prepare`.
+local toise = require "toise"
+
+---@class Workload
+---@field name string
+---Loads a share of the rows. Returns the job to time, and perhaps a function that judges its result.
+---@field prepare? fun(share: number): (fun(): any), (fun(result: any): number)?
+---@field target? number The ratio of the peer's time to ours that it should reach.
+---@field peer? string The script that times the peer, peers.py by default. See there for its output.
+---@field speedup? number The ratio of the baseline's time to ours that it should reach.
+---@field grows? boolean Whether to compare all the rows with a tenth of them.
+---@field report? fun() In place of all those: measures what it likes, and prints its own tables.
+
+local bench = {}
+
+---The folder of the inputs that peers.py writes, and of anything else that a suite keeps.
+bench.inputs = assert(os.getenv("TOISE_BENCH_INPUTS"), "run this through scripts/bench")
+
+---The folder of this file.
+bench.scripts = assert(os.getenv("TOISE_BENCH_SCRIPTS"))
+
+---The path of the toise program to compare with, if there is one.
+bench.baseline = os.getenv("TOISE_BASELINE")
+
+---@param count integer
+---@return integer[]
+function bench.first(count)
+  local rows = {}
+  for row = 1, count do
+    rows[row] = row
+  end
+  return rows
+end
+
+---One of the inputs, or a share of its rows.
+---@param name string
+---@param share? number
+---@return toise.Data
+function bench.input(name, share)
+  local data = toise.load(bench.inputs .. "/" .. name .. ".npz")
+  return (share or 1) < 1 and data:rows(bench.first(math.floor(share * #data))) or data
+end
+
+---A `prepare` that fits a learner on an input. With a test set, the quality is the model's
+---accuracy, or with `k` that of k-NN after it.
+---@param part toise.Part
+---@param name string
+---@param test? string
+---@param k? integer
+---@return fun(share: number): (fun(): any), (fun(result: any): number)?
+function bench.fit(part, name, test, k)
+  return function(share)
+    local data = bench.input(name, share)
+    local function accuracy(model)
+      local queries = bench.input(assert(test))
+      if not k then
+        return model:score(queries)
+      end
+      return toise.learner.knn{ k = k }:fit(model:transform(data)):score(model:transform(queries))
+    end
+    return function() return part:fit(data) end, test and accuracy or nil
+  end
+end
+
+---Runs a program without a shell's reading of its words, and returns what it printed.
+---@param ... string|number
+---@return string
+function bench.run(...)
+  local words = {}
+  for i, word in ipairs{ ... } do
+    words[i] = "'" .. tostring(word):gsub("'", [['\'']]) .. "'"
+  end
+  local command = table.concat(words, " ")
+  local pipe = assert(io.popen(command))
+  local output = pipe:read("a")
+  assert(pipe:close(), "this failed: " .. command)
+  return output
+end
+
+---Prints a row of a Markdown table. Numbers get three digits.
+---@param cells (string|number)[]
+function bench.print_row(cells)
+  local texts = {}
+  for i, cell in ipairs(cells) do
+    texts[i] = type(cell) == "number" and ("%.3g"):format(cell) or cell
+  end
+  print("| " .. table.concat(texts, " | ") .. " |")
+  io.stdout:flush()
+end
+
+---Starts a Markdown table.
+---@param names string[]
+function bench.print_header(names)
+  print()
+  bench.print_row(names)
+  print(("|---"):rep(#names) .. "|")
+end
+
+return bench
