@@ -1,10 +1,22 @@
 /* Matrices: element-wise operations, the product, and sums. */
 #include "binding.h"
 
+#include <string.h>
 #include <toise/linalg.h>
 #include <toise/vector.h>
 
-typedef enum { ADD, SUBTRACT, TIMES, DIVIDE, POWER, MAXIMUM, MINIMUM, GREATER, LESS } operation;
+typedef enum {
+    ADD,
+    SUBTRACT,
+    TIMES,
+    DIVIDE,
+    POWER,
+    MAXIMUM,
+    MINIMUM,
+    GREATER,
+    LESS,
+    EQUAL
+} operation;
 
 /* Each caller inlines this with a constant operation, and so gets a loop that vectorises. */
 #define SPECIALISED static inline __attribute__((always_inline))
@@ -28,8 +40,10 @@ SPECIALISED double apply(operation which, double a, double b)
         return a < b || isnan(a) ? a : b;
     case GREATER:
         return a > b;
-    default:
+    case LESS:
         return a < b;
+    default:
+        return a == b;
     }
 }
 
@@ -41,35 +55,86 @@ static toise_matrix check_operand(lua_State *L, int index)
     return check_matrix(L, index);
 }
 
-static toise_matrix check_same_shape(lua_State *L, toise_matrix a)
+/* A number becomes a 1 x 1 matrix over `number`. */
+static toise_matrix check_broadcast_operand(lua_State *L, int index, double *number)
 {
-    const toise_matrix b = check_operand(L, 2);
-    if (a.rows != b.rows || a.columns != b.columns) {
-        refuse_shapes(L, "matrices of one shape (:expand repeats a row or a column)", a, b);
+    *number = lua_tonumber(L, index);
+    return lua_type(L, index) == LUA_TNUMBER ? toise_view(number, 1, 1) : check_operand(L, index);
+}
+
+/* The shape of a result, without data: a side of 1 is repeated to match the other operand's. */
+static toise_matrix broadcast_shape(lua_State *L, toise_matrix a, toise_matrix b)
+{
+    if ((a.rows != b.rows && a.rows != 1 && b.rows != 1) ||
+        (a.columns != b.columns && a.columns != 1 && b.columns != 1)) {
+        refuse_shapes(L, "shapes whose sides are equal or 1", a, b);
     }
-    return b;
+    return toise_view(NULL, a.rows == 1 ? b.rows : a.rows, a.columns == 1 ? b.columns : a.columns);
+}
+
+static const double *broadcast_row(toise_matrix a, int64_t row)
+{
+    return toise_row(a, a.rows == 1 ? 0 : row);
+}
+
+/* Each operand has `count` items, or one that stands for all. */
+SPECIALISED void combine_items(operation which, int64_t count, const double *a, int64_t a_count,
+                               const double *b, int64_t b_count, double *restrict result)
+{
+    if (a_count == b_count) {
+        for (int64_t i = 0; i < count; i++) {
+            result[i] = apply(which, a[i], b[i]);
+        }
+    } else if (a_count == 1) {
+        const double number = *a;
+        for (int64_t i = 0; i < count; i++) {
+            result[i] = apply(which, number, b[i]);
+        }
+    } else {
+        const double number = *b;
+        for (int64_t i = 0; i < count; i++) {
+            result[i] = apply(which, a[i], number);
+        }
+    }
 }
 
 SPECIALISED int combine(lua_State *L, operation which)
 {
-    const bool number_first = lua_type(L, 1) == LUA_TNUMBER;
-    const bool number_second = !number_first && lua_type(L, 2) == LUA_TNUMBER;
-    const double number = lua_tonumber(L, number_first ? 1 : 2);
-    const toise_matrix a = check_operand(L, number_first ? 2 : 1);
-    const double *b = number_first || number_second ? NULL : check_same_shape(L, a).data;
-    double *restrict result = push_zeros(L, a.rows, a.columns).data;
-    const int64_t count = item_count(a);
-    if (b) {
-        for (int64_t i = 0; i < count; i++) {
-            result[i] = apply(which, a.data[i], b[i]);
-        }
-    } else if (number_first) {
-        for (int64_t i = 0; i < count; i++) {
-            result[i] = apply(which, number, a.data[i]);
-        }
-    } else {
-        for (int64_t i = 0; i < count; i++) {
-            result[i] = apply(which, a.data[i], number);
+    double numbers[2];
+    toise_matrix a = check_broadcast_operand(L, 1, &numbers[0]);
+    toise_matrix b = check_broadcast_operand(L, 2, &numbers[1]);
+    const toise_matrix shape = broadcast_shape(L, a, b);
+    toise_matrix result = push_zeros(L, shape.rows, shape.columns);
+    const bool alike = a.rows == b.rows && a.columns == b.columns;
+    if (alike || item_count(a) == 1 || item_count(b) == 1) {
+        a = toise_view(a.data, 1, item_count(a));
+        b = toise_view(b.data, 1, item_count(b));
+        result = toise_view(result.data, 1, item_count(result));
+    }
+    for (int64_t i = 0; i < result.rows; i++) {
+        combine_items(which, result.columns, broadcast_row(a, i), a.columns, broadcast_row(b, i),
+                      b.columns, toise_row(result, i));
+    }
+    return 1;
+}
+
+static double broadcast_item(toise_matrix a, int64_t row, int64_t column)
+{
+    return broadcast_row(a, row)[a.columns == 1 ? 0 : column];
+}
+
+static int where(lua_State *L, toise_context *context)
+{
+    double numbers[2];
+    const toise_matrix mask = check_matrix(L, 1);
+    const toise_matrix a = check_broadcast_operand(L, 2, &numbers[0]);
+    const toise_matrix b = check_broadcast_operand(L, 3, &numbers[1]);
+    const toise_matrix shape = broadcast_shape(L, broadcast_shape(L, mask, a), b);
+    const toise_matrix result = push_zeros(L, shape.rows, shape.columns);
+    for (int64_t i = 0; i < result.rows; i++) {
+        for (int64_t j = 0; j < result.columns; j++) {
+            toise_row(result, i)[j] =
+                broadcast_item(mask, i, j) != 0 ? broadcast_item(a, i, j) : broadcast_item(b, i, j);
         }
     }
     return 1;
@@ -90,6 +155,7 @@ COMBINATION(maximum, MAXIMUM)
 COMBINATION(minimum, MINIMUM)
 COMBINATION(greater, GREATER)
 COMBINATION(less, LESS)
+COMBINATION(each_equal, EQUAL)
 
 static int multiply(lua_State *L, toise_context *context)
 {
@@ -105,6 +171,22 @@ static int multiply(lua_State *L, toise_context *context)
     toise_multiply(context, TOISE_AB, a, b, push_zeros(L, a.rows, b.columns));
     return 1;
 }
+
+/* a^T b or a b^T, without a copy for the transpose. */
+static int transposed_product(lua_State *L, toise_context *context)
+{
+    const bool left = strcmp(check_text(L, 1, "the form"), "ATB") == 0;
+    const toise_matrix a = check_matrix(L, 2);
+    const toise_matrix b = check_matrix(L, 3);
+    if (left ? a.rows != b.rows : a.columns != b.columns) {
+        refuse_shapes(L, "matrices with a side in common", a, b);
+    }
+    toise_multiply(context, left ? TOISE_ATB : TOISE_ABT, a, b,
+                   left ? push_zeros(L, a.columns, b.columns) : push_zeros(L, a.rows, b.rows));
+    return 1;
+}
+
+const lua_function arithmetic_functions[] = {{"product", transposed_product}, {0}};
 
 static int equal(lua_State *L, toise_context *context)
 {
@@ -232,7 +314,11 @@ static int smallest(lua_State *L, toise_context *context)
 static int dot(lua_State *L, toise_context *context)
 {
     const toise_matrix a = check_matrix(L, 1);
-    lua_pushnumber(L, toise_dot(context, item_count(a), a.data, check_same_shape(L, a).data));
+    const toise_matrix b = check_operand(L, 2);
+    if (a.rows != b.rows || a.columns != b.columns) {
+        refuse_shapes(L, "matrices of one shape", a, b);
+    }
+    lua_pushnumber(L, toise_dot(context, item_count(a), a.data, b.data));
     return 1;
 }
 
@@ -249,9 +335,15 @@ const lua_function arithmetic_operators[] = {
 };
 
 const lua_function arithmetic_methods[] = {
-    {"times", times},    {"maximum", maximum}, {"minimum", minimum}, {"greater", greater},
-    {"less", less},      {"exp", each_exp},    {"log", each_log},    {"log1p", each_log1p},
-    {"sqrt", each_sqrt}, {"abs", each_abs},    {"sign", each_sign},  {"tanh", each_tanh},
-    {"map", map},        {"sum", sum},         {"mean", mean},       {"max", largest},
-    {"min", smallest},   {"dot", dot},         {"norm", norm},       {0},
+    {"times", times},     {"maximum", maximum},
+    {"minimum", minimum}, {"greater", greater},
+    {"less", less},       {"exp", each_exp},
+    {"log", each_log},    {"log1p", each_log1p},
+    {"sqrt", each_sqrt},  {"abs", each_abs},
+    {"sign", each_sign},  {"tanh", each_tanh},
+    {"map", map},         {"sum", sum},
+    {"mean", mean},       {"max", largest},
+    {"min", smallest},    {"dot", dot},
+    {"norm", norm},       {"equal", each_equal},
+    {"where", where},     {0},
 };

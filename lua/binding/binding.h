@@ -54,7 +54,7 @@ toise_context *current_context(lua_State *L);
 
 /* ---- Handles: the userdata that own objects ---- */
 
-enum { METHOD_LISTS = 4 };
+enum { METHOD_LISTS = 5 };
 
 typedef struct {
     const char *name;  /* As core.type gives it. */
@@ -114,6 +114,9 @@ double log_determinant(lua_State *L, toise_matrix a);
 
 /* Raises "<function> needs <wanted>, not 2 x 3 and 3 x 3". */
 _Noreturn void refuse_shapes(lua_State *L, const char *wanted, toise_matrix a, toise_matrix b);
+
+/* Whether a value is a table that toise.autodiff is tracking. */
+bool is_tracked(lua_State *L, int index);
 
 /* ---- Values, data and parts ---- */
 
@@ -193,9 +196,9 @@ void set_functions(lua_State *L, const lua_function *functions, bool methods);
 extern const lua_function matrix_functions[], data_functions[], file_functions[], part_functions[],
     plugin_functions[], trial_functions[], runtime_functions[], system_functions[],
     define_functions[], minimize_functions[], check_functions[], disk_functions[],
-    complaint_functions[];
+    arithmetic_functions[], selection_functions[], complaint_functions[];
 
 extern const lua_function arithmetic_methods[], arithmetic_operators[], algebra_methods[],
-    layout_methods[], resampling_methods[], online_part_methods[];
+    layout_methods[], selection_methods[], resampling_methods[], online_part_methods[];
 
 #endif

@@ -76,6 +76,9 @@ const char *describe(lua_State *L, int index)
     if (type) {
         return type->words;
     }
+    if (is_tracked(L, index)) {
+        return "a value that is being differentiated";
+    }
     return lua_isnoneornil(L, index) ? "nil" : lua_pushfstring(L, "a %s", luaL_typename(L, index));
 }
 

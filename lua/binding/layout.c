@@ -28,38 +28,6 @@ static int column(lua_State *L, toise_context *context)
     return 1;
 }
 
-static const int64_t *check_selection(lua_State *L, const char *what, int64_t bound, int64_t *count)
-{
-    const int64_t *positions = check_positions(L, 2, what, bound, count);
-    if (*count == 0) {
-        fail(L, "%s: the list is empty", function_name(L));
-    }
-    return positions;
-}
-
-static int rows(lua_State *L, toise_context *context)
-{
-    const toise_matrix a = check_matrix(L, 1);
-    int64_t count = 0;
-    const int64_t *chosen = check_selection(L, "each row", a.rows, &count);
-    toise_gather(a, chosen, push_zeros(L, count, a.columns));
-    return 1;
-}
-
-static int columns(lua_State *L, toise_context *context)
-{
-    const toise_matrix a = check_matrix(L, 1);
-    int64_t count = 0;
-    const int64_t *chosen = check_selection(L, "each column", a.columns, &count);
-    const toise_matrix result = push_zeros(L, a.rows, count);
-    for (int64_t i = 0; i < a.rows; i++) {
-        for (int64_t j = 0; j < count; j++) {
-            toise_row(result, i)[j] = toise_row(a, i)[chosen[j]];
-        }
-    }
-    return 1;
-}
-
 /* The shape in the second and third arguments, without data. */
 static toise_matrix check_shape(lua_State *L)
 {
@@ -140,7 +108,15 @@ static int diag(lua_State *L, toise_context *context)
 }
 
 const lua_function layout_methods[] = {
-    {"copy", copy},     {"t", transpose},     {"row", row},     {"column", column},
-    {"rows", rows},     {"columns", columns}, {"diag", diag},   {"reshape", reshape},
-    {"expand", expand}, {"beside", beside},   {"above", above}, {0},
+    {"copy", copy},
+    {"t", transpose},
+    {"row", row},
+    {"column", column},
+    {"detach", copy},
+    {"diag", diag},
+    {"reshape", reshape},
+    {"expand", expand},
+    {"beside", beside},
+    {"above", above},
+    {0},
 };

@@ -64,7 +64,7 @@ static void read_row(lua_State *L, toise_matrix a, int64_t row)
 
 static const toise_array *read_table(lua_State *L, int index)
 {
-    const bool flat = lua_rawgeti(L, index, 1) != LUA_TTABLE;
+    const bool flat = lua_rawgeti(L, index, 1) != LUA_TTABLE || is_tracked(L, -1);
     const int64_t rows = flat ? 1 : (int64_t)lua_rawlen(L, index);
     const int64_t columns = (int64_t)lua_rawlen(L, flat ? index : -1);
     lua_pop(L, 1);
@@ -174,6 +174,33 @@ static int randn(lua_State *L, toise_context *context)
     return 1;
 }
 
+/* A column. The last item is `last` if a whole number of steps leads there, to within rounding. */
+static int range(lua_State *L, toise_context *context)
+{
+    const double first = check_number(L, 1, "the first item");
+    const double last = check_number(L, 2, "the last item");
+    const double step = lua_isnoneornil(L, 3) ? 1 : check_number(L, 3, "the step");
+    const double steps = floor((last - first) / step + 1e-9);
+    if (!(steps >= 0 && steps < LONGEST_SIDE && isfinite(step))) {
+        fail(L, "range needs a step that leads from %g to %g in fewer than 2^31 items, not %g",
+             first, last, step);
+    }
+    const toise_matrix column = push_zeros(L, (int64_t)steps + 1, 1);
+    for (int64_t i = 0; i < column.rows; i++) {
+        column.data[i] = first + (double)i * step;
+    }
+    return 1;
+}
+
+/* A matrix in the shape of another, with one value in every item. */
+static int filled(lua_State *L, toise_context *context)
+{
+    const toise_matrix like = check_matrix(L, 1);
+    const double value = check_number(L, 2, "the value");
+    toise_fill(push_zeros(L, like.rows, like.columns), value);
+    return 1;
+}
+
 static int matrix_from_bytes(lua_State *L, toise_context *context)
 {
     if (lua_type(L, 3) != LUA_TSTRING) {
@@ -193,6 +220,8 @@ const lua_function matrix_functions[] = {
     {"ones", ones},
     {"eye", eye},
     {"randn", randn},
+    {"range", range},
+    {"filled", filled},
     {"matrix_from_bytes", matrix_from_bytes},
     {0},
 };
@@ -242,6 +271,14 @@ static int set(lua_State *L, toise_context *context)
 static int totable(lua_State *L, toise_context *context)
 {
     push_rows(L, check_matrix(L, 1));
+    return 1;
+}
+
+static int tolist(lua_State *L, toise_context *context)
+{
+    const toise_matrix a = check_matrix(L, 1);
+    push_rows(L, toise_view(a.data, 1, item_count(a)));
+    lua_rawgeti(L, -1, 1);
     return 1;
 }
 
@@ -300,8 +337,8 @@ static int to_string(lua_State *L, toise_context *context)
 }
 
 static const lua_function methods[] = {
-    {"shape", shape}, {"get", get},   {"set", set}, {"totable", totable},
-    {"bytes", bytes}, {"save", save}, {0},
+    {"shape", shape}, {"get", get},   {"set", set},       {"totable", totable},
+    {"bytes", bytes}, {"save", save}, {"tolist", tolist}, {0},
 };
 static const lua_function properties[] = {{"[]", item}, {0}};
 static const lua_function metamethods[] = {{"__len", length}, {"__tostring", to_string}, {0}};
@@ -310,7 +347,7 @@ const handle_type matrix_type = {
     .name = "matrix",
     .key = "toise.matrix",
     .words = "a matrix",
-    .methods = {methods, arithmetic_methods, algebra_methods, layout_methods},
+    .methods = {methods, arithmetic_methods, algebra_methods, layout_methods, selection_methods},
     .properties = properties,
     .metamethods = {metamethods, arithmetic_operators},
 };

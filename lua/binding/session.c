@@ -166,6 +166,34 @@ static bool worth_retrying(lua_State *L, session *own, int64_t used_before)
     return starved && own->live_bytes < used_before;
 }
 
+/* ---- A call with a tracked argument is handed over to toise.autodiff ---- */
+
+static bool push_differentiator(lua_State *L, int index)
+{
+    return lua_istable(L, index) && luaL_getmetafield(L, index, "__differentiate") != LUA_TNIL;
+}
+
+bool is_tracked(lua_State *L, int index)
+{
+    const bool tracked = push_differentiator(L, index);
+    lua_pop(L, tracked ? 1 : 0);
+    return tracked;
+}
+
+/* Leaves the results alone on the stack, unless no argument is tracked. */
+static bool differentiate(lua_State *L, const lua_function *function, int count)
+{
+    for (int i = 1; i <= count; i++) {
+        if (push_differentiator(L, i)) {
+            lua_pushstring(L, function->name);
+            lua_rotate(L, 1, 2);
+            lua_call(L, count + 1, LUA_MULTRET);
+            return true;
+        }
+    }
+    return false;
+}
+
 static int guard(lua_State *L)
 {
     session *own = lua_touserdata(L, lua_upvalueindex(1));
@@ -175,6 +203,9 @@ static int guard(lua_State *L)
         return luaL_error(L, "toise cannot be used while its Lua state is closing");
     }
     luaL_checkstack(L, count + LUA_MINSTACK, NULL);
+    if (differentiate(L, function, count)) {
+        return lua_gettop(L);
+    }
     const int64_t used = toise_memory_used(own->context);
     if (function->once && used > toise_memory_limit(own->context) / 8) {
         collect(L, own);

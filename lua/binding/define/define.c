@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SPECIFICATION = 2, SLOTS, MOST_OPTIONS = 100 };
+/* Places on the stack. MORE_KEYS names those of the specification that toise.define has read. */
+enum { SPECIFICATION = 2, MORE_KEYS, SLOTS };
+enum { MOST_OPTIONS = 100 };
 
 typedef union {
     toise_plugin plugin;
@@ -34,6 +36,9 @@ static void check_keys(lua_State *L, toise_context *context, const plugin_kind *
     }
     for (const kind_slot *slot = kind->slots; slot->name; slot++) {
         check(L, toise_sprintf(context, &names, "%s %s", names, slot->name));
+    }
+    if (lua_type(L, MORE_KEYS) == LUA_TSTRING) {
+        check(L, toise_sprintf(context, &names, "%s %s", names, lua_tostring(L, MORE_KEYS)));
     }
     check_options(L, SPECIFICATION, names);
 }
@@ -235,7 +240,7 @@ static int define(lua_State *L, toise_context *context)
         refuse(L, SPECIFICATION, "a table with a name and the slots");
     }
     check_keys(L, context, kind);
-    lua_settop(L, SPECIFICATION);
+    lua_settop(L, MORE_KEYS);
     lua_newtable(L);
 
     any_descriptor descriptor;

@@ -1,12 +1,67 @@
 -- toise.define: parts written in Lua. Each function takes the slots, and returns a constructor.
+local autodiff = require "toise.autodiff"
 local core = require "toise.core"
+local options = require "toise.options"
+
+local function matrix_of(slots, point, settings)
+  return slots.matrix and slots.matrix(point, settings) or point
+end
+
+-- For some kinds, a function without the derivative may stand in place of a slot: `key` names it,
+-- and `differentiated` makes the slot from it.
+local BY_VALUE = {
+  loss = {
+    key = "value", slot = "evaluate",
+    differentiated = function(value)
+      return function(t, dimension, settings)
+        return autodiff.slopes(value, t, dimension, settings)
+      end
+    end,
+  },
+  objective = {
+    key = "value", slot = "evaluate",
+    differentiated = function(value)
+      return function(state, z, settings)
+        return autodiff.gradient(function(tracked)
+          return value(state, tracked, settings)
+        end, z)
+      end
+    end,
+  },
+  manifold = {
+    key = "distance2_value", slot = "distance2",
+    differentiated = function(value, slots)
+      return function(a, b, settings)
+        local distance2, in_a, in_b = autodiff.gradient(function(tracked_a, tracked_b)
+          return value(tracked_a, tracked_b, settings)
+        end, matrix_of(slots, a, settings), matrix_of(slots, b, settings))
+        return distance2, slots.gradient(a, in_a, settings), slots.gradient(b, in_b, settings)
+      end
+    end,
+  },
+}
+
+local function with_derivative(specification, form)
+  local value = type(specification) == "table" and specification[form.key]
+  if not value then
+    return specification
+  elseif specification[form.slot] ~= nil then
+    options.fail("define takes either %s or %s, not both", form.key, form.slot)
+  end
+  options.expect(type(value) == "function", form.key, "a function", value)
+  local slots = options.copy(specification)
+  slots[form.slot] = form.differentiated(value, slots)
+  return slots
+end
 
 ---@type toise.Define
 local define = {} ---@diagnostic disable-line: missing-fields
 
 for _, kind in ipairs(core.kinds) do
+  local form = BY_VALUE[kind]
   define[kind] = function(specification)
-    return core.define(kind, specification)
+    return core.define(kind, form and with_derivative(specification, form) or specification,
+      form and form.key)
   end
 end
 

@@ -14,6 +14,7 @@ local core = require "toise.core"
 ---@field check fun(part: toise.Part): boolean, string?
 ---@field experiment fun(options: table): any
 ---@field grid fun(make: function, values: table<string, any[]>): toise.Part[]
+---@field minimize fun(options: toise.Problem): any, toise.Report
 ---@field plot fun(options: table)
 local toise = {
   version = core.version,
@@ -29,7 +30,7 @@ local toise = {
   ones = core.ones,
   eye = core.eye,
   randn = core.randn,
-  minimize = core.minimize,
+  range = core.range,
   load_plugin = core.load_plugin,
   warn = core.warn,
   on_warning = core.on_warning,
@@ -48,6 +49,15 @@ function toise.plugins(kind)
     entry.error = not opened and tostring(plugin) or nil
   end
   return plugins
+end
+
+---The value of a scalar function, and its gradient in each argument, by automatic differentiation.
+---@param f fun(...: any): any
+---@param ... toise.Rows|number
+---@return number value
+---@return any ... The gradients, shaped as the arguments.
+function toise.gradient(f, ...)
+  return require("toise.autodiff").gradient(f, ...)
 end
 
 -- The constructors of one kind. Nothing is cached, so a plugin that is loaded later is found.
@@ -81,7 +91,7 @@ end
 -- Each of these is the module toise.NAME, loaded when it is first used.
 local lazy = {
   check = true, define = true, experiment = true, grid = true,
-  merge = true, mpi = true, plot = true,
+  merge = true, minimize = true, mpi = true, plot = true,
 }
 
 return setmetatable(toise, {

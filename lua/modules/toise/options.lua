@@ -50,6 +50,17 @@ function options.known(given, owner, names)
   core.check_options(named, names, owner)
 end
 
+---A table with the same keys and values, for a change that the caller must not see.
+---@param given table
+---@return table
+function options.copy(given)
+  local copy = {}
+  for key, value in pairs(given) do
+    copy[key] = value
+  end
+  return setmetatable(copy, getmetatable(given))
+end
+
 ---Whether a value is a table with the keys 1 to n and no others.
 ---@param value any
 ---@return boolean
