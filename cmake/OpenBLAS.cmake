@@ -1,8 +1,23 @@
-# Finds the OpenMP build of OpenBLAS, which alone runs serially inside a parallel loop. Debian keeps
-# it in a folder of its own and prefers the pthread build, so libtoise names that folder. LAPACK is
-# called through its Fortran symbols (declared in LAPACKE's lapack.h), which OpenBLAS holds itself.
+# BLAS and LAPACK come from the serial build of OpenBLAS. It is linked statically and hidden, so that
+# a host's own BLAS can neither replace nor disturb it. This makes the target toise_blas.
 
-find_library(TOISE_OPENBLAS NAMES openblaso openblas PATH_SUFFIXES openblas-openmp REQUIRED)
-find_path(TOISE_CBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas-openmp openblas REQUIRED)
+find_library(TOISE_OPENBLAS_ARCHIVE libopenblas.a PATH_SUFFIXES openblas-serial REQUIRED)
+find_path(TOISE_OPENBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas-serial openblas REQUIRED)
 find_path(TOISE_LAPACK_INCLUDE lapack.h PATH_SUFFIXES openblas lapacke REQUIRED)
-get_filename_component(toise_openblas_folder ${TOISE_OPENBLAS} DIRECTORY)
+
+# In the copy that is linked, these names lead to kit/linalg/openblas.c.
+set(archive ${PROJECT_BINARY_DIR}/libtoise_blas.a)
+add_custom_command(OUTPUT ${archive}
+  COMMAND ${CMAKE_OBJCOPY} --weaken-symbol=blas_memory_alloc --weaken-symbol=blas_memory_free
+          --redefine-sym malloc=blas_malloc --redefine-sym free=blas_free
+          --redefine-sym _gfortran_concat_string=blas_concatenate
+          ${TOISE_OPENBLAS_ARCHIVE} ${archive}
+  DEPENDS ${TOISE_OPENBLAS_ARCHIVE})
+add_custom_target(toise_blas_archive DEPENDS ${archive})
+
+add_library(toise_blas INTERFACE)
+add_dependencies(toise_blas toise_blas_archive)
+target_include_directories(toise_blas SYSTEM INTERFACE ${TOISE_OPENBLAS_INCLUDE}
+                           ${TOISE_LAPACK_INCLUDE})
+target_link_libraries(toise_blas INTERFACE ${archive})
+target_link_options(toise_blas INTERFACE LINKER:--exclude-libs,libtoise_blas.a)

@@ -17,8 +17,8 @@ set(control ${PROJECT_BINARY_DIR}/debian)
 file(WRITE ${control}/shlibs "libtoise ${PROJECT_VERSION_MAJOR} toise (>= ${PROJECT_VERSION})\n")
 file(WRITE ${control}/triggers "activate-noawait ldconfig\n")
 set(CPACK_DEBIAN_TOISE_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
-# dpkg-shlibdeps adds the other libraries, but would take any build of OpenBLAS.
-set(CPACK_DEBIAN_TOISE_PACKAGE_DEPENDS "libopenblas0-openmp, lua-argparse")
+# dpkg-shlibdeps adds the other libraries.
+set(CPACK_DEBIAN_TOISE_PACKAGE_DEPENDS lua-argparse)
 set(CPACK_DEBIAN_TOISE_PACKAGE_RECOMMENDS "gnuplot-nox | gnuplot, lua5.4")
 set(CPACK_DEBIAN_TOISE_PACKAGE_SUGGESTS "cmake, gcc, make, liblua5.4-dev, toise-mpi")
 

@@ -44,6 +44,8 @@ function(toise_add_plugin kind name)
     PREFIX ""
     OUTPUT_NAME ${name}
     C_VISIBILITY_PRESET hidden
+    # Otherwise its RUNPATH would end in a colon, which stands for the current folder.
+    BUILD_WITH_INSTALL_RPATH ON
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${kind})
   install(TARGETS ${target} DESTINATION lib/toise/${kind})
 endfunction()

@@ -1,6 +1,5 @@
 # The runtime: the lower half of libtoise.
 
-find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 
 add_library(toise_core STATIC)
@@ -8,7 +7,7 @@ toise_sources(toise_core src/*.c)
 # The kit's public headers are on the path only because the headers of the kinds include some of
 # them, for the convenience of plugins.
 target_include_directories(toise_core PUBLIC include src PRIVATE ../kit/include)
-target_link_libraries(toise_core PUBLIC m OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(toise_core PUBLIC m Threads::Threads ${CMAKE_DL_LIBS})
 
 # Linking the runtime alone fails if it calls anything in the kit.
 if(TOISE_TESTS AND NOT TOISE_SANITIZE)

@@ -4,13 +4,11 @@ add_library(toise SHARED)
 add_library(toise::toise ALIAS toise)
 toise_sources(toise *.c)
 target_include_directories(toise PUBLIC ../core/include include PRIVATE .)
-target_include_directories(toise SYSTEM PRIVATE ${TOISE_CBLAS_INCLUDE} ${TOISE_LAPACK_INCLUDE})
 target_link_libraries(toise
   PUBLIC m
-  PRIVATE -Wl,--whole-archive toise_core -Wl,--no-whole-archive ${TOISE_OPENBLAS})
-# nodelete: unloading the library would take libgomp from under its live threads.
-target_link_options(toise PRIVATE LINKER:-z,nodelete)
+  PRIVATE -Wl,--whole-archive toise_core -Wl,--no-whole-archive toise_blas)
+# nodelete: unloading the library would take the code from under its live threads.
+target_link_options(toise PRIVATE LINKER:-z,nodelete LINKER:-z,noexecstack)
 set_target_properties(toise PROPERTIES
   VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}
-  INSTALL_RPATH ${toise_openblas_folder})
+  SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${TOISE_BUILD:-$root/build}
 
-build_packages=(gcc libc6-dev cmake ninja-build pkg-config libopenblas-openmp-dev liblapacke-dev
+build_packages=(gcc libc6-dev cmake ninja-build pkg-config libopenblas-serial-dev liblapacke-dev
     liblua5.4-dev lua5.4 lua-argparse libcsv-dev zlib1g-dev libzip-dev libjansson-dev gnuplot-nox)
 test_packages=(libcmocka-dev perl g++ make git libopenmpi-dev openmpi-bin)
 

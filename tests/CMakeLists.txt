@@ -1,5 +1,6 @@
 # Each PATH/NAME_test.c becomes the program tests/PATH/NAME_test in the build folder.
 
+set(CMAKE_BUILD_WITH_INSTALL_RPATH OFF)
 add_subdirectory(fuzz)
 if(TOISE_SANITIZE MATCHES "fuzzer")
   return()

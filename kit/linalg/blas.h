@@ -1,69 +1,30 @@
-/* What every call of BLAS or LAPACK needs.
- *
- * LAPACK is column-major, so it sees each matrix transposed: our lower triangle is its upper one,
- * and its columns are our rows. */
+/* Single calls of the private OpenBLAS, each on the calling thread. tiles.h has the same operations
+ * for any size and any number of threads. */
 #ifndef LINALG_BLAS_H
 #define LINALG_BLAS_H
 
-#include <cblas.h>
-#include <lapack.h>
-#include <math.h>
-#include <omp.h>
-#include <toise/linalg.h>
+#include "linalg/operand.h"
 
-static inline int blas_threads(const toise_context *context, double work)
-{
-    return work < 4e6 ? 1 : toise_threads(context);
-}
+/* OpenBLAS copies a slice of up to 1,024 entries from each row of a call's result into its work
+ * buffer. With no more rows than this in memory, that fits the buffers of openblas.c. */
+enum { BLAS_MOST_ROWS = 2048 };
 
-/* OpenBLAS follows the calling thread's OpenMP setting, which belongs to the host: each call sets
- * it, and puts it back with blas_end. Its own setter is not safe beside a running call. */
-static inline int blas_begin(const toise_context *context, double work)
-{
-    const int before = omp_get_max_threads();
-    const int wanted = blas_threads(context, work);
-    if (wanted != before) {
-        omp_set_num_threads(wanted);
-    }
-    return before;
-}
+typedef enum { MULTIPLY, SOLVE } triangular_operation;
 
-static inline void blas_end(int before)
-{
-    if (omp_get_max_threads() != before) {
-        omp_set_num_threads(before);
-    }
-}
+/* c = factor a b + keep c. With a `keep` of 0, c is not read. */
+void blas_product(const toise_context *context, double factor, operand a, operand b, double keep,
+                  operand c);
 
-/* BLAS prints a complaint about a stride of 0, even for an empty matrix. */
-static inline int blas_stride(toise_matrix a)
-{
-    return a.stride > 0 ? (int)a.stride : 1;
-}
+/* The lower triangle of c = factor a a^T + keep c or, if b is not NULL, of
+ * factor (a b^T + b a^T) + keep c. Only doubles may have a b. */
+void blas_symmetric(double factor, operand a, const operand *b, double keep, operand c);
 
-static inline double cube(int64_t size)
-{
-    return (double)size * (double)size * (double)size;
-}
+/* b = factor t b, or factor t^-1 b */
+void blas_triangular(triangular_operation operation, double factor, triangle t, operand b);
 
-static inline double largest_in_column(toise_matrix a, int64_t column)
-{
-    double largest = 0;
-    for (int64_t i = 0; i < a.rows; i++) {
-        largest = fmax(largest, fabs(toise_row(a, i)[column]));
-    }
-    return largest;
-}
-
-/* Given a matrix that is not finite, LAPACK may report success, or never return. */
-static inline toise_status require_finite_lower(toise_context *context, toise_matrix a)
-{
-    for (int64_t i = 0; i < a.rows; i++) {
-        if (!toise_is_finite(toise_view(toise_row(a, i), 1, i + 1))) {
-            return TOISE_FAIL(context, TOISE_DOMAIN, "a matrix is not finite");
-        }
-    }
-    return TOISE_OK;
-}
+/* LAPACK's potrf, trtri and lauum: in place, the lower triangle of a view that is not transposed
+ * becomes L with a = L L^T, or L^-1, or L^T L. False if it is not definite, or is singular. */
+typedef enum { CHOLESKY, INVERSE, GRAM } lower_operation;
+bool blas_lower(lower_operation operation, operand a);
 
 #endif

@@ -1,10 +1,11 @@
 /* Positive definite systems. A large one that is well conditioned is factored in single precision,
  * and refined until its residual is no more than the rounding of doubles (Langou and others, 2006).
  * If that stalls, it is solved in double precision like any other. */
-#include "linalg/blas.h"
 #include "linalg/single.h"
 
 #include <float.h>
+#include <string.h>
+#include <toise/linalg.h>
 #include <toise/parallel.h>
 #include <toise/vector.h>
 
@@ -25,12 +26,9 @@ static double largest_on_diagonal(toise_matrix a)
 static bool worth_refining(const toise_context *context, toise_matrix a, double least,
                            toise_matrix b)
 {
-    const int64_t bytes = single_bytes(a.rows) + (3 + toise_threads(context)) * b.rows * b.columns *
-                                                     (int64_t)sizeof(double);
     return toise_instruction_set(context) != TOISE_ISA_REFERENCE && b.columns > 0 &&
            a.rows >= ROWS_PER_COLUMN * (b.columns + IDLE_COLUMNS) &&
-           least > margin * FLT_EPSILON * sqrt((double)a.rows) * largest_on_diagonal(a) &&
-           toise_memory_used(context) + 2 * bytes < toise_memory_limit(context);
+           least > margin * FLT_EPSILON * sqrt((double)a.rows) * largest_on_diagonal(a);
 }
 
 /* The Frobenius norm, in `unit`. */
@@ -57,9 +55,9 @@ typedef struct {
     toise_matrix sums; /* Each lane's share of a x, one under the other. */
 } product;
 
-/* BLAS's symmetric product is slow to read a large triangle, so it gets only the diagonal tiles. */
+/* Each tile is read once for itself and its mirror image. `square` is room for the diagonal one. */
 static void multiply_strip(toise_context *context, const product *job, int64_t first,
-                           toise_matrix sum)
+                           toise_matrix square, toise_matrix sum)
 {
     const toise_matrix strip = toise_rows(job->a, first, TILE);
     const toise_matrix x = toise_rows(job->x, first, TILE);
@@ -69,20 +67,23 @@ static void multiply_strip(toise_context *context, const product *job, int64_t f
         toise_multiply_add(context, TOISE_AB, 1, tile, toise_rows(job->x, column, TILE), own);
         toise_multiply_add(context, TOISE_ATB, 1, tile, x, toise_rows(sum, column, TILE));
     }
-    const int before = blas_begin(context, 0);
-    cblas_dsymm(CblasRowMajor, CblasLeft, CblasLower, (int)x.rows, (int)x.columns, 1,
-                strip.data + first, blas_stride(strip), x.data, blas_stride(x), 1, own.data,
-                blas_stride(own));
-    blas_end(before);
+    square.rows = square.columns = strip.rows;
+    for (int64_t i = 0; i < strip.rows; i++) {
+        memcpy(toise_row(square, i), toise_row(strip, i) + first, (size_t)(i + 1) * sizeof(double));
+    }
+    toise_mirror(square);
+    toise_multiply_add(context, TOISE_AB, 1, square, x, own);
 }
 
 static toise_status multiply_lane(void *state, toise_context *context, int64_t lane)
 {
     const product *job = state;
     const toise_matrix sum = toise_rows(job->sums, lane * job->x.rows, job->x.rows);
+    toise_matrix square;
+    TOISE_TRY(toise_scratch_matrix(context, TILE, TILE, &square));
     toise_fill(sum, 0);
     for (int64_t first = lane * TILE; first < sum.rows; first += job->lanes * TILE) {
-        multiply_strip(context, job, first, sum);
+        multiply_strip(context, job, first, square, sum);
         TOISE_TRY(toise_poll(context));
     }
     return TOISE_OK;
@@ -112,7 +113,7 @@ static double worst_share(toise_matrix residual, toise_matrix x)
     return worst;
 }
 
-/* TOISE_DOMAIN, without a message, leaves b as it was. */
+/* A failure leaves b as it was. */
 static toise_status refine(toise_context *context, toise_matrix a, toise_matrix b)
 {
     single_factor factor;
@@ -148,7 +149,11 @@ toise_status toise_solve_definite(toise_context *context, toise_matrix a, double
     if (worth_refining(context, a, least, b)) {
         const toise_mark mark = toise_scratch_mark(context);
         const toise_status status = toise_rewind(context, mark, refine(context, a, b));
-        if (status != TOISE_DOMAIN) {
+        if (status == TOISE_NO_MEMORY) {
+            TOISE_TRY(
+                toise_warn(context, "memory is short, so a linear system is solved by a slower "
+                                    "method: the last digits may differ from other runs"));
+        } else if (status != TOISE_DOMAIN) {
             return status;
         }
     }

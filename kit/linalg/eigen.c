@@ -1,6 +1,6 @@
 /* Eigenvalues of symmetric matrices, and the functions of a matrix that follow from them. */
-#include "linalg/blas.h"
 #include "linalg/krylov.h"
+#include "linalg/routines.h"
 #include "linalg/small.h"
 
 #include <math.h>
@@ -38,7 +38,7 @@ static toise_status eigen(toise_context *context, toise_matrix a, double *values
     }
     toise_copy(a, vectors);
     const int size = (int)a.rows;
-    const int stride = blas_stride(vectors);
+    const int stride = lapack_stride(vectors);
     /* LAPACK's least, and room for its blocked reduction. */
     const int work_size = 1 + 70 * size + 2 * size * size;
     const int index_size = 3 + 5 * size;
@@ -48,10 +48,9 @@ static toise_status eigen(toise_context *context, toise_matrix a, double *values
         return TOISE_NO_MEMORY;
     }
     int info = 0;
-    const int before = blas_begin(context, cube(size) / 4);
+    TOISE_TRY(lapack_use(context, size));
     LAPACK_dsyevd("V", "U", &size, vectors.data, &stride, values, work, &work_size, indices,
                   &index_size, &info);
-    blas_end(before);
     return converged(context, info == 0);
 }
 
@@ -62,29 +61,35 @@ toise_status toise_eigen(toise_context *context, toise_matrix a, double *values,
     return toise_rewind(context, mark, eigen(context, a, values, vectors));
 }
 
-/* The vectors.rows largest, rising. `values` has room for all. */
+/* The vectors.rows largest, rising. `values` has room for all. LAPACK may miss some copies of a
+ * repeated eigenvalue: then `complete` is false, and the lower triangle of `a` is as it was. */
 static toise_status some_eigen(toise_context *context, toise_matrix a, double *values,
-                               toise_matrix vectors)
+                               toise_matrix vectors, bool *complete)
 {
     TOISE_TRY(check(context, a));
     const int size = (int)a.rows;
     const int first = size - (int)vectors.rows + 1;
-    const int strides[] = {blas_stride(a), blas_stride(vectors)};
+    const int strides[] = {lapack_stride(a), lapack_stride(vectors)};
     const int work_size = 70 * size;
     const int index_size = 10 * size;
     double *work = NULL;
     int *indices = NULL;
     TOISE_SCRATCH(context, work, work_size);
     TOISE_SCRATCH(context, indices, index_size + 2 * size);
+    const toise_matrix diagonal = {a.data, a.rows, 1, a.stride + 1};
+    toise_matrix saved;
+    TOISE_TRY(toise_scratch_copy(context, diagonal, &saved));
+    toise_mirror(a);
     const double zero = 0;
     int found = 0;
     int info = 0;
-    const int before = blas_begin(context, cube(size) / 4);
-    LAPACK_dsyevr("V", "I", "U", &size, a.data, &strides[0], &zero, &zero, &first, &size, &zero,
+    TOISE_TRY(lapack_use(context, size));
+    LAPACK_dsyevr("V", "I", "L", &size, a.data, &strides[0], &zero, &zero, &first, &size, &zero,
                   &found, values, vectors.data, &strides[1], indices + index_size, work, &work_size,
                   indices, &index_size, &info);
-    blas_end(before);
-    return converged(context, info == 0 && found == vectors.rows);
+    toise_copy(saved, diagonal);
+    *complete = info == 0 && found == vectors.rows;
+    return TOISE_OK;
 }
 
 static toise_status leading_eigen(toise_context *context, toise_matrix a, double *values,
@@ -99,11 +104,13 @@ static toise_status leading_eigen(toise_context *context, toise_matrix a, double
     toise_matrix found = a;
     TOISE_SCRATCH(context, rising, a.rows);
     /* Past about a quarter of them, it is quicker to find all. */
-    if (4 * vectors.rows > a.rows) {
-        TOISE_TRY(eigen(context, a, rising, a));
-    } else {
+    if (4 * vectors.rows <= a.rows) {
         TOISE_TRY(toise_scratch_matrix(context, vectors.rows, a.rows, &found));
-        TOISE_TRY(some_eigen(context, a, rising, found));
+        TOISE_TRY(some_eigen(context, a, rising, found, &done));
+    }
+    if (!done) {
+        found = a;
+        TOISE_TRY(eigen(context, a, rising, a));
     }
     for (int64_t i = 0; i < vectors.rows; i++) {
         values[i] = rising[found.rows - 1 - i];

@@ -1,5 +1,6 @@
 /* Factorisations of matrices that are not symmetric: linear systems, and singular values. */
-#include "linalg/blas.h"
+#include "linalg/routines.h"
+#include "linalg/tiles.h"
 
 static toise_status require_finite(toise_context *context, toise_matrix a)
 {
@@ -7,28 +8,39 @@ static toise_status require_finite(toise_context *context, toise_matrix a)
                               : TOISE_FAIL(context, TOISE_DOMAIN, "a matrix is not finite");
 }
 
+static void swap_rows(toise_matrix a, int64_t first, int64_t second)
+{
+    for (int64_t j = 0; j < a.columns; j++) {
+        const double entry = toise_row(a, first)[j];
+        toise_row(a, first)[j] = toise_row(a, second)[j];
+        toise_row(a, second)[j] = entry;
+    }
+}
+
 static toise_status solve(toise_context *context, toise_matrix a, toise_matrix b)
 {
     TOISE_TRY(require_finite(context, a));
     toise_matrix factors;
-    toise_matrix columns;
     int *pivots = NULL;
     TOISE_TRY(toise_scratch_matrix(context, a.rows, a.rows, &factors));
-    TOISE_TRY(toise_scratch_matrix(context, b.columns, b.rows, &columns));
     TOISE_SCRATCH(context, pivots, a.rows);
     toise_transpose(a, factors);
-    toise_transpose(b, columns);
     const int size = (int)a.rows;
-    const int count = (int)b.columns;
-    const int stride = blas_stride(factors);
+    const int stride = lapack_stride(factors);
     int info = 0;
-    const int before = blas_begin(context, cube(size));
-    LAPACK_dgesv(&size, &count, factors.data, &stride, pivots, columns.data, &stride, &info);
-    blas_end(before);
+    /* The recursive factorisation works through the tiled products, which dgetrf does not. */
+    TOISE_TRY(lapack_use(context, 0));
+    LAPACK_dgetrf2(&size, &size, factors.data, &stride, pivots, &info);
     if (info != 0) {
         return TOISE_FAIL(context, TOISE_DOMAIN, "a matrix is singular");
     }
-    toise_transpose(columns, b);
+    const operand solution = of_doubles(b);
+    for (int64_t i = 0; i < b.rows; i++) {
+        swap_rows(b, i, pivots[i] - 1);
+    }
+    const operand both = transposed(of_doubles(factors));
+    tiled_triangular(context, SOLVE, 1, (triangle){both, .unit = true}, solution);
+    tiled_triangular(context, SOLVE, 1, (triangle){both, .upper = true}, solution);
     return TOISE_OK;
 }
 
@@ -49,7 +61,8 @@ static toise_status svd(toise_context *context, toise_matrix a, toise_matrix u, 
     TOISE_SCRATCH(context, indices, 8 * vt.rows);
     const int rows = (int)a.columns;
     const int columns = (int)a.rows;
-    const int strides[] = {blas_stride(copy), blas_stride(vt), blas_stride(u)};
+    const int strides[] = {lapack_stride(copy), lapack_stride(vt), lapack_stride(u)};
+    TOISE_TRY(lapack_use(context, 0));
     double wanted = 0;
     int work_size = -1;
     int info = 0;
@@ -58,10 +71,8 @@ static toise_status svd(toise_context *context, toise_matrix a, toise_matrix u, 
     double *work = NULL;
     work_size = (int)wanted;
     TOISE_SCRATCH(context, work, work_size);
-    const int before = blas_begin(context, (double)(a.rows * a.columns) * (double)vt.rows);
     LAPACK_dgesdd("S", &rows, &columns, copy.data, &strides[0], values, vt.data, &strides[1],
                   u.data, &strides[2], work, &work_size, indices, &info);
-    blas_end(before);
     return info == 0 ? TOISE_OK
                      : TOISE_FAIL(context, TOISE_DOMAIN, "the singular values did not converge");
 }

@@ -4,7 +4,7 @@
  * of a repeated eigenvalue. */
 #include "linalg/krylov.h"
 
-#include "linalg/blas.h"
+#include "linalg/routines.h"
 
 #include <float.h>
 #include <math.h>
@@ -168,12 +168,15 @@ toise_status krylov_eigen(toise_context *context, toise_matrix a, double *values
 {
     const int64_t block = vectors.rows + EXTRA_VECTORS;
     const int64_t most = (int64_t)fmin(largest_share * (double)a.rows, MOST_BLOCKS * (double)block);
-    const int64_t room = toise_memory_limit(context) - toise_memory_used(context);
     *found = false;
-    if (most < FEWEST_BLOCKS * block || 4 * most * a.rows > room / (int64_t)sizeof(double) ||
-        toise_instruction_set(context) == TOISE_ISA_REFERENCE) {
+    if (most < FEWEST_BLOCKS * block || toise_instruction_set(context) == TOISE_ISA_REFERENCE) {
         return TOISE_OK;
     }
     const toise_mark mark = toise_scratch_mark(context);
-    return toise_rewind(context, mark, search(context, a, most, values, vectors, found));
+    const toise_status status =
+        toise_rewind(context, mark, search(context, a, most, values, vectors, found));
+    return status == TOISE_NO_MEMORY
+               ? toise_warn(context, "memory is short, so eigenvectors are found by a slower "
+                                     "method: the last digits may differ from other runs")
+               : status;
 }

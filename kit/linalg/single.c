@@ -2,16 +2,12 @@
  * corner holds its inverse, because BLAS multiplies by a triangle much faster than it solves. */
 #include "linalg/single.h"
 
-#include "linalg/blas.h"
-
 #include <float.h>
 #include <math.h>
+#include <toise/kit/floats.h>
 #include <toise/parallel.h>
 
 enum { WIDTH = 256 };
-
-/* Smaller entries count for nothing, and their products would be subnormal, which is slow. */
-static const double negligible = 0x1p-50;
 
 /* A turn of the factorisation: its panel starts at column `first`. */
 typedef struct {
@@ -30,11 +26,6 @@ static int64_t floats_before(int64_t order, int64_t panel)
     return (panel * order - panel * (panel - 1) / 2 * WIDTH) * WIDTH;
 }
 
-int64_t single_bytes(int64_t order)
-{
-    return floats_before(order, panel_count(order)) * (int64_t)sizeof(float);
-}
-
 /* A row of the panel that starts at column `first`. */
 static float *row_at(const single_factor *factor, int64_t first, int64_t row)
 {
@@ -46,16 +37,16 @@ static int side_at(const single_factor *factor, int64_t first)
     return factor->order - first < WIDTH ? (int)(factor->order - first) : WIDTH;
 }
 
-static float narrow(double value)
+/* The rows from `row` down of the panel that starts at column `first`. */
+static toise_floats rows_from(const single_factor *factor, int64_t first, int64_t row)
 {
-    return (float)(fabs(value) < negligible ? 0 : value);
+    return (toise_floats){row_at(factor, first, row), factor->order - row, side_at(factor, first),
+                          WIDTH};
 }
 
-static void drop_negligible(int64_t count, float *values)
+static toise_floats corner_at(const single_factor *factor, int64_t first)
 {
-    for (int64_t i = 0; i < count; i++) {
-        values[i] = fabsf(values[i]) < (float)negligible ? 0 : values[i];
-    }
+    return toise_floats_rows(rows_from(factor, first, first), 0, WIDTH);
 }
 
 static toise_status fill_panel(void *state, toise_context *context, int64_t index)
@@ -68,40 +59,9 @@ static toise_status fill_panel(void *state, toise_context *context, int64_t inde
         float *to = row_at(job->factor, first, i);
         const int64_t count = i - first < WIDTH ? i - first + 1 : WIDTH;
         for (int64_t j = 0; j < count; j++) {
-            to[j] = narrow(from[j] * scale);
+            to[j] = (float)(from[j] * scale);
         }
     }
-    return TOISE_OK;
-}
-
-static toise_status invert_corner(toise_context *context, const turn *job)
-{
-    float *corner = row_at(job->factor, job->first, job->first);
-    const int side = side_at(job->factor, job->first);
-    const int stride = WIDTH;
-    int info = 0;
-    const int before = blas_begin(context, 0);
-    LAPACK_spotrf("U", &side, corner, &stride, &info);
-    if (info == 0) {
-        LAPACK_strtri("U", "N", &side, corner, &stride, &info);
-    }
-    blas_end(before);
-    drop_negligible((int64_t)side * WIDTH, corner);
-    return info == 0 ? TOISE_OK : TOISE_DOMAIN;
-}
-
-/* A block under the corner becomes itself times L^-T. */
-static toise_status solve_block(void *state, toise_context *context, int64_t index)
-{
-    const turn *job = state;
-    const int64_t row = job->first + (index + 1) * WIDTH;
-    const int rows = side_at(job->factor, row);
-    float *block = row_at(job->factor, job->first, row);
-    const int before = blas_begin(context, 0);
-    cblas_strmm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, rows, WIDTH, 1,
-                row_at(job->factor, job->first, job->first), WIDTH, block, WIDTH);
-    blas_end(before);
-    drop_negligible((int64_t)rows * WIDTH, block);
     return TOISE_OK;
 }
 
@@ -110,12 +70,9 @@ static toise_status update_panel(void *state, toise_context *context, int64_t in
 {
     const turn *job = state;
     const int64_t later = job->first + (index + 1) * WIDTH;
-    const float *solved = row_at(job->factor, job->first, later);
-    const int before = blas_begin(context, 0);
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)(job->factor->order - later),
-                side_at(job->factor, later), WIDTH, -1, solved, WIDTH, solved, WIDTH, 1,
-                row_at(job->factor, later, later), WIDTH);
-    blas_end(before);
+    const toise_floats solved = rows_from(job->factor, job->first, later);
+    toise_floats_multiply_add(context, TOISE_ABT, -1, solved, toise_floats_rows(solved, 0, WIDTH),
+                              rows_from(job->factor, later, later));
     return TOISE_OK;
 }
 
@@ -129,33 +86,34 @@ toise_status single_cholesky(toise_context *context, toise_matrix a, double unit
     TOISE_TRY(toise_parallel(context, panel_count(a.rows), (double)count, fill_panel, &job));
     for (; job.first < a.rows; job.first += WIDTH) {
         const int64_t later = panel_count(a.rows - job.first) - 1;
-        const double work = (double)later * cube(WIDTH);
-        TOISE_TRY(invert_corner(context, &job));
-        TOISE_TRY(toise_parallel(context, later, work, solve_block, &job));
-        TOISE_TRY(toise_parallel(context, later, work * (double)later, update_panel, &job));
+        const double work = (double)(later * later) * WIDTH * WIDTH * WIDTH;
+        const toise_floats corner = corner_at(factor, job.first);
+        TOISE_TRY(toise_floats_cholesky(context, corner));
+        TOISE_TRY(toise_floats_invert_lower(context, corner));
+        toise_floats_multiply_lower(context, TOISE_BLT, corner,
+                                    rows_from(factor, job.first, job.first + corner.rows));
+        TOISE_TRY(toise_parallel(context, later, work, update_panel, &job));
     }
     return TOISE_OK;
 }
 
-/* One panel's part in making b into L^-1 b, or with CblasTrans into L^-T b. */
-static void substitute(const single_factor *factor, int64_t first, CBLAS_TRANSPOSE way, int columns,
-                       float *b)
+/* b becomes (L L^T)^-1 b. */
+static void substitute(toise_context *context, const single_factor *factor, toise_floats b)
 {
-    const int side = side_at(factor, first);
-    const int height = (int)(factor->order - first - side);
-    const float *below = row_at(factor, first, first + side);
-    float *part = b + first * columns;
-    float *rest = b + (first + side) * columns;
-    if (way == CblasTrans && height > 0) {
-        cblas_sgemm(CblasRowMajor, way, CblasNoTrans, side, columns, height, -1, below, WIDTH, rest,
-                    columns, 1, part, columns);
+    int64_t first = 0;
+    for (; first < b.rows; first += WIDTH) {
+        const toise_floats part = toise_floats_rows(b, first, WIDTH);
+        const int64_t end = first + part.rows;
+        toise_floats_multiply_lower(context, TOISE_LB, corner_at(factor, first), part);
+        toise_floats_multiply_add(context, TOISE_AB, -1, rows_from(factor, first, end), part,
+                                  toise_floats_rows(b, end, b.rows));
     }
-    cblas_strmm(CblasRowMajor, CblasLeft, CblasLower, way, CblasNonUnit, side, columns, 1,
-                row_at(factor, first, first), WIDTH, part, columns);
-    drop_negligible((int64_t)side * columns, part);
-    if (way == CblasNoTrans && height > 0) {
-        cblas_sgemm(CblasRowMajor, way, CblasNoTrans, height, columns, side, -1, below, WIDTH, part,
-                    columns, 1, rest, columns);
+    for (first -= WIDTH; first >= 0; first -= WIDTH) {
+        const toise_floats part = toise_floats_rows(b, first, WIDTH);
+        const int64_t end = first + part.rows;
+        toise_floats_multiply_add(context, TOISE_ATB, -1, rows_from(factor, first, end),
+                                  toise_floats_rows(b, end, b.rows), part);
+        toise_floats_multiply_lower(context, TOISE_LTB, corner_at(factor, first), part);
     }
 }
 
@@ -169,18 +127,10 @@ static toise_status solve_add(toise_context *context, const single_factor *facto
     for (int64_t j = 0; j < b.columns; j++) {
         units[j] = fmax(largest_in_column(b, j), DBL_MIN);
         for (int64_t i = 0; i < b.rows; i++) {
-            rough[i * b.columns + j] = narrow(toise_row(b, i)[j] / units[j]);
+            rough[i * b.columns + j] = (float)(toise_row(b, i)[j] / units[j]);
         }
     }
-    const int before = blas_begin(context, (double)b.rows * (double)(b.rows * b.columns));
-    int64_t first = 0;
-    for (; first < b.rows; first += WIDTH) {
-        substitute(factor, first, CblasNoTrans, (int)b.columns, rough);
-    }
-    for (first -= WIDTH; first >= 0; first -= WIDTH) {
-        substitute(factor, first, CblasTrans, (int)b.columns, rough);
-    }
-    blas_end(before);
+    substitute(context, factor, toise_floats_view(rough, b.rows, b.columns));
     for (int64_t i = 0; i < b.rows; i++) {
         for (int64_t j = 0; j < b.columns; j++) {
             toise_row(x, i)[j] += units[j] / factor->unit * rough[i * b.columns + j];

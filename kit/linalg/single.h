@@ -3,6 +3,7 @@
 #ifndef LINALG_SINGLE_H
 #define LINALG_SINGLE_H
 
+#include <math.h>
 #include <toise/matrix.h>
 
 typedef struct {
@@ -11,8 +12,14 @@ typedef struct {
     float *panels;
 } single_factor;
 
-/* The scratch that a factor takes. */
-int64_t single_bytes(int64_t order);
+static inline double largest_in_column(toise_matrix a, int64_t column)
+{
+    double largest = 0;
+    for (int64_t i = 0; i < a.rows; i++) {
+        largest = fmax(largest, fabs(toise_row(a, i)[column]));
+    }
+    return largest;
+}
 
 /* Factors the lower triangle of `a`, whose largest entry is about `unit`, into scratch. */
 toise_status single_cholesky(toise_context *context, toise_matrix a, double unit,

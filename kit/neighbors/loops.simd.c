@@ -24,7 +24,7 @@ INLINE float add_lanes(simd_float v)
     for (int i = 4; i < SIMD_FLOATS; i += 4) {
         sum += (four_floats){v[i], v[i + 1], v[i + 2], v[i + 3]};
     }
-    sum += __builtin_shufflevector(sum, sum, 2, 3, 0, 1);
+    sum += (four_floats){sum[2], sum[3], sum[0], sum[1]};
     return sum[0] + sum[1];
 }
 
@@ -35,8 +35,8 @@ INLINE uint32_t join_lanes(simd_word v)
     for (int i = 4; i < SIMD_FLOATS; i += 4) {
         bits |= (four_words){v[i], v[i + 1], v[i + 2], v[i + 3]};
     }
-    bits |= __builtin_shufflevector(bits, bits, 2, 3, 0, 1);
-    bits |= __builtin_shufflevector(bits, bits, 1, 0, 3, 2);
+    bits |= (four_words){bits[2], bits[3], bits[0], bits[1]};
+    bits |= (four_words){bits[1], bits[0], bits[3], bits[2]};
     return bits[0];
 }
 

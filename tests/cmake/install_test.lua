@@ -112,7 +112,7 @@ tap.test("the Debian package holds a whole prefix, and needs no MPI", function()
   run(("cpack --config '%s/CPackConfig.cmake' && dpkg -x toise_*.deb root"):format(build.folder))
   tap.contains(run("root/usr/bin/toise info wine"), "178")
   local depends = run("dpkg --field toise_*.deb Depends")
-  tap.contains(depends, "libopenblas0-openmp", "liblua5.4", "libzip", "lua-argparse")
+  tap.contains(depends, "liblua5.4", "libzip", "lua-argparse")
   tap.ok(not depends:find("mpi"), depends)
 end)
 

@@ -32,9 +32,12 @@ typedef enum {
 } toise_isa;
 
 /* Sets one limit from its text:
- * - "threads": a count. The default is OMP_NUM_THREADS, or every core.
+ * - "threads": a count. The default is OMP_NUM_THREADS, or else the cores that the affinity mask
+ *   and the container's quota allow.
  * - "memory": bytes, or a size such as "512M" or "8G". The default is TOISE_MEMORY, or 80 % of
  *   what the process may use.
+ * - "processes": how many processes share this machine or container. It sets the memory limit to
+ *   80 % of one's share.
  * - "isa": "reference", "baseline", "avx2" or "avx512". The default is TOISE_ISA, or the best that
  *   the processor has. */
 TOISE_API toise_status toise_configure(toise_context *context, const char *name, const char *text);

@@ -27,10 +27,12 @@
 #define TOISE_SIMD_TABLE(name) name##_avx512
 #define SIMD_BYTES 64
 #define SIMD_LIBM "_ZGVeN8v_"
+#define SIMD_FLOAT_LIBM "_ZGVeN16v_"
 #elif defined(TOISE_SIMD_AVX2)
 #define TOISE_SIMD_TABLE(name) name##_avx2
 #define SIMD_BYTES 32
 #define SIMD_LIBM "_ZGVdN4v_"
+#define SIMD_FLOAT_LIBM "_ZGVdN8v_"
 #else
 #define TOISE_SIMD_TABLE(name) name##_baseline
 #define SIMD_BYTES 16
@@ -70,10 +72,10 @@ static inline simd_double simd_select(simd_mask mask, simd_double yes, simd_doub
 static inline double simd_sum(simd_double v)
 {
 #if SIMD_BYTES == 64
-    v += __builtin_shufflevector(v, v, 4, 5, 6, 7, 0, 1, 2, 3);
-    v += __builtin_shufflevector(v, v, 2, 3, 0, 1, 6, 7, 4, 5);
+    v += (simd_double){v[4], v[5], v[6], v[7], v[0], v[1], v[2], v[3]};
+    v += (simd_double){v[2], v[3], v[0], v[1], v[6], v[7], v[4], v[5]};
 #elif SIMD_BYTES == 32
-    v += __builtin_shufflevector(v, v, 2, 3, 0, 1);
+    v += (simd_double){v[2], v[3], v[0], v[1]};
 #endif
     return v[0] + v[1];
 }
@@ -92,11 +94,30 @@ SIMD_EACH(simd_sqrt, sqrt)
 #ifdef SIMD_LIBM
 simd_double simd_libm_exp(simd_double v) __asm__(SIMD_LIBM "exp") __attribute__((const));
 simd_double simd_log(simd_double v) __asm__(SIMD_LIBM "log") __attribute__((const));
-simd_double simd_log1p(simd_double v) __asm__(SIMD_LIBM "log1p") __attribute__((const));
+simd_float simd_libm_expf(simd_float v) __asm__(SIMD_FLOAT_LIBM "expf") __attribute__((const));
 #else
 SIMD_EACH(simd_libm_exp, exp)
 SIMD_EACH(simd_log, log)
-SIMD_EACH(simd_log1p, log1p)
+
+static inline simd_float simd_libm_expf(simd_float v)
+{
+    for (int i = 0; i < SIMD_FLOATS; i++) {
+        v[i] = expf(v[i]);
+    }
+    return v;
+}
+#endif
+
+#if defined(SIMD_LIBM) && __GLIBC_MINOR__ >= 35
+simd_double simd_log1p(simd_double v) __asm__(SIMD_LIBM "log1p") __attribute__((const));
+#else
+/* Kahan's formula: the quotient undoes the rounding of 1 + v. */
+static inline simd_double simd_log1p(simd_double v)
+{
+    const simd_double sum = 1 + v;
+    const simd_mask as_is = (simd_mask)(sum == 1) | (simd_mask)(v == (double)INFINITY);
+    return simd_select(as_is, v, simd_log(sum) * (v / (sum - 1)));
+}
 #endif
 
 /* 0 below -708, which keeps clear of the slow path for subnormal results. */
@@ -105,6 +126,14 @@ static inline simd_double simd_exp(simd_double v)
     const simd_mask tiny = (simd_mask)(v < -708.0);
     const simd_double zero = {0};
     return simd_select(tiny, zero, simd_libm_exp(simd_select(tiny, zero, v)));
+}
+
+/* The same for floats: 0 below -87. */
+static inline simd_float simd_float_exp(simd_float v)
+{
+    const simd_float_mask kept = ~(simd_float_mask)(v < -87.0F);
+    const simd_float result = simd_libm_expf((simd_float)(kept & (simd_float_mask)v));
+    return (simd_float)(kept & (simd_float_mask)result);
 }
 
 #endif

@@ -25,6 +25,7 @@ void toise_context_free(toise_context *context)
 {
     while (context) {
         toise_context *next = context->next;
+        pool_free(context->pool);
         scratch_free(context);
         toise_release(context->runtime);
         free(context);

@@ -2,6 +2,7 @@
 #ifndef BASE_CONTEXT_H
 #define BASE_CONTEXT_H
 
+#include "base/pool.h"
 #include "base/runtime.h"
 
 #include <toise/random.h>
@@ -33,6 +34,7 @@ struct toise_context {
     toise_callbacks callbacks;
     struct team *team;   /* For a worker: the loop that it serves now. */
     toise_context *next; /* The workers of this context's loops, as a chain. */
+    thread_pool *pool;   /* The threads behind those. */
     char error[ERROR_SIZE];
 };
 

@@ -1,15 +1,11 @@
 /* A runtime's limits: threads, memory and the instruction set. */
 #include "base/context.h"
+#include "base/system.h"
 
-#include <libgen.h>
-#include <limits.h>
 #include <math.h>
-#include <omp.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 enum { MOST_THREADS = 1024 };
 
@@ -30,51 +26,10 @@ static toise_isa best_isa(void)
 #endif
 }
 
-/* The limit in a control group's file: infinite if there is none. */
-static double read_limit(const char *root, const char *group, const char *name)
+/* The limits of ulimit are each process's own, so they are not divided. */
+static int64_t default_memory(long processes)
 {
-    char path[2 * PATH_MAX];
-    snprintf(path, sizeof path, "%s%s/%s", root, group, name);
-    FILE *file = fopen(path, "re");
-    if (!file) {
-        return INFINITY;
-    }
-    char line[32];
-    const long long bytes = fgets(line, sizeof line, file) ? strtoll(line, NULL, 10) : 0;
-    fclose(file);
-    return bytes > 0 ? (double)bytes : INFINITY;
-}
-
-/* Containers and job schedulers limit a process's control group, or one above it. */
-static double control_group_limit(void)
-{
-    double limit = INFINITY;
-    FILE *file = fopen("/proc/self/cgroup", "re");
-    char line[PATH_MAX];
-    while (file && fgets(line, sizeof line, file)) {
-        line[strcspn(line, "\n")] = '\0';
-        const bool unified = strncmp(line, "0::/", 4) == 0;
-        if (!unified && !strstr(line, ":memory:/")) {
-            continue;
-        }
-        for (char *group = strchr(line, '/');; group = dirname(group)) {
-            limit = fmin(limit, unified ? read_limit("/sys/fs/cgroup", group, "memory.max")
-                                        : read_limit("/sys/fs/cgroup/memory", group,
-                                                     "memory.limit_in_bytes"));
-            if (group[strspn(group, "/")] == '\0') {
-                break;
-            }
-        }
-    }
-    if (file) {
-        fclose(file);
-    }
-    return limit;
-}
-
-static double usable_memory(void)
-{
-    double bytes = fmin((double)sysconf(_SC_PHYS_PAGES) * getpagesize(), control_group_limit());
+    double bytes = system_shared_memory() / (double)processes;
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0) {
         bytes = fmin(bytes, (double)limit.rlim_cur);
@@ -82,13 +37,22 @@ static double usable_memory(void)
     if (getrlimit(RLIMIT_DATA, &limit) == 0) {
         bytes = fmin(bytes, (double)limit.rlim_cur);
     }
-    return bytes;
+    return (int64_t)(0.8 * bytes);
 }
 
-/* OpenBLAS hangs if it is promised more threads than OpenMP will give. */
-static int allowed_threads(long threads)
+/* Job schedulers set OpenMP's variables for any threaded program. Of a list, the first counts. */
+static long threads_from(const char *variable, long otherwise)
 {
-    return (int)(threads < omp_get_thread_limit() ? threads : omp_get_thread_limit());
+    const char *text = getenv(variable);
+    const long threads = text ? strtol(text, NULL, 10) : 0;
+    return threads < 1 ? otherwise : threads < MOST_THREADS ? threads : MOST_THREADS;
+}
+
+static int default_threads(void)
+{
+    const long wanted = threads_from("OMP_NUM_THREADS", system_cores());
+    const long allowed = threads_from("OMP_THREAD_LIMIT", MOST_THREADS);
+    return (int)(wanted < allowed ? wanted : allowed);
 }
 
 static bool set_threads(toise_runtime *runtime, const char *text)
@@ -98,7 +62,7 @@ static bool set_threads(toise_runtime *runtime, const char *text)
     if (*end != '\0' || threads < 1 || threads > MOST_THREADS) {
         return false;
     }
-    runtime->threads = allowed_threads(threads);
+    runtime->threads = (int)threads;
     return true;
 }
 
@@ -117,6 +81,17 @@ static bool set_memory(toise_runtime *runtime, const char *text)
         return false;
     }
     runtime->memory_limit = (int64_t)bytes;
+    return true;
+}
+
+static bool set_processes(toise_runtime *runtime, const char *text)
+{
+    char *end = NULL;
+    const long processes = strtol(text, &end, 10);
+    if (*end != '\0' || processes < 1) {
+        return false;
+    }
+    runtime->memory_limit = default_memory(processes);
     return true;
 }
 
@@ -141,6 +116,7 @@ typedef struct {
 static const limit limits[] = {
     {"threads", NULL, set_threads, "a whole number from 1 to 1024"},
     {"memory", "TOISE_MEMORY", set_memory, "a size such as 512M or 8G"},
+    {"processes", NULL, set_processes, "a whole number from 1"},
     {"isa", "TOISE_ISA", set_isa, "reference, baseline, or avx2 or avx512 if the processor has it"},
     {0},
 };
@@ -160,8 +136,8 @@ static const limit *apply_environment(toise_runtime *runtime)
 
 void limits_set_defaults(toise_runtime *runtime)
 {
-    runtime->threads = allowed_threads(omp_get_max_threads());
-    runtime->memory_limit = (int64_t)(0.8 * usable_memory());
+    runtime->threads = default_threads();
+    runtime->memory_limit = default_memory(1);
     runtime->isa = best_isa();
     apply_environment(runtime);
 }
@@ -185,7 +161,8 @@ toise_status toise_configure(toise_context *context, const char *name, const cha
         }
     }
     return TOISE_FAIL(context, TOISE_INVALID,
-                      "unknown limit \"%s\": the limits are threads, memory and isa", name);
+                      "unknown limit \"%s\": the limits are threads, memory, processes and isa",
+                      name);
 }
 
 int toise_threads(const toise_context *context)

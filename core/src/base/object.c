@@ -1,10 +1,9 @@
 /* Reference-counted blocks, and the memory budget. */
 #include "base/context.h"
+#include "base/system.h"
 #include "base/text.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 /* It stands before every object. With malloc's own 16 bytes, its 48 put a large block's content on
  * a cache line. */
@@ -81,8 +80,7 @@ void *allocate_block(toise_context *context, size_t bytes, bool zeroed)
         return exhausted(context, bytes);
     }
     if (bytes >= HUGE_BLOCK) {
-        const size_t before = (uintptr_t)block % (size_t)getpagesize();
-        madvise(block - before, bytes + before, MADV_HUGEPAGE);
+        system_use_huge_pages(block, bytes);
     }
     return block;
 }

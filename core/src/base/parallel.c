@@ -2,10 +2,7 @@
  * calling thread works too, and between polls it attends to the host: callbacks run on it alone. */
 #include "base/context.h"
 
-#include <omp.h>
-#include <sched.h>
 #include <string.h>
-#include <time.h>
 #include <toise/parallel.h>
 
 /* Operations that are worth a thread: about ten times the cost of waking one. */
@@ -16,7 +13,6 @@ struct team {
     toise_context *parent;
     uint64_t seed;
     _Atomic int64_t claimed;
-    _Atomic int working;
     _Atomic bool stopping;
 
     /* Each success appends its index plus one; the calling thread reads up to the first zero. */
@@ -149,28 +145,14 @@ toise_status team_warn(toise_context *worker, const char *message)
     return status;
 }
 
-/* OpenMP's barrier would leave the host unheard while another thread ends a long task. */
-static void attend_until_done(struct team *team)
+static void work(void *state, int thread)
 {
-    const double patience = toise_clock() + 0.005;
-    while (atomic_load(&team->working) > 0) {
-        attend(team);
-        if (toise_clock() < patience) {
-            sched_yield();
-        } else {
-            nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
-        }
-    }
-}
-
-static void work(struct team *team, int thread)
-{
+    struct team *team = state;
     toise_context *worker = team->parent->next;
     for (int i = 0; i < thread; i++) {
         worker = worker->next;
     }
     worker->team = team;
-    atomic_fetch_add(&team->working, 1);
     for (int64_t index = team->claimed++; index < team->loop->count; index = team->claimed++) {
         const toise_status status = run_task(worker, team->loop, team->seed, index);
         if (status != TOISE_OK) {
@@ -181,14 +163,10 @@ static void work(struct team *team, int thread)
             team->successes[team->appended++] = index + 1;
         }
     }
-    atomic_fetch_sub(&team->working, 1);
     worker->team = NULL;
-    if (thread == 0 && (team->successes || team->parent->callbacks.cancelled)) {
-        attend_until_done(team);
-    }
 }
 
-static toise_status hire(toise_context *context, int threads)
+static toise_status make_workers(toise_context *context, int threads)
 {
     toise_context *last = context;
     for (int i = 0; i < threads; i++, last = last->next) {
@@ -201,7 +179,7 @@ static toise_status hire(toise_context *context, int threads)
 
 static toise_status run_team(toise_context *context, const toise_loop *loop, int threads)
 {
-    TOISE_TRY(hire(context, threads));
+    TOISE_TRY(make_workers(context, threads));
     struct team team = {.loop = loop,
                         .parent = context,
                         .seed = seed_of_tasks(context),
@@ -210,12 +188,15 @@ static toise_status run_team(toise_context *context, const toise_loop *loop, int
         team.successes = toise_scratch(context, loop->count + 1, sizeof(int64_t));
         TOISE_TRY(team.successes ? TOISE_OK : TOISE_NO_MEMORY);
     }
-    /* A callback may use the parent, but must not hire its workers again. */
+    /* A callback may use the parent, but must not start another loop on its workers. */
     const context_scope outer = context->scope;
     context->scope.threads = 1;
     context->scope.in_loop = true;
-#pragma omp parallel num_threads(threads)
-    work(&team, omp_get_thread_num());
+    pool_offer(&context->pool, threads - 1, work, &team);
+    work(&team, 0);
+    while (!pool_wait(context->pool)) {
+        attend(&team);
+    }
     attend(&team);
     context->scope = outer;
 

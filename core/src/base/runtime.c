@@ -6,18 +6,11 @@
 #include <dlfcn.h>
 #include <libgen.h>
 #include <limits.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <time.h>
 
 /* Written once, before any call can read it. */
 static char prefix[PATH_MAX];
-
-/* A forked child would wait for ever on the threads of its parent's pool. */
-static void end_idle_threads(void)
-{
-    omp_pause_resource_all(omp_pause_hard);
-}
 
 /* At load, because the library's path may be relative to a folder that the host then leaves. */
 __attribute__((constructor)) static void on_load(void)
@@ -26,7 +19,6 @@ __attribute__((constructor)) static void on_load(void)
     if (dladdr(prefix, &library) && realpath(library.dli_fname, prefix)) {
         dirname(dirname(prefix));
     }
-    pthread_atfork(end_idle_threads, NULL, NULL);
 }
 
 const char *toise_prefix(const toise_context *context)

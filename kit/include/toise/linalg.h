@@ -52,6 +52,10 @@ TOISE_API toise_status toise_solve_definite(toise_context *context, toise_matrix
 /* In place: the lower triangle becomes its inverse. The upper one is left as it was. */
 TOISE_API toise_status toise_invert_lower(toise_context *context, toise_matrix lower);
 
+/* In place: L becomes the whole symmetric matrix (L L^T)^-1. After toise_cholesky, this inverts a
+ * positive definite matrix. */
+TOISE_API toise_status toise_invert_cholesky(toise_context *context, toise_matrix lower);
+
 /* In place: b becomes a^-1 b, for any square a that is not singular. */
 TOISE_API toise_status toise_solve(toise_context *context, toise_matrix a, toise_matrix b);
 
