@@ -1,40 +1,16 @@
 #include "linalg/blas.h"
 
 #include "linalg/small.h"
+#include "linalg/subnormals.h"
 
 #include <cblas.h>
 #include <lapack.h>
-
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
-
-/* Products of floats underflow easily, and many processors are a hundred times slower on subnormal
- * numbers. So they count as zero during a call; restore_mode undoes that. */
-static unsigned flush_subnormals(void)
-{
-#ifdef __x86_64__
-    enum { FLUSH_RESULTS = 0x8000, FLUSH_INPUTS = 0x40 };
-    const unsigned before = _mm_getcsr();
-    _mm_setcsr(before | FLUSH_RESULTS | FLUSH_INPUTS);
-    return before;
-#else
-    return 0;
-#endif
-}
-
-static void restore_mode(unsigned before)
-{
-#ifdef __x86_64__
-    _mm_setcsr(before);
-#endif
-}
 
 /* Calls cblas_sNAME or cblas_dNAME with the same arguments. */
 #define CALL_BLAS(single, name, ...)                                                               \
     do {                                                                                           \
         if (single) {                                                                              \
-            const unsigned mode = flush_subnormals();                                              \
+            const unsigned mode = flush_subnormals(true);                                          \
             cblas_s##name(CblasRowMajor, __VA_ARGS__);                                             \
             restore_mode(mode);                                                                    \
         } else {                                                                                   \

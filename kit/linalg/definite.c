@@ -150,9 +150,9 @@ toise_status toise_solve_definite(toise_context *context, toise_matrix a, double
         const toise_mark mark = toise_scratch_mark(context);
         const toise_status status = toise_rewind(context, mark, refine(context, a, b));
         if (status == TOISE_NO_MEMORY) {
-            TOISE_TRY(
-                toise_warn(context, "memory is short, so a linear system is solved by a slower "
-                                    "method: the last digits may differ from other runs"));
+            TOISE_TRY(toise_warn(context,
+                                 "memory is short, so a linear system is solved by a slower "
+                                 "method: the last digits may differ from other runs"));
         } else if (status != TOISE_DOMAIN) {
             return status;
         }

@@ -59,10 +59,15 @@ static inline triangle flipped_if(bool condition, triangle t)
     return (triangle){transposed_if(condition, t.matrix), t.upper != condition, t.unit};
 }
 
+static inline size_t entry_size(operand a)
+{
+    return a.single ? sizeof(float) : sizeof(double);
+}
+
 /* The rows from `first` up to `end`. */
 static inline operand rows_of(operand a, int64_t first, int64_t end)
 {
-    a.data += first * (a.transposed ? 1 : a.stride) * (a.single ? 4 : 8);
+    a.data += first * (a.transposed ? 1 : a.stride) * (int64_t)entry_size(a);
     a.rows = end - first;
     return a;
 }

@@ -126,8 +126,13 @@ ROUTINE(dgemv_, const char *way, const int *m, const int *n, const double *facto
         const int *a_stride, const double *x, const int *x_step, const double *keep, double *y,
         const int *y_step)
 {
-    const operand matrix = transposed_if(!is(way, 'N'), argument(a, a_stride, "N", *m, *n));
     const int threads = tile_threads(current.context, memory_bound * 2 * *m * *n);
+    if (threads == 1) {
+        cblas_dgemv(CblasColMajor, is(way, 'N') ? CblasNoTrans : CblasTrans, *m, *n, *factor, a,
+                    *a_stride, x, *x_step, *keep, y, *y_step);
+        return;
+    }
+    const operand matrix = transposed_if(!is(way, 'N'), argument(a, a_stride, "N", *m, *n));
     const vector_job job = {matrix, *factor, x, *x_step, *keep, y, *y_step, threads};
     run_tiles(current.context, threads, threads, general_rows, &job);
 }
