@@ -14,8 +14,8 @@ static int limits(lua_State *L, toise_context *context)
 
 static int configure(lua_State *L, toise_context *context)
 {
-    static const char *const names[] = {"threads", "memory", "isa"};
-    check_options(L, 1, "threads memory isa");
+    static const char *const names[] = {"threads", "processes", "memory", "isa"};
+    check_options(L, 1, "threads memory processes isa");
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         if (!push_option(L, 1, names[i])) {
             continue;

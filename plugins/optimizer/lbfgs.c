@@ -38,6 +38,12 @@ static toise_status start(const void *self, toise_context *context, toise_search
     if (fitting < kept->capacity) {
         kept->capacity = fitting > 1 ? fitting : 1;
     }
+    if (kept->capacity < ((const lbfgs *)self)->memory) {
+        TOISE_TRY(toise_warn(context,
+                             "memory is short, so lbfgs remembers %lld steps instead of %lld: with "
+                             "more memory, the result would differ",
+                             (long long)kept->capacity, (long long)((const lbfgs *)self)->memory));
+    }
     TOISE_SCRATCH(context, kept->secants, kept->capacity);
     for (int64_t i = 0; i < kept->capacity; i++) {
         double *both = toise_scratch_raw(context, 2 * search->dimension, sizeof(double));

@@ -50,6 +50,23 @@ tap.test("it downloads the five files once, to where toise.dataset finds them", 
     :format(tap.file("home"), script)), "768\n")
 end)
 
+tap.test("files pass however their numbers are printed, and fail if one value differs", function()
+  local source = originals()
+  local function reprint(name, format)
+    return tap.file(name, (tap.read(source .. "/" .. name):gsub(":(%S+)", function(value)
+      return format:format((string.unpack("f", string.pack("f", tonumber(value)))))
+    end):gsub("\n", " 99:0.000000 \r\n")))
+  end
+  for _, name in ipairs(names) do
+    reprint(name, name:find("svmguide") and ":%e" or ":%f")
+  end
+  serving(tap.file(""), function(fetch)
+    tap.equal({ select(2, fetch(tap.file("reprinted"))) }, { 0 })
+    tap.file("diabetes", (tap.read(tap.file("diabetes")):gsub("33.599998", "33.601", 1)))
+    tap.equal({ select(2, fetch(tap.file("changed"))) }, { 1 })
+  end)
+end)
+
 tap.test("a file with the wrong SHA-256 is refused, and nothing of it stays", function()
   tap.file("diabetes", "1 1:0.5\n")
   serving(tap.file(""), function(fetch, address)

@@ -125,7 +125,7 @@ local function share_machine(neighbors, processors)
   core.configure{
     threads = not os.getenv("OMP_NUM_THREADS")
       and math.max(1, math.min(limits.threads, processors // neighbors)) or nil,
-    memory = not os.getenv("TOISE_MEMORY") and limits.memory // neighbors or nil,
+    processes = not os.getenv("TOISE_MEMORY") and neighbors or nil,
   }
 end
 
@@ -144,18 +144,33 @@ local function join()
   end)
 end
 
--- Open MPI's mpirun sets the first variable, and Slurm's `srun --mpi=pmix` the other two.
+-- Each of these variables tells a process how many were started with it.
+local function several(variable)
+  return os.getenv("TOISE_MPI") ~= "0" and (tonumber(os.getenv(variable) or "") or 1) > 1
+end
+
+-- By Open MPI's mpirun, or by Slurm's `srun --mpi=pmix`.
 local function launched()
-  local size = os.getenv("OMPI_COMM_WORLD_SIZE")
-    or os.getenv("PMIX_RANK") and os.getenv("SLURM_STEP_NUM_TASKS")
-  return os.getenv("TOISE_MPI") ~= "0" and (tonumber(size or "") or 1) > 1
+  return several("OMPI_COMM_WORLD_SIZE")
+    or os.getenv("PMIX_RANK") ~= nil and several("SLURM_STEP_NUM_TASKS")
+end
+
+-- By the mpiexec of MPICH or Intel MPI, or by plain srun. Open MPI cannot join such processes, and
+-- each would do all the work and write the same files.
+local function launched_apart()
+  return not launched() and not os.getenv("OMPI_COMM_WORLD_SIZE")
+    and (several("PMI_SIZE") or several("SLURM_STEP_NUM_TASKS"))
 end
 
 ---Runs the program, as a rank if a launcher started it as one.
 ---@param main fun(): integer which reports its own errors on standard error
 ---@return integer status
 function job.run(main)
-  if not launched() then
+  if launched_apart() then
+    stderr:write("toise: this launcher's processes cannot share a job: use Open MPI's mpirun or "
+      .. "`srun --mpi=pmix`, or set TOISE_MPI=0 to let each process run alone\n")
+    return 1
+  elseif not launched() then
     return main()
   elseif not package.searchpath("toise.ranks", package.cpath) then
     stderr:write("toise: this toise was built without MPI: install libopenmpi-dev and run cmake "

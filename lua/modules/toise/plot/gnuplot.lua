@@ -31,12 +31,13 @@ function gnuplot.check_path(path)
 end
 
 ---A string that gnuplot takes as it is. Punctuation is in octal, so no quote can end the string,
----and no backquote or macro can run.
+---and no backquote or macro can run. So are the digits after it: gnuplot 5 would take one of them as
+---a fourth digit of the escape, and gnuplot 6 would not.
 ---@param bytes string
 ---@return string
 function gnuplot.quote(bytes)
-  return '"' .. text.plain(bytes):gsub("[^%w \128-\255]", function(byte)
-    return ("\\%04o"):format(byte:byte())
+  return '"' .. text.plain(bytes):gsub("[^%w \128-\255]%d*", function(run)
+    return ("\\%03o"):rep(#run):format(run:byte(1, -1))
   end) .. '"'
 end
 

@@ -1,0 +1,102 @@
+-- The command, in surroundings that a cluster or another library may have made for it.
+local build = require "support.build"
+local tap = require "support.tap"
+
+local PRODUCT = tap.file("product.lua", [[
+  local toise = require "toise"
+  toise.configure{ threads = 4 }
+  local a = toise.zeros(400, 400) + 2
+  print(math.tointeger((a * a):get(400, 400)))
+]])
+
+local function needs_a_plain_build()
+  if build.flags ~= "" then
+    tap.skip("the sanitizers must load first, and need unlimited address space")
+  end
+end
+
+tap.test("OpenMP's settings cannot hang a product", function()
+  for _, setting in ipairs{ "OMP_DYNAMIC=true", "OMP_MAX_ACTIVE_LEVELS=0", "OMP_THREAD_LIMIT=2" } do
+    tap.equal(build.run(("%s timeout 60 toise run %s"):format(setting, PRODUCT)), "1600\n")
+  end
+end)
+
+tap.test("a fit runs in 300 MB of address space, and what does not fit is refused", function()
+  needs_a_plain_build()
+  build.run("ulimit -v 300000 && timeout 60 toise fit iris -o m.npz --learner rgml --threads 8")
+  local _, errors, status = tap.shell("ulimit -v 300000 && timeout 60 toise fit letter -o "
+    .. tap.file("m.npz") .. [[ --learner 'kpca{ landmarks = 20000 }']])
+  tap.equal(status, 1)
+  tap.contains(errors, "memory")
+end)
+
+tap.test("the library needs no BLAS or OpenMP of the host's, and cannot be given one", function()
+  local library = build.folder .. "/lib/libtoise.so"
+  for name in build.run("readelf -d " .. library):gmatch("%[(lib.-)%]") do
+    tap.ok(not (name:find("blas") or name:find("lapack") or name:find("omp")), name)
+  end
+  needs_a_plain_build()
+  tap.file("blas.c", [[
+    #include <stdlib.h>
+    void cblas_dgemm(void) { abort(); }
+    void dgemm_(void) { abort(); }
+    void blas_memory_alloc(void) { abort(); }
+    void *gotoblas;
+  ]])
+  tap.equal(build.run("cc -shared -fPIC blas.c -o blas.so && LD_PRELOAD=./blas.so toise run "
+    .. PRODUCT), "1600\n")
+end)
+
+tap.test("nothing in the build looks for libraries in the current folder", function()
+  local listing = build.run(("cd '%s' && readelf -d bin/toise $(find lib -name '*.so')")
+    :format(build.folder))
+  tap.contains(listing, "$ORIGIN")
+  for folders in listing:gmatch("PATH%)[^[]*%[(.-)%]") do
+    for folder in (folders .. ":"):gmatch("(.-):") do
+      tap.ok(folder:find("^/") or folder:find("^%$ORIGIN"), folders)
+    end
+  end
+end)
+
+tap.test("a container's quota of cores bounds the default threads", function()
+  -- In a mount namespace of its own, the command sees made-up control groups.
+  local function threads(files)
+    local output, _, status = tap.shell(("unshare --map-root-user --mount sh -c 'mount -t tmpfs "
+      .. "none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir cpu && %s && env -u OMP_NUM_THREADS "
+      .. "toise run %s'"):format(files,
+      tap.file("threads.lua", 'print(require("toise.core").limits().threads)')))
+    return status == 0 and tonumber(output) or tap.skip("there are no mount namespaces")
+  end
+  local function quota(microseconds)
+    return ("echo %s 100000 >cpu.max && echo %s >cpu/cpu.cfs_quota_us && "
+      .. "echo 100000 >cpu/cpu.cfs_period_us"):format(microseconds or "max", microseconds or -1)
+  end
+  local cores = tonumber((tap.shell("env -u OMP_NUM_THREADS nproc")))
+  tap.equal(threads(quota()), cores)
+  tap.equal(threads(quota(50000)), 1)
+  tap.equal(threads(quota(150000)), math.min(2, cores))
+end)
+
+tap.test("processes of a launcher that Open MPI cannot join are refused", function()
+  for _, setting in ipairs{ "PMI_SIZE=4 PMI_RANK=1", "SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=1" } do
+    local _, errors, status = tap.shell(("%s toise run %s"):format(setting, PRODUCT))
+    tap.equal(status, 1)
+    tap.contains(errors, "mpirun", "TOISE_MPI=0")
+    tap.equal(build.run(("TOISE_MPI=0 %s toise run %s"):format(setting, PRODUCT)), "1600\n")
+  end
+  tap.equal(build.run("SLURM_STEP_NUM_TASKS=1 toise run " .. PRODUCT), "1600\n")
+end)
+
+tap.test("a fit that is short of memory gives the same model, or says that it does not", function()
+  local function fit(memory)
+    return tap.shell(("TOISE_MEMORY=%s toise run %s"):format(memory, tap.file("fit.lua", [[
+      local toise = require "toise"
+      local optimizer = toise.optimizer.lbfgs{ memory = 1000, max_iterations = 3 }
+      toise.learner.nca{ optimizer = optimizer }:fit(toise.dataset("ionosphere"))
+    ]])))
+  end
+  tap.contains(select(2, fit("16M")), "lbfgs remembers")
+  tap.ok(not select(2, fit("1G")):find("remembers"))
+end)
+
+tap.done()
