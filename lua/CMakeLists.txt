@@ -40,8 +40,9 @@ add_library(toise_lua_host INTERFACE)
 target_include_directories(toise_lua_host INTERFACE include)
 target_link_libraries(toise_lua_host INTERFACE toise PkgConfig::lua)
 
-add_executable(program command/main.c)
-target_link_libraries(program PRIVATE toise_lua_host)
+pkg_check_modules(editline REQUIRED IMPORTED_TARGET libedit)
+add_executable(program command/main.c command/terminal.c)
+target_link_libraries(program PRIVATE toise_lua_host PkgConfig::editline)
 set_target_properties(program PROPERTIES OUTPUT_NAME toise INSTALL_RPATH "$ORIGIN/../lib")
 add_dependencies(program lua_core)
 

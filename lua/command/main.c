@@ -1,16 +1,18 @@
-/* The toise program: a Lua state that runs toise.cli, Ctrl-C, and the exit status. */
+/* The toise program: a Lua state that runs toise.cli or the prompt, Ctrl-C, and the exit status. */
+#include "program.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <toise/lua.h>
 #include <unistd.h>
 
 enum { INTERRUPTED_STATUS = 128 + SIGINT, SECONDS_TO_STOP = 1 };
 
 /* A signal handler reaches only globals. */
 static volatile sig_atomic_t interrupted;
+static volatile sig_atomic_t prompting;
 static lua_State *volatile running;
 
 static void stop_script(lua_State *L, lua_Debug *where)
@@ -26,9 +28,15 @@ static void stop_now(int number)
 }
 
 /* The library polls the flag, and the hook stops a loop in Lua. The alarm ends what neither
- * reaches: one long call to BLAS, a loop in a coroutine, a script that catches every error. */
+ * reaches: one long call to BLAS, a loop in a coroutine, a script that catches every error. At the
+ * prompt that would lose the user's variables, so there it waits for a second Ctrl-C. */
 static void interrupt(int number)
 {
+    const struct sigaction action = {.sa_handler = stop_now};
+    sigaction(SIGALRM, &action, NULL);
+    if (interrupted == prompting) {
+        alarm(SECONDS_TO_STOP);
+    }
     if (interrupted) {
         return;
     }
@@ -36,9 +44,16 @@ static void interrupt(int number)
     if (running) {
         lua_sethook(running, stop_script, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
     }
-    const struct sigaction action = {.sa_handler = stop_now};
-    sigaction(SIGALRM, &action, NULL);
-    alarm(SECONDS_TO_STOP);
+}
+
+bool forget_interrupt(lua_State *L)
+{
+    const bool came = interrupted;
+    prompting = 1;
+    alarm(0);
+    lua_sethook(L, NULL, 0, 0);
+    interrupted = 0;
+    return came;
 }
 
 static bool is_interrupted(void *host)
@@ -93,8 +108,10 @@ static int run_command(lua_State *L)
     luaL_openlibs(L);
     keep_default_path(L);
     open_module(L);
+    luaL_requiref(L, "toise.cli.terminal", open_terminal, false);
     lua_getglobal(L, "require");
-    lua_pushliteral(L, "toise.cli");
+    const bool interactive = !arguments[1] && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+    lua_pushstring(L, interactive ? "toise.cli.prompt" : "toise.cli");
     lua_call(L, 1, 1);
     lua_getfield(L, -1, "main");
     lua_newtable(L);

@@ -42,6 +42,23 @@ tap.test("points are drawn where their numbers say", function()
   tap.contains(texts_of(tap.file("points.svg")), "|10⁰|10¹|10²|", "|0|1|2|3|4|")
 end)
 
+tap.test("bars blank out nothing, stand side by side, and fit on a logarithmic axis", function()
+  local function series()
+    return { x = { 1, 2 }, y = { 10, 100 }, yerror = { 5, 5000 }, style = "points" }
+  end
+  local texts = drawn{ series(), series(), dodge = true, logy = true }
+  local places, count = {}, 0
+  local mark = "gpPt%d+' transform='translate%((.-),.-scale%((.-)%)' color='(.-)'"
+  for x, size, colour in tap.read(tap.file("plot.svg")):gmatch(mark) do
+    if tonumber(size) > 0 then
+      tap.ok(colour ~= "#FFFFFF" and not places[x], "a point is hidden")
+      places[x], count = true, count + 1
+    end
+  end
+  tap.equal(count, 4)
+  tap.contains(texts, "|10³|")
+end)
+
 tap.test("names stay text as titles, labels, legends and ticks", function()
   local names = { "'; exit; '", "@x \\n %s %n", "\\", table.unpack(experiments.NAMES) }
   local panels = {}

@@ -64,6 +64,19 @@ function experiments.output(command)
   return output
 end
 
+-- LaTeX compiles a document that holds these files of a folder. Skips the test without LaTeX.
+function experiments.compile_latex(folder, ...)
+  if tap.shell("command -v pdflatex") == "" then
+    tap.skip("pdflatex is not installed")
+  end
+  local document <close> = assert(io.open(folder .. "/document.tex", "w"))
+  document:write("\\documentclass{article}\\usepackage{booktabs}\\begin{document}\n\\input{",
+    table.concat({ ... }, "}\n\n\\input{"), "}\n\\end{document}\n"):flush()
+  local log, _, status = tap.shell(("cd '%s' && TEXMFVAR=$PWD pdflatex -halt-on-error "
+    .. "document.tex </dev/null"):format(folder))
+  tap.ok(status == 0 and log:find("Output written on document.pdf"), log)
+end
+
 -- The command that starts toise on several ranks; skips the test without MPI. A job that hangs
 -- ends with status 124. Open MPI leaks, so a sanitizer's leak check is off.
 function experiments.mpirun(count)

@@ -1,11 +1,13 @@
 -- Tables as aligned text, CSV, Markdown and LaTeX. A cell is a string, a number or nil, and a
--- string stays text in each.
+-- string stays text in each; or `{ raw = TEXT }`, which is written as it is.
 local text = require "toise.text"
 
 ---@class toise.Column
 ---@field key string|integer The field of each row.
 ---@field title? string By default the key.
 ---@field format? string For numbers; by default they are exact. Such a column is aligned right.
+---@field name? boolean Its title is a user's name for something...
+---@field names? boolean ...or its cells are.
 
 ---A row may have `bold`, the set of its keys to emphasise, and `rule`, to have a line above it.
 ---@alias toise.TableRows table[]
@@ -13,10 +15,12 @@ local text = require "toise.text"
 local tables = { plain = text.plain }
 
 -- The titles and then each row, as lists of strings.
-local function cells_of(columns, rows, escape, embolden)
+local function cells_of(columns, rows, escape, embolden, renamed)
   local lines = { {} }
+  renamed = renamed or {}
   for j, column in ipairs(columns) do
-    lines[1][j] = escape(column.title or tostring(column.key))
+    local title = column.title or tostring(column.key)
+    lines[1][j] = column.name and renamed[title] or escape(title)
   end
   for i, row in ipairs(rows) do
     local line = {}
@@ -24,8 +28,10 @@ local function cells_of(columns, rows, escape, embolden)
       local value = row[column.key]
       if type(value) == "number" then
         line[j] = column.format and text.format(column.format, value) or text.exact(value)
+      elseif type(value) == "table" then
+        line[j] = value.raw
       else
-        line[j] = value == nil and "" or escape(tostring(value))
+        line[j] = value == nil and "" or column.names and renamed[value] or escape(tostring(value))
       end
       if embolden and row.bold and row.bold[column.key] then
         line[j] = embolden:format(line[j])
@@ -129,9 +135,14 @@ end
 ---A tabular for the package booktabs.
 ---@param columns toise.Column[]
 ---@param rows toise.TableRows
+---@param sources? table<string, string> LaTeX to write in place of some names
 ---@return string
-function tables.latex(columns, rows)
-  local lines = cells_of(columns, rows, latex_text, "\\textbf{%s}")
+function tables.latex(columns, rows, sources)
+  local braced = {}
+  for name, source in pairs(sources or {}) do
+    braced[name] = "{" .. text.plain(source) .. "}"
+  end
+  local lines = cells_of(columns, rows, latex_text, "\\textbf{%s}", braced)
   align(columns, lines)
   local sides = {}
   for j, column in ipairs(columns) do

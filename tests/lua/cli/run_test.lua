@@ -40,4 +40,16 @@ tap.test("warnings go to standard error, with the options' names in Lua", functi
   tap.equal({ command.run("toise run warn.lua") }, { "", "toise: warning: see `missing`\n", 0 })
 end)
 
+tap.test("-e runs a line with toise loaded, and prints what it returns", function()
+  tap.equal(command.succeeds([[toise run -e 'print(#toise.dataset("iris"), ...)' a --b]]),
+    "150\ta\t--b\n")
+  tap.equal(command.succeeds("toise run --threads 1 -e '-1 + toise.configure().threads'"), "0\n")
+  tap.equal(command.succeeds("toise run -e 'return learner.knn().name, { 1, 2 }'"),
+    "knn\n{ 1, 2 }\n")
+  local _, errors, status = command.run([[toise run -e 'error("boom")']])
+  tap.equal({ errors:match("^[^\n]*"), errors:match("cli/"), status },
+    { "toise: -e:1: boom", nil, 1 })
+  command.fails("toise run -e 'x ='", 1, "-e:1:")
+end)
+
 tap.done()

@@ -12,6 +12,7 @@ function merge.configure(command)
   command:argument("JOURNAL", "A journal that toise.experiment wrote"):args("+"):target("journals")
   command:group("Options",
     flags.output(command, "FILE", "Also save the table: .csv, .md, .tex or .json"),
+    command:option("--layout", "Of that table: long, or paper for .md and .tex"):argname("NAME"),
     command:option("--plot", "Also draw it: .svg, .png or .pdf"):argname("FILE"),
     command:option("--journal", "Also add the trials to this journal"):argname("FILE"),
     command:option("--baseline", "Show each learner's gain over this one"):argname("NAME"))
@@ -24,7 +25,7 @@ function merge.run(arguments)
   local results = require("toise.merge")(given)
   output.line(tostring(results))
   if arguments.output then
-    results:save(arguments.output)
+    results:save(arguments.output, { layout = arguments.layout })
   end
   if arguments.plot then
     results:plot(arguments.plot)

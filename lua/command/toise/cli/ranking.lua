@@ -1,5 +1,5 @@
 -- What toise compare prints.
-local formats = require "toise.results.formats"
+local design = require "toise.experiment.design"
 local output = require "toise.cli.output"
 local tables = require "toise.table"
 
@@ -24,7 +24,7 @@ local function table_of(plan, group)
     }
   end
   return tables.text({
-    { key = "error", title = formats.error_name(plan) .. " %", format = "%.2f" },
+    { key = "error", title = design.error_name(plan) .. " %", format = "%.2f" },
     { key = "sd", format = "%.2f" },
     { key = "seconds", format = "%.3f" },
     { key = "learner" },

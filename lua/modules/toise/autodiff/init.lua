@@ -12,9 +12,8 @@ local autodiff = {}
 ---@field height integer
 ---@field width integer
 ---@field tape toise.Tracked[] Every value that was computed from the variables, in order.
----@field rule? toise.Rule How it was computed...
----@field inputs? any[] ...from these arguments, of which some are tracked...
----@field operands? any[] ...and had these plain values.
+---@field call? any[] How it was computed: three arguments, their plain values, and the rule.
+---@field broadcast boolean Whether an argument may have had another shape than it.
 ---@field saved? any What the rule needs besides; by default the result.
 ---@field adjoint? toise.Matrix|number The gradient in it so far. A number stands for all its items.
 
@@ -28,16 +27,21 @@ local function is_tracked(value)
   return getmetatable(value) == Tracked
 end
 
-local function track(plain, tape, rule, inputs, operands, saved)
+local PLAIN, RULE = 3, 7 -- Places in a call.
+
+-- `like`, if given, is a tracked value that is known to have the same shape.
+local function track(plain, tape, call, saved, like)
   local height, width = 1, 1
-  if type(plain) ~= "number" then
+  if like then
+    height, width = like.height, like.width
+  elseif type(plain) ~= "number" then
     height, width = shape(plain)
   end
   local node = setmetatable({
     plain = plain, height = height, width = width, tape = tape, adjoint = false,
-    rule = rule, inputs = inputs, operands = operands, saved = saved or plain,
+    call = call, saved = saved or plain, broadcast = not like,
   }, Tracked)
-  tape[#tape + 1] = rule and node
+  tape[#tape + 1] = call and node
   return node
 end
 
@@ -49,36 +53,38 @@ end
 ---- The forward pass
 
 local function is_number(value)
-  return type(value) == "number" or is_tracked(value) and type(value.plain) == "number"
+  return type(getmetatable(value) == Tracked and value.plain or value) == "number"
 end
 
 -- Applies an operation to the plain values of its arguments, and records it.
 local function apply(name, rule, a, b, c)
   rule = rule.of_number and (is_number(a) or is_number(b)) and rule.of_number or rule
-  local inputs, operands, tape = { a, b, c }, { a, b, c }, nil
-  local slopes = rule.results and rule.results[1] or rule
-  for i = 1, 3 do
-    local input = inputs[i]
+  local call, tracked, others = { a, b, c, a, b, c, rule }, nil, false
+  for i = 1, c and 3 or b and 2 or 1 do
+    local input = call[i]
     if getmetatable(input) == Tracked then
-      if tape and tape ~= input.tape then
+      if tracked and tracked.tape ~= input.tape then
         refuse_other_tape()
-      elseif not slopes[i] and not rule.constant then
+      elseif not (rule.results and rule.results[1] or rule)[i] and not rule.constant then
         options.fail("%s cannot be differentiated in this argument", name)
       end
-      tape, operands[i] = input.tape, input.plain
-    elseif slopes[i] and (type(input) == "userdata" or type(input) == "table") then
-      operands[i] = core.matrix(input) -- A later :set on the constant does not reach this alias.
+      tracked, others, call[PLAIN + i] = input, others or tracked, input.plain
+    elseif rule[i] and input and type(input) ~= "number" then
+      -- A later :set on the constant does not reach this alias.
+      others, call[PLAIN + i] = true, core.matrix(input)
     end
   end
-  local result, saved = rule.run(operands[1], operands[2], operands[3])
-  if rule.constant or not tape then
+  local result, saved = rule.run(call[PLAIN + 1], call[PLAIN + 2], call[PLAIN + 3])
+  if rule.constant or not tracked then
     return result
   elseif not rule.results then
-    return track(result, tape, rule, inputs, operands, saved)
+    local same_shape = rule.elementwise and not others and name ~= "expand"
+    return track(result, tracked.tape, call, saved, same_shape and tracked)
   end
   local nodes = {}
   for i, plain in ipairs(result) do
-    nodes[i] = track(plain, tape, rule.results[i], inputs, operands, result)
+    call = { a, nil, nil, a.plain, nil, nil, rule.results[i] }
+    nodes[i] = track(plain, tracked.tape, call, result)
   end
   return table.unpack(nodes)
 end
@@ -185,14 +191,16 @@ local function full_adjoint(node)
 end
 
 local function pass_back(node)
-  local rule, inputs, operands = node.rule, node.inputs, node.operands
+  local call = node.call
+  local rule = call[RULE]
   local adjoint = rule.elementwise and node.adjoint or full_adjoint(node)
   for i = 1, #rule do
-    local input = inputs[i]
+    local input = call[i]
     if getmetatable(input) == Tracked then
-      local gradient = rule[i](adjoint, node.saved, operands[1], operands[2], operands[3])
+      local gradient =
+        rule[i](adjoint, node.saved, call[PLAIN + 1], call[PLAIN + 2], call[PLAIN + 3])
       if rule.elementwise then
-        gradient = unbroadcast(gradient, node, input)
+        gradient = node.broadcast and unbroadcast(gradient, node, input) or gradient
       elseif type(input.plain) == "number" and type(gradient) ~= "number" then
         gradient = sum(gradient)
       end

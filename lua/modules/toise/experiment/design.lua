@@ -18,6 +18,7 @@ local design = {}
 ---@field folds? integer
 ---@field noise number[]
 ---@field measure string
+---@field direction? "lower" For a loss, whose score is the error. Otherwise that is 1 - score.
 ---@field classifier string
 ---@field baseline? string
 ---@field learners string[]
@@ -32,6 +33,36 @@ local design = {}
 ---@field count integer
 
 design.MOST_TRIALS = 1000000
+
+---The fields that most designs leave out. Each is a string or true.
+design.SETTINGS = { "direction" }
+
+local ERROR_NAMES = {
+  accuracy = "error", balanced = "balanced error", map = "retrieval error",
+  r2 = "unexplained variance",
+}
+
+---What "error" is under a design's measure.
+---@param plan toise.Design
+---@return string
+function design.error_name(plan)
+  local name = plan.measure:match("^measure%.(.*)") or plan.measure
+  return plan.direction == "lower" and name or ERROR_NAMES[name] or "1 - " .. name
+end
+
+---What errors are multiplied by to be shown: a share is in percent, and a loss in its own unit.
+---@param plan toise.Design
+---@return number
+function design.unit(plan)
+  return plan.direction == "lower" and 1 or 100
+end
+
+---The error's name with its unit, for an axis or a caption.
+---@param plan toise.Design
+---@return string
+function design.error_title(plan)
+  return design.error_name(plan) .. (design.unit(plan) == 100 and " (%)" or "")
+end
 
 local function trials_a_cell(plan, set)
   return set.test_rows and 1 or plan.repeats * (plan.folds or 1)

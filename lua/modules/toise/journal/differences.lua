@@ -1,11 +1,13 @@
 -- What differs between two designs, in words.
+local design = require "toise.experiment.design"
 local text = require "toise.text"
 
 local MOST_SHOWN = 4
 
 local function show(value)
   if type(value) ~= "table" then
-    return value == nil and "not given" or math.type(value) and text.exact(value) or value
+    return value == nil and "not given" or math.type(value) and text.exact(value)
+      or tostring(value)
   end
   local items = {}
   for i, item in ipairs(value) do
@@ -56,6 +58,9 @@ local function differences(old, new, there, here)
     return a == b
   end
   for key in ("seed repeats train folds noise measure baseline classifier"):gmatch("%S+") do
+    compare(key, old[key], new[key])
+  end
+  for _, key in ipairs(design.SETTINGS) do
     compare(key, old[key], new[key])
   end
   local same_learners = compare("learners", old.learners, new.learners)

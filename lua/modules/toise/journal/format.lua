@@ -6,6 +6,7 @@ local text = require "toise.text"
 local format = {}
 
 local FIRST_LINE = "toise journal 1\n"
+local LARGEST_SCORE = 1e150 -- Its square must be finite.
 
 -- FNV-1a, of 32 bits.
 local function checksum(bytes)
@@ -49,6 +50,9 @@ function format.header(plan)
     line({ "noise" }, plan.noise),
     line({ "learners" }, plan.learners),
   }
+  for _, name in ipairs(design.SETTINGS) do
+    lines[#lines + 1] = plan[name] and line{ "setting", name, tostring(plan[name]) } or nil
+  end
   for _, set in ipairs(plan.datasets) do
     local fields = { "dataset", set.name, set.rows, set.test_rows or false, set.columns, set.hash }
     lines[#lines + 1] = line(fields, set.learners)
@@ -128,7 +132,16 @@ end
 
 function readers.learners(plan, fields)
   local names = distinct(table.move(fields, 2, #fields, 1, plan.learners))
-  return names and (not plan.baseline or names[plan.baseline]) and { dataset = true }
+  return names and (not plan.baseline or names[plan.baseline])
+    and { setting = true, dataset = true }
+end
+
+function readers.setting(plan, fields)
+  local name, value = fields[2], fields[3]
+  if #fields == 3 and distinct(design.SETTINGS)[name] and not plan[name] then
+    plan[name] = value == "true" or value
+    return { setting = true, dataset = true }
+  end
 end
 
 function readers.dataset(plan, fields)
@@ -151,8 +164,11 @@ function readers.trials(plan, fields)
     and integer_in(fields[2], 1, design.MOST_TRIALS) == design.size(plan) and {}
 end
 
-local function read_record(journal, fields, total)
-  local number, score = integer_in(fields[2], 1, total), number_in(fields[3], 0, 1)
+local SHARES = { accuracy = true, balanced = true, map = true }
+
+local function read_record(journal, plan, fields, total)
+  local number, share = integer_in(fields[2], 1, total), SHARES[plan.measure]
+  local score = number_in(fields[3], share and 0 or -LARGEST_SCORE, share and 1 or LARGEST_SCORE)
   local seconds = number_in(fields[4], 0, 1e12)
   local valid = seconds and (score or fields[3] == "")
   if fields[1] == "trial" and #fields == 5 and number and valid then
@@ -202,7 +218,7 @@ function format.parse(bytes, trusting)
         return nil, ("line %d, in its header, is damaged"):format(number)
       end
       total = fields[1] == "trials" and design.size(plan) or nil
-    elseif not read_record(journal, fields, total) then
+    elseif not read_record(journal, plan, fields, total) then
       table.insert(journal.damaged, number)
     end
     start, number = stop + 1, number + 1

@@ -16,13 +16,14 @@ local SHAPES = { 7, 5, 9, 13, 11, 6, 4, 8, 12 }
 -- Values that are closer than this, for their size, are drawn as one.
 local RESOLUTION = 1e-9
 
+-- A bar blanks out a disc of the size pointintervalbox, and gnuplot takes 0 for its default.
 draw.SETUP = [[
 set border 3 linewidth 0.8 linecolor "#333333"
 set tics out nomirror scale 0.6,0.3
 set grid back linetype 1 linecolor "#E4E4E4" linewidth 0.6
 set xtics offset 0,0.3; set ytics offset 0.4,0
 set xlabel offset 0,0.5; set ylabel offset 0.6,0
-set errorbars 0.5
+set errorbars 0.5; set pointintervalbox 1e-4
 unset key]]
 
 -- Of the nth label's curves. Points shrink as they grow many.
@@ -53,11 +54,13 @@ end
 local function extent(panel, letter)
   local low, high = math.huge, -math.huge
   for _, curve in ipairs(panel.curves) do
-    local errors = not panel[letter].log and curve[letter .. "error"] or {}
+    local errors = curve[letter .. "error"] or {}
     for i, value in ipairs(curve[letter]) do
       local reach = errors[i] and errors[i] > 0 and errors[i] or 0
       if value == value then
-        low, high = math.min(low, value - reach), math.max(high, value + reach)
+        -- On a logarithmic axis, a bar that reaches 0 runs off the panel.
+        local foot = panel[letter].log and reach >= value and value / 2 or value - reach
+        low, high = math.min(low, foot), math.max(high, value + reach)
       end
     end
   end
@@ -113,7 +116,7 @@ function draw.panel(lines, panel, looks, scale)
   set_axis(lines, panel, "y")
   table.insert(lines, ("set title %s offset 0,-0.7; set tmargin %s"):format(
     quote(panel.title or ""), panel.title and "1.8" or "0.8"))
-  local plots, points = {}, 0
+  local bars, plots, points = {}, {}, 0
   for _, curve in ipairs(panel.curves) do
     points = points + #curve.y
   end
@@ -122,14 +125,15 @@ function draw.panel(lines, panel, looks, scale)
     add_data(lines, name, curve)
     for column, letter in ipairs{ "x", "y" } do
       if curve[letter .. "error"] then
-        table.insert(plots, ('%s using 1:2:%d with %serrorbars linecolor "%s" pointtype -1')
+        table.insert(bars, ('%s using 1:2:%d with %serrorbars linecolor "%s" pointtype -1')
           :format(name, column + 2, letter, colour))
       end
     end
     table.insert(plots,
       name .. " using 1:2 " .. appearance(looks[curve], curve.style, points, scale))
   end
-  table.insert(lines, "plot " .. table.concat(plots, ", "))
+  -- The bars come first, so that none covers another curve's point.
+  table.insert(lines, "plot " .. table.concat(table.move(plots, 1, #plots, #bars + 1, bars), ", "))
 end
 
 ---Draws one curve's sample and label in a box of the page, given in shares of it.

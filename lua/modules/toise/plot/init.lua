@@ -25,6 +25,7 @@ local text = require "toise.text"
 ---@field logy? boolean
 ---@field xrange? number[]
 ---@field yrange? number[]
+---@field dodge? boolean Shifts the series a little along x, so that no bar hides another.
 
 ---@class toise.PlotOptions: toise.PanelOptions
 ---@field file? string An .svg, .png or .pdf file.

@@ -4,7 +4,7 @@ local options = require "toise.options"
 
 local expect, fail = options.expect, options.fail
 
-local PANEL = "series title xlabel ylabel logx logy xrange yrange"
+local PANEL = "series title xlabel ylabel logx logy xrange yrange dodge"
 local FIGURE = PANEL .. " file panels columns width height"
 local STYLES = { lines = true, points = true, linespoints = true }
 local MOST_PANELS = 100
@@ -152,6 +152,30 @@ local function can_be_drawn(panel)
   return false
 end
 
+-- Moves each curve a little along x, so that points and bars at one place stand side by side. The
+-- curves of a place share a third of the least gap between two places.
+local function dodge(panel)
+  local places, gap = {}, math.huge
+  for _, curve in ipairs(panel.curves) do
+    for _, x in ipairs(curve.x) do
+      places[#places + 1] = x == x and (panel.x.log and math.log(x) or x) or nil
+    end
+  end
+  table.sort(places)
+  for i = 2, #places do
+    gap = places[i] > places[i - 1] and math.min(gap, places[i] - places[i - 1]) or gap
+  end
+  local count = #panel.curves
+  local step = gap == math.huge and 0.1
+    or math.min(gap / 3 / math.max(1, count - 1), (places[#places] - places[1]) / 40)
+  for n, curve in ipairs(panel.curves) do
+    local shift = (n - (count + 1) / 2) * step
+    for i, x in ipairs(curve.x) do
+      curve.x[i] = panel.x.log and x * math.exp(shift) or x + shift
+    end
+  end
+end
+
 -- A panel takes from the figure the settings of its axes that it does not give.
 local function read_panel(given, figure)
   local function setting(name)
@@ -171,6 +195,9 @@ local function read_panel(given, figure)
   if not can_be_drawn(panel) then
     fail("there is nothing to plot: give a series such as { x = {...}, y = {...} }, with finite %s",
       (panel.x.log or panel.y.log) and "positive numbers" or "numbers")
+  end
+  if setting("dodge") then
+    dodge(panel)
   end
   return panel
 end

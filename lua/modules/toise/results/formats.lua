@@ -1,5 +1,7 @@
 -- Results as text for a terminal, and as the content of each kind of file.
+local design = require "toise.experiment.design"
 local json = require "toise.results.json"
+local paper = require "toise.results.paper"
 local tables = require "toise.table"
 local text = require "toise.text"
 
@@ -7,25 +9,29 @@ local formats = {}
 
 local MOST_PROBLEMS = 20
 
+-- The test against the baseline needs a data set with several splits.
+local function has_test(plan)
+  return plan.baseline and design.size(plan) > #plan.datasets * #plan.learners * #plan.noise
+end
+
 local function summary_keys(plan)
   local keys = { "dataset", "learner", "noise", "error", "sd", "trials", "failed", "seconds" }
-  return plan.baseline and table.move({ "gain", "gain_sd" }, 1, 2, #keys + 1, keys) or keys
+  table.move({ "gain", "gain_sd", "p" }, 1, has_test(plan) and 3 or plan.baseline and 2 or 0,
+    #keys + 1, keys)
+  return keys
 end
 
----What "error" is under a design's measure.
----@param plan toise.Design
----@return string
-function formats.error_name(plan)
-  return ({ balanced = "balanced error", map = "retrieval error" })[plan.measure] or "error"
+-- Percentages get two decimals, and a loss four digits.
+local function error_format(plan, sign)
+  return "%" .. (sign or "") .. (design.unit(plan) == 1 and "#.4g" or ".2f")
 end
 
-local function percent(share)
-  return share and 100 * share
-end
-
--- The summary in percent, with the learners that compete side by side and the best in bold.
+-- The summary in the unit shown, with the learners that compete side by side and the best in bold.
 local function shown_rows(results)
-  local shown = {}
+  local shown, unit, format = {}, design.unit(results.design), error_format(results.design)
+  local function scaled(value)
+    return value and unit * value
+  end
   for _, group in ipairs(results:groups()) do
     local best = math.huge
     for _, row in ipairs(group) do
@@ -33,12 +39,13 @@ local function shown_rows(results)
     end
     for i, row in ipairs(group) do
       local spread, compared = row.trials - row.failed > 1, row.learner ~= results.design.baseline
-      local tied = row.error and ("%.2f"):format(100 * row.error) == ("%.2f"):format(100 * best)
+      local tied = row.error and format:format(unit * row.error) == format:format(unit * best)
       shown[#shown + 1] = {
-        dataset = row.dataset, learner = row.learner, noise = percent(row.noise),
-        error = percent(row.error), sd = spread and percent(row.sd) or nil,
-        gain = compared and percent(row.gain) or nil,
-        gain_sd = compared and spread and percent(row.gain_sd) or nil,
+        dataset = row.dataset, learner = row.learner, noise = 100 * row.noise,
+        error = scaled(row.error), sd = spread and scaled(row.sd) or nil,
+        gain = compared and scaled(row.gain) or nil,
+        gain_sd = compared and spread and scaled(row.gain_sd) or nil,
+        p = compared and row.p and (row.p < 1e-4 and "<0.0001" or row.p) or nil,
         trials = row.trials, failed = row.failed, seconds = row.seconds,
         rule = i == 1, bold = { error = tied },
       }
@@ -54,15 +61,19 @@ local function shown_table(results)
   end
   local columns = {}
   local function add(wanted, key, title, format)
-    columns[#columns + 1] = wanted and { key = key, title = title, format = format } or nil
+    columns[#columns + 1] = wanted and {
+      key = key, title = title, format = format, names = key == "dataset" or key == "learner",
+    } or nil
   end
   add(true, "dataset")
   add(#plan.noise > 1 or plan.noise[1] > 0, "noise", "noise %", "%g")
   add(true, "learner")
-  add(true, "error", formats.error_name(plan) .. " %", "%.2f")
-  add(true, "sd", "sd", "%.2f")
-  add(plan.baseline, "gain", "gain", "%+.2f")
-  add(plan.baseline, "gain_sd", "gain sd", "%.2f")
+  add(true, "error", design.error_name(plan) .. (design.unit(plan) == 100 and " %" or ""),
+    error_format(plan))
+  add(true, "sd", "sd", error_format(plan))
+  add(plan.baseline, "gain", "gain", error_format(plan, "+"))
+  add(plan.baseline, "gain_sd", "gain sd", error_format(plan))
+  add(has_test(plan), "p", "p", "%.4f")
   add(true, "trials", "trials", "%d")
   add(failures, "failed", "failed", "%d")
   add(true, "seconds", "seconds", "%.4f")
@@ -102,6 +113,9 @@ local function provenance(plan)
       plan.measure, plan.baseline and ", baseline = " .. plan.baseline or ""),
     "classifier = " .. plan.classifier,
   }
+  for _, name in ipairs(design.SETTINGS) do
+    lines[1] = lines[1] .. (plan[name] and (", %s = %s"):format(name, plan[name]) or "")
+  end
   for _, set in ipairs(plan.datasets) do
     lines[#lines + 1] = ("%s: %d rows%s, %d columns, hash %s"):format(set.name, set.rows,
       set.test_rows and (" and %d test rows"):format(set.test_rows) or "", set.columns, set.hash)
@@ -142,15 +156,35 @@ local function csv(results)
 end
 
 -- Indented lines are a block of code, where Markdown reads nothing as markup.
-local function markdown(results)
-  return tables.markdown(shown_table(results)) .. paragraph(notes(results), "    ", text.plain)
+local function markdown_file(results, tabular)
+  return tabular .. paragraph(notes(results), "    ", text.plain)
     .. paragraph(provenance(results.design), "    ", text.plain)
 end
 
-local function latex(results)
+local function markdown(results)
+  return markdown_file(results, tables.markdown(shown_table(results)))
+end
+
+local function markdown_paper(results, settings)
+  return markdown_file(results, tables.markdown(paper.table(results, "md", settings.digits))
+    .. paragraph(paper.caption(results), "", tables.markdown_text))
+end
+
+local function latex_file(results, tabular)
   return "% Needs \\usepackage{booktabs}."
     .. paragraph(provenance(results.design), "% ", text.plain)
-    .. tables.latex(shown_table(results)) .. paragraph(notes(results), "% ", text.plain):sub(2)
+    .. tabular .. paragraph(notes(results), "% ", text.plain):sub(2)
+end
+
+local function latex(results, settings)
+  local columns, rows = shown_table(results)
+  return latex_file(results, tables.latex(columns, rows, settings.latex))
+end
+
+local function latex_paper(results, settings)
+  local columns, rows = paper.table(results, "tex", settings.digits)
+  return latex_file(results, tables.latex(columns, rows, settings.latex)
+    .. paragraph(paper.caption(results), "% ", text.plain):sub(2))
 end
 
 local function objects(keys, rows)
@@ -171,24 +205,35 @@ local function json_options(plan)
     datasets[d] = json.object({ "name", "rows", "test_rows", "columns", "hash", "learners" },
       setmetatable({ learners = learners }, { __index = set }))
   end
-  return json.object({ "repeats", "train", "folds", "noise", "measure", "baseline", "classifier",
-    "datasets" }, setmetatable({ datasets = datasets }, { __index = plan }))
+  local keys = { "repeats", "train", "folds", "noise", "measure", "baseline", "classifier" }
+  for _, name in ipairs(design.SETTINGS) do
+    keys[#keys + 1] = plan[name] and name
+  end
+  keys[#keys + 1] = "datasets"
+  return json.object(keys, setmetatable({ datasets = datasets }, { __index = plan }))
 end
 
 local function json_file(results)
   local plan = results.design
-  return json.encode(json.object({ "version", "seed", "options", "missing", "summary", "trials" }, {
+  local keys = { "version", "seed", "options", "missing", "summary", "ranks", "trials" }
+  return json.encode(json.object(keys, {
     version = plan.version,
     seed = plan.seed,
     options = json_options(plan),
     missing = results:missing(),
     summary = objects(summary_keys(plan), results:summary()),
+    ranks = objects({ "learner", "noise", "rank", "datasets" }, results:ranks()),
     trials = objects({ "dataset", "learner", "noise", "trial", "repetition", "fold", "failed",
       "error", "gain", "seconds", "message" }, results:trials()),
   }))
 end
 
----@type table<string, fun(results: toise.Results): string>
+---@alias toise.Writers table<string, fun(results: toise.Results, given: toise.SaveOptions): string>
+
+---@type toise.Writers
 formats.files = { csv = csv, md = markdown, tex = latex, json = json_file }
+
+---@type toise.Writers
+formats.papers = { md = markdown_paper, tex = latex_paper }
 
 return formats

@@ -4,6 +4,7 @@ local design = require "toise.experiment.design"
 local formats = require "toise.results.formats"
 local options = require "toise.options"
 local rows = require "toise.results.rows"
+local show = require "toise.show"
 
 local results = {}
 
@@ -54,27 +55,34 @@ end
 function Results:summary()
   check(self, "summary")
   if not self.best_first then
-    return rows.summary(self.design, self.outcomes)
+    return show.printable(rows.summary(self.design, self.outcomes))
   end
   local summary = {}
   for _, group in ipairs(self:groups()) do
     table.move(group, 1, #group, #summary + 1, summary)
   end
-  return summary
+  return show.printable(summary)
+end
+
+---Each learner's mean rank over the data sets, at each rate of noise.
+---@return toise.RankRow[]
+function Results:ranks()
+  check(self, "ranks")
+  return show.printable(rows.ranks(self.design, rows.summary(self.design, self.outcomes)))
 end
 
 ---A row for each trial that has run.
 ---@return toise.TrialRow[]
 function Results:trials()
   check(self, "trials")
-  return rows.trials(self.design, self.outcomes)
+  return show.printable(rows.trials(self.design, self.outcomes))
 end
 
 ---The trials' failures and warnings, with those that are alike counted together.
 ---@return toise.ProblemRow[]
 function Results:problems()
   check(self, "problems")
-  return rows.problems(self.design, self.outcomes)
+  return show.printable(rows.problems(self.design, self.outcomes))
 end
 
 ---@return integer missing the trials that have not run, such as those of other shards
@@ -98,11 +106,36 @@ function Results:ranked()
   return ranked
 end
 
+---@class toise.SaveOptions
+---@field layout? "long"|"paper" A row for each cell; or for each data set, in .tex or .md.
+---@field digits? integer The decimals of the layout "paper".
+---@field latex? table<string, string> For a .tex file: LaTeX to write in place of these names.
+
+local function check_latex(plan, latex)
+  options.expect(type(latex) == "table", "latex", "a table from names to LaTeX", latex)
+  local known = {}
+  for _, name in ipairs(plan.learners) do
+    known[name] = true
+  end
+  for _, set in ipairs(plan.datasets) do
+    known[set.name] = true
+  end
+  for name, source in pairs(latex) do
+    options.expect(known[name], "each key of latex", "the name of a learner or a data set", name)
+    options.text(source, "each value of latex")
+  end
+end
+
 ---Writes a .csv, .md, .tex or .json file. If that fails, the old file stays whole.
 ---@param path string
-function Results:save(path)
+---@param settings? toise.SaveOptions
+function Results:save(path, settings)
   check(self, "save")
-  core.save_bytes(path, results.check_path(path)(self))
+  local format = results.check_path(path, settings)
+  settings = settings or {}
+  check_latex(self.design, settings.latex or {})
+  local paper = settings.layout == "paper"
+  core.save_bytes(path, format(paper and results.new(self.design, self.outcomes) or self, settings))
 end
 
 ---Draws the errors in an .svg, .png or .pdf file.
@@ -117,10 +150,25 @@ function Results:__tostring()
   return formats.text(self):sub(1, -2)
 end
 
----Raises unless results can be saved under this name.
+---Raises unless results can be saved under this name, with these options.
 ---@param path string
----@return fun(results: toise.Results): string format
-function results.check_path(path)
+---@param settings? toise.SaveOptions
+---@return fun(results: toise.Results, settings: toise.SaveOptions): string format
+function results.check_path(path, settings)
+  settings = settings == nil and {} or settings
+  options.known(settings, "save", "layout digits latex")
+  if settings[1] ~= nil then
+    options.fail('save takes its options by name, as in { layout = "paper" }')
+  end
+  local layout = settings.layout == nil and "long" or settings.layout
+  options.expect(layout == "long" or layout == "paper", "layout", '"long" or "paper"', layout)
+  if settings.digits ~= nil then
+    options.integer(settings.digits, "digits", 0, 12)
+    options.expect(layout == "paper", "with digits, layout", '"paper"', layout)
+  end
+  if layout == "paper" then
+    return options.by_extension(path, formats.papers, 'the layout "paper"')
+  end
   return options.by_extension(path, formats.files, "results")
 end
 

@@ -1,5 +1,6 @@
 -- The outcomes of an experiment as rows: one a cell, one a trial, or one a message.
 local design = require "toise.experiment.design"
+local statistics = require "toise.results.statistics"
 
 local rows = {}
 
@@ -34,9 +35,19 @@ local function baseline_offset(plan, cell)
   end
 end
 
-local function gain_of(outcomes, number, offset)
+local function error_of(plan, outcome)
+  return outcome.ok and (plan.direction == "lower" and outcome.score or 1 - outcome.score) or nil
+end
+
+local function gain_of(plan, outcomes, number, offset)
   local own, other = outcomes[number], offset and outcomes[number + offset]
-  return own.ok and other and other.ok and own.score - other.score or nil
+  if own.ok and other and other.ok then
+    return plan.direction == "lower" and other.score - own.score or own.score - other.score
+  end
+end
+
+local function test_ratio(plan)
+  return plan.folds and 1 / (plan.folds - 1) or (1 - plan.train) / plan.train
 end
 
 -- Visits the trials of a cell that have run. Sums in this order are the same however they ran.
@@ -61,6 +72,7 @@ end
 ---@field seconds? number The mean of a trial.
 ---@field gain? number The baseline's error less this one, over the splits where both succeeded.
 ---@field gain_sd? number
+---@field p? number Of the gain, in the corrected resampled t-test. It needs two splits.
 
 ---@param plan toise.Design
 ---@param outcomes table<integer, toise.Outcome>
@@ -70,17 +82,53 @@ function rows.summary(plan, outcomes)
   for i, cell in ipairs(design.cells(plan)) do
     local errors, gains, seconds, offset = {}, {}, {}, baseline_offset(plan, cell)
     for number, outcome in finished(cell, outcomes) do
-      errors[#errors + 1] = outcome.ok and 1 - outcome.score or nil
-      gains[#gains + 1] = gain_of(outcomes, number, offset)
+      errors[#errors + 1] = error_of(plan, outcome)
+      gains[#gains + 1] = gain_of(plan, outcomes, number, offset)
       seconds[#seconds + 1] = outcome.seconds
     end
     local row = new_row(plan, cell)
     row.error, row.sd = mean_and_sd(errors)
     row.gain, row.gain_sd = mean_and_sd(gains)
+    row.p = #gains > 1
+      and statistics.corrected_t_test(row.gain, row.gain_sd, #gains, test_ratio(plan)) or nil
     row.trials, row.failed, row.seconds = #seconds, #seconds - #errors, mean_and_sd(seconds)
     summary[i] = row
   end
   return summary
+end
+
+---@class toise.RankRow
+---@field learner string
+---@field noise number
+---@field rank? number The mean over the data sets; 1 is the least error. Nil without any.
+---@field datasets integer Those on which every learner has run, and one has succeeded.
+
+---A learner whose trials all failed ranks last on that data set.
+---@param plan toise.Design
+---@param summary toise.SummaryRow[] in the design's order
+---@return toise.RankRow[]
+function rows.ranks(plan, summary)
+  local ranked = {}
+  for n, noise in ipairs(plan.noise) do
+    local totals, count = {}, 0
+    for d = 1, #plan.datasets do
+      local errors, complete, scored = {}, true, false
+      for l = 1, #plan.learners do
+        local row = summary[((d - 1) * #plan.learners + l - 1) * #plan.noise + n]
+        errors[l], complete = row.error or math.huge, complete and row.trials > 0
+        scored = scored or row.error ~= nil
+      end
+      for l, rank in ipairs(complete and scored and statistics.ranks(errors) or {}) do
+        totals[l] = (totals[l] or 0) + rank
+      end
+      count = count + (complete and scored and 1 or 0)
+    end
+    for l, name in ipairs(plan.learners) do
+      ranked[#ranked + 1] =
+        { learner = name, noise = noise, rank = totals[l] and totals[l] / count, datasets = count }
+    end
+  end
+  return ranked
 end
 
 ---@class toise.TrialRow
@@ -107,8 +155,8 @@ function rows.trials(plan, outcomes)
       local row = new_row(plan, cell)
       row.trial = number - cell.first + 1
       row.repetition, row.fold = design.place(plan, cell, number)
-      row.failed, row.error = not outcome.ok, outcome.ok and 1 - outcome.score or nil
-      row.gain = gain_of(outcomes, number, offset)
+      row.failed, row.error = not outcome.ok, error_of(plan, outcome)
+      row.gain = gain_of(plan, outcomes, number, offset)
       row.seconds, row.message = outcome.seconds, outcome.message
       trials[#trials + 1] = row
     end
