@@ -10,6 +10,7 @@ local KINDS = {
   { "optimizer", "Optimizers" },
   { "objective", "Objectives" },
   { "kernel", "Kernels" },
+  { "measure", "Measures" },
   { "format", "Formats" },
 }
 

@@ -4,8 +4,10 @@
 
 #include <inttypes.h>
 
-/* Every later release must open each of the earlier versions. */
-enum { FORMAT_VERSION = 1 };
+/* Every later release must open each of the earlier versions. Version 2 added `columns`, `ids`,
+ * `targets`, `source_rows` and `kept_rows`, and moved the mark of a linear stage out of its state.
+ */
+enum { FORMAT_VERSION = 2 };
 
 static toise_status set_described(toise_context *context, toise_map *map, const char *key,
                                   toise_value value)
@@ -20,9 +22,38 @@ static toise_status write_stage(toise_context *context, const stage *written, to
     toise_map *map = NULL;
     TOISE_HOLD(context, map, toise_map_new(context, &map));
     TOISE_TRY(toise_map_set(context, map, "learner", toise_string(written->plugin->name)));
+    const bool linear = written->slots != (const toise_learner *)written->plugin;
+    TOISE_TRY(linear ? toise_map_set(context, map, "linear", toise_boolean(true)) : TOISE_OK);
     TOISE_TRY(set_described(context, map, "options", toise_map_value(written->options)));
     TOISE_TRY(set_described(context, map, "state", toise_map_value(written->state)));
     return toise_list_add(context, stages, toise_map_value(map));
+}
+
+/* Only the ids of the training rows are written, and not all those of their source. */
+static toise_status write_rows(toise_context *context, const toise_model *model, toise_map *tree)
+{
+    if (model->targets) {
+        TOISE_TRY(toise_map_set_matrix(context, tree, "targets",
+                                       toise_view(model->targets, 1, model->row_count)));
+    }
+    if (model->ids) {
+        toise_list *ids = NULL;
+        TOISE_HOLD(context, ids, toise_list_new(context, &ids));
+        for (int64_t i = 0; i < model->row_count; i++) {
+            const int64_t source = model->source_rows ? model->source_rows[i] : i;
+            TOISE_TRY(toise_list_add(context, ids, toise_list_get(model->ids, source)));
+        }
+        return toise_map_set(context, tree, "ids", toise_list_value(ids));
+    }
+    if (!model->source_rows) {
+        return TOISE_OK;
+    }
+    toise_array *sources = NULL;
+    TOISE_HOLD(context, sources, toise_array_new(context, 1, model->row_count, &sources));
+    for (int64_t i = 0; i < model->row_count; i++) {
+        sources->matrix.data[i] = (double)model->source_rows[i];
+    }
+    return toise_map_set(context, tree, "source_rows", toise_array_value(sources));
 }
 
 static toise_status write_tree(toise_context *context, const toise_model *model, toise_map **tree)
@@ -42,6 +73,9 @@ static toise_status write_tree(toise_context *context, const toise_model *model,
     TOISE_TRY(set_described(context, map, "schema", toise_map_value(origin->schema)));
     TOISE_TRY(toise_map_set(context, map, "stages", toise_list_value(stages)));
     TOISE_TRY(set_described(context, map, "report", toise_map_value(model->report)));
+    TOISE_TRY(set_described(context, map, "columns", toise_array_value(model->columns)));
+    TOISE_TRY(set_described(context, map, "kept_rows", toise_array_value(model->kept_rows)));
+    TOISE_TRY(model_finds_rows(model) ? write_rows(context, model, map) : TOISE_OK);
     *tree = toise_retain(map);
     return TOISE_OK;
 }
@@ -96,7 +130,66 @@ static toise_status read_origin(toise_context *context, const toise_map *tree, m
     return TOISE_OK;
 }
 
-static toise_status read_stage(toise_context *context, toise_value item, toise_model *model)
+/* An optional row of whole numbers from 0. */
+static toise_status read_positions(toise_context *context, const toise_map *tree, const char *key,
+                                   const toise_array **positions)
+{
+    toise_matrix row = {0};
+    if (toise_map_get(tree, key).type == TOISE_NIL) {
+        return TOISE_OK;
+    }
+    TOISE_TRY(toise_expect_matrix(context, tree, key, 1, -1, &row));
+    for (int64_t i = 0; i < row.columns; i++) {
+        if (row.data[i] < 0 || row.data[i] > 0x1p53 || row.data[i] != floor(row.data[i])) {
+            return TOISE_FAIL(context, TOISE_INVALID, "\"%s\" must hold positions of rows", key);
+        }
+    }
+    *positions = toise_map_get(tree, key).array;
+    return TOISE_OK;
+}
+
+static toise_status read_training_data(toise_context *context, const toise_map *tree,
+                                       toise_model *model)
+{
+    const toise_array *kept = NULL;
+    const toise_array *sources = NULL;
+    const toise_list *ids = NULL;
+    TOISE_TRY(read_positions(context, tree, "kept_rows", &kept));
+    TOISE_TRY(read_positions(context, tree, "source_rows", &sources));
+    TOISE_TRY(read_strings(context, tree, "ids", &ids));
+    model->kept_rows = model_finds_rows(model) ? toise_retain(kept) : NULL;
+    model->ids = toise_retain(ids);
+    model->row_count = toise_list_count(ids);
+    if (sources && !ids) {
+        int64_t *rows = toise_object_new(context, sources->matrix.columns, sizeof *rows, NULL);
+        TOISE_TRY(rows ? TOISE_OK : TOISE_NO_MEMORY);
+        model->source_rows = rows;
+        model->row_count = sources->matrix.columns;
+        for (int64_t i = 0; i < model->row_count; i++) {
+            rows[i] = (int64_t)sources->matrix.data[i];
+        }
+    }
+    if (toise_map_get(tree, "targets").type != TOISE_NIL) {
+        toise_matrix targets;
+        TOISE_TRY(toise_expect_matrix(context, tree, "targets", 1,
+                                      sources || ids ? model->row_count : -1, &targets));
+        model->row_count = targets.columns;
+        double *copy = toise_object_new(context, targets.columns, sizeof *copy, NULL);
+        TOISE_TRY(copy ? TOISE_OK : TOISE_NO_MEMORY);
+        toise_copy(targets, toise_view(copy, 1, targets.columns));
+        model->targets = copy;
+    }
+    if (toise_map_get(tree, "columns").type != TOISE_NIL) {
+        toise_matrix columns;
+        TOISE_TRY(toise_expect_matrix(context, tree, "columns", COLUMN_SUMMARIES,
+                                      model->origin.inputs, &columns));
+        model->columns = toise_retain(toise_map_get(tree, "columns").array);
+    }
+    return TOISE_OK;
+}
+
+static toise_status read_stage(toise_context *context, toise_value item, double version,
+                               toise_model *model)
 {
     const toise_map *map = item.type == TOISE_MAP ? item.map : NULL;
     toise_value name;
@@ -111,7 +204,8 @@ static toise_status read_stage(toise_context *context, toise_value item, toise_m
     if (state.type != TOISE_MAP) {
         return TOISE_FAIL(context, TOISE_INVALID, "\"state\" must be a map");
     }
-    const bool linear = toise_map_get(state.map, "linear").type == TOISE_BOOLEAN;
+    const bool linear =
+        toise_map_get(version > 1 ? map : state.map, "linear").type == TOISE_BOOLEAN;
     return model_open_stage(context, model, learner,
                             linear ? linear_slots_for(state.map) : (const toise_learner *)learner,
                             options.map, state.map);
@@ -135,12 +229,14 @@ static toise_status read_tree(toise_context *context, const toise_map *tree, toi
     TOISE_TRY(model_start(context, &origin, &made));
     made->report = toise_retain(report.map);
     for (int64_t i = 0; i < toise_list_count(stages.list); i++) {
-        const toise_status status = read_stage(context, toise_list_get(stages.list, i), made);
+        const toise_status status = read_stage(context, toise_list_get(stages.list, i),
+                                               toise_map_get(tree, "version").number, made);
         if (status != TOISE_OK) {
             return TOISE_FAIL(context, status, "stage %" PRId64 " of the model: %s", i + 1,
                               toise_error(context));
         }
     }
+    TOISE_TRY(read_training_data(context, tree, made));
     *model = toise_retain(made);
     return TOISE_OK;
 }

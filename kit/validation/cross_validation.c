@@ -1,8 +1,9 @@
 /* One task takes one round through a run of candidates, with a memo open, so that they share what
  * they have in common. Unrelated candidates are a task each. */
-#include <toise/kit/cross_validation.h>
+#include "base/sized.h"
 
 #include <stdio.h>
+#include <toise/kit/cross_validation.h>
 
 /* Means that differ by less are equal but for the order of their sums. */
 static const double tie = 1e-12;
@@ -16,8 +17,8 @@ typedef struct {
 } outcome;
 
 typedef struct {
-    const toise_cross_validation *rules;
-    int64_t count; /* Of candidates. */
+    const toise_cross_validation *rules; /* Its measure is a part. */
+    int64_t count;                       /* Of candidates. */
     int64_t classifier_count;
     int64_t whole; /* The rounds that are one task each. The rest would leave threads idle... */
     int64_t runs;  /* ...so their candidates are cut into this many tasks. */
@@ -49,7 +50,7 @@ static toise_status score_classifier(toise_context *context, const toise_cross_v
                           "%s cannot be the classifier, because it does not predict: use knn",
                           toise_part_plugin(classifier)->name);
     }
-    return toise_score(context, model, test, rules->measure, score);
+    return toise_measure_score(context, rules->measure.part, model, test, score);
 }
 
 static toise_status score_candidate(toise_context *context, const search *state, int64_t index,
@@ -62,7 +63,7 @@ static toise_status score_candidate(toise_context *context, const search *state,
     TOISE_HOLD(context, model, toise_fit(context, candidate, training, rules->seed, &model));
     if (toise_model_predicts(model)) {
         double score = 0;
-        TOISE_TRY(toise_score(context, model, test, rules->measure, &score));
+        TOISE_TRY(toise_measure_score(context, rules->measure.part, model, test, &score));
         for (int64_t i = 0; i < state->classifier_count; i++) {
             results[i] = (outcome){.score = score};
         }
@@ -84,8 +85,8 @@ static toise_status score_candidate(toise_context *context, const search *state,
 static toise_status hold_fold(toise_context *context, const toise_cross_validation *rules,
                               int64_t round, toise_data **training, toise_data **test)
 {
-    const uint64_t deal = (uint64_t)(round / rules->folds);
-    const uint64_t seed = deal == 0 ? rules->seed : toise_mix(rules->seed, deal);
+    const uint64_t repeat = (uint64_t)(round / rules->folds);
+    const uint64_t seed = repeat == 0 ? rules->seed : toise_mix(rules->seed, repeat);
     TOISE_TRY(toise_data_fold(context, rules->data, rules->folds, round % rules->folds, seed,
                               training, test));
     if (toise_hold(context, *training) != TOISE_OK) {
@@ -106,7 +107,7 @@ static toise_status score_round(toise_context *context, const search *state, int
         TOISE_TRY(toise_memo_open(context));
     }
     /* A rare class may lie wholly on the test side, and leave nothing to tell apart. */
-    const bool skipped = training->class_count < 2 || test->x.rows == 0;
+    const bool skipped = (training->labels && training->class_count < 2) || test->x.rows == 0;
     for (int64_t index = first; index < end; index++) {
         outcome *results = outcomes_of(state, index, round);
         results->skipped = skipped;
@@ -163,6 +164,8 @@ static toise_status average(toise_context *context, const search *state, int64_t
                           state->rules->name);
     }
     mean->score /= (double)counted;
+    mean->merit = toise_part_is(state->rules->measure.part, TOISE_LOWER_IS_BETTER) ? -mean->score
+                                                                                   : mean->score;
     return TOISE_OK;
 }
 
@@ -185,9 +188,26 @@ int64_t toise_most_folds(const toise_data *data)
     return data->group_count > 0 ? data->group_count : data->x.rows;
 }
 
-toise_status toise_cross_validate(toise_context *context, const toise_cross_validation *rules,
+/* A copy at today's size, whose measure is a part. */
+static toise_status resolve_rules(toise_context *context, const toise_cross_validation *given,
+                                  toise_cross_validation **rules)
+{
+    TOISE_SCRATCH(context, *rules, 1);
+    copy_sized(*rules, sizeof **rules, given);
+    const bool by_default =
+        toise_data_targets(given->data) && toise_is_word(given->measure, "accuracy");
+    const toise_part *measure = NULL;
+    TOISE_TRY(toise_measure_for(context, by_default ? toise_nil() : given->measure, given->data,
+                                &measure));
+    (*rules)->measure = toise_part_value(measure);
+    return TOISE_OK;
+}
+
+toise_status toise_cross_validate(toise_context *context, const toise_cross_validation *given,
                                   toise_candidate_score *scores)
 {
+    toise_cross_validation *rules = NULL;
+    TOISE_TRY(resolve_rules(context, given, &rules));
     if (toise_most_folds(rules->data) < 2) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "%s cannot make folds: all the rows are in one group", rules->name);
@@ -220,7 +240,7 @@ int64_t toise_best_candidate(int64_t count, const toise_candidate_score *scores)
     int64_t best = -1;
     for (int64_t index = 0; index < count; index++) {
         if (scores[index].status == TOISE_OK &&
-            (best < 0 || scores[index].score > scores[best].score + tie)) {
+            (best < 0 || scores[index].merit > scores[best].merit + tie)) {
             best = index;
         }
     }

@@ -1,7 +1,9 @@
 /* Running trials. */
 #include "base/context.h"
+#include "base/sized.h"
 
 #include <string.h>
+#include <toise/measure.h>
 #include <toise/parallel.h>
 #include <toise/trial.h>
 
@@ -15,18 +17,13 @@ typedef struct {
 } record;
 
 typedef struct {
-    const toise_trial *trials;
+    toise_trial *trials; /* Copies, at today's size. */
     record *records;
     const int64_t *chosen; /* The trials of the loop that is running. */
     bool crowded;          /* Others run beside each trial. */
     toise_outcome_callback finished;
     void *state;
-} campaign;
-
-static const toise_trial *trial_at(const campaign *run, int64_t index)
-{
-    return (const void *)((const char *)run->trials + (size_t)index * run->trials->size);
-}
+} trial_run;
 
 static toise_status divide(toise_context *context, const toise_trial *trial,
                            const toise_data **training, const toise_data **test)
@@ -71,7 +68,9 @@ static toise_status attempt(toise_context *context, const toise_trial *trial,
     const toise_value warnings = toise_map_get(toise_model_report(model), "warnings");
     const toise_value first = toise_list_get(warnings.list, 0);
     outcome->message = first.type == TOISE_STRING ? first.string : NULL;
-    return toise_score(context, model, test, trial->measure, &outcome->score);
+    return trial->measure_part
+               ? toise_measure_score(context, trial->measure_part, model, test, &outcome->score)
+               : toise_score(context, model, test, trial->measure, &outcome->score);
 }
 
 /* The outcome's message lives in scratch. Only cancelling fails the call itself. */
@@ -95,7 +94,7 @@ static toise_status run_one(toise_context *context, const toise_trial *trial,
 
 static toise_status check(toise_context *context, const toise_trial *trial)
 {
-    if (trial->size < sizeof *trial || !trial->data) {
+    if (!trial->data) {
         return TOISE_FAIL(context, TOISE_INVALID, "a trial needs its `size` and its `data`");
     }
     TOISE_TRY(toise_part_expect(context, trial->learner, "learner"));
@@ -104,10 +103,10 @@ static toise_status check(toise_context *context, const toise_trial *trial)
 
 static toise_status task(void *state, toise_context *context, int64_t position)
 {
-    const campaign *run = state;
+    const trial_run *run = state;
     const int64_t index = run->chosen[position];
     record *kept = &run->records[index];
-    TOISE_TRY(run_one(context, trial_at(run, index), &kept->outcome));
+    TOISE_TRY(run_one(context, &run->trials[index], &kept->outcome));
     if (kept->outcome.message) {
         const size_t bytes = strlen(kept->outcome.message) + 1;
         kept->message = toise_object_new(context, (int64_t)bytes, 1, NULL);
@@ -121,7 +120,7 @@ static toise_status task(void *state, toise_context *context, int64_t position)
 
 static toise_status deliver(void *state, toise_context *context, int64_t position)
 {
-    const campaign *run = state;
+    const trial_run *run = state;
     const int64_t index = run->chosen[position];
     record *kept = &run->records[index];
     kept->delivered = !(run->crowded && kept->outcome.status == TOISE_NO_MEMORY);
@@ -135,11 +134,12 @@ static toise_status deliver(void *state, toise_context *context, int64_t positio
 static bool is_serial(const toise_trial *trial)
 {
     return toise_part_is(trial->learner, TOISE_SERIAL) ||
-           (trial->classifier && toise_part_is(trial->classifier, TOISE_SERIAL));
+           (trial->classifier && toise_part_is(trial->classifier, TOISE_SERIAL)) ||
+           (trial->measure_part && toise_part_is(trial->measure_part, TOISE_SERIAL));
 }
 
 /* Runs side by side the trials that can be, or one by one all that are left. */
-static toise_status run_pass(toise_context *context, campaign *run, int64_t count, bool parallel)
+static toise_status run_pass(toise_context *context, trial_run *run, int64_t count, bool parallel)
 {
     int64_t *chosen = NULL;
     TOISE_SCRATCH(context, chosen, count);
@@ -151,7 +151,7 @@ static toise_status run_pass(toise_context *context, campaign *run, int64_t coun
                        .one_thread_each = true,
                        .serial = !parallel};
     for (int64_t i = 0; i < count; i++) {
-        if (!run->records[i].delivered && !(parallel && is_serial(trial_at(run, i)))) {
+        if (!run->records[i].delivered && !(parallel && is_serial(&run->trials[i]))) {
             chosen[loop.count++] = i;
         }
     }
@@ -160,21 +160,30 @@ static toise_status run_pass(toise_context *context, campaign *run, int64_t coun
     return toise_run_loop(context, &loop);
 }
 
+static toise_status run_all(toise_context *context, int64_t count, const toise_trial *trials,
+                            trial_run *run)
+{
+    TOISE_SCRATCH(context, run->trials, count);
+    TOISE_SCRATCH(context, run->records, count);
+    for (int64_t i = 0; i < count; i++) {
+        copy_sized(&run->trials[i], sizeof(toise_trial),
+                   (const char *)trials + (size_t)i * trials->size);
+        TOISE_TRY(check(context, &run->trials[i]));
+    }
+    toise_status status = run_pass(context, run, count, true);
+    if (status == TOISE_OK) {
+        status = run_pass(context, run, count, false);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        toise_release(run->records[i].message);
+    }
+    return status;
+}
+
 toise_status toise_run_trials(toise_context *context, int64_t count, const toise_trial *trials,
                               toise_outcome_callback finished, void *state)
 {
-    campaign run = {.trials = trials, .finished = finished, .state = state};
-    for (int64_t i = 0; i < count; i++) {
-        TOISE_TRY(check(context, trial_at(&run, i)));
-    }
+    trial_run run = {.finished = finished, .state = state};
     const toise_mark mark = toise_scratch_mark(context);
-    TOISE_SCRATCH(context, run.records, count);
-    toise_status status = run_pass(context, &run, count, true);
-    if (status == TOISE_OK) {
-        status = run_pass(context, &run, count, false);
-    }
-    for (int64_t i = 0; i < count; i++) {
-        toise_release(run.records[i].message);
-    }
-    return toise_rewind(context, mark, status);
+    return toise_rewind(context, mark, run_all(context, count, trials, &run));
 }

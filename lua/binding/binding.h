@@ -137,6 +137,9 @@ void push_list(lua_State *L, const toise_list *list);
 /* Pushes the list of the names at these positions, or nil for NULL. */
 void push_names(lua_State *L, int64_t count, const int32_t *positions, const toise_list *names);
 
+/* Pushes a list of numbers, or nil for NULL. */
+void push_numbers(lua_State *L, int64_t count, const double *numbers);
+
 /* A tree without parts as a string, and back into scratch. */
 void push_packed(lua_State *L, const toise_map *tree);
 const toise_map *check_packed(lua_State *L, int index);

@@ -97,9 +97,32 @@ static void refuse_missing(lua_State *L, toise_matrix x)
     }
 }
 
+/* The list or matrix of numbers on top of the stack. */
+static const double *check_targets(lua_State *L, int64_t rows)
+{
+    const toise_matrix given = check_matrix(L, lua_gettop(L));
+    if (item_count(given) != rows || (given.rows != 1 && given.columns != 1)) {
+        fail(L, "data: targets must be a list of %lld numbers, one for each row", (long long)rows);
+    }
+    return given.data;
+}
+
+/* The list of strings or numbers on top of the stack. */
+static const toise_list *check_ids(lua_State *L, toise_context *context, int64_t rows)
+{
+    const toise_list *names = NULL;
+    const int32_t *positions = number_names(L, lua_gettop(L), "id", rows, &names);
+    toise_list *ids = NULL;
+    HOLD(L, context, ids, toise_list_new(context, &ids));
+    for (int64_t i = 0; i < rows; i++) {
+        check(L, toise_list_add(context, ids, toise_list_get(names, positions[i])));
+    }
+    return ids;
+}
+
 static int new_data(lua_State *L, toise_context *context)
 {
-    check_options(L, 4, "features missing");
+    check_options(L, 4, "features missing targets ids");
     toise_data wanted = {.size = sizeof wanted, .array = check_array(L, 1)};
     const toise_matrix x = wanted.array->matrix;
     if (!lua_isnil(L, 2)) {
@@ -117,8 +140,11 @@ static int new_data(lua_State *L, toise_context *context)
     } else if (strcmp(missing, "keep") != 0) {
         fail(L, "data: missing must be \"error\" or \"keep\", not \"%s\"", missing);
     }
+    toise_extras extras = {.size = sizeof extras};
+    extras.targets = push_option(L, 4, "targets") ? check_targets(L, x.rows) : NULL;
+    extras.ids = push_option(L, 4, "ids") ? check_ids(L, context, x.rows) : NULL;
     toise_data *data = NULL;
-    HOLD(L, context, data, toise_data_new(context, &wanted, &data));
+    HOLD(L, context, data, toise_data_new_with(context, &wanted, &extras, &data));
     push_handle(L, &data_type, data);
     return 1;
 }
@@ -230,6 +256,59 @@ static int groups(lua_State *L, toise_context *context)
     return 1;
 }
 
+void push_numbers(lua_State *L, int64_t count, const double *numbers)
+{
+    if (!numbers) {
+        lua_pushnil(L);
+        return;
+    }
+    lua_createtable(L, (int)count, 0);
+    for (int64_t i = 0; i < count; i++) {
+        lua_pushnumber(L, numbers[i]);
+        lua_rawseti(L, -2, i + 1);
+    }
+}
+
+static int targets(lua_State *L, toise_context *context)
+{
+    const toise_data *data = check_data(L);
+    push_numbers(L, data->x.rows, toise_data_targets(data));
+    return 1;
+}
+
+static int has_targets(lua_State *L, toise_context *context)
+{
+    lua_pushboolean(L, toise_data_targets(check_data(L)) != NULL);
+    return 1;
+}
+
+static int ids(lua_State *L, toise_context *context)
+{
+    const toise_data *data = check_data(L);
+    if (!toise_data_extras(data).ids) {
+        lua_pushnil(L);
+        return 1;
+    }
+    lua_createtable(L, (int)data->x.rows, 0);
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        lua_pushstring(L, toise_data_id(data, i));
+        lua_rawseti(L, -2, i + 1);
+    }
+    return 1;
+}
+
+static int source_rows(lua_State *L, toise_context *context)
+{
+    const toise_data *data = check_data(L);
+    const int64_t *sources = toise_data_extras(data).source_rows;
+    lua_createtable(L, (int)data->x.rows, 0);
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        lua_pushinteger(L, (sources ? sources[i] : i) + 1);
+        lua_rawseti(L, -2, i + 1);
+    }
+    return 1;
+}
+
 static const toise_data *check_labelled(lua_State *L)
 {
     const toise_data *data = check_data(L);
@@ -270,14 +349,18 @@ static int save(lua_State *L, toise_context *context)
 static int to_string(lua_State *L, toise_context *context)
 {
     const toise_data *data = check_data(L);
-    lua_pushfstring(L, "data set %I x %I, classes: %I", (lua_Integer)data->x.rows,
-                    (lua_Integer)data->x.columns, (lua_Integer)data->class_count);
+    lua_pushfstring(L,
+                    toise_data_targets(data) ? "data set %I x %I, with targets"
+                                             : "data set %I x %I, classes: %I",
+                    (lua_Integer)data->x.rows, (lua_Integer)data->x.columns,
+                    (lua_Integer)data->class_count);
     return 1;
 }
 
 static const lua_function methods[] = {
-    {"labels", labels},         {"groups", groups}, {"label_numbers", label_numbers},
-    {"indicators", indicators}, {"save", save},     {0},
+    {"labels", labels},           {"groups", groups},   {"label_numbers", label_numbers},
+    {"indicators", indicators},   {"targets", targets}, {"ids", ids},
+    {"source_rows", source_rows}, {"save", save},       {0},
 };
 
 static const lua_function properties[] = {
@@ -287,6 +370,7 @@ static const lua_function properties[] = {
     {"class_sizes", class_sizes},
     {"group_names", group_names},
     {"has_missing", has_missing},
+    {"has_targets", has_targets},
     {"schema", schema},
     {"report", report},
     {0},

@@ -1,6 +1,8 @@
 /* Models. */
 #include "binding.h"
 
+#include <toise/measure.h>
+
 static const toise_model *check_model(lua_State *L)
 {
     return check_handle(L, 1, &model_type);
@@ -64,6 +66,12 @@ static int predict(lua_State *L, toise_context *context)
 {
     const toise_model *model = check_model(L);
     const toise_matrix x = check_query(L, context, model);
+    if (toise_model_predicts(model) && toise_list_count(toise_model_classes(model)) == 0) {
+        double *numbers = new_scratch(L, x.rows, sizeof(double));
+        check(L, toise_predict_numbers(context, model, x, numbers));
+        push_numbers(L, x.rows, numbers);
+        return 1;
+    }
     int32_t *labels = new_scratch(L, x.rows, sizeof(int32_t));
     check(L, toise_predict(context, model, x, labels));
     push_names(L, x.rows, labels, toise_model_classes(model));
@@ -79,6 +87,53 @@ static int votes(lua_State *L, toise_context *context)
     return 1;
 }
 
+static int probabilities(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    const toise_matrix x = check_query(L, context, model);
+    const int64_t class_count = toise_list_count(toise_model_classes(model));
+    check(L, toise_probabilities(context, model, x, push_zeros(L, x.rows, class_count)));
+    return 1;
+}
+
+static int importances(lua_State *L, toise_context *context)
+{
+    toise_map *shares = NULL;
+    HOLD(L, context, shares, toise_model_importances(context, check_model(L), &shares));
+    push_value(L, toise_map_value(shares));
+    return 1;
+}
+
+/* Pushes two lists, each with a list for each row: its neighbours' ids, and their labels or
+ * targets. */
+static void push_neighbor_names(lua_State *L, toise_context *context, const toise_model *model,
+                                const toise_query *found)
+{
+    const toise_list *names = toise_model_classes(model);
+    lua_createtable(L, (int)found->x.rows, 0);
+    lua_createtable(L, (int)found->x.rows, 0);
+    for (int64_t i = 0; i < found->x.rows; i++) {
+        const toise_mark mark = toise_scratch_mark(context);
+        lua_createtable(L, (int)found->k, 0);
+        lua_createtable(L, (int)found->k, 0);
+        for (int64_t rank = 0; rank < found->k; rank++) {
+            const int64_t at = i * found->k + rank;
+            const double target = toise_neighbor_target(model, found->rows[at]);
+            const char *id = NULL;
+            check(L, toise_neighbor_id(context, model, found->rows[at], &id));
+            lua_pushstring(L, id);
+            lua_rawseti(L, -3, rank + 1);
+            push_value(L, isnan(target)
+                              ? toise_list_get(names, found->labels ? found->labels[at] : -1)
+                              : toise_number(target));
+            lua_rawseti(L, -2, rank + 1);
+        }
+        lua_rawseti(L, -3, i + 1);
+        lua_rawseti(L, -3, i + 1);
+        toise_rewind(context, mark, TOISE_OK);
+    }
+}
+
 static int neighbors(lua_State *L, toise_context *context)
 {
     const toise_model *model = check_model(L);
@@ -87,14 +142,19 @@ static int neighbors(lua_State *L, toise_context *context)
     /* Not zeroed, so that a k which the model will refuse touches no memory. */
     int64_t *rows = toise_scratch_raw(context, x.rows * k, sizeof(int64_t));
     double *distances = rows ? toise_scratch_raw(context, x.rows * k, sizeof(double)) : NULL;
-    check(L, distances ? TOISE_OK : TOISE_NO_MEMORY);
-    check(L, toise_neighbors(context, model, x, k, rows, distances));
+    int32_t *labels = distances ? toise_scratch_raw(context, x.rows * k, sizeof(int32_t)) : NULL;
+    check(L, labels ? TOISE_OK : TOISE_NO_MEMORY);
+    toise_query query = {
+        .size = sizeof query, .x = x, .k = k, .rows = rows, .distances = distances};
+    query.labels = toise_model_classes(model) ? labels : NULL;
+    check(L, toise_query_neighbors(context, model, &query));
     double *positions = push_zeros(L, x.rows, k).data;
     for (int64_t i = 0; i < x.rows * k; i++) {
         positions[i] = (double)rows[i] + 1;
     }
     push_copy(L, toise_view(distances, x.rows, k));
-    return 2;
+    push_neighbor_names(L, context, model, &query);
+    return 4;
 }
 
 static int score(lua_State *L, toise_context *context)
@@ -102,9 +162,12 @@ static int score(lua_State *L, toise_context *context)
     const toise_model *model = check_model(L);
     const toise_data *data = check_handle(L, 2, &data_type);
     check_options(L, 3, "measure");
-    const char *measure = push_option(L, 3, "measure") ? check_text(L, -1, "measure") : NULL;
+    const toise_part *measure = NULL;
+    check(L,
+          toise_measure_for(context, push_option(L, 3, "measure") ? to_value(L, -1) : toise_nil(),
+                            data, &measure));
     double result = 0;
-    check(L, toise_score(context, model, data, measure, &result));
+    check(L, toise_measure_score(context, measure, model, data, &result));
     lua_pushnumber(L, result);
     return 1;
 }
@@ -232,6 +295,8 @@ static const lua_function methods[] = {
     {"distance", distance},
     {"predict", predict},
     {"votes", votes},
+    {"probabilities", probabilities},
+    {"importances", importances},
     {"neighbors", neighbors},
     {"score", score},
     {"components", components},

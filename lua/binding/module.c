@@ -1,5 +1,4 @@
 /* Opens toise.core, and leaves the bridge that toise/lua.h uses. */
-#include "kinds.h"
 #include "session.h"
 
 #include <string.h>
@@ -76,9 +75,9 @@ int luaopen_toise_core(lua_State *L)
     set_field(L, "version", toise_string(toise_version()));
     set_field(L, "prefix", toise_string(toise_prefix(current_context(L))));
     lua_newtable(L);
-    for (const plugin_kind *kind = plugin_kinds; kind->name; kind++) {
-        lua_pushstring(L, kind->name);
-        lua_rawseti(L, -2, kind - plugin_kinds + 1);
+    for (int64_t i = 0; toise_kind_at(i); i++) {
+        lua_pushstring(L, toise_kind_at(i)->name);
+        lua_rawseti(L, -2, i + 1);
     }
     lua_setfield(L, -2, "kinds");
     return 1;

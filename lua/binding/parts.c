@@ -123,53 +123,62 @@ static int to_string(lua_State *L, toise_context *context)
 
 /* ---- Learners ---- */
 
-static toise_pairs pairs_option(lua_State *L, const char *name, int64_t rows)
+/* The option `name`: a list of pairs or triplets, of `width` rows each. NULL if it is not given. */
+static const int64_t *tuples_option(lua_State *L, const char *name, int width, int64_t rows,
+                                    int64_t *count)
 {
+    *count = 0;
     if (!push_option(L, 3, name)) {
-        return (toise_pairs){0};
+        return NULL;
     }
+    const char *tuple = width == 2 ? "pair" : "triplet";
     const int list = lua_gettop(L);
     if (!lua_istable(L, list)) {
-        fail(L, "fit: %s must be a list of pairs of rows, not %s", name, describe(L, list));
+        fail(L, "fit: %s must be a list of %ss of rows, not %s", name, tuple, describe(L, list));
     }
-    const int64_t count = (int64_t)lua_rawlen(L, list);
-    int64_t *ends = new_scratch(L, count, 2 * sizeof(int64_t));
+    *count = (int64_t)lua_rawlen(L, list);
+    int64_t *members = new_scratch(L, *count * width, sizeof(int64_t));
     const char *what = lua_pushfstring(L, "each row in %s", name);
-    for (int64_t i = 0; i < count; i++) {
-        if (lua_rawgeti(L, list, i + 1) != LUA_TTABLE || lua_rawlen(L, -1) != 2) {
-            fail(L, "fit: item %lld of %s must be a pair of rows, as in { 1, 2 }", (long long)i + 1,
-                 name);
+    for (int64_t i = 0; i < *count; i++) {
+        if (lua_rawgeti(L, list, i + 1) != LUA_TTABLE || lua_rawlen(L, -1) != (size_t)width) {
+            fail(L, "fit: item %lld of %s must be a %s of rows, as in { 1, 2%s }", (long long)i + 1,
+                 name, tuple, width == 2 ? "" : ", 3");
         }
-        for (int end = 0; end < 2; end++) {
-            lua_rawgeti(L, -1, end + 1);
-            ends[2 * i + end] = check_integer(L, -1, what, 1, rows) - 1;
+        for (int j = 0; j < width; j++) {
+            lua_rawgeti(L, -1, j + 1);
+            members[width * i + j] = check_integer(L, -1, what, 1, rows) - 1;
             lua_pop(L, 1);
         }
         lua_pop(L, 1);
     }
-    return (toise_pairs){count, ends};
+    return members;
 }
 
+/* The data, with the pairs and triplets among the options of `fit`. */
 static const toise_data *with_pairs(lua_State *L, toise_context *context, const toise_data *data)
 {
+    const int64_t rows = data->x.rows;
     toise_data wanted = *data;
-    wanted.similar = pairs_option(L, "similar", data->x.rows);
-    wanted.dissimilar = pairs_option(L, "dissimilar", data->x.rows);
-    if (!wanted.similar.rows && !wanted.dissimilar.rows) {
+    toise_extras extras = toise_data_extras(data);
+    wanted.similar.rows = tuples_option(L, "similar", 2, rows, &wanted.similar.count);
+    wanted.dissimilar.rows = tuples_option(L, "dissimilar", 2, rows, &wanted.dissimilar.count);
+    extras.triplets.rows = tuples_option(L, "triplets", 3, rows, &extras.triplets.count);
+    const bool has_pairs = wanted.similar.rows || wanted.dissimilar.rows;
+    if (!has_pairs && !extras.triplets.rows) {
         return data;
     }
-    if (wanted.similar.count == 0) {
+    if (has_pairs && wanted.similar.count == 0) {
         fail(L, "fit: similar must hold at least one pair of rows");
     }
     toise_data *paired = NULL;
-    HOLD(L, context, paired, toise_data_new(context, &wanted, &paired));
+    HOLD(L, context, paired, toise_data_new_with(context, &wanted, &extras, &paired));
     return paired;
 }
 
 static int fit(lua_State *L, toise_context *context)
 {
     const toise_part *learner = check_part(L, 1, "learner");
-    check_options(L, 3, "seed similar dissimilar classifier");
+    check_options(L, 3, "seed similar dissimilar triplets classifier");
     const toise_data *data = with_pairs(L, context, check_rows(L, 2));
     const toise_part *classifier =
         push_option(L, 3, "classifier") ? check_part(L, -1, "learner") : NULL;

@@ -1,13 +1,12 @@
 /* The registry, as tables for listings and help. */
 #include "binding.h"
-#include "kinds.h"
 
 #include <string.h>
 
 void push_flags(lua_State *L, const toise_plugin *plugin)
 {
     lua_newtable(L);
-    for (const kind_flag *flag = kind_named(plugin->kind)->flags; flag->name; flag++) {
+    for (const toise_kind_flag *flag = toise_kind_named(plugin->kind)->flags; flag->name; flag++) {
         if (plugin->flags & flag->bit) {
             set_field(L, flag->name, toise_boolean(true));
         }
@@ -20,7 +19,7 @@ void push_flags(lua_State *L, const toise_plugin *plugin)
 static void push_slots(lua_State *L, const toise_plugin *plugin)
 {
     lua_newtable(L);
-    for (const kind_slot *slot = kind_named(plugin->kind)->slots; slot->name; slot++) {
+    for (const toise_kind_slot *slot = toise_kind_named(plugin->kind)->slots; slot->name; slot++) {
         void (*function)(void) = NULL;
         memcpy(&function, (const char *)plugin + slot->offset, sizeof function);
         if (function) {

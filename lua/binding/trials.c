@@ -5,7 +5,6 @@
 
 static toise_trial check_trial(lua_State *L, int index)
 {
-    toise_context *context = current_context(L);
     const int top = lua_gettop(L);
     check_options(L, index, "learner classifier data test folds fold train noise measure seed");
     toise_trial trial = {.size = sizeof trial, .seed = seed_option(L, index)};
@@ -25,7 +24,7 @@ static toise_trial check_trial(lua_State *L, int index)
         trial.fold = check_integer(L, -1, "fold", 1, trial.folds) - 1;
     }
     if (push_option(L, index, "measure")) {
-        check(L, toise_sprintf(context, &trial.measure, "%s", check_text(L, -1, "measure")));
+        trial.measure_part = check_part(L, -1, "measure");
     }
     trial.train = number_option(L, index, "train", 0.7);
     trial.noise = number_option(L, index, "noise", 0);

@@ -100,7 +100,7 @@ function core.matrix_from_bytes(rows, columns, bytes) end
 ---@param x toise.Rows
 ---@param labels? any[]|toise.Matrix
 ---@param groups? any[]|toise.Matrix
----@param options? { features?: string[], missing?: "error"|"keep" }
+---@param options? toise.DataOptions
 ---@return toise.Data
 function core.data(x, labels, groups, options) end
 

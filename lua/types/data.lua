@@ -15,6 +15,12 @@
 ---@field like? toise.Data|toise.Model
 ---@field rows? integer The size of a batch, for toise.batches.
 
+---@class toise.DataOptions
+---@field features? string[]
+---@field missing? "error"|"keep"
+---@field targets? number[]|toise.Matrix
+---@field ids? any[]
+
 ---@class toise.Data: userdata
 ---@field x toise.Matrix
 ---@field features string[]
@@ -22,6 +28,7 @@
 ---@field class_sizes integer[]
 ---@field group_names string[]
 ---@field has_missing boolean
+---@field has_targets boolean
 ---@field schema? table What each of the file's columns became.
 ---@field report? table How the file was read.
 ---@operator len: integer
@@ -30,6 +37,18 @@ local Data = {}
 ---Each row's class; nil without labels.
 ---@return string[]
 function Data:labels() end
+
+---Each row's number to predict; nil without targets.
+---@return number[]
+function Data:targets() end
+
+---Each row's id; nil without ids.
+---@return string[]
+function Data:ids() end
+
+---Each row's number in the file or the matrix that it came from.
+---@return integer[]
+function Data:source_rows() end
 
 ---Each row's position in `classes`.
 ---@return integer[]

@@ -2,12 +2,13 @@
 
 ---@alias toise.Constructor fun(options?: table): toise.Part
 ---@alias toise.Constructors table<string, toise.Constructor>
----@alias toise.Measure "accuracy"|"balanced"|"map"
+---@alias toise.Measure string|toise.Part
 
 ---@class toise.FitOptions
 ---@field seed? integer
 ---@field similar? integer[][] Pairs of rows.
 ---@field dissimilar? integer[][]
+---@field triplets? integer[][] Each is an anchor, a nearer row and a farther one.
 ---@field classifier? toise.Part|string Appended unless the learner predicts.
 
 ---A plugin with its options fixed. `tostring` gives the expression that makes it.
@@ -116,10 +117,19 @@ function Model:transform(rows) end
 ---@return number
 function Model:distance(a, b) end
 
----Each row's class.
+---Each row's class, or its number for a model that was fitted on targets.
 ---@param rows toise.Data|toise.Rows
----@return string[]
+---@return string[]|number[]
 function Model:predict(rows) end
+
+---Each class's probability for each row, in the order of `classes`.
+---@param rows toise.Data|toise.Rows
+---@return toise.Matrix
+function Model:probabilities(rows) end
+
+---Each column's share of the learned distance, by name.
+---@return table<string, number>
+function Model:importances() end
 
 ---Each class's share of each row's vote.
 ---@param rows toise.Data|toise.Rows
@@ -131,9 +141,11 @@ function Model:votes(rows) end
 ---@param k integer
 ---@return toise.Matrix rows
 ---@return toise.Matrix distances
+---@return string[][] ids
+---@return (string|number)[][] labels Or targets.
 function Model:neighbors(rows, k) end
 
----From 0 to 1.
+---The measure's value: by default accuracy, or r2 for targets.
 ---@param data toise.Data
 ---@param options? { measure?: toise.Measure }
 ---@return number

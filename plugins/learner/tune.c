@@ -4,7 +4,7 @@
 typedef struct {
     toise_value candidates;
     int64_t folds;
-    const char *measure;
+    toise_value measure;
     const toise_part *classifier;
 } tune;
 
@@ -12,7 +12,8 @@ static const toise_option options[] = {
     {TOISE_FIELD(tune, candidates), .types = TOISE_LIST, .kind = "learner", .rules = TOISE_REQUIRED,
      .help = "The learners to choose from; toise.grid makes such a list"},
     TOISE_COUNT(tune, folds, 5, 2, "The number of folds, which all candidates share"),
-    TOISE_CHOICE(tune, measure, "accuracy", TOISE_MEASURES, "What the best candidate maximises"),
+    TOISE_MEASURE_OPTION(tune, measure,
+                         "What judges the candidates; with targets the default is r2"),
     TOISE_SUBPART(tune, classifier, "learner", "knn",
                   "Scores the candidates that do not predict; it is not kept"),
     {0},
@@ -39,7 +40,8 @@ static toise_status cross_validate(toise_context *context, const tune *learner,
     toise_list *classifiers = NULL;
     TOISE_HOLD(context, classifiers, toise_list_new(context, &classifiers));
     TOISE_TRY(toise_list_add(context, classifiers, toise_part_value(learner->classifier)));
-    const toise_cross_validation rules = {.name = "tune",
+    const toise_cross_validation rules = {.size = sizeof rules,
+                                          .name = "tune",
                                           .data = data,
                                           .seed = fitting->seed,
                                           .candidates = learner->candidates.list,
@@ -73,5 +75,5 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 }
 
 TOISE_LEARNER(tune, .help = "Chooses among learners by cross-validation, and refits the best",
-              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_MISSING, .options = options,
-              .validate = validate, .fit = fit);
+              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING,
+              .options = options, .validate = validate, .fit = fit);

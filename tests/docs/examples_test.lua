@@ -37,7 +37,8 @@ tap.test("the hosts, and every header, compile as C++", function()
   local flags = ("-std=c++11 %s $(PKG_CONFIG_PATH='%s/lib/pkgconfig' pkg-config --cflags --libs "
     .. "toise lua5.4)"):format(WARNINGS, build.folder)
   -- simd.h is for a plugin's tuned loops, which are written in C.
-  build.run(([[ls '%s/include/toise' | grep -v simd.h | sed 's|.*|#include <toise/&>|' > all.h]])
+  build.run(([[(cd '%s/include' && find -L toise -name '*.h') | grep -v simd.h |
+    sed 's|.*|#include <&>|' > all.h]])
     :format(build.folder))
   for _, name in ipairs{ "host", "lua_host" } do
     build.run(("c++ -include all.h -x c++ $root/docs/examples/%s.c %s -o %s++")

@@ -7,7 +7,7 @@
  *   the caller releases. An object returned by a getter is borrowed from its owner.
  * - Indices start at 0 in C. In options, reports and messages, which users read, they start at 1.
  * - A struct that starts with `size` may gain trailing fields. Whoever makes one zeroes it and sets
- *   `size` to its sizeof. */
+ *   `size` to its sizeof; the library reads the fields that an older, shorter one lacks as zero. */
 #ifndef TOISE_BASE_H
 #define TOISE_BASE_H
 
@@ -17,9 +17,10 @@
 
 #define TOISE_VERSION "1.0.0"
 
-/* A plugin loads if its major number is the library's. The minor number counts additions. */
+/* A plugin loads if its major number is the library's, and its minor number, which counts
+ * additions, is no higher than the library's. */
 #define TOISE_ABI_MAJOR 1
-#define TOISE_ABI_MINOR 0
+#define TOISE_ABI_MINOR 1
 
 #ifdef __cplusplus
 #define TOISE_API extern "C" __attribute__((visibility("default")))

@@ -39,21 +39,58 @@ struct toise_data {
 TOISE_API toise_status toise_data_new(toise_context *context, const toise_data *description,
                                       toise_data **data);
 
+typedef struct {
+    int64_t count;
+    const int64_t *rows; /* Triplet i is rows[3 i], an anchor; then a nearer row; then a farther. */
+} toise_triplets;
+
+/* What a data set holds beside its struct, which cannot grow. All of it is optional. */
+typedef struct {
+    size_t size;
+    const double *targets; /* Each row's number to predict, in place of labels. */
+    toise_triplets triplets;
+    /* Each row's position in the file or array that it came from; subsets keep it. NULL stands for
+     * 0, 1, 2... */
+    const int64_t *source_rows;
+    const toise_list *ids; /* A string for each row of that source. */
+} toise_extras;
+
+/* toise_data_new, with extras. To change a data set, pass copies of its struct and its extras. */
+TOISE_API toise_status toise_data_new_with(toise_context *context, const toise_data *description,
+                                           const toise_extras *extras, toise_data **data);
+
+/* Fills as much of `extras` as its `size` says. */
+TOISE_API void toise_data_read_extras(const toise_data *data, toise_extras *extras);
+
+static inline toise_extras toise_data_extras(const toise_data *data)
+{
+    toise_extras extras;
+    extras.size = sizeof extras;
+    toise_data_read_extras(data, &extras);
+    return extras;
+}
+
+/* Each row's target, or NULL. */
+TOISE_API const double *toise_data_targets(const toise_data *data);
+
+/* A row's id, or NULL if the data have none. */
+TOISE_API const char *toise_data_id(const toise_data *data, int64_t row);
+
 /* Makes a data set from a copy of `x`, which must be finite. `labels` and `groups` have a string
  * for each row, or are NULL. Classes are in order of first appearance. */
 TOISE_API toise_status toise_data_from(toise_context *context, toise_matrix x,
                                        const char *const *labels, const char *const *groups,
                                        toise_data **data);
 
-/* The same labels, groups and pairs over other columns. */
+/* The same labels, groups, pairs and extras over other columns. */
 TOISE_API toise_status toise_data_embed(toise_context *context, const toise_data *data,
                                         const toise_array *rows, toise_data **embedded);
 
-/* These rows, in this order. A pair stays if both its rows do. */
+/* These rows, in this order. A pair or a triplet stays if all its rows do. */
 TOISE_API toise_status toise_data_rows(toise_context *context, const toise_data *data,
                                        int64_t count, const int64_t *rows, toise_data **subset);
 
-/* Mixes the rows, labels, groups and pairs into `seed`, as toise_value_hash does. */
+/* Mixes the rows, their supervision and their groups into `seed`, as toise_value_hash does. */
 TOISE_API uint64_t toise_data_hash(const toise_data *data, uint64_t seed);
 
 /* A stratified split with about the share `train` of each class, and at least a row of it, on the

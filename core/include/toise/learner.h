@@ -13,9 +13,12 @@
 #include <toise/vector.h>
 
 enum {
-    TOISE_NEEDS_LABELS = 1,  /* The core refuses data with fewer than two classes... */
-    TOISE_TAKES_PAIRS = 2,   /* ...unless this is set, and the data have similar pairs. */
-    TOISE_TAKES_MISSING = 4, /* Its fit and its stages accept NaN. */
+    TOISE_NEEDS_LABELS = 1,    /* The core refuses data with fewer than two classes... */
+    TOISE_TAKES_PAIRS = 2,     /* ...unless this is set, and the data have similar pairs. */
+    TOISE_TAKES_MISSING = 4,   /* Its fit and its stages accept NaN. */
+    TOISE_TAKES_TARGETS = 8,   /* Targets will do in place of labels. */
+    TOISE_TAKES_TRIPLETS = 16, /* So will triplets. */
+    TOISE_FINDS_CENTERS = 32,  /* Its `neighbors` are points of its own, not training rows. */
 };
 
 /* One fit. The context's stream starts from `seed`. */
@@ -102,6 +105,12 @@ typedef struct {
     toise_online_slot update;
     toise_online_slot merge;
     toise_online_slot finish;
+
+    /* For a model without classes: writes each row's predicted target to the one column of
+     * `result`. */
+    toise_stage_slot predict_numbers;
+    /* Writes each class's probability to `result`. By default they are the smoothed votes. */
+    toise_stage_slot probabilities;
 } toise_learner;
 
 #define TOISE_LEARNER(name, ...) TOISE_EXPORT(toise_learner, "learner", #name, __VA_ARGS__)
@@ -121,6 +130,16 @@ TOISE_API toise_status toise_add_stage(toise_context *context, toise_fitting *fi
 /* Adds the stages and warnings of another model; if it predicts, its classes too. */
 TOISE_API toise_status toise_add_model(toise_context *context, toise_fitting *fitting,
                                        const toise_model *model);
+
+/* Replaces `*model`, which was fitted on these `count` rows of a larger set, by one whose
+ * neighbours are positions in that set. It is held in scratch. */
+TOISE_API toise_status toise_restore_origins(toise_context *context, int64_t count,
+                                             const int64_t *rows, toise_model **model);
+
+/* Asks any model what the slot `neighbors` answers, labels included. Rows are the model's inputs.
+ */
+TOISE_API toise_status toise_query_neighbors(toise_context *context, const toise_model *model,
+                                             toise_query *query);
 
 /* Names the classes of a predicting stage that is still to be added, if they are not the data's. */
 TOISE_API void toise_set_classes(toise_fitting *fitting, const toise_list *classes);

@@ -22,6 +22,7 @@ TOISE_API toise_status toise_fit_classifier(toise_context *context, const toise_
 TOISE_API int64_t toise_model_inputs(const toise_model *model);
 TOISE_API int64_t toise_model_outputs(const toise_model *model);
 
+/* Classes, if it has any, and otherwise numbers. */
 TOISE_API bool toise_model_predicts(const toise_model *model);
 
 /* From the training data; each is NULL if that had none. Predictions index the classes. */
@@ -49,6 +50,12 @@ TOISE_API toise_status toise_model_components(toise_context *context, const tois
 TOISE_API toise_status toise_model_metric(toise_context *context, const toise_model *model,
                                           toise_array **metric);
 
+/* Maps the name of each of the training file's columns to its share of the learned distance: how
+ * far a typical row moves when that column changes by its standard deviation, squared. They sum
+ * to 1. */
+TOISE_API toise_status toise_model_importances(toise_context *context, const toise_model *model,
+                                               toise_map **importances);
+
 /* ---- Using it. Results go to the caller's memory; a few rows allocate nothing. ---- */
 
 /* Embeds x into z, which has toise_model_outputs columns. A final classifier is skipped. */
@@ -71,6 +78,14 @@ TOISE_API toise_status toise_distance(toise_context *context, const toise_model 
 TOISE_API toise_status toise_predict(toise_context *context, const toise_model *model,
                                      toise_matrix x, int32_t *labels);
 
+/* Each row's target, for a model that was fitted on targets. */
+TOISE_API toise_status toise_predict_numbers(toise_context *context, const toise_model *model,
+                                             toise_matrix x, double *numbers);
+
+/* Each class's probability for each row. None is exactly 0. */
+TOISE_API toise_status toise_probabilities(toise_context *context, const toise_model *model,
+                                           toise_matrix x, toise_matrix probabilities);
+
 /* Each class's share of each row's vote. */
 TOISE_API toise_status toise_votes(toise_context *context, const toise_model *model, toise_matrix x,
                                    toise_matrix votes);
@@ -79,11 +94,19 @@ TOISE_API toise_status toise_votes(toise_context *context, const toise_model *mo
 TOISE_API toise_status toise_neighbors(toise_context *context, const toise_model *model,
                                        toise_matrix x, int64_t k, int64_t *rows, double *distances);
 
-/* The measures: the share of rows that are right; the mean recall of the classes; and the mean
- * average precision of the 10 nearest training rows. */
+/* The id of a row that toise_neighbors gave, in scratch. If the training data had no ids, it is the
+ * row's number in their file, from 1. */
+TOISE_API toise_status toise_neighbor_id(toise_context *context, const toise_model *model,
+                                         int64_t row, const char **id);
+
+/* The target of such a row, or NaN if it has none. */
+TOISE_API double toise_neighbor_target(const toise_model *model, int64_t row);
+
+/* The measures of release 1.0. toise_plugin_list names all of today's. */
 #define TOISE_MEASURES "accuracy balanced map"
 
-/* From 0 to 1. Labels are matched by name. A NULL measure is "accuracy". */
+/* The value of the measure of this name, with its default options: see <toise/measure.h>. Labels
+ * are matched by name. NULL is "accuracy", or "r2" for data with targets. */
 TOISE_API toise_status toise_score(toise_context *context, const toise_model *model,
                                    const toise_data *data, const char *measure, double *score);
 

@@ -139,6 +139,33 @@ typedef struct {
     TOISE_API const type toise_plugin_descriptor;                                                  \
     const type toise_plugin_descriptor = {TOISE_DESCRIBE(type, of_kind, called), __VA_ARGS__}
 
+/* ---- Kinds ---- */
+
+typedef struct {
+    const char *name;
+    uint32_t bit;
+} toise_kind_flag;
+
+typedef struct {
+    const char *name;
+    size_t offset;    /* In the kind's descriptor. */
+    bool makes_state; /* It sets up the `state` that the other slots get. */
+    int required;     /* 0 if optional. Of slots that share another number, one must be there. */
+} toise_kind_slot;
+
+/* What a binding needs to know of a kind. Each array ends with an entry that has no name. */
+typedef struct {
+    const char *name;
+    const toise_kind_flag *flags;
+    const toise_kind_slot *slots;
+} toise_kind;
+
+/* The kinds that the library calls, from index 0; NULL past the last. */
+TOISE_API const toise_kind *toise_kind_at(int64_t index);
+
+/* For a kind of a host's own, an entry with no name, flags or slots. */
+TOISE_API const toise_kind *toise_kind_named(const char *name);
+
 /* ---- The registry. Any thread may use it. ----
  *
  * It keeps its own copy of each descriptor, at today's size and with today's toise_option, for as

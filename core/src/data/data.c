@@ -1,4 +1,5 @@
 /* Making data sets, from a description or from each other. */
+#include "base/sized.h"
 #include "data/finite.h"
 #include "values/value.h"
 
@@ -29,13 +30,27 @@ toise_status require_finite(toise_context *context, toise_matrix x, bool may_mis
     return TOISE_OK;
 }
 
+/* Every toise_data that is an object starts one of these. */
+typedef struct {
+    toise_data data;
+    toise_extras extras;
+} data_object;
+
+static const toise_extras *extras_of(const toise_data *data)
+{
+    return &((const data_object *)data)->extras;
+}
+
 static void destroy(void *object)
 {
     const toise_data *data = object;
+    const toise_extras *extras = extras_of(data);
     const void *const owned[] = {
-        data->array,       data->features,     data->labels,          data->classes, data->groups,
-        data->group_names, data->similar.rows, data->dissimilar.rows, data->schema,  data->report,
-        data->class_sizes, data->class_rows,   data->class_start};
+        data->array,       data->features,    data->labels,          data->classes,
+        data->groups,      data->group_names, data->similar.rows,    data->dissimilar.rows,
+        data->schema,      data->report,      data->class_sizes,     data->class_rows,
+        data->class_start, extras->targets,   extras->triplets.rows, extras->source_rows,
+        extras->ids};
     for (size_t i = 0; i < sizeof owned / sizeof owned[0]; i++) {
         toise_release(owned[i]);
     }
@@ -106,27 +121,75 @@ static toise_status sort_by_class(toise_context *context, toise_data *data)
     return TOISE_OK;
 }
 
+/* A copy that is an object, or NULL with the error set. */
+static void *copy_items(toise_context *context, const void *items, int64_t count, size_t size)
+{
+    void *copy = toise_object_new(context, count, size, NULL);
+    return copy ? memcpy(copy, items, (size_t)count * size) : NULL;
+}
+
+/* Checks `count` pairs or triplets, of `width` rows each, and copies them. */
+static toise_status copy_tuples(toise_context *context, const char *what, int64_t width,
+                                int64_t count, const int64_t *from, int64_t row_count,
+                                const int64_t **rows)
+{
+    for (int64_t i = 0; i < width * count; i++) {
+        if (from[i] < 0 || from[i] >= row_count) {
+            return TOISE_FAIL(context, TOISE_INVALID,
+                              "%s %" PRId64 " names row %" PRId64 ", but there are %" PRId64
+                              " rows",
+                              what, i / width + 1, from[i] + 1, row_count);
+        }
+    }
+    *rows = count > 0 ? copy_items(context, from, width * count, sizeof *from) : NULL;
+    return *rows || count <= 0 ? TOISE_OK : TOISE_NO_MEMORY;
+}
+
 static toise_status copy_pairs(toise_context *context, const char *what, toise_pairs from,
                                int64_t row_count, toise_pairs *to)
 {
-    if (from.count <= 0) {
-        return TOISE_OK;
+    to->count = from.count > 0 ? from.count : 0;
+    return copy_tuples(context, what, 2, from.count, from.rows, row_count, &to->rows);
+}
+
+static toise_status check_extras(toise_context *context, const toise_data *data,
+                                 const toise_extras *extras)
+{
+    if (extras->targets && data->labels) {
+        return TOISE_FAIL(context, TOISE_INVALID, "a data set has labels or targets, not both");
     }
-    int64_t *rows = toise_object_new(context, from.count, 2 * sizeof *rows, NULL);
-    if (!rows) {
-        return TOISE_NO_MEMORY;
-    }
-    *to = (toise_pairs){from.count, rows};
-    for (int64_t i = 0; i < 2 * from.count; i++) {
-        rows[i] = from.rows[i];
-        if (rows[i] < 0 || rows[i] >= row_count) {
-            return TOISE_FAIL(context, TOISE_INVALID,
-                              "%s pair %" PRId64 " names row %" PRId64 ", but there are %" PRId64
-                              " rows",
-                              what, i / 2 + 1, rows[i] + 1, row_count);
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        const int64_t source = extras->source_rows ? extras->source_rows[i] : i;
+        const char *fault =
+            extras->targets && !isfinite(extras->targets[i]) ? "finite target"
+            : source < 0                                     ? "position in its source"
+            : extras->ids && toise_list_get(extras->ids, source).type != TOISE_STRING ? "id"
+                                                                                      : NULL;
+        if (fault) {
+            return TOISE_FAIL(context, TOISE_INVALID, "row %" PRId64 " has no %s", i + 1, fault);
         }
     }
     return TOISE_OK;
+}
+
+static toise_status fill_extras(toise_context *context, const toise_extras *from, data_object *made)
+{
+    const int64_t rows = made->data.x.rows;
+    toise_extras *to = &made->extras;
+    TOISE_TRY(check_extras(context, &made->data, from));
+    to->size = sizeof *to;
+    to->ids = toise_retain(from->ids);
+    if (from->targets) {
+        to->targets = copy_items(context, from->targets, rows, sizeof(double));
+        TOISE_TRY(to->targets ? TOISE_OK : TOISE_NO_MEMORY);
+    }
+    if (from->source_rows) {
+        to->source_rows = copy_items(context, from->source_rows, rows, sizeof(int64_t));
+        TOISE_TRY(to->source_rows ? TOISE_OK : TOISE_NO_MEMORY);
+    }
+    to->triplets.count = from->triplets.count > 0 ? from->triplets.count : 0;
+    return copy_tuples(context, "triplet", 3, from->triplets.count, from->triplets.rows, rows,
+                       &to->triplets.rows);
 }
 
 static toise_status fill_columns(toise_context *context, const toise_data *from, toise_data *data)
@@ -165,28 +228,57 @@ static toise_status fill(toise_context *context, const toise_data *from, toise_d
         data->group_names = toise_retain(groups.names);
         data->group_count = toise_list_count(groups.names);
     }
-    TOISE_TRY(copy_pairs(context, "similar", from->similar, rows, &data->similar));
-    return copy_pairs(context, "dissimilar", from->dissimilar, rows, &data->dissimilar);
+    TOISE_TRY(copy_pairs(context, "similar pair", from->similar, rows, &data->similar));
+    return copy_pairs(context, "dissimilar pair", from->dissimilar, rows, &data->dissimilar);
+}
+
+toise_status toise_data_new_with(toise_context *context, const toise_data *description,
+                                 const toise_extras *extras, toise_data **data)
+{
+    if (description->size < offsetof(toise_data, x) || !description->array) {
+        return TOISE_FAIL(context, TOISE_INVALID, "a data set needs its `size` and its `array`");
+    }
+    toise_extras given;
+    copy_sized(&given, sizeof given, extras);
+    data_object *made = toise_object_new(context, 1, sizeof *made, destroy);
+    if (!made) {
+        return TOISE_NO_MEMORY;
+    }
+    const toise_mark mark = toise_scratch_mark(context);
+    toise_status status = toise_rewind(context, mark, fill(context, description, &made->data));
+    if (status == TOISE_OK) {
+        status = fill_extras(context, &given, made);
+    }
+    if (status != TOISE_OK) {
+        toise_release(made);
+        return status;
+    }
+    *data = &made->data;
+    return TOISE_OK;
 }
 
 toise_status toise_data_new(toise_context *context, const toise_data *description,
                             toise_data **data)
 {
-    if (description->size < offsetof(toise_data, x) || !description->array) {
-        return TOISE_FAIL(context, TOISE_INVALID, "a data set needs its `size` and its `array`");
-    }
-    toise_data *made = toise_object_new(context, 1, sizeof *made, destroy);
-    if (!made) {
-        return TOISE_NO_MEMORY;
-    }
-    const toise_mark mark = toise_scratch_mark(context);
-    const toise_status status = toise_rewind(context, mark, fill(context, description, made));
-    if (status != TOISE_OK) {
-        toise_release(made);
-        return status;
-    }
-    *data = made;
-    return TOISE_OK;
+    return toise_data_new_with(context, description, &(toise_extras){.size = sizeof(toise_extras)},
+                               data);
+}
+
+void toise_data_read_extras(const toise_data *data, toise_extras *extras)
+{
+    copy_sized(extras, extras->size, extras_of(data));
+}
+
+const double *toise_data_targets(const toise_data *data)
+{
+    return extras_of(data)->targets;
+}
+
+const char *toise_data_id(const toise_data *data, int64_t row)
+{
+    const toise_extras *extras = extras_of(data);
+    const int64_t source = extras->source_rows ? extras->source_rows[row] : row;
+    return extras->ids ? toise_list_get(extras->ids, source).string : NULL;
 }
 
 /* Numbers strings in order of first appearance, in scratch. */
@@ -256,7 +348,7 @@ toise_status toise_data_embed(toise_context *context, const toise_data *data,
     description.features = NULL;
     description.schema = NULL;
     description.report = NULL;
-    return toise_data_new(context, &description, embedded);
+    return toise_data_new_with(context, &description, extras_of(data), embedded);
 }
 
 static uint64_t hash_pairs(toise_pairs pairs, uint64_t seed)
@@ -271,5 +363,12 @@ uint64_t toise_data_hash(const toise_data *data, uint64_t seed)
     hash = hash_bytes(data->labels, data->labels ? code_bytes : 0, hash);
     hash = toise_value_hash(toise_list_value(data->classes), hash);
     hash = hash_bytes(data->groups, data->groups ? code_bytes : 0, hash);
-    return hash_pairs(data->dissimilar, hash_pairs(data->similar, hash));
+    hash = hash_pairs(data->dissimilar, hash_pairs(data->similar, hash));
+    /* Journals keep these hashes, so what a data set lacks must not change its own. */
+    const toise_extras *extras = extras_of(data);
+    if (extras->targets) {
+        hash = hash_bytes(extras->targets, (size_t)data->x.rows * sizeof(double), hash);
+    }
+    const size_t triplet_bytes = (size_t)extras->triplets.count * 3 * sizeof(int64_t);
+    return triplet_bytes > 0 ? hash_bytes(extras->triplets.rows, triplet_bytes, hash) : hash;
 }

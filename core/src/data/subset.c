@@ -17,27 +17,52 @@ static toise_status pick_codes(toise_context *context, int64_t count, const int6
     return TOISE_OK;
 }
 
-static toise_status pick_pairs(toise_context *context, const toise_data *data, int64_t count,
-                               const int64_t *rows, toise_pairs *pairs)
+/* Keeps the pairs or triplets, of `width` rows each, whose rows are all picked. */
+static toise_status pick_tuples(toise_context *context, const toise_data *data, int64_t count,
+                                const int64_t *rows, int64_t width, int64_t *tuple_count,
+                                const int64_t **tuples)
 {
-    if (pairs->count == 0) {
+    if (*tuple_count == 0) {
         return TOISE_OK;
     }
     int64_t *place = NULL; /* A row's new position plus one, or 0. */
     int64_t *kept = NULL;
     TOISE_SCRATCH(context, place, data->x.rows);
-    TOISE_SCRATCH(context, kept, 2 * pairs->count);
+    TOISE_SCRATCH(context, kept, width * *tuple_count);
     for (int64_t i = 0; i < count; i++) {
         place[rows[i]] = i + 1;
     }
     int64_t kept_count = 0;
-    for (int64_t i = 0; i < pairs->count; i++) {
-        kept[2 * kept_count] = place[pairs->rows[2 * i]] - 1;
-        kept[2 * kept_count + 1] = place[pairs->rows[2 * i + 1]] - 1;
-        kept_count += kept[2 * kept_count] >= 0 && kept[2 * kept_count + 1] >= 0;
+    for (int64_t i = 0; i < *tuple_count; i++) {
+        bool whole = true;
+        for (int64_t j = 0; j < width; j++) {
+            kept[width * kept_count + j] = place[(*tuples)[width * i + j]] - 1;
+            whole = whole && kept[width * kept_count + j] >= 0;
+        }
+        kept_count += whole;
     }
-    *pairs = (toise_pairs){kept_count, kept};
+    *tuple_count = kept_count;
+    *tuples = kept;
     return TOISE_OK;
+}
+
+static toise_status pick_extras(toise_context *context, const toise_data *data, int64_t count,
+                                const int64_t *rows, toise_extras *extras)
+{
+    double *targets = NULL;
+    int64_t *sources = NULL;
+    TOISE_SCRATCH(context, targets, extras->targets ? count : 0);
+    TOISE_SCRATCH(context, sources, count);
+    for (int64_t i = 0; i < count; i++) {
+        sources[i] = extras->source_rows ? extras->source_rows[rows[i]] : rows[i];
+        if (extras->targets) {
+            targets[i] = extras->targets[rows[i]];
+        }
+    }
+    extras->source_rows = sources;
+    extras->targets = extras->targets ? targets : NULL;
+    return pick_tuples(context, data, count, rows, 3, &extras->triplets.count,
+                       &extras->triplets.rows);
 }
 
 static toise_status pick(toise_context *context, const toise_data *data, int64_t count,
@@ -58,9 +83,13 @@ static toise_status pick(toise_context *context, const toise_data *data, int64_t
     description.report = NULL;
     TOISE_TRY(pick_codes(context, count, rows, &description.labels));
     TOISE_TRY(pick_codes(context, count, rows, &description.groups));
-    TOISE_TRY(pick_pairs(context, data, count, rows, &description.similar));
-    TOISE_TRY(pick_pairs(context, data, count, rows, &description.dissimilar));
-    return toise_data_new(context, &description, subset);
+    toise_pairs *const pairs[] = {&description.similar, &description.dissimilar};
+    for (int i = 0; i < 2; i++) {
+        TOISE_TRY(pick_tuples(context, data, count, rows, 2, &pairs[i]->count, &pairs[i]->rows));
+    }
+    toise_extras extras = toise_data_extras(data);
+    TOISE_TRY(pick_extras(context, data, count, rows, &extras));
+    return toise_data_new_with(context, &description, &extras, subset);
 }
 
 toise_status toise_data_rows(toise_context *context, const toise_data *data, int64_t count,

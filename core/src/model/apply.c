@@ -1,4 +1,5 @@
 /* Passing rows through a model's stages. */
+#include "base/sized.h"
 #include "data/finite.h"
 #include "model/model.h"
 
@@ -179,6 +180,9 @@ static toise_status ask_last(toise_context *context, const toise_model *model,
 
 static toise_status predict(toise_context *context, const toise_model *model, toise_query *query)
 {
+    if (toise_model_predicts(model) && toise_list_count(model->origin.classes) == 0) {
+        return TOISE_FAIL(context, TOISE_INVALID, "the model predicts numbers, and has no classes");
+    }
     TOISE_TRY(ask_last(context, model, last_stage(model)->slots->predict, "predict", query));
     for (int64_t i = 0; i < query->x.rows; i++) {
         if (query->labels[i] < 0 || query->labels[i] >= toise_list_count(model->origin.classes)) {
@@ -206,18 +210,71 @@ toise_status toise_votes(toise_context *context, const toise_model *model, toise
     return toise_rewind(context, mark, predict(context, model, &query));
 }
 
-toise_status model_neighbors(toise_context *context, const toise_model *model, toise_query *query)
+toise_status toise_predict_numbers(toise_context *context, const toise_model *model, toise_matrix x,
+                                   double *numbers)
 {
-    return ask_last(context, model, last_stage(model)->slots->neighbors, "predict from neighbors",
-                    query);
+    if (toise_list_count(model->origin.classes) > 0) {
+        return TOISE_FAIL(context, TOISE_INVALID, "the model has classes, and predicts no numbers");
+    }
+    const toise_matrix result = toise_view(numbers, x.rows, 1);
+    TOISE_TRY(ask_last(context, model, last_stage(model)->slots->predict_numbers, "predict numbers",
+                       &(toise_query){.x = x, .result = result}));
+    return toise_is_finite(result)
+               ? TOISE_OK
+               : TOISE_FAIL(context, TOISE_DOMAIN, "%s predicts a number that is not finite",
+                            last_stage(model)->plugin->name);
+}
+
+toise_status toise_probabilities(toise_context *context, const toise_model *model, toise_matrix x,
+                                 toise_matrix probabilities)
+{
+    const int64_t class_count = toise_list_count(model->origin.classes);
+    const toise_stage_slot slot = class_count > 0 ? last_stage(model)->slots->probabilities : NULL;
+    TOISE_TRY(slot ? check_result(context, probabilities, x.rows, class_count)
+                   : toise_votes(context, model, x, probabilities));
+    if (slot) {
+        TOISE_TRY(ask_last(context, model, slot, "predict",
+                           &(toise_query){.x = x, .result = probabilities}));
+    }
+    /* A share is spread evenly: enough to keep a logarithm finite, and more for mere votes. */
+    const double spread = slot ? 1e-12 : 0.01;
+    for (int64_t i = 0; i < x.rows; i++) {
+        double *row = toise_row(probabilities, i);
+        for (int64_t k = 0; k < class_count; k++) {
+            row[k] = (1 - spread) * row[k] + spread / (double)class_count;
+        }
+    }
+    return TOISE_OK;
+}
+
+toise_status toise_query_neighbors(toise_context *context, const toise_model *model,
+                                   toise_query *query)
+{
+    toise_query own;
+    copy_sized(&own, sizeof own, query);
+    if (own.k < 1) {
+        return TOISE_FAIL(context, TOISE_INVALID, "k must be at least 1, not %" PRId64, own.k);
+    }
+    const toise_status status = ask_last(context, model, last_stage(model)->slots->neighbors,
+                                         "predict from neighbors", &own);
+    query->k = own.k;
+    TOISE_TRY(status);
+    for (int64_t i = 0; model->kept_rows && i < own.x.rows * own.k; i++) {
+        const toise_matrix kept = model->kept_rows->matrix;
+        if (own.rows[i] < 0 || own.rows[i] >= kept.columns) {
+            return TOISE_FAIL(context, TOISE_BAD_PLUGIN, "%s finds a neighbor that is not there",
+                              last_stage(model)->plugin->name);
+        }
+        own.rows[i] = (int64_t)kept.data[own.rows[i]];
+    }
+    return TOISE_OK;
 }
 
 toise_status toise_neighbors(toise_context *context, const toise_model *model, toise_matrix x,
                              int64_t k, int64_t *rows, double *distances)
 {
-    if (k < 1) {
-        return TOISE_FAIL(context, TOISE_INVALID, "k must be at least 1, not %" PRId64, k);
-    }
-    return model_neighbors(context, model,
-                           &(toise_query){.x = x, .k = k, .rows = rows, .distances = distances});
+    return toise_query_neighbors(
+        context, model,
+        &(toise_query){
+            .size = sizeof(toise_query), .x = x, .k = k, .rows = rows, .distances = distances});
 }

@@ -74,6 +74,9 @@ static toise_status run_fit(toise_context *context, running_fit *fit, const mode
         return TOISE_FAIL(context, TOISE_BAD_PLUGIN, "the fit of %s added no stage", plugin->name);
     }
     TOISE_TRY(toise_map_set(context, fit->model->report, "warnings", toise_list_value(warnings)));
+    if (fit->fitting.data && !outer.warnings) {
+        TOISE_TRY(model_remember_data(context, fit->model, fit->fitting.data));
+    }
     /* An inner fit may be a candidate or a trial: its warnings count only if its model is kept. */
     return outer.warnings || outer.in_loop ? TOISE_OK : warnings_repeat(context, warnings);
 }
@@ -93,18 +96,33 @@ toise_status model_fit(toise_context *context, const toise_part *learner,
     return status;
 }
 
-static toise_status check_labels(toise_context *context, const toise_part *learner,
-                                 const toise_data *data)
+/* Refuses data from which a supervised learner cannot learn, and warns of what it will not use. */
+static toise_status check_supervision(toise_context *context, const toise_part *learner,
+                                      const toise_data *data)
 {
     const char *name = toise_part_plugin(learner)->name;
+    const toise_extras extras = toise_data_extras(data);
     const bool takes_pairs = toise_part_is(learner, TOISE_TAKES_PAIRS);
-    if (!toise_part_is(learner, TOISE_NEEDS_LABELS) || data->class_count >= 2 ||
-        (takes_pairs && data->similar.count > 0)) {
+    const bool takes_triplets = toise_part_is(learner, TOISE_TAKES_TRIPLETS);
+    const bool takes_targets = toise_part_is(learner, TOISE_TAKES_TARGETS);
+    if (!toise_part_is(learner, TOISE_NEEDS_LABELS)) {
         return TOISE_OK;
     }
+    if (data->class_count >= 2 || (takes_targets && extras.targets) ||
+        (takes_pairs && data->similar.count > 0) || (takes_triplets && extras.triplets.count > 0)) {
+        const bool classifier = ((const toise_learner *)toise_part_plugin(learner))->predict;
+        const char *unused = !takes_pairs && data->similar.count > 0        ? "pairs"
+                             : !takes_triplets && extras.triplets.count > 0 ? "triplets"
+                                                                            : NULL;
+        return unused && !classifier
+                   ? toise_warn(context, "%s cannot use the %s, and ignores them", name, unused)
+                   : TOISE_OK;
+    }
     if (data->class_count == 0) {
-        return TOISE_FAIL(context, TOISE_INVALID, "%s needs labels%s, and the data have none", name,
-                          takes_pairs ? " or `similar` pairs" : "");
+        return TOISE_FAIL(
+            context, TOISE_INVALID, "%s needs labels%s%s%s, and the data have %s", name,
+            takes_targets ? " or targets" : "", takes_pairs ? " or `similar` pairs" : "",
+            takes_triplets ? " or `triplets`" : "", extras.targets ? "a target instead" : "none");
     }
     return TOISE_FAIL(context, TOISE_INVALID,
                       "%s needs at least two classes, but the data have only one class, \"%s\"",
@@ -122,7 +140,7 @@ static toise_status call_fit(void *state, toise_context *context, toise_fitting 
     if (data->has_missing && !toise_part_is(learner, TOISE_TAKES_MISSING)) {
         TOISE_TRY(require_finite(context, data->x, false));
     }
-    TOISE_TRY(check_labels(context, learner, data));
+    TOISE_TRY(check_supervision(context, learner, data));
     TOISE_TRY(toise_poll(context));
     const toise_learner *slots = (const toise_learner *)toise_part_plugin(learner);
     return slots->fit(toise_part_self(learner), context, fitting);
@@ -173,6 +191,7 @@ static toise_status fit_both(toise_context *context, const toise_part *learner,
                           toise_part_plugin(classifier)->name);
     }
     TOISE_TRY(model_start(context, &first->origin, &joined));
+    model_share_data(joined, first);
     TOISE_TRY(model_append(context, joined, first));
     TOISE_TRY(model_append(context, joined, second));
     TOISE_TRY(join_reports(context, first, second, &joined->report));

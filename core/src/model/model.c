@@ -25,6 +25,11 @@ static void destroy_model(void *object)
     }
     toise_release(model->stages);
     toise_release(model->report);
+    toise_release(model->source_rows);
+    toise_release(model->ids);
+    toise_release(model->targets);
+    toise_release(model->columns);
+    toise_release(model->kept_rows);
     toise_release(model->origin.features);
     toise_release(model->origin.classes);
     toise_release(model->origin.schema);
@@ -52,7 +57,7 @@ void model_set_classes(toise_model *model, const toise_list *classes)
 static toise_status add_stage(toise_context *context, toise_model *model, const stage *added)
 {
     const stage *last = model->stage_count > 0 ? model->stages[model->stage_count - 1] : NULL;
-    if (model->stage_count > 0 && last->slots->predict && !last->slots->transform) {
+    if (model->stage_count > 0 && last->predicts && !last->slots->transform) {
         return TOISE_FAIL(context, TOISE_INVALID, "%s predicts, so it must come last, after %s",
                           last->plugin->name, added->plugin->name);
     }
@@ -70,6 +75,8 @@ static toise_status add_stage(toise_context *context, toise_model *model, const 
         return TOISE_NO_MEMORY;
     }
     model->stages = stages;
+    toise_release(model->kept_rows);
+    model->kept_rows = NULL;
     model->stages[model->stage_count++] = toise_retain(added);
     return TOISE_OK;
 }
@@ -79,7 +86,9 @@ static toise_status open_stage(toise_context *context, stage *made, int64_t clas
     if (!made->slots->open) {
         return TOISE_FAIL(context, TOISE_INVALID, "it has no `open` slot, and needs linear stages");
     }
-    if (made->slots->predict && class_count == 0) {
+    made->predicts =
+        class_count > 0 ? made->slots->predict != NULL : made->slots->predict_numbers != NULL;
+    if (made->slots->predict && !made->predicts) {
         return TOISE_FAIL(context, TOISE_INVALID, "it predicts, but the model has no classes");
     }
     toise_opening opening = {.size = sizeof opening,
@@ -127,6 +136,7 @@ toise_status model_append(toise_context *context, toise_model *model, const tois
     if (toise_model_predicts(other)) {
         model_set_classes(model, other->origin.classes);
     }
+    model->kept_rows = toise_retain(other->kept_rows);
     return TOISE_OK;
 }
 
@@ -155,7 +165,7 @@ int64_t toise_model_outputs(const toise_model *model)
 
 bool toise_model_predicts(const toise_model *model)
 {
-    return model->stage_count > 0 && model->stages[model->stage_count - 1]->slots->predict;
+    return model->stage_count > 0 && model->stages[model->stage_count - 1]->predicts;
 }
 
 const toise_list *toise_model_features(const toise_model *model)

@@ -14,6 +14,7 @@ typedef struct {
     int64_t inputs;
     int64_t outputs;
     bool serial;
+    bool predicts;
     max_align_t self[];
 } stage;
 
@@ -25,9 +26,20 @@ typedef struct {
     const toise_map *schema;
 } model_origin;
 
+/* The rows of a model's `columns`. */
+enum { COLUMN_MEAN, COLUMN_DEVIATION, COLUMN_LEAST, COLUMN_GREATEST, COLUMN_SUMMARIES };
+
 struct toise_model {
     model_origin origin;
     toise_map *report;
+    /* Of the training data, and optional: their extras, and the summaries of their columns. */
+    int64_t row_count;
+    const int64_t *source_rows;
+    const toise_list *ids;
+    const double *targets;
+    const toise_array *columns;
+    /* For a last stage that kept only some of those rows: the position of each. */
+    const toise_array *kept_rows;
     int64_t stage_count;
     const stage **stages;
 };
@@ -42,6 +54,16 @@ toise_status model_open_stage(toise_context *context, toise_model *model,
 
 /* Adds all the stages of another model; if it predicts, its classes too. */
 toise_status model_append(toise_context *context, toise_model *model, const toise_model *other);
+
+/* Keeps what names the rows of the training data, and what importances need of their columns. */
+toise_status model_remember_data(toise_context *context, toise_model *model,
+                                 const toise_data *data);
+
+/* Makes `to` remember the same training data as `from`. */
+void model_share_data(toise_model *to, const toise_model *from);
+
+/* Whether its neighbours are training rows. */
+bool model_finds_rows(const toise_model *model);
 
 void model_set_classes(toise_model *model, const toise_list *classes);
 
@@ -62,9 +84,6 @@ toise_status fitting_add_stage(toise_context *context, toise_fitting *fitting,
 
 /* The width of the rows that the fit's next stage takes. */
 int64_t fitting_width(const toise_fitting *fitting);
-
-/* Gives the last stage's `neighbors` slot the embedded query->x. */
-toise_status model_neighbors(toise_context *context, const toise_model *model, toise_query *query);
 
 toise_status origin_check_width(toise_context *context, const model_origin *origin,
                                 int64_t columns);

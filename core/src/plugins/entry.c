@@ -8,6 +8,23 @@
 
 enum { LARGEST_DESCRIPTOR = 4096, MOST_OPTIONS = 256 };
 
+/* The size of a toise_option in ABI 1.0. */
+static const size_t least_option_size = offsetof(toise_option, offset) + sizeof(size_t);
+
+static toise_status check_version(toise_context *context, const toise_plugin *plugin)
+{
+    const uint32_t unknown = kind_unknown_flags(plugin);
+    if (plugin->abi_minor <= TOISE_ABI_MINOR && unknown == 0) {
+        return TOISE_OK;
+    }
+    return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
+                      "the %s %s %s: it was built for ABI %d.%d, and toise " TOISE_VERSION
+                      " has ABI %d.%d; upgrade toise, or build the plugin against this one",
+                      plugin->kind, plugin->name,
+                      unknown ? "has flags that this toise does not know" : "needs a newer toise",
+                      plugin->abi_major, plugin->abi_minor, TOISE_ABI_MAJOR, TOISE_ABI_MINOR);
+}
+
 static toise_status check_header(toise_context *context, const toise_plugin *plugin)
 {
     if (plugin->size >= offsetof(toise_plugin, kind) && plugin->abi_major != TOISE_ABI_MAJOR) {
@@ -22,19 +39,18 @@ static toise_status check_header(toise_context *context, const toise_plugin *plu
         return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
                           "a plugin's kind and name must be letters, digits and underscores");
     }
-    /* When a kind gains a slot, its first size stays the least. */
-    const size_t least = has_header ? kind_size(plugin->kind) : sizeof *plugin;
+    const size_t least = has_header ? kind_least_size(plugin->kind) : sizeof *plugin;
     if (plugin->size < least || plugin->size > LARGEST_DESCRIPTOR) {
         return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
                           "the plugin's descriptor is too %s: its size is %zu bytes, where %zu are "
                           "expected; make it with its kind's macro",
                           plugin->size < least ? "short" : "long", plugin->size, least);
     }
-    if (plugin->options && plugin->option_size < sizeof(toise_option)) {
+    if (plugin->options && plugin->option_size < least_option_size) {
         return TOISE_FAIL(context, TOISE_BAD_PLUGIN, "the option_size of %s is too short",
                           plugin->name);
     }
-    return TOISE_OK;
+    return check_version(context, plugin);
 }
 
 static const toise_option *option_at(const toise_plugin *plugin, size_t index)
@@ -72,7 +88,8 @@ static toise_status copy_options(toise_context *context, const toise_plugin *fro
     entry->plugin.option_size = sizeof(toise_option);
     for (size_t i = 0; i < count; i++) {
         toise_option *option = &entry->options[i];
-        *option = *option_at(from, i);
+        memcpy(option, option_at(from, i),
+               from->option_size < sizeof *option ? from->option_size : sizeof *option);
         option->help = option->help ? option->help : "";
         if (option->fallback.type == TOISE_STRING) {
             option->fallback = toise_string(option->fallback.string);
@@ -91,10 +108,8 @@ toise_status entry_new(toise_context *context, const toise_plugin *descriptor, c
                        plugin_entry **entry)
 {
     TOISE_TRY(check_header(context, descriptor));
-    TOISE_TRY(kind_check_slots(context, descriptor));
     /* Slots that an older plugin lacks stay NULL. */
-    const size_t size = offsetof(plugin_entry, plugin) + descriptor->size +
-                        kind_size(descriptor->kind) - sizeof(toise_plugin);
+    const size_t size = offsetof(plugin_entry, plugin) + LARGEST_DESCRIPTOR;
     const size_t path_size = path ? strlen(path) + 1 : 0;
     char *block = allocate_block(context, size + path_size, true);
     if (!block) {
@@ -105,7 +120,10 @@ toise_status entry_new(toise_context *context, const toise_plugin *descriptor, c
     made->source = descriptor;
     made->path = path ? memcpy(block + size, path, path_size) : NULL;
     made->plugin.help = descriptor->help ? descriptor->help : "";
-    const toise_status status = copy_options(context, descriptor, made);
+    toise_status status = kind_check_slots(context, &made->plugin);
+    if (status == TOISE_OK) {
+        status = copy_options(context, descriptor, made);
+    }
     if (status != TOISE_OK) {
         registry_free(made);
         return status;

@@ -1,67 +1,111 @@
-/* What the loader demands of each kind of plugin. */
+/* The one list of the kinds of plugin, and what the loader demands of each. */
 #include "plugins/registry.h"
 
 #include <string.h>
-#include <toise/format.h>
 #include <toise/generator.h>
 #include <toise/kernel.h>
-#include <toise/learner.h>
 #include <toise/loss.h>
 #include <toise/manifold.h>
+#include <toise/measure.h>
 #include <toise/objective.h>
 #include <toise/optimizer.h>
 
 typedef struct {
-    const char *name;
-    size_t offset;
-} slot;
-
-typedef struct {
-    const char *name;
-    size_t size;
-    slot required[4];
-} kind_rules;
+    toise_kind kind;
+    /* How many words followed the common fields in the kind's first release. It never changes. */
+    size_t first_words;
+} kind_entry;
 
 /* clang-format off */
-#define SLOT(type, field) {#field, offsetof(type, field)}
+#define FLAGS(...) (const toise_kind_flag[]){__VA_ARGS__, {0}}
+#define SLOTS(...) (const toise_kind_slot[]){__VA_ARGS__, {0}}
+#define OPTIONAL(kind, field) {#field, offsetof(toise_##kind, field), false, 0}
+#define REQUIRED(kind, field, group) {#field, offsetof(toise_##kind, field), false, (group)}
+#define STATE(kind, field, group) {#field, offsetof(toise_##kind, field), true, (group)}
 
-static const kind_rules kinds[] = {
-    {"loss", sizeof(toise_loss), {SLOT(toise_loss, evaluate)}},
-    {"generator", sizeof(toise_generator), {SLOT(toise_generator, points)}},
-    {"manifold", sizeof(toise_manifold),
-     {SLOT(toise_manifold, project), SLOT(toise_manifold, retract), SLOT(toise_manifold, gradient)}},
-    {"optimizer", sizeof(toise_optimizer), {SLOT(toise_optimizer, step)}},
-    {"objective", sizeof(toise_objective),
-     {SLOT(toise_objective, bind), SLOT(toise_objective, evaluate)}},
-    {"kernel", sizeof(toise_kernel), {SLOT(toise_kernel, tile)}},
-    {"learner", sizeof(toise_learner), {SLOT(toise_learner, fit)}},
-    {"format", sizeof(toise_format), {{0}}},
-    {NULL, sizeof(toise_plugin), {{0}}},
+static const kind_entry kinds[] = {
+    {{"loss", FLAGS({"scale_invariant", TOISE_SCALE_INVARIANT}, {"linear", TOISE_LINEAR}),
+      SLOTS(REQUIRED(loss, evaluate, 1))}, 1},
+    {{"generator", FLAGS({"by_label", TOISE_BY_LABEL}), SLOTS(REQUIRED(generator, points, 1))}, 1},
+    {{"manifold",
+      FLAGS({"positive_definite", TOISE_POSITIVE_DEFINITE},
+            {"unit_determinant", TOISE_UNIT_DETERMINANT}, {"axis_aligned", TOISE_AXIS_ALIGNED},
+            {"bounded_cone", TOISE_BOUNDED_CONE}, {"unconstrained", TOISE_UNCONSTRAINED}),
+      SLOTS(REQUIRED(manifold, project, 1), REQUIRED(manifold, retract, 2),
+            REQUIRED(manifold, gradient, 3), OPTIONAL(manifold, matrix), OPTIONAL(manifold, factor),
+            OPTIONAL(manifold, inner), OPTIONAL(manifold, transport),
+            OPTIONAL(manifold, distance2))}, 10},
+    {{"optimizer", FLAGS({0}),
+      SLOTS(STATE(optimizer, start, 0), REQUIRED(optimizer, step, 1))}, 2},
+    {{"objective", FLAGS({"kinked", TOISE_KINKED}),
+      SLOTS(STATE(objective, bind, 1), REQUIRED(objective, evaluate, 2),
+            OPTIONAL(objective, start_scale), OPTIONAL(objective, refresh))}, 4},
+    {{"kernel", FLAGS({0}), SLOTS(REQUIRED(kernel, tile, 1), OPTIONAL(kernel, resolve))}, 2},
+    {{"learner",
+      FLAGS({"needs_labels", TOISE_NEEDS_LABELS}, {"takes_pairs", TOISE_TAKES_PAIRS},
+            {"takes_missing", TOISE_TAKES_MISSING}, {"takes_targets", TOISE_TAKES_TARGETS},
+            {"takes_triplets", TOISE_TAKES_TRIPLETS}, {"finds_centers", TOISE_FINDS_CENTERS}),
+      SLOTS(REQUIRED(learner, fit, 1), OPTIONAL(learner, transform), OPTIONAL(learner, affine),
+            OPTIONAL(learner, predict), OPTIONAL(learner, neighbors), OPTIONAL(learner, update),
+            OPTIONAL(learner, predict_numbers), OPTIONAL(learner, probabilities))}, 12},
+    {{"measure",
+      FLAGS({"lower_is_better", TOISE_LOWER_IS_BETTER}, {"of_targets", TOISE_OF_TARGETS}),
+      SLOTS(REQUIRED(measure, score, 1))}, 1},
+    /* The kit calls formats, and checks their slots. Their one flag is TOISE_BINARY. */
+    {{"format", FLAGS({"binary", 1}), SLOTS({0})}, 8},
+    {{NULL, FLAGS({0}), SLOTS({0})}, 0},
 };
 /* clang-format on */
 
-static const kind_rules *rules_of(const char *kind)
+const toise_kind *toise_kind_at(int64_t index)
 {
-    const kind_rules *rules = kinds;
-    while (rules->name && strcmp(rules->name, kind) != 0) {
-        rules++;
-    }
-    return rules;
+    const int64_t count = sizeof kinds / sizeof kinds[0] - 1;
+    return index >= 0 && index < count ? &kinds[index].kind : NULL;
 }
 
-size_t kind_size(const char *kind)
+const toise_kind *toise_kind_named(const char *name)
 {
-    return rules_of(kind)->size;
+    const kind_entry *entry = kinds;
+    while (entry->kind.name && strcmp(entry->kind.name, name) != 0) {
+        entry++;
+    }
+    return &entry->kind;
+}
+
+size_t kind_least_size(const char *kind)
+{
+    const kind_entry *entry = (const kind_entry *)toise_kind_named(kind);
+    return sizeof(toise_plugin) + entry->first_words * sizeof(void *);
+}
+
+uint32_t kind_unknown_flags(const toise_plugin *plugin)
+{
+    const toise_kind *kind = toise_kind_named(plugin->kind);
+    uint32_t unknown = kind->name ? plugin->flags & ~TOISE_SERIAL : 0;
+    for (const toise_kind_flag *flag = kind->flags; flag->name; flag++) {
+        unknown &= ~flag->bit;
+    }
+    return unknown;
+}
+
+static bool has_slot_of_group(const toise_plugin *plugin, const toise_kind_slot *slot, int group)
+{
+    void (*function)(void) = NULL;
+    for (; slot->name && !function; slot++) {
+        if (slot->required == group) {
+            memcpy(&function, (const char *)plugin + slot->offset, sizeof function);
+        }
+    }
+    return function != NULL;
 }
 
 toise_status kind_check_slots(toise_context *context, const toise_plugin *plugin)
 {
-    for (const slot *required = rules_of(plugin->kind)->required; required->name; required++) {
-        void (*function)(void) = NULL;
-        memcpy(&function, (const char *)plugin + required->offset, sizeof function);
-        if (!function) {
+    const toise_kind_slot *slots = toise_kind_named(plugin->kind)->slots;
+    for (const toise_kind_slot *slot = slots; slot->name; slot++) {
+        if (slot->required && !has_slot_of_group(plugin, slots, slot->required)) {
             return TOISE_FAIL(context, TOISE_BAD_PLUGIN, "the %s %s is missing its slot \"%s\"",
-                              plugin->kind, plugin->name, required->name);
+                              plugin->kind, plugin->name, slot->name);
         }
     }
     return TOISE_OK;

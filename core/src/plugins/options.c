@@ -183,6 +183,13 @@ static toise_status accept(toise_context *context, const toise_option *option, t
                    : TOISE_OK;
     }
     if (allows(option, *value)) {
+        if (value->type == TOISE_STRING && (option->types & TOISE_PART) && !option->words) {
+            /* The option keeps a name as it was given, but it must be that of a part. */
+            return option->kind
+                       ? make_part(context, option,
+                                   &(toise_value){.type = TOISE_STRING, .string = value->string})
+                       : TOISE_OK;
+        }
         return value->type == TOISE_LIST && option->kind ? make_parts(context, option, value)
                                                          : TOISE_OK;
     }

@@ -21,8 +21,12 @@ toise_status entry_new(toise_context *context, const toise_plugin *descriptor, c
 
 void registry_free(plugin_entry *newest);
 
-/* The size of today's descriptor of a kind; that of toise_plugin for a kind of a host's own. */
-size_t kind_size(const char *kind);
+/* The size of a kind's descriptor when it was first released; that of toise_plugin for a kind of a
+ * host's own. */
+size_t kind_least_size(const char *kind);
+
+/* The plugin's flags that its kind does not define. */
+uint32_t kind_unknown_flags(const toise_plugin *plugin);
 
 /* Refuses a descriptor that lacks a slot which its kind requires. */
 toise_status kind_check_slots(toise_context *context, const toise_plugin *plugin);

@@ -21,6 +21,8 @@ typedef struct {
     const char *measure; /* As in toise_score. */
     /* Trials with equal seeds see the same split, the same wrong labels and the same stream. */
     uint64_t seed;
+
+    const toise_part *measure_part; /* Optional: a measure with options, in place of `measure`. */
 } toise_trial;
 
 typedef struct {

@@ -1,8 +1,6 @@
 /* toise.define: turns a table of Lua functions into a plugin. */
 #include "define.h"
 
-#include "kinds.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,13 +26,13 @@ static const toise_plugin *template_of(lua_State *L, const char *kind)
     fail(L, "a %s cannot be written in Lua: write it in C, starting from `toise new`", kind);
 }
 
-static void check_keys(lua_State *L, toise_context *context, const plugin_kind *kind)
+static void check_keys(lua_State *L, toise_context *context, const toise_kind *kind)
 {
     const char *names = "name help options validate";
-    for (const kind_flag *flag = kind->flags; flag->name; flag++) {
+    for (const toise_kind_flag *flag = kind->flags; flag->name; flag++) {
         check(L, toise_sprintf(context, &names, "%s %s", names, flag->name));
     }
-    for (const kind_slot *slot = kind->slots; slot->name; slot++) {
+    for (const toise_kind_slot *slot = kind->slots; slot->name; slot++) {
         check(L, toise_sprintf(context, &names, "%s %s", names, slot->name));
     }
     if (lua_type(L, MORE_KEYS) == LUA_TSTRING) {
@@ -61,10 +59,10 @@ static const char *choose_name(lua_State *L, toise_context *context, const char 
     return name;
 }
 
-static uint32_t read_flags(lua_State *L, const plugin_kind *kind)
+static uint32_t read_flags(lua_State *L, const toise_kind *kind)
 {
     uint32_t flags = TOISE_SERIAL;
-    for (const kind_flag *flag = kind->flags; flag->name; flag++) {
+    for (const toise_kind_flag *flag = kind->flags; flag->name; flag++) {
         if (push_option(L, SPECIFICATION, flag->name)) {
             if (!lua_isboolean(L, -1)) {
                 fail(L, "define: %s must be true or false, not %s", flag->name, describe(L, -1));
@@ -77,7 +75,7 @@ static uint32_t read_flags(lua_State *L, const plugin_kind *kind)
 }
 
 /* Copies a slot's function to the table of slots, or takes the slot out of the descriptor. */
-static void read_slot(lua_State *L, kind_slot slot, any_descriptor *descriptor)
+static void read_slot(lua_State *L, toise_kind_slot slot, any_descriptor *descriptor)
 {
     if (push_option(L, SPECIFICATION, slot.name)) {
         if (!lua_isfunction(L, -1)) {
@@ -235,7 +233,7 @@ static void push_constructor(lua_State *L, const toise_plugin *plugin)
 static int define(lua_State *L, toise_context *context)
 {
     const toise_plugin *template = template_of(L, check_text(L, 1, "the kind"));
-    const plugin_kind *kind = kind_named(template->kind);
+    const toise_kind *kind = toise_kind_named(template->kind);
     if (!lua_istable(L, SPECIFICATION)) {
         refuse(L, SPECIFICATION, "a table with a name and the slots");
     }
@@ -249,8 +247,8 @@ static int define(lua_State *L, toise_context *context)
     descriptor.plugin.help = push_option(L, SPECIFICATION, "help") ? check_text(L, -1, "help") : "";
     descriptor.plugin.flags = read_flags(L, kind);
     descriptor.plugin.validate = validate_slot;
-    read_slot(L, (kind_slot){"validate", offsetof(toise_plugin, validate)}, &descriptor);
-    for (const kind_slot *slot = kind->slots; slot->name; slot++) {
+    read_slot(L, (toise_kind_slot){"validate", offsetof(toise_plugin, validate)}, &descriptor);
+    for (const toise_kind_slot *slot = kind->slots; slot->name; slot++) {
         read_slot(L, *slot, &descriptor);
     }
     toise_option *schema = read_options(L, template->options);

@@ -9,6 +9,7 @@ local core = require "toise.core"
 ---@field objective toise.Constructors
 ---@field kernel toise.Constructors
 ---@field learner toise.Constructors
+---@field measure toise.Constructors
 ---@field format toise.Constructors
 ---@field define toise.Define
 ---@field check fun(part: toise.Part): boolean, string?
@@ -99,6 +100,8 @@ return setmetatable(toise, {
     if lazy[name] then
       toise[name] = require("toise." .. name)
       return toise[name]
+    elseif type(name) == "string" and #core.plugins(name) > 0 then
+      return constructors(name) -- A kind that a host or an outside plugin has added.
     end
   end,
 })

@@ -90,11 +90,12 @@ static toise_status set_rules(toise_context *context, const automatic *self,
         TOISE_TRY(add_learner(context, votes[i], classifiers));
     }
     const int64_t folds = toise_most_folds(sample) < FOLDS ? toise_most_folds(sample) : FOLDS;
-    *rules = (toise_cross_validation){.name = "auto",
+    *rules = (toise_cross_validation){.size = sizeof *rules,
+                                      .name = "auto",
                                       .data = sample,
                                       .seed = fitting->seed,
                                       .classifiers = classifiers,
-                                      .measure = self->measure,
+                                      .measure = toise_string(self->measure),
                                       .folds = folds,
                                       .rounds = count_rounds(sample, folds)};
     return TOISE_OK;
@@ -175,7 +176,7 @@ static toise_status write_report(toise_context *context, const field *all, const
                                  int64_t chosen, toise_map *report)
 {
     const toise_value learner = toise_list_get(texts, chosen);
-    const char *measure = all->rules.measure;
+    const char *measure = all->rules.measure.string;
     const char *summary = NULL;
     TOISE_TRY(toise_sprintf(context, &summary,
                             "auto chose %s. Its %s in cross-validation was %.1f%%, and that of "

@@ -1,0 +1,155 @@
+/* What the measures share. */
+#include <stdlib.h>
+#include <toise/kit/scoring.h>
+
+toise_status toise_residuals(toise_context *context, const toise_scoring *scoring,
+                             double **residuals)
+{
+    TOISE_SCRATCH(context, *residuals, scoring->x.rows);
+    TOISE_TRY(toise_predict_numbers(context, scoring->model, scoring->x, *residuals));
+    toise_add_scaled(context, scoring->x.rows, -1, toise_data_targets(scoring->data), *residuals);
+    return TOISE_OK;
+}
+
+toise_status toise_count_right(toise_context *context, const toise_scoring *scoring,
+                               double **counts)
+{
+    int32_t *predicted = NULL;
+    TOISE_SCRATCH(context, predicted, scoring->x.rows);
+    TOISE_SCRATCH(context, *counts, scoring->data->class_count);
+    TOISE_TRY(toise_predict(context, scoring->model, scoring->x, predicted));
+    for (int64_t i = 0; i < scoring->x.rows; i++) {
+        (*counts)[scoring->data->labels[i]] += predicted[i] == scoring->labels[i];
+    }
+    return TOISE_OK;
+}
+
+/* ---- Retrieval ---- */
+
+static toise_status find_labels(toise_context *context, const toise_model *model,
+                                toise_query *query)
+{
+    TOISE_SCRATCH(context, query->labels, query->x.rows * query->k);
+    TOISE_SCRATCH(context, query->rows, query->x.rows * query->k);
+    TOISE_SCRATCH(context, query->distances, query->x.rows * query->k);
+    return toise_query_neighbors(context, model, query);
+}
+
+/* As find_labels, but settles for fewer neighbours if the model has no more. */
+static toise_status find_at_most(toise_context *context, const toise_model *model,
+                                 toise_query *query)
+{
+    const int64_t asked = query->k;
+    const toise_status status = find_labels(context, model, query);
+    return status != TOISE_OK && query->k > 0 && query->k < asked
+               ? find_labels(context, model, query)
+               : status;
+}
+
+/* One row's neighbours, taken to the last, are all that the model can find. */
+static toise_status count_relevant(toise_context *context, const toise_scoring *scoring,
+                                   int64_t *relevant)
+{
+    const int64_t class_count = toise_list_count(toise_model_classes(scoring->model));
+    toise_query query = {.size = sizeof query, .x = toise_rows(scoring->x, 0, 1), .k = 1024};
+    for (int64_t asked = 0; asked == 0 || query.k == asked;) {
+        asked = query.k *= 8;
+        TOISE_TRY(find_at_most(context, scoring->model, &query));
+    }
+    int64_t *sizes = NULL;
+    TOISE_SCRATCH(context, sizes, class_count);
+    for (int64_t i = 0; i < query.k; i++) {
+        if (query.labels[i] >= 0 && query.labels[i] < class_count) {
+            sizes[query.labels[i]]++;
+        }
+    }
+    for (int64_t i = 0; i < scoring->x.rows; i++) {
+        relevant[i] = scoring->labels[i] >= 0 ? sizes[scoring->labels[i]] : 0;
+    }
+    return TOISE_OK;
+}
+
+toise_status toise_retrieve(toise_context *context, const toise_scoring *scoring, int64_t *k,
+                            bool **hits, int64_t **relevant)
+{
+    toise_query query = {.size = sizeof query, .x = scoring->x, .k = *k};
+    TOISE_TRY(find_at_most(context, scoring->model, &query));
+    *k = query.k;
+    TOISE_SCRATCH(context, *hits, scoring->x.rows * *k);
+    for (int64_t i = 0; i < scoring->x.rows * *k; i++) {
+        (*hits)[i] = scoring->labels[i / *k] >= 0 && query.labels[i] == scoring->labels[i / *k];
+    }
+    if (!relevant) {
+        return TOISE_OK;
+    }
+    TOISE_SCRATCH(context, *relevant, scoring->x.rows);
+    return count_relevant(context, scoring, *relevant);
+}
+
+/* ---- Rankings by probability ---- */
+
+typedef struct {
+    double probability;
+    bool positive;
+} ranked_row;
+
+static int by_falling_probability(const void *a, const void *b)
+{
+    const double first = ((const ranked_row *)a)->probability;
+    const double second = ((const ranked_row *)b)->probability;
+    return (first < second) - (first > second);
+}
+
+/* The rule's value for one of the data's classes. A class that the model lacks ties all rows. */
+static double score_class(const toise_scoring *scoring, toise_matrix probabilities, int64_t class,
+                          ranked_row *rows, toise_rank *ranks, toise_ranking_rule rule)
+{
+    const toise_data *data = scoring->data;
+    const int32_t column = scoring->labels[data->class_rows[data->class_start[class]]];
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        rows[i] = (ranked_row){column >= 0 ? toise_row(probabilities, i)[column] : 0,
+                               data->labels[i] == class};
+    }
+    qsort(rows, (size_t)data->x.rows, sizeof *rows, by_falling_probability);
+    int64_t count = 0;
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        if (i == 0 || rows[i].probability != rows[i - 1].probability) {
+            ranks[count++] = (toise_rank){0};
+        }
+        ranks[count - 1].positives += rows[i].positive;
+        ranks[count - 1].negatives += !rows[i].positive;
+    }
+    const double size = (double)data->class_sizes[class];
+    return rule(count, ranks, (toise_rank){size, (double)data->x.rows - size});
+}
+
+toise_status toise_score_rankings(toise_context *context, toise_scoring *scoring,
+                                  toise_ranking_rule rule)
+{
+    const toise_data *data = scoring->data;
+    if (data->class_count < 2) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "a ranking can be scored only on rows of two classes or more");
+    }
+    toise_matrix probabilities;
+    ranked_row *rows = NULL;
+    toise_rank *ranks = NULL;
+    TOISE_TRY(toise_scratch_matrix(context, data->x.rows,
+                                   toise_list_count(toise_model_classes(scoring->model)),
+                                   &probabilities));
+    TOISE_SCRATCH(context, rows, data->x.rows);
+    TOISE_SCRATCH(context, ranks, data->x.rows);
+    TOISE_TRY(toise_probabilities(context, scoring->model, scoring->x, probabilities));
+    if (data->class_count == 2) {
+        const int64_t rarer = data->class_sizes[1] <= data->class_sizes[0];
+        scoring->value = score_class(scoring, probabilities, rarer, rows, ranks, rule);
+        return TOISE_OK;
+    }
+    scoring->value = 0;
+    for (int64_t k = 0; k < data->class_count; k++) {
+        TOISE_TRY(toise_poll(context));
+        scoring->value += score_class(scoring, probabilities, k, rows, ranks, rule);
+    }
+    scoring->value /= (double)data->class_count;
+    return TOISE_OK;
+}

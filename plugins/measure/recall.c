@@ -1,0 +1,32 @@
+/* Recall at k, as image and text retrieval use the word: the share of rows that have a classmate
+ * among their k nearest neighbours. */
+#include <toise/kit/scoring.h>
+
+typedef struct {
+    int64_t k;
+} recall;
+
+static const toise_option options[] = {
+    TOISE_COUNT(recall, k, 1, 1, "How many neighbors are retrieved"),
+    {0},
+};
+
+static toise_status score(const void *self, toise_context *context, toise_scoring *scoring)
+{
+    int64_t k = ((const recall *)self)->k;
+    bool *hits = NULL;
+    TOISE_TRY(toise_retrieve(context, scoring, &k, &hits, NULL));
+    for (int64_t i = 0; i < scoring->x.rows; i++) {
+        bool found = false;
+        for (int64_t rank = 0; rank < k; rank++) {
+            found = found || hits[i * k + rank];
+        }
+        scoring->value += found;
+    }
+    scoring->value /= (double)scoring->x.rows;
+    return TOISE_OK;
+}
+
+TOISE_MEASURE(recall,
+              .help = "The share of rows with a classmate among their k nearest training rows",
+              .options = options, .score = score);

@@ -1,0 +1,14 @@
+/* The root of the mean squared error. */
+#include <toise/kit/scoring.h>
+
+static toise_status score(const void *self, toise_context *context, toise_scoring *scoring)
+{
+    double *residuals = NULL;
+    TOISE_TRY(toise_residuals(context, scoring, &residuals));
+    const int64_t count = scoring->x.rows;
+    scoring->value = sqrt(toise_dot(context, count, residuals, residuals) / (double)count);
+    return TOISE_OK;
+}
+
+TOISE_MEASURE(rmse, .help = "The root mean squared error",
+              .flags = TOISE_OF_TARGETS | TOISE_LOWER_IS_BETTER, .score = score);
