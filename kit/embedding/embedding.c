@@ -200,6 +200,7 @@ toise_status toise_learn_embedding(toise_context *context, const toise_embedding
     const toise_matrix x = fitting->data->x;
     descent self;
     toise_column_moments moments;
+    TOISE_TRY(toise_check_units(context, fitting->data));
     TOISE_TRY(make_room(context, options, x, &self));
     TOISE_TRY(toise_measure_columns(context, x, &moments));
     toise_subtract_row(x, moments.mean, self.x);

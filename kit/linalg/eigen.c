@@ -163,6 +163,9 @@ toise_status toise_compose(toise_context *context, const double *values, toise_m
     return toise_rewind(context, mark, TOISE_OK);
 }
 
+/* An eigenvalue that is below zero by less than this share of the largest may be 0 in truth. */
+static const double negative_by_rounding = 1e-10;
+
 typedef double (*scalar_function)(double value, double parameter);
 
 static toise_status map_eigenvalues(toise_context *context, toise_matrix a,
@@ -174,7 +177,10 @@ static toise_status map_eigenvalues(toise_context *context, toise_matrix a,
     TOISE_TRY(toise_scratch_matrix(context, a.rows, a.rows, &vectors));
     TOISE_TRY(eigen(context, a, values, vectors));
     for (int64_t i = 0; i < a.rows; i++) {
-        const double mapped = function(values[i], parameter);
+        double mapped = function(values[i], parameter);
+        if (isnan(mapped) && values[i] >= -negative_by_rounding * values[a.rows - 1]) {
+            mapped = function(0, parameter);
+        }
         if (!isfinite(mapped)) {
             return TOISE_FAIL(context, TOISE_DOMAIN,
                               values[i] <= 0 ? "a matrix is not positive definite"
@@ -202,11 +208,6 @@ static double logarithm(double value, double parameter)
     return log(value);
 }
 
-static double clamped_power(double value, double power)
-{
-    return pow(fmax(value, 0), power);
-}
-
 toise_status toise_symmetric_exp(toise_context *context, toise_matrix a, toise_matrix result)
 {
     return apply(context, a, exponential, 0, result);
@@ -220,5 +221,5 @@ toise_status toise_symmetric_log(toise_context *context, toise_matrix a, toise_m
 toise_status toise_symmetric_power(toise_context *context, toise_matrix a, double power,
                                    toise_matrix result)
 {
-    return apply(context, a, clamped_power, power, result);
+    return apply(context, a, pow, power, result);
 }

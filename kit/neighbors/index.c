@@ -9,11 +9,14 @@ static void destroy(void *object)
 {
     const toise_index *index = object;
     toise_release(index->array);
-    toise_release(index->center);
+    toise_release(index->full.center);
+    toise_release(index->full.leaves);
+    toise_release(index->axes);
+    toise_release(index->projected.center);
+    toise_release(index->projected.leaves);
     toise_release(index->next_copy);
     toise_release(index->order);
     toise_release(index->nodes);
-    toise_release(index->leaves);
 }
 
 typedef struct {
@@ -72,28 +75,35 @@ static toise_status find_copies(toise_context *context, toise_index *index)
     return TOISE_OK;
 }
 
-double index_image(const toise_context *context, const toise_index *index, const double *row,
+double index_image(const toise_context *context, const image_set *images, const double *row,
                    float *image)
 {
     const neighbor_loops *loops = TOISE_SIMD_SELECT(context, neighbor_loops);
-    return (1 - index->error) *
-           loops->image(index->x.columns, row, index->center, index->scale, image);
+    return (1 - images->error) *
+           loops->image(images->columns, row, images->center, images->scale, image);
 }
+
+typedef struct {
+    const toise_index *index;
+    toise_matrix x;
+    const image_set *images;
+} filling;
 
 static toise_status fill_leaves(void *state, toise_context *context, int64_t block)
 {
-    const toise_index *index = state;
-    const int64_t columns = index->x.columns;
+    const filling *job = state;
+    const toise_index *index = job->index;
+    const int64_t columns = job->x.columns;
     float *image;
     TOISE_SCRATCH(context, image, columns);
     const int64_t first = block * LEAF_BLOCK * LEAF;
     for (int64_t i = first; i < first + LEAF_BLOCK * LEAF && i < index->leaf_count * LEAF; i++) {
-        float *place = leaf_at(index, i / LEAF) + place_in_leaf(columns, (int)(i % LEAF));
+        float *place = leaf_at(job->images, i / LEAF) + place_in_leaf(columns, (int)(i % LEAF));
         /* The last leaf is padded with the last image, under a norm that no limit lets through. */
-        place[0] =
-            i < index->distinct
-                ? (float)index_image(context, index, toise_row(index->x, index->order[i]), image)
-                : INFINITY;
+        place[0] = i < index->distinct
+                       ? (float)index_image(context, job->images,
+                                            toise_row(job->x, index->order[i]), image)
+                       : INFINITY;
         for (int64_t j = 0; j < columns; j++) {
             place[(j + 1) * PANEL] = image[j];
         }
@@ -115,7 +125,7 @@ static box bound_leaf(const toise_index *index, const float *leaf)
         bounds.high[key] = -INFINITY;
     }
     for (int row = 0; row < LEAF; row++) {
-        const float *image = leaf + place_in_leaf(index->x.columns, row) + PANEL;
+        const float *image = leaf + place_in_leaf(tree_images(index)->columns, row) + PANEL;
         for (int key = 0; key < index->key_count; key++) {
             const float value = image[index->keys[key] * PANEL];
             widen(&bounds, key, value, value);
@@ -128,7 +138,7 @@ static const box *bound_branch(const toise_index *index, branch at)
 {
     box *bounds = &index->nodes[at.node].bounds;
     if (is_leaf(at)) {
-        *bounds = bound_leaf(index, leaf_at(index, at.first));
+        *bounds = bound_leaf(index, leaf_at(tree_images(index), at.first));
         return bounds;
     }
     *bounds = *bound_branch(index, child_of(at, false));
@@ -145,23 +155,43 @@ static const box *bound_branch(const toise_index *index, branch at)
                   ? TOISE_OK                                                                       \
                   : TOISE_NO_MEMORY)
 
+static toise_status frame_images(toise_context *context, toise_index *index, toise_matrix x,
+                                 image_set *images)
+{
+    images->columns = x.columns;
+    ALLOCATE(context, images->center, x.columns);
+    return index_choose_frame(context, index, x, images);
+}
+
+static toise_status fill_images(toise_context *context, const toise_index *index, toise_matrix x,
+                                image_set *images)
+{
+    ALLOCATE(context, images->leaves, index->leaf_count * LEAF * (x.columns + 1));
+    return toise_parallel(context, (index->leaf_count + LEAF_BLOCK - 1) / LEAF_BLOCK,
+                          20.0 * (double)x.rows * (double)x.columns, fill_leaves,
+                          &(filling){index, x, images});
+}
+
 static toise_status build(toise_context *context, toise_index *index)
 {
     const toise_matrix x = index->x;
     TOISE_TRY(toise_require_memory(context, (double)x.rows * (4 * (double)x.columns + 80),
                                    "the search for neighbors",
                                    "use fewer rows, or fewer columns with pca"));
-    ALLOCATE(context, index->center, x.columns);
     ALLOCATE(context, index->next_copy, x.rows);
     ALLOCATE(context, index->order, x.rows);
     TOISE_TRY(find_copies(context, index));
     index->leaf_count = (index->distinct + LEAF - 1) / LEAF;
     ALLOCATE(context, index->nodes, 4 * index->leaf_count);
-    ALLOCATE(context, index->leaves, index->leaf_count * LEAF * (x.columns + 1));
-    TOISE_TRY(index_choose_frame(context, index));
-    TOISE_TRY(index_split(context, index));
-    TOISE_TRY(toise_parallel(context, (index->leaf_count + LEAF_BLOCK - 1) / LEAF_BLOCK,
-                             20.0 * (double)x.rows * (double)x.columns, fill_leaves, index));
+    TOISE_TRY(frame_images(context, index, x, &index->full));
+    TOISE_TRY(index_choose_axes(context, index));
+    toise_matrix projections;
+    TOISE_TRY(index_project(context, index, x, &projections));
+    TOISE_TRY(index->axes ? frame_images(context, index, projections, &index->projected)
+                          : TOISE_OK);
+    TOISE_TRY(index_split(context, index, projections));
+    TOISE_TRY(index->axes ? fill_images(context, index, projections, &index->projected) : TOISE_OK);
+    TOISE_TRY(fill_images(context, index, x, &index->full));
     bound_branch(index, root_of(index));
     return TOISE_OK;
 }

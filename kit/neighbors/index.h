@@ -2,7 +2,11 @@
  *
  * The images only ever rule rows out, by lower bounds on their distances. A row that they let
  * through is measured in double precision, column by column, so the result is the naive search's
- * whatever the tree's shape, the instruction set or the number of threads. */
+ * whatever the tree's shape, the instruction set or the number of threads.
+ *
+ * Many wide rows are first projected on their principal axes, which brings no two of them further
+ * apart. The tree then splits the projections, and their short images rule out most leaves before
+ * the full ones are read. */
 #ifndef NEIGHBORS_INDEX_H
 #define NEIGHBORS_INDEX_H
 
@@ -23,16 +27,25 @@ typedef struct {
     double cut;
 } tree_node;
 
-struct toise_index {
-    const toise_array *array;
-    toise_matrix x;
-
+/* The images of the rows, or of their projections. */
+typedef struct {
+    int64_t columns;
     /* The image of x is (x - center) scale. */
     double *center;
     double scale;
     /* A bound from images q and r is off by less than error (|q|^2 + |r|^2) + underflow. */
     double error;
     double underflow;
+    float *leaves;
+} image_set;
+
+struct toise_index {
+    const toise_array *array;
+    toise_matrix x;
+
+    image_set full;
+    toise_array *axes;   /* Orthonormal rows, on which the full images are projected; or NULL. */
+    image_set projected; /* Only with axes. */
 
     int key_count;
     int64_t keys[KEYS]; /* The columns that the tree splits: those that vary most. */
@@ -44,8 +57,13 @@ struct toise_index {
 
     int64_t leaf_count;
     tree_node *nodes;
-    float *leaves;
 };
+
+/* The images that the tree's boxes bound. */
+static inline const image_set *tree_images(const toise_index *index)
+{
+    return index->axes ? &index->projected : &index->full;
+}
 
 static inline bool is_leaf(branch at)
 {
@@ -64,26 +82,44 @@ static inline branch child_of(branch at, bool second)
                   : (branch){2 * at.node, at.first, middle};
 }
 
-/* The child on whose side a row lies. */
+/* The child on whose side a row lies, or with axes its projection. */
 static inline bool side_of(const toise_index *index, branch at, const double *row)
 {
     const tree_node *node = &index->nodes[at.node];
     return row[index->keys[node->key]] > node->cut;
 }
 
-static inline float *leaf_at(const toise_index *index, int64_t leaf)
+static inline float *leaf_at(const image_set *images, int64_t leaf)
 {
-    return index->leaves + leaf * LEAF * (index->x.columns + 1);
+    return images->leaves + leaf * LEAF * (images->columns + 1);
 }
 
-/* Sets the center, scale, error bounds and keys from a sample of the distinct rows. */
-toise_status index_choose_frame(toise_context *context, toise_index *index);
-
 /* Writes a row's image, and returns its squared norm less its part of the error bound. */
-double index_image(const toise_context *context, const toise_index *index, const double *row,
+double index_image(const toise_context *context, const image_set *images, const double *row,
                    float *image);
 
+/* ---- shape.c. `x` holds the rows, or their projections. ---- */
+
+/* Sets the images' center, scale and error bounds, and the keys, from a sample of the rows. */
+toise_status index_choose_frame(toise_context *context, toise_index *index, toise_matrix x,
+                                image_set *images);
+
 /* Sorts `order` into leaves, and sets each node's key and cut. */
-toise_status index_split(toise_context *context, toise_index *index);
+toise_status index_split(toise_context *context, toise_index *index, toise_matrix x);
+
+/* ---- projection.c ---- */
+
+/* Sets the axes, if the rows are many and wide, and a few axes hold most of their variance. */
+toise_status index_choose_axes(toise_context *context, toise_index *index);
+
+/* The projections of the rows' full images, in scratch; or without axes, the rows themselves. */
+toise_status index_project(toise_context *context, const toise_index *index, toise_matrix x,
+                           toise_matrix *projections);
+
+/* ---- search.c ---- */
+
+/* As toise_index_search, but of rows that are equal it finds only the first. It takes no tags. */
+toise_status index_search_distinct(toise_context *context, const toise_index *index,
+                                   const toise_lookup *lookup);
 
 #endif

@@ -7,9 +7,12 @@
 enum { BATCH = 32 * GROUP, POLL_LEAVES = 64 };
 
 typedef struct {
-    probe filter; /* First, so that a probe leads back to its query. */
+    probe filter;      /* For the tree's images. First, so that it leads back to its query. */
+    probe full_filter; /* With axes, for the full images. */
     const double *row;
-    double norm; /* From index_image. */
+    const double *projection;
+    double norm; /* From index_image, as is the next. */
+    double full_norm;
     int64_t home;
     int32_t tag;
     /* The k best so far, as a heap with the worst first. */
@@ -21,6 +24,8 @@ typedef struct {
     const toise_index *index;
     const toise_lookup *lookup;
     const neighbor_loops *loops;
+    bool distinct;            /* Leaves out the copies of a row. */
+    toise_matrix projections; /* Of the queries. */
     int64_t *homes;
     int64_t *order; /* The queries, by home. */
     int64_t batch;
@@ -63,15 +68,27 @@ static void sort_heap(query *q, int64_t size)
     }
 }
 
-/* Sets the filter so that it lets through every row as near as the worst so far. For boxes, the
+/* Sets a filter so that it lets through every row within this squared distance. For boxes, the
  * images of two rows d apart are at most d + 2^-24 (2 |q| + d) apart, and (a + b)^2 is at most
  * (1 + 2^-11) a^2 + (1 + 2^11) b^2. */
+static void set_radius(const image_set *images, double norm, double radius2, probe *filter)
+{
+    const double scaled = radius2 * images->scale * images->scale;
+    const double padded = scaled * (1 + images->error) + images->underflow;
+    filter->limit = (float)(padded - norm);
+    filter->reach = (float)(padded * (1 + 0x1p-10) + 0x1p-34 * norm / (1 - images->error));
+}
+
+/* Lets through every row as near as the worst so far. Projections are no further apart than the
+ * full images, whose reach has twice the margin that it needs: enough for their rounding too. */
 static void tighten(const toise_index *index, query *q)
 {
-    const double radius2 = q->distances2[0] * index->scale * index->scale;
-    const double padded = radius2 * (1 + index->error) + index->underflow;
-    q->filter.limit = (float)(padded - q->norm);
-    q->filter.reach = (float)(padded * (1 + 0x1p-10) + 0x1p-34 * q->norm / (1 - index->error));
+    double radius2 = q->distances2[0];
+    if (index->axes) {
+        set_radius(&index->full, q->full_norm, radius2, &q->full_filter);
+        radius2 = q->full_filter.reach;
+    }
+    set_radius(tree_images(index), q->norm, radius2, &q->filter);
 }
 
 /* Measures a row, and keeps it and its copies if they are among the best. */
@@ -90,7 +107,7 @@ static void offer(const search *job, query *q, int64_t row)
         if (!tags || tags[row] != q->tag) {
             replace_worst(q, job->lookup->k, distance2, row);
         }
-        row = index->next_copy[row];
+        row = job->distinct ? -1 : index->next_copy[row];
     }
     tighten(index, q);
 }
@@ -123,7 +140,8 @@ static uint64_t excluded(const search *job, const query *q, const int64_t *rows,
 }
 
 /* The first few rows are taken best first, which shrinks the radius soonest. */
-static void confirm(const search *job, query *q, int64_t leaf, const sifting *sifted)
+static void confirm(const search *job, query *q, const probe *filter, int64_t leaf,
+                    const sifting *sifted)
 {
     enum { BEST_FIRST = 12 };
     const int64_t *rows = job->index->order + leaf * LEAF;
@@ -131,7 +149,7 @@ static void confirm(const search *job, query *q, int64_t leaf, const sifting *si
     for (int taken = 0; passed; taken++) {
         const int i = taken < BEST_FIRST ? most_promising(sifted, passed) : __builtin_ctzll(passed);
         passed &= ~((uint64_t)1 << i);
-        if (sifted->scores[i] < q->filter.limit) {
+        if (sifted->scores[i] < filter->limit) {
             offer(job, q, rows[i]);
         } else if (taken < BEST_FIRST) {
             return;
@@ -139,19 +157,46 @@ static void confirm(const search *job, query *q, int64_t leaf, const sifting *si
     }
 }
 
-static void scan_leaf(const search *job, int64_t leaf, int count, probe *const *probes)
+/* Scores a leaf's full images, and measures the rows that pass. The filters lie this many bytes
+ * into their queries. */
+static void scan_full_images(const search *job, int64_t leaf, int count, probe *const *filters,
+                             size_t offset)
 {
+    const image_set *images = &job->index->full;
     sifting sifted[GROUP];
     for (int first = 0; first < count; first += GROUP) {
         const int size = count - first < GROUP ? count - first : GROUP;
-        job->loops->sift(leaf_at(job->index, leaf), job->index->x.columns, size, probes + first,
-                         sifted);
+        job->loops->sift(leaf_at(images, leaf), images->columns, size, filters + first, sifted);
         for (int i = 0; i < size; i++) {
+            probe *filter = filters[first + i];
             if (sifted[i].passed) {
-                confirm(job, (query *)probes[first + i], leaf, &sifted[i]);
+                confirm(job, (query *)((char *)filter - offset), filter, leaf, &sifted[i]);
             }
         }
     }
+}
+
+/* Not inlined, so that its arrays take no room on the stack at each level of the walk. */
+__attribute__((noinline)) static void scan_leaf(const search *job, int64_t leaf, int count,
+                                                probe *const *probes)
+{
+    if (!job->index->axes) {
+        scan_full_images(job, leaf, count, probes, offsetof(query, filter));
+        return;
+    }
+    const image_set *images = &job->index->projected;
+    sifting sifted[GROUP];
+    probe *left[BATCH];
+    int left_count = 0;
+    for (int first = 0; first < count; first += GROUP) {
+        const int size = count - first < GROUP ? count - first : GROUP;
+        job->loops->sift(leaf_at(images, leaf), images->columns, size, probes + first, sifted);
+        for (int i = 0; i < size; i++) {
+            left[left_count] = &((query *)probes[first + i])->full_filter;
+            left_count += sifted[i].passed != 0;
+        }
+    }
+    scan_full_images(job, leaf, left_count, left, offsetof(query, full_filter));
 }
 
 static toise_status walk(toise_context *context, const search *job, branch at, int count,
@@ -174,9 +219,21 @@ static toise_status walk(toise_context *context, const search *job, branch at, i
     if (at.end - at.first >= POLL_LEAVES) {
         TOISE_TRY(toise_poll(context));
     }
-    const bool nearer = side_of(job->index, at, ((query *)kept[count / 2])->row);
+    const bool nearer = side_of(job->index, at, ((query *)kept[count / 2])->projection);
     TOISE_TRY(walk(context, job, child_of(at, nearer), count, kept));
     return walk(context, job, child_of(at, !nearer), count, kept);
+}
+
+/* Points a filter at a row, with `weights` as its room, and returns the norm from index_image. */
+static double aim(toise_context *context, const image_set *images, const double *row,
+                  float *weights, probe *filter)
+{
+    const double norm = index_image(context, images, row, weights);
+    for (int64_t j = 0; j < images->columns; j++) {
+        weights[j] *= -2;
+    }
+    filter->weights = weights;
+    return norm;
 }
 
 static void start_query(toise_context *context, const search *job, int64_t number, float *weights,
@@ -185,6 +242,7 @@ static void start_query(toise_context *context, const search *job, int64_t numbe
     const toise_index *index = job->index;
     const toise_lookup *lookup = job->lookup;
     q->row = toise_row(lookup->queries, number);
+    q->projection = toise_row(job->projections, number);
     q->home = job->homes[number];
     q->tag = lookup->query_tags ? lookup->query_tags[number] : 0;
     q->rows = lookup->rows + number * lookup->k;
@@ -193,21 +251,21 @@ static void start_query(toise_context *context, const search *job, int64_t numbe
         q->rows[i] = -1;
         q->distances2[i] = INFINITY;
     }
-    q->norm = index_image(context, index, q->row, weights);
+    q->norm = aim(context, tree_images(index), q->projection, weights, &q->filter);
     for (int key = 0; key < index->key_count; key++) {
-        q->filter.key[key] = weights[index->keys[key]];
+        q->filter.key[key] = weights[index->keys[key]] / -2;
     }
-    for (int64_t j = 0; j < index->x.columns; j++) {
-        weights[j] *= -2;
+    if (index->axes) {
+        q->full_norm =
+            aim(context, &index->full, q->row, weights + index->projected.columns, &q->full_filter);
     }
-    q->filter.weights = weights;
     tighten(index, q);
 }
 
 static toise_status search_batch(void *state, toise_context *context, int64_t batch)
 {
     const search *job = state;
-    const int64_t columns = job->index->x.columns;
+    const int64_t columns = job->index->full.columns + job->index->projected.columns;
     const int64_t first = batch * job->batch;
     const int count = (int)toise_rows(job->lookup->queries, first, job->batch).rows;
     query *queries;
@@ -235,7 +293,7 @@ static toise_status search_batch(void *state, toise_context *context, int64_t ba
 /* A counting sort. With few queries, neighbouring leaves share a bucket. */
 static toise_status sort_by_home(toise_context *context, search *job)
 {
-    const toise_matrix queries = job->lookup->queries;
+    const toise_matrix queries = job->projections;
     const int64_t width = 1 + job->index->leaf_count / (4 * queries.rows);
     const int64_t buckets = job->index->leaf_count / width + 1;
     int64_t *starts;
@@ -266,6 +324,7 @@ static toise_status search_all(toise_context *context, search *job)
     const double work = (double)count * (double)x.rows * (double)(x.columns + job->lookup->k);
     const int64_t share = GROUP * (1 + (count - 1) / (GROUP * toise_lanes(context, work)));
     job->batch = share < BATCH ? share : BATCH;
+    TOISE_TRY(index_project(context, job->index, job->lookup->queries, &job->projections));
     TOISE_TRY(sort_by_home(context, job));
     if (count <= job->batch) {
         return search_batch(job, context, 0);
@@ -279,8 +338,8 @@ static toise_status search_all(toise_context *context, search *job)
     return toise_run_loop(context, &loop);
 }
 
-toise_status toise_index_search(toise_context *context, const toise_index *index,
-                                const toise_lookup *lookup)
+static toise_status check_and_search(toise_context *context, const toise_index *index,
+                                     const toise_lookup *lookup, bool distinct)
 {
     if (lookup->k < 1 || !lookup->query_tags != !lookup->row_tags) {
         return TOISE_FAIL(context, TOISE_INVALID,
@@ -294,8 +353,22 @@ toise_status toise_index_search(toise_context *context, const toise_index *index
     if (lookup->queries.rows == 0) {
         return TOISE_OK;
     }
-    search job = {
-        .index = index, .lookup = lookup, .loops = TOISE_SIMD_SELECT(context, neighbor_loops)};
+    search job = {.index = index,
+                  .lookup = lookup,
+                  .distinct = distinct,
+                  .loops = TOISE_SIMD_SELECT(context, neighbor_loops)};
     const toise_mark mark = toise_scratch_mark(context);
     return toise_rewind(context, mark, search_all(context, &job));
+}
+
+toise_status toise_index_search(toise_context *context, const toise_index *index,
+                                const toise_lookup *lookup)
+{
+    return check_and_search(context, index, lookup, false);
+}
+
+toise_status index_search_distinct(toise_context *context, const toise_index *index,
+                                   const toise_lookup *lookup)
+{
+    return check_and_search(context, index, lookup, true);
 }

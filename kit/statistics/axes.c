@@ -1,9 +1,13 @@
 #include <toise/kit/statistics.h>
 
-#include <float.h>
-#include <math.h>
+#include "statistics/graded.h"
+#include "statistics/rounding.h"
+
 #include <toise/linalg.h>
 #include <toise/vector.h>
+
+/* An eigenvalue above this share of the largest keeps half of its digits. */
+static const double accurate_share = 1e-8;
 
 /* Gives each row length 1, and makes its largest entry positive. */
 static void orient(const toise_context *context, toise_matrix vectors)
@@ -36,23 +40,117 @@ toise_status toise_leading_axes(toise_context *context, toise_matrix symmetric, 
     return TOISE_OK;
 }
 
-/* With more columns than rows, the axes come from the rows' own small Gram matrix. */
-static toise_status wide_axes(toise_context *context, toise_matrix x, const double *mean,
+/* What the two ways to the principal axes share. */
+typedef struct {
+    /* With more columns than rows, the centred rows, whose own Gram matrix is the smaller one.
+     * Otherwise their scatter matrix. Constant columns are exactly zero in both. */
+    toise_matrix matrix;
+    bool wide;
+    double *lengths; /* Of the centred columns. */
+} centered_rows;
+
+static toise_status center_rows(toise_context *context, toise_matrix x, const double *mean,
+                                centered_rows *rows)
+{
+    rows->wide = x.columns > x.rows;
+    TOISE_SCRATCH(context, rows->lengths, x.columns);
+    TOISE_TRY(
+        toise_scratch_matrix(context, rows->wide ? x.rows : x.columns, x.columns, &rows->matrix));
+    const toise_matrix a = rows->matrix;
+    if (rows->wide) {
+        toise_subtract_row(x, mean, a);
+    } else {
+        TOISE_TRY(toise_add_scatter(context, x, x.rows, NULL, mean, a));
+    }
+    for (int64_t i = 0; i < a.rows; i++) {
+        const double *row = toise_row(a, i);
+        for (int64_t j = 0; rows->wide && j < a.columns; j++) {
+            rows->lengths[j] += row[j] * row[j];
+        }
+        rows->lengths[i] += rows->wide ? 0 : row[i];
+    }
+    toise_sqrt(context, x.columns, rows->lengths);
+    for (int64_t j = 0; j < x.columns; j++) {
+        if (is_only_rounding(rows->lengths[j] / sqrt((double)x.rows), mean[j])) {
+            rows->lengths[j] = 0;
+            toise_fill(toise_columns(a, j, 1), 0);
+            toise_fill(toise_rows(a, rows->wide ? 0 : j, !rows->wide), 0);
+        }
+    }
+    return TOISE_OK;
+}
+
+/* The leading axes of the rows' Gram matrix, and each one's combination of the rows of `mixed`. */
+static toise_status dual_axes(toise_context *context, toise_matrix rows, toise_matrix mixed,
                               int64_t most, toise_axes *found)
 {
-    toise_matrix centred;
     toise_matrix gram;
     toise_axes dual;
-    TOISE_TRY(toise_scratch_matrix(context, x.rows, x.columns, &centred));
-    TOISE_TRY(toise_scratch_matrix(context, x.rows, x.rows, &gram));
-    toise_subtract_row(x, mean, centred);
-    toise_gram(context, TOISE_ABT, centred, gram);
+    TOISE_TRY(toise_scratch_matrix(context, rows.rows, rows.rows, &gram));
+    toise_gram(context, TOISE_ABT, rows, gram);
     TOISE_TRY(toise_leading_axes(context, gram, most, &dual));
-    TOISE_TRY(toise_scratch_matrix(context, dual.vectors.rows, x.columns, &found->vectors));
-    toise_multiply(context, TOISE_AB, dual.vectors, centred, found->vectors);
-    orient(context, found->vectors);
+    TOISE_TRY(toise_scratch_matrix(context, dual.vectors.rows, mixed.columns, &found->vectors));
+    toise_multiply(context, TOISE_AB, dual.vectors, mixed, found->vectors);
     found->values = dual.values;
     return TOISE_OK;
+}
+
+static bool is_graded(const centered_rows *rows)
+{
+    double longest = 0;
+    double shortest = INFINITY;
+    for (int64_t j = 0; j < rows->matrix.columns; j++) {
+        longest = fmax(longest, rows->lengths[j]);
+        shortest = rows->lengths[j] > 0 ? fmin(shortest, rows->lengths[j]) : shortest;
+    }
+    return shortest < sqrt(accurate_share) * longest;
+}
+
+/* Independent rows B for which B^T B is the scatter matrix. Their number is the rank of the
+ * correlations, which the columns' units do not change. */
+static toise_status factor_scatter(toise_context *context, const centered_rows *rows,
+                                   toise_matrix *factor)
+{
+    toise_matrix standard;
+    toise_axes found;
+    TOISE_TRY(toise_scratch_copy(context, rows->matrix, &standard));
+    for (int64_t i = 0; i < standard.rows; i++) {
+        double *row = toise_row(standard, i);
+        for (int64_t j = 0; j < standard.columns; j++) {
+            const double unit = rows->lengths[j] * (rows->wide ? 1 : rows->lengths[i]);
+            row[j] = unit > 0 ? row[j] / unit : 0;
+        }
+    }
+    TOISE_TRY(rows->wide ? dual_axes(context, standard, rows->matrix, standard.rows, &found)
+                         : toise_leading_axes(context, standard, standard.rows, &found));
+    *factor = found.vectors;
+    for (int64_t i = 0; !rows->wide && i < factor->rows; i++) {
+        for (int64_t j = 0; j < factor->columns; j++) {
+            toise_row(*factor, i)[j] *= sqrt(found.values[i]) * rows->lengths[j];
+        }
+    }
+    return TOISE_OK;
+}
+
+/* The axes of the scatter matrix, in one decomposition unless a wide column hides some of them. */
+static toise_status scatter_axes(toise_context *context, const centered_rows *rows, int64_t most,
+                                 toise_axes *found)
+{
+    const bool graded = is_graded(rows);
+    toise_matrix a = rows->matrix;
+    if (graded && !rows->wide) {
+        TOISE_TRY(toise_scratch_copy(context, rows->matrix, &a));
+    }
+    TOISE_TRY(rows->wide ? dual_axes(context, a, a, most, found)
+                         : toise_leading_axes(context, a, most, found));
+    if (!graded || most == 0 ||
+        (found->vectors.rows == most &&
+         found->values[most - 1] > accurate_share * found->values[0])) {
+        return TOISE_OK;
+    }
+    toise_matrix factor;
+    TOISE_TRY(factor_scatter(context, rows, &factor));
+    return graded_axes(context, factor, most, found);
 }
 
 toise_status toise_principal_axes(toise_context *context, toise_matrix x, const double *mean,
@@ -61,14 +159,10 @@ toise_status toise_principal_axes(toise_context *context, toise_matrix x, const 
     const double order = fmin((double)x.rows, (double)x.columns);
     TOISE_TRY(toise_require_memory(context, 3 * sizeof(double) * order * order,
                                    "finding the principal axes", "use fewer rows or columns"));
-    if (x.columns > x.rows) {
-        TOISE_TRY(wide_axes(context, x, mean, most, found));
-    } else {
-        toise_matrix scatter;
-        TOISE_TRY(toise_scratch_matrix(context, x.columns, x.columns, &scatter));
-        TOISE_TRY(toise_add_scatter(context, x, x.rows, NULL, mean, scatter));
-        TOISE_TRY(toise_leading_axes(context, scatter, most, found));
-    }
+    centered_rows rows;
+    TOISE_TRY(center_rows(context, x, mean, &rows));
+    TOISE_TRY(scatter_axes(context, &rows, most, found));
+    orient(context, found->vectors);
     toise_scale(context, found->vectors.rows, 1 / (double)x.rows, found->values);
     return TOISE_OK;
 }

@@ -1,6 +1,7 @@
 #include <toise/kit/statistics.h>
 
-#include <float.h>
+#include "statistics/rounding.h"
+
 #include <toise/linalg.h>
 #include <toise/parallel.h>
 #include <toise/vector.h>
@@ -50,7 +51,8 @@ toise_status toise_measure_columns(toise_context *context, toise_matrix x,
     }
     for (int64_t j = 0; j < x.columns; j++) {
         variance[j] /= (double)x.rows;
-        if (variance[j] == 0 && !varies(x, j)) {
+        if (variance[j] == 0 ? !varies(x, j) : is_only_rounding(sqrt(variance[j]), mean[j])) {
+            variance[j] = 0;
             continue;
         }
         if (!(variance[j] >= DBL_MIN && variance[j] <= DBL_MAX)) {

@@ -1,4 +1,16 @@
-#include <toise/kit/voting.h>
+/* The stage in which a row takes the class of its nearest centre. */
+#include "voting/voters.h"
+
+typedef struct {
+    toise_index *index;
+    int64_t count;
+    toise_matrix shares;
+} centers;
+
+static void destroy(void *object)
+{
+    toise_release(((centers *)object)->index);
+}
 
 toise_status toise_add_centers_stage(toise_context *context, toise_fitting *fitting,
                                      toise_matrix points, const toise_matrix *shares)
@@ -14,19 +26,28 @@ toise_status toise_add_centers_stage(toise_context *context, toise_fitting *fitt
 
 toise_status toise_centers_open(void *stage, toise_context *context, toise_opening *opening)
 {
-    toise_centers *self = stage;
-    TOISE_TRY(toise_nearest_open(context, opening, "centers", &self->points));
+    toise_matrix points;
+    TOISE_TRY(
+        toise_expect_matrix(context, opening->state, "centers", -1, opening->inputs, &points));
+    centers *self = toise_object_new(context, 1, sizeof *self, destroy);
+    if (!self) {
+        return TOISE_NO_MEMORY;
+    }
+    opening->cache = *(const centers **)stage = self;
+    self->count = points.rows;
+    TOISE_TRY(
+        toise_index_new(context, toise_map_get(opening->state, "centers").array, &self->index));
     if (toise_map_find(opening->state, "shares") >= 0) {
-        return toise_expect_matrix(context, opening->state, "shares", self->points.count,
+        return toise_expect_matrix(context, opening->state, "shares", self->count,
                                    opening->class_count, &self->shares);
     }
-    if (self->points.count != opening->class_count) {
+    if (self->count != opening->class_count) {
         return TOISE_FAIL(context, TOISE_INVALID, "`centers` must have a row for each class");
     }
     return TOISE_OK;
 }
 
-static int32_t class_of(const toise_centers *self, int64_t center)
+static int32_t class_of(const centers *self, int64_t center)
 {
     if (!self->shares.data) {
         return (int32_t)center;
@@ -41,9 +62,10 @@ static int32_t class_of(const toise_centers *self, int64_t center)
 
 toise_status toise_centers_predict(const void *stage, toise_context *context, toise_query *query)
 {
-    const toise_centers *self = stage;
+    const centers *self = *(const centers *const *)stage;
     toise_lookup found;
-    TOISE_TRY(toise_nearest_find(context, &self->points, query->x, 1, &found));
+    TOISE_TRY(toise_lookup_new(context, query->x, 1, &found));
+    TOISE_TRY(toise_index_search(context, self->index, &found));
     for (int64_t i = 0; i < query->x.rows; i++) {
         query->labels[i] = class_of(self, found.rows[i]);
         if (query->result.data && self->shares.data) {
@@ -57,8 +79,10 @@ toise_status toise_centers_predict(const void *stage, toise_context *context, to
 
 toise_status toise_centers_neighbors(const void *stage, toise_context *context, toise_query *query)
 {
-    const toise_centers *self = stage;
-    TOISE_TRY(toise_nearest_list(context, &self->points, query));
+    const centers *self = *(const centers *const *)stage;
+    toise_lookup found;
+    TOISE_TRY(lookup_of_query(context, self->count, query, &found));
+    TOISE_TRY(toise_index_search(context, self->index, &found));
     toise_sqrt(context, query->x.rows * query->k, query->distances);
     for (int64_t i = 0; query->labels && i < query->x.rows * query->k; i++) {
         query->labels[i] = class_of(self, query->rows[i]);

@@ -1,127 +1,207 @@
-#include <toise/kit/voting.h>
+/* Counting the vote. A search for one row more than k shows whether any are tied with the k-th. The
+ * queries for which they are go round again with a longer list, until it holds them all. */
+#include "voting/voters.h"
 
-#include <inttypes.h>
+#include <math.h>
 
-toise_status toise_require_voters(toise_context *context, int64_t k, int64_t count)
+enum {
+    GROWTH = 4,
+    MOST_ENTRIES = 1 << 20, /* In the lists of one search. */
+};
+
+/* One query's nearest rows, and what each counts for. */
+typedef struct {
+    const int64_t *rows;
+    const double *distances2;
+    int64_t length; /* Of the list, or after find_voters of its part that votes. */
+    /* Whole numbers in the right ratio, so that equal votes add up to equal totals. */
+    double inner_weight; /* Of a row that is nearer than the k-th. */
+    double tied_weight;
+} neighborhood;
+
+typedef struct counting {
+    const void *stage;
+    toise_query *query;
+    /* Writes the answer for a row of the query. */
+    void (*answer)(const struct counting *job, const neighborhood *near, int64_t row);
+    double *tally; /* For each class; zeros between answers. */
+} counting;
+
+/* The ballots that a row casts. `lone` is room for that of a row without copies. */
+static const ballot *ballots_of(const toise_voters *self, int64_t row, ballot *lone, int64_t *count)
 {
-    if (k <= count) {
-        return TOISE_OK;
+    if (self->starts) {
+        *count = self->starts[row + 1] - self->starts[row];
+        return self->ballots + self->starts[row];
     }
-    return TOISE_FAIL(context, TOISE_INVALID,
-                      "k is %" PRId64 ", but there are only %" PRId64
-                      " rows to be neighbors: use a smaller k",
-                      k, count);
+    *lone = (ballot){.label = (int32_t)self->labels[row], .count = 1};
+    *count = 1;
+    return lone;
 }
 
-toise_status toise_vote_save(toise_context *context, const toise_data *data, int64_t k,
-                             bool weighted, toise_map *state)
+static double count_copies(const toise_voters *self, int64_t row)
 {
-    TOISE_TRY(toise_require_voters(context, k, data->x.rows));
-    toise_array *labels = NULL;
-    TOISE_HOLD(context, labels, toise_array_new(context, 1, data->x.rows, &labels));
-    for (int64_t i = 0; i < data->x.rows; i++) {
-        labels->matrix.data[i] = data->labels[i];
+    ballot lone;
+    int64_t count = 0;
+    const ballot *ballots = ballots_of(self, row, &lone, &count);
+    double copies = 0;
+    for (int64_t b = 0; b < count; b++) {
+        copies += ballots[b].count;
     }
-    TOISE_TRY(toise_map_set(context, state, "k", toise_number((double)k)));
-    TOISE_TRY(toise_map_set(context, state, "weighted", toise_boolean(weighted)));
-    return toise_map_set(context, state, "labels", toise_array_value(labels));
+    return copies;
 }
 
-static toise_status expect_positions(toise_context *context, const toise_map *state,
-                                     const char *key, int64_t count, int64_t bound,
-                                     const double **positions)
+/* Cuts the list after the rows at the k-th distance. False if there may be more of those. */
+static bool find_voters(const toise_voters *self, neighborhood *near)
 {
-    toise_matrix row;
-    TOISE_TRY(toise_expect_matrix(context, state, key, 1, count, &row));
-    for (int64_t i = 0; i < count; i++) {
-        const double value = row.data[i];
-        if (value < 0 || value >= (double)bound || value != (double)(int64_t)value) {
-            return TOISE_FAIL(context, TOISE_INVALID,
-                              "`%s` must hold whole numbers from 0 to %" PRId64, key, bound - 1);
+    double nearer = 0;
+    double tied = 0;
+    int64_t end = 0;
+    for (; end < near->length; end++) {
+        if (end > 0 && near->distances2[end] > near->distances2[end - 1]) {
+            if (nearer + tied >= (double)self->k) {
+                break;
+            }
+            nearer += tied;
+            tied = 0;
         }
+        tied += count_copies(self, near->rows[end]);
     }
-    *positions = row.data;
-    return TOISE_OK;
+    const bool whole = end < near->length || end == count_casting(self);
+    near->length = end;
+    near->inner_weight = tied;
+    near->tied_weight = (double)self->k - nearer;
+    return whole;
 }
 
-toise_status toise_vote_open(toise_context *context, const toise_opening *opening, int64_t count,
-                             toise_vote *self)
+static double weight_at(const toise_voters *self, const neighborhood *near, int64_t place)
 {
-    const toise_map *state = opening->state;
-    toise_value weighted;
-    TOISE_TRY(toise_expect(context, state, "weighted", TOISE_BOOLEAN, &weighted));
-    *self = (toise_vote){
-        .count = count, .class_count = opening->class_count, .weighted = weighted.boolean};
-    TOISE_TRY(toise_expect_integer(context, state, "k", 1, count, &self->k));
-    if (toise_map_find(state, "origins") >= 0) {
-        TOISE_TRY(
-            expect_positions(context, state, "origins", count, (int64_t)1 << 53, &self->origins));
-    }
-    return expect_positions(context, state, "labels", count, self->class_count, &self->labels);
+    const double distance2 = near->distances2[place];
+    const double weight =
+        distance2 < near->distances2[near->length - 1] ? near->inner_weight : near->tied_weight;
+    /* As a share of the nearest row's weight, it is finite even if that row is at 0. */
+    return !self->weighted || distance2 == near->distances2[0]
+               ? weight
+               : weight * sqrt(near->distances2[0] / distance2);
 }
 
-static int32_t label_of(const toise_vote *self, int64_t row)
-{
-    return (int32_t)self->labels[row];
-}
-
-/* `tally` comes and goes as zeros. `shares` may be NULL. */
-static int32_t vote(const toise_vote *self, const int64_t *rows, const double *distances2,
-                    double *tally, double *shares)
+/* Adds the votes to the tally, and returns their total. */
+static double add_votes(const toise_voters *self, const neighborhood *near, double *tally)
 {
     double total = 0;
-    for (int64_t i = 0; i < self->k; i++) {
-        /* As a share of the nearest row's weight, it is finite even if that row is at 0. */
-        const bool full = !self->weighted || distances2[i] == distances2[0];
-        const double weight = full ? 1 : sqrt(distances2[0] / distances2[i]);
-        tally[label_of(self, rows[i])] += weight;
-        total += weight;
-    }
-    int32_t winner = 0;
-    double most = 0;
-    for (int64_t i = 0; i < self->k; i++) {
-        const int32_t label = label_of(self, rows[i]);
-        if (tally[label] > most) {
-            most = tally[label];
-            winner = label;
+    for (int64_t i = 0; i < near->length; i++) {
+        ballot lone;
+        int64_t count = 0;
+        const ballot *ballots = ballots_of(self, near->rows[i], &lone, &count);
+        const double weight = weight_at(self, near, i);
+        for (int64_t b = 0; b < count; b++) {
+            tally[ballots[b].label] += weight * ballots[b].count;
+            total += weight * ballots[b].count;
         }
-        if (shares) {
-            shares[label] += tally[label] / total;
-        }
-        tally[label] = 0;
     }
-    return winner;
+    return total;
 }
 
-toise_status toise_vote_predict(toise_context *context, const toise_vote *self, const int64_t *rows,
-                                const double *distances2, toise_query *query)
+/* Whether a class wins over another that has as many votes, and as near a member. */
+static bool wins_tie(const toise_voters *self, int32_t label, int32_t other)
 {
-    double *tally;
-    TOISE_SCRATCH(context, tally, self->class_count);
-    for (int64_t i = 0; i < query->x.rows; i++) {
-        double *shares = query->result.data ? toise_row(query->result, i) : NULL;
-        query->labels[i] = vote(self, rows + i * self->k, distances2 + i * self->k, tally, shares);
+    const double *sizes = self->class_sizes;
+    return sizes[label] > sizes[other] || (sizes[label] == sizes[other] && label < other);
+}
+
+static void answer_class(const counting *job, const neighborhood *near, int64_t row)
+{
+    const toise_voters *self = voters_of(job->stage);
+    const toise_matrix shares = job->query->result;
+    const double total = add_votes(self, near, job->tally);
+    int32_t winner = 0;
+    double most = 0;
+    double nearest = 0;
+    for (int64_t i = 0; i < near->length; i++) {
+        ballot lone;
+        int64_t count = 0;
+        const ballot *ballots = ballots_of(self, near->rows[i], &lone, &count);
+        for (int64_t b = 0; b < count; b++) {
+            const int32_t label = ballots[b].label;
+            const double votes = job->tally[label];
+            if (votes > most || (votes == most && near->distances2[i] == nearest &&
+                                 wins_tie(self, label, winner))) {
+                winner = label;
+                most = votes;
+                nearest = near->distances2[i];
+            }
+            if (shares.data) {
+                toise_row(shares, row)[label] += votes / total;
+            }
+            job->tally[label] = 0;
+        }
+    }
+    job->query->labels[row] = winner;
+}
+
+/* Searches for these rows of the query, which `x` holds, and answers those it can. Appends the
+ * others to `left`. */
+static toise_status answer_some(toise_context *context, const counting *job, toise_matrix x,
+                                const int64_t *rows, int64_t length, int64_t **left)
+{
+    toise_lookup found;
+    TOISE_TRY(toise_lookup_new(context, x, length, &found));
+    TOISE_TRY(find_casting(context, job->stage, &found));
+    for (int64_t i = 0; i < x.rows; i++) {
+        neighborhood near = {.rows = found.rows + i * length,
+                             .distances2 = found.distances2 + i * length,
+                             .length = length};
+        if (isinf(near.distances2[0])) {
+            return TOISE_FAIL(context, TOISE_DOMAIN,
+                              "a row is too large for this model: its squared distances overflow");
+        }
+        if (find_voters(voters_of(job->stage), &near)) {
+            job->answer(job, &near, rows[i]);
+        } else {
+            *(*left)++ = rows[i];
+        }
     }
     return TOISE_OK;
 }
 
-toise_status toise_require_neighbors(toise_context *context, int64_t count, toise_query *query)
+/* The same for `count` rising rows. They are copied only if there are gaps between them. */
+static toise_status answer_rows(toise_context *context, const counting *job, int64_t count,
+                                const int64_t *rows, int64_t length, int64_t **left)
 {
-    const int64_t asked = query->k;
-    query->k = asked < count ? asked : count;
-    return toise_require_voters(context, asked, count);
+    toise_matrix x = toise_rows(job->query->x, rows[0], count);
+    if (rows[count - 1] - rows[0] >= count) {
+        TOISE_TRY(toise_scratch_matrix(context, count, x.columns, &x));
+        toise_gather(job->query->x, rows, x);
+    }
+    return answer_some(context, job, x, rows, length, left);
 }
 
-void toise_vote_neighbors(const toise_context *context, const toise_vote *self, toise_query *query)
+static toise_status count_votes(toise_context *context, counting job)
 {
-    const int64_t count = query->x.rows * query->k;
-    toise_sqrt(context, count, query->distances);
+    const toise_voters *self = voters_of(job.stage);
+    int64_t count = job.query->x.rows;
+    int64_t *waiting = NULL;
+    TOISE_SCRATCH(context, waiting, count);
+    TOISE_SCRATCH(context, job.tally, self->class_count);
     for (int64_t i = 0; i < count; i++) {
-        if (query->labels) {
-            query->labels[i] = label_of(self, query->rows[i]);
-        }
-        if (self->origins) {
-            query->rows[i] = (int64_t)self->origins[query->rows[i]];
-        }
+        waiting[i] = i;
     }
+    const toise_mark mark = toise_scratch_mark(context);
+    for (int64_t length = self->k + 1; count > 0; length *= GROWTH) {
+        length = length < count_casting(self) ? length : count_casting(self);
+        const int64_t step = 1 + MOST_ENTRIES / length;
+        int64_t *left = waiting;
+        for (int64_t first = 0; first < count; first += step) {
+            const int64_t size = count - first < step ? count - first : step;
+            TOISE_TRY(toise_rewind(
+                context, mark, answer_rows(context, &job, size, waiting + first, length, &left)));
+        }
+        count = left - waiting;
+    }
+    return TOISE_OK;
+}
+
+toise_status toise_voters_predict(const void *stage, toise_context *context, toise_query *query)
+{
+    return count_votes(context, (counting){.stage = stage, .query = query, .answer = answer_class});
 }

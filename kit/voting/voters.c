@@ -1,57 +1,147 @@
-#include <toise/kit/voting.h>
+/* Saving, opening and searching the training rows of a voting stage. */
+#include "voting/voters.h"
 
-enum { BLOCK = 128 }; /* Queries searched at once. */
+#include "neighbors/index.h"
 
-void toise_ranking_offer(const toise_ranking *best, int64_t query, int64_t row, double distance2)
-{
-    int64_t *rows = best->rows + query * best->k;
-    double *distances2 = best->distances2 + query * best->k;
-    int64_t place = best->k;
-    while (place > 0 && (rows[place - 1] < 0 || distance2 < distances2[place - 1] ||
-                         (distance2 == distances2[place - 1] && row < rows[place - 1]))) {
-        if (place < best->k) {
-            rows[place] = rows[place - 1];
-            distances2[place] = distances2[place - 1];
-        }
-        place--;
-    }
-    if (place < best->k) {
-        rows[place] = row;
-        distances2[place] = distance2;
-    }
-}
+#include <inttypes.h>
+
+enum { BLOCK = 128 }; /* Queries that a stage's own search gets at once. */
 
 toise_status toise_voters_save(toise_context *context, toise_map *state, const toise_data *data,
-                               toise_matrix rows, int64_t k)
+                               toise_matrix rows, int64_t k, bool weighted)
 {
-    TOISE_TRY(toise_map_set_matrix(context, state, "rows", rows));
-    return toise_vote_save(context, data, k, false, state);
+    TOISE_TRY(toise_require_voters(context, k, rows.rows));
+    const bool shared = rows.data == data->x.data && rows.columns == data->x.columns;
+    TOISE_TRY(shared ? toise_map_set(context, state, "rows", toise_array_value(data->array))
+                     : toise_map_set_matrix(context, state, "rows", rows));
+    TOISE_TRY(toise_map_set(context, state, "k", toise_number((double)k)));
+    TOISE_TRY(toise_map_set(context, state, "weighted", toise_boolean(weighted)));
+    toise_array *labels = NULL;
+    TOISE_HOLD(context, labels, toise_array_new(context, 1, rows.rows, &labels));
+    for (int64_t i = 0; i < rows.rows; i++) {
+        labels->matrix.data[i] = data->labels[i];
+    }
+    return toise_map_set(context, state, "labels", toise_array_value(labels));
 }
 
-toise_status toise_voters_open(toise_context *context, const toise_opening *opening, int64_t width,
-                               toise_voters *self)
+static toise_status expect_positions(toise_context *context, const toise_map *state,
+                                     const char *key, int64_t count, int64_t bound,
+                                     const double **positions)
 {
-    TOISE_TRY(toise_expect_matrix(context, opening->state, "rows", -1, width, &self->rows));
-    return toise_vote_open(context, opening, self->rows.rows, &self->vote);
+    toise_matrix row;
+    TOISE_TRY(toise_expect_matrix(context, state, key, 1, count, &row));
+    for (int64_t i = 0; i < count; i++) {
+        const double value = row.data[i];
+        if (value < 0 || value >= (double)bound || value != (double)(int64_t)value) {
+            return TOISE_FAIL(context, TOISE_INVALID,
+                              "`%s` must hold whole numbers from 0 to %" PRId64, key, bound - 1);
+        }
+    }
+    *positions = row.data;
+    return TOISE_OK;
+}
+
+static toise_status open_labels(toise_context *context, const toise_map *state, toise_voters *self)
+{
+    TOISE_TRY(
+        expect_positions(context, state, "labels", self->count, self->class_count, &self->labels));
+    self->class_sizes = toise_object_new(context, self->class_count, sizeof(double), NULL);
+    if (!self->class_sizes) {
+        return TOISE_NO_MEMORY;
+    }
+    for (int64_t i = 0; i < self->count; i++) {
+        self->class_sizes[(int64_t)self->labels[i]]++;
+    }
+    return TOISE_OK;
+}
+
+/* Gives the first of each set of equal rows a ballot for each class among them. */
+static toise_status gather_copies(toise_context *context, toise_voters *self)
+{
+    const int64_t *next_copy = self->index->next_copy;
+    bool *is_copy = NULL;
+    int64_t *latest = NULL; /* One more than the place of each class's latest ballot. */
+    TOISE_SCRATCH(context, is_copy, self->count);
+    TOISE_SCRATCH(context, latest, self->class_count);
+    self->starts = toise_object_new(context, self->count + 1, sizeof *self->starts, NULL);
+    self->ballots = toise_object_new(context, self->count, sizeof *self->ballots, NULL);
+    if (!self->starts || !self->ballots) {
+        return TOISE_NO_MEMORY;
+    }
+    int64_t end = 0;
+    for (int64_t first = 0; first < self->count; first++) {
+        for (int64_t row = is_copy[first] ? -1 : first; row >= 0; row = next_copy[row]) {
+            const int32_t label = (int32_t)self->labels[row];
+            if (latest[label] <= self->starts[first]) {
+                latest[label] = ++end;
+            }
+            ballot *own = &self->ballots[latest[label] - 1];
+            own->label = label;
+            own->count++;
+            is_copy[row] = true;
+        }
+        self->starts[first + 1] = end;
+    }
+    return TOISE_OK;
+}
+
+static void destroy(void *object)
+{
+    const toise_voters *self = object;
+    toise_release(self->class_sizes);
+    toise_release(self->index);
+    toise_release(self->starts);
+    toise_release(self->ballots);
+}
+
+toise_status toise_voters_open(toise_context *context, toise_opening *opening, int64_t width,
+                               toise_voter_search search, const toise_voters **voters)
+{
+    const toise_map *state = opening->state;
+    toise_matrix rows;
+    toise_value weighted;
+    TOISE_TRY(toise_expect_matrix(context, state, "rows", -1, width, &rows));
+    TOISE_TRY(toise_expect(context, state, "weighted", TOISE_BOOLEAN, &weighted));
+    toise_voters *self = toise_object_new(context, 1, sizeof *self, destroy);
+    if (!self) {
+        return TOISE_NO_MEMORY;
+    }
+    opening->cache = *voters = self;
+    *self = (toise_voters){.count = rows.rows,
+                           .width = rows.columns,
+                           .class_count = opening->class_count,
+                           .weighted = weighted.boolean,
+                           .search = search};
+    TOISE_TRY(toise_expect_integer(context, state, "k", 1, self->count, &self->k));
+    if (toise_map_find(state, "origins") >= 0) {
+        TOISE_TRY(expect_positions(context, state, "origins", self->count, (int64_t)1 << 53,
+                                   &self->origins));
+    }
+    TOISE_TRY(open_labels(context, state, self));
+    if (search) {
+        return TOISE_OK;
+    }
+    TOISE_TRY(toise_index_new(context, toise_map_get(state, "rows").array, &self->index));
+    return self->index->distinct < self->count ? gather_copies(context, self) : TOISE_OK;
 }
 
 typedef struct {
-    const toise_voters *self;
-    toise_matrix x;
-    toise_ranking best;
-} search_job;
+    const void *stage;
+    const toise_lookup *lookup;
+} own_search;
 
 static toise_status search_block(void *state, toise_context *context, int64_t block)
 {
-    const search_job *job = state;
-    const toise_matrix x = toise_rows(job->x, block * BLOCK, BLOCK);
-    const int64_t first = block * BLOCK * job->best.k;
-    const toise_ranking best = {job->best.k, job->best.rows + first, job->best.distances2 + first};
-    for (int64_t i = 0; i < x.rows * best.k; i++) {
+    const own_search *job = state;
+    toise_lookup best = *job->lookup;
+    best.queries = toise_rows(best.queries, block * BLOCK, BLOCK);
+    best.rows += block * BLOCK * best.k;
+    best.distances2 += block * BLOCK * best.k;
+    for (int64_t i = 0; i < best.queries.rows * best.k; i++) {
         best.rows[i] = -1;
     }
-    TOISE_TRY(job->self->search(job->self, context, x, &best));
-    for (int64_t i = 0; i < x.rows * best.k; i++) {
+    TOISE_TRY(voters_of(job->stage)->search(job->stage, context, &best));
+    for (int64_t i = 0; i < best.queries.rows * best.k; i++) {
         if (best.rows[i] < 0) {
             return TOISE_FAIL(context, TOISE_DOMAIN, "a row is too large for this model");
         }
@@ -59,30 +149,44 @@ static toise_status search_block(void *state, toise_context *context, int64_t bl
     return toise_poll(context);
 }
 
-static toise_status find_nearest(toise_context *context, const toise_voters *self, toise_matrix x,
-                                 toise_ranking best)
+static toise_status run_own_search(toise_context *context, const void *stage,
+                                   const toise_lookup *lookup)
 {
-    search_job job = {self, x, best};
-    const double work = (double)x.rows * (double)self->rows.rows * (double)self->rows.columns;
-    return toise_parallel(context, (x.rows + BLOCK - 1) / BLOCK, work, search_block, &job);
+    const toise_voters *self = voters_of(stage);
+    const int64_t count = lookup->queries.rows;
+    return toise_parallel(context, (count + BLOCK - 1) / BLOCK,
+                          (double)count * (double)self->count * (double)self->width, search_block,
+                          &(own_search){stage, lookup});
 }
 
-toise_status toise_voters_predict(const void *stage, toise_context *context, toise_query *query)
+int64_t count_casting(const toise_voters *self)
 {
-    const toise_voters *self = stage;
-    toise_ranking best = {.k = self->vote.k};
-    TOISE_SCRATCH(context, best.rows, query->x.rows * best.k);
-    TOISE_SCRATCH(context, best.distances2, query->x.rows * best.k);
-    TOISE_TRY(find_nearest(context, self, query->x, best));
-    return toise_vote_predict(context, &self->vote, best.rows, best.distances2, query);
+    return self->index ? self->index->distinct : self->count;
+}
+
+toise_status find_casting(toise_context *context, const void *stage, const toise_lookup *lookup)
+{
+    const toise_index *index = voters_of(stage)->index;
+    return index ? index_search_distinct(context, index, lookup)
+                 : run_own_search(context, stage, lookup);
 }
 
 toise_status toise_voters_neighbors(const void *stage, toise_context *context, toise_query *query)
 {
-    const toise_voters *self = stage;
-    TOISE_TRY(toise_require_neighbors(context, self->rows.rows, query));
-    const toise_ranking best = {query->k, query->rows, query->distances};
-    TOISE_TRY(find_nearest(context, self, query->x, best));
-    toise_vote_neighbors(context, &self->vote, query);
+    const toise_voters *self = voters_of(stage);
+    toise_lookup lookup;
+    TOISE_TRY(lookup_of_query(context, self->count, query, &lookup));
+    TOISE_TRY(self->index ? toise_index_search(context, self->index, &lookup)
+                          : run_own_search(context, stage, &lookup));
+    const int64_t count = query->x.rows * query->k;
+    toise_sqrt(context, count, query->distances);
+    for (int64_t i = 0; i < count; i++) {
+        if (query->labels) {
+            query->labels[i] = (int32_t)self->labels[query->rows[i]];
+        }
+        if (self->origins) {
+            query->rows[i] = (int64_t)self->origins[query->rows[i]];
+        }
+    }
     return TOISE_OK;
 }

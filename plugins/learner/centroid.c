@@ -5,6 +5,7 @@
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     toise_matrix means;
+    TOISE_TRY(toise_check_units(context, fitting->data));
     TOISE_TRY(toise_class_means(context, fitting->data, &means));
     return toise_add_centers_stage(context, fitting, means, NULL);
 }

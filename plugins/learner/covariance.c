@@ -66,6 +66,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     toise_column_moments columns;
     toise_matrix l = {.columns = 1};
     toise_matrix components;
+    TOISE_TRY(toise_check_cells(context, fitting->data));
     TOISE_TRY(toise_measure_columns(context, x, &columns));
     if (columns.varying_count > 0) {
         TOISE_TRY(whitening(context, x, &columns, &l));

@@ -17,6 +17,9 @@ static const toise_option options[] = {
     {0},
 };
 
+/* Removing an axis from the rows leaves at most this share of their variance along it. */
+static const double left_by_rounding = 1e-24;
+
 /* The axes of B; none if the means differ only by rounding. */
 static toise_status between_axes(toise_context *context, const toise_data *data,
                                  const toise_column_moments *columns, toise_axes *found)
@@ -84,7 +87,7 @@ static toise_status other_axes(toise_context *context, toise_matrix x,
     toise_multiply(context, TOISE_ABT, rest, between, along);
     toise_multiply_add(context, TOISE_AB, -1, along, between, rest);
     TOISE_TRY(toise_principal_axes(context, rest, zeros, most, found));
-    const double rounding = DBL_EPSILON * toise_sum(context, x.columns, columns->variance);
+    const double rounding = left_by_rounding * toise_sum(context, x.columns, columns->variance);
     while (found->vectors.rows > 0 && found->values[found->vectors.rows - 1] <= rounding) {
         found->vectors.rows--;
     }
@@ -125,6 +128,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     toise_column_moments columns;
     toise_axes between;
     toise_matrix l;
+    TOISE_TRY(toise_check_units(context, fitting->data));
     TOISE_TRY(toise_measure_columns(context, data->x, &columns));
     TOISE_TRY(between_axes(context, data, &columns, &between));
     if (between.vectors.rows == 0) {

@@ -8,6 +8,7 @@
 #include <toise/learner.h>
 
 #include <toise/kit/pairs.h>
+#include <toise/kit/statistics.h>
 
 typedef struct {
     int64_t pairs;
@@ -255,6 +256,8 @@ static toise_status fit(const void *part, toise_context *context, toise_fitting 
     const itml *self = part;
     solver run;
     toise_matrix components;
+    TOISE_TRY(strcmp(self->prior, "identity") == 0 ? toise_check_units(context, fitting->data)
+                                                   : toise_check_cells(context, fitting->data));
     TOISE_TRY(open_solver(context, self, fitting, &run, &components));
     TOISE_TRY(set_constraints(context, self, fitting->data, &run));
 

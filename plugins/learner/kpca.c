@@ -144,6 +144,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 {
     const kpca *learner = self;
     const toise_matrix x = fitting->data->x;
+    TOISE_TRY(toise_check_units(context, fitting->data));
     TOISE_TRY(require_memory(context, learner, x.rows));
     toise_part *kernel = NULL;
     TOISE_HOLD(context, kernel,

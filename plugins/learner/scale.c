@@ -16,6 +16,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     const double spread = ((const scale *)self)->spread;
     toise_column_moments columns;
     double *scales = NULL;
+    TOISE_TRY(toise_check_cells(context, fitting->data));
     TOISE_TRY(toise_measure_columns(context, fitting->data->x, &columns));
     TOISE_SCRATCH(context, scales, fitting->data->x.columns);
     for (int64_t i = 0; i < columns.varying_count; i++) {

@@ -44,10 +44,17 @@ static double distort(data_kind kind, double value, int64_t row, int64_t column)
     return values[kind];
 }
 
+/* Past this many rows the columns are correlated, so that the index projects them if they are wide.
+ */
+enum { MANY_ROWS = 8192, SHARED_FACTORS = 6 };
+
 static toise_matrix awkward(data_kind kind, int64_t rows, int64_t columns)
 {
     const toise_matrix x = toise_columns(random_matrix(rows, columns + 1), 0, columns);
     for (int64_t i = 0; i < rows; i++) {
+        for (int64_t j = columns - 1; rows > MANY_ROWS && j >= SHARED_FACTORS; j--) {
+            toise_row(x, i)[j] = toise_row(x, i)[j % SHARED_FACTORS] + toise_row(x, i)[j] / 4;
+        }
         for (int64_t j = 0; j < columns; j++) {
             toise_row(x, i)[j] = distort(kind, toise_row(x, i)[j], i, j);
         }
@@ -160,6 +167,14 @@ static void the_search_equals_the_naive_one_on_a_deep_tree_and_many_batches(void
     compare_searches(TENTHS, 9000, 4, 500, 2, 9500);
 }
 
+static void the_search_equals_the_naive_one_through_principal_axes(void **state)
+{
+    const data_kind kinds[] = {PLAIN, TIES, SHIFTED, OUTLIERS, FAR_CLUSTERS, MIXED_UNITS};
+    for (int i = 0; i < 6; i++) {
+        compare_searches(kinds[i], 8300, 192, 14, 5, i % 2 ? 0 : 3);
+    }
+}
+
 static void bad_searches_are_refused(void **state)
 {
     const toise_matrix x = random_matrix(5, 3);
@@ -207,4 +222,5 @@ static void each_distance_of_a_tile_has_nine_right_digits(void **state)
 RUN_TESTS(TEST(the_search_equals_the_naive_one_on_awkward_data),
           TEST(the_search_equals_the_naive_one_on_wide_rows),
           TEST(the_search_equals_the_naive_one_on_a_deep_tree_and_many_batches),
+          TEST(the_search_equals_the_naive_one_through_principal_axes),
           TEST(bad_searches_are_refused), TEST(each_distance_of_a_tile_has_nine_right_digits));

@@ -171,6 +171,12 @@ tap.test("functions of a symmetric matrix act on its eigenvalues", function()
   tap.near(spd:logm(), with(0, math.log(3)), 1e-14)
   tap.near(spd:sqrtm(), with(1, math.sqrt(3)), 1e-14)
   tap.near(spd:powm(-2), with(1, 1 / 9), 1e-14)
+  local indefinite = toise.matrix{ { 1, 0 }, { 0, -4 } }
+  tap.near(indefinite:powm(2), { { 1, 0 }, { 0, 16 } }, 1e-14)
+  tap.near(indefinite:powm(1), indefinite, 1e-14)
+  tap.near(indefinite:powm(-1), { { 1, 0 }, { 0, -0.25 } }, 1e-14)
+  tap.fails(function() indefinite:sqrtm() end, "not positive")
+  tap.near(toise.matrix{ { 4, 0 }, { 0, -1e-15 } }:sqrtm(), { { 2, 0 }, { 0, 0 } }, 1e-14)
 end)
 
 tap.test("squared distances survive a large shift, and are 0 between equal rows", function()

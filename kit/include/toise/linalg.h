@@ -73,8 +73,8 @@ TOISE_API toise_status toise_compose(toise_context *context, const double *value
                                      toise_matrix vectors, toise_matrix a);
 
 /* Functions of a symmetric matrix, through its eigenvalues. `result` may be `a` itself. The
- * logarithm and a negative power need it positive definite; a positive power takes eigenvalues
- * below zero as zero. */
+ * logarithm needs it positive definite, and a negative power needs it not singular. A power that is
+ * not whole refuses eigenvalues that are below zero by more than rounding. */
 TOISE_API toise_status toise_symmetric_exp(toise_context *context, toise_matrix a,
                                            toise_matrix result);
 TOISE_API toise_status toise_symmetric_log(toise_context *context, toise_matrix a,

@@ -156,7 +156,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 {
     const chi2_lmnn *given = self;
     const toise_matrix x = fitting->data->x;
-    mixer learned = {.voters.vote.k = given->k};
+    mixer learned = {0};
     TOISE_TRY(choose_ranges(context, given->input, x, &learned.ranges));
     const int64_t bins = count_bins(learned.ranges, x.columns);
     const int64_t width = given->dims ? given->dims : bins;
@@ -171,12 +171,11 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     TOISE_TRY(make_histograms(context, learned.ranges, x, &state.histograms));
     TOISE_TRY(train(context, given, fitting, width, &state));
     learned.components = state.components;
-    learned.voters.rows = state.z;
-    return mixer_add_stage(context, fitting, &learned);
+    learned.rows = state.z;
+    return mixer_add_stage(context, fitting, &learned, given->k);
 }
 
 TOISE_LEARNER(chi2_lmnn, .help = "LMNN for histograms, under the chi-squared distance; it predicts",
               .flags = TOISE_NEEDS_LABELS, .options = options, .fit = fit,
               .stage_size = sizeof(mixer), .open = mixer_open, .transform = mixer_transform,
-              .predict = toise_voters_predict, .neighbors = toise_voters_neighbors,
-              .distance = mixer_distance);
+              TOISE_VOTERS_SLOTS, .distance = mixer_distance);

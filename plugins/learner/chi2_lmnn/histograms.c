@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <toise/kit/statistics.h>
 #include <toise/vector.h>
 
 /* From row to row the sum of independent columns changes as much as they do together, in squares.
@@ -65,6 +66,11 @@ toise_status choose_ranges(toise_context *context, const char *input, toise_matr
             least[c] = i == 0 || value < least[c] ? value : least[c];
             greatest[c] = i == 0 || value > greatest[c] ? value : greatest[c];
         }
+    }
+    toise_column_moments columns;
+    TOISE_TRY(toise_measure_columns(context, x, &columns));
+    for (int64_t c = 0; c < x.columns; c++) {
+        greatest[c] = columns.variance[c] > 0 ? greatest[c] : least[c];
     }
     return TOISE_OK;
 }

@@ -3,7 +3,8 @@
 #include "chi2.h"
 #include "histograms.h"
 
-toise_status mixer_add_stage(toise_context *context, toise_fitting *fitting, const mixer *self)
+toise_status mixer_add_stage(toise_context *context, toise_fitting *fitting, const mixer *self,
+                             int64_t k)
 {
     toise_map *state;
     TOISE_HOLD(context, state, toise_map_new(context, &state));
@@ -11,8 +12,7 @@ toise_status mixer_add_stage(toise_context *context, toise_fitting *fitting, con
         TOISE_TRY(toise_map_set_matrix(context, state, "ranges", self->ranges));
     }
     TOISE_TRY(toise_map_set_matrix(context, state, "components", self->components));
-    TOISE_TRY(
-        toise_voters_save(context, state, fitting->data, self->voters.rows, self->voters.vote.k));
+    TOISE_TRY(toise_voters_save(context, state, fitting->data, self->rows, k, false));
     return toise_add_stage(context, fitting, state);
 }
 
@@ -50,18 +50,17 @@ toise_status mixer_distance(const void *stage, toise_context *context, toise_que
     return TOISE_OK;
 }
 
-static toise_status search(const void *stage, toise_context *context, toise_matrix x,
-                           const toise_ranking *best)
+static toise_status search(const void *stage, toise_context *context, const toise_lookup *best)
 {
     const mixer *self = stage;
     const toise_pair_distance *distance = TOISE_SIMD_SELECT(context, chi2);
     toise_matrix z;
-    TOISE_TRY(mix_in_scratch(context, self, x, &z));
-    for (int64_t row = 0; row < self->voters.rows.rows; row++) {
-        const double *voter = toise_row(self->voters.rows, row);
+    TOISE_TRY(mix_in_scratch(context, self, best->queries, &z));
+    for (int64_t row = 0; row < self->rows.rows; row++) {
+        const double *voter = toise_row(self->rows, row);
         for (int64_t i = 0; i < z.rows; i++) {
-            toise_ranking_offer(best, i, row,
-                                distance->measure(context, z.columns, toise_row(z, i), voter));
+            toise_lookup_offer(best, i, row,
+                               distance->measure(context, z.columns, toise_row(z, i), voter));
         }
         if (row % 1024 == 1023) {
             TOISE_TRY(toise_poll(context));
@@ -94,8 +93,8 @@ toise_status mixer_open(void *stage, toise_context *context, toise_opening *open
     const int64_t bins = count_bins(self->ranges, opening->inputs);
     TOISE_TRY(toise_expect_matrix(context, state, "components", bins, -1, &self->components));
     opening->outputs = self->components.columns;
-    self->voters.search = search;
-    TOISE_TRY(toise_voters_open(context, opening, opening->outputs, &self->voters));
+    TOISE_TRY(toise_voters_open(context, opening, opening->outputs, search, &self->voters));
+    self->rows = toise_map_get(state, "rows").array->matrix;
     TOISE_TRY(expect_shares(context, "components", self->components));
-    return expect_shares(context, "rows", self->voters.rows);
+    return expect_shares(context, "rows", self->rows);
 }

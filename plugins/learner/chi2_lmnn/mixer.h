@@ -6,13 +6,15 @@
 #include <toise/kit/voting.h>
 
 typedef struct {
-    toise_voters voters;
+    const toise_voters *voters;
+    toise_matrix rows;   /* The training rows, mixed. */
     toise_matrix ranges; /* See histograms.h. */
     toise_matrix components;
 } mixer;
 
-/* Of the voters, only the rows and k need be set. */
-toise_status mixer_add_stage(toise_context *context, toise_fitting *fitting, const mixer *self);
+/* The voters need not be set. */
+toise_status mixer_add_stage(toise_context *context, toise_fitting *fitting, const mixer *self,
+                             int64_t k);
 
 /* The learner's slots. */
 toise_status mixer_open(void *stage, toise_context *context, toise_opening *opening);

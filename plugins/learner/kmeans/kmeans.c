@@ -2,6 +2,7 @@
  * name the clusters afterwards. */
 #include "lloyd.h"
 #include <inttypes.h>
+#include <toise/kit/statistics.h>
 #include <toise/kit/voting.h>
 
 typedef struct {
@@ -68,11 +69,12 @@ static toise_status share_classes(toise_context *context, const toise_data *data
                                   toise_matrix points, toise_matrix *shares)
 {
     toise_array *array = NULL;
-    toise_nearest search = {.count = points.rows};
+    toise_index *index = NULL;
     toise_lookup found;
     TOISE_HOLD(context, array, toise_array_copy(context, points, &array));
-    TOISE_HOLD(context, search.index, toise_index_new(context, array, &search.index));
-    TOISE_TRY(toise_nearest_find(context, &search, data->x, 1, &found));
+    TOISE_HOLD(context, index, toise_index_new(context, array, &index));
+    TOISE_TRY(toise_lookup_new(context, data->x, 1, &found));
+    TOISE_TRY(toise_index_search(context, index, &found));
     TOISE_TRY(toise_scratch_matrix(context, points.rows, data->class_count, shares));
     for (int64_t i = 0; i < data->x.rows; i++) {
         toise_row(*shares, found.rows[i])[data->labels[i]]++;
@@ -122,6 +124,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 {
     int64_t k;
     clustering best;
+    TOISE_TRY(toise_check_units(context, fitting->data));
     TOISE_TRY(choose_k(context, self, fitting->data, &k));
     TOISE_TRY(best_run(context, self, fitting, k, &best));
     if (best.centers.rows < k) {

@@ -9,6 +9,7 @@ typedef struct {
 } class_index;
 
 typedef struct class_indexes {
+    const toise_voters *voters; /* A stage has one cache, so this holds the other. */
     int64_t count;
     class_index items[];
 } class_indexes;
@@ -16,6 +17,7 @@ typedef struct class_indexes {
 static void destroy_indexes(void *object)
 {
     const class_indexes *classes = object;
+    toise_release(classes->voters);
     for (int64_t label = 0; label < classes->count; label++) {
         toise_release(classes->items[label].rows);
         toise_release(classes->items[label].index);
@@ -28,18 +30,17 @@ toise_status local_maps_add_stage(toise_context *context, toise_fitting *fitting
     toise_map *state;
     TOISE_HOLD(context, state, toise_map_new(context, &state));
     TOISE_TRY(toise_map_set_matrix(context, state, "maps", maps));
-    TOISE_TRY(toise_voters_save(context, state, fitting->data, rows, k));
+    TOISE_TRY(toise_voters_save(context, state, fitting->data, rows, k, false));
     return toise_add_stage(context, fitting, state);
 }
 
-static toise_status search(const void *stage, toise_context *context, toise_matrix x,
-                           const toise_ranking *best)
+static toise_status search(const void *stage, toise_context *context, const toise_lookup *best)
 {
     const local_maps *self = stage;
-    toise_lookup lookup = {.size = sizeof lookup};
+    const toise_matrix x = best->queries;
+    toise_lookup lookup;
+    TOISE_TRY(toise_lookup_new(context, x, best->k, &lookup));
     TOISE_TRY(toise_scratch_matrix(context, x.rows, x.columns, &lookup.queries));
-    TOISE_SCRATCH(context, lookup.rows, x.rows * best->k);
-    TOISE_SCRATCH(context, lookup.distances2, x.rows * best->k);
     for (int64_t label = 0; label < self->classes->count; label++) {
         const class_index *members = &self->classes->items[label];
         if (!members->index) {
@@ -53,19 +54,19 @@ static toise_status search(const void *stage, toise_context *context, toise_matr
         TOISE_TRY(toise_index_search(context, members->index, &lookup));
         for (int64_t i = 0; i < x.rows * lookup.k; i++) {
             if (lookup.rows[i] >= 0) {
-                toise_ranking_offer(best, i / lookup.k, members->rows[lookup.rows[i]],
-                                    lookup.distances2[i]);
+                toise_lookup_offer(best, i / lookup.k, members->rows[lookup.rows[i]],
+                                   lookup.distances2[i]);
             }
         }
     }
     return TOISE_OK;
 }
 
-static toise_status list_members(toise_context *context, const toise_voters *all,
+static toise_status list_members(toise_context *context, toise_matrix labels,
                                  class_indexes *classes)
 {
-    for (int64_t i = 0; i < all->rows.rows; i++) {
-        classes->items[(int64_t)all->vote.labels[i]].size++;
+    for (int64_t i = 0; i < labels.columns; i++) {
+        classes->items[(int64_t)labels.data[i]].size++;
     }
     for (class_index *members = classes->items; members < classes->items + classes->count;
          members++) {
@@ -75,8 +76,8 @@ static toise_status list_members(toise_context *context, const toise_voters *all
         }
         members->size = 0;
     }
-    for (int64_t i = 0; i < all->rows.rows; i++) {
-        class_index *members = &classes->items[(int64_t)all->vote.labels[i]];
+    for (int64_t i = 0; i < labels.columns; i++) {
+        class_index *members = &classes->items[(int64_t)labels.data[i]];
         members->rows[members->size++] = i;
     }
     return TOISE_OK;
@@ -102,8 +103,10 @@ toise_status local_maps_open(void *stage, toise_context *context, toise_opening 
     local_maps *self = stage;
     const int64_t width = opening->inputs;
     const int64_t count = opening->class_count;
-    self->voters.search = search;
-    TOISE_TRY(toise_voters_open(context, opening, width, &self->voters));
+    TOISE_TRY(toise_voters_open(context, opening, width, search, &self->voters));
+    const toise_matrix rows = toise_map_get(opening->state, "rows").array->matrix;
+    toise_matrix labels;
+    TOISE_TRY(toise_expect_matrix(context, opening->state, "labels", 1, rows.rows, &labels));
     TOISE_TRY(
         toise_expect_matrix(context, opening->state, "maps", count * width, width, &self->maps));
     class_indexes *classes = toise_object_new(
@@ -111,16 +114,16 @@ toise_status local_maps_open(void *stage, toise_context *context, toise_opening 
     if (!classes) {
         return TOISE_NO_MEMORY;
     }
+    classes->voters = self->voters;
     classes->count = count;
     opening->cache = classes;
     self->classes = classes;
-    TOISE_TRY(list_members(context, &self->voters, classes));
+    TOISE_TRY(list_members(context, labels, classes));
     for (int64_t label = 0; label < count; label++) {
         if (classes->items[label].size > 0) {
             const toise_mark mark = toise_scratch_mark(context);
             TOISE_TRY(toise_rewind(context, mark,
-                                   index_members(context, self->voters.rows,
-                                                 map_of_class(self->maps, label),
+                                   index_members(context, rows, map_of_class(self->maps, label),
                                                  &classes->items[label])));
         }
     }

@@ -6,7 +6,7 @@
 #include <toise/kit/voting.h>
 
 typedef struct {
-    toise_voters voters;
+    const toise_voters *voters;
     toise_matrix maps; /* One above the other. */
     const struct class_indexes *classes;
 } local_maps;

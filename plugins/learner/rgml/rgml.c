@@ -123,6 +123,11 @@ static toise_status finish_report(toise_context *context, const rgml_fit *fit, t
 static toise_status fit_rgml(const void *self, toise_context *context, toise_fitting *fitting)
 {
     rgml_fit fit = {.options = self, .data = fitting->data};
+    TOISE_TRY(toise_check_cells(context, fitting->data));
+    if (fitting->data->dissimilar.count > 0) {
+        TOISE_TRY(toise_warn(context, "rgml learns from similar pairs alone, and ignores "
+                                      "`dissimilar`: gmml and itml use both"));
+    }
     TOISE_TRY(choose_classes(context, &fit));
     TOISE_TRY(open_space(context, &fit));
     TOISE_TRY(gather_classes(context, &fit));

@@ -21,17 +21,21 @@ local function naive(rows, labels, query, k)
     return a.squares < b.squares or a.squares == b.squares and a.row < b.row
   end)
   local nearest = map(table.move(ranked, 1, k, 1, {}), function(entry) return entry.row end)
-  local tally, winner = {}, labels[nearest[1]]
-  for _, row in ipairs(nearest) do
-    tally[labels[row]] = (tally[labels[row]] or 0) + 1
+  -- Rows at the k-th distance share the places that the nearer ones leave.
+  local inside, tied, tally, closest = 0, 0, {}, {}
+  for _, entry in ipairs(ranked) do
+    inside = inside + (entry.squares < ranked[k].squares and 1 or 0)
+    tied = tied + (entry.squares == ranked[k].squares and 1 or 0)
   end
-  for _, row in ipairs(nearest) do
-    winner = tally[labels[row]] > tally[winner] and labels[row] or winner
+  for place = 1, inside + tied do
+    local label = labels[ranked[place].row]
+    tally[label] = (tally[label] or 0) + (place <= inside and 1 or (k - inside) / tied) / k
+    closest[label] = closest[label] or ranked[place].squares
   end
-  return nearest, winner
+  return nearest, tally, closest
 end
 
-tap.test("neighbours and predictions are the naive search's, with many ties or none", function()
+tap.test("neighbours and votes are the naive search's, with many ties or none", function()
   for seed = 1, 12 do
     local rows, labels = awkward.clouds(60 * seed + 15, 1 + seed * 7 % 23, 1, seed)
     if seed % 2 == 0 then
@@ -43,8 +47,15 @@ tap.test("neighbours and predictions are the naive search's, with many ties or n
     end))
     local model = knn{ k = seed }:fit(data)
     local found, predicted = model:neighbors(queries, seed):totable(), model:predict(queries)
+    local votes = model:votes(queries):totable()
     for i, query in ipairs(queries) do
-      tap.equal({ found[i], predicted[i] }, { naive(data.x:totable(), labels, query, seed) })
+      local nearest, tally, closest = naive(data.x:totable(), labels, query, seed)
+      tap.equal(found[i], nearest)
+      tap.near(votes[i], map(model.classes, function(name) return tally[name] or 0 end), 1e-14)
+      for name, share in pairs(tally) do
+        local lead = tally[predicted[i]] - share
+        tap.ok(lead > 1e-9 or lead > -1e-9 and closest[predicted[i]] <= closest[name])
+      end
     end
   end
 end)
@@ -60,6 +71,33 @@ tap.test("a tied vote goes to the class with the nearest member", function()
   local model = knn{ k = 4 }:fit(line({ 1, 4, 2, 3 }, { "a", "a", "b", "b" }))
   tap.equal(model:predict{ { 0 }, { 2.2 } }, { "a", "b" })
   tap.near(model:votes{ { 0 } }, { { 0.5, 0.5 } }, 0)
+end)
+
+tap.test("rows tied at the k-th distance share what is left of the vote", function()
+  local model = knn{ k = 3 }:fit(line({ 2, 2, -2, -2, 2, 1 }, { "a", "a", "b", "b", "b", "a" }))
+  tap.near(model:votes{ { 0 } }, { { (1 + 2 * 2 / 5) / 3, 2 * 3 / 5 / 3 } }, 1e-15)
+end)
+
+tap.test("a vote that is tied in every way goes to the larger class", function()
+  for _, far in ipairs{ "a", "b" } do
+    tap.equal(knn{ k = 2 }:fit(line({ 1, -1, 9 }, { "a", "b", far })):predict{ { 0 } }, { far })
+  end
+end)
+
+tap.test("a discrete table that is sorted by its label is answered by its majorities", function()
+  local positions, labels = {}, {}
+  for i = 1, 20000 do
+    local agrees = i % 10 > 0
+    labels[i] = i <= 10000 and "yes" or "no"
+    positions[i] = (labels[i] == "yes") == agrees and 1 or 0
+  end
+  local data = line(positions, labels)
+  tap.near(knn():fit(data):score(data), 0.9, 1e-12)
+end)
+
+tap.test("a row whose distances overflow is refused", function()
+  local model = knn{ k = 1 }:fit(line({ 1, 2 }, { "a", "b" }))
+  tap.fails(function() model:predict{ { 1e200 } } end, "too large")
 end)
 
 tap.test("weighted votes are the inverses of the distances", function()

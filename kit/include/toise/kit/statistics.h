@@ -1,14 +1,24 @@
+/* Means, variances and principal axes, and checks of the values that a distance is made from. */
 #ifndef TOISE_KIT_STATISTICS_H
 #define TOISE_KIT_STATISTICS_H
 
-#include <stdint.h>
 #include <toise/data.h>
-#include <toise/matrix.h>
 
-/* Means, variances and scatter matrices, accurate however far the rows lie from the origin. */
+/* ---- Checks for the start of a fit, on rows without missing values. Each reads them once. ---- */
 
+/* Refuses values whose squares overflow or vanish. Warns of a cell that lies a million times
+ * further out than ordinary rows lie apart, such as 999999999 in place of a missing value. */
+TOISE_API toise_status toise_check_cells(toise_context *context, const toise_data *data);
+
+/* The same for a learner that takes the columns in their own units. It also warns of a column that
+ * is so much wider than the others that it alone would decide. */
+TOISE_API toise_status toise_check_units(toise_context *context, const toise_data *data);
+
+/* ---- Moments, accurate however far the rows lie from the origin ---- */
+
+/* A column is constant if its values are equal, or differ only in their last few bits. */
 typedef struct {
-    double *mean;     /* Exactly the value of a constant column. */
+    double *mean;     /* Exactly the value of a column whose values are equal. */
     double *variance; /* Of the population; exactly 0 for a constant column, and for no other. */
     int64_t varying_count;
     int64_t *varying; /* The columns that are not constant. */
@@ -42,7 +52,7 @@ TOISE_API toise_status toise_restore_constant(toise_context *context,
 /* The middle of at least one value, or the mean of the two in the middle. Reorders the values. */
 TOISE_API double toise_median(int64_t count, double *values);
 
-/* Principal axes, as pca, kpca, discriminant and the start of minimize choose them. */
+/* ---- Principal axes ---- */
 
 typedef struct {
     toise_matrix vectors; /* One axis a row, with its largest entry positive. */
@@ -53,7 +63,8 @@ typedef struct {
 TOISE_API toise_status toise_leading_axes(toise_context *context, toise_matrix symmetric,
                                           int64_t most, toise_axes *found);
 
-/* The same for the population covariance of rows whose mean is `mean`. */
+/* The same for the population covariance of rows whose mean is `mean`. An axis is found however
+ * narrow its columns are beside the others. */
 TOISE_API toise_status toise_principal_axes(toise_context *context, toise_matrix x,
                                             const double *mean, int64_t most, toise_axes *found);
 

@@ -1,0 +1,48 @@
+/* The training rows of a voting stage: voters.c opens and searches them, and vote.c counts. */
+#ifndef VOTING_VOTERS_H
+#define VOTING_VOTERS_H
+
+#include <toise/kit/voting.h>
+
+/* The rows of one class among some equal rows. */
+typedef struct {
+    int32_t label;
+    double count;
+} ballot;
+
+struct toise_voters {
+    int64_t count; /* Of training rows. */
+    int64_t width;
+    int64_t class_count;
+    int64_t k;
+    bool weighted;
+    const double *labels;
+    const double *origins; /* Each row's position in the user's data, if some were dropped. */
+    double *class_sizes;
+
+    toise_voter_search search; /* Either this... */
+    toise_index *index;        /* ...or this. */
+
+    /* Only with an index that has equal rows. The first of them votes for all, so that a million
+     * copies cost no more than one: row i casts the ballots from starts[i] to starts[i + 1]. */
+    int64_t *starts;
+    ballot *ballots;
+};
+
+static inline const toise_voters *voters_of(const void *stage)
+{
+    return *(const toise_voters *const *)stage;
+}
+
+/* How many rows cast ballots. */
+int64_t count_casting(const toise_voters *self);
+
+/* Fills the lookup with the nearest of those rows. */
+toise_status find_casting(toise_context *context, const void *stage, const toise_lookup *lookup);
+
+/* The lookup that fills the rows and squared distances of a `neighbors` query among `count` rows.
+ * It refuses a larger k, as that slot must. */
+toise_status lookup_of_query(toise_context *context, int64_t count, toise_query *query,
+                             toise_lookup *lookup);
+
+#endif
