@@ -7,7 +7,7 @@ description = {
   summary = "Metric learning in C and Lua",
   detailed = [[
     toise learns a distance from labelled data. It builds with CMake against the system's OpenBLAS
-    (the OpenMP build), LAPACKE, libcsv, zlib, libzip and Jansson. Its command needs argparse
+    (its static library), LAPACKE, libcsv, zlib, libzip and Jansson. Its command needs argparse
     and libedit.
   ]],
 }

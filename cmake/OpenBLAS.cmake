@@ -1,5 +1,6 @@
-# BLAS and LAPACK come from the serial build of OpenBLAS. It is linked statically and hidden, so that
-# a host's own BLAS can neither replace nor disturb it. This makes the target toise_blas.
+# BLAS and LAPACK come from OpenBLAS: its serial build, or else its pthreads build, whose threads are
+# never started. It is linked statically and hidden, so that a host's own BLAS can neither replace nor
+# disturb it. This makes the target toise_blas.
 
 find_library(TOISE_OPENBLAS_ARCHIVE libopenblas.a PATH_SUFFIXES openblas-serial REQUIRED)
 find_path(TOISE_OPENBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas-serial openblas REQUIRED)
@@ -9,6 +10,7 @@ find_path(TOISE_LAPACK_INCLUDE lapack.h PATH_SUFFIXES openblas lapacke REQUIRED)
 set(archive ${PROJECT_BINARY_DIR}/libtoise_blas.a)
 add_custom_command(OUTPUT ${archive}
   COMMAND ${CMAKE_OBJCOPY} --weaken-symbol=blas_memory_alloc --weaken-symbol=blas_memory_free
+          --weaken-symbol=gotoblas_init --weaken-symbol=gotoblas_quit
           --redefine-sym malloc=blas_malloc --redefine-sym free=blas_free
           --redefine-sym _gfortran_concat_string=blas_concatenate
           ${TOISE_OPENBLAS_ARCHIVE} ${archive}
@@ -21,3 +23,7 @@ target_include_directories(toise_blas SYSTEM INTERFACE ${TOISE_OPENBLAS_INCLUDE}
                            ${TOISE_LAPACK_INCLUDE})
 target_link_libraries(toise_blas INTERFACE ${archive})
 target_link_options(toise_blas INTERFACE LINKER:--exclude-libs,libtoise_blas.a)
+# The OpenMP build of OpenBLAS will not do: this refuses it when linking, not when loading.
+if(NOT TOISE_SANITIZE)
+  target_link_options(toise_blas INTERFACE LINKER:--no-undefined)
+endif()

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <string.h>
+#include <stddef.h>
 #include <sys/mman.h>
 #include <time.h>
 
@@ -96,9 +96,28 @@ static void free_all_slots(void)
     }
 }
 
-__attribute__((constructor)) static void watch_forks(void)
+/* Only a build for several processors has the first, and only a threaded build the second. */
+__attribute__((weak)) void gotoblas_dynamic_init(void);
+__attribute__((weak)) extern int blas_cpu_number;
+
+void gotoblas_init(void);
+void gotoblas_quit(void);
+
+/* OpenBLAS's constructor. Its own would read the host's settings, and might start threads. */
+void gotoblas_init(void)
 {
+    if (gotoblas_dynamic_init) {
+        gotoblas_dynamic_init();
+    }
+    if (&blas_cpu_number) {
+        blas_cpu_number = 1;
+    }
     pthread_atfork(NULL, NULL, free_all_slots);
+}
+
+/* Its destructor would pull the kernels from under threads that work on while the process exits. */
+void gotoblas_quit(void)
+{
 }
 
 /* LAPACK's handler of bad arguments, which would print. Its callers return an error as well. */

@@ -204,7 +204,7 @@ function core.mix(seed, ...) end
 function core.hash(value) end
 
 ---Sets limits, and returns them all.
----@param limits? { threads?: integer, memory?: string|number, isa?: string }
+---@param limits? { threads?: integer, memory?: string|number, processes?: integer, isa?: string }
 ---@return toise.Limits
 function core.configure(limits) end
 

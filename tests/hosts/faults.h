@@ -1,7 +1,7 @@
 /* Makes allocations fail, for the one test program that includes this file.
  *
  * It stands in for malloc, calloc and realloc, and fails only the calls that come from toise, Lua
- * and the formats' libraries: OpenMP and OpenBLAS end the process by design. It also stands in for
+ * and the formats' libraries. It also stands in for
  * toise_scratch, since most requests for scratch never reach malloc. One thread only. */
 #ifndef TESTS_FAULTS_H
 #define TESTS_FAULTS_H
@@ -49,8 +49,13 @@ static bool is_new_site(void)
 
 static bool is_in(void *caller, const char *library)
 {
+#if __GLIBC_MINOR__ >= 35
     struct dl_find_object object;
     return _dl_find_object(caller, &object) == 0 && strstr(object.dlfo_link_map->l_name, library);
+#else
+    Dl_info object;
+    return dladdr(caller, &object) && strstr(object.dli_fname, library);
+#endif
 }
 
 static bool is_fair_game(void *caller)

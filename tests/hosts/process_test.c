@@ -197,7 +197,7 @@ static int in_a_child(int (*body)(void))
     return status;
 }
 
-/* Large enough for both the parallel loop and BLAS to use their threads. */
+/* Large enough for both the parallel loop and the products to use their threads. */
 static int fit_on_threads(void)
 {
     const toise_data *data = random_data(1500, 100, 2);
@@ -286,7 +286,40 @@ static void numbers_keep_their_point_in_a_decimal_comma_locale(void **state)
     setlocale(LC_NUMERIC, "C");
 }
 
-RUN_TESTS(TEST(a_thousand_runtimes_leave_the_heap_as_it_was),
+static void *ask_for_the_locale(void *stop)
+{
+    while (!*(_Atomic bool *)stop) {
+        localeconv();
+    }
+    return NULL;
+}
+
+/* Lua's tostring calls localeconv, which writes to a buffer that all threads share. */
+static void models_are_saved_and_loaded_while_another_thread_reads_its_locale(void **state)
+{
+    _Atomic bool stop = false;
+    pthread_t thread;
+    use_a_decimal_comma();
+    const toise_model *fitted = fit("rgml{ shrinkage = 0.125 }", random_data(30, 3, 2));
+    const char *path = temporary("model.npz");
+    int same = 0;
+    assert_int_equal(pthread_create(&thread, NULL, ask_for_the_locale, &stop), 0);
+    for (int i = 0; i < 300; i++) {
+        toise_model *model = NULL;
+        same += (i % 30 != 0 || !toise_model_save(context, fitted, path)) &&
+                !toise_model_load(context, path, &model) &&
+                toise_value_hash(toise_map_value(toise_model_report(model)), 0) ==
+                    toise_value_hash(toise_map_value(toise_model_report(fitted)), 0);
+        toise_release(model);
+    }
+    stop = true;
+    pthread_join(thread, NULL);
+    setlocale(LC_NUMERIC, "C");
+    assert_int_equal(same, 300);
+}
+
+RUN_TESTS(TEST(models_are_saved_and_loaded_while_another_thread_reads_its_locale),
+          TEST(a_thousand_runtimes_leave_the_heap_as_it_was),
           TEST(runtimes_share_neither_plugins_nor_limits),
           TEST(callbacks_run_on_the_calling_thread),
           TEST(a_cancelled_fit_frees_all_and_the_context_goes_on),

@@ -19,6 +19,8 @@ static const double caller_patience = 50e-6;
  * helpers at work (16 bits), the helpers that are wanted (16 bits), and the jobs so far. */
 enum { COUNT_MASK = 0xffff, WANTED_SHIFT = 16, JOB_SHIFT = 32 };
 
+enum { MILLISECOND = 1000000, SECOND = 1000 * MILLISECOND };
+
 typedef struct {
     _Atomic bool asleep;
     sem_t alarm;
@@ -185,9 +187,12 @@ bool pool_wait(thread_pool *pool)
     }
     atomic_store(&pool->caller.asleep, true);
     if (!is_idle(pool)) {
-        const double end = toise_clock() + 1e-3;
-        const struct timespec until = {(time_t)end, (long)(1e9 * (end - (double)(time_t)end))};
-        sem_clockwait(&pool->caller.alarm, CLOCK_MONOTONIC, &until);
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_nsec += MILLISECOND;
+        until.tv_sec += until.tv_nsec / SECOND;
+        until.tv_nsec %= SECOND;
+        sem_timedwait(&pool->caller.alarm, &until);
     }
     atomic_store(&pool->caller.asleep, false);
     return is_idle(pool);

@@ -1,6 +1,7 @@
 #include "tree.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 /* toise does not compress a model, so a member that unpacks to much more than its size is a bomb.
@@ -152,8 +153,11 @@ static toise_status decode(toise_context *context, tree_reader *reader, json_t *
     if (json_is_object(json)) {
         return decode_object(context, reader, json, depth, value);
     }
-    if (json_is_number(json)) {
-        *value = toise_number(json_number_value(json));
+    if (json_is_integer(json)) {
+        const json_int_t bits = json_integer_value(json);
+        double number;
+        memcpy(&number, &bits, sizeof number);
+        *value = toise_number(number);
     } else if (json_is_boolean(json)) {
         *value = toise_boolean(json_is_true(json));
     } else {
@@ -208,8 +212,52 @@ static toise_status check_text(toise_context *context, piece text, int64_t *long
                                 "raise TOISE_MEMORY");
 }
 
+/* Copies the text to `to`, unless that is NULL, with each number as the integer that has the bits
+ * of its double. Returns the copy's length, or -1 if a number is damaged. The text ends with a NUL.
+ */
+static int64_t rewrite_numbers(piece text, char *to)
+{
+    const char *from = text.bytes;
+    int64_t size = 0;
+    bool in_string = false;
+    for (int64_t i = 0, taken = 0; i < text.count; i += taken) {
+        char digits[TOISE_NUMBER_ROOM];
+        piece next = {from + i, in_string && from[i] == '\\' ? 2 : 1};
+        taken = next.count;
+        in_string ^= from[i] == '"';
+        if (!in_string && (from[i] == '-' || (from[i] >= '0' && from[i] <= '9'))) {
+            double number;
+            long long bits;
+            taken = (int64_t)strspn(from + i, "+-.0123456789Ee");
+            if (!toise_read_number((toise_cell){.text = from + i, .length = taken}, '.', &number) ||
+                !isfinite(number)) {
+                return -1;
+            }
+            memcpy(&bits, &number, sizeof bits);
+            next = (piece){digits, snprintf(digits, sizeof digits, "%lld", bits)};
+        }
+        if (to) {
+            memcpy(to + size, next.bytes, (size_t)next.count);
+        }
+        size += next.count;
+    }
+    return size;
+}
+
+static toise_status numbers_as_bits(toise_context *context, piece *text)
+{
+    const int64_t size = rewrite_numbers(*text, NULL);
+    if (size < 0) {
+        return refuse(context, "a number cannot be read");
+    }
+    char *bytes;
+    TOISE_SCRATCH(context, bytes, size);
+    *text = (piece){bytes, rewrite_numbers(*text, bytes)};
+    return TOISE_OK;
+}
+
 /* If Jansson 2.14 cannot grow its buffer for a token, it drops bytes, and then aborts or overruns
- * the heap. So it reads [0.00...0,TEXT]: the buffer grows on the number, and a failure ends the
+ * the heap. So it reads [0e00...0,TEXT]: the buffer grows on the number, and a failure ends the
  * input before the comma. It grows at odd lengths, so the number has an even one. */
 typedef struct {
     piece pieces[4];
@@ -236,20 +284,19 @@ static toise_status load_json(toise_context *context, piece text, json_t **json)
 {
     int64_t longest = 0;
     char *primer;
+    TOISE_TRY(numbers_as_bits(context, &text));
     TOISE_TRY(check_text(context, text, &longest));
     const int64_t length = 1 + (longest / 2 + 4) * 2;
     TOISE_SCRATCH(context, primer, length);
     memset(primer, '0', (size_t)length);
     primer[0] = '[';
-    primer[2] = '.';
+    primer[2] = 'e';
     primed_text input = {.pieces = {{primer, length}, {",", 1}, text, {"]", 1}}};
 
     json_error_t error;
-    const locale_t before = enter_c_locale();
     errno = 0;
     *json = json_load_callback(feed, &input, JSON_REJECT_DUPLICATES, &error);
     const bool exhausted = input.exhausted || errno == ENOMEM;
-    leave_c_locale(before);
     if (*json) {
         return TOISE_OK;
     }

@@ -24,16 +24,24 @@ static json_t *tagged(const char *tag, json_t *json)
     return object;
 }
 
+/* A real is a string that starts with a NUL, as no other can, until unquote_reals. */
 static json_t *encode_number(double number)
 {
+    char marked[1 + TOISE_NUMBER_ROOM + 2] = "";
+    char *text = marked + 1;
+    const int length = toise_write_number(number, text);
     if (!isfinite(number)) {
-        char text[TOISE_NUMBER_ROOM];
-        toise_write_number(number, text);
         return tagged(TREE_NUMBER, json_string(text));
     }
     const bool is_integer =
         number == floor(number) && fabs(number) < 0x1p53 && !(number == 0 && signbit(number));
-    return is_integer ? json_integer((json_int_t)number) : json_real(number);
+    if (is_integer) {
+        return json_integer((json_int_t)number);
+    }
+    if (!strpbrk(text, ".e")) {
+        memcpy(text + length, ".0", sizeof ".0");
+    }
+    return json_stringn(marked, 1 + strlen(text));
 }
 
 static toise_status encode_string(toise_context *context, const char *text, json_t **json)
@@ -165,15 +173,32 @@ static toise_status encode(toise_context *context, tree_writer *writer, toise_va
     }
 }
 
+/* In place. Returns the new size. */
+static size_t unquote_reals(char *text, size_t size)
+{
+    static const char mark[] = "\"\\u0000";
+    size_t kept = 0;
+    bool in_real = false;
+    for (size_t i = 0; i < size; i++) {
+        if (in_real && text[i] == '"') {
+            in_real = false;
+        } else if (size - i >= strlen(mark) && memcmp(text + i, mark, strlen(mark)) == 0) {
+            in_real = true;
+            i += strlen(mark) - 1;
+        } else {
+            text[kept++] = text[i];
+        }
+    }
+    return kept;
+}
+
 static toise_status dump(toise_context *context, const json_t *json, piece *text)
 {
-    const size_t flags = JSON_INDENT(1) | JSON_REAL_PRECISION(17);
-    const locale_t before = enter_c_locale();
+    const size_t flags = JSON_INDENT(1);
     const size_t size = json_dumpb(json, NULL, 0, flags);
     char *bytes = toise_scratch_raw(context, (int64_t)size, 1);
     const bool dumped = bytes && size > 0 && json_dumpb(json, bytes, size, flags) == size;
-    leave_c_locale(before);
-    *text = (piece){bytes, (int64_t)size};
+    *text = (piece){bytes, dumped ? (int64_t)unquote_reals(bytes, size) : 0};
     return bytes ? made(context, dumped) : TOISE_NO_MEMORY;
 }
 
