@@ -1,12 +1,14 @@
 # libtoise: the kit, on top of the runtime. What links to it sees only the public headers of the two.
 
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+
 add_library(toise SHARED)
 add_library(toise::toise ALIAS toise)
 toise_sources(toise *.c)
 target_include_directories(toise PUBLIC ../core/include include PRIVATE .)
 target_link_libraries(toise
   PUBLIC m
-  PRIVATE -Wl,--whole-archive toise_core -Wl,--no-whole-archive toise_blas)
+  PRIVATE -Wl,--whole-archive toise_core -Wl,--no-whole-archive toise_blas PkgConfig::utf8proc)
 # nodelete: unloading the library would take the code from under its live threads.
 target_link_options(toise PRIVATE LINKER:-z,nodelete LINKER:-z,noexecstack)
 set_target_properties(toise PROPERTIES

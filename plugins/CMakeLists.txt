@@ -1,7 +1,7 @@
 # Each KIND/NAME.c, and each folder KIND/NAME, becomes lib/toise/KIND/NAME.so.
 
 # The linker keeps of these what each format uses.
-pkg_check_modules(formats REQUIRED IMPORTED_TARGET zlib libzip jansson)
+pkg_check_modules(formats REQUIRED IMPORTED_TARGET zlib libzip jansson libutf8proc)
 find_library(TOISE_CSV csv REQUIRED)
 set(libraries_of_format PkgConfig::formats ${TOISE_CSV})
 

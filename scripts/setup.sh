@@ -5,8 +5,9 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${TOISE_BUILD:-$root/build}
 
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config libopenblas-serial-dev liblapacke-dev
-    liblua5.4-dev lua5.4 lua-argparse libcsv-dev zlib1g-dev libzip-dev libjansson-dev gnuplot-nox)
-test_packages=(libcmocka-dev perl g++ make git libopenmpi-dev openmpi-bin)
+    liblua5.4-dev lua5.4 lua-argparse libcsv-dev zlib1g-dev libzip-dev libjansson-dev libutf8proc-dev
+    libedit-dev gnuplot-nox)
+test_packages=(libcmocka-dev perl g++ make git libopenmpi-dev openmpi-bin tmux texlive-latex-recommended)
 
 # install_packages NAME...: installs the Debian packages that are missing.
 install_packages() {

@@ -1,4 +1,5 @@
-/* The table builder: batches.c opens and plans, rows.c builds each data set, report.c describes. */
+/* The table builder: batches.c opens and plans, rows.c builds each data set, doubts.c checks it
+ * and report.c describes it. */
 #ifndef FILES_BATCHES_H
 #define FILES_BATCHES_H
 
@@ -6,12 +7,18 @@
 
 #include <toise/file.h>
 
-typedef enum { MISSING_ERROR, MISSING_DROP, MISSING_KEEP } missing_policy;
+/* To keep a missing label is to leave all the labels unread. Features are filled with the means in
+ * the schema of `like`. */
+typedef enum { MISSING_ERROR, MISSING_DROP, MISSING_KEEP, MISSING_FILL } missing_policy;
 
 struct toise_batches {
     table *file;
     table *label_file; /* Of the option `labels`, or NULL. */
     missing_policy missing;
+    missing_policy missing_label;
+    bool infers_missing;    /* `infer` chose both policies. */
+    bool has_word_labels;   /* Some label so far, or of `like`, is not a number... */
+    bool has_number_labels; /* ...and some is one. */
     const toise_list *features;
     const toise_map *schema;
     toise_map *spellings; /* Of the classes that are integers. */
@@ -19,18 +26,17 @@ struct toise_batches {
     bool failed;
 };
 
+/* The table whose rows have the labels or targets. */
+static inline table *label_table(const toise_batches *batches)
+{
+    return batches->label_file ? batches->label_file : batches->file;
+}
+
+/* Opens the file that the option `labels` of `features` names, once that has counted its rows. */
+toise_status open_label_file(toise_context *context, const table *features, table **file);
+
 /* Reads at most `most` rows of the file. `data` is NULL if it keeps none of them. */
 toise_status build_rows(toise_context *context, toise_batches *batches, int64_t most,
                         toise_data **data);
-
-/* Refuses classes that are probably not the labels, and warns of doubtful ones. */
-toise_status check_classes(toise_context *context, const toise_batches *batches,
-                           const toise_list *classes, int64_t rows, toise_list *warnings);
-
-/* The report of the rows from `first`, which counts from 0, to the file's position. Held in
- * scratch. */
-toise_status write_report(toise_context *context, const toise_batches *batches, int64_t first,
-                          const toise_list *dropped, toise_list *warnings,
-                          const toise_map **report);
 
 #endif

@@ -1,5 +1,6 @@
 /* Adds a table's block to the rows. The format writes its numbers straight into the data's matrix;
- * this file adds the indicators, labels and groups, and marks the rows that `missing` drops. */
+ * this file adds the indicators, labels, groups and ids, and marks the rows that `missing` drops.
+ */
 #include "files/builder.h"
 #include "files/formats.h"
 #include "files/labels.h"
@@ -13,10 +14,11 @@ static toise_status put_indicators(toise_context *context, builder *rows, const 
         toise_columns(block->numbers, input->feature, toise_map_count(input->levels));
     for (int64_t i = 0; i < block->count; i++) {
         toise_cell cell = table_text(block, i, input->column);
-        toise_fill(toise_rows(indicators, i, 1), is_missing_level(cell) ? NAN : 0);
+        const bool is_gap = is_missing_level(cell, rows->batches->file->keeps_na[input->column]);
+        toise_fill(toise_rows(indicators, i, 1), is_gap ? NAN : 0);
         int64_t level = -1;
         /* A declared level may be spelled "+1" or "01". */
-        for (int plain = 0; plain < 2 && level < 0 && !is_missing_level(cell); plain++) {
+        for (int plain = 0; plain < 2 && level < 0 && !is_gap; plain++) {
             label_room room;
             const char *text;
             TOISE_TRY(label_text(context, (toise_cell){cell.text, cell.length, !plain}, NULL, &room,
@@ -25,14 +27,12 @@ static toise_status put_indicators(toise_context *context, builder *rows, const 
         }
         if (level >= 0) {
             toise_row(indicators, i)[level] = 1;
-        } else if (!is_missing_level(cell) && !input->warned) {
-            const char *text;
-            TOISE_TRY(toise_sprintf(context, &text,
-                                    "%s: %s was not in the training data; such values set none of "
-                                    "the column's indicators",
-                                    name_cell(block->reading, block->lines[i], input->column).text,
-                                    quote_cell(cell).text));
-            TOISE_TRY(toise_list_add(context, rows->warnings, toise_string(text)));
+        } else if (!is_gap && !input->warned) {
+            TOISE_TRY(add_warning(context, rows->warnings,
+                                  "%s: %s was not in the training data; such values set none of "
+                                  "the column's indicators",
+                                  name_cell(block->reading, block->lines[i], input->column).text,
+                                  quote_cell(cell).text));
             input->warned = true;
         }
     }
@@ -58,6 +58,12 @@ static toise_status check_row(toise_context *context, builder *rows, const toise
                               isnan(x[input->feature]) ? "missing" : "infinite");
         }
         x[input->feature] = NAN;
+        rows->has_gaps[k] = true;
+        if (rows->batches->missing == MISSING_FILL) {
+            const double *means = toise_map_get(file->reading.like, "means").array->matrix.data;
+            const int64_t count = input->levels ? toise_map_count(input->levels) : 1;
+            memcpy(x + input->feature, means + input->feature, (size_t)count * sizeof *x);
+        }
         rows->labels[rows->count + row] = rows->batches->missing == MISSING_DROP ? DROPPED : 0;
     }
     return TOISE_OK;
@@ -82,22 +88,66 @@ static toise_status put_groups(toise_context *context, builder *rows, const tois
     return TOISE_OK;
 }
 
-static toise_status put_labels(toise_context *context, builder *rows, const toise_block *block,
-                               int64_t column, int32_t *labels)
+static toise_status put_ids(toise_context *context, builder *rows, const toise_block *block)
 {
     for (int64_t i = 0; i < block->count; i++) {
-        const toise_cell cell = table_text(block, i, column);
-        if (labels[i] == DROPPED) {
+        toise_cell cell = table_text(block, i, rows->batches->file->id);
+        cell.verbatim = true;
+        label_room room;
+        const char *text;
+        TOISE_TRY(label_text(context, cell, NULL, &room, &text));
+        TOISE_TRY(toise_list_add(context, rows->ids, toise_string(text)));
+    }
+    return TOISE_OK;
+}
+
+/* Whether nan or NA is a class depends on the other labels, which are known only at the end. */
+static toise_status put_class(toise_context *context, builder *rows, const toise_block *block,
+                              int64_t row, int32_t *label)
+{
+    toise_batches *batches = rows->batches;
+    const int64_t column = label_table(batches)->label;
+    const toise_cell cell = table_text(block, row, column);
+    const int64_t known = toise_map_count(rows->classes);
+    TOISE_TRY(number_label(context, cell, batches->spellings, rows->classes, label));
+    double number;
+    if (*label < known) {
+        return TOISE_OK;
+    }
+    if (cell.verbatim || !toise_is_missing(cell)) {
+        const bool is_number = read_value(cell, block->decimal, &number);
+        batches->has_number_labels |= is_number;
+        batches->has_word_labels |= !is_number;
+        return TOISE_OK;
+    }
+    if (!rows->first_nan_label.text[0]) {
+        rows->first_nan_label = name_cell(block->reading, block->lines[row], column);
+    }
+    return toise_map_set(context, rows->classes, toise_map_key(rows->classes, *label),
+                         toise_boolean(false));
+}
+
+/* The block's labels or targets belong to the rows from `first`. */
+static toise_status put_labels(toise_context *context, builder *rows, const toise_block *block,
+                               int64_t first)
+{
+    const table *file = label_table(rows->batches);
+    for (int64_t i = 0; i < block->count; i++) {
+        const toise_cell cell = table_text(block, i, file->label);
+        int32_t *label = &rows->labels[first + i];
+        if (*label == DROPPED) {
             continue;
         }
-        if (cell.length > 0) {
-            TOISE_TRY(
-                number_label(context, cell, rows->batches->spellings, rows->classes, &labels[i]));
-            continue;
+        if (file->has_targets) {
+            double *target = &rows->targets[first + i];
+            TOISE_TRY(read_numeric_cell(context, block, i, file->label, cell, target));
+            *label = isfinite(*target) ? 0 : UNLABELLED;
+        } else {
+            *label = UNLABELLED;
+            TOISE_TRY(cell.length > 0 ? put_class(context, rows, block, i, label) : TOISE_OK);
         }
-        labels[i] = UNLABELLED;
-        if (!rows->first_unlabelled.text[0]) {
-            rows->first_unlabelled = name_cell(block->reading, block->lines[i], column);
+        if (*label == UNLABELLED && !rows->first_unlabelled.text[0]) {
+            rows->first_unlabelled = name_cell(block->reading, block->lines[i], file->label);
         }
     }
     return TOISE_OK;
@@ -116,8 +166,7 @@ static toise_status read_label_file(toise_context *context, builder *rows, int64
         if (block.count == 0) {
             return TOISE_FAIL(context, TOISE_INVALID, "it has fewer labels than there are rows");
         }
-        TOISE_TRY(
-            put_labels(context, rows, &block, file->label, rows->labels + rows->count + done));
+        TOISE_TRY(put_labels(context, rows, &block, rows->count + done));
         done += block.count;
         toise_rewind(context, mark, TOISE_OK);
     }
@@ -132,7 +181,10 @@ toise_status read_block(toise_context *context, builder *rows, bool *ended)
     TOISE_TRY(
         table_read(context, file, toise_rows(room, rows->count, table_block_rows(file)), &block));
     *ended = block.count == 0;
-    int32_t *labels = memset(rows->labels + rows->count, 0, (size_t)block.count * sizeof *labels);
+    for (int64_t i = 0; i < block.count; i++) {
+        rows->labels[rows->count + i] = 0;
+        rows->numbers[rows->count + i] = file->position - block.count + i + 1;
+    }
     for (int64_t k = 0; k < file->input_count; k++) {
         if (file->inputs[k].levels) {
             TOISE_TRY(put_indicators(context, rows, &block, &file->inputs[k]));
@@ -145,8 +197,11 @@ toise_status read_block(toise_context *context, builder *rows, bool *ended)
     if (file->group >= 0) {
         TOISE_TRY(put_groups(context, rows, &block));
     }
+    if (file->id >= 0) {
+        TOISE_TRY(put_ids(context, rows, &block));
+    }
     if (file->label >= 0) {
-        TOISE_TRY(put_labels(context, rows, &block, file->label, labels));
+        TOISE_TRY(put_labels(context, rows, &block, rows->count));
     } else if (rows->batches->label_file) {
         TOISE_TRY(blame_file(context, rows->batches->label_file->path,
                              read_label_file(context, rows, block.count)));

@@ -17,16 +17,32 @@ typedef struct {
     double *x;
     int32_t *labels;
     int32_t *groups;
+    double *targets;
+    int64_t *numbers; /* Each row's number among the file's rows, from 1. */
+    int64_t first;    /* The file's rows before these. */
+    bool has_labels;  /* Or targets. */
     /* These are held in scratch. */
-    toise_map *classes;
+    toise_map *classes; /* False for one that is spelled as a missing number, such as nan. */
     toise_map *group_names;
     toise_map *group_spellings;
+    toise_list *ids; /* Of dropped rows too. */
     toise_list *dropped;
     toise_list *warnings;
+    bool *has_gaps; /* For each input. */
     phrase first_unlabelled;
+    phrase first_nan_label;
 } builder;
 
 /* Adds some rows, in the room that is left. It takes scratch. */
 toise_status read_block(toise_context *context, builder *rows, bool *ended);
+
+/* Refuses classes that are probably not the labels, and warns of doubtful ones. */
+toise_status check_classes(toise_context *context, const builder *rows, const toise_list *classes);
+
+/* Without `infer`, warns of a feature that it would take for an id. */
+toise_status check_features(toise_context *context, const builder *rows);
+
+/* The report of the rows, held in scratch. It sends their warnings to the host. */
+toise_status write_report(toise_context *context, const builder *rows, const toise_map **report);
 
 #endif

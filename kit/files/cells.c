@@ -1,8 +1,17 @@
 /* What a cell of a feature may hold, and the message for one that holds something else. */
 #include "files/cells.h"
 
+#include "files/patterns.h"
+
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+
+int control_length(const char *at, const char *end)
+{
+    const bool is_c1 = end - at > 1 && *at == '\xc2' && (at[1] & 0xe0) == 0x80;
+    return is_c1 ? 2 : (unsigned char)*at < ' ' || *at == '\x7f';
+}
 
 phrase quote_cell(toise_cell cell)
 {
@@ -15,9 +24,8 @@ phrase quote_cell(toise_cell cell)
     snprintf(quoted.text, sizeof quoted.text, "\"%.*s%s\"", (int)length, cell.text,
              length < cell.length ? "..." : "");
     for (char *at = quoted.text; *at; at++) {
-        if ((unsigned char)*at < ' ' || *at == '\x7f') {
-            *at = '?';
-        }
+        const int control = control_length(at, at + strlen(at));
+        memset(at, '?', (size_t)control);
     }
     return quoted;
 }
@@ -48,13 +56,31 @@ phrase name_cell(const toise_reading *reading, int64_t line, int64_t column)
     return named;
 }
 
-bool is_word(toise_cell cell, const char *word)
+toise_status add_warning(toise_context *context, toise_list *warnings, const char *format, ...)
 {
-    int64_t i = 0;
-    while (i < cell.length && word[i] && lower_case(cell.text[i]) == word[i]) {
-        i++;
+    char text[4 * sizeof(phrase)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return toise_list_add(context, warnings, toise_string(text));
+}
+
+toise_status list_column(toise_context *context, const toise_reading *reading, int64_t column,
+                         const char *remark, column_list *list)
+{
+    enum { SHOWN = 6 };
+    if (++list->count > SHOWN) {
+        return toise_sprintf(context, &list->text, "%s and %lld more", list->shown,
+                             (long long)list->count - SHOWN);
     }
-    return i == cell.length && !word[i];
+    const toise_value name = toise_list_get(reading->names, column);
+    const phrase named =
+        name.type && *name.string ? quote_text(name.string) : name_column(reading, column);
+    TOISE_TRY(toise_sprintf(context, &list->shown, "%s%s%s%s", list->shown ? list->shown : "",
+                            list->shown ? ", " : "", named.text, remark));
+    list->text = list->shown;
+    return TOISE_OK;
 }
 
 bool toise_is_missing(toise_cell cell)
@@ -63,7 +89,7 @@ bool toise_is_missing(toise_cell cell)
                                         "<na>", "null", "nan",      "-nan",      "inf",
                                         "+inf", "-inf", "infinity", "+infinity", "-infinity"};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
-        if (is_word(cell, words[i])) {
+        if (toise_cell_is(cell, words[i])) {
             return true;
         }
     }
@@ -87,32 +113,43 @@ static const char *diagnose(toise_cell cell, char decimal)
         return "has another decimal mark than the file, or a thousands separator: set `decimal`, "
                "save the numbers without separators, or leave the column out with `ignore`";
     }
-    if (digits >= 4 && (count_of(cell, "-/") >= 2 || count_of(cell, ":") > 0) &&
-        digits + count_of(cell, "-/:.+ TZ") == cell.length) {
-        return "is a date or a time, not a number: leave the column out with `ignore`, or list it "
-               "in `categorical`";
+    if (is_date(cell)) {
+        return "is a date or a time, not a number: leave the column out with `ignore`, or name it "
+               "in `id` or `categorical`";
     }
     if (digits >= 4 && digits + count_of(cell, "+-.,' ") == cell.length) {
         return "is not a plain number: save the numbers without a thousands separator, check "
                "`delimiter` and `decimal`, or leave the column out with `ignore`";
     }
+    if (is_formatted_number(cell)) {
+        return "is not a plain number: save the numbers without a currency, a percent sign or a "
+               "thousands separator, or leave the column out with `ignore`";
+    }
     return "is text, not a number: correct it, or name the column in `ignore`, `categorical`, "
-           "`group` or `label`";
+           "`id`, `group` or `label`";
 }
 
-static toise_status read_word(toise_context *context, const toise_block *block, int64_t row,
-                              int64_t column, toise_cell cell, double *number)
+bool read_value(toise_cell cell, char decimal, double *number)
 {
-    if (toise_is_missing(cell)) {
-        *number = NAN;
-    } else if (is_word(cell, "true") || is_word(cell, "false")) {
-        *number = is_word(cell, "true");
-    } else {
-        return TOISE_FAIL(context, TOISE_INVALID, "%s: %s %s",
-                          name_cell(block->reading, block->lines[row], column).text,
-                          quote_cell(cell).text, diagnose(cell, block->decimal));
+    if (toise_read_number(cell, decimal, number)) {
+        return true;
     }
-    return TOISE_OK;
+    *number = toise_cell_is(cell, "true");
+    return *number == 1 || toise_cell_is(cell, "false");
+}
+
+toise_status read_numeric_cell(toise_context *context, const toise_block *block, int64_t row,
+                               int64_t column, toise_cell cell, double *number)
+{
+    if (read_value(cell, block->decimal, number)) {
+        return TOISE_OK;
+    }
+    *number = NAN;
+    return toise_is_missing(cell)
+               ? TOISE_OK
+               : TOISE_FAIL(context, TOISE_INVALID, "%s: %s %s",
+                            name_cell(block->reading, block->lines[row], column).text,
+                            quote_cell(cell).text, diagnose(cell, block->decimal));
 }
 
 toise_status toise_put_cell(toise_context *context, const toise_block *block, int64_t row,
@@ -122,7 +159,7 @@ toise_status toise_put_cell(toise_context *context, const toise_block *block, in
         double *number = toise_row(block->numbers, row) + block->number_at[column];
         return toise_read_number(cell, block->decimal, number)
                    ? TOISE_OK
-                   : read_word(context, block, row, column, cell, number);
+                   : read_numeric_cell(context, block, row, column, cell, number);
     }
     if (block->text_at[column] >= 0) {
         block->texts[row * block->text_count + block->text_at[column]] = cell;

@@ -47,6 +47,13 @@ static toise_status find_column(toise_context *context, const table *file, const
         if (*column >= 0) {
             return TOISE_OK;
         }
+        /* The arrays of a .npz are columns with names, even if its features have none. */
+        const toise_value arrays = toise_map_get(file->reading.report, "arrays");
+        const toise_value array =
+            toise_map_get(arrays.type == TOISE_MAP ? arrays.map : NULL, value.string);
+        value = array.type ? array : value;
+    }
+    if (value.type == TOISE_STRING) {
         if (!*value.string || value.string[strspn(value.string, "0123456789")]) {
             return refuse_name(context, file, option, value.string);
         }
@@ -64,21 +71,27 @@ static toise_status find_column(toise_context *context, const table *file, const
 
 void give_role(table *file, int64_t column, char role)
 {
+    file->has_targets |= role == ROLE_TARGET;
+    if (role == ROLE_LABEL || role == ROLE_TARGET) {
+        file->label = column;
+        role = file->has_targets ? ROLE_TARGET : ROLE_LABEL;
+    }
     file->roles[column] = role;
-    file->label = role == ROLE_LABEL ? column : file->label;
     file->group = role == ROLE_GROUP ? column : file->group;
+    file->id = role == ROLE_ID ? column : file->id;
 }
 
 static toise_status claim(toise_context *context, table *file, const char *option, char role)
 {
     const toise_value value = table_option(file, option);
-    const int64_t count = value.type == TOISE_LIST ? toise_list_count(value.list) : !!value.type;
+    const int64_t count =
+        value.type == TOISE_LIST ? toise_list_count(value.list) : names_column(file, option);
     for (int64_t i = 0; i < count; i++) {
         const toise_value item = value.type == TOISE_LIST ? toise_list_get(value.list, i) : value;
         int64_t column;
         TOISE_TRY(find_column(context, file, option, item, &column));
         const char before = file->roles[column];
-        if (role == ROLE_IGNORED && before == ROLE_GROUP) {
+        if (role == ROLE_IGNORED && (before == ROLE_GROUP || before == ROLE_ID)) {
             continue;
         }
         if (before && before != role) {
@@ -92,17 +105,38 @@ static toise_status claim(toise_context *context, table *file, const char *optio
 
 static bool seeks_label(const table *file)
 {
-    const toise_value label = table_option(file, "label");
     return file->label < 0 && !table_option(file, "labels").type &&
-           !(label.type == TOISE_BOOLEAN && !label.boolean);
+           (!is_turned_off(file, "label") || is_turned_on(file, "target"));
+}
+
+/* With `labels`, these options choose among the columns of that file. */
+static toise_status claim_label(toise_context *context, table *file)
+{
+    const toise_value like = table_option(file, "like");
+    const bool names_target = names_column(file, "target");
+    if (names_target && names_column(file, "label")) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "rows have a label or a target, not both: give `label` or `target`");
+    }
+    file->label_is_default = !names_target && !names_column(file, "label");
+    if (like.type) {
+        file->has_targets = toise_map_get(like.map, "targets").type == TOISE_BOOLEAN ||
+                            strchr(toise_map_get(file->reading.like, "roles").string, ROLE_TARGET);
+    } else {
+        file->has_targets = file->reading.label_is_target && file->label_is_default &&
+                            !is_turned_off(file, "target");
+    }
+    file->has_targets |= names_target || is_turned_on(file, "target");
+    return table_option(file, "labels").type
+               ? TOISE_OK
+               : claim(context, file, names_target ? "target" : "label", ROLE_LABEL);
 }
 
 toise_status claim_columns(toise_context *context, table *file)
 {
     const toise_reading *reading = &file->reading;
-    if (seeks_label(file) && table_option(file, "label").type != TOISE_BOOLEAN) {
-        TOISE_TRY(claim(context, file, "label", ROLE_LABEL));
-    }
+    TOISE_TRY(claim_label(context, file));
+    TOISE_TRY(claim(context, file, "id", ROLE_ID));
     TOISE_TRY(claim(context, file, "group", ROLE_GROUP));
     TOISE_TRY(claim(context, file, "ignore", ROLE_IGNORED));
     if (!reading->like) {
@@ -114,6 +148,12 @@ toise_status claim_columns(toise_context *context, table *file)
     if (reading->group >= 0 && !file->roles[reading->group]) {
         give_role(file, reading->group, file->group < 0 ? ROLE_GROUP : ROLE_IGNORED);
     }
+    if (reading->id >= 0 && !file->roles[reading->id]) {
+        give_role(file, reading->id,
+                  file->id < 0 && !is_turned_off(file, "id") ? ROLE_ID : ROLE_IGNORED);
+    }
+    memset(file->keeps_na, toise_is_word(table_option(file, "na"), "value"),
+           (size_t)reading->columns);
     if (reading->row_names && !file->roles[0]) {
         file->roles[0] = ROLE_ROW_NAMES;
     }
@@ -141,14 +181,23 @@ toise_status add_input(toise_context *context, table *file, int64_t column,
     return TOISE_OK;
 }
 
+int64_t last_free_column(const table *file)
+{
+    int64_t column = file->reading.label;
+    while (column >= 0 && file->roles[column]) {
+        column--;
+    }
+    return column;
+}
+
 toise_status plan_columns(toise_context *context, table *file)
 {
-    /* The default label is the last column that no option has taken. */
-    for (int64_t j = file->reading.label; file->label_is_open && file->label < 0 && j >= 0; j--) {
-        if (!file->roles[j]) {
-            give_role(file, j, ROLE_LABEL);
-        }
+    const bool infers = is_turned_on(file, "infer");
+    TOISE_TRY(infers ? infer_label_column(context, file) : TOISE_OK);
+    if (file->label_is_open && file->label < 0 && last_free_column(file) >= 0) {
+        give_role(file, last_free_column(file), ROLE_LABEL);
     }
+    TOISE_TRY(infers ? infer_columns(context, file) : TOISE_OK);
     toise_list *none;
     TOISE_HOLD(context, none, toise_list_new(context, &none));
     for (int64_t j = 0; j < file->reading.columns; j++) {
@@ -165,7 +214,7 @@ toise_status plan_columns(toise_context *context, table *file)
     if (file->input_count == 0) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "no column is left for the features (it has %lld): check `delimiter` and "
-                          "`ignore`, or set `label` to false",
+                          "`ignore`, name text in `categorical`, or set `label` to false",
                           (long long)file->reading.columns);
     }
     return TOISE_OK;
@@ -200,6 +249,12 @@ toise_status write_schema(toise_context *context, const table *file, const toise
 {
     toise_list *all_levels;
     TOISE_HOLD(context, all_levels, toise_list_new(context, &all_levels));
+    /* A letter for each column, as in `roles`: y if NA is one of its levels. */
+    char *keeps_na;
+    TOISE_SCRATCH(context, keeps_na, file->reading.columns + 1);
+    for (int64_t j = 0; j < file->reading.columns; j++) {
+        keeps_na[j] = file->keeps_na[j] && file->roles[j] == ROLE_CATEGORY ? 'y' : 'n';
+    }
     for (int64_t i = 0; i < file->input_count; i++) {
         if (file->inputs[i].levels) {
             const toise_list *levels;
@@ -213,6 +268,9 @@ toise_status write_schema(toise_context *context, const table *file, const toise
     TOISE_TRY(toise_map_set(context, map, "names", toise_list_value(file->reading.names)));
     TOISE_TRY(toise_map_set(context, map, "levels", toise_list_value(all_levels)));
     TOISE_TRY(toise_map_set(context, map, "missing", table_option(file, "missing")));
+    if (strchr(keeps_na, 'y')) {
+        TOISE_TRY(toise_map_set(context, map, "keeps_na", toise_string(keeps_na)));
+    }
     *schema = map;
     return TOISE_OK;
 }

@@ -58,9 +58,13 @@ static toise_status find(toise_context *context, const char *name, const char **
     return look_in(context, folder, name, found);
 }
 
-static toise_status load_both(toise_context *context, const char *path, const char *test_path,
-                              toise_data **data, toise_data **test)
+static toise_status load_named(toise_context *context, const char *name, toise_data **data,
+                               toise_data **test)
 {
+    const char *path;
+    const char *test_path;
+    TOISE_TRY(toise_dataset_path(context, name, &path));
+    TOISE_TRY(toise_sprintf(context, &test_path, "%s.t", path));
     toise_data *training;
     TOISE_HOLD(context, training, toise_load(context, path, NULL, &training));
     if (test && is_file(test_path)) {
@@ -75,8 +79,7 @@ static toise_status load_both(toise_context *context, const char *path, const ch
     return TOISE_OK;
 }
 
-static toise_status load_named(toise_context *context, const char *name, toise_data **data,
-                               toise_data **test)
+toise_status toise_dataset_path(toise_context *context, const char *name, const char **found)
 {
     const char *file = NULL;
     bool has_test = false;
@@ -93,7 +96,8 @@ static toise_status load_named(toise_context *context, const char *name, toise_d
     const char *test_path;
     TOISE_TRY(toise_sprintf(context, &test_path, "%s.t", path ? path : name));
     if (path && (!has_test || is_file(test_path))) {
-        return load_both(context, path, test_path, data, test);
+        *found = path;
+        return TOISE_OK;
     }
     if (file) {
         return TOISE_FAIL(context, TOISE_FILE,

@@ -55,8 +55,10 @@ toise_status format_named(toise_context *context, const char *word, const toise_
                       known);
 }
 
-toise_status format_probed(toise_context *context, toise_source *source, const toise_part **format)
+toise_status format_probed(toise_context *context, const toise_reading *reading,
+                           const toise_part **format)
 {
+    toise_source *source = reading->source;
     char *head;
     TOISE_SCRATCH(context, head, HEAD_BYTES + 1);
     int64_t length;
@@ -70,7 +72,11 @@ toise_status format_probed(toise_context *context, toise_source *source, const t
     int best = 0;
     for (int64_t i = 0; i < toise_list_count(formats); i++) {
         const toise_part *candidate = toise_list_get(formats, i).part;
-        toise_probing probing = {.size = sizeof probing, .head = head, .length = length};
+        toise_probing probing = {.size = sizeof probing,
+                                 .head = head,
+                                 .length = length,
+                                 .like = reading->like,
+                                 .like_columns = reading->like_columns};
         TOISE_TRY(format_slots(candidate)->probe(toise_part_self(candidate), context, &probing));
         if (probing.confidence > best) {
             best = probing.confidence;

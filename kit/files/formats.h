@@ -13,7 +13,8 @@ static inline const toise_format *format_slots(const toise_part *format)
 toise_status format_named(toise_context *context, const char *word, const toise_part **format);
 
 /* The format that is surest of the source's first bytes. It leaves the source at its start. */
-toise_status format_probed(toise_context *context, toise_source *source, const toise_part **format);
+toise_status format_probed(toise_context *context, const toise_reading *reading,
+                           const toise_part **format);
 
 /* Puts the file's name in front of the message of a failure, and returns `status`. */
 toise_status blame_file(toise_context *context, const char *path, toise_status status);

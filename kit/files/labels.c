@@ -2,11 +2,8 @@
 
 #include "files/cells.h"
 
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
-#include <wctype.h>
 
 #define DIGITS "0123456789"
 
@@ -115,82 +112,8 @@ toise_status list_keys(toise_context *context, const toise_map *map, const toise
     return TOISE_OK;
 }
 
-bool are_hardly_classes(const toise_list *classes, int64_t rows, bool is_batch)
+bool is_missing_level(toise_cell cell, bool keeps_na)
 {
-    const int64_t count = toise_list_count(classes);
-    int64_t numbers = 0;
-    int64_t fractions = 0;
-    for (int64_t i = 0; i < count && 2 * count > rows; i++) {
-        const toise_cell cell = cell_of(toise_list_get(classes, i).string);
-        double number;
-        if (toise_read_number(cell, '.', &number) || toise_read_number(cell, ',', &number)) {
-            numbers++;
-            fractions += number != floor(number);
-        }
-    }
-    /* A batch of a file with many classes has few rows of each, but these are not fractions. */
-    const bool measured = 2 * fractions > count;
-    if (is_batch) {
-        return rows >= 20 && measured;
-    }
-    return (rows >= 10 && measured) || (rows >= 20 && (numbers == count || 10 * count > 9 * rows));
-}
-
-/* Appends each character's lower case, in hexadecimal. Bytes that are not UTF-8 stay distinct. */
-static void fold_case(const char *text, char *folded)
-{
-    static const char hexadecimal[] = DIGITS "abcdef";
-    mbstate_t state = {0};
-    for (size_t left = strlen(text); left > 0;) {
-        wchar_t letter;
-        size_t length = mbrtowc(&letter, text, left, &state);
-        if (length > left) {
-            state = (mbstate_t){0};
-            letter = 0xdc00 + (unsigned char)*text;
-            length = 1;
-        }
-        for (wint_t code = towlower((wint_t)letter); code > 0; code >>= 4) {
-            *folded++ = hexadecimal[code & 15];
-        }
-        *folded++ = ' ';
-        text += length;
-        left -= length;
-    }
-    *folded = '\0';
-}
-
-static toise_status find_twins(toise_context *context, const toise_list *classes, locale_t unicode,
-                               toise_list *warnings)
-{
-    toise_map *seen;
-    TOISE_HOLD(context, seen, toise_map_new(context, &seen));
-    for (int64_t i = 0; i < toise_list_count(classes); i++) {
-        const toise_value name = toise_list_get(classes, i);
-        char *folded;
-        TOISE_SCRATCH(context, folded, 5 * (int64_t)strlen(name.string) + 1);
-        const locale_t before = uselocale(unicode);
-        fold_case(name.string, folded);
-        uselocale(before);
-        const toise_value twin = toise_map_get(seen, folded);
-        if (twin.type) {
-            const char *text;
-            TOISE_TRY(toise_sprintf(context, &text,
-                                    "the labels %s and %s differ only in case, and are two classes",
-                                    quote_text(twin.string).text, quote_text(name.string).text));
-            return toise_list_add(context, warnings, toise_string(text));
-        }
-        TOISE_TRY(toise_map_set(context, seen, folded, name));
-    }
-    return TOISE_OK;
-}
-
-toise_status check_case(toise_context *context, const toise_list *classes, toise_list *warnings)
-{
-    /* If this fails, uselocale takes its NULL to mean the present locale. */
-    const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    const toise_status status = find_twins(context, classes, unicode, warnings);
-    if (unicode) {
-        freelocale(unicode);
-    }
-    return status;
+    return cell.length == 0 ||
+           (!cell.verbatim && !(keeps_na && is_letter(*cell.text)) && toise_is_missing(cell));
 }

@@ -21,19 +21,17 @@ toise_status remember_spelling(toise_context *context, toise_map *spellings, con
 toise_status number_label(toise_context *context, toise_cell cell, toise_map *spellings,
                           toise_map *seen, int32_t *position);
 
-/* In a categorical column, a quoted "NA" is a level like any other. */
-static inline bool is_missing_level(toise_cell cell)
-{
-    return cell.length == 0 || (!cell.verbatim && toise_is_missing(cell));
-}
+/* In a categorical column, a quoted "NA" is a level like any other; with `keeps_na`, so is any
+ * word.
+ */
+bool is_missing_level(toise_cell cell, bool keeps_na);
 
 /* A map's keys, held in scratch. */
 toise_status list_keys(toise_context *context, const toise_map *map, const toise_list **keys);
 
-/* Whether so many of the rows have a class of their own that these are no labels. */
-bool are_hardly_classes(const toise_list *classes, int64_t rows, bool is_batch);
-
-/* Adds a warning if two classes differ only in case. */
-toise_status check_case(toise_context *context, const toise_list *classes, toise_list *warnings);
+/* Sets `doubt` to `"cat" and "Cat" differ only in ...`, in scratch, or to NULL. With each name's
+ * count of rows in `sizes`, it also looks for a typo. */
+toise_status find_spellings(toise_context *context, const toise_list *names, const int64_t *sizes,
+                            const char **doubt);
 
 #endif

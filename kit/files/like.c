@@ -1,12 +1,13 @@
 /* The option `like`: gives a file the columns of a data set or model. Its value is the map
- * { inputs =, features =, classes =, schema = }, which may come from a model file. */
+ * { inputs =, features =, classes =, targets =, schema = }, which may come from a model file. */
 #include "files/table.h"
 
 #include <string.h>
 #include <toise/file.h>
 
 static toise_status make_like(toise_context *context, int64_t inputs, const toise_list *features,
-                              const toise_list *classes, const toise_map *schema, toise_map **like)
+                              const toise_list *classes, bool has_targets, const toise_map *schema,
+                              toise_map **like)
 {
     toise_map *map;
     TOISE_HOLD(context, map, toise_map_new(context, &map));
@@ -14,6 +15,7 @@ static toise_status make_like(toise_context *context, int64_t inputs, const tois
     TOISE_TRY(toise_map_set(context, map, "features", toise_list_value(features)));
     TOISE_TRY(toise_map_set(context, map, "classes", toise_list_value(classes)));
     TOISE_TRY(toise_map_set(context, map, "schema", toise_map_value(schema)));
+    TOISE_TRY(has_targets ? toise_map_set(context, map, "targets", toise_boolean(true)) : TOISE_OK);
     *like = toise_retain(map);
     return TOISE_OK;
 }
@@ -21,9 +23,9 @@ static toise_status make_like(toise_context *context, int64_t inputs, const tois
 toise_status toise_data_like(toise_context *context, const toise_data *data, toise_map **like)
 {
     const toise_mark mark = toise_scratch_mark(context);
-    return toise_rewind(
-        context, mark,
-        make_like(context, data->x.columns, data->features, data->classes, data->schema, like));
+    return toise_rewind(context, mark,
+                        make_like(context, data->x.columns, data->features, data->classes,
+                                  toise_data_targets(data), data->schema, like));
 }
 
 toise_status toise_model_like(toise_context *context, const toise_model *model, toise_map **like)
@@ -31,7 +33,9 @@ toise_status toise_model_like(toise_context *context, const toise_model *model, 
     const toise_mark mark = toise_scratch_mark(context);
     return toise_rewind(context, mark,
                         make_like(context, toise_model_inputs(model), toise_model_features(model),
-                                  toise_model_classes(model), toise_model_schema(model), like));
+                                  toise_model_classes(model),
+                                  toise_model_predicts(model) && !toise_model_classes(model),
+                                  toise_model_schema(model), like));
 }
 
 /* ---- Checking ---- */
@@ -50,6 +54,13 @@ static bool is_strings(toise_value value, int64_t count)
     return count < 0 || toise_list_count(value.list) == count;
 }
 
+/* Whether at most one column has any of these roles. */
+static bool is_single(const char *roles, const char *kinds)
+{
+    const char *first = strpbrk(roles, kinds);
+    return !first || !strpbrk(first + 1, kinds);
+}
+
 static bool is_schema(toise_value schema, int64_t inputs)
 {
     if (schema.type != TOISE_MAP) {
@@ -58,9 +69,17 @@ static bool is_schema(toise_value schema, int64_t inputs)
     const toise_value roles = toise_map_get(schema.map, "roles");
     const toise_value levels = toise_map_get(schema.map, "levels");
     if (roles.type != TOISE_STRING || levels.type != TOISE_LIST ||
-        roles.string[strspn(roles.string, "nclgir")] ||
-        strchr(roles.string, ROLE_LABEL) != strrchr(roles.string, ROLE_LABEL) ||
-        strchr(roles.string, ROLE_GROUP) != strrchr(roles.string, ROLE_GROUP)) {
+        roles.string[strspn(roles.string, "ncltdgir")] || !is_single(roles.string, "lt") ||
+        !is_single(roles.string, "g") || !is_single(roles.string, "d")) {
+        return false;
+    }
+    const toise_value keeps_na = toise_map_get(schema.map, "keeps_na");
+    const toise_value means = toise_map_get(schema.map, "means");
+    if ((keeps_na.type &&
+         (keeps_na.type != TOISE_STRING || strlen(keeps_na.string) != strlen(roles.string))) ||
+        (means.type &&
+         (means.type != TOISE_ARRAY || means.array->matrix.rows != 1 ||
+          means.array->matrix.columns != inputs || !toise_is_finite(means.array->matrix)))) {
         return false;
     }
     int64_t category = 0;
@@ -119,4 +138,29 @@ const char *schema_name(const toise_map *schema, char role)
     }
     const toise_value name = toise_list_get(names.list, at - roles.string);
     return name.type == TOISE_STRING && *name.string ? name.string : NULL;
+}
+
+const char *schema_label_name(const toise_map *schema)
+{
+    const char *name = schema_name(schema, ROLE_LABEL);
+    return name ? name : schema_name(schema, ROLE_TARGET);
+}
+
+void toise_data_categories(const toise_data *data, int64_t *first)
+{
+    memset(first, -1, (size_t)data->x.columns * sizeof *first);
+    if (!is_schema(toise_map_value(data->schema), data->x.columns)) {
+        return;
+    }
+    const toise_list *levels = toise_map_get(data->schema, "levels").list;
+    int64_t feature = 0;
+    int64_t category = 0;
+    for (const char *role = toise_map_get(data->schema, "roles").string; *role; role++) {
+        const int64_t count =
+            *role == ROLE_CATEGORY ? toise_list_count(toise_list_get(levels, category++).list) : 0;
+        for (int64_t k = 0; k < count; k++) {
+            first[feature + k] = feature;
+        }
+        feature += count + (*role == ROLE_NUMBER);
+    }
 }

@@ -113,7 +113,7 @@ static bool match_positions(const table *file, matching *match, const char *role
 /* The file may be laid out as the schema's was, or lack its label, or have only the features. */
 static bool match_layouts(const table *file, matching *match)
 {
-    char roles[8] = {ROLE_NUMBER, ROLE_CATEGORY};
+    char roles[10] = {ROLE_NUMBER, ROLE_CATEGORY};
     size_t count = 2;
     if (!table_option(file, "ignore").type) {
         roles[count++] = ROLE_IGNORED;
@@ -121,10 +121,14 @@ static bool match_layouts(const table *file, matching *match)
     if (file->group < 0) {
         roles[count++] = ROLE_GROUP;
     }
-    const int64_t spare = !strchr(match->roles, ROLE_LABEL);
+    if (file->id < 0) {
+        roles[count++] = ROLE_ID;
+    }
+    const int64_t spare = !strchr(match->roles, ROLE_LABEL) && !strchr(match->roles, ROLE_TARGET);
     for (int attempt = 0; attempt < 2; attempt++, count = 2) {
         roles[count] = ROLE_LABEL;
-        roles[count + 1] = '\0';
+        roles[count + 1] = ROLE_TARGET;
+        roles[count + 2] = '\0';
         if (file->label_is_open && match_positions(file, match, roles, spare)) {
             return true;
         }
@@ -192,23 +196,27 @@ static toise_status refuse(toise_context *context, const table *file, const matc
 static toise_status adopt(toise_context *context, table *file, const matching *match)
 {
     const toise_list *levels = toise_map_get(match->schema, "levels").list;
+    const toise_value keeps_na = toise_map_get(match->schema, "keeps_na");
     int64_t category = 0;
     for (int64_t k = 0; k < match->count; k++) {
         const char role = match->roles[k];
         const int64_t j = match->partner[k];
         if (is_feature(role)) {
+            file->keeps_na[j] |= keeps_na.type && keeps_na.string[k] == 'y';
             TOISE_TRY(
                 add_input(context, file, j,
                           role == ROLE_NUMBER ? NULL : toise_list_get(levels, category++).list));
         } else if (j >= 0) {
-            const bool wanted = (role == ROLE_LABEL && file->label_is_open) ||
-                                (role == ROLE_GROUP && file->group < 0);
+            const bool wanted =
+                ((role == ROLE_LABEL || role == ROLE_TARGET) && file->label_is_open) ||
+                (role == ROLE_ID && file->id < 0 && !is_turned_off(file, "id")) ||
+                (role == ROLE_GROUP && file->group < 0);
             give_role(file, j, (char)(wanted ? role : ROLE_IGNORED));
         }
     }
     /* A last column that is left over is the label, unless it is named unlike the schema's. */
     const int64_t last = file->reading.label;
-    const bool may_be_label = !schema_name(match->schema, ROLE_LABEL) ||
+    const bool may_be_label = !schema_label_name(match->schema) ||
                               toise_is_word(toise_list_get(file->reading.names, last), "label");
     if (file->label_is_open && file->label < 0 && last >= 0 && !file->roles[last] && may_be_label) {
         give_role(file, last, ROLE_LABEL);

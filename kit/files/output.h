@@ -17,4 +17,7 @@ typedef struct {
 /* Gives the slot its stream, and then puts what it wrote at `path`. */
 toise_status write_file(toise_context *context, const char *path, const writer *job);
 
+/* The same into `bytes`, a new object. */
+toise_status write_to_memory(toise_context *context, const writer *job, char **bytes, size_t *size);
+
 #endif

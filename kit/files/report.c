@@ -1,70 +1,6 @@
-/* What the builder tells of a file: doubts about its labels, warnings, and the data's report. */
-#include "files/batches.h"
-
-#include "files/cells.h"
+/* The report of a data set: how its file was read, what `infer` decided, and the warnings. */
+#include "files/builder.h"
 #include "files/formats.h"
-#include "files/labels.h"
-
-/* One label too many was taken for a header: it must not look like a label. */
-static toise_status check_label_header(toise_context *context, const table *file,
-                                       const toise_list *classes)
-{
-    const toise_value name = toise_list_get(file->reading.names, file->label);
-    /* pandas calls a column without a name 0. */
-    if (!table_option(file, "header").boolean || toise_is_word(name, "0")) {
-        return TOISE_OK;
-    }
-    for (int64_t i = 0; name.type && i < toise_list_count(classes); i++) {
-        if (toise_is_word(toise_list_get(classes, i), name.string)) {
-            toise_set_error(context, "it has one more label than there are rows");
-            return blame_file(context, file->path, TOISE_INVALID);
-        }
-    }
-    return TOISE_OK;
-}
-
-static bool is_named_as_label(const table *file, int64_t column)
-{
-    const toise_value name = toise_list_get(file->reading.names, column);
-    const toise_cell cell = cell_of(name.type ? name.string : "");
-    return is_word(cell, "label") || is_word(cell, "class") || is_word(cell, "target");
-}
-
-/* A label of numbers in another place than the last would pass for a feature. */
-static toise_status doubt_default(toise_context *context, const table *file, toise_list *warnings)
-{
-    for (int64_t j = 0; j < file->label && !is_named_as_label(file, file->label); j++) {
-        if (file->roles[j] == ROLE_NUMBER && is_named_as_label(file, j)) {
-            const char *text;
-            TOISE_TRY(toise_sprintf(context, &text,
-                                    "%s is a feature, and %s the label: set `label` to confirm or "
-                                    "change that",
-                                    name_column(&file->reading, j).text,
-                                    name_column(&file->reading, file->label).text));
-            return toise_list_add(context, warnings, toise_string(text));
-        }
-    }
-    return TOISE_OK;
-}
-
-toise_status check_classes(toise_context *context, const toise_batches *batches,
-                           const toise_list *classes, int64_t rows, toise_list *warnings)
-{
-    const table *file = batches->file;
-    if (batches->label_file) {
-        TOISE_TRY(check_label_header(context, batches->label_file, classes));
-    }
-    const bool is_default = file->label_is_open && !file->reading.like;
-    if (is_default && are_hardly_classes(classes, rows, !file->reading.whole)) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "%s has %lld distinct values in %lld rows, so it is hardly the label: "
-                          "name the label's column with `label`, or set that to false",
-                          name_column(&file->reading, file->label).text,
-                          (long long)toise_list_count(classes), (long long)rows);
-    }
-    TOISE_TRY(is_default ? doubt_default(context, file, warnings) : TOISE_OK);
-    return check_case(context, classes, warnings);
-}
 
 static toise_status set_columns(toise_context *context, toise_map *report, const char *key,
                                 const table *file, char role)
@@ -83,12 +19,12 @@ static toise_status set_columns(toise_context *context, toise_map *report, const
 static toise_status set_warnings(toise_context *context, toise_map *report,
                                  const toise_batches *batches, const toise_list *own)
 {
-    const toise_list *sources[] = {batches->file->reading.warnings, own};
+    const toise_list *sources[] = {batches->file->reading.warnings, batches->file->warnings, own};
     toise_list *all;
     toise_list *fresh;
     TOISE_HOLD(context, all, toise_list_new(context, &all));
     TOISE_HOLD(context, fresh, toise_list_new(context, &fresh));
-    for (int s = 0; s < 2; s++) {
+    for (size_t s = 0; s < sizeof sources / sizeof *sources; s++) {
         for (int64_t i = 0; i < toise_list_count(sources[s]); i++) {
             const toise_value text = toise_list_get(sources[s], i);
             TOISE_TRY(toise_list_add(context, all, text));
@@ -108,34 +44,74 @@ static toise_value column_number(int64_t column)
     return column < 0 ? toise_nil() : toise_number((double)column + 1);
 }
 
-toise_status write_report(toise_context *context, const toise_batches *batches, int64_t first,
-                          const toise_list *dropped, toise_list *warnings, const toise_map **report)
+static toise_status warn_of_dropped(toise_context *context, const builder *rows, long long read)
 {
-    const table *file = batches->file;
-    const long long rows = file->position - first;
-    if (toise_list_count(dropped) > 0) {
-        const char *text = "rows with a missing value are dropped: each batch's report counts them";
-        if (file->reading.whole) {
-            TOISE_TRY(toise_sprintf(context, &text, "dropped %lld of %lld rows for missing values",
-                                    (long long)toise_list_count(dropped), rows));
-        }
-        TOISE_TRY(toise_list_add(context, warnings, toise_string(text)));
+    const toise_batches *batches = rows->batches;
+    const char *what = label_table(batches)->has_targets ? "target" : "label";
+    what = batches->infers_missing ? what : "value";
+    if (toise_list_count(rows->dropped) == 0) {
+        return TOISE_OK;
     }
+    return batches->file->reading.whole
+               ? add_warning(context, rows->warnings, "dropped %lld of %lld rows for missing %ss",
+                             (long long)toise_list_count(rows->dropped), read, what)
+               : add_warning(context, rows->warnings,
+                             "rows with a missing %s are dropped: each batch's report counts them",
+                             what);
+}
+
+/* Those of the plan, and one on the gaps in these rows. */
+static toise_status set_decisions(toise_context *context, toise_map *report, const builder *rows)
+{
+    const toise_batches *batches = rows->batches;
+    const table *file = batches->file;
+    toise_list *all;
+    TOISE_HOLD(context, all, toise_list_new(context, &all));
+    const toise_list *sources[] = {batches->label_file ? batches->label_file->decisions : NULL,
+                                   file->decisions};
+    for (size_t s = 0; s < sizeof sources / sizeof *sources; s++) {
+        for (int64_t i = 0; i < toise_list_count(sources[s]); i++) {
+            TOISE_TRY(toise_list_add(context, all, toise_list_get(sources[s], i)));
+        }
+    }
+    column_list gaps = {0};
+    const bool is_news =
+        batches->infers_missing && (!file->reading.like || batches->missing == MISSING_FILL);
+    for (int64_t k = 0; k < file->input_count && is_news; k++) {
+        TOISE_TRY(rows->has_gaps[k]
+                      ? list_column(context, &file->reading, file->inputs[k].column, "", &gaps)
+                      : TOISE_OK);
+    }
+    TOISE_TRY(add_decision(context, all, "gaps, to be filled from the training rows", &gaps,
+                           "`missing` drop leaves out their rows"));
+    return toise_map_set(context, report, "decisions", toise_list_value(all));
+}
+
+toise_status write_report(toise_context *context, const builder *rows, const toise_map **report)
+{
+    const toise_batches *batches = rows->batches;
+    const table *file = batches->file;
+    const toise_list *dropped = rows->dropped;
+    const long long read = file->position - rows->first;
+    TOISE_TRY(warn_of_dropped(context, rows, read));
     const struct {
         const char *key;
         toise_value value;
     } entries[] = {
         {"path", toise_string(file->path)},
-        {"format", toise_string(format_slots(file->format)->name)},
+        {"format", toise_string(file->slots->name)},
         {"compression", toise_string(file->compression)},
         {"encoding", table_option(file, "encoding")},
         {"columns", toise_number((double)file->reading.columns)},
-        {"rows", toise_number((double)rows)},
-        {"first_row", toise_number((double)first + 1)},
+        {"rows", toise_number((double)read)},
+        {"first_row", toise_number((double)rows->first + 1)},
         {"dropped", toise_number((double)toise_list_count(dropped))},
         {"dropped_rows", toise_list_value(dropped)},
-        {"label", column_number(file->label)},
-        {"label_name", toise_list_get(file->reading.names, file->label)},
+        {file->has_targets ? "target" : "label", column_number(file->label)},
+        {file->has_targets ? "target_name" : "label_name",
+         toise_list_get(file->reading.names, file->label)},
+        {"id", column_number(file->id)},
+        {"id_name", toise_list_get(file->reading.names, file->id)},
         {"labels", table_option(file, "labels")},
         {"group", column_number(file->group)},
         {"group_name", toise_list_get(file->reading.names, file->group)},
@@ -150,6 +126,7 @@ toise_status write_report(toise_context *context, const toise_batches *batches, 
     }
     TOISE_TRY(set_columns(context, map, "ignored", file, ROLE_IGNORED));
     TOISE_TRY(set_columns(context, map, "categorical", file, ROLE_CATEGORY));
+    TOISE_TRY(is_turned_on(file, "infer") ? set_decisions(context, map, rows) : TOISE_OK);
     *report = map;
-    return set_warnings(context, map, batches, warnings);
+    return set_warnings(context, map, batches, rows->warnings);
 }

@@ -11,6 +11,8 @@ static void destroy(void *object)
     toise_release(rows->x);
     toise_release(rows->labels);
     toise_release(rows->groups);
+    toise_release(rows->targets);
+    toise_release(rows->numbers);
 }
 
 toise_status toise_require_rows(toise_context *context, int64_t rows, int64_t columns)
@@ -27,18 +29,23 @@ toise_status toise_require_rows(toise_context *context, int64_t rows, int64_t co
                                 "read it in batches, or raise TOISE_MEMORY");
 }
 
+/* A failure leaves the old array. */
+#define RESIZE(array, count)                                                                       \
+    do {                                                                                           \
+        void *resized = toise_object_resize(context, array, count, sizeof *(array));               \
+        TOISE_TRY(resized ? TOISE_OK : TOISE_NO_MEMORY);                                           \
+        (array) = resized;                                                                         \
+    } while (0)
+
 static toise_status resize(toise_context *context, builder *rows, int64_t capacity)
 {
-    double *x = toise_object_resize(context, rows->x, capacity * rows->width, sizeof *x);
-    rows->x = x ? x : rows->x;
-    int32_t *labels =
-        x ? toise_object_resize(context, rows->labels, capacity, sizeof *labels) : NULL;
-    rows->labels = labels ? labels : rows->labels;
-    int32_t *groups =
-        labels ? toise_object_resize(context, rows->groups, capacity, sizeof *groups) : NULL;
-    rows->groups = groups ? groups : rows->groups;
+    RESIZE(rows->x, capacity * rows->width);
+    RESIZE(rows->labels, capacity);
+    RESIZE(rows->groups, capacity);
+    RESIZE(rows->targets, capacity);
+    RESIZE(rows->numbers, capacity);
     rows->capacity = capacity;
-    return groups ? TOISE_OK : TOISE_NO_MEMORY;
+    return TOISE_OK;
 }
 
 /* Makes room for at least one more row, and for at most `most` in all. */
@@ -50,37 +57,75 @@ static toise_status grow(toise_context *context, builder *rows, int64_t most)
     const int64_t room = toise_memory_limit(context) - toise_memory_used(context);
     int64_t more = left;
     if (left <= 0) {
-        const int64_t half_of_room = room / 2 / ((rows->width + 1) * (int64_t)sizeof(double));
+        const int64_t half_of_room = room / 2 / ((rows->width + 3) * (int64_t)sizeof(double));
         more = table_block_rows(file) + (rows->count < half_of_room ? rows->count : half_of_room);
     }
     more = more < most - rows->count ? more : most - rows->count;
     if (left > 0 || rows->count + more > INT32_MAX) {
         TOISE_TRY(toise_require_rows(context, rows->count + more - (more == left), rows->width));
     }
-    TOISE_TRY(toise_require_memory(context, (double)more * (double)(rows->width + 1) * 8,
+    TOISE_TRY(toise_require_memory(context, (double)more * (double)(rows->width + 3) * 8,
                                    "the rest of the file",
                                    "read it in batches, or raise TOISE_MEMORY"));
     return resize(context, rows, rows->count + more);
 }
 
-/* Closes the gaps that dropped rows leave. `first` is the file's row that the first one is. */
-static toise_status drop_rows(toise_context *context, builder *rows, int64_t first)
+/* Among numbers, a label such as nan or NA is a missing one. */
+static void unlabel_nans(builder *rows)
 {
-    /* A file to predict may have a label column with nothing in it. */
-    const bool is_query = rows->batches->file->reading.like && toise_map_count(rows->classes) == 0;
-    if (rows->first_unlabelled.text[0] && !is_query && rows->batches->missing != MISSING_DROP) {
-        toise_set_error(context,
-                        "%s: the label is missing: set `missing` to \"drop\", or choose another "
-                        "column with `label`",
-                        rows->first_unlabelled.text);
-        const table *other = rows->batches->label_file;
-        return other ? blame_file(context, other->path, TOISE_INVALID) : TOISE_INVALID;
+    const toise_batches *batches = rows->batches;
+    if (!rows->first_nan_label.text[0] || !batches->has_number_labels || batches->has_word_labels) {
+        return;
     }
+    for (int64_t i = 0; i < rows->count; i++) {
+        if (rows->labels[i] >= 0 && !toise_map_at(rows->classes, rows->labels[i]).boolean) {
+            rows->labels[i] = UNLABELLED;
+        }
+    }
+    if (!rows->first_unlabelled.text[0]) {
+        rows->first_unlabelled = rows->first_nan_label;
+    }
+}
+
+/* Sets `has_labels`. A file to predict may have a label column with nothing in it. */
+static toise_status check_unlabelled(toise_context *context, builder *rows)
+{
+    const toise_batches *batches = rows->batches;
+    const table *file = label_table(batches);
+    bool has_some = false;
+    for (int64_t i = 0; i < rows->count && !has_some; i++) {
+        has_some = rows->labels[i] >= 0;
+    }
+    rows->has_labels = file->label >= 0 && (has_some || !batches->file->reading.like);
+    if (!rows->has_labels || !rows->first_unlabelled.text[0] ||
+        batches->missing_label == MISSING_DROP) {
+        return TOISE_OK;
+    }
+    const char *what = file->has_targets ? "target" : "label";
+    if (batches->missing_label == MISSING_KEEP) {
+        rows->has_labels = false;
+        return add_warning(context, rows->warnings,
+                           "%s: the %s is missing, so none is read: set `missing` to \"drop\" for "
+                           "the rows that have one",
+                           rows->first_unlabelled.text, what);
+    }
+    toise_set_error(context,
+                    "%s: the %s is missing: set `missing` to \"drop\", or choose another column "
+                    "with `%s`",
+                    rows->first_unlabelled.text, what, what);
+    return batches->label_file ? blame_file(context, file->path, TOISE_INVALID) : TOISE_INVALID;
+}
+
+/* Closes the gaps that dropped rows leave. */
+static toise_status drop_rows(toise_context *context, builder *rows)
+{
+    unlabel_nans(rows);
+    TOISE_TRY(check_unlabelled(context, rows));
     int64_t kept = 0;
     for (int64_t i = 0; i < rows->count; i++) {
-        if (rows->labels[i] == DROPPED || (rows->labels[i] == UNLABELLED && !is_query)) {
+        if (rows->labels[i] == DROPPED || (rows->labels[i] == UNLABELLED && rows->has_labels)) {
             TOISE_TRY(
-                toise_list_add(context, rows->dropped, toise_number((double)(first + i + 1))));
+                toise_list_add(context, rows->dropped, toise_number((double)rows->numbers[i])));
             continue;
         }
         if (kept < i) {
@@ -88,6 +133,8 @@ static toise_status drop_rows(toise_context *context, builder *rows, int64_t fir
                    (size_t)rows->width * sizeof *rows->x);
             rows->labels[kept] = rows->labels[i];
             rows->groups[kept] = rows->groups[i];
+            rows->targets[kept] = rows->targets[i];
+            rows->numbers[kept] = rows->numbers[i];
         }
         kept++;
     }
@@ -95,7 +142,58 @@ static toise_status drop_rows(toise_context *context, builder *rows, int64_t fir
     return TOISE_OK;
 }
 
-static toise_status finish(toise_context *context, builder *rows, int64_t first, toise_data **data)
+static toise_status set_means(toise_context *context, toise_matrix x, toise_map *schema)
+{
+    double *means;
+    TOISE_SCRATCH(context, means, x.columns);
+    const double share = 1 / (double)x.rows;
+    for (int64_t i = 0; i < x.rows; i++) {
+        for (int64_t j = 0; j < x.columns; j++) {
+            means[j] += share * toise_row(x, i)[j] - share * x.data[j];
+        }
+    }
+    /* Summing the differences from the first row leaves a constant column exactly constant. */
+    for (int64_t j = 0; j < x.columns; j++) {
+        means[j] += x.data[j];
+    }
+    const toise_matrix row = toise_view(means, 1, x.columns);
+    return toise_is_finite(row) ? toise_map_set_matrix(context, schema, "means", row) : TOISE_OK;
+}
+
+/* With `infer`, a model takes gaps in a query whether or not its training rows had any: it either
+ * imputes, or its schema has the means to fill them with. */
+static toise_status prepare_for_gaps(toise_context *context, const builder *rows,
+                                     const toise_map **schema)
+{
+    const toise_reading *reading = &rows->batches->file->reading;
+    if (!rows->batches->infers_missing || reading->like) {
+        return TOISE_OK;
+    }
+    toise_map *copy;
+    TOISE_HOLD(context, copy, toise_map_copy(context, *schema, &copy));
+    *schema = copy;
+    const toise_matrix x = toise_view(rows->x, rows->count, rows->width);
+    if (!reading->whole || !toise_is_finite(x)) {
+        return toise_map_set(context, copy, "missing", toise_string("keep"));
+    }
+    return reading->only_numbers ? TOISE_OK : set_means(context, x, copy);
+}
+
+/* The ids are a list by source row, so in a batch with ids these count from the batch's start. */
+static toise_status describe_source(toise_context *context, const builder *rows,
+                                    toise_extras *extras)
+{
+    int64_t *positions;
+    TOISE_SCRATCH(context, positions, rows->count);
+    extras->ids = rows->batches->file->id >= 0 ? rows->ids : NULL;
+    for (int64_t i = 0; i < rows->count; i++) {
+        positions[i] = rows->numbers[i] - 1 - (extras->ids ? rows->first : 0);
+    }
+    extras->source_rows = positions[rows->count - 1] < rows->count ? NULL : positions;
+    return TOISE_OK;
+}
+
+static toise_status finish(toise_context *context, builder *rows, toise_data **data)
 {
     toise_batches *batches = rows->batches;
     TOISE_TRY(resize(context, rows, rows->count));
@@ -107,19 +205,23 @@ static toise_status finish(toise_context *context, builder *rows, int64_t first,
                               .array = array,
                               .features = batches->features,
                               .schema = batches->schema};
-    if (toise_map_count(rows->classes) > 0) {
+    toise_extras extras = {.size = sizeof extras};
+    if (rows->has_labels && label_table(batches)->has_targets) {
+        extras.targets = rows->targets;
+    } else if (rows->has_labels) {
         description.labels = rows->labels;
         TOISE_TRY(list_keys(context, rows->classes, &description.classes));
-        TOISE_TRY(
-            check_classes(context, batches, description.classes, rows->count, rows->warnings));
+        TOISE_TRY(check_classes(context, rows, description.classes));
     }
     if (batches->file->group >= 0) {
         description.groups = rows->groups;
         TOISE_TRY(list_keys(context, rows->group_names, &description.group_names));
     }
-    TOISE_TRY(
-        write_report(context, batches, first, rows->dropped, rows->warnings, &description.report));
-    return toise_data_new(context, &description, data);
+    TOISE_TRY(describe_source(context, rows, &extras));
+    TOISE_TRY(check_features(context, rows));
+    TOISE_TRY(prepare_for_gaps(context, rows, &description.schema));
+    TOISE_TRY(write_report(context, rows, &description.report));
+    return toise_data_new_with(context, &description, &extras, data);
 }
 
 toise_status build_rows(toise_context *context, toise_batches *batches, int64_t most,
@@ -135,10 +237,12 @@ toise_status build_rows(toise_context *context, toise_batches *batches, int64_t 
     TOISE_HOLD(context, rows->dropped, toise_list_new(context, &rows->dropped));
     TOISE_HOLD(context, rows->warnings, toise_list_new(context, &rows->warnings));
 
-    const int64_t first = batches->file->position;
+    TOISE_HOLD(context, rows->ids, toise_list_new(context, &rows->ids));
+    TOISE_SCRATCH(context, rows->has_gaps, batches->file->input_count);
+    rows->first = batches->file->position;
     bool ended = false;
     while (!ended && rows->count == 0) {
-        const int64_t start = batches->file->position;
+
         while (!ended && rows->count < most) {
             if (rows->count == rows->capacity) {
                 TOISE_TRY(grow(context, rows, most));
@@ -151,7 +255,7 @@ toise_status build_rows(toise_context *context, toise_batches *batches, int64_t 
             }
             TOISE_TRY(toise_rewind(context, mark, status));
         }
-        TOISE_TRY(drop_rows(context, rows, start));
+        TOISE_TRY(drop_rows(context, rows));
     }
-    return rows->count > 0 ? finish(context, rows, first, data) : TOISE_OK;
+    return rows->count > 0 ? finish(context, rows, data) : TOISE_OK;
 }

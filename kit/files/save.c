@@ -55,12 +55,15 @@ static toise_status end_saving(toise_context *context, toise_mark mark, const ch
 
 toise_status toise_data_save(toise_context *context, const toise_data *data, const char *path)
 {
-    const char *label = schema_name(data->schema, ROLE_LABEL);
+    const char *label = schema_label_name(data->schema);
+    const char *id = schema_name(data->schema, ROLE_ID);
+    const char *usual = toise_data_targets(data) ? "target" : "label";
     const char *group = schema_name(data->schema, ROLE_GROUP);
     toise_writing writing = {.size = sizeof writing,
                              .x = data->x,
                              .data = data,
-                             .label_name = label ? label : "label",
+                             .label_name = label ? label : usual,
+                             .id_name = id ? id : "id",
                              .group_name = group ? group : "group"};
     const toise_mark mark = toise_scratch_mark(context);
     return end_saving(context, mark, path, save_rows(context, path, &writing));
@@ -107,28 +110,47 @@ static toise_status model_format(toise_context *context, toise_part **format)
     return TOISE_OK;
 }
 
-static toise_status save_model(toise_context *context, const toise_model *model, const char *path)
+/* Writes the model to `path`, or to `bytes` if that is NULL. */
+static toise_status save_model(toise_context *context, const toise_model *model, const char *path,
+                               char **bytes, size_t *size)
 {
     toise_part *format;
     toise_map *tree;
     TOISE_TRY(model_format(context, &format));
     TOISE_HOLD(context, tree, toise_model_to_tree(context, model, &tree));
     toise_writing writing = {.size = sizeof writing, .extension = "npz", .tree = tree};
-    return write_with(context, path, format, format_slots(format)->write_tree, &writing);
+    if (path) {
+        return write_with(context, path, format, format_slots(format)->write_tree, &writing);
+    }
+    TOISE_HOLD(context, writing.warnings, toise_list_new(context, &writing.warnings));
+    const writer job = {format_slots(format)->write_tree, toise_part_self(format), &writing, true};
+    return write_to_memory(context, &job, bytes, size);
 }
 
 toise_status toise_model_save(toise_context *context, const toise_model *model, const char *path)
 {
     const toise_mark mark = toise_scratch_mark(context);
-    return end_saving(context, mark, path, save_model(context, model, path));
+    return end_saving(context, mark, path, save_model(context, model, path, NULL, NULL));
 }
 
-static toise_status load_model(toise_context *context, const char *path, toise_model **model)
+toise_status toise_model_to_bytes(toise_context *context, const toise_model *model, char **bytes,
+                                  size_t *size)
+{
+    *bytes = NULL;
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, save_model(context, model, NULL, bytes, size));
+}
+
+/* Reads the model at `path`, or in `given` if that is NULL. */
+static toise_status load_model(toise_context *context, const char *path, content given,
+                               toise_model **model)
 {
     toise_part *format;
     toise_tree_reading reading = {.size = sizeof reading};
     TOISE_TRY(model_format(context, &format));
-    TOISE_HOLD(context, reading.source, source_open(context, path, &reading.source));
+    TOISE_HOLD(context, reading.source,
+               path ? source_open(context, path, &reading.source)
+                    : source_of_bytes(context, given.bytes, given.size, &reading.source));
     TOISE_TRY(format_slots(format)->read_tree(toise_part_self(format), context, &reading));
     return toise_model_from_tree(context, reading.tree, model);
 }
@@ -137,5 +159,15 @@ toise_status toise_model_load(toise_context *context, const char *path, toise_mo
 {
     *model = NULL;
     const toise_mark mark = toise_scratch_mark(context);
-    return blame_file(context, path, toise_rewind(context, mark, load_model(context, path, model)));
+    const toise_status status = load_model(context, path, (content){0}, model);
+    return blame_file(context, path, toise_rewind(context, mark, status));
+}
+
+toise_status toise_model_from_bytes(toise_context *context, const void *bytes, size_t size,
+                                    toise_model **model)
+{
+    *model = NULL;
+    const toise_mark mark = toise_scratch_mark(context);
+    const toise_status status = load_model(context, NULL, (content){bytes, size}, model);
+    return blame_file(context, "the model's bytes", toise_rewind(context, mark, status));
 }

@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,6 +33,16 @@ toise_status fail_with_errno(toise_context *context, const char *action)
                       strerror_r(errno, room, sizeof room));
 }
 
+toise_status open_stream(toise_context *context, int descriptor, const char *mode, FILE **file)
+{
+    *file = fdopen(descriptor, mode);
+    if (!*file) {
+        close(descriptor);
+        return TOISE_FAIL(context, TOISE_NO_MEMORY, "no memory to open a file");
+    }
+    return TOISE_OK;
+}
+
 toise_status toise_temporary_file(toise_context *context, FILE **file)
 {
     const char *folder = getenv("TMPDIR");
@@ -43,12 +54,7 @@ toise_status toise_temporary_file(toise_context *context, FILE **file)
         return fail_with_errno(context, "make a temporary file in TMPDIR");
     }
     unlink(path);
-    *file = fdopen(descriptor, "w+b");
-    if (!*file) {
-        close(descriptor);
-        return TOISE_FAIL(context, TOISE_NO_MEMORY, "no memory for a temporary file");
-    }
-    return TOISE_OK;
+    return open_stream(context, descriptor, "w+b", file);
 }
 
 static void destroy(void *object)
@@ -95,6 +101,28 @@ toise_status source_open(toise_context *context, const char *path, toise_source 
         *source = NULL;
     }
     return status;
+}
+
+toise_status memory_file(toise_context *context, FILE **file)
+{
+    const int descriptor = memfd_create("toise", MFD_CLOEXEC);
+    return descriptor < 0 ? fail_with_errno(context, "make a file in memory")
+                          : open_stream(context, descriptor, "w+b", file);
+}
+
+toise_status source_of_bytes(toise_context *context, const void *bytes, size_t size,
+                             toise_source **source)
+{
+    toise_source *made = toise_object_new(context, 1, sizeof *made, destroy);
+    TOISE_TRY(made ? toise_hold(context, made) : TOISE_NO_MEMORY);
+    /* It is as a pipe that has been read to its end. */
+    *made = (toise_source){.descriptor = -1, .copied = (int64_t)size, .drained = true};
+    TOISE_TRY(memory_file(context, &made->copy));
+    if ((size > 0 && fwrite(bytes, 1, size, made->copy) != size) || fflush(made->copy) != 0) {
+        return fail_with_errno(context, "copy the bytes");
+    }
+    *source = toise_retain(made);
+    return TOISE_OK;
 }
 
 toise_status source_decode(toise_context *context, decode_slot decode, const void *self,

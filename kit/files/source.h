@@ -10,6 +10,16 @@ typedef toise_status (*decode_slot)(const void *self, toise_context *context,
 /* The path "-" is standard input. */
 toise_status source_open(toise_context *context, const char *path, toise_source **source);
 
+/* fdopen, which closes the descriptor if it fails. */
+toise_status open_stream(toise_context *context, int descriptor, const char *mode, FILE **file);
+
+/* A file in memory, which can seek and has a descriptor. The caller closes it. */
+toise_status memory_file(toise_context *context, FILE **file);
+
+/* A source of a copy of these bytes. */
+toise_status source_of_bytes(toise_context *context, const void *bytes, size_t size,
+                             toise_source **source);
+
 /* Replaces `source` by its decoded bytes. The slot's `self` lives in the object `owner`. */
 toise_status source_decode(toise_context *context, decode_slot decode, const void *self,
                            const void *owner, toise_source **source);

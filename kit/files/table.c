@@ -25,7 +25,8 @@ static void destroy(void *object)
         toise_release(file->inputs[i].levels);
     }
     const void *owned[] = {file->reading.source, file->reading.like, file->request,
-                           file->format,         file->roles,        file->inputs,
+                           file->owner,          file->roles,        file->keeps_na,
+                           file->decisions,      file->warnings,     file->inputs,
                            file->number_at,      file->text_at};
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++) {
         toise_release(owned[i]);
@@ -44,7 +45,7 @@ static toise_status add_names(toise_context *context, toise_map *names, toise_va
 
 static toise_status keep_request(toise_context *context, const char *path, table *file)
 {
-    static const char *const naming[] = {"label", "group", "ignore", "categorical"};
+    static const char *const naming[] = {"label", "target", "id", "group", "ignore", "categorical"};
     toise_map *names;
     TOISE_HOLD(context, names, toise_map_new(context, &names));
     for (size_t i = 0; i < sizeof naming / sizeof *naming; i++) {
@@ -66,17 +67,17 @@ static toise_status choose_format(toise_context *context, table *file)
 {
     toise_source **source = &file->reading.source;
     const toise_part *format;
-    TOISE_TRY(format_probed(context, *source, &format));
+    TOISE_TRY(format_probed(context, &file->reading, &format));
     if (format_slots(format)->decode) {
         file->compression = format_slots(format)->name;
         TOISE_TRY(source_decode(context, format_slots(format)->decode, toise_part_self(format),
                                 format, source));
-        TOISE_TRY(format_probed(context, *source, &format));
+        TOISE_TRY(format_probed(context, &file->reading, &format));
     }
     const toise_value encoding = table_option(file, "encoding");
     if (encoding.type && !(format_slots(format)->flags & TOISE_BINARY)) {
         TOISE_TRY(source_recode(context, encoding.string, source));
-        TOISE_TRY(format_probed(context, *source, &format));
+        TOISE_TRY(format_probed(context, &file->reading, &format));
     }
     if (table_option(file, "format").type) {
         TOISE_TRY(format_named(context, table_option(file, "format").string, &format));
@@ -84,7 +85,9 @@ static toise_status choose_format(toise_context *context, table *file)
     if (!format_slots(format)->open) {
         return TOISE_FAIL(context, TOISE_INVALID, "it is compressed twice: unpack it first");
     }
-    file->format = toise_retain(format);
+    file->slots = format_slots(format);
+    file->self = toise_part_self(format);
+    file->owner = toise_retain(format);
     return TOISE_OK;
 }
 
@@ -94,7 +97,8 @@ static toise_status check_reading(toise_context *context, const toise_reading *r
         return TOISE_FAIL(context, TOISE_INVALID, "it has %lld columns; toise reads from 1 to %d",
                           (long long)reading->columns, TOISE_MAX_COLUMNS);
     }
-    bool sound = reading->label < reading->columns && reading->group < reading->columns;
+    bool sound = reading->label < reading->columns && reading->group < reading->columns &&
+                 reading->id < reading->columns;
     for (int64_t j = 0; reading->names && j < reading->columns; j++) {
         sound = sound && toise_list_get(reading->names, j).type == TOISE_STRING;
     }
@@ -105,44 +109,52 @@ static toise_status check_reading(toise_context *context, const toise_reading *r
 static toise_status open_reader(toise_context *context, table *file)
 {
     toise_reading *reading = &file->reading;
-    reading->rows = reading->label = reading->group = -1;
-    reading->label_is_guess = reading->row_names = false;
+    reading->rows = reading->label = reading->group = reading->id = -1;
+    reading->label_is_guess = reading->row_names = reading->label_is_target =
+        reading->only_numbers = false;
     reading->columns = 0;
     file->position = 0;
     TOISE_TRY(toise_map_new(context, &reading->schema));
     TOISE_TRY(toise_map_new(context, &reading->report));
     TOISE_TRY(toise_list_new(context, &reading->warnings));
     const toise_mark mark = toise_scratch_mark(context);
-    const toise_status status =
-        format_slots(file->format)->open(toise_part_self(file->format), context, reading);
+    const toise_status status = file->slots->open(file->self, context, reading);
     toise_retain(reading->names);
     toise_retain(reading->levels);
     TOISE_TRY(toise_rewind(context, mark, status));
     return check_reading(context, reading);
 }
 
-toise_status table_open(toise_context *context, const char *path, const toise_reading *wishes,
-                        table **opened)
+toise_status table_open(toise_context *context, const table_origin *origin,
+                        const toise_reading *wishes, table **opened)
 {
     table *file = toise_object_new(context, 1, sizeof *file, destroy);
     TOISE_TRY(file ? toise_hold(context, file) : TOISE_NO_MEMORY);
     file->reading = *wishes;
     file->reading.size = sizeof file->reading;
     toise_retain(wishes->like);
-    TOISE_TRY(keep_request(context, path, file));
-    TOISE_TRY(source_open(context, path, &file->reading.source));
-    TOISE_TRY(choose_format(context, file));
+    file->slots = origin->slots;
+    file->self = origin->self;
+    file->owner = toise_retain(origin->owner);
+    TOISE_TRY(keep_request(context, origin->path, file));
+    TOISE_TRY(toise_list_new(context, &file->decisions));
+    TOISE_TRY(toise_list_new(context, &file->warnings));
+    if (!file->slots) {
+        TOISE_TRY(source_open(context, origin->path, &file->reading.source));
+        TOISE_TRY(choose_format(context, file));
+    }
     TOISE_TRY(open_reader(context, file));
 
     const int64_t columns = file->reading.columns;
     file->roles = toise_object_new(context, columns + 1, 1, NULL);
+    file->keeps_na = toise_object_new(context, columns, sizeof *file->keeps_na, NULL);
     file->inputs = toise_object_new(context, columns, sizeof *file->inputs, NULL);
     file->number_at = toise_object_new(context, columns, sizeof *file->number_at, NULL);
     file->text_at = toise_object_new(context, columns, sizeof *file->text_at, NULL);
-    if (!file->roles || !file->inputs || !file->number_at || !file->text_at) {
+    if (!file->roles || !file->keeps_na || !file->inputs || !file->number_at || !file->text_at) {
         return TOISE_NO_MEMORY;
     }
-    file->label = file->group = -1;
+    file->label = file->group = file->id = -1;
     *opened = toise_retain(file);
     return TOISE_OK;
 }
@@ -169,8 +181,8 @@ void table_place_columns(table *file, bool numbers)
 {
     file->text_count = file->feature_count = 0;
     for (int64_t j = 0; j < file->reading.columns; j++) {
-        const char role = file->roles[j];
-        const bool is_text = role == ROLE_CATEGORY || role == ROLE_LABEL || role == ROLE_GROUP;
+        const bool is_text = file->roles[j] == ROLE_CATEGORY || j == file->label ||
+                             j == file->group || j == file->id;
         file->text_at[j] = is_text ? file->text_count++ : -1;
         file->number_at[j] = -1;
     }
@@ -208,7 +220,33 @@ toise_status table_read(toise_context *context, table *file, toise_matrix number
         block->lines[i] = -(file->position + i + 1);
     }
     TOISE_TRY(toise_poll(context));
-    TOISE_TRY(format_slots(file->format)->read(toise_part_self(file->format), context, block));
+    TOISE_TRY(file->slots->read(file->self, context, block));
     file->position += block->count;
+    return TOISE_OK;
+}
+
+static toise_status survey_block(toise_context *context, table *file, table_visitor visit,
+                                 void *state, bool *enough)
+{
+    double unused;
+    toise_block block;
+    TOISE_TRY(table_read(context, file, toise_view(&unused, table_block_rows(file), 0), &block));
+    if (block.count == 0) {
+        file->reading.rows = file->position;
+        *enough = true;
+        return TOISE_OK;
+    }
+    return visit(state, context, file, &block, enough);
+}
+
+toise_status table_survey(toise_context *context, table *file, table_visitor visit, void *state)
+{
+    for (bool enough = false; !enough;) {
+        const toise_mark mark = toise_scratch_mark(context);
+        TOISE_TRY(toise_rewind(context, mark, survey_block(context, file, visit, state, &enough)));
+    }
+    const int64_t rows = file->reading.rows;
+    TOISE_TRY(table_restart(context, file, toise_nil()));
+    file->reading.rows = rows;
     return TOISE_OK;
 }

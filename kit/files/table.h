@@ -2,13 +2,17 @@
 #ifndef FILES_TABLE_H
 #define FILES_TABLE_H
 
-#include <toise/format.h>
+#include "files/cells.h"
+
+#include <toise/columns.h>
 
 /* A schema's `roles` has one of these letters for each column. */
 enum {
     ROLE_NUMBER = 'n',
     ROLE_CATEGORY = 'c',
     ROLE_LABEL = 'l',
+    ROLE_TARGET = 't',
+    ROLE_ID = 'd',
     ROLE_GROUP = 'g',
     ROLE_IGNORED = 'i',
     ROLE_ROW_NAMES = 'r',
@@ -21,35 +25,54 @@ typedef struct {
     toise_map *levels; /* Its keys; NULL for numbers. */
     bool needs_survey; /* The levels are those that the file turns out to have. */
     bool warned;
+    bool has_bare_na;   /* The survey met NA without quotes... */
+    bool has_bare_word; /* ...and another word without. */
 } table_input;
+
+/* Where a table comes from: the file at `path`, or these slots, which need no source. */
+typedef struct {
+    const char *path;
+    const toise_format *slots;
+    const void *self;
+    const void *owner; /* An object that the table keeps for `self`, or NULL. */
+} table_origin;
 
 /* An object. */
 typedef struct {
     toise_map *request; /* { path =, options =, known_names = } */
     const char *path;
-    const toise_part *format;
+    const toise_format *slots;
+    const void *self;
+    const void *owner;
     const char *compression;
     toise_reading reading;
     int64_t position; /* The rows read so far. */
 
     /* The plan. */
     char *roles;
-    int64_t label;
+    bool *keeps_na; /* For each column, whether NA is one of its levels. */
+    int64_t label;  /* The column of the labels or the targets. */
     int64_t group;
-    bool label_is_open;  /* Nothing says which column is the label, or that none is. */
-    table_input *inputs; /* In the order of the features. */
+    int64_t id;
+    bool has_targets;
+    bool label_is_default; /* No option names the label's column. */
+    bool label_is_open;    /* Nor does the file say which it is, or that there is none. */
+    bool missing_is_given; /* The option `missing` is "drop" or "error", and not by default. */
+    table_input *inputs;   /* In the order of the features. */
     int64_t input_count;
     int64_t feature_count;
     int64_t *number_at;
     int64_t *text_at;
     int64_t text_count;
+    toise_list *decisions; /* What `infer` decided, in words. */
+    toise_list *warnings;  /* About the plan. */
 } table;
 
 /* ---- table.c. Messages do not name the file. ---- */
 
 /* `wishes` has the fields of a reading from `options` to `only_labels`; `known_names` aside. */
-toise_status table_open(toise_context *context, const char *path, const toise_reading *wishes,
-                        table **opened);
+toise_status table_open(toise_context *context, const table_origin *origin,
+                        const toise_reading *wishes, table **opened);
 
 /* Goes back to the first row. A boolean replaces the option `header`. */
 toise_status table_restart(toise_context *context, table *file, toise_value header);
@@ -64,6 +87,14 @@ int64_t table_block_rows(const table *file);
 toise_status table_read(toise_context *context, table *file, toise_matrix numbers,
                         toise_block *block);
 
+/* It may set `enough`, or change which columns the next block has as text. */
+typedef toise_status (*table_visitor)(void *state, toise_context *context, table *file,
+                                      const toise_block *block, bool *enough);
+
+/* Shows `visit` the texts of each block, and goes back to the first row. A pass that reaches the
+ * end leaves the count of rows in the reading. */
+toise_status table_survey(toise_context *context, table *file, table_visitor visit, void *state);
+
 static inline toise_cell table_text(const toise_block *block, int64_t row, int64_t column)
 {
     return block->texts[row * block->text_count + block->text_at[column]];
@@ -74,14 +105,47 @@ static inline toise_value table_option(const table *file, const char *name)
     return toise_map_get(file->reading.options, name);
 }
 
+/* Whether the option is false. */
+static inline bool is_turned_off(const table *file, const char *name)
+{
+    return table_option(file, name).type == TOISE_BOOLEAN && !table_option(file, name).boolean;
+}
+
+/* Whether the option is true. */
+static inline bool is_turned_on(const table *file, const char *name)
+{
+    return table_option(file, name).type == TOISE_BOOLEAN && table_option(file, name).boolean;
+}
+
+/* Whether the option is a column's name or number. */
+static inline bool names_column(const table *file, const char *name)
+{
+    return table_option(file, name).type & (TOISE_STRING | TOISE_NUMBER);
+}
+
+/* ---- memory.c ---- */
+
+typedef struct {
+    int64_t rows;
+    int64_t count;
+    const toise_column *columns;
+} memory_table;
+
+/* Its `self` is a memory_table. */
+extern const toise_format memory_format;
+
 /* ---- columns.c ---- */
 
+/* Where the table has targets, the label's role becomes theirs. */
 void give_role(table *file, int64_t column, char role);
 
 /* Gives a role to the columns that the options or the format single out; the others have 0. */
 toise_status claim_columns(toise_context *context, table *file);
 
-/* Makes features of the columns that are left. */
+/* The label's default column: the last one without a role, or -1. */
+int64_t last_free_column(const table *file);
+
+/* Chooses the label, if none is named, and makes features of the columns that are left. */
 toise_status plan_columns(toise_context *context, table *file);
 
 /* Makes a column the next input. `levels` lists strings, or is NULL for numbers. */
@@ -91,6 +155,24 @@ toise_status add_input(toise_context *context, table *file, int64_t column,
 /* The features' names, or NULL, and the schema, held in scratch. */
 toise_status name_features(toise_context *context, const table *file, const toise_list **features);
 toise_status write_schema(toise_context *context, const table *file, const toise_map **schema);
+
+/* ---- levels.c ---- */
+
+/* Counts the rows, and gathers the levels of the inputs that need a survey. */
+toise_status survey_levels(toise_context *context, table *file);
+
+/* ---- infer.c ---- */
+
+/* Makes the label of a column that is named as one. */
+toise_status infer_label_column(toise_context *context, table *file);
+
+/* Decides whether the label is a target, and which free columns are categories, the id or neither.
+ */
+toise_status infer_columns(toise_context *context, table *file);
+
+/* Adds "<what>: <columns>; <advice>" to the decisions, unless there are no columns. */
+toise_status add_decision(toise_context *context, toise_list *decisions, const char *what,
+                          const column_list *columns, const char *advice);
 
 /* ---- like.c ---- */
 
@@ -102,6 +184,9 @@ toise_status plain_schema(toise_context *context, const toise_map *like, const t
 
 /* The name that a schema gives to the column with this role, or NULL. */
 const char *schema_name(const toise_map *schema, char role);
+
+/* The same for the label or the target. */
+const char *schema_label_name(const toise_map *schema);
 
 /* ---- match.c ---- */
 

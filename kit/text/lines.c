@@ -11,10 +11,48 @@ enum { MOST_IDLE_LINES = 2000000 };
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+struct toise_line_reader {
+    toise_source *source;
+    toise_line_judge judge;
+    void *format;
+
+    char *buffer;
+    int64_t capacity;
+    int64_t start;
+    int64_t end;
+    int64_t offset;    /* Of the buffer in the file. */
+    int64_t number;    /* The lines before `start`. */
+    int64_t last_kept; /* The number of the last line that was kept... */
+    int64_t idle;      /* ...and the bytes skipped since. */
+    bool ended;        /* The buffer reaches the end of the file. */
+    bool stuck_quote;  /* The last failure was an unclosed quote. */
+};
+
+static void destroy(void *object)
+{
+    toise_release(((toise_line_reader *)object)->buffer);
+}
+
+toise_status toise_lines_new(toise_context *context, toise_source *source, toise_line_judge judge,
+                             void *format, toise_line_reader **reader)
+{
+    *reader = toise_object_new(context, 1, sizeof **reader, destroy);
+    if (!*reader) {
+        return TOISE_NO_MEMORY;
+    }
+    **reader = (toise_line_reader){.source = source, .judge = judge, .format = format};
+    return TOISE_OK;
+}
+
+bool toise_lines_unclosed(const toise_line_reader *reader)
+{
+    return reader->stuck_quote;
+}
+
 static const struct {
     const char *signature;
     const char *problem;
-} strangers[] = {
+} other_files[] = {
     {"\xff\xfe", "it is UTF-16 text: set `encoding` to \"utf-16\""},
     {"\xfe\xff", "it is UTF-16 text: set `encoding` to \"utf-16\""},
     {"\xd0\xcf\x11\xe0", "it is an Excel spreadsheet: save it as CSV"},
@@ -37,9 +75,9 @@ static bool starts_with(const char *text, const char *start)
 
 static toise_status begin(toise_context *context, toise_line_reader *reader)
 {
-    for (size_t i = 0; i < sizeof strangers / sizeof *strangers; i++) {
-        if (starts_with(reader->buffer, strangers[i].signature)) {
-            return TOISE_FAIL(context, TOISE_INVALID, "%s", strangers[i].problem);
+    for (size_t i = 0; i < sizeof other_files / sizeof *other_files; i++) {
+        if (starts_with(reader->buffer, other_files[i].signature)) {
+            return TOISE_FAIL(context, TOISE_INVALID, "%s", other_files[i].problem);
         }
     }
     reader->start = starts_with(reader->buffer, BYTE_ORDER_MARK) ? sizeof BYTE_ORDER_MARK - 1 : 0;

@@ -60,6 +60,26 @@ static int dataset(lua_State *L, toise_context *context)
     return push_sides(L, data, test);
 }
 
+static int dataset_path(lua_State *L, toise_context *context)
+{
+    const char *path = NULL;
+    check(L, toise_dataset_path(context, check_text(L, 1, "the name"), &path));
+    lua_pushstring(L, path);
+    return 1;
+}
+
+static int model_from_bytes(lua_State *L, toise_context *context)
+{
+    if (lua_type(L, 1) != LUA_TSTRING) {
+        refuse(L, 1, "the string that model:bytes() gave");
+    }
+    toise_model *model = NULL;
+    HOLD(L, context, model,
+         toise_model_from_bytes(context, lua_tostring(L, 1), lua_rawlen(L, 1), &model));
+    push_handle(L, &model_type, model);
+    return 1;
+}
+
 static int load_model(lua_State *L, toise_context *context)
 {
     toise_model *model = NULL;
@@ -144,6 +164,8 @@ const lua_function file_functions[] = {
     {"load_model", load_model, .once = true},
     {"save_bytes", save_bytes, .once = true},
     {"dataset", dataset},
+    {"dataset_path", dataset_path},
+    {"model_from_bytes", model_from_bytes},
     {"load_options", describe_load_options},
     {0},
 };

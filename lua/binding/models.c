@@ -245,6 +245,15 @@ static int save(lua_State *L, toise_context *context)
     return 0;
 }
 
+static int bytes(lua_State *L, toise_context *context)
+{
+    char *file = NULL;
+    size_t size = 0;
+    HOLD(L, context, file, toise_model_to_bytes(context, check_model(L), &file, &size));
+    lua_pushlstring(L, file, size);
+    return 1;
+}
+
 static int report(lua_State *L, toise_context *context)
 {
     push_value(L, toise_map_value(toise_model_report(check_model(L))));
@@ -304,6 +313,7 @@ static const lua_function methods[] = {
     {"without_classifier", without_classifier},
     {"tree", tree},
     {"save", save},
+    {"bytes", bytes},
     {0},
 };
 

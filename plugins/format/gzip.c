@@ -58,6 +58,12 @@ static toise_status decode(const void *self, toise_context *context, toise_decod
         if (stream->avail_in == 0 && state->is_between_pieces) {
             break;
         }
+        /* Tapes and block devices pad a file with zeros. */
+        if (state->is_between_pieces && *stream->next_in == 0) {
+            stream->next_in++;
+            stream->avail_in--;
+            continue;
+        }
         const int code = inflate(stream, Z_NO_FLUSH);
         state->is_between_pieces = code == Z_STREAM_END;
         if (state->is_between_pieces) {

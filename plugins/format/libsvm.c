@@ -7,10 +7,13 @@
 #include <string.h>
 
 typedef struct {
-    toise_line_reader lines;
+    toise_line_reader *lines;
     int64_t base;
     int64_t width;
+    int64_t last_seen; /* The highest index of the training data, or INT64_MAX without any. */
     bool labelled;
+    bool has_costs;
+    int64_t first_unseen; /* The first line with an index past the training data's, or 0. */
 } libsvm_reader;
 
 /* The words of a line, up to its comment. */
@@ -18,12 +21,13 @@ typedef struct {
     const char *at;
     const char *end;
     int64_t line;
+    bool has_cost;
 } cursor;
 
 static cursor start_line(toise_line line)
 {
     const char *comment = memchr(line.text, '#', (size_t)line.length);
-    return (cursor){line.text, comment ? comment : line.text + line.length, line.number};
+    return (cursor){line.text, comment ? comment : line.text + line.length, line.number, false};
 }
 
 static toise_cell next_word(cursor *words)
@@ -51,70 +55,85 @@ static bool split_entry(toise_cell word, int64_t *index, toise_cell *value)
     return true;
 }
 
-static bool is_query_id(toise_cell word)
+static bool starts_with(toise_cell word, const char *start)
 {
-    return word.length > 4 && memcmp(word.text, "qid:", 4) == 0;
+    return word.length > (int64_t)strlen(start) && memcmp(word.text, start, strlen(start)) == 0;
 }
 
-/* The label is empty if the line starts with a feature. */
+/* The label is empty if the line starts with a feature, and goes on after a comma, as in "1, 2".
+ * SVMlight's qid, sid and cost are passed over. */
 static toise_cell take_label(cursor *words)
 {
-    cursor after = *words;
-    toise_cell label = next_word(&after);
-    if (memchr(label.text, ':', (size_t)label.length)) {
-        label.length = 0;
-    } else {
-        *words = after;
+    toise_cell label = {.text = toise_skip_blanks(words->at, words->end)};
+    for (cursor after = *words;; *words = after) {
+        const toise_cell word = next_word(&after);
+        const bool goes_on = label.length == 0 || label.text[label.length - 1] == ',';
+        words->has_cost |= after.has_cost |= starts_with(word, "cost:");
+        if (goes_on && word.length > 0 && !memchr(word.text, ':', (size_t)word.length)) {
+            label.length = after.at - label.text;
+        } else if (!starts_with(word, "qid:") && !starts_with(word, "sid:") &&
+                   !starts_with(word, "cost:")) {
+            return label;
+        }
     }
-    after = *words;
-    if (is_query_id(next_word(&after))) {
-        *words = after;
+}
+
+static bool has_any(toise_cell cell, const char *characters)
+{
+    bool found = false;
+    for (int64_t i = 0; i < cell.length; i++) {
+        found |= strchr(characters, cell.text[i]) != NULL;
     }
-    return label;
+    return found;
 }
 
 /* Commas may join several labels, but only whole numbers. */
 static bool is_cells(toise_cell label)
 {
-    bool joined = false;
     bool whole = true;
     for (int64_t i = 0; i < label.length; i++) {
-        joined |= strchr(",;|\"", label.text[i]) != NULL;
-        whole &= strchr(",0123456789", label.text[i]) != NULL;
+        whole &= strchr(", 0123456789", label.text[i]) != NULL;
     }
-    return joined && !whole;
+    return has_any(label, ",;|\"") && !whole;
 }
 
 /* The first line is a label and features, or a label alone; some line has features. A time of day
- * looks like a feature too, but a table of times has a header or plain numbers beside them. */
+ * looks like a feature too, but a table of times has a header or plain numbers beside them.
+ * A query for a model of such a file may have only labels, unless they could be its one feature. */
 static toise_status probe(const void *self, toise_context *context, toise_probing *probing)
 {
     const char *head_end = probing->head + probing->length;
     int64_t entries = 0;
+    bool has_commas = false;
     toise_line line = toise_first_line(probing->head, "#");
     for (; line.length > 0 && entries < 2; line = toise_first_line(line.text + line.length, "#")) {
         cursor words = start_line(line);
-        if (is_cells(take_label(&words))) {
+        const toise_cell label = take_label(&words);
+        if (is_cells(label)) {
             return TOISE_OK;
         }
+        has_commas |= has_any(label, ",");
         for (toise_cell word = next_word(&words); word.length > 0; word = next_word(&words)) {
             int64_t index;
             toise_cell value;
             double number;
+            const bool has_index = split_entry(word, &index, &value);
             const bool is_entry =
-                split_entry(word, &index, &value) &&
-                (toise_read_number(value, '.', &number) || toise_is_missing(value));
-            if (!is_entry && entries < 2 && words.at < head_end) {
+                has_index && (toise_read_number(value, '.', &number) || toise_is_missing(value));
+            /* A faulty value gets its message when it is read. */
+            const bool is_faulty = has_index && !has_any(value, ":,;|\"");
+            if (!is_entry && !is_faulty && entries < 2 && words.at < head_end) {
                 return TOISE_OK;
             }
             entries += is_entry;
         }
     }
-    probing->confidence = entries > 0 ? 50 : 0;
+    const bool is_query = toise_map_get(probing->like, "base").type && probing->like_columns > 1;
+    probing->confidence = entries > 0 || (is_query && !has_commas) ? 50 : 0;
     return TOISE_OK;
 }
 
-static toise_status judge(const void *format, toise_context *context, toise_line line,
+static toise_status judge(void *format, toise_context *context, toise_line line,
                           toise_line_verdict *verdict)
 {
     const char *end = line.text + line.length;
@@ -140,6 +159,7 @@ static toise_status scan_line(toise_context *context, libsvm_reader *reader, toi
 {
     cursor words = start_line(line);
     reader->labelled |= take_label(&words).length > 0;
+    reader->has_costs |= words.has_cost;
     cursor tail = words;
     const toise_cell first = next_word(&words);
     while (tail.end > tail.at && toise_is_blank(tail.end[-1])) {
@@ -154,6 +174,10 @@ static toise_status scan_line(toise_context *context, libsvm_reader *reader, toi
         toise_cell value;
         if (!split_entry(ends[k], &index, &value)) {
             return refuse_entry(context, line.number, ends[k]);
+        }
+        if (index > reader->last_seen) {
+            reader->first_unseen = reader->first_unseen ? reader->first_unseen : line.number;
+            continue;
         }
         if (index >= TOISE_MAX_COLUMNS - 1) {
             return TOISE_FAIL(context, TOISE_INVALID,
@@ -175,7 +199,7 @@ static toise_status scan(toise_context *context, libsvm_reader *reader, toise_re
     TOISE_SCRATCH(context, lines, AT_ONCE);
     reading->rows = 0;
     for (int64_t count = 1; count > 0;) {
-        TOISE_TRY(toise_lines_take(context, &reader->lines, AT_ONCE, lines, &count));
+        TOISE_TRY(toise_lines_take(context, reader->lines, AT_ONCE, lines, &count));
         for (int64_t i = 0; i < count; i++) {
             TOISE_TRY(scan_line(context, reader, lines[i]));
         }
@@ -184,12 +208,26 @@ static toise_status scan(toise_context *context, libsvm_reader *reader, toise_re
             TOISE_TRY(toise_require_rows(context, reading->rows, reader->width + 1));
         }
     }
-    return toise_lines_rewind(context, &reader->lines);
+    return toise_lines_rewind(context, reader->lines);
+}
+
+static toise_status warn_of_skipped(toise_context *context, const libsvm_reader *reader,
+                                    toise_list *warnings)
+{
+    if (reader->has_costs) {
+        TOISE_TRY(toise_list_add(context, warnings, toise_string("the rows' costs are not used")));
+    }
+    const char *text;
+    TOISE_TRY(toise_sprintf(context, &text,
+                            "line %lld: indices above %lld were not in the training data, and are "
+                            "skipped",
+                            (long long)reader->first_unseen, (long long)reader->last_seen));
+    return reader->first_unseen ? toise_list_add(context, warnings, toise_string(text)) : TOISE_OK;
 }
 
 static void destroy(void *object)
 {
-    toise_release(((libsvm_reader *)object)->lines.buffer);
+    toise_release(((libsvm_reader *)object)->lines);
 }
 
 static toise_status open_table(const void *self, toise_context *context, toise_reading *reading)
@@ -198,11 +236,13 @@ static toise_status open_table(const void *self, toise_context *context, toise_r
     if (!reader) {
         return TOISE_NO_MEMORY;
     }
-    reader->lines =
-        (toise_line_reader){.source = reading->source, .judge = judge, .format = reader};
+    TOISE_TRY(toise_lines_new(context, reading->source, judge, reader, &reader->lines));
     reader->base = 1;
-    TOISE_TRY(scan(context, reader, reading));
     const toise_value base = toise_map_get(reading->like, "base");
+    reader->last_seen =
+        base.type == TOISE_NUMBER ? reading->like_columns - (base.number == 0) : INT64_MAX;
+    TOISE_TRY(scan(context, reader, reading));
+    TOISE_TRY(warn_of_skipped(context, reader, reading->warnings));
     if (base.type == TOISE_NUMBER && base.number != 0 && reader->base == 0) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "its indices start at 0, but those of the training data start at 1: "
@@ -216,6 +256,7 @@ static toise_status open_table(const void *self, toise_context *context, toise_r
     }
     reading->columns = reader->width + reader->labelled;
     reading->label = reader->labelled ? reader->width : -1;
+    reading->only_numbers = true;
     TOISE_TRY(toise_map_set(context, reading->schema, "base", toise_number((double)reader->base)));
     return toise_map_set(context, reading->report, "base", toise_number((double)reader->base));
 }
@@ -247,11 +288,16 @@ static toise_status parse_line(const void *format, toise_context *context,
             return refuse_entry(context, words.line, word);
         }
         const int64_t column = index - reader->base;
-        if (column <= previous || column >= reader->width) {
+        const bool is_unseen = reader->first_unseen && index > reader->last_seen;
+        if (column <= previous || (column >= reader->width && !is_unseen)) {
             return refuse(context, words.line, word,
                           "is out of order: the indices of a row must ascend");
         }
-        TOISE_TRY(toise_put_cell(context, block, job->row, column, value));
+        if (!is_unseen && toise_put_cell(context, block, job->row, column, value) != TOISE_OK) {
+            return TOISE_FAIL(context, TOISE_INVALID, "%s (the entry is \"%.*s\")",
+                              toise_error(context), (int)(word.length < 60 ? word.length : 60),
+                              word.text);
+        }
         previous = column;
     }
     return TOISE_OK;
@@ -260,7 +306,7 @@ static toise_status parse_line(const void *format, toise_context *context,
 static toise_status read_rows(const void *self, toise_context *context, toise_block *block)
 {
     libsvm_reader *reader = block->reading->reader;
-    return toise_lines_read(context, &reader->lines, parse_line, block);
+    return toise_lines_read(context, reader->lines, parse_line, block);
 }
 
 TOISE_FORMAT(libsvm, .help = "Sparse rows of index:value, as LIBSVM and SVMlight read them",

@@ -22,6 +22,10 @@ TOISE_API toise_status toise_load(toise_context *context, const char *path,
 TOISE_API toise_status toise_dataset(toise_context *context, const char *name, toise_data **data,
                                      toise_data **test);
 
+/* The path of such a set's file, in scratch: for toise_load with options. */
+TOISE_API toise_status toise_dataset_path(toise_context *context, const char *name,
+                                          const char **path);
+
 /* An object that reads a file in batches with the same columns. It serves one thread at a time. */
 typedef struct toise_batches toise_batches;
 
@@ -47,5 +51,11 @@ TOISE_API toise_status toise_model_save(toise_context *context, const toise_mode
                                         const char *path);
 TOISE_API toise_status toise_model_load(toise_context *context, const char *path,
                                         toise_model **model);
+
+/* The same file in memory. `bytes` is an object: release it. */
+TOISE_API toise_status toise_model_to_bytes(toise_context *context, const toise_model *model,
+                                            char **bytes, size_t *size);
+TOISE_API toise_status toise_model_from_bytes(toise_context *context, const void *bytes,
+                                              size_t size, toise_model **model);
 
 #endif

@@ -60,6 +60,10 @@ typedef struct {
     const char *head; /* The file's first bytes, and a NUL. */
     int64_t length;
     int confidence; /* Out: 0 if the file is not of this format, up to 100 for a signature. */
+
+    /* Since 1.1. */
+    const toise_map *like; /* The `schema` of the file to match, or NULL. */
+    int64_t like_columns;  /* How many columns that file has beside its label. */
 } toise_probing;
 
 typedef struct {
@@ -85,6 +89,11 @@ typedef struct {
     int64_t group;
     bool label_is_guess; /* The file does not say that `label` is no feature. */
     bool row_names;      /* The first column only names the rows. */
+
+    /* Out, since 1.1. */
+    int64_t id;           /* A column of the rows' ids. */
+    bool label_is_target; /* The column `label` holds numbers to predict, not classes. */
+    bool only_numbers;    /* No feature can be text, so `infer` need not look at them. */
 } toise_reading;
 
 /* Refuses a table too large for memory. A format that reads ahead in `open` calls it if `whole`. */
@@ -129,6 +138,8 @@ typedef struct {
     const char *group_name;
     /* For `write_tree`. */
     const toise_map *tree;
+    /* For `write`, since 1.1. The targets' column has `label_name`. */
+    const char *id_name;
 } toise_writing;
 
 typedef struct {

@@ -2,6 +2,7 @@
 #ifndef TOISE_TOISE_H
 #define TOISE_TOISE_H
 
+#include <toise/columns.h>
 #include <toise/data.h>
 #include <toise/file.h>
 #include <toise/model.h>

@@ -26,6 +26,7 @@ local toise = {
   data = core.data,
   batches = core.batches,
   load_model = core.load_model,
+  model_from_bytes = core.model_from_bytes,
   matrix = core.matrix,
   zeros = core.zeros,
   ones = core.ones,

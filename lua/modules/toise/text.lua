@@ -16,11 +16,12 @@ function text.unicode(bytes)
   end
 end
 
----One line of valid UTF-8 that cannot drive a terminal.
+---One line of valid UTF-8 that cannot drive a terminal, and that XML allows.
 ---@param bytes string
 ---@return string
 function text.plain(bytes)
-  return (text.unicode(bytes):gsub("[\0-\31\127]", " "):gsub("\xC2[\x80-\x9F]", " "))
+  return (text.unicode(bytes):gsub("[\0-\31\127]", " "):gsub("\xC2[\x80-\x9F]", " ")
+    :gsub("\xEF\xBF[\xBE\xBF]", "\u{FFFD}"))
 end
 
 -- First code point, last, and width: combining marks, then East Asian scripts and emoji.

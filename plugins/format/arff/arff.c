@@ -5,9 +5,10 @@
 #include <string.h>
 
 typedef struct {
-    toise_line_reader lines;
-    toise_list *nominal; /* For each column nil, or a map whose keys are its values. */
-    toise_list *words;   /* For each column, whether it holds strings or dates. */
+    toise_line_reader *lines;
+    toise_list
+        *nominal;      /* For each column nil, or a map from its values to whether they are text. */
+    toise_list *words; /* For each column, whether it holds strings or dates. */
     atomic_bool has_weights;
     bool warned;
 } arff_reader;
@@ -25,11 +26,34 @@ static toise_status probe(const void *self, toise_context *context, toise_probin
     return TOISE_OK;
 }
 
-static toise_status judge(const void *format, toise_context *context, toise_line line,
+static toise_status judge(void *format, toise_context *context, toise_line line,
                           toise_line_verdict *verdict)
 {
     const char *at = line.text + strspn(line.text, " \t,");
     *verdict = at == line.text + line.length || *at == '%' ? TOISE_LINE_SKIP : TOISE_LINE_KEEP;
+    return TOISE_OK;
+}
+
+/* A value that is declared as a number is read as one, so that +1 is the label 1; but not if that
+ * would merge two values, such as 1 and 01. */
+static toise_status keep_apart(toise_context *context, toise_map *values)
+{
+    toise_map *numbers;
+    TOISE_HOLD(context, numbers, toise_map_new(context, &numbers));
+    bool merges = false;
+    for (int64_t k = 0; k < toise_map_count(values) && !merges; k++) {
+        const char *value = toise_map_key(values, k);
+        double number;
+        if (toise_read_number((toise_cell){value, (int64_t)strlen(value), false}, '.', &number)) {
+            char text[TOISE_NUMBER_ROOM];
+            toise_write_number(number + 0.0, text);
+            merges = toise_map_find(numbers, text) >= 0;
+            TOISE_TRY(toise_map_set(context, numbers, text, toise_boolean(true)));
+        }
+    }
+    for (int64_t k = 0; k < toise_map_count(values) && merges; k++) {
+        TOISE_TRY(toise_map_set(context, values, toise_map_key(values, k), toise_boolean(true)));
+    }
     return TOISE_OK;
 }
 
@@ -41,13 +65,15 @@ static toise_status read_values(toise_context *context, scanner *scan, toise_lis
     for (;;) {
         TOISE_TRY(advance(context, scan));
         if (is_at(scan, "}")) {
-            return TOISE_OK;
+            return keep_apart(context, *values);
         }
         if (!scan->token.text) {
             return refuse(context, scan, "the list of values lacks its }");
         }
         TOISE_TRY(toise_list_add(context, *levels, toise_string(scan->token.text)));
-        TOISE_TRY(toise_map_set(context, *values, scan->token.text, toise_boolean(true)));
+        double number;
+        const bool is_text = scan->token.verbatim || !toise_read_number(scan->token, '.', &number);
+        TOISE_TRY(toise_map_set(context, *values, scan->token.text, toise_boolean(is_text)));
     }
 }
 
@@ -88,7 +114,7 @@ static toise_status read_declaration(toise_context *context, arff_reader *reader
 {
     toise_line line;
     int64_t count;
-    TOISE_TRY(toise_lines_take(context, &reader->lines, 1, &line, &count));
+    TOISE_TRY(toise_lines_take(context, reader->lines, 1, &line, &count));
     if (count == 0) {
         return TOISE_FAIL(context, TOISE_INVALID, "it has no @data line: check `format`");
     }
@@ -113,7 +139,7 @@ static toise_status read_declaration(toise_context *context, arff_reader *reader
 static void destroy(void *object)
 {
     const arff_reader *reader = object;
-    toise_release(reader->lines.buffer);
+    toise_release(reader->lines);
     toise_release(reader->nominal);
     toise_release(reader->words);
 }
@@ -124,8 +150,7 @@ static toise_status open_table(const void *self, toise_context *context, toise_r
     if (!reader) {
         return TOISE_NO_MEMORY;
     }
-    reader->lines =
-        (toise_line_reader){.source = reading->source, .judge = judge, .format = reader};
+    TOISE_TRY(toise_lines_new(context, reading->source, judge, reader, &reader->lines));
     TOISE_TRY(toise_list_new(context, &reader->nominal));
     TOISE_TRY(toise_list_new(context, &reader->words));
     arff_header header = {0};
@@ -150,7 +175,6 @@ static toise_status put_token(toise_context *context, const arff_reader *reader,
 {
     toise_cell cell = scan->token;
     const toise_value values = toise_list_get(reader->nominal, column);
-    double number;
     if (is_at(scan, "?")) {
         cell.length = 0;
     } else if (values.type && toise_map_find(values.map, cell.text) < 0) {
@@ -160,7 +184,7 @@ static toise_status put_token(toise_context *context, const arff_reader *reader,
                           (long long)scan->line, (long long)column + 1, cell.text,
                           toise_list_get(job->block->reading->names, column).string);
     } else if (values.type) {
-        cell.verbatim |= !toise_read_number(cell, '.', &number);
+        cell.verbatim = toise_map_get(values.map, cell.text).boolean;
     }
     return toise_put_cell(context, job->block, job->row, column, cell);
 }
@@ -174,8 +198,7 @@ static toise_status put_omitted(toise_context *context, const arff_reader *reade
         const char *text = values.type || toise_list_get(reader->words, j).boolean ? "" : "0";
         text = values.type && toise_map_count(values.map) > 0 ? toise_map_key(values.map, 0) : text;
         toise_cell cell = {.text = text, .length = (int64_t)strlen(text)};
-        double number;
-        cell.verbatim = !toise_read_number(cell, '.', &number);
+        cell.verbatim = values.type && toise_map_get(values.map, text).boolean;
         TOISE_TRY(toise_put_cell(context, job->block, job->row, j, cell));
     }
     return TOISE_OK;
@@ -256,7 +279,7 @@ static toise_status parse_line(const void *format, toise_context *context,
 static toise_status read_rows(const void *self, toise_context *context, toise_block *block)
 {
     arff_reader *reader = block->reading->reader;
-    TOISE_TRY(toise_lines_read(context, &reader->lines, parse_line, block));
+    TOISE_TRY(toise_lines_read(context, reader->lines, parse_line, block));
     if (!reader->has_weights || reader->warned) {
         return TOISE_OK;
     }

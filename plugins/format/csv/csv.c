@@ -5,7 +5,8 @@
 
 typedef struct {
     csv_dialect dialect;
-    toise_line_reader lines;
+    toise_line_reader *lines;
+    bool warned_of_comment;
 } csv_reader;
 
 /* Whatever no other format claims is read as a table, so that its errors name a line. */
@@ -17,7 +18,7 @@ static toise_status probe(const void *self, toise_context *context, toise_probin
 
 static void destroy(void *object)
 {
-    toise_release(((csv_reader *)object)->lines.buffer);
+    toise_release(((csv_reader *)object)->lines);
 }
 
 static toise_status report_mark(toise_context *context, toise_map *report, const char *key,
@@ -34,23 +35,21 @@ static toise_status open_table(const void *self, toise_context *context, toise_r
         return TOISE_NO_MEMORY;
     }
     csv_dialect *dialect = &reader->dialect;
-    toise_line_reader *lines = &reader->lines;
-    *lines = (toise_line_reader){.source = reading->source, .judge = csv_judge, .format = dialect};
+    TOISE_TRY(toise_lines_new(context, reading->source, csv_judge, dialect, &reader->lines));
+    toise_line_reader *lines = reader->lines;
     csv_sample sample;
     int64_t first;
     TOISE_TRY(csv_survey(context, reading, lines, dialect, &sample));
     TOISE_TRY(csv_find_layout(context, &sample, dialect, reading, &first));
     TOISE_TRY(csv_find_decimal(context, reading, &sample, first, dialect));
 
-    /* The lines above the data are judged as they were in the sample, with no width. */
-    dialect->columns = 0;
     TOISE_TRY(toise_lines_rewind(context, lines));
-    for (int64_t i = 0; i < first; i++) {
-        toise_line line;
-        int64_t count;
+    toise_line line = {0};
+    for (int64_t count = first; count > 0 && line.number < sample.lines[first - 1];) {
         TOISE_TRY(toise_lines_take(context, lines, 1, &line, &count));
     }
-    dialect->columns = reading->columns = sample.columns;
+    dialect->doubtful_comment = 0;
+    reading->columns = sample.columns;
     dialect->marks_differ =
         strchr("\t;,| ", dialect->delimiter) && dialect->delimiter != dialect->decimal;
     reading->label = sample.columns - 1;
@@ -130,7 +129,18 @@ static toise_status read_rows(const void *self, toise_context *context, toise_bl
 {
     csv_reader *reader = block->reading->reader;
     block->decimal = reader->dialect.decimal;
-    return toise_lines_read(context, &reader->lines, parse_line, block);
+    TOISE_TRY(toise_lines_read(context, reader->lines, parse_line, block));
+    if (!reader->dialect.doubtful_comment || reader->warned_of_comment) {
+        return TOISE_OK;
+    }
+    reader->warned_of_comment = true;
+    const char *text;
+    TOISE_TRY(toise_sprintf(
+        context, &text,
+        "line %lld is as wide as a row, but starts with # and is skipped as a "
+        "comment, as are any others like it: if it is a row, put its first cell in quotes",
+        (long long)reader->dialect.doubtful_comment));
+    return toise_list_add(context, block->reading->warnings, toise_string(text));
 }
 
 TOISE_FORMAT(csv, .help = "Text with commas, semicolons, tabs or blanks between its cells",

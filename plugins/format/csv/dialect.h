@@ -1,5 +1,5 @@
-/* The parts of the CSV format: split.c cuts a line into cells, sample.c finds the delimiter and the
- * decimal mark, layout.c finds the header, and write.c writes. */
+/* The parts of the CSV format: split.c cuts a line into cells, sample.c finds the delimiter,
+ * layout.c the header and decimal.c the decimal mark, and write.c writes. */
 #ifndef CSV_DIALECT_H
 #define CSV_DIALECT_H
 
@@ -11,6 +11,12 @@ typedef struct {
     int64_t columns;     /* 0 until it is known. */
     bool quotes_numbers; /* If so, quotes do not mark a cell as text. */
     bool marks_differ;   /* No number can hold the delimiter. */
+
+    /* For the lines that start with "#".  */
+    bool has_numbers;        /* Some column after the first has numbers. */
+    bool starts_with_number; /* The first column does. */
+    bool has_hash_lines;
+    int64_t doubtful_comment; /* The last comment that could be a row, or 0. */
 } csv_dialect;
 
 /* A line's cells. `verbatim` marks those in quotes. */
@@ -26,7 +32,7 @@ typedef struct {
 bool csv_split(char delimiter, toise_line line, char *room, csv_row *row);
 
 /* The judge of a toise_line_reader whose format is a csv_dialect. */
-toise_status csv_judge(const void *format, toise_context *context, toise_line line,
+toise_status csv_judge(void *format, toise_context *context, toise_line line,
                        toise_line_verdict *verdict);
 
 /* A row may end with empty cells that the others lack. */
@@ -47,6 +53,7 @@ typedef struct {
 } csv_sample;
 
 /* With either decimal mark. */
+bool csv_read_number(toise_cell cell, double *number);
 bool csv_is_number(toise_cell cell);
 
 /* A number, true or false. */

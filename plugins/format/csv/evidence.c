@@ -79,7 +79,8 @@ static toise_status is_known_name(toise_context *context, const layout *table, t
     TOISE_TRY(toise_sprintf(context, &name, "%.*s", (int)cell.length, cell.text));
     *known = toise_map_find(table->reading->known_names, name) >= 0 ||
              toise_cell_is(cell, "label") || toise_cell_is(cell, "class") ||
-             toise_cell_is(cell, "target");
+             toise_cell_is(cell, "target") || toise_cell_is(cell, "id") ||
+             toise_cell_is(cell, "rownames");
     return TOISE_OK;
 }
 
@@ -133,6 +134,53 @@ static guess guess_counting_row(const layout *table, int64_t row)
     return like_has_no_header ? NOT_HEADER : MAYBE_HEADER;
 }
 
+/* Whether the number is far outside the range of those below it, or whole while none of them is. */
+static bool stands_out(const layout *table, int64_t row, int64_t column, double number)
+{
+    double low = INFINITY;
+    double high = -INFINITY;
+    bool has_integers = false;
+    for (int64_t i = row + 1; i < table->sample->count; i++) {
+        double below;
+        if (fits(table, i) && csv_read_number(row_at(table, i)->cells[column], &below)) {
+            low = fmin(low, below);
+            high = fmax(high, below);
+            has_integers |= below == floor(below);
+        }
+    }
+    const double margin = 2 * (high - low) + fmax(fabs(low), fabs(high));
+    return number > high + margin || number < low - margin ||
+           (number >= 100 && number == floor(number) && !has_integers);
+}
+
+/* Wavelengths, years or masses as names: numbers that ascend or descend along the row, and that
+ * stand out from their columns or are evenly spaced. The row's words come nowhere below. */
+static bool is_scale(const layout *table, int64_t row)
+{
+    int64_t count = 0;
+    double previous = 0;
+    double first_step = 0;
+    bool all_stand_out = true;
+    bool is_even = true;
+    for (int64_t j = 0; j < table->columns; j++) {
+        double number;
+        if (!csv_read_number(row_at(table, row)->cells[j], &number)) {
+            continue;
+        }
+        first_step = count == 1 ? number - previous : first_step;
+        if (count > 0 && (number - previous) * first_step <= 0) {
+            return false;
+        }
+        is_even &= number >= 100 && (count == 0 || number - previous == first_step);
+        all_stand_out = all_stand_out && stands_out(table, row, j, number);
+        previous = number;
+        count++;
+    }
+    const bool has_words = count < row_at(table, row)->filled;
+    return table->sample->count > row + 2 && count >= 3 - has_words &&
+           (all_stand_out || (is_even && has_words && count >= 3));
+}
+
 toise_status guess_header(toise_context *context, const layout *table, int64_t row, guess *found)
 {
     *found = NOT_HEADER;
@@ -163,9 +211,10 @@ toise_status guess_header(toise_context *context, const layout *table, int64_t r
         /* Such as 400,402,404,"kind". A word in another column is more likely a slip. */
         const bool ends_with_word = csv_is_word(row_at(table, row)->cells[table->columns - 1]);
         const bool is_slip = cells.words > (ends_with_word && table->numeric[table->columns - 1]);
-        *found = is_slip ? NOT_HEADER : MAYBE_HEADER;
+        *found = is_slip && !is_scale(table, row) ? NOT_HEADER : MAYBE_HEADER;
     } else {
         *found = guess_counting_row(table, row);
+        *found = *found == NOT_HEADER && is_scale(table, row) ? MAYBE_HEADER : *found;
     }
     return TOISE_OK;
 }

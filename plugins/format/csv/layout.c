@@ -57,9 +57,9 @@ static toise_status choose_header(toise_context *context, const layout *table, i
         if (fits(table, i) || one_short) {
             TOISE_TRY(count_distinct(context, row, &distinct));
         }
-        const bool is_only_hope = *header < 0 && i == first - 1 && distinct > 0 &&
-                                  (row->filled > 1 || table->columns == 1);
-        if (distinct > most || is_only_hope) {
+        const bool is_last_candidate = *header < 0 && i == first - 1 && distinct > 0 &&
+                                       (row->filled > 1 || table->columns == 1);
+        if (distinct > most || is_last_candidate) {
             most = distinct;
             *header = i;
         }

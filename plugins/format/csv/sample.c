@@ -1,16 +1,21 @@
-/* Finds a file's delimiter, width and decimal mark from its first rows. */
+/* Finds a file's delimiter and width from its first rows. */
 #include "dialect.h"
 
 #include <string.h>
 
 enum { SAMPLE_ROWS = 200, FEWEST_ROWS = 8, SAMPLE_BYTES = 1 << 19 };
 
+bool csv_read_number(toise_cell cell, double *number)
+{
+    return toise_read_number(cell, '.', number) ||
+           (toise_read_number(cell, ',', number) && cell.text[0] != ',' &&
+            cell.text[cell.length - 1] != ',');
+}
+
 bool csv_is_number(toise_cell cell)
 {
     double number;
-    return toise_read_number(cell, '.', &number) ||
-           (toise_read_number(cell, ',', &number) && cell.text[0] != ',' &&
-            cell.text[cell.length - 1] != ',');
+    return csv_read_number(cell, &number);
 }
 
 bool csv_is_value(toise_cell cell)
@@ -91,7 +96,7 @@ static toise_status take_sample(toise_context *context, toise_line_reader *lines
         int64_t count;
         const toise_status status = toise_lines_take(context, lines, 1, &line, &count);
         /* Under another delimiter, the quote may be closed. */
-        if (status != TOISE_OK && !(lines->stuck_quote && sample->count > 0)) {
+        if (status != TOISE_OK && !(toise_lines_unclosed(lines) && sample->count > 0)) {
             return status;
         }
         if (count == 0) {
@@ -129,7 +134,7 @@ static toise_status try_delimiter(toise_context *context, toise_line_reader *lin
     csv_sample sample;
     const toise_status status = take_sample(context, lines, delimiter, &sample);
     if (status != TOISE_OK) {
-        return lines->stuck_quote ? TOISE_OK : status;
+        return toise_lines_unclosed(lines) ? TOISE_OK : status;
     }
     int64_t split = 0;
     found->even = true;
@@ -184,46 +189,6 @@ static toise_status find_delimiter(toise_context *context, const toise_reading *
     return TOISE_OK;
 }
 
-/* 1,234 could be either. */
-static bool may_be_thousands(toise_cell cell)
-{
-    const int64_t sign = *cell.text == '-' || *cell.text == '+';
-    return cell.length - sign >= 5 && cell.length - sign <= 7 && cell.text[sign] != '0' &&
-           cell.text[cell.length - 4] == ',';
-}
-
-toise_status csv_find_decimal(toise_context *context, const toise_reading *reading,
-                              const csv_sample *sample, int64_t first, csv_dialect *dialect)
-{
-    if (dialect->decimal) {
-        return TOISE_OK;
-    }
-    int64_t points = 0;
-    int64_t commas = 0;
-    int64_t doubtful = 0;
-    for (int64_t i = first; i < sample->count; i++) {
-        const csv_row *row = &sample->rows[i];
-        for (int64_t j = 0; j < row->count && csv_fits(row, sample->columns); j++) {
-            const toise_cell cell = row->cells[j];
-            if (csv_is_number(cell)) {
-                const bool has_comma = memchr(cell.text, ',', (size_t)cell.length);
-                points += memchr(cell.text, '.', (size_t)cell.length) != NULL;
-                commas += has_comma;
-                doubtful += has_comma && may_be_thousands(cell);
-            }
-        }
-    }
-    /* Semicolons go with decimal commas. Elsewhere a doubtful cell is refused when it is read. */
-    const bool decided = commas > doubtful || dialect->delimiter == ';';
-    dialect->decimal = commas > points && decided ? ',' : '.';
-    if (dialect->decimal == '.' || commas > doubtful) {
-        return TOISE_OK;
-    }
-    return toise_list_add(context, reading->warnings,
-                          toise_string("numbers such as 1,234 are read with a decimal comma, not a "
-                                       "thousands separator: set `decimal` to confirm"));
-}
-
 static bool quotes_numbers(const csv_sample *sample)
 {
     bool quoted = false;
@@ -250,18 +215,39 @@ static toise_status read_delimiter(toise_context *context, const char *text, cha
     return TOISE_OK;
 }
 
+/* Takes the sample again, now that its rows show which lines with a "#" are rows too. */
+static toise_status judge_comments(toise_context *context, toise_line_reader *lines,
+                                   csv_dialect *dialect, csv_sample *sample)
+{
+    int64_t balance = 0;
+    dialect->has_numbers = false;
+    for (int64_t i = sample->count / 2; i < sample->count; i++) {
+        const csv_row *row = &sample->rows[i];
+        const bool starts_with_number = row->count > 0 && csv_is_number(row->cells[0]);
+        balance += starts_with_number -
+                   (row->count > 0 && csv_is_word(row->cells[0]) && *row->cells[0].text != '#');
+        dialect->has_numbers |= count_numbers(row) > starts_with_number;
+    }
+    dialect->starts_with_number = balance > 0;
+    dialect->columns = sample->columns;
+    return dialect->has_hash_lines ? take_sample(context, lines, dialect->delimiter, sample)
+                                   : TOISE_OK;
+}
+
 toise_status csv_survey(toise_context *context, const toise_reading *reading,
                         toise_line_reader *lines, csv_dialect *dialect, csv_sample *sample)
 {
     const toise_value delimiter = toise_map_get(reading->options, "delimiter");
     const toise_value decimal = toise_map_get(reading->options, "decimal");
     dialect->decimal = (char)(decimal.type ? *decimal.string : 0);
+    dialect->has_numbers = true;
     if (delimiter.type) {
         TOISE_TRY(read_delimiter(context, delimiter.string, &dialect->delimiter));
     } else {
         TOISE_TRY(find_delimiter(context, reading, lines, dialect));
     }
     TOISE_TRY(take_sample(context, lines, dialect->delimiter, sample));
+    TOISE_TRY(judge_comments(context, lines, dialect, sample));
     if (sample->count == 0) {
         return TOISE_FAIL(context, TOISE_INVALID, "it has no rows of data");
     }

@@ -37,14 +37,18 @@ static toise_status write_header(toise_context *context, const toise_writing *wr
                                  char delimiter)
 {
     const toise_data *data = writing->data;
-    const bool renames_first = csv_names_rows(toise_list_get(data->features, 0));
+    const bool has_ids = toise_data_id(data, 0);
+    const bool renames_first = !has_ids && csv_names_rows(toise_list_get(data->features, 0));
     /* A header is known by its words, or else by its quotes. */
     bool quoted = false;
     for (int64_t j = 0; j < toise_list_count(data->features); j++) {
         quoted |= !is_plain_word(toise_list_get(data->features, j).string);
     }
+    if (has_ids) {
+        write_text(writing->stream, writing->id_name, quoted || !is_plain_word(writing->id_name));
+    }
     for (int64_t j = 0; j < writing->x.columns; j++) {
-        if (j > 0) {
+        if (j > 0 || has_ids) {
             fputc(delimiter, writing->stream);
         }
         if (data->features && !(j == 0 && renames_first)) {
@@ -54,7 +58,7 @@ static toise_status write_header(toise_context *context, const toise_writing *wr
         }
     }
     const char *names[] = {data->groups ? writing->group_name : NULL,
-                           data->labels ? writing->label_name : NULL};
+                           data->labels || toise_data_targets(data) ? writing->label_name : NULL};
     for (size_t k = 0; k < 2; k++) {
         if (names[k]) {
             fputc(delimiter, writing->stream);
@@ -94,6 +98,11 @@ toise_status csv_write_table(const void *self, toise_context *context, toise_wri
     }
     for (int64_t i = 0; i < x.rows && !ferror(stream); i++) {
         TOISE_TRY(i % (1 + 100000 / (x.columns + 1)) == 0 ? toise_poll(context) : TOISE_OK);
+        if (data && toise_data_id(data, 0)) {
+            const char *id = toise_data_id(data, i);
+            write_text(stream, id, !is_plain_integer(id) && !is_plain_word(id));
+            fputc(delimiter, stream);
+        }
         char *at = line;
         for (int64_t j = 0; j < x.columns; j++) {
             at += toise_write_number(toise_row(x, i)[j], at);
@@ -106,6 +115,10 @@ toise_status csv_write_table(const void *self, toise_context *context, toise_wri
         }
         if (data && data->labels) {
             TOISE_TRY(write_label(context, stream, delimiter, data->classes, data->labels[i]));
+        }
+        if (data && !data->labels && toise_data_targets(data)) {
+            toise_write_number(toise_data_targets(data)[i], line);
+            fprintf(stream, "%c%s", delimiter, line);
         }
         fputc('\n', stream);
     }

@@ -103,6 +103,10 @@ static bool parse_shape(const char *text, npy_array *array)
     for (text += strspn(text, " "); *text >= '0' && *text <= '9'; text += strspn(text, "L, ")) {
         char *end;
         const long long size = strtoll(text, &end, 10);
+        if (array->dimensions == NPY_MOST_DIMENSIONS) {
+            return false;
+        }
+        array->shape[array->dimensions] = size;
         int64_t *product = array->dimensions++ == 0 ? &array->rows : &array->columns;
         *product = (double)*product * (double)size < most ? *product * size : (int64_t)most;
         text = end;
@@ -186,9 +190,6 @@ toise_status npy_check(toise_context *context, const npy_array *array)
         return refuse(context, array,
                       "it holds records, complex numbers or dates: save floats, integers or text");
     }
-    if (array->by_columns && array->dimensions > 2) {
-        return refuse(context, array, "it is in Fortran order: reshape it to two dimensions");
-    }
     const double row_size = (double)array->columns * (double)array->item_size;
     const double size = (double)array->rows * row_size;
     if (row_size > LONGEST_ROW || size > 0x1p53 ||
@@ -222,6 +223,17 @@ static toise_status copy_to_disk(toise_context *context, npy_array *array)
     return TOISE_OK;
 }
 
+/* In Fortran order the first index runs fastest, and in a flattened row the last. */
+static int64_t stored_column(const npy_array *array, int64_t column)
+{
+    int64_t stored = 0;
+    for (int k = array->dimensions - 1; k > 0; k--) {
+        stored = stored * array->shape[k] + column % array->shape[k];
+        column /= array->shape[k];
+    }
+    return stored;
+}
+
 static toise_status read_by_columns(toise_context *context, npy_array *array, int64_t rows,
                                     char *items)
 {
@@ -232,7 +244,8 @@ static toise_status read_by_columns(toise_context *context, npy_array *array, in
     for (int64_t j = 0; j < array->columns; j++) {
         TOISE_TRY(j % 256 == 0 ? toise_poll(context) : TOISE_OK);
         if (pread(fileno(array->copy), column, (size_t)(rows * size),
-                  (j * array->rows + array->position) * size) != rows * size) {
+                  (stored_column(array, j) * array->rows + array->position) * size) !=
+            rows * size) {
             return TOISE_FAIL(context, TOISE_FILE, "cannot read a temporary file in TMPDIR");
         }
         for (int64_t i = 0; i < rows; i++) {

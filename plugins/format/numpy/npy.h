@@ -10,6 +10,8 @@
 #define NPY_SIGNATURE "\x93NUMPY"
 #define NPY_NATIVE_ORDER (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<')
 
+enum { NPY_MOST_DIMENSIONS = 64 };
+
 /* An object. Dimensions after the first are flattened into the columns. */
 typedef struct {
     toise_source *source; /* Its bytes come from this... */
@@ -22,6 +24,7 @@ typedef struct {
     bool swapped;
     bool by_columns;
     int dimensions;
+    int64_t shape[NPY_MOST_DIMENSIONS];
     int64_t rows;
     int64_t columns;
 

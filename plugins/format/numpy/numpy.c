@@ -1,14 +1,19 @@
-/* NumPy's files as tables. A .npy is one array. A .npz has `x` or `X`, and may have `y`, `groups`
- * and the names `features`; its table is x's columns, then the groups, then y. */
+/* NumPy's files as tables. A .npy is one array. A .npz has `x` or `X`, or is a sparse
+ * matrix of SciPy's. It may have `groups`, `ids`, `y` or `targets`, and the names `features`. Its
+ * table is the columns of x, and then one for each of those arrays. */
 #include "npy.h"
+#include "sparse.h"
 
 #include <string.h>
 
-enum { MOST_ARRAYS = 3, BLOCK_BYTES = 1 << 23 };
+enum { MOST_ARRAYS = 4, BLOCK_BYTES = 1 << 23 };
 
 typedef struct {
+    sparse_matrix *sparse; /* In place of the first array, or NULL. */
     npy_array *arrays[MOST_ARRAYS];
     int count;
+    int64_t width; /* Of x. */
+    int64_t position;
 } numpy_reader;
 
 static toise_status probe(const void *self, toise_context *context, toise_probing *probing)
@@ -22,6 +27,7 @@ static toise_status probe(const void *self, toise_context *context, toise_probin
 static void destroy(void *object)
 {
     const numpy_reader *reader = object;
+    toise_release(reader->sparse);
     for (int k = 0; k < reader->count; k++) {
         toise_release(reader->arrays[k]);
     }
@@ -31,12 +37,16 @@ static toise_status add_array(toise_context *context, toise_reading *reading, np
 {
     numpy_reader *reader = reading->reader;
     TOISE_TRY(npy_check(context, array));
-    if (reader->count > 0 && (array->rows != reading->rows || array->columns != 1)) {
+    if (reading->rows >= 0 && (array->rows != reading->rows || array->columns != 1)) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "array \"%s\" is %lld by %lld, but must have one value for each of the "
                           "%lld rows of x",
                           array->name, (long long)array->rows, (long long)array->columns,
                           (long long)reading->rows);
+    }
+    if (reading->rows < 0) {
+        reader->width = array->columns;
+        reading->only_numbers = !npy_is_text(array);
     }
     reader->arrays[reader->count++] = toise_retain(array);
     reading->rows = array->rows;
@@ -57,6 +67,63 @@ static toise_status add_member(toise_context *context, toise_reading *reading, a
     TOISE_TRY(npy_open_member(context, file, name, &array));
     *column = reading->columns;
     return add_array(context, reading, array);
+}
+
+/* An array of this name that has not one plain value for each row is the user's own. */
+static toise_status add_if_fitting(toise_context *context, toise_reading *reading, archive *file,
+                                   const char *name, int64_t *column)
+{
+    const char *path;
+    TOISE_TRY(toise_sprintf(context, &path, "%s.npy", name));
+    if (!archive_has(file, path)) {
+        return TOISE_OK;
+    }
+    npy_array *array;
+    TOISE_TRY(npy_open_member(context, file, name, &array));
+    if (array->rows != reading->rows || array->columns != 1 || !strchr("fiubUS", array->kind)) {
+        return TOISE_OK;
+    }
+    *column = reading->columns;
+    return add_array(context, reading, array);
+}
+
+static toise_status add_sparse(toise_context *context, toise_reading *reading, archive *file)
+{
+    numpy_reader *reader = reading->reader;
+    sparse_matrix *matrix;
+    TOISE_TRY(sparse_open(context, file, &matrix));
+    reader->sparse = toise_retain(matrix);
+    reading->rows = matrix->rows;
+    reading->columns = reader->width = matrix->columns;
+    reading->only_numbers = true;
+    return TOISE_OK;
+}
+
+/* `y` comes before `targets`, unless the option `target` asks for those. */
+static toise_status add_answers(toise_context *context, toise_reading *reading, archive *file)
+{
+    const toise_value target = toise_map_get(reading->options, "target");
+    const bool is_wanted =
+        toise_is_word(target, "targets") || (target.type == TOISE_BOOLEAN && target.boolean);
+    if (is_wanted || (!archive_has(file, "y.npy") && !archive_has(file, "Y.npy"))) {
+        TOISE_TRY(add_if_fitting(context, reading, file, "targets", &reading->label));
+        reading->label_is_target = reading->label >= 0;
+    }
+    TOISE_TRY(add_member(context, reading, file, "y", &reading->label));
+    return add_member(context, reading, file, "Y", &reading->label);
+}
+
+/* Lets the options name the arrays after x as columns. */
+static toise_status report_arrays(toise_context *context, toise_reading *reading)
+{
+    const numpy_reader *reader = reading->reader;
+    toise_map *arrays;
+    TOISE_HOLD(context, arrays, toise_map_new(context, &arrays));
+    for (int k = !reader->sparse; k < reader->count; k++) {
+        const double column = (double)(reading->columns - reader->count + k + 1);
+        TOISE_TRY(toise_map_set(context, arrays, reader->arrays[k]->name, toise_number(column)));
+    }
+    return toise_map_set(context, reading->report, "arrays", toise_map_value(arrays));
 }
 
 static toise_status refuse_archive(toise_context *context, const archive *file)
@@ -81,7 +148,7 @@ static toise_status read_names(toise_context *context, toise_reading *reading, a
     const numpy_reader *reader = reading->reader;
     npy_array *array;
     TOISE_TRY(npy_open_member(context, file, "features", &array));
-    if (!npy_is_text(array) || array->rows != reader->arrays[0]->columns || array->columns != 1 ||
+    if (!npy_is_text(array) || array->rows != reader->width || array->columns != 1 ||
         array->rows > TOISE_MAX_COLUMNS) {
         return TOISE_OK;
     }
@@ -98,7 +165,7 @@ static toise_status read_names(toise_context *context, toise_reading *reading, a
         TOISE_TRY(npy_to_cell(context, array, item, room, &name));
         TOISE_TRY(toise_list_add(context, names, toise_string(name.text)));
     }
-    for (int k = 1; k < reader->count; k++) {
+    for (int k = !reader->sparse; k < reader->count; k++) {
         TOISE_TRY(toise_list_add(context, names, toise_string(reader->arrays[k]->name)));
     }
     reading->names = names;
@@ -116,11 +183,13 @@ static toise_status open_archive(toise_context *context, toise_reading *reading)
     TOISE_TRY(add_member(context, reading, file, "x", &first));
     TOISE_TRY(add_member(context, reading, file, "X", &first));
     if (first < 0) {
-        return refuse_archive(context, file);
+        TOISE_TRY(sparse_is_in(file) ? add_sparse(context, reading, file)
+                                     : refuse_archive(context, file));
     }
     TOISE_TRY(add_member(context, reading, file, "groups", &reading->group));
-    TOISE_TRY(add_member(context, reading, file, "y", &reading->label));
-    TOISE_TRY(add_member(context, reading, file, "Y", &reading->label));
+    TOISE_TRY(add_if_fitting(context, reading, file, "ids", &reading->id));
+    TOISE_TRY(add_answers(context, reading, file));
+    TOISE_TRY(report_arrays(context, reading));
     return archive_has(file, "features.npy") ? read_names(context, reading, file) : TOISE_OK;
 }
 
@@ -209,15 +278,18 @@ static toise_status read_array(toise_context *context, npy_array *array, const t
 
 static toise_status read_rows(const void *self, toise_context *context, toise_block *block)
 {
-    const numpy_reader *reader = block->reading->reader;
-    const int64_t left = reader->arrays[0]->rows - reader->arrays[0]->position;
+    numpy_reader *reader = block->reading->reader;
+    const int64_t left = block->reading->rows - reader->position;
     block->count = left < block->numbers.rows ? left : block->numbers.rows;
     for (int k = 0; k < reader->count; k++) {
         const npy_array *array = reader->arrays[k];
         const int64_t most = 1 + BLOCK_BYTES / (1 + array->columns * array->item_size);
         block->count = block->count < most ? block->count : most;
     }
-    int64_t first = 0;
+    int64_t first = reader->sparse ? reader->width : 0;
+    TOISE_TRY(reader->sparse ? sparse_read(context, reader->sparse, reader->position, block)
+                             : TOISE_OK);
+    reader->position += block->count;
     for (int k = 0; k < reader->count && block->count > 0; k++) {
         TOISE_TRY(read_array(context, reader->arrays[k], block, first));
         first += reader->arrays[k]->columns;

@@ -125,7 +125,7 @@ static toise_status add_names(toise_context *context, archive *to, const char *n
         }
     }
     name_table table;
-    TOISE_TRY(tabulate(context, names, positions != NULL, &table));
+    TOISE_TRY(tabulate(context, names, strcmp(name, "features") != 0, &table));
     const int64_t size = table.item_size;
     char *items;
     TOISE_SCRATCH(context, items, count * size);
@@ -152,11 +152,32 @@ static toise_status write_array(toise_context *context, const toise_writing *wri
         TOISE_TRY(i % 256 == 0 ? toise_poll(context) : TOISE_OK);
         fwrite(toise_row(x, i), sizeof(double), (size_t)x.columns, writing->stream);
     }
-    if (!writing->data || !writing->data->labels) {
+    if (!writing->data || (!writing->data->labels && !toise_data_targets(writing->data))) {
         return TOISE_OK;
     }
-    return toise_list_add(context, writing->warnings,
-                          toise_string("a .npy file holds no labels: save a .npz to keep them"));
+    return toise_list_add(
+        context, writing->warnings,
+        toise_string("a .npy file holds no labels or targets: save a .npz to keep them"));
+}
+
+static toise_status add_ids_and_targets(toise_context *context, archive *to, const toise_data *data)
+{
+    const int64_t rows = data->x.rows;
+    if (toise_data_targets(data)) {
+        piece header;
+        TOISE_TRY(make_header(context, "f8", rows, -1, &header));
+        const piece items = {toise_data_targets(data), rows * (int64_t)sizeof(double)};
+        TOISE_TRY(add_array(context, to, "targets", header, items));
+    }
+    if (!toise_data_id(data, 0)) {
+        return TOISE_OK;
+    }
+    toise_list *ids;
+    TOISE_HOLD(context, ids, toise_list_new(context, &ids));
+    for (int64_t i = 0; i < rows; i++) {
+        TOISE_TRY(toise_list_add(context, ids, toise_string(toise_data_id(data, i))));
+    }
+    return add_names(context, to, "ids", ids, NULL, rows);
 }
 
 toise_status numpy_write_table(const void *self, toise_context *context, toise_writing *writing)
@@ -178,5 +199,6 @@ toise_status numpy_write_table(const void *self, toise_context *context, toise_w
     if (data && data->features) {
         TOISE_TRY(add_names(context, to, "features", data->features, NULL, x.columns));
     }
+    TOISE_TRY(data ? add_ids_and_targets(context, to, data) : TOISE_OK);
     return archive_finish(context, to);
 }

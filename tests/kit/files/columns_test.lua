@@ -72,6 +72,70 @@ tap.test("labels that differ only in case are distinct, with a warning", functio
   files.warned("case")
 end)
 
+tap.test("two spellings of one label get a warning that names both", function()
+  for _, pair in ipairs{ { "setosa", "setosa." }, { "caf\u{e9}", "cafe\u{301}" },
+    { "\u{D55C}", "\u{1112}\u{1161}\u{11AB}" }, { "big cat", "big_cat" }, { "cat", "cat\u{200B}" },
+    { "virginica", "virgnica" }, { "virginica", "virginiac" } } do
+    tap.equal(#load(labelled((pair[1] .. "\n1,"):rep(10) .. pair[2])).classes, 2)
+    files.warned('"' .. pair[1] .. '"', '"' .. pair[2] .. '"')
+  end
+  for _, pair in ipairs{ { "C", "C++" }, { "A+", "A-" }, { "<=50K", ">50K" }, { "-1", "1" },
+    { "1.5", "15" }, { "grade a", "grade b" }, { "level1", "level2" } } do
+    load(labelled((pair[1] .. "\n1,"):rep(10) .. pair[2]))
+    tap.equal(files.warnings, {})
+  end
+end)
+
+tap.test("among numbers, a label such as nan is missing", function()
+  for _, cell in ipairs{ "nan", "NA", "?" } do
+    refuses(labelled(cell, "0", "1"), nil, "line 2", "label is missing", "`missing`")
+    local data = load(labelled("0", cell, "1"), { missing = "drop" })
+    tap.equal({ data.classes, data.report.dropped_rows }, { { "0", "1" }, { 2 } })
+  end
+  tap.equal(load(labelled("0", '"NA"', "1")).classes, { "0", "NA", "1" })
+end)
+
+tap.test("NA among the words of a category gets a warning, and `na` keeps it", function()
+  local text = "x,region,y\n1,NA,a\n2,EU,b\n3,?,a\n"
+  tap.equal(load(text, { categorical = 2, missing = "keep" }).features, { "x", "region=EU" })
+  files.warned('"region"', "NA", "`na`")
+  local kept = load(text, { categorical = 2, missing = "drop", na = "value" })
+  holds(kept, { { 1, 1, 0 }, { 2, 0, 1 } }, { "a", "b" }, { "x", "region=NA", "region=EU" })
+  holds(load("region,x\nNA,5\n", { like = kept }), { { 5, 1, 0 } }, nil)
+end)
+
+tap.test("`target` and `id` name a number to predict and the rows", function()
+  local text = "who;price;size\n007;1,5;3\nb;NA;4\nc;-2;5\n"
+  local data = load(text, { id = "who", target = "price", missing = "drop" })
+  holds(data, { { 3 }, { 5 } }, nil, { "size" })
+  tap.equal({ data:ids(), data:targets() }, { { "007", "c" }, { 1.5, -2 } })
+  tap.equal({ data.report.id_name, data.report.target_name }, { "who", "price" })
+  local query = load("size,price,who\n9,2.5,z\n", { like = data })
+  tap.equal({ query:ids(), query:targets() }, { { "z" }, { 2.5 } })
+  tap.equal(load("9\n", { like = data }):targets(), nil)
+  refuses(text, { id = 1, target = 2 }, "line 3", "target is missing")
+  refuses(text, { id = 2, target = 1, missing = "drop" }, "line 3", '"b"')
+  refuses(text, { label = 1, target = 2 }, "not both")
+  tap.equal(load("0.5 1:2\n7 1:3\n", { target = true }):targets(), { 0.5, 7 })
+end)
+
+tap.test("targets and ids are saved, and read back the same", function()
+  local data = toise.data({ { 1 }, { 2 } }, nil, nil, { targets = { 0.1, 3 }, ids = { "=a", "07" } })
+  for name, options in pairs{ ["a.csv"] = { id = "id", target = "target" }, ["a.npz"] = {},
+    ["b.npz"] = { id = "ids", target = "targets" } } do
+    data:save(tap.file(name))
+    local again = toise.load(tap.file(name), options)
+    holds(again, { { 1 }, { 2 } }, nil)
+    tap.equal({ again:ids(), again:targets() }, { { "=a", "07" }, { 0.1, 3 } })
+  end
+end)
+
+tap.test("neighbours are the file's rows, whichever were dropped", function()
+  local data = load("a,kind\n?,x\n1,x\n?,y\n5,y\n", { missing = "drop" })
+  local _, _, ids = toise.learner.knn{ k = 1 }:fit(data):neighbors({ { 4 } }, 2)
+  tap.equal({ ids, data:ids() }, { { { "4", "2" } }, nil })
+end)
+
 tap.test("a last column that is nearly all distinct is not taken for the label", function()
   local measured, named = "kind,size\n", "kind,name\n"
   for i = 1, 30 do
@@ -136,6 +200,18 @@ tap.test("`labels` is a second file, with a header or without", function()
   tap.fails(function() with("cat\ndog\n") end, "labels: ", "2 labels for 3 rows")
   tap.fails(function() with("cat\ndog\ncat\ndog\n") end, "labels: ", "one more label")
   tap.fails(function() with("1\n2\n1\n3\n") end, "labels: ", "label")
+end)
+
+tap.test("the file of labels may have one row, or one-hot rows", function()
+  local function with(labels)
+    return load("1\n2\n3\n4\n", { labels = tap.file("labels", labels) }):labels()
+  end
+  tap.equal(with("a,a,b,c\n"), { "a", "a", "b", "c" })
+  tap.equal(with(files.npy("<i8", "1, 4", "<i8", { 7, 7, 8, 9 })), { "7", "7", "8", "9" })
+  tap.equal(with("1,0,0\n0,0,1\n0,1,0\n1.0,0,0\n"), { "0", "2", "1", "0" })
+  tap.equal(with(",cat,dog\n0,True,False\n1,False,True\n2,False,True\n3,True,False\n"),
+    { "cat", "dog", "dog", "cat" })
+  tap.fails(function() with("1,0\n1,1\n0,1\n0,1\n") end, "labels: ", "row 2", "`label`")
 end)
 
 tap.test("a dropped row takes its label in the second file with it", function()

@@ -125,6 +125,34 @@ tap.test("a link stays a link, and the permissions stay", function()
   tap.equal(tap.shell(("stat -c %%a '%s'; readlink '%s'"):format(target, link)), "640\ntarget\n")
 end)
 
+tap.test("a link to a file that is not there yet stays a link", function()
+  local link = tap.file("dangling")
+  tap.shell(("ln -s new '%s'; ln -s loop '%s'"):format(link, tap.file("loop")))
+  require("toise.core").save_bytes(link, "bytes")
+  tap.equal({ tap.read(tap.file("new")), (tap.shell(("readlink '%s'"):format(link))) },
+    { "bytes", "new\n" })
+  tap.fails(function() require("toise.core").save_bytes(tap.file("loop"), "") end, "symbolic links")
+end)
+
+tap.test("a save that is killed leaves the old file, and nothing else", function()
+  tap.shell(("mkdir '%s'"):format(tap.file("killed")))
+  local path = tap.file("killed/data.csv", "old")
+  -- Past the limit on a file's size, the system kills the process in the middle of its save.
+  files.run("ulimit -c 0; ulimit -f 8;", ("toise.dataset('vehicle'):save(%q)"):format(path))
+  tap.equal({ tap.read(path), (tap.shell(("ls -A '%s'"):format(tap.file("killed")))) },
+    { "old", "data.csv\n" })
+end)
+
+tap.test("a model's bytes are its file's, and open as the same model", function()
+  local iris = toise.dataset("iris")
+  local model = toise.learner.knn():fit(iris)
+  model:save(tap.file("model.npz"))
+  tap.equal(model:bytes(), tap.read(tap.file("model.npz")))
+  tap.equal(toise.model_from_bytes(model:bytes()):predict(iris), model:predict(iris))
+  tap.fails(function() toise.model_from_bytes(model:bytes():sub(1, 900)) end, "bytes", "damaged")
+  tap.fails(function() toise.model_from_bytes("") end, "not a model")
+end)
+
 tap.test("a model goes through pipes", function()
   local save = tap.file("save.lua",
     'local toise = require "toise"; toise.learner.knn{ k = 1 }:fit(toise.dataset "iris"):save "-"')

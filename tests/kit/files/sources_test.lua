@@ -53,6 +53,8 @@ end)
 
 tap.test("gzip may have several pieces, and is checked to its end", function()
   holds(load(files.gzip(TEXT:sub(1, 40)) .. files.gzip(TEXT:sub(41))), ROWS, LABELS)
+  holds(load(contents.gzip .. ("\0"):rep(500)), ROWS, LABELS)
+  refuses(contents.gzip .. "\0\0more", nil, "gzip", "damaged")
   refuses(contents.gzip:sub(1, -2), nil, "gzip", "cut short")
   refuses(contents.gzip:sub(1, -9) .. "\0\0\0\0" .. contents.gzip:sub(-4), nil, "gzip", "damaged")
   refuses(files.gzip(contents.gzip), nil, "twice")

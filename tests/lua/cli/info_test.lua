@@ -31,15 +31,15 @@ tap.test("it tells how a messy file was read", function()
 end)
 
 tap.test("errors name the flags that help", function()
-  command.fails("toise info messy.csv", 1, "messy.csv", "line 3", "--ignore", "--categorical")
-  command.fails("toise info messy.csv" .. FLAGS, 1, "line 4", "--missing")
+  command.fails("toise info messy.csv --no-infer", 1, "messy.csv", "line 3", "--ignore", "--categorical")
+  command.fails("toise info messy.csv --no-infer" .. FLAGS, 1, "line 4", "--missing")
   command.fails("toise info messy.csv --label colour", 1, "--label", "colour")
 end)
 
 tap.test("every option of toise.load is a flag", function()
   local help = command.succeeds("toise info --help")
   for _, option in ipairs(core.load_options()) do
-    tap.contains(help, "\n  --" .. option.name .. " ")
+    tap.contains(help, ("\n  --%s "):format(option.name == "infer" and "no-infer" or option.name))
   end
 end)
 
@@ -102,6 +102,8 @@ end)
 tap.test("a file's control characters do not reach the terminal", function()
   tap.file("escape.csv", 'a,b\n1,"x\27[2Jy\nz"\n2,"x\27[2Jy\nz"\n')
   tap.equal(info("toise info escape.csv").classes, "1: x\\x1b[2Jy\\nz (2)")
+  tap.file("escape.csv", "a,b\n1,x\u{9b}2J\x9b\n")
+  tap.equal(info("toise info escape.csv").classes, "1: x\\x9b2J\u{FFFD} (1)")
 end)
 
 tap.done()

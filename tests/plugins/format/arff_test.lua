@@ -45,6 +45,19 @@ tap.test("nominal values that are numbers keep their own indicators", function()
     { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } }, { "0", "1", "1" })
 end)
 
+tap.test("each declared value is one class, however a row quotes it", function()
+  local function classes(declared, ...)
+    return load(("@attribute a real\n@attribute c {%s}\n@data\n1,%s\n")
+      :format(declared, table.concat({ ... }, "\n1,"))).classes
+  end
+  tap.equal(classes("1,1.0,01", "1", "1.0", "01"), { "1", "1.0", "01" })
+  tap.equal(classes("1.0,2.0", "1.0", "'1.0'", "2.0", "'2.0'"), { "1", "2" })
+  local escaped = { [['\351a']], [['\u001E']], [['\ud83d\ude00']], [['\a\%\\']] }
+  tap.equal(classes(table.concat(escaped, ","), table.unpack(escaped)),
+    { "éa", "\30", "\u{1F600}", "\a%\\" })
+  refuses("@attribute c {'\\0'}\n@data\n", nil, "line 1", "escape")
+end)
+
 tap.test("strings and dates need an option", function()
   local text = "@relation r\n@attribute who string\n@attribute day date 'yyyy-MM-dd'\n"
     .. "@attribute a integer\n@attribute b {x,y}\n@data\nTom,2024-01-05,1,x\nRex,2024-01-06,2,y\n"

@@ -39,7 +39,7 @@ local forms = {
   ["empty rows"] = function(text) return "\n" .. swap(text, "\n", "\n\n  \n") end,
   ["rows of separators"] = function(text) return ",,\n" .. swap(text, "\n", '\n,,\n"","",""\n') end,
   ["separators at the ends"] = function(text) return swap(text, "\n", ",,\n") end,
-  ["comments"] = function(text) return '# a "note, 1, 2\n' .. swap(text, "\n", "\n#7,8,dog\n") end,
+  ["comments"] = function(text) return '# a "note, 1, 2\n' .. swap(text, "\n", "\n# 7, dog\n") end,
   ["no final newline"] = function(text) return text:sub(1, -2) end,
   ["title lines"] = function(text) return "Pets of 2024\nWeighed by: the vet\n\n" .. text end,
   ["padded title lines"] = function(text) return "Pets,,\n,,\n" .. text end,
@@ -88,6 +88,15 @@ end)
 tap.test("wavelengths above a named label are a header", function()
   holds(load("400,402.5,kind\n1.5,2,1\n3,4,2\n"), { { 1.5, 2 }, { 3, 4 } }, { "1", "2" })
   holds(load("400,402.5,class\n" .. BODY), ROWS, LABELS, { "400", "402.5" })
+end)
+
+tap.test("wavelengths or years above words are a header, with a warning", function()
+  holds(load("400,410,kind\n" .. BODY), ROWS, LABELS, { "400", "410" })
+  files.warned("line 1", "`header`")
+  local counts = load("2019,2020,2021,trend\n1500,2600,1900,up\n2500,1700,2100,down\n"
+    .. "1800,2000,2400,up\n")
+  tap.equal({ #counts, counts.features }, { 3, { "2019", "2020", "2021" } })
+  tap.equal(#load("1,2,emu\n" .. BODY), 4)
 end)
 
 tap.test("a header that is partly numbers gets a warning", function()
@@ -159,6 +168,27 @@ tap.test("a row that starts with # is kept if it is data", function()
   refuses(PLAIN .. "#N/A,1,dog\n", nil, "line 5", "missing")
 end)
 
+tap.test("ids and tags that start with # are rows", function()
+  holds(load("id,x,y,label\nA1,1,2,a\n#2,2,3,b\nA3,3,1,a\n#4,4,4,b\nA5,5,2,b\n", { ignore = "id" }),
+    { { 1, 2 }, { 2, 3 }, { 3, 1 }, { 4, 4 }, { 5, 2 } }, { "a", "b", "a", "b", "b" })
+  tap.equal(load("ticket;x;kind\n#11;1;a\n#12;2;b\n#13;3;a\n", { id = 1 }):ids(),
+    { "#11", "#12", "#13" })
+  tap.equal(load("tag,mood,x\n#fun,up,1\n# a note\nwork,down,2\n#fun,up,3\n",
+    { label = "tag", ignore = "mood" }):labels(), { "#fun", "work", "#fun" })
+  tap.equal(load("tag,label\nwork,a\n#fun,b\nwork,a\n", { categorical = 1 }).features,
+    { "tag=work", "tag=#fun" })
+  tap.equal(files.warnings, {})
+end)
+
+tap.test("a row that is commented out is skipped with a warning", function()
+  for _, line in ipairs{ "#7,8,dog\n", "# 7,8,dog\n" } do
+    holds(load(PLAIN .. line), ROWS, LABELS)
+    files.warned("line 5", "comment")
+  end
+  holds(load("# width,height,kind\n" .. BODY), ROWS, LABELS)
+  tap.equal(files.warnings, {})
+end)
+
 tap.test("true and false are 1 and 0", function()
   holds(load("a,b,c\nTrue,1,x\nFALSE,2,y\n"), { { 1, 1 }, { 0, 2 } }, { "x", "y" })
 end)
@@ -170,6 +200,13 @@ tap.test("a text or date column is named, with the ways out", function()
   refuses("name,a,site,day,kind\nTom,1,Rome,2024-01-05,x\nRex,2,Oslo,2024-01-06,y\n", nil, '"name"',
     "other columns with text: site, day")
   refuses("a,at,kind\n1,12:30,x\n2,12:45,y\n", nil, '"at"', "time", "`ignore`")
+end)
+
+tap.test("a date is called one in each of its usual forms", function()
+  for _, cell in ipairs{ "2020-01", "01/2020", "5/1/24", "05.01.2024", '"Jan 5, 2024"', "5-Jan-24",
+    "2024-01-05T10:00:00Z", "1/5/2024 3:04 PM" } do
+    refuses(PLAIN .. cell .. ",1,dog\n", nil, "line 5", "date")
+  end
 end)
 
 tap.test("what only C would call a number is refused", function()
@@ -190,6 +227,18 @@ end)
 tap.test("1,234 between semicolons has a decimal comma, and a warning", function()
   holds(load("a;b\n1,234;x\n12,500;y\n"), { { 1.234 }, { 12.5 } }, { "x", "y" })
   files.warned("`decimal`")
+end)
+
+tap.test("1.020 beside 950 has a decimal point, and a warning", function()
+  for _, text in ipairs{ "a;kind\n950;u\n1.020;v\n", "a;kind\n1.021;u\n12.345;v\n",
+    "a,kind\n950,u\n1.020,v\n" } do
+    load(text)
+    files.warned("column 1", "thousands", "`decimal`")
+    load(text, { decimal = "." })
+    tap.equal(files.warnings, {})
+  end
+  load("a;kind\n0.950;u\n1.020;v\n")
+  tap.equal(files.warnings, {})
 end)
 
 tap.test("`delimiter` and `decimal` decide", function()

@@ -18,6 +18,11 @@ tap.test("comments, qid, tabs, CRLF and a byte-order mark change nothing", funct
     .. " 1 qid:2 1:1 2:2 3:3"), ROWS, LABELS)
 end)
 
+tap.test("costs are passed over with a warning", function()
+  holds(load("1 cost:2.0 1:1 2:2\n-1 qid:4 cost:1.0 1:3\n"), { { 1, 2 }, { 3, 0 } }, { "1", "-1" })
+  files.warned("costs")
+end)
+
 tap.test("a row may have no feature, even the first", function()
   holds(load("1\n2 qid:3\n1 2:5\n2 \n"), { { 0, 0 }, { 0, 0 }, { 0, 5 }, { 0, 0 } },
     { "1", "2", "1", "2" })
@@ -37,12 +42,15 @@ tap.test("`like` gives a narrower file the same width and base", function()
   holds(load("-1 1:4\n", { like = load(PLAIN) }), { { 4, 0, 0 } }, { "-1" })
   holds(load("a 1:4\n", { like = load("a 0:1 2:1\nb 1:1\n") }), { { 0, 4, 0 } }, { "a" })
   holds(load("2:4\n", { like = load(PLAIN) }), { { 0, 4, 0 } }, nil)
-  holds(load("-1\n", { like = load(PLAIN), format = "libsvm" }), { { 0, 0, 0 } }, { "-1" })
+  holds(load("-1\n", { like = load(PLAIN) }), { { 0, 0, 0 } }, { "-1" })
 end)
 
-tap.test("`like` refuses a wider file, and another base", function()
+tap.test("`like` skips indices that training did not have, and refuses another base", function()
   local like = load(PLAIN)
-  refuses("1 5:1\n", { like = like }, "5 feature columns", "the 3")
+  holds(load("1 2:7\n1 3:4 5:1 2000000000:1\n", { like = like }), { { 0, 7, 0 }, { 0, 0, 4 } },
+    { "1", "1" })
+  files.warned("line 2", "above 3", "skipped")
+  refuses("1 5:1\n", { like = load("1,2,3,a\n4,5,6,b\n") }, "5 feature columns", "the 3")
   refuses("1 0:1 1:1\n", { like = like }, "start at 0", "start at 1")
 end)
 
@@ -67,6 +75,8 @@ tap.test("a faulty entry is named", function()
   refuses(PLAIN .. "1 2:nan\n", nil, "line 4, column 2", "missing")
   refuses(PLAIN .. "2:1\n", nil, "line 4", "label is missing")
   refuses(PLAIN .. "1,2 2:1\n", nil, "line 4", "several labels")
+  refuses("1, 2 1:1 2:2\n3 1:1\n", nil, "line 1", "several labels")
+  refuses("1 1:1 2:.\n0 1:2 2:1\n", nil, "line 1", '"2:."')
 end)
 
 tap.test("`format` overrides the content", function()

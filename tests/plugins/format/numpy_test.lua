@@ -42,6 +42,31 @@ tap.test("a vector is a column, and images are flattened", function()
   holds(load(npy("<f8", "2, 1, 3", "<d", ITEMS)), ROWS, nil)
 end)
 
+tap.test("an array of three dimensions in Fortran order is flattened as in C order", function()
+  holds(load(npy("<i1", "2, 2, 3", "i1", { 1, 7, 4, 10, 2, 8, 5, 11, 3, 9, 6, 12 }, true)),
+    { { 1, 2, 3, 4, 5, 6 }, { 7, 8, 9, 10, 11, 12 } }, nil)
+end)
+
+tap.test("SciPy's sparse matrices are read, and their entries are checked", function()
+  local function sparse(format, arrays)
+    local members = { { "format.npy", npy("|S3", "", "c3", { format }) }, { "y.npy", Y } }
+    arrays.shape, arrays.data = { 2, 3 }, { 5, 6, 7 }
+    for name, items in pairs(arrays) do
+      members[#members + 1] = { name .. ".npy", npy("<i4", #items .. ",", "<i4", items) }
+    end
+    return zip(members)
+  end
+  holds(load(sparse("csr", { indptr = { 0, 2, 3 }, indices = { 2, 0, 1 } })),
+    { { 6, 0, 5 }, { 0, 7, 0 } }, { "-1", "7" })
+  tap.near(load(sparse("csc", { indptr = { 0, 1, 1, 3 }, indices = { 1, 0, 1 } })).x,
+    { { 0, 0, 6 }, { 5, 0, 7 } }, 0)
+  tap.near(load(sparse("coo", { row = { 1, 0, 1 }, col = { 2, 1, 2 } })).x,
+    { { 0, 6, 0 }, { 0, 0, 12 } }, 0)
+  refuses(sparse("csr", { indptr = { 0, 2, 3 }, indices = { 3, 0, 1 } }), nil, '"indices"')
+  refuses(sparse("csr", { indptr = { 0, 3, 2 }, indices = { 2, 0, 1 } }), nil, '"indptr"')
+  refuses(sparse("dia", {}), nil, "tocsr")
+end)
+
 tap.test("versions 2 and 3, keys in any order, and gzip", function()
   local dictionary = [[{"shape":(2L,3L),"fortran_order":False,"descr":"<f8"}]]
   for version = 1, 3 do

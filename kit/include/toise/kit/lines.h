@@ -1,5 +1,4 @@
-/* What the text formats share: cutting a file into lines, and parsing a block of them in parallel.
- */
+/* For text formats: cutting a file into lines, and parsing a block of them in parallel. */
 #ifndef TOISE_KIT_LINES_H
 #define TOISE_KIT_LINES_H
 
@@ -18,30 +17,28 @@ typedef enum {
     TOISE_LINE_OPEN_QUOTE, /* It is kept, and goes on until its double quotes pair up. */
 } toise_line_verdict;
 
-/* A format's reader holds one. Set the first three fields, and release `buffer` at the end. */
-typedef struct {
-    toise_source *source;
-    toise_status (*judge)(const void *format, toise_context *context, toise_line line,
-                          toise_line_verdict *verdict);
-    const void *format;
+/* Says whether a line is a row. It sees the lines in order, on one thread. */
+typedef toise_status (*toise_line_judge)(void *format, toise_context *context, toise_line line,
+                                         toise_line_verdict *verdict);
 
-    char *buffer;
-    int64_t capacity;
-    int64_t start;
-    int64_t end;
-    int64_t offset;    /* Of the buffer in the file. */
-    int64_t number;    /* The lines before `start`. */
-    int64_t last_kept; /* The number of the last line that was kept... */
-    int64_t idle;      /* ...and the bytes skipped since. */
-    bool ended;        /* The buffer reaches the end of the file. */
-    bool stuck_quote;  /* The last failure was an unclosed quote. */
-} toise_line_reader;
+/* An object. It passes over a byte-order mark, takes LF, CRLF and CR, and refuses by name a file
+ * that is not text. */
+typedef struct toise_line_reader toise_line_reader;
+
+/* `format` goes to the judge and the parser. It and the source must outlive the reader. */
+TOISE_API toise_status toise_lines_new(toise_context *context, toise_source *source,
+                                       toise_line_judge judge, void *format,
+                                       toise_line_reader **reader);
 
 /* Gives from 1 to `most` lines, or none at the end. They are valid until the next call. */
 TOISE_API toise_status toise_lines_take(toise_context *context, toise_line_reader *reader,
                                         int64_t most, toise_line *lines, int64_t *count);
 
+/* Goes back to the first line. Not for the slot `read`. */
 TOISE_API toise_status toise_lines_rewind(toise_context *context, toise_line_reader *reader);
+
+/* Whether the last failure was a quote that is never closed. */
+TOISE_API bool toise_lines_unclosed(const toise_line_reader *reader);
 
 /* The bytes that a parser may need for a line's unquoted texts. */
 static inline int64_t toise_line_room(int64_t length)
@@ -49,6 +46,7 @@ static inline int64_t toise_line_room(int64_t length)
     return 3 * (length + 8);
 }
 
+/* One line to parse into one row of a block. */
 typedef struct {
     const toise_block *block;
     int64_t row;

@@ -85,7 +85,8 @@ function expression.learner(flag, text)
   return result
 end
 
----The learner, after `impute` if the data was read with --missing keep.
+---The learner, after `impute` if the data keeps its missing values and the learner does not fill
+---them itself.
 ---@param learner toise.Part
 ---@param data toise.Data
 ---@return toise.Part
@@ -94,7 +95,10 @@ function expression.imputing(learner, data)
   while first.name == "pipeline" do
     first = first.options.stages[1]
   end
-  if data.schema.missing == "keep" and first.name ~= "impute" then
+  -- pipeline and tune only hand missing values on.
+  local fills = first.name == "impute"
+    or data.has_missing and first.flags.takes_missing and first.name ~= "tune"
+  if data.schema.missing == "keep" and not fills then
     return toise.learner.pipeline{ "impute", learner }
   end
   return learner

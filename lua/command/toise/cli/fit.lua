@@ -1,18 +1,18 @@
 -- toise fit DATA -o MODEL
-local check_destination = require "toise.cli.destination"
 local core = require "toise.core"
 local expression = require "toise.cli.expression"
 local flags = require "toise.cli.flags"
 local input = require "toise.cli.input"
 local output = require "toise.cli.output"
 
-local fit = { summary = "Learn a distance and a classifier, and save them" }
+local fit = { summary = "Learn to predict a label or a number, and save the model" }
 
 ---@param command table the command's argument parser
 function fit.configure(command)
   command:usage("Usage: toise fit DATA -o MODEL [--learner LEARNER] [OPTIONS]")
-  command:description("Fits a model on all the rows of DATA, for 'toise predict' and "
-    .. "'toise transform'. By default it cross-validates several learners and keeps the best.")
+  command:description("Fits a model on all the rows of DATA, for 'toise predict', "
+    .. "'neighbors' and 'transform'. By default it cross-validates several learners and keeps the "
+    .. "best.")
   command:epilog(expression.HELP)
   command:group("Options",
     flags.output(command, "MODEL", "The model's file, a .npz"):count(1),
@@ -52,7 +52,7 @@ local function choose_classifier(text, learner)
   end
   local classifier = expression.learner("--classifier", text or "knn")
   if text and predicts(learner) then
-    output.warn(learner.name .. " has a classifier of its own, so --classifier is not used")
+    output.warn(learner.name .. " predicts by itself, so --classifier is not used")
   end
   return classifier
 end
@@ -66,8 +66,9 @@ local function describe(model, data, path)
   if choice then
     output.entry("", choice, 0)
   end
-  output.line(("Saved %s: %s, fitted on %s of %s."):format(output.printable(path),
-    table.concat(stages, " > "), output.count(#data, "row"), output.count(model.inputs, "feature")))
+  output.line(("Saved %s: %s, fitted on %s of %s%s."):format(output.printable(path),
+    table.concat(stages, " > "), output.count(#data, "row"), output.count(model.inputs, "feature"),
+    data.has_targets and model.predicts and ", to predict a number" or ""))
 end
 
 ---@param arguments table
@@ -77,11 +78,10 @@ function fit.run(arguments)
     learner = with_measure(learner, arguments.measure)
   end
   local classifier = choose_classifier(arguments.classifier, learner)
-  check_destination(arguments.output, arguments)
   local data = input.load(arguments)
-  if learner.flags.needs_labels then
+  if learner.flags.needs_labels and not (data.has_targets and learner.flags.takes_targets) then
     input.require_classes(data)
-  elseif #data.classes == 0 and not arguments.classifier then
+  elseif #data.classes == 0 and not data.has_targets and not arguments.classifier then
     classifier = nil
   end
   output.show_progress()

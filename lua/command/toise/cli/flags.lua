@@ -1,4 +1,6 @@
 -- The flags that several commands share.
+local core = require "toise.core"
+
 local flags = {}
 
 ---A converter for argparse, which takes a whole number from `least` up.
@@ -41,9 +43,12 @@ end
 ---@param purpose string
 ---@return table option
 function flags.measure(command, purpose)
-  return command:option("--measure", purpose .. ": accuracy (the default), balanced (the mean "
-    .. "recall of the classes) or map (the mean average precision of the 10 nearest rows)")
-    :choices{ "accuracy", "balanced", "map" }
+  local names = {}
+  for index, plugin in ipairs(core.plugins("measure")) do
+    names[index] = plugin.name
+  end
+  return command:option("--measure", ("%s: %s (default: accuracy, or r2 for a target)")
+    :format(purpose, table.concat(names, ", "))):argname("NAME"):choices(names)
 end
 
 return flags

@@ -12,7 +12,8 @@ local DELIMITERS = {
 function info.configure(command)
   command:usage("Usage: toise info DATA [OPTIONS]\n       toise info MODEL")
   command:description("Shows how a data file is read with these flags: its format, label, classes "
-    .. "and features. For a model, shows what it takes and gives, and its stages.")
+    .. "and features. For a model, shows what it takes and gives, its stages, and which columns "
+    .. "matter most.")
   input.configure(command)
 end
 
@@ -38,6 +39,7 @@ local function columns(schema, role)
 end
 
 local function show_other_columns(schema)
+  fact("id", columns(schema, "d"))
   fact("categorical", columns(schema, "c"))
   fact("ignored", columns(schema, "i"))
   fact("row names", columns(schema, "r"))
@@ -60,14 +62,26 @@ local function describe_format(report)
 end
 
 local function describe_label(report, schema, arguments)
+  local column = report.label or report.target
   if report.labels then
     return "from " .. report.labels
-  elseif report.label and report.format == "libsvm" then
+  elseif column and report.format == "libsvm" then
     return "at the start of each line"
-  elseif report.label and report.format == "numpy" and not (arguments.label or arguments.like) then
-    return "the array y"
   end
-  return columns(schema, "l") or "none"
+  for name, place in pairs(arguments.like and {} or report.arrays or {}) do
+    if place == column then
+      return "the array " .. name
+    end
+  end
+  return columns(schema, "[lt]") or "none"
+end
+
+local function describe_range(numbers)
+  local low, high = math.huge, -math.huge
+  for _, number in ipairs(numbers) do
+    low, high = math.min(low, number), math.max(high, number)
+  end
+  return ("from %.6g to %.6g"):format(low, high)
 end
 
 local function show_data(data, arguments)
@@ -81,7 +95,8 @@ local function show_data(data, arguments)
   fact("dropped", listed(report.dropped_rows))
   fact("missing", data.has_missing and "kept" or nil)
   fact("features", schema.names and listed(data.features) or tostring(#data.features))
-  fact("label", describe_label(report, schema, arguments))
+  fact(data.has_targets and "target" or "label", describe_label(report, schema, arguments))
+  fact("values", data.has_targets and describe_range(data:targets()))
   fact("classes", listed(classes))
   fact("group", report.group
     and ("%s, with %s"):format(columns(schema, "g"), output.count(#data.group_names, "value")))
@@ -104,18 +119,39 @@ local function show_options(options)
   return #items > 0 and "{ " .. table.concat(items, ", ") .. " }" or ""
 end
 
+-- The columns by their share of the distance, if the model can tell them.
+local function describe_importances(model)
+  local known, shares = pcall(model.importances, model)
+  if not known then
+    return nil
+  end
+  local names = {}
+  for name in pairs(shares) do
+    names[#names + 1] = name
+  end
+  table.sort(names, function(a, b)
+    return shares[a] > shares[b] or shares[a] == shares[b] and a < b
+  end)
+  for index, name in ipairs(names) do
+    names[index] = ("%s %.1f%%"):format(name, 100 * shares[name])
+  end
+  return output.names(names)
+end
+
 local function show_model(model, path)
   local tree, report = model:tree(), model.report
   fact("file", path)
   fact("format", "toise model, version " .. tree.version)
   fact("features", model.features and listed(model.features) or tostring(model.inputs))
   fact("label", model.features and columns(tree.schema, "l"))
+  fact("target", model.features and columns(tree.schema, "t"))
   fact("classes", listed(model.classes))
   fact("group", columns(tree.schema, "g"))
   show_other_columns(tree.schema)
   fact("embedding", ("%s, %s"):format(output.count(model.outputs, "column"),
     pcall(model.components, model) and "linear" or "not linear"))
-  fact("predicts", model.predicts and "yes" or "no")
+  fact("predicts", model.predicts and (#model.classes > 0 and "yes" or "numbers") or "no")
+  fact("importances", describe_importances(model))
   for index, stage in ipairs(tree.stages) do
     fact("stage " .. index, stage.learner .. show_options(stage.options))
   end

@@ -1,5 +1,6 @@
 -- The command line: finds the command, parses its arguments, and turns its end into a status.
 local core = require "toise.core"
+local guard = require "toise.cli.guard"
 local output = require "toise.cli.output"
 local parser = require "toise.cli.parser"
 
@@ -25,6 +26,8 @@ local function dispatch(name, words)
   end
   core.configure{ threads = arguments.threads }
   core.on_warning(output.warn)
+  guard.output(arguments.output)
+  guard.output(arguments.plot)
   local status = parser.command(name).run(arguments)
   output.flush()
   return status or 0

@@ -1,5 +1,6 @@
 -- The argument DATA, and the options of toise.load as flags.
 local core = require "toise.core"
+local output = require "toise.cli.output"
 
 local input = {}
 
@@ -16,8 +17,12 @@ local function check_truth(word)
   return word
 end
 
-local function store_label(arguments, name, column)
-  arguments[name] = column ~= "false" and column
+local function store_column(arguments, name, column)
+  arguments[name] = column ~= "false" and (name == "target" and column == "true" or column)
+end
+
+local function column_flag(command, flag, meaning)
+  return command:option(flag, meaning):argname("COLUMN"):action(store_column)
 end
 
 -- "a,b" is two columns, and "a\,b" is one.
@@ -40,16 +45,22 @@ function input.configure(command, has_model)
   command:argument("DATA", "A CSV, TSV, LIBSVM, ARFF, .npz or .npy file, - for standard input, "
     .. "or a bundled name such as wine"):target("data")
   command:group("Reading DATA (a COLUMN is a name, or a number from 1)",
-    command:option("--label", "The label's column (default: the last, but none in .npy), or false")
-      :argname("COLUMN"):action(store_label),
+    column_flag(command, "--label", "The label's column (default: one named label, class or "
+      .. "target, else the last; none in .npy), or false"),
     command:flag("--no-label", "The same as --label false"):target("label"):action("store_false"),
+    column_flag(command, "--target", "The column of a number to predict, in place of a label; true "
+      .. "for the label's own column, or false for classes"),
+    column_flag(command, "--id", "A column that names the rows and is no feature, or false"),
     command:option("--labels", "A second file, with a label for each row"):argname("FILE"),
     columns_flag(command, "--ignore", "Columns to leave out"),
     columns_flag(command, "--categorical", "Columns that become an indicator for each value"),
     command:option("--group", "A column, such as the patient, whose rows are never split")
       :argname("COLUMN"),
-    command:option("--missing", "On a missing value: stop (the default), drop its row, or keep it, "
-      .. "to be filled with the training mean"):choices{ "error", "drop", "keep" },
+    command:option("--missing", "On a missing value: stop, drop its row, or keep it, to be filled "
+      .. "from the training rows (the default)"):choices{ "error", "drop", "keep" },
+    command:option("--na", "What NA is in a categorical column"):choices{ "value", "missing" },
+    command:flag("--no-infer", "Decide no categories, ids, gaps or target from the content")
+      :target("infer"):action("store_false"),
     command:option("--format", "csv, tsv, libsvm, arff, npy or npz (default: by the content)")
       :argname("NAME"),
     command:option("--header", "Whether a row names the columns (default: by the content)")
@@ -86,15 +97,15 @@ local function load(name, options)
   if name == "-" or name:find("[/.]") or file and file.type ~= "folder" then
     return core.load(name, options)
   end
-  local found, data = pcall(core.dataset, name)
+  local found, path = pcall(core.dataset_path, name)
   if not found then
-    local unknown = tostring(data):find("TOISE_DATA", 1, true)
-    error(unknown and ("%s: %s, and %s"):format(name, reason or "it is a folder", data) or data, 0)
+    local unknown = tostring(path):find("TOISE_DATA", 1, true)
+    error(unknown and ("%s: %s, and %s"):format(name, reason or "it is a folder", path) or path, 0)
   end
-  return next(options) and core.load(data.report.path, options) or data
+  return core.load(path, options)
 end
 
----Reads DATA as the flags say.
+---Reads DATA as the flags say, and tells what was decided about its columns.
 ---@param arguments table
 ---@param model? toise.Model Gives the columns.
 ---@return toise.Data
@@ -103,7 +114,8 @@ function input.load(arguments, model)
   for _, option in ipairs(core.load_options()) do
     options[option.name] = arguments[option.name]
   end
-  options.like = model or like and (input.model_in(like) or load(like, {}))
+  options.infer = arguments.infer ~= false
+  options.like = model or like and (input.model_in(like) or load(like, { infer = options.infer }))
   if arguments.data == "-" and core.is_terminal(io.stdin) then
     error("DATA is -, but nothing is piped to standard input", 0)
   end
@@ -112,6 +124,9 @@ function input.load(arguments, model)
     local optional = model and tostring(data):find("the label is missing", 1, true)
     error(optional and data .. "; --no-label leaves the labels unread" or data, 0)
   end
+  for _, decision in ipairs(data.report.decisions or {}) do
+    output.decision(decision)
+  end
   return data
 end
 
@@ -119,7 +134,10 @@ end
 ---@param data toise.Data
 function input.require_classes(data)
   local path, classes = data.report.path, data.classes
-  if #classes == 0 then
+  if data.has_targets then
+    error(path .. " has numbers to predict, and this needs classes: name their column with "
+      .. "--label", 0)
+  elseif #classes == 0 then
     error(path .. " has no labels: name their column with --label, or their file with --labels", 0)
   elseif #classes == 1 then
     error(('%s has only one class, "%s": if its labels are in another column, name that with '
@@ -131,15 +149,7 @@ end
 ---@param data toise.Data
 ---@return integer[]
 function input.file_rows(data)
-  local dropped, rows, next_dropped = data.report.dropped_rows, {}, 1
-  for row = 1, #data + #dropped do
-    if row == dropped[next_dropped] then
-      next_dropped = next_dropped + 1
-    else
-      rows[#rows + 1] = row
-    end
-  end
-  return rows
+  return data:source_rows()
 end
 
 return input

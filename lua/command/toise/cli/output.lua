@@ -1,5 +1,6 @@
 -- What the commands write: results on standard output, and messages on standard error.
 local core = require "toise.core"
+local texts = require "toise.text"
 
 local output = { WIDTH = 80 }
 
@@ -23,13 +24,15 @@ end
 
 local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t" }
 
----A file's text on one line, with nothing that a terminal would obey.
+local function escape(character)
+  return ESCAPES[character] or ("\\x%02x"):format(character:byte(-1))
+end
+
+---A file's text on one line of UTF-8, with nothing that a terminal would obey.
 ---@param text string
 ---@return string
 function output.printable(text)
-  return (text:gsub("[\0-\31\127]", function(character)
-    return ESCAPES[character] or ("\\x%02x"):format(character:byte())
-  end))
+  return (texts.unicode(text):gsub("[\0-\31\127]", escape):gsub("\xC2[\x80-\x9F]", escape))
 end
 
 local bar
@@ -65,6 +68,12 @@ local function with_flags(message)
     message = message:gsub("`" .. option.name .. "`", "--" .. option.name)
   end
   return message
+end
+
+---Tells what `infer` decided about a file's columns.
+---@param decision string
+function output.decision(decision)
+  output.note("note: " .. with_flags(decision))
 end
 
 local warnings = 0

@@ -12,7 +12,8 @@ local output = require "toise.cli.output"
 local parser = {}
 
 local GROUPS = {
-  { title = "On your own data", "compare", "audit", "fit", "predict", "transform", "info" },
+  { title = "On your own data", "compare", "audit", "fit", "predict", "neighbors", "transform",
+    "info" },
   { title = "Scripts and plugins", "run", "merge", "list", "help", "new", "check" },
 }
 
@@ -24,7 +25,8 @@ Learns a distance from labelled data, even where some of the labels are wrong.]]
 local ADVICE = [[
 
 Start with 'toise compare wine', on a bundled data set. 'toise COMMAND --help'
-shows a command's options, and 'toise --version' the version.]]
+shows a command's options, and 'toise --version' the version. On a terminal,
+'toise' alone opens a Lua prompt.]]
 
 ---@param name string
 ---@return toise.Command? command Nil if there is none of this name.

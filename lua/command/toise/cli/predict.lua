@@ -3,36 +3,61 @@ local core = require "toise.core"
 local flags = require "toise.cli.flags"
 local input = require "toise.cli.input"
 local output = require "toise.cli.output"
+local tables = require "toise.table"
+local text = require "toise.text"
 
-local predict = { summary = "Classify rows with a model" }
+local predict = { summary = "Predict each row's label or number with a model" }
 
-local MEASURES = { balanced = "balanced accuracy", map = "mean average precision" }
+-- The measures that are shown as percentages.
+local SHARES = { balanced = "balanced accuracy", map = "mean average precision", recall = "recall" }
 
 ---@param command table the command's argument parser
 function predict.configure(command)
   command:usage("Usage: toise predict MODEL DATA [OPTIONS]")
-  command:description("Prints a label for each row of DATA, and an empty line for a dropped row. "
-    .. "If DATA has labels, the accuracy goes to standard error. Its columns are matched to the "
-    .. "training file's, by name if both have names.")
+  command:description("Prints a label or a number for each row of DATA, and an empty line for a "
+    .. "dropped row. If DATA has labels or targets, the score goes to standard error. Its columns "
+    .. "are matched to the training file's, by name if both have names.")
   command:argument("MODEL", "A file from 'toise fit'"):target("model")
-  command:group("Options", flags.measure(command, "The score to report"), flags.threads(command))
+  command:group("Options",
+    command:flag("--probabilities", "Print each class's probability, as CSV with a header"),
+    flags.measure(command, "The score to report"),
+    flags.threads(command))
   input.configure(command, true)
 end
 
+-- An item for each of the file's rows: its own, or `filler` if the row was dropped.
+local function by_file_row(items, data, filler)
+  local all = {}
+  for row = 1, data.report.rows do
+    all[row] = filler
+  end
+  for index, row in ipairs(input.file_rows(data)) do
+    all[row] = items[index]
+  end
+  return all
+end
+
 -- A label keeps its bytes, unless they would break the line or drive a terminal.
-local function write_labels(labels, data, classes)
+local function write_predictions(predicted, data, classes)
   local texts, terminal = {}, core.is_terminal(io.stdout)
   for _, class in ipairs(classes) do
     texts[class] = (terminal or class:find("[\r\n]")) and output.printable(class) or class
   end
   local lines = {}
-  for row = 1, data.report.rows do
-    lines[row] = ""
+  for index, prediction in ipairs(predicted) do
+    lines[index] = texts[prediction] or text.exact(prediction)
   end
-  for index, row in ipairs(input.file_rows(data)) do
-    lines[row] = texts[labels[index]]
+  output.line(table.concat(by_file_row(lines, data, ""), "\n"))
+end
+
+local function write_probabilities(model, data)
+  local columns = {}
+  for index, class in ipairs(model.classes) do
+    columns[index] = { key = index, title = class }
   end
-  output.line(table.concat(lines, "\n"))
+  local rows = model:probabilities(data):totable()
+  output.end_progress()
+  core.save_bytes("-", tables.csv(columns, by_file_row(rows, data, {})))
 end
 
 -- Warns of the classes that the model has not seen. If that is all, they are placeholders.
@@ -53,9 +78,18 @@ local function has_known_class(model, data)
 end
 
 local function score(model, data, predicted, measure)
-  if MEASURES[measure] then
-    return ("%s %.2f %%"):format(MEASURES[measure], 100 * model:score(data, { measure = measure }))
+  if SHARES[measure] then
+    return ("%s %.2f %%"):format(SHARES[measure], 100 * model:score(data, { measure = measure }))
+  elseif measure and measure ~= "accuracy" or data.has_targets then
+    local scores = {}
+    for index, name in ipairs(measure and { measure } or { "r2", "rmse" }) do
+      local defined, value = pcall(model.score, model, data, { measure = name })
+      assert(defined or not measure, value) -- Equal targets have no r2.
+      scores[index] = defined and ("%s %.4g"):format(name, value) or name .. " undefined"
+    end
+    return ("%s (%s)"):format(table.concat(scores, ", "), output.count(#data, "row"))
   end
+  predicted = predicted or model:predict(data)
   local right = 0
   for index, label in ipairs(data:labels()) do
     right = right + (label == predicted[index] and 1 or 0)
@@ -70,13 +104,20 @@ function predict.run(arguments)
   if not model.predicts then
     error(arguments.model .. " holds a distance but no classifier: use 'toise transform', or fit "
       .. "it again on labelled rows with --classifier knn", 0)
+  elseif arguments.probabilities and #model.classes == 0 then
+    error(arguments.model .. " predicts numbers, so it has no --probabilities", 0)
   end
   local data = input.load(arguments, model)
   output.show_progress()
-  local predicted = model:predict(data)
-  output.end_progress()
-  write_labels(predicted, data, model.classes)
-  if has_known_class(model, data) then
+  local predicted
+  if arguments.probabilities then
+    write_probabilities(model, data)
+  else
+    predicted = model:predict(data)
+    output.end_progress()
+    write_predictions(predicted, data, model.classes)
+  end
+  if data.has_targets or has_known_class(model, data) then
     output.note(score(model, data, predicted, arguments.measure))
   elseif arguments.measure and #data.classes == 0 then
     output.warn(data.report.path .. " has no labels, so there is no score")

@@ -1,5 +1,4 @@
 -- toise transform MODEL DATA [-o FILE]
-local check_destination = require "toise.cli.destination"
 local core = require "toise.core"
 local flags = require "toise.cli.flags"
 local input = require "toise.cli.input"
@@ -20,7 +19,6 @@ end
 
 ---@param arguments table
 function transform.run(arguments)
-  check_destination(arguments.output, arguments)
   local model = core.load_model(arguments.model)
   model:transform(input.load(arguments, model)):save(arguments.output or "-")
 end

@@ -1,0 +1,26 @@
+/* Recognising what a cell or a column's name stands for. */
+#ifndef FILES_PATTERNS_H
+#define FILES_PATTERNS_H
+
+#include <toise/format.h>
+
+/* Such as 2024-01-05, 2024-01, 5/1/24, "Jan 5, 2024", 12:30, or a date with a time. */
+bool is_date(toise_cell cell);
+
+/* A number as it is shown to people: 1,234.5, $12, 45 % or (3.50). */
+bool is_formatted_number(toise_cell cell);
+
+/* `label`, `class` or `target`, in any case. */
+bool is_label_name(toise_value name);
+
+/* rownames and its like: what R and pandas call a column that is never data. */
+bool is_row_names(toise_value name);
+
+/* Those, and names such as id, customer_id and PassengerId. */
+bool is_id_name(toise_value name);
+
+/* Whether a column of `rows` whole numbers, which start at `first` and rise by one, only counts the
+ * rows. A few such numbers may be a coincidence, and years are data. */
+bool is_row_count(double first, int64_t rows);
+
+#endif

@@ -1,0 +1,52 @@
+/* A pass over a table that counts what its columns hold, for `infer`. */
+#ifndef FILES_PROFILE_H
+#define FILES_PROFILE_H
+
+#include "files/table.h"
+
+/* Distinct numbers are counted up to one more than this. */
+enum { FEW_NUMBERS = 10 };
+
+typedef struct {
+    int64_t column;
+    bool has_id_name;
+
+    /* Each of the cells that were looked at is of one of these four kinds. */
+    int64_t cells;
+    int64_t gaps;
+    int64_t numbers;   /* With true and false. */
+    int64_t formatted; /* Such as 1,234.5 and $12. */
+    int64_t words;
+
+    int64_t fractions;  /* Among the numbers. */
+    int64_t dates;      /* Among the words. */
+    bool has_bare_na;   /* NA without quotes... */
+    bool has_bare_word; /* ...which may be a word, if others have none either. */
+
+    double seen[FEW_NUMBERS + 1]; /* The first distinct numbers. */
+    int64_t distinct_numbers;
+    int64_t counted; /* How many cells are the first number plus their position. */
+
+    /* The cells from the first word on, or all of them under an id's name. */
+    toise_map *texts;
+    int64_t distinct_words;
+    int64_t repeats;
+} column_profile;
+
+/* An object. */
+typedef struct {
+    int64_t count;
+    column_profile *columns;
+} table_profile;
+
+/* Profiles the label and the columns that have no role yet; the profile is held in scratch. Past
+ * the first million cells, it follows only the columns that are still in question. */
+toise_status profile_table(toise_context *context, table *file, table_profile **profile);
+
+/* Whether so many distinct numbers, some of which have fractions, are measurements, not classes. */
+static inline bool is_measurement(int64_t distinct, int64_t rows)
+{
+    return distinct > FEW_NUMBERS || (distinct >= 5 && 2 * distinct > rows);
+}
+
+#endif

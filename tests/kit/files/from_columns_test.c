@@ -1,0 +1,81 @@
+/* Data sets from columns in memory, and the columns behind their features. */
+#include "support/harness.h"
+
+enum { ROWS = 6 };
+
+static const double ids[ROWS] = {31, 12, 40, 7, 25, 18};
+static const double ages[ROWS] = {30, NAN, 50, 20, 60, 40};
+static const double prices[ROWS] = {1.5, 2.5, 3.5, 4.5, 5.5, 6.5};
+static const char *const plans[ROWS] = {"NA", "pro", NULL, "pro", "NA", "pro"};
+static const char *const answers[ROWS] = {"1.0", "1", "1", "1.0", "1", "1"};
+
+static const toise_column columns[] = {{.name = "id", .numbers = ids},
+                                       {.name = "age", .numbers = ages},
+                                       {.name = "plan", .texts = plans},
+                                       {.name = "price", .numbers = prices},
+                                       {.name = "answer", .texts = answers}};
+
+static toise_map *inferring(void)
+{
+    toise_map *options;
+    assert_ok(toise_map_new(context, &options));
+    assert_ok(toise_hold(context, options));
+    assert_ok(toise_map_set(context, options, "infer", toise_boolean(true)));
+    return options;
+}
+
+static const toise_data *build(int64_t rows, int64_t count, const toise_column *given,
+                               const toise_map *options)
+{
+    toise_data *data;
+    assert_ok(toise_data_from_columns(context, rows, count, given, options, &data));
+    assert_ok(toise_hold(context, data));
+    return data;
+}
+
+static void columns_are_inferred_as_a_file_s_are(void **state)
+{
+    const toise_data *data = build(ROWS, 5, columns, inferring());
+    assert_string_equal(toise_map_get(data->schema, "roles").string, "dncnl");
+    assert_string_equal(toise_list_get(data->features, 1).string, "plan=NA");
+    assert_int_equal(data->class_count, 2);
+    double first_row[] = {30, 1, 0, 1.5};
+    assert_matrix_near(toise_rows(data->x, 0, 1), toise_view(first_row, 1, 4), 0);
+    assert_true(isnan(toise_row(data->x, 1)[0]) && isnan(toise_row(data->x, 2)[2]));
+
+    int64_t first[4];
+    const int64_t expected[] = {-1, 1, 1, -1};
+    toise_data_categories(data, first);
+    assert_memory_equal(first, expected, sizeof first);
+    toise_data_categories(random_data(4, 2, 2), first);
+    assert_true(first[0] == -1 && first[1] == -1);
+}
+
+static void a_query_is_matched_by_name(void **state)
+{
+    const toise_data *data = build(ROWS, 4, columns, inferring());
+    assert_memory_equal(toise_data_targets(data), prices, sizeof prices);
+    toise_map *like;
+    toise_map *options = inferring();
+    assert_ok(toise_data_like(context, data, &like));
+    assert_ok(toise_hold(context, like));
+    assert_ok(toise_map_set(context, options, "like", toise_map_value(like)));
+    const toise_column reordered[] = {columns[2], columns[1]};
+    double row[] = {30, 1, 0};
+    assert_matrix_near(build(1, 2, reordered, options)->x, toise_view(row, 1, 3), 0);
+}
+
+static void faulty_columns_are_named(void **state)
+{
+    toise_data *data;
+    assert_fails(toise_data_from_columns(context, ROWS, 5, columns, NULL, &data), TOISE_INVALID,
+                 "row 2, column 3 (\"plan\")");
+    const toise_column empty[] = {columns[0], {.name = "nothing"}};
+    assert_fails(toise_data_from_columns(context, ROWS, 2, empty, NULL, &data), TOISE_INVALID,
+                 "column 2");
+    assert_fails(toise_data_from_columns(context, 0, 5, columns, NULL, &data), TOISE_INVALID,
+                 "one row");
+}
+
+RUN_TESTS(TEST(columns_are_inferred_as_a_file_s_are), TEST(a_query_is_matched_by_name),
+          TEST(faulty_columns_are_named));
