@@ -9,21 +9,23 @@
 /* With more columns than this for each of the map's, whitening costs more than it saves. */
 enum { WIDEST_RATIO = 64 };
 
-/* The covariance inside the classes of standardised rows, shrunk towards the identity: the fewer
- * the rows, the less its small eigenvalues mean. */
+/* The covariance inside the classes, if any, of standardised rows, shrunk towards the identity: the
+ * fewer the rows, the less its small eigenvalues mean. */
 static toise_status pool_covariance(toise_context *context, const toise_data *data, toise_matrix x,
                                     toise_matrix covariance)
 {
     toise_matrix sums;
     TOISE_TRY(toise_scratch_matrix(context, data->class_count, x.columns, &sums));
-    for (int64_t i = 0; i < x.rows; i++) {
+    for (int64_t i = 0; data->labels && i < x.rows; i++) {
         const int64_t label = data->labels[i];
         toise_add_scaled(context, x.columns, 1 / sqrt((double)data->class_sizes[label]),
                          toise_row(x, i), toise_row(sums, label));
     }
     const double weight = 1 / (double)(x.rows + x.columns);
     toise_gram_add(context, TOISE_ATB, weight, x, covariance);
-    toise_gram_add(context, TOISE_ATB, -weight, sums, covariance);
+    if (data->labels) {
+        toise_gram_add(context, TOISE_ATB, -weight, sums, covariance);
+    }
     toise_add_diagonal(covariance, weight * (double)x.columns);
     return TOISE_OK;
 }

@@ -1,56 +1,12 @@
-/* The minimiser works on a matrix P with entries near 1, and on the objective's value for each row,
- * so that neither its steps nor its tolerance depend on the data's units or size. */
+/* The minimiser works on a matrix P with entries near 1, so that neither its steps nor its
+ * tolerance depend on the data's units. */
 #include <toise/kit/embedding.h>
 
 #include "embedding/coordinates.h"
-#include <toise/kit/statistics.h>
+#include "embedding/map_cost.h"
 
 #include <inttypes.h>
-#include <string.h>
-#include <toise/objective.h>
-
-typedef struct {
-    toise_space space;
-    toise_binding *binding;
-    toise_matrix x; /* Centred, and in the coordinates in which Z = X P. */
-    toise_matrix p;
-    toise_matrix z;
-    toise_matrix z_gradient;
-    toise_matrix p_gradient;
-    double *point;
-    double *embedded; /* The point at which z was last computed. */
-} descent;
-
-static toise_status embed(toise_context *context, descent *self, const double *point)
-{
-    memcpy(self->embedded, point, (size_t)self->space.point_size * sizeof *point);
-    TOISE_TRY(toise_space_matrix(context, &self->space, point, self->p.data));
-    toise_multiply(context, TOISE_AB, self->x, self->p, self->z);
-    return TOISE_OK;
-}
-
-static toise_status evaluate(void *state, toise_context *context, const double *point, double *cost,
-                             double *gradient)
-{
-    descent *self = state;
-    const double rows = (double)self->x.rows;
-    TOISE_TRY(embed(context, self, point));
-    TOISE_TRY(toise_objective_evaluate(context, self->binding, self->z, cost, self->z_gradient));
-    *cost /= rows;
-    toise_fill(self->p_gradient, 0);
-    toise_multiply_add(context, TOISE_ATB, 1 / rows, self->x, self->z_gradient, self->p_gradient);
-    return toise_space_gradient(context, &self->space, point, self->p_gradient, gradient);
-}
-
-static toise_status refresh(void *state, toise_context *context, const double *point, bool last,
-                            bool *changed)
-{
-    descent *self = state;
-    if (memcmp(self->embedded, point, (size_t)self->space.point_size * sizeof *point) != 0) {
-        TOISE_TRY(embed(context, self, point));
-    }
-    return toise_objective_refresh(context, self->binding, self->z, last, changed);
-}
+#include <toise/kit/statistics.h>
 
 int64_t toise_embedding_width(const toise_embedding_options *options, toise_matrix x)
 {
@@ -92,44 +48,32 @@ static void scale_matrix(const toise_context *context, double factor, toise_matr
     toise_scale(context, a.rows * a.columns, factor, a.data);
 }
 
-/* Binds the objective at the start, and finds the multiple of x that it likes best. */
-static toise_status bind(toise_context *context, descent *self, const toise_part *objective,
-                         const toise_data *data, const double *variances, double *gain)
+/* In place: a becomes the nearest of the manifold's matrices. */
+static toise_status project_matrix(toise_context *context, const toise_space *space, toise_matrix a)
 {
-    const double variance = toise_sum(context, self->x.columns, variances);
-    if (!isfinite(variance)) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "the data are too large to square: divide them by a constant first");
-    }
-    const double unit = variance > 0 ? 1 / sqrt(variance) : 1;
-    scale_matrix(context, unit, self->z);
-    double scale;
-    TOISE_TRY(toise_objective_bind(context, objective, data, self->z, &self->binding));
-    TOISE_TRY(toise_objective_start_scale(context, self->binding, self->z, &scale));
-    *gain = unit * scale;
-    return TOISE_OK;
+    const toise_mark mark = toise_scratch_mark(context);
+    double *point;
+    TOISE_SCRATCH(context, point, space->point_size);
+    TOISE_TRY(toise_space_project(context, space, a, point));
+    return toise_rewind(context, mark, toise_space_matrix(context, space, point, a.data));
 }
 
 /* Whether multiples of the manifold's matrices are on it too. */
-static toise_status is_cone(toise_context *context, const descent *self, bool *cone)
+static toise_status is_cone(toise_context *context, const map_cost *cost, bool *cone)
 {
+    const int64_t count = cost->p.rows * cost->p.columns;
     toise_matrix twice;
-    toise_matrix nearest;
-    double *point;
-    TOISE_TRY(toise_scratch_copy(context, self->p, &twice));
-    TOISE_TRY(toise_scratch_copy(context, self->p, &nearest));
-    TOISE_SCRATCH(context, point, self->space.point_size);
+    TOISE_TRY(toise_scratch_copy(context, cost->p, &twice));
     scale_matrix(context, 2, twice);
-    TOISE_TRY(toise_space_project(context, &self->space, twice, point));
-    TOISE_TRY(toise_space_matrix(context, &self->space, point, nearest.data));
-    const int64_t count = twice.rows * twice.columns;
-    *cone = toise_distance2(context, count, twice.data, nearest.data) <=
-            1e-12 * toise_dot(context, count, twice.data, twice.data);
+    TOISE_TRY(project_matrix(context, &cost->space, twice));
+    scale_matrix(context, 0.5, twice);
+    *cone = toise_distance2(context, count, twice.data, cost->p.data) <=
+            1e-12 * toise_dot(context, count, cost->p.data, cost->p.data);
     return TOISE_OK;
 }
 
 static toise_status make_room(toise_context *context, const toise_embedding_options *options,
-                              toise_matrix x, descent *self)
+                              toise_matrix x, map_cost *cost)
 {
     const int64_t width = toise_embedding_width(options, x);
     if (width > x.columns) {
@@ -138,89 +82,93 @@ static toise_status make_room(toise_context *context, const toise_embedding_opti
                           width, x.columns);
     }
     TOISE_TRY(toise_require_map_memory(context, x.rows, x.columns, width));
-    TOISE_TRY(toise_space_of(context, options->manifold, x.columns, width, &self->space));
-    TOISE_TRY(toise_scratch_matrix(context, x.rows, x.columns, &self->x));
-    TOISE_TRY(toise_scratch_matrix(context, x.columns, width, &self->p));
-    TOISE_TRY(toise_scratch_matrix(context, x.columns, width, &self->p_gradient));
-    TOISE_TRY(toise_scratch_matrix(context, x.rows, width, &self->z));
-    TOISE_TRY(toise_scratch_matrix(context, x.rows, width, &self->z_gradient));
-    TOISE_SCRATCH(context, self->point, self->space.point_size);
-    TOISE_SCRATCH(context, self->embedded, self->space.point_size);
-    return TOISE_OK;
+    TOISE_TRY(toise_space_of(context, options->manifold, x.columns, width, &cost->space));
+    TOISE_TRY(toise_scratch_matrix(context, x.rows, x.columns, &cost->x));
+    return toise_scratch_matrix(context, x.columns, width, &cost->p);
 }
 
-/* Minimises from the point nearest to p, and leaves the result in p and z. */
-static toise_status descend(toise_context *context, descent *self, const toise_part *optimizer,
-                            toise_map *report)
+/* Minimises, and embeds the rows in z unless its data is NULL. */
+static toise_status descend(toise_context *context, map_cost *cost, const toise_part *optimizer,
+                            toise_map *report, toise_matrix z)
 {
-    const toise_problem problem = {.size = sizeof problem,
-                                   .block_count = 1,
-                                   .blocks = &self->space,
-                                   .state = self,
-                                   .evaluate = evaluate,
-                                   .refresh = refresh,
-                                   .kinked = toise_part_is(self->binding->objective, TOISE_KINKED)};
-    TOISE_TRY(toise_space_project(context, &self->space, self->p, self->point));
-    TOISE_TRY(toise_minimize(context, optimizer, &problem, self->point, report));
-    return embed(context, self, self->point);
+    TOISE_TRY(map_cost_minimize(context, cost, optimizer, report));
+    if (z.data) {
+        toise_multiply(context, TOISE_AB, cost->x, cost->p, z);
+    }
+    return TOISE_OK;
 }
 
 /* Turns the start in p into the learned map. */
-static toise_status learn(toise_context *context, descent *self,
-                          const toise_embedding_options *options, const toise_part *objective,
-                          toise_fitting *fitting, const double *variances, double *scale)
+static toise_status learn(toise_context *context, map_cost *cost, const toise_part *optimizer,
+                          const double *variances, toise_map *report, toise_embedding *learned)
 {
+    const double variance = toise_sum(context, cost->x.columns, variances);
+    if (!isfinite(variance)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the data are too large to square: divide them by a constant first");
+    }
+    const double unit = variance > 0 ? 1 / sqrt(variance) : 1;
     double gain;
-    TOISE_TRY(bind(context, self, objective, fitting->data, variances, &gain));
-    *scale = 1;
-    if (toise_part_is(options->manifold, TOISE_UNCONSTRAINED)) {
+    TOISE_TRY(map_cost_bind(context, cost, optimizer, unit, &gain));
+    gain *= unit;
+    if (toise_part_is(cost->space.manifold, TOISE_UNCONSTRAINED)) {
         coordinates frame;
-        scale_matrix(context, gain, self->p);
-        TOISE_TRY(enter_coordinates(context, fitting->data, variances, self->x, self->p, &frame));
-        TOISE_TRY(descend(context, self, options->optimizer, fitting->report));
-        leave_coordinates(context, &frame, self->p);
+        scale_matrix(context, gain, cost->p);
+        TOISE_TRY(enter_coordinates(context, cost->data, variances, cost->x, cost->p, &frame));
+        TOISE_TRY(descend(context, cost, optimizer, report, learned->z));
+        leave_coordinates(context, &frame, cost->p);
         return TOISE_OK;
     }
     bool cone;
-    TOISE_TRY(is_cone(context, self, &cone));
-    scale_matrix(context, gain, self->x);
-    TOISE_TRY(descend(context, self, options->optimizer, fitting->report));
+    TOISE_TRY(is_cone(context, cost, &cone));
+    scale_matrix(context, gain, cost->x);
+    TOISE_TRY(descend(context, cost, optimizer, report, learned->z));
     if (cone) {
-        scale_matrix(context, gain, self->p);
+        scale_matrix(context, gain, cost->p);
     } else {
-        *scale = gain;
+        learned->scale = gain;
     }
     return TOISE_OK;
+}
+
+/* Fills all of `learned`, but its z only `with_rows`. */
+static toise_status learn_map(toise_context *context, const toise_embedding_options *options,
+                              const toise_part *objective, toise_fitting *fitting, bool with_rows,
+                              toise_embedding *learned)
+{
+    const toise_matrix x = fitting->data->x;
+    map_cost cost = {.objective = objective, .data = fitting->data};
+    toise_column_moments moments;
+    TOISE_TRY(toise_check_units(context, fitting->data));
+    TOISE_TRY(make_room(context, options, x, &cost));
+    TOISE_TRY(toise_measure_columns(context, x, &moments));
+    toise_subtract_row(x, moments.mean, cost.x);
+    TOISE_TRY(write_start(context, x, moments.mean, cost.p));
+    TOISE_TRY(project_matrix(context, &cost.space, cost.p));
+
+    *learned = (toise_embedding){.mean = moments.mean, .components = cost.p, .scale = 1};
+    if (with_rows) {
+        TOISE_TRY(toise_scratch_matrix(context, x.rows, cost.p.columns, &learned->z));
+    }
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(toise_rewind(
+        context, mark,
+        learn(context, &cost, options->optimizer, moments.variance, fitting->report, learned)));
+    return toise_map_set(context, fitting->report, "scale", toise_number(learned->scale));
 }
 
 toise_status toise_learn_embedding(toise_context *context, const toise_embedding_options *options,
                                    const toise_part *objective, toise_fitting *fitting,
                                    toise_embedding *learned)
 {
-    const toise_matrix x = fitting->data->x;
-    descent self;
-    toise_column_moments moments;
-    TOISE_TRY(toise_check_units(context, fitting->data));
-    TOISE_TRY(make_room(context, options, x, &self));
-    TOISE_TRY(toise_measure_columns(context, x, &moments));
-    toise_subtract_row(x, moments.mean, self.x);
-    TOISE_TRY(write_start(context, x, moments.mean, self.p));
-    TOISE_TRY(toise_space_project(context, &self.space, self.p, self.point));
-    TOISE_TRY(embed(context, &self, self.point));
-
-    *learned = (toise_embedding){.mean = moments.mean, .components = self.p, .z = self.z};
-    const toise_mark mark = toise_scratch_mark(context);
-    TOISE_TRY(toise_rewind(
-        context, mark,
-        learn(context, &self, options, objective, fitting, moments.variance, &learned->scale)));
-    return toise_map_set(context, fitting->report, "scale", toise_number(learned->scale));
+    return learn_map(context, options, objective, fitting, true, learned);
 }
 
 toise_status toise_fit_embedding(toise_context *context, const toise_embedding_options *options,
                                  const toise_part *objective, toise_fitting *fitting)
 {
     toise_embedding learned;
-    TOISE_TRY(toise_learn_embedding(context, options, objective, fitting, &learned));
+    TOISE_TRY(learn_map(context, options, objective, fitting, false, &learned));
     return toise_add_linear_stage(context, fitting, learned.mean, NULL, &learned.components);
 }
 
@@ -247,11 +195,8 @@ toise_status toise_objective_of(toise_context *context, const void *learner_self
 toise_status toise_minimize_freely(toise_context *context, const toise_part *optimizer,
                                    toise_problem problem, toise_matrix matrix, toise_map *report)
 {
-    toise_part *euclidean;
     toise_space space;
-    TOISE_HOLD(context, euclidean,
-               toise_part_new(context, "manifold", "euclidean", toise_nil(), &euclidean));
-    TOISE_TRY(toise_space_of(context, euclidean, matrix.rows, matrix.columns, &space));
+    TOISE_TRY(euclidean_space(context, matrix.rows, matrix.columns, &space));
     problem.size = sizeof problem;
     problem.block_count = 1;
     problem.blocks = &space;

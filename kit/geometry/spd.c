@@ -107,6 +107,14 @@ toise_status toise_spd_matrix(const void *self, toise_context *context, toise_ma
     return TOISE_OK;
 }
 
+toise_status toise_spd_velocity(const void *self, toise_context *context, toise_manifold_call *call)
+{
+    const toise_matrix transposed = parts_of(call->point, call->rows).transposed;
+    const toise_matrix result = toise_shaped(call, call->result);
+    toise_unpack_symmetric(call->tangent, 1, result);
+    return toise_congruence(context, TOISE_ATB, transposed, result);
+}
+
 toise_status toise_spd_factor(const void *self, toise_context *context, toise_manifold_call *call)
 {
     const spd_point at = parts_of(call->point, call->rows);

@@ -74,3 +74,14 @@ toise_status toise_nearest_positive(toise_context *context, toise_matrix a, tois
     TOISE_TRY(toise_compose(context, values, vectors, nearest));
     return factorize(context, nearest, lower);
 }
+
+toise_status toise_congruence(toise_context *context, toise_product product, toise_matrix b,
+                              toise_matrix a)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    toise_matrix half;
+    TOISE_TRY(toise_scratch_matrix(context, a.rows, a.rows, &half));
+    toise_multiply(context, product == TOISE_ATB ? TOISE_AB : TOISE_ABT, a, b, half);
+    toise_multiply(context, product == TOISE_ATB ? TOISE_ATB : TOISE_AB, b, half, a);
+    return toise_rewind(context, mark, TOISE_OK);
+}

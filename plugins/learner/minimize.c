@@ -1,5 +1,6 @@
 /* Any objective of the embedded rows, over linear maps on any manifold. */
 #include <toise/kit/embedding.h>
+#include <toise/objective.h>
 
 typedef struct {
     toise_embedding_options embedding;
@@ -13,11 +14,21 @@ static const toise_option options[] = {
     {0},
 };
 
+/* The objective decides what it can learn from, and refuses the rest when it is bound. */
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     const minimize *given = self;
+    const toise_data *data = fitting->data;
+    if ((data->similar.count > 0 && !toise_part_is(given->objective, TOISE_USES_PAIRS)) ||
+        (toise_data_extras(data).triplets.count > 0 &&
+         !toise_part_is(given->objective, TOISE_USES_TRIPLETS))) {
+        TOISE_TRY(toise_warn(context,
+                             "objective.%s cannot use these pairs or triplets, and ignores them",
+                             toise_part_plugin(given->objective)->name));
+    }
     return toise_fit_embedding(context, &given->embedding, given->objective, fitting);
 }
 
 TOISE_LEARNER(minimize, .help = "The linear map that minimises an objective",
-              .flags = TOISE_NEEDS_LABELS, .options = options, .fit = fit);
+
+              .options = options, .fit = fit);

@@ -67,6 +67,15 @@ static toise_status matrix(const void *self, toise_context *context, toise_manif
     return TOISE_OK;
 }
 
+static toise_status velocity(const void *self, toise_context *context, toise_manifold_call *call)
+{
+    write_power(call, 1, call->result);
+    for (int64_t i = 0; i < call->rows; i++) {
+        call->result[i * (call->rows + 1)] *= call->tangent[i];
+    }
+    return TOISE_OK;
+}
+
 static toise_status factor(const void *self, toise_context *context, toise_manifold_call *call)
 {
     write_power(call, 0.5, call->result);
@@ -79,4 +88,4 @@ TOISE_MANIFOLD(diagonal, .help = "Positive diagonal matrices: one weight for eac
                .flags = TOISE_POSITIVE_DEFINITE | TOISE_AXIS_ALIGNED, .sizes = sizes,
                .project = project, .retract = retract, .gradient = gradient, .matrix = matrix,
                .factor = factor, .whitened_gradient = take_diagonal,
-               .distance2 = toise_flat_distance2);
+               .distance2 = toise_flat_distance2, .velocity = velocity);

@@ -6,4 +6,4 @@ TOISE_MANIFOLD(spd, .help = "Positive definite matrices, with the affine-invaria
                .project = toise_spd_project, .retract = toise_spd_retract,
                .gradient = toise_spd_gradient, .matrix = toise_spd_matrix,
                .factor = toise_spd_factor, .whitened_gradient = toise_spd_whitened_gradient,
-               .distance2 = toise_spd_distance2);
+               .distance2 = toise_spd_distance2, .velocity = toise_spd_velocity);

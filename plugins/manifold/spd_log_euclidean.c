@@ -81,28 +81,43 @@ static toise_status factor(const void *self, toise_context *context, toise_manif
     return TOISE_OK;
 }
 
-/* The derivative of the exponential (Daleckii and Krein) multiplies entry i, j of the whitened
- * gradient by sinh(h) / h, where h = (l_i - l_j) / 2. */
+/* In the eigenvectors' basis, and seen through F, the derivative of the exponential multiplies
+ * entry i, j by sinh(h) / h, where h = (l_i - l_j) / 2 (Daleckii and Krein). */
+static void stretch_entries(spectrum at, toise_matrix a)
+{
+    for (int64_t i = 0; i < a.rows; i++) {
+        for (int64_t j = 0; j < i; j++) {
+            const double h = (at.logs[i] - at.logs[j]) / 2;
+            const double stretch = h == 0 ? 1 : sinh(h) / h;
+            toise_row(a, i)[j] *= stretch;
+            toise_row(a, j)[i] *= stretch;
+        }
+    }
+}
+
 static toise_status whitened_gradient(const void *self, toise_context *context,
                                       toise_manifold_call *call)
 {
     const spectrum at = spectrum_of(call->point, call->rows);
     toise_matrix gradient;
-    toise_matrix half;
     TOISE_TRY(toise_scratch_copy(context, call->matrix, &gradient));
-    TOISE_TRY(toise_scratch_matrix(context, call->rows, call->rows, &half));
-    for (int64_t i = 0; i < call->rows; i++) {
-        for (int64_t j = 0; j < i; j++) {
-            const double h = (at.logs[i] - at.logs[j]) / 2;
-            const double stretch = h == 0 ? 1 : sinh(h) / h;
-            toise_row(gradient, i)[j] *= stretch;
-            toise_row(gradient, j)[i] *= stretch;
-        }
-    }
-    toise_multiply(context, TOISE_AB, gradient, at.vectors, half);
-    toise_multiply(context, TOISE_ATB, at.vectors, half, gradient);
+    stretch_entries(at, gradient);
+    TOISE_TRY(toise_congruence(context, TOISE_ATB, at.vectors, gradient));
     toise_pack_symmetric(gradient, call->result);
     return TOISE_OK;
+}
+
+static toise_status velocity(const void *self, toise_context *context, toise_manifold_call *call)
+{
+    const spectrum at = spectrum_of(call->point, call->rows);
+    const toise_matrix result = toise_shaped(call, call->result);
+    toise_matrix transposed;
+    TOISE_TRY(toise_scratch_matrix(context, call->rows, call->rows, &transposed));
+    scale_vectors(context, at, 0.5, transposed);
+    toise_unpack_symmetric(call->tangent, 1, result);
+    TOISE_TRY(toise_congruence(context, TOISE_ABT, at.vectors, result));
+    stretch_entries(at, result);
+    return toise_congruence(context, TOISE_ATB, transposed, result);
 }
 
 static toise_status gradient(const void *self, toise_context *context, toise_manifold_call *call)
@@ -123,4 +138,5 @@ TOISE_MANIFOLD(spd_log_euclidean,
                .help = "Positive definite matrices, with the distance between their logarithms",
                .flags = TOISE_POSITIVE_DEFINITE, .sizes = sizes, .project = project,
                .retract = retract, .gradient = gradient, .matrix = matrix, .factor = factor,
-               .whitened_gradient = whitened_gradient, .distance2 = toise_flat_distance2);
+               .whitened_gradient = whitened_gradient, .distance2 = toise_flat_distance2,
+               .velocity = velocity);

@@ -35,6 +35,7 @@ typedef struct {
     double value;
     int64_t point_size;
     int64_t tangent_size;
+    toise_matrix other_matrix;
 } toise_manifold_call;
 
 typedef toise_status (*toise_manifold_slot)(const void *self, toise_context *context,
@@ -70,6 +71,13 @@ typedef struct {
     /* Sets `value` to the squared distance between `point` and `other_point`, and writes its
      * Riemannian gradients at the two to `result` and `other_result`. RGML needs it. */
     toise_manifold_slot distance2;
+    /* Writes to `result` the rate at which the matrix of `point` changes along `tangent`. By
+     * default it is a difference of matrices. */
+    toise_manifold_slot velocity;
+    /* Writes to `result` the Riemannian Hessian at `point` times `tangent`, for a function whose
+     * Euclidean gradient is `matrix`, and whose Euclidean Hessian times the tangent's velocity is
+     * `other_matrix`. By default it is a difference of gradients. */
+    toise_manifold_slot hessian;
 } toise_manifold;
 
 #define TOISE_MANIFOLD(name, ...) TOISE_EXPORT(toise_manifold, "manifold", #name, __VA_ARGS__)

@@ -1,4 +1,4 @@
-/* The minimiser: a line search along an optimizer's directions, on a product of manifolds. */
+/* The minimiser: an optimizer's steps on a product of manifolds. */
 #ifndef TOISE_MINIMIZE_H
 #define TOISE_MINIMIZE_H
 
@@ -14,7 +14,7 @@ typedef struct {
      * curvature speed the search up. The gradient's reported norm is without them. */
     const double *weights;
 
-    void *state; /* For the two callbacks. Scratch is rewound after each returns. */
+    void *state; /* For the callbacks. Scratch is rewound after each returns. */
     /* Writes the cost, and each block's Riemannian gradient without its weight. TOISE_DOMAIN, or a
      * cost that is not finite, makes the line search back off. */
     toise_status (*evaluate)(void *state, toise_context *context, const double *point, double *cost,
@@ -27,13 +27,25 @@ typedef struct {
     /* The cost has kinks, so its gradient need not vanish at a minimum. Then it has converged too
      * once five steps together lower it by no more than `tolerance` times itself. */
     bool kinked;
+
+    /* Optional, for a cost that is a mean over `row_count` rows. An optimizer such as adam calls it
+     * with fewer than that: `evaluate` must then estimate the cost from a new batch of about
+     * `count` rows. A run on batches ends only at `max_iterations`, and its history is the
+     * batches'. */
+    toise_status (*draw)(void *state, toise_context *context, int64_t count);
+    int64_t row_count;
+
+    /* Optional. Writes the Riemannian Hessian at `point` times `tangent`, both without the weights.
+     * See toise_space_hessian. */
+    toise_status (*hessian)(void *state, toise_context *context, const double *point,
+                            const double *tangent, double *result);
 } toise_problem;
 
 /* Moves `point` downhill until the optimizer's `tolerance` or `max_iterations` is reached, or no
  * step helps. Sets `iterations`, `stop` and `history` in `report`, unless that is NULL, and the
  * `reason` of a stall; one that points to a fault, such as a wrong gradient, is also a warning. The
- * history's costs never rise, except through `refresh`. Fails if the start is outside the domain.
- */
+ * history's costs never rise in a line search, except through `refresh`. Fails if the start is
+ * outside the domain. */
 TOISE_API toise_status toise_minimize(toise_context *context, const toise_part *optimizer,
                                       const toise_problem *problem, double *point,
                                       toise_map *report);

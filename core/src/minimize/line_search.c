@@ -73,6 +73,17 @@ static void accept(line *search, double length)
     search->to->cost = fmin(search->to->cost, search->from->cost);
 }
 
+/* Under a wrong gradient, a far shorter step changes the cost far less. Noise does not shrink. */
+static toise_status is_noise(toise_context *context, line *search, trial high, bool *noise)
+{
+    for (int i = 1; i <= 2 && !*noise; i++) {
+        trial shorter;
+        TOISE_TRY(try_length(context, search, high.length / (1000 * i), &shorter));
+        *noise = !(fabs(search->to->cost - search->from->cost) <= high.change / 30);
+    }
+    return TOISE_OK;
+}
+
 /* After a search that met no good step: falls back on one that did lower the cost, or says why
  * there is none. */
 static toise_status settle(toise_context *context, line *search, trial low, trial high)
@@ -87,8 +98,9 @@ static toise_status settle(toise_context *context, line *search, trial low, tria
     if (isnan(high.change)) {
         search->outcome = LINE_UNDEFINED;
     } else {
-        const bool mismatched = high.change > 0 && high.slope < search->slope / 2;
-        search->outcome = mismatched ? LINE_MISMATCHED : LINE_NO_GAIN;
+        bool innocent = !(high.change > 0 && high.slope < search->slope / 2);
+        TOISE_TRY(is_noise(context, search, high, &innocent));
+        search->outcome = innocent ? LINE_NO_GAIN : LINE_MISMATCHED;
     }
     return TOISE_OK;
 }

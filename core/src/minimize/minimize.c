@@ -1,47 +1,7 @@
-/* The minimiser's loop: asks the optimizer for a direction, searches along it, and decides when to
- * stop. */
+/* The minimiser's loop: takes the optimizer's steps, and decides when to stop. */
 #include <string.h>
-#include <toise/optimizer.h>
 
-#include "line_search.h"
-
-enum { WINDOW = 5 }; /* The steps over which a kinked cost must fall. */
-
-typedef struct {
-    toise_search search; /* First, so that the optimizer's pointer to it leads back here. */
-    const toise_part *optimizer;
-    double tolerance;
-    int64_t max_iterations;
-    bool kinked;
-
-    product space;
-    iterate current;
-    iterate other; /* The last point between steps, and the trial point during one. */
-    double *carried;
-
-    int64_t iterations;
-    double last_distance;        /* How far the last step went. */
-    double recent_costs[WINDOW]; /* Before each of the last steps, in a ring. */
-    line_outcome outcome;
-    toise_list *history; /* NULL without a report. */
-} minimizer;
-
-toise_status toise_search_inner(toise_context *context, const toise_search *search, const double *a,
-                                const double *b, double *inner)
-{
-    const minimizer *run = (const minimizer *)search;
-    return product_inner(context, &run->space, run->current.point, a, b, inner);
-}
-
-toise_status toise_search_transport(toise_context *context, const toise_search *search,
-                                    double *tangent)
-{
-    const minimizer *run = (const minimizer *)search;
-    if (search->iteration == 0) {
-        return TOISE_OK;
-    }
-    return product_transport(context, &run->space, run->other.point, run->current.point, tangent);
-}
+#include "minimizer.h"
 
 static const toise_optimizer *slots_of(const minimizer *run)
 {
@@ -57,10 +17,11 @@ static toise_status start_afresh(toise_context *context, minimizer *run)
     if (status == TOISE_DOMAIN) {
         return TOISE_FAIL(context, status, "the minimiser cannot start: %s", toise_error(context));
     }
+    run->search.cost = run->current.cost;
     return status;
 }
 
-static toise_status prepare(toise_context *context, minimizer *run, const toise_problem *problem)
+static toise_status prepare(toise_context *context, minimizer *run)
 {
     const toise_map *options = toise_part_options(run->optimizer);
     const toise_value tolerance = toise_map_get(options, "tolerance");
@@ -72,10 +33,9 @@ static toise_status prepare(toise_context *context, minimizer *run, const toise_
                           slots_of(run)->name);
     }
     run->tolerance = tolerance.number;
-    run->kinked = problem->size > offsetof(toise_problem, kinked) && problem->kinked;
-    run->max_iterations = (int64_t)fmin(fmax(most.number, 0), INT32_MAX);
+    run->search.max_iterations = (int64_t)fmin(fmax(most.number, 0), INT32_MAX);
 
-    TOISE_TRY(product_open(context, problem, &run->space));
+    TOISE_TRY(product_open(context, &run->problem, &run->space));
     const int64_t dimension = run->space.tangent_size;
     TOISE_SCRATCH(context, run->other.point, run->space.point_size);
     TOISE_SCRATCH(context, run->other.gradient, dimension);
@@ -84,24 +44,19 @@ static toise_status prepare(toise_context *context, minimizer *run, const toise_
     TOISE_SCRATCH(context, run->search.direction, dimension);
     run->search.size = sizeof run->search;
     run->search.dimension = dimension;
-    TOISE_TRY(start_afresh(context, run));
-    run->search.cost = run->current.cost;
+    run->search.block_count = run->problem.block_count;
+    run->search.blocks = run->problem.blocks;
+    run->search.point = run->current.point;
     run->search.gradient = run->current.gradient;
+    const toise_value batch = toise_map_get(options, "batch");
+    run->stochastic = batch.type == TOISE_NUMBER && slots_of(run)->advance;
+    if (run->stochastic) {
+        TOISE_TRY(toise_search_draw(context, &run->search, (int64_t)fmin(batch.number, INT32_MAX)));
+    }
+    TOISE_TRY(start_afresh(context, run));
     const toise_optimizer *slots = slots_of(run);
     return slots->start ? slots->start(toise_part_self(run->optimizer), context, &run->search)
                         : TOISE_OK;
-}
-
-static toise_status record(toise_context *context, minimizer *run, const iterate *at)
-{
-    if (!run->history) {
-        return TOISE_OK;
-    }
-    toise_map *entry = NULL;
-    TOISE_HOLD(context, entry, toise_map_new(context, &entry));
-    TOISE_TRY(toise_map_set(context, entry, "cost", toise_number(at->cost)));
-    TOISE_TRY(toise_map_set(context, entry, "gradient", toise_number(at->gradient_norm)));
-    return toise_list_add(context, run->history, toise_map_value(entry));
 }
 
 /* For an optimizer that knows nothing of the scale yet: as far along the gradient as the last step
@@ -124,8 +79,6 @@ static toise_status guess_length(toise_context *context, const minimizer *run, d
 static toise_status propose(toise_context *context, minimizer *run, double *slope)
 {
     toise_search *search = &run->search;
-    search->cost = run->current.cost;
-    search->gradient = run->current.gradient;
     search->length = 1;
     search->curvature = 0;
     if (search->iteration == 0) {
@@ -138,30 +91,46 @@ static toise_status propose(toise_context *context, minimizer *run, double *slop
     return toise_search_inner(context, search, search->gradient, search->direction, slope);
 }
 
-static toise_status advance(toise_context *context, minimizer *run, double length)
+static toise_status end_line_search(toise_context *context, minimizer *run, double length)
 {
-    const iterate last = run->current;
-    run->current = run->other;
-    run->other = last;
-    run->recent_costs[run->iterations++ % WINDOW] = last.cost;
-
     toise_search *search = &run->search;
-    search->iteration++;
+    run->has_trial = true;
+    TOISE_TRY(toise_search_accept(context, search));
     search->last_direction = run->carried;
     search->last_length = length;
-    search->last_cost = last.cost;
-    search->last_gradient = last.gradient;
-    TOISE_TRY(toise_search_transport(context, search, last.gradient));
+    search->last_gradient = run->other.gradient;
+    TOISE_TRY(toise_search_transport(context, search, run->other.gradient));
 
     double norm2 = 0;
     TOISE_TRY(toise_search_inner(context, search, run->carried, run->carried, &norm2));
     run->last_distance = length * sqrt(norm2);
-    return record(context, run, &last);
+    return TOISE_OK;
+}
+
+static toise_status let_advance(toise_context *context, minimizer *run)
+{
+    const int64_t before = run->search.steps_done;
+    const toise_status status =
+        slots_of(run)->advance(toise_part_self(run->optimizer), context, &run->search);
+    if (status == TOISE_DOMAIN) {
+        run->outcome = LINE_UNDEFINED;
+        return TOISE_OK;
+    }
+    if (run->search.steps_done == before) {
+        /* The cost rose at the last trial, though the gradient there is still the same. */
+        const bool rose = run->has_trial && run->other.cost > run->current.cost;
+        const double change = fabs(run->other.gradient_norm / run->current.gradient_norm - 1);
+        run->outcome = rose && change < 1e-6 ? LINE_MISMATCHED : LINE_NO_GAIN;
+    }
+    return status;
 }
 
 /* Takes a step. Failing that, it resets the optimizer, or stalls if that was fresh already. */
 static toise_status take_step(toise_context *context, minimizer *run)
 {
+    if (slots_of(run)->advance) {
+        return let_advance(context, run);
+    }
     toise_search *search = &run->search;
     line along = {.space = &run->space,
                   .from = &run->current,
@@ -180,7 +149,7 @@ static toise_status take_step(toise_context *context, minimizer *run)
                           slots_of(run)->name);
     }
     if (along.outcome == LINE_MOVED) {
-        return advance(context, run, along.length);
+        return end_line_search(context, run, along.length);
     }
     if (search->iteration == 0) {
         run->outcome = along.outcome;
@@ -191,20 +160,22 @@ static toise_status take_step(toise_context *context, minimizer *run)
 
 static bool has_levelled_off(const minimizer *run)
 {
-    const double gain = run->recent_costs[run->iterations % WINDOW] - run->current.cost;
+    const double gain = run->recent_costs[run->search.steps_done % WINDOW] - run->current.cost;
     return run->search.iteration >= WINDOW && gain <= run->tolerance * fabs(run->current.cost);
 }
 
 /* Why the run should stop, or NULL. */
 static const char *verdict(const minimizer *run)
 {
-    if (run->current.gradient_norm <= run->tolerance || (run->kinked && has_levelled_off(run))) {
+    /* A stochastic optimizer's cost may pause on its way down, and a batch proves nothing. */
+    const bool levelled = run->problem.kinked && !run->stochastic && has_levelled_off(run);
+    if (!run->on_batches && (run->current.gradient_norm <= run->tolerance || levelled)) {
         return "converged";
     }
     if (run->outcome != LINE_MOVED) {
         return "stalled";
     }
-    return run->iterations >= run->max_iterations ? "max_iterations" : NULL;
+    return run->search.steps_done >= run->search.max_iterations ? "max_iterations" : NULL;
 }
 
 static toise_status refresh(toise_context *context, minimizer *run, bool last)
@@ -224,17 +195,17 @@ static toise_status descend(toise_context *context, minimizer *run)
 {
     /* One last refresh a point, so that a problem that always changes cannot keep the run going. */
     int64_t confirmed = -1;
-    while (!verdict(run) || confirmed != run->iterations) {
-        const int64_t before = run->iterations;
+    while (!verdict(run) || confirmed != run->search.steps_done) {
+        const int64_t before = run->search.steps_done;
         if (verdict(run)) {
             confirmed = before;
             TOISE_TRY(refresh(context, run, true));
             continue;
         }
-        TOISE_TRY(toise_progress(context, "minimize", before, run->max_iterations));
+        TOISE_TRY(toise_progress(context, "minimize", before, run->search.max_iterations));
         const toise_mark mark = toise_scratch_mark(context);
         TOISE_TRY(toise_rewind(context, mark, take_step(context, run)));
-        if (run->iterations > before && !verdict(run)) {
+        if (run->search.steps_done > before && !verdict(run)) {
             TOISE_TRY(refresh(context, run, false));
         }
     }
@@ -244,7 +215,7 @@ static toise_status descend(toise_context *context, minimizer *run)
 /* A stall that points to a fault in the problem is also a warning. */
 static toise_status explain_stall(toise_context *context, const minimizer *run, const char **reason)
 {
-    if (run->outcome == LINE_NO_GAIN || (run->kinked && run->outcome == LINE_MISMATCHED)) {
+    if (run->outcome == LINE_NO_GAIN || (run->problem.kinked && run->outcome == LINE_MISMATCHED)) {
         *reason = "no step lowers the cost by more than rounding";
         return TOISE_OK;
     }
@@ -257,13 +228,12 @@ static toise_status explain_stall(toise_context *context, const minimizer *run, 
     return toise_warn(context, "the minimiser stalled: %s", *reason);
 }
 
-static toise_status run_and_report(toise_context *context, minimizer *run,
-                                   const toise_problem *problem, toise_map *report)
+static toise_status run_and_report(toise_context *context, minimizer *run, toise_map *report)
 {
     if (report) {
         TOISE_HOLD(context, run->history, toise_list_new(context, &run->history));
     }
-    TOISE_TRY(prepare(context, run, problem));
+    TOISE_TRY(prepare(context, run));
     TOISE_TRY(descend(context, run));
     const char *reason = NULL;
     if (run->outcome != LINE_MOVED) {
@@ -272,8 +242,9 @@ static toise_status run_and_report(toise_context *context, minimizer *run,
     if (!report) {
         return TOISE_OK;
     }
-    TOISE_TRY(record(context, run, &run->current));
-    TOISE_TRY(toise_map_set(context, report, "iterations", toise_number((double)run->iterations)));
+    TOISE_TRY(minimizer_record(context, run));
+    TOISE_TRY(
+        toise_map_set(context, report, "iterations", toise_number((double)run->search.steps_done)));
     TOISE_TRY(toise_map_set(context, report, "stop", toise_string(verdict(run))));
     if (reason) {
         TOISE_TRY(toise_map_set(context, report, "reason", toise_string(reason)));
@@ -292,7 +263,9 @@ toise_status toise_minimize(toise_context *context, const toise_part *optimizer,
     }
     const toise_mark mark = toise_scratch_mark(context);
     minimizer run = {.optimizer = optimizer, .current.point = point};
-    const toise_status status = run_and_report(context, &run, problem, report);
+    memcpy(&run.problem, problem,
+           problem->size < sizeof *problem ? problem->size : sizeof *problem);
+    const toise_status status = run_and_report(context, &run, report);
     if (run.current.point != point) {
         memcpy(point, run.current.point, (size_t)run.space.point_size * sizeof(double));
     }

@@ -26,6 +26,14 @@ toise_status product_open(toise_context *context, const toise_problem *problem, 
     return TOISE_OK;
 }
 
+static void scale_blocks(const toise_context *context, const product *space, double *tangent)
+{
+    for (int64_t i = 0; space->problem->weights && i < space->problem->block_count; i++) {
+        const product_block *block = &space->blocks[i];
+        toise_scale(context, block->space->tangent_size, block->scale, tangent + block->tangent);
+    }
+}
+
 toise_status product_evaluate(toise_context *context, const product *space, iterate *at)
 {
     const toise_problem *problem = space->problem;
@@ -45,11 +53,18 @@ toise_status product_evaluate(toise_context *context, const product *space, iter
         return TOISE_FAIL(context, TOISE_DOMAIN, "the gradient is not finite (%s)",
                           isnan(at->gradient_norm) ? "NaN" : "infinite");
     }
-    for (int64_t i = 0; problem->weights && i < problem->block_count; i++) {
-        const product_block *block = &space->blocks[i];
-        toise_scale(context, block->space->tangent_size, block->scale,
-                    at->gradient + block->tangent);
-    }
+    scale_blocks(context, space, at->gradient);
+    return TOISE_OK;
+}
+
+toise_status product_hessian(toise_context *context, const product *space, const double *point,
+                             const double *tangent, double *result)
+{
+    toise_matrix plain;
+    TOISE_TRY(toise_scratch_copy(context, toise_view(tangent, 1, space->tangent_size), &plain));
+    scale_blocks(context, space, plain.data);
+    TOISE_TRY(space->problem->hessian(space->problem->state, context, point, plain.data, result));
+    scale_blocks(context, space, result);
     return TOISE_OK;
 }
 

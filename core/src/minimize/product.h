@@ -38,6 +38,10 @@ toise_status product_open(toise_context *context, const toise_problem *problem, 
 /* Fills in all but the point. TOISE_DOMAIN if the cost or the gradient is not finite. */
 toise_status product_evaluate(toise_context *context, const product *space, iterate *at);
 
+/* Calls the problem's `hessian`. It takes scratch. */
+toise_status product_hessian(toise_context *context, const product *space, const double *point,
+                             const double *tangent, double *result);
+
 toise_status product_retract(toise_context *context, const product *space, const double *point,
                              const double *tangent, double step, double *result);
 

@@ -1,4 +1,6 @@
 /* Calls an objective's slots, and holds both sides to the contract in objective.h. */
+#include "base/context.h"
+
 #include <inttypes.h>
 #include <toise/objective.h>
 
@@ -33,14 +35,28 @@ static toise_status call(toise_context *context, toise_objective_slot slot, tois
     return toise_rewind(context, mark, slot(toise_part_self(binding->objective), context, binding));
 }
 
-toise_status toise_objective_bind(toise_context *context, const toise_part *objective,
-                                  const toise_data *data, toise_matrix z, toise_binding **binding)
+static bool is_supervised(const toise_part *objective, const toise_data *data)
+{
+    return data->class_count >= 2 ||
+           (toise_part_is(objective, TOISE_USES_PAIRS) && data->similar.count > 0) ||
+           (toise_part_is(objective, TOISE_USES_TARGETS) && toise_data_targets(data)) ||
+           (toise_part_is(objective, TOISE_USES_TRIPLETS) &&
+            toise_data_extras(data).triplets.count > 0);
+}
+
+static toise_status bind(toise_context *context, const toise_part *objective,
+                         const toise_data *data, toise_matrix z, bool is_batch,
+                         toise_binding **binding)
 {
     TOISE_TRY(toise_part_expect(context, objective, "objective"));
     const toise_objective *slots = (const toise_objective *)toise_part_plugin(objective);
-    if (data->class_count < 2) {
+    if (!is_supervised(objective, data)) {
         return TOISE_FAIL(context, TOISE_INVALID,
-                          "objective.%s needs labels of at least two classes", slots->name);
+                          "objective.%s needs labels of at least two classes%s%s%s%s", slots->name,
+                          slots->flags & TOISE_USES_TARGETS ? ", or targets" : "",
+                          slots->flags & TOISE_USES_PAIRS ? ", or similar pairs" : "",
+                          slots->flags & TOISE_USES_TRIPLETS ? ", or triplets" : "",
+                          data->class_count == 1 ? ", but the data have one class" : "");
     }
     if (z.rows != data->x.rows || z.columns < 1) {
         return TOISE_FAIL(context, TOISE_INVALID,
@@ -54,12 +70,40 @@ toise_status toise_objective_bind(toise_context *context, const toise_part *obje
     }
     toise_binding *made;
     TOISE_SCRATCH(context, made, 1);
-    *made = (toise_binding){.size = sizeof *made, .objective = objective, .data = data, .z = z};
+    *made = (toise_binding){
+        .size = sizeof *made, .objective = objective, .data = data, .z = z, .is_batch = is_batch};
     if (slots->bind) {
         TOISE_TRY(slots->bind(toise_part_self(objective), context, made));
     }
+    if (made->parameter_count != 0) {
+        if (made->parameter_count < 0 || !made->parameters || !made->parameter_names) {
+            return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
+                              "objective.%s: its parameters need names and starting values",
+                              slots->name);
+        }
+        TOISE_SCRATCH(context, made->parameter_gradient, made->parameter_count);
+    }
     *binding = made;
     return TOISE_OK;
+}
+
+toise_status toise_objective_bind(toise_context *context, const toise_part *objective,
+                                  const toise_data *data, toise_matrix z, toise_binding **binding)
+{
+    return bind(context, objective, data, z, false, binding);
+}
+
+toise_status toise_objective_bind_batch(toise_context *context, const toise_part *objective,
+                                        const toise_data *batch, toise_matrix z,
+                                        toise_binding **binding)
+{
+    toise_list *const kept = context->scope.warnings;
+    toise_list *dropped = NULL;
+    TOISE_HOLD(context, dropped, toise_list_new(context, &dropped));
+    context->scope.warnings = dropped;
+    const toise_status status = bind(context, objective, batch, z, true, binding);
+    context->scope.warnings = kept;
+    return status;
 }
 
 toise_status toise_objective_evaluate(toise_context *context, toise_binding *binding,
@@ -67,6 +111,9 @@ toise_status toise_objective_evaluate(toise_context *context, toise_binding *bin
 {
     TOISE_TRY(expect_shape(context, binding, gradient));
     toise_fill(gradient, 0);
+    for (int64_t i = 0; i < binding->parameter_count; i++) {
+        binding->parameter_gradient[i] = 0;
+    }
     binding->gradient = gradient;
     binding->value = 0;
     TOISE_TRY(call(context, slots_of(binding)->evaluate, binding, z));

@@ -135,6 +135,10 @@ static toise_status with_witness(toise_context *context, const toise_part **opti
     static const toise_optimizer descriptor = {
         TOISE_DESCRIBE(toise_optimizer, "optimizer", "witness"), .help = "Watches another",
         .options = options, .start = witness_start, .step = witness_step};
+    /* One that moves the point by itself has no direction to look at. */
+    if (((const toise_optimizer *)toise_part_plugin(*optimizer))->advance) {
+        return TOISE_OK;
+    }
     const toise_plugin *plugin = NULL;
     toise_map *given = NULL;
     toise_part *part = NULL;

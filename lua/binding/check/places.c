@@ -42,10 +42,14 @@ toise_status place_tangent(toise_context *context, const place *at, const double
     TOISE_TRY(check_random(context, at->space.rows, at->space.columns, &euclidean));
     TOISE_TRY(place_gradient(context, at, point, euclidean, tangent));
     TOISE_TRY(toise_space_inner(context, &at->space, point, *tangent, *tangent, &length2));
+    if (length2 >= 0 && length2 < 1e-20) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "a gradient has the squared length %g: `gradient` must not give zero, "
+                          "unless the manifold is a single point at that shape",
+                          length2);
+    }
     CHECK_THAT(context, length2 > 0 && isfinite(length2),
-               "a gradient has the squared length %g: `gradient` must not give zero, and `inner` "
-               "must be positive",
-               length2);
+               "a gradient has the squared length %g: `inner` must be positive", length2);
     toise_scale(context, at->space.tangent_size, 1 / sqrt(length2), *tangent);
     return TOISE_OK;
 }
@@ -101,7 +105,8 @@ toise_status places_on(toise_context *context, const toise_part *manifold, const
             at->next = *first;
             *first = at;
         }
-        /* A manifold may refuse a shape. One written in Lua does so by raising an error. */
+        /* A manifold may refuse a shape, or be a single point there, as the subspaces of full
+         * dimension are. One written in Lua refuses by raising an error. */
         const bool broken = status == TOISE_BAD_PLUGIN && !toise_part_is(manifold, TOISE_SERIAL);
         if (broken || check_interrupted(status)) {
             return status;

@@ -200,12 +200,16 @@ tap.test("every objective learns on every manifold, as do the learners built on 
     data = toise.data(data.x:beside(noise), data:labels())
     return learner.scale():fit(data):transform(data)
   end
+  local DIMS = { stiefel = 1, grassmann = 1 }
   local known, unknown = rows(80), rows(200)
   local plain_error = 1 - knn:fit(known):score(unknown)
   for _, plugin in ipairs(toise.plugins()) do
     if plugin.kind == "manifold" then
       for _, name in ipairs{ "lmnn", "nca", "mcml", "gb_lmnn", "mm_lmnn" } do
-        local options = { manifold = plugin.name, dims = plugin.name == "stiefel" and 1 or nil }
+        local options = { manifold = plugin.name, dims = DIMS[plugin.name] }
+        if plugin.name == "fixed_rank" then
+          options.manifold = toise.manifold.fixed_rank{ rank = 8 }
+        end
         local model = learner[name](options):fit(known, { classifier = knn })
         tap.ok(1 - model:score(unknown) < plain_error / 2, name .. " on " .. plugin.name)
         tap.ok(final_cost(model) <= model.report.history[1].cost)

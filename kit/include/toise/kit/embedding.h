@@ -1,11 +1,11 @@
+/* Learns a linear map Z = (X - mean) L that minimises an objective of Z, with L on a manifold.
+ * Under an optimizer such as adam it learns from batches of rows. */
 #ifndef TOISE_KIT_EMBEDDING_H
 #define TOISE_KIT_EMBEDDING_H
 
 #include <toise/data.h>
 #include <toise/learner.h>
 #include <toise/minimize.h>
-
-/* Learns a linear map Z = (X - mean) L that minimises an objective of Z, with L on a manifold. */
 
 typedef struct {
     const toise_part *manifold;
@@ -18,7 +18,7 @@ typedef struct {
     TOISE_SUBPART(type, optimizer, "optimizer", "lbfgs", "What minimises the objective"),          \
         TOISE_OPTIONAL_COUNT(type, dims, "The width of the embedding; by default the data's")
 
-/* For a struct whose first field is an toise_embedding_options. */
+/* For a struct whose first field is a toise_embedding_options. */
 #define TOISE_EMBEDDING_OPTIONS                                                                    \
     TOISE_SUBPART(toise_embedding_options, manifold, "manifold", "euclidean",                      \
                   "Where the map L lies"),                                                         \
@@ -39,7 +39,7 @@ TOISE_API int64_t toise_embedding_width(const toise_embedding_options *options, 
 TOISE_API toise_status toise_require_map_memory(toise_context *context, int64_t rows,
                                                 int64_t columns, int64_t width);
 
-/* Fills the fit's report, and adds no stage. */
+/* Fills the fit's report, with the objective's own `parameters` if it has any. Adds no stage. */
 TOISE_API toise_status toise_learn_embedding(toise_context *context,
                                              const toise_embedding_options *options,
                                              const toise_part *objective, toise_fitting *fitting,
@@ -60,8 +60,6 @@ TOISE_API toise_status toise_objective_of(toise_context *context, const void *le
 TOISE_API toise_status toise_minimize_freely(toise_context *context, const toise_part *optimizer,
                                              toise_problem problem, toise_matrix matrix,
                                              toise_map *report);
-
-/* The warning for classes that are too small for a method. */
 
 /* If there are classes of at most `most` rows, warns once:
  * `class "a" has only 2 rows, so it <consequence> (4 classes are too small)`. */
