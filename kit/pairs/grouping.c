@@ -59,7 +59,10 @@ toise_status group_rows(toise_context *context, const toise_data *data, toise_ma
     keyed_row *items;
     TOISE_SCRATCH(context, items, z.rows);
     for (int64_t i = 0; i < z.rows; i++) {
-        items[i].row = data->class_rows[i];
+        items[i].row = data->labels ? data->class_rows[i] : i;
+    }
+    if (!data->labels) {
+        bisect(context, z, group, items, 0, z.rows);
     }
     for (int64_t k = 0; k < data->class_count; k++) {
         TOISE_TRY(toise_poll(context));

@@ -74,7 +74,7 @@ toise_status toise_pair_sum_new(toise_context *context, const toise_data *data, 
     TOISE_SCRATCH(context, made->everyone, 2 * z.rows);
     TOISE_TRY(group_rows(context, data, z, TOISE_PAIR_GROUP, made->rows));
     for (int64_t i = 0; i < padded; i++) {
-        made->labels[i] = data->labels[made->rows[i]];
+        made->labels[i] = data->labels ? data->labels[made->rows[i]] : 0;
         made->tags[i] = pairs == TOISE_OTHER_CLASSES ? made->labels[i] : (double)i;
         made->reach2[i] = -INFINITY;
     }
@@ -126,10 +126,12 @@ static partner_search full_search(const sweep_job *job, int64_t first)
     partner_search search = {.count = job->count,
                              .candidates = self->everyone + job->first,
                              .wide2 = self->reach2 + first};
+    if (self->pairs == TOISE_OTHER_ROWS) {
+        return search;
+    }
     const int64_t label = (int64_t)self->labels[first];
     const int64_t class_end = self->data->class_start[label + 1];
-    if (self->pairs == TOISE_OTHER_CLASSES && job->count == self->count &&
-        first + TOISE_PAIR_GROUP <= class_end) {
+    if (job->count == self->count && first + TOISE_PAIR_GROUP <= class_end) {
         search.candidates += class_end;
         search.count -= self->data->class_sizes[label];
     }

@@ -3,6 +3,12 @@
 #include "pairs/softmax_loops.h"
 #include <toise/kit/embedding.h>
 
+#include <toise/neighbors.h>
+
+/* At the start a row draws from about this many neighbours. With far fewer there is no gradient,
+ * and with far more only the classes' means matter. */
+enum { START_NEIGHBORS = 10 };
+
 typedef struct {
     toise_pair_sum pairs;
     toise_softmax_rule rule;
@@ -64,4 +70,26 @@ toise_status toise_softmax_add(toise_context *context, toise_binding *binding,
         rows->reach2[i] = near2 * (1 + TOISE_PAIR_ERROR) + SOFTMAX_RANGE;
     }
     return toise_pair_sum_run(context, rows, weigh, self, &binding->value, binding->gradient);
+}
+
+toise_status toise_softmax_start_scale(const void *self, toise_context *context,
+                                       toise_binding *binding)
+{
+    const toise_matrix z = binding->z;
+    toise_array *rows;
+    toise_index *index;
+    TOISE_HOLD(context, rows, toise_array_copy(context, z, &rows));
+    TOISE_HOLD(context, index, toise_index_new(context, rows, &index));
+    /* Each row finds itself first. */
+    const int64_t k = z.rows < START_NEIGHBORS + 1 ? z.rows : START_NEIGHBORS + 1;
+    toise_lookup lookup = {.size = sizeof lookup, .queries = z, .k = k};
+    TOISE_SCRATCH(context, lookup.rows, z.rows * k);
+    TOISE_SCRATCH(context, lookup.distances2, z.rows * k);
+    TOISE_TRY(toise_index_search(context, index, &lookup));
+    double gap2 = 0;
+    for (int64_t i = 0; i < z.rows; i++) {
+        gap2 += (lookup.distances2[i * k + k - 1] - lookup.distances2[i * k + 1]) / (double)z.rows;
+    }
+    binding->scale = toise_unit_scale(gap2);
+    return TOISE_OK;
 }

@@ -17,11 +17,13 @@ local function set_of(text)
 end
 
 -- These draw rows, pairs or folds by their position.
-local DRAWS_ROWS = set_of "auto itml kmeans tune"
+local DRAWS_ROWS = set_of "auto itml kmeans lsml mmc scml sdml tune"
+-- Its cost weighs squared distances against a prior that has no unit.
+local NEEDS_UNIT = set_of "lsml"
 -- These measure from the origin, or may choose a learner that does.
 local NEEDS_ORIGIN = set_of "auto chi2_lmnn normalize"
 -- These promise the same neighbours when each column has a unit of its own.
-local FREE_OF_COLUMN_UNITS = set_of "clean covariance pipeline rgml scale"
+local FREE_OF_COLUMN_UNITS = set_of "clean covariance pipeline rca rgml scale"
 
 local SEEDS = { 1, 2, 3 }
 
@@ -99,8 +101,10 @@ local LAWS = {
   end, except = DRAWS_ROWS },
   { "a shift changes nothing", under(function(value, j) return value + 1e4 * j end),
     except = NEEDS_ORIGIN },
-  { "a small unit changes nothing", under(function(value) return value * 1e6 end) },
-  { "a large unit changes nothing", under(function(value) return value * 1e-6 end) },
+  { "a small unit changes nothing", under(function(value) return value * 1e6 end),
+    except = NEEDS_UNIT },
+  { "a large unit changes nothing", under(function(value) return value * 1e-6 end),
+    except = NEEDS_UNIT },
   { "the columns' units change nothing", under(function(value, j) return value * 30 ^ (j - 3) end),
     only = FREE_OF_COLUMN_UNITS },
 }

@@ -30,7 +30,7 @@ typedef struct {
 typedef void (*toise_pair_weigher)(void *state, const toise_context *context,
                                    toise_pair_tile *tile);
 
-/* Which pairs count. */
+/* Which pairs count. Only the second choice needs labels. */
 typedef enum { TOISE_OTHER_ROWS, TOISE_OTHER_CLASSES } toise_pair_choice;
 
 /* Arrays are by position, and padded to whole groups. */

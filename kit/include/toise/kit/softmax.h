@@ -25,6 +25,10 @@ typedef toise_softmax_term (*toise_softmax_rule)(toise_softmax_row row);
 TOISE_API toise_status toise_softmax_bind(const void *self, toise_context *context,
                                           toise_binding *binding);
 
+/* An objective's `start_scale` slot: each row then draws from about ten neighbours. */
+TOISE_API toise_status toise_softmax_start_scale(const void *self, toise_context *context,
+                                                 toise_binding *binding);
+
 /* Adds to the binding's value and gradient the terms of the rows that have classmates. */
 TOISE_API toise_status toise_softmax_add(toise_context *context, toise_binding *binding,
                                          toise_softmax_rule rule);
