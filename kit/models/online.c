@@ -171,8 +171,11 @@ static toise_status update(toise_context *context, toise_online *online, const t
     if (batch->x.rows == 0) {
         return TOISE_OK;
     }
+    const bool supervised =
+        batch->class_count > 0 ||
+        (toise_data_targets(batch) && toise_part_is(online->learner, TOISE_TAKES_TARGETS));
     if (batch->x.columns == 0 ||
-        (batch->class_count == 0 && toise_part_is(online->learner, TOISE_NEEDS_LABELS))) {
+        (!supervised && toise_part_is(online->learner, TOISE_NEEDS_LABELS))) {
         return TOISE_FAIL(context, TOISE_INVALID, "%s needs %s, and this batch has none",
                           slots_of(online)->name, batch->x.columns == 0 ? "columns" : "labels");
     }
@@ -276,7 +279,8 @@ toise_status toise_online_model(toise_context *context, const toise_online *onli
     const model_origin origin = origin_of(online);
     const int64_t classes = toise_list_count(origin.classes);
     const bool needs_labels = toise_part_is(online->learner, TOISE_NEEDS_LABELS);
-    if (origin.inputs == 0 || (needs_labels && classes == 0)) {
+    const bool takes_targets = toise_part_is(online->learner, TOISE_TAKES_TARGETS);
+    if (origin.inputs == 0 || (needs_labels && !takes_targets && classes == 0)) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "this online fit has seen no rows: update it with a batch first");
     }

@@ -34,7 +34,7 @@ static const ballot *ballots_of(const toise_voters *self, int64_t row, ballot *l
         *count = self->starts[row + 1] - self->starts[row];
         return self->ballots + self->starts[row];
     }
-    *lone = (ballot){.label = (int32_t)self->labels[row], .count = 1};
+    *lone = (ballot){label_of(self, row), 1, self->targets ? self->targets[row] : 0};
     *count = 1;
     return lone;
 }
@@ -139,6 +139,23 @@ static void answer_class(const counting *job, const neighborhood *near, int64_t 
     job->query->labels[row] = winner;
 }
 
+/* A running mean, which is exact for equal targets. */
+static void answer_number(const counting *job, const neighborhood *near, int64_t row)
+{
+    const toise_voters *self = voters_of(job->stage);
+    double total = 0;
+    double mean = 0;
+    for (int64_t i = 0; i < near->length; i++) {
+        ballot lone;
+        int64_t count = 0;
+        const ballot *own = ballots_of(self, near->rows[i], &lone, &count);
+        const double weight = weight_at(self, near, i) * own->count;
+        total += weight;
+        mean += weight / total * own->target - weight / total * mean;
+    }
+    toise_row(job->query->result, row)[0] = mean;
+}
+
 /* Searches for these rows of the query, which `x` holds, and answers those it can. Appends the
  * others to `left`. */
 static toise_status answer_some(toise_context *context, const counting *job, toise_matrix x,
@@ -204,4 +221,41 @@ static toise_status count_votes(toise_context *context, counting job)
 toise_status toise_voters_predict(const void *stage, toise_context *context, toise_query *query)
 {
     return count_votes(context, (counting){.stage = stage, .query = query, .answer = answer_class});
+}
+
+toise_status toise_voters_predict_numbers(const void *stage, toise_context *context,
+                                          toise_query *query)
+{
+    return count_votes(context,
+                       (counting){.stage = stage, .query = query, .answer = answer_number});
+}
+
+/* Turns a row of votes into probabilities. Where the extra vote would overturn a close result, or
+ * leave it tied, just enough moves to the winner. */
+static void smooth_votes(const toise_voters *self, int32_t winner, double *row)
+{
+    static const double least_lead = 1e-9;
+    const double k = (double)self->k;
+    double rival = 0;
+    for (int32_t label = 0; label < self->class_count; label++) {
+        row[label] = (k * row[label] + self->class_sizes[label] / (double)self->count) / (k + 1);
+        rival = label != winner ? fmax(rival, row[label]) : rival;
+    }
+    const double shortfall = rival + least_lead - row[winner];
+    for (int32_t label = 0; shortfall > 0 && label < self->class_count; label++) {
+        row[label] = (row[label] + (label == winner ? shortfall : 0)) / (1 + shortfall);
+    }
+}
+
+toise_status toise_voters_probabilities(const void *stage, toise_context *context,
+                                        toise_query *query)
+{
+    toise_query votes = {.size = sizeof votes, .x = query->x, .result = query->result};
+    TOISE_SCRATCH(context, votes.labels, votes.x.rows);
+    toise_fill(votes.result, 0);
+    TOISE_TRY(toise_voters_predict(stage, context, &votes));
+    for (int64_t i = 0; i < votes.x.rows; i++) {
+        smooth_votes(voters_of(stage), votes.labels[i], toise_row(votes.result, i));
+    }
+    return TOISE_OK;
 }

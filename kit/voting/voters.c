@@ -11,11 +11,18 @@ toise_status toise_voters_save(toise_context *context, toise_map *state, const t
                                toise_matrix rows, int64_t k, bool weighted)
 {
     TOISE_TRY(toise_require_voters(context, k, rows.rows));
+    if (data->class_count == 0 && !toise_data_targets(data)) {
+        return TOISE_FAIL(context, TOISE_INVALID, "rows need labels or targets to vote");
+    }
     const bool shared = rows.data == data->x.data && rows.columns == data->x.columns;
     TOISE_TRY(shared ? toise_map_set(context, state, "rows", toise_array_value(data->array))
                      : toise_map_set_matrix(context, state, "rows", rows));
     TOISE_TRY(toise_map_set(context, state, "k", toise_number((double)k)));
     TOISE_TRY(toise_map_set(context, state, "weighted", toise_boolean(weighted)));
+    if (data->class_count == 0) {
+        return toise_map_set_matrix(context, state, "targets",
+                                    toise_view(toise_data_targets(data), 1, rows.rows));
+    }
     toise_array *labels = NULL;
     TOISE_HOLD(context, labels, toise_array_new(context, 1, rows.rows, &labels));
     for (int64_t i = 0; i < rows.rows; i++) {
@@ -41,8 +48,14 @@ static toise_status expect_positions(toise_context *context, const toise_map *st
     return TOISE_OK;
 }
 
-static toise_status open_labels(toise_context *context, const toise_map *state, toise_voters *self)
+static toise_status open_answers(toise_context *context, const toise_map *state, toise_voters *self)
 {
+    if (self->class_count == 0) {
+        toise_matrix targets;
+        TOISE_TRY(toise_expect_matrix(context, state, "targets", 1, self->count, &targets));
+        self->targets = targets.data;
+        return TOISE_OK;
+    }
     TOISE_TRY(
         expect_positions(context, state, "labels", self->count, self->class_count, &self->labels));
     self->class_sizes = toise_object_new(context, self->class_count, sizeof(double), NULL);
@@ -62,7 +75,7 @@ static toise_status gather_copies(toise_context *context, toise_voters *self)
     bool *is_copy = NULL;
     int64_t *latest = NULL; /* One more than the place of each class's latest ballot. */
     TOISE_SCRATCH(context, is_copy, self->count);
-    TOISE_SCRATCH(context, latest, self->class_count);
+    TOISE_SCRATCH(context, latest, self->class_count + 1);
     self->starts = toise_object_new(context, self->count + 1, sizeof *self->starts, NULL);
     self->ballots = toise_object_new(context, self->count, sizeof *self->ballots, NULL);
     if (!self->starts || !self->ballots) {
@@ -71,13 +84,16 @@ static toise_status gather_copies(toise_context *context, toise_voters *self)
     int64_t end = 0;
     for (int64_t first = 0; first < self->count; first++) {
         for (int64_t row = is_copy[first] ? -1 : first; row >= 0; row = next_copy[row]) {
-            const int32_t label = (int32_t)self->labels[row];
+            const int32_t label = label_of(self, row);
             if (latest[label] <= self->starts[first]) {
                 latest[label] = ++end;
             }
             ballot *own = &self->ballots[latest[label] - 1];
             own->label = label;
             own->count++;
+            if (self->targets) {
+                own->target += self->targets[row] / own->count - own->target / own->count;
+            }
             is_copy[row] = true;
         }
         self->starts[first + 1] = end;
@@ -117,7 +133,7 @@ toise_status toise_voters_open(toise_context *context, toise_opening *opening, i
         TOISE_TRY(expect_positions(context, state, "origins", self->count, (int64_t)1 << 53,
                                    &self->origins));
     }
-    TOISE_TRY(open_labels(context, state, self));
+    TOISE_TRY(open_answers(context, state, self));
     if (search) {
         return TOISE_OK;
     }
@@ -182,7 +198,7 @@ toise_status toise_voters_neighbors(const void *stage, toise_context *context, t
     toise_sqrt(context, count, query->distances);
     for (int64_t i = 0; i < count; i++) {
         if (query->labels) {
-            query->labels[i] = (int32_t)self->labels[query->rows[i]];
+            query->labels[i] = label_of(self, query->rows[i]);
         }
         if (self->origins) {
             query->rows[i] = (int64_t)self->origins[query->rows[i]];

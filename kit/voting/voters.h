@@ -4,10 +4,11 @@
 
 #include <toise/kit/voting.h>
 
-/* The rows of one class among some equal rows. */
+/* The rows of one class among some equal rows; or with targets, all of them. */
 typedef struct {
     int32_t label;
     double count;
+    double target; /* Their mean. */
 } ballot;
 
 struct toise_voters {
@@ -16,8 +17,9 @@ struct toise_voters {
     int64_t class_count;
     int64_t k;
     bool weighted;
-    const double *labels;
-    const double *origins; /* Each row's position in the user's data, if some were dropped. */
+    const double *labels; /* Without classes, NULL. */
+    const double *targets;
+    const double *origins; /* In a model of format 1: each row's position in the user's data. */
     double *class_sizes;
 
     toise_voter_search search; /* Either this... */
@@ -32,6 +34,11 @@ struct toise_voters {
 static inline const toise_voters *voters_of(const void *stage)
 {
     return *(const toise_voters *const *)stage;
+}
+
+static inline int32_t label_of(const toise_voters *self, int64_t row)
+{
+    return self->labels ? (int32_t)self->labels[row] : 0;
 }
 
 /* How many rows cast ballots. */

@@ -10,5 +10,5 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     return toise_add_centers_stage(context, fitting, means, NULL);
 }
 
-TOISE_LEARNER(centroid, .help = "Classifies by the nearest class mean", .flags = TOISE_NEEDS_LABELS,
-              .fit = fit, TOISE_CENTERS_SLOTS);
+TOISE_LEARNER(centroid, .help = "Classifies by the nearest class mean",
+              .flags = TOISE_NEEDS_LABELS | TOISE_FINDS_CENTERS, .fit = fit, TOISE_CENTERS_SLOTS);

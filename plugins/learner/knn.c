@@ -1,4 +1,4 @@
-/* Classifies a row by the vote of its k nearest training rows. */
+/* Predicts by the vote of the k nearest training rows, or by the mean of their targets. */
 #include <string.h>
 #include <toise/kit/statistics.h>
 #include <toise/kit/voting.h>
@@ -32,6 +32,6 @@ static toise_status open_stage(void *stage, toise_context *context, toise_openin
     return toise_voters_open(context, opening, opening->inputs, NULL, stage);
 }
 
-TOISE_LEARNER(knn, .help = "Classifies by the vote of the k nearest training rows",
-              .flags = TOISE_NEEDS_LABELS, .options = options, .fit = fit,
+TOISE_LEARNER(knn, .help = "Predicts a class or a number from the k nearest training rows",
+              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS, .options = options, .fit = fit,
               .stage_size = sizeof(toise_voters *), .open = open_stage, TOISE_VOTERS_SLOTS);

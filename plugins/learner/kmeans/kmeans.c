@@ -150,4 +150,4 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 
 TOISE_LEARNER(kmeans,
               .help = "Clusters the rows; with labels, a cluster predicts its largest class",
-              .options = options, .fit = fit, TOISE_CENTERS_SLOTS);
+              .flags = TOISE_FINDS_CENTERS, .options = options, .fit = fit, TOISE_CENTERS_SLOTS);

@@ -56,6 +56,7 @@ toise_status solve_sums(toise_context *context, const problem *task, toise_sums 
         .center = total->origin, .intercept = total->target_mean, .lambda = task->lambda};
     toise_add_scaled(context, total->cross.rows, 1, total->shift, found->center);
     TOISE_TRY(solve_ridge(context, &system, &found->lambda, &found->coefficients));
+    TOISE_TRY(limit_rank(context, &system, found->lambda, task->dims, &found->coefficients));
     if (task->form == NYSTROEM) {
         toise_solve_lower(context, TOISE_LTB, task->basis.factor, found->coefficients);
     }
@@ -133,7 +134,8 @@ static toise_status solve_dual(toise_context *context, const problem *task, cons
     }
     toise_matrix dual;
     TOISE_TRY(solve_ridge(context, &system, &found->lambda, &dual));
-    TOISE_TRY(toise_scratch_matrix(context, x.columns, width, &found->coefficients));
+    TOISE_TRY(limit_rank(context, &system, found->lambda, task->dims, &dual));
+    TOISE_TRY(toise_scratch_matrix(context, x.columns, dual.columns, &found->coefficients));
     toise_multiply(context, TOISE_ATB, x, dual, found->coefficients);
     return TOISE_OK;
 }
@@ -168,18 +170,33 @@ static toise_status solve_kernel(toise_context *context, const problem *task, co
     const uint64_t key = weights ? 0 : task->factor_key;
     const toise_value factor = recall(context, key);
     if (factor.type == TOISE_ARRAY) {
-        found->coefficients = system.right;
+        TOISE_TRY(toise_scratch_copy(context, system.right, &found->coefficients));
         toise_solve_cholesky(context, factor.array->matrix, found->coefficients);
-        return TOISE_OK;
+    } else {
+        system.wants_factor = key != 0;
+        TOISE_TRY(kernel_matrix(context, task, weights, &system.gram));
+        TOISE_TRY(solve_ridge(context, &system, &found->lambda, &found->coefficients));
+        TOISE_TRY(keep_triangle(context, key, system.gram));
     }
-    system.wants_factor = key != 0;
-    TOISE_TRY(kernel_matrix(context, task, weights, &system.gram));
-    TOISE_TRY(solve_ridge(context, &system, &found->lambda, &found->coefficients));
+    TOISE_TRY(limit_rank(context, &system, found->lambda, task->dims, &found->coefficients));
     weigh_rows(context, weights, found->coefficients);
-    return keep_triangle(context, key, system.gram);
+    return TOISE_OK;
 }
 
 /* ---- Any form ---- */
+
+/* Whether toise_check_units could find anything. It would add a tenth to the primal form's time. */
+static bool looks_uneven(toise_matrix scatter)
+{
+    double largest = 0;
+    double least = INFINITY;
+    for (int64_t j = 0; j < scatter.rows; j++) {
+        const double squares = toise_row(scatter, j)[j];
+        largest = fmax(largest, squares);
+        least = squares > 0 ? fmin(least, squares) : least;
+    }
+    return largest > 1e8 * least || largest < 1e-290;
+}
 
 toise_status solve_problem(toise_context *context, const problem *task, const double *weights,
                            solution *found)
@@ -193,14 +210,10 @@ toise_status solve_problem(toise_context *context, const problem *task, const do
     }
     toise_sums total;
     TOISE_TRY(find_sums(context, task, weights, &total));
+    if (task->form == PRIMAL && looks_uneven(total.scatter)) {
+        TOISE_TRY(toise_check_units(context, task->data));
+    }
     return solve_sums(context, task, &total, found);
-}
-
-static toise_expansion expansion_of(const problem *task, const solution *found)
-{
-    return (toise_expansion){.kernel = task->basis.kernel,
-                             .landmarks = task->basis.landmarks,
-                             .coefficients = found->coefficients};
 }
 
 toise_status fit_points(toise_context *context, const problem *task, const solution *found,
@@ -223,18 +236,4 @@ toise_status fit_points(toise_context *context, const problem *task, const solut
         TOISE_TRY(toise_poll(context));
     }
     return TOISE_OK;
-}
-
-toise_status add_solution(toise_context *context, toise_fitting *fitting, const problem *task,
-                          const solution *found)
-{
-    static const char *const names[] = {"primal", "dual", "kernel", "nystroem"};
-    toise_map *report = fitting->report;
-    TOISE_TRY(toise_map_set(context, report, "form", toise_string(names[task->form])));
-    TOISE_TRY(toise_map_set(context, report, "lambda", toise_number(found->lambda)));
-    if (!task->basis.kernel) {
-        return toise_add_linear_stage(context, fitting, found->center, NULL, &found->coefficients);
-    }
-    const toise_expansion map = expansion_of(task, found);
-    return toise_add_expansion_stage(context, fitting, &map);
 }

@@ -11,7 +11,7 @@
 #include <toise/parallel.h>
 #include <toise/vector.h>
 
-enum { CANDIDATES = 15, BLOCK_ROWS = 32 };
+enum { BLOCK_ROWS = 32 };
 
 /* A residual below this share of |V|^2 cannot be told from rounding. */
 static const double residual_floor = 1e-12;
@@ -31,11 +31,6 @@ typedef struct {
     double *multiples;     /* Entry j, j - 1 of L. */
     toise_matrix solution; /* Q times the system's. */
 } candidate;
-
-static double lambda_at(const search *state, int64_t index)
-{
-    return state->trace * pow(10, (double)(index + 1 - CANDIDATES));
-}
 
 /* False if rounding outweighs lambda. */
 static bool solve(toise_context *context, const search *state, candidate *trial)
@@ -142,7 +137,7 @@ static toise_status leave_one_out(toise_context *context, const search *state,
 static toise_status score(void *pointer, toise_context *context, int64_t index)
 {
     search *state = pointer;
-    candidate trial = {.lambda = lambda_at(state, index)};
+    candidate trial = {.lambda = lambda_at(state->trace, index)};
     TOISE_SCRATCH(context, trial.pivots, state->right.rows);
     TOISE_SCRATCH(context, trial.multiples, state->right.rows);
     TOISE_TRY(toise_scratch_copy(context, state->right, &trial.solution));
@@ -171,7 +166,7 @@ static toise_status score_all(toise_context *context, search *state)
     return toise_parallel(context, CANDIDATES, work, score, state);
 }
 
-toise_status choose_lambda(toise_context *context, const ridge *system, double trace,
+toise_status choose_lambda(toise_context *context, const ridge *system, double trace, double slack,
                            double *lambda)
 {
     search state = {.system = system, .trace = trace};
@@ -180,9 +175,9 @@ toise_status choose_lambda(toise_context *context, const ridge *system, double t
     double best = INFINITY;
     *lambda = trace;
     for (int index = 0; index < CANDIDATES; index++) {
-        if (state.scores[index] < best) {
-            best = state.scores[index];
-            *lambda = lambda_at(&state, index);
+        if (state.scores[index] < (1 + slack) * best) {
+            best = fmin(best, state.scores[index]);
+            *lambda = lambda_at(trace, index);
         }
     }
     return TOISE_OK;

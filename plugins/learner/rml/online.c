@@ -1,6 +1,7 @@
 /* Learning from batches. The state holds the sums of the rows against their classes' indicators,
- * which any generator that goes by label turns into sums against its points. With a kernel, it also
- * holds the basis that the first batch decided. */
+ * which any generator that goes by label turns into sums against its points; or the sums against
+ * their targets, with 0 classes. With a kernel, it also holds the basis that the first batch
+ * decided. */
 #include "rml.h"
 
 #include "triangle.h"
@@ -90,11 +91,31 @@ static toise_status view_basis(toise_context *context, const rml *learner, const
     return toise_expect_matrix(context, state, "factor", count, count, &basis->factor);
 }
 
+/* The columns of the sums: one for each class, or one for the targets. */
+static int64_t outputs_of(int64_t class_count)
+{
+    return class_count > 0 ? class_count : 1;
+}
+
+/* Refuses rows of this many classes if they have targets and the others have labels. */
+static toise_status require_one_kind(toise_context *context, const toise_online_call *call,
+                                     int64_t classes)
+{
+    return classes > 0 || call->class_count == 0
+               ? TOISE_OK
+               : TOISE_FAIL(
+                     context, TOISE_INVALID,
+                     "an online fit cannot mix rows that have labels with rows that have targets");
+}
+
 /* The problem that the state poses, and the sums so far in scratch, widened to all the classes. */
 static toise_status read_state(toise_context *context, const rml *learner,
                                const toise_online_call *call, problem *task, toise_sums *total)
 {
-    *task = (problem){.form = learner->kernel ? NYSTROEM : PRIMAL, .lambda = given_lambda(learner)};
+    *task = (problem){.form = learner->kernel ? NYSTROEM : PRIMAL,
+                      .lambda = given_lambda(learner),
+                      .dims = learner->dims,
+                      .has_targets = call->class_count == 0};
     int64_t width = call->inputs;
     if (learner->kernel) {
         TOISE_TRY(view_basis(context, learner, call->state, call->inputs, &task->basis));
@@ -104,22 +125,25 @@ static toise_status read_state(toise_context *context, const rml *learner,
             context, 3.0 * (double)width * (double)width * sizeof(double),
             "online rml on so many columns", "use fewer (pca), or a kernel with landmarks"));
     }
-    TOISE_TRY(toise_empty_sums(context, width, call->class_count, total));
+    TOISE_TRY(toise_empty_sums(context, width, outputs_of(call->class_count), total));
     if (!has(call->state, "weight")) {
         return TOISE_OK;
     }
     int64_t classes = 0;
     toise_sums stored;
     TOISE_TRY(
-        toise_expect_integer(context, call->state, "classes", 1, call->class_count, &classes));
-    TOISE_TRY(toise_view_sums(context, call->state, width, classes, &stored));
+        toise_expect_integer(context, call->state, "classes", 0, call->class_count, &classes));
+    TOISE_TRY(require_one_kind(context, call, classes));
+    TOISE_TRY(toise_view_sums(context, call->state, width, outputs_of(classes), &stored));
     return toise_merge_sums(context, &stored, NULL, total);
 }
 
 static toise_status add_sums(toise_context *context, toise_online_call *call,
                              const toise_sums *part, toise_sums *total)
 {
-    TOISE_TRY(toise_merge_sums(context, part, call->class_map, total));
+    TOISE_TRY(require_one_kind(context, call, call->other_classes));
+    TOISE_TRY(
+        toise_merge_sums(context, part, call->class_count > 0 ? call->class_map : NULL, total));
     TOISE_TRY(
         toise_map_set(context, call->state, "classes", toise_number((double)call->class_count)));
     return toise_store_sums(context, total, call->state);
@@ -128,6 +152,9 @@ static toise_status add_sums(toise_context *context, toise_online_call *call,
 toise_status update_online(const void *self, toise_context *context, toise_online_call *call)
 {
     const rml *learner = self;
+    if (!has(call->state, "weight")) {
+        TOISE_TRY(toise_check_units(context, call->batch));
+    }
     if (learner->kernel && !has(call->state, "landmarks")) {
         TOISE_TRY(decide_basis(context, learner, call));
     }
@@ -137,9 +164,15 @@ toise_status update_online(const void *self, toise_context *context, toise_onlin
 
     const toise_data *batch = call->batch;
     toise_regression_rows rows = {.x = batch->x};
-    TOISE_TRY(toise_scratch_matrix(context, batch->x.rows, batch->class_count, &rows.targets));
+    TOISE_TRY(toise_scratch_matrix(context, batch->x.rows, outputs_of(batch->class_count),
+                                   &rows.targets));
+    const double *targets = toise_data_targets(batch);
     for (int64_t i = 0; i < batch->x.rows; i++) {
-        toise_row(rows.targets, i)[batch->labels[i]] = 1;
+        if (batch->class_count > 0) {
+            toise_row(rows.targets, i)[batch->labels[i]] = 1;
+        } else {
+            toise_row(rows.targets, i)[0] = targets[i];
+        }
     }
     toise_sums part;
     TOISE_TRY(learner->kernel ? toise_gather_nystroem_sums(context, &task.basis, rows, &part)
@@ -171,7 +204,8 @@ toise_status merge_online(const void *self, toise_context *context, toise_online
     toise_sums total;
     toise_sums part;
     TOISE_TRY(read_state(context, learner, call, &task, &total));
-    TOISE_TRY(toise_view_sums(context, call->other, total.cross.rows, call->other_classes, &part));
+    TOISE_TRY(toise_view_sums(context, call->other, total.cross.rows,
+                              outputs_of(call->other_classes), &part));
     return add_sums(context, call, &part, &total);
 }
 
@@ -225,8 +259,17 @@ toise_status finish_online(const void *self, toise_context *context, toise_onlin
     toise_matrix points;
     solution found;
     TOISE_TRY(read_state(context, self, call, &task, &total));
-    TOISE_TRY(class_points(context, self, call, &points));
-    TOISE_TRY(aim_at(context, points, &total));
+    if (total.weight == 0) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "this online fit has seen no rows: update it with a batch first");
+    }
+    if (task.has_targets) {
+        task.offset = total.target_mean[0];
+        total.target_mean[0] = 0;
+    } else {
+        TOISE_TRY(class_points(context, self, call, &points));
+        TOISE_TRY(aim_at(context, points, &total));
+    }
     TOISE_TRY(solve_sums(context, &task, &total, &found));
     return add_solution(context, call->fitting, &task, &found);
 }

@@ -3,7 +3,7 @@
 
 #include <toise/linalg.h>
 
-enum { BLOCK = 32 };
+enum { BLOCK = 32, MANY_ROWS = 2000 };
 
 /* A lambda above this share of the trace outweighs rounding. */
 static const double safe_share = 1e-11;
@@ -75,8 +75,14 @@ toise_status solve_ridge(toise_context *context, const ridge *system, double *la
         work.diagonal[j] = toise_row(gram, j)[j];
     }
     const double trace = toise_trace(gram) > 0 ? toise_trace(gram) : 1;
-    if (*lambda < 0) {
-        TOISE_TRY(choose_lambda(context, system, trace, lambda));
+    if (*lambda < 0 && system->kind == RIDGE_KERNEL && gram.rows > MANY_ROWS) {
+        const toise_status status = descend_to_lambda(context, system, trace, lambda, *solution);
+        if (status != TOISE_DOMAIN) {
+            return status;
+        }
+        *lambda = trace;
+    } else if (*lambda < 0) {
+        TOISE_TRY(choose_lambda(context, system, trace, 0, lambda));
     }
     toise_status status = TOISE_OK;
     if (*lambda > safe_share * trace) {

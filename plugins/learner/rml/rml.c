@@ -9,7 +9,8 @@
 #include <toise/loss.h>
 
 static const toise_option options[] = {
-    TOISE_SUBPART(rml, generator, "generator", "classes", "Gives each row its virtual point"),
+    TOISE_SUBPART(rml, generator, "generator", "classes",
+                  "Gives each labelled row its virtual point"),
     TOISE_SUBPART(rml, loss, "loss", "gaussian",
                   "The loss of a row's squared distance to its point"),
     {TOISE_FIELD(rml, lambda), .types = TOISE_NUMBER | TOISE_STRING, TOISE_DEFAULT_WORD("auto"),
@@ -19,6 +20,8 @@ static const toise_option options[] = {
     {TOISE_FIELD(rml, landmarks), .types = TOISE_NUMBER | TOISE_LIST, .rules = TOISE_ABOVE_MINIMUM,
      .maximum = INFINITY,
      .help = "Approximates the kernel from these rows (Nystroem): a share, a count or a list"},
+    TOISE_OPTIONAL_COUNT(
+        rml, dims, "The most columns of the embedding; by default, those of the virtual points"),
     {0},
 };
 
@@ -129,12 +132,44 @@ static toise_status find_landmarks(toise_context *context, const rml *learner, t
     return toise_memo_put(context, key, toise_array_value(factor));
 }
 
+/* The points become the targets about their middle, where a kernel's prediction ends up far from
+ * the rows. Under a robust loss that is the median. */
+static toise_status take_targets(toise_context *context, const rml *learner, problem *task)
+{
+    if (!toise_part_is(learner->generator, TOISE_BY_LABEL)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "generator %s needs labels: on targets, rml takes those as its points",
+                          toise_part_plugin(learner->generator)->name);
+    }
+    const toise_matrix targets = toise_view(toise_data_targets(task->data), task->x.rows, 1);
+    toise_column_moments moments;
+    const toise_status status = toise_measure_columns(context, targets, &moments);
+    if (status == TOISE_INVALID) {
+        return TOISE_FAIL(context, status,
+                          "the targets are too large or too small to square: change their unit");
+    }
+    TOISE_TRY(status);
+    TOISE_TRY(toise_scratch_copy(context, targets, &task->points));
+    task->offset = toise_part_is(learner->loss, TOISE_LINEAR)
+                       ? moments.mean[0]
+                       : toise_median(targets.rows, task->points.data);
+    toise_subtract_row(targets, &task->offset, task->points);
+    return TOISE_OK;
+}
+
 static toise_status pose(toise_context *context, const rml *learner, const toise_fitting *fitting,
                          problem *task)
 {
     const toise_matrix x = fitting->data->x;
-    *task = (problem){.form = form_of(learner, x), .x = x, .lambda = given_lambda(learner)};
+    *task = (problem){.form = form_of(learner, x),
+                      .data = fitting->data,
+                      .x = x,
+                      .has_targets = fitting->data->class_count == 0,
+                      .lambda = given_lambda(learner)};
     TOISE_TRY(require_memory(context, learner, task));
+    /* solve_problem checks the primal form's rows, if their sums give it cause. */
+    TOISE_TRY(task->form == PRIMAL ? TOISE_OK : toise_check_units(context, fitting->data));
+    TOISE_TRY(task->has_targets ? take_targets(context, learner, task) : TOISE_OK);
 
     const uint64_t data_key =
         toise_memo_is_open(context) ? toise_data_hash(fitting->data, fitting->seed) : 0;
@@ -156,8 +191,10 @@ static toise_status pose(toise_context *context, const rml *learner, const toise
         const uint64_t key = derive_key(task->gram_key, MEMO_LANDMARK_FACTOR, toise_nil());
         TOISE_TRY(find_landmarks(context, learner, x, key, &task->basis));
     }
-    return find_points(context, learner, fitting, derive_key(data_key, MEMO_POINTS, generator),
-                       &task->points);
+    return task->has_targets
+               ? TOISE_OK
+               : find_points(context, learner, fitting,
+                             derive_key(data_key, MEMO_POINTS, generator), &task->points);
 }
 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
@@ -168,11 +205,14 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     solution found;
     TOISE_TRY(pose(context, learner, fitting, &task));
     TOISE_TRY(find_weights(context, learner->loss, &task, fitting->report, &weights));
+    task.dims = learner->dims; /* Only now: reweighting needs the whole residuals. */
     TOISE_TRY(solve_problem(context, &task, weights, &found));
     return add_solution(context, fitting, &task, &found);
 }
 
 TOISE_LEARNER(rml, .help = "Regressive metric learning: moves each row toward its virtual point",
-              .flags = TOISE_NEEDS_LABELS, .options = options, .validate = validate, .fit = fit,
-              TOISE_EXPANSION_SLOTS, .start = start_online, .update = update_online,
+              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS, .options = options,
+              .validate = validate, .fit = fit, .stage_size = sizeof(rml_stage), .open = open_stage,
+              .transform = transform_stage, .affine = affine_stage,
+              .predict_numbers = predict_numbers, .start = start_online, .update = update_online,
               .merge = merge_online, .finish = finish_online);

@@ -1,13 +1,15 @@
 /* Regressive metric learning (Perrot and Habrard, 2015): minimise |X L - V|^2 + lambda |L|^2, where
- * a generator gives the virtual points V.
+ * a generator gives the virtual points V, or they are the targets.
  *
  * rml.c poses the problem, forms.c turns it into a ridge system, lambda.c chooses lambda,
- * ridge.c solves the system, robust.c reweights for other losses, and online.c learns from batches.
+ * ridge.c solves the system, rank.c narrows the solution, robust.c reweights for other losses,
+ * stage.c keeps the result, and online.c learns from batches.
  */
 #ifndef RML_H
 #define RML_H
 
 #include <toise/kit/kernels.h>
+#include <toise/kit/statistics.h>
 
 typedef struct {
     const toise_part *generator;
@@ -15,6 +17,7 @@ typedef struct {
     toise_value lambda;
     const toise_part *kernel;
     toise_value landmarks;
+    int64_t dims;
 } rml;
 
 /* Stands for lambda = "auto" until a solution has chosen it. */
@@ -29,9 +32,13 @@ typedef enum { PRIMAL, DUAL, EXACT_KERNEL, NYSTROEM } rml_form;
 
 typedef struct {
     rml_form form;
+    const toise_data *data;
     toise_matrix x;
     toise_matrix points;
+    bool has_targets;
+    double offset; /* The points are then the targets less this. */
     double lambda;
+    int64_t dims; /* The most columns that a solution may have, or 0. */
     toise_nystroem
         basis; /* With a kernel. An exact one has every row as a landmark, and no factor. */
 
@@ -61,10 +68,31 @@ toise_status solve_problem(toise_context *context, const problem *task, const do
 toise_status solve_sums(toise_context *context, const problem *task, toise_sums *total,
                         solution *found);
 
+static inline toise_expansion expansion_of(const problem *task, const solution *found)
+{
+    return (toise_expansion){.kernel = task->basis.kernel,
+                             .landmarks = task->basis.landmarks,
+                             .coefficients = found->coefficients};
+}
+
 /* Where the solution sends the training rows. */
 toise_status fit_points(toise_context *context, const problem *task, const solution *found,
                         toise_matrix fitted);
 
+/* ---- stage.c ---- */
+
+/* A kernel's expansion; or after a linear stage fitted on targets, the intercept alone. */
+typedef struct {
+    toise_expansion map;
+    const double *intercept;
+} rml_stage;
+
+toise_status open_stage(void *stage, toise_context *context, toise_opening *opening);
+toise_status transform_stage(const void *stage, toise_context *context, toise_query *query);
+toise_status affine_stage(const void *stage, toise_context *context, toise_query *query);
+toise_status predict_numbers(const void *stage, toise_context *context, toise_query *query);
+
+/* Reports the solution, and adds its stages. */
 toise_status add_solution(toise_context *context, toise_fitting *fitting, const problem *task,
                           const solution *found);
 

@@ -16,10 +16,14 @@ enum { MOST_ITERATIONS = 200 };
 /* On the gradient, as a share of the weighted residuals' norm. */
 static const double tolerance = 1e-7;
 
+/* How many median distances from their median targets may lie, and start with their full weight. */
+static const double tame_target = 6;
+
 typedef struct {
     const toise_part *loss;
     problem *task;
     double tau;
+    double spread; /* The sum of the squares of the points, about one of them. */
     toise_matrix fitted;
     double *residuals2;
     double penalty;  /* lambda |L|^2 */
@@ -58,14 +62,17 @@ static toise_status solve(toise_context *context, reweighting *state, const doub
 static toise_status find_tau(toise_context *context, reweighting *state)
 {
     const toise_matrix points = state->task->points;
-    double spread = 0;
     for (int64_t i = 0; i < points.rows; i++) {
-        spread += toise_distance2(context, points.columns, toise_row(points, i), points.data);
+        const double *point = toise_row(points, i);
+        state->spread += state->weights[i] *
+                         (state->task->has_targets
+                              ? point[0] * point[0]
+                              : toise_distance2(context, points.columns, point, points.data));
     }
     toise_matrix copy;
     TOISE_TRY(toise_scratch_copy(context, toise_view(state->residuals2, 1, points.rows), &copy));
     const double middle = toise_median(points.rows, copy.data);
-    if (spread > 0 && middle > DBL_EPSILON * spread / (double)points.rows) {
+    if (state->spread > 0 && middle > DBL_EPSILON * state->spread / (double)points.rows) {
         state->tau = middle / (double)points.columns;
     }
     return TOISE_OK;
@@ -137,7 +144,8 @@ static toise_status step(toise_context *context, reweighting *state, const char 
     }
     toise_copy(previous, weights);
     /* The cost stops falling, to rounding, before the gradient is quite nil. */
-    *stop = state->cost - before <= 1e-8 * fabs(before) ? "converged" : "stalled";
+    *stop =
+        state->cost - before <= 1e-8 * fmax(fabs(before), state->spread) ? "converged" : "stalled";
     return TOISE_OK;
 }
 
@@ -177,6 +185,26 @@ static toise_status report_stop(toise_context *context, const reweighting *state
     return TOISE_OK;
 }
 
+/* One wild target would spoil the first solution, and so lambda and tau. Its row starts with a
+ * weight under which it counts as no further out than a few typical ones. */
+static toise_status discount_wild_targets(toise_context *context, const problem *task,
+                                          double *weights)
+{
+    double *sizes = NULL;
+    int64_t count = 0;
+    TOISE_SCRATCH(context, sizes, task->x.rows);
+    for (int64_t i = 0; i < task->x.rows; i++) {
+        sizes[count] = fabs(toise_row(task->points, i)[0]);
+        count += sizes[count] > 0;
+    }
+    const double limit = count > 0 ? tame_target * toise_median(count, sizes) : 0;
+    for (int64_t i = 0; i < task->x.rows; i++) {
+        const double size = fabs(toise_row(task->points, i)[0]);
+        weights[i] = size > limit ? (limit / size) * (limit / size) : 1;
+    }
+    return TOISE_OK;
+}
+
 toise_status find_weights(toise_context *context, const toise_part *loss, problem *task,
                           toise_map *report, const double **weights)
 {
@@ -192,9 +220,13 @@ toise_status find_weights(toise_context *context, const toise_part *loss, proble
     TOISE_SCRATCH(context, state.slopes, rows);
     TOISE_HOLD(context, state.history, toise_list_new(context, &state.history));
     toise_fill(toise_view(state.weights, 1, rows), 1);
+    if (task->has_targets) {
+        TOISE_TRY(discount_wild_targets(context, task, state.weights));
+        *weights = state.weights;
+    }
 
     const toise_mark mark = toise_scratch_mark(context);
-    TOISE_TRY(toise_rewind(context, mark, solve(context, &state, NULL)));
+    TOISE_TRY(toise_rewind(context, mark, solve(context, &state, *weights)));
     TOISE_TRY(find_tau(context, &state));
     const char *stop = state.tau > 0 ? NULL : "converged";
     if (!stop) {

@@ -95,6 +95,14 @@ tap.test("a discrete table that is sorted by its label is answered by its majori
   tap.near(knn():fit(data):score(data), 0.9, 1e-12)
 end)
 
+tap.test("probabilities add a vote by the classes' sizes, and keep the winner first", function()
+  local data = line({ 0, 1, 2, 3, 4, 5, 6, 7 }, { "a", "b", "b", "b", "b", "b", "b", "b" })
+  tap.near(knn{ k = 3 }:fit(data):probabilities{ { 7 } }, { { 1 / 32, 31 / 32 } }, 1e-11)
+  local tied = knn{ k = 2 }:fit(data):probabilities{ { 0 } }:totable()[1]
+  tap.ok(tied[1] > tied[2])
+  tap.near(tied, { 0.5, 0.5 }, 1e-8)
+end)
+
 tap.test("a row whose distances overflow is refused", function()
   local model = knn{ k = 1 }:fit(line({ 1, 2 }, { "a", "b" }))
   tap.fails(function() model:predict{ { 1e200 } } end, "too large")

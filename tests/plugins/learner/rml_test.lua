@@ -49,6 +49,22 @@ tap.test("the kernel form embeds new rows as k(x) (K + lambda I)^-1 V", function
   tap.near(model:transform(queries), rbf(queries, data.x, 2) * dual, 1e-9)
 end)
 
+tap.test("a kernel of many rows descends to the lambda with the least left-out error", function()
+  local data = clouds(2050, 30, 3)
+  local x = data.x:times(toise.matrix{ regression.range(0, 29) }:map(function(j)
+    return 0.8 ^ j
+  end):expand(#data, 30))
+  local v = data:indicators()
+  local expected = best_lambda(x:t() * x, function(lambda)
+    local inverse = ridge(x:t() * x, lambda, x:t())
+    local kept = x:times(inverse:t()):sum(2):map(function(leverage) return 1 / (1 - leverage) end)
+    return (x * (inverse * v) - v):times(kept:expand(v:shape())):norm()
+  end)
+  local model = learner.rml{ kernel = "linear" }:fit(toise.data(x, data:labels()))
+  tap.near(model.report.lambda / expected, 1, 1e-9)
+  tap.near(model:transform(x), x * ridge(x:t() * x, expected, x:t() * v), 1e-7)
+end)
+
 tap.test("the Nystroem form solves its normal equations", function()
   local data, rows = clouds(900, 6, 3), regression.range(1, 900, 23)
   local model = learner.rml{ lambda = 0.1, kernel = kernel.rbf{ sigma = 2 }, landmarks = rows }
@@ -274,6 +290,35 @@ tap.test("an exact kernel past the memory limit is refused, and landmarks fit", 
   tap.fails(function() learner.rml{ kernel = "rbf", landmarks = 0.5 }:fit(data) end,
     "GB", "fewer landmarks")
   tap.equal(learner.rml{ kernel = "rbf", landmarks = 60 }:fit(data).report.form, "nystroem")
+end)
+
+tap.test("dims keeps the leading axes of the fitted points, in every form", function()
+  local width = kernel.rbf{ sigma = 3 }
+  for _, case in ipairs{
+    { clouds(200, 9, 6), {} },
+    { clouds(18, 40, 6), {} },
+    { clouds(200, 4, 12), {} },
+    { clouds(90, 5, 6), { kernel = width } },
+    { clouds(90, 5, 6), { kernel = width, landmarks = regression.range(1, 30) } },
+  } do
+    local data, options = case[1], case[2]
+    options.lambda = 0.5
+    local whole = learner.rml(options):fit(data):transform(data.x)
+    local moments = whole:t() * data:indicators()
+    local _, axes = ((moments + moments:t()) / -2):eigh()
+    local expected = whole * axes:t():rows{ 1, 2 }:t()
+    options.dims = 2
+    tap.near(learner.rml(options):fit(data):transform(data.x):distance2(), expected:distance2(),
+      1e-8)
+  end
+end)
+
+tap.test("very many classes get a warning that names dims, which keeps the distances", function()
+  local data = clouds(1200, 6, 600)
+  local whole, narrow = learner.rml():fit(data), learner.rml{ dims = 6 }:fit(data)
+  tap.contains(whole.report.warnings[1], "600 columns", "dims = 6")
+  tap.equal({ #narrow.report.warnings, narrow:components():shape() }, { 0, 6, 6 })
+  tap.near(narrow:metric(), whole:metric(), 1e-12)
 end)
 
 tap.done()

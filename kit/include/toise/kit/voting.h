@@ -15,12 +15,13 @@ TOISE_API toise_status toise_require_voters(toise_context *context, int64_t k, i
 /* ---- The vote of the k nearest training rows ----
  *
  * Rows tied at the k-th distance share what is left of the vote, so the order of the rows decides
- * nothing. A tied vote goes to the class with the nearest member, then to the larger class. */
+ * nothing. A tied vote goes to the class with the nearest member, then to the larger class. With
+ * targets, the answer is their mean under the same weights. */
 
 typedef struct toise_voters toise_voters;
 
-/* Puts in a stage's state the training rows, as it wants them kept, and their labels. `weighted`
- * weighs a vote by the inverse of its distance; rows at distance 0 then decide alone. */
+/* Puts in a stage's state the training rows, as it wants them kept, and their labels or targets.
+ * `weighted` weighs a vote by the inverse of its distance; rows at distance 0 then decide alone. */
 TOISE_API toise_status toise_voters_save(toise_context *context, toise_map *state,
                                          const toise_data *data, toise_matrix rows, int64_t k,
                                          bool weighted);
@@ -43,10 +44,18 @@ TOISE_API toise_status toise_voters_open(toise_context *context, toise_opening *
 /* The slots, for a stage whose struct starts with the pointer to its voters. */
 TOISE_API toise_status toise_voters_predict(const void *stage, toise_context *context,
                                             toise_query *query);
+TOISE_API toise_status toise_voters_predict_numbers(const void *stage, toise_context *context,
+                                                    toise_query *query);
+/* The k votes, and one more that the classes share by their sizes. The winner is the most probable.
+ */
+TOISE_API toise_status toise_voters_probabilities(const void *stage, toise_context *context,
+                                                  toise_query *query);
 TOISE_API toise_status toise_voters_neighbors(const void *stage, toise_context *context,
                                               toise_query *query);
 
-#define TOISE_VOTERS_SLOTS .predict = toise_voters_predict, .neighbors = toise_voters_neighbors
+#define TOISE_VOTERS_SLOTS                                                                         \
+    .predict = toise_voters_predict, .neighbors = toise_voters_neighbors,                          \
+    .predict_numbers = toise_voters_predict_numbers, .probabilities = toise_voters_probabilities
 
 /* ---- The stage of centroid and kmeans: a row takes the class of its nearest centre ---- */
 
