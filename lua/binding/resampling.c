@@ -1,5 +1,7 @@
-/* Data sets: subsets, splits, folds and wrong labels. */
+/* Data sets: subsets, splits, folds and wrong labels; and the learners that suit them. */
 #include "binding.h"
+
+#include <toise/kit/menu.h>
 
 int push_sides(lua_State *L, toise_data *training, toise_data *test)
 {
@@ -69,6 +71,15 @@ static int mislabel(lua_State *L, toise_context *context)
     return 2;
 }
 
+static int menu(lua_State *L, toise_context *context)
+{
+    const toise_data *data = check_handle(L, 1, &data_type);
+    toise_list *expressions = NULL;
+    HOLD(L, context, expressions, toise_menu(context, data, TOISE_MENU_COMPARE, &expressions));
+    push_value(L, toise_list_value(expressions));
+    return 1;
+}
+
 const lua_function resampling_methods[] = {
-    {"rows", rows}, {"split", split}, {"fold", fold}, {"mislabel", mislabel}, {0},
+    {"rows", rows}, {"split", split}, {"fold", fold}, {"mislabel", mislabel}, {"menu", menu}, {0},
 };

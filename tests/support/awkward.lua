@@ -9,6 +9,7 @@ local awkward = {}
 local REQUIRED = {
   pipeline = { learner.scale(), learner.rgml() },
   tune = { candidates = { learner.scale(), learner.rgml() } },
+  blend = { learner.rgml(), learner.kernel_ridge{ map = "scalar" } },
   minimize = { objective = "nca" },
 }
 

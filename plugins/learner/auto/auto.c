@@ -1,229 +1,121 @@
-/* Chooses a distance, a vote, and whether to drop the labels that look wrong.
+/* Chooses how to learn from the data. Each route has a file of its own:
  *
- * A first contest tries every distance of the menu with every vote. A second, on the same folds,
- * tries the leaders again inside `clean`. Large data hold both on a sample. */
-#include "menu.h"
-#include "sample.h"
-#include <toise/kit/cross_validation.h>
+ * - blending.c, for predicting a class or a number;
+ * - selection.c, for classes too many to regress on, and for measures of neighbours. */
+#include "auto.h"
 
 #include <string.h>
-
-typedef struct {
-    const char *measure;
-} automatic;
+#include <toise/kit/menu.h>
 
 static const toise_option options[] = {
-    TOISE_CHOICE(automatic, measure, "accuracy", TOISE_MEASURES, "What the choice maximises"),
+    TOISE_MEASURE_OPTION(automatic, measure, "What the model should be good at"),
     {0},
 };
 
-static const char *const votes[] = {
-    "knn",
-    "knn{ weights = \"distance\" }",
-    "knn{ k = 15, weights = \"distance\" }",
-    "knn{ k = 1 }",
-};
-
 enum {
-    VOTES = sizeof votes / sizeof *votes,
     FOLDS = 5,
-    JUDGED_ROWS = 1500, /* The rounds go on until they have classified about so many... */
+    JUDGED_ROWS = 1500, /* The rounds go on until they have predicted about so many... */
     FEWEST_ROUNDS = 2,  /* ...within these bounds. */
     MOST_ROUNDS = 4 * FOLDS,
-    CLEANED = 2, /* How many leaders the second contest takes. */
-    MOST_ENTRIES = 1 + MOST_DISTANCES + CLEANED,
 };
 
-typedef struct {
-    const distance *distance;
-    const char *vote;
-    bool cleaned;
-} entry;
-
-/* Entry 0 is plain k-NN, and then comes each distance with its best vote. */
-typedef struct {
-    toise_cross_validation rules;
-    menu choices;
-    int64_t count;
-    entry entries[MOST_ENTRIES];
-    toise_candidate_score scores[MOST_ENTRIES];
-} field;
-
-static toise_status add_learner(toise_context *context, const char *text, toise_list *list)
+toise_status add_learner(toise_context *context, const char *text, toise_list *list)
 {
     toise_part *part = NULL;
     TOISE_HOLD(context, part, toise_part_parse(context, text, &part));
     return toise_list_add(context, list, toise_part_value(part));
 }
 
-static toise_status write_entry(toise_context *context, const entry *self, const char *stages,
-                                const char **text)
+/* How many folds to score: two on large data, and repeated cross-validation on small. */
+static int64_t count_rounds(const toise_data *data, int64_t folds)
 {
-    if (self->cleaned) {
-        return toise_sprintf(context, text, "clean{ learner = pipeline{ %s, %s } }", stages,
-                             self->vote);
+    if (folds == toise_most_folds(data)) {
+        return folds; /* Shuffling again would give the same folds. */
     }
-    return toise_sprintf(context, text, "pipeline{ %s, %s }", stages, self->vote);
-}
-
-/* Some folds of many rows, or whole deals of few. */
-static int64_t count_rounds(const toise_data *sample, int64_t folds)
-{
-    if (folds == toise_most_folds(sample)) {
-        return folds; /* Another deal would be the same. */
-    }
-    const int64_t rounds = (JUDGED_ROWS * folds + sample->x.rows - 1) / sample->x.rows;
+    const int64_t rounds = (JUDGED_ROWS * folds + data->x.rows - 1) / data->x.rows;
     if (rounds < folds) {
         return rounds > FEWEST_ROUNDS ? rounds : FEWEST_ROUNDS;
     }
     return rounds < MOST_ROUNDS ? rounds / folds * folds : MOST_ROUNDS;
 }
 
-static toise_status set_rules(toise_context *context, const automatic *self,
-                              const toise_fitting *fitting, toise_cross_validation *rules)
+toise_cross_validation plan_folds(const auto_fit *job, const toise_data *data)
 {
-    const toise_data *sample = NULL;
-    TOISE_TRY(draw_sample(context, fitting->data, fitting->seed, &sample));
-    toise_list *classifiers = NULL;
-    TOISE_HOLD(context, classifiers, toise_list_new(context, &classifiers));
-    for (int i = 0; i < VOTES; i++) {
-        TOISE_TRY(add_learner(context, votes[i], classifiers));
-    }
-    const int64_t folds = toise_most_folds(sample) < FOLDS ? toise_most_folds(sample) : FOLDS;
-    *rules = (toise_cross_validation){.size = sizeof *rules,
-                                      .name = "auto",
-                                      .data = sample,
-                                      .seed = fitting->seed,
-                                      .classifiers = classifiers,
-                                      .measure = toise_string(self->measure),
-                                      .folds = folds,
-                                      .rounds = count_rounds(sample, folds)};
-    return TOISE_OK;
+    const int64_t folds = toise_most_folds(data) < FOLDS ? toise_most_folds(data) : FOLDS;
+    return (toise_cross_validation){.size = sizeof(toise_cross_validation),
+                                    .name = "auto",
+                                    .data = data,
+                                    .seed = job->fitting->seed,
+                                    .measure = toise_part_value(job->measure),
+                                    .folds = folds,
+                                    .rounds = count_rounds(data, folds)};
 }
 
-static toise_status try_distances(toise_context *context, field *all)
+static toise_status write_score(toise_context *context, const toise_part *measure, double score,
+                                const char **text)
 {
-    toise_list *candidates = NULL;
-    TOISE_HOLD(context, candidates, toise_list_new(context, &candidates));
-    for (int64_t i = 0; i < all->choices.count; i++) {
-        const char *text = NULL;
-        TOISE_TRY(toise_sprintf(context, &text, "pipeline{ %s }", all->choices.distances[i].trial));
-        TOISE_TRY(add_learner(context, text, candidates));
-    }
-    all->rules.candidates = candidates;
-    TOISE_TRY(toise_cross_validate(context, &all->rules, all->scores + 1));
-    all->scores[0] = all->scores[1];
-    all->scores[0].score = all->scores[1].first_score;
-    all->entries[0] = (entry){all->choices.distances, votes[0], false};
-    for (all->count = 1; all->count <= all->choices.count; all->count++) {
-        all->entries[all->count] = (entry){&all->choices.distances[all->count - 1],
-                                           votes[all->scores[all->count].classifier], false};
-    }
-    return TOISE_OK;
+    const bool share =
+        !toise_part_is(measure, TOISE_LOWER_IS_BETTER) && !toise_part_is(measure, TOISE_OF_TARGETS);
+    return share ? toise_sprintf(context, text, "%.1f%%", 100 * score)
+                 : toise_sprintf(context, text, "%.4g", score);
 }
 
-static toise_status try_cleaning(toise_context *context, field *all)
+static toise_status write_summary(toise_context *context, const auto_fit *job, const char *learner,
+                                  double score, toise_candidate_score plain, const char **summary)
 {
-    toise_candidate_score left[MOST_DISTANCES];
-    memcpy(left, all->scores + 1, sizeof left);
-    toise_list *candidates = NULL;
-    TOISE_HOLD(context, candidates, toise_list_new(context, &candidates));
-    const int64_t first = all->count;
-    for (int i = 0; i < CLEANED; i++) {
-        const int64_t leader = toise_best_candidate(all->choices.count, left);
-        if (leader < 0) {
-            break;
-        }
-        left[leader].status = TOISE_INVALID;
-        entry *next = &all->entries[all->count++];
-        *next = all->entries[1 + leader];
-        next->cleaned = true;
-        const char *text = NULL;
-        TOISE_TRY(write_entry(context, next, next->distance->trial, &text));
-        TOISE_TRY(add_learner(context, text, candidates));
-    }
-    all->rules.candidates = candidates;
-    return all->count > first ? toise_cross_validate(context, &all->rules, all->scores + first)
-                              : TOISE_OK;
+    const char *name = toise_part_plugin(job->measure)->name;
+    const char *own = NULL;
+    const char *other = NULL;
+    TOISE_TRY(write_score(context, job->measure, score, &own));
+    TOISE_TRY(write_score(context, job->measure, plain.score, &other));
+    const bool ran = plain.status == TOISE_OK;
+    return toise_sprintf(context, summary, "auto chose %s. Its %s in cross-validation was %s%s%s.",
+                         learner, strcmp(name, "balanced") == 0 ? "balanced accuracy" : name, own,
+                         ran ? ", and that of plain 5-NN " : ". Plain 5-NN could not run: ",
+                         ran ? other : plain.failure);
 }
 
-/* The best of many scores is partly luck, so plain k-NN stays unless it is beaten by half the
- * standard error of its own. */
-static int64_t choose(const field *all)
+toise_status report_choice(toise_context *context, const auto_fit *job, const toise_list *texts,
+                           const toise_candidate_score *scores, int64_t chosen)
 {
-    const int64_t best = toise_best_candidate(all->count, all->scores);
-    const double plain = all->scores[0].score;
-    const double rows = (double)all->rules.data->x.rows *
-                        fmin(1, (double)all->rules.rounds / (double)all->rules.folds);
-    const bool lucky = best > 0 && all->scores[0].status == TOISE_OK &&
-                       all->scores[best].score - plain < sqrt(plain * (1 - plain) / rows) / 2;
-    return lucky ? 0 : best;
-}
-
-static toise_status list_entries(toise_context *context, const field *all, toise_list *texts,
-                                 toise_list *learners)
-{
-    for (int64_t i = 0; i < all->count; i++) {
-        const char *text = NULL;
-        TOISE_TRY(write_entry(context, &all->entries[i], all->entries[i].distance->final, &text));
-        TOISE_TRY(toise_list_add(context, texts, toise_string(text)));
-        TOISE_TRY(add_learner(context, text, learners));
-    }
-    return TOISE_OK;
-}
-
-static toise_status write_report(toise_context *context, const field *all, const toise_list *texts,
-                                 int64_t chosen, toise_map *report)
-{
+    toise_map *report = job->fitting->report;
     const toise_value learner = toise_list_get(texts, chosen);
-    const char *measure = all->rules.measure.string;
     const char *summary = NULL;
-    TOISE_TRY(toise_sprintf(context, &summary,
-                            "auto chose %s. Its %s in cross-validation was %.1f%%, and that of "
-                            "plain 5-NN %.1f%%.",
-                            learner.string,
-                            strcmp(measure, "balanced") == 0 ? "balanced accuracy" : measure,
-                            100 * all->scores[chosen].score, 100 * all->scores[0].score));
+    TOISE_TRY(
+        write_summary(context, job, learner.string, scores[chosen].score, scores[0], &summary));
     TOISE_TRY(toise_map_set(context, report, "learner", learner));
     TOISE_TRY(toise_map_set(context, report, "summary", toise_string(summary)));
     TOISE_TRY(toise_map_set(context, report, "candidates", toise_list_value(texts)));
-    return toise_report_candidates(context, all->count, all->scores, chosen, report);
+    return toise_report_candidates(context, toise_list_count(texts), scores, chosen, report);
 }
 
-/* Other failures only show that a candidate does not suit the data. */
-static toise_status warn_of_memory(toise_context *context, const field *all,
-                                   const toise_list *texts)
+/* A blend is judged by its left-out predictions, which have no neighbours. So it serves the
+ * measures that are known to look only at predictions. */
+static bool scores_predictions(const toise_part *measure)
 {
-    for (int64_t i = 0; i < all->count; i++) {
-        if (all->scores[i].status == TOISE_NO_MEMORY) {
-            TOISE_TRY(toise_warn(context, "auto passed over %s: %s",
-                                 toise_list_get(texts, i).string, all->scores[i].failure));
-        }
+    static const char *const names[] = {"accuracy", "balanced",          "auc",
+                                        "log_loss", "average_precision", NULL};
+    bool known = toise_part_is(measure, TOISE_OF_TARGETS);
+    for (const char *const *name = names; *name; name++) {
+        known |= strcmp(toise_part_plugin(measure)->name, *name) == 0;
     }
-    return TOISE_OK;
+    return known;
 }
 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
-    field all = {0};
-    TOISE_TRY(set_rules(context, self, fitting, &all.rules));
-    const int64_t rows = all.rules.data->x.rows;
-    TOISE_TRY(write_menu(context, fitting->data, rows - rows / all.rules.folds, &all.choices));
-    TOISE_TRY(try_distances(context, &all));
-    TOISE_TRY(try_cleaning(context, &all));
-
-    toise_list *texts = NULL;
-    toise_list *learners = NULL;
-    toise_model *model = NULL;
-    int64_t chosen = choose(&all);
-    TOISE_HOLD(context, texts, toise_list_new(context, &texts));
-    TOISE_HOLD(context, learners, toise_list_new(context, &learners));
-    TOISE_TRY(list_entries(context, &all, texts, learners));
-    TOISE_TRY(toise_fit_best(context, "auto", fitting, learners, all.scores, &chosen, &model));
-    TOISE_TRY(toise_adopt_model(context, fitting, model));
-    TOISE_TRY(warn_of_memory(context, &all, texts));
-    return write_report(context, &all, texts, chosen, fitting->report);
+    const toise_data *data = fitting->data;
+    auto_fit job = {.options = self, .fitting = fitting};
+    const toise_value measure = job.options->measure;
+    TOISE_TRY(toise_measure_for(context, toise_is_word(measure, "accuracy") ? toise_nil() : measure,
+                                data, &job.measure));
+    toise_list *members = NULL;
+    TOISE_HOLD(context, members, toise_menu(context, data, TOISE_MENU_BLEND, &members));
+    return toise_list_count(members) > 0 && scores_predictions(job.measure)
+               ? fit_blend(context, &job, members)
+               : select_distance(context, &job);
 }
 
-TOISE_LEARNER(auto, .help = "Chooses a distance and a classifier for the data, by cross-validation",
-              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_MISSING, .options = options, .fit = fit);
+TOISE_LEARNER(auto, .help = "Learns a distance and a predictor that suit the data",
+              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING,
+              .options = options, .fit = fit);

@@ -1,5 +1,7 @@
 #include "sample.h"
 
+#include <string.h>
+
 enum {
     MOST_ROWS = 10000,
     MOST_CELLS = 10 * 1000 * 1000, /* Wide data get fewer rows, down to the next. */
@@ -7,20 +9,33 @@ enum {
     CLASS_ROWS = 20, /* With fewer of each class, a sample would be another problem. */
 };
 
-/* All the rows of about `count` drawn classes. */
-static toise_status draw_classes(toise_context *context, const toise_data *data, int64_t count,
-                                 toise_data **subset)
+/* Every row has the chance `share` of being drawn, so the sample stands for the rows. A class that
+ * this would leave with few rows gives more of them, less often. */
+static toise_status draw_by_class(toise_context *context, const toise_data *data, double share,
+                                  toise_data **subset)
 {
-    int64_t *classes = NULL;
+    toise_random *random = toise_stream(context);
     int64_t *rows = NULL;
-    TOISE_SCRATCH(context, classes, count);
+    int64_t *classes = NULL;
     TOISE_SCRATCH(context, rows, data->x.rows);
-    toise_sample(toise_stream(context), data->class_count, count, classes);
+    TOISE_SCRATCH(context, classes, data->class_count);
+    for (int64_t k = 0; k < data->class_count; k++) {
+        classes[k] = k;
+    }
+    toise_shuffle(random, data->class_count, classes);
     int64_t total = 0;
-    for (int64_t i = 0; i < count; i++) {
-        for (int64_t j = data->class_start[classes[i]]; j < data->class_start[classes[i] + 1];
-             j++) {
-            rows[total++] = data->class_rows[j];
+    double owed = 0.5; /* The chances so far, less the classes that they have paid for. */
+    for (int64_t i = 0; i < data->class_count; i++) {
+        const int64_t size = data->class_sizes[classes[i]];
+        const double taken = fmax(floor(share * (double)size), fmin((double)size, CLASS_ROWS));
+        const bool whole_share = share * (double)size >= taken;
+        owed += whole_share ? 0 : share * (double)size / taken;
+        if (whole_share || owed >= 1) {
+            owed -= !whole_share;
+            memcpy(rows + total, data->class_rows + data->class_start[classes[i]],
+                   (size_t)size * sizeof *rows);
+            toise_shuffle(random, size, rows + total);
+            total += (int64_t)taken;
         }
     }
     return toise_data_rows(context, data, total, rows, subset);
@@ -30,22 +45,18 @@ toise_status draw_sample(toise_context *context, const toise_data *data, uint64_
                          const toise_data **sample)
 {
     const double wanted = fmax(FEWEST_ROWS, fmin(MOST_ROWS, MOST_CELLS / (double)data->x.columns));
-    const double classes =
-        fmax(wanted / CLASS_ROWS, wanted * (double)data->class_count / (double)data->x.rows);
+    const double share = wanted / (double)data->x.rows;
     toise_data *subset = NULL;
+    toise_data *rest = NULL;
     *sample = data;
-    if ((double)data->class_count > ceil(classes)) {
-        TOISE_HOLD(context, subset, draw_classes(context, data, (int64_t)ceil(classes), &subset));
-        *sample = subset;
-    }
-    const double share = wanted / (double)(*sample)->x.rows;
     /* Few groups are worth more than the time saved. */
-    if (share >= 1 ||
-        (data->group_count > 0 && share * (double)(*sample)->group_count < CLASS_ROWS)) {
+    if (share >= 1 || (data->groups && share * (double)data->group_count < CLASS_ROWS)) {
         return TOISE_OK;
     }
-    toise_data *rest = NULL;
-    TOISE_TRY(toise_data_split(context, *sample, share, seed, &subset, &rest));
+    const bool by_class =
+        data->labels && (!data->groups || (double)data->class_count * CLASS_ROWS > wanted);
+    TOISE_TRY(by_class ? draw_by_class(context, data, share, &subset)
+                       : toise_data_split(context, data, share, seed, &subset, &rest));
     toise_release(rest);
     *sample = subset;
     return toise_hold(context, subset);

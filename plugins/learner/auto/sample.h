@@ -4,7 +4,7 @@
 
 #include <toise/learner.h>
 
-/* Small data themselves, or else a stratified sample that keeps groups whole. It is held. */
+/* Small data themselves, or else a sample in which every row is as likely. It is held. */
 toise_status draw_sample(toise_context *context, const toise_data *data, uint64_t seed,
                          const toise_data **sample);
 

@@ -33,10 +33,10 @@ tap.test("it withstands wrong labels", function()
   tap.ok(gain(noisy, toise.data(awkward.clouds(600, 3, 5, 2))) > 0.03)
 end)
 
-tap.test("it keeps plain 5-NN where nothing does better", function()
-  local report = learner.auto():fit(toise.data(awkward.clouds(60, 3, 100, 1))).report
-  tap.equal({ report.chosen, report.learner }, { 1, "pipeline{ identity, knn }" })
-  tap.equal(report.scores[1], 1)
+tap.test("on five rows it says that plain 5-NN could not run", function()
+  local summary = learner.auto():fit(toise.data(awkward.clouds(5, 2, 9, 1))).report.summary
+  tap.contains(summary, "Plain 5-NN could not run")
+  tap.ok(not summary:find("5-NN 0.0%", 1, true))
 end)
 
 tap.test("the learner that it reports makes the same model", function()

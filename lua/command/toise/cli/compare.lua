@@ -1,6 +1,4 @@
 -- toise compare DATA
-local check_destination = require "toise.cli.destination"
-local default_learners = require "toise.cli.lineup"
 local expression = require "toise.cli.expression"
 local flags = require "toise.cli.flags"
 local input = require "toise.cli.input"
@@ -22,7 +20,7 @@ function compare.configure(command)
   command:usage("Usage: toise compare DATA [--learner LEARNER]... [--noise RATE]... [OPTIONS]")
   command:description("Cross-validates learners on the same folds of DATA, and ranks them by their "
     .. "error. Without --learner it takes a set that suits the size of the data, with identity, "
-    .. "the plain Euclidean distance, among them.")
+    .. "the plain Euclidean distance, and the learners of auto among them.")
   command:epilog(expression.HELP)
   command:group("Options",
     command:option("--learner", "One to compare; repeat it for more"):argname("LEARNER"):count("*"),
@@ -36,7 +34,7 @@ function compare.configure(command)
       .. "small data)"):argname("N"):convert(flags.whole("--repeats", 1)),
     flags.output(command, "FILE", "Also save the table: .csv, .md, .tex or .json"),
     command:option("--plot", "Also draw it: .svg, .png or .pdf"):argname("FILE"),
-    flags.measure(command, "The error is 1 minus this"),
+    flags.measure(command, "The error is 1 minus this, or a loss itself"),
     flags.seed(command),
     flags.threads(command))
   input.configure(command)
@@ -71,8 +69,6 @@ local function check_destinations(arguments)
   if arguments.plot then
     require("toise.plot.gnuplot").check_path(arguments.plot)
   end
-  check_destination(arguments.output, arguments)
-  check_destination(arguments.plot, arguments)
 end
 
 -- On few rows the luck of one partition would decide the ranking.
@@ -103,9 +99,11 @@ function compare.run(arguments)
   local classifier = expression.learner("--classifier", arguments.classifier)
   check_destinations(arguments)
   local data = input.load(arguments)
-  input.require_classes(data)
+  if not data.has_targets then
+    input.require_classes(data)
+  end
   if #learners == 0 then
-    learners = read_learners(default_learners(data))
+    learners = read_learners(data:menu())
   end
   local results = run_trials(data, learners, classifier, arguments):ranked()
   ranking.show(results, data)

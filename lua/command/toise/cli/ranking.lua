@@ -8,24 +8,26 @@ local ranking = {}
 local function heading(plan, data)
   return ("%s: %s, %s, %s; %d-fold cross-validation%s"):format(plan.datasets[1].name,
     output.count(#data, "row"), output.count(#data.features, "feature"),
-    output.count(#data.classes, "class", "classes"), plan.folds,
+    data.has_targets and "a target" or output.count(#data.classes, "class", "classes"), plan.folds,
     plan.repeats > 1 and (", %d times"):format(plan.repeats) or "")
 end
 
 local function table_of(plan, group)
-  local rows = {}
+  local rows, unit = {}, design.unit(plan)
+  local percent = unit == 100
   for index, row in ipairs(group) do
     local failures = (" (failed %d of %d times)"):format(row.failed, row.trials)
     rows[index] = {
-      error = row.error and 100 * row.error,
-      sd = row.sd and 100 * row.sd,
+      error = row.error and unit * row.error,
+      sd = row.sd and unit * row.sd,
       seconds = row.seconds,
       learner = row.learner .. (row.failed > 0 and failures or ""),
     }
   end
   return tables.text({
-    { key = "error", title = design.error_name(plan) .. " %", format = "%.2f" },
-    { key = "sd", format = "%.2f" },
+    { key = "error", title = design.error_name(plan) .. (percent and " %" or ""),
+      format = percent and "%.2f" or "%.4g" },
+    { key = "sd", format = percent and "%.2f" or "%.2g" },
     { key = "seconds", format = "%.3f" },
     { key = "learner" },
   }, rows):sub(1, -2)

@@ -1,0 +1,261 @@
+/* Averages the predictions of several learners, with weights that are fitted to what each predicts
+ * for rows that it has not seen: stacking (Wolpert, 1992; Breiman, 1996). */
+#include "stage.h"
+#include "weights.h"
+
+#include <string.h>
+#include <toise/kit/cross_validation.h>
+
+typedef struct {
+    toise_value learners;
+    int64_t folds;
+    toise_value measure;
+    bool left_out;
+} blend;
+
+enum { MOST_LEARNERS = 100 };
+
+static const toise_option options[] = {
+    {TOISE_FIELD(blend, learners), .types = TOISE_LIST, .kind = "learner", .rules = TOISE_REQUIRED,
+     .help = "Written blend{ a, b, ... }; knn follows one that does not predict"},
+    TOISE_COUNT(blend, folds, 5, 2, "For learners that cannot leave rows out by themselves"),
+    TOISE_MEASURE_OPTION(
+        blend, measure,
+        "What the report scores; with \"balanced\", classes vote as if equally common"),
+    TOISE_SWITCH(blend, left_out, false,
+                 "Whether the report keeps each training row's left-out prediction"),
+    {0},
+};
+
+typedef struct {
+    const blend *options;
+    const toise_data *data;
+    const toise_part *measure;
+    int64_t count;
+    member *members;
+    double *weights;
+    int64_t leader;
+} mixture;
+
+static toise_status validate(const void *self, toise_context *context)
+{
+    const int64_t count = toise_list_count(((const blend *)self)->learners.list);
+    return count >= 1 && count <= MOST_LEARNERS
+               ? TOISE_OK
+               : TOISE_FAIL(context, TOISE_INVALID, "a blend needs from 1 to %d learners",
+                            MOST_LEARNERS);
+}
+
+/* A member whose report denies `learned_distance` leads only if no other can. */
+static int64_t find_leader(const mixture *self, const double *losses)
+{
+    int64_t best[2] = {-1, -1};
+    for (int64_t m = 0; m < self->count; m++) {
+        if (self->members[m].status == TOISE_OK) {
+            const toise_value learned =
+                toise_map_get(toise_model_report(self->members[m].model), "learned_distance");
+            int64_t *own = &best[learned.type == TOISE_BOOLEAN && !learned.boolean];
+            *own = *own < 0 || losses[m] < losses[*own] ? m : *own;
+        }
+    }
+    return best[0] >= 0 ? best[0] : best[1];
+}
+
+/* The state of a stage without members. */
+static toise_status start_state(toise_context *context, const mixture *self, toise_map **state)
+{
+    const toise_data *data = self->data;
+    const bool balanced = strcmp(toise_part_plugin(self->measure)->name, "balanced") == 0;
+    toise_list *none = NULL;
+    toise_matrix emphasis;
+    TOISE_HOLD(context, *state, toise_map_new(context, state));
+    TOISE_HOLD(context, none, toise_list_new(context, &none));
+    TOISE_TRY(toise_map_set(context, *state, "members", toise_list_value(none)));
+    TOISE_TRY(toise_scratch_matrix(context, 1, data->class_count, &emphasis));
+    for (int64_t k = 0; k < data->class_count; k++) {
+        emphasis.data[k] = balanced ? 1 / (double)data->class_sizes[k] : 1;
+    }
+    return data->class_count > 0 ? toise_map_set_matrix(context, *state, "emphasis", emphasis)
+                                 : TOISE_OK;
+}
+
+/* A member's tree, without the report and the options, which predicting does not need. The options
+ * may name parts that the host which loads the model lacks. */
+static toise_status bare_tree(toise_context *context, const toise_model *model, toise_map **tree)
+{
+    toise_map *empty = NULL;
+    toise_map *report = NULL;
+    toise_list *stages = NULL;
+    TOISE_HOLD(context, *tree, toise_model_to_tree(context, model, tree));
+    TOISE_HOLD(context, empty, toise_map_new(context, &empty));
+    TOISE_HOLD(context, report, toise_map_new(context, &report));
+    TOISE_HOLD(context, stages, toise_list_new(context, &stages));
+    const toise_list *full = toise_map_get(*tree, "stages").list;
+    for (int64_t i = 0; i < toise_list_count(full); i++) {
+        toise_map *stage = NULL;
+        TOISE_HOLD(context, stage, toise_map_copy(context, toise_list_get(full, i).map, &stage));
+        TOISE_TRY(toise_map_set(context, stage, "options", toise_map_value(empty)));
+        TOISE_TRY(toise_list_add(context, stages, toise_map_value(stage)));
+    }
+    TOISE_TRY(toise_map_set(context, report, "warnings",
+                            toise_map_get(toise_model_report(model), "warnings")));
+    TOISE_TRY(toise_map_set(context, *tree, "report", toise_map_value(report)));
+    return toise_map_set(context, *tree, "stages", toise_list_value(stages));
+}
+
+/* A model whose rows are its own predictions. Any member's tree gives it the classes. */
+static toise_status make_echo(toise_context *context, const mixture *self, toise_model **echo)
+{
+    const member *any = &self->members[self->leader];
+    toise_map *tree = NULL;
+    toise_map *stage = NULL;
+    toise_map *state = NULL;
+    toise_map *empty = NULL;
+    toise_list *stages = NULL;
+    toise_map *whole = NULL;
+    TOISE_TRY(bare_tree(context, any->model, &whole));
+    TOISE_TRY(start_state(context, self, &state));
+    TOISE_HOLD(context, empty, toise_map_new(context, &empty));
+    TOISE_HOLD(context, stage, toise_map_new(context, &stage));
+    TOISE_TRY(toise_map_set(context, stage, "learner", toise_string("blend")));
+    TOISE_TRY(toise_map_set(context, stage, "options", toise_map_value(empty)));
+    TOISE_TRY(toise_map_set(context, stage, "state", toise_map_value(state)));
+    TOISE_HOLD(context, stages, toise_list_new(context, &stages));
+    TOISE_TRY(toise_list_add(context, stages, toise_map_value(stage)));
+    TOISE_HOLD(context, tree, toise_map_new(context, &tree));
+    for (const char *const *key = (const char *const[]){"version", "classes", "report", NULL}; *key;
+         key++) {
+        TOISE_TRY(toise_map_set(context, tree, *key, toise_map_get(whole, *key)));
+    }
+    TOISE_TRY(toise_map_set(context, tree, "inputs", toise_number((double)any->left_out.columns)));
+    TOISE_TRY(toise_map_set(context, tree, "stages", toise_list_value(stages)));
+    TOISE_HOLD(context, *echo, toise_model_from_tree(context, tree, echo));
+    return TOISE_OK;
+}
+
+static toise_status score_left_out(toise_context *context, const mixture *self,
+                                   const toise_model *echo, toise_matrix left_out, double *score)
+{
+    toise_array *rows = NULL;
+    toise_data *data = NULL;
+    TOISE_HOLD(context, rows, toise_array_wrap(context, left_out, NULL, &rows));
+    TOISE_HOLD(context, data, toise_data_embed(context, self->data, rows, &data));
+    return toise_measure_score(context, self->measure, echo, data, score);
+}
+
+static toise_status write_report(toise_context *context, const mixture *self, toise_map *report)
+{
+    toise_model *echo = NULL;
+    toise_candidate_score *scores;
+    toise_list *weights = NULL;
+    toise_matrix blended;
+    double score = 0;
+    TOISE_TRY(make_echo(context, self, &echo));
+    TOISE_SCRATCH(context, scores, self->count);
+    TOISE_HOLD(context, weights, toise_list_new(context, &weights));
+    TOISE_TRY(toise_scratch_matrix(context, self->data->x.rows, self->members->left_out.columns,
+                                   &blended));
+    for (int64_t m = 0; m < self->count; m++) {
+        const member *next = &self->members[m];
+        scores[m] = (toise_candidate_score){.status = next->status, .failure = next->failure};
+        TOISE_TRY(toise_list_add(context, weights, toise_number(self->weights[m])));
+        if (next->status == TOISE_OK) {
+            const toise_mark mark = toise_scratch_mark(context);
+            TOISE_TRY(toise_rewind(
+                context, mark,
+                score_left_out(context, self, echo, next->left_out, &scores[m].score)));
+            toise_add_scaled(context, blended.rows * blended.columns, self->weights[m],
+                             next->left_out.data, blended.data);
+        }
+    }
+    TOISE_TRY(score_left_out(context, self, echo, blended, &score));
+    TOISE_TRY(toise_report_candidates(context, self->count, scores, self->leader, report));
+    TOISE_TRY(toise_map_set(context, report, "score", toise_number(score)));
+    TOISE_TRY(toise_map_set(context, report, "weights", toise_list_value(weights)));
+    return self->options->left_out ? toise_map_set_matrix(context, report, "left_out", blended)
+                                   : TOISE_OK;
+}
+
+/* Repeats the leader's warnings. Of failures, only a lack of memory is worth one: the others show
+ * that a learner does not suit the data, and are in the report. */
+static toise_status warn(toise_context *context, const mixture *self)
+{
+    const toise_list *warnings =
+        toise_map_get(toise_model_report(self->members[self->leader].model), "warnings").list;
+    for (int64_t i = 0; i < toise_list_count(warnings); i++) {
+        TOISE_TRY(toise_warn(context, "%s", toise_list_get(warnings, i).string));
+    }
+    for (int64_t m = 0; m < self->count; m++) {
+        if (self->members[m].status == TOISE_NO_MEMORY) {
+            TOISE_TRY(toise_warn(context, "blend passed over its learner %lld: %s",
+                                 (long long)m + 1, self->members[m].failure));
+        }
+    }
+    return TOISE_OK;
+}
+
+static toise_status save_members(toise_context *context, const mixture *self, toise_map *state)
+{
+    toise_list *trees = NULL;
+    toise_matrix calibrations;
+    double *weights;
+    int64_t kept = 0;
+    TOISE_HOLD(context, trees, toise_list_new(context, &trees));
+    TOISE_TRY(toise_scratch_matrix(context, self->count, 2, &calibrations));
+    TOISE_SCRATCH(context, weights, self->count);
+    for (int64_t m = 0; m < self->count; m++) {
+        const member *next = &self->members[m];
+        toise_map *tree = NULL;
+        if (m == self->leader) {
+            TOISE_TRY(toise_map_set(context, state, "leader", toise_number((double)kept + 1)));
+        } else if (self->weights[m] == 0) {
+            continue;
+        }
+        TOISE_TRY(bare_tree(context, next->model, &tree));
+        TOISE_TRY(toise_list_add(context, trees, toise_map_value(tree)));
+        toise_row(calibrations, kept)[0] = next->calibration.sharpness;
+        toise_row(calibrations, kept)[1] = next->calibration.power;
+        weights[kept++] = self->weights[m];
+    }
+    TOISE_TRY(toise_map_set(context, state, "members", toise_list_value(trees)));
+    TOISE_TRY(toise_map_set_matrix(context, state, "weights", toise_view(weights, 1, kept)));
+    return toise_map_set_matrix(context, state, "calibrations", toise_rows(calibrations, 0, kept));
+}
+
+static toise_status learn(toise_context *context, mixture *self, toise_fitting *fitting,
+                          toise_map *state)
+{
+    double *losses;
+    TOISE_SCRATCH(context, self->weights, self->count);
+    TOISE_SCRATCH(context, losses, self->count);
+    TOISE_TRY(fit_members(context, fitting, self->options->learners.list, self->options->folds,
+                          &self->members));
+    TOISE_TRY(
+        weigh_members(context, self->data, self->count, self->members, self->weights, losses));
+    self->leader = find_leader(self, losses);
+    TOISE_TRY(write_report(context, self, fitting->report));
+    TOISE_TRY(warn(context, self));
+    return save_members(context, self, state);
+}
+
+static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
+{
+    mixture work = {.options = self, .data = fitting->data};
+    toise_map *state = NULL;
+    work.count = toise_list_count(work.options->learners.list);
+    const toise_value measure = work.options->measure;
+    TOISE_TRY(toise_measure_for(context, toise_is_word(measure, "accuracy") ? toise_nil() : measure,
+                                work.data, &work.measure));
+    TOISE_TRY(start_state(context, &work, &state));
+    /* The members' models go before the stage opens its own. */
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(toise_rewind(context, mark, learn(context, &work, fitting, state)));
+    return toise_add_stage(context, fitting, state);
+}
+
+TOISE_LEARNER(blend, .help = "Averages the predictions of several learners, with learned weights",
+              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING,
+              .options = options, .validate = validate, .fit = fit,
+              .stage_size = sizeof(blend_stage), .open = open_stage, .transform = transform,
+              .distance = measure_distance, .neighbors = find_neighbors, .predict = predict_classes,
+              .predict_numbers = predict_blend, .probabilities = predict_blend);

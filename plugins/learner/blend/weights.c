@@ -1,0 +1,148 @@
+/* For classes the likelihood is that of a mixture. For targets it is Gaussian, with the variance of
+ * the blend's residuals. A Dirichlet prior keeps the weights nearly even on little evidence. */
+#include "weights.h"
+
+#include <toise/kit/statistics.h>
+
+/* The prior's strength, in rows, shared among the members. */
+static const double prior_rows = 3;
+/* A member below this weight is not worth its time and its room in the model. */
+static const double least_weight = 0.02;
+/* A residual counts as at most so many times the median, so that wild targets decide nothing. */
+static const double widest_residual = 50;
+
+enum { MOST_ROWS = 50000, MIXTURE_STEPS = 200, SWEEPS = 20, BISECTIONS = 30 };
+
+/* `chances` has a row for each member: the probability that it gave each true label. */
+static toise_status fit_mixture(toise_context *context, toise_matrix chances, double *weights)
+{
+    const double prior = prior_rows / (double)chances.rows;
+    toise_matrix mixed;
+    TOISE_TRY(toise_scratch_matrix(context, 1, chances.columns, &mixed));
+    for (int step = 0; step < MIXTURE_STEPS; step++) {
+        toise_multiply(context, TOISE_AB, toise_view(weights, 1, chances.rows), chances, mixed);
+        for (int64_t i = 0; i < mixed.columns; i++) {
+            mixed.data[i] = 1 / mixed.data[i];
+        }
+        for (int64_t m = 0; m < chances.rows; m++) {
+            const double share =
+                toise_dot(context, mixed.columns, toise_row(chances, m), mixed.data);
+            weights[m] = (weights[m] * share + prior) / ((double)mixed.columns + prior_rows);
+        }
+    }
+    return TOISE_OK;
+}
+
+/* Moves weight between two members, to the least of n/2 log(w G w) - prior sum log w. */
+static void trade(const toise_context *context, toise_matrix gram, double rows, int64_t a,
+                  int64_t b, double *weights)
+{
+    const double prior = prior_rows / (double)gram.rows;
+    const double both = weights[a] + weights[b];
+    double low = 0;
+    double high = both;
+    for (int step = 0; step < BISECTIONS; step++) {
+        weights[a] = (low + high) / 2;
+        weights[b] = both - weights[a];
+        double error = 1e-300;
+        double slope = 0;
+        for (int64_t m = 0; m < gram.rows; m++) {
+            const double pull = toise_dot(context, gram.rows, toise_row(gram, m), weights);
+            error += weights[m] * pull;
+            slope += (m == a) * pull - (m == b) * pull;
+        }
+        *(rows * slope / error > prior / weights[a] - prior / weights[b] ? &high : &low) =
+            weights[a];
+    }
+}
+
+/* `residuals` has a row for each member. They are bounded, and brought to a size of about 1. */
+static toise_status bound_residuals(toise_context *context, toise_matrix residuals)
+{
+    const int64_t count = residuals.rows * residuals.columns;
+    double *sizes;
+    double largest = 0;
+    TOISE_SCRATCH(context, sizes, count);
+    for (int64_t i = 0; i < count; i++) {
+        sizes[i] = fabs(residuals.data[i]);
+        largest = fmax(largest, sizes[i]);
+    }
+    /* Where most rows are predicted almost exactly, the median says nothing of the others. */
+    const double median = toise_median(count, sizes);
+    int64_t beyond = 0;
+    for (int64_t i = 0; i < count; i++) {
+        beyond += sizes[i] > widest_residual * median;
+    }
+    const double bound = beyond * 20 <= count && median > 0 ? widest_residual * median : largest;
+    for (int64_t i = 0; bound > 0 && i < count; i++) {
+        residuals.data[i] = fmax(-1, fmin(residuals.data[i] / bound, 1));
+    }
+    return TOISE_OK;
+}
+
+static toise_status fit_least_squares(toise_context *context, toise_matrix residuals,
+                                      double *weights)
+{
+    toise_matrix gram;
+    TOISE_TRY(bound_residuals(context, residuals));
+    TOISE_TRY(toise_scratch_matrix(context, residuals.rows, residuals.rows, &gram));
+    toise_gram(context, TOISE_ABT, residuals, gram);
+    for (int sweep = 0; sweep < SWEEPS; sweep++) {
+        for (int64_t a = 0; a < gram.rows; a++) {
+            for (int64_t b = 0; b < a; b++) {
+                trade(context, gram, (double)residuals.columns, a, b, weights);
+            }
+            TOISE_TRY(toise_poll(context));
+        }
+    }
+    return TOISE_OK;
+}
+
+/* A member's residuals, or the probabilities of the true labels, on evenly spaced rows. */
+static void gather_evidence(const toise_data *data, const member *self, int64_t count,
+                            double *evidence)
+{
+    const double *targets = toise_data_targets(data);
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t row = i * data->x.rows / count;
+        const double *predicted = toise_row(self->left_out, row);
+        evidence[i] = targets ? *predicted - targets[row] : predicted[data->labels[row]] + 1e-9;
+    }
+}
+
+toise_status weigh_members(toise_context *context, const toise_data *data, int64_t count,
+                           const member *members, double *weights, double *losses)
+{
+    const bool targets = toise_data_targets(data) != NULL;
+    toise_matrix evidence;
+    double *shares;
+    TOISE_TRY(toise_scratch_matrix(context, count,
+                                   data->x.rows < MOST_ROWS ? data->x.rows : MOST_ROWS, &evidence));
+    TOISE_SCRATCH(context, shares, count);
+    evidence.rows = 0;
+    for (int64_t m = 0; m < count; m++) {
+        if (members[m].status == TOISE_OK) {
+            gather_evidence(data, &members[m], evidence.columns,
+                            toise_row(evidence, evidence.rows++));
+        }
+    }
+    toise_fill(toise_view(shares, 1, count), 1 / (double)evidence.rows);
+    TOISE_TRY((targets ? fit_least_squares : fit_mixture)(context, evidence, shares));
+    const double least = fmin(least_weight, 0.5 / (double)count);
+    for (int64_t m = 0, fitted = 0; m < count; m++) {
+        weights[m] = 0;
+        losses[m] = INFINITY;
+        if (members[m].status == TOISE_OK) {
+            double *own = toise_row(evidence, fitted);
+            if (!targets) {
+                toise_log(context, evidence.columns, own);
+            }
+            losses[m] = targets ? toise_dot(context, evidence.columns, own, own)
+                                : -toise_sum(context, evidence.columns, own);
+            weights[m] = shares[fitted] >= least ? shares[fitted] : 0;
+            fitted++;
+        }
+    }
+    toise_scale(context, count, 1 / toise_sum(context, count, weights), weights);
+    return TOISE_OK;
+}

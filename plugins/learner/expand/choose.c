@@ -1,0 +1,201 @@
+#include "choose.h"
+
+#include "steps.h"
+
+#include <float.h>
+#include <stdlib.h>
+#include <toise/columns.h>
+#include <toise/learner.h>
+
+/* The codes are chosen from at most so many rows. */
+enum { MOST_ROWS = 50000 };
+
+/* The heights of a step and of a gap's indicator, beside scores and ranks of deviation 1. */
+static const double step_height = 0.7;
+static const double gap_height = 0.7;
+
+typedef struct {
+    const expand *options;
+    const toise_data *data;
+    const int64_t *categories;
+    int64_t row_count;
+    int64_t *rows;
+    int64_t steps;
+    int64_t room; /* For the codes of one input. */
+    code *codes;
+    int64_t *counts;
+    toise_matrix quantiles;
+} chooser;
+
+/* One input's values that are not missing, in order, and its codes so far. */
+typedef struct {
+    int64_t input;
+    int64_t count;
+    observation *sorted;
+    code *codes;
+    int64_t code_count;
+} column;
+
+static int by_value(const void *left, const void *right)
+{
+    const observation *a = left;
+    const observation *b = right;
+    return a->value != b->value ? (a->value > b->value) - (a->value < b->value)
+                                : (a->outcome > b->outcome) - (a->outcome < b->outcome);
+}
+
+static toise_status sort_column(toise_context *context, const chooser *self, column *seen)
+{
+    const toise_data *data = self->data;
+    const double *targets = toise_data_targets(data);
+    TOISE_SCRATCH(context, seen->sorted, self->row_count);
+    for (int64_t i = 0; i < self->row_count; i++) {
+        const int64_t row = self->rows[i];
+        const double value = toise_row(data->x, row)[seen->input];
+        const double label = data->labels ? data->labels[row] : 0;
+        seen->sorted[seen->count] = (observation){value, targets ? targets[row] : label};
+        seen->count += !isnan(value);
+    }
+    qsort(seen->sorted, (size_t)seen->count, sizeof *seen->sorted, by_value);
+    return TOISE_OK;
+}
+
+/* Up to 3. Values that differ only by rounding are one. */
+static int count_levels(const column *seen)
+{
+    int levels = seen->count > 0;
+    for (int64_t i = 1, last = 0; i < seen->count && levels < 3; i++) {
+        const double value = seen->sorted[i].value;
+        if (value - seen->sorted[last].value > 16 * DBL_EPSILON * fabs(value)) {
+            last = i;
+            levels++;
+        }
+    }
+    return levels;
+}
+
+/* Centres a code, and scales it to this height; or, if `standard`, to this deviation. */
+static void add_code(const chooser *self, column *seen, code next, double size, bool standard)
+{
+    double squares = 0;
+    for (int64_t i = 0; i < seen->count; i++) {
+        const double value = code_value(&next, self->quantiles, seen->sorted[i].value);
+        const double change = value - next.center;
+        next.center += change / (double)(i + 1);
+        squares += change * (value - next.center);
+    }
+    next.input = (double)seen->input;
+    next.scale = standard ? size / sqrt(squares / (double)seen->count) : size;
+    seen->codes[seen->code_count] = next;
+    seen->code_count += squares > 0 && isfinite(next.scale);
+}
+
+/* The moments are taken in units of the range, so that no square overflows. */
+static code standard_score(const column *seen)
+{
+    const double least = seen->sorted[0].value;
+    const double half_range = seen->sorted[seen->count - 1].value / 2 - least / 2;
+    double mean = 0;
+    double squares = 0;
+    for (int64_t i = 0; i < seen->count; i++) {
+        const double value = (seen->sorted[i].value / 2 - least / 2) / half_range;
+        const double change = value - mean;
+        mean += change / (double)(i + 1);
+        squares += change * (value - mean);
+    }
+    return (code){.kind = SCORE,
+                  .low = least + half_range * mean + half_range * mean,
+                  .high = half_range * (2 * sqrt(squares / (double)seen->count))};
+}
+
+static toise_status add_steps(toise_context *context, const chooser *self, column *seen,
+                              double size)
+{
+    int64_t cuts[MOST_STEPS];
+    int64_t found = 0;
+    TOISE_TRY(find_steps(context, seen->count, seen->sorted, self->data->class_count, self->steps,
+                         cuts, &found));
+    for (int64_t i = 0; i < found; i++) {
+        const code step = {.kind = RAMP,
+                           .low = seen->sorted[cuts[i] - 1].value,
+                           .high = seen->sorted[cuts[i]].value};
+        add_code(self, seen, step, step_height * size, false);
+    }
+    return TOISE_OK;
+}
+
+/* The codes of a number are sized so that their sum varies about as much as a lone score. */
+static toise_status code_number(toise_context *context, const chooser *self, column *seen)
+{
+    const expand *options = self->options;
+    const bool supervised = self->data->class_count > 1 || toise_data_targets(self->data);
+    const bool steps = self->steps > 0 && supervised;
+    const bool rich = count_levels(seen) > 2 && (options->ranks || steps);
+    const double size = rich ? 1.0 / (1 + options->ranks + steps) : 1;
+    add_code(self, seen, standard_score(seen), size, true);
+    if (rich && options->ranks) {
+        double *quantiles = toise_row(self->quantiles, seen->input);
+        for (int64_t i = 0; i < QUANTILES; i++) {
+            quantiles[i] = seen->sorted[i * (seen->count - 1) / (QUANTILES - 1)].value;
+        }
+        add_code(self, seen, (code){.kind = RANK, .low = (double)seen->input}, size, true);
+    }
+    return rich && steps ? add_steps(context, self, seen, size) : TOISE_OK;
+}
+
+static toise_status code_input(void *state, toise_context *context, int64_t input)
+{
+    const chooser *self = state;
+    const int64_t category = self->categories[input];
+    column seen = {.input = input, .codes = self->codes + input * self->room};
+    TOISE_TRY(sort_column(context, self, &seen));
+    if (count_levels(&seen) > 1 && category >= 0) {
+        add_code(self, &seen, (code){.kind = RAMP, .low = 0, .high = 1}, 1, false);
+    } else if (count_levels(&seen) > 1) {
+        TOISE_TRY(code_number(context, self, &seen));
+    }
+    /* A category that is missing is so in all its indicators. */
+    if (seen.count > 0 && seen.count < self->row_count && (category < 0 || category == input)) {
+        seen.codes[seen.code_count++] =
+            (code){.input = (double)input,
+                   .kind = GAP,
+                   .center = 1 - (double)seen.count / (double)self->row_count,
+                   .scale = category < 0 ? gap_height : 1};
+    }
+    self->counts[input] = seen.code_count;
+    return toise_poll(context);
+}
+
+toise_status choose_codes(toise_context *context, const expand *options, const toise_data *data,
+                          code_book *book)
+{
+    const int64_t inputs = data->x.columns;
+    chooser self = {.options = options, .data = data};
+    self.row_count = data->x.rows < MOST_ROWS ? data->x.rows : MOST_ROWS;
+    const double usual = fmin(fmax(4, sqrt((double)self.row_count) / 7), 2000 / (double)inputs + 1);
+    self.steps = (int64_t)(options->steps.type == TOISE_NUMBER ? options->steps.number : usual);
+    self.room = self.steps + 3;
+    TOISE_SCRATCH(context, self.rows, self.row_count);
+    TOISE_SCRATCH(context, self.codes, inputs * self.room);
+    TOISE_SCRATCH(context, self.counts, inputs);
+    TOISE_SCRATCH(context, book->columns, inputs);
+    TOISE_TRY(
+        toise_scratch_matrix(context, options->ranks ? inputs : 1, QUANTILES, &self.quantiles));
+    toise_sample(toise_stream(context), data->x.rows, self.row_count, self.rows);
+    toise_data_categories(data, book->columns);
+    self.categories = book->columns;
+    TOISE_TRY(toise_parallel(context, inputs, 2e3 * (double)(inputs * self.row_count), code_input,
+                             &self));
+
+    *book = (code_book){.codes = self.codes, .quantiles = self.quantiles, .columns = book->columns};
+    for (int64_t j = 0; j < inputs; j++) {
+        book->columns[j] = book->columns[j] < 0 ? j : book->columns[j];
+        for (int64_t i = 0; i < self.counts[j]; i++) {
+            book->codes[book->count++] = self.codes[j * self.room + i];
+        }
+    }
+    if (book->count == 0) {
+        book->codes[book->count++] = (code){.kind = GAP}; /* No column varies: all rows become 0. */
+    }
+    return TOISE_OK;
+}

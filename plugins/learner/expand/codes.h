@@ -1,0 +1,34 @@
+/* The codes of a column: functions of its value, each of which becomes a column of the output. */
+#ifndef EXPAND_CODES_H
+#define EXPAND_CODES_H
+
+#include <toise/matrix.h>
+
+typedef enum {
+    SCORE, /* s / sqrt(1 + (s / 3)^2), for the standard score s = (x - low) / high. */
+    RAMP,  /* 0 up to `low`, and 1 from `high`. A step is a ramp between neighbouring values. */
+    RANK,  /* The share of the training values below x, from the column's quantiles. */
+    GAP,   /* 1 for a missing value. */
+    CODE_KINDS,
+} code_kind;
+
+/* A rank is interpolated between so many quantiles. */
+enum { QUANTILES = 33 };
+
+/* The output is (the kind's function - center) scale. A missing value gives 0, but for GAP. All the
+ * fields are doubles, because a model keeps its codes as the rows of a matrix. */
+typedef struct {
+    double input;
+    double kind;
+    double low; /* For RANK, the row of the quantiles. */
+    double high;
+    double center;
+    double scale;
+} code;
+
+enum { CODE_FIELDS = sizeof(code) / sizeof(double) };
+
+/* The kind's function of a value that is not missing. */
+double code_value(const code *self, toise_matrix quantiles, double value);
+
+#endif

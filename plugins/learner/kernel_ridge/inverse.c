@@ -1,0 +1,81 @@
+#include "inverse.h"
+
+/* Row i of U and of T is that of a and of the identity, less the sum over k < i of U_ki times row
+ * k, over U_ii. */
+static bool factor_strip(toise_floats a, toise_floats factor, int64_t first)
+{
+    for (int64_t i = first; i < first + TILE_PADDING; i++) {
+        float *upper = toise_floats_row(a, i);
+        float *lower = toise_floats_row(factor, i);
+        for (int64_t k = 0; k < i; k++) {
+            const float *above = toise_floats_row(a, k);
+            for (int64_t j = i; j < a.columns; j++) {
+                upper[j] -= above[i] * above[j];
+            }
+            for (int64_t j = 0; j <= k; j++) {
+                lower[j] -= above[i] * toise_floats_row(factor, k)[j];
+            }
+        }
+        if (!(upper[i] > 0)) {
+            return false;
+        }
+        const float inverse = 1 / sqrtf(upper[i]);
+        for (int64_t j = 0; j < a.columns; j++) {
+            upper[j] *= inverse;
+            lower[j] *= inverse;
+        }
+    }
+    return true;
+}
+
+static void upper_product(toise_floats a, toise_floats b, bool triangular, toise_floats c)
+{
+    for (int64_t i = 0; i < c.rows; i++) {
+        float *row = memset(toise_floats_row(c, i), 0, (size_t)c.columns * sizeof(float));
+        for (int64_t k = triangular ? i : 0; k < a.rows; k++) {
+            for (int64_t j = i; j < c.columns; j++) {
+                row[j] += toise_floats_row(a, k)[i] * toise_floats_row(b, k)[j];
+            }
+        }
+    }
+}
+
+static void mirror_upper(toise_floats a)
+{
+    for (int64_t i = 0; i < a.rows; i++) {
+        for (int64_t j = 0; j < i; j++) {
+            toise_floats_row(a, i)[j] = toise_floats_row(a, j)[i];
+        }
+    }
+}
+
+const inverse_loops inverse_loops_reference = {
+    .factor_strip = factor_strip, .upper_product = upper_product, .mirror_upper = mirror_upper};
+
+toise_status padded_square(toise_context *context, int64_t order, toise_floats *matrix)
+{
+    TOISE_TRY(padded_floats(context, padded(order), order, matrix));
+    matrix->rows = order;
+    return TOISE_OK;
+}
+
+toise_status invert_factor(toise_context *context, toise_floats a, double ridge,
+                           toise_floats factor)
+{
+    /* The padding becomes a block of the identity. */
+    const int64_t order = a.rows;
+    a.rows = a.columns = padded(order);
+    for (int64_t i = 0; i < a.rows; i++) {
+        float *row = toise_floats_row(a, i);
+        memset(row + order, 0, (size_t)(a.columns - order) * sizeof *row);
+        row[i] += i < order ? (float)ridge : 1;
+        toise_floats_row(factor, i)[i] = 1;
+    }
+    for (int64_t first = 0; first < order; first += TILE_PADDING) {
+        if (!TOISE_SIMD_SELECT(context, inverse_loops)->factor_strip(a, factor, first)) {
+            return TOISE_FAIL(context, TOISE_DOMAIN, "the kernel matrix is not positive definite");
+        }
+        TOISE_TRY(toise_poll(context));
+    }
+    return TOISE_OK;
+}

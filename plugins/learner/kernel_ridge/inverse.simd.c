@@ -1,0 +1,155 @@
+#include "inverse.h"
+
+enum { ROWS = SIMD_BYTES == 64 ? 8 : 4, VECTORS = 2, WIDTH = VECTORS * SIMD_FLOATS };
+
+#define INLINE static inline __attribute__((always_inline))
+#define FOR_EACH(r, v)                                                                             \
+    _Pragma("GCC unroll 8") for (int64_t r = 0; r < ROWS; r++)                                     \
+        _Pragma("GCC unroll 2") for (int64_t v = 0; v < VECTORS; v++)
+
+/* It lives in registers. */
+typedef struct {
+    simd_float at[ROWS][VECTORS];
+} block;
+
+/* The lower Cholesky factor of a diagonal block, with its diagonal inverted. */
+typedef struct {
+    float at[ROWS][ROWS];
+} corner;
+
+/* The padding keeps every vector aligned. */
+INLINE simd_float *vectors_at(toise_floats a, int64_t i, int64_t j)
+{
+    return (simd_float *)(toise_floats_row(a, i) + j);
+}
+
+/* The block of a^T b at row i and column j, from the rows `first` to before `end` of the two. */
+INLINE block product(toise_floats a, toise_floats b, int64_t first, int64_t end, int64_t i,
+                     int64_t j)
+{
+    block sums = {0};
+    for (int64_t k = first; k < end; k++) {
+        FOR_EACH(r, v)
+        {
+            sums.at[r][v] += toise_floats_row(a, k)[i + r] * vectors_at(b, k, j)[v];
+        }
+    }
+    return sums;
+}
+
+/* Subtracts that block from b's own. */
+static void eliminate(toise_floats a, toise_floats b, int64_t first, int64_t end, int64_t i,
+                      int64_t j)
+{
+    const block sums = product(a, b, first, end, i, j);
+    FOR_EACH(r, v)
+    {
+        vectors_at(b, i + r, j)[v] -= sums.at[r][v];
+    }
+}
+
+static bool factor_corner(toise_floats a, int64_t i, corner *lower)
+{
+    for (int64_t r = 0; r < ROWS; r++) {
+        for (int64_t s = 0; s <= r; s++) {
+            float rest = toise_floats_row(a, i + s)[i + r];
+            for (int64_t k = 0; k < s; k++) {
+                rest -= lower->at[r][k] * lower->at[s][k];
+            }
+            if (s == r && !(rest > 0)) {
+                return false;
+            }
+            lower->at[r][s] = s == r ? 1 / sqrtf(rest) : rest * lower->at[s][s];
+        }
+    }
+    return true;
+}
+
+static void substitute(const corner *lower, toise_floats b, int64_t i, int64_t j)
+{
+    block found;
+    FOR_EACH(r, v)
+    {
+        simd_float rest = vectors_at(b, i + r, j)[v];
+        for (int64_t k = 0; k < r; k++) {
+            rest -= lower->at[r][k] * found.at[k][v];
+        }
+        vectors_at(b, i + r, j)[v] = found.at[r][v] = rest * lower->at[r][r];
+    }
+}
+
+static bool factor_strip(toise_floats a, toise_floats factor, int64_t first)
+{
+    const int64_t end = first + TILE_PADDING;
+    /* Left of the strip's diagonal the work is on T, which is zero above its own diagonal. */
+    for (int64_t j = 0; j < a.columns; j += WIDTH) {
+        for (int64_t i = first; i < end; i += ROWS) {
+            eliminate(a, j < first ? factor : a, j < first ? j : 0, first, i, j);
+        }
+    }
+    for (int64_t i = first; i < end; i += ROWS) {
+        corner lower;
+        for (int64_t j = i / WIDTH * WIDTH; j < a.columns; j += WIDTH) {
+            eliminate(a, a, first, i, i, j);
+            if (j <= i && !factor_corner(a, i, &lower)) {
+                return false;
+            }
+            substitute(&lower, a, i, j);
+        }
+        for (int64_t j = 0; j <= i; j += WIDTH) {
+            eliminate(a, factor, first, i, i, j);
+            substitute(&lower, factor, i, j);
+        }
+    }
+    return true;
+}
+
+static void upper_product(toise_floats a, toise_floats b, bool triangular, toise_floats c)
+{
+    for (int64_t j = 0; j < c.rows; j += WIDTH) {
+        for (int64_t i = 0; i < j + WIDTH && i < c.rows; i += ROWS) {
+            const block sums = product(a, b, triangular ? j : 0, a.rows, i, j);
+            FOR_EACH(r, v)
+            {
+                vectors_at(c, i + r, j)[v] = sums.at[r][v];
+            }
+        }
+    }
+}
+
+/* Copies a square of 4 x 4 to its mirror image. */
+INLINE void mirror_square(toise_floats a, int64_t i, int64_t j)
+{
+    typedef float four __attribute__((vector_size(16)));
+    four rows[4];
+    for (int64_t r = 0; r < 4; r++) {
+        rows[r] = *(const four *)(toise_floats_row(a, i + r) + j);
+    }
+    const four low[] = {__builtin_shufflevector(rows[0], rows[1], 0, 4, 1, 5),
+                        __builtin_shufflevector(rows[0], rows[1], 2, 6, 3, 7)};
+    const four high[] = {__builtin_shufflevector(rows[2], rows[3], 0, 4, 1, 5),
+                         __builtin_shufflevector(rows[2], rows[3], 2, 6, 3, 7)};
+    for (int64_t h = 0; h < 2; h++) {
+        *(four *)(toise_floats_row(a, j + 2 * h) + i) =
+            __builtin_shufflevector(low[h], high[h], 0, 1, 4, 5);
+        *(four *)(toise_floats_row(a, j + 2 * h + 1) + i) =
+            __builtin_shufflevector(low[h], high[h], 2, 3, 6, 7);
+    }
+}
+
+static void mirror_upper(toise_floats a)
+{
+    for (int64_t j = 0; j < a.rows; j += 4) {
+        for (int64_t i = 0; i < j; i += 4) {
+            mirror_square(a, i, j);
+        }
+        for (int64_t r = j + 1; r < j + 4; r++) {
+            for (int64_t s = j; s < r; s++) {
+                toise_floats_row(a, r)[s] = toise_floats_row(a, s)[r];
+            }
+        }
+    }
+}
+
+const inverse_loops TOISE_SIMD_TABLE(inverse_loops) = {
+    .factor_strip = factor_strip, .upper_product = upper_product, .mirror_upper = mirror_upper};

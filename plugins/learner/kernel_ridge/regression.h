@@ -1,0 +1,34 @@
+/* Kernel ridge regression on all the rows, with each row's left-out prediction.
+ *
+ * Few rows are one block, and the solution is exact. For many, the kernel is exact inside each
+ * block and goes through the landmarks between blocks, as in Nystroem's method (Snelson and
+ * Ghahramani, "Local and global sparse Gaussian process approximations", 2007). The work is then
+ * linear in the rows, and a prediction needs only the landmarks and one block. */
+#ifndef KERNEL_RIDGE_REGRESSION_H
+#define KERNEL_RIDGE_REGRESSION_H
+
+#include "tiles.h"
+
+typedef struct {
+    kernel_shape shape;
+    toise_floats z;
+    toise_matrix points;
+    double ridge;
+    int64_t blocks;
+    const int64_t *order; /* The rows in order of block. */
+    int64_t landmark_count;
+    const int64_t *landmarks;
+
+    /* Out. For each block in turn: the coefficients of the landmarks, and then of its own rows. */
+    toise_matrix coefficients;
+    toise_matrix left_out; /* Shaped as `points`. */
+} regression;
+
+/* Raises the ridge if single precision needs it. */
+toise_status solve_regression(toise_context *context, regression *self);
+
+/* Row i of `gathered`, which is made in scratch, is row rows[i] of `from`. */
+toise_status gather_floats(toise_context *context, toise_floats from, int64_t count,
+                           const int64_t *rows, toise_floats *gathered);
+
+#endif
