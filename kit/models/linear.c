@@ -2,6 +2,8 @@
  * linear stages multiplied out. The centre stays apart, so that shifted data lose no digits. */
 #include "models/linear.h"
 
+#include <toise/search.h>
+
 /* Each part is NULL where it is absent. */
 typedef struct {
     const double *center;
@@ -145,6 +147,17 @@ const toise_learner *linear_slots_for(const toise_map *state)
     return acts ? &linear_slots : &identity_slots;
 }
 
+bool linear_product_of(const stage *which, const double **center, toise_matrix *components)
+{
+    const linear_map *map = (const void *)which->self;
+    if (which->slots != &linear_slots || map->scales || !map->components.data) {
+        return false;
+    }
+    *center = map->center;
+    *components = map->components;
+    return true;
+}
+
 toise_status toise_add_linear_stage(toise_context *context, toise_fitting *fitting,
                                     const double *center, const double *scales,
                                     const toise_matrix *components)
@@ -224,6 +237,20 @@ toise_status toise_model_components(toise_context *context, const toise_model *m
     const toise_status status = multiply_out(context, model, components, offset);
     toise_rewind(context, mark, status);
     return status;
+}
+
+toise_status toise_model_affine(toise_context *context, const toise_model *model,
+                                toise_array **components, toise_array **offset, bool *normalize)
+{
+    toise_model front = *model;
+    int64_t last = model->stage_count - 1;
+    while (last > 0 && !model->stages[last]->slots->transform &&
+           !model->stages[last]->slots->distance) {
+        last--;
+    }
+    *normalize = model->stages[last]->slots->flags & TOISE_NORMALIZES;
+    front.stage_count = *normalize ? last : model->stage_count;
+    return toise_model_components(context, &front, components, offset);
 }
 
 toise_status toise_model_metric(toise_context *context, const toise_model *model,

@@ -3,6 +3,7 @@
 #include "values/value.h"
 
 #include <inttypes.h>
+#include <toise/row_source.h>
 
 /* Every later release must open each of the earlier versions. Version 2 added `columns`, `ids`,
  * `targets`, `source_rows` and `kept_rows`, and moved the mark of a linear stage out of its state.
@@ -17,6 +18,22 @@ static toise_status set_described(toise_context *context, toise_map *map, const 
     return value.type == TOISE_NIL ? TOISE_OK : toise_map_set(context, map, key, plain);
 }
 
+/* A copy of a state, held in scratch, in which rows that stayed in their source are dense. */
+static toise_status dense_state(toise_context *context, const toise_map *state, toise_map **dense)
+{
+    TOISE_HOLD(context, *dense, toise_map_copy(context, state, dense));
+    for (int64_t i = 0; i < toise_map_count(state); i++) {
+        toise_array *array = NULL;
+        if (toise_map_at(state, i).type == TOISE_ARRAY) {
+            TOISE_HOLD(context, array,
+                       toise_array_dense(context, toise_map_at(state, i).array, &array));
+            TOISE_TRY(
+                toise_map_set(context, *dense, toise_map_key(state, i), toise_array_value(array)));
+        }
+    }
+    return TOISE_OK;
+}
+
 static toise_status write_stage(toise_context *context, const stage *written, toise_list *stages)
 {
     toise_map *map = NULL;
@@ -25,7 +42,9 @@ static toise_status write_stage(toise_context *context, const stage *written, to
     const bool linear = written->slots != (const toise_learner *)written->plugin;
     TOISE_TRY(linear ? toise_map_set(context, map, "linear", toise_boolean(true)) : TOISE_OK);
     TOISE_TRY(set_described(context, map, "options", toise_map_value(written->options)));
-    TOISE_TRY(set_described(context, map, "state", toise_map_value(written->state)));
+    toise_map *state = NULL;
+    TOISE_TRY(dense_state(context, written->state, &state));
+    TOISE_TRY(set_described(context, map, "state", toise_map_value(state)));
     return toise_list_add(context, stages, toise_map_value(map));
 }
 

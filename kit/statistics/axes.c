@@ -1,5 +1,6 @@
 #include <toise/kit/statistics.h>
 
+#include "statistics/axes.h"
 #include "statistics/graded.h"
 #include "statistics/rounding.h"
 
@@ -9,8 +10,7 @@
 /* An eigenvalue above this share of the largest keeps half of its digits. */
 static const double accurate_share = 1e-8;
 
-/* Gives each row length 1, and makes its largest entry positive. */
-static void orient(const toise_context *context, toise_matrix vectors)
+void orient_axes(const toise_context *context, toise_matrix vectors)
 {
     for (int64_t i = 0; i < vectors.rows; i++) {
         double *row = toise_row(vectors, i);
@@ -36,7 +36,7 @@ toise_status toise_leading_axes(toise_context *context, toise_matrix symmetric, 
         count--;
     }
     found->vectors.rows = count;
-    orient(context, found->vectors);
+    orient_axes(context, found->vectors);
     return TOISE_OK;
 }
 
@@ -162,7 +162,7 @@ toise_status toise_principal_axes(toise_context *context, toise_matrix x, const 
     centered_rows rows;
     TOISE_TRY(center_rows(context, x, mean, &rows));
     TOISE_TRY(scatter_axes(context, &rows, most, found));
-    orient(context, found->vectors);
+    orient_axes(context, found->vectors);
     toise_scale(context, found->vectors.rows, 1 / (double)x.rows, found->values);
     return TOISE_OK;
 }

@@ -1,5 +1,6 @@
 /* Finding the values that would silently ruin a Euclidean distance. */
 #include <toise/kit/statistics.h>
+#include <toise/row_source.h>
 
 #include "statistics/rounding.h"
 
@@ -158,6 +159,9 @@ static toise_status warn_of_wide_column(toise_context *context, const toise_data
 
 static toise_status check(toise_context *context, const toise_data *data, bool needs_one_unit)
 {
+    if (toise_array_source(data->array, NULL)) {
+        return TOISE_OK; /* Such rows are vectors, whose columns share a unit. */
+    }
     extent sizes;
     TOISE_TRY(measure_extent(context, data->x, &sizes));
     const double range = sizes.ranges[sizes.widest];

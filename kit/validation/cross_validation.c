@@ -1,9 +1,11 @@
 /* One task takes one round through a run of candidates, with a memo open, so that they share what
  * they have in common. Unrelated candidates are a task each. */
 #include "base/sized.h"
+#include "supervision/judging.h"
 
 #include <stdio.h>
 #include <toise/kit/cross_validation.h>
+#include <toise/search.h>
 
 /* Means that differ by less are equal but for the order of their sums. */
 static const double tie = 1e-12;
@@ -53,6 +55,20 @@ static toise_status score_classifier(toise_context *context, const toise_cross_v
     return toise_measure_score(context, rules->measure.part, model, test, score);
 }
 
+/* The score of a model that needs none of the classifiers after it. */
+static toise_status score_model(toise_context *context, const toise_cross_validation *rules,
+                                const toise_model *model, const toise_data *test, double *score)
+{
+    const toise_part *measure = rules->measure.part;
+    if (rules->unseen) {
+        return toise_score_unseen(context, measure, model,
+                                  toise_list_get(rules->classifiers, 0).part, test, score);
+    }
+    return is_judged_by_tuples(rules->data)
+               ? toise_score_pairs(context, measure, model, test, score)
+               : toise_measure_score(context, measure, model, test, score);
+}
+
 static toise_status score_candidate(toise_context *context, const search *state, int64_t index,
                                     const toise_data *training, const toise_data *test,
                                     outcome *results)
@@ -61,9 +77,9 @@ static toise_status score_candidate(toise_context *context, const search *state,
     const toise_part *candidate = toise_list_get(rules->candidates, index).part;
     toise_model *model = NULL;
     TOISE_HOLD(context, model, toise_fit(context, candidate, training, rules->seed, &model));
-    if (toise_model_predicts(model)) {
+    if (toise_model_predicts(model) || rules->unseen || is_judged_by_tuples(rules->data)) {
         double score = 0;
-        TOISE_TRY(toise_measure_score(context, rules->measure.part, model, test, &score));
+        TOISE_TRY(score_model(context, rules, model, test, &score));
         for (int64_t i = 0; i < state->classifier_count; i++) {
             results[i] = (outcome){.score = score};
         }
@@ -87,8 +103,12 @@ static toise_status hold_fold(toise_context *context, const toise_cross_validati
 {
     const uint64_t repeat = (uint64_t)(round / rules->folds);
     const uint64_t seed = repeat == 0 ? rules->seed : toise_mix(rules->seed, repeat);
-    TOISE_TRY(toise_data_fold(context, rules->data, rules->folds, round % rules->folds, seed,
-                              training, test));
+    if (is_judged_by_tuples(rules->data)) {
+        return fold_tuples(context, rules->data, rules->folds, round % rules->folds, seed, training,
+                           test);
+    }
+    TOISE_TRY((rules->unseen ? toise_data_fold_classes : toise_data_fold)(
+        context, rules->data, rules->folds, round % rules->folds, seed, training, test));
     if (toise_hold(context, *training) != TOISE_OK) {
         toise_release(*test);
         return TOISE_NO_MEMORY;
@@ -185,6 +205,9 @@ static toise_status rank_classifiers(toise_context *context, const search *state
 
 int64_t toise_most_folds(const toise_data *data)
 {
+    if (is_judged_by_tuples(data)) {
+        return tuple_count(data);
+    }
     return data->group_count > 0 ? data->group_count : data->x.rows;
 }
 
@@ -209,8 +232,9 @@ toise_status toise_cross_validate(toise_context *context, const toise_cross_vali
     toise_cross_validation *rules = NULL;
     TOISE_TRY(resolve_rules(context, given, &rules));
     if (toise_most_folds(rules->data) < 2) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "%s cannot make folds: all the rows are in one group", rules->name);
+        return TOISE_FAIL(context, TOISE_INVALID, "%s cannot make folds: %s", rules->name,
+                          is_judged_by_tuples(rules->data) ? "there is only one pair or triplet"
+                                                           : "all the rows are in one group");
     }
     search state = {.rules = rules,
                     .count = toise_list_count(rules->candidates),

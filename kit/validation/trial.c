@@ -5,6 +5,7 @@
 #include <string.h>
 #include <toise/measure.h>
 #include <toise/parallel.h>
+#include <toise/search.h>
 #include <toise/trial.h>
 
 /* The uses of a trial's seed. */
@@ -37,9 +38,10 @@ static toise_status divide(toise_context *context, const toise_trial *trial,
     toise_data *first = NULL;
     toise_data *second = NULL;
     TOISE_TRY(trial->folds > 0
-                  ? toise_data_fold(context, trial->data, trial->folds, trial->fold, seed, &first,
-                                    &second)
-                  : toise_data_split(context, trial->data, trial->train, seed, &first, &second));
+                  ? (trial->unseen ? toise_data_fold_classes : toise_data_fold)(
+                        context, trial->data, trial->folds, trial->fold, seed, &first, &second)
+                  : (trial->unseen ? toise_data_split_classes : toise_data_split)(
+                        context, trial->data, trial->train, seed, &first, &second));
     *training = first;
     *test = second;
     const toise_status held = toise_hold(context, first);
@@ -63,14 +65,20 @@ static toise_status attempt(toise_context *context, const toise_trial *trial,
     }
     toise_model *model = NULL;
     TOISE_HOLD(context, model,
-               toise_fit_classifier(context, trial->learner, trial->classifier, training,
+               toise_fit_classifier(context, trial->learner,
+                                    trial->unseen ? NULL : trial->classifier, training,
                                     toise_mix(toise_mix(trial->seed, FIT), fold), &model));
     const toise_value warnings = toise_map_get(toise_model_report(model), "warnings");
     const toise_value first = toise_list_get(warnings.list, 0);
     outcome->message = first.type == TOISE_STRING ? first.string : NULL;
-    return trial->measure_part
-               ? toise_measure_score(context, trial->measure_part, model, test, &outcome->score)
-               : toise_score(context, model, test, trial->measure, &outcome->score);
+    const toise_part *measure = trial->measure_part;
+    TOISE_TRY(measure ? TOISE_OK
+                      : toise_measure_for(context, toise_string(trial->measure), test, &measure));
+    if (trial->unseen) {
+        return toise_score_unseen(context, measure, model, trial->classifier, test,
+                                  &outcome->score);
+    }
+    return toise_measure_score(context, measure, model, test, &outcome->score);
 }
 
 /* The outcome's message lives in scratch. Only cancelling fails the call itself. */

@@ -6,4 +6,5 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     return toise_add_linear_stage(context, fitting, NULL, NULL, NULL);
 }
 
-TOISE_LEARNER(identity, .help = "Leaves the rows as they are: the Euclidean distance", .fit = fit);
+TOISE_LEARNER(identity, .help = "Leaves the rows as they are: the Euclidean distance",
+              .flags = TOISE_READS_BLOCKS, .fit = fit);

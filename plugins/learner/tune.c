@@ -31,11 +31,15 @@ static toise_status cross_validate(toise_context *context, const tune *learner,
                                    const toise_fitting *fitting, toise_candidate_score *scores)
 {
     const toise_data *data = fitting->data;
+    const bool has_answers = data->labels || toise_data_targets(data);
     const int64_t units = toise_most_folds(data);
     const int64_t folds = learner->folds < units ? learner->folds : units;
     if (folds < learner->folds && folds > 1) {
         TOISE_TRY(toise_warn(context, "tune used %lld folds, since the data have only so many %s",
-                             (long long)units, data->group_count > 0 ? "groups" : "rows"));
+                             (long long)units,
+                             !has_answers            ? "pairs or triplets"
+                             : data->group_count > 0 ? "groups"
+                                                     : "rows"));
     }
     toise_list *classifiers = NULL;
     TOISE_HOLD(context, classifiers, toise_list_new(context, &classifiers));
@@ -75,5 +79,6 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 }
 
 TOISE_LEARNER(tune, .help = "Chooses among learners by cross-validation, and refits the best",
-              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING,
+              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING |
+                       TOISE_TAKES_PAIRS | TOISE_TAKES_TRIPLETS | TOISE_READS_BLOCKS,
               .options = options, .validate = validate, .fit = fit);

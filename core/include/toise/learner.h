@@ -19,6 +19,8 @@ enum {
     TOISE_TAKES_TARGETS = 8,   /* Targets will do in place of labels. */
     TOISE_TAKES_TRIPLETS = 16, /* So will triplets. */
     TOISE_FINDS_CENTERS = 32,  /* Its `neighbors` are points of its own, not training rows. */
+    TOISE_READS_BLOCKS = 64,   /* Its data->x may have no `data`: see <toise/row_source.h>. */
+    TOISE_NORMALIZES = 128,    /* Its stage only scales each row to length 1. */
 };
 
 /* One fit. The context's stream starts from `seed`. */
@@ -54,6 +56,17 @@ typedef struct {
 
 typedef toise_status (*toise_stage_slot)(const void *stage, toise_context *context,
                                          toise_query *query);
+
+/* The arguments of `add_rows`. */
+typedef struct {
+    size_t size;
+    toise_matrix x;        /* The new rows, as they enter this stage. */
+    int64_t class_count;   /* The model's classes, and then the new ones. */
+    const int32_t *labels; /* Each row's among those, if the stage predicts classes... */
+    const double *targets; /* ...or else its target, if the rows have any. */
+    toise_map *state;      /* A copy of the stage's, to be changed. A new stage opens it. */
+    int64_t earlier_rows;  /* Out: how many rows the stage had. The new ones follow them. */
+} toise_addition;
 
 /* The arguments of the online slots. The state holds only numbers, strings, arrays and parts, so
  * that it can be sent to another process. */
@@ -111,6 +124,8 @@ typedef struct {
     toise_stage_slot predict_numbers;
     /* Writes each class's probability to `result`. By default they are the smoothed votes. */
     toise_stage_slot probabilities;
+    /* Makes the state of a stage whose `neighbors` finds some more rows too. */
+    toise_status (*add_rows)(const void *stage, toise_context *context, toise_addition *addition);
 } toise_learner;
 
 #define TOISE_LEARNER(name, ...) TOISE_EXPORT(toise_learner, "learner", #name, __VA_ARGS__)

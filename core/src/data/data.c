@@ -1,5 +1,6 @@
 /* Making data sets, from a description or from each other. */
 #include "base/sized.h"
+#include "data/deferred.h"
 #include "data/finite.h"
 #include "values/value.h"
 
@@ -205,7 +206,7 @@ static toise_status fill_columns(toise_context *context, const toise_data *from,
         return TOISE_FAIL(context, TOISE_INVALID, "the %" PRId64 " columns need a name each",
                           data->x.columns);
     }
-    data->has_missing = !toise_is_finite(data->x);
+    data->has_missing = !deferred(data->array) && !toise_is_finite(data->x);
     return data->has_missing ? require_finite(context, data->x, true) : TOISE_OK;
 }
 

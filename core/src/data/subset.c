@@ -1,4 +1,6 @@
 /* Subsets of a data set's rows. */
+#include "data/deferred.h"
+
 #include <inttypes.h>
 #include <toise/data.h>
 
@@ -76,8 +78,13 @@ static toise_status pick(toise_context *context, const toise_data *data, int64_t
         }
     }
     toise_array *array = NULL;
-    TOISE_HOLD(context, array, toise_array_new(context, count, data->x.columns, &array));
-    toise_gather(data->x, rows, array->matrix);
+    if (deferred(data->array)) {
+        TOISE_HOLD(context, array,
+                   deferred(data->array)->pick(context, data->array, count, rows, &array));
+    } else {
+        TOISE_HOLD(context, array, toise_array_new(context, count, data->x.columns, &array));
+        toise_gather(data->x, rows, array->matrix);
+    }
     toise_data description = *data;
     description.array = array;
     description.report = NULL;

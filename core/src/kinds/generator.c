@@ -1,4 +1,6 @@
 /* Calling a generator's slot. */
+#include "data/deferred.h"
+
 #include <toise/generator.h>
 
 static toise_status check_points(toise_context *context, const char *name, const toise_data *data,
@@ -34,6 +36,7 @@ toise_status toise_generator_points(toise_context *context, const toise_part *ge
                           slots->name);
     }
     const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(hold_dense(context, &data));
     const toise_random outer = *toise_stream(context);
     *toise_stream(context) = toise_random_from(seed);
     toise_generation generation = {.size = sizeof generation, .data = data};

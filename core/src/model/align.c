@@ -1,4 +1,5 @@
 /* Matching a data set's columns to those that a model was fitted on. */
+#include "data/deferred.h"
 #include "model/model.h"
 
 #include <inttypes.h>
@@ -44,6 +45,7 @@ static toise_status reorder(toise_context *context, const model_origin *origin,
     int64_t *columns = NULL;
     TOISE_SCRATCH(context, columns, origin->inputs);
     TOISE_TRY(match_names(context, origin, data, columns));
+    TOISE_TRY(hold_dense(context, &data));
     TOISE_TRY(toise_array_new(context, data->x.rows, origin->inputs, x));
     for (int64_t i = 0; i < data->x.rows; i++) {
         for (int64_t j = 0; j < origin->inputs; j++) {
@@ -63,16 +65,22 @@ toise_status origin_check_width(toise_context *context, const model_origin *orig
     return TOISE_OK;
 }
 
+bool origin_reorders(const model_origin *origin, const toise_data *data)
+{
+    return origin->features && data->features && !same_names(origin->features, data->features);
+}
+
 toise_status origin_align(toise_context *context, const model_origin *origin,
                           const toise_data *data, toise_array **x)
 {
-    if (origin->features && data->features && !same_names(origin->features, data->features)) {
-        const toise_mark mark = toise_scratch_mark(context);
+    const toise_mark mark = toise_scratch_mark(context);
+    if (origin_reorders(origin, data)) {
         return toise_rewind(context, mark, reorder(context, origin, data, x));
     }
     TOISE_TRY(origin_check_width(context, origin, data->x.columns));
+    TOISE_TRY(hold_dense(context, &data));
     *x = toise_retain(data->array);
-    return TOISE_OK;
+    return toise_rewind(context, mark, TOISE_OK);
 }
 
 toise_status toise_model_align(toise_context *context, const toise_model *model,

@@ -1,5 +1,6 @@
 /* Passing rows through a model's stages. */
 #include "base/sized.h"
+#include "data/deferred.h"
 #include "data/finite.h"
 #include "model/model.h"
 
@@ -111,6 +112,10 @@ static toise_status transform_data(toise_context *context, const toise_model *mo
                                    const toise_data *data, toise_data **embedded)
 {
     toise_array *x = NULL;
+    if (deferred(data->array) && !origin_reorders(&model->origin, data)) {
+        TOISE_HOLD(context, x, deferred(data->array)->transform(context, model, data->array, &x));
+        return toise_data_embed(context, data, x, embedded);
+    }
     TOISE_HOLD(context, x, toise_model_align(context, model, data, &x));
     if (active_stages(model, model->stage_count) == 0 && !data->has_missing) {
         return toise_data_embed(context, data, x, embedded);

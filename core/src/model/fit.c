@@ -1,5 +1,6 @@
 /* Fitting: checking the data, running a learner, and collecting its stages. */
 #include "base/context.h"
+#include "data/deferred.h"
 #include "data/finite.h"
 #include "model/model.h"
 #include "plugins/part.h"
@@ -142,8 +143,13 @@ static toise_status call_fit(void *state, toise_context *context, toise_fitting 
     }
     TOISE_TRY(check_supervision(context, learner, data));
     TOISE_TRY(toise_poll(context));
+    if (!toise_part_is(learner, TOISE_READS_BLOCKS)) {
+        TOISE_TRY(hold_dense(context, &fitting->data));
+    }
     const toise_learner *slots = (const toise_learner *)toise_part_plugin(learner);
-    return slots->fit(toise_part_self(learner), context, fitting);
+    const toise_status status = slots->fit(toise_part_self(learner), context, fitting);
+    fitting->data = data; /* The dense one goes with the slot's scratch. */
+    return status;
 }
 
 toise_status toise_fit(toise_context *context, const toise_part *learner, const toise_data *data,

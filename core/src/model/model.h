@@ -88,6 +88,9 @@ int64_t fitting_width(const toise_fitting *fitting);
 toise_status origin_check_width(toise_context *context, const model_origin *origin,
                                 int64_t columns);
 
+/* Whether the data's columns must be matched to the origin's by name. */
+bool origin_reorders(const model_origin *origin, const toise_data *data);
+
 /* toise_model_align, for anything that has an origin. */
 toise_status origin_align(toise_context *context, const model_origin *origin,
                           const toise_data *data, toise_array **x);

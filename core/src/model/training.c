@@ -1,4 +1,5 @@
 /* What a model remembers of its training data: which rows they were, and how their columns vary. */
+#include "data/deferred.h"
 #include "model/model.h"
 
 #include <inttypes.h>
@@ -27,8 +28,13 @@ static void summarise_row(const double *row, double *counts, toise_matrix summar
 toise_status model_remember_data(toise_context *context, toise_model *model, const toise_data *data)
 {
     const toise_extras extras = toise_data_extras(data);
-    const toise_matrix x = data->x;
-    model->row_count = x.rows;
+    toise_array *sample = NULL;
+    if (deferred(data->array)) {
+        TOISE_HOLD(context, sample,
+                   deferred(data->array)->sample(context, data->array, SUMMARISED_ROWS, &sample));
+    }
+    const toise_matrix x = sample ? sample->matrix : data->x;
+    model->row_count = data->x.rows;
     model->source_rows = toise_retain(extras.source_rows);
     model->ids = toise_retain(extras.ids);
     model->targets = toise_retain(extras.targets);

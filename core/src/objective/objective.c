@@ -1,5 +1,6 @@
 /* Calls an objective's slots, and holds both sides to the contract in objective.h. */
 #include "base/context.h"
+#include "data/deferred.h"
 
 #include <inttypes.h>
 #include <toise/objective.h>
@@ -68,6 +69,7 @@ static toise_status bind(toise_context *context, const toise_part *objective,
                           "objective.%s needs finite rows: fill missing values with impute",
                           slots->name);
     }
+    TOISE_TRY(hold_dense(context, &data));
     toise_binding *made;
     TOISE_SCRATCH(context, made, 1);
     *made = (toise_binding){

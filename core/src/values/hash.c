@@ -1,5 +1,6 @@
 /* Hashes of content: for memo keys, and for a journal to know its data. Journals keep them, so they
  * must never change. They are no defence against forgery. */
+#include "data/deferred.h"
 #include "values/value.h"
 
 #include <string.h>
@@ -66,7 +67,8 @@ uint64_t toise_value_hash(toise_value value, uint64_t seed)
     case TOISE_STRING:
         return hash_string(value.string, hash);
     case TOISE_ARRAY:
-        return hash_matrix(value.array->matrix, hash);
+        return deferred(value.array) ? deferred(value.array)->hash(value.array, hash)
+                                     : hash_matrix(value.array->matrix, hash);
     case TOISE_PART:
         return hash_part(value.part, hash);
     case TOISE_LIST:

@@ -8,7 +8,9 @@
 #include <toise/model.h>
 #include <toise/online.h>
 #include <toise/part.h>
+#include <toise/rows.h>
 #include <toise/runtime.h>
+#include <toise/search.h>
 #include <toise/trial.h>
 
 #endif

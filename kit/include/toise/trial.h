@@ -23,6 +23,9 @@ typedef struct {
     uint64_t seed;
 
     const toise_part *measure_part; /* Optional: a measure with options, in place of `measure`. */
+    /* Folds and splits are of whole classes, and the test rows are searched among each other, as in
+     * toise_score_unseen. */
+    bool unseen;
 } toise_trial;
 
 typedef struct {

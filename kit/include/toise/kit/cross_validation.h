@@ -1,4 +1,5 @@
-/* Cross-validates candidate learners on the same folds, for the learners that choose among them. */
+/* Cross-validates candidate learners on the same folds, for the learners that choose among them.
+ * Without labels or targets, the folds are of the pairs and triplets: see toise_score_pairs. */
 #ifndef TOISE_KIT_CROSS_VALIDATION_H
 #define TOISE_KIT_CROSS_VALIDATION_H
 
@@ -16,6 +17,7 @@ typedef struct {
     int64_t folds;
     int64_t rounds; /* How many folds are scored. Past `folds`, the rows are shuffled anew. */
     bool related;   /* Whether the candidates may share work, such as a Gram matrix. */
+    bool unseen;    /* Folds are of whole classes, and are scored as by toise_score_unseen. */
 } toise_cross_validation;
 
 /* How a candidate did. */
@@ -28,7 +30,7 @@ typedef struct {
     const char *failure; /* In scratch, unless the status is TOISE_OK. */
 } toise_candidate_score;
 
-/* The most folds that the data allow: their rows, or their groups if they have any. */
+/* The most folds that the data allow: their rows, or else their groups or their pairs. */
 TOISE_API int64_t toise_most_folds(const toise_data *data);
 
 /* Fills a score for each candidate. One that fails does not stop the others. */

@@ -36,4 +36,14 @@ TOISE_API toise_status toise_sampler_new(toise_context *context, const toise_dat
 TOISE_API void toise_sampler_draw(toise_context *context, toise_sampler *sampler, int64_t size,
                                   int64_t *rows, int64_t *count);
 
+/* ---- For `fit` ---- */
+
+/* Refuses a row that is paired with itself, and a pair that is both similar and dissimilar. */
+TOISE_API toise_status toise_check_supervision(toise_context *context, const toise_data *data);
+
+/* Prepares the fit's model for toise_same, if the data have similar pairs enough: fits `learner` on
+ * four fifths of the pairs, with its option `calibrate` off, and calibrates that on the rest. */
+TOISE_API toise_status toise_calibrate_fit(toise_context *context, const toise_part *learner,
+                                           toise_fitting *fitting);
+
 #endif
