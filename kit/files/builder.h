@@ -42,6 +42,9 @@ toise_status check_classes(toise_context *context, const builder *rows, const to
 /* Without `infer`, warns of a feature that it would take for an id. */
 toise_status check_features(toise_context *context, const builder *rows);
 
+/* Warns of a last row that sums up the others. */
+toise_status check_totals(toise_context *context, const builder *rows);
+
 /* The report of the rows, held in scratch. It sends their warnings to the host. */
 toise_status write_report(toise_context *context, const builder *rows, const toise_map **report);
 

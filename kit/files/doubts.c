@@ -1,4 +1,5 @@
-/* Checks of the rows that were read: labels that are no classes, and features that are ids. */
+/* Checks of the rows that were read: labels that are no classes, features that are ids, and totals.
+ */
 #include "files/builder.h"
 #include "files/formats.h"
 #include "files/labels.h"
@@ -209,4 +210,41 @@ toise_status check_features(toise_context *context, const builder *rows)
         }
     }
     return TOISE_OK;
+}
+
+/* ---- Totals ---- */
+
+/* Whether the last of these numbers is the sum of the others, and far above each. Gaps count as 0.
+ */
+static bool ends_with_sum(const double *numbers, int64_t count, int64_t stride)
+{
+    const double last = numbers[(count - 1) * stride];
+    double sum = 0;
+    for (int64_t i = 0; i < count - 1; i++) {
+        const double number = isnan(numbers[i * stride]) ? 0 : numbers[i * stride];
+        if (!(2 * fabs(number) < fabs(last))) {
+            return false;
+        }
+        sum += number;
+    }
+    return fabs(sum - last) <= 1e-6 * fabs(last);
+}
+
+toise_status check_totals(toise_context *context, const builder *rows)
+{
+    enum { FEWEST_ROWS = 5, MOST_COLUMNS = 20 };
+    const table *file = rows->batches->file;
+    if (!file->reading.whole || file->reading.only_numbers || rows->count < FEWEST_ROWS) {
+        return TOISE_OK;
+    }
+    bool found =
+        rows->has_labels && file->has_targets && ends_with_sum(rows->targets, rows->count, 1);
+    for (int64_t k = 0; k < file->input_count && k < MOST_COLUMNS && !found; k++) {
+        found = !file->inputs[k].levels &&
+                ends_with_sum(rows->x + file->inputs[k].feature, rows->count, rows->width);
+    }
+    return found ? add_warning(
+                       context, rows->warnings,
+                       "the last row holds the total of a column, but is read as data: remove it")
+                 : TOISE_OK;
 }

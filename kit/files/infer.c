@@ -111,13 +111,24 @@ toise_status infer_label_column(toise_context *context, table *file)
     return TOISE_OK;
 }
 
-static void infer_target(table *file, const column_profile *column)
+/* Formatted numbers such as $1,200 make a target too, so that reading them fails. */
+static toise_status infer_target(toise_context *context, table *file, const column_profile *column)
 {
+    const int64_t present = count_present(column);
+    if (file->label_is_open && 2 * column->dates > present) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "%s has dates or times, so it is hardly the label: name the label's "
+                          "column with `label`, or set that to false",
+                          name_column(&file->reading, file->label).text);
+    }
+    const int64_t distinct = column->formatted > column->numbers ? toise_map_count(column->texts)
+                                                                 : column->distinct_numbers;
     const bool is_measured =
-        column->fractions > 0 && is_measurement(column->distinct_numbers, count_present(column));
-    if (is_measured && column->words < column->numbers && !table_option(file, "target").type) {
+        column->fractions + column->formatted > 0 && is_measurement(distinct, present);
+    if (is_measured && 2 * column->words < present && !table_option(file, "target").type) {
         give_role(file, file->label, ROLE_TARGET);
     }
+    return TOISE_OK;
 }
 
 /* ---- The other columns ---- */
@@ -256,7 +267,7 @@ toise_status infer_columns(toise_context *context, table *file)
     TOISE_SCRATCH(context, kinds, profile->count);
     for (int64_t k = 0; k < profile->count; k++) {
         if (profile->columns[k].column == file->label) {
-            infer_target(file, &profile->columns[k]);
+            TOISE_TRY(infer_target(context, file, &profile->columns[k]));
         } else {
             kinds[k] = classify(file, &profile->columns[k]);
         }

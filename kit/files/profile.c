@@ -62,8 +62,9 @@ static toise_status count_cell(toise_context *context, column_profile *column, t
         column->dates += is_date(cell);
         column->has_bare_word |= !cell.verbatim;
     }
-    return column->words > 0 || column->has_id_name ? count_text(context, column, cell, is_a_word)
-                                                    : TOISE_OK;
+    return column->words + column->formatted > 0 || column->has_id_name
+               ? count_text(context, column, cell, is_a_word)
+               : TOISE_OK;
 }
 
 /* Whether more rows would not change what the column is taken for. A word in a later row of a
@@ -72,7 +73,7 @@ static bool is_settled(const table *file, const column_profile *column)
 {
     const int64_t texts = toise_map_count(column->texts);
     if (column->column == file->label) {
-        return column->words > 0 ||
+        return column->words + column->formatted > 0 ||
                column->distinct_numbers > (column->fractions ? FEW_NUMBERS : 1);
     }
     if (column->words > 0) {

@@ -27,7 +27,7 @@ typedef struct {
     int64_t distinct_numbers;
     int64_t counted; /* How many cells are the first number plus their position. */
 
-    /* The cells from the first word on, or all of them under an id's name. */
+    /* The cells from the first that is no plain number, or all of them under an id's name. */
     toise_map *texts;
     int64_t distinct_words;
     int64_t repeats;

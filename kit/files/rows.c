@@ -219,6 +219,7 @@ static toise_status finish(toise_context *context, builder *rows, toise_data **d
     }
     TOISE_TRY(describe_source(context, rows, &extras));
     TOISE_TRY(check_features(context, rows));
+    TOISE_TRY(check_totals(context, rows));
     TOISE_TRY(prepare_for_gaps(context, rows, &description.schema));
     TOISE_TRY(write_report(context, rows, &description.report));
     return toise_data_new_with(context, &description, &extras, data);

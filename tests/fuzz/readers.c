@@ -1,11 +1,13 @@
-/* Any bytes as a data file, with no options and with some that its hash chooses. What loads must be
- * the same in batches, and after it is saved. */
+/* Any bytes as a data file, with no options, with `infer`, and with some that its hash chooses.
+ * What loads must be the same in batches, and after it is saved. */
 #include "fuzz.h"
 
 #include <string.h>
+#include <toise/format.h>
 #include <toise/random.h>
 
 static uint64_t choices;
+static bool infers;
 
 static bool choose(uint64_t one_in)
 {
@@ -20,15 +22,25 @@ static toise_status choose_options(const char *path, toise_map **options)
         const char *name;
         toise_value value;
     } all[] = {
-        {"label", toise_number(1)},           {"label", toise_boolean(false)},
-        {"group", toise_number(2)},           {"ignore", toise_string("a")},
-        {"categorical", toise_number(1)},     {"missing", toise_string("keep")},
-        {"missing", toise_string("drop")},    {"header", toise_boolean(true)},
-        {"header", toise_boolean(false)},     {"delimiter", toise_string(" ")},
-        {"decimal", toise_string(",")},       {"labels", toise_string(path)},
+        {"label", toise_number(1)},
+        {"label", toise_boolean(false)},
+        {"group", toise_number(2)},
+        {"ignore", toise_string("a")},
+        {"categorical", toise_number(1)},
+        {"missing", toise_string("keep")},
+        {"missing", toise_string("drop")},
+        {"header", toise_boolean(true)},
+        {"header", toise_boolean(false)},
+        {"delimiter", toise_string(" ")},
+        {"decimal", toise_string(",")},
+        {"labels", toise_string(path)},
         {"encoding", toise_string("cp1252")},
+        {"target", toise_boolean(true)},
+        {"id", toise_number(1)},
+        {"na", toise_string("value")},
     };
     TOISE_HOLD(context, *options, toise_map_new(context, options));
+    TOISE_TRY(toise_map_set(context, *options, "infer", toise_boolean(infers)));
     for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
         TOISE_TRY(choose(8) ? toise_map_set(context, *options, all[i].name, all[i].value)
                             : TOISE_OK);
@@ -47,6 +59,13 @@ static void require_rows(const toise_data *all, int64_t first, const toise_data 
     require(some->x.columns == all->x.columns && first + some->x.rows <= all->x.rows, promise);
     for (int64_t i = 0; i < some->x.rows; i++) {
         require(strcmp(label_of(all, first + i), label_of(some, i)) == 0, promise);
+        const double *targets = toise_data_targets(all);
+        const char *id = toise_data_id(all, first + i);
+        require(!targets ||
+                    (toise_data_targets(some) && targets[first + i] == toise_data_targets(some)[i]),
+                promise);
+        require(!id || (toise_data_id(some, i) && strcmp(id, toise_data_id(some, i)) == 0),
+                promise);
         for (int64_t j = 0; j < all->x.columns; j++) {
             const double a = toise_row(all->x, first + i)[j];
             const double b = toise_row(some->x, i)[j];
@@ -76,19 +95,40 @@ static toise_status compare_saved(const toise_data *data, const char *name)
     toise_map *options;
     toise_data *again;
     TOISE_TRY(toise_data_save(context, data, path));
-    const double last = (double)(data->x.columns + !!data->groups + !!data->labels);
+    const bool has_ids = toise_data_id(data, 0);
+    const bool has_answers = data->labels || toise_data_targets(data);
+    const double last = (double)(has_ids + data->x.columns + !!data->groups + has_answers);
+    const bool is_text = !strstr(name, ".npz");
+    const struct {
+        const char *name;
+        toise_value value;
+    } all[] = {
+        {"missing", toise_string("keep")},
+        {data->labels || !has_answers ? "label" : "target",
+         has_answers ? toise_number(last) : toise_boolean(false)},
+        {"id", has_ids && is_text ? toise_number(1) : toise_nil()},
+        {"group", data->groups && is_text ? toise_number(last - has_answers) : toise_nil()},
+    };
     TOISE_HOLD(context, options, toise_map_new(context, &options));
-    TOISE_TRY(toise_map_set(context, options, "missing", toise_string("keep")));
-    TOISE_TRY(toise_map_set(context, options, "label",
-                            data->labels ? toise_number(last) : toise_boolean(false)));
-    TOISE_TRY(toise_map_set(context, options, "group",
-                            data->groups ? toise_number(last - !!data->labels) : toise_nil()));
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
+        TOISE_TRY(toise_map_set(context, options, all[i].name, all[i].value));
+    }
     const toise_status status = toise_load(context, path, options, &again);
     require(status != TOISE_INVALID, "a saved file loads");
     TOISE_HOLD(context, again, status);
     require(again->x.rows == data->x.rows, "a saved file has every row");
     require_rows(data, 0, again, "a saved file reads back the same");
     return TOISE_OK;
+}
+
+static bool may_have_nan_labels(const toise_data *data)
+{
+    bool found = data->labels && toise_map_get(data->report, "dropped").number > 0;
+    for (int64_t k = 0; k < data->class_count; k++) {
+        const char *name = toise_list_get(data->classes, k).string;
+        found |= toise_is_missing((toise_cell){.text = name, .length = (int64_t)strlen(name)});
+    }
+    return found;
 }
 
 static toise_status use(const char *path)
@@ -100,7 +140,8 @@ static toise_status use(const char *path)
     if (data->x.rows * data->x.columns > 10000) {
         return TOISE_OK;
     }
-    if (choose(4)) {
+    /* Whether a label such as nan is missing depends on the labels that have been read so far. */
+    if (choose(4) && !may_have_nan_labels(data)) {
         return compare_batches(path, options, data);
     }
     if (!choose(3)) {
@@ -117,11 +158,15 @@ static toise_status use(const char *path)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    choices = 0;
-    try_file(bytes, size, use);
+    for (int pass = 0; pass < 2; pass++) {
+        choices = 0;
+        infers = pass;
+        try_file(bytes, size, use);
+    }
     for (size_t i = 0; i < size; i++) {
         choices = toise_mix(choices, bytes[i]);
     }
+    infers = !choose(4);
     try_file(bytes, size, use);
     return 0;
 }

@@ -169,6 +169,18 @@ tap.test("many whole numbers are classes, with a warning", function()
   refuses(ending(function(row) return row * row end), INFER, "`label`", "`target`")
 end)
 
+tap.test("dates and formatted numbers are never classes by default", function()
+  refuses(ending(cycle("2024-01-05", "2024-01-06")), INFER, '"price"', "dates", "`label`")
+  refuses(ending(function(row) return "$" .. row % 25 end), INFER, "line 2", "currency")
+end)
+
+tap.test("a last row of totals gets a warning", function()
+  local text = ending(function(row) return row + 0.25 end)
+  tap.equal({ #load(text, INFER), files.warnings }, { 60, {} })
+  load(text .. ",1845\n", INFER)
+  files.warned("last row", "total")
+end)
+
 tap.test("a row without its label is dropped, with a warning", function()
   tap.equal(load("a,kind\n1,0\n2,\n3,nan\n,1\n", INFER).report.dropped_rows, { 2, 3 })
   files.warned("dropped 2 of 4", "label")

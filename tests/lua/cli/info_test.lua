@@ -99,6 +99,18 @@ tap.test("it tells what a model holds, and --like takes the model's columns", fu
   command.fails("head -c 500 model > cut.npz && toise info cut.npz", 1, "cut.npz", "damaged")
 end)
 
+tap.test("it ranks a model's columns, with the indicators of one as one", function()
+  command.succeeds("toise fit messy.csv --label kind --ignore who --learner identity "
+    .. "--classifier none -o ranked")
+  local names, total = {}, 0
+  for name, share in info("toise info ranked").importances:gmatch("(%a.-) ([%d.]+)%%") do
+    names[#names + 1], total = name, total + tonumber(share)
+  end
+  -- Their variances are 1.25, 0.67 or less, and twice 0.25.
+  tap.equal({ #names, names[1] }, { 3, "mass" })
+  tap.near(total, 100, 0.002)
+end)
+
 tap.test("a file's control characters do not reach the terminal", function()
   tap.file("escape.csv", 'a,b\n1,"x\27[2Jy\nz"\n2,"x\27[2Jy\nz"\n')
   tap.equal(info("toise info escape.csv").classes, "1: x\\x1b[2Jy\\nz (2)")
