@@ -55,7 +55,7 @@ static const lua_function *const functions[] = {
     matrix_functions,    data_functions,       file_functions,      part_functions,
     plugin_functions,    trial_functions,      runtime_functions,   system_functions,
     define_functions,    minimize_functions,   check_functions,     disk_functions,
-    complaint_functions, arithmetic_functions, selection_functions,
+    complaint_functions, arithmetic_functions, selection_functions, audit_functions,
 };
 
 TOISE_API int luaopen_toise_core(lua_State *L);

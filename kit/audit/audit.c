@@ -1,0 +1,263 @@
+/* toise_audit: runs the steps, and decides which rows can be judged and which are suspect. */
+#include "steps.h"
+
+#include "base/context.h"
+#include "base/sized.h"
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <toise/learner.h>
+#include <toise/row_source.h>
+
+enum { FEWEST_CLASSMATES = 2, MOST_NAMED = 3, MOST_ROWS = INT32_MAX / AUDIT_CANDIDATES };
+
+/* With a smaller gain in log-likelihood, in all or for a row, the columns tell nothing. */
+static const double least_gain = 4;
+static const double least_gain_a_row = 0.002;
+static const double least_suspect_score = 0.25;
+
+/* The findings, with arrays that can be written. */
+typedef struct {
+    toise_findings findings;
+    double *score;
+    int64_t *duplicate_of;
+    int32_t *suggested;
+    bool *suspect;
+    bool *judged;
+    bool *conflict;
+    bool *outlier;
+    toise_map *summary;
+} report;
+
+static void destroy(void *object)
+{
+    const report *self = object;
+    const void *const owned[] = {self->score,  self->duplicate_of, self->suggested, self->suspect,
+                                 self->judged, self->conflict,     self->outlier,   self->summary};
+    for (size_t i = 0; i < sizeof owned / sizeof *owned; i++) {
+        toise_release(owned[i]);
+    }
+}
+
+/* Gives one of the arrays its memory, or returns from the calling function. */
+#define ALLOCATE(context, self, field)                                                             \
+    TOISE_TRY(((self)->findings.field = (self)->field =                                            \
+                   toise_object_new(context, (self)->findings.rows, sizeof *(self)->field, NULL))  \
+                  ? TOISE_OK                                                                       \
+                  : TOISE_NO_MEMORY)
+
+static toise_status new_report(toise_context *context, int64_t rows, report **made)
+{
+    report *self = toise_object_new(context, 1, sizeof *self, destroy);
+    TOISE_TRY(self ? toise_hold(context, self) : TOISE_NO_MEMORY);
+    self->findings = (toise_findings){.size = sizeof self->findings, .rows = rows};
+    ALLOCATE(context, self, score);
+    ALLOCATE(context, self, duplicate_of);
+    ALLOCATE(context, self, suggested);
+    ALLOCATE(context, self, suspect);
+    ALLOCATE(context, self, judged);
+    ALLOCATE(context, self, conflict);
+    ALLOCATE(context, self, outlier);
+    TOISE_TRY(toise_map_new(context, &self->summary));
+    self->findings.summary = self->summary;
+    *made = self;
+    return TOISE_OK;
+}
+
+/* A row can be judged if enough rows outside its group show what its class looks like. Warns of
+ * those that cannot, and counts those that can. */
+static toise_status choose_judged(toise_context *context, const toise_data *data, bool *judged,
+                                  int64_t *count)
+{
+    int64_t *in_group = NULL;
+    int64_t classes = 0;
+    const char *names = "";
+    TOISE_SCRATCH(context, in_group, data->group_count);
+    for (int64_t k = 0; k < data->class_count; k++) {
+        const int64_t *rows = data->class_rows + data->class_start[k];
+        const int64_t size = data->class_sizes[k];
+        const int64_t before = *count;
+        for (int64_t i = 0; data->groups && i < size; i++) {
+            in_group[data->groups[rows[i]]]++;
+        }
+        for (int64_t i = 0; i < size; i++) {
+            const int64_t left_out = data->groups ? in_group[data->groups[rows[i]]] : 1;
+            judged[rows[i]] = size - left_out >= FEWEST_CLASSMATES;
+            *count += judged[rows[i]];
+        }
+        for (int64_t i = 0; data->groups && i < size; i++) {
+            in_group[data->groups[rows[i]]] = 0;
+        }
+        if (*count - before < size && ++classes <= MOST_NAMED) {
+            TOISE_TRY(toise_sprintf(context, &names, "%s%s\"%.60s\"", names, names[0] ? ", " : "",
+                                    toise_list_get(data->classes, k).string));
+        }
+    }
+    if (classes == 0) {
+        return TOISE_OK;
+    }
+    if (data->group_count == 1) {
+        return toise_warn(context, "cannot judge any label: all the rows are in one group");
+    }
+    return toise_warn(context,
+                      "cannot judge %" PRId64 " of the %" PRId64 " labels, whose classes have too "
+                      "few rows (each needs %d others%s): %s%s",
+                      data->x.rows - *count, data->x.rows, FEWEST_CLASSMATES,
+                      data->groups ? " outside its group" : "", names,
+                      classes > MOST_NAMED ? " and more" : "");
+}
+
+static int falling(const void *left, const void *right)
+{
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+    return (a < b) - (a > b);
+}
+
+/* The suspects are the rows above the score at which their expected F1 is greatest. That is near
+ * 1/2 if the classes are clear, and lower if they overlap. */
+static toise_status choose_suspects(toise_context *context, const int32_t *other, report *self)
+{
+    const int64_t rows = self->findings.rows;
+    double *sorted = NULL;
+    int64_t count = 0;
+    TOISE_SCRATCH(context, sorted, rows);
+    for (int64_t row = 0; row < rows; row++) {
+        sorted[count] = self->score[row];
+        count += self->judged[row] && self->score[row] >= least_suspect_score;
+    }
+    qsort(sorted, (size_t)count, sizeof *sorted, falling);
+    const double wrong = toise_sum(context, rows, self->score);
+    double found = 0;
+    double best = 0;
+    double threshold = INFINITY;
+    for (int64_t i = 0; i < count; i++) {
+        found += sorted[i];
+        const double f1 = 2 * found / ((double)(i + 1) + wrong);
+        threshold = f1 > best ? sorted[i] : threshold;
+        best = fmax(best, f1);
+    }
+    for (int64_t row = 0; row < rows; row++) {
+        self->suspect[row] = self->judged[row] && self->score[row] >= threshold;
+        self->suggested[row] = self->suspect[row] ? other[row] : self->suggested[row];
+    }
+    return TOISE_OK;
+}
+
+static toise_status judge_labels(toise_context *context, const toise_data *data,
+                                 const toise_audit_options *options, const audit_space *space,
+                                 const audit_neighbors *neighbors, report *self)
+{
+    int64_t count = 0;
+    audit_posterior posterior = {.wrong = self->score, .rate = AUDIT_USUAL_RATE};
+    TOISE_SCRATCH(context, posterior.other, data->x.rows);
+    TOISE_TRY(choose_judged(context, data, self->judged, &count));
+    if (count > 0) {
+        toise_matrix probabilities;
+        audit_evidence evidence;
+        TOISE_TRY(audit_ask_learner(context, data, space->vectors, options, &probabilities));
+        TOISE_TRY(audit_gather_evidence(context, space, neighbors, probabilities, options->seed,
+                                        &evidence));
+        TOISE_TRY(audit_fit_noise(context, &evidence, self->judged, &posterior));
+    }
+    if (count > 0 && !(posterior.gain > fmax(least_gain, least_gain_a_row * (double)count))) {
+        memset(self->judged, 0, (size_t)data->x.rows * sizeof *self->judged);
+        posterior.rate = AUDIT_USUAL_RATE;
+        TOISE_TRY(toise_warn(context, "cannot judge any label: the columns predict the labels no "
+                                      "better than chance, or the rows are too few to tell"));
+    }
+    for (int64_t row = 0; row < data->x.rows; row++) {
+        self->score[row] = self->judged[row] ? self->score[row] : posterior.rate;
+        self->suggested[row] = data->labels[row];
+    }
+    return choose_suspects(context, posterior.other, self);
+}
+
+static void mark_conflicts(const toise_data *data, report *self)
+{
+    for (int64_t row = 0; row < data->x.rows; row++) {
+        const int64_t first = self->duplicate_of[row];
+        if (first >= 0 && data->labels[first] != data->labels[row]) {
+            self->conflict[first] = true;
+        }
+    }
+    for (int64_t row = 0; row < data->x.rows; row++) {
+        const int64_t first = self->duplicate_of[row];
+        self->conflict[row] = self->conflict[first >= 0 ? first : row];
+    }
+}
+
+static toise_status examine(toise_context *context, const toise_data *data,
+                            const toise_audit_options *options, report *self)
+{
+    audit_space space;
+    audit_neighbors neighbors;
+    TOISE_TRY(audit_make_space(context, data, options->seed, &space));
+    TOISE_TRY(audit_find_neighbors(context, space.reduced->array, NULL, &neighbors));
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(toise_rewind(
+        context, mark,
+        audit_find_anomalies(context, space.full, &neighbors, self->duplicate_of, self->outlier)));
+    mark_conflicts(data, self);
+    TOISE_TRY(judge_labels(context, data, options, &space, &neighbors, self));
+    return audit_summarize(context, data, &self->findings, self->summary);
+}
+
+static toise_status run(toise_context *context, const toise_data *data,
+                        const toise_audit_options *options, toise_findings **findings)
+{
+    report *self = NULL;
+    toise_data *dense = NULL;
+    toise_list *warnings = NULL;
+    TOISE_HOLD(context, dense, toise_data_dense(context, data, &dense));
+    TOISE_TRY(new_report(context, data->x.rows, &self));
+    TOISE_HOLD(context, warnings, toise_list_new(context, &warnings));
+
+    /* As a fit does: the warnings of the learners inside are not the user's concern. */
+    const context_scope outer = context->scope;
+    context->scope.stream = toise_random_from(options->seed);
+    context->scope.warnings = warnings;
+    const toise_status status = examine(context, dense, options, self);
+    context->scope = outer;
+    TOISE_TRY(status);
+    TOISE_TRY(toise_map_set(context, self->summary, "warnings", toise_list_value(warnings)));
+    TOISE_TRY(warnings_repeat(context, warnings));
+    *findings = toise_retain(self);
+    return TOISE_OK;
+}
+
+static toise_status check_data(toise_context *context, const toise_data *data)
+{
+    if (!data || !data->labels) {
+        return TOISE_FAIL(context, TOISE_INVALID, "an audit needs labels, and the data have %s",
+                          data && toise_data_targets(data) ? "numbers to predict" : "none");
+    }
+    if (data->class_count < 2) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "an audit needs at least two classes, but the data have %" PRId64,
+                          data->class_count);
+    }
+    if (data->x.columns == 0) {
+        return TOISE_FAIL(context, TOISE_INVALID, "the data have no columns");
+    }
+    if (data->x.rows > MOST_ROWS) {
+        return TOISE_FAIL(context, TOISE_INVALID, "an audit takes at most %d rows", MOST_ROWS);
+    }
+    const double candidates = fmin((double)data->class_count, AUDIT_CANDIDATES);
+    return toise_require_memory(context, (double)data->x.rows * (200 + 40 * candidates),
+                                "the audit", "audit fewer rows at a time");
+}
+
+toise_status toise_audit(toise_context *context, const toise_data *data,
+                         const toise_audit_options *options, toise_findings **findings)
+{
+    toise_audit_options chosen = {.seed = 1};
+    if (options) {
+        copy_sized(&chosen, sizeof chosen, options);
+    }
+    TOISE_TRY(check_data(context, data));
+    TOISE_TRY(chosen.learner ? toise_part_expect(context, chosen.learner, "learner") : TOISE_OK);
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, run(context, data, &chosen, findings));
+}

@@ -1,0 +1,168 @@
+/* Chooses each row's candidate classes, and gathers the clues about them. */
+#include "steps.h"
+
+#include <math.h>
+#include <toise/learner.h>
+
+enum { FEWEST_DRAWN = 3, MOST_SEARCHES = 2 };
+
+/* What the candidates are chosen from. */
+typedef struct {
+    int64_t search_count;
+    audit_neighbors searches[MOST_SEARCHES];
+    toise_matrix probabilities;
+} sources;
+
+/* The classes that have some support for one row. */
+typedef struct {
+    double *support; /* For every class. It is left as zeros. */
+    int32_t *classes;
+    int64_t count;
+} tally;
+
+static void add_support(tally *sums, int32_t class, double amount)
+{
+    if (sums->support[class] == 0 && amount > 0) {
+        sums->classes[sums->count++] = class;
+    }
+    sums->support[class] += amount;
+}
+
+/* Writes the other classes that have most support, from chosen[1] on. Returns the next place. */
+static int64_t choose_likely(const toise_data *data, const sources *from, int64_t row, tally *sums,
+                             int32_t *chosen)
+{
+    sums->count = 0;
+    for (int64_t s = 0; s < from->search_count; s++) {
+        int64_t count = 0;
+        const int32_t *neighbors = audit_neighbors_of(&from->searches[s], row, &count);
+        for (int64_t j = 0; j < count; j++) {
+            add_support(sums, data->labels[neighbors[j]], 1 / (double)(j + 3));
+        }
+    }
+    for (int32_t k = 0; from->probabilities.data && k < data->class_count; k++) {
+        add_support(sums, k, 10 * toise_row(from->probabilities, row)[k]);
+    }
+    int64_t place = 1;
+    for (sums->support[chosen[0]] = 0; place < AUDIT_CANDIDATES - FEWEST_DRAWN; place++) {
+        int32_t best = chosen[0];
+        for (int64_t i = 0; i < sums->count; i++) {
+            best = sums->support[sums->classes[i]] > sums->support[best] ? sums->classes[i] : best;
+        }
+        if (best == chosen[0]) {
+            break;
+        }
+        chosen[place] = best;
+        sums->support[best] = 0;
+    }
+    for (int64_t i = 0; i < sums->count; i++) {
+        sums->support[sums->classes[i]] = 0;
+    }
+    return place;
+}
+
+static int32_t draw_other(toise_random *random, int64_t class_count, int64_t count,
+                          const int32_t *taken)
+{
+    for (;;) {
+        const int32_t class = (int32_t)toise_random_below(random, class_count);
+        int64_t place = 0;
+        while (place < count && taken[place] != class) {
+            place++;
+        }
+        if (place == count) {
+            return class;
+        }
+    }
+}
+
+static toise_status choose_candidates(toise_context *context, const sources *from,
+                                      audit_evidence *evidence)
+{
+    const toise_data *data = evidence->data;
+    const int64_t class_count = data->class_count;
+    const int64_t width = class_count < AUDIT_CANDIDATES ? class_count : AUDIT_CANDIDATES;
+    tally sums;
+    evidence->width = width;
+    TOISE_SCRATCH(context, evidence->classes, data->x.rows * width);
+    TOISE_SCRATCH(context, evidence->log_counts, data->x.rows * width);
+    TOISE_SCRATCH(context, sums.support, class_count);
+    TOISE_SCRATCH(context, sums.classes, class_count);
+    for (int64_t row = 0; row < data->x.rows; row++) {
+        int32_t *chosen = evidence->classes + row * width;
+        for (int64_t c = 0; c < width; c++) {
+            chosen[c] = (int32_t)((data->labels[row] + c) % class_count);
+        }
+        if (width == class_count) {
+            continue;
+        }
+        const int64_t likely = choose_likely(data, from, row, &sums, chosen);
+        const float log_count = logf((float)(class_count - likely) / (float)(width - likely));
+        for (int64_t c = likely; c < width; c++) {
+            chosen[c] = draw_other(toise_stream(context), class_count, c, chosen);
+            evidence->log_counts[row * width + c] = log_count;
+        }
+        TOISE_TRY(row % 4096 == 0 ? toise_poll(context) : TOISE_OK);
+    }
+    return TOISE_OK;
+}
+
+/* Searches again, under a distance that is learned from the labels. That needs many rows for each
+ * column, or it would fit the wrong labels too. */
+static toise_status search_learned(toise_context *context, const toise_data *data, uint64_t seed,
+                                   sources *from)
+{
+    const double columns = (double)data->x.columns;
+    if (columns < 2 || (double)(data->x.rows - data->class_count) < 5 * columns) {
+        return TOISE_OK;
+    }
+    const bool small = (double)data->class_count * pow(columns, 3) <= 2e5 && data->x.rows <= 20000;
+    const char *text = NULL;
+    toise_part *learner = NULL;
+    TOISE_TRY(toise_sprintf(context, &text, "pipeline{ %s, discriminant{ dims = %.0f } }",
+                            small ? "rgml" : "gmml{ t = 0 }", fmin(columns, 48)));
+    TOISE_HOLD(context, learner, toise_part_parse(context, text, &learner));
+    toise_model *model = NULL;
+    const toise_status status = toise_fit(context, learner, data, seed, &model);
+    if (status == TOISE_INVALID || status == TOISE_DOMAIN) {
+        return TOISE_OK; /* No class varies, so there is nothing to learn. */
+    }
+    TOISE_HOLD(context, model, status);
+    toise_data *embedded = NULL;
+    TOISE_HOLD(context, embedded, toise_transform_data(context, model, data, &embedded));
+    return audit_find_neighbors(context, embedded->array, data->groups,
+                                &from->searches[from->search_count++]);
+}
+
+toise_status audit_gather_evidence(toise_context *context, const audit_space *space,
+                                   const audit_neighbors *plain, toise_matrix probabilities,
+                                   uint64_t seed, audit_evidence *evidence)
+{
+    const toise_data *data = space->reduced;
+    sources from = {.search_count = 1, .searches = {*plain}, .probabilities = probabilities};
+    if (data->groups) {
+        TOISE_TRY(audit_find_neighbors(context, data->array, data->groups, &from.searches[0]));
+    }
+    TOISE_TRY(search_learned(context, data, seed, &from));
+    *evidence = (audit_evidence){
+        .data = data, .clue_count = 2 + 2 * from.search_count + (probabilities.data != NULL)};
+    TOISE_TRY(choose_candidates(context, &from, evidence));
+
+    const int64_t entries = data->x.rows * evidence->width;
+    float **clues = evidence->clues;
+    for (int64_t m = 0; m < evidence->clue_count; m++) {
+        TOISE_SCRATCH(context, clues[m], entries);
+    }
+    for (int64_t at = 0; probabilities.data && at < entries; at++) {
+        const double *row = toise_row(probabilities, at / evidence->width);
+        clues[evidence->clue_count - 1][at] = (float)log(fmax(row[evidence->classes[at]], 1e-6));
+    }
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(
+        toise_rewind(context, mark, audit_class_means(context, evidence, clues[0], clues[1])));
+    for (int64_t s = 0; s < from.search_count; s++) {
+        TOISE_TRY(
+            audit_votes(context, evidence, &from.searches[s], clues[2 + 2 * s], clues[3 + 2 * s]));
+    }
+    return TOISE_OK;
+}

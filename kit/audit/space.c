@@ -1,0 +1,164 @@
+/* The audit's first distance, which uses no label: Euclidean, after the columns of a table are put
+ * on one scale. Wide rows are also projected on their principal axes, to bound the cost. */
+#include "steps.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <toise/kit/statistics.h>
+#include <toise/learner.h>
+
+enum { SAMPLE_ROWS = 3000, BLOCK_ROWS = 256, FEWEST_AXES = 128, MOST_AXES = 1024 };
+
+/* Vectors have many columns, and their variance is spread over many. In a table with mixed units,
+ * a few columns hold most of it. */
+static toise_status detect_vectors(toise_context *context, const toise_data *data, bool *vectors)
+{
+    *vectors = false;
+    if (data->has_missing || data->x.columns < 64) {
+        return TOISE_OK;
+    }
+    toise_column_moments moments;
+    TOISE_TRY(toise_measure_columns(context, data->x, &moments));
+    const double total = toise_sum(context, data->x.columns, moments.variance);
+    const double squares = toise_dot(context, data->x.columns, moments.variance, moments.variance);
+    *vectors = isnormal(squares) && total * total >= 24 * squares;
+    return TOISE_OK;
+}
+
+static int rising(const void *left, const void *right)
+{
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* The standard deviation of sorted values, after the 2 % at each end are moved inward. */
+static double winsorized_deviation(int64_t count, const double *sorted)
+{
+    const double low = sorted[(count + 25) / 50];
+    const double high = sorted[count - 1 - (count + 25) / 50];
+    double sum = 0;
+    double squares = 0;
+    for (int64_t i = 0; i < count && high > low; i++) {
+        const double value = (fmin(fmax(sorted[i], low), high) - low) / (high - low);
+        sum += value / (double)count;
+        squares += value * value / (double)count;
+    }
+    return (high - low) * sqrt(fmax(squares - sum * sum, 0));
+}
+
+typedef struct {
+    toise_matrix x;
+    toise_matrix scaled;
+    const int64_t *sample;
+    int64_t sample_size;
+} scaling;
+
+/* A missing value becomes the median. Far values are drawn in by asinh, so that one column cannot
+ * decide a distance and an outlier still stands out. */
+static toise_status scale_column(void *state, toise_context *context, int64_t j)
+{
+    const scaling *job = state;
+    double *values = NULL;
+    int64_t count = 0;
+    TOISE_SCRATCH(context, values, job->sample_size);
+    for (int64_t i = 0; i < job->sample_size; i++) {
+        values[count] = toise_row(job->x, job->sample[i])[j];
+        count += !isnan(values[count]);
+    }
+    qsort(values, (size_t)count, sizeof *values, rising);
+    const double center = count > 0 ? values[count / 2] : 0;
+    double low = center;
+    double high = center;
+    bool indicator = true;
+    for (int64_t i = 0; i < job->x.rows; i++) {
+        const double value = toise_row(job->x, i)[j];
+        if (value != low && value != high && !isnan(value)) {
+            indicator = indicator && low == high;
+            low = fmin(low, value);
+            high = fmax(high, value);
+        }
+    }
+    /* Dividing an indicator by its deviation would make every rare category an outlier. */
+    double unit = indicator || count == 0 ? 0 : winsorized_deviation(count, values);
+    unit = unit > 0 && isfinite(unit) ? unit : high / 2 - low / 2;
+    for (int64_t i = 0; i < job->x.rows && unit > 0; i++) {
+        const double score = (toise_row(job->x, i)[j] - center) / unit;
+        toise_row(job->scaled, i)[j] =
+            isnan(score) ? 0 : 3 * asinh(fmin(fmax(score / 3, -1e9), 1e9));
+    }
+    return TOISE_OK;
+}
+
+typedef struct {
+    toise_matrix x;
+    const double *mean;
+    toise_matrix components;
+    toise_matrix projected;
+} projection;
+
+static toise_status project_block(void *state, toise_context *context, int64_t block)
+{
+    const projection *job = state;
+    const toise_matrix rows = toise_rows(job->x, block * BLOCK_ROWS, BLOCK_ROWS);
+    toise_matrix centered;
+    TOISE_TRY(toise_scratch_matrix(context, rows.rows, rows.columns, &centered));
+    toise_subtract_row(rows, job->mean, centered);
+    toise_multiply(context, TOISE_AB, centered, job->components,
+                   toise_rows(job->projected, block * BLOCK_ROWS, BLOCK_ROWS));
+    return TOISE_OK;
+}
+
+static toise_status project(toise_context *context, toise_matrix x, const int64_t *sample,
+                            int64_t sample_size, int64_t dims, toise_array **projected)
+{
+    toise_matrix drawn;
+    toise_column_moments moments;
+    toise_axes axes;
+    TOISE_TRY(toise_scratch_matrix(context, sample_size, x.columns, &drawn));
+    toise_gather(x, sample, drawn);
+    TOISE_TRY(toise_measure_columns(context, drawn, &moments));
+    TOISE_TRY(toise_principal_axes(context, drawn, moments.mean, dims, &axes));
+    projection job = {.x = x, .mean = moments.mean};
+    TOISE_TRY(toise_axes_components(context, &axes, false, &job.components));
+    TOISE_HOLD(context, *projected,
+               toise_array_new(context, x.rows, job.components.columns, projected));
+    job.projected = (*projected)->matrix;
+    return toise_parallel(context, (x.rows + BLOCK_ROWS - 1) / BLOCK_ROWS,
+                          2 * (double)x.rows * (double)x.columns * (double)dims, project_block,
+                          &job);
+}
+
+toise_status audit_make_space(toise_context *context, const toise_data *data, uint64_t seed,
+                              audit_space *space)
+{
+    const toise_matrix x = data->x;
+    const int64_t sample_size = x.rows < SAMPLE_ROWS ? x.rows : SAMPLE_ROWS;
+    int64_t *sample = NULL;
+    TOISE_SCRATCH(context, sample, sample_size);
+    toise_random random = toise_random_from(seed);
+    toise_sample(&random, x.rows, sample_size, sample);
+
+    const toise_array *rows = data->array;
+    toise_array *made = NULL;
+    TOISE_TRY(detect_vectors(context, data, &space->vectors));
+    if (!space->vectors) {
+        TOISE_HOLD(context, made, toise_array_new(context, x.rows, x.columns, &made));
+        scaling job = {x, made->matrix, sample, sample_size};
+        TOISE_TRY(toise_parallel(context, x.columns, 100 * (double)x.rows * (double)x.columns,
+                                 scale_column, &job));
+        rows = made;
+    }
+    space->full = rows->matrix;
+
+    /* The more rows, the fewer axes; a projection that would save little is not made. */
+    const double dims = floor(fmin(fmax(2e6 / (double)x.rows, FEWEST_AXES), MOST_AXES));
+    if ((double)x.columns > 1.5 * dims) {
+        TOISE_TRY(project(context, space->full, sample, sample_size, (int64_t)dims, &made));
+        rows = made;
+    }
+    toise_data *reduced = NULL;
+    TOISE_HOLD(context, reduced, toise_data_embed(context, data, rows, &reduced));
+    space->reduced = reduced;
+    return TOISE_OK;
+}

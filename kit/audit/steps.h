@@ -1,0 +1,112 @@
+/* The steps of an audit. Each leaves its result in scratch.
+ *
+ * Several simple classifiers say what class each row seems to be, without having seen its label
+ * (evidence.c). One model then learns how far to trust each of them, and how often each class is
+ * labelled as each other one (noise.c). Bayes' rule gives the probability that a label is wrong. */
+#ifndef AUDIT_STEPS_H
+#define AUDIT_STEPS_H
+
+#include <toise/audit.h>
+
+/* ---- space.c ---- */
+
+/* The rows under a distance that does not depend on the labels. */
+typedef struct {
+    bool vectors;              /* The columns share a unit, as pixels and embeddings do. */
+    toise_matrix full;         /* Finite; a table's columns are standardised. */
+    const toise_data *reduced; /* The same rows, on their principal axes if they are wide. */
+} audit_space;
+
+toise_status audit_make_space(toise_context *context, const toise_data *data, uint64_t seed,
+                              audit_space *space);
+
+/* ---- neighbors.c ---- */
+
+enum { AUDIT_NEIGHBORS = 24 };
+
+/* AUDIT_NEIGHBORS for each row, nearest first. Where there are fewer, the rest are -1. */
+typedef struct {
+    toise_matrix x; /* The rows that were searched. */
+    int32_t *rows;
+} audit_neighbors;
+
+/* A row is not its own neighbour, nor with `groups` that of another in its group. */
+toise_status audit_find_neighbors(toise_context *context, const toise_array *rows,
+                                  const int32_t *groups, audit_neighbors *found);
+
+static inline const int32_t *audit_neighbors_of(const audit_neighbors *found, int64_t row,
+                                                int64_t *count)
+{
+    const int32_t *rows = found->rows + row * AUDIT_NEIGHBORS;
+    *count = AUDIT_NEIGHBORS;
+    while (*count > 0 && rows[*count - 1] < 0) {
+        --*count;
+    }
+    return rows;
+}
+
+/* ---- evidence.c, class_means.c and votes.c ---- */
+
+enum { AUDIT_CANDIDATES = 12, AUDIT_MOST_CLUES = 7 };
+
+/* For each row, the classes that it may belong to: its label, and then the likeliest others. Each
+ * of these candidates has several clues, which are scores that grow with its probability. */
+typedef struct {
+    const toise_data *data;
+    int64_t width; /* Candidates for each row. */
+    int64_t clue_count;
+    int32_t *classes; /* rows x width */
+    /* With many classes, a few candidates drawn at random stand for all the unlikely ones. This is
+     * the logarithm of how many classes each candidate stands for. */
+    float *log_counts;
+    float *clues[AUDIT_MOST_CLUES]; /* Each is rows x width. */
+} audit_evidence;
+
+/* `plain` has the neighbours in space->reduced, whatever their groups. */
+toise_status audit_gather_evidence(toise_context *context, const audit_space *space,
+                                   const audit_neighbors *plain, toise_matrix probabilities,
+                                   uint64_t seed, audit_evidence *evidence);
+
+/* Two clues: nearness to each class's mean, by the Euclidean and by the Mahalanobis distance. */
+toise_status audit_class_means(toise_context *context, const audit_evidence *evidence,
+                               float *euclidean, float *mahalanobis);
+
+/* Two clues: the neighbours' vote, and a kernel regression on their labels. */
+toise_status audit_votes(toise_context *context, const audit_evidence *evidence,
+                         const audit_neighbors *neighbors, float *votes, float *regression);
+
+/* ---- learner.c ---- */
+
+/* Each row's probability of each class, from a learner that has not seen its label. It is empty if
+ * there is no learner to ask. */
+toise_status audit_ask_learner(toise_context *context, const toise_data *data, bool vectors,
+                               const toise_audit_options *options, toise_matrix *probabilities);
+
+/* ---- noise.c ---- */
+
+/* The share of wrong labels that is expected before the data are seen. */
+#define AUDIT_USUAL_RATE 0.08
+
+typedef struct {
+    double *wrong;  /* The probability that each row's label is wrong. */
+    int32_t *other; /* Its likeliest other class. */
+    double rate;    /* The share of wrong labels. */
+    double gain;    /* The labels' log-likelihood with the clues, above that without them. */
+} audit_posterior;
+
+/* Learns from the rows that are `judged`, and fills their entries. */
+toise_status audit_fit_noise(toise_context *context, const audit_evidence *evidence,
+                             const bool *judged, audit_posterior *posterior);
+
+/* ---- anomalies.c ---- */
+
+toise_status audit_find_anomalies(toise_context *context, toise_matrix x,
+                                  const audit_neighbors *neighbors, int64_t *duplicate_of,
+                                  bool *outlier);
+
+/* ---- summary.c ---- */
+
+toise_status audit_summarize(toise_context *context, const toise_data *data,
+                             const toise_findings *findings, toise_map *summary);
+
+#endif
