@@ -207,6 +207,19 @@ static toise_status read_training_data(toise_context *context, const toise_map *
     return TOISE_OK;
 }
 
+/* A linear stage runs without the learner that fitted it, which may have been written in Lua. */
+static toise_status find_learner(toise_context *context, const char *name, bool linear,
+                                 const toise_plugin **learner)
+{
+    static const toise_learner stand_in = {TOISE_DESCRIBE(toise_learner, "learner", "linear")};
+    const toise_status status = toise_plugin_find(context, "learner", name, learner);
+    if (status == TOISE_BAD_PLUGIN && linear) {
+        *learner = (const toise_plugin *)&stand_in;
+        return TOISE_OK;
+    }
+    return status;
+}
+
 static toise_status read_stage(toise_context *context, toise_value item, double version,
                                toise_model *model)
 {
@@ -218,13 +231,13 @@ static toise_status read_stage(toise_context *context, toise_value item, double 
     TOISE_TRY(toise_expect(context, map, "learner", TOISE_STRING, &name));
     TOISE_TRY(toise_expect(context, map, "options", TOISE_MAP, &options));
     TOISE_TRY(toise_expect(context, map, "state", TOISE_MAP, &state));
-    TOISE_TRY(toise_plugin_find(context, "learner", name.string, &learner));
     TOISE_TRY(value_revive(context, state, &state));
     if (state.type != TOISE_MAP) {
         return TOISE_FAIL(context, TOISE_INVALID, "\"state\" must be a map");
     }
     const bool linear =
         toise_map_get(version > 1 ? map : state.map, "linear").type == TOISE_BOOLEAN;
+    TOISE_TRY(find_learner(context, name.string, linear && version > 1, &learner));
     return model_open_stage(context, model, learner,
                             linear ? linear_slots_for(state.map) : (const toise_learner *)learner,
                             options.map, state.map);

@@ -1,4 +1,5 @@
-/* The binding's errors, for the modules that are written in Lua. */
+/* The binding's errors and reports, for the modules that are written in Lua. */
+#include "reports.h"
 #include "session.h"
 
 static int raise_at_user(lua_State *L, toise_context *context)
@@ -17,5 +18,6 @@ static int check_names(lua_State *L, toise_context *context)
 const lua_function complaint_functions[] = {
     {"fail", raise_at_user},
     {"check_options", check_names},
+    {"printable", printable},
     {0},
 };

@@ -1,5 +1,5 @@
 /* Data sets. */
-#include "binding.h"
+#include "reports.h"
 
 #include <string.h>
 
@@ -223,9 +223,34 @@ static int has_missing(lua_State *L, toise_context *context)
     return 1;
 }
 
+/* Pushes a list of pairs or triplets of rows, which is empty if there are none. */
+static void push_tuples(lua_State *L, int64_t count, int width, const int64_t *rows)
+{
+    lua_createtable(L, (int)count, 0);
+    for (int64_t i = 0; i < count; i++) {
+        lua_createtable(L, width, 0);
+        for (int j = 0; j < width; j++) {
+            lua_pushinteger(L, rows[width * i + j] + 1);
+            lua_rawseti(L, -2, j + 1);
+        }
+        lua_rawseti(L, -2, i + 1);
+    }
+}
+
+static int relations(lua_State *L, toise_context *context)
+{
+    const toise_data *data = check_data(L);
+    const toise_triplets triplets = toise_data_extras(data).triplets;
+    push_tuples(L, data->similar.count, 2, data->similar.rows);
+    push_tuples(L, data->dissimilar.count, 2, data->dissimilar.rows);
+    push_tuples(L, triplets.count, 3, triplets.rows);
+    return 3;
+}
+
 static int report(lua_State *L, toise_context *context)
 {
     push_value(L, toise_map_value(check_data(L)->report));
+    make_printable(L);
     return 1;
 }
 
@@ -358,9 +383,16 @@ static int to_string(lua_State *L, toise_context *context)
 }
 
 static const lua_function methods[] = {
-    {"labels", labels},           {"groups", groups},   {"label_numbers", label_numbers},
-    {"indicators", indicators},   {"targets", targets}, {"ids", ids},
-    {"source_rows", source_rows}, {"save", save},       {0},
+    {"labels", labels},
+    {"groups", groups},
+    {"label_numbers", label_numbers},
+    {"indicators", indicators},
+    {"targets", targets},
+    {"ids", ids},
+    {"source_rows", source_rows},
+    {"relations", relations},
+    {"save", save},
+    {0},
 };
 
 static const lua_function properties[] = {

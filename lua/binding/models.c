@@ -1,5 +1,5 @@
 /* Models. */
-#include "binding.h"
+#include "reports.h"
 
 #include <toise/measure.h>
 
@@ -257,6 +257,7 @@ static int bytes(lua_State *L, toise_context *context)
 static int report(lua_State *L, toise_context *context)
 {
     push_value(L, toise_map_value(toise_model_report(check_model(L))));
+    make_printable(L);
     return 1;
 }
 

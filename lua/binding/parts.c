@@ -1,9 +1,11 @@
 /* Parts, and what each kind can do when it is called directly. */
-#include "binding.h"
+#include "part_slots.h"
 
+#include <string.h>
 #include <toise/generator.h>
 #include <toise/kernel.h>
 #include <toise/loss.h>
+#include <toise/measure.h>
 
 const toise_part *check_part(lua_State *L, int index, const char *kind)
 {
@@ -189,10 +191,14 @@ static int fit(lua_State *L, toise_context *context)
     return 1;
 }
 
-/* ---- Losses, generators and kernels ---- */
+/* ---- Losses, measures, generators and kernels ---- */
 
 static int evaluate(lua_State *L, toise_context *context)
 {
+    if (to_handle(L, 1, &part_type) &&
+        strcmp(toise_part_plugin(check_part(L, 1, NULL))->kind, "objective") == 0) {
+        return evaluate_objective(L, context);
+    }
     const toise_part *loss = check_part(L, 1, "loss");
     const toise_matrix t = check_matrix(L, 2);
     toise_loss_block block = {.size = sizeof block, .count = item_count(t), .distance2 = t.data};
@@ -201,6 +207,16 @@ static int evaluate(lua_State *L, toise_context *context)
     block.slope = push_zeros(L, t.rows, t.columns).data;
     check(L, toise_loss_evaluate(context, loss, &block));
     return 2;
+}
+
+static int score(lua_State *L, toise_context *context)
+{
+    const toise_part *measure = check_part(L, 1, "measure");
+    const toise_model *model = check_handle(L, 2, &model_type);
+    double value = 0;
+    check(L, toise_measure_score(context, measure, model, check_handle(L, 3, &data_type), &value));
+    lua_pushnumber(L, value);
+    return 1;
 }
 
 static int points(lua_State *L, toise_context *context)
@@ -240,13 +256,8 @@ static int tile(lua_State *L, toise_context *context)
 }
 
 static const lua_function methods[] = {
-    {"describe", description},
-    {"fit", fit},
-    {"evaluate", evaluate},
-    {"points", points},
-    {"resolve", resolve},
-    {"tile", tile},
-    {0},
+    {"describe", description}, {"fit", fit},         {"evaluate", evaluate}, {"score", score},
+    {"points", points},        {"resolve", resolve}, {"tile", tile},         {0},
 };
 
 static const lua_function properties[] = {
@@ -259,7 +270,8 @@ const handle_type part_type = {
     .name = "part",
     .key = "toise.part",
     .words = "a part",
-    .methods = {methods, online_part_methods},
+    .methods = {methods, online_part_methods, manifold_methods, objective_methods,
+                optimizer_methods},
     .properties = properties,
     .metamethods = {metamethods},
 };

@@ -46,12 +46,6 @@
 ---@field seconds number
 ---@field message? string
 
----@class toise.Problem
----@field manifold? toise.Part|string|(toise.Part|string)[]
----@field optimizer? toise.Part|string
----@field start toise.Rows|toise.Rows[]
----@field cost fun(...: toise.Matrix): number, ...
-
 ---The C module. Scripts use it through `toise`; the rest serves toise's own modules.
 ---@class toise.core
 ---@field version string
@@ -88,6 +82,54 @@ function core.eye(rows, columns) end
 ---@param seed? integer
 ---@return toise.Matrix
 function core.randn(rows, columns, seed) end
+
+---A column of numbers in steps, by default of 1.
+---@param first number
+---@param last number
+---@param step? number
+---@return toise.Matrix
+function core.range(first, last, step) end
+
+---A matrix in the shape of another, with one value in every item.
+---@param like toise.Rows
+---@param value number
+---@return toise.Matrix
+function core.filled(like, value) end
+
+---a^T b or a b^T.
+---@param form "ATB"|"ABT"
+---@param a toise.Rows
+---@param b toise.Rows
+---@return toise.Matrix
+function core.product(form, a, b) end
+
+---The positions that `rows` would take among this many.
+---@param count integer
+---@param choice toise.Choice
+---@param last? integer
+---@return integer[]
+function core.selection(count, choice, last) end
+
+---Adds each row to a row of a matrix of zeros.
+---@param rows toise.Rows
+---@param positions integer[]
+---@param height integer
+---@return toise.Matrix
+function core.scatter_rows(rows, positions, height) end
+
+---A manifold's squared distance, and its Euclidean gradient in the first point.
+---@param manifold toise.Part
+---@param a toise.Rows
+---@param b toise.Rows
+---@return number
+---@return toise.Matrix
+function core.distance2_slope(manifold, a, b) end
+
+---Makes a table, and each table in it, print as a report does.
+---@generic T
+---@param tree T
+---@return T
+function core.printable(tree) end
 
 ---The inverse of a matrix's `bytes`.
 ---@param rows integer
@@ -146,8 +188,9 @@ function core.part(kind, name, options) end
 ---Makes a plugin of Lua functions.
 ---@param kind string
 ---@param definition toise.Definition
+---@param more_keys? string Keys of the definition that the caller has read.
 ---@return toise.Constructor
-function core.define(kind, definition) end
+function core.define(kind, definition, more_keys) end
 
 ---Minimises a cost on a manifold; with lists, on their product.
 ---@param problem toise.Problem

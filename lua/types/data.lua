@@ -38,6 +38,12 @@ local Data = {}
 ---@return string[]
 function Data:labels() end
 
+---The pairs and triplets of rows that `fit` was given; a list without any is empty.
+---@return integer[][] similar
+---@return integer[][] dissimilar
+---@return integer[][] triplets
+function Data:relations() end
+
 ---Each row's number to predict; nil without targets.
 ---@return number[]
 function Data:targets() end

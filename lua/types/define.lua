@@ -7,7 +7,8 @@
 ---@field validate? fun(options: table) Raises if the options do not fit together.
 
 ---@class toise.LossDefinition: toise.Definition
----@field evaluate fun(t: toise.Matrix, dimension: integer, options: table): any, any
+---@field value? fun(t: toise.Matrix, dimension: integer, options: table): any In place of evaluate.
+---@field evaluate? fun(t: toise.Matrix, dimension: integer, options: table): any, any
 ---@field scale_invariant? boolean
 ---@field linear? boolean
 
@@ -27,6 +28,7 @@
 ---@field inner? fun(point: toise.Point, a: toise.Tangent, b: toise.Tangent, options: table): number
 ---@field transport? fun(from: toise.Point, to: toise.Point, v: toise.Tangent, options: table): any
 ---@field distance2? fun(a: toise.Point, b: toise.Point, options: table): number, any, any
+---@field distance2_value? fun(a: toise.Matrix, b: toise.Matrix, options: table): any
 ---@field positive_definite? boolean
 ---@field unit_determinant? boolean
 ---@field axis_aligned? boolean
@@ -51,7 +53,8 @@
 ---@class toise.ObjectiveDefinition: toise.Definition
 ---@field kinked? boolean
 ---@field bind? fun(data: toise.Data, options: table): any
----@field evaluate fun(state: any, z: toise.Matrix, options: table): number, toise.Rows
+---@field value? fun(state: any, z: toise.Matrix, options: table): any In place of evaluate.
+---@field evaluate? fun(state: any, z: toise.Matrix, options: table): number, toise.Rows
 ---@field start_scale? fun(state: any, z: toise.Matrix, options: table): number
 ---@field refresh? fun(state: any, z: toise.Matrix, last: boolean, options: table): boolean?
 
@@ -59,7 +62,23 @@
 ---@field tile fun(a: toise.Matrix, b: toise.Matrix, options: table): toise.Rows
 ---@field resolve? fun(x: toise.Matrix, options: table): table?
 
+---`fit` returns L or a model; then optionally a centre, and a table for the report.
+---@class toise.LearnerDefinition: toise.Definition
+---@field fit fun(data: toise.Data, options: table): toise.Rows|toise.Model, toise.Rows?, table?
+---@field needs_labels? boolean
+---@field takes_pairs? boolean
+---@field takes_triplets? boolean
+---@field takes_targets? boolean
+---@field takes_missing? boolean
+
+---@class toise.MeasureDefinition: toise.Definition
+---@field score fun(model: toise.Model, data: toise.Data, options: table): number
+---@field lower_is_better? boolean
+---@field of_targets? boolean
+
 ---@class toise.Define
+---@field learner fun(definition: toise.LearnerDefinition): toise.Constructor
+---@field measure fun(definition: toise.MeasureDefinition): toise.Constructor
 ---@field loss fun(definition: toise.LossDefinition): toise.Constructor
 ---@field generator fun(definition: toise.GeneratorDefinition): toise.Constructor
 ---@field manifold fun(definition: toise.ManifoldDefinition): toise.Constructor

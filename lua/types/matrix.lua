@@ -3,7 +3,12 @@
 ---A matrix, a table of rows, or a list of numbers as one row.
 ---@alias toise.Rows toise.Matrix|number[][]|number[]
 
----`+ - / ^` work on each item; `*` is the matrix product or a scaling. A column takes `[i]`.
+---Picks from a first position to a last, by a list of positions, or by a mask of 0 and 1.
+---@alias toise.Selector fun(self: toise.Matrix, choice: toise.Choice, last?: integer): toise.Matrix
+---@alias toise.Choice integer|integer[]|toise.Matrix
+
+---`+ - / ^` work on each item, and repeat a side of length 1; `*` is the matrix product or a
+---scaling. A column takes `[i]`. A value that is being differentiated has the same methods.
 ---@class toise.Matrix: userdata
 ---@field [integer] number
 ---@operator add(toise.Matrix|number): toise.Matrix
@@ -14,6 +19,9 @@
 ---@operator unm: toise.Matrix
 ---@operator len: integer
 ---@field copy fun(self: toise.Matrix): toise.Matrix
+---@field detach fun(self: toise.Matrix): toise.Matrix The value, as a constant.
+---@field tolist fun(self: toise.Matrix): number[] All the items, row by row.
+---@field find fun(self: toise.Matrix): integer[] The positions of the items that are not 0.
 ---@field t fun(self: toise.Matrix): toise.Matrix
 ---@field exp fun(self: toise.Matrix): toise.Matrix
 ---@field log fun(self: toise.Matrix): toise.Matrix
@@ -34,6 +42,8 @@
 ---@field minimum fun(self: toise.Matrix, other: toise.Rows|number): toise.Matrix
 ---@field greater fun(self: toise.Matrix, other: toise.Rows|number): toise.Matrix
 ---@field less fun(self: toise.Matrix, other: toise.Rows|number): toise.Matrix
+---@field equal fun(self: toise.Matrix, other: toise.Rows|number): toise.Matrix
+---@field where fun(mask: toise.Matrix, a: toise.Rows|number, b: toise.Rows|number): toise.Matrix
 ---@field beside fun(self: toise.Matrix, other: toise.Rows): toise.Matrix
 ---@field above fun(self: toise.Matrix, other: toise.Rows): toise.Matrix
 ---@field solve fun(self: toise.Matrix, other: toise.Rows): toise.Matrix
@@ -43,8 +53,9 @@
 ---@field logdet fun(self: toise.Matrix): number
 ---@field row fun(self: toise.Matrix, position: integer): toise.Matrix
 ---@field column fun(self: toise.Matrix, position: integer): toise.Matrix
----@field rows fun(self: toise.Matrix, positions: integer[]): toise.Matrix
----@field columns fun(self: toise.Matrix, positions: integer[]): toise.Matrix
+---@field rows toise.Selector
+---@field columns toise.Selector
+---@field items toise.Selector Among all the items, as a column.
 ---@field reshape fun(self: toise.Matrix, rows: integer, columns: integer): toise.Matrix
 ---@field expand fun(self: toise.Matrix, rows: integer, columns: integer): toise.Matrix
 local Matrix = {}
@@ -103,6 +114,26 @@ function Matrix:min() end
 ---@return number
 ---@overload fun(self: toise.Matrix, axis: 1|2): toise.Matrix
 function Matrix:max() end
+
+---The position of the first greatest item; a row for each column, or a column for each row.
+---@return integer
+---@overload fun(self: toise.Matrix, axis: 1|2): integer[]
+function Matrix:argmax() end
+
+---The position of the first least item; a row for each column, or a column for each row.
+---@return integer
+---@overload fun(self: toise.Matrix, axis: 1|2): integer[]
+function Matrix:argmin() end
+
+---The items in rising order; those of each column along axis 1, of each row along axis 2.
+---@param axis? 1|2
+---@return toise.Matrix
+function Matrix:sort(axis) end
+
+---The positions of the items in the order of `sort`.
+---@return integer[]
+---@overload fun(self: toise.Matrix, axis: 1|2): integer[][]
+function Matrix:argsort() end
 
 ---The sum of the products of the items.
 ---@param other toise.Rows

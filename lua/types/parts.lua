@@ -39,11 +39,12 @@ function Part:online(options) end
 ---@return toise.Online
 function Part:import(bytes) end
 
----For a loss.
+---For a loss. An objective takes the data and the embedded rows, and gives its value and gradient.
 ---@param t toise.Rows
 ---@param dimension integer
 ---@return toise.Matrix rho
 ---@return toise.Matrix slope
+---@overload fun(self: toise.Part, data: toise.Data, z: toise.Rows, options?: table): number, any
 function Part:evaluate(t, dimension) end
 
 ---For a generator: each row's virtual point.

@@ -66,7 +66,7 @@ tap.test("a definition that is incomplete or misspelt is refused", function()
   tap.fails(function() define.loss{ name = "a", evaluate = 1 } end, "must be a function")
   tap.fails(function() define.loss{ name = "a/b", evaluate = print } end, "letters")
   tap.fails(function() define.loss{ name = "a", evaluate = print, linear = 1 } end, "true or false")
-  tap.fails(function() define.learner{ name = "a" } end, "in C")
+  tap.fails(function() define.format{ name = "a" } end, "in C")
 end)
 
 tap.test("a generator in Lua gives the bundled one's model, and follows the seed", function()

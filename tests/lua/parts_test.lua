@@ -86,4 +86,17 @@ tap.test("hashes and mixed seeds follow the content", function()
   tap.ok(core.mix(1, 2) ~= core.mix(1, "2") and core.mix(1, 0.5) ~= core.mix(1, 0.25))
 end)
 
+tap.test("a name that is near to none gets no guess", function()
+  for _, mistake in ipairs{
+    function() toise.minimize{ hessian = print } end,
+    function() learner.knn{ q = 1 } end,
+    function() return toise.loss.hinge end,
+  } do
+    local _, message = pcall(mistake)
+    tap.ok(message:find("unknown") and not message:find("did you mean"), message)
+  end
+  tap.fails(function() learner.knn{ q = 1 } end, "it takes k, weights")
+  tap.fails(function() toise.optimizer.lbfgs{ tol = 1 } end, 'did you mean "tolerance"')
+end)
+
 tap.done()

@@ -150,10 +150,20 @@ static int count_edits(const char *a, const char *b)
     return edits[m][n];
 }
 
+/* A slip changes about a third of a name at most; or it shortens or extends one, as in "tol". */
+static bool is_plausible(const char *typed, const char *candidate, int edits)
+{
+    const char *shorter = strlen(typed) < strlen(candidate) ? typed : candidate;
+    const char *longer = shorter == typed ? candidate : typed;
+    return 3 * (size_t)edits <= strnlen(longer, 32) + 1 ||
+           (strlen(shorter) >= 3 && strcasestr(longer, shorter));
+}
+
 void suggestion_offer(suggestion *nearest, const char *candidate)
 {
     const int edits = count_edits(nearest->name, candidate);
-    if (!nearest->best || edits < nearest->edits) {
+    if ((!nearest->best || edits < nearest->edits) &&
+        is_plausible(nearest->name, candidate, edits)) {
         nearest->best = candidate;
         nearest->edits = edits;
     }

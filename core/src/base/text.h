@@ -40,7 +40,7 @@ size_t text_name_length(const char *text);
 bool text_is_name(const char *name);
 
 /* Finds the name nearest to a mistyped one. Start it as {.name = name}, and offer each candidate.
- */
+ * `best` stays NULL if none is near enough to be what was meant. */
 typedef struct {
     const char *name;
     const char *best;

@@ -237,14 +237,19 @@ static toise_status require_known(toise_context *context, const toise_option *sc
             return TOISE_OK;
         }
     }
+    text_builder names = {.context = context};
     for (const toise_option *option = schema; option->name; option++) {
         suggestion_offer(&nearest, option->name);
+        text_add(&names, "%s%s", option == schema ? "" : ", ", option->name);
     }
-    return nearest.best
-               ? TOISE_FAIL(context, TOISE_INVALID, "unknown option \"%s\"; did you mean \"%s\"?",
-                            name, nearest.best)
-               : TOISE_FAIL(context, TOISE_INVALID, "unknown option \"%s\": it takes no options",
-                            name);
+    if (nearest.best) {
+        return TOISE_FAIL(context, TOISE_INVALID, "unknown option \"%s\"; did you mean \"%s\"?",
+                          name, nearest.best);
+    }
+    const char *listed = NULL;
+    TOISE_TRY(text_end(&names, &listed));
+    return TOISE_FAIL(context, TOISE_INVALID, "unknown option \"%s\": it takes %s", name,
+                      schema->name ? listed : "no options");
 }
 
 static toise_status resolve(toise_context *context, const toise_option *schema,

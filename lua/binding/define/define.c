@@ -10,13 +10,14 @@ enum { MOST_OPTIONS = 100 };
 
 typedef union {
     toise_plugin plugin;
-    toise_manifold largest;
+    toise_manifold manifold; /* These two are the largest. */
+    toise_learner learner;
 } any_descriptor;
 
 static const toise_plugin *template_of(lua_State *L, const char *kind)
 {
-    const void *const templates[] = {&lua_loss,      &lua_generator, &lua_manifold,
-                                     &lua_optimizer, &lua_objective, &lua_kernel};
+    const void *const templates[] = {&lua_loss,      &lua_generator, &lua_manifold, &lua_optimizer,
+                                     &lua_objective, &lua_kernel,    &lua_learner,  &lua_measure};
     for (size_t i = 0; i < sizeof templates / sizeof(const void *); i++) {
         const toise_plugin *plugin = templates[i];
         if (strcmp(plugin->kind, kind) == 0) {
@@ -26,14 +27,24 @@ static const toise_plugin *template_of(lua_State *L, const char *kind)
     fail(L, "a %s cannot be written in Lua: write it in C, starting from `toise new`", kind);
 }
 
-static void check_keys(lua_State *L, toise_context *context, const toise_kind *kind)
+static bool has_slot(const toise_plugin *template, const toise_kind_slot *slot)
 {
+    void (*function)(void) = NULL;
+    memcpy(&function, (const char *)template + slot->offset, sizeof function);
+    return function != NULL;
+}
+
+static void check_keys(lua_State *L, toise_context *context, const toise_plugin *template)
+{
+    const toise_kind *kind = toise_kind_named(template->kind);
     const char *names = "name help options validate";
     for (const toise_kind_flag *flag = kind->flags; flag->name; flag++) {
         check(L, toise_sprintf(context, &names, "%s %s", names, flag->name));
     }
     for (const toise_kind_slot *slot = kind->slots; slot->name; slot++) {
-        check(L, toise_sprintf(context, &names, "%s %s", names, slot->name));
+        if (has_slot(template, slot)) {
+            check(L, toise_sprintf(context, &names, "%s %s", names, slot->name));
+        }
     }
     if (lua_type(L, MORE_KEYS) == LUA_TSTRING) {
         check(L, toise_sprintf(context, &names, "%s %s", names, lua_tostring(L, MORE_KEYS)));
@@ -237,7 +248,7 @@ static int define(lua_State *L, toise_context *context)
     if (!lua_istable(L, SPECIFICATION)) {
         refuse(L, SPECIFICATION, "a table with a name and the slots");
     }
-    check_keys(L, context, kind);
+    check_keys(L, context, template);
     lua_settop(L, MORE_KEYS);
     lua_newtable(L);
 

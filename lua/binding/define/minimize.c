@@ -1,6 +1,9 @@
 /* toise.minimize: a cost written in Lua, on a manifold or a product of several. */
 #include "define.h"
 
+#include "part_slots.h"
+#include "reports.h"
+
 #include <toise/minimize.h>
 
 enum { MOST_BLOCKS = 1000 };
@@ -8,6 +11,7 @@ enum { MOST_BLOCKS = 1000 };
 typedef struct {
     session *own;
     const reference *cost;
+    bool start_was_moved;
     int count;
     toise_space *blocks;
 
@@ -72,6 +76,20 @@ static void push_block(lua_State *L, int index, bool product, int i)
     }
 }
 
+/* Other starts have a nearest point. This one has none, so the manifold makes up eigenvalues. */
+static bool is_outside_cone(lua_State *L, const toise_space *block, toise_matrix start)
+{
+    toise_context *context = current_context(L);
+    if (!toise_part_is(block->manifold, TOISE_POSITIVE_DEFINITE)) {
+        return false;
+    }
+    toise_matrix symmetric;
+    check(L, toise_scratch_matrix(context, start.rows, start.rows, &symmetric));
+    toise_transpose(start, symmetric);
+    toise_add_scaled(context, item_count(start), 1, start.data, symmetric.data);
+    return toise_cholesky(context, symmetric) == TOISE_DOMAIN;
+}
+
 /* Makes the blocks from the manifolds and starts at these indices, and returns the first point. */
 static double *open_blocks(lua_State *L, lua_problem *problem, int manifolds, int starts)
 {
@@ -101,6 +119,7 @@ static double *open_blocks(lua_State *L, lua_problem *problem, int manifolds, in
     for (int i = 0; i < problem->count; i++) {
         check(L, toise_space_project(context, &problem->blocks[i], matrices[i], next));
         next += problem->blocks[i].point_size;
+        problem->start_was_moved |= is_outside_cone(L, &problem->blocks[i], matrices[i]);
     }
     return point;
 }
@@ -112,14 +131,19 @@ static void push_option_or(lua_State *L, const char *name, const char *fallback)
     }
 }
 
+#define MOVED_START "minimize: the start is not positive definite, so another was used in its place"
+
 /* As in a model's report, `warnings` is always there. */
-static void push_report(lua_State *L, const toise_map *report)
+static void push_report(lua_State *L, const lua_problem *problem, const toise_map *report)
 {
     push_value(L, toise_map_value(report));
     lua_newtable(L);
-    push_value(L, toise_map_get(report, "reason"));
+    lua_pushstring(L, problem->start_was_moved ? MOVED_START : NULL);
     lua_rawseti(L, -2, 1);
+    push_value(L, toise_map_get(report, "reason"));
+    lua_rawseti(L, -2, problem->start_was_moved ? 2 : 1);
     lua_setfield(L, -2, "warnings");
+    make_printable(L);
 }
 
 static int minimize(lua_State *L, toise_context *context)
@@ -137,6 +161,9 @@ static int minimize(lua_State *L, toise_context *context)
     }
     lua_problem state = {.own = session_of(L), .cost = hold_reference(L)};
     double *point = open_blocks(L, &state, MANIFOLD, START);
+    if (state.start_was_moved) {
+        check(L, toise_warn(context, MOVED_START));
+    }
     const toise_problem problem = {.size = sizeof problem,
                                    .block_count = state.count,
                                    .blocks = state.blocks,
@@ -152,8 +179,26 @@ static int minimize(lua_State *L, toise_context *context)
     for (int i = state.count; lua_istable(L, MANIFOLD) && i > 0; i--) {
         lua_rawseti(L, points, i);
     }
-    push_report(L, report);
+    push_report(L, &state, report);
     return 2;
 }
 
-const lua_function minimize_functions[] = {{"minimize", minimize}, {0}};
+const lua_function minimize_functions[] = {
+    {"minimize", minimize}, {"distance2_slope", distance2_slope}, {0}};
+
+/* optimizer:step(problem) */
+static int step(lua_State *L, toise_context *context)
+{
+    check_part(L, 1, "optimizer");
+    lua_settop(L, 2);
+    lua_getglobal(L, "require");
+    lua_pushliteral(L, "toise.problem");
+    lua_call(L, 1, 1);
+    lua_getfield(L, -1, "step");
+    lua_pushvalue(L, 1);
+    lua_pushvalue(L, 2);
+    lua_call(L, 2, 2);
+    return 2;
+}
+
+const lua_function optimizer_methods[] = {{"step", step}, {0}};

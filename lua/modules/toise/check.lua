@@ -2,15 +2,19 @@
 local core = require "toise.core"
 
 ---Tests a part against the laws of its kind: its gradients, its flags, its repeatability...
----@param part toise.Part
+---Given what toise.minimize takes in place of a part, it tests that cost's gradient.
+---@param part toise.Part|toise.Problem
 ---@return boolean passed
 ---@return string? failures a line for each law that it broke, which says what to fix
 local function check(part)
-  if core.type(part) ~= "part" then
-    error("toise.check needs a part, such as toise.loss.tyler(), not a "
+  local failures, seen = {}, {}
+  if type(part) == "table" then
+    failures = require("toise.problem.check")(part)
+    return #failures == 0, failures[1] and table.concat(failures, "\n")
+  elseif core.type(part) ~= "part" then
+    error("toise.check needs a part, such as toise.loss.tyler(), or a table with a cost, not a "
       .. (core.type(part) or type(part)), 2)
   end
-  local failures, seen = {}, {}
   for number, name in ipairs(core.laws(part)) do
     local fault = core.try_law(part, number)
     -- A slot that fails outright breaks every law in the same way.

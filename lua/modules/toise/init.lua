@@ -12,10 +12,9 @@ local core = require "toise.core"
 ---@field measure toise.Constructors
 ---@field format toise.Constructors
 ---@field define toise.Define
----@field check fun(part: toise.Part): boolean, string?
+---@field check fun(part: toise.Part|toise.Problem): boolean, string?
 ---@field experiment fun(options: table): any
 ---@field grid fun(make: function, values: table<string, any[]>): toise.Part[]
----@field minimize fun(options: toise.Problem): any, toise.Report
 ---@field plot fun(options: table)
 local toise = {
   version = core.version,
@@ -51,6 +50,14 @@ function toise.plugins(kind)
     entry.error = not opened and tostring(plugin) or nil
   end
   return plugins
+end
+
+---Finds the point of a manifold, or of a product of several, at which a cost is least.
+---@param problem toise.Problem
+---@return any point A matrix, or a list of them if `manifold` is a list.
+---@return toise.Report
+function toise.minimize(problem)
+  return require("toise.problem").minimize(problem)
 end
 
 ---The value of a scalar function, and its gradient in each argument, by automatic differentiation.
@@ -93,7 +100,7 @@ end
 -- Each of these is the module toise.NAME, loaded when it is first used.
 local lazy = {
   check = true, define = true, experiment = true, grid = true,
-  merge = true, minimize = true, mpi = true, plot = true,
+  merge = true, mpi = true, plot = true,
 }
 
 return setmetatable(toise, {

@@ -10,12 +10,11 @@ local END_ITEMS = 6
 -- These come first, in this order; the other keys follow alphabetically.
 local LEADING = { "dataset", "learner", "noise", "stop", "iterations", "error", "sd", "cost" }
 
-local printable = { __name = "toise.report" }
-
 local function is_plain(value)
   local metatable = getmetatable(value)
   return type(value) == "table"
-    and (type(metatable) ~= "table" or not metatable.__tostring or metatable == printable)
+    and not (type(metatable) == "table" and metatable.__tostring
+      and metatable.__name ~= "toise.report")
 end
 
 local function scalar(value)
@@ -120,28 +119,10 @@ local function render(value, open, depth)
   return #keys == 0 and #line <= WIDTH and not line:find("\n") and line or table.concat(lines, "\n")
 end
 
-local show = {}
-
 ---@param value any
 ---@return string
-function show.text(value)
+local function show(value)
   return render(value, {}, 1)
-end
-
-printable.__tostring = show.text
-
----Makes a tree of plain tables, and each table in it, print as `show.text` does.
----@generic T
----@param tree T
----@return T
-function show.printable(tree)
-  if type(tree) == "table" then
-    for _, item in pairs(tree) do
-      show.printable(item)
-    end
-    setmetatable(tree, printable)
-  end
-  return tree
 end
 
 return show

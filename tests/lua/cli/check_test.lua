@@ -1,4 +1,5 @@
 -- `toise check` on plugins in C: each template, broken on purpose in one place.
+local command = require "support.command"
 local tap = require "support.tap"
 local core = require "toise.core"
 
@@ -101,5 +102,35 @@ for _, fault in ipairs(FAULTS) do
     tap.contains(failure, advice)
   end)
 end
+
+tap.test("a Lua file's parts are checked: those that it returns, or else all", function()
+  local source = [[
+    local right = toise.define.loss{ name = "right", options = { width = 1 },
+      value = function(t, _, options) return (t / options.width):log1p() end }
+    toise.define.loss{ name = "wrong", evaluate = function(t) return t:log1p(), 2 / (1 + t) end }
+  ]]
+  tap.file("both.lua", source)
+  local output, _, status = command.run("toise check both.lua")
+  tap.equal({ status, select(2, output:gsub("\n[not ]*ok %d+ ", "")) },
+    { 1, tonumber(output:match("^1%.%.(%d+)")) })
+  tap.ok(output:find("# loss.right.*# loss.wrong.*not ok") and not output:find("not ok.*# loss"))
+  for _, ending in ipairs{ "return right", "return { right() }" } do
+    tap.file("one.lua", source .. ending)
+    tap.contains(command.succeeds("toise check one.lua --options '{ width = 2 }'"), "width = 2")
+  end
+end)
+
+tap.test("a Lua file may return a cost, and one with nothing to check fails", function()
+  for source, expected in pairs{
+    ["return { start = { 1, 2 }, cost = function(x) return x:dot(x), x end }"] = "ratio of 0.5",
+    ["return 1"] = "neither defines a part",
+    ["local = 1"] = "file.lua:1:",
+  } do
+    tap.file("file.lua", source)
+    local output, _, status = command.run("toise check file.lua")
+    tap.equal(status, 1)
+    tap.contains(output, "not ok", expected)
+  end
+end)
 
 tap.done()

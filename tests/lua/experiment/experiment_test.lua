@@ -161,7 +161,7 @@ tap.test("wrong options are refused, at the caller's line", function()
     ["folds must be"] = { folds = 1 },
     ["noise must be a share"] = { noise = { 0 / 0 } },
     ["noise has 0.1 twice"] = { noise = { 0.1, 0.1 } },
-    ['"balanced"'] = { measure = "f1" },
+    ['unknown measure "f1"'] = { measure = "f1" },
     ["(identity, scale)"] = { baseline = "euclid" },
     ["seed must be"] = { seed = "1" },
     ["learners must be a list"] = { learners = {} },

@@ -66,6 +66,29 @@ tap.test("p corrects the variance by the ratio of test rows to training rows", f
   tap.contains(tostring(results_of(ERRORS)), "gain sd       p  trials", "0.0013")
 end)
 
+tap.test("between equal and stable learners, p is below 0.05 no more often than it should be", function()
+  local significant, runs = 0, 60
+  for seed = 1, runs do
+    local x, labels = toise.randn(60, 2, seed), {}
+    for i = 1, #x do
+      labels[i] = x:row(i):sum() > 0 and "high" or "low"
+    end
+    local function one_column(j)
+      return toise.define.learner{
+        name = "column", fit = function() return toise.eye(2):column(j) end,
+      }()
+    end
+    local p = toise.experiment{
+      datasets = { { name = "x", data = toise.data(x, labels) } }, repeats = 30, baseline = "first",
+      learners = { { "first", one_column(1) }, { "second", one_column(2) } },
+      classifier = "centroid",
+    }:summary()[2].p
+    significant = significant + (p < 0.05 and 1 or 0)
+  end
+  -- At the level 0.05, more than 9 in 60 has a probability below 0.001.
+  tap.ok(significant <= 0.15 * runs, significant .. " were significant")
+end)
+
 tap.test("ties share their ranks, and a learner that failed ranks last", function()
   local ranks = {}
   for _, row in ipairs(results_of(ERRORS):ranked():ranks()) do

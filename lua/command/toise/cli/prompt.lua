@@ -15,7 +15,7 @@ end
 function prompt.answer(...)
   for i = 1, select("#", ...) do
     local value = select(i, ...)
-    print(type(value) == "table" and show.text(value) or value)
+    print(type(value) == "table" and show(value) or value)
   end
 end
 

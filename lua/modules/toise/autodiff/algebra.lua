@@ -2,7 +2,7 @@
 -- The gradient of a function of a symmetric matrix is symmetric.
 local core = require "toise.core"
 
-local matrix, product = core.zeros(1), core.product
+local matrix, product = require "toise.autodiff.methods", core.product
 
 -- u m v^T
 local function sandwich(u, m, v)

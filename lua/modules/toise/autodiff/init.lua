@@ -2,6 +2,7 @@
 -- operation on a tape; the tape is then read backwards, with the rules of toise.autodiff.rules.
 local core = require "toise.core"
 local options = require "toise.options"
+local plain_methods = require "toise.autodiff.methods"
 local rules = require "toise.autodiff.rules"
 
 local autodiff = {}
@@ -20,7 +21,6 @@ local autodiff = {}
 -- Lua's own functions quote this name when they refuse an argument.
 local Tracked = { __name = "a value that is being differentiated: write x:log() for math.log(x)" }
 
-local plain_methods = core.zeros(1)
 local shape, sum, expand = plain_methods.shape, plain_methods.sum, plain_methods.expand
 
 local function is_tracked(value)

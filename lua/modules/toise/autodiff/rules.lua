@@ -11,7 +11,7 @@ local core = require "toise.core"
 ---@field of_number? toise.Rule The rule that holds instead if an operand is a number.
 ---@field results? toise.Rule[] A rule for each of several results, which `run` gives as a list.
 
-local matrix, product = core.zeros(1), core.product
+local matrix, product = require "toise.autodiff.methods", core.product
 
 -- A method that takes a number too, as a 1 x 1 matrix.
 local function on_numbers(name)

@@ -6,12 +6,11 @@ local text = require "toise.text"
 
 local expect, fail, show = options.expect, options.fail, options.show
 
-local MEASURES = { accuracy = true, balanced = true, map = true }
-
 local function labelled(data, name, key)
   expect(core.type(data) == "data", ("%s of %s"):format(key, show(name)), "a data set", data)
-  if #data.classes == 0 then
-    fail("%s of %s has no labels, so no learner can be scored on it", key, show(name))
+  if #data.classes == 0 and not data.has_targets then
+    fail("%s of %s has no labels or targets, so no learner can be scored on it", key,
+      show(name))
   end
   return data
 end
@@ -99,9 +98,33 @@ local function read_protocol(given)
     options.integer(given.repeats or plan.folds and 1 or 10, "repeats", 1, design.MOST_TRIALS)
   plan.seed = options.integer(given.seed or 1, "seed", math.mininteger, math.maxinteger)
   plan.noise = read_noise(given.noise or 0)
-  plan.measure = given.measure or "accuracy"
-  expect(MEASURES[plan.measure], "measure", '"accuracy", "balanced" or "map"', plan.measure)
   return plan
+end
+
+-- A bundled measure with its defaults goes by its name, and any other by its expression.
+local function measure_text(measure)
+  local named = next(measure.options) == nil
+    or not measure.flags.serial and tostring(measure) == tostring(core.part("measure", measure.name))
+  return named and measure.name or tostring(measure)
+end
+
+-- Every data set must have what the measure scores: all labels, or all targets.
+local function read_measure(given, sets, plan)
+  expect(given == nil or type(given) == "string" or core.type(given) == "part", "measure",
+    "a measure or its name", given)
+  local measure = core.part("measure", given or sets[1].data.has_targets and "r2" or "accuracy")
+  local of_targets = measure.flags.of_targets or false
+  for _, set in ipairs(sets) do
+    if set.data.has_targets ~= of_targets or (set.test or set.data).has_targets ~= of_targets then
+      fail("the measure %s needs %s, and %s has %s", measure.name,
+        of_targets and "targets" or "labels", show(set.name), of_targets and "labels" or "targets")
+    end
+  end
+  if of_targets and math.max(table.unpack(plan.noise)) > 0 then
+    fail("noise makes labels wrong, but %s has targets", show(sets[1].name))
+  end
+  plan.measure, plan.direction = measure_text(measure), measure.flags.lower_is_better and "lower"
+  return measure
 end
 
 local function describe(set)
@@ -116,6 +139,7 @@ end
 ---What the names of a design stand for.
 ---@class toise.Materials
 ---@field classifier toise.Part
+---@field measure toise.Part
 ---@field sets { data: toise.Data, test: toise.Data?, learners: toise.Part[] }[]
 
 ---@param given toise.ExperimentOptions
@@ -132,6 +156,7 @@ local function resolve(given)
     plan.baseline)
 
   local sets = read_named(given.datasets, "datasets", read_dataset)
+  local measure = read_measure(given.measure, sets, plan)
   plan.datasets = {}
   for d, set in ipairs(sets) do
     plan.datasets[d] = describe(set)
@@ -147,7 +172,7 @@ local function resolve(given)
       plan.datasets[d].learners[l] = tostring(set.learners[l])
     end
   end
-  return plan, { classifier = classifier, sets = sets }
+  return plan, { classifier = classifier, measure = measure, sets = sets }
 end
 
 return resolve

@@ -4,7 +4,6 @@ local design = require "toise.experiment.design"
 local formats = require "toise.results.formats"
 local options = require "toise.options"
 local rows = require "toise.results.rows"
-local show = require "toise.show"
 
 local results = {}
 
@@ -55,34 +54,34 @@ end
 function Results:summary()
   check(self, "summary")
   if not self.best_first then
-    return show.printable(rows.summary(self.design, self.outcomes))
+    return core.printable(rows.summary(self.design, self.outcomes))
   end
   local summary = {}
   for _, group in ipairs(self:groups()) do
     table.move(group, 1, #group, #summary + 1, summary)
   end
-  return show.printable(summary)
+  return core.printable(summary)
 end
 
 ---Each learner's mean rank over the data sets, at each rate of noise.
 ---@return toise.RankRow[]
 function Results:ranks()
   check(self, "ranks")
-  return show.printable(rows.ranks(self.design, rows.summary(self.design, self.outcomes)))
+  return core.printable(rows.ranks(self.design, rows.summary(self.design, self.outcomes)))
 end
 
 ---A row for each trial that has run.
 ---@return toise.TrialRow[]
 function Results:trials()
   check(self, "trials")
-  return show.printable(rows.trials(self.design, self.outcomes))
+  return core.printable(rows.trials(self.design, self.outcomes))
 end
 
 ---The trials' failures and warnings, with those that are alike counted together.
 ---@return toise.ProblemRow[]
 function Results:problems()
   check(self, "problems")
-  return show.printable(rows.problems(self.design, self.outcomes))
+  return core.printable(rows.problems(self.design, self.outcomes))
 end
 
 ---@return integer missing the trials that have not run, such as those of other shards

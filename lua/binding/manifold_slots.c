@@ -1,0 +1,182 @@
+/* The slots of a manifold, called from Lua on plain matrices. */
+#include "part_slots.h"
+#include "tangents.h"
+
+/* A matrix that is not on the manifold is refused: the slots would move it there in silence. */
+static site check_site(lua_State *L, int index)
+{
+    toise_context *context = current_context(L);
+    const toise_part *manifold = check_part(L, 1, "manifold");
+    const toise_matrix given = check_matrix(L, index);
+    const site at = nearest_site(L, manifold, given);
+    const int64_t count = item_count(given);
+    if (!(toise_distance2(context, count, given.data, at.matrix.data) <=
+          1e-12 * toise_dot(context, count, given.data, given.data))) {
+        fail_with(L, TOISE_FAIL(context, TOISE_DOMAIN,
+                                "%s needs a point of manifold.%s: :project finds the nearest one",
+                                function_name(L), toise_part_plugin(manifold)->name));
+    }
+    return at;
+}
+
+static site check_other_site(lua_State *L, int index, const site *first)
+{
+    const toise_matrix given = check_matrix(L, index);
+    if (given.rows != first->matrix.rows || given.columns != first->matrix.columns) {
+        refuse_shapes(L, "points of one shape", first->matrix, given);
+    }
+    return check_site(L, index);
+}
+
+static int project(lua_State *L, toise_context *context)
+{
+    const toise_part *manifold = check_part(L, 1, "manifold");
+    push_copy(L, nearest_site(L, manifold, check_matrix(L, 2)).matrix);
+    return 1;
+}
+
+static int matrix(lua_State *L, toise_context *context)
+{
+    push_copy(L, check_site(L, 2).matrix);
+    return 1;
+}
+
+static int sizes(lua_State *L, toise_context *context)
+{
+    const toise_part *manifold = check_part(L, 1, "manifold");
+    const int64_t rows = check_integer(L, 2, "the number of rows", 1, INT32_MAX);
+    const int64_t columns = check_integer(L, 3, "the number of columns", 1, INT32_MAX);
+    toise_space space;
+    check(L, toise_space_of(context, manifold, rows, columns, &space));
+    lua_pushinteger(L, space.point_size);
+    lua_pushinteger(L, space.tangent_size);
+    return 2;
+}
+
+static int retract(lua_State *L, toise_context *context)
+{
+    const site at = check_site(L, 2);
+    const double step = lua_isnoneornil(L, 4) ? 1 : check_number(L, 4, "the step");
+    const double *tangent = check_tangent(L, 3, &at);
+    double *reached = new_scratch(L, at.space.point_size, sizeof(double));
+    check(L, toise_space_retract(context, &at.space, at.point, tangent, step, reached));
+    const toise_matrix result = push_zeros(L, at.space.rows, at.space.columns);
+    check(L, toise_space_matrix(context, &at.space, reached, result.data));
+    return 1;
+}
+
+static int push_gradient(lua_State *L, toise_context *context, bool whitened)
+{
+    const site at = check_site(L, 2);
+    double *tangent = new_tangent(L, &at);
+    check(L, (whitened ? toise_space_whitened_gradient : toise_space_gradient)(
+                 context, &at.space, at.point, check_like_point(L, 3, &at), tangent));
+    push_tangent(L, &at, tangent);
+    return 1;
+}
+
+static int gradient(lua_State *L, toise_context *context)
+{
+    return push_gradient(L, context, false);
+}
+
+static int whitened_gradient(lua_State *L, toise_context *context)
+{
+    return push_gradient(L, context, true);
+}
+
+static int velocity(lua_State *L, toise_context *context)
+{
+    const site at = check_site(L, 2);
+    push_tangent(L, &at, check_tangent(L, 3, &at));
+    return 1;
+}
+
+static int hessian(lua_State *L, toise_context *context)
+{
+    const site at = check_site(L, 2);
+    const double *tangent = check_tangent(L, 3, &at);
+    double *product = new_tangent(L, &at);
+    check(L, toise_space_hessian(context, &at.space, at.point, tangent,
+                                 check_like_point(L, 4, &at).data, check_like_point(L, 5, &at).data,
+                                 product));
+    push_tangent(L, &at, product);
+    return 1;
+}
+
+static int factor(lua_State *L, toise_context *context)
+{
+    const site at = check_site(L, 2);
+    const toise_matrix root = push_zeros(L, at.space.rows, at.space.columns);
+    const toise_matrix inverse = push_zeros(L, at.space.rows, at.space.columns);
+    double logarithm = 0;
+    check(L, toise_space_factor(context, &at.space, at.point, root.data, inverse.data, &logarithm));
+    lua_pushnumber(L, logarithm);
+    return 3;
+}
+
+static int inner(lua_State *L, toise_context *context)
+{
+    const site at = check_site(L, 2);
+    const double *a = check_tangent(L, 3, &at);
+    const double *b = check_tangent(L, 4, &at);
+    double product = 0;
+    check(L, toise_space_inner(context, &at.space, at.point, a, b, &product));
+    lua_pushnumber(L, product);
+    return 1;
+}
+
+static int transport(lua_State *L, toise_context *context)
+{
+    const site from = check_site(L, 2);
+    const site to = check_other_site(L, 3, &from);
+    double *tangent = check_tangent(L, 4, &from);
+    check(L, toise_space_transport(context, &from.space, from.point, to.point, tangent));
+    push_tangent(L, &to, tangent);
+    return 1;
+}
+
+/* Pushes the squared distance, and then its two Riemannian gradients or the first Euclidean one. */
+static int push_distance2(lua_State *L, toise_context *context, bool euclidean)
+{
+    const site a = check_site(L, 2);
+    const site b = check_other_site(L, 3, &a);
+    double *at_a = new_tangent(L, &a);
+    double *at_b = new_tangent(L, &b);
+    double value = 0;
+    check(L, toise_space_distance2(context, &a.space, a.point, b.point, &value, at_a, at_b));
+    lua_pushnumber(L, value);
+    if (euclidean) {
+        push_euclidean_gradient(L, &a, at_a);
+        return 2;
+    }
+    push_tangent(L, &a, at_a);
+    push_tangent(L, &b, at_b);
+    return 3;
+}
+
+static int distance2(lua_State *L, toise_context *context)
+{
+    return push_distance2(L, context, false);
+}
+
+int distance2_slope(lua_State *L, toise_context *context)
+{
+    return push_distance2(L, context, true);
+}
+
+const lua_function manifold_methods[] = {
+    {"project", project},
+    {"matrix", matrix},
+    {"sizes", sizes},
+    {"retract", retract},
+    {"gradient", gradient},
+    {"whitened_gradient", whitened_gradient},
+    {"factor", factor},
+    {"inner", inner},
+    {"transport", transport},
+    {"distance2", distance2},
+    {"velocity", velocity},
+    {"hessian", hessian},
+    {0},
+};

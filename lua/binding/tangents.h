@@ -1,0 +1,33 @@
+/* A manifold keeps points and tangents in coordinates of its own. Lua sees both as plain matrices:
+ * a tangent is the velocity of the point's matrix along it. */
+#ifndef TANGENTS_H
+#define TANGENTS_H
+
+#include "binding.h"
+
+#include <toise/kit/geometry.h>
+
+/* A point, in scratch. */
+typedef struct {
+    toise_space space;
+    double *point;
+    toise_matrix matrix;
+} site;
+
+/* The point nearest to a matrix. */
+site nearest_site(lua_State *L, const toise_part *manifold, toise_matrix matrix);
+
+double *new_tangent(lua_State *L, const site *at);
+
+void push_tangent(lua_State *L, const site *at, const double *tangent);
+
+/* A finite matrix in the shape of the point. */
+toise_matrix check_like_point(lua_State *L, int index, const site *at);
+
+/* The tangent whose velocity is nearest to the matrix at an index. */
+double *check_tangent(lua_State *L, int index, const site *at);
+
+/* Pushes a Euclidean gradient whose Riemannian one is `tangent`. */
+void push_euclidean_gradient(lua_State *L, const site *at, const double *tangent);
+
+#endif
