@@ -16,60 +16,75 @@ enum { BUFFER_BYTES = 32 << 20, MOST_BUFFERS = 1024, CACHE_LINE = 64 };
 
 static _Alignas(4096) char first_buffer[BUFFER_BYTES];
 
-static struct {
+typedef struct {
     _Alignas(CACHE_LINE) _Atomic bool taken;
-    char *buffer;
-} slots[MOST_BUFFERS];
+    char *_Atomic buffer;
+} slot;
 
-/* The slot that this thread holds, or held last: its buffer is likely still in the cache. This
- * model of thread-local storage allocates nothing on first use. */
-static _Thread_local int own_slot __attribute__((tls_model("initial-exec")));
+static slot slots[MOST_BUFFERS];
 
-static bool try_slot(int slot)
+/* Each thread remembers the slot that it took last, whose buffer is likely still in its cache. It
+ * is only a hint. A _Thread_local would end the process if there were no memory for it. */
+static pthread_key_t last_slot;
+static bool has_key;
+
+static slot *likely_slot(void)
 {
-    if (atomic_load(&slots[slot].taken) || atomic_exchange(&slots[slot].taken, true)) {
-        return false;
-    }
-    own_slot = slot;
-    return true;
+    slot *last = has_key ? pthread_getspecific(last_slot) : NULL;
+    return last ? last : slots;
 }
 
-static char *buffer_of(int slot)
+static bool take(slot *each)
 {
-    if (slot > 0 && !slots[slot].buffer) {
+    return !atomic_load(&each->taken) && !atomic_exchange(&each->taken, true);
+}
+
+/* NULL if there is none now. */
+static char *take_any_buffer(void)
+{
+    slot *each = slots;
+    while (!take(each)) {
+        if (++each == slots + MOST_BUFFERS) {
+            return NULL;
+        }
+    }
+    if (!each->buffer) {
         void *mapped =
             mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        slots[slot].buffer = mapped == MAP_FAILED ? NULL : mapped;
+        if (mapped == MAP_FAILED) {
+            each->taken = false;
+            return NULL;
+        }
+        each->buffer = mapped;
     }
-    return slot == 0 ? first_buffer : slots[slot].buffer;
+    if (has_key) {
+        pthread_setspecific(last_slot, each);
+    }
+    return each->buffer;
 }
 
 void *blas_memory_alloc(int unused);
 void blas_memory_free(void *buffer);
 
-/* OpenBLAS holds one buffer at a time on each thread. */
+/* OpenBLAS holds one buffer at a time on each thread, so waiting for one cannot deadlock. */
 void *blas_memory_alloc(int unused)
 {
-    for (;;) {
-        bool found = try_slot(own_slot);
-        for (int slot = 0; slot < MOST_BUFFERS && !found; slot++) {
-            found = try_slot(slot);
-        }
-        if (found) {
-            char *buffer = buffer_of(own_slot);
-            if (buffer) {
-                return buffer;
-            }
-            blas_memory_free(NULL);
-        }
-        own_slot = 0;
+    slot *last = likely_slot();
+    char *buffer = take(last) ? last->buffer : take_any_buffer();
+    while (!buffer) {
         nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+        buffer = take_any_buffer();
     }
+    return buffer;
 }
 
 void blas_memory_free(void *buffer)
 {
-    atomic_store_explicit(&slots[own_slot].taken, false, memory_order_release);
+    slot *owner = likely_slot();
+    for (int i = 0; owner->buffer != buffer; i++) {
+        owner = &slots[i];
+    }
+    atomic_store_explicit(&owner->taken, false, memory_order_release);
 }
 
 /* The kernels for small products call malloc, for less than a buffer, and do not check it. */
@@ -89,9 +104,9 @@ void blas_free(void *block)
 /* In a forked child, the threads that held buffers are gone. */
 static void free_all_slots(void)
 {
-    for (int slot = 0; slot < MOST_BUFFERS; slot++) {
-        if (slots[slot].taken) {
-            slots[slot].taken = false;
+    for (int i = 0; i < MOST_BUFFERS; i++) {
+        if (slots[i].taken) {
+            slots[i].taken = false;
         }
     }
 }
@@ -112,6 +127,8 @@ void gotoblas_init(void)
     if (&blas_cpu_number) {
         blas_cpu_number = 1;
     }
+    slots[0].buffer = first_buffer;
+    has_key = pthread_key_create(&last_slot, NULL) == 0;
     pthread_atfork(NULL, NULL, free_all_slots);
 }
 

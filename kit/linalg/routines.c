@@ -6,17 +6,31 @@
 #include "linalg/tiles.h"
 
 #include <cblas.h>
+#include <pthread.h>
 #include <string.h>
 #include <toise/vector.h>
 
 /* An operation between a matrix and a vector waits on memory, and takes this many times longer. */
 static const double memory_bound = 16;
 
-/* Fortran's signatures have no place for these. */
-static _Thread_local struct {
+/* Fortran's signatures have no place for these, so each thread keeps them under a key. */
+typedef struct {
     toise_context *context;
     double *sums; /* A vector for each thread of dsymv. */
-} current __attribute__((tls_model("initial-exec")));
+} lapack_user;
+
+static pthread_key_t user_key;
+static bool has_key;
+
+__attribute__((constructor)) static void make_key(void)
+{
+    has_key = pthread_key_create(&user_key, NULL) == 0;
+}
+
+static const lapack_user *current(void)
+{
+    return pthread_getspecific(user_key);
+}
 
 static int symmetric_threads(const toise_context *context, int64_t order)
 {
@@ -25,16 +39,20 @@ static int symmetric_threads(const toise_context *context, int64_t order)
 
 toise_status lapack_use(toise_context *context, int64_t order)
 {
-    current.context = context;
-    TOISE_SCRATCH(context, current.sums, symmetric_threads(context, order) * order);
-    return TOISE_OK;
+    lapack_user *user = NULL;
+    TOISE_SCRATCH(context, user, 1);
+    TOISE_SCRATCH(context, user->sums, symmetric_threads(context, order) * order);
+    user->context = context;
+    return has_key && pthread_setspecific(user_key, user) == 0
+               ? TOISE_OK
+               : TOISE_FAIL(context, TOISE_NO_MEMORY, "there is no memory for a thread's own data");
 }
 
 toise_status lapack_poll(toise_context *context)
 {
-    const __typeof__(current) own = current;
+    const lapack_user *own = current();
     const toise_status status = toise_poll(context);
-    current = own;
+    pthread_setspecific(user_key, own);
     return status;
 }
 
@@ -59,7 +77,7 @@ ROUTINE(dgemm_, const char *a_way, const char *b_way, const int *m, const int *n
         const double *factor, const double *a, const int *a_stride, const double *b,
         const int *b_stride, const double *keep, double *c, const int *c_stride)
 {
-    tiled_product(current.context, *factor, argument(a, a_stride, a_way, *m, *k),
+    tiled_product(current()->context, *factor, argument(a, a_stride, a_way, *m, *k),
                   argument(b, b_stride, b_way, *k, *n), *keep, argument(c, c_stride, "N", *m, *n));
 }
 
@@ -68,7 +86,7 @@ ROUTINE(dsyr2k_, const char *half, const char *way, const int *n, const int *k,
         const int *b_stride, const double *keep, double *c, const int *c_stride)
 {
     const operand second = argument(b, b_stride, way, *n, *k);
-    tiled_symmetric(current.context, *factor, argument(a, a_stride, way, *n, *k), &second, *keep,
+    tiled_symmetric(current()->context, *factor, argument(a, a_stride, way, *n, *k), &second, *keep,
                     transposed_if(is(half, 'U'), argument(c, c_stride, "N", *n, *n)));
 }
 
@@ -79,7 +97,7 @@ static void triangular(triangular_operation operation, const char *side, const c
     const bool right = is(side, 'R');
     const int order = (int)(right ? b.columns : b.rows);
     const triangle t = {argument(a, a_stride, "N", order, order), is(half, 'U'), is(diagonal, 'U')};
-    tiled_triangular(current.context, operation, factor, flipped_if(is(way, 'N') == right, t),
+    tiled_triangular(current()->context, operation, factor, flipped_if(is(way, 'N') == right, t),
                      transposed_if(right, b));
 }
 
@@ -126,7 +144,7 @@ ROUTINE(dgemv_, const char *way, const int *m, const int *n, const double *facto
         const int *a_stride, const double *x, const int *x_step, const double *keep, double *y,
         const int *y_step)
 {
-    const int threads = tile_threads(current.context, memory_bound * 2 * *m * *n);
+    const int threads = tile_threads(current()->context, memory_bound * 2 * *m * *n);
     if (threads == 1) {
         cblas_dgemv(CblasColMajor, is(way, 'N') ? CblasNoTrans : CblasTrans, *m, *n, *factor, a,
                     *a_stride, x, *x_step, *keep, y, *y_step);
@@ -134,7 +152,7 @@ ROUTINE(dgemv_, const char *way, const int *m, const int *n, const double *facto
     }
     const operand matrix = transposed_if(!is(way, 'N'), argument(a, a_stride, "N", *m, *n));
     const vector_job job = {matrix, *factor, x, *x_step, *keep, y, *y_step, threads};
-    run_tiles(current.context, threads, threads, general_rows, &job);
+    run_tiles(current()->context, threads, threads, general_rows, &job);
 }
 
 typedef struct {
@@ -162,17 +180,17 @@ ROUTINE(dsymv_, const char *half, const int *n, const double *factor, const doub
         const int *a_stride, const double *x, const int *x_step, const double *keep, double *y,
         const int *y_step)
 {
-    const int threads = symmetric_threads(current.context, *n);
+    const int threads = symmetric_threads(current()->context, *n);
     if (threads == 1 || *x_step != 1 || *y_step != 1 || *keep != 0) {
         cblas_dsymv(CblasColMajor, is(half, 'U') ? CblasUpper : CblasLower, *n, *factor, a,
                     *a_stride, x, *x_step, *keep, y, *y_step);
         return;
     }
     const symmetric_job job = {
-        {(double *)a, *n, *n, *a_stride}, is(half, 'L'), x, current.sums, threads};
-    run_tiles(current.context, threads, threads, symmetric_rows, &job);
+        {(double *)a, *n, *n, *a_stride}, is(half, 'L'), x, current()->sums, threads};
+    run_tiles(current()->context, threads, threads, symmetric_rows, &job);
     memset(y, 0, (size_t)*n * sizeof *y);
     for (int64_t i = 0; i < threads; i++) {
-        toise_add_scaled(current.context, *n, *factor, job.sums + i * *n, y);
+        toise_add_scaled(current()->context, *n, *factor, job.sums + i * *n, y);
     }
 }

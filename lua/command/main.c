@@ -72,17 +72,36 @@ static void check_output(int status, void *unused)
     }
 }
 
+/* Pushes package.path as it is without the environment. LUA_PATH_DEFAULT should say the same, but
+ * it does not compile with conda-forge's headers. */
+static void push_default_path(lua_State *L)
+{
+    lua_getglobal(L, "require");
+    lua_pushboolean(L, true);
+    lua_setfield(L, LUA_REGISTRYINDEX, "LUA_NOENV");
+    lua_pushcfunction(L, luaopen_package);
+    lua_call(L, 0, 1);
+    lua_pushnil(L);
+    lua_setfield(L, LUA_REGISTRYINDEX, "LUA_NOENV");
+    lua_insert(L, -2);
+    lua_setglobal(L, "require"); /* Opening the library again had replaced it. */
+    lua_getfield(L, -1, "path");
+    lua_remove(L, -2);
+}
+
 /* A LUA_PATH without ";;" would hide argparse. */
 static void keep_default_path(lua_State *L)
 {
+    if (!getenv("LUA_PATH") && !getenv("LUA_PATH_5_4")) {
+        return;
+    }
     lua_getglobal(L, LUA_LOADLIBNAME);
     lua_getfield(L, -1, "path");
-    const char *path = lua_tostring(L, -1);
-    if (!strstr(path, LUA_PATH_DEFAULT)) {
-        lua_pushfstring(L, "%s;%s", path, LUA_PATH_DEFAULT);
-        lua_setfield(L, -3, "path");
-    }
-    lua_pop(L, 2);
+    lua_pushliteral(L, ";");
+    push_default_path(L);
+    lua_concat(L, 3);
+    lua_setfield(L, -2, "path");
+    lua_pop(L, 1);
 }
 
 /* The program is PREFIX/bin/toise. */

@@ -65,6 +65,18 @@ static void wake(sleeper *who)
     }
 }
 
+/* Waits a microsecond or two for the offer to change. The pause instruction leaves the core's
+ * arithmetic to its other hardware thread. */
+static void linger(thread_pool *pool)
+{
+    const uint64_t before = atomic_load(&pool->offer);
+    for (int i = 0; i < 100 && atomic_load(&pool->offer) == before; i++) {
+#ifdef __x86_64__
+        __builtin_ia32_pause();
+#endif
+    }
+}
+
 static bool try_to_join(helper *self, uint64_t *last_job)
 {
     uint64_t offer = atomic_load(&self->pool->offer);
@@ -84,6 +96,7 @@ static void join_next_job(helper *self, uint64_t *last_job)
     while (!try_to_join(self, last_job)) {
         if (toise_clock() < bedtime) {
             sched_yield();
+            linger(self->pool);
         } else if (atomic_exchange(&self->sleeper.asleep, true)) {
             sem_wait(&self->sleeper.alarm);
         }
@@ -184,6 +197,7 @@ bool pool_wait(thread_pool *pool)
     const bool first_call = (atomic_fetch_and(&pool->offer, ~wanted) & wanted) != 0;
     const double bedtime = first_call ? toise_clock() + caller_patience : 0;
     while (!is_idle(pool) && toise_clock() < bedtime) {
+        linger(pool);
     }
     atomic_store(&pool->caller.asleep, true);
     if (!is_idle(pool)) {
