@@ -1,5 +1,7 @@
 -- Runs the Lua blocks of the README and of every page of the manual. A page's blocks run in order,
--- as one script in a process and an empty folder of its own.
+-- as one script in a process and an empty folder of its own. LaTeX must compile the tables that it
+-- saves.
+local experiments = require "support.experiments"
 local tap = require "support.tap"
 
 local PRELUDE = 'toise = require "toise"; learner = toise.learner; '
@@ -30,6 +32,11 @@ for page in pages:gmatch("[^\n]+") do
         tap.shell(("mkdir '%s' && cd '%s' && toise run '../%s'"):format(folder, folder, name))
       tap.ok(status == 0, errors)
     end)
+    for table_file in script:gmatch(':save%("([%w_]+%.tex)"') do
+      tap.test(("LaTeX compiles the table of %s"):format(page), function()
+        experiments.compile_latex(tap.file(page:match("[^/]+$") .. ".folder"), table_file)
+      end)
+    end
   end
 end
 

@@ -167,7 +167,7 @@ local function dodge(panel)
   end
   local count = #panel.curves
   local step = gap == math.huge and 0.1
-    or math.min(gap / 3 / math.max(1, count - 1), (places[#places] - places[1]) / 40)
+    or math.min(gap / 3 / math.max(1, count - 1), (places[#places] - places[1]) / 22)
   for n, curve in ipairs(panel.curves) do
     local shift = (n - (count + 1) / 2) * step
     for i, x in ipairs(curve.x) do
