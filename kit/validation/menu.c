@@ -15,6 +15,7 @@ enum {
     WIDE = 8,
     SQUARE = 16,       /* A p x p matrix can be estimated: p is at most 2048, and 100 or n. */
     SHARED_UNITS = 32, /* The columns are many, and look like pixels or an embedding. */
+    OWN_UNITS = 64,    /* They do not, and have no gaps. */
 };
 
 typedef struct {
@@ -57,6 +58,7 @@ static const candidate menu[] = {
     {BLEND | COMPARE, "kernel_ridge{ map = \"full\", codes = pipeline{ $reduce } }", .needs = FEW_CLASSES | WIDE},
     {BLEND | COMPARE, "kernel_ridge{ map = \"scalar\", " PLAIN_CODES " }", .needs = FEW_CLASSES, .most_rows = 1e4, .most_cells = 3e7},
     {BLEND | COMPARE, "kernel_ridge{ map = \"scalar\", codes = identity }", .needs = FEW_CLASSES | SHARED_UNITS, .most_cells = 3e7},
+    {BLEND | COMPARE, "kernel_ridge{ map = \"scalar\", codes = identity }", .needs = FEW_CLASSES | OWN_UNITS, .most_rows = 1e4, .most_cells = 3e7},
     {BLEND | COMPARE, "kernel_ridge{ map = \"scalar\", codes = pipeline{ $reduce scale } }", .needs = FEW_CLASSES | WIDE, .least_cells = 3e7},
     {BLEND, "clean{ learner = pipeline{ $reduce $whiten, knn } }", .needs = LABELS | FEW_CLASSES, .most_rows = 1000},
     {COMPARE, "clean{ learner = pipeline{ $reduce rgml, discriminant, knn } }", .needs = LABELS},
@@ -109,7 +111,7 @@ static toise_status measure_shape(toise_context *context, const toise_data *data
     found->traits |= classes > 0 ? LABELS : 0;
     found->traits |= classes <= 1000 && rows * classes <= 2e7 ? FEW_CLASSES : 0;
     found->traits |= columns <= fmin(2048, fmax(REDUCED_COLUMNS, 0.8 * rows)) ? SQUARE : 0;
-    found->traits |= mixed ? 0 : SHARED_UNITS;
+    found->traits |= !mixed ? SHARED_UNITS : data->has_missing ? 0 : OWN_UNITS;
     return TOISE_OK;
 }
 

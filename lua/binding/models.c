@@ -218,16 +218,34 @@ static toise_value identity_stages(lua_State *L, toise_context *context, int64_t
     return toise_map_get(map, "stages");
 }
 
+/* Adds a model's stages but its classifier. A blend's distance is in one of its members, which all
+ * predict; their trees were checked when the model was opened. */
+static void keep_distance(lua_State *L, toise_context *context, const toise_map *tree,
+                          bool predicts, toise_list *kept)
+{
+    const toise_list *stages = toise_map_get(tree, "stages").list;
+    const int64_t count = toise_list_count(stages) - predicts;
+    for (int64_t i = 0; i < count; i++) {
+        check(L, toise_list_add(context, kept, toise_list_get(stages, i)));
+    }
+    const toise_map *last = predicts ? toise_list_get(stages, count).map : NULL;
+    if (last && toise_is_word(toise_map_get(last, "learner"), "blend")) {
+        const toise_map *state = toise_map_get(last, "state").map;
+        const toise_list *members = toise_map_get(state, "members").list;
+        if (toise_list_count(members) > 0) {
+            const int64_t leader = (int64_t)toise_map_get(state, "leader").number - 1;
+            keep_distance(L, context, toise_list_get(members, leader).map, true, kept);
+        }
+    }
+}
+
 static int without_classifier(lua_State *L, toise_context *context)
 {
     const toise_model *whole = check_model(L);
     toise_map *map = check_tree(L, context);
-    const toise_list *stages = toise_map_get(map, "stages").list;
     toise_list *kept = NULL;
     HOLD(L, context, kept, toise_list_new(context, &kept));
-    for (int64_t i = 0; i < toise_list_count(stages) - toise_model_predicts(whole); i++) {
-        check(L, toise_list_add(context, kept, toise_list_get(stages, i)));
-    }
+    keep_distance(L, context, map, toise_model_predicts(whole), kept);
     const toise_value rest = toise_list_count(kept) > 0
                                  ? toise_list_value(kept)
                                  : identity_stages(L, context, toise_model_inputs(whole));

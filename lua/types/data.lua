@@ -91,6 +91,10 @@ function Data:fold(options) end
 ---@return integer[] rows
 function Data:mislabel(options) end
 
+---The learners that `toise compare` takes for data of this shape, as expressions.
+---@return string[]
+function Data:menu() end
+
 ---Writes a file in the format of its extension.
 ---@param path string
 function Data:save(path) end

@@ -108,7 +108,8 @@ toise_status cut_blocks(toise_context *context, toise_floats z, toise_matrix spl
 {
     cutting self = {.z = z, .splits = splits};
     TOISE_SCRATCH(context, self.rows, z.rows);
-    TOISE_TRY(toise_scratch_matrix(context, SAMPLE + 1, z.columns, &self.sample));
+    TOISE_TRY(
+        toise_scratch_matrix(context, splits.rows > 0 ? SAMPLE + 1 : 0, z.columns, &self.sample));
     for (int64_t i = 0; i < z.rows; i++) {
         self.rows[i].row = i;
     }
