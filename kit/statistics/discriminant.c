@@ -3,7 +3,6 @@
 #include <toise/kit/discriminant.h>
 
 #include <math.h>
-#include <toise/kit/statistics.h>
 #include <toise/linalg.h>
 #include <toise/vector.h>
 
@@ -39,9 +38,9 @@ static toise_status factor(toise_context *context, toise_matrix within, const do
     return TOISE_OK;
 }
 
-toise_status toise_discriminant_axes(toise_context *context, toise_matrix total,
-                                     toise_matrix within, int64_t count, int64_t most,
-                                     toise_matrix *components, double **ratios)
+toise_status toise_discriminant_axes(toise_context *context, const toise_column_moments *columns,
+                                     toise_matrix total, toise_matrix within, int64_t count,
+                                     int64_t most, toise_matrix *components, double **ratios)
 {
     const int64_t order = total.rows;
     if (!toise_is_finite(total) || !toise_is_finite(within)) {
@@ -51,7 +50,8 @@ toise_status toise_discriminant_axes(toise_context *context, toise_matrix total,
     double *scales = NULL;
     TOISE_SCRATCH(context, scales, order);
     for (int64_t i = 0; i < order; i++) {
-        scales[i] = toise_row(total, i)[i] > 0 ? 1 / sqrt(toise_row(total, i)[i]) : 0;
+        const double scatter = toise_row(total, i)[i];
+        scales[i] = columns->variance[i] > 0 && scatter > 0 ? 1 / sqrt(scatter) : 0;
     }
     toise_matrix lower;
     toise_status status = factor(context, within, scales, 0, &lower);

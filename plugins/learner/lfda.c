@@ -161,7 +161,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     }
     toise_matrix components;
     double *ratios = NULL;
-    TOISE_TRY(toise_discriminant_axes(context, mixture, within, x.rows,
+    TOISE_TRY(toise_discriminant_axes(context, &moments, mixture, within, x.rows,
                                       given->dims ? given->dims : x.columns, &components, &ratios));
     TOISE_TRY(weigh_axes(context, given->embedding, ratios, components));
     return toise_add_linear_stage(context, fitting, moments.mean, NULL, &components);

@@ -76,24 +76,27 @@ static toise_status evaluate(void *state, toise_context *context, const double *
 
 /* A map under which the similar pairs have the identity as their mean scatter; or, if it is
  * `diagonal`, ones on that diagonal. */
-static toise_status find_whitener(toise_context *context, toise_matrix near, toise_matrix far,
-                                  bool diagonal, toise_matrix *whitener)
+static toise_status find_whitener(toise_context *context, toise_matrix x, toise_matrix near,
+                                  toise_matrix far, bool diagonal, toise_matrix *whitener)
 {
     const int64_t order = near.columns;
     toise_matrix within;
     toise_matrix total;
+    toise_column_moments columns;
     double *ratios = NULL;
+    TOISE_TRY(toise_measure_columns(context, x, &columns));
     TOISE_TRY(toise_scratch_matrix(context, order, order, &within));
     toise_multiply_add(context, TOISE_ATB, 1 / (double)near.rows, near, near, within);
     TOISE_TRY(toise_scratch_copy(context, within, &total));
     toise_multiply_add(context, TOISE_ATB, 1 / (double)far.rows, far, far, total);
     if (!diagonal) {
-        return toise_discriminant_axes(context, total, within, near.rows, order, whitener, &ratios);
+        return toise_discriminant_axes(context, &columns, total, within, near.rows, order, whitener,
+                                       &ratios);
     }
     TOISE_TRY(toise_scratch_matrix(context, order, order, whitener));
     for (int64_t j = 0; j < order; j++) {
         const double scatter = fmax(toise_row(within, j)[j], 1e-6 * toise_row(total, j)[j]);
-        toise_row(*whitener, j)[j] = scatter > 0 ? 1 / sqrt(scatter) : 0;
+        toise_row(*whitener, j)[j] = columns.variance[j] > 0 && scatter > 0 ? 1 / sqrt(scatter) : 0;
     }
     return TOISE_OK;
 }
@@ -107,7 +110,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     TOISE_TRY(toise_require_square_memory(context, fitting->data->x, 32, "mmc"));
     TOISE_TRY(toise_check_cells(context, fitting->data));
     TOISE_TRY(toise_pair_differences(context, fitting->data, given->pairs, &near, &far));
-    TOISE_TRY(find_whitener(context, near, far, given->diagonal, &whitener));
+    TOISE_TRY(find_whitener(context, fitting->data->x, near, far, given->diagonal, &whitener));
 
     const int64_t width = whitener.columns;
     separation state;

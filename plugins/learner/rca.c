@@ -14,97 +14,122 @@ static const toise_option options[] = {
     {0},
 };
 
+enum { TILE_ROWS = 256 };
+
+typedef struct {
+    int64_t *numbers; /* Each row's chunklet; -1 for a row that is alone. */
+    double *sizes;
+    int64_t count;
+    int64_t members; /* Rows in all the chunklets. */
+} chunklets;
+
 static int64_t find_leader(int64_t *leaders, int64_t row)
 {
     while (leaders[row] != row) {
-        row = leaders[row] = leaders[leaders[row]];
+        leaders[row] = leaders[leaders[row]];
+        row = leaders[row];
     }
     return row;
 }
 
-/* Gives each row a row that leads its chunklet: the rows that similar pairs join, or its class. */
-static void join_chunklets(const toise_data *data, int64_t *leaders)
+/* A chunklet is the rows that similar pairs join, or else a class. */
+static toise_status find_chunklets(toise_context *context, const toise_data *data, chunklets *found)
 {
     const toise_pairs pairs = data->similar;
+    int64_t *leaders = NULL;
+    *found = (chunklets){0};
+    TOISE_SCRATCH(context, leaders, data->x.rows);
+    TOISE_SCRATCH(context, found->numbers, data->x.rows);
+    TOISE_SCRATCH(context, found->sizes, data->x.rows);
     for (int64_t i = 0; i < data->x.rows; i++) {
         leaders[i] = pairs.count > 0 ? i : data->class_rows[data->class_start[data->labels[i]]];
+        found->numbers[i] = -1;
     }
     for (int64_t i = 0; i < pairs.count; i++) {
         const int64_t leader = find_leader(leaders, pairs.rows[2 * i]);
         leaders[find_leader(leaders, pairs.rows[2 * i + 1])] = leader;
     }
     for (int64_t i = 0; i < data->x.rows; i++) {
-        leaders[i] = find_leader(leaders, i);
+        const int64_t leader = find_leader(leaders, i);
+        if (leader != i && found->numbers[leader] < 0) {
+            found->numbers[leader] = found->count;
+            found->sizes[found->count++] = 1;
+            found->members++;
+        }
+        if (leader != i) {
+            found->numbers[i] = found->numbers[leader];
+            found->sizes[found->numbers[i]]++;
+            found->members++;
+        }
     }
+    return found->count > 0
+               ? TOISE_OK
+               : TOISE_FAIL(context, TOISE_INVALID,
+                            "rca needs two rows of one class, or a similar pair of two rows");
 }
 
-/* The rows that share a chunklet with another, and each of those less its chunklet's mean. */
-static toise_status gather_chunklets(toise_context *context, const toise_data *data,
-                                     toise_matrix *rows, toise_matrix *offsets)
+/* The covariance inside the chunklets, and of all their rows. Both are zero on entry. */
+static toise_status find_covariances(toise_context *context, toise_matrix x, const chunklets *sets,
+                                     toise_matrix within, toise_matrix total)
 {
-    const toise_matrix x = data->x;
-    int64_t *leaders = NULL;
-    int64_t *sizes = NULL;
-    int64_t *members = NULL;
-    int64_t count = 0;
+    const double share = 1 / (double)sets->members;
     toise_matrix means;
-    TOISE_SCRATCH(context, leaders, x.rows);
-    TOISE_SCRATCH(context, sizes, x.rows);
-    TOISE_SCRATCH(context, members, x.rows);
-    join_chunklets(data, leaders);
+    toise_matrix tile;
+    double *center = NULL;
+    TOISE_TRY(toise_scratch_matrix(context, sets->count, x.columns, &means));
+    TOISE_TRY(toise_scratch_matrix(context, TILE_ROWS, x.columns, &tile));
+    TOISE_SCRATCH(context, center, x.columns);
     for (int64_t i = 0; i < x.rows; i++) {
-        sizes[leaders[i]]++;
+        const int64_t k = sets->numbers[i];
+        if (k >= 0) {
+            toise_add_scaled(context, x.columns, 1 / sets->sizes[k], toise_row(x, i),
+                             toise_row(means, k));
+        }
     }
-    for (int64_t i = 0; i < x.rows; i++) {
-        members[count] = i;
-        count += sizes[leaders[i]] > 1;
+    for (int64_t i = 0, filled = 0; i < x.rows; i++) {
+        if (sets->numbers[i] >= 0) {
+            toise_subtract_row(toise_rows(x, i, 1), toise_row(means, sets->numbers[i]),
+                               toise_rows(tile, filled++, 1));
+        }
+        if (filled == TILE_ROWS || (filled > 0 && i == x.rows - 1)) {
+            toise_gram_add(context, TOISE_ATB, share, toise_rows(tile, 0, filled), within);
+            TOISE_TRY(toise_poll(context));
+            filled = 0;
+        }
     }
-    if (count == 0) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "rca needs two rows of one class, or a similar pair of two rows");
+    for (int64_t k = 0; k < sets->count; k++) {
+        toise_add_scaled(context, x.columns, share * sets->sizes[k], toise_row(means, k), center);
     }
-    TOISE_TRY(toise_scratch_matrix(context, count, x.columns, rows));
-    TOISE_TRY(toise_scratch_matrix(context, count, x.columns, offsets));
-    TOISE_TRY(toise_scratch_matrix(context, x.rows, x.columns, &means));
-    toise_gather(x, members, *rows);
-    /* Means are taken from the leader, so that a column that is constant cancels exactly. */
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t leader = leaders[members[i]];
-        toise_subtract_row(toise_rows(*rows, i, 1), toise_row(x, leader),
-                           toise_rows(*offsets, i, 1));
-        toise_add_scaled(context, x.columns, 1 / (double)sizes[leader], toise_row(*offsets, i),
-                         toise_row(means, leader));
+    toise_subtract_row(means, center, means);
+    for (int64_t k = 0; k < sets->count; k++) {
+        toise_scale(context, x.columns, sqrt(sets->sizes[k]), toise_row(means, k));
     }
-    for (int64_t i = 0; i < count; i++) {
-        toise_add_scaled(context, x.columns, -1, toise_row(means, leaders[members[i]]),
-                         toise_row(*offsets, i));
-    }
+    toise_mirror(within);
+    toise_copy(within, total);
+    toise_multiply_add(context, TOISE_ATB, share, means, means, total);
     return TOISE_OK;
 }
 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
-    const int64_t width = fitting->data->x.columns;
+    const toise_matrix x = fitting->data->x;
     const int64_t dims = ((const rca *)self)->dims;
-    toise_matrix rows;
-    toise_matrix offsets;
+    chunklets sets;
     toise_matrix within;
     toise_matrix total;
     toise_column_moments moments;
-    TOISE_TRY(toise_require_square_memory(context, fitting->data->x, 10, "rca"));
+    TOISE_TRY(toise_require_square_memory(context, x, 10, "rca"));
     TOISE_TRY(toise_check_cells(context, fitting->data));
-    TOISE_TRY(gather_chunklets(context, fitting->data, &rows, &offsets));
-    TOISE_TRY(toise_measure_columns(context, rows, &moments));
-    TOISE_TRY(toise_scratch_matrix(context, width, width, &within));
-    TOISE_TRY(toise_scratch_matrix(context, width, width, &total));
-    toise_gram(context, TOISE_ATB, offsets, within);
-    TOISE_TRY(toise_add_scatter(context, rows, rows.rows, NULL, moments.mean, total));
+    TOISE_TRY(find_chunklets(context, fitting->data, &sets));
+    TOISE_TRY(toise_measure_columns(context, x, &moments));
+    TOISE_TRY(toise_scratch_matrix(context, x.columns, x.columns, &within));
+    TOISE_TRY(toise_scratch_matrix(context, x.columns, x.columns, &total));
+    TOISE_TRY(find_covariances(context, x, &sets, within, total));
 
     toise_matrix components;
     double *ratios = NULL;
-    TOISE_TRY(toise_discriminant_axes(context, total, within, rows.rows, dims ? dims : width,
-                                      &components, &ratios));
-    toise_scale(context, width * components.columns, sqrt((double)rows.rows), components.data);
+    TOISE_TRY(toise_discriminant_axes(context, &moments, total, within, sets.members,
+                                      dims ? dims : x.columns, &components, &ratios));
     return toise_add_linear_stage(context, fitting, moments.mean, NULL, &components);
 }
 

@@ -10,6 +10,7 @@ enum { SAMPLED = 4000 };
 
 typedef struct {
     toise_matrix x;
+    toise_column_moments columns;
     toise_triplets triplets;
     int64_t *sample;
     toise_lookup regions; /* For each, positions in the sample, from its centre outwards. */
@@ -48,7 +49,8 @@ static toise_status add_region(void *state, toise_context *context, int64_t inde
     TOISE_TRY(add_pairs(context, self, region, count, 1, within));
     TOISE_TRY(toise_scratch_copy(context, within, &total));
     TOISE_TRY(add_pairs(context, self, region, count, 2, total));
-    TOISE_TRY(toise_discriminant_axes(context, total, within, count, bases.rows, &axes, &ratios));
+    TOISE_TRY(toise_discriminant_axes(context, &self->columns, total, within, count, bases.rows,
+                                      &axes, &ratios));
     toise_transpose(axes, toise_rows(bases, 0, axes.columns));
     for (int64_t i = 0; i < axes.columns; i++) {
         const double norm2 = toise_dot(context, order, toise_row(bases, i), toise_row(bases, i));
@@ -65,6 +67,7 @@ toise_status local_bases(toise_context *context, toise_matrix x, toise_triplets 
     const int64_t count = (bases.rows + self.axes - 1) / self.axes;
     toise_array *anchors = NULL;
     toise_index *index = NULL;
+    TOISE_TRY(toise_measure_columns(context, x, &self.columns));
     TOISE_SCRATCH(context, self.sample, sampled);
     toise_sample(toise_stream(context), triplets.count, sampled, self.sample);
     TOISE_HOLD(context, anchors, toise_array_new(context, sampled, x.columns, &anchors));
