@@ -3,6 +3,7 @@
 
 #include <toise/kit/geometry.h>
 #include <toise/minimize.h>
+#include <toise/random.h>
 
 enum { ROWS = 6, COLUMNS = 2, ENTRIES = ROWS * COLUMNS };
 
