@@ -2,8 +2,10 @@
 #include "voting/voters.h"
 
 #include "neighbors/index.h"
+#include "rows/search.h"
 
 #include <inttypes.h>
+#include <toise/kit/blocks.h>
 
 enum { BLOCK = 128 }; /* Queries that a stage's own search gets at once. */
 
@@ -114,9 +116,12 @@ toise_status toise_voters_open(toise_context *context, toise_opening *opening, i
                                toise_voter_search search, const toise_voters **voters)
 {
     const toise_map *state = opening->state;
-    toise_matrix rows;
+    toise_value kept;
     toise_value weighted;
-    TOISE_TRY(toise_expect_matrix(context, state, "rows", -1, width, &rows));
+    TOISE_TRY(toise_expect(context, state, "rows", TOISE_ARRAY, &kept));
+    toise_matrix rows = kept.array->matrix;
+    const bool by_blocks = toise_array_source(kept.array, NULL); /* Never so from a file. */
+    TOISE_TRY(by_blocks ? TOISE_OK : toise_expect_matrix(context, state, "rows", -1, width, &rows));
     TOISE_TRY(toise_expect(context, state, "weighted", TOISE_BOOLEAN, &weighted));
     toise_voters *self = toise_object_new(context, 1, sizeof *self, destroy);
     if (!self) {
@@ -127,17 +132,18 @@ toise_status toise_voters_open(toise_context *context, toise_opening *opening, i
                            .width = rows.columns,
                            .class_count = opening->class_count,
                            .weighted = weighted.boolean,
-                           .search = search};
+                           .search = search,
+                           .blocks = by_blocks ? kept.array : NULL};
     TOISE_TRY(toise_expect_integer(context, state, "k", 1, self->count, &self->k));
     if (toise_map_find(state, "origins") >= 0) {
         TOISE_TRY(expect_positions(context, state, "origins", self->count, (int64_t)1 << 53,
                                    &self->origins));
     }
     TOISE_TRY(open_answers(context, state, self));
-    if (search) {
+    if (search || by_blocks) {
         return TOISE_OK;
     }
-    TOISE_TRY(toise_index_new(context, toise_map_get(state, "rows").array, &self->index));
+    TOISE_TRY(toise_index_new(context, kept.array, &self->index));
     return self->index->distinct < self->count ? gather_copies(context, self) : TOISE_OK;
 }
 
@@ -170,6 +176,9 @@ static toise_status run_own_search(toise_context *context, const void *stage,
 {
     const toise_voters *self = voters_of(stage);
     const int64_t count = lookup->queries.rows;
+    if (self->blocks) {
+        return search_blocks(context, self->blocks, lookup);
+    }
     return toise_parallel(context, (count + BLOCK - 1) / BLOCK,
                           (double)count * (double)self->count * (double)self->width, search_block,
                           &(own_search){stage, lookup});
@@ -205,4 +214,40 @@ toise_status toise_voters_neighbors(const void *stage, toise_context *context, t
         }
     }
     return TOISE_OK;
+}
+
+/* Lengthens the state's one row of `count` numbers under `key`, and points at the new ones. */
+static toise_status lengthen(toise_context *context, const toise_addition *addition,
+                             const char *key, const double *earlier, int64_t count, double **added)
+{
+    toise_array *all = NULL;
+    TOISE_HOLD(context, all, toise_array_new(context, 1, count + addition->x.rows, &all));
+    toise_copy(toise_view(earlier, 1, count), toise_columns(all->matrix, 0, count));
+    *added = all->matrix.data + count;
+    return toise_map_set(context, addition->state, key, toise_array_value(all));
+}
+
+toise_status toise_voters_add_rows(const void *stage, toise_context *context,
+                                   toise_addition *addition)
+{
+    const toise_voters *self = voters_of(stage);
+    double *answers = NULL;
+    double *origins = NULL;
+    TOISE_TRY(lengthen(context, addition, self->targets ? "targets" : "labels",
+                       self->targets ? self->targets : self->labels, self->count, &answers));
+    addition->earlier_rows = self->count;
+    for (int64_t i = 0; self->origins && i < self->count; i++) {
+        addition->earlier_rows =
+            (int64_t)fmax((double)addition->earlier_rows, self->origins[i] + 1);
+    }
+    TOISE_TRY(self->origins
+                  ? lengthen(context, addition, "origins", self->origins, self->count, &origins)
+                  : TOISE_OK);
+    for (int64_t i = 0; i < addition->x.rows; i++) {
+        answers[i] = self->targets ? addition->targets[i] : addition->labels[i];
+        if (origins) {
+            origins[i] = (double)(addition->earlier_rows + i);
+        }
+    }
+    return toise_append_rows(context, addition->state, "rows", addition->x);
 }

@@ -23,7 +23,8 @@ struct toise_voters {
     double *class_sizes;
 
     toise_voter_search search; /* Either this... */
-    toise_index *index;        /* ...or this. */
+    toise_index *index;        /* ...or this... */
+    const toise_array *blocks; /* ...or rows that are mapped or sparse. */
 
     /* Only with an index that has equal rows. The first of them votes for all, so that a million
      * copies cost no more than one: row i casts the ballots from starts[i] to starts[i + 1]. */

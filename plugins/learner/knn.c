@@ -2,6 +2,10 @@
 #include <string.h>
 #include <toise/kit/statistics.h>
 #include <toise/kit/voting.h>
+#include <toise/row_source.h>
+
+/* Mapped or sparse rows are copied up to this size, since an index searches faster than a scan. */
+static const double most_copied_bytes = 256e6;
 
 typedef struct {
     int64_t k;
@@ -21,6 +25,12 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     const toise_data *data = fitting->data;
     const bool weighted = strcmp(learner->weights, "distance") == 0;
     toise_map *state = NULL;
+    if ((double)data->x.rows * (double)data->x.columns * sizeof(double) <=
+        fmin(most_copied_bytes, (double)toise_memory_limit(context) / 8)) {
+        toise_data *dense = NULL;
+        TOISE_HOLD(context, dense, toise_data_dense(context, data, &dense));
+        data = dense;
+    }
     TOISE_TRY(toise_check_units(context, data));
     TOISE_HOLD(context, state, toise_map_new(context, &state));
     TOISE_TRY(toise_voters_save(context, state, data, data->x, learner->k, weighted));
@@ -33,5 +43,6 @@ static toise_status open_stage(void *stage, toise_context *context, toise_openin
 }
 
 TOISE_LEARNER(knn, .help = "Predicts a class or a number from the k nearest training rows",
-              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS, .options = options, .fit = fit,
-              .stage_size = sizeof(toise_voters *), .open = open_stage, TOISE_VOTERS_SLOTS);
+              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_READS_BLOCKS,
+              .options = options, .fit = fit, .stage_size = sizeof(toise_voters *),
+              .open = open_stage, TOISE_VOTERS_SLOTS, .add_rows = toise_voters_add_rows);

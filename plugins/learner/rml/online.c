@@ -210,23 +210,24 @@ toise_status merge_online(const void *self, toise_context *context, toise_online
 }
 
 /* Each class's point: what the generator gives for a data set with one row of each. */
-static toise_status class_points(toise_context *context, const rml *learner,
-                                 const toise_online_call *call, toise_matrix *points)
+toise_status class_points(toise_context *context, const rml *learner, const toise_list *classes,
+                          int64_t inputs, uint64_t seed, toise_matrix *points)
 {
+    const int64_t count = toise_list_count(classes);
     toise_array *rows = NULL;
     int32_t *labels;
-    TOISE_HOLD(context, rows, toise_array_new(context, call->class_count, call->inputs, &rows));
-    TOISE_SCRATCH(context, labels, call->class_count);
-    for (int32_t label = 0; label < call->class_count; label++) {
+    TOISE_HOLD(context, rows, toise_array_new(context, count, inputs, &rows));
+    TOISE_SCRATCH(context, labels, count);
+    for (int32_t label = 0; label < count; label++) {
         labels[label] = label;
     }
     const toise_data description = {
-        .size = sizeof description, .array = rows, .labels = labels, .classes = call->classes};
+        .size = sizeof description, .array = rows, .labels = labels, .classes = classes};
     toise_data *data = NULL;
     toise_array *made = NULL;
     TOISE_HOLD(context, data, toise_data_new(context, &description, &data));
     TOISE_HOLD(context, made,
-               toise_generator_points(context, learner->generator, data, call->seed, &made));
+               toise_generator_points(context, learner->generator, data, seed, &made));
     *points = made->matrix;
     return TOISE_OK;
 }
@@ -267,7 +268,7 @@ toise_status finish_online(const void *self, toise_context *context, toise_onlin
         task.offset = total.target_mean[0];
         total.target_mean[0] = 0;
     } else {
-        TOISE_TRY(class_points(context, self, call, &points));
+        TOISE_TRY(class_points(context, self, call->classes, call->inputs, call->seed, &points));
         TOISE_TRY(aim_at(context, points, &total));
     }
     TOISE_TRY(solve_sums(context, &task, &total, &found));

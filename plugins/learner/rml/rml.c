@@ -7,6 +7,7 @@
 #include <toise/generator.h>
 #include <toise/kernel.h>
 #include <toise/loss.h>
+#include <toise/row_source.h>
 
 static const toise_option options[] = {
     TOISE_SUBPART(rml, generator, "generator", "classes",
@@ -197,13 +198,40 @@ static toise_status pose(toise_context *context, const rml *learner, const toise
                              derive_key(data_key, MEMO_POINTS, generator), &task->points);
 }
 
+static toise_status fit_by_blocks(toise_context *context, const rml *learner,
+                                  toise_fitting *fitting)
+{
+    const toise_data *data = fitting->data;
+    problem task = {.form = PRIMAL,
+                    .data = data,
+                    .x = data->x,
+                    .has_targets = data->class_count == 0,
+                    .lambda = given_lambda(learner),
+                    .dims = learner->dims};
+    solution found;
+    TOISE_TRY(task.has_targets ? take_targets(context, learner, &task)
+                               : class_points(context, learner, data->classes, data->x.columns,
+                                              fitting->seed, &task.points));
+    TOISE_TRY(solve_by_blocks(context, &task, &found));
+    return add_solution(context, fitting, &task, &found);
+}
+
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     const rml *learner = self;
+    if (toise_array_source(fitting->data->array, NULL) && !learner->kernel &&
+        toise_part_is(learner->generator, TOISE_BY_LABEL) &&
+        toise_part_is(learner->loss, TOISE_LINEAR)) {
+        return fit_by_blocks(context, learner, fitting);
+    }
+    toise_data *dense = NULL;
+    TOISE_HOLD(context, dense, toise_data_dense(context, fitting->data, &dense));
+    toise_fitting given = *fitting;
+    given.data = dense;
     problem task;
     const double *weights = NULL;
     solution found;
-    TOISE_TRY(pose(context, learner, fitting, &task));
+    TOISE_TRY(pose(context, learner, &given, &task));
     TOISE_TRY(find_weights(context, learner->loss, &task, fitting->report, &weights));
     task.dims = learner->dims; /* Only now: reweighting needs the whole residuals. */
     TOISE_TRY(solve_problem(context, &task, weights, &found));
@@ -211,8 +239,8 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 }
 
 TOISE_LEARNER(rml, .help = "Regressive metric learning: moves each row toward its virtual point",
-              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS, .options = options,
-              .validate = validate, .fit = fit, .stage_size = sizeof(rml_stage), .open = open_stage,
-              .transform = transform_stage, .affine = affine_stage,
+              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_READS_BLOCKS,
+              .options = options, .validate = validate, .fit = fit, .stage_size = sizeof(rml_stage),
+              .open = open_stage, .transform = transform_stage, .affine = affine_stage,
               .predict_numbers = predict_numbers, .start = start_online, .update = update_online,
               .merge = merge_online, .finish = finish_online);

@@ -79,6 +79,11 @@ static inline toise_expansion expansion_of(const problem *task, const solution *
 toise_status fit_points(toise_context *context, const problem *task, const solution *found,
                         toise_matrix fitted);
 
+/* ---- blocks.c ---- */
+
+/* The primal form, for rows of any storage. With labels, `points` has a row for each class. */
+toise_status solve_by_blocks(toise_context *context, const problem *task, solution *found);
+
 /* ---- stage.c ---- */
 
 /* A kernel's expansion; or after a linear stage fitted on targets, the intercept alone. */
@@ -104,6 +109,10 @@ toise_status find_weights(toise_context *context, const toise_part *loss, proble
                           toise_map *report, const double **weights);
 
 /* ---- online.c ---- */
+
+/* Each class's point, for a generator that goes by label and rows of `inputs` columns. */
+toise_status class_points(toise_context *context, const rml *learner, const toise_list *classes,
+                          int64_t inputs, uint64_t seed, toise_matrix *points);
 
 toise_status start_online(const void *self, toise_context *context, toise_online_call *call);
 toise_status update_online(const void *self, toise_context *context, toise_online_call *call);

@@ -53,6 +53,10 @@ TOISE_API toise_status toise_voters_probabilities(const void *stage, toise_conte
 TOISE_API toise_status toise_voters_neighbors(const void *stage, toise_context *context,
                                               toise_query *query);
 
+/* The slot `add_rows`, for a stage that keeps its rows as they enter it. */
+TOISE_API toise_status toise_voters_add_rows(const void *stage, toise_context *context,
+                                             toise_addition *addition);
+
 #define TOISE_VOTERS_SLOTS                                                                         \
     .predict = toise_voters_predict, .neighbors = toise_voters_neighbors,                          \
     .predict_numbers = toise_voters_predict_numbers, .probabilities = toise_voters_probabilities
