@@ -47,6 +47,27 @@ static selection check_mask(lua_State *L, int64_t bound)
     return nonzero_items(L, mask);
 }
 
+static bool starts_with_boolean(lua_State *L)
+{
+    const bool boolean = lua_rawgeti(L, 2, 1) == LUA_TBOOLEAN;
+    lua_pop(L, 1);
+    return boolean;
+}
+
+/* Replaces a list of booleans by a matrix of 0 and 1. */
+static void booleans_to_mask(lua_State *L)
+{
+    const toise_matrix mask = push_zeros(L, (int64_t)lua_rawlen(L, 2), 1);
+    for (int64_t i = 0; i < mask.rows; i++) {
+        if (lua_rawgeti(L, 2, i + 1) != LUA_TBOOLEAN) {
+            refuse(L, -1, "a boolean in each place of its mask");
+        }
+        mask.data[i] = lua_toboolean(L, -1);
+        lua_pop(L, 1);
+    }
+    lua_replace(L, 2);
+}
+
 static selection check_range(lua_State *L, int64_t bound)
 {
     const int64_t first = check_integer(L, 2, "the first position", 1, bound);
@@ -64,6 +85,9 @@ static selection check_selection(lua_State *L, const char *what, int64_t bound)
 {
     if (lua_type(L, 2) == LUA_TNUMBER) {
         return check_range(L, bound);
+    }
+    if (lua_istable(L, 2) && starts_with_boolean(L)) {
+        booleans_to_mask(L);
     }
     if (to_handle(L, 2, &matrix_type)) {
         return check_mask(L, bound);

@@ -5,7 +5,7 @@
 
 ---Picks from a first position to a last, by a list of positions, or by a mask of 0 and 1.
 ---@alias toise.Selector fun(self: toise.Matrix, choice: toise.Choice, last?: integer): toise.Matrix
----@alias toise.Choice integer|integer[]|toise.Matrix
+---@alias toise.Choice integer|integer[]|boolean[]|toise.Matrix
 
 ---`+ - / ^` work on each item, and repeat a side of length 1; `*` is the matrix product or a
 ---scaling. A column takes `[i]`. A value that is being differentiated has the same methods.

@@ -72,6 +72,8 @@ local cases = {
   { "svd", squares "svd", general }, { "svd", squares "svd", wide },
   { "svd", squares "svd", square },
   { "powm", of_symmetric("powm", -0.3), definite }, { "powm", of_symmetric("powm", 3), identity },
+  { "powm", of_symmetric("powm", 2), singular }, { "powm", of_symmetric("powm", 0), singular },
+  { "copy", toise.matrix, general },
   { "expm", function(a) return (a / 4):sym():expm() end, square },
 }
 
@@ -209,6 +211,10 @@ tap.test("what cannot be differentiated is an error that names it, at the user's
   refused(function(x) return toise.data(x) end, "data cannot be")
   refused(function(x) return toise.kernel.linear():tile(x, x) end, "kernel.tile cannot be")
   refused(function(x) return x:powm(x:sum()):sum() end, "powm cannot be", "in this argument")
+  refused(function(x) x[1] = 0 end, "an assignment to an item cannot be")
+  refused(function(x) return x:sum() + nil end, "+ needs a matrix or a number, not nil")
+  refused(function(x) return x:times("3") end, 'times needs a matrix or a number, not "3"')
+  refused(function(x) return (x + x:row(1)):logm() end, "logm needs a symmetric matrix")
   refused(function(x) return x:sum() % 2 end, "% cannot be")
   refused(function(x) return math.log(x:sum()) end, "'log'", "x:log()")
   refused(function(x) return toise.matrix{ x:sum(), 1 } end, "being differentiated")

@@ -57,7 +57,9 @@ end)
 
 tap.test("what fit returns is checked", function()
   local function refused(results, ...)
-    local odd = define.learner{ name = "odd", fit = function() return table.unpack(results, 1, 3) end }
+    local odd = define.learner{
+      name = "odd", fit = function() return table.unpack(results, 1, 3) end,
+    }
     tap.fails(function() odd():fit(train) end, "learner.odd", ...)
   end
   refused({}, "L as a matrix, not nil")
@@ -131,7 +133,7 @@ end)
 tap.test("a point may be a column for a diagonal matrix, and serve RGML", function()
   local logs = define.manifold{
     name = "logs", positive_definite = true, axis_aligned = true,
-    project = function(matrix) return matrix:times(toise.eye(#matrix)):sum(2):maximum(1e-9):log() end,
+    project = function(m) return m:times(toise.eye(#m)):sum(2):maximum(1e-9):log() end,
     matrix = function(point) return point:exp():diag() end,
     retract = function(point, v) return point + v end,
     gradient = function(point, g) return g:times(toise.eye(#g)):sum(2):times(point:exp()) end,

@@ -9,12 +9,13 @@ local core = require "toise.core"
 local function check(part)
   local failures, seen = {}, {}
   if type(part) == "table" then
-    failures = require("toise.problem.check")(part)
+    failures = require("toise.problem.check")(part --[[@as toise.Problem]])
     return #failures == 0, failures[1] and table.concat(failures, "\n")
   elseif core.type(part) ~= "part" then
     error("toise.check needs a part, such as toise.loss.tyler(), or a table with a cost, not a "
       .. (core.type(part) or type(part)), 2)
   end
+  ---@cast part toise.Part
   for number, name in ipairs(core.laws(part)) do
     local fault = core.try_law(part, number)
     -- A slot that fails outright breaks every law in the same way.

@@ -108,7 +108,8 @@ local function render(value, open, depth)
   open[value] = true
   local items, lines = {}, {}
   for _, i in ipairs(shown_positions(#value)) do
-    items[#items + 1] = i and render(value[i], open, depth + 1) or ("... (%d in all)"):format(#value)
+    items[#items + 1] = i and render(value[i], open, depth + 1)
+      or ("... (%d in all)"):format(#value)
     lines[#lines + 1] = i and labelled(tostring(i), items[#items]) or items[#items]
   end
   for _, key in ipairs(keys) do

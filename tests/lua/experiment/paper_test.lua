@@ -66,7 +66,7 @@ tap.test("p corrects the variance by the ratio of test rows to training rows", f
   tap.contains(tostring(results_of(ERRORS)), "gain sd       p  trials", "0.0013")
 end)
 
-tap.test("between equal and stable learners, p is below 0.05 no more often than it should be", function()
+tap.test("between equal and stable learners, p is seldom below 0.05", function()
   local significant, runs = 0, 60
   for seed = 1, runs do
     local x, labels = toise.randn(60, 2, seed), {}

@@ -130,10 +130,14 @@ local CLOSE = 1e-5
 -- `curve` maps the eigenvalues to their images and slopes, and to the scale of its own bends.
 local function spectral(name, curve)
   local function run(a, power)
-    local values, vectors = a:eigh()
+    local decomposed, values, vectors = pcall(matrix.eigh, a)
     -- The plain method judges a matrix that is not positive definite, and a bad power.
-    local usual = (name == "expm" or values[1] > 0) and (name ~= "powm" or math.type(power))
+    local usual = decomposed and (name == "expm" or values[1] > 0)
+      and (name ~= "powm" or math.type(power))
     local result = not usual and matrix[name](a, power)
+    if not decomposed then
+      error(values, 0)
+    end
     local images, slopes, scale = curve(values, power)
     return result or product("ABT", vectors:times(images:t()), vectors),
       { values, vectors, images, slopes, scale }
@@ -150,7 +154,7 @@ local function spectral(name, curve)
 end
 
 local function power_curve(values, power)
-  return values ^ power, power * values ^ (power - 1), values:abs()
+  return values ^ power, power * values ^ (power == 0 and 0 or power - 1), values:abs()
 end
 
 algebra.expm = spectral("expm", function(values) return values:exp(), values:exp(), 1 end)

@@ -103,8 +103,8 @@ end
 
 -- A bundled measure with its defaults goes by its name, and any other by its expression.
 local function measure_text(measure)
-  local named = next(measure.options) == nil
-    or not measure.flags.serial and tostring(measure) == tostring(core.part("measure", measure.name))
+  local named = next(measure.options) == nil or not measure.flags.serial
+    and tostring(measure) == tostring(core.part("measure", measure.name))
   return named and measure.name or tostring(measure)
 end
 

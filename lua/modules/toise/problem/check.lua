@@ -83,7 +83,8 @@ local function fault_at(cost, manifold, point, place)
     local measured = contradiction(cost, manifold, point, direction, value, slope)
     if measured then
       return ("the gradient is wrong %s: along a tangent it gives the slope %.6g, and differences "
-        .. "of the cost give %.6g (a ratio of %.4g)"):format(place, slope, measured, slope / measured)
+        .. "of the cost give %.6g (a ratio of %.4g)"):format(place, slope, measured,
+        slope / measured)
     end
   end
 end

@@ -154,7 +154,9 @@ end
 ---@param settings? toise.SaveOptions
 ---@return fun(results: toise.Results, settings: toise.SaveOptions): string format
 function results.check_path(path, settings)
-  settings = settings == nil and {} or settings
+  if settings == nil then
+    settings = {}
+  end
   options.known(settings, "save", "layout digits latex")
   if settings[1] ~= nil then
     options.fail('save takes its options by name, as in { layout = "paper" }')

@@ -31,8 +31,9 @@ local function decimals_of(group, unit, given)
 end
 
 local function marks_of(row, notation)
-  local marks = row.p and row.p < SIGNIFICANT and notation[row.gain > 0 and "better" or "worse"]
-  marks = (marks or "") .. (row.failed > 0 and notation.partial or "")
+  local significant = row.p and row.p < SIGNIFICANT
+  local marks = (significant and notation[row.gain > 0 and "better" or "worse"] or "")
+    .. (row.failed > 0 and notation.partial or "")
   return marks ~= "" and notation.marks:format(marks) or ""
 end
 

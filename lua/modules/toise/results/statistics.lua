@@ -1,7 +1,7 @@
 -- The statistics that compare learners: a significance test, and ranks.
 local statistics = {}
 
--- log B(dof / 2, 1 / 2), from B(1/2, 1/2) = pi, B(1, 1/2) = 2 and B(a + 1, b) = B(a, b) a / (a + b).
+-- log B(dof/2, 1/2), from B(1/2, 1/2) = pi, B(1, 1/2) = 2 and B(a + 1, b) = B(a, b) a / (a + b).
 local function log_beta(dof)
   local sum = math.log(dof % 2 == 1 and math.pi or 2)
   for n = 2 - dof % 2, dof - 2, 2 do
