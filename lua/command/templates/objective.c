@@ -30,23 +30,24 @@ static toise_status bind(const void *self, toise_context *context, toise_binding
     return TOISE_OK;
 }
 
-/* The gradient is zero on entry. */
+/* The value is a sum over the rows, not a mean: `minimize` divides it by their number. Here each
+ * row adds the mean over its partners. The gradient is zero on entry. */
 static toise_status evaluate(const void *self, toise_context *context, toise_binding *binding)
 {
     const toise_matrix z = binding->z;
-    const int64_t count = z.rows * ((const settings *)self)->partners;
+    const int64_t each = ((const settings *)self)->partners;
     const int64_t *partners = binding->state;
     binding->value = 0;
-    for (int64_t pair = 0; pair < count; pair++) {
+    for (int64_t pair = 0; pair < z.rows * each; pair++) {
         const int64_t i = pair % z.rows;
         const int64_t j = partners[pair];
         const bool alike = binding->data->labels[i] == binding->data->labels[j];
         const double t = toise_distance2(context, z.columns, toise_row(z, i), toise_row(z, j));
         const double gap = fmax(0, 1 - t);
-        binding->value += (alike ? t : gap * gap) / (double)count;
+        binding->value += (alike ? t : gap * gap) / (double)each;
 
         /* The chain rule: the gradient of t in z_i is 2 (z_i - z_j), and its opposite in z_j. */
-        const double slope = (alike ? 1 : -2 * gap) / (double)count;
+        const double slope = (alike ? 1 : -2 * gap) / (double)each;
         for (int64_t k = 0; k < z.columns; k++) {
             const double push = 2 * slope * (toise_row(z, i)[k] - toise_row(z, j)[k]);
             toise_row(binding->gradient, i)[k] += push;

@@ -17,6 +17,24 @@ tap.test("the commands that it suggests work against the build folder", function
   tap.contains(output, "ok 1 - it loads", "loss.mine()")
 end)
 
+tap.test("the objective that it writes learns on many rows", function()
+  local commands = {}
+  for command in run("toise new objective mine_too"):gmatch("\n  ([^\n]+)") do
+    commands[#commands + 1] = command
+  end
+  tap.file("letter.lua", [[
+    local toise = require "toise"
+    local letter = toise.dataset("letter")
+    local report = toise.learner.minimize{
+      objective = "mine_too", optimizer = toise.optimizer.lbfgs{ max_iterations = 5 },
+    }:fit(letter).report
+    assert(report.iterations == 5 and report.history[6].cost < 0.9 * report.history[1].cost)
+  ]])
+  local output, errors, status =
+    run(table.concat(commands, " && ") .. ' && toise run "$TMPDIR/letter.lua"')
+  tap.ok(status == 0, output .. errors)
+end)
+
 tap.test("it overwrites neither a folder nor a file", function()
   run("mkdir taken && echo mine > taken/taken.c && echo mine > file")
   for _, name in ipairs{ "taken", "file" } do
