@@ -1,4 +1,4 @@
-/* The binding's errors and reports, for the modules that are written in Lua. */
+/* What only the modules that are written in Lua need: errors, reports and expressions. */
 #include "reports.h"
 #include "session.h"
 
@@ -15,9 +15,19 @@ static int check_names(lua_State *L, toise_context *context)
     return 0;
 }
 
+/* The learner that an expression names. No code is run. */
+static int parse_learner(lua_State *L, toise_context *context)
+{
+    toise_part *part = NULL;
+    HOLD(L, context, part, toise_part_parse(context, check_text(L, 1, "the expression"), &part));
+    push_handle(L, &part_type, part);
+    return 1;
+}
+
 const lua_function complaint_functions[] = {
     {"fail", raise_at_user},
     {"check_options", check_names},
     {"printable", printable},
+    {"parse_learner", parse_learner},
     {0},
 };

@@ -188,4 +188,19 @@ tap.test("a journal of version 1 is resumed with the splits that it had", functi
   end
 end)
 
+tap.test("a journal resumes after a part has gained an option, if that has its default", function()
+  local function with_options(defaults, given)
+    local growing = toise.define.generator{
+      name = "growing", options = defaults, points = function(data) return data:indicators() end,
+    }
+    return toise.experiment{
+      datasets = { "iris" }, learners = { learner.rml{ generator = growing(given) } },
+      repeats = 2, journal = tap.file("growing.journal"),
+    }
+  end
+  local before = with_options{ old = 1 }:trials()
+  tap.near(with_options{ old = 1, new = 2 }:trials()[2].seconds, before[2].seconds, 1e-9)
+  tap.fails(function() with_options({ old = 1, new = 2 }, { new = 3 }) end, "new = 3")
+end)
+
 tap.done()

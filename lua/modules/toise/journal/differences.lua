@@ -1,4 +1,5 @@
 -- What differs between two designs, in words.
+local core = require "toise.core"
 local design = require "toise.experiment.design"
 local text = require "toise.text"
 
@@ -40,6 +41,15 @@ local function excerpts(a, b)
   return text.shorten(lead .. a:sub(start), 60), text.shorten(lead .. b:sub(start), 60)
 end
 
+-- A later release may give a plugin more options. With their defaults it is the same learner.
+local function same_learner(a, b)
+  local function as_today(expression)
+    local parsed, part = pcall(core.parse_learner, expression)
+    return parsed and tostring(part) or expression
+  end
+  return a == b or as_today(a) == as_today(b)
+end
+
 ---@param old toise.Design
 ---@param new toise.Design
 ---@param there string where `old` is, as in "in the journal"
@@ -57,9 +67,13 @@ local function differences(old, new, there, here)
     end
     return a == b
   end
-  for key in ("seed repeats train folds noise measure baseline classifier"):gmatch("%S+") do
+  for key in ("seed repeats train folds noise measure baseline"):gmatch("%S+") do
     compare(key, old[key], new[key])
   end
+  local function compare_learners(what, a, b)
+    return same_learner(a, b) or compare(what, a, b)
+  end
+  compare_learners("classifier", old.classifier, new.classifier)
   for _, key in ipairs(design.SETTINGS) do
     compare(key, old[key], new[key])
   end
@@ -72,7 +86,7 @@ local function differences(old, new, there, here)
         "hash " .. set.hash)
     end
     for l, name in ipairs(same_learners and new.learners or {}) do
-      compare(("the learner %q"):format(name), was.learners[l], set.learners[l])
+      compare_learners(("the learner %q"):format(name), was.learners[l], set.learners[l])
     end
   end
   local more = #found > MOST_SHOWN and ("; and %d more"):format(#found - MOST_SHOWN) or ""
