@@ -67,22 +67,50 @@ tap.test("the library exports every function of 1.0", function()
   end
 end)
 
-local function compile(source, flags)
-  build.run(("cc -I%s $root/%s '%s/lib/libtoise.so.1' -lm %s")
-    :format(FROZEN, source, build.folder, flags))
+-- The programs in tests/abi/programs were written for 1.0, and stay as they are.
+local function compile(name, headers, flags)
+  build.run(("cc -I%s $root/tests/abi/programs/%s.c '%s/lib/libtoise.so.1' -lm %s")
+    :format(headers, name, build.folder, flags))
 end
 
-for _, kind in ipairs(build.template_kinds) do
+local function run_host(name, headers)
+  compile(name, headers, ("%s -Wl,-rpath,'%s/lib'"):format(build.flags, build.folder))
+  return build.run("./a.out")
+end
+
+tap.test("today's structs are larger than those of 1.0, so the next tests cross a change", function()
+  local today = run_host("sizes", TODAY)
+  for name, size in run_host("sizes", FROZEN):gmatch("(%a+) (%d+)") do
+    tap.ok(tonumber(today:match(name .. " (%d+)")) > tonumber(size), name .. " has not grown")
+  end
+end)
+
+for kind in ("loss generator manifold optimizer objective kernel learner format"):gmatch("%a+") do
   tap.test(("a plugin built against 1.0 passes the checks of a %s"):format(kind), function()
-    compile(("lua/command/templates/%s.c"):format(kind), ("-shared -fPIC -o %s.so"):format(kind))
+    compile(kind, FROZEN, ("-shared -fPIC -o %s.so"):format(kind))
     toise.load_plugin(tap.file(kind .. ".so"))
-    tap.ok(toise.check(toise[kind].PLUGIN_NAME()))
+    tap.equal({ toise.check(toise[kind].PLUGIN_NAME()) }, { true })
   end)
 end
 
-tap.test("a host built against 1.0 runs", function()
-  compile("docs/examples/host.c", ("%s -Wl,-rpath,'%s/lib'"):format(build.flags, build.folder))
-  tap.contains(build.run("./a.out"), "thread 8")
+tap.test("a format built against 1.0 reads its files", function()
+  local data = toise.load(tap.file("digits", "TALLY\n314"), { format = "PLUGIN_NAME" })
+  tap.equal(data.x:totable(), { { 3 }, { 1 }, { 4 } })
+end)
+
+tap.test("parts built against 1.0 work with today's optimizers", function()
+  local train, test = toise.dataset("iris"):split{ train = 0.5 }
+  for _, learner in ipairs{
+    toise.learner.minimize{ objective = "PLUGIN_NAME", optimizer = "adam" },
+    toise.learner.rgml{ manifold = "PLUGIN_NAME", optimizer = "trust_regions" },
+  } do
+    tap.ok(learner:fit(train, { classifier = "knn" }):score(test) > 0.85, tostring(learner))
+  end
+end)
+
+tap.test("hosts built against 1.0 run", function()
+  tap.contains(run_host("host", FROZEN), "thread 8")
+  tap.contains(run_host("trials", FROZEN), "fold 0: good", "fold 1: good", "fold 2: good")
 end)
 
 tap.done()

@@ -80,6 +80,7 @@ tap.test("installed beside the bundled ones, each of them beats the plain distan
         { "objective", scaled(learner.minimize{ objective = "my_objective" }) },
         { "kernel", scaled(learner.rml{ kernel = "my_kernel" }) },
         { "learner", learner.my_learner() },
+        { "measure", learner.tune{ candidates = { "identity", "rgml" }, measure = "my_measure" } },
       },
       classifier = learner.knn{ k = 5 }, repeats = 2, train = 0.5,
     }
@@ -95,6 +96,17 @@ tap.test("installed beside the bundled ones, each of them beats the plain distan
   for _, kind in ipairs(KINDS) do
     tap.ok(errors[kind] < errors.identity / 2, kind .. " has the error " .. errors[kind])
   end
+end)
+
+tap.test("every bundled plugin builds against the installed package alone", function()
+  if build.flags ~= "" then
+    tap.skip("the plain build has tried it")
+  end
+  run(("cp -r $root/plugins bundled && LDFLAGS=-Wl,--no-undefined cmake -S bundled -B bundled/build "
+    .. "-G Ninja -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O0 -DCMAKE_PREFIX_PATH='%s' && "
+    .. "cmake --build bundled/build"):format(prefix))
+  local list = "cd '%s/lib/toise' && ls */*.so"
+  tap.equal(run(list:format("bundled/build")), run(list:format(build.folder)))
 end)
 
 tap.test("a host builds with pkg-config alone", function()

@@ -88,9 +88,46 @@ tap.test("on the sphere in C, the nearest point to a matrix is its direction", f
   tap.near(point, { { 0.6, 0.8 } }, 1e-4)
 end)
 
+tap.test("the variant of spd keeps its blocks apart in RGML", function()
+  toise.load_plugin(tap.file("examples/manifold/spd_blocks.so"))
+  tap.equal({ toise.check(toise.manifold.spd_blocks()) }, { true })
+  local iris = toise.dataset("iris")
+  local model = toise.learner.rgml{ manifold = "spd_blocks" }:fit(iris, { classifier = "knn" })
+  tap.equal(model.report.stop, "converged")
+  tap.ok(model:score(iris) > 0.95)
+end)
+
+tap.test("the soft-max objective passes its checks, and learns", function()
+  toise.load_plugin(tap.file("examples/objective/log_nca.so"))
+  tap.equal({ toise.check(toise.objective.log_nca()) }, { true })
+  local train, test = toise.dataset("wine"):split{ train = 0.5 }
+  local learner = toise.learner.pipeline{ "scale", toise.learner.minimize{ objective = "log_nca" } }
+  tap.ok(learner:fit(train, { classifier = "knn" }):score(test) > 0.9)
+end)
+
+tap.test("under clean, the outside voter names its neighbours by the user's rows", function()
+  toise.load_plugin(tap.file("examples/learner/manhattan.so"))
+  tap.equal({ toise.check(toise.learner.manhattan()) }, { true })
+  local wine = toise.dataset("wine")
+  local noisy = toise.learner.scale():fit(wine):transform(wine):mislabel{ rate = 0.2 }
+  local model = toise.learner.clean{ learner = "manhattan" }:fit(noisy)
+  model:save(tap.file("manhattan.npz"))
+  local x, found_itself = noisy.x:totable(), 0
+  local rows, distances = toise.load_model(tap.file("manhattan.npz")):neighbors(noisy, 1)
+  for i, row in ipairs(x) do
+    local distance = 0
+    for j, value in ipairs(x[rows:get(i, 1)]) do
+      distance = distance + math.abs(value - row[j])
+    end
+    tap.near(distances:get(i, 1), distance, 1e-9)
+    found_itself = found_itself + (distance == 0 and 1 or 0)
+  end
+  tap.ok(found_itself > #x / 2 and found_itself < #x, "clean must drop some rows, not most")
+end)
+
 tap.test("the manual's blocks of C are quoted from the examples", function()
   local examples = tap.shell("cat docs/examples/*.c docs/examples/*/*.c"):gsub("%s+", " ")
-  for _, page in ipairs{ "docs/plugins.md", "docs/embedding.md" } do
+  for _, page in ipairs{ "docs/plugins.md", "docs/kit.md", "docs/embedding.md" } do
     for block in tap.read(page):gmatch("```c\n(.-)\n```") do
       tap.ok(examples:find((block:gsub("%s+", " ")), 1, true), page .. " differs in:\n" .. block)
     end

@@ -76,7 +76,7 @@ end
 
 tap.test("the file is an archive of model.json and float64 matrices in NumPy's layout", function()
   local members = files.unzip(SOUND)
-  tap.contains(members["model.json"][2], '"version": 1', '"sepal_length"', '"setosa"', '"kpca"')
+  tap.contains(members["model.json"][2], '"version": 2', '"sepal_length"', '"setosa"', '"kpca"')
   for name in members["model.json"][2]:gmatch('"$array": "(.-)"') do
     local array = members[name .. ".npy"][2]
     local height, width = array:match("^\x93NUMPY\1\0v\0{'descr': '<f8', 'fortran_order': False, "
@@ -124,8 +124,8 @@ tap.test("data and models are told apart", function()
 end)
 
 tap.test("a newer format is refused with both versions", function()
-  refuses(edited('"version": 1', '"version": 2'), "version 2", "version 1", "newer")
-  refuses(edited('"version": 1', '"version": 2, "more": { "$sparse": 1 }'), "newer")
+  refuses(edited('"version": 2', '"version": 3'), "version 3", "version 2", "newer")
+  refuses(edited('"version": 2', '"version": 3, "more": { "$sparse": 1 }'), "newer")
 end)
 
 tap.test("a missing plugin is named", function()

@@ -1,9 +1,7 @@
 -- toise new KIND NAME: writes a small working plugin from the template of its kind.
 local core = require "toise.core"
 
-local KINDS = { "loss", "generator", "manifold", "optimizer", "objective", "kernel", "learner" }
-
--- A learner that uses a plugin of each kind.
+-- For each kind that has a template, a learner that uses such a plugin.
 local USES = {
   loss = "rgml{ loss = loss.PLUGIN_NAME() }",
   generator = "rml{ generator = generator.PLUGIN_NAME() }",
@@ -12,6 +10,7 @@ local USES = {
   objective = "minimize{ objective = objective.PLUGIN_NAME() }",
   kernel = "rml{ kernel = kernel.PLUGIN_NAME() }",
   learner = "PLUGIN_NAME()",
+  measure = "tune{ candidates = { rgml, gmml }, measure = measure.PLUGIN_NAME() }",
 }
 
 local NEXT_STEPS = [[
@@ -60,7 +59,11 @@ local new = { summary = "Write a small working plugin in C, to start your own fr
 ---@param command table the command's argument parser
 function new.configure(command)
   command:description("Writes NAME.c and its CMakeLists.txt in the new folder NAME.")
-  command:argument("kind", "The kind of plugin"):choices(KINDS)
+  local kinds = {}
+  for _, kind in ipairs(core.kinds) do
+    kinds[#kinds + 1] = USES[kind] and kind or nil
+  end
+  command:argument("kind", "The kind of plugin"):choices(kinds)
   command:argument("name", "Its name, as in toise.KIND.NAME")
 end
 
