@@ -19,6 +19,7 @@ static toise_status evaluate(const void *self, toise_context *context, toise_bin
     return toise_softmax_add(context, binding, rule);
 }
 
-TOISE_OBJECTIVE(log_nca, .help = "The log-chance that a row's soft nearest neighbour is a classmate",
+TOISE_OBJECTIVE(log_nca,
+                .help = "The log-chance that a row's soft nearest neighbour is a classmate",
                 .bind = toise_softmax_bind, .evaluate = evaluate,
                 .start_scale = toise_softmax_start_scale);

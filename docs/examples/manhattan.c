@@ -20,7 +20,8 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     const toise_data *data = fitting->data;
     toise_map *state = NULL;
     TOISE_HOLD(context, state, toise_map_new(context, &state));
-    TOISE_TRY(toise_voters_save(context, state, data, data->x, ((const manhattan *)self)->k, false));
+    TOISE_TRY(
+        toise_voters_save(context, state, data, data->x, ((const manhattan *)self)->k, false));
     return toise_add_stage(context, fitting, state);
 }
 

@@ -1,8 +1,8 @@
 /* PLUGIN_NAME: a measure for toise. Its contract is in <toise/measure.h>.
  *
- * A measure scores a model on test rows. This one is the recall of the class that the model predicts
- * worst: put your own formula in `score`. <toise/kit/scoring.h> also gives the residuals of a
- * regression, the hits of a search, and rankings by probability. */
+ * A measure scores a model on test rows. This one is the recall of the class that the model
+ * predicts worst: put your own formula in `score`. <toise/kit/scoring.h> also gives the residuals
+ * of a regression, the hits of a search, and rankings by probability. */
 #include <toise/kit/scoring.h>
 
 static toise_status score(const void *self, toise_context *context, toise_scoring *scoring)
@@ -16,5 +16,6 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
     return TOISE_OK;
 }
 
-/* Add .flags = TOISE_LOWER_IS_BETTER for a loss, and TOISE_OF_TARGETS for a measure of regression. */
+/* Add .flags = TOISE_LOWER_IS_BETTER for a loss, and TOISE_OF_TARGETS for a measure of regression.
+ */
 TOISE_MEASURE(PLUGIN_NAME, .help = "The recall of the worst class", .score = score);

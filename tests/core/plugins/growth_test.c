@@ -88,7 +88,8 @@ static void extras_are_read_and_written_no_further_than_their_size(void **state)
     toise_data description = *random_data(4, 1, 2);
     description.labels = NULL;
     const int64_t *const wild = (const int64_t *)targets;
-    toise_extras older = {.size = offsetof(toise_extras, triplets), .targets = targets, .source_rows = wild};
+    toise_extras older = {
+        .size = offsetof(toise_extras, triplets), .targets = targets, .source_rows = wild};
     toise_data *data = NULL;
     assert_ok(toise_data_new_with(context, &description, &older, &data));
     assert_ok(toise_hold(context, data));

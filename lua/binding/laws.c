@@ -1,14 +1,16 @@
-/* The suite as Lua sees it: one law at a time, so that results can be shown as they come. */
+/* The conformance checks as Lua sees them: one law at a time, so that results can be shown as they
+ * come. */
 #include "binding.h"
-#include "check.h"
+
+#include <toise/check.h>
 
 /* laws(part) gives the names of the laws that apply to the part. */
 static int laws(lua_State *L, toise_context *context)
 {
     const toise_part *part = check_part(L, 1, NULL);
     lua_newtable(L);
-    for (int64_t i = 0; check_law_at(part, i); i++) {
-        lua_pushstring(L, check_law_at(part, i)->name);
+    for (int64_t i = 0; toise_law_name(part, i); i++) {
+        lua_pushstring(L, toise_law_name(part, i));
         lua_rawseti(L, -2, i + 1);
     }
     return 1;
@@ -18,12 +20,12 @@ static int laws(lua_State *L, toise_context *context)
 static int try_law(lua_State *L, toise_context *context)
 {
     const toise_part *part = check_part(L, 1, NULL);
-    const check_law *law = check_law_at(part, check_integer(L, 2, "the law", 1, INT32_MAX) - 1);
-    if (!law) {
+    const int64_t law = check_integer(L, 2, "the law", 1, INT32_MAX) - 1;
+    if (!toise_law_name(part, law)) {
         fail(L, "the part has no law of that number");
     }
-    const toise_status status = check_run(context, law, part);
-    if (check_interrupted(status)) {
+    const toise_status status = toise_check_law(context, part, law);
+    if (status == TOISE_CANCELLED || status == TOISE_NO_MEMORY) {
         fail_with(L, status);
     }
     lua_pushstring(L, status == TOISE_OK ? NULL : toise_error(context));

@@ -1,6 +1,6 @@
 /* For the laws of a manifold: places on it, and its slots with their results in scratch. */
-#ifndef TOISE_CHECK_PLACES_H
-#define TOISE_CHECK_PLACES_H
+#ifndef CHECK_PLACES_H
+#define CHECK_PLACES_H
 
 #include "check.h"
 

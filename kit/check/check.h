@@ -1,10 +1,10 @@
-/* The conformance suite: the laws that a part of each kind must obey. It sees only the public
- * headers, so it treats parts written in C and in Lua alike. */
-#ifndef TOISE_CHECK_H
-#define TOISE_CHECK_H
+/* What the laws of all kinds share. They use only the public headers, so they treat parts written
+ * in C and in Lua alike. */
+#ifndef CHECK_CHECK_H
+#define CHECK_CHECK_H
 
+#include <toise/check.h>
 #include <toise/data.h>
-#include <toise/part.h>
 
 /* ---- Laws ---- */
 
@@ -15,12 +15,6 @@ typedef struct {
     uint32_t flag; /* Unless 0, it applies only to parts with this flag. */
     size_t slot;   /* Unless 0, it applies only if the descriptor has the slot at this offset. */
 } check_law;
-
-/* The law of this number among those that apply to the part, or NULL past the last. */
-const check_law *check_law_at(const toise_part *part, int64_t index);
-
-/* Runs a law on a fixed random stream. */
-toise_status check_run(toise_context *context, const check_law *law, const toise_part *part);
 
 #define CHECK_THAT(context, holds, ...)                                                            \
     TOISE_TRY((holds) ? TOISE_OK : TOISE_FAIL(context, TOISE_BAD_PLUGIN, __VA_ARGS__))
@@ -59,7 +53,7 @@ typedef struct {
 } check_suite;
 
 extern const check_suite check_loss, check_generator, check_manifold, check_optimizer,
-    check_objective, check_kernel, check_learner, check_format;
+    check_objective, check_kernel, check_learner, check_measure, check_format;
 
 /* ---- Samples, in scratch ---- */
 

@@ -8,8 +8,8 @@
 enum { SEED = 2022, TASKS = 8 };
 
 static const check_suite *const suites[] = {
-    &check_loss,      &check_generator, &check_manifold, &check_optimizer,
-    &check_objective, &check_kernel,    &check_learner,  &check_format,
+    &check_loss,   &check_generator, &check_manifold, &check_optimizer, &check_objective,
+    &check_kernel, &check_learner,   &check_measure,  &check_format,
 };
 
 static const check_suite *suite_of(const toise_part *part)
@@ -62,17 +62,17 @@ static toise_status is_repeatable(toise_context *context, const toise_part *part
 typedef struct {
     const toise_part *part;
     uint64_t results[TASKS];
-} crowd;
+} parallel_runs;
 
 static toise_status exercise_task(void *state, toise_context *context, int64_t index)
 {
-    crowd *run = state;
+    parallel_runs *run = state;
     return exercise(context, run->part, SEED + (uint64_t)index % 2, &run->results[index]);
 }
 
 static toise_status shares_threads(toise_context *context, const toise_part *part)
 {
-    crowd run = {.part = part};
+    parallel_runs run = {.part = part};
     const double enough_work_for_threads = 1e12;
     TOISE_TRY(toise_parallel(context, TASKS, enough_work_for_threads, exercise_task, &run));
     for (int i = 2; i < TASKS; i++) {
@@ -119,7 +119,8 @@ static bool applies(const check_law *law, const toise_part *part)
     return toise_part_is(part, law->flag) && (law->slot == 0 || slot);
 }
 
-const check_law *check_law_at(const toise_part *part, int64_t index)
+/* The law at this position among those that apply to the part, or NULL past the last. */
+static const check_law *law_at(const toise_part *part, int64_t index)
 {
     const check_suite *suite = suite_of(part);
     if (!suite) {
@@ -137,14 +138,36 @@ const check_law *check_law_at(const toise_part *part, int64_t index)
     return NULL;
 }
 
-toise_status check_run(toise_context *context, const check_law *law, const toise_part *part)
+const char *toise_law_name(const toise_part *part, int64_t law)
 {
+    const check_law *found = law_at(part, law);
+    return found ? found->name : NULL;
+}
+
+toise_status toise_check_law(toise_context *context, const toise_part *part, int64_t index)
+{
+    const check_law *law = law_at(part, index);
+    if (!law) {
+        return TOISE_FAIL(context, TOISE_INVALID, "the part has no law of that number");
+    }
     const toise_mark mark = toise_scratch_mark(context);
     const toise_random stream = *toise_stream(context);
     *toise_stream(context) = toise_random_from(SEED);
     const toise_status status = law->run(context, part);
     *toise_stream(context) = stream;
     return toise_rewind(context, mark, status);
+}
+
+toise_status toise_check(toise_context *context, const toise_part *part)
+{
+    for (int64_t law = 0; toise_law_name(part, law); law++) {
+        const toise_status status = toise_check_law(context, part, law);
+        if (status != TOISE_OK) {
+            return TOISE_FAIL(context, status, "%s: %s", toise_law_name(part, law),
+                              toise_error(context));
+        }
+    }
+    return TOISE_OK;
 }
 
 bool check_interrupted(toise_status status)

@@ -1,0 +1,80 @@
+/* The laws of a measure. */
+#include "check.h"
+
+#include <toise/measure.h>
+
+enum { ROWS = 30, COLUMNS = 3, CLASSES = 3 };
+
+/* Rows with what the measure scores: their labels, or their first column as the target. */
+static toise_status draw(toise_context *context, const toise_part *measure, const toise_data **data)
+{
+    TOISE_TRY(check_data(context, ROWS, COLUMNS, CLASSES, data));
+    if (!toise_part_is(measure, TOISE_OF_TARGETS)) {
+        return TOISE_OK;
+    }
+    double targets[ROWS];
+    toise_transpose(toise_columns((*data)->x, 0, 1), toise_view(targets, 1, ROWS));
+    const toise_data description = {.size = sizeof description, .array = (*data)->array};
+    const toise_extras extras = {.size = sizeof extras, .targets = targets};
+    toise_data *made = NULL;
+    TOISE_HOLD(context, made, toise_data_new_with(context, &description, &extras, &made));
+    *data = made;
+    return TOISE_OK;
+}
+
+/* The value on the test rows of the nearest training row's answers. */
+static toise_status score(toise_context *context, const toise_part *measure,
+                          const toise_data *training, const toise_data *test, double *value)
+{
+    toise_part *nearest = NULL;
+    toise_model *model = NULL;
+    TOISE_HOLD(context, nearest, toise_part_parse(context, "knn{ k = 1 }", &nearest));
+    TOISE_HOLD(context, model, toise_fit(context, nearest, training, 1, &model));
+    return toise_measure_score(context, measure, model, test, value);
+}
+
+static toise_status exercise(toise_context *context, const toise_part *measure,
+                             check_record *record)
+{
+    const toise_data *training = NULL;
+    const toise_data *test = NULL;
+    double value = 0;
+    TOISE_TRY(draw(context, measure, &training));
+    TOISE_TRY(draw(context, measure, &test));
+    TOISE_TRY(check_watch_matrix(context, record, "the test rows", test->x));
+    TOISE_TRY(score(context, measure, training, test, &value));
+    check_note(record, &value, 1);
+    return TOISE_OK;
+}
+
+static toise_status prefers_right_answers(toise_context *context, const toise_part *measure)
+{
+    const toise_data *data = NULL;
+    TOISE_TRY(draw(context, measure, &data));
+    /* Row i is in class i % CLASSES, so with each row moved up by one, every answer is wrong. */
+    int64_t next[ROWS];
+    for (int64_t i = 0; i < ROWS; i++) {
+        next[i] = (i + 1) % ROWS;
+    }
+    toise_data *moved = NULL;
+    toise_data *wrong = NULL;
+    TOISE_HOLD(context, moved, toise_data_rows(context, data, ROWS, next, &moved));
+    TOISE_HOLD(context, wrong, toise_data_embed(context, data, moved->array, &wrong));
+    double of_right = 0;
+    double of_wrong = 0;
+    TOISE_TRY(score(context, measure, data, data, &of_right));
+    TOISE_TRY(score(context, measure, wrong, data, &of_wrong));
+    const bool is_loss = toise_part_is(measure, TOISE_LOWER_IS_BETTER);
+    CHECK_THAT(context, is_loss ? of_right < of_wrong : of_right > of_wrong,
+               "right answers score %g, and wrong ones %g: mend the formula, or %s the flag "
+               "lower_is_better",
+               of_right, of_wrong, is_loss ? "drop" : "set");
+    return TOISE_OK;
+}
+
+static const check_law laws[] = {
+    {.name = "it prefers right answers to wrong ones", .run = prefers_right_answers},
+    {0},
+};
+
+const check_suite check_measure = {"measure", exercise, laws};

@@ -1,0 +1,223 @@
+/* Data sets from arrays and from a table's columns, and their audit. */
+#include "binding.h"
+
+#include <toise/audit.h>
+#include <toise/columns.h>
+#include <toise/rows.h>
+
+/* NumPy's letter for int64 on a 64-bit Unix. */
+enum { INT64 = 'l' };
+
+static toise_status to_names(toise_context *context, PyObject *object, const toise_list **names)
+{
+    toise_value value;
+    TOISE_TRY(to_value(context, object, &value));
+    *names = value.type == TOISE_LIST ? value.list : NULL;
+    return TOISE_OK;
+}
+
+static toise_status give_data(python_call *call, const toise_data *description,
+                              const toise_extras *extras)
+{
+    toise_data *made = NULL;
+    WITHOUT_GIL(toise_data_new_with(call->context, description, extras, &made));
+    TOISE_TRY(toise_hold(call->context, made));
+    return give(call, wrap(made, DATA));
+}
+
+/* The views that keep lent rows alive. */
+typedef struct {
+    const Py_buffer *values;
+    const Py_buffer *row_starts;
+    const Py_buffer *indices;
+} lent_views;
+
+static void release_views(void *object)
+{
+    const lent_views *views = object;
+    toise_release(views->values);
+    toise_release(views->row_starts);
+    toise_release(views->indices);
+}
+
+static toise_status lend(toise_context *context, lent_views views, int64_t columns,
+                         toise_array **array)
+{
+    const Py_buffer *values = views.values;
+    if (!values || !strchr("efd", values->format[0]) || !views.row_starts != !views.indices ||
+        values->ndim != (views.indices ? 1 : 2)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "rows must be a matrix of floating-point numbers");
+    }
+    toise_lent_rows rows = {
+        .size = sizeof rows, .type = (toise_number_type)values->itemsize, .values = values->buf};
+    rows.rows = views.indices ? views.row_starts->len / 8 - 1 : values->shape[0];
+    rows.columns = views.indices ? columns : values->shape[1];
+    if (views.indices) {
+        rows.row_starts = views.row_starts->buf;
+        rows.indices = views.indices->buf;
+        if (rows.rows < 0 || rows.row_starts[rows.rows] > values->shape[0] ||
+            views.indices->len / 4 != values->shape[0]) {
+            return TOISE_FAIL(context, TOISE_INVALID,
+                              "the arrays of the sparse matrix do not fit together");
+        }
+    }
+    lent_views *owner = toise_object_new(context, 1, sizeof *owner, release_views);
+    TOISE_TRY(owner ? toise_hold(context, owner) : TOISE_NO_MEMORY);
+    *owner = (lent_views){toise_retain(values), toise_retain(views.row_starts),
+                          toise_retain(views.indices)};
+    if (rows.type == TOISE_FLOAT64 && !views.indices) {
+        return toise_array_wrap(context, toise_view(rows.values, rows.rows, rows.columns), owner,
+                                array);
+    }
+    WITHOUT_GIL(toise_array_lend(context, &rows, owner, array));
+    return TOISE_OK;
+}
+
+/* rows(values, names, row_starts=None, indices=None, columns=0) borrows a dense or a CSR matrix. */
+static toise_status lend_rows(python_call *call, PyObject *arguments)
+{
+    toise_context *context = call->context;
+    PyObject *values = NULL;
+    PyObject *names = NULL;
+    PyObject *row_starts = Py_None;
+    PyObject *indices = Py_None;
+    long long columns = 0;
+    PYTHON_TRY(
+        PyArg_ParseTuple(arguments, "OO|OOL", &values, &names, &row_starts, &indices, &columns));
+    lent_views views;
+    toise_array *array = NULL;
+    TOISE_TRY(borrow(context, values, 0, &views.values));
+    TOISE_TRY(borrow(context, row_starts, INT64, &views.row_starts));
+    TOISE_TRY(borrow(context, indices, 'i', &views.indices));
+    TOISE_HOLD(context, array, lend(context, views, columns, &array));
+    toise_data description = {.size = sizeof description, .array = array};
+    TOISE_TRY(to_names(context, names, &description.features));
+    return give_data(call, &description, &(toise_extras){.size = sizeof(toise_extras)});
+}
+
+/* A column is an array of doubles, or a list of strings. */
+static toise_status to_column(toise_context *context, PyObject *cells, int64_t rows,
+                              toise_column *column)
+{
+    if (!PyList_Check(cells)) {
+        return borrow_items(context, cells, 'd', rows, &column->numbers);
+    }
+    const char **texts = NULL;
+    TOISE_SCRATCH(context, texts, rows);
+    for (int64_t i = 0; i < rows; i++) {
+        PyObject *cell = PyList_GetItem(cells, i);
+        TOISE_TRY(cell ? to_text(context, cell, &texts[i]) : TOISE_CANCELLED);
+    }
+    column->texts = texts;
+    return TOISE_OK;
+}
+
+/* table(rows, columns, names, options, model=None) uses the builder that reads files. */
+static toise_status table(python_call *call, PyObject *arguments)
+{
+    toise_context *context = call->context;
+    long long rows = 0;
+    PyObject *cells = NULL;
+    PyObject *given_names = NULL;
+    PyObject *given_options = NULL;
+    const toise_model *model = NULL;
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "LO!OO!|O&", &rows, &PyList_Type, &cells, &given_names,
+                                &PyDict_Type, &given_options, as_model, &model));
+    const int64_t count = PyList_Size(cells);
+    const toise_list *names = NULL;
+    toise_column *columns = NULL;
+    TOISE_TRY(to_names(context, given_names, &names));
+    TOISE_SCRATCH(context, columns, count);
+    for (int64_t j = 0; j < count; j++) {
+        const toise_value name = toise_list_get(names, j);
+        columns[j].name = name.type == TOISE_STRING ? name.string : NULL;
+        TOISE_TRY(to_column(context, PyList_GetItem(cells, j), rows, &columns[j]));
+    }
+    toise_value given;
+    toise_map *options = NULL;
+    TOISE_TRY(to_value(context, given_options, &given));
+    TOISE_HOLD(context, options, toise_map_copy(context, given.map, &options));
+    if (model) {
+        toise_map *like = NULL;
+        TOISE_HOLD(context, like, toise_model_like(context, model, &like));
+        TOISE_TRY(toise_map_set(context, options, "like", toise_map_value(like)));
+    }
+    toise_data *made = NULL;
+    WITHOUT_GIL(toise_data_from_columns(context, rows, count, columns, options, &made));
+    TOISE_TRY(toise_hold(context, made));
+    return give(call, wrap(made, DATA));
+}
+
+/* An array of pairs or triplets of rows, or None. */
+static toise_status borrow_tuples(toise_context *context, PyObject *array, int64_t width,
+                                  int64_t *count, const int64_t **rows)
+{
+    const Py_buffer *view = NULL;
+    TOISE_TRY(borrow(context, array, INT64, &view));
+    *count = view ? view->len / view->itemsize / width : 0;
+    *rows = view ? view->buf : NULL;
+    return TOISE_OK;
+}
+
+/* supervise(data, labels, classes, groups, group_names, targets, similar, dissimilar, triplets) */
+static toise_status supervise(python_call *call, PyObject *arguments)
+{
+    enum { LABELS, CLASSES, GROUPS, GROUP_NAMES, TARGETS, SIMILAR, DISSIMILAR, TRIPLETS, COUNT };
+    toise_context *context = call->context;
+    const toise_data *data = NULL;
+    PyObject *given[COUNT];
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&OOOOOOOO", as_data, &data, &given[LABELS],
+                                &given[CLASSES], &given[GROUPS], &given[GROUP_NAMES],
+                                &given[TARGETS], &given[SIMILAR], &given[DISSIMILAR],
+                                &given[TRIPLETS]));
+    toise_data made = *data;
+    toise_extras extras = toise_data_extras(data);
+    TOISE_TRY(borrow_items(context, given[LABELS], 'i', data->x.rows, &made.labels));
+    TOISE_TRY(to_names(context, given[CLASSES], &made.classes));
+    TOISE_TRY(borrow_items(context, given[GROUPS], 'i', data->x.rows, &made.groups));
+    TOISE_TRY(to_names(context, given[GROUP_NAMES], &made.group_names));
+    TOISE_TRY(borrow_items(context, given[TARGETS], 'd', data->x.rows, &extras.targets));
+    TOISE_TRY(borrow_tuples(context, given[SIMILAR], 2, &made.similar.count, &made.similar.rows));
+    TOISE_TRY(borrow_tuples(context, given[DISSIMILAR], 2, &made.dissimilar.count,
+                            &made.dissimilar.rows));
+    TOISE_TRY(
+        borrow_tuples(context, given[TRIPLETS], 3, &extras.triplets.count, &extras.triplets.rows));
+    return give_data(call, &made, &extras);
+}
+
+/* inspect(data) gives its count of rows, whether it has gaps, and its schema. */
+static toise_status inspect(python_call *call, PyObject *arguments)
+{
+    const toise_data *data = NULL;
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&", as_data, &data));
+    return give(call,
+                Py_BuildValue("LNN", (long long)data->x.rows, PyBool_FromLong(data->has_missing),
+                              from_value(toise_map_value(data->schema))));
+}
+
+/* audit(data, seed, learner, progress) gives the bytes of each array of findings. */
+static toise_status audit(python_call *call, PyObject *arguments)
+{
+    const toise_data *data = NULL;
+    unsigned long long seed = 0;
+    PyObject *learner = NULL;
+    toise_audit_options options = {.size = sizeof options};
+    PYTHON_TRY(
+        PyArg_ParseTuple(arguments, "O&KOO", as_data, &data, &seed, &learner, &call->progress));
+    PYTHON_TRY(learner == Py_None || as_part(learner, &options.learner));
+    options.seed = seed;
+    toise_findings *found = NULL;
+    WITHOUT_GIL(toise_audit(call->context, data, &options, &found));
+    TOISE_TRY(toise_hold(call->context, found));
+#define FINDING(field)                                                                             \
+#field, (const char *)found->field, (Py_ssize_t)(found->rows * (int64_t)sizeof *found->field)
+    return give(call, Py_BuildValue("{sy# sy# sy# sy# sy# sy# sy#}", FINDING(score),
+                                    FINDING(suggested), FINDING(suspect), FINDING(judged),
+                                    FINDING(duplicate_of), FINDING(conflict), FINDING(outlier)));
+}
+
+const python_function data_functions[] = {
+    {"rows", lend_rows},  {"table", table}, {"supervise", supervise},
+    {"inspect", inspect}, {"audit", audit}, {0},
+};

@@ -1,0 +1,66 @@
+"""Finds labels that look wrong, near-duplicate rows and outliers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Bunch, check_array, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from . import _core, _data, _parts
+
+TYPES = {"score": np.float64, "suggested": np.int32, "duplicate_of": np.int64}
+
+
+def audit(
+    X: Any,
+    y: ArrayLike,
+    *,
+    groups: ArrayLike | None = None,
+    learner: Any = None,
+    random_state: Any = 1,
+    verbose: bool = False,
+) -> Bunch:
+    """Judges each row's label by the other rows.
+
+    Parameters
+    ----------
+    X : an array, a sparse matrix, or a data frame, which may have text and gaps.
+    y : each row's label.
+    groups : each row's group. Rows of one group never vouch for each other.
+    learner : an estimator of toise or an expression, whose probabilities are weighed too.
+
+    Returns
+    -------
+    A Bunch of arrays with an item for each row, so that `pandas.DataFrame(found)` is a table:
+
+    score : the probability that the label is wrong.
+    suggested : the label to give it.
+    suspect : whether it is worth a review.
+    judged : False where there is no evidence either way.
+    duplicate_of : the position of an earlier row that is nearly equal to it, or -1.
+    conflict : whether its near-duplicates have other labels.
+    outlier : whether it lies far from all other rows.
+    """
+    if _data.is_frame(X):
+        data = _data.from_table(X)
+    else:
+        rows = check_array(X, ensure_all_finite="allow-nan", input_name="X", **_data.AS_THEY_CAME)
+        if isinstance(rows, np.ndarray) and np.isnan(rows).any():
+            rows = rows.astype(np.float64)
+        data = _data.lend(rows, None)
+    check_consistent_length(X, y, groups)
+    check_classification_targets(y)
+    classes, labels, names = _data.encode(column_or_1d(y))
+    grouping = (None, None) if groups is None else _data.encode(column_or_1d(groups))[1:]
+    data = _core.supervise(data, labels, names, *grouping, None, None, None, None)
+    part = _core.parse(learner) if isinstance(learner, str) else _parts.to_option(learner, None)
+    progress = _parts.show_progress if verbose else None
+    arrays = _core.audit(data, _parts.to_seed(random_state), part, progress)
+    found = Bunch()
+    for name, content in arrays.items():
+        found[name] = np.frombuffer(content, TYPES.get(name, np.bool_)).copy()
+    found.suggested = classes[found.suggested]
+    return found

@@ -1,0 +1,81 @@
+"""Estimators for any expression, and for a model file."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import numpy as np
+from sklearn.utils import ClassifierTags, RegressorTags, Tags
+
+from . import _core, _data
+from ._estimator import Estimator
+from ._model import Model
+
+
+class Learner(Estimator):
+    """Any learner, written as on the command line, outside plugins too.
+
+    Parameters
+    ----------
+    expression : str
+        Such as "pipeline{ rgml{ loss = loss.tyler }, discriminant, knn }". No code is run.
+    random_state : int, RandomState or None, default=1
+        The seed.
+    verbose : bool, default=False
+        Shows progress on standard error.
+    """
+
+    def __init__(
+        self, expression: str = "auto", *, random_state: Any = 1, verbose: bool = False
+    ) -> None:
+        self.expression = expression
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _part(self) -> _core.Part:
+        if not isinstance(self.expression, str):
+            raise ValueError(f"expression must be a string, not {self.expression!r}")
+        part = _core.parse(self.expression)
+        if _core.unpack(part)[0] != "learner":
+            raise ValueError(f"{self.expression} is not a learner")
+        return part
+
+
+class LoadedModel(Estimator):
+    """A model from a file. It cannot be fitted again."""
+
+    def _part(self) -> _core.Part:
+        raise ValueError("a model from a file cannot be fitted again: make a new estimator")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if self._predicts_classes():
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        elif self._predicts():
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        return tags
+
+    def _read_rows(self, X: Any) -> tuple[Any, int]:
+        # As in a file, columns are found by name, and the others, such as the label, are skipped.
+        if _data.names_of(X) and hasattr(self, "feature_names_in_"):
+            return _data.like_table(X, _data.names_of(X), self._model.handle), len(X)
+        return super()._read_rows(X)
+
+
+def load_model(path: str | os.PathLike[str]) -> LoadedModel:
+    """Opens a model that the command, Lua or `save` wrote.
+
+    A file keeps its classes as text. They come back as integers if all of them are.
+    """
+    loaded, model = LoadedModel(), Model(_core.load(os.fsencode(path)))
+    names, schema = model.summary["features"], model.summary["schema"]
+    loaded.n_features_in_ = model.summary["inputs"]
+    if schema:
+        used = _data.feature_columns(schema)
+        loaded.n_features_in_ = len(used)
+        names = [schema["names"][j] for j in used] if schema.get("names") else None
+    if names:
+        vars(loaded)["feature_names_in_"] = np.array(names, dtype=object)
+    loaded._adopt(model, None)
+    return loaded

@@ -1,0 +1,64 @@
+"""Turns estimators' parameters into toise's parts, and seeds and progress into a call's."""
+
+from __future__ import annotations
+
+import numbers
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from . import _core
+
+
+def to_option(value: Any, kind: str | None) -> Any:
+    """A parameter as toise takes it. A part may be an estimator, a name or an expression."""
+    if hasattr(value, "_part"):
+        return value._part()
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, list | tuple):
+        return [to_option(item, kind) for item in value]
+    if kind and isinstance(value, str) and not value.isidentifier():
+        return _core.parse(value if value.startswith(kind + ".") else f"{kind}.{value}")
+    return value
+
+
+def traits(part: _core.Part) -> list[str]:
+    """The names of a part's flags and slots."""
+    kind, name, _ = _core.unpack(part)
+    return _core.describe(kind, name)["traits"]
+
+
+def learners_in(part: _core.Part) -> Iterator[_core.Part]:
+    """A learner, and all the learners among its options."""
+    yield part
+    _, name, options = _core.unpack(part)
+    for option in _core.describe("learner", name)["options"]:
+        if option["kind"] == "learner" and (value := options.get(option["name"])) is not None:
+            for inner in value if isinstance(value, list) else [value]:
+                yield from learners_in(inner)
+
+
+def fills_gaps(part: _core.Part) -> bool:
+    """Whether a learner takes NaN. pipeline and tune only hand it on."""
+    _, name, options = _core.unpack(part)
+    if name == "pipeline":
+        return fills_gaps(options["stages"][0])
+    if name == "tune":
+        return all(map(fills_gaps, options["candidates"]))
+    return "takes_missing" in traits(part)
+
+
+def to_seed(random_state: Any) -> int:
+    if isinstance(random_state, numbers.Integral):
+        return int(random_state) % 2**64
+    return int(check_random_state(random_state).randint(2**31))
+
+
+def show_progress(task: str, done: int, total: int) -> None:
+    """Rewrites one line of standard error."""
+    line = f"{task}: {done} of {total}"
+    print(f"\r{line:<50}", end="\n" if done == total else "", file=sys.stderr, flush=True)

@@ -1,0 +1,24 @@
+"""An estimator for each learner that toise finds, made when it is first asked for."""
+
+from . import _core, _schema
+from ._estimator import Estimator
+
+
+def _plugins() -> list[str]:
+    return [entry["name"] for entry in _core.plugins("learner")]
+
+
+def __getattr__(name: str) -> type[Estimator]:
+    for learner in _plugins():
+        if name.startswith(_schema.class_name(learner)):
+            plugin = _core.describe("learner", learner)
+            if parent := _schema.variants(plugin).get(name):
+                made = _schema.make_class(name, plugin, parent)
+                found: type[Estimator] = globals().setdefault(name, made)
+                return found
+    raise AttributeError(f"toise has no {name!r}: dir(toise) lists its estimators")
+
+
+def __dir__() -> list[str]:
+    plugins = (_core.describe("learner", learner) for learner in _plugins())
+    return [name for plugin in plugins for name in _schema.variants(plugin)]

@@ -1,0 +1,48 @@
+"""Runs a Python test file's functions test_*, and prints TAP. Their names state behaviours."""
+
+import contextlib
+import runpy
+import sys
+import traceback
+import warnings
+
+
+@contextlib.contextmanager
+def fails(kind, *fragments):
+    """The block must raise this kind of exception, with all the fragments in its message."""
+    try:
+        yield
+    except kind as error:
+        assert all(fragment in str(error) for fragment in fragments), str(error)
+    else:
+        raise AssertionError(f"no {kind.__name__} was raised")
+
+
+def main(path):
+    try:
+        import sklearn  # noqa: F401
+
+        import toise  # noqa: F401
+    except ModuleNotFoundError as error:
+        print(f"1..0 # SKIP no {error.name}")
+        return 0
+    found = runpy.run_path(path)
+    tests = {n[5:].replace("_", " "): test for n, test in found.items() if n.startswith("test_")}
+    tests |= found.get("TESTS", {})
+    failures = 0
+    for number, (name, test) in enumerate(tests.items(), 1):
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                test()
+            print(f"ok {number} - {name}", flush=True)
+        except Exception:
+            failures += 1
+            print(f"not ok {number} - {name}", flush=True)
+            print("# " + traceback.format_exc().replace("\n", "\n# "), file=sys.stderr)
+    print(f"1..{len(tests)}")
+    return int(failures > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))
