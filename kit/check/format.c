@@ -26,7 +26,8 @@ static toise_status exercise(toise_context *context, const toise_part *format, c
         for (int64_t i = 0; i < length; i++) {
             head[i] = (unsigned char)toise_random_bits(toise_stream(context));
         }
-        toise_probing probing = {.size = sizeof probing, .head = (const char *)head, .length = length, .confidence = 0};
+        toise_probing probing = {
+            .size = sizeof probing, .head = (const char *)head, .length = length, .confidence = 0};
         TOISE_TRY(check_watch(context, record, "probe's head", head, (size_t)length));
         TOISE_TRY(slots_of(format)->probe(toise_part_self(format), context, &probing));
         CHECK_THAT(context, probing.confidence >= 0 && probing.confidence < 100,

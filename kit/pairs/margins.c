@@ -37,8 +37,8 @@ static toise_status find_class_targets(toise_context *context, toise_margins *se
     toise_lookup lookup = {.size = sizeof lookup,
                            .queries = members->matrix,
                            .k = count - 1 < self->k ? count - 1 : self->k,
-                           .query_tags = self->pairs.everyone,
-                           .row_tags = self->pairs.everyone};
+                           .query_tags = self->pairs->search->everyone,
+                           .row_tags = self->pairs->search->everyone};
     TOISE_SCRATCH(context, lookup.rows, count * lookup.k);
     TOISE_SCRATCH(context, lookup.distances2, count * lookup.k);
     TOISE_TRY(toise_index_search(context, index, &lookup));
@@ -53,12 +53,12 @@ static toise_status find_class_targets(toise_context *context, toise_margins *se
 
 toise_status toise_margins_choose(toise_context *context, toise_margins *self, toise_matrix rows)
 {
-    const toise_data *data = self->pairs.data;
+    const toise_data *data = self->pairs->data;
     const toise_mark start = toise_scratch_mark(context);
     int64_t *positions;
     TOISE_SCRATCH(context, positions, rows.rows);
     for (int64_t i = 0; i < rows.rows; i++) {
-        positions[self->pairs.rows[i]] = i;
+        positions[self->pairs->rows[i]] = i;
     }
     const toise_mark mark = toise_scratch_mark(context);
     for (int64_t c = 0; c < data->class_count; c++) {
@@ -73,8 +73,11 @@ toise_status toise_margins_choose(toise_context *context, toise_margins *self, t
 }
 
 toise_status toise_margins_new(toise_context *context, const toise_data *data, toise_matrix z,
-                               int64_t k, double push, toise_margins *made)
+                               int64_t k, double push, toise_margins **result)
 {
+    toise_margins *made = NULL;
+    TOISE_SCRATCH(context, made, 1);
+    *result = made;
     if (k > z.rows) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "k is %" PRId64 ", but there are only %" PRId64 " rows: lower k", k,
@@ -86,7 +89,7 @@ toise_status toise_margins_new(toise_context *context, const toise_data *data, t
     *made = (toise_margins){.k = k, .push = push, .margin = 1};
     made->distance = (toise_pair_distance){toise_distance2, add_euclidean_gradient};
     TOISE_TRY(toise_pair_sum_new(context, data, z, TOISE_OTHER_CLASSES, &made->pairs));
-    const int64_t slots = made->pairs.z.rows * k;
+    const int64_t slots = made->pairs->z.rows * k;
     TOISE_SCRATCH(context, made->targets, slots);
     TOISE_SCRATCH(context, made->bounds, slots);
     TOISE_SCRATCH(context, made->violations, slots);
@@ -103,7 +106,7 @@ static bool measure(const toise_context *context, const toise_margins *self, toi
 {
     const int64_t target = self->targets[slot_of(self, position, t)];
     if (target >= 0) {
-        const double *row = toise_row(z, self->pairs.rows[position]);
+        const double *row = toise_row(z, self->pairs->rows[position]);
         *distance = self->distance.measure(context, z.columns, row, toise_row(z, target));
     }
     return target >= 0;
@@ -137,7 +140,7 @@ double toise_margins_start(const toise_context *context, toise_margins *self, to
             reach2 = self->bounds[slot] > reach2 ? self->bounds[slot] : reach2;
             sum += distance;
         }
-        self->pairs.reach2[i] = reach2;
+        self->pairs->reach2[i] = reach2;
     }
     return (1 - self->push) * sum;
 }
@@ -153,7 +156,7 @@ void toise_margins_weigh(void *state, const toise_context *context, toise_pair_t
 void toise_margins_finish(const toise_margins *self, toise_matrix z, toise_matrix gradient)
 {
     for (int64_t position = 0; position < z.rows; position++) {
-        const int64_t i = self->pairs.rows[position];
+        const int64_t i = self->pairs->rows[position];
         for (int64_t t = 0; t < self->k; t++) {
             const int64_t slot = slot_of(self, position, t);
             const int64_t j = self->targets[slot];

@@ -20,7 +20,7 @@ typedef struct {
     int64_t count;
     toise_pair_weigher weigh;
     void *state;
-} sweep_job;
+} pair_job;
 
 static int64_t round_up(int64_t count, int64_t unit)
 {
@@ -42,9 +42,10 @@ static double work_of(const toise_pair_sum *self, int64_t partners)
 
 static toise_status make_lanes(toise_context *context, toise_pair_sum *self)
 {
-    self->lane_count = toise_lanes(context, work_of(self, self->count));
-    TOISE_SCRATCH(context, self->lanes, self->lane_count);
-    for (pair_lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++) {
+    self->search->lane_count = toise_lanes(context, work_of(self, self->count));
+    TOISE_SCRATCH(context, self->search->lanes, self->search->lane_count);
+    for (pair_lane *lane = self->search->lanes;
+         lane < self->search->lanes + self->search->lane_count; lane++) {
         TOISE_SCRATCH(context, lane->tile.partners, self->count);
         TOISE_SCRATCH(context, lane->tile.values, self->count * TOISE_PAIR_GROUP);
         TOISE_TRY(padded_matrix(context, self->z, &lane->tile.gradient));
@@ -55,7 +56,7 @@ static toise_status make_lanes(toise_context *context, toise_pair_sum *self)
 }
 
 toise_status toise_pair_sum_new(toise_context *context, const toise_data *data, toise_matrix z,
-                                toise_pair_choice pairs, toise_pair_sum *made)
+                                toise_pair_choice pairs, toise_pair_sum **result)
 {
     const double row_doubles = (double)(toise_threads(context) + 3) * (double)(z.columns + 32);
     TOISE_TRY(toise_require_memory(context, 8 * (double)z.rows * (row_doubles + 128),
@@ -63,7 +64,11 @@ toise_status toise_pair_sum_new(toise_context *context, const toise_data *data, 
     if (z.rows > INT32_MAX) {
         return TOISE_FAIL(context, TOISE_INVALID, "too many rows to compare all their pairs");
     }
+    toise_pair_sum *made = NULL;
+    TOISE_SCRATCH(context, made, 1);
     *made = (toise_pair_sum){.data = data, .pairs = pairs, .count = z.rows};
+    *result = made;
+    TOISE_SCRATCH(context, made->search, 1);
     TOISE_TRY(padded_matrix(context, z, &made->z));
     const int64_t padded = made->z.rows;
     TOISE_SCRATCH(context, made->rows, padded);
@@ -71,7 +76,7 @@ toise_status toise_pair_sum_new(toise_context *context, const toise_data *data, 
     TOISE_SCRATCH(context, made->tags, padded);
     TOISE_SCRATCH(context, made->norms2, padded);
     TOISE_SCRATCH(context, made->reach2, padded);
-    TOISE_SCRATCH(context, made->everyone, 2 * z.rows);
+    TOISE_SCRATCH(context, made->search->everyone, 2 * z.rows);
     TOISE_TRY(group_rows(context, data, z, TOISE_PAIR_GROUP, made->rows));
     for (int64_t i = 0; i < padded; i++) {
         made->labels[i] = data->labels ? data->labels[made->rows[i]] : 0;
@@ -79,9 +84,9 @@ toise_status toise_pair_sum_new(toise_context *context, const toise_data *data, 
         made->reach2[i] = -INFINITY;
     }
     for (int64_t i = 0; i < 2 * z.rows; i++) {
-        made->everyone[i] = (int32_t)(i % z.rows);
+        made->search->everyone[i] = (int32_t)(i % z.rows);
     }
-    TOISE_TRY(shortlists_new(context, made, &made->shortlists));
+    TOISE_TRY(shortlists_new(context, made, &made->search->shortlists));
     return make_lanes(context, made);
 }
 
@@ -89,7 +94,7 @@ toise_status toise_pair_sum_load(toise_context *context, toise_pair_sum *self, t
 {
     /* Distances come from norms and products, which are accurate only near the origin. */
     const toise_matrix rows = toise_rows(self->z, 0, self->count);
-    double *mean = self->lanes[0].work;
+    double *mean = self->search->lanes[0].work;
     toise_fill(toise_view(mean, 1, z.columns), 0);
     for (int64_t i = 0; i < z.rows; i++) {
         toise_add_scaled(context, z.columns, 1 / (double)z.rows, toise_row(z, i), mean);
@@ -120,11 +125,11 @@ static const tile_loops *loops_for(const toise_context *context, const toise_pai
 
 /* A search of all the job's positions. Where classmates do not count, a group of one class starts
  * after that class and stops before it. */
-static partner_search full_search(const sweep_job *job, int64_t first)
+static partner_search full_search(const pair_job *job, int64_t first)
 {
     const toise_pair_sum *self = job->self;
     partner_search search = {.count = job->count,
-                             .candidates = self->everyone + job->first,
+                             .candidates = self->search->everyone + job->first,
                              .wide2 = self->reach2 + first};
     if (self->pairs == TOISE_OTHER_ROWS) {
         return search;
@@ -140,15 +145,15 @@ static partner_search full_search(const sweep_job *job, int64_t first)
 
 static toise_status run_lane(void *state, toise_context *context, int64_t index)
 {
-    const sweep_job *job = state;
+    const pair_job *job = state;
     const toise_pair_sum *self = job->self;
-    const pair_lane *lane = &self->lanes[index];
+    const pair_lane *lane = &self->search->lanes[index];
     /* A copy, because lanes share cache lines. */
     toise_pair_tile tile = lane->tile;
     tile.value = 0;
     toise_fill(tile.gradient, 0);
     for (int64_t turn = 0;; turn++) {
-        tile.first = (turn * self->lane_count + index) * TOISE_PAIR_GROUP;
+        tile.first = (turn * self->search->lane_count + index) * TOISE_PAIR_GROUP;
         if (tile.first >= self->count) {
             break;
         }
@@ -168,19 +173,20 @@ static toise_status run_lane(void *state, toise_context *context, int64_t index)
         }
         TOISE_TRY(toise_poll(context));
     }
-    self->lanes[index].tile.value = tile.value;
+    self->search->lanes[index].tile.value = tile.value;
     return TOISE_OK;
 }
 
-static toise_status run(toise_context *context, sweep_job *job, double *value,
-                        toise_matrix gradient)
+static toise_status run(toise_context *context, pair_job *job, double *value, toise_matrix gradient)
 {
     const toise_pair_sum *self = job->self;
     if (job->shortlists) {
         TOISE_TRY(shortlists_review(context, job->shortlists, self));
     }
-    TOISE_TRY(toise_parallel(context, self->lane_count, work_of(self, job->count), run_lane, job));
-    for (const pair_lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++) {
+    TOISE_TRY(toise_parallel(context, self->search->lane_count, work_of(self, job->count), run_lane,
+                             job));
+    for (const pair_lane *lane = self->search->lanes;
+         lane < self->search->lanes + self->search->lane_count; lane++) {
         *value += lane->tile.value;
         for (int64_t i = 0; i < self->count; i++) {
             toise_add_scaled(context, gradient.columns, 1, toise_row(lane->tile.gradient, i),
@@ -194,11 +200,11 @@ toise_status toise_pair_sum_run(toise_context *context, toise_pair_sum *self,
                                 toise_pair_weigher weigh, void *state, double *value,
                                 toise_matrix gradient)
 {
-    sweep_job job = {self, self->shortlists, 0, self->count, weigh, state};
+    pair_job job = {self, self->search->shortlists, 0, self->count, weigh, state};
     const toise_status status = run(context, &job, value, gradient);
     if (status != TOISE_OK) {
         /* The lists may be half made. */
-        shortlists_forget(self->shortlists);
+        shortlists_forget(self->search->shortlists);
     }
     return status;
 }
@@ -207,11 +213,11 @@ toise_status toise_pair_sum_run_range(toise_context *context, toise_pair_sum *se
                                       int64_t count, toise_pair_weigher weigh, void *state,
                                       double *value, toise_matrix gradient)
 {
-    sweep_job job = {self, NULL, first, count, weigh, state};
+    pair_job job = {self, NULL, first, count, weigh, state};
     return run(context, &job, value, gradient);
 }
 
 void toise_pair_sum_forget(toise_pair_sum *self)
 {
-    shortlists_forget(self->shortlists);
+    shortlists_forget(self->search->shortlists);
 }

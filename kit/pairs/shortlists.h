@@ -1,6 +1,6 @@
-/* The active set of a sweep: for each group, the rows that a full search found within a widened
- * reach. A bound on how far the rows have moved since then proves that no other row is in reach
- * now, so most runs look at the shortlists alone, and are still exact. */
+/* The active set of a sum over pairs: for each group, the rows that a full search found within a
+ * widened reach. A bound on how far the rows have moved since then proves that no other row is in
+ * reach now, so most runs look at the shortlists alone, and are still exact. */
 #ifndef SHORTLISTS_H
 #define SHORTLISTS_H
 

@@ -10,7 +10,7 @@
 enum { START_NEIGHBORS = 10 };
 
 typedef struct {
-    toise_pair_sum pairs;
+    toise_pair_sum *pairs;
     toise_softmax_rule rule;
     /* Each position's nearest when last seen. It is still near, which bounds the row's reach. */
     int64_t *nearest;
@@ -35,14 +35,14 @@ static void weigh(void *state, const toise_context *context, toise_pair_tile *ti
     softmax *self = state;
     const softmax_loops *loops = TOISE_SIMD_SELECT(context, softmax_loops);
     softmax_sums sums;
-    loops->exponentiate(&self->pairs, tile, &sums);
+    loops->exponentiate(self->pairs, tile, &sums);
     double classmate_factors[TOISE_PAIR_GROUP] = {0};
     double other_factors[TOISE_PAIR_GROUP] = {0};
-    for (int64_t g = 0; g < TOISE_PAIR_GROUP && tile->first + g < self->pairs.count; g++) {
+    for (int64_t g = 0; g < TOISE_PAIR_GROUP && tile->first + g < self->pairs->count; g++) {
         const int64_t i = tile->first + g;
         self->nearest[i] = sums.nearest[g];
         const toise_softmax_row row = {
-            .classmates = self->pairs.data->class_sizes[(int64_t)self->pairs.labels[i]] - 1,
+            .classmates = self->pairs->data->class_sizes[(int64_t)self->pairs->labels[i]] - 1,
             .log_total = log(sums.total[g]) - sums.nearest2[g],
             .classmate_share = sums.classmates[g] / sums.total[g],
         };
@@ -53,14 +53,14 @@ static void weigh(void *state, const toise_context *context, toise_pair_tile *ti
             other_factors[g] = term.other_slope / sums.total[g];
         }
     }
-    loops->scale(&self->pairs, tile, classmate_factors, other_factors);
+    loops->scale(self->pairs, tile, classmate_factors, other_factors);
 }
 
 toise_status toise_softmax_add(toise_context *context, toise_binding *binding,
                                toise_softmax_rule rule)
 {
     softmax *self = binding->state;
-    toise_pair_sum *rows = &self->pairs;
+    toise_pair_sum *rows = self->pairs;
     self->rule = rule;
     TOISE_TRY(toise_pair_sum_load(context, rows, binding->z));
     for (int64_t i = 0; i < rows->count; i++) {

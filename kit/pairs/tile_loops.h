@@ -1,6 +1,6 @@
-/* The inner loops of a sweep. */
-#ifndef SWEEP_LOOPS_H
-#define SWEEP_LOOPS_H
+/* The inner loops of a sum over pairs. */
+#ifndef PAIRS_TILE_LOOPS_H
+#define PAIRS_TILE_LOOPS_H
 
 #include <toise/kit/pair_sum.h>
 
@@ -9,6 +9,13 @@
 #if defined(TOISE_SIMD_AVX512) || defined(TOISE_SIMD_AVX2)
 #include <immintrin.h>
 #endif
+
+struct toise_pair_search {
+    int32_t *everyone; /* 0, 1, 2... and the same again. */
+    struct shortlists *shortlists;
+    int64_t lane_count;
+    struct pair_lane *lanes;
+};
 
 /* One group's search for its partners. */
 typedef struct {
@@ -19,7 +26,7 @@ typedef struct {
     int32_t *listed; /* Out: the candidates that are within that. */
 } partner_search;
 
-/* `work` has room for TOISE_PAIR_GROUP rows of the sweep's z. */
+/* `work` has room for TOISE_PAIR_GROUP rows of the sum's z. */
 typedef struct {
     /* Fills the tile, whose `first` is set. */
     void (*search)(const toise_pair_sum *self, partner_search *search, toise_pair_tile *tile,

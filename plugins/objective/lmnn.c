@@ -15,7 +15,7 @@ static const toise_option options[] = {TOISE_MARGIN_OPTIONS(lmnn), TOISE_PASSES_
 enum { ROWS_FOR_AN_ENTRY = 10 };
 
 typedef struct {
-    toise_margins loss;
+    toise_margins *loss;
     int64_t passes_left;
 } bound_lmnn;
 
@@ -41,16 +41,15 @@ static toise_status bind(const void *self, toise_context *context, toise_binding
     const toise_matrix start = binding->z.columns < x.columns ? x : binding->z;
     TOISE_TRY(
         toise_margins_new(context, binding->data, binding->z, given->k, given->push, &state->loss));
-    return toise_margins_choose(context, &state->loss, start);
+    return toise_margins_choose(context, state->loss, start);
 }
 
 static toise_status add_loss(toise_context *context, toise_margins *loss, toise_matrix z,
                              double *value, toise_matrix gradient)
 {
-    TOISE_TRY(toise_pair_sum_load(context, &loss->pairs, z));
+    TOISE_TRY(toise_pair_sum_load(context, loss->pairs, z));
     *value = toise_margins_start(context, loss, z);
-    TOISE_TRY(
-        toise_pair_sum_run(context, &loss->pairs, toise_margins_weigh, loss, value, gradient));
+    TOISE_TRY(toise_pair_sum_run(context, loss->pairs, toise_margins_weigh, loss, value, gradient));
     toise_margins_finish(loss, z, gradient);
     return TOISE_OK;
 }
@@ -58,14 +57,14 @@ static toise_status add_loss(toise_context *context, toise_margins *loss, toise_
 static toise_status evaluate(const void *self, toise_context *context, toise_binding *binding)
 {
     bound_lmnn *state = binding->state;
-    return add_loss(context, &state->loss, binding->z, &binding->value, binding->gradient);
+    return add_loss(context, state->loss, binding->z, &binding->value, binding->gradient);
 }
 
 /* Puts a typical target one margin away. */
 static toise_status start_scale(const void *self, toise_context *context, toise_binding *binding)
 {
     const bound_lmnn *state = binding->state;
-    binding->scale = toise_unit_scale(toise_margins_mean_target(context, &state->loss, binding->z));
+    binding->scale = toise_unit_scale(toise_margins_mean_target(context, state->loss, binding->z));
     return TOISE_OK;
 }
 
@@ -82,13 +81,13 @@ static toise_status refresh(const void *self, toise_context *context, toise_bind
     double after;
     toise_matrix unused;
     TOISE_TRY(toise_scratch_matrix(context, binding->z.rows, binding->z.columns, &unused));
-    TOISE_TRY(add_loss(context, &state->loss, binding->z, &before, unused));
+    TOISE_TRY(add_loss(context, state->loss, binding->z, &before, unused));
     if (state->passes_left > 0) {
         state->passes_left--;
-        TOISE_TRY(toise_margins_choose(context, &state->loss, binding->z));
+        TOISE_TRY(toise_margins_choose(context, state->loss, binding->z));
     }
-    toise_pair_sum_forget(&state->loss.pairs);
-    TOISE_TRY(add_loss(context, &state->loss, binding->z, &after, unused));
+    toise_pair_sum_forget(state->loss->pairs);
+    TOISE_TRY(add_loss(context, state->loss, binding->z, &after, unused));
     binding->changed = fabs(after - before) > 1e-12 * before;
     return TOISE_OK;
 }

@@ -11,7 +11,7 @@ static const double range = 36;
 
 /* The arrays are by position in the sum. */
 typedef struct {
-    toise_pair_sum pairs;
+    toise_pair_sum *pairs;
     double *targets;
     int64_t *nearest; /* When last seen. It is still near, which bounds the row's reach. */
 } regression;
@@ -36,7 +36,7 @@ static toise_status bind(const void *self, toise_context *context, toise_binding
     TOISE_SCRATCH(context, made->nearest, count);
     const double unit = moments.variance[0] > 0 ? 1 / sqrt(moments.variance[0]) : 0;
     for (int64_t i = 0; i < count; i++) {
-        made->targets[i] = (targets[made->pairs.rows[i]] - moments.mean[0]) * unit;
+        made->targets[i] = (targets[made->pairs->rows[i]] - moments.mean[0]) * unit;
         made->nearest[i] = i > 0 ? i - 1 : 1;
     }
     binding->state = made;
@@ -71,7 +71,7 @@ static void exponentiate(regression *self, const toise_context *context, toise_p
 static void weigh(void *state, const toise_context *context, toise_pair_tile *tile)
 {
     regression *self = state;
-    const int64_t left = self->pairs.count - tile->first;
+    const int64_t left = self->pairs->count - tile->first;
     const int64_t rows = left < GROUP ? left : GROUP;
     double totals[GROUP] = {0};
     double predictions[GROUP] = {0};
@@ -114,7 +114,7 @@ static toise_status evaluate(const void *self, toise_context *context, toise_bin
         return toise_softmax_add(context, binding, classmate_error);
     }
     regression *state = binding->state;
-    toise_pair_sum *pairs = &state->pairs;
+    toise_pair_sum *pairs = state->pairs;
     TOISE_TRY(toise_pair_sum_load(context, pairs, binding->z));
     for (int64_t i = 0; i < pairs->count; i++) {
         const double near2 = toise_distance2(context, pairs->z.columns, toise_row(pairs->z, i),

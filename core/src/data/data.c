@@ -282,57 +282,6 @@ const char *toise_data_id(const toise_data *data, int64_t row)
     return extras->ids ? toise_list_get(extras->ids, source).string : NULL;
 }
 
-/* Numbers strings in order of first appearance, in scratch. */
-static toise_status encode(toise_context *context, int64_t rows, const char *const *strings,
-                           coding *coded)
-{
-    if (!strings) {
-        return TOISE_OK;
-    }
-    int32_t *codes = NULL;
-    toise_map *seen = NULL;
-    toise_list *names = NULL;
-    TOISE_SCRATCH(context, codes, rows);
-    TOISE_HOLD(context, seen, toise_map_new(context, &seen));
-    TOISE_HOLD(context, names, toise_list_new(context, &names));
-    for (int64_t i = 0; i < rows; i++) {
-        codes[i] = strings[i] ? (int32_t)toise_map_find(seen, strings[i]) : -1;
-        if (strings[i] && codes[i] < 0) {
-            codes[i] = (int32_t)toise_list_count(names);
-            TOISE_TRY(toise_map_set(context, seen, strings[i], toise_nil()));
-            TOISE_TRY(toise_list_add(context, names, toise_string(strings[i])));
-        }
-    }
-    *coded = (coding){codes, names};
-    return TOISE_OK;
-}
-
-static toise_status from_strings(toise_context *context, toise_matrix x, const char *const *labels,
-                                 const char *const *groups, toise_data **data)
-{
-    toise_array *array = NULL;
-    coding classes = {0};
-    coding grouping = {0};
-    TOISE_TRY(require_finite(context, x, false));
-    TOISE_HOLD(context, array, toise_array_copy(context, x, &array));
-    TOISE_TRY(encode(context, x.rows, labels, &classes));
-    TOISE_TRY(encode(context, x.rows, groups, &grouping));
-    const toise_data description = {.size = sizeof description,
-                                    .array = array,
-                                    .labels = classes.codes,
-                                    .classes = classes.names,
-                                    .groups = grouping.codes,
-                                    .group_names = grouping.names};
-    return toise_data_new(context, &description, data);
-}
-
-toise_status toise_data_from(toise_context *context, toise_matrix x, const char *const *labels,
-                             const char *const *groups, toise_data **data)
-{
-    const toise_mark mark = toise_scratch_mark(context);
-    return toise_rewind(context, mark, from_strings(context, x, labels, groups, data));
-}
-
 toise_status toise_data_embed(toise_context *context, const toise_data *data,
                               const toise_array *rows, toise_data **embedded)
 {
@@ -350,26 +299,4 @@ toise_status toise_data_embed(toise_context *context, const toise_data *data,
     description.schema = NULL;
     description.report = NULL;
     return toise_data_new_with(context, &description, extras_of(data), embedded);
-}
-
-static uint64_t hash_pairs(toise_pairs pairs, uint64_t seed)
-{
-    return hash_bytes(pairs.rows, (size_t)pairs.count * 2 * sizeof(int64_t), seed);
-}
-
-uint64_t toise_data_hash(const toise_data *data, uint64_t seed)
-{
-    const size_t code_bytes = (size_t)data->x.rows * sizeof(int32_t);
-    uint64_t hash = toise_value_hash(toise_array_value(data->array), seed);
-    hash = hash_bytes(data->labels, data->labels ? code_bytes : 0, hash);
-    hash = toise_value_hash(toise_list_value(data->classes), hash);
-    hash = hash_bytes(data->groups, data->groups ? code_bytes : 0, hash);
-    hash = hash_pairs(data->dissimilar, hash_pairs(data->similar, hash));
-    /* Journals keep these hashes, so what a data set lacks must not change its own. */
-    const toise_extras *extras = extras_of(data);
-    if (extras->targets) {
-        hash = hash_bytes(extras->targets, (size_t)data->x.rows * sizeof(double), hash);
-    }
-    const size_t triplet_bytes = (size_t)extras->triplets.count * 3 * sizeof(int64_t);
-    return triplet_bytes > 0 ? hash_bytes(extras->triplets.rows, triplet_bytes, hash) : hash;
 }

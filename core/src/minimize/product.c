@@ -1,5 +1,7 @@
 #include "product.h"
 
+#include "base/dot.h"
+
 #include <toise/parallel.h>
 
 toise_status product_open(toise_context *context, const toise_problem *problem, product *space)
@@ -30,7 +32,9 @@ static void scale_blocks(const toise_context *context, const product *space, dou
 {
     for (int64_t i = 0; space->problem->weights && i < space->problem->block_count; i++) {
         const product_block *block = &space->blocks[i];
-        toise_scale(context, block->space->tangent_size, block->scale, tangent + block->tangent);
+        for (int64_t entry = 0; entry < block->space->tangent_size; entry++) {
+            tangent[block->tangent + entry] *= block->scale;
+        }
     }
 }
 
@@ -102,7 +106,7 @@ toise_status product_inner(toise_context *context, const product *space, const d
                            const double *a, const double *b, double *inner)
 {
     if (space->orthonormal) {
-        *inner = toise_dot(context, space->tangent_size, a, b);
+        *inner = plain_dot(space->tangent_size, a, b);
         return TOISE_OK;
     }
     *inner = 0;

@@ -148,8 +148,12 @@ static toise_status measure(toise_context *context, const toise_model *model, to
         return stage_call(context, last, last->slots->distance, query);
     }
     for (int64_t i = 0; i < query->x.rows; i++) {
-        query->distances[i] = sqrt(toise_distance2(
-            context, query->x.columns, toise_row(query->x, i), toise_row(query->other, i)));
+        double distance2 = 0;
+        for (int64_t j = 0; j < query->x.columns; j++) {
+            const double difference = toise_row(query->x, i)[j] - toise_row(query->other, i)[j];
+            distance2 += difference * difference;
+        }
+        query->distances[i] = sqrt(distance2);
     }
     return TOISE_OK;
 }

@@ -35,16 +35,11 @@ toise_status toise_add_stage(toise_context *context, toise_fitting *fitting, con
     return fitting_add_stage(context, fitting, (const toise_learner *)learner, state);
 }
 
-static const toise_list *warnings_of(const toise_model *model)
-{
-    return toise_map_get(model->report, "warnings").list;
-}
-
 toise_status toise_add_model(toise_context *context, toise_fitting *fitting,
                              const toise_model *model)
 {
     TOISE_TRY(model_append(context, fit_of(fitting)->model, model));
-    return warnings_repeat(context, warnings_of(model));
+    return warnings_repeat(context, toise_map_get(model->report, "warnings").list);
 }
 
 void toise_set_classes(toise_fitting *fitting, const toise_list *classes)
@@ -158,57 +153,4 @@ toise_status toise_fit(toise_context *context, const toise_part *learner, const 
     TOISE_TRY(toise_part_expect(context, learner, "learner"));
     const model_origin origin = {data->x.columns, data->features, data->classes, data->schema};
     return model_fit(context, learner, &origin, data, seed, call_fit, NULL, model);
-}
-
-/* The first model's report, with the warnings of both. */
-static toise_status join_reports(toise_context *context, const toise_model *first,
-                                 const toise_model *second, toise_map **report)
-{
-    toise_list *warnings = NULL;
-    TOISE_HOLD(context, warnings, toise_list_new(context, &warnings));
-    const toise_list *const both[] = {warnings_of(first), warnings_of(second)};
-    for (int side = 0; side < 2; side++) {
-        for (int64_t i = 0; i < toise_list_count(both[side]); i++) {
-            TOISE_TRY(warnings_add(context, warnings, toise_list_get(both[side], i).string));
-        }
-    }
-    TOISE_TRY(toise_map_copy(context, first->report, report));
-    return toise_map_set(context, *report, "warnings", toise_list_value(warnings));
-}
-
-static toise_status fit_both(toise_context *context, const toise_part *learner,
-                             const toise_part *classifier, const toise_data *data, uint64_t seed,
-                             toise_model **model)
-{
-    toise_model *first = NULL;
-    TOISE_HOLD(context, first, toise_fit(context, learner, data, seed, &first));
-    if (!classifier || toise_model_predicts(first)) {
-        *model = toise_retain(first);
-        return TOISE_OK;
-    }
-    toise_data *embedded = NULL;
-    toise_model *second = NULL;
-    toise_model *joined = NULL;
-    TOISE_HOLD(context, embedded, toise_transform_data(context, first, data, &embedded));
-    TOISE_HOLD(context, second, toise_fit(context, classifier, embedded, seed, &second));
-    if (!toise_model_predicts(second)) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "%s cannot be the classifier, because it does not predict: use knn",
-                          toise_part_plugin(classifier)->name);
-    }
-    TOISE_TRY(model_start(context, &first->origin, &joined));
-    model_share_data(joined, first);
-    TOISE_TRY(model_append(context, joined, first));
-    TOISE_TRY(model_append(context, joined, second));
-    TOISE_TRY(join_reports(context, first, second, &joined->report));
-    *model = toise_retain(joined);
-    return TOISE_OK;
-}
-
-toise_status toise_fit_classifier(toise_context *context, const toise_part *learner,
-                                  const toise_part *classifier, const toise_data *data,
-                                  uint64_t seed, toise_model **model)
-{
-    const toise_mark mark = toise_scratch_mark(context);
-    return toise_rewind(context, mark, fit_both(context, learner, classifier, data, seed, model));
 }

@@ -2,8 +2,6 @@
 #include "data/deferred.h"
 #include "model/model.h"
 
-#include <inttypes.h>
-
 /* Columns are summarised from this many evenly spaced rows, at most. */
 enum { SUMMARISED_ROWS = 2048 };
 
@@ -67,49 +65,4 @@ bool model_finds_rows(const toise_model *model)
 {
     const toise_learner *slots = model->stages[model->stage_count - 1]->slots;
     return slots->neighbors && !(slots->flags & TOISE_FINDS_CENTERS);
-}
-
-toise_status toise_restore_origins(toise_context *context, int64_t count, const int64_t *rows,
-                                   toise_model **model)
-{
-    const toise_model *inner = *model;
-    if (!model_finds_rows(inner)) {
-        return TOISE_OK;
-    }
-    const toise_array *earlier = inner->kept_rows;
-    toise_array *kept = NULL;
-    TOISE_HOLD(context, kept,
-               toise_array_new(context, 1, earlier ? earlier->matrix.columns : count, &kept));
-    for (int64_t i = 0; i < kept->matrix.columns; i++) {
-        const int64_t row = earlier ? (int64_t)earlier->matrix.data[i] : i;
-        if (row >= count) {
-            return TOISE_FAIL(context, TOISE_INVALID, "the model has more than %" PRId64 " rows",
-                              count);
-        }
-        kept->matrix.data[i] = (double)rows[row];
-    }
-    TOISE_TRY(model_start(context, &inner->origin, model));
-    TOISE_TRY(model_append(context, *model, inner));
-    (*model)->report = toise_retain(inner->report);
-    toise_release((*model)->kept_rows);
-    (*model)->kept_rows = toise_retain(kept);
-    return TOISE_OK;
-}
-
-toise_status toise_neighbor_id(toise_context *context, const toise_model *model, int64_t row,
-                               const char **id)
-{
-    const bool known = model_finds_rows(model) && row >= 0 && row < model->row_count;
-    const int64_t source = known && model->source_rows ? model->source_rows[row] : row;
-    if (known && model->ids) {
-        *id = toise_list_get(model->ids, source).string;
-        return TOISE_OK;
-    }
-    return toise_sprintf(context, id, "%" PRId64, source + 1);
-}
-
-double toise_neighbor_target(const toise_model *model, int64_t row)
-{
-    const bool known = model_finds_rows(model) && row >= 0 && row < model->row_count;
-    return known && model->targets ? model->targets[row] : NAN;
 }

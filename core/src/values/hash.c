@@ -1,10 +1,8 @@
-/* Hashes of content: for memo keys, and for a journal to know its data. Journals keep them, so they
- * must never change. They are no defence against forgery. */
-#include "data/deferred.h"
+/* The hash of bytes, for the keys of maps and the hashes of values. Journals keep those, so it must
+ * never change. */
 #include "values/value.h"
 
 #include <string.h>
-#include <toise/part.h>
 #include <toise/random.h>
 
 static uint64_t absorb(uint64_t hash, uint64_t word)
@@ -27,63 +25,4 @@ uint64_t hash_bytes(const void *bytes, size_t count, uint64_t seed)
         memcpy(&word, next, count);
     }
     return toise_mix(hash, word);
-}
-
-static uint64_t hash_string(const char *string, uint64_t seed)
-{
-    return hash_bytes(string, strlen(string), seed);
-}
-
-static uint64_t hash_matrix(toise_matrix matrix, uint64_t hash)
-{
-    hash = toise_mix(hash, (uint64_t)matrix.columns);
-    for (int64_t i = 0; i < matrix.rows; i++) {
-        hash = hash_bytes(toise_row(matrix, i), (size_t)matrix.columns * sizeof(double), hash);
-    }
-    return hash;
-}
-
-static uint64_t hash_part(const toise_part *part, uint64_t hash)
-{
-    const toise_plugin *plugin = toise_part_plugin(part);
-    hash = hash_string(plugin->name, hash_string(plugin->kind, hash));
-    /* Two parts written in Lua may have one name. */
-    if (plugin->flags & TOISE_SERIAL) {
-        hash = toise_mix(hash, (uintptr_t)plugin);
-    }
-    return toise_value_hash(toise_map_value(toise_part_options(part)), hash);
-}
-
-uint64_t toise_value_hash(toise_value value, uint64_t seed)
-{
-    uint64_t hash = toise_mix(seed, value.type);
-    switch (value.type) {
-    case TOISE_NIL:
-        return hash;
-    case TOISE_BOOLEAN:
-        return toise_mix(hash, value.boolean);
-    case TOISE_NUMBER:
-        return hash_bytes(&value.number, sizeof value.number, hash);
-    case TOISE_STRING:
-        return hash_string(value.string, hash);
-    case TOISE_ARRAY:
-        return deferred(value.array) ? deferred(value.array)->hash(value.array, hash)
-                                     : hash_matrix(value.array->matrix, hash);
-    case TOISE_PART:
-        return hash_part(value.part, hash);
-    case TOISE_LIST:
-        for (int64_t i = 0; i < toise_list_count(value.list); i++) {
-            hash = toise_value_hash(toise_list_get(value.list, i), hash);
-        }
-        return toise_mix(hash, (uint64_t)toise_list_count(value.list));
-    case TOISE_MAP:
-        break;
-    }
-    /* A sum, so that the order of the keys does not count. */
-    uint64_t entries = 0;
-    for (int64_t i = 0; i < toise_map_count(value.map); i++) {
-        entries += toise_value_hash(toise_map_at(value.map, i),
-                                    hash_string(toise_map_key(value.map, i), hash));
-    }
-    return toise_mix(hash, entries);
 }

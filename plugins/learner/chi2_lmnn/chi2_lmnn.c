@@ -33,7 +33,7 @@ static const double START_BLUR = 0.1;
 
 typedef struct {
     toise_matrix histograms;
-    toise_margins loss;
+    toise_margins *loss;
     toise_matrix components;
     toise_matrix z;
     toise_matrix roots; /* sqrt(z / 2) */
@@ -41,7 +41,7 @@ typedef struct {
 } training;
 
 /* Half the squared Euclidean distance between square roots (Hellinger's) is never above the
- * chi-squared distance, so a sweep over the roots finds every impostor. */
+ * chi-squared distance, so a search among the roots finds every impostor. */
 static void embed(toise_context *context, const training *self, toise_matrix free_matrix)
 {
     const int64_t width = free_matrix.columns;
@@ -61,9 +61,9 @@ static void embed(toise_context *context, const training *self, toise_matrix fre
 static void weigh(void *state, const toise_context *context, toise_pair_tile *tile)
 {
     training *self = state;
-    const toise_pair_distance distance = self->loss.distance;
+    const toise_pair_distance distance = self->loss->distance;
     const toise_matrix z = self->z;
-    const int64_t *rows = self->loss.pairs.rows;
+    const int64_t *rows = self->loss->pairs->rows;
     for (int64_t pair = 0; pair < tile->count * TOISE_PAIR_GROUP; pair++) {
         if (tile->values[pair] < INFINITY) {
             const int64_t i = tile->first + pair % TOISE_PAIR_GROUP;
@@ -72,7 +72,7 @@ static void weigh(void *state, const toise_context *context, toise_pair_tile *ti
                 distance.measure(context, z.columns, toise_row(z, rows[i]), toise_row(z, rows[j]));
         }
     }
-    toise_margins_weigh(&self->loss, context, tile);
+    toise_margins_weigh(self->loss, context, tile);
     for (int64_t pair = 0; pair < tile->count * TOISE_PAIR_GROUP; pair++) {
         if (tile->values[pair] != 0) {
             const int64_t i = tile->first + pair % TOISE_PAIR_GROUP;
@@ -93,12 +93,12 @@ static toise_status evaluate(void *state, toise_context *context, const double *
     const int64_t width = self->components.columns;
     const toise_matrix free_matrix = toise_view(point, self->components.rows, width);
     embed(context, self, free_matrix);
-    TOISE_TRY(toise_pair_sum_load(context, &self->loss.pairs, self->roots));
+    TOISE_TRY(toise_pair_sum_load(context, self->loss->pairs, self->roots));
     toise_fill(self->z_gradient, 0);
-    *cost = toise_margins_start(context, &self->loss, self->z);
-    TOISE_TRY(toise_pair_sum_run(context, &self->loss.pairs, weigh, self, cost, self->z_gradient));
-    toise_margins_finish(&self->loss, self->z, self->z_gradient);
-    const double unit = (double)self->z.rows * self->loss.margin;
+    *cost = toise_margins_start(context, self->loss, self->z);
+    TOISE_TRY(toise_pair_sum_run(context, self->loss->pairs, weigh, self, cost, self->z_gradient));
+    toise_margins_finish(self->loss, self->z, self->z_gradient);
+    const double unit = (double)self->z.rows * self->loss->margin;
     *cost /= unit;
 
     const toise_matrix gradient = toise_view(tangent, free_matrix.rows, width);
@@ -140,11 +140,11 @@ static toise_status train(toise_context *context, const chi2_lmnn *given, toise_
     embed(context, self, free_matrix);
     TOISE_TRY(
         toise_margins_new(context, fitting->data, self->roots, given->k, given->push, &self->loss));
-    TOISE_TRY(toise_margins_choose(context, &self->loss, self->roots));
-    self->loss.distance = *TOISE_SIMD_SELECT(context, chi2);
+    TOISE_TRY(toise_margins_choose(context, self->loss, self->roots));
+    self->loss->distance = *TOISE_SIMD_SELECT(context, chi2);
     /* Where every target is a duplicate, any margin well inside the greatest distance, 1, does. */
-    const double typical = toise_margins_mean_target(context, &self->loss, self->z);
-    self->loss.margin = given->margin * (typical > 1e-24 ? typical : 0.01);
+    const double typical = toise_margins_mean_target(context, self->loss, self->z);
+    self->loss->margin = given->margin * (typical > 1e-24 ? typical : 0.01);
     const toise_problem problem = {.state = self, .evaluate = evaluate, .kinked = true};
     TOISE_TRY(
         toise_minimize_freely(context, given->optimizer, problem, free_matrix, fitting->report));

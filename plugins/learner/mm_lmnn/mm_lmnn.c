@@ -27,7 +27,7 @@ static const toise_option options[] = {
 typedef struct {
     const toise_data *data; /* Under the shared map, and sorted by class. */
     double lambda;
-    toise_margins loss;
+    toise_margins *loss;
     toise_matrix own; /* Each row under its own class's map. */
     toise_matrix z;   /* Every row under one class's map. */
     toise_matrix gradient;
@@ -63,22 +63,22 @@ static toise_status evaluate(void *state, toise_context *context, const double *
         toise_multiply(context, TOISE_AB, rows_of_class(data, x, c), map_of_class(maps, c),
                        rows_of_class(data, self->own, c));
     }
-    *cost = toise_margins_start(context, &self->loss, self->own);
+    *cost = toise_margins_start(context, self->loss, self->own);
 
     /* The rows of each class as impostors. */
     for (int64_t c = 0; c < data->class_count; c++) {
         toise_multiply(context, TOISE_AB, x, map_of_class(maps, c), self->z);
         toise_fill(self->gradient, 0);
-        TOISE_TRY(toise_pair_sum_load(context, &self->loss.pairs, self->z));
-        TOISE_TRY(toise_pair_sum_run_range(context, &self->loss.pairs, data->class_start[c],
-                                           data->class_sizes[c], toise_margins_weigh, &self->loss,
+        TOISE_TRY(toise_pair_sum_load(context, self->loss->pairs, self->z));
+        TOISE_TRY(toise_pair_sum_run_range(context, self->loss->pairs, data->class_start[c],
+                                           data->class_sizes[c], toise_margins_weigh, self->loss,
                                            cost, self->gradient));
         toise_multiply(context, TOISE_ATB, x, self->gradient, map_of_class(gradient, c));
     }
 
     /* And as targets. */
     toise_fill(self->gradient, 0);
-    toise_margins_finish(&self->loss, self->own, self->gradient);
+    toise_margins_finish(self->loss, self->own, self->gradient);
     for (int64_t c = 0; c < data->class_count; c++) {
         toise_multiply_add(context, TOISE_ATB, 1, rows_of_class(data, x, c),
                            rows_of_class(data, self->gradient, c), map_of_class(gradient, c));
@@ -100,7 +100,7 @@ static toise_status train(toise_context *context, const mm_lmnn *given, toise_fi
                toise_data_rows(context, embedded, rows.rows, embedded->class_rows, &sorted));
     training self = {.data = sorted, .lambda = given->lambda};
     TOISE_TRY(toise_margins_new(context, sorted, sorted->x, given->k, given->push, &self.loss));
-    TOISE_TRY(toise_margins_choose(context, &self.loss, sorted->x));
+    TOISE_TRY(toise_margins_choose(context, self.loss, sorted->x));
     TOISE_TRY(toise_scratch_copy(context, rows, &self.own));
     TOISE_TRY(toise_scratch_copy(context, rows, &self.z));
     TOISE_TRY(toise_scratch_copy(context, rows, &self.gradient));

@@ -13,7 +13,7 @@ static void count_pairs(void *state, const toise_context *own, toise_pair_tile *
     tile->count = 0;
 }
 
-/* Runs a sweep with one reach, checks its pairs, and returns the share of all that it looked at. */
+/* Runs a sum with one reach, checks its pairs, and returns the share of all that it looked at. */
 static double share_searched(toise_pair_sum *rows, toise_matrix z, double reach)
 {
     double expected = 0;
@@ -32,7 +32,7 @@ static double share_searched(toise_pair_sum *rows, toise_matrix z, double reach)
     double share = 0;
     for (int64_t first = 0; first < ROWS; first += TOISE_PAIR_GROUP) {
         partner_search search = {.count = ROWS};
-        shortlists_plan(rows->shortlists, first, &search);
+        shortlists_plan(rows->search->shortlists, first, &search);
         share += (double)search.count * TOISE_PAIR_GROUP / (ROWS * ROWS);
     }
     return share;
@@ -49,21 +49,21 @@ static void searches_are_skipped_just_while_the_bound_holds(void **state)
 {
     const toise_data *data = random_data(ROWS, COLUMNS, 1);
     const toise_matrix x = data->x;
-    toise_pair_sum rows;
+    toise_pair_sum *rows = NULL;
     assert_ok(toise_pair_sum_new(context, data, x, TOISE_OTHER_ROWS, &rows));
-    assert_near(share_searched(&rows, x, 0.2), 1, 1e-12);
+    assert_near(share_searched(rows, x, 0.2), 1, 1e-12);
     /* These move rows by several reaches, but bring none much nearer to another. */
-    assert_true(share_searched(&rows, stretched(x, 1.5, 0.9), 0.2) < 0.25);
-    assert_true(share_searched(&rows, stretched(x, 2, 2), 0.4) < 0.25);
-    assert_near(share_searched(&rows, stretched(x, 1, 0.7), 0.2), 1, 1e-12);
+    assert_true(share_searched(rows, stretched(x, 1.5, 0.9), 0.2) < 0.25);
+    assert_true(share_searched(rows, stretched(x, 2, 2), 0.4) < 0.25);
+    assert_near(share_searched(rows, stretched(x, 1, 0.7), 0.2), 1, 1e-12);
 
     const toise_matrix z = stretched(x, 1, 0.7);
-    assert_true(share_searched(&rows, z, 0.2) < 0.25);
-    assert_near(share_searched(&rows, z, 0.3), 1, 1e-12);
+    assert_true(share_searched(rows, z, 0.2) < 0.25);
+    assert_near(share_searched(rows, z, 0.3), 1, 1e-12);
     toise_row(z, 5)[0] += 1;
-    assert_near(share_searched(&rows, z, 0.3), 1, 1e-12);
-    shortlists_forget(rows.shortlists);
-    assert_near(share_searched(&rows, z, 0.3), 1, 1e-12);
+    assert_near(share_searched(rows, z, 0.3), 1, 1e-12);
+    toise_pair_sum_forget(rows);
+    assert_near(share_searched(rows, z, 0.3), 1, 1e-12);
 }
 
 RUN_TESTS(TEST(searches_are_skipped_just_while_the_bound_holds));

@@ -3,7 +3,7 @@
  *     sum_ij (1 - push) d_ij + push sum_l max(0, margin + d_ij - d_il)
  *
  * where d is a squared distance, j is among i's k targets, and l is in another class. To evaluate
- * it: toise_margins_start, then a sweep that weighs with toise_margins_weigh, then
+ * it: toise_margins_start, then toise_pair_sum_run with toise_margins_weigh, then
  * toise_margins_finish. */
 #ifndef TOISE_KIT_MARGINS_H
 #define TOISE_KIT_MARGINS_H
@@ -36,8 +36,9 @@ typedef struct {
                          double *gradient_a, double *gradient_b);
 } toise_pair_distance;
 
+/* toise_margins_new makes it, and it may gain fields: never copy one. */
 typedef struct {
-    toise_pair_sum pairs;
+    toise_pair_sum *pairs;
     int64_t k;
     double push;
     double margin;                /* 1, unless changed. */
@@ -52,7 +53,7 @@ typedef struct {
 /* A loss without targets, for rows shaped as `z`, and lying much as they do. All is in scratch. */
 TOISE_API toise_status toise_margins_new(toise_context *context, const toise_data *data,
                                          toise_matrix z, int64_t k, double push,
-                                         toise_margins *made);
+                                         toise_margins **made);
 
 /* Chooses as targets each row's k nearest classmates in `rows`, which may have any width. */
 TOISE_API toise_status toise_margins_choose(toise_context *context, toise_margins *self,
@@ -62,7 +63,7 @@ TOISE_API toise_status toise_margins_choose(toise_context *context, toise_margin
 TOISE_API double toise_margins_mean_target(const toise_context *context, const toise_margins *self,
                                            toise_matrix z);
 
-/* Sets the bounds and the sweep's reaches, and returns the pulling part of the loss. */
+/* Sets the bounds and the pairs' reaches, and returns the pulling part of the loss. */
 TOISE_API double toise_margins_start(const toise_context *context, toise_margins *self,
                                      toise_matrix z);
 

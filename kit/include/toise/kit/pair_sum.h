@@ -3,7 +3,7 @@
  *
  * Rows are sorted by class and closeness, and cut into groups; a row's place in that order is its
  * position. A tile holds the squared distances from one group to the partners that are within reach
- * of any of its rows. The caller turns them into weights, and the sweep those into the gradient. */
+ * of any of its rows. The caller turns them into weights, and the sum those into the gradient. */
 #ifndef TOISE_KIT_PAIR_SUM_H
 #define TOISE_KIT_PAIR_SUM_H
 
@@ -33,7 +33,8 @@ typedef void (*toise_pair_weigher)(void *state, const toise_context *context,
 /* Which pairs count. Only the second choice needs labels. */
 typedef enum { TOISE_OTHER_ROWS, TOISE_OTHER_CLASSES } toise_pair_choice;
 
-/* Arrays are by position, and padded to whole groups. */
+/* toise_pair_sum_new makes it, and it may gain fields: never copy one. Arrays are by position, and
+ * padded to whole groups. */
 typedef struct {
     const toise_data *data;
     toise_pair_choice pairs;
@@ -46,10 +47,7 @@ typedef struct {
     double *norms2;
     double *reach2; /* The caller's to set: a pair counts if its squared distance is below this. */
 
-    int32_t *everyone; /* 0, 1, 2... and the same again. */
-    struct shortlists *shortlists;
-    int64_t lane_count;
-    struct pair_lane *lanes;
+    struct toise_pair_search *search; /* The kit's own. */
 } toise_pair_sum;
 
 /* For `start_scale`: the factor that makes a squared distance 1, unless that is mere rounding. */
@@ -61,7 +59,7 @@ static inline double toise_unit_scale(double distance2)
 /* Sorts the rows as they lie in `z`. All is in scratch. */
 TOISE_API toise_status toise_pair_sum_new(toise_context *context, const toise_data *data,
                                           toise_matrix z, toise_pair_choice pairs,
-                                          toise_pair_sum *made);
+                                          toise_pair_sum **made);
 
 /* Takes the rows for the next runs. Fails with TOISE_DOMAIN if their distances would overflow. */
 TOISE_API toise_status toise_pair_sum_load(toise_context *context, toise_pair_sum *self,
@@ -73,13 +71,13 @@ TOISE_API toise_status toise_pair_sum_run(toise_context *context, toise_pair_sum
                                           toise_pair_weigher weigh, void *state, double *value,
                                           toise_matrix gradient);
 
-/* Makes the next run search all pairs, and not only those that earlier runs found to be near. */
-TOISE_API void toise_pair_sum_forget(toise_pair_sum *self);
-
 /* The same with only these positions as partners. It searches all of them. */
 TOISE_API toise_status toise_pair_sum_run_range(toise_context *context, toise_pair_sum *self,
                                                 int64_t first, int64_t count,
                                                 toise_pair_weigher weigh, void *state,
                                                 double *value, toise_matrix gradient);
+
+/* Makes the next run search all pairs, and not only those that earlier runs found to be near. */
+TOISE_API void toise_pair_sum_forget(toise_pair_sum *self);
 
 #endif
