@@ -17,6 +17,7 @@ static void destroy(void *object)
     toise_release(batches->schema);
     toise_release(batches->spellings);
     toise_release(batches->warned);
+    toise_release(batches->kept);
 }
 
 static toise_status describe_features(toise_context *context, toise_batches *batches)
@@ -67,6 +68,8 @@ static toise_status plan(toise_context *context, toise_batches *batches)
         TOISE_TRY(survey_levels(context, file));
     }
     table_place_columns(file, true);
+    TOISE_TRY(keep_rows(context, batches));
+    table_place_columns(file, !batches->kept);
     source_commit(file->reading.source);
     if (labels.type) {
         TOISE_TRY(blame_file(context, labels.string,

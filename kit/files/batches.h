@@ -23,6 +23,7 @@ struct toise_batches {
     const toise_map *schema;
     toise_map *spellings; /* Of the classes that are integers. */
     toise_map *warned;    /* Its keys are the warnings that the host has had. */
+    toise_array *kept;    /* All the rows, if the format leaves them as they came. */
     bool failed;
 };
 
@@ -34,6 +35,9 @@ static inline table *label_table(const toise_batches *batches)
 
 /* Opens the file that the option `labels` of `features` names, once that has counted its rows. */
 toise_status open_label_file(toise_context *context, const table *features, table **file);
+
+/* Sets `kept`, if the option `storage` asks for that and the file allows it. */
+toise_status keep_rows(toise_context *context, toise_batches *batches);
 
 /* Reads at most `most` rows of the file. `data` is NULL if it keeps none of them. */
 toise_status build_rows(toise_context *context, toise_batches *batches, int64_t most,

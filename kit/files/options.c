@@ -55,6 +55,11 @@ static const toise_option options[] = {
     {.name = "infer",
      .types = TOISE_BOOLEAN,
      .help = "Decides categories, ids, gaps, the label and the target from the content"},
+    {.name = "storage",
+     .types = TOISE_STRING,
+     .words = "dense original auto",
+     .help =
+         "Whether float32, float16 and sparse rows stay as they are: never, always, or if large"},
     {.name = "like", .types = TOISE_MAP, .help = "A data set or model whose columns to match"},
     {0},
 };

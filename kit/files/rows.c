@@ -4,6 +4,7 @@
 #include "files/labels.h"
 
 #include <string.h>
+#include <toise/row_source.h>
 
 static void destroy(void *object)
 {
@@ -193,14 +194,33 @@ static toise_status describe_source(toise_context *context, const builder *rows,
     return TOISE_OK;
 }
 
+/* The array is held in scratch. */
+static toise_status make_array(toise_context *context, const builder *rows, toise_array **array)
+{
+    toise_array *kept = rows->batches->kept;
+    if (!kept) {
+        const toise_matrix x = toise_view(rows->x, rows->count, rows->width);
+        TOISE_HOLD(context, *array, toise_array_wrap(context, x, rows->x, array));
+        return TOISE_OK;
+    }
+    *array = kept;
+    if (rows->count < kept->matrix.rows) {
+        int64_t *positions;
+        TOISE_SCRATCH(context, positions, rows->count);
+        for (int64_t i = 0; i < rows->count; i++) {
+            positions[i] = rows->numbers[i] - 1;
+        }
+        TOISE_HOLD(context, *array, toise_array_pick(context, kept, rows->count, positions, array));
+    }
+    return TOISE_OK;
+}
+
 static toise_status finish(toise_context *context, builder *rows, toise_data **data)
 {
     toise_batches *batches = rows->batches;
     TOISE_TRY(resize(context, rows, rows->count));
     toise_array *array;
-    TOISE_HOLD(
-        context, array,
-        toise_array_wrap(context, toise_view(rows->x, rows->count, rows->width), rows->x, &array));
+    TOISE_TRY(make_array(context, rows, &array));
     toise_data description = {.size = sizeof description,
                               .array = array,
                               .features = batches->features,
@@ -218,7 +238,7 @@ static toise_status finish(toise_context *context, builder *rows, toise_data **d
         TOISE_TRY(list_keys(context, rows->group_names, &description.group_names));
     }
     TOISE_TRY(describe_source(context, rows, &extras));
-    TOISE_TRY(check_features(context, rows));
+    TOISE_TRY(batches->kept ? TOISE_OK : check_features(context, rows));
     TOISE_TRY(check_totals(context, rows));
     TOISE_TRY(prepare_for_gaps(context, rows, &description.schema));
     TOISE_TRY(write_report(context, rows, &description.report));
@@ -231,7 +251,7 @@ toise_status build_rows(toise_context *context, toise_batches *batches, int64_t 
     builder *rows = toise_object_new(context, 1, sizeof *rows, destroy);
     TOISE_TRY(rows ? toise_hold(context, rows) : TOISE_NO_MEMORY);
     rows->batches = batches;
-    rows->width = batches->file->feature_count;
+    rows->width = batches->kept ? 0 : batches->file->feature_count;
     TOISE_HOLD(context, rows->classes, toise_map_new(context, &rows->classes));
     TOISE_HOLD(context, rows->group_names, toise_map_new(context, &rows->group_names));
     TOISE_HOLD(context, rows->group_spellings, toise_map_new(context, &rows->group_spellings));

@@ -7,6 +7,8 @@
 
 #include <string.h>
 #include <toise/file.h>
+#include <toise/row_source.h>
+#include <toise/search.h>
 
 #define MODEL_FORMAT "numpy"
 
@@ -43,6 +45,15 @@ static toise_status save_rows(toise_context *context, const char *path, toise_wr
                           writing->extension);
     }
     TOISE_TRY(status);
+    if (writing->data && toise_array_source(writing->data->array, NULL)) {
+        if (format_slots(format)->write_blocks) {
+            return write_with(context, path, format, format_slots(format)->write_blocks, writing);
+        }
+        toise_data *dense = NULL;
+        TOISE_HOLD(context, dense, toise_data_dense(context, writing->data, &dense));
+        writing->data = dense;
+        writing->x = dense->x;
+    }
     return write_with(context, path, format, format_slots(format)->write, writing);
 }
 
@@ -142,6 +153,37 @@ toise_status toise_model_to_bytes(toise_context *context, const toise_model *mod
 }
 
 /* Reads the model at `path`, or in `given` if that is NULL. */
+static toise_status export_model(toise_context *context, const toise_model *model, const char *path)
+{
+    toise_part *format;
+    toise_array *components = NULL;
+    toise_array *offset = NULL;
+    bool normalize = false;
+    TOISE_TRY(toise_model_affine(context, model, &components, &offset, &normalize));
+    const toise_status held = toise_hold(context, components);
+    TOISE_TRY(toise_hold(context, offset));
+    TOISE_TRY(held);
+    toise_list *vector;
+    toise_map *arrays;
+    TOISE_HOLD(context, vector, toise_list_new(context, &vector));
+    for (int64_t j = 0; j < offset->matrix.columns; j++) {
+        TOISE_TRY(toise_list_add(context, vector, toise_number(offset->matrix.data[j])));
+    }
+    TOISE_HOLD(context, arrays, toise_map_new(context, &arrays));
+    TOISE_TRY(toise_map_set(context, arrays, "L", toise_array_value(components)));
+    TOISE_TRY(toise_map_set(context, arrays, "b", toise_list_value(vector)));
+    TOISE_TRY(toise_map_set(context, arrays, "normalize", toise_boolean(normalize)));
+    TOISE_TRY(model_format(context, &format));
+    toise_writing writing = {.size = sizeof writing, .extension = "npz", .tree = arrays};
+    return write_with(context, path, format, format_slots(format)->write, &writing);
+}
+
+toise_status toise_model_export(toise_context *context, const toise_model *model, const char *path)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return end_saving(context, mark, path, export_model(context, model, path));
+}
+
 static toise_status load_model(toise_context *context, const char *path, content given,
                                toise_model **model)
 {

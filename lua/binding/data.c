@@ -1,5 +1,6 @@
 /* Data sets. */
 #include "reports.h"
+#include "search.h"
 
 #include <string.h>
 
@@ -87,7 +88,7 @@ static const toise_list *check_features(lua_State *L, int64_t columns)
 
 static void refuse_missing(lua_State *L, toise_matrix x)
 {
-    for (int64_t i = 0; i < item_count(x); i++) {
+    for (int64_t i = 0; x.data && i < item_count(x); i++) {
         if (isnan(x.data[i])) {
             fail(L,
                  "data: row %lld, column %lld is NaN, not a finite number; with the option "
@@ -120,10 +121,17 @@ static const toise_list *check_ids(lua_State *L, toise_context *context, int64_t
     return ids;
 }
 
+/* Rows that are mapped or sparse stay so in a data set. */
+static const toise_array *check_any_array(lua_State *L, int index)
+{
+    const toise_array *sourced = to_sourced_array(L, index);
+    return sourced ? sourced : check_array(L, index);
+}
+
 static int new_data(lua_State *L, toise_context *context)
 {
     check_options(L, 4, "features missing targets ids");
-    toise_data wanted = {.size = sizeof wanted, .array = check_array(L, 1)};
+    toise_data wanted = {.size = sizeof wanted, .array = check_any_array(L, 1)};
     const toise_matrix x = wanted.array->matrix;
     if (!lua_isnil(L, 2)) {
         wanted.labels = number_names(L, 2, "label", x.rows, &wanted.classes);
@@ -155,7 +163,7 @@ const toise_data *check_rows(lua_State *L, int index)
         return check_handle(L, index, &data_type);
     }
     toise_context *context = current_context(L);
-    const toise_data wanted = {.size = sizeof wanted, .array = check_array(L, index)};
+    const toise_data wanted = {.size = sizeof wanted, .array = check_any_array(L, index)};
     toise_data *data = NULL;
     HOLD(L, context, data, toise_data_new(context, &wanted, &data));
     return data;

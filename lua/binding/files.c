@@ -47,7 +47,12 @@ static int load(lua_State *L, toise_context *context)
 {
     const char *path = check_text(L, 1, "the path");
     toise_data *data = NULL;
-    HOLD(L, context, data, toise_load(context, path, load_options(L, context, NULL), &data));
+    toise_map *options = NULL;
+    HOLD(L, context, options, toise_map_copy(context, load_options(L, context, NULL), &options));
+    if (toise_map_get(options, "storage").type == TOISE_NIL) {
+        check(L, toise_map_set(context, options, "storage", toise_string("auto")));
+    }
+    HOLD(L, context, data, toise_load(context, path, options, &data));
     push_handle(L, &data_type, data);
     return 1;
 }

@@ -1,5 +1,5 @@
 /* Matrices: making them, and reading and writing their items. */
-#include "binding.h"
+#include "search.h"
 
 #include <string.h>
 #include <toise/random.h>
@@ -33,7 +33,7 @@ toise_matrix push_copy(lua_State *L, toise_matrix from)
 
 void push_array(lua_State *L, const toise_array *array)
 {
-    if (array && array->matrix.stride != array->matrix.columns) {
+    if (array && array->matrix.stride > array->matrix.columns) {
         push_copy(L, array->matrix);
     } else {
         push_handle(L, &matrix_type, array);
@@ -86,8 +86,21 @@ static const toise_array *read_table(lua_State *L, int index)
     return array;
 }
 
+const toise_array *to_sourced_array(lua_State *L, int index)
+{
+    const handle *owner = to_handle(L, index, &matrix_type);
+    return owner && owner->object && toise_array_source(owner->object, NULL) ? owner->object : NULL;
+}
+
 static const toise_array *read_array(lua_State *L, int index)
 {
+    const toise_array *sourced = to_sourced_array(L, index);
+    if (sourced) {
+        toise_array *dense = NULL;
+        check(L, toise_array_dense(current_context(L), sourced, &dense));
+        toise_release(sourced);
+        *(handle *)lua_touserdata(L, index) = (handle){.object = dense, .shared = true};
+    }
     if (lua_istable(L, index)) {
         return read_table(L, lua_absindex(L, index));
     }
@@ -228,9 +241,16 @@ const lua_function matrix_functions[] = {
 
 /* ---- Methods ---- */
 
+/* Only its rows and columns may be read. */
+static toise_matrix check_shape(lua_State *L)
+{
+    const toise_array *sourced = to_sourced_array(L, 1);
+    return sourced ? sourced->matrix : check_matrix(L, 1);
+}
+
 static int shape(lua_State *L, toise_context *context)
 {
-    const toise_matrix a = check_matrix(L, 1);
+    const toise_matrix a = check_shape(L);
     lua_pushinteger(L, a.rows);
     lua_pushinteger(L, a.columns);
     return 2;
@@ -252,7 +272,8 @@ static int get(lua_State *L, toise_context *context)
 /* Data sets and models never change, so a matrix that shares their array copies it first. */
 static int set(lua_State *L, toise_context *context)
 {
-    const toise_array *array = check_handle(L, 1, &matrix_type);
+    check_handle(L, 1, &matrix_type);
+    const toise_array *array = read_array(L, 1);
     const int64_t offset = check_offset(L, array->matrix);
     const double value = check_number(L, 4, "the value");
     handle *owner = lua_touserdata(L, 1);
@@ -291,8 +312,13 @@ static int bytes(lua_State *L, toise_context *context)
 
 static int save(lua_State *L, toise_context *context)
 {
-    const toise_matrix a = check_matrix(L, 1);
-    check(L, toise_matrix_save(context, a, check_text(L, 2, "the path")));
+    const char *path = check_text(L, 2, "the path");
+    const char *extension = strrchr(path, '.');
+    if (to_sourced_array(L, 1) && extension && strncmp(extension, ".np", 3) == 0) {
+        check(L, toise_data_save(context, check_rows(L, 1), path));
+    } else {
+        check(L, toise_matrix_save(context, check_matrix(L, 1), path));
+    }
     return 0;
 }
 
@@ -314,7 +340,7 @@ static int item(lua_State *L, toise_context *context)
 
 static int length(lua_State *L, toise_context *context)
 {
-    lua_pushinteger(L, check_matrix(L, 1).rows);
+    lua_pushinteger(L, check_shape(L).rows);
     return 1;
 }
 

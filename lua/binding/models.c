@@ -1,5 +1,6 @@
 /* Models. */
 #include "reports.h"
+#include "search.h"
 
 #include <toise/measure.h>
 
@@ -8,14 +9,30 @@ static const toise_model *check_model(lua_State *L)
     return check_handle(L, 1, &model_type);
 }
 
-/* The rows in the second argument, with a data set's columns in the model's order. */
-static toise_matrix check_query(lua_State *L, toise_context *context, const toise_model *model)
+/* Rows that are mapped or sparse are not copied but embedded, and `model` becomes its last stage.
+ */
+static const toise_data *skip_to_last_stage(lua_State *L, toise_context *context,
+                                            const toise_model **model, const toise_data *data)
 {
-    if (lua_istable(L, 2) || to_handle(L, 2, &matrix_type)) {
+    toise_model *tail = NULL;
+    toise_data *embedded = NULL;
+    if (!toise_array_source(data->array, NULL)) {
+        return data;
+    }
+    check(L, toise_embed_queries(context, *model, data, &tail, &embedded));
+    *model = tail;
+    return embedded;
+}
+
+/* The rows in the second argument, with a data set's columns in the model's order. */
+static toise_matrix check_query(lua_State *L, toise_context *context, const toise_model **model)
+{
+    if (lua_istable(L, 2) || (to_handle(L, 2, &matrix_type) && !to_sourced_array(L, 2))) {
         return check_matrix(L, 2);
     }
+    const toise_data *data = skip_to_last_stage(L, context, model, check_rows(L, 2));
     toise_array *x = NULL;
-    HOLD(L, context, x, toise_model_align(context, model, check_handle(L, 2, &data_type), &x));
+    HOLD(L, context, x, toise_model_align(context, *model, data, &x));
     return x->matrix;
 }
 
@@ -29,7 +46,14 @@ static int transform(lua_State *L, toise_context *context)
         push_handle(L, &data_type, embedded);
         return 1;
     }
-    const toise_matrix x = check_query(L, context, model);
+    if (to_sourced_array(L, 2)) {
+        toise_array *embedded = NULL;
+        HOLD(L, context, embedded,
+             toise_transform_array(context, model, to_sourced_array(L, 2), &embedded));
+        push_array(L, embedded);
+        return 1;
+    }
+    const toise_matrix x = check_query(L, context, &model);
     const toise_matrix z = push_zeros(L, x.rows, toise_model_outputs(model));
     check(L, toise_transform(context, model, x, z));
     if (lua_istable(L, 2)) {
@@ -65,7 +89,7 @@ static int distance(lua_State *L, toise_context *context)
 static int predict(lua_State *L, toise_context *context)
 {
     const toise_model *model = check_model(L);
-    const toise_matrix x = check_query(L, context, model);
+    const toise_matrix x = check_query(L, context, &model);
     if (toise_model_predicts(model) && toise_list_count(toise_model_classes(model)) == 0) {
         double *numbers = new_scratch(L, x.rows, sizeof(double));
         check(L, toise_predict_numbers(context, model, x, numbers));
@@ -81,7 +105,7 @@ static int predict(lua_State *L, toise_context *context)
 static int votes(lua_State *L, toise_context *context)
 {
     const toise_model *model = check_model(L);
-    const toise_matrix x = check_query(L, context, model);
+    const toise_matrix x = check_query(L, context, &model);
     const int64_t class_count = toise_list_count(toise_model_classes(model));
     check(L, toise_votes(context, model, x, push_zeros(L, x.rows, class_count)));
     return 1;
@@ -90,7 +114,7 @@ static int votes(lua_State *L, toise_context *context)
 static int probabilities(lua_State *L, toise_context *context)
 {
     const toise_model *model = check_model(L);
-    const toise_matrix x = check_query(L, context, model);
+    const toise_matrix x = check_query(L, context, &model);
     const int64_t class_count = toise_list_count(toise_model_classes(model));
     check(L, toise_probabilities(context, model, x, push_zeros(L, x.rows, class_count)));
     return 1;
@@ -137,7 +161,7 @@ static void push_neighbor_names(lua_State *L, toise_context *context, const tois
 static int neighbors(lua_State *L, toise_context *context)
 {
     const toise_model *model = check_model(L);
-    const toise_matrix x = check_query(L, context, model);
+    const toise_matrix x = check_query(L, context, &model);
     const int64_t k = check_integer(L, 3, "k", 1, INT32_MAX);
     /* Not zeroed, so that a k which the model will refuse touches no memory. */
     int64_t *rows = toise_scratch_raw(context, x.rows * k, sizeof(int64_t));
@@ -160,14 +184,20 @@ static int neighbors(lua_State *L, toise_context *context)
 static int score(lua_State *L, toise_context *context)
 {
     const toise_model *model = check_model(L);
+    check_options(L, 3, "measure similar dissimilar triplets");
     const toise_data *data = check_handle(L, 2, &data_type);
-    check_options(L, 3, "measure");
+    const toise_data *paired = with_pairs(L, context, data);
     const toise_part *measure = NULL;
     check(L,
           toise_measure_for(context, push_option(L, 3, "measure") ? to_value(L, -1) : toise_nil(),
                             data, &measure));
     double result = 0;
-    check(L, toise_measure_score(context, measure, model, data, &result));
+    if (paired != data) {
+        check(L, toise_score_pairs(context, measure, model, paired, &result));
+    } else {
+        data = skip_to_last_stage(L, context, &model, data);
+        check(L, toise_measure_score(context, measure, model, data, &result));
+    }
     lua_pushnumber(L, result);
     return 1;
 }
@@ -176,11 +206,13 @@ static int components(lua_State *L, toise_context *context)
 {
     toise_array *linear = NULL;
     toise_array *offset = NULL;
-    check(L, toise_model_components(context, check_model(L), &linear, &offset));
+    bool normalize = false;
+    check(L, toise_model_affine(context, check_model(L), &linear, &offset, &normalize));
     hold_both(L, linear, offset);
     push_array(L, linear);
     push_array(L, offset);
-    return 2;
+    lua_pushboolean(L, normalize);
+    return 3;
 }
 
 static int metric(lua_State *L, toise_context *context)
@@ -352,7 +384,7 @@ const handle_type model_type = {
     .name = "model",
     .key = "toise.model",
     .words = "a model",
-    .methods = {methods},
+    .methods = {methods, search_methods},
     .properties = properties,
     .metamethods = {metamethods},
 };

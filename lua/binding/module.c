@@ -1,4 +1,5 @@
 /* Opens toise.core, and leaves the bridge that toise/lua.h uses. */
+#include "search.h"
 #include "session.h"
 
 #include <string.h>
@@ -33,11 +34,35 @@ static void push_object(lua_State *L, const char *type, const void *object)
     }
 }
 
+static int make_dense(lua_State *L, toise_context *context)
+{
+    handle *owner = to_handle(L, 1, &data_type);
+    if (!owner) {
+        check_matrix(L, 1);
+        return 0;
+    }
+    toise_data *dense = NULL;
+    check(L, toise_data_dense(context, owner->object, &dense));
+    toise_release(owner->object);
+    owner->object = dense;
+    return 0;
+}
+
 static const void *to_object(lua_State *L, int index, const char *type)
 {
     handle *owner = to_handle(L, index, type_named(type));
     if (!owner) {
         return NULL;
+    }
+    const toise_data *data = type_named(type) == &data_type ? owner->object : NULL;
+    if (to_sourced_array(L, index) || (data && toise_array_source(data->array, NULL))) {
+        /* A host reads rows directly, so it gets them dense. Copying them needs the guard. */
+        static const lua_function copier = {"matrix", make_dense};
+        const int object = lua_absindex(L, index);
+        luaL_checkstack(L, LUA_MINSTACK, NULL);
+        push_function(L, &copier, false);
+        lua_pushvalue(L, object);
+        lua_call(L, 1, 0);
     }
     owner->shared = true;
     return owner->object;

@@ -1,5 +1,6 @@
 /* Parts, and what each kind can do when it is called directly. */
 #include "part_slots.h"
+#include "search.h"
 
 #include <string.h>
 #include <toise/generator.h>
@@ -136,15 +137,16 @@ static const int64_t *tuples_option(lua_State *L, const char *name, int width, i
     const char *tuple = width == 2 ? "pair" : "triplet";
     const int list = lua_gettop(L);
     if (!lua_istable(L, list)) {
-        fail(L, "fit: %s must be a list of %ss of rows, not %s", name, tuple, describe(L, list));
+        fail(L, "%s: %s must be a list of %ss of rows, not %s", function_name(L), name, tuple,
+             describe(L, list));
     }
     *count = (int64_t)lua_rawlen(L, list);
     int64_t *members = new_scratch(L, *count * width, sizeof(int64_t));
     const char *what = lua_pushfstring(L, "each row in %s", name);
     for (int64_t i = 0; i < *count; i++) {
         if (lua_rawgeti(L, list, i + 1) != LUA_TTABLE || lua_rawlen(L, -1) != (size_t)width) {
-            fail(L, "fit: item %lld of %s must be a %s of rows, as in { 1, 2%s }", (long long)i + 1,
-                 name, tuple, width == 2 ? "" : ", 3");
+            fail(L, "%s: item %lld of %s must be a %s of rows, as in { 1, 2%s }", function_name(L),
+                 (long long)i + 1, name, tuple, width == 2 ? "" : ", 3");
         }
         for (int j = 0; j < width; j++) {
             lua_rawgeti(L, -1, j + 1);
@@ -156,8 +158,7 @@ static const int64_t *tuples_option(lua_State *L, const char *name, int width, i
     return members;
 }
 
-/* The data, with the pairs and triplets among the options of `fit`. */
-static const toise_data *with_pairs(lua_State *L, toise_context *context, const toise_data *data)
+const toise_data *with_pairs(lua_State *L, toise_context *context, const toise_data *data)
 {
     const int64_t rows = data->x.rows;
     toise_data wanted = *data;
@@ -170,7 +171,7 @@ static const toise_data *with_pairs(lua_State *L, toise_context *context, const 
         return data;
     }
     if (has_pairs && wanted.similar.count == 0) {
-        fail(L, "fit: similar must hold at least one pair of rows");
+        fail(L, "%s: similar must hold at least one pair of rows", function_name(L));
     }
     toise_data *paired = NULL;
     HOLD(L, context, paired, toise_data_new_with(context, &wanted, &extras, &paired));
@@ -187,6 +188,9 @@ static int fit(lua_State *L, toise_context *context)
     toise_model *model = NULL;
     HOLD(L, context, model,
          toise_fit_classifier(context, learner, classifier, data, seed_option(L, 3), &model));
+    if (data->similar.count > 0 && data->x.rows > 1 && !toise_model_is_calibrated(model)) {
+        HOLD(L, context, model, toise_model_calibrate(context, model, data, &model));
+    }
     push_handle(L, &model_type, model);
     return 1;
 }
@@ -234,7 +238,9 @@ static int points(lua_State *L, toise_context *context)
 static int resolve(lua_State *L, toise_context *context)
 {
     const toise_part *kernel = check_part(L, 1, "kernel");
-    const toise_matrix x = check_rows(L, 2)->x;
+    toise_array *rows = NULL;
+    HOLD(L, context, rows, toise_array_dense(context, check_rows(L, 2)->array, &rows));
+    const toise_matrix x = rows->matrix;
     check_options(L, 3, "seed");
     toise_part *resolved = NULL;
     HOLD(L, context, resolved,

@@ -1,5 +1,7 @@
 /* Data sets: subsets, splits, folds and wrong labels; and the learners that suit them. */
-#include "binding.h"
+#include "search.h"
+
+#include <string.h>
 
 #include <toise/kit/menu.h>
 
@@ -25,28 +27,40 @@ static int rows(lua_State *L, toise_context *context)
     return 1;
 }
 
+/* Whether the option `by` asks for whole classes on each side. */
+static bool is_by_class(lua_State *L)
+{
+    const char *by = push_option(L, 2, "by") ? check_text(L, -1, "by") : "row";
+    if (strcmp(by, "row") != 0 && strcmp(by, "class") != 0) {
+        fail(L, "%s: by must be \"row\" or \"class\", not \"%s\"", function_name(L), by);
+    }
+    return strcmp(by, "class") == 0;
+}
+
 static int split(lua_State *L, toise_context *context)
 {
     const toise_data *data = check_handle(L, 1, &data_type);
-    check_options(L, 2, "train seed");
+    check_options(L, 2, "train seed by");
     const double share = number_option(L, 2, "train", 0.7);
     toise_data *training = NULL;
     toise_data *test = NULL;
-    check(L, toise_data_split(context, data, share, seed_option(L, 2), &training, &test));
+    check(L, (is_by_class(L) ? toise_data_split_classes : toise_data_split)(
+                 context, data, share, seed_option(L, 2), &training, &test));
     return push_sides(L, training, test);
 }
 
 static int fold(lua_State *L, toise_context *context)
 {
     const toise_data *data = check_handle(L, 1, &data_type);
-    check_options(L, 2, "folds fold seed");
+    check_options(L, 2, "folds fold seed by");
     push_required(L, 2, "folds");
     const int64_t folds = check_integer(L, -1, "folds", 2, INT32_MAX);
     push_required(L, 2, "fold");
     const int64_t which = check_integer(L, -1, "fold", 1, folds) - 1;
     toise_data *training = NULL;
     toise_data *test = NULL;
-    check(L, toise_data_fold(context, data, folds, which, seed_option(L, 2), &training, &test));
+    check(L, (is_by_class(L) ? toise_data_fold_classes : toise_data_fold)(
+                 context, data, folds, which, seed_option(L, 2), &training, &test));
     return push_sides(L, training, test);
 }
 
@@ -73,8 +87,9 @@ static int mislabel(lua_State *L, toise_context *context)
 
 static int menu(lua_State *L, toise_context *context)
 {
-    const toise_data *data = check_handle(L, 1, &data_type);
+    toise_data *data = NULL;
     toise_list *expressions = NULL;
+    HOLD(L, context, data, toise_data_dense(context, check_handle(L, 1, &data_type), &data));
     HOLD(L, context, expressions, toise_menu(context, data, TOISE_MENU_COMPARE, &expressions));
     push_value(L, toise_list_value(expressions));
     return 1;

@@ -6,7 +6,8 @@
 static toise_trial check_trial(lua_State *L, int index)
 {
     const int top = lua_gettop(L);
-    check_options(L, index, "learner classifier data test folds fold train noise measure seed");
+    check_options(L, index,
+                  "learner classifier data test folds fold train noise measure seed unseen");
     toise_trial trial = {.size = sizeof trial, .seed = seed_option(L, index)};
     push_required(L, index, "learner");
     trial.learner = check_part(L, -1, "learner");
@@ -26,6 +27,7 @@ static toise_trial check_trial(lua_State *L, int index)
     if (push_option(L, index, "measure")) {
         trial.measure_part = check_part(L, -1, "measure");
     }
+    trial.unseen = push_option(L, index, "unseen") && lua_toboolean(L, -1);
     trial.train = number_option(L, index, "train", 0.7);
     trial.noise = number_option(L, index, "noise", 0);
     lua_settop(L, top);

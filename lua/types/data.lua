@@ -73,14 +73,14 @@ function Data:groups() end
 ---@return toise.Data
 function Data:rows(positions) end
 
----A stratified split that keeps groups whole.
----@param options? { train?: number, seed?: integer }
+---A stratified split that keeps groups whole; or by "class", one with other classes on each side.
+---@param options? { train?: number, seed?: integer, by?: "row"|"class" }
 ---@return toise.Data train
 ---@return toise.Data test
 function Data:split(options) end
 
 ---One of `folds` stratified folds as the test side.
----@param options { folds: integer, fold: integer, seed?: integer }
+---@param options { folds: integer, fold: integer, seed?: integer, by?: "row"|"class" }
 ---@return toise.Data train
 ---@return toise.Data test
 function Data:fold(options) end

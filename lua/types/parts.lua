@@ -146,16 +146,47 @@ function Model:votes(rows) end
 ---@return (string|number)[][] labels Or targets.
 function Model:neighbors(rows, k) end
 
----The measure's value: by default accuracy, or r2 for targets.
+---@class toise.Pairs
+---@field similar? integer[][]
+---@field dissimilar? integer[][]
+
+---@class toise.ScoreOptions: toise.Pairs
+---@field measure? toise.Measure
+---@field triplets? integer[][]
+
+---The measure's value: by default accuracy, or r2 for targets. Pairs or triplets, if they are
+---given, are scored in place of the data's labels.
 ---@param data toise.Data
----@param options? { measure?: toise.Measure }
+---@param options? toise.ScoreOptions
 ---@return number
 function Model:score(data, options) end
 
----For a linear model, L and b with transform(x) = x L + b.
+---For a linear model, L and b with transform(x) = x L + b, scaled to length 1 if `normalize`.
 ---@return toise.Matrix L
 ---@return toise.Matrix b
+---@return boolean normalize
 function Model:components() end
+
+---Saves those three as the arrays of a .npz.
+---@param path string
+function Model:export(path) end
+
+---For a model fitted on pairs, the probability that two rows match; for two sets of rows, a list.
+---@param a toise.Data|toise.Matrix|number[]|number[][]
+---@param b toise.Data|toise.Matrix|number[]|number[][]
+---@return any
+function Model:same(a, b) end
+
+---A copy whose `same` is fitted to these pairs of the data's rows.
+---@param data toise.Data|toise.Matrix
+---@param pairs toise.Pairs
+---@return toise.Model
+function Model:calibrate(data, pairs) end
+
+---A model that also searches these rows, without learning again.
+---@param data toise.Data|toise.Matrix|number[][]
+---@return toise.Model
+function Model:with_rows(data) end
 
 ---For a linear model, L L^T.
 ---@return toise.Matrix

@@ -5,6 +5,7 @@
 #include <toise/kit/lines.h>
 
 #include <string.h>
+#include <toise/rows.h>
 
 typedef struct {
     toise_line_reader *lines;
@@ -13,6 +14,8 @@ typedef struct {
     int64_t last_seen; /* The highest index of the training data, or INT64_MAX without any. */
     bool labelled;
     bool has_costs;
+    bool kept;            /* The slot `keep` has given the features. */
+    int64_t entries;      /* No fewer than the file has. */
     int64_t first_unseen; /* The first line with an index past the training data's, or 0. */
 } libsvm_reader;
 
@@ -160,6 +163,9 @@ static toise_status scan_line(toise_context *context, libsvm_reader *reader, toi
     cursor words = start_line(line);
     reader->labelled |= take_label(&words).length > 0;
     reader->has_costs |= words.has_cost;
+    for (int64_t i = 0; i < line.length; i++) {
+        reader->entries += line.text[i] == ':';
+    }
     cursor tail = words;
     const toise_cell first = next_word(&words);
     while (tail.end > tail.at && toise_is_blank(tail.end[-1])) {
@@ -181,8 +187,8 @@ static toise_status scan_line(toise_context *context, libsvm_reader *reader, toi
         }
         if (index >= TOISE_MAX_COLUMNS - 1) {
             return TOISE_FAIL(context, TOISE_INVALID,
-                              "line %lld: the index %lld is past the limit of %d columns: toise "
-                              "holds rows densely, so reduce or renumber the features",
+                              "line %lld: the index %lld is past the limit of %d columns: "
+                              "reduce or renumber the features",
                               (long long)line.number, (long long)index, TOISE_MAX_COLUMNS);
         }
         reader->base = index == 0 ? 0 : reader->base;
@@ -197,6 +203,8 @@ static toise_status scan(toise_context *context, libsvm_reader *reader, toise_re
     enum { AT_ONCE = 4096 };
     toise_line *lines;
     TOISE_SCRATCH(context, lines, AT_ONCE);
+    const toise_value storage = toise_map_get(reading->options, "storage");
+    const bool may_keep = storage.type != TOISE_NIL && !toise_is_word(storage, "dense");
     reading->rows = 0;
     for (int64_t count = 1; count > 0;) {
         TOISE_TRY(toise_lines_take(context, reader->lines, AT_ONCE, lines, &count));
@@ -204,7 +212,7 @@ static toise_status scan(toise_context *context, libsvm_reader *reader, toise_re
             TOISE_TRY(scan_line(context, reader, lines[i]));
         }
         reading->rows += count;
-        if (reading->whole) {
+        if (reading->whole && !may_keep) {
             TOISE_TRY(toise_require_rows(context, reading->rows, reader->width + 1));
         }
     }
@@ -261,6 +269,24 @@ static toise_status open_table(const void *self, toise_context *context, toise_r
     return toise_map_set(context, reading->report, "base", toise_number((double)reader->base));
 }
 
+/* Reads the entry after the one in `column`. `value` is left without text for an unseen index. */
+static toise_status read_entry(toise_context *context, const libsvm_reader *reader, int64_t line,
+                               toise_cell word, int64_t *column, toise_cell *value)
+{
+    int64_t index;
+    if (!split_entry(word, &index, value)) {
+        return refuse_entry(context, line, word);
+    }
+    const int64_t previous = *column;
+    const bool is_unseen = reader->first_unseen && index > reader->last_seen;
+    *column = index - reader->base;
+    if (*column <= previous || (*column >= reader->width && !is_unseen)) {
+        return refuse(context, line, word, "is out of order: the indices of a row must ascend");
+    }
+    value->text = is_unseen ? NULL : value->text;
+    return TOISE_OK;
+}
+
 static toise_status parse_line(const void *format, toise_context *context,
                                const toise_line_job *job)
 {
@@ -280,25 +306,16 @@ static toise_status parse_line(const void *format, toise_context *context,
         }
         TOISE_TRY(toise_put_cell(context, block, job->row, reader->width, label));
     }
-    int64_t previous = -1;
-    for (toise_cell word = next_word(&words); word.length > 0; word = next_word(&words)) {
-        int64_t index;
+    int64_t column = -1;
+    for (toise_cell word = next_word(&words); !reader->kept && word.length > 0;
+         word = next_word(&words)) {
         toise_cell value;
-        if (!split_entry(word, &index, &value)) {
-            return refuse_entry(context, words.line, word);
-        }
-        const int64_t column = index - reader->base;
-        const bool is_unseen = reader->first_unseen && index > reader->last_seen;
-        if (column <= previous || (column >= reader->width && !is_unseen)) {
-            return refuse(context, words.line, word,
-                          "is out of order: the indices of a row must ascend");
-        }
-        if (!is_unseen && toise_put_cell(context, block, job->row, column, value) != TOISE_OK) {
+        TOISE_TRY(read_entry(context, reader, words.line, word, &column, &value));
+        if (value.text && toise_put_cell(context, block, job->row, column, value) != TOISE_OK) {
             return TOISE_FAIL(context, TOISE_INVALID, "%s (the entry is \"%.*s\")",
                               toise_error(context), (int)(word.length < 60 ? word.length : 60),
                               word.text);
         }
-        previous = column;
     }
     return TOISE_OK;
 }
@@ -309,6 +326,74 @@ static toise_status read_rows(const void *self, toise_context *context, toise_bl
     return toise_lines_read(context, reader->lines, parse_line, block);
 }
 
+/* ---- Keeping the rows sparse ---- */
+
+/* Three arrays in one object, which is filled row by row. */
+typedef struct {
+    double *values;
+    int64_t *starts;
+    int32_t *indices;
+} compressed_rows;
+
+static toise_status keep_line(toise_context *context, const libsvm_reader *reader, toise_line line,
+                              int64_t row, const compressed_rows *rows)
+{
+    cursor words = start_line(line);
+    int64_t column = -1;
+    int64_t end = rows->starts[row];
+    take_label(&words);
+    for (toise_cell word = next_word(&words); word.length > 0; word = next_word(&words)) {
+        toise_cell value;
+        TOISE_TRY(read_entry(context, reader, words.line, word, &column, &value));
+        if (!value.text) {
+            continue;
+        }
+        if (end == reader->entries || !toise_read_number(value, '.', &rows->values[end])) {
+            refuse(context, words.line, word, "has no finite number");
+            return TOISE_DOMAIN;
+        }
+        rows->indices[end++] = (int32_t)column;
+    }
+    rows->starts[row + 1] = end;
+    return TOISE_OK;
+}
+
+static toise_status keep(const void *self, toise_context *context, toise_keeping *keeping)
+{
+    libsvm_reader *reader = keeping->reading->reader;
+    const int64_t count = keeping->reading->rows;
+    /* Rows that are over a quarter full are quicker to use dense. */
+    const bool is_full = 4 * (double)reader->entries > (double)count * (double)reader->width;
+    if (keeping->columns != reader->width ||
+        (is_full &&
+         !toise_is_word(toise_map_get(keeping->reading->options, "storage"), "original"))) {
+        return TOISE_OK;
+    }
+    compressed_rows rows = {
+        .values = toise_object_new(context, reader->entries * 3 / 2 + count + 2, 8, NULL)};
+    TOISE_TRY(rows.values ? toise_hold(context, rows.values) : TOISE_NO_MEMORY);
+    rows.starts = (int64_t *)(rows.values + reader->entries);
+    rows.indices = (int32_t *)(rows.starts + count + 1);
+    for (int64_t row = 0; row < count; row++) {
+        toise_line line;
+        int64_t taken = 0;
+        TOISE_TRY(toise_lines_take(context, reader->lines, 1, &line, &taken));
+        TOISE_TRY(taken ? keep_line(context, reader, line, row, &rows)
+                        : TOISE_FAIL(context, TOISE_FILE, "the file changed while it was read"));
+        TOISE_TRY(row % 1024 == 0 ? toise_poll(context) : TOISE_OK);
+    }
+    TOISE_TRY(toise_lines_rewind(context, reader->lines));
+    const toise_lent_rows lent = {.size = sizeof lent,
+                                  .type = TOISE_FLOAT64,
+                                  .values = rows.values,
+                                  .rows = count,
+                                  .columns = reader->width,
+                                  .row_starts = rows.starts,
+                                  .indices = rows.indices};
+    reader->kept = true;
+    return toise_array_lend(context, &lent, rows.values, &keeping->rows);
+}
+
 TOISE_FORMAT(libsvm, .help = "Sparse rows of index:value, as LIBSVM and SVMlight read them",
              .extensions = "libsvm svm svmlight", .probe = probe, .open = open_table,
-             .read = read_rows);
+             .read = read_rows, .keep = keep);

@@ -144,6 +144,13 @@ typedef struct {
 
 typedef struct {
     size_t size;
+    const toise_reading *reading;
+    int64_t columns;   /* How many of the table's first columns are wanted. */
+    toise_array *rows; /* Out: a new reference, or NULL to have them read as usual. */
+} toise_keeping;
+
+typedef struct {
+    size_t size;
     toise_source *source;
     const toise_map *tree; /* Out: it may be held in scratch. */
 } toise_tree_reading;
@@ -168,6 +175,13 @@ typedef struct {
     toise_status (*read_tree)(const void *self, toise_context *context,
                               toise_tree_reading *reading);
     toise_status (*write_tree)(const void *self, toise_context *context, toise_writing *writing);
+
+    /* Optional, since 1.1. Before the first `read`, gives all the rows without a dense copy, as
+     * <toise/rows.h> lends them; `read` then fills only the later columns. TOISE_DOMAIN has the
+     * file opened again and read as usual. */
+    toise_status (*keep)(const void *self, toise_context *context, toise_keeping *keeping);
+    /* Optional, since 1.1. As `write`, where `x` has no data: the rows are those of data->array. */
+    toise_status (*write_blocks)(const void *self, toise_context *context, toise_writing *writing);
 } toise_format;
 
 #define TOISE_FORMAT(name, ...) TOISE_EXPORT(toise_format, "format", #name, __VA_ARGS__)

@@ -13,6 +13,10 @@ TOISE_API toise_status toise_model_affine(toise_context *context, const toise_mo
                                           toise_array **components, toise_array **offset,
                                           bool *normalize);
 
+/* Saves those as the arrays `L`, `b` and `normalize` of a .npz, whatever its name. */
+TOISE_API toise_status toise_model_export(toise_context *context, const toise_model *model,
+                                          const char *path);
+
 /* A model with the same distance, whose neighbours and votes also come from the data's rows. They
  * are numbered on from the model's own. A model that keeps no rows gains a last stage that does. */
 TOISE_API toise_status toise_model_with_rows(toise_context *context, const toise_model *model,

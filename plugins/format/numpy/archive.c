@@ -159,17 +159,12 @@ toise_status archive_create(toise_context *context, FILE *stream, archive **crea
     return TOISE_OK;
 }
 
-toise_status archive_add(toise_context *context, archive *to, const char *name, piece head,
-                         piece body)
+/* Takes over the source, which may be NULL after a failure. */
+static toise_status add_source(toise_context *context, archive *to, const char *name,
+                               zip_source_t *source)
 {
     /* With one date, the same content gives the same file. */
     enum { FIRST_OF_JANUARY_1980 = 1 << 5 | 1 };
-    const zip_buffer_fragment_t fragments[] = {
-        {(zip_uint8_t *)head.bytes, (zip_uint64_t)head.count},
-        {(zip_uint8_t *)body.bytes, (zip_uint64_t)body.count},
-    };
-    errno = 0;
-    zip_source_t *source = zip_source_buffer_fragment(to->zip, fragments, 1 + (body.count > 0), 0);
     const zip_int64_t index = source ? zip_file_add(to->zip, name, source, 0) : -1;
     if (index < 0) {
         zip_source_free(source);
@@ -179,6 +174,29 @@ toise_status archive_add(toise_context *context, archive *to, const char *name, 
         return fail(context, last_error(to), false);
     }
     return TOISE_OK;
+}
+
+toise_status archive_add(toise_context *context, archive *to, const char *name, piece head,
+                         piece body)
+{
+    const zip_buffer_fragment_t fragments[] = {
+        {(zip_uint8_t *)head.bytes, (zip_uint64_t)head.count},
+        {(zip_uint8_t *)body.bytes, (zip_uint64_t)body.count},
+    };
+    errno = 0;
+    return add_source(context, to, name,
+                      zip_source_buffer_fragment(to->zip, fragments, 1 + (body.count > 0), 0));
+}
+
+toise_status archive_add_file(toise_context *context, archive *to, const char *name, FILE *file)
+{
+    errno = 0;
+    rewind(file);
+    zip_source_t *source = zip_source_filep(to->zip, file, 0, -1);
+    if (!source) {
+        fclose(file);
+    }
+    return add_source(context, to, name, source);
 }
 
 toise_status archive_finish(toise_context *context, archive *to)

@@ -46,6 +46,9 @@ typedef struct {
 toise_status archive_add(toise_context *context, archive *to, const char *name, piece head,
                          piece body);
 
+/* Adds a member with the bytes of a file, which the archive closes, even after a failure. */
+toise_status archive_add_file(toise_context *context, archive *to, const char *name, FILE *file);
+
 toise_status archive_finish(toise_context *context, archive *to);
 
 #endif

@@ -48,6 +48,10 @@ toise_status npy_check(toise_context *context, const npy_array *array);
  * order. After the last row it checks that the data end there. */
 toise_status npy_read(toise_context *context, npy_array *array, int64_t rows, void *items);
 
+/* For the slot `keep`: sets `kept` if the checked array, which is still unread, holds floats of
+ * single or half precision. */
+toise_status npy_keep(toise_context *context, npy_array *array, toise_array **kept);
+
 static inline bool npy_is_text(const npy_array *array)
 {
     return array->kind == 'U' || array->kind == 'S';
@@ -75,6 +79,8 @@ toise_status npy_to_cell(toise_context *context, npy_array *array, const void *i
 toise_status npy_add_matrix(toise_context *context, archive *to, const char *name,
                             toise_matrix matrix);
 
+/* It also takes rows that are read by blocks, and a `tree` of matrices, lists of numbers and
+ * booleans, each of which becomes an array of its name. */
 toise_status numpy_write_table(const void *self, toise_context *context, toise_writing *writing);
 toise_status numpy_write_tree(const void *self, toise_context *context, toise_writing *writing);
 toise_status numpy_read_tree(const void *self, toise_context *context, toise_tree_reading *reading);

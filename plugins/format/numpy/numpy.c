@@ -14,6 +14,7 @@ typedef struct {
     int count;
     int64_t width; /* Of x. */
     int64_t position;
+    bool kept; /* The slot `keep` has given x. */
 } numpy_reader;
 
 static toise_status probe(const void *self, toise_context *context, toise_probing *probing)
@@ -286,18 +287,30 @@ static toise_status read_rows(const void *self, toise_context *context, toise_bl
         const int64_t most = 1 + BLOCK_BYTES / (1 + array->columns * array->item_size);
         block->count = block->count < most ? block->count : most;
     }
-    int64_t first = reader->sparse ? reader->width : 0;
-    TOISE_TRY(reader->sparse ? sparse_read(context, reader->sparse, reader->position, block)
-                             : TOISE_OK);
+    int64_t first = reader->sparse || reader->kept ? reader->width : 0;
+    TOISE_TRY(reader->sparse && !reader->kept
+                  ? sparse_read(context, reader->sparse, reader->position, block)
+                  : TOISE_OK);
     reader->position += block->count;
-    for (int k = 0; k < reader->count && block->count > 0; k++) {
+    for (int k = reader->kept && !reader->sparse; k < reader->count && block->count > 0; k++) {
         TOISE_TRY(read_array(context, reader->arrays[k], block, first));
         first += reader->arrays[k]->columns;
     }
     return TOISE_OK;
 }
 
+static toise_status keep(const void *self, toise_context *context, toise_keeping *keeping)
+{
+    numpy_reader *reader = keeping->reading->reader;
+    if (keeping->columns == reader->width) {
+        TOISE_TRY(reader->sparse ? sparse_keep(context, reader->sparse, &keeping->rows)
+                                 : npy_keep(context, reader->arrays[0], &keeping->rows));
+    }
+    reader->kept = keeping->rows != NULL;
+    return TOISE_OK;
+}
+
 TOISE_FORMAT(numpy, .help = "NumPy's .npy and .npz files, and model files", .flags = TOISE_BINARY,
              .extensions = "npy npz", .probe = probe, .open = open_table, .read = read_rows,
              .write = numpy_write_table, .read_tree = numpy_read_tree,
-             .write_tree = numpy_write_tree);
+             .write_tree = numpy_write_tree, .keep = keep, .write_blocks = numpy_write_table);

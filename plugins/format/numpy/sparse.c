@@ -3,6 +3,7 @@
 #include "npy.h"
 
 #include <string.h>
+#include <toise/rows.h>
 
 bool sparse_is_in(const archive *file)
 {
@@ -180,4 +181,32 @@ toise_status sparse_read(toise_context *context, const sparse_matrix *matrix, in
         }
     }
     return TOISE_OK;
+}
+
+toise_status sparse_keep(toise_context *context, sparse_matrix *matrix, toise_array **kept)
+{
+    int64_t *latest; /* One more than the place of each column's latest entry. */
+    int64_t end = 0;
+    TOISE_SCRATCH(context, latest, matrix->columns);
+    for (int64_t i = 0, k = 0; i < matrix->rows; i++) {
+        for (; k < matrix->starts[i + 1]; k++) {
+            const int32_t column = matrix->indices[k];
+            if (latest[column] > matrix->starts[i]) {
+                matrix->values[latest[column] - 1] += matrix->values[k];
+                continue;
+            }
+            matrix->indices[end] = column;
+            matrix->values[end] = matrix->values[k];
+            latest[column] = ++end;
+        }
+        matrix->starts[i + 1] = end;
+    }
+    const toise_lent_rows rows = {.size = sizeof rows,
+                                  .type = TOISE_FLOAT64,
+                                  .values = matrix->values,
+                                  .rows = matrix->rows,
+                                  .columns = matrix->columns,
+                                  .row_starts = matrix->starts,
+                                  .indices = matrix->indices};
+    return toise_array_lend(context, &rows, matrix, kept);
 }

@@ -23,4 +23,7 @@ toise_status sparse_open(toise_context *context, archive *file, sparse_matrix **
 toise_status sparse_read(toise_context *context, const sparse_matrix *matrix, int64_t first,
                          const toise_block *block);
 
+/* For the slot `keep`. It adds up the entries that share a place. */
+toise_status sparse_keep(toise_context *context, sparse_matrix *matrix, toise_array **kept);
+
 #endif

@@ -3,15 +3,21 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <toise/row_source.h>
 
-/* `type` is without its byte order; `columns` is -1 for one dimension. */
+enum { BLOCK_ENTRIES = 1 << 19 };
+
+/* `type` is without its byte order; `columns` is -1 for one dimension, and `rows` too for none. */
 static toise_status make_header(toise_context *context, const char *type, int64_t rows,
                                 int64_t columns, piece *header)
 {
     enum { START = 10, SIZE = 128 };
     char shape[48];
-    snprintf(shape, sizeof shape, columns < 0 ? "%lld," : "%lld, %lld", (long long)rows,
-             (long long)columns);
+    snprintf(shape, sizeof shape,
+             rows < 0      ? ""
+             : columns < 0 ? "%lld,"
+                           : "%lld, %lld",
+             (long long)rows, (long long)columns);
     char *bytes;
     TOISE_SCRATCH(context, bytes, SIZE + 1);
     const int end = START + snprintf(bytes + START, SIZE - START,
@@ -142,16 +148,73 @@ static toise_status add_names(toise_context *context, archive *to, const char *n
 
 /* ---- Files ---- */
 
-static toise_status write_array(toise_context *context, const toise_writing *writing)
+/* Writes x as a .npy, a block at a time. */
+static toise_status write_rows(toise_context *context, const toise_writing *writing, FILE *stream)
 {
     const toise_matrix x = writing->x;
+    const bool by_blocks = writing->data && toise_array_source(writing->data->array, NULL);
+    const int64_t step = 1 + BLOCK_ENTRIES / (x.columns + 1);
     piece header;
+    toise_matrix room;
     TOISE_TRY(make_header(context, "f8", x.rows, x.columns, &header));
-    fwrite(header.bytes, 1, (size_t)header.count, writing->stream);
-    for (int64_t i = 0; i < x.rows && !ferror(writing->stream); i++) {
-        TOISE_TRY(i % 256 == 0 ? toise_poll(context) : TOISE_OK);
-        fwrite(toise_row(x, i), sizeof(double), (size_t)x.columns, writing->stream);
+    TOISE_TRY(toise_scratch_matrix(context, by_blocks ? step : 0, x.columns, &room));
+    fwrite(header.bytes, 1, (size_t)header.count, stream);
+    for (int64_t first = 0; first < x.rows && !ferror(stream); first += step) {
+        const toise_matrix block =
+            by_blocks ? toise_rows(room, 0, x.rows - first) : toise_rows(x, first, step);
+        TOISE_TRY(!by_blocks ? TOISE_OK
+                             : toise_array_read(context, writing->data->array, first, block));
+        for (int64_t i = 0; i < block.rows; i++) {
+            fwrite(toise_row(block, i), sizeof(double), (size_t)x.columns, stream);
+        }
+        TOISE_TRY(toise_poll(context));
     }
+    return TOISE_OK;
+}
+
+/* Rows that are read by blocks go through a temporary file. */
+static toise_status add_rows(toise_context *context, archive *to, const toise_writing *writing)
+{
+    if (!writing->data || !toise_array_source(writing->data->array, NULL)) {
+        return npy_add_matrix(context, to, "x", writing->x);
+    }
+    FILE *file;
+    TOISE_TRY(toise_temporary_file(context, &file));
+    toise_status status = write_rows(context, writing, file);
+    if (status == TOISE_OK && (fflush(file) != 0 || ferror(file))) {
+        status = TOISE_FAIL(context, TOISE_FILE, "TMPDIR has no room for the rows: save a .npy");
+    }
+    if (status != TOISE_OK) {
+        fclose(file);
+        return status;
+    }
+    return archive_add_file(context, to, "x.npy", file);
+}
+
+static toise_status add_value(toise_context *context, archive *to, const char *name,
+                              toise_value value)
+{
+    piece header;
+    if (value.type == TOISE_ARRAY) {
+        return npy_add_matrix(context, to, name, value.array->matrix);
+    }
+    if (value.type == TOISE_BOOLEAN) {
+        TOISE_TRY(make_header(context, "b1", -1, -1, &header));
+        return add_array(context, to, name, header, (piece){value.boolean ? "\1" : "", 1});
+    }
+    const int64_t count = toise_list_count(value.list);
+    double *numbers;
+    TOISE_SCRATCH(context, numbers, count);
+    for (int64_t i = 0; i < count; i++) {
+        numbers[i] = toise_list_get(value.list, i).number;
+    }
+    TOISE_TRY(make_header(context, "f8", count, -1, &header));
+    return add_array(context, to, name, header, (piece){numbers, count * (int64_t)sizeof(double)});
+}
+
+static toise_status write_array(toise_context *context, const toise_writing *writing)
+{
+    TOISE_TRY(write_rows(context, writing, writing->stream));
     if (!writing->data || (!writing->data->labels && !toise_data_targets(writing->data))) {
         return TOISE_OK;
     }
@@ -189,7 +252,11 @@ toise_status numpy_write_table(const void *self, toise_context *context, toise_w
     const toise_data *data = writing->data;
     archive *to;
     TOISE_TRY(archive_create(context, writing->stream, &to));
-    TOISE_TRY(npy_add_matrix(context, to, "x", x));
+    for (int64_t i = 0; i < toise_map_count(writing->tree); i++) {
+        TOISE_TRY(add_value(context, to, toise_map_key(writing->tree, i),
+                            toise_map_at(writing->tree, i)));
+    }
+    TOISE_TRY(writing->tree ? TOISE_OK : add_rows(context, to, writing));
     if (data && data->labels) {
         TOISE_TRY(add_names(context, to, "y", data->classes, data->labels, x.rows));
     }
