@@ -125,6 +125,11 @@ function core.scatter_rows(rows, positions, height) end
 ---@return toise.Matrix
 function core.distance2_slope(manifold, a, b) end
 
+---The learner that an expression names. No code is run.
+---@param expression string
+---@return toise.Part
+function core.parse_learner(expression) end
+
 ---Makes a table, and each table in it, print as a report does.
 ---@generic T
 ---@param tree T
