@@ -305,6 +305,8 @@ static const check_law laws[] = {
     {"every matrix is a point, as it declares", check_unconstrained, .flag = TOISE_UNCONSTRAINED},
     {"factor gives F, its inverse and log det A", check_factor, SLOT(factor)},
     {"whitened_gradient agrees with gradient", check_whitened_gradient, SLOT(whitened_gradient)},
+    {"velocity agrees with retract", check_velocity, SLOT(velocity)},
+    {"hessian gives the Riemannian Hessian", check_hessian, SLOT(hessian)},
     {0},
 };
 

@@ -24,14 +24,49 @@ static toise_status evaluate(toise_context *context, sample *at)
     return check_filled(context, "evaluate's gradient", at->gradient.data, count);
 }
 
-/* Binds to the first `width` columns of some data. */
-static toise_status bind(toise_context *context, const toise_part *objective, int64_t width,
-                         check_record *record, sample *at)
+/* Puts in place of the labels what the flag `uses` names. */
+static toise_status replace_labels(toise_context *context, uint32_t uses, const toise_data **data)
+{
+    enum { TUPLES = ROWS - CLASSES };
+    double targets[ROWS];
+    int64_t similar[TUPLES][2];
+    int64_t dissimilar[TUPLES][2];
+    int64_t triplets[TUPLES][3];
+    for (int64_t i = 0; i < ROWS; i++) {
+        targets[i] = toise_sum(context, COLUMNS, toise_row((*data)->x, i));
+    }
+    for (int64_t i = 0; i < TUPLES; i++) {
+        triplets[i][0] = similar[i][0] = dissimilar[i][0] = i;
+        triplets[i][1] = similar[i][1] = i + CLASSES;
+        triplets[i][2] = dissimilar[i][1] = i + 1;
+    }
+    toise_data description = {.size = sizeof description, .array = (*data)->array};
+    toise_extras extras = {.size = sizeof extras};
+    if (uses == TOISE_USES_TARGETS) {
+        extras.targets = targets;
+    } else if (uses == TOISE_USES_PAIRS) {
+        description.similar = (toise_pairs){TUPLES, (const int64_t *)similar};
+        description.dissimilar = (toise_pairs){TUPLES, (const int64_t *)dissimilar};
+    } else {
+        extras.triplets = (toise_triplets){TUPLES, (const int64_t *)triplets};
+    }
+    toise_data *made = NULL;
+    TOISE_HOLD(context, made, toise_data_new_with(context, &description, &extras, &made));
+    *data = made;
+    return TOISE_OK;
+}
+
+/* Binds to the first `width` columns of some data: with labels, or with what `uses` names. */
+static toise_status bind(toise_context *context, const toise_part *objective, uint32_t uses,
+                         int64_t width, check_record *record, sample *at)
 {
     const toise_data *data = NULL;
     double scale = 1;
     bool changed = false;
     TOISE_TRY(check_data(context, ROWS, COLUMNS, CLASSES, &data));
+    if (uses) {
+        TOISE_TRY(replace_labels(context, uses, &data));
+    }
     TOISE_TRY(toise_scratch_copy(context, toise_columns(data->x, 0, width), &at->z));
     TOISE_TRY(check_watch_data(context, record, data));
     TOISE_TRY(check_watch_matrix(context, record, "z", at->z));
@@ -48,7 +83,7 @@ static toise_status exercise(toise_context *context, const toise_part *objective
                              check_record *record)
 {
     sample at;
-    TOISE_TRY(bind(context, objective, COLUMNS, record, &at));
+    TOISE_TRY(bind(context, objective, 0, COLUMNS, record, &at));
     check_note(record, &at.value, 1);
     check_note(record, at.gradient.data, ROWS * COLUMNS);
     return TOISE_OK;
@@ -70,12 +105,49 @@ static toise_status value_along(void *state, toise_context *context, double step
     return TOISE_OK;
 }
 
-static toise_status gradient_is_right(toise_context *context, const toise_part *objective)
+typedef struct {
+    const sample *from;
+    double *parameter;
+} parameter_line;
+
+static toise_status value_at_parameter(void *state, toise_context *context, double step,
+                                       double *value)
+{
+    const parameter_line *along = state;
+    const double start = *along->parameter;
+    sample at = *along->from;
+    *along->parameter += step;
+    const toise_status status = evaluate(context, &at);
+    *along->parameter = start;
+    *value = at.value;
+    return status;
+}
+
+static toise_status test_parameters(toise_context *context, sample *at)
+{
+    const toise_binding *binding = at->binding;
+    for (int64_t i = 0; i < binding->parameter_count; i++) {
+        const char *what = NULL;
+        TOISE_TRY(toise_sprintf(context, &what, "the gradient in the parameter `%s` is wrong",
+                                binding->parameter_names[i]));
+        TOISE_TRY(evaluate(context, at));
+        const double *gradient = binding->parameter_gradient;
+        parameter_line along = {at, binding->parameters + i};
+        const check_curve curve = {
+            value_at_parameter, &along, gradient[i],
+            sqrt(toise_dot(context, binding->parameter_count, gradient, gradient))};
+        TOISE_TRY(check_taylor(context, what, &curve));
+    }
+    return TOISE_OK;
+}
+
+static toise_status test_gradient(toise_context *context, const toise_part *objective,
+                                  uint32_t uses)
 {
     /* With `dims`, z is narrower than the data. */
     for (int64_t width = COLUMNS; width > 0; width -= 2) {
         sample at;
-        TOISE_TRY(bind(context, objective, width, &(check_record){0}, &at));
+        TOISE_TRY(bind(context, objective, uses, width, &(check_record){0}, &at));
         const double *gradient = at.gradient.data;
         for (int i = 0; i < DIRECTIONS; i++) {
             line along = {.from = &at};
@@ -86,8 +158,29 @@ static toise_status gradient_is_right(toise_context *context, const toise_part *
                 sqrt(toise_dot(context, ROWS * width, gradient, gradient))};
             TOISE_TRY(check_taylor(context, "the gradient is wrong", &curve));
         }
+        TOISE_TRY(test_parameters(context, &at));
     }
     return TOISE_OK;
+}
+
+static toise_status gradient_is_right(toise_context *context, const toise_part *objective)
+{
+    return test_gradient(context, objective, 0);
+}
+
+static toise_status uses_targets(toise_context *context, const toise_part *objective)
+{
+    return test_gradient(context, objective, TOISE_USES_TARGETS);
+}
+
+static toise_status uses_pairs(toise_context *context, const toise_part *objective)
+{
+    return test_gradient(context, objective, TOISE_USES_PAIRS);
+}
+
+static toise_status uses_triplets(toise_context *context, const toise_part *objective)
+{
+    return test_gradient(context, objective, TOISE_USES_TRIPLETS);
 }
 
 static toise_status changes_only_in_refresh(toise_context *context, const toise_part *objective)
@@ -96,7 +189,7 @@ static toise_status changes_only_in_refresh(toise_context *context, const toise_
     sample at;
     line along = {.from = &at};
     double elsewhere = 0;
-    TOISE_TRY(bind(context, objective, COLUMNS, &(check_record){0}, &at));
+    TOISE_TRY(bind(context, objective, 0, COLUMNS, &(check_record){0}, &at));
     TOISE_TRY(check_random(context, ROWS, COLUMNS, &along.direction));
     TOISE_TRY(value_along(&along, context, 0.5, &elsewhere));
     sample again = at;
@@ -110,7 +203,7 @@ static toise_status refresh_settles(toise_context *context, const toise_part *ob
     enum { PATIENCE = 100 };
     sample at;
     bool changed = true;
-    TOISE_TRY(bind(context, objective, COLUMNS, &(check_record){0}, &at));
+    TOISE_TRY(bind(context, objective, 0, COLUMNS, &(check_record){0}, &at));
     TOISE_TRY(check_random(context, ROWS, COLUMNS, &at.z));
     for (int i = 0; changed && i < PATIENCE; i++) {
         TOISE_TRY(evaluate(context, &at));
@@ -127,6 +220,9 @@ static toise_status refresh_settles(toise_context *context, const toise_part *ob
 
 static const check_law laws[] = {
     {.name = "its gradient is that of its value", .run = gradient_is_right},
+    {"its gradient is right on targets too", uses_targets, .flag = TOISE_USES_TARGETS},
+    {"its gradient is right on pairs too", uses_pairs, .flag = TOISE_USES_PAIRS},
+    {"its gradient is right on triplets too", uses_triplets, .flag = TOISE_USES_TRIPLETS},
     {.name = "evaluate does not depend on earlier calls", .run = changes_only_in_refresh},
     {.name = "refresh says when it changes something, and settles",
      .run = refresh_settles,

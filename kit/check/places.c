@@ -1,5 +1,7 @@
 #include "places.h"
 
+#include <string.h>
+
 toise_status place_project(toise_context *context, const place *at, toise_matrix matrix,
                            double **point)
 {
@@ -90,6 +92,20 @@ static toise_status settle(toise_context *context, const toise_part *manifold, i
     return walk(context, at);
 }
 
+/* A manifold in Lua refuses a shape by raising an error, perhaps from an operation that needs a
+ * square. The errors with these words are mistakes in its code, whatever the shape. */
+static bool is_script_mistake(const char *message)
+{
+    static const char *const signs[] = {"attempt to ", "bad argument", "not nil", "must return",
+                                        "in the wrong shape"};
+    for (size_t i = 0; i < sizeof signs / sizeof signs[0]; i++) {
+        if (strstr(message, signs[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 toise_status places_on(toise_context *context, const toise_part *manifold, const place **first)
 {
     static const int64_t shapes[][2] = {{5, 1}, {5, 3}, {4, 4}};
@@ -106,10 +122,16 @@ toise_status places_on(toise_context *context, const toise_part *manifold, const
             *first = at;
         }
         /* A manifold may refuse a shape, or be a single point there, as the subspaces of full
-         * dimension are. One written in Lua refuses by raising an error. */
-        const bool broken = status == TOISE_BAD_PLUGIN && !toise_part_is(manifold, TOISE_SERIAL);
-        if (broken || check_interrupted(status)) {
+         * dimension are. */
+        const bool broken = toise_part_is(manifold, TOISE_SERIAL)
+                                ? status != TOISE_OK && is_script_mistake(toise_error(context))
+                                : status == TOISE_BAD_PLUGIN;
+        if (check_interrupted(status)) {
             return status;
+        }
+        if (broken) {
+            return TOISE_FAIL(context, status, "on a %d x %d matrix: %s", (int)shapes[i][0],
+                              (int)shapes[i][1], toise_error(context));
         }
     }
     return *first ? TOISE_OK : status;

@@ -48,4 +48,8 @@ toise_status check_unconstrained(toise_context *context, const toise_part *manif
 toise_status check_factor(toise_context *context, const toise_part *manifold);
 toise_status check_whitened_gradient(toise_context *context, const toise_part *manifold);
 
+/* The laws of the slots for second derivatives. */
+toise_status check_velocity(toise_context *context, const toise_part *manifold);
+toise_status check_hessian(toise_context *context, const toise_part *manifold);
+
 #endif

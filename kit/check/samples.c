@@ -36,6 +36,9 @@ toise_status check_watch_matrix(toise_context *context, check_record *record, co
 toise_status check_watch_data(toise_context *context, check_record *record, const toise_data *data)
 {
     TOISE_TRY(check_watch_matrix(context, record, "the data's rows", data->x));
+    if (!data->labels) {
+        return TOISE_OK;
+    }
     return check_watch(context, record, "the data's labels", data->labels,
                        (size_t)data->x.rows * sizeof *data->labels);
 }

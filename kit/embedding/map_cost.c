@@ -60,8 +60,13 @@ static toise_status bind_batch(toise_context *context, const map_cost *self,
     }
     TOISE_HOLD(context, batch,
                toise_data_rows(context, self->data, self->row_count, self->batch, &batch));
-    TOISE_TRY(
-        toise_objective_bind_batch(context, self->objective, batch, current_z(self), binding));
+    const toise_status status =
+        toise_objective_bind_batch(context, self->objective, batch, current_z(self), binding);
+    if (status == TOISE_INVALID) {
+        return TOISE_FAIL(context, status, "on one of the optimizer's batches: %s",
+                          toise_error(context));
+    }
+    TOISE_TRY(status);
     if (self->binding && (*binding)->parameter_count != self->binding->parameter_count) {
         return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
                           "objective.%s must have the same parameters on every batch",

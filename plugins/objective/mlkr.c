@@ -31,7 +31,13 @@ static toise_status bind(const void *self, toise_context *context, toise_binding
     TOISE_SCRATCH(context, made, 1);
     TOISE_TRY(
         toise_pair_sum_new(context, binding->data, binding->z, TOISE_OTHER_ROWS, &made->pairs));
-    TOISE_TRY(toise_measure_columns(context, toise_view(targets, count, 1), &moments));
+    const toise_status status =
+        toise_measure_columns(context, toise_view(targets, count, 1), &moments);
+    if (status == TOISE_INVALID) {
+        return TOISE_FAIL(context, status,
+                          "the targets are too large or too small to square: change their unit");
+    }
+    TOISE_TRY(status);
     TOISE_SCRATCH(context, made->targets, count);
     TOISE_SCRATCH(context, made->nearest, count);
     const double unit = moments.variance[0] > 0 ? 1 / sqrt(moments.variance[0]) : 0;

@@ -103,6 +103,22 @@ tap.test("a manifold with square matrices only, and its own inner product, passe
   }()))
 end)
 
+tap.test("a manifold that is a single point at some shape passes", function()
+  local function basis(a)
+    return a * (a:t() * a):powm(-0.5)
+  end
+  local function across(x, a)
+    return a - x * (x:t() * a)
+  end
+  tap.ok(toise.check(toise.define.manifold{
+    name = "subspaces",
+    project = basis,
+    retract = function(x, v) return basis(x + v) end,
+    gradient = across,
+    transport = function(_, to, v) return across(to, v) end,
+  }()))
+end)
+
 -- What is wrong; the kind; what the message says; the changes.
 local FAULTS = {
   { "a slope of the wrong sign", "loss", "sign is wrong",
@@ -130,6 +146,8 @@ local FAULTS = {
     { distance2 = function(a, b)
       return (a - b):norm(), flatten(a, 2 * (a - b)), flatten(b, 2 * (b - a))
     end } },
+  { "a misspelt name that only some shapes reach", "manifold", "on a 5 x 1 matrix",
+    { project = function(a) return select(2, a:shape()) == 1 and a / a:nrom() or unit(a) end } },
   { "a false flag", "manifold", "positive_definite", { positive_definite = true } },
   { "another false flag", "manifold", "axis_aligned", { axis_aligned = true } },
   { "steps along one axis only", "optimizer", "from the minimum",

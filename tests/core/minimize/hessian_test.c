@@ -1,6 +1,8 @@
 /* Hessian products: a problem's own, a manifold's, and the differences that stand in for them. */
 #include "support/harness.h"
 
+#include <string.h>
+#include <toise/check.h>
 #include <toise/kit/geometry.h>
 #include <toise/minimize.h>
 #include <toise/random.h>
@@ -91,5 +93,30 @@ static void a_manifold_without_the_slot_has_a_hessian_too(void **state)
                 solve("manifold.stiefel{}", false, -5.5));
 }
 
-RUN_TESTS(TEST(a_problems_own_hessian_gives_the_same_minimum_in_fewer_evaluations),
+static toise_status copy_product(const void *self, toise_context *own, toise_manifold_call *call)
+{
+    toise_copy(call->other_matrix, toise_shaped(call, call->result));
+    return TOISE_OK;
+}
+
+static void expect_broken(toise_manifold wrong, const char *slot)
+{
+    wrong.name = "wrong";
+    assert_ok(toise_plugin_register(context, &wrong, NULL));
+    assert_int_not_equal(toise_check(context, part("manifold.wrong{}")), TOISE_OK);
+    assert_non_null(strstr(toise_error(context), slot));
+}
+
+static void the_checks_catch_a_curved_manifold_with_the_slots_of_a_flat_one(void **state)
+{
+    toise_manifold sphere = *(const toise_manifold *)toise_part_plugin(part("manifold.sphere{}"));
+    sphere.hessian = copy_product;
+    expect_broken(sphere, "`hessian`");
+    toise_manifold spd = *(const toise_manifold *)toise_part_plugin(part("manifold.spd{}"));
+    spd.velocity = spd.matrix;
+    expect_broken(spd, "`velocity`");
+}
+
+RUN_TESTS(TEST(the_checks_catch_a_curved_manifold_with_the_slots_of_a_flat_one),
+          TEST(a_problems_own_hessian_gives_the_same_minimum_in_fewer_evaluations),
           TEST(a_manifold_without_the_slot_has_a_hessian_too));

@@ -1,6 +1,8 @@
 /* An objective's own parameters, and what it may learn from. */
 #include "support/harness.h"
 
+#include <string.h>
+#include <toise/check.h>
 #include <toise/objective.h>
 
 static const char *const names[] = {"first", "second"};
@@ -68,5 +70,25 @@ static void pairs_stand_in_for_labels_only_where_the_objective_says_so(void **st
                  TOISE_INVALID, "needs labels");
 }
 
-RUN_TESTS(TEST(parameters_are_learned_with_the_map_and_outlast_each_batch),
+static toise_status halve_a_gradient(const void *self, toise_context *own, toise_binding *binding)
+{
+    TOISE_TRY(evaluate(self, own, binding));
+    binding->parameter_gradient[1] /= 2;
+    return TOISE_OK;
+}
+
+static void the_checks_name_a_parameter_whose_gradient_is_wrong(void **state)
+{
+    toise_objective wrong = aim;
+    wrong.name = "wrong";
+    wrong.evaluate = halve_a_gradient;
+    assert_ok(toise_plugin_register(context, &aim, NULL));
+    assert_ok(toise_plugin_register(context, &wrong, NULL));
+    assert_ok(toise_check(context, part("objective.aim{}")));
+    assert_int_not_equal(toise_check(context, part("objective.wrong{}")), TOISE_OK);
+    assert_non_null(strstr(toise_error(context), "parameter `second`"));
+}
+
+RUN_TESTS(TEST(the_checks_name_a_parameter_whose_gradient_is_wrong),
+          TEST(parameters_are_learned_with_the_map_and_outlast_each_batch),
           TEST(pairs_stand_in_for_labels_only_where_the_objective_says_so));

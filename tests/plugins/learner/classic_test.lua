@@ -221,6 +221,16 @@ tap.test("mlkr finds the one column that a target follows, whole or on batches",
   end
 end)
 
+tap.test("mlkr takes a constant target, and names a target that it cannot square", function()
+  local targets = toise.ones(1, n):totable()[1]
+  local function fit()
+    return learner.mlkr():fit(toise.data(x, nil, nil, { targets = targets }))
+  end
+  tap.equal(fit().report.stop, "converged")
+  targets[1] = 1e300
+  tap.fails(fit, "targets", "too large")
+end)
+
 tap.test("those that need both kinds of pair say so", function()
   for _, name in ipairs{ "lsml", "mmc", "sdml" } do
     tap.fails(function() learner[name]():fit(rows, { similar = similar }) end, "dissimilar")

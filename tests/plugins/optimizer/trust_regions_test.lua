@@ -100,8 +100,9 @@ tap.test("it gives rgml the metric that lbfgs does, on spd and on spd_bures", fu
   local wine = toise.dataset("wine")
   for _, manifold in ipairs{ "spd", "spd_bures" } do
     local function metric(optimizer)
-      local model = toise.learner.rgml{ loss = "student", manifold = manifold, optimizer = optimizer }
-        :fit(wine)
+      local model = toise.learner.rgml{
+        loss = "student", manifold = manifold, optimizer = optimizer,
+      }:fit(wine)
       tap.equal(model.report.stop, "converged")
       return model:components() * model:components():t()
     end
