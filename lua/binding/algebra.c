@@ -1,5 +1,5 @@
 /* Matrices: linear algebra. */
-#include "binding.h"
+#include "spectral.h"
 
 #include <toise/linalg.h>
 #include <toise/vector.h>
@@ -16,7 +16,7 @@ static toise_matrix check_square(lua_State *L)
 
 /* The factorisations read one triangle, and would give a wrong answer in silence. The tolerance
  * lets through the rounding of a product such as F^-1 A F^-T. */
-static toise_matrix check_symmetric(lua_State *L)
+toise_matrix check_symmetric(lua_State *L)
 {
     const toise_matrix a = check_square(L);
     double largest = 0;
@@ -186,37 +186,6 @@ static int qr(lua_State *L, toise_context *context)
     return 2;
 }
 
-static int expm(lua_State *L, toise_context *context)
-{
-    const toise_matrix a = push_copy(L, check_symmetric(L));
-    check(L, toise_symmetric_exp(context, a, a));
-    return 1;
-}
-
-static int logm(lua_State *L, toise_context *context)
-{
-    const toise_matrix a = push_copy(L, check_symmetric(L));
-    check(L, toise_symmetric_log(context, a, a));
-    return 1;
-}
-
-static int push_power(lua_State *L, toise_context *context, double power)
-{
-    const toise_matrix a = push_copy(L, check_symmetric(L));
-    check(L, toise_symmetric_power(context, a, power, a));
-    return 1;
-}
-
-static int powm(lua_State *L, toise_context *context)
-{
-    return push_power(L, context, check_number(L, 2, "the power"));
-}
-
-static int sqrtm(lua_State *L, toise_context *context)
-{
-    return push_power(L, context, 0.5);
-}
-
 /* |a_i|^2 + |b_j|^2 - 2 a_i . b_j, about a row of b so that a common shift costs no digits. */
 static int distance2(lua_State *L, toise_context *context)
 {
@@ -258,10 +227,10 @@ const lua_function algebra_methods[] = {
     {"eigh", eigh},
     {"svd", svd},
     {"qr", qr},
-    {"expm", expm},
-    {"logm", logm},
-    {"powm", powm},
-    {"sqrtm", sqrtm},
+    {"expm", matrix_exp},
+    {"logm", matrix_log},
+    {"powm", matrix_power},
+    {"sqrtm", matrix_root},
     {"distance2", distance2},
     {0},
 };

@@ -26,7 +26,14 @@ const handle_type *type_at(lua_State *L, int index)
 
 handle *to_handle(lua_State *L, int index, const handle_type *type)
 {
-    return luaL_testudata(L, index, type->key);
+    /* luaL_testudata, without the hashing of a name in every operation on a matrix. */
+    if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) {
+        return NULL;
+    }
+    lua_rawgetp(L, LUA_REGISTRYINDEX, type);
+    const bool matches = lua_rawequal(L, -1, -2);
+    lua_pop(L, 2);
+    return matches ? lua_touserdata(L, index) : NULL;
 }
 
 void push_handle(lua_State *L, const handle_type *type, const void *object)
@@ -37,7 +44,8 @@ void push_handle(lua_State *L, const handle_type *type, const void *object)
     }
     handle *owner = lua_newuserdatauv(L, sizeof(handle), 0);
     *owner = (handle){.shared = true};
-    luaL_setmetatable(L, type->key);
+    lua_rawgetp(L, LUA_REGISTRYINDEX, type);
+    lua_setmetatable(L, -2);
     owner->object = toise_retain(object);
 }
 
@@ -94,6 +102,8 @@ static int refuse_field(lua_State *L)
 static void register_type(lua_State *L, const handle_type *type)
 {
     luaL_newmetatable(L, type->key);
+    lua_pushvalue(L, -1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, type);
     lua_pushlightuserdata(L, (void *)type);
     lua_pushcclosure(L, close_handle, 1);
     lua_pushvalue(L, -1);

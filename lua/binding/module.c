@@ -1,6 +1,7 @@
 /* Opens toise.core, and leaves the bridge that toise/lua.h uses. */
 #include "search.h"
 #include "session.h"
+#include "spectral.h"
 
 #include <string.h>
 
@@ -80,7 +81,8 @@ static const lua_function *const functions[] = {
     matrix_functions,    data_functions,       file_functions,      part_functions,
     plugin_functions,    trial_functions,      runtime_functions,   system_functions,
     define_functions,    minimize_functions,   check_functions,     disk_functions,
-    complaint_functions, arithmetic_functions, selection_functions, audit_functions,
+    complaint_functions, arithmetic_functions, selection_functions, spectral_functions,
+    audit_functions,
 };
 
 TOISE_API int luaopen_toise_core(lua_State *L);

@@ -117,6 +117,20 @@ function core.selection(count, choice, last) end
 ---@return toise.Matrix
 function core.scatter_rows(rows, positions, height) end
 
+---A function of a symmetric matrix, and what its derivative needs.
+---@param a toise.Rows
+---@param power? number
+---@param method "expm"|"logm"|"sqrtm"|"powm"
+---@return toise.Matrix result
+---@return toise.Matrix saved
+function core.spectral(a, power, method) end
+
+---The gradient in that matrix, from the gradient in the result.
+---@param gradient toise.Rows
+---@param saved toise.Matrix
+---@return toise.Matrix
+function core.spectral_gradient(gradient, saved) end
+
 ---A manifold's squared distance, and its Euclidean gradient in the first point.
 ---@param manifold toise.Part
 ---@param a toise.Rows

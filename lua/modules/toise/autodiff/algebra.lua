@@ -121,45 +121,13 @@ algebra.qr = {
   },
 }
 
----- Functions of a symmetric matrix, through its eigenvalues (Daleckii and Krein)
+---- Functions of a symmetric matrix, whose derivatives are in C
 
--- Closer eigenvalues than this, for their size, take the slope in place of a divided difference.
--- Either way about ten digits are right.
-local CLOSE = 1e-5
-
--- `curve` maps the eigenvalues to their images and slopes, and to the scale of its own bends.
-local function spectral(name, curve)
-  local function run(a, power)
-    local decomposed, values, vectors = pcall(matrix.eigh, a)
-    -- The plain method judges a matrix that is not positive definite, and a bad power.
-    local usual = decomposed and (name == "expm" or values[1] > 0)
-      and (name ~= "powm" or math.type(power))
-    local result = not usual and matrix[name](a, power)
-    if not decomposed then
-      error(values, 0)
-    end
-    local images, slopes, scale = curve(values, power)
-    return result or product("ABT", vectors:times(images:t()), vectors),
-      { values, vectors, images, slopes, scale }
-  end
-  local function gradient(g, saved)
-    local values, vectors, images, slopes, scale = table.unpack(saved)
-    local gaps = values - values:t()
-    local differences = gaps:abs():greater(CLOSE * scale)
-      :where((images - images:t()) / gaps, (slopes + slopes:t()) / 2)
-    return sandwich(vectors, (product("ATB", vectors, g) * vectors):times(differences), vectors)
-      :sym()
-  end
-  return { run = run, gradient }
+for _, name in ipairs{ "expm", "logm", "sqrtm", "powm" } do
+  algebra[name] = {
+    run = function(a, power) return core.spectral(a, power, name) end,
+    function(g, saved) return core.spectral_gradient(g, saved) end,
+  }
 end
-
-local function power_curve(values, power)
-  return values ^ power, power * values ^ (power == 0 and 0 or power - 1), values:abs()
-end
-
-algebra.expm = spectral("expm", function(values) return values:exp(), values:exp(), 1 end)
-algebra.logm = spectral("logm", function(values) return values:log(), 1 / values, values end)
-algebra.sqrtm = spectral("sqrtm", function(values) return power_curve(values, 0.5) end)
-algebra.powm = spectral("powm", power_curve)
 
 return algebra
