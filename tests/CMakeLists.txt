@@ -32,3 +32,9 @@ endforeach()
 # This test looks inside the kit, at functions that the library hides.
 target_sources(kit_pairs_shortlists_test PRIVATE ../kit/pairs/shortlists.c)
 target_include_directories(kit_pairs_shortlists_test PRIVATE ../kit)
+
+# This one looks inside a plugin.
+set(ridge ../plugins/learner/kernel_ridge)
+toise_sources(plugins_learner_kernel_ridge_batch_test ${ridge}/batch.c ${ridge}/inverse*.c
+              ${ridge}/tiles*.c)
+target_include_directories(plugins_learner_kernel_ridge_batch_test PRIVATE ${ridge})

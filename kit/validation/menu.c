@@ -1,6 +1,7 @@
 /* Each limit keeps one fit to some seconds, or for very many rows to about half a minute. */
 #include <math.h>
 #include <string.h>
+#include <toise/kit/blocks.h>
 #include <toise/kit/menu.h>
 #include <toise/kit/statistics.h>
 #include <toise/vector.h>
@@ -29,6 +30,7 @@ typedef struct {
 } candidate;
 
 #define PLAIN_CODES "codes = expand{ ranks = false, steps = 0 }"
+#define QUICK_RIDGE "map = \"scalar\", codes = identity, batch = 128"
 #define SHORT_RUN "optimizer = optimizer.lbfgs{ max_iterations = 20 }"
 
 /* Simpler distances come first, and win a tie. Slower members of a blend come first, so that the
@@ -37,17 +39,18 @@ typedef struct {
 static const candidate menu[] = {
     {DISTANCE | COMPARE, "$impute identity", .needs = 0},
     {DISTANCE | COMPARE, "$impute scale", .needs = 0},
-    {DISTANCE, "$impute normalize", .needs = SHARED_UNITS},
+    {DISTANCE | COMPARE, "normalize", .needs = SHARED_UNITS},
     {COMPARE, "$reduce rgml", .needs = LABELS},
     {COMPARE, "$reduce rgml, discriminant", .needs = LABELS},
     {DISTANCE, "$impute $whiten", .needs = LABELS | SQUARE},
     {DISTANCE, "$impute scale, discriminant", .needs = LABELS | SQUARE},
-    {DISTANCE, "$impute normalize, $whiten", .needs = LABELS | SQUARE | SHARED_UNITS},
+    {DISTANCE, "normalize, $whiten", .needs = LABELS | SQUARE | SHARED_UNITS},
     {DISTANCE, "$reduce $whiten", .needs = LABELS | WIDE},
     {DISTANCE, "$impute scale, rml", .needs = FEW_CLASSES | SQUARE},
     {DISTANCE | COMPARE, "$impute scale, rml{ kernel = \"rbf\"$landmarks }", .needs = FEW_CLASSES},
     {DISTANCE, "$reduce $whiten, rml{ kernel = \"rbf\"$landmarks }", .needs = LABELS | FEW_CLASSES},
     {DISTANCE, "$scale nca{ " SHORT_RUN " }", .needs = LABELS, .most_pairs = 1e10},
+    {COMPARE, "contrastive", .needs = LABELS | SQUARE | SHARED_UNITS},
     {COMPARE, "$scale lmnn", .needs = LABELS, .most_pairs = 2e8},
     {COMPARE, "$scale nca", .needs = LABELS, .most_pairs = 2e8},
 
@@ -56,11 +59,12 @@ static const candidate menu[] = {
     {BLEND | COMPARE, "kernel_ridge", .needs = FEW_CLASSES | NARROW},
     {BLEND | COMPARE, "kernel_ridge", .needs = FEW_CLASSES | WIDE, .most_cells = 1e7},
     {BLEND | COMPARE, "kernel_ridge{ map = \"full\", codes = pipeline{ $reduce } }", .needs = FEW_CLASSES | WIDE},
-    {BLEND | COMPARE, "kernel_ridge{ map = \"scalar\", " PLAIN_CODES " }", .needs = FEW_CLASSES, .most_rows = 1e4, .most_cells = 3e7},
+    {BLEND | COMPARE, "kernel_ridge{ map = \"scalar\", " PLAIN_CODES " }", .needs = FEW_CLASSES, .most_rows = 4000, .most_cells = 3e7},
     {BLEND | COMPARE, "kernel_ridge{ map = \"scalar\", codes = identity }", .needs = FEW_CLASSES | SHARED_UNITS, .most_cells = 3e7},
-    {BLEND | COMPARE, "kernel_ridge{ map = \"scalar\", codes = identity }", .needs = FEW_CLASSES | OWN_UNITS, .most_rows = 1e4, .most_cells = 3e7},
+    {BLEND | COMPARE, "kernel_ridge{ map = \"scalar\", codes = identity }", .needs = FEW_CLASSES | OWN_UNITS, .most_rows = 4000, .most_cells = 3e7},
     {BLEND | COMPARE, "kernel_ridge{ map = \"scalar\", codes = pipeline{ $reduce scale } }", .needs = FEW_CLASSES | WIDE, .least_cells = 3e7},
-    {BLEND, "clean{ learner = pipeline{ $reduce $whiten, knn } }", .needs = LABELS | FEW_CLASSES, .most_rows = 1000},
+    {BLEND, "clean{ learner = pipeline{ $reduce $whiten, kernel_ridge{ " QUICK_RIDGE " } } }", .needs = LABELS | FEW_CLASSES, .most_rows = 1000},
+    {BLEND, "clean{ learner = pipeline{ $reduce $whiten, knn{ k = 15 } } }", .needs = LABELS | FEW_CLASSES, .most_rows = 1000},
     {COMPARE, "clean{ learner = pipeline{ $reduce rgml, discriminant, knn } }", .needs = LABELS},
     {COMPARE, "auto", .most_rows = 4000, .most_cells = 1e6},
 };
@@ -86,7 +90,7 @@ static toise_status find_mixed_units(toise_context *context, const toise_data *d
         return TOISE_OK;
     }
     toise_column_moments moments;
-    TOISE_TRY(toise_measure_columns(context, data->x, &moments));
+    TOISE_TRY(toise_measure_array(context, data->array, &moments));
     const double total = toise_sum(context, data->x.columns, moments.variance);
     for (int64_t j = 0; j < data->x.columns; j++) {
         *mixed |= moments.variance[j] > total / 4;

@@ -56,26 +56,34 @@ static void trade(const toise_context *context, toise_matrix gram, double rows, 
     }
 }
 
-/* `residuals` has a row for each member. They are bounded, and brought to a size of about 1. */
-static toise_status bound_residuals(toise_context *context, toise_matrix residuals)
+/* How far one member's residuals are believed. Where most rows are predicted almost exactly, the
+ * median says nothing of the others. */
+static double find_bound(int64_t count, const double *residuals, double *sizes)
 {
-    const int64_t count = residuals.rows * residuals.columns;
-    double *sizes;
     double largest = 0;
-    TOISE_SCRATCH(context, sizes, count);
     for (int64_t i = 0; i < count; i++) {
-        sizes[i] = fabs(residuals.data[i]);
+        sizes[i] = fabs(residuals[i]);
         largest = fmax(largest, sizes[i]);
     }
-    /* Where most rows are predicted almost exactly, the median says nothing of the others. */
-    const double median = toise_median(count, sizes);
+    const double bound = widest_residual * toise_median(count, sizes);
     int64_t beyond = 0;
     for (int64_t i = 0; i < count; i++) {
-        beyond += sizes[i] > widest_residual * median;
+        beyond += sizes[i] > bound;
     }
-    const double bound = beyond * 20 <= count && median > 0 ? widest_residual * median : largest;
-    for (int64_t i = 0; bound > 0 && i < count; i++) {
-        residuals.data[i] = fmax(-1, fmin(residuals.data[i] / bound, 1));
+    return beyond * 20 <= count && bound > 0 ? bound : largest;
+}
+
+/* `residuals` has a row for each member. They are cut at the least bound, and divided by it. */
+static toise_status bound_residuals(toise_context *context, toise_matrix residuals)
+{
+    double *sizes;
+    double bound = INFINITY;
+    TOISE_SCRATCH(context, sizes, residuals.columns);
+    for (int64_t m = 0; m < residuals.rows; m++) {
+        bound = fmin(bound, find_bound(residuals.columns, toise_row(residuals, m), sizes));
+    }
+    for (int64_t i = 0; i < residuals.rows * residuals.columns; i++) {
+        residuals.data[i] = fmax(-1, fmin(residuals.data[i] / fmax(bound, 1e-300), 1));
     }
     return TOISE_OK;
 }

@@ -159,6 +159,10 @@ static void differentiate_rows(toise_context *context, batch *self, const worksp
         }
     }
     TOISE_SIMD_SELECT(context, inverse_loops)->mirror_upper(pulls);
+    if (self->shape == PRODUCT) {
+        TOISE_SIMD_SELECT(context, tile_loops)->sum_signs(work->columns, pulls, self->by_z);
+        return;
+    }
     for (int64_t i = 0; i < pulls.rows; i++) {
         float *pull = toise_floats_row(pulls, i);
         float total = 0;
@@ -167,16 +171,8 @@ static void differentiate_rows(toise_context *context, batch *self, const worksp
             total += pull[j];
         }
         pull[i] = -total;
-        if (self->shape == PRODUCT) {
-            memset(pull + pulls.columns, 0, (size_t)(pulls.stride - pulls.columns) * sizeof *pull);
-            TOISE_SIMD_SELECT(context, tile_loops)
-                ->sum_signs(toise_floats_row(self->z, i), work->columns, pull,
-                            toise_floats_row(self->by_z, i));
-        }
     }
-    if (self->shape != PRODUCT) {
-        toise_floats_multiply(context, TOISE_AB, pulls, self->z, self->by_z);
-    }
+    toise_floats_multiply(context, TOISE_AB, pulls, self->z, self->by_z);
 }
 
 static toise_status evaluate(toise_context *context, batch *self)

@@ -23,13 +23,16 @@ static void fill(const kernel_tile *tile)
     }
 }
 
-static void sum_signs(const float *row, toise_floats columns, const float *weights, float *sums)
+static void sum_signs(toise_floats columns, toise_floats weights, toise_floats sums)
 {
-    for (int64_t c = 0; c < columns.rows; c++) {
-        const float *others = toise_floats_row(columns, c);
-        sums[c] = 0;
-        for (int64_t j = 0; j < columns.columns; j++) {
-            sums[c] += weights[j] * (float)((others[j] > row[c]) - (others[j] < row[c]));
+    for (int64_t i = 0; i < sums.rows; i++) {
+        for (int64_t c = 0; c < sums.columns; c++) {
+            const float *z = toise_floats_row(columns, c);
+            float sum = 0;
+            for (int64_t j = 0; j < sums.rows; j++) {
+                sum += toise_floats_row(weights, j)[i] * (float)((z[j] > z[i]) - (z[j] < z[i]));
+            }
+            toise_floats_row(sums, i)[c] = sum;
         }
     }
 }

@@ -33,9 +33,9 @@ typedef struct {
 
 typedef struct {
     void (*fill)(const kernel_tile *tile);
-    /* Sets sums[c] to the sum over j of weights[j] sign(columns[c][j] - row[c]). The padding of
-     * `weights` is zero. */
-    void (*sum_signs)(const float *row, toise_floats columns, const float *weights, float *sums);
+    /* Sets sums[i][c] to the sum over j of weights[j][i] sign(columns[c][j] - columns[c][i]). The
+     * weights are padded. */
+    void (*sum_signs)(toise_floats columns, toise_floats weights, toise_floats sums);
 } tile_loops;
 
 TOISE_SIMD_DECLARE(tile_loops, tile_loops);

@@ -23,14 +23,6 @@ static inline simd_float root(simd_float v)
     return v;
 }
 
-static inline float sum_of(simd_float v)
-{
-    typedef float half __attribute__((vector_size(SIMD_BYTES / 2)));
-    half halves[2];
-    memcpy(halves, &v, sizeof v);
-    return (float)simd_sum(__builtin_convertvector(halves[0] + halves[1], simd_double));
-}
-
 /* exp(-d) for d from 0 to FARTHEST, as 2^n exp(r) with |r| at most log(2) / 2. */
 static inline simd_float decay_of(simd_float d)
 {
@@ -108,17 +100,39 @@ static void fill(const kernel_tile *tile)
     }
 }
 
-static void sum_signs(const float *row, toise_floats columns, const float *weights, float *sums)
+/* For one vector of rows from i, and ROWS columns from `first`. Past the last column, it repeats.
+ */
+static void sum_block(toise_floats columns, toise_floats weights, int64_t i, int64_t first,
+                      toise_floats sums)
 {
-    for (int64_t c = 0; c < columns.rows; c++) {
-        simd_float below = {0};
-        simd_float above = {0};
-        for (int64_t j = 0; j < columns.columns; j += SIMD_FLOATS) {
-            const simd_float others = load(toise_floats_row(columns, c) + j);
-            below += where(others < row[c], load(weights + j));
-            above += where(others > row[c], load(weights + j));
+    const float *others[ROWS];
+    simd_float own[ROWS];
+    simd_float totals[ROWS] = {{0}};
+    for (int64_t r = 0; r < ROWS; r++) {
+        others[r] = toise_floats_row(columns, first + r < columns.rows ? first + r : first);
+        own[r] = load(others[r] + i);
+    }
+    for (int64_t j = 0; j < sums.rows; j++) {
+        const simd_float_mask weight = (simd_float_mask)load(toise_floats_row(weights, j) + i);
+        for (int64_t r = 0; r < ROWS; r++) {
+            const simd_float difference = others[r][j] - own[r];
+            const simd_float_mask sign = (simd_float_mask)difference & INT32_MIN;
+            totals[r] += where(difference != 0, (simd_float)(weight ^ sign));
         }
-        sums[c] = sum_of(above - below);
+    }
+    for (int64_t r = 0; r < ROWS && first + r < sums.columns; r++) {
+        for (int64_t lane = 0; lane < SIMD_FLOATS && i + lane < sums.rows; lane++) {
+            toise_floats_row(sums, i + lane)[first + r] = totals[r][lane];
+        }
+    }
+}
+
+static void sum_signs(toise_floats columns, toise_floats weights, toise_floats sums)
+{
+    for (int64_t i = 0; i < sums.rows; i += SIMD_FLOATS) {
+        for (int64_t first = 0; first < sums.columns; first += ROWS) {
+            sum_block(columns, weights, i, first, sums);
+        }
     }
 }
 

@@ -30,6 +30,20 @@ tap.test("the default set is ranked, and toise fit takes each of its names", fun
   end
 end)
 
+tap.test("the default set has auto's learners, and with a target shows a loss in its unit", function()
+  local lines = { "x,price" }
+  for row = 1, 40 do
+    lines[#lines + 1] = ("%d,%.1f"):format(row * 7 % 40, 1000.5 * (row * 7 % 40))
+  end
+  tap.file("prices.csv", table.concat(lines, "\n"))
+  local output, problems =
+    command.succeeds("toise compare prices.csv --target price --measure rmse --repeats 1")
+  local errors, names = ranking((output:gsub("e%+%d+", "")))
+  tap.contains(output, "a target", "rmse", "  kernel_ridge\n", "  auto\n")
+  tap.ok(not (output .. problems):find("failed") and not output:find("%", 1, true), problems)
+  tap.ok(errors[1] < 1000 and errors[#names] > 1000)
+end)
+
 tap.test("the default set reduces data with many columns", function()
   local labels = {}
   for row = 1, 40 do

@@ -25,6 +25,7 @@ tap.test("each kernel follows its formula, across tiles and for equal rows", fun
   for part, formula in pairs{
     [kernel.rbf{ sigma = 1.5 }] = function(_, d) return math.exp(-d ^ 2 / 4.5) end,
     [kernel.laplacian{ sigma = 1.5 }] = function(_, d) return math.exp(-d / 1.5) end,
+    [kernel.matern{ sigma = 2 }] = function(_, d) return (1 + d / 2) * math.exp(-d / 2) end,
     [kernel.polynomial()] = function(dot) return (dot + 1) ^ 2 end,
     [kernel.polynomial{ degree = 5, offset = 0.5 }] = function(dot) return (dot + 0.5) ^ 5 end,
     [kernel.linear()] = function(dot) return dot end,

@@ -1,5 +1,6 @@
 local awkward = require "support.awkward"
 local expression = require "toise.cli.expression"
+local outcomes = require "support.outcomes"
 local tap = require "support.tap"
 local toise = require "toise"
 
@@ -95,6 +96,31 @@ tap.test("it judges very many classes on a sample of whole ones, and then learns
   local model = learner.auto():fit(data)
   tap.equal(#model.classes, 3000)
   tap.ok(model.report.scores[model.report.chosen] > 0.9 and model.report.scores[1] < 0.5)
+end)
+
+tap.test("many classes of one row do not crowd the large ones out of the sample", function()
+  local rows, labels = awkward.clouds(31500, 2, 6, 1)
+  for i = 30001, #rows do
+    labels[i], rows[i][2] = "lone" .. i, 1000 + i
+  end
+  local model = learner.auto():fit(toise.data(rows, labels))
+  tap.near(model.report.scores[model.report.chosen], 30000 / 31500, 0.02)
+  tap.ok(model:score(toise.data(awkward.clouds(300, 2, 6, 2))) > 0.98)
+end)
+
+tap.test("it predicts numbers, and names the columns that matter", function()
+  local model = learner.auto():fit(outcomes.targets(150, 6, 1, outcomes.wave))
+  local shares = model:importances()
+  tap.ok(model:score(outcomes.targets(300, 6, 2, outcomes.wave)) > 0.95)
+  tap.ok(shares.x1 + shares.x2 > 0.8)
+  tap.contains(model.report.summary, "Its r2 in cross-validation was 0.9")
+end)
+
+tap.test("with two classes, its neighbours are close in every column that matters", function()
+  local train, test = rings(300, 4, 1), rings(50, 4, 2)
+  local nearest = learner.auto():fit(train):neighbors(test, 1):t():totable()[1]
+  local gaps = (train.x:rows(nearest) - test.x):t():rows{ 1, 2 }
+  tap.ok(gaps:map(math.abs):mean() < 0.25)
 end)
 
 tap.done()

@@ -1,0 +1,91 @@
+local awkward = require "support.awkward"
+local outcomes = require "support.outcomes"
+local tap = require "support.tap"
+local toise = require "toise"
+
+local learner, map, targets, wave = toise.learner, awkward.map, outcomes.targets, outcomes.wave
+
+toise.on_warning(function() end)
+
+tap.test("it predicts the weighted mean of its members, and favours the better", function()
+  local data, test = targets(150, 3, 1, wave), targets(20, 3, 2, wave)
+  local members = { learner.knn{ k = 3 }, learner.knn{ k = 8 }, learner.knn{ k = 100 } }
+  local model = learner.blend(members):fit(data)
+  local weights = model.report.weights
+  local each = toise.matrix(map(members, function(part) return part:fit(data):predict(test) end))
+  tap.near(model:predict(test), (toise.matrix{ weights } * each):totable()[1], 1e-12)
+  tap.near(weights[1] + weights[2] + weights[3], 1, 1e-12)
+  tap.ok(weights[1] > 0.5 and weights[3] < 0.05)
+end)
+
+tap.test("its distance and neighbours are those of its best learned distance", function()
+  local data = toise.dataset("wine")
+  local model = learner.blend{ "identity", "rgml" }:fit(data)
+  local best = learner.pipeline{ "rgml", "knn" }:fit(data)
+  tap.equal(model.report.chosen, 2)
+  tap.equal(model:transform(data).x:bytes(), best:transform(data).x:bytes())
+  tap.equal(model:neighbors(data, 3):bytes(), best:neighbors(data, 3):bytes())
+  tap.equal(model:without_classifier():components():bytes(), best:components():bytes())
+  local plain = learner.kernel_ridge{ map = "scalar" }
+  tap.equal(learner.blend{ plain, "identity" }:fit(data).report.chosen, 2)
+end)
+
+tap.test("it turns votes into probabilities close to the true ones", function()
+  local data = outcomes.coin_tosses(1500, 1)
+  local voter = learner.knn{ k = 1 }
+  local alone = learner.blend{ voter }:fit(data)
+  -- One neighbour can only be as sure as it is often right.
+  tap.near(alone:probabilities(data):max(), alone.report.score, 0.01)
+  tap.ok(outcomes.miscalibration(learner.blend{ voter, learner.knn{ k = 60 } }:fit(data)) < 0.06)
+end)
+
+tap.test("its score is the measure of the left-out predictions that it reports", function()
+  local data = toise.dataset("iris")
+  local report = learner.blend{ learners = { "scale", "rgml" }, measure = "log_loss",
+    left_out = true }:fit(data).report
+  local loss = 0
+  for i, shares in ipairs(report.left_out:totable()) do
+    loss = loss - math.log(shares[(i - 1) // 50 + 1]) / 150
+  end
+  tap.near(report.score, loss, 1e-9)
+end)
+
+tap.test("for balanced accuracy the rare class gets its due, and probabilities stay true", function()
+  local rows = toise.randn(600, 1, 1):totable()
+  local data = toise.data(rows, map(rows, function(row, i)
+    row[1] = row[1] + (i % 15 == 0 and 1.5 or 0)
+    return i % 15 == 0 and "rare" or "usual"
+  end))
+  local function fit(measure)
+    return learner.blend{ learners = { learner.knn{ k = 60 } }, measure = measure }:fit(data)
+  end
+  local plain, balanced = fit("accuracy"), fit("balanced")
+  tap.ok(plain:score(data, { measure = "balanced" }) < 0.65)
+  tap.ok(balanced:score(data, { measure = "balanced" }) > 0.7)
+  tap.equal(balanced:probabilities(data):bytes(), plain:probabilities(data):bytes())
+end)
+
+tap.test("a member that fails is reported; if all fail it is an error", function()
+  local data, greedy = toise.dataset("iris"), learner.knn{ k = 999 }
+  local report = learner.blend{ greedy, "knn" }:fit(data).report
+  tap.equal({ report.weights, report.failures[1].candidate }, { { 0, 1 }, 1 })
+  tap.fails(function() learner.blend{ greedy }:fit(data) end, "every learner", "999")
+  tap.fails(function() learner.blend{ learners = {} } end, "learners")
+  tap.fails(function() learner.blend{ learners = { "knn" }, measure = "map" }:fit(data) end, "tune")
+end)
+
+tap.test("a class that a fold lacks does not shift the others", function()
+  local rows, labels = awkward.clouds(60, 3, 50, 1)
+  labels[1] = "lone"
+  local report = learner.blend{ "knn" }:fit(toise.data(rows, labels)).report
+  tap.near(report.score, 59 / 60, 1e-12)
+end)
+
+tap.test("a wild target does not decide the weights", function()
+  local data = targets(200, 2, 1, function(row, i) return i == 7 and 1e12 or wave(row) end)
+  local weights = learner.blend{ learner.kernel_ridge{ map = "scalar" }, learner.knn{ k = 150 } }
+    :fit(data).report.weights
+  tap.ok(weights[1] > 0.95)
+end)
+
+tap.done()
