@@ -104,7 +104,7 @@ SPECIALISED int combine(lua_State *L, operation which)
     toise_matrix a = check_broadcast_operand(L, 1, &numbers[0]);
     toise_matrix b = check_broadcast_operand(L, 2, &numbers[1]);
     const toise_matrix shape = broadcast_shape(L, a, b);
-    toise_matrix result = push_zeros(L, shape.rows, shape.columns);
+    toise_matrix result = push_unfilled(L, shape.rows, shape.columns);
     const bool alike = a.rows == b.rows && a.columns == b.columns;
     if (alike || item_count(a) == 1 || item_count(b) == 1) {
         a = toise_view(a.data, 1, item_count(a));
@@ -130,7 +130,7 @@ static int where(lua_State *L, toise_context *context)
     const toise_matrix a = check_broadcast_operand(L, 2, &numbers[0]);
     const toise_matrix b = check_broadcast_operand(L, 3, &numbers[1]);
     const toise_matrix shape = broadcast_shape(L, broadcast_shape(L, mask, a), b);
-    const toise_matrix result = push_zeros(L, shape.rows, shape.columns);
+    const toise_matrix result = push_unfilled(L, shape.rows, shape.columns);
     for (int64_t i = 0; i < result.rows; i++) {
         for (int64_t j = 0; j < result.columns; j++) {
             toise_row(result, i)[j] =

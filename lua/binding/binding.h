@@ -95,8 +95,9 @@ static inline int64_t item_count(toise_matrix a)
     return a.rows * a.columns;
 }
 
-/* Pushes a new matrix of zeros, or a copy, for the caller to fill. */
+/* Pushes a new matrix for the caller to fill: of zeros, with nothing written yet, or a copy. */
 toise_matrix push_zeros(lua_State *L, int64_t rows, int64_t columns);
+toise_matrix push_unfilled(lua_State *L, int64_t rows, int64_t columns);
 toise_matrix push_copy(lua_State *L, toise_matrix from);
 
 /* Pushes a matrix that shares the array. */

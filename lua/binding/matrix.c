@@ -23,12 +23,22 @@ toise_matrix push_zeros(lua_State *L, int64_t rows, int64_t columns)
     return push_fresh(L, array);
 }
 
-toise_matrix push_copy(lua_State *L, toise_matrix from)
+toise_matrix push_unfilled(lua_State *L, int64_t rows, int64_t columns)
 {
     toise_context *context = current_context(L);
+    double *items = toise_object_resize(context, NULL, rows * columns, sizeof(double));
+    HOLD(L, context, items, items ? TOISE_OK : TOISE_NO_MEMORY);
     toise_array *array = NULL;
-    HOLD(L, context, array, toise_array_copy(context, from, &array));
+    HOLD(L, context, array,
+         toise_array_wrap(context, toise_view(items, rows, columns), items, &array));
     return push_fresh(L, array);
+}
+
+toise_matrix push_copy(lua_State *L, toise_matrix from)
+{
+    const toise_matrix copy = push_unfilled(L, from.rows, from.columns);
+    toise_copy(from, copy);
+    return copy;
 }
 
 void push_array(lua_State *L, const toise_array *array)
@@ -210,7 +220,7 @@ static int filled(lua_State *L, toise_context *context)
 {
     const toise_matrix like = check_matrix(L, 1);
     const double value = check_number(L, 2, "the value");
-    toise_fill(push_zeros(L, like.rows, like.columns), value);
+    toise_fill(push_unfilled(L, like.rows, like.columns), value);
     return 1;
 }
 
