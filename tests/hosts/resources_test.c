@@ -21,11 +21,34 @@ static const bool sanitized = false;
 #endif
 
 typedef struct {
-    const toise_model *model;
+    const toise_part *learner;
+    const toise_data *data;
+    toise_model *model;
     toise_matrix x;
     int32_t *labels;
     toise_status status;
 } request;
+
+static toise_status through_files(request *job)
+{
+    const char *path = NULL;
+    toise_data *data = NULL;
+    TOISE_TRY(toise_sprintf(context, &path, "%s/data.csv", getenv("TMPDIR")));
+    TOISE_TRY(toise_data_save(context, job->data, path));
+    TOISE_HOLD(context, data, toise_load(context, path, NULL, &data));
+    TOISE_HOLD(context, job->model, toise_fit(context, job->learner, data, 1, &job->model));
+    TOISE_TRY(toise_sprintf(context, &path, "%s/model.npz", getenv("TMPDIR")));
+    TOISE_TRY(toise_model_save(context, job->model, path));
+    TOISE_HOLD(context, job->model, toise_model_load(context, path, &job->model));
+    return TOISE_OK;
+}
+
+static void *fit_save_and_load(void *argument)
+{
+    request *job = argument;
+    job->status = through_files(job);
+    return NULL;
+}
 
 static void *predict(void *argument)
 {
@@ -34,34 +57,38 @@ static void *predict(void *argument)
     return NULL;
 }
 
-static void check_on_a_small_stack(const char *learner, const toise_data *data)
+static void run_on_a_stack(long bytes, void *(*work)(void *), request *job)
 {
-    toise_model *model = NULL;
-    assert_ok(toise_fit(context, part(learner), data, 1, &model));
-    assert_ok(toise_hold(context, model));
-    int32_t *labels = toise_scratch(context, 2 * data->x.rows, sizeof *labels);
-    int32_t *expected = labels + data->x.rows;
-    assert_ok(toise_predict(context, model, data->x, expected));
     const long least = sysconf(_SC_THREAD_STACK_MIN);
-    const long stack = sanitized ? 1 << 20 : 64 << 10;
     pthread_attr_t attributes;
+    pthread_t thread;
+    bytes *= sanitized ? 16 : 1;
     pthread_attr_init(&attributes);
-    assert_int_equal(pthread_attr_setstacksize(&attributes, stack > least ? stack : least), 0);
+    assert_int_equal(pthread_attr_setstacksize(&attributes, bytes > least ? bytes : least), 0);
     /* No frame can step over a guard of this size. */
     pthread_attr_setguardsize(&attributes, 1 << 20);
-    const int64_t counts[] = {1, data->x.rows};
-    for (int i = 0; i < 2; i++) {
-        request job = {model, toise_rows(data->x, 0, counts[i]), labels, TOISE_INVALID};
-        pthread_t thread;
-        assert_int_equal(pthread_create(&thread, &attributes, predict, &job), 0);
-        pthread_join(thread, NULL);
-        assert_ok(job.status);
-        assert_memory_equal(labels, expected, (size_t)counts[i] * sizeof *labels);
-    }
+    assert_int_equal(pthread_create(&thread, &attributes, work, job), 0);
+    pthread_join(thread, NULL);
     pthread_attr_destroy(&attributes);
+    assert_ok(job->status);
 }
 
-static void predictions_run_on_a_stack_of_64_kilobytes(void **state)
+static void check_on_a_small_stack(const char *learner, const toise_data *data)
+{
+    int32_t *labels = toise_scratch(context, 2 * data->x.rows, sizeof *labels);
+    int32_t *expected = labels + data->x.rows;
+    request job = {.learner = part(learner), .data = data, .labels = labels};
+    run_on_a_stack(256 << 10, fit_save_and_load, &job);
+    assert_ok(toise_predict(context, job.model, data->x, expected));
+    const int64_t counts[] = {1, data->x.rows};
+    for (int i = 0; i < 2; i++) {
+        job.x = toise_rows(data->x, 0, counts[i]);
+        run_on_a_stack(64 << 10, predict, &job);
+        assert_memory_equal(labels, expected, (size_t)counts[i] * sizeof *labels);
+    }
+}
+
+static void fits_run_on_a_stack_of_256_kilobytes_and_predictions_on_64(void **state)
 {
     static const char *const learners[] = {
         "knn",
@@ -79,6 +106,7 @@ static void predictions_run_on_a_stack_of_64_kilobytes(void **state)
     check_on_a_small_stack("pipeline{ rgml{}, discriminant{}, centroid{} }", data);
     check_on_a_small_stack("chi2_lmnn", data);
     check_on_a_small_stack("mm_lmnn", data);
+    check_on_a_small_stack("auto", data);
 }
 
 static rlim_t address_space_in_use(void)
@@ -181,7 +209,7 @@ static void the_library_s_threads_take_no_signals(void **state)
 }
 
 RUN_TESTS(TEST(products_run_without_room_for_a_thread_or_a_buffer),
-          TEST(predictions_run_on_a_stack_of_64_kilobytes),
+          TEST(fits_run_on_a_stack_of_256_kilobytes_and_predictions_on_64),
           TEST(the_default_threads_follow_the_affinity_mask_and_the_environment),
           TEST(processes_divide_the_machine_s_memory_but_not_their_own_limit),
           TEST(the_library_s_threads_take_no_signals));

@@ -12,8 +12,8 @@
 /* Waking a thread takes tens of microseconds, so a waiting one stays awake for this many seconds.
  * An idle helper yields its core meanwhile. The caller does not, since on a busy machine it would
  * lose a whole time slice for each job. */
-static const double helper_patience = 500e-6;
-static const double caller_patience = 50e-6;
+static const double helper_patience = 2e-3;
+static const double caller_patience = 200e-6;
 
 /* A pool's `offer` holds three counts in one word, so that a helper joins in one atomic step: the
  * helpers at work (16 bits), the helpers that are wanted (16 bits), and the jobs so far. */
