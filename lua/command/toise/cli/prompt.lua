@@ -81,7 +81,8 @@ end
 
 -- Reads lines until they make a chunk, and runs it. Returns false at the end of the input.
 local function interact(editor)
-  local code, chunk, problem = ""
+  local code = ""
+  local chunk, problem
   repeat
     local line = editor:read(code == "" and "> " or ">> ")
     if not line then
