@@ -1,6 +1,7 @@
 #include <toise/kit/kernels.h>
 
-#include <toise/neighbors.h>
+#include "neighbors/tile.h"
+
 #include <toise/parallel.h>
 
 enum { MOST_ROWS = 2000, STRIP = 128 };
@@ -77,5 +78,7 @@ toise_status toise_bandwidth_distances2(const toise_bandwidth *kernel, toise_con
         return TOISE_FAIL(context, TOISE_INVALID,
                           "this kernel has no sigma yet: give one, or resolve it on training rows");
     }
-    return toise_distance_tile(context, tile->a, tile->b, tile->values);
+    const bool rough = tile->size > offsetof(toise_kernel_tile, rough) && tile->rough;
+    return (rough ? rough_distance_tile : toise_distance_tile)(context, tile->a, tile->b,
+                                                               tile->values);
 }

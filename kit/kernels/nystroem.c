@@ -1,10 +1,18 @@
 #include <toise/kit/kernels.h>
 
+#include "kernels/rough.h"
+
 #include <float.h>
-#include <toise/kernel.h>
 #include <toise/linalg.h>
 
-enum { JITTER_TRIES = 4, POWER_STEPS = 6, STRIP = 512 };
+enum {
+    JITTER_TRIES = 4,
+    POWER_STEPS = 6,
+    STRIP = 512,
+    SAMPLED_ROWS = 64,
+    FEWEST_WHITENED = 64,
+    SUMMED_RUN = 384
+};
 
 /* K_mm is often singular to rounding. This share of its mean diagonal is added to the diagonal. */
 static const double least_jitter = 1e-11;
@@ -13,6 +21,11 @@ static const double least_jitter = 1e-11;
  * and errs by at most this share in the weakest direction of the features. */
 static const double notable_work = 1e10;
 static const double allowed_error = 1e-4;
+
+/* Single precision is allowed where the bounds on its errors, in that direction, are below these
+ * shares. They are far from tight: the embedding then moves by about a thousandth. */
+static const double allowed_in_kernel = 0.1;
+static const double allowed_in_sums = 0.5;
 
 toise_status toise_require_nystroem_memory(toise_context *context, int64_t landmarks, int matrices)
 {
@@ -41,81 +54,174 @@ toise_status toise_factor_landmarks(toise_context *context, const toise_nystroem
                       toise_part_plugin(map->kernel)->name);
 }
 
-static toise_status raw_features(const void *state, toise_context *context, toise_matrix x,
-                                 toise_matrix features)
+/* How a pass makes its features: it whitens the first few of each row, and leaves the others to be
+ * whitened once, in the sums. */
+typedef struct {
+    const toise_nystroem *map;
+    int64_t whitened;
+    bool rough_kernel;
+    bool rough_sums;
+} plan;
+
+/* The part of a square matrix from this row and column on. */
+static toise_matrix from_corner(toise_matrix a, int64_t first)
 {
-    const toise_nystroem *map = state;
-    return toise_kernel_fill(context, map->kernel, x, map->landmarks, features);
+    return toise_columns(toise_rows(a, first, a.rows), first, a.columns);
 }
 
-static toise_status white_features(const void *state, toise_context *context, toise_matrix x,
-                                   toise_matrix features)
+/* Takes the substitution that whitens the features on from one column to another. The later
+ * columns lose what those explain of them. */
+static void whiten_columns(toise_context *context, toise_matrix factor, int64_t first, int64_t end,
+                           toise_matrix features)
 {
-    const toise_nystroem *map = state;
-    TOISE_TRY(raw_features(state, context, x, features));
-    toise_solve_lower(context, TOISE_BLT, map->factor, features);
+    const toise_matrix panel = toise_columns(factor, first, end - first);
+    const toise_matrix white = toise_columns(features, first, end - first);
+    toise_solve_lower(context, TOISE_BLT, toise_rows(panel, first, end - first), white);
+    if (end < factor.rows) {
+        toise_multiply_add(context, TOISE_ABT, -1, white, toise_rows(panel, end, factor.rows),
+                           toise_columns(features, end, factor.rows));
+    }
+}
+
+static toise_status fill_features(const void *state, toise_context *context, toise_matrix x,
+                                  toise_matrix features)
+{
+    const plan *how = state;
+    const toise_nystroem *map = how->map;
+    TOISE_TRY((how->rough_kernel ? fill_roughly : toise_kernel_fill)(context, map->kernel, x,
+                                                                     map->landmarks, features));
+    if (how->whitened > 0) {
+        whiten_columns(context, map->factor, 0, how->whitened, features);
+    }
     return toise_poll(context);
 }
 
-/* The least eigenvalue of L L^T, roughly, by inverse iteration. */
-static toise_status least_eigenvalue(toise_context *context, toise_matrix factor, double *least)
+/* What decides how much whitening magnifies an error. */
+typedef struct {
+    double diagonal; /* The mean of K_mm's. */
+    double least;    /* Its least eigenvalue. */
+    double inverse;  /* The Frobenius norm of its inverse. */
+} conditioning;
+
+/* Roughly, by inverse iteration from a random vector. */
+static toise_status measure_conditioning(toise_context *context, toise_matrix factor,
+                                         conditioning *found)
 {
     const int64_t size = factor.rows;
     double *vector;
     TOISE_SCRATCH(context, vector, size);
     toise_random random = toise_random_from(0);
+    *found = (conditioning){0};
     for (int64_t j = 0; j < size; j++) {
+        const double *row = toise_row(factor, j);
+        found->diagonal += toise_dot(context, j + 1, row, row) / (double)size;
         vector[j] = toise_random_normal(&random);
     }
     for (int step = 0; step < POWER_STEPS; step++) {
         toise_solve_cholesky(context, factor, toise_view(vector, size, 1));
-        *least = 1 / sqrt(toise_dot(context, size, vector, vector));
-        toise_scale(context, size, *least, vector);
+        const double length = sqrt(toise_dot(context, size, vector, vector));
+        found->inverse = step == 0 ? length : found->inverse;
+        found->least = 1 / length;
+        toise_scale(context, size, found->least, vector);
+    }
+    found->inverse = fmax(found->inverse, 1 / found->least);
+    return TOISE_OK;
+}
+
+static double mean_square(toise_context *context, toise_matrix a)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < a.rows; i++) {
+        sum += toise_dot(context, a.columns, toise_row(a, i), toise_row(a, i));
+    }
+    return sum / (double)(a.rows * a.columns);
+}
+
+/* Decides on single precision, from a few of the rows.
+ *
+ * The landmarks are rows, so the raw scatter is at least K_mm^2. Errors of size e in the kernel
+ * move its weakest direction by a share of about e sqrt(n) / u. Products in single precision, of
+ * features with a mean square v, leave errors of about epsilon v sqrt(n r) in the scatter, where r
+ * is the length of a run that BLAS sums; their share is that times |K_mm^-1| / u. Most of v lies in
+ * a few strong directions, which whitening the first features takes out of the others. */
+static toise_status plan_rounding(toise_context *context, toise_matrix x, conditioning limits,
+                                  plan *how)
+{
+    const toise_nystroem *map = how->map;
+    const int64_t size = map->factor.rows;
+    const double rows = (double)x.rows;
+    x.stride *= x.rows / SAMPLED_ROWS;
+    x.rows = SAMPLED_ROWS;
+    toise_matrix features;
+    toise_matrix errors;
+    TOISE_TRY(toise_scratch_matrix(context, x.rows, size, &features));
+    TOISE_TRY(toise_scratch_matrix(context, x.rows, size, &errors));
+    TOISE_TRY(toise_kernel_fill(context, map->kernel, x, map->landmarks, features));
+    TOISE_TRY(fill_roughly(context, map->kernel, x, map->landmarks, errors));
+    toise_add_scaled(context, x.rows * size, -1, features.data, errors.data);
+    how->rough_kernel =
+        sqrt(mean_square(context, errors) * rows) <= allowed_in_kernel * limits.least;
+
+    const double magnified =
+        FLT_EPSILON / 4 * sqrt(rows * SUMMED_RUN) * limits.inverse / limits.least;
+    const bool in_range = limits.diagonal > 1e-6 && limits.diagonal < 1e6;
+    for (int64_t done = 0, next = FEWEST_WHITENED; in_range && !how->rough_sums && next <= size / 6;
+         done = next, next *= 2) {
+        whiten_columns(context, map->factor, done, next, features);
+        const double share = magnified * mean_square(context, toise_columns(features, next, size));
+        how->rough_sums = share <= allowed_in_sums;
+        how->whitened = how->rough_sums ? next : 0;
     }
     return TOISE_OK;
 }
 
-/* Whether the sums may be whitened once, which halves the work.
+/* Whitening the sums, and not each row, halves the work.
  *
  * With k the kernel's mean diagonal, rounding leaves the raw scatter wrong by at most about
  * epsilon n k^2 in any direction, and whitening divides that by K_mm's least eigenvalue u. The
  * weakest direction of the whitened scatter holds about (n / m) u. So its relative error is
  * epsilon m (k / u)^2, whatever lambda is. */
-static toise_status can_whiten_last(toise_context *context, const toise_nystroem *map, int64_t rows,
-                                    bool *can)
+static toise_status make_plan(toise_context *context, const toise_regression_rows *rows, plan *how)
 {
-    const double size = (double)map->factor.rows;
-    *can = ((double)rows - 2 * size) * size * size > notable_work;
-    if (!*can) {
+    const double size = (double)how->map->factor.rows;
+    const double saved = ((double)rows->x.rows - 2 * size) * size * size;
+    how->whitened = how->map->factor.rows;
+    if (saved <= notable_work) {
         return TOISE_OK;
     }
-    double diagonal = 0;
-    for (int64_t j = 0; j < map->factor.rows; j++) {
-        const double *row = toise_row(map->factor, j);
-        diagonal += toise_dot(context, j + 1, row, row) / size;
+    conditioning limits;
+    TOISE_TRY(measure_conditioning(context, how->map->factor, &limits));
+    if (!(DBL_EPSILON * size * pow(limits.diagonal / limits.least, 2) <= allowed_error)) {
+        return TOISE_OK;
     }
-    double least = 0;
-    TOISE_TRY(least_eigenvalue(context, map->factor, &least));
-    *can = DBL_EPSILON * size * (diagonal / least) * (diagonal / least) <= allowed_error;
-    return TOISE_OK;
+    how->whitened = 0;
+    const bool may_round =
+        rows->rough && !rows->weights && toise_instruction_set(context) != TOISE_ISA_REFERENCE;
+    return may_round ? plan_rounding(context, rows->x, limits, how) : TOISE_OK;
 }
 
-/* The scatter S becomes L^-1 S L^-T, in strips so that it can be cancelled. */
-static toise_status whiten_sums(toise_context *context, toise_matrix factor, toise_sums *total)
+/* Whitens the features from `first` on, by their own corner L of the factor. Their scatter S
+ * becomes L^-1 S L^-T, in strips so that it can be cancelled. */
+static toise_status whiten_sums(toise_context *context, toise_matrix factor, int64_t first,
+                                toise_sums *total)
 {
-    const int64_t size = factor.rows;
-    toise_solve_lower(context, TOISE_LB, factor, toise_view(total->origin, size, 1));
-    toise_solve_lower(context, TOISE_LB, factor, toise_view(total->shift, size, 1));
-    toise_solve_lower(context, TOISE_LB, factor, total->cross);
-    toise_mirror(total->scatter);
-    for (int64_t first = 0; first < size; first += STRIP) {
-        toise_solve_lower(context, TOISE_LB, factor, toise_columns(total->scatter, first, STRIP));
+    const toise_matrix lower = from_corner(factor, first);
+    const toise_matrix own = from_corner(total->scatter, first);
+    const int64_t size = lower.rows;
+    toise_solve_lower(context, TOISE_LB, lower, toise_view(total->origin + first, size, 1));
+    toise_solve_lower(context, TOISE_LB, lower, toise_view(total->shift + first, size, 1));
+    toise_solve_lower(context, TOISE_LB, lower, toise_rows(total->cross, first, size));
+    toise_solve_lower(context, TOISE_LB, lower,
+                      toise_columns(toise_rows(total->scatter, first, size), 0, first));
+    toise_mirror(own);
+    for (int64_t start = 0; start < size; start += STRIP) {
+        toise_solve_lower(context, TOISE_LB, lower, toise_columns(own, start, STRIP));
         TOISE_TRY(toise_poll(context));
     }
-    for (int64_t first = 0; first < size; first += STRIP) {
-        const int64_t end = first + STRIP;
-        toise_solve_lower(context, TOISE_BLT, toise_columns(toise_rows(factor, 0, end), 0, end),
-                          toise_columns(toise_rows(total->scatter, first, STRIP), 0, end));
+    for (int64_t start = 0; start < size; start += STRIP) {
+        const int64_t end = start + STRIP;
+        toise_solve_lower(context, TOISE_BLT, toise_columns(toise_rows(lower, 0, end), 0, end),
+                          toise_columns(toise_rows(own, start, STRIP), 0, end));
         TOISE_TRY(toise_poll(context));
     }
     return TOISE_OK;
@@ -124,12 +230,15 @@ static toise_status whiten_sums(toise_context *context, toise_matrix factor, toi
 toise_status toise_gather_nystroem_sums(toise_context *context, const toise_nystroem *map,
                                         toise_regression_rows rows, toise_sums *total)
 {
-    bool last = false;
-    TOISE_TRY(can_whiten_last(context, map, rows.x.rows, &last));
-    rows.map = last ? raw_features : white_features;
-    rows.state = map;
+    plan how = {.map = map};
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(toise_rewind(context, mark, make_plan(context, &rows, &how)));
+    rows.map = fill_features;
+    rows.state = &how;
     rows.width = map->landmarks.rows;
     rows.serial = toise_part_is(map->kernel, TOISE_SERIAL);
+    rows.rough = how.rough_sums;
     TOISE_TRY(toise_gather_sums(context, &rows, total));
-    return last ? whiten_sums(context, map->factor, total) : TOISE_OK;
+    return how.whitened < rows.width ? whiten_sums(context, map->factor, how.whitened, total)
+                                     : TOISE_OK;
 }

@@ -1,8 +1,10 @@
 /* Squared distances as |a|^2 + |b|^2 - 2 a . b, about a point among the rows. The few in which too
  * many digits cancel are taken again from the differences. */
+#include "neighbors/tile.h"
+
 #include "neighbors/loops.h"
-#include <toise/linalg.h>
-#include <toise/neighbors.h>
+
+#include <toise/kit/floats.h>
 #include <toise/vector.h>
 
 /* Rows centred at a time, and the fewest for which centring costs less than it saves. */
@@ -11,13 +13,24 @@ enum { BLOCK = 512, FEW = 4 };
 /* A distance above this share of its norms has lost at most five of its sixteen digits. */
 static const double TRUSTED = 1e-5;
 
+/* The same in single precision, for two of its seven digits. */
+static const double ROUGHLY_TRUSTED = 1e-2;
+
+/* Single precision pays for rows of this width, and is safe for squared norms within these limits.
+ */
+enum { ROUGH_COLUMNS = 48 };
+static const double ROUGH_SMALLEST = 1e-24;
+static const double ROUGH_LARGEST = 1e30;
+
 typedef struct {
     toise_matrix given;
     toise_matrix centered;
     double *norms;
+    toise_floats rounded; /* The centred rows, for a rough tile. */
+    bool fits_floats;
 } block;
 
-static toise_status make_room(toise_context *context, toise_matrix x, block *room)
+static toise_status make_room(toise_context *context, toise_matrix x, bool rough, block *room)
 {
     const int64_t rows = x.rows < BLOCK ? x.rows : BLOCK;
     room->norms = toise_scratch_raw(context, rows * (x.columns + 1), sizeof(double));
@@ -25,7 +38,8 @@ static toise_status make_room(toise_context *context, toise_matrix x, block *roo
         return TOISE_NO_MEMORY;
     }
     room->centered = toise_view(room->norms + rows, rows, x.columns);
-    return TOISE_OK;
+    room->rounded = (toise_floats){0};
+    return rough ? toise_scratch_floats(context, rows, x.columns, &room->rounded) : TOISE_OK;
 }
 
 static void take_block(toise_context *context, toise_matrix x, int64_t first, const double *center,
@@ -33,11 +47,18 @@ static void take_block(toise_context *context, toise_matrix x, int64_t first, co
 {
     room->given = toise_rows(x, first, BLOCK);
     room->centered.rows = room->given.rows;
-    toise_subtract_row(room->given, center, room->centered);
+    room->rounded.rows = room->given.rows;
+    double largest = 0;
     for (int64_t i = 0; i < room->given.rows; i++) {
-        const double *row = toise_row(room->centered, i);
-        room->norms[i] = toise_dot(context, x.columns, row, row);
+        const toise_matrix row = toise_rows(room->centered, i, 1);
+        toise_subtract_row(toise_rows(room->given, i, 1), center, row);
+        room->norms[i] = toise_dot(context, x.columns, row.data, row.data);
+        if (room->rounded.data) {
+            toise_to_floats(context, row, toise_floats_rows(room->rounded, i, 1));
+            largest = fmax(largest, room->norms[i]);
+        }
     }
+    room->fits_floats = largest > ROUGH_SMALLEST && largest < ROUGH_LARGEST;
 }
 
 /* The median of three rows, column by column: one outlier does not move it. */
@@ -53,13 +74,24 @@ static void choose_center(toise_matrix x, double *center)
     }
 }
 
-static void fill_block(toise_context *context, const block *a, const block *b, toise_matrix result)
+static void fill_block(toise_context *context, const block *a, const block *b, float *products,
+                       toise_matrix result)
 {
     const neighbor_loops *loops = TOISE_SIMD_SELECT(context, neighbor_loops);
-    toise_multiply(context, TOISE_ABT, a->centered, b->centered, result);
+    const bool rough = a->fits_floats && b->fits_floats;
+    const toise_floats rounded = toise_floats_view(products, result.rows, result.columns);
+    if (rough) {
+        toise_floats_multiply(context, TOISE_ABT, a->rounded, b->rounded, rounded);
+    } else {
+        toise_multiply(context, TOISE_ABT, a->centered, b->centered, result);
+    }
     for (int64_t i = 0; i < result.rows; i++) {
         double *row = toise_row(result, i);
-        if (!loops->expand(result.columns, a->norms[i], b->norms, TRUSTED, row)) {
+        if (rough) {
+            toise_from_floats(context, toise_floats_rows(rounded, i, 1), toise_rows(result, i, 1));
+        }
+        if (!loops->expand(result.columns, a->norms[i], b->norms, rough ? ROUGHLY_TRUSTED : TRUSTED,
+                           row)) {
             continue;
         }
         for (int64_t j = 0; j < result.columns; j++) {
@@ -72,20 +104,22 @@ static void fill_block(toise_context *context, const block *a, const block *b, t
 }
 
 static toise_status fill_by_products(toise_context *context, toise_matrix a, toise_matrix b,
-                                     toise_matrix distances2)
+                                     bool rough, toise_matrix distances2)
 {
     double *center;
+    float *products;
     block left;
     block right;
     TOISE_SCRATCH(context, center, b.columns);
-    TOISE_TRY(make_room(context, a, &left));
-    TOISE_TRY(make_room(context, b, &right));
+    TOISE_TRY(make_room(context, a, rough, &left));
+    TOISE_TRY(make_room(context, b, rough, &right));
+    TOISE_SCRATCH(context, products, rough ? left.centered.rows * right.centered.rows : 0);
     choose_center(b, center);
     for (int64_t i = 0; i < a.rows; i += BLOCK) {
         take_block(context, a, i, center, &left);
         for (int64_t j = 0; j < b.rows; j += BLOCK) {
             take_block(context, b, j, center, &right);
-            fill_block(context, &left, &right,
+            fill_block(context, &left, &right, products,
                        toise_columns(toise_rows(distances2, i, BLOCK), j, BLOCK));
         }
         TOISE_TRY(toise_poll(context));
@@ -93,8 +127,8 @@ static toise_status fill_by_products(toise_context *context, toise_matrix a, toi
     return TOISE_OK;
 }
 
-toise_status toise_distance_tile(toise_context *context, toise_matrix a, toise_matrix b,
-                                 toise_matrix distances2)
+static toise_status fill(toise_context *context, toise_matrix a, toise_matrix b, bool rough,
+                         toise_matrix distances2)
 {
     if (a.columns != b.columns || distances2.rows != a.rows || distances2.columns != b.rows) {
         return TOISE_FAIL(context, TOISE_INVALID,
@@ -103,7 +137,7 @@ toise_status toise_distance_tile(toise_context *context, toise_matrix a, toise_m
     }
     if (a.rows > FEW && b.rows > FEW) {
         const toise_mark mark = toise_scratch_mark(context);
-        return toise_rewind(context, mark, fill_by_products(context, a, b, distances2));
+        return toise_rewind(context, mark, fill_by_products(context, a, b, rough, distances2));
     }
     for (int64_t i = 0; i < a.rows; i++) {
         double *row = toise_row(distances2, i);
@@ -112,4 +146,16 @@ toise_status toise_distance_tile(toise_context *context, toise_matrix a, toise_m
         }
     }
     return TOISE_OK;
+}
+
+toise_status toise_distance_tile(toise_context *context, toise_matrix a, toise_matrix b,
+                                 toise_matrix distances2)
+{
+    return fill(context, a, b, false, distances2);
+}
+
+toise_status rough_distance_tile(toise_context *context, toise_matrix a, toise_matrix b,
+                                 toise_matrix distances2)
+{
+    return fill(context, a, b, a.columns >= ROUGH_COLUMNS, distances2);
 }

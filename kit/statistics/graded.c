@@ -11,25 +11,24 @@
 /* A round trusts the eigenvalues above this share of its largest. */
 static const double trusted_share = 1e-4;
 
-/* Each projection leaves 1e-16 of what it removes, and doubles' squares span 1e600. */
-enum { MOST_PROJECTIONS = 20 };
+/* A projection leaves at most this share of what it removes. */
+static const double left_by_projection = 1e-14;
 
-static double squared_norm(toise_context *context, toise_matrix a)
-{
-    return toise_dot(context, a.rows * a.columns, a.data, a.data);
-}
-
-/* Makes the rows of `rest` orthogonal to the axes. */
-static toise_status remove_axes(toise_context *context, toise_matrix axes, toise_matrix rest)
+/* Makes the rows of `rest` orthogonal to the axes, the first of which has the value `largest`. If
+ * that axis is f times as long as they are, they start with rounding errors of its size, and their
+ * entries in its wide columns must end up right beside 1 / f. So it may take many projections. */
+static toise_status remove_axes(toise_context *context, toise_matrix axes, double largest,
+                                toise_matrix rest)
 {
     toise_matrix along;
     TOISE_TRY(toise_scratch_matrix(context, rest.rows, axes.rows, &along));
-    for (int i = 0; i < MOST_PROJECTIONS; i++) {
+    for (double error = largest;
+         error >= left_by_projection *
+                      toise_dot(context, rest.rows * rest.columns, rest.data, rest.data) &&
+         error > 0;
+         error *= left_by_projection) {
         toise_multiply(context, TOISE_ABT, rest, axes, along);
         toise_multiply_add(context, TOISE_AB, -1, along, axes, rest);
-        if (squared_norm(context, along) <= squared_norm(context, rest)) {
-            break;
-        }
     }
     return TOISE_OK;
 }
@@ -55,7 +54,7 @@ static toise_status add_axes(toise_context *context, toise_matrix factor, double
         toise_scale(context, factor.columns, 1 / sqrt(values[*count]), toise_row(factor, *count));
     }
     return *count == factor.rows ? TOISE_OK
-                                 : remove_axes(context, toise_rows(factor, 0, *count),
+                                 : remove_axes(context, toise_rows(factor, 0, *count), values[0],
                                                toise_rows(factor, *count, factor.rows));
 }
 

@@ -3,7 +3,7 @@
 #include <toise/kit/least_squares.h>
 
 #include <math.h>
-#include <toise/linalg.h>
+#include <toise/kit/floats.h>
 #include <toise/parallel.h>
 #include <toise/vector.h>
 
@@ -12,8 +12,11 @@ enum {
     BLOCK_ROWS = 192,
     /* Past this width the threads share one scatter matrix, and work on larger blocks together. */
     WIDEST_PER_THREAD = 2048,
-    SHARED_BLOCK_ROWS = 1152,
+    SHARED_BLOCK_ROWS = 1536,
     FEWEST_BLOCK_ROWS = 96,
+    ROUGH_BLOCK_ROWS = 384,
+    ROUGH_ROWS = 8000, /* Products in single precision move to the scatter after this many rows. */
+    STRIP_COLUMNS = 512,
 };
 
 /* The operations that a thread may spend on one block, which cannot be cancelled. */
@@ -104,44 +107,109 @@ static void center_block(toise_matrix from, const double *restrict origin, const
     }
 }
 
-/* Adds the rows from `first`, as many as the room in `features` and `targets` holds. */
-static toise_status add_block(toise_context *context, const pass *job, int64_t first,
-                              toise_matrix features, toise_matrix targets, toise_sums *lane)
+/* A lane's room for a block of rows. */
+typedef struct {
+    const double *origin;
+    const double *weights;
+    toise_matrix given; /* The features, before they are centred. */
+    toise_matrix features;
+    toise_matrix targets;
+    toise_sums *lane;
+    /* For a rough pass: the centred features, and their products that the lane does not have yet.
+     */
+    toise_floats rounded;
+    toise_floats products;
+    int64_t product_rows;
+} block;
+
+static toise_status center_strip(void *state, toise_context *context, int64_t strip)
+{
+    const block *room = state;
+    const int64_t first = strip * STRIP_COLUMNS;
+    const toise_matrix centered = toise_columns(room->features, first, STRIP_COLUMNS);
+    center_block(toise_columns(room->given, first, STRIP_COLUMNS), room->origin + first,
+                 room->weights, centered, room->lane->shift + first);
+    toise_to_floats(context, centered, toise_floats_columns(room->rounded, first, STRIP_COLUMNS));
+    return TOISE_OK;
+}
+
+static toise_status move_products(void *state, toise_context *context, int64_t row)
+{
+    const block *room = state;
+    float *products = toise_floats_row(room->products, row);
+    double *scatter = toise_row(room->lane->scatter, row);
+    for (int64_t j = 0; j <= row; j++) {
+        scatter[j] += products[j];
+        products[j] = 0;
+    }
+    return TOISE_OK;
+}
+
+static toise_status add_rough_products(toise_context *context, block *room, bool last)
+{
+    const int64_t width = room->products.rows;
+    toise_floats_gram_add(context, TOISE_ATB, 1,
+                          toise_floats_rows(room->rounded, 0, room->features.rows), room->products);
+    room->product_rows += room->features.rows;
+    if (room->product_rows < ROUGH_ROWS && !last) {
+        return TOISE_OK;
+    }
+    room->product_rows = 0;
+    return toise_parallel(context, width, (double)(width * width), move_products, room);
+}
+
+/* Adds the rows from `first`, as many as the room holds. */
+static toise_status add_block(toise_context *context, const pass *job, int64_t first, bool last,
+                              block *room)
 {
     const toise_regression_rows *rows = job->rows;
-    const double *weights = rows->weights ? rows->weights + first : NULL;
-    toise_matrix x = toise_rows(rows->x, first, features.rows);
+    const toise_matrix features = room->features;
+    const toise_matrix targets = room->targets;
+    toise_sums *lane = room->lane;
+    room->weights = rows->weights ? rows->weights + first : NULL;
+    room->given = toise_rows(rows->x, first, features.rows);
     if (rows->map) {
-        TOISE_TRY(rows->map(rows->state, context, x, features));
-        x = features;
+        TOISE_TRY(rows->map(rows->state, context, room->given, features));
+        room->given = features;
     }
-    center_block(x, job->lanes[0].origin, weights, features, lane->shift);
-    toise_gram_add(context, TOISE_ATB, 1, features, lane->scatter);
+    if (room->rounded.data) {
+        TOISE_TRY(toise_parallel(context, (features.columns - 1) / STRIP_COLUMNS + 1,
+                                 4.0 * (double)(features.rows * features.columns), center_strip,
+                                 room));
+        TOISE_TRY(add_rough_products(context, room, last));
+    } else {
+        center_block(room->given, room->origin, room->weights, features, lane->shift);
+        toise_gram_add(context, TOISE_ATB, 1, features, lane->scatter);
+    }
     if (targets.columns > 0) {
-        center_block(toise_rows(rows->targets, first, x.rows), job->target_origin, weights, targets,
-                     lane->target_mean);
+        center_block(toise_rows(rows->targets, first, features.rows), job->target_origin,
+                     room->weights, targets, lane->target_mean);
         toise_multiply_add(context, TOISE_ATB, 1, features, targets, lane->cross);
         lane->target_scatter +=
             toise_dot(context, targets.rows * targets.columns, targets.data, targets.data);
     }
-    lane->weight += weights ? toise_sum(context, x.rows, weights) : (double)x.rows;
+    lane->weight +=
+        room->weights ? toise_sum(context, features.rows, room->weights) : (double)features.rows;
     return TOISE_OK;
 }
 
 static toise_status sum_lane(void *state, toise_context *context, int64_t index)
 {
     const pass *job = state;
-    toise_sums *lane = &job->lanes[index];
     const int64_t count = job->rows->x.rows;
     const int64_t end = count * (index + 1) / job->lane_count;
     const int64_t most = toise_rows(job->rows->x, 0, job->block_rows).rows;
-    toise_matrix features;
-    toise_matrix targets;
-    TOISE_TRY(toise_scratch_matrix(context, most, lane->cross.rows, &features));
-    TOISE_TRY(toise_scratch_matrix(context, most, lane->cross.columns, &targets));
+    block room = {.origin = job->lanes[0].origin, .lane = &job->lanes[index]};
+    const int64_t width = room.lane->cross.rows;
+    TOISE_TRY(toise_scratch_matrix(context, most, width, &room.features));
+    TOISE_TRY(toise_scratch_matrix(context, most, room.lane->cross.columns, &room.targets));
+    if (job->rows->rough) {
+        TOISE_TRY(toise_scratch_floats(context, most, width, &room.rounded));
+        TOISE_TRY(toise_scratch_floats(context, width, width, &room.products));
+    }
     for (int64_t first = count * index / job->lane_count; first < end; first += most) {
-        TOISE_TRY(add_block(context, job, first, toise_rows(features, 0, end - first),
-                            toise_rows(targets, 0, end - first), lane));
+        room.features.rows = room.targets.rows = end - first < most ? end - first : most;
+        TOISE_TRY(add_block(context, job, first, first + most >= end, &room));
         TOISE_TRY(end > most ? toise_progress(context, "summing rows", first, end)
                              : toise_poll(context));
     }
@@ -190,7 +258,9 @@ static toise_status run_pass(toise_context *context, const toise_regression_rows
     const bool shared = width > WIDEST_PER_THREAD || rows->serial;
     pass job = {.rows = rows,
                 .target_origin = target_origin,
-                .block_rows = shared ? shared_block_rows(context, width) : BLOCK_ROWS,
+                .block_rows = shared        ? shared_block_rows(context, width)
+                              : rows->rough ? ROUGH_BLOCK_ROWS
+                                            : BLOCK_ROWS,
                 .lane_count = shared ? 1 : toise_lanes(context, work)};
     TOISE_SCRATCH(context, job.lanes, job.lane_count);
     job.lanes[0] = *total;
@@ -201,8 +271,9 @@ static toise_status run_pass(toise_context *context, const toise_regression_rows
     join_lanes(context, &job);
     *total = job.lanes[0];
     if (!isfinite(toise_trace(total->scatter) + total->target_scatter)) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "the squares of these rows overflow: scale the data first");
+        return TOISE_FAIL(
+            context, TOISE_INVALID,
+            "these rows are too large, and their squares overflow: change their unit");
     }
     return TOISE_OK;
 }

@@ -11,6 +11,7 @@ typedef struct {
     toise_matrix a;
     toise_matrix b;      /* As wide as a. */
     toise_matrix values; /* Out: k(a_i, b_j) at row i and column j. It may have gaps. */
+    bool rough;          /* Single precision is enough, if that is quicker. */
 } toise_kernel_tile;
 
 typedef struct {

@@ -75,7 +75,11 @@ static toise_status find_sums(toise_context *context, const problem *task, const
         TOISE_TRY(toise_empty_sums(context, width, task->points.columns, total));
         return toise_merge_sums(context, &stored, NULL, total);
     }
-    const toise_regression_rows rows = {.x = task->x, .targets = task->points, .weights = weights};
+    const toise_regression_rows rows = {.size = sizeof rows,
+                                        .x = task->x,
+                                        .targets = task->points,
+                                        .weights = weights,
+                                        .rough = task->form == NYSTROEM && !task->precise};
     TOISE_TRY(task->form == PRIMAL
                   ? toise_gather_sums(context, &rows, total)
                   : toise_gather_nystroem_sums(context, &task->basis, rows, total));

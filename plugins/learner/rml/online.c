@@ -163,7 +163,7 @@ toise_status update_online(const void *self, toise_context *context, toise_onlin
     TOISE_TRY(read_state(context, learner, call, &task, &total));
 
     const toise_data *batch = call->batch;
-    toise_regression_rows rows = {.x = batch->x};
+    toise_regression_rows rows = {.size = sizeof rows, .x = batch->x};
     TOISE_TRY(toise_scratch_matrix(context, batch->x.rows, outputs_of(batch->class_count),
                                    &rows.targets));
     const double *targets = toise_data_targets(batch);

@@ -37,6 +37,7 @@ typedef struct {
     toise_matrix points;
     bool has_targets;
     double offset; /* The points are then the targets less this. */
+    bool precise;  /* No single precision: reweighting compares the last digits of its costs. */
     double lambda;
     int64_t dims; /* The most columns that a solution may have, or 0. */
     toise_nystroem

@@ -213,6 +213,7 @@ toise_status find_weights(toise_context *context, const toise_part *loss, proble
         return TOISE_OK;
     }
     const int64_t rows = task->x.rows;
+    task->precise = true;
     reweighting state = {.loss = loss, .task = task};
     TOISE_TRY(toise_scratch_matrix(context, rows, task->points.columns, &state.fitted));
     TOISE_SCRATCH(context, state.residuals2, rows);

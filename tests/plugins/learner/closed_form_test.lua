@@ -128,4 +128,37 @@ tap.test("gmml names shrinkage when the similar pairs are singular", function()
   tap.ok(learner.gmml():fit(twice):distance({ 0, 0 }, { 1, 3 }) > 0)
 end)
 
+tap.test("pca keeps narrow axes beside columns of any width", function()
+  for _, shape in ipairs{ { 200, 40 }, { 25, 40 } } do
+    local count, width = table.unpack(shape)
+    for _, factor in ipairs{ 1e5, 1e9, 1e18, 1e60 } do
+      local units = toise.ones(1, width):set(1, 3, factor):set(1, 30, math.sqrt(factor))
+      local data = toise.data(toise.randn(count, width, 1):times(units:expand(count, width)))
+      local z = learner.pca{ whiten = true }:fit(data):transform(data).x
+      tap.near(z:t() * z / count, toise.eye(math.min(count - 1, width)), 1e-7)
+      local l = learner.pca():fit(data):components()
+      tap.near(l:t() * l, toise.eye(math.min(count - 1, width)), 1e-7)
+    end
+  end
+end)
+
+tap.test("pca finds no axis in what is only rounding", function()
+  local rows = {}
+  for i, row in ipairs(toise.randn(50, 2, 1):totable()) do
+    rows[i] = { 1e9 * row[1], row[2], 3e9 * row[1], 1e20 * (1 + i % 2 * 2 ^ -52) }
+  end
+  tap.equal({ learner.pca{ whiten = true }:fit(toise.data(rows)):components():shape() }, { 4, 2 })
+end)
+
+tap.test("pca and kpca fit where the leading eigenvalues are all equal", function()
+  local rows = {}
+  for i = 1, 300 do
+    rows[i] = toise.zeros(1, 100):set(1, i % 100 + 1, 1):totable()[1]
+  end
+  tap.near(learner.pca{ dims = 3 }:fit(toise.data(rows)).report.explained, 3 / 99, 1e-12)
+  local iris = toise.dataset("iris")
+  local narrow = learner.kpca{ dims = 3, kernel = toise.kernel.rbf{ sigma = 0.01 } }
+  tap.equal({ narrow:fit(iris):transform(iris).x:shape() }, { 150, 3 })
+end)
+
 tap.done()

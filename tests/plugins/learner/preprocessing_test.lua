@@ -20,6 +20,29 @@ tap.test("scale divides by the population's deviation, and zeroes a constant col
   tap.equal(model:transform(toise.matrix{ { 1e8 + 7, 9 } }):totable(), { { 0.5, 0.0 } })
 end)
 
+tap.test("a column that varies only by rounding is constant", function()
+  local z = embed(learner.scale(), { { 1, 1 }, { 3, 0.9999999999999999 }, { 1, 1 }, { 3, 1 } })
+  tap.equal(z:totable(), { { -1.0, 0.0 }, { 1.0, 0.0 }, { -1.0, 0.0 }, { 1.0, 0.0 } })
+end)
+
+tap.test("a wild cell or a very wide column is named, and ordinary units are not", function()
+  local function warnings(part, change)
+    local rows = wine.x:totable()
+    for i, row in ipairs(rows) do
+      row[2] = change(row[2], i)
+    end
+    return table.concat(part:fit(toise.data(rows, wine:labels())).report.warnings)
+  end
+  local function wide(value) return value * 1e10 end
+  local function coded(value, i) return i % 40 == 0 and -9999999999 or value end
+  local function rare(_, i) return i % 40 == 0 and 1e10 + i * 1e8 or 0 end
+  tap.contains(warnings(learner.knn(), wide), "column 2", "`scale`")
+  tap.contains(warnings(learner.scale(), coded), "row 40", "column 2", "missing")
+  tap.equal(warnings(learner.scale(), wide), "")
+  tap.equal(warnings(learner.scale(), rare), "")
+  tap.equal(warnings(learner.knn(), function(value) return value end), "")
+end)
+
 tap.test("values whose squares leave the range of a double are refused", function()
   tap.fails(function() embed(learner.scale(), { { 0, 1e200 }, { 1, 0 } }) end, "column 2", "large")
   tap.fails(function() embed(learner.scale(), { { 1e-200 }, { 0 } }) end, "column 1", "small")

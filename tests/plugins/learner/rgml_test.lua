@@ -285,4 +285,28 @@ tap.test("a tight memory limit shortens the optimizer's memory, and then refuses
   tap.fails(function() rgml:fit(data) end, "40 classes of 60 features", "MB", "pca")
 end)
 
+tap.test("dissimilar pairs get a warning that they are ignored", function()
+  local rows = toise.data(toise.randn(20, 2, 1))
+  local model = learner.rgml():fit(rows,
+    { similar = { { 1, 2 }, { 3, 4 }, { 5, 6 } }, dissimilar = { { 1, 7 } } })
+  tap.contains(table.concat(model.report.warnings), "ignores `dissimilar`")
+end)
+
+tap.test("rounding in the cost of one-hot columns is not blamed on the gradient", function()
+  for seed = 1, 6 do
+    math.randomseed(seed)
+    local rows, labels = {}, {}
+    for i = 1, 1000 do
+      local row = toise.zeros(1, 15)
+      for column = 0, 2 do
+        row:set(1, 5 * column + i % 3 + math.random(3), 1)
+      end
+      rows[i], labels[i] = row:totable()[1], tostring(i % 3)
+    end
+    local report = learner.rgml():fit(toise.data(rows, labels)).report
+    tap.equal(report.warnings, {})
+    tap.ok(report.history[#report.history].gradient < 1e-3)
+  end
+end)
+
 tap.done()

@@ -65,6 +65,18 @@ tap.test("a kernel of many rows descends to the lambda with the least left-out e
   tap.near(model:transform(x), x * ridge(x:t() * x, expected, x:t() * v), 1e-7)
 end)
 
+tap.test("a large Nystroem fit in single precision is within a thousandth of the exact", function()
+  local data, queries = clouds(40000, 50, 3), toise.randn(200, 50, 2)
+  local rml = learner.rml{ lambda = 0.01, kernel = "rbf", landmarks = 520 }
+  -- An online fit keeps to double precision.
+  local online = rml:online()
+  online:update(data)
+  local exact = online:model():transform(queries)
+  local error = (rml:fit(data):transform(queries) - exact):norm() / exact:norm()
+  tap.ok(error < 1e-3, tostring(error))
+  tap.ok(error > 1e-9 or require("toise.core").limits().isa == "reference", "no precision is lost")
+end)
+
 tap.test("the Nystroem form solves its normal equations", function()
   local data, rows = clouds(900, 6, 3), regression.range(1, 900, 23)
   local model = learner.rml{ lambda = 0.1, kernel = kernel.rbf{ sigma = 2 }, landmarks = rows }

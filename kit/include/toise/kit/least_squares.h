@@ -21,6 +21,7 @@ typedef toise_status (*toise_feature_map)(const void *state, toise_context *cont
                                           toise_matrix features);
 
 typedef struct {
+    size_t size;
     toise_matrix x;
     toise_matrix targets;  /* It may have no columns. */
     const double *weights; /* Optional. */
@@ -30,6 +31,10 @@ typedef struct {
     const void *state;
     int64_t width;
     bool serial; /* Whether the map must stay on this thread. */
+
+    /* The scatter may be summed in single precision, a few thousand rows at a time. The features
+     * must then be well inside the range of floats. */
+    bool rough;
 } toise_regression_rows;
 
 /* Zeros, in scratch. */
