@@ -22,8 +22,9 @@ static const double least_jitter = 1e-11;
 static const double notable_work = 1e10;
 static const double allowed_error = 1e-4;
 
-/* Single precision is allowed where the bounds on its errors, in that direction, are below these
+/* On this much work, single precision is allowed where the bounds on its errors, in that direction, are below these
  * shares. They are far from tight: the embedding then moves by about a thousandth. */
+static const double rough_work = 3e10;
 static const double allowed_in_kernel = 0.1;
 static const double allowed_in_sums = 0.5;
 
@@ -195,7 +196,7 @@ static toise_status make_plan(toise_context *context, const toise_regression_row
         return TOISE_OK;
     }
     how->whitened = 0;
-    const bool may_round =
+    const bool may_round = saved > rough_work &&
         rows->rough && !rows->weights && toise_instruction_set(context) != TOISE_ISA_REFERENCE;
     return may_round ? plan_rounding(context, rows->x, limits, how) : TOISE_OK;
 }

@@ -73,9 +73,12 @@ static void accept(line *search, double length)
     search->to->cost = fmin(search->to->cost, search->from->cost);
 }
 
-/* Under a wrong gradient, a far shorter step changes the cost far less. Noise does not shrink. */
+/* Under a wrong gradient, a far shorter step changes the cost far less. Noise does not shrink, or
+ * is a tiny jump that the search has closed in on, far steeper than any slope. */
 static toise_status is_noise(toise_context *context, line *search, trial high, bool *noise)
 {
+    *noise = *noise || (high.change > -1e8 * search->slope * high.length &&
+                        high.change < 1e-6 * fmax(1, fabs(search->from->cost)));
     for (int i = 1; i <= 2 && !*noise; i++) {
         trial shorter;
         TOISE_TRY(try_length(context, search, high.length / (1000 * i), &shorter));

@@ -66,8 +66,8 @@ tap.test("a kernel of many rows descends to the lambda with the least left-out e
 end)
 
 tap.test("a large Nystroem fit in single precision is within a thousandth of the exact", function()
-  local data, queries = clouds(40000, 50, 3), toise.randn(200, 50, 2)
-  local rml = learner.rml{ lambda = 0.01, kernel = "rbf", landmarks = 520 }
+  local data, queries = clouds(20000, 50, 3), toise.randn(200, 50, 2)
+  local rml = learner.rml{ lambda = 0.01, kernel = "rbf", landmarks = 1350 }
   -- An online fit keeps to double precision.
   local online = rml:online()
   online:update(data)
