@@ -4,9 +4,10 @@
 #include "files/patterns.h"
 #include "files/profile.h"
 
-/* From TEXT on, a later kind makes a better id. */
+/* An unchanged column is read as without `infer`: as numbers, or as the file declares it. From TEXT
+ * on, a later kind makes a better id. */
 typedef enum {
-    NUMBERS,
+    UNCHANGED,
     CATEGORIES,
     EMPTY,
     TEXT,
@@ -29,8 +30,9 @@ static bool is_faulty_numbers(const column_profile *column)
 {
     const int64_t present = count_present(column);
     const int64_t numbers = column->numbers + column->formatted;
-    if (numbers == 0) {
-        return false;
+    if (numbers == column->truths) {
+        /* Beside true and false, a word that recurs is a third answer. */
+        return numbers > column->words && column->words < 3 * column->distinct_words;
     }
     if (column->distinct_numbers <= FEW_NUMBERS && column->fractions + column->formatted == 0) {
         /* Levels such as 2, 3, 4 and "5more" each come often, as a typo does not. */
@@ -64,20 +66,23 @@ static column_kind classify(const table *file, const column_profile *column)
         return ROW_NAMES;
     }
     if (count_present(column) == 0) {
-        return column->cells > 0 ? EMPTY : NUMBERS;
+        return column->cells > 0 ? EMPTY : UNCHANGED;
     }
     if (column->has_id_name && is_unique(column) && column->fractions == 0 && column->cells > 1) {
         return NAMED_ID;
     }
+    if (column->is_nominal) {
+        return 10 * column->repeats < count_present(column) ? CODES : UNCHANGED;
+    }
     if (column->words == 0) {
         const bool counts = column->counted == column->cells && column->fractions == 0;
-        return counts && is_row_count(column->seen[0], column->cells) ? ROW_COUNT : NUMBERS;
+        return counts && is_row_count(column->seen[0], column->cells) ? ROW_COUNT : UNCHANGED;
     }
     if (2 * column->dates > count_present(column)) {
         return DATES;
     }
     if (!column->has_id_name && is_faulty_numbers(column)) {
-        return NUMBERS;
+        return UNCHANGED;
     }
     if (has_few_values(column)) {
         return CATEGORIES;
@@ -151,7 +156,7 @@ static toise_status decide_column(toise_context *context, table *file, const col
         kind <= CATEGORIES) {
         TOISE_TRY(list_column(context, &file->reading, j, "", &found->repeated_ids));
     }
-    if (kind == NUMBERS) {
+    if (kind == UNCHANGED) {
         return TOISE_OK;
     }
     if (kind != CATEGORIES) {
@@ -180,10 +185,10 @@ static void spare_numbers(const table *file, const table_profile *profile, colum
     }
     for (int64_t k = 0; k < profile->count; k++) {
         if (kinds[k] == EMPTY && toise_is_word(table_option(file, "missing"), "keep")) {
-            kinds[k] = NUMBERS;
+            kinds[k] = UNCHANGED;
         } else if (kinds[k] >= ROW_COUNT && profile->columns[k].words == 0 &&
                    (is_turned_off(file, "id") || (features == 0 && kinds[k] == ROW_COUNT))) {
-            kinds[k] = NUMBERS;
+            kinds[k] = UNCHANGED;
         }
     }
 }

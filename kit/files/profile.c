@@ -47,8 +47,12 @@ static toise_status count_cell(toise_context *context, column_profile *column, t
     column->cells++;
     double number;
     bool is_a_word = false;
-    if (read_value(cell, decimal, &number)) {
+    if (column->is_nominal && cell.length > 0) {
+        is_a_word = true;
+        column->words++;
+    } else if (read_value(cell, decimal, &number)) {
         count_number(column, number);
+        column->truths += is_letter(*cell.text);
     } else if (toise_is_missing(cell)) {
         column->gaps++;
         column->has_bare_na |= is_bare_na(cell);
@@ -108,12 +112,16 @@ static toise_status count_block(void *state, toise_context *context, table *file
     return TOISE_OK;
 }
 
-/* Where the format has only numbers, a column can be no more than an id. */
+/* A column of a format that has only numbers, or one with many declared values, may still be an id.
+ */
 static bool is_in_question(const table *file, int64_t column)
 {
     const toise_reading *reading = &file->reading;
-    if (toise_list_get(reading->levels, column).type) {
-        return false;
+    enum { FEW_LEVELS = 20 };
+    const toise_value levels = toise_list_get(reading->levels, column);
+    if (levels.type) {
+        return !file->roles[column] && levels.type == TOISE_LIST &&
+               toise_list_count(levels.list) > FEW_LEVELS;
     }
     if (column == file->label) {
         return file->label_is_default && !file->has_targets;
@@ -135,8 +143,10 @@ toise_status profile_table(toise_context *context, table *file, table_profile **
     TOISE_TRY(all->columns ? TOISE_OK : TOISE_NO_MEMORY);
     for (int64_t j = 0; j < file->reading.columns; j++) {
         if (file->text_at[j] >= 0) {
-            all->columns[all->count++] = (column_profile){
-                .column = j, .has_id_name = is_id_name(toise_list_get(file->reading.names, j))};
+            all->columns[all->count++] =
+                (column_profile){.column = j,
+                                 .has_id_name = is_id_name(toise_list_get(file->reading.names, j)),
+                                 .is_nominal = toise_list_get(file->reading.levels, j).type};
         }
     }
     return all->count > 0 ? table_survey(context, file, count_block, all) : TOISE_OK;

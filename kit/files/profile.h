@@ -10,6 +10,7 @@ enum { FEW_NUMBERS = 10 };
 typedef struct {
     int64_t column;
     bool has_id_name;
+    bool is_nominal; /* The file declares its values, so they all count as words. */
 
     /* Each of the cells that were looked at is of one of these four kinds. */
     int64_t cells;
@@ -18,7 +19,8 @@ typedef struct {
     int64_t formatted; /* Such as 1,234.5 and $12. */
     int64_t words;
 
-    int64_t fractions;  /* Among the numbers. */
+    int64_t fractions;  /* Among the numbers... */
+    int64_t truths;     /* ...as are these: true and false. */
     int64_t dates;      /* Among the words. */
     bool has_bare_na;   /* NA without quotes... */
     bool has_bare_word; /* ...which may be a word, if others have none either. */

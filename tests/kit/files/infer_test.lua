@@ -106,11 +106,22 @@ end)
 tap.test("text is categories if its values are few, else the id or nothing", function()
   tap.equal(role("a", cycle("10-19", "20-29")), "c")
   tap.equal(role("a", cycle("2", "3", "4", "5more")), "c")
+  tap.equal(role("a", function(row) return row % 20 == 0 and "unknown" or tostring(row > 30) end), "c")
   tap.equal(role("a", function(row) return "K" .. row end), "d")
   tap.equal(role("a", function(row) return "K" .. row % 55 end), "i")
   tap.equal(role("a", function(row) return (row % 2 == 0 and "PC " or "") .. row % 58 end), "i")
   tap.equal(role("a", cycle("2024-01-05", "2024-01-06")), "i")
   tap.equal(role("a", cycle("")), "i")
+end)
+
+tap.test("an ARFF attribute that declares a value for each row is the id", function()
+  local names = csv("", function(row) return "n" .. row end):gsub("\n", ",")
+  local header = ("@attribute who {%s}\n@attribute x real\n@attribute c {no,yes}\n@data"):format(names)
+  for period, expected in pairs{ [61] = "dnl", [30] = "cnl" } do
+    tap.equal(load(csv(header, function(row)
+      return "n" .. (row - 1) % period + 1, noise(row), answer(row)
+    end), INFER).schema.roles, expected)
+  end
 end)
 
 tap.test("numbers with faulty cells stay an error, and never become categories", function()
