@@ -13,6 +13,13 @@ int control_length(const char *at, const char *end)
     return is_c1 ? 2 : (unsigned char)*at < ' ' || *at == '\x7f';
 }
 
+void hide_controls(char *text)
+{
+    for (const char *end = text + strlen(text); text < end; text++) {
+        memset(text, '?', (size_t)control_length(text, end));
+    }
+}
+
 phrase quote_cell(toise_cell cell)
 {
     enum { SHOWN = 60 };
@@ -23,10 +30,7 @@ phrase quote_cell(toise_cell cell)
     phrase quoted;
     snprintf(quoted.text, sizeof quoted.text, "\"%.*s%s\"", (int)length, cell.text,
              length < cell.length ? "..." : "");
-    for (char *at = quoted.text; *at; at++) {
-        const int control = control_length(at, at + strlen(at));
-        memset(at, '?', (size_t)control);
-    }
+    hide_controls(quoted.text);
     return quoted;
 }
 

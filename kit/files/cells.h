@@ -26,6 +26,9 @@ static inline bool is_bare_na(toise_cell cell)
 /* The bytes of the control character at `at`, which a terminal would obey; or 0. */
 int control_length(const char *at, const char *end);
 
+/* Replaces them by question marks. */
+void hide_controls(char *text);
+
 /* A piece of a message. */
 typedef struct {
     char text[160];

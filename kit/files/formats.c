@@ -1,5 +1,7 @@
 #include "files/formats.h"
 
+#include "files/cells.h"
+
 #include <string.h>
 
 enum { HEAD_BYTES = 1 << 16 };
@@ -96,7 +98,11 @@ static const char *shown_path(const char *path)
 toise_status blame_file(toise_context *context, const char *path, toise_status status)
 {
     if (status != TOISE_OK && status != TOISE_CANCELLED) {
-        toise_set_error(context, "%s: %s", shown_path(path), toise_error(context));
+        /* A format's message may quote the file. */
+        char message[1024];
+        snprintf(message, sizeof message, "%s: %s", shown_path(path), toise_error(context));
+        hide_controls(message);
+        toise_set_error(context, "%s", message);
     }
     return status;
 }

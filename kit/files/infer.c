@@ -184,10 +184,11 @@ static void spare_numbers(const table *file, const table_profile *profile, colum
         features -= kinds[k] >= EMPTY;
     }
     for (int64_t k = 0; k < profile->count; k++) {
-        if (kinds[k] == EMPTY && toise_is_word(table_option(file, "missing"), "keep")) {
-            kinds[k] = UNCHANGED;
-        } else if (kinds[k] >= ROW_COUNT && profile->columns[k].words == 0 &&
-                   (is_turned_off(file, "id") || (features == 0 && kinds[k] == ROW_COUNT))) {
+        const bool is_kept =
+            kinds[k] == EMPTY && toise_is_word(table_option(file, "missing"), "keep");
+        const bool is_wanted =
+            is_turned_off(file, "id") || (features == 0 && kinds[k] == ROW_COUNT);
+        if (is_kept || (kinds[k] >= ROW_COUNT && profile->columns[k].words == 0 && is_wanted)) {
             kinds[k] = UNCHANGED;
         }
     }

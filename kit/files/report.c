@@ -24,7 +24,7 @@ static toise_status set_warnings(toise_context *context, toise_map *report,
     toise_list *fresh;
     TOISE_HOLD(context, all, toise_list_new(context, &all));
     TOISE_HOLD(context, fresh, toise_list_new(context, &fresh));
-    for (size_t s = 0; s < sizeof sources / sizeof *sources; s++) {
+    for (int s = 0; s < 3; s++) {
         for (int64_t i = 0; i < toise_list_count(sources[s]); i++) {
             const toise_value text = toise_list_get(sources[s], i);
             TOISE_TRY(toise_list_add(context, all, text));
@@ -69,7 +69,7 @@ static toise_status set_decisions(toise_context *context, toise_map *report, con
     TOISE_HOLD(context, all, toise_list_new(context, &all));
     const toise_list *sources[] = {batches->label_file ? batches->label_file->decisions : NULL,
                                    file->decisions};
-    for (size_t s = 0; s < sizeof sources / sizeof *sources; s++) {
+    for (int s = 0; s < 2; s++) {
         for (int64_t i = 0; i < toise_list_count(sources[s]); i++) {
             TOISE_TRY(toise_list_add(context, all, toise_list_get(sources[s], i)));
         }

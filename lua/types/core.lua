@@ -188,6 +188,16 @@ function core.dataset(name) end
 ---@return toise.Model
 function core.load_model(path) end
 
+---A model from the bytes of its file.
+---@param bytes string
+---@return toise.Model
+function core.model_from_bytes(bytes) end
+
+---The path of the file that `dataset` would read.
+---@param name string
+---@return string
+function core.dataset_path(name) end
+
 ---Writes beside the path and renames, so a failure leaves the old file whole. "-" is stdout.
 ---@param path string
 ---@param content string

@@ -4,6 +4,8 @@
 ---@field format? string
 ---@field label? string|integer|false
 ---@field labels? string
+---@field target? string|integer|boolean
+---@field id? string|integer|false
 ---@field ignore? string|integer|(string|integer)[]
 ---@field categorical? string|integer|(string|integer)[]
 ---@field group? string|integer
@@ -12,6 +14,8 @@
 ---@field decimal? string
 ---@field encoding? string
 ---@field missing? "error"|"drop"|"keep"
+---@field na? "value"|"missing"
+---@field infer? boolean
 ---@field like? toise.Data|toise.Model
 ---@field rows? integer The size of a batch, for toise.batches.
 

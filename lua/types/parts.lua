@@ -203,3 +203,7 @@ function Model:tree() end
 ---Writes a .npz file.
 ---@param path string
 function Model:save(path) end
+
+---The same file, as a string.
+---@return string
+function Model:bytes() end

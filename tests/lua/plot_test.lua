@@ -59,6 +59,11 @@ tap.test("bars blank out nothing, stand side by side, and fit on a logarithmic a
   tap.contains(texts, "|10³|")
 end)
 
+tap.test("characters that XML forbids do not reach an SVG", function()
+  local texts = drawn{ { x = { 1 }, y = { 1 } }, title = "a\u{FFFE}b\27c\u{9b}d" }
+  tap.contains(texts, "|a\u{FFFD}b c d|")
+end)
+
 tap.test("names stay text as titles, labels, legends and ticks", function()
   local names = { "'; exit; '", "@x \\n %s %n", "\\", table.unpack(experiments.NAMES) }
   local panels = {}

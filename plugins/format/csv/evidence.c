@@ -181,15 +181,38 @@ static bool is_scale(const layout *table, int64_t row)
            (all_stand_out || (is_even && has_words && count >= 3));
 }
 
+/* In a table of words, a name comes nowhere in its column, while the values there repeat. One name
+ * may be a value too, as in a column "smoker" of smoker and non-smoker. */
+static guess guess_among_words(const layout *table, int64_t row)
+{
+    enum { FEWEST_ROWS = 10 };
+    if (table->numeric_count > 0 || table->sample->count < row + FEWEST_ROWS ||
+        !fits(table, row + 1)) {
+        return NOT_HEADER;
+    }
+    int64_t names = 0;
+    int64_t values = 0;
+    for (int64_t j = 0; j < table->columns; j++) {
+        const bool recurs = recurs_below(table, row, j);
+        values += recurs;
+        names +=
+            !recurs && csv_is_word(row_at(table, row)->cells[j]) && recurs_below(table, row + 1, j);
+    }
+    if (values == 0 && names >= 2) {
+        return HEADER;
+    }
+    return names >= values && names > 0 ? MAYBE_HEADER : NOT_HEADER;
+}
+
 toise_status guess_header(toise_context *context, const layout *table, int64_t row, guess *found)
 {
-    *found = NOT_HEADER;
+    *found = guess_among_words(table, row);
     const tally cells = count_cells(table, row);
     const bool above_numbers = cells.numbers + cells.words > 0 ||
                                (cells.filled == table->columns && table->numeric_count > 0);
     const bool alone_in_quotes =
         cells.quoted == cells.filled && above_numbers && !table->dialect->quotes_numbers;
-    if (has_recurring_word(table, row) && !alone_in_quotes) {
+    if (*found == HEADER || (has_recurring_word(table, row) && !alone_in_quotes)) {
         return TOISE_OK;
     }
     int64_t known_count = 0;

@@ -101,10 +101,21 @@ static toise_status warn_of_line(toise_context *context, const layout *table, in
     return toise_list_add(context, table->reading->warnings, toise_string(text));
 }
 
+/* Such as nan,nan,"odd": the features are all missing, and the last cell is the label. */
+static bool has_only_gaps(const layout *table, int64_t row)
+{
+    bool only_gaps = fits(table, row) && table->columns > 1;
+    for (int64_t j = 0; j < table->columns - 1 && only_gaps; j++) {
+        const toise_cell cell = row_at(table, row)->cells[j];
+        only_gaps = !table->numeric[j] || (cell.length > 0 && toise_is_missing(cell));
+    }
+    return only_gaps && table->numeric_count > table->numeric[table->columns - 1];
+}
+
 /* Below the header, one number or a label that comes again makes a row data. */
 static int64_t skip_units(const layout *table, int64_t row, int64_t end)
 {
-    while (row < end && count_cells(table, row).numbers == 0 &&
+    while (row < end && count_cells(table, row).numbers == 0 && !has_only_gaps(table, row) &&
            !(fits(table, row) && has_recurring_word(table, row))) {
         row++;
     }

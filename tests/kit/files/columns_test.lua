@@ -120,7 +120,8 @@ tap.test("`target` and `id` name a number to predict and the rows", function()
 end)
 
 tap.test("targets and ids are saved, and read back the same", function()
-  local data = toise.data({ { 1 }, { 2 } }, nil, nil, { targets = { 0.1, 3 }, ids = { "=a", "07" } })
+  local data = toise.data({ { 1 }, { 2 } }, nil, nil,
+    { targets = { 0.1, 3 }, ids = { "=a", "07" } })
   for name, options in pairs{ ["a.csv"] = { id = "id", target = "target" }, ["a.npz"] = {},
     ["b.npz"] = { id = "ids", target = "targets" } } do
     data:save(tap.file(name))

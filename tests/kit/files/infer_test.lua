@@ -77,7 +77,7 @@ tap.test("a table of numbers and a label is read as without it, and nothing is s
   tap.equal(inferred.report.decisions, {})
 end)
 
-tap.test("whole numbers are the id if they count the rows, or are distinct under its name", function()
+tap.test("whole numbers that count the rows, or differ under its name, are the id", function()
   local function scattered(row) return row * 37 % 101 end
   for _, first in ipairs{ 0, 1, 10001 } do
     tap.equal(role("n", function(row) return first + row - 1 end), "d")
@@ -106,7 +106,7 @@ end)
 tap.test("text is categories if its values are few, else the id or nothing", function()
   tap.equal(role("a", cycle("10-19", "20-29")), "c")
   tap.equal(role("a", cycle("2", "3", "4", "5more")), "c")
-  tap.equal(role("a", function(row) return row % 20 == 0 and "unknown" or tostring(row > 30) end), "c")
+  tap.equal(role("a", function(row) return row % 20 == 0 and "unsure" or "true" end), "c")
   tap.equal(role("a", function(row) return "K" .. row end), "d")
   tap.equal(role("a", function(row) return "K" .. row % 55 end), "i")
   tap.equal(role("a", function(row) return (row % 2 == 0 and "PC " or "") .. row % 58 end), "i")
@@ -114,9 +114,20 @@ tap.test("text is categories if its values are few, else the id or nothing", fun
   tap.equal(role("a", cycle("")), "i")
 end)
 
+tap.test("a table of words alone has its header found", function()
+  local function cells(row)
+    return cycle("smoker", "never")(row), cycle("a", "b", "c")(row), answer(row)
+  end
+  tap.equal({ #load(csv("habit,ward,ill", cells), INFER), files.warnings }, { 60, {} })
+  tap.equal({ #load(csv("never,b,no", cells), INFER), files.warnings }, { 61, {} })
+  tap.equal(#load(csv("smoker,ward,ill", cells), INFER), 60)
+  files.warned("line 1", "`header`")
+end)
+
 tap.test("an ARFF attribute that declares a value for each row is the id", function()
   local names = csv("", function(row) return "n" .. row end):gsub("\n", ",")
-  local header = ("@attribute who {%s}\n@attribute x real\n@attribute c {no,yes}\n@data"):format(names)
+  local header = ("@attribute who {%s}\n@attribute x real\n@attribute c {no,yes}\n@data")
+    :format(names)
   for period, expected in pairs{ [61] = "dnl", [30] = "cnl" } do
     tap.equal(load(csv(header, function(row)
       return "n" .. (row - 1) % period + 1, noise(row), answer(row)
@@ -134,7 +145,8 @@ tap.test("numbers with faulty cells stay an error, and never become categories",
   for _, format in ipairs{ "$%d.50", "%d%%", '"1,%03d.5"' } do
     refuses(around("a", function(row) return format:format(row) end), INFER, "line 2", "plain")
   end
-  refuses(around("a", function(row) return row % 4 == 0 and noise(row) or "n.d." end), INFER, "n.d.")
+  refuses(around("a", function(row) return row % 4 == 0 and noise(row) or "n.d." end),
+    INFER, "n.d.")
 end)
 
 tap.test("NA among words is a category, in queries too", function()
@@ -157,7 +169,7 @@ local function ending(cell)
   return csv("x,price", function(row) return noise(row), cell(row) end)
 end
 
-tap.test("a default label of measurements is the target, and without `infer` gets a warning", function()
+tap.test("a default label of measurements is the target, or else gets a warning", function()
   local text = ending(function(row) return row % 25 + 0.5 end)
   local data = load(text, INFER)
   tap.equal({ data:targets()[1], data:labels() }, { 1.5, nil })
@@ -198,7 +210,8 @@ tap.test("a row without its label is dropped, with a warning", function()
 end)
 
 tap.test("a query's gaps get the training means, though training had none", function()
-  local model = toise.learner.knn{ k = 1 }:fit(load("a,c,kind\n1,u,x\n2,u,x\n6,v,y\n3,u,y\n", INFER))
+  local model = toise.learner.knn{ k = 1 }
+    :fit(load("a,c,kind\n1,u,x\n2,u,x\n6,v,y\n3,u,y\n", INFER))
   model = toise.model_from_bytes(model:bytes())
   local query = load("c,a\n,5\nv,NA\n", { like = model, infer = true })
   tap.near(query.x, { { 5, 0.75, 0.25 }, { 3, 0, 1 } }, 1e-15)
@@ -245,7 +258,8 @@ tap.test("in random tables, each column's role follows its kind, in any order", 
       end
       return table.concat(cells, ","), answer(row)
     end, math.random(30, 300))
-    tap.equal({ text:sub(1, 80), load(text, INFER).schema.roles }, { text:sub(1, 80), expected .. "l" })
+    tap.equal({ text:sub(1, 80), load(text, INFER).schema.roles },
+      { text:sub(1, 80), expected .. "l" })
   end
 end)
 

@@ -31,7 +31,8 @@ tap.test("it tells how a messy file was read", function()
 end)
 
 tap.test("errors name the flags that help", function()
-  command.fails("toise info messy.csv --no-infer", 1, "messy.csv", "line 3", "--ignore", "--categorical")
+  command.fails("toise info messy.csv --no-infer", 1, "messy.csv", "line 3", "--ignore",
+    "--categorical")
   command.fails("toise info messy.csv --no-infer" .. FLAGS, 1, "line 4", "--missing")
   command.fails("toise info messy.csv --label colour", 1, "--label", "colour")
 end)

@@ -31,8 +31,8 @@ tap.test("a label's control characters do not reach a terminal", function()
   tap.file("cases.csv", "x,kind\n0,a\27[2Jb\u{9b}\n5,c\n")
   command.succeeds(FIT)
   for _, words in ipairs{ "neighbors -k 1", "predict", "predict --probabilities", "transform" } do
-    local shown = command.succeeds(("script -qec 'toise %s model.npz cases.csv' /dev/null </dev/null")
-      :format(words))
+    local shown = command.succeeds(
+      ("script -qec 'toise %s model.npz cases.csv' /dev/null </dev/null"):format(words))
     tap.contains(shown, "a\\x1b[2Jb\\x9b")
     tap.ok(not shown:find("\27%[2J") and not shown:find("\u{9b}"), words)
   end

@@ -77,11 +77,13 @@ end)
 
 tap.test("a model of a target prints numbers, and scores them", function()
   command.two_classes("prices.csv", function(row, cells) cells[3] = row + 0.5 end)
-  local saved, notes = command.succeeds("toise fit prices.csv --learner 'knn{ k = 1 }' -o price.npz")
+  local saved, notes =
+    command.succeeds("toise fit prices.csv --learner 'knn{ k = 1 }' -o price.npz")
   tap.contains(saved .. notes, "to predict a number", "note: target", "--label")
   local output, errors = command.succeeds("toise predict price.npz prices.csv")
   tap.equal({ command.lines(output)[2], errors }, { "2.5", "r2 1, rmse 0 (60 rows)\n" })
-  tap.contains(select(2, command.succeeds("toise predict price.npz prices.csv --measure mae")), "mae 0")
+  tap.contains(select(2, command.succeeds("toise predict price.npz prices.csv --measure mae")),
+    "mae 0")
   command.fails("toise predict price.npz prices.csv --probabilities", 1, "numbers")
   tap.contains(command.succeeds("toise info price.npz"), "target       class", "numbers")
 end)

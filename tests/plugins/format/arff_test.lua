@@ -73,6 +73,7 @@ end)
 
 tap.test("a fault is named", function()
   refuses(HEADER .. "Sunny,1,2,no\n", nil, "line 9, column 1", '"Sunny"', "declares")
+  refuses(HEADER .. "\u{9b}2J,1,2,no\n", nil, '"??2J"')
   refuses(HEADER .. "sunny,1,no\n", nil, "line 9", "3 values for 4")
   refuses(HEADER .. "sunny,,1,no\n", nil, "line 9", "3 values for 4")
   refuses(HEADER .. "'sunny,1,2,no\n", nil, "line 9", "unclosed quote")

@@ -112,6 +112,7 @@ end)
 tap.test("a row of units is skipped with a warning", function()
   holds(load(HEADER .. "cm,cm,\n" .. BODY), ROWS, LABELS, NAMES)
   files.warned("line 2", "skipped")
+  tap.equal(#load("a,kind\nnan,odd\n1,7\n2,8\n", { missing = "keep" }), 3)
 end)
 
 tap.test("a faulty first row is never taken for a title or a header", function()

@@ -27,7 +27,10 @@ local outputs = {}
 
 local function check_input(path)
   local input = type(path) == "string" and core.stat(path == "-" and "/dev/stdin" or path)
-  for _, output in ipairs(input and input.type == "file" and outputs or {}) do
+  if not input or input.type ~= "file" then
+    return
+  end
+  for _, output in ipairs(outputs) do
     if (core.stat(output) or {}).identity == input.identity then
       refuse(output, "this command reads it; choose another name")
     end
