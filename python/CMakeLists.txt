@@ -11,7 +11,7 @@ set_target_properties(python_core PROPERTIES
   OUTPUT_NAME _core
   SUFFIX .abi3.so
   LIBRARY_OUTPUT_DIRECTORY ${package}
-  INSTALL_RPATH "$ORIGIN/lib")
+  INSTALL_RPATH "$ORIGIN/../../lib")
 
 # With PYTHONPATH=BUILD/python, the package runs from the build folder.
 file(MAKE_DIRECTORY ${package})
@@ -23,6 +23,7 @@ endforeach()
 # In a wheel the package's folder is the prefix. A wheel holds no links, so the library is there once,
 # under its soname.
 if(SKBUILD)
+  set_target_properties(python_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
   set_target_properties(toise PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})
   install(TARGETS python_core DESTINATION .)
   install(TARGETS toise LIBRARY DESTINATION lib NAMELINK_SKIP)

@@ -36,14 +36,22 @@ def feature_columns(schema: dict[str, Any]) -> list[int]:
     return [position for position, role in enumerate(schema["roles"]) if role in "nc"]
 
 
-def lend(rows: Any, names: list[str] | None) -> _core.Data:
-    """A data set that borrows checked rows."""
+def well_formed(rows: Any) -> Any:
+    """An aligned array, or a sparse matrix whose indices are in range and not repeated."""
     if not sparse.issparse(rows):
-        return _core.rows(np.require(rows, requirements="CA"), names)
-    # The structure is copied, so that a later change to it cannot send a model out of bounds.
+        return np.require(rows, requirements="CAE")
+    # It is copied, so that a later change to its indices cannot send a model out of bounds.
     rows = sparse.csr_array(rows, copy=True)
     rows.check_format()
     rows.sum_duplicates()
+    return rows
+
+
+def lend(rows: Any, names: list[str] | None) -> _core.Data:
+    """A data set that borrows an array or a sparse matrix."""
+    rows = well_formed(rows)
+    if not sparse.issparse(rows):
+        return _core.rows(rows, names)
     starts, indices = rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False)
     return _core.rows(rows.data, names, starts, indices, rows.shape[1])
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn import base, metrics
-from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
+from sklearn.utils import ClassifierTags, Tags, check_array, check_consistent_length, column_or_1d
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -53,6 +53,8 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = "takes_missing" in traits
         tags.target_tags.required = tags.target_tags.required or "needs_labels" in traits
+        if self._predicts_classes():
+            tags.classifier_tags = ClassifierTags()
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -124,7 +126,7 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         finite = "allow-nan" if allow_nan else True
         check_array(rows, accept_sparse=True, ensure_all_finite=finite, input_name="X")
         # Only dense doubles can have gaps.
-        dense = rows.toarray() if hasattr(rows, "toarray") else rows
+        dense = _data.well_formed(rows).toarray() if hasattr(rows, "toarray") else rows
         return _data.lend(dense.astype(np.float64), _data.names_of(X))
 
     def _infers(self) -> bool:
@@ -133,7 +135,7 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
 
     def _read_y(self, y: Any, traits: set[str]) -> tuple[Any, Any, Any, Any]:
         """The targets; or the classes, each row's position among them, and their names."""
-        if y is None or (np.ndim(y) > 1 and "needs_labels" not in traits):
+        if y is None or (np.asarray(y).ndim > 1 and "needs_labels" not in traits):
             return None, None, None, None
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
         may_be_targets = "takes_targets" in traits or "needs_labels" not in traits
@@ -185,9 +187,7 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         rows = validate_data(
             self, X, reset=False, ensure_all_finite="allow-nan", **_data.AS_THEY_CAME
         )
-        if not hasattr(rows, "toarray"):
-            rows = np.require(rows, requirements="CAE")
-        return rows, rows.shape[0]
+        return _data.well_formed(rows), rows.shape[0]
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """Embeds rows, so that the learned distance between them is Euclidean."""
@@ -197,7 +197,7 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
     def _predicts(self) -> bool:
         if hasattr(self, "_model"):
             return self._model.summary["predicts"]
-        return self._y_holds != "either" or bool({"predict", "predict_numbers"} & self._traits())
+        return self._y_holds != "either" or "predict" in self._traits()
 
     def _predicts_classes(self) -> bool:
         if hasattr(self, "_model"):

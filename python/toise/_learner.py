@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 import numpy as np
-from sklearn.utils import ClassifierTags, RegressorTags, Tags
+from sklearn.utils import RegressorTags, Tags
 
 from . import _core, _data
 from ._estimator import Estimator
@@ -51,7 +51,7 @@ class LoadedModel(Estimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         if self._predicts_classes():
-            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+            tags.estimator_type = "classifier"
         elif self._predicts():
             tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
         return tags

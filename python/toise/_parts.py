@@ -32,24 +32,27 @@ def traits(part: _core.Part) -> list[str]:
     return _core.describe(kind, name)["traits"]
 
 
-def learners_in(part: _core.Part) -> Iterator[_core.Part]:
-    """A learner, and all the learners among its options."""
-    yield part
+def _inner_learners(part: _core.Part) -> list[_core.Part]:
     _, name, options = _core.unpack(part)
+    found = []
     for option in _core.describe("learner", name)["options"]:
         if option["kind"] == "learner" and (value := options.get(option["name"])) is not None:
-            for inner in value if isinstance(value, list) else [value]:
-                yield from learners_in(inner)
+            found += value if isinstance(value, list) else [value]
+    return found
+
+
+def learners_in(part: _core.Part) -> Iterator[_core.Part]:
+    """A learner, and all the learners inside it."""
+    yield part
+    for inner in _inner_learners(part):
+        yield from learners_in(inner)
 
 
 def fills_gaps(part: _core.Part) -> bool:
-    """Whether a learner takes NaN. pipeline and tune only hand it on."""
-    _, name, options = _core.unpack(part)
-    if name == "pipeline":
-        return fills_gaps(options["stages"][0])
-    if name == "tune":
-        return all(map(fills_gaps, options["candidates"]))
-    return "takes_missing" in traits(part)
+    """Whether a learner takes NaN. One that holds others hands it on: a pipeline, to its first."""
+    inner = _inner_learners(part)
+    receivers = inner[:1] if _core.unpack(part)[1] == "pipeline" else inner
+    return "takes_missing" in traits(part) and all(map(fills_gaps, receivers))
 
 
 def to_seed(random_state: Any) -> int:

@@ -32,10 +32,12 @@ def variants(plugin: _core.Plugin) -> dict[str, type[Estimator]]:
     """The classes of a learner by name, and the base of each."""
     name, traits = class_name(plugin["name"]), plugin["traits"]
     found: dict[str, type[Estimator]] = {name: Estimator}
-    if "needs_labels" in traits and ("predict" in traits or plugin["name"] == "auto"):
+    # auto has no stage of its own: its models end in those of other learners.
+    is_auto = plugin["name"] == "auto"
+    if is_auto or ("predict" in traits and "needs_labels" in traits):
         found[name + "Classifier"] = Classifier
-        if "takes_targets" in traits:
-            found[name + "Regressor"] = Regressor
+    if is_auto or ("predict_numbers" in traits and "takes_targets" in traits):
+        found[name + "Regressor"] = Regressor
     return found
 
 

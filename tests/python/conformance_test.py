@@ -13,7 +13,7 @@ import toise
 
 # The options that a learner cannot do without.
 REQUIRED = {
-    "Blend": {"members": ["knn", "knn{ k = 1 }"]},
+    "Blend": {"learners": ["knn", "knn{ k = 1 }"]},
     "KMeans": {"k": 2},
     "Minimize": {"objective": "nca"},
     "Pipeline": {"stages": ["scale", "knn"]},

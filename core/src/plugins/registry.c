@@ -171,14 +171,17 @@ static toise_status refuse_name(toise_context *context, const char *kind, const 
     toise_list *known = NULL;
     TOISE_HOLD(context, known, toise_plugin_list(context, kind, &known));
     suggestion nearest = {.name = name};
+    const char *names = "";
     for (int64_t i = 0; i < toise_list_count(known); i++) {
-        suggestion_offer(&nearest, toise_map_get(toise_list_get(known, i).map, "name").string);
+        const char *other = toise_map_get(toise_list_get(known, i).map, "name").string;
+        suggestion_offer(&nearest, other);
+        TOISE_TRY(toise_sprintf(context, &names, "%s%s%s", names, i > 0 ? ", " : "; they have ", other));
     }
     if (!nearest.best) {
         return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
                           "unknown %s \"%s\": no such plugin is in %s/lib/toise or on "
-                          "TOISE_PLUGIN_PATH",
-                          kind, name, toise_prefix(context));
+                          "TOISE_PLUGIN_PATH%s",
+                          kind, name, toise_prefix(context), names);
     }
     return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
                       "unknown %s \"%s\"; did you mean \"%s\"? Other plugins go on "
