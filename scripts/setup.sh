@@ -40,6 +40,16 @@ install_conda() {
     quietly micromamba create --yes --channel conda-forge --prefix "$@"
 }
 
+# use_conda_python: sets PYTHON, unless it is set, to an interpreter with what the Python package's
+# tests, linters and wheel need.
+use_conda_python() {
+    if [ -z "${PYTHON:-}" ]; then
+        export PYTHON=$build/conda/bin/python
+        [ -x "$PYTHON" ] || install_conda "$build/conda" python=3.11 scikit-learn pandas pip ruff mypy \
+            scikit-build-core auditwheel patchelf
+    fi
+}
+
 # quietly COMMAND...: shows its output only if it fails, and leaves standard input alone.
 quietly() {
     local output

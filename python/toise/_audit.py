@@ -54,8 +54,8 @@ def audit(
     check_consistent_length(X, y, groups)
     check_classification_targets(y)
     classes, labels, names = _data.encode(column_or_1d(y))
-    grouping = (None, None) if groups is None else _data.encode(column_or_1d(groups))[1:]
-    data = _core.supervise(data, labels, names, *grouping, None, None, None, None)
+    group_codes, group_names = _data.encode_groups(groups)
+    data = _core.supervise(data, labels, names, group_codes, group_names, None, None, None, None)
     part = _core.parse(learner) if isinstance(learner, str) else _parts.to_option(learner, None)
     progress = _parts.show_progress if verbose else None
     arrays = _core.audit(data, _parts.to_seed(random_state), part, progress)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import check_array
+from sklearn.utils import check_array, column_or_1d
 
 from . import _core
 
@@ -39,7 +39,7 @@ def feature_columns(schema: dict[str, Any]) -> list[int]:
 def well_formed(rows: Any) -> Any:
     """An aligned array, or a sparse matrix whose indices are in range and not repeated."""
     if not sparse.issparse(rows):
-        return np.require(rows, requirements="CAE")
+        return np.require(np.asarray(rows), requirements=["C", "A"])
     # It is copied, so that a later change to its indices cannot send a model out of bounds.
     rows = sparse.csr_array(rows, copy=True)
     rows.check_format()
@@ -126,6 +126,10 @@ def encode(values: Any) -> tuple[NDArray[Any], NDArray[np.int32], list[str]]:
     """The distinct values in order, each row's position among them, and their names."""
     distinct, codes = np.unique(values, return_inverse=True)
     return distinct, codes.astype(np.int32), [_name(value) for value in distinct.tolist()]
+
+
+def encode_groups(groups: Any) -> tuple[NDArray[np.int32] | None, list[str] | None]:
+    return (None, None) if groups is None else encode(column_or_1d(groups))[1:]
 
 
 def decode(names: list[str]) -> NDArray[Any]:

@@ -82,7 +82,7 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         triplets : the positions of an anchor, a nearer row and a farther one, of shape (n, 3).
         """
         for name in ("_model", "classes_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         learner, traits = self._part(), self._traits()
         if y is None and similar is None and triplets is None and "needs_labels" in traits:
             name = type(self).__name__
@@ -93,12 +93,13 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
             learner = _core.part("learner", "pipeline", ["impute", learner])
         check_consistent_length(np.empty(rows), y, groups)
         targets, classes, labels, names = self._read_y(y, traits)
-        grouping = (None, None) if groups is None else _data.encode(column_or_1d(groups))[1:]
+        group_codes, group_names = _data.encode_groups(groups)
         data = _core.supervise(
             data,
             labels,
             names,
-            *grouping,
+            group_codes,
+            group_names,
             targets,
             _data.tuples(similar, "similar", 2, rows),
             _data.tuples(dissimilar, "dissimilar", 2, rows),

@@ -76,6 +76,6 @@ def load_model(path: str | os.PathLike[str]) -> LoadedModel:
         loaded.n_features_in_ = len(used)
         names = [schema["names"][j] for j in used] if schema.get("names") else None
     if names:
-        vars(loaded)["feature_names_in_"] = np.array(names, dtype=object)
+        loaded.__dict__["feature_names_in_"] = np.array(names, dtype=object)
     loaded._adopt(model, None)
     return loaded

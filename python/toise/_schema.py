@@ -61,10 +61,12 @@ def make_class(name: str, plugin: _core.Plugin, parent: type[Estimator]) -> type
     def __init__(self: Estimator, **given: Any) -> None:
         if unknown := sorted(given.keys() - defaults.keys()):
             raise TypeError(f"{name}() got an unexpected keyword argument {unknown[0]!r}")
-        vars(self).update(defaults | given)
+        self.__dict__.update(defaults | given)
 
     def _part(self: Estimator) -> _core.Part:
-        given = {o["name"]: _parts.to_option(getattr(self, k), o["kind"]) for k, o in options.items()}
+        given = {
+            o["name"]: _parts.to_option(getattr(self, k), o["kind"]) for k, o in options.items()
+        }
         return _core.part("learner", plugin["name"], given)
 
     vars(__init__)["__signature__"] = signature

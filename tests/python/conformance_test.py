@@ -32,7 +32,9 @@ def make(name):
 def conforms(estimator):
     excused = EXCUSED.get(type(estimator).__name__, {})
     results = check_estimator(estimator, expected_failed_checks=excused, on_fail=None, on_skip=None)
-    failed = {r["check_name"]: str(r["exception"])[:300] for r in results if r["status"] == "failed"}
+    failed = {
+        r["check_name"]: str(r["exception"])[:300] for r in results if r["status"] == "failed"
+    }
     assert not failed, failed
     assert excused.keys() == {r["check_name"] for r in results if r["status"] == "xfail"}
 
@@ -53,6 +55,9 @@ ESTIMATORS = [make(name) for name in dir(toise.learners)]
 ESTIMATORS.append(toise.Learner("pipeline{ rgml, discriminant }"))
 TESTS = {
     f"{type(estimator).__name__} {text}": functools.partial(law, estimator)
-    for law, text in [(conforms, "passes check_estimator"), (is_searched_in_parallel, "is searched")]
+    for law, text in [
+        (conforms, "passes check_estimator"),
+        (is_searched_in_parallel, "is searched"),
+    ]
     for estimator in ESTIMATORS
 }

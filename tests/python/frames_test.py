@@ -77,7 +77,9 @@ def test_a_frame_and_its_file_give_the_same_answers_in_both_directions():
     run = ["toise", "fit", "customers.csv", "--learner", "scale", "-o", "command.npz"]
     subprocess.run(run, cwd=FOLDER, check=True, capture_output=True)
     loaded = toise.load_model(FOLDER / "command.npz")
-    assert list(loaded.predict(frame.assign(leaves=leaves).iloc[:, ::-1])) == list(model.predict(frame))
+    assert list(loaded.predict(frame.assign(leaves=leaves).iloc[:, ::-1])) == list(
+        model.predict(frame)
+    )
 
 
 def test_the_examples_of_the_manual_run():
