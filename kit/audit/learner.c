@@ -6,7 +6,7 @@
 /* Whether learning a distance for the columns pays, and takes no more than about a minute. */
 static bool suits_table_learners(const toise_data *data, bool vectors)
 {
-    return data->x.columns <= (vectors ? 100 : 1000) && data->x.rows <= 100000 &&
+    return data->x.columns <= (vectors ? 100 : 1000) && data->x.rows >= 200 && data->x.rows <= 100000 &&
            data->class_count <= 50 && data->x.rows >= 10 * data->class_count;
 }
 

@@ -1,0 +1,202 @@
+/* Finds the rows whose label looks wrong, and learns without them. */
+#include "suspects.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <toise/audit.h>
+#include <toise/kit/cross_validation.h>
+#include <toise/kit/voting.h>
+
+typedef struct {
+    const toise_part *learner;
+    int64_t k;
+    toise_value agreement;
+    const char *by;
+} clean;
+
+static const toise_option options[] = {
+    TOISE_SUBPART(clean, learner, "learner", NULL,
+                  "What is fitted on the rows that are kept: by default pipeline{ rgml, "
+                  "discriminant, knn }, after impute if values are missing"),
+    TOISE_OPTIONAL_COUNT(clean, k, "For the vote: how many neighbors judge a row; by default 10"),
+    {TOISE_FIELD(clean, agreement), .types = TOISE_NUMBER, .maximum = 1,
+     .help = "For the vote: the largest share of its neighbors that a suspect row's own class can "
+             "hold; by default 0.2"},
+    TOISE_CHOICE(clean, by, "auto", "auto audit vote",
+                 "What finds the suspects: the audit's scores, or a vote of neighbors in the "
+                 "learner's space, which \"auto\" takes if any other option is given"),
+    {0},
+};
+
+typedef struct {
+    int64_t judged;
+    int64_t count;
+    verdict *verdicts; /* At first one for each row, and then those of the suspects. */
+} suspects;
+
+static bool tunes_vote(const clean *self)
+{
+    return self->k > 0 || self->agreement.type != TOISE_NIL;
+}
+
+static toise_status validate(const void *self, toise_context *context)
+{
+    if (strcmp(((const clean *)self)->by, "audit") == 0 && tunes_vote(self)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "clean takes k and agreement for its vote, not with by = \"audit\"");
+    }
+    return TOISE_OK;
+}
+
+static toise_status judge_by_audit(toise_context *context, const toise_fitting *fitting,
+                                   suspects *all)
+{
+    const toise_audit_options quick = {.size = sizeof quick, .seed = fitting->seed, .quick = true};
+    toise_findings *findings = NULL;
+    TOISE_HOLD(context, findings, toise_audit(context, fitting->data, &quick, &findings));
+    for (int64_t row = 0; row < findings->rows; row++) {
+        all->judged += findings->judged[row];
+        all->verdicts[row] = (verdict){.row = row,
+                                       .suspect = findings->suspect[row],
+                                       .suggested = findings->suggested[row],
+                                       .against = findings->score[row],
+                                       .agreement = 1 - findings->score[row]};
+    }
+    return TOISE_OK;
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    const verdict *a = left;
+    const verdict *b = right;
+    if (a->agreement != b->agreement) {
+        return a->agreement < b->agreement ? -1 : 1;
+    }
+    if (a->against != b->against) {
+        return a->against > b->against ? -1 : 1;
+    }
+    return a->row < b->row ? -1 : 1;
+}
+
+/* Keeps the verdicts of the suspects, worst first, but not of a class that is all suspect. */
+static toise_status list_suspects(toise_context *context, const toise_data *data, suspects *all)
+{
+    int64_t *counts = NULL;
+    TOISE_SCRATCH(context, counts, data->class_count);
+    for (int64_t row = 0; row < data->x.rows; row++) {
+        counts[data->labels[row]] += all->verdicts[row].suspect;
+    }
+    for (int64_t row = 0; row < data->x.rows; row++) {
+        const int32_t label = data->labels[row];
+        if (counts[label] == data->class_sizes[label]) {
+            TOISE_TRY(toise_warn(
+                context, "clean kept the class \"%s\", although %s among other classes: check it",
+                toise_list_get(data->classes, label).string,
+                counts[label] == 1 ? "its one row lies" : "all its rows lie"));
+        } else if (all->verdicts[row].suspect) {
+            all->verdicts[all->count++] = all->verdicts[row];
+        }
+    }
+    qsort(all->verdicts, (size_t)all->count, sizeof *all->verdicts, worst_first);
+    return TOISE_OK;
+}
+
+static toise_status refit(toise_context *context, const toise_part *learner,
+                          const toise_fitting *fitting, const suspects *all, toise_model **model)
+{
+    const toise_data *data = fitting->data;
+    bool *dropped = NULL;
+    int64_t *kept = NULL;
+    TOISE_SCRATCH(context, dropped, data->x.rows);
+    TOISE_SCRATCH(context, kept, data->x.rows);
+    for (int64_t i = 0; i < all->count; i++) {
+        dropped[all->verdicts[i].row] = true;
+    }
+    int64_t count = 0;
+    for (int64_t row = 0; row < data->x.rows; row++) {
+        kept[count] = row;
+        count += !dropped[row];
+    }
+    toise_data *rest = NULL;
+    TOISE_HOLD(context, rest, toise_data_rows(context, data, count, kept, &rest));
+    const toise_status status = toise_fit(context, learner, rest, fitting->seed, model);
+    if (status == TOISE_INVALID) {
+        return TOISE_FAIL(context, status, "after clean dropped %lld of the %lld rows: %s",
+                          (long long)all->count, (long long)data->x.rows, toise_error(context));
+    }
+    TOISE_HOLD(context, *model, status);
+    return toise_restore_origins(context, count, kept, model);
+}
+
+static toise_status report_suspects(toise_context *context, const toise_data *data,
+                                    const suspects *all, toise_map *report)
+{
+    toise_list *rows = NULL;
+    toise_list *suggested = NULL;
+    toise_list *agreement = NULL;
+    TOISE_HOLD(context, rows, toise_list_new(context, &rows));
+    TOISE_HOLD(context, suggested, toise_list_new(context, &suggested));
+    TOISE_HOLD(context, agreement, toise_list_new(context, &agreement));
+    for (int64_t i = 0; i < all->count; i++) {
+        const verdict *next = &all->verdicts[i];
+        TOISE_TRY(toise_list_add(context, rows, toise_number((double)next->row + 1)));
+        TOISE_TRY(
+            toise_list_add(context, suggested, toise_list_get(data->classes, next->suggested)));
+        TOISE_TRY(toise_list_add(context, agreement, toise_number(next->agreement)));
+    }
+    TOISE_TRY(toise_map_set(context, report, "judged", toise_number((double)all->judged)));
+    TOISE_TRY(toise_map_set(context, report, "suspects", toise_list_value(rows)));
+    TOISE_TRY(toise_map_set(context, report, "suggested", toise_list_value(suggested)));
+    return toise_map_set(context, report, "agreement", toise_list_value(agreement));
+}
+
+static toise_status default_learner(toise_context *context, const toise_data *data,
+                                    const toise_part **learner)
+{
+    const char *text = data->has_missing ? "pipeline{ impute, rgml, discriminant, knn }"
+                                         : "pipeline{ rgml, discriminant, knn }";
+    toise_part *made = NULL;
+    TOISE_HOLD(context, made, toise_part_parse(context, text, &made));
+    *learner = made;
+    return TOISE_OK;
+}
+
+static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
+{
+    const clean *chosen = self;
+    const toise_data *data = fitting->data;
+    const toise_part *learner = chosen->learner;
+    const bool votes = strcmp(chosen->by, "auto") == 0 ? learner || tunes_vote(chosen)
+                                                       : strcmp(chosen->by, "vote") == 0;
+    const bool has_agreement = chosen->agreement.type != TOISE_NIL;
+    const vote_rule rule = {.k = chosen->k > 0 ? chosen->k : 10,
+                            .agreement = has_agreement ? chosen->agreement.number : 0.2,
+                            .explain = has_agreement};
+    if (!learner) {
+        TOISE_TRY(default_learner(context, data, &learner));
+    }
+    toise_model *model = NULL;
+    suspects all = {0};
+    TOISE_SCRATCH(context, all.verdicts, data->x.rows);
+    if (votes) {
+        TOISE_TRY(toise_require_voters(context, rule.k, data->x.rows));
+        TOISE_HOLD(context, model, toise_fit(context, learner, data, fitting->seed, &model));
+    }
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(
+        toise_rewind(context, mark,
+                     votes ? judge_by_vote(context, rule, model, data, all.verdicts, &all.judged)
+                           : judge_by_audit(context, fitting, &all)));
+    TOISE_TRY(list_suspects(context, data, &all));
+    if (all.count > 0) {
+        TOISE_TRY(refit(context, learner, fitting, &all, &model));
+    } else if (!model) {
+        TOISE_HOLD(context, model, toise_fit(context, learner, data, fitting->seed, &model));
+    }
+    TOISE_TRY(toise_adopt_model(context, fitting, model));
+    return report_suspects(context, data, &all, fitting->report);
+}
+
+TOISE_LEARNER(clean, .help = "Drops the rows whose label looks wrong, and learns without them",
+              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_MISSING, .options = options,
+              .validate = validate, .fit = fit);

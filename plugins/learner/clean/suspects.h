@@ -1,0 +1,26 @@
+/* What clean knows of each row, and the vote that is one way to find it out. */
+#ifndef CLEAN_SUSPECTS_H
+#define CLEAN_SUSPECTS_H
+
+#include <toise/learner.h>
+
+typedef struct {
+    int64_t row;
+    bool suspect;
+    int32_t suggested; /* The other class that has most support... */
+    double against;    /* ...its share of the support... */
+    double agreement;  /* ...and the share of the row's own class. */
+} verdict;
+
+typedef struct {
+    int64_t k;
+    double agreement;
+    bool explain; /* Whether to say why a row within `agreement` is no suspect. */
+} vote_rule;
+
+/* Lets the neighbours of each row vote, in the model's embedding. `judged` is the count of rows
+ * that the vote could have found wrong. */
+toise_status judge_by_vote(toise_context *context, vote_rule rule, const toise_model *model,
+                           const toise_data *data, verdict *verdicts, int64_t *judged);
+
+#endif
