@@ -4,7 +4,7 @@
 #include <math.h>
 #include <toise/learner.h>
 
-enum { FEWEST_DRAWN = 3, MOST_SEARCHES = 2 };
+enum { FEWEST_DRAWN = 3, MOST_SEARCHES = 2, LEARNED_DIMS = 32 };
 
 /* What the candidates are chosen from. */
 typedef struct {
@@ -120,7 +120,7 @@ static toise_status search_learned(toise_context *context, const toise_data *dat
     const char *text = NULL;
     toise_part *learner = NULL;
     TOISE_TRY(toise_sprintf(context, &text, "pipeline{ %s, discriminant{ dims = %.0f } }",
-                            small ? "rgml" : "gmml{ t = 0 }", fmin(columns, 48)));
+                            small ? "rgml" : "gmml{ t = 0 }", fmin(columns, LEARNED_DIMS)));
     TOISE_HOLD(context, learner, toise_part_parse(context, text, &learner));
     toise_model *model = NULL;
     const toise_status status = toise_fit(context, learner, data, seed, &model);

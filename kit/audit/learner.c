@@ -6,8 +6,9 @@
 /* Whether learning a distance for the columns pays, and takes no more than about a minute. */
 static bool suits_table_learners(const toise_data *data, bool vectors)
 {
-    return data->x.columns <= (vectors ? 100 : 1000) && data->x.rows >= 200 && data->x.rows <= 100000 &&
-           data->class_count <= 50 && data->x.rows >= 10 * data->class_count;
+    return data->x.columns <= (vectors ? 100 : 1000) && data->x.rows >= 200 &&
+           data->x.rows <= 100000 && data->class_count <= 50 &&
+           data->x.rows >= 10 * data->class_count;
 }
 
 /* Those of auto's learners that leave rows out by themselves. */

@@ -1,56 +1,13 @@
-/* The model of how labels go wrong, fitted by expectation-maximisation.
- *
- * A row's true class k has the probability q_k = softmax(bias_k + weights . clues_k). Its label is
- * then y with the probability T(k, y): 1 - rate_k if y is k, and else rate_k times the share of k's
- * mistakes that go to y. So the label is right with the probability q_y T(y, y) / sum q_k T(k, y).
- *
- * T comes from the expected counts of the other rows, as in collapsed variational Bayes (Asuncion
- * et al., 2009), so that a row cannot make its own kind of mistake look common. */
-#include "steps.h"
+/* Fits the noise model: its start, and the maximisation steps. */
+#include "noise.h"
 
 #include <math.h>
 #include <string.h>
 #include <toise/learner.h>
 
-enum { FIRST_ROUNDS = 6, ROUNDS = 24, CLUES = AUDIT_MOST_CLUES, BLOCK_ROWS = 2048 };
+enum { CLUES = AUDIT_MOST_CLUES, FIRST_ROUNDS = 6, ROUNDS = 24, SETTLED_ROUND = 8 };
 
-/* The priors. Each rate is a mean and the number of rows that it is worth. */
-static const double usual_rate_rows = 20;
-static const double class_rate_rows = 300; /* Draws a class's rate toward that of all the data. */
-static const double weight_variance = 4;
-static const double bias_variance = 1;
-
-/* Sums over a block of rows, for Newton's step in the weights. */
-typedef struct {
-    double gradient[CLUES];
-    double hessian[CLUES][CLUES];
-    double log_likelihood;
-    /* The mistakes that even shares explain, as observed and as expected. */
-    double even_observed;
-    double even_expected;
-} block_sums;
-
-typedef struct {
-    const audit_evidence *evidence;
-    const bool *judged;
-    bool noisy; /* False in the first rounds, which take every label as right. */
-
-    double weights[CLUES];
-    double usual_weights[CLUES]; /* The mean of their prior. */
-    double *biases;
-    double rate;
-    double evenness; /* How many mistakes the prior of even shares among the classes is worth. */
-
-    float *prior;     /* For each candidate, q... */
-    float *posterior; /* ...and its probability once the label is seen. */
-    int32_t *pairs;   /* Its number as a pair of a true class and a label. */
-    int64_t pair_count;
-    /* Expected counts of rows: of each pair; of each true class; and of those labelled wrongly. */
-    double *pair_rows;
-    double *class_rows;
-    double *class_mistakes;
-    block_sums *sums;
-} noise_model;
+static const double usual_rate_rows = 60; /* The rows of evidence that AUDIT_USUAL_RATE is worth. */
 
 static toise_status number_pairs(toise_context *context, noise_model *model)
 {
@@ -71,133 +28,6 @@ static toise_status number_pairs(toise_context *context, noise_model *model)
         }
     }
     model->pair_count = count;
-    return TOISE_OK;
-}
-
-static void class_probabilities(toise_context *context, const noise_model *model, int64_t first,
-                                double *q)
-{
-    const audit_evidence *evidence = model->evidence;
-    double largest = -INFINITY;
-    for (int64_t c = 0; c < evidence->width; c++) {
-        q[c] = model->biases[evidence->classes[first + c]] + evidence->log_counts[first + c];
-        for (int64_t m = 0; m < evidence->clue_count; m++) {
-            q[c] += model->weights[m] * evidence->clues[m][first + c];
-        }
-        largest = q[c] > largest ? q[c] : largest;
-    }
-    /* The floor keeps every probability a normal single-precision number. */
-    for (int64_t c = 0; c < evidence->width; c++) {
-        q[c] = q[c] - largest > -40 ? q[c] - largest : -40;
-    }
-    toise_exp(context, evidence->width, q);
-    toise_scale(context, evidence->width, 1 / toise_sum(context, evidence->width, q), q);
-}
-
-/* Multiplies each q_k by T(k, y), and normalises. */
-static void apply_noise(const noise_model *model, int64_t first, const double *q, double *joint,
-                        block_sums *sums)
-{
-    const audit_evidence *evidence = model->evidence;
-    const double even = model->evenness / (double)(evidence->data->class_count - 1);
-    double total = 0;
-    double observed = 0;
-    double expected = 0;
-    for (int64_t c = 0; c < evidence->width; c++) {
-        const int32_t class = evidence->classes[first + c];
-        const double own = model->posterior[first + c];
-        const double mistakes = model->class_mistakes[class] - (c > 0 ? own : 0);
-        const double rate = (mistakes + class_rate_rows * model->rate) /
-                            (model->class_rows[class] - own + class_rate_rows);
-        if (c == 0) {
-            joint[c] = q[c] * (1 - rate);
-        } else {
-            const double alike = model->pair_rows[model->pairs[first + c]] - own;
-            const double each = q[c] * rate / (mistakes + model->evenness);
-            joint[c] = each * (alike + even);
-            observed += each * even;
-            expected += joint[c] * model->evenness / (mistakes + model->evenness);
-        }
-        total += joint[c];
-    }
-    for (int64_t c = 0; c < evidence->width; c++) {
-        joint[c] /= total;
-    }
-    sums->even_observed += observed / total;
-    sums->even_expected += expected / total;
-}
-
-/* The derivatives in the weights of the cross-entropy from the posterior to q. */
-static void add_derivatives(const audit_evidence *evidence, int64_t first, const double *q,
-                            const double *posterior, block_sums *sums)
-{
-    double mean[CLUES] = {0};
-    for (int64_t m = 0; m < evidence->clue_count; m++) {
-        for (int64_t c = 0; c < evidence->width; c++) {
-            mean[m] += q[c] * evidence->clues[m][first + c];
-        }
-    }
-    for (int64_t c = 0; c < evidence->width; c++) {
-        if (q[c] + posterior[c] < 1e-5) {
-            continue;
-        }
-        double centered[CLUES];
-        for (int64_t m = 0; m < evidence->clue_count; m++) {
-            centered[m] = evidence->clues[m][first + c] - mean[m];
-            sums->gradient[m] += (posterior[c] - q[c]) * centered[m];
-            for (int64_t l = 0; l <= m; l++) {
-                sums->hessian[m][l] += q[c] * centered[m] * centered[l];
-            }
-        }
-    }
-}
-
-static toise_status expect_block(void *state, toise_context *context, int64_t block)
-{
-    const noise_model *model = state;
-    const audit_evidence *evidence = model->evidence;
-    const int64_t count = toise_rows(evidence->data->x, block * BLOCK_ROWS, BLOCK_ROWS).rows;
-    block_sums sums = {0};
-    for (int64_t row = block * BLOCK_ROWS; row < block * BLOCK_ROWS + count; row++) {
-        if (!model->judged[row]) {
-            continue;
-        }
-        const int64_t first = row * evidence->width;
-        double q[AUDIT_CANDIDATES];
-        double posterior[AUDIT_CANDIDATES] = {1};
-        class_probabilities(context, model, first, q);
-        if (model->noisy) {
-            apply_noise(model, first, q, posterior, &sums);
-        } else {
-            sums.log_likelihood += log(q[0]);
-        }
-        add_derivatives(evidence, first, q, posterior, &sums);
-        for (int64_t c = 0; c < evidence->width; c++) {
-            model->prior[first + c] = (float)q[c];
-            model->posterior[first + c] = (float)posterior[c];
-        }
-    }
-    model->sums[block] = sums;
-    return toise_poll(context);
-}
-
-/* Updates every row's posterior, and adds up the blocks. */
-static toise_status expect(toise_context *context, noise_model *model, block_sums *total)
-{
-    const int64_t rows = model->evidence->data->x.rows;
-    const int64_t blocks = (rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
-    TOISE_TRY(toise_parallel(context, blocks, 500.0 * (double)(rows * model->evidence->width),
-                             expect_block, model));
-    *total = (block_sums){0};
-    for (const block_sums *sums = model->sums; sums < model->sums + blocks; sums++) {
-        for (int64_t m = 0; m < CLUES; m++) {
-            total->gradient[m] += sums->gradient[m];
-            toise_add_scaled(context, CLUES, 1, sums->hessian[m], total->hessian[m]);
-        }
-        total->log_likelihood += sums->log_likelihood;
-        total->even_observed += sums->even_observed;
-        total->even_expected += sums->even_expected;
-    }
     return TOISE_OK;
 }
 
@@ -226,14 +56,14 @@ static void count_mistakes(noise_model *model)
 
 /* Newton's step, bounded in length. No clue may get a negative weight:
  * leaving a row out always counts a little against its own class, which is no signal. */
-static toise_status update_weights(toise_context *context, noise_model *model, block_sums *sums)
+static toise_status update_weights(toise_context *context, noise_model *model, noise_sums *sums)
 {
     const int64_t count = model->evidence->clue_count;
     const toise_matrix hessian = {&sums->hessian[0][0], count, count, CLUES};
     double *step = sums->gradient;
     for (int64_t m = 0; m < count; m++) {
-        step[m] -= (model->weights[m] - model->usual_weights[m]) / weight_variance;
-        sums->hessian[m][m] += 1 / weight_variance + 1e-6 * sums->hessian[m][m];
+        step[m] -= (model->weights[m] - model->usual_weights[m]) / model->weight_variance;
+        sums->hessian[m][m] += 1 / model->weight_variance + 1e-6 * sums->hessian[m][m];
     }
     double solved[CLUES];
     double factor[CLUES * CLUES];
@@ -261,7 +91,8 @@ static toise_status update_weights(toise_context *context, noise_model *model, b
     return TOISE_OK;
 }
 
-/* Half of Newton's step for each bias alone, since they all move at once. */
+/* Half of Newton's step for each bias alone, since they all move at once. The prior keeps the
+ * bias of a small class at the logarithm of its size. */
 static toise_status update_biases(toise_context *context, noise_model *model)
 {
     const audit_evidence *evidence = model->evidence;
@@ -276,7 +107,7 @@ static toise_status update_biases(toise_context *context, noise_model *model)
     }
     for (int64_t k = 0; k < data->class_count; k++) {
         const double size = (double)data->class_sizes[k];
-        const double precision = (1 + 50 / size) / bias_variance;
+        const double precision = 1 + 50 / size;
         const double step =
             (slopes[k] - precision * (model->biases[k] - log(size))) / (curvatures[k] + precision);
         model->biases[k] += fmin(fmax(step / 2, -1), 1);
@@ -284,38 +115,71 @@ static toise_status update_biases(toise_context *context, noise_model *model)
     return TOISE_OK;
 }
 
+/* The variance of the weighted sum of the clues, from the Hessian at zero weights. */
+static double spread_of(const noise_sums *at_zero, const double *weights)
+{
+    double sum = 0;
+    for (int64_t m = 0; m < CLUES; m++) {
+        for (int64_t l = 0; l <= m; l++) {
+            sum += (l < m ? 2 : 1) * weights[m] * weights[l] * at_zero->hessian[m][l];
+        }
+    }
+    return sum;
+}
+
+/* On few rows a regression leans on whichever clue was lucky. This moves its weights most of the
+ * way to an average of the clues, each with the weight that it would have alone. */
+static void average_clues(const noise_sums *at_zero, double *weights)
+{
+    double alone[CLUES];
+    for (int64_t m = 0; m < CLUES; m++) {
+        alone[m] = fmax(at_zero->gradient[m], 0) / (at_zero->hessian[m][m] + 1e-9);
+    }
+    const double scale =
+        sqrt(fmax(spread_of(at_zero, weights), 0) / fmax(spread_of(at_zero, alone), 1e-9));
+    for (int64_t m = 0; m < CLUES; m++) {
+        weights[m] = 0.3 * weights[m] + 0.7 * scale * alone[m];
+    }
+}
+
 /* Logistic regression on the labels as they are. Its gain shows whether the clues tell anything. */
 static toise_status fit_as_labelled(toise_context *context, noise_model *model, double *gain)
 {
-    double start = 0;
+    noise_sums at_zero = {0};
+    model->weight_variance = 4;
     for (int round = 0; round < FIRST_ROUNDS; round++) {
-        block_sums sums;
-        TOISE_TRY(expect(context, model, &sums));
-        start = round == 0 ? sums.log_likelihood : start;
-        *gain = fmax(*gain, sums.log_likelihood - start);
+        noise_sums sums;
+        TOISE_TRY(noise_expect(context, model, &sums));
+        at_zero = round == 0 ? sums : at_zero;
+        *gain = fmax(*gain, sums.log_likelihood - at_zero.log_likelihood);
         TOISE_TRY(update_weights(context, model, &sums));
     }
+    average_clues(&at_zero, model->weights);
     return TOISE_OK;
 }
 
 /* Where the classes lie far apart, sure classes with some wrong labels fit as well as unsure
- * classes with none. The first is meant, so the fit starts too sure, and yields as it must. */
+ * classes with none. The first is what we mean. So the fit starts too sure and yields as it must,
+ * and if most rows are clear it is drawn to be surer still. */
 static toise_status fit_with_noise(toise_context *context, noise_model *model)
 {
     const double others = (double)(model->evidence->data->class_count - 1);
     const toise_mark mark = toise_scratch_mark(context);
     for (int64_t m = 0; m < CLUES; m++) {
-        model->usual_weights[m] = model->weights[m] *= 2.5;
+        model->weights[m] *= 2.5;
+        model->usual_weights[m] = model->weights[m];
     }
+    model->weight_variance = 0.2;
     model->noisy = true;
     model->rate = AUDIT_USUAL_RATE;
     model->evenness = others;
     for (int round = 0; round < ROUNDS; round++) {
-        block_sums sums;
-        TOISE_TRY(expect(context, model, &sums));
+        noise_sums sums;
+        TOISE_TRY(noise_expect(context, model, &sums));
         count_mistakes(model);
+        model->sharpened |= round == SETTLED_ROUND && sums.clear_rows > 0.9 * sums.rows;
         const double change = (sums.even_observed + 0.1) / (sums.even_expected + 0.1);
-        model->evenness = others * fmin(fmax(model->evenness / others * change, 0.1), 100);
+        model->evenness = fmin(fmax(model->evenness * change, 0.05 * others), 100 * others);
         TOISE_TRY(toise_rewind(context, mark,
                                round % 3 == 2 ? update_biases(context, model)
                                               : update_weights(context, model, &sums)));
@@ -356,7 +220,7 @@ toise_status audit_fit_noise(toise_context *context, const audit_evidence *evide
     TOISE_SCRATCH(context, model.prior, entries);
     TOISE_SCRATCH(context, model.posterior, entries);
     TOISE_SCRATCH(context, model.pairs, entries);
-    TOISE_SCRATCH(context, model.sums, data->x.rows / BLOCK_ROWS + 1);
+    TOISE_SCRATCH(context, model.block_sums, data->x.rows / NOISE_BLOCK_ROWS + 1);
     TOISE_TRY(number_pairs(context, &model));
     TOISE_SCRATCH(context, model.pair_rows, model.pair_count);
 

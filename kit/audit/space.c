@@ -151,8 +151,10 @@ toise_status audit_make_space(toise_context *context, const toise_data *data, ui
     }
     space->full = rows->matrix;
 
-    /* The more rows, the fewer axes; a projection that would save little is not made. */
-    const double dims = floor(fmin(fmax(2e6 / (double)x.rows, FEWEST_AXES), MOST_AXES));
+    /* The more rows, the fewer axes, unless the classes need them. A projection that would save
+     * little is not made. */
+    const double fewest = fmin(fmax((double)data->class_count, FEWEST_AXES), 2 * FEWEST_AXES);
+    const double dims = floor(fmin(fmax(1.2e6 / (double)x.rows, fewest), MOST_AXES));
     if ((double)x.columns > 1.5 * dims) {
         TOISE_TRY(project(context, space->full, sample, sample_size, (int64_t)dims, &made));
         rows = made;

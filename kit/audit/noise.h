@@ -1,0 +1,55 @@
+/* The model of how labels go wrong, fitted by expectation-maximisation.
+ *
+ * A row's true class k has the probability q_k = softmax(bias_k + weights . clues_k). Its label is
+ * then y with the probability T(k, y): 1 - rate_k if y is k, and else rate_k times the share of k's
+ * mistakes that go to y. So the label is right with the probability q_y T(y, y) / sum q_k T(k, y).
+ *
+ * T comes from the expected counts of the other rows, as in collapsed variational Bayes (Asuncion
+ * et al., 2009), so that a row cannot make its own kind of mistake look common. */
+#ifndef AUDIT_NOISE_H
+#define AUDIT_NOISE_H
+
+#include "steps.h"
+
+enum { NOISE_BLOCK_ROWS = 2048 };
+
+/* Sums over rows, for Newton's step in the weights. */
+typedef struct {
+    double gradient[AUDIT_MOST_CLUES];
+    double hessian[AUDIT_MOST_CLUES][AUDIT_MOST_CLUES]; /* The lower triangle. */
+    double log_likelihood;                              /* Until the model is `noisy`. */
+    double rows;
+    double clear_rows; /* Those with one class that is very probable. */
+    /* The mistakes that even shares explain, as observed and as expected. */
+    double even_observed;
+    double even_expected;
+} noise_sums;
+
+typedef struct {
+    const audit_evidence *evidence;
+    const bool *judged;
+    bool noisy;     /* False in the first rounds, which take every label as right. */
+    bool sharpened; /* Whether the weights are drawn toward surer classes. */
+
+    double weights[AUDIT_MOST_CLUES];
+    double usual_weights[AUDIT_MOST_CLUES]; /* The mean of their prior... */
+    double weight_variance;                 /* ...and its variance. */
+    double *biases;
+    double rate;
+    double evenness; /* How many mistakes the prior of even shares among the classes is worth. */
+
+    float *prior;     /* For each candidate, q... */
+    float *posterior; /* ...and its probability once the label is seen. */
+    int32_t *pairs;   /* Its number as a pair of a true class and a label. */
+    int64_t pair_count;
+    /* Expected counts of rows: of each pair; of each true class; and of those labelled wrongly. */
+    double *pair_rows;
+    double *class_rows;
+    double *class_mistakes;
+    noise_sums *block_sums;
+} noise_model;
+
+/* The expectation step: updates every row's `prior` and `posterior`. */
+toise_status noise_expect(toise_context *context, noise_model *model, noise_sums *total);
+
+#endif
