@@ -23,6 +23,7 @@ typedef struct {
     double *score;
     int64_t *duplicate_of;
     int32_t *suggested;
+    int32_t *alternative;
     bool *suspect;
     bool *judged;
     bool *conflict;
@@ -33,8 +34,9 @@ typedef struct {
 static void destroy(void *object)
 {
     const report *self = object;
-    const void *const owned[] = {self->score,  self->duplicate_of, self->suggested, self->suspect,
-                                 self->judged, self->conflict,     self->outlier,   self->summary};
+    const void *const owned[] = {self->score,       self->duplicate_of, self->suggested,
+                                 self->alternative, self->suspect,      self->judged,
+                                 self->conflict,    self->outlier,      self->summary};
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++) {
         toise_release(owned[i]);
     }
@@ -55,6 +57,7 @@ static toise_status new_report(toise_context *context, int64_t rows, report **ma
     ALLOCATE(context, self, score);
     ALLOCATE(context, self, duplicate_of);
     ALLOCATE(context, self, suggested);
+    ALLOCATE(context, self, alternative);
     ALLOCATE(context, self, suspect);
     ALLOCATE(context, self, judged);
     ALLOCATE(context, self, conflict);
@@ -117,7 +120,7 @@ static int falling(const void *left, const void *right)
 
 /* The suspects are the rows above the score at which their expected F1 is greatest. That is near
  * 1/2 if the classes are clear, and lower if they overlap. */
-static toise_status choose_suspects(toise_context *context, const int32_t *other, report *self)
+static toise_status choose_suspects(toise_context *context, report *self)
 {
     const int64_t rows = self->findings.rows;
     double *sorted = NULL;
@@ -140,7 +143,7 @@ static toise_status choose_suspects(toise_context *context, const int32_t *other
     }
     for (int64_t row = 0; row < rows; row++) {
         self->suspect[row] = self->judged[row] && self->score[row] >= threshold;
-        self->suggested[row] = self->suspect[row] ? other[row] : self->suggested[row];
+        self->suggested[row] = self->suspect[row] ? self->alternative[row] : self->suggested[row];
     }
     return TOISE_OK;
 }
@@ -150,8 +153,8 @@ static toise_status judge_labels(toise_context *context, const toise_data *data,
                                  const audit_neighbors *neighbors, report *self)
 {
     int64_t count = 0;
-    audit_posterior posterior = {.wrong = self->score, .rate = AUDIT_USUAL_RATE};
-    TOISE_SCRATCH(context, posterior.other, data->x.rows);
+    audit_posterior posterior = {
+        .wrong = self->score, .other = self->alternative, .rate = AUDIT_USUAL_RATE};
     TOISE_TRY(choose_judged(context, data, self->judged, &count));
     if (count > 0) {
         toise_matrix probabilities;
@@ -170,8 +173,9 @@ static toise_status judge_labels(toise_context *context, const toise_data *data,
     for (int64_t row = 0; row < data->x.rows; row++) {
         self->score[row] = self->judged[row] ? self->score[row] : posterior.rate;
         self->suggested[row] = data->labels[row];
+        self->alternative[row] = self->judged[row] ? self->alternative[row] : data->labels[row];
     }
-    return choose_suspects(context, posterior.other, self);
+    return choose_suspects(context, self);
 }
 
 static void mark_conflicts(const toise_data *data, report *self)

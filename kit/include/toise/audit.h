@@ -18,9 +18,10 @@ typedef struct {
 typedef struct {
     size_t size;
     int64_t rows;
-    const double *score;      /* The probability that the label is wrong. */
-    const int32_t *suggested; /* The class to give it: another for a suspect, else its own. */
-    const bool *suspect;      /* The label is worth a review. */
+    const double *score;        /* The probability that the label is wrong. */
+    const int32_t *suggested;   /* The class to give it: another for a suspect, else its own. */
+    const int32_t *alternative; /* The likeliest class other than its label, if it is judged. */
+    const bool *suspect;        /* The label is worth a review. */
     /* False where there is no evidence either way. The score is then the data's share of wrong
      * labels, and a warning gives the reason. */
     const bool *judged;

@@ -28,6 +28,8 @@ static const toise_option options[] = {
     {0},
 };
 
+static const double doubtful_score = 0.1;
+
 typedef struct {
     int64_t judged;
     int64_t count;
@@ -48,23 +50,6 @@ static toise_status validate(const void *self, toise_context *context)
     return TOISE_OK;
 }
 
-static toise_status judge_by_audit(toise_context *context, const toise_fitting *fitting,
-                                   suspects *all)
-{
-    const toise_audit_options quick = {.size = sizeof quick, .seed = fitting->seed, .quick = true};
-    toise_findings *findings = NULL;
-    TOISE_HOLD(context, findings, toise_audit(context, fitting->data, &quick, &findings));
-    for (int64_t row = 0; row < findings->rows; row++) {
-        all->judged += findings->judged[row];
-        all->verdicts[row] = (verdict){.row = row,
-                                       .suspect = findings->suspect[row],
-                                       .suggested = findings->suggested[row],
-                                       .against = findings->score[row],
-                                       .agreement = 1 - findings->score[row]};
-    }
-    return TOISE_OK;
-}
-
 static int worst_first(const void *left, const void *right)
 {
     const verdict *a = left;
@@ -78,23 +63,51 @@ static int worst_first(const void *left, const void *right)
     return a->row < b->row ? -1 : 1;
 }
 
+/* A wrong label does more harm than a lost row. So beyond the audit's suspects, doubtful rows are
+ * dropped too, up to half as many again as it expects to be wrong; but not those of rare classes.
+ */
+static toise_status judge_by_audit(toise_context *context, const toise_fitting *fitting,
+                                   suspects *all)
+{
+    const toise_data *data = fitting->data;
+    const toise_audit_options quick = {.size = sizeof quick, .seed = fitting->seed, .quick = true};
+    toise_findings *findings = NULL;
+    TOISE_HOLD(context, findings, toise_audit(context, data, &quick, &findings));
+    for (int64_t row = 0; row < findings->rows; row++) {
+        all->judged += findings->judged[row];
+        all->verdicts[row] = (verdict){.row = row,
+                                       .suspect = findings->suspect[row],
+                                       .suggested = findings->alternative[row],
+                                       .against = findings->score[row],
+                                       .agreement = 1 - findings->score[row]};
+    }
+    qsort(all->verdicts, (size_t)findings->rows, sizeof *all->verdicts, worst_first);
+    const double most = 1.5 * toise_sum(context, findings->rows, findings->score);
+    for (int64_t rank = 0; rank < findings->rows && (double)rank + 0.5 < most; rank++) {
+        verdict *next = &all->verdicts[rank];
+        next->suspect |= findings->judged[next->row] && next->against > doubtful_score &&
+                         !is_rare(data, data->labels[next->row]);
+    }
+    return TOISE_OK;
+}
+
 /* Keeps the verdicts of the suspects, worst first, but not of a class that is all suspect. */
 static toise_status list_suspects(toise_context *context, const toise_data *data, suspects *all)
 {
     int64_t *counts = NULL;
     TOISE_SCRATCH(context, counts, data->class_count);
-    for (int64_t row = 0; row < data->x.rows; row++) {
-        counts[data->labels[row]] += all->verdicts[row].suspect;
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        counts[data->labels[all->verdicts[i].row]] += all->verdicts[i].suspect;
     }
-    for (int64_t row = 0; row < data->x.rows; row++) {
-        const int32_t label = data->labels[row];
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        const int32_t label = data->labels[all->verdicts[i].row];
         if (counts[label] == data->class_sizes[label]) {
             TOISE_TRY(toise_warn(
                 context, "clean kept the class \"%s\", although %s among other classes: check it",
                 toise_list_get(data->classes, label).string,
                 counts[label] == 1 ? "its one row lies" : "all its rows lie"));
-        } else if (all->verdicts[row].suspect) {
-            all->verdicts[all->count++] = all->verdicts[row];
+        } else if (all->verdicts[i].suspect) {
+            all->verdicts[all->count++] = all->verdicts[i];
         }
     }
     qsort(all->verdicts, (size_t)all->count, sizeof *all->verdicts, worst_first);

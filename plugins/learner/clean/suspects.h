@@ -12,6 +12,12 @@ typedef struct {
     double agreement;  /* ...and the share of the row's own class. */
 } verdict;
 
+/* Whether a class has under half the rows of an average one. */
+static inline bool is_rare(const toise_data *data, int32_t label)
+{
+    return 2 * data->class_sizes[label] * data->class_count < data->x.rows;
+}
+
 typedef struct {
     int64_t k;
     double agreement;

@@ -44,12 +44,12 @@ static verdict judge(const toise_data *data, const toise_lookup *found, int64_t 
     return result;
 }
 
-/* A rare class, with under half the rows of an average one, is outnumbered even where it belongs.
+/* A rare class is outnumbered even where it belongs.
  * So its rows need no more agreement than its share of the data. */
 static double most_agreement(vote_rule rule, const toise_data *data, int32_t label)
 {
     const double share = (double)data->class_sizes[label] / (double)data->x.rows;
-    return share < 0.5 / (double)data->class_count ? fmin(rule.agreement, share) : rule.agreement;
+    return is_rare(data, label) ? fmin(rule.agreement, share) : rule.agreement;
 }
 
 static toise_status count_judged(toise_context *context, int64_t k, const toise_data *data,
