@@ -71,28 +71,46 @@ static void find_duplicates(const survey *job, double usual, int64_t dimensions,
     }
 }
 
-static int rising(const void *left, const void *right)
+/* The upper quartile, plus 1.5 interquartile ranges. */
+static toise_status tukey_fence(toise_context *context, int64_t count, const double *values,
+                                double *fence)
 {
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-    return (a > b) - (a < b);
+    toise_matrix sorted;
+    TOISE_TRY(toise_scratch_copy(context, toise_view(values, 1, count), &sorted));
+    qsort(sorted.data, (size_t)count, sizeof(double), audit_rising);
+    const double upper = sorted.data[3 * count / 4];
+    *fence = upper + 1.5 * (upper - sorted.data[count / 4]);
+    return TOISE_OK;
 }
 
-/* An outlier's spacing is past Tukey's far fence, and well above that of its neighbours, so that a
- * sparse region is not all outliers. It is not small beside the whole data's `radius` either. */
-static void find_outliers(const survey *job, const double *sorted, double radius, bool *outlier)
+/* An outlier has an unusual spacing, which is not small beside the `radius` of all the data. Its
+ * ratio to its neighbours' spacing is unusual too, so a sparse region is not all outliers. */
+static toise_status find_outliers(toise_context *context, const survey *job, double radius,
+                                  int64_t dimensions, bool *outlier)
 {
-    const double lower = sorted[job->x.rows / 4];
-    const double upper = sorted[3 * job->x.rows / 4];
-    const double fence = fmax(upper + 3 * (upper - lower), radius / 2);
-    for (int64_t row = 0; row < job->x.rows; row++) {
-        double around[NEAREST];
-        for (int64_t j = 0; j < job->count; j++) {
-            around[j] = job->spacing[job->neighbors->rows[row * AUDIT_NEIGHBORS + j]];
+    const int64_t rows = job->x.rows;
+    double *ratios = NULL;
+    TOISE_SCRATCH(context, ratios, rows);
+    for (int64_t row = 0; row < rows; row++) {
+        double around[AUDIT_NEIGHBORS];
+        int64_t count = 0;
+        const int32_t *neighbors = audit_neighbors_of(job->neighbors, row, &count);
+        for (int64_t j = 0; j < count; j++) {
+            around[j] = job->spacing[neighbors[j]];
         }
-        outlier[row] =
-            job->spacing[row] > fence && job->spacing[row] > 1.5 * toise_median(job->count, around);
+        ratios[row] = job->spacing[row] / fmax(toise_median(count, around), 1e-6 * radius);
     }
+    /* In few dimensions, the tail of any class is far from its neighbours. */
+    const double least_ratio = 1.1 + 4 / sqrt((double)dimensions);
+    double far = 0;
+    double isolated = 0;
+    TOISE_TRY(tukey_fence(context, rows, job->spacing, &far));
+    TOISE_TRY(tukey_fence(context, rows, ratios, &isolated));
+    for (int64_t row = 0; row < rows; row++) {
+        outlier[row] = job->spacing[row] > fmax(far, radius * 0.75) &&
+                       ratios[row] > fmax(isolated, least_ratio);
+    }
+    return TOISE_OK;
 }
 
 toise_status audit_find_anomalies(toise_context *context, toise_matrix x,
@@ -105,13 +123,12 @@ toise_status audit_find_anomalies(toise_context *context, toise_matrix x,
     TOISE_TRY(toise_parallel(context, (x.rows + BLOCK_ROWS - 1) / BLOCK_ROWS,
                              10.0 * NEAREST * (double)x.rows * (double)x.columns, measure_block,
                              &job));
-    toise_matrix sorted;
+    toise_matrix spacings;
     toise_column_moments moments;
-    TOISE_TRY(toise_scratch_copy(context, toise_view(job.spacing, 1, x.rows), &sorted));
-    qsort(sorted.data, (size_t)x.rows, sizeof(double), rising);
+    TOISE_TRY(toise_scratch_copy(context, toise_view(job.spacing, 1, x.rows), &spacings));
     TOISE_TRY(toise_measure_columns(context, x, &moments));
-    find_duplicates(&job, sorted.data[x.rows / 2], moments.varying_count, duplicate_of);
-    find_outliers(&job, sorted.data, sqrt(toise_sum(context, x.columns, moments.variance)),
-                  outlier);
-    return TOISE_OK;
+    find_duplicates(&job, toise_median(x.rows, spacings.data), moments.varying_count, duplicate_of);
+    const double radius = sqrt(toise_sum(context, x.columns, moments.variance));
+    return radius > 0 ? find_outliers(context, &job, radius, moments.varying_count, outlier)
+                      : TOISE_OK;
 }

@@ -111,13 +111,6 @@ static toise_status choose_judged(toise_context *context, const toise_data *data
                       classes > MOST_NAMED ? " and more" : "");
 }
 
-static int falling(const void *left, const void *right)
-{
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-    return (a < b) - (a > b);
-}
-
 /* The suspects are the rows above the score at which their expected F1 is greatest. That is near
  * 1/2 if the classes are clear, and lower if they overlap. */
 static toise_status choose_suspects(toise_context *context, report *self)
@@ -130,14 +123,14 @@ static toise_status choose_suspects(toise_context *context, report *self)
         sorted[count] = self->score[row];
         count += self->judged[row] && self->score[row] >= least_suspect_score;
     }
-    qsort(sorted, (size_t)count, sizeof *sorted, falling);
+    qsort(sorted, (size_t)count, sizeof *sorted, audit_rising);
     const double wrong = toise_sum(context, rows, self->score);
     double found = 0;
     double best = 0;
     double threshold = INFINITY;
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = count - 1; i >= 0; i--) {
         found += sorted[i];
-        const double f1 = 2 * found / ((double)(i + 1) + wrong);
+        const double f1 = 2 * found / ((double)(count - i) + wrong);
         threshold = f1 > best ? sorted[i] : threshold;
         best = fmax(best, f1);
     }

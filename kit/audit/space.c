@@ -25,13 +25,6 @@ static toise_status detect_vectors(toise_context *context, const toise_data *dat
     return TOISE_OK;
 }
 
-static int rising(const void *left, const void *right)
-{
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 /* The standard deviation of sorted values, after the 2 % at each end are moved inward. */
 static double winsorized_deviation(int64_t count, const double *sorted)
 {
@@ -66,7 +59,7 @@ static toise_status scale_column(void *state, toise_context *context, int64_t j)
         values[count] = toise_row(job->x, job->sample[i])[j];
         count += !isnan(values[count]);
     }
-    qsort(values, (size_t)count, sizeof *values, rising);
+    qsort(values, (size_t)count, sizeof *values, audit_rising);
     const double center = count > 0 ? values[count / 2] : 0;
     double low = center;
     double high = center;
@@ -81,7 +74,7 @@ static toise_status scale_column(void *state, toise_context *context, int64_t j)
     }
     /* Dividing an indicator by its deviation would make every rare category an outlier. */
     double unit = indicator || count == 0 ? 0 : winsorized_deviation(count, values);
-    unit = unit > 0 && isfinite(unit) ? unit : high / 2 - low / 2;
+    unit = unit > 0 && isfinite(unit) ? unit : high - low;
     for (int64_t i = 0; i < job->x.rows && unit > 0; i++) {
         const double score = (toise_row(job->x, i)[j] - center) / unit;
         toise_row(job->scaled, i)[j] =

@@ -3,6 +3,7 @@
 #include "base/sized.h"
 
 #include <string.h>
+#include <toise/audit.h>
 #include <toise/measure.h>
 #include <toise/parallel.h>
 #include <toise/search.h>
@@ -60,7 +61,8 @@ static toise_status attempt(toise_context *context, const toise_trial *trial,
         const uint64_t seed = toise_mix(toise_mix(trial->seed, NOISE), fold);
         toise_data *noisy = NULL;
         TOISE_HOLD(context, noisy,
-                   toise_data_mislabel(context, training, trial->noise, seed, NULL, &noisy));
+                   (trial->similar_noise ? toise_data_confuse : toise_data_mislabel)(
+                       context, training, trial->noise, seed, NULL, &noisy));
         training = noisy;
     }
     toise_model *model = NULL;

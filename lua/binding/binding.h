@@ -188,6 +188,9 @@ void push_required(lua_State *L, int index, const char *name);
 
 double number_option(lua_State *L, int index, const char *name, double fallback);
 
+/* Whether an option that says where wrong labels go is "similar"; by default it is "random". */
+bool similar_option(lua_State *L, int index, const char *name);
+
 /* The option `seed`: any integer, by default 1. */
 uint64_t seed_option(lua_State *L, int index);
 

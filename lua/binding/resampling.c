@@ -2,7 +2,7 @@
 #include "search.h"
 
 #include <string.h>
-
+#include <toise/audit.h>
 #include <toise/kit/menu.h>
 
 int push_sides(lua_State *L, toise_data *training, toise_data *test)
@@ -64,16 +64,26 @@ static int fold(lua_State *L, toise_context *context)
     return push_sides(L, training, test);
 }
 
+bool similar_option(lua_State *L, int index, const char *name)
+{
+    const char *word = push_option(L, index, name) ? check_text(L, -1, name) : "random";
+    if (strcmp(word, "random") != 0 && strcmp(word, "similar") != 0) {
+        fail(L, "%s must be \"random\" or \"similar\", not \"%.40s\"", name, word);
+    }
+    return strcmp(word, "similar") == 0;
+}
+
 static int mislabel(lua_State *L, toise_context *context)
 {
     const toise_data *data = check_handle(L, 1, &data_type);
-    check_options(L, 2, "rate seed");
+    check_options(L, 2, "rate seed to");
     push_required(L, 2, "rate");
     const double rate = check_number(L, -1, "rate");
     bool *moved = new_scratch(L, data->x.rows, sizeof(bool));
     toise_data *noisy = NULL;
     HOLD(L, context, noisy,
-         toise_data_mislabel(context, data, rate, seed_option(L, 2), moved, &noisy));
+         (similar_option(L, 2, "to") ? toise_data_confuse : toise_data_mislabel)(
+             context, data, rate, seed_option(L, 2), moved, &noisy));
     push_handle(L, &data_type, noisy);
     lua_newtable(L);
     for (int64_t i = 0, count = 0; i < data->x.rows; i++) {

@@ -6,8 +6,9 @@
 static toise_trial check_trial(lua_State *L, int index)
 {
     const int top = lua_gettop(L);
-    check_options(L, index,
-                  "learner classifier data test folds fold train noise measure seed unseen");
+    check_options(
+        L, index,
+        "learner classifier data test folds fold train noise measure seed unseen noise_to");
     toise_trial trial = {.size = sizeof trial, .seed = seed_option(L, index)};
     push_required(L, index, "learner");
     trial.learner = check_part(L, -1, "learner");
@@ -28,6 +29,7 @@ static toise_trial check_trial(lua_State *L, int index)
         trial.measure_part = check_part(L, -1, "measure");
     }
     trial.unseen = push_option(L, index, "unseen") && lua_toboolean(L, -1);
+    trial.similar_noise = similar_option(L, index, "noise_to");
     trial.train = number_option(L, index, "train", 0.7);
     trial.noise = number_option(L, index, "noise", 0);
     lua_settop(L, top);

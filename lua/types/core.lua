@@ -37,6 +37,7 @@
 ---@field fold? integer
 ---@field train? number
 ---@field noise? number
+---@field noise_to? "random"|"similar"
 ---@field measure? string
 ---@field seed? integer
 
@@ -258,6 +259,12 @@ function core.laws(part) end
 ---@param number integer
 ---@return string? fault
 function core.try_law(part, number) end
+
+---The findings of toise.audit, without its methods.
+---@param data toise.Data
+---@param options? toise.AuditOptions
+---@return table
+function core.audit(data, options) end
 
 ---Runs trials in parallel. An error in `finished` stops them, and is raised again.
 ---@param trials toise.Trial[]

@@ -89,8 +89,8 @@ function Data:split(options) end
 ---@return toise.Data test
 function Data:fold(options) end
 
----A copy in which a share of the labels moved to another class.
----@param options { rate: number, seed?: integer }
+---A copy in which a share of the labels moved to another class: any, or the most similar one.
+---@param options { rate: number, to?: "random"|"similar", seed?: integer }
 ---@return toise.Data noisy
 ---@return integer[] rows
 function Data:mislabel(options) end

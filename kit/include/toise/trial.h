@@ -26,6 +26,7 @@ typedef struct {
     /* Folds and splits are of whole classes, and the test rows are searched among each other, as in
      * toise_score_unseen. */
     bool unseen;
+    bool similar_noise; /* The wrong labels come from toise_data_confuse. */
 } toise_trial;
 
 typedef struct {

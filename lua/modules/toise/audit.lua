@@ -80,8 +80,8 @@ local function describe_labels(summary, lines)
       summary.rows - summary.judged)
   end
   if summary.wrong >= 1.5 then
-    lines[2] = text.format("about %.0f labels (%.1f %%) are wrong in all, and about %.0f of them "
-      .. "are among the suspects", summary.wrong, 100 * summary.wrong / summary.rows, summary.found)
+    lines[2] = ("about %.0f labels (%s %%) are wrong in all, and the suspects hold about %.0f")
+      :format(summary.wrong, text.format("%.1f", 100 * summary.wrong / summary.rows), summary.found)
   end
   for rank, entry in ipairs(summary.confusions) do
     if rank <= MOST_CONFUSIONS and entry.rows > 1 then

@@ -12,6 +12,7 @@ local core = require "toise.core"
 ---@field measure toise.Constructors
 ---@field format toise.Constructors
 ---@field define toise.Define
+---@field audit fun(data: toise.Data, options?: toise.AuditOptions): toise.Findings
 ---@field check fun(part: toise.Part|toise.Problem): boolean, string?
 ---@field experiment fun(options: table): any
 ---@field grid fun(make: function, values: table<string, any[]>): toise.Part[]
@@ -99,7 +100,7 @@ end
 
 -- Each of these is the module toise.NAME, loaded when it is first used.
 local lazy = {
-  check = true, define = true, experiment = true, grid = true,
+  audit = true, check = true, define = true, experiment = true, grid = true,
   merge = true, mpi = true, plot = true,
 }
 

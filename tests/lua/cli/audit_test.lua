@@ -22,7 +22,7 @@ tap.test("row counts the file's data rows, with the dropped ones", function()
   end
 end)
 
-tap.test("it lists clean's suspects, worst first, and finds most wrong labels", function()
+tap.test("it lists the suspects of toise.audit, worst first, and finds most wrong labels", function()
   local noisy, moved = toise.dataset("wine"):mislabel{ rate = 0.1 }
   noisy:save(tap.file("noisy.csv"))
   local rows, listed, last = {}, {}, 0
@@ -32,7 +32,8 @@ tap.test("it lists clean's suspects, worst first, and finds most wrong labels", 
     tap.ok(tonumber(agreement) >= last)
     last = tonumber(agreement)
   end
-  tap.equal(rows, toise.learner.clean():fit(noisy).report.suspects)
+  local findings = toise.audit(noisy)
+  tap.equal(rows, table.move(findings:ranking(), 1, findings.summary.suspects, 1, {}))
   local found = 0
   for _, row in ipairs(moved) do
     found = found + (listed[row] and 1 or 0)
@@ -66,6 +67,45 @@ end)
 
 tap.test("data without labels is refused", function()
   command.fails("toise audit wine --no-label", 1, "no labels")
+end)
+
+tap.test("--all lists every row, worst first, with ids, duplicates and outliers", function()
+  local lines = { "name,x,y,class" }
+  for row = 1, 60 do
+    local like = row == 50 and 20 or row
+    local x = row == 3 and "NA" or math.sin(like) + (row % 2 == 0 and 10 or 0)
+    lines[row + 1] = ("n%d,%s,%s,%s"):format(row, x, row == 8 and 500 or math.cos(3 * like),
+      (row % 2 == 0 and row ~= 50) and "high" or "low")
+  end
+  tap.file("named.csv", table.concat(lines, "\n") .. "\n")
+  local listing, summary = command.run("toise audit named.csv --all --id name --missing drop")
+  tap.ok(listing:find("^row,id,label,suggested,score,suspect,duplicate_of,outlier\n"
+    .. "50,n50,low,high,[%d.]+,1,20,0\n"), listing)
+  tap.ok(listing:find("\n8,n8,high,high,[%d.e-]+,0,,1\n"), listing)
+  tap.equal(select(2, listing:gsub("\n", "")), 60)
+  tap.contains(summary, "1 of 59 labels looks wrong", "1 row repeats", "labels disagree",
+    "1 row is an outlier")
+  tap.contains(command.succeeds("toise audit named.csv --id name --missing drop"),
+    "agreement,id\n50,low,high,", ",n50\n")
+end)
+
+tap.test("where it cannot judge, it does not say that no label is wrong", function()
+  command.two_classes("blind.csv", function(row, cells)
+    cells[3] = row % 4 < 2 and "a" or "b"
+    cells[1], cells[2] = row % 2, 1
+  end)
+  command.two_classes("tiny.csv", function(row, cells) cells[3] = "c" .. row % 15 end)
+  for _, arguments in ipairs{ "blind.csv", "tiny.csv --learner identity" } do
+    local listing, summary = command.run("toise audit " .. arguments)
+    tap.equal(listing, HEADER)
+    tap.contains(summary, "warning", "none of the 60 labels could be judged")
+  end
+end)
+
+tap.test("compare moves labels to a similar class", function()
+  tap.contains(command.succeeds("toise compare iris --learner knn --noise 0.1 --noise-to similar"),
+    "10 % of the training labels moved to a similar class")
+  command.fails("toise compare iris --noise-to near", 2, "similar")
 end)
 
 tap.done()

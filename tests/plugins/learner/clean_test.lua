@@ -1,4 +1,5 @@
 local awkward = require "support.awkward"
+local planted = require "support.planted"
 local tap = require "support.tap"
 local toise = require "toise"
 
@@ -56,6 +57,28 @@ tap.test("the suspects follow the rule, worst first", function()
   tap.ok(#expected >= 10)
   tap.equal(report.suspects, map(expected, function(entry) return entry.row end))
   tap.equal(report.agreement, map(expected, function(entry) return entry.own end))
+end)
+
+tap.test("an agreement that is set holds for many classes, or a warning says why not", function()
+  local noisy, wrong = planted.classes{ rows = 900, columns = 10, classes = 30, spread = 3 }
+    :mislabel{ rate = 0.1, to = "similar" }
+  local function report(agreement)
+    return learner.clean{ learner = "knn", agreement = agreement }:fit(noisy).report
+  end
+  tap.ok(#report(0).suspects < 0.6 * #wrong and #report(0.3).suspects > 0.9 * #wrong)
+  tap.contains(report(0.9).warnings[1], "at most 0.9", "no other class holds over half")
+  tap.fails(function() learner.clean{ by = "audit", agreement = 0.3 } end, "for its vote")
+end)
+
+tap.test("by the audit it drops the suspects, even of tiny classes, for any learner", function()
+  local noisy = planted.classes{ rows = 300, columns = 20, classes = 60, spread = 2 }
+    :mislabel{ rate = 0.03 }
+  local dropped = set_of(learner.clean{ learner = "knn", by = "audit" }:fit(noisy).report.suspects)
+  local suspects = planted.rows_with(toise.audit(noisy).suspect)
+  tap.equal(#suspects, 9)
+  for _, row in ipairs(suspects) do
+    tap.ok(dropped[row])
+  end
 end)
 
 tap.test("the model is the learner's on the other rows, classifier included", function()

@@ -28,6 +28,8 @@ function compare.configure(command)
       :argname("LEARNER"),
     command:option("--noise", "Make this share of the training labels wrong, to see which learners "
       .. "withstand it; repeat it for more"):argname("RATE"):count("*"):convert(to_rate),
+    command:option("--noise-to", "Where a wrong label goes: to any other class, or to the most "
+      .. "similar one, as people's mistakes do", "random"):choices{ "random", "similar" },
     command:option("--folds", "How many folds", "5")
       :argname("N"):convert(flags.whole("--folds", 2)),
     command:option("--repeats", "How many times to draw the folds (default: 1, and up to 5 on "
@@ -88,6 +90,7 @@ local function run_trials(data, learners, classifier, arguments)
     folds = arguments.folds,
     repeats = arguments.repeats or default_repeats(data),
     noise = distinct(arguments.noise),
+    noise_to = arguments.noise_to,
     measure = arguments.measure,
     seed = arguments.seed,
   }

@@ -72,7 +72,8 @@ function ranking.show(results, data)
     local noise = group[1].noise
     output.line()
     if #plan.noise > 1 or noise > 0 then
-      output.line(("With %g %% of the training labels made wrong:"):format(100 * noise))
+      output.line(("With %g %% of the training labels %s:"):format(100 * noise,
+        plan.noise_to and "moved to a similar class" or "made wrong"))
     end
     output.line(table_of(plan, group))
   end

@@ -17,6 +17,7 @@ local design = {}
 ---@field train? number
 ---@field folds? integer
 ---@field noise number[]
+---@field noise_to? "similar" Wrong labels go to the nearest class. Otherwise they go to any.
 ---@field measure string
 ---@field direction? "lower" For a loss, whose score is the error. Otherwise that is 1 - score.
 ---@field classifier string
@@ -35,7 +36,7 @@ local design = {}
 design.MOST_TRIALS = 1000000
 
 ---The fields that most designs leave out. Each is a string or true.
-design.SETTINGS = { "direction" }
+design.SETTINGS = { "direction", "noise_to" }
 
 local ERROR_NAMES = {
   accuracy = "error", balanced = "balanced error", map = "retrieval error",

@@ -21,6 +21,7 @@ local trials = require "toise.experiment.trials"
 ---@field train? number
 ---@field folds? integer
 ---@field noise? number|number[]
+---@field noise_to? "random"|"similar"
 ---@field measure? toise.Measure
 ---@field baseline? string
 ---@field seed? integer
@@ -30,7 +31,7 @@ local trials = require "toise.experiment.trials"
 ---@field progress? boolean
 
 local NAMES = "datasets learners classifier repeats train folds noise measure baseline seed "
-  .. "journal retry shard progress"
+  .. "noise_to journal retry shard progress"
 
 -- The options that say how to run the trials, and change none of them.
 local function read_manner(given)

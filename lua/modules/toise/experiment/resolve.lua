@@ -98,6 +98,10 @@ local function read_protocol(given)
     options.integer(given.repeats or plan.folds and 1 or 10, "repeats", 1, design.MOST_TRIALS)
   plan.seed = options.integer(given.seed or 1, "seed", math.mininteger, math.maxinteger)
   plan.noise = read_noise(given.noise or 0)
+  local noise_to = given.noise_to or "random"
+  expect(noise_to == "random" or noise_to == "similar", "noise_to", '"random" or "similar"',
+    noise_to)
+  plan.noise_to = noise_to == "similar" and noise_to or nil
   return plan
 end
 

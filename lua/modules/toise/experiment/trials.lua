@@ -62,7 +62,8 @@ local function describe(plan, materials, cell, number)
   return {
     learner = set.learners[cell.learner], classifier = materials.classifier,
     data = set.data, test = set.test, train = plan.train, folds = fold and plan.folds, fold = fold,
-    noise = cell.noise, measure = materials.measure, seed = core.mix(plan.seed, repetition),
+    noise = cell.noise, noise_to = plan.noise_to,
+    measure = materials.measure, seed = core.mix(plan.seed, repetition),
   }
 end
 
