@@ -1,8 +1,11 @@
-/* The inside of lent arrays, for the arithmetic that is faster on their own storage. */
+/* What the files of this folder share: mainly the inside of sparse arrays. */
 #ifndef ROWS_LENT_H
 #define ROWS_LENT_H
 
 #include <toise/kit/blocks.h>
+
+/* How many rows of this width to copy at a time: 32 MB of them, or less under a tight limit. */
+int64_t rows_at_once(const toise_context *context, int64_t columns);
 
 /* One sparse row. */
 typedef struct {

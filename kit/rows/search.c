@@ -5,9 +5,6 @@
 
 #include <toise/kit/voting.h>
 
-/* How many doubles a block of rows may hold. */
-enum { BLOCK_ENTRIES = 1 << 23 };
-
 static toise_status search_dense_block(toise_context *context, const toise_array *block,
                                        int64_t first, const toise_lookup *lookup)
 {
@@ -87,7 +84,7 @@ toise_status search_blocks(toise_context *context, const toise_array *rows,
                               100 * (double)lookup->queries.rows * (double)shape.rows,
                               search_sparse, &(sparse_search){rows, lookup});
     }
-    const int64_t step = 1 + BLOCK_ENTRIES / shape.columns;
+    const int64_t step = rows_at_once(context, shape.columns);
     for (int64_t first = 0; first < shape.rows; first += step) {
         const int64_t count = shape.rows - first < step ? shape.rows - first : step;
         const toise_mark mark = toise_scratch_mark(context);

@@ -1,5 +1,6 @@
 /* Arrays whose rows come from a source, and the core's calls on them. */
 #include "data/deferred.h"
+#include "rows/lent.h"
 #include "values/value.h"
 
 #include <inttypes.h>
@@ -7,8 +8,6 @@
 #include <toise/kit/blocks.h>
 #include <toise/parallel.h>
 #include <toise/random.h>
-
-enum { SAMPLED_ENTRIES = 1 << 22 };
 
 typedef struct {
     deferred_array deferred;
@@ -145,7 +144,7 @@ static toise_status sample_rows(toise_context *context, const toise_array *array
                                 toise_array **sample)
 {
     const toise_matrix shape = array->matrix;
-    int64_t count = 2 + SAMPLED_ENTRIES / shape.columns;
+    int64_t count = rows_at_once(context, shape.columns);
     count = count < most ? count : most;
     count = count < shape.rows ? count : shape.rows;
     int64_t *rows = NULL;

@@ -1,9 +1,9 @@
 /* Adapts pretrained vectors: minimises the objective's mean over rows, plus pull |L - start|^2 / 2.
  * The pull keeps what the vectors already know of classes that the training rows do not show. */
-#include "rows/lent.h"
 #include "supervision/partners.h"
 
 #include <inttypes.h>
+#include <toise/kit/blocks.h>
 #include <toise/kit/cosine.h>
 #include <toise/kit/embedding.h>
 #include <toise/kit/floats.h>
@@ -238,46 +238,6 @@ static toise_status learn_map(toise_context *context, const toise_adaptation *op
     return toise_add_linear_stage(context, fitting, mean, NULL, &map);
 }
 
-static toise_status note_zero_rows(void *state, toise_context *context, int64_t lane, int64_t first,
-                                   toise_matrix block)
-{
-    bool *zero = state;
-    for (int64_t i = 0; i < block.rows; i++) {
-        const double *row = toise_row(block, i);
-        zero[first + i] = true;
-        for (int64_t j = 0; j < block.columns && zero[first + i]; j++) {
-            zero[first + i] = row[j] == 0;
-        }
-    }
-    return TOISE_OK;
-}
-
-/* An encoder gives such a row for a text that it could not read. */
-static toise_status warn_of_zero_rows(toise_context *context, const toise_array *array)
-{
-    const int64_t rows = array->matrix.rows;
-    bool *zero = NULL;
-    TOISE_SCRATCH(context, zero, rows);
-    if (toise_array_is_sparse(array)) {
-        for (int64_t i = 0; i < rows; i++) {
-            zero[i] = sparse_row_of(array, i).count == 0;
-        }
-    } else {
-        const int64_t lanes = toise_lanes(context, (double)rows * (double)array->matrix.columns);
-        TOISE_TRY(toise_array_visit(context, array, lanes, note_zero_rows, zero));
-    }
-    int64_t count = 0;
-    int64_t first = 0;
-    for (int64_t i = 0; i < rows; i++) {
-        first = zero[i] && count++ == 0 ? i : first;
-    }
-    return count == 0 ? TOISE_OK
-                      : toise_warn(context,
-                                   "row %" PRId64 " is a zero vector, which has no direction to "
-                                   "search by (zero vectors: %" PRId64 " of %" PRId64 " rows)",
-                                   first + 1, count, rows);
-}
-
 static toise_status add_normalization(toise_context *context, toise_fitting *fitting, int64_t width)
 {
     toise_part *normalize = NULL;
@@ -304,6 +264,6 @@ toise_status toise_fit_adaptation(toise_context *context, const void *self,
     if (!normalize) {
         return TOISE_OK;
     }
-    TOISE_TRY(warn_of_zero_rows(context, fitting->data->array));
+    TOISE_TRY(toise_warn_of_zero_rows(context, fitting->data->array));
     return add_normalization(context, fitting, state.start.columns);
 }

@@ -277,7 +277,10 @@ static int without_classifier(lua_State *L, toise_context *context)
     toise_map *map = check_tree(L, context);
     toise_list *kept = NULL;
     HOLD(L, context, kept, toise_list_new(context, &kept));
-    keep_distance(L, context, map, toise_model_predicts(whole), kept);
+    const toise_list *stages = toise_map_get(map, "stages").list;
+    const toise_map *last = toise_list_get(stages, toise_list_count(stages) - 1).map;
+    const bool only_searches = toise_is_word(toise_map_get(last, "learner"), "index");
+    keep_distance(L, context, map, toise_model_predicts(whole) || only_searches, kept);
     const toise_value rest = toise_list_count(kept) > 0
                                  ? toise_list_value(kept)
                                  : identity_stages(L, context, toise_model_inputs(whole));

@@ -12,7 +12,7 @@ typedef struct {
 static const toise_option options[] = {
     TOISE_ADAPTATION_OPTIONS,
     TOISE_RANGE(contrastive, temperature, 0.1, 1e-4, 1e4, "As in the objective"),
-    TOISE_RANGE(contrastive, uniform, 0.3, 0, 1, "As in the objective"),
+    TOISE_RANGE(contrastive, uniform, 0.1, 0, 1, "As in the objective"),
     TOISE_SWITCH(contrastive, single, true, "As in the objective"),
     {0},
 };

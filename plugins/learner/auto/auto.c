@@ -1,14 +1,20 @@
 /* Chooses how to learn from the data. Each route has a file of its own:
  *
+ * - linear.c, for a linear map, for searching vectors, and for pairs and triplets;
  * - blending.c, for predicting a class or a number;
  * - selection.c, for classes too many to regress on, and for measures of neighbours. */
 #include "auto.h"
 
 #include <string.h>
 #include <toise/kit/menu.h>
+#include <toise/row_source.h>
 
 static const toise_option options[] = {
     TOISE_MEASURE_OPTION(automatic, measure, "What the model should be good at"),
+    TOISE_SWITCH(automatic, linear, false, "Whether the model must be a map that can be exported"),
+    TOISE_OPTIONAL_COUNT(automatic, dims, "The width of that map; it implies `linear`"),
+    TOISE_SWITCH(automatic, unseen, true,
+                 "Whether a map of vectors must do no harm to searching new classes"),
     {0},
 };
 
@@ -69,10 +75,11 @@ static toise_status write_summary(toise_context *context, const auto_fit *job, c
     TOISE_TRY(write_score(context, job->measure, score, &own));
     TOISE_TRY(write_score(context, job->measure, plain.score, &other));
     const bool ran = plain.status == TOISE_OK;
-    return toise_sprintf(context, summary, "auto chose %s. Its %s in cross-validation was %s%s%s.",
-                         learner, strcmp(name, "balanced") == 0 ? "balanced accuracy" : name, own,
-                         ran ? ", and that of plain 5-NN " : ". Plain 5-NN could not run: ",
-                         ran ? other : plain.failure);
+    return toise_sprintf(context, summary,
+                         "auto chose %s. Its %s in cross-validation was %s%s %s%s %s.", learner,
+                         strcmp(name, "balanced") == 0 ? "balanced accuracy" : name, own,
+                         ran ? ", and that of" : ", but", job->baseline,
+                         ran ? "" : " could not run:", ran ? other : plain.failure);
 }
 
 toise_status report_choice(toise_context *context, const auto_fit *job, const toise_list *texts,
@@ -105,10 +112,18 @@ static bool scores_predictions(const toise_part *measure)
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     const toise_data *data = fitting->data;
-    auto_fit job = {.options = self, .fitting = fitting};
+    auto_fit job = {.options = self, .fitting = fitting, .baseline = "plain 5-NN"};
     const toise_value measure = job.options->measure;
     TOISE_TRY(toise_measure_for(context, toise_is_word(measure, "accuracy") ? toise_nil() : measure,
                                 data, &job.measure));
+    bool linear = false;
+    TOISE_TRY(wants_linear(context, &job, &linear));
+    if (linear) {
+        return fit_linear(context, &job);
+    }
+    toise_data *dense = NULL;
+    TOISE_HOLD(context, dense, toise_data_dense(context, data, &dense));
+    fitting->data = data = dense;
     toise_list *members = NULL;
     TOISE_HOLD(context, members, toise_menu(context, data, TOISE_MENU_BLEND, &members));
     return toise_list_count(members) > 0 && scores_predictions(job.measure)
@@ -117,5 +132,6 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 }
 
 TOISE_LEARNER(auto, .help = "Learns a distance and a predictor that suit the data",
-              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING,
+              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING |
+                       TOISE_TAKES_PAIRS | TOISE_TAKES_TRIPLETS | TOISE_READS_BLOCKS,
               .options = options, .fit = fit);

@@ -36,7 +36,7 @@ end)
 
 tap.test("on five rows it says that plain 5-NN could not run", function()
   local summary = learner.auto():fit(toise.data(awkward.clouds(5, 2, 9, 1))).report.summary
-  tap.contains(summary, "Plain 5-NN could not run")
+  tap.contains(summary, "plain 5-NN could not run")
   tap.ok(not summary:find("5-NN 0.0%", 1, true))
 end)
 

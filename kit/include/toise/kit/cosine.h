@@ -13,6 +13,9 @@ TOISE_API void toise_unit_rows(const toise_context *context, toise_matrix z, toi
 TOISE_API void toise_unit_rows_gradient(const toise_context *context, toise_matrix unit,
                                         const double *factors, toise_matrix gradient);
 
+/* Warns of the first row of zeros, such as an encoder gives for a text that it could not read. */
+TOISE_API toise_status toise_warn_of_zero_rows(toise_context *context, const toise_array *array);
+
 /* ---- Learners that adapt vectors which are good already ---- */
 
 typedef struct {

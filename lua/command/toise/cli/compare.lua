@@ -30,7 +30,9 @@ function compare.configure(command)
       .. "withstand it; repeat it for more"):argname("RATE"):count("*"):convert(to_rate),
     command:option("--noise-to", "Where a wrong label goes: to any other class, or to the most "
       .. "similar one, as people's mistakes do", "random"):choices{ "random", "similar" },
-    command:option("--folds", "How many folds", "5")
+    command:flag("--unseen", "Test on classes that were not trained on, by searching their rows "
+      .. "among each other"),
+    command:option("--folds", "How many folds (default: 5)")
       :argname("N"):convert(flags.whole("--folds", 2)),
     command:option("--repeats", "How many times to draw the folds (default: 1, and up to 5 on "
       .. "small data)"):argname("N"):convert(flags.whole("--repeats", 1)),
@@ -87,7 +89,9 @@ local function run_trials(data, learners, classifier, arguments)
     datasets = { { name = data.report.path:match("[^/]*$"), data = data } },
     learners = learners,
     classifier = classifier,
-    folds = arguments.folds,
+    folds = arguments.folds
+      or arguments.unseen and math.max(2, math.min(5, #data.classes // 2)) or 5,
+    unseen = arguments.unseen,
     repeats = arguments.repeats or default_repeats(data),
     noise = distinct(arguments.noise),
     noise_to = arguments.noise_to,
@@ -102,7 +106,7 @@ function compare.run(arguments)
   local classifier = expression.learner("--classifier", arguments.classifier)
   check_destinations(arguments)
   local data = input.load(arguments)
-  if not data.has_targets then
+  if not data.has_targets or arguments.unseen then
     input.require_classes(data)
   end
   if #learners == 0 then

@@ -4,6 +4,7 @@ local expression = require "toise.cli.expression"
 local flags = require "toise.cli.flags"
 local input = require "toise.cli.input"
 local output = require "toise.cli.output"
+local tuples = require "toise.cli.tuples"
 
 local fit = { summary = "Learn to predict a label or a number, and save the model" }
 
@@ -23,16 +24,46 @@ function fit.configure(command)
     flags.measure(command, "What auto or tune maximises"),
     flags.seed(command),
     flags.threads(command))
+  command:group("For search",
+    command:flag("--linear", "Learn a map that 'toise export' can give to a vector index"),
+    command:option("--dims", "The width of that map"):argname("N"):convert(flags.whole("--dims", 1)),
+    command:option("--pairs", "Learn from lines of two ids or row numbers, and optionally 1 for the "
+      .. "same or 0 for different"):argname("FILE"),
+    command:option("--triplets", "Learn from lines of an anchor, a nearer row and a farther one")
+      :argname("FILE"))
   input.configure(command)
 end
 
-local function with_measure(learner, measure)
-  local options = learner.options
-  if not options.measure then
-    error(("--measure guides auto and tune, and %s has no use for it"):format(learner.name), 0)
+-- The flags that set the learner's option of their name, and what each is for.
+local LEARNER_FLAGS = {
+  { "measure", "guides auto and tune" },
+  { "linear", "guides auto" },
+  { "dims", "is for auto and the learners that have `dims`" },
+}
+
+local function with_flags(learner, arguments)
+  local options, takes = learner.options, {}
+  for _, option in ipairs(core.plugin(learner).options) do
+    takes[option.name] = true
   end
-  options.measure = measure
+  for _, flag in ipairs(LEARNER_FLAGS) do
+    local name = flag[1]
+    if arguments[name] and takes[name] then
+      options[name] = arguments[name]
+    elseif arguments[name] and name ~= "linear" then -- Another learner's model is checked later.
+      error(("--%s %s, and %s has no use for it"):format(name, flag[2], learner.name), 0)
+    end
+  end
   return core.part("learner", learner, options)
+end
+
+-- The options of fit that --pairs and --triplets give.
+local function read_supervision(arguments, data)
+  local given = { triplets = arguments.triplets and tuples.triplets(arguments.triplets, data) }
+  if arguments.pairs then
+    given.similar, given.dissimilar = tuples.pairs(arguments.pairs, data)
+  end
+  return given
 end
 
 -- Whether a learner is sure to end in a classifier.
@@ -73,21 +104,33 @@ end
 
 ---@param arguments table
 function fit.run(arguments)
-  local learner = expression.learner("--learner", arguments.learner)
-  if arguments.measure then
-    learner = with_measure(learner, arguments.measure)
-  end
+  local learner = with_flags(expression.learner("--learner", arguments.learner), arguments)
   local classifier = choose_classifier(arguments.classifier, learner)
-  local data = input.load(arguments)
-  if learner.flags.needs_labels and not (data.has_targets and learner.flags.takes_targets) then
-    input.require_classes(data)
-  elseif #data.classes == 0 and not data.has_targets and not arguments.classifier then
-    classifier = nil
+  local has_tuples = arguments.pairs or arguments.triplets
+  if has_tuples and arguments.target ~= true then
+    arguments.guess_label = false -- The file needs no labels, so its last column is a feature.
   end
+  local data = input.load(arguments)
+  local options = read_supervision(arguments, data)
+  local answered = #data.classes > (has_tuples and 1 or 0) or data.has_targets
+  if learner.flags.needs_labels and not has_tuples
+    and not (data.has_targets and learner.flags.takes_targets) then
+    input.require_classes(data)
+  end
+  -- auto ends in a classifier of its own, unless the rows are too many to keep.
+  if learner.name ~= "auto" and (answered or arguments.classifier) then
+    options.classifier = classifier
+  end
+  options.seed = arguments.seed
   output.show_progress()
-  local model = expression.imputing(learner, data)
-    :fit(data, { seed = arguments.seed, classifier = classifier })
+  local model = expression.imputing(learner, data):fit(data, options)
   output.end_progress()
+  if has_tuples and not answered and learner.name ~= "auto" and not arguments.classifier then
+    model = model:with_rows(data)
+  end
+  if arguments.linear then
+    model:components() -- It raises if the model cannot be exported.
+  end
   if arguments.classifier == "none" then
     model = model:without_classifier()
   end

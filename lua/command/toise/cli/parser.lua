@@ -13,7 +13,7 @@ local parser = {}
 
 local GROUPS = {
   { title = "On your own data", "compare", "audit", "fit", "predict", "neighbors", "transform",
-    "info" },
+    "export", "info" },
   { title = "Scripts and plugins", "run", "merge", "list", "help", "new", "check" },
 }
 

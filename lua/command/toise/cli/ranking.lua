@@ -6,9 +6,10 @@ local tables = require "toise.table"
 local ranking = {}
 
 local function heading(plan, data)
-  return ("%s: %s, %s, %s; %d-fold cross-validation%s"):format(plan.datasets[1].name,
+  return ("%s: %s, %s, %s; %d-fold cross-validation%s%s"):format(plan.datasets[1].name,
     output.count(#data, "row"), output.count(#data.features, "feature"),
     data.has_targets and "a target" or output.count(#data.classes, "class", "classes"), plan.folds,
+    plan.unseen and " on unseen classes" or "",
     plan.repeats > 1 and (", %d times"):format(plan.repeats) or "")
 end
 

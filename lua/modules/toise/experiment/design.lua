@@ -16,6 +16,7 @@ local design = {}
 ---@field repeats integer
 ---@field train? number
 ---@field folds? integer
+---@field unseen? true
 ---@field noise number[]
 ---@field noise_to? "similar" Wrong labels go to the nearest class. Otherwise they go to any.
 ---@field measure string
@@ -36,7 +37,7 @@ local design = {}
 design.MOST_TRIALS = 1000000
 
 ---The fields that most designs leave out. Each is a string or true.
-design.SETTINGS = { "direction", "noise_to" }
+design.SETTINGS = { "direction", "unseen", "noise_to" }
 
 local ERROR_NAMES = {
   accuracy = "error", balanced = "balanced error", map = "retrieval error",

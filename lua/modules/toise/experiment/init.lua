@@ -20,6 +20,7 @@ local trials = require "toise.experiment.trials"
 ---@field repeats? integer
 ---@field train? number
 ---@field folds? integer
+---@field unseen? boolean Tests on other classes, whose rows are searched among each other.
 ---@field noise? number|number[]
 ---@field noise_to? "random"|"similar"
 ---@field measure? toise.Measure
@@ -31,7 +32,7 @@ local trials = require "toise.experiment.trials"
 ---@field progress? boolean
 
 local NAMES = "datasets learners classifier repeats train folds noise measure baseline seed "
-  .. "noise_to journal retry shard progress"
+  .. "noise_to unseen journal retry shard progress"
 
 -- The options that say how to run the trials, and change none of them.
 local function read_manner(given)

@@ -97,6 +97,8 @@ local function read_protocol(given)
   plan.repeats =
     options.integer(given.repeats or plan.folds and 1 or 10, "repeats", 1, design.MOST_TRIALS)
   plan.seed = options.integer(given.seed or 1, "seed", math.mininteger, math.maxinteger)
+  expect(not given.unseen or given.unseen == true, "unseen", "true or false", given.unseen)
+  plan.unseen = given.unseen or nil
   plan.noise = read_noise(given.noise or 0)
   local noise_to = given.noise_to or "random"
   expect(noise_to == "random" or noise_to == "similar", "noise_to", '"random" or "similar"',

@@ -64,6 +64,7 @@ local function describe(plan, materials, cell, number)
     data = set.data, test = set.test, train = plan.train, folds = fold and plan.folds, fold = fold,
     noise = cell.noise, noise_to = plan.noise_to,
     measure = materials.measure, seed = core.mix(plan.seed, repetition),
+    unseen = plan.unseen,
   }
 end
 

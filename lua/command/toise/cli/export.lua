@@ -1,0 +1,33 @@
+-- toise export MODEL -o FILE.npz
+local core = require "toise.core"
+local flags = require "toise.cli.flags"
+local output = require "toise.cli.output"
+
+local export = { summary = "Save a linear model's map, for a vector index" }
+
+---@param command table the command's argument parser
+function export.configure(command)
+  command:usage("Usage: toise export MODEL -o FILE.npz")
+  command:description("Saves the arrays L, b and normalize. A row x maps to x L + b, which is then "
+    .. "scaled to length 1 if normalize is true. The Euclidean distance there is the model's.")
+  command:argument("MODEL", "A file from 'toise fit --linear'"):target("model")
+  command:group("Options", flags.output(command, "FILE", "The .npz file to write"):count(1))
+end
+
+---@param arguments table
+function export.run(arguments)
+  local model = core.load_model(arguments.model)
+  local ok, problem, _, normalize = pcall(model.components, model)
+  if not ok then
+    error(("%s: %s; 'toise fit --linear' makes a model that can be exported")
+      :format(arguments.model, problem), 0)
+  end
+  model:export(arguments.output)
+  if arguments.output ~= "-" then
+    output.line(("Saved %s: x L + b maps %s to %d%s."):format(output.printable(arguments.output),
+      output.count(model.inputs, "column"), model.outputs,
+      normalize and ", and is then scaled to length 1" or ""))
+  end
+end
+
+return export

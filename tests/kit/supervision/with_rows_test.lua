@@ -1,0 +1,59 @@
+-- model:with_rows
+local tap = require "support.tap"
+local toise = require "toise"
+
+local learner = toise.learner
+
+local wine = toise.dataset("wine")
+local old, new = wine:split{ by = "class" }
+
+local function ids_of_nearest(model, rows)
+  return (select(3, model:neighbors(rows, 1)))
+end
+
+tap.test("the model votes as if knn had been fitted on all the rows, new classes too", function()
+  local model = learner.pipeline{ "scale", "knn" }:fit(old)
+  local extended = toise.model_from_bytes(model:with_rows(new):bytes())
+  local embedded = model:transform(wine)
+  tap.equal(extended:predict(wine), learner.knn():fit(embedded):predict(embedded))
+  tap.equal({ #model.classes, #extended.classes }, { 2, 3 })
+end)
+
+tap.test("rows of one file keep their numbers, and others are numbered on", function()
+  local model = learner.knn():fit(old):with_rows(new)
+  tap.equal(ids_of_nearest(model, wine:rows{ 1, 100, 178 }), { { "1" }, { "100" }, { "178" } })
+  local far = toise.data(wine.x:rows{ 1 } * 100, { "giant" })
+  tap.equal(ids_of_nearest(model:with_rows(far), far), { { "179" } })
+  local named = toise.data(far.x, { "giant" }, nil, { ids = { "magnum" } })
+  tap.equal(ids_of_nearest(model:with_rows(named), far), { { "magnum" } })
+end)
+
+tap.test("after clean has dropped rows, the new ones still follow all the old", function()
+  local model = learner.clean():fit((wine:mislabel{ rate = 0.1 }))
+  local far = toise.data(wine.x:rows{ 1 } * 100, { "giant" })
+  tap.ok(#model.report.suspects > 0)
+  tap.near(model:with_rows(far):neighbors(far, 1), { { 179 } }, 0)
+end)
+
+tap.test("targets are added as labels are", function()
+  local model = learner.knn{ k = 1 }:fit(toise.data({ { 0 }, { 1 } }, nil, nil, { targets = { 5, 6 } }))
+    :with_rows(toise.data({ { 9 } }, nil, nil, { targets = { 70 } }))
+  tap.equal(model:predict{ { 1.2 }, { 8 } }, { 6.0, 70.0 })
+end)
+
+tap.test("a model that only embeds searches the rows that it is given, with or without labels", function()
+  local model = learner.scale():fit(wine)
+  tap.equal(model:with_rows(old):predict(old:rows{ 1 }), { old:labels()[1] })
+  local index = model:with_rows(old.x):with_rows(new.x)
+  tap.near(index:neighbors(new.x:rows{ 2 }, 1), { { #old + 2 } }, 0)
+  tap.fails(function() index:without_classifier():neighbors(new, 1) end, "knn")
+end)
+
+tap.test("rows that the model cannot take are refused with the reason", function()
+  local model = learner.knn():fit(old)
+  tap.fails(function() model:with_rows(new.x) end, "need labels")
+  tap.fails(function() model:with_rows(toise.data({ { 1, 2 } }, { "a" })) end, "13 columns")
+  tap.fails(function() learner.centroid():fit(old):with_rows(new) end, "centroid", "more rows")
+end)
+
+tap.done()

@@ -1,0 +1,90 @@
+-- toise fit --linear, --dims, --pairs and --triplets, and toise export.
+local command = require "support.command"
+local files = require "support.files"
+local tap = require "support.tap"
+local toise = require "toise"
+local vectors = require "support.vectors"
+
+local QUICK = "--learner 'contrastive{ optimizer = optimizer.adam{ max_iterations = 30 } }'"
+
+local data = vectors.sample{ rows = 100, classes = 5 }
+local similar, dissimilar, triplets = vectors.tuples(100, 5)
+local ids = {}
+for i = 1, #data do
+  ids[i] = "doc " .. i .. (i == 3 and ', "third"' or "")
+end
+toise.data(data.x, nil, nil, { ids = ids }):save(tap.file("named.csv"))
+data.x:save(tap.file("rows.npy"))
+
+local function write_lines(name, tuples, format)
+  local lines = {}
+  for i, tuple in ipairs(tuples) do
+    lines[i] = format:format(table.unpack(tuple))
+  end
+  return tap.read(tap.file(name, table.concat(lines)))
+end
+
+local function components_of(name)
+  return (toise.load_model(tap.file(name)):components())
+end
+
+tap.test("export holds L, a vector b and a boolean, which give the model's embedding", function()
+  command.succeeds("toise fit wine --linear --dims 3 -o wine.npz " .. QUICK)
+  tap.contains(command.succeeds("toise export wine.npz -o map.npz"), "13 columns to 3", "length 1")
+  local members = files.unzip(tap.read(tap.file("map.npz")))
+  tap.contains(members["b.npy"][2], "'shape': (3,)")
+  tap.contains(members["normalize.npy"][2], "b1", "'shape': ()", "\n\1")
+  local wine = toise.dataset("wine")
+  local row = wine.x:rows{ 9 } * files.load(members["L.npy"][2]).x
+    + files.load(members["b.npy"][2]).x:t()
+  tap.near(row / row:norm(), toise.load_model(tap.file("wine.npz")):transform(wine.x:rows{ 9 }), 1e-9)
+end)
+
+tap.test("a model that is not linear is neither fitted as one nor exported", function()
+  command.fails("toise fit wine --linear --learner kpca -o kernel.npz", 1, "not linear", "kpca")
+  command.succeeds("toise fit wine --learner kpca -o kernel.npz")
+  command.fails("toise export kernel.npz -o map.npz", 1, "not linear", "fit --linear")
+  command.fails("toise fit wine --learner scale --dims 2 -o m.npz", 1, "--dims", "scale")
+end)
+
+tap.test("pairs by number or by id give the model of the same pairs in Lua", function()
+  tap.file("numbers.txt", "# judged\r\n" .. write_lines("a", similar, "%d  %d 1\r\n")
+    .. write_lines("b", dissimilar, "%d %d 0\r\n"))
+  local text = write_lines("a", similar, "doc %d,doc %d\n")
+    .. write_lines("b", dissimilar, "doc %d,doc %d,0\n")
+  tap.file("ids.csv", "query,document\n" .. text:gsub("doc 3%f[%D]", '"doc 3, ""third"""'))
+  command.succeeds("toise fit rows.npy --pairs numbers.txt -o numbers.npz " .. QUICK)
+  command.succeeds("toise fit named.csv --pairs ids.csv -o ids.npz " .. QUICK)
+  local expected = toise.learner.contrastive{ optimizer = toise.optimizer.adam{ max_iterations = 30 } }
+    :fit(data.x, { similar = similar, dissimilar = dissimilar }):components()
+  tap.near(components_of("numbers.npz"), expected, 1e-9)
+  tap.near(components_of("ids.npz"), expected, 1e-9)
+  tap.contains(command.succeeds("toise neighbors ids.npz named.csv -k 1"), "\n7,1,doc 7,")
+end)
+
+tap.test("triplets are learned from", function()
+  write_lines("triplets.tsv", triplets, "%d\t%d\t%d\n")
+  command.succeeds("toise fit rows.npy --triplets triplets.tsv --learner triplet -o t.npz")
+  tap.near(components_of("t.npz"),
+    toise.learner.triplet():fit(data.x, { triplets = triplets }):components(), 1e-9)
+end)
+
+tap.test("a bad line is refused with its number", function()
+  for text, fragments in pairs{
+    ["1,2\n\n3,101\n"] = { "line 3", '"101"', "count from 1" },
+    ["0,1\n"] = { "line 1", '"0"' },
+    ["1,2\n4,4\n"] = { "line 2", "itself" },
+    ["1,2,1\n5,6\n2,1,0\n"] = { "line 3", "contradicts line 1" },
+    ["1,2,maybe\n"] = { "line 1", '"maybe"' },
+    ["1,2\n3\n"] = { "line 2", "1 cell" },
+    ["1,2,0\n"] = { "no pair", "same" },
+  } do
+    tap.file("bad.csv", text)
+    command.fails("toise fit rows.npy --pairs bad.csv -o m.npz", 1, "bad.csv", table.unpack(fragments))
+  end
+  command.fails("toise fit rows.npy --pairs absent.csv -o m.npz", 1, "absent.csv")
+  tap.file("two.csv", "1,2\n")
+  command.fails("toise fit rows.npy --triplets two.csv -o m.npz", 1, "line 1", "anchor")
+end)
+
+tap.done()

@@ -1,0 +1,68 @@
+-- The route of auto that chooses a linear map.
+local tap = require "support.tap"
+local toise = require "toise"
+local vectors = require "support.vectors"
+
+local auto = toise.learner.auto
+
+local data, queries = vectors.sample{ rows = 200 }, vectors.sample{ seed = 2 }
+
+tap.test("on vectors it finds a narrower map that beats the cosine, on new classes too", function()
+  local model = auto{ measure = "map", dims = 10 }:fit(data)
+  local report, L = model.report, model:components()
+  tap.equal({ L:shape() }, { 24, 10 })
+  tap.ok(model:score(queries, { measure = "recall" }) > 0.9)
+  tap.ok(report.unseen_scores[report.chosen] > report.unseen_scores[1])
+  tap.contains(report.summary, "the cosine", "unseen classes")
+end)
+
+-- Each class differs from the others along two axes of its own, among noise in all of them.
+tap.test("a map that would harm the search for new classes is not chosen, unless told", function()
+  local rows, labels = (toise.randn(160, 40, 1) * 0.45):totable(), {}
+  for i, row in ipairs(rows) do
+    labels[i] = i % 8 + 1
+    row[labels[i]], row[labels[i] + 8] = row[labels[i]] + 1, row[labels[i] + 8] + 1
+  end
+  local axes = toise.data(rows, labels)
+  local careful = auto{ linear = true }:fit(axes).report
+  local bold = auto{ linear = true, unseen = false }:fit(axes).report
+  tap.ok(careful.unseen_scores[careful.chosen] >= careful.unseen_scores[1] - 0.005)
+  tap.ok(careful.unseen_scores[bold.chosen] < careful.unseen_scores[1] - 0.05)
+  tap.contains(careful.summary, "unseen = false")
+end)
+
+tap.test("from pairs alone the model searches, and says whether rows match", function()
+  local model = auto():fit(toise.data(data.x), { similar = (vectors.tuples(200, 20)) })
+  local labels, right = data:labels(), 0
+  for i, row in ipairs(model:neighbors(queries, 1):totable()) do
+    right = right + (labels[row[1]] == queries:labels()[i] and 1 or 0)
+  end
+  tap.ok(right > 0.8 * #queries)
+  tap.ok(model:same(queries:rows{ 1 }, queries:rows{ 21 }) > 0.5)
+  tap.ok(model:same(queries:rows{ 1 }, queries:rows{ 2 }) < 0.5)
+end)
+
+local wine = toise.dataset("wine")
+
+tap.test("a table gets a map too, from labels, from a target or from triplets", function()
+  local train, test = wine:split{ train = 0.5 }
+  local model = auto{ linear = true }:fit(train)
+  local L, b, normalize = model:components()
+  local row = test.x:rows{ 1 } * L + b
+  tap.near(model:transform(test.x:rows{ 1 }), normalize and row / row:norm() or row, 1e-9)
+  tap.ok(model:score(test) > 0.9)
+
+  local function with_target(side)
+    return toise.data(side.x, nil, nil, { targets = side:label_numbers() })
+  end
+  tap.ok(auto{ dims = 2 }:fit(with_target(train)):score(with_target(test)) > 0.8)
+
+  local triplets = {}
+  for i = 1, 58 do
+    triplets[i], triplets[58 + i] = { i, i + 1, 60 + i }, { 60 + i, 61 + i, 131 + i % 47 }
+  end
+  local report = auto():fit(toise.data(wine.x), { triplets = triplets }).report
+  tap.ok(report.scores[report.chosen] > report.scores[1] + 0.1)
+end)
+
+tap.done()
