@@ -108,12 +108,10 @@ static toise_status evaluate_objective(toise_context *context, const adapting *s
         toise_fill(gradient, 0);
         return TOISE_OK;
     }
-    if (toise_array_source(batch->array, NULL)) {
-        /* The objective would be given a dense copy of the rows. It gets z in their place. */
-        toise_array *rows = NULL;
-        TOISE_HOLD(context, rows, toise_array_wrap(context, z, NULL, &rows));
-        TOISE_HOLD(context, batch, toise_data_embed(context, batch, rows, &batch));
-    }
+    /* The objective would be given a dense copy of the rows. It gets z in their place. */
+    toise_array *rows = NULL;
+    TOISE_HOLD(context, rows, toise_array_wrap(context, z, NULL, &rows));
+    TOISE_HOLD(context, batch, toise_data_embed(context, batch, rows, &batch));
     TOISE_TRY(toise_objective_bind_batch(context, self->objective, batch, z, &binding));
     return toise_objective_evaluate(context, binding, z, cost, gradient);
 }
@@ -196,6 +194,24 @@ static toise_status check_width(toise_context *context, int64_t columns, int64_t
                                 "learning a linear map", "set dims, as in dims = 128");
 }
 
+/* The same data over a view of their rows, held in scratch. Its subsets copy no rows. */
+static toise_status view_rows(toise_context *context, const toise_data **data)
+{
+    const toise_matrix x = (*data)->x;
+    const toise_lent_rows rows = {.size = sizeof rows,
+                                  .type = TOISE_FLOAT64,
+                                  .values = x.data,
+                                  .rows = x.rows,
+                                  .columns = x.columns,
+                                  .stride = x.stride};
+    toise_array *array = NULL;
+    toise_data *view = NULL;
+    TOISE_HOLD(context, array, toise_array_lend(context, &rows, (*data)->array, &array));
+    TOISE_HOLD(context, view, toise_data_embed(context, *data, array, &view));
+    *data = view;
+    return TOISE_OK;
+}
+
 static toise_status descend(toise_context *context, adapting *self, const toise_part *optimizer,
                             toise_matrix map, toise_map *report)
 {
@@ -204,6 +220,7 @@ static toise_status descend(toise_context *context, adapting *self, const toise_
                                    .kinked = toise_part_is(self->objective, TOISE_KINKED),
                                    .draw = draw,
                                    .row_count = self->data->x.rows};
+    TOISE_TRY(self->data->x.data ? view_rows(context, &self->data) : TOISE_OK);
     TOISE_TRY(toise_sampler_new(context, self->data, &self->sampler));
     const toise_status status = toise_minimize_freely(context, optimizer, problem, map, report);
     toise_release(self->batch);

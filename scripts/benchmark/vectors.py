@@ -2,7 +2,8 @@
 
 vectors.py INPUTS prepare FOLDER   writes the Banking77 jobs, from FOLDER/banking77_{train,test}.npz
 vectors.py INPUTS large            writes a million float32 rows, and a sparse LIBSVM file
-vectors.py INPUTS judge JOB FILE   prints recall@1 and MAP@10 of an exported map, searched by faiss
+vectors.py INPUTS judge JOB FILE   prints recall@1 and MAP@10 of an exported map
+vectors.py INPUTS faiss FILE ROWS  prints the share of the neighbours in ROWS that faiss finds too
 vectors.py INPUTS watch COMMAND    prints its seconds, and its peak bytes beside mapped files
 vectors.py INPUTS contrastive      times in PyTorch the steps that toise's contrastive takes
 """
@@ -12,7 +13,9 @@ import resource
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,22 +64,31 @@ def write_large(inputs: Path) -> None:
 
 def retrieval(gallery: Rows, y: Labels, queries: Rows, labels: Labels) -> tuple[float, float]:
     """Every class has ten rows or more in the gallery, so average precision is divided by 10."""
-    import faiss
-
-    index = faiss.IndexFlatL2(gallery.shape[1])
-    index.add(gallery)
-    hits = y[index.search(queries, RETRIEVED)[1]] == labels[:, None]
+    distances = (gallery**2).sum(1) - 2 * queries @ gallery.T
+    hits = y[distances.argsort(1)[:, :RETRIEVED]] == labels[:, None]
     precisions = hits * hits.cumsum(1) / np.arange(1, RETRIEVED + 1)
     return 100 * float(hits[:, 0].mean()), 100 * float(precisions.mean())
 
 
-def judge(inputs: Path, job: str, components: Rows, offset: Rows, normalize: bool) -> list[float]:
-    def embed(x: Rows) -> Rows:
-        z = x @ components + offset
-        return (z / np.linalg.norm(z, axis=1, keepdims=True) if normalize else z).astype("f")
+def embed(inputs: Path, job: str, side: str, saved: Mapping[str, Any]) -> tuple[Rows, Labels]:
+    rows = np.load(inputs / f"banking-{job}-{side}.npz")
+    z = rows["x"] @ saved["L"] + saved["b"]
+    if saved["normalize"]:
+        z /= np.linalg.norm(z, axis=1, keepdims=True)
+    return z.astype("f"), rows["y"]
 
-    gallery, queries = (np.load(inputs / f"banking-{job}-{s}.npz") for s in ("gallery", "queries"))
-    return list(retrieval(embed(gallery["x"]), gallery["y"], embed(queries["x"]), queries["y"]))
+
+def judge(inputs: Path, job: str, saved: Mapping[str, Any]) -> tuple[float, float]:
+    return retrieval(*embed(inputs, job, "gallery", saved), *embed(inputs, job, "queries", saved))
+
+
+def agreement(inputs: Path, saved: Mapping[str, Any], neighbors: Labels) -> float:
+    import faiss
+
+    index = faiss.IndexFlatL2(saved["L"].shape[1])
+    index.add(embed(inputs, "all", "gallery", saved)[0])
+    found = index.search(embed(inputs, "all", "queries", saved)[0], neighbors.shape[1])[1]
+    return float((found[:, :, None] == neighbors[:, None] - 1).any(1).mean())
 
 
 def fit_in_torch(rows: Rows, labels: Labels, steps: int = 150) -> Rows:
@@ -111,7 +123,9 @@ def time_torch(inputs: Path) -> None:
         components = fit_in_torch(x, y)
         seconds.append(time.perf_counter() - start)
     peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    quality = judge(inputs, "all", components, -x.mean(0) @ components, True)[1]
+    quality = judge(
+        inputs, "all", {"L": components, "b": -x.mean(0) @ components, "normalize": True}
+    )[1]
     print(f"PyTorch,{min(seconds)},{peak},{quality}")
 
 
@@ -136,8 +150,9 @@ def main(inputs: Path, command: str, *words: str) -> None:
     elif command == "watch":
         watch(words)
     elif command == "judge":
-        saved = np.load(words[1])
-        print(*judge(inputs, words[0], saved["L"], saved["b"], bool(saved["normalize"])))
+        print(*judge(inputs, words[0], np.load(words[1])))
+    elif command == "faiss":
+        print(agreement(inputs, np.load(words[0]), np.load(words[1])))
     else:
         time_torch(inputs)
 

@@ -100,14 +100,15 @@ static toise_status evaluate_double(toise_context *context, const contrastive *s
 static toise_status evaluate(const void *self, toise_context *context, toise_binding *binding)
 {
     const toise_matrix z = binding->z;
-    const toise_matrix unit = toise_view(
-        toise_scratch_raw(context, z.rows * z.columns, sizeof(double)), z.rows, z.columns);
+    if (suits_single(self, z.rows)) {
+        return evaluate_single(context, self, binding);
+    }
+    toise_matrix unit;
     double *factors = NULL;
-    TOISE_TRY(unit.data ? TOISE_OK : TOISE_NO_MEMORY);
+    TOISE_TRY(toise_scratch_matrix(context, z.rows, z.columns, &unit));
     TOISE_SCRATCH(context, factors, z.rows);
     toise_unit_rows(context, z, unit, factors);
-    TOISE_TRY(suits_single(self, z.rows) ? evaluate_single(context, self, unit, binding)
-                                         : evaluate_double(context, self, unit, binding));
+    TOISE_TRY(evaluate_double(context, self, unit, binding));
     toise_unit_rows_gradient(context, unit, factors, binding->gradient);
     return TOISE_OK;
 }

@@ -22,8 +22,8 @@ typedef struct {
 /* Whether single precision has the range, and the n x n matrix the room, that it needs. */
 bool suits_single(const contrastive *self, int64_t rows);
 
-/* Sets the binding's value, and its gradient in the rows `unit`. Its state is the relations. */
-toise_status evaluate_single(toise_context *context, const contrastive *self, toise_matrix unit,
+/* The slot `evaluate`. The binding's state is the relations. */
+toise_status evaluate_single(toise_context *context, const contrastive *self,
                              toise_binding *binding);
 
 #endif

@@ -7,16 +7,14 @@ static simd_float load(const float *from)
     return v;
 }
 
+/* In one step, GCC would widen the bytes one by one. */
 static simd_float_mask load_kinds(const int8_t *from)
 {
-    int32_t wide[SIMD_FLOATS];
-    simd_float_mask v;
-#pragma omp simd
-    for (int i = 0; i < SIMD_FLOATS; i++) {
-        wide[i] = (uint8_t)from[i];
-    }
-    memcpy(&v, wide, sizeof v);
-    return v;
+    typedef uint8_t bytes __attribute__((vector_size(SIMD_FLOATS)));
+    typedef uint16_t shorts __attribute__((vector_size(2 * SIMD_FLOATS)));
+    bytes v;
+    memcpy(&v, from, sizeof v);
+    return __builtin_convertvector(__builtin_convertvector(v, shorts), simd_float_mask);
 }
 
 static simd_float keep(simd_float_mask mask, simd_float v)

@@ -37,7 +37,7 @@ local function banking(job)
   return bench.input(("banking-%s-train"):format(job))
 end
 
----Exports the model, and searches with NumPy and faiss alone.
+---Exports the model, and searches with NumPy alone.
 ---@param model toise.Model
 ---@param job string
 ---@return number recall
@@ -97,6 +97,14 @@ local function quality()
   end, 1)
 end
 
+local function agreement()
+  local model = toise.learner.contrastive{ dims = 32 }:fit(banking("all"), { classifier = "knn" })
+  model:export(path("exported.npz"))
+  model:neighbors(bench.input("banking-all-queries"), 10):save(path("neighbors.npy"))
+  print(("\nOf toise's 10 nearest rows, faiss finds %.3f %% through the exported map")
+    :format(100 * python("faiss", path("exported.npz"), path("neighbors.npy"))))
+end
+
 ---Runs a command of toise under vectors.py, which watches its memory.
 ---@param title string
 ---@param ... string
@@ -127,5 +135,6 @@ return {
       function(model) return (select(2, judge(model, "all"))) end
   end },
   { name = "search-quality", report = quality },
+  { name = "search-export", report = agreement },
   { name = "search-size", report = size },
 }
