@@ -1,5 +1,5 @@
-/* Linear algebra on small matrices, where BLAS and LAPACK spend most of their time on packing, on
- * checks, and on a lock that all threads share. Those libraries are these kernels' reference. */
+/* Linear algebra on small matrices, where BLAS and LAPACK spend most of their time on packing and
+ * on checks. Those libraries are these kernels' reference. */
 #ifndef LINALG_SMALL_H
 #define LINALG_SMALL_H
 
