@@ -3,7 +3,7 @@
 #include <toise/parallel.h>
 #include <toise/random.h>
 
-enum { HASH_BLOCK = 1024, LEAF_BLOCK = 16 };
+enum { HASH_BLOCK = 1024, LEAF_BLOCK = 16, AHEAD = 12 };
 
 static void destroy(void *object)
 {
@@ -98,6 +98,9 @@ static toise_status fill_leaves(void *state, toise_context *context, int64_t blo
     TOISE_SCRATCH(context, image, columns);
     const int64_t first = block * LEAF_BLOCK * LEAF;
     for (int64_t i = first; i < first + LEAF_BLOCK * LEAF && i < index->leaf_count * LEAF; i++) {
+        if (i + AHEAD < index->distinct) {
+            fetch_row(job->x, index->order[i + AHEAD]);
+        }
         float *place = leaf_at(job->images, i / LEAF) + place_in_leaf(columns, (int)(i % LEAF));
         /* The last leaf is padded with the last image, under a norm that no limit lets through. */
         place[0] = i < index->distinct

@@ -94,6 +94,15 @@ static inline float *leaf_at(const image_set *images, int64_t leaf)
     return images->leaves + leaf * LEAF * (images->columns + 1);
 }
 
+/* Asks for the start of a row that will soon be read: the tree's order jumps about in memory. */
+static inline void fetch_row(toise_matrix x, int64_t row)
+{
+    const double *values = toise_row(x, row);
+    __builtin_prefetch(values);
+    __builtin_prefetch(values + (x.columns > 8 ? 8 : 0));
+    __builtin_prefetch(values + (x.columns > 16 ? 16 : x.columns - 1));
+}
+
 /* Writes a row's image, and returns its squared norm less its part of the error bound. */
 double index_image(const toise_context *context, const image_set *images, const double *row,
                    float *image);

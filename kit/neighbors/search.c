@@ -107,7 +107,7 @@ static void offer(const search *job, query *q, int64_t row)
         if (!tags || tags[row] != q->tag) {
             replace_worst(q, job->lookup->k, distance2, row);
         }
-        row = job->distinct ? -1 : index->next_copy[row];
+        row = job->distinct || index->distinct == index->x.rows ? -1 : index->next_copy[row];
     }
     tighten(index, q);
 }
@@ -274,6 +274,9 @@ static toise_status search_batch(void *state, toise_context *context, int64_t ba
     TOISE_SCRATCH(context, queries, count);
     TOISE_SCRATCH(context, weights, count * columns);
     for (int i = 0; i < count; i++) {
+        if (i + GROUP < count) {
+            fetch_row(job->lookup->queries, job->order[first + i + GROUP]);
+        }
         start_query(context, job, job->order[first + i], weights + i * columns, &queries[i]);
         probes[i] = &queries[i].filter;
     }
