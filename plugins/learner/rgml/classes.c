@@ -3,6 +3,15 @@
 
 #include "rgml.h"
 
+/* Without a floor under the squared lengths, a loss that grows slowly has no minimum where a column
+ * is constant over most pairs: A_k collapses along it. */
+static const double least_floor = 1e-8;
+
+/* Wide rows, such as images, have so many such columns that A_k collapses to any low floor. That
+ * takes many steps, undoes the shrinkage, and gives the emptiest columns the most weight. */
+enum { WIDE = 100 };
+static const double highest_floor = 0.1;
+
 static bool is_serial(const rgml_fit *fit)
 {
     return toise_part_is(fit->options->loss, TOISE_SERIAL) ||
@@ -142,6 +151,9 @@ static toise_status reserve_rows(toise_context *context, rgml_fit *fit)
         class->delta = shrinkage.type == TOISE_NUMBER
                            ? shrinkage.number
                            : (double)fit->order / (double)(fit->order + size);
+        class->floor = shrinkage.type != TOISE_NUMBER && fit->order > WIDE
+                           ? fmin(class->delta, highest_floor)
+                           : least_floor;
         TOISE_TRY(take_rows(context, fit, row_bound(&class->pairs), &class->rows));
         TOISE_TRY(toise_scratch_matrix(context, fit->order, fit->order, &class->scatter));
     }

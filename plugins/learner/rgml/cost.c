@@ -4,11 +4,8 @@
  * the terms rho(t) of the fit, where z = F^-1 s and t = |z|^2. */
 #include "rgml.h"
 
-/* With shrinkage, every t gains this share of tr(A_k^-1 T). Otherwise a loss that grows slowly has
- * no minimum when a column is constant over most pairs. */
-static const double shrunk_floor = 1e-8;
-
-/* And always this much, so that rows which differ only by rounding have a finite, steady loss. */
+/* Without shrinkage every t gains this much, so that rows which differ only by rounding have a
+ * finite, steady loss. */
 static const double rounding_floor = 1e-16;
 
 /* What one thread keeps from pass to pass: room for the largest class's z, and as much again. */
@@ -104,7 +101,7 @@ static toise_status pull_of_class(toise_context *context, const lane *own, const
     TOISE_TRY(map_rows(context, fit, fit->target, inverse, &target));
     const double trace = toise_dot(context, target.rows * target.columns, target.data, target.data);
     TOISE_TRY(
-        pull_of_pairs(context, own, class, inverse, shrunk_floor * trace, pull, value, &slope));
+        pull_of_pairs(context, own, class, inverse, class->floor * trace, pull, value, &slope));
 
     double results[2];
     toise_loss_block block = {
@@ -113,7 +110,7 @@ static toise_status pull_of_class(toise_context *context, const lane *own, const
     double target_slope = 0;
     TOISE_TRY(apply_loss(context, fit, &block, &target_value, &target_slope));
     *value += class->delta * target_value;
-    return add_product(context, fit, class->delta * target_slope + shrunk_floor * slope, target,
+    return add_product(context, fit, class->delta * target_slope + class->floor * slope, target,
                        target, pull);
 }
 

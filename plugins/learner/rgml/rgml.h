@@ -28,6 +28,7 @@ typedef struct {
     int64_t label; /* -1 for the user's pairs. */
     double share;  /* pi */
     double delta;
+    double floor; /* With shrinkage, every s^T A_k^-1 s gains this share of tr(A_k^-1 T). */
     pairing pairs;
     toise_matrix rows;    /* Those of the pairing: centred, whitened, and padded with zeros. */
     toise_matrix scatter; /* (1 - delta) mean s s^T + delta T, whitened. */

@@ -285,6 +285,27 @@ tap.test("a tight memory limit shortens the optimizer's memory, and then refuses
   tap.fails(function() rgml:fit(data) end, "40 classes of 60 features", "MB", "pca")
 end)
 
+tap.test("on wide rows, columns that a class leaves empty do not take the metric over", function()
+  -- Most rows are zero in the last 80 columns, as images are in their margins.
+  local function draw(count, seed)
+    local rows, labels = require("support.awkward").clouds(count, 110, 5, seed)
+    for i, row in ipairs(rows) do
+      for j = 31, i // 3 % 4 > 0 and 110 or 0 do
+        row[j] = 0
+      end
+    end
+    return toise.data(rows, labels)
+  end
+  local train, test = draw(600, 1), draw(300, 2)
+  local function fit(shrinkage)
+    return learner.pipeline{ learner.rgml{ shrinkage = shrinkage }, "knn" }:fit(train)
+  end
+  -- The same shrinkage, given as a number, keeps the low floor.
+  local raised, low = fit("auto"), fit(110 / (110 + 200))
+  tap.ok(raised:score(test) > low:score(test) + 0.03, raised:score(test) .. " " .. low:score(test))
+  tap.ok(2 * raised.report.stages[1].iterations <= low.report.stages[1].iterations)
+end)
+
 tap.test("dissimilar pairs get a warning that they are ignored", function()
   local rows = toise.data(toise.randn(20, 2, 1))
   local model = learner.rgml():fit(rows,
