@@ -2,6 +2,7 @@
 
 Every learner takes (x, y) and returns a function that embeds rows.
 """
+
 from pathlib import Path
 
 import numpy as np
@@ -44,9 +45,11 @@ def class_differences(x, y, pairs, rng):
         else:
             i, j = rng.integers(len(rows), size=(2, 2 * pairs // classes))
         d = rows[i] - rows[j]
-        out.append(d[d.any(1)][:None if pairs == "all" else pairs // classes])
+        out.append(d[d.any(1)][: None if pairs == "all" else pairs // classes])
     longest = max(map(len, out))
-    weights = np.array([np.arange(longest) < len(d) for d in out]) / np.array([[len(d)] for d in out])
+    weights = np.array([np.arange(longest) < len(d) for d in out]) / np.array(
+        [[len(d)] for d in out]
+    )
     return np.array([np.resize(d, (longest, x.shape[1])) for d in out]), weights
 
 
@@ -71,7 +74,10 @@ def lbfgs(evaluate, factors, scaling, tolerance, memory=8):
         while True:
             trial = factors @ spectral(-step * d / 2, np.exp)
             new_cost, new_gradient = evaluate(trial)
-            if new_cost <= cost - 1e-4 * step * (gradient * d).sum() + 1e-14 * abs(cost) or step < 1e-12:
+            if (
+                new_cost <= cost - 1e-4 * step * (gradient * d).sum() + 1e-14 * abs(cost)
+                or step < 1e-12
+            ):
                 break
             step /= 2
         if (-step * d * (new_gradient - gradient)).sum() > 0:
@@ -102,9 +108,15 @@ def rgml(x, y, loss="tyler", lam=0.05, pairs="all", shrinkage=0.0, tolerance=1e-
         trace = np.trace(prior, axis1=1, axis2=2)
         value, slope = rho((z * z).sum(2) + (floor * trace)[:, None], p)
         prior_value, prior_slope = rho(trace, p)
-        fit = (1 - delta) * (weights * value).sum(1) + delta * prior_value + 2 * np.linalg.slogdet(factors[1:])[1]
+        fit = (
+            (1 - delta) * (weights * value).sum(1)
+            + delta * prior_value
+            + 2 * np.linalg.slogdet(factors[1:])[1]
+        )
         prior_weight = delta * prior_slope + (1 - delta) * floor * (weights * slope).sum(1)
-        pull = (1 - d3) * ((z * (weights * slope)[..., None]).mT @ z) + prior_weight[:, None, None] * prior
+        pull = (1 - d3) * ((z * (weights * slope)[..., None]).mT @ z) + prior_weight[
+            :, None, None
+        ] * prior
         u, singular, vt = np.linalg.svd(inverse[0] @ factors[1:])
         logs = 2 * np.log(singular)
         centre = -2 * lam * np.tensordot(share, (u * logs[:, None]) @ u.mT, 1)
@@ -112,7 +124,7 @@ def rgml(x, y, loss="tyler", lam=0.05, pairs="all", shrinkage=0.0, tolerance=1e-
         gradient = np.concatenate([[centre], blocks])
         if unit:
             gradient -= np.trace(gradient, axis1=1, axis2=2)[:, None, None] / p * eye
-        return share @ (fit + lam * (logs ** 2).sum(1)), gradient
+        return share @ (fit + lam * (logs**2).sum(1)), gradient
 
     scaling = 1 / np.concatenate([[2 * lam], share * (1 + 2 * lam)])[:, None, None]
     components = np.linalg.inv(lbfgs(evaluate, start, scaling, tolerance)[0]).T

@@ -140,6 +140,7 @@ static toise_status plan_work(toise_context *context, rgml_fit *fit)
 static toise_status reserve_rows(toise_context *context, rgml_fit *fit)
 {
     const toise_value shrinkage = fit->options->shrinkage;
+    fit->wide = shrinkage.type != TOISE_NUMBER && fit->order > WIDE;
     int64_t total = 0;
     for (int64_t k = 0; k < fit->class_count; k++) {
         total += fit->classes[k].pairs.row_count;
@@ -151,9 +152,7 @@ static toise_status reserve_rows(toise_context *context, rgml_fit *fit)
         class->delta = shrinkage.type == TOISE_NUMBER
                            ? shrinkage.number
                            : (double)fit->order / (double)(fit->order + size);
-        class->floor = shrinkage.type != TOISE_NUMBER && fit->order > WIDE
-                           ? fmin(class->delta, highest_floor)
-                           : least_floor;
+        class->floor = fit->wide ? fmin(class->delta, highest_floor) : least_floor;
         TOISE_TRY(take_rows(context, fit, row_bound(&class->pairs), &class->rows));
         TOISE_TRY(toise_scratch_matrix(context, fit->order, fit->order, &class->scatter));
     }

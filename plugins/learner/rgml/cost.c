@@ -8,6 +8,10 @@
  * finite, steady loss. */
 static const double rounding_floor = 1e-16;
 
+/* A wide fit starts in single precision. That blurs the cost by about 1e-5, which is far below what
+ * a step gains until the gradient's norm has fallen to this. */
+static const double rough_gradient = 0.02;
+
 /* What one thread keeps from pass to pass: room for the largest class's z, and as much again. */
 typedef struct {
     const rgml_fit *fit;
@@ -16,7 +20,7 @@ typedef struct {
 } lane;
 
 typedef struct {
-    const rgml_fit *fit;
+    rgml_fit *fit;
     lane *lanes;
     _Atomic int64_t claimed; /* Classes, in this pass. */
     const double *point;
@@ -173,7 +177,7 @@ static toise_status evaluate(void *state, toise_context *context, const double *
                              double *gradient)
 {
     evaluation *job = state;
-    const rgml_fit *fit = job->fit;
+    rgml_fit *fit = job->fit;
     job->point = point;
     job->gradient = gradient;
     job->claimed = 0;
@@ -186,6 +190,8 @@ static toise_status evaluate(void *state, toise_context *context, const double *
                          fit->options->lambda * fit->classes[k].share, toise_row(job->central, k),
                          gradient);
     }
+    const int64_t size = (fit->class_count + 1) * fit->space.tangent_size;
+    fit->rough = fit->rough && sqrt(toise_dot(context, size, gradient, gradient)) > rough_gradient;
     return TOISE_OK;
 }
 
@@ -208,8 +214,7 @@ static toise_status open_evaluation(toise_context *context, evaluation *job)
     return toise_scratch_matrix(context, fit->class_count, fit->space.tangent_size, &job->central);
 }
 
-toise_status minimize_cost(toise_context *context, const rgml_fit *fit, double *point,
-                           toise_map *report)
+toise_status minimize_cost(toise_context *context, rgml_fit *fit, double *point, toise_map *report)
 {
     const double lambda = fit->options->lambda;
     toise_space *blocks = NULL;
@@ -231,5 +236,9 @@ toise_status minimize_cost(toise_context *context, const rgml_fit *fit, double *
                                    .weights = weights,
                                    .state = &job,
                                    .evaluate = evaluate};
-    return toise_minimize(context, fit->options->optimizer, &problem, point, report);
+    fit->rough = fit->wide && !toise_part_is(fit->options->loss, TOISE_LINEAR);
+    const toise_status status =
+        toise_minimize(context, fit->options->optimizer, &problem, point, report);
+    fit->rough = false;
+    return status;
 }

@@ -43,6 +43,8 @@ typedef struct {
     int64_t padded; /* The same, rounded up for the loops over differences. */
     toise_space space;
     bool diagonal; /* The manifold's matrices are, so that no other entry matters. */
+    bool wide;     /* There are many columns, and the classes' floors are raised. */
+    bool rough;    /* For now, the products with rows are taken in single precision. */
 
     int64_t class_count;
     rgml_class *classes;
@@ -98,7 +100,6 @@ toise_status add_product(toise_context *context, const rgml_fit *fit, double wei
 
 toise_status choose_start(toise_context *context, const rgml_fit *fit, double *point);
 
-toise_status minimize_cost(toise_context *context, const rgml_fit *fit, double *point,
-                           toise_map *report);
+toise_status minimize_cost(toise_context *context, rgml_fit *fit, double *point, toise_map *report);
 
 #endif

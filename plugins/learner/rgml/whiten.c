@@ -1,6 +1,8 @@
 /* Whitening keeps every matrix well conditioned, and frees any manifold of the data's units. */
 #include "rgml.h"
 
+enum { SLAB_ROWS = 1024 };
+
 /* T is at least this share of a column's variance, for a column that no class varies in. */
 static const double least_target = 1e-6;
 
@@ -66,11 +68,22 @@ static toise_status whiten_class(void *state, toise_context *context, int64_t in
     const rgml_class *class = &fit->classes[index];
     TOISE_TRY(map_symmetric(context, fit, fit->whitener, class->scatter));
     /* A linear loss needs the scatter alone. */
-    if (!toise_part_is(fit->options->loss, TOISE_LINEAR)) {
-        toise_matrix whitened;
-        TOISE_TRY(map_rows(context, fit, class->rows, fit->whitener, &whitened));
-        toise_copy(whitened, class->rows);
+    if (toise_part_is(fit->options->loss, TOISE_LINEAR)) {
+        return TOISE_OK;
     }
+    /* A triangle halves the work, but only a large one runs at the speed of a full product. */
+    if (fit->wide && !fit->diagonal) {
+        for (int64_t first = 0; first < class->rows.rows; first += SLAB_ROWS) {
+            toise_multiply_lower(
+                context, TOISE_BLT, fit->whitener,
+                toise_columns(toise_rows(class->rows, first, SLAB_ROWS), 0, fit->order));
+            TOISE_TRY(toise_poll(context));
+        }
+        return TOISE_OK;
+    }
+    toise_matrix whitened;
+    TOISE_TRY(map_rows(context, fit, class->rows, fit->whitener, &whitened));
+    toise_copy(whitened, class->rows);
     return TOISE_OK;
 }
 

@@ -271,39 +271,28 @@ tap.test("a fit that runs out of iterations says so", function()
   tap.contains(report.warnings[1], "max_iterations")
 end)
 
-tap.test("a tight memory limit shortens the optimizer's memory, and then refuses", function()
-  local labels = {}
-  for i = 1, 400 do
-    labels[i] = i % 40
-  end
-  local data = toise.data(toise.randn(400, 60, 1), labels)
-  local rgml = learner.rgml{ optimizer = optimizer.lbfgs{ memory = 100 } }
-  collectgarbage()
-  toise.configure{ memory = "24M" }
-  tap.equal(rgml:fit(data).report.stop, "converged")
-  toise.configure{ memory = "8M" }
-  tap.fails(function() rgml:fit(data) end, "40 classes of 60 features", "MB", "pca")
-end)
-
 tap.test("on wide rows, columns that a class leaves empty do not take the metric over", function()
-  -- Most rows are zero in the last 80 columns, as images are in their margins.
-  local function draw(count, seed)
-    local rows, labels = require("support.awkward").clouds(count, 110, 5, seed)
-    for i, row in ipairs(rows) do
-      for j = 31, i // 3 % 4 > 0 and 110 or 0 do
-        row[j] = 0
-      end
+  -- Nine rows of ten are zero in the last 60 columns, as images are in their margins. Those columns
+  -- have a tenth of the others' variance, and shrinkage by delta should hold their weight to
+  -- about 10 / delta times the others'.
+  local rows, labels = require("support.awkward").clouds(1500, 110, 5, 1)
+  for i, row in ipairs(rows) do
+    for j = 51, i // 3 % 10 > 0 and 110 or 0 do
+      row[j] = 0
     end
-    return toise.data(rows, labels)
   end
-  local train, test = draw(600, 1), draw(300, 2)
   local function fit(shrinkage)
-    return learner.pipeline{ learner.rgml{ shrinkage = shrinkage }, "knn" }:fit(train)
+    local model = learner.rgml{ shrinkage = shrinkage }:fit(toise.data(rows, labels))
+    local metric = model:metric():totable()
+    return metric[110][110] / metric[10][10], model.report.iterations
   end
+  local delta = 110 / (110 + 500)
+  local weight, steps = fit("auto")
+  tap.ok(weight > 10 and weight < 10 / delta, tostring(weight))
   -- The same shrinkage, given as a number, keeps the low floor.
-  local raised, low = fit("auto"), fit(110 / (110 + 200))
-  tap.ok(raised:score(test) > low:score(test) + 0.03, raised:score(test) .. " " .. low:score(test))
-  tap.ok(2 * raised.report.stages[1].iterations <= low.report.stages[1].iterations)
+  local collapsed_weight, collapsed_steps = fit(delta)
+  tap.ok(collapsed_weight > 100 * weight, tostring(collapsed_weight))
+  tap.ok(collapsed_steps > steps)
 end)
 
 tap.test("dissimilar pairs get a warning that they are ignored", function()
@@ -328,6 +317,20 @@ tap.test("rounding in the cost of one-hot columns is not blamed on the gradient"
     tap.equal(report.warnings, {})
     tap.ok(report.history[#report.history].gradient < 1e-3)
   end
+end)
+
+tap.test("a tight memory limit shortens the optimizer's memory, and then refuses", function()
+  local labels = {}
+  for i = 1, 400 do
+    labels[i] = i % 40
+  end
+  local data = toise.data(toise.randn(400, 60, 1), labels)
+  local rgml = learner.rgml{ optimizer = optimizer.lbfgs{ memory = 100 } }
+  collectgarbage()
+  toise.configure{ memory = "24M" }
+  tap.equal(rgml:fit(data).report.stop, "converged")
+  toise.configure{ memory = "8M" }
+  tap.fails(function() rgml:fit(data) end, "40 classes of 60 features", "MB", "pca")
 end)
 
 tap.done()

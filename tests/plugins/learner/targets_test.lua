@@ -60,6 +60,7 @@ end)
 local FORMS = {
   learner.knn(),
   learner.rml(),
+  learner.pipeline{ "rml", "knn" },
   learner.rml{ kernel = "rbf" },
   learner.rml{ kernel = "rbf", landmarks = 60 },
   learner.rml{ kernel = "rbf", loss = "huber" },

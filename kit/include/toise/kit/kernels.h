@@ -1,12 +1,12 @@
+/* What kernels, and the learners that use them, are made of. */
 #ifndef TOISE_KIT_KERNELS_H
 #define TOISE_KIT_KERNELS_H
 
 #include <toise/kernel.h>
 #include <toise/kit/least_squares.h>
 #include <toise/learner.h>
-#include <toise/value.h>
 
-/* The mean distance between rows, and the kernels whose width it sets. */
+/* ---- Kernels whose width is the mean distance between rows ---- */
 
 /* The mean Euclidean distance over pairs i < j, or 0 for one row. Past 2000 rows it is that of 2000
  * which the context's stream draws. */
@@ -28,7 +28,7 @@ TOISE_API toise_status toise_bandwidth_distances2(const toise_bandwidth *kernel,
                                                   toise_context *context,
                                                   const toise_kernel_tile *tile);
 
-/* The option `landmarks`: a share of the rows, a count of them, or a list. */
+/* ---- The option `landmarks`: a share of the rows, a count of them, or a list ---- */
 
 /* For `validate`: refuses what the schema cannot, such as 2.5 rows. */
 TOISE_API toise_status toise_check_landmarks(toise_context *context, toise_value landmarks);
@@ -41,8 +41,7 @@ TOISE_API int64_t toise_count_landmarks(toise_value landmarks, int64_t rows);
 TOISE_API toise_status toise_choose_landmarks(toise_context *context, toise_value landmarks,
                                               toise_matrix x, const toise_array **chosen);
 
-/* The stage that embeds x as k(x, landmarks) coefficients - offset: what kernel RML and kernel PCA
- * both learn. */
+/* ---- The stage that embeds x as k(x, landmarks) coefficients - offset ---- */
 
 typedef struct {
     const toise_part *kernel; /* Resolved. */
@@ -69,7 +68,9 @@ TOISE_API toise_status toise_expansion_transform(const void *stage, toise_contex
     .stage_size = sizeof(toise_expansion), .open = toise_expansion_open,                           \
     .transform = toise_expansion_transform
 
-/* Nystroem's features (Williams and Seeger, 2001): with K_mm = L L^T the kernel matrix of m
+/* ---- Nystroem's features (Williams and Seeger, 2001) ----
+ *
+ * With K_mm = L L^T the kernel matrix of m
  * landmarks, a row becomes k(x, landmarks) L^-T. Their dot products approximate the kernel, so a
  * linear method on them is its kernel form, and never needs an n x m matrix. */
 
