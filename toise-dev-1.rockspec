@@ -7,8 +7,8 @@ description = {
   summary = "Metric learning in C and Lua",
   detailed = [[
     toise learns a distance from labelled data. It builds with CMake against the system's OpenBLAS
-    (its static library), LAPACKE, libcsv, zlib, libzip and Jansson. Its command needs argparse
-    and libedit.
+    (its static library), LAPACKE, libcsv, zlib, libzip, Jansson and utf8proc. Its command needs
+    argparse and libedit.
   ]],
 }
 supported_platforms = { "linux" }

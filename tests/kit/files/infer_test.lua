@@ -93,6 +93,12 @@ tap.test("whole numbers that count the rows, or differ under its name, are the i
   tap.equal(load(around("", function(row) return 2 * row end), INFER):ids()[2], "4")
 end)
 
+tap.test("a table of an id and a label has no feature, but a bare count is one", function()
+  local function cells(row) return row, answer(row) end
+  refuses(csv("id,answer", cells), INFER, "no column is left", "`id`")
+  tap.equal(load(csv("step,answer", cells), INFER).features, { "step" })
+end)
+
 tap.test("without it an id stays a feature, with a warning", function()
   for name, step in pairs{ n = 1, id = 3 } do
     local text = around(name, function(row) return step * row end)
