@@ -22,8 +22,9 @@ static const double least_jitter = 1e-11;
 static const double notable_work = 1e10;
 static const double allowed_error = 1e-4;
 
-/* On this much work, single precision is allowed where the bounds on its errors, in that direction, are below these
- * shares. They are far from tight: the embedding then moves by about a thousandth. */
+/* On this much work, single precision is allowed where the bounds on its errors, in that direction,
+ * are below these shares. They are far from tight: the embedding then moves by about a thousandth.
+ */
 static const double rough_work = 3e10;
 static const double allowed_in_kernel = 0.1;
 static const double allowed_in_sums = 0.5;
@@ -196,8 +197,8 @@ static toise_status make_plan(toise_context *context, const toise_regression_row
         return TOISE_OK;
     }
     how->whitened = 0;
-    const bool may_round = saved > rough_work &&
-        rows->rough && !rows->weights && toise_instruction_set(context) != TOISE_ISA_REFERENCE;
+    const bool may_round = saved > rough_work && rows->rough && !rows->weights &&
+                           toise_instruction_set(context) != TOISE_ISA_REFERENCE;
     return may_round ? plan_rounding(context, rows->x, limits, how) : TOISE_OK;
 }
 
@@ -228,8 +229,10 @@ static toise_status whiten_sums(toise_context *context, toise_matrix factor, int
     return TOISE_OK;
 }
 
-toise_status toise_gather_nystroem_sums(toise_context *context, const toise_nystroem *map,
-                                        toise_regression_rows rows, toise_sums *total)
+/* The sums of features of which only the first `*whitened` are white. */
+static toise_status gather_as_planned(toise_context *context, const toise_nystroem *map,
+                                      toise_regression_rows rows, toise_sums *total,
+                                      int64_t *whitened)
 {
     plan how = {.map = map};
     const toise_mark mark = toise_scratch_mark(context);
@@ -239,7 +242,76 @@ toise_status toise_gather_nystroem_sums(toise_context *context, const toise_nyst
     rows.width = map->landmarks.rows;
     rows.serial = toise_part_is(map->kernel, TOISE_SERIAL);
     rows.rough = how.rough_sums;
-    TOISE_TRY(toise_gather_sums(context, &rows, total));
-    return how.whitened < rows.width ? whiten_sums(context, map->factor, how.whitened, total)
-                                     : TOISE_OK;
+    *whitened = how.whitened;
+    return toise_gather_sums(context, &rows, total);
+}
+
+toise_status toise_gather_nystroem_sums(toise_context *context, const toise_nystroem *map,
+                                        toise_regression_rows rows, toise_sums *total)
+{
+    int64_t whitened = 0;
+    TOISE_TRY(gather_as_planned(context, map, rows, total, &whitened));
+    return whitened < map->factor.rows ? whiten_sums(context, map->factor, whitened, total)
+                                       : TOISE_OK;
+}
+
+/* Adds lambda times K_mm as the features see it: the identity for the first, which are white, and
+ * for the others what those leave of K_mm. */
+static toise_status add_penalty(toise_context *context, const toise_nystroem *map, int64_t whitened,
+                                double lambda, toise_matrix scatter)
+{
+    const toise_matrix others = toise_rows(map->landmarks, whitened, scatter.rows);
+    const toise_matrix own = from_corner(scatter, whitened);
+    toise_matrix room;
+    TOISE_TRY(toise_scratch_matrix(context, toise_rows(others, 0, STRIP).rows, others.rows, &room));
+    for (int64_t first = 0; first < others.rows; first += STRIP) {
+        const toise_matrix strip = toise_rows(others, first, STRIP);
+        const toise_matrix values = toise_view(room.data, strip.rows, first + strip.rows);
+        TOISE_TRY(toise_kernel_fill(context, map->kernel, strip,
+                                    toise_rows(others, 0, values.columns), values));
+        for (int64_t i = 0; i < strip.rows; i++) {
+            toise_add_scaled(context, first + i + 1, lambda, toise_row(values, i),
+                             toise_row(own, first + i));
+        }
+    }
+    if (whitened > 0 && others.rows > 0) {
+        toise_gram_add(context, TOISE_ABT, -lambda,
+                       toise_columns(toise_rows(map->factor, whitened, others.rows), 0, whitened),
+                       own);
+    }
+    toise_add_diagonal(toise_columns(toise_rows(scatter, 0, whitened), 0, whitened), lambda);
+    return TOISE_OK;
+}
+
+static toise_status solve_ridge(toise_context *context, const toise_nystroem *map,
+                                toise_regression_rows rows, double lambda,
+                                toise_matrix coefficients)
+{
+    toise_sums total;
+    int64_t whitened = 0;
+    TOISE_TRY(gather_as_planned(context, map, rows, &total, &whitened));
+    toise_uncenter_sums(context, &total);
+    TOISE_TRY(add_penalty(context, map, whitened, lambda, total.scatter));
+    TOISE_TRY(toise_cholesky(context, total.scatter));
+    toise_copy(total.cross, coefficients);
+    toise_solve_cholesky(context, total.scatter, coefficients);
+    if (whitened > 0) {
+        /* Back from the features to the kernel's values: whiten_columns, transposed. */
+        const toise_matrix panel = toise_columns(map->factor, 0, whitened);
+        const toise_matrix white = toise_rows(coefficients, 0, whitened);
+        toise_multiply_add(context, TOISE_ATB, -1, toise_rows(panel, whitened, panel.rows),
+                           toise_rows(coefficients, whitened, panel.rows), white);
+        toise_solve_lower(context, TOISE_LTB, toise_rows(panel, 0, whitened), white);
+    }
+    return toise_is_finite(coefficients)
+               ? TOISE_OK
+               : TOISE_FAIL(context, TOISE_DOMAIN, "a ridge system's solution is not finite");
+}
+
+toise_status toise_nystroem_ridge(toise_context *context, const toise_nystroem *map,
+                                  toise_regression_rows rows, double lambda,
+                                  toise_matrix coefficients)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, solve_ridge(context, map, rows, lambda, coefficients));
 }

@@ -8,7 +8,7 @@
 #include <toise/vector.h>
 
 /* Rows centred at a time, and the fewest for which centring costs less than it saves. */
-enum { BLOCK = 512, FEW = 4 };
+enum { BLOCK = 768, FEW = 4 };
 
 /* A distance above this share of its norms has lost at most five of its sixteen digits. */
 static const double TRUSTED = 1e-5;

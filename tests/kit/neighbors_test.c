@@ -215,8 +215,8 @@ static void each_distance_of_a_tile_has_nine_right_digits(void **state)
         compare_tiles(toise_rows(x, 0, 41), toise_rows(x, 20, 50));
         compare_tiles(toise_rows(x, 0, 1), x);
     }
-    const toise_matrix x = awkward(SHIFTED, 600, 3);
-    compare_tiles(x, toise_rows(x, 70, 530));
+    const toise_matrix x = awkward(SHIFTED, 850, 3);
+    compare_tiles(x, toise_rows(x, 70, 780));
 }
 
 RUN_TESTS(TEST(the_search_equals_the_naive_one_on_awkward_data),

@@ -63,6 +63,15 @@ toise_status solve_sums(toise_context *context, const problem *task, toise_sums 
     return TOISE_OK;
 }
 
+static toise_regression_rows rows_of(const problem *task, const double *weights)
+{
+    return (toise_regression_rows){.size = sizeof(toise_regression_rows),
+                                   .x = task->x,
+                                   .targets = task->points,
+                                   .weights = weights,
+                                   .rough = task->form == NYSTROEM && !task->precise};
+}
+
 static toise_status find_sums(toise_context *context, const problem *task, const double *weights,
                               toise_sums *total)
 {
@@ -75,11 +84,7 @@ static toise_status find_sums(toise_context *context, const problem *task, const
         TOISE_TRY(toise_empty_sums(context, width, task->points.columns, total));
         return toise_merge_sums(context, &stored, NULL, total);
     }
-    const toise_regression_rows rows = {.size = sizeof rows,
-                                        .x = task->x,
-                                        .targets = task->points,
-                                        .weights = weights,
-                                        .rough = task->form == NYSTROEM && !task->precise};
+    const toise_regression_rows rows = rows_of(task, weights);
     TOISE_TRY(task->form == PRIMAL
                   ? toise_gather_sums(context, &rows, total)
                   : toise_gather_nystroem_sums(context, &task->basis, rows, total));
@@ -211,6 +216,16 @@ toise_status solve_problem(toise_context *context, const problem *task, const do
     }
     if (task->form == EXACT_KERNEL) {
         return solve_kernel(context, task, weights, found);
+    }
+    /* Where the sums serve nothing else, they need not be whitened. */
+    if (task->form == NYSTROEM && task->lambda > 0 && task->dims == 0 && task->sums_key == 0) {
+        TOISE_TRY(toise_scratch_matrix(context, task->basis.landmarks.rows, task->points.columns,
+                                       &found->coefficients));
+        const toise_status status = toise_nystroem_ridge(
+            context, &task->basis, rows_of(task, weights), task->lambda, found->coefficients);
+        if (status != TOISE_DOMAIN) {
+            return status;
+        }
     }
     toise_sums total;
     TOISE_TRY(find_sums(context, task, weights, &total));

@@ -92,4 +92,10 @@ TOISE_API toise_status toise_factor_landmarks(toise_context *context, const tois
 TOISE_API toise_status toise_gather_nystroem_sums(toise_context *context, const toise_nystroem *map,
                                                   toise_regression_rows rows, toise_sums *total);
 
+/* Writes the C that minimises |K_nm C - targets|^2 + lambda C^T K_mm C. For one lambda it is
+ * quicker than those sums. TOISE_DOMAIN if rounding outweighs lambda. */
+TOISE_API toise_status toise_nystroem_ridge(toise_context *context, const toise_nystroem *map,
+                                            toise_regression_rows rows, double lambda,
+                                            toise_matrix coefficients);
+
 #endif
