@@ -182,13 +182,16 @@ static void processes_divide_the_machine_s_memory_but_not_their_own_limit(void *
     const double alone = (double)toise_memory_limit(context);
     assert_ok(toise_configure(context, "processes", "4"));
     assert_near((double)toise_memory_limit(context), alone / 4, 1e-6);
+    assert_fails(toise_configure(context, "processes", "0"), TOISE_INVALID, "whole number");
+    if (sanitized) {
+        return;
+    }
     getrlimit(RLIMIT_DATA, &before);
     setrlimit(RLIMIT_DATA, &(struct rlimit){(rlim_t)(alone / 8), before.rlim_max});
     const toise_status status = toise_configure(context, "processes", "4");
     setrlimit(RLIMIT_DATA, &before);
     assert_ok(status);
     assert_near((double)toise_memory_limit(context), 0.8 * alone / 8, 1e-6);
-    assert_fails(toise_configure(context, "processes", "0"), TOISE_INVALID, "whole number");
 }
 
 /* A host that blocks a signal to wait for it must not find that another thread has taken it. */

@@ -129,7 +129,8 @@ static void *serve(void *next_seed)
 
 static void no_entry_is_wrong_and_nothing_hangs(void **state)
 {
-    const double seconds = getenv("TOISE_SOAK") ? strtod(getenv("TOISE_SOAK"), NULL) : 1;
+    const char *asked = getenv("TOISE_SOAK");
+    const double seconds = asked ? strtod(asked, NULL) : 1;
     _Atomic uint64_t next_seed = 1;
     pthread_t threads[HOST_THREADS];
     deadline = toise_clock() + seconds;

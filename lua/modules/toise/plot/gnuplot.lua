@@ -31,8 +31,8 @@ function gnuplot.check_path(path)
 end
 
 ---A string that gnuplot takes as it is. Punctuation is in octal, so no quote can end the string,
----and no backquote or macro can run. So are the digits after it: gnuplot 5 would take one of them as
----a fourth digit of the escape, and gnuplot 6 would not.
+---and no backquote or macro can run. So are the digits after it: gnuplot 5 would take one as a
+---fourth digit of the escape, and gnuplot 6 would not.
 ---@param bytes string
 ---@return string
 function gnuplot.quote(bytes)
