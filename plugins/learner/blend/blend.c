@@ -1,6 +1,6 @@
 /* Averages the predictions of several learners, with weights that are fitted to what each predicts
  * for rows that it has not seen: stacking (Wolpert, 1992; Breiman, 1996). */
-#include "stage.h"
+#include "added.h"
 #include "weights.h"
 
 #include <string.h>
@@ -218,6 +218,7 @@ static toise_status save_members(toise_context *context, const mixture *self, to
         weights[kept++] = self->weights[m];
     }
     TOISE_TRY(toise_map_set(context, state, "members", toise_list_value(trees)));
+    TOISE_TRY(toise_map_set(context, state, "row_count", toise_number((double)self->data->x.rows)));
     TOISE_TRY(toise_map_set_matrix(context, state, "weights", toise_view(weights, 1, kept)));
     return toise_map_set_matrix(context, state, "calibrations", toise_rows(calibrations, 0, kept));
 }
@@ -258,4 +259,5 @@ TOISE_LEARNER(blend, .help = "Averages the predictions of several learners, with
               .options = options, .validate = validate, .fit = fit,
               .stage_size = sizeof(blend_stage), .open = open_stage, .transform = transform,
               .distance = measure_distance, .neighbors = find_neighbors, .predict = predict_classes,
-              .predict_numbers = predict_blend, .probabilities = predict_blend);
+              .predict_numbers = predict_blend, .probabilities = predict_blend,
+              .add_rows = add_rows);

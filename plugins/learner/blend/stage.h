@@ -3,7 +3,8 @@
  * - `members`, a list of models as trees, and their `weights`;
  * - `leader`, the position from 1 of the member that gives the distance and the neighbours;
  * - for classes, each member's `calibrations` (zeros for none), and the `emphasis` that multiplies
- *   each class's probability in the vote.
+ *   each class's probability in the vote;
+ * - what added.h describes.
  *
  * A stage without members takes its rows for the blended predictions. That is how any measure can
  * score predictions that were made by leaving rows out. */
@@ -11,24 +12,30 @@
 #define BLEND_STAGE_H
 
 #include <toise/learner.h>
+#include <toise/neighbors.h>
 
 typedef struct {
     int64_t count;
     toise_model *const *members;
     const toise_model *leader;
-    int64_t class_count;
+    int64_t class_count; /* With those of added rows, which the members lack. */
     toise_matrix weights;
     toise_matrix calibrations;
-    toise_matrix emphasis;
+    toise_matrix emphasis; /* A column for each of the members' classes. */
+    int64_t row_count;
+    const toise_index *added;
+    toise_matrix added_labels;
 } blend_stage;
 
 toise_status open_stage(void *stage, toise_context *context, toise_opening *opening);
 toise_status transform(const void *stage, toise_context *context, toise_query *query);
 toise_status measure_distance(const void *stage, toise_context *context, toise_query *query);
-toise_status find_neighbors(const void *stage, toise_context *context, toise_query *query);
 /* Numbers, or probabilities. */
 toise_status predict_blend(const void *stage, toise_context *context, toise_query *query);
 toise_status predict_classes(const void *stage, toise_context *context, toise_query *query);
+
+/* Refuses a stage without members. */
+toise_status require_leader(toise_context *context, const blend_stage *self);
 
 /* What one model predicts: probabilities, or one column of numbers. `result` has no gaps. */
 toise_status predict_member(toise_context *context, const toise_model *model, toise_matrix x,

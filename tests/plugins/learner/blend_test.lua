@@ -30,6 +30,26 @@ tap.test("its distance and neighbours are those of its best learned distance", f
   tap.equal(learner.blend{ plain, "identity" }:fit(data).report.chosen, 2)
 end)
 
+tap.test("added rows are searched with the others, and change no prediction", function()
+  local rows, labels = awkward.clouds(50, 3, 4, 1)
+  labels[45] = "new"
+  local function some(first, last)
+    return toise.data(table.move(rows, first, last, 1, {}), table.move(labels, first, last, 1, {}))
+  end
+  local all, model = some(1, 50), learner.blend{ "rgml" }:fit(some(1, 30))
+  local grown = model:with_rows(some(31, 40)):with_rows(some(41, 50))
+  grown = toise.model_from_bytes(grown:bytes())
+  local found, distances, _, their_labels = grown:neighbors(all, 40)
+  local expected, expected_distances = learner.knn():fit(model:transform(all))
+    :neighbors(model:transform(all), 40)
+  tap.equal(found:totable(), expected:totable())
+  tap.near(distances, expected_distances, 1e-7)
+  tap.equal(their_labels[45][1], "new")
+  tap.equal(grown:predict(all), model:predict(all))
+  tap.near(grown:probabilities(all):sum(), 50, 1e-9)
+  tap.fails(function() grown:neighbors(all, 51) end, "50 rows")
+end)
+
 tap.test("it turns votes into probabilities close to the true ones", function()
   local data = outcomes.coin_tosses(1500, 1)
   local voter = learner.knn{ k = 1 }
