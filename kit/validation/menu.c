@@ -65,7 +65,7 @@ static const candidate menu[] = {
     {BLEND | COMPARE, "kernel_ridge{ map = \"scalar\", codes = pipeline{ $reduce scale } }", .needs = FEW_CLASSES | WIDE, .least_cells = 3e7},
     {BLEND, "clean{ learner = pipeline{ $reduce $whiten, kernel_ridge{ " QUICK_RIDGE " } } }", .needs = LABELS | FEW_CLASSES, .most_rows = 1000},
     {BLEND, "clean{ learner = pipeline{ $reduce $whiten, knn{ k = 15 } } }", .needs = LABELS | FEW_CLASSES, .most_rows = 1000},
-    {COMPARE, "clean{ learner = pipeline{ $reduce rgml, discriminant, knn } }", .needs = LABELS},
+    {COMPARE, "clean{ by = \"audit\", learner = pipeline{ $reduce rgml, discriminant, knn } }", .needs = LABELS},
     {COMPARE, "auto", .most_rows = 4000, .most_cells = 1e6},
 };
 /* clang-format on */
