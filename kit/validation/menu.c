@@ -147,10 +147,12 @@ static toise_status replace(toise_context *context, const char **text, const cha
  * - $whiten evens out the spread inside the classes. Their pooled covariance stands in where a
  *   robust one for each would take too long.
  * - $landmarks limits a kernel on many rows. */
-static toise_status substitute(toise_context *context, const shape *data, const char **text)
+static toise_status substitute(toise_context *context, const shape *data, toise_menu_use use,
+                               const char **text)
 {
     const bool wide = data->traits & WIDE;
     const double whitened = strstr(*text, "$reduce") ? data->reduced : data->columns;
+    const double most_work = use == TOISE_MENU_BLEND ? 1e5 : 1e6; /* A blend fits it 24 times. */
     const char *axes = "";
     const char *landmarks = "";
     if (wide) {
@@ -167,8 +169,8 @@ static toise_status substitute(toise_context *context, const shape *data, const 
     TOISE_TRY(replace(context, text, ", }", " }"));
     TOISE_TRY(replace(context, text, "$landmarks", landmarks));
     return replace(context, text, "$whiten",
-                   data->classes * pow(whitened, 3) <= 1e6 ? "rgml, discriminant"
-                                                           : "gmml{ t = 0 }, discriminant");
+                   data->classes * pow(whitened, 3) <= most_work ? "rgml, discriminant"
+                                                                 : "gmml{ t = 0 }, discriminant");
 }
 
 static bool has_several_stages(const char *text)
@@ -194,7 +196,7 @@ static toise_status list_candidates(toise_context *context, const toise_data *da
         if (!(menu[i].uses & use) || !suits(&menu[i], &measured)) {
             continue;
         }
-        TOISE_TRY(substitute(context, &measured, &text));
+        TOISE_TRY(substitute(context, &measured, use, &text));
         if (has_several_stages(text)) {
             TOISE_TRY(toise_sprintf(context, &text, "pipeline{ %s }", text));
         }
