@@ -3,12 +3,14 @@
 -- The baseline program loads a suite too, so make any part that it lacks inside `prepare`.
 local toise = require "toise"
 
+---Loads a share of the rows. Returns the job to time, and perhaps a judge of that job's result.
+---@alias Prepare fun(share: number): (fun(): any), (fun(result: any): number)?
+
 ---@class Workload
 ---@field name string
----Loads a share of the rows. Returns the job to time, and perhaps a function that judges its result.
----@field prepare? fun(share: number): (fun(): any), (fun(result: any): number)?
+---@field prepare? Prepare
 ---@field target? number The ratio of the peer's time to ours that it should reach.
----@field peer? string The script that times the peer, peers.py by default. See there for its output.
+---@field peer? string The script that times the peer, in the way of peers.py, the default.
 ---@field speedup? number The ratio of the baseline's time to ours that it should reach.
 ---@field grows? boolean Whether to compare all the rows with a tenth of them.
 ---@field report? fun() In place of all those: measures what it likes, and prints its own tables.
@@ -49,7 +51,7 @@ end
 ---@param name string
 ---@param test? string
 ---@param k? integer
----@return fun(share: number): (fun(): any), (fun(result: any): number)?
+---@return Prepare
 function bench.fit(part, name, test, k)
   return function(share)
     local data = bench.input(name, share)

@@ -42,7 +42,7 @@ local function verdict(ratio, target)
 end
 
 ---Each layout is a table's header, and the cells of a row given toise's own figures.
----@alias Layout { header: string[], cells: fun(entry: Entry, own: Figures): (string|number)[] }
+---@alias Layout { header: string[], cells: fun(entry: Entry, own: Figures): table }
 
 ---@type Layout
 local against_peer = {

@@ -156,7 +156,6 @@ tap.test("pca and kpca fit where the leading eigenvalues are all equal", functio
     rows[i] = toise.zeros(1, 100):set(1, i % 100 + 1, 1):totable()[1]
   end
   tap.near(learner.pca{ dims = 3 }:fit(toise.data(rows)).report.explained, 3 / 99, 1e-12)
-  local iris = toise.dataset("iris")
   local narrow = learner.kpca{ dims = 3, kernel = toise.kernel.rbf{ sigma = 0.01 } }
   tap.equal({ narrow:fit(iris):transform(iris).x:shape() }, { 150, 3 })
 end)

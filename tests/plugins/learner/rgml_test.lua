@@ -281,16 +281,16 @@ tap.test("on wide rows, columns that a class leaves empty do not take the metric
       row[j] = 0
     end
   end
-  local function fit(shrinkage)
+  local function learn(shrinkage)
     local model = learner.rgml{ shrinkage = shrinkage }:fit(toise.data(rows, labels))
     local metric = model:metric():totable()
     return metric[110][110] / metric[10][10], model.report.iterations
   end
   local delta = 110 / (110 + 500)
-  local weight, steps = fit("auto")
+  local weight, steps = learn("auto")
   tap.ok(weight > 10 and weight < 10 / delta, tostring(weight))
   -- The same shrinkage, given as a number, keeps the low floor.
-  local collapsed_weight, collapsed_steps = fit(delta)
+  local collapsed_weight, collapsed_steps = learn(delta)
   tap.ok(collapsed_weight > 100 * weight, tostring(collapsed_weight))
   tap.ok(collapsed_steps > steps)
 end)
