@@ -12,6 +12,9 @@ from sklearn.utils import check_random_state
 
 from . import _core
 
+# These learners have no stage of their own: their models end in the stages of others.
+BORROWED_SLOTS = {"auto": ["predict", "predict_numbers"], "clean": ["predict"]}
+
 
 def to_option(value: Any, kind: str | None) -> Any:
     """A parameter as toise takes it. A part may be an estimator, a name or an expression."""
@@ -26,16 +29,22 @@ def to_option(value: Any, kind: str | None) -> Any:
     return value
 
 
-def traits(part: _core.Part) -> list[str]:
-    """The names of a part's flags and slots."""
-    kind, name, _ = _core.unpack(part)
-    return _core.describe(kind, name)["traits"]
+def describe(learner: str) -> _core.Plugin:
+    """A learner's help, options, flags and slots."""
+    plugin = _core.describe("learner", learner)
+    plugin["traits"] += BORROWED_SLOTS.get(learner, [])
+    return plugin
+
+
+def traits(learner: _core.Part) -> list[str]:
+    """The names of a learner's flags and slots."""
+    return describe(_core.unpack(learner)[1])["traits"]
 
 
 def _inner_learners(part: _core.Part) -> list[_core.Part]:
     _, name, options = _core.unpack(part)
     found = []
-    for option in _core.describe("learner", name)["options"]:
+    for option in describe(name)["options"]:
         if option["kind"] == "learner" and (value := options.get(option["name"])) is not None:
             found += value if isinstance(value, list) else [value]
     return found

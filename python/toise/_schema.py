@@ -32,11 +32,9 @@ def variants(plugin: _core.Plugin) -> dict[str, type[Estimator]]:
     """The classes of a learner by name, and the base of each."""
     name, traits = class_name(plugin["name"]), plugin["traits"]
     found: dict[str, type[Estimator]] = {name: Estimator}
-    # auto has no stage of its own: its models end in those of other learners.
-    is_auto = plugin["name"] == "auto"
-    if is_auto or ("predict" in traits and "needs_labels" in traits):
+    if "predict" in traits and "needs_labels" in traits:
         found[name + "Classifier"] = Classifier
-    if is_auto or ("predict_numbers" in traits and "takes_targets" in traits):
+    if "predict_numbers" in traits and "takes_targets" in traits:
         found[name + "Regressor"] = Regressor
     return found
 

@@ -1,6 +1,6 @@
 """An estimator for each learner that toise finds, made when it is first asked for."""
 
-from . import _core, _schema
+from . import _core, _parts, _schema
 from ._estimator import Estimator
 
 
@@ -11,7 +11,7 @@ def _plugins() -> list[str]:
 def __getattr__(name: str) -> type[Estimator]:
     for learner in _plugins():
         if name.startswith(_schema.class_name(learner)):
-            plugin = _core.describe("learner", learner)
+            plugin = _parts.describe(learner)
             if parent := _schema.variants(plugin).get(name):
                 made = _schema.make_class(name, plugin, parent)
                 found: type[Estimator] = globals().setdefault(name, made)
@@ -20,5 +20,5 @@ def __getattr__(name: str) -> type[Estimator]:
 
 
 def __dir__() -> list[str]:
-    plugins = (_core.describe("learner", learner) for learner in _plugins())
+    plugins = (_parts.describe(learner) for learner in _plugins())
     return [name for plugin in plugins for name in _schema.variants(plugin)]

@@ -147,6 +147,19 @@ class Clean(Estimator):
         verbose: bool = False,
     ) -> None: ...
 
+class CleanClassifier(Classifier):
+    """Drops the rows whose label looks wrong, and learns again."""
+
+    def __init__(
+        self,
+        *,
+        learner: str | Estimator | None = None,
+        k: int = 10,
+        agreement: float = 0.2,
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None: ...
+
 class Contrastive(Estimator):
     """Adapts text or image vectors, for search by their cosine."""
 

@@ -41,8 +41,8 @@ def conforms(estimator):
 
 def is_searched_in_parallel(estimator):
     x, y = load_iris(return_X_y=True)
-    # Setosa is told apart by any distance, so this tests the plumbing and not the method.
-    y = (y > 0).astype(float if is_regressor(estimator) else int)
+    # Any distance tells setosa apart, and follows a column: this tests the plumbing, not the method.
+    y = x[:, 2] if is_regressor(estimator) else y > 0
     steps = [clone(estimator)] + ([] if hasattr(estimator, "predict") else [KNeighborsClassifier()])
     pipeline = make_pipeline(*steps)
     grid = {pipeline.steps[0][0] + "__random_state": [1, 2]}
