@@ -196,17 +196,19 @@ static toise_status inspect(python_call *call, PyObject *arguments)
                               from_value(toise_map_value(data->schema))));
 }
 
-/* audit(data, seed, learner, progress) gives the bytes of each array of findings. */
+/* audit(data, seed, learner, quick, progress) gives the bytes of each array of findings. */
 static toise_status audit(python_call *call, PyObject *arguments)
 {
     const toise_data *data = NULL;
     unsigned long long seed = 0;
     PyObject *learner = NULL;
+    int quick = 0;
     toise_audit_options options = {.size = sizeof options};
-    PYTHON_TRY(
-        PyArg_ParseTuple(arguments, "O&KOO", as_data, &data, &seed, &learner, &call->progress));
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&KOpO", as_data, &data, &seed, &learner, &quick,
+                                &call->progress));
     PYTHON_TRY(learner == Py_None || as_part(learner, &options.learner));
     options.seed = seed;
+    options.quick = quick;
     toise_findings *found = NULL;
     WITHOUT_GIL(toise_audit(call->context, data, &options, &found));
     TOISE_TRY(toise_hold(call->context, found));

@@ -20,6 +20,7 @@ def audit(
     *,
     groups: ArrayLike | None = None,
     learner: Any = None,
+    quick: bool = False,
     random_state: Any = 1,
     verbose: bool = False,
 ) -> Bunch:
@@ -31,6 +32,7 @@ def audit(
     y : each row's label.
     groups : each row's group. Rows of one group never vouch for each other.
     learner : an estimator of toise or an expression, whose probabilities are weighed too.
+    quick : does without the learned distances that take most of the time on a table.
 
     Returns
     -------
@@ -58,7 +60,7 @@ def audit(
     data = _core.supervise(data, labels, names, group_codes, group_names, None, None, None, None)
     part = _core.parse(learner) if isinstance(learner, str) else _parts.to_option(learner, None)
     progress = _parts.show_progress if verbose else None
-    arrays = _core.audit(data, _parts.to_seed(random_state), part, progress)
+    arrays = _core.audit(data, _parts.to_seed(random_state), part, quick, progress)
     found = Bunch()
     for name, content in arrays.items():
         found[name] = np.frombuffer(content, TYPES.get(name, np.bool_)).copy()

@@ -21,7 +21,17 @@ static toise_status query(const toise_model *model)
     toise_transform(context, model, x, z);
     toise_distance(context, model, toise_rows(x, 0, 2), toise_rows(x, 2, 2), distances);
     toise_votes(context, model, toise_rows(x, 0, 1), toise_rows(votes, 0, 1));
-    toise_neighbors(context, model, x, NEIGHBORS, rows, distances);
+    const bool found = toise_neighbors(context, model, x, NEIGHBORS, rows, distances) == TOISE_OK;
+    for (int i = 0; found && i < ROWS * NEIGHBORS; i++) {
+        const char *id = NULL;
+        require(toise_neighbor_id(context, model, rows[i], &id) != TOISE_OK || id,
+                "a neighbour has an id");
+        require(!isinf(toise_neighbor_target(model, rows[i])),
+                "a neighbour's target is finite or absent");
+    }
+    toise_probabilities(context, model, x, votes);
+    toise_predict_numbers(context, model, x, distances);
+    toise_same(context, model, toise_rows(x, 0, 2), toise_rows(x, 2, 2), distances);
     TOISE_TRY(toise_predict(context, model, x, labels));
     for (int i = 0; i < ROWS; i++) {
         require(labels[i] >= 0 && labels[i] < classes, "a prediction is one of the classes");
@@ -34,6 +44,20 @@ static toise_status multiply_out(const toise_model *model)
     toise_array *metric;
     TOISE_HOLD(context, metric, toise_model_metric(context, model, &metric));
     return TOISE_OK;
+}
+
+static toise_status weigh_columns(const toise_model *model)
+{
+    toise_map *importances;
+    TOISE_HOLD(context, importances, toise_model_importances(context, model, &importances));
+    return TOISE_OK;
+}
+
+static toise_status add_rows(const toise_model *model, const toise_data *data)
+{
+    toise_model *extended;
+    TOISE_HOLD(context, extended, toise_model_with_rows(context, model, data, &extended));
+    return query(extended);
 }
 
 static toise_status load_like(const toise_model *model)
@@ -49,6 +73,7 @@ static toise_status load_like(const toise_model *model)
     TOISE_HOLD(context, options, toise_map_new(context, &options));
     TOISE_TRY(toise_map_set(context, options, "like", toise_map_value(like)));
     TOISE_HOLD(context, data, toise_load(context, path, options, &data));
+    add_rows(model, data);
     return toise_score(context, model, data, "map", &score);
 }
 
@@ -59,6 +84,7 @@ static toise_status use(const char *path)
     if (toise_model_inputs(model) <= WIDEST) {
         query(model);
         multiply_out(model);
+        weigh_columns(model);
         load_like(model);
     }
     const char *copy = temporary("saved.npz");

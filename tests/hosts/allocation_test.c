@@ -76,10 +76,10 @@ static int64_t fail_in_turn(const char *name, job run, const void *subject)
 typedef struct {
     const char *file;
     const char *learner;
-} recipe;
+} fit_case;
 
 /* A search goes on without a candidate that runs out of memory, and warns of it. */
-static toise_status heed_warnings(toise_context *own, const toise_model *model)
+static toise_status fail_on_memory_warnings(toise_context *own, const toise_model *model)
 {
     const toise_list *warnings = toise_map_get(toise_model_report(model), "warnings").list;
     for (int64_t i = 0; i < toise_list_count(warnings); i++) {
@@ -91,7 +91,7 @@ static toise_status heed_warnings(toise_context *own, const toise_model *model)
     return TOISE_OK;
 }
 
-static toise_status cook(toise_context *own, const recipe *dish, uint64_t *result)
+static toise_status fit_and_use(toise_context *own, const fit_case *chosen, uint64_t *result)
 {
     toise_data *data = NULL;
     toise_part *learner = NULL;
@@ -100,11 +100,11 @@ static toise_status cook(toise_context *own, const recipe *dish, uint64_t *resul
     toise_data *embedded = NULL;
     int32_t *labels = NULL;
     TOISE_TRY(toise_configure(own, "threads", "1"));
-    TOISE_HOLD(own, data, toise_load(own, dish->file, NULL, &data));
-    TOISE_HOLD(own, learner, toise_part_parse(own, dish->learner, &learner));
+    TOISE_HOLD(own, data, toise_load(own, chosen->file, NULL, &data));
+    TOISE_HOLD(own, learner, toise_part_parse(own, chosen->learner, &learner));
     TOISE_HOLD(own, classifier, toise_part_parse(own, "knn{ k = 1 }", &classifier));
     TOISE_HOLD(own, model, toise_fit_classifier(own, learner, classifier, data, 1, &model));
-    TOISE_TRY(heed_warnings(own, model));
+    TOISE_TRY(fail_on_memory_warnings(own, model));
     TOISE_TRY(toise_model_save(own, model, "model.npz"));
     TOISE_HOLD(own, model, toise_model_load(own, "model.npz", &model));
     TOISE_HOLD(own, embedded, toise_transform_data(own, model, data, &embedded));
@@ -129,7 +129,7 @@ static toise_status run_in_c(const void *subject, uint64_t *result)
         return TOISE_FAIL(context, TOISE_NO_MEMORY, "no memory to start with");
     }
     const toise_mark mark = toise_scratch_mark(own);
-    toise_status status = toise_rewind(own, mark, cook(own, subject, result));
+    toise_status status = toise_rewind(own, mark, fit_and_use(own, subject, result));
     faults.armed = false;
     toise_set_error(context, "%s", toise_error(own));
     if (toise_memory_used(own) != 0) {
@@ -161,7 +161,7 @@ static void sweep(const char *file, const char *learner, int64_t *failures)
 {
     const char *name = NULL;
     assert_ok(toise_sprintf(context, &name, "%s on %s", learner, file));
-    *failures += fail_in_turn(name, run_in_c, &(recipe){file, learner});
+    *failures += fail_in_turn(name, run_in_c, &(fit_case){file, learner});
 }
 
 static void report(int64_t failures)
@@ -174,12 +174,14 @@ static void report(int64_t failures)
 static void every_learner_withstands_it(void **state)
 {
     /* For the learners that require options, or are slow without. */
-    static const char *const recipes[] = {"pipeline{ scale{}, centroid{} }",
-                                          "tune{ candidates = { scale{}, pca{} }, folds = 2 }",
-                                          "minimize{ objective = 'nca' }",
-                                          "gb_lmnn{ trees = 2 }",
-                                          "kmeans{ k = 2 }",
-                                          "clean{ k = 3 }"};
+    static const char *const with_options[] = {
+        "pipeline{ scale{}, centroid{} }",
+        "tune{ candidates = { scale{}, pca{} }, folds = 2 }",
+        "minimize{ objective = 'nca' }",
+        "gb_lmnn{ trees = 2 }",
+        "blend{ learners = { 'knn', 'centroid' }, folds = 2 }",
+        "kmeans{ k = 2 }",
+        "clean{ k = 3 }"};
     toise_list *learners = NULL;
     int64_t failures = 0;
     write_data();
@@ -188,9 +190,9 @@ static void every_learner_withstands_it(void **state)
     for (int64_t i = 0; i < toise_list_count(learners); i++) {
         const char *name = toise_map_get(toise_list_get(learners, i).map, "name").string;
         const char *learner = name;
-        for (size_t j = 0; j < sizeof recipes / sizeof recipes[0]; j++) {
-            const bool named = strncmp(recipes[j], name, strlen(name)) == 0;
-            learner = named && recipes[j][strlen(name)] == '{' ? recipes[j] : learner;
+        for (size_t j = 0; j < sizeof with_options / sizeof with_options[0]; j++) {
+            const bool named = strncmp(with_options[j], name, strlen(name)) == 0;
+            learner = named && with_options[j][strlen(name)] == '{' ? with_options[j] : learner;
         }
         /* auto goes on after most failures, through hundreds of fits: fewer rows make fewer. */
         sweep(strcmp(name, "auto") == 0 ? "few.csv" : "data.csv", learner, &failures);
@@ -207,6 +209,13 @@ static void the_other_parts_withstand_it(void **state)
         "rgml{ manifold = 'spd_log_euclidean', optimizer = 'conjugate_gradient', pairs = 20 }",
         "rgml{ manifold = 'spd_frobenius', loss = 'gaussian', optimizer = 'gradient_descent' }",
         "rgml{ manifold = 'diagonal' }",
+        "rgml{ manifold = 'spd_bures', loss = 'student', optimizer = optimizer.trust_regions{ "
+        "max_iterations = 2 } }",
+        "nca{ manifold = 'grassmann', dims = 2, optimizer = optimizer.adam{ batch = 8, "
+        "max_iterations = 2 } }",
+        "nca{ manifold = manifold.fixed_rank{ rank = 2 }, optimizer = optimizer.sgd{ "
+        "max_iterations = 2 } }",
+        "nca{ manifold = 'sphere', optimizer = optimizer.trust_regions{ max_iterations = 2 } }",
         "minimize{ objective = 'mcml', manifold = 'stiefel', dims = 2 }",
     };
     int64_t failures = 0;
@@ -264,6 +273,45 @@ static const char online_script[] =
     "    .. knn:neighbors(embedded, 2):sum() .. knn:score(embedded, { measure = 'map' })\n"
     "end";
 
+/* Each is the body of a function that returns a string. `data` has labels, and `x` is its rows. */
+static const char *const uses[] = {
+    "local table = toise.load('table.csv', { infer = true, target = 'price' })\n"
+    "local model = learner.pipeline{ 'impute', 'rml', learner.knn{ k = 2 } }:fit(table)\n"
+    "model = toise.model_from_bytes(model:bytes())\n"
+    "return select(3, model:neighbors(table, 1))[2][1] .. model:importances().age\n"
+    "  .. model:score(table) .. model:score(table, { measure = 'mae' })",
+
+    "local model, scores = learner.knn{ k = 3 }:fit(data), ''\n"
+    "for _, measure in ipairs{ 'auc', 'log_loss', 'recall', 'balanced' } do\n"
+    "  scores = scores .. model:score(data, { measure = measure })\n"
+    "end\n"
+    "return scores",
+
+    "local numbers = toise.data(x, nil, nil, { targets = x:column(1) })\n"
+    "return table.concat(learner.kernel_ridge{ map = 'full' }:fit(numbers):predict(x))",
+
+    "local noisy = data:mislabel{ rate = 0.1, to = 'similar' }\n"
+    "return table.concat(toise.audit(noisy, { quick = true }).score)",
+
+    "local steps = toise.optimizer.adam{ max_iterations = 2 }\n"
+    "local similar = { { 1, 3 }, { 2, 4 }, { 5, 7 }, { 6, 8 } }\n"
+    "local model = learner.contrastive{ optimizer = steps }:fit(x, { similar = similar })\n"
+    "model:export('map.npz')\n"
+    "return tostring(model:same({ 1, 2, 3 }, { 3, 2, 1 })) .. model:with_rows(data):neighbors(x, "
+    "1):sum()",
+
+    "local sparse = toise.load('sparse.svm', { storage = 'original' })\n"
+    "local model = learner.pipeline{ learner.pca{ dims = 1 }, 'rml', learner.knn{ k = 1 } "
+    "}:fit(sparse)\n"
+    "return table.concat(model:predict(sparse))",
+
+    "local a = x:t() * x\n"
+    "local point = toise.minimize{ manifold = 'spd', start = toise.eye(3),\n"
+    "  optimizer = toise.optimizer.lbfgs{ max_iterations = 1 },\n"
+    "  value = function(m) return m:solve(a):trace() + m:logm():trace() end }\n"
+    "return tostring(point:sum())",
+};
+
 static toise_status run_in_lua(const void *subject, uint64_t *result)
 {
     lua_State *L = (lua_State *)subject;
@@ -303,5 +351,28 @@ static void scripts_withstand_it(void **state)
            sweep_script("the online script", online_script));
 }
 
+static void tables_searches_audits_and_derivatives_withstand_it(void **state)
+{
+    int64_t failures = 0;
+    write_data();
+    assert_int_equal(
+        system("printf 'id,plan,age,price\\n71,a,3,1.5\\n52,b,,2.5\\n33,a,5,3.5\\n94,b,7,2\\n'"
+               " > table.csv && printf '1 1:2 2:3\\n2 2:1\\n1 1:4\\n' > sparse.svm"),
+        0);
+    for (size_t i = 0; i < sizeof uses / sizeof uses[0]; i++) {
+        const char *script = NULL;
+        assert_ok(toise_sprintf(context, &script,
+                                "local toise = ...\n"
+                                "local learner, data = toise.learner, toise.load('data.csv')\n"
+                                "local x = data.x\n"
+                                "toise.on_warning(function() end)\n"
+                                "return function()\n%s\nend",
+                                uses[i]));
+        failures += sweep_script(uses[i], script);
+    }
+    report(failures);
+}
+
 RUN_TESTS(TEST(every_learner_withstands_it), TEST(the_other_parts_withstand_it),
-          TEST(every_format_withstands_it), TEST(scripts_withstand_it));
+          TEST(every_format_withstands_it), TEST(scripts_withstand_it),
+          TEST(tables_searches_audits_and_derivatives_withstand_it));
