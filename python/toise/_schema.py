@@ -68,5 +68,6 @@ def make_class(name: str, plugin: _core.Plugin, parent: type[Estimator]) -> type
         return _core.part("learner", plugin["name"], given)
 
     vars(__init__)["__signature__"] = signature
-    members = {"__init__": __init__, "_part": _part, "__doc__": docstring(plugin)}
+    # As attributes of the class, the defaults also serve a pickle from before an option existed.
+    members = defaults | {"__init__": __init__, "_part": _part, "__doc__": docstring(plugin)}
     return type(name, (parent,), members | {"__module__": "toise.learners"})
