@@ -3,8 +3,11 @@
 -- The baseline program loads a suite too, so make any part that it lacks inside `prepare`.
 local toise = require "toise"
 
+---@alias Job fun(): any
+---@alias Judge fun(result: any): number
+
 ---Loads a share of the rows. Returns the job to time, and perhaps a judge of that job's result.
----@alias Prepare fun(share: number): (fun(): any), (fun(result: any): number)?
+---@alias Prepare fun(share: number): (Job, Judge?)
 
 ---@class Workload
 ---@field name string
