@@ -12,12 +12,11 @@ static toise_status make_header(toise_context *context, const char *type, int64_
                                 int64_t columns, piece *header)
 {
     enum { START = 10, SIZE = 128 };
-    char shape[48];
-    snprintf(shape, sizeof shape,
-             rows < 0      ? ""
-             : columns < 0 ? "%lld,"
-                           : "%lld, %lld",
-             (long long)rows, (long long)columns);
+    char shape[48] = "";
+    if (rows >= 0) {
+        snprintf(shape, sizeof shape, columns < 0 ? "%lld," : "%lld, %lld", (long long)rows,
+                 (long long)columns);
+    }
     char *bytes;
     TOISE_SCRATCH(context, bytes, SIZE + 1);
     const int end = START + snprintf(bytes + START, SIZE - START,
