@@ -1,4 +1,4 @@
--- The figures of docs/classifiers.md: what clean and auto gain over plain 5-NN, and how many wrong
+-- The figures of docs/classifiers.md: what clean gains over plain 5-NN, and how many wrong
 -- labels clean finds.
 local toise = require "toise"
 local learner = toise.learner
@@ -21,14 +21,3 @@ for _, row in ipairs(suspects) do
 end
 print(("\nLetter, %d labels changed: %d suspects, precision %.1f %%, recall %.1f %%\n")
   :format(#moved, #suspects, 100 * found / #suspects, 100 * found / #moved))
-
-local small = { "breast", "ionosphere", "iris", "scale", "vehicle", "wine" }
-for _, name in ipairs{ "pima", "splice", "svmguide1" } do
-  small[#small + 1] = pcall(toise.dataset, name) and name or nil
-end
-for _, job in ipairs{ { small, 20 }, { { "letter" }, 1 } } do
-  print(toise.experiment{
-    datasets = job[1], learners = { plain, { "auto", learner.auto() } },
-    repeats = job[2], noise = { 0, 0.15 },
-  })
-end

@@ -239,6 +239,25 @@ static toise_status learn(toise_context *context, mixture *self, toise_fitting *
     return save_members(context, self, state);
 }
 
+/* Refuses now what could not be scored after the members are fitted. */
+static toise_status check_outcomes(toise_context *context, const mixture *self)
+{
+    const double *targets = toise_data_targets(self->data);
+    if (toise_part_is(self->measure, TOISE_OF_TARGETS) != (targets != NULL)) {
+        return TOISE_FAIL(context, TOISE_INVALID, "the data have no %s to score by %s",
+                          targets ? "labels" : "targets", toise_part_plugin(self->measure)->name);
+    }
+    for (int64_t i = 0; targets && i < self->data->x.rows; i++) {
+        if (fabs(targets[i]) > 1e150) {
+            return TOISE_FAIL(context, TOISE_INVALID,
+                              "the target of row %lld, %g, is too large to square: correct it, or "
+                              "change the unit",
+                              (long long)i + 1, targets[i]);
+        }
+    }
+    return TOISE_OK;
+}
+
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     mixture work = {.options = self, .data = fitting->data};
@@ -247,6 +266,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     const toise_value measure = work.options->measure;
     TOISE_TRY(toise_measure_for(context, toise_is_word(measure, "accuracy") ? toise_nil() : measure,
                                 work.data, &work.measure));
+    TOISE_TRY(check_outcomes(context, &work));
     TOISE_TRY(start_state(context, &work, &state));
     /* The members' models go before the stage opens its own. */
     const toise_mark mark = toise_scratch_mark(context);

@@ -106,6 +106,9 @@ tap.test("a wild target does not decide the weights", function()
   local weights = learner.blend{ learner.kernel_ridge{ map = "scalar" }, learner.knn{ k = 150 } }
     :fit(data).report.weights
   tap.ok(weights[1] > 0.95)
+  tap.fails(function()
+    learner.blend{ "knn" }:fit(targets(20, 2, 1, function(_, i) return i == 7 and 1e300 or i end))
+  end, "row 7", "too large")
 end)
 
 tap.done()
