@@ -57,6 +57,16 @@ local function read_learners(texts)
   return learners
 end
 
+-- The learners that suit the data. Their names leave out `impute`, which the commands add themselves.
+local function default_learners(data)
+  local texts = data:menu()
+  for index, text in ipairs(texts) do
+    texts[index] = text:match("^pipeline{ impute, ([%w_]+) }$")
+      or text:gsub("^pipeline{ impute, ", "pipeline{ ")
+  end
+  return read_learners(texts)
+end
+
 local function distinct(rates)
   local kept, seen = {}, {}
   for _, rate in ipairs(rates) do
@@ -110,7 +120,7 @@ function compare.run(arguments)
     input.require_classes(data)
   end
   if #learners == 0 then
-    learners = read_learners(data:menu())
+    learners = default_learners(data)
   end
   local results = run_trials(data, learners, classifier, arguments):ranked()
   ranking.show(results, data)

@@ -149,11 +149,4 @@ function input.require_classes(data)
   end
 end
 
----For each row of the data, its number among the file's data rows, which count the dropped ones.
----@param data toise.Data
----@return integer[]
-function input.file_rows(data)
-  return data:source_rows()
-end
-
 return input

@@ -37,7 +37,7 @@ function neighbors.run(arguments)
   local _, distances, ids, labels = model:neighbors(data, arguments.k)
   output.end_progress()
   local lines = {}
-  for index, row in ipairs(input.file_rows(data)) do
+  for index, row in ipairs(data:source_rows()) do
     for rank, id in ipairs(ids[index]) do
       lines[#lines + 1] = { row = row, rank = rank, neighbor = id,
         distance = distances:get(index, rank), label = labels[index][rank] }

@@ -31,7 +31,7 @@ local function by_file_row(items, data, filler)
   for row = 1, data.report.rows do
     all[row] = filler
   end
-  for index, row in ipairs(input.file_rows(data)) do
+  for index, row in ipairs(data:source_rows()) do
     all[row] = items[index]
   end
   return all

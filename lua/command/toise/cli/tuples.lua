@@ -1,5 +1,4 @@
 -- Files of pairs and of triplets, which name a data set's rows by their ids or their numbers.
-local input = require "toise.cli.input"
 local output = require "toise.cli.output"
 
 local tuples = {}
@@ -34,8 +33,9 @@ end
 
 ---The lines that are neither empty nor comments. The first one shows the separator.
 ---@param path string
+---@param ids table<string, any> A line that starts with one of these, such as #12, is no comment.
 ---@return toise.TupleLine[]
-local function read_lines(path)
+local function read_lines(path, ids)
   local file <close>, problem = io.open(path, "rb")
   local content, reason = nil, problem
   if file then
@@ -47,32 +47,40 @@ local function read_lines(path)
   local lines, number, separator = {}, 0, nil
   for text in (content:gsub("^\xef\xbb\xbf", "") .. "\n"):gmatch("(.-)\r?\n") do
     number = number + 1
-    if text:find("%S") and not text:find("^%s*#") then
-      local bare = text:gsub('%b""', "")
-      separator = separator or bare:match("\t") or bare:match("[,;]") or "%s+"
-      lines[#lines + 1] = { number = number, cells = split(text:match("^ *(.*)"), separator) }
+    local bare = text:gsub('%b""', "")
+    local between = separator or bare:match("\t") or bare:match("[,;]") or "%s+"
+    local cells = split(text:match("^ *(.*)"), between)
+    if text:find("%S") and (not text:find("^%s*#") or ids[cells[1]] ~= nil) then
+      separator, lines[#lines + 1] = between, { number = number, cells = cells }
     end
   end
   return lines
 end
 
----Each row by its name: its id, if the file uses any of those, and else its number in its own file.
 ---@param data toise.Data
----@param lines toise.TupleLine[]
----@return table<string, integer|false> rows False for a name that several rows have.
----@return string kind
-local function name_rows(data, lines)
+---@return table<string, integer|false> rows False for an id that several rows have.
+local function rows_by_id(data)
   local rows = {}
   for row, id in ipairs(data:ids() or {}) do
     rows[id] = rows[id] == nil and row
   end
+  return rows
+end
+
+---Each row by its name: its id, if the lines use any of those, and else its number in its own file.
+---@param data toise.Data
+---@param by_id table<string, integer|false>
+---@param lines toise.TupleLine[]
+---@return table<string, integer|false> rows
+---@return string kind
+local function name_rows(data, by_id, lines)
   for _, line in ipairs(lines) do
-    if rows[line.cells[1]] ~= nil or rows[line.cells[2] or ""] ~= nil then
-      return rows, "id"
+    if by_id[line.cells[1]] ~= nil or by_id[line.cells[2] or ""] ~= nil then
+      return by_id, "id"
     end
   end
-  rows = {}
-  for row, number in ipairs(input.file_rows(data)) do
+  local rows = {}
+  for row, number in ipairs(data:source_rows()) do
     rows[tostring(number)] = row
   end
   return rows, "number"
@@ -95,8 +103,9 @@ end
 ---@param size integer
 ---@param take fun(line: toise.TupleLine, rows: integer[])
 local function each_tuple(path, data, size, take)
-  local lines = read_lines(path)
-  local rows, kind = name_rows(data, lines)
+  local by_id = rows_by_id(data)
+  local lines = read_lines(path, by_id)
+  local rows, kind = name_rows(data, by_id, lines)
   if #lines > 1 and is_header(lines[1], rows) then
     local header = table.remove(lines, 1)
     if kind == "id" then
