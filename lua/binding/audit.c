@@ -23,7 +23,11 @@ static void push_findings(lua_State *L, const toise_data *data, const toise_find
         lua_pushnumber(L, findings->score[i]);
         lua_rawseti(L, -3, i + 1);
         const int64_t first = findings->duplicate_of[i];
-        first < 0 ? lua_pushboolean(L, false) : lua_pushinteger(L, first + 1);
+        if (first < 0) {
+            lua_pushboolean(L, false);
+        } else {
+            lua_pushinteger(L, first + 1);
+        }
         lua_rawseti(L, -2, i + 1);
     }
     lua_setfield(L, -3, "duplicate_of");

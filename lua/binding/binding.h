@@ -6,6 +6,7 @@
 #define BINDING_H
 
 #include <toise/lua.h>
+#include <toise/rows.h>
 
 /* An array of these ends with {0}. */
 typedef struct {
@@ -54,7 +55,7 @@ toise_context *current_context(lua_State *L);
 
 /* ---- Handles: the userdata that own objects ---- */
 
-enum { METHOD_LISTS = 5 };
+enum { METHOD_LISTS = 6 };
 
 typedef struct {
     const char *name;  /* As core.type gives it. */
@@ -108,6 +109,10 @@ void push_array(lua_State *L, const toise_array *array);
 const toise_array *check_array(lua_State *L, int index);
 toise_matrix check_matrix(lua_State *L, int index);
 
+/* The array of a matrix whose rows are still mapped or sparse, or else NULL. Every other way to
+ * read a matrix makes it dense. */
+const toise_array *to_sourced_array(lua_State *L, int index);
+
 void push_rows(lua_State *L, toise_matrix a);
 
 /* Of a positive definite matrix. */
@@ -141,6 +146,12 @@ void push_names(lua_State *L, int64_t count, const int32_t *positions, const toi
 /* Pushes a list of numbers, or nil for NULL. */
 void push_numbers(lua_State *L, int64_t count, const double *numbers);
 
+/* Pushes a list of positions from 1, given them from 0. */
+void push_positions(lua_State *L, int64_t count, const int64_t *positions);
+
+/* Pushes what `require` gives for one of the modules that are written in Lua. */
+void push_module(lua_State *L, const char *name);
+
 /* A tree without parts as a string, and back into scratch. */
 void push_packed(lua_State *L, const toise_map *tree);
 const toise_map *check_packed(lua_State *L, int index);
@@ -150,6 +161,12 @@ void set_field(lua_State *L, const char *key, toise_value value);
 
 /* From a data set, or without labels from what check_array takes. */
 const toise_data *check_rows(lua_State *L, int index);
+
+/* The data, with the pairs and triplets among the options in the third argument. */
+const toise_data *with_tuples(lua_State *L, toise_context *context, const toise_data *data);
+
+/* Warns if the data have triplets that no stage of the learner will look at. */
+void warn_of_unread_triplets(lua_State *L, const toise_part *learner, const toise_data *data);
 
 /* Takes over two data sets, and pushes them; `test` may be NULL. Returns how many it pushed. */
 int push_sides(lua_State *L, toise_data *training, toise_data *test);
@@ -203,9 +220,10 @@ void set_functions(lua_State *L, const lua_function *functions, bool methods);
 extern const lua_function matrix_functions[], data_functions[], file_functions[], part_functions[],
     plugin_functions[], trial_functions[], runtime_functions[], system_functions[],
     define_functions[], minimize_functions[], check_functions[], disk_functions[],
-    arithmetic_functions[], selection_functions[], audit_functions[], complaint_functions[];
+    arithmetic_functions[], selection_functions[], audit_functions[], support_functions[];
 
 extern const lua_function arithmetic_methods[], arithmetic_operators[], algebra_methods[],
-    layout_methods[], selection_methods[], resampling_methods[], online_part_methods[];
+    layout_methods[], selection_methods[], ordering_methods[], resampling_methods[],
+    online_part_methods[];
 
 #endif

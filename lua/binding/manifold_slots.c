@@ -3,12 +3,12 @@
 #include "tangents.h"
 
 /* A matrix that is not on the manifold is refused: the slots would move it there in silence. */
-static site check_site(lua_State *L, int index)
+static manifold_point check_point(lua_State *L, int index)
 {
     toise_context *context = current_context(L);
     const toise_part *manifold = check_part(L, 1, "manifold");
     const toise_matrix given = check_matrix(L, index);
-    const site at = nearest_site(L, manifold, given);
+    const manifold_point at = nearest_point(L, manifold, given);
     const int64_t count = item_count(given);
     if (!(toise_distance2(context, count, given.data, at.matrix.data) <=
           1e-12 * toise_dot(context, count, given.data, given.data))) {
@@ -19,25 +19,25 @@ static site check_site(lua_State *L, int index)
     return at;
 }
 
-static site check_other_site(lua_State *L, int index, const site *first)
+static manifold_point check_other_point(lua_State *L, int index, const manifold_point *first)
 {
     const toise_matrix given = check_matrix(L, index);
     if (given.rows != first->matrix.rows || given.columns != first->matrix.columns) {
         refuse_shapes(L, "points of one shape", first->matrix, given);
     }
-    return check_site(L, index);
+    return check_point(L, index);
 }
 
 static int project(lua_State *L, toise_context *context)
 {
     const toise_part *manifold = check_part(L, 1, "manifold");
-    push_copy(L, nearest_site(L, manifold, check_matrix(L, 2)).matrix);
+    push_copy(L, nearest_point(L, manifold, check_matrix(L, 2)).matrix);
     return 1;
 }
 
 static int matrix(lua_State *L, toise_context *context)
 {
-    push_copy(L, check_site(L, 2).matrix);
+    push_copy(L, check_point(L, 2).matrix);
     return 1;
 }
 
@@ -55,7 +55,7 @@ static int sizes(lua_State *L, toise_context *context)
 
 static int retract(lua_State *L, toise_context *context)
 {
-    const site at = check_site(L, 2);
+    const manifold_point at = check_point(L, 2);
     const double step = lua_isnoneornil(L, 4) ? 1 : check_number(L, 4, "the step");
     const double *tangent = check_tangent(L, 3, &at);
     double *reached = new_scratch(L, at.space.point_size, sizeof(double));
@@ -67,7 +67,7 @@ static int retract(lua_State *L, toise_context *context)
 
 static int push_gradient(lua_State *L, toise_context *context, bool whitened)
 {
-    const site at = check_site(L, 2);
+    const manifold_point at = check_point(L, 2);
     double *tangent = new_tangent(L, &at);
     check(L, (whitened ? toise_space_whitened_gradient : toise_space_gradient)(
                  context, &at.space, at.point, check_like_point(L, 3, &at), tangent));
@@ -87,14 +87,14 @@ static int whitened_gradient(lua_State *L, toise_context *context)
 
 static int velocity(lua_State *L, toise_context *context)
 {
-    const site at = check_site(L, 2);
+    const manifold_point at = check_point(L, 2);
     push_tangent(L, &at, check_tangent(L, 3, &at));
     return 1;
 }
 
 static int hessian(lua_State *L, toise_context *context)
 {
-    const site at = check_site(L, 2);
+    const manifold_point at = check_point(L, 2);
     const double *tangent = check_tangent(L, 3, &at);
     double *product = new_tangent(L, &at);
     check(L, toise_space_hessian(context, &at.space, at.point, tangent,
@@ -106,7 +106,7 @@ static int hessian(lua_State *L, toise_context *context)
 
 static int factor(lua_State *L, toise_context *context)
 {
-    const site at = check_site(L, 2);
+    const manifold_point at = check_point(L, 2);
     const toise_matrix root = push_zeros(L, at.space.rows, at.space.columns);
     const toise_matrix inverse = push_zeros(L, at.space.rows, at.space.columns);
     double logarithm = 0;
@@ -117,7 +117,7 @@ static int factor(lua_State *L, toise_context *context)
 
 static int inner(lua_State *L, toise_context *context)
 {
-    const site at = check_site(L, 2);
+    const manifold_point at = check_point(L, 2);
     const double *a = check_tangent(L, 3, &at);
     const double *b = check_tangent(L, 4, &at);
     double product = 0;
@@ -128,8 +128,8 @@ static int inner(lua_State *L, toise_context *context)
 
 static int transport(lua_State *L, toise_context *context)
 {
-    const site from = check_site(L, 2);
-    const site to = check_other_site(L, 3, &from);
+    const manifold_point from = check_point(L, 2);
+    const manifold_point to = check_other_point(L, 3, &from);
     double *tangent = check_tangent(L, 4, &from);
     check(L, toise_space_transport(context, &from.space, from.point, to.point, tangent));
     push_tangent(L, &to, tangent);
@@ -139,8 +139,8 @@ static int transport(lua_State *L, toise_context *context)
 /* Pushes the squared distance, and then its two Riemannian gradients or the first Euclidean one. */
 static int push_distance2(lua_State *L, toise_context *context, bool euclidean)
 {
-    const site a = check_site(L, 2);
-    const site b = check_other_site(L, 3, &a);
+    const manifold_point a = check_point(L, 2);
+    const manifold_point b = check_other_point(L, 3, &a);
     double *at_a = new_tangent(L, &a);
     double *at_b = new_tangent(L, &b);
     double value = 0;

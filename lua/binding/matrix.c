@@ -1,11 +1,7 @@
-/* Matrices: making them, and reading and writing their items. */
-#include "search.h"
+/* Matrices: passing them to and from C, and reading and writing their items. */
+#include "binding.h"
 
 #include <string.h>
-#include <toise/random.h>
-
-/* BLAS counts rows and columns in 32 bits. */
-#define LONGEST_SIDE INT32_MAX
 
 /* Pushes a handle that alone owns the array. */
 static toise_matrix push_fresh(lua_State *L, const toise_array *array)
@@ -147,108 +143,6 @@ void push_rows(lua_State *L, toise_matrix a)
     }
 }
 
-/* ---- Constructors ---- */
-
-static int matrix(lua_State *L, toise_context *context)
-{
-    push_array(L, check_array(L, 1));
-    return 1;
-}
-
-/* Pushes zeros of the shape in the first two arguments; one alone gives a square. */
-static toise_matrix push_shaped(lua_State *L)
-{
-    const int64_t rows = check_integer(L, 1, "the number of rows", 1, LONGEST_SIDE);
-    const int side = lua_isnoneornil(L, 2) ? 1 : 2;
-    return push_zeros(L, rows, check_integer(L, side, "the number of columns", 1, LONGEST_SIDE));
-}
-
-static int zeros(lua_State *L, toise_context *context)
-{
-    push_shaped(L);
-    return 1;
-}
-
-static int ones(lua_State *L, toise_context *context)
-{
-    toise_fill(push_shaped(L), 1);
-    return 1;
-}
-
-static int eye(lua_State *L, toise_context *context)
-{
-    toise_set_identity(push_shaped(L));
-    return 1;
-}
-
-/* Without a seed it draws from the context's stream, which inside a slot is the fit's. */
-static int randn(lua_State *L, toise_context *context)
-{
-    toise_random seeded;
-    toise_random *random = toise_stream(context);
-    if (!lua_isnoneornil(L, 3)) {
-        seeded = toise_random_from(check_integer(L, 3, "the seed", INT64_MIN, INT64_MAX));
-        random = &seeded;
-    }
-    const toise_matrix a = push_shaped(L);
-    for (int64_t i = 0; i < item_count(a); i++) {
-        a.data[i] = toise_random_normal(random);
-    }
-    return 1;
-}
-
-/* A column. The last item is `last` if a whole number of steps leads there, to within rounding. */
-static int range(lua_State *L, toise_context *context)
-{
-    const double first = check_number(L, 1, "the first item");
-    const double last = check_number(L, 2, "the last item");
-    const double step = lua_isnoneornil(L, 3) ? 1 : check_number(L, 3, "the step");
-    const double steps = floor((last - first) / step + 1e-9);
-    if (!(steps >= 0 && steps < LONGEST_SIDE && isfinite(step))) {
-        fail(L, "range needs a step that leads from %g to %g in fewer than 2^31 items, not %g",
-             first, last, step);
-    }
-    const toise_matrix column = push_zeros(L, (int64_t)steps + 1, 1);
-    for (int64_t i = 0; i < column.rows; i++) {
-        column.data[i] = first + (double)i * step;
-    }
-    return 1;
-}
-
-/* A matrix in the shape of another, with one value in every item. */
-static int filled(lua_State *L, toise_context *context)
-{
-    const toise_matrix like = check_matrix(L, 1);
-    const double value = check_number(L, 2, "the value");
-    toise_fill(push_unfilled(L, like.rows, like.columns), value);
-    return 1;
-}
-
-static int matrix_from_bytes(lua_State *L, toise_context *context)
-{
-    if (lua_type(L, 3) != LUA_TSTRING) {
-        refuse(L, 3, "a string");
-    }
-    const toise_matrix a = push_shaped(L);
-    if (lua_rawlen(L, 3) != item_count(a) * sizeof(double)) {
-        fail(L, "matrix_from_bytes needs 8 bytes for each item");
-    }
-    memcpy(a.data, lua_tostring(L, 3), lua_rawlen(L, 3));
-    return 1;
-}
-
-const lua_function matrix_functions[] = {
-    {"matrix", matrix},
-    {"zeros", zeros},
-    {"ones", ones},
-    {"eye", eye},
-    {"randn", randn},
-    {"range", range},
-    {"filled", filled},
-    {"matrix_from_bytes", matrix_from_bytes},
-    {0},
-};
-
 /* ---- Methods ---- */
 
 /* Only its rows and columns may be read. */
@@ -357,14 +251,17 @@ static int length(lua_State *L, toise_context *context)
 static int to_string(lua_State *L, toise_context *context)
 {
     enum { SHOWN = 8 };
-    const toise_matrix a = check_matrix(L, 1);
+    const toise_matrix a = check_shape(L);
+    toise_matrix top;
     const char *text = NULL;
+    check(L, toise_scratch_matrix(context, a.rows < SHOWN ? a.rows : SHOWN, a.columns, &top));
+    check(L, toise_array_read(context, check_handle(L, 1, &matrix_type), 0, top));
     check(L, toise_sprintf(context, &text, "matrix %lld x %lld", (long long)a.rows,
                            (long long)a.columns));
-    for (int64_t i = 0; i < a.rows && i < SHOWN; i++) {
+    for (int64_t i = 0; i < top.rows; i++) {
         for (int64_t j = 0; j < a.columns && j < SHOWN; j++) {
             check(L, toise_sprintf(context, &text, "%s%s%11.5g%s", text, j == 0 ? "\n" : " ",
-                                   toise_row(a, i)[j],
+                                   toise_row(top, i)[j],
                                    j == SHOWN - 1 && a.columns > SHOWN ? " ..." : ""));
         }
     }
@@ -383,7 +280,8 @@ const handle_type matrix_type = {
     .name = "matrix",
     .key = "toise.matrix",
     .words = "a matrix",
-    .methods = {methods, arithmetic_methods, algebra_methods, layout_methods, selection_methods},
+    .methods = {methods, arithmetic_methods, algebra_methods, layout_methods, selection_methods,
+                ordering_methods},
     .properties = properties,
     .metamethods = {metamethods, arithmetic_operators},
 };

@@ -1,5 +1,4 @@
 /* Opens toise.core, and leaves the bridge that toise/lua.h uses. */
-#include "search.h"
 #include "session.h"
 #include "spectral.h"
 
@@ -78,10 +77,10 @@ static const toise_lua_bridge bridge = {
 };
 
 static const lua_function *const functions[] = {
-    matrix_functions,    data_functions,       file_functions,      part_functions,
-    plugin_functions,    trial_functions,      runtime_functions,   system_functions,
-    define_functions,    minimize_functions,   check_functions,     disk_functions,
-    complaint_functions, arithmetic_functions, selection_functions, spectral_functions,
+    matrix_functions,  data_functions,       file_functions,      part_functions,
+    plugin_functions,  trial_functions,      runtime_functions,   system_functions,
+    define_functions,  minimize_functions,   check_functions,     disk_functions,
+    support_functions, arithmetic_functions, selection_functions, spectral_functions,
     audit_functions,
 };
 

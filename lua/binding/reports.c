@@ -5,9 +5,7 @@
 static int to_string(lua_State *L)
 {
     lua_settop(L, 1);
-    lua_getglobal(L, "require");
-    lua_pushliteral(L, "toise.show");
-    lua_call(L, 1, 1);
+    push_module(L, "toise.show");
     lua_pushvalue(L, 1);
     lua_call(L, 1, 1);
     return 1;

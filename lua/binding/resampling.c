@@ -1,9 +1,10 @@
 /* Data sets: subsets, splits, folds and wrong labels; and the learners that suit them. */
-#include "search.h"
+#include "binding.h"
 
 #include <string.h>
 #include <toise/audit.h>
 #include <toise/kit/menu.h>
+#include <toise/search.h>
 
 int push_sides(lua_State *L, toise_data *training, toise_data *test)
 {

@@ -1,10 +1,5 @@
 /* Models for search: matching rows, adding rows, and exporting the map. */
-#include "search.h"
-
-static const toise_model *check_model(lua_State *L)
-{
-    return check_handle(L, 1, &model_type);
-}
+#include "models.h"
 
 static toise_matrix check_side(lua_State *L, toise_context *context, int index)
 {
@@ -34,7 +29,7 @@ static int same(lua_State *L, toise_context *context)
 static int calibrate(lua_State *L, toise_context *context)
 {
     check_options(L, 3, "similar dissimilar");
-    const toise_data *data = with_pairs(L, context, check_rows(L, 2));
+    const toise_data *data = with_tuples(L, context, check_rows(L, 2));
     toise_model *model = NULL;
     HOLD(L, context, model, toise_model_calibrate(context, check_model(L), data, &model));
     push_handle(L, &model_type, model);

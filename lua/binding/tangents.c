@@ -6,22 +6,22 @@
 
 enum { MOST_ITERATIONS = 1000 };
 
-static toise_matrix new_matrix(lua_State *L, const site *at)
+static toise_matrix new_matrix(lua_State *L, const manifold_point *at)
 {
     toise_matrix matrix;
     check(L, toise_scratch_matrix(current_context(L), at->space.rows, at->space.columns, &matrix));
     return matrix;
 }
 
-double *new_tangent(lua_State *L, const site *at)
+double *new_tangent(lua_State *L, const manifold_point *at)
 {
     return new_scratch(L, at->space.tangent_size, sizeof(double));
 }
 
-site nearest_site(lua_State *L, const toise_part *manifold, toise_matrix matrix)
+manifold_point nearest_point(lua_State *L, const toise_part *manifold, toise_matrix matrix)
 {
     toise_context *context = current_context(L);
-    site at = {0};
+    manifold_point at = {0};
     check(L, toise_space_of(context, manifold, matrix.rows, matrix.columns, &at.space));
     at.point = new_scratch(L, at.space.point_size, sizeof(double));
     at.matrix = new_matrix(L, &at);
@@ -41,12 +41,13 @@ static bool is_close(const toise_context *context, toise_matrix a, const double 
     return toise_distance2(context, item_count(a), a.data, b) <= 1e-18 * dot(context, a, a);
 }
 
-static void velocity(lua_State *L, const site *at, const double *tangent, toise_matrix result)
+static void velocity(lua_State *L, const manifold_point *at, const double *tangent,
+                     toise_matrix result)
 {
     check(L, toise_space_velocity(current_context(L), &at->space, at->point, tangent, result.data));
 }
 
-void push_tangent(lua_State *L, const site *at, const double *tangent)
+void push_tangent(lua_State *L, const manifold_point *at, const double *tangent)
 {
     const toise_matrix result = push_zeros(L, at->space.rows, at->space.columns);
     velocity(L, at, tangent, result);
@@ -62,7 +63,7 @@ void push_tangent(lua_State *L, const site *at, const double *tangent)
 /* At a positive definite point F F^T the system is whitened by F, which makes it the identity for
  * the affine-invariant metric. Elsewhere `inverse_factor` has no data. */
 typedef struct {
-    const site *at;
+    const manifold_point *at;
     toise_matrix inverse_factor;
     toise_matrix half;
     double *tangent;
@@ -82,7 +83,7 @@ static void whiten(toise_context *context, const gradient_system *system, bool t
 
 static void take_gradient(lua_State *L, const gradient_system *system, toise_matrix a)
 {
-    const site *at = system->at;
+    const manifold_point *at = system->at;
     check(L, (system->inverse_factor.data ? toise_space_whitened_gradient : toise_space_gradient)(
                  current_context(L), &at->space, at->point, a, system->tangent));
 }
@@ -134,7 +135,7 @@ static toise_matrix solve_system(lua_State *L, const gradient_system *system, to
 }
 
 /* Finds the Euclidean gradient whose Riemannian one, left in `tangent`, has this velocity. */
-static toise_matrix invert_velocity(lua_State *L, const site *at, toise_matrix wanted,
+static toise_matrix invert_velocity(lua_State *L, const manifold_point *at, toise_matrix wanted,
                                     double *tangent)
 {
     toise_context *context = current_context(L);
@@ -158,7 +159,7 @@ static toise_matrix invert_velocity(lua_State *L, const site *at, toise_matrix w
     return solution;
 }
 
-toise_matrix check_like_point(lua_State *L, int index, const site *at)
+toise_matrix check_like_point(lua_State *L, int index, const manifold_point *at)
 {
     const toise_matrix given = check_matrix(L, index);
     if (given.rows != at->matrix.rows || given.columns != at->matrix.columns) {
@@ -170,14 +171,14 @@ toise_matrix check_like_point(lua_State *L, int index, const site *at)
     return given;
 }
 
-double *check_tangent(lua_State *L, int index, const site *at)
+double *check_tangent(lua_State *L, int index, const manifold_point *at)
 {
     double *tangent = new_tangent(L, at);
     invert_velocity(L, at, check_like_point(L, index, at), tangent);
     return tangent;
 }
 
-void push_euclidean_gradient(lua_State *L, const site *at, const double *tangent)
+void push_euclidean_gradient(lua_State *L, const manifold_point *at, const double *tangent)
 {
     const toise_matrix wanted = new_matrix(L, at);
     velocity(L, at, tangent, wanted);

@@ -12,22 +12,22 @@ typedef struct {
     toise_space space;
     double *point;
     toise_matrix matrix;
-} site;
+} manifold_point;
 
 /* The point nearest to a matrix. */
-site nearest_site(lua_State *L, const toise_part *manifold, toise_matrix matrix);
+manifold_point nearest_point(lua_State *L, const toise_part *manifold, toise_matrix matrix);
 
-double *new_tangent(lua_State *L, const site *at);
+double *new_tangent(lua_State *L, const manifold_point *at);
 
-void push_tangent(lua_State *L, const site *at, const double *tangent);
+void push_tangent(lua_State *L, const manifold_point *at, const double *tangent);
 
 /* A finite matrix in the shape of the point. */
-toise_matrix check_like_point(lua_State *L, int index, const site *at);
+toise_matrix check_like_point(lua_State *L, int index, const manifold_point *at);
 
 /* The tangent whose velocity is nearest to the matrix at an index. */
-double *check_tangent(lua_State *L, int index, const site *at);
+double *check_tangent(lua_State *L, int index, const manifold_point *at);
 
 /* Pushes a Euclidean gradient whose Riemannian one is `tangent`. */
-void push_euclidean_gradient(lua_State *L, const site *at, const double *tangent);
+void push_euclidean_gradient(lua_State *L, const manifold_point *at, const double *tangent);
 
 #endif

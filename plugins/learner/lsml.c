@@ -47,8 +47,8 @@ static toise_status evaluate(void *state, toise_context *context, const double *
 
     toise_matrix z[2];
     toise_matrix violated[2];
-    const int64_t count =
-        self->differences[self->differences[0].rows < self->differences[1].rows].rows;
+    const int64_t similar = self->differences[0].rows;
+    const int64_t count = similar > self->differences[1].rows ? similar : self->differences[1].rows;
     for (int side = 0; side < 2; side++) {
         TOISE_TRY(toise_scratch_matrix(context, self->differences[side].rows, order, &z[side]));
         TOISE_TRY(toise_scratch_matrix(context, count, order, &violated[side]));

@@ -23,11 +23,12 @@ typedef struct {
     int64_t members; /* Rows in all the chunklets. */
 } chunklets;
 
-static int64_t find_leader(int64_t *leaders, int64_t row)
+/* Union-find, with path halving. */
+static int64_t find_root(int64_t *parents, int64_t row)
 {
-    while (leaders[row] != row) {
-        leaders[row] = leaders[leaders[row]];
-        row = leaders[row];
+    while (parents[row] != row) {
+        parents[row] = parents[parents[row]];
+        row = parents[row];
     }
     return row;
 }
@@ -36,28 +37,28 @@ static int64_t find_leader(int64_t *leaders, int64_t row)
 static toise_status find_chunklets(toise_context *context, const toise_data *data, chunklets *found)
 {
     const toise_pairs pairs = data->similar;
-    int64_t *leaders = NULL;
+    int64_t *parents = NULL;
     *found = (chunklets){0};
-    TOISE_SCRATCH(context, leaders, data->x.rows);
+    TOISE_SCRATCH(context, parents, data->x.rows);
     TOISE_SCRATCH(context, found->numbers, data->x.rows);
     TOISE_SCRATCH(context, found->sizes, data->x.rows);
     for (int64_t i = 0; i < data->x.rows; i++) {
-        leaders[i] = pairs.count > 0 ? i : data->class_rows[data->class_start[data->labels[i]]];
+        parents[i] = pairs.count > 0 ? i : data->class_rows[data->class_start[data->labels[i]]];
         found->numbers[i] = -1;
     }
     for (int64_t i = 0; i < pairs.count; i++) {
-        const int64_t leader = find_leader(leaders, pairs.rows[2 * i]);
-        leaders[find_leader(leaders, pairs.rows[2 * i + 1])] = leader;
+        const int64_t root = find_root(parents, pairs.rows[2 * i]);
+        parents[find_root(parents, pairs.rows[2 * i + 1])] = root;
     }
     for (int64_t i = 0; i < data->x.rows; i++) {
-        const int64_t leader = find_leader(leaders, i);
-        if (leader != i && found->numbers[leader] < 0) {
-            found->numbers[leader] = found->count;
+        const int64_t root = find_root(parents, i);
+        if (root != i && found->numbers[root] < 0) {
+            found->numbers[root] = found->count;
             found->sizes[found->count++] = 1;
             found->members++;
         }
-        if (leader != i) {
-            found->numbers[i] = found->numbers[leader];
+        if (root != i) {
+            found->numbers[i] = found->numbers[root];
             found->sizes[found->numbers[i]]++;
             found->members++;
         }

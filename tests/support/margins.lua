@@ -78,7 +78,7 @@ end
 
 -- The mean test accuracy of a learner and of lmnn, with 3-NN where they do not predict, over the
 -- seeds 1 to 5 of make(), which gives the function that draws a row; and how often the first won.
-function margins.contest(learner, count, classes, make)
+function margins.against_lmnn(learner, count, classes, make)
   local own, linear, wins = 0, 0, 0
   local knn = toise.learner.knn{ k = 3 }
   for seed = 1, 5 do

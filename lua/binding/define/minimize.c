@@ -183,17 +183,14 @@ static int minimize(lua_State *L, toise_context *context)
     return 2;
 }
 
-const lua_function minimize_functions[] = {
-    {"minimize", minimize}, {"distance2_slope", distance2_slope}, {0}};
+const lua_function minimize_functions[] = {{"minimize", minimize}, {0}};
 
 /* optimizer:step(problem) */
 static int step(lua_State *L, toise_context *context)
 {
     check_part(L, 1, "optimizer");
     lua_settop(L, 2);
-    lua_getglobal(L, "require");
-    lua_pushliteral(L, "toise.problem");
-    lua_call(L, 1, 1);
+    push_module(L, "toise.problem");
     lua_getfield(L, -1, "step");
     lua_pushvalue(L, 1);
     lua_pushvalue(L, 2);

@@ -1,4 +1,4 @@
--- The conformance suite's front: the laws themselves are written in C, in lua/src/check.
+-- The conformance suite's front: the laws themselves are written in C, in kit/check.
 local core = require "toise.core"
 
 ---Tests a part against the laws of its kind: its gradients, its flags, its repeatability...

@@ -20,4 +20,11 @@
 #define TREE_MAP "$map"
 #define TREE_HEXADECIMAL "0123456789abcdef"
 
+/* Fails, saying that model.json is damaged and how. */
+toise_status refuse_tree(toise_context *context, const char *problem);
+
+/* Gives a JSON array whose second item is the text's value, with each number as the integer that
+ * has the bits of its double. The text ends with a NUL. */
+toise_status load_json(toise_context *context, piece text, json_t **json);
+
 #endif

@@ -45,6 +45,14 @@ static toise_status require_euclidean(toise_context *context, const toise_map *s
                : TOISE_OK;
 }
 
+/* The first rows start the matrix. */
+static toise_status append(toise_context *context, toise_map *state, const char *key,
+                           toise_matrix rows)
+{
+    return toise_map_find(state, key) < 0 ? toise_map_set_matrix(context, state, key, rows)
+                                          : toise_append_rows(context, state, key, rows);
+}
+
 toise_status add_rows(const void *stage, toise_context *context, toise_addition *addition)
 {
     const blend_stage *self = stage;
@@ -60,9 +68,8 @@ toise_status add_rows(const void *stage, toise_context *context, toise_addition 
         labels.data[i] = addition->labels ? addition->labels[i] : -1;
     }
     addition->earlier_rows = self->row_count + self->added_labels.rows;
-    __typeof__(toise_append_rows) *keep = self->added ? toise_append_rows : toise_map_set_matrix;
-    TOISE_TRY(keep(context, addition->state, "added", embedded));
-    return keep(context, addition->state, "added_labels", labels);
+    TOISE_TRY(append(context, addition->state, "added", embedded));
+    return append(context, addition->state, "added_labels", labels);
 }
 
 /* Asks the leader for k neighbours, or for all that it has. */

@@ -104,7 +104,8 @@ static toise_status bare_tree(toise_context *context, const toise_model *model, 
 }
 
 /* A model whose rows are its own predictions. Any member's tree gives it the classes. */
-static toise_status make_echo(toise_context *context, const mixture *self, toise_model **echo)
+static toise_status make_passthrough(toise_context *context, const mixture *self,
+                                     toise_model **passthrough)
 {
     const member *any = &self->members[self->leader];
     toise_map *tree = NULL;
@@ -129,28 +130,29 @@ static toise_status make_echo(toise_context *context, const mixture *self, toise
     }
     TOISE_TRY(toise_map_set(context, tree, "inputs", toise_number((double)any->left_out.columns)));
     TOISE_TRY(toise_map_set(context, tree, "stages", toise_list_value(stages)));
-    TOISE_HOLD(context, *echo, toise_model_from_tree(context, tree, echo));
+    TOISE_HOLD(context, *passthrough, toise_model_from_tree(context, tree, passthrough));
     return TOISE_OK;
 }
 
 static toise_status score_left_out(toise_context *context, const mixture *self,
-                                   const toise_model *echo, toise_matrix left_out, double *score)
+                                   const toise_model *passthrough, toise_matrix left_out,
+                                   double *score)
 {
     toise_array *rows = NULL;
     toise_data *data = NULL;
     TOISE_HOLD(context, rows, toise_array_wrap(context, left_out, NULL, &rows));
     TOISE_HOLD(context, data, toise_data_embed(context, self->data, rows, &data));
-    return toise_measure_score(context, self->measure, echo, data, score);
+    return toise_measure_score(context, self->measure, passthrough, data, score);
 }
 
 static toise_status write_report(toise_context *context, const mixture *self, toise_map *report)
 {
-    toise_model *echo = NULL;
+    toise_model *passthrough = NULL;
     toise_candidate_score *scores;
     toise_list *weights = NULL;
     toise_matrix blended;
     double score = 0;
-    TOISE_TRY(make_echo(context, self, &echo));
+    TOISE_TRY(make_passthrough(context, self, &passthrough));
     TOISE_SCRATCH(context, scores, self->count);
     TOISE_HOLD(context, weights, toise_list_new(context, &weights));
     TOISE_TRY(toise_scratch_matrix(context, self->data->x.rows, self->members->left_out.columns,
@@ -163,12 +165,12 @@ static toise_status write_report(toise_context *context, const mixture *self, to
             const toise_mark mark = toise_scratch_mark(context);
             TOISE_TRY(toise_rewind(
                 context, mark,
-                score_left_out(context, self, echo, next->left_out, &scores[m].score)));
+                score_left_out(context, self, passthrough, next->left_out, &scores[m].score)));
             toise_add_scaled(context, blended.rows * blended.columns, self->weights[m],
                              next->left_out.data, blended.data);
         }
     }
-    TOISE_TRY(score_left_out(context, self, echo, blended, &score));
+    TOISE_TRY(score_left_out(context, self, passthrough, blended, &score));
     TOISE_TRY(toise_report_candidates(context, self->count, scores, self->leader, report));
     TOISE_TRY(toise_map_set(context, report, "score", toise_number(score)));
     TOISE_TRY(toise_map_set(context, report, "weights", toise_list_value(weights)));

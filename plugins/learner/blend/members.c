@@ -14,7 +14,7 @@ typedef struct {
     int64_t folds;
     const toise_part *classifier;
     member *members;
-} team;
+} ensemble;
 
 /* The members, and then one without a learner. */
 static void release_models(void *object)
@@ -41,7 +41,7 @@ static void spread_classes(const toise_data *data, const toise_model *model, toi
     }
 }
 
-static toise_status predict_fold(toise_context *context, const team *all, const member *self,
+static toise_status predict_fold(toise_context *context, const ensemble *all, const member *self,
                                  int64_t fold)
 {
     const toise_data *data = all->data;
@@ -74,7 +74,7 @@ static toise_status predict_fold(toise_context *context, const team *all, const 
     return TOISE_OK;
 }
 
-static toise_status cross_validate(toise_context *context, const team *all, member *self)
+static toise_status cross_validate(toise_context *context, const ensemble *all, member *self)
 {
     if (all->folds < 2) {
         return TOISE_FAIL(context, TOISE_INVALID, "blend cannot make folds: %s",
@@ -94,7 +94,7 @@ static toise_status cross_validate(toise_context *context, const team *all, memb
 }
 
 /* A learner that has the option `left_out` needs no folds. But a row's group would give it away. */
-static toise_status fit_member(toise_context *context, const team *all, member *self)
+static toise_status fit_member(toise_context *context, const ensemble *all, member *self)
 {
     const toise_map *options = toise_part_options(self->learner);
     const bool leaves_out =
@@ -130,7 +130,7 @@ static toise_status fit_member(toise_context *context, const team *all, member *
 
 static toise_status try_member(void *state, toise_context *context, int64_t index)
 {
-    const team *all = state;
+    const ensemble *all = state;
     member *self = &all->members[index];
     const toise_mark mark = toise_scratch_mark(context);
     self->status = toise_rewind(context, mark, fit_member(context, all, self));
@@ -139,7 +139,7 @@ static toise_status try_member(void *state, toise_context *context, int64_t inde
 }
 
 static toise_status prepare(toise_context *context, const toise_fitting *fitting,
-                            const toise_list *learners, team *all)
+                            const toise_list *learners, ensemble *all)
 {
     const toise_data *data = fitting->data;
     const int64_t count = toise_list_count(learners);
@@ -166,7 +166,7 @@ toise_status fit_members(toise_context *context, const toise_fitting *fitting,
 {
     const int64_t count = toise_list_count(learners);
     const int64_t most_folds = toise_most_folds(fitting->data);
-    team all = {.seed = fitting->seed, .folds = folds < most_folds ? folds : most_folds};
+    ensemble all = {.seed = fitting->seed, .folds = folds < most_folds ? folds : most_folds};
     TOISE_TRY(prepare(context, fitting, learners, &all));
     *members = all.members;
     const bool together = fitting->data->x.rows <= FEW_ROWS && count > 1;

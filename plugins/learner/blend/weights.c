@@ -13,20 +13,21 @@ static const double widest_residual = 50;
 
 enum { MOST_ROWS = 50000, MIXTURE_STEPS = 200, SWEEPS = 20, BISECTIONS = 30 };
 
-/* `chances` has a row for each member: the probability that it gave each true label. */
-static toise_status fit_mixture(toise_context *context, toise_matrix chances, double *weights)
+/* `likelihoods` has a row for each member: the probability that it gave each true label. */
+static toise_status fit_mixture(toise_context *context, toise_matrix likelihoods, double *weights)
 {
-    const double prior = prior_rows / (double)chances.rows;
+    const double prior = prior_rows / (double)likelihoods.rows;
     toise_matrix mixed;
-    TOISE_TRY(toise_scratch_matrix(context, 1, chances.columns, &mixed));
+    TOISE_TRY(toise_scratch_matrix(context, 1, likelihoods.columns, &mixed));
     for (int step = 0; step < MIXTURE_STEPS; step++) {
-        toise_multiply(context, TOISE_AB, toise_view(weights, 1, chances.rows), chances, mixed);
+        toise_multiply(context, TOISE_AB, toise_view(weights, 1, likelihoods.rows), likelihoods,
+                       mixed);
         for (int64_t i = 0; i < mixed.columns; i++) {
             mixed.data[i] = 1 / mixed.data[i];
         }
-        for (int64_t m = 0; m < chances.rows; m++) {
+        for (int64_t m = 0; m < likelihoods.rows; m++) {
             const double share =
-                toise_dot(context, mixed.columns, toise_row(chances, m), mixed.data);
+                toise_dot(context, mixed.columns, toise_row(likelihoods, m), mixed.data);
             weights[m] = (weights[m] * share + prior) / ((double)mixed.columns + prior_rows);
         }
     }
@@ -34,8 +35,8 @@ static toise_status fit_mixture(toise_context *context, toise_matrix chances, do
 }
 
 /* Moves weight between two members, to the least of n/2 log(w G w) - prior sum log w. */
-static void trade(const toise_context *context, toise_matrix gram, double rows, int64_t a,
-                  int64_t b, double *weights)
+static void optimize_pair(const toise_context *context, toise_matrix gram, double rows, int64_t a,
+                          int64_t b, double *weights)
 {
     const double prior = prior_rows / (double)gram.rows;
     const double both = weights[a] + weights[b];
@@ -47,17 +48,20 @@ static void trade(const toise_context *context, toise_matrix gram, double rows, 
         double error = 1e-300;
         double slope = 0;
         for (int64_t m = 0; m < gram.rows; m++) {
-            const double pull = toise_dot(context, gram.rows, toise_row(gram, m), weights);
-            error += weights[m] * pull;
-            slope += (m == a) * pull - (m == b) * pull;
+            const double product = toise_dot(context, gram.rows, toise_row(gram, m), weights);
+            error += weights[m] * product;
+            slope += (m == a) * product - (m == b) * product;
         }
-        *(rows * slope / error > prior / weights[a] - prior / weights[b] ? &high : &low) =
-            weights[a];
+        if (rows * slope / error > prior / weights[a] - prior / weights[b]) {
+            high = weights[a];
+        } else {
+            low = weights[a];
+        }
     }
 }
 
-/* How far one member's residuals are believed. Where most rows are predicted almost exactly, the
- * median says nothing of the others. */
+/* The size at which one member's residuals are clipped. Where most rows are predicted almost
+ * exactly, the median says nothing of the others. */
 static double find_bound(int64_t count, const double *residuals, double *sizes)
 {
     double largest = 0;
@@ -98,7 +102,7 @@ static toise_status fit_least_squares(toise_context *context, toise_matrix resid
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         for (int64_t a = 0; a < gram.rows; a++) {
             for (int64_t b = 0; b < a; b++) {
-                trade(context, gram, (double)residuals.columns, a, b, weights);
+                optimize_pair(context, gram, (double)residuals.columns, a, b, weights);
             }
             TOISE_TRY(toise_poll(context));
         }

@@ -127,7 +127,11 @@ int64_t find_block(toise_matrix splits, const float *row)
     for (int64_t end = splits.rows + 1; end - first > 1;) {
         const int64_t middle = (first + end) / 2;
         const double *split = toise_row(splits, middle - 1);
-        *(project(split, row, width) < split[width] ? &end : &first) = middle;
+        if (project(split, row, width) < split[width]) {
+            end = middle;
+        } else {
+            first = middle;
+        }
     }
     return first;
 }

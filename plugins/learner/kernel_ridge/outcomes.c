@@ -18,7 +18,7 @@ static int rising(const void *left, const void *right)
 
 /* One such target would decide a least-squares fit alone. It becomes the nearest that is central.
  */
-static toise_status tame(toise_context *context, toise_matrix targets)
+static toise_status winsorize(toise_context *context, toise_matrix targets)
 {
     toise_matrix sorted;
     TOISE_TRY(toise_scratch_copy(context, targets, &sorted));
@@ -74,7 +74,7 @@ toise_status find_outcomes(toise_context *context, const toise_data *data, outco
     TOISE_TRY(toise_scratch_matrix(context, 1, width, &found->center));
     if (targets) {
         toise_copy(toise_view(targets, count, 1), found->points);
-        TOISE_TRY(tame(context, found->points));
+        TOISE_TRY(winsorize(context, found->points));
         return standardise(context, found);
     }
     for (int64_t k = 0; k < width; k++) {

@@ -1,7 +1,7 @@
 /* The cost and its gradient. Block 0 of a point is A, and block k + 1 is A_k = F F^T.
  *
- * Seen through F, the gradient of a class's fit is I less its pull: the sum of rho'(t) z z^T over
- * the terms rho(t) of the fit, where z = F^-1 s and t = |z|^2. */
+ * With z = F^-1 s and t = |z|^2, the whitened gradient of a class's terms rho(t) and its log det is
+ * I - sum rho'(t) z z^T. That sum is called the weighted scatter. */
 #include "rgml.h"
 
 /* Without shrinkage every t gains this much, so that rows which differ only by rounding have a
@@ -46,10 +46,11 @@ static toise_status apply_loss(toise_context *context, const rgml_fit *fit, tois
     return TOISE_OK;
 }
 
-/* Adds the pairs' pull, and gives their mean rho(t) and rho'(t), each times 1 - delta. */
-static toise_status pull_of_pairs(toise_context *context, const lane *own, const rgml_class *class,
-                                  toise_matrix inverse, double floor, toise_matrix pull,
-                                  double *value, double *slope)
+/* Adds the pairs' weighted scatter, and gives their mean rho(t) and rho'(t). All three are
+ * multiplied by 1 - delta. */
+static toise_status add_pair_terms(toise_context *context, const lane *own, const rgml_class *class,
+                                   toise_matrix inverse, double floor, toise_matrix scatter,
+                                   double *value, double *slope)
 {
     const rgml_fit *fit = own->fit;
     /* A chunk's rows stay in the cache between the two passes over it. A loss that is a script
@@ -82,30 +83,31 @@ static toise_status pull_of_pairs(toise_context *context, const lane *own, const
     const double weight = (1 - class->delta) / (double)class->pairs.count;
     *value *= weight;
     *slope *= weight;
-    return add_product(context, fit, weight, z, y, pull);
+    return add_product(context, fit, weight, z, y, scatter);
 }
 
-/* Writes the pull to a matrix of zeros, and gives the sum of the terms rho(t). */
-static toise_status pull_of_class(toise_context *context, const lane *own, const rgml_class *class,
-                                  toise_matrix inverse, toise_matrix pull, double *value)
+/* Writes the weighted scatter to a matrix of zeros, and gives the sum of the terms rho(t). */
+static toise_status sum_class_terms(toise_context *context, const lane *own,
+                                    const rgml_class *class, toise_matrix inverse,
+                                    toise_matrix scatter, double *value)
 {
     const rgml_fit *fit = own->fit;
     double slope = 0;
     if (toise_part_is(fit->options->loss, TOISE_LINEAR)) {
-        toise_copy(class->scatter, pull);
-        TOISE_TRY(map_symmetric(context, fit, inverse, pull));
-        *value = toise_trace(pull);
+        toise_copy(class->scatter, scatter);
+        TOISE_TRY(map_symmetric(context, fit, inverse, scatter));
+        *value = toise_trace(scatter);
         return TOISE_OK;
     }
     if (class->delta == 0) {
-        return pull_of_pairs(context, own, class, inverse, rounding_floor, pull, value, &slope);
+        return add_pair_terms(context, own, class, inverse, rounding_floor, scatter, value, &slope);
     }
 
     toise_matrix target;
     TOISE_TRY(map_rows(context, fit, fit->target, inverse, &target));
     const double trace = toise_dot(context, target.rows * target.columns, target.data, target.data);
     TOISE_TRY(
-        pull_of_pairs(context, own, class, inverse, class->floor * trace, pull, value, &slope));
+        add_pair_terms(context, own, class, inverse, class->floor * trace, scatter, value, &slope));
 
     double results[2];
     toise_loss_block block = {
@@ -115,7 +117,7 @@ static toise_status pull_of_class(toise_context *context, const lane *own, const
     TOISE_TRY(apply_loss(context, fit, &block, &target_value, &target_slope));
     *value += class->delta * target_value;
     return add_product(context, fit, class->delta * target_slope + class->floor * slope, target,
-                       target, pull);
+                       target, scatter);
 }
 
 /* A class's term without lambda d^2, and its gradient. */
@@ -124,17 +126,17 @@ static toise_status fit_of_class(toise_context *context, const lane *own, const 
 {
     const rgml_fit *fit = own->fit;
     toise_matrix inverse;
-    toise_matrix pull;
+    toise_matrix scatter;
     double log_determinant = 0;
     TOISE_TRY(toise_scratch_matrix(context, fit->order, fit->order, &inverse));
-    TOISE_TRY(toise_scratch_matrix(context, fit->order, fit->order, &pull));
+    TOISE_TRY(toise_scratch_matrix(context, fit->order, fit->order, &scatter));
     TOISE_TRY(
         toise_space_factor(context, &fit->space, point, NULL, inverse.data, &log_determinant));
-    TOISE_TRY(pull_of_class(context, own, class, inverse, pull, value));
+    TOISE_TRY(sum_class_terms(context, own, class, inverse, scatter, value));
     *value += log_determinant;
-    toise_scale(context, fit->order * fit->order, -1, pull.data);
-    toise_add_diagonal(pull, 1);
-    return toise_space_whitened_gradient(context, &fit->space, point, pull, gradient);
+    toise_scale(context, fit->order * fit->order, -1, scatter.data);
+    toise_add_diagonal(scatter, 1);
+    return toise_space_whitened_gradient(context, &fit->space, point, scatter, gradient);
 }
 
 static toise_status evaluate_class(toise_context *context, const evaluation *job, const lane *own,
@@ -152,11 +154,11 @@ static toise_status evaluate_class(toise_context *context, const evaluation *job
         toise_rewind(context, mark, fit_of_class(context, own, class, point, &value, gradient)));
 
     double distance2 = 0;
-    double *tie = NULL;
-    TOISE_SCRATCH(context, tie, size);
+    double *by_distance2 = NULL;
+    TOISE_SCRATCH(context, by_distance2, size);
     TOISE_TRY(toise_space_distance2(context, &fit->space, job->point, point, &distance2,
-                                    toise_row(job->central, index), tie));
-    toise_add_scaled(context, size, fit->options->lambda, tie, gradient);
+                                    toise_row(job->central, index), by_distance2));
+    toise_add_scaled(context, size, fit->options->lambda, by_distance2, gradient);
     toise_scale(context, size, class->share, gradient);
     job->terms[index] = class->share * (value + fit->options->lambda * distance2);
     return TOISE_OK;
@@ -223,8 +225,8 @@ toise_status minimize_cost(toise_context *context, rgml_fit *fit, double *point,
     TOISE_SCRATCH(context, blocks, fit->class_count + 1);
     TOISE_SCRATCH(context, weights, fit->class_count + 1);
     TOISE_TRY(open_evaluation(context, &job));
-    /* The weights are the cost's curvature where all classes are alike. A weak tie lets them move
-     * apart, and d^2 then curves about twice as much at the centre. */
+    /* The weights are the cost's curvature where all classes are alike. A small lambda lets them
+     * move apart, and d^2 then curves about twice as much at the centre. */
     const double central = 2 * lambda * (1 + 1 / (1 + 4 * lambda));
     for (int64_t k = 0; k <= fit->class_count; k++) {
         blocks[k] = fit->space;

@@ -16,11 +16,11 @@ typedef struct {
     toise_lookup regions; /* For each, positions in the sample, from its centre outwards. */
     int64_t axes;         /* That each region gives. */
     toise_matrix bases;
-} survey;
+} basis_search;
 
 /* Adds the scatter of the anchors' differences from the nearer (1) or the farther (2) rows. */
-static toise_status add_pairs(toise_context *context, const survey *self, const int64_t *region,
-                              int64_t count, int side, toise_matrix scatter)
+static toise_status add_pairs(toise_context *context, const basis_search *self,
+                              const int64_t *region, int64_t count, int side, toise_matrix scatter)
 {
     toise_matrix differences;
     TOISE_TRY(toise_scratch_matrix(context, count, self->x.columns, &differences));
@@ -36,7 +36,7 @@ static toise_status add_pairs(toise_context *context, const survey *self, const 
 
 static toise_status add_region(void *state, toise_context *context, int64_t index)
 {
-    const survey *self = state;
+    const basis_search *self = state;
     const int64_t order = self->x.columns;
     const int64_t *region = self->regions.rows + index * self->regions.k;
     const int64_t count = index % 2 ? (self->regions.k + 3) / 4 : self->regions.k;
@@ -63,7 +63,7 @@ toise_status local_bases(toise_context *context, toise_matrix x, toise_triplets 
                          toise_matrix bases)
 {
     const int64_t sampled = triplets.count < SAMPLED ? triplets.count : SAMPLED;
-    survey self = {.x = x, .triplets = triplets, .axes = 2 + x.columns / 8, .bases = bases};
+    basis_search self = {.x = x, .triplets = triplets, .axes = 2 + x.columns / 8, .bases = bases};
     const int64_t count = (bases.rows + self.axes - 1) / self.axes;
     toise_array *anchors = NULL;
     toise_index *index = NULL;

@@ -47,6 +47,16 @@ local KINDS = {
   sparse = { tap.file("sparse.libsvm", libsvm(1)) },
 }
 
+tap.test("printing rows that are kept does not copy them", function()
+  local kept, dense = load_both(table.unpack(KINDS.mapped))
+  local x, limits = kept.x, require("toise.core").limits
+  collectgarbage()
+  local before = limits().used
+  local text = tostring(x)
+  tap.ok(limits().used - before < 8 * #x * select(2, x:shape()) / 2)
+  tap.equal(text, tostring(dense.x))
+end)
+
 for kind, file in pairs(KINDS) do
   local quick = toise.optimizer.adam{ batch = 100, max_iterations = 3 }
   for _, part in ipairs{

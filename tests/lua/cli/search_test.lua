@@ -62,6 +62,28 @@ tap.test("pairs by number or by id give the model of the same pairs in Lua", fun
   tap.contains(command.succeeds("toise neighbors ids.npz named.csv -k 1"), "\n7,1,doc 7,")
 end)
 
+tap.test("a line that starts with an id such as #12 is a pair, not a comment", function()
+  local tickets = {}
+  for i = 1, #data do
+    tickets[i] = "#" .. i
+  end
+  toise.data(data.x, nil, nil, { ids = tickets }):save(tap.file("tickets.csv"))
+  tap.file("linked.csv", "# linked by hand\n" .. write_lines("a", similar, "#%d,#%d\n"))
+  write_lines("numbers.csv", similar, "%d,%d\n")
+  command.succeeds("toise fit tickets.csv --pairs linked.csv -o tickets.npz " .. QUICK)
+  command.succeeds("toise fit rows.npy --pairs numbers.csv -o numbers.npz " .. QUICK)
+  tap.near(components_of("tickets.npz"), components_of("numbers.npz"), 1e-9)
+end)
+
+tap.test("triplets that no stage can use get one warning", function()
+  write_lines("triplets.csv", triplets, "%d,%d,%d\n")
+  for learner, expected in pairs{ pca = 1, ["pipeline{ scale, pca }"] = 1, ["pipeline{ scale, scml }"] = 0 } do
+    local _, errors = command.run(("toise fit rows.npy --triplets triplets.csv -o t.npz --learner '%s'")
+      :format(learner))
+    tap.equal(select(2, errors:gsub("cannot use the triplets", "")), expected)
+  end
+end)
+
 tap.test("triplets are learned from", function()
   write_lines("triplets.tsv", triplets, "%d\t%d\t%d\n")
   command.succeeds("toise fit rows.npy --triplets triplets.tsv --learner triplet -o t.npz")

@@ -51,7 +51,7 @@ local data = margins.sample(36, 3, draw)
 local labels = data:labels()
 
 tap.test("it beats lmnn on histograms", function()
-  local own, linear, wins = margins.contest(learner.chi2_lmnn(), 180, 3, function()
+  local own, linear, wins = margins.against_lmnn(learner.chi2_lmnn(), 180, 3, function()
     return topics(16)
   end)
   tap.ok(own > linear + 0.02 and wins >= 4, ("%.3f against %.3f"):format(own, linear))

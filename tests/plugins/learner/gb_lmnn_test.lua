@@ -21,7 +21,7 @@ math.randomseed(1)
 local data = margins.sample(80, 2, shells(4))
 
 tap.test("it beats lmnn where one class surrounds the other", function()
-  local own, linear, wins = margins.contest(learner.gb_lmnn(), 200, 2, function()
+  local own, linear, wins = margins.against_lmnn(learner.gb_lmnn(), 200, 2, function()
     return shells(6)
   end)
   tap.ok(own > linear + 0.02 and wins >= 4, ("%.3f against %.3f"):format(own, linear))

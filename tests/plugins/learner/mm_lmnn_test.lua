@@ -42,7 +42,7 @@ local function maps_of(model)
 end
 
 tap.test("it beats lmnn where each class has its own shape", function()
-  local own, linear, wins = margins.contest(learner.mm_lmnn(), 240, 3, function()
+  local own, linear, wins = margins.against_lmnn(learner.mm_lmnn(), 240, 3, function()
     return sheets
   end)
   tap.ok(own > linear + 0.02 and wins >= 4, ("%.3f against %.3f"):format(own, linear))

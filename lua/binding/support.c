@@ -1,6 +1,15 @@
-/* What only the modules that are written in Lua need: errors, reports and expressions. */
+/* What only the modules that are written in Lua need: errors, reports, expressions and
+ * derivatives. */
+#include "part_slots.h"
 #include "reports.h"
 #include "session.h"
+
+void push_module(lua_State *L, const char *name)
+{
+    lua_getglobal(L, "require");
+    lua_pushstring(L, name);
+    lua_call(L, 1, 1);
+}
 
 static int raise_at_user(lua_State *L, toise_context *context)
 {
@@ -24,10 +33,11 @@ static int parse_learner(lua_State *L, toise_context *context)
     return 1;
 }
 
-const lua_function complaint_functions[] = {
+const lua_function support_functions[] = {
     {"fail", raise_at_user},
     {"check_options", check_names},
     {"printable", printable},
     {"parse_learner", parse_learner},
+    {"distance2_slope", distance2_slope},
     {0},
 };

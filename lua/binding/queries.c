@@ -1,0 +1,200 @@
+/* Models: the methods that take rows. */
+#include "models.h"
+
+#include <toise/measure.h>
+
+/* Rows that are mapped or sparse are not copied but embedded, and `model` becomes its last stage.
+ */
+static const toise_data *skip_to_last_stage(lua_State *L, toise_context *context,
+                                            const toise_model **model, const toise_data *data)
+{
+    toise_model *tail = NULL;
+    toise_data *embedded = NULL;
+    if (!toise_array_source(data->array, NULL)) {
+        return data;
+    }
+    check(L, toise_embed_queries(context, *model, data, &tail, &embedded));
+    *model = tail;
+    return embedded;
+}
+
+/* The rows in the second argument, with a data set's columns in the model's order. */
+static toise_matrix check_query(lua_State *L, toise_context *context, const toise_model **model)
+{
+    if (lua_istable(L, 2) || (to_handle(L, 2, &matrix_type) && !to_sourced_array(L, 2))) {
+        return check_matrix(L, 2);
+    }
+    const toise_data *data = skip_to_last_stage(L, context, model, check_rows(L, 2));
+    toise_array *x = NULL;
+    HOLD(L, context, x, toise_model_align(context, *model, data, &x));
+    return x->matrix;
+}
+
+static int transform(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    if (to_handle(L, 2, &data_type)) {
+        toise_data *embedded = NULL;
+        HOLD(L, context, embedded,
+             toise_transform_data(context, model, check_handle(L, 2, &data_type), &embedded));
+        push_handle(L, &data_type, embedded);
+        return 1;
+    }
+    if (to_sourced_array(L, 2)) {
+        toise_array *embedded = NULL;
+        HOLD(L, context, embedded,
+             toise_transform_array(context, model, to_sourced_array(L, 2), &embedded));
+        push_array(L, embedded);
+        return 1;
+    }
+    const toise_matrix x = check_query(L, context, &model);
+    const toise_matrix z = push_zeros(L, x.rows, toise_model_outputs(model));
+    check(L, toise_transform(context, model, x, z));
+    if (lua_istable(L, 2)) {
+        const bool flat = lua_rawgeti(L, 2, 1) == LUA_TNUMBER;
+        push_rows(L, z);
+        if (flat) {
+            lua_rawgeti(L, -1, 1);
+        }
+    }
+    return 1;
+}
+
+static toise_matrix check_one_row(lua_State *L, int index)
+{
+    const toise_matrix a = check_matrix(L, index);
+    if (a.rows != 1 && a.columns != 1) {
+        fail(L, "distance needs two lists of numbers, not a %lld x %lld matrix", (long long)a.rows,
+             (long long)a.columns);
+    }
+    return toise_view(a.data, 1, item_count(a));
+}
+
+static int distance(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    const toise_matrix a = check_one_row(L, 2);
+    double result = 0;
+    check(L, toise_distance(context, model, a, check_one_row(L, 3), &result));
+    lua_pushnumber(L, result);
+    return 1;
+}
+
+static int predict(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    const toise_matrix x = check_query(L, context, &model);
+    if (toise_model_predicts(model) && toise_list_count(toise_model_classes(model)) == 0) {
+        double *numbers = new_scratch(L, x.rows, sizeof(double));
+        check(L, toise_predict_numbers(context, model, x, numbers));
+        push_numbers(L, x.rows, numbers);
+        return 1;
+    }
+    int32_t *labels = new_scratch(L, x.rows, sizeof(int32_t));
+    check(L, toise_predict(context, model, x, labels));
+    push_names(L, x.rows, labels, toise_model_classes(model));
+    return 1;
+}
+
+static int votes(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    const toise_matrix x = check_query(L, context, &model);
+    const int64_t class_count = toise_list_count(toise_model_classes(model));
+    check(L, toise_votes(context, model, x, push_zeros(L, x.rows, class_count)));
+    return 1;
+}
+
+static int probabilities(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    const toise_matrix x = check_query(L, context, &model);
+    const int64_t class_count = toise_list_count(toise_model_classes(model));
+    check(L, toise_probabilities(context, model, x, push_zeros(L, x.rows, class_count)));
+    return 1;
+}
+
+/* Pushes two lists, each with a list for each row: its neighbours' ids, and their labels or
+ * targets. */
+static void push_neighbor_names(lua_State *L, toise_context *context, const toise_model *model,
+                                const toise_query *found)
+{
+    const toise_list *names = toise_model_classes(model);
+    lua_createtable(L, (int)found->x.rows, 0);
+    lua_createtable(L, (int)found->x.rows, 0);
+    for (int64_t i = 0; i < found->x.rows; i++) {
+        const toise_mark mark = toise_scratch_mark(context);
+        lua_createtable(L, (int)found->k, 0);
+        lua_createtable(L, (int)found->k, 0);
+        for (int64_t rank = 0; rank < found->k; rank++) {
+            const int64_t at = i * found->k + rank;
+            const double target = toise_neighbor_target(model, found->rows[at]);
+            const char *id = NULL;
+            check(L, toise_neighbor_id(context, model, found->rows[at], &id));
+            lua_pushstring(L, id);
+            lua_rawseti(L, -3, rank + 1);
+            push_value(L, isnan(target)
+                              ? toise_list_get(names, found->labels ? found->labels[at] : -1)
+                              : toise_number(target));
+            lua_rawseti(L, -2, rank + 1);
+        }
+        lua_rawseti(L, -3, i + 1);
+        lua_rawseti(L, -3, i + 1);
+        toise_rewind(context, mark, TOISE_OK);
+    }
+}
+
+static int neighbors(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    const toise_matrix x = check_query(L, context, &model);
+    const int64_t k = check_integer(L, 3, "k", 1, INT32_MAX);
+    /* Not zeroed, so that a k which the model will refuse touches no memory. */
+    int64_t *rows = toise_scratch_raw(context, x.rows * k, sizeof(int64_t));
+    double *distances = rows ? toise_scratch_raw(context, x.rows * k, sizeof(double)) : NULL;
+    int32_t *labels = distances ? toise_scratch_raw(context, x.rows * k, sizeof(int32_t)) : NULL;
+    check(L, labels ? TOISE_OK : TOISE_NO_MEMORY);
+    toise_query query = {
+        .size = sizeof query, .x = x, .k = k, .rows = rows, .distances = distances};
+    query.labels = toise_model_classes(model) ? labels : NULL;
+    check(L, toise_query_neighbors(context, model, &query));
+    double *positions = push_zeros(L, x.rows, k).data;
+    for (int64_t i = 0; i < x.rows * k; i++) {
+        positions[i] = (double)rows[i] + 1;
+    }
+    push_copy(L, toise_view(distances, x.rows, k));
+    push_neighbor_names(L, context, model, &query);
+    return 4;
+}
+
+static int score(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    check_options(L, 3, "measure similar dissimilar triplets");
+    const toise_data *data = check_handle(L, 2, &data_type);
+    const toise_data *paired = with_tuples(L, context, data);
+    const toise_part *measure = NULL;
+    check(L,
+          toise_measure_for(context, push_option(L, 3, "measure") ? to_value(L, -1) : toise_nil(),
+                            data, &measure));
+    double result = 0;
+    if (paired != data) {
+        check(L, toise_score_pairs(context, measure, model, paired, &result));
+    } else {
+        data = skip_to_last_stage(L, context, &model, data);
+        check(L, toise_measure_score(context, measure, model, data, &result));
+    }
+    lua_pushnumber(L, result);
+    return 1;
+}
+
+const lua_function query_methods[] = {
+    {"transform", transform},
+    {"distance", distance},
+    {"predict", predict},
+    {"votes", votes},
+    {"probabilities", probabilities},
+    {"neighbors", neighbors},
+    {"score", score},
+    {0},
+};
