@@ -158,7 +158,7 @@ toise_status toise_check_law(toise_context *context, const toise_part *part, int
     return toise_rewind(context, mark, status);
 }
 
-toise_status toise_check(toise_context *context, const toise_part *part)
+toise_status toise_check_part(toise_context *context, const toise_part *part)
 {
     for (int64_t law = 0; toise_law_name(part, law); law++) {
         const toise_status status = toise_check_law(context, part, law);

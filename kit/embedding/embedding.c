@@ -2,6 +2,7 @@
  * tolerance depend on the data's units. */
 #include <toise/kit/embedding.h>
 
+#include "base/sized.h"
 #include "embedding/coordinates.h"
 #include "embedding/map_cost.h"
 
@@ -193,11 +194,13 @@ toise_status toise_objective_of(toise_context *context, const void *learner_self
 }
 
 toise_status toise_minimize_freely(toise_context *context, const toise_part *optimizer,
-                                   toise_problem problem, toise_matrix matrix, toise_map *report)
+                                   const toise_problem *given, toise_matrix matrix,
+                                   toise_map *report)
 {
     toise_space space;
     TOISE_TRY(euclidean_space(context, matrix.rows, matrix.columns, &space));
-    problem.size = sizeof problem;
+    toise_problem problem;
+    copy_sized(&problem, sizeof problem, given);
     problem.block_count = 1;
     problem.blocks = &space;
     return toise_minimize(context, optimizer, &problem, matrix.data, report);

@@ -1,5 +1,7 @@
+/* Sums and ridge regression over Nystroem's features, with a choice of how to whiten them. */
 #include <toise/kit/kernels.h>
 
+#include "base/sized.h"
 #include "kernels/rough.h"
 
 #include <float.h>
@@ -231,9 +233,11 @@ static toise_status whiten_sums(toise_context *context, toise_matrix factor, int
 
 /* The sums of features of which only the first `*whitened` are white. */
 static toise_status gather_as_planned(toise_context *context, const toise_nystroem *map,
-                                      toise_regression_rows rows, toise_sums *total,
+                                      const toise_regression_rows *given, toise_sums *total,
                                       int64_t *whitened)
 {
+    toise_regression_rows rows;
+    copy_sized(&rows, sizeof rows, given);
     plan how = {.map = map};
     const toise_mark mark = toise_scratch_mark(context);
     TOISE_TRY(toise_rewind(context, mark, make_plan(context, &rows, &how)));
@@ -247,7 +251,7 @@ static toise_status gather_as_planned(toise_context *context, const toise_nystro
 }
 
 toise_status toise_gather_nystroem_sums(toise_context *context, const toise_nystroem *map,
-                                        toise_regression_rows rows, toise_sums *total)
+                                        const toise_regression_rows *rows, toise_sums *total)
 {
     int64_t whitened = 0;
     TOISE_TRY(gather_as_planned(context, map, rows, total, &whitened));
@@ -284,7 +288,7 @@ static toise_status add_penalty(toise_context *context, const toise_nystroem *ma
 }
 
 static toise_status solve_ridge(toise_context *context, const toise_nystroem *map,
-                                toise_regression_rows rows, double lambda,
+                                const toise_regression_rows *rows, double lambda,
                                 toise_matrix coefficients)
 {
     toise_sums total;
@@ -309,7 +313,7 @@ static toise_status solve_ridge(toise_context *context, const toise_nystroem *ma
 }
 
 toise_status toise_nystroem_ridge(toise_context *context, const toise_nystroem *map,
-                                  toise_regression_rows rows, double lambda,
+                                  const toise_regression_rows *rows, double lambda,
                                   toise_matrix coefficients)
 {
     const toise_mark mark = toise_scratch_mark(context);

@@ -208,11 +208,3 @@ toise_status toise_invert_cholesky(toise_context *context, toise_matrix lower)
     toise_mirror(lower);
     return TOISE_OK;
 }
-
-toise_status toise_floats_invert_cholesky(toise_context *context, toise_floats lower)
-{
-    TOISE_TRY(toise_floats_invert_lower(context, lower));
-    TOISE_TRY(square(context, of_floats(lower)));
-    toise_floats_mirror(lower);
-    return TOISE_OK;
-}

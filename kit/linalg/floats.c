@@ -3,9 +3,6 @@
 
 #include <toise/kit/floats.h>
 
-/* A band of this many rows is read across, so that both sides stay in the cache. */
-enum { BAND = 16 };
-
 toise_status toise_scratch_floats(toise_context *context, int64_t rows, int64_t columns,
                                   toise_floats *matrix)
 {
@@ -35,24 +32,7 @@ void toise_from_floats(const toise_context *context, toise_floats from, toise_ma
     }
 }
 
-void toise_floats_mirror(toise_floats a)
-{
-    for (int64_t first = 0; first < a.rows; first += BAND) {
-        const int64_t end = first + toise_floats_rows(a, first, BAND).rows;
-        for (int64_t j = 0; j < end; j++) {
-            for (int64_t i = j < first ? first : j + 1; i < end; i++) {
-                toise_floats_row(a, j)[i] = toise_floats_row(a, i)[j];
-            }
-        }
-    }
-}
-
 void toise_floats_exp(const toise_context *context, int64_t count, float *x)
 {
     TOISE_SIMD_SELECT(context, linalg_loops)->exp(count, x);
-}
-
-void toise_floats_sqrt(const toise_context *context, int64_t count, float *x)
-{
-    TOISE_SIMD_SELECT(context, linalg_loops)->sqrt(count, x);
 }

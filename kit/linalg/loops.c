@@ -19,6 +19,5 @@ const linalg_loop_table linalg_loops_reference = {
     .narrow = narrow_each,
     .widen = widen_each,
     .exp = plain_exp,
-    .sqrt = sqrt_each,
     .add_symmetric_rows = add_symmetric_rows,
 };

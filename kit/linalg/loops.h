@@ -10,7 +10,6 @@ typedef struct {
     void (*narrow)(int64_t count, const double *from, float *to);
     void (*widen)(int64_t count, const float *from, double *to);
     void (*exp)(int64_t count, float *x);
-    void (*sqrt)(int64_t count, float *x);
     /* y += s x, where s is the symmetric matrix that has `count` rows from `first` of a's upper or
      * lower triangle, their mirror image, and zeros elsewhere. */
     void (*add_symmetric_rows)(toise_matrix a, bool upper, int64_t first, int64_t count,
@@ -31,13 +30,6 @@ static inline void widen_each(int64_t count, const float *from, double *to)
 {
     for (int64_t i = 0; i < count; i++) {
         to[i] = from[i];
-    }
-}
-
-static inline void sqrt_each(int64_t count, float *x)
-{
-    for (int64_t i = 0; i < count; i++) {
-        x[i] = sqrtf(x[i]);
     }
 }
 

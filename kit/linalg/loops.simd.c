@@ -65,6 +65,5 @@ const linalg_loop_table TOISE_SIMD_TABLE(linalg_loops) = {
     .narrow = narrow_each,
     .widen = widen_each,
     .exp = tuned_exp,
-    .sqrt = sqrt_each,
     .add_symmetric_rows = add_symmetric_rows,
 };

@@ -49,11 +49,25 @@ void toise_gram(toise_context *context, toise_product product, toise_matrix a, t
     toise_mirror(c);
 }
 
+/* toise_mirror, for floats. */
+static void mirror_floats(toise_floats a)
+{
+    enum { BAND = 16 };
+    for (int64_t first = 0; first < a.rows; first += BAND) {
+        const int64_t end = first + toise_floats_rows(a, first, BAND).rows;
+        for (int64_t j = 0; j < end; j++) {
+            for (int64_t i = j < first ? first : j + 1; i < end; i++) {
+                toise_floats_row(a, j)[i] = toise_floats_row(a, i)[j];
+            }
+        }
+    }
+}
+
 void toise_floats_gram(toise_context *context, toise_product product, toise_floats a,
                        toise_floats c)
 {
     lower_gram(context, product, 1, of_floats(a), 0, of_floats(c));
-    toise_floats_mirror(c);
+    mirror_floats(c);
 }
 
 void toise_gram_add(toise_context *context, toise_product product, double factor, toise_matrix a,

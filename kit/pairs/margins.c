@@ -1,7 +1,7 @@
 #include <toise/kit/margins.h>
 
 #include "pairs/hinges.h"
-#include <toise/kit/embedding.h>
+#include "pairs/small_classes.h"
 
 #include <inttypes.h>
 #include <toise/neighbors.h>
@@ -85,7 +85,7 @@ toise_status toise_margins_new(toise_context *context, const toise_data *data, t
     }
     TOISE_TRY(toise_require_memory(context, 40 * (double)z.rows * (double)k,
                                    "keeping each row's targets", "lower k"));
-    TOISE_TRY(toise_warn_of_small_classes(context, data, k, "gives its rows fewer than k targets"));
+    TOISE_TRY(warn_of_small_classes(context, data, k, "gives its rows fewer than k targets"));
     *made = (toise_margins){.k = k, .push = push, .margin = 1};
     made->distance = (toise_pair_distance){toise_distance2, add_euclidean_gradient};
     TOISE_TRY(toise_pair_sum_new(context, data, z, TOISE_OTHER_CLASSES, &made->pairs));

@@ -1,7 +1,7 @@
 #include <toise/kit/softmax.h>
 
+#include "pairs/small_classes.h"
 #include "pairs/softmax_loops.h"
-#include <toise/kit/embedding.h>
 
 #include <toise/neighbors.h>
 
@@ -27,7 +27,7 @@ toise_status toise_softmax_bind(const void *self, toise_context *context, toise_
         made->nearest[i] = i > 0 ? i - 1 : 1;
     }
     binding->state = made;
-    return toise_warn_of_small_classes(context, binding->data, 1, "only keeps other rows away");
+    return warn_of_small_classes(context, binding->data, 1, "only keeps other rows away");
 }
 
 static void weigh(void *state, const toise_context *context, toise_pair_tile *tile)

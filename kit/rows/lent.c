@@ -1,5 +1,6 @@
 /* The source of rows that lie in someone else's memory, dense or sparse. */
 #include "rows/lent.h"
+#include "base/sized.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -153,7 +154,7 @@ static toise_status check_sparse(toise_context *context, const toise_lent_rows *
 
 static toise_status check_description(toise_context *context, const toise_lent_rows *rows)
 {
-    if (rows->size < sizeof *rows || !rows->values || !rows->row_starts != !rows->indices ||
+    if (!rows->values || !rows->row_starts != !rows->indices ||
         (rows->type != TOISE_FLOAT16 && rows->type != TOISE_FLOAT32 &&
          rows->type != TOISE_FLOAT64)) {
         return TOISE_FAIL(context, TOISE_INVALID,
@@ -198,5 +199,7 @@ toise_status toise_array_lend(toise_context *context, const toise_lent_rows *row
                               const void *owner, toise_array **array)
 {
     const toise_mark mark = toise_scratch_mark(context);
-    return toise_rewind(context, mark, lend(context, rows, owner, array));
+    toise_lent_rows given;
+    copy_sized(&given, sizeof given, rows);
+    return toise_rewind(context, mark, lend(context, &given, owner, array));
 }

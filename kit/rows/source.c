@@ -1,4 +1,5 @@
 /* Arrays whose rows come from a source, and the core's calls on them. */
+#include "base/sized.h"
 #include "data/deferred.h"
 #include "rows/lent.h"
 #include "values/value.h"
@@ -180,11 +181,13 @@ static uint64_t hash_rows(const toise_array *array, uint64_t seed)
     return status == TOISE_OK ? hash : toise_mix(hash, (uintptr_t)array);
 }
 
-toise_status toise_array_from_source(toise_context *context, const toise_row_source *source,
+toise_status toise_array_from_source(toise_context *context, const toise_row_source *given,
                                      toise_array **array)
 {
-    if (source->size < sizeof *source || !source->read || source->rows < 1 || source->columns < 1 ||
-        source->rows > INT32_MAX || source->columns > INT32_MAX) {
+    toise_row_source source;
+    copy_sized(&source, sizeof source, given);
+    if (!source.read || source.rows < 1 || source.columns < 1 || source.rows > INT32_MAX ||
+        source.columns > INT32_MAX) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "a source of rows needs its `size`, `read`, and 1 to %d rows and columns",
                           INT32_MAX);
@@ -193,15 +196,15 @@ toise_status toise_array_from_source(toise_context *context, const toise_row_sou
     if (!made) {
         return TOISE_NO_MEMORY;
     }
-    made->deferred = (deferred_array){.array = {{NULL, source->rows, source->columns, 0}},
+    made->deferred = (deferred_array){.array = {{NULL, source.rows, source.columns, 0}},
                                       .dense = toise_data_dense,
                                       .sample = sample_rows,
                                       .pick = toise_array_pick,
                                       .transform = toise_transform_array,
                                       .hash = hash_rows};
-    made->source = *source;
+    made->source = source;
     made->runtime = toise_context_runtime(context);
-    toise_retain(source->state);
+    toise_retain(source.state);
     *array = &made->deferred.array;
     return TOISE_OK;
 }

@@ -1,6 +1,7 @@
 /* Gathering the sums of least squares. The pass takes products about an origin that a few rows put
  * near the mean, and moves them to the mean afterwards. That is as accurate as two passes, where
  * raw sums fail on shifted data. */
+#include "base/sized.h"
 #include "statistics/sums.h"
 
 #include <math.h>
@@ -257,11 +258,17 @@ static toise_status run_pass(toise_context *context, const toise_regression_rows
     return TOISE_OK;
 }
 
-toise_status toise_gather_sums(toise_context *context, const toise_regression_rows *rows,
+toise_status toise_gather_sums(toise_context *context, const toise_regression_rows *given,
                                toise_sums *total)
 {
-    const int64_t width = rows->map ? rows->width : rows->x.columns;
-    TOISE_TRY(toise_empty_sums(context, width, rows->targets.columns, total));
+    toise_regression_rows rows;
+    copy_sized(&rows, sizeof rows, given);
+    if (rows.x.rows < 1) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the rows to sum need their `size`, and at least a row");
+    }
+    const int64_t width = rows.map ? rows.width : rows.x.columns;
+    TOISE_TRY(toise_empty_sums(context, width, rows.targets.columns, total));
     const toise_mark mark = toise_scratch_mark(context);
-    return toise_rewind(context, mark, run_pass(context, rows, total));
+    return toise_rewind(context, mark, run_pass(context, &rows, total));
 }

@@ -134,19 +134,6 @@ toise_status toise_add_scatter(toise_context *context, toise_matrix x, int64_t c
     return toise_rewind(context, mark, scatter_lanes(context, &job, scatter));
 }
 
-toise_status toise_keep_varying(toise_context *context, const toise_column_moments *moments,
-                                toise_matrix square, toise_matrix *kept)
-{
-    const int64_t count = moments->varying_count;
-    TOISE_TRY(toise_scratch_matrix(context, count, count, kept));
-    for (int64_t i = 0; i < count; i++) {
-        for (int64_t j = 0; j < count; j++) {
-            toise_row(*kept, i)[j] = toise_row(square, moments->varying[i])[moments->varying[j]];
-        }
-    }
-    return TOISE_OK;
-}
-
 toise_status toise_restore_constant(toise_context *context, const toise_column_moments *moments,
                                     int64_t width, toise_matrix components, toise_matrix *restored)
 {

@@ -161,8 +161,8 @@ static toise_status hold_out(toise_context *context, const toise_part *learner,
     return report_match(context, model, test, fitting->report);
 }
 
-toise_status toise_calibrate_fit(toise_context *context, const toise_part *learner,
-                                 toise_fitting *fitting)
+toise_status toise_calibrate_matches(toise_context *context, const toise_part *learner,
+                                     toise_fitting *fitting)
 {
     if (fitting->data->similar.count < (int64_t)FOLDS * FEWEST_HELD_OUT) {
         return TOISE_OK;

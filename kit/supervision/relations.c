@@ -89,23 +89,23 @@ static void mark_classmates(const toise_data *data, int64_t row, int8_t *kinds)
     const int64_t *classmates = data->class_rows + data->class_start[label];
     const int64_t count = data->class_sizes[label];
     for (int64_t i = 0; i < count; i++) {
-        kinds[classmates[i]] = TOISE_MATCHING;
+        kinds[classmates[i]] = TOISE_ROWS_MATCH;
     }
 }
 
 void toise_relations_of(const toise_relations *relations, int64_t row, int8_t *kinds)
 {
     const partners *similar = &relations->similar;
-    memset(kinds, TOISE_DIFFERENT, (size_t)relations->data->x.rows);
+    memset(kinds, TOISE_ROWS_DIFFER, (size_t)relations->data->x.rows);
     if (relations->by_label) {
         mark_classmates(relations->data, row, kinds);
     }
     for (int64_t i = similar->start[row]; i < similar->start[row + 1]; i++) {
         if (partner_count(similar, similar->rows[i]) <= MOST_SHARED) {
-            mark_partners(similar, similar->rows[i], TOISE_UNKNOWN, kinds);
+            mark_partners(similar, similar->rows[i], TOISE_ROWS_UNKNOWN, kinds);
         }
     }
-    mark_partners(&relations->dissimilar, row, TOISE_DIFFERENT, kinds);
-    mark_partners(similar, row, TOISE_MATCHING, kinds);
-    kinds[row] = TOISE_UNKNOWN;
+    mark_partners(&relations->dissimilar, row, TOISE_ROWS_DIFFER, kinds);
+    mark_partners(similar, row, TOISE_ROWS_MATCH, kinds);
+    kinds[row] = TOISE_ROWS_UNKNOWN;
 }

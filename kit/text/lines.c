@@ -325,9 +325,3 @@ toise_line toise_first_line(const char *at, const char *comments)
     }
     return (toise_line){.text = at, .length = (int64_t)strcspn(at, "\r\n")};
 }
-
-void toise_clear_numbers(const toise_line_job *job)
-{
-    const toise_matrix numbers = job->block->numbers;
-    memset(toise_row(numbers, job->row), 0, (size_t)numbers.columns * sizeof(double));
-}

@@ -292,7 +292,7 @@ static toise_status parse_line(const void *format, toise_context *context,
 {
     const libsvm_reader *reader = format;
     const toise_block *block = job->block;
-    toise_clear_numbers(job);
+    memset(toise_row(block->numbers, job->row), 0, (size_t)block->numbers.columns * sizeof(double));
     for (int64_t k = 0; k < block->text_count; k++) {
         block->texts[job->row * block->text_count + k] = (toise_cell){.text = "0", .length = 1};
     }

@@ -97,6 +97,20 @@ static void shrink(const toise_context *context, const problem *fit, toise_matri
     }
 }
 
+/* The rows and columns of a square matrix that belong to varying columns, in scratch. */
+static toise_status keep_varying(toise_context *context, const toise_column_moments *moments,
+                                 toise_matrix square, toise_matrix *kept)
+{
+    const int64_t count = moments->varying_count;
+    TOISE_TRY(toise_scratch_matrix(context, count, count, kept));
+    for (int64_t i = 0; i < count; i++) {
+        for (int64_t j = 0; j < count; j++) {
+            toise_row(*kept, i)[j] = toise_row(square, moments->varying[i])[moments->varying[j]];
+        }
+    }
+    return TOISE_OK;
+}
+
 /* S or D over the varying columns, in scratch. */
 static toise_status pair_scatter(toise_context *context, const problem *fit, bool similar,
                                  toise_matrix *scatter)
@@ -114,7 +128,7 @@ static toise_status pair_scatter(toise_context *context, const problem *fit, boo
             (similar ? toise_similar_pairs : toise_dissimilar_pairs)(context, data, drawn, &pairs));
         TOISE_TRY(listed_scatter(context, data->x, pairs, whole));
     }
-    TOISE_TRY(toise_keep_varying(context, &fit->columns, whole, scatter));
+    TOISE_TRY(keep_varying(context, &fit->columns, whole, scatter));
     shrink(context, fit, *scatter);
     return TOISE_OK;
 }

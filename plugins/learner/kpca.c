@@ -115,7 +115,7 @@ static toise_status fit_nystroem(toise_context *context, const kpca *learner, to
     TOISE_TRY(toise_factor_landmarks(context, &basis));
     TOISE_TRY(toise_gather_nystroem_sums(
         context, &basis,
-        (toise_regression_rows){
+        &(toise_regression_rows){
             .size = sizeof(toise_regression_rows), .x = x, .targets = toise_columns(x, 0, 0)},
         &total));
     toise_add_scaled(context, count, 1, total.shift, total.origin);

@@ -41,14 +41,15 @@ typedef struct {
 static void choose_rows(const mining *self, const int8_t *kinds, const float *products,
                         int64_t *chosen)
 {
-    float least[] = {
-        [TOISE_DIFFERENT] = INFINITY, [TOISE_MATCHING] = INFINITY, [TOISE_UNKNOWN] = -INFINITY};
+    float least[] = {[TOISE_ROWS_DIFFER] = INFINITY,
+                     [TOISE_ROWS_MATCH] = INFINITY,
+                     [TOISE_ROWS_UNKNOWN] = -INFINITY};
     chosen[1] = chosen[2] = -1;
     for (int64_t j = 0; j < self->z.rows; j++) {
         const float distance = self->half_norms[j] - products[j]; /* But for a constant. */
         if (distance < least[kinds[j]]) {
             least[kinds[j]] = distance;
-            chosen[kinds[j] == TOISE_MATCHING ? 1 : 2] = j;
+            chosen[kinds[j] == TOISE_ROWS_MATCH ? 1 : 2] = j;
         }
     }
 }

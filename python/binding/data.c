@@ -93,7 +93,7 @@ static toise_status lend_rows(python_call *call, PyObject *arguments)
     TOISE_HOLD(context, array, lend(context, views, columns, &array));
     toise_data description = {.size = sizeof description, .array = array};
     TOISE_TRY(to_names(context, names, &description.features));
-    return give_data(call, &description, &(toise_extras){.size = sizeof(toise_extras)});
+    return give_data(call, &description, NULL);
 }
 
 /* A column is an array of doubles, or a list of strings. */

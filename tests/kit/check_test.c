@@ -13,10 +13,10 @@ static void a_sound_part_passes_and_a_wrong_flag_is_named(void **state)
 {
     toise_measure measure = {TOISE_DESCRIBE(toise_measure, "measure", "mine"), .score = score};
     assert_ok(toise_plugin_register(context, &measure, NULL));
-    assert_ok(toise_check(context, part("measure.mine")));
+    assert_ok(toise_check_part(context, part("measure.mine")));
     measure.flags = TOISE_LOWER_IS_BETTER;
     assert_ok(toise_plugin_register(context, &measure, NULL));
-    assert_fails(toise_check(context, part("measure.mine")), TOISE_BAD_PLUGIN,
+    assert_fails(toise_check_part(context, part("measure.mine")), TOISE_BAD_PLUGIN,
                  "drop the flag lower_is_better");
 }
 

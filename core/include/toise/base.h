@@ -6,8 +6,8 @@
  * - Arguments are borrowed. An object returned through a `**` argument is a new reference, which
  *   the caller releases. An object returned by a getter is borrowed from its owner.
  * - Indices start at 0 in C. In options, reports and messages, which users read, they start at 1.
- * - A struct that starts with `size` may gain trailing fields. Whoever makes one zeroes it and sets
- *   `size` to its sizeof; the library reads the fields that an older, shorter one lacks as zero. */
+ * - Only a struct that starts with `size`, or says so, may gain fields. Whoever makes one zeroes it
+ *   and sets `size` to its sizeof; the library reads the fields that an older one lacks as zero. */
 #ifndef TOISE_BASE_H
 #define TOISE_BASE_H
 

@@ -55,7 +55,7 @@ typedef struct {
     const toise_list *ids; /* A string for each row of that source. */
 } toise_extras;
 
-/* toise_data_new, with extras. To change a data set, pass copies of its struct and its extras. */
+/* toise_data_new, with extras or NULL. To change a data set, pass copies of both its structs. */
 TOISE_API toise_status toise_data_new_with(toise_context *context, const toise_data *description,
                                            const toise_extras *extras, toise_data **data);
 

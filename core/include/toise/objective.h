@@ -42,8 +42,8 @@ typedef struct {
     double *parameters;
     double *parameter_gradient; /* Out of `evaluate`: zero on entry. */
 
-    bool
-        is_batch; /* The data are one batch of many: the binding is brief, and may be less exact. */
+    /* The data are one batch of many: the binding is brief, and may be less exact. */
+    bool is_batch;
 } toise_binding;
 
 typedef toise_status (*toise_objective_slot)(const void *self, toise_context *context,

@@ -1,7 +1,5 @@
 /* An optimizer either proposes a direction for the minimiser to search along (`step`), or moves the
- * point by itself (`advance`). Either way the minimiser keeps the history, and decides when to
- * stop.
- */
+ * point by itself (`advance`). Either way the minimiser keeps the history and says when to stop. */
 #ifndef TOISE_OPTIMIZER_H
 #define TOISE_OPTIMIZER_H
 

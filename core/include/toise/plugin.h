@@ -153,7 +153,7 @@ typedef struct {
     int required;     /* 0 if optional. Of slots that share another number, one must be there. */
 } toise_kind_slot;
 
-/* What a binding needs to know of a kind. Each array ends with an entry that has no name. */
+/* A kind, for bindings. It may gain fields. Each array ends with an entry that has no name. */
 typedef struct {
     const char *name;
     const toise_kind_flag *flags;

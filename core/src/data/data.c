@@ -240,7 +240,7 @@ toise_status toise_data_new_with(toise_context *context, const toise_data *descr
         return TOISE_FAIL(context, TOISE_INVALID, "a data set needs its `size` and its `array`");
     }
     toise_extras given;
-    copy_sized(&given, sizeof given, extras);
+    copy_sized(&given, sizeof given, extras ? extras : &(toise_extras){0});
     data_object *made = toise_object_new(context, 1, sizeof *made, destroy);
     if (!made) {
         return TOISE_NO_MEMORY;
@@ -261,8 +261,7 @@ toise_status toise_data_new_with(toise_context *context, const toise_data *descr
 toise_status toise_data_new(toise_context *context, const toise_data *description,
                             toise_data **data)
 {
-    return toise_data_new_with(context, description, &(toise_extras){.size = sizeof(toise_extras)},
-                               data);
+    return toise_data_new_with(context, description, NULL, data);
 }
 
 void toise_data_read_extras(const toise_data *data, toise_extras *extras)

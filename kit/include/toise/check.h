@@ -7,7 +7,7 @@
 #include <toise/part.h>
 
 /* Tries every law, and stops at the first that is broken; the message starts with its name. */
-TOISE_API toise_status toise_check(toise_context *context, const toise_part *part);
+TOISE_API toise_status toise_check_part(toise_context *context, const toise_part *part);
 
 /* The name of the part's law at this position, from 0; NULL past the last. */
 TOISE_API const char *toise_law_name(const toise_part *part, int64_t law);

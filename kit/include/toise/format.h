@@ -142,6 +142,7 @@ typedef struct {
     const char *id_name;
 } toise_writing;
 
+/* The arguments of `keep`. */
 typedef struct {
     size_t size;
     const toise_reading *reading;

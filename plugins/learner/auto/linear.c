@@ -199,7 +199,7 @@ static toise_status fit_chosen(toise_context *context, linear_fit *self, int64_t
     TOISE_TRY(toise_fit_best(context, "auto", fitting, learners, self->scores, &chosen, &model));
     TOISE_TRY(toise_adopt_model(context, fitting, model));
     TOISE_TRY(make_learners(context, self->maps, "", NULL, &learners));
-    TOISE_TRY(toise_calibrate_fit(context, toise_list_get(learners, chosen).part, fitting));
+    TOISE_TRY(toise_calibrate_matches(context, toise_list_get(learners, chosen).part, fitting));
     TOISE_TRY(write_report(context, self, texts, chosen));
     return *ending ? TOISE_OK
                    : extend_summary(context, fitting->report,

@@ -145,9 +145,10 @@ static toise_status train(toise_context *context, const chi2_lmnn *given, toise_
     /* Where every target is a duplicate, any margin well inside the greatest distance, 1, does. */
     const double typical = toise_margins_mean_target(context, self->loss, self->z);
     self->loss->margin = given->margin * (typical > 1e-24 ? typical : 0.01);
-    const toise_problem problem = {.state = self, .evaluate = evaluate, .kinked = true};
+    const toise_problem problem = {
+        .size = sizeof problem, .state = self, .evaluate = evaluate, .kinked = true};
     TOISE_TRY(
-        toise_minimize_freely(context, given->optimizer, problem, free_matrix, fitting->report));
+        toise_minimize_freely(context, given->optimizer, &problem, free_matrix, fitting->report));
     embed(context, self, free_matrix);
     return TOISE_OK;
 }

@@ -104,8 +104,9 @@ static toise_status train(toise_context *context, const mm_lmnn *given, toise_fi
     TOISE_TRY(toise_scratch_copy(context, rows, &self.own));
     TOISE_TRY(toise_scratch_copy(context, rows, &self.z));
     TOISE_TRY(toise_scratch_copy(context, rows, &self.gradient));
-    const toise_problem problem = {.state = &self, .evaluate = evaluate, .kinked = true};
-    return toise_minimize_freely(context, given->embedding.optimizer, problem, maps,
+    const toise_problem problem = {
+        .size = sizeof problem, .state = &self, .evaluate = evaluate, .kinked = true};
+    return toise_minimize_freely(context, given->embedding.optimizer, &problem, maps,
                                  fitting->report);
 }
 

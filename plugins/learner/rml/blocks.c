@@ -26,7 +26,7 @@ static toise_status sum_block(void *state, toise_context *context, int64_t lane,
                               toise_matrix block)
 {
     const summing *job = state;
-    toise_regression_rows rows = {.x = block};
+    toise_regression_rows rows = {.size = sizeof rows, .x = block};
     toise_sums part;
     TOISE_TRY(toise_scratch_matrix(context, block.rows, job->task->points.columns, &rows.targets));
     for (int64_t i = 0; i < block.rows; i++) {

@@ -87,7 +87,7 @@ static toise_status find_sums(toise_context *context, const problem *task, const
     const toise_regression_rows rows = rows_of(task, weights);
     TOISE_TRY(task->form == PRIMAL
                   ? toise_gather_sums(context, &rows, total)
-                  : toise_gather_nystroem_sums(context, &task->basis, rows, total));
+                  : toise_gather_nystroem_sums(context, &task->basis, &rows, total));
     if (!worth_keeping(context, key, total->scatter)) {
         return TOISE_OK;
     }
@@ -221,8 +221,9 @@ toise_status solve_problem(toise_context *context, const problem *task, const do
     if (task->form == NYSTROEM && task->lambda > 0 && task->dims == 0 && task->sums_key == 0) {
         TOISE_TRY(toise_scratch_matrix(context, task->basis.landmarks.rows, task->points.columns,
                                        &found->coefficients));
-        const toise_status status = toise_nystroem_ridge(
-            context, &task->basis, rows_of(task, weights), task->lambda, found->coefficients);
+        const toise_regression_rows rows = rows_of(task, weights);
+        const toise_status status =
+            toise_nystroem_ridge(context, &task->basis, &rows, task->lambda, found->coefficients);
         if (status != TOISE_DOMAIN) {
             return status;
         }

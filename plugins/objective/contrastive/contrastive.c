@@ -23,14 +23,14 @@ static toise_status bind(const void *self, toise_context *context, toise_binding
     return TOISE_OK;
 }
 
-/* Writes the soft-max of the logits whose kind is from `least` to TOISE_MATCHING, with 0 for the
+/* Writes the soft-max of the logits whose kind is from `least` to TOISE_ROWS_MATCH, with 0 for the
  * others, and returns the log of the sum of their exponentials. */
 static double softmax(const toise_context *context, int64_t count, const double *logits,
                       const int8_t *kinds, int8_t least, double *shares)
 {
     double largest = -INFINITY;
     for (int64_t j = 0; j < count; j++) {
-        shares[j] = kinds[j] >= least && kinds[j] <= TOISE_MATCHING ? logits[j] : -INFINITY;
+        shares[j] = kinds[j] >= least && kinds[j] <= TOISE_ROWS_MATCH ? logits[j] : -INFINITY;
         largest = shares[j] > largest ? shares[j] : largest;
     }
     for (int64_t j = 0; j < count; j++) {
@@ -50,8 +50,8 @@ static double evaluate_row(const toise_context *context, const contrastive *self
     double matches = 0;
     double match_sum = 0;
     for (int64_t j = 0; j < count; j++) {
-        matches += kinds[j] == TOISE_MATCHING;
-        match_sum += kinds[j] == TOISE_MATCHING ? logits[j] : 0;
+        matches += kinds[j] == TOISE_ROWS_MATCH;
+        match_sum += kinds[j] == TOISE_ROWS_MATCH ? logits[j] : 0;
     }
     if (matches == 0) {
         toise_fill(toise_view(logits, 1, count), 0);
@@ -59,12 +59,12 @@ static double evaluate_row(const toise_context *context, const contrastive *self
     }
     double *among_all = toise_row(room, 0);
     double *among_matches = toise_row(room, 1);
-    const double log_all = softmax(context, count, logits, kinds, TOISE_DIFFERENT, among_all);
+    const double log_all = softmax(context, count, logits, kinds, TOISE_ROWS_DIFFER, among_all);
     const double log_matches =
-        softmax(context, count, logits, kinds, TOISE_MATCHING, among_matches);
+        softmax(context, count, logits, kinds, TOISE_ROWS_MATCH, among_matches);
     for (int64_t j = 0; j < count; j++) {
         logits[j] = among_all[j] - (1 - self->uniform) * among_matches[j] -
-                    (kinds[j] == TOISE_MATCHING ? self->uniform / matches : 0);
+                    (kinds[j] == TOISE_ROWS_MATCH ? self->uniform / matches : 0);
     }
     return log_all - (1 - self->uniform) * log_matches -
            self->uniform * (match_sum / matches + log(matches));

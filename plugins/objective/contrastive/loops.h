@@ -5,7 +5,7 @@
 #include <toise/kit/supervision.h>
 #include <toise/simd.h>
 
-/* A row's length is padded to a multiple of this, with the kind TOISE_UNKNOWN. */
+/* A row's length is padded to a multiple of this, with the kind TOISE_ROWS_UNKNOWN. */
 enum { ROW_MULTIPLE = 2 * SIMD_WIDEST };
 
 typedef struct {

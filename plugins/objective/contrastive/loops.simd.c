@@ -29,9 +29,9 @@ static row_sums sum(int64_t count, const int8_t *kinds, const float *values)
     simd_float_mask matches = {0};
     for (int64_t j = 0; j < count; j += SIMD_FLOATS) {
         const simd_float_mask kind = load_kinds(kinds + j);
-        different += keep(kind == TOISE_DIFFERENT, load(values + j));
-        matching += keep(kind == TOISE_MATCHING, load(values + j));
-        matches -= kind == TOISE_MATCHING;
+        different += keep(kind == TOISE_ROWS_DIFFER, load(values + j));
+        matching += keep(kind == TOISE_ROWS_MATCH, load(values + j));
+        matches -= kind == TOISE_ROWS_MATCH;
     }
     row_sums sums = {0};
     for (int i = 0; i < SIMD_FLOATS; i++) {
@@ -55,7 +55,7 @@ static void weigh(int64_t count, const int8_t *kinds, row_factors factors, int64
         const simd_float pull =
             value * (matching + load(factors.matching + j)) + each + load(factors.each + j);
         const simd_float slope =
-            keep(kind != TOISE_UNKNOWN, push) - keep(kind == TOISE_MATCHING, pull);
+            keep(kind != TOISE_ROWS_UNKNOWN, push) - keep(kind == TOISE_ROWS_MATCH, pull);
         memcpy(values + j, &slope, sizeof slope);
     }
 }

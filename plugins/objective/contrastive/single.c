@@ -34,11 +34,11 @@ static int64_t first_row(const batch *self, int64_t lane)
     return self->values.rows * lane / self->lanes;
 }
 
-/* Room for a row of kinds, whose padding is TOISE_UNKNOWN. */
+/* Room for a row of kinds, whose padding is TOISE_ROWS_UNKNOWN. */
 static toise_status make_kinds(toise_context *context, const batch *self, int8_t **kinds)
 {
     TOISE_SCRATCH(context, *kinds, self->values.stride);
-    memset(*kinds, TOISE_UNKNOWN, (size_t)self->values.stride);
+    memset(*kinds, TOISE_ROWS_UNKNOWN, (size_t)self->values.stride);
     return TOISE_OK;
 }
 

@@ -103,7 +103,7 @@ static void expect_broken(toise_manifold wrong, const char *slot)
 {
     wrong.name = "wrong";
     assert_ok(toise_plugin_register(context, &wrong, NULL));
-    assert_int_not_equal(toise_check(context, part("manifold.wrong{}")), TOISE_OK);
+    assert_int_not_equal(toise_check_part(context, part("manifold.wrong{}")), TOISE_OK);
     assert_non_null(strstr(toise_error(context), slot));
 }
 

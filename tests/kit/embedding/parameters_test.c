@@ -84,8 +84,8 @@ static void the_checks_name_a_parameter_whose_gradient_is_wrong(void **state)
     wrong.evaluate = halve_a_gradient;
     assert_ok(toise_plugin_register(context, &aim, NULL));
     assert_ok(toise_plugin_register(context, &wrong, NULL));
-    assert_ok(toise_check(context, part("objective.aim{}")));
-    assert_int_not_equal(toise_check(context, part("objective.wrong{}")), TOISE_OK);
+    assert_ok(toise_check_part(context, part("objective.aim{}")));
+    assert_int_not_equal(toise_check_part(context, part("objective.wrong{}")), TOISE_OK);
     assert_non_null(strstr(toise_error(context), "parameter `second`"));
 }
 

@@ -189,12 +189,10 @@ static void check_inverse(int64_t order)
     assert_ok(toise_floats_cholesky(context, single));
     assert_matrix_near(widened(single), a, 0);
     assert_ok(toise_invert_cholesky(context, a));
-    assert_ok(toise_floats_invert_cholesky(context, single));
     assert_matrix_near(a, inverse, 0);
-    assert_matrix_near(widened(single), inverse, 0);
 }
 
-static void definite_matrices_are_inverted_in_both_precisions(void **state)
+static void definite_matrices_are_factored_and_inverted(void **state)
 {
     static const int64_t orders[] = {1, 65, 333, 801};
     for (int i = 0; i < 4; i++) {
@@ -227,7 +225,7 @@ static void floats_that_are_not_finite_or_definite_are_refused(void **state)
                  "singular");
 }
 
-static void exp_and_sqrt_of_floats_are_right_under_every_instruction_set(void **state)
+static void exp_of_floats_is_right_under_every_instruction_set(void **state)
 {
     enum { COUNT = 203 };
     for (toise_isa isa = TOISE_ISA_REFERENCE; isa <= TOISE_ISA_AVX512 && use_isa(isa); isa++) {
@@ -236,9 +234,8 @@ static void exp_and_sqrt_of_floats_are_right_under_every_instruction_set(void **
             x[i] = (float)(i - 120);
         }
         toise_floats_exp(context, COUNT, x);
-        toise_floats_sqrt(context, COUNT, x);
         for (int i = 0; i < COUNT; i++) {
-            assert_near(x[i] / exp((i - 120) / 2.0), i - 120 >= -87, 4 * FLT_EPSILON);
+            assert_near(x[i] / exp(i - 120), i - 120 >= -87, 4 * FLT_EPSILON);
         }
         assert_matrix_near(widened(narrowed(toise_view((double[]){1e-40, 0.5}, 1, 2))),
                            toise_view((double[]){0, 0.5}, 1, 2), 0);
@@ -300,8 +297,8 @@ static void every_copy_of_a_repeated_leading_eigenvalue_is_found(void **state)
 RUN_TESTS(TEST(products_are_exact_at_any_shape),
           TEST(gram_matrices_are_exact_and_sums_touch_one_triangle),
           TEST(triangles_multiply_and_solve_exactly_on_every_side),
-          TEST(definite_matrices_are_inverted_in_both_precisions),
+          TEST(definite_matrices_are_factored_and_inverted),
           TEST(floats_that_are_not_finite_or_definite_are_refused),
-          TEST(exp_and_sqrt_of_floats_are_right_under_every_instruction_set),
+          TEST(exp_of_floats_is_right_under_every_instruction_set),
           TEST(factorisations_hold_on_several_threads),
           TEST(every_copy_of_a_repeated_leading_eigenvalue_is_found));

@@ -18,8 +18,7 @@ typedef toise_status (*toise_block_visitor)(void *state, toise_context *context,
 TOISE_API toise_status toise_array_visit(toise_context *context, const toise_array *array,
                                          int64_t lanes, toise_block_visitor visitor, void *state);
 
-/* With X the rows less `center`, or as they are for NULL: c = X b (TOISE_AB) or X^T b (TOISE_ATB).
- */
+/* c = X b (TOISE_AB) or X^T b (TOISE_ATB), where X is the rows less `center`, unless NULL. */
 TOISE_API toise_status toise_array_multiply(toise_context *context, toise_product product,
                                             const toise_array *array, const double *center,
                                             toise_matrix b, toise_matrix c);
@@ -33,8 +32,7 @@ TOISE_API toise_status toise_measure_array(toise_context *context, const toise_a
 TOISE_API toise_status toise_array_axes(toise_context *context, const toise_array *array,
                                         const double *mean, int64_t most, toise_axes *found);
 
-/* For the slot `add_rows`: replaces the array under `key` by one that has these rows after its own.
- */
+/* For the slot `add_rows`: replaces the array under `key` by a copy with these rows appended. */
 TOISE_API toise_status toise_append_rows(toise_context *context, toise_map *state, const char *key,
                                          toise_matrix rows);
 

@@ -1,4 +1,5 @@
-/* For objectives and learners that compare rows by the cosine of their angle. */
+/* For objectives that compare rows by the cosine of their angle, and for learners that adapt
+ * pretrained vectors to such an objective. */
 #ifndef TOISE_KIT_COSINE_H
 #define TOISE_KIT_COSINE_H
 
@@ -16,7 +17,7 @@ TOISE_API void toise_unit_rows_gradient(const toise_context *context, toise_matr
 /* Warns of the first row of zeros, such as an encoder gives for a text that it could not read. */
 TOISE_API toise_status toise_warn_of_zero_rows(toise_context *context, const toise_array *array);
 
-/* ---- Learners that adapt vectors which are good already ---- */
+/* ---- Learners that adapt pretrained vectors ---- */
 
 typedef struct {
     int64_t dims;

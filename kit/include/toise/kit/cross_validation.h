@@ -11,7 +11,7 @@ typedef struct {
     const toise_data *data;
     uint64_t seed;
     const toise_list *candidates;
-    /* Each is tried after each candidate that does not predict. The candidate is fitted once. */
+    /* At least one. A candidate that does not predict is fitted once, and tried with each. */
     const toise_list *classifiers;
     toise_value measure; /* As TOISE_MEASURE_OPTION gives it. */
     int64_t folds;

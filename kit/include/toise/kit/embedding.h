@@ -55,15 +55,10 @@ TOISE_API toise_status toise_fit_embedding(toise_context *context,
 TOISE_API toise_status toise_objective_of(toise_context *context, const void *learner_self,
                                           const char *name, const toise_part **objective);
 
-/* Minimises over every matrix of this one's shape, which has no gaps, in place. Only the problem's
- * state and slots need be set. */
+/* Minimises over every matrix of this one's shape, which has no gaps, in place. The problem's
+ * `blocks` are ignored. */
 TOISE_API toise_status toise_minimize_freely(toise_context *context, const toise_part *optimizer,
-                                             toise_problem problem, toise_matrix matrix,
+                                             const toise_problem *problem, toise_matrix matrix,
                                              toise_map *report);
-
-/* If there are classes of at most `most` rows, warns once:
- * `class "a" has only 2 rows, so it <consequence> (4 classes are too small)`. */
-TOISE_API toise_status toise_warn_of_small_classes(toise_context *context, const toise_data *data,
-                                                   int64_t most, const char *consequence);
 
 #endif

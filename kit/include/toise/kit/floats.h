@@ -59,7 +59,6 @@ TOISE_API void toise_floats_gram(toise_context *context, toise_product product, 
                                  toise_floats c);
 TOISE_API void toise_floats_gram_add(toise_context *context, toise_product product, double factor,
                                      toise_floats a, toise_floats c);
-TOISE_API void toise_floats_mirror(toise_floats a);
 
 TOISE_API toise_status toise_floats_cholesky(toise_context *context, toise_floats a);
 TOISE_API void toise_floats_multiply_lower(toise_context *context, toise_side side,
@@ -67,10 +66,8 @@ TOISE_API void toise_floats_multiply_lower(toise_context *context, toise_side si
 TOISE_API void toise_floats_solve_lower(toise_context *context, toise_side side, toise_floats lower,
                                         toise_floats b);
 TOISE_API toise_status toise_floats_invert_lower(toise_context *context, toise_floats lower);
-TOISE_API toise_status toise_floats_invert_cholesky(toise_context *context, toise_floats lower);
 
-/* toise_floats_exp gives 0 below -87, where the result would be subnormal. */
+/* Gives 0 below -87, where the result would be subnormal. */
 TOISE_API void toise_floats_exp(const toise_context *context, int64_t count, float *x);
-TOISE_API void toise_floats_sqrt(const toise_context *context, int64_t count, float *x);
 
 #endif

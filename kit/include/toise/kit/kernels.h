@@ -70,9 +70,9 @@ TOISE_API toise_status toise_expansion_transform(const void *stage, toise_contex
 
 /* ---- Nystroem's features (Williams and Seeger, 2001) ----
  *
- * With K_mm = L L^T the kernel matrix of m
- * landmarks, a row becomes k(x, landmarks) L^-T. Their dot products approximate the kernel, so a
- * linear method on them is its kernel form, and never needs an n x m matrix. */
+ * With K_mm = L L^T the kernel matrix of m landmarks, a row becomes k(x, landmarks) L^-T. Their dot
+ * products approximate the kernel, so a linear method on them is its kernel form, and never needs
+ * an n x m matrix. */
 
 typedef struct {
     const toise_part *kernel; /* Resolved. */
@@ -90,12 +90,13 @@ TOISE_API toise_status toise_factor_landmarks(toise_context *context, const tois
 /* toise_gather_sums over the features of the rows. If they are `rough`, a large job uses single
  * precision where that moves a ridge solution by only about a thousandth. */
 TOISE_API toise_status toise_gather_nystroem_sums(toise_context *context, const toise_nystroem *map,
-                                                  toise_regression_rows rows, toise_sums *total);
+                                                  const toise_regression_rows *rows,
+                                                  toise_sums *total);
 
 /* Writes the C that minimises |K_nm C - targets|^2 + lambda C^T K_mm C. For one lambda it is
  * quicker than those sums. TOISE_DOMAIN if rounding outweighs lambda. */
 TOISE_API toise_status toise_nystroem_ridge(toise_context *context, const toise_nystroem *map,
-                                            toise_regression_rows rows, double lambda,
+                                            const toise_regression_rows *rows, double lambda,
                                             toise_matrix coefficients);
 
 #endif

@@ -86,7 +86,4 @@ TOISE_API bool toise_cell_is(toise_cell cell, const char *lower_case_word);
  * without a byte-order mark or leading blanks. It is empty at the head's end. For probes. */
 TOISE_API toise_line toise_first_line(const char *at, const char *comments);
 
-/* Sets a row's numbers to 0, as a sparse format needs. */
-TOISE_API void toise_clear_numbers(const toise_line_job *job);
-
 #endif

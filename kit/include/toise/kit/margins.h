@@ -50,7 +50,7 @@ typedef struct {
     double *violations; /* How many l are inside that. */
 } toise_margins;
 
-/* A loss without targets, for rows shaped as `z`, and lying much as they do. All is in scratch. */
+/* The loss, in scratch, with no targets chosen yet. `z` is the embedded rows at the start. */
 TOISE_API toise_status toise_margins_new(toise_context *context, const toise_data *data,
                                          toise_matrix z, int64_t k, double push,
                                          toise_margins **made);

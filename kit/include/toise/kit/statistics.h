@@ -38,11 +38,6 @@ TOISE_API toise_status toise_add_scatter(toise_context *context, toise_matrix x,
                                          const int64_t *rows, const double *center,
                                          toise_matrix scatter);
 
-/* The rows and columns of a square matrix that belong to varying columns, in scratch. */
-TOISE_API toise_status toise_keep_varying(toise_context *context,
-                                          const toise_column_moments *moments, toise_matrix square,
-                                          toise_matrix *kept);
-
 /* Components over the varying columns, with a row of zeros for each constant one of the `width`, in
  * scratch. */
 TOISE_API toise_status toise_restore_constant(toise_context *context,

@@ -8,9 +8,9 @@
 /* ---- Which rows match ---- */
 
 enum {
-    TOISE_DIFFERENT = 0,
-    TOISE_MATCHING = 1, /* Classmates, a similar pair, or a triplet's anchor and its nearer row. */
-    TOISE_UNKNOWN = 2,  /* The row itself, or one that only shares a partner with it. */
+    TOISE_ROWS_DIFFER = 0,
+    TOISE_ROWS_MATCH = 1,   /* Classmates, a similar pair, or a triplet's anchor and nearer row. */
+    TOISE_ROWS_UNKNOWN = 2, /* The row itself, or one that only shares a partner with it. */
 };
 
 typedef struct toise_relations toise_relations;
@@ -43,7 +43,7 @@ TOISE_API toise_status toise_check_supervision(toise_context *context, const toi
 
 /* Prepares the fit's model for toise_same, if the data have similar pairs enough: fits `learner` on
  * four fifths of the pairs, with its option `calibrate` off, and calibrates that on the rest. */
-TOISE_API toise_status toise_calibrate_fit(toise_context *context, const toise_part *learner,
-                                           toise_fitting *fitting);
+TOISE_API toise_status toise_calibrate_matches(toise_context *context, const toise_part *learner,
+                                               toise_fitting *fitting);
 
 #endif

@@ -46,8 +46,7 @@ TOISE_API toise_status toise_voters_predict(const void *stage, toise_context *co
                                             toise_query *query);
 TOISE_API toise_status toise_voters_predict_numbers(const void *stage, toise_context *context,
                                                     toise_query *query);
-/* The k votes, and one more that the classes share by their sizes. The winner is the most probable.
- */
+/* From the k votes, and one more that the classes share by size. The winner stays first. */
 TOISE_API toise_status toise_voters_probabilities(const void *stage, toise_context *context,
                                                   toise_query *query);
 TOISE_API toise_status toise_voters_neighbors(const void *stage, toise_context *context,
@@ -78,12 +77,5 @@ TOISE_API toise_status toise_centers_neighbors(const void *stage, toise_context 
 #define TOISE_CENTERS_SLOTS                                                                        \
     .stage_size = sizeof(void *), .open = toise_centers_open, .predict = toise_centers_predict,    \
     .neighbors = toise_centers_neighbors
-
-/* A model fitted on some of the user's rows still names its neighbours by the user's numbers. */
-
-/* `*model` was fitted on these rows of a larger set. If its last stage is a vote (vote.h), it is
- * replaced by one, held in scratch, whose neighbours are rows of that set. */
-TOISE_API toise_status toise_restore_origins(toise_context *context, int64_t count,
-                                             const int64_t *rows, toise_model **model);
 
 #endif

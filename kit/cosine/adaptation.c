@@ -215,14 +215,15 @@ static toise_status view_rows(toise_context *context, const toise_data **data)
 static toise_status descend(toise_context *context, adapting *self, const toise_part *optimizer,
                             toise_matrix map, toise_map *report)
 {
-    const toise_problem problem = {.state = self,
+    const toise_problem problem = {.size = sizeof problem,
+                                   .state = self,
                                    .evaluate = evaluate,
                                    .kinked = toise_part_is(self->objective, TOISE_KINKED),
                                    .draw = draw,
                                    .row_count = self->data->x.rows};
     TOISE_TRY(self->data->x.data ? view_rows(context, &self->data) : TOISE_OK);
     TOISE_TRY(toise_sampler_new(context, self->data, &self->sampler));
-    const toise_status status = toise_minimize_freely(context, optimizer, problem, map, report);
+    const toise_status status = toise_minimize_freely(context, optimizer, &problem, map, report);
     toise_release(self->batch);
     toise_release(self->rows);
     return status;
@@ -275,7 +276,7 @@ toise_status toise_fit_adaptation(toise_context *context, const void *self,
     const toise_adaptation *options = self;
     adapting state = {.objective = objective, .data = fitting->data};
     TOISE_TRY(toise_check_supervision(context, fitting->data));
-    TOISE_TRY(options->calibrate ? toise_calibrate_fit(context, toise_self_part(self), fitting)
+    TOISE_TRY(options->calibrate ? toise_calibrate_matches(context, toise_self_part(self), fitting)
                                  : TOISE_OK);
     TOISE_TRY(learn_map(context, options, &state, fitting));
     if (!normalize) {

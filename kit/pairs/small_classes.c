@@ -1,9 +1,10 @@
-#include <toise/kit/embedding.h>
+#include "pairs/small_classes.h"
 
 #include <inttypes.h>
+#include <toise/runtime.h>
 
-toise_status toise_warn_of_small_classes(toise_context *context, const toise_data *data,
-                                         int64_t most, const char *consequence)
+toise_status warn_of_small_classes(toise_context *context, const toise_data *data, int64_t most,
+                                   const char *consequence)
 {
     int64_t count = 0;
     int64_t smallest = 0;
