@@ -21,14 +21,15 @@ enum {
 
 typedef struct {
     unsigned uses;
-    const char *stages; /* Those of a pipeline, with the variables of `substitute`. */
     unsigned needs;
-    double most_rows; /* 0 for no limit, as in the rest. */
+    const char *stages; /* Those of a pipeline, with the variables of `substitute`. */
+    double most_rows;   /* 0 for no limit, as in the rest. */
     double least_cells;
     double most_cells; /* n p */
     double most_pairs; /* n^2 times the columns that $reduce leaves. */
 } candidate;
 
+#define NO_LIMIT .most_rows = 0
 #define PLAIN_CODES "codes = expand{ ranks = false, steps = 0 }"
 #define QUICK_RIDGE "map = \"scalar\", codes = identity, batch = 128"
 #define SHORT_RUN "optimizer = optimizer.lbfgs{ max_iterations = 20 }"
@@ -37,36 +38,48 @@ typedef struct {
  * threads end together. */
 /* clang-format off */
 static const candidate menu[] = {
-    {DISTANCE | COMPARE, "$impute identity", .needs = 0},
-    {DISTANCE | COMPARE, "$impute scale", .needs = 0},
-    {DISTANCE | COMPARE, "normalize", .needs = SHARED_UNITS},
-    {COMPARE, "$reduce rgml", .needs = LABELS},
-    {COMPARE, "$reduce rgml, discriminant", .needs = LABELS},
-    {DISTANCE, "$impute $whiten", .needs = LABELS | SQUARE},
-    {DISTANCE, "$impute scale, discriminant", .needs = LABELS | SQUARE},
-    {DISTANCE, "normalize, $whiten", .needs = LABELS | SQUARE | SHARED_UNITS},
-    {DISTANCE, "$reduce $whiten", .needs = LABELS | WIDE},
-    {DISTANCE, "$impute scale, rml", .needs = FEW_CLASSES | SQUARE},
-    {DISTANCE | COMPARE, "$impute scale, rml{ kernel = \"rbf\"$landmarks }", .needs = FEW_CLASSES},
-    {DISTANCE, "$reduce $whiten, rml{ kernel = \"rbf\"$landmarks }", .needs = LABELS | FEW_CLASSES},
-    {DISTANCE, "$scale nca{ " SHORT_RUN " }", .needs = LABELS, .most_pairs = 1e10},
-    {COMPARE, "contrastive", .needs = LABELS | SQUARE | SHARED_UNITS},
-    {COMPARE, "$scale lmnn", .needs = LABELS, .most_pairs = 2e8},
-    {COMPARE, "$scale nca", .needs = LABELS, .most_pairs = 2e8},
+    {DISTANCE | COMPARE, 0, "$impute identity", NO_LIMIT},
+    {DISTANCE | COMPARE, 0, "$impute scale", NO_LIMIT},
+    {DISTANCE | COMPARE, SHARED_UNITS, "normalize", NO_LIMIT},
+    {COMPARE, LABELS, "$reduce rgml", NO_LIMIT},
+    {COMPARE, LABELS, "$reduce rgml, discriminant", NO_LIMIT},
+    {DISTANCE, LABELS | SQUARE, "$impute $whiten", NO_LIMIT},
+    {DISTANCE, LABELS | SQUARE, "$impute scale, discriminant", NO_LIMIT},
+    {DISTANCE, LABELS | SQUARE | SHARED_UNITS, "normalize, $whiten", NO_LIMIT},
+    {DISTANCE, LABELS | WIDE, "$reduce $whiten", NO_LIMIT},
+    {DISTANCE, FEW_CLASSES | SQUARE, "$impute scale, rml", NO_LIMIT},
+    {DISTANCE | COMPARE, FEW_CLASSES, "$impute scale, rml{ kernel = \"rbf\"$landmarks }", NO_LIMIT},
+    {DISTANCE, LABELS | FEW_CLASSES,
+     "$reduce $whiten, rml{ kernel = \"rbf\"$landmarks }", NO_LIMIT},
+    {DISTANCE, LABELS, "$scale nca{ " SHORT_RUN " }", .most_pairs = 1e10},
+    {COMPARE, LABELS | SQUARE | SHARED_UNITS, "contrastive", NO_LIMIT},
+    {COMPARE, LABELS, "$scale lmnn", .most_pairs = 2e8},
+    {COMPARE, LABELS, "$scale nca", .most_pairs = 2e8},
 
-    {BLEND | COMPARE, "kernel_ridge{ map = \"full\", " PLAIN_CODES " }", .needs = FEW_CLASSES | NARROW, .most_cells = 3e7},
-    {BLEND | COMPARE, "kernel_ridge{ kernel = \"product\" }", .needs = FEW_CLASSES | NARROW, .most_cells = 3e7},
-    {BLEND | COMPARE, "kernel_ridge", .needs = FEW_CLASSES | NARROW},
-    {BLEND | COMPARE, "kernel_ridge", .needs = FEW_CLASSES | WIDE, .most_cells = 1e7},
-    {BLEND | COMPARE, "kernel_ridge{ map = \"full\", codes = pipeline{ $reduce } }", .needs = FEW_CLASSES | WIDE},
-    {BLEND | COMPARE, "kernel_ridge{ map = \"scalar\", " PLAIN_CODES " }", .needs = FEW_CLASSES, .most_rows = 4000, .most_cells = 3e7},
-    {BLEND | COMPARE, "kernel_ridge{ map = \"scalar\", codes = identity }", .needs = FEW_CLASSES | SHARED_UNITS, .most_cells = 3e7},
-    {BLEND | COMPARE, "kernel_ridge{ map = \"scalar\", codes = identity }", .needs = FEW_CLASSES | OWN_UNITS, .most_rows = 4000, .most_cells = 3e7},
-    {BLEND | COMPARE, "kernel_ridge{ map = \"scalar\", codes = pipeline{ $reduce scale } }", .needs = FEW_CLASSES | WIDE, .least_cells = 3e7},
-    {BLEND, "clean{ learner = pipeline{ $reduce $whiten, kernel_ridge{ " QUICK_RIDGE " } } }", .needs = LABELS | FEW_CLASSES, .most_rows = 1000},
-    {BLEND, "clean{ learner = pipeline{ $reduce $whiten, knn{ k = 15 } } }", .needs = LABELS | FEW_CLASSES, .most_rows = 1000},
-    {COMPARE, "clean{ by = \"audit\", learner = pipeline{ $reduce rgml, discriminant, knn } }", .needs = LABELS},
-    {COMPARE, "auto", .most_rows = 4000, .most_cells = 1e6},
+    {BLEND | COMPARE, FEW_CLASSES | NARROW,
+     "kernel_ridge{ map = \"full\", " PLAIN_CODES " }", .most_cells = 3e7},
+    {BLEND | COMPARE, FEW_CLASSES | NARROW,
+     "kernel_ridge{ kernel = \"product\" }", .most_cells = 3e7},
+    {BLEND | COMPARE, FEW_CLASSES | NARROW, "kernel_ridge", NO_LIMIT},
+    {BLEND | COMPARE, FEW_CLASSES | WIDE, "kernel_ridge", .most_cells = 1e7},
+    {BLEND | COMPARE, FEW_CLASSES | WIDE,
+     "kernel_ridge{ map = \"full\", codes = pipeline{ $reduce } }", NO_LIMIT},
+    {BLEND | COMPARE, FEW_CLASSES,
+     "kernel_ridge{ map = \"scalar\", " PLAIN_CODES " }", .most_rows = 4000, .most_cells = 3e7},
+    {BLEND | COMPARE, FEW_CLASSES | SHARED_UNITS,
+     "kernel_ridge{ map = \"scalar\", codes = identity }", .most_cells = 3e7},
+    {BLEND | COMPARE, FEW_CLASSES | OWN_UNITS,
+     "kernel_ridge{ map = \"scalar\", codes = identity }", .most_rows = 4000, .most_cells = 3e7},
+    {BLEND | COMPARE, FEW_CLASSES | WIDE,
+     "kernel_ridge{ map = \"scalar\", codes = pipeline{ $reduce scale } }", .least_cells = 3e7},
+    {BLEND, LABELS | FEW_CLASSES,
+     "clean{ learner = pipeline{ $reduce $whiten, kernel_ridge{ " QUICK_RIDGE " } } }",
+     .most_rows = 1000},
+    {BLEND, LABELS | FEW_CLASSES,
+     "clean{ learner = pipeline{ $reduce $whiten, knn{ k = 15 } } }", .most_rows = 1000},
+    {COMPARE, LABELS,
+     "clean{ by = \"audit\", learner = pipeline{ $reduce rgml, discriminant, knn } }", NO_LIMIT},
+    {COMPARE, 0, "auto", .most_rows = 4000, .most_cells = 1e6},
 };
 /* clang-format on */
 

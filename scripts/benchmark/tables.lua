@@ -73,9 +73,11 @@ end
 ---@return table<string, TableResult> results By the name of the table.
 function tables.read_peer(text, learner)
   local results = {}
-  for name, who, wrong, loss, seconds in text:gmatch("\n%a+,([^,]+),([^,]+),([^,]+),([^,\n]*),?([^\n]*)") do
+  local row = "\n%a+,([^,]+),([^,]+),([^,]+),([^,\n]*),?([^\n]*)"
+  for name, who, wrong, loss, seconds in text:gmatch(row) do
     if who == learner then
-      results[name] = { error = tonumber(wrong), log_loss = tonumber(loss), seconds = tonumber(seconds) }
+      results[name] =
+        { error = tonumber(wrong), log_loss = tonumber(loss), seconds = tonumber(seconds) }
     end
   end
   return results

@@ -3,7 +3,8 @@
 enum { ROWS = SIMD_BYTES == 64 ? 8 : 4, VECTORS = 2, WIDTH = VECTORS * SIMD_FLOATS };
 
 #define INLINE static inline __attribute__((always_inline))
-#define FOR_EACH(r, v)                                                                             \
+/* Over the rows r and the vectors v of a block. */
+#define FOR_EACH_VECTOR                                                                            \
     _Pragma("GCC unroll 8") for (int64_t r = 0; r < ROWS; r++)                                     \
         _Pragma("GCC unroll 2") for (int64_t v = 0; v < VECTORS; v++)
 
@@ -29,7 +30,7 @@ INLINE block product(toise_floats a, toise_floats b, int64_t first, int64_t end,
 {
     block sums = {0};
     for (int64_t k = first; k < end; k++) {
-        FOR_EACH(r, v)
+        FOR_EACH_VECTOR
         {
             sums.at[r][v] += toise_floats_row(a, k)[i + r] * vectors_at(b, k, j)[v];
         }
@@ -42,7 +43,7 @@ static void eliminate(toise_floats a, toise_floats b, int64_t first, int64_t end
                       int64_t j)
 {
     const block sums = product(a, b, first, end, i, j);
-    FOR_EACH(r, v)
+    FOR_EACH_VECTOR
     {
         vectors_at(b, i + r, j)[v] -= sums.at[r][v];
     }
@@ -68,7 +69,7 @@ static bool factor_corner(toise_floats a, int64_t i, corner *lower)
 static void substitute(const corner *lower, toise_floats b, int64_t i, int64_t j)
 {
     block found;
-    FOR_EACH(r, v)
+    FOR_EACH_VECTOR
     {
         simd_float rest = vectors_at(b, i + r, j)[v];
         for (int64_t k = 0; k < r; k++) {
@@ -109,7 +110,7 @@ static void upper_product(toise_floats a, toise_floats b, bool triangular, toise
     for (int64_t j = 0; j < c.rows; j += WIDTH) {
         for (int64_t i = 0; i < j + WIDTH && i < c.rows; i += ROWS) {
             const block sums = product(a, b, triangular ? j : 0, a.rows, i, j);
-            FOR_EACH(r, v)
+            FOR_EACH_VECTOR
             {
                 vectors_at(c, i + r, j)[v] = sums.at[r][v];
             }

@@ -87,7 +87,7 @@ static toise_status plan_solution(toise_context *context, fitter *self)
     regression *plan = &self->solution;
     plan->blocks = (rows + size - 1) / size;
     plan->landmark_count = plan->blocks == 1 ? 0 : landmarks < rows ? landmarks : rows;
-    const double side = (double)(rows / plan->blocks + plan->landmark_count);
+    const double side = (double)rows / (double)plan->blocks + (double)plan->landmark_count;
     const double outputs = (double)(self->data->class_count + 1);
     const double coefficients = (double)plan->blocks * side * outputs;
     return toise_require_memory(

@@ -70,7 +70,7 @@ tap.test("its score is the measure of the left-out predictions that it reports",
   tap.near(report.score, loss, 1e-9)
 end)
 
-tap.test("for balanced accuracy the rare class gets its due, and probabilities stay true", function()
+tap.test("for balanced accuracy the rare class gets its due; probabilities stay", function()
   local rows = toise.randn(600, 1, 1):totable()
   local data = toise.data(rows, map(rows, function(row, i)
     row[1] = row[1] + (i % 15 == 0 and 1.5 or 0)

@@ -15,7 +15,8 @@ local function column(model, values, position)
 end
 
 tap.test("a score follows its formula, and is bounded", function()
-  local model = learner.expand{ ranks = false, steps = 0 }:fit(counted(function(i) return i % 2 end))
+  local model = learner.expand{ ranks = false, steps = 0 }
+    :fit(counted(function(i) return i % 2 end))
   local deviation = math.sqrt((200 ^ 2 - 1) / 12)
   local scores = column(model, { 100.5, 100.5 + 3 * deviation, 1e300 }, 1)
   tap.equal(model.report.kinds, { "score" })

@@ -43,16 +43,20 @@ local function block_kernel(model, z)
   end))
 end
 
-for name, sizes in pairs{ ["one block"] = {}, ["several blocks"] = { block = 40, landmarks = 25 } } do
-  tap.test("with " .. name .. ", predictions are those of ridge regression by its formula", function()
+for name, sizes in pairs{ ["one block"] = {}, blocks = { block = 40, landmarks = 25 } } do
+  tap.test("with " .. name .. ", predictions follow the formula of ridge regression", function()
     local noise = toise.randn(150, 1, 2)
-    local data = targets(150, 3, 1, function(row, i) return 50 + wave(row) + noise:get(i, 1) / 3 end)
+    local data = targets(150, 3, 1, function(row, i)
+      return 50 + wave(row) + noise:get(i, 1) / 3
+    end)
     local model = learner.kernel_ridge{ map = "scalar", left_out = true, block = sizes.block,
       landmarks = sizes.landmarks }:fit(data)
-    local kernel, y = block_kernel(model, model:transform(data).x), toise.matrix{ data:targets() }:t()
+    local kernel = block_kernel(model, model:transform(data).x)
+    local y = toise.matrix{ data:targets() }:t()
     local ridged, centred = kernel + model.report.ridge * toise.eye(150), y - y:mean()
     tap.equal(model.report.blocks, sizes.block and 4 or 1)
-    tap.near(model:predict(data), (kernel * ridged:solve(centred) + y:mean()):t():totable()[1], 1e-4)
+    tap.near(model:predict(data),
+      (kernel * ridged:solve(centred) + y:mean()):t():totable()[1], 1e-4)
     for _, row in ipairs{ 1, 77, 150 } do
       local others = span(1, 150)
       table.remove(others, row)
@@ -126,14 +130,16 @@ end)
 
 tap.test("targets of any size are learned", function()
   for _, unit in ipairs{ 1e-200, 1e200 } do
-    local model = learner.kernel_ridge():fit(targets(60, 1, 1, function(row) return unit * row[1] end))
+    local model = learner.kernel_ridge()
+      :fit(targets(60, 1, 1, function(row) return unit * row[1] end))
     tap.near(model:predict{ { 0.5 } }[1] / unit, 0.5, 0.02)
   end
 end)
 
 tap.test("blocks of duplicate rows give their mean", function()
   local rows = map(span(1, 600), function(i) return { i % 3 } end)
-  local data = toise.data(rows, nil, nil, { targets = map(rows, function(row) return row[1] ^ 2 end) })
+  local data =
+    toise.data(rows, nil, nil, { targets = map(rows, function(row) return row[1] ^ 2 end) })
   local model = learner.kernel_ridge{ kernel = "laplacian", block = 64, batch = 64 }:fit(data)
   tap.near(model:predict{ { 0 }, { 1 }, { 2 } }, { 0, 1, 4 }, 0.01)
 end)
@@ -146,7 +152,7 @@ tap.test("what cannot be afforded is refused, with the way out", function()
   tap.fails(function() learner.kernel_ridge{ codes = "knn" }:fit(wide) end, "cannot give the codes")
 end)
 
-tap.test("the learner leave_one_out gives a linear map that favours the columns that matter", function()
+tap.test("the learner leave_one_out favours the columns that matter", function()
   local shares = learner.leave_one_out():fit(targets(100, 6, 1, wave)):importances()
   tap.ok(shares.x1 + shares.x2 > 0.8)
 end)
