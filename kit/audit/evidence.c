@@ -2,6 +2,7 @@
 #include "steps.h"
 
 #include <math.h>
+#include <toise/kit/statistics.h>
 #include <toise/learner.h>
 
 enum { FEWEST_DRAWN = 3, MOST_SEARCHES = 2, LEARNED_DIMS = 32 };
@@ -107,6 +108,32 @@ static toise_status choose_candidates(toise_context *context, const sources *fro
     return TOISE_OK;
 }
 
+/* The class whose mean is the r-th nearest gets a share in proportion to 1 / r^2. */
+static toise_status share_among_similar(toise_context *context, const audit_evidence *evidence)
+{
+    const toise_data *data = evidence->data;
+    toise_matrix means;
+    toise_array *array = NULL;
+    audit_neighbors similar;
+    TOISE_TRY(toise_class_means(context, data, &means));
+    TOISE_HOLD(context, array, toise_array_wrap(context, means, NULL, &array));
+    TOISE_TRY(audit_find_neighbors(context, array, NULL, &similar));
+    float total = 0;
+    for (int64_t rank = 1; rank < data->class_count && rank <= AUDIT_NEIGHBORS; rank++) {
+        total += 1 / (float)(rank * rank);
+    }
+    for (int64_t at = 0; at < data->x.rows * evidence->width; at++) {
+        const int32_t *nearest = similar.rows + (int64_t)evidence->classes[at] * AUDIT_NEIGHBORS;
+        const int32_t label = data->labels[at / evidence->width];
+        for (int64_t rank = 1; rank <= AUDIT_NEIGHBORS; rank++) {
+            if (nearest[rank - 1] == label) {
+                evidence->similar_shares[at] = 1 / (total * (float)(rank * rank));
+            }
+        }
+    }
+    return TOISE_OK;
+}
+
 /* Searches again, under a distance that is learned from the labels. That needs many rows for each
  * column, or it would fit the wrong labels too. */
 static toise_status search_learned(toise_context *context, const toise_data *data, uint64_t seed,
@@ -157,7 +184,9 @@ toise_status audit_gather_evidence(toise_context *context, const audit_space *sp
         const double *row = toise_row(probabilities, at / evidence->width);
         clues[evidence->clue_count - 1][at] = (float)log(fmax(row[evidence->classes[at]], 1e-6));
     }
+    TOISE_SCRATCH(context, evidence->similar_shares, entries);
     const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(toise_rewind(context, mark, share_among_similar(context, evidence)));
     TOISE_TRY(
         toise_rewind(context, mark, audit_class_means(context, evidence, clues[0], clues[1])));
     for (int64_t s = 0; s < from.search_count; s++) {

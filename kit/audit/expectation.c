@@ -33,10 +33,12 @@ static void apply_noise(const noise_model *model, int64_t first, const double *q
                         noise_sums *sums)
 {
     const audit_evidence *evidence = model->evidence;
-    const double even = model->evenness / (double)(evidence->data->class_count - 1);
+    const double even =
+        (1 - model->similarity) * model->prior_mistakes / (double)(evidence->data->class_count - 1);
     double total = 0;
     double observed = 0;
     double expected = 0;
+    double by_similarity = 0;
     for (int64_t c = 0; c < evidence->width; c++) {
         const int32_t class = evidence->classes[first + c];
         const double own = model->posterior[first + c];
@@ -47,18 +49,22 @@ static void apply_noise(const noise_model *model, int64_t first, const double *q
             joint[c] = q[c] * (1 - rate);
         } else {
             const double alike = model->pair_rows[model->pairs[first + c]] - own;
-            const double each = q[c] * rate / (mistakes + model->evenness);
-            joint[c] = each * (alike + even);
-            observed += each * even;
-            expected += joint[c] * model->evenness / (mistakes + model->evenness);
+            const double each = q[c] * rate / (mistakes + model->prior_mistakes);
+            const double similar =
+                model->similarity * model->prior_mistakes * evidence->similar_shares[first + c];
+            joint[c] = each * (alike + even + similar);
+            observed += each * (even + similar);
+            by_similarity += each * similar;
+            expected += joint[c] * model->prior_mistakes / (mistakes + model->prior_mistakes);
         }
         total += joint[c];
     }
     for (int64_t c = 0; c < evidence->width; c++) {
         joint[c] /= total;
     }
-    sums->even_observed += observed / total;
-    sums->even_expected += expected / total;
+    sums->similar_observed += by_similarity / total;
+    sums->prior_observed += observed / total;
+    sums->prior_expected += expected / total;
 }
 
 /* The derivatives in the weights of the cross-entropy from the posterior to q. */
@@ -154,8 +160,9 @@ toise_status noise_expect(toise_context *context, noise_model *model, noise_sums
         total->log_likelihood += sums->log_likelihood;
         total->rows += sums->rows;
         total->clear_rows += sums->clear_rows;
-        total->even_observed += sums->even_observed;
-        total->even_expected += sums->even_expected;
+        total->similar_observed += sums->similar_observed;
+        total->prior_observed += sums->prior_observed;
+        total->prior_expected += sums->prior_expected;
     }
     return TOISE_OK;
 }

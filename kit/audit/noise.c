@@ -115,28 +115,33 @@ static toise_status update_biases(toise_context *context, noise_model *model)
     return TOISE_OK;
 }
 
-/* The variance of the weighted sum of the clues, from the Hessian at zero weights. */
-static double spread_of(const noise_sums *at_zero, const double *weights)
+/* The covariance of clue m with the weighted sum of the clues, among the likely classes. */
+static double covariance_with(const noise_sums *sums, int64_t m, const double *weights)
 {
     double sum = 0;
-    for (int64_t m = 0; m < CLUES; m++) {
-        for (int64_t l = 0; l <= m; l++) {
-            sum += (l < m ? 2 : 1) * weights[m] * weights[l] * at_zero->hessian[m][l];
-        }
+    for (int64_t l = 0; l < CLUES; l++) {
+        sum += weights[l] * (l < m ? sums->hessian[m][l] : sums->hessian[l][m]);
     }
     return sum;
 }
 
 /* On few rows a regression leans on whichever clue was lucky. This moves its weights most of the
- * way to an average of the clues, each with the weight that it would have alone. */
-static void average_clues(const noise_sums *at_zero, double *weights)
+ * way to an average of the clues, each with the weight that it would have alone. The weighted sum
+ * keeps its variance. */
+static void average_clues(const noise_sums *sums, double *weights)
 {
     double alone[CLUES];
+    double variance = 0;
+    double variance_alone = 1e-9;
     for (int64_t m = 0; m < CLUES; m++) {
-        alone[m] = fmax(at_zero->gradient[m], 0) / (at_zero->hessian[m][m] + 1e-9);
+        const double covariance = covariance_with(sums, m, weights);
+        alone[m] = fmax(covariance, 0) / (sums->hessian[m][m] + 1);
+        variance += weights[m] * covariance;
     }
-    const double scale =
-        sqrt(fmax(spread_of(at_zero, weights), 0) / fmax(spread_of(at_zero, alone), 1e-9));
+    for (int64_t m = 0; m < CLUES; m++) {
+        variance_alone += alone[m] * covariance_with(sums, m, alone);
+    }
+    const double scale = sqrt(fmax(variance / variance_alone, 0));
     for (int64_t m = 0; m < CLUES; m++) {
         weights[m] = 0.3 * weights[m] + 0.7 * scale * alone[m];
     }
@@ -145,25 +150,28 @@ static void average_clues(const noise_sums *at_zero, double *weights)
 /* Logistic regression on the labels as they are. Its gain shows whether the clues tell anything. */
 static toise_status fit_as_labelled(toise_context *context, noise_model *model, double *gain)
 {
-    noise_sums at_zero = {0};
+    noise_sums sums;
     model->weight_variance = 4;
+    TOISE_TRY(noise_expect(context, model, &sums));
+    const double without_clues = sums.log_likelihood;
     for (int round = 0; round < FIRST_ROUNDS; round++) {
-        noise_sums sums;
-        TOISE_TRY(noise_expect(context, model, &sums));
-        at_zero = round == 0 ? sums : at_zero;
-        *gain = fmax(*gain, sums.log_likelihood - at_zero.log_likelihood);
         TOISE_TRY(update_weights(context, model, &sums));
+        TOISE_TRY(noise_expect(context, model, &sums));
+        *gain = fmax(*gain, sums.log_likelihood - without_clues);
     }
-    average_clues(&at_zero, model->weights);
+    average_clues(&sums, model->weights);
     return TOISE_OK;
 }
 
 /* Where the classes lie far apart, sure classes with some wrong labels fit as well as unsure
  * classes with none. The first is what we mean. So the fit starts too sure and yields as it must,
- * and if most rows are clear it is drawn to be surer still. */
+ * and if nearly all rows are clear it is drawn to be surer still. */
 static toise_status fit_with_noise(toise_context *context, noise_model *model)
 {
     const double others = (double)(model->evidence->data->class_count - 1);
+    /* In a tiny class, one row decides which class seems the most similar. */
+    const double size = (double)model->evidence->data->x.rows / (others + 1);
+    const double trust = size * size / (size * size + 36);
     const toise_mark mark = toise_scratch_mark(context);
     for (int64_t m = 0; m < CLUES; m++) {
         model->weights[m] *= 2.5;
@@ -172,14 +180,17 @@ static toise_status fit_with_noise(toise_context *context, noise_model *model)
     model->weight_variance = 0.2;
     model->noisy = true;
     model->rate = AUDIT_USUAL_RATE;
-    model->evenness = others;
+    model->prior_mistakes = others;
+    model->similarity = trust / 2;
     for (int round = 0; round < ROUNDS; round++) {
         noise_sums sums;
         TOISE_TRY(noise_expect(context, model, &sums));
         count_mistakes(model);
-        model->sharpened |= round == SETTLED_ROUND && sums.clear_rows > 0.9 * sums.rows;
-        const double change = (sums.even_observed + 0.1) / (sums.even_expected + 0.1);
-        model->evenness = fmin(fmax(model->evenness * change, 0.05 * others), 100 * others);
+        model->sharpened |= round == SETTLED_ROUND && sums.clear_rows > 0.97 * sums.rows;
+        model->similarity = trust * (sums.similar_observed + 1) / (sums.prior_observed + 2);
+        const double change = (sums.prior_observed + 0.1) / (sums.prior_expected + 0.1);
+        model->prior_mistakes =
+            fmin(fmax(model->prior_mistakes * change, 0.05 * others), 100 * others);
         TOISE_TRY(toise_rewind(context, mark,
                                round % 3 == 2 ? update_biases(context, model)
                                               : update_weights(context, model, &sums)));

@@ -5,7 +5,8 @@
  * mistakes that go to y. So the label is right with the probability q_y T(y, y) / sum q_k T(k, y).
  *
  * T comes from the expected counts of the other rows, as in collapsed variational Bayes (Asuncion
- * et al., 2009), so that a row cannot make its own kind of mistake look common. */
+ * et al., 2009), so that a row cannot make its own kind of mistake look common. The prior of those
+ * shares mixes even shares with shares that favour the classes most like k. */
 #ifndef AUDIT_NOISE_H
 #define AUDIT_NOISE_H
 
@@ -20,9 +21,10 @@ typedef struct {
     double log_likelihood;                              /* Until the model is `noisy`. */
     double rows;
     double clear_rows; /* Those with one class that is very probable. */
-    /* The mistakes that even shares explain, as observed and as expected. */
-    double even_observed;
-    double even_expected;
+    /* The mistakes that the prior explains, as observed and as expected. */
+    double prior_observed;
+    double prior_expected;
+    double similar_observed; /* Those of `prior_observed` that similarity explains. */
 } noise_sums;
 
 typedef struct {
@@ -36,7 +38,8 @@ typedef struct {
     double weight_variance;                 /* ...and its variance. */
     double *biases;
     double rate;
-    double evenness; /* How many mistakes the prior of even shares among the classes is worth. */
+    double prior_mistakes; /* How many mistakes the prior of their shares is worth. */
+    double similarity;     /* The part of that prior that favours similar classes. */
 
     float *prior;     /* For each candidate, q... */
     float *posterior; /* ...and its probability once the label is seen. */

@@ -67,6 +67,8 @@ typedef struct {
     /* With many classes, a few candidates drawn at random stand for all the unlikely ones. This is
      * the logarithm of how many classes each candidate stands for. */
     float *log_counts;
+    /* If a class's mistakes went to the classes most like it, the share of the row's label. */
+    float *similar_shares;
     float *clues[AUDIT_MOST_CLUES]; /* Each is rows x width. */
 } audit_evidence;
 
