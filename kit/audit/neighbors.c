@@ -6,7 +6,7 @@
 #include <toise/kit/statistics.h>
 #include <toise/kit/voting.h>
 
-enum { CELL_ROWS = 20000, SMALLEST_CELL = 500, SAMPLE_ROWS = 1000 };
+enum { CELL_ROWS = 15000, SMALLEST_CELL = 500, SAMPLE_ROWS = 1000 };
 
 typedef struct {
     double position; /* Along the direction of the latest cut. */
@@ -75,15 +75,17 @@ static toise_status sort_along_axis(toise_context *context, toise_matrix x, int6
     return TOISE_OK;
 }
 
-/* The cut nearest to the middle that keeps equal rows together, or 0 if there is none. */
+/* A cut that leaves whole cells on each side, moved as little as will keep equal rows together; or
+ * 0 if there is none. */
 static int64_t find_cut(int64_t count, const entry *entries)
 {
-    for (int64_t offset = 0; offset <= count / 2 - SMALLEST_CELL; offset++) {
-        const int64_t cuts[] = {count / 2 - offset, count / 2 + offset};
-        for (int side = 0; side < 2; side++) {
-            if (entries[cuts[side] - 1].position < entries[cuts[side]].position) {
-                return cuts[side];
-            }
+    const int64_t cells = (count + CELL_ROWS - 1) / CELL_ROWS;
+    const int64_t ideal = count * (cells / 2) / cells;
+    for (int64_t step = 0; step < 2 * count; step++) {
+        const int64_t cut = ideal + (step % 2 == 0 ? step / 2 : -(step + 1) / 2);
+        if (cut >= SMALLEST_CELL && cut <= count - SMALLEST_CELL &&
+            entries[cut - 1].position < entries[cut].position) {
+            return cut;
         }
     }
     return 0;

@@ -196,14 +196,14 @@ tap.test("the same seed gives the same scores", function()
 end)
 
 tap.test("rows that are searched in cells keep their wrong labels and duplicates", function()
-  local data = planted.classes{ rows = 21000, columns = 2, classes = 2, spread = 20 }
+  local data = planted.classes{ rows = 16000, columns = 2, classes = 2, spread = 20 }
   local rows = {}
   for row = 1, #data do
     rows[row] = row
   end
   rows[#rows + 1] = 17
-  local findings = expect_found(data:rows(rows), { rate = 0.01 }, 200, 0)
-  tap.equal(findings.duplicate_of[21001], 17)
+  local findings = expect_found(data:rows(rows), { rate = 0.01 }, 150, 0)
+  tap.equal(findings.duplicate_of[16001], 17)
 end)
 
 tap.test("what cannot be audited is refused", function()
