@@ -12,7 +12,7 @@
 
 #include "steps.h"
 
-enum { NOISE_BLOCK_ROWS = 2048 };
+enum { NOISE_BLOCK_ROWS = 512 };
 
 /* Sums over rows, for Newton's step in the weights. */
 typedef struct {

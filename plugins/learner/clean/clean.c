@@ -64,7 +64,7 @@ static int worst_first(const void *left, const void *right)
 }
 
 /* A wrong label does more harm than a lost row. So beyond the audit's suspects, doubtful rows are
- * dropped too, up to half as many again as it expects to be wrong; but not those of rare classes.
+ * dropped too, up to twice as many as it expects to be wrong; but not those of rare classes.
  */
 static toise_status judge_by_audit(toise_context *context, const toise_fitting *fitting,
                                    suspects *all)
@@ -82,7 +82,7 @@ static toise_status judge_by_audit(toise_context *context, const toise_fitting *
                                        .agreement = 1 - findings->score[row]};
     }
     qsort(all->verdicts, (size_t)findings->rows, sizeof *all->verdicts, worst_first);
-    const double most = 1.5 * toise_sum(context, findings->rows, findings->score);
+    const double most = 2 * toise_sum(context, findings->rows, findings->score);
     for (int64_t rank = 0; rank < findings->rows && (double)rank + 0.5 < most; rank++) {
         verdict *next = &all->verdicts[rank];
         next->suspect |= findings->judged[next->row] && next->against > doubtful_score &&
