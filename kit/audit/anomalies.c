@@ -22,7 +22,8 @@ static toise_status measure_block(void *state, toise_context *context, int64_t b
     const survey *job = state;
     const int64_t first = block * BLOCK_ROWS;
     const int64_t half = job->count / 2;
-    for (int64_t row = first; row < first + toise_rows(job->x, first, BLOCK_ROWS).rows; row++) {
+    for (int64_t i = 0; i < toise_rows(job->x, first, BLOCK_ROWS).rows; i++) {
+        const int64_t row = job->neighbors->by_cell[first + i];
         double *distances = toise_row(job->distances, row);
         for (int64_t j = 0; j < job->count; j++) {
             const int32_t other = job->neighbors->rows[row * AUDIT_NEIGHBORS + j];
@@ -91,7 +92,8 @@ static toise_status find_outliers(toise_context *context, const survey *job, dou
     const int64_t rows = job->x.rows;
     double *ratios = NULL;
     TOISE_SCRATCH(context, ratios, rows);
-    for (int64_t row = 0; row < rows; row++) {
+    for (int64_t i = 0; i < rows; i++) {
+        const int64_t row = job->neighbors->by_cell[i];
         double around[AUDIT_NEIGHBORS];
         int64_t count = 0;
         const int32_t *neighbors = audit_neighbors_of(job->neighbors, row, &count);

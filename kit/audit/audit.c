@@ -191,7 +191,7 @@ static toise_status examine(toise_context *context, const toise_data *data,
     audit_space space;
     audit_neighbors neighbors;
     TOISE_TRY(audit_make_space(context, data, options->seed, &space));
-    TOISE_TRY(audit_find_neighbors(context, space.reduced->array, NULL, &neighbors));
+    TOISE_TRY(audit_find_neighbors(context, space.reduced->x, NULL, &neighbors));
     const toise_mark mark = toise_scratch_mark(context);
     TOISE_TRY(toise_rewind(
         context, mark,

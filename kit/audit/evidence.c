@@ -113,11 +113,9 @@ static toise_status share_among_similar(toise_context *context, const audit_evid
 {
     const toise_data *data = evidence->data;
     toise_matrix means;
-    toise_array *array = NULL;
     audit_neighbors similar;
     TOISE_TRY(toise_class_means(context, data, &means));
-    TOISE_HOLD(context, array, toise_array_wrap(context, means, NULL, &array));
-    TOISE_TRY(audit_find_neighbors(context, array, NULL, &similar));
+    TOISE_TRY(audit_find_neighbors(context, means, NULL, &similar));
     float total = 0;
     for (int64_t rank = 1; rank < data->class_count && rank <= AUDIT_NEIGHBORS; rank++) {
         total += 1 / (float)(rank * rank);
@@ -157,7 +155,7 @@ static toise_status search_learned(toise_context *context, const toise_data *dat
     TOISE_HOLD(context, model, status);
     toise_data *embedded = NULL;
     TOISE_HOLD(context, embedded, toise_transform_data(context, model, data, &embedded));
-    return audit_find_neighbors(context, embedded->array, data->groups,
+    return audit_find_neighbors(context, embedded->x, data->groups,
                                 &from->searches[from->search_count++]);
 }
 
@@ -168,7 +166,7 @@ toise_status audit_gather_evidence(toise_context *context, const audit_space *sp
     const toise_data *data = space->reduced;
     sources from = {.search_count = 1, .searches = {*plain}, .probabilities = probabilities};
     if (data->groups) {
-        TOISE_TRY(audit_find_neighbors(context, data->array, data->groups, &from.searches[0]));
+        TOISE_TRY(audit_find_neighbors(context, data->x, data->groups, &from.searches[0]));
     }
     TOISE_TRY(search_learned(context, data, seed, &from));
     *evidence = (audit_evidence){

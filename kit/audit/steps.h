@@ -36,11 +36,12 @@ enum { AUDIT_NEIGHBORS = 24 };
 typedef struct {
     toise_matrix x; /* The rows that were searched. */
     int32_t *rows;
+    int64_t *by_cell; /* All the rows, in an order in which their neighbours stay in the cache. */
 } audit_neighbors;
 
 /* A row is not its own neighbour, nor with `groups` that of another in its group. */
-toise_status audit_find_neighbors(toise_context *context, const toise_array *rows,
-                                  const int32_t *groups, audit_neighbors *found);
+toise_status audit_find_neighbors(toise_context *context, toise_matrix x, const int32_t *groups,
+                                  audit_neighbors *found);
 
 static inline const int32_t *audit_neighbors_of(const audit_neighbors *found, int64_t row,
                                                 int64_t *count)

@@ -109,8 +109,10 @@ static toise_status judge_block(void *state, toise_context *context, int64_t blo
     const toise_matrix rows = toise_rows(job->neighbors->x, block * BLOCK_ROWS, BLOCK_ROWS);
     double *room = NULL;
     TOISE_SCRATCH(context, room, AUDIT_NEIGHBORS * rows.columns);
-    /* In the order of the classes, since classmates find the same neighbours in the cache. */
-    const int64_t *order = job->evidence->data->class_rows + block * BLOCK_ROWS;
+    /* Classmates share neighbours, which then stay in the cache. Among many rows they do not. */
+    const bool many = job->neighbors->x.rows > 20000;
+    const int64_t *order =
+        (many ? job->neighbors->by_cell : job->evidence->data->class_rows) + block * BLOCK_ROWS;
     for (int64_t i = 0; i < rows.rows; i++) {
         TOISE_TRY(judge_row(context, job, order[i], room));
     }

@@ -15,7 +15,7 @@ function audit.configure(command)
   command:usage("Usage: toise audit DATA [--all] [OPTIONS]")
   command:description([[
 Lists as CSV the rows whose label looks wrong, worst first, and sums up on standard error:
-  row           its number among the file's data rows, from 1, without the header
+  row           its number among the file's data rows, from 1
   label         its label in the file
   suggested     the label that it should probably have
   agreement     how far the other rows bear its label out, from 0 to 1
