@@ -167,6 +167,9 @@ toise_status audit_class_means(toise_context *context, const audit_evidence *evi
     job.whitened = job.means;
     job.unit = 1 / (variance * (width + 4));
     TOISE_TRY(judge_all(context, &job));
+    if (!mahalanobis) {
+        return TOISE_OK;
+    }
 
     const double shrinkage = fmax(width / (width + freedom), 1e-3);
     job.kept = 1 - shrinkage;

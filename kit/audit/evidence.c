@@ -132,6 +132,18 @@ static toise_status share_among_similar(toise_context *context, const audit_evid
     return TOISE_OK;
 }
 
+/* Whether no group is so large that a distance learned from all the rows would fit its labels. */
+static toise_status has_small_groups(toise_context *context, const toise_data *data, bool *small)
+{
+    int64_t *sizes = NULL;
+    TOISE_SCRATCH(context, sizes, data->group_count);
+    *small = true;
+    for (int64_t row = 0; data->groups && row < data->x.rows; row++) {
+        *small &= ++sizes[data->groups[row]] <= 1 + data->x.rows / 25;
+    }
+    return TOISE_OK;
+}
+
 /* Searches again, under a distance that is learned from the labels. That needs many rows for each
  * column, or it would fit the wrong labels too. */
 static toise_status search_learned(toise_context *context, const toise_data *data, uint64_t seed,
@@ -168,7 +180,9 @@ toise_status audit_gather_evidence(toise_context *context, const audit_space *sp
     if (data->groups) {
         TOISE_TRY(audit_find_neighbors(context, data->x, data->groups, &from.searches[0]));
     }
-    TOISE_TRY(search_learned(context, data, seed, &from));
+    bool learns = false;
+    TOISE_TRY(has_small_groups(context, data, &learns));
+    TOISE_TRY(learns ? search_learned(context, data, seed, &from) : TOISE_OK);
     *evidence = (audit_evidence){
         .data = data, .clue_count = 2 + 2 * from.search_count + (probabilities.data != NULL)};
     TOISE_TRY(choose_candidates(context, &from, evidence));
@@ -185,8 +199,8 @@ toise_status audit_gather_evidence(toise_context *context, const audit_space *sp
     TOISE_SCRATCH(context, evidence->similar_shares, entries);
     const toise_mark mark = toise_scratch_mark(context);
     TOISE_TRY(toise_rewind(context, mark, share_among_similar(context, evidence)));
-    TOISE_TRY(
-        toise_rewind(context, mark, audit_class_means(context, evidence, clues[0], clues[1])));
+    TOISE_TRY(toise_rewind(
+        context, mark, audit_class_means(context, evidence, clues[0], learns ? clues[1] : NULL)));
     for (int64_t s = 0; s < from.search_count; s++) {
         TOISE_TRY(
             audit_votes(context, evidence, &from.searches[s], clues[2 + 2 * s], clues[3 + 2 * s]));

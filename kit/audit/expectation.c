@@ -4,10 +4,6 @@
 #include <math.h>
 #include <toise/learner.h>
 
-/* How many rows' worth of evidence draws a class's rate of mistakes toward that of all the data. */
-static const double class_rate_rows = 300;
-static const double clear_probability = 0.8;
-
 static void class_probabilities(toise_context *context, const noise_model *model, int64_t first,
                                 double *q)
 {
@@ -43,8 +39,8 @@ static void apply_noise(const noise_model *model, int64_t first, const double *q
         const int32_t class = evidence->classes[first + c];
         const double own = model->posterior[first + c];
         const double mistakes = model->class_mistakes[class] - (c > 0 ? own : 0);
-        const double rate = (mistakes + class_rate_rows * model->rate) /
-                            (model->class_rows[class] - own + class_rate_rows);
+        const double rate = (mistakes + model->class_rate_rows * model->rate) /
+                            (model->class_rows[class] - own + model->class_rate_rows);
         if (c == 0) {
             joint[c] = q[c] * (1 - rate);
         } else {
@@ -62,6 +58,7 @@ static void apply_noise(const noise_model *model, int64_t first, const double *q
     for (int64_t c = 0; c < evidence->width; c++) {
         joint[c] /= total;
     }
+    sums->log_likelihood += log(total);
     sums->similar_observed += by_similarity / total;
     sums->prior_observed += observed / total;
     sums->prior_expected += expected / total;
@@ -118,11 +115,9 @@ static void expect_row(toise_context *context, const noise_model *model, int64_t
     } else {
         sums->log_likelihood += log(q[0]);
     }
-    sums->rows++;
     for (int64_t c = 0; c < width; c++) {
         model->prior[first + c] = (float)q[c];
         model->posterior[first + c] = (float)posterior[c];
-        sums->clear_rows += q[c] > clear_probability;
     }
     if (model->sharpened) {
         sharpen(width, q, posterior);
@@ -158,8 +153,6 @@ toise_status noise_expect(toise_context *context, noise_model *model, noise_sums
             toise_add_scaled(context, AUDIT_MOST_CLUES, 1, sums->hessian[m], total->hessian[m]);
         }
         total->log_likelihood += sums->log_likelihood;
-        total->rows += sums->rows;
-        total->clear_rows += sums->clear_rows;
         total->similar_observed += sums->similar_observed;
         total->prior_observed += sums->prior_observed;
         total->prior_expected += sums->prior_expected;

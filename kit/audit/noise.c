@@ -1,13 +1,11 @@
-/* Fits the noise model: its start, and the maximisation steps. */
+/* Fits the noise model: where it starts, and which fit stands. */
 #include "noise.h"
 
 #include <math.h>
 #include <string.h>
 #include <toise/learner.h>
 
-enum { CLUES = AUDIT_MOST_CLUES, FIRST_ROUNDS = 6, ROUNDS = 24, SETTLED_ROUND = 8 };
-
-static const double usual_rate_rows = 60; /* The rows of evidence that AUDIT_USUAL_RATE is worth. */
+enum { CLUES = AUDIT_MOST_CLUES, FIRST_ROUNDS = 6, ROUNDS = 20, LATER_ROUNDS = 8 };
 
 static toise_status number_pairs(toise_context *context, noise_model *model)
 {
@@ -28,90 +26,6 @@ static toise_status number_pairs(toise_context *context, noise_model *model)
         }
     }
     model->pair_count = count;
-    return TOISE_OK;
-}
-
-static void count_mistakes(noise_model *model)
-{
-    const audit_evidence *evidence = model->evidence;
-    const toise_data *data = evidence->data;
-    memset(model->pair_rows, 0, (size_t)model->pair_count * sizeof(double));
-    memset(model->class_rows, 0, (size_t)data->class_count * sizeof(double));
-    memset(model->class_mistakes, 0, (size_t)data->class_count * sizeof(double));
-    double rows = usual_rate_rows;
-    double mistakes = usual_rate_rows * AUDIT_USUAL_RATE;
-    for (int64_t first = 0; first < data->x.rows * evidence->width; first += evidence->width) {
-        model->class_rows[evidence->classes[first]] += model->posterior[first];
-        rows += model->posterior[first];
-        for (int64_t at = first + 1; at < first + evidence->width; at++) {
-            model->class_rows[evidence->classes[at]] += model->posterior[at];
-            model->class_mistakes[evidence->classes[at]] += model->posterior[at];
-            model->pair_rows[model->pairs[at]] += model->posterior[at];
-            rows += model->posterior[at];
-            mistakes += model->posterior[at];
-        }
-    }
-    model->rate = mistakes / rows;
-}
-
-/* Newton's step, bounded in length. No clue may get a negative weight:
- * leaving a row out always counts a little against its own class, which is no signal. */
-static toise_status update_weights(toise_context *context, noise_model *model, noise_sums *sums)
-{
-    const int64_t count = model->evidence->clue_count;
-    const toise_matrix hessian = {&sums->hessian[0][0], count, count, CLUES};
-    double *step = sums->gradient;
-    for (int64_t m = 0; m < count; m++) {
-        step[m] -= (model->weights[m] - model->usual_weights[m]) / model->weight_variance;
-        sums->hessian[m][m] += 1 / model->weight_variance + 1e-6 * sums->hessian[m][m];
-    }
-    double solved[CLUES];
-    double factor[CLUES * CLUES];
-    for (bool blocked = true; blocked;) {
-        toise_copy(hessian, toise_view(factor, count, count));
-        memcpy(solved, step, sizeof solved);
-        TOISE_TRY(toise_solve_definite(context, toise_view(factor, count, count), 0,
-                                       toise_view(solved, count, 1)));
-        /* A weight that would pass zero stops there, and the others are solved again. */
-        blocked = false;
-        for (int64_t m = 0; m < count && !blocked; m++) {
-            blocked = model->weights[m] + solved[m] < 0;
-            for (int64_t l = 0; l < count && blocked; l++) {
-                double *entry = l < m ? &sums->hessian[m][l] : &sums->hessian[l][m];
-                step[l] = l == m ? -model->weights[m] : step[l] + *entry * model->weights[m];
-                *entry = l == m;
-            }
-        }
-    }
-    double longest = 1;
-    for (int64_t m = 0; m < count; m++) {
-        longest = fmax(longest, fabs(solved[m]));
-    }
-    toise_add_scaled(context, count, 1 / longest, solved, model->weights);
-    return TOISE_OK;
-}
-
-/* Half of Newton's step for each bias alone, since they all move at once. The prior keeps the
- * bias of a small class at the logarithm of its size. */
-static toise_status update_biases(toise_context *context, noise_model *model)
-{
-    const audit_evidence *evidence = model->evidence;
-    const toise_data *data = evidence->data;
-    double *slopes = NULL;
-    double *curvatures = NULL;
-    TOISE_SCRATCH(context, slopes, data->class_count);
-    TOISE_SCRATCH(context, curvatures, data->class_count);
-    for (int64_t at = 0; at < data->x.rows * evidence->width; at++) {
-        slopes[evidence->classes[at]] += model->posterior[at] - model->prior[at];
-        curvatures[evidence->classes[at]] += model->prior[at] * (1 - model->prior[at]);
-    }
-    for (int64_t k = 0; k < data->class_count; k++) {
-        const double size = (double)data->class_sizes[k];
-        const double precision = 1 + 50 / size;
-        const double step =
-            (slopes[k] - precision * (model->biases[k] - log(size))) / (curvatures[k] + precision);
-        model->biases[k] += fmin(fmax(step / 2, -1), 1);
-    }
     return TOISE_OK;
 }
 
@@ -155,7 +69,7 @@ static toise_status fit_as_labelled(toise_context *context, noise_model *model, 
     TOISE_TRY(noise_expect(context, model, &sums));
     const double without_clues = sums.log_likelihood;
     for (int round = 0; round < FIRST_ROUNDS; round++) {
-        TOISE_TRY(update_weights(context, model, &sums));
+        TOISE_TRY(noise_update_weights(context, model, &sums));
         TOISE_TRY(noise_expect(context, model, &sums));
         *gain = fmax(*gain, sums.log_likelihood - without_clues);
     }
@@ -163,39 +77,65 @@ static toise_status fit_as_labelled(toise_context *context, noise_model *model, 
     return TOISE_OK;
 }
 
-/* Where the classes lie far apart, sure classes with some wrong labels fit as well as unsure
- * classes with none. The first is what we mean. So the fit starts too sure and yields as it must,
- * and if nearly all rows are clear it is drawn to be surer still. */
-static toise_status fit_with_noise(toise_context *context, noise_model *model)
+static int64_t likeliest(int64_t count, const float *probabilities)
 {
-    const double others = (double)(model->evidence->data->class_count - 1);
+    int64_t best = 0;
+    for (int64_t c = 1; c < count; c++) {
+        best = probabilities[c] > probabilities[best] ? c : best;
+    }
+    return best;
+}
+
+/* Starts from the class that the clues favour, as if they were never wrong. */
+static void count_disagreements(noise_model *model)
+{
+    const int64_t width = model->evidence->width;
+    for (int64_t row = 0; row < model->evidence->data->x.rows; row++) {
+        const int64_t best = likeliest(width, model->prior + row * width);
+        for (int64_t c = 0; c < width; c++) {
+            model->posterior[row * width + c] = c == best && model->judged[row] ? 1 : 0;
+        }
+    }
+    noise_count_mistakes(model);
+}
+
+static toise_status fit_with_noise(toise_context *context, noise_model *model, int rounds,
+                                   double *log_likelihood)
+{
+    const toise_data *data = model->evidence->data;
+    const double others = (double)(data->class_count - 1);
     /* In a tiny class, one row decides which class seems the most similar. */
-    const double size = (double)model->evidence->data->x.rows / (others + 1);
+    const double size = (double)data->x.rows / (others + 1);
     const double trust = size * size / (size * size + 36);
     const toise_mark mark = toise_scratch_mark(context);
-    for (int64_t m = 0; m < CLUES; m++) {
-        model->weights[m] *= 2.5;
-        model->usual_weights[m] = model->weights[m];
-    }
-    model->weight_variance = 0.2;
-    model->noisy = true;
-    model->rate = AUDIT_USUAL_RATE;
     model->prior_mistakes = others;
     model->similarity = trust / 2;
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < rounds; round++) {
         noise_sums sums;
         TOISE_TRY(noise_expect(context, model, &sums));
-        count_mistakes(model);
-        model->sharpened |= round == SETTLED_ROUND && sums.clear_rows > 0.97 * sums.rows;
+        *log_likelihood = sums.log_likelihood;
+        noise_count_mistakes(model);
         model->similarity = trust * (sums.similar_observed + 1) / (sums.prior_observed + 2);
         const double change = (sums.prior_observed + 0.1) / (sums.prior_expected + 0.1);
         model->prior_mistakes =
             fmin(fmax(model->prior_mistakes * change, 0.05 * others), 100 * others);
         TOISE_TRY(toise_rewind(context, mark,
-                               round % 3 == 2 ? update_biases(context, model)
-                                              : update_weights(context, model, &sums)));
+                               round % 3 == 2 ? noise_update_biases(context, model)
+                                              : noise_update_weights(context, model, &sums)));
     }
     return TOISE_OK;
+}
+
+/* The labels as they are make the weights too timid, so they start larger. */
+static void start_weights(noise_model *model, const double *as_labelled)
+{
+    const toise_data *data = model->evidence->data;
+    for (int64_t m = 0; m < CLUES; m++) {
+        model->weights[m] = model->usual_weights[m] = 2.5 * as_labelled[m];
+    }
+    for (int64_t k = 0; k < data->class_count; k++) {
+        model->biases[k] = log((double)data->class_sizes[k]);
+    }
 }
 
 static void read_posterior(const noise_model *model, audit_posterior *result)
@@ -209,14 +149,69 @@ static void read_posterior(const noise_model *model, audit_posterior *result)
         }
         const float *posterior = model->posterior + row * evidence->width;
         double wrong = 0;
-        int64_t best = 1;
         for (int64_t c = 1; c < evidence->width; c++) {
             wrong += posterior[c];
-            best = posterior[c] > posterior[best] ? c : best;
         }
+        const int64_t best = 1 + likeliest(evidence->width - 1, posterior + 1);
         result->wrong[row] = wrong / (wrong + posterior[0]);
         result->other[row] = evidence->classes[row * evidence->width + best];
     }
+}
+
+/* The mean probability of a judged row's likeliest class. */
+static double certainty(const noise_model *model)
+{
+    const int64_t width = model->evidence->width;
+    double sum = 0;
+    double rows = 0;
+    for (int64_t row = 0; row < model->evidence->data->x.rows; row++) {
+        sum += model->prior[row * width + likeliest(width, model->prior + row * width)];
+        rows += model->judged[row];
+    }
+    return sum / rows;
+}
+
+/* Unsure classes with no wrong labels can explain the data as well as sure classes with some, and
+ * EM hardly moves between the two. So it runs three times, each leaning further to the second. */
+static toise_status fit_all(toise_context *context, noise_model *model, audit_posterior *result)
+{
+    double as_labelled[CLUES] = {0};
+    start_weights(model, as_labelled);
+    TOISE_TRY(fit_as_labelled(context, model, &result->gain));
+    memcpy(as_labelled, model->weights, sizeof as_labelled);
+    model->weight_variance = 0.2;
+    model->noisy = true;
+
+    /* Every class has about the usual rate of mistakes. */
+    double usual = 0;
+    model->rate = AUDIT_USUAL_RATE;
+    model->class_rate_rows = 300;
+    start_weights(model, as_labelled);
+    TOISE_TRY(fit_with_noise(context, model, ROUNDS, &usual));
+    read_posterior(model, result);
+
+    /* Each class has its own rate, which may be high. */
+    double uneven = 0;
+    model->class_rate_rows = 20;
+    start_weights(model, as_labelled);
+    count_disagreements(model);
+    TOISE_TRY(fit_with_noise(context, model, LATER_ROUNDS, &uneven));
+    if (uneven > usual) {
+        read_posterior(model, result);
+    }
+    if (certainty(model) < 0.85) {
+        return TOISE_OK;
+    }
+
+    /* The classes lie far apart. If that holds up, it stands unless it fits clearly worse. */
+    double apart = 0;
+    model->sharpened = true;
+    model->weight_variance = 25;
+    TOISE_TRY(fit_with_noise(context, model, LATER_ROUNDS, &apart));
+    if (certainty(model) > 0.97 && apart > fmax(usual, uneven) - 5) {
+        read_posterior(model, result);
+    }
+    return TOISE_OK;
 }
 
 toise_status audit_fit_noise(toise_context *context, const audit_evidence *evidence,
@@ -235,11 +230,5 @@ toise_status audit_fit_noise(toise_context *context, const audit_evidence *evide
     TOISE_TRY(number_pairs(context, &model));
     TOISE_SCRATCH(context, model.pair_rows, model.pair_count);
 
-    for (int64_t k = 0; k < data->class_count; k++) {
-        model.biases[k] = log((double)data->class_sizes[k]);
-    }
-    TOISE_TRY(fit_as_labelled(context, &model, &posterior->gain));
-    TOISE_TRY(fit_with_noise(context, &model));
-    read_posterior(&model, posterior);
-    return TOISE_OK;
+    return fit_all(context, &model, posterior);
 }

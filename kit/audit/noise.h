@@ -18,9 +18,7 @@ enum { NOISE_BLOCK_ROWS = 512 };
 typedef struct {
     double gradient[AUDIT_MOST_CLUES];
     double hessian[AUDIT_MOST_CLUES][AUDIT_MOST_CLUES]; /* The lower triangle. */
-    double log_likelihood;                              /* Until the model is `noisy`. */
-    double rows;
-    double clear_rows; /* Those with one class that is very probable. */
+    double log_likelihood;
     /* The mistakes that the prior explains, as observed and as expected. */
     double prior_observed;
     double prior_expected;
@@ -38,8 +36,9 @@ typedef struct {
     double weight_variance;                 /* ...and its variance. */
     double *biases;
     double rate;
-    double prior_mistakes; /* How many mistakes the prior of their shares is worth. */
-    double similarity;     /* The part of that prior that favours similar classes. */
+    double class_rate_rows; /* The rows of evidence that draw a class's rate toward that. */
+    double prior_mistakes;  /* How many mistakes the prior of their shares is worth. */
+    double similarity;      /* The part of that prior that favours similar classes. */
 
     float *prior;     /* For each candidate, q... */
     float *posterior; /* ...and its probability once the label is seen. */
@@ -54,5 +53,10 @@ typedef struct {
 
 /* The expectation step: updates every row's `prior` and `posterior`. */
 toise_status noise_expect(toise_context *context, noise_model *model, noise_sums *total);
+
+/* The maximisation steps: for T, the weights and the biases. The second destroys `sums`. */
+void noise_count_mistakes(noise_model *model);
+toise_status noise_update_weights(toise_context *context, noise_model *model, noise_sums *sums);
+toise_status noise_update_biases(toise_context *context, noise_model *model);
 
 #endif

@@ -78,7 +78,8 @@ toise_status audit_gather_evidence(toise_context *context, const audit_space *sp
                                    const audit_neighbors *plain, toise_matrix probabilities,
                                    uint64_t seed, audit_evidence *evidence);
 
-/* Two clues: nearness to each class's mean, by the Euclidean and by the Mahalanobis distance. */
+/* Two clues: nearness to each class's mean, by the Euclidean and, unless NULL, the Mahalanobis
+ * distance. */
 toise_status audit_class_means(toise_context *context, const audit_evidence *evidence,
                                float *euclidean, float *mahalanobis);
 

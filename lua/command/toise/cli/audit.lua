@@ -96,10 +96,10 @@ local function run_audit(arguments, data, learner)
 end
 
 local function run_clean(arguments, data, learner)
-  if learner.name ~= "clean" then
-    learner = core.part("learner", "clean", { learner = expression.imputing(learner, data) })
-  end
-  local report, suspects = learner:fit(data, { seed = arguments.seed }).report, {}
+  local options = learner.name == "clean" and learner.options or { learner = learner }
+  options.learner = options.learner and expression.imputing(options.learner, data)
+  local clean = core.part("learner", "clean", options)
+  local report, suspects = clean:fit(data, { seed = arguments.seed }).report, {}
   for rank, row in ipairs(report.suspects) do
     suspects[rank] =
       { row = row, suggested = report.suggested[rank], agreement = report.agreement[rank] }
