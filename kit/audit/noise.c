@@ -190,13 +190,13 @@ static toise_status fit_all(toise_context *context, noise_model *model, audit_po
     TOISE_TRY(fit_with_noise(context, model, ROUNDS, &usual));
     read_posterior(model, result);
 
-    /* Each class has its own rate, which may be high. */
+    /* Each class has its own rate, which may be high. Being freer, this must fit clearly better. */
     double uneven = 0;
     model->class_rate_rows = 20;
     start_weights(model, as_labelled);
     count_disagreements(model);
     TOISE_TRY(fit_with_noise(context, model, LATER_ROUNDS, &uneven));
-    if (uneven > usual) {
+    if (uneven > usual + 2) {
         read_posterior(model, result);
     }
     if (certainty(model) < 0.85) {

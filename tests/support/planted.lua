@@ -4,7 +4,7 @@ local toise = require "toise"
 local planted = {}
 
 ---Gaussian classes of equal size and unit variance, about random means of deviation `spread`.
----@param shape { rows: integer, columns: integer, classes: integer, spread: number, seed?: integer }
+---@param shape table<string, number> `rows`, `columns`, `classes`, `spread` and perhaps `seed`
 ---@return toise.Data
 function planted.classes(shape)
   local seed, members, labels = shape.seed or 1, {}, {}

@@ -21,7 +21,7 @@ end
 
 local apart = planted.classes{ rows = 150, columns = 5, classes = 3, spread = 8 }
 
-tap.test("in classes that lie apart, the suspects are the wrong rows, with their old labels", function()
+tap.test("in classes far apart, the suspects are the wrong rows, with their old labels", function()
   local findings, wrong = expect_found(apart, { rate = 0.06 }, 9, 0)
   tap.equal(findings.suggested, apart:labels())
   tap.near(findings.summary.wrong, #wrong, 0.1)

@@ -47,7 +47,7 @@ local function save(arguments, header, rows)
   core.save_bytes(arguments.output or "-", tables.csv(columns, rows))
 end
 
----@param suspects { row: integer, suggested: string, agreement: number }[]
+---@param suspects { row: integer, suggested: string, agreement: number, [string]: any }[]
 local function save_suspects(arguments, data, suspects)
   local labels, ids, file_rows = data:labels(), data:ids() or {}, data:source_rows()
   for _, suspect in ipairs(suspects) do
