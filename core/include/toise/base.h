@@ -15,7 +15,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define TOISE_VERSION "1.0.0"
+#define TOISE_VERSION "1.1.0"
 
 /* A plugin loads if its major number is the library's, and its minor number, which counts
  * additions, is no higher than the library's. */
