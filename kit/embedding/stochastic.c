@@ -1,3 +1,4 @@
+/* The step of the optimizers that learn from batches. */
 #include <toise/kit/stochastic.h>
 
 enum { MOST_HALVINGS = 40 };

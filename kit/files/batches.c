@@ -106,18 +106,18 @@ static toise_status open_batches(toise_context *context, const table_origin *ori
     TOISE_HOLD(context, options,
                toise_resolve_options(context, whole ? "load" : "batches", toise_load_options(),
                                      given, NULL, &options));
-    toise_reading wishes = {.options = options, .whole = whole};
+    toise_reading wanted = {.options = options, .whole = whole};
     if (toise_map_get(options, "like").type) {
-        TOISE_TRY(like_schema(context, toise_map_get(options, "like").map, &wishes.like));
-        for (const char *role = toise_map_get(wishes.like, "roles").string; *role; role++) {
-            wishes.like_columns +=
+        TOISE_TRY(like_schema(context, toise_map_get(options, "like").map, &wanted.like));
+        for (const char *role = toise_map_get(wanted.like, "roles").string; *role; role++) {
+            wanted.like_columns +=
                 *role != ROLE_LABEL && *role != ROLE_TARGET && *role != ROLE_ROW_NAMES;
         }
     }
     toise_batches *batches = *opened = toise_object_new(context, 1, sizeof *batches, destroy);
     TOISE_TRY(batches ? toise_hold(context, batches) : TOISE_NO_MEMORY);
     TOISE_TRY(
-        blame_file(context, origin->path, table_open(context, origin, &wishes, &batches->file)));
+        blame_file(context, origin->path, table_open(context, origin, &wanted, &batches->file)));
     choose_policies(batches, toise_map_get(given, "missing"));
     return blame_file(context, origin->path, plan(context, batches));
 }

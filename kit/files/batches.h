@@ -1,4 +1,4 @@
-/* The table builder: batches.c opens and plans, rows.c builds each data set, doubts.c checks it
+/* The table builder: batches.c opens and plans, rows.c builds each data set, checks.c checks it
  * and report.c describes it. */
 #ifndef FILES_BATCHES_H
 #define FILES_BATCHES_H

@@ -65,6 +65,11 @@ static inline char lower_case(char c)
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
 static inline bool is_letter(char c)
 {
     return lower_case(c) >= 'a' && lower_case(c) <= 'z';

@@ -174,7 +174,7 @@ static toise_status decide_column(toise_context *context, table *file, const col
 
 /* Whole numbers stay features if the options say so, or if they are all that the table has. So does
  * an empty column, if the options keep missing values. */
-static void spare_numbers(const table *file, const table_profile *profile, column_kind *kinds)
+static void keep_as_features(const table *file, const table_profile *profile, column_kind *kinds)
 {
     int64_t features = 0;
     for (int64_t j = 0; j < file->reading.columns; j++) {
@@ -224,8 +224,8 @@ toise_status add_decision(toise_context *context, toise_list *decisions, const c
     return toise_list_add(context, decisions, toise_string(text));
 }
 
-static toise_status tell_of_one(toise_context *context, table *file, const char *what,
-                                int64_t column, const char *advice)
+static toise_status report_column(toise_context *context, table *file, const char *what,
+                                  int64_t column, const char *advice)
 {
     column_list one = {0};
     TOISE_TRY(list_column(context, &file->reading, column, "", &one));
@@ -233,27 +233,28 @@ static toise_status tell_of_one(toise_context *context, table *file, const char 
 }
 
 /* A label in the last column is no news, unless other columns needed a decision too. */
-static toise_status tell_of_label(toise_context *context, table *file, bool has_news)
+static toise_status report_label(toise_context *context, table *file, bool has_news)
 {
     if (file->label < 0 || !file->label_is_default || is_turned_on(file, "target")) {
         return TOISE_OK;
     }
     if (file->has_targets && !file->reading.label_is_target) {
-        return tell_of_one(context, file, "target, a number to predict", file->label,
-                           "`label` makes it classes, and `target` names another");
+        return report_column(context, file, "target, a number to predict", file->label,
+                             "`label` makes it classes, and `target` names another");
     }
     return file->label_is_open && (has_news || file->label != file->reading.label)
-               ? tell_of_one(context, file, "label", file->label, "`label` names another")
+               ? report_column(context, file, "label", file->label, "`label` names another")
                : TOISE_OK;
 }
 
-static toise_status tell(toise_context *context, table *file, const findings *found, bool chose_id)
+static toise_status report_decisions(toise_context *context, table *file, const findings *found,
+                                     bool chose_id)
 {
-    TOISE_TRY(tell_of_label(context, file,
-                            chose_id || found->categories.count + found->left_out.count > 0));
+    TOISE_TRY(report_label(context, file,
+                           chose_id || found->categories.count + found->left_out.count > 0));
     if (chose_id) {
-        TOISE_TRY(tell_of_one(context, file, "id, not a feature", file->id,
-                              "`id` names another, or false for none"));
+        TOISE_TRY(report_column(context, file, "id, not a feature", file->id,
+                                "`id` names another, or false for none"));
     }
     TOISE_TRY(add_decision(context, file->decisions, "categories", &found->categories,
                            "`ignore` leaves one out"));
@@ -278,7 +279,7 @@ toise_status infer_columns(toise_context *context, table *file)
             kinds[k] = classify(file, &profile->columns[k]);
         }
     }
-    spare_numbers(file, profile, kinds);
+    keep_as_features(file, profile, kinds);
     const bool seeks_id = file->id < 0 && !is_turned_off(file, "id");
     if (seeks_id) {
         choose_id(file, profile, kinds);
@@ -289,6 +290,6 @@ toise_status infer_columns(toise_context *context, table *file)
             TOISE_TRY(decide_column(context, file, &profile->columns[k], kinds[k], &found));
         }
     }
-    return tell(context, file, &found,
-                seeks_id && file->id >= 0 && file->roles[file->id] == ROLE_ID);
+    return report_decisions(context, file, &found,
+                            seeks_id && file->id >= 0 && file->roles[file->id] == ROLE_ID);
 }

@@ -98,8 +98,8 @@ static toise_status reshape(toise_context *context, table_visitor visit, table *
                           (long long)found.unclear);
     }
     const table_origin origin = {old->path, &list_format, found.labels, found.labels};
-    const toise_reading wishes = {.options = old->reading.options, .only_labels = true};
-    TOISE_TRY(table_open(context, &origin, &wishes, file));
+    const toise_reading wanted = {.options = old->reading.options, .only_labels = true};
+    TOISE_TRY(table_open(context, &origin, &wanted, file));
     return toise_hold(context, old);
 }
 
@@ -158,9 +158,9 @@ toise_status open_label_file(toise_context *context, const table *features, tabl
     }
     TOISE_TRY(toise_map_set(context, options, "header", toise_boolean(false)));
     const table_origin origin = {.path = table_option(features, "labels").string};
-    const toise_reading wishes = {
+    const toise_reading wanted = {
         .options = options, .whole = features->reading.whole, .only_labels = true};
-    TOISE_TRY(table_open(context, &origin, &wishes, file));
+    TOISE_TRY(table_open(context, &origin, &wanted, file));
     TOISE_TRY(find_rows(context, features->reading.rows, file));
     TOISE_TRY(choose_column(context, features, *file));
     table_place_columns(*file, false);

@@ -41,7 +41,7 @@ static toise_status gather_block(void *state, toise_context *context, table *fil
                : TOISE_OK;
 }
 
-static toise_status doubt_levels(toise_context *context, table *file, const table_input *input)
+static toise_status warn_of_levels(toise_context *context, table *file, const table_input *input)
 {
     const phrase column = name_column(&file->reading, input->column);
     if (input->has_bare_na && input->has_bare_word && !table_option(file, "na").type) {
@@ -67,7 +67,7 @@ toise_status survey_levels(toise_context *context, table *file)
     for (int64_t i = 0; i < file->input_count; i++) {
         if (file->inputs[i].needs_survey) {
             const toise_mark mark = toise_scratch_mark(context);
-            TOISE_TRY(toise_rewind(context, mark, doubt_levels(context, file, &file->inputs[i])));
+            TOISE_TRY(toise_rewind(context, mark, warn_of_levels(context, file, &file->inputs[i])));
         }
     }
     return TOISE_OK;

@@ -1,6 +1,7 @@
 /* The option `like`: gives a file the columns of a data set or model. Its value is the map
  * { inputs =, features =, classes =, targets =, schema = }, which may come from a model file. */
 #include "files/table.h"
+#include "values/value.h"
 
 #include <string.h>
 #include <toise/file.h>
@@ -46,12 +47,7 @@ static bool is_strings(toise_value value, int64_t count)
     if (value.type != TOISE_LIST) {
         return value.type == TOISE_NIL;
     }
-    for (int64_t i = 0; i < toise_list_count(value.list); i++) {
-        if (toise_list_get(value.list, i).type != TOISE_STRING) {
-            return false;
-        }
-    }
-    return count < 0 || toise_list_count(value.list) == count;
+    return list_is_strings(value.list) && (count < 0 || toise_list_count(value.list) == count);
 }
 
 /* Whether at most one column has any of these roles. */

@@ -1,5 +1,7 @@
 /* Decimal text to doubles and back, exactly and in any locale. Numbers of up to 19 digits with a
  * small exponent take a few integer operations; the C library converts the rest. */
+#include "files/cells.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <toise/format.h>
@@ -44,11 +46,6 @@ static inline double scale_decimal(uint64_t digits, int exponent)
     const uint64_t quotient = (uint64_t)(dividend / five);
     const bool inexact = (wide)quotient * five != dividend;
     return (double)(int64_t)(quotient | inexact) * power_of_two(exponent - shift);
-}
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
 }
 
 /* strtod sees no decimal mark, so the locale cannot matter. */

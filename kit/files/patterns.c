@@ -4,11 +4,6 @@
 
 #include <fnmatch.h>
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static bool is_among(toise_cell cell, const char *const *words)
 {
     while (*words && !toise_cell_is(cell, *words)) {

@@ -177,7 +177,7 @@ static toise_status prepare_for_gaps(toise_context *context, const builder *rows
     if (!reading->whole || !toise_is_finite(x)) {
         return toise_map_set(context, copy, "missing", toise_string("keep"));
     }
-    return reading->only_numbers ? TOISE_OK : set_means(context, x, copy);
+    return reading->only_numbers || rows->batches->kept ? TOISE_OK : set_means(context, x, copy);
 }
 
 /* The ids are a list by source row, so in a batch with ids these count from the batch's start. */

@@ -4,6 +4,7 @@
 #include "files/output.h"
 #include "files/source.h"
 #include "files/table.h"
+#include "values/hold.h"
 
 #include <string.h>
 #include <toise/file.h>
@@ -152,7 +153,6 @@ toise_status toise_model_to_bytes(toise_context *context, const toise_model *mod
     return toise_rewind(context, mark, save_model(context, model, NULL, bytes, size));
 }
 
-/* Reads the model at `path`, or in `given` if that is NULL. */
 static toise_status export_model(toise_context *context, const toise_model *model, const char *path)
 {
     toise_part *format;
@@ -160,9 +160,7 @@ static toise_status export_model(toise_context *context, const toise_model *mode
     toise_array *offset = NULL;
     bool normalize = false;
     TOISE_TRY(toise_model_affine(context, model, &components, &offset, &normalize));
-    const toise_status held = toise_hold(context, components);
-    TOISE_TRY(toise_hold(context, offset));
-    TOISE_TRY(held);
+    TOISE_TRY(hold_both(context, components, offset));
     toise_list *vector;
     toise_map *arrays;
     TOISE_HOLD(context, vector, toise_list_new(context, &vector));
@@ -184,6 +182,7 @@ toise_status toise_model_export(toise_context *context, const toise_model *model
     return end_saving(context, mark, path, export_model(context, model, path));
 }
 
+/* Reads the model at `path`, or in `given` if that is NULL. */
 static toise_status load_model(toise_context *context, const char *path, content given,
                                toise_model **model)
 {

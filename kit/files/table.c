@@ -126,13 +126,13 @@ static toise_status open_reader(toise_context *context, table *file)
 }
 
 toise_status table_open(toise_context *context, const table_origin *origin,
-                        const toise_reading *wishes, table **opened)
+                        const toise_reading *wanted, table **opened)
 {
     table *file = toise_object_new(context, 1, sizeof *file, destroy);
     TOISE_TRY(file ? toise_hold(context, file) : TOISE_NO_MEMORY);
-    file->reading = *wishes;
+    file->reading = *wanted;
     file->reading.size = sizeof file->reading;
-    toise_retain(wishes->like);
+    toise_retain(wanted->like);
     file->slots = origin->slots;
     file->self = origin->self;
     file->owner = toise_retain(origin->owner);

@@ -70,9 +70,9 @@ typedef struct {
 
 /* ---- table.c. Messages do not name the file. ---- */
 
-/* `wishes` has the fields of a reading from `options` to `only_labels`; `known_names` aside. */
+/* `wanted` has the fields of a reading from `options` to `only_labels`; `known_names` aside. */
 toise_status table_open(toise_context *context, const table_origin *origin,
-                        const toise_reading *wishes, table **opened);
+                        const toise_reading *wanted, table **opened);
 
 /* Goes back to the first row. A boolean replaces the option `header`. */
 toise_status table_restart(toise_context *context, table *file, toise_value header);

@@ -1,3 +1,4 @@
+/* The slots of a manifold that is flat in its coordinates. */
 #include <toise/kit/geometry.h>
 
 toise_status toise_flat_retract(const void *self, toise_context *context, toise_manifold_call *call)
@@ -16,5 +17,12 @@ toise_status toise_flat_distance2(const void *self, toise_context *context,
         call->other_result[i] = -call->result[i];
     }
     call->value = toise_distance2(context, call->tangent_size, call->point, call->other_point);
+    return TOISE_OK;
+}
+
+toise_status toise_flat_velocity(const void *self, toise_context *context,
+                                 toise_manifold_call *call)
+{
+    toise_copy(toise_shaped(call, call->tangent), toise_shaped(call, call->result));
     return TOISE_OK;
 }

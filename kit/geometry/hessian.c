@@ -1,23 +1,9 @@
 /* Calls a manifold's second-order slots, or stands in for them with central differences. */
+#include "minimize/space.h"
+
 #include <toise/kit/geometry.h>
 
 static const double difference_step = 1e-5;
-
-static const toise_manifold *slots_of(const toise_space *space)
-{
-    return (const toise_manifold *)toise_part_plugin(space->manifold);
-}
-
-static toise_status invoke(toise_context *context, const toise_space *space,
-                           toise_manifold_slot slot, toise_manifold_call call)
-{
-    call.size = sizeof call;
-    call.rows = space->rows;
-    call.columns = space->columns;
-    call.point_size = space->point_size;
-    call.tangent_size = space->tangent_size;
-    return slot(toise_part_self(space->manifold), context, &call);
-}
 
 /* Writes what is differenced, at the point `moved` that is `step` times the tangent away. */
 typedef toise_status (*sampler)(toise_context *context, const toise_space *space,
@@ -65,12 +51,12 @@ static toise_status sample_gradient(toise_context *context, const toise_space *s
 toise_status toise_space_velocity(toise_context *context, const toise_space *space,
                                   const double *point, const double *tangent, double *matrix)
 {
-    const toise_manifold_call call = {.point = point, .tangent = tangent, .result = matrix};
+    toise_manifold_call call = {.point = point, .tangent = tangent, .result = matrix};
     const toise_manifold_slot slot = slots_of(space)->velocity;
     const toise_mark mark = toise_scratch_mark(context);
     return toise_rewind(
         context, mark,
-        slot ? invoke(context, space, slot, call)
+        slot ? invoke(context, space, slot, &call)
              : differentiate(context, space, &call, sample_matrix, space->rows * space->columns));
 }
 
@@ -78,23 +64,15 @@ toise_status toise_space_hessian(toise_context *context, const toise_space *spac
                                  const double *point, const double *tangent, const double *gradient,
                                  const double *product, double *result)
 {
-    const toise_manifold_call call = {.point = point,
-                                      .tangent = tangent,
-                                      .matrix = toise_view(gradient, space->rows, space->columns),
-                                      .other_matrix =
-                                          toise_view(product, space->rows, space->columns),
-                                      .result = result};
+    toise_manifold_call call = {.point = point,
+                                .tangent = tangent,
+                                .matrix = toise_view(gradient, space->rows, space->columns),
+                                .other_matrix = toise_view(product, space->rows, space->columns),
+                                .result = result};
     const toise_manifold_slot slot = slots_of(space)->hessian;
     const toise_mark mark = toise_scratch_mark(context);
     return toise_rewind(
         context, mark,
-        slot ? invoke(context, space, slot, call)
+        slot ? invoke(context, space, slot, &call)
              : differentiate(context, space, &call, sample_gradient, space->tangent_size));
-}
-
-toise_status toise_flat_velocity(const void *self, toise_context *context,
-                                 toise_manifold_call *call)
-{
-    toise_copy(toise_shaped(call, call->tangent), toise_shaped(call, call->result));
-    return TOISE_OK;
 }

@@ -1,3 +1,4 @@
+/* Positive definite matrices under the affine-invariant metric. A point keeps its factor. */
 #include <toise/kit/geometry.h>
 
 typedef struct {

@@ -1,3 +1,4 @@
+/* Packing symmetric matrices, and making them positive definite. */
 #include <toise/kit/geometry.h>
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* The mean distance between rows, as the width of a kernel. */
 #include <toise/kit/kernels.h>
 
 #include "neighbors/tile.h"

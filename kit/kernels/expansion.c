@@ -1,3 +1,4 @@
+/* The stage that embeds a row by its kernel values against landmarks. */
 #include <toise/kit/kernels.h>
 
 #include <toise/kernel.h>

@@ -1,3 +1,4 @@
+/* The option `landmarks`: checking it, and choosing the rows. */
 #include <toise/kit/kernels.h>
 
 #include <math.h>

@@ -234,9 +234,7 @@ toise_status toise_model_components(toise_context *context, const toise_model *m
                                     toise_array **components, toise_array **offset)
 {
     const toise_mark mark = toise_scratch_mark(context);
-    const toise_status status = multiply_out(context, model, components, offset);
-    toise_rewind(context, mark, status);
-    return status;
+    return toise_rewind(context, mark, multiply_out(context, model, components, offset));
 }
 
 toise_status toise_model_affine(toise_context *context, const toise_model *model,

@@ -2,20 +2,9 @@
  *
  * All that changes is in one map, the record: { inputs =, features =, schema =, classes =,
  * state = }. A step works on a copy, which replaces the record only if the step succeeds. */
+#include "models/online.h"
 #include "data/finite.h"
-#include "model/model.h"
-
-#include <inttypes.h>
-#include <stdlib.h>
-#include <toise/online.h>
-
-enum { TREE_VERSION = 1 };
-
-struct toise_online {
-    const toise_part *learner;
-    uint64_t seed;
-    const toise_map *record;
-};
+#include "models/classes.h"
 
 static void destroy(void *object)
 {
@@ -34,8 +23,7 @@ static const toise_map *state_of(const toise_online *online)
     return toise_map_get(online->record, "state").map;
 }
 
-/* `inputs` is 0 before the first batch. */
-static model_origin origin_of(const toise_online *online)
+model_origin online_origin(const toise_online *online)
 {
     const toise_value inputs = toise_map_get(online->record, "inputs");
     const toise_value features = toise_map_get(online->record, "features");
@@ -47,7 +35,7 @@ static model_origin origin_of(const toise_online *online)
                           .schema = schema.type == TOISE_MAP ? schema.map : NULL};
 }
 
-static toise_status set_record(toise_context *context, toise_online *online,
+toise_status online_set_record(toise_context *context, toise_online *online,
                                const model_origin *origin, const toise_map *state)
 {
     const char *const keys[] = {"inputs", "features", "classes", "schema", "state"};
@@ -84,8 +72,7 @@ static toise_status call_slot(toise_context *context, const toise_online *online
     return status;
 }
 
-/* A fit with these columns and no rows, held in scratch. `parent` is the state of a fork's. */
-static toise_status start(toise_context *context, const toise_part *learner, uint64_t seed,
+toise_status online_start(toise_context *context, const toise_part *learner, uint64_t seed,
                           model_origin origin, const toise_map *parent, toise_online **started)
 {
     TOISE_TRY(toise_part_expect(context, learner, "learner"));
@@ -102,15 +89,14 @@ static toise_status start(toise_context *context, const toise_part *learner, uin
     toise_map *empty = NULL;
     TOISE_HOLD(context, empty, toise_map_new(context, &empty));
     origin.classes = NULL;
-    TOISE_TRY(set_record(context, online, &origin, empty));
+    TOISE_TRY(online_set_record(context, online, &origin, empty));
     toise_online_call call = {.other = parent};
     TOISE_TRY(call_slot(context, online, slots->start, &origin, &call));
     *started = online;
-    return set_record(context, online, &origin, call.state);
+    return online_set_record(context, online, &origin, call.state);
 }
 
-/* Hands over a fit that is held in scratch since `mark`. */
-static toise_status deliver(toise_context *context, toise_mark mark, toise_status status,
+toise_status online_deliver(toise_context *context, toise_mark mark, toise_status status,
                             const toise_online *made, toise_online **online)
 {
     if (status == TOISE_OK) {
@@ -124,8 +110,9 @@ toise_status toise_online_new(toise_context *context, const toise_part *learner,
 {
     const toise_mark mark = toise_scratch_mark(context);
     toise_online *made = NULL;
-    const toise_status status = start(context, learner, seed, (model_origin){0}, NULL, &made);
-    return deliver(context, mark, status, made, online);
+    const toise_status status =
+        online_start(context, learner, seed, (model_origin){0}, NULL, &made);
+    return online_deliver(context, mark, status, made, online);
 }
 
 toise_status toise_online_fork(toise_context *context, const toise_online *online,
@@ -133,37 +120,9 @@ toise_status toise_online_fork(toise_context *context, const toise_online *onlin
 {
     const toise_mark mark = toise_scratch_mark(context);
     toise_online *made = NULL;
-    const toise_status status =
-        start(context, online->learner, online->seed, origin_of(online), state_of(online), &made);
-    return deliver(context, mark, status, made, fork);
-}
-
-/* Adds the newcomers to the origin's classes, and tells the call where each of `others` stands. */
-static toise_status join_classes(toise_context *context, model_origin *origin,
-                                 const toise_list *others, toise_online_call *call)
-{
-    toise_map *positions = NULL;
-    toise_list *joined = NULL;
-    int32_t *class_map;
-    TOISE_HOLD(context, positions, toise_map_new(context, &positions));
-    TOISE_HOLD(context, joined, toise_list_new(context, &joined));
-    call->other_classes = toise_list_count(others);
-    TOISE_SCRATCH(context, class_map, call->other_classes);
-    const int64_t known = toise_list_count(origin->classes);
-    for (int64_t i = 0; i < known + call->other_classes; i++) {
-        const toise_value name =
-            i < known ? toise_list_get(origin->classes, i) : toise_list_get(others, i - known);
-        if (toise_map_find(positions, name.string) < 0) {
-            TOISE_TRY(toise_map_set(context, positions, name.string, toise_boolean(true)));
-            TOISE_TRY(toise_list_add(context, joined, name));
-        }
-        if (i >= known) {
-            class_map[i - known] = (int32_t)toise_map_find(positions, name.string);
-        }
-    }
-    call->class_map = class_map;
-    origin->classes = joined;
-    return TOISE_OK;
+    const toise_status status = online_start(context, online->learner, online->seed,
+                                             online_origin(online), state_of(online), &made);
+    return online_deliver(context, mark, status, made, fork);
 }
 
 static toise_status update(toise_context *context, toise_online *online, const toise_data *batch)
@@ -182,7 +141,7 @@ static toise_status update(toise_context *context, toise_online *online, const t
     if (batch->has_missing && !toise_part_is(online->learner, TOISE_TAKES_MISSING)) {
         TOISE_TRY(require_finite(context, batch->x, false));
     }
-    model_origin origin = origin_of(online);
+    model_origin origin = online_origin(online);
     if (origin.inputs == 0) {
         origin = (model_origin){batch->x.columns, batch->features, NULL, batch->schema};
     }
@@ -194,9 +153,10 @@ static toise_status update(toise_context *context, toise_online *online, const t
         TOISE_HOLD(context, reordered, toise_data_embed(context, batch, aligned, &reordered));
         call.batch = reordered;
     }
-    TOISE_TRY(join_classes(context, &origin, batch->classes, &call));
+    call.other_classes = toise_list_count(batch->classes);
+    TOISE_TRY(join_classes(context, &origin.classes, batch->classes, &call.class_map));
     TOISE_TRY(call_slot(context, online, slots_of(online)->update, &origin, &call));
-    return set_record(context, online, &origin, call.state);
+    return online_set_record(context, online, &origin, call.state);
 }
 
 toise_status toise_online_update(toise_context *context, toise_online *online,
@@ -206,8 +166,8 @@ toise_status toise_online_update(toise_context *context, toise_online *online,
     return toise_rewind(context, mark, update(context, online, batch));
 }
 
-static toise_status require_same_learner(toise_context *context, const toise_part *learner,
-                                         const char *other)
+toise_status online_require_learner(toise_context *context, const toise_part *learner,
+                                    const char *other)
 {
     const char *text = NULL;
     TOISE_TRY(toise_value_text(context, toise_part_value(learner), &text));
@@ -241,9 +201,9 @@ static toise_status merge(toise_context *context, toise_online *online, const to
 {
     const char *text = NULL;
     TOISE_TRY(toise_value_text(context, toise_part_value(other->learner), &text));
-    TOISE_TRY(require_same_learner(context, online->learner, text));
-    const model_origin theirs = origin_of(other);
-    model_origin origin = origin_of(online);
+    TOISE_TRY(online_require_learner(context, online->learner, text));
+    const model_origin theirs = online_origin(other);
+    model_origin origin = online_origin(online);
     if (theirs.inputs == 0) {
         return TOISE_OK;
     }
@@ -253,9 +213,10 @@ static toise_status merge(toise_context *context, toise_online *online, const to
     }
     TOISE_TRY(require_same_columns(context, &origin, &theirs));
     toise_online_call call = {.other = state_of(other)};
-    TOISE_TRY(join_classes(context, &origin, theirs.classes, &call));
+    call.other_classes = toise_list_count(theirs.classes);
+    TOISE_TRY(join_classes(context, &origin.classes, theirs.classes, &call.class_map));
     TOISE_TRY(call_slot(context, online, slots_of(online)->merge, &origin, &call));
-    return set_record(context, online, &origin, call.state);
+    return online_set_record(context, online, &origin, call.state);
 }
 
 toise_status toise_online_merge(toise_context *context, toise_online *online,
@@ -268,7 +229,7 @@ toise_status toise_online_merge(toise_context *context, toise_online *online,
 static toise_status finish(void *state, toise_context *context, toise_fitting *fitting)
 {
     const toise_online *online = state;
-    const model_origin origin = origin_of(online);
+    const model_origin origin = online_origin(online);
     toise_online_call call = {.fitting = fitting};
     return call_slot(context, online, slots_of(online)->finish, &origin, &call);
 }
@@ -276,7 +237,7 @@ static toise_status finish(void *state, toise_context *context, toise_fitting *f
 toise_status toise_online_model(toise_context *context, const toise_online *online,
                                 toise_model **model)
 {
-    const model_origin origin = origin_of(online);
+    const model_origin origin = online_origin(online);
     const int64_t classes = toise_list_count(origin.classes);
     const bool needs_labels = toise_part_is(online->learner, TOISE_NEEDS_LABELS);
     const bool takes_targets = toise_part_is(online->learner, TOISE_TAKES_TARGETS);
@@ -292,73 +253,4 @@ toise_status toise_online_model(toise_context *context, const toise_online *onli
     }
     return model_fit(context, online->learner, &origin, NULL, online->seed, finish, (void *)online,
                      model);
-}
-
-static toise_status to_tree(toise_context *context, const toise_online *online, toise_map **tree)
-{
-    const char *learner = NULL;
-    const char *seed = NULL;
-    toise_value record;
-    toise_map *made = NULL;
-    TOISE_TRY(toise_value_text(context, toise_part_value(online->learner), &learner));
-    TOISE_TRY(toise_sprintf(context, &seed, "%" PRIu64, online->seed));
-    TOISE_TRY(toise_value_describe(context, toise_map_value(online->record), &record));
-    TOISE_HOLD(context, made, toise_map_copy(context, record.map, &made));
-    TOISE_TRY(toise_map_set(context, made, "version", toise_number(TREE_VERSION)));
-    TOISE_TRY(toise_map_set(context, made, "learner", toise_string(learner)));
-    TOISE_TRY(toise_map_set(context, made, "seed", toise_string(seed)));
-    *tree = toise_retain(made);
-    return TOISE_OK;
-}
-
-toise_status toise_online_to_tree(toise_context *context, const toise_online *online,
-                                  toise_map **tree)
-{
-    const toise_mark mark = toise_scratch_mark(context);
-    return toise_rewind(context, mark, to_tree(context, online, tree));
-}
-
-/* A list of names that may be absent. Unless negative, `count` is how many it must have. */
-static toise_status check_names(toise_context *context, const toise_map *tree, const char *key,
-                                int64_t count)
-{
-    const toise_value names = toise_map_get(tree, key);
-    bool valid = names.type == TOISE_LIST && (count < 0 || toise_list_count(names.list) == count);
-    for (int64_t i = 0; valid && i < toise_list_count(names.list); i++) {
-        valid = toise_list_get(names.list, i).type == TOISE_STRING;
-    }
-    return valid || names.type == TOISE_NIL
-               ? TOISE_OK
-               : TOISE_FAIL(context, TOISE_INVALID, "the online fit's %s are damaged", key);
-}
-
-static toise_status from_tree(toise_context *context, const toise_part *learner,
-                              const toise_map *tree, toise_online **online)
-{
-    int64_t version = 0;
-    int64_t inputs = 0;
-    toise_value text;
-    toise_value seed;
-    toise_value state;
-    TOISE_TRY(toise_expect_integer(context, tree, "version", 1, TREE_VERSION, &version));
-    TOISE_TRY(toise_expect_integer(context, tree, "inputs", 0, INT32_MAX, &inputs));
-    TOISE_TRY(toise_expect(context, tree, "learner", TOISE_STRING, &text));
-    TOISE_TRY(toise_expect(context, tree, "seed", TOISE_STRING, &seed));
-    TOISE_TRY(toise_expect(context, tree, "state", TOISE_MAP, &state));
-    TOISE_TRY(check_names(context, tree, "features", inputs));
-    TOISE_TRY(check_names(context, tree, "classes", -1));
-    TOISE_TRY(
-        start(context, learner, strtoull(seed.string, NULL, 10), (model_origin){0}, NULL, online));
-    TOISE_TRY(require_same_learner(context, learner, text.string));
-    const model_origin origin = origin_of(&(toise_online){.record = tree});
-    return set_record(context, *online, &origin, state.map);
-}
-
-toise_status toise_online_from_tree(toise_context *context, const toise_part *learner,
-                                    const toise_map *tree, toise_online **online)
-{
-    const toise_mark mark = toise_scratch_mark(context);
-    toise_online *made = NULL;
-    const toise_status status = from_tree(context, learner, tree, &made);
-    return deliver(context, mark, status, made, online);
 }

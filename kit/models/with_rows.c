@@ -1,5 +1,6 @@
 /* Adding rows to a model that searches. */
 #include "model/model.h"
+#include "models/classes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -7,36 +8,17 @@
 #include <toise/row_source.h>
 #include <toise/search.h>
 
-static const stage *last_stage(const toise_model *model)
-{
-    return model->stages[model->stage_count - 1];
-}
-
 /* The model's classes and then the data's new ones, and each row's position among those. */
-static toise_status join_classes(toise_context *context, const toise_data *data,
-                                 const toise_list **classes, const int32_t **labels)
+static toise_status join_labels(toise_context *context, const toise_data *data,
+                                const toise_list **classes, const int32_t **labels)
 {
-    const toise_list *const lists[] = {*classes, data->classes};
-    toise_map *positions = NULL;
-    toise_list *joined = NULL;
+    const int32_t *positions = NULL;
     int32_t *codes = NULL;
-    TOISE_HOLD(context, positions, toise_map_new(context, &positions));
-    TOISE_HOLD(context, joined, toise_list_new(context, &joined));
+    TOISE_TRY(join_classes(context, classes, data->classes, &positions));
     TOISE_SCRATCH(context, codes, data->x.rows);
-    for (int side = 0; side < 2; side++) {
-        for (int64_t k = 0; k < toise_list_count(lists[side]); k++) {
-            const toise_value name = toise_list_get(lists[side], k);
-            if (toise_map_find(positions, name.string) < 0) {
-                TOISE_TRY(toise_map_set(context, positions, name.string, toise_nil()));
-                TOISE_TRY(toise_list_add(context, joined, name));
-            }
-        }
-    }
     for (int64_t i = 0; i < data->x.rows; i++) {
-        codes[i] = (int32_t)toise_map_find(positions,
-                                           toise_list_get(data->classes, data->labels[i]).string);
+        codes[i] = positions[data->labels[i]];
     }
-    *classes = joined;
     *labels = codes;
     return TOISE_OK;
 }
@@ -132,7 +114,7 @@ static toise_status add_rows(toise_context *context, const toise_model *model,
                           "first, to search among these rows alone",
                           has_classes ? "labels" : "targets");
     }
-    TOISE_TRY(has_classes ? join_classes(context, data, &classes, &addition.labels) : TOISE_OK);
+    TOISE_TRY(has_classes ? join_labels(context, data, &classes, &addition.labels) : TOISE_OK);
     toise_model *tail = NULL;
     toise_data *embedded = NULL;
     toise_array *x = NULL;

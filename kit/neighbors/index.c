@@ -2,6 +2,7 @@
 #include "neighbors/index.h"
 #include <toise/parallel.h>
 #include <toise/random.h>
+#include <toise/row_source.h>
 
 enum { HASH_BLOCK = 1024, LEAF_BLOCK = 16, AHEAD = 12 };
 
@@ -175,8 +176,12 @@ static toise_status fill_images(toise_context *context, const toise_index *index
                           &(filling){index, x, images});
 }
 
-static toise_status build(toise_context *context, toise_index *index)
+static toise_status build(toise_context *context, const toise_array *rows, toise_index *index)
 {
+    toise_array *dense = NULL;
+    TOISE_TRY(toise_array_dense(context, rows, &dense));
+    index->array = dense;
+    index->x = dense->matrix;
     const toise_matrix x = index->x;
     TOISE_TRY(toise_require_memory(context, (double)x.rows * (4 * (double)x.columns + 80),
                                    "the search for neighbors",
@@ -209,10 +214,8 @@ toise_status toise_index_new(toise_context *context, const toise_array *rows, to
     if (!made) {
         return TOISE_NO_MEMORY;
     }
-    made->array = toise_retain(rows);
-    made->x = rows->matrix;
     const toise_mark mark = toise_scratch_mark(context);
-    const toise_status status = toise_rewind(context, mark, build(context, made));
+    const toise_status status = toise_rewind(context, mark, build(context, rows, made));
     if (status == TOISE_OK) {
         *index = made;
     } else {

@@ -4,7 +4,7 @@
 #include "pairs/small_classes.h"
 
 #include <inttypes.h>
-#include <toise/neighbors.h>
+#include <toise/kit/voting.h>
 #include <toise/vector.h>
 
 /* Where the arrays keep target number `t` of the row at this position. */
@@ -34,13 +34,10 @@ static toise_status find_class_targets(toise_context *context, toise_margins *se
     TOISE_HOLD(context, members, toise_array_new(context, count, z.columns, &members));
     toise_gather(z, rows, members->matrix);
     TOISE_HOLD(context, index, toise_index_new(context, members, &index));
-    toise_lookup lookup = {.size = sizeof lookup,
-                           .queries = members->matrix,
-                           .k = count - 1 < self->k ? count - 1 : self->k,
-                           .query_tags = self->pairs->search->everyone,
-                           .row_tags = self->pairs->search->everyone};
-    TOISE_SCRATCH(context, lookup.rows, count * lookup.k);
-    TOISE_SCRATCH(context, lookup.distances2, count * lookup.k);
+    toise_lookup lookup;
+    TOISE_TRY(toise_lookup_new(context, members->matrix, count - 1 < self->k ? count - 1 : self->k,
+                               &lookup));
+    lookup.query_tags = lookup.row_tags = self->pairs->search->everyone;
     TOISE_TRY(toise_index_search(context, index, &lookup));
     for (int64_t i = 0; i < count; i++) {
         for (int64_t t = 0; t < lookup.k; t++) {

@@ -1,3 +1,4 @@
+/* Drawing similar and dissimilar pairs from labels. */
 #include <toise/kit/pairs.h>
 
 #include <toise/random.h>

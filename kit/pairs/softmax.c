@@ -3,7 +3,7 @@
 #include "pairs/small_classes.h"
 #include "pairs/softmax_loops.h"
 
-#include <toise/neighbors.h>
+#include <toise/kit/voting.h>
 
 /* At the start a row draws from about this many neighbours. With far fewer there is no gradient,
  * and with far more only the classes' means matter. */
@@ -82,9 +82,8 @@ toise_status toise_softmax_start_scale(const void *self, toise_context *context,
     TOISE_HOLD(context, index, toise_index_new(context, rows, &index));
     /* Each row finds itself first. */
     const int64_t k = z.rows < START_NEIGHBORS + 1 ? z.rows : START_NEIGHBORS + 1;
-    toise_lookup lookup = {.size = sizeof lookup, .queries = z, .k = k};
-    TOISE_SCRATCH(context, lookup.rows, z.rows * k);
-    TOISE_SCRATCH(context, lookup.distances2, z.rows * k);
+    toise_lookup lookup;
+    TOISE_TRY(toise_lookup_new(context, z, k, &lookup));
     TOISE_TRY(toise_index_search(context, index, &lookup));
     double gap2 = 0;
     for (int64_t i = 0; i < z.rows; i++) {

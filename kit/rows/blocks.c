@@ -18,11 +18,11 @@ typedef struct {
     int64_t lanes;
     toise_block_visitor visitor;
     void *state;
-} tour;
+} visit_job;
 
 static toise_status visit_lane(void *state, toise_context *context, int64_t lane)
 {
-    const tour *job = state;
+    const visit_job *job = state;
     const toise_matrix shape = job->array->matrix;
     const int64_t start = shape.rows * lane / job->lanes;
     const int64_t end = shape.rows * (lane + 1) / job->lanes;
@@ -46,7 +46,7 @@ toise_status toise_array_visit(toise_context *context, const toise_array *array,
                                toise_block_visitor visitor, void *state)
 {
     return toise_parallel(context, lanes, INFINITY, visit_lane,
-                          &(tour){array, lanes, visitor, state});
+                          &(visit_job){array, lanes, visitor, state});
 }
 
 typedef struct {

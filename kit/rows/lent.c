@@ -11,7 +11,7 @@ enum { CHECKED_AT_ONCE = 1 << 20 };
 typedef struct {
     toise_lent_rows rows;
     const void *owner;
-} loan;
+} lent_source;
 
 /* A half's bits, moved into a float's places, are that number times 2^-112, unless it is subnormal,
  * infinite or NaN. */
@@ -171,16 +171,16 @@ static toise_status check_description(toise_context *context, const toise_lent_r
 
 static void destroy(void *object)
 {
-    toise_release(((loan *)object)->owner);
+    toise_release(((lent_source *)object)->owner);
 }
 
 static toise_status lend(toise_context *context, const toise_lent_rows *rows, const void *owner,
                          toise_array **array)
 {
     TOISE_TRY(check_description(context, rows));
-    loan *made = toise_object_new(context, 1, sizeof *made, destroy);
+    lent_source *made = toise_object_new(context, 1, sizeof *made, destroy);
     TOISE_TRY(made ? toise_hold(context, made) : TOISE_NO_MEMORY);
-    *made = (loan){*rows, toise_retain(owner)};
+    *made = (lent_source){*rows, toise_retain(owner)};
     made->rows.stride = rows->stride ? rows->stride : rows->columns;
     const toise_row_source source = {.size = sizeof source,
                                      .rows = rows->rows,

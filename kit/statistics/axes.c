@@ -1,3 +1,4 @@
+/* Principal axes, from the scatter matrix or from the Gram matrix of wide rows. */
 #include <toise/kit/statistics.h>
 
 #include "statistics/axes.h"

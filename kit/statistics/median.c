@@ -1,3 +1,4 @@
+/* The median, in linear time. */
 #include <toise/kit/statistics.h>
 
 #include <math.h>

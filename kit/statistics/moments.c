@@ -1,3 +1,4 @@
+/* Means, variances and scatter matrices. */
 #include <toise/kit/statistics.h>
 
 #include "statistics/rounding.h"

@@ -3,8 +3,7 @@
 #include <toise/row_source.h>
 
 #include "statistics/rounding.h"
-
-#include <stdlib.h>
+#include "statistics/sort.h"
 
 enum { SAMPLED_PAIRS = 15 };
 
@@ -86,8 +85,8 @@ static toise_status name_column(toise_context *context, const toise_data *data, 
 
 /* The row of a column's value that lies furthest from the median, if it is far beyond the column's
  * other values too; otherwise -1. Its copies do not count, as a code for "missing" repeats. */
-static toise_status find_wild_row(toise_context *context, toise_matrix x, int64_t column,
-                                  double *median, int64_t *row)
+static toise_status find_extreme_row(toise_context *context, toise_matrix x, int64_t column,
+                                     double *median, int64_t *row)
 {
     double *gaps = NULL;
     TOISE_SCRATCH(context, gaps, x.rows);
@@ -113,7 +112,7 @@ static toise_status warn_of_cell(toise_context *context, const toise_data *data,
 {
     double median = 0;
     int64_t row = 0;
-    TOISE_TRY(find_wild_row(context, data->x, column, &median, &row));
+    TOISE_TRY(find_extreme_row(context, data->x, column, &median, &row));
     *warned = row >= 0;
     if (!*warned) {
         return TOISE_OK;
@@ -126,26 +125,20 @@ static toise_status warn_of_cell(toise_context *context, const toise_data *data,
                       (long long)row + 1, toise_row(data->x, row)[column], name, median);
 }
 
-static int larger_first(const void *a, const void *b)
-{
-    const double first = *(const double *)a;
-    const double second = *(const double *)b;
-    return (first < second) - (first > second);
-}
-
 /* Warns if at least half of the columns that vary are far narrower than all the others. It sorts
  * the ranges. */
 static toise_status warn_of_wide_column(toise_context *context, const toise_data *data,
                                         const extent *sizes)
 {
     double *ranges = sizes->ranges;
-    int64_t varying = data->x.columns;
-    qsort(ranges, (size_t)varying, sizeof *ranges, larger_first);
-    while (varying > 0 && ranges[varying - 1] == 0) {
+    const int64_t columns = data->x.columns;
+    int64_t varying = columns;
+    sort_rising(columns, ranges);
+    while (varying > 0 && ranges[columns - varying] == 0) {
         varying--;
     }
     for (int64_t wide = 1; 2 * wide <= varying; wide++) {
-        if (ranges[wide - 1] / overwhelming > ranges[wide]) {
+        if (ranges[columns - wide] / overwhelming > ranges[columns - wide - 1]) {
             const char *name = NULL;
             TOISE_TRY(name_column(context, data, sizes->widest, &name));
             return toise_warn(context,

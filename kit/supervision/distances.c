@@ -61,7 +61,7 @@ static int64_t thin_out(toise_pairs pairs, double kept, int64_t *to)
 
 /* Pairs the first row of each similar pair with the second of another, as a query with a document
  * that is not its own. */
-static void mismatch(int64_t count, const int64_t *similar, int64_t row_count, int64_t *to)
+static void draw_mismatched(int64_t count, const int64_t *similar, int64_t row_count, int64_t *to)
 {
     toise_random random = toise_random_from((uint64_t)count);
     for (int64_t i = 0; i < count; i++) {
@@ -88,7 +88,7 @@ toise_status judge_pairs(toise_context *context, const toise_model *model, const
     int64_t *others = rows + 2 * judged->similar;
     judged->count = judged->similar + thin_out(data->dissimilar, kept, others);
     if (data->dissimilar.count == 0) {
-        mismatch(judged->similar, rows, data->x.rows, others);
+        draw_mismatched(judged->similar, rows, data->x.rows, others);
         judged->count *= 2;
     }
     TOISE_SCRATCH(context, judged->distances, judged->count);

@@ -12,7 +12,7 @@ bool is_judged_by_tuples(const toise_data *data);
 /* The similar pairs, or the triplets if those are more: the most folds that they allow. */
 int64_t tuple_count(const toise_data *data);
 
-/* Deals the pairs and triplets into folds. The training side keeps every row, and the test side
+/* Cuts the pairs and triplets into folds. The training side keeps every row, and the test side
  * those that its pairs and triplets name. Both are held in scratch. */
 toise_status fold_tuples(toise_context *context, const toise_data *data, int64_t folds,
                          int64_t fold, uint64_t seed, toise_data **training, toise_data **test);

@@ -177,7 +177,7 @@ static const toise_map *match_of(const toise_model *model)
     toise_value match = toise_map_get(model->report, "match");
     const toise_value stages = toise_map_get(model->report, "stages");
     if (match.type == TOISE_NIL && stages.type == TOISE_LIST) {
-        const bool searches = model->stages[model->stage_count - 1]->slots->neighbors;
+        const bool searches = last_stage(model)->slots->neighbors;
         const int64_t last = toise_list_count(stages.list) - 1 - searches;
         const toise_value report = toise_list_get(stages.list, last);
         match = report.type == TOISE_MAP ? toise_map_get(report.map, "match") : match;

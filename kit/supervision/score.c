@@ -1,8 +1,8 @@
 /* The measures that mean something on pairs and triplets. */
+#include "statistics/sort.h"
 #include "supervision/judging.h"
 #include "supervision/partners.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <toise/kit/voting.h>
 #include <toise/row_source.h>
@@ -31,20 +31,13 @@ static toise_status triplet_accuracy(toise_context *context, const toise_model *
     return TOISE_OK;
 }
 
-static int rising(const void *a, const void *b)
-{
-    const double first = *(const double *)a;
-    const double second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 /* The chance that a similar pair is nearer than another pair. A tie counts half. */
 static double area_under_curve(const judged_pairs *pairs)
 {
     const double *others = pairs->distances + pairs->similar;
     const int64_t count = pairs->count - pairs->similar;
-    qsort(pairs->distances, (size_t)pairs->similar, sizeof(double), rising);
-    qsort(pairs->distances + pairs->similar, (size_t)count, sizeof(double), rising);
+    sort_rising(pairs->similar, pairs->distances);
+    sort_rising(count, pairs->distances + pairs->similar);
     double halves = 0;
     for (int64_t i = 0, nearer = 0, no_farther = 0; i < pairs->similar; i++) {
         while (nearer < count && others[nearer] < pairs->distances[i]) {

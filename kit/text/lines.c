@@ -1,32 +1,11 @@
-#include <toise/kit/lines.h>
-
-#include <string.h>
-#include <toise/parallel.h>
+/* Cutting a stream of bytes into lines, within limits on their length. */
+#include "text/lines.h"
 
 enum { FIRST_CAPACITY = 1 << 14, USUAL_CAPACITY = 1 << 20 };
 enum { LONGEST_MB = 128, LONGEST = LONGEST_MB << 20 };
 
 /* A spreadsheet may be saved with all of its million empty rows. */
 enum { MOST_IDLE_LINES = 2000000 };
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-struct toise_line_reader {
-    toise_source *source;
-    toise_line_judge judge;
-    void *format;
-
-    char *buffer;
-    int64_t capacity;
-    int64_t start;
-    int64_t end;
-    int64_t offset;    /* Of the buffer in the file. */
-    int64_t number;    /* The lines before `start`. */
-    int64_t last_kept; /* The number of the last line that was kept... */
-    int64_t idle;      /* ...and the bytes skipped since. */
-    bool ended;        /* The buffer reaches the end of the file. */
-    bool stuck_quote;  /* The last failure was an unclosed quote. */
-};
 
 static void destroy(void *object)
 {
@@ -67,11 +46,6 @@ static const struct {
     {"\3757zXZ", "it is compressed with xz: unpack it, or use gzip"},
     {"\x28\xb5\x2f\xfd", "it is compressed with zstd: unpack it, or use gzip"},
 };
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 static toise_status begin(toise_context *context, toise_line_reader *reader)
 {
@@ -147,16 +121,6 @@ static toise_status add_line(toise_context *context, const toise_line_reader *re
     return TOISE_OK;
 }
 
-int64_t toise_count_quotes(const char *text, int64_t length)
-{
-    const char *first = memchr(text, '"', (size_t)length);
-    int64_t count = 0;
-    for (int64_t i = first ? first - text : length; i < length; i++) {
-        count += text[i] == '"';
-    }
-    return count;
-}
-
 static toise_status close_quote(toise_context *context, toise_line_reader *reader, extent *found)
 {
     for (int64_t quotes = 1; quotes % 2 == 1 && found->next >= 0;) {
@@ -225,103 +189,4 @@ toise_status toise_lines_take(toise_context *context, toise_line_reader *reader,
         }
     }
     return TOISE_OK;
-}
-
-/* ---- Parsing a block ---- */
-
-typedef struct {
-    const void *format;
-    toise_line_parser parse;
-    const toise_block *block;
-    const toise_line *lines;
-    char *room;
-    int64_t tasks;
-    int64_t *bad_row; /* Each task's first, or -1. */
-} parsing;
-
-static toise_status parse_rows(const parsing *work, toise_context *context, int64_t first,
-                               int64_t end, int64_t *row)
-{
-    toise_line_job job = {.block = work->block};
-    job.cells = toise_scratch_raw(context, work->block->reading->columns, sizeof *job.cells);
-    if (!job.cells) {
-        return TOISE_NO_MEMORY;
-    }
-    toise_status status = TOISE_OK;
-    for (job.row = first; job.row < end && status == TOISE_OK; job.row++) {
-        job.line = work->lines[job.row];
-        job.room =
-            work->room + 3 * (job.line.text - work->lines->text) + job.row * toise_line_room(0);
-        status = work->parse(work->format, context, &job);
-    }
-    *row = status == TOISE_INVALID ? job.row - 1 : -1;
-    return status;
-}
-
-static toise_status parse_share(void *state, toise_context *context, int64_t task)
-{
-    const parsing *work = state;
-    const int64_t count = work->block->count;
-    const toise_status status = parse_rows(work, context, count * task / work->tasks,
-                                           count * (task + 1) / work->tasks, &work->bad_row[task]);
-    return status == TOISE_INVALID ? TOISE_OK : status;
-}
-
-toise_status toise_lines_read(toise_context *context, toise_line_reader *reader,
-                              toise_line_parser parse, toise_block *block)
-{
-    enum { OPERATIONS_A_BYTE = 40 };
-    toise_line *lines = toise_scratch_raw(context, block->numbers.rows, sizeof *lines);
-    TOISE_TRY(lines ? toise_lines_take(context, reader, block->numbers.rows, lines, &block->count)
-                    : TOISE_NO_MEMORY);
-    const int64_t count = block->count;
-    if (count == 0) {
-        return TOISE_OK;
-    }
-    for (int64_t i = 0; i < count; i++) {
-        block->lines[i] = lines[i].number;
-    }
-    const int64_t bytes = lines[count - 1].text + lines[count - 1].length - lines->text;
-    const double operations = (double)bytes * OPERATIONS_A_BYTE;
-    parsing work = {.format = reader->format, .parse = parse, .block = block, .lines = lines};
-    work.tasks = toise_lanes(context, operations);
-    work.room = toise_scratch_raw(context, 3 * bytes + count * toise_line_room(0), 1);
-    TOISE_TRY(work.room ? TOISE_OK : TOISE_NO_MEMORY);
-    TOISE_SCRATCH(context, work.bad_row, work.tasks);
-    TOISE_TRY(toise_parallel(context, work.tasks, operations, parse_share, &work));
-    /* Parsing the first bad line again gives its message, whichever thread met it. */
-    for (int64_t task = 0; task < work.tasks; task++) {
-        int64_t row = work.bad_row[task];
-        if (row >= 0) {
-            return parse_rows(&work, context, row, row + 1, &row);
-        }
-    }
-    return TOISE_OK;
-}
-
-/* ---- Scanning ---- */
-
-bool toise_cell_is(toise_cell cell, const char *lower_case_word)
-{
-    if ((size_t)cell.length != strlen(lower_case_word)) {
-        return false;
-    }
-    for (int64_t i = 0; i < cell.length; i++) {
-        const char c = cell.text[i];
-        if ((c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) != lower_case_word[i]) {
-            return false;
-        }
-    }
-    return true;
-}
-
-toise_line toise_first_line(const char *at, const char *comments)
-{
-    at += starts_with(at, BYTE_ORDER_MARK) ? sizeof BYTE_ORDER_MARK - 1 : 0;
-    at += strspn(at, " \t\r\n");
-    while (*at && strchr(comments, *at)) {
-        at += strcspn(at, "\r\n");
-        at += strspn(at, " \t\r\n");
-    }
-    return (toise_line){.text = at, .length = (int64_t)strcspn(at, "\r\n")};
 }

@@ -2,13 +2,11 @@
  * they have in common. Unrelated candidates are a task each. */
 #include "base/sized.h"
 #include "supervision/judging.h"
+#include "values/hold.h"
 
 #include <stdio.h>
 #include <toise/kit/cross_validation.h>
 #include <toise/search.h>
-
-/* Means that differ by less are equal but for the order of their sums. */
-static const double tie = 1e-12;
 
 /* One candidate with one classifier in one round. */
 typedef struct {
@@ -109,11 +107,7 @@ static toise_status hold_fold(toise_context *context, const toise_cross_validati
     }
     TOISE_TRY((rules->unseen ? toise_data_fold_classes : toise_data_fold)(
         context, rules->data, rules->folds, round % rules->folds, seed, training, test));
-    if (toise_hold(context, *training) != TOISE_OK) {
-        toise_release(*test);
-        return TOISE_NO_MEMORY;
-    }
-    return toise_hold(context, *test);
+    return hold_both(context, *training, *test);
 }
 
 /* Scores the candidates from `first` to before `end`. */
@@ -236,6 +230,11 @@ toise_status toise_cross_validate(toise_context *context, const toise_cross_vali
                           is_judged_by_tuples(rules->data) ? "there is only one pair or triplet"
                                                            : "all the rows are in one group");
     }
+    if (rules->folds < 2 || rules->rounds < 1 || toise_list_count(rules->classifiers) == 0) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "%s needs at least two `folds`, one of `rounds` and one of `classifiers`",
+                          rules->name);
+    }
     search state = {.rules = rules,
                     .count = toise_list_count(rules->candidates),
                     .classifier_count = toise_list_count(rules->classifiers)};
@@ -257,65 +256,4 @@ toise_status toise_cross_validate(toise_context *context, const toise_cross_vali
         TOISE_TRY(rank_classifiers(context, &state, index, &scores[index]));
     }
     return TOISE_OK;
-}
-
-int64_t toise_best_candidate(int64_t count, const toise_candidate_score *scores)
-{
-    int64_t best = -1;
-    for (int64_t index = 0; index < count; index++) {
-        if (scores[index].status == TOISE_OK &&
-            (best < 0 || scores[index].merit > scores[best].merit + tie)) {
-            best = index;
-        }
-    }
-    return best;
-}
-
-toise_status toise_fit_best(toise_context *context, const char *name, const toise_fitting *fitting,
-                            const toise_list *candidates, toise_candidate_score *scores,
-                            int64_t *chosen, toise_model **model)
-{
-    for (; *chosen >= 0; *chosen = toise_best_candidate(toise_list_count(candidates), scores)) {
-        const toise_status status = toise_fit(context, toise_list_get(candidates, *chosen).part,
-                                              fitting->data, fitting->seed, model);
-        if (status == TOISE_OK) {
-            return toise_hold(context, *model);
-        }
-        if (status == TOISE_CANCELLED) {
-            return status;
-        }
-        scores[*chosen] = (toise_candidate_score){.status = status};
-        TOISE_TRY(toise_sprintf(context, &scores[*chosen].failure, "%s", toise_error(context)));
-    }
-    return TOISE_FAIL(context, scores->status == TOISE_NO_MEMORY ? TOISE_NO_MEMORY : TOISE_INVALID,
-                      "every candidate of %s failed; the first said: %s", name, scores->failure);
-}
-
-static toise_status add_failure(toise_context *context, int64_t index, const char *message,
-                                toise_list *failures)
-{
-    toise_map *entry = NULL;
-    TOISE_HOLD(context, entry, toise_map_new(context, &entry));
-    TOISE_TRY(toise_map_set(context, entry, "candidate", toise_number((double)index + 1)));
-    TOISE_TRY(toise_map_set(context, entry, "message", toise_string(message)));
-    return toise_list_add(context, failures, toise_map_value(entry));
-}
-
-toise_status toise_report_candidates(toise_context *context, int64_t count,
-                                     const toise_candidate_score *scores, int64_t chosen,
-                                     toise_map *report)
-{
-    toise_list *means = NULL;
-    toise_list *failures = NULL;
-    TOISE_HOLD(context, means, toise_list_new(context, &means));
-    TOISE_HOLD(context, failures, toise_list_new(context, &failures));
-    for (int64_t index = 0; index < count; index++) {
-        TOISE_TRY(toise_list_add(context, means, toise_number(scores[index].score)));
-        if (scores[index].status != TOISE_OK) {
-            TOISE_TRY(add_failure(context, index, scores[index].failure, failures));
-        }
-    }
-    TOISE_TRY(toise_map_set(context, report, "scores", toise_list_value(means)));
-    TOISE_TRY(toise_map_set(context, report, "failures", toise_list_value(failures)));
-    return toise_map_set(context, report, "chosen", toise_number((double)chosen + 1));
 }

@@ -1,4 +1,6 @@
-/* Splits, folds and wrong labels. A split or a fold first deals each row into a bin. */
+/* Splits, folds and wrong labels. A split or a fold first assigns each row to a bin. */
+#include "validation/resample.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -13,7 +15,7 @@ typedef struct {
     double train; /* A split's share for the bin TRAINING; 0 for equal folds. */
     toise_random random;
     int64_t *bins; /* Each row's. */
-} dealing;
+} assignment;
 
 /* Unlabelled data count as one class. */
 static int64_t class_count(const toise_data *data)
@@ -32,9 +34,9 @@ static int64_t class_of(const toise_data *data, int64_t row)
 }
 
 /* The rounding carries over from class to class, so the bins' totals are right too. */
-static toise_status deal_rows(toise_context *context, dealing *deal)
+static toise_status assign_rows(toise_context *context, assignment *plan)
 {
-    const toise_data *data = deal->data;
+    const toise_data *data = plan->data;
     int64_t *order = NULL;
     TOISE_SCRATCH(context, order, data->x.rows);
     for (int64_t i = 0; i < data->x.rows; i++) {
@@ -44,12 +46,12 @@ static toise_status deal_rows(toise_context *context, dealing *deal)
     double trained = 0;
     for (int64_t k = 0; k < class_count(data); k++) {
         const int64_t size = class_size(data, k);
-        const double due = round(deal->train * (double)(first + size)) - trained;
+        const double due = round(plan->train * (double)(first + size)) - trained;
         const double quota = fmin(fmax(due, 1), (double)size);
-        toise_shuffle(&deal->random, size, order + first);
+        toise_shuffle(&plan->random, size, order + first);
         for (int64_t i = 0; i < size; i++) {
             const int64_t side = (double)i < quota ? TRAINING : TEST;
-            deal->bins[order[first + i]] = deal->train > 0 ? side : (first + i) % deal->bin_count;
+            plan->bins[order[first + i]] = plan->train > 0 ? side : (first + i) % plan->bin_count;
         }
         first += size;
         trained += quota;
@@ -57,23 +59,24 @@ static toise_status deal_rows(toise_context *context, dealing *deal)
     return TOISE_OK;
 }
 
-/* The bin that is furthest behind its share of this group's classes. `dealt` has a row for each
+/* The bin that is furthest behind its share of this group's classes. `filled` has a row for each
  * bin: its count of each class, and then of all. `next` chains a group's rows, plus one. */
-static int64_t best_bin(const dealing *deal, toise_matrix dealt, int64_t head, const int64_t *next)
+static int64_t best_bin(const assignment *plan, toise_matrix filled, int64_t head,
+                        const int64_t *next)
 {
     int64_t best = 0;
     double least = INFINITY;
-    for (int64_t bin = 0; bin < deal->bin_count; bin++) {
-        const double *counts = toise_row(dealt, bin);
-        const double share = deal->train == 0 ? 1 : bin == TRAINING ? deal->train : 1 - deal->train;
+    for (int64_t bin = 0; bin < plan->bin_count; bin++) {
+        const double *counts = toise_row(filled, bin);
+        const double share = plan->train == 0 ? 1 : bin == TRAINING ? plan->train : 1 - plan->train;
         /* The total only breaks ties. */
-        double fullness = 1e-9 * counts[dealt.columns - 1] / (double)deal->data->x.rows;
+        double fullness = 1e-9 * counts[filled.columns - 1] / (double)plan->data->x.rows;
         for (int64_t link = head; link > 0; link = next[link - 1]) {
-            const int64_t k = class_of(deal->data, link - 1);
-            if (deal->train > 0 && bin == TRAINING && counts[k] == 0) {
+            const int64_t k = class_of(plan->data, link - 1);
+            if (plan->train > 0 && bin == TRAINING && counts[k] == 0) {
                 return TRAINING;
             }
-            fullness += counts[k] / (double)class_size(deal->data, k);
+            fullness += counts[k] / (double)class_size(plan->data, k);
         }
         if (fullness / share < least) {
             least = fullness / share;
@@ -83,42 +86,42 @@ static int64_t best_bin(const dealing *deal, toise_matrix dealt, int64_t head, c
     return best;
 }
 
-static toise_status deal_groups(toise_context *context, dealing *deal)
+static toise_status assign_groups(toise_context *context, assignment *plan)
 {
-    const toise_data *data = deal->data;
+    const toise_data *data = plan->data;
     int64_t *heads = NULL;
     int64_t *next = NULL;
-    toise_matrix dealt;
+    toise_matrix filled;
     TOISE_SCRATCH(context, heads, data->group_count);
     TOISE_SCRATCH(context, next, data->x.rows);
-    TOISE_TRY(toise_scratch_matrix(context, deal->bin_count, class_count(data) + 1, &dealt));
+    TOISE_TRY(toise_scratch_matrix(context, plan->bin_count, class_count(data) + 1, &filled));
     for (int64_t i = 0; i < data->x.rows; i++) {
         next[i] = heads[data->groups[i]];
         heads[data->groups[i]] = i + 1;
     }
-    toise_shuffle(&deal->random, data->group_count, heads);
+    toise_shuffle(&plan->random, data->group_count, heads);
     for (int64_t g = 0; g < data->group_count; g++) {
         const bool last_chance =
-            g == data->group_count - 1 && toise_row(dealt, TEST)[dealt.columns - 1] == 0;
-        const int64_t bin = last_chance ? TEST : best_bin(deal, dealt, heads[g], next);
+            g == data->group_count - 1 && toise_row(filled, TEST)[filled.columns - 1] == 0;
+        const int64_t bin = last_chance ? TEST : best_bin(plan, filled, heads[g], next);
         for (int64_t link = heads[g]; link > 0; link = next[link - 1]) {
-            deal->bins[link - 1] = bin;
-            toise_row(dealt, bin)[class_of(data, link - 1)]++;
-            toise_row(dealt, bin)[dealt.columns - 1]++;
+            plan->bins[link - 1] = bin;
+            toise_row(filled, bin)[class_of(data, link - 1)]++;
+            toise_row(filled, bin)[filled.columns - 1]++;
         }
     }
     return TOISE_OK;
 }
 
 /* The rows that are in a bin, or that are not, held in scratch. */
-static toise_status take_side(toise_context *context, const dealing *deal, int64_t bin, bool inside,
-                              toise_data **side)
+static toise_status take_side(toise_context *context, const assignment *plan, int64_t bin,
+                              bool inside, toise_data **side)
 {
     int64_t *rows = NULL;
     int64_t count = 0;
-    TOISE_SCRATCH(context, rows, deal->data->x.rows);
-    for (int64_t i = 0; i < deal->data->x.rows; i++) {
-        if ((deal->bins[i] == bin) == inside) {
+    TOISE_SCRATCH(context, rows, plan->data->x.rows);
+    for (int64_t i = 0; i < plan->data->x.rows; i++) {
+        if ((plan->bins[i] == bin) == inside) {
             rows[count++] = i;
         }
     }
@@ -126,58 +129,70 @@ static toise_status take_side(toise_context *context, const dealing *deal, int64
         return TOISE_FAIL(context, TOISE_INVALID,
                           "splitting these %" PRId64 " rows leaves none to test on: lower `train`, "
                           "or check that the label column holds classes",
-                          deal->data->x.rows);
+                          plan->data->x.rows);
     }
-    TOISE_HOLD(context, *side, toise_data_rows(context, deal->data, count, rows, side));
+    TOISE_HOLD(context, *side, toise_data_rows(context, plan->data, count, rows, side));
     return TOISE_OK;
 }
 
-static toise_status divide(toise_context *context, dealing *deal, int64_t test_bin,
+static toise_status divide(toise_context *context, assignment *plan, int64_t test_bin,
                            toise_data **training, toise_data **test)
 {
-    const toise_data *data = deal->data;
+    const toise_data *data = plan->data;
     const int64_t units = data->groups ? data->group_count : data->x.rows;
-    if (units < deal->bin_count) {
+    if (units < plan->bin_count) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "%" PRId64 " %s are too few to split into %" PRId64 " %s", units,
-                          data->groups ? "groups" : "rows", deal->bin_count,
-                          deal->train > 0 ? "sides" : "folds");
+                          data->groups ? "groups" : "rows", plan->bin_count,
+                          plan->train > 0 ? "sides" : "folds");
     }
-    TOISE_SCRATCH(context, deal->bins, data->x.rows);
-    TOISE_TRY(data->groups ? deal_groups(context, deal) : deal_rows(context, deal));
+    TOISE_SCRATCH(context, plan->bins, data->x.rows);
+    TOISE_TRY(data->groups ? assign_groups(context, plan) : assign_rows(context, plan));
     toise_data *inside = NULL;
     toise_data *outside = NULL;
-    TOISE_TRY(take_side(context, deal, test_bin, true, &inside));
-    TOISE_TRY(take_side(context, deal, test_bin, false, &outside));
+    TOISE_TRY(take_side(context, plan, test_bin, true, &inside));
+    TOISE_TRY(take_side(context, plan, test_bin, false, &outside));
     *training = toise_retain(outside);
     *test = toise_retain(inside);
     return TOISE_OK;
 }
 
-toise_status toise_data_split(toise_context *context, const toise_data *data, double train,
-                              uint64_t seed, toise_data **training, toise_data **test)
+toise_status check_train_share(toise_context *context, double train)
 {
     if (!(train > 0 && train < 1)) {
         return TOISE_FAIL(context, TOISE_INVALID, "train must be above 0 and below 1, not %g",
                           train);
     }
-    dealing deal = {
-        .data = data, .bin_count = 2, .train = train, .random = toise_random_from(seed)};
-    const toise_mark mark = toise_scratch_mark(context);
-    return toise_rewind(context, mark, divide(context, &deal, TEST, training, test));
+    return TOISE_OK;
 }
 
-toise_status toise_data_fold(toise_context *context, const toise_data *data, int64_t folds,
-                             int64_t fold, uint64_t seed, toise_data **training, toise_data **test)
+toise_status check_fold(toise_context *context, int64_t folds, int64_t fold)
 {
     if (folds < 2 || fold < 0 || fold >= folds) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "there is no fold %" PRId64 " of %" PRId64 ": folds must be at least 2",
                           fold + 1, folds);
     }
-    dealing deal = {.data = data, .bin_count = folds, .random = toise_random_from(seed)};
+    return TOISE_OK;
+}
+
+toise_status toise_data_split(toise_context *context, const toise_data *data, double train,
+                              uint64_t seed, toise_data **training, toise_data **test)
+{
+    TOISE_TRY(check_train_share(context, train));
+    assignment plan = {
+        .data = data, .bin_count = 2, .train = train, .random = toise_random_from(seed)};
     const toise_mark mark = toise_scratch_mark(context);
-    return toise_rewind(context, mark, divide(context, &deal, fold, training, test));
+    return toise_rewind(context, mark, divide(context, &plan, TEST, training, test));
+}
+
+toise_status toise_data_fold(toise_context *context, const toise_data *data, int64_t folds,
+                             int64_t fold, uint64_t seed, toise_data **training, toise_data **test)
+{
+    TOISE_TRY(check_fold(context, folds, fold));
+    assignment plan = {.data = data, .bin_count = folds, .random = toise_random_from(seed)};
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, divide(context, &plan, fold, training, test));
 }
 
 static toise_status move_labels(toise_context *context, const toise_data *data, int64_t count,

@@ -1,6 +1,7 @@
 /* Running trials. */
 #include "base/context.h"
 #include "base/sized.h"
+#include "values/hold.h"
 
 #include <string.h>
 #include <toise/audit.h>
@@ -45,9 +46,7 @@ static toise_status divide(toise_context *context, const toise_trial *trial,
                         context, trial->data, trial->train, seed, &first, &second));
     *training = first;
     *test = second;
-    const toise_status held = toise_hold(context, first);
-    TOISE_TRY(toise_hold(context, second));
-    return held;
+    return hold_both(context, first, second);
 }
 
 static toise_status attempt(toise_context *context, const toise_trial *trial,

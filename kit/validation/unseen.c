@@ -1,4 +1,7 @@
 /* Splits and folds in which the test side has other classes than the training side. */
+#include "validation/resample.h"
+#include "values/hold.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <toise/kit/cross_validation.h>
@@ -50,10 +53,7 @@ toise_status toise_data_split_classes(toise_context *context, const toise_data *
                                       uint64_t seed, toise_data **training, toise_data **test)
 {
     const int64_t count = data->class_count;
-    if (!(train > 0 && train < 1)) {
-        return TOISE_FAIL(context, TOISE_INVALID, "train must be above 0 and below 1, not %g",
-                          train);
-    }
+    TOISE_TRY(check_train_share(context, train));
     if (count < 2) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "a split by class needs two classes or more, and the data have %" PRId64,
@@ -72,11 +72,7 @@ toise_status toise_data_fold_classes(toise_context *context, const toise_data *d
                                      toise_data **test)
 {
     const int64_t count = data->class_count;
-    if (folds < 2 || fold < 0 || fold >= folds) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "there is no fold %" PRId64 " of %" PRId64 ": folds must be at least 2",
-                          fold + 1, folds);
-    }
+    TOISE_TRY(check_fold(context, folds, fold));
     if (count / 2 < folds) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "%" PRId64 " classes are too few for %" PRId64
@@ -99,9 +95,7 @@ static toise_status score_fold(toise_context *context, const toise_part *measure
     toise_model *model = NULL;
     double value = 0;
     TOISE_TRY(toise_data_fold(context, embedded, folds, fold, 0, &gallery, &queries));
-    const toise_status held = toise_hold(context, gallery);
-    TOISE_TRY(toise_hold(context, queries));
-    TOISE_TRY(held);
+    TOISE_TRY(hold_both(context, gallery, queries));
     TOISE_HOLD(context, model, toise_fit(context, classifier, gallery, 0, &model));
     TOISE_TRY(toise_measure_score(context, measure, model, queries, &value));
     *score += value * (double)queries->x.rows / (double)embedded->x.rows;

@@ -1,6 +1,8 @@
 /* The stage in which a row takes the class of its nearest centre. */
 #include "voting/voters.h"
 
+#include <toise/kit/calibration.h>
+
 typedef struct {
     toise_index *index;
     int64_t count;
@@ -49,15 +51,11 @@ toise_status toise_centers_open(void *stage, toise_context *context, toise_openi
 
 static int32_t class_of(const centers *self, int64_t center)
 {
-    if (!self->shares.data) {
-        return (int32_t)center;
+    int32_t label = (int32_t)center;
+    if (self->shares.data) {
+        toise_most_probable(toise_rows(self->shares, center, 1), &label);
     }
-    const double *shares = toise_row(self->shares, center);
-    int32_t largest = 0;
-    for (int32_t label = 1; label < self->shares.columns; label++) {
-        largest = shares[label] > shares[largest] ? label : largest;
-    }
-    return largest;
+    return label;
 }
 
 toise_status toise_centers_predict(const void *stage, toise_context *context, toise_query *query)

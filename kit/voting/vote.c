@@ -67,7 +67,7 @@ static bool find_voters(const toise_voters *self, neighborhood *near)
         }
         tied += count_copies(self, near->rows[end]);
     }
-    const bool whole = end < near->length || end == count_casting(self);
+    const bool whole = end < near->length || end == count_distinct(self);
     near->length = end;
     near->inner_weight = tied;
     near->tied_weight = (double)self->k - nearer;
@@ -163,7 +163,7 @@ static toise_status answer_some(toise_context *context, const counting *job, toi
 {
     toise_lookup found;
     TOISE_TRY(toise_lookup_new(context, x, length, &found));
-    TOISE_TRY(find_casting(context, job->stage, &found));
+    TOISE_TRY(search_distinct(context, job->stage, &found));
     for (int64_t i = 0; i < x.rows; i++) {
         neighborhood near = {.rows = found.rows + i * length,
                              .distances2 = found.distances2 + i * length,
@@ -205,7 +205,7 @@ static toise_status count_votes(toise_context *context, counting job)
     }
     const toise_mark mark = toise_scratch_mark(context);
     for (int64_t length = self->k + 1; count > 0; length *= GROWTH) {
-        length = length < count_casting(self) ? length : count_casting(self);
+        length = length < count_distinct(self) ? length : count_distinct(self);
         const int64_t step = 1 + MOST_ENTRIES / length;
         int64_t *left = waiting;
         for (int64_t first = 0; first < count; first += step) {

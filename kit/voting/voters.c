@@ -184,12 +184,12 @@ static toise_status run_own_search(toise_context *context, const void *stage,
                           &(own_search){stage, lookup});
 }
 
-int64_t count_casting(const toise_voters *self)
+int64_t count_distinct(const toise_voters *self)
 {
     return self->index ? self->index->distinct : self->count;
 }
 
-toise_status find_casting(toise_context *context, const void *stage, const toise_lookup *lookup)
+toise_status search_distinct(toise_context *context, const void *stage, const toise_lookup *lookup)
 {
     const toise_index *index = voters_of(stage)->index;
     return index ? index_search_distinct(context, index, lookup)

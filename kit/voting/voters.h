@@ -42,11 +42,11 @@ static inline int32_t label_of(const toise_voters *self, int64_t row)
     return self->labels ? (int32_t)self->labels[row] : 0;
 }
 
-/* How many rows cast ballots. */
-int64_t count_casting(const toise_voters *self);
+/* How many rows there are, with equal ones counted once if there is an index. */
+int64_t count_distinct(const toise_voters *self);
 
 /* Fills the lookup with the nearest of those rows. */
-toise_status find_casting(toise_context *context, const void *stage, const toise_lookup *lookup);
+toise_status search_distinct(toise_context *context, const void *stage, const toise_lookup *lookup);
 
 /* The lookup that fills the rows and squared distances of a `neighbors` query among `count` rows.
  * It refuses a larger k, as that slot must. */

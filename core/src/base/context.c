@@ -1,6 +1,7 @@
 /* A context's life, and what it tells the host: errors, warnings and progress. */
 #include "base/context.h"
 
+#include "base/sized.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -74,11 +75,8 @@ void toise_set_error(toise_context *context, const char *format, ...)
 
 void toise_set_callbacks(toise_context *context, const toise_callbacks *callbacks)
 {
-    context->callbacks = (toise_callbacks){0};
-    if (callbacks) {
-        memcpy(&context->callbacks, callbacks,
-               callbacks->size < sizeof *callbacks ? callbacks->size : sizeof *callbacks);
-    }
+    const toise_callbacks none = {0};
+    copy_sized(&context->callbacks, sizeof none, callbacks ? callbacks : &none);
 }
 
 toise_status warnings_add(toise_context *context, toise_list *warnings, const char *message)

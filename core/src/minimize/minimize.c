@@ -1,6 +1,7 @@
 /* The minimiser's loop: takes the optimizer's steps, and decides when to stop. */
 #include <string.h>
 
+#include "base/sized.h"
 #include "minimizer.h"
 
 static const toise_optimizer *slots_of(const minimizer *run)
@@ -263,8 +264,7 @@ toise_status toise_minimize(toise_context *context, const toise_part *optimizer,
     }
     const toise_mark mark = toise_scratch_mark(context);
     minimizer run = {.optimizer = optimizer, .current.point = point};
-    memcpy(&run.problem, problem,
-           problem->size < sizeof *problem ? problem->size : sizeof *problem);
+    copy_sized(&run.problem, sizeof run.problem, problem);
     const toise_status status = run_and_report(context, &run, report);
     if (run.current.point != point) {
         memcpy(point, run.current.point, (size_t)run.space.point_size * sizeof(double));

@@ -133,11 +133,6 @@ toise_status toise_transform_data(toise_context *context, const toise_model *mod
     return toise_rewind(context, mark, transform_data(context, model, data, embedded));
 }
 
-static const stage *last_stage(const toise_model *model)
-{
-    return model->stages[model->stage_count - 1];
-}
-
 static toise_status measure(toise_context *context, const toise_model *model, toise_query *query)
 {
     const stage *last = last_stage(model);

@@ -88,8 +88,7 @@ toise_status model_fit(toise_context *context, const toise_part *learner,
     if (status == TOISE_OK) {
         *model = toise_retain(fit.model);
     }
-    toise_rewind(context, mark, status);
-    return status;
+    return toise_rewind(context, mark, status);
 }
 
 /* Refuses data from which a supervised learner cannot learn, and warns of what it will not use. */

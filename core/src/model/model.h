@@ -44,6 +44,11 @@ struct toise_model {
     const stage **stages;
 };
 
+static inline const stage *last_stage(const toise_model *model)
+{
+    return model->stages[model->stage_count - 1];
+}
+
 /* A model without stages or report, held in scratch. */
 toise_status model_start(toise_context *context, const model_origin *origin, toise_model **model);
 

@@ -63,6 +63,6 @@ void model_share_data(toise_model *to, const toise_model *from)
 
 bool model_finds_rows(const toise_model *model)
 {
-    const toise_learner *slots = model->stages[model->stage_count - 1]->slots;
+    const toise_learner *slots = last_stage(model)->slots;
     return slots->neighbors && !(slots->flags & TOISE_FINDS_CENTERS);
 }

@@ -1,5 +1,6 @@
 /* Making values, and reading them with checks. */
 #include "values/value.h"
+#include "data/deferred.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -116,8 +117,9 @@ toise_status toise_expect_matrix(toise_context *context, const toise_map *map, c
     const toise_matrix found = value.array->matrix;
     TOISE_TRY(expect_size(context, key, "rows", found.rows, rows));
     TOISE_TRY(expect_size(context, key, "columns", found.columns, columns));
-    if (!toise_is_finite(found)) {
-        return TOISE_FAIL(context, TOISE_INVALID, "the array \"%s\" is not finite", key);
+    if (deferred(value.array) || !toise_is_finite(found)) {
+        return TOISE_FAIL(context, TOISE_INVALID, "the array \"%s\" is not %s", key,
+                          deferred(value.array) ? "dense" : "finite");
     }
     *matrix = found;
     return TOISE_OK;

@@ -1,4 +1,5 @@
 /* Values as Lua expressions. */
+#include "data/deferred.h"
 #include "values/value.h"
 
 #include <string.h>
@@ -62,9 +63,10 @@ static void add_map(text_builder *text, const toise_map *map)
     end_table(text, toise_map_count(map));
 }
 
-static void add_matrix(text_builder *text, toise_matrix matrix)
+static void add_matrix(text_builder *text, const toise_array *array)
 {
-    text_add(text, "toise.matrix");
+    const toise_matrix matrix = deferred(array) ? (toise_matrix){0} : array->matrix;
+    text_add(text, deferred(array) ? "toise.matrix --[[ not dense ]] " : "toise.matrix");
     for (int64_t i = 0; i < matrix.rows; i++) {
         begin_item(text, i);
         for (int64_t j = 0; j < matrix.columns; j++) {
@@ -115,7 +117,7 @@ void text_add_value(text_builder *text, toise_value value)
         add_map(text, value.map);
         break;
     case TOISE_ARRAY:
-        add_matrix(text, value.array->matrix);
+        add_matrix(text, value.array);
         break;
     case TOISE_PART:
         add_part(text, value.part);

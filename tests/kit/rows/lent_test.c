@@ -2,6 +2,7 @@
 #include "support/harness.h"
 
 #include <toise/kit/blocks.h>
+#include <toise/neighbors.h>
 
 static const toise_array *lend(toise_lent_rows rows)
 {
@@ -132,7 +133,61 @@ static void knn_searches_across_the_blocks_of_rows_that_it_does_not_copy(void **
     assert_near(distances[0], sqrt(1.16), 1e-12);
 }
 
-RUN_TESTS(TEST(floats_with_a_stride_and_integer_labels_make_a_classifier),
+static const toise_array *three_floats(void)
+{
+    static const float values[] = {0, 5, 2};
+    return lend(
+        (toise_lent_rows){.type = TOISE_FLOAT32, .values = values, .rows = 3, .columns = 1});
+}
+
+static void an_index_takes_lent_rows(void **state)
+{
+    toise_index *index = NULL;
+    int64_t row = -1;
+    double distance2 = 0;
+    assert_ok(toise_index_new(context, three_floats(), &index));
+    assert_ok(toise_hold(context, index));
+    const toise_lookup lookup = {.size = sizeof lookup,
+                                 .queries = toise_view((const double[]){3}, 1, 1),
+                                 .k = 1,
+                                 .rows = &row,
+                                 .distances2 = &distance2};
+    assert_ok(toise_index_search(context, index, &lookup));
+    assert_int_equal(row, 2);
+    assert_near(distance2, 1, 0);
+}
+
+static void a_value_that_holds_lent_rows_says_that_they_are_not_dense(void **state)
+{
+    toise_map *map = NULL;
+    toise_matrix matrix;
+    const char *text = NULL;
+    assert_ok(toise_map_new(context, &map));
+    assert_ok(toise_hold(context, map));
+    assert_ok(toise_map_set(context, map, "x", toise_array_value(three_floats())));
+    assert_fails(toise_expect_matrix(context, map, "x", 3, 1, &matrix), TOISE_INVALID, "not dense");
+    assert_ok(toise_value_text(context, toise_map_value(map), &text));
+    assert_string_equal(text, "{ x = toise.matrix --[[ not dense ]] {} }");
+}
+
+static void fields_past_the_size_of_a_description_are_not_read(void **state)
+{
+    const toise_lent_rows dense = {.size = offsetof(toise_lent_rows, row_starts),
+                                   .type = TOISE_FLOAT32,
+                                   .values = (const float[]){7},
+                                   .rows = 1,
+                                   .columns = 1,
+                                   .indices = (const int32_t[]){9}};
+    toise_array *array = NULL;
+    assert_ok(toise_array_lend(context, &dense, NULL, &array));
+    assert_ok(toise_hold(context, array));
+    assert_false(toise_array_is_sparse(array));
+}
+
+RUN_TESTS(TEST(an_index_takes_lent_rows),
+          TEST(a_value_that_holds_lent_rows_says_that_they_are_not_dense),
+          TEST(fields_past_the_size_of_a_description_are_not_read),
+          TEST(floats_with_a_stride_and_integer_labels_make_a_classifier),
           TEST(sparse_products_and_moments_are_those_of_the_dense_rows),
           TEST(bad_rows_are_refused_by_their_place),
           TEST(a_large_embedding_is_computed_as_it_is_read),

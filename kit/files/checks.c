@@ -5,8 +5,7 @@
 #include "files/labels.h"
 #include "files/patterns.h"
 #include "files/profile.h"
-
-#include <stdlib.h>
+#include "statistics/sort.h"
 
 /* ---- Classes ---- */
 
@@ -79,7 +78,8 @@ static bool are_hardly_classes(const table *file, const class_tally *tally, int6
 }
 
 /* A label of numbers in another place than the last would pass for a feature. */
-static toise_status doubt_position(toise_context *context, const table *file, toise_list *warnings)
+static toise_status warn_of_position(toise_context *context, const table *file,
+                                     toise_list *warnings)
 {
     const toise_list *names = file->reading.names;
     for (int64_t j = 0; j < file->label && !is_label_name(toise_list_get(names, file->label));
@@ -96,8 +96,8 @@ static toise_status doubt_position(toise_context *context, const table *file, to
 }
 
 /* Many numbers as classes are probably a target, and a rare word among numbers a fault. */
-static toise_status doubt_numbers(toise_context *context, const builder *rows,
-                                  const class_tally *tally)
+static toise_status warn_of_numbers(toise_context *context, const builder *rows,
+                                    const class_tally *tally)
 {
     enum { MANY_INTEGERS = 20 };
     const table *file = label_table(rows->batches);
@@ -141,8 +141,8 @@ toise_status check_classes(toise_context *context, const builder *rows, const to
                           name_column(&file->reading, file->label).text, (long long)tally.count,
                           (long long)rows->count);
     }
-    TOISE_TRY(is_default ? doubt_position(context, file, rows->warnings) : TOISE_OK);
-    TOISE_TRY(file->reading.like ? TOISE_OK : doubt_numbers(context, rows, &tally));
+    TOISE_TRY(is_default ? warn_of_position(context, file, rows->warnings) : TOISE_OK);
+    TOISE_TRY(file->reading.like ? TOISE_OK : warn_of_numbers(context, rows, &tally));
     const char *doubt;
     TOISE_TRY(find_spellings(context, tally.names, tally.sizes, &doubt));
     return doubt ? add_warning(context, rows->warnings, "the labels %s, and are two classes", doubt)
@@ -150,11 +150,6 @@ toise_status check_classes(toise_context *context, const builder *rows, const to
 }
 
 /* ---- Features ---- */
-
-static int compare_numbers(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 /* Short runs are spared a warning, as they are often the levels of a dose or the hours of a day. */
 static bool counts_the_rows(const builder *rows, int64_t feature)
@@ -178,7 +173,7 @@ static bool has_distinct_integers(const builder *rows, int64_t feature, double *
             return false;
         }
     }
-    qsort(sorted, (size_t)rows->count, sizeof *sorted, compare_numbers);
+    sort_rising(rows->count, sorted);
     int64_t i = 1;
     while (i < rows->count && sorted[i - 1] < sorted[i]) {
         i++;
@@ -234,7 +229,8 @@ toise_status check_totals(toise_context *context, const builder *rows)
 {
     enum { FEWEST_ROWS = 5, MOST_COLUMNS = 20 };
     const table *file = rows->batches->file;
-    if (!file->reading.whole || file->reading.only_numbers || rows->count < FEWEST_ROWS) {
+    if (!file->reading.whole || file->reading.only_numbers || rows->batches->kept ||
+        rows->count < FEWEST_ROWS) {
         return TOISE_OK;
     }
     bool found =

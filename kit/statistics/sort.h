@@ -1,0 +1,21 @@
+/* Sorting numbers. */
+#ifndef STATISTICS_SORT_H
+#define STATISTICS_SORT_H
+
+#include <stdint.h>
+#include <stdlib.h>
+
+static inline int compare_doubles(const void *left, const void *right)
+{
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* None of the values may be NaN. */
+static inline void sort_rising(int64_t count, double *values)
+{
+    qsort(values, (size_t)count, sizeof *values, compare_doubles);
+}
+
+#endif
