@@ -19,7 +19,8 @@ enum {
     SQUARE = 64, /* A p x p matrix can be estimated. */
     SMALL = 128, /* There is time to go over all pairs of rows. */
     LARGE = 256,
-    HUGE_MAP = 512, /* Such a candidate is the only one. */
+    FEW_ROWS = 512,
+    HUGE_MAP = 1024, /* Such a candidate is the only one. */
 };
 
 typedef struct {
@@ -35,8 +36,10 @@ typedef struct {
 /* clang-format off */
 static const candidate candidates[] = {
     {ANY | VECTORS, "", "pca", "", "normalize"},
-    {MATCHES | VECTORS, "", "contrastive", "", ""},
+    {LABELS | TRIPLETS | VECTORS, "", "contrastive", "", ""},
+    {PAIRS | VECTORS, "", "contrastive", "temperature = 0.14", ""},
     {LABELS | VECTORS, "", "contrastive", "uniform = 0.5", ""},
+    {MATCHES | VECTORS | FEW_ROWS, "", "contrastive", "pull = 0.03", ""},
     {MATCHES | VECTORS, "", "contrastive", "pull = 0.1", ""},
     {TRIPLETS | VECTORS, "", "triplet", "", ""},
     {LABELS | VECTORS | SQUARE, "gmml{ t = 0 }", "discriminant", "", "normalize"},
@@ -97,6 +100,7 @@ static unsigned traits_of(const map_problem *problem)
     traits = traits ? traits : data->labels ? LABELS : TARGETS;
     traits |= problem->is_huge ? HUGE_MAP : problem->is_vectors ? VECTORS : TABLE;
     traits |= columns <= (problem->is_vectors ? 1024 : 200) && rows * columns <= 3e7 ? SQUARE : 0;
+    traits |= rows <= 3000 ? FEW_ROWS : 0;
     return traits | (rows * rows * columns <= 2e8 ? SMALL : LARGE);
 }
 
