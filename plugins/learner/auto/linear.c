@@ -237,7 +237,9 @@ static toise_status pose(toise_context *context, linear_fit *self)
     TOISE_TRY(look_like_vectors(context, data, &problem->is_vectors));
     TOISE_TRY(toise_check_supervision(context, data));
     TOISE_TRY(check_rows(context, data, problem->is_vectors));
-    self->job.baseline = problem->is_vectors ? "the cosine" : "the plain distance";
+    TOISE_TRY(toise_sprintf(context, &self->job.baseline, "the %s%s",
+                            problem->is_vectors ? "cosine" : "plain distance",
+                            problem->dims ? " after pca" : ""));
     const bool by_triplets = toise_data_extras(data).triplets.count > data->similar.count;
     const bool searches = problem->is_vectors && (problem->has_tuples || data->labels);
     if (!toise_is_word(self->job.options->measure, "accuracy") ||
