@@ -77,7 +77,10 @@ end)
 
 tap.test("triplets that no stage can use get one warning", function()
   write_lines("triplets.csv", triplets, "%d,%d,%d\n")
-  for learner, expected in pairs{ pca = 1, ["pipeline{ scale, pca }"] = 1, ["pipeline{ scale, scml }"] = 0 } do
+  for learner, expected in pairs{
+    pca = 1, ["pipeline{ scale, pca }"] = 1,
+    ["pipeline{ scale, scml }"] = 0, ["minimize{ objective = objective.triplet }"] = 0,
+  } do
     local _, errors = command.run(("toise fit rows.npy --triplets triplets.csv -o t.npz --learner '%s'")
       :format(learner))
     tap.equal(select(2, errors:gsub("cannot use the triplets", "")), expected)

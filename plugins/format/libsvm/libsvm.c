@@ -2,7 +2,7 @@
  *
  * The file does not state its width, or whether indices start at 0, so `open` scans it once. The
  * label is the table's last column. */
-#include <toise/kit/lines.h>
+#include "words.h"
 
 #include <string.h>
 #include <toise/rows.h>
@@ -18,123 +18,6 @@ typedef struct {
     int64_t entries;      /* No fewer than the file has. */
     int64_t first_unseen; /* The first line with an index past the training data's, or 0. */
 } libsvm_reader;
-
-/* The words of a line, up to its comment. */
-typedef struct {
-    const char *at;
-    const char *end;
-    int64_t line;
-    bool has_cost;
-} cursor;
-
-static cursor start_line(toise_line line)
-{
-    const char *comment = memchr(line.text, '#', (size_t)line.length);
-    return (cursor){line.text, comment ? comment : line.text + line.length, line.number, false};
-}
-
-static toise_cell next_word(cursor *words)
-{
-    const char *start = toise_skip_blanks(words->at, words->end);
-    const char *at = start;
-    while (at < words->end && !toise_is_blank(*at)) {
-        at++;
-    }
-    words->at = at;
-    return (toise_cell){.text = start, .length = at - start};
-}
-
-/* Splits index:value. A huge index stays huge, without overflowing. */
-static bool split_entry(toise_cell word, int64_t *index, toise_cell *value)
-{
-    int64_t i = 0;
-    for (*index = 0; i < word.length && word.text[i] >= '0' && word.text[i] <= '9'; i++) {
-        *index = *index < INT64_MAX / 16 ? *index * 10 + (word.text[i] - '0') : *index;
-    }
-    if (i == 0 || i == word.length || word.text[i] != ':') {
-        return false;
-    }
-    *value = (toise_cell){.text = word.text + i + 1, .length = word.length - i - 1};
-    return true;
-}
-
-static bool starts_with(toise_cell word, const char *start)
-{
-    return word.length > (int64_t)strlen(start) && memcmp(word.text, start, strlen(start)) == 0;
-}
-
-/* The label is empty if the line starts with a feature, and goes on after a comma, as in "1, 2".
- * SVMlight's qid, sid and cost are passed over. */
-static toise_cell take_label(cursor *words)
-{
-    toise_cell label = {.text = toise_skip_blanks(words->at, words->end)};
-    for (cursor after = *words;; *words = after) {
-        const toise_cell word = next_word(&after);
-        const bool goes_on = label.length == 0 || label.text[label.length - 1] == ',';
-        words->has_cost |= after.has_cost |= starts_with(word, "cost:");
-        if (goes_on && word.length > 0 && !memchr(word.text, ':', (size_t)word.length)) {
-            label.length = after.at - label.text;
-        } else if (!starts_with(word, "qid:") && !starts_with(word, "sid:") &&
-                   !starts_with(word, "cost:")) {
-            return label;
-        }
-    }
-}
-
-static bool has_any(toise_cell cell, const char *characters)
-{
-    bool found = false;
-    for (int64_t i = 0; i < cell.length; i++) {
-        found |= strchr(characters, cell.text[i]) != NULL;
-    }
-    return found;
-}
-
-/* Commas may join several labels, but only whole numbers. */
-static bool is_cells(toise_cell label)
-{
-    bool whole = true;
-    for (int64_t i = 0; i < label.length; i++) {
-        whole &= strchr(", 0123456789", label.text[i]) != NULL;
-    }
-    return has_any(label, ",;|\"") && !whole;
-}
-
-/* The first line is a label and features, or a label alone; some line has features. A time of day
- * looks like a feature too, but a table of times has a header or plain numbers beside them.
- * A query for a model of such a file may have only labels, unless they could be its one feature. */
-static toise_status probe(const void *self, toise_context *context, toise_probing *probing)
-{
-    const char *head_end = probing->head + probing->length;
-    int64_t entries = 0;
-    bool has_commas = false;
-    toise_line line = toise_first_line(probing->head, "#");
-    for (; line.length > 0 && entries < 2; line = toise_first_line(line.text + line.length, "#")) {
-        cursor words = start_line(line);
-        const toise_cell label = take_label(&words);
-        if (is_cells(label)) {
-            return TOISE_OK;
-        }
-        has_commas |= has_any(label, ",");
-        for (toise_cell word = next_word(&words); word.length > 0; word = next_word(&words)) {
-            int64_t index;
-            toise_cell value;
-            double number;
-            const bool has_index = split_entry(word, &index, &value);
-            const bool is_entry =
-                has_index && (toise_read_number(value, '.', &number) || toise_is_missing(value));
-            /* A faulty value gets its message when it is read. */
-            const bool is_faulty = has_index && !has_any(value, ":,;|\"");
-            if (!is_entry && !is_faulty && entries < 2 && words.at < head_end) {
-                return TOISE_OK;
-            }
-            entries += is_entry;
-        }
-    }
-    const bool is_query = toise_map_get(probing->like, "base").type && probing->like_columns > 1;
-    probing->confidence = entries > 0 || (is_query && !has_commas) ? 50 : 0;
-    return TOISE_OK;
-}
 
 static toise_status judge(void *format, toise_context *context, toise_line line,
                           toise_line_verdict *verdict)
@@ -395,5 +278,5 @@ static toise_status keep(const void *self, toise_context *context, toise_keeping
 }
 
 TOISE_FORMAT(libsvm, .help = "Sparse rows of index:value, as LIBSVM and SVMlight read them",
-             .extensions = "libsvm svm svmlight", .probe = probe, .open = open_table,
+             .extensions = "libsvm svm svmlight", .probe = libsvm_probe, .open = open_table,
              .read = read_rows, .keep = keep);
