@@ -177,9 +177,8 @@ const toise_part *check_part(lua_State *L, int index, const char *kind);
 /* Pushes a part with the options at an index. */
 void push_new_part(lua_State *L, const toise_plugin *plugin, int index);
 
-/* These push tables that describe a plugin, its flags and a schema. */
+/* These push tables that describe a plugin's flags, and a schema. */
 void push_flags(lua_State *L, const toise_plugin *plugin);
-void push_plugin(lua_State *L, const toise_plugin *plugin);
 void push_schema(lua_State *L, const toise_option *schema);
 
 /* ---- Plain arguments. `what` names one in messages. ---- */

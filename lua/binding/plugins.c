@@ -51,7 +51,7 @@ void push_schema(lua_State *L, const toise_option *schema)
     }
 }
 
-void push_plugin(lua_State *L, const toise_plugin *plugin)
+static void push_plugin(lua_State *L, const toise_plugin *plugin)
 {
     lua_newtable(L);
     set_field(L, "kind", toise_string(plugin->kind));

@@ -56,8 +56,8 @@ const toise_data *with_tuples(lua_State *L, toise_context *context, const toise_
     return paired;
 }
 
-/* Whether a part uses triplets, or else warns of them by itself. An objective does one or the other,
- * and so does a supervised learner that is no classifier. */
+/* Whether a part uses triplets, or else warns of them by itself. An objective does one or the
+ * other, and so does a supervised learner that is no classifier. */
 static bool part_sees_triplets(const toise_part *part)
 {
     const toise_plugin *plugin = toise_part_plugin(part);
@@ -88,8 +88,7 @@ static bool sees_triplets(toise_value value)
 
 void warn_of_unread_triplets(lua_State *L, const toise_part *learner, const toise_data *data)
 {
-    if (toise_data_extras(data).triplets.count > 0 &&
-        !sees_triplets(toise_part_value(learner))) {
+    if (toise_data_extras(data).triplets.count > 0 && !sees_triplets(toise_part_value(learner))) {
         check(L, toise_warn(current_context(L), "%s cannot use the triplets, and ignores them",
                             toise_part_plugin(learner)->name));
     }

@@ -6,6 +6,7 @@ FOLDER has the tables and vectors that docs/audit.md lists. For each case this w
 INPUTS/audit the data with their wrong labels, and NAME.txt with cleanlab's F1, average precision
 and seconds, and then the wrong rows, from 1. Cases that are there already are kept.
 """
+
 import sys
 import time
 import warnings

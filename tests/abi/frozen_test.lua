@@ -78,7 +78,7 @@ local function run_host(name, headers)
   return build.run("./a.out")
 end
 
-tap.test("today's structs are larger than those of 1.0, so the next tests cross a change", function()
+tap.test("today's structs outgrow those of 1.0, so the next tests cross a change", function()
   local today = run_host("sizes", TODAY)
   for name, size in run_host("sizes", FROZEN):gmatch("(%a+) (%d+)") do
     tap.ok(tonumber(today:match(name .. " (%d+)")) > tonumber(size), name .. " has not grown")

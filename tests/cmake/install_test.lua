@@ -102,7 +102,8 @@ tap.test("every bundled plugin builds against the installed package alone", func
   if build.flags ~= "" then
     tap.skip("the plain build has tried it")
   end
-  run(("cp -r $root/plugins bundled && LDFLAGS=-Wl,--no-undefined cmake -S bundled -B bundled/build "
+  run(("cp -r $root/plugins bundled "
+    .. "&& LDFLAGS=-Wl,--no-undefined cmake -S bundled -B bundled/build "
     .. "-G Ninja -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O0 -DCMAKE_PREFIX_PATH='%s' && "
     .. "cmake --build bundled/build"):format(prefix))
   local list = "cd '%s/lib/toise' && ls */*.so"

@@ -2,6 +2,7 @@
  * logarithms w follows the geodesics of the manifold of positive diagonal matrices. */
 #include "metric.h"
 
+#include "adam.h"
 #include "batch.h"
 
 #include <toise/random.h>
@@ -12,22 +13,11 @@ static const double least_ridge = 2e-4;
 static const double rate = 0.15;
 /* The step of a column of Q, as a share of that of a weight. */
 static const double mixing_rate = 0.3;
-static const double momentum = 0.8;
-static const double smoothing = 0.95;
 
 enum { RUN = 8 };
 
 /* The parameters that follow the inputs' weights. */
 enum { SCALE, RIDGE, SHARPNESS, EXTRAS };
-
-/* Parameters, their gradient, and Adam's running means of it and of its square. */
-typedef struct {
-    int64_t count;
-    double *values;
-    double *gradient;
-    double *first;
-    double *second;
-} parameters;
 
 typedef struct {
     const metric_problem *problem;
@@ -42,37 +32,6 @@ typedef struct {
 double ridge_of(const metric *learned)
 {
     return exp(learned->log_ridge) + least_ridge;
-}
-
-static toise_status make_parameters(toise_context *context, int64_t count, parameters *made)
-{
-    made->count = count;
-    TOISE_SCRATCH(context, made->values, count);
-    TOISE_SCRATCH(context, made->gradient, count);
-    TOISE_SCRATCH(context, made->first, count);
-    TOISE_SCRATCH(context, made->second, count);
-    return TOISE_OK;
-}
-
-/* One step of Adam. Each entry's second moment is at least `floor` times their mean, so that an
- * entry with next to no gradient does not move as fast as the others; INFINITY gives all the mean.
- */
-static void advance(const toise_context *context, parameters *self, int64_t step, double length,
-                    double floor)
-{
-    for (int64_t i = 0; i < self->count; i++) {
-        const double slope = self->gradient[i];
-        self->first[i] = momentum * self->first[i] + (1 - momentum) * slope;
-        self->second[i] = smoothing * self->second[i] + (1 - smoothing) * slope * slope;
-    }
-    const double mean = toise_sum(context, self->count, self->second) / (double)self->count;
-    const double first_share = 1 - pow(momentum, (double)step);
-    const double second_share = 1 - pow(smoothing, (double)step);
-    for (int64_t i = 0; i < self->count; i++) {
-        const double second = isinf(floor) ? mean : fmax(self->second[i], floor * mean);
-        self->values[i] -=
-            length * self->first[i] / first_share / (sqrt(second / second_share) + 1e-9);
-    }
 }
 
 toise_status find_factors(toise_context *context, const metric_problem *problem,
@@ -277,13 +236,13 @@ static toise_status take_step(toise_context *context, descent *self, int64_t ste
         return TOISE_OK;
     }
     TOISE_TRY(status);
-    advance(context, &self->extras, step, problem->form == SCALAR ? 2 * length : length, 0);
+    adam_step(context, &self->extras, step, problem->form == SCALAR ? 2 * length : length, 0);
     self->extras.values[SCALE] = fmax(-3, fmin(self->extras.values[SCALE], 4));
     if (problem->form != SCALAR) {
-        advance(context, &self->weights, step, length, 0.1);
+        adam_step(context, &self->weights, step, length, 0.1);
     }
     if (problem->form == FULL) {
-        advance(context, &self->mixing, step,
+        adam_step(context, &self->mixing, step,
                 length * mixing_rate / sqrt((double)problem->axis_count), INFINITY);
     }
     return toise_poll(context);

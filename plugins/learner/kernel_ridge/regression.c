@@ -42,7 +42,8 @@ typedef struct {
     toise_floats spread;  /* The inverse of the Cholesky factor of I + W^T W. */
 } solver;
 
-toise_status gather_floats(toise_context *context, toise_floats from, int64_t count,
+/* Row i of `gathered`, which is made in scratch, is row rows[i] of `from`. */
+static toise_status gather_floats(toise_context *context, toise_floats from, int64_t count,
                            const int64_t *rows, toise_floats *gathered)
 {
     TOISE_TRY(toise_scratch_floats(context, count, from.columns, gathered));

@@ -27,8 +27,4 @@ typedef struct {
 /* Raises the ridge if single precision needs it. */
 toise_status solve_regression(toise_context *context, regression *self);
 
-/* Row i of `gathered`, which is made in scratch, is row rows[i] of `from`. */
-toise_status gather_floats(toise_context *context, toise_floats from, int64_t count,
-                           const int64_t *rows, toise_floats *gathered);
-
 #endif

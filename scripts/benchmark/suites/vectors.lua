@@ -72,16 +72,19 @@ end
 local function print_quality(name, fit, jobs)
   local cells = { name, "", "", "", "" }
   for i = 1, jobs or #JOBS do
-    cells[1 + i] = ("%.1f, %.1f"):format(judge(fit(banking(JOBS[i].name), JOBS[i].dims), JOBS[i].name))
+    cells[1 + i] = ("%.1f, %.1f")
+      :format(judge(fit(banking(JOBS[i].name), JOBS[i].dims), JOBS[i].name))
   end
   bench.print_row(cells)
 end
 
 local function quality()
   local learner = toise.learner
-  bench.print_header{ "Recall@1, MAP@10", JOBS[1].title, JOBS[2].title, JOBS[3].title, JOBS[4].title }
+  bench.print_header{ "Recall@1, MAP@10", JOBS[1].title, JOBS[2].title, JOBS[3].title,
+    JOBS[4].title }
   print_quality("Cosine, after `pca` for the last", function(data, dims)
-    return learner.pipeline{ dims and learner.pca{ dims = dims } or "identity", "normalize" }:fit(data)
+    return learner.pipeline{ dims and learner.pca{ dims = dims } or "identity", "normalize" }
+      :fit(data)
   end)
   for _, name in ipairs{ "triplet", "contrastive" } do
     print_quality("`" .. name .. "`", function(data, dims)

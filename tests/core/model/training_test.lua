@@ -34,7 +34,8 @@ tap.test("neighbours come with their ids, or their numbers in the source, and la
     local model = learner.scale():fit(data, { classifier = learner.knn{ k = 1 } })
     for _, same in ipairs{ model, reloaded(model) } do
       local rows, _, found, classes = same:neighbors({ { 29 } }, 2)
-      tap.equal({ rows:totable(), found, classes }, { { { 3, 2 } }, { expected }, { { "q", "q" } } })
+      tap.equal({ rows:totable(), found, classes },
+        { { { 3, 2 } }, { expected }, { { "q", "q" } } })
     end
   end
 end)
@@ -70,7 +71,8 @@ tap.test("a linear model's importances are each column's variance times its weig
 end)
 
 tap.test("the indicators of a category share one importance, and a constant has none", function()
-  local path = tap.file("shades.csv", "shade,one,size,y\nred,1,1,a\nblue,1,1,b\nred,1,0,a\nblue,1,0,b")
+  local path = tap.file("shades.csv",
+    "shade,one,size,y\nred,1,1,a\nblue,1,1,b\nred,1,0,a\nblue,1,0,b")
   local model = learner.identity():fit(toise.load(path, { categorical = "shade" }))
   local shares = model:importances()
   tap.near({ shares.shade, shares.one, shares.size }, { 2 / 3, 0, 1 / 3 }, 1e-12)

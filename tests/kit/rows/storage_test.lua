@@ -66,7 +66,8 @@ for kind, file in pairs(KINDS) do
     tap.test(("%s learns from %s rows as from dense ones"):format(part.name, kind), function()
       local kept, dense = load_both(table.unpack(file))
       local expected = distances(part:fit(dense), dense)
-      tap.near(distances(part:fit(kept), kept), expected, part.name == "contrastive" and 1e-4 or 1e-8)
+      tap.near(distances(part:fit(kept), kept), expected,
+        part.name == "contrastive" and 1e-4 or 1e-8)
     end)
   end
 
@@ -96,7 +97,8 @@ tap.test("a SciPy matrix stays sparse, and its repeated entries add up", functio
   end
   local archive = files.zip{
     { "format.npy", files.npy("|S3", "", "c3", { "coo" }) }, integers("shape", { 3, 4 }),
-    integers("row", { 2, 0, 2, 2 }), integers("col", { 1, 3, 0, 1 }), integers("data", { 1, 2, 4, 8 }),
+    integers("row", { 2, 0, 2, 2 }), integers("col", { 1, 3, 0, 1 }),
+    integers("data", { 1, 2, 4, 8 }),
   }
   tap.near(files.load(archive, { storage = "original" }).x,
     { { 0, 0, 0, 2 }, { 0, 0, 0, 0 }, { 4, 9, 0, 0 } }, 0)
@@ -124,14 +126,16 @@ tap.test("wide sparse rows are learned from and searched in less than their dens
   local output, errors = files.run("TOISE_MEMORY=50M OMP_NUM_THREADS=1", ([[
     local learner, wide, narrow = toise.learner, toise.load(%q), toise.load(%q)
     local quick = toise.optimizer.adam{ batch = 100, max_iterations = 20 }
-    for _, part in ipairs{ learner.pca{ dims = 4 }, learner.rml{ lambda = 2 }, learner.identity() } do
+    for _, part in ipairs{ learner.pca{ dims = 4 }, learner.rml{ lambda = 2 },
+      learner.identity() } do
       local function nearest(data)
         local model = part:fit(data, { classifier = "knn" })
         return select(2, model:neighbors(data:rows{ 1, 2, 3 }, 4))
       end
       print((nearest(wide) - nearest(narrow)):norm())
     end
-    for _, part in ipairs{ learner.rml{ dims = 4 }, learner.contrastive{ dims = 8, optimizer = quick } } do
+    for _, part in ipairs{ learner.rml{ dims = 4 },
+      learner.contrastive{ dims = 8, optimizer = quick } } do
       print(part:fit(wide, { classifier = "knn" }):score(wide))
     end
     print(select(2, pcall(learner.scale().fit, learner.scale(), wide)))

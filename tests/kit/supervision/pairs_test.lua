@@ -8,20 +8,22 @@ local learner = toise.learner
 local line = toise.data{ { 0 }, { 1 }, { 3 }, { 7 }, { 12 } }
 local plain = learner.identity():fit(line)
 
-tap.test("auc is the share of comparisons that a similar pair wins, and a tie counts half", function()
+tap.test("auc is the share of comparisons that a similar pair wins; a tie counts half", function()
   -- The similar distances are 1 and 4, and the others 2, 4 and 12.
   local similar, dissimilar = { { 1, 2 }, { 3, 4 } }, { { 2, 3 }, { 4, 3 }, { 1, 5 } }
   tap.near(plain:score(line, { measure = "auc", similar = similar, dissimilar = dissimilar }),
     4.5 / 6, 1e-15)
 end)
 
-tap.test("accuracy is the share of triplets in order, or of pairs that a threshold sorts", function()
-  tap.near(plain:score(line, { triplets = { { 1, 2, 3 }, { 4, 1, 5 }, { 5, 4, 1 } } }), 2 / 3, 1e-15)
-  tap.near(plain:score(line, { similar = { { 1, 2 }, { 2, 3 } }, dissimilar = { { 1, 5 }, { 2, 5 } } }),
+tap.test("accuracy is the share of triplets in order, or of pairs sorted rightly", function()
+  tap.near(plain:score(line, { triplets = { { 1, 2, 3 }, { 4, 1, 5 }, { 5, 4, 1 } } }),
+    2 / 3, 1e-15)
+  tap.near(plain:score(line,
+    { similar = { { 1, 2 }, { 2, 3 } }, dissimilar = { { 1, 5 }, { 2, 5 } } }),
     1, 1e-15)
 end)
 
-tap.test("map and recall search for each first row among the rows that are not only queries", function()
+tap.test("map and recall search for each first row among those that are not queries", function()
   -- Row 1 ranks 3, 4, 5 and wants 3 and 5. Row 2 ranks them alike, and wants 4.
   local similar = { { 1, 3 }, { 1, 5 }, { 2, 4 } }
   tap.near(plain:score(line, { measure = "recall", similar = similar }), 1 / 2, 1e-15)
@@ -33,11 +35,13 @@ end)
 
 local bare = toise.data(vectors.sample().x)
 local similar, dissimilar, triplets = vectors.tuples(400, 20)
-local quick = learner.contrastive{ optimizer = toise.optimizer.adam{ batch = 128, max_iterations = 40 } }
+local quick =
+  learner.contrastive{ optimizer = toise.optimizer.adam{ batch = 128, max_iterations = 40 } }
 
 tap.test("tune chooses by pairs or by triplets alone", function()
   for _, given in ipairs{ { similar = similar }, { triplets = triplets } } do
-    local report = learner.tune{ candidates = { "normalize", quick }, folds = 2 }:fit(bare, given).report
+    local report = learner.tune{ candidates = { "normalize", quick }, folds = 2 }
+      :fit(bare, given).report
     tap.equal(report.chosen, 2)
     tap.ok(report.scores[2] > report.scores[1] + 0.05)
   end

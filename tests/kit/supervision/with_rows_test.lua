@@ -36,12 +36,13 @@ tap.test("after clean has dropped rows, the new ones still follow all the old", 
 end)
 
 tap.test("targets are added as labels are", function()
-  local model = learner.knn{ k = 1 }:fit(toise.data({ { 0 }, { 1 } }, nil, nil, { targets = { 5, 6 } }))
+  local model = learner.knn{ k = 1 }
+    :fit(toise.data({ { 0 }, { 1 } }, nil, nil, { targets = { 5, 6 } }))
     :with_rows(toise.data({ { 9 } }, nil, nil, { targets = { 70 } }))
   tap.equal(model:predict{ { 1.2 }, { 8 } }, { 6.0, 70.0 })
 end)
 
-tap.test("a model that only embeds searches the rows that it is given, with or without labels", function()
+tap.test("a model that only embeds searches the rows it is given, labelled or not", function()
   local model = learner.scale():fit(wine)
   tap.equal(model:with_rows(old):predict(old:rows{ 1 }), { old:labels()[1] })
   local index = model:with_rows(old.x):with_rows(new.x)

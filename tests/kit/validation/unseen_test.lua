@@ -30,7 +30,7 @@ tap.test("folds by class test each class once", function()
   tap.fails(function() data:fold{ folds = 6, fold = 1, by = "class" } end, "10 classes are too few")
 end)
 
--- Each class lies along an axis of its own, so rml, which keeps only its classes' axes, loses the rest.
+-- Each class lies along its own axis, so rml, which keeps only its classes' axes, loses the rest.
 tap.test("an experiment on unseen classes shows the harm that an ordinary one hides", function()
   local rows, labels = (toise.randn(160, 8, 1) / 100):totable(), {}
   for i, row in ipairs(rows) do

@@ -22,7 +22,7 @@ tap.test("row counts the file's data rows, with the dropped ones", function()
   end
 end)
 
-tap.test("it lists the suspects of toise.audit, worst first, and finds most wrong labels", function()
+tap.test("it lists toise.audit's suspects, worst first, and finds most wrong labels", function()
   local noisy, moved = toise.dataset("wine"):mislabel{ rate = 0.1 }
   noisy:save(tap.file("noisy.csv"))
   local rows, listed, last = {}, {}, 0

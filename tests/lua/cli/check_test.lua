@@ -17,7 +17,8 @@ local function build(kind, ...)
   built = built + 1
   local folder = tap.file(tostring(built))
   local _, errors, status = tap.shell(
-    ("mkdir '%s' && cc -shared -fPIC -Icore/include -Ikit/include '%s' -L'%s/lib' -ltoise -lm -o '%s/mine.so'")
+    ("mkdir '%s' && cc -shared -fPIC -Icore/include -Ikit/include '%s' "
+      .. "-L'%s/lib' -ltoise -lm -o '%s/mine.so'")
       :format(folder, tap.file("mine.c", source), core.prefix, folder))
   assert(status == 0, errors)
   return folder .. "/mine.so"

@@ -30,7 +30,7 @@ tap.test("the default set is ranked, and toise fit takes each of its names", fun
   end
 end)
 
-tap.test("the default set has auto's learners, and with a target shows a loss in its unit", function()
+tap.test("the default set has auto's learners, and for a target has a loss in its unit", function()
   local lines = { "x,price" }
   for row = 1, 40 do
     lines[#lines + 1] = ("%d,%.1f"):format(row * 7 % 40, 1000.5 * (row * 7 % 40))

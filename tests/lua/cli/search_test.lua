@@ -37,7 +37,8 @@ tap.test("export holds L, a vector b and a boolean, which give the model's embed
   local wine = toise.dataset("wine")
   local row = wine.x:rows{ 9 } * files.load(members["L.npy"][2]).x
     + files.load(members["b.npy"][2]).x:t()
-  tap.near(row / row:norm(), toise.load_model(tap.file("wine.npz")):transform(wine.x:rows{ 9 }), 1e-9)
+  tap.near(row / row:norm(),
+    toise.load_model(tap.file("wine.npz")):transform(wine.x:rows{ 9 }), 1e-9)
 end)
 
 tap.test("a model that is not linear is neither fitted as one nor exported", function()
@@ -55,7 +56,8 @@ tap.test("pairs by number or by id give the model of the same pairs in Lua", fun
   tap.file("ids.csv", "query,document\n" .. text:gsub("doc 3%f[%D]", '"doc 3, ""third"""'))
   command.succeeds("toise fit rows.npy --pairs numbers.txt -o numbers.npz " .. QUICK)
   command.succeeds("toise fit named.csv --pairs ids.csv -o ids.npz " .. QUICK)
-  local expected = toise.learner.contrastive{ optimizer = toise.optimizer.adam{ max_iterations = 30 } }
+  local expected =
+    toise.learner.contrastive{ optimizer = toise.optimizer.adam{ max_iterations = 30 } }
     :fit(data.x, { similar = similar, dissimilar = dissimilar }):components()
   tap.near(components_of("numbers.npz"), expected, 1e-9)
   tap.near(components_of("ids.npz"), expected, 1e-9)
@@ -81,7 +83,8 @@ tap.test("triplets that no stage can use get one warning", function()
     pca = 1, ["pipeline{ scale, pca }"] = 1,
     ["pipeline{ scale, scml }"] = 0, ["minimize{ objective = objective.triplet }"] = 0,
   } do
-    local _, errors = command.run(("toise fit rows.npy --triplets triplets.csv -o t.npz --learner '%s'")
+    local _, errors =
+      command.run(("toise fit rows.npy --triplets triplets.csv -o t.npz --learner '%s'")
       :format(learner))
     tap.equal(select(2, errors:gsub("cannot use the triplets", "")), expected)
   end
@@ -105,7 +108,8 @@ tap.test("a bad line is refused with its number", function()
     ["1,2,0\n"] = { "no pair", "same" },
   } do
     tap.file("bad.csv", text)
-    command.fails("toise fit rows.npy --pairs bad.csv -o m.npz", 1, "bad.csv", table.unpack(fragments))
+    command.fails("toise fit rows.npy --pairs bad.csv -o m.npz", 1, "bad.csv",
+      table.unpack(fragments))
   end
   command.fails("toise fit rows.npy --pairs absent.csv -o m.npz", 1, "absent.csv")
   tap.file("two.csv", "1,2\n")

@@ -43,7 +43,7 @@ tap.test("a seed decides the batches", function()
   tap.ok(bytes(3) == bytes(3) and bytes(3) ~= bytes(4))
 end)
 
-tap.test("a strong pull keeps the start: the centred cosine, or that of the principal axes", function()
+tap.test("a strong pull keeps the start: the centred cosine, or that after pca", function()
   for _, dims in ipairs{ 24, 5 } do
     local model = learner.contrastive{ dims = dims, pull = 1e6, optimizer = "lbfgs" }:fit(data)
     local start = learner.pipeline{ learner.pca{ dims = dims }, "normalize" }:fit(data)

@@ -57,7 +57,7 @@ local function read_learners(texts)
   return learners
 end
 
--- The learners that suit the data. Their names leave out `impute`, which the commands add themselves.
+-- The learners that suit the data. Their names leave out `impute`, which the commands add.
 local function default_learners(data)
   local texts = data:menu()
   for index, text in ipairs(texts) do

@@ -26,9 +26,10 @@ function fit.configure(command)
     flags.threads(command))
   command:group("For search",
     command:flag("--linear", "Learn a map that 'toise export' can give to a vector index"),
-    command:option("--dims", "The width of that map"):argname("N"):convert(flags.whole("--dims", 1)),
-    command:option("--pairs", "Learn from lines of two ids or row numbers, and optionally 1 for the "
-      .. "same or 0 for different"):argname("FILE"),
+    command:option("--dims", "The width of that map"):argname("N")
+      :convert(flags.whole("--dims", 1)),
+    command:option("--pairs", "Learn from lines of two ids or row numbers, and optionally 1 for "
+      .. "the same or 0 for different"):argname("FILE"),
     command:option("--triplets", "Learn from lines of an anchor, a nearer row and a farther one")
       :argname("FILE"))
   input.configure(command)

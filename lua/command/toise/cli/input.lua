@@ -70,7 +70,7 @@ function input.configure(command, has_model)
     command:option("--delimiter", "The character between cells, tab, or ' ' for any blanks")
       :argname("CHAR"):convert(function(text) return text == "\\t" and "tab" or text end),
     command:option("--decimal", "The decimal mark: . or ,"):argname("CHAR"),
-    command:flag("--no-guess-label", "Do not take the last column for the label unless it is named so")
+    command:flag("--no-guess-label", "Take the last column for the label only if it is named so")
       :target("guess_label"):action("store_false"),
     command:option("--storage", "Whether float32, float16 and sparse rows are copied into doubles "
       .. "(default: auto, if they are few)"):choices{ "dense", "original", "auto" },

@@ -109,7 +109,8 @@ local function each_tuple(path, data, size, take)
   if #lines > 1 and is_header(lines[1], rows) then
     local header = table.remove(lines, 1)
     if kind == "id" then
-      output.warn(("%s: line %d names no row, and is taken as a header"):format(path, header.number))
+      output.warn(("%s: line %d names no row, and is taken as a header")
+        :format(path, header.number))
     end
   end
   for _, line in ipairs(lines) do
