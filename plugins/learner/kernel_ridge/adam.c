@@ -17,7 +17,7 @@ toise_status make_parameters(toise_context *context, int64_t count, parameters *
 }
 
 void adam_step(const toise_context *context, parameters *self, int64_t step, double length,
-                    double floor)
+               double floor)
 {
     for (int64_t i = 0; i < self->count; i++) {
         const double slope = self->gradient[i];

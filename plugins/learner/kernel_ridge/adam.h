@@ -19,6 +19,7 @@ toise_status make_parameters(toise_context *context, int64_t count, parameters *
 /* One step of Adam. Each entry's second moment is at least `floor` times their mean, so that an
  * entry with next to no gradient does not move as fast as the others; INFINITY gives all the mean.
  */
-void adam_step(const toise_context *context, parameters *self, int64_t step, double length, double floor);
+void adam_step(const toise_context *context, parameters *self, int64_t step, double length,
+               double floor);
 
 #endif

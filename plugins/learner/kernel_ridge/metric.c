@@ -243,7 +243,7 @@ static toise_status take_step(toise_context *context, descent *self, int64_t ste
     }
     if (problem->form == FULL) {
         adam_step(context, &self->mixing, step,
-                length * mixing_rate / sqrt((double)problem->axis_count), INFINITY);
+                  length * mixing_rate / sqrt((double)problem->axis_count), INFINITY);
     }
     return toise_poll(context);
 }

@@ -44,7 +44,7 @@ typedef struct {
 
 /* Row i of `gathered`, which is made in scratch, is row rows[i] of `from`. */
 static toise_status gather_floats(toise_context *context, toise_floats from, int64_t count,
-                           const int64_t *rows, toise_floats *gathered)
+                                  const int64_t *rows, toise_floats *gathered)
 {
     TOISE_TRY(toise_scratch_floats(context, count, from.columns, gathered));
     for (int64_t i = 0; i < count; i++) {
