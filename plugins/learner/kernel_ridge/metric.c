@@ -92,7 +92,8 @@ toise_status embed_rows(toise_context *context, const metric_problem *problem,
  * that follow each other. Either way its rows stay in order of class. */
 static void draw_rows(toise_context *context, const descent *self, int64_t size, int64_t *rows)
 {
-    const bool crowded = self->problem->data->class_count * RUN > size && size + RUN < self->count;
+    const bool crowded =
+        self->problem->data->class_count * RUN > size && size + 2 * (int64_t)RUN < self->count;
     const int64_t run = crowded ? RUN : 1;
     const int64_t offset = toise_random_below(toise_stream(context), run);
     toise_sample(toise_stream(context), (self->count - offset) / run, (size + run - 1) / run, rows);
