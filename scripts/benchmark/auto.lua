@@ -13,7 +13,8 @@ for _, job in ipairs{ { small, 20 }, { { "letter" }, 1 } } do
   })
 end
 
-print(toise.experiment{
-  datasets = { "wine", "iris", "vehicle" }, learners = learners,
-  repeats = 200, train = 0.5, noise = 0.15,
-})
+for _, job in ipairs{ { { "wine", "iris" }, 200 }, { { "vehicle" }, 20 } } do
+  print(toise.experiment{
+    datasets = job[1], learners = learners, repeats = job[2], train = 0.5, noise = 0.15,
+  })
+end
