@@ -1,24 +1,25 @@
--- Holds the library to the headers of its first release, of which tests/abi/1.0 is a copy. That
--- copy stands for the plugins and hosts that others have built, and must never be edited.
+-- Holds the library to the headers of each release, of which tests/abi/RELEASE is a copy. Those
+-- copies stand for the plugins and hosts that others have built, and must never be edited.
 local build = require "support.build"
 local tap = require "support.tap"
 local toise = require "toise"
 
 local FROZEN, TODAY = "$root/tests/abi/1.0", ("'%s/include'"):format(build.folder)
 
-local function preprocess(folder, flags)
-  return build.run(([[ls %s/toise | sed 's|.*|#include <toise/&>|' |
-    cc -E %s -I%s $(pkg-config --cflags lua5.4) -]]):format(FROZEN, flags, folder))
+-- The headers that a release had, as they are in `folder`.
+local function preprocess(release, folder, flags)
+  return build.run(([[(cd %s && find toise -name '*.h') | sort | sed 's|.*|#include <&>|' |
+    cc -E %s -I%s $(pkg-config --cflags lua5.4) -]]):format(release, flags, folder))
 end
 
 -- The declarations of toise's own headers, without comments or layout. A function that a header
 -- defines is compiled into its user, so it is left out.
-local function declarations(folder)
+local function declarations(release, folder)
   local lines, own = {}, false
-  for line in preprocess(folder, ""):gmatch("[^\n]+") do
+  for line in preprocess(release, folder, ""):gmatch("[^\n]+") do
     local file = line:match('^# %d+ "(.*)"')
     if file then
-      own = file:match("/toise/%w+%.h$")
+      own = file:match("/toise/[%w_]+%.h$") or file:match("/toise/kit/[%w_]+%.h$")
     elseif own then
       lines[#lines + 1] = line
     end
@@ -36,36 +37,42 @@ local function keeps(new, old)
   return new == old or may_grow and new:sub(1, #start) == start and new:sub(-#finish) == finish
 end
 
-tap.test("every declaration of 1.0 stands, and types have grown only at their end", function()
-  local today = {}
-  for declaration in declarations(TODAY) do
-    today[#today + 1] = declaration
-  end
-  for old in declarations(FROZEN) do
-    local kept = false
-    for _, new in ipairs(today) do
-      kept = kept or keeps(new, old)
+local symbols = build.run(("nm -D --defined-only '%s/lib/libtoise.so.1'"):format(build.folder))
+
+for _, release in ipairs{ "1.0", "1.1" } do
+  local frozen = "$root/tests/abi/" .. release
+
+  tap.test(release .. ": every declaration stands, and types grow only at their end", function()
+    local today = {}
+    for declaration in declarations(frozen, TODAY) do
+      today[#today + 1] = declaration
     end
-    tap.ok(kept, "this has changed, or is gone: " .. old)
-  end
-end)
+    for old in declarations(frozen, frozen) do
+      local kept = false
+      for _, new in ipairs(today) do
+        kept = kept or keeps(new, old)
+      end
+      tap.ok(kept, "this has changed, or is gone: " .. old)
+    end
+  end)
 
-tap.test("every macro of 1.0 stands, and constants keep their values", function()
-  local may_change = { TOISE_VERSION = true, TOISE_ABI_MINOR = true }
-  local today = preprocess(TODAY, "-dM")
-  for name, rest in preprocess(FROZEN, "-dM"):gmatch("#define (TOISE_[%w_]+)([^\n]*\n)") do
-    local kept = (may_change[name] or rest:match("^%(")) and rest:sub(1, 1) or rest
-    tap.ok(today:find("#define " .. name .. kept, 1, true), name .. " has changed, or is gone")
-  end
-end)
+  tap.test(release .. ": every macro stands, and constants keep their values", function()
+    local may_change = { TOISE_VERSION = true, TOISE_ABI_MINOR = true }
+    local today = preprocess(frozen, TODAY, "-dM")
+    local old = preprocess(frozen, frozen, "-dM")
+    for name, rest in old:gmatch("#define (TOISE_[%w_]+)([^\n]*\n)") do
+      local kept = (may_change[name] or rest:match("^%(")) and rest:sub(1, 1) or rest
+      tap.ok(today:find("#define " .. name .. kept, 1, true), name .. " has changed, or is gone")
+    end
+  end)
 
-tap.test("the library exports every function of 1.0", function()
-  local symbols = build.run(("nm -D --defined-only '%s/lib/libtoise.so.1'"):format(build.folder))
-  for declaration in declarations(FROZEN) do
-    local name = declaration:match("^extern.-(toise_[%w_]+)%(")
-    tap.ok(not name or symbols:find(" T " .. name .. "\n", 1, true), declaration .. " is missing")
-  end
-end)
+  tap.test(release .. ": the library exports every function", function()
+    for declaration in declarations(frozen, frozen) do
+      local name = declaration:match("^extern.-(toise_[%w_]+)%(")
+      tap.ok(not name or symbols:find(" T " .. name .. "\n", 1, true), declaration)
+    end
+  end)
+end
 
 -- The programs in tests/abi/programs were written for 1.0, and stay as they are.
 local function compile(name, headers, flags)
@@ -78,7 +85,7 @@ local function run_host(name, headers)
   return build.run("./a.out")
 end
 
-tap.test("today's structs outgrow those of 1.0, so the next tests cross a change", function()
+tap.test("structs have grown since 1.0, so the next tests cross a change", function()
   local today = run_host("sizes", TODAY)
   for name, size in run_host("sizes", FROZEN):gmatch("(%a+) (%d+)") do
     tap.ok(tonumber(today:match(name .. " (%d+)")) > tonumber(size), name .. " has not grown")

@@ -75,6 +75,29 @@ for _, expected in ipairs(frozen.models) do
   end)
 end
 
+-- Some of these stages work in single precision, whose last bits depend on the processor.
+local second = dofile("tests/data/models/expected_2.lua")
+for _, expected in ipairs(second.models) do
+  tap.test(("the version 2 file %s gives what it gave"):format(expected.name), function()
+    local model = toise.load_model("tests/data/models/" .. expected.name .. ".npz")
+    local query = files.load(second.query, { like = model })
+    local a, b = table.unpack(query.x:totable())
+    tap.near(model:distance(a, b), expected.distance, 1e-6)
+    tap.near(model:importances().a, expected.importance, 1e-6)
+    if expected.probabilities then
+      tap.equal(model:predict(query), expected.predict)
+      tap.near(model:probabilities(query):totable()[1], expected.probabilities, 1e-4)
+    elseif expected.predict then
+      tap.near(model:predict(query), expected.predict, 1e-4)
+    else
+      tap.near(model:same(a, b), expected.same, 1e-6)
+    end
+    if expected.neighbors then
+      tap.equal((select(3, model:neighbors(query, 2))), expected.neighbors)
+    end
+  end)
+end
+
 tap.test("the file is an archive of model.json and float64 matrices in NumPy's layout", function()
   local members = files.unzip(SOUND)
   tap.contains(members["model.json"][2], '"version": 2', '"sepal_length"', '"setosa"', '"kpca"')
