@@ -14,6 +14,9 @@ class Auto(Estimator):
         self,
         *,
         measure: str = "accuracy",
+        linear: bool = False,
+        dims: int | None = None,
+        unseen: bool = True,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -25,6 +28,9 @@ class AutoClassifier(Classifier):
         self,
         *,
         measure: str = "accuracy",
+        linear: bool = False,
+        dims: int | None = None,
+        unseen: bool = True,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -36,6 +42,9 @@ class AutoRegressor(Regressor):
         self,
         *,
         measure: str = "accuracy",
+        linear: bool = False,
+        dims: int | None = None,
+        unseen: bool = True,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -135,27 +144,29 @@ class Chi2LMNNClassifier(Classifier):
     ) -> None: ...
 
 class Clean(Estimator):
-    """Drops the rows whose label looks wrong, and learns again."""
+    """Drops the rows whose label looks wrong, and learns without them."""
 
     def __init__(
         self,
         *,
         learner: str | Estimator | None = None,
-        k: int = 10,
-        agreement: float = 0.2,
+        k: int | None = None,
+        agreement: float | None = None,
+        by: Literal["auto", "audit", "vote"] = "auto",
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
 
 class CleanClassifier(Classifier):
-    """Drops the rows whose label looks wrong, and learns again."""
+    """Drops the rows whose label looks wrong, and learns without them."""
 
     def __init__(
         self,
         *,
         learner: str | Estimator | None = None,
-        k: int = 10,
-        agreement: float = 0.2,
+        k: int | None = None,
+        agreement: float | None = None,
+        by: Literal["auto", "audit", "vote"] = "auto",
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -171,7 +182,7 @@ class Contrastive(Estimator):
         optimizer: str | None = None,
         calibrate: bool = True,
         temperature: float = 0.1,
-        uniform: float = 0.3,
+        uniform: float = 0.1,
         single: bool = True,
         random_state: Any = 1,
         verbose: bool = False,
