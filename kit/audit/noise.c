@@ -208,7 +208,8 @@ static toise_status fit_all(toise_context *context, noise_model *model, audit_po
     model->sharpened = true;
     model->weight_variance = 25;
     TOISE_TRY(fit_with_noise(context, model, LATER_ROUNDS, &apart));
-    if (certainty(model) > 0.97 && apart > fmax(usual, uneven) - 5) {
+    const double sure = certainty(model);
+    if (sure > 0.97 && apart > fmax(usual, uneven) - (sure > 0.99 ? 10 : 5)) {
         read_posterior(model, result);
     }
     return TOISE_OK;
