@@ -17,6 +17,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmiss
                     # Slots share their signatures, and few use every argument.
                     -Wno-unused-parameter
                     -fno-math-errno -fopenmp-simd)
+# clang warns of an `omp simd` loop that it leaves scalar, which is still right.
+add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
 add_link_options(LINKER:--as-needed)
 if(TOISE_WERROR)
   add_compile_options(-Werror)

@@ -126,15 +126,15 @@ INLINE void mirror_square(toise_floats a, int64_t i, int64_t j)
     for (int64_t r = 0; r < 4; r++) {
         rows[r] = *(const four *)(toise_floats_row(a, i + r) + j);
     }
-    const four low[] = {__builtin_shufflevector(rows[0], rows[1], 0, 4, 1, 5),
-                        __builtin_shufflevector(rows[0], rows[1], 2, 6, 3, 7)};
-    const four high[] = {__builtin_shufflevector(rows[2], rows[3], 0, 4, 1, 5),
-                         __builtin_shufflevector(rows[2], rows[3], 2, 6, 3, 7)};
+    const four low[] = {(four){rows[0][0], rows[1][0], rows[0][1], rows[1][1]},
+                        (four){rows[0][2], rows[1][2], rows[0][3], rows[1][3]}};
+    const four high[] = {(four){rows[2][0], rows[3][0], rows[2][1], rows[3][1]},
+                         (four){rows[2][2], rows[3][2], rows[2][3], rows[3][3]}};
     for (int64_t h = 0; h < 2; h++) {
         *(four *)(toise_floats_row(a, j + 2 * h) + i) =
-            __builtin_shufflevector(low[h], high[h], 0, 1, 4, 5);
+            (four){low[h][0], low[h][1], high[h][0], high[h][1]};
         *(four *)(toise_floats_row(a, j + 2 * h + 1) + i) =
-            __builtin_shufflevector(low[h], high[h], 2, 3, 6, 7);
+            (four){low[h][2], low[h][3], high[h][2], high[h][3]};
     }
 }
 
