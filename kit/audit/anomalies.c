@@ -1,9 +1,9 @@
 /* Near-duplicates and outliers: rows that are much nearer to another row, or much farther from all
  * others, than is usual in the data. Neither depends on the labels. */
+#include "statistics/sort.h"
 #include "steps.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <toise/kit/statistics.h>
 #include <toise/learner.h>
 
@@ -78,7 +78,7 @@ static toise_status tukey_fence(toise_context *context, int64_t count, const dou
 {
     toise_matrix sorted;
     TOISE_TRY(toise_scratch_copy(context, toise_view(values, 1, count), &sorted));
-    qsort(sorted.data, (size_t)count, sizeof(double), audit_rising);
+    sort_rising(count, sorted.data);
     const double upper = sorted.data[3 * count / 4];
     *fence = upper + 1.5 * (upper - sorted.data[count / 4]);
     return TOISE_OK;

@@ -1,11 +1,11 @@
 /* toise_audit: runs the steps, and decides which rows can be judged and which are suspect. */
+#include "statistics/sort.h"
 #include "steps.h"
 
 #include "base/context.h"
 #include "base/sized.h"
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <toise/learner.h>
 #include <toise/row_source.h>
@@ -123,7 +123,7 @@ static toise_status choose_suspects(toise_context *context, report *self)
         sorted[count] = self->score[row];
         count += self->judged[row] && self->score[row] >= least_suspect_score;
     }
-    qsort(sorted, (size_t)count, sizeof *sorted, audit_rising);
+    sort_rising(count, sorted);
     const double wrong = toise_sum(context, rows, self->score);
     double found = 0;
     double best = 0;

@@ -1,9 +1,9 @@
 /* Every row's nearest other rows, in a time that grows about as the rows do: large data are cut
  * into cells along their widest directions, and each cell is searched exactly. */
+#include "statistics/sort.h"
 #include "steps.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <toise/kit/statistics.h>
 #include <toise/kit/voting.h>
 
@@ -58,7 +58,7 @@ static toise_status split(toise_context *context, toise_matrix x, double share, 
     for (int64_t i = 0; i < SAMPLE_ROWS; i++) {
         positions[i] = toise_dot(context, x.columns, toise_row(sample, i), axis.vectors.data);
     }
-    qsort(positions, SAMPLE_ROWS, sizeof *positions, audit_rising);
+    sort_rising(SAMPLE_ROWS, positions);
     double cut = positions[(int64_t)(share * SAMPLE_ROWS)];
     cut = cut > positions[0] ? cut : nextafter(cut, INFINITY);
     for (int64_t i = 0; i < count; i++) {

@@ -1,9 +1,9 @@
 /* The audit's first distance, which uses no label: Euclidean, after the columns of a table are put
  * on one scale. Wide rows are also projected on their principal axes, to bound the cost. */
+#include "statistics/sort.h"
 #include "steps.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <toise/kit/statistics.h>
 #include <toise/learner.h>
 
@@ -59,7 +59,7 @@ static toise_status scale_column(void *state, toise_context *context, int64_t j)
         values[count] = toise_row(job->x, job->sample[i])[j];
         count += !isnan(values[count]);
     }
-    qsort(values, (size_t)count, sizeof *values, audit_rising);
+    sort_rising(count, values);
     const double center = count > 0 ? values[count / 2] : 0;
     double low = center;
     double high = center;

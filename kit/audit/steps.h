@@ -8,14 +8,6 @@
 
 #include <toise/audit.h>
 
-/* For qsort on doubles. */
-static inline int audit_rising(const void *left, const void *right)
-{
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 /* ---- space.c ---- */
 
 /* The rows under a distance that does not depend on the labels. */

@@ -234,7 +234,9 @@ toise_status toise_model_components(toise_context *context, const toise_model *m
                                     toise_array **components, toise_array **offset)
 {
     const toise_mark mark = toise_scratch_mark(context);
-    return toise_rewind(context, mark, multiply_out(context, model, components, offset));
+    const toise_status status = multiply_out(context, model, components, offset);
+    toise_rewind(context, mark, status);
+    return status; /* The analyser cannot see that toise_rewind returns it. */
 }
 
 toise_status toise_model_affine(toise_context *context, const toise_model *model,

@@ -81,6 +81,9 @@ static toise_status join_rows(toise_context *context, const toise_model *model, 
         extended->targets = memcpy(targets, model->targets, (size_t)count * sizeof *targets);
         memcpy(targets + count, toise_data_targets(data), (size_t)added * sizeof *targets);
     }
+    /* A damaged file may name any row. */
+    TOISE_TRY(toise_require_memory(context, 32 * (double)count, "naming the model's rows",
+                                   "fit the model again"));
     toise_list *ids = NULL;
     TOISE_TRY(toise_list_new(context, &ids));
     extended->ids = ids;

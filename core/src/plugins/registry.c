@@ -175,7 +175,8 @@ static toise_status refuse_name(toise_context *context, const char *kind, const 
     for (int64_t i = 0; i < toise_list_count(known); i++) {
         const char *other = toise_map_get(toise_list_get(known, i).map, "name").string;
         suggestion_offer(&nearest, other);
-        TOISE_TRY(toise_sprintf(context, &names, "%s%s%s", names, i > 0 ? ", " : "; they have ", other));
+        TOISE_TRY(
+            toise_sprintf(context, &names, "%s%s%s", names, i > 0 ? ", " : "; they have ", other));
     }
     if (!nearest.best) {
         return TOISE_FAIL(context, TOISE_BAD_PLUGIN,

@@ -1,8 +1,9 @@
-/* What the kit does with a struct whose fields a plugin's author has left out. */
+/* What the kit does with arguments that are incomplete or damaged. */
 #include "support/harness.h"
 
 #include <toise/kit/cross_validation.h>
 #include <toise/kit/least_squares.h>
+#include <toise/search.h>
 
 static const toise_data *four_rows(void)
 {
@@ -54,5 +55,22 @@ static void a_data_set_needs_no_extras(void **state)
     assert_null(toise_data_targets(data));
 }
 
-RUN_TESTS(TEST(a_cross_validation_needs_folds_rounds_and_a_classifier), TEST(sums_need_a_row),
+static void adding_rows_to_a_model_that_names_an_absurd_row_is_refused_at_once(void **state)
+{
+    toise_model *model = NULL;
+    toise_map *tree = NULL;
+    assert_ok(toise_fit(context, part("knn{ k = 1 }"), four_rows(), 1, &model));
+    assert_ok(toise_hold(context, model));
+    assert_ok(toise_model_to_tree(context, model, &tree));
+    assert_ok(toise_hold(context, tree));
+    const toise_matrix kept = toise_view((const double[]){0, 1, 2, 1e15}, 1, 4);
+    assert_ok(toise_map_set_matrix(context, tree, "kept_rows", kept));
+    assert_ok(toise_model_from_tree(context, tree, &model));
+    assert_ok(toise_hold(context, model));
+    assert_fails(toise_model_with_rows(context, model, four_rows(), &model), TOISE_NO_MEMORY,
+                 "naming the model's rows");
+}
+
+RUN_TESTS(TEST(adding_rows_to_a_model_that_names_an_absurd_row_is_refused_at_once),
+          TEST(a_cross_validation_needs_folds_rounds_and_a_classifier), TEST(sums_need_a_row),
           TEST(a_data_set_needs_no_extras));
