@@ -52,7 +52,8 @@ tap.test("normalize gives length 1 at any magnitude, and leaves zeros", function
   local rows = { { 3, -4 }, { 3e300, -4e300 }, { 3e-300, -4e-300 }, { 0, 0 } }
   local unit = { 0.6, -0.8 }
   tap.near(embed(learner.normalize(), rows), { unit, unit, unit, { 0, 0 } }, 1e-15)
-  tap.fails(function() learner.normalize():fit(wine):components() end, "not linear", "normalize")
+  tap.equal(select(3, learner.normalize():fit(wine):components()), true)
+  tap.fails(function() learner.normalize():fit(wine):metric() end, "not linear", "normalize")
 end)
 
 tap.test("impute uses the training means, and its file keeps them", function()
