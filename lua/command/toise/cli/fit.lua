@@ -96,7 +96,8 @@ local function describe(model, data, path)
   end
   local choice = output.choice(model.report)
   if choice then
-    output.entry("", choice, 0)
+    -- A blend's expression fills several lines.
+    output.entry("", (choice:gsub("blend%b{}", "a blend of learners, which 'toise info' lists")), 0)
   end
   output.line(("Saved %s: %s, fitted on %s of %s%s."):format(output.printable(path),
     table.concat(stages, " > "), output.count(#data, "row"), output.count(model.inputs, "feature"),
