@@ -35,11 +35,16 @@ toise_status require_finite(toise_context *context, toise_matrix x, bool may_mis
 typedef struct {
     toise_data data;
     toise_extras extras;
+    int64_t class_start[];
 } data_object;
 
+/* A program may pass a plain copy of the struct, which has no extras, and points at another's tail.
+ */
 static const toise_extras *extras_of(const toise_data *data)
 {
-    return &((const data_object *)data)->extras;
+    static const toise_extras none = {.size = sizeof none};
+    const uintptr_t tail = (uintptr_t)data + offsetof(data_object, class_start);
+    return (uintptr_t)data->class_start == tail ? &((const data_object *)data)->extras : &none;
 }
 
 static void destroy(void *object)
@@ -47,11 +52,10 @@ static void destroy(void *object)
     const toise_data *data = object;
     const toise_extras *extras = extras_of(data);
     const void *const owned[] = {
-        data->array,       data->features,    data->labels,          data->classes,
-        data->groups,      data->group_names, data->similar.rows,    data->dissimilar.rows,
-        data->schema,      data->report,      data->class_sizes,     data->class_rows,
-        data->class_start, extras->targets,   extras->triplets.rows, extras->source_rows,
-        extras->ids};
+        data->array,     data->features,        data->labels,        data->classes,
+        data->groups,    data->group_names,     data->similar.rows,  data->dissimilar.rows,
+        data->schema,    data->report,          data->class_sizes,   data->class_rows,
+        extras->targets, extras->triplets.rows, extras->source_rows, extras->ids};
     for (size_t i = 0; i < sizeof owned / sizeof owned[0]; i++) {
         toise_release(owned[i]);
     }
@@ -102,12 +106,11 @@ static toise_status compact(toise_context *context, const char *what, int64_t ro
 static toise_status sort_by_class(toise_context *context, toise_data *data)
 {
     int64_t *sizes = toise_object_new(context, data->class_count, sizeof *sizes, NULL);
-    int64_t *start = toise_object_new(context, data->class_count + 1, sizeof *start, NULL);
+    int64_t *start = ((data_object *)data)->class_start;
     int64_t *rows = toise_object_new(context, data->x.rows, sizeof *rows, NULL);
     data->class_sizes = sizes;
-    data->class_start = start;
     data->class_rows = rows;
-    if (!sizes || !start || !rows) {
+    if (!sizes || !rows) {
         return TOISE_NO_MEMORY;
     }
     for (int64_t i = 0; i < data->x.rows; i++) {
@@ -241,10 +244,11 @@ toise_status toise_data_new_with(toise_context *context, const toise_data *descr
     }
     toise_extras given;
     copy_sized(&given, sizeof given, extras ? extras : &(toise_extras){0});
-    data_object *made = toise_object_new(context, 1, sizeof *made, destroy);
-    if (!made) {
-        return TOISE_NO_MEMORY;
-    }
+    const int64_t classes = description->labels ? toise_list_count(description->classes) : 0;
+    data_object *made = toise_object_new(
+        context, 1, sizeof *made + (size_t)(classes + 1) * sizeof(int64_t), destroy);
+    TOISE_TRY(made ? TOISE_OK : TOISE_NO_MEMORY);
+    made->data.class_start = made->class_start;
     const toise_mark mark = toise_scratch_mark(context);
     toise_status status = toise_rewind(context, mark, fill(context, description, &made->data));
     if (status == TOISE_OK) {

@@ -95,7 +95,13 @@ static toise_status scan(toise_context *context, libsvm_reader *reader, toise_re
             TOISE_TRY(scan_line(context, reader, lines[i]));
         }
         reading->rows += count;
-        if (reading->whole && !may_keep) {
+        /* Kept sparse, an entry takes 12 bytes and a row 8. Whichever form is smaller must fit. */
+        const double sparse_bytes = 12 * (double)reader->entries + 8 * (double)reading->rows;
+        if (reading->whole && may_keep &&
+            sparse_bytes < 8 * (double)reading->rows * (double)reader->width) {
+            TOISE_TRY(toise_require_memory(context, sparse_bytes, "the sparse table",
+                                           "read it in batches, or raise TOISE_MEMORY"));
+        } else if (reading->whole) {
             TOISE_TRY(toise_require_rows(context, reading->rows, reader->width + 1));
         }
     }

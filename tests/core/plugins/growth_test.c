@@ -1,6 +1,7 @@
 /* Descriptors and stages from older and newer releases, and from authors who know neither. */
 #include "support/harness.h"
 
+#include <string.h>
 #include <toise/loss.h>
 #include <toise/measure.h>
 
@@ -99,7 +100,21 @@ static void extras_are_read_and_written_no_further_than_their_size(void **state)
     assert_ptr_equal(older.source_rows, wild);
 }
 
-RUN_TESTS(TEST(a_plugin_for_a_newer_toise_is_refused_with_both_versions),
+static void a_plain_copy_of_a_data_set_is_read_no_further_than_its_end(void **state)
+{
+    struct {
+        toise_data copy;
+        unsigned char beyond[128];
+    } memory = {.copy = *random_data(6, 2, 2)};
+    memset(memory.beyond, 0xff, sizeof memory.beyond);
+    toise_model *model = NULL;
+    assert_null(toise_data_targets(&memory.copy));
+    assert_ok(toise_fit(context, part("knn"), &memory.copy, 1, &model));
+    toise_release(model);
+}
+
+RUN_TESTS(TEST(a_plain_copy_of_a_data_set_is_read_no_further_than_its_end),
+          TEST(a_plugin_for_a_newer_toise_is_refused_with_both_versions),
           TEST(the_slots_that_an_older_descriptor_lacks_are_null),
           TEST(no_key_of_a_state_means_anything_to_the_library),
           TEST(extras_are_read_and_written_no_further_than_their_size));
