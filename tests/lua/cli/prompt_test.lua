@@ -28,7 +28,11 @@ local function press(keys, pattern)
 end
 
 local function start()
-  tmux([[new-session -d -x 100 -y 200 'HOME="$TMPDIR" toise; echo "status $?"; read -r _']])
+  -- libedit never frees its copies of the name and the help of a function that is added to it.
+  tap.file("known-leaks", "leak:wcsdup\n")
+  tmux([[new-session -d -x 100 -y 200 'HOME="$TMPDIR" ]]
+    .. [[LSAN_OPTIONS="suppressions=$TMPDIR/known-leaks:print_suppressions=0" ]]
+    .. [[toise; echo "status $?"; read -r _']])
   await("Ctrl%-D leaves%.\n>$")
 end
 

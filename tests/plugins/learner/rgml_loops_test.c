@@ -15,13 +15,15 @@ static toise_matrix metric_of(const toise_data *data, const char *learner)
 static void every_instruction_set_gives_the_same_metric(void **state)
 {
     const char *learner = "rgml{ optimizer = optimizer.lbfgs{ max_iterations = 3 } }";
-    const int64_t widths[] = {2, 7, 16, 131};
-    for (int i = 0; i < 4; i++) {
+    const int64_t widths[] = {2, 7, 16, 99, 131};
+    for (int i = 0; i < 5; i++) {
+        /* With over 100 columns, the first steps are taken in single precision. */
+        const double tolerance = widths[i] > 100 ? 1e-7 : 1e-10;
         const toise_data *data = random_data(97, widths[i], 3);
         assert_true(use_isa(TOISE_ISA_REFERENCE));
         const toise_matrix expected = metric_of(data, learner);
         for (toise_isa isa = TOISE_ISA_BASELINE; isa <= TOISE_ISA_AVX512 && use_isa(isa); isa++) {
-            assert_matrix_near(metric_of(data, learner), expected, 1e-10);
+            assert_matrix_near(metric_of(data, learner), expected, tolerance);
         }
     }
 }

@@ -1,0 +1,61 @@
+/* Data sets and models in files. The formats are plugins. Loading never runs code from a file, and
+ * a failed save leaves the old file whole. The path "-" is standard input or output. */
+#ifndef TOISE_FILE_H
+#define TOISE_FILE_H
+
+#include <toise/model.h>
+
+/* The schema of the options that the next calls take: `format`, `label`, `missing` and the rest. */
+TOISE_API const toise_option *toise_load_options(void);
+
+/* The values of the option `like`: what a file needs to give the columns of this data or model. */
+TOISE_API toise_status toise_data_like(toise_context *context, const toise_data *data,
+                                       toise_map **like);
+TOISE_API toise_status toise_model_like(toise_context *context, const toise_model *model,
+                                        toise_map **like);
+
+/* `options` may be NULL. The data's report says how the file was read. */
+TOISE_API toise_status toise_load(toise_context *context, const char *path,
+                                  const toise_map *options, toise_data **data);
+
+/* A bundled set, or one in a folder of TOISE_DATA. `test` is set to its own test rows, or NULL. */
+TOISE_API toise_status toise_dataset(toise_context *context, const char *name, toise_data **data,
+                                     toise_data **test);
+
+/* The path of such a set's file, in scratch: for toise_load with options. */
+TOISE_API toise_status toise_dataset_path(toise_context *context, const char *name,
+                                          const char **path);
+
+/* An object that reads a file in batches with the same columns. It serves one thread at a time. */
+typedef struct toise_batches toise_batches;
+
+TOISE_API toise_status toise_batches_open(toise_context *context, const char *path,
+                                          const toise_map *options, toise_batches **batches);
+
+/* The next batch, of at most `rows` rows; NULL at the end. */
+TOISE_API toise_status toise_batches_next(toise_context *context, toise_batches *batches,
+                                          int64_t rows, toise_data **batch);
+
+/* The extension gives the format; standard output gets CSV. */
+TOISE_API toise_status toise_data_save(toise_context *context, const toise_data *data,
+                                       const char *path);
+TOISE_API toise_status toise_matrix_save(toise_context *context, toise_matrix matrix,
+                                         const char *path);
+
+/* Saves any bytes, such as a table of results, with the same care for the old file. */
+TOISE_API toise_status toise_bytes_save(toise_context *context, const void *bytes, size_t size,
+                                        const char *path);
+
+/* A model file is a .npz, whatever its name. */
+TOISE_API toise_status toise_model_save(toise_context *context, const toise_model *model,
+                                        const char *path);
+TOISE_API toise_status toise_model_load(toise_context *context, const char *path,
+                                        toise_model **model);
+
+/* The same file in memory. `bytes` is an object: release it. */
+TOISE_API toise_status toise_model_to_bytes(toise_context *context, const toise_model *model,
+                                            char **bytes, size_t *size);
+TOISE_API toise_status toise_model_from_bytes(toise_context *context, const void *bytes,
+                                              size_t size, toise_model **model);
+
+#endif

@@ -1,0 +1,28 @@
+/* Turns scores for classes into probabilities that can be taken at their word.
+ *
+ * A score is a share of a vote, or a least-squares prediction of a class's indicator. Its logit is
+ * sharpness s + power log(s), with the logarithm smoothed near and below 0. The first term suits
+ * classes that lie apart, and the second those that overlap, where s is a probability already. */
+#ifndef TOISE_KIT_CALIBRATION_H
+#define TOISE_KIT_CALIBRATION_H
+
+#include <toise/matrix.h>
+
+/* Neither is negative, so calibration never changes which class is first. */
+typedef struct {
+    double sharpness;
+    double power;
+} toise_calibration;
+
+/* Minimises the log-loss. A row of `scores` must have been found without that row's label. */
+TOISE_API toise_status toise_fit_calibration(toise_context *context, toise_matrix scores,
+                                             const int32_t *labels, toise_calibration *fitted);
+
+/* In place: each row of scores becomes probabilities. */
+TOISE_API void toise_calibrate(const toise_context *context, toise_calibration calibration,
+                               toise_matrix scores);
+
+/* For each row, the first class of the largest score. */
+TOISE_API void toise_most_probable(toise_matrix scores, int32_t *labels);
+
+#endif

@@ -1,0 +1,64 @@
+/* Learns a linear map Z = (X - mean) L that minimises an objective of Z, with L on a manifold.
+ * Under an optimizer such as adam it learns from batches of rows. */
+#ifndef TOISE_KIT_EMBEDDING_H
+#define TOISE_KIT_EMBEDDING_H
+
+#include <toise/data.h>
+#include <toise/learner.h>
+#include <toise/minimize.h>
+
+typedef struct {
+    const toise_part *manifold;
+    const toise_part *optimizer;
+    int64_t dims; /* 0 if it is not given. */
+} toise_embedding_options;
+
+/* For a struct with the fields `optimizer` and `dims`. */
+#define TOISE_DESCENT_OPTIONS(type)                                                                \
+    TOISE_SUBPART(type, optimizer, "optimizer", "lbfgs", "What minimises the objective"),          \
+        TOISE_OPTIONAL_COUNT(type, dims, "The width of the embedding; by default the data's")
+
+/* For a struct whose first field is a toise_embedding_options. */
+#define TOISE_EMBEDDING_OPTIONS                                                                    \
+    TOISE_SUBPART(toise_embedding_options, manifold, "manifold", "euclidean",                      \
+                  "Where the map L lies"),                                                         \
+        TOISE_DESCENT_OPTIONS(toise_embedding_options)
+
+/* In scratch. */
+typedef struct {
+    double *mean;
+    toise_matrix components;
+    double scale;   /* 1, unless the manifold fixes the size of L. */
+    toise_matrix z; /* The rows as the objective sees them: scale (x - mean) components. */
+} toise_embedding;
+
+/* The number of columns that L will have. */
+TOISE_API int64_t toise_embedding_width(const toise_embedding_options *options, toise_matrix x);
+
+/* Refuses a map from `columns` to `width` columns if there is no room to learn it. */
+TOISE_API toise_status toise_require_map_memory(toise_context *context, int64_t rows,
+                                                int64_t columns, int64_t width);
+
+/* Fills the fit's report, with the objective's own `parameters` if it has any. Adds no stage. */
+TOISE_API toise_status toise_learn_embedding(toise_context *context,
+                                             const toise_embedding_options *options,
+                                             const toise_part *objective, toise_fitting *fitting,
+                                             toise_embedding *learned);
+
+/* A whole fit: learns the embedding, and adds it as a stage. */
+TOISE_API toise_status toise_fit_embedding(toise_context *context,
+                                           const toise_embedding_options *options,
+                                           const toise_part *objective, toise_fitting *fitting);
+
+/* The objective of this name, with those of a learner's options that it has too. It is held in
+ * scratch. */
+TOISE_API toise_status toise_objective_of(toise_context *context, const void *learner_self,
+                                          const char *name, const toise_part **objective);
+
+/* Minimises over every matrix of this one's shape, which has no gaps, in place. The problem's
+ * `blocks` are ignored. */
+TOISE_API toise_status toise_minimize_freely(toise_context *context, const toise_part *optimizer,
+                                             const toise_problem *problem, toise_matrix matrix,
+                                             toise_map *report);
+
+#endif

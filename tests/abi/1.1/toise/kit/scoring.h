@@ -1,0 +1,35 @@
+/* What measures are made of. Results are in scratch. */
+#ifndef TOISE_KIT_SCORING_H
+#define TOISE_KIT_SCORING_H
+
+#include <toise/measure.h>
+
+/* Each row's prediction less its target. */
+TOISE_API toise_status toise_residuals(toise_context *context, const toise_scoring *scoring,
+                                       double **residuals);
+
+/* For each of the data's classes, how many of its rows are predicted rightly. */
+TOISE_API toise_status toise_count_right(toise_context *context, const toise_scoring *scoring,
+                                         double **counts);
+
+/* For each row, whether each of its `*k` nearest neighbours has its class, nearest first. `*k` is
+ * lowered if the model has fewer. Unless NULL, `relevant` gets for each row how many such
+ * neighbours there are in all. */
+TOISE_API toise_status toise_retrieve(toise_context *context, const toise_scoring *scoring,
+                                      int64_t *k, bool **hits, int64_t **relevant);
+
+/* Rows that have the same probability of a class, and how many of them are in it. */
+typedef struct {
+    double positives;
+    double negatives;
+} toise_rank;
+
+/* Scores `count` ranks, from the most probable down. Both totals are above 0. */
+typedef double (*toise_ranking_rule)(int64_t count, const toise_rank *ranks, toise_rank total);
+
+/* Sets the value to the mean of the rule over the data's classes, each against the rest. Of two
+ * classes only the rarer is scored. */
+TOISE_API toise_status toise_score_rankings(toise_context *context, toise_scoring *scoring,
+                                            toise_ranking_rule rule);
+
+#endif

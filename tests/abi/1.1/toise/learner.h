@@ -1,0 +1,179 @@
+/* A learner fits a data set into stages.
+ *
+ * A linear learner needs only `fit`, which ends with toise_add_linear_stage. Any other puts what it
+ * has learned in a map and calls toise_add_stage; its `open` slot reads that map, after the fit and
+ * after every load. So no learner has code for saving. */
+#ifndef TOISE_LEARNER_H
+#define TOISE_LEARNER_H
+
+#include <toise/linalg.h>
+#include <toise/model.h>
+#include <toise/parallel.h>
+#include <toise/random.h>
+#include <toise/vector.h>
+
+enum {
+    TOISE_NEEDS_LABELS = 1,    /* The core refuses data with fewer than two classes... */
+    TOISE_TAKES_PAIRS = 2,     /* ...unless this is set, and the data have similar pairs. */
+    TOISE_TAKES_MISSING = 4,   /* Its fit and its stages accept NaN. */
+    TOISE_TAKES_TARGETS = 8,   /* Targets will do in place of labels. */
+    TOISE_TAKES_TRIPLETS = 16, /* So will triplets. */
+    TOISE_FINDS_CENTERS = 32,  /* Its `neighbors` are points of its own, not training rows. */
+    TOISE_READS_BLOCKS = 64,   /* Its data->x may have no `data`: see <toise/row_source.h>. */
+    TOISE_NORMALIZES = 128,    /* Its stage only scales each row to length 1. */
+};
+
+/* One fit. The context's stream starts from `seed`. */
+typedef struct {
+    size_t size;
+    const toise_data *data; /* At least a row and a column. */
+    uint64_t seed;
+    toise_map *report; /* Add to it what a user would want to know. */
+} toise_fitting;
+
+/* The state may come from a file: read it with toise_expect and its kin. It outlives the stage. */
+typedef struct {
+    size_t size;
+    const toise_map *state;
+    int64_t inputs;
+    int64_t class_count;
+    int64_t outputs;   /* Out: the width after `transform`; `inputs` unless set. */
+    const void *cache; /* Out, optional: a reference that is released with the stage, even after a
+                          failure. */
+} toise_opening;
+
+/* The arguments of a stage's slots: each one's comment names the fields that it uses. */
+typedef struct {
+    size_t size;
+    toise_matrix x; /* Rows as they enter this stage. */
+    toise_matrix other;
+    toise_matrix result;
+    int64_t k;
+    int32_t *labels;
+    int64_t *rows;
+    double *distances;
+} toise_query;
+
+typedef toise_status (*toise_stage_slot)(const void *stage, toise_context *context,
+                                         toise_query *query);
+
+/* The arguments of `add_rows`. */
+typedef struct {
+    size_t size;
+    toise_matrix x;        /* The new rows, as they enter this stage. */
+    int64_t class_count;   /* The model's classes, and then the new ones. */
+    const int32_t *labels; /* Each row's among those, if the stage predicts classes... */
+    const double *targets; /* ...or else its target, if the rows have any. */
+    toise_map *state;      /* A copy of the stage's, to be changed. A new stage opens it. */
+    int64_t earlier_rows;  /* Out: how many rows the stage had. The new ones follow them. */
+} toise_addition;
+
+/* The arguments of the online slots. The state holds only numbers, strings, arrays and parts, so
+ * that it can be sent to another process. */
+typedef struct {
+    size_t size;
+    toise_map *state;
+    uint64_t seed;
+    int64_t class_count;       /* The classes seen so far, the newcomers included. */
+    const toise_data *batch;   /* For `update`. */
+    const toise_map *other;    /* For `merge`: another state, not yet checked. For the `start` of a
+                                  fork: its parent's, from which to take what a batch decided. */
+    int64_t other_classes;     /* How many classes the batch or the other state has... */
+    const int32_t *class_map;  /* ...and the position of each among all of them. */
+    toise_fitting *fitting;    /* For `finish`: it takes the stages, and has no data. */
+    int64_t inputs;            /* The width of a row; 0 before the first batch. */
+    const toise_list *classes; /* The names of the classes so far. */
+} toise_online_call;
+
+typedef toise_status (*toise_online_slot)(const void *self, toise_context *context,
+                                          toise_online_call *call);
+
+typedef struct {
+    TOISE_PLUGIN_FIELDS;
+    toise_status (*fit)(const void *self, toise_context *context, toise_fitting *fitting);
+
+    /* The other slots are optional. */
+
+    /* Checks the state, and fills `stage`: stage_size zeroed bytes, which the next slots get. */
+    size_t stage_size;
+    toise_status (*open)(void *stage, toise_context *context, toise_opening *opening);
+    /* Embeds `x` into `result`. */
+    toise_stage_slot transform;
+    /* For a transform that is x L + b: writes L to `result` and b to the one row of `other`. */
+    toise_stage_slot affine;
+    /* Writes the class of each row of `x` to `labels`, and to the zeroed `result`, unless its data
+     * is NULL, each class's share of the vote. */
+    toise_stage_slot predict;
+    /* Writes for each row of `x` its `k` nearest training `rows` and their `distances`, and their
+     * `labels` too unless that is NULL. If there are fewer than k it fails, and sets `k` to how
+     * many there are. */
+    toise_stage_slot neighbors;
+    /* Writes the `distances` between the rows of `x` and of `other`, if they are not Euclidean
+     * after `transform`. */
+    toise_stage_slot distance;
+
+    /* Online learning: all four or none. `start` refuses options that cannot learn online. A slot
+     * gets a copy of the state, which is dropped if it fails. */
+    toise_online_slot start;
+    toise_online_slot update;
+    toise_online_slot merge;
+    toise_online_slot finish;
+
+    /* For a model without classes: writes each row's predicted target to the one column of
+     * `result`. */
+    toise_stage_slot predict_numbers;
+    /* Writes each class's probability to `result`. By default they are the smoothed votes. */
+    toise_stage_slot probabilities;
+    /* Makes the state of a stage whose `neighbors` finds some more rows too. */
+    toise_status (*add_rows)(const void *stage, toise_context *context, toise_addition *addition);
+} toise_learner;
+
+#define TOISE_LEARNER(name, ...) TOISE_EXPORT(toise_learner, "learner", #name, __VA_ARGS__)
+
+/* ---- For `fit`. Each stage takes the output of the one before; one that predicts is last. ---- */
+
+/* Adds the stage ((x - center) * scales) components, with * element-wise. It copies the three, and
+ * each may be NULL. */
+TOISE_API toise_status toise_add_linear_stage(toise_context *context, toise_fitting *fitting,
+                                              const double *center, const double *scales,
+                                              const toise_matrix *components);
+
+/* Adds a stage that this learner's slots will run, and opens it. */
+TOISE_API toise_status toise_add_stage(toise_context *context, toise_fitting *fitting,
+                                       const toise_map *state);
+
+/* Adds the stages and warnings of another model; if it predicts, its classes too. */
+TOISE_API toise_status toise_add_model(toise_context *context, toise_fitting *fitting,
+                                       const toise_model *model);
+
+/* Replaces `*model`, which was fitted on these `count` rows of a larger set, by one whose
+ * neighbours are positions in that set. It is held in scratch. */
+TOISE_API toise_status toise_restore_origins(toise_context *context, int64_t count,
+                                             const int64_t *rows, toise_model **model);
+
+/* Asks any model what the slot `neighbors` answers, labels included. Rows are the model's inputs.
+ */
+TOISE_API toise_status toise_query_neighbors(toise_context *context, const toise_model *model,
+                                             toise_query *query);
+
+/* Names the classes of a predicting stage that is still to be added, if they are not the data's. */
+TOISE_API void toise_set_classes(toise_fitting *fitting, const toise_list *classes);
+
+/* ---- The memo: work that the candidates of a search share, such as a Gram matrix. ----
+ *
+ * A key is a hash (toise_data_hash, toise_value_hash) of everything that the value depends on. A
+ * fit must give the same model whether or not it finds a value. */
+
+/* Opens a memo on this context, until scratch is rewound. Tasks of a parallel loop do not see it.
+ */
+TOISE_API toise_status toise_memo_open(toise_context *context);
+
+TOISE_API bool toise_memo_is_open(const toise_context *context);
+
+/* The value kept under a key, or nil. It is valid while the memo is open. */
+TOISE_API toise_value toise_memo_get(const toise_context *context, uint64_t key);
+
+/* Keeps a value, if a memo is open and a quarter of the memory limit is not yet used. */
+TOISE_API toise_status toise_memo_put(toise_context *context, uint64_t key, toise_value value);
+
+#endif

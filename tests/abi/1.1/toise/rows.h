@@ -1,0 +1,39 @@
+/* Lending rows to toise as they are: in single or half precision, or sparse.
+ *
+ * Make a data set of the array as of any other. `pca`, `rml`, `contrastive`, `triplet`, `knn`, the
+ * linear `auto` and toise_transform_data read it by blocks; other learners get a dense copy. Read a
+ * result of toise_transform_data with toise_array_read: a large one is computed as it is read. */
+#ifndef TOISE_ROWS_H
+#define TOISE_ROWS_H
+
+#include <toise/row_source.h>
+
+/* IEEE 754 numbers, in this machine's byte order. Each is its size in bytes. */
+typedef enum { TOISE_FLOAT16 = 2, TOISE_FLOAT32 = 4, TOISE_FLOAT64 = 8 } toise_number_type;
+
+typedef struct {
+    size_t size;
+    toise_number_type type;
+    const void *values;
+    int64_t rows;
+    int64_t columns;
+    /* Dense rows: values from the start of a row to the start of the next; 0 for `columns`. */
+    int64_t stride;
+    /* Sparse rows, as SciPy's CSR: row i has the values from row_starts[i] to before
+     * row_starts[i + 1], in the columns that `indices` names, each at most once. */
+    const int64_t *row_starts;
+    const int32_t *indices;
+} toise_lent_rows;
+
+/* An array over memory that must not change. One pass checks that every index is in range, and
+ * every value finite (else TOISE_DOMAIN). It retains the object `owner`. With NULL, the caller
+ * keeps the memory alive as long as the array, and the data sets and models made from it. */
+TOISE_API toise_status toise_array_lend(toise_context *context, const toise_lent_rows *rows,
+                                        const void *owner, toise_array **array);
+
+/* A data set of any array, with an integer label for each row, or none for NULL. A class is named
+ * by its integer in decimal, and classes are in rising order. */
+TOISE_API toise_status toise_data_from_integers(toise_context *context, const toise_array *array,
+                                                const int64_t *labels, toise_data **data);
+
+#endif

@@ -1,0 +1,66 @@
+/* Models for search: exporting their map, adding rows, matching rows, and judging them on classes
+ * that they have not seen. */
+#ifndef TOISE_SEARCH_H
+#define TOISE_SEARCH_H
+
+#include <toise/model.h>
+
+/* ---- For a vector index ---- */
+
+/* As toise_model_components, but the model may end by scaling each row of x L + b to length 1, and
+ * `normalize` is set to whether it does. */
+TOISE_API toise_status toise_model_affine(toise_context *context, const toise_model *model,
+                                          toise_array **components, toise_array **offset,
+                                          bool *normalize);
+
+/* Saves those as the arrays `L`, `b` and `normalize` of a .npz, whatever its name. */
+TOISE_API toise_status toise_model_export(toise_context *context, const toise_model *model,
+                                          const char *path);
+
+/* A model with the same distance, whose neighbours and votes also come from the data's rows. They
+ * are numbered on from the model's own. A model that keeps no rows gains a last stage that does. */
+TOISE_API toise_status toise_model_with_rows(toise_context *context, const toise_model *model,
+                                             const toise_data *data, toise_model **extended);
+
+/* ---- Whether two rows match ---- */
+
+/* A copy of the model that gives toise_same, fitted to its distances between the data's pairs. If
+ * no pair is dissimilar, as many random ones stand in. Pairs that the model was fitted on make it
+ * too sure; `contrastive`, `triplet` and `auto` set some aside, and need no such call. */
+TOISE_API toise_status toise_model_calibrate(toise_context *context, const toise_model *model,
+                                             const toise_data *data, toise_model **calibrated);
+
+TOISE_API bool toise_model_is_calibrated(const toise_model *model);
+
+/* The probability that row i of a and row i of b match, for each i. It holds where matches are as
+ * common as among the pairs that calibrated the model. */
+TOISE_API toise_status toise_same(toise_context *context, const toise_model *model, toise_matrix a,
+                                  toise_matrix b, double *probabilities);
+
+/* Scores a model on the data's pairs or triplets, by one of four measures:
+ * - `map` and `recall`: each first row is a query for its second, among all rows that are not
+ *   only queries;
+ * - `auc`: the chance that a similar pair is nearer than a dissimilar, or else a random, one;
+ * - `accuracy`: the share of those pairs that a logistic curve of their distance gets right.
+ * On triplets, the last two are the share whose nearer row is the nearer. */
+TOISE_API toise_status toise_score_pairs(toise_context *context, const toise_part *measure,
+                                         const toise_model *model, const toise_data *data,
+                                         double *score);
+
+/* ---- Unseen classes ---- */
+
+/* As toise_data_split and toise_data_fold, but whole classes go to a side, whatever the groups. */
+TOISE_API toise_status toise_data_split_classes(toise_context *context, const toise_data *data,
+                                                double train, uint64_t seed, toise_data **training,
+                                                toise_data **test);
+TOISE_API toise_status toise_data_fold_classes(toise_context *context, const toise_data *data,
+                                               int64_t folds, int64_t fold, uint64_t seed,
+                                               toise_data **training, toise_data **test);
+
+/* Scores the model's distance on rows of other classes, by searching them among each other: each
+ * tenth is scored under a `classifier`, or knn for NULL, that is fitted on the other nine. */
+TOISE_API toise_status toise_score_unseen(toise_context *context, const toise_part *measure,
+                                          const toise_model *model, const toise_part *classifier,
+                                          const toise_data *data, double *score);
+
+#endif

@@ -1,0 +1,30 @@
+/* Loops over arrays of doubles, tuned for the runtime's instruction set. They use one thread. */
+#ifndef TOISE_VECTOR_H
+#define TOISE_VECTOR_H
+
+#include <toise/base.h>
+
+/* In place. An element's result does not depend on its position. toise_exp gives 0 below -708,
+ * where the result would be subnormal. */
+TOISE_API void toise_exp(const toise_context *context, int64_t count, double *x);
+TOISE_API void toise_log(const toise_context *context, int64_t count, double *x);
+TOISE_API void toise_log1p(const toise_context *context, int64_t count, double *x);
+TOISE_API void toise_sqrt(const toise_context *context, int64_t count, double *x);
+
+/* x = factor x */
+TOISE_API void toise_scale(const toise_context *context, int64_t count, double factor, double *x);
+
+/* y += factor x */
+TOISE_API void toise_add_scaled(const toise_context *context, int64_t count, double factor,
+                                const double *x, double *y);
+
+TOISE_API double toise_sum(const toise_context *context, int64_t count, const double *x);
+
+TOISE_API double toise_dot(const toise_context *context, int64_t count, const double *x,
+                           const double *y);
+
+/* |x - y|^2, from the differences. */
+TOISE_API double toise_distance2(const toise_context *context, int64_t count, const double *x,
+                                 const double *y);
+
+#endif
