@@ -46,7 +46,8 @@ tap.test("every function takes any arguments without a crash or a leak", functio
     local _, methods = debug.getupvalue(metatable.__index, 1)
     for _, owner in ipairs{ methods, metatable } do
       for name, method in pairs(owner) do
-        local harmless = name ~= "save" and name ~= "__gc" and name ~= "__close"
+        local writes_a_file = name == "save" or name == "export"
+        local harmless = not writes_a_file and name ~= "__gc" and name ~= "__close"
         functions[#functions + 1] = harmless and type(method) == "function" and method or nil
       end
     end

@@ -68,6 +68,7 @@ local workloads = {
 
   { name = "rml-lambda", speedup = 3, prepare = fit(choosing, "letter-5k", "letter-test", 3) },
   { name = "rgml-784", speedup = 3, prepare = fit(stretched, "fashion", "fashion-test", 5) },
+  { name = "auto-letter", speedup = 2, prepare = fit(learner.auto(), "letter-10k", "letter-test") },
   { name = "auto-784", prepare = fit(learner.auto(), "fashion", "fashion-test") },
 }
 
