@@ -1,6 +1,7 @@
 /* Arrays whose rows come from a source, and the core's calls on them. */
 #include "base/sized.h"
 #include "data/deferred.h"
+#include "data/object.h"
 #include "rows/lent.h"
 #include "values/value.h"
 
@@ -127,7 +128,7 @@ toise_status toise_array_dense(toise_context *context, const toise_array *array,
 
 toise_status toise_data_dense(toise_context *context, const toise_data *data, toise_data **dense)
 {
-    if (!deferred(data->array)) {
+    if (!deferred(data->array) && is_data_object(data)) {
         *dense = toise_retain(data);
         return TOISE_OK;
     }

@@ -2,6 +2,7 @@
 #include "base/sized.h"
 #include "data/deferred.h"
 #include "data/finite.h"
+#include "data/object.h"
 #include "values/value.h"
 
 #include <inttypes.h>
@@ -31,20 +32,10 @@ toise_status require_finite(toise_context *context, toise_matrix x, bool may_mis
     return TOISE_OK;
 }
 
-/* Every toise_data that is an object starts one of these. */
-typedef struct {
-    toise_data data;
-    toise_extras extras;
-    int64_t class_start[];
-} data_object;
-
-/* A program may pass a plain copy of the struct, which has no extras, and points at another's tail.
- */
 static const toise_extras *extras_of(const toise_data *data)
 {
     static const toise_extras none = {.size = sizeof none};
-    const uintptr_t tail = (uintptr_t)data + offsetof(data_object, class_start);
-    return (uintptr_t)data->class_start == tail ? &((const data_object *)data)->extras : &none;
+    return is_data_object(data) ? &((const data_object *)data)->extras : &none;
 }
 
 static void destroy(void *object)
