@@ -165,9 +165,6 @@ const toise_data *check_rows(lua_State *L, int index);
 /* The data, with the pairs and triplets among the options in the third argument. */
 const toise_data *with_tuples(lua_State *L, toise_context *context, const toise_data *data);
 
-/* Warns if the data have triplets that no stage of the learner will look at. */
-void warn_of_unread_triplets(lua_State *L, const toise_part *learner, const toise_data *data);
-
 /* Takes over two data sets, and pushes them; `test` may be NULL. Returns how many it pushed. */
 int push_sides(lua_State *L, toise_data *training, toise_data *test);
 

@@ -136,7 +136,6 @@ static int fit(lua_State *L, toise_context *context)
     toise_model *model = NULL;
     HOLD(L, context, model,
          toise_fit_classifier(context, learner, classifier, data, seed_option(L, 3), &model));
-    warn_of_unread_triplets(L, learner, data);
     if (data->similar.count > 0 && data->x.rows > 1 && !toise_model_is_calibrated(model)) {
         HOLD(L, context, model, toise_model_calibrate(context, model, data, &model));
     }

@@ -1,9 +1,6 @@
 /* The options `similar`, `dissimilar` and `triplets`. */
 #include "binding.h"
 
-#include <string.h>
-#include <toise/learner.h>
-
 /* The option `name`: a list of pairs or triplets, of `width` rows each. NULL if it is not given. */
 static const int64_t *tuples_option(lua_State *L, const char *name, int width, int64_t rows,
                                     int64_t *count)
@@ -54,42 +51,4 @@ const toise_data *with_tuples(lua_State *L, toise_context *context, const toise_
     toise_data *paired = NULL;
     HOLD(L, context, paired, toise_data_new_with(context, &wanted, &extras, &paired));
     return paired;
-}
-
-/* Whether a part uses triplets, or else warns of them by itself. An objective does one or the
- * other, and so does a supervised learner that is no classifier. */
-static bool part_sees_triplets(const toise_part *part)
-{
-    const toise_plugin *plugin = toise_part_plugin(part);
-    if (strcmp(plugin->kind, "learner") != 0) {
-        return strcmp(plugin->kind, "objective") == 0;
-    }
-    return toise_part_is(part, TOISE_TAKES_TRIPLETS) ||
-           (toise_part_is(part, TOISE_NEEDS_LABELS) && !((const toise_learner *)plugin)->predict);
-}
-
-/* The same for any part in a value, or in the options of such a part. */
-static bool sees_triplets(toise_value value)
-{
-    bool found = false;
-    if (value.type == TOISE_LIST) {
-        for (int64_t i = 0; i < toise_list_count(value.list); i++) {
-            found |= sees_triplets(toise_list_get(value.list, i));
-        }
-    } else if (value.type == TOISE_PART) {
-        const toise_map *options = toise_part_options(value.part);
-        found = part_sees_triplets(value.part);
-        for (int64_t i = 0; i < toise_map_count(options); i++) {
-            found |= sees_triplets(toise_map_at(options, i));
-        }
-    }
-    return found;
-}
-
-void warn_of_unread_triplets(lua_State *L, const toise_part *learner, const toise_data *data)
-{
-    if (toise_data_extras(data).triplets.count > 0 && !sees_triplets(toise_part_value(learner))) {
-        check(L, toise_warn(current_context(L), "%s cannot use the triplets, and ignores them",
-                            toise_part_plugin(learner)->name));
-    }
 }

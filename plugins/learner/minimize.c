@@ -29,6 +29,5 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     return toise_fit_embedding(context, &given->embedding, given->objective, fitting);
 }
 
-TOISE_LEARNER(minimize, .help = "The linear map that minimises an objective",
-
-              .options = options, .fit = fit);
+TOISE_LEARNER(minimize, .help = "The linear map that minimises an objective", .options = options,
+              .fit = fit);

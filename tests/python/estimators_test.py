@@ -156,6 +156,8 @@ def test_warnings_are_python_warnings():
         warnings.simplefilter("error")
         with fails(toise.ToiseWarning, '"9"'):
             toise.RGML().fit(X, labels)
+        with fails(toise.ToiseWarning, "pca cannot use the triplets"):
+            toise.PCA().fit(X, triplets=[(0, 1, 100)])
 
 
 def test_other_threads_run_during_a_fit_and_an_interrupt_cancels_it():

@@ -153,7 +153,8 @@ static toise_status check_extras(toise_context *context, const toise_data *data,
     if (extras->targets && data->labels) {
         return TOISE_FAIL(context, TOISE_INVALID, "a data set has labels or targets, not both");
     }
-    for (int64_t i = 0; i < data->x.rows; i++) {
+    const bool has_any = extras->targets || extras->source_rows || extras->ids;
+    for (int64_t i = 0; has_any && i < data->x.rows; i++) {
         const int64_t source = extras->source_rows ? extras->source_rows[i] : i;
         const char *fault =
             extras->targets && !isfinite(extras->targets[i]) ? "finite target"

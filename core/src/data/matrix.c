@@ -107,18 +107,6 @@ void toise_gather(toise_matrix from, const int64_t *rows, toise_matrix to)
     }
 }
 
-void toise_subtract_row(toise_matrix from, const double *center, toise_matrix to)
-{
-    for (int64_t i = 0; i < from.rows; i++) {
-        const double *source = toise_row(from, i);
-        double *target = toise_row(to, i);
-#pragma omp simd
-        for (int64_t j = 0; j < from.columns; j++) {
-            target[j] = source[j] - center[j];
-        }
-    }
-}
-
 void toise_fill(toise_matrix a, double value)
 {
     for (int64_t i = 0; i < a.rows; i++) {
@@ -127,28 +115,6 @@ void toise_fill(toise_matrix a, double value)
             row[j] = value;
         }
     }
-}
-
-void toise_set_identity(toise_matrix a)
-{
-    toise_fill(a, 0);
-    toise_add_diagonal(a, 1);
-}
-
-void toise_add_diagonal(toise_matrix a, double value)
-{
-    for (int64_t i = 0; i < a.rows && i < a.columns; i++) {
-        toise_row(a, i)[i] += value;
-    }
-}
-
-double toise_trace(toise_matrix a)
-{
-    double trace = 0;
-    for (int64_t i = 0; i < a.rows && i < a.columns; i++) {
-        trace += toise_row(a, i)[i];
-    }
-    return trace;
 }
 
 /* An exponent of all ones carries into the sign bit. Integers let the loop be vectorised. */

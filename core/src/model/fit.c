@@ -9,6 +9,7 @@ typedef struct {
     toise_fitting fitting;
     const toise_part *learner;
     toise_model *model;
+    bool outermost; /* No other fit, trial or audit has started it. */
 } running_fit;
 
 static const running_fit *fit_of(const toise_fitting *fitting)
@@ -57,6 +58,7 @@ static toise_status run_fit(toise_context *context, running_fit *fit, const mode
     fit->fitting.report = fit->model->report;
 
     const context_scope outer = context->scope;
+    fit->outermost = !outer.warnings;
     context->scope.stream = toise_random_from(fit->fitting.seed);
     context->scope.serial |= toise_part_is(fit->learner, TOISE_SERIAL);
     context->scope.warnings = warnings;
@@ -70,11 +72,11 @@ static toise_status run_fit(toise_context *context, running_fit *fit, const mode
         return TOISE_FAIL(context, TOISE_BAD_PLUGIN, "the fit of %s added no stage", plugin->name);
     }
     TOISE_TRY(toise_map_set(context, fit->model->report, "warnings", toise_list_value(warnings)));
-    if (fit->fitting.data && !outer.warnings) {
+    if (fit->fitting.data && fit->outermost) {
         TOISE_TRY(model_remember_data(context, fit->model, fit->fitting.data));
     }
     /* An inner fit may be a candidate or a trial: its warnings count only if its model is kept. */
-    return outer.warnings || outer.in_loop ? TOISE_OK : warnings_repeat(context, warnings);
+    return fit->outermost && !outer.in_loop ? warnings_repeat(context, warnings) : TOISE_OK;
 }
 
 toise_status model_fit(toise_context *context, const toise_part *learner,
@@ -91,39 +93,6 @@ toise_status model_fit(toise_context *context, const toise_part *learner,
     return toise_rewind(context, mark, status);
 }
 
-/* Refuses data from which a supervised learner cannot learn, and warns of what it will not use. */
-static toise_status check_supervision(toise_context *context, const toise_part *learner,
-                                      const toise_data *data)
-{
-    const char *name = toise_part_plugin(learner)->name;
-    const toise_extras extras = toise_data_extras(data);
-    const bool takes_pairs = toise_part_is(learner, TOISE_TAKES_PAIRS);
-    const bool takes_triplets = toise_part_is(learner, TOISE_TAKES_TRIPLETS);
-    const bool takes_targets = toise_part_is(learner, TOISE_TAKES_TARGETS);
-    if (!toise_part_is(learner, TOISE_NEEDS_LABELS)) {
-        return TOISE_OK;
-    }
-    if (data->class_count >= 2 || (takes_targets && extras.targets) ||
-        (takes_pairs && data->similar.count > 0) || (takes_triplets && extras.triplets.count > 0)) {
-        const bool classifier = ((const toise_learner *)toise_part_plugin(learner))->predict;
-        const char *unused = !takes_pairs && data->similar.count > 0        ? "pairs"
-                             : !takes_triplets && extras.triplets.count > 0 ? "triplets"
-                                                                            : NULL;
-        return unused && !classifier
-                   ? toise_warn(context, "%s cannot use the %s, and ignores them", name, unused)
-                   : TOISE_OK;
-    }
-    if (data->class_count == 0) {
-        return TOISE_FAIL(
-            context, TOISE_INVALID, "%s needs labels%s%s%s, and the data have %s", name,
-            takes_targets ? " or targets" : "", takes_pairs ? " or `similar` pairs" : "",
-            takes_triplets ? " or `triplets`" : "", extras.targets ? "a target instead" : "none");
-    }
-    return TOISE_FAIL(context, TOISE_INVALID,
-                      "%s needs at least two classes, but the data have only one class, \"%s\"",
-                      name, toise_list_get(data->classes, 0).string);
-}
-
 static toise_status call_fit(void *state, toise_context *context, toise_fitting *fitting)
 {
     const toise_part *learner = fit_of(fitting)->learner;
@@ -135,7 +104,7 @@ static toise_status call_fit(void *state, toise_context *context, toise_fitting 
     if (data->has_missing && !toise_part_is(learner, TOISE_TAKES_MISSING)) {
         TOISE_TRY(require_finite(context, data->x, false));
     }
-    TOISE_TRY(check_supervision(context, learner, data));
+    TOISE_TRY(check_supervision(context, learner, data, fit_of(fitting)->outermost));
     TOISE_TRY(toise_poll(context));
     if (!toise_part_is(learner, TOISE_READS_BLOCKS)) {
         TOISE_TRY(hold_dense(context, &fitting->data));

@@ -76,6 +76,10 @@ void model_set_classes(toise_model *model, const toise_list *classes);
 toise_status stage_call(toise_context *context, const stage *which, toise_stage_slot slot,
                         toise_query *query);
 
+/* Refuses data from which a supervised learner cannot learn, and warns of what it will not use. */
+toise_status check_supervision(toise_context *context, const toise_part *learner,
+                               const toise_data *data, bool outermost);
+
 /* Runs `body` as a fit of `learner`, with the stream, warnings and report of one, and makes a model
  * of the stages that it adds. `data` may be NULL. */
 typedef toise_status (*fit_body)(void *state, toise_context *context, toise_fitting *fitting);

@@ -1,8 +1,42 @@
-/* Transposing a matrix, or its lower triangle onto its upper. */
+/* Plain loops over the entries of a matrix. */
 #include <toise/matrix.h>
 
 /* A band of this many rows is read across, so that both sides stay in the cache. */
 enum { BAND = 16 };
+
+void toise_subtract_row(toise_matrix from, const double *center, toise_matrix to)
+{
+    for (int64_t i = 0; i < from.rows; i++) {
+        const double *source = toise_row(from, i);
+        double *target = toise_row(to, i);
+#pragma omp simd
+        for (int64_t j = 0; j < from.columns; j++) {
+            target[j] = source[j] - center[j];
+        }
+    }
+}
+
+void toise_set_identity(toise_matrix a)
+{
+    toise_fill(a, 0);
+    toise_add_diagonal(a, 1);
+}
+
+void toise_add_diagonal(toise_matrix a, double value)
+{
+    for (int64_t i = 0; i < a.rows && i < a.columns; i++) {
+        toise_row(a, i)[i] += value;
+    }
+}
+
+double toise_trace(toise_matrix a)
+{
+    double trace = 0;
+    for (int64_t i = 0; i < a.rows && i < a.columns; i++) {
+        trace += toise_row(a, i)[i];
+    }
+    return trace;
+}
 
 void toise_transpose(toise_matrix from, toise_matrix to)
 {
