@@ -109,6 +109,17 @@ static bool scores_predictions(const toise_part *measure)
     return known;
 }
 
+/* The candidates fill gaps only if the training rows have some. If not, a first stage does it for
+ * the queries. It would leave the training rows as they are, so they need not pass through it. */
+static toise_status prepare_for_gaps(toise_context *context, toise_fitting *fitting)
+{
+    toise_part *impute = NULL;
+    toise_model *model = NULL;
+    TOISE_HOLD(context, impute, toise_part_parse(context, "impute", &impute));
+    TOISE_HOLD(context, model, toise_fit(context, impute, fitting->data, fitting->seed, &model));
+    return toise_add_model(context, fitting, model);
+}
+
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     const toise_data *data = fitting->data;
@@ -124,6 +135,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     toise_data *dense = NULL;
     TOISE_HOLD(context, dense, toise_data_dense(context, data, &dense));
     fitting->data = data = dense;
+    TOISE_TRY(data->has_missing ? TOISE_OK : prepare_for_gaps(context, fitting));
     toise_list *members = NULL;
     TOISE_HOLD(context, members, toise_menu(context, data, TOISE_MENU_BLEND, &members));
     return toise_list_count(members) > 0 && scores_predictions(job.measure)

@@ -52,6 +52,17 @@ tap.test("the learner that it reports makes the same model", function()
   tap.equal(again:predict(test), model:predict(test))
 end)
 
+tap.test("it fills a query's gaps, though its training rows had none", function()
+  local train = toise.dataset("iris")
+  local gap, filled = train.x:rows{ 1, 120 }, train.x:rows{ 1, 120 }
+  gap:set(2, 2, 0 / 0)
+  filled:set(2, 2, train.x:columns{ 2 }:mean())
+  for _, measure in ipairs{ "accuracy", "map" } do -- One blends, and the other selects.
+    local model = learner.auto{ measure = measure }:fit(train)
+    tap.near(model:probabilities(gap), model:probabilities(filled), 1e-6)
+  end
+end)
+
 tap.test("it scores by its measure", function()
   local rows = toise.randn(100, 2, 1):totable()
   local data = toise.data(rows,
