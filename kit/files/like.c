@@ -142,21 +142,32 @@ const char *schema_label_name(const toise_map *schema)
     return name ? name : schema_name(schema, ROLE_TARGET);
 }
 
+bool schema_columns(const toise_map *schema, int64_t inputs, int64_t *columns)
+{
+    if (!is_schema(toise_map_value(schema), inputs)) {
+        return false;
+    }
+    const toise_list *levels = toise_map_get(schema, "levels").list;
+    const char *roles = toise_map_get(schema, "roles").string;
+    for (int64_t column = 0, category = 0; roles[column]; column++) {
+        int64_t features = roles[column] == ROLE_NUMBER;
+        if (roles[column] == ROLE_CATEGORY) {
+            features = toise_list_count(toise_list_get(levels, category++).list);
+        }
+        for (; features > 0; features--) {
+            *columns++ = column;
+        }
+    }
+    return true;
+}
+
 void toise_data_categories(const toise_data *data, int64_t *first)
 {
-    memset(first, -1, (size_t)data->x.columns * sizeof *first);
-    if (!is_schema(toise_map_value(data->schema), data->x.columns)) {
-        return;
-    }
-    const toise_list *levels = toise_map_get(data->schema, "levels").list;
-    int64_t feature = 0;
-    int64_t category = 0;
-    for (const char *role = toise_map_get(data->schema, "roles").string; *role; role++) {
-        const int64_t count =
-            *role == ROLE_CATEGORY ? toise_list_count(toise_list_get(levels, category++).list) : 0;
-        for (int64_t k = 0; k < count; k++) {
-            first[feature + k] = feature;
-        }
-        feature += count + (*role == ROLE_NUMBER);
+    const bool known = schema_columns(data->schema, data->x.columns, first);
+    const char *roles = toise_map_get(data->schema, "roles").string;
+    for (int64_t j = 0, previous = -1; j < data->x.columns; j++) {
+        const int64_t column = known && roles[first[j]] == ROLE_CATEGORY ? first[j] : -1;
+        first[j] = column < 0 ? -1 : column == previous ? first[j - 1] : j;
+        previous = column;
     }
 }

@@ -188,6 +188,9 @@ const char *schema_name(const toise_map *schema, char role);
 /* The same for the label or the target. */
 const char *schema_label_name(const toise_map *schema);
 
+/* Writes the file's column for each feature, unless the schema is not one of so many features. */
+bool schema_columns(const toise_map *schema, int64_t inputs, int64_t *columns);
+
 /* ---- match.c ---- */
 
 /* In place of plan_columns: matches the columns that are left to those of `like`. */

@@ -1,6 +1,7 @@
 /* How much each column counts in a model's distance. It asks the model only for distances, so it
  * works for every learner. For a linear map L it is a column's variance times its row of L,
  * squared. */
+#include "files/table.h"
 #include "model/model.h"
 
 #include <inttypes.h>
@@ -47,35 +48,19 @@ static toise_status add_share(toise_context *context, toise_value name, int64_t 
                          toise_number(share + (earlier.type ? earlier.number : 0)));
 }
 
-static const toise_list *list_under(const toise_map *map, const char *key)
-{
-    const toise_value value = toise_map_get(map, key);
-    return value.type == TOISE_LIST ? value.list : NULL;
-}
-
-/* A categorical column of the file became an indicator for each of its levels: they share its name.
- */
+/* The indicators of a categorical column share its name. */
 static toise_status name_shares(toise_context *context, const toise_model *model,
                                 const double *shares, toise_map *named)
 {
-    const toise_map *schema = model->origin.schema;
-    const toise_value roles = toise_map_get(schema, "roles");
-    int64_t feature = 0;
-    for (int64_t j = 0, category = 0; roles.type == TOISE_STRING && roles.string[j]; j++) {
-        int64_t width = roles.string[j] == 'n';
-        if (roles.string[j] == 'c') {
-            const toise_value levels = toise_list_get(list_under(schema, "levels"), category++);
-            width = levels.type == TOISE_LIST ? toise_list_count(levels.list) : 0;
-        }
-        for (const int64_t first = feature;
-             feature < first + width && feature < model->origin.inputs; feature++) {
-            TOISE_TRY(add_share(context, toise_list_get(list_under(schema, "names"), j), j,
-                                shares[feature], named));
-        }
-    }
-    for (; feature < model->origin.inputs; feature++) {
-        TOISE_TRY(add_share(context, toise_list_get(model->origin.features, feature), feature,
-                            shares[feature], named));
+    const model_origin *origin = &model->origin;
+    int64_t *columns = NULL;
+    TOISE_SCRATCH(context, columns, origin->inputs);
+    const bool known = schema_columns(origin->schema, origin->inputs, columns);
+    const toise_list *names =
+        known ? toise_map_get(origin->schema, "names").list : origin->features;
+    for (int64_t j = 0; j < origin->inputs; j++) {
+        const int64_t column = known ? columns[j] : j;
+        TOISE_TRY(add_share(context, toise_list_get(names, column), column, shares[j], named));
     }
     return TOISE_OK;
 }
