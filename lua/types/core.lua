@@ -38,7 +38,8 @@
 ---@field train? number
 ---@field noise? number
 ---@field noise_to? "random"|"similar"
----@field measure? string
+---@field measure? toise.Measure
+---@field unseen? boolean
 ---@field seed? integer
 
 ---@class toise.Outcome

@@ -16,6 +16,8 @@
 ---@field missing? "error"|"drop"|"keep"
 ---@field na? "value"|"missing"
 ---@field infer? boolean
+---@field guess_label? boolean
+---@field storage? "dense"|"original"|"auto"
 ---@field like? toise.Data|toise.Model
 ---@field rows? integer The size of a batch, for toise.batches.
 

@@ -21,6 +21,7 @@ import pandas as pd
 from cleanlab.filter import find_label_issues
 from numpy.typing import NDArray
 from sklearn import linear_model, metrics, model_selection
+from table_peers import for_trees, read_table
 
 Array = NDArray[Any]
 Case = Callable[[Path], str]
@@ -40,18 +41,13 @@ def logistic() -> Any:
 
 
 def trees(frame: pd.DataFrame, y: Array) -> tuple[Array, Array, float]:
-    x = frame.set_axis([f"c{i}" for i in range(frame.shape[1])], axis=1)
-    x = x.astype(dict.fromkeys(x.select_dtypes(exclude="number").columns, "category"))
-    return cleanlab(lightgbm.LGBMClassifier(learning_rate=0.05, num_leaves=12, verbose=-1), x, y)
+    model = lightgbm.LGBMClassifier(learning_rate=0.05, num_leaves=12, verbose=-1)
+    return cleanlab(model, for_trees(frame), y)
 
 
 def describe(wrong: Array, flags: Array, score: Array, seconds: float) -> str:
     figures = metrics.f1_score(wrong, flags), metrics.average_precision_score(wrong, score), seconds
     return " ".join(map(str, [*figures, *(np.flatnonzero(wrong) + 1)]))
-
-
-def read_table(path: Path) -> pd.DataFrame:
-    return pd.read_csv(path, keep_default_na=False, na_values=[""])
 
 
 def table(path: Path, stem: Path) -> str:

@@ -67,22 +67,6 @@ function tables.measure(learner, data)
   return { error = sums.error / #data, log_loss = sums.log_loss / #data, seconds = seconds }
 end
 
----Reads one learner's rows from what table_peers.py prints.
----@param text string
----@param learner string
----@return table<string, TableResult> results By the name of the table.
-function tables.read_peer(text, learner)
-  local results = {}
-  local row = "\n%a+,([^,]+),([^,]+),([^,]+),([^,\n]*),?([^\n]*)"
-  for name, who, wrong, loss, seconds in text:gmatch(row) do
-    if who == learner then
-      results[name] =
-        { error = tonumber(wrong), log_loss = tonumber(loss), seconds = tonumber(seconds) }
-    end
-  end
-  return results
-end
-
 ---Small constants keep a table that is almost free of errors from deciding the mean.
 ---@param own TableResult
 ---@param peer TableResult

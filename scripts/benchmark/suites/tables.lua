@@ -12,12 +12,13 @@ local function compare_with_lightgbm()
     print("\nSet TOISE_TABLES to a folder of tables, to compare auto with LightGBM on them.")
     return
   end
-  local printed = bench.run("python", bench.scripts .. "/table_peers.py", folder, "lightgbm_tuned")
-  local peers, ratios, seconds, peer_seconds = tables.read_peer(printed, "lightgbm_tuned"), {}, 0, 0
+  local printed = bench.run("python", bench.scripts .. "/table_peers.py", folder)
+  local ratios, seconds, peer_seconds = {}, 0, 0
   bench.print_header{ "Table", "Error", "LightGBM", "Log-loss", "LightGBM", "Seconds", "LightGBM" }
-  for task, name in printed:gmatch("\n(%a+),([^,]+)") do
+  for task, name, wrong, loss, took in printed:gmatch("(%a+),(.-),(.-),(.-),(.-)\n") do
     local data = tables.load(("%s/%s/%s.csv.gz"):format(folder, task, name))
-    local own, peer = tables.measure(toise.learner.auto(), data), peers[name]
+    local own = tables.measure(toise.learner.auto(), data)
+    local peer = { error = tonumber(wrong), log_loss = tonumber(loss), seconds = tonumber(took) }
     bench.print_row{ name, own.error, peer.error, own.log_loss or "", peer.log_loss or "",
       own.seconds, peer.seconds }
     ratios[#ratios + 1] = tables.ratios(own, peer)

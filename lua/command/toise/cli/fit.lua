@@ -12,8 +12,8 @@ local fit = { summary = "Learn to predict a label or a number, and save the mode
 function fit.configure(command)
   command:usage("Usage: toise fit DATA -o MODEL [--learner LEARNER] [OPTIONS]")
   command:description("Fits a model on all the rows of DATA, for 'toise predict', "
-    .. "'neighbors' and 'transform'. By default it cross-validates several learners and keeps the "
-    .. "best.")
+    .. "'neighbors' and 'transform'. By default it blends several learners, with weights "
+    .. "from cross-validation.")
   command:epilog(expression.HELP)
   command:group("Options",
     flags.output(command, "MODEL", "The model's file, a .npz"):count(1),
