@@ -27,22 +27,25 @@ typedef struct {
     toise_matrix centered;
     double *norms;
     toise_floats rounded; /* The centred rows, for a rough tile. */
-    bool fits_floats;
 } block;
 
+/* Every entry is written before it is read. */
 static toise_status make_room(toise_context *context, toise_matrix x, bool rough, block *room)
 {
     const int64_t rows = x.rows < BLOCK ? x.rows : BLOCK;
-    room->norms = toise_scratch_raw(context, rows * (x.columns + 1), sizeof(double));
-    if (!room->norms) {
+    const int64_t kept = rough ? 1 : rows; /* A rough block keeps only its floats. */
+    float *floats = rough ? toise_scratch_raw(context, rows * x.columns, sizeof(float)) : NULL;
+    room->norms = toise_scratch_raw(context, rows + kept * x.columns, sizeof(double));
+    if (!room->norms || (rough && !floats)) {
         return TOISE_NO_MEMORY;
     }
-    room->centered = toise_view(room->norms + rows, rows, x.columns);
-    room->rounded = (toise_floats){0};
-    return rough ? toise_scratch_floats(context, rows, x.columns, &room->rounded) : TOISE_OK;
+    room->centered = (toise_matrix){room->norms + rows, rows, x.columns, rough ? 0 : x.columns};
+    room->rounded = toise_floats_view(floats, rows, x.columns);
+    return TOISE_OK;
 }
 
-static void take_block(toise_context *context, toise_matrix x, int64_t first, const double *center,
+/* Returns false for a rough block that single precision cannot hold. */
+static bool take_block(toise_context *context, toise_matrix x, int64_t first, const double *center,
                        block *room)
 {
     room->given = toise_rows(x, first, BLOCK);
@@ -58,7 +61,7 @@ static void take_block(toise_context *context, toise_matrix x, int64_t first, co
             largest = fmax(largest, room->norms[i]);
         }
     }
-    room->fits_floats = largest > ROUGH_SMALLEST && largest < ROUGH_LARGEST;
+    return !room->rounded.data || (largest > ROUGH_SMALLEST && largest < ROUGH_LARGEST);
 }
 
 /* The median of three rows, column by column: one outlier does not move it. */
@@ -78,7 +81,7 @@ static void fill_block(toise_context *context, const block *a, const block *b, f
                        toise_matrix result)
 {
     const neighbor_loops *loops = TOISE_SIMD_SELECT(context, neighbor_loops);
-    const bool rough = a->fits_floats && b->fits_floats;
+    const bool rough = a->rounded.data;
     const toise_floats rounded = toise_floats_view(products, result.rows, result.columns);
     if (rough) {
         toise_floats_multiply(context, TOISE_ABT, a->rounded, b->rounded, rounded);
@@ -107,18 +110,21 @@ static toise_status fill_by_products(toise_context *context, toise_matrix a, toi
                                      bool rough, toise_matrix distances2)
 {
     double *center;
-    float *products;
     block left;
     block right;
     TOISE_SCRATCH(context, center, b.columns);
     TOISE_TRY(make_room(context, a, rough, &left));
     TOISE_TRY(make_room(context, b, rough, &right));
-    TOISE_SCRATCH(context, products, rough ? left.centered.rows * right.centered.rows : 0);
+    float *products = toise_scratch_raw(
+        context, rough ? left.centered.rows * right.centered.rows : 0, sizeof(float));
+    TOISE_TRY(products ? TOISE_OK : TOISE_NO_MEMORY);
     choose_center(b, center);
     for (int64_t i = 0; i < a.rows; i += BLOCK) {
-        take_block(context, a, i, center, &left);
+        const bool fits = take_block(context, a, i, center, &left);
         for (int64_t j = 0; j < b.rows; j += BLOCK) {
-            take_block(context, b, j, center, &right);
+            if (!take_block(context, b, j, center, &right) || !fits) {
+                return fill_by_products(context, a, b, false, distances2);
+            }
             fill_block(context, &left, &right, products,
                        toise_columns(toise_rows(distances2, i, BLOCK), j, BLOCK));
         }

@@ -19,6 +19,7 @@ enum {
     ROUGH_BLOCK_ROWS = 384,
     ROUGH_ROWS = 8000, /* Products in single precision move to the scatter after this many rows. */
     STRIP_COLUMNS = 512,
+    CACHED_ROWS = 64,
 };
 
 /* The operations that a thread may spend on one block, which cannot be cancelled. */
@@ -102,14 +103,33 @@ typedef struct {
     int64_t product_rows;
 } block;
 
-static toise_status center_strip(void *state, toise_context *context, int64_t strip)
+static void add_cross(toise_context *context, toise_matrix features, toise_matrix targets,
+                      toise_matrix cross)
+{
+    if (targets.columns > 0) {
+        toise_multiply_add(context, TOISE_ATB, 1, features, targets, cross);
+    }
+}
+
+/* Centres and rounds a strip of columns, and adds its products with the targets. It takes a few
+ * rows at a time, which stay in the cache for all three. */
+static toise_status round_strip(void *state, toise_context *context, int64_t strip)
 {
     const block *room = state;
     const int64_t first = strip * STRIP_COLUMNS;
-    const toise_matrix centered = toise_columns(room->features, first, STRIP_COLUMNS);
-    center_block(toise_columns(room->given, first, STRIP_COLUMNS), room->origin + first,
-                 room->weights, centered, room->lane->shift + first);
-    toise_to_floats(context, centered, toise_floats_columns(room->rounded, first, STRIP_COLUMNS));
+    const toise_matrix given = toise_columns(room->given, first, STRIP_COLUMNS);
+    const toise_floats rounded = toise_floats_columns(room->rounded, first, STRIP_COLUMNS);
+    toise_matrix centered;
+    TOISE_TRY(toise_scratch_matrix(context, CACHED_ROWS, given.columns, &centered));
+    for (int64_t i = 0; i < given.rows; i += CACHED_ROWS) {
+        const toise_matrix rows = toise_rows(given, i, CACHED_ROWS);
+        centered.rows = rows.rows;
+        center_block(rows, room->origin + first, room->weights ? room->weights + i : NULL, centered,
+                     room->lane->shift + first);
+        toise_to_floats(context, centered, toise_floats_rows(rounded, i, rows.rows));
+        add_cross(context, centered, toise_rows(room->targets, i, rows.rows),
+                  toise_rows(room->lane->cross, first, STRIP_COLUMNS));
+    }
     return TOISE_OK;
 }
 
@@ -152,21 +172,21 @@ static toise_status add_block(toise_context *context, const pass *job, int64_t f
         TOISE_TRY(rows->map(rows->state, context, room->given, features));
         room->given = features;
     }
+    if (targets.columns > 0) {
+        center_block(toise_rows(rows->targets, first, features.rows), job->target_origin,
+                     room->weights, targets, lane->target_mean);
+        lane->target_scatter +=
+            toise_dot(context, targets.rows * targets.columns, targets.data, targets.data);
+    }
     if (room->rounded.data) {
         TOISE_TRY(toise_parallel(context, (features.columns - 1) / STRIP_COLUMNS + 1,
-                                 4.0 * (double)(features.rows * features.columns), center_strip,
+                                 4.0 * (double)(features.rows * features.columns), round_strip,
                                  room));
         TOISE_TRY(add_rough_products(context, room, last));
     } else {
         center_block(room->given, room->origin, room->weights, features, lane->shift);
         toise_gram_add(context, TOISE_ATB, 1, features, lane->scatter);
-    }
-    if (targets.columns > 0) {
-        center_block(toise_rows(rows->targets, first, features.rows), job->target_origin,
-                     room->weights, targets, lane->target_mean);
-        toise_multiply_add(context, TOISE_ATB, 1, features, targets, lane->cross);
-        lane->target_scatter +=
-            toise_dot(context, targets.rows * targets.columns, targets.data, targets.data);
+        add_cross(context, features, targets, lane->cross);
     }
     lane->weight +=
         room->weights ? toise_sum(context, features.rows, room->weights) : (double)features.rows;

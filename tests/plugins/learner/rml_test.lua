@@ -75,6 +75,9 @@ tap.test("a large Nystroem fit in single precision is within a thousandth of the
   local error = (rml:fit(data):transform(queries) - exact):norm() / exact:norm()
   tap.ok(error < 1e-3, tostring(error))
   tap.ok(error > 1e-9 or require("toise.core").limits().isa == "reference", "no precision is lost")
+  -- The squares of these rows would vanish in single precision.
+  local tiny = rml:fit(toise.data(data.x * 1e-25, data:labels())):transform(queries * 1e-25)
+  tap.ok((tiny - exact):norm() / exact:norm() < 1e-3)
 end)
 
 tap.test("the Nystroem form solves its normal equations", function()
