@@ -3,7 +3,7 @@
 #include "model/model.h"
 
 /* Columns are summarised from this many evenly spaced rows, at most. */
-enum { SUMMARISED_ROWS = 2048 };
+enum { SUMMARISED_ROWS = 2048, ROWS_AHEAD = 8 };
 
 /* Welford's update of each column's summaries by one row. Gaps are left out of `counts`. */
 static void summarise_row(const double *row, double *counts, toise_matrix summaries)
@@ -42,6 +42,8 @@ toise_status model_remember_data(toise_context *context, toise_model *model, con
     TOISE_SCRATCH(context, counts, x.columns);
     const int64_t count = x.rows < SUMMARISED_ROWS ? x.rows : SUMMARISED_ROWS;
     for (int64_t i = 0; i < count; i++) {
+        /* The processor does not foresee rows that lie so far apart. */
+        __builtin_prefetch(toise_row(x, (i + ROWS_AHEAD) % count * x.rows / count));
         summarise_row(toise_row(x, i * x.rows / count), counts, columns->matrix);
     }
     double *deviations = toise_row(columns->matrix, COLUMN_DEVIATION);
