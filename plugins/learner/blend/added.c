@@ -114,12 +114,9 @@ toise_status find_neighbors(const void *stage, toise_context *context, toise_que
     toise_query own = {.size = sizeof own, .x = query->x, .k = query->k};
     TOISE_TRY(ask_leader(context, self, &own));
     const int64_t total = own.k + self->added_labels.rows;
-    if (query->k > total) {
-        const long long asked = query->k;
-        query->k = total;
-        return TOISE_FAIL(context, TOISE_INVALID, "k is %lld, but the model has only %lld rows",
-                          asked, (long long)total);
-    }
+    const int64_t asked = query->k;
+    query->k = asked < total ? asked : total;
+    TOISE_TRY(toise_require_voters(context, asked, total));
     toise_matrix embedded;
     toise_lookup added;
     TOISE_TRY(

@@ -2,6 +2,8 @@
 
 #include "blocks.h"
 
+#include <toise/kit/voting.h>
+
 /* Queries go to a block so many at a time. */
 enum { GROUP = 64 };
 
@@ -250,17 +252,13 @@ toise_status find_neighbors(const void *stage, toise_context *context, toise_que
 {
     const ridge_stage *self = stage;
     const int64_t count = query->x.rows * query->k;
-    if (query->k > self->count) {
-        const long long asked = query->k;
-        query->k = self->count;
-        return TOISE_FAIL(context, TOISE_INVALID, "k is %lld, but the model has only %lld rows",
-                          asked, (long long)self->count);
-    }
     const toise_lookup lookup = {.size = sizeof lookup,
                                  .queries = query->x,
                                  .k = query->k,
                                  .rows = query->rows,
                                  .distances2 = query->distances};
+    query->k = lookup.k < self->count ? lookup.k : self->count;
+    TOISE_TRY(toise_require_voters(context, lookup.k, self->count));
     TOISE_TRY(toise_index_search(context, self->index, &lookup));
     toise_sqrt(context, count, query->distances);
     for (int64_t i = 0; query->labels && i < count; i++) {
