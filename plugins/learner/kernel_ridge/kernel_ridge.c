@@ -76,11 +76,13 @@ static int64_t count_steps(const kernel_ridge *chosen, map_form form, int64_t ro
     return form == SCALAR ? 20 : (int64_t)fmax(60, fmin(200, sqrt((double)rows)));
 }
 
-/* A row costs about 8 s^2 operations, if s is the size of a block and the count of landmarks. */
+/* A row costs about 8 s^2 operations, if s is the size of a block and the count of landmarks.
+ * Many classes gain from a larger s; a number or two classes hardly do. */
 static toise_status plan_solution(toise_context *context, fitter *self)
 {
     const int64_t rows = self->data->x.rows;
-    const double affordable = fmax(256, fmin(1500, sqrt(most_work / (8 * (double)rows))));
+    const double largest = self->data->class_count > 2 ? 1500 : 1024;
+    const double affordable = fmax(256, fmin(largest, sqrt(most_work / (8 * (double)rows))));
     const int64_t usual = rows <= EXACT_ROWS ? rows : (int64_t)affordable / 32 * 32;
     const int64_t size = self->options->block > 0 ? self->options->block : usual;
     const int64_t landmarks = self->options->landmarks > 0 ? self->options->landmarks : size;
