@@ -4,6 +4,8 @@
 #include "files/labels.h"
 #include "files/patterns.h"
 
+#include <toise/parallel.h>
+
 enum { SAMPLE_ROWS = 1000, SAMPLE_CELLS = 1000000, MOST_TEXTS = 1000000 };
 
 static void destroy(void *object)
@@ -88,19 +90,40 @@ static bool is_settled(const table *file, const column_profile *column)
     return column->gaps < column->cells && !may_be_id;
 }
 
+typedef struct {
+    const table_profile *profile;
+    const toise_block *block;
+    int strips;
+} counting;
+
+/* Counts a strip of columns row by row, which is how their cells lie in memory. */
+static toise_status count_strip(void *state, toise_context *context, int64_t strip)
+{
+    const counting *job = state;
+    const toise_block *block = job->block;
+    column_profile *columns = job->profile->columns;
+    const int64_t first = job->profile->count * strip / job->strips;
+    const int64_t end = job->profile->count * (strip + 1) / job->strips;
+    for (int64_t i = 0; i < block->count; i++) {
+        for (int64_t k = first; k < end; k++) {
+            if (block->text_at[columns[k].column] >= 0) {
+                TOISE_TRY(count_cell(context, &columns[k], table_text(block, i, columns[k].column),
+                                     block->decimal));
+            }
+        }
+    }
+    return TOISE_OK;
+}
+
 static toise_status count_block(void *state, toise_context *context, table *file,
                                 const toise_block *block, bool *enough)
 {
     const table_profile *profile = state;
     const bool is_past_sample =
         file->position >= SAMPLE_ROWS && file->position >= SAMPLE_CELLS / file->reading.columns;
-    for (int64_t k = 0; k < profile->count; k++) {
-        column_profile *column = &profile->columns[k];
-        for (int64_t i = 0; i < block->count && file->text_at[column->column] >= 0; i++) {
-            TOISE_TRY(
-                count_cell(context, column, table_text(block, i, column->column), block->decimal));
-        }
-    }
+    const double work = 200 * (double)block->count * (double)block->text_count;
+    counting job = {profile, block, toise_lanes(context, work)};
+    TOISE_TRY(toise_parallel(context, job.strips, work, count_strip, &job));
     file->text_count = 0;
     for (int64_t k = 0; k < profile->count; k++) {
         int64_t *place = &file->text_at[profile->columns[k].column];

@@ -233,6 +233,19 @@ tap.test("rows past the first million cells still decide an open column", functi
   tap.equal(load(text, INFER).schema.roles:sub(-3), "ncl")
 end)
 
+tap.test("threads that share the columns give each its role", function()
+  local text = csv(("n,c,when,"):rep(7) .. "kind", function(row)
+    local date = ("2024-01-%02d"):format(row % 28 + 1)
+    return ("%s,%s,%s,"):format(noise(row), cycle("u", "v", "w")(row), date):rep(7) .. answer(row)
+  end, 5000)
+  local usual = toise.configure().threads
+  for _, threads in ipairs{ 1, 2, 5, 40 } do
+    toise.configure{ threads = threads }
+    tap.equal(load(text, INFER).schema.roles, ("nci"):rep(7) .. "l")
+  end
+  toise.configure{ threads = usual }
+end)
+
 tap.test("batches have the columns of the whole file", function()
   local rows = 0
   for batch in toise.batches(tap.file("customers", CUSTOMERS), { infer = true, rows = 7 }) do
