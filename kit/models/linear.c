@@ -2,6 +2,8 @@
  * linear stages multiplied out. The centre stays apart, so that shifted data lose no digits. */
 #include "models/linear.h"
 
+#include "vector/vector.h"
+
 #include <toise/search.h>
 
 /* Each part is NULL where it is absent. */
@@ -76,10 +78,8 @@ static toise_status map_rows(toise_context *context, const linear_map *map, tois
     }
     toise_fill(z, 0);
     for (int64_t i = 0; i < x.rows; i++) {
-        for (int64_t j = 0; j < x.columns; j++) {
-            toise_add_scaled(context, z.columns, toise_row(x, i)[j], toise_row(map->components, j),
-                             toise_row(z, i));
-        }
+        TOISE_SIMD_SELECT(context, vector)
+            ->add_product(toise_row(x, i), map->components, toise_row(z, i));
     }
     return TOISE_OK;
 }

@@ -45,6 +45,13 @@ static void plain_add_scaled(int64_t count, double factor, const double *x, doub
     }
 }
 
+static void plain_add_product(const double *x, toise_matrix a, double *y)
+{
+    for (int64_t j = 0; j < a.rows; j++) {
+        plain_add_scaled(a.columns, x[j], toise_row(a, j), y);
+    }
+}
+
 static double plain_sum(int64_t count, const double *x)
 {
     double sum = 0;
@@ -79,6 +86,7 @@ const vector_kernels vector_reference = {
     .sqrt = plain_sqrt,
     .scale = plain_scale,
     .add_scaled = plain_add_scaled,
+    .add_product = plain_add_product,
     .sum = plain_sum,
     .dot = plain_dot,
     .distance2 = plain_distance2,

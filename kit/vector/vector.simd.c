@@ -52,6 +52,25 @@ static void tuned_add_scaled(int64_t count, double factor, const double *x, doub
     }
 }
 
+/* Four rows of `a` share each pass over y. */
+static void tuned_add_product(const double *x, toise_matrix a, double *restrict y)
+{
+    int64_t j = 0;
+    for (; j + 4 <= a.rows; j += 4) {
+        const double *row = toise_row(a, j);
+#pragma omp simd
+        for (int64_t i = 0; i < a.columns; i++) {
+            y[i] += x[j] * row[i];
+            y[i] += x[j + 1] * row[i + a.stride];
+            y[i] += x[j + 2] * row[i + 2 * a.stride];
+            y[i] += x[j + 3] * row[i + 3 * a.stride];
+        }
+    }
+    for (; j < a.rows; j++) {
+        tuned_add_scaled(a.columns, x[j], toise_row(a, j), y);
+    }
+}
+
 typedef enum { FIRST, PRODUCT, SQUARED_DIFFERENCE } term;
 
 #define TERM(kind, a, b)                                                                           \
@@ -100,6 +119,7 @@ const vector_kernels TOISE_SIMD_TABLE(vector) = {
     .sqrt = tuned_sqrt,
     .scale = tuned_scale,
     .add_scaled = tuned_add_scaled,
+    .add_product = tuned_add_product,
     .sum = tuned_sum,
     .dot = tuned_dot,
     .distance2 = tuned_distance2,

@@ -83,4 +83,14 @@ tap.test("a pipeline needs stages, and only its last may predict", function()
   tap.fails(function() learner.pipeline{ "knn", "scale" }:fit(wine) end, "knn", "last")
 end)
 
+tap.test("a row alone is mapped as in a batch, under each instruction set", function()
+  for _, isa in ipairs{ "reference", "baseline", "avx2", "avx512" } do
+    for width = 1, pcall(toise.configure, { isa = isa }) and 19 or 0 do
+      local x = toise.randn(30, width, width)
+      local model = learner.pca{ dims = (width + 1) // 2 }:fit(toise.data(x))
+      tap.near(model:transform(x:rows{ 7 }), model:transform(x):rows{ 7 }, 1e-13)
+    end
+  end
+end)
+
 tap.done()
