@@ -24,8 +24,9 @@ if(TOISE_WERROR)
   add_compile_options(-Werror)
 endif()
 if(TOISE_SANITIZE)
+  # Reports need only line numbers. Tracking variables through the unrolled kernels takes minutes.
   add_compile_options(-fsanitize=${TOISE_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer -g)
+                      -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=${TOISE_SANITIZE})
 endif()
 
