@@ -1,6 +1,7 @@
 local tap = require "support.tap"
 local regression = require "support.regression"
 local toise = require "toise"
+local under_each_instruction_set = require "support.instruction_sets"
 
 local transport, range = toise.generator.transport, regression.range
 
@@ -32,11 +33,9 @@ tap.test("the points are those of the definition, under each instruction set", f
   local expected = plain_points(data, rows, 0.5, 0.4, 4)
   local generator =
     transport{ landmarks = rows, epsilon = 0.5, eta = 0.4, rounds = 4, tolerance = 1e-12 }
-  for _, isa in ipairs{ "reference", "baseline", "avx2", "avx512" } do
-    if pcall(toise.configure, { isa = isa }) then
-      tap.near(generator:points(data), expected, 1e-8)
-    end
-  end
+  under_each_instruction_set(function()
+    tap.near(generator:points(data), expected, 1e-8)
+  end)
 end)
 
 -- With these landmarks, a row's point is its row of the plan.

@@ -1,6 +1,7 @@
 local margins = require "support.margins"
 local tap = require "support.tap"
 local toise = require "toise"
+local under_each_instruction_set = require "support.instruction_sets"
 local learner = toise.learner
 
 local function normalized(row)
@@ -78,12 +79,11 @@ tap.test("its cost and gradient are those of the formula", function()
     end) / (#labels * margin)
   end
   local slope = margins.slope(cost, components_of(start):sqrt():totable())
-  for _, isa in ipairs{ "reference", "baseline", require("toise.core").limits().isa } do
-    toise.configure{ isa = isa }
+  under_each_instruction_set(function()
     local model = fit_for(6, data)
     tap.near(model.report.history[1].gradient, slope, 1e-5)
     tap.near(model.report.history[7].cost, cost(components_of(model):sqrt():totable()), 1e-10)
-  end
+  end)
 end)
 
 tap.test("histograms stay histograms, with fewer bins if dims says so", function()

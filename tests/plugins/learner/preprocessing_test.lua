@@ -1,6 +1,7 @@
 -- identity, scale, normalize, impute and pipeline.
 local tap = require "support.tap"
 local toise = require "toise"
+local under_each_instruction_set = require "support.instruction_sets"
 local learner = toise.learner
 
 local wine = toise.dataset("wine")
@@ -84,13 +85,13 @@ tap.test("a pipeline needs stages, and only its last may predict", function()
 end)
 
 tap.test("a row alone is mapped as in a batch, under each instruction set", function()
-  for _, isa in ipairs{ "reference", "baseline", "avx2", "avx512" } do
-    for width = 1, pcall(toise.configure, { isa = isa }) and 19 or 0 do
+  under_each_instruction_set(function()
+    for width = 1, 19 do
       local x = toise.randn(30, width, width)
       local model = learner.pca{ dims = (width + 1) // 2 }:fit(toise.data(x))
       tap.near(model:transform(x:rows{ 7 }), model:transform(x):rows{ 7 }, 1e-13)
     end
-  end
+  end)
 end)
 
 tap.done()
