@@ -8,6 +8,8 @@ build_packages=(gcc libc6-dev cmake ninja-build pkg-config libopenblas-serial-de
     liblua5.4-dev lua5.4 lua-argparse libcsv-dev zlib1g-dev libzip-dev libjansson-dev libutf8proc-dev
     libedit-dev gnuplot-nox)
 test_packages=(libcmocka-dev perl g++ make git libopenmpi-dev openmpi-bin tmux texlive-latex-recommended)
+python_packages=(python=3.11 scikit-learn pandas pyarrow polars pip ruff mypy scikit-build-core
+    auditwheel patchelf wheel)
 
 # install_packages NAME...: installs the Debian packages that are missing.
 install_packages() {
@@ -30,14 +32,21 @@ install_packages() {
         apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
-# install_conda FOLDER NAME...: installs conda-forge's packages in a folder of their own.
+# install_conda FOLDER NAME...: installs conda-forge's packages in a folder of their own, unless it
+# has them all. A name may end in =VERSION.
 install_conda() {
+    local name missing=() action=create
+    for name in "${@:2}"; do
+        compgen -G "$1/conda-meta/${name%%=*}-[0-9]*.json" >/dev/null || missing+=("$name")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
     if ! command -v micromamba >/dev/null; then
-        echo "Install micromamba, which fetches these from conda-forge: ${*:2}" >&2
+        echo "Install micromamba, which fetches these from conda-forge: ${missing[*]}" >&2
         return 1
     fi
-    echo "Installing ${*:2}" >&2
-    quietly micromamba create --yes --channel conda-forge --prefix "$@"
+    echo "Installing ${missing[*]}" >&2
+    [ ! -d "$1/conda-meta" ] || action=install
+    quietly micromamba "$action" --yes --channel conda-forge --prefix "$@"
 }
 
 # use_conda_python: sets PYTHON, unless it is set, to an interpreter with what the Python package's
@@ -45,8 +54,7 @@ install_conda() {
 use_conda_python() {
     if [ -z "${PYTHON:-}" ]; then
         export PYTHON=$build/conda/bin/python
-        [ -x "$PYTHON" ] || install_conda "$build/conda" python=3.11 scikit-learn pandas pip ruff mypy \
-            scikit-build-core auditwheel patchelf
+        install_conda "$build/conda" "${python_packages[@]}"
     fi
 }
 
