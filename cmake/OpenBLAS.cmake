@@ -6,6 +6,20 @@ find_library(TOISE_OPENBLAS_ARCHIVE libopenblas.a PATH_SUFFIXES openblas-serial 
 find_path(TOISE_OPENBLAS_INCLUDE cblas.h PATH_SUFFIXES openblas-serial openblas REQUIRED)
 find_path(TOISE_LAPACK_INCLUDE lapack.h PATH_SUFFIXES openblas lapacke REQUIRED)
 
+# toise replaces OpenBLAS's start-up. A build for one processor then never learns its block sizes,
+# and hangs. Reading the symbols takes seconds, so an archive that has passed is remembered.
+file(TIMESTAMP ${TOISE_OPENBLAS_ARCHIVE} changed)
+if(NOT TOISE_OPENBLAS_PASSED STREQUAL "${TOISE_OPENBLAS_ARCHIVE} ${changed}")
+  execute_process(COMMAND ${CMAKE_NM} --extern-only --defined-only ${TOISE_OPENBLAS_ARCHIVE}
+                  OUTPUT_VARIABLE symbols ERROR_QUIET)
+  if(NOT symbols MATCHES " gotoblas_dynamic_init\n")
+    message(FATAL_ERROR "${TOISE_OPENBLAS_ARCHIVE} is not an OpenBLAS built with DYNAMIC_ARCH=1. "
+                        "Name one that is with -DTOISE_OPENBLAS_ARCHIVE=FILE.")
+  endif()
+  unset(symbols)
+  set(TOISE_OPENBLAS_PASSED "${TOISE_OPENBLAS_ARCHIVE} ${changed}" CACHE INTERNAL "")
+endif()
+
 # In the copy that is linked, these names lead to kit/linalg/openblas.c.
 set(archive ${PROJECT_BINARY_DIR}/libtoise_blas.a)
 add_custom_command(OUTPUT ${archive}

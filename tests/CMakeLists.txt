@@ -29,9 +29,10 @@ foreach(source ${sources})
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
 endforeach()
 
-# This test looks inside the kit, at functions that the library hides.
+# These tests look inside the kit, at functions that the library hides.
 target_sources(kit_pairs_shortlists_test PRIVATE ../kit/pairs/shortlists.c)
 target_include_directories(kit_pairs_shortlists_test PRIVATE ../kit)
+target_sources(kit_linalg_buffers_test PRIVATE ../kit/linalg/openblas.c)
 
 # This one looks inside a plugin.
 set(ridge ../plugins/learner/kernel_ridge)

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <time.h>
 
@@ -78,27 +78,40 @@ void *blas_memory_alloc(int unused)
     return buffer;
 }
 
-void blas_memory_free(void *buffer)
+/* False if the block is none of the buffers. */
+static bool give_back(const void *block)
 {
     slot *owner = likely_slot();
-    for (int i = 0; owner->buffer != buffer; i++) {
+    for (int i = 0; owner->buffer != block; i++) {
+        if (i == MOST_BUFFERS) {
+            return false;
+        }
         owner = &slots[i];
     }
     atomic_store_explicit(&owner->taken, false, memory_order_release);
+    return true;
 }
 
-/* The kernels for small products call malloc, for less than a buffer, and do not check it. */
+void blas_memory_free(void *buffer)
+{
+    give_back(buffer);
+}
+
+/* Some kernels call malloc and do not check it, so they get a buffer whenever one is large enough.
+ * Only the kernel for Arm's SME asks for more: a copy of a whole operand. */
 void *blas_malloc(size_t bytes);
 void blas_free(void *block);
 
 void *blas_malloc(size_t bytes)
 {
-    return blas_memory_alloc(0);
+    return bytes <= BUFFER_BYTES ? blas_memory_alloc(0) : malloc(bytes);
 }
 
 void blas_free(void *block)
 {
-    blas_memory_free(block);
+    if (block && !give_back(block)) {
+        free(block);
+    }
 }
 
 /* In a forked child, the threads that held buffers are gone. */
@@ -111,19 +124,19 @@ static void free_all_slots(void)
     }
 }
 
-/* Only a build for several processors has the first, and only a threaded build the second. */
-__attribute__((weak)) void gotoblas_dynamic_init(void);
-__attribute__((weak)) extern int blas_cpu_number;
+/* Chooses the kernels for this processor, or for the one that OPENBLAS_CORETYPE names. */
+void gotoblas_dynamic_init(void);
+
+/* Only a threaded build has this. Unless it is hidden, the loader finds the host's instead. */
+__attribute__((weak, visibility("hidden"))) extern int blas_cpu_number;
 
 void gotoblas_init(void);
 void gotoblas_quit(void);
 
-/* OpenBLAS's constructor. Its own would read the host's settings, and might start threads. */
+/* OpenBLAS's constructor. Its own would read the host's thread settings, and start threads. */
 void gotoblas_init(void)
 {
-    if (gotoblas_dynamic_init) {
-        gotoblas_dynamic_init();
-    }
+    gotoblas_dynamic_init();
     if (&blas_cpu_number) {
         blas_cpu_number = 1;
     }
