@@ -47,6 +47,80 @@ tap.test("the library needs no BLAS or OpenMP of the host's, and cannot be given
     .. PRODUCT), "1600\n")
 end)
 
+-- The loader would bind any other name to whatever the host has under it.
+tap.test("the library and its plugins import nothing but from libraries that they name", function()
+  needs_a_plain_build()
+  local files = ("cd '%s' && for file in $(find lib -name '*.so'); do %%s; done")
+    :format(build.folder)
+  local weak = 0
+  for name in build.run(files:format("nm -D --undefined-only $file")):gmatch(" [wv] (%S+)") do
+    weak = weak + 1
+    tap.ok(name:find("^__") or name:find("^_ITM_"), name .. " is weak")
+  end
+  tap.ok(weak > 0, "the C library's own weak names were not read")
+  for name in build.run(files:format("ldd -r $file 2>&1")):gmatch("undefined symbol: (%S+)") do
+    tap.ok(name:find("^luaL?_"), name .. " is left to the host")
+  end
+end)
+
+tap.test("loading the library leaves the thread count of the host's OpenBLAS alone", function()
+  tap.file("host.c", [[
+    #include <dlfcn.h>
+    #include <stdio.h>
+    int blas_cpu_number = 8;
+    int main(int count, char **words) {
+      return !dlopen(words[1], RTLD_NOW) || printf("%d", blas_cpu_number) < 0;
+    }
+  ]])
+  tap.equal(build.run(("cc %s -rdynamic host.c -o host && ./host '%s/lib/libtoise.so'")
+    :format(build.flags, build.folder)), "8")
+end)
+
+tap.test("OPENBLAS_CORETYPE chooses the kernels of the private OpenBLAS", function()
+  if select(3, tap.shell("grep -qw fma /proc/cpuinfo")) ~= 0 then
+    tap.skip("it takes an x86-64 processor with fused multiply-add")
+  end
+  -- (1 + e)(1 - e) - 1 is -e^2 if the product is added before it is rounded, and otherwise 0.
+  local script = tap.file("fused.lua", [[
+    local toise = require "toise"
+    local a, b = toise.zeros(96, 96), toise.zeros(96, 96)
+    for _, k in ipairs{ 1, 17 } do
+      a:set(1, k, k == 1 and -1 or 1 + 2 ^ -30)
+      b:set(k, 1, k == 1 and 1 or 1 - 2 ^ -30)
+    end
+    print((a * b):get(1, 1) * 2 ^ 60)
+  ]])
+  tap.equal(tonumber(build.run("OPENBLAS_CORETYPE=Haswell toise run " .. script)), -1)
+  tap.equal(tonumber(build.run("OPENBLAS_CORETYPE=Nehalem toise run " .. script)), 0)
+end)
+
+tap.test("under OMP_PROC_BIND, toise's threads get the process's cores, and no others", function()
+  needs_a_plain_build()
+  local cores = tonumber((tap.shell("env -u OMP_NUM_THREADS nproc")))
+  if cores < 2 then
+    tap.skip("it takes two cores")
+  end
+  -- Python's wheels carry GNU OpenMP under other names, and load it privately.
+  build.run(("cp $(cc -print-file-name=libgomp.so.1) libgomp-1234abcd.so.1.0.0 && cc -D_GNU_SOURCE "
+    .. "$root/tests/hosts/bound_host.c -o bound -I'%s/include'"):format(build.folder))
+  local toise, gomp = ("'%s/lib/libtoise.so'"):format(build.folder), "./libgomp-1234abcd.so.1.0.0"
+  local function cores_of(prefix, first, second)
+    local command = ("env -u OMP_NUM_THREADS %s ./bound %s %s"):format(prefix, first, second)
+    local caller, helper, threads = build.run(command):match("(%d+) (%d+) (%d+)")
+    return { caller = tonumber(caller), helper = tonumber(helper), threads = tonumber(threads) }
+  end
+  local free = cores_of("", gomp, toise)
+  local bound = { caller = 1, helper = cores, threads = free.threads }
+  for _, setting in ipairs{ "OMP_PROC_BIND=true", "OMP_PROC_BIND=spread", "OMP_PLACES=threads" } do
+    tap.equal(cores_of(setting, "libgomp.so.1", toise), bound)
+    tap.equal(cores_of(setting, gomp, toise), bound)
+    tap.equal(cores_of(setting, toise, gomp), bound)
+  end
+  local first_core = tap.shell("cat /proc/self/status"):match("Cpus_allowed_list:%s*(%d+)")
+  tap.equal(cores_of("OMP_PROC_BIND=true taskset -c " .. first_core, gomp, toise),
+    { caller = 1, helper = 1, threads = 1 })
+end)
+
 tap.test("nothing in the build looks for libraries in the current folder", function()
   local listing = build.run(("cd '%s' && readelf -d bin/toise $(find lib -name '*.so')")
     :format(build.folder))

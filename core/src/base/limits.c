@@ -50,7 +50,8 @@ static long threads_from(const char *variable, long otherwise)
 
 static int default_threads(void)
 {
-    const long wanted = threads_from("OMP_NUM_THREADS", system_cores());
+    const long cores = (long)fmax(1, fmin(system_cores(), ceil(system_core_quota())));
+    const long wanted = threads_from("OMP_NUM_THREADS", cores);
     const long allowed = threads_from("OMP_THREAD_LIMIT", MOST_THREADS);
     return (int)(wanted < allowed ? wanted : allowed);
 }

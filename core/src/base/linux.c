@@ -4,7 +4,6 @@
 #include <libgen.h>
 #include <limits.h>
 #include <math.h>
-#include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -83,12 +82,9 @@ static double least_limit(const char *controller, double (*limit_of)(bool, const
     return limit;
 }
 
-int system_cores(void)
+double system_core_quota(void)
 {
-    cpu_set_t mask[8]; /* For up to 8,192 cores, the most that Linux allows. */
-    const long cores = sched_getaffinity(0, sizeof mask, mask) == 0 ? CPU_COUNT_S(sizeof mask, mask)
-                                                                    : sysconf(_SC_NPROCESSORS_ONLN);
-    return (int)fmax(1, fmin((double)cores, ceil(least_limit("cpu", cpu_limit))));
+    return least_limit("cpu", cpu_limit);
 }
 
 double system_shared_memory(void)

@@ -1,5 +1,7 @@
 #include "base/pool.h"
 
+#include "base/system.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -143,6 +145,7 @@ static helper *start_helper(thread_pool *pool, int number)
         free(made);
         return NULL;
     }
+    system_unbind(made->thread);
     return made;
 }
 
