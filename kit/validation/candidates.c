@@ -55,8 +55,10 @@ toise_status toise_report_candidates(toise_context *context, int64_t count,
     TOISE_HOLD(context, means, toise_list_new(context, &means));
     TOISE_HOLD(context, failures, toise_list_new(context, &failures));
     for (int64_t index = 0; index < count; index++) {
-        TOISE_TRY(toise_list_add(context, means, toise_number(scores[index].score)));
-        if (scores[index].status != TOISE_OK) {
+        if (scores[index].status == TOISE_OK) {
+            TOISE_TRY(toise_list_add(context, means, toise_number(scores[index].score)));
+        } else {
+            TOISE_TRY(toise_list_add(context, means, toise_nil()));
             TOISE_TRY(add_failure(context, index, scores[index].failure, failures));
         }
     }

@@ -1,10 +1,11 @@
-/* Splits, folds and wrong labels. A split or a fold first assigns each row to a bin. */
+/* Splits, folds and wrong labels. A split or a fold first assigns each row to a bin, with the rest
+ * of its group or else with its copies. */
 #include "validation/resample.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <toise/data.h>
+#include <toise/kit/copies.h>
 #include <toise/random.h>
 
 enum { TRAINING, TEST };
@@ -33,28 +34,77 @@ static int64_t class_of(const toise_data *data, int64_t row)
     return data->labels ? data->labels[row] : 0;
 }
 
-/* The rounding carries over from class to class, so the bins' totals are right too. */
-static toise_status assign_rows(toise_context *context, assignment *plan)
+/* The rows in order of class, and shuffled inside each. */
+static toise_status shuffle_classes(toise_context *context, assignment *plan, int64_t **order)
 {
     const toise_data *data = plan->data;
-    int64_t *order = NULL;
-    TOISE_SCRATCH(context, order, data->x.rows);
+    TOISE_SCRATCH(context, *order, data->x.rows);
     for (int64_t i = 0; i < data->x.rows; i++) {
-        order[i] = data->labels ? data->class_rows[i] : i;
+        (*order)[i] = data->labels ? data->class_rows[i] : i;
     }
-    int64_t first = 0;
+    for (int64_t k = 0, first = 0; k < class_count(data); first += class_size(data, k++)) {
+        toise_shuffle(&plan->random, class_size(data, k), *order + first);
+    }
+    return TOISE_OK;
+}
+
+/* How many rows go where this one goes: itself and its copies, or none if it is a copy. */
+static int64_t rows_led(const toise_copies *copies, int64_t row)
+{
+    return copies->first[copies->set[row]] == row ? copies->sizes[copies->set[row]] : 0;
+}
+
+/* The rounding carries over from class to class, so the sides' totals are right too. */
+static void deal_sides(const assignment *plan, const toise_copies *copies, const int64_t *order)
+{
+    const toise_data *data = plan->data;
+    double seen = 0;
     double trained = 0;
-    for (int64_t k = 0; k < class_count(data); k++) {
-        const int64_t size = class_size(data, k);
-        const double due = round(plan->train * (double)(first + size)) - trained;
-        const double quota = fmin(fmax(due, 1), (double)size);
-        toise_shuffle(&plan->random, size, order + first);
-        for (int64_t i = 0; i < size; i++) {
-            const int64_t side = (double)i < quota ? TRAINING : TEST;
-            plan->bins[order[first + i]] = plan->train > 0 ? side : (first + i) % plan->bin_count;
+    for (int64_t k = 0; k < class_count(data); order += class_size(data, k++)) {
+        for (int64_t i = 0; i < class_size(data, k); i++) {
+            seen += (double)rows_led(copies, order[i]);
         }
-        first += size;
-        trained += quota;
+        const double before = trained;
+        for (int64_t i = 0; i < class_size(data, k); i++) {
+            const double size = (double)rows_led(copies, order[i]);
+            const bool trains = trained == before || trained + size / 2 < round(plan->train * seen);
+            plan->bins[order[i]] = trains ? TRAINING : TEST;
+            trained += trains ? size : 0;
+        }
+    }
+}
+
+/* Deals the rows to the folds in turn. A fold that has had copies misses as many turns. */
+static toise_status deal_folds(toise_context *context, assignment *plan, const toise_copies *copies,
+                               const int64_t *order)
+{
+    int64_t *filled = NULL;
+    TOISE_SCRATCH(context, filled, plan->bin_count);
+    for (int64_t i = 0, turn = 0; i < plan->data->x.rows; i++) {
+        while (filled[turn % plan->bin_count] > turn / plan->bin_count) {
+            turn++;
+        }
+        plan->bins[order[i]] = turn % plan->bin_count;
+        filled[turn % plan->bin_count] += rows_led(copies, order[i]);
+    }
+    return TOISE_OK;
+}
+
+/* With fewer distinct rows than folds, the last folds would be empty: they repeat the first. */
+static toise_status assign_rows(toise_context *context, assignment *plan, int64_t *test_bin)
+{
+    toise_copies copies;
+    int64_t *order = NULL;
+    TOISE_TRY(toise_find_copies(context, plan->data, &copies));
+    TOISE_TRY(shuffle_classes(context, plan, &order));
+    if (plan->train > 0) {
+        deal_sides(plan, &copies, order);
+    } else {
+        TOISE_TRY(deal_folds(context, plan, &copies, order));
+        *test_bin %= copies.count;
+    }
+    for (int64_t i = 0; i < plan->data->x.rows; i++) {
+        plan->bins[i] = plan->bins[copies.first[copies.set[i]]];
     }
     return TOISE_OK;
 }
@@ -147,7 +197,7 @@ static toise_status divide(toise_context *context, assignment *plan, int64_t tes
                           plan->train > 0 ? "sides" : "folds");
     }
     TOISE_SCRATCH(context, plan->bins, data->x.rows);
-    TOISE_TRY(data->groups ? assign_groups(context, plan) : assign_rows(context, plan));
+    TOISE_TRY(data->groups ? assign_groups(context, plan) : assign_rows(context, plan, &test_bin));
     toise_data *inside = NULL;
     toise_data *outside = NULL;
     TOISE_TRY(take_side(context, plan, test_bin, true, &inside));

@@ -35,8 +35,9 @@ tap.test("an experiment on unseen classes shows the harm that an ordinary one hi
   local rows, labels = (toise.randn(160, 8, 1) / 100):totable(), {}
   for i, row in ipairs(rows) do
     labels[i] = i % 8 + 1
+    local noise = row[labels[i] % 8 + 1]
     for j = 1, 8 do
-      row[j] = (j == labels[i] and 1 or 0) + (j == labels[i] and row[j % 8 + 1] or 0)
+      row[j] = j == labels[i] and 1 + noise or 0
     end
   end
   local function errors(unseen)

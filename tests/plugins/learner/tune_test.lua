@@ -88,19 +88,20 @@ end)
 tap.test("a candidate that fails is reported and passed over; all failing is an error", function()
   local failing = learner.knn{ k = 1000 }
   local report = learner.tune{ candidates = { failing, learner.knn() } }:fit(wine).report
-  tap.equal({ report.chosen, report.scores[1], report.failures[1].candidate }, { 2, 0, 1 })
+  tap.equal({ report.chosen, report.failures[1].candidate }, { 2, 1 })
+  tap.ok(report.scores[1] == nil and report.scores[2] > 0.5)
   tap.contains(report.warnings[1], "candidate 1", "1000")
   tap.fails(function() learner.tune{ candidates = { failing } }:fit(wine) end, "every", "1000")
 end)
 
 tap.test("a group is never on both sides of a fold", function()
-  -- Each group is four copies of a row with a random label: only a leak could predict them.
+  -- Each group is four rows close together, with a random label: only a leak could predict them.
   local rows, labels, groups = {}, {}, {}
   for i = 1, 400 do
     rows[i] = (i + 3) // 4
     labels[i], groups[i] = tostring(rows[i] % 2), tostring(rows[i])
   end
-  local x = toise.randn(100, 3, 1):rows(rows)
+  local x = toise.randn(100, 3, 1):rows(rows) + toise.randn(400, 3, 2) / 100
   local tune = learner.tune{ candidates = { learner.knn{ k = 1 } } }
   tap.ok(tune:fit(toise.data(x, labels)).report.scores[1] > 0.95)
   tap.ok(tune:fit(toise.data(x, labels, groups)).report.scores[1] < 0.7)

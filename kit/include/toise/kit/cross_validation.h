@@ -48,7 +48,7 @@ TOISE_API toise_status toise_fit_best(toise_context *context, const char *name,
                                       toise_candidate_score *scores, int64_t *chosen,
                                       toise_model **model);
 
-/* Sets `scores`, `failures` and `chosen`. */
+/* Sets `scores`, with nil for a candidate that failed, `failures` and `chosen`. */
 TOISE_API toise_status toise_report_candidates(toise_context *context, int64_t count,
                                                const toise_candidate_score *scores, int64_t chosen,
                                                toise_map *report);

@@ -1,0 +1,295 @@
+/* Finds the equal rows by their hashes, and tells copies from rows that are equal by chance. */
+#include "rows/lent.h"
+#include "statistics/sort.h"
+
+#include <math.h>
+#include <string.h>
+#include <toise/columns.h>
+#include <toise/kit/copies.h>
+#include <toise/parallel.h>
+
+enum {
+    /* Equal rows whose outcomes differ were observed separately. If one in so many sets of equal
+     * rows is mixed like that, the others probably were too. */
+    MIXED_ONE_IN = 4,
+    LARGE_SET = 8,
+    /* Up to so many distinct rows, a table can be a list of all the cases. */
+    FEW_CASES = 64,
+    /* Among more distinct rows or cells than these, a row that is held out with its equals still
+     * has close neighbours, so the columns' values need not be counted. */
+    MOST_COUNTED_ROWS = 4096,
+    MOST_COUNTED_CELLS = 1000 * 1000,
+};
+
+/* A row is in a crowded place if the data hold this share of the possible rows around it. */
+static const double crowded_share = 0.8;
+
+/* A row's hash is the sum of these, so the zeros that a sparse row leaves out add nothing. The
+ * mixing is that of SplitMix64. */
+static uint64_t hash_cell(int64_t column, double value)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    bits = (isnan(value) ? 1 : bits) + (uint64_t)column * 0x9e3779b97f4a7c15U;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
+    return value == 0 ? 0 : bits ^ (bits >> 31);
+}
+
+static toise_status hash_block(void *state, toise_context *context, int64_t lane, int64_t first,
+                               toise_matrix block)
+{
+    uint64_t *hashes = state;
+    for (int64_t i = 0; i < block.rows; i++) {
+        const double *row = toise_row(block, i);
+        uint64_t hash = 0;
+        for (int64_t j = 0; j < block.columns; j++) {
+            hash += hash_cell(j, row[j]);
+        }
+        hashes[first + i] += hash;
+    }
+    return TOISE_OK;
+}
+
+static toise_status hash_rows(toise_context *context, const toise_data *data, uint64_t *hashes)
+{
+    for (int64_t i = 0; data->groups && i < data->x.rows; i++) {
+        hashes[i] = hash_cell(-1, data->groups[i]);
+    }
+    if (!toise_array_is_sparse(data->array)) {
+        const double work = 10 * (double)data->x.rows * (double)data->x.columns;
+        return toise_array_visit(context, data->array, toise_lanes(context, work), hash_block,
+                                 hashes);
+    }
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        const sparse_row row = sparse_row_of(data->array, i);
+        for (int64_t k = 0; k < row.count; k++) {
+            hashes[i] += hash_cell(row.indices[k], sparse_value(row, k));
+        }
+    }
+    return TOISE_OK;
+}
+
+static void start_set(toise_copies *sets, int64_t row)
+{
+    sets->first[sets->count] = row;
+    sets->sizes[sets->count] = 1;
+    sets->set[row] = sets->count++;
+}
+
+static void join_set(toise_copies *sets, int64_t row, int64_t earlier_row)
+{
+    sets->set[row] = sets->set[earlier_row];
+    sets->sizes[sets->set[row]]++;
+}
+
+static toise_status make_sets(toise_context *context, int64_t rows, toise_copies *sets)
+{
+    sets->count = 0;
+    TOISE_SCRATCH(context, sets->set, rows);
+    TOISE_SCRATCH(context, sets->first, rows);
+    TOISE_SCRATCH(context, sets->sizes, rows);
+    return TOISE_OK;
+}
+
+/* Two different rows among a million share a 64-bit hash in one of 30 million tables, so equal
+ * hashes stand for equal rows. */
+static toise_status find_equal_rows(toise_context *context, const toise_data *data,
+                                    toise_copies *equal)
+{
+    uint64_t capacity = 2;
+    while (capacity < 2 * (uint64_t)data->x.rows) {
+        capacity *= 2;
+    }
+    uint64_t *hashes = NULL;
+    int64_t *table = NULL; /* A row plus one, or 0. */
+    TOISE_TRY(make_sets(context, data->x.rows, equal));
+    TOISE_SCRATCH(context, hashes, data->x.rows);
+    TOISE_SCRATCH(context, table, (int64_t)capacity);
+    TOISE_TRY(hash_rows(context, data, hashes));
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        uint64_t slot = hashes[i] & (capacity - 1);
+        while (table[slot] && hashes[table[slot] - 1] != hashes[i]) {
+            slot = (slot + 1) & (capacity - 1);
+        }
+        if (table[slot]) {
+            join_set(equal, i, table[slot] - 1);
+        } else {
+            table[slot] = i + 1;
+            start_set(equal, i);
+        }
+    }
+    return TOISE_OK;
+}
+
+static void mark_mixed_sets(const toise_data *data, const toise_copies *equal, bool *mixed)
+{
+    const double *targets = toise_data_targets(data);
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        const int64_t first = equal->first[equal->set[i]];
+        mixed[equal->set[i]] |= (targets && targets[i] != targets[first]) ||
+                                (data->labels && data->labels[i] != data->labels[first]);
+    }
+}
+
+static bool are_often_mixed(const toise_copies *equal, const bool *mixed, int64_t least_size)
+{
+    int64_t count = 0;
+    int64_t mixed_count = 0;
+    for (int64_t set = 0; set < equal->count; set++) {
+        count += equal->sizes[set] >= least_size;
+        mixed_count += equal->sizes[set] >= least_size && mixed[set];
+    }
+    return mixed_count * MIXED_ONE_IN >= count;
+}
+
+/* How many of the sorted values are below a bound. */
+static int64_t count_below(int64_t count, const double *sorted, double bound)
+{
+    int64_t low = 0;
+    while (low < count) {
+        const int64_t middle = (low + count) / 2;
+        if (sorted[middle] < bound) {
+            low = middle + 1;
+        } else {
+            count = middle;
+        }
+    }
+    return low;
+}
+
+/* The share of a column's possible values that occur, if those are as far apart as its closest two.
+ * It is 1 for a flag or a rating, and near 0 for a measurement. */
+static double share_occurring(int64_t count, const double *sorted)
+{
+    double steps = 0;
+    double closest = INFINITY;
+    for (int64_t i = 1; i < count; i++) {
+        if (sorted[i] > sorted[i - 1]) {
+            steps++;
+            closest = fmin(closest, sorted[i] - sorted[i - 1]);
+        }
+    }
+    return steps > 0 ? steps * closest / (sorted[count - 1] - sorted[0]) : 1;
+}
+
+/* Multiplies each row's chance by that of its value in one column. The row's own value counts only
+ * as far as it could come again. Returns the largest chance that is left. */
+static double apply_column(toise_matrix column, bool is_indicator, double *sorted, double *chances)
+{
+    int64_t known = 0;
+    for (int64_t i = 0; i < column.rows; i++) {
+        sorted[known] = *toise_row(column, i);
+        known += !isnan(sorted[known]);
+    }
+    sort_rising(known, sorted);
+    const double own = share_occurring(known, sorted);
+    double largest = 0;
+    for (int64_t i = 0; i < column.rows; i++) {
+        const double value = *toise_row(column, i);
+        double equals = (double)(column.rows - known);
+        if (!isnan(value)) {
+            const int64_t up_to = count_below(known, sorted, nextafter(value, INFINITY));
+            equals = (double)(up_to - count_below(known, sorted, value) - 1) + own;
+        }
+        /* The indicator that is 1 gives the chance of the whole category. */
+        if (!is_indicator || value != 0) {
+            chances[i] *= equals / (double)column.rows;
+        }
+        largest = fmax(largest, chances[i]);
+    }
+    return largest;
+}
+
+/* Estimates how many of the distinct rows would equal each one, were the columns independent.
+ * Copies do not change that figure. */
+static toise_status mark_crowded_sets(toise_context *context, const toise_data *data,
+                                      const toise_copies *equal, bool *crowded)
+{
+    if (equal->count > MOST_COUNTED_ROWS || equal->count * data->x.columns > MOST_COUNTED_CELLS) {
+        return TOISE_OK;
+    }
+    toise_array *distinct = NULL;
+    int64_t *categories = NULL;
+    double *sorted = NULL;
+    toise_matrix expected;
+    TOISE_HOLD(context, distinct,
+               toise_array_pick(context, data->array, equal->count, equal->first, &distinct));
+    TOISE_HOLD(context, distinct, toise_array_dense(context, distinct, &distinct));
+    TOISE_SCRATCH(context, categories, data->x.columns);
+    TOISE_SCRATCH(context, sorted, equal->count);
+    TOISE_TRY(toise_scratch_matrix(context, 1, equal->count, &expected));
+    toise_data_categories(data, categories);
+    toise_fill(expected, (double)equal->count);
+    for (int64_t j = 0; j < data->x.columns; j++) {
+        if (apply_column(toise_columns(distinct->matrix, j, 1), categories[j] >= 0, sorted,
+                         expected.data) < crowded_share) {
+            return TOISE_OK;
+        }
+    }
+    for (int64_t set = 0; set < equal->count; set++) {
+        crowded[set] = expected.data[set] >= crowded_share;
+    }
+    return TOISE_OK;
+}
+
+/* Equal rows are no copies if their place is crowded, or their set is large, and something else
+ * agrees. Holding a small set out together does little harm, so in doubt its rows are copies. */
+static toise_status mark_chance_sets(toise_context *context, const toise_data *data,
+                                     const toise_copies *equal, bool *by_chance)
+{
+    bool *mixed = NULL;
+    bool *crowded = NULL;
+    TOISE_SCRATCH(context, mixed, equal->count);
+    TOISE_SCRATCH(context, crowded, equal->count);
+    TOISE_TRY(mark_crowded_sets(context, data, equal, crowded));
+    mark_mixed_sets(data, equal, mixed);
+    const bool trust_crowded = equal->count <= FEW_CASES || are_often_mixed(equal, mixed, 2);
+    const bool trust_large = are_often_mixed(equal, mixed, LARGE_SET);
+    for (int64_t set = 0; set < equal->count; set++) {
+        const bool large = equal->sizes[set] >= LARGE_SET;
+        by_chance[set] = crowded[set] ? large || trust_crowded : large && trust_large;
+    }
+    return TOISE_OK;
+}
+
+static toise_status find_copies(toise_context *context, const toise_data *data,
+                                toise_copies *copies)
+{
+    toise_copies equal;
+    bool *by_chance = NULL;
+    TOISE_TRY(find_equal_rows(context, data, &equal));
+    TOISE_SCRATCH(context, by_chance, equal.count);
+    if (equal.count < data->x.rows) {
+        TOISE_TRY(mark_chance_sets(context, data, &equal, by_chance));
+    }
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        const int64_t first = equal.first[equal.set[i]];
+        if (i == first || by_chance[equal.set[i]]) {
+            start_set(copies, i);
+        } else {
+            join_set(copies, i, first);
+        }
+    }
+    return TOISE_OK;
+}
+
+toise_status toise_find_copies(toise_context *context, const toise_data *data, toise_copies *copies)
+{
+    TOISE_TRY(make_sets(context, data->x.rows, copies));
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, find_copies(context, data, copies));
+}
+
+toise_status toise_without_copies(toise_context *context, const toise_data *data,
+                                  const toise_copies *copies, const toise_data **originals)
+{
+    toise_data *subset = NULL;
+    *originals = data;
+    if (copies->count < data->x.rows) {
+        TOISE_HOLD(context, subset,
+                   toise_data_rows(context, data, copies->count, copies->first, &subset));
+        *originals = subset;
+    }
+    return TOISE_OK;
+}
