@@ -12,7 +12,20 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <toise/file.h>
 #include <unistd.h>
+
+unsigned toise_file_withheld(const char *path)
+{
+    struct stat file;
+    const int failed = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &file) : stat(path, &file);
+    if (failed || !S_ISREG(file.st_mode) || (file.st_mode & S_IROTH)) {
+        return 0;
+    }
+    /* A new file gets the process's group, which may have other members than this file's. */
+    const bool group_may_read = (file.st_mode & S_IRGRP) && file.st_gid == getegid();
+    return group_may_read ? S_IRWXO : S_IRWXG | S_IRWXO;
+}
 
 static toise_status fill(toise_context *context, const writer *job, FILE *stream)
 {
@@ -90,6 +103,7 @@ typedef struct {
     const char *name;   /* NULL until it has one. */
     const char *link;   /* Of a file without a name: its descriptor in /proc. */
     int descriptor;
+    mode_t mode;
 } draft_file;
 
 /* Links the file to a free name, or creates it there. Unlike mkstemp, this leaves the permissions
@@ -102,7 +116,7 @@ static toise_status name_draft(toise_context *context, draft_file *draft)
         TOISE_TRY(toise_sprintf(context, &name, "%s.toise-%ld-%d.part", draft->folder,
                                 (long)getpid(), attempt));
         if (!draft->link) {
-            draft->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+            draft->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, draft->mode);
         }
         if (draft->link ? linkat(AT_FDCWD, draft->link, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0
                         : draft->descriptor >= 0) {
@@ -124,7 +138,7 @@ static toise_status create_draft(toise_context *context, const char *path, draft
     const int length = folder_length(path);
     TOISE_TRY(toise_sprintf(context, &draft->folder, "%.*s%s", length, path, length ? "" : "./"));
     draft->descriptor = access("/proc/self/fd", X_OK) == 0
-                            ? open(draft->folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666)
+                            ? open(draft->folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, draft->mode)
                             : -1;
     if (draft->descriptor < 0) {
         return name_draft(context, draft);
@@ -151,7 +165,7 @@ static toise_status fill_draft(toise_context *context, const writer *job, draft_
 static toise_status replace(toise_context *context, const writer *job, const char *path,
                             const struct stat *old)
 {
-    draft_file draft = {0};
+    draft_file draft = {.mode = 0666 & ~job->withheld};
     TOISE_TRY(create_draft(context, path, &draft));
     if (old) {
         fchmod(draft.descriptor, old->st_mode & 0777);

@@ -11,7 +11,8 @@ typedef struct {
     write_slot slot;
     const void *self;
     toise_writing *writing;
-    bool seeks; /* The slot needs a stream that can seek. */
+    bool seeks;        /* The slot needs a stream that can seek. */
+    unsigned withheld; /* Permissions that a new file does not get, beside those of the umask. */
 } writer;
 
 /* Gives the slot its stream, and then puts what it wrote at `path`. */

@@ -4,6 +4,7 @@
 #include "files/output.h"
 #include "files/source.h"
 #include "files/table.h"
+#include "model/model.h"
 #include "values/hold.h"
 
 #include <string.h>
@@ -14,11 +15,11 @@
 #define MODEL_FORMAT "numpy"
 
 static toise_status write_with(toise_context *context, const char *path, const toise_part *format,
-                               write_slot slot, toise_writing *writing)
+                               write_slot slot, toise_writing *writing, unsigned withheld)
 {
     TOISE_HOLD(context, writing->warnings, toise_list_new(context, &writing->warnings));
-    const writer job = {slot, toise_part_self(format), writing,
-                        toise_part_is(format, TOISE_BINARY)};
+    const writer job = {slot, toise_part_self(format), writing, toise_part_is(format, TOISE_BINARY),
+                        withheld};
     TOISE_TRY(write_file(context, path, &job));
     return warn_of_file(context, path, writing->warnings);
 }
@@ -46,16 +47,18 @@ static toise_status save_rows(toise_context *context, const char *path, toise_wr
                           writing->extension);
     }
     TOISE_TRY(status);
+    const unsigned withheld = writing->data ? toise_data_extras(writing->data).withheld : 0;
     if (writing->data && toise_array_source(writing->data->array, NULL)) {
         if (format_slots(format)->write_blocks) {
-            return write_with(context, path, format, format_slots(format)->write_blocks, writing);
+            return write_with(context, path, format, format_slots(format)->write_blocks, writing,
+                              withheld);
         }
         toise_data *dense = NULL;
         TOISE_HOLD(context, dense, toise_data_dense(context, writing->data, &dense));
         writing->data = dense;
         writing->x = dense->x;
     }
-    return write_with(context, path, format, format_slots(format)->write, writing);
+    return write_with(context, path, format, format_slots(format)->write, writing, withheld);
 }
 
 static toise_status end_saving(toise_context *context, toise_mark mark, const char *path,
@@ -132,10 +135,14 @@ static toise_status save_model(toise_context *context, const toise_model *model,
     TOISE_HOLD(context, tree, toise_model_to_tree(context, model, &tree));
     toise_writing writing = {.size = sizeof writing, .extension = "npz", .tree = tree};
     if (path) {
-        return write_with(context, path, format, format_slots(format)->write_tree, &writing);
+        return write_with(context, path, format, format_slots(format)->write_tree, &writing,
+                          model->origin.withheld);
     }
     TOISE_HOLD(context, writing.warnings, toise_list_new(context, &writing.warnings));
-    const writer job = {format_slots(format)->write_tree, toise_part_self(format), &writing, true};
+    const writer job = {.slot = format_slots(format)->write_tree,
+                        .self = toise_part_self(format),
+                        .writing = &writing,
+                        .seeks = true};
     return write_to_memory(context, &job, bytes, size);
 }
 
@@ -173,7 +180,8 @@ static toise_status export_model(toise_context *context, const toise_model *mode
     TOISE_TRY(toise_map_set(context, arrays, "normalize", toise_boolean(normalize)));
     TOISE_TRY(model_format(context, &format));
     toise_writing writing = {.size = sizeof writing, .extension = "npz", .tree = arrays};
-    return write_with(context, path, format, format_slots(format)->write, &writing);
+    return write_with(context, path, format, format_slots(format)->write, &writing,
+                      model->origin.withheld);
 }
 
 toise_status toise_model_export(toise_context *context, const toise_model *model, const char *path)
@@ -193,7 +201,9 @@ static toise_status load_model(toise_context *context, const char *path, content
                path ? source_open(context, path, &reading.source)
                     : source_of_bytes(context, given.bytes, given.size, &reading.source));
     TOISE_TRY(format_slots(format)->read_tree(toise_part_self(format), context, &reading));
-    return toise_model_from_tree(context, reading.tree, model);
+    TOISE_TRY(toise_model_from_tree(context, reading.tree, model));
+    (*model)->origin.withheld = path ? toise_file_withheld(path) : 0;
+    return TOISE_OK;
 }
 
 toise_status toise_model_load(toise_context *context, const char *path, toise_model **model)

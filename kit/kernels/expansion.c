@@ -80,6 +80,7 @@ toise_status toise_expansion_open(void *stage, toise_context *context, toise_ope
     TOISE_TRY(toise_expect_matrix(context, state, "coefficients", map->landmarks.rows, -1,
                                   &map->coefficients));
     opening->outputs = map->coefficients.columns;
+    opening->holds_rows = true;
     if (toise_map_find(state, "offset") >= 0) {
         toise_matrix offset;
         TOISE_TRY(toise_expect_matrix(context, state, "offset", 1, opening->outputs, &offset));

@@ -32,7 +32,8 @@ model_origin online_origin(const toise_online *online)
     return (model_origin){.inputs = inputs.type == TOISE_NUMBER ? (int64_t)inputs.number : 0,
                           .features = features.type == TOISE_LIST ? features.list : NULL,
                           .classes = classes.type == TOISE_LIST ? classes.list : NULL,
-                          .schema = schema.type == TOISE_MAP ? schema.map : NULL};
+                          .schema = schema.type == TOISE_MAP ? schema.map : NULL,
+                          .withheld = online->withheld};
 }
 
 toise_status online_set_record(toise_context *context, toise_online *online,
@@ -51,6 +52,7 @@ toise_status online_set_record(toise_context *context, toise_online *online,
     }
     toise_release(online->record);
     online->record = toise_retain(record);
+    online->withheld |= origin->withheld;
     return TOISE_OK;
 }
 
@@ -143,8 +145,10 @@ static toise_status update(toise_context *context, toise_online *online, const t
     }
     model_origin origin = online_origin(online);
     if (origin.inputs == 0) {
-        origin = (model_origin){batch->x.columns, batch->features, NULL, batch->schema};
+        origin = (model_origin){
+            .inputs = batch->x.columns, .features = batch->features, .schema = batch->schema};
     }
+    origin.withheld |= toise_data_extras(batch).withheld;
     toise_online_call call = {.batch = batch};
     toise_array *aligned = NULL;
     TOISE_HOLD(context, aligned, origin_align(context, &origin, batch, &aligned));
@@ -212,6 +216,7 @@ static toise_status merge(toise_context *context, toise_online *online, const to
         origin.classes = NULL;
     }
     TOISE_TRY(require_same_columns(context, &origin, &theirs));
+    origin.withheld |= theirs.withheld;
     toise_online_call call = {.other = state_of(other)};
     call.other_classes = toise_list_count(theirs.classes);
     TOISE_TRY(join_classes(context, &origin.classes, theirs.classes, &call.class_map));

@@ -10,6 +10,7 @@ struct toise_online {
     const toise_part *learner;
     uint64_t seed;
     const toise_map *record;
+    unsigned withheld; /* That of all its batches. */
 };
 
 /* `inputs` is 0 before the first batch. */

@@ -28,7 +28,9 @@ static toise_status join_labels(toise_context *context, const toise_data *data,
 static toise_status join_ids(toise_context *context, const toise_model *model, int64_t count,
                              const toise_data *data, toise_list *ids)
 {
-    const int64_t *sources = toise_data_extras(data).source_rows;
+    const toise_extras extras = toise_data_extras(data);
+    const int64_t *sources = extras.source_rows;
+    const bool has_ids = extras.ids && !extras.ids_are_inferred;
     toise_map *taken = NULL;
     int64_t highest = count;
     TOISE_HOLD(context, taken, toise_map_new(context, &taken));
@@ -36,8 +38,9 @@ static toise_status join_ids(toise_context *context, const toise_model *model, i
         const char *id = NULL;
         TOISE_TRY(toise_neighbor_id(context, model, i, &id));
         TOISE_TRY(toise_list_add(context, ids, toise_string(id)));
-        TOISE_TRY(toise_data_id(data, 0) ? TOISE_OK
-                                         : toise_map_set(context, taken, id, toise_nil()));
+        if (!has_ids) {
+            TOISE_TRY(toise_map_set(context, taken, id, toise_nil()));
+        }
         const int64_t number = strtoll(id, NULL, 10);
         highest = number > highest && number < INT64_MAX / 2 ? number : highest;
     }
@@ -49,7 +52,7 @@ static toise_status join_ids(toise_context *context, const toise_model *model, i
     }
     for (int64_t i = 0; i < data->x.rows; i++) {
         const int64_t number = (clash ? highest + i : sources ? sources[i] : i) + 1;
-        id = toise_data_id(data, i);
+        id = has_ids ? toise_data_id(data, i) : NULL;
         TOISE_TRY(id ? TOISE_OK : toise_sprintf(context, &id, "%" PRId64, number));
         TOISE_TRY(toise_list_add(context, ids, toise_string(id)));
     }
@@ -153,7 +156,7 @@ static toise_status add_search(toise_context *context, const toise_model *model,
     const toise_extras extras = toise_data_extras(data);
     (*extended)->row_count = data->x.rows;
     (*extended)->source_rows = toise_retain(extras.source_rows);
-    (*extended)->ids = toise_retain(extras.ids);
+    (*extended)->ids = extras.ids_are_inferred ? NULL : toise_retain(extras.ids);
     (*extended)->targets = toise_retain(extras.targets);
     return TOISE_OK;
 }
@@ -184,6 +187,9 @@ toise_status toise_model_with_rows(toise_context *context, const toise_model *mo
     const toise_mark mark = toise_scratch_mark(context);
     toise_model *made = NULL;
     const toise_status status = extend(context, model, data, &made);
+    if (status == TOISE_OK && made != model) {
+        made->origin.withheld |= toise_data_extras(data).withheld;
+    }
     *extended = status == TOISE_OK ? toise_retain(made) : NULL;
     return toise_rewind(context, mark, status);
 }

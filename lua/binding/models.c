@@ -140,6 +140,18 @@ static int predicts(lua_State *L, toise_context *context)
     return 1;
 }
 
+static int holds_rows(lua_State *L, toise_context *context)
+{
+    lua_pushboolean(L, toise_model_holds_rows(check_model(L)));
+    return 1;
+}
+
+static int is_serial(lua_State *L, toise_context *context)
+{
+    lua_pushboolean(L, toise_model_is_serial(check_model(L)));
+    return 1;
+}
+
 static int features(lua_State *L, toise_context *context)
 {
     push_value(L, toise_list_value(toise_model_features(check_model(L))));
@@ -173,13 +185,9 @@ static const lua_function methods[] = {
 };
 
 static const lua_function properties[] = {
-    {"report", report},
-    {"inputs", inputs},
-    {"outputs", outputs},
-    {"predicts", predicts},
-    {"features", features},
-    {"classes", classes},
-    {0},
+    {"report", report},     {"inputs", inputs},         {"outputs", outputs},
+    {"predicts", predicts}, {"holds_rows", holds_rows}, {"is_serial", is_serial},
+    {"features", features}, {"classes", classes},       {0},
 };
 
 static const lua_function metamethods[] = {{"__tostring", to_string}, {0}};

@@ -102,6 +102,8 @@ function Online:export() end
 ---@field inputs integer
 ---@field outputs integer
 ---@field predicts boolean
+---@field holds_rows boolean Whether it holds training rows, as they came or embedded.
+---@field is_serial boolean Whether it serves only one thread, as with a kernel written in Lua.
 ---@field features? string[]
 ---@field classes string[]
 local Model = {}

@@ -53,6 +53,8 @@ typedef struct {
      * 0, 1, 2... */
     const int64_t *source_rows;
     const toise_list *ids; /* A string for each row of that source. */
+    bool ids_are_inferred; /* Nobody asked for the ids, so a model does not keep them. */
+    unsigned withheld;     /* The permissions that a file made from these rows does not get. */
 } toise_extras;
 
 /* toise_data_new, with extras or NULL. To change a data set, pass copies of both its structs. */

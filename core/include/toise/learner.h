@@ -40,6 +40,12 @@ typedef struct {
     int64_t outputs;   /* Out: the width after `transform`; `inputs` unless set. */
     const void *cache; /* Out, optional: a reference that is released with the stage, even after a
                           failure. */
+    /* In and out: whether the state holds training rows, embedded or not. It starts true if the
+     * stage's `neighbors` finds such rows. */
+    bool holds_rows;
+    /* In and out: whether the stage runs a TOISE_SERIAL part. It starts true if the state holds
+     * one; a stage that opens other models adds theirs. */
+    bool serial;
 } toise_opening;
 
 /* The arguments of a stage's slots: each one's comment names the fields that it uses. */

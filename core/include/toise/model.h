@@ -1,5 +1,5 @@
 /* Fitting and using models. A model is a list of stages. It never changes, and many threads may use
- * it at once, each with its own context. */
+ * it at once, each with its own context, unless toise_model_is_serial. */
 #ifndef TOISE_MODEL_H
 #define TOISE_MODEL_H
 
@@ -24,6 +24,13 @@ TOISE_API int64_t toise_model_outputs(const toise_model *model);
 
 /* Classes, if it has any, and otherwise numbers. */
 TOISE_API bool toise_model_predicts(const toise_model *model);
+
+/* Whether the model, and so its file, holds training rows, as they came or embedded. */
+TOISE_API bool toise_model_holds_rows(const toise_model *model);
+
+/* Whether it runs a TOISE_SERIAL part, and so serves one thread at a time. If that part is written
+ * in Lua, a call from any thread but that of its Lua state is an error. */
+TOISE_API bool toise_model_is_serial(const toise_model *model);
 
 /* From the training data; each is NULL if that had none. Predictions index the classes. */
 TOISE_API const toise_list *toise_model_features(const toise_model *model);

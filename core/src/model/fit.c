@@ -119,6 +119,7 @@ toise_status toise_fit(toise_context *context, const toise_part *learner, const 
                        uint64_t seed, toise_model **model)
 {
     TOISE_TRY(toise_part_expect(context, learner, "learner"));
-    const model_origin origin = {data->x.columns, data->features, data->classes, data->schema};
+    const model_origin origin = {data->x.columns, data->features, data->classes, data->schema,
+                                 toise_data_extras(data).withheld};
     return model_fit(context, learner, &origin, data, seed, call_fit, NULL, model);
 }

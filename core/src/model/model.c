@@ -95,9 +95,14 @@ static toise_status open_stage(toise_context *context, stage *made, int64_t clas
                              .state = made->state,
                              .inputs = made->inputs,
                              .outputs = made->inputs,
-                             .class_count = class_count};
+                             .class_count = class_count,
+                             .holds_rows = made->slots->neighbors &&
+                                           !(made->slots->flags & TOISE_FINDS_CENTERS),
+                             .serial = made->serial};
     const toise_status status = made->slots->open(made->self, context, &opening);
     made->cache = opening.cache;
+    made->holds_rows = opening.holds_rows;
+    made->serial |= opening.serial;
     made->outputs = made->slots->transform ? opening.outputs : made->inputs;
     TOISE_TRY(status);
     return made->outputs >= 1 && made->outputs <= INT32_MAX
@@ -166,6 +171,24 @@ int64_t toise_model_outputs(const toise_model *model)
 bool toise_model_predicts(const toise_model *model)
 {
     return model->stage_count > 0 && model->stages[model->stage_count - 1]->predicts;
+}
+
+bool toise_model_holds_rows(const toise_model *model)
+{
+    bool holds_rows = false;
+    for (int64_t i = 0; i < model->stage_count; i++) {
+        holds_rows |= model->stages[i]->holds_rows;
+    }
+    return holds_rows;
+}
+
+bool toise_model_is_serial(const toise_model *model)
+{
+    bool serial = false;
+    for (int64_t i = 0; i < model->stage_count; i++) {
+        serial |= model->stages[i]->serial;
+    }
+    return serial;
 }
 
 const toise_list *toise_model_features(const toise_model *model)

@@ -15,6 +15,7 @@ typedef struct {
     int64_t outputs;
     bool serial;
     bool predicts;
+    bool holds_rows;
     max_align_t self[];
 } stage;
 
@@ -24,6 +25,7 @@ typedef struct {
     const toise_list *features;
     const toise_list *classes;
     const toise_map *schema;
+    unsigned withheld; /* The permissions that the model's file does not get. */
 } model_origin;
 
 /* The rows of a model's `columns`. */

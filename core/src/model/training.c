@@ -34,7 +34,7 @@ toise_status model_remember_data(toise_context *context, toise_model *model, con
     const toise_matrix x = sample ? sample->matrix : data->x;
     model->row_count = data->x.rows;
     model->source_rows = toise_retain(extras.source_rows);
-    model->ids = toise_retain(extras.ids);
+    model->ids = extras.ids_are_inferred ? NULL : toise_retain(extras.ids);
     model->targets = toise_retain(extras.targets);
     toise_array *columns = NULL;
     double *counts = NULL;
@@ -65,6 +65,5 @@ void model_share_data(toise_model *to, const toise_model *from)
 
 bool model_finds_rows(const toise_model *model)
 {
-    const toise_learner *slots = last_stage(model)->slots;
-    return slots->neighbors && !(slots->flags & TOISE_FINDS_CENTERS);
+    return last_stage(model)->slots->neighbors && last_stage(model)->holds_rows;
 }

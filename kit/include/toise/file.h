@@ -36,6 +36,10 @@ TOISE_API toise_status toise_batches_open(toise_context *context, const char *pa
 TOISE_API toise_status toise_batches_next(toise_context *context, toise_batches *batches,
                                           int64_t rows, toise_data **batch);
 
+/* The permissions that a new file must not get, to be no more readable than this one: 0077 if only
+ * its owner may read it. Data sets and models remember those of their files, for their saves. */
+TOISE_API unsigned toise_file_withheld(const char *path);
+
 /* The extension gives the format; standard output gets CSV. */
 TOISE_API toise_status toise_data_save(toise_context *context, const toise_data *data,
                                        const char *path);
