@@ -36,6 +36,9 @@ typedef struct {
 /* Adds some rows, in the room that is left. It takes scratch. */
 toise_status read_block(toise_context *context, builder *rows, bool *ended);
 
+/* Makes a target of labels that are amounts, such as ages, and refuses those that may be either. */
+toise_status settle_outcome(toise_context *context, builder *rows, const toise_array *features);
+
 /* Refuses classes that are probably not the labels, and warns of doubtful ones. */
 toise_status check_classes(toise_context *context, const builder *rows, const toise_list *classes);
 

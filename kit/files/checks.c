@@ -111,7 +111,7 @@ static toise_status warn_of_numbers(toise_context *context, const builder *rows,
     const bool infers = is_turned_on(rows->batches->file, "infer");
     const bool is_measured = tally->fractions > 0 && is_measurement(tally->numbers, rows->count) &&
                              (file->label_is_default || infers);
-    const bool is_counted = tally->numbers > MANY_INTEGERS && file->label_is_open;
+    const bool is_counted = tally->numbers > MANY_INTEGERS && file->label_is_open && !infers;
     if (words > 0 || !(is_measured || is_counted) || is_turned_off(file, "target") ||
         toise_list_get(file->reading.levels, file->label).type) {
         return TOISE_OK;

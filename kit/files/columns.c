@@ -212,7 +212,7 @@ toise_status plan_columns(toise_context *context, table *file)
                       declared.type == TOISE_LIST ? declared.list : (surveyed ? none : NULL)));
         file->inputs[file->input_count - 1].needs_survey = surveyed;
     }
-    if (file->input_count == 0 && toise_list_count(file->decisions) > 1) {
+    if (file->input_count == 0 && toise_list_count(file->decisions) > 0) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "no column is left for the features, as ids, dates and text are none: "
                           "name one in `categorical`, or set `id` or `label` to false");

@@ -224,37 +224,37 @@ toise_status add_decision(toise_context *context, toise_list *decisions, const c
     return toise_list_add(context, decisions, toise_string(text));
 }
 
-static toise_status report_column(toise_context *context, table *file, const char *what,
-                                  int64_t column, const char *advice)
+static toise_status report_column(toise_context *context, const table *file, const char *what,
+                                  int64_t column, const char *advice, toise_list *decisions)
 {
     column_list one = {0};
     TOISE_TRY(list_column(context, &file->reading, column, "", &one));
-    return add_decision(context, file->decisions, what, &one, advice);
+    return add_decision(context, decisions, what, &one, advice);
 }
 
 /* A label in the last column is no news, unless other columns needed a decision too. */
-static toise_status report_label(toise_context *context, table *file, bool has_news)
+toise_status report_label(toise_context *context, const table *file, toise_list *decisions)
 {
     if (file->label < 0 || !file->label_is_default || is_turned_on(file, "target")) {
         return TOISE_OK;
     }
     if (file->has_targets && !file->reading.label_is_target) {
         return report_column(context, file, "target, a number to predict", file->label,
-                             "`label` makes it classes, and `target` names another");
+                             "`label` makes it classes, and `target` names another", decisions);
     }
-    return file->label_is_open && (has_news || file->label != file->reading.label)
-               ? report_column(context, file, "label", file->label, "`label` names another")
-               : TOISE_OK;
+    const bool is_news =
+        toise_list_count(file->decisions) > 0 || file->label != file->reading.label;
+    return file->label_is_open && is_news ? report_column(context, file, "label", file->label,
+                                                          "`label` names another", decisions)
+                                          : TOISE_OK;
 }
 
 static toise_status report_decisions(toise_context *context, table *file, const findings *found,
                                      bool chose_id)
 {
-    TOISE_TRY(report_label(context, file,
-                           chose_id || found->categories.count + found->left_out.count > 0));
     if (chose_id) {
         TOISE_TRY(report_column(context, file, "id, not a feature", file->id,
-                                "`id` names another, or false for none"));
+                                "`id` names another, or false for none", file->decisions));
     }
     TOISE_TRY(add_decision(context, file->decisions, "categories", &found->categories,
                            "`ignore` leaves one out"));

@@ -134,6 +134,11 @@ bool is_formatted_number(toise_cell cell)
 
 /* ---- Names ---- */
 
+bool is_class_name(toise_value name)
+{
+    return name.type == TOISE_STRING && toise_cell_is(cell_of(name.string), "class");
+}
+
 bool is_label_name(toise_value name)
 {
     static const char *const names[] = {"label", "class", "target", NULL};

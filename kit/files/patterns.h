@@ -10,6 +10,9 @@ bool is_date(toise_cell cell);
 /* A number as it is shown to people: 1,234.5, $12, 45 % or (3.50). */
 bool is_formatted_number(toise_cell cell);
 
+/* `class`, in any case. */
+bool is_class_name(toise_value name);
+
 /* `label`, `class` or `target`, in any case. */
 bool is_label_name(toise_value name);
 

@@ -67,12 +67,11 @@ static toise_status set_decisions(toise_context *context, toise_map *report, con
     const table *file = batches->file;
     toise_list *all;
     TOISE_HOLD(context, all, toise_list_new(context, &all));
-    const toise_list *sources[] = {batches->label_file ? batches->label_file->decisions : NULL,
-                                   file->decisions};
-    for (int s = 0; s < 2; s++) {
-        for (int64_t i = 0; i < toise_list_count(sources[s]); i++) {
-            TOISE_TRY(toise_list_add(context, all, toise_list_get(sources[s], i)));
-        }
+    if (!file->reading.like) {
+        TOISE_TRY(report_label(context, label_table(batches), all));
+    }
+    for (int64_t i = 0; i < toise_list_count(file->decisions); i++) {
+        TOISE_TRY(toise_list_add(context, all, toise_list_get(file->decisions, i)));
     }
     column_list gaps = {0};
     const bool is_news =

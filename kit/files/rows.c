@@ -221,6 +221,7 @@ static toise_status finish(toise_context *context, builder *rows, toise_data **d
     TOISE_TRY(resize(context, rows, rows->count));
     toise_array *array;
     TOISE_TRY(make_array(context, rows, &array));
+    TOISE_TRY(settle_outcome(context, rows, array));
     toise_data description = {.size = sizeof description,
                               .array = array,
                               .features = batches->features,

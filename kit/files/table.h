@@ -64,7 +64,7 @@ typedef struct {
     int64_t *number_at;
     int64_t *text_at;
     int64_t text_count;
-    toise_list *decisions; /* What `infer` decided, in words. */
+    toise_list *decisions; /* What `infer` decided about the other columns, in words. */
     toise_list *warnings;  /* About the plan. */
 } table;
 
@@ -169,6 +169,9 @@ toise_status infer_label_column(toise_context *context, table *file);
 /* Decides whether the label is a target, and which free columns are categories, the id or neither.
  */
 toise_status infer_columns(toise_context *context, table *file);
+
+/* Adds what became of the label to the decisions, if that is news. */
+toise_status report_label(toise_context *context, const table *file, toise_list *decisions);
 
 /* Adds "<what>: <columns>; <advice>" to the decisions, unless there are no columns. */
 toise_status add_decision(toise_context *context, toise_list *decisions, const char *what,

@@ -13,5 +13,6 @@
 #include <toise/runtime.h>
 #include <toise/search.h>
 #include <toise/trial.h>
+#include <toise/whole_numbers.h>
 
 #endif

@@ -192,12 +192,6 @@ tap.test("a default label of measurements is the target, or else gets a warning"
     data:targets())
 end)
 
-tap.test("many whole numbers are classes, with a warning", function()
-  tap.equal(#load(ending(function(row) return row % 40 end), INFER).classes, 40)
-  files.warned('"price"', "`target`")
-  refuses(ending(function(row) return row * row end), INFER, "`label`", "`target`")
-end)
-
 tap.test("dates and formatted numbers are never classes by default", function()
   refuses(ending(cycle("2024-01-05", "2024-01-06")), INFER, '"price"', "dates", "`label`")
   refuses(ending(function(row) return "$" .. row % 25 end), INFER, "line 2", "currency")

@@ -1,0 +1,67 @@
+/* With `infer`, a label of numbers that no option names may turn out to be a target. This is
+ * decided once the rows are read, as it depends on their features. */
+#include "files/builder.h"
+#include "files/patterns.h"
+#include "files/profile.h"
+
+#include <toise/whole_numbers.h>
+
+static bool is_in_question(const builder *rows)
+{
+    const table *features = rows->batches->file;
+    const table *file = label_table(rows->batches);
+    return rows->has_labels && is_turned_on(features, "infer") && !features->reading.like &&
+           file->label_is_default && !file->has_targets && !is_turned_off(file, "target") &&
+           !toise_list_get(file->reading.levels, file->label).type &&
+           toise_map_count(rows->classes) > FEW_NUMBERS;
+}
+
+/* Writes each row's label as its target, unless one is no whole number, or a code such as 007. */
+static bool read_whole_numbers(const builder *rows)
+{
+    for (int64_t i = 0; i < rows->count; i++) {
+        const char *name = toise_map_key(rows->classes, rows->labels[i]);
+        if (!toise_read_number(cell_of(name), '.', &rows->targets[i]) ||
+            rows->targets[i] != floor(rows->targets[i]) || (name[0] == '0' && is_digit(name[1]))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static toise_status make_target(toise_context *context, toise_batches *batches)
+{
+    table *file = label_table(batches);
+    give_role(file, file->label, ROLE_TARGET);
+    const toise_map *schema;
+    TOISE_TRY(write_schema(context, batches->file, &schema));
+    toise_release(batches->schema);
+    batches->schema = toise_retain(schema);
+    return TOISE_OK;
+}
+
+toise_status settle_outcome(toise_context *context, builder *rows, const toise_array *features)
+{
+    if (!is_in_question(rows) || !read_whole_numbers(rows)) {
+        return TOISE_OK;
+    }
+    toise_number_meaning meaning;
+    TOISE_TRY(toise_judge_whole_numbers(context, features, rows->targets, &meaning));
+    const table *file = label_table(rows->batches);
+    const bool whole = rows->batches->file->reading.whole;
+    if (meaning == TOISE_NUMBERS_ARE_TARGET && whole) {
+        return make_target(context, rows->batches);
+    }
+    /* One batch may be too small to show codes, and cannot change what the others were. */
+    const bool leans_to_classes =
+        !whole || is_class_name(toise_list_get(file->reading.names, file->label));
+    if (meaning == TOISE_NUMBERS_ARE_CLASSES ||
+        (meaning == TOISE_NUMBERS_IN_DOUBT && leans_to_classes)) {
+        return TOISE_OK;
+    }
+    return TOISE_FAIL(context, TOISE_INVALID,
+                      "%s has many whole numbers, and %s not show whether they are amounts or "
+                      "codes: name it in `target` to predict a number, or in `label` for classes",
+                      name_column(&file->reading, file->label).text,
+                      whole ? "the rows do" : "one batch does");
+}
