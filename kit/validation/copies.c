@@ -22,7 +22,7 @@ enum {
 };
 
 /* A row is in a crowded place if the data hold this share of the possible rows around it. */
-static const double crowded_share = 0.8;
+static const double crowded_share = 0.5;
 
 /* A row's hash is the sum of these, so the zeros that a sparse row leaves out add nothing. The
  * mixing is that of SplitMix64. */

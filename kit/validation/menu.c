@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 #include <toise/kit/blocks.h>
+#include <toise/kit/copies.h>
 #include <toise/kit/menu.h>
 #include <toise/kit/statistics.h>
 #include <toise/vector.h>
@@ -23,7 +24,7 @@ typedef struct {
     unsigned uses;
     unsigned needs;
     const char *stages; /* Those of a pipeline, with the variables of `substitute`. */
-    double most_rows;   /* 0 for no limit, as in the rest. */
+    double most_rows;   /* Copies aside. 0 for no limit, as in the rest. */
     double least_cells;
     double most_cells; /* n p */
     double most_pairs; /* n^2 times the columns that $reduce leaves. */
@@ -87,6 +88,7 @@ enum { FEW_COLUMNS = 32, REDUCED_COLUMNS = 100, NARROW_COLUMNS = 300, LANDMARKS 
 
 typedef struct {
     double rows;
+    double originals; /* The rows that are no copies. */
     double columns;
     double classes;
     double reduced; /* The columns that $reduce leaves. */
@@ -113,21 +115,25 @@ static toise_status find_mixed_units(toise_context *context, const toise_data *d
 
 static toise_status measure_shape(toise_context *context, const toise_data *data, shape *found)
 {
+    toise_copies copies;
+    TOISE_TRY(toise_find_copies(context, data, &copies));
     const double rows = (double)data->x.rows;
+    const double originals = (double)copies.count;
     const double columns = (double)data->x.columns;
     const double classes = (double)data->class_count;
     const bool wide = columns > NARROW_COLUMNS;
     bool mixed = false;
     TOISE_TRY(find_mixed_units(context, data, &mixed));
     *found = (shape){rows,
+                     originals,
                      columns,
                      classes,
-                     wide ? fmin(REDUCED_COLUMNS, ceil(rows / 5)) : columns,
+                     wide ? fmin(REDUCED_COLUMNS, ceil(originals / 5)) : columns,
                      data->has_missing,
                      wide ? WIDE : NARROW};
     found->traits |= classes > 0 ? LABELS : 0;
     found->traits |= classes <= 1000 && rows * classes <= 2e7 ? FEW_CLASSES : 0;
-    found->traits |= columns <= fmin(2048, fmax(REDUCED_COLUMNS, 0.8 * rows)) ? SQUARE : 0;
+    found->traits |= columns <= fmin(2048, fmax(REDUCED_COLUMNS, 0.8 * originals)) ? SQUARE : 0;
     found->traits |= !mixed ? SHARED_UNITS : data->has_missing ? 0 : OWN_UNITS;
     return TOISE_OK;
 }
@@ -140,7 +146,7 @@ static bool is_within(double value, double limit)
 static bool suits(const candidate *self, const shape *data)
 {
     const double cells = data->rows * data->columns;
-    return (self->needs & ~data->traits) == 0 && is_within(data->rows, self->most_rows) &&
+    return (self->needs & ~data->traits) == 0 && is_within(data->originals, self->most_rows) &&
            cells > self->least_cells && is_within(cells, self->most_cells) &&
            is_within(data->rows * data->rows * data->reduced, self->most_pairs);
 }

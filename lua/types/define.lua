@@ -75,6 +75,7 @@
 ---@field score fun(model: toise.Model, data: toise.Data, options: table): number
 ---@field lower_is_better? boolean
 ---@field of_targets? boolean
+---@field wants_mean? boolean
 
 ---@class toise.Define
 ---@field learner fun(definition: toise.LearnerDefinition): toise.Constructor

@@ -8,6 +8,7 @@ local FOLDS = 3
 ---@class TableResult
 ---@field error number The share of wrong labels, or the RMSE over the target's standard deviation.
 ---@field log_loss? number
+---@field reported? number The same error, as the fits reported it.
 ---@field seconds? number To fit and predict one fold.
 
 ---@param path string A file in a folder named classes or values, with the outcome last.
@@ -16,10 +17,15 @@ function tables.load(path)
   return toise.load(path, { infer = true, id = false, target = path:find("values/[^/]*$") ~= nil })
 end
 
-local function split(data, fold)
+local function split(data, fold, with_copies)
   local training, test = {}, {}
   for row = 1, #data do
     table.insert((row - 1) % FOLDS == fold and test or training, row)
+  end
+  local originals = #training
+  math.randomseed(fold)
+  for _ = 1, with_copies and originals // 2 or 0 do
+    training[#training + 1] = training[math.random(originals)]
   end
   return data:rows(training), data:rows(test)
 end
@@ -42,17 +48,19 @@ local function variance(numbers)
   return centred:times(centred):mean()
 end
 
----@param learner toise.Part
+---@param learner toise.Part It reports its score as auto does.
 ---@param data toise.Data
+---@param with_copies? boolean Whether a third of the training rows are copies of the others.
 ---@return TableResult
-function tables.measure(learner, data)
-  local sums, seconds = { error = 0, log_loss = 0 }, 0
+function tables.measure(learner, data, with_copies)
+  local sums, seconds, reported = { error = 0, log_loss = 0 }, 0, 0
   for fold = 0, FOLDS - 1 do
-    local training, test = split(data, fold)
+    local training, test = split(data, fold, with_copies)
     local start = toise.clock()
     local model = learner:fit(training)
     local answers = data.has_targets and model:predict(test) or model:probabilities(test)
     seconds = seconds + (toise.clock() - start) / FOLDS
+    reported = reported + (1 - model.report.scores[model.report.chosen]) / FOLDS
     if data.has_targets then
       for row, target in ipairs(assert(test:targets())) do
         sums.error = sums.error + (answers[row] - target) ^ 2
@@ -62,9 +70,11 @@ function tables.measure(learner, data)
     end
   end
   if data.has_targets then
-    return { error = math.sqrt(sums.error / #data / variance(data:targets())), seconds = seconds }
+    return { error = math.sqrt(sums.error / #data / variance(data:targets())),
+      reported = math.sqrt(reported), seconds = seconds }
   end
-  return { error = sums.error / #data, log_loss = sums.log_loss / #data, seconds = seconds }
+  return { error = sums.error / #data, log_loss = sums.log_loss / #data, reported = reported,
+    seconds = seconds }
 end
 
 ---Small constants keep a table that is almost free of errors from deciding the mean.

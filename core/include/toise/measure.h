@@ -7,6 +7,7 @@
 enum {
     TOISE_LOWER_IS_BETTER = 1, /* It is a loss. Any other measure is 1 at best. */
     TOISE_OF_TARGETS = 2,      /* It needs data with targets, and not with labels. */
+    TOISE_WANTS_MEAN = 4, /* The best prediction under it is the mean, as for squared errors. */
 };
 
 typedef struct {

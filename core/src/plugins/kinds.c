@@ -55,7 +55,7 @@ static const kind_entry kinds[] = {
             OPTIONAL(learner, predict_numbers), OPTIONAL(learner, probabilities),
             OPTIONAL(learner, add_rows))}, 12},
     {{"measure",
-      FLAGS({"lower_is_better", TOISE_LOWER_IS_BETTER}, {"of_targets", TOISE_OF_TARGETS}),
+      FLAGS({"lower_is_better", TOISE_LOWER_IS_BETTER}, {"of_targets", TOISE_OF_TARGETS}, {"wants_mean", TOISE_WANTS_MEAN}),
       SLOTS(REQUIRED(measure, score, 1))}, 1},
     /* The kit calls formats, and checks their slots. Their one flag is TOISE_BINARY. */
     {{"format", FLAGS({"binary", 1}), SLOTS({0})}, 8},

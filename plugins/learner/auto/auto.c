@@ -57,13 +57,17 @@ toise_cross_validation plan_folds(const auto_fit *job, const toise_data *data)
                                     .rounds = count_rounds(data, folds)};
 }
 
+bool is_share(const toise_part *measure)
+{
+    return !toise_part_is(measure, TOISE_LOWER_IS_BETTER) &&
+           !toise_part_is(measure, TOISE_OF_TARGETS);
+}
+
 static toise_status write_score(toise_context *context, const toise_part *measure, double score,
                                 const char **text)
 {
-    const bool share =
-        !toise_part_is(measure, TOISE_LOWER_IS_BETTER) && !toise_part_is(measure, TOISE_OF_TARGETS);
-    return share ? toise_sprintf(context, text, "%.1f%%", 100 * score)
-                 : toise_sprintf(context, text, "%.4g", score);
+    return is_share(measure) ? toise_sprintf(context, text, "%.1f%%", 100 * score)
+                             : toise_sprintf(context, text, "%.4g", score);
 }
 
 static toise_status write_summary(toise_context *context, const auto_fit *job, const char *learner,

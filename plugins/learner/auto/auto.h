@@ -35,6 +35,9 @@ toise_status add_learner(toise_context *context, const char *text, toise_list *l
 /* The rules for cross-validating on `data`, but for the candidates and the classifiers. */
 toise_cross_validation plan_folds(const auto_fit *job, const toise_data *data);
 
+/* Whether a measure's values are shares, from 0 to 1. */
+bool is_share(const toise_part *measure);
+
 /* Writes the report, given an expression and a score for each candidate. The first is the baseline.
  */
 toise_status report_choice(toise_context *context, const auto_fit *job, const toise_list *texts,

@@ -1,13 +1,27 @@
 /* The route that blends the menu's learners. Its candidates are plain 5-NN, which is there to be
- * compared with, then the members, and last their blend. */
+ * compared with, then the members, and last their blend. A blend that clearly loses to plain 5-NN
+ * takes that as a member too, or else as its only one. */
 #include "auto.h"
 
 #include <string.h>
+#include <toise/kit/copies.h>
 
 enum {
-    FOLD_ROWS = 1000, /* On many rows plain 5-NN is scored on folds of about this size. */
-    MANY_ROWS = 4000, /* Past it, groups get two folds, since every member is fitted on each. */
+    FOLD_ROWS = 1000,  /* On many rows plain 5-NN is scored on folds of about this size. */
+    MANY_ROWS = 4000,  /* Past it, groups get two folds, since every member is fitted on each. */
+    NOTED_ONE_IN = 20, /* The summary speaks of copies if one row in so many is one. */
 };
+
+/* The blend clearly loses to plain 5-NN if that has so much less error, beyond chance. */
+static const double clear_margin = 0.1;
+
+/* A blend that was fitted. */
+typedef struct {
+    const toise_list *members;
+    const char *text;
+    toise_model *model;
+    toise_candidate_score *scores; /* Of plain 5-NN, of each member, and of the blend. */
+} attempt;
 
 static toise_status score_plain(toise_context *context, const auto_fit *job, const char *text,
                                 toise_candidate_score *score)
@@ -40,8 +54,10 @@ static toise_status write_blend(toise_context *context, const auto_fit *job,
                                 toise_list_get(members, i).string));
     }
     const char *settings = data->groups && data->x.rows > MANY_ROWS ? ", folds = 2" : "";
-    if (strcmp(toise_part_plugin(job->measure)->name, "balanced") == 0) {
-        TOISE_TRY(toise_sprintf(context, &settings, "%s, measure = \"balanced\"", settings));
+    const char *measure = toise_part_plugin(job->measure)->name;
+    if (data->labels ? strcmp(measure, "balanced") == 0
+                     : !toise_part_is(job->measure, TOISE_WANTS_MEAN)) {
+        TOISE_TRY(toise_sprintf(context, &settings, "%s, measure = \"%s\"", settings, measure));
     }
     return *settings ? toise_sprintf(context, text, "blend{ learners = { %s }%s }", list, settings)
                      : toise_sprintf(context, text, "blend{ %s }", list);
@@ -75,32 +91,109 @@ static void read_scores(const toise_map *report, int64_t count, toise_candidate_
     scores[count].score = toise_map_get(report, "score").number;
 }
 
-toise_status fit_blend(toise_context *context, const auto_fit *job, const toise_list *members)
+static toise_status try_blend(toise_context *context, const auto_fit *job,
+                              const toise_list *members, attempt *tried)
 {
-    toise_fitting *fitting = job->fitting;
     const int64_t count = toise_list_count(members);
-    const char *plain =
-        fitting->data->has_missing ? "pipeline{ impute, knn }" : "pipeline{ identity, knn }";
-    const char *text = NULL;
     toise_part *blend = NULL;
-    toise_model *model = NULL;
-    toise_candidate_score *scores;
-    TOISE_SCRATCH(context, scores, count + 2);
-    TOISE_TRY(write_blend(context, job, members, &text));
-    TOISE_TRY(make_blend(context, job, text, &blend));
-    TOISE_TRY(score_plain(context, job, plain, scores));
-    TOISE_HOLD(context, model, toise_fit(context, blend, fitting->data, fitting->seed, &model));
-    TOISE_TRY(toise_add_model(context, fitting, model));
-    const toise_map *report = toise_model_report(model);
-    read_scores(report, count, scores + 1);
+    tried->members = members;
+    TOISE_SCRATCH(context, tried->scores, count + 2);
+    TOISE_TRY(write_blend(context, job, members, &tried->text));
+    TOISE_TRY(make_blend(context, job, tried->text, &blend));
+    TOISE_HOLD(context, tried->model,
+               toise_fit(context, blend, job->fitting->data, job->fitting->seed, &tried->model));
+    read_scores(toise_model_report(tried->model), count, tried->scores + 1);
+    return TOISE_OK;
+}
 
+static bool clearly_loses(const auto_fit *job, const attempt *tried)
+{
+    const bool is_loss = toise_part_is(job->measure, TOISE_LOWER_IS_BETTER);
+    const double score = tried->scores[toise_list_count(tried->members) + 1].score;
+    const double error = is_loss ? score : 1 - score;
+    const double plain_error = is_loss ? tried->scores[0].score : 1 - tried->scores[0].score;
+    const double rows = (double)job->fitting->data->x.rows;
+    const double chance = is_share(job->measure) ? sqrt(error / rows) : 0;
+    return tried->scores[0].status == TOISE_OK &&
+           plain_error < error - clear_margin * fabs(error) - chance;
+}
+
+/* Blends again, with plain 5-NN after the first `kept` members. The blend scores it on the same
+ * rows as the others, so that score replaces its first one. */
+static toise_status retry_with_plain(toise_context *context, const auto_fit *job, const char *plain,
+                                     int64_t kept, attempt *tried)
+{
+    toise_list *members = NULL;
+    TOISE_HOLD(context, members, toise_list_new(context, &members));
+    for (int64_t i = 0; i < kept; i++) {
+        TOISE_TRY(toise_list_add(context, members, toise_list_get(tried->members, i)));
+    }
+    TOISE_TRY(toise_list_add(context, members, toise_string(plain)));
+    TOISE_TRY(try_blend(context, job, members, tried));
+    tried->scores[0] = tried->scores[kept + 1];
+    return TOISE_OK;
+}
+
+/* Adds to the summary what its figure leaves unsaid. */
+static toise_status qualify_summary(toise_context *context, const auto_fit *job,
+                                    const toise_map *of_blend)
+{
+    const toise_data *data = job->fitting->data;
+    const char *text = toise_map_get(job->fitting->report, "summary").string;
+    const toise_value auc = toise_map_get(of_blend, "auc");
+    if (auc.type == TOISE_NUMBER) {
+        int64_t largest = 0;
+        for (int64_t k = 0; k < data->class_count; k++) {
+            largest = data->class_sizes[k] > largest ? data->class_sizes[k] : largest;
+        }
+        TOISE_TRY(toise_sprintf(context, &text,
+                                "%s The commonest class alone has %.1f%% of the rows. With all "
+                                "classes counted alike, its accuracy was %.1f%% and its AUC %.3f.",
+                                text, 100 * (double)largest / (double)data->x.rows,
+                                100 * toise_map_get(of_blend, "balanced").number, auc.number));
+    }
+    toise_copies copies;
+    TOISE_TRY(toise_find_copies(context, data, &copies));
+    if ((data->x.rows - copies.count) * NOTED_ONE_IN >= data->x.rows) {
+        TOISE_TRY(toise_sprintf(context, &text,
+                                "%s Of the rows, %lld repeat another: the figures are for new rows "
+                                "that do not.",
+                                text, (long long)(data->x.rows - copies.count)));
+    }
+    return toise_map_set(context, job->fitting->report, "summary", toise_string(text));
+}
+
+static toise_status report_blend(toise_context *context, const auto_fit *job, const char *plain,
+                                 const attempt *kept)
+{
+    const int64_t count = toise_list_count(kept->members);
+    const toise_map *of_blend = toise_model_report(kept->model);
     toise_list *texts = NULL;
     TOISE_HOLD(context, texts, toise_list_new(context, &texts));
     TOISE_TRY(toise_list_add(context, texts, toise_string(plain)));
-    for (int64_t i = 0; i <= count; i++) {
-        TOISE_TRY(toise_list_add(context, texts,
-                                 i < count ? toise_list_get(members, i) : toise_string(text)));
+    for (int64_t i = 0; i < count; i++) {
+        TOISE_TRY(toise_list_add(context, texts, toise_list_get(kept->members, i)));
     }
-    TOISE_TRY(toise_map_set(context, fitting->report, "weights", toise_map_get(report, "weights")));
-    return report_choice(context, job, texts, scores, count + 1);
+    TOISE_TRY(toise_list_add(context, texts, toise_string(kept->text)));
+    TOISE_TRY(toise_map_set(context, job->fitting->report, "weights",
+                            toise_map_get(of_blend, "weights")));
+    TOISE_TRY(report_choice(context, job, texts, kept->scores, count + 1));
+    return qualify_summary(context, job, of_blend);
+}
+
+toise_status fit_blend(toise_context *context, const auto_fit *job, const toise_list *members)
+{
+    const char *plain =
+        job->fitting->data->has_missing ? "pipeline{ impute, knn }" : "pipeline{ identity, knn }";
+    attempt tried = {0};
+    TOISE_TRY(try_blend(context, job, members, &tried));
+    TOISE_TRY(score_plain(context, job, plain, tried.scores));
+    if (clearly_loses(job, &tried)) {
+        TOISE_TRY(retry_with_plain(context, job, plain, toise_list_count(members), &tried));
+    }
+    if (clearly_loses(job, &tried)) {
+        TOISE_TRY(retry_with_plain(context, job, plain, 0, &tried));
+    }
+    TOISE_TRY(toise_add_model(context, job->fitting, tried.model));
+    return report_blend(context, job, plain, &tried);
 }

@@ -1,6 +1,7 @@
 /* Averages the predictions of several learners, with weights that are fitted to what each predicts
  * for rows that it has not seen: stacking (Wolpert, 1992; Breiman, 1996). */
 #include "added.h"
+#include "aim.h"
 #include "weights.h"
 
 #include <string.h>
@@ -15,13 +16,16 @@ typedef struct {
 
 enum { MOST_LEARNERS = 100 };
 
+/* A class is rare if it has less than this share of the mean size of a class. */
+static const double rare_share = 0.4;
+
 static const toise_option options[] = {
     {TOISE_FIELD(blend, learners), .types = TOISE_LIST, .kind = "learner", .rules = TOISE_REQUIRED,
      .help = "Written blend{ a, b, ... }; knn follows one that does not predict"},
     TOISE_COUNT(blend, folds, 5, 2, "For learners that cannot leave rows out by themselves"),
     TOISE_MEASURE_OPTION(
         blend, measure,
-        "What the report scores; with \"balanced\", classes vote as if equally common"),
+        "What it aims at and reports; with \"balanced\", classes vote as if equally common"),
     TOISE_SWITCH(blend, left_out, false,
                  "Whether the report keeps each training row's left-out prediction"),
     {0},
@@ -35,6 +39,8 @@ typedef struct {
     member *members;
     double *weights;
     int64_t leader;
+    scorer scorer;
+    toise_matrix left_out; /* The members', blended. */
 } mixture;
 
 static toise_status validate(const void *self, toise_context *context)
@@ -134,48 +140,72 @@ static toise_status make_passthrough(toise_context *context, const mixture *self
     return TOISE_OK;
 }
 
-static toise_status score_left_out(toise_context *context, const mixture *self,
-                                   const toise_model *passthrough, toise_matrix left_out,
-                                   double *score)
+static toise_status blend_left_out(toise_context *context, mixture *self, toise_map *state)
 {
-    toise_array *rows = NULL;
-    toise_data *data = NULL;
-    TOISE_HOLD(context, rows, toise_array_wrap(context, left_out, NULL, &rows));
-    TOISE_HOLD(context, data, toise_data_embed(context, self->data, rows, &data));
-    return toise_measure_score(context, self->measure, passthrough, data, score);
+    toise_model *passthrough = NULL;
+    const int64_t rows = self->data->x.rows;
+    const int64_t columns = self->members->left_out.columns;
+    TOISE_TRY(make_passthrough(context, self, &passthrough));
+    self->scorer = (scorer){self->data, self->measure, passthrough};
+    TOISE_TRY(toise_scratch_matrix(context, rows, columns, &self->left_out));
+    for (int64_t m = 0; m < self->count; m++) {
+        if (self->members[m].status == TOISE_OK) {
+            toise_add_scaled(context, rows * columns, self->weights[m],
+                             self->members[m].left_out.data, self->left_out.data);
+        }
+    }
+    if (self->data->labels) {
+        return TOISE_OK;
+    }
+    toise_number_calibration calibration;
+    TOISE_TRY(aim_at_measure(context, &self->scorer, self->left_out, &calibration));
+    return toise_save_number_calibration(context, state, calibration);
+}
+
+/* Accuracy says little if a class is rare, so the report then has `balanced` and `auc` too. */
+static toise_status score_rare_classes(toise_context *context, const mixture *self,
+                                       toise_map *report)
+{
+    const toise_data *data = self->data;
+    bool rare = false;
+    for (int64_t k = 0; k < data->class_count; k++) {
+        rare |=
+            (double)(data->class_sizes[k] * data->class_count) < rare_share * (double)data->x.rows;
+    }
+    static const char *const names[] = {"balanced", "auc"};
+    for (size_t i = 0; rare && i < sizeof names / sizeof *names; i++) {
+        scorer other = self->scorer;
+        double score = 0;
+        TOISE_TRY(toise_measure_for(context, toise_string(names[i]), data, &other.measure));
+        TOISE_TRY(score_predictions(context, &other, self->left_out, &score));
+        TOISE_TRY(toise_map_set(context, report, names[i], toise_number(score)));
+    }
+    return TOISE_OK;
 }
 
 static toise_status write_report(toise_context *context, const mixture *self, toise_map *report)
 {
-    toise_model *passthrough = NULL;
     toise_candidate_score *scores;
     toise_list *weights = NULL;
-    toise_matrix blended;
     double score = 0;
-    TOISE_TRY(make_passthrough(context, self, &passthrough));
     TOISE_SCRATCH(context, scores, self->count);
     TOISE_HOLD(context, weights, toise_list_new(context, &weights));
-    TOISE_TRY(toise_scratch_matrix(context, self->data->x.rows, self->members->left_out.columns,
-                                   &blended));
     for (int64_t m = 0; m < self->count; m++) {
         const member *next = &self->members[m];
         scores[m] = (toise_candidate_score){.status = next->status, .failure = next->failure};
         TOISE_TRY(toise_list_add(context, weights, toise_number(self->weights[m])));
         if (next->status == TOISE_OK) {
-            const toise_mark mark = toise_scratch_mark(context);
-            TOISE_TRY(toise_rewind(
-                context, mark,
-                score_left_out(context, self, passthrough, next->left_out, &scores[m].score)));
-            toise_add_scaled(context, blended.rows * blended.columns, self->weights[m],
-                             next->left_out.data, blended.data);
+            TOISE_TRY(score_predictions(context, &self->scorer, next->left_out, &scores[m].score));
         }
     }
-    TOISE_TRY(score_left_out(context, self, passthrough, blended, &score));
+    TOISE_TRY(score_predictions(context, &self->scorer, self->left_out, &score));
+    TOISE_TRY(score_rare_classes(context, self, report));
     TOISE_TRY(toise_report_candidates(context, self->count, scores, self->leader, report));
     TOISE_TRY(toise_map_set(context, report, "score", toise_number(score)));
     TOISE_TRY(toise_map_set(context, report, "weights", toise_list_value(weights)));
-    return self->options->left_out ? toise_map_set_matrix(context, report, "left_out", blended)
-                                   : TOISE_OK;
+    return self->options->left_out
+               ? toise_map_set_matrix(context, report, "left_out", self->left_out)
+               : TOISE_OK;
 }
 
 /* Repeats the leader's warnings. Of failures, only a lack of memory is worth one: the others show
@@ -236,6 +266,7 @@ static toise_status learn(toise_context *context, mixture *self, toise_fitting *
     TOISE_TRY(
         weigh_members(context, self->data, self->count, self->members, self->weights, losses));
     self->leader = find_leader(self, losses);
+    TOISE_TRY(blend_left_out(context, self, state));
     TOISE_TRY(write_report(context, self, fitting->report));
     TOISE_TRY(warn(context, self));
     return save_members(context, self, state);

@@ -2,8 +2,6 @@
 
 #include "added.h"
 
-#include <toise/kit/calibration.h>
-
 typedef struct {
     toise_index *added;
     toise_model *members[]; /* And then NULL. */
@@ -61,6 +59,7 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
     TOISE_TRY(toise_expect_matrix(context, state, "weights", 1, self->count, &self->weights));
     TOISE_TRY(
         toise_expect_matrix(context, state, "calibrations", self->count, 2, &self->calibrations));
+    TOISE_TRY(toise_open_number_calibration(context, state, &self->number_calibration));
     cache *kept = toise_object_new(context, self->count + 2, sizeof(void *), destroy_cache);
     opening->cache = kept;
     TOISE_TRY(kept ? open_members(context, self, opening, trees.list, kept->members)
@@ -123,6 +122,9 @@ toise_status predict_blend(const void *stage, toise_context *context, toise_quer
             toise_add_scaled(context, result.columns, self->weights.data[member], toise_row(own, i),
                              toise_row(result, i));
         }
+    }
+    if (self->class_count == 0) {
+        toise_calibrate_numbers(self->number_calibration, result);
     }
     return TOISE_OK;
 }

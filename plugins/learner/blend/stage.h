@@ -4,6 +4,7 @@
  * - `leader`, the position from 1 of the member that gives the distance and the neighbours;
  * - for classes, each member's `calibrations` (zeros for none), and the `emphasis` that multiplies
  *   each class's probability in the vote;
+ * - for targets, the `number_calibration` of the weighted mean;
  * - what added.h describes.
  *
  * A stage without members takes its rows for the blended predictions. That is how any measure can
@@ -11,6 +12,7 @@
 #ifndef BLEND_STAGE_H
 #define BLEND_STAGE_H
 
+#include <toise/kit/calibration.h>
 #include <toise/learner.h>
 #include <toise/neighbors.h>
 
@@ -22,6 +24,7 @@ typedef struct {
     toise_matrix weights;
     toise_matrix calibrations;
     toise_matrix emphasis; /* A column for each of the members' classes. */
+    toise_number_calibration number_calibration;
     int64_t row_count;
     const toise_index *added;
     toise_matrix added_labels;

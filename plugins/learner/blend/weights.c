@@ -2,16 +2,17 @@
  * the blend's residuals. A Dirichlet prior keeps the weights nearly even on little evidence. */
 #include "weights.h"
 
+#include <string.h>
 #include <toise/kit/statistics.h>
 
 /* The prior's strength, in rows, shared among the members. */
 static const double prior_rows = 3;
 /* A member below this weight is not worth its time and its room in the model. */
 static const double least_weight = 0.02;
-/* A residual counts as at most so many times the median, so that wild targets decide nothing. */
+/* A row that every member misses by so many times the median residual may be a typing error. */
 static const double widest_residual = 50;
 
-enum { MOST_ROWS = 50000, MIXTURE_STEPS = 200, SWEEPS = 20, BISECTIONS = 30 };
+enum { WILD_ONE_IN = 50, MOST_ROWS = 50000, MIXTURE_STEPS = 200, SWEEPS = 20, BISECTIONS = 30 };
 
 /* `likelihoods` has a row for each member: the probability that it gave each true label. */
 static toise_status fit_mixture(toise_context *context, toise_matrix likelihoods, double *weights)
@@ -60,43 +61,58 @@ static void optimize_pair(const toise_context *context, toise_matrix gram, doubl
     }
 }
 
-/* The size at which one member's residuals are clipped. Where most rows are predicted almost
- * exactly, the median says nothing of the others. */
-static double find_bound(int64_t count, const double *residuals, double *sizes)
+/* `residuals` has a row for each member. A wild target that none of them comes halfway to would
+ * drown all their differences, so its residuals become 0. */
+static toise_status drop_wild_rows(toise_context *context, const toise_data *data,
+                                   toise_matrix residuals)
 {
-    double largest = 0;
+    const double *targets = toise_data_targets(data);
+    const int64_t count = residuals.columns;
+    double *least;
+    double *room;
+    TOISE_SCRATCH(context, least, count);
+    TOISE_SCRATCH(context, room, count);
     for (int64_t i = 0; i < count; i++) {
-        sizes[i] = fabs(residuals[i]);
-        largest = fmax(largest, sizes[i]);
+        least[i] = INFINITY;
+        for (int64_t m = 0; m < residuals.rows; m++) {
+            least[i] = fmin(least[i], fabs(toise_row(residuals, m)[i]));
+        }
+        room[i] = targets[i * data->x.rows / count];
     }
-    const double bound = widest_residual * toise_median(count, sizes);
-    int64_t beyond = 0;
+    const double center = toise_median(count, room);
+    const double bound =
+        widest_residual * toise_median(count, memcpy(room, least, (size_t)count * sizeof *room));
+    int64_t wild_count = 0;
     for (int64_t i = 0; i < count; i++) {
-        beyond += sizes[i] > bound;
+        room[i] = fmax(bound, fabs(targets[i * data->x.rows / count] - center) / 2);
+        wild_count += least[i] > room[i];
     }
-    return beyond * 20 <= count && bound > 0 ? bound : largest;
-}
-
-/* `residuals` has a row for each member. They are cut at the least bound, and divided by it. */
-static toise_status bound_residuals(toise_context *context, toise_matrix residuals)
-{
-    double *sizes;
-    double bound = INFINITY;
-    TOISE_SCRATCH(context, sizes, residuals.columns);
-    for (int64_t m = 0; m < residuals.rows; m++) {
-        bound = fmin(bound, find_bound(residuals.columns, toise_row(residuals, m), sizes));
-    }
-    for (int64_t i = 0; i < residuals.rows * residuals.columns; i++) {
-        residuals.data[i] = fmax(-1, fmin(residuals.data[i] / fmax(bound, 1e-300), 1));
+    /* If they are common, as where most targets are exactly 0, they are what is to be learned. */
+    for (int64_t i = 0; wild_count * WILD_ONE_IN <= count && i < count; i++) {
+        if (least[i] > room[i]) {
+            toise_fill(toise_columns(residuals, i, 1), 0);
+        }
     }
     return TOISE_OK;
+}
+
+/* Divides by the largest residual, so that their squares neither overflow nor vanish. */
+static void normalize(toise_matrix residuals)
+{
+    double largest = 1e-300;
+    for (int64_t i = 0; i < residuals.rows * residuals.columns; i++) {
+        largest = fmax(largest, fabs(residuals.data[i]));
+    }
+    for (int64_t i = 0; i < residuals.rows * residuals.columns; i++) {
+        residuals.data[i] /= largest;
+    }
 }
 
 static toise_status fit_least_squares(toise_context *context, toise_matrix residuals,
                                       double *weights)
 {
     toise_matrix gram;
-    TOISE_TRY(bound_residuals(context, residuals));
+    normalize(residuals);
     TOISE_TRY(toise_scratch_matrix(context, residuals.rows, residuals.rows, &gram));
     toise_gram(context, TOISE_ABT, residuals, gram);
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
@@ -139,6 +155,9 @@ toise_status weigh_members(toise_context *context, const toise_data *data, int64
         }
     }
     toise_fill(toise_view(shares, 1, count), 1 / (double)evidence.rows);
+    if (targets) {
+        TOISE_TRY(drop_wild_rows(context, data, evidence));
+    }
     TOISE_TRY((targets ? fit_least_squares : fit_mixture)(context, evidence, shares));
     const double least = fmin(least_weight, 0.5 / (double)count);
     for (int64_t m = 0, fitted = 0; m < count; m++) {

@@ -98,15 +98,15 @@ static toise_status find_unit(toise_context *context, metric_problem *problem)
                                        "the distances between rows overflow: use codes = expand");
 }
 
-toise_status code_sample(toise_context *context, const toise_part *coder,
-                         const toise_fitting *fitting, const outcomes *wanted,
-                         metric_problem *problem, toise_model **model)
+toise_status code_sample(toise_context *context, const toise_part *coder, const toise_data *data,
+                         uint64_t seed, const outcomes *wanted, metric_problem *problem,
+                         toise_model **model)
 {
     const toise_data *sample = NULL;
     toise_data *coded = NULL;
     toise_column_moments moments;
-    TOISE_TRY(draw_sample(context, fitting->data, wanted, &sample));
-    TOISE_HOLD(context, *model, toise_fit(context, coder, sample, fitting->seed, model));
+    TOISE_TRY(draw_sample(context, data, wanted, &sample));
+    TOISE_HOLD(context, *model, toise_fit(context, coder, sample, seed, model));
     if (toise_model_predicts(*model)) {
         return TOISE_FAIL(context, TOISE_INVALID, "%s predicts, so it cannot give the codes",
                           toise_part_plugin(coder)->name);

@@ -9,8 +9,8 @@
 
 /* Fits `coder`, holds its model, and fills the problem's first fields, up to `unit`, in scratch.
  * The sample is all of the rows unless they are very many. */
-toise_status code_sample(toise_context *context, const toise_part *coder,
-                         const toise_fitting *fitting, const outcomes *wanted,
-                         metric_problem *problem, toise_model **model);
+toise_status code_sample(toise_context *context, const toise_part *coder, const toise_data *data,
+                         uint64_t seed, const outcomes *wanted, metric_problem *problem,
+                         toise_model **model);
 
 #endif

@@ -7,6 +7,7 @@
 #include "codes.h"
 #include "regression.h"
 #include "stage.h"
+#include "wild.h"
 
 typedef struct {
     const char *kernel;
@@ -55,17 +56,28 @@ enum {
 /* The operations that one solution may take, if blocks of 256 rows allow it. */
 static const double most_work = 6e11;
 
+/* The map is (x - center) factors, and then `components` unless its data is NULL. */
+typedef struct {
+    double *factors;
+    toise_matrix components;
+} linear_map;
+
+/* One regression. It is learned and solved on the originals: one row of each set of copies. */
 typedef struct {
     const kernel_ridge *options;
     const toise_data *data;
+    toise_copies copies;
+    const toise_data *originals;
     outcomes wanted;
     toise_model *coder;
     metric_problem problem;
     metric learned;
-    toise_matrix left_out;
-    bool judged; /* Whether the rounds have filled left_out. */
+    linear_map map;
+    toise_matrix left_out;  /* A point for each original... */
+    toise_matrix predicted; /* ...and at the end an outcome for each row. */
     regression solution;
     toise_matrix splits;
+    toise_map *state;
 } fitter;
 
 static int64_t count_steps(const kernel_ridge *chosen, map_form form, int64_t rows)
@@ -80,7 +92,7 @@ static int64_t count_steps(const kernel_ridge *chosen, map_form form, int64_t ro
  * Many classes gain from a larger s; a number or two classes hardly do. */
 static toise_status plan_solution(toise_context *context, fitter *self)
 {
-    const int64_t rows = self->data->x.rows;
+    const int64_t rows = self->copies.count;
     const double largest = self->data->class_count > 2 ? 1500 : 1024;
     const double affordable = fmax(256, fmin(largest, sqrt(most_work / (8 * (double)rows))));
     const int64_t usual = rows <= EXACT_ROWS ? rows : (int64_t)affordable / 32 * 32;
@@ -161,8 +173,7 @@ static toise_status learn_distance(toise_context *context, fitter *self)
                       order + sample->class_start[k]);
     }
     TOISE_TRY(make_metric(context, &self->problem, &self->learned));
-    self->judged = total < FEW_ROWS && self->problem.form != SCALAR;
-    if (!self->judged) {
+    if (total >= FEW_ROWS || self->problem.form == SCALAR) {
         self->left_out = self->solution.left_out;
         return learn_round(context, self, order, -1, 1);
     }
@@ -174,12 +185,6 @@ static toise_status learn_distance(toise_context *context, fitter *self)
     }
     return TOISE_OK;
 }
-
-/* The map is (x - center) factors, and then `components` unless its data is NULL. */
-typedef struct {
-    double *factors;
-    toise_matrix components;
-} linear_map;
 
 static toise_status write_map(toise_context *context, const fitter *self, linear_map *map)
 {
@@ -227,69 +232,44 @@ static toise_status embed_all(toise_context *context, const fitter *self, const 
     return TOISE_OK;
 }
 
-static toise_status save_indices(toise_context *context, toise_map *state, const char *key,
-                                 int64_t count, const int64_t *indices)
+/* Saves some originals as their positions among all the rows. */
+static toise_status save_originals(toise_context *context, const fitter *self, const char *key,
+                                   int64_t count, const int64_t *originals)
 {
     toise_array *array = NULL;
     TOISE_HOLD(context, array, toise_array_new(context, 1, count, &array));
     for (int64_t i = 0; i < count; i++) {
-        array->matrix.data[i] = (double)indices[i];
+        array->matrix.data[i] = (double)self->copies.first[originals[i]];
     }
-    return toise_map_set(context, state, key, toise_array_value(array));
+    return toise_map_set(context, self->state, key, toise_array_value(array));
 }
 
-/* Adds the map's stage, solves on all the rows, and saves them and their blocks. */
-static toise_status solve_all(toise_context *context, fitter *self, toise_fitting *fitting,
-                              toise_map *state)
+/* Solves on all the originals, and saves the rows and their blocks. */
+static toise_status solve_all(toise_context *context, fitter *self)
 {
-    const int64_t count = self->data->x.rows;
+    const int64_t count = self->copies.count;
     const regression *plan = &self->solution;
-    linear_map map;
     toise_array *rows = NULL;
-    TOISE_TRY(write_map(context, self, &map));
-    TOISE_TRY(toise_add_linear_stage(context, fitting, self->problem.center, map.factors,
-                                     map.components.data ? &map.components : NULL));
-    TOISE_HOLD(context, rows, toise_array_new(context, count, self->problem.axis_count, &rows));
-    TOISE_TRY(embed_all(context, self, &map, rows->matrix));
-    TOISE_TRY(toise_map_set(context, state, "rows", toise_array_value(rows)));
+    TOISE_HOLD(context, rows,
+               toise_array_new(context, self->data->x.rows, self->problem.axis_count, &rows));
+    TOISE_TRY(embed_all(context, self, &self->map, rows->matrix));
+    TOISE_TRY(toise_map_set(context, self->state, "rows", toise_array_value(rows)));
 
     toise_floats z;
     int64_t *order;
     TOISE_TRY(toise_scratch_floats(context, count, self->problem.axis_count, &z));
     TOISE_SCRATCH(context, order, count + plan->landmark_count);
-    toise_to_floats(context, rows->matrix, z);
+    for (int64_t i = 0; i < count; i++) {
+        toise_to_floats(context, toise_rows(rows->matrix, self->copies.first[i], 1),
+                        toise_floats_rows(z, i, 1));
+    }
     TOISE_TRY(solve(context, self, z, ridge_of(&self->learned), order, order + count));
     if (plan->blocks > 1) {
-        TOISE_TRY(toise_map_set_matrix(context, state, "splits", self->splits));
-        TOISE_TRY(save_indices(context, state, "landmarks", plan->landmark_count, plan->landmarks));
+        TOISE_TRY(toise_map_set_matrix(context, self->state, "splits", self->splits));
+        TOISE_TRY(
+            save_originals(context, self, "landmarks", plan->landmark_count, plan->landmarks));
     }
-    return save_indices(context, state, "order", count, order);
-}
-
-/* Brings the left-out predictions to the outcomes' units, and calibrates those of classes. */
-static toise_status save_outcomes(toise_context *context, const fitter *self, toise_map *state)
-{
-    const toise_matrix left_out = self->left_out;
-    const toise_matrix center = self->wanted.center;
-    toise_scale(context, left_out.rows * left_out.columns, self->wanted.unit, left_out.data);
-    for (int64_t i = 0; i < left_out.rows; i++) {
-        toise_add_scaled(context, center.columns, 1, center.data, toise_row(left_out, i));
-    }
-    TOISE_TRY(toise_map_set_matrix(context, state, "center", center));
-    if (toise_data_targets(self->data)) {
-        return toise_map_set_matrix(context, state, "unit", toise_view(&self->wanted.unit, 1, 1));
-    }
-    toise_calibration fitted;
-    toise_array *labels = NULL;
-    TOISE_TRY(toise_fit_calibration(context, left_out, self->data->labels, &fitted));
-    toise_calibrate(context, fitted, left_out);
-    TOISE_HOLD(context, labels, toise_array_new(context, 1, left_out.rows, &labels));
-    for (int64_t i = 0; i < left_out.rows; i++) {
-        labels->matrix.data[i] = self->data->labels[i];
-    }
-    TOISE_TRY(toise_map_set(context, state, "labels", toise_array_value(labels)));
-    return toise_map_set_matrix(context, state, "calibration",
-                                toise_view((double[]){fitted.sharpness, fitted.power}, 1, 2));
+    return save_originals(context, self, "order", count, order);
 }
 
 static toise_status write_report(toise_context *context, const fitter *self, toise_map *report)
@@ -302,26 +282,28 @@ static toise_status write_report(toise_context *context, const fitter *self, toi
     TOISE_TRY(toise_map_set(context, report, "learned_distance",
                             toise_boolean(self->problem.form != SCALAR)));
     return self->options->left_out
-               ? toise_map_set_matrix(context, report, "left_out", self->left_out)
+               ? toise_map_set_matrix(context, report, "left_out", self->predicted)
                : TOISE_OK;
 }
 
-static toise_status prepare(toise_context *context, toise_fitting *fitting, fitter *self)
+static toise_status prepare(toise_context *context, fitter *self, const double *targets,
+                            uint64_t seed)
 {
     const kernel_ridge *chosen = self->options;
     metric_problem *problem = &self->problem;
     problem->form = strcmp(chosen->map, "scalar") == 0 ? SCALAR
                     : strcmp(chosen->map, "full") == 0 ? FULL
                                                        : DIAGONAL;
-    const double usual = fmax(384, fmin(768, 6 * sqrt((double)self->data->x.rows)));
+    const double usual = fmax(384, fmin(768, 6 * sqrt((double)self->copies.count)));
     problem->batch =
         chosen->batch > 0 ? chosen->batch : (int64_t)usual / TILE_PADDING * TILE_PADDING;
     problem->prior = chosen->prior;
-    problem->steps = count_steps(chosen, problem->form, self->data->x.rows);
+    problem->steps = count_steps(chosen, problem->form, self->copies.count);
     TOISE_TRY(find_shape(context, chosen->kernel, &problem->shape));
     TOISE_TRY(plan_solution(context, self));
-    TOISE_TRY(find_outcomes(context, self->data, &self->wanted));
-    TOISE_TRY(code_sample(context, chosen->codes, fitting, &self->wanted, problem, &self->coder));
+    TOISE_TRY(find_outcomes(context, self->data, targets, &self->copies, &self->wanted));
+    TOISE_TRY(code_sample(context, chosen->codes, self->originals, seed, &self->wanted, problem,
+                          &self->coder));
     if (problem->form == FULL && problem->axis_count > MOST_MIXED_AXES) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "a full map takes at most %d columns, not %lld: use codes = pca{ dims = "
@@ -331,30 +313,68 @@ static toise_status prepare(toise_context *context, toise_fitting *fitting, fitt
     regression *plan = &self->solution;
     plan->shape = problem->shape;
     plan->points = self->wanted.points;
+    plan->weights = self->wanted.weights;
     TOISE_TRY(toise_scratch_copy(context, plan->points, &plan->left_out));
     return toise_scratch_matrix(context, plan->blocks - 1, problem->axis_count + 1, &self->splits);
 }
 
-static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
+/* `targets` stands in for the data's, and is NULL for classes. */
+static toise_status regress(toise_context *context, fitter *self, const double *targets,
+                            uint64_t seed)
 {
-    fitter work = {.options = self, .data = fitting->data};
-    regression *plan = &work.solution;
-    toise_map *state = NULL;
+    regression *plan = &self->solution;
     toise_array *coefficients = NULL;
-    TOISE_TRY(prepare(context, fitting, &work));
-    TOISE_TRY(toise_add_model(context, fitting, work.coder));
-    TOISE_HOLD(context, state, toise_map_new(context, &state));
+    TOISE_TRY(prepare(context, self, targets, seed));
+    TOISE_HOLD(context, self->state, toise_map_new(context, &self->state));
     TOISE_HOLD(context, coefficients,
                toise_array_new(context, plan->points.rows + plan->blocks * plan->landmark_count,
                                plan->points.columns, &coefficients));
+    TOISE_TRY(toise_map_set(context, self->state, "coefficients", toise_array_value(coefficients)));
     plan->coefficients = coefficients->matrix;
-    TOISE_TRY(learn_distance(context, &work));
+    TOISE_TRY(learn_distance(context, self));
+    TOISE_TRY(write_map(context, self, &self->map));
     const toise_mark mark = toise_scratch_mark(context);
-    TOISE_TRY(toise_rewind(context, mark, solve_all(context, &work, fitting, state)));
-    TOISE_TRY(save_outcomes(context, &work, state));
-    TOISE_TRY(toise_map_set(context, state, "kernel", toise_string(work.options->kernel)));
-    TOISE_TRY(toise_map_set(context, state, "coefficients", toise_array_value(coefficients)));
-    TOISE_TRY(toise_add_stage(context, fitting, state));
+    TOISE_TRY(toise_rewind(context, mark, solve_all(context, self)));
+    return restore_outcomes(context, &self->wanted, self->data, &self->copies, self->left_out,
+                            &self->predicted);
+}
+
+/* Replaces a regression by one on tamed targets, if that predicts the true ones better. */
+static toise_status try_taming(toise_context *context, fitter *self, uint64_t seed)
+{
+    tamed_targets tamed;
+    TOISE_TRY(tame_targets(context, self->data, &tamed));
+    if (tamed.count == 0) {
+        return TOISE_OK;
+    }
+    fitter other = *self;
+    TOISE_TRY(regress(context, &other, tamed.targets, seed));
+    if (predicts_better(self->data, self->predicted.data, other.predicted.data)) {
+        return TOISE_OK;
+    }
+    *self = other;
+    return toise_warn(context,
+                      "%lld of the targets lie far outside the others, which run from %g to %g, "
+                      "and no column explains them: check them for errors",
+                      (long long)tamed.count, tamed.low, tamed.high);
+}
+
+static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
+{
+    const double *targets = toise_data_targets(fitting->data);
+    fitter work = {.options = self, .data = fitting->data};
+    TOISE_TRY(toise_find_copies(context, work.data, &work.copies));
+    TOISE_TRY(toise_without_copies(context, work.data, &work.copies, &work.originals));
+    TOISE_TRY(regress(context, &work, targets, fitting->seed));
+    if (targets) {
+        TOISE_TRY(try_taming(context, &work, fitting->seed));
+    }
+    TOISE_TRY(toise_add_model(context, fitting, work.coder));
+    TOISE_TRY(toise_add_linear_stage(context, fitting, work.problem.center, work.map.factors,
+                                     work.map.components.data ? &work.map.components : NULL));
+    TOISE_TRY(save_outcomes(context, &work.wanted, work.data, work.predicted, work.state));
+    TOISE_TRY(toise_map_set(context, work.state, "kernel", toise_string(work.options->kernel)));
+    TOISE_TRY(toise_add_stage(context, fitting, work.state));
     return write_report(context, &work, fitting->report);
 }
 

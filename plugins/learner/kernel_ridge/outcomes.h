@@ -1,17 +1,31 @@
-/* What is regressed on the rows: the classes' unit vectors, or the targets. */
+/* What is regressed on the rows: the classes' unit vectors, or the targets. A row and its copies
+ * are one row here, with their mean outcome and a weight. */
 #ifndef KERNEL_RIDGE_OUTCOMES_H
 #define KERNEL_RIDGE_OUTCOMES_H
 
-#include <toise/data.h>
+#include <toise/kit/copies.h>
 
 /* An outcome is its point times the unit, plus the centre. */
 typedef struct {
-    toise_matrix points;
+    toise_matrix points; /* A row for each set of copies. */
+    double *weights;     /* The same, and 1 for a typical set; NULL without copies. */
     toise_matrix center;
     double unit;
 } outcomes;
 
-/* In scratch. Wild targets are moved in, with a warning. */
-toise_status find_outcomes(toise_context *context, const toise_data *data, outcomes *found);
+/* In scratch. `targets` stands in for the data's, and is NULL for classes. */
+toise_status find_outcomes(toise_context *context, const toise_data *data, const double *targets,
+                           const toise_copies *copies, outcomes *found);
+
+/* Turns a predicted point for each set into an outcome for each row, in scratch. */
+toise_status restore_outcomes(toise_context *context, const outcomes *wanted,
+                              const toise_data *data, const toise_copies *copies,
+                              toise_matrix points, toise_matrix *predicted);
+
+/* Calibrates the rows' left-out predictions in place, and saves what the stage needs to do the
+ * same.
+ */
+toise_status save_outcomes(toise_context *context, const outcomes *wanted, const toise_data *data,
+                           toise_matrix left_out, toise_map *state);
 
 #endif

@@ -18,6 +18,8 @@
 static const double jitter = 1e-3;
 /* The blocks of the first pass are kept for the second, up to this many bytes. */
 static const double most_kept = 4e8;
+/* A heavier row would leave too small a ridge for single precision. */
+static const double heaviest = 100;
 
 enum { ATTEMPTS = 6 };
 
@@ -110,6 +112,10 @@ static toise_status factor_block(toise_context *context, const solver *self, con
     TOISE_TRY(fill_kernel(context, problem, part->count, part->rows, &own));
     if (problem->landmark_count > 0) {
         TOISE_TRY(explain(context, self, &own, part));
+    }
+    for (int64_t i = 0; problem->weights && i < part->count; i++) {
+        const double weight = fmin(problem->weights[part->rows[i]], heaviest);
+        toise_floats_row(own.values, i)[i] += (float)(problem->ridge / weight - problem->ridge);
     }
     TOISE_TRY(invert_factor(context, own.values, problem->ridge, part->factor));
     for (int64_t i = 0; i < part->count; i++) {

@@ -14,6 +14,7 @@ typedef struct {
     toise_floats z;
     toise_matrix points;
     double ridge;
+    const double *weights; /* Each row's, which divides its ridge; or NULL. */
     int64_t blocks;
     const int64_t *order; /* The rows in order of block. */
     int64_t landmark_count;

@@ -62,15 +62,13 @@ static toise_floats block_columns(const ridge_stage *self, int64_t block)
 
 /* Lays the rows out for the tuned loops, in a cache that also holds the index of neighbours. */
 static toise_status lay_out(toise_context *context, ridge_stage *self, toise_opening *opening,
-                            toise_matrix landmarks)
+                            toise_matrix order, toise_matrix landmarks)
 {
     const int64_t blocks = self->splits.rows + 1;
     const toise_array *rows = toise_map_get(opening->state, "rows").array;
     const toise_matrix z = rows->matrix;
-    toise_matrix order;
-    TOISE_TRY(expect_indices(context, opening->state, "order", z.rows, z.rows, &order));
     self->landmarks = (toise_floats){NULL, z.columns, landmarks.columns, padded(landmarks.columns)};
-    self->blocks = (toise_floats){NULL, blocks * z.columns, 0, padded(z.rows / blocks + 1)};
+    self->blocks = (toise_floats){NULL, blocks * z.columns, 0, padded(self->count / blocks + 1)};
     const int64_t first = z.columns * self->landmarks.stride;
     const int64_t count = first + self->blocks.rows * self->blocks.stride;
     cache *kept =
@@ -85,7 +83,7 @@ static toise_status lay_out(toise_context *context, ridge_stage *self, toise_ope
     self->blocks.data = kept->columns + first;
     transpose_rows(z, landmarks.data, self->landmarks);
     for (int64_t block = 0; block < blocks; block++) {
-        transpose_rows(z, order.data + block_start(z.rows, blocks, block),
+        transpose_rows(z, order.data + block_start(self->count, blocks, block),
                        block_columns(self, block));
     }
     return TOISE_OK;
@@ -99,12 +97,13 @@ static toise_status open_outcomes(toise_context *context, ridge_stage *self,
     if (opening->class_count == 0) {
         TOISE_TRY(toise_expect_matrix(context, state, "unit", 1, 1, &found));
         self->unit = found.data[0];
-        return TOISE_OK;
+        return toise_open_number_calibration(context, state, &self->number_calibration);
     }
     TOISE_TRY(toise_expect_matrix(context, state, "calibration", 1, 2, &found));
     self->calibration = (toise_calibration){found.data[0], found.data[1]};
     self->unit = 1;
-    TOISE_TRY(expect_indices(context, state, "labels", self->count, opening->class_count, &found));
+    TOISE_TRY(
+        expect_indices(context, state, "labels", self->row_count, opening->class_count, &found));
     self->labels = found.data;
     return TOISE_OK;
 }
@@ -116,15 +115,18 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
     const int64_t outputs = opening->class_count > 0 ? opening->class_count : 1;
     toise_value kernel;
     toise_matrix z;
+    toise_matrix order;
     toise_matrix landmarks = {0};
     TOISE_TRY(toise_expect(context, state, "kernel", TOISE_STRING, &kernel));
     TOISE_TRY(find_shape(context, kernel.string, &self->shape));
     TOISE_TRY(toise_expect_matrix(context, state, "rows", -1, opening->inputs, &z));
-    const int64_t count = self->count = z.rows;
+    TOISE_TRY(expect_indices(context, state, "order", -1, z.rows, &order));
+    const int64_t count = self->count = order.columns;
+    self->row_count = z.rows;
     if (toise_map_get(state, "splits").type != TOISE_NIL) {
         TOISE_TRY(
             toise_expect_matrix(context, state, "splits", -1, opening->inputs + 1, &self->splits));
-        TOISE_TRY(expect_indices(context, state, "landmarks", -1, count, &landmarks));
+        TOISE_TRY(expect_indices(context, state, "landmarks", -1, z.rows, &landmarks));
     }
     if (self->splits.rows >= count) {
         return TOISE_FAIL(context, TOISE_INVALID, "\"splits\" makes more blocks than rows");
@@ -134,7 +136,7 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
                                   &self->coefficients));
     TOISE_TRY(toise_expect_matrix(context, state, "center", 1, outputs, &self->center));
     TOISE_TRY(open_outcomes(context, self, opening));
-    return lay_out(context, self, opening, landmarks);
+    return lay_out(context, self, opening, order, landmarks);
 }
 
 /* Some queries that lie in one block. */
@@ -201,9 +203,9 @@ static toise_status predict_group(void *state, toise_context *context, int64_t i
     return toise_poll(context);
 }
 
-toise_status predict_numbers(const void *stage, toise_context *context, toise_query *query)
+/* The regression's own predictions, before they are calibrated. */
+static toise_status regress(const ridge_stage *self, toise_context *context, toise_query *query)
 {
-    const ridge_stage *self = stage;
     const toise_matrix x = query->x;
     const int64_t blocks = self->splits.rows + 1;
     predicting job = {.stage = self, .query = query};
@@ -229,9 +231,16 @@ toise_status predict_numbers(const void *stage, toise_context *context, toise_qu
     return toise_parallel(context, count, work, predict_group, &job);
 }
 
+toise_status predict_numbers(const void *stage, toise_context *context, toise_query *query)
+{
+    TOISE_TRY(regress(stage, context, query));
+    toise_calibrate_numbers(((const ridge_stage *)stage)->number_calibration, query->result);
+    return TOISE_OK;
+}
+
 toise_status predict_probabilities(const void *stage, toise_context *context, toise_query *query)
 {
-    TOISE_TRY(predict_numbers(stage, context, query));
+    TOISE_TRY(regress(stage, context, query));
     toise_calibrate(context, ((const ridge_stage *)stage)->calibration, query->result);
     return TOISE_OK;
 }
@@ -257,8 +266,8 @@ toise_status find_neighbors(const void *stage, toise_context *context, toise_que
                                  .k = query->k,
                                  .rows = query->rows,
                                  .distances2 = query->distances};
-    query->k = lookup.k < self->count ? lookup.k : self->count;
-    TOISE_TRY(toise_require_voters(context, lookup.k, self->count));
+    query->k = lookup.k < self->row_count ? lookup.k : self->row_count;
+    TOISE_TRY(toise_require_voters(context, lookup.k, self->row_count));
     TOISE_TRY(toise_index_search(context, self->index, &lookup));
     toise_sqrt(context, count, query->distances);
     for (int64_t i = 0; query->labels && i < count; i++) {

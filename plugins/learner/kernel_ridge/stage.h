@@ -1,9 +1,11 @@
 /* The stage that predicts from embedded rows. Its state holds:
  *
  * - `kernel`, a name, and `rows`, the embedded training rows;
- * - `order`, those rows in order of block, and with several blocks their `splits` and `landmarks`;
+ * - `order`, those rows but for copies, in order of block;
+ * - with several blocks, their `splits` and `landmarks`;
  * - `coefficients`, as regression.h lays them out, and `center`, which is added to a prediction;
- * - for classes, the rows' `labels` and the `calibration`; for targets, their `unit`. */
+ * - for classes, the rows' `labels` and the `calibration`; for targets, their `unit` and the
+ *   `number_calibration`. */
 #ifndef KERNEL_RIDGE_STAGE_H
 #define KERNEL_RIDGE_STAGE_H
 
@@ -15,7 +17,8 @@
 
 typedef struct {
     kernel_shape shape;
-    int64_t count; /* Of training rows. */
+    int64_t row_count; /* Of training rows... */
+    int64_t count;     /* ...and of those in `order`. */
     toise_index *index;
     const double *labels;
     toise_matrix splits;
@@ -25,6 +28,7 @@ typedef struct {
     toise_matrix center;
     double unit;
     toise_calibration calibration;
+    toise_number_calibration number_calibration;
 } ridge_stage;
 
 toise_status open_stage(void *stage, toise_context *context, toise_opening *opening);

@@ -29,6 +29,29 @@ local function compare_with_lightgbm()
     tables.mean(ratios, "rmse") or "", seconds / peer_seconds }
 end
 
+-- The error that auto reports, beside its error on rows that it has not seen.
+local function compare_with_reports()
+  local tables = require "tables"
+  local folder = os.getenv("TOISE_TABLES")
+  if not folder then
+    print("\nSet TOISE_TABLES to a folder of tables, to check the errors that auto reports.")
+    return
+  end
+  local ratios = {}
+  bench.print_header{ "Table", "Reported", "Held out", "With copies: reported", "Held out" }
+  for path in bench.run("find", folder, "-name", "*.csv.gz"):gmatch("[^\n]+") do
+    local data = tables.load(path)
+    local plain = tables.measure(toise.learner.auto(), data)
+    local copied = tables.measure(toise.learner.auto(), data, true)
+    bench.print_row{ path:match("([^/]*)%.csv%.gz$"), plain.reported, plain.error, copied.reported,
+      copied.error }
+    ratios[#ratios + 1] = { plain = tables.ratios({ error = plain.reported }, plain).rmse,
+      copied = tables.ratios({ error = copied.reported }, copied).rmse }
+  end
+  bench.print_header{ "Reported over held out", "With copies" }
+  bench.print_row{ tables.mean(ratios, "plain"), tables.mean(ratios, "copied") }
+end
+
 -- Friedman's first function, of five of ten nearly uniform columns, with noise of deviation 1.
 local function friedman(count, seed)
   local function logistic(value)
@@ -45,6 +68,7 @@ end
 
 return {
   { name = "auto-tables", report = compare_with_lightgbm },
+  { name = "auto-reports", report = compare_with_reports },
   { name = "auto-million", grows = true, prepare = function(share)
     local data = friedman(math.floor(1e6 * share), 1)
     return function() return toise.learner.auto():fit(data) end,

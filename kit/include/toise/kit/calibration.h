@@ -1,4 +1,5 @@
-/* Turns scores for classes into probabilities that can be taken at their word.
+/* Turns scores for classes into probabilities that can be taken at their word, and corrects
+ * predicted numbers.
  *
  * A score is a share of a vote, or a least-squares prediction of a class's indicator. Its logit is
  * sharpness s + power log(s), with the logarithm smoothed near and below 0. The first term suits
@@ -6,7 +7,7 @@
 #ifndef TOISE_KIT_CALIBRATION_H
 #define TOISE_KIT_CALIBRATION_H
 
-#include <toise/matrix.h>
+#include <toise/value.h>
 
 /* Neither is negative, so calibration never changes which class is first. */
 typedef struct {
@@ -24,5 +25,29 @@ TOISE_API void toise_calibrate(const toise_context *context, toise_calibration c
 
 /* For each row, the first class of the largest score. */
 TOISE_API void toise_most_probable(toise_matrix scores, int32_t *labels);
+
+/* ---- Numbers ---- */
+
+/* A prediction p becomes offset + slope p, or 0 if that has the opposite of `sign`. */
+typedef struct {
+    double offset;
+    double slope;
+    double sign; /* 1, -1, or 0 for either. */
+} toise_number_calibration;
+
+/* If no target is negative, then no prediction will be, and likewise for positive. The offset takes
+ * back what that adds to the total of the left-out predictions. */
+TOISE_API toise_number_calibration toise_keep_sign(int64_t count, const double *targets,
+                                                   const double *predicted);
+
+/* In place, on one column. */
+TOISE_API void toise_calibrate_numbers(toise_number_calibration calibration,
+                                       toise_matrix predicted);
+
+/* In a stage's state. A state without one gives the calibration that changes nothing. */
+TOISE_API toise_status toise_save_number_calibration(toise_context *context, toise_map *state,
+                                                     toise_number_calibration calibration);
+TOISE_API toise_status toise_open_number_calibration(toise_context *context, const toise_map *state,
+                                                     toise_number_calibration *calibration);
 
 #endif

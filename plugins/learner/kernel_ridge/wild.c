@@ -1,0 +1,82 @@
+#include "wild.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <toise/memory.h>
+
+/* A target is wild if it lies this many times the range of the central 98 % outside that range. */
+static const double fence = 10;
+
+enum { FEWEST_TO_JUDGE = 20 };
+
+static int rising(const void *left, const void *right)
+{
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static int by_rising_size(const void *left, const void *right)
+{
+    return rising(&(double){fabs(*(const double *)left)}, &(double){fabs(*(const double *)right)});
+}
+
+/* How much of what was cut off will come again in new rows, as large claims do in insurance.
+ * Spreading excesses e over all the rows lowers the left-out error if (sum e)^2 > 2 sum e^2. The
+ * largest are set aside until that holds, so a lone typing error adds nothing. */
+static double recurring_excess(int64_t count, double *excesses)
+{
+    qsort(excesses, (size_t)count, sizeof *excesses, by_rising_size);
+    double recurring = 0;
+    double sum = 0;
+    double length = 0;
+    for (int64_t i = 0; i < count; i++) {
+        sum += excesses[i];
+        length = hypot(length, excesses[i]);
+        if (i >= 2 && isfinite(sum) && fabs(sum) > sqrt(2) * length) {
+            recurring = sum;
+        }
+    }
+    return recurring;
+}
+
+toise_status tame_targets(toise_context *context, const toise_data *data, tamed_targets *tamed)
+{
+    const double *targets = toise_data_targets(data);
+    const int64_t rows = data->x.rows;
+    const int64_t tail = rows < FEWEST_TO_JUDGE ? 0 : 1 + rows / 100;
+    double *excesses;
+    TOISE_SCRATCH(context, tamed->targets, rows);
+    TOISE_SCRATCH(context, excesses, 2 * tail);
+    qsort(memcpy(tamed->targets, targets, (size_t)rows * sizeof *targets), (size_t)rows,
+          sizeof *targets, rising);
+    const double low = tamed->low = tamed->targets[tail];
+    const double high = tamed->high = tamed->targets[rows - 1 - tail];
+    tamed->count = 0;
+    for (int64_t i = 0; i < rows; i++) {
+        const double central = fmax(low, fmin(targets[i], high));
+        tamed->targets[i] = targets[i];
+        if (high > low && fabs(targets[i] - central) > fence * (high - low)) {
+            tamed->targets[i] = central;
+            excesses[tamed->count++] = targets[i] - central;
+        }
+    }
+    const double share = recurring_excess(tamed->count, excesses) / (double)rows;
+    for (int64_t i = 0; i < rows; i++) {
+        tamed->targets[i] += share;
+    }
+    return TOISE_OK;
+}
+
+bool predicts_better(const toise_data *data, const double *first, const double *second)
+{
+    const double *targets = toise_data_targets(data);
+    double first_error = 0;
+    double second_error = 0;
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        first_error = hypot(first_error, first[i] - targets[i]);
+        second_error = hypot(second_error, second[i] - targets[i]);
+    }
+    return first_error < second_error;
+}
