@@ -274,6 +274,9 @@ toise_status write_schema(toise_context *context, const table *file, const toise
     TOISE_TRY(toise_map_set(context, map, "names", toise_list_value(file->reading.names)));
     TOISE_TRY(toise_map_set(context, map, "levels", toise_list_value(all_levels)));
     TOISE_TRY(toise_map_set(context, map, "missing", table_option(file, "missing")));
+    if (names_column(file, "id")) {
+        TOISE_TRY(toise_map_set(context, map, "id_is_named", toise_boolean(true)));
+    }
     if (strchr(keeps_na, 'y')) {
         TOISE_TRY(toise_map_set(context, map, "keeps_na", toise_string(keeps_na)));
     }

@@ -191,6 +191,14 @@ static toise_status describe_source(toise_context *context, const builder *rows,
         positions[i] = rows->numbers[i] - 1 - (extras->ids ? rows->first : 0);
     }
     extras->source_rows = positions[rows->count - 1] < rows->count ? NULL : positions;
+    const table *file = rows->batches->file;
+    const bool id_is_named = names_column(file, "id") || file->id == file->reading.id ||
+                             toise_map_get(file->reading.like, "id_is_named").type;
+    extras->ids_are_inferred = !id_is_named;
+    if (file->reading.source) {
+        extras->withheld =
+            toise_file_withheld(file->path) | toise_file_withheld(label_table(rows->batches)->path);
+    }
     return TOISE_OK;
 }
 
