@@ -5,8 +5,9 @@
 #ifndef PYTHON_BINDING_H
 #define PYTHON_BINDING_H
 
+/* Use no format with a "#": it needs PY_SSIZE_T_CLEAN before Python 3.13, whose headers ignore that
+ * macro, so a module built there would fail on older versions. */
 #define Py_LIMITED_API 0x030B0000
-#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
 #include <string.h>
@@ -73,7 +74,11 @@ PyObject *from_value(toise_value value);
 
 /* ---- Arrays ---- */
 
-/* Borrows a C-contiguous array whose items have this letter of the struct module, or 0 for any. The
+/* The struct module's letter for an array's items, with 'q' for any integer of 8 bytes; or 0 if they
+ * are not plain numbers in this machine's byte order. */
+char item_letter(const Py_buffer *view);
+
+/* Borrows a C-contiguous array whose items have this letter, or 0 for any. The
  * view is an object, held in scratch. None gives NULL. */
 toise_status borrow(toise_context *context, PyObject *array, char letter, const Py_buffer **view);
 

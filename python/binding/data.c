@@ -5,9 +5,6 @@
 #include <toise/columns.h>
 #include <toise/rows.h>
 
-/* NumPy's letter for int64 on a 64-bit Unix. */
-enum { INT64 = 'l' };
-
 static toise_status to_names(toise_context *context, PyObject *object, const toise_list **names)
 {
     toise_value value;
@@ -44,7 +41,7 @@ static toise_status lend(toise_context *context, lent_views views, int64_t colum
                          toise_array **array)
 {
     const Py_buffer *values = views.values;
-    if (!values || !strchr("efd", values->format[0]) || !views.row_starts != !views.indices ||
+    if (!values || !strchr("efd", item_letter(values)) || !views.row_starts != !views.indices ||
         values->ndim != (views.indices ? 1 : 2)) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "rows must be a matrix of floating-point numbers");
@@ -88,7 +85,7 @@ static toise_status lend_rows(python_call *call, PyObject *arguments)
     lent_views views;
     toise_array *array = NULL;
     TOISE_TRY(borrow(context, values, 0, &views.values));
-    TOISE_TRY(borrow(context, row_starts, INT64, &views.row_starts));
+    TOISE_TRY(borrow(context, row_starts, 'q', &views.row_starts));
     TOISE_TRY(borrow(context, indices, 'i', &views.indices));
     TOISE_HOLD(context, array, lend(context, views, columns, &array));
     toise_data description = {.size = sizeof description, .array = array};
@@ -96,18 +93,25 @@ static toise_status lend_rows(python_call *call, PyObject *arguments)
     return give_data(call, &description, NULL);
 }
 
-/* A column is an array of doubles, or a list of strings. */
+/* A column is an array of doubles, or a pair: distinct texts, and each row's position among them. */
 static toise_status to_column(toise_context *context, PyObject *cells, int64_t rows,
                               toise_column *column)
 {
-    if (!PyList_Check(cells)) {
+    if (!PyTuple_Check(cells)) {
         return borrow_items(context, cells, 'd', rows, &column->numbers);
     }
+    PyObject *given_names = NULL;
+    PyObject *given_codes = NULL;
+    PYTHON_TRY(PyArg_ParseTuple(cells, "OO", &given_names, &given_codes));
+    const toise_list *names = NULL;
+    const int32_t *codes = NULL;
     const char **texts = NULL;
+    TOISE_TRY(to_names(context, given_names, &names));
+    TOISE_TRY(borrow_items(context, given_codes, 'i', rows, &codes));
     TOISE_SCRATCH(context, texts, rows);
-    for (int64_t i = 0; i < rows; i++) {
-        PyObject *cell = PyList_GetItem(cells, i);
-        TOISE_TRY(cell ? to_text(context, cell, &texts[i]) : TOISE_CANCELLED);
+    for (int64_t i = 0; i < rows && codes; i++) {
+        const toise_value name = toise_list_get(names, codes[i]);
+        texts[i] = name.type == TOISE_STRING ? name.string : NULL;
     }
     column->texts = texts;
     return TOISE_OK;
@@ -154,25 +158,49 @@ static toise_status borrow_tuples(toise_context *context, PyObject *array, int64
                                   int64_t *count, const int64_t **rows)
 {
     const Py_buffer *view = NULL;
-    TOISE_TRY(borrow(context, array, INT64, &view));
+    TOISE_TRY(borrow(context, array, 'q', &view));
     *count = view ? view->len / view->itemsize / width : 0;
     *rows = view ? view->buf : NULL;
     return TOISE_OK;
 }
 
-/* supervise(data, labels, classes, groups, group_names, targets, similar, dissimilar, triplets) */
+/* Gives the data a schema that names the type of their labels, which a model's file then keeps. */
+static toise_status note_label_type(toise_context *context, const char *type, toise_data *data)
+{
+    toise_map *schema = NULL;
+    TOISE_HOLD(context, schema, toise_map_copy(context, data->schema, &schema));
+    if (!data->schema) {
+        char *roles = NULL;
+        toise_list *levels = NULL;
+        TOISE_SCRATCH(context, roles, data->x.columns + 1);
+        memset(roles, 'n', (size_t)data->x.columns);
+        TOISE_HOLD(context, levels, toise_list_new(context, &levels));
+        TOISE_TRY(toise_map_set(context, schema, "roles", toise_string(roles)));
+        TOISE_TRY(toise_map_set(context, schema, "names", toise_list_value(data->features)));
+        TOISE_TRY(toise_map_set(context, schema, "levels", toise_list_value(levels)));
+    }
+    data->schema = schema;
+    return toise_map_set(context, schema, "label_type", toise_string(type));
+}
+
+/* supervise(data, labels, classes, label_type, groups, group_names, targets, similar, dissimilar,
+ * triplets) */
 static toise_status supervise(python_call *call, PyObject *arguments)
 {
     enum { LABELS, CLASSES, GROUPS, GROUP_NAMES, TARGETS, SIMILAR, DISSIMILAR, TRIPLETS, COUNT };
     toise_context *context = call->context;
     const toise_data *data = NULL;
+    const char *label_type = NULL;
     PyObject *given[COUNT];
-    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&OOOOOOOO", as_data, &data, &given[LABELS],
-                                &given[CLASSES], &given[GROUPS], &given[GROUP_NAMES],
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&OOzOOOOOO", as_data, &data, &given[LABELS],
+                                &given[CLASSES], &label_type, &given[GROUPS], &given[GROUP_NAMES],
                                 &given[TARGETS], &given[SIMILAR], &given[DISSIMILAR],
                                 &given[TRIPLETS]));
     toise_data made = *data;
     toise_extras extras = toise_data_extras(data);
+    if (label_type) {
+        TOISE_TRY(note_label_type(context, label_type, &made));
+    }
     TOISE_TRY(borrow_items(context, given[LABELS], 'i', data->x.rows, &made.labels));
     TOISE_TRY(to_names(context, given[CLASSES], &made.classes));
     TOISE_TRY(borrow_items(context, given[GROUPS], 'i', data->x.rows, &made.groups));
@@ -213,8 +241,8 @@ static toise_status audit(python_call *call, PyObject *arguments)
     WITHOUT_GIL(toise_audit(call->context, data, &options, &found));
     TOISE_TRY(toise_hold(call->context, found));
 #define FINDING(field)                                                                             \
-#field, (const char *)found->field, (Py_ssize_t)(found->rows * (int64_t)sizeof *found->field)
-    return give(call, Py_BuildValue("{sy# sy# sy# sy# sy# sy# sy#}", FINDING(score),
+#field, PyBytes_FromStringAndSize((const char *)found->field, found->rows *(Py_ssize_t)sizeof *found->field)
+    return give(call, Py_BuildValue("{sN sN sN sN sN sN sN}", FINDING(score),
                                     FINDING(suggested), FINDING(suspect), FINDING(judged),
                                     FINDING(duplicate_of), FINDING(conflict), FINDING(outlier)));
 }

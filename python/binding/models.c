@@ -2,6 +2,7 @@
 #include "binding.h"
 
 #include <toise/rows.h>
+#include <toise/search.h>
 
 static toise_status give_model(python_call *call, const toise_model *model)
 {
@@ -50,21 +51,26 @@ typedef struct {
     PyObject *other;
 } query;
 
+static toise_status read_rows(toise_context *context, const toise_model *model, PyObject *rows,
+                              toise_matrix *x)
+{
+    if (!PyCapsule_IsValid(rows, DATA)) {
+        return borrow_matrix(context, rows, x);
+    }
+    toise_array *aligned = NULL;
+    TOISE_HOLD(context, aligned,
+               toise_model_align(context, model, PyCapsule_GetPointer(rows, DATA), &aligned));
+    *x = aligned->matrix;
+    return TOISE_OK;
+}
+
 static toise_status read_query(toise_context *context, PyObject *arguments, query *asked)
 {
     PyObject *rows = NULL;
     asked->other = Py_None;
     PYTHON_TRY(PyArg_ParseTuple(arguments, "O&OO|O", as_model, &asked->model, &rows, &asked->result,
                                 &asked->other));
-    if (!PyCapsule_IsValid(rows, DATA)) {
-        return borrow_matrix(context, rows, &asked->x);
-    }
-    toise_array *aligned = NULL;
-    TOISE_HOLD(
-        context, aligned,
-        toise_model_align(context, asked->model, PyCapsule_GetPointer(rows, DATA), &aligned));
-    asked->x = aligned->matrix;
-    return TOISE_OK;
+    return read_rows(context, asked->model, rows, &asked->x);
 }
 
 typedef toise_status (*matrix_query)(toise_context *context, const toise_model *model,
@@ -139,7 +145,7 @@ static toise_status neighbors(python_call *call, PyObject *arguments)
     TOISE_TRY(borrow_items(call->context, asked.result, 'd', asked.x.rows * distances.columns,
                            &distances.data));
     TOISE_TRY(
-        borrow_items(call->context, asked.other, 'l', asked.x.rows * distances.columns, &rows));
+        borrow_items(call->context, asked.other, 'q', asked.x.rows * distances.columns, &rows));
     WITHOUT_GIL(toise_neighbors(call->context, asked.model, asked.x, distances.columns, rows,
                                 distances.data));
     return TOISE_OK;
@@ -153,26 +159,36 @@ static toise_status distance(python_call *call, PyObject *arguments)
     double *distances = NULL;
     TOISE_TRY(read_query(call->context, arguments, &asked));
     TOISE_TRY(borrow_items(call->context, asked.result, 'd', asked.x.rows, &distances));
-    TOISE_TRY(borrow_matrix(call->context, asked.other, &other));
+    TOISE_TRY(read_rows(call->context, asked.model, asked.other, &other));
     WITHOUT_GIL(toise_distance(call->context, asked.model, asked.x, other, distances));
     return TOISE_OK;
 }
 
 /* ---- What a model holds ---- */
 
-/* components(model) gives L and b. */
+/* components(model) gives L, b, and whether the model then scales each row to length 1. */
 static toise_status components(python_call *call, PyObject *arguments)
 {
     const toise_model *model = NULL;
     toise_array *linear = NULL;
     toise_array *offset = NULL;
     PYTHON_TRY(PyArg_ParseTuple(arguments, "O&", as_model, &model));
-    TOISE_TRY(toise_model_components(call->context, model, &linear, &offset));
-    PyObject *both = Py_BuildValue("NN", from_value(toise_array_value(linear)),
-                                   from_value(toise_array_value(offset)));
+    bool normalize = false;
+    TOISE_TRY(toise_model_affine(call->context, model, &linear, &offset, &normalize));
+    PyObject *all = Py_BuildValue("NNN", from_value(toise_array_value(linear)),
+                                  from_value(toise_array_value(offset)), PyBool_FromLong(normalize));
     toise_release(linear);
     toise_release(offset);
-    return give(call, both);
+    return give(call, all);
+}
+
+static toise_status metric(python_call *call, PyObject *arguments)
+{
+    const toise_model *model = NULL;
+    toise_array *matrix = NULL;
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&", as_model, &model));
+    TOISE_HOLD(call->context, matrix, toise_model_metric(call->context, model, &matrix));
+    return give(call, from_value(toise_array_value(matrix)));
 }
 
 static toise_status importances(python_call *call, PyObject *arguments)
@@ -218,10 +234,12 @@ static toise_status to_bytes(python_call *call, PyObject *arguments)
 
 static toise_status from_bytes(python_call *call, PyObject *arguments)
 {
-    const char *bytes = NULL;
+    PyObject *content = NULL;
+    char *bytes = NULL;
     Py_ssize_t size = 0;
     toise_model *model = NULL;
-    PYTHON_TRY(PyArg_ParseTuple(arguments, "y#", &bytes, &size));
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "S", &content));
+    PYTHON_TRY(PyBytes_AsStringAndSize(content, &bytes, &size) == 0);
     WITHOUT_GIL(toise_model_from_bytes(call->context, bytes, (size_t)size, &model));
     return give_model(call, model);
 }
@@ -237,6 +255,7 @@ const python_function model_functions[] = {
     {"neighbors", neighbors},
     {"distance", distance},
     {"components", components},
+    {"metric", metric},
     {"importances", importances},
     {"save", save},
     {"load", load},

@@ -203,6 +203,19 @@ static void release_view(void *view)
     PyGILState_Release(gil);
 }
 
+char item_letter(const Py_buffer *view)
+{
+    const char *native = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "@=<" : "@=>!";
+    const char *format = view->format + strspn(view->format, native);
+    if (strlen(format) != 1) {
+        return 0;
+    }
+    if (*format == 'l') {
+        return view->itemsize == sizeof(int64_t) ? 'q' : 'i';
+    }
+    return *format;
+}
+
 toise_status borrow(toise_context *context, PyObject *array, char letter, const Py_buffer **view)
 {
     *view = NULL;
@@ -212,7 +225,7 @@ toise_status borrow(toise_context *context, PyObject *array, char letter, const 
     Py_buffer *made = toise_object_new(context, 1, sizeof *made, release_view);
     TOISE_TRY(made ? toise_hold(context, made) : TOISE_NO_MEMORY);
     PYTHON_TRY(PyObject_GetBuffer(array, made, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) == 0);
-    if (strlen(made->format) != 1 || (letter && made->format[0] != letter)) {
+    if (!item_letter(made) || (letter && item_letter(made) != letter)) {
         return TOISE_FAIL(context, TOISE_INVALID, "an array has items of the type \"%s\"",
                           made->format);
     }

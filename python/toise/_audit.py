@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import Bunch, check_array, check_consistent_length, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import Bunch, check_array, check_consistent_length
 
-from . import _core, _data, _parts
+from . import _core, _data, _labels, _parts
 
 TYPES = {"score": np.float64, "suggested": np.int32, "duplicate_of": np.int64}
 
@@ -46,18 +45,16 @@ def audit(
     conflict : whether its near-duplicates have other labels.
     outlier : whether it lies far from all other rows.
     """
-    if _data.is_frame(X):
+    X = _data.unmasked(X)
+    if _data.is_table(X):
         data = _data.from_table(X)
     else:
         rows = check_array(X, ensure_all_finite="allow-nan", input_name="X", **_data.AS_THEY_CAME)
-        if isinstance(rows, np.ndarray) and np.isnan(rows).any():
-            rows = rows.astype(np.float64)
-        data = _data.lend(rows, None)
+        data = _data.lend(_data.dense_doubles(rows) if _data.has_gaps(rows) else rows, None)
     check_consistent_length(X, y, groups)
-    check_classification_targets(y)
-    classes, labels, names = _data.encode(column_or_1d(y))
-    group_codes, group_names = _data.encode_groups(groups)
-    data = _core.supervise(data, labels, names, group_codes, group_names, None, None, None, None)
+    classes, labels, names = _labels.to_classes(_labels.read(y))
+    grouping = _labels.encode_groups(groups)
+    data = _core.supervise(data, labels, names, None, *grouping, None, None, None, None)
     part = _core.parse(learner) if isinstance(learner, str) else _parts.to_option(learner, None)
     progress = _parts.show_progress if verbose else None
     arrays = _core.audit(data, _parts.to_seed(random_state), part, quick, progress)

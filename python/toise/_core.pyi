@@ -10,6 +10,7 @@ Data = NewType("Data", object)
 Part = NewType("Part", object)
 Model = NewType("Model", object)
 Doubles = NDArray[np.float64]
+Texts = tuple[list[str], NDArray[np.int32]]
 Progress = Callable[[str, int, int], None] | None
 
 class Option(TypedDict):
@@ -57,7 +58,7 @@ def rows(
 ) -> Data: ...
 def table(
     rows: int,
-    columns: list[Doubles | list[str]],
+    columns: list[Doubles | Texts],
     names: list[str] | None,
     options: dict[str, Any],
     model: Model = ...,
@@ -67,6 +68,7 @@ def supervise(
     data: Data,
     labels: NDArray[np.int32] | None,
     classes: list[str] | None,
+    label_type: str | None,
     groups: NDArray[np.int32] | None,
     group_names: list[str] | None,
     targets: Doubles | None,
@@ -89,8 +91,11 @@ def predict_numbers(model: Model, rows: Doubles | Data, result: Doubles, /) -> N
 def neighbors(
     model: Model, rows: Doubles | Data, distances: Doubles, found: NDArray[np.int64], /
 ) -> None: ...
-def distance(model: Model, rows: Doubles, result: Doubles, others: Doubles, /) -> None: ...
-def components(model: Model, /) -> tuple[Doubles, Doubles]: ...
+def distance(
+    model: Model, rows: Doubles | Data, result: Doubles, others: Doubles | Data, /
+) -> None: ...
+def components(model: Model, /) -> tuple[Doubles, Doubles, bool]: ...
+def metric(model: Model, /) -> Doubles: ...
 def importances(model: Model, /) -> dict[str, float]: ...
 def save(model: Model, path: bytes, /) -> None: ...
 def load(path: bytes, /) -> Model: ...

@@ -1,4 +1,4 @@
-"""Turns arrays, sparse matrices, data frames and labels into toise's data sets."""
+"""Turns arrays, sparse matrices and tables into toise's data sets."""
 
 from __future__ import annotations
 
@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import check_array, column_or_1d
 
-from . import _core
+from . import _cells, _columns, _core
 
 # What check_array is told of rows that toise reads as they are.
 AS_THEY_CAME: dict[str, Any] = {
@@ -20,20 +19,45 @@ AS_THEY_CAME: dict[str, Any] = {
     "order": "C",
 }
 
+# Long integer codes are categories if they have this many rows each, on average; else they are ids.
+ROWS_FOR_A_CODE = 10
 
-def is_frame(table: Any) -> bool:
-    return hasattr(table, "columns") and hasattr(table, "dtypes")
+
+def is_table(rows: Any) -> bool:
+    """Whether rows are read by columns: a frame, or an array of more than numbers."""
+    if _columns.is_frame(rows):
+        return min(rows.shape) > 0 and not hasattr(rows, "sparse")
+    if not isinstance(rows, list | tuple | np.ndarray):
+        return False
+    array = np.asarray(rows)
+    if array.dtype.kind != "O":
+        return array.dtype.kind not in "biufcV"
+    kinds = set(map(type, array.flat))
+    return all(k.__hash__ for k in kinds) and not all(issubclass(k, numbers.Real) for k in kinds)
+
+
+def unmasked(rows: Any) -> Any:
+    """A masked cell is a gap."""
+    if not isinstance(rows, np.ma.MaskedArray):
+        return rows
+    return np.where(rows.mask, np.nan, rows.data) if np.ma.is_masked(rows) else rows.data
 
 
 def names_of(table: Any) -> list[str] | None:
     """A frame's column names. As in scikit-learn, only strings count."""
-    names = list(table.columns) if is_frame(table) else []
+    names = _columns.column_names(table) if _columns.is_frame(table) else []
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
 def feature_columns(schema: dict[str, Any]) -> list[int]:
     """The positions of a table's columns that became numbers or categories."""
     return [position for position, role in enumerate(schema["roles"]) if role in "nc"]
+
+
+def given_columns(schema: dict[str, Any]) -> list[int]:
+    """The positions of the columns that stand for X: all of a frame, or a file's features."""
+    roles = schema["roles"]
+    return feature_columns(schema) if "l" in roles or "t" in roles else list(range(len(roles)))
 
 
 def well_formed(rows: Any) -> Any:
@@ -47,6 +71,15 @@ def well_formed(rows: Any) -> Any:
     return rows
 
 
+def has_gaps(rows: Any) -> bool:
+    return bool(np.isnan(rows.data if sparse.issparse(rows) else rows).any())
+
+
+def dense_doubles(rows: Any) -> _core.Doubles:
+    """The only form of rows that may have gaps."""
+    return np.asarray(well_formed(rows).toarray() if sparse.issparse(rows) else rows, np.float64)
+
+
 def lend(rows: Any, names: list[str] | None) -> _core.Data:
     """A data set that borrows an array or a sparse matrix."""
     rows = well_formed(rows)
@@ -56,96 +89,73 @@ def lend(rows: Any, names: list[str] | None) -> _core.Data:
     return _core.rows(rows.data, names, starts, indices, rows.shape[1])
 
 
-def _columns(table: Any) -> list[Any]:
-    if hasattr(table, "iloc"):
-        return [column for _, column in table.items()]
-    if is_frame(table):
-        return [table[name] for name in table.columns]
-    return list(check_array(table, dtype=object, ensure_all_finite=False).T)
+def _build(rows: int, cells: list[Any], names: Any, options: Any, *model: Any) -> _core.Data:
+    try:
+        return _core.table(rows, cells, names, {"infer": True, "label": False} | options, *model)
+    except ValueError as error:
+        if "`ignore`" not in str(error) and "`categorical`" not in str(error):
+            raise
+        advice = 'in Python, drop a column to ignore it, or give it the dtype "category"'
+        raise ValueError(f"{error} ({advice})") from None
 
 
-def _cells(column: Any) -> _core.Doubles | list[str]:
-    """A column as numbers, in which NaN is a gap, or as texts, in which "" is."""
-    values = np.asarray(column)
-    if values.dtype.kind in "biuf":
-        cells = np.ascontiguousarray(values, dtype=np.float64)
-    elif values.dtype.kind == "c":
-        raise ValueError("Complex data not supported")
-    else:
-        gaps = column.isna() if hasattr(column, "isna") else [v is None or v != v for v in values]
-        known = [None if gap else value for value, gap in zip(values, gaps, strict=True)]
-        if not all(value is None or isinstance(value, numbers.Real) for value in known):
-            return ["" if value is None else str(value) for value in known]
-        cells = np.array(known, dtype=np.float64)
-    if np.isinf(cells).any():
-        raise ValueError("Input X contains infinity or a value too large for dtype('float64').")
-    return cells
-
-
-def _is_categorical(column: Any) -> bool:
-    return str(column.dtype).lower().startswith(("categor", "enum"))
-
-
-def is_plain(frame: Any) -> bool:
-    """Whether a frame holds only numbers, and so is an array with names."""
-    arrays = (np.asarray(column) for column in _columns(frame))
-    return not any(map(_is_categorical, _columns(frame))) and all(
-        values.dtype.kind in "biuf" and not np.isnan(values).any() for values in arrays
-    )
-
-
-def from_table(frame: Any) -> _core.Data:
-    """Reads a frame as the commands read a file, and warns of the columns that are no features."""
-    columns = _columns(frame)
-    categorical = [j + 1 for j, column in enumerate(columns) if _is_categorical(column)]
-    options = {"infer": True, "label": False, "categorical": categorical or None}
-    data = _core.table(len(frame), [_cells(column) for column in columns], names_of(frame), options)
+def from_table(table: Any, id_column: str | bool | None = None) -> _core.Data:
+    """Reads a table as the commands read a file, and warns of the columns that are no features."""
+    columns, rows = _columns.columns_of(table), len(table)
+    names = _columns.column_names(table) if _columns.is_frame(table) else range(len(columns))
+    named = [j for j, name in enumerate(names) if isinstance(name, str) and name == id_column]
+    categorical, ignored = [], []
+    for j, column in enumerate(columns):
+        if j in named:
+            continue
+        codes = 0 if column.is_categorical else _cells.count_codes(column)
+        if column.is_categorical or 0 < codes * ROWS_FOR_A_CODE <= rows:
+            categorical.append(j + 1)
+        elif codes:
+            ignored.append(j + 1)
+    options = {"id": id_column, "categorical": categorical or None, "ignore": ignored or None}
+    data = _build(rows, [_cells.to_cells(c) for c in columns], names_of(table), options)
     used = set(feature_columns(_core.inspect(data)[2] or {}))
-    if unused := [name for j, name in enumerate(frame.columns) if j not in used]:
+    if unused := [name for j, name in enumerate(names) if j not in used and j not in named]:
         warnings.warn(
-            f"the columns {unused} hold ids, dates or free text, and are not used as features; "
-            'to use one, give it the dtype "category"',
+            f"the columns {unused} hold ids, dates, free text or nothing, and are not used as "
+            'features; to use one, give it the dtype "category"',
             _core.ToiseWarning,
             stacklevel=4,
         )
     return data
 
 
-def like_table(table: Any, names: list[str] | None, model: _core.Model) -> _core.Data:
-    """Reads rows into the features that a model was fitted on."""
-    columns = [_cells(column) for column in _columns(table)]
-    return _core.table(len(table), columns, names, {"infer": True, "label": False}, model)
+def _levels(schema: dict[str, Any], names: list[str] | None, count: int) -> list[Any]:
+    """For each of a query's columns, its levels if the model takes it as categories, or None."""
+    remaining = iter(schema["levels"])
+    levels = [next(remaining) if role == "c" else None for role in schema["roles"]]
+    if names and schema.get("names"):
+        by_name = dict(zip(schema["names"], levels))
+        return [by_name.get(name) for name in names]
+    unlabelled = [j for j, role in enumerate(schema["roles"]) if role not in "lt"]
+    for layout in unlabelled, feature_columns(schema):
+        if len(layout) == count:
+            return [levels[j] for j in layout]
+    return [None] * count
 
 
-def _name(value: Any) -> str:
-    """A class as a file names it: 1.0 is "1"."""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-
-
-def encode(values: Any) -> tuple[NDArray[Any], NDArray[np.int32], list[str]]:
-    """The distinct values in order, each row's position among them, and their names."""
-    distinct, codes = np.unique(values, return_inverse=True)
-    return distinct, codes.astype(np.int32), [_name(value) for value in distinct.tolist()]
-
-
-def encode_groups(groups: Any) -> tuple[NDArray[np.int32] | None, list[str] | None]:
-    return (None, None) if groups is None else encode(column_or_1d(groups))[1:]
-
-
-def decode(names: list[str]) -> NDArray[Any]:
-    """The classes of a model from a file: integers if all their names are."""
-    try:
-        whole = np.array(names).astype(np.int64)
-    except (ValueError, OverflowError):
-        return np.array(names, dtype=object)
-    return whole if [str(value) for value in whole] == names else np.array(names, dtype=object)
+def like_table(
+    table: Any, names: list[str] | None, model: _core.Model, schema: dict[str, Any] | None
+) -> tuple[_core.Data, int]:
+    """Reads rows into the features that a model was fitted on, and counts them."""
+    columns = _columns.columns_of(table)
+    levels = _levels(schema, names, len(columns)) if schema else [None] * len(columns)
+    rows = table.shape[0] if hasattr(table, "shape") else len(table)
+    cells = [_cells.to_cells(column, own) for column, own in zip(columns, levels)]
+    return _build(rows, cells, names, {}, model), rows
 
 
 def tuples(given: Any, name: str, width: int, rows: int) -> NDArray[np.int64] | None:
     """Pairs or triplets of row positions."""
     if given is None:
         return None
-    array = np.asarray(given)
+    array = np.asarray(unmasked(given))
     if array.ndim != 2 or array.shape[1] != width or array.dtype.kind not in "iu":
         raise ValueError(f"{name} must hold integer positions of rows, in the shape (n, {width})")
     if array.size and (array.min() < 0 or array.max() >= rows):

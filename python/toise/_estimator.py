@@ -9,12 +9,11 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn import base, metrics
-from sklearn.utils import ClassifierTags, Tags, check_array, check_consistent_length, column_or_1d
+from sklearn.utils import ClassifierTags, RegressorTags, Tags, check_array, check_consistent_length
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import _core, _data, _parts
+from . import _cells, _columns, _core, _data, _labels, _parts
 from ._model import Model
 
 
@@ -33,7 +32,7 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
     random_state: Any
     verbose: bool
 
-    # What y holds. With "either", fractions make it targets, unless the learner takes none.
+    # What y holds. With "either", the data decide: see _holds_targets.
     _y_holds: Literal["labels", "targets", "either"] = "either"
 
     def _part(self) -> _core.Part:
@@ -55,7 +54,19 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         tags.target_tags.required = tags.target_tags.required or "needs_labels" in traits
         if self._predicts_classes():
             tags.classifier_tags = ClassifierTags()
+        if self._y_holds == "either" and self._predicts():
+            self._tag_by_use(tags, traits)
         return tags
+
+    def _tag_by_use(self, tags: Tags, traits: set[str]) -> None:
+        """Until it is fitted, a learner that may predict labels is a classifier, so that
+        scikit-learn stratifies its folds. Those fall back to plain folds if y has fractions."""
+        if not self._predicts_classes():
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        elif "needs_labels" in traits or hasattr(self, "_model"):
+            tags.estimator_type = "classifier"
+            # This is how a classifier tells scikit-learn's checks that it does not refuse fractions.
+            tags.no_validation = "takes_targets" in traits
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -71,6 +82,7 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         similar: ArrayLike | None = None,
         dissimilar: ArrayLike | None = None,
         triplets: ArrayLike | None = None,
+        id: str | Literal[False] | None = None,
     ) -> Self:
         """Learns from the rows of an array, a sparse matrix or a data frame.
 
@@ -80,6 +92,8 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         groups : a group for each row. The folds inside a learner keep each group whole.
         similar, dissimilar : pairs of row positions, of shape (n, 2), in place of y.
         triplets : the positions of an anchor, a nearer row and a farther one, of shape (n, 3).
+        id : the column of a frame that names its rows. It is no feature, and the model file keeps
+            it for `toise neighbors`. With False, no column of numbers is taken for an id.
         """
         for name in ("_model", "classes_"):
             self.__dict__.pop(name, None)
@@ -87,19 +101,18 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         if y is None and similar is None and triplets is None and "needs_labels" in traits:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None.")
-        data = self._read_training_rows(X, "takes_missing" in traits)
-        rows, has_gaps, schema = _core.inspect(data)
+        data = self._read_training_rows(X, "takes_missing" in traits, id)
+        rows, has_gaps, _ = _core.inspect(data)
+        check_consistent_length(np.empty(rows), y, groups)
+        targets, classes, labels, names = self._read_y(y, data, traits)
         if has_gaps and "takes_missing" not in traits:
             learner = _core.part("learner", "pipeline", ["impute", learner])
-        check_consistent_length(np.empty(rows), y, groups)
-        targets, classes, labels, names = self._read_y(y, traits)
-        group_codes, group_names = _data.encode_groups(groups)
         data = _core.supervise(
             data,
             labels,
             names,
-            group_codes,
-            group_names,
+            None if classes is None else _labels.type_name(classes),
+            *_labels.encode_groups(groups),
             targets,
             _data.tuples(similar, "similar", 2, rows),
             _data.tuples(dissimilar, "dissimilar", 2, rows),
@@ -110,10 +123,13 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         self._adopt(model, classes if model.summary["classes"] == names else None)
         return self
 
-    def _read_training_rows(self, X: Any, allow_nan: bool) -> _core.Data:
-        if _data.is_frame(X) and min(X.shape) > 0 and (self._infers() or not _data.is_plain(X)):
+    def _read_training_rows(self, X: Any, allow_nan: bool, id_column: Any) -> _core.Data:
+        X = _data.unmasked(X)
+        if _data.is_table(X):
             validate_data(self, X, skip_check_array=True)
-            return _data.from_table(X)
+            return _data.from_table(X, id_column)
+        if id_column:
+            raise ValueError(f"id names the column {id_column!r}, but X is not a data frame")
         # toise looks at every number itself, so only a fault is worth a second look.
         rows = validate_data(
             self, X, ensure_all_finite=False, ensure_min_samples=2, **_data.AS_THEY_CAME
@@ -126,37 +142,37 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
             pass
         finite = "allow-nan" if allow_nan else True
         check_array(rows, accept_sparse=True, ensure_all_finite=finite, input_name="X")
-        # Only dense doubles can have gaps.
-        dense = _data.well_formed(rows).toarray() if hasattr(rows, "toarray") else rows
-        return _data.lend(dense.astype(np.float64), _data.names_of(X))
+        return _data.lend(_data.dense_doubles(rows), _data.names_of(X))
 
-    def _infers(self) -> bool:
-        """Whether even a frame of numbers is searched for ids."""
-        return _core.unpack(self._part())[1] == "auto"
-
-    def _read_y(self, y: Any, traits: set[str]) -> tuple[Any, Any, Any, Any]:
+    def _read_y(self, y: Any, data: _core.Data, traits: set[str]) -> tuple[Any, Any, Any, Any]:
         """The targets; or the classes, each row's position among them, and their names."""
         if y is None or (np.asarray(y).ndim > 1 and "needs_labels" not in traits):
             return None, None, None, None
-        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
-        may_be_targets = "takes_targets" in traits or "needs_labels" not in traits
-        if self._y_holds == "targets" or (
-            self._y_holds == "either" and may_be_targets and type_of_target(y) == "continuous"
-        ):
-            return check_array(y, ensure_2d=False, dtype=np.float64, order="C"), None, None, None
-        if self._y_holds == "labels" or type_of_target(y) == "continuous":
-            check_classification_targets(y)
-        return None, *_data.encode(y)
+        column = _labels.read(y)
+        if self._holds_targets(column, data, traits):
+            return _labels.to_targets(column), None, None, None
+        return None, *_labels.to_classes(column)
+
+    def _holds_targets(self, y: _columns.Column, data: _core.Data, traits: set[str]) -> bool:
+        if self._y_holds != "either":
+            return self._y_holds == "targets"
+        kind = y.values.dtype.kind
+        takes_only_labels = "needs_labels" in traits and "takes_targets" not in traits
+        if y.is_categorical or kind not in "iufm" or takes_only_labels:
+            return False
+        return kind == "m" or (kind == "f" and bool((y.values % 1).any()))
 
     def _adopt(self, model: Model, classes: NDArray[Any] | None) -> None:
         """Takes a model, and the values of its classes if they are known."""
         summary = model.summary
+        schema = summary["schema"] or {}
         if summary["predicts"] and summary["classes"]:
-            self._labels = _data.decode(summary["classes"]) if classes is None else classes
-            self._order = np.argsort(self._labels)
+            if classes is None:
+                classes = _labels.decode(summary["classes"], schema.get("label_type"))
+            self._labels, self._order = classes, np.argsort(classes)
             self.classes_ = self._labels[self._order]
-        roles = summary["schema"]["roles"] if summary["schema"] else ""
-        self._takes_arrays = "c" not in roles and summary["inputs"] == self.n_features_in_
+        has_categories = "c" in schema.get("roles", "")
+        self._takes_arrays = not has_categories and summary["inputs"] == self.n_features_in_
         self._n_features_out = summary["outputs"]
         self.report_ = summary["report"]
         self._model = model
@@ -177,18 +193,32 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
             and X.size > 0
             and X.flags.c_contiguous
             and X.flags.aligned
+            and not self._fills_with_means(X)
         ):
             return X, len(X)  # scikit-learn's checks would take longer than the prediction.
         check_is_fitted(self)
-        if not self._takes_arrays or (_data.is_frame(X) and self._model.summary["schema"]):
+        X = _data.unmasked(X)
+        if not self._takes_arrays or _data.is_table(X):
+            if not _columns.is_frame(X) and np.ndim(X) != 2:
+                check_array(X, dtype=None, input_name="X")  # It says how to reshape.
             validate_data(self, X, reset=False, skip_check_array=True)
-            names = fitted["feature_names_in_"].tolist() if "feature_names_in_" in fitted else None
-            return _data.like_table(X, names, self._model.handle), len(X)
+            return self._read_table(X)
         # toise refuses NaN, with its row and column, unless the model fills gaps.
         rows = validate_data(
             self, X, reset=False, ensure_all_finite="allow-nan", **_data.AS_THEY_CAME
         )
-        return _data.well_formed(rows), rows.shape[0]
+        rows = _data.well_formed(rows)
+        return self._read_table(rows) if self._fills_with_means(rows) else (rows, rows.shape[0])
+
+    def _fills_with_means(self, rows: Any) -> bool:
+        """Whether the rows have gaps that the means of a training table must fill."""
+        return "means" in (self._model.summary["schema"] or ()) and _data.has_gaps(rows)
+
+    def _read_table(self, X: Any, names: list[str] | None = None) -> tuple[_core.Data, int]:
+        """Without `names`, the columns are those of the fit, in their order."""
+        if names is None and hasattr(self, "feature_names_in_"):
+            names = self.feature_names_in_.tolist()
+        return _data.like_table(X, names, self._model.handle, self._model.summary["schema"])
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """Embeds rows, so that the learned distance between them is Euclidean."""
@@ -228,8 +258,21 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
     @available_if(_predicts)
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy of the labels, or the r2 of the numbers."""
-        measure = metrics.accuracy_score if self._predicts_classes() else metrics.r2_score
-        return float(measure(y, self.predict(X), sample_weight=sample_weight))
+        return self._score(X, y, sample_weight)
+
+    def _score(self, X: Any, y: ArrayLike, weights: Any) -> float:
+        predicted, truth = self.predict(X), _labels.read(y)
+        if not self._predicts_classes():
+            targets = _labels.to_targets(truth)
+            return float(metrics.r2_score(targets, predicted, sample_weight=weights))
+        check_consistent_length(truth.values, predicted, weights)
+        # Labels are compared by name, as scikit-learn's measures take only some types.
+        classes = [_cells.name(label) for label in self.classes_]
+        names, codes = _cells.to_texts(_columns.column_of(truth.values), classes)
+        if set(classes).isdisjoint(names) and truth.values.dtype.kind != predicted.dtype.kind:
+            raise ValueError(f"y has labels such as {names[0]!r}, but the model has {classes[0]!r}")
+        guesses = np.array(classes, object)[np.searchsorted(self.classes_, predicted)]
+        return float(np.average(np.array(names, object)[codes] == guesses, weights=weights))
 
     def kneighbors(self, X: Any, n_neighbors: int = 5, return_distance: bool = True) -> Any:
         """The distances to each row's nearest training rows, and their positions, nearest first."""
@@ -242,12 +285,26 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
     def pair_distance(self, pairs: ArrayLike) -> NDArray[np.float64]:
         """The learned distance within each pair, for an array of shape (n, 2, features)."""
         check_is_fitted(self)
-        both = check_array(pairs, dtype=np.float64, allow_nd=True, ensure_all_finite="allow-nan")
+        both = _data.unmasked(_columns.as_array(pairs))
         if both.ndim != 3 or both.shape[1] != 2:
             raise ValueError(f"pairs must have the shape (n, 2, features), not {both.shape}")
         distances = np.empty(len(both))
-        _core.distance(self._model.handle, both[:, 0].copy(), distances, both[:, 1].copy())
+        first, second = (self._read_side(both[:, side]) for side in (0, 1))
+        _core.distance(self._model.handle, first, distances, second)
         return distances
+
+    def _read_side(self, rows: NDArray[Any]) -> _core.Doubles | _core.Data:
+        """One row of each pair: the columns of the fit, or the features that were made of them."""
+        is_like_fit = rows.shape[1] == self.n_features_in_
+        if not _data.is_table(rows) and (self._takes_arrays or not is_like_fit):
+            rows = check_array(rows, dtype=np.float64, order="C", ensure_all_finite="allow-nan")
+            if not (is_like_fit and self._fills_with_means(rows)):
+                return rows
+        if not is_like_fit:
+            raise ValueError(
+                f"the rows must have {self.n_features_in_} columns, not {rows.shape[1]}"
+            )
+        return self._read_table(rows)[0]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model file that the command, Lua and toise.load_model read."""
@@ -266,27 +323,34 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
 
     @property
     def components_(self) -> NDArray[np.float64]:
-        """L, of shape (outputs, features), for a linear model: transform(X) is X @ L.T + offset_."""
+        """L, of shape (outputs, features), for a linear model: transform(X) is X @ L.T + offset_,
+        with each row then scaled to length 1 if normalize_ is true."""
         return np.ascontiguousarray(self._attribute(_core.components)[0].T)
 
     @property
     def offset_(self) -> NDArray[np.float64]:
-        """What a linear model adds to each embedded row. It changes no distance."""
+        """What a linear model adds to each embedded row."""
         return np.array(self._attribute(_core.components)[1][0])
 
+    @property
+    def normalize_(self) -> bool:
+        """Whether a linear model ends by scaling each embedded row to length 1."""
+        return bool(self._attribute(_core.components)[2])
+
     def get_mahalanobis_matrix(self) -> NDArray[np.float64]:
-        """M = L.T @ L, for a linear model."""
-        components = self.components_
-        return components.T @ components
+        """M = L.T @ L, for a linear model that does not normalize."""
+        return np.asarray(self._attribute(_core.metric))
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
-        """Each column's share of the learned distance. They sum to 1."""
-        shares = self._attribute(_core.importances)
-        names = vars(self).get("feature_names_in_")
-        if names is None:
-            names = [f"x{j + 1}" for j in range(self.n_features_in_)]
-        return np.array([shares.get(name, 0) for name in names], dtype=np.float64)
+        """Each column's share of the effect on the predictions, or for a model that only embeds,
+        of the distance between rows. They sum to 1."""
+        shares, summary = self._attribute(_core.importances), self._model.summary
+        schema = summary["schema"]
+        names = schema.get("names") if schema else summary["features"]
+        columns = _data.given_columns(schema) if schema else range(self.n_features_in_)
+        keys = [(names and names[j]) or f"x{j + 1}" for j in columns]
+        return np.array([shares.get(key, 0) for key in keys], dtype=np.float64)
 
 
 class Classifier(base.ClassifierMixin, Estimator):
@@ -294,8 +358,16 @@ class Classifier(base.ClassifierMixin, Estimator):
 
     _y_holds = "labels"
 
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy."""
+        return self._score(X, y, sample_weight)
+
 
 class Regressor(base.RegressorMixin, Estimator):
     """A learner that predicts numbers."""
 
     _y_holds = "targets"
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The r2."""
+        return self._score(X, y, sample_weight)

@@ -6,7 +6,6 @@ import os
 from typing import Any
 
 import numpy as np
-from sklearn.utils import RegressorTags, Tags
 
 from . import _core, _data
 from ._estimator import Estimator
@@ -48,31 +47,24 @@ class LoadedModel(Estimator):
     def _part(self) -> _core.Part:
         raise ValueError("a model from a file cannot be fitted again: make a new estimator")
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        if self._predicts_classes():
-            tags.estimator_type = "classifier"
-        elif self._predicts():
-            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
-        return tags
-
     def _read_rows(self, X: Any) -> tuple[Any, int]:
         # As in a file, columns are found by name, and the others, such as the label, are skipped.
         if _data.names_of(X) and hasattr(self, "feature_names_in_"):
-            return _data.like_table(X, _data.names_of(X), self._model.handle), len(X)
+            return self._read_table(X, _data.names_of(X))
+        # Without names, rows may have the columns that the fit left out, or lack them.
+        schema = self._model.summary["schema"]
+        if schema and np.ndim(X) == 2 and np.shape(X)[1] != self.n_features_in_:
+            return _data.like_table(X, None, self._model.handle, schema)
         return super()._read_rows(X)
 
 
 def load_model(path: str | os.PathLike[str]) -> LoadedModel:
-    """Opens a model that the command, Lua or `save` wrote.
-
-    A file keeps its classes as text. They come back as integers if all of them are.
-    """
+    """Opens a model that the command, Lua or `save` wrote."""
     loaded, model = LoadedModel(), Model(_core.load(os.fsencode(path)))
     names, schema = model.summary["features"], model.summary["schema"]
     loaded.n_features_in_ = model.summary["inputs"]
     if schema:
-        used = _data.feature_columns(schema)
+        used = _data.given_columns(schema)
         loaded.n_features_in_ = len(used)
         names = [schema["names"][j] for j in used] if schema.get("names") else None
     if names:

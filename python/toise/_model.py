@@ -39,7 +39,7 @@ class Model:
 
     def transform(self, rows: Any, count: int) -> _core.Doubles:
         result = np.empty((count, self.summary["outputs"]))
-        if type(rows) is not np.ndarray and sparse.issparse(rows):
+        if type(rows) is not np.ndarray and sparse.issparse(rows) and not _data.has_gaps(rows):
             _core.transform_data(self.handle, _data.lend(rows, None), result)
         else:
             self.ask(_core.transform, rows, result)

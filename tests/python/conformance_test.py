@@ -2,6 +2,7 @@
 
 import functools
 
+from estimators import every_estimator
 from sklearn.base import clone, is_regressor
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV, KFold
@@ -9,34 +10,13 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-import toise
-
-# The options that a learner cannot do without.
-REQUIRED = {
-    "Blend": {"learners": ["knn", "knn{ k = 1 }"]},
-    "KMeans": {"k": 2},
-    "Minimize": {"objective": "nca"},
-    "Pipeline": {"stages": ["scale", "knn"]},
-    "Tune": {"candidates": ["knn", "knn{ k = 1 }"]},
-}
-
-# For each estimator, the checks that it is excused, and why.
-EXCUSED = {}
-
-
-def make(name):
-    stem = name.removesuffix("Classifier").removesuffix("Regressor")
-    return getattr(toise, name)(**REQUIRED.get(stem, {}))
-
 
 def conforms(estimator):
-    excused = EXCUSED.get(type(estimator).__name__, {})
-    results = check_estimator(estimator, expected_failed_checks=excused, on_fail=None, on_skip=None)
+    results = check_estimator(estimator, on_fail=None, on_skip=None)
     failed = {
         r["check_name"]: str(r["exception"])[:300] for r in results if r["status"] == "failed"
     }
     assert not failed, failed
-    assert excused.keys() == {r["check_name"] for r in results if r["status"] == "xfail"}
 
 
 def is_searched_in_parallel(estimator):
@@ -51,13 +31,11 @@ def is_searched_in_parallel(estimator):
     assert search.best_score_ > 0.9
 
 
-ESTIMATORS = [make(name) for name in dir(toise.learners)]
-ESTIMATORS.append(toise.Learner("pipeline{ rgml, discriminant }"))
 TESTS = {
     f"{type(estimator).__name__} {text}": functools.partial(law, estimator)
     for law, text in [
         (conforms, "passes check_estimator"),
         (is_searched_in_parallel, "is searched"),
     ]
-    for estimator in ESTIMATORS
+    for estimator in every_estimator()
 }

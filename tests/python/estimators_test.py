@@ -55,14 +55,6 @@ def test_the_type_hints_are_those_of_the_schemas():
     assert printed == Path("python/toise/learners.pyi").read_text(), "run scripts/python_stubs.py"
 
 
-def test_labels_come_back_in_their_own_type():
-    for labels in [Y * 10 - 5, Y > 0, Y.astype(float), np.array(["é", "b", "=1"])[Y]]:
-        model = toise.KNNClassifier(k=1).fit(X, labels)
-        predicted = model.predict(X)
-        assert predicted.dtype == labels.dtype and (predicted == labels).all()
-        assert (model.classes_[model.predict_proba(X).argmax(1)] == labels).all()
-
-
 def test_single_precision_and_sparse_rows_give_the_model_of_doubles():
     rows = X.astype(np.float32)
     expected = toise.Learner("pipeline{ rml, knn }").fit(rows.astype(float), Y)

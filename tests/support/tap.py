@@ -1,10 +1,13 @@
 """Runs a Python test file's functions test_*, and prints TAP. Their names state behaviours."""
 
 import contextlib
+import os
+import re
 import runpy
 import sys
 import traceback
 import warnings
+from pathlib import Path
 
 
 @contextlib.contextmanager
@@ -19,12 +22,10 @@ def fails(kind, *fragments):
 
 
 def main(path):
-    try:
-        import sklearn  # noqa: F401
-
-        import toise  # noqa: F401
-    except ModuleNotFoundError as error:
-        print(f"1..0 # SKIP no {error.name}")
+    # A build without Python is skipped. If the build has the package, it must import.
+    settings = Path(os.environ["TOISE_BUILD"], "CMakeCache.txt").read_text()
+    if not re.search(r"^TOISE_PYTHON:\w+=(ON|1|TRUE|YES)$", settings, re.MULTILINE | re.I):
+        print("1..0 # SKIP built without TOISE_PYTHON")
         return 0
     found = runpy.run_path(path)
     tests = {n[5:].replace("_", " "): test for n, test in found.items() if n.startswith("test_")}
