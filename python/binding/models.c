@@ -32,9 +32,9 @@ static toise_status summary(python_call *call, PyObject *arguments)
     TOISE_TRY(
         toise_value_describe(call->context, toise_map_value(toise_model_report(model)), &report));
     return give(call, Py_BuildValue(
-                          "{sL sL sN sN sN sN sN}", "inputs", (long long)toise_model_inputs(model),
+                          "{sL sL sN sN sN sN sN sN}", "inputs", (long long)toise_model_inputs(model),
                           "outputs", (long long)toise_model_outputs(model), "predicts",
-                          PyBool_FromLong(toise_model_predicts(model)), "features",
+                          PyBool_FromLong(toise_model_predicts(model)), "holds_rows", PyBool_FromLong(toise_model_holds_rows(model)), "features",
                           from_value(toise_list_value(toise_model_features(model))), "classes",
                           from_value(toise_list_value(toise_model_classes(model))), "schema",
                           from_value(toise_map_value(toise_model_schema(model))), "report",

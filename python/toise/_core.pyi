@@ -33,6 +33,7 @@ class Summary(TypedDict):
     inputs: int
     outputs: int
     predicts: bool
+    holds_rows: bool
     features: list[str] | None
     classes: list[str] | None
     schema: dict[str, Any] | None

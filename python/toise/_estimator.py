@@ -193,7 +193,6 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
             and X.size > 0
             and X.flags.c_contiguous
             and X.flags.aligned
-            and not self._fills_with_means(X)
         ):
             return X, len(X)  # scikit-learn's checks would take longer than the prediction.
         check_is_fitted(self)
@@ -207,12 +206,7 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         rows = validate_data(
             self, X, reset=False, ensure_all_finite="allow-nan", **_data.AS_THEY_CAME
         )
-        rows = _data.well_formed(rows)
-        return self._read_table(rows) if self._fills_with_means(rows) else (rows, rows.shape[0])
-
-    def _fills_with_means(self, rows: Any) -> bool:
-        """Whether the rows have gaps that the means of a training table must fill."""
-        return "means" in (self._model.summary["schema"] or ()) and _data.has_gaps(rows)
+        return _data.well_formed(rows), rows.shape[0]
 
     def _read_table(self, X: Any, names: list[str] | None = None) -> tuple[_core.Data, int]:
         """Without `names`, the columns are those of the fit, in their order."""
@@ -297,9 +291,8 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         """One row of each pair: the columns of the fit, or the features that were made of them."""
         is_like_fit = rows.shape[1] == self.n_features_in_
         if not _data.is_table(rows) and (self._takes_arrays or not is_like_fit):
-            rows = check_array(rows, dtype=np.float64, order="C", ensure_all_finite="allow-nan")
-            if not (is_like_fit and self._fills_with_means(rows)):
-                return rows
+            checked = check_array(rows, dtype=np.float64, ensure_all_finite="allow-nan")
+            return np.array(checked, order="C")
         if not is_like_fit:
             raise ValueError(
                 f"the rows must have {self.n_features_in_} columns, not {rows.shape[1]}"
@@ -307,7 +300,10 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         return self._read_table(rows)[0]
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model file that the command, Lua and toise.load_model read."""
+        """Writes the model file that the command, Lua and toise.load_model read.
+
+        If holds_rows_ is true, it holds training rows: share it only as you would the data.
+        """
         check_is_fitted(self)
         _core.save(self._model.handle, os.fsencode(path))
 
@@ -320,6 +316,12 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
             return getter(self._model.handle)
         except ValueError as error:
             raise AttributeError(str(error)) from None
+
+    @property
+    def holds_rows_(self) -> bool:
+        """Whether the model, and so its file and its pickle, holds training rows."""
+        check_is_fitted(self)
+        return self._model.summary["holds_rows"]
 
     @property
     def components_(self) -> NDArray[np.float64]:

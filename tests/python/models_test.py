@@ -77,6 +77,14 @@ def test_a_pickle_and_a_file_hold_no_id_unless_it_is_named():
     assert b"000-119-7777" in FILE.read_bytes() and b"@example" not in FILE.read_bytes()
 
 
+def test_a_model_says_whether_it_holds_rows():
+    rows = np.column_stack([NOISE, SIGNAL])
+    for estimator, holds in (toise.KNN(), True), (toise.Centroid(), False), (toise.PCA(), False):
+        model = estimator.fit(rows, Y)
+        assert model.holds_rows_ == reloaded(model).holds_rows_ == holds
+        assert (rows[7].tobytes() in pickle.dumps(model)) == holds
+
+
 def test_an_id_among_numbers_is_no_feature_of_any_estimator():
     frame = pd.DataFrame({"customer_id": 5000 + np.argsort(NOISE) * 3, "signal": SIGNAL})
     assert toise.KNN().fit(frame, Y).transform(frame).shape == (120, 1)
