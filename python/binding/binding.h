@@ -74,8 +74,8 @@ PyObject *from_value(toise_value value);
 
 /* ---- Arrays ---- */
 
-/* The struct module's letter for an array's items, with 'q' for any integer of 8 bytes; or 0 if they
- * are not plain numbers in this machine's byte order. */
+/* The struct module's letter for an array's items, with 'q' for any integer of 8 bytes; or 0 if
+ * they are not plain numbers in this machine's byte order. */
 char item_letter(const Py_buffer *view);
 
 /* Borrows a C-contiguous array whose items have this letter, or 0 for any. The

@@ -93,7 +93,8 @@ static toise_status lend_rows(python_call *call, PyObject *arguments)
     return give_data(call, &description, NULL);
 }
 
-/* A column is an array of doubles, or a pair: distinct texts, and each row's position among them. */
+/* A column is an array of doubles, or a pair: distinct texts, and each row's position among them.
+ */
 static toise_status to_column(toise_context *context, PyObject *cells, int64_t rows,
                               toise_column *column)
 {
@@ -224,6 +225,27 @@ static toise_status inspect(python_call *call, PyObject *arguments)
                               from_value(toise_map_value(data->schema))));
 }
 
+/* are_targets(data, values) tells whether whole numbers are amounts, or gives None for a doubt. */
+static toise_status are_targets(python_call *call, PyObject *arguments)
+{
+    const toise_data *data = NULL;
+    PyObject *array = NULL;
+    const double *values = NULL;
+    toise_number_meaning meaning = TOISE_NUMBERS_IN_DOUBT;
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&O", as_data, &data, &array));
+    TOISE_TRY(borrow_items(call->context, array, 'd', data->x.rows, &values));
+    WITHOUT_GIL(toise_judge_whole_numbers(call->context, data->array, values, &meaning));
+    if (meaning == TOISE_NUMBERS_IN_DOUBT) {
+        return TOISE_OK;
+    }
+    return give(call, PyBool_FromLong(meaning == TOISE_NUMBERS_ARE_TARGET));
+}
+
+static PyObject *to_bytes(const void *items, int64_t count, size_t size)
+{
+    return PyBytes_FromStringAndSize(items, count * (Py_ssize_t)size);
+}
+
 /* audit(data, seed, learner, quick, progress) gives the bytes of each array of findings. */
 static toise_status audit(python_call *call, PyObject *arguments)
 {
@@ -240,14 +262,18 @@ static toise_status audit(python_call *call, PyObject *arguments)
     toise_findings *found = NULL;
     WITHOUT_GIL(toise_audit(call->context, data, &options, &found));
     TOISE_TRY(toise_hold(call->context, found));
-#define FINDING(field)                                                                             \
-#field, PyBytes_FromStringAndSize((const char *)found->field, found->rows *(Py_ssize_t)sizeof *found->field)
-    return give(call, Py_BuildValue("{sN sN sN sN sN sN sN}", FINDING(score),
-                                    FINDING(suggested), FINDING(suspect), FINDING(judged),
-                                    FINDING(duplicate_of), FINDING(conflict), FINDING(outlier)));
+#define FINDING(field) #field, to_bytes(found->field, found->rows, sizeof *found->field)
+    return give(call, Py_BuildValue("{sN sN sN sN sN sN sN}", FINDING(score), FINDING(suggested),
+                                    FINDING(suspect), FINDING(judged), FINDING(duplicate_of),
+                                    FINDING(conflict), FINDING(outlier)));
 }
 
 const python_function data_functions[] = {
-    {"rows", lend_rows},  {"table", table}, {"supervise", supervise},
-    {"inspect", inspect}, {"audit", audit}, {0},
+    {"rows", lend_rows},
+    {"table", table},
+    {"supervise", supervise},
+    {"inspect", inspect},
+    {"are_targets", are_targets},
+    {"audit", audit},
+    {0},
 };

@@ -31,14 +31,16 @@ static toise_status summary(python_call *call, PyObject *arguments)
     toise_value report;
     TOISE_TRY(
         toise_value_describe(call->context, toise_map_value(toise_model_report(model)), &report));
-    return give(call, Py_BuildValue(
-                          "{sL sL sN sN sN sN sN sN}", "inputs", (long long)toise_model_inputs(model),
-                          "outputs", (long long)toise_model_outputs(model), "predicts",
-                          PyBool_FromLong(toise_model_predicts(model)), "holds_rows", PyBool_FromLong(toise_model_holds_rows(model)), "features",
-                          from_value(toise_list_value(toise_model_features(model))), "classes",
-                          from_value(toise_list_value(toise_model_classes(model))), "schema",
-                          from_value(toise_map_value(toise_model_schema(model))), "report",
-                          from_value(report)));
+    return give(call,
+                Py_BuildValue("{sL sL sN sN sN sN sN sN}", "inputs",
+                              (long long)toise_model_inputs(model), "outputs",
+                              (long long)toise_model_outputs(model), "predicts",
+                              PyBool_FromLong(toise_model_predicts(model)), "holds_rows",
+                              PyBool_FromLong(toise_model_holds_rows(model)), "features",
+                              from_value(toise_list_value(toise_model_features(model))), "classes",
+                              from_value(toise_list_value(toise_model_classes(model))), "schema",
+                              from_value(toise_map_value(toise_model_schema(model))), "report",
+                              from_value(report)));
 }
 
 /* ---- Queries: each takes a model, rows as an array of doubles or a data set, and its results ----
@@ -175,8 +177,9 @@ static toise_status components(python_call *call, PyObject *arguments)
     PYTHON_TRY(PyArg_ParseTuple(arguments, "O&", as_model, &model));
     bool normalize = false;
     TOISE_TRY(toise_model_affine(call->context, model, &linear, &offset, &normalize));
-    PyObject *all = Py_BuildValue("NNN", from_value(toise_array_value(linear)),
-                                  from_value(toise_array_value(offset)), PyBool_FromLong(normalize));
+    PyObject *all =
+        Py_BuildValue("NNN", from_value(toise_array_value(linear)),
+                      from_value(toise_array_value(offset)), PyBool_FromLong(normalize));
     toise_release(linear);
     toise_release(offset);
     return give(call, all);

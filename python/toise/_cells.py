@@ -113,7 +113,7 @@ def to_texts(column: Column, levels: list[str] | None = None) -> _core.Texts:
 
 def _has_long_integers(values: NDArray[Any]) -> bool:
     if values.dtype.kind == "O":
-        return any(isinstance(v, int | np.integer) and abs(v) > EXACT_INTEGERS for v in values)
+        return any(isinstance(v, int | np.integer) and abs(int(v)) > EXACT_INTEGERS for v in values)
     if values.dtype.kind not in "iu" or len(values) == 0:
         return False
     return max(int(values.max()), -int(values.min())) > EXACT_INTEGERS

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,10 +79,8 @@ def _from_pandas(series: Any) -> Column:
 
 
 def _from_arrow(array: Any) -> Column:
-    import pyarrow
-    from pyarrow import types
-
-    if isinstance(array, pyarrow.ChunkedArray):
+    types = sys.modules["pyarrow"].types
+    if hasattr(array, "chunks"):
         array = array.combine_chunks()
     kind = array.type
     if types.is_dictionary(kind):
@@ -136,9 +135,7 @@ def column_of(series: Any) -> Column:
     """Reads a series, or an array of one dimension."""
     library = _library(series)
     if library == "pandas" and not hasattr(series, "iloc"):  # An index, or a bare array.
-        import pandas
-
-        series = pandas.Series(series)
+        series = sys.modules["pandas"].Series(series)
     return _READERS[library](series) if library else _from_numpy(np.asanyarray(series))
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 import warnings
 from typing import Any
 
@@ -24,7 +23,7 @@ ROWS_FOR_A_CODE = 10
 
 
 def is_table(rows: Any) -> bool:
-    """Whether rows are read by columns: a frame, or an array of more than numbers."""
+    """Whether rows are read by columns: a frame, or an array whose type is not a number's."""
     if _columns.is_frame(rows):
         return min(rows.shape) > 0 and not hasattr(rows, "sparse")
     if not isinstance(rows, list | tuple | np.ndarray):
@@ -32,8 +31,8 @@ def is_table(rows: Any) -> bool:
     array = np.asarray(rows)
     if array.dtype.kind != "O":
         return array.dtype.kind not in "biufcV"
-    kinds = set(map(type, array.flat))
-    return all(k.__hash__ for k in kinds) and not all(issubclass(k, numbers.Real) for k in kinds)
+    # scikit-learn expects a TypeError for a cell such as a dict, which check_array raises.
+    return all(kind.__hash__ for kind in set(map(type, array.flat)))
 
 
 def unmasked(rows: Any) -> Any:

@@ -82,6 +82,7 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         similar: ArrayLike | None = None,
         dissimilar: ArrayLike | None = None,
         triplets: ArrayLike | None = None,
+        target: bool | None = None,
         id: str | Literal[False] | None = None,
     ) -> Self:
         """Learns from the rows of an array, a sparse matrix or a data frame.
@@ -92,6 +93,8 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         groups : a group for each row. The folds inside a learner keep each group whole.
         similar, dissimilar : pairs of row positions, of shape (n, 2), in place of y.
         triplets : the positions of an anchor, a nearer row and a farther one, of shape (n, 3).
+        target : whether y holds targets or labels, if the estimator's name leaves that open. By
+            default the data decide.
         id : the column of a frame that names its rows. It is no feature, and the model file keeps
             it for `toise neighbors`. With False, no column of numbers is taken for an id.
         """
@@ -104,7 +107,7 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         data = self._read_training_rows(X, "takes_missing" in traits, id)
         rows, has_gaps, _ = _core.inspect(data)
         check_consistent_length(np.empty(rows), y, groups)
-        targets, classes, labels, names = self._read_y(y, data, traits)
+        targets, classes, labels, names = self._read_y(y, target, data, traits)
         if has_gaps and "takes_missing" not in traits:
             learner = _core.part("learner", "pipeline", ["impute", learner])
         data = _core.supervise(
@@ -144,12 +147,18 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         check_array(rows, accept_sparse=True, ensure_all_finite=finite, input_name="X")
         return _data.lend(_data.dense_doubles(rows), _data.names_of(X))
 
-    def _read_y(self, y: Any, data: _core.Data, traits: set[str]) -> tuple[Any, Any, Any, Any]:
+    def _read_y(
+        self, y: Any, target: bool | None, data: _core.Data, traits: set[str]
+    ) -> tuple[Any, Any, Any, Any]:
         """The targets; or the classes, each row's position among them, and their names."""
         if y is None or (np.asarray(y).ndim > 1 and "needs_labels" not in traits):
             return None, None, None, None
         column = _labels.read(y)
-        if self._holds_targets(column, data, traits):
+        if target is None:
+            target = self._holds_targets(column, data, traits)
+        elif self._y_holds == ("labels" if target else "targets"):
+            raise ValueError(f"{type(self).__name__} takes {self._y_holds}, so not target={target}")
+        if target:
             return _labels.to_targets(column), None, None, None
         return None, *_labels.to_classes(column)
 
@@ -160,7 +169,18 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         takes_only_labels = "needs_labels" in traits and "takes_targets" not in traits
         if y.is_categorical or kind not in "iufm" or takes_only_labels:
             return False
-        return kind == "m" or (kind == "f" and bool((y.values % 1).any()))
+        if kind == "m" or (kind == "f" and (y.values % 1).any()):
+            return True
+        if not _parts.takes_either(self._part()) or _cells.count_codes(y):
+            return False
+        are_targets = _core.are_targets(data, _labels.to_targets(y))
+        if are_targets is None:
+            raise ValueError(
+                "y has many whole numbers, and the rows do not show whether they are amounts or "
+                "codes: give fit target=True to predict a number, as AutoRegressor does, or "
+                "target=False for classes, as AutoClassifier does"
+            )
+        return are_targets
 
     def _adopt(self, model: Model, classes: NDArray[Any] | None) -> None:
         """Takes a model, and the values of its classes if they are known."""

@@ -64,6 +64,12 @@ def fills_gaps(part: _core.Part) -> bool:
     return "takes_missing" in traits(part) and all(map(fills_gaps, receivers))
 
 
+def takes_either(part: _core.Part) -> bool:
+    """Whether a learner is supervised, and could be so by targets as well as by labels."""
+    supervised = [own for own in map(traits, learners_in(part)) if "needs_labels" in own]
+    return bool(supervised) and all("takes_targets" in own for own in supervised)
+
+
 def to_seed(random_state: Any) -> int:
     if isinstance(random_state, numbers.Integral):
         return int(random_state) % 2**64

@@ -148,6 +148,8 @@ def test_dates_lists_and_long_ids_are_left_out_with_a_warning():
     lists = [[i, i, i] for i in range(ROWS)]
     for column in days, days.tz_localize("UTC"), days.date, LONG + np.arange(ROWS)[::-1], lists:
         for form, table in forms(column):
+            if column is lists and form == "an array of objects":
+                continue  # scikit-learn's rule for it is a TypeError.
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always")
                 z = toise.Identity().fit_transform(table)

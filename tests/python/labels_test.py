@@ -83,6 +83,33 @@ def test_fractions_and_durations_are_targets_and_categories_are_labels():
     assert toise.KNN().fit(X, pd.Categorical(K / 2)).classes_.tolist() == [0, 0.5, 1]
 
 
+def test_whole_numbers_are_targets_if_near_values_are_alike_and_classes_if_they_are_codes():
+    random = np.random.default_rng(3)
+    rows = random.normal(size=(100, 2))
+    ages = (45 + 9 * rows[:, 0]).round().astype(int)
+    codes = np.arange(300) % 30
+    clusters = 10 * random.normal(size=(30, 5))[codes] + random.normal(size=(300, 5))
+    for estimator in toise.Auto(), toise.KNN(), toise.Learner("pipeline{ scale, knn }"):
+        for y in ages, ages.astype(float), pd.array(ages, "Int64"):
+            assert is_regressor(estimator.fit(rows, y)) and estimator.score(rows, y) > 0.9
+        assert estimator.fit(clusters, codes).classes_.tolist() == list(range(30))
+    for estimator, y in (toise.KNNClassifier(), ages), (toise.KNN(), pd.Categorical(ages)):
+        assert estimator.fit(rows, y).classes_.tolist() == np.unique(ages).tolist()
+
+
+def test_whole_numbers_in_doubt_stop_the_fit_unless_the_learner_has_no_choice():
+    random = np.random.default_rng(4)
+    rows, y = random.normal(size=(200, 2)), random.integers(0, 40, 200)
+    with fails(ValueError, "AutoRegressor", "AutoClassifier"):
+        toise.Auto().fit(rows, y)
+    with fails(ValueError, "target=True", "target=False"):
+        toise.Learner("knn").fit(rows, y)
+    assert is_regressor(toise.Learner("knn").fit(rows, y, target=True))
+    assert is_classifier(toise.Learner("knn").fit(rows, y, target=False))
+    assert is_classifier(toise.Learner("pipeline{ discriminant, knn }").fit(rows, y))
+    assert toise.PCA().fit(rows, y).transform(rows).shape == (200, 2)
+
+
 def test_scikit_learn_stratifies_the_folds_of_any_learner_that_predicts_labels():
     x, y = load_iris(return_X_y=True)
     for estimator in toise.KNN(), toise.Centroid(), toise.Learner("pipeline{ scale, knn }"):
