@@ -63,7 +63,7 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         scikit-learn stratifies its folds. Those fall back to plain folds if y has fractions."""
         if not self._predicts_classes():
             tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
-        elif "needs_labels" in traits or hasattr(self, "_model"):
+        elif "needs_labels" in traits:
             tags.estimator_type = "classifier"
             # This is how a classifier tells scikit-learn's checks that it does not refuse fractions.
             tags.no_validation = "takes_targets" in traits

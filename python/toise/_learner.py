@@ -6,6 +6,7 @@ import os
 from typing import Any
 
 import numpy as np
+from sklearn.utils import Tags
 
 from . import _core, _data
 from ._estimator import Estimator
@@ -46,6 +47,12 @@ class LoadedModel(Estimator):
 
     def _part(self) -> _core.Part:
         raise ValueError("a model from a file cannot be fitted again: make a new estimator")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if self._predicts_classes():
+            tags.estimator_type = "classifier"
+        return tags
 
     def _read_rows(self, X: Any) -> tuple[Any, int]:
         # As in a file, columns are found by name, and the others, such as the label, are skipped.

@@ -177,8 +177,8 @@ def test_the_value_under_a_mask_is_never_used():
         model = toise.Impute().fit(rows)
         assert model.transform(rows)[2].tolist() == [3, 4]
         assert model.pair_distance(np.ma.stack([rows[1:2], rows[2:3]], axis=1)).tolist() == [1]
-        with fails(ValueError, "NaN"):
-            toise.PCA().fit(rows)
+    with fails(ValueError, "NaN"):
+        toise.PCA().fit(rows.astype(float))
     with fails(ValueError, "gap", "row 3"):
         toise.KNN(k=1).fit(np.eye(4), np.ma.masked_equal([0, 1, -1, 1], -1))
 
