@@ -175,6 +175,8 @@ static toise_status fill_extras(toise_context *context, const toise_extras *from
     TOISE_TRY(check_extras(context, &made->data, from));
     to->size = sizeof *to;
     to->ids = toise_retain(from->ids);
+    to->ids_are_inferred = from->ids_are_inferred;
+    to->withheld = from->withheld;
     if (from->targets) {
         to->targets = copy_items(context, from->targets, rows, sizeof(double));
         TOISE_TRY(to->targets ? TOISE_OK : TOISE_NO_MEMORY);

@@ -24,6 +24,9 @@ static inline const deferred_array *deferred(const toise_array *array)
     return array->matrix.stride < array->matrix.columns ? (const deferred_array *)array : NULL;
 }
 
+/* Whether someone else may change the array's rows: they are deferred, or in wrapped memory. */
+bool array_is_borrowed(const toise_array *array);
+
 /* Replaces deferred data by their dense copy, which is held in scratch. */
 static inline toise_status hold_dense(toise_context *context, const toise_data **data)
 {

@@ -1,4 +1,6 @@
 /* Making matrices, and moving their entries about. */
+#include "data/deferred.h"
+
 #include <inttypes.h>
 #include <string.h>
 #include <toise/matrix.h>
@@ -62,6 +64,11 @@ toise_status toise_array_wrap(toise_context *context, toise_matrix matrix, const
     made->owner = toise_retain(owner);
     *array = &made->array;
     return TOISE_OK;
+}
+
+bool array_is_borrowed(const toise_array *array)
+{
+    return deferred(array) || ((const owned_array *)array)->owner != array->matrix.data;
 }
 
 toise_status toise_array_new(toise_context *context, int64_t rows, int64_t columns,

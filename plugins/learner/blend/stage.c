@@ -67,6 +67,11 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
     self->members = kept->members;
     self->leader = self->members[leader - 1];
     opening->outputs = toise_model_outputs(self->leader);
+    opening->holds_rows = toise_map_find(state, "added") >= 0;
+    for (int64_t i = 0; i < self->count; i++) {
+        opening->holds_rows |= toise_model_holds_rows(self->members[i]);
+        opening->serial |= toise_model_is_serial(self->members[i]);
+    }
     return open_added(context, self, opening, &kept->added);
 }
 
