@@ -27,6 +27,7 @@ foreach(folder data papers examples)
 endforeach()
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME toise)
+include(cmake/Notices.cmake)
 add_subdirectory(core)
 add_subdirectory(kit)
 add_subdirectory(plugins)

@@ -124,6 +124,8 @@ tap.test("the Debian package holds a whole prefix, and needs no MPI", function()
   end
   run(("cpack --config '%s/CPackConfig.cmake' && dpkg -x toise_*.deb root"):format(build.folder))
   tap.contains(run("root/usr/bin/toise info wine"), "178")
+  tap.contains(run("cat root/usr/share/doc/toise/licenses/libopenblas/*"), "The OpenBLAS Project")
+  tap.contains(run("cat root/usr/share/doc/toise/licenses/liblapack/*"), "University of Tennessee")
   local depends = run("dpkg --field toise_*.deb Depends")
   tap.contains(depends, "liblua5.4", "libzip", "lua-argparse")
   tap.ok(not depends:find("mpi"), depends)
