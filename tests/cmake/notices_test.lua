@@ -1,5 +1,5 @@
--- The licence notices of the libraries that packages carry. install_test.lua looks inside the Debian
--- package, and .ci/wheel and .ci/platforms inside the wheel and the rock.
+-- The licence notices of the libraries that packages carry. install_test.lua looks inside the
+-- Debian package, and .ci/wheel and .ci/platforms inside the wheel and the rock.
 local build = require "support.build"
 local tap = require "support.tap"
 
@@ -8,13 +8,14 @@ local function copy(library, settings)
     :format(settings or "", tap.file("notices"), library))
 end
 
-tap.test("a Debian library's notice comes with the licence that it points to", function()
+tap.test("a Debian library's notice comes with the licence that it names", function()
   local library = build.run("cc -print-file-name=libcsv.so"):gsub("\n", "")
   if select(3, tap.shell("dpkg-query --status libcsv3")) ~= 0 then
     tap.skip("libcsv is not Debian's")
   end
   tap.equal({ copy("libcsv=" .. library) }, { "", "", 0 })
-  tap.contains(build.run("cat notices/libcsv/*"), "Robert Gamble", "TERMS AND CONDITIONS")
+  tap.contains(build.run("cat notices/libcsv/*"), "Robert Gamble",
+    "GNU LESSER GENERAL PUBLIC LICENSE")
 end)
 
 tap.test("a conda library's notice comes from its own package", function()
