@@ -25,19 +25,36 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     return toise_add_stage(context, fitting, state);
 }
 
+static double between(int64_t width, const double *a, const double *b)
+{
+    double sum = 0;
+    for (int64_t j = 0; j < width; j++) {
+        sum += fabs(a[j] - b[j]);
+    }
+    return sum;
+}
+
 static toise_status search(const void *self, toise_context *context, const toise_lookup *best)
 {
     const toise_matrix rows = ((const stage *)self)->rows;
     for (int64_t query = 0; query < best->queries.rows; query++) {
         for (int64_t row = 0; row < rows.rows; row++) {
-            double distance = 0;
-            for (int64_t j = 0; j < rows.columns; j++) {
-                distance += fabs(toise_row(best->queries, query)[j] - toise_row(rows, row)[j]);
-            }
-            toise_lookup_offer(best, query, row, distance * distance);
+            const double apart =
+                between(rows.columns, toise_row(best->queries, query), toise_row(rows, row));
+            toise_lookup_offer(best, query, row, apart * apart);
         }
     }
     return toise_poll(context);
+}
+
+/* Without this slot, a model's distance is Euclidean. */
+static toise_status distance(const void *self, toise_context *context, toise_query *query)
+{
+    for (int64_t i = 0; i < query->x.rows; i++) {
+        query->distances[i] =
+            between(query->x.columns, toise_row(query->x, i), toise_row(query->other, i));
+    }
+    return TOISE_OK;
 }
 
 static toise_status open_stage(void *self, toise_context *context, toise_opening *opening)
@@ -49,4 +66,5 @@ static toise_status open_stage(void *self, toise_context *context, toise_opening
 
 TOISE_LEARNER(manhattan, .help = "The vote of the nearest rows under the Manhattan distance",
               .flags = TOISE_NEEDS_LABELS, .options = options, .fit = fit,
-              .stage_size = sizeof(stage), .open = open_stage, TOISE_VOTERS_SLOTS);
+              .stage_size = sizeof(stage), .open = open_stage, TOISE_VOTERS_SLOTS,
+              .distance = distance);

@@ -69,6 +69,9 @@ toise_status check_data(toise_context *context, int64_t rows, int64_t columns, i
 toise_status check_part_named(toise_context *context, const char *kind, const char *name,
                               const toise_part **part);
 
+/* Makes an empty temporary file, for the caller to unlink. */
+toise_status check_new_file(toise_context *context, const char *extension, const char **path);
+
 /* Room for a slot's result: `count` NaNs, and a fence behind them. */
 toise_status check_room(toise_context *context, int64_t count, double **room);
 

@@ -1,8 +1,6 @@
 /* The basic laws of a format. */
 #include "check.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <toise/file.h>
 #include <toise/format.h>
@@ -78,15 +76,9 @@ static toise_status save_and_load(toise_context *context, const toise_part *form
 static toise_status try_extension(toise_context *context, const toise_part *format,
                                   const char *extension, int length)
 {
-    const char *folder = getenv("TMPDIR");
     const char *path = NULL;
-    TOISE_TRY(toise_sprintf(context, &path, "%s/toise-XXXXXX.%.*s", folder ? folder : "/tmp",
-                            length, extension));
-    const int descriptor = mkstemps((char *)path, length + 1);
-    if (descriptor < 0) {
-        return TOISE_FAIL(context, TOISE_FILE, "cannot make %s: %s", path, strerror(errno));
-    }
-    close(descriptor);
+    TOISE_TRY(toise_sprintf(context, &extension, "%.*s", length, extension));
+    TOISE_TRY(check_new_file(context, extension, &path));
     const toise_status status = save_and_load(context, format, path);
     unlink(path);
     return status;

@@ -1,104 +1,158 @@
 /* The laws of a learner. */
-#include "check.h"
+#include "models.h"
 
 #include <string.h>
-#include <toise/learner.h>
+#include <toise/file.h>
 #include <toise/online.h>
+#include <unistd.h>
 
-enum { ROWS = 45, COLUMNS = 4, CLASSES = 3, QUERIES = 7 };
-
-/* A model, and rows that it has not seen, with gaps between them. */
-typedef struct {
-    const toise_data *data;
-    toise_matrix queries;
-    toise_model *model;
-} sample;
-
-static toise_status draw(toise_context *context, sample *at)
+static toise_status fit_sample(toise_context *context, const toise_part *learner, sample *at)
 {
-    const toise_data *wider = NULL;
-    TOISE_TRY(check_data(context, QUERIES, COLUMNS + 1, CLASSES, &wider));
-    at->queries = toise_columns(wider->x, 0, COLUMNS);
-    return check_data(context, ROWS, COLUMNS, CLASSES, &at->data);
+    TOISE_TRY(sample_draw(context, at));
+    return sample_fit(context, learner, at);
 }
 
-static toise_status fit(toise_context *context, const toise_part *learner, sample *at)
+typedef toise_status (*model_law)(toise_context *context, const sample *at);
+
+/* Tries a law on a model of labels, and on one of targets if the learner takes them. */
+static toise_status on_each_model(toise_context *context, const toise_part *learner, model_law law)
 {
-    TOISE_HOLD(context, at->model, toise_fit(context, learner, at->data, 1, &at->model));
+    sample at;
+    double targets[ROWS];
+    TOISE_TRY(fit_sample(context, learner, &at));
+    TOISE_TRY(law(context, &at));
+    for (int64_t i = 0; i < ROWS; i++) {
+        targets[i] = toise_sum(context, COLUMNS, toise_row(at.data->x, i));
+    }
+    TOISE_TRY(sample_fit_targets(context, learner, targets, &at));
+    return at.model ? law(context, &at) : TOISE_OK;
+}
+
+static toise_status ask_everything(toise_context *context, const sample *at, check_record *record)
+{
+    for (question asked = 0; asked < QUESTIONS; asked++) {
+        toise_matrix answers;
+        TOISE_TRY(sample_ask(context, at, asked, at->queries, &answers));
+        check_note(record, answers.data, QUERIES * answers.columns);
+    }
     return TOISE_OK;
 }
 
-/* All that a model says of each row, side by side: its embedding, and its votes if it predicts. */
-static toise_status answer(toise_context *context, const toise_model *model, toise_matrix x,
-                           toise_matrix *answers)
-{
-    const int64_t width = toise_model_outputs(model);
-    const int64_t classes =
-        toise_model_predicts(model) ? toise_list_count(toise_model_classes(model)) : 0;
-    *answers = toise_view(NULL, x.rows, width + classes);
-    TOISE_TRY(check_room(context, x.rows * answers->columns, &answers->data));
-    TOISE_TRY(toise_transform(context, model, x, toise_columns(*answers, 0, width)));
-    if (classes > 0) {
-        TOISE_TRY(toise_votes(context, model, x, toise_columns(*answers, width, classes)));
-    }
-    return check_filled(context, "the result of transform or predict", answers->data,
-                        x.rows * answers->columns);
-}
-
-static toise_status answer_alike(toise_context *context, const char *what, const toise_model *model,
-                                 const sample *at)
-{
-    toise_matrix actual;
-    toise_matrix expected;
-    TOISE_TRY(answer(context, model, at->queries, &actual));
-    TOISE_TRY(answer(context, at->model, at->queries, &expected));
-    CHECK_THAT(context, actual.columns == expected.columns, "%s (the widths differ)", what);
-    return check_same(context, what, actual.data, expected.data, QUERIES * actual.columns);
-}
-
+/* `open` runs again on a loaded state, where it must make the parts that a fit hands to it. */
 static toise_status exercise(toise_context *context, const toise_part *learner,
                              check_record *record)
 {
     sample at;
-    toise_matrix answers;
-    TOISE_TRY(draw(context, &at));
+    toise_map *tree = NULL;
+    TOISE_TRY(sample_draw(context, &at));
     TOISE_TRY(check_watch_data(context, record, at.data));
     TOISE_TRY(check_watch_matrix(context, record, "the query's rows", at.queries));
-    TOISE_TRY(fit(context, learner, &at));
-    TOISE_TRY(answer(context, at.model, at.queries, &answers));
-    check_note(record, answers.data, QUERIES * answers.columns);
+    TOISE_TRY(sample_fit(context, learner, &at));
+    TOISE_TRY(ask_everything(context, &at, record));
+    TOISE_HOLD(context, tree, toise_model_to_tree(context, at.model, &tree));
+    TOISE_HOLD(context, at.model, toise_model_from_tree(context, tree, &at.model));
+    return ask_everything(context, &at, record);
+}
+
+static toise_status answers_rows_alone(toise_context *context, const sample *at)
+{
+    for (question asked = 0; asked < QUESTIONS; asked++) {
+        toise_matrix together;
+        TOISE_TRY(sample_ask(context, at, asked, at->queries, &together));
+        for (int64_t i = 0; together.columns > 0 && i < QUERIES; i++) {
+            toise_matrix alone;
+            TOISE_TRY(sample_ask(context, at, asked, toise_rows(at->queries, i, 1), &alone));
+            TOISE_TRY(check_same(context,
+                                 "a row's result depends on the other rows of its query: learn "
+                                 "only in `fit`, and find each row with toise_row",
+                                 toise_row(together, i), alone.data, alone.columns));
+        }
+    }
     return TOISE_OK;
 }
 
 static toise_status treats_rows_alone(toise_context *context, const toise_part *learner)
 {
-    sample at;
-    toise_matrix together;
-    TOISE_TRY(draw(context, &at));
-    TOISE_TRY(fit(context, learner, &at));
-    TOISE_TRY(answer(context, at.model, at.queries, &together));
-    for (int64_t i = 0; i < QUERIES; i++) {
-        toise_matrix alone;
-        TOISE_TRY(answer(context, at.model, toise_rows(at.queries, i, 1), &alone));
-        TOISE_TRY(check_same(context,
-                             "a row's result depends on the other rows of its query: learn only in "
-                             "`fit`, and find each row with toise_row",
-                             toise_row(together, i), alone.data, alone.columns));
+    return on_each_model(context, learner, answers_rows_alone);
+}
+
+/* Whether it predicts, and if so numbers or which classes. */
+static uint64_t type_of_answers(const toise_model *model)
+{
+    const toise_list *classes = toise_model_classes(model);
+    return toise_value_hash(toise_list_count(classes) > 0 ? toise_list_value(classes) : toise_nil(),
+                            toise_model_predicts(model));
+}
+
+static toise_status loads_alike(toise_context *context, const sample *at)
+{
+    const char *path = NULL;
+    toise_model *loaded = NULL;
+    TOISE_TRY(check_new_file(context, "npz", &path));
+    toise_status status = toise_model_save(context, at->model, path);
+    if (status == TOISE_OK) {
+        status = toise_model_load(context, path, &loaded);
     }
-    return TOISE_OK;
+    unlink(path);
+    TOISE_HOLD(context, loaded, status);
+    CHECK_THAT(context, type_of_answers(loaded) == type_of_answers(at->model),
+               "a loaded model has other classes, or predicts another type of answer");
+    return sample_compare(context, "a loaded model answers otherwise: keep all of it in the state",
+                          at, loaded);
 }
 
 static toise_status survives_saving(toise_context *context, const toise_part *learner)
 {
-    sample at;
+    return on_each_model(context, learner, loads_alike);
+}
+
+static toise_status finds_centers(toise_context *context, const toise_model *model, bool *finds)
+{
     toise_map *tree = NULL;
-    toise_model *loaded = NULL;
-    TOISE_TRY(draw(context, &at));
-    TOISE_TRY(fit(context, learner, &at));
-    TOISE_HOLD(context, tree, toise_model_to_tree(context, at.model, &tree));
-    TOISE_HOLD(context, loaded, toise_model_from_tree(context, tree, &loaded));
-    return answer_alike(context, "a loaded model answers otherwise: keep all of it in the state",
-                        loaded, &at);
+    const toise_plugin *learner = NULL;
+    TOISE_HOLD(context, tree, toise_model_to_tree(context, model, &tree));
+    const toise_list *stages = toise_map_get(tree, "stages").list;
+    const toise_map *last = toise_list_get(stages, toise_list_count(stages) - 1).map;
+    TOISE_TRY(
+        toise_plugin_find(context, "learner", toise_map_get(last, "learner").string, &learner));
+    *finds = learner->flags & TOISE_FINDS_CENTERS;
+    return TOISE_OK;
+}
+
+static toise_status lists_its_distances(toise_context *context, const sample *at)
+{
+    toise_matrix rows;
+    toise_matrix listed;
+    bool has_no_rows = true;
+    TOISE_TRY(sample_ask(context, at, NEIGHBOR_ROWS, at->queries, &rows));
+    TOISE_TRY(sample_ask(context, at, NEIGHBOR_DISTANCES, at->queries, &listed));
+    if (rows.columns > 0) {
+        TOISE_TRY(finds_centers(context, at->model, &has_no_rows));
+    }
+    for (int64_t i = 0; !has_no_rows && i < QUERIES; i++) {
+        double measured[NEIGHBORS];
+        for (int64_t k = 0; k < NEIGHBORS; k++) {
+            const int64_t row = (int64_t)toise_row(rows, i)[k];
+            CHECK_THAT(context, row >= 0 && row < ROWS,
+                       "`neighbors` lists the row %lld, which is no training row", (long long)row);
+            CHECK_THAT(context, k == 0 || toise_row(listed, i)[k - 1] <= toise_row(listed, i)[k],
+                       "`neighbors` must list the nearest row first");
+            TOISE_TRY(toise_distance(context, at->model, toise_rows(at->queries, i, 1),
+                                     toise_rows(at->data->x, row, 1), &measured[k]));
+        }
+        TOISE_TRY(check_same(context,
+                             "`distance` to a neighbor is not what `neighbors` lists: a stage "
+                             "with a search of its own needs the slot `distance`, and one whose "
+                             "neighbors are not training rows the flag finds_centers",
+                             measured, toise_row(listed, i), NEIGHBORS));
+    }
+    return TOISE_OK;
+}
+
+static toise_status neighbors_are_at_their_distance(toise_context *context,
+                                                    const toise_part *learner)
+{
+    return on_each_model(context, learner, lists_its_distances);
 }
 
 /* Replaces `*map` with a copy in which `key` has another value. */
@@ -138,8 +192,7 @@ static toise_status refuses_damage(toise_context *context, const toise_part *lea
 {
     sample at;
     toise_map *tree = NULL;
-    TOISE_TRY(draw(context, &at));
-    TOISE_TRY(fit(context, learner, &at));
+    TOISE_TRY(fit_sample(context, learner, &at));
     TOISE_HOLD(context, tree, toise_model_to_tree(context, at.model, &tree));
     const toise_map *stage = toise_list_get(toise_map_get(tree, "stages").list, 0).map;
     const toise_map *state = toise_map_get(stage, "state").map;
@@ -159,15 +212,14 @@ static toise_status affine_is_the_transform(toise_context *context, const toise_
     toise_array *components = NULL;
     toise_array *offset = NULL;
     toise_matrix answers;
-    TOISE_TRY(draw(context, &at));
-    TOISE_TRY(fit(context, learner, &at));
+    TOISE_TRY(fit_sample(context, learner, &at));
     const toise_status status = toise_model_components(context, at.model, &components, &offset);
     if (status == TOISE_INVALID) {
         return TOISE_OK; /* With these options it is not linear. */
     }
     TOISE_HOLD(context, components, status);
     TOISE_TRY(toise_hold(context, offset));
-    TOISE_TRY(answer(context, at.model, at.queries, &answers));
+    TOISE_TRY(sample_ask(context, &at, EMBEDDING, at.queries, &answers));
     for (int64_t i = 0; i < QUERIES; i++) {
         toise_matrix row;
         TOISE_TRY(toise_scratch_copy(context, offset->matrix, &row));
@@ -182,13 +234,11 @@ static toise_status affine_is_the_transform(toise_context *context, const toise_
 static toise_status predicts_the_vote(toise_context *context, const toise_part *learner)
 {
     sample at;
-    toise_matrix answers;
+    toise_matrix votes;
     int32_t labels[QUERIES];
-    TOISE_TRY(draw(context, &at));
-    TOISE_TRY(fit(context, learner, &at));
-    TOISE_TRY(answer(context, at.model, at.queries, &answers));
+    TOISE_TRY(fit_sample(context, learner, &at));
+    TOISE_TRY(sample_ask(context, &at, VOTES, at.queries, &votes));
     TOISE_TRY(toise_predict(context, at.model, at.queries, labels));
-    const toise_matrix votes = toise_columns(answers, toise_model_outputs(at.model), INT32_MAX);
     for (int64_t i = 0; i < QUERIES; i++) {
         const double *shares = toise_row(votes, i);
         const double total = toise_sum(context, votes.columns, shares);
@@ -218,15 +268,14 @@ static toise_status fit_variant(toise_context *context, const toise_part *learne
                                 const toise_data *description, sample *at)
 {
     toise_data *data = NULL;
-    toise_matrix answers;
     TOISE_HOLD(context, data, toise_data_new(context, description, &data));
     at->data = data;
-    const toise_status status = fit(context, learner, at);
+    const toise_status status = sample_fit(context, learner, at);
     if (status == TOISE_INVALID && holds_learners(learner)) {
         return TOISE_OK; /* It leaves it to those inside it to refuse. */
     }
     TOISE_TRY(status);
-    return answer(context, at->model, at->queries, &answers);
+    return ask_everything(context, at, &(check_record){0});
 }
 
 static toise_status takes_pairs(toise_context *context, const toise_part *learner)
@@ -234,7 +283,7 @@ static toise_status takes_pairs(toise_context *context, const toise_part *learne
     enum { PAIRS = ROWS - CLASSES };
     int64_t rows[2][2 * PAIRS];
     sample at;
-    TOISE_TRY(draw(context, &at));
+    TOISE_TRY(sample_draw(context, &at));
     for (int64_t i = 0; i < PAIRS; i++) {
         rows[0][2 * i] = rows[1][2 * i] = i;
         rows[0][2 * i + 1] = i + CLASSES;
@@ -252,7 +301,7 @@ static toise_status takes_missing(toise_context *context, const toise_part *lear
 {
     sample at;
     toise_array *array = NULL;
-    TOISE_TRY(draw(context, &at));
+    TOISE_TRY(sample_draw(context, &at));
     TOISE_HOLD(context, array, toise_array_copy(context, at.data->x, &array));
     array->matrix.data[1] = NAN;
     toise_data holed = *at.data;
@@ -267,7 +316,7 @@ static toise_status merges_as_it_updates(toise_context *context, const toise_par
     toise_online *fits[2] = {NULL, NULL};
     toise_online *fork = NULL;
     toise_model *merged = NULL;
-    TOISE_TRY(draw(context, &at));
+    TOISE_TRY(sample_draw(context, &at));
     TOISE_TRY(check_data(context, ROWS, COLUMNS, CLASSES + 1, &second));
     for (int i = 0; i < 2; i++) {
         const toise_status status = toise_online_new(context, learner, 1, &fits[i]);
@@ -283,8 +332,8 @@ static toise_status merges_as_it_updates(toise_context *context, const toise_par
     TOISE_TRY(toise_online_update(context, fork, second));
     TOISE_TRY(toise_online_merge(context, fits[1], fork));
     TOISE_HOLD(context, merged, toise_online_model(context, fits[1], &merged));
-    return answer_alike(context, "merging a batch gives another model than updating with it",
-                        merged, &at);
+    return sample_compare(context, "merging a batch gives another model than updating with it", &at,
+                          merged);
 }
 
 #define SLOT(name) .slot = offsetof(toise_learner, name)
@@ -292,6 +341,9 @@ static toise_status merges_as_it_updates(toise_context *context, const toise_par
 static const check_law laws[] = {
     {"its model treats each row alone", .run = treats_rows_alone},
     {"its model is the same once saved and loaded", .run = survives_saving},
+    {"neighbors agrees with distance", .run = neighbors_are_at_their_distance},
+    {"repeating the rows does not lower its quality", .run = check_repeated_rows},
+    {"shuffling the rows does not change its quality", .run = check_shuffled_rows},
     {"open refuses arrays of the wrong shape", refuses_damage, SLOT(open)},
     {"affine agrees with transform", affine_is_the_transform, SLOT(affine)},
     {"predict gives the class with the largest vote", predicts_the_vote, SLOT(predict)},

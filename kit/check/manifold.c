@@ -266,6 +266,32 @@ static toise_status measures_distance(toise_context *context, const toise_part *
     return TOISE_OK;
 }
 
+/* A short step along a tangent of length 1 must go that far. The mean of the two ways cancels most
+ * of the retraction's bend. */
+static toise_status distance_is_in_the_metric(toise_context *context, const toise_part *manifold)
+{
+    const double step = 1e-3;
+    const place *at = NULL;
+    TOISE_TRY(places_on(context, manifold, &at));
+    for (; at; at = at->next) {
+        for (int i = 0; i < DIRECTIONS; i++) {
+            const double *point = i % 2 ? at->other : at->point;
+            double *tangent = NULL;
+            double ends[2];
+            TOISE_TRY(place_tangent(context, at, point, &tangent));
+            path along = {at, point, tangent, .fixed = point};
+            TOISE_TRY(value_along(&along, context, step, &ends[0]));
+            TOISE_TRY(value_along(&along, context, -step, &ends[1]));
+            const double ratio = sqrt((ends[0] + ends[1]) / 2) / step;
+            CHECK_THAT(context, fabs(ratio - 1) <= step,
+                       "over a short step, the distance is %.4g times the length that `inner` "
+                       "gives the step: look for a lost factor in either",
+                       ratio);
+        }
+    }
+    return TOISE_OK;
+}
+
 static toise_status distance_gradients_are_right(toise_context *context, const toise_part *manifold)
 {
     const char *what[] = {"distance2's Riemannian gradient at its first point is wrong",
@@ -296,6 +322,7 @@ static const check_law laws[] = {
     {"gradient gives the Riemannian gradient", .run = gradient_is_right},
     {"transport maps tangents to tangents, linearly", transports, SLOT(transport)},
     {"distance2 is a squared distance", measures_distance, SLOT(distance2)},
+    {"distance2 agrees with inner", distance_is_in_the_metric, SLOT(distance2)},
     {"distance2 gives both its gradients", distance_gradients_are_right, SLOT(distance2)},
     {"its points are positive definite, as it declares", check_positive_definite,
      .flag = TOISE_POSITIVE_DEFINITE},

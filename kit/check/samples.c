@@ -1,9 +1,12 @@
 /* The inputs that laws give to a part, and the record that shows whether it changed them. */
 #include "check.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <toise/linalg.h>
 #include <toise/random.h>
+#include <unistd.h>
 
 struct check_input {
     check_input *next;
@@ -107,5 +110,18 @@ toise_status check_part_named(toise_context *context, const char *kind, const ch
     toise_part *made = NULL;
     TOISE_HOLD(context, made, toise_part_new(context, kind, name, toise_nil(), &made));
     *part = made;
+    return TOISE_OK;
+}
+
+toise_status check_new_file(toise_context *context, const char *extension, const char **path)
+{
+    const char *folder = getenv("TMPDIR");
+    TOISE_TRY(
+        toise_sprintf(context, path, "%s/toise-XXXXXX.%s", folder ? folder : "/tmp", extension));
+    const int descriptor = mkstemps((char *)*path, (int)strlen(extension) + 1);
+    if (descriptor < 0) {
+        return TOISE_FAIL(context, TOISE_FILE, "cannot make %s: %s", *path, strerror(errno));
+    }
+    close(descriptor);
     return TOISE_OK;
 }

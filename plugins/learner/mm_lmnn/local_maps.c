@@ -62,6 +62,38 @@ static toise_status search(const void *stage, toise_context *context, const tois
     return TOISE_OK;
 }
 
+/* A training row that is embedded again lands within this share of its length from where it was. */
+static const double rounding = 1e-9;
+
+toise_status local_maps_distance(const void *stage, toise_context *context, toise_query *query)
+{
+    const local_maps *self = stage;
+    const int64_t width = query->x.columns;
+    toise_query nearest = {.size = sizeof nearest, .x = query->other, .k = 1};
+    toise_matrix gap;
+    toise_matrix mapped;
+    TOISE_SCRATCH(context, nearest.rows, query->x.rows);
+    TOISE_SCRATCH(context, nearest.labels, query->x.rows);
+    TOISE_SCRATCH(context, nearest.distances, query->x.rows);
+    TOISE_TRY(toise_scratch_matrix(context, 1, width, &gap));
+    TOISE_TRY(toise_scratch_matrix(context, 1, width, &mapped));
+    TOISE_TRY(toise_voters_neighbors(stage, context, &nearest));
+    for (int64_t i = 0; i < query->x.rows; i++) {
+        const toise_matrix other = toise_rows(query->other, i, 1);
+        toise_copy(toise_rows(query->x, i, 1), gap);
+        toise_add_scaled(context, width, -1, other.data, gap.data);
+        const double *measured = gap.data;
+        const double length = sqrt(toise_dot(context, width, other.data, other.data));
+        if (nearest.distances[i] <= rounding * (1 + length)) {
+            toise_multiply(context, TOISE_AB, gap, map_of_class(self->maps, nearest.labels[i]),
+                           mapped);
+            measured = mapped.data;
+        }
+        query->distances[i] = sqrt(toise_dot(context, width, measured, measured));
+    }
+    return TOISE_OK;
+}
+
 static toise_status list_members(toise_context *context, toise_matrix labels,
                                  class_indexes *classes)
 {

@@ -21,4 +21,7 @@ toise_status local_maps_add_stage(toise_context *context, toise_fitting *fitting
 
 toise_status local_maps_open(void *stage, toise_context *context, toise_opening *opening);
 
+/* Where the second row of a pair is no training row, it has no class, and no map is applied. */
+toise_status local_maps_distance(const void *stage, toise_context *context, toise_query *query);
+
 #endif

@@ -138,4 +138,5 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 
 TOISE_LEARNER(mm_lmnn, .help = "LMNN with a metric for each class; it predicts",
               .flags = TOISE_NEEDS_LABELS, .options = options, .fit = fit,
-              .stage_size = sizeof(local_maps), .open = local_maps_open, TOISE_VOTERS_SLOTS);
+              .stage_size = sizeof(local_maps), .open = local_maps_open, TOISE_VOTERS_SLOTS,
+              .distance = local_maps_distance);

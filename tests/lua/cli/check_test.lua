@@ -5,9 +5,11 @@ local core = require "toise.core"
 
 local built = 0
 
--- Builds the template of a kind with each old text replaced by the new one that follows it.
+-- Builds the template of a kind, or else the C file at that path, with each old text replaced by
+-- the new one that follows it.
 local function build(kind, ...)
-  local source = tap.read(("lua/command/templates/%s.c"):format(kind)):gsub("PLUGIN_NAME", "mine")
+  local path = kind:find("%.c$") and kind or ("lua/command/templates/%s.c"):format(kind)
+  local source = tap.read(path):gsub("PLUGIN_NAME", "mine")
   local edits = { ... }
   for i = 1, #edits, 2 do
     local first, last = source:find(edits[i], 1, true)
@@ -51,6 +53,31 @@ tap.test("a file that is no plugin fails with the reason", function()
 end)
 
 local DESCRIPTOR = "TOISE_LOSS(mine, "
+local VOTER, OPEN = "docs/examples/manhattan.c", "stage *opened = self;"
+local ADD_STAGE = "return toise_add_stage("
+
+-- Makes the voter choose between 1 and 15 neighbors by whether a row's nearest other row, or else
+-- the 15 nearest, have its label more often.
+local CHOOSE_K = [=[
+  static int64_t choose_k(toise_context *context, const toise_data *data) {
+    toise_index *index;
+    toise_lookup near;
+    int64_t right[2] = {0, 0};
+    if (toise_index_new(context, data->array, &index) || toise_hold(context, index)
+        || toise_lookup_new(context, data->x, 16, &near)) return 1;
+    int32_t *tags = toise_scratch(context, data->x.rows, sizeof *tags);
+    for (int32_t i = 0; i < data->x.rows; i++) tags[i] = i;
+    near.query_tags = near.row_tags = tags;
+    toise_index_search(context, index, &near);
+    for (int64_t i = 0; i < data->x.rows; i++) {
+      int alike = 0;
+      for (int j = 0; j < 15; j++) alike += data->labels[near.rows[16 * i + j]] == data->labels[i];
+      right[0] += data->labels[near.rows[16 * i]] == data->labels[i];
+      right[1] += alike > 5;
+    }
+    return right[0] > right[1] ? 1 : 15;
+  }
+  static toise_status fit(]=]
 
 -- What is wrong; the kind; the law that must fail; what its message says; the edits.
 local FAULTS = {
@@ -91,11 +118,42 @@ local FAULTS = {
     "row[j] = 1 / (1 + ", "row[j] = (" },
   { "a NaN that spreads", "learner", "missing values", "finite",
     "TOISE_NEEDS_LABELS, .", "TOISE_NEEDS_LABELS | TOISE_TAKES_MISSING, .", "varies ?", "1 ?" },
+  { "a distance of half the length", "manifold", "agrees with inner", "0.5 times",
+    "call->value += gap * gap", "call->value += gap * gap / 4", "= -2 * gap", "= -gap / 2",
+    "= 2 * gap", "= gap / 2" },
+  { "a search without its distance", VOTER, "neighbors agrees", "the slot `distance`",
+    ".distance = distance", ".distance = NULL" },
+  { "a distance that is squared", VOTER, "neighbors agrees", "`distance` to a neighbor",
+    "apart * apart", "apart" },
+  { "a part that `open` never releases", VOTER, "releases", "stay in use",
+    ADD_STAGE, [[TOISE_TRY(toise_map_set(context, state, "part",
+      toise_part_value(toise_self_part(self))));]] .. ADD_STAGE,
+    OPEN, OPEN .. [[toise_part *part; TOISE_TRY(
+      toise_part_from(context, "learner", toise_map_get(opening->state, "part"), &part));]] },
+  { "an object that a query leaks", VOTER, "releases", "stay in use",
+    "query->distances[i] =", "toise_object_new(context, 1, 8, NULL); query->distances[i] =" },
+  { "a distance that is not in the state", VOTER, "saved and loaded", "the result of distance",
+    "toise_matrix rows;", "toise_matrix rows; double unit;",
+    "static toise_status fit(", "static double learned = 1; static toise_status fit(",
+    ADD_STAGE, "learned = 2; " .. ADD_STAGE, OPEN, OPEN .. "opened->unit = learned; learned = 1;",
+    "query->distances[i] =", "query->distances[i] = ((const stage *)self)->unit *" },
+  { "a choice that copies mislead", VOTER, "repeating the rows", "with its copies",
+    "static toise_status fit(", CHOOSE_K,
+    "((const manhattan *)self)->k", "choose_k(context, data)" },
+  { "a fit on the first rows", VOTER, "shuffling the rows", "not by position",
+    "data, data->x", "first, first->x",
+    "toise_map *state = NULL;", [[toise_map *state = NULL; toise_data *first; int64_t rows[100];
+      for (int i = 0; i < 100; i++) rows[i] = i;
+      TOISE_HOLD(context, first,
+        toise_data_rows(context, data, data->x.rows < 100 ? data->x.rows : 100, rows, &first));
+      toise_set_classes(fitting, first->classes);]] },
+  { "a column that is dropped if it counts up", "learner", "shuffling the rows", "their order",
+    "varies ? pow", "toise_row(x, 1)[j] == 2 && toise_row(x, 2)[j] == 3 ? 0 : varies ? pow" },
 }
 
 for _, fault in ipairs(FAULTS) do
   local what, kind, law, advice = table.unpack(fault)
-  tap.test(("%s is caught in the %s"):format(what, kind), function()
+  tap.test(("%s is caught in the %s"):format(what, kind:match("[^/]+$")), function()
     local output, _, status = check(build(kind, table.unpack(fault, 5)))
     tap.equal(status, 1)
     local failure = output:match("not ok [^\n]*" .. law:gsub("%p", "%%%0") .. "[^\n]*\n#[^\n]*")
