@@ -54,7 +54,7 @@ static toise_status describe_features(toise_context *context, toise_batches *bat
     return toise_map_new(context, &batches->warned);
 }
 
-static toise_status plan(toise_context *context, toise_batches *batches)
+static toise_status plan(toise_context *context, toise_batches *batches, const double *outcome)
 {
     table *file = batches->file;
     TOISE_TRY(claim_columns(context, file));
@@ -67,14 +67,16 @@ static toise_status plan(toise_context *context, toise_batches *batches)
     if (needs_survey) {
         TOISE_TRY(survey_levels(context, file));
     }
-    table_place_columns(file, true);
-    TOISE_TRY(keep_rows(context, batches));
-    table_place_columns(file, !batches->kept);
-    source_commit(file->reading.source);
     if (labels.type) {
         TOISE_TRY(blame_file(context, labels.string,
                              open_label_file(context, file, &batches->label_file)));
     }
+    TOISE_TRY(check_counters(context, batches, outcome));
+    table_place_columns(file, true);
+    TOISE_TRY(keep_rows(context, batches));
+    table_place_columns(file, !batches->kept);
+    source_commit(file->reading.source);
+    source_commit(label_table(batches)->reading.source);
     return describe_features(context, batches);
 }
 
@@ -119,7 +121,7 @@ static toise_status open_batches(toise_context *context, const table_origin *ori
     TOISE_TRY(
         blame_file(context, origin->path, table_open(context, origin, &wanted, &batches->file)));
     choose_policies(batches, toise_map_get(given, "missing"));
-    return blame_file(context, origin->path, plan(context, batches));
+    return blame_file(context, origin->path, plan(context, batches, origin->outcome));
 }
 
 toise_status toise_batches_open(toise_context *context, const char *path, const toise_map *options,
@@ -153,9 +155,16 @@ static toise_status load(toise_context *context, const table_origin *origin,
 {
     toise_batches *batches;
     TOISE_TRY(open_batches(context, origin, options, true, &batches));
-    TOISE_TRY(toise_batches_next(context, batches, INT64_MAX, data));
-    if (*data) {
-        return TOISE_OK;
+    const toise_status status = toise_batches_next(context, batches, INT64_MAX, data);
+    /* Words that come late in a column of numbers would have made it categories, had they come
+     * early. To look at every cell only now keeps the usual file fast. */
+    if (status == TOISE_INVALID && batches->file->was_sampled) {
+        table_origin again = *origin;
+        again.is_second_try = true;
+        return load(context, &again, options, data);
+    }
+    if (status != TOISE_OK || *data) {
+        return status;
     }
     toise_set_error(
         context, "%s",
@@ -179,12 +188,20 @@ toise_status toise_data_from_columns(toise_context *context, int64_t rows, int64
                                      const toise_column *columns, const toise_map *options,
                                      toise_data **data)
 {
+    return toise_data_from_columns_for(context, rows, count, columns, NULL, options, data);
+}
+
+toise_status toise_data_from_columns_for(toise_context *context, int64_t rows, int64_t count,
+                                         const toise_column *columns, const double *outcome,
+                                         const toise_map *options, toise_data **data)
+{
     *data = NULL;
     if (rows < 1 || count < 1 || !columns) {
         return TOISE_FAIL(context, TOISE_INVALID, "a table needs at least one row and one column");
     }
     const memory_table given = {rows, count, columns};
-    const table_origin origin = {.path = "the table", .slots = &memory_format, .self = &given};
+    const table_origin origin = {
+        .path = "the table", .slots = &memory_format, .self = &given, .outcome = outcome};
     const toise_mark mark = toise_scratch_mark(context);
     return toise_rewind(context, mark, load(context, &origin, options, data));
 }

@@ -36,6 +36,11 @@ static inline table *label_table(const toise_batches *batches)
 /* Opens the file that the option `labels` of `features` names, once that has counted its rows. */
 toise_status open_label_file(toise_context *context, const table *features, table **file);
 
+/* Stops at a column that `infer` took for row numbers, if the outcome follows it. `outcome` has a
+ * number for each row, or is NULL for the table's own labels or targets. */
+toise_status check_counters(toise_context *context, const toise_batches *batches,
+                            const double *outcome);
+
 /* Sets `kept`, if the option `storage` asks for that and the file allows it. */
 toise_status keep_rows(toise_context *context, toise_batches *batches);
 

@@ -132,6 +132,7 @@ static toise_status put_labels(toise_context *context, builder *rows, const tois
                                int64_t first)
 {
     const table *file = label_table(rows->batches);
+    rows->decimal = block->decimal;
     for (int64_t i = 0; i < block->count; i++) {
         const toise_cell cell = table_text(block, i, file->label);
         int32_t *label = &rows->labels[first + i];

@@ -21,6 +21,7 @@ typedef struct {
     int64_t *numbers; /* Each row's number among the file's rows, from 1. */
     int64_t first;    /* The file's rows before these. */
     bool has_labels;  /* Or targets. */
+    char decimal;     /* The mark in their file. */
     /* These are held in scratch. */
     toise_map *classes; /* False for one that is spelled as a missing number, such as nan. */
     toise_map *group_names;

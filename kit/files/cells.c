@@ -2,10 +2,16 @@
 #include "files/cells.h"
 
 #include "files/patterns.h"
+#include "values/value.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+
+uint64_t hash_cell(toise_cell cell, uint64_t seed)
+{
+    return hash_bytes(cell.text, (size_t)cell.length, seed);
+}
 
 int control_length(const char *at, const char *end)
 {

@@ -17,6 +17,9 @@ bool read_value(toise_cell cell, char decimal, double *number);
 toise_status read_numeric_cell(toise_context *context, const toise_block *block, int64_t row,
                                int64_t column, toise_cell cell, double *number);
 
+/* Mixes the cell's text into `seed`. */
+uint64_t hash_cell(toise_cell cell, uint64_t seed);
+
 /* NA without quotes: a missing value, or North America. */
 static inline bool is_bare_na(toise_cell cell)
 {

@@ -151,25 +151,18 @@ toise_status check_classes(toise_context *context, const builder *rows, const to
 
 /* ---- Features ---- */
 
-/* Short runs are spared a warning, as they are often the levels of a dose or the hours of a day. */
-static bool counts_the_rows(const builder *rows, int64_t feature)
+/* Whether a feature has distinct whole numbers, under an id's name or without a gap between them.
+ * `sorted` has room for a column. */
+static bool looks_like_id(const builder *rows, int64_t feature, bool is_named, double *sorted)
 {
+    /* Short runs are spared a warning, as they are often the levels of a dose or the hours of a
+     * day. */
     enum { FEWEST_ROWS = 30 };
-    const double first = rows->x[feature] - (double)(rows->numbers[0] - 1);
-    bool counts =
-        first == floor(first) && rows->count >= FEWEST_ROWS && is_row_count(first, rows->count);
-    for (int64_t i = 0; i < rows->count && counts; i++) {
-        counts = rows->x[i * rows->width + feature] == first + (double)(rows->numbers[i] - 1);
-    }
-    return counts;
-}
-
-/* `sorted` has room for a column. */
-static bool has_distinct_integers(const builder *rows, int64_t feature, double *sorted)
-{
+    const double read = (double)rows->numbers[rows->count - 1];
     for (int64_t i = 0; i < rows->count; i++) {
         sorted[i] = rows->x[i * rows->width + feature];
-        if (sorted[i] != floor(sorted[i])) {
+        if (sorted[i] != floor(sorted[i]) || (i > 0 && sorted[i] == sorted[i - 1]) ||
+            (!is_named && fabs(sorted[i] - sorted[0]) >= read)) {
             return false;
         }
     }
@@ -178,7 +171,9 @@ static bool has_distinct_integers(const builder *rows, int64_t feature, double *
     while (i < rows->count && sorted[i - 1] < sorted[i]) {
         i++;
     }
-    return rows->count > 1 && i == rows->count;
+    return i == rows->count &&
+           (is_named ? rows->count > 1
+                     : rows->count >= FEWEST_ROWS && is_row_count(sorted[0], rows->count));
 }
 
 toise_status check_features(toise_context *context, const builder *rows)
@@ -188,15 +183,12 @@ toise_status check_features(toise_context *context, const builder *rows)
         is_turned_off(file, "id")) {
         return TOISE_OK;
     }
-    double *sorted = NULL;
+    double *sorted;
+    TOISE_SCRATCH(context, sorted, rows->count);
     for (int64_t k = 0; k < file->input_count; k++) {
         const table_input *input = &file->inputs[k];
-        const bool is_named = is_id_name(toise_list_get(file->reading.names, input->column));
-        if (is_named && !sorted) {
-            TOISE_SCRATCH(context, sorted, rows->count);
-        }
-        if (!input->levels && (counts_the_rows(rows, input->feature) ||
-                               (is_named && has_distinct_integers(rows, input->feature, sorted)))) {
+        const bool is_named = is_key_name(toise_list_get(file->reading.names, input->column));
+        if (!input->levels && looks_like_id(rows, input->feature, is_named, sorted)) {
             return add_warning(
                 context, rows->warnings,
                 "%s looks like an id, but is a feature: name it in `id` or `ignore`, "

@@ -18,6 +18,9 @@ typedef enum {
     NAMED_ID
 } column_kind;
 
+/* So few words are categories, even if they come only once or twice. */
+enum { FEW_WORDS = 20 };
+
 /* ---- What a column holds ---- */
 
 static int64_t count_present(const column_profile *column)
@@ -49,15 +52,30 @@ static bool has_few_values(const column_profile *column)
 {
     const int64_t values = toise_map_count(column->texts);
     const int64_t present = count_present(column);
-    if (values <= 20) {
+    if (values <= FEW_WORDS) {
         return values == 1 || 5 * values <= 4 * present;
     }
     return !column->has_id_name && values <= 250 && (values <= 100 ? 2 : 10) * values <= present;
 }
 
+/* A row that is written twice still has an id of its own. But where values are few, equal rows are
+ * more likely to be separate cases. */
 static bool is_unique(const column_profile *column)
 {
-    return column->gaps == 0 && column->repeats == 0;
+    return column->gaps + column->repeats + column->skipped == 0 &&
+           (column->copies == 0 || toise_map_count(column->texts) > FEW_WORDS);
+}
+
+/* Whether the column has distinct whole numbers that fill their range, in any order. Of many, a
+ * third may be absent, as in a sample of a numbered table: chance would still have repeated some.
+ */
+static bool numbers_the_rows(const column_profile *column)
+{
+    enum { MANY_ROWS = 50 };
+    const int64_t rows = column->cells - column->copies;
+    const double range = column->greatest - column->least + 1;
+    return is_unique(column) && range <= (double)(rows < MANY_ROWS ? rows : rows + rows / 2) &&
+           is_row_count(column->least, rows);
 }
 
 static column_kind classify(const table *file, const column_profile *column)
@@ -68,15 +86,19 @@ static column_kind classify(const table *file, const column_profile *column)
     if (count_present(column) == 0) {
         return column->cells > 0 ? EMPTY : UNCHANGED;
     }
-    if (column->has_id_name && is_unique(column) && column->fractions == 0 && column->cells > 1) {
+    const bool is_named =
+        column->has_id_name || (column->has_key_name && column->cells > FEW_WORDS);
+    if (is_named && is_unique(column) && column->fractions == 0 && column->cells > 1) {
         return NAMED_ID;
     }
     if (column->is_nominal) {
-        return 10 * column->repeats < count_present(column) ? CODES : UNCHANGED;
+        return is_unique(column) || 10 * (column->repeats + column->copies) < count_present(column)
+                   ? CODES
+                   : UNCHANGED;
     }
     if (column->words == 0) {
-        const bool counts = column->counted == column->cells && column->fractions == 0;
-        return counts && is_row_count(column->seen[0], column->cells) ? ROW_COUNT : UNCHANGED;
+        return column->fractions + column->formatted == 0 && numbers_the_rows(column) ? ROW_COUNT
+                                                                                      : UNCHANGED;
     }
     if (2 * column->dates > count_present(column)) {
         return DATES;
@@ -84,12 +106,10 @@ static column_kind classify(const table *file, const column_profile *column)
     if (!column->has_id_name && is_faulty_numbers(column)) {
         return UNCHANGED;
     }
-    if (has_few_values(column)) {
+    if (has_few_values(column) && (column->copies == 0 || !is_unique(column))) {
         return CATEGORIES;
     }
-    const char *example = toise_map_key(column->texts, 0);
-    const bool is_sentence = strchr(example, ' ') != strrchr(example, ' ');
-    return is_sentence ? TEXT : CODES;
+    return 2 * column->sentences > column->words ? TEXT : CODES;
 }
 
 /* ---- The label ---- */
@@ -152,8 +172,7 @@ static toise_status decide_column(toise_context *context, table *file, const col
         [CODES] = " (too many values)", [ROW_NAMES] = " (row names)",
         [NAMED_ID] = " (an id)"};
     const int64_t j = column->column;
-    if (column->has_id_name && column->fractions == 0 && column->repeats > 0 &&
-        kind <= CATEGORIES) {
+    if (column->has_id_name && column->fractions == 0 && column->cells > 1 && kind <= CATEGORIES) {
         TOISE_TRY(list_column(context, &file->reading, j, "", &found->repeated_ids));
     }
     if (kind == UNCHANGED) {
@@ -173,7 +192,8 @@ static toise_status decide_column(toise_context *context, table *file, const col
 }
 
 /* Whole numbers stay features if the options say so, or if they are all that the table has. So does
- * an empty column, if the options keep missing values. */
+ * an empty column, if the options keep missing values. Words that come often are categories if the
+ * table has nothing else, even though each always has the same row. */
 static void keep_as_features(const table *file, const table_profile *profile, column_kind *kinds)
 {
     int64_t features = 0;
@@ -188,8 +208,12 @@ static void keep_as_features(const table *file, const table_profile *profile, co
             kinds[k] == EMPTY && toise_is_word(table_option(file, "missing"), "keep");
         const bool is_wanted =
             is_turned_off(file, "id") || (features == 0 && kinds[k] == ROW_COUNT);
-        if (is_kept || (kinds[k] >= ROW_COUNT && profile->columns[k].words == 0 && is_wanted)) {
+        const column_profile *column = &profile->columns[k];
+        if (is_kept || (kinds[k] >= ROW_COUNT && column->words == 0 && is_wanted)) {
             kinds[k] = UNCHANGED;
+        } else if (features == 0 && (kinds[k] == CODES || kinds[k] == TEXT) &&
+                   has_few_values(column)) {
+            kinds[k] = CATEGORIES;
         }
     }
 }
@@ -286,6 +310,10 @@ toise_status infer_columns(toise_context *context, table *file)
     }
     findings found = {0};
     for (int64_t k = 0; k < profile->count; k++) {
+        if (kinds[k] == ROW_COUNT) {
+            TOISE_TRY(toise_list_add(context, file->counters,
+                                     toise_number((double)profile->columns[k].column)));
+        }
         if (!file->roles[profile->columns[k].column]) {
             TOISE_TRY(decide_column(context, file, &profile->columns[k], kinds[k], &found));
         }

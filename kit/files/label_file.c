@@ -2,7 +2,6 @@
 #include "files/batches.h"
 #include "files/cells.h"
 #include "files/labels.h"
-#include "files/source.h"
 
 /* The labels of a file that does not have them in one column, as they are gathered. */
 typedef struct {
@@ -97,7 +96,8 @@ static toise_status reshape(toise_context *context, table_visitor visit, table *
                           "toise takes one label a row, so choose a column with `label`",
                           (long long)found.unclear);
     }
-    const table_origin origin = {old->path, &list_format, found.labels, found.labels};
+    const table_origin origin = {
+        .path = old->path, .slots = &list_format, .self = found.labels, .owner = found.labels};
     const toise_reading wanted = {.options = old->reading.options, .only_labels = true};
     TOISE_TRY(table_open(context, &origin, &wanted, file));
     return toise_hold(context, old);
@@ -164,6 +164,5 @@ toise_status open_label_file(toise_context *context, const table *features, tabl
     TOISE_TRY(find_rows(context, features->reading.rows, file));
     TOISE_TRY(choose_column(context, features, *file));
     table_place_columns(*file, false);
-    source_commit((*file)->reading.source);
     return TOISE_OK;
 }

@@ -3,6 +3,8 @@
 #include "files/labels.h"
 #include "files/table.h"
 
+#include <stdlib.h>
+
 enum { MOST_LEVELS = 100000 };
 
 static toise_status gather_levels(toise_context *context, const table *file,
@@ -41,6 +43,31 @@ static toise_status gather_block(void *state, toise_context *context, table *fil
                : TOISE_OK;
 }
 
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* The features then do not depend on which row comes first. */
+static toise_status sort_levels(toise_context *context, table_input *input)
+{
+    const int64_t count = toise_map_count(input->levels);
+    const char **texts;
+    TOISE_SCRATCH(context, texts, count);
+    for (int64_t k = 0; k < count; k++) {
+        texts[k] = toise_map_key(input->levels, k);
+    }
+    qsort((void *)texts, (size_t)count, sizeof *texts, compare_texts);
+    toise_map *sorted;
+    TOISE_HOLD(context, sorted, toise_map_new(context, &sorted));
+    for (int64_t k = 0; k < count; k++) {
+        TOISE_TRY(toise_map_set(context, sorted, texts[k], toise_boolean(true)));
+    }
+    toise_release(input->levels);
+    input->levels = toise_retain(sorted);
+    return TOISE_OK;
+}
+
 static toise_status warn_of_levels(toise_context *context, table *file, const table_input *input)
 {
     const phrase column = name_column(&file->reading, input->column);
@@ -67,6 +94,7 @@ toise_status survey_levels(toise_context *context, table *file)
     for (int64_t i = 0; i < file->input_count; i++) {
         if (file->inputs[i].needs_survey) {
             const toise_mark mark = toise_scratch_mark(context);
+            TOISE_TRY(sort_levels(context, &file->inputs[i]));
             TOISE_TRY(toise_rewind(context, mark, warn_of_levels(context, file, &file->inputs[i])));
         }
     }

@@ -16,15 +16,16 @@ static bool is_in_question(const builder *rows)
            toise_map_count(rows->classes) > FEW_NUMBERS;
 }
 
-/* Writes each row's label as its target, unless one is no whole number, or a code such as 007. */
-static bool read_whole_numbers(const builder *rows)
+/* Writes each row's label as its target, unless one is no number, or a code such as 007. */
+static bool read_numbers(const builder *rows, bool *has_fractions)
 {
     for (int64_t i = 0; i < rows->count; i++) {
-        const char *name = toise_map_key(rows->classes, rows->labels[i]);
-        if (!toise_read_number(cell_of(name), '.', &rows->targets[i]) ||
-            rows->targets[i] != floor(rows->targets[i]) || (name[0] == '0' && is_digit(name[1]))) {
+        const toise_cell name = cell_of(toise_map_key(rows->classes, rows->labels[i]));
+        if (!read_value(name, rows->decimal, &rows->targets[i]) ||
+            (name.text[0] == '0' && is_digit(name.text[1]))) {
             return false;
         }
+        *has_fractions |= rows->targets[i] != floor(rows->targets[i]);
     }
     return true;
 }
@@ -42,11 +43,14 @@ static toise_status make_target(toise_context *context, toise_batches *batches)
 
 toise_status settle_outcome(toise_context *context, builder *rows, const toise_array *features)
 {
-    if (!is_in_question(rows) || !read_whole_numbers(rows)) {
+    bool has_fractions = false; /* In rows that the profile did not reach. */
+    if (!is_in_question(rows) || !read_numbers(rows, &has_fractions)) {
         return TOISE_OK;
     }
-    toise_number_meaning meaning;
-    TOISE_TRY(toise_judge_whole_numbers(context, features, rows->targets, &meaning));
+    toise_number_meaning meaning = TOISE_NUMBERS_ARE_TARGET;
+    if (!has_fractions) {
+        TOISE_TRY(toise_judge_whole_numbers(context, features, rows->targets, &meaning));
+    }
     const table *file = label_table(rows->batches);
     const bool whole = rows->batches->file->reading.whole;
     if (meaning == TOISE_NUMBERS_ARE_TARGET && whole) {

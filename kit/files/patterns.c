@@ -183,6 +183,20 @@ bool is_id_name(toise_value name)
            (is_among(last, endings) && is_word_break(last.text));
 }
 
+bool is_key_name(toise_value name)
+{
+    static const char *const endings[] = {"number", "num", "nbr", "key", "code", "ref", NULL};
+    const toise_cell whole = cell_of(name.type == TOISE_STRING ? name.string : "");
+    for (const char *const *ending = endings; *ending; ending++) {
+        const int64_t start = whole.length - (int64_t)strlen(*ending);
+        if (start >= 0 && toise_cell_is(cell_of(whole.text + start), *ending) &&
+            (start == 0 || ending == endings || is_word_break(whole.text + start))) {
+            return true;
+        }
+    }
+    return is_id_name(name);
+}
+
 bool is_row_count(double first, int64_t rows)
 {
     const bool may_be_years = first >= 1500 && first + (double)rows <= 2200;

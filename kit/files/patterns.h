@@ -22,8 +22,11 @@ bool is_row_names(toise_value name);
 /* Those, and names such as id, customer_id and PassengerId. */
 bool is_id_name(toise_value name);
 
-/* Whether a column of `rows` whole numbers, which start at `first` and rise by one, only counts the
- * rows. A few such numbers may be a coincidence, and years are data. */
+/* Those, and names such as PolicyNumber, which are an id's only if no two rows share a value. */
+bool is_key_name(toise_value name);
+
+/* Whether `rows` consecutive whole numbers, of which `first` is the least, look like the numbers of
+ * the rows. A few such numbers may be a coincidence, and years are data. */
 bool is_row_count(double first, int64_t rows);
 
 #endif

@@ -8,6 +8,9 @@
 
 enum { SAMPLE_ROWS = 1000, SAMPLE_CELLS = 1000000, MOST_TEXTS = 1000000 };
 
+/* Whole numbers that lie further apart, such as times in seconds, do not number a table's rows. */
+static const double widest_count = 1e8;
+
 static void destroy(void *object)
 {
     const table_profile *profile = object;
@@ -26,25 +29,43 @@ static void count_number(column_profile *column, double number)
     if (k == column->distinct_numbers && k <= FEW_NUMBERS) {
         column->seen[column->distinct_numbers++] = number;
     }
+    column->least = column->numbers > 0 ? fmin(column->least, number) : number;
+    column->greatest = column->numbers > 0 ? fmax(column->greatest, number) : number;
     column->numbers++;
     column->fractions += number != floor(number);
-    column->counted += number == column->seen[0] + (double)(column->cells - 1);
 }
 
+/* A million different texts are enough to show an id, so no more are kept. */
 static toise_status count_text(toise_context *context, column_profile *column, toise_cell cell,
-                               bool is_a_word)
+                               bool is_a_word, double row_hash)
 {
-    TOISE_TRY(column->texts ? TOISE_OK : toise_map_new(context, &column->texts));
-    const int64_t known = toise_map_count(column->texts);
-    int32_t position;
-    TOISE_TRY(number_label(context, cell, NULL, column->texts, &position));
-    column->repeats += position < known;
-    column->distinct_words += position == known && is_a_word;
-    return TOISE_OK;
+    if (!column->texts) {
+        TOISE_TRY(toise_map_new(context, &column->texts));
+    }
+    label_room room;
+    const char *text;
+    TOISE_TRY(label_text(context, cell, NULL, &room, &text));
+    const toise_value first_row = toise_map_get(column->texts, text);
+    if (first_row.type) {
+        column->copies += first_row.number == row_hash;
+        column->repeats += first_row.number != row_hash;
+        return TOISE_OK;
+    }
+    column->distinct_words += is_a_word;
+    return toise_map_count(column->texts) < MOST_TEXTS
+               ? toise_map_set(context, column->texts, text, toise_number(row_hash))
+               : TOISE_OK;
+}
+
+/* Whether a column of numbers has had a different whole one for each row. */
+static bool may_be_id(const column_profile *column)
+{
+    return column->fractions + column->truths + column->gaps + column->repeats == 0 &&
+           (column->has_key_name || column->greatest - column->least < widest_count);
 }
 
 static toise_status count_cell(toise_context *context, column_profile *column, toise_cell cell,
-                               char decimal)
+                               char decimal, double row_hash)
 {
     column->cells++;
     double number;
@@ -66,33 +87,37 @@ static toise_status count_cell(toise_context *context, column_profile *column, t
         is_a_word = true;
         column->words++;
         column->dates += is_date(cell);
+        column->sentences += memchr(cell.text, ' ', (size_t)cell.length) !=
+                             memrchr(cell.text, ' ', (size_t)cell.length);
         column->has_bare_word |= !cell.verbatim;
     }
-    return column->words + column->formatted > 0 || column->has_id_name
-               ? count_text(context, column, cell, is_a_word)
-               : TOISE_OK;
+    if (column->words + column->formatted > 0 || column->is_mixed || column->has_id_name ||
+        may_be_id(column)) {
+        return count_text(context, column, cell, is_a_word, row_hash);
+    }
+    column->skipped++;
+    return TOISE_OK;
 }
 
-/* Whether more rows would not change what the column is taken for. A word in a later row of a
- * column of numbers is then an error, when that row is read. */
+/* Whether more rows would not change what the column is taken for, unless they have words where
+ * these had only numbers. */
 static bool is_settled(const table *file, const column_profile *column)
 {
-    const int64_t texts = toise_map_count(column->texts);
+    if (column->words + column->formatted > 0 || column->is_mixed) {
+        /* Classes, if there is no number or date among so many cells. */
+        return column->column == file->label &&
+               column->numbers + column->formatted + column->dates == 0;
+    }
     if (column->column == file->label) {
-        return column->words + column->formatted > 0 ||
-               column->distinct_numbers > (column->fractions ? FEW_NUMBERS : 1);
+        return column->distinct_numbers > (column->fractions ? FEW_NUMBERS : 1);
     }
-    if (column->words > 0) {
-        return texts >= (column->repeats > 0 ? SAMPLE_ROWS : MOST_TEXTS);
-    }
-    const bool may_be_id = column->counted == column->cells ||
-                           (column->has_id_name && column->repeats == 0 && texts < MOST_TEXTS);
-    return column->gaps < column->cells && !may_be_id;
+    return column->gaps < column->cells && !may_be_id(column);
 }
 
 typedef struct {
     const table_profile *profile;
     const toise_block *block;
+    const double *row_hashes;
     int strips;
 } counting;
 
@@ -106,33 +131,94 @@ static toise_status count_strip(void *state, toise_context *context, int64_t str
     const int64_t end = job->profile->count * (strip + 1) / job->strips;
     for (int64_t i = 0; i < block->count; i++) {
         for (int64_t k = first; k < end; k++) {
-            if (block->text_at[columns[k].column] >= 0) {
+            if (!columns[k].is_done) {
                 TOISE_TRY(count_cell(context, &columns[k], table_text(block, i, columns[k].column),
-                                     block->decimal));
+                                     block->decimal, job->row_hashes[i]));
             }
         }
     }
     return TOISE_OK;
 }
 
+/* Asks for the columns that are still followed. While one of them may be an id, it asks for whole
+ * rows, to tell their copies from other rows with the same id. Returns whether any is followed. */
+static bool place_columns(table *file, const table_profile *profile)
+{
+    bool wants_rows = false;
+    for (int64_t k = 0; k < profile->count; k++) {
+        const column_profile *column = &profile->columns[k];
+        wants_rows |= !column->is_done && column->repeats == 0 && column->column != file->label &&
+                      !file->reading.only_numbers;
+    }
+    bool follows = false;
+    file->text_count = 0;
+    for (int64_t j = 0, k = 0; j < file->reading.columns; j++) {
+        const bool is_profiled = k < profile->count && profile->columns[k].column == j;
+        const bool is_followed = is_profiled && !profile->columns[k].is_done;
+        const bool is_wanted = is_followed || (wants_rows && file->roles[j] != ROLE_IGNORED);
+        file->number_at[j] = -1;
+        file->text_at[j] = is_wanted ? file->text_count++ : -1;
+        follows |= is_followed;
+        k += is_profiled;
+    }
+    return follows;
+}
+
 static toise_status count_block(void *state, toise_context *context, table *file,
                                 const toise_block *block, bool *enough)
 {
     const table_profile *profile = state;
-    const bool is_past_sample =
-        file->position >= SAMPLE_ROWS && file->position >= SAMPLE_CELLS / file->reading.columns;
-    const double work = 200 * (double)block->count * (double)block->text_count;
-    counting job = {profile, block, toise_lanes(context, work)};
-    TOISE_TRY(toise_parallel(context, job.strips, work, count_strip, &job));
-    file->text_count = 0;
-    for (int64_t k = 0; k < profile->count; k++) {
-        int64_t *place = &file->text_at[profile->columns[k].column];
-        const bool is_done =
-            *place < 0 || (is_past_sample && is_settled(file, &profile->columns[k]));
-        *place = is_done ? -1 : file->text_count++;
+    double *row_hashes;
+    TOISE_SCRATCH(context, row_hashes, block->count);
+    for (int64_t i = 0; i < block->count; i++) {
+        /* The rows of an array are too wide to read as text, so none counts as a copy. */
+        uint64_t hash = file->reading.only_numbers ? (uint64_t)(file->position - i) : 0;
+        for (int64_t k = 0; k < block->text_count; k++) {
+            hash = hash_cell(block->texts[i * block->text_count + k], hash);
+        }
+        row_hashes[i] = (double)hash;
     }
-    *enough = file->text_count == 0;
+    const double work = 200 * (double)block->count * (double)block->text_count;
+    counting job = {profile, block, row_hashes, toise_lanes(context, work)};
+    TOISE_TRY(toise_parallel(context, job.strips, work, count_strip, &job));
+
+    const bool is_past_sample = (file->may_sample || file->reading.only_numbers) &&
+                                file->position >= SAMPLE_ROWS &&
+                                file->position >= SAMPLE_CELLS / file->reading.columns;
+    for (int64_t k = 0; k < profile->count; k++) {
+        column_profile *column = &profile->columns[k];
+        if (!column->is_done && is_past_sample && is_settled(file, column)) {
+            column->is_done = true;
+            file->was_sampled = file->may_sample;
+        }
+    }
+    *enough = !place_columns(file, profile);
     return TOISE_OK;
+}
+
+static column_profile start_profile(const table *file, int64_t column)
+{
+    const toise_value name = toise_list_get(file->reading.names, column);
+    return (column_profile){.column = column,
+                            .has_id_name = is_id_name(name),
+                            .has_key_name = is_key_name(name),
+                            .is_nominal = toise_list_get(file->reading.levels, column).type};
+}
+
+/* A column's numbers count among its values even if they came before its first word. */
+static toise_status count_mixed_again(toise_context *context, table *file, table_profile *profile)
+{
+    for (int64_t k = 0; k < profile->count; k++) {
+        column_profile *column = &profile->columns[k];
+        column->is_done = column->skipped == 0 || column->words + column->formatted == 0;
+        if (!column->is_done) {
+            toise_release(column->texts);
+            *column = start_profile(file, column->column);
+            column->is_mixed = true;
+        }
+    }
+    return place_columns(file, profile) ? table_survey(context, file, count_block, profile)
+                                        : TOISE_OK;
 }
 
 /* A column of a format that has only numbers, or one with many declared values, may still be an id.
@@ -150,27 +236,26 @@ static bool is_in_question(const table *file, int64_t column)
         return file->label_is_default && !file->has_targets;
     }
     return !file->roles[column] && (!reading->only_numbers || column == 0 ||
-                                    is_id_name(toise_list_get(reading->names, column)));
+                                    is_key_name(toise_list_get(reading->names, column)));
 }
 
 toise_status profile_table(toise_context *context, table *file, table_profile **profile)
 {
     table_profile *all = *profile = toise_object_new(context, 1, sizeof *all, destroy);
     TOISE_TRY(all ? toise_hold(context, all) : TOISE_NO_MEMORY);
-    file->text_count = 0;
+    int64_t count = 0;
     for (int64_t j = 0; j < file->reading.columns; j++) {
-        file->number_at[j] = -1;
-        file->text_at[j] = is_in_question(file, j) ? file->text_count++ : -1;
+        count += is_in_question(file, j);
     }
-    all->columns = toise_object_new(context, file->text_count + 1, sizeof *all->columns, NULL);
+    all->columns = toise_object_new(context, count + 1, sizeof *all->columns, NULL);
     TOISE_TRY(all->columns ? TOISE_OK : TOISE_NO_MEMORY);
     for (int64_t j = 0; j < file->reading.columns; j++) {
-        if (file->text_at[j] >= 0) {
-            all->columns[all->count++] =
-                (column_profile){.column = j,
-                                 .has_id_name = is_id_name(toise_list_get(file->reading.names, j)),
-                                 .is_nominal = toise_list_get(file->reading.levels, j).type};
+        if (is_in_question(file, j)) {
+            all->columns[all->count++] = start_profile(file, j);
         }
     }
-    return all->count > 0 ? table_survey(context, file, count_block, all) : TOISE_OK;
+    if (place_columns(file, all)) {
+        TOISE_TRY(table_survey(context, file, count_block, all));
+    }
+    return count_mixed_again(context, file, all);
 }

@@ -103,6 +103,11 @@ toise_status source_open(toise_context *context, const char *path, toise_source 
     return status;
 }
 
+bool source_is_file(const toise_source *source)
+{
+    return !source->copy;
+}
+
 toise_status memory_file(toise_context *context, FILE **file)
 {
     const int descriptor = memfd_create("toise", MFD_CLOEXEC);

@@ -10,6 +10,9 @@ typedef toise_status (*decode_slot)(const void *self, toise_context *context,
 /* The path "-" is standard input. */
 toise_status source_open(toise_context *context, const char *path, toise_source **source);
 
+/* Whether a source that source_open gave is a file, which can be opened again, and no pipe. */
+bool source_is_file(const toise_source *source);
+
 /* fdopen, which closes the descriptor if it fails. */
 toise_status open_stream(toise_context *context, int descriptor, const char *mode, FILE **file);
 

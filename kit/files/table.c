@@ -27,7 +27,7 @@ static void destroy(void *object)
     const void *owned[] = {file->reading.source, file->reading.like, file->request,
                            file->owner,          file->roles,        file->keeps_na,
                            file->decisions,      file->warnings,     file->inputs,
-                           file->number_at,      file->text_at};
+                           file->number_at,      file->text_at,      file->counters};
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++) {
         toise_release(owned[i]);
     }
@@ -138,9 +138,12 @@ toise_status table_open(toise_context *context, const table_origin *origin,
     file->owner = toise_retain(origin->owner);
     TOISE_TRY(keep_request(context, origin->path, file));
     TOISE_TRY(toise_list_new(context, &file->decisions));
+    TOISE_TRY(toise_list_new(context, &file->counters));
     TOISE_TRY(toise_list_new(context, &file->warnings));
+    file->may_sample = wanted->whole && !origin->is_second_try;
     if (!file->slots) {
         TOISE_TRY(source_open(context, origin->path, &file->reading.source));
+        file->may_sample &= source_is_file(file->reading.source);
         TOISE_TRY(choose_format(context, file));
     }
     TOISE_TRY(open_reader(context, file));

@@ -34,7 +34,9 @@ typedef struct {
     const char *path;
     const toise_format *slots;
     const void *self;
-    const void *owner; /* An object that the table keeps for `self`, or NULL. */
+    const void *owner;     /* An object that the table keeps for `self`, or NULL. */
+    const double *outcome; /* Optional: what the rows are to predict, if that is no column. */
+    bool is_second_try;    /* A sample of the rows misled `infer`. */
 } table_origin;
 
 /* An object. */
@@ -65,6 +67,9 @@ typedef struct {
     int64_t *text_at;
     int64_t text_count;
     toise_list *decisions; /* What `infer` decided about the other columns, in words. */
+    toise_list *counters;  /* The columns that it left out only because they number the rows. */
+    bool may_sample;       /* It may decide from the first rows, as the file can be read anew... */
+    bool was_sampled;      /* ...and it did so for a column of numbers. */
     toise_list *warnings;  /* About the plan. */
 } table;
 

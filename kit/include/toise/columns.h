@@ -18,6 +18,13 @@ TOISE_API toise_status toise_data_from_columns(toise_context *context, int64_t r
                                                const toise_column *columns,
                                                const toise_map *options, toise_data **data);
 
+/* The same for a table whose outcome is none of its columns. `outcome` is NULL, or has each row's
+ * target or the number of its class. It only helps `infer` tell row numbers from a feature. */
+TOISE_API toise_status toise_data_from_columns_for(toise_context *context, int64_t rows,
+                                                   int64_t count, const toise_column *columns,
+                                                   const double *outcome, const toise_map *options,
+                                                   toise_data **data);
+
 /* Finds the indicators of each categorical column, which are adjacent features. For each feature j,
  * first[j] is the first indicator of its column, or -1 if it is a column of numbers. All are -1 for
  * data without a schema, such as those that a stage has transformed. */

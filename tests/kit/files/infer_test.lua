@@ -53,7 +53,7 @@ end)
 
 tap.test("a customer table needs no other option, and each decision is told", function()
   local data = load(CUSTOMERS, INFER)
-  tap.equal(data.features, { "plan=plus", "plan=pro", "plan=basic", "age" })
+  tap.equal(data.features, { "plan=basic", "plan=plus", "plan=pro", "age" })
   tap.equal({ #data, data:ids()[2], data.has_missing, data.classes },
     { 60, "8986", true, { "no", "yes" } })
   decided(data, '"churn"; `label`', '"CustomerId"; `id`', '"plan"; `ignore`', '"joined" (dates)',
@@ -157,9 +157,9 @@ end)
 
 tap.test("NA among words is a category, in queries too", function()
   local data = load(around("region", cycle("EU", "NA", "AS")), INFER)
-  tap.equal(data.features, { "region=NA", "region=AS", "region=EU", "x" })
+  tap.equal(data.features, { "region=AS", "region=EU", "region=NA", "x" })
   decided(data, "NA", '"region"', "`na`")
-  files.holds(load("x,region\n5,NA\n", { like = data }), { { 1, 0, 0, 5 } }, nil)
+  files.holds(load("x,region\n5,NA\n", { like = data }), { { 0, 0, 1, 5 } }, nil)
   tap.ok(load(around("region", cycle("EU", "NA")), { infer = true, na = "missing" }).has_missing)
   tap.ok(load(around("sex", cycle('"f"', "NA", '"m"')), INFER).has_missing)
 end)

@@ -177,7 +177,7 @@ tap.test("ids and tags that start with # are rows", function()
   tap.equal(load("tag,mood,x\n#fun,up,1\n# a note\nwork,down,2\n#fun,up,3\n",
     { label = "tag", ignore = "mood" }):labels(), { "#fun", "work", "#fun" })
   tap.equal(load("tag,label\nwork,a\n#fun,b\nwork,a\n", { categorical = 1 }).features,
-    { "tag=work", "tag=#fun" })
+    { "tag=#fun", "tag=work" })
   tap.equal(files.warnings, {})
 end)
 

@@ -57,7 +57,7 @@ end)
 tap.test("`ignore` and `categorical` count the features", function()
   holds(load(PLAIN, { ignore = 2 }), { { 0.5, -2 }, { 0, 0 }, { 1, 3 } }, LABELS)
   holds(load("a 1:7 2:1\nb 2:2\na 1:7\n", { categorical = 1 }),
-    { { 1, 0, 1 }, { 0, 1, 2 }, { 1, 0, 0 } }, { "a", "b", "a" })
+    { { 0, 1, 1 }, { 1, 0, 2 }, { 0, 1, 0 } }, { "a", "b", "a" })
 end)
 
 tap.test("an index of 2,000,000,000 is refused before any allocation", function()
