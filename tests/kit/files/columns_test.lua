@@ -100,8 +100,8 @@ tap.test("NA among the words of a category gets a warning, and `na` keeps it", f
   tap.equal(load(text, { categorical = 2, missing = "keep" }).features, { "x", "region=EU" })
   files.warned('"region"', "NA", "`na`")
   local kept = load(text, { categorical = 2, missing = "drop", na = "value" })
-  holds(kept, { { 1, 1, 0 }, { 2, 0, 1 } }, { "a", "b" }, { "x", "region=NA", "region=EU" })
-  holds(load("region,x\nNA,5\n", { like = kept }), { { 5, 1, 0 } }, nil)
+  holds(kept, { { 1, 0, 1 }, { 2, 1, 0 } }, { "a", "b" }, { "x", "region=EU", "region=NA" })
+  holds(load("region,x\nNA,5\n", { like = kept }), { { 5, 0, 1 } }, nil)
 end)
 
 tap.test("`target` and `id` name a number to predict and the rows", function()
