@@ -157,8 +157,9 @@ static toise_status qualify_summary(toise_context *context, const auto_fit *job,
     if ((data->x.rows - copies.count) * NOTED_ONE_IN >= data->x.rows) {
         TOISE_TRY(toise_sprintf(context, &text,
                                 "%s Of the rows, %lld repeat another: the figures are for new rows "
-                                "that do not.",
-                                text, (long long)(data->x.rows - copies.count)));
+                                "that do not%s.",
+                                text, (long long)(data->x.rows - copies.count),
+                                data->labels ? ", with the classes as common as here" : ""));
     }
     return toise_map_set(context, job->fitting->report, "summary", toise_string(text));
 }

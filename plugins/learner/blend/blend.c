@@ -140,7 +140,7 @@ static toise_status make_passthrough(toise_context *context, const mixture *self
     return TOISE_OK;
 }
 
-static toise_status blend_left_out(toise_context *context, mixture *self, toise_map *state)
+static toise_status predict_left_out(toise_context *context, mixture *self, toise_map *state)
 {
     toise_model *passthrough = NULL;
     const int64_t rows = self->data->x.rows;
@@ -148,12 +148,8 @@ static toise_status blend_left_out(toise_context *context, mixture *self, toise_
     TOISE_TRY(make_passthrough(context, self, &passthrough));
     self->scorer = (scorer){self->data, self->measure, passthrough};
     TOISE_TRY(toise_scratch_matrix(context, rows, columns, &self->left_out));
-    for (int64_t m = 0; m < self->count; m++) {
-        if (self->members[m].status == TOISE_OK) {
-            toise_add_scaled(context, rows * columns, self->weights[m],
-                             self->members[m].left_out.data, self->left_out.data);
-        }
-    }
+    TOISE_TRY(blend_left_out(context, self->data, self->count, self->members, self->weights,
+                             self->left_out));
     if (self->data->labels) {
         return TOISE_OK;
     }
@@ -266,7 +262,7 @@ static toise_status learn(toise_context *context, mixture *self, toise_fitting *
     TOISE_TRY(
         weigh_members(context, self->data, self->count, self->members, self->weights, losses));
     self->leader = find_leader(self, losses);
-    TOISE_TRY(blend_left_out(context, self, state));
+    TOISE_TRY(predict_left_out(context, self, state));
     TOISE_TRY(write_report(context, self, fitting->report));
     TOISE_TRY(warn(context, self));
     return save_members(context, self, state);

@@ -3,6 +3,7 @@
 #include "weights.h"
 
 #include <string.h>
+#include <toise/kit/copies.h>
 #include <toise/kit/statistics.h>
 
 /* The prior's strength, in rows, shared among the members. */
@@ -12,7 +13,22 @@ static const double least_weight = 0.02;
 /* A row that every member misses by so many times the median residual may be a typing error. */
 static const double widest_residual = 50;
 
-enum { WILD_ONE_IN = 50, MOST_ROWS = 50000, MIXTURE_STEPS = 200, SWEEPS = 20, BISECTIONS = 30 };
+enum {
+    WILD_ONE_IN = 50,
+    MOST_ROWS = 50000,
+    FEW_ROWS = 5000, /* On more, a few weights cannot overfit. */
+    FOLDS = 5,
+    MIXTURE_STEPS = 200,
+    SWEEPS = 20,
+    BISECTIONS = 30,
+};
+
+/* The rows that weights are fitted to. */
+typedef struct {
+    const toise_data *data;
+    int64_t count;
+    int64_t *rows;
+} sample;
 
 /* `likelihoods` has a row for each member: the probability that it gave each true label. */
 static toise_status fit_mixture(toise_context *context, toise_matrix likelihoods, double *weights)
@@ -63,10 +79,10 @@ static void optimize_pair(const toise_context *context, toise_matrix gram, doubl
 
 /* `residuals` has a row for each member. A wild target that none of them comes halfway to would
  * drown all their differences, so its residuals become 0. */
-static toise_status drop_wild_rows(toise_context *context, const toise_data *data,
+static toise_status drop_wild_rows(toise_context *context, const sample *used,
                                    toise_matrix residuals)
 {
-    const double *targets = toise_data_targets(data);
+    const double *targets = toise_data_targets(used->data);
     const int64_t count = residuals.columns;
     double *least;
     double *room;
@@ -77,14 +93,14 @@ static toise_status drop_wild_rows(toise_context *context, const toise_data *dat
         for (int64_t m = 0; m < residuals.rows; m++) {
             least[i] = fmin(least[i], fabs(toise_row(residuals, m)[i]));
         }
-        room[i] = targets[i * data->x.rows / count];
+        room[i] = targets[used->rows[i]];
     }
     const double center = toise_median(count, room);
     const double bound =
         widest_residual * toise_median(count, memcpy(room, least, (size_t)count * sizeof *room));
     int64_t wild_count = 0;
     for (int64_t i = 0; i < count; i++) {
-        room[i] = fmax(bound, fabs(targets[i * data->x.rows / count] - center) / 2);
+        room[i] = fmax(bound, fabs(targets[used->rows[i]] - center) / 2);
         wild_count += least[i] > room[i];
     }
     /* If they are common, as where most targets are exactly 0, they are what is to be learned. */
@@ -126,37 +142,35 @@ static toise_status fit_least_squares(toise_context *context, toise_matrix resid
     return TOISE_OK;
 }
 
-/* A member's residuals, or the probabilities of the true labels, on evenly spaced rows. */
-static void gather_evidence(const toise_data *data, const member *self, int64_t count,
-                            double *evidence)
+/* A member's residuals, or the probabilities of the true labels. */
+static void gather_evidence(const sample *used, const member *self, double *evidence)
 {
-    const double *targets = toise_data_targets(data);
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t row = i * data->x.rows / count;
+    const double *targets = toise_data_targets(used->data);
+    for (int64_t i = 0; i < used->count; i++) {
+        const int64_t row = used->rows[i];
         const double *predicted = toise_row(self->left_out, row);
-        evidence[i] = targets ? *predicted - targets[row] : predicted[data->labels[row]] + 1e-9;
+        evidence[i] =
+            targets ? *predicted - targets[row] : predicted[used->data->labels[row]] + 1e-9;
     }
 }
 
-toise_status weigh_members(toise_context *context, const toise_data *data, int64_t count,
-                           const member *members, double *weights, double *losses)
+static toise_status weigh(toise_context *context, const sample *used, int64_t count,
+                          const member *members, double *weights, double *losses)
 {
-    const bool targets = toise_data_targets(data) != NULL;
+    const bool targets = toise_data_targets(used->data) != NULL;
     toise_matrix evidence;
     double *shares;
-    TOISE_TRY(toise_scratch_matrix(context, count,
-                                   data->x.rows < MOST_ROWS ? data->x.rows : MOST_ROWS, &evidence));
+    TOISE_TRY(toise_scratch_matrix(context, count, used->count, &evidence));
     TOISE_SCRATCH(context, shares, count);
     evidence.rows = 0;
     for (int64_t m = 0; m < count; m++) {
         if (members[m].status == TOISE_OK) {
-            gather_evidence(data, &members[m], evidence.columns,
-                            toise_row(evidence, evidence.rows++));
+            gather_evidence(used, &members[m], toise_row(evidence, evidence.rows++));
         }
     }
     toise_fill(toise_view(shares, 1, count), 1 / (double)evidence.rows);
     if (targets) {
-        TOISE_TRY(drop_wild_rows(context, data, evidence));
+        TOISE_TRY(drop_wild_rows(context, used, evidence));
     }
     TOISE_TRY((targets ? fit_least_squares : fit_mixture)(context, evidence, shares));
     const double least = fmin(least_weight, 0.5 / (double)count);
@@ -175,5 +189,70 @@ toise_status weigh_members(toise_context *context, const toise_data *data, int64
         }
     }
     toise_scale(context, count, 1 / toise_sum(context, count, weights), weights);
+    return TOISE_OK;
+}
+
+toise_status weigh_members(toise_context *context, const toise_data *data, int64_t count,
+                           const member *members, double *weights, double *losses)
+{
+    sample used = {.data = data, .count = data->x.rows < MOST_ROWS ? data->x.rows : MOST_ROWS};
+    TOISE_SCRATCH(context, used.rows, used.count);
+    for (int64_t i = 0; i < used.count; i++) {
+        used.rows[i] = i * data->x.rows / used.count;
+    }
+    return weigh(context, &used, count, members, weights, losses);
+}
+
+static void blend_row(const toise_context *context, int64_t count, const member *members,
+                      const double *weights, int64_t row, toise_matrix blended)
+{
+    for (int64_t m = 0; m < count; m++) {
+        if (members[m].status == TOISE_OK) {
+            toise_add_scaled(context, blended.columns, weights[m],
+                             toise_row(members[m].left_out, row), toise_row(blended, row));
+        }
+    }
+}
+
+static toise_status blend_fold(toise_context *context, const toise_data *data, int64_t count,
+                               const member *members, const toise_copies *copies, int64_t fold,
+                               toise_matrix blended)
+{
+    sample others = {.data = data};
+    double *weights;
+    double *losses;
+    TOISE_SCRATCH(context, others.rows, data->x.rows);
+    TOISE_SCRATCH(context, weights, count);
+    TOISE_SCRATCH(context, losses, count);
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        if (copies->set[i] % FOLDS != fold) {
+            others.rows[others.count++] = i;
+        }
+    }
+    TOISE_TRY(weigh(context, &others, count, members, weights, losses));
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        if (copies->set[i] % FOLDS == fold) {
+            blend_row(context, count, members, weights, i, blended);
+        }
+    }
+    return TOISE_OK;
+}
+
+toise_status blend_left_out(toise_context *context, const toise_data *data, int64_t count,
+                            const member *members, const double *weights, toise_matrix blended)
+{
+    toise_copies copies;
+    TOISE_TRY(toise_find_copies(context, data, &copies));
+    if (copies.count > FEW_ROWS || copies.count < 2 || data->x.rows > MOST_ROWS) {
+        for (int64_t i = 0; i < data->x.rows; i++) {
+            blend_row(context, count, members, weights, i, blended);
+        }
+        return TOISE_OK;
+    }
+    for (int64_t fold = 0; fold < FOLDS; fold++) {
+        const toise_mark mark = toise_scratch_mark(context);
+        TOISE_TRY(toise_rewind(context, mark,
+                               blend_fold(context, data, count, members, &copies, fold, blended)));
+    }
     return TOISE_OK;
 }

@@ -10,4 +10,9 @@
 toise_status weigh_members(toise_context *context, const toise_data *data, int64_t count,
                            const member *members, double *weights, double *losses);
 
+/* Blends the members' left-out predictions into `blended`, which starts as zeros. Weights flatter
+ * the rows that they were fitted to, so on few rows each is blended by weights found without it. */
+toise_status blend_left_out(toise_context *context, const toise_data *data, int64_t count,
+                            const member *members, const double *weights, toise_matrix blended);
+
 #endif

@@ -2,6 +2,7 @@
 #include "rml.h"
 
 #include "triangle.h"
+#include <toise/kit/copies.h>
 #include <toise/kit/kernels.h>
 
 #include <toise/generator.h>
@@ -25,6 +26,12 @@ static const toise_option options[] = {
         rml, dims, "The most columns of the embedding; by default, those of the virtual points"),
     {0},
 };
+
+/* With so many rows for each column, a linear map cannot overfit, whatever lambda is. */
+enum { AMPLE_ROWS = 50 };
+
+/* Fewer copies than a tenth of the originals do not move the choice of lambda. */
+static const double least_weight_of_copies = 1.1;
 
 /* What a key in the memo stands for. */
 enum { MEMO_POINTS = 1, MEMO_KERNEL, MEMO_GRAM, MEMO_LANDMARK_FACTOR };
@@ -216,9 +223,41 @@ static toise_status fit_by_blocks(toise_context *context, const rml *learner,
     return add_solution(context, fitting, &task, &found);
 }
 
+/* Cross-validation would predict each row from its copies, and choose no regularisation. So where
+ * copies are common, lambda is that of the originals, raised by the weight that the copies add. */
+static toise_status discount_copies(toise_context *context, const toise_fitting *fitting,
+                                    const void *self, rml *learner)
+{
+    const toise_data *data = fitting->data;
+    const bool overdetermined = !learner->kernel && data->x.rows > AMPLE_ROWS * data->x.columns;
+    if (given_lambda(learner) >= 0 || overdetermined || learner->landmarks.type == TOISE_LIST) {
+        return TOISE_OK;
+    }
+    toise_copies copies;
+    TOISE_TRY(toise_find_copies(context, data, &copies));
+    const double weight = (double)data->x.rows / (double)copies.count;
+    if (weight < least_weight_of_copies) {
+        return TOISE_OK;
+    }
+    const toise_data *originals = NULL;
+    toise_model *model = NULL;
+    TOISE_TRY(toise_without_copies(context, data, &copies, &originals));
+    if (originals->class_count < data->class_count) {
+        return TOISE_OK;
+    }
+    TOISE_HOLD(context, model,
+               toise_fit(context, toise_self_part(self), originals, fitting->seed, &model));
+    learner->lambda =
+        toise_number(weight * toise_map_get(toise_model_report(model), "lambda").number);
+    return TOISE_OK;
+}
+
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
-    const rml *learner = self;
+    rml chosen = *(const rml *)self;
+    const rml *learner = &chosen;
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(toise_rewind(context, mark, discount_copies(context, fitting, self, &chosen)));
     if (toise_array_source(fitting->data->array, NULL) && !learner->kernel &&
         toise_part_is(learner->generator, TOISE_BY_LABEL) &&
         toise_part_is(learner->loss, TOISE_LINEAR)) {

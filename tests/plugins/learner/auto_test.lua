@@ -72,17 +72,17 @@ tap.test("it scores by its measure", function()
 end)
 
 tap.test("its folds keep groups whole", function()
-  local rows, labels, groups = toise.randn(30, 4, 1):totable(), {}, {}
-  local copies = {}
+  local members, labels, groups = {}, {}, {}
   for i = 1, 120 do
     local group = (i - 1) // 4 + 1
-    copies[i], labels[i], groups[i] = rows[group], group % 2, group
+    members[i], labels[i], groups[i] = group, group % 2, group
   end
+  local rows = toise.randn(30, 4, 1):rows(members) + toise.randn(120, 4, 2) / 100
   local function best(data)
     return math.max(table.unpack(learner.auto():fit(data).report.scores))
   end
-  tap.ok(best(toise.data(copies, labels)) > 0.95)
-  tap.ok(best(toise.data(copies, labels, groups)) < 0.8)
+  tap.ok(best(toise.data(rows, labels)) > 0.95)
+  tap.ok(best(toise.data(rows, labels, groups)) < 0.8)
 end)
 
 tap.test("it makes no square matrix of very many columns", function()

@@ -26,6 +26,9 @@ local NEEDS_ORIGIN = set_of "auto chi2_lmnn normalize"
 -- These promise the same neighbours when each column has a unit of its own.
 local FREE_OF_COLUMN_UNITS = set_of "clean covariance pipeline rca rgml scale"
 
+-- Their neighbours are no training rows.
+local FINDS_CENTERS = set_of "centroid kmeans"
+
 local SEEDS = { 1, 2, 3 }
 
 -- Overlapping classes, so that a changed metric changes the neighbours; and rows to query.
@@ -87,6 +90,13 @@ local LAWS = {
     tap.equal(loaded:predict(case.queries), case.model:predict(case.queries))
     tap.equal(loaded.report.warnings, case.model.report.warnings)
   end },
+  { "neighbors and distance agree", function(_, case)
+    local rows, distances = case.model:neighbors(case.queries, 1)
+    local nearest, queries = case.data.x:rows(rows:t():totable()[1]), case.queries.x:totable()
+    for i, row in ipairs(nearest:totable()) do
+      tap.near(case.model:distance(queries[i], row), distances:get(i, 1), 1e-5)
+    end
+  end, except = FINDS_CENTERS },
   { "a row alone is treated as in a batch", function(_, case)
     local row = case.queries:rows{ 17 }
     tap.near(case.model:transform(row).x, case.model:transform(case.queries).x:rows{ 17 }, 1e-7)
@@ -124,6 +134,38 @@ for _, part in ipairs(awkward.learners()) do
       end)
     end
   end
+end
+
+-- Overlapping classes beside wider columns of noise, so that a learner can overfit.
+local function noisy_clouds(count, seed)
+  return distort(toise.data(awkward.clouds(count, 6, 2, seed)), function(value, j)
+    return j > 3 and 2 * value or value
+  end)
+end
+
+local function repeated(data, times)
+  local rows = {}
+  for i = 1, times * #data do
+    rows[i] = (i - 1) % #data + 1
+  end
+  return data:rows(rows)
+end
+
+local parts = awkward.learners()
+parts[#parts + 1] = toise.learner.rml{ kernel = "rbf" }
+parts[#parts + 1] = toise.learner.rml{ kernel = "rbf", landmarks = 60 }
+
+for _, part in ipairs(parts) do
+  local name = part.name .. (part.options.landmarks and " with landmarks" or "")
+  tap.test(name .. ": repeating all the rows keeps the quality", function()
+    local change = 0
+    for _, seed in ipairs(SEEDS) do
+      local data, test = noisy_clouds(90, seed), noisy_clouds(600, 100 + seed)
+      change = change + fit(part, repeated(data, 1 + seed), seed):score(test)
+        - fit(part, data, seed):score(test)
+    end
+    tap.near(change / #SEEDS, 0, 0.03)
+  end)
 end
 
 for _, name in ipairs{ "knn", "rgml", "rml" } do
