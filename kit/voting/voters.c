@@ -6,8 +6,28 @@
 
 #include <inttypes.h>
 #include <toise/kit/blocks.h>
+#include <toise/kit/copies.h>
+#include <toise/kit/statistics.h>
 
 enum { BLOCK = 128 }; /* Queries that a stage's own search gets at once. */
+
+/* If most rows come with copies, a vote of k rows would hear fewer than k different ones. So it
+ * takes k times the median size of a set of copies, where there are enough sets for that. */
+static toise_status count_voters(toise_context *context, const toise_data *data, int64_t *k)
+{
+    toise_copies copies;
+    TOISE_TRY(toise_find_copies(context, data, &copies));
+    if (copies.count == data->x.rows || copies.count < 2 * *k * (data->class_count + 1)) {
+        return TOISE_OK;
+    }
+    double *sizes = NULL;
+    TOISE_SCRATCH(context, sizes, copies.count);
+    for (int64_t set = 0; set < copies.count; set++) {
+        sizes[set] = (double)copies.sizes[set];
+    }
+    *k *= (int64_t)toise_median(copies.count, sizes);
+    return TOISE_OK;
+}
 
 toise_status toise_voters_save(toise_context *context, toise_map *state, const toise_data *data,
                                toise_matrix rows, int64_t k, bool weighted)
@@ -16,6 +36,8 @@ toise_status toise_voters_save(toise_context *context, toise_map *state, const t
     if (data->class_count == 0 && !toise_data_targets(data)) {
         return TOISE_FAIL(context, TOISE_INVALID, "rows need labels or targets to vote");
     }
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(toise_rewind(context, mark, count_voters(context, data, &k)));
     const bool shared = rows.data == data->x.data && rows.columns == data->x.columns;
     TOISE_TRY(shared ? toise_map_set(context, state, "rows", toise_array_value(data->array))
                      : toise_map_set_matrix(context, state, "rows", rows));

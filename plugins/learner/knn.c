@@ -1,6 +1,5 @@
 /* Predicts by the vote of the k nearest training rows, or by the mean of their targets. */
 #include <string.h>
-#include <toise/kit/copies.h>
 #include <toise/kit/statistics.h>
 #include <toise/kit/voting.h>
 #include <toise/row_source.h>
@@ -20,24 +19,6 @@ static const toise_option options[] = {
     {0},
 };
 
-/* If most rows come with copies, a vote of k rows would hear fewer than k different ones. So it
- * takes k times the median size of a set of copies, where there are enough sets for that. */
-static toise_status count_voters(toise_context *context, const toise_data *data, int64_t *k)
-{
-    toise_copies copies;
-    TOISE_TRY(toise_find_copies(context, data, &copies));
-    if (copies.count == data->x.rows || copies.count < 2 * *k * (data->class_count + 1)) {
-        return TOISE_OK;
-    }
-    double *sizes = NULL;
-    TOISE_SCRATCH(context, sizes, copies.count);
-    for (int64_t set = 0; set < copies.count; set++) {
-        sizes[set] = (double)copies.sizes[set];
-    }
-    *k *= (int64_t)toise_median(copies.count, sizes);
-    return TOISE_OK;
-}
-
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     const knn *learner = self;
@@ -51,11 +32,8 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
         data = dense;
     }
     TOISE_TRY(toise_check_units(context, data));
-    int64_t k = learner->k;
-    const toise_mark mark = toise_scratch_mark(context);
-    TOISE_TRY(toise_rewind(context, mark, count_voters(context, data, &k)));
     TOISE_HOLD(context, state, toise_map_new(context, &state));
-    TOISE_TRY(toise_voters_save(context, state, data, data->x, k, weighted));
+    TOISE_TRY(toise_voters_save(context, state, data, data->x, learner->k, weighted));
     return toise_add_stage(context, fitting, state);
 }
 
