@@ -1,5 +1,5 @@
 /* Positive definite matrices under the affine-invariant metric. A point keeps its factor. */
-#include <toise/kit/geometry.h>
+#include "geometry/definite.h"
 
 typedef struct {
     toise_matrix transposed; /* F^T */
@@ -129,6 +129,29 @@ toise_status toise_spd_factor(const void *self, toise_context *context, toise_ma
     return TOISE_OK;
 }
 
+/* The squared distance and its gradient at `from`, for points whose shapes differ so much that one
+ * decomposition would lose the least eigenvalues. */
+static toise_status graded_distance2(toise_context *context, spd_point from, spd_point to,
+                                     double *distance2, double *tangent)
+{
+    const int64_t order = from.inverse.rows;
+    toise_matrix between;
+    toise_matrix vectors;
+    double *logs = NULL;
+    TOISE_TRY(toise_scratch_matrix(context, order, order, &between));
+    TOISE_TRY(toise_scratch_matrix(context, order, order, &vectors));
+    TOISE_SCRATCH(context, logs, order);
+    toise_multiply(context, TOISE_ABT, from.inverse, to.transposed, between);
+    TOISE_TRY(graded_eigen(context, between, logs, vectors));
+    toise_log(context, order, logs);
+    *distance2 = toise_dot(context, order, logs, logs);
+    toise_scale(context, order, -2, logs);
+    const toise_matrix gradient = between;
+    TOISE_TRY(toise_compose(context, logs, vectors, gradient));
+    toise_pack_symmetric(gradient, tangent);
+    return TOISE_OK;
+}
+
 /* With C = F_a^-1 F_b, the gradient is -2 log(C C^T) at a, and 2 log(C^T C) at b. The two have the
  * same eigenvalues, and C carries the eigenvectors of one to those of the other. */
 toise_status toise_spd_distance2(const void *self, toise_context *context,
@@ -146,12 +169,14 @@ toise_status toise_spd_distance2(const void *self, toise_context *context,
     TOISE_SCRATCH(context, values, order);
     TOISE_SCRATCH(context, logs, order);
 
-    toise_multiply(context, TOISE_ABT, parts_of(call->point, order).inverse,
-                   parts_of(call->other_point, order).transposed, between);
+    const spd_point a = parts_of(call->point, order);
+    const spd_point b = parts_of(call->other_point, order);
+    toise_multiply(context, TOISE_ABT, a.inverse, b.transposed, between);
     toise_gram(context, TOISE_ABT, between, vectors);
     TOISE_TRY(toise_eigen(context, vectors, values, vectors));
-    if (!(values[0] > 0)) {
-        return TOISE_FAIL(context, TOISE_DOMAIN, "two matrices are too far apart to compare");
+    if (has_lost_digits(order, values)) {
+        TOISE_TRY(graded_distance2(context, b, a, &call->value, call->other_result));
+        return graded_distance2(context, a, b, &call->value, call->result);
     }
     toise_multiply(context, TOISE_AB, vectors, between, carried);
     toise_copy(toise_view(values, 1, order), toise_view(logs, 1, order));

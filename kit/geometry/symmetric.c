@@ -1,4 +1,4 @@
-/* Packing symmetric matrices, and making them positive definite. */
+/* Symmetric matrices: packing them, and changing their basis. */
 #include <toise/kit/geometry.h>
 
 #include <math.h>
@@ -35,45 +35,6 @@ void toise_symmetrize(toise_matrix from, toise_matrix to)
             toise_row(to, i)[j] = toise_row(to, j)[i] = mean;
         }
     }
-}
-
-void toise_make_positive(int64_t count, double *values)
-{
-    double largest = 0;
-    for (int64_t i = 0; i < count; i++) {
-        largest = fmax(largest, fabs(values[i]));
-    }
-    const double least = 1e-10 * (largest > 0 ? largest : 1);
-    for (int64_t i = 0; i < count; i++) {
-        values[i] = fmax(values[i], least);
-    }
-}
-
-static toise_status factorize(toise_context *context, toise_matrix a, toise_matrix lower)
-{
-    for (int64_t i = 0; i < a.rows; i++) {
-        for (int64_t j = 0; j < a.rows; j++) {
-            toise_row(lower, i)[j] = j <= i ? toise_row(a, i)[j] : 0;
-        }
-    }
-    return toise_cholesky(context, lower);
-}
-
-toise_status toise_nearest_positive(toise_context *context, toise_matrix a, toise_matrix nearest,
-                                    toise_matrix lower)
-{
-    toise_symmetrize(a, nearest);
-    const toise_status status = factorize(context, nearest, lower);
-    if (status != TOISE_DOMAIN) {
-        return status;
-    }
-    double *values = NULL;
-    TOISE_SCRATCH(context, values, a.rows);
-    const toise_matrix vectors = lower;
-    TOISE_TRY(toise_eigen(context, nearest, values, vectors));
-    toise_make_positive(a.rows, values);
-    TOISE_TRY(toise_compose(context, values, vectors, nearest));
-    return factorize(context, nearest, lower);
 }
 
 toise_status toise_congruence(toise_context *context, toise_product product, toise_matrix b,

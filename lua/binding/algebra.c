@@ -1,7 +1,7 @@
 /* Matrices: linear algebra. */
 #include "spectral.h"
 
-#include <toise/linalg.h>
+#include <toise/kit/geometry.h>
 #include <toise/vector.h>
 
 static toise_matrix check_square(lua_State *L)
@@ -105,7 +105,9 @@ double log_determinant(lua_State *L, toise_matrix a)
 
 static int logdet(lua_State *L, toise_context *context)
 {
-    lua_pushnumber(L, log_determinant(L, check_symmetric(L)));
+    const toise_matrix a = check_symmetric(L);
+    check(L, toise_require_definite(context, a));
+    lua_pushnumber(L, log_determinant(L, a));
     return 1;
 }
 

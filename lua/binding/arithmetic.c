@@ -325,7 +325,14 @@ static int dot(lua_State *L, toise_context *context)
 static int norm(lua_State *L, toise_context *context)
 {
     const toise_matrix a = check_matrix(L, 1);
-    lua_pushnumber(L, sqrt(toise_dot(context, item_count(a), a.data, a.data)));
+    double length = sqrt(toise_dot(context, item_count(a), a.data, a.data));
+    if (length < 1e-150 || isinf(length)) { /* The squares may have vanished, or overflowed. */
+        length = 0;
+        for (int64_t i = 0; i < item_count(a); i++) {
+            length = hypot(length, a.data[i]);
+        }
+    }
+    lua_pushnumber(L, length);
     return 1;
 }
 

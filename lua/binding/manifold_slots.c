@@ -2,6 +2,25 @@
 #include "part_slots.h"
 #include "tangents.h"
 
+/* A singular matrix may be as near to the manifold as rounding, but what is computed from it is
+ * noise. `what` is as "a point". */
+static void check_definite(lua_State *L, const toise_space *space, toise_matrix matrix, const char *what)
+{
+    toise_context *context = current_context(L);
+    if (!toise_part_is(space->manifold, TOISE_POSITIVE_DEFINITE)) {
+        return;
+    }
+    const toise_status status = toise_require_definite(context, matrix);
+    if (status != TOISE_OK) {
+        fail_with(L, TOISE_FAIL(context, status, "%s needs %s of manifold.%s, but %s",
+                                function_name(L), what, toise_part_plugin(space->manifold)->name,
+                                toise_error(context)));
+    }
+}
+
+/* A point may have been written down with seven digits. */
+static const double point_error = 2e-6;
+
 /* A matrix that is not on the manifold is refused: the slots would move it there in silence. */
 static manifold_point check_point(lua_State *L, int index)
 {
@@ -9,9 +28,8 @@ static manifold_point check_point(lua_State *L, int index)
     const toise_part *manifold = check_part(L, 1, "manifold");
     const toise_matrix given = check_matrix(L, index);
     const manifold_point at = nearest_point(L, manifold, given);
-    const int64_t count = item_count(given);
-    if (!(toise_distance2(context, count, given.data, at.matrix.data) <=
-          1e-12 * toise_dot(context, count, given.data, given.data))) {
+    check_definite(L, &at.space, given, "a point");
+    if (!is_within(given, at.matrix.data, point_error)) {
         fail_with(L, TOISE_FAIL(context, TOISE_DOMAIN,
                                 "%s needs a point of manifold.%s: :project finds the nearest one",
                                 function_name(L), toise_part_plugin(manifold)->name));
@@ -62,6 +80,7 @@ static int retract(lua_State *L, toise_context *context)
     check(L, toise_space_retract(context, &at.space, at.point, tangent, step, reached));
     const toise_matrix result = push_zeros(L, at.space.rows, at.space.columns);
     check(L, toise_space_matrix(context, &at.space, reached, result.data));
+    check_definite(L, &at.space, result, "a step that ends at a point");
     return 1;
 }
 

@@ -5,19 +5,54 @@
 #include "session.h"
 
 #include <string.h>
-#include <toise/linalg.h>
+#include <toise/kit/geometry.h>
 
 typedef struct {
     enum { EXPONENTIAL, LOGARITHM, POWER } kind;
     double power;
 } curve;
 
+static double image_at(curve f, double x)
+{
+    return f.kind == EXPONENTIAL ? exp(x) : f.kind == LOGARITHM ? log(x) : pow(x, f.power);
+}
+
+/* Whether f is infinite at 0 and undefined below, so that the least eigenvalues matter most. */
+static bool needs_definite(curve f)
+{
+    return f.kind == LOGARITHM || (f.kind == POWER && f.power < 0 && f.power != floor(f.power));
+}
+
+static void decompose(lua_State *L, curve f, toise_matrix a, double *values, toise_matrix vectors)
+{
+    toise_context *context = current_context(L);
+    if (needs_definite(f)) {
+        check(L, toise_require_definite(context, a));
+        check(L, toise_positive_eigen(context, a, values, vectors));
+    } else {
+        check(L, toise_eigen(context, a, values, vectors));
+    }
+}
+
 static int push_image(lua_State *L, toise_context *context, curve f)
 {
     const toise_matrix a = push_copy(L, check_symmetric(L));
-    check(L, f.kind == EXPONENTIAL ? toise_symmetric_exp(context, a, a)
-             : f.kind == LOGARITHM ? toise_symmetric_log(context, a, a)
-                                   : toise_symmetric_power(context, a, f.power, a));
+    if (!needs_definite(f)) {
+        check(L, f.kind == EXPONENTIAL ? toise_symmetric_exp(context, a, a)
+                                       : toise_symmetric_power(context, a, f.power, a));
+        return 1;
+    }
+    toise_matrix vectors;
+    double *values = new_scratch(L, a.rows, sizeof(double));
+    check(L, toise_scratch_matrix(context, a.rows, a.rows, &vectors));
+    decompose(L, f, a, values, vectors);
+    for (int64_t i = 0; i < a.rows; i++) {
+        values[i] = image_at(f, values[i]);
+    }
+    if (!toise_is_finite(toise_view(values, 1, a.rows))) {
+        fail_with(L, TOISE_FAIL(context, TOISE_DOMAIN, "a function of a matrix overflows"));
+    }
+    check(L, toise_compose(context, values, vectors, a));
     return 1;
 }
 
@@ -42,11 +77,6 @@ int matrix_root(lua_State *L, toise_context *context)
 }
 
 /* ---- Derivatives ---- */
-
-static double image_at(curve f, double x)
-{
-    return f.kind == EXPONENTIAL ? exp(x) : f.kind == LOGARITHM ? log(x) : pow(x, f.power);
-}
 
 static double slope_at(curve f, double x)
 {
@@ -90,7 +120,7 @@ static int spectral(lua_State *L, toise_context *context)
     const toise_matrix vectors = toise_rows(saved, 0, a.rows);
     double *values = new_scratch(L, a.rows, sizeof(double));
     double *images = new_scratch(L, a.rows, sizeof(double));
-    check(L, toise_eigen(context, a, values, vectors));
+    decompose(L, f, a, values, vectors);
     for (int64_t i = 0; i < a.rows; i++) {
         images[i] = image_at(f, values[i]);
     }

@@ -30,16 +30,27 @@ manifold_point nearest_point(lua_State *L, const toise_part *manifold, toise_mat
     return at;
 }
 
+bool is_within(toise_matrix a, const double *b, double tolerance)
+{
+    double largest = 0;
+    for (int64_t i = 0; i < item_count(a); i++) {
+        largest = fmax(largest, fabs(a.data[i]));
+    }
+    for (int64_t i = 0; i < item_count(a); i++) {
+        if (!(fabs(a.data[i] - b[i]) <= tolerance * largest)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static double dot(const toise_context *context, toise_matrix a, toise_matrix b)
 {
     return toise_dot(context, item_count(a), a.data, b.data);
 }
 
-/* To within the error of a velocity that comes from differences. */
-static bool is_close(const toise_context *context, toise_matrix a, const double *b)
-{
-    return toise_distance2(context, item_count(a), a.data, b) <= 1e-18 * dot(context, a, a);
-}
+/* The relative error of a velocity that comes from differences. */
+static const double velocity_error = 2e-9;
 
 static void velocity(lua_State *L, const manifold_point *at, const double *tangent,
                      toise_matrix result)
@@ -53,7 +64,7 @@ void push_tangent(lua_State *L, const manifold_point *at, const double *tangent)
     velocity(L, at, tangent, result);
     /* Most manifolds write a tangent as its velocity, and that has all its digits. */
     if (at->space.tangent_size == item_count(result) &&
-        is_close(current_context(L), result, tangent)) {
+        is_within(result, tangent, velocity_error)) {
         toise_copy(toise_view(tangent, result.rows, result.columns), result);
     }
 }
@@ -142,7 +153,7 @@ static toise_matrix invert_velocity(lua_State *L, const manifold_point *at, tois
     gradient_system system = {.at = at, .half = new_matrix(L, at), .tangent = tangent};
     /* Under the Euclidean metric, a tangent is its own gradient. */
     apply_system(L, &system, wanted, system.half);
-    if (is_close(context, wanted, system.half.data)) {
+    if (is_within(wanted, system.half.data, velocity_error)) {
         return wanted;
     }
     if (toise_part_is(at->space.manifold, TOISE_POSITIVE_DEFINITE)) {

@@ -17,6 +17,9 @@ typedef struct {
 /* The point nearest to a matrix. */
 manifold_point nearest_point(lua_State *L, const toise_part *manifold, toise_matrix matrix);
 
+/* Whether no item of b differs from a's by more than `tolerance` times a's largest. */
+bool is_within(toise_matrix a, const double *b, double tolerance);
+
 double *new_tangent(lua_State *L, const manifold_point *at);
 
 void push_tangent(lua_State *L, const manifold_point *at, const double *tangent);

@@ -64,9 +64,7 @@ static toise_status sizes(const void *self, toise_context *context, toise_manifo
 static toise_status project(const void *self, toise_context *context, toise_manifold_call *call)
 {
     const spectrum to = spectrum_of(call, call->result);
-    toise_symmetrize(call->matrix, to.vectors);
-    TOISE_TRY(toise_eigen(context, to.vectors, to.roots, to.vectors));
-    toise_make_positive(call->rows, to.roots);
+    TOISE_TRY(toise_positive_eigen(context, call->matrix, to.roots, to.vectors));
     toise_sqrt(context, call->rows, to.roots);
     return TOISE_OK;
 }

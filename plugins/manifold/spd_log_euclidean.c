@@ -35,9 +35,7 @@ static toise_status project(const void *self, toise_context *context, toise_mani
     const spectrum to = spectrum_of(call->result, call->rows);
     toise_matrix logarithm;
     TOISE_TRY(toise_scratch_matrix(context, call->rows, call->rows, &logarithm));
-    toise_symmetrize(call->matrix, to.vectors);
-    TOISE_TRY(toise_eigen(context, to.vectors, to.logs, to.vectors));
-    toise_make_positive(call->rows, to.logs);
+    TOISE_TRY(toise_positive_eigen(context, call->matrix, to.logs, to.vectors));
     toise_log(context, call->rows, to.logs);
     TOISE_TRY(toise_compose(context, to.logs, to.vectors, logarithm));
     toise_pack_symmetric(logarithm, call->result);

@@ -4,6 +4,7 @@
 #include "part_slots.h"
 #include "reports.h"
 
+#include <toise/kit/geometry.h>
 #include <toise/minimize.h>
 
 enum { MOST_BLOCKS = 1000 };
@@ -76,18 +77,25 @@ static void push_block(lua_State *L, int index, bool product, int i)
     }
 }
 
-/* Other starts have a nearest point. This one has none, so the manifold makes up eigenvalues. */
-static bool is_outside_cone(lua_State *L, const toise_space *block, toise_matrix start)
+/* Any start has a nearest point, but one that is not positive definite. Just inside the edge of the
+ * cone the gradient vanishes, and a run would stop at once. So the identity stands in for it. */
+static void keep_inside_cone(lua_State *L, lua_problem *problem, const toise_space *block,
+                             toise_matrix *start)
 {
     toise_context *context = current_context(L);
-    if (!toise_part_is(block->manifold, TOISE_POSITIVE_DEFINITE)) {
-        return false;
+    if (!toise_part_is(block->manifold, TOISE_POSITIVE_DEFINITE) || !toise_is_finite(*start)) {
+        return;
     }
-    toise_matrix symmetric;
-    check(L, toise_scratch_matrix(context, start.rows, start.rows, &symmetric));
-    toise_transpose(start, symmetric);
-    toise_add_scaled(context, item_count(start), 1, start.data, symmetric.data);
-    return toise_cholesky(context, symmetric) == TOISE_DOMAIN;
+    const toise_status status = toise_require_definite(context, *start);
+    if (status != TOISE_DOMAIN) {
+        check(L, status);
+        return;
+    }
+    const double mean = toise_trace(*start) / (double)start->rows;
+    check(L, toise_scratch_matrix(context, start->rows, start->rows, start));
+    toise_fill(*start, 0);
+    toise_add_diagonal(*start, mean > 0 ? mean : 1);
+    problem->start_was_moved = true;
 }
 
 /* Makes the blocks from the manifolds and starts at these indices, and returns the first point. */
@@ -117,9 +125,9 @@ static double *open_blocks(lua_State *L, lua_problem *problem, int manifolds, in
     double *point = new_scratch(L, size, sizeof(double));
     double *next = point;
     for (int i = 0; i < problem->count; i++) {
+        keep_inside_cone(L, problem, &problem->blocks[i], &matrices[i]);
         check(L, toise_space_project(context, &problem->blocks[i], matrices[i], next));
         next += problem->blocks[i].point_size;
-        problem->start_was_moved |= is_outside_cone(L, &problem->blocks[i], matrices[i]);
     }
     return point;
 }
@@ -131,7 +139,7 @@ static void push_option_or(lua_State *L, const char *name, const char *fallback)
     }
 }
 
-#define MOVED_START "minimize: the start is not positive definite, so another was used in its place"
+#define MOVED_START "minimize: the start is not positive definite, so a multiple of the identity takes its place. To start near it, shrink it"
 
 /* As in a model's report, `warnings` is always there. */
 static void push_report(lua_State *L, const lua_problem *problem, const toise_map *report)

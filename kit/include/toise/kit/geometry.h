@@ -75,6 +75,11 @@ TOISE_API toise_status toise_congruence(toise_context *context, toise_product pr
 /* to = (from + from^T) / 2. They may be the same matrix. */
 TOISE_API void toise_symmetrize(toise_matrix from, toise_matrix to);
 
+/* Fails with TOISE_DOMAIN, and the advice to shrink, unless the symmetric part of `a` is positive
+ * definite by more than rounding. The units of its columns do not count. Call it on a user's matrix
+ * before toise_space_project, which moves any matrix to the manifold. */
+TOISE_API toise_status toise_require_definite(toise_context *context, toise_matrix a);
+
 /* The nearest positive definite matrix is singular, unless it is the matrix itself. This stops just
  * short of it: every value rises to at least a tiny share of the largest. */
 TOISE_API void toise_make_positive(int64_t count, double *values);
@@ -83,6 +88,10 @@ TOISE_API void toise_make_positive(int64_t count, double *values);
  * above the diagonal. */
 TOISE_API toise_status toise_nearest_positive(toise_context *context, toise_matrix a,
                                               toise_matrix nearest, toise_matrix lower);
+
+/* As toise_eigen, for that same matrix. Each eigenvalue is accurate to its own size. */
+TOISE_API toise_status toise_positive_eigen(toise_context *context, toise_matrix a, double *values,
+                                            toise_matrix vectors);
 
 /* The slots of the positive definite matrices under the affine-invariant metric, which the
  * manifolds spd and spd_unit share (Pennec, Fillard and Ayache, 2006).
