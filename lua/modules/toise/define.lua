@@ -1,5 +1,6 @@
 -- toise.define: parts written in Lua. Each function takes the slots, and returns a constructor.
 local autodiff = require "toise.autodiff"
+local call_tracked = require "toise.autodiff.equality"
 local core = require "toise.core"
 local options = require "toise.options"
 
@@ -23,7 +24,7 @@ local BY_VALUE = {
     differentiated = function(value)
       return function(state, z, settings)
         return autodiff.gradient(function(tracked)
-          return value(state, tracked, settings)
+          return call_tracked(value, state, tracked, settings)
         end, z)
       end
     end,
@@ -33,7 +34,7 @@ local BY_VALUE = {
     differentiated = function(value, slots)
       return function(a, b, settings)
         local distance2, in_a, in_b = autodiff.gradient(function(tracked_a, tracked_b)
-          return value(tracked_a, tracked_b, settings)
+          return call_tracked(value, tracked_a, tracked_b, settings)
         end, matrix_of(slots, a, settings), matrix_of(slots, b, settings))
         return distance2, slots.gradient(a, in_a, settings), slots.gradient(b, in_b, settings)
       end

@@ -15,10 +15,13 @@ local function lower_half(order)
   return i:greater(i:t()) + core.eye(order) / 2
 end
 
--- Item i, j is 1 / (values[j] - values[i]), or 0 where the two are equal.
+local ROUNDING = 1e-14
+
+-- Item i, j is 1 / (values[j] - values[i]), or 0 where the two are equal but for rounding.
+-- toise.autodiff.ties finds what that leaves out.
 local function inverse_gaps(values)
   local gaps = values:t() - values
-  return gaps:where(1 / gaps, 0)
+  return gaps:abs():greater(ROUNDING * values:abs():maximum(values:abs():t())):where(1 / gaps, 0)
 end
 
 -- A list of numbers is a column to `solve`, and a row to every other method.
@@ -78,6 +81,7 @@ algebra.distance2 = {
 
 algebra.eigh = {
   run = as_list "eigh",
+  spectrum = 1,
   results = {
     { function(g, y) return product("ABT", y[2]:times(g:t()), y[2]) end },
     {
@@ -93,13 +97,17 @@ algebra.eigh = {
 -- For a = u diag(values) v^T: the gradient in a, from the gradient g in u.
 local function from_singular_vectors(g, u, values, vt)
   local overlap = product("ATB", u, g)
-  local turn = (overlap - overlap:t()):times(inverse_gaps(values ^ 2)):times(values:t())
-  local outside = #u > #values and (g - u * overlap) / values:t() or 0
+  -- s_j / (s_j^2 - s_i^2), without the squares, which could overflow or vanish.
+  local shares = values:t():where(values:t() / (values:t() + values), 0)
+  local turn = (overlap - overlap:t()):times(inverse_gaps(values)):times(shares)
+  local outside = #u > #values and values:t():where((g - u * overlap) / values:t(), 0) or 0
   return (u * turn + outside) * vt
 end
 
 algebra.svd = {
   run = as_list "svd",
+  spectrum = 2,
+  falling = true,
   results = {
     { function(g, y) return from_singular_vectors(g, y[1], y[2], y[3]) end },
     { function(g, y) return y[1]:times(g:t()) * y[3] end },

@@ -1,80 +1,27 @@
 -- Reverse-mode automatic differentiation. The function runs on tracked values, which record each
 -- operation on a tape; the tape is then read backwards, with the rules of toise.autodiff.rules.
+local across_ties = require "toise.autodiff.ties"
+local backward = require "toise.autodiff.backward"
+local call_tracked = require "toise.autodiff.equality"
 local core = require "toise.core"
 local options = require "toise.options"
-local plain_methods = require "toise.autodiff.methods"
 local tracked = require "toise.autodiff.tracked"
 
 local autodiff = {}
 
-local Tracked, PLAIN, RULE = tracked.metatable, tracked.PLAIN, tracked.RULE
 local track, is_tracked, plain_of = tracked.new, tracked.is_tracked, tracked.plain_of
-local shape, sum, expand = plain_methods.shape, plain_methods.sum, plain_methods.expand
-
--- Sums the gradient in a result over the sides along which an operand was broadcast.
-local function unbroadcast(gradient, result, operand)
-  if type(gradient) == "number" then
-    return gradient * (result.height * result.width / math.max(1, operand.height * operand.width))
-  end
-  local height, width = shape(gradient)
-  if height ~= result.height or width ~= result.width then
-    gradient = expand(gradient, result.height, result.width)
-  end
-  if type(operand.plain) == "number" then
-    return sum(gradient)
-  end
-  gradient = operand.height ~= result.height and sum(gradient, 1) or gradient
-  return operand.width ~= result.width and sum(gradient, 2) or gradient
-end
-
----@return any
-local function full_adjoint(node)
-  local adjoint = node.adjoint or 0
-  if type(adjoint) == "number" and type(node.plain) ~= "number" then
-    return core.filled(node.plain, adjoint)
-  end
-  return adjoint
-end
-
-local function pass_back(node)
-  local call = node.call
-  local rule = call[RULE]
-  local adjoint = rule.elementwise and node.adjoint or full_adjoint(node)
-  for i = 1, #rule do
-    local input = call[i]
-    if getmetatable(input) == Tracked then
-      local gradient =
-        rule[i](adjoint, node.saved, call[PLAIN + 1], call[PLAIN + 2], call[PLAIN + 3])
-      if rule.elementwise then
-        gradient = node.broadcast and unbroadcast(gradient, node, input) or gradient
-      elseif type(input.plain) == "number" and type(gradient) ~= "number" then
-        gradient = sum(gradient)
-      end
-      input.adjoint = input.adjoint and input.adjoint + gradient or gradient
-    end
-  end
-end
 
 -- The plain result, and the gradient of the sum of its items in each variable.
 local function finish(result, tape, variables)
-  if is_tracked(result) then
-    if result.tape ~= tape then
-      tracked.refuse_other_tape()
-    end
-    result.adjoint = 1
-    for i = #tape, 1, -1 do
-      if tape[i].adjoint and tape[i].height > 0 then
-        pass_back(tape[i])
-      end
-    end
+  if is_tracked(result) and result.tape ~= tape then
+    tracked.refuse_other_tape()
   end
-  local gradients = {}
-  for i, variable in ipairs(variables) do
-    local gradient = full_adjoint(variable)
-    -- Two variables may have got the same matrix, and :set on one must not reach the other.
-    gradients[i] = i > 1 and type(gradient) ~= "number" and gradient:copy() or gradient
+  local plain = plain_of(result)
+  local gradients = backward(result, tape, variables)
+  if tape.decomposes then
+    gradients = across_ties(result, tape, variables) or gradients
   end
-  return plain_of(result), table.unpack(gradients)
+  return plain, table.unpack(gradients)
 end
 
 local function describe(result)
@@ -98,7 +45,7 @@ function autodiff.gradient(f, ...)
     end
     variables[i] = track(type(given) == "number" and given or core.matrix(given), tape)
   end
-  local result = f(table.unpack(variables))
+  local result = call_tracked(f, table.unpack(variables))
   local plain = plain_of(result)
   if core.type(plain) == "matrix" and #plain == 1 and select(2, plain:shape()) == 1 then
     result = result:sum()
@@ -118,7 +65,7 @@ end
 function autodiff.slopes(f, t, ...)
   local tape = {}
   local variable = track(t, tape)
-  local result = f(variable, ...)
+  local result = call_tracked(f, variable, ...)
   if not is_tracked(result) or result.height ~= variable.height or result.width ~= 1 then
     options.fail("value must return rho(t), computed from t and shaped as it (%d x 1), not %s",
       variable.height, describe(result))

@@ -10,6 +10,8 @@ local core = require "toise.core"
 ---@field constant? boolean The result is locally constant, as a comparison's is.
 ---@field of_number? toise.Rule The rule that holds instead if an operand is a number.
 ---@field results? toise.Rule[] A rule for each of several results, which `run` gives as a list.
+---@field spectrum? integer Which of those holds the values that the others are the vectors of.
+---@field falling? boolean Those values fall, as singular values do.
 
 local matrix, product = require "toise.autodiff.methods", core.product
 

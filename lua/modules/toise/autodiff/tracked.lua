@@ -11,6 +11,7 @@ local rules = require "toise.autodiff.rules"
 ---@field width integer
 ---@field tape toise.Tracked[] Every value that was computed from the variables, in order.
 ---@field call? any[] How it was computed: three arguments, their plain values, and the rule.
+---  For one of several results, `whole` is the operation's rule and `part` the result's number.
 ---@field broadcast boolean Whether an argument may have had another shape than it.
 ---@field saved? any What the rule needs besides; by default the result.
 ---@field adjoint? toise.Matrix|number The gradient in it so far. A number stands for all its items.
@@ -89,9 +90,10 @@ local function apply(name, rule, a, b, c)
   end
   local nodes = {}
   for i, plain in ipairs(result) do
-    call = { a, nil, nil, a.plain, nil, nil, rule.results[i] }
+    call = { a, nil, nil, a.plain, nil, nil, rule.results[i], whole = rule, part = i }
     nodes[i] = track(plain, tracked.tape, call, result)
   end
+  tracked.tape.decomposes = true
   return table.unpack(nodes)
 end
 
