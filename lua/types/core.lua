@@ -47,6 +47,7 @@
 ---@field score? number
 ---@field seconds number
 ---@field message? string
+---@field code? string In a journal, the fingerprint of the code that is not bundled.
 
 ---The C module. Scripts use it through `toise`; the rest serves toise's own modules.
 ---@class toise.core
@@ -222,6 +223,13 @@ function core.part(kind, name, options) end
 ---@param more_keys? string Keys of the definition that the caller has read.
 ---@return toise.Constructor
 function core.define(kind, definition, more_keys) end
+
+---What a plugin written in Lua is made of; nothing for any other.
+---@param of toise.Part|function|string a part, a constructor, or a kind
+---@param name? string with a kind
+---@return table<string, any>? slots Its functions, and the defaults under `options`.
+---@return integer? flags
+function core.definition(of, name) end
 
 ---Minimises a cost on a manifold; with lists, on their product.
 ---@param problem toise.Problem

@@ -34,7 +34,11 @@ tap.test("a new name works as a string, and marks whatever holds it", function()
 end)
 
 tap.test("a bundled name keeps its meaning", function()
+  local heard
+  local before = toise.on_warning(function(message) heard = message end)
   tap.equal(define.loss(student_slots("tyler"))().name, "tyler_lua")
+  toise.on_warning(before)
+  tap.contains(tostring(heard), "loss.tyler exists already", "loss.tyler_lua")
   tap.equal(toise.loss.tyler().flags, { scale_invariant = true })
 end)
 

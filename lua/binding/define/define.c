@@ -64,6 +64,10 @@ static const char *choose_name(lua_State *L, toise_context *context, const char 
         const toise_map *entry = toise_list_get(known, i).map;
         if (toise_is_word(toise_map_get(entry, "name"), name) &&
             toise_map_get(entry, "path").type != TOISE_NIL) {
+            check(L, toise_warn(context,
+                                "%s.%s exists already, and keeps that name: the one written in Lua "
+                                "is %s.%s_lua",
+                                kind, name, kind, name));
             return lua_pushfstring(L, "%s_lua", name);
         }
     }
@@ -267,4 +271,34 @@ static int define(lua_State *L, toise_context *context)
     return 1;
 }
 
-const lua_function define_functions[] = {{"define", define}, {0}};
+/* The plugin of a constructor, of a part, or of a kind and a name. Another function has none. */
+static const toise_plugin *plugin_at(lua_State *L, toise_context *context)
+{
+    const toise_plugin *plugin = NULL;
+    if (lua_tocfunction(L, 1) == constructor) {
+        lua_getupvalue(L, 1, 2);
+        plugin = lua_touserdata(L, -1);
+    } else if (lua_type(L, 1) == LUA_TSTRING) {
+        check(L, toise_plugin_find(context, lua_tostring(L, 1), check_text(L, 2, "the name"),
+                                   &plugin));
+    } else if (!lua_isfunction(L, 1)) {
+        plugin = toise_part_plugin(check_part(L, 1, NULL));
+    }
+    return plugin;
+}
+
+/* Pushes the table of slots and the flags, if the plugin was written in this Lua state. */
+static int push_definition(lua_State *L, toise_context *context)
+{
+    const toise_plugin *plugin = plugin_at(L, context);
+    for (const definition *made = session_of(L)->definitions; plugin && made; made = made->next) {
+        if (plugin->data == made) {
+            lua_rawgeti(L, LUA_REGISTRYINDEX, made->slots);
+            lua_pushinteger(L, plugin->flags);
+            return 2;
+        }
+    }
+    return 0;
+}
+
+const lua_function define_functions[] = {{"define", define}, {"definition", push_definition}, {0}};

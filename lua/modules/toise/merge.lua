@@ -1,6 +1,7 @@
 -- toise.merge: the results that journals hold, such as those of an experiment's shards.
 local core = require "toise.core"
 local differences = require "toise.journal.differences"
+local edits = require "toise.journal.edits"
 local job = require "toise.job"
 local journal = require "toise.journal"
 local options = require "toise.options"
@@ -29,7 +30,7 @@ local function add(outcomes, content, path)
 end
 
 local function read_all(paths)
-  local plan, source, outcomes = nil, nil, {}
+  local plan, source, outcomes, codes = nil, nil, {}, {}
   for _, path in ipairs(paths) do
     local content = journal.read(options.text(path, "each journal"))
     if content.design then
@@ -39,17 +40,19 @@ local function read_all(paths)
         options.fail("%s and %s are of different experiments: %s", show(source), show(path),
           differing)
       end
+      edits.refuse(plan, content.outcomes, codes, path, "merge it apart from those before it")
       add(outcomes, content, path)
     end
   end
   if not plan then
     options.fail("merge needs a journal that is not empty, as in toise.merge{ \"run.journal\" }")
   end
-  return plan --[[@as toise.Design]], outcomes
+  return plan --[[@as toise.Design]], outcomes, codes
 end
 
-local function write_all(path, plan, outcomes)
+local function write_all(path, plan, outcomes, codes)
   local log <close> = journal.open(options.text(path, "journal"), plan)
+  edits.refuse(plan, log.outcomes, codes, path, "remove it, or name another file")
   local _, total = results.new(plan, {}):missing()
   for number = 1, total do
     if outcomes[number] and is_news(outcomes[number], log.outcomes[number]) then
@@ -64,14 +67,14 @@ end
 ---@return toise.Results
 local function merge(given)
   options.known(given, "merge", "journal baseline")
-  local plan, outcomes = read_all(given)
+  local plan, outcomes, codes = read_all(given)
   local known = given.baseline == nil
   for _, name in ipairs(plan.learners) do
     known = known or name == given.baseline
   end
   options.expect(known, "baseline", "the name of a learner", given.baseline)
   if given.journal ~= nil and job.rank == 0 then
-    write_all(given.journal, plan, outcomes)
+    write_all(given.journal, plan, outcomes, codes)
   end
   plan.baseline = given.baseline or plan.baseline
   return results.new(plan, outcomes)

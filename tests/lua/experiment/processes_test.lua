@@ -118,8 +118,9 @@ tap.test("Ctrl-C stops a fit that would never end, and keeps the journal", funct
     }
   ]])
   local journal, started = tap.file("stopped"), tap.file("started")
-  tap.equal(signalled("INT", started, 1, ("toise run %s %s %s"):format(endless, journal, started)),
-    "130")
+  local command = ("toise run %s %s %s 2>%s"):format(endless, journal, started, tap.file("said"))
+  tap.equal(signalled("INT", started, 1, command), "130")
+  tap.contains(tap.read(tap.file("said")), journal, "4 of the 8 trials")
   local rows = toise.merge{ journal }:summary()
   tap.equal({ rows[1].trials, rows[2].trials }, { 4, 0 })
 end)

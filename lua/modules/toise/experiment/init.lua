@@ -1,5 +1,7 @@
 -- toise.experiment: every learner on the same splits of every data set.
+local core = require "toise.core"
 local design = require "toise.experiment.design"
+local edits = require "toise.journal.edits"
 local job = require "toise.job"
 local journal = require "toise.journal"
 local options = require "toise.options"
@@ -50,9 +52,8 @@ local function read_manner(given)
   }
 end
 
-local function lead(plan, materials, manner)
-  local log <close> = manner.journal and journal.open(manner.journal, plan)
-  local outcomes = log and log.outcomes or {}
+-- Runs the trials that `outcomes` lacks, and passes each to `record` first.
+local function run_missing(plan, materials, manner, outcomes, record)
   local numbers = trials.missing(plan, outcomes, manner.shard, manner.retry)
   local total = #trials.missing(plan, {}, manner.shard)
   local done = total - #numbers
@@ -61,18 +62,45 @@ local function lead(plan, materials, manner)
     bar:draw() -- The first trial may be long.
   end
   spread.lead(plan, materials, numbers, outcomes, function(number, outcome)
-    if log then
-      log:append(number, outcome)
-    end
+    record(number, outcome)
     outcomes[number], done = outcome, done + 1
     if bar then
       bar:update(done)
     end
   end)
-  if log then
-    log:sync()
-  end
   return outcomes
+end
+
+local function tell_what_is_kept(plan, manner, outcomes)
+  local total = #trials.missing(plan, {}, manner.shard)
+  local done = total - #trials.missing(plan, outcomes, manner.shard)
+  core.warn(("interrupted: the journal %s has %d of the %d trials. Run again to go on from there")
+    :format(options.show(manner.journal), done, total))
+end
+
+local function lead(plan, materials, manner)
+  if not manner.journal then
+    return run_missing(plan, materials, manner, {}, function() end)
+  end
+  local log <close> = journal.open(manner.journal, plan)
+  local fingerprints = edits.fingerprints(materials)
+  local codes = edits.by_trial(plan, fingerprints)
+  edits.refuse(plan, log.outcomes, fingerprints, manner.journal, "remove it, or name another file")
+  edits.warn(log.outcomes, codes, manner.journal, manner.retry)
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      if core.interrupted() then
+        tell_what_is_kept(plan, manner, log.outcomes)
+      end
+      edits.excuse_running(materials, fingerprints)
+    end,
+  })
+  run_missing(plan, materials, manner, log.outcomes, function(number, outcome)
+    outcome.code = codes[number]
+    log:append(number, outcome)
+  end)
+  log:sync()
+  return log.outcomes
 end
 
 ---Runs the trials. One that fails is counted, and the others go on.

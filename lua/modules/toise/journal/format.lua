@@ -65,7 +65,7 @@ end
 ---@return string
 function format.record(number, outcome)
   return line{ "trial", number, outcome.score or false,
-    text.format("%.9f", outcome.seconds), outcome.message or false }
+    text.format("%.9f", outcome.seconds), outcome.message or false, outcome.code }
 end
 
 ---- Reading. Each function gives nil for what is not valid.
@@ -171,10 +171,10 @@ local function read_record(journal, plan, fields, total)
   local score = number_in(fields[3], share and 0 or -LARGEST_SCORE, share and 1 or LARGEST_SCORE)
   local seconds = number_in(fields[4], 0, 1e12)
   local valid = seconds and (score or fields[3] == "")
-  if fields[1] == "trial" and #fields == 5 and number and valid then
+  if fields[1] == "trial" and (#fields == 5 or #fields == 6) and number and valid then
     journal.outcomes[number] = {
       ok = score ~= nil, score = score and score + 0.0, seconds = seconds,
-      message = given(fields[5]),
+      message = given(fields[5]), code = given(fields[6]),
     }
     return true
   end
