@@ -1,6 +1,7 @@
 /* The minimiser works on a matrix P with entries near 1, so that neither its steps nor its
  * tolerance depend on the data's units. */
 #include <toise/kit/embedding.h>
+#include <toise/kit/pairs.h>
 
 #include "base/sized.h"
 #include "embedding/coordinates.h"
@@ -140,6 +141,7 @@ static toise_status learn_map(toise_context *context, const toise_embedding_opti
     const toise_matrix x = fitting->data->x;
     map_cost cost = {.objective = objective, .data = fitting->data};
     toise_column_moments moments;
+    TOISE_TRY(toise_require_classmates(context, fitting->data, toise_part_plugin(objective)->name));
     TOISE_TRY(toise_check_units(context, fitting->data));
     TOISE_TRY(make_room(context, options, x, &cost));
     TOISE_TRY(toise_measure_columns(context, x, &moments));

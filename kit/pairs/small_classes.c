@@ -1,7 +1,21 @@
 #include "pairs/small_classes.h"
 
 #include <inttypes.h>
+#include <toise/kit/pairs.h>
 #include <toise/runtime.h>
+
+toise_status toise_require_classmates(toise_context *context, const toise_data *data,
+                                      const char *name)
+{
+    const toise_extras extras = toise_data_extras(data);
+    if (data->class_count < data->x.rows || data->similar.count > 0 || extras.triplets.count > 0) {
+        return TOISE_OK;
+    }
+    return TOISE_FAIL(context, TOISE_INVALID,
+                      "%s has no pair to learn from: no class has two rows. Are the labels ids, "
+                      "or numbers to predict?",
+                      name);
+}
 
 toise_status warn_of_small_classes(toise_context *context, const toise_data *data, int64_t most,
                                    const char *consequence)

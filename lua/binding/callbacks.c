@@ -143,9 +143,26 @@ static void announce(session *own, event news)
     }
 }
 
+/* Also remembers the message. */
+static bool was_given(session *own, const char *message)
+{
+    const uint64_t hash = toise_value_hash(toise_string(message), 0);
+    for (int i = 0; i < REMEMBERED_WARNINGS; i++) {
+        if (own->warnings[i] == hash) {
+            return true;
+        }
+    }
+    memmove(own->warnings + 1, own->warnings, sizeof own->warnings - sizeof hash);
+    own->warnings[0] = hash;
+    return false;
+}
+
 static void on_warning(void *host, const char *message)
 {
     session *own = host;
+    if (own->frame && own->frame->warns_once && was_given(own, message)) {
+        return;
+    }
     if (own->host.warning) {
         own->host.warning(own->host.host, message);
     }

@@ -4,7 +4,8 @@
 
 /* A singular matrix may be as near to the manifold as rounding, but what is computed from it is
  * noise. `what` is as "a point". */
-static void check_definite(lua_State *L, const toise_space *space, toise_matrix matrix, const char *what)
+static void check_definite(lua_State *L, const toise_space *space, toise_matrix matrix,
+                           const char *what)
 {
     toise_context *context = current_context(L);
     if (!toise_part_is(space->manifold, TOISE_POSITIVE_DEFINITE)) {

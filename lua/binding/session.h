@@ -12,11 +12,15 @@ typedef struct frame {
     const char *name;
     bool method;
     bool from_library;
+    bool
+        warns_once; /* Such a call is made in loops, so a warning that was given is not repeated. */
     const void *search; /* The toise_search, in an optimizer's step. */
     struct frame *outer;
 } frame;
 
 typedef struct definition definition;
+
+enum { REMEMBERED_WARNINGS = 16 };
 
 typedef struct {
     toise_context *context;      /* NULL once the state is closing. */
@@ -28,6 +32,7 @@ typedef struct {
     toise_status raised; /* The status that goes with the message RAISED_ERROR. */
     bool hook_failed;    /* HOOK_ERROR is waiting to be raised. */
     int64_t live_bytes;  /* The runtime's memory after the last collection. */
+    uint64_t warnings[REMEMBERED_WARNINGS]; /* Hashes of the latest that are given only once. */
 } session;
 
 /* The user values of the session's userdata. */

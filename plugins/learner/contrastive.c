@@ -1,6 +1,7 @@
 /* A linear map for text and image vectors, by the objective contrastive. */
 #include <toise/kit/cosine.h>
 #include <toise/kit/embedding.h>
+#include <toise/kit/pairs.h>
 
 typedef struct {
     toise_adaptation adaptation;
@@ -19,6 +20,7 @@ static const toise_option options[] = {
 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
+    TOISE_TRY(toise_require_classmates(context, fitting->data, "contrastive"));
     const toise_part *objective = NULL;
     TOISE_TRY(toise_objective_of(context, self, "contrastive", &objective));
     return toise_fit_adaptation(context, self, objective, true, fitting);

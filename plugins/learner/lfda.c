@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <toise/kit/discriminant.h>
+#include <toise/kit/pairs.h>
 #include <toise/kit/statistics.h>
 #include <toise/learner.h>
 #include <toise/neighbors.h>
@@ -138,6 +139,7 @@ static toise_status weigh_axes(toise_context *context, const char *embedding, co
 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
+    TOISE_TRY(toise_require_classmates(context, fitting->data, "lfda"));
     const lfda *given = self;
     const toise_matrix x = fitting->data->x;
     toise_column_moments moments;

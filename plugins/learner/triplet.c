@@ -1,6 +1,7 @@
 /* A linear map, by the objective triplet. */
 #include <toise/kit/cosine.h>
 #include <toise/kit/embedding.h>
+#include <toise/kit/pairs.h>
 
 typedef struct {
     toise_adaptation adaptation;
@@ -17,6 +18,7 @@ static const toise_option options[] = {
 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
+    TOISE_TRY(toise_require_classmates(context, fitting->data, "triplet"));
     const toise_part *objective = NULL;
     TOISE_TRY(toise_objective_of(context, self, "triplet", &objective));
     return toise_fit_adaptation(context, self, objective, ((const triplet *)self)->normalize,

@@ -41,7 +41,8 @@ tap.test("an equality that Lua would get wrong is an error, at the user's line",
       return 0
     end,
   } do
-    tap.fails(function() toise.gradient(f, { 2.5, -2.5 }) end, "autodiff_edges_test.lua", ":detach()")
+    tap.fails(function() toise.gradient(f, { 2.5, -2.5 }) end,
+      "autodiff_edges_test.lua", ":detach()")
     tap.equal(debug.gethook(), nil)
   end
 end)
@@ -53,14 +54,15 @@ tap.test("so it is in a loss, an objective and a cost", function()
   local objective = toise.define.objective{
     name = "odd", value = function(_, z) return value(z):sum() end,
   }
-  tap.fails(function() objective():evaluate(toise.data(eye(2), { "a", "b" }), eye(2)) end, ":detach()")
+  tap.fails(function() objective():evaluate(toise.data(eye(2), { "a", "b" }), eye(2)) end,
+    ":detach()")
   tap.fails(function()
     toise.minimize{ start = eye(2), value = function(x) return value(x):sum() end }
   end, ":detach()")
 end)
 
 tap.test("every other comparison takes the plain value's branch, in one call", function()
-  local calls, settings = 0, { penalty = 1 }
+  local settings = { penalty = 1 }
   for _, holds in ipairs{
     function(x) return x:sum() ~= 1 end,
     function(x) return x:sum():detach() == 0 end,
@@ -71,7 +73,7 @@ tap.test("every other comparison takes the plain value's branch, in one call", f
     function(x) return settings.penalty == 0 or x:sum() end,
     function(x) return math.max(x:sum(), -1) < 1 end,
   } do
-    calls = 0
+    local calls = 0
     tap.near(gradient_of(function(x)
       calls = calls + 1
       return holds(x) and x:dot(x) or 0
@@ -82,8 +84,9 @@ end)
 
 -- Nearly every operand is 0, and is tracked if it is listed with true.
 local OPERANDS = {
-  { "x:sum()", true }, { "same(x:sum()) * 2 - k", true }, { "x:max()", true }, { "k" }, { "0" }, { "1" },
-  { "x:sum():detach()" }, { "(x:sum() + x:max()):detach() - 1" }, { "x:sum():sign()" }, { "same(k)" },
+  { "x:sum()", true }, { "same(x:sum()) * 2 - k", true }, { "x:max()", true },
+  { "x:sum():detach()" }, { "(x:sum() + x:max()):detach() - 1" }, { "x:sum():sign()" },
+  { "same(k)" }, { "k" }, { "0" }, { "1" },
 }
 
 -- A random condition, and the same with each equality of mixed operands written as a call.
@@ -185,7 +188,8 @@ tap.test("at the identity, the polar factor's gradient is the skew part", functi
     { { 0, 0.5 }, { -0.5, 0 } }, 1e-8)
   for seed = 1, 5 do
     local q, w = randn(5, 3, seed):qr(), randn(5, 3, 10 + seed)
-    tap.near(gradient_of(function(x) return polar(x):dot(w) end, q), w - q * (q:t() * w):sym(), 1e-7)
+    tap.near(gradient_of(function(x) return polar(x):dot(w) end, q),
+      w - q * (q:t() * w):sym(), 1e-7)
   end
 end)
 
@@ -232,7 +236,7 @@ tap.test("a logarithm through eigh is minimised from the identity", function()
   tap.near(x, wanted:expm(), 1e-4)
 end)
 
-tap.test("one vector of several with equal values has no derivative, and gets a finite one", function()
+tap.test("one vector among those of equal values has no derivative, and gets 0", function()
   local w = randn(3, 1, 1)
   local gradient = gradient_of(function(x)
     return select(2, x:eigh()):column(3):dot(w) ^ 2

@@ -25,7 +25,8 @@ local function in_units(a, units)
 end
 
 local MIXED = toise.matrix{ 1e-7, 1e6, 1, 1e9, 1e-3, 1e2 }
-local UNITS = { toise.ones(1, ORDER), 1e-90 * toise.ones(1, ORDER), 1e90 * toise.ones(1, ORDER), MIXED }
+local ONES = toise.ones(1, ORDER)
+local UNITS = { ONES, 1e-90 * ONES, 1e90 * ONES, MIXED }
 
 local OPERATIONS = {
   function(m, a) return m:distance2(I, a) end,
@@ -129,7 +130,8 @@ tap.test("in tiny and huge units, each distance scales as its formula says", fun
       local found, at_a = manifold:distance2(scale * a, scale * b)
       tap.near(found / scale ^ power, expected, 1e-9)
       tap.near(at_a / scale, gradient, 1e-7)
-      local _, slope = toise.gradient(function(x) return manifold:distance2(scale * x, scale * b) end, a)
+      local _, slope =
+        toise.gradient(function(x) return manifold:distance2(scale * x, scale * b) end, a)
       tap.near(slope / scale ^ power,
         select(2, toise.gradient(function(x) return manifold:distance2(x, b) end, a)), 1e-6)
     end

@@ -139,7 +139,9 @@ static void push_option_or(lua_State *L, const char *name, const char *fallback)
     }
 }
 
-#define MOVED_START "minimize: the start is not positive definite, so a multiple of the identity takes its place. To start near it, shrink it"
+#define MOVED_START                                                                                \
+    "minimize: the start is not positive definite, so a multiple of the identity takes its "       \
+    "place. To start near it, shrink it"
 
 /* As in a model's report, `warnings` is always there. */
 static void push_report(lua_State *L, const lua_problem *problem, const toise_map *report)

@@ -2,7 +2,7 @@
 local bytecode = {}
 
 local HEADER_BYTES = 32
-local NIL, TRUE, INTEGER, FLOAT, SHORT_STRING, LONG_STRING = 0, 17, 3, 19, 4, 20 -- The tags of constants.
+local NIL, TRUE, INTEGER, FLOAT, SHORT_STRING, LONG_STRING = 0, 17, 3, 19, 4, 20 -- Constants.
 local GETUPVAL, GETTABUP = 9, 11 -- The codes of two instructions.
 local ABSOLUTE_LINE = -128 -- In place of a step from the line before.
 

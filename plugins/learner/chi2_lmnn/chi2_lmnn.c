@@ -7,6 +7,7 @@
 #include "histograms.h"
 #include "mixer.h"
 #include <toise/kit/embedding.h>
+#include <toise/kit/pairs.h>
 
 #include <inttypes.h>
 
@@ -155,6 +156,7 @@ static toise_status train(toise_context *context, const chi2_lmnn *given, toise_
 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
+    TOISE_TRY(toise_require_classmates(context, fitting->data, "chi2_lmnn"));
     const chi2_lmnn *given = self;
     const toise_matrix x = fitting->data->x;
     mixer learned = {0};

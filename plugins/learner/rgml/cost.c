@@ -97,6 +97,10 @@ static toise_status sum_class_terms(toise_context *context, const lane *own,
         toise_copy(class->scatter, scatter);
         TOISE_TRY(map_symmetric(context, fit, inverse, scatter));
         *value = toise_trace(scatter);
+        /* Without shrinkage, rounding in a singular scatter would lead the cost down for ever. */
+        if (*value < 0) {
+            return TOISE_FAIL(context, TOISE_DOMAIN, "a class's matrix has become singular");
+        }
         return TOISE_OK;
     }
     if (class->delta == 0) {

@@ -98,6 +98,17 @@ static double last_gradient(const toise_map *report)
     return toise_map_get(last.map, "gradient").number;
 }
 
+/* Whether some class's differences cannot span the columns. */
+static bool has_short_class(const rgml_fit *fit)
+{
+    for (int64_t k = 0; k < fit->class_count; k++) {
+        if (fit->classes[k].rows.rows <= fit->order) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static toise_status finish_report(toise_context *context, const rgml_fit *fit, toise_map *report)
 {
     double pairs = 0;
@@ -116,6 +127,10 @@ static toise_status finish_report(toise_context *context, const rgml_fit *fit, t
     if (toise_is_word(stop, "stalled") && !shrunk && last_gradient(report) > 1e-4) {
         return toise_warn(context, "rgml has stalled, as it can when a class has too few rows or a "
                                    "column that hardly varies: raise `shrinkage`");
+    }
+    if (!shrunk && has_short_class(fit)) {
+        return toise_warn(context, "a class has too few rows for rgml to estimate its matrix: "
+                                   "raise `shrinkage`");
     }
     return TOISE_OK;
 }

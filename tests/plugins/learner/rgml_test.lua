@@ -227,9 +227,11 @@ tap.test("classes too small for their columns name shrinkage, if it is off", fun
   for i = 1, 100 do
     labels[i] = i % 50
   end
-  local report = learner.rgml{ shrinkage = 0 }
-    :fit(toise.data(toise.randn(100, 12, 1), labels)).report
-  tap.contains(report.warnings[#report.warnings], "shrinkage")
+  local data = toise.data(toise.randn(100, 12, 1), labels)
+  for _, loss in ipairs{ "gaussian", "student", "tyler" } do
+    local report = learner.rgml{ shrinkage = 0, loss = loss }:fit(data).report
+    tap.contains(report.warnings[#report.warnings], "shrinkage")
+  end
 end)
 
 tap.test("under tyler a wild cell's pull is bounded, and under gaussian it is not", function()

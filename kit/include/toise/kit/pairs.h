@@ -13,6 +13,11 @@ TOISE_API toise_status toise_similar_pairs(toise_context *context, const toise_d
 TOISE_API toise_status toise_dissimilar_pairs(toise_context *context, const toise_data *data,
                                               int64_t count, toise_pairs *pairs);
 
+/* Fails if labels are all that the data have to learn from, and no two rows share one. `name` is
+ * that of the method which needs such rows. */
+TOISE_API toise_status toise_require_classmates(toise_context *context, const toise_data *data,
+                                                const char *name);
+
 /* For a struct with the int64_t `pairs`, which is the `count` below. */
 #define TOISE_PAIRS_OPTION(type)                                                                   \
     TOISE_OPTIONAL_COUNT(                                                                          \

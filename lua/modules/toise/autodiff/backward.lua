@@ -32,7 +32,8 @@ local function full_adjoint(node)
 end
 
 ---- An item that the result does not use, as on the side that `where` does not take, has the
----- gradient 0. Times a slope that is NaN or infinite, that would be NaN. A `careful` pass keeps it 0.
+---- gradient 0. Times a slope that is NaN or infinite, that would be NaN. A `careful` pass, made
+---- only if a plain one gave such a gradient, keeps it 0.
 
 local function total(value)
   return type(value) == "number" and value or sum(value)

@@ -1,6 +1,6 @@
 -- Lua asks no metamethod whether a tracked value equals a plain one: it answers false. So while a
--- function with such a test runs, a debug hook looks at the operands, and raises an error where that
--- answer would be wrong. Other functions run as they are.
+-- function with such a test runs, a debug hook looks at the operands, and raises an error where
+-- that answer would be wrong. Other functions run as they are.
 local bytecode = require "toise.bytecode"
 local flow = require "toise.autodiff.flow"
 local options = require "toise.options"
@@ -53,14 +53,15 @@ local function registers()
   end
 end
 
--- Checks the instruction that is about to run, which is one of those at `places`. Returns the set of
--- places that may follow it, or nil if none of `places` is in this line.
+-- Checks the instruction that is about to run, which is one of those at `places`. Returns the set
+-- of places that may follow it, or nil if none of `places` is in this line.
 local function inspect(code, line, places)
   local read, following = registers(), nil
   for place in pairs(places) do
     if code.lines[place] == line then
       local a, b = flow.operands(code, place, read)
-      if flow.is_equality(code, place) and is_tracked(a) ~= is_tracked(b) and plain_of(a) == plain_of(b) then
+      local mixed = flow.is_equality(code, place) and is_tracked(a) ~= is_tracked(b)
+      if mixed and plain_of(a) == plain_of(b) then
         options.fail("== and ~= cannot compare a value that is being differentiated with a plain "
           .. "one: compare its :detach()")
       end

@@ -5,8 +5,9 @@ local flow = {}
 
 -- The codes of instructions, from Lua's lopcodes.h.
 local LOADKX, LFALSESKIP, NEWTABLE, MMBIN, MMBINK, JMP = 4, 6, 19, 46, 48, 56
-local EQ, LT, LE, EQK, EQI, LTI, LEI, GTI, GEI, TEST, TESTSET = 57, 58, 59, 60, 61, 62, 63, 64, 65, 66, 67
-local RETURN, RETURN1, FORLOOP, FORPREP, TFORPREP, TFORCALL, VARARGPREP = 70, 72, 73, 74, 75, 76, 81
+local EQ, LT, LE, EQK, EQI, LTI, LEI, GTI, GEI = 57, 58, 59, 60, 61, 62, 63, 64, 65
+local TEST, TESTSET, RETURN, RETURN1 = 66, 67, 70, 72
+local FORLOOP, FORPREP, TFORPREP, TFORCALL, VARARGPREP = 73, 74, 75, 76, 81
 local IMMEDIATE_BIAS, JUMP_BIAS, JUMPS_IF_TRUE = 127, (1 << 24) - 1, 1 << 15
 
 local function equal(a, b) return a == b end
@@ -31,7 +32,8 @@ local CONDITIONS = {
 ---@return boolean
 function flow.is_equality(code, place)
   local operation, _, b = bytecode.decode(code.instructions[place])
-  return operation == EQ or operation == EQI or operation == EQK and math.type(code.constants[b + 1]) ~= nil
+  return operation == EQ or operation == EQI
+    or operation == EQK and math.type(code.constants[b + 1]) ~= nil
 end
 
 ---The two values that a test is about to compare.
@@ -86,15 +88,15 @@ function flow.ahead(code, place, read)
     return { choices[holds == (bits & JUMPS_IF_TRUE ~= 0) and 2 or 1] }
   elseif is_metamethod(after) then
     local operation, a, b = bytecode.decode(after)
-    local on_numbers = type(read(a)) == "number" and (operation ~= MMBIN or type(read(b)) == "number")
+    local on_numbers = type(read(a)) == "number"
+      and (operation ~= MMBIN or type(read(b)) == "number")
     return { choices[on_numbers and 1 or 2] }
   end
   return choices
 end
 
 -- For each line, the places at which it may be entered, and the lines that lead there.
-local function ways_in(code)
-  local first = code.instructions[1] & 0x7F == VARARGPREP and 2 or 1
+local function ways_in(code, first)
   local ways = { [code.lines[first] or 0] = { places = { [first] = true }, from = {} } }
   for place, from in ipairs(code.lines) do
     for _, distance in ipairs(distances(code.instructions[place], code.instructions[place + 1])) do
@@ -110,19 +112,21 @@ end
 
 local known = setmetatable({}, { __mode = "k" })
 
----The lines to follow in order to be sure of being at an equality: those that have one, and, where a
----line may be entered at several places, those that lead to it.
+---The lines to follow in order to be sure of being at an equality: those that have one, and, where
+---a line may be entered at several places, those that lead to it.
 ---@param code toise.Code
----@return table<integer, table<integer, true>> entries for each, the places where it may be entered
+---@return table<integer, table<integer, true>> starts the places at which to pick up the trail
 function flow.lines_to_follow(code)
   if known[code] then
     return known[code]
   end
-  local lines, ways = {}, ways_in(code)
+  local first = code.instructions[1] & 0x7F == VARARGPREP and 2 or 1
+  local lines, ways = {}, ways_in(code, first)
   local function add(line)
     if not lines[line] and ways[line] then
-      lines[line] = ways[line].places
-      local several = next(lines[line], (next(lines[line])))
+      local places = ways[line].places
+      local several = next(places, (next(places)))
+      lines[line] = several and { [first] = places[first] } or places
       for from in pairs(several and ways[line].from or {}) do
         add(from)
       end

@@ -1,5 +1,5 @@
 -- Where two eigenvalues or singular values are equal, their vectors have no derivative. A function
--- of them may still be smooth, as V log(w) V^T and U V^T are, but the chain rule gives 0 / 0 for it.
+-- of them may still be smooth, as V log(w) V^T and U V^T are, but the chain rule gives 0 / 0.
 -- Its gradient is then the limit as the values move apart. To find that, the tape is played again
 -- with the equal values spread by a small step, and by twice that, and the two are extrapolated.
 local backward = require "toise.autodiff.backward"
