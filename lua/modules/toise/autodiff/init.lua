@@ -71,7 +71,7 @@ function autodiff.slopes(f, t, ...)
       variable.height, describe(result))
   end
   local values, slopes = finish(result, tape, { variable })
-  return values, slopes
+  return values, slopes --[[@as toise.Matrix]]
 end
 
 return autodiff
