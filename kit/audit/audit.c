@@ -70,9 +70,12 @@ static toise_status new_report(toise_context *context, int64_t rows, report **ma
 
 /* A row can be judged if enough rows outside its group show what its class looks like. Warns of
  * those that cannot, and counts those that can. */
-static toise_status choose_judged(toise_context *context, const toise_data *data, bool *judged,
-                                  int64_t *count)
+static toise_status choose_judged(toise_context *context, const audit_observations *found,
+                                  bool *judged, int64_t *count)
 {
+    const toise_data *data = found->data;
+    int64_t all_rows = 0;
+    int64_t unjudged_rows = 0;
     int64_t *in_group = NULL;
     int64_t classes = 0;
     const char *names = "";
@@ -88,6 +91,8 @@ static toise_status choose_judged(toise_context *context, const toise_data *data
             const int64_t left_out = data->groups ? in_group[data->groups[rows[i]]] : 1;
             judged[rows[i]] = size - left_out >= FEWEST_CLASSMATES;
             *count += judged[rows[i]];
+            all_rows += found->sets.sizes[rows[i]];
+            unjudged_rows += judged[rows[i]] ? 0 : found->sets.sizes[rows[i]];
         }
         for (int64_t i = 0; data->groups && i < size; i++) {
             in_group[data->groups[rows[i]]] = 0;
@@ -105,17 +110,17 @@ static toise_status choose_judged(toise_context *context, const toise_data *data
     }
     return toise_warn(context,
                       "cannot judge %" PRId64 " of the %" PRId64 " labels, whose classes have too "
-                      "few rows (each needs %d others%s): %s%s",
-                      data->x.rows - *count, data->x.rows, FEWEST_CLASSMATES,
-                      data->groups ? " outside its group" : "", names,
+                      "few rows (each needs %d others%s%s): %s%s",
+                      unjudged_rows, all_rows, FEWEST_CLASSMATES,
+                      data->groups ? " outside its group" : "",
+                      all_rows > data->x.rows ? ", and copies do not count" : "", names,
                       classes > MOST_NAMED ? " and more" : "");
 }
 
 /* The suspects are the rows above the score at which their expected F1 is greatest. That is near
  * 1/2 if the classes are clear, and lower if they overlap. */
-static toise_status choose_suspects(toise_context *context, report *self)
+static toise_status choose_suspects(toise_context *context, int64_t rows, report *self)
 {
-    const int64_t rows = self->findings.rows;
     double *sorted = NULL;
     int64_t count = 0;
     TOISE_SCRATCH(context, sorted, rows);
@@ -141,21 +146,22 @@ static toise_status choose_suspects(toise_context *context, report *self)
     return TOISE_OK;
 }
 
-static toise_status judge_labels(toise_context *context, const toise_data *data,
-                                 const toise_audit_options *options, const audit_space *space,
-                                 const audit_neighbors *neighbors, report *self)
+static toise_status judge_labels(toise_context *context, const audit_observations *found,
+                                 const toise_audit_options *options, report *self)
 {
+    const toise_data *data = found->data;
     int64_t count = 0;
     audit_posterior posterior = {
         .wrong = self->score, .other = self->alternative, .rate = AUDIT_USUAL_RATE};
-    TOISE_TRY(choose_judged(context, data, self->judged, &count));
+    TOISE_SCRATCH(context, posterior.expected, data->x.rows);
+    TOISE_TRY(choose_judged(context, found, self->judged, &count));
     if (count > 0) {
         toise_matrix probabilities;
         audit_evidence evidence;
-        TOISE_TRY(audit_ask_learner(context, data, space->vectors, options, &probabilities));
-        TOISE_TRY(audit_gather_evidence(context, space, neighbors, probabilities, options->seed,
-                                        &evidence));
+        TOISE_TRY(audit_ask_learner(context, data, found->space.vectors, options, &probabilities));
+        TOISE_TRY(audit_gather_evidence(context, found, probabilities, options->seed, &evidence));
         TOISE_TRY(audit_fit_noise(context, &evidence, self->judged, &posterior));
+        TOISE_TRY(audit_weigh_conflicts(context, found, self->judged, &posterior));
     }
     if (count > 0 && !(posterior.gain > fmax(least_gain, least_gain_a_row * (double)count))) {
         memset(self->judged, 0, (size_t)data->x.rows * sizeof *self->judged);
@@ -168,7 +174,38 @@ static toise_status judge_labels(toise_context *context, const toise_data *data,
         self->suggested[row] = data->labels[row];
         self->alternative[row] = self->judged[row] ? self->alternative[row] : data->labels[row];
     }
-    return choose_suspects(context, self);
+    return choose_suspects(context, data->x.rows, self);
+}
+
+/* The findings so far have an item for each observation, and this gives one to each row. It can
+ * work in place from the end, since no observation has a higher number than its rows. */
+static void spread_to_copies(const toise_copies *observations, report *self)
+{
+    for (int64_t row = self->findings.rows - 1; row >= 0; row--) {
+        const int64_t from = observations->set[row];
+        self->score[row] = self->score[from];
+        self->suggested[row] = self->suggested[from];
+        self->alternative[row] = self->alternative[from];
+        self->suspect[row] = self->suspect[from];
+        self->judged[row] = self->judged[from];
+        self->outlier[row] = self->outlier[from];
+    }
+}
+
+/* The duplicates are the copies and near-copies, and also the rows that are equal by chance. */
+static void mark_duplicates(toise_context *context, const audit_observations *found, report *self)
+{
+    const int64_t *first = found->sets.first;
+    for (int64_t i = 0; i < found->sets.count; i++) {
+        const int32_t nearest = found->neighbors.rows[i * AUDIT_NEIGHBORS];
+        if (nearest >= 0 && audit_distance(context, found->space.full, i, nearest) == 0) {
+            audit_link(found->parents, first[i], first[nearest]);
+        }
+    }
+    for (int64_t row = 0; row < self->findings.rows; row++) {
+        const int64_t original = audit_original(found->parents, row);
+        self->duplicate_of[row] = original == row ? -1 : original;
+    }
 }
 
 static void mark_conflicts(const toise_data *data, report *self)
@@ -188,16 +225,16 @@ static void mark_conflicts(const toise_data *data, report *self)
 static toise_status examine(toise_context *context, const toise_data *data,
                             const toise_audit_options *options, report *self)
 {
-    audit_space space;
-    audit_neighbors neighbors;
-    TOISE_TRY(audit_make_space(context, data, options->seed, &space));
-    TOISE_TRY(audit_find_neighbors(context, space.reduced->x, NULL, &neighbors));
+    audit_observations found;
+    TOISE_TRY(audit_find_observations(context, data, options->seed, &found));
     const toise_mark mark = toise_scratch_mark(context);
     TOISE_TRY(toise_rewind(
         context, mark,
-        audit_find_anomalies(context, space.full, &neighbors, self->duplicate_of, self->outlier)));
+        audit_find_outliers(context, found.space.full, &found.neighbors, self->outlier)));
+    TOISE_TRY(toise_rewind(context, mark, judge_labels(context, &found, options, self)));
+    spread_to_copies(&found.sets, self);
+    mark_duplicates(context, &found, self);
     mark_conflicts(data, self);
-    TOISE_TRY(judge_labels(context, data, options, &space, &neighbors, self));
     return audit_summarize(context, data, &self->findings, self->summary);
 }
 
@@ -254,7 +291,9 @@ toise_status toise_audit(toise_context *context, const toise_data *data,
         copy_sized(&chosen, sizeof chosen, options);
     }
     TOISE_TRY(check_data(context, data));
-    TOISE_TRY(chosen.learner ? toise_part_expect(context, chosen.learner, "learner") : TOISE_OK);
+    if (chosen.learner) {
+        TOISE_TRY(toise_part_expect(context, chosen.learner, "learner"));
+    }
     const toise_mark mark = toise_scratch_mark(context);
     return toise_rewind(context, mark, run(context, data, &chosen, findings));
 }

@@ -23,7 +23,7 @@ typedef struct {
     toise_matrix whitened; /* The means, through that factor. */
     double kept;           /* The share of the scatter that is not shrunk. */
     double unit;           /* Multiplies a squared distance, so that about 1 is typical. */
-    float *clue;
+    float *feature;
 } analysis;
 
 static toise_status sum_cells(toise_context *context, analysis *job)
@@ -90,7 +90,7 @@ static void judge_row(toise_context *context, const analysis *job, int64_t row, 
         /* The mean of a small class is uncertain, and so farther from every row. */
         distance2 /= 1 + 1 / (c == 0 ? own_size : (double)data->class_sizes[class]);
         /* Student's t, so that a far row is not sure of any class. */
-        job->clue[row * evidence->width + c] =
+        job->feature[row * evidence->width + c] =
             (float)(-2 * sqrt((double)width + 4) * log1p(job->unit * distance2));
     }
 }
@@ -151,11 +151,13 @@ toise_status audit_class_means(toise_context *context, const audit_evidence *evi
     const toise_data *data = evidence->data;
     const double width = (double)data->x.columns;
     const double freedom = fmax((double)(data->x.rows - data->class_count), 1);
-    analysis job = {.evidence = evidence, .clue = euclidean};
+    analysis job = {.evidence = evidence, .feature = euclidean};
     toise_matrix scatter;
     toise_column_moments between;
     TOISE_TRY(toise_class_means(context, data, &job.means));
-    TOISE_TRY(data->groups ? sum_cells(context, &job) : TOISE_OK);
+    if (data->groups) {
+        TOISE_TRY(sum_cells(context, &job));
+    }
     TOISE_TRY(within_scatter(context, &job, &scatter));
     TOISE_TRY(toise_measure_columns(context, job.means, &between));
     /* The floor is for classes of identical rows. */
@@ -181,6 +183,6 @@ toise_status audit_class_means(toise_context *context, const audit_evidence *evi
     toise_multiply_lower(context, TOISE_BLT, scatter, job.whitened);
     job.factor = scatter;
     job.unit = freedom / (width + 4);
-    job.clue = mahalanobis;
+    job.feature = mahalanobis;
     return judge_all(context, &job);
 }

@@ -1,11 +1,11 @@
-/* Chooses each row's candidate classes, and gathers the clues about them. */
+/* Chooses each row's candidate classes, and gathers the features about them. */
 #include "steps.h"
 
 #include <math.h>
 #include <toise/kit/statistics.h>
 #include <toise/learner.h>
 
-enum { FEWEST_DRAWN = 3, MOST_SEARCHES = 2, LEARNED_DIMS = 32 };
+enum { FEWEST_DRAWN = 3, MOST_SEARCHES = 2, LEARNED_DIMS = 32, ROWS_PER_POLL = 4096 };
 
 /* What the candidates are chosen from. */
 typedef struct {
@@ -103,7 +103,9 @@ static toise_status choose_candidates(toise_context *context, const sources *fro
             chosen[c] = draw_other(toise_stream(context), class_count, c, chosen);
             evidence->log_counts[row * width + c] = log_count;
         }
-        TOISE_TRY(row % 4096 == 0 ? toise_poll(context) : TOISE_OK);
+        if (row % ROWS_PER_POLL == 0) {
+            TOISE_TRY(toise_poll(context));
+        }
     }
     return TOISE_OK;
 }
@@ -146,9 +148,10 @@ static toise_status has_small_groups(toise_context *context, const toise_data *d
 
 /* Searches again, under a distance that is learned from the labels. That needs many rows for each
  * column, or it would fit the wrong labels too. */
-static toise_status search_learned(toise_context *context, const toise_data *data, uint64_t seed,
-                                   sources *from)
+static toise_status search_learned(toise_context *context, const audit_observations *found,
+                                   uint64_t seed, sources *from)
 {
+    const toise_data *data = found->space.reduced;
     const double columns = (double)data->x.columns;
     if (columns < 2 || (double)(data->x.rows - data->class_count) < 5 * columns) {
         return TOISE_OK;
@@ -167,43 +170,49 @@ static toise_status search_learned(toise_context *context, const toise_data *dat
     TOISE_HOLD(context, model, status);
     toise_data *embedded = NULL;
     TOISE_HOLD(context, embedded, toise_transform_data(context, model, data, &embedded));
-    return audit_find_neighbors(context, embedded->x, data->groups,
+    return audit_find_neighbors(context, embedded->x,
+                                data->groups ? data->groups : found->originals,
                                 &from->searches[from->search_count++]);
 }
 
-toise_status audit_gather_evidence(toise_context *context, const audit_space *space,
-                                   const audit_neighbors *plain, toise_matrix probabilities,
-                                   uint64_t seed, audit_evidence *evidence)
+toise_status audit_gather_evidence(toise_context *context, const audit_observations *found,
+                                   toise_matrix probabilities, uint64_t seed,
+                                   audit_evidence *evidence)
 {
-    const toise_data *data = space->reduced;
-    sources from = {.search_count = 1, .searches = {*plain}, .probabilities = probabilities};
+    const toise_data *data = found->space.reduced;
+    sources from = {
+        .search_count = 1, .searches = {found->neighbors}, .probabilities = probabilities};
     if (data->groups) {
         TOISE_TRY(audit_find_neighbors(context, data->x, data->groups, &from.searches[0]));
     }
     bool learns = false;
     TOISE_TRY(has_small_groups(context, data, &learns));
-    TOISE_TRY(learns ? search_learned(context, data, seed, &from) : TOISE_OK);
+    if (learns) {
+        TOISE_TRY(search_learned(context, found, seed, &from));
+    }
     *evidence = (audit_evidence){
-        .data = data, .clue_count = 2 + 2 * from.search_count + (probabilities.data != NULL)};
+        .data = data, .feature_count = 2 + 2 * from.search_count + (probabilities.data != NULL)};
     TOISE_TRY(choose_candidates(context, &from, evidence));
 
     const int64_t entries = data->x.rows * evidence->width;
-    float **clues = evidence->clues;
-    for (int64_t m = 0; m < evidence->clue_count; m++) {
-        TOISE_SCRATCH(context, clues[m], entries);
+    float **features = evidence->features;
+    for (int64_t m = 0; m < evidence->feature_count; m++) {
+        TOISE_SCRATCH(context, features[m], entries);
     }
     for (int64_t at = 0; probabilities.data && at < entries; at++) {
         const double *row = toise_row(probabilities, at / evidence->width);
-        clues[evidence->clue_count - 1][at] = (float)log(fmax(row[evidence->classes[at]], 1e-6));
+        features[evidence->feature_count - 1][at] =
+            (float)log(fmax(row[evidence->classes[at]], 1e-6));
     }
     TOISE_SCRATCH(context, evidence->similar_shares, entries);
     const toise_mark mark = toise_scratch_mark(context);
     TOISE_TRY(toise_rewind(context, mark, share_among_similar(context, evidence)));
     TOISE_TRY(toise_rewind(
-        context, mark, audit_class_means(context, evidence, clues[0], learns ? clues[1] : NULL)));
+        context, mark,
+        audit_class_means(context, evidence, features[0], learns ? features[1] : NULL)));
     for (int64_t s = 0; s < from.search_count; s++) {
-        TOISE_TRY(
-            audit_votes(context, evidence, &from.searches[s], clues[2 + 2 * s], clues[3 + 2 * s]));
+        TOISE_TRY(audit_votes(context, evidence, &from.searches[s], features[2 + 2 * s],
+                              features[3 + 2 * s]));
     }
     return TOISE_OK;
 }

@@ -11,8 +11,8 @@ static void class_probabilities(toise_context *context, const noise_model *model
     double largest = -INFINITY;
     for (int64_t c = 0; c < evidence->width; c++) {
         q[c] = model->biases[evidence->classes[first + c]] + evidence->log_counts[first + c];
-        for (int64_t m = 0; m < evidence->clue_count; m++) {
-            q[c] += model->weights[m] * evidence->clues[m][first + c];
+        for (int64_t m = 0; m < evidence->feature_count; m++) {
+            q[c] += model->weights[m] * evidence->features[m][first + c];
         }
         largest = q[c] > largest ? q[c] : largest;
     }
@@ -68,19 +68,19 @@ static void apply_noise(const noise_model *model, int64_t first, const double *q
 static void add_derivatives(const audit_evidence *evidence, int64_t first, const double *q,
                             const double *posterior, noise_sums *sums)
 {
-    double mean[AUDIT_MOST_CLUES] = {0};
-    for (int64_t m = 0; m < evidence->clue_count; m++) {
+    double mean[AUDIT_MOST_FEATURES] = {0};
+    for (int64_t m = 0; m < evidence->feature_count; m++) {
         for (int64_t c = 0; c < evidence->width; c++) {
-            mean[m] += q[c] * evidence->clues[m][first + c];
+            mean[m] += q[c] * evidence->features[m][first + c];
         }
     }
     for (int64_t c = 0; c < evidence->width; c++) {
         if (q[c] + posterior[c] < 1e-5) {
             continue;
         }
-        double centered[AUDIT_MOST_CLUES];
-        for (int64_t m = 0; m < evidence->clue_count; m++) {
-            centered[m] = evidence->clues[m][first + c] - mean[m];
+        double centered[AUDIT_MOST_FEATURES];
+        for (int64_t m = 0; m < evidence->feature_count; m++) {
+            centered[m] = evidence->features[m][first + c] - mean[m];
             sums->gradient[m] += (posterior[c] - q[c]) * centered[m];
             for (int64_t l = 0; l <= m; l++) {
                 sums->hessian[m][l] += q[c] * centered[m] * centered[l];
@@ -148,9 +148,9 @@ toise_status noise_expect(toise_context *context, noise_model *model, noise_sums
                              expect_block, model));
     *total = (noise_sums){0};
     for (const noise_sums *sums = model->block_sums; sums < model->block_sums + blocks; sums++) {
-        for (int64_t m = 0; m < AUDIT_MOST_CLUES; m++) {
+        for (int64_t m = 0; m < AUDIT_MOST_FEATURES; m++) {
             total->gradient[m] += sums->gradient[m];
-            toise_add_scaled(context, AUDIT_MOST_CLUES, 1, sums->hessian[m], total->hessian[m]);
+            toise_add_scaled(context, AUDIT_MOST_FEATURES, 1, sums->hessian[m], total->hessian[m]);
         }
         total->log_likelihood += sums->log_likelihood;
         total->similar_observed += sums->similar_observed;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <toise/learner.h>
 
-enum { CLUES = AUDIT_MOST_CLUES };
+enum { FEATURES = AUDIT_MOST_FEATURES };
 
 static const double usual_rate_rows = 60; /* The rows of evidence that AUDIT_USUAL_RATE is worth. */
 
@@ -32,19 +32,19 @@ void noise_count_mistakes(noise_model *model)
     model->rate = mistakes / rows;
 }
 
-/* Newton's step, bounded in length. No clue may get a negative weight:
+/* Newton's step, bounded in length. No feature may get a negative weight:
  * leaving a row out always counts a little against its own class, which is no signal. */
 toise_status noise_update_weights(toise_context *context, noise_model *model, noise_sums *sums)
 {
-    const int64_t count = model->evidence->clue_count;
-    const toise_matrix hessian = {&sums->hessian[0][0], count, count, CLUES};
+    const int64_t count = model->evidence->feature_count;
+    const toise_matrix hessian = {&sums->hessian[0][0], count, count, FEATURES};
     double *step = sums->gradient;
     for (int64_t m = 0; m < count; m++) {
         step[m] -= (model->weights[m] - model->usual_weights[m]) / model->weight_variance;
         sums->hessian[m][m] += 1 / model->weight_variance + 1e-6 * sums->hessian[m][m];
     }
-    double solved[CLUES];
-    double factor[CLUES * CLUES];
+    double solved[FEATURES];
+    double factor[FEATURES * FEATURES];
     for (bool blocked = true; blocked;) {
         toise_copy(hessian, toise_view(factor, count, count));
         memcpy(solved, step, sizeof solved);

@@ -1,8 +1,9 @@
 /* The model of how labels go wrong, fitted by expectation-maximisation.
  *
- * A row's true class k has the probability q_k = softmax(bias_k + weights . clues_k). Its label is
- * then y with the probability T(k, y): 1 - rate_k if y is k, and else rate_k times the share of k's
- * mistakes that go to y. So the label is right with the probability q_y T(y, y) / sum q_k T(k, y).
+ * A row's true class k has the probability q_k = softmax(bias_k + weights . features_k). Its label
+ * is then y with the probability T(k, y): 1 - rate_k if y is k, and else rate_k times the share of
+ * k's mistakes that go to y. So the label is right with the probability q_y T(y, y) / sum q_k T(k,
+ * y).
  *
  * T comes from the expected counts of the other rows, as in collapsed variational Bayes (Asuncion
  * et al., 2009), so that a row cannot make its own kind of mistake look common. The prior of those
@@ -16,8 +17,8 @@ enum { NOISE_BLOCK_ROWS = 512 };
 
 /* Sums over rows, for Newton's step in the weights. */
 typedef struct {
-    double gradient[AUDIT_MOST_CLUES];
-    double hessian[AUDIT_MOST_CLUES][AUDIT_MOST_CLUES]; /* The lower triangle. */
+    double gradient[AUDIT_MOST_FEATURES];
+    double hessian[AUDIT_MOST_FEATURES][AUDIT_MOST_FEATURES]; /* The lower triangle. */
     double log_likelihood;
     /* The mistakes that the prior explains, as observed and as expected. */
     double prior_observed;
@@ -31,9 +32,9 @@ typedef struct {
     bool noisy;     /* False in the first rounds, which take every label as right. */
     bool sharpened; /* Whether the weights are drawn toward surer classes. */
 
-    double weights[AUDIT_MOST_CLUES];
-    double usual_weights[AUDIT_MOST_CLUES]; /* The mean of their prior... */
-    double weight_variance;                 /* ...and its variance. */
+    double weights[AUDIT_MOST_FEATURES];
+    double usual_weights[AUDIT_MOST_FEATURES]; /* The mean of their prior... */
+    double weight_variance;                    /* ...and its variance. */
     double *biases;
     double rate;
     double class_rate_rows; /* The rows of evidence that draw a class's rate toward that. */

@@ -37,7 +37,8 @@ typedef struct {
 } toise_findings;
 
 /* The data need at least two classes, and may have missing values. Rows of one group never vouch
- * for each other. `options` may be NULL. */
+ * for each other, nor do copies and near-copies, which share their findings. `options` may be NULL.
+ */
 TOISE_API toise_status toise_audit(toise_context *context, const toise_data *data,
                                    const toise_audit_options *options, toise_findings **findings);
 

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <toise/audit.h>
 #include <toise/kit/cross_validation.h>
+#include <toise/kit/observations.h>
+#include <toise/kit/statistics.h>
 #include <toise/kit/voting.h>
 
 typedef struct {
@@ -28,12 +30,17 @@ static const toise_option options[] = {
     {0},
 };
 
+/* Above this probability of a wrong label, a row is likelier to harm the fit than to help it. */
 static const double doubtful_score = 0.1;
 
+/* A row is judged once, together with its copies. */
 typedef struct {
-    int64_t judged;
+    toise_copies observations;
+    const toise_data *distinct; /* The first row of each observation. */
+    verdict *verdicts;          /* One for each row of `distinct`. */
+    int64_t judged;             /* Rows of the data. */
     int64_t count;
-    verdict *verdicts; /* At first one for each row, and then those of the suspects. */
+    verdict *listed; /* One for each suspect row of the data, worst first. */
 } suspects;
 
 static bool tunes_vote(const clean *self)
@@ -63,79 +70,149 @@ static int worst_first(const void *left, const void *right)
     return a->row < b->row ? -1 : 1;
 }
 
+static toise_status start_verdicts(toise_context *context, const toise_data *data, bool nearly,
+                                   suspects *all)
+{
+    TOISE_TRY(toise_find_observations(context, data, nearly, &all->observations));
+    TOISE_TRY(toise_without_copies(context, data, &all->observations, &all->distinct));
+    TOISE_SCRATCH(context, all->verdicts, all->distinct->x.rows);
+    return TOISE_OK;
+}
+
+/* `model` is the one in whose space the neighbours vote. */
+static toise_status find_by_vote(toise_context *context, const toise_fitting *fitting,
+                                 const toise_part *learner, vote_rule rule, suspects *all,
+                                 toise_model **model)
+{
+    bool judged = false;
+    TOISE_TRY(start_verdicts(context, fitting->data, true, all));
+    TOISE_TRY(toise_require_voters(context, rule.k, all->distinct->x.rows));
+    TOISE_HOLD(context, *model, toise_fit(context, learner, all->distinct, fitting->seed, model));
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(
+        toise_rewind(context, mark,
+                     judge_by_vote(context, rule, *model, all->distinct, all->verdicts, &judged)));
+    all->judged = judged ? fitting->data->x.rows : 0;
+    return TOISE_OK;
+}
+
 /* A wrong label does more harm than a lost row. So beyond the audit's suspects, doubtful rows are
  * dropped too, up to twice as many as it expects to be wrong; but not those of rare classes.
  */
-static toise_status judge_by_audit(toise_context *context, const toise_fitting *fitting,
-                                   suspects *all)
+static toise_status find_by_audit(toise_context *context, const toise_fitting *fitting,
+                                  suspects *all)
 {
-    const toise_data *data = fitting->data;
     const toise_audit_options quick = {.size = sizeof quick, .seed = fitting->seed, .quick = true};
     toise_findings *findings = NULL;
-    TOISE_HOLD(context, findings, toise_audit(context, data, &quick, &findings));
-    for (int64_t row = 0; row < findings->rows; row++) {
-        all->judged += findings->judged[row];
-        all->verdicts[row] = (verdict){.row = row,
-                                       .suspect = findings->suspect[row],
-                                       .suggested = findings->alternative[row],
-                                       .against = findings->score[row],
-                                       .agreement = 1 - findings->score[row]};
+    verdict *ranked = NULL;
+    double wrong = 0;
+    TOISE_HOLD(context, findings, toise_audit(context, fitting->data, &quick, &findings));
+    /* Without duplicates there are no near-copies to search for. */
+    const bool nearly = toise_map_get(findings->summary, "duplicates").number > 0;
+    TOISE_TRY(start_verdicts(context, fitting->data, nearly, all));
+    const toise_data *data = all->distinct;
+    TOISE_SCRATCH(context, ranked, data->x.rows);
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        const int64_t row = all->observations.first[i];
+        all->judged += findings->judged[row] ? all->observations.sizes[i] : 0;
+        wrong += findings->score[row];
+        ranked[i] = all->verdicts[i] = (verdict){.row = i,
+                                                 .suspect = findings->suspect[row],
+                                                 .suggested = findings->alternative[row],
+                                                 .against = findings->score[row],
+                                                 .agreement = 1 - findings->score[row]};
     }
-    qsort(all->verdicts, (size_t)findings->rows, sizeof *all->verdicts, worst_first);
-    const double most = 2 * toise_sum(context, findings->rows, findings->score);
-    for (int64_t rank = 0; rank < findings->rows && (double)rank + 0.5 < most; rank++) {
-        verdict *next = &all->verdicts[rank];
-        next->suspect |= findings->judged[next->row] && next->against > doubtful_score &&
-                         !is_rare(data, data->labels[next->row]);
+    qsort(ranked, (size_t)data->x.rows, sizeof *ranked, worst_first);
+    for (int64_t rank = 0; rank < data->x.rows && (double)rank + 0.5 < 2 * wrong; rank++) {
+        const int64_t i = ranked[rank].row;
+        all->verdicts[i].suspect |= findings->judged[all->observations.first[i]] &&
+                                    ranked[rank].against > doubtful_score &&
+                                    !is_rare(data, data->labels[i]);
     }
     return TOISE_OK;
 }
 
-/* Keeps the verdicts of the suspects, worst first, but not of a class that is all suspect. */
-static toise_status list_suspects(toise_context *context, const toise_data *data, suspects *all)
+/* Clears the rows of a class that is all suspect. */
+static toise_status keep_every_class(toise_context *context, suspects *all)
 {
+    const toise_data *data = all->distinct;
     int64_t *counts = NULL;
     TOISE_SCRATCH(context, counts, data->class_count);
     for (int64_t i = 0; i < data->x.rows; i++) {
-        counts[data->labels[all->verdicts[i].row]] += all->verdicts[i].suspect;
+        counts[data->labels[i]] += all->verdicts[i].suspect;
     }
     for (int64_t i = 0; i < data->x.rows; i++) {
-        const int32_t label = data->labels[all->verdicts[i].row];
+        const int32_t label = data->labels[i];
         if (counts[label] == data->class_sizes[label]) {
+            all->verdicts[i].suspect = false;
             TOISE_TRY(toise_warn(
                 context, "clean kept the class \"%s\", although %s among other classes: check it",
                 toise_list_get(data->classes, label).string,
                 counts[label] == 1 ? "its one row lies" : "all its rows lie"));
-        } else if (all->verdicts[i].suspect) {
-            all->verdicts[all->count++] = all->verdicts[i];
         }
     }
-    qsort(all->verdicts, (size_t)all->count, sizeof *all->verdicts, worst_first);
     return TOISE_OK;
 }
 
+static toise_status list_suspects(toise_context *context, const toise_data *data, suspects *all)
+{
+    TOISE_SCRATCH(context, all->listed, data->x.rows);
+    for (int64_t row = 0; row < data->x.rows; row++) {
+        const verdict *shared = &all->verdicts[all->observations.set[row]];
+        if (shared->suspect) {
+            all->listed[all->count] = *shared;
+            all->listed[all->count++].row = row;
+        }
+    }
+    qsort(all->listed, (size_t)all->count, sizeof *all->listed, worst_first);
+    return TOISE_OK;
+}
+
+/* Lists the rows to learn from. Copies stay as their row's weight, but only beyond the usual count:
+ * if every row is there twice, it is learned once. */
+static toise_status choose_kept(toise_context *context, const toise_data *data, const suspects *all,
+                                int64_t *kept, int64_t *count)
+{
+    const toise_copies *observations = &all->observations;
+    double *sizes = NULL;
+    int64_t *seen = NULL;
+    TOISE_SCRATCH(context, sizes, observations->count);
+    TOISE_SCRATCH(context, seen, observations->count);
+    for (int64_t i = 0; i < observations->count; i++) {
+        sizes[i] = (double)observations->sizes[i];
+    }
+    const int64_t usual = (int64_t)toise_median(observations->count, sizes);
+    for (int64_t row = 0; row < data->x.rows; row++) {
+        const int64_t i = observations->set[row];
+        if (!all->verdicts[i].suspect && usual * seen[i]++ < observations->sizes[i]) {
+            kept[(*count)++] = row;
+        }
+    }
+    return TOISE_OK;
+}
+
+/* `model` comes as NULL, or fitted on all->distinct. */
 static toise_status refit(toise_context *context, const toise_part *learner,
                           const toise_fitting *fitting, const suspects *all, toise_model **model)
 {
     const toise_data *data = fitting->data;
-    bool *dropped = NULL;
+    if (all->count == 0 && all->distinct == data) {
+        if (!*model) {
+            TOISE_HOLD(context, *model, toise_fit(context, learner, data, fitting->seed, model));
+        }
+        return TOISE_OK;
+    }
     int64_t *kept = NULL;
-    TOISE_SCRATCH(context, dropped, data->x.rows);
-    TOISE_SCRATCH(context, kept, data->x.rows);
-    for (int64_t i = 0; i < all->count; i++) {
-        dropped[all->verdicts[i].row] = true;
-    }
     int64_t count = 0;
-    for (int64_t row = 0; row < data->x.rows; row++) {
-        kept[count] = row;
-        count += !dropped[row];
-    }
     toise_data *rest = NULL;
+    TOISE_SCRATCH(context, kept, data->x.rows);
+    TOISE_TRY(choose_kept(context, data, all, kept, &count));
     TOISE_HOLD(context, rest, toise_data_rows(context, data, count, kept, &rest));
     const toise_status status = toise_fit(context, learner, rest, fitting->seed, model);
     if (status == TOISE_INVALID) {
         return TOISE_FAIL(context, status, "after clean dropped %lld of the %lld rows: %s",
-                          (long long)all->count, (long long)data->x.rows, toise_error(context));
+                          (long long)(data->x.rows - count), (long long)data->x.rows,
+                          toise_error(context));
     }
     TOISE_HOLD(context, *model, status);
     return toise_restore_origins(context, count, kept, model);
@@ -151,7 +228,7 @@ static toise_status report_suspects(toise_context *context, const toise_data *da
     TOISE_HOLD(context, suggested, toise_list_new(context, &suggested));
     TOISE_HOLD(context, agreement, toise_list_new(context, &agreement));
     for (int64_t i = 0; i < all->count; i++) {
-        const verdict *next = &all->verdicts[i];
+        const verdict *next = &all->listed[i];
         TOISE_TRY(toise_list_add(context, rows, toise_number((double)next->row + 1)));
         TOISE_TRY(
             toise_list_add(context, suggested, toise_list_get(data->classes, next->suggested)));
@@ -190,22 +267,11 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     }
     toise_model *model = NULL;
     suspects all = {0};
-    TOISE_SCRATCH(context, all.verdicts, data->x.rows);
-    if (votes) {
-        TOISE_TRY(toise_require_voters(context, rule.k, data->x.rows));
-        TOISE_HOLD(context, model, toise_fit(context, learner, data, fitting->seed, &model));
-    }
-    const toise_mark mark = toise_scratch_mark(context);
-    TOISE_TRY(
-        toise_rewind(context, mark,
-                     votes ? judge_by_vote(context, rule, model, data, all.verdicts, &all.judged)
-                           : judge_by_audit(context, fitting, &all)));
+    TOISE_TRY(votes ? find_by_vote(context, fitting, learner, rule, &all, &model)
+                    : find_by_audit(context, fitting, &all));
+    TOISE_TRY(keep_every_class(context, &all));
     TOISE_TRY(list_suspects(context, data, &all));
-    if (all.count > 0) {
-        TOISE_TRY(refit(context, learner, fitting, &all, &model));
-    } else if (!model) {
-        TOISE_HOLD(context, model, toise_fit(context, learner, data, fitting->seed, &model));
-    }
+    TOISE_TRY(refit(context, learner, fitting, &all, &model));
     TOISE_TRY(toise_adopt_model(context, fitting, model));
     return report_suspects(context, data, &all, fitting->report);
 }

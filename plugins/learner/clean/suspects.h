@@ -24,9 +24,9 @@ typedef struct {
     bool explain; /* Whether to say why a row within `agreement` is no suspect. */
 } vote_rule;
 
-/* Lets the neighbours of each row vote, in the model's embedding. `judged` is the count of rows
- * that the vote could have found wrong. */
+/* Lets the neighbours of each row vote, in the model's embedding. `judged` is false if the vote
+ * could not have found any label wrong. */
 toise_status judge_by_vote(toise_context *context, vote_rule rule, const toise_model *model,
-                           const toise_data *data, verdict *verdicts, int64_t *judged);
+                           const toise_data *data, verdict *verdicts, bool *judged);
 
 #endif

@@ -52,14 +52,14 @@ static double most_agreement(vote_rule rule, const toise_data *data, int32_t lab
     return is_rare(data, label) ? fmin(rule.agreement, share) : rule.agreement;
 }
 
-static toise_status count_judged(toise_context *context, int64_t k, const toise_data *data,
-                                 int64_t *judged)
+static toise_status check_can_judge(toise_context *context, int64_t k, const toise_data *data,
+                                    bool *judged)
 {
     int64_t largest = 0;
     for (int64_t label = 0; label < data->class_count; label++) {
         largest = data->class_sizes[label] > largest ? data->class_sizes[label] : largest;
     }
-    *judged = 0;
+    *judged = false;
     if (data->group_count == 1) {
         return toise_warn(context, "clean can judge no label: all the rows are in one group");
     }
@@ -69,16 +69,16 @@ static toise_status count_judged(toise_context *context, int64_t k, const toise_
                           "%" PRId64 " neighbors; lower k",
                           k);
     }
-    *judged = data->x.rows;
+    *judged = true;
     return TOISE_OK;
 }
 
 toise_status judge_by_vote(toise_context *context, vote_rule rule, const toise_model *model,
-                           const toise_data *data, verdict *verdicts, int64_t *judged)
+                           const toise_data *data, verdict *verdicts, bool *judged)
 {
     toise_lookup found;
     int64_t *tally = NULL;
-    TOISE_TRY(count_judged(context, rule.k, data, judged));
+    TOISE_TRY(check_can_judge(context, rule.k, data, judged));
     TOISE_TRY(find_neighbors(context, model, data, rule.k, &found));
     TOISE_SCRATCH(context, tally, data->class_count);
     int64_t undecided = 0;

@@ -134,9 +134,9 @@ tap.test("rows of one group do not vouch for each other", function()
   for row = 1, #rows do
     groups[row] = "patient " .. row
   end
-  for i = 1, 12 do
-    table.insert(rows, { table.unpack(rows[1]) })
-    rows[#rows][1] = rows[1][1] + 4 + i / 1000
+  for i = 1, 12 do -- Rows of the class c1, moved aside.
+    table.insert(rows, { table.unpack(rows[3 * i - 2]) })
+    rows[#rows][1] = rows[#rows][1] + 6
     table.insert(labels, "c2")
     table.insert(groups, "mislabelled patient")
   end

@@ -108,7 +108,7 @@ tap.test("rows of one group do not vouch for each other", function()
   local rows, labels = awkward.clouds(90, 3, 10, 4)
   local groups = map(rows, function(_, i) return "patient " .. i end)
   for i = 1, 12 do
-    table.insert(rows, { 10 + i / 1000, 0, 0 })
+    table.insert(rows, { 14 + math.sin(i), math.sin(2 * i), math.cos(5 * i) })
     table.insert(labels, "c2")
     table.insert(groups, "mislabelled patient")
   end
