@@ -32,8 +32,10 @@ toise_status keep_rows(toise_context *context, toise_batches *batches)
         !is_plain(file)) {
         return TOISE_OK;
     }
-    toise_keeping keeping = {
-        .size = sizeof keeping, .reading = &file->reading, .columns = file->feature_count};
+    toise_keeping keeping = {.size = sizeof keeping,
+                             .reading = &file->reading,
+                             .columns = file->feature_count,
+                             .path = file->path};
     const toise_mark mark = toise_scratch_mark(context);
     const toise_status status =
         toise_rewind(context, mark, file->slots->keep(file->self, context, &keeping));

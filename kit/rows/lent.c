@@ -25,7 +25,7 @@ static double from_half(uint16_t half)
     return half >> 15 ? -value : value;
 }
 
-static void to_doubles(toise_number_type type, const void *values, int64_t count, double *to)
+void to_doubles(toise_number_type type, const void *values, int64_t count, double *to)
 {
     if (type == TOISE_FLOAT64) {
         memcpy(to, values, (size_t)count * sizeof *to);
@@ -103,16 +103,24 @@ static toise_status refuse_value(toise_context *context, int64_t row, int64_t co
                       row + 1, column + 1, isinf(value) ? "infinite" : "missing (NaN)");
 }
 
+toise_status check_finite_row(toise_context *context, int64_t number, toise_matrix row)
+{
+    const bool finite = toise_is_finite(row);
+    for (int64_t j = 0; !finite && j < row.columns; j++) {
+        if (!isfinite(row.data[j])) {
+            return refuse_value(context, number, j, row.data[j]);
+        }
+    }
+    return TOISE_OK;
+}
+
 static toise_status check_dense(toise_context *context, const toise_lent_rows *lent)
 {
     toise_matrix row;
     TOISE_TRY(toise_scratch_matrix(context, 1, lent->columns, &row));
     for (int64_t i = 0; i < lent->rows; i++) {
         TOISE_TRY(read_dense(lent, context, &i, row));
-        const bool finite = toise_is_finite(row);
-        for (int64_t j = 0; !finite && j < lent->columns; j++) {
-            TOISE_TRY(isfinite(row.data[j]) ? TOISE_OK : refuse_value(context, i, j, row.data[j]));
-        }
+        TOISE_TRY(check_finite_row(context, i, row));
         TOISE_TRY(i % (1 + CHECKED_AT_ONCE / lent->columns) == 0 ? toise_poll(context) : TOISE_OK);
     }
     return TOISE_OK;
@@ -154,9 +162,7 @@ static toise_status check_sparse(toise_context *context, const toise_lent_rows *
 
 static toise_status check_description(toise_context *context, const toise_lent_rows *rows)
 {
-    if (!rows->values || !rows->row_starts != !rows->indices ||
-        (rows->type != TOISE_FLOAT16 && rows->type != TOISE_FLOAT32 &&
-         rows->type != TOISE_FLOAT64)) {
+    if (!rows->values || !rows->row_starts != !rows->indices || !is_number_type(rows->type)) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "lent rows need their `size`, `type` and `values`, and both or neither "
                           "of `row_starts` and `indices`");

@@ -7,6 +7,16 @@
 /* How many rows of this width to copy at a time: 32 MB of them, or less under a tight limit. */
 int64_t rows_at_once(const toise_context *context, int64_t columns);
 
+static inline bool is_number_type(toise_number_type type)
+{
+    return type == TOISE_FLOAT16 || type == TOISE_FLOAT32 || type == TOISE_FLOAT64;
+}
+
+void to_doubles(toise_number_type type, const void *values, int64_t count, double *to);
+
+/* Fails with TOISE_DOMAIN at a value that is not finite. `number` is the row's, from 0. */
+toise_status check_finite_row(toise_context *context, int64_t number, toise_matrix row);
+
 /* One sparse row. */
 typedef struct {
     int64_t count;

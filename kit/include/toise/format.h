@@ -48,6 +48,10 @@ TOISE_API const char *toise_scan_number(const char *text, const char *end, char 
 /* Whether the cell stands for a missing number: empty, ?, NA, NaN, inf and the like. */
 TOISE_API bool toise_is_missing(toise_cell cell);
 
+/* Whether a spreadsheet could run the text as a formula, even in quotes. In CSV such a text is
+ * written after an apostrophe, and read without it. */
+TOISE_API bool toise_is_formula(toise_cell cell);
+
 #define TOISE_NUMBER_ROOM 32
 
 /* Writes a short text that reads back exactly, and a NUL. Returns its length. */
@@ -94,6 +98,10 @@ typedef struct {
     int64_t id;           /* A column of the rows' ids. */
     bool label_is_target; /* The column `label` holds numbers to predict, not classes. */
     bool only_numbers;    /* No feature can be text, so `infer` need not look at them. */
+
+    /* In. If not 0, lines of text may differ in width: the table has this many columns, a cell that
+     * a line lacks has no `text`, and titles and a header are rows too. */
+    int64_t loose_columns;
 } toise_reading;
 
 /* Refuses a table too large for memory. A format that reads ahead in `open` calls it if `whole`. */
@@ -148,6 +156,7 @@ typedef struct {
     const toise_reading *reading;
     int64_t columns;   /* How many of the table's first columns are wanted. */
     toise_array *rows; /* Out: a new reference, or NULL to have them read as usual. */
+    const char *path;  /* For the messages of rows that are read later. */
 } toise_keeping;
 
 typedef struct {

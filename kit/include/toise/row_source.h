@@ -1,4 +1,4 @@
-/* Rows that stay as they came: single precision, mapped from a file, sparse, or yet to be computed.
+/* Rows that stay as they came: single precision, left in a file, sparse, or yet to be computed.
  *
  * They are a toise_array whose matrix has its `rows` and `columns`, but no `data`. A host meets one
  * only if it lends one (<toise/rows.h>) or sets toise_load's option `storage`, and a learner only

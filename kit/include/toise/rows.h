@@ -31,6 +31,22 @@ typedef struct {
 TOISE_API toise_status toise_array_lend(toise_context *context, const toise_lent_rows *rows,
                                         const void *owner, toise_array **array);
 
+/* Dense rows that lie one after another in a file. */
+typedef struct {
+    size_t size;
+    toise_number_type type;
+    int descriptor;   /* It can seek. The array keeps a duplicate. */
+    const char *path; /* For messages. */
+    int64_t offset;   /* Of the first value, in bytes. */
+    int64_t rows;
+    int64_t columns;
+} toise_file_rows;
+
+/* An array that reads its rows from the file when they are needed. One pass checks that every value
+ * is finite (else TOISE_DOMAIN). To read a row that has changed since is an error. */
+TOISE_API toise_status toise_array_from_file(toise_context *context, const toise_file_rows *rows,
+                                             toise_array **array);
+
 /* A data set of any array, with an integer label for each row, or none for NULL. A class is named
  * by its integer in decimal, and classes are in rising order. */
 TOISE_API toise_status toise_data_from_integers(toise_context *context, const toise_array *array,

@@ -1,39 +1,30 @@
-/* Keeping an array of single or half precision as it is: mapped from its file if it lies there in
+/* Keeping an array of single or half precision as it is: left in its file if it lies there in
  * this machine's layout, and else read into memory without being widened. */
 #include "npy.h"
 
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <toise/rows.h>
 #include <unistd.h>
 
-typedef struct {
-    char *bytes;
-    size_t size;
-} mapping;
-
-static void unmap(void *object)
+/* Leaves `kept` NULL if the file is compressed, or has not the size that its header gives. */
+static toise_status leave_in_file(toise_context *context, const npy_array *array, const char *path,
+                                  toise_array **kept)
 {
-    const mapping *self = object;
-    if (self->bytes) {
-        munmap(self->bytes, self->size);
+    toise_file_rows rows = {.size = sizeof rows,
+                            .type = (toise_number_type)array->item_size,
+                            .path = path,
+                            .offset = array->header_size,
+                            .rows = array->rows,
+                            .columns = array->columns};
+    if (toise_source_descriptor(context, array->source, &rows.descriptor) != TOISE_OK) {
+        return TOISE_OK;
     }
-}
-
-/* Leaves `bytes` NULL if the file cannot be mapped, or has not the size that its header gives. */
-static void map_file(toise_context *context, const npy_array *array, mapping *made)
-{
-    int descriptor = -1;
-    struct stat status;
-    if (toise_source_descriptor(context, array->source, &descriptor) != TOISE_OK) {
-        return;
-    }
-    made->size = (size_t)(array->header_size + array->rows * array->columns * array->item_size);
-    if (fstat(descriptor, &status) == 0 && (size_t)status.st_size == made->size) {
-        void *bytes = mmap(NULL, made->size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-        made->bytes = bytes == MAP_FAILED ? NULL : bytes;
-    }
-    close(descriptor);
+    struct stat file;
+    const bool fits = fstat(rows.descriptor, &file) == 0 &&
+                      file.st_size == rows.offset + rows.rows * rows.columns * array->item_size;
+    const toise_status status = fits ? toise_array_from_file(context, &rows, kept) : TOISE_OK;
+    close(rows.descriptor);
+    return status;
 }
 
 /* Reads the array from its start, in blocks, so that a file which is cut short takes no memory. */
@@ -54,7 +45,8 @@ static toise_status read_items(toise_context *context, npy_array *array, char **
     return TOISE_OK;
 }
 
-toise_status npy_keep(toise_context *context, npy_array *array, toise_array **kept)
+toise_status npy_keep(toise_context *context, npy_array *array, const char *path,
+                      toise_array **kept)
 {
     toise_lent_rows rows = {.size = sizeof rows,
                             .type = (toise_number_type)array->item_size,
@@ -63,15 +55,11 @@ toise_status npy_keep(toise_context *context, npy_array *array, toise_array **ke
     if (array->kind != 'f' || (rows.type != TOISE_FLOAT16 && rows.type != TOISE_FLOAT32)) {
         return TOISE_OK;
     }
-    mapping *file = toise_object_new(context, 1, sizeof *file, unmap);
-    TOISE_TRY(file ? toise_hold(context, file) : TOISE_NO_MEMORY);
-    if (!array->owner && !array->swapped && !array->by_columns &&
-        array->header_size % array->item_size == 0) {
-        map_file(context, array, file);
+    if (!array->owner && !array->swapped && !array->by_columns) {
+        TOISE_TRY(leave_in_file(context, array, path, kept));
     }
-    if (file->bytes) {
-        rows.values = file->bytes + array->header_size;
-        return toise_array_lend(context, &rows, file, kept);
+    if (*kept) {
+        return TOISE_OK;
     }
     char *items = NULL;
     toise_status status = read_items(context, array, &items);

@@ -50,7 +50,8 @@ toise_status npy_read(toise_context *context, npy_array *array, int64_t rows, vo
 
 /* For the slot `keep`: sets `kept` if the checked array, which is still unread, holds floats of
  * single or half precision. */
-toise_status npy_keep(toise_context *context, npy_array *array, toise_array **kept);
+toise_status npy_keep(toise_context *context, npy_array *array, const char *path,
+                      toise_array **kept);
 
 static inline bool npy_is_text(const npy_array *array)
 {

@@ -303,8 +303,9 @@ static toise_status keep(const void *self, toise_context *context, toise_keeping
 {
     numpy_reader *reader = keeping->reading->reader;
     if (keeping->columns == reader->width) {
-        TOISE_TRY(reader->sparse ? sparse_keep(context, reader->sparse, &keeping->rows)
-                                 : npy_keep(context, reader->arrays[0], &keeping->rows));
+        TOISE_TRY(reader->sparse
+                      ? sparse_keep(context, reader->sparse, &keeping->rows)
+                      : npy_keep(context, reader->arrays[0], keeping->path, &keeping->rows));
     }
     reader->kept = keeping->rows != NULL;
     return TOISE_OK;

@@ -91,10 +91,8 @@ static toise_status read_format(toise_context *context, archive *file, const cha
 
 /* Finds the row and the column of each entry. */
 static toise_status read_places(toise_context *context, archive *file, const sparse_matrix *matrix,
-                                int64_t entries, vector *rows, vector *columns)
+                                const char *format, int64_t entries, vector *rows, vector *columns)
 {
-    const char *format;
-    TOISE_TRY(read_format(context, file, &format));
     if (strcmp(format, "csr") == 0) {
         TOISE_TRY(expand_pointers(context, file, matrix->rows, entries, rows));
         return read_indices(context, file, "indices", entries, matrix->columns - 1, columns);
@@ -103,12 +101,8 @@ static toise_status read_places(toise_context *context, archive *file, const spa
         TOISE_TRY(expand_pointers(context, file, matrix->columns, entries, columns));
         return read_indices(context, file, "indices", entries, matrix->rows - 1, rows);
     }
-    if (strcmp(format, "coo") == 0) {
-        TOISE_TRY(read_indices(context, file, "row", entries, matrix->rows - 1, rows));
-        return read_indices(context, file, "col", entries, matrix->columns - 1, columns);
-    }
-    return TOISE_FAIL(context, TOISE_INVALID,
-                      "its sparse format is not csr, csc or coo: save it with .tocsr()");
+    TOISE_TRY(read_indices(context, file, "row", entries, matrix->rows - 1, rows));
+    return read_indices(context, file, "col", entries, matrix->columns - 1, columns);
 }
 
 static void destroy(void *object)
@@ -122,11 +116,17 @@ static void destroy(void *object)
 /* A counting sort of the entries by row. */
 static toise_status sort_entries(toise_context *context, archive *file, sparse_matrix *matrix)
 {
+    const char *format;
+    TOISE_TRY(read_format(context, file, &format));
+    if (strcmp(format, "csr") != 0 && strcmp(format, "csc") != 0 && strcmp(format, "coo") != 0) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "its sparse format is not csr, csc or coo: save it with .tocsr()");
+    }
     vector values;
     vector rows;
     vector columns;
     TOISE_TRY(read_vector(context, file, "data", -1, &values));
-    TOISE_TRY(read_places(context, file, matrix, values.count, &rows, &columns));
+    TOISE_TRY(read_places(context, file, matrix, format, values.count, &rows, &columns));
     matrix->starts = toise_object_new(context, matrix->rows + 1, sizeof *matrix->starts, NULL);
     matrix->indices = toise_object_new(context, values.count, sizeof *matrix->indices, NULL);
     matrix->values = toise_object_new(context, values.count, sizeof *matrix->values, NULL);

@@ -121,7 +121,7 @@ local function size()
     python("large")
   end
   local model, rows = path("large-model.npz"), path("million.npy")
-  bench.print_header{ "Job", "Seconds", "Peak MB, beside the mapped file" }
+  bench.print_header{ "Job", "Seconds", "Peak MB" }
   print_cost("1,000,000 x 768 floats: `fit --linear --dims 128`", "fit", rows,
     "--labels", path("million-labels.npy"), "--linear", "--dims", "128", "-o", model)
   print_cost("`transform` of them", "transform", model, rows, "-o", path("million-embedded.npy"))

@@ -147,4 +147,16 @@ tap.test("wide sparse rows are learned from and searched in less than their dens
   tap.contains(lines[6], "a dense copy of 600 rows by 12000 columns", "pca")
 end)
 
+tap.test("a file that is cut or rewritten while in use gives an error with its name", function()
+  local bytes = floats(sample.x:totable())
+  for _, changed in ipairs{ bytes:sub(1, 200), bytes:sub(1, -5) .. ("<f"):pack(0.5) } do
+    local data = toise.load(tap.file("live.npy", bytes), { storage = "original" })
+    tap.file("live.npy", changed)
+    tap.fails(function() learner.pca():fit(data) end, "live.npy", "changed")
+    tap.fails(function() return data.x:sum() end, "live.npy", "changed")
+    tap.file("live.npy", bytes)
+    tap.near(data.x, sample.x, 1e-7)
+  end
+end)
+
 tap.done()

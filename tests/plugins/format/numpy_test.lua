@@ -134,4 +134,14 @@ tap.test("a file that is cut anywhere, too long or altered is refused", function
   refuses((archive:gsub("\x59\x40", "\x58\x40")), nil, '"x"', "damaged")
 end)
 
+tap.test("a sparse matrix of blocks is refused, with the way to convert it", function()
+  files.refuses(files.zip{
+    { "format.npy", files.npy("|S3", "", "c3", { "bsr" }) },
+    { "shape.npy", files.npy("<i8", "2,", "<i8", { 2, 2 }) },
+    { "data.npy", files.npy("<f8", "1, 2, 2", "<d", { 1, 2, 3, 4 }) },
+    { "indices.npy", files.npy("<i4", "1,", "<i4", { 0 }) },
+    { "indptr.npy", files.npy("<i4", "2,", "<i4", { 0, 1 }) },
+  }, nil, "tocsr")
+end)
+
 tap.done()

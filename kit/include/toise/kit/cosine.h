@@ -42,7 +42,7 @@ typedef struct {
 /* A whole fit of such a learner, whose `self` this is. It learns Z = (X - mean) L from the
  * identity, or with `dims` from the principal axes, and with `normalize` the model then scales each
  * row to length 1. It multiplies in single precision and reads a batch of rows at a time, so they
- * may be sparse or mapped. The objective is bound afresh for each evaluation, to rows whose mean
+ * may be sparse or in a file. The objective is bound afresh for each evaluation, to rows whose mean
  * squared length starts at 1. */
 TOISE_API toise_status toise_fit_adaptation(toise_context *context, const void *self,
                                             const toise_part *objective, bool normalize,
