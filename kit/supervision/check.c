@@ -32,7 +32,10 @@ static int64_t find_pair(toise_pairs pairs, int64_t a, int64_t b)
 
 static toise_status check_contradictions(toise_context *context, const toise_data *data)
 {
+    enum { MOST_LISTED = 10 }; /* What a message has room for. */
     const toise_triplets none = {0};
+    const char *list = "";
+    int64_t count = 0;
     partners similar;
     partners dissimilar;
     int64_t *similar_to = NULL; /* For each row, the last one that it matches, from 1. */
@@ -45,16 +48,21 @@ static toise_status check_contradictions(toise_context *context, const toise_dat
         }
         for (int64_t i = dissimilar.start[row]; i < dissimilar.start[row + 1]; i++) {
             const int64_t other = dissimilar.rows[i];
-            if (similar_to[other] == row + 1) {
-                return TOISE_FAIL(context, TOISE_INVALID,
-                                  "dissimilar pair %" PRId64 " contradicts similar pair %" PRId64
-                                  ": both are rows %" PRId64 " and %" PRId64,
-                                  find_pair(data->dissimilar, row, other) + 1,
-                                  find_pair(data->similar, row, other) + 1, row + 1, other + 1);
+            if (other > row && similar_to[other] == row + 1 && ++count <= MOST_LISTED) {
+                TOISE_TRY(toise_sprintf(
+                    context, &list,
+                    "%s%sdissimilar pair %" PRId64 " contradicts similar pair %" PRId64
+                    ": both are rows %" PRId64 " and %" PRId64,
+                    list, count > 1 ? "; " : "", find_pair(data->dissimilar, row, other) + 1,
+                    find_pair(data->similar, row, other) + 1, row + 1, other + 1));
             }
         }
     }
-    return TOISE_OK;
+    if (count > MOST_LISTED) {
+        return TOISE_FAIL(context, TOISE_INVALID, "%s; and so do %" PRId64 " more", list,
+                          count - MOST_LISTED);
+    }
+    return count > 0 ? TOISE_FAIL(context, TOISE_INVALID, "%s", list) : TOISE_OK;
 }
 
 toise_status toise_check_supervision(toise_context *context, const toise_data *data)

@@ -2,6 +2,7 @@
 #include "binding.h"
 
 #include <string.h>
+#include <toise/format.h>
 
 enum { BATCH_ROWS = 10000 };
 
@@ -103,6 +104,27 @@ static int save_bytes(lua_State *L, toise_context *context)
     return 0;
 }
 
+static int load_cells(lua_State *L, toise_context *context)
+{
+    const char *path = check_text(L, 1, "the path");
+    const int64_t most = check_integer(L, 3, "the count of cells", 1, TOISE_MAX_COLUMNS);
+    const toise_map *options = load_options(L, context, NULL);
+    toise_list *lines = NULL;
+    HOLD(L, context, lines, toise_load_cells(context, path, options, most, &lines));
+    push_list(L, lines);
+    return 1;
+}
+
+static int is_formula(lua_State *L, toise_context *context)
+{
+    if (lua_type(L, 1) != LUA_TSTRING) {
+        refuse(L, 1, "a string");
+    }
+    const toise_cell cell = {.text = lua_tostring(L, 1), .length = (int64_t)lua_rawlen(L, 1)};
+    lua_pushboolean(L, toise_is_formula(cell));
+    return 1;
+}
+
 static int describe_load_options(lua_State *L, toise_context *context)
 {
     push_schema(L, toise_load_options());
@@ -168,6 +190,8 @@ const lua_function file_functions[] = {
     {"batches", batches, .once = true},
     {"load_model", load_model, .once = true},
     {"save_bytes", save_bytes, .once = true},
+    {"load_cells", load_cells, .once = true},
+    {"is_formula", is_formula},
     {"dataset", dataset},
     {"dataset_path", dataset_path},
     {"model_from_bytes", model_from_bytes},

@@ -206,6 +206,19 @@ function core.dataset_path(name) end
 ---@param content string
 function core.save_bytes(path, content) end
 
+---A file's lines, which may differ in width, read as `load` reads a table's. Titles and a header
+---are among them.
+---@param path string
+---@param options? table Those of `load` that say how to read a file.
+---@param most integer How many cells of each line to give, at most.
+---@return (number|string)[][] lines Each has its number in the file, and then its cells.
+function core.load_cells(path, options, most) end
+
+---Whether a spreadsheet could run the text, so that in CSV it needs an apostrophe in front.
+---@param text string
+---@return boolean
+function core.is_formula(text) end
+
 ---The schema of `load`'s options.
 ---@return toise.Option[]
 function core.load_options() end

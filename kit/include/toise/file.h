@@ -18,6 +18,12 @@ TOISE_API toise_status toise_model_like(toise_context *context, const toise_mode
 TOISE_API toise_status toise_load(toise_context *context, const char *path,
                                   const toise_map *options, toise_data **data);
 
+/* Reads a file whose lines name things and may differ in width, such as one of pairs. Each item of
+ * `lines` is a list: the line's number, and then at most `most` of its cells, as strings. Titles
+ * and a header are among them. Only the options that say how to read a file have an effect. */
+TOISE_API toise_status toise_load_cells(toise_context *context, const char *path,
+                                        const toise_map *options, int64_t most, toise_list **lines);
+
 /* A bundled set, or one in a folder of TOISE_DATA. `test` is set to its own test rows, or NULL. */
 TOISE_API toise_status toise_dataset(toise_context *context, const char *name, toise_data **data,
                                      toise_data **test);

@@ -1,5 +1,6 @@
 -- Tables as aligned text, CSV, Markdown and LaTeX. A cell is a string, a number or nil, and a
 -- string stays text in each; or `{ raw = TEXT }`, which is written as it is.
+local core = require "toise.core"
 local text = require "toise.text"
 
 ---@class toise.Column
@@ -82,7 +83,7 @@ end
 
 -- A spreadsheet runs what looks like a formula, even in quotes, unless an apostrophe comes first.
 local function csv_field(field)
-  if field:find("^%s*[=+%-@]") and not field:find("^[+-]%d+%.?%d*$") then
+  if core.is_formula(field) then
     field = "'" .. field
   end
   local quoted = field:find('[",;\t\r\n]') or field:find("^[ #]") or field:find(" $")

@@ -39,7 +39,12 @@ static toise_status open_table(const void *self, toise_context *context, toise_r
     toise_line_reader *lines = reader->lines;
     csv_sample sample;
     int64_t first;
+    dialect->is_loose = reading->loose_columns > 0;
     TOISE_TRY(csv_survey(context, reading, lines, dialect, &sample));
+    if (dialect->is_loose) {
+        reading->columns = dialect->columns = reading->loose_columns;
+        return toise_lines_rewind(context, lines);
+    }
     TOISE_TRY(csv_find_layout(context, &sample, dialect, reading, &first));
     TOISE_TRY(csv_find_decimal(context, reading, &sample, first, dialect));
 
@@ -110,8 +115,11 @@ static toise_status parse_line(const void *format, toise_context *context,
                           "quote inside the cell",
                           (long long)job->line.number, (long long)row.count + 1);
     }
-    if (!csv_fits(&row, dialect->columns)) {
+    if (!dialect->is_loose && !csv_fits(&row, dialect->columns)) {
         return csv_refuse_width(context, job->line.number, &row, dialect->columns);
+    }
+    for (int64_t j = row.count; j < dialect->columns; j++) {
+        row.cells[j] = (toise_cell){0};
     }
     for (int64_t j = first; j < dialect->columns && dialect->quotes_numbers; j++) {
         row.cells[j].verbatim = false;

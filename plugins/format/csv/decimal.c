@@ -12,12 +12,12 @@ static bool may_be_thousands(toise_cell cell, char mark)
 }
 
 /* Whether every point in a column could separate thousands, and there is a reason to think so: the
- * semicolons of a country that writes them so, or 950 beside 1.020, which no one format prints. */
+ * semicolons of a country that writes them so, or 950 beside 1.020, which no one format prints.
+ * `has_integers` is set if some numbers have no point. */
 static bool has_doubtful_points(const csv_sample *sample, int64_t first, int64_t column,
-                                bool has_semicolons)
+                                bool has_semicolons, bool *has_integers)
 {
     bool has_points = false;
-    bool has_integers = false;
     bool has_final_zero = false;
     for (int64_t i = first; i < sample->count; i++) {
         if (!csv_fits(&sample->rows[i], sample->columns) ||
@@ -30,27 +30,42 @@ static bool has_doubtful_points(const csv_sample *sample, int64_t first, int64_t
             return false;
         }
         has_points |= has_point;
-        has_integers |= !has_point && *cell.text != '0';
+        *has_integers |= !has_point && *cell.text != '0';
         has_final_zero |= has_point && cell.text[cell.length - 1] == '0';
     }
-    return has_points && (has_semicolons || (has_integers && has_final_zero));
+    return has_points && (has_semicolons || (*has_integers && has_final_zero));
 }
 
 static toise_status doubt_points(toise_context *context, const toise_reading *reading,
                                  const csv_sample *sample, int64_t first, bool has_semicolons)
 {
-    for (int64_t j = 0; j < sample->columns; j++) {
-        if (has_doubtful_points(sample, first, j, has_semicolons)) {
-            const char *text;
-            TOISE_TRY(toise_sprintf(context, &text,
-                                    "column %lld: numbers such as 1.234 are read with a decimal "
-                                    "point, not a thousands separator: set `decimal` to confirm, "
-                                    "or save them without separators",
-                                    (long long)j + 1));
-            return toise_list_add(context, reading->warnings, toise_string(text));
+    int64_t doubtful = -1;
+    for (int64_t j = sample->columns - 1; j >= 0; j--) {
+        bool has_integers = false;
+        if (!has_doubtful_points(sample, first, j, has_semicolons, &has_integers)) {
+            continue;
         }
+        /* If every number has the point, a wrong guess only changes the column's unit. */
+        if (has_integers) {
+            return TOISE_FAIL(context, TOISE_INVALID,
+                              "column %lld has numbers such as 950 and 1.020, whose point may "
+                              "separate thousands: save them without separators, or set `decimal` "
+                              "to \".\"",
+                              (long long)j + 1);
+        }
+        doubtful = j;
     }
-    return TOISE_OK;
+    if (doubtful < 0) {
+        return TOISE_OK;
+    }
+    const char *text;
+    TOISE_TRY(
+        toise_sprintf(context, &text,
+                      "column %lld: numbers such as 1.234 are read with a decimal point, not a "
+                      "thousands separator: set `decimal` to confirm, or save them without "
+                      "separators",
+                      (long long)doubtful + 1));
+    return toise_list_add(context, reading->warnings, toise_string(text));
 }
 
 toise_status csv_find_decimal(toise_context *context, const toise_reading *reading,

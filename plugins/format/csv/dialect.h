@@ -9,6 +9,7 @@ typedef struct {
     char delimiter; /* A space stands for any run of blanks. */
     char decimal;
     int64_t columns;     /* 0 until it is known. */
+    bool is_loose;       /* Lines may differ in width: see `loose_columns`. */
     bool quotes_numbers; /* If so, quotes do not mark a cell as text. */
     bool marks_differ;   /* No number can hold the delimiter. */
 

@@ -173,7 +173,8 @@ static toise_status find_delimiter(toise_context *context, const toise_reading *
         const bool is_decimal = *candidate == dialect->decimal && best.splits;
         const bool blanks = *candidate == ' ';
         const bool aligned = chosen == '\t' && !best.even;
-        if (is_decimal || (blanks && (reading->only_labels || (best.numbers > 0 && !aligned)))) {
+        const bool are_names = reading->only_labels || (dialect->is_loose && best.splits);
+        if (is_decimal || (blanks && (are_names || (best.numbers > 0 && !aligned)))) {
             continue;
         }
         merit own = {0};

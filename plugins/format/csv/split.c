@@ -7,6 +7,10 @@
 
 static void add_cell(csv_row *row, toise_cell cell)
 {
+    if (cell.length > 1 && cell.text[0] == '\'' && toise_is_formula(cell)) {
+        cell.text++;
+        cell.length--;
+    }
     if (row->count < row->capacity) {
         row->cells[row->count] = cell;
     }
@@ -141,6 +145,9 @@ static bool is_commented_out(const csv_dialect *dialect, toise_cell first)
 
 static bool is_comment(csv_dialect *dialect, const csv_row *row, bool closed, int64_t line)
 {
+    if (dialect->is_loose) {
+        return !closed || is_commented_out(dialect, row->cells[0]);
+    }
     dialect->has_hash_lines = true;
     const bool is_doubtful = closed && could_be_row(dialect, row);
     if (is_doubtful && !is_commented_out(dialect, row->cells[0])) {

@@ -2,7 +2,6 @@
  * and numbers never are. */
 #include "dialect.h"
 
-#include <csv.h>
 #include <string.h>
 
 #define DIGITS "0123456789"
@@ -26,11 +25,18 @@ static bool is_plain_word(const char *text)
 
 static void write_text(FILE *stream, const char *text, bool quoted)
 {
-    if (quoted) {
-        csv_fwrite(stream, text, strlen(text));
-    } else {
-        fputs(text, stream);
+    const char *quote = quoted ? "\"" : "";
+    fputs(quote, stream);
+    if (toise_is_formula((toise_cell){.text = text, .length = (int64_t)strlen(text)})) {
+        fputc('\'', stream);
     }
+    for (const char *at = text; *at; at++) {
+        if (*at == '"') {
+            fputc('"', stream);
+        }
+        fputc(*at, stream);
+    }
+    fputs(quote, stream);
 }
 
 static toise_status write_header(toise_context *context, const toise_writing *writing,

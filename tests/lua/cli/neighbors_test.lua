@@ -7,7 +7,7 @@ local FIT = "toise fit cases.csv --learner 'knn{ k = 1 }' --missing drop -o mode
 local ASK = "toise neighbors model.npz new.csv --missing drop "
 
 tap.test("it lists each row's nearest training rows by their ids", function()
-  command.succeeds(FIT)
+  command.succeeds(FIT .. "--id case_id")
   tap.equal(command.lines((command.succeeds(ASK .. "-k 2"))), { "row,rank,neighbor,distance,label",
     "1,1,'=A,1,cat", "1,2,C,2,dog", "3,1,D,1,dog", "3,2,C,6,dog" })
 end)

@@ -58,7 +58,7 @@ tap.test("labels keep their bytes, but stay on one line", function()
   end)
   command.succeeds("toise fit odd.csv --learner identity -o odd.npz")
   tap.equal(command.succeeds("printf '0,0\\n10,0\\n' | toise predict odd.npz -"),
-    '=1+1, "é"\ntwo\\nlines\n')
+    '\'=1+1, "é"\ntwo\\nlines\n')
 end)
 
 tap.test("--probabilities prints the model's, under the names of its classes", function()

@@ -230,14 +230,13 @@ tap.test("1,234 between semicolons has a decimal comma, and a warning", function
   files.warned("`decimal`")
 end)
 
-tap.test("1.020 beside 950 has a decimal point, and a warning", function()
-  for _, text in ipairs{ "a;kind\n950;u\n1.020;v\n", "a;kind\n1.021;u\n12.345;v\n",
-    "a,kind\n950,u\n1.020,v\n" } do
-    load(text)
-    files.warned("column 1", "thousands", "`decimal`")
-    load(text, { decimal = "." })
-    tap.equal(files.warnings, {})
+tap.test("1.020 beside 950 is a question, and beside 12.345 has a decimal point", function()
+  for _, text in ipairs{ "a;kind\n950;u\n1.020;v\n", "a,kind\n950,u\n1.020,v\n" } do
+    refuses(text, nil, "column 1", "thousands", "`decimal`")
+    holds(load(text, { decimal = "." }), { { 950 }, { 1.02 } }, { "u", "v" })
   end
+  load("a;kind\n1.021;u\n12.345;v\n")
+  files.warned("column 1", "thousands", "`decimal`")
   load("a;kind\n0.950;u\n1.020;v\n")
   tap.equal(files.warnings, {})
 end)

@@ -18,7 +18,7 @@ function neighbors.configure(command)
 Lists as CSV the nearest training rows of each row of DATA, in the model's distance:
   row       the row's number among DATA's rows, from 1, without the header
   rank      1 for the nearest
-  neighbor  the training row's id, or else its number in the training file
+  neighbor  the training row's id if fit had --id, or else its number
   distance  the learned distance between the two
   label     the training row's label or target]])
   command:argument("MODEL", "A file from 'toise fit'"):target("model")

@@ -37,11 +37,25 @@ local function by_file_row(items, data, filler)
   return all
 end
 
--- A label keeps its bytes, unless they would break the line or drive a terminal.
+-- A label keeps its bytes, unless they would break the line, drive a terminal or run as a formula.
+local function label_line(label)
+  if core.is_terminal(io.stdout) or label:find("[\r\n]") then
+    label = output.printable(label)
+  end
+  local guard = core.is_formula(label) and "'" or ""
+  -- A spreadsheet would cut the line at these marks, and take the quotes off each cell.
+  for start, cell in ("," .. label):gmatch('()[,;\t]"*([^,;\t]*)') do
+    if (start > 1 or guard == "") and core.is_formula(cell) then
+      return ('"%s%s"'):format(guard, (label:gsub('"', '""')))
+    end
+  end
+  return guard .. label
+end
+
 local function write_predictions(predicted, data, classes)
-  local texts, terminal = {}, core.is_terminal(io.stdout)
+  local texts = {}
   for _, class in ipairs(classes) do
-    texts[class] = (terminal or class:find("[\r\n]")) and output.printable(class) or class
+    texts[class] = label_line(class)
   end
   local lines = {}
   for index, prediction in ipairs(predicted) do

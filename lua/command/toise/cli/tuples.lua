@@ -1,7 +1,13 @@
 -- Files of pairs and of triplets, which name a data set's rows by their ids or their numbers.
+local core = require "toise.core"
 local output = require "toise.cli.output"
 
 local tuples = {}
+
+-- Row names, three cells, and one more that shows a line to be too long.
+local MOST_CELLS = 5
+
+local VERDICTS = { ["1"] = true, ["true"] = true, ["0"] = false, ["false"] = false }
 
 ---@class toise.TupleLine
 ---@field number integer In the file.
@@ -14,44 +20,24 @@ local function refuse(path, line, message, ...)
   error(("%s: line %d: %s"):format(path, line.number, message:format(...)), 0)
 end
 
----@param text string
----@param separator string A pattern that matches one.
----@return string[]
-local function split(text, separator)
-  local cells, at = {}, 1
-  while at <= #text do
-    local first, last = text:find(separator, at)
-    while first and select(2, text:sub(at, first):gsub('"', "")) % 2 == 1 do
-      first, last = text:find(separator, last + 1)
-    end
-    local cell = text:sub(at, (first or 0) - 1):match("^%s*(.-)%s*$")
-    cells[#cells + 1] = cell:find('^".*"$') and cell:sub(2, -2):gsub('""', '"') or cell
-    at = (last or #text) + 1
-  end
-  return cells
+---A whole number in its plain form, as +1 and 1.0 are 1; any other text as it is.
+---@param cell string
+---@return string
+local function plain(cell)
+  return cell:match("^%+?(%d+)[.,]0*$") or cell:find("^[%d.eE+]+$")
+    and tostring(math.tointeger(tonumber(cell)) or cell) or cell
 end
 
----The lines that are neither empty nor comments. The first one shows the separator.
 ---@param path string
+---@param data toise.Data Its file's encoding is this one's too.
 ---@param ids table<string, any> A line that starts with one of these, such as #12, is no comment.
 ---@return toise.TupleLine[]
-local function read_lines(path, ids)
-  local file <close>, problem = io.open(path, "rb")
-  local content, reason = nil, problem
-  if file then
-    content, reason = file:read("a")
-  end
-  if not content then
-    error(file and ("%s: %s"):format(path, reason) or reason, 0)
-  end
-  local lines, number, separator = {}, 0, nil
-  for text in (content:gsub("^\xef\xbb\xbf", "") .. "\n"):gmatch("(.-)\r?\n") do
-    number = number + 1
-    local bare = text:gsub('%b""', "")
-    local between = separator or bare:match("\t") or bare:match("[,;]") or "%s+"
-    local cells = split(text:match("^ *(.*)"), between)
-    if text:find("%S") and (not text:find("^%s*#") or ids[cells[1]] ~= nil) then
-      separator, lines[#lines + 1] = between, { number = number, cells = cells }
+local function read_lines(path, data, ids)
+  local lines = {}
+  for _, cells in ipairs(core.load_cells(path, { encoding = data.report.encoding }, MOST_CELLS)) do
+    local number = table.remove(cells, 1)
+    if not tostring(cells[1]):find("^#") or ids[cells[1]] ~= nil then
+      lines[#lines + 1] = { number = number, cells = cells }
     end
   end
   return lines
@@ -97,6 +83,40 @@ local function is_header(line, rows)
   return true
 end
 
+---Takes out the titles and the header, and the row names that pandas and R write under no name.
+---@param path string
+---@param lines toise.TupleLine[]
+---@param rows table<string, integer|false>
+---@param kind string
+---@return toise.TupleLine[]
+local function without_heading(path, lines, rows, kind)
+  local first = 1
+  while first < #lines and is_header(lines[first], rows) do
+    first = first + 1
+  end
+  local body = table.move(lines, first, #lines, 1, {})
+  local header = lines[first - 1]
+  if not header then
+    return body
+  elseif header.cells[1] == "" then
+    for _, line in ipairs(body) do
+      table.remove(line.cells, 1)
+    end
+  end
+  -- These may be pairs in which every id is wrong.
+  local doubtful = {}
+  for index = 1, kind == "id" and first - 1 or 0 do
+    doubtful[#doubtful + 1] = (lines[index].cells[2] or "") ~= "" and lines[index] or nil
+  end
+  if #doubtful > 1 then
+    refuse(path, doubtful[2], 'no row of the data has the id "%s"', doubtful[2].cells[1])
+  elseif doubtful[1] then
+    output.warn(("%s: line %d names no row, and is taken as a header")
+      :format(path, doubtful[1].number))
+  end
+  return body
+end
+
 ---Calls `take` with each line, and the `size` rows that it names.
 ---@param path string
 ---@param data toise.Data
@@ -104,23 +124,20 @@ end
 ---@param take fun(line: toise.TupleLine, rows: integer[])
 local function each_tuple(path, data, size, take)
   local by_id = rows_by_id(data)
-  local lines = read_lines(path, by_id)
+  local lines = read_lines(path, data, by_id)
   local rows, kind = name_rows(data, by_id, lines)
-  if #lines > 1 and is_header(lines[1], rows) then
-    local header = table.remove(lines, 1)
-    if kind == "id" then
-      output.warn(("%s: line %d names no row, and is taken as a header")
-        :format(path, header.number))
+  for _, line in ipairs(without_heading(path, lines, rows, kind)) do
+    while #line.cells > 3 and line.cells[#line.cells] == "" do
+      table.remove(line.cells)
     end
-  end
-  for _, line in ipairs(lines) do
     local tuple, seen = {}, {}
     if #line.cells < size or #line.cells > 3 then
-      refuse(path, line, "it has %s, and needs %s", output.count(#line.cells, "cell"), size == 3
+      refuse(path, line, "it has %s, and needs %s",
+        #line.cells > 3 and "over 3 cells" or output.count(#line.cells, "cell"), size == 3
         and "3: an anchor, a nearer row and a farther one" or "two rows, and optionally 1 or 0")
     end
     for i = 1, size do
-      local name = line.cells[i]
+      local name = kind == "id" and line.cells[i] or plain(line.cells[i])
       tuple[i] = rows[name]
       if not tuple[i] then
         refuse(path, line, '%s has the %s "%s"%s',
@@ -141,27 +158,29 @@ end
 ---@return integer[][] similar
 ---@return integer[][]? dissimilar
 function tuples.pairs(path, data)
-  local lists, earlier = { ["1"] = {}, ["0"] = {} }, {}
+  local similar, dissimilar, earlier, contradictions = {}, {}, {}, {}
   each_tuple(path, data, 2, function(line, pair)
-    local verdict = line.cells[3] or "1"
-    verdict = tostring(math.tointeger(tonumber(verdict)))
-    if not lists[verdict] then
-      refuse(path, line, 'the third cell is "%s", and must be 1 for the same or 0 for different',
-        line.cells[3])
+    local same = VERDICTS[plain(line.cells[3] or "1"):lower()]
+    if same == nil then
+      refuse(path, line, "the third cell is %s, and must be 1 for the same or 0 for different",
+        line.cells[3] == "" and "empty" or '"' .. line.cells[3] .. '"')
     end
     local key = math.min(pair[1], pair[2]) << 32 | math.max(pair[1], pair[2])
-    local first = earlier[key] or { verdict = verdict, number = line.number }
-    if first.verdict ~= verdict then
-      refuse(path, line, 'it contradicts line %d on whether "%s" and "%s" are the same',
-        first.number, line.cells[1], line.cells[2])
+    local first = earlier[key] or { same = same, number = line.number }
+    if first.same ~= same then
+      table.insert(contradictions,
+        ('line %d: it contradicts line %d on whether "%s" and "%s" are the same')
+        :format(line.number, first.number, line.cells[1], line.cells[2]))
     end
     earlier[key] = first
-    table.insert(lists[verdict], pair)
+    table.insert(same and similar or dissimilar, pair)
   end)
-  if #lists["1"] == 0 then
+  if #contradictions > 0 then
+    error(path .. ": " .. table.concat(contradictions, "; "), 0)
+  elseif #similar == 0 then
     error(path .. " has no pair of rows that are the same, and at least one is needed", 0)
   end
-  return lists["1"], #lists["0"] > 0 and lists["0"] or nil
+  return similar, #dissimilar > 0 and dissimilar or nil
 end
 
 ---Reads lines of an anchor, a nearer row and a farther one.
