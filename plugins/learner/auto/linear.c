@@ -210,12 +210,21 @@ static toise_status fit_chosen(toise_context *context, linear_fit *self, int64_t
 static toise_status check_rows(toise_context *context, const toise_data *data, bool is_vectors)
 {
     for (int64_t i = 0; data->has_missing && i < data->x.rows; i++) {
-        if (!toise_is_finite(toise_rows(data->x, i, 1))) {
-            return toise_warn(context,
-                              "row %lld is the first with a missing value (NaN). The model fills "
-                              "those with the mean, but an exported map does not",
-                              (long long)i + 1);
+        if (toise_is_finite(toise_rows(data->x, i, 1))) {
+            continue;
         }
+        const toise_extras extras = toise_data_extras(data);
+        const long long row = 1 + (extras.source_rows ? extras.source_rows[i] : i);
+        if (is_vectors) {
+            return TOISE_FAIL(context, TOISE_INVALID,
+                              "row %lld is a vector with a missing value (NaN), so it has no "
+                              "direction: compute it again, or set `missing` to \"drop\"",
+                              row);
+        }
+        return toise_warn(context,
+                          "row %lld is the first with a missing value (NaN). The model fills "
+                          "those with the mean, but an exported map does not",
+                          row);
     }
     return is_vectors ? toise_warn_of_zero_rows(context, data->array) : TOISE_OK;
 }

@@ -67,22 +67,30 @@ toise_status look_like_vectors(toise_context *context, const toise_data *data, b
 {
     const toise_matrix x = data->x;
     *vectors = toise_array_is_sparse(data->array) && x.columns > FEW_COLUMNS;
-    if (*vectors || data->has_missing || x.columns < FEWEST_UNIT_COLUMNS) {
+    if (*vectors || x.columns < FEWEST_UNIT_COLUMNS) {
         return TOISE_OK;
     }
     toise_matrix rows;
     toise_column_moments moments;
     TOISE_TRY(toise_scratch_matrix(context, x.rows < INSPECTED_ROWS ? x.rows : INSPECTED_ROWS,
                                    x.columns, &rows));
+    const int64_t inspected = rows.rows;
+    int64_t complete = 0;
     int64_t of_length_1 = 0;
-    for (int64_t i = 0; i < rows.rows; i++) {
-        const toise_matrix row = toise_rows(rows, i, 1);
-        TOISE_TRY(toise_array_read(context, data->array, i * x.rows / rows.rows, row));
+    for (int64_t i = 0; i < inspected; i++) {
+        const toise_matrix row = toise_rows(rows, complete, 1);
+        TOISE_TRY(toise_array_read(context, data->array, i * x.rows / inspected, row));
         of_length_1 += fabs(toise_dot(context, x.columns, row.data, row.data) - 1) < 0.01;
+        complete += toise_is_finite(row);
     }
+    if (complete == 0) {
+        return TOISE_OK;
+    }
+    rows.rows = complete;
     TOISE_TRY(toise_measure_columns(context, rows, &moments));
     const double total = toise_sum(context, x.columns, moments.variance);
-    bool shared_unit = x.columns > FEW_COLUMNS;
+    /* Gaps in many rows are the mark of a table. */
+    bool shared_unit = x.columns > FEW_COLUMNS && 10 * complete > 9 * inspected;
     for (int64_t j = 0; j < x.columns; j++) {
         shared_unit &= moments.variance[j] <= total / 4;
     }

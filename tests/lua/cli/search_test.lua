@@ -55,7 +55,7 @@ tap.test("pairs by number or by id give the model of the same pairs in Lua", fun
     .. write_lines("b", dissimilar, "doc %d,doc %d,0\n")
   tap.file("ids.csv", "query,document\n" .. text:gsub("doc 3%f[%D]", '"doc 3, ""third"""'))
   command.succeeds("toise fit rows.npy --pairs numbers.txt -o numbers.npz " .. QUICK)
-  command.succeeds("toise fit named.csv --pairs ids.csv -o ids.npz " .. QUICK)
+  command.succeeds("toise fit named.csv --id id --pairs ids.csv -o ids.npz " .. QUICK)
   local expected =
     toise.learner.contrastive{ optimizer = toise.optimizer.adam{ max_iterations = 30 } }
     :fit(data.x, { similar = similar, dissimilar = dissimilar }):components()
@@ -75,6 +75,41 @@ tap.test("a line that starts with an id such as #12 is a pair, not a comment", f
   command.succeeds("toise fit tickets.csv --pairs linked.csv -o tickets.npz " .. QUICK)
   command.succeeds("toise fit rows.npy --pairs numbers.csv -o numbers.npz " .. QUICK)
   tap.near(components_of("tickets.npz"), components_of("numbers.npz"), 1e-9)
+end)
+
+tap.test("a file of pairs may be saved in the ways that a data file may", function()
+  local tuples = require "toise.cli.tuples"
+  local rows = toise.load(tap.file("rows.npy"))
+  for _, text in ipairs{
+    "1,2\r3,4,1\r5,6,0\r",
+    "Judged in May\n\nleft;right;same\n;;\n1;2;1\n\n3;4;1\n5;6;0\n;;\n",
+    '\xef\xbb\xbf"1","2","TRUE",\r\n"3","4","TRUE",\r\n"5","6","FALSE",\r\n',
+    ",a,b,same\n0,1.0,2.0,1.0\n1,3.0,4.0,1.0\n2,5.0,6.0,0.0\n",
+    files.gzip("1|2|1\n3|4|1\n5|6|0\n"),
+    files.npy("<i8", "3, 3", "<i8", { 1, 2, 1, 3, 4, 1, 5, 6, 0 }),
+  } do
+    tap.equal({ tuples.pairs(tap.file("saved", text), rows) },
+      { { { 1, 2 }, { 3, 4 } }, { { 5, 6 } } })
+  end
+  tap.fails(function()
+    local both = { { 1, 2 }, { 3, 4 } }
+    toise.learner.auto():fit(rows, { similar = both, dissimilar = both })
+  end, "rows 1 and 2", "rows 3 and 4")
+end)
+
+tap.test("a vector with a NaN is refused or dropped, and the others stay vectors", function()
+  local items = {}
+  for _, row in ipairs(data.x:totable()) do
+    table.move(row, 1, #row, #items + 1, items)
+  end
+  items[6 * 24 + 3] = 0 / 0
+  tap.file("gap.npy", files.npy("<f4", "100, 24", "<f", items))
+  tap.file("topics.txt", table.concat(data:labels(), "\n"))
+  local fit = "toise fit gap.npy --labels topics.txt --linear -o gap.npz"
+  local _, errors, status = command.run(fit)
+  tap.equal(status, 1)
+  tap.contains(errors, "row 7", "NaN", "--missing")
+  tap.contains(command.succeeds(fit .. " --missing drop"), "cosine", "99 rows")
 end)
 
 tap.test("triplets that no stage can use get one warning", function()
@@ -104,6 +139,11 @@ tap.test("a bad line is refused with its number", function()
     ["1,2\n4,4\n"] = { "line 2", "itself" },
     ["1,2,1\n5,6\n2,1,0\n"] = { "line 3", "contradicts line 1" },
     ["1,2,maybe\n"] = { "line 1", '"maybe"' },
+    ["1,2,1\n3,4,\n"] = { "line 2", "empty" },
+    ["1,2,\n3,4,\n"] = { "line 1", "empty" },
+    ["1,2\n3,4,1,5\n"] = { "line 2", "over 3" },
+    ["1,2\n3,4\n2,1,0\n3,4,0\n"] = { "contradicts line 1", "line 4: it contradicts line 2" },
+    ['1,2\n"3,4\n' .. ("5,6\n"):rep(9)] = { "line 2", "quote" },
     ["1,2\n3\n"] = { "line 2", "1 cell" },
     ["1,2,0\n"] = { "no pair", "same" },
   } do
