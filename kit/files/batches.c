@@ -89,6 +89,7 @@ static void choose_policies(toise_batches *batches, toise_value given)
     batches->missing_label = toise_is_word(given, "drop") ? MISSING_DROP : MISSING_ERROR;
     batches->missing = keeps ? MISSING_KEEP : batches->missing_label;
     file->missing_is_given = given.type && !keeps;
+    batches->infinity_is_missing = given.type;
     batches->infers_missing = !given.type && is_turned_on(file, "infer");
     if (batches->infers_missing && !like) {
         batches->missing = MISSING_KEEP;

@@ -16,9 +16,10 @@ struct toise_batches {
     table *label_file; /* Of the option `labels`, or NULL. */
     missing_policy missing;
     missing_policy missing_label;
-    bool infers_missing;    /* `infer` chose both policies. */
-    bool has_word_labels;   /* Some label so far, or of `like`, is not a number... */
-    bool has_number_labels; /* ...and some is one. */
+    bool infers_missing;      /* `infer` chose both policies. */
+    bool infinity_is_missing; /* Only if the user chose them: the mean is no stand-in for it. */
+    bool has_word_labels;     /* Some label so far, or of `like`, is not a number... */
+    bool has_number_labels;   /* ...and some is one. */
     const toise_list *features;
     const toise_map *schema;
     toise_map *spellings; /* Of the classes that are integers. */

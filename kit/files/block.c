@@ -7,6 +7,44 @@
 
 #include <string.h>
 
+static toise_status fold_levels(toise_context *context, table_input *input)
+{
+    TOISE_TRY(toise_map_new(context, &input->folded));
+    for (int64_t k = 0; k < toise_map_count(input->levels); k++) {
+        const char *folded;
+        TOISE_TRY(fold_name(context, toise_map_key(input->levels, k), &folded));
+        const bool is_taken = toise_map_find(input->folded, folded) >= 0;
+        TOISE_TRY(
+            toise_map_set(context, input->folded, folded, toise_number(is_taken ? -1 : (double)k)));
+    }
+    return TOISE_OK;
+}
+
+/* The level with the cell's text; or else the only one that differs from it just in spelling, as 1
+ * does from +1 and pro from Pro; or else -1. */
+static toise_status find_level(toise_context *context, table_input *input, toise_cell cell,
+                               int64_t *level)
+{
+    label_room room;
+    const char *text;
+    *level = -1;
+    for (int plain = 0; plain < 2 && *level < 0; plain++) {
+        cell.verbatim = !plain;
+        TOISE_TRY(label_text(context, cell, NULL, &room, &text));
+        *level = toise_map_find(input->levels, text);
+    }
+    if (*level >= 0) {
+        return TOISE_OK;
+    }
+    if (!input->folded) {
+        TOISE_TRY(fold_levels(context, input));
+    }
+    TOISE_TRY(fold_name(context, text, &text));
+    const toise_value found = toise_map_get(input->folded, text);
+    *level = found.type && *text ? (int64_t)found.number : -1;
+    return TOISE_OK;
+}
+
 static toise_status put_indicators(toise_context *context, builder *rows, const toise_block *block,
                                    table_input *input)
 {
@@ -17,13 +55,8 @@ static toise_status put_indicators(toise_context *context, builder *rows, const 
         const bool is_gap = is_missing_level(cell, rows->batches->file->keeps_na[input->column]);
         toise_fill(toise_rows(indicators, i, 1), is_gap ? NAN : 0);
         int64_t level = -1;
-        /* A declared level may be spelled "+1" or "01". */
-        for (int plain = 0; plain < 2 && level < 0 && !is_gap; plain++) {
-            label_room room;
-            const char *text;
-            TOISE_TRY(label_text(context, (toise_cell){cell.text, cell.length, !plain}, NULL, &room,
-                                 &text));
-            level = toise_map_find(input->levels, text);
+        if (!is_gap) {
+            TOISE_TRY(find_level(context, input, cell, &level));
         }
         if (level >= 0) {
             toise_row(indicators, i)[level] = 1;
@@ -50,12 +83,14 @@ static toise_status check_row(toise_context *context, builder *rows, const toise
             (input->levels && toise_map_count(input->levels) == 0)) {
             continue;
         }
-        if (rows->batches->missing == MISSING_ERROR) {
+        const bool is_infinite = isinf(x[input->feature]);
+        if (rows->batches->missing == MISSING_ERROR ||
+            (is_infinite && !rows->batches->infinity_is_missing)) {
             return TOISE_FAIL(context, TOISE_INVALID,
                               "%s: the value is %s: set `missing` to \"drop\" (its row) or to "
                               "\"keep\" (for impute), or leave the column out with `ignore`",
                               name_cell(block->reading, block->lines[row], input->column).text,
-                              isnan(x[input->feature]) ? "missing" : "infinite");
+                              is_infinite ? "infinite" : "missing");
         }
         x[input->feature] = NAN;
         rows->has_gaps[k] = true;
@@ -114,6 +149,7 @@ static toise_status put_class(toise_context *context, builder *rows, const toise
     if (*label < known) {
         return TOISE_OK;
     }
+    rows->has_text_labels |= cell.verbatim;
     if (cell.verbatim || !toise_is_missing(cell)) {
         const bool is_number = read_value(cell, block->decimal, &number);
         batches->has_number_labels |= is_number;

@@ -18,10 +18,11 @@ typedef struct {
     int32_t *labels;
     int32_t *groups;
     double *targets;
-    int64_t *numbers; /* Each row's number among the file's rows, from 1. */
-    int64_t first;    /* The file's rows before these. */
-    bool has_labels;  /* Or targets. */
-    char decimal;     /* The mark in their file. */
+    int64_t *numbers;     /* Each row's number among the file's rows, from 1. */
+    int64_t first;        /* The file's rows before these. */
+    bool has_labels;      /* Or targets. */
+    bool has_text_labels; /* The file marks some as text. */
+    char decimal;         /* The mark in their file. */
     /* These are held in scratch. */
     toise_map *classes; /* False for one that is spelled as a missing number, such as nan. */
     toise_map *group_names;
@@ -46,8 +47,8 @@ toise_status check_classes(toise_context *context, const builder *rows, const to
 /* Without `infer`, warns of a feature that it would take for an id. */
 toise_status check_features(toise_context *context, const builder *rows);
 
-/* Warns of a last row that sums up the others. */
-toise_status check_totals(toise_context *context, const builder *rows);
+/* Leaves out a last row that sums up the others. */
+toise_status skip_totals(toise_context *context, builder *rows);
 
 /* The report of the rows, held in scratch. It sends their warnings to the host. */
 toise_status write_report(toise_context *context, const builder *rows, const toise_map **report);

@@ -93,17 +93,25 @@ toise_status list_column(toise_context *context, const toise_reading *reading, i
     return TOISE_OK;
 }
 
+static bool is_infinity(toise_cell cell)
+{
+    if (cell.length > 0 && (*cell.text == '+' || *cell.text == '-')) {
+        cell.text++;
+        cell.length--;
+    }
+    return toise_cell_is(cell, "inf") || toise_cell_is(cell, "infinity");
+}
+
 bool toise_is_missing(toise_cell cell)
 {
-    static const char *const words[] = {"",     "?",    "na",       "n/a",       "#n/a",
-                                        "<na>", "null", "nan",      "-nan",      "inf",
-                                        "+inf", "-inf", "infinity", "+infinity", "-infinity"};
+    static const char *const words[] = {"",     "?",    "na",  "n/a", "#n/a",
+                                        "<na>", "null", "nan", "-nan"};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
         if (toise_cell_is(cell, words[i])) {
             return true;
         }
     }
-    return false;
+    return is_infinity(cell);
 }
 
 static int64_t count_of(toise_cell cell, const char *characters)
@@ -154,7 +162,7 @@ toise_status read_numeric_cell(toise_context *context, const toise_block *block,
     if (read_value(cell, block->decimal, number)) {
         return TOISE_OK;
     }
-    *number = NAN;
+    *number = is_infinity(cell) ? INFINITY : NAN;
     return toise_is_missing(cell)
                ? TOISE_OK
                : TOISE_FAIL(context, TOISE_INVALID, "%s: %s %s",

@@ -13,7 +13,8 @@ static inline toise_cell cell_of(const char *text)
 /* Whether the cell is a number, or true or false, which are 1 and 0. */
 bool read_value(toise_cell cell, char decimal, double *number);
 
-/* Reads a value, or NaN for a missing one; anything else is an error that names the cell. */
+/* Reads a value, NaN for a missing one, or infinity for inf; anything else is an error that names
+ * the cell. */
 toise_status read_numeric_cell(toise_context *context, const toise_block *block, int64_t row,
                                int64_t column, toise_cell cell, double *number);
 

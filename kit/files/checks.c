@@ -201,38 +201,48 @@ toise_status check_features(toise_context *context, const builder *rows)
 
 /* ---- Totals ---- */
 
-/* Whether the last of these numbers is the sum of the others, and far above each. Gaps count as 0.
- */
+/* Whether the last of these numbers is the sum of several others, and far above each. Gaps count as
+ * 0. */
 static bool ends_with_sum(const double *numbers, int64_t count, int64_t stride)
 {
+    enum { FEWEST_TERMS = 4 }; /* Fewer are soon a coincidence, as in 1, 0, 1, 1, 3. */
     const double last = numbers[(count - 1) * stride];
     double sum = 0;
+    int64_t terms = 0;
     for (int64_t i = 0; i < count - 1; i++) {
         const double number = isnan(numbers[i * stride]) ? 0 : numbers[i * stride];
         if (!(2 * fabs(number) < fabs(last))) {
             return false;
         }
         sum += number;
+        terms += number != 0;
     }
-    return fabs(sum - last) <= 1e-6 * fabs(last);
+    return terms >= FEWEST_TERMS && fabs(sum - last) <= 1e-6 * fabs(last);
 }
 
-toise_status check_totals(toise_context *context, const builder *rows)
+toise_status skip_totals(toise_context *context, builder *rows)
 {
-    enum { FEWEST_ROWS = 5, MOST_COLUMNS = 20 };
     const table *file = rows->batches->file;
     if (!file->reading.whole || file->reading.only_numbers || rows->batches->kept ||
-        rows->count < FEWEST_ROWS) {
+        (file->reading.like && !rows->has_labels)) {
         return TOISE_OK;
     }
-    bool found =
-        rows->has_labels && file->has_targets && ends_with_sum(rows->targets, rows->count, 1);
-    for (int64_t k = 0; k < file->input_count && k < MOST_COLUMNS && !found; k++) {
-        found = !file->inputs[k].levels &&
-                ends_with_sum(rows->x + file->inputs[k].feature, rows->count, rows->width);
+    /* Totals leave other cells empty. In a row that is data, one sum among many numbers is chance.
+     */
+    const bool has_targets = rows->has_labels && label_table(rows->batches)->has_targets;
+    int64_t numbers = has_targets;
+    int64_t sums = has_targets && ends_with_sum(rows->targets, rows->count, 1);
+    for (int64_t k = 0; k < file->input_count; k++) {
+        const double *column = rows->x + file->inputs[k].feature;
+        if (!file->inputs[k].levels && !isnan(column[(rows->count - 1) * rows->width])) {
+            numbers++;
+            sums += ends_with_sum(column, rows->count, rows->width);
+        }
     }
-    return found ? add_warning(
-                       context, rows->warnings,
-                       "the last row holds the total of a column, but is read as data: remove it")
-                 : TOISE_OK;
+    enum { NUMBERS_PER_SUM = 4 }; /* The others may be means. */
+    if (sums == 0 || NUMBERS_PER_SUM * sums < numbers) {
+        return TOISE_OK;
+    }
+    rows->count--;
+    return add_warning(context, rows->warnings, "the last row holds totals, and is skipped");
 }

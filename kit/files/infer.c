@@ -14,6 +14,7 @@ typedef enum {
     DATES,
     ROW_COUNT,
     CODES,
+    ADDRESSES,
     ROW_NAMES,
     NAMED_ID
 } column_kind;
@@ -103,6 +104,10 @@ static column_kind classify(const table *file, const column_profile *column)
     if (2 * column->dates > count_present(column)) {
         return DATES;
     }
+    /* As categories, the addresses of customers who come back would be stored in the model. */
+    if (2 * column->addresses > count_present(column)) {
+        return ADDRESSES;
+    }
     if (!column->has_id_name && is_faulty_numbers(column)) {
         return UNCHANGED;
     }
@@ -170,7 +175,7 @@ static toise_status decide_column(toise_context *context, table *file, const col
         [EMPTY] = " (empty)",           [TEXT] = " (text)",
         [DATES] = " (dates)",           [ROW_COUNT] = " (row numbers)",
         [CODES] = " (too many values)", [ROW_NAMES] = " (row names)",
-        [NAMED_ID] = " (an id)"};
+        [NAMED_ID] = " (an id)",        [ADDRESSES] = " (e-mail addresses)"};
     const int64_t j = column->column;
     if (column->has_id_name && column->fractions == 0 && column->cells > 1 && kind <= CATEGORIES) {
         TOISE_TRY(list_column(context, &file->reading, j, "", &found->repeated_ids));

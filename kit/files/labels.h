@@ -29,6 +29,10 @@ bool is_missing_level(toise_cell cell, bool keeps_na);
 /* A map's keys, held in scratch. */
 toise_status list_keys(toise_context *context, const toise_map *map, const toise_list **keys);
 
+/* A name in Unicode's compatibility decomposition and without case, in scratch. A hyphen or an
+ * underscore between words is a blank, and blanks, quotes and stops at its ends are left out. */
+toise_status fold_name(toise_context *context, const char *name, const char **folded);
+
 /* Sets `doubt` to `"cat" and "Cat" differ only in ...`, in scratch, or to NULL. With each name's
  * count of rows in `sizes`, it also looks for a typo. */
 toise_status find_spellings(toise_context *context, const toise_list *names, const int64_t *sizes,

@@ -6,12 +6,18 @@
 
 #include <toise/whole_numbers.h>
 
+/* Where `infer` is not set at all, toise makes no target. But neither does it pass amounts off as
+ * classes just because they are in the last column. */
 static bool is_in_question(const builder *rows)
 {
     const table *features = rows->batches->file;
     const table *file = label_table(rows->batches);
-    return rows->has_labels && is_turned_on(features, "infer") && !features->reading.like &&
-           file->label_is_default && !file->has_targets && !is_turned_off(file, "target") &&
+    const bool is_guess = !table_option(features, "infer").type && features->reading.whole &&
+                          file->label_is_open &&
+                          !is_label_name(toise_list_get(file->reading.names, file->label));
+    return rows->has_labels && (is_turned_on(features, "infer") || is_guess) &&
+           !features->reading.like && file->label_is_default && !file->has_targets &&
+           !is_turned_off(file, "target") && !rows->has_text_labels &&
            !toise_list_get(file->reading.levels, file->label).type &&
            toise_map_count(rows->classes) > FEW_NUMBERS;
 }
@@ -43,29 +49,31 @@ static toise_status make_target(toise_context *context, toise_batches *batches)
 
 toise_status settle_outcome(toise_context *context, builder *rows, const toise_array *features)
 {
-    bool has_fractions = false; /* In rows that the profile did not reach. */
-    if (!is_in_question(rows) || !read_numbers(rows, &has_fractions)) {
+    const bool infers = is_turned_on(rows->batches->file, "infer");
+    bool has_fractions = false; /* With `infer`, in rows that the profile did not reach. */
+    if (!is_in_question(rows) || !read_numbers(rows, &has_fractions) ||
+        (has_fractions && !infers)) {
         return TOISE_OK;
     }
     toise_number_meaning meaning = TOISE_NUMBERS_ARE_TARGET;
     if (!has_fractions) {
         TOISE_TRY(toise_judge_whole_numbers(context, features, rows->targets, &meaning));
     }
-    const table *file = label_table(rows->batches);
-    const bool whole = rows->batches->file->reading.whole;
-    if (meaning == TOISE_NUMBERS_ARE_TARGET && whole) {
+    /* One batch may be too small to show codes, and cannot change what the others were. */
+    const bool decides = infers && rows->batches->file->reading.whole;
+    if (meaning == TOISE_NUMBERS_ARE_TARGET && decides) {
         return make_target(context, rows->batches);
     }
-    /* One batch may be too small to show codes, and cannot change what the others were. */
-    const bool leans_to_classes =
-        !whole || is_class_name(toise_list_get(file->reading.names, file->label));
-    if (meaning == TOISE_NUMBERS_ARE_CLASSES ||
-        (meaning == TOISE_NUMBERS_IN_DOUBT && leans_to_classes)) {
+    const table *file = label_table(rows->batches);
+    const bool asks = decides && !is_class_name(toise_list_get(file->reading.names, file->label));
+    if (meaning == TOISE_NUMBERS_ARE_CLASSES || (meaning == TOISE_NUMBERS_IN_DOUBT && !asks)) {
         return TOISE_OK;
     }
-    return TOISE_FAIL(context, TOISE_INVALID,
-                      "%s has many whole numbers, and %s not show whether they are amounts or "
-                      "codes: name it in `target` to predict a number, or in `label` for classes",
-                      name_column(&file->reading, file->label).text,
-                      whole ? "the rows do" : "one batch does");
+    return TOISE_FAIL(
+        context, TOISE_INVALID,
+        "%s has many %s: name it in `target` to predict a number, or in `label` for "
+        "classes",
+        name_column(&file->reading, file->label).text,
+        decides ? "whole numbers, and the rows do not show whether they are amounts or codes"
+                : "numbers that look like amounts");
 }

@@ -85,6 +85,13 @@ bool is_date(toise_cell cell)
     return found;
 }
 
+bool is_address(toise_cell cell)
+{
+    const char *at = memchr(cell.text, '@', (size_t)cell.length);
+    return at && at > cell.text && memchr(at, '.', (size_t)(cell.text + cell.length - at)) &&
+           !memchr(cell.text, ' ', (size_t)cell.length);
+}
+
 /* ---- Formatted numbers ---- */
 
 /* Moves past any of these marks. */

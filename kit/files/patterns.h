@@ -7,6 +7,9 @@
 /* Such as 2024-01-05, 2024-01, 5/1/24, "Jan 5, 2024", 12:30, or a date with a time. */
 bool is_date(toise_cell cell);
 
+/* Such as name@example.org. */
+bool is_address(toise_cell cell);
+
 /* A number as it is shown to people: 1,234.5, $12, 45 % or (3.50). */
 bool is_formatted_number(toise_cell cell);
 

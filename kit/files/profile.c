@@ -87,6 +87,7 @@ static toise_status count_cell(toise_context *context, column_profile *column, t
         is_a_word = true;
         column->words++;
         column->dates += is_date(cell);
+        column->addresses += is_address(cell);
         column->sentences += memchr(cell.text, ' ', (size_t)cell.length) !=
                              memrchr(cell.text, ' ', (size_t)cell.length);
         column->has_bare_word |= !cell.verbatim;

@@ -25,6 +25,7 @@ typedef struct {
     int64_t fractions;  /* Among the numbers... */
     int64_t truths;     /* ...as are these: true and false. */
     int64_t dates;      /* Among the words. */
+    int64_t addresses;  /* Likewise: of e-mail. */
     int64_t sentences;  /* Likewise. */
     bool has_bare_na;   /* NA without quotes... */
     bool has_bare_word; /* ...which may be a word, if others have none either. */

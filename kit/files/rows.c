@@ -226,6 +226,7 @@ static toise_status make_array(toise_context *context, const builder *rows, tois
 static toise_status finish(toise_context *context, builder *rows, toise_data **data)
 {
     toise_batches *batches = rows->batches;
+    TOISE_TRY(skip_totals(context, rows));
     TOISE_TRY(resize(context, rows, rows->count));
     toise_array *array;
     TOISE_TRY(make_array(context, rows, &array));
@@ -248,7 +249,6 @@ static toise_status finish(toise_context *context, builder *rows, toise_data **d
     }
     TOISE_TRY(describe_source(context, rows, &extras));
     TOISE_TRY(batches->kept ? TOISE_OK : check_features(context, rows));
-    TOISE_TRY(check_totals(context, rows));
     TOISE_TRY(prepare_for_gaps(context, rows, &description.schema));
     TOISE_TRY(write_report(context, rows, &description.report));
     return toise_data_new_with(context, &description, &extras, data);

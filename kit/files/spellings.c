@@ -6,9 +6,7 @@
 
 enum { LONGEST_NAME = 256, MOST_COMPARISONS = 1000000 };
 
-/* A name in Unicode's compatibility decomposition and without case. A hyphen or an underscore
- * between words is a blank, and blanks, quotes and stops at its ends are left out. */
-static toise_status fold(toise_context *context, const char *name, const char **folded)
+toise_status fold_name(toise_context *context, const char *name, const char **folded)
 {
     utf8proc_int32_t codes[LONGEST_NAME];
     const utf8proc_ssize_t count =
@@ -78,7 +76,7 @@ toise_status find_spellings(toise_context *context, const toise_list *names, con
     const char *difference = "case, punctuation or Unicode form";
     for (int64_t k = 0; k < toise_list_count(names) && pair[0] < 0; k++) {
         const char *folded;
-        TOISE_TRY(fold(context, toise_list_get(names, k).string, &folded));
+        TOISE_TRY(fold_name(context, toise_list_get(names, k).string, &folded));
         pair[0] = toise_map_find(seen, folded);
         pair[1] = k;
         TOISE_TRY(toise_map_set(context, seen, folded, toise_boolean(true)));

@@ -23,6 +23,7 @@ static void destroy(void *object)
     close_reader(&file->reading);
     for (int64_t i = 0; i < file->input_count; i++) {
         toise_release(file->inputs[i].levels);
+        toise_release(file->inputs[i].folded);
     }
     const void *owned[] = {file->reading.source, file->reading.like, file->request,
                            file->owner,          file->roles,        file->keeps_na,

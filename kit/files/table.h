@@ -23,6 +23,7 @@ typedef struct {
     int64_t column;
     int64_t feature;   /* The first of them. */
     toise_map *levels; /* Its keys; NULL for numbers. */
+    toise_map *folded; /* Made at need: the level with each folded name, or -1 for several. */
     bool needs_survey; /* The levels are those that the file turns out to have. */
     bool warned;
     bool has_bare_na;   /* The survey met NA without quotes... */

@@ -197,10 +197,10 @@ tap.test("dates and formatted numbers are never classes by default", function()
   refuses(ending(function(row) return "$" .. row % 25 end), INFER, "line 2", "currency")
 end)
 
-tap.test("a last row of totals gets a warning", function()
+tap.test("a last row of totals is skipped", function()
   local text = ending(function(row) return row + 0.25 end)
   tap.equal({ #load(text, INFER), files.warnings }, { 60, {} })
-  load(text .. ",1845\n", INFER)
+  tap.equal(#load(text .. ",1845\n", INFER), 60)
   files.warned("last row", "total")
 end)
 

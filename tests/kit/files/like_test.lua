@@ -68,4 +68,27 @@ tap.test("a subset and a saved model keep the description", function()
   end
 end)
 
+tap.test("a category in another spelling is the one level that it fits", function()
+  local data = files.load("plan,y\npro,a\nno fee,b\nmW,a\nMW,b\nété,a\n", { categorical = "plan" })
+  tap.equal(data.features, { "plan=MW", "plan=mW", "plan=no fee", "plan=pro", "plan=été" })
+  local query = files.load('plan\nPro\n" PRO "\nNo-Fee\nÉTÉ\nmW\n', { like = data })
+  tap.near(query.x, data.x:rows{ 1, 1, 2, 5, 3 }, 0)
+  tap.equal(files.warnings, {})
+  tap.near(files.load("plan\nmw\n", { like = data }).x, { { 0, 0, 0, 0, 0 } }, 0)
+  files.warned('"mw"', "not in the training data")
+end)
+
+tap.test("infinity is an error where a gap would be filled, unless `missing` is set", function()
+  for _, training in ipairs{ "a,b,y\n1,2,u\n3,4,v\n", "a,b,y\n1,,u\n3,4,v\n" } do
+    local options = { like = files.load(training, { infer = true }), infer = true }
+    for _, word in ipairs{ "inf", "-Inf", "Infinity" } do
+      files.refuses("a,b\n1,2\n1," .. word, options, "line 3", '"b"', "infinite")
+    end
+    files.refuses(files.npy("<f8", "1, 2", "<d", { 1, math.huge }), options, "row 1", "infinite")
+    options.missing = "drop"
+    tap.equal(#files.load("a,b\n1,2\n1,inf\n", options), 1)
+  end
+  files.refuses("a,b,y\n1,inf,u\n3,4,v\n", { infer = true }, "line 2", "infinite", "`missing`")
+end)
+
 tap.done()

@@ -129,6 +129,20 @@ tap.test("ids stay ids when every row is written twice", function()
   tap.equal(decisions(header, shuffled(table.move(lines, 1, 60, 61))).roles, "idinl")
 end)
 
+tap.test("no cell of an id or of a column that is left out reaches a model", function()
+  local header, lines = fault("people.csv")
+  for _, people in ipairs{ 300, 15 } do
+    tap.file("people.csv", text_of(header, lines_of(300, function(row)
+      return (lines[row]:gsub("^user%d+", "user" .. row % people))
+    end)))
+    for _, flags in ipairs{ "", "--ignore email", "--group email" } do
+      command.succeeds("toise fit people.csv --learner knn -o people.npz " .. flags)
+      local bytes = tap.read(tap.file("people.npz")):gsub("%z", "")
+      tap.ok(not bytes:find("example.org", 1, true) and not bytes:find("000%-%d%d%-"), flags)
+    end
+  end
+end)
+
 tap.test("words and fractions count though they come after a million cells", function()
   local wide = ("0,"):rep(997)
   local header = ("a,"):rep(997) .. "x,doors,y"
@@ -139,8 +153,7 @@ tap.test("words and fractions count though they come after a million cells", fun
   end)
   tap.equal(decisions(header, lines).roles:sub(-3), "nct")
   tap.file("late.csv", text_of(header, lines))
-  tap.contains(select(2, command.succeeds("cat late.csv | toise info -")) ..
-    command.succeeds("toise info late.csv"), 'categories: "doors"')
+  tap.contains(table.concat{ command.succeeds("cat late.csv | toise info -") }, '"doors"; --ignore')
 end)
 
 tap.done()

@@ -97,7 +97,7 @@ tap.test("Letter's classes, coded from 1 to 26, stay classes", function()
   end
 end)
 
-tap.test("few values, padded codes, a name and the options all make classes", function()
+tap.test("few values, padded or quoted codes, a name and the options all make classes", function()
   math.randomseed(1)
   tap.equal(verdict(lines_of(300, function(x) return math.min(math.abs(4 * x[1]), 9) end)),
     "classes")
@@ -106,6 +106,9 @@ tap.test("few values, padded codes, a name and the options all make classes", fu
   tap.ok(not files.load(text:gsub(",(%d+)\n", ",0%1\n"), INFER).has_targets)
   tap.ok(not files.load(text, { infer = true, label = "y" }).has_targets)
   tap.ok(not files.load(text, { infer = true, target = false }).has_targets)
+  tap.ok(not files.load(text:gsub(",(%d+)\n", ',"%1"\n'), INFER).has_targets)
+  tap.ok(not files.load(text, { infer = false }).has_targets)
+  files.refuses(text, nil, '"y"', "`target`", "`label`")
 end)
 
 tap.test("amounts are a target in LIBSVM and in a file of labels, and stop batches", function()
