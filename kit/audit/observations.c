@@ -123,7 +123,7 @@ toise_status toise_find_observations(toise_context *context, const toise_data *d
     if (!data->labels || !data->x.data) {
         return TOISE_FAIL(context, TOISE_INVALID, "observations are found in dense, labelled rows");
     }
-    audit_observations found;
+    audit_observations found = {0};
     TOISE_TRY(find_exact(context, data, &found));
     if (nearly) {
         const toise_mark mark = toise_scratch_mark(context);

@@ -121,7 +121,8 @@ tap.test("the learned distances of a table, and a given learner, see no copy", f
   local noisy = toise.dataset("vehicle"):split{ train = 0.3 }:mislabel{ rate = 0.1 }
   local copied, originals = with_copies(noisy, twice)
   for _, options in ipairs{ {}, { learner = toise.learner.knn{ k = 1 } } } do
-    tap.equal(toise.audit(copied, options).score, pick(toise.audit(noisy, options).score, originals))
+    local once = toise.audit(noisy, options)
+    tap.equal(toise.audit(copied, options).score, pick(once.score, originals))
   end
 end)
 

@@ -223,7 +223,7 @@ tap.test("what cannot be audited is refused", function()
   tap.fails(function() toise.audit(apart:rows{ 1, 4 }) end, "two classes")
   tap.fails(function() toise.audit(toise.data({ { 1 } }, nil, nil, { targets = { 1 } })) end,
     "numbers to predict")
-  tap.fails(function() toise.audit(apart, { k = 3 }) end, "k")
+  tap.fails(function() toise.audit(apart, { k = 3 }) end, 'unknown option "k"')
   tap.fails(function() toise.audit(apart, { quick = "yes" }) end, "true or false")
   tap.fails(function() toise.audit("wine") end, "data set")
 end)
