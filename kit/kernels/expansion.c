@@ -86,7 +86,14 @@ toise_status toise_expansion_open(void *stage, toise_context *context, toise_ope
         TOISE_TRY(toise_expect_matrix(context, state, "offset", 1, opening->outputs, &offset));
         map->offset = offset.data;
     }
-    return TOISE_OK;
+    /* A kernel that still needs resolving would fail at every query. One in Lua may be slow, or
+     * belong to another thread. */
+    double value = 0;
+    const toise_matrix first = toise_rows(map->landmarks, 0, 1);
+    if (first.rows == 0 || toise_part_is(map->kernel, TOISE_SERIAL)) {
+        return TOISE_OK;
+    }
+    return toise_kernel_fill(context, map->kernel, first, first, toise_view(&value, 1, 1));
 }
 
 toise_status toise_expansion_transform(const void *stage, toise_context *context,
