@@ -19,8 +19,8 @@ tap.test("a model predicts, votes and lists neighbours from 1", function()
   tap.equal({ model.inputs, model.outputs, model.predicts }, { 2, 2, true })
   tap.equal(model.classes, { "a", "b" })
   tap.equal(model:score(toise.data(query, { "a", "a" })), 0.5)
-  tap.fails(function() model:neighbors(query, 5) end, "5")
-  tap.fails(function() model:predict{ 1, 2, 3 } end, "3", "2")
+  tap.fails(function() model:neighbors(query, 5) end, "k is 5", "only 4 rows")
+  tap.fails(function() model:predict{ 1, 2, 3 } end, "rows of 2 columns, but these have 3")
   tap.fails(function() model:score(line, { measure = "f1" }) end, "f1")
 end)
 
@@ -94,7 +94,7 @@ tap.test("trials report each outcome, and a failure does not stop the others", f
   local outcomes = {}
   core.run_trials(trials, function(index, outcome) outcomes[index] = outcome end)
   tap.equal({ outcomes[1].ok, outcomes[1].score, outcomes[2].ok }, { true, 1, false })
-  tap.contains(outcomes[2].message, "50")
+  tap.contains(outcomes[2].message, "k is 50")
   tap.ok(outcomes[3].score > 0.8)
 
   local own = {}

@@ -87,11 +87,16 @@ function tap.contains(text, ...)
   end
 end
 
--- The function raises an error whose message holds each of the plain fragments.
+-- The function raises an error whose message holds each of the plain fragments. The test's own file
+-- and line, which start the message, count only for a fragment that names a Lua file.
 function tap.fails(body, ...)
   local ok, message = pcall(body)
   expect(not ok, "expected an error")
-  tap.contains(tostring(message), ...)
+  message = tostring(message)
+  for _, fragment in ipairs{ ... } do
+    local named = fragment:find(".lua", 1, true)
+    tap.contains(named and message or message:gsub("%S*_test%.lua:%d+: ", ""), fragment)
+  end
 end
 
 -- A path in this file's own temporary folder, written first if there is content.

@@ -70,7 +70,7 @@ static void a_host_registers_a_plugin_and_a_broken_one_is_refused(void **state)
     assert_fails(toise_plugin_register(context, &idle, NULL), TOISE_BAD_PLUGIN, "\"fit\"");
     idle.fit = fit_nothing;
     idle.abi_major = 7;
-    assert_fails(toise_plugin_register(context, &idle, NULL), TOISE_BAD_PLUGIN, "7");
+    assert_fails(toise_plugin_register(context, &idle, NULL), TOISE_BAD_PLUGIN, "major 7");
     idle.abi_major = TOISE_ABI_MAJOR;
     assert_ok(toise_plugin_register(context, &idle, NULL));
 

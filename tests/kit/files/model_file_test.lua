@@ -186,24 +186,51 @@ tap.test("a model.json that does not hold together is refused", function()
   refuses(edited('"setosa"', '{ "$bytes": "xyz" }'), "hexadecimal")
 end)
 
--- Whatever loads must be usable: the sanitizers watch this.
-local function refused_or_usable(members)
+local QUERIES = toise.matrix{ { 1, 0, 1, 2 }, { 4, 1, 0, 3 }, { 0, 0, 0, 0 } }
+
+local function has_shape(matrix, height, width)
+  return #matrix == height and select(2, matrix:shape()) == width
+end
+
+-- Each asks a model something, and says whether the answer is well formed.
+local USES = {
+  transform = function(model) return has_shape(model:transform(QUERIES), 3, model.outputs) end,
+  votes = function(model) return has_shape(model:votes(QUERIES), 3, #model.classes) end,
+  predict = function(model)
+    local known, answers = {}, model:predict(QUERIES)
+    for _, class in ipairs(model.classes) do
+      known[class] = true
+    end
+    return #answers == 3 and (known[answers[3]] or not next(known) and math.type(answers[3]))
+  end,
+  neighbors = function(model)
+    local found = toise.matrix((model:neighbors(QUERIES, 2)))
+    return has_shape(found, 3, 2) and found:min() >= 1
+  end,
+  distance = function(model) return #model:distance(QUERIES, QUERIES) == 3 end,
+  components = function(model) return has_shape(model:components(), 4, model.outputs) end,
+}
+
+-- Whatever loads must do all that the sound model does, while the sanitizers watch. Only numbers
+-- that overflow on the way excuse it.
+local function refused_or_usable(members, sound)
   local loaded, model = pcall(load, files.zip(members))
   if not loaded then
     return tap.contains(model, "model.npz: ")
   end
-  local x = toise.matrix{ { 1, 0, 1, 2 }, { 4, 1, 0, 3 }, { 0, 0, 0, 0 } }
-  for _, method in ipairs{ "transform", "votes", "predict" } do
-    pcall(model[method], model, x)
+  for name, use in pairs(USES) do
+    local ran, result = pcall(use, model)
+    if pcall(use, sound) then
+      local excused = not ran and (result:find("too large") or result:find("not finite"))
+      tap.ok(ran and result or excused, name .. ": " .. tostring(result))
+    end
   end
-  pcall(model.neighbors, model, x, 2)
-  pcall(model.distance, model, { 1, 0, 1, 2 }, { 4, 1, 0, 3 })
-  pcall(model.components, model)
 end
 
 for _, expected in ipairs(frozen.models) do
   tap.test(("no wrong value or shape in %s is read out of bounds"):format(expected.name), function()
     local members = files.unzip(tap.read("tests/data/models/" .. expected.name .. ".npz"))
+    local whole = load(files.zip(members))
     for _, member in ipairs(members) do
       local sound, variants = member[2], {}
       if member[1] == "model.json" then
@@ -227,7 +254,7 @@ for _, expected in ipairs(frozen.models) do
       end
       for _, variant in ipairs(variants) do
         member[2] = variant
-        refused_or_usable(members)
+        refused_or_usable(members, whole)
       end
       member[2] = sound
     end

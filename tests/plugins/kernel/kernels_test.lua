@@ -53,7 +53,7 @@ tap.test("a kernel that is unresolved, overflows or gets two widths says so", fu
   local x = toise.ones(2, 3)
   tap.fails(function() kernel.rbf():tile(x, x) end, "sigma")
   tap.fails(function() kernel.polynomial{ degree = 900 }:tile(x, x) end, "polynomial", "finite")
-  tap.fails(function() kernel.linear():tile(x, x:t()) end, "3", "2")
+  tap.fails(function() kernel.linear():tile(x, x:t()) end, "not 2 x 3 and 3 x 2")
   tap.fails(function() kernel.rbf{ sigma = 0 } end, "sigma")
 end)
 

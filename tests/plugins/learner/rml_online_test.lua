@@ -120,7 +120,7 @@ tap.test("a bad batch or merge is refused, and the fit stays as it was", functio
   local online = rml:online()
   tap.fails(function() online:model() end, "no rows")
   tap.fails(function() fed(online, data, { 1, 20 }):model() end, "two classes")
-  tap.fails(function() online:update(sorted_clouds(80, 5, 0)) end, "3", "5")
+  tap.fails(function() online:update(sorted_clouds(80, 5, 0)) end, "3 columns, but these have 5")
   tap.fails(function() online:update(toise.data(data.x)) end, "labels")
   tap.fails(function() online:update(toise.data(data.x * 1e200, data:labels())) end, "overflow")
   tap.fails(function() online:merge(learner.rml{ lambda = 2 }:online()) end, "lambda = 2")
