@@ -74,7 +74,7 @@ void open_session(lua_State *L)
         return;
     }
     session *own = lua_newuserdatauv(L, sizeof(session), PROGRESS_HOOK);
-    *own = (session){0};
+    *own = (session){.thread = pthread_self()};
     lua_createtable(L, 0, 1);
     lua_pushcfunction(L, close_session);
     lua_setfield(L, -2, "__gc");
@@ -201,6 +201,9 @@ static int guard(lua_State *L)
     const int count = lua_gettop(L);
     if (!own->context) {
         return luaL_error(L, "toise cannot be used while its Lua state is closing");
+    }
+    if (!pthread_equal(own->thread, pthread_self())) {
+        move_definitions(own); /* The host has handed the state to another thread. */
     }
     luaL_checkstack(L, count + LUA_MINSTACK, NULL);
     if (differentiate(L, function, count)) {

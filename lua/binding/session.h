@@ -4,6 +4,8 @@
 
 #include "binding.h"
 
+#include <pthread.h>
+
 /* A crossing between Lua and C that is under way. The innermost says which coroutine and which
  * context to use, so a slot written in Lua computes with the context that the slot was given. */
 typedef struct frame {
@@ -26,6 +28,7 @@ typedef struct {
     toise_context *context;      /* NULL once the state is closing. */
     toise_context *hook_context; /* Hooks may not use the context that calls them. */
     lua_State *main;
+    pthread_t thread; /* The last one on which Lua called toise. */
     frame *frame;
     toise_callbacks host;
     definition *definitions;
@@ -71,6 +74,9 @@ bool host_cancelled(const session *own);
 
 /* Makes the session's contexts call the hooks and the host. */
 void connect_hooks(session *own);
+
+/* Lets the parts written in this state run on the calling thread, and on no other. */
+void move_definitions(session *own);
 
 /* Makes the slots of the parts written in this state fail from now on. */
 void close_definitions(session *own);

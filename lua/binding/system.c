@@ -32,4 +32,16 @@ static int stat_path(lua_State *L, toise_context *context)
     return 1;
 }
 
-const lua_function system_functions[] = {{"is_terminal", is_terminal}, {"stat", stat_path}, {0}};
+static int tighten_umask(lua_State *L, toise_context *context)
+{
+    const mode_t withheld = toise_file_withheld(check_text(L, 1, "the path"));
+    umask(umask(S_IRWXG | S_IRWXO) | withheld);
+    return 0;
+}
+
+const lua_function system_functions[] = {
+    {"is_terminal", is_terminal},
+    {"stat", stat_path},
+    {"tighten_umask", tighten_umask},
+    {0},
+};

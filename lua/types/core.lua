@@ -352,6 +352,10 @@ function core.is_terminal(file) end
 ---@return string? reason
 function core.stat(path) end
 
+---Makes every file that the process creates from now on no more readable than this one.
+---@param path string
+function core.tighten_umask(path) end
+
 ---Raises a message, after the position of the user's call.
 ---@param message string
 function core.fail(message) end

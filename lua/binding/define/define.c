@@ -187,7 +187,7 @@ static const toise_plugin *adopt(lua_State *L, toise_context *context, toise_plu
     const toise_plugin *plugin = NULL;
     toise_status status = TOISE_NO_MEMORY;
     if (made) {
-        *made = (definition){own, own->definitions, slots};
+        *made = (definition){own, own->definitions, own->thread, slots};
         move_texts(descriptor, schema, made->text);
         descriptor->options = schema;
         descriptor->data = made;
@@ -207,6 +207,14 @@ void close_definitions(session *own)
 {
     for (definition *made = own->definitions; made; made = made->next) {
         made->own = NULL;
+    }
+}
+
+void move_definitions(session *own)
+{
+    own->thread = pthread_self();
+    for (definition *made = own->definitions; made; made = made->next) {
+        made->thread = own->thread;
     }
 }
 

@@ -15,10 +15,11 @@
 /* The `data` of such a part's descriptor. It lasts as long as the runtime, and so may outlive the
  * Lua state. */
 struct definition {
-    session *own;     /* NULL once the state is closed. */
-    definition *next; /* Of the same session. */
-    int slots;        /* The registry's key for a table: the functions, and `options`. */
-    char text[];      /* The descriptor's strings. */
+    session *own;             /* NULL once the state is closed. */
+    definition *next;         /* Of the same session. */
+    _Atomic pthread_t thread; /* The session's. Other threads read nothing else here. */
+    int slots;                /* The registry's key for a table: the functions, and `options`. */
+    char text[];              /* The descriptor's strings. */
 };
 
 /* One call of a slot. */

@@ -31,6 +31,12 @@ toise_status run_slot(const void *self, toise_context *context, const char *name
 {
     slot_task task = {{toise_self_part(self), name, context, arguments}, body};
     const toise_plugin *plugin = toise_part_plugin(task.call.part);
+    if (!pthread_equal(definition_of(task.call.part)->thread, pthread_self())) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "%s.%s is written in Lua, so it runs only on the thread of its Lua "
+                          "state: write it in C to serve other threads",
+                          plugin->kind, plugin->name);
+    }
     session *own = definition_of(task.call.part)->own;
     if (!own) {
         return TOISE_FAIL(context, TOISE_BAD_PLUGIN,

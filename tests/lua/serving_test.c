@@ -1,0 +1,111 @@
+/* A host that serves a model from its Lua state on other threads. */
+#include "support/harness.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <toise/lua.h>
+
+enum { THREADS = 4, CALLS = 200 };
+
+static lua_State *open_state(void)
+{
+    lua_State *L = luaL_newstate();
+    luaL_openlibs(L);
+    assert_int_equal(toise_lua_open(L, toise_prefix(context)), LUA_OK);
+    lua_setglobal(L, "toise");
+    assert_false(
+        luaL_dostring(L, "learner, iris = toise.learner, toise.dataset 'iris'\n"
+                         "kernel = toise.define.kernel{ name = 'imq',\n"
+                         "  tile = function(a, b) return (1 + a:distance2(b)) ^ -0.5 end }\n"
+                         "rml = learner.pipeline{ learner.rml{ kernel = kernel() }, 'knn' }"));
+    return L;
+}
+
+static const toise_model *model_of(lua_State *L, const char *script)
+{
+    if (luaL_dostring(L, script)) {
+        harness_fail(__FILE__, __LINE__, "%s", lua_tostring(L, -1));
+    }
+    return toise_lua_to_model(L, -1);
+}
+
+typedef struct {
+    const toise_model *model;
+    int served;
+    int refused;
+} server;
+
+static void *serve(void *argument)
+{
+    server *self = argument;
+    toise_context *own = NULL;
+    const double row[] = {5, 3, 1, 0.2};
+    int32_t label = 0;
+    const toise_status opened = toise_context_new(toise_context_runtime(context), &own);
+    for (int i = 0; opened == TOISE_OK && i < CALLS; i++) {
+        const toise_status status = toise_predict(own, self->model, toise_view(row, 1, 4), &label);
+        self->served += status == TOISE_OK;
+        self->refused += status == TOISE_INVALID && strstr(toise_error(own), "thread");
+    }
+    toise_context_free(own);
+    return NULL;
+}
+
+static void check_serving(const toise_model *model, bool serial)
+{
+    assert_int_equal(toise_model_is_serial(model), serial);
+    pthread_t threads[THREADS];
+    server others[THREADS];
+    server here = {.model = model};
+    for (int i = 0; i < THREADS; i++) {
+        others[i] = here;
+        assert_int_equal(pthread_create(&threads[i], NULL, serve, &others[i]), 0);
+    }
+    serve(&here);
+    for (int i = 0; i < THREADS; i++) {
+        pthread_join(threads[i], NULL);
+        assert_int_equal(serial ? others[i].refused : others[i].served, CALLS);
+    }
+    assert_int_equal(here.served, CALLS);
+}
+
+static void a_kernel_in_lua_is_an_error_on_other_threads(void **state)
+{
+    lua_State *L = open_state();
+    check_serving(model_of(L, "return rml:fit(iris)"), true);
+    check_serving(model_of(L, "return learner.blend{ learners = { rml } }:fit(iris)"), true);
+    check_serving(model_of(L, "return toise.model_from_bytes(rml:fit(iris):bytes())"), true);
+    lua_close(L);
+}
+
+static void a_model_that_needed_lua_only_to_be_fitted_serves_every_thread(void **state)
+{
+    lua_State *L = open_state();
+    check_serving(model_of(L, "local make = toise.define.learner{ name = 'same',\n"
+                              "  fit = function() return toise.eye(4) end }\n"
+                              "return make():fit(iris, { classifier = 'knn' })"),
+                  false);
+    lua_close(L);
+}
+
+static void *predict_in_lua(void *L)
+{
+    return luaL_dostring(L, "assert(#model:predict(iris) == 150)") ? NULL : L;
+}
+
+static void a_state_may_be_handed_to_another_thread(void **state)
+{
+    lua_State *L = open_state();
+    model_of(L, "model = rml:fit(iris) return model");
+    pthread_t thread;
+    void *result = NULL;
+    assert_int_equal(pthread_create(&thread, NULL, predict_in_lua, L), 0);
+    pthread_join(thread, &result);
+    assert_non_null(result);
+    assert_non_null(predict_in_lua(L));
+    lua_close(L);
+}
+
+RUN_TESTS(TEST(a_kernel_in_lua_is_an_error_on_other_threads),
+          TEST(a_model_that_needed_lua_only_to_be_fitted_serves_every_thread),
+          TEST(a_state_may_be_handed_to_another_thread));
