@@ -29,6 +29,19 @@ static toise_status count_voters(toise_context *context, const toise_data *data,
     return TOISE_OK;
 }
 
+static toise_status save_rows(toise_context *context, toise_map *state, const toise_data *data,
+                              toise_matrix rows)
+{
+    if (rows.data != data->x.data || rows.columns != data->x.columns) {
+        return toise_map_set_matrix(context, state, "rows", rows);
+    }
+    toise_array *copy = NULL;
+    if (toise_array_source(data->array, NULL)) {
+        TOISE_HOLD(context, copy, copy_compactly(context, data->array, &copy));
+    }
+    return toise_map_set(context, state, "rows", toise_array_value(copy ? copy : data->array));
+}
+
 toise_status toise_voters_save(toise_context *context, toise_map *state, const toise_data *data,
                                toise_matrix rows, int64_t k, bool weighted)
 {
@@ -38,9 +51,7 @@ toise_status toise_voters_save(toise_context *context, toise_map *state, const t
     }
     const toise_mark mark = toise_scratch_mark(context);
     TOISE_TRY(toise_rewind(context, mark, count_voters(context, data, &k)));
-    const bool shared = rows.data == data->x.data && rows.columns == data->x.columns;
-    TOISE_TRY(shared ? toise_map_set(context, state, "rows", toise_array_value(data->array))
-                     : toise_map_set_matrix(context, state, "rows", rows));
+    TOISE_TRY(save_rows(context, state, data, rows));
     TOISE_TRY(toise_map_set(context, state, "k", toise_number((double)k)));
     TOISE_TRY(toise_map_set(context, state, "weighted", toise_boolean(weighted)));
     if (data->class_count == 0) {

@@ -42,6 +42,9 @@ static inline int32_t label_of(const toise_voters *self, int64_t row)
     return self->labels ? (int32_t)self->labels[row] : 0;
 }
 
+/* A copy of rows that come from a source, which needs that source no more. */
+toise_status copy_compactly(toise_context *context, const toise_array *rows, toise_array **own);
+
 /* How many rows there are, with equal ones counted once if there is an index. */
 int64_t count_distinct(const toise_voters *self);
 

@@ -4,7 +4,7 @@
 #include <toise/kit/voting.h>
 #include <toise/row_source.h>
 
-/* Mapped or sparse rows are copied up to this size, since an index searches faster than a scan. */
+/* Floats and sparse rows become doubles up to this size, as an index is faster than a scan. */
 static const double most_copied_bytes = 256e6;
 
 typedef struct {

@@ -144,7 +144,8 @@ TOISE_API toise_status toise_add_linear_stage(toise_context *context, toise_fitt
                                               const double *center, const double *scales,
                                               const toise_matrix *components);
 
-/* Adds a stage that this learner's slots will run, and opens it. */
+/* Adds a stage that this learner's slots will run, and opens it. The state may hold the data's own
+ * array: it is copied if the host has only lent it. */
 TOISE_API toise_status toise_add_stage(toise_context *context, toise_fitting *fitting,
                                        const toise_map *state);
 

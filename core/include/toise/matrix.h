@@ -61,7 +61,7 @@ TOISE_API toise_status toise_array_copy(toise_context *context, toise_matrix fro
                                         toise_array **array);
 
 /* An array over existing memory, which must not change. It retains the object `owner`. With NULL,
- * the caller keeps the memory alive as long as the array and every model fitted on it. */
+ * the caller keeps the memory alive as long as the array. A model copies the rows that it keeps. */
 TOISE_API toise_status toise_array_wrap(toise_context *context, toise_matrix matrix,
                                         const void *owner, toise_array **array);
 
