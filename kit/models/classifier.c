@@ -7,18 +7,39 @@ static const toise_list *warnings_of(const toise_model *model)
     return toise_map_get(model->report, "warnings").list;
 }
 
-/* The first model's report, with the warnings of both. */
+static toise_status add_warnings(toise_context *context, toise_list *to, const toise_list *from)
+{
+    for (int64_t i = 0; i < toise_list_count(from); i++) {
+        TOISE_TRY(warnings_add(context, to, toise_list_get(from, i).string));
+    }
+    return TOISE_OK;
+}
+
+/* What the outermost fit of a model that predicts does for it. The classifier's fit could not, as
+ * it saw the embedded rows. */
+static toise_status finish_predictor(toise_context *context, const toise_part *learner,
+                                     const toise_data *data, toise_model *model,
+                                     toise_list *warnings)
+{
+    TOISE_TRY(model_keep_background(context, model, data->array));
+    toise_status status = TOISE_OK;
+    if (!toise_part_is(learner, TOISE_NEEDS_LABELS)) { /* Or else its own fit has looked. */
+        context->scope.warnings = warnings;
+        status = warn_of_leaks(context, &model->origin, data);
+        context->scope.warnings = NULL;
+    }
+    TOISE_TRY(status);
+    return context->scope.in_loop ? TOISE_OK : warnings_repeat(context, warnings);
+}
+
+/* The first model's report, with some more warnings. */
 static toise_status join_reports(toise_context *context, const toise_model *first,
-                                 const toise_model *second, toise_map **report)
+                                 const toise_list *more, toise_map **report)
 {
     toise_list *warnings = NULL;
     TOISE_HOLD(context, warnings, toise_list_new(context, &warnings));
-    const toise_list *const both[] = {warnings_of(first), warnings_of(second)};
-    for (int side = 0; side < 2; side++) {
-        for (int64_t i = 0; i < toise_list_count(both[side]); i++) {
-            TOISE_TRY(warnings_add(context, warnings, toise_list_get(both[side], i).string));
-        }
-    }
+    TOISE_TRY(add_warnings(context, warnings, warnings_of(first)));
+    TOISE_TRY(add_warnings(context, warnings, more));
     TOISE_TRY(toise_map_copy(context, first->report, report));
     return toise_map_set(context, *report, "warnings", toise_list_value(warnings));
 }
@@ -37,7 +58,7 @@ static toise_status fit_both(toise_context *context, const toise_part *learner,
     toise_model *second = NULL;
     toise_model *joined = NULL;
     TOISE_HOLD(context, embedded, toise_transform_data(context, first, data, &embedded));
-    TOISE_HOLD(context, second, toise_fit(context, classifier, embedded, seed, &second));
+    TOISE_HOLD(context, second, fit_inside(context, classifier, embedded, seed, &second));
     if (!toise_model_predicts(second)) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "%s cannot be the classifier, because it does not predict: use knn",
@@ -47,7 +68,13 @@ static toise_status fit_both(toise_context *context, const toise_part *learner,
     model_share_data(joined, first);
     TOISE_TRY(model_append(context, joined, first));
     TOISE_TRY(model_append(context, joined, second));
-    TOISE_TRY(join_reports(context, first, second, &joined->report));
+    toise_list *warnings = NULL;
+    TOISE_HOLD(context, warnings, toise_list_new(context, &warnings));
+    TOISE_TRY(add_warnings(context, warnings, warnings_of(second)));
+    if (!context->scope.warnings) { /* No other fit has started this one. */
+        TOISE_TRY(finish_predictor(context, learner, data, joined, warnings));
+    }
+    TOISE_TRY(join_reports(context, first, warnings, &joined->report));
     *model = toise_retain(joined);
     return TOISE_OK;
 }

@@ -1,14 +1,119 @@
-/* How much each column counts in a model's distance. It asks the model only for distances, so it
- * works for every learner. For a linear map L it is a column's variance times its row of L,
- * squared. */
-#include "files/table.h"
-#include "model/model.h"
+/* How much each column counts in a model. It asks the model only for its answers, so it works for
+ * every learner.
+ *
+ * A walk goes from one row of the model's background to the next, and changes one column at a time,
+ * in a random order. A column's effect is the root of the summed squares of what its steps did to
+ * the prediction, or to the embedded row. Where columns act independently, the shares of the
+ * squared effects are those of the variance. Columns that repeat each other share their effect. */
+#include "model/columns.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-enum { COLUMNS_AT_ONCE = 64 };
+enum {
+    STEPS = 16384,     /* The walk's length, which makes a share exact to about a hundredth... */
+    FEWEST_LEGS = 16,  /* ...but it changes even the widest row so many times... */
+    MOST_LEGS = 2048,  /* ...and a narrow one no more than this. */
+    BATCH_ROWS = 1024, /* The model is asked about so many steps at once... */
+    BATCH_CELLS = 1 << 20, /* ...unless they are too wide. */
+    COLUMNS_AT_ONCE = 64,
+};
 
-/* The squared distance that the mean row moves when each of some columns changes by its standard
+typedef struct {
+    const toise_model *model;
+    toise_matrix rows; /* Where the walk stood, and where it stands after each step. */
+    int64_t *changed;  /* The column of each step. */
+    int64_t steps;
+    toise_matrix answers;
+    double *effects;
+} walk;
+
+/* Credits the steps so far to their columns, and starts afresh from the last row. */
+static toise_status measure_steps(toise_context *context, walk *self)
+{
+    const toise_matrix rows = toise_rows(self->rows, 0, self->steps + 1);
+    const toise_matrix answers = toise_rows(self->answers, 0, rows.rows);
+    const bool predicts = toise_model_predicts(self->model);
+    if (!predicts) {
+        TOISE_TRY(toise_distance(context, self->model, toise_rows(rows, 0, self->steps),
+                                 toise_rows(rows, 1, self->steps), answers.data));
+    } else if (toise_list_count(toise_model_classes(self->model)) > 0) {
+        TOISE_TRY(toise_probabilities(context, self->model, rows, answers));
+    } else {
+        TOISE_TRY(toise_predict_numbers(context, self->model, rows, answers.data));
+    }
+    for (int64_t i = 0; i < self->steps; i++) {
+        double *effect = &self->effects[self->changed[i]];
+        for (int64_t k = 0; k < answers.columns; k++) {
+            const double answer = toise_row(answers, i)[k];
+            *effect = hypot(*effect, predicts ? toise_row(answers, i + 1)[k] - answer : answer);
+        }
+    }
+    toise_copy(toise_rows(rows, self->steps, 1), toise_rows(rows, 0, 1));
+    self->steps = 0;
+    return toise_poll(context);
+}
+
+/* Gives one column its value in the row `goal`, unless it has that already. */
+static toise_status take_step(toise_context *context, walk *self, const table_columns *columns,
+                              int64_t index, const double *goal)
+{
+    const table_column column = columns->items[index];
+    const toise_matrix here = toise_rows(self->rows, self->steps, 1);
+    const size_t bytes = (size_t)column.width * sizeof(double);
+    if (memcmp(here.data + column.first, goal + column.first, bytes) == 0) {
+        return TOISE_OK;
+    }
+    const toise_matrix next = toise_rows(self->rows, self->steps + 1, 1);
+    toise_copy(here, next);
+    memcpy(next.data + column.first, goal + column.first, bytes);
+    self->changed[self->steps++] = index;
+    return self->steps + 1 == self->rows.rows ? measure_steps(context, self) : TOISE_OK;
+}
+
+static toise_status count_up(toise_context *context, int64_t count, int64_t **numbers)
+{
+    TOISE_SCRATCH(context, *numbers, count);
+    for (int64_t i = 0; i < count; i++) {
+        (*numbers)[i] = i;
+    }
+    return TOISE_OK;
+}
+
+static toise_status walk_background(toise_context *context, const toise_model *model,
+                                    const table_columns *columns, double *effects)
+{
+    const toise_matrix background = model->background->matrix;
+    const int64_t classes = toise_list_count(toise_model_classes(model));
+    const int64_t answers = toise_model_predicts(model) && classes > 0 ? classes : 1;
+    const int64_t batch =
+        2 + (int64_t)fmin(BATCH_ROWS, BATCH_CELLS / (double)(background.columns + answers));
+    const int64_t legs =
+        (int64_t)fmin(MOST_LEGS, fmax(FEWEST_LEGS, STEPS / (double)columns->count));
+    walk self = {.model = model, .effects = effects};
+    int64_t *goals = NULL;
+    int64_t *order = NULL;
+    TOISE_TRY(toise_scratch_matrix(context, batch, background.columns, &self.rows));
+    TOISE_TRY(toise_scratch_matrix(context, batch, answers, &self.answers));
+    TOISE_SCRATCH(context, self.changed, batch);
+    TOISE_TRY(count_up(context, background.rows, &goals));
+    TOISE_TRY(count_up(context, columns->count, &order));
+    toise_random random = toise_random_from(0);
+    toise_copy(toise_rows(background, 0, 1), toise_rows(self.rows, 0, 1));
+    for (int64_t leg = 0; leg < legs; leg++) {
+        if (leg % background.rows == 0) {
+            toise_shuffle(&random, background.rows, goals);
+        }
+        toise_shuffle(&random, columns->count, order);
+        const double *goal = toise_row(background, goals[leg % background.rows]);
+        for (int64_t j = 0; j < columns->count; j++) {
+            TOISE_TRY(take_step(context, &self, columns, order[j], goal));
+        }
+    }
+    return self.steps > 0 ? measure_steps(context, &self) : TOISE_OK;
+}
+
+/* How far the mean row moves when each of some inputs changes by its standard
  * deviation. The change is measured within the column's range, where the model is known to hold. */
 static toise_status measure_shifts(toise_context *context, const toise_model *model, int64_t first,
                                    int64_t count, double *shifts)
@@ -31,42 +136,15 @@ static toise_status measure_shifts(toise_context *context, const toise_model *mo
     TOISE_TRY(toise_distance(context, model, below, above, shifts + first));
     for (int64_t i = 0, j = first; i < count; i++, j++) {
         const double change = toise_row(above, i)[j] - toise_row(below, i)[j];
-        shifts[j] = change > 0 ? pow(shifts[j] * (deviation[j] / change), 2) : 0;
+        shifts[j] = change > 0 ? shifts[j] * (deviation[j] / change) : 0;
     }
     return TOISE_OK;
 }
 
-static toise_status add_share(toise_context *context, toise_value name, int64_t position,
-                              double share, toise_map *shares)
-{
-    const char *key = name.type == TOISE_STRING ? name.string : "";
-    if (!*key) {
-        TOISE_TRY(toise_sprintf(context, &key, "x%" PRId64, position + 1));
-    }
-    const toise_value earlier = toise_map_get(shares, key);
-    return toise_map_set(context, shares, key,
-                         toise_number(share + (earlier.type ? earlier.number : 0)));
-}
-
-/* The indicators of a categorical column share its name. */
-static toise_status name_shares(toise_context *context, const toise_model *model,
-                                const double *shares, toise_map *named)
-{
-    const model_origin *origin = &model->origin;
-    int64_t *columns = NULL;
-    TOISE_SCRATCH(context, columns, origin->inputs);
-    const bool known = schema_columns(origin->schema, origin->inputs, columns);
-    const toise_list *names =
-        known ? toise_map_get(origin->schema, "names").list : origin->features;
-    for (int64_t j = 0; j < origin->inputs; j++) {
-        const int64_t column = known ? columns[j] : j;
-        TOISE_TRY(add_share(context, toise_list_get(names, column), column, shares[j], named));
-    }
-    return TOISE_OK;
-}
-
-static toise_status find_importances(toise_context *context, const toise_model *model,
-                                     toise_map **importances)
+/* The effects on the distance, without a background. For a linear map of numbers they are exact:
+ * each column's deviation times the length of its row of L. */
+static toise_status shift_mean_row(toise_context *context, const toise_model *model,
+                                   const table_columns *columns, double *effects)
 {
     if (!model->columns) {
         return TOISE_FAIL(context, TOISE_INVALID,
@@ -74,23 +152,64 @@ static toise_status find_importances(toise_context *context, const toise_model *
                           "online or by toise 1.0: fit it again");
     }
     const int64_t inputs = model->origin.inputs;
-    double *shares = NULL;
-    TOISE_SCRATCH(context, shares, inputs);
+    double *shifts = NULL;
+    TOISE_SCRATCH(context, shifts, inputs);
     for (int64_t first = 0; first < inputs; first += COLUMNS_AT_ONCE) {
         const int64_t count = inputs - first < COLUMNS_AT_ONCE ? inputs - first : COLUMNS_AT_ONCE;
         const toise_mark mark = toise_scratch_mark(context);
         TOISE_TRY(
-            toise_rewind(context, mark, measure_shifts(context, model, first, count, shares)));
+            toise_rewind(context, mark, measure_shifts(context, model, first, count, shifts)));
         TOISE_TRY(toise_poll(context));
     }
-    const double total = toise_sum(context, inputs, shares);
-    for (int64_t j = 0; j < inputs; j++) {
-        shares[j] = total > 0 && isfinite(total) ? shares[j] / total : 1 / (double)inputs;
+    for (int64_t j = 0; j < columns->count; j++) {
+        for (int64_t k = 0; k < columns->items[j].width; k++) {
+            effects[j] = hypot(effects[j], shifts[columns->items[j].first + k]);
+        }
     }
-    toise_map *named = NULL;
-    TOISE_HOLD(context, named, toise_map_new(context, &named));
-    TOISE_TRY(name_shares(context, model, shares, named));
-    *importances = toise_retain(named);
+    if (!toise_model_predicts(model)) {
+        return TOISE_OK;
+    }
+    return toise_warn(context, "these importances are shares of the model's distance, not of the "
+                               "effect on its predictions. It lacks the background for that, as it "
+                               "is from toise 1.1, or its data were tiny or very wide");
+}
+
+/* Columns of one name share an entry. If no column has any effect, the shares are even. */
+static toise_status name_shares(toise_context *context, const table_columns *columns,
+                                const double *effects, toise_map *shares)
+{
+    double total = 0;
+    for (int64_t j = 0; j < columns->count; j++) {
+        total = hypot(total, effects[j]);
+    }
+    for (int64_t j = 0; j < columns->count; j++) {
+        const char *name = columns->items[j].name;
+        if (!name) {
+            TOISE_TRY(toise_sprintf(context, &name, "x%" PRId64, columns->items[j].position + 1));
+        }
+        const toise_value earlier = toise_map_get(shares, name);
+        const double share =
+            total > 0 && isfinite(total) ? pow(effects[j] / total, 2) : 1 / (double)columns->count;
+        TOISE_TRY(toise_map_set(context, shares, name,
+                                toise_number(share + (earlier.type ? earlier.number : 0))));
+    }
+    return TOISE_OK;
+}
+
+static toise_status find_importances(toise_context *context, const toise_model *model,
+                                     toise_map **importances)
+{
+    table_columns columns;
+    double *effects = NULL;
+    toise_map *shares = NULL;
+    TOISE_TRY(find_columns(context, &model->origin, &columns));
+    TOISE_SCRATCH(context, effects, columns.count);
+    TOISE_TRY(model->background && model_needs_background(model)
+                  ? walk_background(context, model, &columns, effects)
+                  : shift_mean_row(context, model, &columns, effects));
+    TOISE_HOLD(context, shares, toise_map_new(context, &shares));
+    TOISE_TRY(name_shares(context, &columns, effects, shares));
+    *importances = toise_retain(shares);
     return TOISE_OK;
 }
 

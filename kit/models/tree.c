@@ -93,6 +93,7 @@ static toise_status write_tree(toise_context *context, const toise_model *model,
     TOISE_TRY(toise_map_set(context, map, "stages", toise_list_value(stages)));
     TOISE_TRY(set_described(context, map, "report", toise_map_value(model->report)));
     TOISE_TRY(set_described(context, map, "columns", toise_array_value(model->columns)));
+    TOISE_TRY(set_described(context, map, "background", toise_array_value(model->background)));
     TOISE_TRY(set_described(context, map, "kept_rows", toise_array_value(model->kept_rows)));
     TOISE_TRY(model_finds_rows(model) ? write_rows(context, model, map) : TOISE_OK);
     *tree = toise_retain(map);
@@ -207,6 +208,20 @@ static toise_status read_training_data(toise_context *context, const toise_map *
     return TOISE_OK;
 }
 
+/* It may have gaps. */
+static toise_status read_background(toise_context *context, const toise_map *tree,
+                                    toise_model *model)
+{
+    toise_value rows;
+    TOISE_TRY(read_optional(context, tree, "background", TOISE_ARRAY, &rows));
+    if (rows.array && (!rows.array->matrix.data || rows.array->matrix.rows < 1 ||
+                       rows.array->matrix.columns != model->origin.inputs)) {
+        return TOISE_FAIL(context, TOISE_INVALID, "\"background\" must hold rows of the inputs");
+    }
+    model->background = toise_retain(rows.array);
+    return TOISE_OK;
+}
+
 /* A linear stage runs without the learner that fitted it, which may have been written in Lua. */
 static toise_status find_learner(toise_context *context, const char *name, bool linear,
                                  const toise_plugin **learner)
@@ -269,6 +284,7 @@ static toise_status read_tree(toise_context *context, const toise_map *tree, toi
         }
     }
     TOISE_TRY(read_training_data(context, tree, made));
+    TOISE_TRY(read_background(context, tree, made));
     *model = toise_retain(made);
     return TOISE_OK;
 }

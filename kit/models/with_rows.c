@@ -1,4 +1,5 @@
 /* Adding rows to a model that searches. */
+#include "base/context.h"
 #include "model/model.h"
 #include "models/classes.h"
 
@@ -104,6 +105,7 @@ static toise_status copy_front(toise_context *context, const toise_model *model,
     TOISE_TRY(model_start(context, &model->origin, copy));
     (*copy)->report = toise_retain(model->report);
     (*copy)->columns = toise_retain(model->columns);
+    (*copy)->background = toise_retain(model->background);
     return model_append(context, *copy, &front);
 }
 
@@ -150,7 +152,8 @@ static toise_status add_search(toise_context *context, const toise_model *model,
                             data->x.rows < 5 ? (int)data->x.rows : 5));
     TOISE_HOLD(context, learner, toise_part_parse(context, text, &learner));
     TOISE_HOLD(context, embedded, toise_transform_data(context, model, data, &embedded));
-    TOISE_HOLD(context, search, toise_fit(context, learner, embedded, 0, &search));
+    TOISE_HOLD(context, search, fit_inside(context, learner, embedded, 0, &search));
+    TOISE_TRY(warnings_repeat(context, toise_map_get(search->report, "warnings").list));
     TOISE_TRY(copy_front(context, model, model->stage_count, extended));
     TOISE_TRY(model_append(context, *extended, search));
     const toise_extras extras = toise_data_extras(data);
@@ -158,7 +161,12 @@ static toise_status add_search(toise_context *context, const toise_model *model,
     (*extended)->source_rows = toise_retain(extras.source_rows);
     (*extended)->ids = extras.ids_are_inferred ? NULL : toise_retain(extras.ids);
     (*extended)->targets = toise_retain(extras.targets);
-    return TOISE_OK;
+    if (!origin_reorders(&model->origin, data)) {
+        return model_keep_background(context, *extended, data->array);
+    }
+    toise_array *aligned = NULL;
+    TOISE_HOLD(context, aligned, toise_model_align(context, model, data, &aligned));
+    return model_keep_background(context, *extended, aligned);
 }
 
 static toise_status extend(toise_context *context, const toise_model *model, const toise_data *data,
@@ -209,6 +217,7 @@ toise_status toise_embed_queries(toise_context *context, const toise_model *mode
     rest.stages += model->stage_count - 1;
     rest.stage_count = 1;
     rest.columns = NULL;
+    rest.background = NULL;
     TOISE_TRY(copy_front(context, model, model->stage_count - 1, &front));
     TOISE_HOLD(context, *embedded, toise_transform_data(context, front, data, embedded));
     TOISE_TRY(model_start(context, &rest.origin, tail));

@@ -130,7 +130,7 @@ function Model:predict(rows) end
 ---@return toise.Matrix
 function Model:probabilities(rows) end
 
----Each column's share of the learned distance, by name.
+---Each column's share of the effect on the predictions, or else of the distance, by name.
 ---@return table<string, number>
 function Model:importances() end
 

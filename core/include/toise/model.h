@@ -57,9 +57,10 @@ TOISE_API toise_status toise_model_components(toise_context *context, const tois
 TOISE_API toise_status toise_model_metric(toise_context *context, const toise_model *model,
                                           toise_array **metric);
 
-/* Maps the name of each of the training file's columns to its share of the learned distance: how
- * far a typical row moves when that column changes by its standard deviation, squared. They sum
- * to 1. */
+/* Maps the name of each of the training file's columns to its share of the effect on the
+ * predictions: how much they change with that column, squared. For a model that only embeds, it is
+ * the share of the squared distance between rows. They sum to 1. Column 3 is "x3" if it has no
+ * name. */
 TOISE_API toise_status toise_model_importances(toise_context *context, const toise_model *model,
                                                toise_map **importances);
 

@@ -9,10 +9,35 @@
 /* Rows go through the stages this many at a time, so what lies between stages stays small. */
 enum { BATCH_ROWS = 4096 };
 
-static toise_status check_rows(toise_context *context, const toise_model *model, toise_matrix x)
+/* The training rows' means, which the schema of a table without gaps has. Otherwise NULL. */
+static const double *means_of(const toise_model *model)
 {
-    TOISE_TRY(origin_check_width(context, &model->origin, x.columns));
-    return require_finite(context, x, model->stages[0]->plugin->flags & TOISE_TAKES_MISSING);
+    const toise_value means = toise_map_get(model->origin.schema, "means");
+    const bool fits = means.type == TOISE_ARRAY && means.array->matrix.rows == 1 &&
+                      means.array->matrix.columns == model->origin.inputs;
+    return fits ? means.array->matrix.data : NULL;
+}
+
+/* Checks a query. If it has gaps, and the model has means to fill them with, it is replaced by a
+ * filled copy in scratch. */
+static toise_status accept_rows(toise_context *context, const toise_model *model, toise_matrix *x)
+{
+    TOISE_TRY(origin_check_width(context, &model->origin, x->columns));
+    if (toise_is_finite(*x)) {
+        return TOISE_OK;
+    }
+    const bool takes_gaps = model->stages[0]->plugin->flags & TOISE_TAKES_MISSING;
+    const double *means = means_of(model);
+    if (means) {
+        TOISE_TRY(toise_scratch_copy(context, *x, x));
+        for (int64_t i = 0; i < x->rows; i++) {
+            double *row = toise_row(*x, i);
+            for (int64_t j = 0; j < x->columns; j++) {
+                row[j] = isnan(row[j]) ? means[j] : row[j];
+            }
+        }
+    }
+    return require_finite(context, *x, takes_gaps);
 }
 
 static toise_status check_result(toise_context *context, toise_matrix result, int64_t rows,
@@ -85,7 +110,7 @@ static toise_status run_stages(toise_context *context, const toise_model *model,
 static toise_status embed(toise_context *context, const toise_model *model, int64_t count,
                           toise_matrix *x)
 {
-    TOISE_TRY(check_rows(context, model, *x));
+    TOISE_TRY(accept_rows(context, model, x));
     count = active_stages(model, count);
     if (count == 0) {
         return TOISE_OK;
@@ -95,10 +120,10 @@ static toise_status embed(toise_context *context, const toise_model *model, int6
     return run_stages(context, model, count, rows, *x);
 }
 
-toise_status toise_transform(toise_context *context, const toise_model *model, toise_matrix x,
-                             toise_matrix z)
+static toise_status transform(toise_context *context, const toise_model *model, toise_matrix x,
+                              toise_matrix z)
 {
-    TOISE_TRY(check_rows(context, model, x));
+    TOISE_TRY(accept_rows(context, model, &x));
     TOISE_TRY(check_result(context, z, x.rows, toise_model_outputs(model)));
     const int64_t count = active_stages(model, model->stage_count);
     if (count == 0) {
@@ -106,6 +131,13 @@ toise_status toise_transform(toise_context *context, const toise_model *model, t
         return TOISE_OK;
     }
     return run_stages(context, model, count, x, z);
+}
+
+toise_status toise_transform(toise_context *context, const toise_model *model, toise_matrix x,
+                             toise_matrix z)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, transform(context, model, x, z));
 }
 
 static toise_status transform_data(toise_context *context, const toise_model *model,

@@ -22,10 +22,40 @@ int64_t fitting_width(const toise_fitting *fitting)
     return toise_model_outputs(fit_of(fitting)->model);
 }
 
+/* Replaces the state by one in which no array is the host's memory or a file's, which may change
+ * after the fit. A source that the learner has made itself stays. */
+static toise_status own_arrays(toise_context *context, const toise_data *data,
+                               const toise_map **state)
+{
+    const toise_map *given = *state;
+    toise_map *owned = NULL;
+    for (int64_t i = 0; i < toise_map_count(given); i++) {
+        const toise_value item = toise_map_at(given, i);
+        if (item.type != TOISE_ARRAY || !array_is_borrowed(item.array) ||
+            (deferred(item.array) && !(data && item.array == data->array))) {
+            continue;
+        }
+        if (!owned) {
+            TOISE_HOLD(context, owned, toise_map_copy(context, given, &owned));
+            *state = owned;
+        }
+        const char *key = toise_map_key(given, i);
+        if (deferred(item.array)) {
+            const toise_data *dense = data;
+            TOISE_TRY(hold_dense(context, &dense));
+            TOISE_TRY(toise_map_set(context, owned, key, toise_array_value(dense->array)));
+        } else {
+            TOISE_TRY(toise_map_set_matrix(context, owned, key, item.array->matrix));
+        }
+    }
+    return TOISE_OK;
+}
+
 toise_status fitting_add_stage(toise_context *context, toise_fitting *fitting,
                                const toise_learner *slots, const toise_map *state)
 {
     const running_fit *fit = fit_of(fitting);
+    TOISE_TRY(own_arrays(context, fitting->data, &state));
     return model_open_stage(context, fit->model, toise_part_plugin(fit->learner), slots,
                             toise_part_options(fit->learner), state);
 }
@@ -112,7 +142,12 @@ static toise_status call_fit(void *state, toise_context *context, toise_fitting 
     const toise_learner *slots = (const toise_learner *)toise_part_plugin(learner);
     const toise_status status = slots->fit(toise_part_self(learner), context, fitting);
     fitting->data = data; /* The dense one goes with the slot's scratch. */
-    return status;
+    TOISE_TRY(status);
+    const running_fit *fit = fit_of(fitting);
+    const bool is_supervised =
+        toise_part_is(learner, TOISE_NEEDS_LABELS) || toise_model_predicts(fit->model);
+    return fit->outermost && is_supervised ? warn_of_leaks(context, &fit->model->origin, data)
+                                           : TOISE_OK;
 }
 
 toise_status toise_fit(toise_context *context, const toise_part *learner, const toise_data *data,
@@ -122,4 +157,16 @@ toise_status toise_fit(toise_context *context, const toise_part *learner, const 
     const model_origin origin = {data->x.columns, data->features, data->classes, data->schema,
                                  toise_data_extras(data).withheld};
     return model_fit(context, learner, &origin, data, seed, call_fit, NULL, model);
+}
+
+toise_status fit_inside(toise_context *context, const toise_part *learner, const toise_data *data,
+                        uint64_t seed, toise_model **model)
+{
+    toise_list *outer = context->scope.warnings;
+    toise_list *unheard = NULL;
+    TOISE_HOLD(context, unheard, toise_list_new(context, &unheard));
+    context->scope.warnings = unheard;
+    const toise_status status = toise_fit(context, learner, data, seed, model);
+    context->scope.warnings = outer;
+    return status;
 }

@@ -29,6 +29,7 @@ static void destroy_model(void *object)
     toise_release(model->ids);
     toise_release(model->targets);
     toise_release(model->columns);
+    toise_release(model->background);
     toise_release(model->kept_rows);
     toise_release(model->origin.features);
     toise_release(model->origin.classes);
@@ -123,7 +124,7 @@ toise_status model_open_stage(toise_context *context, toise_model *model,
     made->options = toise_retain(options);
     made->state = toise_retain(state);
     made->inputs = toise_model_outputs(model);
-    made->serial = (learner->flags & TOISE_SERIAL) || value_is_serial(toise_map_value(state));
+    made->serial = (slots->flags & TOISE_SERIAL) || value_is_serial(toise_map_value(state));
     const toise_mark mark = toise_scratch_mark(context);
     toise_status status = open_stage(context, made, toise_list_count(model->origin.classes));
     if (toise_rewind(context, mark, blame(context, learner, status)) == TOISE_OK) {

@@ -40,6 +40,7 @@ struct toise_model {
     const toise_list *ids;
     const double *targets;
     const toise_array *columns;
+    const toise_array *background; /* Made-up rows, which background.c describes. */
     /* For a last stage that kept only some of those rows: the position of each. */
     const toise_array *kept_rows;
     int64_t stage_count;
@@ -66,6 +67,17 @@ toise_status model_append(toise_context *context, toise_model *model, const tois
 toise_status model_remember_data(toise_context *context, toise_model *model,
                                  const toise_data *data);
 
+/* Whether its importances need a background: all do, but those of a linear map of numbers. */
+bool model_needs_background(const toise_model *model);
+
+/* Makes a background from these rows of its inputs, if the model needs one and has none. */
+toise_status model_keep_background(toise_context *context, toise_model *model,
+                                   const toise_array *rows);
+
+/* Warns of each column that alone gives the data's labels or targets away. */
+toise_status warn_of_leaks(toise_context *context, const model_origin *origin,
+                           const toise_data *data);
+
 /* Makes `to` remember the same training data as `from`. */
 void model_share_data(toise_model *to, const toise_model *from);
 
@@ -88,6 +100,11 @@ typedef toise_status (*fit_body)(void *state, toise_context *context, toise_fitt
 toise_status model_fit(toise_context *context, const toise_part *learner,
                        const model_origin *origin, const toise_data *data, uint64_t seed,
                        fit_body body, void *state, toise_model **model);
+
+/* toise_fit, as one fit calls another: the model remembers nothing of the data, and only its report
+ * has the warnings. */
+toise_status fit_inside(toise_context *context, const toise_part *learner, const toise_data *data,
+                        uint64_t seed, toise_model **model);
 
 /* toise_add_stage, for a stage that other slots than the learner's will run. */
 toise_status fitting_add_stage(toise_context *context, toise_fitting *fitting,

@@ -51,7 +51,7 @@ toise_status model_remember_data(toise_context *context, toise_model *model, con
         deviations[j] = sqrt(deviations[j] / fmax(counts[j], 1));
     }
     model->columns = toise_is_finite(columns->matrix) ? toise_retain(columns) : NULL;
-    return TOISE_OK;
+    return model_keep_background(context, model, data->array);
 }
 
 void model_share_data(toise_model *to, const toise_model *from)
@@ -61,6 +61,7 @@ void model_share_data(toise_model *to, const toise_model *from)
     to->ids = toise_retain(from->ids);
     to->targets = toise_retain(from->targets);
     to->columns = toise_retain(from->columns);
+    to->background = toise_retain(from->background);
 }
 
 bool model_finds_rows(const toise_model *model)

@@ -78,6 +78,15 @@ tap.test("the indicators of a category share one importance, and a constant has 
   tap.near({ shares.shade, shares.one, shares.size }, { 2 / 3, 0, 1 / 3 }, 1e-12)
 end)
 
+tap.test("a model of a table fills a gap in any query with the training mean", function()
+  local path = tap.file("full.csv", "a,b,y\n1,10,p\n2,30,q\n3,20,p\n6,60,q")
+  local model = reloaded(learner.knn{ k = 1 }:fit(toise.load(path, { infer = true })))
+  tap.near(model:transform{ { 0 / 0, 5 }, { 1, 0 / 0 } }, { { 3, 5 }, { 1, 30 } }, 1e-12)
+  tap.equal(model:predict{ 2, 0 / 0 }, { "q" })
+  tap.fails(function() model:predict{ 2, 1 / 0 } end, "infinite")
+  tap.fails(function() learner.scale():fit(x):transform{ 0 / 0 } end, "missing")
+end)
+
 tap.test("probabilities sum to 1, and none is 0", function()
   local iris = toise.dataset("iris")
   for _, row in ipairs(learner.centroid():fit(iris):probabilities(iris):totable()) do

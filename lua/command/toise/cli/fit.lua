@@ -89,6 +89,39 @@ local function choose_classifier(text, learner)
   return classifier
 end
 
+-- Where the data's labels or targets were read.
+local function outcome_source(report)
+  local name, column = report.label_name or report.target_name, report.label or report.target
+  if report.labels then
+    return "in " .. report.labels
+  elseif name and name ~= "" then
+    return ('"%s"'):format(name)
+  elseif report.format == "libsvm" then
+    return "at the start of each line"
+  end
+  for array, place in pairs(report.arrays or {}) do
+    if place == column then
+      return "in the array " .. array
+    end
+  end
+  return "in column " .. column
+end
+
+-- What the user must know before relying on the model, or giving it away.
+local function remarks(model, data)
+  local sentences = {}
+  if model.predicts and #model.classes > 0 and #data.classes == 0 then
+    sentences[1] = "It predicts a row's cluster."
+  elseif model.predicts then
+    sentences[1] = ("It predicts the %s %s."):format(data.has_targets and "target" or "label",
+      outcome_source(data.report))
+  end
+  if model.holds_rows then
+    sentences[#sentences + 1] = "It holds training rows: guard it like the data."
+  end
+  return table.concat(sentences, " ")
+end
+
 local function describe(model, data, path)
   local stages = {}
   for index, stage in ipairs(model:tree().stages) do
@@ -137,8 +170,12 @@ function fit.run(arguments)
     model = model:without_classifier()
   end
   model:save(arguments.output)
+  local said = remarks(model, data)
   if arguments.output ~= "-" then
     describe(model, data, arguments.output)
+  end
+  if said ~= "" then
+    (arguments.output == "-" and output.note or output.line)(output.printable(said))
   end
 end
 

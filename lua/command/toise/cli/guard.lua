@@ -1,5 +1,6 @@
 -- The guard of a command's outputs. It refuses one that cannot be written, before the long work
--- that would fill it, and one that is also any file that the command opens to read.
+-- that would fill it, and one that is also any file that the command opens to read. What the
+-- command creates is no more readable than any of those files.
 local core = require "toise.core"
 
 local guard = {}
@@ -30,6 +31,7 @@ local function check_input(path)
   if not input or input.type ~= "file" then
     return
   end
+  core.tighten_umask(path)
   for _, output in ipairs(outputs) do
     if (core.stat(output) or {}).identity == input.identity then
       refuse(output, "this command reads it; choose another name")

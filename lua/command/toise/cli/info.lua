@@ -119,8 +119,14 @@ local function show_options(options)
   return #items > 0 and "{ " .. table.concat(items, ", ") .. " }" or ""
 end
 
--- The columns by their share of the distance, if the model can tell them.
+-- Wider rows are vectors. Their importances would take long, and tell the reader nothing.
+local MOST_RANKED_INPUTS = 200
+
+-- The columns by their importance, if the model can tell them.
 local function describe_importances(model)
+  if model.inputs > MOST_RANKED_INPUTS and not model.features then
+    return nil
+  end
   local known, shares = pcall(model.importances, model)
   if not known then
     return nil
@@ -151,6 +157,7 @@ local function show_model(model, path)
   fact("embedding", ("%s, %s"):format(output.count(model.outputs, "column"),
     pcall(model.components, model) and "linear" or "not linear"))
   fact("predicts", model.predicts and (#model.classes > 0 and "yes" or "numbers") or "no")
+  fact("holds rows", model.holds_rows and "yes" or "no")
   fact("importances", describe_importances(model))
   for index, stage in ipairs(tree.stages) do
     fact("stage " .. index, stage.learner .. show_options(stage.options))

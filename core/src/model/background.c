@@ -1,0 +1,121 @@
+/* A model's background: a few made-up rows whose columns vary, alone and together, as those of the
+ * training rows do. Questions about a column's effect are asked against it.
+ *
+ * No training row enters it. A sample is dealt into small random groups, and each group gives one
+ * row. In each column the sample's values are sorted and averaged in runs of a group's size, and
+ * the groups take those means in the order of their own mean ranks. The means keep the column's
+ * distribution, with its gaps and levels, and the ranks keep its correlations. */
+#include "data/deferred.h"
+#include "model/columns.h"
+
+enum {
+    GROUP_SIZE = 4,
+    MOST_ROWS = 128,
+    FEWEST_ROWS = 16,
+    /* Sorting so many cells takes about a millisecond. Large data pay for more. */
+    FREE_CELLS = 16384,
+    CELLS_OF_DATA_PER_SORTED_CELL = 32,
+    /* Wider rows are words or pixels, and a prediction for each column would take hours. */
+    MOST_INPUTS = 10000,
+};
+
+typedef struct {
+    toise_matrix x;
+    int64_t group_size;
+    int64_t *rows; /* Of x: the first group, then the second... */
+    table_cell *cells;
+    double *ranks;
+    table_cell *groups;
+} grouped_sample;
+
+/* Writes what stands for a run of sorted cells: its middle level, or the mean of its numbers. */
+static void write_run(const grouped_sample *sample, table_column column, const table_cell *run,
+                      double *row)
+{
+    const table_cell middle = run[sample->group_size / 2];
+    const double *from = toise_row(sample->x, sample->rows[middle.item]);
+    for (int64_t j = column.first; j < column.first + column.width; j++) {
+        row[j] = from[j];
+    }
+    if (column.is_category || isinf(middle.value)) {
+        return;
+    }
+    double *mean = &row[column.first];
+    for (int64_t i = 0; i < sample->group_size && !isinf(run[i].value); i++) {
+        *mean += run[i].value / (double)(i + 1) - *mean / (double)(i + 1);
+    }
+}
+
+static void write_column(const grouped_sample *sample, table_column column, toise_matrix background)
+{
+    const int64_t count = background.rows * sample->group_size;
+    sort_column(column, sample->x, count, sample->rows, sample->cells);
+    rank_cells(count, sample->cells, sample->ranks);
+    for (int64_t group = 0; group < background.rows; group++) {
+        sample->groups[group] = (table_cell){0, group};
+        for (int64_t i = 0; i < sample->group_size; i++) {
+            sample->groups[group].value += sample->ranks[group * sample->group_size + i];
+        }
+    }
+    sort_cells(background.rows, sample->groups);
+    for (int64_t i = 0; i < background.rows; i++) {
+        write_run(sample, column, sample->cells + i * sample->group_size,
+                  toise_row(background, sample->groups[i].item));
+    }
+}
+
+static int64_t affordable_rows(int64_t data_rows, int64_t columns)
+{
+    const double sampled = fmax((double)FREE_CELLS / (double)columns,
+                                (double)data_rows / CELLS_OF_DATA_PER_SORTED_CELL);
+    return (int64_t)fmin(MOST_ROWS, fmax(FEWEST_ROWS, sampled / GROUP_SIZE));
+}
+
+bool model_needs_background(const toise_model *model)
+{
+    bool linear = !toise_model_predicts(model);
+    for (int64_t i = 0; i < model->stage_count; i++) {
+        const stage *next = model->stages[i];
+        const bool bends = next->slots->transform && (!next->slots->affine || next->holds_rows);
+        linear &= !bends && !next->slots->distance;
+    }
+    const toise_value levels = toise_map_get(model->origin.schema, "levels");
+    return !linear || (levels.type == TOISE_LIST && toise_list_count(levels.list) > 0);
+}
+
+toise_status model_keep_background(toise_context *context, toise_model *model,
+                                   const toise_array *rows)
+{
+    if (model->background || !model_needs_background(model) || model->origin.inputs > MOST_INPUTS) {
+        return TOISE_OK;
+    }
+    table_columns columns;
+    TOISE_TRY(find_columns(context, &model->origin, &columns));
+    int64_t count = affordable_rows(rows->matrix.rows, columns.count);
+    if (deferred(rows)) {
+        toise_array *dense = NULL;
+        TOISE_HOLD(context, dense,
+                   deferred(rows)->sample(context, rows, count * GROUP_SIZE, &dense));
+        rows = dense;
+    }
+    grouped_sample sample = {.x = rows->matrix};
+    sample.group_size = sample.x.rows < 2 * GROUP_SIZE ? 2 : GROUP_SIZE;
+    if (count * sample.group_size > sample.x.rows) {
+        count = sample.x.rows / sample.group_size;
+    }
+    if (count < 2) {
+        return TOISE_OK;
+    }
+    TOISE_SCRATCH(context, sample.rows, count * sample.group_size);
+    TOISE_SCRATCH(context, sample.cells, count * sample.group_size);
+    TOISE_SCRATCH(context, sample.ranks, count * sample.group_size);
+    TOISE_SCRATCH(context, sample.groups, count);
+    draw_rows(sample.x.rows, count * sample.group_size, sample.rows);
+    toise_array *background = NULL;
+    TOISE_TRY(toise_array_new(context, count, sample.x.columns, &background));
+    for (int64_t j = 0; j < columns.count; j++) {
+        write_column(&sample, columns.items[j], background->matrix);
+    }
+    model->background = background;
+    return TOISE_OK;
+}

@@ -1,0 +1,123 @@
+#include "model/columns.h"
+
+#include <stdlib.h>
+
+static const char *name_at(const toise_list *names, int64_t position)
+{
+    const toise_value name = toise_list_get(names, position);
+    return name.type == TOISE_STRING && *name.string ? name.string : NULL;
+}
+
+static const toise_list *list_in(toise_value value)
+{
+    return value.type == TOISE_LIST ? value.list : NULL;
+}
+
+/* False if the schema, which may come from a file, does not describe the origin's inputs. */
+static bool read_schema(const model_origin *origin, table_columns *columns)
+{
+    const toise_value roles = toise_map_get(origin->schema, "roles");
+    const toise_list *names = list_in(toise_map_get(origin->schema, "names"));
+    const toise_list *levels = list_in(toise_map_get(origin->schema, "levels"));
+    int64_t inputs = 0;
+    int64_t categories = 0;
+    for (int64_t j = 0; roles.type == TOISE_STRING && roles.string[j]; j++) {
+        const bool is_category = roles.string[j] == 'c';
+        int64_t width = roles.string[j] == 'n';
+        if (is_category) {
+            width = toise_list_count(list_in(toise_list_get(levels, categories++)));
+        }
+        if (inputs + width > origin->inputs) {
+            return false;
+        }
+        if (width > 0) {
+            columns->items[columns->count++] =
+                (table_column){inputs, width, is_category, j, name_at(names, j)};
+        }
+        inputs += width;
+    }
+    return inputs == origin->inputs;
+}
+
+toise_status find_columns(toise_context *context, const model_origin *origin,
+                          table_columns *columns)
+{
+    columns->count = 0;
+    TOISE_SCRATCH(context, columns->items, origin->inputs);
+    if (!read_schema(origin, columns)) {
+        columns->count = origin->inputs;
+        for (int64_t j = 0; j < origin->inputs; j++) {
+            columns->items[j] = (table_column){j, 1, false, j, name_at(origin->features, j)};
+        }
+    }
+    return TOISE_OK;
+}
+
+static double value_in(table_column column, const double *row)
+{
+    if (!column.is_category) {
+        return isnan(row[column.first]) ? INFINITY : row[column.first];
+    }
+    for (int64_t level = 0; level < column.width; level++) {
+        if (row[column.first + level] == 1) {
+            return (double)level;
+        }
+    }
+    return INFINITY;
+}
+
+static int by_value(const void *left, const void *right)
+{
+    const table_cell *a = left;
+    const table_cell *b = right;
+    if (a->value != b->value) {
+        return a->value < b->value ? -1 : 1;
+    }
+    return (a->item > b->item) - (a->item < b->item);
+}
+
+void sort_cells(int64_t count, table_cell *cells)
+{
+    qsort(cells, (size_t)count, sizeof *cells, by_value);
+}
+
+void sort_column(table_column column, toise_matrix x, int64_t count, const int64_t *rows,
+                 table_cell *cells)
+{
+    for (int64_t i = 0; i < count; i++) {
+        cells[i] = (table_cell){value_in(column, toise_row(x, rows[i])), i};
+    }
+    sort_cells(count, cells);
+}
+
+int64_t end_of_ties(int64_t count, const table_cell *cells, int64_t first)
+{
+    int64_t end = first + 1;
+    while (end < count && cells[end].value == cells[first].value) {
+        end++;
+    }
+    return end;
+}
+
+void rank_cells(int64_t count, const table_cell *cells, double *ranks)
+{
+    for (int64_t first = 0, end; first < count; first = end) {
+        end = end_of_ties(count, cells, first);
+        for (int64_t i = first; i < end; i++) {
+            ranks[cells[i].item] = (double)(first + end - 1) / 2;
+        }
+    }
+}
+
+void draw_rows(int64_t bound, int64_t count, int64_t *rows)
+{
+    toise_random random = toise_random_from(0);
+    for (int64_t i = 0; i < count; i++) {
+        /* A random row of each stretch, since a fixed step could follow a cycle in the data. */
+        const int64_t first = i * bound / count;
+        const uint64_t length = (uint64_t)((i + 1) * bound / count - first);
+        const uint64_t place = toise_random_bits(&random) % (uint64_t)(i + 1);
+        rows[i] = rows[place];
+        rows[place] = first + (int64_t)(toise_random_bits(&random) % length);
+    }
+}
