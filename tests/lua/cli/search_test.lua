@@ -144,6 +144,7 @@ tap.test("a bad line is refused with its number", function()
     ["1,2\n3,4,1,5\n"] = { "line 2", "over 3" },
     ["1,2\n3,4\n2,1,0\n3,4,0\n"] = { "contradicts line 1", "line 4: it contradicts line 2" },
     ['1,2\n"3,4\n' .. ("5,6\n"):rep(9)] = { "line 2", "quote" },
+    ["1,2\n#N/A,4\n"] = { "line 2", "#N/A" },
     ["1,2\n3\n"] = { "line 2", "1 cell" },
     ["1,2,0\n"] = { "no pair", "same" },
   } do

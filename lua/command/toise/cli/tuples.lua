@@ -36,7 +36,9 @@ local function read_lines(path, data, ids)
   local lines = {}
   for _, cells in ipairs(core.load_cells(path, { encoding = data.report.encoding }, MOST_CELLS)) do
     local number = table.remove(cells, 1)
-    if not tostring(cells[1]):find("^#") or ids[cells[1]] ~= nil then
+    local first = tostring(cells[1])
+    local is_failed_lookup = first == "#N/A" or first:find("^#[%u/0]+[!?]$") -- A spreadsheet's.
+    if not first:find("^#") or ids[first] ~= nil or is_failed_lookup then
       lines[#lines + 1] = { number = number, cells = cells }
     end
   end
@@ -76,7 +78,7 @@ end
 ---@param rows table<string, integer|false>
 local function is_header(line, rows)
   for _, cell in ipairs(line.cells) do
-    if rows[cell] ~= nil or cell:find("^[%d.+-]+$") then
+    if rows[cell] ~= nil or cell:find("^[%d.+-]*%d[%d.+-]*$") then
       return false
     end
   end
