@@ -13,8 +13,9 @@ enum { TRAINING_ROWS = 300, TEST_ROWS = 600, MOST_DRAWS = 6 };
 static const double wrong_labels = 0.35;
 static const double target_noise = 0.7;
 
-/* The loss of accuracy that breaks a law. With each row twice, the k nearest are rightly the
- * nearest k / 2, which costs up to 0.12 here. A learner that copies mislead loses 0.2 or more. */
+/* The loss of accuracy that breaks a law. With each row twice, a plain vote's k nearest are rightly
+ * the nearest k / 2, which costs up to 0.12 here. A learner that copies mislead loses 0.2 or more.
+ */
 static const double most_loss = 0.15;
 
 typedef struct {

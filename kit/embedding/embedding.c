@@ -8,6 +8,7 @@
 #include "embedding/map_cost.h"
 
 #include <inttypes.h>
+#include <toise/kit/copies.h>
 #include <toise/kit/statistics.h>
 
 int64_t toise_embedding_width(const toise_embedding_options *options, toise_matrix x)
@@ -89,17 +90,6 @@ static toise_status make_room(toise_context *context, const toise_embedding_opti
     return toise_scratch_matrix(context, x.columns, width, &cost->p);
 }
 
-/* Minimises, and embeds the rows in z unless its data is NULL. */
-static toise_status descend(toise_context *context, map_cost *cost, const toise_part *optimizer,
-                            toise_map *report, toise_matrix z)
-{
-    TOISE_TRY(map_cost_minimize(context, cost, optimizer, report));
-    if (z.data) {
-        toise_multiply(context, TOISE_AB, cost->x, cost->p, z);
-    }
-    return TOISE_OK;
-}
-
 /* Turns the start in p into the learned map. */
 static toise_status learn(toise_context *context, map_cost *cost, const toise_part *optimizer,
                           const double *variances, toise_map *report, toise_embedding *learned)
@@ -117,14 +107,14 @@ static toise_status learn(toise_context *context, map_cost *cost, const toise_pa
         coordinates frame;
         scale_matrix(context, gain, cost->p);
         TOISE_TRY(enter_coordinates(context, cost->data, variances, cost->x, cost->p, &frame));
-        TOISE_TRY(descend(context, cost, optimizer, report, learned->z));
+        TOISE_TRY(map_cost_minimize(context, cost, optimizer, report));
         leave_coordinates(context, &frame, cost->p);
         return TOISE_OK;
     }
     bool cone;
     TOISE_TRY(is_cone(context, cost, &cone));
     scale_matrix(context, gain, cost->x);
-    TOISE_TRY(descend(context, cost, optimizer, report, learned->z));
+    TOISE_TRY(map_cost_minimize(context, cost, optimizer, report));
     if (cone) {
         scale_matrix(context, gain, cost->p);
     } else {
@@ -133,13 +123,14 @@ static toise_status learn(toise_context *context, map_cost *cost, const toise_pa
     return TOISE_OK;
 }
 
-/* Fills all of `learned`, but its z only `with_rows`. */
+/* Fills all of `learned` but its z. */
 static toise_status learn_map(toise_context *context, const toise_embedding_options *options,
-                              const toise_part *objective, toise_fitting *fitting, bool with_rows,
+                              const toise_part *objective, toise_fitting *fitting,
                               toise_embedding *learned)
 {
-    const toise_matrix x = fitting->data->x;
     map_cost cost = {.objective = objective, .data = fitting->data};
+    TOISE_TRY(toise_drop_copies(context, &cost.data, NULL));
+    const toise_matrix x = cost.data->x;
     toise_column_moments moments;
     TOISE_TRY(toise_require_classmates(context, fitting->data, toise_part_plugin(objective)->name));
     TOISE_TRY(toise_check_units(context, fitting->data));
@@ -150,9 +141,6 @@ static toise_status learn_map(toise_context *context, const toise_embedding_opti
     TOISE_TRY(project_matrix(context, &cost.space, cost.p));
 
     *learned = (toise_embedding){.mean = moments.mean, .components = cost.p, .scale = 1};
-    if (with_rows) {
-        TOISE_TRY(toise_scratch_matrix(context, x.rows, cost.p.columns, &learned->z));
-    }
     const toise_mark mark = toise_scratch_mark(context);
     TOISE_TRY(toise_rewind(
         context, mark,
@@ -164,14 +152,23 @@ toise_status toise_learn_embedding(toise_context *context, const toise_embedding
                                    const toise_part *objective, toise_fitting *fitting,
                                    toise_embedding *learned)
 {
-    return learn_map(context, options, objective, fitting, true, learned);
+    TOISE_TRY(learn_map(context, options, objective, fitting, learned));
+    const toise_matrix x = fitting->data->x;
+    toise_matrix centered;
+    TOISE_TRY(toise_scratch_matrix(context, x.rows, learned->components.columns, &learned->z));
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(toise_scratch_matrix(context, x.rows, x.columns, &centered));
+    toise_subtract_row(x, learned->mean, centered);
+    toise_multiply_add(context, TOISE_AB, learned->scale, centered, learned->components,
+                       learned->z);
+    return toise_rewind(context, mark, TOISE_OK);
 }
 
 toise_status toise_fit_embedding(toise_context *context, const toise_embedding_options *options,
                                  const toise_part *objective, toise_fitting *fitting)
 {
     toise_embedding learned;
-    TOISE_TRY(learn_map(context, options, objective, fitting, false, &learned));
+    TOISE_TRY(learn_map(context, options, objective, fitting, &learned));
     return toise_add_linear_stage(context, fitting, learned.mean, NULL, &learned.components);
 }
 

@@ -1,6 +1,7 @@
 /* Finds the equal rows by their hashes, and tells copies from rows that are equal by chance. */
 #include "rows/lent.h"
 #include "statistics/sort.h"
+#include "supervision/partners.h"
 
 #include <math.h>
 #include <string.h>
@@ -23,6 +24,9 @@ enum {
 
 /* A row is in a crowded place if the data hold this share of the possible rows around it. */
 static const double crowded_share = 0.5;
+
+/* So few copies cost a learned map at most a point of accuracy, and may be mere coincidences. */
+static const double harmless_share = 0.05;
 
 /* A row's hash is the sum of these, so the zeros that a sparse row leaves out add nothing. The
  * mixing is that of SplitMix64. */
@@ -290,6 +294,48 @@ toise_status toise_without_copies(toise_context *context, const toise_data *data
         TOISE_HOLD(context, subset,
                    toise_data_rows(context, data, copies->count, copies->first, &subset));
         *originals = subset;
+    }
+    return TOISE_OK;
+}
+
+/* Equal rows with different outcomes are evidence, so all of such a set stay. */
+static toise_status list_kept(toise_context *context, const toise_data *data, int64_t *count,
+                              int64_t *kept)
+{
+    toise_copies copies;
+    bool *mixed = NULL;
+    TOISE_TRY(toise_find_copies(context, data, &copies));
+    TOISE_SCRATCH(context, mixed, copies.count);
+    mark_mixed_sets(data, &copies, mixed);
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        if (i == copies.first[copies.set[i]] || mixed[copies.set[i]]) {
+            kept[(*count)++] = i;
+        }
+    }
+    return TOISE_OK;
+}
+
+toise_status toise_drop_copies(toise_context *context, const toise_data **data, toise_matrix *z)
+{
+    const toise_data *all = *data;
+    if (has_tuples(all) || all->dissimilar.count > 0) {
+        return TOISE_OK;
+    }
+    int64_t count = 0;
+    int64_t *kept = NULL;
+    TOISE_SCRATCH(context, kept, all->x.rows);
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(toise_rewind(context, mark, list_kept(context, all, &count, kept)));
+    if ((double)count >= (1 - harmless_share) * (double)all->x.rows) {
+        return TOISE_OK;
+    }
+    toise_data *subset = NULL;
+    TOISE_HOLD(context, subset, toise_data_rows(context, all, count, kept, &subset));
+    *data = subset;
+    if (z) {
+        const toise_matrix embedded = *z;
+        TOISE_TRY(toise_scratch_matrix(context, count, embedded.columns, z));
+        toise_gather(embedded, kept, *z);
     }
     return TOISE_OK;
 }

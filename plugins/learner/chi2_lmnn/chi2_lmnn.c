@@ -6,6 +6,7 @@
 #include "chi2.h"
 #include "histograms.h"
 #include "mixer.h"
+#include <toise/kit/copies.h>
 #include <toise/kit/embedding.h>
 #include <toise/kit/pairs.h>
 
@@ -127,11 +128,14 @@ static void write_start(toise_matrix free_matrix)
     }
 }
 
-/* Takes the room for `self`, whose histograms are set, and leaves the result in it. */
+/* Takes the room for `self`, whose histograms are set, drops their copies, and leaves the result in
+ * it. */
 static toise_status train(toise_context *context, const chi2_lmnn *given, toise_fitting *fitting,
                           int64_t width, training *self)
 {
+    const toise_data *data = fitting->data;
     toise_matrix free_matrix;
+    TOISE_TRY(toise_drop_copies(context, &data, &self->histograms));
     TOISE_TRY(toise_scratch_matrix(context, self->histograms.columns, width, &free_matrix));
     TOISE_TRY(toise_scratch_copy(context, free_matrix, &self->components));
     TOISE_TRY(toise_scratch_matrix(context, self->histograms.rows, width, &self->z));
@@ -139,8 +143,7 @@ static toise_status train(toise_context *context, const chi2_lmnn *given, toise_
     TOISE_TRY(toise_scratch_copy(context, self->z, &self->z_gradient));
     write_start(free_matrix);
     embed(context, self, free_matrix);
-    TOISE_TRY(
-        toise_margins_new(context, fitting->data, self->roots, given->k, given->push, &self->loss));
+    TOISE_TRY(toise_margins_new(context, data, self->roots, given->k, given->push, &self->loss));
     TOISE_TRY(toise_margins_choose(context, self->loss, self->roots));
     self->loss->distance = *TOISE_SIMD_SELECT(context, chi2);
     /* Where every target is a duplicate, any margin well inside the greatest distance, 1, does. */
@@ -172,9 +175,11 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     TOISE_TRY(toise_require_map_memory(context, x.rows, bins, width));
     training state;
     TOISE_TRY(make_histograms(context, learned.ranges, x, &state.histograms));
+    const toise_matrix all = state.histograms;
     TOISE_TRY(train(context, given, fitting, width, &state));
     learned.components = state.components;
-    learned.rows = state.z;
+    TOISE_TRY(toise_scratch_matrix(context, all.rows, width, &learned.rows));
+    toise_multiply(context, TOISE_AB, all, learned.components, learned.rows);
     return mixer_add_stage(context, fitting, &learned, given->k);
 }
 

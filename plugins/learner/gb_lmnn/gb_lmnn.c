@@ -2,6 +2,7 @@
  * plus regression trees that are each fitted to the gradient of LMNN's objective. */
 #include "forest.h"
 #include "tree.h"
+#include <toise/kit/copies.h>
 #include <toise/kit/embedding.h>
 #include <toise/kit/margins.h>
 
@@ -140,7 +141,9 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     boosting state;
     toise_list *costs;
     TOISE_HOLD(context, costs, toise_list_new(context, &costs));
-    TOISE_TRY(prepare(context, given, fitting->data, objective, linear.z, &state));
+    const toise_data *data = fitting->data;
+    TOISE_TRY(toise_drop_copies(context, &data, &linear.z));
+    TOISE_TRY(prepare(context, given, data, objective, linear.z, &state));
     TOISE_TRY(boost(context, given, &state, &grown, costs));
     const int64_t count = grown.columns.rows;
     TOISE_TRY(toise_map_set(context, fitting->report, "trees", toise_number((double)count)));

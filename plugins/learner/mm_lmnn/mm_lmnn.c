@@ -3,6 +3,7 @@
  * which keeps them comparable, plus lambda |A_c - I|^2, which keeps a small class near the shared
  * metric. */
 #include "local_maps.h"
+#include <toise/kit/copies.h>
 #include <toise/kit/embedding.h>
 #include <toise/kit/margins.h>
 
@@ -94,8 +95,10 @@ static toise_status train(toise_context *context, const mm_lmnn *given, toise_fi
     toise_array *array;
     toise_data *embedded;
     toise_data *sorted;
+    const toise_data *data = fitting->data;
+    TOISE_TRY(toise_drop_copies(context, &data, &rows));
     TOISE_HOLD(context, array, toise_array_copy(context, rows, &array));
-    TOISE_HOLD(context, embedded, toise_data_embed(context, fitting->data, array, &embedded));
+    TOISE_HOLD(context, embedded, toise_data_embed(context, data, array, &embedded));
     TOISE_HOLD(context, sorted,
                toise_data_rows(context, embedded, rows.rows, embedded->class_rows, &sorted));
     training self = {.data = sorted, .lambda = given->lambda};

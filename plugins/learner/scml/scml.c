@@ -8,6 +8,7 @@
  * leaves most weights at exactly 0. */
 #include "scml.h"
 
+#include <toise/kit/copies.h>
 #include <toise/kit/discriminant.h>
 #include <toise/kit/statistics.h>
 
@@ -132,7 +133,9 @@ static toise_matrix keep_weighted(toise_context *context, const double *weights,
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     const scml *given = self;
-    const toise_matrix x = fitting->data->x;
+    const toise_data *data = fitting->data;
+    TOISE_TRY(toise_drop_copies(context, &data, NULL));
+    const toise_matrix x = data->x;
     const int64_t usual = 20 * x.columns < MOST_BASES ? 20 * x.columns : MOST_BASES;
     toise_triplets triplets = toise_data_extras(fitting->data).triplets;
     toise_matrix bases;
@@ -140,7 +143,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     TOISE_TRY(toise_require_square_memory(context, x, 8.0 * toise_threads(context), "scml"));
     TOISE_TRY(toise_check_units(context, fitting->data));
     if (triplets.count == 0) {
-        TOISE_TRY(neighbor_triplets(context, fitting->data, given->k, given->impostors, &triplets));
+        TOISE_TRY(neighbor_triplets(context, data, given->k, given->impostors, &triplets));
     }
     TOISE_TRY(
         toise_scratch_matrix(context, given->bases ? given->bases : usual, x.columns, &bases));

@@ -26,4 +26,10 @@ TOISE_API toise_status toise_without_copies(toise_context *context, const toise_
                                             const toise_copies *copies,
                                             const toise_data **originals);
 
+/* For a learner that judges a row by its neighbours, of which a copy is the nearest under any map.
+ * Replaces the data by one row of each set whose outcomes agree, and `z`, unless NULL, by its rows
+ * for those. Both are in scratch. Data with pairs, triplets or only a few copies stay whole. */
+TOISE_API toise_status toise_drop_copies(toise_context *context, const toise_data **data,
+                                         toise_matrix *z);
+
 #endif
