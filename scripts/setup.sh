@@ -3,6 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${TOISE_BUILD:-$root/build}
+targets=()
 
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config libopenblas-serial-dev liblapacke-dev
     liblua5.4-dev lua5.4 lua-argparse libcsv-dev zlib1g-dev libzip-dev libjansson-dev libutf8proc-dev
@@ -67,7 +68,8 @@ quietly() {
     }
 }
 
-# build_toise [CMAKE_OPTION...]: configures if need be, and builds what has changed.
+# build_toise [CMAKE_OPTION...]: configures if need be, and builds what has changed: of the
+# `targets`, if there are any.
 build_toise() {
     [ -e "$build/build.ninja" ] || echo "Building toise in $build" >&2
     mkdir -p "$build"
@@ -76,6 +78,6 @@ build_toise() {
         if [ ! -e "$build/build.ninja" ] || [ $# -gt 0 ]; then
             quietly cmake -S "$root" -B "$build" -G Ninja "$@"
         fi
-        quietly cmake --build "$build"
+        quietly cmake --build "$build" -- "${targets[@]}"
     ) 9>"$build/.lock"
 }

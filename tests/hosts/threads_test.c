@@ -1,4 +1,4 @@
-/* A host's own threads, on one runtime. Build with -DTOISE_SANITIZE=thread to look for races. */
+/* A host's own threads, on one runtime. .ci/races runs it under ThreadSanitizer. */
 #include "support/harness.h"
 
 #include <pthread.h>
