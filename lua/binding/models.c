@@ -31,70 +31,18 @@ static int metric(lua_State *L, toise_context *context)
     return 1;
 }
 
-static toise_map *check_tree(lua_State *L, toise_context *context)
+static int tree(lua_State *L, toise_context *context)
 {
     toise_map *map = NULL;
     HOLD(L, context, map, toise_model_to_tree(context, check_model(L), &map));
-    return map;
-}
-
-static int tree(lua_State *L, toise_context *context)
-{
-    push_value(L, toise_map_value(check_tree(L, context)));
+    push_value(L, toise_map_value(map));
     return 1;
-}
-
-/* The stages of a model that leaves rows of this width as they are. */
-static toise_value identity_stages(lua_State *L, toise_context *context, int64_t width)
-{
-    toise_part *identity = NULL;
-    toise_model *model = NULL;
-    toise_map *map = NULL;
-    push_zeros(L, 1, width);
-    HOLD(L, context, identity,
-         toise_part_new(context, "learner", "identity", toise_nil(), &identity));
-    HOLD(L, context, model, toise_fit(context, identity, check_rows(L, -1), 1, &model));
-    HOLD(L, context, map, toise_model_to_tree(context, model, &map));
-    return toise_map_get(map, "stages");
-}
-
-/* Adds a model's stages but its classifier. A blend's distance is in one of its members, which all
- * predict; their trees were checked when the model was opened. */
-static void keep_distance(lua_State *L, toise_context *context, const toise_map *tree,
-                          bool predicts, toise_list *kept)
-{
-    const toise_list *stages = toise_map_get(tree, "stages").list;
-    const int64_t count = toise_list_count(stages) - predicts;
-    for (int64_t i = 0; i < count; i++) {
-        check(L, toise_list_add(context, kept, toise_list_get(stages, i)));
-    }
-    const toise_map *last = predicts ? toise_list_get(stages, count).map : NULL;
-    if (last && toise_is_word(toise_map_get(last, "learner"), "blend")) {
-        const toise_map *state = toise_map_get(last, "state").map;
-        const toise_list *members = toise_map_get(state, "members").list;
-        if (toise_list_count(members) > 0) {
-            const int64_t leader = (int64_t)toise_map_get(state, "leader").number - 1;
-            keep_distance(L, context, toise_list_get(members, leader).map, true, kept);
-        }
-    }
 }
 
 static int without_classifier(lua_State *L, toise_context *context)
 {
-    const toise_model *whole = check_model(L);
-    toise_map *map = check_tree(L, context);
-    toise_list *kept = NULL;
-    HOLD(L, context, kept, toise_list_new(context, &kept));
-    const toise_list *stages = toise_map_get(map, "stages").list;
-    const toise_map *last = toise_list_get(stages, toise_list_count(stages) - 1).map;
-    const bool only_searches = toise_is_word(toise_map_get(last, "learner"), "index");
-    keep_distance(L, context, map, toise_model_predicts(whole) || only_searches, kept);
-    const toise_value rest = toise_list_count(kept) > 0
-                                 ? toise_list_value(kept)
-                                 : identity_stages(L, context, toise_model_inputs(whole));
-    check(L, toise_map_set(context, map, "stages", rest));
     toise_model *model = NULL;
-    HOLD(L, context, model, toise_model_from_tree(context, map, &model));
+    HOLD(L, context, model, toise_model_without_classifier(context, check_model(L), &model));
     push_handle(L, &model_type, model);
     return 1;
 }

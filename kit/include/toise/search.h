@@ -22,6 +22,11 @@ TOISE_API toise_status toise_model_export(toise_context *context, const toise_mo
 TOISE_API toise_status toise_model_with_rows(toise_context *context, const toise_model *model,
                                              const toise_data *data, toise_model **extended);
 
+/* A model with the same distance, without the final classifier or index and the rows in that. */
+TOISE_API toise_status toise_model_without_classifier(toise_context *context,
+                                                      const toise_model *model,
+                                                      toise_model **distance);
+
 /* ---- Whether two rows match ---- */
 
 /* A copy of the model that gives toise_same, fitted to its distances between the data's pairs. If
