@@ -120,12 +120,13 @@ def _has_long_integers(values: NDArray[Any]) -> bool:
 
 
 def count_codes(column: Column) -> int:
-    """How many distinct values a column has, if they are codes; otherwise 0. Codes are integers
-    so long, and so close together, that doubles would merge half of them."""
+    """How many distinct values a column has, if they are codes; otherwise 0. Codes include
+    integers so long, and so close together, that doubles would merge half of them."""
     if not _has_long_integers(column.values):
         return 0
     distinct = {int(v) for v in column.values.tolist() if isinstance(v, int | np.integer)}
-    return len(distinct) if 2 * len(set(map(float, distinct))) <= len(distinct) else 0
+    long = [value for value in distinct if abs(value) >= EXACT_INTEGERS]
+    return len(distinct) if 2 * len(set(map(float, long))) <= len(long) else 0
 
 
 def to_cells(column: Column, levels: list[str] | None = None) -> _core.Doubles | _core.Texts:

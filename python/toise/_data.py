@@ -147,7 +147,8 @@ def like_table(
     levels = _levels(schema, names, len(columns)) if schema else [None] * len(columns)
     rows = table.shape[0] if hasattr(table, "shape") else len(table)
     cells = [_cells.to_cells(column, own) for column, own in zip(columns, levels)]
-    return _build(rows, cells, names, {}, model), rows
+    # The model fills the gaps, or refuses them.
+    return _build(rows, cells, names, {"missing": "keep"}, model), rows
 
 
 def tuples(given: Any, name: str, width: int, rows: int) -> NDArray[np.int64] | None:

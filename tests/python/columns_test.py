@@ -78,6 +78,7 @@ TYPES = {
     "durations in ns": (WAITS.as_unit("ns"), gapped(K * 1.5)),
     "string": (pd.array(gapped(WORDS), "string"), INDICATORS_WITH_GAPS),
     "long integers": (LONG + K, INDICATORS),
+    "short and long integers": (np.where(K, LONG + K, 5), INDICATORS),
     "long integers with gaps": (pd.array(gapped(LONG + K), "Int64"), INDICATORS_WITH_GAPS),
     "word categories": (pd.Categorical(gapped(WORDS), ["z", *WORDS[:3]]), INDICATORS_WITH_GAPS),
     "long integer categories": (pd.Categorical(gapped(LONG + K)), INDICATORS_WITH_GAPS),
@@ -164,6 +165,13 @@ def test_a_gap_that_only_the_query_has_gets_the_mean():
     for form in query, query.convert_dtypes(), query.to_numpy(), query.to_numpy().tolist():
         np.testing.assert_allclose(model.transform(form), [[2, 1], [-2, 1]])
         assert model.predict(form).tolist() == [True, False]
+
+
+def test_a_model_of_an_array_fills_a_frames_gaps_only_if_it_imputes():
+    rows, query = np.column_stack([NOISE, K]), pd.DataFrame([[2.0, None]])
+    np.testing.assert_allclose(toise.Impute().fit(rows).transform(query), [[2, 1]])
+    with fails(ValueError, "NaN"):
+        toise.PCA().fit(rows).transform(query)
 
 
 def test_the_stored_nan_of_a_sparse_matrix_is_a_gap():
