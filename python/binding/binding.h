@@ -38,9 +38,9 @@ extern const python_function part_functions[], data_functions[], model_functions
 #define WITHOUT_GIL(work)                                                                          \
     do {                                                                                           \
         PyThreadState *const waiting = PyEval_SaveThread();                                        \
-        const toise_status outcome = (work);                                                       \
+        const toise_status work_status = (work);                                                   \
         PyEval_RestoreThread(waiting);                                                             \
-        TOISE_TRY(outcome);                                                                        \
+        TOISE_TRY(work_status);                                                                    \
     } while (0)
 
 /* Sets the result to a new reference, or passes on the failure that NULL stands for. */

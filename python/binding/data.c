@@ -118,7 +118,7 @@ static toise_status to_column(toise_context *context, PyObject *cells, int64_t r
     return TOISE_OK;
 }
 
-/* table(rows, columns, names, options, model=None) uses the builder that reads files. */
+/* table(rows, columns, names, options, outcome, model=None) uses the builder that reads files. */
 static toise_status table(python_call *call, PyObject *arguments)
 {
     toise_context *context = call->context;
@@ -126,9 +126,10 @@ static toise_status table(python_call *call, PyObject *arguments)
     PyObject *cells = NULL;
     PyObject *given_names = NULL;
     PyObject *given_options = NULL;
+    PyObject *given_outcome = NULL;
     const toise_model *model = NULL;
-    PYTHON_TRY(PyArg_ParseTuple(arguments, "LO!OO!|O&", &rows, &PyList_Type, &cells, &given_names,
-                                &PyDict_Type, &given_options, as_model, &model));
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "LO!OO!O|O&", &rows, &PyList_Type, &cells, &given_names,
+                                &PyDict_Type, &given_options, &given_outcome, as_model, &model));
     const int64_t count = PyList_Size(cells);
     const toise_list *names = NULL;
     toise_column *columns = NULL;
@@ -148,8 +149,11 @@ static toise_status table(python_call *call, PyObject *arguments)
         TOISE_HOLD(context, like, toise_model_like(context, model, &like));
         TOISE_TRY(toise_map_set(context, options, "like", toise_map_value(like)));
     }
+    const double *outcome = NULL;
     toise_data *made = NULL;
-    WITHOUT_GIL(toise_data_from_columns(context, rows, count, columns, options, &made));
+    TOISE_TRY(borrow_items(context, given_outcome, 'd', rows, &outcome));
+    WITHOUT_GIL(
+        toise_data_from_columns_for(context, rows, count, columns, outcome, options, &made));
     TOISE_TRY(toise_hold(context, made));
     return give(call, wrap(made, DATA));
 }

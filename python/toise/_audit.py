@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,7 @@ def audit(
     y: ArrayLike,
     *,
     groups: ArrayLike | None = None,
+    id: str | Literal[False] | None = None,
     learner: Any = None,
     quick: bool = False,
     random_state: Any = 1,
@@ -30,6 +31,7 @@ def audit(
     X : an array, a sparse matrix, or a data frame, which may have text and gaps.
     y : each row's label.
     groups : each row's group. Rows of one group never vouch for each other.
+    id : the column of a frame that names its rows and is no feature, or False for none.
     learner : an estimator of toise or an expression, whose probabilities are weighed too.
     quick : does without the learned distances that take most of the time on a table.
 
@@ -45,14 +47,14 @@ def audit(
     conflict : whether its near-duplicates have other labels.
     outlier : whether it lies far from all other rows.
     """
-    X = _data.unmasked(X)
+    X, outcome = _data.unmasked(X), _labels.read(y)
     if _data.is_table(X):
-        data = _data.from_table(X)
+        data = _data.from_table(X, outcome, id)
     else:
         rows = check_array(X, ensure_all_finite="allow-nan", input_name="X", **_data.AS_THEY_CAME)
         data = _data.lend(_data.dense_doubles(rows) if _data.has_gaps(rows) else rows, None)
     check_consistent_length(X, y, groups)
-    classes, labels, names = _labels.to_classes(_labels.read(y))
+    classes, labels, names = _labels.to_classes(outcome)
     grouping = _labels.encode_groups(groups)
     data = _core.supervise(data, labels, names, None, *grouping, None, None, None, None)
     part = _core.parse(learner) if isinstance(learner, str) else _parts.to_option(learner, None)

@@ -62,6 +62,7 @@ def table(
     columns: list[Doubles | Texts],
     names: list[str] | None,
     options: dict[str, Any],
+    outcome: Doubles | None,
     model: Model = ...,
     /,
 ) -> Data: ...

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.utils import check_consistent_length
 
-from . import _cells, _columns, _core
+from . import _cells, _columns, _core, _labels
 
 # What check_array is told of rows that toise reads as they are.
 AS_THEY_CAME: dict[str, Any] = {
@@ -20,6 +21,12 @@ AS_THEY_CAME: dict[str, Any] = {
 
 # Long integer codes are categories if they have this many rows each, on average; else they are ids.
 ROWS_FOR_A_CODE = 10
+
+OPTIONS_IN_PYTHON = {
+    "`id`": 'pass id="name" or id=False',
+    "`ignore`": "drop a column to ignore it",
+    "`categorical`": 'give a column the dtype "category"',
+}
 
 
 def is_table(rows: Any) -> bool:
@@ -88,17 +95,18 @@ def lend(rows: Any, names: list[str] | None) -> _core.Data:
     return _core.rows(rows.data, names, starts, indices, rows.shape[1])
 
 
-def _build(rows: int, cells: list[Any], names: Any, options: Any, *model: Any) -> _core.Data:
+def _build(rows: int, cells: list[Any], names: Any, options: Any, *rest: Any) -> _core.Data:
+    """Calls _core.table. An error that names options of toise.load also says what they are here."""
     try:
-        return _core.table(rows, cells, names, {"infer": True, "label": False} | options, *model)
+        return _core.table(rows, cells, names, {"infer": True, "label": False} | options, *rest)
     except ValueError as error:
-        if "`ignore`" not in str(error) and "`categorical`" not in str(error):
+        advice = [text for option, text in OPTIONS_IN_PYTHON.items() if option in str(error)]
+        if not advice:
             raise
-        advice = 'in Python, drop a column to ignore it, or give it the dtype "category"'
-        raise ValueError(f"{error} ({advice})") from None
+        raise ValueError(f"{error}. In Python: {'; '.join(advice)}") from None
 
 
-def from_table(table: Any, id_column: str | bool | None = None) -> _core.Data:
+def from_table(table: Any, y: _columns.Column | None, id_column: str | bool | None) -> _core.Data:
     """Reads a table as the commands read a file, and warns of the columns that are no features."""
     columns, rows = _columns.columns_of(table), len(table)
     names = _columns.column_names(table) if _columns.is_frame(table) else range(len(columns))
@@ -113,7 +121,9 @@ def from_table(table: Any, id_column: str | bool | None = None) -> _core.Data:
         elif codes:
             ignored.append(j + 1)
     options = {"id": id_column, "categorical": categorical or None, "ignore": ignored or None}
-    data = _build(rows, [_cells.to_cells(c) for c in columns], names_of(table), options)
+    outcome = None if y is None else _labels.to_outcome(y)
+    check_consistent_length(table, outcome)
+    data = _build(rows, [_cells.to_cells(c) for c in columns], names_of(table), options, outcome)
     used = set(feature_columns(_core.inspect(data)[2] or {}))
     if unused := [name for j, name in enumerate(names) if j not in used and j not in named]:
         warnings.warn(
@@ -148,7 +158,7 @@ def like_table(
     rows = table.shape[0] if hasattr(table, "shape") else len(table)
     cells = [_cells.to_cells(column, own) for column, own in zip(columns, levels)]
     # The model fills the gaps, or refuses them.
-    return _build(rows, cells, names, {"missing": "keep"}, model), rows
+    return _build(rows, cells, names, {"missing": "keep"}, None, model), rows
 
 
 def tuples(given: Any, name: str, width: int, rows: int) -> NDArray[np.int64] | None:

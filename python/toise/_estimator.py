@@ -14,6 +14,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _cells, _columns, _core, _data, _labels, _parts
+from ._columns import Column
 from ._model import Model
 
 
@@ -104,10 +105,13 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         if y is None and similar is None and triplets is None and "needs_labels" in traits:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None.")
-        data = self._read_training_rows(X, "takes_missing" in traits, id)
+        # A learner without labels may be handed several targets in a pipeline, and skips them.
+        is_unused = y is None or ("needs_labels" not in traits and np.asarray(y).ndim > 1)
+        outcome = None if is_unused else _labels.read(y)
+        data = self._read_training_rows(X, outcome, "takes_missing" in traits, id)
         rows, has_gaps, _ = _core.inspect(data)
         check_consistent_length(np.empty(rows), y, groups)
-        targets, classes, labels, names = self._read_y(y, target, data, traits)
+        targets, classes, labels, names = self._read_y(outcome, target, data, traits)
         if has_gaps and "takes_missing" not in traits:
             learner = _core.part("learner", "pipeline", ["impute", learner])
         data = _core.supervise(
@@ -126,11 +130,13 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         self._adopt(model, classes if model.summary["classes"] == names else None)
         return self
 
-    def _read_training_rows(self, X: Any, allow_nan: bool, id_column: Any) -> _core.Data:
+    def _read_training_rows(
+        self, X: Any, y: Column | None, allow_nan: bool, id_column: Any
+    ) -> _core.Data:
         X = _data.unmasked(X)
         if _data.is_table(X):
             validate_data(self, X, skip_check_array=True)
-            return _data.from_table(X, id_column)
+            return _data.from_table(X, y, id_column)
         if id_column:
             raise ValueError(f"id names the column {id_column!r}, but X is not a data frame")
         # toise looks at every number itself, so only a fault is worth a second look.
@@ -148,21 +154,20 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         return _data.lend(_data.dense_doubles(rows), _data.names_of(X))
 
     def _read_y(
-        self, y: Any, target: bool | None, data: _core.Data, traits: set[str]
+        self, y: Column | None, target: bool | None, data: _core.Data, traits: set[str]
     ) -> tuple[Any, Any, Any, Any]:
         """The targets; or the classes, each row's position among them, and their names."""
-        if y is None or (np.asarray(y).ndim > 1 and "needs_labels" not in traits):
+        if y is None:
             return None, None, None, None
-        column = _labels.read(y)
         if target is None:
-            target = self._holds_targets(column, data, traits)
+            target = self._holds_targets(y, data, traits)
         elif self._y_holds == ("labels" if target else "targets"):
             raise ValueError(f"{type(self).__name__} takes {self._y_holds}, so not target={target}")
         if target:
-            return _labels.to_targets(column), None, None, None
-        return None, *_labels.to_classes(column)
+            return _labels.to_targets(y), None, None, None
+        return None, *_labels.to_classes(y)
 
-    def _holds_targets(self, y: _columns.Column, data: _core.Data, traits: set[str]) -> bool:
+    def _holds_targets(self, y: Column, data: _core.Data, traits: set[str]) -> bool:
         if self._y_holds != "either":
             return self._y_holds == "targets"
         kind = y.values.dtype.kind

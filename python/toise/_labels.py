@@ -84,6 +84,13 @@ def to_classes(y: Column) -> tuple[NDArray[Any], NDArray[np.int32], list[str]]:
     return _encode(y.values)
 
 
+def to_outcome(y: Column) -> NDArray[np.float64]:
+    """A number for each row, before it is known whether y holds targets or labels."""
+    if y.values.dtype.kind in "biufm":
+        return to_targets(y)
+    return _encode(y.values)[1].astype(np.float64)
+
+
 def encode_groups(groups: Any) -> tuple[NDArray[np.int32] | None, list[str] | None]:
     return (None, None) if groups is None else _encode(read(groups, "groups").values)[1:]
 

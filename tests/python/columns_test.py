@@ -64,7 +64,7 @@ def is_read_as(column, expected):
 
 INDICATORS = np.eye(3)[K]
 INDICATORS_WITH_GAPS = np.where(GAPS[:, None], np.nan, INDICATORS)
-WORDS = np.array(["a", "NA", "é"])[K].tolist()
+WORDS = np.array(["NA", "a", "é"])[K].tolist()
 WAITS = pd.to_timedelta(gapped(K * 1500), unit="ms")
 TYPES = {
     "float32": (K.astype(np.float32) / 4, K / 4),
@@ -78,7 +78,7 @@ TYPES = {
     "durations in ns": (WAITS.as_unit("ns"), gapped(K * 1.5)),
     "string": (pd.array(gapped(WORDS), "string"), INDICATORS_WITH_GAPS),
     "long integers": (LONG + K, INDICATORS),
-    "short and long integers": (np.where(K, LONG + K, 5), INDICATORS),
+    "short and long integers": (np.where(K, LONG + K, 1), INDICATORS),
     "long integers with gaps": (pd.array(gapped(LONG + K), "Int64"), INDICATORS_WITH_GAPS),
     "word categories": (pd.Categorical(gapped(WORDS), ["z", *WORDS[:3]]), INDICATORS_WITH_GAPS),
     "long integer categories": (pd.Categorical(gapped(LONG + K)), INDICATORS_WITH_GAPS),
@@ -131,7 +131,7 @@ def test_a_row_outside_the_bins_changes_no_other_row():
 
 
 def test_a_row_of_a_mixed_column_is_the_same_alone_and_in_a_batch():
-    mixed = pd.Series([[True, False, "unknown"][k] for k in K], dtype=object)
+    mixed = pd.Series([[False, True, "unknown"][k] for k in K], dtype=object)
     frame = pd.DataFrame({"x": NOISE, "member": mixed})
     model = toise.Identity().fit(frame)
     for i in range(3):

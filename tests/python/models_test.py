@@ -93,6 +93,19 @@ def test_an_id_among_numbers_is_no_feature_of_any_estimator():
         toise.KNN().fit(frame.to_numpy(), Y, id="customer_id")
 
 
+def test_a_counter_that_the_outcome_follows_is_not_dropped_in_silence():
+    frame = pd.DataFrame({"temperature": np.arange(120), "noise": NOISE})
+    y = 2 * frame.temperature + JITTER
+    for order in np.arange(120), np.argsort(OTHER_NOISE):
+        rows, targets = frame.iloc[order], y.iloc[order]
+        with fails(ValueError, "temperature", "id=False"):
+            toise.AutoRegressor().fit(rows, targets)
+        with fails(ValueError, "temperature", "id=False"):
+            toise.audit(rows, np.where(targets > 120, "hot", "cold"))
+    assert toise.AutoRegressor().fit(frame, y, id=False).score(frame, y) > 0.99
+    assert toise.KNN().fit(frame, OTHER_NOISE).transform(frame).shape == (120, 1)
+
+
 def test_a_saved_model_takes_its_training_frame_whatever_its_names():
     frame = pd.DataFrame({"id": [f"r{i}" for i in range(120)], "a": NOISE, "b": SIGNAL})
     for names in ["id", "a", "b"], [0, 1, 2], [7, 5, 3]:
