@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <toise/kit/blocks.h>
+#include <toise/kit/copies.h>
 #include <toise/kit/cosine.h>
 #include <toise/kit/embedding.h>
 #include <toise/kit/floats.h>
@@ -276,6 +277,7 @@ toise_status toise_fit_adaptation(toise_context *context, const void *self,
     const toise_adaptation *options = self;
     adapting state = {.objective = objective, .data = fitting->data};
     TOISE_TRY(toise_check_supervision(context, fitting->data));
+    TOISE_TRY(toise_drop_copies(context, &state.data, NULL));
     TOISE_TRY(options->calibrate ? toise_calibrate_matches(context, toise_self_part(self), fitting)
                                  : TOISE_OK);
     TOISE_TRY(learn_map(context, options, &state, fitting));

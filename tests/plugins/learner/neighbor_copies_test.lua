@@ -8,7 +8,7 @@ local learner = toise.learner
 local LEARNERS = {
   learner.nca(), learner.lmnn(), learner.mlkr(), learner.mcml(), learner.leave_one_out(),
   learner.gb_lmnn{ trees = 3 }, learner.mm_lmnn(), learner.scml(),
-  learner.chi2_lmnn{ input = "measurements" },
+  learner.chi2_lmnn{ input = "measurements" }, learner.contrastive(), learner.triplet(),
 }
 
 -- The class is the sign of the product of two columns, among six.
