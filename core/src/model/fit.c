@@ -144,10 +144,10 @@ static toise_status call_fit(void *state, toise_context *context, toise_fitting 
     fitting->data = data; /* The dense one goes with the slot's scratch. */
     TOISE_TRY(status);
     const running_fit *fit = fit_of(fitting);
-    const bool is_supervised =
-        toise_part_is(learner, TOISE_NEEDS_LABELS) || toise_model_predicts(fit->model);
-    return fit->outermost && is_supervised ? warn_of_leaks(context, &fit->model->origin, data)
-                                           : TOISE_OK;
+    if (!toise_model_predicts(fit->model) && !embedding_seeks_leaks(learner, data)) {
+        return TOISE_OK;
+    }
+    return fit->outermost ? warn_of_leaks(context, &fit->model->origin, data) : TOISE_OK;
 }
 
 toise_status toise_fit(toise_context *context, const toise_part *learner, const toise_data *data,

@@ -78,6 +78,13 @@ toise_status model_keep_background(toise_context *context, toise_model *model,
 toise_status warn_of_leaks(toise_context *context, const model_origin *origin,
                            const toise_data *data);
 
+/* Whether a fit looks for such columns even if its model only embeds. The columns of a bare matrix
+ * for a distance are mostly computed ones, which nobody filled in afterwards. */
+static inline bool embedding_seeks_leaks(const toise_part *learner, const toise_data *data)
+{
+    return toise_part_is(learner, TOISE_NEEDS_LABELS) && data->features;
+}
+
 /* Makes `to` remember the same training data as `from`. */
 void model_share_data(toise_model *to, const toise_model *from);
 

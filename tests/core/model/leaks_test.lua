@@ -98,6 +98,7 @@ tap.test("the host hears of a leak once, under the column's own name", function(
     tap.equal({ leaks_in(model), heard }, { { '"told"' }, model.report.warnings })
   end
   tap.equal(leaks_in(learner.knn():fit(toise.data(data.x, data:labels()))), { "2" })
+  tap.equal(leaks_in(learner.rgml():fit(data)), { '"told"' })
   tap.equal(leaks_in(learner.scale():fit(data)), {})
 end)
 
