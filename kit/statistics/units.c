@@ -158,8 +158,9 @@ static toise_status check(toise_context *context, const toise_data *data, bool n
     extent sizes;
     TOISE_TRY(measure_extent(context, data->x, &sizes));
     const double range = sizes.ranges[sizes.widest];
+    const bool own_units = !toise_data_extras(data).is_embedded;
     bool warned = false;
-    if (range / overwhelming > sizes.typical && sizes.typical <= largest_difference) {
+    if (own_units && range / overwhelming > sizes.typical && sizes.typical <= largest_difference) {
         TOISE_TRY(warn_of_cell(context, data, sizes.widest, &warned));
     }
     if (warned) {
@@ -172,7 +173,7 @@ static toise_status check(toise_context *context, const toise_data *data, bool n
                           "the values in %s are too %s to square: change their unit", name,
                           range < 1 ? "small" : "large");
     }
-    return needs_one_unit ? warn_of_wide_column(context, data, &sizes) : TOISE_OK;
+    return own_units && needs_one_unit ? warn_of_wide_column(context, data, &sizes) : TOISE_OK;
 }
 
 toise_status toise_check_cells(toise_context *context, const toise_data *data)

@@ -55,6 +55,8 @@ typedef struct {
     const toise_list *ids; /* A string for each row of that source. */
     bool ids_are_inferred; /* Nobody asked for the ids, so a model does not keep them. */
     unsigned withheld;     /* The permissions that a file made from these rows does not get. */
+    /* A model has made the columns, so their widths are its choice and not a mistake of units. */
+    bool is_embedded;
 } toise_extras;
 
 /* toise_data_new, with extras or NULL. To change a data set, pass copies of both its structs. */

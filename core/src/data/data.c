@@ -177,6 +177,7 @@ static toise_status fill_extras(toise_context *context, const toise_extras *from
     to->ids = toise_retain(from->ids);
     to->ids_are_inferred = from->ids_are_inferred;
     to->withheld = from->withheld;
+    to->is_embedded = from->is_embedded;
     if (from->targets) {
         to->targets = copy_items(context, from->targets, rows, sizeof(double));
         TOISE_TRY(to->targets ? TOISE_OK : TOISE_NO_MEMORY);
@@ -279,6 +280,17 @@ const char *toise_data_id(const toise_data *data, int64_t row)
     return extras->ids ? toise_list_get(extras->ids, source).string : NULL;
 }
 
+/* Whether the columns are still in their own units, as they are once gaps have been filled. The
+ * first row shows it. */
+static bool keeps_units(toise_matrix before, toise_matrix after)
+{
+    bool same = before.data && after.data && before.columns == after.columns;
+    for (int64_t j = 0; same && before.rows > 0 && j < before.columns; j++) {
+        same = before.data[j] == after.data[j] || isnan(before.data[j]);
+    }
+    return same;
+}
+
 toise_status toise_data_embed(toise_context *context, const toise_data *data,
                               const toise_array *rows, toise_data **embedded)
 {
@@ -295,5 +307,7 @@ toise_status toise_data_embed(toise_context *context, const toise_data *data,
     description.features = NULL;
     description.schema = NULL;
     description.report = NULL;
-    return toise_data_new_with(context, &description, extras_of(data), embedded);
+    toise_extras extras = toise_data_extras(data);
+    extras.is_embedded |= !keeps_units(data->x, rows->matrix);
+    return toise_data_new_with(context, &description, &extras, embedded);
 }
