@@ -55,10 +55,15 @@ static toise_status hash_block(void *state, toise_context *context, int64_t lane
     return TOISE_OK;
 }
 
-static toise_status hash_rows(toise_context *context, const toise_data *data, uint64_t *hashes)
+static toise_status hash_rows(toise_context *context, const toise_data *data, bool by_outcome,
+                              uint64_t *hashes)
 {
     for (int64_t i = 0; data->groups && i < data->x.rows; i++) {
         hashes[i] = hash_cell(-1, data->groups[i]);
+    }
+    const double *targets = toise_data_targets(data);
+    for (int64_t i = 0; by_outcome && (targets || data->labels) && i < data->x.rows; i++) {
+        hashes[i] += hash_cell(-2, targets ? targets[i] : data->labels[i]);
     }
     if (!toise_array_is_sparse(data->array)) {
         const double work = 10 * (double)data->x.rows * (double)data->x.columns;
@@ -98,7 +103,7 @@ static toise_status make_sets(toise_context *context, int64_t rows, toise_copies
 
 /* Two different rows among a million share a 64-bit hash in one of 30 million tables, so equal
  * hashes stand for equal rows. */
-static toise_status find_equal_rows(toise_context *context, const toise_data *data,
+static toise_status find_equal_rows(toise_context *context, const toise_data *data, bool by_outcome,
                                     toise_copies *equal)
 {
     uint64_t capacity = 2;
@@ -110,7 +115,7 @@ static toise_status find_equal_rows(toise_context *context, const toise_data *da
     TOISE_TRY(make_sets(context, data->x.rows, equal));
     TOISE_SCRATCH(context, hashes, data->x.rows);
     TOISE_SCRATCH(context, table, (int64_t)capacity);
-    TOISE_TRY(hash_rows(context, data, hashes));
+    TOISE_TRY(hash_rows(context, data, by_outcome, hashes));
     for (int64_t i = 0; i < data->x.rows; i++) {
         uint64_t slot = hashes[i] & (capacity - 1);
         while (table[slot] && hashes[table[slot] - 1] != hashes[i]) {
@@ -257,22 +262,66 @@ static toise_status mark_chance_sets(toise_context *context, const toise_data *d
     return TOISE_OK;
 }
 
+/* How many times the whole table is there: the greatest common divisor of the sets' sizes. */
+static int64_t count_repetitions(const toise_copies *alike)
+{
+    int64_t times = 0;
+    for (int64_t set = 0; set < alike->count; set++) {
+        for (int64_t size = alike->sizes[set]; size > 0;) {
+            const int64_t rest = times % size;
+            times = size;
+            size = rest;
+        }
+    }
+    return times;
+}
+
 static toise_status find_copies(toise_context *context, const toise_data *data,
                                 toise_copies *copies)
 {
     toise_copies equal;
+    TOISE_TRY(find_equal_rows(context, data, false, &equal));
+    /* A table that is repeated whole gets the decisions of one repetition. A few cases that are
+     * equally often there are rather a designed experiment. */
+    toise_copies alike = equal; /* Equal in their outcomes too. */
+    int64_t times = 1;
+    if (equal.count > FEW_CASES && count_repetitions(&equal) > 1) {
+        TOISE_TRY(find_equal_rows(context, data, true, &alike));
+        times = count_repetitions(&alike);
+    }
+    for (int64_t set = 0; set < equal.count; set++) {
+        equal.sizes[set] /= times;
+    }
     bool *by_chance = NULL;
-    TOISE_TRY(find_equal_rows(context, data, &equal));
+    int64_t *started =
+        NULL;               /* For each set of alike rows: how many observations it has so far... */
+    int64_t *latest = NULL; /* ...its latest row... */
+    int64_t *copied = NULL; /* ...and the row that its next copy repeats. */
+    int64_t *next = NULL;   /* For each row: the next alike one. */
     TOISE_SCRATCH(context, by_chance, equal.count);
-    if (equal.count < data->x.rows) {
+    TOISE_SCRATCH(context, started, alike.count);
+    TOISE_SCRATCH(context, latest, alike.count);
+    TOISE_SCRATCH(context, copied, alike.count);
+    TOISE_SCRATCH(context, next, data->x.rows);
+    if (equal.count * times < data->x.rows) {
         TOISE_TRY(mark_chance_sets(context, data, &equal, by_chance));
     }
     for (int64_t i = 0; i < data->x.rows; i++) {
         const int64_t first = equal.first[equal.set[i]];
-        if (i == first || by_chance[equal.set[i]]) {
-            start_set(copies, i);
+        const int64_t set = alike.set[i];
+        if (i == alike.first[set]) {
+            copied[set] = i;
         } else {
+            next[latest[set]] = i;
+        }
+        latest[set] = i;
+        if (!by_chance[equal.set[i]] && i != first) {
             join_set(copies, i, first);
+        } else if (times == 1 || started[set]++ < alike.sizes[set] / times) {
+            start_set(copies, i);
+        } else { /* The later repetitions join the first one's rows in turn. */
+            join_set(copies, i, copied[set]);
+            copied[set] = next[copied[set]];
         }
     }
     return TOISE_OK;

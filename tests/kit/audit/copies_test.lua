@@ -185,6 +185,27 @@ tap.test("rows that are equal by chance are separate observations", function()
   tap.equal(dropped_by(CLEANERS[3], noisy), findings.suspect)
 end)
 
+tap.test("a repeated table has the same scores, even if some rows are equal by chance", function()
+  local rows, labels = toise.randn(400, 8, 1):totable(), {}
+  for i, row in ipairs(rows) do
+    labels[i] = row[1] + row[2] + row[3] > 0 and "high" or "low"
+    for j, value in ipairs(row) do
+      row[j] = value > 0 and 1 or 0
+    end
+  end
+  local all_cases = toise.dataset("scale"):mislabel{ rate = 0.1 }
+  for _, data in ipairs{ toise.data(rows, labels), all_cases } do
+    for _, times in ipairs{ 2, 8 } do
+      local originals = {}
+      for row = 1, times * #data do
+        originals[row] = (row - 1) % #data + 1
+      end
+      local copied = data:rows(originals)
+      tap.equal(toise.audit(copied, QUICK).score, pick(toise.audit(data, QUICK).score, originals))
+    end
+  end
+end)
+
 tap.test("the rows of a tight class, or of its few clusters, are no copies", function()
   for _, shape in ipairs{ { 200, 40, 40 }, { 240, 12, 3 }, { 900, 6, 6 } } do
     local data = planted.classes{ rows = shape[1], columns = 10, classes = shape[2], spread = 100 }

@@ -111,7 +111,8 @@ for _, part in ipairs(awkward.learners()) do
     if part.options.k and part.flags.needs_labels then
       local options = part.options
       options.k = #plain + 1
-      tap.fails(function() toise.learner[part.name](options):fit(plain) end, "k")
+      tap.fails(function() toise.learner[part.name](options):fit(plain) end,
+        ("k is %d, but there are only %d rows"):format(#plain + 1, #plain))
     end
   end)
 
