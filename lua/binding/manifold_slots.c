@@ -1,5 +1,6 @@
 /* The slots of a manifold, called from Lua on plain matrices. */
 #include "part_slots.h"
+#include "session.h"
 #include "tangents.h"
 
 /* A singular matrix may be as near to the manifold as rounding, but what is computed from it is
@@ -182,6 +183,7 @@ static int distance2(lua_State *L, toise_context *context)
 
 int distance2_slope(lua_State *L, toise_context *context)
 {
+    session_of(L)->frame->name = "distance2"; /* Errors name what the user called. */
     return push_distance2(L, context, true);
 }
 
