@@ -276,6 +276,28 @@ static int64_t count_repetitions(const toise_copies *alike)
     return times;
 }
 
+/* In a table that is there several times, gives each row of a later repetition the row of the first
+ * one that it repeats: the rows of a set take turns. Any other row gets itself. */
+static toise_status trace_repetitions(toise_context *context, const toise_copies *alike,
+                                      int64_t rows, int64_t times, int64_t *sources)
+{
+    int64_t *starts = NULL; /* Where each set's rows start in `listed`. */
+    int64_t *seen = NULL;
+    int64_t *listed = NULL;
+    TOISE_SCRATCH(context, starts, alike->count + 1);
+    TOISE_SCRATCH(context, seen, alike->count);
+    TOISE_SCRATCH(context, listed, rows);
+    for (int64_t set = 0; set < alike->count; set++) {
+        starts[set + 1] = starts[set] + alike->sizes[set];
+    }
+    for (int64_t i = 0; i < rows; i++) {
+        const int64_t set = alike->set[i];
+        listed[starts[set] + seen[set]] = i;
+        sources[i] = listed[starts[set] + seen[set]++ % (alike->sizes[set] / times)];
+    }
+    return TOISE_OK;
+}
+
 static toise_status find_copies(toise_context *context, const toise_data *data,
                                 toise_copies *copies)
 {
@@ -283,45 +305,32 @@ static toise_status find_copies(toise_context *context, const toise_data *data,
     TOISE_TRY(find_equal_rows(context, data, false, &equal));
     /* A table that is repeated whole gets the decisions of one repetition. A few cases that are
      * equally often there are rather a designed experiment. */
-    toise_copies alike = equal; /* Equal in their outcomes too. */
     int64_t times = 1;
+    int64_t *sources = NULL;
     if (equal.count > FEW_CASES && count_repetitions(&equal) > 1) {
+        toise_copies alike; /* Equal in their outcomes too. */
         TOISE_TRY(find_equal_rows(context, data, true, &alike));
         times = count_repetitions(&alike);
-    }
-    for (int64_t set = 0; set < equal.count; set++) {
-        equal.sizes[set] /= times;
+        TOISE_SCRATCH(context, sources, data->x.rows);
+        TOISE_TRY(trace_repetitions(context, &alike, data->x.rows, times, sources));
+        for (int64_t set = 0; set < equal.count; set++) {
+            equal.sizes[set] /= times;
+        }
     }
     bool *by_chance = NULL;
-    int64_t *started =
-        NULL;               /* For each set of alike rows: how many observations it has so far... */
-    int64_t *latest = NULL; /* ...its latest row... */
-    int64_t *copied = NULL; /* ...and the row that its next copy repeats. */
-    int64_t *next = NULL;   /* For each row: the next alike one. */
     TOISE_SCRATCH(context, by_chance, equal.count);
-    TOISE_SCRATCH(context, started, alike.count);
-    TOISE_SCRATCH(context, latest, alike.count);
-    TOISE_SCRATCH(context, copied, alike.count);
-    TOISE_SCRATCH(context, next, data->x.rows);
     if (equal.count * times < data->x.rows) {
         TOISE_TRY(mark_chance_sets(context, data, &equal, by_chance));
     }
     for (int64_t i = 0; i < data->x.rows; i++) {
-        const int64_t first = equal.first[equal.set[i]];
-        const int64_t set = alike.set[i];
-        if (i == alike.first[set]) {
-            copied[set] = i;
-        } else {
-            next[latest[set]] = i;
+        int64_t original = equal.first[equal.set[i]];
+        if (by_chance[equal.set[i]]) {
+            original = sources ? sources[i] : i;
         }
-        latest[set] = i;
-        if (!by_chance[equal.set[i]] && i != first) {
-            join_set(copies, i, first);
-        } else if (times == 1 || started[set]++ < alike.sizes[set] / times) {
+        if (original == i) {
             start_set(copies, i);
-        } else { /* The later repetitions join the first one's rows in turn. */
-            join_set(copies, i, copied[set]);
-            copied[set] = next[copied[set]];
+        } else {
+            join_set(copies, i, original);
         }
     }
     return TOISE_OK;

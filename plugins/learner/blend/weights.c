@@ -5,6 +5,7 @@
 #include <string.h>
 #include <toise/kit/copies.h>
 #include <toise/kit/statistics.h>
+#include <toise/random.h>
 
 /* The prior's strength, in rows, shared among the members. */
 static const double prior_rows = 3;
@@ -214,6 +215,12 @@ static void blend_row(const toise_context *context, int64_t count, const member 
     }
 }
 
+/* By a hash, so that no pattern in the order of the rows puts a class in one fold. */
+static int64_t fold_of(const toise_copies *copies, int64_t row)
+{
+    return (int64_t)(toise_mix(0, (uint64_t)copies->set[row]) % FOLDS);
+}
+
 static toise_status blend_fold(toise_context *context, const toise_data *data, int64_t count,
                                const member *members, const toise_copies *copies, int64_t fold,
                                toise_matrix blended)
@@ -225,13 +232,13 @@ static toise_status blend_fold(toise_context *context, const toise_data *data, i
     TOISE_SCRATCH(context, weights, count);
     TOISE_SCRATCH(context, losses, count);
     for (int64_t i = 0; i < data->x.rows; i++) {
-        if (copies->set[i] % FOLDS != fold) {
+        if (fold_of(copies, i) != fold) {
             others.rows[others.count++] = i;
         }
     }
     TOISE_TRY(weigh(context, &others, count, members, weights, losses));
     for (int64_t i = 0; i < data->x.rows; i++) {
-        if (copies->set[i] % FOLDS == fold) {
+        if (fold_of(copies, i) == fold) {
             blend_row(context, count, members, weights, i, blended);
         }
     }
@@ -243,7 +250,7 @@ toise_status blend_left_out(toise_context *context, const toise_data *data, int6
 {
     toise_copies copies;
     TOISE_TRY(toise_find_copies(context, data, &copies));
-    if (copies.count > FEW_ROWS || copies.count < 2 || data->x.rows > MOST_ROWS) {
+    if (copies.count > FEW_ROWS || copies.count < FOLDS || data->x.rows > MOST_ROWS) {
         for (int64_t i = 0; i < data->x.rows; i++) {
             blend_row(context, count, members, weights, i, blended);
         }
