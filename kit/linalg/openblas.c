@@ -150,6 +150,14 @@ void gotoblas_quit(void)
 {
 }
 
+/* The pthreads build looks for this too, and would otherwise find the host's OpenMP. */
+int omp_in_parallel(void);
+
+int omp_in_parallel(void)
+{
+    return 0;
+}
+
 /* LAPACK's handler of bad arguments, which would print. Its callers return an error as well. */
 void xerbla_(const char *routine, const int *argument, size_t length);
 
