@@ -50,7 +50,7 @@ static toise_status draw_rows(toise_context *context, int64_t count, toise_matri
 }
 
 /* Each class is named by its number. */
-static toise_status draw_problem(toise_context *context, double noise, problem *made)
+static toise_status draw_problem(toise_context *context, problem *made)
 {
     static const char *const names[CLASSES] = {"0", "1", "2"};
     toise_random *random = toise_stream(context);
@@ -61,8 +61,8 @@ static toise_status draw_problem(toise_context *context, double noise, problem *
     TOISE_SCRATCH(context, made->targets, TRAINING_ROWS);
     for (int64_t i = 0; i < TRAINING_ROWS; i++) {
         int64_t label = class_of(toise_row(x, i));
-        made->targets[i] = (double)label + noise * target_noise * toise_random_normal(random);
-        if (toise_random_uniform(random) < noise * wrong_labels) {
+        made->targets[i] = (double)label + target_noise * toise_random_normal(random);
+        if (toise_random_uniform(random) < wrong_labels) {
             label += 1 + toise_random_below(random, CLASSES - 1);
         }
         labels[i] = names[label % CLASSES];
@@ -163,7 +163,6 @@ static toise_status arrange(toise_context *context, int copies, bool shuffled, a
 typedef struct {
     int copies;
     bool shuffled;
-    double noise; /* A factor on the noise of the labels and targets. */
     bool gain_is_fault;
     const char *name;
     const char *advice;
@@ -182,7 +181,7 @@ static toise_status try_change(toise_context *context, const toise_part *learner
         problem given = {.with_targets = with_targets};
         arrangement plain;
         arrangement changed;
-        TOISE_TRY(draw_problem(context, tried->noise, &given));
+        TOISE_TRY(draw_problem(context, &given));
         TOISE_TRY(arrange(context, 1, true, &plain));
         TOISE_TRY(arrange(context, tried->copies, tried->shuffled, &changed));
         TOISE_TRY(add_accuracy(context, learner, &given, plain, &before));
@@ -210,7 +209,6 @@ toise_status check_repeated_rows(toise_context *context, const toise_part *learn
     static const change repeating = {
         .copies = 2,
         .shuffled = true,
-        .noise = 1,
         .name = "each training row comes twice",
         .advice = "leave a row out together with its copies, as toise_data_fold does"};
     return withstands(context, learner, &repeating);

@@ -38,6 +38,11 @@ tap.test("a sound plugin gives a plan, a line for each law, and status 0", funct
   tap.contains(output, "loss.mine", "its slope is the derivative of its value")
 end)
 
+tap.test("the laws' own data give a sound learner nothing to warn of", function()
+  local _, errors, status = check(build("learner"))
+  tap.equal({ status, errors }, { 0, "" })
+end)
+
 tap.test("options can be given", function()
   local path = build("loss", "weight / (width + ", "weight / (1 + ")
   tap.equal(select(3, check(path)), 0)
