@@ -11,7 +11,7 @@ end
 
 local noise = toise.randn(100, 3, 1)
 local flag = noise:column(3):greater(0)
-local labels = flag:tolist()
+local labels = (noise:column(3) + noise:column(1)):greater(0):tolist()
 
 tap.test("a column that a learner has stretched is not blamed on its unit", function()
   local data = toise.data(noise:columns(1, 2):beside(flag), labels)

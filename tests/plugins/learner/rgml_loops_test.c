@@ -1,6 +1,8 @@
 /* RGML's tuned loops, against their reference versions. */
 #include "support/harness.h"
 
+#include <float.h>
+
 static toise_matrix metric_of(const toise_data *data, const char *learner)
 {
     toise_model *model = NULL;
@@ -17,8 +19,9 @@ static void every_instruction_set_gives_the_same_metric(void **state)
     const char *learner = "rgml{ optimizer = optimizer.lbfgs{ max_iterations = 3 } }";
     const int64_t widths[] = {2, 7, 16, 99, 131};
     for (int i = 0; i < 5; i++) {
-        /* With over 100 columns, the first steps are taken in single precision. */
-        const double tolerance = widths[i] > 100 ? 1e-7 : 1e-10;
+        /* With over 100 columns, the first steps are taken in single precision, and the sets add
+         * in different orders: they agree to a few roundings of a float. */
+        const double tolerance = widths[i] > 100 ? 4 * FLT_EPSILON : 1e-10;
         const toise_data *data = random_data(97, widths[i], 3);
         assert_true(use_isa(TOISE_ISA_REFERENCE));
         const toise_matrix expected = metric_of(data, learner);
