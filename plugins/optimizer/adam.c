@@ -58,7 +58,8 @@ static toise_status update_squares(const adam *given, toise_context *context,
     const double share = newest_share(given->smoothing, search);
     const double *gradient = search->gradient + first;
     double *square = ((const moments *)search->state)->square + first;
-    if (slots->inner || slots->transport) {
+    const bool isotropic = search->isotropic && search->isotropic[block - search->blocks];
+    if (isotropic || slots->inner || slots->transport) {
         double norm2 = 0;
         TOISE_TRY(toise_space_inner(context, block, point, gradient, gradient, &norm2));
         square[0] += share * (norm2 / (double)size - square[0]);

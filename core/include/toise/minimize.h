@@ -39,6 +39,10 @@ typedef struct {
      * See toise_space_hessian. */
     toise_status (*hessian)(void *state, toise_context *context, const double *point,
                             const double *tangent, double *result);
+
+    /* Optional: for each block, whether its entries should all move at one rate. See toise_search.
+     */
+    const bool *isotropic;
 } toise_problem;
 
 /* Moves `point` downhill until the optimizer's `tolerance` or `max_iterations` is reached, or no

@@ -1,13 +1,14 @@
-/* An objective maps embedded rows Z to a value and its gradient in Z. The learner `minimize` owns
- * Z = X L, and the manifold that L lies on.
+/* An objective maps embedded rows Z to a value and its gradient in Z. A map makes Z from the
+ * data's rows, and the trainer joins the two.
  *
- * The value is a SUM over the rows, not a mean: `minimize` divides it by their number. Under an
+ * The value is a SUM over the rows, not a mean: the trainer divides it by their number. Under an
  * optimizer such as adam, the objective is bound afresh to each batch of rows, as a data set of its
- * own, and its warnings about a batch are dropped. */
+ * own, and its warnings about a batch are dropped. TOISE_BINDS_ONCE changes that. */
 #ifndef TOISE_OBJECTIVE_H
 #define TOISE_OBJECTIVE_H
 
 #include <toise/data.h>
+#include <toise/floats.h>
 #include <toise/part.h>
 #include <toise/vector.h>
 
@@ -17,6 +18,8 @@ enum {
     TOISE_USES_TARGETS = 2,
     TOISE_USES_PAIRS = 4, /* Similar ones, and perhaps dissimilar ones too. */
     TOISE_USES_TRIPLETS = 8,
+    /* It is bound once, to all the data, and reads each batch from the binding's `rows`. */
+    TOISE_BINDS_ONCE = 16,
 };
 
 /* An objective bound to one data set. It serves one call at a time. */
@@ -26,7 +29,7 @@ typedef struct {
     const toise_data *data; /* It has no missing value. */
     void *state;            /* The objective's own, set by `bind`. */
 
-    toise_matrix z;        /* The embedded rows, always of the same shape. */
+    toise_matrix z;        /* The embedded rows, of one shape unless `rows` is set. */
     double value;          /* Out of `evaluate`. */
     toise_matrix gradient; /* Out of `evaluate`: shaped as z, and zero on entry. */
     double scale;          /* Out of `start_scale`. */
@@ -38,12 +41,19 @@ typedef struct {
      * the first three, with `parameters` the starting values in scratch; the caller changes those
      * between evaluations. */
     int64_t parameter_count;
-    const char *const *parameter_names; /* For the report. */
+    const char *const *parameter_names; /* For the report; NULL leaves them out of it. */
     double *parameters;
     double *parameter_gradient; /* Out of `evaluate`: zero on entry. */
 
     /* The data are one batch of many: the binding is brief, and may be less exact. */
     bool is_batch;
+
+    /* With TOISE_BINDS_ONCE: the data's row for each row of z, or NULL if z has them all. */
+    const int64_t *rows;
+
+    /* For `evaluate_floats`, in place of `z` and `gradient`. */
+    toise_floats float_z;
+    toise_floats float_gradient;
 } toise_binding;
 
 typedef toise_status (*toise_objective_slot)(const void *self, toise_context *context,
@@ -58,6 +68,8 @@ typedef struct {
     toise_objective_slot start_scale;
     /* Optional. Called between steps, and before stopping. */
     toise_objective_slot refresh;
+    /* `evaluate` in single precision. An objective has either of the two, or both. */
+    toise_objective_slot evaluate_floats;
 } toise_objective;
 
 #define TOISE_OBJECTIVE(name, ...) TOISE_EXPORT(toise_objective, "objective", #name, __VA_ARGS__)
@@ -73,7 +85,18 @@ TOISE_API toise_status toise_objective_bind_batch(toise_context *context,
                                                   const toise_data *batch, toise_matrix z,
                                                   toise_binding **binding);
 
-/* These call the slots of the same names. Without them the scale is 1, and nothing changes. */
+/* For an objective with TOISE_BINDS_ONCE: z embeds these `rows` of the data. The caller may change
+ * the binding's `rows`, and their number, between calls. */
+TOISE_API toise_status toise_objective_bind_rows(toise_context *context,
+                                                 const toise_part *objective,
+                                                 const toise_data *data, const int64_t *rows,
+                                                 toise_matrix z, toise_binding **binding);
+
+/* These call the slots of the same names. An objective that lacks one precision is evaluated in the
+ * other. Without the last two slots the scale is 1, and nothing changes. */
+TOISE_API toise_status toise_objective_evaluate_floats(toise_context *context,
+                                                       toise_binding *binding, toise_floats z,
+                                                       double *value, toise_floats gradient);
 TOISE_API toise_status toise_objective_evaluate(toise_context *context, toise_binding *binding,
                                                 toise_matrix z, double *value,
                                                 toise_matrix gradient);

@@ -44,6 +44,9 @@ typedef struct {
     const double *point;
     int64_t steps_done; /* Unlike `iteration`, it is never reset. */
     int64_t max_iterations;
+    /* NULL, or for each block whether its entries are all of one scale. An optimizer that adapts a
+     * rate to each entry should then use one rate for the block. */
+    const bool *isotropic;
 } toise_search;
 
 typedef struct {

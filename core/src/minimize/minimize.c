@@ -47,6 +47,7 @@ static toise_status prepare(toise_context *context, minimizer *run)
     run->search.dimension = dimension;
     run->search.block_count = run->problem.block_count;
     run->search.blocks = run->problem.blocks;
+    run->search.isotropic = run->problem.isotropic;
     run->search.point = run->current.point;
     run->search.gradient = run->current.gradient;
     const toise_value batch = toise_map_get(options, "batch");
