@@ -20,8 +20,9 @@ endforeach()
 include(CMakePackageConfigHelpers)
 configure_file(cmake/toise-config.cmake.in lib/cmake/toise/toise-config.cmake @ONLY)
 configure_file(cmake/toise-functions.cmake lib/cmake/toise COPYONLY)
+# Source that was written for an earlier release still builds, so it may ask for that version.
 write_basic_package_version_file(lib/cmake/toise/toise-config-version.cmake
-                                 COMPATIBILITY SameMajorVersion)
+                                 COMPATIBILITY AnyNewerVersion)
 configure_file(cmake/toise.pc.in lib/pkgconfig/toise.pc @ONLY)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/cmake ${PROJECT_BINARY_DIR}/lib/pkgconfig
         DESTINATION lib)

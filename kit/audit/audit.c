@@ -265,7 +265,7 @@ static toise_status check_data(toise_context *context, const toise_data *data)
 {
     if (!data || !data->labels) {
         return TOISE_FAIL(context, TOISE_INVALID, "an audit needs labels, and the data have %s",
-                          data && toise_data_targets(data) ? "numbers to predict" : "none");
+                          data && data->targets ? "numbers to predict" : "none");
     }
     if (data->class_count < 2) {
         return TOISE_FAIL(context, TOISE_INVALID,

@@ -14,10 +14,10 @@ static toise_status draw(toise_context *context, const toise_part *measure, cons
     }
     double targets[ROWS];
     toise_transpose(toise_columns((*data)->x, 0, 1), toise_view(targets, 1, ROWS));
-    const toise_data description = {.size = sizeof description, .array = (*data)->array};
-    const toise_extras extras = {.size = sizeof extras, .targets = targets};
+    const toise_data description = {
+        .size = sizeof description, .array = (*data)->array, .targets = targets};
     toise_data *made = NULL;
-    TOISE_HOLD(context, made, toise_data_new_with(context, &description, &extras, &made));
+    TOISE_HOLD(context, made, toise_data_new(context, &description, &made));
     *data = made;
     return TOISE_OK;
 }

@@ -27,10 +27,9 @@ toise_status sample_fit(toise_context *context, const toise_part *learner, sampl
 toise_status sample_fit_targets(toise_context *context, const toise_part *learner,
                                 const double *targets, sample *at)
 {
-    const toise_data rows = {.size = sizeof rows, .array = at->data->array};
-    const toise_extras extras = {.size = sizeof extras, .targets = targets};
+    const toise_data rows = {.size = sizeof rows, .array = at->data->array, .targets = targets};
     toise_data *data = NULL;
-    TOISE_HOLD(context, data, toise_data_new_with(context, &rows, &extras, &data));
+    TOISE_HOLD(context, data, toise_data_new(context, &rows, &data));
     at->data = data;
     at->model = NULL;
     if (!toise_part_is(learner, TOISE_TAKES_TARGETS)) {

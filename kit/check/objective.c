@@ -41,17 +41,16 @@ static toise_status replace_labels(toise_context *context, uint32_t uses, const 
         triplets[i][2] = dissimilar[i][1] = i + 1;
     }
     toise_data description = {.size = sizeof description, .array = (*data)->array};
-    toise_extras extras = {.size = sizeof extras};
     if (uses == TOISE_USES_TARGETS) {
-        extras.targets = targets;
+        description.targets = targets;
     } else if (uses == TOISE_USES_PAIRS) {
         description.similar = (toise_pairs){TUPLES, (const int64_t *)similar};
         description.dissimilar = (toise_pairs){TUPLES, (const int64_t *)dissimilar};
     } else {
-        extras.triplets = (toise_triplets){TUPLES, (const int64_t *)triplets};
+        description.triplets = (toise_triplets){TUPLES, (const int64_t *)triplets};
     }
     toise_data *made = NULL;
-    TOISE_HOLD(context, made, toise_data_new_with(context, &description, &extras, &made));
+    TOISE_HOLD(context, made, toise_data_new(context, &description, &made));
     *data = made;
     return TOISE_OK;
 }

@@ -129,15 +129,14 @@ static int64_t batch_size(const toise_part *optimizer, int64_t rows)
 static toise_status drop_unused_tuples(toise_context *context, map_cost *self)
 {
     toise_data description = *self->data;
-    toise_extras extras = toise_data_extras(self->data);
     if (!toise_part_is(self->objective, TOISE_USES_PAIRS)) {
         description.similar = description.dissimilar = (toise_pairs){0};
     }
     if (!toise_part_is(self->objective, TOISE_USES_TRIPLETS)) {
-        extras.triplets = (toise_triplets){0};
+        description.triplets = (toise_triplets){0};
     }
     toise_data *kept = NULL;
-    TOISE_HOLD(context, kept, toise_data_new_with(context, &description, &extras, &kept));
+    TOISE_HOLD(context, kept, toise_data_new(context, &description, &kept));
     self->data = kept;
     return TOISE_OK;
 }

@@ -26,7 +26,7 @@ toise_status toise_data_like(toise_context *context, const toise_data *data, toi
     const toise_mark mark = toise_scratch_mark(context);
     return toise_rewind(context, mark,
                         make_like(context, data->x.columns, data->features, data->classes,
-                                  toise_data_targets(data), data->schema, like));
+                                  data->targets, data->schema, like));
 }
 
 toise_status toise_model_like(toise_context *context, const toise_model *model, toise_map **like)

@@ -182,21 +182,21 @@ static toise_status prepare_for_gaps(toise_context *context, const builder *rows
 
 /* The ids are a list by source row, so in a batch with ids these count from the batch's start. */
 static toise_status describe_source(toise_context *context, const builder *rows,
-                                    toise_extras *extras)
+                                    toise_data *description)
 {
     int64_t *positions;
     TOISE_SCRATCH(context, positions, rows->count);
-    extras->ids = rows->batches->file->id >= 0 ? rows->ids : NULL;
+    description->ids = rows->batches->file->id >= 0 ? rows->ids : NULL;
     for (int64_t i = 0; i < rows->count; i++) {
-        positions[i] = rows->numbers[i] - 1 - (extras->ids ? rows->first : 0);
+        positions[i] = rows->numbers[i] - 1 - (description->ids ? rows->first : 0);
     }
-    extras->source_rows = positions[rows->count - 1] < rows->count ? NULL : positions;
+    description->source_rows = positions[rows->count - 1] < rows->count ? NULL : positions;
     const table *file = rows->batches->file;
     const bool id_is_named = names_column(file, "id") || file->id == file->reading.id ||
                              toise_map_get(file->reading.like, "id_is_named").type;
-    extras->ids_are_inferred = !id_is_named;
+    description->ids_are_inferred = !id_is_named;
     if (file->reading.source) {
-        extras->withheld =
+        description->withheld =
             toise_file_withheld(file->path) | toise_file_withheld(label_table(rows->batches)->path);
     }
     return TOISE_OK;
@@ -235,9 +235,8 @@ static toise_status finish(toise_context *context, builder *rows, toise_data **d
                               .array = array,
                               .features = batches->features,
                               .schema = batches->schema};
-    toise_extras extras = {.size = sizeof extras};
     if (rows->has_labels && label_table(batches)->has_targets) {
-        extras.targets = rows->targets;
+        description.targets = rows->targets;
     } else if (rows->has_labels) {
         description.labels = rows->labels;
         TOISE_TRY(list_keys(context, rows->classes, &description.classes));
@@ -247,11 +246,11 @@ static toise_status finish(toise_context *context, builder *rows, toise_data **d
         description.groups = rows->groups;
         TOISE_TRY(list_keys(context, rows->group_names, &description.group_names));
     }
-    TOISE_TRY(describe_source(context, rows, &extras));
+    TOISE_TRY(describe_source(context, rows, &description));
     TOISE_TRY(batches->kept ? TOISE_OK : check_features(context, rows));
     TOISE_TRY(prepare_for_gaps(context, rows, &description.schema));
     TOISE_TRY(write_report(context, rows, &description.report));
-    return toise_data_new_with(context, &description, &extras, data);
+    return toise_data_new(context, &description, data);
 }
 
 toise_status build_rows(toise_context *context, toise_batches *batches, int64_t most,

@@ -47,7 +47,7 @@ static toise_status save_rows(toise_context *context, const char *path, toise_wr
                           writing->extension);
     }
     TOISE_TRY(status);
-    const unsigned withheld = writing->data ? toise_data_extras(writing->data).withheld : 0;
+    const unsigned withheld = writing->data ? writing->data->withheld : 0;
     if (writing->data && toise_array_source(writing->data->array, NULL)) {
         if (format_slots(format)->write_blocks) {
             return write_with(context, path, format, format_slots(format)->write_blocks, writing,
@@ -72,7 +72,7 @@ toise_status toise_data_save(toise_context *context, const toise_data *data, con
 {
     const char *label = schema_label_name(data->schema);
     const char *id = schema_name(data->schema, ROLE_ID);
-    const char *usual = toise_data_targets(data) ? "target" : "label";
+    const char *usual = data->targets ? "target" : "label";
     const char *group = schema_name(data->schema, ROLE_GROUP);
     toise_writing writing = {.size = sizeof writing,
                              .x = data->x,

@@ -132,9 +132,8 @@ static toise_status update(toise_context *context, toise_online *online, const t
     if (batch->x.rows == 0) {
         return TOISE_OK;
     }
-    const bool supervised =
-        batch->class_count > 0 ||
-        (toise_data_targets(batch) && toise_part_is(online->learner, TOISE_TAKES_TARGETS));
+    const bool supervised = batch->class_count > 0 ||
+                            (batch->targets && toise_part_is(online->learner, TOISE_TAKES_TARGETS));
     if (batch->x.columns == 0 ||
         (!supervised && toise_part_is(online->learner, TOISE_NEEDS_LABELS))) {
         return TOISE_FAIL(context, TOISE_INVALID, "%s needs %s, and this batch has none",
@@ -143,12 +142,13 @@ static toise_status update(toise_context *context, toise_online *online, const t
     if (batch->has_missing && !toise_part_is(online->learner, TOISE_TAKES_MISSING)) {
         TOISE_TRY(require_finite(context, batch->x, false));
     }
+    TOISE_TRY(check_weights_and_types(context, online->learner, batch));
     model_origin origin = online_origin(online);
     if (origin.inputs == 0) {
         origin = (model_origin){
             .inputs = batch->x.columns, .features = batch->features, .schema = batch->schema};
     }
-    origin.withheld |= toise_data_extras(batch).withheld;
+    origin.withheld |= batch->withheld;
     toise_online_call call = {.batch = batch};
     toise_array *aligned = NULL;
     TOISE_HOLD(context, aligned, origin_align(context, &origin, batch, &aligned));

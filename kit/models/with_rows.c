@@ -29,9 +29,8 @@ static toise_status join_labels(toise_context *context, const toise_data *data,
 static toise_status join_ids(toise_context *context, const toise_model *model, int64_t count,
                              const toise_data *data, toise_list *ids)
 {
-    const toise_extras extras = toise_data_extras(data);
-    const int64_t *sources = extras.source_rows;
-    const bool has_ids = extras.ids && !extras.ids_are_inferred;
+    const int64_t *sources = data->source_rows;
+    const bool has_ids = data->ids && !data->ids_are_inferred;
     toise_map *taken = NULL;
     int64_t highest = count;
     TOISE_HOLD(context, taken, toise_map_new(context, &taken));
@@ -79,11 +78,11 @@ static toise_status join_rows(toise_context *context, const toise_model *model, 
             rows->matrix.data[earlier.columns + i] = (double)(count + i);
         }
     }
-    if (model->targets && toise_data_targets(data) && count == model->row_count) {
+    if (model->targets && data->targets && count == model->row_count) {
         double *targets = toise_object_new(context, count + added, sizeof *targets, NULL);
         TOISE_TRY(targets ? TOISE_OK : TOISE_NO_MEMORY);
         extended->targets = memcpy(targets, model->targets, (size_t)count * sizeof *targets);
-        memcpy(targets + count, toise_data_targets(data), (size_t)added * sizeof *targets);
+        memcpy(targets + count, data->targets, (size_t)added * sizeof *targets);
     }
     /* A damaged file may name any row. */
     TOISE_TRY(toise_require_memory(context, 32 * (double)count, "naming the model's rows",
@@ -115,7 +114,7 @@ static toise_status add_rows(toise_context *context, const toise_model *model,
     const stage *last = last_stage(model);
     const bool has_classes = last->predicts && toise_list_count(model->origin.classes) > 0;
     const toise_list *classes = model->origin.classes;
-    toise_addition addition = {.size = sizeof addition, .targets = toise_data_targets(data)};
+    toise_addition addition = {.size = sizeof addition, .targets = data->targets};
     if (last->predicts && (has_classes ? !data->labels : !addition.targets)) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "the model predicts, so the rows to add need %s; or drop its classifier "
@@ -143,7 +142,7 @@ static toise_status add_rows(toise_context *context, const toise_model *model,
 static toise_status add_search(toise_context *context, const toise_model *model,
                                const toise_data *data, toise_model **extended)
 {
-    const bool predicts = data->class_count >= 2 || toise_data_targets(data);
+    const bool predicts = data->class_count >= 2 || data->targets;
     const char *text = NULL;
     toise_part *learner = NULL;
     toise_data *embedded = NULL;
@@ -156,11 +155,10 @@ static toise_status add_search(toise_context *context, const toise_model *model,
     TOISE_TRY(warnings_repeat(context, toise_map_get(search->report, "warnings").list));
     TOISE_TRY(copy_front(context, model, model->stage_count, extended));
     TOISE_TRY(model_append(context, *extended, search));
-    const toise_extras extras = toise_data_extras(data);
     (*extended)->row_count = data->x.rows;
-    (*extended)->source_rows = toise_retain(extras.source_rows);
-    (*extended)->ids = extras.ids_are_inferred ? NULL : toise_retain(extras.ids);
-    (*extended)->targets = toise_retain(extras.targets);
+    (*extended)->source_rows = toise_retain(data->source_rows);
+    (*extended)->ids = data->ids_are_inferred ? NULL : toise_retain(data->ids);
+    (*extended)->targets = toise_retain(data->targets);
     if (!origin_reorders(&model->origin, data)) {
         return model_keep_background(context, *extended, data->array);
     }
@@ -196,7 +194,7 @@ toise_status toise_model_with_rows(toise_context *context, const toise_model *mo
     toise_model *made = NULL;
     const toise_status status = extend(context, model, data, &made);
     if (status == TOISE_OK && made != model) {
-        made->origin.withheld |= toise_data_extras(data).withheld;
+        made->origin.withheld |= data->withheld;
     }
     *extended = status == TOISE_OK ? toise_retain(made) : NULL;
     return toise_rewind(context, mark, status);

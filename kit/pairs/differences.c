@@ -15,7 +15,7 @@ static void subtract(toise_matrix x, int64_t first, int64_t second, toise_matrix
 static toise_status list_differences(toise_context *context, const toise_data *data, int64_t count,
                                      bool similar, toise_matrix *differences)
 {
-    const toise_triplets triplets = toise_data_extras(data).triplets;
+    const toise_triplets triplets = data->triplets;
     toise_pairs pairs = similar ? data->similar : data->dissimilar;
     if (triplets.count == 0) {
         TOISE_TRY(

@@ -7,8 +7,7 @@
 toise_status toise_require_classmates(toise_context *context, const toise_data *data,
                                       const char *name)
 {
-    const toise_extras extras = toise_data_extras(data);
-    if (data->class_count < data->x.rows || data->similar.count > 0 || extras.triplets.count > 0) {
+    if (data->class_count < data->x.rows || data->similar.count > 0 || data->triplets.count > 0) {
         return TOISE_OK;
     }
     return TOISE_FAIL(context, TOISE_INVALID,

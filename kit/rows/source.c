@@ -1,7 +1,6 @@
 /* Arrays whose rows come from a source, and the core's calls on them. */
 #include "base/sized.h"
 #include "data/deferred.h"
-#include "data/object.h"
 #include "rows/lent.h"
 #include "values/value.h"
 
@@ -128,16 +127,15 @@ toise_status toise_array_dense(toise_context *context, const toise_array *array,
 
 toise_status toise_data_dense(toise_context *context, const toise_data *data, toise_data **dense)
 {
-    if (!deferred(data->array) && is_data_object(data)) {
+    if (!deferred(data->array)) {
         *dense = toise_retain(data);
         return TOISE_OK;
     }
-    const toise_extras extras = toise_data_extras(data);
     toise_data description = *data;
     toise_array *copy = NULL;
     TOISE_TRY(toise_array_dense(context, data->array, &copy));
     description.array = copy;
-    const toise_status status = toise_data_new_with(context, &description, &extras, dense);
+    const toise_status status = toise_data_new(context, &description, dense);
     toise_release(copy);
     return status;
 }

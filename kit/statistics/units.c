@@ -158,7 +158,7 @@ static toise_status check(toise_context *context, const toise_data *data, bool n
     extent sizes;
     TOISE_TRY(measure_extent(context, data->x, &sizes));
     const double range = sizes.ranges[sizes.widest];
-    const bool own_units = !toise_data_extras(data).is_embedded;
+    const bool own_units = !data->is_embedded;
     bool warned = false;
     if (own_units && range / overwhelming > sizes.typical && sizes.typical <= largest_difference) {
         TOISE_TRY(warn_of_cell(context, data, sizes.widest, &warned));

@@ -67,7 +67,7 @@ static toise_status check_contradictions(toise_context *context, const toise_dat
 
 toise_status toise_check_supervision(toise_context *context, const toise_data *data)
 {
-    const toise_triplets triplets = toise_data_extras(data).triplets;
+    const toise_triplets triplets = data->triplets;
     TOISE_TRY(check_repeats(context, "similar pair", data->similar.count, 2, data->similar.rows));
     TOISE_TRY(check_repeats(context, "dissimilar pair", data->dissimilar.count, 2,
                             data->dissimilar.rows));

@@ -6,12 +6,12 @@
 
 bool is_judged_by_tuples(const toise_data *data)
 {
-    return has_tuples(data) && !data->labels && !toise_data_targets(data);
+    return has_tuples(data) && !data->labels && !data->targets;
 }
 
 int64_t tuple_count(const toise_data *data)
 {
-    const int64_t triplets = toise_data_extras(data).triplets.count;
+    const int64_t triplets = data->triplets.count;
     return data->similar.count > triplets ? data->similar.count : triplets;
 }
 
@@ -51,14 +51,14 @@ static toise_status take_side(toise_context *context, const toise_data *data, si
                               toise_data **taken)
 {
     toise_data description = *data;
-    toise_extras extras = toise_data_extras(data);
     TOISE_SCRATCH(context, self.named, data->x.rows);
     TOISE_TRY(
         keep_tuples(context, &self, 2, &description.similar.count, &description.similar.rows));
     TOISE_TRY(keep_tuples(context, &self, 2, &description.dissimilar.count,
                           &description.dissimilar.rows));
-    TOISE_TRY(keep_tuples(context, &self, 3, &extras.triplets.count, &extras.triplets.rows));
-    TOISE_HOLD(context, *taken, toise_data_new_with(context, &description, &extras, taken));
+    TOISE_TRY(
+        keep_tuples(context, &self, 3, &description.triplets.count, &description.triplets.rows));
+    TOISE_HOLD(context, *taken, toise_data_new(context, &description, taken));
     if (!self.tested) {
         return TOISE_OK;
     }

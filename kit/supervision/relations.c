@@ -16,7 +16,7 @@ struct toise_relations {
 
 bool has_tuples(const toise_data *data)
 {
-    return data->similar.count > 0 || toise_data_extras(data).triplets.count > 0;
+    return data->similar.count > 0 || data->triplets.count > 0;
 }
 
 /* Pair `index` among the pairs, and then those of the triplets' anchors with their row `member`. */
@@ -60,7 +60,7 @@ toise_status list_partners(toise_context *context, const toise_data *data, bool 
                            partners *graph)
 {
     return list_pairs(context, data->x.rows, similar ? data->similar : data->dissimilar,
-                      toise_data_extras(data).triplets, similar ? 1 : 2, graph);
+                      data->triplets, similar ? 1 : 2, graph);
 }
 
 toise_status toise_relations_new(toise_context *context, const toise_data *data,

@@ -37,8 +37,7 @@ toise_status toise_sampler_new(toise_context *context, const toise_data *data,
     made->by_tuple = has_tuples(data);
     made->unit_count = data->x.rows;
     if (made->by_tuple) {
-        made->unit_count =
-            data->similar.count + data->dissimilar.count + toise_data_extras(data).triplets.count;
+        made->unit_count = data->similar.count + data->dissimilar.count + data->triplets.count;
         TOISE_TRY(list_partners(context, data, false, &made->dissimilar));
     }
     for (int64_t k = 0; k < data->class_count; k++) {
@@ -104,7 +103,7 @@ static void add_tuple(batch *self, int64_t unit)
     } else if (unit < pair_count) {
         add_rows(self, 2, data->dissimilar.rows + 2 * (unit - data->similar.count));
     } else {
-        add_rows(self, 3, toise_data_extras(data).triplets.rows + 3 * (unit - pair_count));
+        add_rows(self, 3, data->triplets.rows + 3 * (unit - pair_count));
     }
 }
 

@@ -12,7 +12,7 @@
 static toise_status triplet_accuracy(toise_context *context, const toise_model *model,
                                      const toise_data *data, double *score)
 {
-    const toise_triplets triplets = toise_data_extras(data).triplets;
+    const toise_triplets triplets = data->triplets;
     int64_t *rows = NULL;
     double *distances = NULL;
     TOISE_SCRATCH(context, rows, 4 * triplets.count);
@@ -115,7 +115,7 @@ static double judge_query(const partners *similar, const int8_t *roles, int64_t 
 static toise_status retrieve(toise_context *context, const toise_data *embedded, int64_t k,
                              bool averages, double *score)
 {
-    const toise_triplets triplets = toise_data_extras(embedded).triplets;
+    const toise_triplets triplets = embedded->triplets;
     int8_t *roles = NULL;
     int64_t *wanted_by = NULL;
     partners similar;
@@ -164,7 +164,7 @@ static toise_status score_tuples(toise_context *context, const toise_part *measu
                           "pairs and triplets are scored by accuracy, auc, map or recall, not %s",
                           name);
     }
-    if (toise_data_extras(data).triplets.count > data->similar.count) {
+    if (data->triplets.count > data->similar.count) {
         return triplet_accuracy(context, model, data, score);
     }
     judged_pairs pairs;

@@ -61,7 +61,7 @@ static toise_status hash_rows(toise_context *context, const toise_data *data, bo
     for (int64_t i = 0; data->groups && i < data->x.rows; i++) {
         hashes[i] = hash_cell(-1, data->groups[i]);
     }
-    const double *targets = toise_data_targets(data);
+    const double *targets = data->targets;
     for (int64_t i = 0; by_outcome && (targets || data->labels) && i < data->x.rows; i++) {
         hashes[i] += hash_cell(-2, targets ? targets[i] : data->labels[i]);
     }
@@ -133,7 +133,7 @@ static toise_status find_equal_rows(toise_context *context, const toise_data *da
 
 static void mark_mixed_sets(const toise_data *data, const toise_copies *equal, bool *mixed)
 {
-    const double *targets = toise_data_targets(data);
+    const double *targets = data->targets;
     for (int64_t i = 0; i < data->x.rows; i++) {
         const int64_t first = equal->first[equal->set[i]];
         mixed[equal->set[i]] |= (targets && targets[i] != targets[first]) ||

@@ -211,8 +211,7 @@ static toise_status resolve_rules(toise_context *context, const toise_cross_vali
 {
     TOISE_SCRATCH(context, *rules, 1);
     copy_sized(*rules, sizeof **rules, given);
-    const bool by_default =
-        toise_data_targets(given->data) && toise_is_word(given->measure, "accuracy");
+    const bool by_default = given->data->targets && toise_is_word(given->measure, "accuracy");
     const toise_part *measure = NULL;
     TOISE_TRY(toise_measure_for(context, by_default ? toise_nil() : given->measure, given->data,
                                 &measure));

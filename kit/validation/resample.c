@@ -264,8 +264,7 @@ static toise_status move_labels(toise_context *context, const toise_data *data, 
     }
     toise_data description = *data;
     description.labels = labels;
-    const toise_extras extras = toise_data_extras(data);
-    return toise_data_new_with(context, &description, &extras, noisy);
+    return toise_data_new(context, &description, noisy);
 }
 
 toise_status toise_data_mislabel(toise_context *context, const toise_data *data, double rate,

@@ -7,7 +7,7 @@ toise_status toise_residuals(toise_context *context, const toise_scoring *scorin
 {
     TOISE_SCRATCH(context, *residuals, scoring->x.rows);
     TOISE_TRY(toise_predict_numbers(context, scoring->model, scoring->x, *residuals));
-    toise_add_scaled(context, scoring->x.rows, -1, toise_data_targets(scoring->data), *residuals);
+    toise_add_scaled(context, scoring->x.rows, -1, scoring->data->targets, *residuals);
     return TOISE_OK;
 }
 

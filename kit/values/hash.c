@@ -81,10 +81,24 @@ uint64_t toise_data_hash(const toise_data *data, uint64_t seed)
     hash = hash_bytes(data->groups, data->groups ? code_bytes : 0, hash);
     hash = hash_pairs(data->dissimilar, hash_pairs(data->similar, hash));
     /* Journals keep these hashes, so what a data set lacks must not change its own. */
-    const toise_extras extras = toise_data_extras(data);
-    if (extras.targets) {
-        hash = hash_bytes(extras.targets, (size_t)data->x.rows * sizeof(double), hash);
+    const size_t number_bytes = (size_t)data->x.rows * sizeof(double);
+    if (data->targets) {
+        hash = hash_bytes(data->targets, number_bytes, hash);
     }
-    const size_t triplet_bytes = (size_t)extras.triplets.count * 3 * sizeof(int64_t);
-    return triplet_bytes > 0 ? hash_bytes(extras.triplets.rows, triplet_bytes, hash) : hash;
+    if (data->triplets.count > 0) {
+        const size_t triplet_bytes = (size_t)data->triplets.count * 3 * sizeof(int64_t);
+        hash = hash_bytes(data->triplets.rows, triplet_bytes, hash);
+    }
+    /* The names tell these from each other, and from targets with the same numbers. */
+    if (data->weights) {
+        hash = hash_bytes(data->weights, number_bytes, hash_string("weights", hash));
+    }
+    if (data->times) {
+        hash = hash_bytes(data->times, number_bytes, hash_string("times", hash));
+    }
+    if (data->column_types) {
+        const size_t type_bytes = (size_t)data->x.columns * sizeof *data->column_types;
+        hash = hash_bytes(data->column_types, type_bytes, hash_string("column_types", hash));
+    }
+    return hash;
 }

@@ -46,7 +46,7 @@ toise_status toise_voters_save(toise_context *context, toise_map *state, const t
                                toise_matrix rows, int64_t k, bool weighted)
 {
     TOISE_TRY(toise_require_voters(context, k, rows.rows));
-    if (data->class_count == 0 && !toise_data_targets(data)) {
+    if (data->class_count == 0 && !data->targets) {
         return TOISE_FAIL(context, TOISE_INVALID, "rows need labels or targets to vote");
     }
     const toise_mark mark = toise_scratch_mark(context);
@@ -56,7 +56,7 @@ toise_status toise_voters_save(toise_context *context, toise_map *state, const t
     TOISE_TRY(toise_map_set(context, state, "weighted", toise_boolean(weighted)));
     if (data->class_count == 0) {
         return toise_map_set_matrix(context, state, "targets",
-                                    toise_view(toise_data_targets(data), 1, rows.rows));
+                                    toise_view(data->targets, 1, rows.rows));
     }
     toise_array *labels = NULL;
     TOISE_HOLD(context, labels, toise_array_new(context, 1, rows.rows, &labels));

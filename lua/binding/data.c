@@ -77,7 +77,7 @@ static void push_tuples(lua_State *L, int64_t count, int width, const int64_t *r
 static int relations(lua_State *L, toise_context *context)
 {
     const toise_data *data = check_data(L);
-    const toise_triplets triplets = toise_data_extras(data).triplets;
+    const toise_triplets triplets = data->triplets;
     push_tuples(L, data->similar.count, 2, data->similar.rows);
     push_tuples(L, data->dissimilar.count, 2, data->dissimilar.rows);
     push_tuples(L, triplets.count, 3, triplets.rows);
@@ -143,20 +143,20 @@ void push_positions(lua_State *L, int64_t count, const int64_t *positions)
 static int targets(lua_State *L, toise_context *context)
 {
     const toise_data *data = check_data(L);
-    push_numbers(L, data->x.rows, toise_data_targets(data));
+    push_numbers(L, data->x.rows, data->targets);
     return 1;
 }
 
 static int has_targets(lua_State *L, toise_context *context)
 {
-    lua_pushboolean(L, toise_data_targets(check_data(L)) != NULL);
+    lua_pushboolean(L, check_data(L)->targets != NULL);
     return 1;
 }
 
 static int ids(lua_State *L, toise_context *context)
 {
     const toise_data *data = check_data(L);
-    if (!toise_data_extras(data).ids) {
+    if (!data->ids) {
         lua_pushnil(L);
         return 1;
     }
@@ -171,7 +171,7 @@ static int ids(lua_State *L, toise_context *context)
 static int source_rows(lua_State *L, toise_context *context)
 {
     const toise_data *data = check_data(L);
-    const int64_t *sources = toise_data_extras(data).source_rows;
+    const int64_t *sources = data->source_rows;
     lua_createtable(L, (int)data->x.rows, 0);
     for (int64_t i = 0; i < data->x.rows; i++) {
         lua_pushinteger(L, (sources ? sources[i] : i) + 1);
@@ -220,11 +220,9 @@ static int save(lua_State *L, toise_context *context)
 static int to_string(lua_State *L, toise_context *context)
 {
     const toise_data *data = check_data(L);
-    lua_pushfstring(L,
-                    toise_data_targets(data) ? "data set %I x %I, with targets"
-                                             : "data set %I x %I, classes: %I",
-                    (lua_Integer)data->x.rows, (lua_Integer)data->x.columns,
-                    (lua_Integer)data->class_count);
+    lua_pushfstring(
+        L, data->targets ? "data set %I x %I, with targets" : "data set %I x %I, classes: %I",
+        (lua_Integer)data->x.rows, (lua_Integer)data->x.columns, (lua_Integer)data->class_count);
     return 1;
 }
 

@@ -140,11 +140,10 @@ static int new_data(lua_State *L, toise_context *context)
     } else if (strcmp(missing, "keep") != 0) {
         fail(L, "data: missing must be \"error\" or \"keep\", not \"%s\"", missing);
     }
-    toise_extras extras = {.size = sizeof extras};
-    extras.targets = push_option(L, 4, "targets") ? check_targets(L, x.rows) : NULL;
-    extras.ids = push_option(L, 4, "ids") ? check_ids(L, context, x.rows) : NULL;
+    wanted.targets = push_option(L, 4, "targets") ? check_targets(L, x.rows) : NULL;
+    wanted.ids = push_option(L, 4, "ids") ? check_ids(L, context, x.rows) : NULL;
     toise_data *data = NULL;
-    HOLD(L, context, data, toise_data_new_with(context, &wanted, &extras, &data));
+    HOLD(L, context, data, toise_data_new(context, &wanted, &data));
     push_handle(L, &data_type, data);
     return 1;
 }

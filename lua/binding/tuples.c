@@ -37,18 +37,17 @@ const toise_data *with_tuples(lua_State *L, toise_context *context, const toise_
 {
     const int64_t rows = data->x.rows;
     toise_data wanted = *data;
-    toise_extras extras = toise_data_extras(data);
     wanted.similar.rows = tuples_option(L, "similar", 2, rows, &wanted.similar.count);
     wanted.dissimilar.rows = tuples_option(L, "dissimilar", 2, rows, &wanted.dissimilar.count);
-    extras.triplets.rows = tuples_option(L, "triplets", 3, rows, &extras.triplets.count);
+    wanted.triplets.rows = tuples_option(L, "triplets", 3, rows, &wanted.triplets.count);
     const bool has_pairs = wanted.similar.rows || wanted.dissimilar.rows;
-    if (!has_pairs && !extras.triplets.rows) {
+    if (!has_pairs && !wanted.triplets.rows) {
         return data;
     }
     if (has_pairs && wanted.similar.count == 0) {
         fail(L, "%s: similar must hold at least one pair of rows", function_name(L));
     }
     toise_data *paired = NULL;
-    HOLD(L, context, paired, toise_data_new_with(context, &wanted, &extras, &paired));
+    HOLD(L, context, paired, toise_data_new(context, &wanted, &paired));
     return paired;
 }

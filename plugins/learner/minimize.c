@@ -20,8 +20,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     const minimize *given = self;
     const toise_data *data = fitting->data;
     if ((data->similar.count > 0 && !toise_part_is(given->objective, TOISE_USES_PAIRS)) ||
-        (toise_data_extras(data).triplets.count > 0 &&
-         !toise_part_is(given->objective, TOISE_USES_TRIPLETS))) {
+        (data->triplets.count > 0 && !toise_part_is(given->objective, TOISE_USES_TRIPLETS))) {
         TOISE_TRY(toise_warn(context,
                              "objective.%s cannot use these pairs or triplets, and ignores them",
                              toise_part_plugin(given->objective)->name));

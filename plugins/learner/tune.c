@@ -31,7 +31,7 @@ static toise_status cross_validate(toise_context *context, const tune *learner,
                                    const toise_fitting *fitting, toise_candidate_score *scores)
 {
     const toise_data *data = fitting->data;
-    const bool has_answers = data->labels || toise_data_targets(data);
+    const bool has_answers = data->labels || data->targets;
     const int64_t units = toise_most_folds(data);
     const int64_t folds = learner->folds < units ? learner->folds : units;
     if (folds < learner->folds && folds > 1) {

@@ -7,7 +7,7 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
     double *residuals = NULL;
     TOISE_TRY(toise_residuals(context, scoring, &residuals));
     const int64_t count = scoring->x.rows;
-    const double *targets = toise_data_targets(scoring->data);
+    const double *targets = scoring->data->targets;
     double shift = 0; /* The mean less the first target: exactly 0 for constant targets. */
     for (int64_t i = 0; i < count; i++) {
         shift += (targets[i] - targets[0]) / (double)count;

@@ -47,7 +47,7 @@ static toise_status bind(const void *self, toise_context *context, toise_binding
 {
     const leave_one_out *chosen = self;
     const toise_data *data = binding->data;
-    const double *targets = toise_data_targets(data);
+    const double *targets = data->targets;
     const double count = (double)data->x.rows;
     TOISE_TRY(toise_require_memory(context, 4 * sizeof(double) * count * count, "leave_one_out",
                                    "use optimizer.adam, which works on batches of rows"));
@@ -179,7 +179,7 @@ static toise_status evaluate(const void *self, toise_context *context, toise_bin
         toise_scale(context, points.columns, 1 / toise_row(work.inverse, i)[i],
                     toise_row(work.residuals, i));
     }
-    (toise_data_targets(binding->data) ? squared_error : log_loss)(context, binding, &work);
+    (binding->data->targets ? squared_error : log_loss)(context, binding, &work);
 
     /* Each pair pulls by the gradient in its kernel value, times the kernel's slope. */
     toise_matrix pulls;

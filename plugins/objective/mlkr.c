@@ -18,7 +18,7 @@ typedef struct {
 
 static toise_status bind(const void *self, toise_context *context, toise_binding *binding)
 {
-    const double *targets = toise_data_targets(binding->data);
+    const double *targets = binding->data->targets;
     if (!targets) {
         return toise_softmax_bind(self, context, binding);
     }
@@ -116,7 +116,7 @@ static toise_softmax_term classmate_error(toise_softmax_row row)
 
 static toise_status evaluate(const void *self, toise_context *context, toise_binding *binding)
 {
-    if (!toise_data_targets(binding->data)) {
+    if (!binding->data->targets) {
         return toise_softmax_add(context, binding, classmate_error);
     }
     regression *state = binding->state;

@@ -105,7 +105,7 @@ static void add_pair(const toise_context *context, toise_matrix z, int64_t a, in
 static toise_status add_hinges(toise_context *context, double margin, toise_matrix z,
                                toise_binding *binding)
 {
-    toise_triplets triplets = toise_data_extras(binding->data).triplets;
+    toise_triplets triplets = binding->data->triplets;
     if (triplets.count == 0) {
         TOISE_TRY(mine(context, binding->state, z, &triplets));
     }

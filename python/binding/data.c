@@ -13,11 +13,10 @@ static toise_status to_names(toise_context *context, PyObject *object, const toi
     return TOISE_OK;
 }
 
-static toise_status give_data(python_call *call, const toise_data *description,
-                              const toise_extras *extras)
+static toise_status give_data(python_call *call, const toise_data *description)
 {
     toise_data *made = NULL;
-    WITHOUT_GIL(toise_data_new_with(call->context, description, extras, &made));
+    WITHOUT_GIL(toise_data_new(call->context, description, &made));
     TOISE_TRY(toise_hold(call->context, made));
     return give(call, wrap(made, DATA));
 }
@@ -90,7 +89,7 @@ static toise_status lend_rows(python_call *call, PyObject *arguments)
     TOISE_HOLD(context, array, lend(context, views, columns, &array));
     toise_data description = {.size = sizeof description, .array = array};
     TOISE_TRY(to_names(context, names, &description.features));
-    return give_data(call, &description, NULL);
+    return give_data(call, &description);
 }
 
 /* A column is an array of doubles, or a pair: distinct texts, and each row's position among them.
@@ -202,7 +201,6 @@ static toise_status supervise(python_call *call, PyObject *arguments)
                                 &given[TARGETS], &given[SIMILAR], &given[DISSIMILAR],
                                 &given[TRIPLETS]));
     toise_data made = *data;
-    toise_extras extras = toise_data_extras(data);
     if (label_type) {
         TOISE_TRY(note_label_type(context, label_type, &made));
     }
@@ -210,13 +208,13 @@ static toise_status supervise(python_call *call, PyObject *arguments)
     TOISE_TRY(to_names(context, given[CLASSES], &made.classes));
     TOISE_TRY(borrow_items(context, given[GROUPS], 'i', data->x.rows, &made.groups));
     TOISE_TRY(to_names(context, given[GROUP_NAMES], &made.group_names));
-    TOISE_TRY(borrow_items(context, given[TARGETS], 'd', data->x.rows, &extras.targets));
+    TOISE_TRY(borrow_items(context, given[TARGETS], 'd', data->x.rows, &made.targets));
     TOISE_TRY(borrow_tuples(context, given[SIMILAR], 2, &made.similar.count, &made.similar.rows));
     TOISE_TRY(borrow_tuples(context, given[DISSIMILAR], 2, &made.dissimilar.count,
                             &made.dissimilar.rows));
     TOISE_TRY(
-        borrow_tuples(context, given[TRIPLETS], 3, &extras.triplets.count, &extras.triplets.rows));
-    return give_data(call, &made, &extras);
+        borrow_tuples(context, given[TRIPLETS], 3, &made.triplets.count, &made.triplets.rows));
+    return give_data(call, &made);
 }
 
 /* inspect(data) gives its count of rows, whether it has gaps, and its schema. */

@@ -59,11 +59,9 @@ static void require_rows(const toise_data *all, int64_t first, const toise_data 
     require(some->x.columns == all->x.columns && first + some->x.rows <= all->x.rows, promise);
     for (int64_t i = 0; i < some->x.rows; i++) {
         require(strcmp(label_of(all, first + i), label_of(some, i)) == 0, promise);
-        const double *targets = toise_data_targets(all);
+        const double *targets = all->targets;
         const char *id = toise_data_id(all, first + i);
-        require(!targets ||
-                    (toise_data_targets(some) && targets[first + i] == toise_data_targets(some)[i]),
-                promise);
+        require(!targets || (some->targets && targets[first + i] == some->targets[i]), promise);
         require(!id || (toise_data_id(some, i) && strcmp(id, toise_data_id(some, i)) == 0),
                 promise);
         for (int64_t j = 0; j < all->x.columns; j++) {
@@ -96,7 +94,7 @@ static toise_status compare_saved(const toise_data *data, const char *name)
     toise_data *again;
     TOISE_TRY(toise_data_save(context, data, path));
     const bool has_ids = toise_data_id(data, 0);
-    const bool has_answers = data->labels || toise_data_targets(data);
+    const bool has_answers = data->labels || data->targets;
     const double last = (double)(has_ids + data->x.columns + !!data->groups + has_answers);
     const bool is_text = !strstr(name, ".npz");
     const struct {

@@ -15,12 +15,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define TOISE_VERSION "1.1.0"
+#define TOISE_VERSION "2.0.0"
 
 /* A plugin loads if its major number is the library's, and its minor number, which counts
  * additions, is no higher than the library's. */
-#define TOISE_ABI_MAJOR 1
-#define TOISE_ABI_MINOR 1
+#define TOISE_ABI_MAJOR 2
+#define TOISE_ABI_MINOR 0
 
 #ifdef __cplusplus
 #define TOISE_API extern "C" __attribute__((visibility("default")))

@@ -9,19 +9,49 @@ typedef struct {
     const int64_t *rows; /* Pair i is rows[2 i] and rows[2 i + 1]. */
 } toise_pairs;
 
-/* Read a data set's fields directly. To make one, fill the first group and call toise_data_new. */
+typedef struct {
+    int64_t count;
+    const int64_t *rows; /* Triplet i is rows[3 i], an anchor; then a nearer row; then a farther. */
+} toise_triplets;
+
+/* What the cells of a column stand for. Every cell is one double, whatever its type. */
+typedef enum {
+    TOISE_COLUMN_NUMBER,
+    TOISE_COLUMN_CATEGORY, /* A hash of the category's name. */
+    TOISE_COLUMN_DATE,     /* Seconds since 1970. */
+    TOISE_COLUMN_TEXT,     /* A hash of the text. */
+} toise_column_type;
+
+/* Read a data set's fields directly. To make one, set `size`, `array` and any of the fields before
+ * `x`, and call toise_data_new. */
 struct toise_data {
     size_t size;
-    const toise_array *array;      /* The rows; all else is optional. NaN is a missing value. */
-    const toise_list *features;    /* The columns' names. */
-    const int32_t *labels;         /* Each row's position in `classes`. */
-    const toise_list *classes;     /* The classes' names. */
+    const toise_array *array;              /* The rows. NaN is a missing value. */
+    const toise_list *features;            /* The columns' names. */
+    const toise_column_type *column_types; /* NULL if all the columns are numbers. */
+
+    /* What to learn. */
+    const int32_t *labels;     /* Each row's position in `classes`. */
+    const toise_list *classes; /* The classes' names. */
+    const double *targets;     /* Each row's number to predict, in place of labels. */
+    toise_pairs similar;
+    toise_pairs dissimilar;
+    toise_triplets triplets;
+
+    /* How the rows count. */
+    const double *weights;         /* A row of weight 2 counts as two rows. NULL is 1 for all. */
+    const double *times;           /* When each row was observed, in seconds. */
     const int32_t *groups;         /* Each row's position in `group_names`. */
     const toise_list *group_names; /* Splits and folds keep a group whole. */
-    toise_pairs similar;           /* Supervision in place of labels. */
-    toise_pairs dissimilar;
+
+    /* Where the rows came from. */
+    const int64_t *source_rows; /* Each row's position in its file or array. NULL is 0, 1, 2... */
+    const toise_list *ids;      /* A string for each row of that source. */
     const toise_map *schema; /* How a file's columns became features. Models keep it for `like`. */
     const toise_map *report; /* How the file was read. Subsets do not keep it. */
+    unsigned withheld;       /* The permissions that a file made from these rows does not get. */
+    bool ids_are_inferred;   /* Nobody asked for the ids, so a model does not keep them. */
+    bool is_embedded; /* A model made the columns, so unequal scales are not a mistake of units. */
 
     /* toise_data_new fills these. */
     toise_matrix x;
@@ -31,51 +61,18 @@ struct toise_data {
     const int64_t *class_start; /* Where each class starts in class_rows; one more entry ends it. */
     int64_t group_count;        /* 0 without groups. Every group has a row. */
     bool has_missing;
+
+    /* New fields take their place from these, so that a copy of the struct is whole even in a
+     * program that was built before they were added. */
+    const void *reserved[16];
 };
 
 /* Makes a data set, retaining the objects and copying the rest. Classes and groups without a row
- * are left out; the others keep their order. Infinite values are refused. A copy of a data set's
- * struct, with some fields changed, is a valid description. */
+ * are left out; the others keep their order. Infinite values are refused, and so are weights that
+ * are negative or all zero. To change a data set, copy its struct, set some fields and pass it
+ * here: such a copy is only a description, which no other call takes. */
 TOISE_API toise_status toise_data_new(toise_context *context, const toise_data *description,
                                       toise_data **data);
-
-typedef struct {
-    int64_t count;
-    const int64_t *rows; /* Triplet i is rows[3 i], an anchor; then a nearer row; then a farther. */
-} toise_triplets;
-
-/* What a data set holds beside its struct, which cannot grow. All of it is optional. */
-typedef struct {
-    size_t size;
-    const double *targets; /* Each row's number to predict, in place of labels. */
-    toise_triplets triplets;
-    /* Each row's position in the file or array that it came from; subsets keep it. NULL stands for
-     * 0, 1, 2... */
-    const int64_t *source_rows;
-    const toise_list *ids; /* A string for each row of that source. */
-    bool ids_are_inferred; /* Nobody asked for the ids, so a model does not keep them. */
-    unsigned withheld;     /* The permissions that a file made from these rows does not get. */
-    /* A model has made the columns, so their widths are its choice and not a mistake of units. */
-    bool is_embedded;
-} toise_extras;
-
-/* toise_data_new, with extras or NULL. To change a data set, pass copies of both its structs. */
-TOISE_API toise_status toise_data_new_with(toise_context *context, const toise_data *description,
-                                           const toise_extras *extras, toise_data **data);
-
-/* Fills as much of `extras` as its `size` says. */
-TOISE_API void toise_data_read_extras(const toise_data *data, toise_extras *extras);
-
-static inline toise_extras toise_data_extras(const toise_data *data)
-{
-    toise_extras extras;
-    extras.size = sizeof extras;
-    toise_data_read_extras(data, &extras);
-    return extras;
-}
-
-/* Each row's target, or NULL. */
-TOISE_API const double *toise_data_targets(const toise_data *data);
 
 /* A row's id, or NULL if the data have none. */
 TOISE_API const char *toise_data_id(const toise_data *data, int64_t row);
@@ -86,7 +83,7 @@ TOISE_API toise_status toise_data_from(toise_context *context, toise_matrix x,
                                        const char *const *labels, const char *const *groups,
                                        toise_data **data);
 
-/* The same labels, groups, pairs and extras over other columns. */
+/* The same rows, with all that is known of them, over other columns, which are numbers. */
 TOISE_API toise_status toise_data_embed(toise_context *context, const toise_data *data,
                                         const toise_array *rows, toise_data **embedded);
 
@@ -94,7 +91,8 @@ TOISE_API toise_status toise_data_embed(toise_context *context, const toise_data
 TOISE_API toise_status toise_data_rows(toise_context *context, const toise_data *data,
                                        int64_t count, const int64_t *rows, toise_data **subset);
 
-/* Mixes the rows, their supervision and their groups into `seed`, as toise_value_hash does. */
+/* Mixes into `seed`, as toise_value_hash does, the cells and their types, what there is to learn,
+ * and the weights, times and groups. */
 TOISE_API uint64_t toise_data_hash(const toise_data *data, uint64_t seed);
 
 /* A stratified split with about the share `train` of each class, and at least a row of it, on the

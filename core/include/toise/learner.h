@@ -21,6 +21,8 @@ enum {
     TOISE_FINDS_CENTERS = 32,  /* Its `neighbors` are points of its own, not training rows. */
     TOISE_READS_BLOCKS = 64,   /* Its data->x may have no `data`: see <toise/row_source.h>. */
     TOISE_NORMALIZES = 128,    /* Its stage only scales each row to length 1. */
+    TOISE_TAKES_WEIGHTS = 256, /* It honours the rows' weights. The core refuses them otherwise. */
+    TOISE_TAKES_COLUMNS = 512, /* It reads column_types. Any other learner gets only numbers. */
 };
 
 /* One fit. The context's stream starts from `seed`. */

@@ -110,9 +110,6 @@ TOISE_API toise_status toise_neighbor_id(toise_context *context, const toise_mod
 /* The target of such a row, or NaN if it has none. */
 TOISE_API double toise_neighbor_target(const toise_model *model, int64_t row);
 
-/* The measures of release 1.0. toise_plugin_list names all of today's. */
-#define TOISE_MEASURES "accuracy balanced map"
-
 /* The value of the measure of this name, with its default options: see <toise/measure.h>. Labels
  * are matched by name. NULL is "accuracy", or "r2" for data with targets. */
 TOISE_API toise_status toise_score(toise_context *context, const toise_model *model,

@@ -2,7 +2,6 @@
 #include "base/sized.h"
 #include "data/deferred.h"
 #include "data/finite.h"
-#include "data/object.h"
 #include "values/value.h"
 
 #include <inttypes.h>
@@ -32,21 +31,21 @@ toise_status require_finite(toise_context *context, toise_matrix x, bool may_mis
     return TOISE_OK;
 }
 
-static const toise_extras *extras_of(const toise_data *data)
-{
-    static const toise_extras none = {.size = sizeof none};
-    return is_data_object(data) ? &((const data_object *)data)->extras : &none;
-}
+/* A data set and its `class_start` are one block. */
+typedef struct {
+    toise_data data;
+    int64_t class_start[];
+} data_block;
 
 static void destroy(void *object)
 {
     const toise_data *data = object;
-    const toise_extras *extras = extras_of(data);
     const void *const owned[] = {
-        data->array,     data->features,        data->labels,        data->classes,
-        data->groups,    data->group_names,     data->similar.rows,  data->dissimilar.rows,
-        data->schema,    data->report,          data->class_sizes,   data->class_rows,
-        extras->targets, extras->triplets.rows, extras->source_rows, extras->ids};
+        data->array,         data->features,    data->column_types, data->labels,
+        data->classes,       data->targets,     data->similar.rows, data->dissimilar.rows,
+        data->triplets.rows, data->weights,     data->times,        data->groups,
+        data->group_names,   data->source_rows, data->ids,          data->schema,
+        data->report,        data->class_sizes, data->class_rows};
     for (size_t i = 0; i < sizeof owned / sizeof owned[0]; i++) {
         toise_release(owned[i]);
     }
@@ -80,8 +79,9 @@ static toise_status compact(toise_context *context, const char *what, int64_t ro
     }
     for (int32_t code = 0, next = 0; code < count; code++) {
         if (renumbered[code]) {
-            TOISE_TRY(kept ? toise_list_add(context, kept, toise_list_get(coded->names, code))
-                           : TOISE_OK);
+            if (kept) {
+                TOISE_TRY(toise_list_add(context, kept, toise_list_get(coded->names, code)));
+            }
             renumbered[code] = next++;
         }
     }
@@ -97,7 +97,7 @@ static toise_status compact(toise_context *context, const char *what, int64_t ro
 static toise_status sort_by_class(toise_context *context, toise_data *data)
 {
     int64_t *sizes = toise_object_new(context, data->class_count, sizeof *sizes, NULL);
-    int64_t *start = ((data_object *)data)->class_start;
+    int64_t *start = ((data_block *)data)->class_start;
     int64_t *rows = toise_object_new(context, data->x.rows, sizeof *rows, NULL);
     data->class_sizes = sizes;
     data->class_rows = rows;
@@ -147,48 +147,81 @@ static toise_status copy_pairs(toise_context *context, const char *what, toise_p
     return copy_tuples(context, what, 2, from.count, from.rows, row_count, &to->rows);
 }
 
-static toise_status check_extras(toise_context *context, const toise_data *data,
-                                 const toise_extras *extras)
+/* Copies a finite number for each row, if there are any. */
+static toise_status copy_numbers(toise_context *context, const char *what, const double *from,
+                                 int64_t rows, const double **to)
 {
-    if (extras->targets && data->labels) {
-        return TOISE_FAIL(context, TOISE_INVALID, "a data set has labels or targets, not both");
+    if (!from) {
+        return TOISE_OK;
     }
-    const bool has_any = extras->targets || extras->source_rows || extras->ids;
-    for (int64_t i = 0; has_any && i < data->x.rows; i++) {
-        const int64_t source = extras->source_rows ? extras->source_rows[i] : i;
-        const char *fault =
-            extras->targets && !isfinite(extras->targets[i]) ? "finite target"
-            : source < 0                                     ? "position in its source"
-            : extras->ids && toise_list_get(extras->ids, source).type != TOISE_STRING ? "id"
-                                                                                      : NULL;
-        if (fault) {
-            return TOISE_FAIL(context, TOISE_INVALID, "row %" PRId64 " has no %s", i + 1, fault);
+    for (int64_t i = 0; i < rows; i++) {
+        if (!isfinite(from[i])) {
+            return TOISE_FAIL(context, TOISE_INVALID, "row %" PRId64 " has no finite %s", i + 1,
+                              what);
         }
     }
-    return TOISE_OK;
+    *to = copy_items(context, from, rows, sizeof *from);
+    return *to ? TOISE_OK : TOISE_NO_MEMORY;
 }
 
-static toise_status fill_extras(toise_context *context, const toise_extras *from, data_object *made)
+static toise_status copy_weights(toise_context *context, const double *weights, toise_data *data)
 {
-    const int64_t rows = made->data.x.rows;
-    toise_extras *to = &made->extras;
-    TOISE_TRY(check_extras(context, &made->data, from));
-    to->size = sizeof *to;
-    to->ids = toise_retain(from->ids);
-    to->ids_are_inferred = from->ids_are_inferred;
-    to->withheld = from->withheld;
-    to->is_embedded = from->is_embedded;
-    if (from->targets) {
-        to->targets = copy_items(context, from->targets, rows, sizeof(double));
-        TOISE_TRY(to->targets ? TOISE_OK : TOISE_NO_MEMORY);
+    const int64_t rows = data->x.rows;
+    TOISE_TRY(copy_numbers(context, "weight", weights, rows, &data->weights));
+    if (!weights || rows == 0) {
+        return TOISE_OK;
     }
-    if (from->source_rows) {
-        to->source_rows = copy_items(context, from->source_rows, rows, sizeof(int64_t));
-        TOISE_TRY(to->source_rows ? TOISE_OK : TOISE_NO_MEMORY);
+    bool all_zero = true;
+    for (int64_t i = 0; i < rows; i++) {
+        if (weights[i] < 0) {
+            return TOISE_FAIL(context, TOISE_INVALID, "row %" PRId64 " has a negative weight, %g",
+                              i + 1, weights[i]);
+        }
+        all_zero = all_zero && weights[i] == 0;
     }
-    to->triplets.count = from->triplets.count > 0 ? from->triplets.count : 0;
-    return copy_tuples(context, "triplet", 3, from->triplets.count, from->triplets.rows, rows,
-                       &to->triplets.rows);
+    return all_zero ? TOISE_FAIL(context, TOISE_INVALID, "the weights of all the rows are zero")
+                    : TOISE_OK;
+}
+
+/* Types that are all numbers are left out, so that NULL is the one way to say so. */
+static toise_status copy_column_types(toise_context *context, const toise_column_type *types,
+                                      toise_data *data)
+{
+    bool all_numbers = true;
+    for (int64_t j = 0; types && j < data->x.columns; j++) {
+        if ((unsigned)types[j] > TOISE_COLUMN_TEXT) {
+            return TOISE_FAIL(context, TOISE_INVALID, "column %" PRId64 " has an unknown type, %d",
+                              j + 1, (int)types[j]);
+        }
+        all_numbers = all_numbers && types[j] == TOISE_COLUMN_NUMBER;
+    }
+    if (all_numbers) {
+        return TOISE_OK;
+    }
+    data->column_types = copy_items(context, types, data->x.columns, sizeof *types);
+    return data->column_types ? TOISE_OK : TOISE_NO_MEMORY;
+}
+
+static toise_status fill_source(toise_context *context, const toise_data *from, toise_data *data)
+{
+    data->ids = toise_retain(from->ids);
+    data->schema = toise_retain(from->schema);
+    data->report = toise_retain(from->report);
+    data->withheld = from->withheld;
+    data->ids_are_inferred = from->ids_are_inferred;
+    data->is_embedded = from->is_embedded;
+    for (int64_t i = 0; (from->source_rows || from->ids) && i < data->x.rows; i++) {
+        const int64_t source = from->source_rows ? from->source_rows[i] : i;
+        if (source < 0 || (from->ids && toise_list_get(from->ids, source).type != TOISE_STRING)) {
+            return TOISE_FAIL(context, TOISE_INVALID, "row %" PRId64 " has no %s", i + 1,
+                              source < 0 ? "position in its source" : "id");
+        }
+    }
+    if (!from->source_rows) {
+        return TOISE_OK;
+    }
+    data->source_rows = copy_items(context, from->source_rows, data->x.rows, sizeof(int64_t));
+    return data->source_rows ? TOISE_OK : TOISE_NO_MEMORY;
 }
 
 static toise_status fill_columns(toise_context *context, const toise_data *from, toise_data *data)
@@ -196,22 +229,24 @@ static toise_status fill_columns(toise_context *context, const toise_data *from,
     data->size = sizeof *data;
     data->array = toise_retain(from->array);
     data->features = toise_retain(from->features);
-    data->schema = toise_retain(from->schema);
-    data->report = toise_retain(from->report);
     data->x = from->array->matrix;
     if (from->features &&
         (toise_list_count(from->features) != data->x.columns || !list_is_strings(from->features))) {
         return TOISE_FAIL(context, TOISE_INVALID, "the %" PRId64 " columns need a name each",
                           data->x.columns);
     }
+    TOISE_TRY(copy_column_types(context, from->column_types, data));
     data->has_missing = !deferred(data->array) && !toise_is_finite(data->x);
     return data->has_missing ? require_finite(context, data->x, true) : TOISE_OK;
 }
 
-static toise_status fill(toise_context *context, const toise_data *from, toise_data *data)
+static toise_status fill_supervision(toise_context *context, const toise_data *from,
+                                     toise_data *data)
 {
-    TOISE_TRY(fill_columns(context, from, data));
     const int64_t rows = data->x.rows;
+    if (from->labels && from->targets) {
+        return TOISE_FAIL(context, TOISE_INVALID, "a data set has labels or targets, not both");
+    }
     if (from->labels) {
         coding classes = {from->labels, from->classes};
         TOISE_TRY(compact(context, "label", rows, &classes));
@@ -220,35 +255,47 @@ static toise_status fill(toise_context *context, const toise_data *from, toise_d
         data->class_count = toise_list_count(classes.names);
         TOISE_TRY(sort_by_class(context, data));
     }
+    TOISE_TRY(copy_numbers(context, "target", from->targets, rows, &data->targets));
+    TOISE_TRY(copy_pairs(context, "similar pair", from->similar, rows, &data->similar));
+    TOISE_TRY(copy_pairs(context, "dissimilar pair", from->dissimilar, rows, &data->dissimilar));
+    data->triplets.count = from->triplets.count > 0 ? from->triplets.count : 0;
+    return copy_tuples(context, "triplet", 3, from->triplets.count, from->triplets.rows, rows,
+                       &data->triplets.rows);
+}
+
+static toise_status fill(toise_context *context, const toise_data *from, toise_data *data)
+{
+    TOISE_TRY(fill_columns(context, from, data));
+    TOISE_TRY(fill_supervision(context, from, data));
+    TOISE_TRY(copy_weights(context, from->weights, data));
+    TOISE_TRY(copy_numbers(context, "time", from->times, data->x.rows, &data->times));
     if (from->groups) {
         coding groups = {from->groups, from->group_names};
-        TOISE_TRY(compact(context, "group", rows, &groups));
+        TOISE_TRY(compact(context, "group", data->x.rows, &groups));
         data->groups = toise_retain(groups.codes);
         data->group_names = toise_retain(groups.names);
         data->group_count = toise_list_count(groups.names);
     }
-    TOISE_TRY(copy_pairs(context, "similar pair", from->similar, rows, &data->similar));
-    return copy_pairs(context, "dissimilar pair", from->dissimilar, rows, &data->dissimilar);
+    return fill_source(context, from, data);
 }
 
-toise_status toise_data_new_with(toise_context *context, const toise_data *description,
-                                 const toise_extras *extras, toise_data **data)
+toise_status toise_data_new(toise_context *context, const toise_data *description,
+                            toise_data **data)
 {
-    if (description->size < offsetof(toise_data, x) || !description->array) {
+    toise_data given;
+    copy_sized(&given, sizeof given, description);
+    if (!given.array) {
         return TOISE_FAIL(context, TOISE_INVALID, "a data set needs its `size` and its `array`");
     }
-    toise_extras given;
-    copy_sized(&given, sizeof given, extras ? extras : &(toise_extras){0});
-    const int64_t classes = description->labels ? toise_list_count(description->classes) : 0;
-    data_object *made = toise_object_new(
+    const int64_t classes = given.labels ? toise_list_count(given.classes) : 0;
+    data_block *made = toise_object_new(
         context, 1, sizeof *made + (size_t)(classes + 1) * sizeof(int64_t), destroy);
-    TOISE_TRY(made ? TOISE_OK : TOISE_NO_MEMORY);
+    if (!made) {
+        return TOISE_NO_MEMORY;
+    }
     made->data.class_start = made->class_start;
     const toise_mark mark = toise_scratch_mark(context);
-    toise_status status = toise_rewind(context, mark, fill(context, description, &made->data));
-    if (status == TOISE_OK) {
-        status = fill_extras(context, &given, made);
-    }
+    const toise_status status = toise_rewind(context, mark, fill(context, &given, &made->data));
     if (status != TOISE_OK) {
         toise_release(made);
         return status;
@@ -257,27 +304,10 @@ toise_status toise_data_new_with(toise_context *context, const toise_data *descr
     return TOISE_OK;
 }
 
-toise_status toise_data_new(toise_context *context, const toise_data *description,
-                            toise_data **data)
-{
-    return toise_data_new_with(context, description, NULL, data);
-}
-
-void toise_data_read_extras(const toise_data *data, toise_extras *extras)
-{
-    copy_sized(extras, extras->size, extras_of(data));
-}
-
-const double *toise_data_targets(const toise_data *data)
-{
-    return extras_of(data)->targets;
-}
-
 const char *toise_data_id(const toise_data *data, int64_t row)
 {
-    const toise_extras *extras = extras_of(data);
-    const int64_t source = extras->source_rows ? extras->source_rows[row] : row;
-    return extras->ids ? toise_list_get(extras->ids, source).string : NULL;
+    const int64_t source = data->source_rows ? data->source_rows[row] : row;
+    return data->ids ? toise_list_get(data->ids, source).string : NULL;
 }
 
 /* Whether the columns are still in their own units, as they are once gaps have been filled. The
@@ -305,9 +335,9 @@ toise_status toise_data_embed(toise_context *context, const toise_data *data,
     toise_data description = *data;
     description.array = rows;
     description.features = NULL;
+    description.column_types = NULL;
     description.schema = NULL;
     description.report = NULL;
-    toise_extras extras = toise_data_extras(data);
-    extras.is_embedded |= !keeps_units(data->x, rows->matrix);
-    return toise_data_new_with(context, &description, &extras, embedded);
+    description.is_embedded |= !keeps_units(data->x, rows->matrix);
+    return toise_data_new(context, &description, embedded);
 }

@@ -19,6 +19,21 @@ static toise_status pick_codes(toise_context *context, int64_t count, const int6
     return TOISE_OK;
 }
 
+static toise_status pick_numbers(toise_context *context, int64_t count, const int64_t *rows,
+                                 const double **numbers)
+{
+    if (!*numbers) {
+        return TOISE_OK;
+    }
+    double *picked = NULL;
+    TOISE_SCRATCH(context, picked, count);
+    for (int64_t i = 0; i < count; i++) {
+        picked[i] = (*numbers)[rows[i]];
+    }
+    *numbers = picked;
+    return TOISE_OK;
+}
+
 /* Keeps the pairs or triplets, of `width` rows each, whose rows are all picked. */
 static toise_status pick_tuples(toise_context *context, const toise_data *data, int64_t count,
                                 const int64_t *rows, int64_t width, int64_t *tuple_count,
@@ -48,23 +63,16 @@ static toise_status pick_tuples(toise_context *context, const toise_data *data, 
     return TOISE_OK;
 }
 
-static toise_status pick_extras(toise_context *context, const toise_data *data, int64_t count,
-                                const int64_t *rows, toise_extras *extras)
+static toise_status pick_sources(toise_context *context, int64_t count, const int64_t *rows,
+                                 const int64_t **sources)
 {
-    double *targets = NULL;
-    int64_t *sources = NULL;
-    TOISE_SCRATCH(context, targets, extras->targets ? count : 0);
-    TOISE_SCRATCH(context, sources, count);
+    int64_t *picked = NULL;
+    TOISE_SCRATCH(context, picked, count);
     for (int64_t i = 0; i < count; i++) {
-        sources[i] = extras->source_rows ? extras->source_rows[rows[i]] : rows[i];
-        if (extras->targets) {
-            targets[i] = extras->targets[rows[i]];
-        }
+        picked[i] = *sources ? (*sources)[rows[i]] : rows[i];
     }
-    extras->source_rows = sources;
-    extras->targets = extras->targets ? targets : NULL;
-    return pick_tuples(context, data, count, rows, 3, &extras->triplets.count,
-                       &extras->triplets.rows);
+    *sources = picked;
+    return TOISE_OK;
 }
 
 static toise_status pick(toise_context *context, const toise_data *data, int64_t count,
@@ -90,13 +98,17 @@ static toise_status pick(toise_context *context, const toise_data *data, int64_t
     description.report = NULL;
     TOISE_TRY(pick_codes(context, count, rows, &description.labels));
     TOISE_TRY(pick_codes(context, count, rows, &description.groups));
+    TOISE_TRY(pick_numbers(context, count, rows, &description.targets));
+    TOISE_TRY(pick_numbers(context, count, rows, &description.weights));
+    TOISE_TRY(pick_numbers(context, count, rows, &description.times));
+    TOISE_TRY(pick_sources(context, count, rows, &description.source_rows));
     toise_pairs *const pairs[] = {&description.similar, &description.dissimilar};
     for (int i = 0; i < 2; i++) {
         TOISE_TRY(pick_tuples(context, data, count, rows, 2, &pairs[i]->count, &pairs[i]->rows));
     }
-    toise_extras extras = toise_data_extras(data);
-    TOISE_TRY(pick_extras(context, data, count, rows, &extras));
-    return toise_data_new_with(context, &description, &extras, subset);
+    toise_triplets *triplets = &description.triplets;
+    TOISE_TRY(pick_tuples(context, data, count, rows, 3, &triplets->count, &triplets->rows));
+    return toise_data_new(context, &description, subset);
 }
 
 toise_status toise_data_rows(toise_context *context, const toise_data *data, int64_t count,

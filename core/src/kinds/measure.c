@@ -30,10 +30,10 @@ static toise_status check_data(toise_context *context, const toise_part *measure
     if (data->x.rows == 0) {
         return TOISE_FAIL(context, TOISE_INVALID, "the data have no rows to score");
     }
-    if (of_targets ? !toise_data_targets(data) : !data->labels) {
+    if (of_targets ? !data->targets : !data->labels) {
         return TOISE_FAIL(context, TOISE_INVALID, "the data have no %s to score by %s%s",
                           of_targets ? "targets" : "labels", toise_part_plugin(measure)->name,
-                          toise_data_targets(data) ? ": for targets use r2, rmse or mae" : "");
+                          data->targets ? ": for targets use r2, rmse or mae" : "");
     }
     return TOISE_OK;
 }
@@ -67,7 +67,7 @@ toise_status toise_measure_for(toise_context *context, toise_value measure, cons
                                const toise_part **part)
 {
     if (measure.type == TOISE_NIL) {
-        measure = toise_string(toise_data_targets(data) ? "r2" : "accuracy");
+        measure = toise_string(data->targets ? "r2" : "accuracy");
     }
     toise_part *made = NULL;
     const toise_status status = toise_part_from(context, "measure", measure, &made);

@@ -134,6 +134,7 @@ static toise_status call_fit(void *state, toise_context *context, toise_fitting 
     if (data->has_missing && !toise_part_is(learner, TOISE_TAKES_MISSING)) {
         TOISE_TRY(require_finite(context, data->x, false));
     }
+    TOISE_TRY(check_weights_and_types(context, learner, data));
     TOISE_TRY(check_supervision(context, learner, data, fit_of(fitting)->outermost));
     TOISE_TRY(toise_poll(context));
     if (!toise_part_is(learner, TOISE_READS_BLOCKS)) {
@@ -155,7 +156,7 @@ toise_status toise_fit(toise_context *context, const toise_part *learner, const 
 {
     TOISE_TRY(toise_part_expect(context, learner, "learner"));
     const model_origin origin = {data->x.columns, data->features, data->classes, data->schema,
-                                 toise_data_extras(data).withheld};
+                                 data->withheld};
     return model_fit(context, learner, &origin, data, seed, call_fit, NULL, model);
 }
 

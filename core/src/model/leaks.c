@@ -76,7 +76,7 @@ static toise_status draw_sample(toise_context *context, const toise_data *data,
         TOISE_SCRATCH(context, sample->outcome_ranks, room);
         draw_rows(data->x.rows, room, sample->rows);
         for (int64_t i = 0; i < room; i++) {
-            sample->targets[i] = toise_data_targets(data)[sample->rows[i]];
+            sample->targets[i] = data->targets[sample->rows[i]];
         }
     }
     if (deferred(data->array)) {
@@ -334,7 +334,7 @@ toise_status warn_of_leaks(toise_context *context, const model_origin *origin,
                            const toise_data *data)
 {
     const bool has_classes = data->class_count >= 2 && data->class_count <= MOST_CLASSES;
-    if (origin->inputs > MOST_INPUTS || !(has_classes || toise_data_targets(data))) {
+    if (origin->inputs > MOST_INPUTS || !(has_classes || data->targets)) {
         return TOISE_OK;
     }
     table_columns columns;

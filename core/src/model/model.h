@@ -34,7 +34,7 @@ enum { COLUMN_MEAN, COLUMN_DEVIATION, COLUMN_LEAST, COLUMN_GREATEST, COLUMN_SUMM
 struct toise_model {
     model_origin origin;
     toise_map *report;
-    /* Of the training data, and optional: their extras, and the summaries of their columns. */
+    /* Of the training data, and optional: their ids and targets, and summaries of their columns. */
     int64_t row_count;
     const int64_t *source_rows;
     const toise_list *ids;
@@ -100,6 +100,10 @@ toise_status stage_call(toise_context *context, const stage *which, toise_stage_
 /* Refuses data from which a supervised learner cannot learn, and warns of what it will not use. */
 toise_status check_supervision(toise_context *context, const toise_part *learner,
                                const toise_data *data, bool outermost);
+
+/* Refuses weights, and columns that are not numbers, unless the learner's flags take them. */
+toise_status check_weights_and_types(toise_context *context, const toise_part *learner,
+                                     const toise_data *data);
 
 /* Runs `body` as a fit of `learner`, with the stream, warnings and report of one, and makes a model
  * of the stages that it adds. `data` may be NULL. */

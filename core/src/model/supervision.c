@@ -1,4 +1,4 @@
-/* Whether a learner can use the labels, targets, pairs or triplets that it is given. */
+/* Whether a learner can use what the data hold: labels, targets, tuples, weights and types. */
 #include "model/model.h"
 
 #include <string.h>
@@ -34,13 +34,38 @@ static toise_status warn_unused(toise_context *context, const toise_part *learne
                       toise_part_plugin(learner)->name, what);
 }
 
+toise_status check_weights_and_types(toise_context *context, const toise_part *learner,
+                                     const toise_data *data)
+{
+    const char *name = toise_part_plugin(learner)->name;
+    if (data->weights && !toise_part_is(learner, TOISE_TAKES_WEIGHTS)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the rows have weights, which %s cannot honour: it lacks the flag "
+                          "takes_weights",
+                          name);
+    }
+    if (!data->column_types || toise_part_is(learner, TOISE_TAKES_COLUMNS)) {
+        return TOISE_OK;
+    }
+    static const char *const holds[] = {[TOISE_COLUMN_CATEGORY] = "categories",
+                                        [TOISE_COLUMN_DATE] = "dates",
+                                        [TOISE_COLUMN_TEXT] = "text"};
+    int64_t column = 0;
+    while (data->column_types[column] == TOISE_COLUMN_NUMBER) {
+        column++;
+    }
+    return TOISE_FAIL(context, TOISE_INVALID,
+                      "column %lld holds %s, but %s takes only numbers: it lacks the flag "
+                      "takes_columns",
+                      (long long)column + 1, holds[data->column_types[column]], name);
+}
+
 toise_status check_supervision(toise_context *context, const toise_part *learner,
                                const toise_data *data, bool outermost)
 {
     const char *name = toise_part_plugin(learner)->name;
-    const toise_extras extras = toise_data_extras(data);
     const bool has_pairs = data->similar.count > 0;
-    const bool has_triplets = extras.triplets.count > 0;
+    const bool has_triplets = data->triplets.count > 0;
     const bool takes_pairs = toise_part_is(learner, TOISE_TAKES_PAIRS);
     const bool takes_triplets = toise_part_is(learner, TOISE_TAKES_TRIPLETS);
     const bool takes_targets = toise_part_is(learner, TOISE_TAKES_TARGETS);
@@ -51,7 +76,7 @@ toise_status check_supervision(toise_context *context, const toise_part *learner
     if (!toise_part_is(learner, TOISE_NEEDS_LABELS)) {
         return TOISE_OK;
     }
-    if (data->class_count >= 2 || (takes_targets && extras.targets) || (takes_pairs && has_pairs) ||
+    if (data->class_count >= 2 || (takes_targets && data->targets) || (takes_pairs && has_pairs) ||
         (takes_triplets && has_triplets)) {
         const char *unused = has_pairs && !takes_pairs         ? "pairs"
                              : has_triplets && !takes_triplets ? "triplets"
@@ -62,7 +87,7 @@ toise_status check_supervision(toise_context *context, const toise_part *learner
         return TOISE_FAIL(
             context, TOISE_INVALID, "%s needs labels%s%s%s, and the data have %s", name,
             takes_targets ? " or targets" : "", takes_pairs ? " or `similar` pairs" : "",
-            takes_triplets ? " or `triplets`" : "", extras.targets ? "a target instead" : "none");
+            takes_triplets ? " or `triplets`" : "", data->targets ? "a target instead" : "none");
     }
     return TOISE_FAIL(context, TOISE_INVALID,
                       "%s needs at least two classes, but the data have only one class, \"%s\"",

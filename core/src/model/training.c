@@ -25,7 +25,6 @@ static void summarise_row(const double *row, double *counts, toise_matrix summar
 
 toise_status model_remember_data(toise_context *context, toise_model *model, const toise_data *data)
 {
-    const toise_extras extras = toise_data_extras(data);
     toise_array *sample = NULL;
     if (deferred(data->array)) {
         TOISE_HOLD(context, sample,
@@ -33,9 +32,9 @@ toise_status model_remember_data(toise_context *context, toise_model *model, con
     }
     const toise_matrix x = sample ? sample->matrix : data->x;
     model->row_count = data->x.rows;
-    model->source_rows = toise_retain(extras.source_rows);
-    model->ids = extras.ids_are_inferred ? NULL : toise_retain(extras.ids);
-    model->targets = toise_retain(extras.targets);
+    model->source_rows = toise_retain(data->source_rows);
+    model->ids = data->ids_are_inferred ? NULL : toise_retain(data->ids);
+    model->targets = toise_retain(data->targets);
     toise_array *columns = NULL;
     double *counts = NULL;
     TOISE_HOLD(context, columns, toise_array_new(context, COLUMN_SUMMARIES, x.columns, &columns));

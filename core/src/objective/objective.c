@@ -67,9 +67,8 @@ static bool is_supervised(const toise_part *objective, const toise_data *data)
 {
     return data->class_count >= 2 ||
            (toise_part_is(objective, TOISE_USES_PAIRS) && data->similar.count > 0) ||
-           (toise_part_is(objective, TOISE_USES_TARGETS) && toise_data_targets(data)) ||
-           (toise_part_is(objective, TOISE_USES_TRIPLETS) &&
-            toise_data_extras(data).triplets.count > 0);
+           (toise_part_is(objective, TOISE_USES_TARGETS) && data->targets) ||
+           (toise_part_is(objective, TOISE_USES_TRIPLETS) && data->triplets.count > 0);
 }
 
 static toise_status bind(toise_context *context, const toise_part *objective,

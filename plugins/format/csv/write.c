@@ -64,7 +64,7 @@ static toise_status write_header(toise_context *context, const toise_writing *wr
         }
     }
     const char *names[] = {data->groups ? writing->group_name : NULL,
-                           data->labels || toise_data_targets(data) ? writing->label_name : NULL};
+                           data->labels || data->targets ? writing->label_name : NULL};
     for (size_t k = 0; k < 2; k++) {
         if (names[k]) {
             fputc(delimiter, writing->stream);
@@ -122,8 +122,8 @@ toise_status csv_write_table(const void *self, toise_context *context, toise_wri
         if (data && data->labels) {
             TOISE_TRY(write_label(context, stream, delimiter, data->classes, data->labels[i]));
         }
-        if (data && !data->labels && toise_data_targets(data)) {
-            toise_write_number(toise_data_targets(data)[i], line);
+        if (data && !data->labels && data->targets) {
+            toise_write_number(data->targets[i], line);
             fprintf(stream, "%c%s", delimiter, line);
         }
         fputc('\n', stream);

@@ -214,7 +214,7 @@ static toise_status add_value(toise_context *context, archive *to, const char *n
 static toise_status write_array(toise_context *context, const toise_writing *writing)
 {
     TOISE_TRY(write_rows(context, writing, writing->stream));
-    if (!writing->data || (!writing->data->labels && !toise_data_targets(writing->data))) {
+    if (!writing->data || (!writing->data->labels && !writing->data->targets)) {
         return TOISE_OK;
     }
     return toise_list_add(
@@ -225,10 +225,10 @@ static toise_status write_array(toise_context *context, const toise_writing *wri
 static toise_status add_ids_and_targets(toise_context *context, archive *to, const toise_data *data)
 {
     const int64_t rows = data->x.rows;
-    if (toise_data_targets(data)) {
+    if (data->targets) {
         piece header;
         TOISE_TRY(make_header(context, "f8", rows, -1, &header));
-        const piece items = {toise_data_targets(data), rows * (int64_t)sizeof(double)};
+        const piece items = {data->targets, rows * (int64_t)sizeof(double)};
         TOISE_TRY(add_array(context, to, "targets", header, items));
     }
     if (!toise_data_id(data, 0)) {

@@ -37,11 +37,10 @@ static toise_status draw_tuples(toise_context *context, const toise_data *data,
                                 const toise_data **sample)
 {
     toise_data description = *data;
-    toise_extras extras = toise_data_extras(data);
     toise_data *drawn = NULL;
     description.labels = NULL;
-    extras.targets = NULL;
-    TOISE_HOLD(context, drawn, toise_data_new_with(context, &description, &extras, &drawn));
+    description.targets = NULL;
+    TOISE_HOLD(context, drawn, toise_data_new(context, &description, &drawn));
     if (data->x.rows > 2 * (int64_t)SAMPLED_ROWS) {
         toise_sampler *sampler = NULL;
         int64_t *rows = NULL;
@@ -181,7 +180,7 @@ static const char *search_stage(const toise_data *data, int64_t dims)
     if ((double)data->x.rows * (double)(dims ? dims : data->x.columns) * 8 > most_kept_bytes) {
         return "";
     }
-    if (data->class_count < 2 && !toise_data_targets(data)) {
+    if (data->class_count < 2 && !data->targets) {
         return ", index";
     }
     return data->x.rows < 20 ? ", knn{ k = 1 }" : ", knn";
@@ -213,8 +212,7 @@ static toise_status check_rows(toise_context *context, const toise_data *data, b
         if (toise_is_finite(toise_rows(data->x, i, 1))) {
             continue;
         }
-        const toise_extras extras = toise_data_extras(data);
-        const long long row = 1 + (extras.source_rows ? extras.source_rows[i] : i);
+        const long long row = 1 + (data->source_rows ? data->source_rows[i] : i);
         if (is_vectors) {
             return TOISE_FAIL(context, TOISE_INVALID,
                               "row %lld is a vector with a missing value (NaN), so it has no "
@@ -249,7 +247,7 @@ static toise_status pose(toise_context *context, linear_fit *self)
     TOISE_TRY(toise_sprintf(context, &self->job.baseline, "the %s%s",
                             problem->is_vectors ? "cosine" : "plain distance",
                             problem->dims ? " after pca" : ""));
-    const bool by_triplets = toise_data_extras(data).triplets.count > data->similar.count;
+    const bool by_triplets = data->triplets.count > data->similar.count;
     const bool searches = problem->is_vectors && (problem->has_tuples || data->labels);
     if (!toise_is_word(self->job.options->measure, "accuracy") ||
         (!searches && !problem->has_tuples)) {

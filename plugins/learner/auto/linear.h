@@ -16,7 +16,7 @@ typedef struct {
 
 static inline bool has_tuples(const toise_data *data)
 {
-    return data->similar.count > 0 || toise_data_extras(data).triplets.count > 0;
+    return data->similar.count > 0 || data->triplets.count > 0;
 }
 
 static inline bool is_retrieval(const toise_part *measure)

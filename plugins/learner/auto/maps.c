@@ -104,7 +104,7 @@ static unsigned traits_of(const map_problem *problem)
     const double rows = (double)data->x.rows;
     const double columns = (double)data->x.columns;
     unsigned traits = data->similar.count > 0 ? PAIRS : 0;
-    traits |= toise_data_extras(data).triplets.count > 0 ? TRIPLETS : 0;
+    traits |= data->triplets.count > 0 ? TRIPLETS : 0;
     traits = traits ? traits : data->labels ? LABELS : TARGETS;
     traits |= problem->is_huge ? HUGE_MAP : problem->is_vectors ? VECTORS : TABLE;
     traits |= columns <= (problem->is_vectors ? 1024 : 200) && rows * columns <= 3e7 ? SQUARE : 0;

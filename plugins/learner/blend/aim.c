@@ -54,7 +54,7 @@ static toise_status try_calibration(toise_context *context, search *self,
 
 static toise_status descend(toise_context *context, search *self)
 {
-    const double *targets = toise_data_targets(self->scorer->data);
+    const double *targets = self->scorer->data->targets;
     const int64_t rows = self->left_out.rows;
     TOISE_TRY(toise_scratch_copy(context, self->left_out, &self->room));
     const double pivot = toise_median(rows, self->room.data);
@@ -84,11 +84,10 @@ static toise_status descend(toise_context *context, search *self)
 toise_status aim_at_measure(toise_context *context, const scorer *self, toise_matrix left_out,
                             toise_number_calibration *fitted)
 {
-    search state = {
-        .scorer = self,
-        .left_out = left_out,
-        .best = toise_keep_sign(left_out.rows, toise_data_targets(self->data), left_out.data),
-        .least_loss = INFINITY};
+    search state = {.scorer = self,
+                    .left_out = left_out,
+                    .best = toise_keep_sign(left_out.rows, self->data->targets, left_out.data),
+                    .least_loss = INFINITY};
     if (!toise_part_is(self->measure, TOISE_WANTS_MEAN)) {
         TOISE_TRY(descend(context, &state));
     }

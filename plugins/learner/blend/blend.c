@@ -271,7 +271,7 @@ static toise_status learn(toise_context *context, mixture *self, toise_fitting *
 /* Refuses now what could not be scored after the members are fitted. */
 static toise_status check_outcomes(toise_context *context, const mixture *self)
 {
-    const double *targets = toise_data_targets(self->data);
+    const double *targets = self->data->targets;
     if (toise_part_is(self->measure, TOISE_OF_TARGETS) != (targets != NULL)) {
         return TOISE_FAIL(context, TOISE_INVALID, "the data have no %s to score by %s",
                           targets ? "labels" : "targets", toise_part_plugin(self->measure)->name);

@@ -54,9 +54,9 @@ static toise_status predict_fold(toise_context *context, const ensemble *all, co
     if (test->x.rows == 0) {
         return TOISE_OK;
     }
-    const int64_t *rows = toise_data_extras(test).source_rows;
+    const int64_t *rows = test->source_rows;
     if (training->class_count == 1) {
-        const int64_t *sources = toise_data_extras(training).source_rows;
+        const int64_t *sources = training->source_rows;
         for (int64_t i = 0; i < test->x.rows; i++) {
             toise_row(self->left_out, rows ? rows[i] : i)[data->labels[sources ? *sources : 0]] = 1;
         }
@@ -143,10 +143,14 @@ static toise_status prepare(toise_context *context, const toise_fitting *fitting
 {
     const toise_data *data = fitting->data;
     const int64_t count = toise_list_count(learners);
-    const toise_extras extras = {.size = sizeof extras, .targets = toise_data_targets(data)};
+    /* Each row becomes its own source, so that a fold says where its predictions belong. */
+    toise_data description = *data;
+    description.source_rows = NULL;
+    description.ids = NULL;
+    description.triplets = (toise_triplets){0};
     toise_data *traced = NULL;
     toise_part *classifier = NULL;
-    TOISE_HOLD(context, traced, toise_data_new_with(context, data, &extras, &traced));
+    TOISE_HOLD(context, traced, toise_data_new(context, &description, &traced));
     TOISE_HOLD(context, classifier, toise_part_parse(context, "knn", &classifier));
     all->data = traced;
     all->classifier = classifier;
@@ -155,7 +159,7 @@ static toise_status prepare(toise_context *context, const toise_fitting *fitting
     for (int64_t i = 0; i < count; i++) {
         all->members[i].learner = toise_list_get(learners, i).part;
         TOISE_TRY(toise_scratch_matrix(context, data->x.rows,
-                                       extras.targets ? 1 : data->class_count,
+                                       description.targets ? 1 : data->class_count,
                                        &all->members[i].left_out));
     }
     return TOISE_OK;

@@ -83,7 +83,7 @@ static void optimize_pair(const toise_context *context, toise_matrix gram, doubl
 static toise_status drop_wild_rows(toise_context *context, const sample *used,
                                    toise_matrix residuals)
 {
-    const double *targets = toise_data_targets(used->data);
+    const double *targets = used->data->targets;
     const int64_t count = residuals.columns;
     double *least;
     double *room;
@@ -146,7 +146,7 @@ static toise_status fit_least_squares(toise_context *context, toise_matrix resid
 /* A member's residuals, or the probabilities of the true labels. */
 static void gather_evidence(const sample *used, const member *self, double *evidence)
 {
-    const double *targets = toise_data_targets(used->data);
+    const double *targets = used->data->targets;
     for (int64_t i = 0; i < used->count; i++) {
         const int64_t row = used->rows[i];
         const double *predicted = toise_row(self->left_out, row);
@@ -158,7 +158,7 @@ static void gather_evidence(const sample *used, const member *self, double *evid
 static toise_status weigh(toise_context *context, const sample *used, int64_t count,
                           const member *members, double *weights, double *losses)
 {
-    const bool targets = toise_data_targets(used->data) != NULL;
+    const bool targets = used->data->targets != NULL;
     toise_matrix evidence;
     double *shares;
     TOISE_TRY(toise_scratch_matrix(context, count, used->count, &evidence));

@@ -47,7 +47,7 @@ static int by_value(const void *left, const void *right)
 static toise_status sort_column(toise_context *context, const chooser *self, column *seen)
 {
     const toise_data *data = self->data;
-    const double *targets = toise_data_targets(data);
+    const double *targets = data->targets;
     TOISE_SCRATCH(context, seen->sorted, self->row_count);
     for (int64_t i = 0; i < self->row_count; i++) {
         const int64_t row = self->rows[i];
@@ -128,7 +128,7 @@ static toise_status add_steps(toise_context *context, const chooser *self, colum
 static toise_status code_number(toise_context *context, const chooser *self, column *seen)
 {
     const expand *options = self->options;
-    const bool supervised = self->data->class_count > 1 || toise_data_targets(self->data);
+    const bool supervised = self->data->class_count > 1 || self->data->targets;
     const bool steps = self->steps > 0 && supervised;
     const bool rich = count_levels(seen) > 2 && (options->ranks || steps);
     const double size = rich ? 1.0 / (1 + options->ranks + steps) : 1;

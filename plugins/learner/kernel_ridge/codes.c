@@ -12,10 +12,10 @@ static toise_status draw_sample(toise_context *context, const toise_data *data,
 {
     toise_data *made = NULL;
     *sample = data;
-    if (toise_data_targets(data)) {
-        toise_extras extras = toise_data_extras(data);
-        extras.targets = wanted->points.data;
-        TOISE_HOLD(context, made, toise_data_new_with(context, data, &extras, &made));
+    if (data->targets) {
+        toise_data description = *data;
+        description.targets = wanted->points.data;
+        TOISE_HOLD(context, made, toise_data_new(context, &description, &made));
         *sample = made;
     }
     const int64_t count =

@@ -361,7 +361,7 @@ static toise_status try_taming(toise_context *context, fitter *self, uint64_t se
 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
-    const double *targets = toise_data_targets(fitting->data);
+    const double *targets = fitting->data->targets;
     fitter work = {.options = self, .data = fitting->data};
     TOISE_TRY(toise_find_copies(context, work.data, &work.copies));
     TOISE_TRY(toise_without_copies(context, work.data, &work.copies, &work.originals));

@@ -130,7 +130,7 @@ static toise_status draw_batch(toise_context *context, const descent *self, int6
 {
     const metric_problem *problem = self->problem;
     const int64_t size = problem->batch < self->count ? problem->batch : self->count;
-    const double *targets = toise_data_targets(problem->data);
+    const double *targets = problem->data->targets;
     *drawn = (batch){.shape = problem->shape,
                      .ridge = ridge_of(self->current),
                      .sharpness = exp(self->extras.values[SHARPNESS])};

@@ -96,7 +96,7 @@ toise_status restore_outcomes(toise_context *context, const outcomes *wanted,
 toise_status save_outcomes(toise_context *context, const outcomes *wanted, const toise_data *data,
                            toise_matrix left_out, toise_map *state)
 {
-    const double *targets = toise_data_targets(data);
+    const double *targets = data->targets;
     TOISE_TRY(toise_map_set_matrix(context, state, "center", wanted->center));
     if (targets) {
         const toise_number_calibration fitted =

@@ -43,7 +43,7 @@ static double recurring_excess(int64_t count, double *excesses)
 
 toise_status tame_targets(toise_context *context, const toise_data *data, tamed_targets *tamed)
 {
-    const double *targets = toise_data_targets(data);
+    const double *targets = data->targets;
     const int64_t rows = data->x.rows;
     const int64_t tail = rows < FEWEST_TO_JUDGE ? 0 : 1 + rows / 100;
     double *excesses;
@@ -71,7 +71,7 @@ toise_status tame_targets(toise_context *context, const toise_data *data, tamed_
 
 bool predicts_better(const toise_data *data, const double *first, const double *second)
 {
-    const double *targets = toise_data_targets(data);
+    const double *targets = data->targets;
     double first_error = 0;
     double second_error = 0;
     for (int64_t i = 0; i < data->x.rows; i++) {

@@ -166,7 +166,7 @@ toise_status update_online(const void *self, toise_context *context, toise_onlin
     toise_regression_rows rows = {.size = sizeof rows, .x = batch->x};
     TOISE_TRY(toise_scratch_matrix(context, batch->x.rows, outputs_of(batch->class_count),
                                    &rows.targets));
-    const double *targets = toise_data_targets(batch);
+    const double *targets = batch->targets;
     for (int64_t i = 0; i < batch->x.rows; i++) {
         if (batch->class_count > 0) {
             toise_row(rows.targets, i)[batch->labels[i]] = 1;

@@ -149,7 +149,7 @@ static toise_status take_targets(toise_context *context, const rml *learner, pro
                           "generator %s needs labels: on targets, rml takes those as its points",
                           toise_part_plugin(learner->generator)->name);
     }
-    const toise_matrix targets = toise_view(toise_data_targets(task->data), task->x.rows, 1);
+    const toise_matrix targets = toise_view(task->data->targets, task->x.rows, 1);
     toise_column_moments moments;
     const toise_status status = toise_measure_columns(context, targets, &moments);
     if (status == TOISE_INVALID) {

@@ -137,7 +137,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     TOISE_TRY(toise_drop_copies(context, &data, NULL));
     const toise_matrix x = data->x;
     const int64_t usual = 20 * x.columns < MOST_BASES ? 20 * x.columns : MOST_BASES;
-    toise_triplets triplets = toise_data_extras(fitting->data).triplets;
+    toise_triplets triplets = fitting->data->triplets;
     toise_matrix bases;
     double *weights = NULL;
     TOISE_TRY(toise_require_square_memory(context, x, 8.0 * toise_threads(context), "scml"));

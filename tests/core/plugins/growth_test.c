@@ -14,9 +14,9 @@ static void a_plugin_for_a_newer_toise_is_refused_with_both_versions(void **stat
 {
     toise_loss loss = {TOISE_DESCRIBE(toise_loss, "loss", "future"), .evaluate = evaluate};
     const char *ours = NULL;
-    assert_ok(toise_sprintf(context, &ours, "has ABI 1.%d", TOISE_ABI_MINOR));
+    assert_ok(toise_sprintf(context, &ours, "has ABI 2.%d", TOISE_ABI_MINOR));
     loss.abi_minor = 99;
-    assert_fails(toise_plugin_register(context, &loss, NULL), TOISE_BAD_PLUGIN, "ABI 1.99");
+    assert_fails(toise_plugin_register(context, &loss, NULL), TOISE_BAD_PLUGIN, "ABI 2.99");
     assert_fails(toise_plugin_register(context, &loss, NULL), TOISE_BAD_PLUGIN, ours);
     loss.abi_minor = 0;
     loss.flags = 1U << 20;
@@ -83,38 +83,21 @@ static void no_key_of_a_state_means_anything_to_the_library(void **state)
     }
 }
 
-static void extras_are_read_and_written_no_further_than_their_size(void **state)
+static void a_description_is_read_no_further_than_its_size(void **state)
 {
     const double targets[] = {1, 2, 3, 4};
-    toise_data description = *random_data(4, 1, 2);
-    description.labels = NULL;
-    const int64_t *const wild = (const int64_t *)targets;
-    toise_extras older = {
-        .size = offsetof(toise_extras, triplets), .targets = targets, .source_rows = wild};
+    const toise_data older = {.size = offsetof(toise_data, weights),
+                              .array = random_data(4, 1, 2)->array,
+                              .targets = targets,
+                              .weights = targets};
     toise_data *data = NULL;
-    assert_ok(toise_data_new_with(context, &description, &older, &data));
+    assert_ok(toise_data_new(context, &older, &data));
     assert_ok(toise_hold(context, data));
-    assert_null(toise_data_extras(data).source_rows);
-    toise_data_read_extras(data, &older);
-    assert_near(older.targets[3], 4, 0);
-    assert_ptr_equal(older.source_rows, wild);
+    assert_near(data->targets[3], 4, 0);
+    assert_null(data->weights);
 }
 
-static void a_plain_copy_of_a_data_set_is_read_no_further_than_its_end(void **state)
-{
-    struct {
-        toise_data copy;
-        unsigned char beyond[128];
-    } memory = {.copy = *random_data(6, 2, 2)};
-    memset(memory.beyond, 0xff, sizeof memory.beyond);
-    toise_model *model = NULL;
-    assert_null(toise_data_targets(&memory.copy));
-    assert_ok(toise_fit(context, part("knn"), &memory.copy, 1, &model));
-    toise_release(model);
-}
-
-RUN_TESTS(TEST(a_plain_copy_of_a_data_set_is_read_no_further_than_its_end),
-          TEST(a_plugin_for_a_newer_toise_is_refused_with_both_versions),
+RUN_TESTS(TEST(a_plugin_for_a_newer_toise_is_refused_with_both_versions),
           TEST(the_slots_that_an_older_descriptor_lacks_are_null),
           TEST(no_key_of_a_state_means_anything_to_the_library),
-          TEST(extras_are_read_and_written_no_further_than_their_size));
+          TEST(a_description_is_read_no_further_than_its_size));

@@ -54,7 +54,7 @@ static void columns_are_inferred_as_a_file_s_are(void **state)
 static void a_query_is_matched_by_name(void **state)
 {
     const toise_data *data = build(ROWS, 4, columns, inferring());
-    assert_memory_equal(toise_data_targets(data), prices, sizeof prices);
+    assert_memory_equal(data->targets, prices, sizeof prices);
     toise_map *like;
     toise_map *options = inferring();
     assert_ok(toise_data_like(context, data, &like));

@@ -47,14 +47,6 @@ static void sums_need_a_row(void **state)
     assert_fails(toise_gather_sums(context, &rows, &sums), TOISE_INVALID, "at least a row");
 }
 
-static void a_data_set_needs_no_extras(void **state)
-{
-    toise_data *data = NULL;
-    assert_ok(toise_data_new_with(context, four_rows(), NULL, &data));
-    assert_ok(toise_hold(context, data));
-    assert_null(toise_data_targets(data));
-}
-
 static void adding_rows_to_a_model_that_names_an_absurd_row_is_refused_at_once(void **state)
 {
     toise_model *model = NULL;
@@ -72,5 +64,4 @@ static void adding_rows_to_a_model_that_names_an_absurd_row_is_refused_at_once(v
 }
 
 RUN_TESTS(TEST(adding_rows_to_a_model_that_names_an_absurd_row_is_refused_at_once),
-          TEST(a_cross_validation_needs_folds_rounds_and_a_classifier), TEST(sums_need_a_row),
-          TEST(a_data_set_needs_no_extras));
+          TEST(a_cross_validation_needs_folds_rounds_and_a_classifier), TEST(sums_need_a_row));

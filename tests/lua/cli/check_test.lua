@@ -86,8 +86,8 @@ local CHOOSE_K = [=[
 
 -- What is wrong; the kind; the law that must fail; what its message says; the edits.
 local FAULTS = {
-  { "another ABI major", "loss", "loads", "ABI major 2",
-    DESCRIPTOR, DESCRIPTOR .. ".abi_major = 2, " },
+  { "another ABI major", "loss", "loads", "ABI major 3",
+    DESCRIPTOR, DESCRIPTOR .. ".abi_major = 3, " },
   { "a short struct", "loss", "loads", "short",
     DESCRIPTOR, DESCRIPTOR .. ".size = 40, " },
   { "a missing slot", "manifold", "loads", "retract", ".retract = retract,", "" },

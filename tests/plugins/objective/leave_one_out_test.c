@@ -48,10 +48,9 @@ static const toise_data *make_data(bool with_targets)
     for (int i = 0; i < ROWS; i++) {
         targets[i] = cos(i);
     }
-    const toise_data plain = {.size = sizeof plain, .array = labelled->array};
-    const toise_extras extras = {.size = sizeof extras, .targets = targets};
+    const toise_data plain = {.size = sizeof plain, .array = labelled->array, .targets = targets};
     toise_data *numbered = NULL;
-    assert_ok(toise_data_new_with(context, &plain, &extras, &numbered));
+    assert_ok(toise_data_new(context, &plain, &numbered));
     assert_ok(toise_hold(context, numbered));
     return with_targets ? numbered : labelled;
 }
