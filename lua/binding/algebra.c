@@ -111,30 +111,14 @@ static int logdet(lua_State *L, toise_context *context)
     return 1;
 }
 
-/* Gaussian elimination with partial pivoting. */
 static int det(lua_State *L, toise_context *context)
 {
-    const toise_matrix a = scratch_copy(L, context, check_square(L));
-    double product = toise_is_finite(a) ? 1 : NAN;
-    for (int64_t k = 0; k < a.rows && product != 0; k++) {
-        double *top = toise_row(a, k);
-        double *pivot = top;
-        for (int64_t i = k + 1; i < a.rows; i++) {
-            pivot = fabs(toise_row(a, i)[k]) > fabs(pivot[k]) ? toise_row(a, i) : pivot;
-        }
-        for (int64_t j = k; j < a.columns; j++) {
-            const double item = top[j];
-            top[j] = pivot[j];
-            pivot[j] = item;
-        }
-        product *= pivot == top ? top[k] : -top[k];
-        for (int64_t i = k + 1; i < a.rows && product != 0; i++) {
-            double *row = toise_row(a, i);
-            toise_add_scaled(context, a.columns - k, -row[k] / top[k], top + k, row + k);
-        }
-        check(L, toise_poll(context));
+    const toise_matrix a = check_square(L);
+    double determinant = NAN;
+    if (toise_is_finite(a)) {
+        check(L, toise_determinant(context, a, &determinant));
     }
-    lua_pushnumber(L, product);
+    lua_pushnumber(L, determinant);
     return 1;
 }
 
@@ -156,36 +140,35 @@ static int svd(lua_State *L, toise_context *context)
     return 3;
 }
 
-/* Gram-Schmidt, twice over each column, which keeps Q orthonormal to rounding. R's diagonal is
- * positive, as a retraction needs. */
+/* Whether each column of Q R adds more than rounding to the span of those before it. */
+static bool has_full_rank(toise_matrix r)
+{
+    const double rounding = 1e-14;
+    for (int64_t j = 0; j < r.columns; j++) {
+        double length = 0;
+        for (int64_t i = 0; i <= j; i++) {
+            length = hypot(length, toise_row(r, i)[j]);
+        }
+        if (toise_row(r, j)[j] <= rounding * length) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* R's diagonal is positive, as a retraction needs. */
 static int qr(lua_State *L, toise_context *context)
 {
-    const toise_matrix a = check_matrix(L, 1);
-    const toise_matrix q = push_zeros(L, a.rows, a.columns);
-    const toise_matrix r = push_zeros(L, a.columns, a.columns);
-    toise_matrix basis;
-    check(L, toise_scratch_matrix(context, a.columns, a.rows, &basis));
-    toise_transpose(a, basis);
-    for (int64_t j = 0; j < a.columns; j++) {
-        double *column = toise_row(basis, j);
-        const double before = sqrt(toise_dot(context, a.rows, column, column));
-        for (int64_t step = 0; step < 2 * j; step++) {
-            const double *earlier = toise_row(basis, step % j);
-            const double overlap = toise_dot(context, a.rows, earlier, column);
-            toise_add_scaled(context, a.rows, -overlap, earlier, column);
-            toise_row(r, step % j)[j] += overlap;
+    const toise_matrix q = push_copy(L, check_matrix(L, 1));
+    if (q.columns <= q.rows && toise_is_finite(q)) {
+        const toise_matrix r = push_zeros(L, q.columns, q.columns);
+        check(L, toise_qr(context, q, r));
+        if (has_full_rank(r)) {
+            return 2;
         }
-        const double length = sqrt(toise_dot(context, a.rows, column, column));
-        if (!(length > 1e-14 * before)) {
-            fail_with(L, TOISE_FAIL(context, TOISE_DOMAIN,
-                                    "qr needs finite columns that are independent: use :svd()"));
-        }
-        toise_scale(context, a.rows, 1 / length, column);
-        toise_row(r, j)[j] = length;
-        check(L, toise_poll(context));
     }
-    toise_transpose(basis, q);
-    return 2;
+    fail_with(L, TOISE_FAIL(context, TOISE_DOMAIN,
+                            "qr needs finite columns that are independent: use :svd()"));
 }
 
 /* |a_i|^2 + |b_j|^2 - 2 a_i . b_j, about a row of b so that a common shift costs no digits. */

@@ -1,7 +1,8 @@
 /* What all kinds of plugin share: the descriptor, the option schema and the registry.
  *
  * A plugin is the file <kind>/<name>.so in a folder of TOISE_PLUGIN_PATH, or among the bundled
- * ones. It exports one constant descriptor, through its kind's macro (TOISE_LOSS and so on).
+ * ones. It exports one constant descriptor, through its kind's macro (TOISE_LOSS and so on). A host
+ * that runs Lua also finds <kind>/<name>.lua there.
  *
  * Every slot is f(self, context, arguments). `self` is the plugin's own struct of options, filled
  * from the schema. Slots run on many threads at once, so they write only their results and the

@@ -59,6 +59,14 @@ TOISE_API toise_status toise_invert_cholesky(toise_context *context, toise_matri
 /* In place: b becomes a^-1 b, for any square a that is not singular. */
 TOISE_API toise_status toise_solve(toise_context *context, toise_matrix a, toise_matrix b);
 
+/* Of any square matrix. */
+TOISE_API toise_status toise_determinant(toise_context *context, toise_matrix a,
+                                         double *determinant);
+
+/* In place: a, which has no more columns than rows, becomes the Q of its thin decomposition Q R.
+ * The diagonal of the upper triangle `r` is not negative. */
+TOISE_API toise_status toise_qr(toise_context *context, toise_matrix a, toise_matrix r);
+
 /* The eigenvalues of a symmetric matrix in rising order, and its eigenvectors as the ROWS of
  * `vectors`, which may be `a` itself. Reads only the lower triangle. */
 TOISE_API toise_status toise_eigen(toise_context *context, toise_matrix a, double *values,
