@@ -94,6 +94,7 @@ void open_session(lua_State *L)
     }
     connect_hooks(own);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &session_key);
+    register_loader(L);
 }
 
 /* ---- The collector sees a handle's few bytes, and not its object. ---- */

@@ -21,6 +21,7 @@ typedef struct frame {
 } frame;
 
 typedef struct definition definition;
+typedef struct running_file running_file;
 
 enum { REMEMBERED_WARNINGS = 16 };
 
@@ -32,9 +33,10 @@ typedef struct {
     frame *frame;
     toise_callbacks host;
     definition *definitions;
-    toise_status raised; /* The status that goes with the message RAISED_ERROR. */
-    bool hook_failed;    /* HOOK_ERROR is waiting to be raised. */
-    int64_t live_bytes;  /* The runtime's memory after the last collection. */
+    const running_file *running_file; /* The innermost plugin file that is being loaded. */
+    toise_status raised;              /* The status that goes with the message RAISED_ERROR. */
+    bool hook_failed;                 /* HOOK_ERROR is waiting to be raised. */
+    int64_t live_bytes;               /* The runtime's memory after the last collection. */
     uint64_t warnings[REMEMBERED_WARNINGS]; /* Hashes of the latest that are given only once. */
 } session;
 
@@ -74,6 +76,9 @@ bool host_cancelled(const session *own);
 
 /* Makes the session's contexts call the hooks and the host. */
 void connect_hooks(session *own);
+
+/* Lets the runtime find the plugin files that are written in Lua. */
+void register_loader(lua_State *L);
 
 /* Lets the parts written in this state run on the calling thread, and on no other. */
 void move_definitions(session *own);

@@ -25,6 +25,16 @@ static toise_status list_folders(toise_context *context, toise_list **folders)
     return toise_list_add(context, *folders, toise_string(folder));
 }
 
+/* The endings of a kind's files, in the order in which a folder is searched, and then NULL. Only
+ * the folder of a kind that toise knows holds Lua plugins: any other may hold the user's scripts,
+ * which neither a listing nor a name in a model file may run. */
+static const char *const *suffixes_of(const char *kind)
+{
+    static const char *const compiled[] = {".so", NULL};
+    static const char *const any[] = {".so", LUA_SUFFIX, NULL};
+    return toise_kind_named(kind)->name ? any : compiled;
+}
+
 toise_status folders_find(toise_context *context, const char *kind, const char *name,
                           const char **path)
 {
@@ -35,11 +45,16 @@ toise_status folders_find(toise_context *context, const char *kind, const char *
     }
     toise_list *folders = NULL;
     TOISE_TRY(list_folders(context, &folders));
-    for (int64_t i = 0; i < toise_list_count(folders) && !*path; i++) {
-        const char *candidate = NULL;
-        TOISE_TRY(toise_sprintf(context, &candidate, "%s/%s/%s.so",
-                                toise_list_get(folders, i).string, kind, name));
-        *path = access(candidate, F_OK) == 0 ? candidate : NULL;
+    for (int64_t i = 0; i < toise_list_count(folders); i++) {
+        for (const char *const *suffix = suffixes_of(kind); *suffix; suffix++) {
+            const char *candidate = NULL;
+            TOISE_TRY(toise_sprintf(context, &candidate, "%s/%s/%s%s",
+                                    toise_list_get(folders, i).string, kind, name, *suffix));
+            if (access(candidate, F_OK) == 0) {
+                *path = candidate;
+                return TOISE_OK;
+            }
+        }
     }
     return TOISE_OK;
 }
@@ -68,18 +83,18 @@ static toise_status list_names(toise_context *context, const char *folder, const
 }
 
 static toise_status list_kind(toise_context *context, const char *root, const char *kind,
-                              toise_map *paths)
+                              const char *suffix, toise_map *paths)
 {
     const char *folder = NULL;
     toise_list *names = NULL;
     TOISE_TRY(toise_sprintf(context, &folder, "%s/%s", root, kind));
-    TOISE_TRY(list_names(context, folder, ".so", &names));
+    TOISE_TRY(list_names(context, folder, suffix, &names));
     for (int64_t i = 0; i < toise_list_count(names); i++) {
         const char *name = toise_list_get(names, i).string;
         const char *key = NULL;
         const char *path = NULL;
         TOISE_TRY(toise_sprintf(context, &key, "%s/%s", kind, name));
-        TOISE_TRY(toise_sprintf(context, &path, "%s/%s.so", folder, name));
+        TOISE_TRY(toise_sprintf(context, &path, "%s/%s%s", folder, name, suffix));
         if (toise_map_find(paths, key) < 0) {
             TOISE_TRY(toise_map_set(context, paths, key, toise_string(path)));
         }
@@ -97,8 +112,11 @@ toise_status folders_list(toise_context *context, const char *kind, toise_map *p
         TOISE_TRY(list_names(context, root, "", &kinds));
         for (int64_t k = 0; k < toise_list_count(kinds); k++) {
             const toise_value found = toise_list_get(kinds, k);
-            if (!kind || toise_is_word(found, kind)) {
-                TOISE_TRY(list_kind(context, root, found.string, paths));
+            if (kind && !toise_is_word(found, kind)) {
+                continue;
+            }
+            for (const char *const *suffix = suffixes_of(found.string); *suffix; suffix++) {
+                TOISE_TRY(list_kind(context, root, found.string, *suffix, paths));
             }
         }
     }

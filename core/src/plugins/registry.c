@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <toise/loader.h>
 
 static const plugin_entry *newest_entry(toise_runtime *runtime)
 {
@@ -64,7 +65,7 @@ toise_status toise_plugin_register(toise_context *context, const void *descripto
 }
 
 /* A plugin is never closed: parts, and the threads that ran them, may outlive any runtime. */
-static toise_status open_file(toise_context *context, const char *path, plugin_entry **entry)
+static toise_status open_compiled(toise_context *context, const char *path, plugin_entry **entry)
 {
     char full[PATH_MAX];
     if (!realpath(path, full)) {
@@ -85,6 +86,37 @@ static toise_status open_file(toise_context *context, const char *path, plugin_e
                               : TOISE_FAIL(context, status, "%s: %s", path, toise_error(context));
 }
 
+static const toise_loader *find_loader(toise_runtime *runtime)
+{
+    const plugin_entry *entry = newest_entry(runtime);
+    while (entry && (entry->named || strcmp(entry->plugin.kind, TOISE_LOADER_KIND) != 0)) {
+        entry = entry->older;
+    }
+    return entry ? (const toise_loader *)&entry->plugin : NULL;
+}
+
+static toise_status open_lua(toise_context *context, const char *kind, const char *name,
+                             const char *path, plugin_entry **entry)
+{
+    const toise_loader *loader = find_loader(context->runtime);
+    if (!loader || !loader->load) {
+        return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
+                          "%s.%s is written in Lua (%s), and this program runs no Lua: use it from "
+                          "the toise command or from Lua, or write it in C",
+                          kind, name, path);
+    }
+    toise_loading loading = {.size = sizeof loading, .kind = kind, .name = name, .path = path};
+    const toise_status status = loader->load(loader->data, context, &loading);
+    if (status == TOISE_NO_MEMORY || status == TOISE_CANCELLED) {
+        return status;
+    }
+    if (status != TOISE_OK) {
+        return TOISE_FAIL(context, TOISE_BAD_PLUGIN, "cannot load the plugin %s: %s", path,
+                          toise_error(context));
+    }
+    return entry_new(context, loading.plugin, path, entry);
+}
+
 /* Takes over the entry of a file, unless its name already finds the same descriptor. */
 static const toise_plugin *add_file(toise_runtime *runtime, plugin_entry *entry)
 {
@@ -102,7 +134,7 @@ toise_status toise_plugin_load(toise_context *context, const char *path,
                                const toise_plugin **plugin)
 {
     plugin_entry *entry = NULL;
-    TOISE_TRY(open_file(context, path, &entry));
+    TOISE_TRY(open_compiled(context, path, &entry));
     const toise_plugin *added = add_file(context->runtime, entry);
     if (plugin) {
         *plugin = added;
@@ -199,7 +231,11 @@ static toise_status find_file(toise_context *context, const char *kind, const ch
         return refuse_name(context, kind, name);
     }
     plugin_entry *entry = NULL;
-    TOISE_TRY(open_file(context, path, &entry));
+    if (strcmp(strrchr(path, '.'), LUA_SUFFIX) == 0) {
+        TOISE_TRY(open_lua(context, kind, name, path, &entry));
+    } else {
+        TOISE_TRY(open_compiled(context, path, &entry));
+    }
     if (strcmp(entry->plugin.kind, kind) != 0 || strcmp(entry->plugin.name, name) != 0) {
         toise_set_error(context, "%s holds the %s %s: its folder and file must have those names",
                         path, entry->plugin.kind, entry->plugin.name);

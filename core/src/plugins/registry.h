@@ -31,6 +31,8 @@ uint32_t kind_unknown_flags(const toise_plugin *plugin);
 /* Refuses a descriptor that lacks a slot which its kind requires. */
 toise_status kind_check_slots(toise_context *context, const toise_plugin *plugin);
 
+#define LUA_SUFFIX ".lua"
+
 /* The file of a plugin, in scratch, or NULL. */
 toise_status folders_find(toise_context *context, const char *kind, const char *name,
                           const char **path);

@@ -14,7 +14,7 @@ typedef union {
     toise_learner learner;
 } any_descriptor;
 
-static const toise_plugin *template_of(lua_State *L, const char *kind)
+const toise_plugin *template_of(lua_State *L, const char *kind)
 {
     const void *const templates[] = {&lua_loss,      &lua_generator, &lua_manifold, &lua_optimizer,
                                      &lua_objective, &lua_kernel,    &lua_learner,  &lua_measure};
@@ -52,12 +52,15 @@ static void check_keys(lua_State *L, toise_context *context, const toise_plugin 
     check_options(L, SPECIFICATION, names);
 }
 
-/* A name that a compiled plugin has gets a suffix: that one must stay what its name means, in
- * scripts and in saved models. */
+/* If another plugin's file has the name, this part gets a suffix: in scripts and in saved models,
+ * the name must go on meaning that file. */
 static const char *choose_name(lua_State *L, toise_context *context, const char *kind)
 {
     push_required(L, SPECIFICATION, "name");
     const char *name = check_text(L, -1, "name");
+    if (is_being_loaded(L, kind, name)) {
+        return name;
+    }
     toise_list *known = NULL;
     HOLD(L, context, known, toise_plugin_list(context, kind, &known));
     for (int64_t i = 0; i < toise_list_count(known); i++) {
@@ -191,7 +194,9 @@ static const toise_plugin *adopt(lua_State *L, toise_context *context, toise_plu
         move_texts(descriptor, schema, made->text);
         descriptor->options = schema;
         descriptor->data = made;
-        status = toise_plugin_adopt(context, descriptor, true, free, &plugin);
+        /* The registry names a file's own part, once the whole file has run without error. */
+        const bool named = !is_being_loaded(L, descriptor->kind, descriptor->name);
+        status = toise_plugin_adopt(context, descriptor, named, free, &plugin);
     } else {
         toise_set_error(context, "there is no memory for another definition");
     }
@@ -279,19 +284,37 @@ static int define(lua_State *L, toise_context *context)
     return 1;
 }
 
+const toise_plugin *plugin_of_constructor(lua_State *L, int index)
+{
+    if (lua_tocfunction(L, index) != constructor) {
+        return NULL;
+    }
+    lua_getupvalue(L, index, 2);
+    const toise_plugin *plugin = lua_touserdata(L, -1);
+    lua_pop(L, 1);
+    return plugin;
+}
+
+const definition *find_definition(lua_State *L, const toise_plugin *plugin)
+{
+    const definition *made = session_of(L)->definitions;
+    while (made && made != plugin->data) {
+        made = made->next;
+    }
+    return made;
+}
+
 /* The plugin of a constructor, of a part, or of a kind and a name. Another function has none. */
 static const toise_plugin *plugin_at(lua_State *L, toise_context *context)
 {
-    const toise_plugin *plugin = NULL;
-    if (lua_tocfunction(L, 1) == constructor) {
-        lua_getupvalue(L, 1, 2);
-        plugin = lua_touserdata(L, -1);
-    } else if (lua_type(L, 1) == LUA_TSTRING) {
-        check(L, toise_plugin_find(context, lua_tostring(L, 1), check_text(L, 2, "the name"),
-                                   &plugin));
-    } else if (!lua_isfunction(L, 1)) {
-        plugin = toise_part_plugin(check_part(L, 1, NULL));
+    if (lua_isfunction(L, 1)) {
+        return plugin_of_constructor(L, 1);
     }
+    if (lua_type(L, 1) != LUA_TSTRING) {
+        return toise_part_plugin(check_part(L, 1, NULL));
+    }
+    const toise_plugin *plugin = NULL;
+    check(L, toise_plugin_find(context, lua_tostring(L, 1), check_text(L, 2, "the name"), &plugin));
     return plugin;
 }
 
@@ -299,14 +322,13 @@ static const toise_plugin *plugin_at(lua_State *L, toise_context *context)
 static int push_definition(lua_State *L, toise_context *context)
 {
     const toise_plugin *plugin = plugin_at(L, context);
-    for (const definition *made = session_of(L)->definitions; plugin && made; made = made->next) {
-        if (plugin->data == made) {
-            lua_rawgeti(L, LUA_REGISTRYINDEX, made->slots);
-            lua_pushinteger(L, plugin->flags);
-            return 2;
-        }
+    const definition *made = plugin ? find_definition(L, plugin) : NULL;
+    if (!made) {
+        return 0;
     }
-    return 0;
+    lua_rawgeti(L, LUA_REGISTRYINDEX, made->slots);
+    lua_pushinteger(L, plugin->flags);
+    return 2;
 }
 
 const lua_function define_functions[] = {{"define", define}, {"definition", push_definition}, {0}};

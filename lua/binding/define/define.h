@@ -22,6 +22,22 @@ struct definition {
     char text[];              /* The descriptor's strings. */
 };
 
+/* The definition's session. It fails if that is closed, or belongs to another thread. */
+toise_status reach_session(const definition *made, toise_context *context, const char *kind,
+                           const char *name, session **own);
+
+/* The plugin's definition, or NULL unless it was written in this Lua state. */
+const definition *find_definition(lua_State *L, const toise_plugin *plugin);
+
+/* The plugin of a constructor from toise.define, or NULL for any other value. */
+const toise_plugin *plugin_of_constructor(lua_State *L, int index);
+
+/* The descriptor with every slot that Lua may write. It raises for a kind that has none. */
+const toise_plugin *template_of(lua_State *L, const char *kind);
+
+/* Whether the file that is running is the plugin file KIND/NAME.lua. */
+bool is_being_loaded(lua_State *L, const char *kind, const char *name);
+
 /* One call of a slot. */
 typedef struct {
     const toise_part *part;

@@ -26,23 +26,30 @@ static void run_body(lua_State *L, void *argument)
     task->body(L, &task->call);
 }
 
+toise_status reach_session(const definition *made, toise_context *context, const char *kind,
+                           const char *name, session **own)
+{
+    if (!pthread_equal(made->thread, pthread_self())) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "%s.%s is written in Lua, so it runs only on the thread of its Lua "
+                          "state: write it in C to serve other threads",
+                          kind, name);
+    }
+    if (!made->own) {
+        return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
+                          "%s.%s is written in Lua, and its Lua state is closed", kind, name);
+    }
+    *own = made->own;
+    return TOISE_OK;
+}
+
 toise_status run_slot(const void *self, toise_context *context, const char *name, slot_body body,
                       void *arguments)
 {
     slot_task task = {{toise_self_part(self), name, context, arguments}, body};
     const toise_plugin *plugin = toise_part_plugin(task.call.part);
-    if (!pthread_equal(definition_of(task.call.part)->thread, pthread_self())) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "%s.%s is written in Lua, so it runs only on the thread of its Lua "
-                          "state: write it in C to serve other threads",
-                          plugin->kind, plugin->name);
-    }
-    session *own = definition_of(task.call.part)->own;
-    if (!own) {
-        return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
-                          "%s.%s is written in Lua, and its Lua state is closed", plugin->kind,
-                          plugin->name);
-    }
+    session *own = NULL;
+    TOISE_TRY(reach_session(plugin->data, context, plugin->kind, plugin->name, &own));
     toise_status status = call_lua(own, context, name, run_body, &task, 0);
     if (status == TOISE_OK && task.call.outside) {
         status = TOISE_FAIL(context, TOISE_DOMAIN, "%s found no finite result", name);
