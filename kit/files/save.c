@@ -48,11 +48,7 @@ static toise_status save_rows(toise_context *context, const char *path, toise_wr
     }
     TOISE_TRY(status);
     const unsigned withheld = writing->data ? writing->data->withheld : 0;
-    if (writing->data && toise_array_source(writing->data->array, NULL)) {
-        if (format_slots(format)->write_blocks) {
-            return write_with(context, path, format, format_slots(format)->write_blocks, writing,
-                              withheld);
-        }
+    if (writing->data && !toise_part_is(format, TOISE_WRITES_BLOCKS)) {
         toise_data *dense = NULL;
         TOISE_HOLD(context, dense, toise_data_dense(context, writing->data, &dense));
         writing->data = dense;

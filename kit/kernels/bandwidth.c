@@ -79,7 +79,6 @@ toise_status toise_bandwidth_distances2(const toise_bandwidth *kernel, toise_con
         return TOISE_FAIL(context, TOISE_INVALID,
                           "this kernel has no sigma yet: give one, or resolve it on training rows");
     }
-    const bool rough = tile->size > offsetof(toise_kernel_tile, rough) && tile->rough;
-    return (rough ? rough_distance_tile : toise_distance_tile)(context, tile->a, tile->b,
-                                                               tile->values);
+    return (tile->rough ? rough_distance_tile : toise_distance_tile)(context, tile->a, tile->b,
+                                                                     tile->values);
 }

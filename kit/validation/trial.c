@@ -73,8 +73,9 @@ static toise_status attempt(toise_context *context, const toise_trial *trial,
     const toise_value first = toise_list_get(warnings.list, 0);
     outcome->message = first.type == TOISE_STRING ? first.string : NULL;
     const toise_part *measure = trial->measure_part;
-    TOISE_TRY(measure ? TOISE_OK
-                      : toise_measure_for(context, toise_string(trial->measure), test, &measure));
+    if (!measure) {
+        TOISE_TRY(toise_measure_for(context, toise_nil(), test, &measure));
+    }
     if (trial->unseen) {
         return toise_score_unseen(context, measure, model, trial->classifier, test,
                                   &outcome->score);

@@ -29,7 +29,7 @@ tap.test("no installed file leads back to the source or the build", function()
 end)
 
 tap.test("the library has a versioned soname, and only toise_ symbols are exported", function()
-  tap.contains(run(("readelf -d '%s/lib/libtoise.so'"):format(prefix)), "[libtoise.so.1]")
+  tap.contains(run(("readelf -d '%s/lib/libtoise.so'"):format(prefix)), "[libtoise.so.2]")
   local symbols = run(("cd '%s' && nm -D --defined-only -j lib/libtoise.so lib/toise/*/*.so")
     :format(prefix))
   for symbol in symbols:gmatch("%S+") do

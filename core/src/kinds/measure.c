@@ -70,9 +70,7 @@ toise_status toise_measure_for(toise_context *context, toise_value measure, cons
         measure = toise_string(data->targets ? "r2" : "accuracy");
     }
     toise_part *made = NULL;
-    const toise_status status = toise_part_from(context, "measure", measure, &made);
-    /* A wrong name is a wrong option, as it was before measures were plugins. */
-    TOISE_HOLD(context, made, status == TOISE_BAD_PLUGIN ? TOISE_INVALID : status);
+    TOISE_HOLD(context, made, toise_part_from(context, "measure", measure, &made));
     *part = made;
     return TOISE_OK;
 }

@@ -258,14 +258,15 @@ toise_status toise_minimize(toise_context *context, const toise_part *optimizer,
                             const toise_problem *problem, double *point, toise_map *report)
 {
     TOISE_TRY(toise_part_expect(context, optimizer, "optimizer"));
-    if (!problem || problem->size < offsetof(toise_problem, refresh) + sizeof problem->refresh ||
-        problem->block_count < 1 || !problem->blocks || !problem->evaluate || !point) {
+    minimizer run = {.optimizer = optimizer, .current.point = point};
+    if (problem) {
+        copy_sized(&run.problem, sizeof run.problem, problem);
+    }
+    if (run.problem.block_count < 1 || !run.problem.blocks || !run.problem.evaluate || !point) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "a problem needs its `size`, a block, `evaluate` and a starting point");
     }
     const toise_mark mark = toise_scratch_mark(context);
-    minimizer run = {.optimizer = optimizer, .current.point = point};
-    copy_sized(&run.problem, sizeof run.problem, problem);
     const toise_status status = run_and_report(context, &run, report);
     if (run.current.point != point) {
         memcpy(point, run.current.point, (size_t)run.space.point_size * sizeof(double));

@@ -8,9 +8,6 @@
 
 enum { LARGEST_DESCRIPTOR = 4096, MOST_OPTIONS = 256 };
 
-/* The size of a toise_option in ABI 1.0. */
-static const size_t least_option_size = offsetof(toise_option, offset) + sizeof(size_t);
-
 static toise_status check_version(toise_context *context, const toise_plugin *plugin)
 {
     const uint32_t unknown = kind_unknown_flags(plugin);
@@ -30,23 +27,21 @@ static toise_status check_header(toise_context *context, const toise_plugin *plu
     if (plugin->size >= offsetof(toise_plugin, kind) && plugin->abi_major != TOISE_ABI_MAJOR) {
         return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
                           "the plugin was built for ABI major %d, but this toise has ABI major %d: "
-                          "build it again",
+                          "rebuild it against toise " TOISE_VERSION,
                           plugin->abi_major, TOISE_ABI_MAJOR);
     }
-    const bool has_header = plugin->size >= sizeof *plugin;
-    if (has_header && !(plugin->kind && text_is_name(plugin->kind) && plugin->name &&
-                        text_is_name(plugin->name))) {
+    if (plugin->size < sizeof *plugin || plugin->size > LARGEST_DESCRIPTOR) {
+        return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
+                          "the plugin's descriptor is too %s: its size is %zu bytes; make it with "
+                          "its kind's macro",
+                          plugin->size < sizeof *plugin ? "short" : "long", plugin->size);
+    }
+    if (!(plugin->kind && text_is_name(plugin->kind) && plugin->name &&
+          text_is_name(plugin->name))) {
         return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
                           "a plugin's kind and name must be letters, digits and underscores");
     }
-    const size_t least = has_header ? kind_least_size(plugin->kind) : sizeof *plugin;
-    if (plugin->size < least || plugin->size > LARGEST_DESCRIPTOR) {
-        return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
-                          "the plugin's descriptor is too %s: its size is %zu bytes, where %zu are "
-                          "expected; make it with its kind's macro",
-                          plugin->size < least ? "short" : "long", plugin->size, least);
-    }
-    if (plugin->options && plugin->option_size < least_option_size) {
+    if (plugin->options && plugin->option_size < sizeof plugin->options->name) {
         return TOISE_FAIL(context, TOISE_BAD_PLUGIN, "the option_size of %s is too short",
                           plugin->name);
     }

@@ -10,12 +10,6 @@
 #include <toise/objective.h>
 #include <toise/optimizer.h>
 
-typedef struct {
-    toise_kind kind;
-    /* How many words followed the common fields in the kind's first release. It never changes. */
-    size_t first_words;
-} kind_entry;
-
 /* clang-format off */
 #define FLAGS(...) (const toise_kind_flag[]){__VA_ARGS__, {0}}
 #define SLOTS(...) (const toise_kind_slot[]){__VA_ARGS__, {0}}
@@ -23,66 +17,60 @@ typedef struct {
 #define REQUIRED(kind, field, group) {#field, offsetof(toise_##kind, field), false, (group)}
 #define STATE(kind, field, group) {#field, offsetof(toise_##kind, field), true, (group)}
 
-static const kind_entry kinds[] = {
-    {{"loss", FLAGS({"scale_invariant", TOISE_SCALE_INVARIANT}, {"linear", TOISE_LINEAR}),
-      SLOTS(REQUIRED(loss, evaluate, 1))}, 1},
-    {{"generator", FLAGS({"by_label", TOISE_BY_LABEL}), SLOTS(REQUIRED(generator, points, 1))}, 1},
-    {{"manifold",
-      FLAGS({"positive_definite", TOISE_POSITIVE_DEFINITE},
-            {"unit_determinant", TOISE_UNIT_DETERMINANT}, {"axis_aligned", TOISE_AXIS_ALIGNED},
-            {"bounded_cone", TOISE_BOUNDED_CONE}, {"unconstrained", TOISE_UNCONSTRAINED}),
-      SLOTS(REQUIRED(manifold, project, 1), REQUIRED(manifold, retract, 2),
-            REQUIRED(manifold, gradient, 3), OPTIONAL(manifold, matrix), OPTIONAL(manifold, factor),
-            OPTIONAL(manifold, inner), OPTIONAL(manifold, transport),
-            OPTIONAL(manifold, distance2), OPTIONAL(manifold, velocity),
-            OPTIONAL(manifold, hessian))}, 10},
-    {{"optimizer", FLAGS({0}),
-      SLOTS(STATE(optimizer, start, 0), REQUIRED(optimizer, step, 1),
-            REQUIRED(optimizer, advance, 1))}, 2},
-    {{"objective",
-      FLAGS({"kinked", TOISE_KINKED}, {"uses_targets", TOISE_USES_TARGETS},
-            {"uses_pairs", TOISE_USES_PAIRS}, {"uses_triplets", TOISE_USES_TRIPLETS}),
-      SLOTS(STATE(objective, bind, 1), REQUIRED(objective, evaluate, 2),
-            OPTIONAL(objective, start_scale), OPTIONAL(objective, refresh))}, 4},
-    {{"kernel", FLAGS({0}), SLOTS(REQUIRED(kernel, tile, 1), OPTIONAL(kernel, resolve))}, 2},
-    {{"learner",
-      FLAGS({"needs_labels", TOISE_NEEDS_LABELS}, {"takes_pairs", TOISE_TAKES_PAIRS},
-            {"takes_missing", TOISE_TAKES_MISSING}, {"takes_targets", TOISE_TAKES_TARGETS},
-            {"takes_triplets", TOISE_TAKES_TRIPLETS}, {"finds_centers", TOISE_FINDS_CENTERS},
-            {"reads_blocks", TOISE_READS_BLOCKS}, {"normalizes", TOISE_NORMALIZES},
-            {"takes_weights", TOISE_TAKES_WEIGHTS}, {"takes_columns", TOISE_TAKES_COLUMNS}),
-      SLOTS(REQUIRED(learner, fit, 1), OPTIONAL(learner, transform), OPTIONAL(learner, affine),
-            OPTIONAL(learner, predict), OPTIONAL(learner, neighbors), OPTIONAL(learner, update),
-            OPTIONAL(learner, predict_numbers), OPTIONAL(learner, probabilities),
-            OPTIONAL(learner, add_rows))}, 12},
-    {{"measure",
-      FLAGS({"lower_is_better", TOISE_LOWER_IS_BETTER}, {"of_targets", TOISE_OF_TARGETS}, {"wants_mean", TOISE_WANTS_MEAN}),
-      SLOTS(REQUIRED(measure, score, 1))}, 1},
-    /* The kit calls formats, and checks their slots. Their one flag is TOISE_BINARY. */
-    {{"format", FLAGS({"binary", 1}), SLOTS({0})}, 8},
-    {{NULL, FLAGS({0}), SLOTS({0})}, 0},
+static const toise_kind kinds[] = {
+    {"loss", FLAGS({"scale_invariant", TOISE_SCALE_INVARIANT}, {"linear", TOISE_LINEAR}),
+     SLOTS(REQUIRED(loss, evaluate, 1))},
+    {"generator", FLAGS({"by_label", TOISE_BY_LABEL}), SLOTS(REQUIRED(generator, points, 1))},
+    {"manifold",
+     FLAGS({"positive_definite", TOISE_POSITIVE_DEFINITE},
+           {"unit_determinant", TOISE_UNIT_DETERMINANT}, {"axis_aligned", TOISE_AXIS_ALIGNED},
+           {"bounded_cone", TOISE_BOUNDED_CONE}, {"unconstrained", TOISE_UNCONSTRAINED}),
+     SLOTS(REQUIRED(manifold, project, 1), REQUIRED(manifold, retract, 2),
+           REQUIRED(manifold, gradient, 3), OPTIONAL(manifold, matrix), OPTIONAL(manifold, factor),
+           OPTIONAL(manifold, inner), OPTIONAL(manifold, transport),
+           OPTIONAL(manifold, distance2), OPTIONAL(manifold, velocity),
+           OPTIONAL(manifold, hessian))},
+    {"optimizer", FLAGS({0}),
+     SLOTS(STATE(optimizer, start, 0), REQUIRED(optimizer, step, 1),
+           REQUIRED(optimizer, advance, 1))},
+    {"objective",
+     FLAGS({"kinked", TOISE_KINKED}, {"uses_targets", TOISE_USES_TARGETS},
+           {"uses_pairs", TOISE_USES_PAIRS}, {"uses_triplets", TOISE_USES_TRIPLETS}),
+     SLOTS(STATE(objective, bind, 1), REQUIRED(objective, evaluate, 2),
+           OPTIONAL(objective, start_scale), OPTIONAL(objective, refresh))},
+    {"kernel", FLAGS({0}), SLOTS(REQUIRED(kernel, tile, 1), OPTIONAL(kernel, resolve))},
+    {"learner",
+     FLAGS({"needs_labels", TOISE_NEEDS_LABELS}, {"takes_pairs", TOISE_TAKES_PAIRS},
+           {"takes_missing", TOISE_TAKES_MISSING}, {"takes_targets", TOISE_TAKES_TARGETS},
+           {"takes_triplets", TOISE_TAKES_TRIPLETS}, {"finds_centers", TOISE_FINDS_CENTERS},
+           {"reads_blocks", TOISE_READS_BLOCKS}, {"normalizes", TOISE_NORMALIZES},
+           {"takes_weights", TOISE_TAKES_WEIGHTS}, {"takes_columns", TOISE_TAKES_COLUMNS}),
+     SLOTS(REQUIRED(learner, fit, 1), OPTIONAL(learner, transform), OPTIONAL(learner, affine),
+           OPTIONAL(learner, predict), OPTIONAL(learner, neighbors), OPTIONAL(learner, update),
+           OPTIONAL(learner, predict_numbers), OPTIONAL(learner, probabilities),
+           OPTIONAL(learner, add_rows))},
+    {"measure",
+     FLAGS({"lower_is_better", TOISE_LOWER_IS_BETTER}, {"of_targets", TOISE_OF_TARGETS}, {"wants_mean", TOISE_WANTS_MEAN}),
+     SLOTS(REQUIRED(measure, score, 1))},
+    /* The kit calls formats, and checks their slots. Their flags are in <toise/format.h>. */
+    {"format", FLAGS({"binary", 1}, {"writes_blocks", 2}), SLOTS({0})},
+    {NULL, FLAGS({0}), SLOTS({0})},
 };
 /* clang-format on */
 
 const toise_kind *toise_kind_at(int64_t index)
 {
     const int64_t count = sizeof kinds / sizeof kinds[0] - 1;
-    return index >= 0 && index < count ? &kinds[index].kind : NULL;
+    return index >= 0 && index < count ? &kinds[index] : NULL;
 }
 
 const toise_kind *toise_kind_named(const char *name)
 {
-    const kind_entry *entry = kinds;
-    while (entry->kind.name && strcmp(entry->kind.name, name) != 0) {
-        entry++;
+    const toise_kind *kind = kinds;
+    while (kind->name && strcmp(kind->name, name) != 0) {
+        kind++;
     }
-    return &entry->kind;
-}
-
-size_t kind_least_size(const char *kind)
-{
-    const kind_entry *entry = (const kind_entry *)toise_kind_named(kind);
-    return sizeof(toise_plugin) + entry->first_words * sizeof(void *);
+    return kind;
 }
 
 uint32_t kind_unknown_flags(const toise_plugin *plugin)

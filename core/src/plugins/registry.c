@@ -64,6 +64,19 @@ toise_status toise_plugin_register(toise_context *context, const void *descripto
     return toise_plugin_adopt(context, descriptor, true, NULL, plugin);
 }
 
+/* The system refuses a plugin of another ABI before its descriptor can be read, since it needs
+ * another libtoise, or a function that this one lacks. */
+static toise_status refuse_library(toise_context *context, const char *path, const char *reason)
+{
+    if (strstr(reason, "libtoise.so.") || strstr(reason, ": toise_")) {
+        return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
+                          "the plugin %s was built for another version of toise: rebuild it "
+                          "against toise " TOISE_VERSION " (%s)",
+                          path, reason);
+    }
+    return TOISE_FAIL(context, TOISE_BAD_PLUGIN, "cannot load the plugin %s: %s", path, reason);
+}
+
 /* A plugin is never closed: parts, and the threads that ran them, may outlive any runtime. */
 static toise_status open_compiled(toise_context *context, const char *path, plugin_entry **entry)
 {
@@ -74,7 +87,7 @@ static toise_status open_compiled(toise_context *context, const char *path, plug
     }
     void *library = dlopen(full, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!library) {
-        return TOISE_FAIL(context, TOISE_BAD_PLUGIN, "cannot load a plugin: %s", dlerror());
+        return refuse_library(context, path, dlerror());
     }
     const toise_plugin *descriptor = dlsym(library, "toise_plugin_descriptor");
     if (!descriptor) {

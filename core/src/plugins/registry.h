@@ -21,10 +21,6 @@ toise_status entry_new(toise_context *context, const toise_plugin *descriptor, c
 
 void registry_free(plugin_entry *newest);
 
-/* The size of a kind's descriptor when it was first released; that of toise_plugin for a kind of a
- * host's own. */
-size_t kind_least_size(const char *kind);
-
 /* The plugin's flags that its kind does not define. */
 uint32_t kind_unknown_flags(const toise_plugin *plugin);
 

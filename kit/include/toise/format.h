@@ -64,8 +64,6 @@ typedef struct {
     const char *head; /* The file's first bytes, and a NUL. */
     int64_t length;
     int confidence; /* Out: 0 if the file is not of this format, up to 100 for a signature. */
-
-    /* Since 1.1. */
     const toise_map *like; /* The `schema` of the file to match, or NULL. */
     int64_t like_columns;  /* How many columns that file has beside its label. */
 } toise_probing;
@@ -91,10 +89,8 @@ typedef struct {
     const toise_list *levels; /* Optional: for each column nil, or its nominal values. */
     int64_t label;            /* The label's column, unless the options choose another. */
     int64_t group;
-    bool label_is_guess; /* The file does not say that `label` is no feature. */
-    bool row_names;      /* The first column only names the rows. */
-
-    /* Out, since 1.1. */
+    bool label_is_guess;  /* The file does not say that `label` is no feature. */
+    bool row_names;       /* The first column only names the rows. */
     int64_t id;           /* A column of the rows' ids. */
     bool label_is_target; /* The column `label` holds numbers to predict, not classes. */
     bool only_numbers;    /* No feature can be text, so `infer` need not look at them. */
@@ -142,12 +138,11 @@ typedef struct {
     /* For `write`. */
     toise_matrix x;
     const toise_data *data; /* Whose rows `x` is; NULL for a bare matrix. */
-    const char *label_name;
+    const char *label_name; /* The name of the labels' column, or of the targets'. */
     const char *group_name;
+    const char *id_name;
     /* For `write_tree`. */
     const toise_map *tree;
-    /* For `write`, since 1.1. The targets' column has `label_name`. */
-    const char *id_name;
 } toise_writing;
 
 /* The arguments of `keep`. */
@@ -167,6 +162,8 @@ typedef struct {
 
 enum {
     TOISE_BINARY = 1, /* `encoding` does not apply, and its writers get a stream that can seek. */
+    /* Its `write` takes an `x` that has no data, and then reads data->array by blocks. */
+    TOISE_WRITES_BLOCKS = 2,
 };
 
 typedef struct {
@@ -186,12 +183,10 @@ typedef struct {
                               toise_tree_reading *reading);
     toise_status (*write_tree)(const void *self, toise_context *context, toise_writing *writing);
 
-    /* Optional, since 1.1. Before the first `read`, gives all the rows without a dense copy, as
+    /* Optional. Before the first `read`, gives all the rows without a dense copy, as
      * <toise/rows.h> lends them; `read` then fills only the later columns. TOISE_DOMAIN has the
      * file opened again and read as usual. */
     toise_status (*keep)(const void *self, toise_context *context, toise_keeping *keeping);
-    /* Optional, since 1.1. As `write`, where `x` has no data: the rows are those of data->array. */
-    toise_status (*write_blocks)(const void *self, toise_context *context, toise_writing *writing);
 } toise_format;
 
 #define TOISE_FORMAT(name, ...) TOISE_EXPORT(toise_format, "format", #name, __VA_ARGS__)

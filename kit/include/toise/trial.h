@@ -17,12 +17,11 @@ typedef struct {
     int64_t fold;
     double train;
 
-    double noise;        /* The share of training labels to change. */
-    const char *measure; /* As in toise_score. */
+    double noise;                   /* The share of training labels to change. */
+    const toise_part *measure_part; /* NULL is the default measure for the data. */
     /* Trials with equal seeds see the same split, the same wrong labels and the same stream. */
     uint64_t seed;
 
-    const toise_part *measure_part; /* Optional: a measure with options, in place of `measure`. */
     /* Folds and splits are of whole classes, and the test rows are searched among each other, as in
      * toise_score_unseen. */
     bool unseen;

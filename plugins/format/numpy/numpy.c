@@ -311,7 +311,7 @@ static toise_status keep(const void *self, toise_context *context, toise_keeping
     return TOISE_OK;
 }
 
-TOISE_FORMAT(numpy, .help = "NumPy's .npy and .npz files, and model files", .flags = TOISE_BINARY,
-             .extensions = "npy npz", .probe = probe, .open = open_table, .read = read_rows,
-             .write = numpy_write_table, .read_tree = numpy_read_tree,
-             .write_tree = numpy_write_tree, .keep = keep, .write_blocks = numpy_write_table);
+TOISE_FORMAT(numpy, .help = "NumPy's .npy and .npz files, and model files",
+             .flags = TOISE_BINARY | TOISE_WRITES_BLOCKS, .extensions = "npy npz", .probe = probe,
+             .open = open_table, .read = read_rows, .write = numpy_write_table,
+             .read_tree = numpy_read_tree, .write_tree = numpy_write_tree, .keep = keep);

@@ -59,6 +59,8 @@ static void the_slots_that_an_older_descriptor_lacks_are_null(void **state)
     const toise_plugin *plugin = NULL;
     assert_ok(toise_plugin_register(context, &older, &plugin));
     assert_true(((const toise_learner *)plugin)->predict_numbers == NULL);
+    older.size = offsetof(toise_learner, fit);
+    assert_fails(toise_plugin_register(context, &older, NULL), TOISE_BAD_PLUGIN, "slot \"fit\"");
     older.size -= sizeof(void *);
     assert_fails(toise_plugin_register(context, &older, NULL), TOISE_BAD_PLUGIN, "too short");
 }
