@@ -20,7 +20,7 @@ if(NOT TOISE_OPENBLAS_PASSED STREQUAL "${TOISE_OPENBLAS_ARCHIVE} ${changed}")
   set(TOISE_OPENBLAS_PASSED "${TOISE_OPENBLAS_ARCHIVE} ${changed}" CACHE INTERNAL "")
 endif()
 
-# In the copy that is linked, these names lead to kit/linalg/openblas.c.
+# In the copy that is linked, these names lead to core/src/linalg/openblas.c.
 set(archive ${PROJECT_BINARY_DIR}/libtoise_blas.a)
 add_custom_command(OUTPUT ${archive}
   COMMAND ${CMAKE_OBJCOPY} --weaken-symbol=blas_memory_alloc --weaken-symbol=blas_memory_free

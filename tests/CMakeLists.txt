@@ -32,7 +32,7 @@ endforeach()
 # These tests look inside the kit, at functions that the library hides.
 target_sources(kit_pairs_shortlists_test PRIVATE ../kit/pairs/shortlists.c)
 target_include_directories(kit_pairs_shortlists_test PRIVATE ../kit)
-target_sources(kit_linalg_buffers_test PRIVATE ../kit/linalg/openblas.c)
+target_sources(core_linalg_buffers_test PRIVATE ../core/src/linalg/openblas.c)
 
 # This one looks inside a plugin.
 set(ridge ../plugins/learner/kernel_ridge)

@@ -1,6 +1,6 @@
 #include "files/formats.h"
 
-#include "files/cells.h"
+#include "cells/cells.h"
 
 #include <string.h>
 

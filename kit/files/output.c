@@ -3,7 +3,7 @@
  * behind. A pipe or a device cannot be replaced, and is written as it is. */
 #include "files/output.h"
 
-#include "files/cells.h"
+#include "cells/cells.h"
 #include "files/source.h"
 
 #include <errno.h>

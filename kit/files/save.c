@@ -1,9 +1,9 @@
 /* Saving data sets, matrices and models, and loading models. */
-#include "files/cells.h"
+#include "cells/cells.h"
 #include "files/formats.h"
 #include "files/output.h"
 #include "files/source.h"
-#include "files/table.h"
+#include "table/table.h"
 #include "model/model.h"
 #include "values/hold.h"
 

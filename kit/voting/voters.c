@@ -2,7 +2,7 @@
 #include "voting/voters.h"
 
 #include "neighbors/index.h"
-#include "rows/search.h"
+#include "voting/block_search.h"
 
 #include <inttypes.h>
 #include <toise/kit/blocks.h>

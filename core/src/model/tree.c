@@ -1,0 +1,297 @@
+/* A model as a tree of plain values, and back. Reading trusts nothing in the tree. */
+#include "model/linear.h"
+#include "values/value.h"
+
+#include <inttypes.h>
+#include <toise/row_source.h>
+
+/* Every later release must open each of the earlier versions. Version 2 added `columns`, `ids`,
+ * `targets`, `source_rows` and `kept_rows`, and moved the mark of a linear stage out of its state.
+ */
+enum { FORMAT_VERSION = 2 };
+
+static toise_status set_described(toise_context *context, toise_map *map, const char *key,
+                                  toise_value value)
+{
+    toise_value plain;
+    TOISE_TRY(toise_value_describe(context, value, &plain));
+    return value.type == TOISE_NIL ? TOISE_OK : toise_map_set(context, map, key, plain);
+}
+
+/* A copy of a state, held in scratch, in which rows that stayed in their source are dense. */
+static toise_status dense_state(toise_context *context, const toise_map *state, toise_map **dense)
+{
+    TOISE_HOLD(context, *dense, toise_map_copy(context, state, dense));
+    for (int64_t i = 0; i < toise_map_count(state); i++) {
+        toise_array *array = NULL;
+        if (toise_map_at(state, i).type == TOISE_ARRAY) {
+            TOISE_HOLD(context, array,
+                       toise_array_dense(context, toise_map_at(state, i).array, &array));
+            TOISE_TRY(
+                toise_map_set(context, *dense, toise_map_key(state, i), toise_array_value(array)));
+        }
+    }
+    return TOISE_OK;
+}
+
+static toise_status write_stage(toise_context *context, const stage *written, toise_list *stages)
+{
+    toise_map *map = NULL;
+    TOISE_HOLD(context, map, toise_map_new(context, &map));
+    TOISE_TRY(toise_map_set(context, map, "learner", toise_string(written->plugin->name)));
+    const bool linear = written->slots != (const toise_learner *)written->plugin;
+    TOISE_TRY(linear ? toise_map_set(context, map, "linear", toise_boolean(true)) : TOISE_OK);
+    TOISE_TRY(set_described(context, map, "options", toise_map_value(written->options)));
+    toise_map *state = NULL;
+    TOISE_TRY(dense_state(context, written->state, &state));
+    TOISE_TRY(set_described(context, map, "state", toise_map_value(state)));
+    return toise_list_add(context, stages, toise_map_value(map));
+}
+
+/* Only the ids of the training rows are written, and not all those of their source. */
+static toise_status write_rows(toise_context *context, const toise_model *model, toise_map *tree)
+{
+    if (model->targets) {
+        TOISE_TRY(toise_map_set_matrix(context, tree, "targets",
+                                       toise_view(model->targets, 1, model->row_count)));
+    }
+    if (model->ids) {
+        toise_list *ids = NULL;
+        TOISE_HOLD(context, ids, toise_list_new(context, &ids));
+        for (int64_t i = 0; i < model->row_count; i++) {
+            const int64_t source = model->source_rows ? model->source_rows[i] : i;
+            TOISE_TRY(toise_list_add(context, ids, toise_list_get(model->ids, source)));
+        }
+        return toise_map_set(context, tree, "ids", toise_list_value(ids));
+    }
+    if (!model->source_rows) {
+        return TOISE_OK;
+    }
+    toise_array *sources = NULL;
+    TOISE_HOLD(context, sources, toise_array_new(context, 1, model->row_count, &sources));
+    for (int64_t i = 0; i < model->row_count; i++) {
+        sources->matrix.data[i] = (double)model->source_rows[i];
+    }
+    return toise_map_set(context, tree, "source_rows", toise_array_value(sources));
+}
+
+static toise_status write_tree(toise_context *context, const toise_model *model, toise_map **tree)
+{
+    const model_origin *origin = &model->origin;
+    toise_list *stages = NULL;
+    TOISE_HOLD(context, stages, toise_list_new(context, &stages));
+    for (int64_t i = 0; i < model->stage_count; i++) {
+        TOISE_TRY(write_stage(context, model->stages[i], stages));
+    }
+    toise_map *map = NULL;
+    TOISE_HOLD(context, map, toise_map_new(context, &map));
+    TOISE_TRY(toise_map_set(context, map, "version", toise_number(FORMAT_VERSION)));
+    TOISE_TRY(toise_map_set(context, map, "inputs", toise_number((double)origin->inputs)));
+    TOISE_TRY(set_described(context, map, "features", toise_list_value(origin->features)));
+    TOISE_TRY(set_described(context, map, "classes", toise_list_value(origin->classes)));
+    TOISE_TRY(set_described(context, map, "schema", toise_map_value(origin->schema)));
+    TOISE_TRY(toise_map_set(context, map, "stages", toise_list_value(stages)));
+    TOISE_TRY(set_described(context, map, "report", toise_map_value(model->report)));
+    TOISE_TRY(set_described(context, map, "columns", toise_array_value(model->columns)));
+    TOISE_TRY(set_described(context, map, "background", toise_array_value(model->background)));
+    TOISE_TRY(set_described(context, map, "kept_rows", toise_array_value(model->kept_rows)));
+    TOISE_TRY(model_finds_rows(model) ? write_rows(context, model, map) : TOISE_OK);
+    *tree = toise_retain(map);
+    return TOISE_OK;
+}
+
+toise_status toise_model_to_tree(toise_context *context, const toise_model *model, toise_map **tree)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, write_tree(context, model, tree));
+}
+
+/* Leaves `value` nil, whose pointers are NULL, if the key is absent. */
+static toise_status read_optional(toise_context *context, const toise_map *map, const char *key,
+                                  toise_type type, toise_value *value)
+{
+    *value = toise_string(NULL);
+    return toise_map_get(map, key).type == TOISE_NIL ? TOISE_OK
+                                                     : toise_expect(context, map, key, type, value);
+}
+
+static toise_status read_strings(toise_context *context, const toise_map *map, const char *key,
+                                 const toise_list **strings)
+{
+    toise_value value;
+    TOISE_TRY(read_optional(context, map, key, TOISE_LIST, &value));
+    *strings = value.list;
+    return list_is_strings(value.list)
+               ? TOISE_OK
+               : TOISE_FAIL(context, TOISE_INVALID, "\"%s\" must hold only strings", key);
+}
+
+static toise_status read_origin(toise_context *context, const toise_map *tree, model_origin *origin)
+{
+    int64_t version = 0;
+    TOISE_TRY(toise_expect_integer(context, tree, "version", 1, INT32_MAX, &version));
+    if (version > FORMAT_VERSION) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the model has format version %" PRId64 ", and this toise reads up to "
+                          "version %d: use a newer toise",
+                          version, FORMAT_VERSION);
+    }
+    toise_value schema;
+    TOISE_TRY(toise_expect_integer(context, tree, "inputs", 1, INT32_MAX, &origin->inputs));
+    TOISE_TRY(read_strings(context, tree, "features", &origin->features));
+    TOISE_TRY(read_strings(context, tree, "classes", &origin->classes));
+    TOISE_TRY(read_optional(context, tree, "schema", TOISE_MAP, &schema));
+    origin->schema = schema.map;
+    if (origin->features && toise_list_count(origin->features) != origin->inputs) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the model has %" PRId64 " inputs, but names %" PRId64 " features",
+                          origin->inputs, toise_list_count(origin->features));
+    }
+    return TOISE_OK;
+}
+
+/* An optional row of whole numbers from 0. */
+static toise_status read_positions(toise_context *context, const toise_map *tree, const char *key,
+                                   const toise_array **positions)
+{
+    toise_matrix row = {0};
+    if (toise_map_get(tree, key).type == TOISE_NIL) {
+        return TOISE_OK;
+    }
+    TOISE_TRY(toise_expect_matrix(context, tree, key, 1, -1, &row));
+    for (int64_t i = 0; i < row.columns; i++) {
+        if (row.data[i] < 0 || row.data[i] > 0x1p53 || row.data[i] != floor(row.data[i])) {
+            return TOISE_FAIL(context, TOISE_INVALID, "\"%s\" must hold positions of rows", key);
+        }
+    }
+    *positions = toise_map_get(tree, key).array;
+    return TOISE_OK;
+}
+
+static toise_status read_training_data(toise_context *context, const toise_map *tree,
+                                       toise_model *model)
+{
+    const toise_array *kept = NULL;
+    const toise_array *sources = NULL;
+    const toise_list *ids = NULL;
+    TOISE_TRY(read_positions(context, tree, "kept_rows", &kept));
+    TOISE_TRY(read_positions(context, tree, "source_rows", &sources));
+    TOISE_TRY(read_strings(context, tree, "ids", &ids));
+    model->kept_rows = model_finds_rows(model) ? toise_retain(kept) : NULL;
+    model->ids = toise_retain(ids);
+    model->row_count = toise_list_count(ids);
+    if (sources && !ids) {
+        int64_t *rows = toise_object_new(context, sources->matrix.columns, sizeof *rows, NULL);
+        TOISE_TRY(rows ? TOISE_OK : TOISE_NO_MEMORY);
+        model->source_rows = rows;
+        model->row_count = sources->matrix.columns;
+        for (int64_t i = 0; i < model->row_count; i++) {
+            rows[i] = (int64_t)sources->matrix.data[i];
+        }
+    }
+    if (toise_map_get(tree, "targets").type != TOISE_NIL) {
+        toise_matrix targets;
+        TOISE_TRY(toise_expect_matrix(context, tree, "targets", 1,
+                                      sources || ids ? model->row_count : -1, &targets));
+        model->row_count = targets.columns;
+        double *copy = toise_object_new(context, targets.columns, sizeof *copy, NULL);
+        TOISE_TRY(copy ? TOISE_OK : TOISE_NO_MEMORY);
+        toise_copy(targets, toise_view(copy, 1, targets.columns));
+        model->targets = copy;
+    }
+    if (toise_map_get(tree, "columns").type != TOISE_NIL) {
+        toise_matrix columns;
+        TOISE_TRY(toise_expect_matrix(context, tree, "columns", COLUMN_SUMMARIES,
+                                      model->origin.inputs, &columns));
+        model->columns = toise_retain(toise_map_get(tree, "columns").array);
+    }
+    return TOISE_OK;
+}
+
+/* It may have gaps. */
+static toise_status read_background(toise_context *context, const toise_map *tree,
+                                    toise_model *model)
+{
+    toise_value rows;
+    TOISE_TRY(read_optional(context, tree, "background", TOISE_ARRAY, &rows));
+    if (rows.array && (!rows.array->matrix.data || rows.array->matrix.rows < 1 ||
+                       rows.array->matrix.columns != model->origin.inputs)) {
+        return TOISE_FAIL(context, TOISE_INVALID, "\"background\" must hold rows of the inputs");
+    }
+    model->background = toise_retain(rows.array);
+    return TOISE_OK;
+}
+
+/* A linear stage runs without the learner that fitted it, which may have been written in Lua. */
+static toise_status find_learner(toise_context *context, const char *name, bool linear,
+                                 const toise_plugin **learner)
+{
+    static const toise_learner stand_in = {TOISE_DESCRIBE(toise_learner, "learner", "linear")};
+    const toise_status status = toise_plugin_find(context, "learner", name, learner);
+    if (status == TOISE_BAD_PLUGIN && linear) {
+        *learner = (const toise_plugin *)&stand_in;
+        return TOISE_OK;
+    }
+    return status;
+}
+
+static toise_status read_stage(toise_context *context, toise_value item, double version,
+                               toise_model *model)
+{
+    const toise_map *map = item.type == TOISE_MAP ? item.map : NULL;
+    toise_value name;
+    toise_value options;
+    toise_value state;
+    const toise_plugin *learner = NULL;
+    TOISE_TRY(toise_expect(context, map, "learner", TOISE_STRING, &name));
+    TOISE_TRY(toise_expect(context, map, "options", TOISE_MAP, &options));
+    TOISE_TRY(toise_expect(context, map, "state", TOISE_MAP, &state));
+    TOISE_TRY(value_revive(context, state, &state));
+    if (state.type != TOISE_MAP) {
+        return TOISE_FAIL(context, TOISE_INVALID, "\"state\" must be a map");
+    }
+    const bool linear =
+        toise_map_get(version > 1 ? map : state.map, "linear").type == TOISE_BOOLEAN;
+    TOISE_TRY(find_learner(context, name.string, linear && version > 1, &learner));
+    return model_open_stage(context, model, learner,
+                            linear ? linear_slots_for(state.map) : (const toise_learner *)learner,
+                            options.map, state.map);
+}
+
+static toise_status read_tree(toise_context *context, const toise_map *tree, toise_model **model)
+{
+    model_origin origin = {0};
+    toise_value stages;
+    toise_value report;
+    toise_value warnings;
+    toise_model *made = NULL;
+    TOISE_TRY(read_origin(context, tree, &origin));
+    TOISE_TRY(toise_expect(context, tree, "report", TOISE_MAP, &report));
+    TOISE_TRY(toise_expect(context, report.map, "warnings", TOISE_LIST, &warnings));
+    TOISE_TRY(read_strings(context, report.map, "warnings", &warnings.list));
+    TOISE_TRY(toise_expect(context, tree, "stages", TOISE_LIST, &stages));
+    if (toise_list_count(stages.list) == 0) {
+        return TOISE_FAIL(context, TOISE_INVALID, "the model has no stages");
+    }
+    TOISE_TRY(model_start(context, &origin, &made));
+    made->report = toise_retain(report.map);
+    for (int64_t i = 0; i < toise_list_count(stages.list); i++) {
+        const toise_status status = read_stage(context, toise_list_get(stages.list, i),
+                                               toise_map_get(tree, "version").number, made);
+        if (status != TOISE_OK) {
+            return TOISE_FAIL(context, status, "stage %" PRId64 " of the model: %s", i + 1,
+                              toise_error(context));
+        }
+    }
+    TOISE_TRY(read_training_data(context, tree, made));
+    TOISE_TRY(read_background(context, tree, made));
+    *model = toise_retain(made);
+    return TOISE_OK;
+}
+
+toise_status toise_model_from_tree(toise_context *context, const toise_map *tree,
+                                   toise_model **model)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, read_tree(context, tree, model));
+}

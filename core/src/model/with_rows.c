@@ -1,0 +1,225 @@
+/* Adding rows to a model that searches. */
+#include "base/context.h"
+#include "model/model.h"
+#include "model/classes.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <toise/row_source.h>
+#include <toise/search.h>
+
+/* The model's classes and then the data's new ones, and each row's position among those. */
+static toise_status join_labels(toise_context *context, const toise_data *data,
+                                const toise_list **classes, const int32_t **labels)
+{
+    const int32_t *positions = NULL;
+    int32_t *codes = NULL;
+    TOISE_TRY(join_classes(context, classes, data->classes, &positions));
+    TOISE_SCRATCH(context, codes, data->x.rows);
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        codes[i] = positions[data->labels[i]];
+    }
+    *labels = codes;
+    return TOISE_OK;
+}
+
+/* Rows without ids keep their numbers in their source, unless one of those is taken: then they are
+ * numbered on from the model's `count`, or from its highest number. */
+static toise_status join_ids(toise_context *context, const toise_model *model, int64_t count,
+                             const toise_data *data, toise_list *ids)
+{
+    const int64_t *sources = data->source_rows;
+    const bool has_ids = data->ids && !data->ids_are_inferred;
+    toise_map *taken = NULL;
+    int64_t highest = count;
+    TOISE_HOLD(context, taken, toise_map_new(context, &taken));
+    for (int64_t i = 0; i < count; i++) {
+        const char *id = NULL;
+        TOISE_TRY(toise_neighbor_id(context, model, i, &id));
+        TOISE_TRY(toise_list_add(context, ids, toise_string(id)));
+        if (!has_ids) {
+            TOISE_TRY(toise_map_set(context, taken, id, toise_nil()));
+        }
+        const int64_t number = strtoll(id, NULL, 10);
+        highest = number > highest && number < INT64_MAX / 2 ? number : highest;
+    }
+    const char *id = NULL;
+    bool clash = false;
+    for (int64_t i = 0; !clash && toise_map_count(taken) > 0 && i < data->x.rows; i++) {
+        TOISE_TRY(toise_sprintf(context, &id, "%" PRId64, (sources ? sources[i] : i) + 1));
+        clash = toise_map_find(taken, id) >= 0;
+    }
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        const int64_t number = (clash ? highest + i : sources ? sources[i] : i) + 1;
+        id = has_ids ? toise_data_id(data, i) : NULL;
+        TOISE_TRY(id ? TOISE_OK : toise_sprintf(context, &id, "%" PRId64, number));
+        TOISE_TRY(toise_list_add(context, ids, toise_string(id)));
+    }
+    return TOISE_OK;
+}
+
+/* Gives `extended` the ids, targets and kept rows of both. The stage had `kept` rows. */
+static toise_status join_rows(toise_context *context, const toise_model *model, int64_t kept,
+                              const toise_data *data, toise_model *extended)
+{
+    const int64_t added = data->x.rows;
+    int64_t count = model->row_count > kept ? model->row_count : kept;
+    if (model->kept_rows) {
+        const toise_matrix earlier = model->kept_rows->matrix;
+        toise_array *rows = NULL;
+        TOISE_TRY(toise_array_new(context, 1, earlier.columns + added, &rows));
+        extended->kept_rows = rows;
+        for (int64_t i = 0; i < earlier.columns; i++) {
+            rows->matrix.data[i] = earlier.data[i];
+            count = earlier.data[i] < (double)count ? count : (int64_t)earlier.data[i] + 1;
+        }
+        for (int64_t i = 0; i < added; i++) {
+            rows->matrix.data[earlier.columns + i] = (double)(count + i);
+        }
+    }
+    if (model->targets && data->targets && count == model->row_count) {
+        double *targets = toise_object_new(context, count + added, sizeof *targets, NULL);
+        TOISE_TRY(targets ? TOISE_OK : TOISE_NO_MEMORY);
+        extended->targets = memcpy(targets, model->targets, (size_t)count * sizeof *targets);
+        memcpy(targets + count, data->targets, (size_t)added * sizeof *targets);
+    }
+    /* A damaged file may name any row. */
+    TOISE_TRY(toise_require_memory(context, 32 * (double)count, "naming the model's rows",
+                                   "fit the model again"));
+    toise_list *ids = NULL;
+    TOISE_TRY(toise_list_new(context, &ids));
+    extended->ids = ids;
+    extended->row_count = count + added;
+    return join_ids(context, model, count, data, ids);
+}
+
+/* The model's first `count` stages and its report, held in scratch. */
+static toise_status copy_front(toise_context *context, const toise_model *model, int64_t count,
+                               toise_model **copy)
+{
+    toise_model front = *model;
+    front.stage_count = count;
+    front.kept_rows = NULL;
+    TOISE_TRY(model_start(context, &model->origin, copy));
+    (*copy)->report = toise_retain(model->report);
+    (*copy)->columns = toise_retain(model->columns);
+    (*copy)->background = toise_retain(model->background);
+    return model_append(context, *copy, &front);
+}
+
+static toise_status add_rows(toise_context *context, const toise_model *model,
+                             const toise_data *data, toise_model **extended)
+{
+    const stage *last = last_stage(model);
+    const bool has_classes = last->predicts && toise_list_count(model->origin.classes) > 0;
+    const toise_list *classes = model->origin.classes;
+    toise_addition addition = {.size = sizeof addition, .targets = data->targets};
+    if (last->predicts && (has_classes ? !data->labels : !addition.targets)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the model predicts, so the rows to add need %s; or drop its classifier "
+                          "first, to search among these rows alone",
+                          has_classes ? "labels" : "targets");
+    }
+    TOISE_TRY(has_classes ? join_labels(context, data, &classes, &addition.labels) : TOISE_OK);
+    toise_model *tail = NULL;
+    toise_data *embedded = NULL;
+    toise_array *x = NULL;
+    TOISE_TRY(toise_embed_queries(context, model, data, &tail, &embedded));
+    TOISE_HOLD(context, x, toise_model_align(context, tail, embedded, &x));
+    addition.x = x->matrix;
+    addition.class_count = has_classes ? toise_list_count(classes) : 0;
+    TOISE_HOLD(context, addition.state, toise_map_copy(context, last->state, &addition.state));
+    TOISE_TRY(last->slots->add_rows(last->self, context, &addition));
+    TOISE_TRY(copy_front(context, model, model->stage_count - 1, extended));
+    model_set_classes(*extended, classes);
+    TOISE_TRY(model_open_stage(context, *extended, last->plugin, last->slots, last->options,
+                               addition.state));
+    return join_rows(context, model, addition.earlier_rows, data, *extended);
+}
+
+/* For a model that only embeds. */
+static toise_status add_search(toise_context *context, const toise_model *model,
+                               const toise_data *data, toise_model **extended)
+{
+    const bool predicts = data->class_count >= 2 || data->targets;
+    const char *text = NULL;
+    toise_part *learner = NULL;
+    toise_data *embedded = NULL;
+    toise_model *search = NULL;
+    TOISE_TRY(toise_sprintf(context, &text, predicts ? "knn{ k = %d }" : "index",
+                            data->x.rows < 5 ? (int)data->x.rows : 5));
+    TOISE_HOLD(context, learner, toise_part_parse(context, text, &learner));
+    TOISE_HOLD(context, embedded, toise_transform_data(context, model, data, &embedded));
+    TOISE_HOLD(context, search, fit_inside(context, learner, embedded, 0, &search));
+    TOISE_TRY(warnings_repeat(context, toise_map_get(search->report, "warnings").list));
+    TOISE_TRY(copy_front(context, model, model->stage_count, extended));
+    TOISE_TRY(model_append(context, *extended, search));
+    (*extended)->row_count = data->x.rows;
+    (*extended)->source_rows = toise_retain(data->source_rows);
+    (*extended)->ids = data->ids_are_inferred ? NULL : toise_retain(data->ids);
+    (*extended)->targets = toise_retain(data->targets);
+    if (!origin_reorders(&model->origin, data)) {
+        return model_keep_background(context, *extended, data->array);
+    }
+    toise_array *aligned = NULL;
+    TOISE_HOLD(context, aligned, toise_model_align(context, model, data, &aligned));
+    return model_keep_background(context, *extended, aligned);
+}
+
+static toise_status extend(toise_context *context, const toise_model *model, const toise_data *data,
+                           toise_model **extended)
+{
+    const stage *last = last_stage(model);
+    if (data->x.rows == 0) {
+        *extended = (toise_model *)model;
+        return TOISE_OK;
+    }
+    if (last->slots->add_rows) {
+        return add_rows(context, model, data, extended);
+    }
+    if (last->predicts || last->slots->neighbors || last->slots->distance) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the model's last stage, %s, cannot take more rows: fit it again, or use "
+                          "a model that ends in knn",
+                          last->plugin->name);
+    }
+    return add_search(context, model, data, extended);
+}
+
+toise_status toise_model_with_rows(toise_context *context, const toise_model *model,
+                                   const toise_data *data, toise_model **extended)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    toise_model *made = NULL;
+    const toise_status status = extend(context, model, data, &made);
+    if (status == TOISE_OK && made != model) {
+        made->origin.withheld |= data->withheld;
+    }
+    *extended = status == TOISE_OK ? toise_retain(made) : NULL;
+    return toise_rewind(context, mark, status);
+}
+
+toise_status toise_embed_queries(toise_context *context, const toise_model *model,
+                                 const toise_data *data, toise_model **tail, toise_data **embedded)
+{
+    const stage *last = last_stage(model);
+    if (model->stage_count == 1) {
+        *tail = (toise_model *)model;
+        *embedded = (toise_data *)data;
+        return TOISE_OK;
+    }
+    toise_model *front = NULL;
+    toise_model rest = *model;
+    rest.origin = (model_origin){.inputs = last->inputs, .classes = model->origin.classes};
+    rest.stages += model->stage_count - 1;
+    rest.stage_count = 1;
+    rest.columns = NULL;
+    rest.background = NULL;
+    TOISE_TRY(copy_front(context, model, model->stage_count - 1, &front));
+    TOISE_HOLD(context, *embedded, toise_transform_data(context, front, data, embedded));
+    TOISE_TRY(model_start(context, &rest.origin, tail));
+    model_share_data(*tail, &rest);
+    (*tail)->report = toise_retain(model->report);
+    return model_append(context, *tail, &rest);
+}

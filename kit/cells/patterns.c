@@ -1,0 +1,211 @@
+#include "cells/patterns.h"
+
+#include "cells/cells.h"
+
+#include <fnmatch.h>
+
+static bool is_among(toise_cell cell, const char *const *words)
+{
+    while (*words && !toise_cell_is(cell, *words)) {
+        words++;
+    }
+    return *words;
+}
+
+/* ---- Dates ---- */
+
+enum { LONGEST_DATE = 48 };
+
+static bool is_month(toise_cell word)
+{
+    static const char *const months[] = {"january",   "february", "march",    "april",
+                                         "may",       "june",     "july",     "august",
+                                         "september", "october",  "november", "december"};
+    bool found = false;
+    for (int k = 0; k < 12 && word.length >= 3 && !found; k++) {
+        int64_t i = 0;
+        while (i < word.length && lower_case(word.text[i]) == months[k][i]) {
+            i++;
+        }
+        found = i == word.length;
+    }
+    return found;
+}
+
+/* Writes a character for each run of digits or letters: Y for a year, m for 01 to 12, n for other
+ * one or two digits, N for more, M for a month's name and w for another word. The rest is copied.
+ */
+static void write_shape(toise_cell cell, char *shape)
+{
+    for (const char *at = cell.text, *end = at + cell.length; at < end;) {
+        bool (*const continues)(char) = is_digit(*at) ? is_digit : is_letter;
+        toise_cell run = {.text = at};
+        while (at < end && continues(*at)) {
+            at++;
+        }
+        run.length = at - run.text;
+        double number = 0;
+        if (run.length == 0) {
+            *shape++ = *at++;
+        } else if (!is_digit(*run.text) || !toise_read_number(run, '.', &number)) {
+            *shape++ = is_month(run) ? 'M' : 'w';
+        } else if (run.length > 2) {
+            *shape++ = run.length == 4 && number >= 1500 && number < 2200 ? 'Y' : 'N';
+        } else {
+            *shape++ = run.length == 2 && number >= 1 && number <= 12 ? 'm' : 'n';
+        }
+    }
+    *shape = '\0';
+}
+
+bool is_date(toise_cell cell)
+{
+    static const char *const shapes[] = {"Y[-/]m",
+                                         "m[-/]Y",
+                                         "Y[-/.][mnM][-/.][mn]*",
+                                         "[mn][-/.][mn][-/.]Y*",
+                                         "[mn]/[mn]/[mn]*",
+                                         "[mn]-[mn]-[mn]",
+                                         "[mn]:[mn]",
+                                         "[mn]:[mn][:. w]*",
+                                         "*[mn]*M*[Ymn]*",
+                                         "*M[ .]*[mn]*Y*",
+                                         "M[- ]Y",
+                                         "Y[- ]M"};
+    if (cell.length < 5 || cell.length > LONGEST_DATE) {
+        return false;
+    }
+    char shape[LONGEST_DATE + 1];
+    write_shape(cell, shape);
+    bool found = false;
+    const bool has_digits = strpbrk(shape, "Ymn");
+    for (size_t k = 0; k < sizeof shapes / sizeof *shapes && has_digits && !found; k++) {
+        found = fnmatch(shapes[k], shape, 0) == 0;
+    }
+    return found;
+}
+
+bool is_address(toise_cell cell)
+{
+    const char *at = memchr(cell.text, '@', (size_t)cell.length);
+    return at && at > cell.text && memchr(at, '.', (size_t)(cell.text + cell.length - at)) &&
+           !memchr(cell.text, ' ', (size_t)cell.length);
+}
+
+/* ---- Formatted numbers ---- */
+
+/* Moves past any of these marks. */
+static const char *skip_marks(const char *at, const char *end, const char *const *marks)
+{
+    for (const char *const *mark = marks; *mark;) {
+        const size_t length = strlen(*mark);
+        const bool found = (size_t)(end - at) >= length && memcmp(at, *mark, length) == 0;
+        at += found ? length : 0;
+        mark = found ? marks : mark + 1;
+    }
+    return at;
+}
+
+static const char *skip_digits(const char *at, const char *end)
+{
+    while (at < end && is_digit(*at)) {
+        at++;
+    }
+    return at;
+}
+
+bool is_formatted_number(toise_cell cell)
+{
+    static const char *const before[] = {"+", "-", "−", "(", "$", "€", "£", "¥", "₹", " ", NULL};
+    static const char *const after[] = {"%", ")", "-", "$", "€", "£", " ", "\u00a0", NULL};
+    static const char *const separators[] = {",", ".", "'", "’", " ", "\u00a0", "\u202f", NULL};
+    const char *end = cell.text + cell.length;
+    const char *start = skip_marks(cell.text, end, before);
+    const char *at = skip_digits(start, end);
+    if (at == start) {
+        return false;
+    }
+    for (;;) {
+        const char *group = skip_marks(at, end, separators);
+        const char *stop = skip_digits(group, end);
+        if (group == at || stop - group != 3) {
+            break;
+        }
+        at = stop;
+    }
+    if (at < end && (*at == '.' || *at == ',')) {
+        at = skip_digits(at + 1, end);
+    }
+    return skip_marks(at, end, after) == end;
+}
+
+/* ---- Names ---- */
+
+bool is_class_name(toise_value name)
+{
+    return name.type == TOISE_STRING && toise_cell_is(cell_of(name.string), "class");
+}
+
+bool is_label_name(toise_value name)
+{
+    static const char *const names[] = {"label", "class", "target", NULL};
+    return name.type == TOISE_STRING && is_among(cell_of(name.string), names);
+}
+
+/* Whether a word ends before `at`, as in customer_id and CustomerId. */
+static bool is_word_break(const char *at)
+{
+    const bool is_capital = lower_case(*at) != *at;
+    return !is_letter(at[-1]) || !is_letter(*at) || (is_capital && lower_case(at[-1]) == at[-1]);
+}
+
+bool is_row_names(toise_value name)
+{
+    static const char *const names[] = {"rownames",  "rowname",    "row.names",
+                                        "row_names", "unnamed: 0", NULL};
+    return name.type == TOISE_STRING && is_among(cell_of(name.string), names);
+}
+
+bool is_id_name(toise_value name)
+{
+    static const char *const names[] = {
+        "id",     "uid",       "uuid",       "pid",         "index",      "idx", "row",
+        "rownum", "rownumber", "row_number", "no",          "no.",        "nr",  "#",
+        "serial", "subject",   "patient",    "participant", "respondent", NULL};
+    static const char *const endings[] = {"id", "no", "nr", NULL};
+    if (name.type != TOISE_STRING) {
+        return false;
+    }
+    const toise_cell whole = cell_of(name.string);
+    if (whole.length < 3 || is_among(whole, names)) {
+        return is_among(whole, names);
+    }
+    const toise_cell first = {.text = whole.text, .length = 2};
+    const toise_cell last = {.text = whole.text + whole.length - 2, .length = 2};
+    /* Such as userid, but not liquid or unpaid. */
+    const bool is_joined = toise_cell_is(last, "id") && whole.length >= 6 &&
+                           !strchr("aciloup", lower_case(last.text[-1]));
+    return is_joined || is_row_names(name) ||
+           (toise_cell_is(first, "id") && is_word_break(whole.text + 2)) ||
+           (is_among(last, endings) && is_word_break(last.text));
+}
+
+bool is_key_name(toise_value name)
+{
+    static const char *const endings[] = {"number", "num", "nbr", "key", "code", "ref", NULL};
+    const toise_cell whole = cell_of(name.type == TOISE_STRING ? name.string : "");
+    for (const char *const *ending = endings; *ending; ending++) {
+        const int64_t start = whole.length - (int64_t)strlen(*ending);
+        if (start >= 0 && toise_cell_is(cell_of(whole.text + start), *ending) &&
+            (start == 0 || ending == endings || is_word_break(whole.text + start))) {
+            return true;
+        }
+    }
+    return is_id_name(name);
+}
+
+bool is_row_count(double first, int64_t rows)
+{
+    const bool may_be_years = first >= 1500 && first + (double)rows <= 2200;
+    return first == 0 || first == 1 ? rows >= 10 : rows >= 50 && first > 1 && !may_be_years;
+}

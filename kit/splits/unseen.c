@@ -1,0 +1,132 @@
+/* Splits and folds in which the test side has other classes than the training side. */
+#include "splits/resample.h"
+#include "values/hold.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <toise/kit/cross_validation.h>
+#include <toise/search.h>
+
+enum { SEARCH_FOLDS = 10 };
+
+static toise_status take_side(toise_context *context, const toise_data *data, const bool *tested,
+                              bool wanted, toise_data **side)
+{
+    int64_t *rows = NULL;
+    int64_t count = 0;
+    TOISE_SCRATCH(context, rows, data->x.rows);
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        if (tested[data->labels[i]] == wanted) {
+            rows[count++] = i;
+        }
+    }
+    TOISE_HOLD(context, *side, toise_data_rows(context, data, count, rows, side));
+    return TOISE_OK;
+}
+
+/* The test side has the classes from `first` to before `end`, in a shuffled order. */
+static toise_status divide(toise_context *context, const toise_data *data, int64_t first,
+                           int64_t end, uint64_t seed, toise_data **training, toise_data **test)
+{
+    toise_random random = toise_random_from(seed);
+    int64_t *order = NULL;
+    bool *tested = NULL;
+    TOISE_SCRATCH(context, order, data->class_count);
+    TOISE_SCRATCH(context, tested, data->class_count);
+    for (int64_t k = 0; k < data->class_count; k++) {
+        order[k] = k;
+    }
+    toise_shuffle(&random, data->class_count, order);
+    for (int64_t k = first; k < end; k++) {
+        tested[order[k]] = true;
+    }
+    toise_data *seen = NULL;
+    toise_data *unseen = NULL;
+    TOISE_TRY(take_side(context, data, tested, false, &seen));
+    TOISE_TRY(take_side(context, data, tested, true, &unseen));
+    *training = toise_retain(seen);
+    *test = toise_retain(unseen);
+    return TOISE_OK;
+}
+
+toise_status toise_data_split_classes(toise_context *context, const toise_data *data, double train,
+                                      uint64_t seed, toise_data **training, toise_data **test)
+{
+    const int64_t count = data->class_count;
+    TOISE_TRY(check_train_share(context, train));
+    if (count < 2) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "a split by class needs two classes or more, and the data have %" PRId64,
+                          count);
+    }
+    /* One class is nothing to learn from, or to tell apart. */
+    const double fewest = count < 4 ? 1 : 2;
+    const double trained = fmin(fmax(round(train * (double)count), fewest), (double)count - fewest);
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark,
+                        divide(context, data, (int64_t)trained, count, seed, training, test));
+}
+
+toise_status toise_data_fold_classes(toise_context *context, const toise_data *data, int64_t folds,
+                                     int64_t fold, uint64_t seed, toise_data **training,
+                                     toise_data **test)
+{
+    const int64_t count = data->class_count;
+    TOISE_TRY(check_fold(context, folds, fold));
+    if (count / 2 < folds) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "%" PRId64 " classes are too few for %" PRId64
+                          " folds of unseen classes, since each needs two",
+                          count, folds);
+    }
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark,
+                        divide(context, data, count * fold / folds, count * (fold + 1) / folds,
+                               seed, training, test));
+}
+
+/* One fold of the rows is searched among the others. Adds its score, times its share of them. */
+static toise_status score_fold(toise_context *context, const toise_part *measure,
+                               const toise_part *classifier, const toise_data *embedded,
+                               int64_t folds, int64_t fold, double *score)
+{
+    toise_data *gallery = NULL;
+    toise_data *queries = NULL;
+    toise_model *model = NULL;
+    double value = 0;
+    TOISE_TRY(toise_data_fold(context, embedded, folds, fold, 0, &gallery, &queries));
+    TOISE_TRY(hold_both(context, gallery, queries));
+    TOISE_HOLD(context, model, toise_fit(context, classifier, gallery, 0, &model));
+    TOISE_TRY(toise_measure_score(context, measure, model, queries, &value));
+    *score += value * (double)queries->x.rows / (double)embedded->x.rows;
+    return TOISE_OK;
+}
+
+static toise_status score_unseen(toise_context *context, const toise_part *measure,
+                                 const toise_model *model, const toise_part *classifier,
+                                 const toise_data *data, double *score)
+{
+    toise_part *knn = NULL;
+    toise_data *embedded = NULL;
+    TOISE_HOLD(context, knn, toise_part_parse(context, "knn", &knn));
+    TOISE_HOLD(context, embedded, toise_transform_data(context, model, data, &embedded));
+    const int64_t most = toise_most_folds(embedded);
+    const int64_t folds = most < SEARCH_FOLDS ? most : SEARCH_FOLDS;
+    *score = 0;
+    for (int64_t fold = 0; fold == 0 || fold < folds; fold++) {
+        const toise_mark mark = toise_scratch_mark(context);
+        const toise_status status = score_fold(context, measure, classifier ? classifier : knn,
+                                               embedded, folds, fold, score);
+        TOISE_TRY(toise_rewind(context, mark, status));
+    }
+    return TOISE_OK;
+}
+
+toise_status toise_score_unseen(toise_context *context, const toise_part *measure,
+                                const toise_model *model, const toise_part *classifier,
+                                const toise_data *data, double *score)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark,
+                        score_unseen(context, measure, model, classifier, data, score));
+}

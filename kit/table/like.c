@@ -1,0 +1,173 @@
+/* The option `like`: gives a file the columns of a data set or model. Its value is the map
+ * { inputs =, features =, classes =, targets =, schema = }, which may come from a model file. */
+#include "table/table.h"
+#include "values/value.h"
+
+#include <string.h>
+#include <toise/file.h>
+
+static toise_status make_like(toise_context *context, int64_t inputs, const toise_list *features,
+                              const toise_list *classes, bool has_targets, const toise_map *schema,
+                              toise_map **like)
+{
+    toise_map *map;
+    TOISE_HOLD(context, map, toise_map_new(context, &map));
+    TOISE_TRY(toise_map_set(context, map, "inputs", toise_number((double)inputs)));
+    TOISE_TRY(toise_map_set(context, map, "features", toise_list_value(features)));
+    TOISE_TRY(toise_map_set(context, map, "classes", toise_list_value(classes)));
+    TOISE_TRY(toise_map_set(context, map, "schema", toise_map_value(schema)));
+    TOISE_TRY(has_targets ? toise_map_set(context, map, "targets", toise_boolean(true)) : TOISE_OK);
+    *like = toise_retain(map);
+    return TOISE_OK;
+}
+
+toise_status toise_data_like(toise_context *context, const toise_data *data, toise_map **like)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark,
+                        make_like(context, data->x.columns, data->features, data->classes,
+                                  data->targets, data->schema, like));
+}
+
+toise_status toise_model_like(toise_context *context, const toise_model *model, toise_map **like)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark,
+                        make_like(context, toise_model_inputs(model), toise_model_features(model),
+                                  toise_model_classes(model),
+                                  toise_model_predicts(model) && !toise_model_classes(model),
+                                  toise_model_schema(model), like));
+}
+
+/* ---- Checking ---- */
+
+/* Nil, or a list of `count` strings; -1 allows any count. */
+static bool is_strings(toise_value value, int64_t count)
+{
+    if (value.type != TOISE_LIST) {
+        return value.type == TOISE_NIL;
+    }
+    return list_is_strings(value.list) && (count < 0 || toise_list_count(value.list) == count);
+}
+
+/* Whether at most one column has any of these roles. */
+static bool is_single(const char *roles, const char *kinds)
+{
+    const char *first = strpbrk(roles, kinds);
+    return !first || !strpbrk(first + 1, kinds);
+}
+
+static bool is_schema(toise_value schema, int64_t inputs)
+{
+    if (schema.type != TOISE_MAP) {
+        return false;
+    }
+    const toise_value roles = toise_map_get(schema.map, "roles");
+    const toise_value levels = toise_map_get(schema.map, "levels");
+    if (roles.type != TOISE_STRING || levels.type != TOISE_LIST ||
+        roles.string[strspn(roles.string, "ncltdgir")] || !is_single(roles.string, "lt") ||
+        !is_single(roles.string, "g") || !is_single(roles.string, "d")) {
+        return false;
+    }
+    const toise_value keeps_na = toise_map_get(schema.map, "keeps_na");
+    const toise_value means = toise_map_get(schema.map, "means");
+    if ((keeps_na.type &&
+         (keeps_na.type != TOISE_STRING || strlen(keeps_na.string) != strlen(roles.string))) ||
+        (means.type &&
+         (means.type != TOISE_ARRAY || means.array->matrix.rows != 1 ||
+          means.array->matrix.columns != inputs || !toise_is_finite(means.array->matrix)))) {
+        return false;
+    }
+    int64_t category = 0;
+    for (const char *role = roles.string; *role; role++) {
+        if (*role == ROLE_CATEGORY) {
+            const toise_value own = toise_list_get(levels.list, category++);
+            if (own.type != TOISE_LIST || !is_strings(own, -1)) {
+                return false;
+            }
+            inputs -= toise_list_count(own.list);
+        }
+        inputs -= *role == ROLE_NUMBER;
+    }
+    return inputs == 0 &&
+           is_strings(toise_map_get(schema.map, "names"), (int64_t)strlen(roles.string));
+}
+
+toise_status plain_schema(toise_context *context, const toise_map *like, const toise_map **schema)
+{
+    const int64_t inputs = (int64_t)toise_map_get(like, "inputs").number;
+    char *roles;
+    TOISE_SCRATCH(context, roles, inputs + 1);
+    memset(roles, ROLE_NUMBER, (size_t)inputs);
+    toise_list *levels;
+    toise_map *map;
+    TOISE_HOLD(context, levels, toise_list_new(context, &levels));
+    TOISE_HOLD(context, map, toise_map_new(context, &map));
+    TOISE_TRY(toise_map_set(context, map, "roles", toise_string(roles)));
+    TOISE_TRY(toise_map_set(context, map, "names", toise_map_get(like, "features")));
+    TOISE_TRY(toise_map_set(context, map, "levels", toise_list_value(levels)));
+    *schema = map;
+    return TOISE_OK;
+}
+
+toise_status like_schema(toise_context *context, const toise_map *like, const toise_map **schema)
+{
+    int64_t inputs;
+    const toise_value own = toise_map_get(like, "schema");
+    if (toise_expect_integer(context, like, "inputs", 1, TOISE_MAX_COLUMNS, &inputs) != TOISE_OK ||
+        !is_strings(toise_map_get(like, "features"), inputs) ||
+        !is_strings(toise_map_get(like, "classes"), -1) || (own.type && !is_schema(own, inputs))) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "`like` does not describe the columns of a data set or a model");
+    }
+    *schema = own.type ? own.map : NULL;
+    return own.type ? TOISE_OK : plain_schema(context, like, schema);
+}
+
+const char *schema_name(const toise_map *schema, char role)
+{
+    const toise_value roles = toise_map_get(schema, "roles");
+    const toise_value names = toise_map_get(schema, "names");
+    const char *at = roles.type == TOISE_STRING ? strchr(roles.string, role) : NULL;
+    if (!at || names.type != TOISE_LIST) {
+        return NULL;
+    }
+    const toise_value name = toise_list_get(names.list, at - roles.string);
+    return name.type == TOISE_STRING && *name.string ? name.string : NULL;
+}
+
+const char *schema_label_name(const toise_map *schema)
+{
+    const char *name = schema_name(schema, ROLE_LABEL);
+    return name ? name : schema_name(schema, ROLE_TARGET);
+}
+
+bool schema_columns(const toise_map *schema, int64_t inputs, int64_t *columns)
+{
+    if (!is_schema(toise_map_value(schema), inputs)) {
+        return false;
+    }
+    const toise_list *levels = toise_map_get(schema, "levels").list;
+    const char *roles = toise_map_get(schema, "roles").string;
+    for (int64_t column = 0, category = 0; roles[column]; column++) {
+        int64_t features = roles[column] == ROLE_NUMBER;
+        if (roles[column] == ROLE_CATEGORY) {
+            features = toise_list_count(toise_list_get(levels, category++).list);
+        }
+        for (; features > 0; features--) {
+            *columns++ = column;
+        }
+    }
+    return true;
+}
+
+void toise_data_categories(const toise_data *data, int64_t *first)
+{
+    const bool known = schema_columns(data->schema, data->x.columns, first);
+    const char *roles = toise_map_get(data->schema, "roles").string;
+    for (int64_t j = 0, previous = -1; j < data->x.columns; j++) {
+        const int64_t column = known && roles[first[j]] == ROLE_CATEGORY ? first[j] : -1;
+        first[j] = column < 0 ? -1 : column == previous ? first[j - 1] : j;
+        previous = column;
+    }
+}
