@@ -1,4 +1,5 @@
-# libtoise: the kit, on top of the runtime. What links to it sees only the public headers of the two.
+# libtoise: the kit, on top of the core. The kit sees only the core's public headers, and what links
+# to the library only those of the two.
 
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
@@ -8,7 +9,7 @@ toise_sources(toise *.c)
 target_include_directories(toise PUBLIC ../core/include include PRIVATE .)
 target_link_libraries(toise
   PUBLIC m
-  PRIVATE -Wl,--whole-archive toise_core -Wl,--no-whole-archive toise_blas PkgConfig::utf8proc)
+  PRIVATE -Wl,--whole-archive toise_core -Wl,--no-whole-archive PkgConfig::utf8proc)
 # nodelete: unloading the library would take the code from under its live threads.
 target_link_options(toise PRIVATE LINKER:-z,nodelete LINKER:-z,noexecstack)
 set_target_properties(toise PROPERTIES

@@ -2,12 +2,11 @@
 #include "statistics/sort.h"
 #include "steps.h"
 
-#include "base/context.h"
-#include "base/sized.h"
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <toise/learner.h>
+#include <toise/random.h>
 #include <toise/row_source.h>
 
 enum { FEWEST_CLASSMATES = 2, MOST_NAMED = 3, MOST_ROWS = INT32_MAX / AUDIT_CANDIDATES };
@@ -249,14 +248,15 @@ static toise_status run(toise_context *context, const toise_data *data,
     TOISE_HOLD(context, warnings, toise_list_new(context, &warnings));
 
     /* As a fit does: the warnings of the learners inside are not the user's concern. */
-    const context_scope outer = context->scope;
-    context->scope.stream = toise_random_from(options->seed);
-    context->scope.warnings = warnings;
+    const toise_random stream = *toise_stream(context);
+    *toise_stream(context) = toise_random_from(options->seed);
+    toise_list *outer = toise_collect_warnings(context, warnings);
     const toise_status status = examine(context, dense, options, self);
-    context->scope = outer;
+    toise_collect_warnings(context, outer);
+    *toise_stream(context) = stream;
     TOISE_TRY(status);
     TOISE_TRY(toise_map_set(context, self->summary, "warnings", toise_list_value(warnings)));
-    TOISE_TRY(warnings_repeat(context, warnings));
+    TOISE_TRY(toise_warn_all(context, warnings));
     *findings = toise_retain(self);
     return TOISE_OK;
 }
@@ -288,7 +288,7 @@ toise_status toise_audit(toise_context *context, const toise_data *data,
 {
     toise_audit_options chosen = {.seed = 1};
     if (options) {
-        copy_sized(&chosen, sizeof chosen, options);
+        toise_copy_sized(&chosen, sizeof chosen, options);
     }
     TOISE_TRY(check_data(context, data));
     if (chosen.learner) {

@@ -4,6 +4,7 @@
 #include <toise/kit/statistics.h>
 #include <toise/kit/voting.h>
 #include <toise/row_source.h>
+#include <toise/splits.h>
 
 /* For each class, the other one whose mean is nearest, in the audit's space. */
 static toise_status nearest_classes(toise_context *context, const toise_data *data,

@@ -2,15 +2,15 @@
 #include "cells/cells.h"
 
 #include "cells/patterns.h"
-#include "values/value.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <toise/random.h>
 
 uint64_t hash_cell(toise_cell cell, uint64_t seed)
 {
-    return hash_bytes(cell.text, (size_t)cell.length, seed);
+    return toise_hash_bytes(cell.text, (size_t)cell.length, seed);
 }
 
 int control_length(const char *at, const char *end)

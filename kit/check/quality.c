@@ -5,6 +5,7 @@
  * the training labels are wrong, so a good model averages over many rows. A learner that judges
  * itself on copies finds that one row is enough, and learns the wrong labels too. */
 #include "models.h"
+#include <toise/splits.h>
 
 enum { TRAINING_ROWS = 300, TEST_ROWS = 600, MOST_DRAWS = 6 };
 

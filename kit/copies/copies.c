@@ -1,5 +1,4 @@
 /* Finds the equal rows by their hashes, and tells copies from rows that are equal by chance. */
-#include "rows/lent.h"
 #include "statistics/sort.h"
 #include "supervision/partners.h"
 
@@ -8,6 +7,7 @@
 #include <toise/columns.h>
 #include <toise/kit/copies.h>
 #include <toise/parallel.h>
+#include <toise/rows.h>
 
 enum {
     /* Equal rows whose outcomes differ were observed separately. If one in so many sets of equal
@@ -71,9 +71,9 @@ static toise_status hash_rows(toise_context *context, const toise_data *data, bo
                                  hashes);
     }
     for (int64_t i = 0; i < data->x.rows; i++) {
-        const sparse_row row = sparse_row_of(data->array, i);
+        const toise_sparse_row row = toise_array_sparse_row(data->array, i);
         for (int64_t k = 0; k < row.count; k++) {
-            hashes[i] += hash_cell(row.indices[k], sparse_value(row, k));
+            hashes[i] += hash_cell(row.indices[k], toise_sparse_value(row, k));
         }
     }
     return TOISE_OK;

@@ -1,8 +1,8 @@
 /* Rows scaled to length 1, the chain rule through that, and rows that have no length. */
-#include "rows/lent.h"
 
 #include <inttypes.h>
 #include <toise/kit/cosine.h>
+#include <toise/rows.h>
 
 void toise_unit_rows(const toise_context *context, toise_matrix z, toise_matrix unit,
                      double *factors)
@@ -48,7 +48,7 @@ toise_status toise_warn_of_zero_rows(toise_context *context, const toise_array *
     TOISE_SCRATCH(context, zero, rows);
     if (toise_array_is_sparse(array)) {
         for (int64_t i = 0; i < rows; i++) {
-            zero[i] = sparse_row_of(array, i).count == 0;
+            zero[i] = toise_array_sparse_row(array, i).count == 0;
         }
     } else {
         const int64_t lanes = toise_lanes(context, (double)rows * (double)array->matrix.columns);

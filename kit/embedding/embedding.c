@@ -3,7 +3,6 @@
 #include <toise/kit/embedding.h>
 #include <toise/kit/pairs.h>
 
-#include "base/sized.h"
 #include "embedding/coordinates.h"
 #include "embedding/map_cost.h"
 
@@ -199,7 +198,7 @@ toise_status toise_minimize_freely(toise_context *context, const toise_part *opt
     toise_space space;
     TOISE_TRY(euclidean_space(context, matrix.rows, matrix.columns, &space));
     toise_problem problem;
-    copy_sized(&problem, sizeof problem, given);
+    toise_copy_sized(&problem, sizeof problem, given);
     problem.block_count = 1;
     problem.blocks = &space;
     return toise_minimize(context, optimizer, &problem, matrix.data, report);

@@ -33,7 +33,7 @@ static toise_status fill(toise_context *context, const writer *job, FILE *stream
     const toise_mark mark = toise_scratch_mark(context);
     const toise_status status = job->slot(job->self, context, job->writing);
     if (ferror(stream) || fflush(stream) != 0) {
-        return toise_rewind(context, mark, fail_with_errno(context, "write the file"));
+        return toise_rewind(context, mark, toise_fail_with_errno(context, "write the file"));
     }
     return toise_rewind(context, mark, status);
 }
@@ -78,7 +78,7 @@ static toise_status fill_unseekable(toise_context *context, const writer *job, F
         status = (is_terminal ? copy_to_terminal : copy)(context, draft, stream);
     }
     if (status == TOISE_OK && (ferror(draft) || ferror(stream) || fflush(stream) != 0)) {
-        status = fail_with_errno(context, "write the file");
+        status = toise_fail_with_errno(context, "write the file");
     }
     fclose(draft);
     return status;
@@ -87,7 +87,7 @@ static toise_status fill_unseekable(toise_context *context, const writer *job, F
 static toise_status close_stream(toise_context *context, FILE *stream, toise_status status)
 {
     const bool closed = fclose(stream) == 0;
-    return closed || status != TOISE_OK ? status : fail_with_errno(context, "write the file");
+    return closed || status != TOISE_OK ? status : toise_fail_with_errno(context, "write the file");
 }
 
 /* The length of a path up to its last slash. */
@@ -127,7 +127,7 @@ static toise_status name_draft(toise_context *context, draft_file *draft)
             break;
         }
     }
-    return fail_with_errno(context, "create the file");
+    return toise_fail_with_errno(context, "create the file");
 }
 
 static toise_status create_draft(toise_context *context, const char *path, draft_file *draft)
@@ -154,7 +154,7 @@ static toise_status fill_draft(toise_context *context, const writer *job, draft_
     TOISE_TRY(open_stream(context, draft->descriptor, "wb", &stream));
     toise_status status = fill(context, job, stream);
     if (status == TOISE_OK && fsync(draft->descriptor) != 0 && errno != EINVAL) {
-        status = fail_with_errno(context, "write the file");
+        status = toise_fail_with_errno(context, "write the file");
     }
     if (status == TOISE_OK && !draft->name) {
         status = name_draft(context, draft);
@@ -172,7 +172,7 @@ static toise_status replace(toise_context *context, const writer *job, const cha
     }
     toise_status status = fill_draft(context, job, &draft);
     if (status == TOISE_OK && rename(draft.name, path) != 0) {
-        status = fail_with_errno(context, "replace the file");
+        status = toise_fail_with_errno(context, "replace the file");
     }
     if (status != TOISE_OK && draft.name) {
         unlink(draft.name);
@@ -203,7 +203,7 @@ static toise_status follow_links(toise_context *context, const char **path)
                                 from, length, target));
     }
     errno = ELOOP;
-    return fail_with_errno(context, "write the file");
+    return toise_fail_with_errno(context, "write the file");
 }
 
 toise_status write_file(toise_context *context, const char *path, const writer *job)
@@ -216,12 +216,12 @@ toise_status write_file(toise_context *context, const char *path, const writer *
     if (exists && !S_ISREG(old.st_mode)) {
         FILE *stream = fopen(path, "wbe");
         return stream ? close_stream(context, stream, fill_unseekable(context, job, stream))
-                      : fail_with_errno(context, "write the file");
+                      : toise_fail_with_errno(context, "write the file");
     }
     /* A link stays a link, and a file that may not be written is not replaced. */
     TOISE_TRY(follow_links(context, &path));
     if (exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0) {
-        return fail_with_errno(context, "write the file");
+        return toise_fail_with_errno(context, "write the file");
     }
     return replace(context, job, path, exists ? &old : NULL);
 }
@@ -233,7 +233,7 @@ static toise_status read_back(toise_context *context, FILE *stream, char **bytes
     char *all = toise_object_new(context, length, 1, NULL);
     TOISE_TRY(all ? toise_hold(context, all) : TOISE_NO_MEMORY);
     if (length <= 0 || fread(all, 1, (size_t)length, stream) != (size_t)length) {
-        return fail_with_errno(context, "read a file in memory");
+        return toise_fail_with_errno(context, "read a file in memory");
     }
     *bytes = toise_retain(all);
     *size = (size_t)length;

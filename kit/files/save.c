@@ -4,8 +4,6 @@
 #include "files/output.h"
 #include "files/source.h"
 #include "table/table.h"
-#include "model/model.h"
-#include "values/hold.h"
 
 #include <string.h>
 #include <toise/file.h>
@@ -132,7 +130,7 @@ static toise_status save_model(toise_context *context, const toise_model *model,
     toise_writing writing = {.size = sizeof writing, .extension = "npz", .tree = tree};
     if (path) {
         return write_with(context, path, format, format_slots(format)->write_tree, &writing,
-                          model->origin.withheld);
+                          toise_model_withheld(model));
     }
     TOISE_HOLD(context, writing.warnings, toise_list_new(context, &writing.warnings));
     const writer job = {.slot = format_slots(format)->write_tree,
@@ -163,7 +161,7 @@ static toise_status export_model(toise_context *context, const toise_model *mode
     toise_array *offset = NULL;
     bool normalize = false;
     TOISE_TRY(toise_model_affine(context, model, &components, &offset, &normalize));
-    TOISE_TRY(hold_both(context, components, offset));
+    TOISE_TRY(toise_hold_both(context, components, offset));
     toise_list *vector;
     toise_map *arrays;
     TOISE_HOLD(context, vector, toise_list_new(context, &vector));
@@ -177,7 +175,7 @@ static toise_status export_model(toise_context *context, const toise_model *mode
     TOISE_TRY(model_format(context, &format));
     toise_writing writing = {.size = sizeof writing, .extension = "npz", .tree = arrays};
     return write_with(context, path, format, format_slots(format)->write, &writing,
-                      model->origin.withheld);
+                      toise_model_withheld(model));
 }
 
 toise_status toise_model_export(toise_context *context, const toise_model *model, const char *path)
@@ -198,7 +196,7 @@ static toise_status load_model(toise_context *context, const char *path, content
                     : source_of_bytes(context, given.bytes, given.size, &reading.source));
     TOISE_TRY(format_slots(format)->read_tree(toise_part_self(format), context, &reading));
     TOISE_TRY(toise_model_from_tree(context, reading.tree, model));
-    (*model)->origin.withheld = path ? toise_file_withheld(path) : 0;
+    toise_model_withhold(*model, path ? toise_file_withheld(path) : 0);
     return TOISE_OK;
 }
 

@@ -26,13 +26,6 @@ struct toise_source {
     bool drained;
 };
 
-toise_status fail_with_errno(toise_context *context, const char *action)
-{
-    char room[128];
-    return TOISE_FAIL(context, TOISE_FILE, "cannot %s: %s", action,
-                      strerror_r(errno, room, sizeof room));
-}
-
 toise_status open_stream(toise_context *context, int descriptor, const char *mode, FILE **file)
 {
     *file = fdopen(descriptor, mode);
@@ -51,7 +44,7 @@ toise_status toise_temporary_file(toise_context *context, FILE **file)
         toise_sprintf(context, &path, "%s/toise-XXXXXX", folder && *folder ? folder : "/tmp"));
     const int descriptor = mkostemp((char *)path, O_CLOEXEC);
     if (descriptor < 0) {
-        return fail_with_errno(context, "make a temporary file in TMPDIR");
+        return toise_fail_with_errno(context, "make a temporary file in TMPDIR");
     }
     unlink(path);
     return open_stream(context, descriptor, "w+b", file);
@@ -78,7 +71,7 @@ static toise_status open_file(toise_context *context, const char *path, toise_so
                                                 : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
     if (source->descriptor < 0 || fstat(source->descriptor, &status) != 0) {
-        return fail_with_errno(context, "open the file");
+        return toise_fail_with_errno(context, "open the file");
     }
     if (S_ISDIR(status.st_mode)) {
         return TOISE_FAIL(context, TOISE_FILE, "it is a folder, not a file");
@@ -111,7 +104,7 @@ bool source_is_file(const toise_source *source)
 toise_status memory_file(toise_context *context, FILE **file)
 {
     const int descriptor = memfd_create("toise", MFD_CLOEXEC);
-    return descriptor < 0 ? fail_with_errno(context, "make a file in memory")
+    return descriptor < 0 ? toise_fail_with_errno(context, "make a file in memory")
                           : open_stream(context, descriptor, "w+b", file);
 }
 
@@ -125,7 +118,7 @@ toise_status source_of_bytes(toise_context *context, const void *bytes, size_t s
     TOISE_TRY(toise_hold(context, made));
     TOISE_TRY(memory_file(context, &made->copy));
     if ((size > 0 && fwrite(bytes, 1, size, made->copy) != size) || fflush(made->copy) != 0) {
-        return fail_with_errno(context, "copy the bytes");
+        return toise_fail_with_errno(context, "copy the bytes");
     }
     *source = toise_retain(made);
     return TOISE_OK;
@@ -158,14 +151,14 @@ static toise_status read_pipe(toise_context *context, toise_source *source, char
         if (poll(&waiting, 1, PATIENCE_MS) > 0) {
             *got = read(source->descriptor, bytes, (size_t)count);
             if (*got < 0 && errno != EINTR && errno != EAGAIN) {
-                return fail_with_errno(context, "read the file");
+                return toise_fail_with_errno(context, "read the file");
             }
         }
     }
     source->drained = *got == 0;
     if (!source->committed) {
         if (fwrite(bytes, 1, (size_t)*got, source->copy) != (size_t)*got || fflush(source->copy)) {
-            return fail_with_errno(context, "copy the input to TMPDIR");
+            return toise_fail_with_errno(context, "copy the input to TMPDIR");
         }
         source->copied += *got;
     }
@@ -190,7 +183,7 @@ static toise_status read_some(toise_context *context, toise_source *source, char
     do {
         *got = pread(descriptor, bytes, (size_t)count, source->position);
     } while (*got < 0 && errno == EINTR);
-    return *got < 0 ? fail_with_errno(context, "read the file") : TOISE_OK;
+    return *got < 0 ? toise_fail_with_errno(context, "read the file") : TOISE_OK;
 }
 
 toise_status toise_source_read(toise_context *context, toise_source *source, void *bytes,
@@ -241,5 +234,5 @@ toise_status toise_source_descriptor(toise_context *context, toise_source *sourc
     }
     *descriptor =
         fcntl(source->copy ? fileno(source->copy) : source->descriptor, F_DUPFD_CLOEXEC, 0);
-    return *descriptor < 0 ? fail_with_errno(context, "open the file") : TOISE_OK;
+    return *descriptor < 0 ? toise_fail_with_errno(context, "open the file") : TOISE_OK;
 }

@@ -33,7 +33,4 @@ toise_status source_recode(toise_context *context, const char *encoding, toise_s
 /* Promises that no rewind follows, so that a pipe is no longer copied to disk. */
 void source_commit(toise_source *source);
 
-/* Fails with "cannot <action>: <errno's text>". */
-toise_status fail_with_errno(toise_context *context, const char *action);
-
 #endif

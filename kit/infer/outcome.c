@@ -1,8 +1,8 @@
 /* With `infer`, a label of numbers that no option names may turn out to be a target. This is
  * decided once the rows are read, as it depends on their features. */
-#include "load/builder.h"
 #include "cells/patterns.h"
 #include "infer/profile.h"
+#include "load/builder.h"
 
 #include <toise/whole_numbers.h>
 

@@ -1,8 +1,8 @@
 /* Each feature has a mean for each value of the outcome. Along a number, these means form a curve;
  * along codes they differ, but in no order; and along an unrelated outcome they differ only by
  * chance. An analysis of variance on the features' ranks tells the three apart. */
-#include "statistics/sort.h"
 #include "infer/value_sample.h"
+#include "statistics/sort.h"
 
 #include <math.h>
 #include <toise/whole_numbers.h>

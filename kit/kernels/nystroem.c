@@ -1,7 +1,6 @@
 /* Sums and ridge regression over Nystroem's features, with a choice of how to whiten them. */
 #include <toise/kit/kernels.h>
 
-#include "base/sized.h"
 #include "kernels/rough.h"
 
 #include <float.h>
@@ -237,7 +236,7 @@ static toise_status gather_as_planned(toise_context *context, const toise_nystro
                                       int64_t *whitened)
 {
     toise_regression_rows rows;
-    copy_sized(&rows, sizeof rows, given);
+    toise_copy_sized(&rows, sizeof rows, given);
     plan how = {.map = map};
     const toise_mark mark = toise_scratch_mark(context);
     TOISE_TRY(toise_rewind(context, mark, make_plan(context, &rows, &how)));

@@ -1,7 +1,6 @@
 /* Gathering the sums of least squares. The pass takes products about an origin that a few rows put
  * near the mean, and moves them to the mean afterwards. That is as accurate as two passes, where
  * raw sums fail on shifted data. */
-#include "base/sized.h"
 #include "least_squares/sums.h"
 
 #include <math.h>
@@ -282,7 +281,7 @@ toise_status toise_gather_sums(toise_context *context, const toise_regression_ro
                                toise_sums *total)
 {
     toise_regression_rows rows;
-    copy_sized(&rows, sizeof rows, given);
+    toise_copy_sized(&rows, sizeof rows, given);
     if (rows.x.rows < 1) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "the rows to sum need their `size`, and at least a row");

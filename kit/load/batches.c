@@ -2,8 +2,8 @@
 #include "load/batches.h"
 
 #include "cells/cells.h"
-#include "files/formats.h"
 #include "cells/labels.h"
+#include "files/formats.h"
 #include "files/source.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Adds a table's block to the rows. The format writes its numbers straight into the data's matrix;
  * this file adds the indicators, labels, groups and ids, and marks the rows that `missing` drops.
  */
-#include "load/builder.h"
-#include "files/formats.h"
 #include "cells/labels.h"
+#include "files/formats.h"
+#include "load/builder.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #ifndef LOAD_BUILDER_H
 #define LOAD_BUILDER_H
 
-#include "load/batches.h"
 #include "cells/cells.h"
+#include "load/batches.h"
 
 /* In place of a row's class. */
 enum { UNLABELLED = -1, DROPPED = -2 };

@@ -1,10 +1,10 @@
 /* Checks of the rows that were read: labels that are no classes, features that are ids, and totals.
  */
-#include "load/builder.h"
-#include "files/formats.h"
 #include "cells/labels.h"
 #include "cells/patterns.h"
+#include "files/formats.h"
 #include "infer/profile.h"
+#include "load/builder.h"
 #include "statistics/sort.h"
 
 /* ---- Classes ---- */

@@ -1,7 +1,7 @@
 /* The file of the option `labels`: a column of labels, a row of them, or one-hot rows. */
-#include "load/batches.h"
 #include "cells/cells.h"
 #include "cells/labels.h"
+#include "load/batches.h"
 
 /* The labels of a file that does not have them in one column, as they are gathered. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* The report of a data set: how its file was read, what `infer` decided, and the warnings. */
-#include "load/builder.h"
 #include "files/formats.h"
+#include "load/builder.h"
 
 static toise_status set_columns(toise_context *context, toise_map *report, const char *key,
                                 const table *file, char role)

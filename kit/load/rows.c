@@ -1,7 +1,7 @@
 /* Builds a data set from a table's blocks. */
-#include "load/builder.h"
-#include "files/formats.h"
 #include "cells/labels.h"
+#include "files/formats.h"
+#include "load/builder.h"
 
 #include <string.h>
 #include <toise/row_source.h>

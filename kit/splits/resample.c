@@ -7,6 +7,7 @@
 #include <string.h>
 #include <toise/kit/copies.h>
 #include <toise/random.h>
+#include <toise/splits.h>
 
 enum { TRAINING, TEST };
 

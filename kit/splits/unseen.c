@@ -1,6 +1,5 @@
 /* Splits and folds in which the test side has other classes than the training side. */
 #include "splits/resample.h"
-#include "values/hold.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -95,7 +94,7 @@ static toise_status score_fold(toise_context *context, const toise_part *measure
     toise_model *model = NULL;
     double value = 0;
     TOISE_TRY(toise_data_fold(context, embedded, folds, fold, 0, &gallery, &queries));
-    TOISE_TRY(hold_both(context, gallery, queries));
+    TOISE_TRY(toise_hold_both(context, gallery, queries));
     TOISE_HOLD(context, model, toise_fit(context, classifier, gallery, 0, &model));
     TOISE_TRY(toise_measure_score(context, measure, model, queries, &value));
     *score += value * (double)queries->x.rows / (double)embedded->x.rows;

@@ -1,9 +1,9 @@
 /* Moments and principal axes of rows that are read by blocks. */
-#include "rows/lent.h"
 #include "statistics/axes.h"
 
 #include <float.h>
 #include <math.h>
+#include <toise/kit/blocks.h>
 #include <toise/parallel.h>
 #include <toise/random.h>
 #include <toise/vector.h>
@@ -67,6 +67,31 @@ static toise_status dense_moments(toise_context *context, const toise_array *arr
         const double offset = toise_row(sums, 0)[j] / (double)shape.rows;
         mean[j] += offset;
         variance[j] = toise_row(sums, 1)[j] / (double)shape.rows - offset * offset;
+    }
+    return TOISE_OK;
+}
+
+/* The means and population variances of a sparse array's columns. Both start as zeros. */
+static toise_status sparse_moments(toise_context *context, const toise_array *array, double *mean,
+                                   double *variance)
+{
+    const double rows = (double)array->matrix.rows;
+    double *entries = NULL; /* How many each column has. */
+    TOISE_SCRATCH(context, entries, array->matrix.columns);
+    for (int64_t i = 0; i < array->matrix.rows; i++) {
+        const toise_sparse_row row = toise_array_sparse_row(array, i);
+        for (int64_t k = 0; k < row.count; k++) {
+            /* Welford's update, which leaves a constant column's variance at exactly 0. */
+            const int32_t j = row.indices[k];
+            const double offset = toise_sparse_value(row, k) - mean[j];
+            mean[j] += offset / ++entries[j];
+            variance[j] += offset * offset * (entries[j] - 1) / entries[j];
+        }
+    }
+    for (int64_t j = 0; j < array->matrix.columns; j++) {
+        const double share = entries[j] / rows;
+        variance[j] = variance[j] / rows + mean[j] * mean[j] * share * (1 - share);
+        mean[j] *= share;
     }
     return TOISE_OK;
 }

@@ -1,9 +1,9 @@
 /* The probability that two rows match: a logistic curve of their distance (Platt, 1999). A model's
  * report keeps its two numbers, as `match = { intercept =, slope = }`. */
-#include "model/model.h"
 #include "supervision/judging.h"
 
 #include <toise/kit/supervision.h>
+#include <toise/learner.h>
 #include <toise/search.h>
 
 enum {
@@ -114,15 +114,9 @@ static toise_status calibrate(toise_context *context, const toise_model *model,
                               const toise_data *data, toise_model **calibrated)
 {
     toise_map *report = NULL;
-    toise_model *copy = NULL;
-    TOISE_HOLD(context, report, toise_map_copy(context, model->report, &report));
+    TOISE_HOLD(context, report, toise_map_copy(context, toise_model_report(model), &report));
     TOISE_TRY(report_match(context, model, data, report));
-    TOISE_TRY(model_start(context, &model->origin, &copy));
-    TOISE_TRY(model_append(context, copy, model));
-    model_share_data(copy, model);
-    copy->report = toise_retain(report);
-    *calibrated = toise_retain(copy);
-    return TOISE_OK;
+    return toise_model_with_report(context, model, report, calibrated);
 }
 
 toise_status toise_model_calibrate(toise_context *context, const toise_model *model,
@@ -174,10 +168,10 @@ toise_status toise_calibrate_matches(toise_context *context, const toise_part *l
 /* A pipeline's report holds those of its learners. The curve is that of the last that embeds. */
 static const toise_map *match_of(const toise_model *model)
 {
-    toise_value match = toise_map_get(model->report, "match");
-    const toise_value stages = toise_map_get(model->report, "stages");
+    toise_value match = toise_map_get(toise_model_report(model), "match");
+    const toise_value stages = toise_map_get(toise_model_report(model), "stages");
     if (match.type == TOISE_NIL && stages.type == TOISE_LIST) {
-        const bool searches = last_stage(model)->slots->neighbors;
+        const bool searches = toise_model_has_neighbors(model);
         const int64_t last = toise_list_count(stages.list) - 1 - searches;
         const toise_value report = toise_list_get(stages.list, last);
         match = report.type == TOISE_MAP ? toise_map_get(report.map, "match") : match;

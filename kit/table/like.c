@@ -1,7 +1,6 @@
 /* The option `like`: gives a file the columns of a data set or model. Its value is the map
  * { inputs =, features =, classes =, targets =, schema = }, which may come from a model file. */
 #include "table/table.h"
-#include "values/value.h"
 
 #include <string.h>
 #include <toise/file.h>
@@ -47,7 +46,8 @@ static bool is_strings(toise_value value, int64_t count)
     if (value.type != TOISE_LIST) {
         return value.type == TOISE_NIL;
     }
-    return list_is_strings(value.list) && (count < 0 || toise_list_count(value.list) == count);
+    return toise_list_is_strings(value.list) &&
+           (count < 0 || toise_list_count(value.list) == count);
 }
 
 /* Whether at most one column has any of these roles. */

@@ -1,13 +1,11 @@
 /* Running trials. */
-#include "base/context.h"
-#include "base/sized.h"
-#include "values/hold.h"
 
 #include <string.h>
 #include <toise/audit.h>
 #include <toise/measure.h>
 #include <toise/parallel.h>
 #include <toise/search.h>
+#include <toise/splits.h>
 #include <toise/trial.h>
 
 /* The uses of a trial's seed. */
@@ -46,7 +44,7 @@ static toise_status divide(toise_context *context, const toise_trial *trial,
                         context, trial->data, trial->train, seed, &first, &second));
     *training = first;
     *test = second;
-    return hold_both(context, first, second);
+    return toise_hold_both(context, first, second);
 }
 
 static toise_status attempt(toise_context *context, const toise_trial *trial,
@@ -88,13 +86,12 @@ static toise_status run_one(toise_context *context, const toise_trial *trial,
                             toise_outcome *outcome)
 {
     toise_list *unheard = NULL;
-    toise_list *outer = context->scope.warnings;
     const double start = toise_clock();
     *outcome = (toise_outcome){.size = sizeof *outcome, .score = NAN};
     TOISE_HOLD(context, unheard, toise_list_new(context, &unheard));
-    context->scope.warnings = unheard;
+    toise_list *outer = toise_collect_warnings(context, unheard);
     outcome->status = attempt(context, trial, outcome);
-    context->scope.warnings = outer;
+    toise_collect_warnings(context, outer);
     outcome->seconds = toise_clock() - start;
     if (outcome->status != TOISE_OK) {
         TOISE_TRY(toise_sprintf(context, &outcome->message, "%s", toise_error(context)));
@@ -176,8 +173,8 @@ static toise_status run_all(toise_context *context, int64_t count, const toise_t
     TOISE_SCRATCH(context, run->trials, count);
     TOISE_SCRATCH(context, run->records, count);
     for (int64_t i = 0; i < count; i++) {
-        copy_sized(&run->trials[i], sizeof(toise_trial),
-                   (const char *)trials + (size_t)i * trials->size);
+        toise_copy_sized(&run->trials[i], sizeof(toise_trial),
+                         (const char *)trials + (size_t)i * trials->size);
         TOISE_TRY(check(context, &run->trials[i]));
     }
     toise_status status = run_pass(context, run, count, true);

@@ -1,8 +1,6 @@
 /* One task takes one round through a run of candidates, with a memo open, so that they share what
  * they have in common. Unrelated candidates are a task each. */
-#include "base/sized.h"
 #include "supervision/judging.h"
-#include "values/hold.h"
 
 #include <stdio.h>
 #include <toise/kit/cross_validation.h>
@@ -107,7 +105,7 @@ static toise_status hold_fold(toise_context *context, const toise_cross_validati
     }
     TOISE_TRY((rules->unseen ? toise_data_fold_classes : toise_data_fold)(
         context, rules->data, rules->folds, round % rules->folds, seed, training, test));
-    return hold_both(context, *training, *test);
+    return toise_hold_both(context, *training, *test);
 }
 
 /* Scores the candidates from `first` to before `end`. */
@@ -210,7 +208,7 @@ static toise_status resolve_rules(toise_context *context, const toise_cross_vali
                                   toise_cross_validation **rules)
 {
     TOISE_SCRATCH(context, *rules, 1);
-    copy_sized(*rules, sizeof **rules, given);
+    toise_copy_sized(*rules, sizeof **rules, given);
     const bool by_default = given->data->targets && toise_is_word(given->measure, "accuracy");
     const toise_part *measure = NULL;
     TOISE_TRY(toise_measure_for(context, by_default ? toise_nil() : given->measure, given->data,

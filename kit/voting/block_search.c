@@ -1,9 +1,8 @@
 /* Each block of rows is searched by itself, and offers its nearest to the lookup. */
 #include "voting/block_search.h"
 
-#include "rows/lent.h"
-
 #include <toise/kit/voting.h>
+#include <toise/rows.h>
 
 static toise_status search_dense_block(toise_context *context, const toise_array *block,
                                        int64_t first, const toise_lookup *lookup)
@@ -24,13 +23,13 @@ static toise_status search_dense_block(toise_context *context, const toise_array
 }
 
 /* |x - q|^2 is |q|^2, corrected in the columns where x has entries. */
-static double sparse_distance2(sparse_row row, const double *query, double length2)
+static double sparse_distance2(toise_sparse_row row, const double *query, double length2)
 {
     double shared = 0;
     double apart = 0;
     for (int64_t k = 0; k < row.count; k++) {
         const double value = query[row.indices[k]];
-        const double difference = sparse_value(row, k) - value;
+        const double difference = toise_sparse_value(row, k) - value;
         shared += value * value;
         apart += difference * difference;
     }
@@ -53,7 +52,7 @@ static toise_status search_sparse(void *state, toise_context *context, int64_t q
     }
     for (int64_t i = 0; i < job->rows->matrix.rows; i++) {
         toise_lookup_offer(job->lookup, query, i,
-                           sparse_distance2(sparse_row_of(job->rows, i), values, length2));
+                           sparse_distance2(toise_array_sparse_row(job->rows, i), values, length2));
     }
     return TOISE_OK;
 }
@@ -84,7 +83,7 @@ toise_status search_blocks(toise_context *context, const toise_array *rows,
                               100 * (double)lookup->queries.rows * (double)shape.rows,
                               search_sparse, &(sparse_search){rows, lookup});
     }
-    const int64_t step = rows_at_once(context, shape.columns);
+    const int64_t step = toise_rows_at_once(context, shape.columns);
     for (int64_t first = 0; first < shape.rows; first += step) {
         const int64_t count = shape.rows - first < step ? shape.rows - first : step;
         const toise_mark mark = toise_scratch_mark(context);

@@ -1,11 +1,11 @@
 /* A voting stage's own copy of rows that are too large to keep as doubles. It is as compact as the
  * rows were: sparse, or in floats if they hold every value exactly. */
-#include "rows/lent.h"
 #include "voting/voters.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <toise/format.h>
+#include <toise/rows.h>
 
 typedef struct {
     void *bytes;
@@ -60,7 +60,7 @@ static toise_status copy_sparse(toise_context *context, const toise_array *rows,
 {
     int64_t entries = 0;
     for (int64_t i = 0; i < copy->rows; i++) {
-        entries += sparse_row_of(rows, i).count;
+        entries += toise_array_sparse_row(rows, i).count;
     }
     const int64_t entry_size = sizeof(double) + sizeof(int32_t);
     TOISE_TRY(new_storage(
@@ -69,9 +69,9 @@ static toise_status copy_sparse(toise_context *context, const toise_array *rows,
     double *values = (double *)(starts + copy->rows + 1);
     int32_t *indices = (int32_t *)(values + entries);
     for (int64_t i = 0; i < copy->rows; i++) {
-        const sparse_row row = sparse_row_of(rows, i);
+        const toise_sparse_row row = toise_array_sparse_row(rows, i);
         for (int64_t k = 0; k < row.count; k++) {
-            values[starts[i] + k] = sparse_value(row, k);
+            values[starts[i] + k] = toise_sparse_value(row, k);
             indices[starts[i] + k] = row.indices[k];
         }
         starts[i + 1] = starts[i] + row.count;

@@ -5,6 +5,7 @@
 #include <toise/audit.h>
 #include <toise/kit/menu.h>
 #include <toise/search.h>
+#include <toise/splits.h>
 
 int push_sides(lua_State *L, toise_data *training, toise_data *test)
 {

@@ -69,6 +69,10 @@ TOISE_API void *toise_retain(const void *object);
 /* Drops a reference; the last one frees the object. Any thread; NULL is allowed. */
 TOISE_API void toise_release(const void *object);
 
+/* Copies a struct that starts with `size`, and may come from a program built for another release,
+ * to one of `size` bytes. Fields that `from` lacks become zero. */
+TOISE_API void toise_copy_sized(void *to, size_t size, const void *from);
+
 /* Seconds on a steady clock, from an arbitrary origin. */
 TOISE_API double toise_clock(void);
 

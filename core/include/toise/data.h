@@ -1,4 +1,4 @@
-/* Data sets, and the ways to resample them. A data set never changes once made. */
+/* Data sets. A data set never changes once made. */
 #ifndef TOISE_DATA_H
 #define TOISE_DATA_H
 
@@ -94,22 +94,5 @@ TOISE_API toise_status toise_data_rows(toise_context *context, const toise_data 
 /* Mixes into `seed`, as toise_value_hash does, the cells and their types, what there is to learn,
  * and the weights, times and groups. */
 TOISE_API uint64_t toise_data_hash(const toise_data *data, uint64_t seed);
-
-/* A stratified split with about the share `train` of each class, and at least a row of it, on the
- * training side. Rows keep their order. */
-TOISE_API toise_status toise_data_split(toise_context *context, const toise_data *data,
-                                        double train, uint64_t seed, toise_data **training,
-                                        toise_data **test);
-
-/* Fold number `fold` of `folds` stratified folds is the test side. One seed gives one partition. */
-TOISE_API toise_status toise_data_fold(toise_context *context, const toise_data *data,
-                                       int64_t folds, int64_t fold, uint64_t seed,
-                                       toise_data **training, toise_data **test);
-
-/* A copy in which ceil(rate n) labels moved to another class. `moved`, unless NULL, has a flag for
- * each row, and is set to which did. */
-TOISE_API toise_status toise_data_mislabel(toise_context *context, const toise_data *data,
-                                           double rate, uint64_t seed, bool *moved,
-                                           toise_data **noisy);
 
 #endif

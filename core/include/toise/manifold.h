@@ -122,4 +122,15 @@ TOISE_API toise_status toise_space_distance2(toise_context *context, const toise
                                              const double *a, const double *b, double *distance2,
                                              double *gradient_a, double *gradient_b);
 
+/* The second order. Matrices have the space's shape, without gaps. */
+TOISE_API toise_status toise_space_velocity(toise_context *context, const toise_space *space,
+                                            const double *point, const double *tangent,
+                                            double *matrix);
+
+/* `gradient` is the Euclidean one, and `product` the Euclidean Hessian times the velocity. */
+TOISE_API toise_status toise_space_hessian(toise_context *context, const toise_space *space,
+                                           const double *point, const double *tangent,
+                                           const double *gradient, const double *product,
+                                           double *result);
+
 #endif

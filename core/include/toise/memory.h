@@ -35,6 +35,15 @@ TOISE_API toise_status toise_sprintf(toise_context *context, const char **text, 
 /* Takes over a reference, and releases it when scratch is rewound, or at once on failure. */
 TOISE_API toise_status toise_hold(toise_context *context, const void *object);
 
+/* The same for the two results of one call. Neither leaks if it fails. */
+static inline toise_status toise_hold_both(toise_context *context, const void *first,
+                                           const void *second)
+{
+    const toise_status held = toise_hold(context, first);
+    TOISE_TRY(toise_hold(context, second));
+    return held;
+}
+
 /* Makes `call`, which writes a new reference to `object`, and holds that; or returns from the
  * calling function. `TOISE_HOLD(context, map, toise_map_new(context, &map));` */
 #define TOISE_HOLD(context, object, call)                                                          \

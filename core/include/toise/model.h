@@ -25,6 +25,9 @@ TOISE_API int64_t toise_model_outputs(const toise_model *model);
 /* Classes, if it has any, and otherwise numbers. */
 TOISE_API bool toise_model_predicts(const toise_model *model);
 
+/* Whether toise_neighbors can answer: its last stage keeps rows or centres. */
+TOISE_API bool toise_model_has_neighbors(const toise_model *model);
+
 /* Whether the model, and so its file, holds training rows, as they came or embedded. */
 TOISE_API bool toise_model_holds_rows(const toise_model *model);
 
@@ -36,6 +39,12 @@ TOISE_API bool toise_model_is_serial(const toise_model *model);
 TOISE_API const toise_list *toise_model_features(const toise_model *model);
 TOISE_API const toise_list *toise_model_classes(const toise_model *model);
 TOISE_API const toise_map *toise_model_schema(const toise_model *model);
+
+/* The permissions that the training file lacked, and so a file made from the model must. */
+TOISE_API unsigned toise_model_withheld(const toise_model *model);
+
+/* Sets them, for a model that was just read from a file and that nothing else uses yet. */
+TOISE_API void toise_model_withhold(toise_model *model, unsigned permissions);
 
 /* What the learner said of the fit; always the list `warnings`. */
 TOISE_API const toise_map *toise_model_report(const toise_model *model);
@@ -53,6 +62,12 @@ TOISE_API toise_status toise_model_from_tree(toise_context *context, const toise
 TOISE_API toise_status toise_model_components(toise_context *context, const toise_model *model,
                                               toise_array **components, toise_array **offset);
 
+/* As toise_model_components, but the model may end by scaling each row of x L + b to length 1, and
+ * `normalize` is set to whether it does. */
+TOISE_API toise_status toise_model_affine(toise_context *context, const toise_model *model,
+                                          toise_array **components, toise_array **offset,
+                                          bool *normalize);
+
 /* For a linear model, M = L L^T. */
 TOISE_API toise_status toise_model_metric(toise_context *context, const toise_model *model,
                                           toise_array **metric);
@@ -63,6 +78,22 @@ TOISE_API toise_status toise_model_metric(toise_context *context, const toise_mo
  * name. */
 TOISE_API toise_status toise_model_importances(toise_context *context, const toise_model *model,
                                                toise_map **importances);
+
+/* ---- Models made from others ---- */
+
+/* A model with the same distance, whose neighbours and votes also come from the data's rows. They
+ * are numbered on from the model's own. A model that keeps no rows gains a last stage that does. */
+TOISE_API toise_status toise_model_with_rows(toise_context *context, const toise_model *model,
+                                             const toise_data *data, toise_model **extended);
+
+/* A model with the same distance, without the final classifier or index and the rows in that. */
+TOISE_API toise_status toise_model_without_classifier(toise_context *context,
+                                                      const toise_model *model,
+                                                      toise_model **distance);
+
+/* The same model with another report. */
+TOISE_API toise_status toise_model_with_report(toise_context *context, const toise_model *model,
+                                               const toise_map *report, toise_model **copy);
 
 /* ---- Using it. Results go to the caller's memory; a few rows allocate nothing. ---- */
 

@@ -16,6 +16,9 @@ TOISE_API toise_random *toise_stream(toise_context *context);
 /* An unrelated seed for each coordinate: toise_mix(toise_mix(seed, fold), repeat). */
 TOISE_API uint64_t toise_mix(uint64_t seed, uint64_t coordinate);
 
+/* Mixes bytes into `seed`. The result is the same in every process and every release. */
+TOISE_API uint64_t toise_hash_bytes(const void *bytes, size_t count, uint64_t seed);
+
 TOISE_API uint64_t toise_random_bits(toise_random *random);
 
 /* From 0 to bound - 1; bound is at least 1. */

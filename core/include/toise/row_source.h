@@ -6,6 +6,7 @@
 #ifndef TOISE_ROW_SOURCE_H
 #define TOISE_ROW_SOURCE_H
 
+#include <toise/linalg.h>
 #include <toise/model.h>
 
 typedef struct {
@@ -42,6 +43,27 @@ TOISE_API toise_status toise_array_dense(toise_context *context, const toise_arr
                                          toise_array **dense);
 TOISE_API toise_status toise_data_dense(toise_context *context, const toise_data *data,
                                         toise_data **dense);
+
+/* How many rows of this width to copy at a time: 32 MB of them, or less under a tight limit. */
+TOISE_API int64_t toise_rows_at_once(const toise_context *context, int64_t columns);
+
+/* Receives a copy of some rows, from row `first` on, which it may change. Calls with the same
+ * `lane` come one after another, in the order of the rows. */
+typedef toise_status (*toise_block_visitor)(void *state, toise_context *context, int64_t lane,
+                                            int64_t first, toise_matrix block);
+
+/* Visits every row once, in `lanes` runs side by side: see toise_lanes. */
+TOISE_API toise_status toise_array_visit(toise_context *context, const toise_array *array,
+                                         int64_t lanes, toise_block_visitor visitor, void *state);
+
+/* c = X b (TOISE_AB) or X^T b (TOISE_ATB), where X is the rows less `center`, unless NULL. */
+TOISE_API toise_status toise_array_multiply(toise_context *context, toise_product product,
+                                            const toise_array *array, const double *center,
+                                            toise_matrix b, toise_matrix c);
+
+/* For the slot `add_rows`: replaces the array under `key` by a copy with these rows appended. */
+TOISE_API toise_status toise_append_rows(toise_context *context, toise_map *state, const char *key,
+                                         toise_matrix rows);
 
 /* toise_transform, a block at a time. A source's result of over 256 MB is a source too, which
  * computes rows as they are read. */

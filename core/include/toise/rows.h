@@ -52,4 +52,20 @@ TOISE_API toise_status toise_array_from_file(toise_context *context, const toise
 TOISE_API toise_status toise_data_from_integers(toise_context *context, const toise_array *array,
                                                 const int64_t *labels, toise_data **data);
 
+/* ---- Reading sparse rows as they are ---- */
+
+TOISE_API bool toise_array_is_sparse(const toise_array *array);
+
+typedef struct {
+    int64_t count;          /* Of its entries. */
+    const int32_t *indices; /* The column of each. */
+    const void *values;
+    toise_number_type type;
+} toise_sparse_row;
+
+/* For an array that is sparse. */
+TOISE_API toise_sparse_row toise_array_sparse_row(const toise_array *array, int64_t row);
+
+TOISE_API double toise_sparse_value(toise_sparse_row row, int64_t entry);
+
 #endif

@@ -70,6 +70,9 @@ TOISE_API int64_t toise_list_count(const toise_list *list);
 
 TOISE_API toise_value toise_list_get(const toise_list *list, int64_t index);
 
+/* Whether a list holds nothing but strings. */
+TOISE_API bool toise_list_is_strings(const toise_list *list);
+
 /* A map keeps its keys in the order in which they were first set. */
 TOISE_API toise_status toise_map_new(toise_context *context, toise_map **map);
 

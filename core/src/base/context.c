@@ -1,9 +1,9 @@
 /* A context's life, and what it tells the host: errors, warnings and progress. */
 #include "base/context.h"
 
-#include "base/sized.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,7 +76,7 @@ void toise_set_error(toise_context *context, const char *format, ...)
 void toise_set_callbacks(toise_context *context, const toise_callbacks *callbacks)
 {
     const toise_callbacks none = {0};
-    copy_sized(&context->callbacks, sizeof none, callbacks ? callbacks : &none);
+    toise_copy_sized(&context->callbacks, sizeof none, callbacks ? callbacks : &none);
 }
 
 toise_status warnings_add(toise_context *context, toise_list *warnings, const char *message)
@@ -91,7 +91,21 @@ toise_status warnings_add(toise_context *context, toise_list *warnings, const ch
                                  : TOISE_OK;
 }
 
-toise_status warnings_repeat(toise_context *context, const toise_list *warnings)
+toise_status toise_fail_with_errno(toise_context *context, const char *action)
+{
+    char room[128];
+    return TOISE_FAIL(context, TOISE_FILE, "cannot %s: %s", action,
+                      strerror_r(errno, room, sizeof room));
+}
+
+toise_list *toise_collect_warnings(toise_context *context, toise_list *list)
+{
+    toise_list *outer = context->scope.warnings;
+    context->scope.warnings = list;
+    return outer;
+}
+
+toise_status toise_warn_all(toise_context *context, const toise_list *warnings)
 {
     for (int64_t i = 0; i < toise_list_count(warnings); i++) {
         const toise_value message = toise_list_get(warnings, i);

@@ -47,7 +47,4 @@ toise_status team_warn(toise_context *worker, const char *message);
 /* Adds a message to a list of warnings, unless it is there. */
 toise_status warnings_add(toise_context *context, toise_list *warnings, const char *message);
 
-/* Gives each of a list's messages to toise_warn. */
-toise_status warnings_repeat(toise_context *context, const toise_list *warnings);
-
 #endif

@@ -200,7 +200,7 @@ static toise_status run_team(toise_context *context, const toise_loop *loop, int
     attend(&team);
     context->scope = outer;
 
-    const toise_status warned = warnings_repeat(context, team.warnings);
+    const toise_status warned = toise_warn_all(context, team.warnings);
     toise_release(team.warnings);
     return team.status == TOISE_OK ? warned : TOISE_FAIL(context, team.status, "%s", team.error);
 }

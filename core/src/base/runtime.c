@@ -7,6 +7,7 @@
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 /* Written once, before any call can read it. */
@@ -63,4 +64,13 @@ toise_status toise_runtime_new(toise_runtime **runtime)
     limits_set_defaults(made);
     *runtime = made;
     return TOISE_OK;
+}
+
+void toise_copy_sized(void *to, size_t size, const void *from)
+{
+    size_t given;
+    memcpy(&given, from, sizeof given);
+    memset(to, 0, size);
+    memcpy(to, from, given < size ? given : size);
+    memcpy(to, &size, sizeof size);
 }

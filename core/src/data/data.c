@@ -1,5 +1,4 @@
 /* Making data sets, from a description or from each other. */
-#include "base/sized.h"
 #include "data/deferred.h"
 #include "data/finite.h"
 #include "values/value.h"
@@ -230,8 +229,8 @@ static toise_status fill_columns(toise_context *context, const toise_data *from,
     data->array = toise_retain(from->array);
     data->features = toise_retain(from->features);
     data->x = from->array->matrix;
-    if (from->features &&
-        (toise_list_count(from->features) != data->x.columns || !list_is_strings(from->features))) {
+    if (from->features && (toise_list_count(from->features) != data->x.columns ||
+                           !toise_list_is_strings(from->features))) {
         return TOISE_FAIL(context, TOISE_INVALID, "the %" PRId64 " columns need a name each",
                           data->x.columns);
     }
@@ -283,7 +282,7 @@ toise_status toise_data_new(toise_context *context, const toise_data *descriptio
                             toise_data **data)
 {
     toise_data given;
-    copy_sized(&given, sizeof given, description);
+    toise_copy_sized(&given, sizeof given, description);
     if (!given.array) {
         return TOISE_FAIL(context, TOISE_INVALID, "a data set needs its `size` and its `array`");
     }

@@ -1,7 +1,7 @@
 /* Calls a manifold's second-order slots, or stands in for them with central differences. */
 #include "minimize/space.h"
 
-#include <toise/kit/geometry.h>
+#include <toise/manifold.h>
 
 static const double difference_step = 1e-5;
 

@@ -1,7 +1,6 @@
 /* The minimiser's loop: takes the optimizer's steps, and decides when to stop. */
 #include <string.h>
 
-#include "base/sized.h"
 #include "minimizer.h"
 
 static const toise_optimizer *slots_of(const minimizer *run)
@@ -260,7 +259,7 @@ toise_status toise_minimize(toise_context *context, const toise_part *optimizer,
     TOISE_TRY(toise_part_expect(context, optimizer, "optimizer"));
     minimizer run = {.optimizer = optimizer, .current.point = point};
     if (problem) {
-        copy_sized(&run.problem, sizeof run.problem, problem);
+        toise_copy_sized(&run.problem, sizeof run.problem, problem);
     }
     if (run.problem.block_count < 1 || !run.problem.blocks || !run.problem.evaluate || !point) {
         return TOISE_FAIL(context, TOISE_INVALID,

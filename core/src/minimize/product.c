@@ -1,7 +1,5 @@
 #include "product.h"
 
-#include "base/dot.h"
-
 #include <toise/parallel.h>
 
 toise_status product_open(toise_context *context, const toise_problem *problem, product *space)
@@ -106,7 +104,7 @@ toise_status product_inner(toise_context *context, const product *space, const d
                            const double *a, const double *b, double *inner)
 {
     if (space->orthonormal) {
-        *inner = plain_dot(space->tangent_size, a, b);
+        *inner = toise_dot(context, space->tangent_size, a, b);
         return TOISE_OK;
     }
     *inner = 0;

@@ -1,8 +1,6 @@
 /* Calls a manifold's slots, and stands in for those that it leaves out. */
 #include "minimize/space.h"
 
-#include "base/dot.h"
-
 #include <inttypes.h>
 
 toise_status close_gaps(toise_context *context, const toise_space *space, toise_matrix *matrix)
@@ -104,7 +102,7 @@ toise_status toise_space_inner(toise_context *context, const toise_space *space,
                                const double *point, const double *a, const double *b, double *inner)
 {
     if (!slots_of(space)->inner) {
-        *inner = plain_dot(space->tangent_size, a, b);
+        *inner = toise_dot(context, space->tangent_size, a, b);
         return TOISE_OK;
     }
     toise_manifold_call call = {.point = point, .tangent = a, .other_tangent = b};

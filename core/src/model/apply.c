@@ -1,5 +1,4 @@
 /* Passing rows through a model's stages. */
-#include "base/sized.h"
 #include "data/deferred.h"
 #include "data/finite.h"
 #include "model/model.h"
@@ -287,7 +286,7 @@ toise_status toise_query_neighbors(toise_context *context, const toise_model *mo
                                    toise_query *query)
 {
     toise_query own;
-    copy_sized(&own, sizeof own, query);
+    toise_copy_sized(&own, sizeof own, query);
     if (own.k < 1) {
         return TOISE_FAIL(context, TOISE_INVALID, "k must be at least 1, not %" PRId64, own.k);
     }

@@ -29,7 +29,7 @@ static toise_status finish_predictor(toise_context *context, const toise_part *l
         context->scope.warnings = NULL;
     }
     TOISE_TRY(status);
-    return context->scope.in_loop ? TOISE_OK : warnings_repeat(context, warnings);
+    return context->scope.in_loop ? TOISE_OK : toise_warn_all(context, warnings);
 }
 
 /* The first model's report, with some more warnings. */

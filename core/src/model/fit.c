@@ -70,7 +70,7 @@ toise_status toise_add_model(toise_context *context, toise_fitting *fitting,
                              const toise_model *model)
 {
     TOISE_TRY(model_append(context, fit_of(fitting)->model, model));
-    return warnings_repeat(context, toise_map_get(model->report, "warnings").list);
+    return toise_warn_all(context, toise_map_get(model->report, "warnings").list);
 }
 
 void toise_set_classes(toise_fitting *fitting, const toise_list *classes)
@@ -106,7 +106,7 @@ static toise_status run_fit(toise_context *context, running_fit *fit, const mode
         TOISE_TRY(model_remember_data(context, fit->model, fit->fitting.data));
     }
     /* An inner fit may be a candidate or a trial: its warnings count only if its model is kept. */
-    return fit->outermost && !outer.in_loop ? warnings_repeat(context, warnings) : TOISE_OK;
+    return fit->outermost && !outer.in_loop ? toise_warn_all(context, warnings) : TOISE_OK;
 }
 
 toise_status model_fit(toise_context *context, const toise_part *learner,

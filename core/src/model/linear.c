@@ -4,8 +4,6 @@
 
 #include "vector/vector.h"
 
-#include <toise/search.h>
-
 /* Each part is NULL where it is absent. */
 typedef struct {
     const double *center;

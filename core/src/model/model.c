@@ -211,3 +211,37 @@ const toise_map *toise_model_report(const toise_model *model)
 {
     return model->report;
 }
+
+bool toise_model_has_neighbors(const toise_model *model)
+{
+    return last_stage(model)->slots->neighbors != NULL;
+}
+
+unsigned toise_model_withheld(const toise_model *model)
+{
+    return model->origin.withheld;
+}
+
+void toise_model_withhold(toise_model *model, unsigned permissions)
+{
+    model->origin.withheld = permissions;
+}
+
+static toise_status replace_report(toise_context *context, const toise_model *model,
+                                   const toise_map *report, toise_model **copy)
+{
+    toise_model *made = NULL;
+    TOISE_TRY(model_start(context, &model->origin, &made));
+    TOISE_TRY(model_append(context, made, model));
+    model_share_data(made, model);
+    made->report = toise_retain(report);
+    *copy = toise_retain(made);
+    return TOISE_OK;
+}
+
+toise_status toise_model_with_report(toise_context *context, const toise_model *model,
+                                     const toise_map *report, toise_model **copy)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, replace_report(context, model, report, copy));
+}

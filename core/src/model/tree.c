@@ -121,7 +121,7 @@ static toise_status read_strings(toise_context *context, const toise_map *map, c
     toise_value value;
     TOISE_TRY(read_optional(context, map, key, TOISE_LIST, &value));
     *strings = value.list;
-    return list_is_strings(value.list)
+    return toise_list_is_strings(value.list)
                ? TOISE_OK
                : TOISE_FAIL(context, TOISE_INVALID, "\"%s\" must hold only strings", key);
 }

@@ -1,13 +1,12 @@
 /* Adding rows to a model that searches. */
 #include "base/context.h"
-#include "model/model.h"
 #include "model/classes.h"
+#include "model/model.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <toise/row_source.h>
-#include <toise/search.h>
 
 /* The model's classes and then the data's new ones, and each row's position among those. */
 static toise_status join_labels(toise_context *context, const toise_data *data,
@@ -152,7 +151,7 @@ static toise_status add_search(toise_context *context, const toise_model *model,
     TOISE_HOLD(context, learner, toise_part_parse(context, text, &learner));
     TOISE_HOLD(context, embedded, toise_transform_data(context, model, data, &embedded));
     TOISE_HOLD(context, search, fit_inside(context, learner, embedded, 0, &search));
-    TOISE_TRY(warnings_repeat(context, toise_map_get(search->report, "warnings").list));
+    TOISE_TRY(toise_warn_all(context, toise_map_get(search->report, "warnings").list));
     TOISE_TRY(copy_front(context, model, model->stage_count, extended));
     TOISE_TRY(model_append(context, *extended, search));
     (*extended)->row_count = data->x.rows;

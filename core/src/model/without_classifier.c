@@ -1,8 +1,6 @@
 /* A model's distance alone. It is cut from the model's tree, where a blend's members are. */
 #include "model/model.h"
 
-#include <toise/search.h>
-
 /* The stages of a model that leaves rows of this width as they are, held in scratch. */
 static toise_status identity_stages(toise_context *context, int64_t width, toise_value *stages)
 {

@@ -36,7 +36,7 @@ static toise_status check_names(toise_context *context, const toise_map *tree, c
                                 int64_t count)
 {
     const toise_value names = toise_map_get(tree, key);
-    const bool valid = names.type == TOISE_LIST && list_is_strings(names.list) &&
+    const bool valid = names.type == TOISE_LIST && toise_list_is_strings(names.list) &&
                        (count < 0 || toise_list_count(names.list) == count);
     return valid || names.type == TOISE_NIL
                ? TOISE_OK

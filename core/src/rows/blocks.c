@@ -7,7 +7,7 @@
 
 enum { BLOCK_ROWS = 512 };
 
-int64_t rows_at_once(const toise_context *context, int64_t columns)
+int64_t toise_rows_at_once(const toise_context *context, int64_t columns)
 {
     const double bytes = fmin(32e6, (double)toise_memory_limit(context) / 16);
     return 2 + (int64_t)(bytes / sizeof(double)) / (columns + 1);
@@ -26,7 +26,7 @@ static toise_status visit_lane(void *state, toise_context *context, int64_t lane
     const toise_matrix shape = job->array->matrix;
     const int64_t start = shape.rows * lane / job->lanes;
     const int64_t end = shape.rows * (lane + 1) / job->lanes;
-    int64_t step = rows_at_once(context, shape.columns);
+    int64_t step = toise_rows_at_once(context, shape.columns);
     step = step < BLOCK_ROWS ? step : BLOCK_ROWS;
     toise_matrix room;
     TOISE_TRY(toise_scratch_matrix(context, end - start < step ? end - start : step, shape.columns,

@@ -1,13 +1,11 @@
 /* The source of rows that stay in a file. A map of the file would crash the process if the file
  * were cut, so they are read by pread, and each is compared with the hash that it had at first. */
-#include "base/sized.h"
-#include "files/source.h"
 #include "rows/lent.h"
-#include "values/value.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <toise/random.h>
 #include <unistd.h>
 
 /* Few enough to stay in the cache while they are checked and widened. */
@@ -48,7 +46,7 @@ static toise_status read_bytes(toise_context *context, const file_source *self, 
         if (got < 0 && errno != EINTR) {
             const char *action;
             TOISE_TRY(toise_sprintf(context, &action, "read %s", self->rows.path));
-            return fail_with_errno(context, action);
+            return toise_fail_with_errno(context, action);
         }
         done += got > 0 ? got : 0;
     }
@@ -57,7 +55,7 @@ static toise_status read_bytes(toise_context *context, const file_source *self, 
 
 static uint32_t hash_row(const file_source *self, const char *row)
 {
-    return (uint32_t)hash_bytes(row, (size_t)self->row_size, 0);
+    return (uint32_t)toise_hash_bytes(row, (size_t)self->row_size, 0);
 }
 
 static toise_status read_rows(const void *state, toise_context *context, const int64_t *rows,
@@ -119,7 +117,7 @@ static toise_status open_rows(toise_context *context, const toise_file_rows *row
     self->rows.descriptor = fcntl(rows->descriptor, F_DUPFD_CLOEXEC, 0);
     TOISE_TRY(toise_hold(context, self));
     if (self->rows.descriptor < 0) {
-        return fail_with_errno(context, "keep the file open");
+        return toise_fail_with_errno(context, "keep the file open");
     }
     const toise_row_source source = {.size = sizeof source,
                                      .rows = rows->rows,
@@ -144,6 +142,6 @@ toise_status toise_array_from_file(toise_context *context, const toise_file_rows
 {
     const toise_mark mark = toise_scratch_mark(context);
     toise_file_rows given;
-    copy_sized(&given, sizeof given, rows);
+    toise_copy_sized(&given, sizeof given, rows);
     return toise_rewind(context, mark, open_rows(context, &given, array));
 }

@@ -1,6 +1,5 @@
 /* The source of rows that lie in someone else's memory, dense or sparse. */
 #include "rows/lent.h"
-#include "base/sized.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -45,14 +44,14 @@ static const void *value_at(const toise_lent_rows *rows, int64_t position)
     return (const char *)rows->values + position * rows->type;
 }
 
-static sparse_row row_at(const toise_lent_rows *rows, int64_t row)
+static toise_sparse_row row_at(const toise_lent_rows *rows, int64_t row)
 {
     const int64_t start = rows->row_starts[row];
-    return (sparse_row){rows->row_starts[row + 1] - start, rows->indices + start,
-                        value_at(rows, start), rows->type};
+    return (toise_sparse_row){rows->row_starts[row + 1] - start, rows->indices + start,
+                              value_at(rows, start), rows->type};
 }
 
-double sparse_value(sparse_row row, int64_t entry)
+double toise_sparse_value(toise_sparse_row row, int64_t entry)
 {
     double value = 0;
     to_doubles(row.type, (const char *)row.values + entry * row.type, 1, &value);
@@ -75,9 +74,9 @@ static toise_status read_sparse(const void *state, toise_context *context, const
 {
     toise_fill(to, 0);
     for (int64_t i = 0; i < to.rows; i++) {
-        const sparse_row row = row_at(state, rows[i]);
+        const toise_sparse_row row = row_at(state, rows[i]);
         for (int64_t k = 0; k < row.count; k++) {
-            toise_row(to, i)[row.indices[k]] = sparse_value(row, k);
+            toise_row(to, i)[row.indices[k]] = toise_sparse_value(row, k);
         }
     }
     return TOISE_OK;
@@ -89,7 +88,7 @@ bool toise_array_is_sparse(const toise_array *array)
     return source && source->read == read_sparse;
 }
 
-sparse_row sparse_row_of(const toise_array *array, int64_t row)
+toise_sparse_row toise_array_sparse_row(const toise_array *array, int64_t row)
 {
     const int64_t *picked = NULL;
     const toise_row_source *source = toise_array_source(array, &picked);
@@ -137,10 +136,10 @@ static toise_status check_sparse(toise_context *context, const toise_lent_rows *
     int32_t *last_row = NULL; /* For each column, the last row with an entry in it, from 1. */
     TOISE_SCRATCH(context, last_row, lent->columns);
     for (int32_t i = 0; i < lent->rows; i++) {
-        const sparse_row row = row_at(lent, i);
+        const toise_sparse_row row = row_at(lent, i);
         for (int64_t k = 0; k < row.count; k++) {
             const int64_t column = row.indices[k];
-            const double value = sparse_value(row, k);
+            const double value = toise_sparse_value(row, k);
             if (column < 0 || column >= lent->columns) {
                 return TOISE_FAIL(context, TOISE_INVALID,
                                   "sparse row %d has an entry in column %" PRId64
@@ -206,6 +205,6 @@ toise_status toise_array_lend(toise_context *context, const toise_lent_rows *row
 {
     const toise_mark mark = toise_scratch_mark(context);
     toise_lent_rows given;
-    copy_sized(&given, sizeof given, rows);
+    toise_copy_sized(&given, sizeof given, rows);
     return toise_rewind(context, mark, lend(context, &given, owner, array));
 }

@@ -1,14 +1,13 @@
 /* Arrays whose rows come from a source, and the core's calls on them. */
-#include "base/sized.h"
 #include "data/deferred.h"
 #include "rows/lent.h"
 #include "values/value.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
-#include <toise/kit/blocks.h>
 #include <toise/parallel.h>
 #include <toise/random.h>
+#include <toise/rows.h>
 
 typedef struct {
     deferred_array deferred;
@@ -144,7 +143,7 @@ static toise_status sample_rows(toise_context *context, const toise_array *array
                                 toise_array **sample)
 {
     const toise_matrix shape = array->matrix;
-    int64_t count = rows_at_once(context, shape.columns);
+    int64_t count = toise_rows_at_once(context, shape.columns);
     count = count < most ? count : most;
     count = count < shape.rows ? count : shape.rows;
     int64_t *rows = NULL;
@@ -162,7 +161,8 @@ static toise_status hash_block(void *state, toise_context *context, int64_t lane
 {
     uint64_t *hash = state;
     for (int64_t i = 0; i < block.rows; i++) {
-        *hash = hash_bytes(toise_row(block, i), (size_t)block.columns * sizeof(double), *hash);
+        *hash =
+            toise_hash_bytes(toise_row(block, i), (size_t)block.columns * sizeof(double), *hash);
     }
     return TOISE_OK;
 }
@@ -184,7 +184,7 @@ toise_status toise_array_from_source(toise_context *context, const toise_row_sou
                                      toise_array **array)
 {
     toise_row_source source;
-    copy_sized(&source, sizeof source, given);
+    toise_copy_sized(&source, sizeof source, given);
     if (!source.read || source.rows < 1 || source.columns < 1 || source.rows > INT32_MAX ||
         source.columns > INT32_MAX) {
         return TOISE_FAIL(context, TOISE_INVALID,

@@ -1,34 +1,10 @@
-/* Moments and products of sparse rows. A centre is applied to the product, never to the rows. */
+/* Products of sparse rows. A centre is applied to the product, never to the rows. */
 #include "rows/lent.h"
 
 #include <toise/parallel.h>
 #include <toise/vector.h>
 
 enum { TILE_ROWS = 256 };
-
-toise_status sparse_moments(toise_context *context, const toise_array *array, double *mean,
-                            double *variance)
-{
-    const double rows = (double)array->matrix.rows;
-    double *entries = NULL; /* How many each column has. */
-    TOISE_SCRATCH(context, entries, array->matrix.columns);
-    for (int64_t i = 0; i < array->matrix.rows; i++) {
-        const sparse_row row = sparse_row_of(array, i);
-        for (int64_t k = 0; k < row.count; k++) {
-            /* Welford's update, which leaves a constant column's variance at exactly 0. */
-            const int32_t j = row.indices[k];
-            const double offset = sparse_value(row, k) - mean[j];
-            mean[j] += offset / ++entries[j];
-            variance[j] += offset * offset * (entries[j] - 1) / entries[j];
-        }
-    }
-    for (int64_t j = 0; j < array->matrix.columns; j++) {
-        const double share = entries[j] / rows;
-        variance[j] = variance[j] / rows + mean[j] * mean[j] * share * (1 - share);
-        mean[j] *= share;
-    }
-    return TOISE_OK;
-}
 
 typedef struct {
     const toise_array *array;
@@ -46,9 +22,9 @@ static toise_status multiply_tile(void *state, toise_context *context, int64_t i
     toise_fill(tile, 0);
     toise_subtract_row(tile, job->shift, tile);
     for (int64_t i = 0; i < tile.rows; i++) {
-        const sparse_row row = sparse_row_of(job->array, index * TILE_ROWS + i);
+        const toise_sparse_row row = toise_array_sparse_row(job->array, index * TILE_ROWS + i);
         for (int64_t k = 0; k < row.count; k++) {
-            toise_add_scaled(context, tile.columns, sparse_value(row, k),
+            toise_add_scaled(context, tile.columns, toise_sparse_value(row, k),
                              toise_row(job->b, row.indices[k]), toise_row(tile, i));
         }
     }
@@ -67,10 +43,10 @@ static toise_status multiply_transposed_lane(void *state, toise_context *context
         }
     }
     for (int64_t i = 0; i < job->b.rows; i++) {
-        const sparse_row row = sparse_row_of(job->array, i);
+        const toise_sparse_row row = toise_array_sparse_row(job->array, i);
         for (int64_t k = 0; k < row.count; k++) {
             if (row.indices[k] % (int32_t)job->lanes == lane) {
-                toise_add_scaled(context, width, sparse_value(row, k), toise_row(job->b, i),
+                toise_add_scaled(context, width, toise_sparse_value(row, k), toise_row(job->b, i),
                                  toise_row(job->c, row.indices[k]));
             }
         }
@@ -85,7 +61,7 @@ toise_status sparse_multiply(toise_context *context, toise_product product,
 {
     double work = 0;
     for (int64_t i = 0; i < array->matrix.rows; i++) {
-        work += 8 * (double)(sparse_row_of(array, i).count * c.columns);
+        work += 8 * (double)(toise_array_sparse_row(array, i).count * c.columns);
     }
     product_job job = {array, center, b, c, .lanes = toise_lanes(context, work)};
     TOISE_SCRATCH(context, job.shift, c.columns);

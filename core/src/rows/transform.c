@@ -1,8 +1,8 @@
 /* Embedding rows that are read by blocks. */
-#include "model/model.h"
 #include "model/linear.h"
+#include "model/model.h"
 
-#include <toise/kit/blocks.h>
+#include <toise/rows.h>
 
 /* A larger result is not kept, but computed whenever it is read. */
 static const double most_kept_bytes = 256e6;

@@ -4,6 +4,7 @@
 
 #include <string.h>
 #include <toise/part.h>
+#include <toise/random.h>
 
 enum { LARGEST_UNHASHED = 8 };
 
@@ -146,7 +147,7 @@ toise_status toise_map_copy(toise_context *context, const toise_map *from, toise
 /* The slot that holds a key, or the free one where it belongs. */
 static int64_t *slot_of(const toise_map *map, const char *key)
 {
-    for (uint64_t at = hash_bytes(key, strlen(key), 0);; at++) {
+    for (uint64_t at = toise_hash_bytes(key, strlen(key), 0);; at++) {
         int64_t *slot = &map->slots[at & (uint64_t)(map->slot_count - 1)];
         if (*slot == 0 || strcmp(map->keys.items[*slot - 1].string, key) == 0) {
             return slot;

@@ -10,14 +10,15 @@
 
 static uint64_t hash_string(const char *string, uint64_t seed)
 {
-    return hash_bytes(string, strlen(string), seed);
+    return toise_hash_bytes(string, strlen(string), seed);
 }
 
 static uint64_t hash_matrix(toise_matrix matrix, uint64_t hash)
 {
     hash = toise_mix(hash, (uint64_t)matrix.columns);
     for (int64_t i = 0; i < matrix.rows; i++) {
-        hash = hash_bytes(toise_row(matrix, i), (size_t)matrix.columns * sizeof(double), hash);
+        hash =
+            toise_hash_bytes(toise_row(matrix, i), (size_t)matrix.columns * sizeof(double), hash);
     }
     return hash;
 }
@@ -42,7 +43,7 @@ uint64_t toise_value_hash(toise_value value, uint64_t seed)
     case TOISE_BOOLEAN:
         return toise_mix(hash, value.boolean);
     case TOISE_NUMBER:
-        return hash_bytes(&value.number, sizeof value.number, hash);
+        return toise_hash_bytes(&value.number, sizeof value.number, hash);
     case TOISE_STRING:
         return hash_string(value.string, hash);
     case TOISE_ARRAY:
@@ -69,36 +70,36 @@ uint64_t toise_value_hash(toise_value value, uint64_t seed)
 
 static uint64_t hash_pairs(toise_pairs pairs, uint64_t seed)
 {
-    return hash_bytes(pairs.rows, (size_t)pairs.count * 2 * sizeof(int64_t), seed);
+    return toise_hash_bytes(pairs.rows, (size_t)pairs.count * 2 * sizeof(int64_t), seed);
 }
 
 uint64_t toise_data_hash(const toise_data *data, uint64_t seed)
 {
     const size_t code_bytes = (size_t)data->x.rows * sizeof(int32_t);
     uint64_t hash = toise_value_hash(toise_array_value(data->array), seed);
-    hash = hash_bytes(data->labels, data->labels ? code_bytes : 0, hash);
+    hash = toise_hash_bytes(data->labels, data->labels ? code_bytes : 0, hash);
     hash = toise_value_hash(toise_list_value(data->classes), hash);
-    hash = hash_bytes(data->groups, data->groups ? code_bytes : 0, hash);
+    hash = toise_hash_bytes(data->groups, data->groups ? code_bytes : 0, hash);
     hash = hash_pairs(data->dissimilar, hash_pairs(data->similar, hash));
     /* Journals keep these hashes, so what a data set lacks must not change its own. */
     const size_t number_bytes = (size_t)data->x.rows * sizeof(double);
     if (data->targets) {
-        hash = hash_bytes(data->targets, number_bytes, hash);
+        hash = toise_hash_bytes(data->targets, number_bytes, hash);
     }
     if (data->triplets.count > 0) {
         const size_t triplet_bytes = (size_t)data->triplets.count * 3 * sizeof(int64_t);
-        hash = hash_bytes(data->triplets.rows, triplet_bytes, hash);
+        hash = toise_hash_bytes(data->triplets.rows, triplet_bytes, hash);
     }
     /* The names tell these from each other, and from targets with the same numbers. */
     if (data->weights) {
-        hash = hash_bytes(data->weights, number_bytes, hash_string("weights", hash));
+        hash = toise_hash_bytes(data->weights, number_bytes, hash_string("weights", hash));
     }
     if (data->times) {
-        hash = hash_bytes(data->times, number_bytes, hash_string("times", hash));
+        hash = toise_hash_bytes(data->times, number_bytes, hash_string("times", hash));
     }
     if (data->column_types) {
         const size_t type_bytes = (size_t)data->x.columns * sizeof *data->column_types;
-        hash = hash_bytes(data->column_types, type_bytes, hash_string("column_types", hash));
+        hash = toise_hash_bytes(data->column_types, type_bytes, hash_string("column_types", hash));
     }
     return hash;
 }

@@ -1,7 +1,5 @@
 /* The hash of bytes, for the keys of maps and the hashes of values. Journals keep those, so it must
  * never change. */
-#include "values/value.h"
-
 #include <string.h>
 #include <toise/random.h>
 
@@ -11,7 +9,7 @@ static uint64_t absorb(uint64_t hash, uint64_t word)
     return hash ^ (hash >> 32);
 }
 
-uint64_t hash_bytes(const void *bytes, size_t count, uint64_t seed)
+uint64_t toise_hash_bytes(const void *bytes, size_t count, uint64_t seed)
 {
     const char *next = bytes;
     uint64_t hash = toise_mix(seed, count);

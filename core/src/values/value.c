@@ -58,7 +58,7 @@ const char *value_type_name(toise_type type)
     return type == TOISE_NIL ? "nil" : names[__builtin_ctz(type)];
 }
 
-bool list_is_strings(const toise_list *list)
+bool toise_list_is_strings(const toise_list *list)
 {
     for (int64_t i = 0; i < toise_list_count(list); i++) {
         if (toise_list_get(list, i).type != TOISE_STRING) {

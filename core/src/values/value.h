@@ -18,9 +18,4 @@ void text_add_value(text_builder *text, toise_value value);
 /* Makes again the parts that toise_value_describe turned into maps. The result lives in scratch. */
 toise_status value_revive(toise_context *context, toise_value description, toise_value *value);
 
-/* Whether a list holds nothing but strings. */
-bool list_is_strings(const toise_list *list);
-
-uint64_t hash_bytes(const void *bytes, size_t count, uint64_t seed);
-
 #endif

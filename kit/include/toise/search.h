@@ -4,28 +4,14 @@
 #define TOISE_SEARCH_H
 
 #include <toise/model.h>
+#include <toise/splits.h>
 
 /* ---- For a vector index ---- */
 
-/* As toise_model_components, but the model may end by scaling each row of x L + b to length 1, and
- * `normalize` is set to whether it does. */
-TOISE_API toise_status toise_model_affine(toise_context *context, const toise_model *model,
-                                          toise_array **components, toise_array **offset,
-                                          bool *normalize);
-
-/* Saves those as the arrays `L`, `b` and `normalize` of a .npz, whatever its name. */
+/* Saves what toise_model_affine gives as the arrays `L`, `b` and `normalize` of a .npz, whatever
+ * its name. */
 TOISE_API toise_status toise_model_export(toise_context *context, const toise_model *model,
                                           const char *path);
-
-/* A model with the same distance, whose neighbours and votes also come from the data's rows. They
- * are numbered on from the model's own. A model that keeps no rows gains a last stage that does. */
-TOISE_API toise_status toise_model_with_rows(toise_context *context, const toise_model *model,
-                                             const toise_data *data, toise_model **extended);
-
-/* A model with the same distance, without the final classifier or index and the rows in that. */
-TOISE_API toise_status toise_model_without_classifier(toise_context *context,
-                                                      const toise_model *model,
-                                                      toise_model **distance);
 
 /* ---- Whether two rows match ---- */
 
@@ -53,14 +39,6 @@ TOISE_API toise_status toise_score_pairs(toise_context *context, const toise_par
                                          double *score);
 
 /* ---- Unseen classes ---- */
-
-/* As toise_data_split and toise_data_fold, but whole classes go to a side, whatever the groups. */
-TOISE_API toise_status toise_data_split_classes(toise_context *context, const toise_data *data,
-                                                double train, uint64_t seed, toise_data **training,
-                                                toise_data **test);
-TOISE_API toise_status toise_data_fold_classes(toise_context *context, const toise_data *data,
-                                               int64_t folds, int64_t fold, uint64_t seed,
-                                               toise_data **training, toise_data **test);
 
 /* Scores the model's distance on rows of other classes, by searching them among each other: each
  * tenth is scored under a `classifier`, or knn for NULL, that is fitted on the other nine. */

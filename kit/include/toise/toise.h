@@ -12,6 +12,7 @@
 #include <toise/rows.h>
 #include <toise/runtime.h>
 #include <toise/search.h>
+#include <toise/splits.h>
 #include <toise/trial.h>
 #include <toise/whole_numbers.h>
 

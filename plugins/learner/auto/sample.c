@@ -1,6 +1,7 @@
 #include "sample.h"
 
 #include <string.h>
+#include <toise/splits.h>
 
 enum {
     MOST_ROWS = 10000,

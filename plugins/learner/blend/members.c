@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <toise/kit/cross_validation.h>
+#include <toise/splits.h>
 
 /* Up to so many rows the members are fitted side by side. Past it, each uses all the threads. */
 enum { FEW_ROWS = 4000 };

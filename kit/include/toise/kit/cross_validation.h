@@ -4,6 +4,7 @@
 #define TOISE_KIT_CROSS_VALIDATION_H
 
 #include <toise/measure.h>
+#include <toise/splits.h>
 
 typedef struct {
     size_t size;

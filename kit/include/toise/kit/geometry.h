@@ -11,19 +11,6 @@ static inline toise_matrix toise_shaped(const toise_manifold_call *call, const d
     return toise_view(data, call->rows, call->columns);
 }
 
-/* ---- The second order. These call the slots of the same names, or do what their defaults say.
- * Matrices have the space's shape, without gaps. ---- */
-
-TOISE_API toise_status toise_space_velocity(toise_context *context, const toise_space *space,
-                                            const double *point, const double *tangent,
-                                            double *matrix);
-
-/* `gradient` is the Euclidean one, and `product` the Euclidean Hessian times the velocity. */
-TOISE_API toise_status toise_space_hessian(toise_context *context, const toise_space *space,
-                                           const double *point, const double *tangent,
-                                           const double *gradient, const double *product,
-                                           double *result);
-
 /* ---- Slots for a manifold that is flat in some coordinates: a point starts with them, and a
  * tangent is a change in them. ---- */
 

@@ -1,0 +1,32 @@
+/* Splits, folds and wrong labels: the ways to resample a data set. */
+#ifndef TOISE_SPLITS_H
+#define TOISE_SPLITS_H
+
+#include <toise/data.h>
+
+/* A stratified split with about the share `train` of each class, and at least a row of it, on the
+ * training side. Rows keep their order. */
+TOISE_API toise_status toise_data_split(toise_context *context, const toise_data *data,
+                                        double train, uint64_t seed, toise_data **training,
+                                        toise_data **test);
+
+/* Fold number `fold` of `folds` stratified folds is the test side. One seed gives one partition. */
+TOISE_API toise_status toise_data_fold(toise_context *context, const toise_data *data,
+                                       int64_t folds, int64_t fold, uint64_t seed,
+                                       toise_data **training, toise_data **test);
+
+/* As toise_data_split and toise_data_fold, but whole classes go to a side, whatever the groups. */
+TOISE_API toise_status toise_data_split_classes(toise_context *context, const toise_data *data,
+                                                double train, uint64_t seed, toise_data **training,
+                                                toise_data **test);
+TOISE_API toise_status toise_data_fold_classes(toise_context *context, const toise_data *data,
+                                               int64_t folds, int64_t fold, uint64_t seed,
+                                               toise_data **training, toise_data **test);
+
+/* A copy in which ceil(rate n) labels moved to another class. `moved`, unless NULL, has a flag for
+ * each row, and is set to which did. */
+TOISE_API toise_status toise_data_mislabel(toise_context *context, const toise_data *data,
+                                           double rate, uint64_t seed, bool *moved,
+                                           toise_data **noisy);
+
+#endif
