@@ -138,15 +138,15 @@ static box bound_leaf(const toise_index *index, const float *leaf)
     return bounds;
 }
 
-static const box *bound_branch(const toise_index *index, branch at)
+static const box *bound_branch(const toise_index *index, toise_branch at)
 {
     box *bounds = &index->nodes[at.node].bounds;
     if (is_leaf(at)) {
         *bounds = bound_leaf(index, leaf_at(tree_images(index), at.first));
         return bounds;
     }
-    *bounds = *bound_branch(index, child_of(at, false));
-    const box *second = bound_branch(index, child_of(at, true));
+    *bounds = *bound_branch(index, toise_branch_child(at, false));
+    const box *second = bound_branch(index, toise_branch_child(at, true));
     for (int key = 0; key < KEYS; key++) {
         widen(bounds, key, second->low[key], second->high[key]);
     }

@@ -11,15 +11,8 @@
 #define NEIGHBORS_INDEX_H
 
 #include "neighbors/loops.h"
+#include <toise/kit/bisection.h>
 #include <toise/neighbors.h>
-
-/* Node 1 is the root, and covers every leaf. Node i gives the first half of its leaves to node 2 i,
- * and the rest to node 2 i + 1. */
-typedef struct {
-    int64_t node;
-    int64_t first;
-    int64_t end;
-} branch;
 
 typedef struct {
     box bounds; /* Of the images below the node, in the key columns. */
@@ -65,25 +58,18 @@ static inline const image_set *tree_images(const toise_index *index)
     return index->axes ? &index->projected : &index->full;
 }
 
-static inline bool is_leaf(branch at)
+static inline bool is_leaf(toise_branch at)
 {
     return at.end - at.first == 1;
 }
 
-static inline branch root_of(const toise_index *index)
+static inline toise_branch root_of(const toise_index *index)
 {
-    return (branch){1, 0, index->leaf_count};
-}
-
-static inline branch child_of(branch at, bool second)
-{
-    const int64_t middle = (at.first + at.end) / 2;
-    return second ? (branch){2 * at.node + 1, middle, at.end}
-                  : (branch){2 * at.node, at.first, middle};
+    return (toise_branch){1, 0, index->leaf_count};
 }
 
 /* The child on whose side a row lies, or with axes its projection. */
-static inline bool side_of(const toise_index *index, branch at, const double *row)
+static inline bool side_of(const toise_index *index, toise_branch at, const double *row)
 {
     const tree_node *node = &index->nodes[at.node];
     return row[index->keys[node->key]] > node->cut;

@@ -199,7 +199,7 @@ __attribute__((noinline)) static void scan_leaf(const search *job, int64_t leaf,
     scan_full_images(job, leaf, left_count, left, offsetof(query, full_filter));
 }
 
-static toise_status walk(toise_context *context, const search *job, branch at, int count,
+static toise_status walk(toise_context *context, const search *job, toise_branch at, int count,
                          probe *const *probes)
 {
     probe *kept[BATCH];
@@ -220,8 +220,8 @@ static toise_status walk(toise_context *context, const search *job, branch at, i
         TOISE_TRY(toise_poll(context));
     }
     const bool nearer = side_of(job->index, at, ((query *)kept[count / 2])->projection);
-    TOISE_TRY(walk(context, job, child_of(at, nearer), count, kept));
-    return walk(context, job, child_of(at, !nearer), count, kept);
+    TOISE_TRY(walk(context, job, toise_branch_child(at, nearer), count, kept));
+    return walk(context, job, toise_branch_child(at, !nearer), count, kept);
 }
 
 /* Points a filter at a row, with `weights` as its room, and returns the norm from index_image. */
@@ -304,9 +304,9 @@ static toise_status sort_by_home(toise_context *context, search *job)
     TOISE_SCRATCH(context, job->order, queries.rows);
     TOISE_SCRATCH(context, starts, buckets + 1);
     for (int64_t i = 0; i < queries.rows; i++) {
-        branch at = root_of(job->index);
+        toise_branch at = root_of(job->index);
         while (!is_leaf(at)) {
-            at = child_of(at, side_of(job->index, at, toise_row(queries, i)));
+            at = toise_branch_child(at, side_of(job->index, at, toise_row(queries, i)));
         }
         job->homes[i] = at.first;
         starts[at.first / width + 1]++;

@@ -1,75 +1,68 @@
 #include "pairs/grouping.h"
 
-#include <stdlib.h>
+#include <toise/kit/bisection.h>
 #include <toise/vector.h>
-
-typedef struct {
-    double key;
-    int64_t row;
-} keyed_row;
-
-static int by_key(const void *left, const void *right)
-{
-    const keyed_row *a = left;
-    const keyed_row *b = right;
-    if (a->key != b->key) {
-        return a->key < b->key ? -1 : 1;
-    }
-    return (a->row > b->row) - (a->row < b->row);
-}
 
 /* Sets each key to the squared distance from `origin`, and returns the farthest row. */
 static const double *measure_from(const toise_context *context, toise_matrix z,
-                                  const double *origin, keyed_row *items, int64_t count)
+                                  const double *origin, toise_cut *cut)
 {
+    toise_keyed_row *rows = cut->rows;
     int64_t farthest = 0;
-    for (int64_t i = 0; i < count; i++) {
-        items[i].key = toise_distance2(context, z.columns, origin, toise_row(z, items[i].row));
-        farthest = items[i].key > items[farthest].key ? i : farthest;
+    for (int64_t i = 0; i < cut->count; i++) {
+        rows[i].key = toise_distance2(context, z.columns, origin, toise_row(z, rows[i].row));
+        farthest = rows[i].key > rows[farthest].key ? i : farthest;
     }
-    return toise_row(z, items[farthest].row);
+    return toise_row(z, rows[farthest].row);
 }
 
-/* Sorts a range along the line between two distant rows, and then each half of it. */
-static void bisect(const toise_context *context, toise_matrix z, int64_t group, keyed_row *all,
-                   int64_t first, int64_t end)
+/* A row's key is its position along the line between two distant rows. */
+static toise_status set_keys(const void *state, toise_context *context, toise_cut *cut)
 {
-    const int64_t first_group = first / group;
-    const int64_t last_group = (end - 1) / group;
-    if (first_group == last_group) {
-        return;
+    const toise_matrix z = *(const toise_matrix *)state;
+    const double *tail = measure_from(context, z, toise_row(z, cut->rows[0].row), cut);
+    const double *head = measure_from(context, z, tail, cut);
+    for (int64_t i = 0; i < cut->count; i++) {
+        toise_keyed_row *row = &cut->rows[i];
+        row->key -= toise_distance2(context, z.columns, head, toise_row(z, row->row));
     }
-    keyed_row *items = all + first;
-    const int64_t count = end - first;
-    const double *tail = measure_from(context, z, toise_row(z, items[0].row), items, count);
-    const double *head = measure_from(context, z, tail, items, count);
-    for (int64_t i = 0; i < count; i++) {
-        items[i].key -= toise_distance2(context, z.columns, head, toise_row(z, items[i].row));
+    return TOISE_OK;
+}
+
+/* Orders the places from `first` to before `end`. Its leaves end at the multiples of `group`. */
+static toise_status group_range(toise_context *context, toise_matrix z, int64_t group,
+                                int64_t first, int64_t end, int64_t *rows)
+{
+    const int64_t leaves = (end - 1) / group - first / group + 1;
+    int64_t *starts = NULL;
+    TOISE_SCRATCH(context, starts, leaves + 1);
+    for (int64_t leaf = 1; leaf < leaves; leaf++) {
+        starts[leaf] = (first / group + leaf) * group;
     }
-    qsort(items, (size_t)count, sizeof *items, by_key);
-    const int64_t middle = (first_group + last_group + 1) / 2 * group;
-    bisect(context, z, group, all, first, middle);
-    bisect(context, z, group, all, middle, end);
+    starts[0] = first;
+    starts[leaves] = end;
+    const toise_bisection bisection = {.size = sizeof bisection,
+                                       .leaf_count = leaves,
+                                       .starts = starts,
+                                       .set_keys = set_keys,
+                                       .state = &z,
+                                       .work_per_row = 10.0 * (double)z.columns};
+    return toise_bisect(context, &bisection, rows);
 }
 
 toise_status group_rows(toise_context *context, const toise_data *data, toise_matrix z,
                         int64_t group, int64_t *rows)
 {
     const toise_mark mark = toise_scratch_mark(context);
-    keyed_row *items;
-    TOISE_SCRATCH(context, items, z.rows);
     for (int64_t i = 0; i < z.rows; i++) {
-        items[i].row = data->labels ? data->class_rows[i] : i;
+        rows[i] = data->labels ? data->class_rows[i] : i;
     }
     if (!data->labels) {
-        bisect(context, z, group, items, 0, z.rows);
+        TOISE_TRY(group_range(context, z, group, 0, z.rows, rows));
     }
     for (int64_t k = 0; k < data->class_count; k++) {
-        TOISE_TRY(toise_poll(context));
-        bisect(context, z, group, items, data->class_start[k], data->class_start[k + 1]);
-    }
-    for (int64_t i = 0; i < z.rows; i++) {
-        rows[i] = items[i].row;
+        const int64_t *start = data->class_start + k;
+        TOISE_TRY(group_range(context, z, group, start[0], start[1], rows));
     }
     return toise_rewind(context, mark, TOISE_OK);
 }
