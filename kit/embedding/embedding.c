@@ -1,14 +1,12 @@
-/* The minimiser works on a matrix P with entries near 1, so that neither its steps nor its
- * tolerance depend on the data's units. */
+/* What the learners that minimise an objective share, on top of the trainer. */
 #include <toise/kit/embedding.h>
 #include <toise/kit/pairs.h>
 
-#include "embedding/coordinates.h"
-#include "embedding/map_cost.h"
+#include "trainer/parameters.h"
 
-#include <inttypes.h>
 #include <toise/kit/copies.h>
 #include <toise/kit/statistics.h>
+#include <toise/kit/trainer.h>
 
 int64_t toise_embedding_width(const toise_embedding_options *options, toise_matrix x)
 {
@@ -30,145 +28,73 @@ toise_status toise_require_map_memory(toise_context *context, int64_t rows, int6
                                 "set dims, or reduce the columns with pca first");
 }
 
-/* The identity, or the leading principal axes. */
-static toise_status write_start(toise_context *context, toise_matrix x, const double *mean,
-                                toise_matrix start)
+/* The map's factor, if it would take the matrix off its manifold; otherwise 1. */
+static double outer_scale(const toise_trained *trained)
 {
-    if (start.columns == start.rows) {
-        toise_set_identity(start);
-        return TOISE_OK;
+    return trained->pass.fixed_size ? trained->pass.unit * trained->pass.gain : 1;
+}
+
+static toise_trained without_outer_scale(const toise_trained *trained)
+{
+    toise_trained bare = *trained;
+    if (bare.pass.fixed_size) {
+        bare.pass.unit = bare.pass.gain = 1;
     }
-    const toise_mark mark = toise_scratch_mark(context);
-    toise_axes leading;
-    TOISE_TRY(toise_principal_axes(context, x, mean, start.columns, &leading));
-    toise_transpose(leading.vectors, toise_columns(start, 0, leading.vectors.rows));
-    return toise_rewind(context, mark, TOISE_OK);
+    return bare;
 }
 
-static void scale_matrix(const toise_context *context, double factor, toise_matrix a)
+static toise_status train(toise_context *context, const toise_embedding_options *options,
+                          const toise_part *objective, toise_fitting *fitting,
+                          toise_trained **trained)
 {
-    toise_scale(context, a.rows * a.columns, factor, a.data);
-}
-
-/* In place: a becomes the nearest of the manifold's matrices. */
-static toise_status project_matrix(toise_context *context, const toise_space *space, toise_matrix a)
-{
-    const toise_mark mark = toise_scratch_mark(context);
-    double *point;
-    TOISE_SCRATCH(context, point, space->point_size);
-    TOISE_TRY(toise_space_project(context, space, a, point));
-    return toise_rewind(context, mark, toise_space_matrix(context, space, point, a.data));
-}
-
-/* Whether multiples of the manifold's matrices are on it too. */
-static toise_status is_cone(toise_context *context, const map_cost *cost, bool *cone)
-{
-    const int64_t count = cost->p.rows * cost->p.columns;
-    toise_matrix twice;
-    TOISE_TRY(toise_scratch_copy(context, cost->p, &twice));
-    scale_matrix(context, 2, twice);
-    TOISE_TRY(project_matrix(context, &cost->space, twice));
-    scale_matrix(context, 0.5, twice);
-    *cone = toise_distance2(context, count, twice.data, cost->p.data) <=
-            1e-12 * toise_dot(context, count, cost->p.data, cost->p.data);
-    return TOISE_OK;
-}
-
-static toise_status make_room(toise_context *context, const toise_embedding_options *options,
-                              toise_matrix x, map_cost *cost)
-{
-    const int64_t width = toise_embedding_width(options, x);
-    if (width > x.columns) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "dims is %" PRId64 ", but the data have %" PRId64 " columns: lower dims",
-                          width, x.columns);
-    }
-    TOISE_TRY(toise_require_map_memory(context, x.rows, x.columns, width));
-    TOISE_TRY(toise_space_of(context, options->manifold, x.columns, width, &cost->space));
-    TOISE_TRY(toise_scratch_matrix(context, x.rows, x.columns, &cost->x));
-    return toise_scratch_matrix(context, x.columns, width, &cost->p);
-}
-
-/* Turns the start in p into the learned map. */
-static toise_status learn(toise_context *context, map_cost *cost, const toise_part *optimizer,
-                          const double *variances, toise_map *report, toise_embedding *learned)
-{
-    const double variance = toise_sum(context, cost->x.columns, variances);
-    if (!isfinite(variance)) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "the data are too large to square: divide them by a constant first");
-    }
-    const double unit = variance > 0 ? 1 / sqrt(variance) : 1;
-    double gain;
-    TOISE_TRY(map_cost_bind(context, cost, optimizer, unit, &gain));
-    gain *= unit;
-    if (toise_part_is(cost->space.manifold, TOISE_UNCONSTRAINED)) {
-        coordinates frame;
-        scale_matrix(context, gain, cost->p);
-        TOISE_TRY(enter_coordinates(context, cost->data, variances, cost->x, cost->p, &frame));
-        TOISE_TRY(map_cost_minimize(context, cost, optimizer, report));
-        leave_coordinates(context, &frame, cost->p);
-        return TOISE_OK;
-    }
-    bool cone;
-    TOISE_TRY(is_cone(context, cost, &cone));
-    scale_matrix(context, gain, cost->x);
-    TOISE_TRY(map_cost_minimize(context, cost, optimizer, report));
-    if (cone) {
-        scale_matrix(context, gain, cost->p);
-    } else {
-        learned->scale = gain;
-    }
-    return TOISE_OK;
-}
-
-/* Fills all of `learned` but its z. */
-static toise_status learn_map(toise_context *context, const toise_embedding_options *options,
-                              const toise_part *objective, toise_fitting *fitting,
-                              toise_embedding *learned)
-{
-    map_cost cost = {.objective = objective, .data = fitting->data};
-    TOISE_TRY(toise_drop_copies(context, &cost.data, NULL));
-    const toise_matrix x = cost.data->x;
-    toise_column_moments moments;
+    toise_training training = {.size = sizeof training,
+                               .map = options->map,
+                               .objective = objective,
+                               .optimizer = options->optimizer,
+                               .data = fitting->data,
+                               .report = fitting->report,
+                               .exact = true,
+                               .dims = options->dims,
+                               .manifold = options->manifold};
+    TOISE_TRY(toise_drop_copies(context, &training.data, NULL));
     TOISE_TRY(toise_require_classmates(context, fitting->data, toise_part_plugin(objective)->name));
     TOISE_TRY(toise_check_units(context, fitting->data));
-    TOISE_TRY(make_room(context, options, x, &cost));
-    TOISE_TRY(toise_measure_columns(context, x, &moments));
-    toise_subtract_row(x, moments.mean, cost.x);
-    TOISE_TRY(write_start(context, x, moments.mean, cost.p));
-    TOISE_TRY(project_matrix(context, &cost.space, cost.p));
-
-    *learned = (toise_embedding){.mean = moments.mean, .components = cost.p, .scale = 1};
-    const toise_mark mark = toise_scratch_mark(context);
-    TOISE_TRY(toise_rewind(
-        context, mark,
-        learn(context, &cost, options->optimizer, moments.variance, fitting->report, learned)));
-    return toise_map_set(context, fitting->report, "scale", toise_number(learned->scale));
+    TOISE_TRY(toise_train(context, &training, trained));
+    return toise_map_set(context, fitting->report, "scale", toise_number(outer_scale(*trained)));
 }
 
 toise_status toise_learn_embedding(toise_context *context, const toise_embedding_options *options,
                                    const toise_part *objective, toise_fitting *fitting,
                                    toise_embedding *learned)
 {
-    TOISE_TRY(learn_map(context, options, objective, fitting, learned));
     const toise_matrix x = fitting->data->x;
-    toise_matrix centered;
-    TOISE_TRY(toise_scratch_matrix(context, x.rows, learned->components.columns, &learned->z));
-    const toise_mark mark = toise_scratch_mark(context);
-    TOISE_TRY(toise_scratch_matrix(context, x.rows, x.columns, &centered));
-    toise_subtract_row(x, learned->mean, centered);
-    toise_multiply_add(context, TOISE_AB, learned->scale, centered, learned->components,
-                       learned->z);
-    return toise_rewind(context, mark, TOISE_OK);
+    toise_trained *trained = NULL;
+    TOISE_TRY(train(context, options, objective, fitting, &trained));
+    const toise_trained bare = without_outer_scale(trained);
+    double *scales = NULL;
+    toise_matrix components;
+    TOISE_TRY(toise_trained_affine(context, &bare, &scales, &components));
+    *learned = (toise_embedding){.mean = (double *)bare.pass.center, .scale = outer_scale(trained)};
+    TOISE_TRY(toise_scratch_matrix(context, x.columns, bare.pass.outputs, &learned->components));
+    if (components.data) {
+        toise_copy(components, learned->components);
+    } else {
+        toise_set_identity(learned->components);
+    }
+    for (int64_t j = 0; scales && j < x.columns; j++) {
+        toise_scale(context, bare.pass.outputs, scales[j], toise_row(learned->components, j));
+    }
+    TOISE_TRY(toise_scratch_matrix(context, x.rows, bare.pass.outputs, &learned->z));
+    return toise_trained_embed(context, trained, x, learned->z);
 }
 
 toise_status toise_fit_embedding(toise_context *context, const toise_embedding_options *options,
                                  const toise_part *objective, toise_fitting *fitting)
 {
-    toise_embedding learned;
-    TOISE_TRY(learn_map(context, options, objective, fitting, &learned));
-    return toise_add_linear_stage(context, fitting, learned.mean, NULL, &learned.components);
+    toise_trained *trained = NULL;
+    TOISE_TRY(train(context, options, objective, fitting, &trained));
+    const toise_trained bare = without_outer_scale(trained);
+    return toise_add_trained_stage(context, fitting, &bare);
 }
 
 toise_status toise_objective_of(toise_context *context, const void *learner_self, const char *name,
@@ -196,7 +122,7 @@ toise_status toise_minimize_freely(toise_context *context, const toise_part *opt
                                    toise_map *report)
 {
     toise_space space;
-    TOISE_TRY(euclidean_space(context, matrix.rows, matrix.columns, &space));
+    TOISE_TRY(flat_space(context, matrix.rows, matrix.columns, &space));
     toise_problem problem;
     toise_copy_sized(&problem, sizeof problem, given);
     problem.block_count = 1;

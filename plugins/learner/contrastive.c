@@ -1,17 +1,15 @@
-/* A linear map for text and image vectors, by the objective contrastive. */
-#include <toise/kit/cosine.h>
-#include <toise/kit/embedding.h>
-#include <toise/kit/pairs.h>
+/* A map for text and image vectors, by the objective contrastive. */
+#include "adaptation.h"
 
 typedef struct {
-    toise_adaptation adaptation;
+    adaptation common;
     double temperature;
     double uniform;
     bool single;
 } contrastive;
 
 static const toise_option options[] = {
-    TOISE_ADAPTATION_OPTIONS,
+    ADAPTATION_OPTIONS,
     TOISE_RANGE(contrastive, temperature, 0.1, 1e-4, 1e4, "As in the objective"),
     TOISE_RANGE(contrastive, uniform, 0.1, 0, 1, "As in the objective"),
     TOISE_SWITCH(contrastive, single, true, "As in the objective"),
@@ -20,10 +18,7 @@ static const toise_option options[] = {
 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
-    TOISE_TRY(toise_require_classmates(context, fitting->data, "contrastive"));
-    const toise_part *objective = NULL;
-    TOISE_TRY(toise_objective_of(context, self, "contrastive", &objective));
-    return toise_fit_adaptation(context, self, objective, true, fitting);
+    return fit_adaptation(context, self, "contrastive", true, fitting);
 }
 
 TOISE_LEARNER(contrastive, .help = "Adapts text or image vectors, for search by their cosine",

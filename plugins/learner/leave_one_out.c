@@ -13,6 +13,7 @@ static const toise_option options[] = {
                   "What minimises the objective; by default adam, for 60 steps on 400 rows"),
     TOISE_OPTIONAL_COUNT(toise_embedding_options, dims,
                          "The width of the embedding; by default the data's"),
+    TOISE_MAP_OPTION,
     TOISE_CHOICE(leave_one_out, kernel, "matern", "matern laplacian",
                  "(1 + d) exp(-d), or exp(-d)"),
     {0},

@@ -1,4 +1,4 @@
-/* Any objective of the embedded rows, over linear maps on any manifold. */
+/* Any objective of the embedded rows, over any map. */
 #include <toise/kit/embedding.h>
 #include <toise/objective.h>
 
@@ -28,5 +28,5 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     return toise_fit_embedding(context, &given->embedding, given->objective, fitting);
 }
 
-TOISE_LEARNER(minimize, .help = "The linear map that minimises an objective", .options = options,
+TOISE_LEARNER(minimize, .help = "The map that minimises an objective", .options = options,
               .fit = fit);

@@ -6,10 +6,8 @@
 #ifndef TOISE_MAPPING_H
 #define TOISE_MAPPING_H
 
-#include <toise/data.h>
 #include <toise/floats.h>
-#include <toise/part.h>
-#include <toise/random.h>
+#include <toise/learner.h>
 
 enum {
     TOISE_ISOTROPIC = 1,      /* It learns only a scale, and not which columns matter. */
@@ -23,7 +21,7 @@ typedef struct {
     toise_matrix matrix;          /* The parameters. `start` writes their first values. */
     toise_floats value;           /* The same, rounded, for `forward` and `backward`. */
     toise_floats gradient;        /* Out of `backward`: zero on entry. */
-    toise_matrix matrix_gradient; /* Out of `backward_doubles`, which must write all of it. */
+    toise_matrix matrix_gradient; /* Out of `backward_doubles`: zero on entry. */
 
     /* `start` may change these. */
     const toise_part *manifold; /* NULL for a matrix without constraints. */
@@ -60,10 +58,11 @@ typedef struct {
 
     /* What is known of the training. All of it is zero when a stored model runs the map. */
     const toise_data *data;
-    const toise_array *sample; /* Some of the data's rows, or all. */
+    const toise_array *sample; /* For `start`: some of the data's rows, or all. */
     const double *center;      /* The map sees (row - center) * unit. */
     double unit;
     int64_t row_count;
+    bool exact; /* The learner wants doubles, and has dense rows. */
     double
         prior; /* How many rows' worth of evidence should hold the parameters near their start. */
     const toise_part *manifold; /* Where the learner wants the map's matrix to lie, or NULL. */
@@ -72,8 +71,7 @@ typedef struct {
      */
     const int64_t *code_columns;
     const int64_t *code_axes;
-    /* If the trainer holds all the rows as the map will see them: those. A map with the slot
-     * `affine` may rewrite them in `start`, in coordinates that suit the optimizer. */
+    /* For `precondition`: all the data's rows, as the map sees them. */
     toise_matrix held_rows;
 
     /* Out of `start`, optional. */
@@ -107,6 +105,9 @@ typedef struct {
     /* Optional, for a linear map: writes `scales` and `components`. The model is then a linear
      * stage, which needs no plugin and can be exported. */
     toise_mapping_slot affine;
+    /* Optional, with `affine` and the passes in doubles. Before an `exact` training, it may rewrite
+     * `held_rows` and the blocks in coordinates that suit the optimizer, if Z stays the same. */
+    toise_mapping_slot precondition;
 } toise_mapping;
 
 #define TOISE_MAPPING(name, ...) TOISE_EXPORT(toise_mapping, "map", #name, __VA_ARGS__)
@@ -118,5 +119,12 @@ TOISE_API toise_status toise_add_block(toise_context *context, toise_pass *pass,
 /* Calls `start` on a pass that has its `map` and `inputs`, and checks the result. The blocks are in
  * scratch. <toise/kit/trainer.h> calls the other slots. */
 TOISE_API toise_status toise_mapping_start(toise_context *context, toise_pass *pass);
+
+/* For the trainer, with a pass that has a `center` and a `unit`: these embed x into z by the
+ * forward pass, and add a stage that does so. */
+TOISE_API toise_status toise_mapping_embed(toise_context *context, const toise_pass *pass,
+                                           toise_matrix x, toise_matrix z);
+TOISE_API toise_status toise_add_mapped_stage(toise_context *context, toise_fitting *fitting,
+                                              const toise_pass *pass);
 
 #endif

@@ -43,6 +43,9 @@ typedef struct {
     /* Optional: for each block, whether its entries should all move at one rate. See toise_search.
      */
     const bool *isotropic;
+    /* The cost is computed in single precision, so a line search that stalls is no sign of a fault.
+     */
+    bool rounded;
 } toise_problem;
 
 /* Moves `point` downhill until the optimizer's `tolerance` or `max_iterations` is reached, or no

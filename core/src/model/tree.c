@@ -1,5 +1,6 @@
 /* A model as a tree of plain values, and back. Reading trusts nothing in the tree. */
 #include "model/linear.h"
+#include "model/mapped.h"
 #include "values/value.h"
 
 #include <inttypes.h>
@@ -39,8 +40,10 @@ static toise_status write_stage(toise_context *context, const stage *written, to
     toise_map *map = NULL;
     TOISE_HOLD(context, map, toise_map_new(context, &map));
     TOISE_TRY(toise_map_set(context, map, "learner", toise_string(written->plugin->name)));
-    const bool linear = written->slots != (const toise_learner *)written->plugin;
-    TOISE_TRY(linear ? toise_map_set(context, map, "linear", toise_boolean(true)) : TOISE_OK);
+    if (written->slots != (const toise_learner *)written->plugin) {
+        const char *mark = written->slots == &mapped_slots ? "mapped" : "linear";
+        TOISE_TRY(toise_map_set(context, map, mark, toise_boolean(true)));
+    }
     TOISE_TRY(set_described(context, map, "options", toise_map_value(written->options)));
     toise_map *state = NULL;
     TOISE_TRY(dense_state(context, written->state, &state));
@@ -222,13 +225,14 @@ static toise_status read_background(toise_context *context, const toise_map *tre
     return TOISE_OK;
 }
 
-/* A linear stage runs without the learner that fitted it, which may have been written in Lua. */
-static toise_status find_learner(toise_context *context, const char *name, bool linear,
+/* A linear or mapped stage runs without the learner that fitted it, which may have been written in
+ * Lua. */
+static toise_status find_learner(toise_context *context, const char *name, bool is_optional,
                                  const toise_plugin **learner)
 {
     static const toise_learner stand_in = {TOISE_DESCRIBE(toise_learner, "learner", "linear")};
     const toise_status status = toise_plugin_find(context, "learner", name, learner);
-    if (status == TOISE_BAD_PLUGIN && linear) {
+    if (status == TOISE_BAD_PLUGIN && is_optional) {
         *learner = (const toise_plugin *)&stand_in;
         return TOISE_OK;
     }
@@ -252,7 +256,11 @@ static toise_status read_stage(toise_context *context, toise_value item, double 
     }
     const bool linear =
         toise_map_get(version > 1 ? map : state.map, "linear").type == TOISE_BOOLEAN;
-    TOISE_TRY(find_learner(context, name.string, linear && version > 1, &learner));
+    const bool mapped = toise_map_get(map, "mapped").type == TOISE_BOOLEAN;
+    TOISE_TRY(find_learner(context, name.string, mapped || (linear && version > 1), &learner));
+    if (mapped) {
+        return model_open_stage(context, model, learner, &mapped_slots, options.map, state.map);
+    }
     return model_open_stage(context, model, learner,
                             linear ? linear_slots_for(state.map) : (const toise_learner *)learner,
                             options.map, state.map);

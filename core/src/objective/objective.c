@@ -2,36 +2,9 @@
 #include "base/context.h"
 #include "data/deferred.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <string.h>
 #include <toise/objective.h>
-
-/* Rounds to floats. What would be subnormal, and so slow, becomes 0. */
-static void narrow(toise_matrix from, toise_floats to)
-{
-    for (int64_t i = 0; i < from.rows; i++) {
-        const double *row = toise_row(from, i);
-        float *rounded = toise_floats_row(to, i);
-#pragma omp simd
-        for (int64_t j = 0; j < from.columns; j++) {
-            const float entry = (float)row[j];
-            rounded[j] = fabsf(entry) < FLT_MIN ? 0 : entry;
-        }
-    }
-}
-
-static void widen(toise_floats from, toise_matrix to)
-{
-    for (int64_t i = 0; i < from.rows; i++) {
-        const float *row = toise_floats_row(from, i);
-        double *widened = toise_row(to, i);
-#pragma omp simd
-        for (int64_t j = 0; j < from.columns; j++) {
-            widened[j] = row[j];
-        }
-    }
-}
 
 static const toise_objective *slots_of(const toise_binding *binding)
 {
@@ -189,9 +162,9 @@ static toise_status evaluate_rounded(toise_context *context, toise_binding *bind
     TOISE_SCRATCH(context, room, 2 * count);
     const toise_floats rounded = toise_floats_view(room, z.rows, z.columns);
     const toise_floats slopes = toise_floats_view(room + count, z.rows, z.columns);
-    narrow(z, rounded);
+    toise_to_floats(context, z, rounded);
     TOISE_TRY(evaluate_floats(context, binding, rounded, value, slopes));
-    widen(slopes, gradient);
+    toise_from_floats(context, slopes, gradient);
     return TOISE_OK;
 }
 
@@ -205,9 +178,9 @@ static toise_status evaluate_widened(toise_context *context, toise_binding *bind
     }
     const toise_matrix widened = toise_view(room, z.rows, z.columns);
     const toise_matrix slopes = toise_view(room + count, z.rows, z.columns);
-    widen(z, widened);
+    toise_from_floats(context, z, widened);
     TOISE_TRY(evaluate_doubles(context, binding, widened, value, slopes));
-    narrow(slopes, gradient);
+    toise_to_floats(context, slopes, gradient);
     return TOISE_OK;
 }
 

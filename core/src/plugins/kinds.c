@@ -6,6 +6,7 @@
 #include <toise/kernel.h>
 #include <toise/loss.h>
 #include <toise/manifold.h>
+#include <toise/mapping.h>
 #include <toise/measure.h>
 #include <toise/objective.h>
 #include <toise/optimizer.h>
@@ -35,9 +36,18 @@ static const toise_kind kinds[] = {
            REQUIRED(optimizer, advance, 1))},
     {"objective",
      FLAGS({"kinked", TOISE_KINKED}, {"uses_targets", TOISE_USES_TARGETS},
-           {"uses_pairs", TOISE_USES_PAIRS}, {"uses_triplets", TOISE_USES_TRIPLETS}),
+           {"uses_pairs", TOISE_USES_PAIRS}, {"uses_triplets", TOISE_USES_TRIPLETS},
+           {"binds_once", TOISE_BINDS_ONCE}),
      SLOTS(STATE(objective, bind, 1), REQUIRED(objective, evaluate, 2),
+           REQUIRED(objective, evaluate_floats, 2),
            OPTIONAL(objective, start_scale), OPTIONAL(objective, refresh))},
+    {"map",
+     FLAGS({"isotropic", TOISE_ISOTROPIC}, {"averages", TOISE_AVERAGES},
+           {"takes_manifold", TOISE_TAKES_MANIFOLD}, {"takes_sparse", TOISE_TAKES_SPARSE}),
+     SLOTS(REQUIRED(mapping, start, 1), REQUIRED(mapping, forward, 2),
+           REQUIRED(mapping, forward_doubles, 2), REQUIRED(mapping, backward, 3),
+           REQUIRED(mapping, backward_doubles, 3), OPTIONAL(mapping, affine),
+           OPTIONAL(mapping, precondition))},
     {"kernel", FLAGS({0}), SLOTS(REQUIRED(kernel, tile, 1), OPTIONAL(kernel, resolve))},
     {"learner",
      FLAGS({"needs_labels", TOISE_NEEDS_LABELS}, {"takes_pairs", TOISE_TAKES_PAIRS},

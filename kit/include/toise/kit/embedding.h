@@ -1,5 +1,5 @@
-/* Learns a linear map Z = (X - mean) L that minimises an objective of Z, with L on a manifold.
- * Under an optimizer such as adam it learns from batches of rows. */
+/* A whole learner from an objective: it trains a map, in double precision where the map can. By
+ * default the map is Z = (X - mean) L, with L on a manifold. */
 #ifndef TOISE_KIT_EMBEDDING_H
 #define TOISE_KIT_EMBEDDING_H
 
@@ -11,6 +11,7 @@ typedef struct {
     const toise_part *manifold;
     const toise_part *optimizer;
     int64_t dims; /* 0 if it is not given. */
+    const toise_part *map;
 } toise_embedding_options;
 
 /* For a struct with the fields `optimizer` and `dims`. */
@@ -18,11 +19,15 @@ typedef struct {
     TOISE_SUBPART(type, optimizer, "optimizer", "lbfgs", "What minimises the objective"),          \
         TOISE_OPTIONAL_COUNT(type, dims, "The width of the embedding; by default the data's")
 
-/* For a struct whose first field is a toise_embedding_options. */
+/* These two are for a struct whose first field is a toise_embedding_options. */
+#define TOISE_MAP_OPTION                                                                           \
+    TOISE_SUBPART(toise_embedding_options, map, "map", "linear",                                   \
+                  "What takes the rows to the embedding")
+
 #define TOISE_EMBEDDING_OPTIONS                                                                    \
     TOISE_SUBPART(toise_embedding_options, manifold, "manifold", "euclidean",                      \
                   "Where the map L lies"),                                                         \
-        TOISE_DESCENT_OPTIONS(toise_embedding_options)
+        TOISE_DESCENT_OPTIONS(toise_embedding_options), TOISE_MAP_OPTION
 
 /* In scratch. */
 typedef struct {
@@ -39,7 +44,8 @@ TOISE_API int64_t toise_embedding_width(const toise_embedding_options *options, 
 TOISE_API toise_status toise_require_map_memory(toise_context *context, int64_t rows,
                                                 int64_t columns, int64_t width);
 
-/* Fills the fit's report, with the objective's own `parameters` if it has any. Adds no stage. */
+/* For a linear map. Fills the fit's report, with the objective's own `parameters` if it has any.
+ * Adds no stage. */
 TOISE_API toise_status toise_learn_embedding(toise_context *context,
                                              const toise_embedding_options *options,
                                              const toise_part *objective, toise_fitting *fitting,

@@ -38,9 +38,8 @@ typedef struct {
 /* A learned map: Z = gain map((X - center) * unit). */
 typedef struct {
     toise_pass pass; /* It has the blocks, `outputs`, `center`, `unit` and `gain`. */
-    /* The objective's own parameters, and their names or NULL. */
+    /* The objective's own parameters. */
     int64_t parameter_count;
-    const char *const *parameter_names;
     double *parameters;
 } toise_trained;
 
@@ -56,6 +55,11 @@ TOISE_API void toise_trained_average(toise_trained *mean, const toise_trained *o
 /* Embeds x into z, as the stage will. */
 TOISE_API toise_status toise_trained_embed(toise_context *context, const toise_trained *trained,
                                            toise_matrix x, toise_matrix z);
+
+/* For a map with the slot `affine`: Z = ((X - center) * scales) components, in scratch. One of the
+ * two may be NULL. */
+TOISE_API toise_status toise_trained_affine(toise_context *context, const toise_trained *trained,
+                                            double **scales, toise_matrix *components);
 
 /* Adds the map to a model, as one stage. */
 TOISE_API toise_status toise_add_trained_stage(toise_context *context, toise_fitting *fitting,

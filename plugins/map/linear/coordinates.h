@@ -11,13 +11,12 @@ typedef struct {
     toise_matrix lower; /* Its data is NULL for the identity. */
 } coordinates;
 
-/* For a map that is free of constraints. Finds, in scratch, the T under which the classes are round
+/* For a map that is free of constraints. Writes to `frame` the T under which the classes are round
  * and P has columns of length about 1, and rewrites the centred `x` as X T and `map` as P. */
-toise_status enter_coordinates(toise_context *context, const toise_data *data,
-                               const double *variances, toise_matrix x, toise_matrix map,
-                               coordinates *made);
+toise_status enter_coordinates(toise_context *context, const toise_data *data, coordinates frame,
+                               toise_matrix x, toise_matrix map);
 
 /* Rewrites P as L. */
-void leave_coordinates(toise_context *context, const coordinates *self, toise_matrix map);
+void leave_coordinates(toise_context *context, coordinates frame, toise_matrix map);
 
 #endif

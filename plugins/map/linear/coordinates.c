@@ -1,13 +1,11 @@
 /* An objective's curvature in L is close to the scatter of neighbours' differences, so whitening by
  * the scatter inside the classes saves most of the steps where columns are correlated. */
-#include "embedding/coordinates.h"
+#include "coordinates.h"
 
 #include <math.h>
+#include <toise/kit/statistics.h>
 #include <toise/linalg.h>
 #include <toise/vector.h>
-
-/* With more columns than this for each of the map's, whitening costs more than it saves. */
-enum { WIDEST_RATIO = 64 };
 
 /* The covariance inside the classes, if any, of standardised rows, shrunk towards the identity: the
  * fewer the rows, the less its small eigenvalues mean. */
@@ -39,24 +37,24 @@ static void scale_columns(const double *scales, toise_matrix x)
     }
 }
 
-toise_status enter_coordinates(toise_context *context, const toise_data *data,
-                               const double *variances, toise_matrix x, toise_matrix map,
-                               coordinates *made)
+toise_status enter_coordinates(toise_context *context, const toise_data *data, coordinates frame,
+                               toise_matrix x, toise_matrix map)
 {
-    *made = (coordinates){0};
-    TOISE_SCRATCH(context, made->scales, x.columns);
+    toise_column_moments moments;
+    TOISE_TRY(toise_measure_columns(context, x, &moments));
     for (int64_t c = 0; c < x.columns; c++) {
-        made->scales[c] = variances[c] > 0 ? 1 / sqrt(variances[c]) : 0;
-        toise_scale(context, map.columns, sqrt(variances[c]), toise_row(map, c));
+        const double deviation = sqrt(moments.variance[c]);
+        frame.scales[c] = deviation > 0 ? 1 / deviation : 0;
+        toise_scale(context, map.columns, deviation, toise_row(map, c));
     }
-    scale_columns(made->scales, x);
+    scale_columns(frame.scales, x);
 
-    if (x.columns <= x.rows && x.columns <= WIDEST_RATIO * map.columns) {
-        TOISE_TRY(toise_scratch_matrix(context, x.columns, x.columns, &made->lower));
-        TOISE_TRY(pool_covariance(context, data, x, made->lower));
-        TOISE_TRY(toise_cholesky(context, made->lower));
-        toise_solve_lower(context, TOISE_BLT, made->lower, x);
-        toise_multiply_lower(context, TOISE_LTB, made->lower, map);
+    if (frame.lower.data) {
+        toise_fill(frame.lower, 0);
+        TOISE_TRY(pool_covariance(context, data, x, frame.lower));
+        TOISE_TRY(toise_cholesky(context, frame.lower));
+        toise_solve_lower(context, TOISE_BLT, frame.lower, x);
+        toise_multiply_lower(context, TOISE_LTB, frame.lower, map);
     }
 
     const int64_t count = map.rows * map.columns;
@@ -64,16 +62,16 @@ toise_status enter_coordinates(toise_context *context, const toise_data *data,
     const double size = norm2 > 0 ? sqrt(norm2 / (double)map.columns) : 1;
     toise_scale(context, count, 1 / size, map.data);
     toise_scale(context, x.rows * x.columns, size, x.data);
-    toise_scale(context, x.columns, size, made->scales);
+    toise_scale(context, x.columns, size, frame.scales);
     return TOISE_OK;
 }
 
-void leave_coordinates(toise_context *context, const coordinates *self, toise_matrix map)
+void leave_coordinates(toise_context *context, coordinates frame, toise_matrix map)
 {
-    if (self->lower.data) {
-        toise_solve_lower(context, TOISE_LTB, self->lower, map);
+    if (frame.lower.data) {
+        toise_solve_lower(context, TOISE_LTB, frame.lower, map);
     }
     for (int64_t c = 0; c < map.rows; c++) {
-        toise_scale(context, map.columns, self->scales[c], toise_row(map, c));
+        toise_scale(context, map.columns, frame.scales[c], toise_row(map, c));
     }
 }

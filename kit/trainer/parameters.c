@@ -1,0 +1,201 @@
+#include "trainer/parameters.h"
+
+#include <string.h>
+#include <toise/kit/floats.h>
+#include <toise/kit/geometry.h>
+
+static toise_status copy_matrix(const void *self, toise_context *context, toise_manifold_call *call)
+{
+    toise_copy(call->matrix, toise_view(call->result, call->rows, call->columns));
+    return TOISE_OK;
+}
+
+static const toise_option no_options[] = {{0}};
+
+static const toise_manifold flat = {TOISE_DESCRIBE(toise_manifold, "manifold", "flat"),
+                                    .flags = TOISE_UNCONSTRAINED,
+                                    .options = no_options,
+                                    .project = copy_matrix,
+                                    .retract = toise_flat_retract,
+                                    .gradient = copy_matrix,
+                                    .distance2 = toise_flat_distance2,
+                                    .velocity = toise_flat_velocity};
+
+toise_status flat_space(toise_context *context, int64_t rows, int64_t columns, toise_space *space)
+{
+    toise_part *part = NULL;
+    TOISE_HOLD(context, part, toise_part_of(context, (const void *)&flat, toise_nil(), &part));
+    return toise_space_of(context, part, rows, columns, space);
+}
+
+static toise_status space_of(toise_context *context, const toise_block *block, toise_space *space)
+{
+    const toise_matrix shape = block->matrix;
+    return block->manifold
+               ? toise_space_of(context, block->manifold, shape.rows, shape.columns, space)
+               : flat_space(context, shape.rows, shape.columns, space);
+}
+
+static toise_status project(toise_context *context, const toise_block *block)
+{
+    toise_space space;
+    double *point = NULL;
+    TOISE_TRY(space_of(context, block, &space));
+    TOISE_SCRATCH(context, point, space.point_size);
+    TOISE_TRY(toise_space_project(context, &space, block->matrix, point));
+    return toise_space_matrix(context, &space, point, block->matrix.data);
+}
+
+toise_status prepare_blocks(toise_context *context, const toise_pass *pass, bool in_floats)
+{
+    for (int64_t b = 0; b < pass->block_count; b++) {
+        toise_block *block = pass->blocks[b];
+        const toise_matrix shape = block->matrix;
+        if (block->manifold) {
+            const toise_mark mark = toise_scratch_mark(context);
+            TOISE_TRY(toise_rewind(context, mark, project(context, block)));
+        }
+        if (block->manifold && block->rate > 0) {
+            TOISE_TRY(
+                toise_scratch_matrix(context, shape.rows, shape.columns, &block->matrix_gradient));
+        }
+        if (in_floats) {
+            TOISE_TRY(toise_scratch_floats(context, shape.rows, shape.columns, &block->value));
+            toise_to_floats(context, block->matrix, block->value);
+        }
+        if (in_floats && block->rate > 0) {
+            TOISE_TRY(toise_scratch_floats(context, shape.rows, shape.columns, &block->gradient));
+        }
+    }
+    return TOISE_OK;
+}
+
+static toise_status add_learned(toise_context *context, parameters *self, toise_block *block)
+{
+    toise_space *space = &self->spaces[self->count];
+    learned_block *learned = &self->learned[self->count];
+    *learned = (learned_block){.block = block,
+                               .home = block->matrix,
+                               .point = self->own_point,
+                               .tangent = self->own_tangent};
+    TOISE_TRY(space_of(context, block, space));
+    if (self->pull > 0) {
+        TOISE_TRY(toise_scratch_copy(context, block->matrix, &learned->start));
+    }
+    self->weights[self->count] = 1 / (block->rate * block->rate);
+    self->isotropic[self->count++] = block->isotropic;
+    self->own_point += space->point_size;
+    self->own_tangent += space->tangent_size;
+    return TOISE_OK;
+}
+
+/* Parameters that have names are different things, so each is a block of its own. */
+toise_status parameters_open(toise_context *context, const toise_pass *pass,
+                             const toise_binding *binding, parameters *self)
+{
+    const int64_t own = binding->parameter_count;
+    const int64_t own_blocks = binding->parameter_names || own == 0 ? own : 1;
+    TOISE_SCRATCH(context, self->learned, pass->block_count);
+    TOISE_SCRATCH(context, self->spaces, pass->block_count + own_blocks);
+    TOISE_SCRATCH(context, self->weights, pass->block_count + own_blocks);
+    TOISE_SCRATCH(context, self->isotropic, pass->block_count + own_blocks);
+    for (int64_t b = 0; b < pass->block_count; b++) {
+        if (pass->blocks[b]->rate > 0) {
+            TOISE_TRY(add_learned(context, self, pass->blocks[b]));
+        }
+    }
+    self->space_count = self->count + own_blocks;
+    for (int64_t b = self->count; b < self->space_count; b++) {
+        TOISE_TRY(flat_space(context, 1, own / own_blocks, &self->spaces[b]));
+        self->weights[b] = 1;
+    }
+    self->point_size = self->own_point + own;
+    TOISE_SCRATCH(context, self->point, self->point_size);
+    for (int64_t b = 0; b < self->count; b++) {
+        TOISE_TRY(toise_space_project(context, &self->spaces[b], self->learned[b].home,
+                                      self->point + self->learned[b].point));
+    }
+    for (int64_t i = 0; i < own; i++) {
+        self->point[self->own_point + i] = binding->parameters[i];
+    }
+    return TOISE_OK;
+}
+
+toise_status parameters_load(toise_context *context, const parameters *self, const double *point)
+{
+    for (int64_t b = 0; b < self->count; b++) {
+        toise_block *block = self->learned[b].block;
+        const double *own = point + self->learned[b].point;
+        if (block->manifold) {
+            TOISE_TRY(toise_space_matrix(context, &self->spaces[b], own, block->matrix.data));
+        } else {
+            block->matrix.data = (double *)own;
+        }
+        if (self->in_floats) {
+            toise_to_floats(context, block->matrix, block->value);
+        }
+    }
+    return TOISE_OK;
+}
+
+void parameters_aim(const parameters *self, double *tangent)
+{
+    for (int64_t b = 0; b < self->count; b++) {
+        toise_block *block = self->learned[b].block;
+        const toise_matrix shape = block->matrix;
+        if (!block->manifold) {
+            block->matrix_gradient =
+                toise_view(tangent + self->learned[b].tangent, shape.rows, shape.columns);
+        }
+        if (self->in_floats) {
+            memset(block->gradient.data, 0, (size_t)(shape.rows * shape.columns) * sizeof(float));
+        } else {
+            toise_fill(block->matrix_gradient, 0);
+        }
+    }
+}
+
+static double add_pull(double pull, const learned_block *learned)
+{
+    const double *values = learned->block->matrix.data;
+    double *gradient = learned->block->matrix_gradient.data;
+    double distance2 = 0;
+#pragma omp simd reduction(+ : distance2)
+    for (int64_t i = 0; i < learned->start.rows * learned->start.columns; i++) {
+        const double offset = values[i] - learned->start.data[i];
+        gradient[i] += pull * offset;
+        distance2 += offset * offset;
+    }
+    return pull * distance2 / 2;
+}
+
+toise_status parameters_collect(toise_context *context, const parameters *self, const double *point,
+                                double *cost, double *tangent)
+{
+    for (int64_t b = 0; b < self->count; b++) {
+        const learned_block *learned = &self->learned[b];
+        const toise_block *block = learned->block;
+        if (self->in_floats) {
+            toise_from_floats(context, block->gradient, block->matrix_gradient);
+        }
+        if (self->pull > 0) {
+            *cost += add_pull(self->pull, learned);
+        }
+        if (block->manifold) {
+            TOISE_TRY(toise_space_gradient(context, &self->spaces[b], point + learned->point,
+                                           block->matrix_gradient, tangent + learned->tangent));
+        }
+    }
+    return TOISE_OK;
+}
+
+toise_status parameters_keep(toise_context *context, const parameters *self)
+{
+    for (int64_t b = 0; b < self->count; b++) {
+        const learned_block *learned = &self->learned[b];
+        learned->block->matrix = learned->home;
+        TOISE_TRY(toise_space_matrix(context, &self->spaces[b], self->point + learned->point,
+                                     learned->home.data));
+    }
+    return TOISE_OK;
+}
