@@ -59,6 +59,7 @@ static toise_status save_and_load(toise_context *context, const toise_part *form
     TOISE_TRY(toise_data_save(context, data, path));
     TOISE_HOLD(context, options, toise_map_new(context, &options));
     TOISE_TRY(toise_map_set(context, options, "format", toise_string(slots_of(format)->name)));
+    TOISE_TRY(toise_map_set(context, options, "infer", toise_boolean(false)));
     TOISE_HOLD(context, loaded, toise_load(context, path, options, &loaded));
     CHECK_THAT(context, loaded->x.rows == ROWS && loaded->x.columns == COLUMNS,
                "%d rows of %d features read back as %lld of %lld", ROWS, COLUMNS,

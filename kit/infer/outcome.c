@@ -6,19 +6,13 @@
 
 #include <toise/whole_numbers.h>
 
-/* Where `infer` is not set at all, toise makes no target. But neither does it pass amounts off as
- * classes just because they are in the last column. */
 static bool is_in_question(const builder *rows)
 {
     const table *features = rows->batches->file;
     const table *file = label_table(rows->batches);
-    const bool is_guess = !table_option(features, "infer").type && features->reading.whole &&
-                          file->label_is_open &&
-                          !is_label_name(toise_list_get(file->reading.names, file->label));
-    return rows->has_labels && (is_turned_on(features, "infer") || is_guess) &&
-           !features->reading.like && file->label_is_default && !file->has_targets &&
-           !is_turned_off(file, "target") && !rows->has_text_labels &&
-           !toise_list_get(file->reading.levels, file->label).type &&
+    return rows->has_labels && is_turned_on(features, "infer") && !features->reading.like &&
+           file->label_is_default && !file->has_targets && !is_turned_off(file, "target") &&
+           !rows->has_text_labels && !toise_list_get(file->reading.levels, file->label).type &&
            toise_map_count(rows->classes) > FEW_NUMBERS;
 }
 
@@ -49,10 +43,8 @@ static toise_status make_target(toise_context *context, toise_batches *batches)
 
 toise_status settle_outcome(toise_context *context, builder *rows, const toise_array *features)
 {
-    const bool infers = is_turned_on(rows->batches->file, "infer");
-    bool has_fractions = false; /* With `infer`, in rows that the profile did not reach. */
-    if (!is_in_question(rows) || !read_numbers(rows, &has_fractions) ||
-        (has_fractions && !infers)) {
+    bool has_fractions = false; /* In rows that the profile did not reach. */
+    if (!is_in_question(rows) || !read_numbers(rows, &has_fractions)) {
         return TOISE_OK;
     }
     toise_number_meaning meaning = TOISE_NUMBERS_ARE_TARGET;
@@ -60,7 +52,7 @@ toise_status settle_outcome(toise_context *context, builder *rows, const toise_a
         TOISE_TRY(toise_judge_whole_numbers(context, features, rows->targets, &meaning));
     }
     /* One batch may be too small to show codes, and cannot change what the others were. */
-    const bool decides = infers && rows->batches->file->reading.whole;
+    const bool decides = rows->batches->file->reading.whole;
     if (meaning == TOISE_NUMBERS_ARE_TARGET && decides) {
         return make_target(context, rows->batches);
     }

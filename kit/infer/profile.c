@@ -3,6 +3,7 @@
 #include "cells/cells.h"
 #include "cells/labels.h"
 #include "cells/patterns.h"
+#include "files/source.h"
 
 #include <toise/parallel.h>
 
@@ -112,7 +113,8 @@ static bool is_settled(const table *file, const column_profile *column)
     if (column->column == file->label) {
         return column->distinct_numbers > (column->fractions ? FEW_NUMBERS : 1);
     }
-    return column->gaps < column->cells && !may_be_id(column);
+    return column->gaps < column->cells &&
+           (!may_be_id(column) || column->distinct_numbers <= FEW_NUMBERS);
 }
 
 typedef struct {
@@ -169,6 +171,10 @@ static toise_status count_block(void *state, toise_context *context, table *file
                                 const toise_block *block, bool *enough)
 {
     const table_profile *profile = state;
+    if (file->reading.whole) {
+        /* A file that could never be loaded is not worth reading to its end. */
+        TOISE_TRY(toise_require_rows(context, file->position, 1));
+    }
     double *row_hashes;
     TOISE_SCRATCH(context, row_hashes, block->count);
     for (int64_t i = 0; i < block->count; i++) {
@@ -183,7 +189,9 @@ static toise_status count_block(void *state, toise_context *context, table *file
     counting job = {profile, block, row_hashes, toise_lanes(context, work)};
     TOISE_TRY(toise_parallel(context, job.strips, work, count_strip, &job));
 
-    const bool is_past_sample = (file->may_sample || file->reading.only_numbers) &&
+    /* A pipe that is read in batches may never end. */
+    const bool is_stream = !file->reading.whole && !source_is_file(file->reading.source);
+    const bool is_past_sample = (file->may_sample || file->reading.only_numbers || is_stream) &&
                                 file->position >= SAMPLE_ROWS &&
                                 file->position >= SAMPLE_CELLS / file->reading.columns;
     for (int64_t k = 0; k < profile->count; k++) {

@@ -37,11 +37,17 @@ static toise_status look_in(toise_context *context, const char *folder, const ch
     return TOISE_OK;
 }
 
-static toise_status find(toise_context *context, const char *name, const char **found)
+static toise_status find_bundled(toise_context *context, const char *name, const char **found)
 {
     const char *folder;
     TOISE_TRY(toise_sprintf(context, &folder, "%s/share/toise/data", toise_prefix(context)));
-    TOISE_TRY(look_in(context, folder, name, found));
+    return look_in(context, folder, name, found);
+}
+
+static toise_status find(toise_context *context, const char *name, const char **found)
+{
+    const char *folder = "";
+    TOISE_TRY(find_bundled(context, name, found));
     for (const char *rest = getenv("TOISE_DATA"); rest && *rest;) {
         const int length = (int)strcspn(rest, ":");
         TOISE_TRY(toise_sprintf(context, &folder, "%.*s", length, rest));
@@ -65,13 +71,17 @@ static toise_status load_named(toise_context *context, const char *name, toise_d
     const char *test_path;
     TOISE_TRY(toise_dataset_path(context, name, &path));
     TOISE_TRY(toise_sprintf(context, &test_path, "%s.t", path));
+    /* A bundled set is all numbers, with its label last: there is nothing to infer. */
+    const char *bundled = NULL;
+    toise_map *options;
+    TOISE_TRY(find_bundled(context, name, &bundled));
+    TOISE_HOLD(context, options, toise_map_new(context, &options));
+    TOISE_TRY(toise_map_set(context, options, "infer", toise_boolean(!bundled)));
     toise_data *training;
-    TOISE_HOLD(context, training, toise_load(context, path, NULL, &training));
+    TOISE_HOLD(context, training, toise_load(context, path, options, &training));
     if (test && is_file(test_path)) {
         toise_map *like;
-        toise_map *options;
         TOISE_HOLD(context, like, toise_data_like(context, training, &like));
-        TOISE_HOLD(context, options, toise_map_new(context, &options));
         TOISE_TRY(toise_map_set(context, options, "like", toise_map_value(like)));
         TOISE_TRY(toise_load(context, test_path, options, test));
     }

@@ -57,9 +57,11 @@ static const toise_option options[] = {
      .help = "Whether NA, null and such words in a categorical column are values or missing"},
     {.name = "infer",
      .types = TOISE_BOOLEAN,
+     .fallback = {.type = TOISE_BOOLEAN, .boolean = true},
      .help = "Decides categories, ids, gaps, the label and the target from the content"},
     {.name = "storage",
      .types = TOISE_STRING,
+     TOISE_DEFAULT_WORD("auto"),
      .words = "dense original auto",
      .help =
          "Whether float32, float16 and sparse rows stay as they are: never, always, or if large"},

@@ -48,11 +48,7 @@ static int load(lua_State *L, toise_context *context)
 {
     const char *path = check_text(L, 1, "the path");
     toise_data *data = NULL;
-    toise_map *options = NULL;
-    HOLD(L, context, options, toise_map_copy(context, load_options(L, context, NULL), &options));
-    if (toise_map_get(options, "storage").type == TOISE_NIL) {
-        check(L, toise_map_set(context, options, "storage", toise_string("auto")));
-    }
+    const toise_map *options = load_options(L, context, NULL);
     HOLD(L, context, data, toise_load(context, path, options, &data));
     push_handle(L, &data_type, data);
     return 1;

@@ -98,7 +98,7 @@ def lend(rows: Any, names: list[str] | None) -> _core.Data:
 def _build(rows: int, cells: list[Any], names: Any, options: Any, *rest: Any) -> _core.Data:
     """Calls _core.table. An error that names options of toise.load also says what they are here."""
     try:
-        return _core.table(rows, cells, names, {"infer": True, "label": False} | options, *rest)
+        return _core.table(rows, cells, names, {"label": False} | options, *rest)
     except ValueError as error:
         advice = [text for option, text in OPTIONS_IN_PYTHON.items() if option in str(error)]
         if not advice:

@@ -14,7 +14,7 @@ local FOLDS = 3
 ---@param path string A file in a folder named classes or values, with the outcome last.
 ---@return toise.Data
 function tables.load(path)
-  return toise.load(path, { infer = true, id = false, target = path:find("values/[^/]*$") ~= nil })
+  return toise.load(path, { id = false, target = path:find("values/[^/]*$") ~= nil })
 end
 
 local function split(data, fold, with_copies)

@@ -41,6 +41,7 @@ static toise_status choose_options(const char *path, toise_map **options)
     };
     TOISE_HOLD(context, *options, toise_map_new(context, options));
     TOISE_TRY(toise_map_set(context, *options, "infer", toise_boolean(infers)));
+    TOISE_TRY(toise_map_set(context, *options, "storage", toise_string("dense")));
     for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
         TOISE_TRY(choose(8) ? toise_map_set(context, *options, all[i].name, all[i].value)
                             : TOISE_OK);
@@ -101,6 +102,8 @@ static toise_status compare_saved(const toise_data *data, const char *name)
         const char *name;
         toise_value value;
     } all[] = {
+        {"infer", toise_boolean(false)},
+        {"storage", toise_string("dense")},
         {"missing", toise_string("keep")},
         {data->labels || !has_answers ? "label" : "target",
          has_answers ? toise_number(last) : toise_boolean(false)},

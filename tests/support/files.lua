@@ -10,10 +10,14 @@ toise.on_warning(function(message)
   table.insert(files.warnings, message)
 end)
 
--- The name has no extension: the content decides.
+-- The name has no extension: the content decides. It reads strictly, unless `infer` is given.
 function files.load(content, options)
   files.warnings = {}
-  return toise.load(tap.file("sample", content), options)
+  local strict = { infer = false }
+  for name, value in pairs(options or {}) do
+    strict[name] = value
+  end
+  return toise.load(tap.file("sample", content), strict)
 end
 
 function files.refuses(content, options, ...)

@@ -14,7 +14,8 @@ TOISE_API toise_status toise_data_like(toise_context *context, const toise_data 
 TOISE_API toise_status toise_model_like(toise_context *context, const toise_model *model,
                                         toise_map **like);
 
-/* `options` may be NULL. The data's report says how the file was read. */
+/* `options` may be NULL. The data's report says how the file was read. Large float32 or sparse
+ * rows stay as they are, and `x` then has no data: see `storage`, and toise_data_dense. */
 TOISE_API toise_status toise_load(toise_context *context, const char *path,
                                   const toise_map *options, toise_data **data);
 

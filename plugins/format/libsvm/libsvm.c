@@ -87,7 +87,7 @@ static toise_status scan(toise_context *context, libsvm_reader *reader, toise_re
     toise_line *lines;
     TOISE_SCRATCH(context, lines, AT_ONCE);
     const toise_value storage = toise_map_get(reading->options, "storage");
-    const bool may_keep = storage.type != TOISE_NIL && !toise_is_word(storage, "dense");
+    const bool may_keep = !toise_is_word(storage, "dense");
     reading->rows = 0;
     for (int64_t count = 1; count > 0;) {
         TOISE_TRY(toise_lines_take(context, reader->lines, AT_ONCE, lines, &count));

@@ -44,7 +44,7 @@ end
 local function compare_on(name, extension, options)
   local peer = peer_figures(name)
   local path = ("%s/audit/%s.%s"):format(bench.inputs, name, extension)
-  local findings, seconds = timed_audit(toise.load(path, { infer = true }), options)
+  local findings, seconds = timed_audit(toise.load(path), options)
   local f1, precision = judge(findings, table.move(peer, 4, #peer, 1, {}))
   return { name, f1, peer[1], precision, peer[2], seconds, peer[3] }
 end

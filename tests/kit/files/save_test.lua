@@ -14,6 +14,8 @@ local function again(data, extension, options)
   local path = tap.file("saved." .. extension)
   data:save(path)
   files.warnings = {}
+  options = options or {}
+  options.infer = false
   return toise.load(path, options)
 end
 

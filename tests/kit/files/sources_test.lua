@@ -6,8 +6,8 @@ local load, holds, refuses = files.load, files.holds, files.refuses
 
 local lines, ROWS, LABELS = {}, {}, {}
 for i = 1, 25 do
-  ROWS[i], LABELS[i] = { i, i / 4 }, i < 20 and "early" or "late"
-  lines[i] = ("%d,%g,%s\n"):format(i, i / 4, LABELS[i])
+  ROWS[i], LABELS[i] = { i % 7, i / 4 }, i < 20 and "early" or "late"
+  lines[i] = ("%d,%g,%s\n"):format(i % 7, i / 4, LABELS[i])
 end
 local TEXT = "a,b,kind\n" .. table.concat(lines)
 
@@ -109,6 +109,24 @@ tap.test("batches read a file that the memory limit does not hold", function()
       rows = rows + #batch
     end
     print(rows)]]), "400000\n")
+end)
+
+tap.test("batches of numbers come from a pipe that never ends", function()
+  tap.equal(files.run("ulimit -f 99999; yes 1,2.5,x |", 'print(#toise.batches("-", { rows = 7 })())'),
+    "7\n")
+end)
+
+tap.test("a file reads the same in a script, in batches, by name and in a command", function()
+  local path = tap.file("people.csv", "id,plan,age,churn\n731,basic,34,no\n502,pro,29,yes\n"
+    .. "218,basic,51,no\n940,pro,27,yes\n")
+  local rows = { { 1, 0, 34 }, { 0, 1, 29 }, { 1, 0, 51 }, { 0, 1, 27 } }
+  local labels, features = { "no", "yes", "no", "yes" }, { "plan=basic", "plan=pro", "age" }
+  holds(toise.load(path), rows, labels, features)
+  holds(toise.batches(path)(), rows, labels, features)
+  tap.equal(files.run(("TOISE_DATA='%s'"):format(tap.file("")),
+    'print(table.unpack(toise.dataset("people").features))'), table.concat(features, "\t") .. "\n")
+  tap.contains(tap.shell(("toise info '%s'"):format(path)), table.concat(features, ", "))
+  tap.fails(function() toise.load(path, { infer = false }) end, "basic")
 end)
 
 tap.test("the bundled sets have their published sizes", function()

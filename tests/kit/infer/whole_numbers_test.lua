@@ -108,7 +108,7 @@ tap.test("few values, padded or quoted codes, a name and the options all make cl
   tap.ok(not files.load(text, { infer = true, target = false }).has_targets)
   tap.ok(not files.load(text:gsub(",(%d+)\n", ',"%1"\n'), INFER).has_targets)
   tap.ok(not files.load(text, { infer = false }).has_targets)
-  files.refuses(text, nil, '"y"', "`target`", "`label`")
+  tap.ok(toise.load(tap.file("ages", text)).has_targets)
 end)
 
 tap.test("amounts are a target in LIBSVM and in a file of labels, and stop batches", function()

@@ -5,12 +5,13 @@ local tap = require "support.tap"
 
 local function refused(call, content, ...)
   local _, errors, status = files.run("ulimit -t 60; TOISE_MEMORY=" .. (call.memory or "32M"),
-    ("toise.%s(%q)"):format(call[1], tap.file("sample", content)))
+    ("toise.%s(%q, %s)"):format(call[1], tap.file("sample", content), call.options))
   tap.equal(status, 1)
   tap.contains(errors, "sample: ", ...)
 end
 
 local DATA, ROOMY, MODEL = { "load" }, { "load", memory = "512M" }, { "load_model" }
+local STRICT = { "load", options = "{ infer = false }" }
 
 -- About 4 GB from 4 MB: the pieces of a gzip file follow each other.
 local function bomb(start, unit)
@@ -24,6 +25,7 @@ end
 
 tap.test("a gzip bomb of rows stops at the memory limit", function()
   refused(DATA, bomb("a,b,c\n", "0,0,x\n"), "memory limit")
+  refused(DATA, bomb("a,b,c\n", "u,0,x\n"), "memory limit")
   refused(DATA, bomb("", "1 1:1 9:1\n"), "memory limit")
 end)
 
@@ -44,8 +46,9 @@ tap.test("too many columns are refused", function()
 end)
 
 tap.test("a header that claims a petabyte is refused", function()
-  refused(DATA, header("<f8", "1000000000, 125000"), "TB")
-  refused(DATA, header("<f8", "125000000000000, 1"), "rows")
+  refused(STRICT, header("<f8", "1000000000, 125000"), "TB")
+  refused(DATA, header("<f8", "1000000000, 125000"), "cut short")
+  refused(STRICT, header("<f8", "125000000000000, 1"), "rows")
   refused(DATA, header("<f8", "4294967296, 4294967296, 4294967296"), "claims")
   refused(DATA, header("<U99999999999", "1,"), "header")
   refused(DATA, "\x93NUMPY\2\0\xff\xff\xff\xff", "64 kB")

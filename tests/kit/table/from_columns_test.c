@@ -68,7 +68,11 @@ static void a_query_is_matched_by_name(void **state)
 static void faulty_columns_are_named(void **state)
 {
     toise_data *data;
-    assert_fails(toise_data_from_columns(context, ROWS, 5, columns, NULL, &data), TOISE_INVALID,
+    toise_map *strict;
+    assert_ok(toise_map_new(context, &strict));
+    assert_ok(toise_hold(context, strict));
+    assert_ok(toise_map_set(context, strict, "infer", toise_boolean(false)));
+    assert_fails(toise_data_from_columns(context, ROWS, 5, columns, strict, &data), TOISE_INVALID,
                  "row 2, column 3 (\"plan\")");
     const toise_column empty[] = {columns[0], {.name = "nothing"}};
     assert_fails(toise_data_from_columns(context, ROWS, 2, empty, NULL, &data), TOISE_INVALID,

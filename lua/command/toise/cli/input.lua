@@ -118,7 +118,6 @@ function input.load(arguments, model)
   for _, option in ipairs(core.load_options()) do
     options[option.name] = arguments[option.name]
   end
-  options.infer = arguments.infer ~= false
   options.like = model or like and (input.model_in(like) or load(like, { infer = options.infer }))
   if arguments.data == "-" and core.is_terminal(io.stdin) then
     error("DATA is -, but nothing is piped to standard input", 0)
