@@ -1,6 +1,4 @@
 -- What the suites share. A suite is a file in suites/ that returns a list of workloads.
---
--- The baseline program loads a suite too, so make any part that it lacks inside `prepare`.
 local toise = require "toise"
 
 ---@alias Job fun(): any
@@ -14,7 +12,6 @@ local toise = require "toise"
 ---@field prepare? Prepare
 ---@field target? number The ratio of the peer's time to ours that it should reach.
 ---@field peer? string The script that times the peer, in the way of peers.py, the default.
----@field speedup? number The ratio of the baseline's time to ours that it should reach.
 ---@field grows? boolean Whether to compare all the rows with a tenth of them.
 ---@field report? fun() In place of all those: measures what it likes, and prints its own tables.
 
@@ -25,9 +22,6 @@ bench.inputs = assert(os.getenv("TOISE_BENCH_INPUTS"), "run this through scripts
 
 ---The folder of this file.
 bench.scripts = assert(os.getenv("TOISE_BENCH_SCRIPTS"))
-
----The path of the toise program to compare with, if there is one.
-bench.baseline = os.getenv("TOISE_BASELINE")
 
 ---@param count integer
 ---@return integer[]

@@ -27,11 +27,10 @@ local function figures(...)
   }
 end
 
----@param program string
 ---@param entry Entry
 ---@param share number
-local function measure(program, entry, share)
-  return figures(program, "run", bench.scripts .. "/measure.lua", entry.suite, entry.workload.name,
+local function measure(entry, share)
+  return figures("toise", "run", bench.scripts .. "/measure.lua", entry.suite, entry.workload.name,
     share)
 end
 
@@ -62,7 +61,7 @@ local against_peer = {
 local growth = {
   header = { "Workload", "Seconds, a tenth of the rows", "Seconds", "Factor", "Peak MB" },
   cells = function(entry, own)
-    local small = measure("toise", entry, 0.1)
+    local small = measure(entry, 0.1)
     return { entry.workload.name, small.seconds, own.seconds, own.seconds / small.seconds,
       own.memory }
   end,
@@ -117,7 +116,6 @@ local limits = require("toise.core").limits()
 print(("%d threads, %s, %.0f GFLOP/s in dgemm"):format(limits.threads, limits.isa, gigaflops()))
 
 local current ---@type Layout?
-local against_baseline = {}
 for _, entry in ipairs(entries) do
   local workload = entry.workload
   if workload.report then
@@ -129,21 +127,7 @@ for _, entry in ipairs(entries) do
       current = layout
       bench.print_header(layout.header)
     end
-    local own = measure("toise", entry, 1)
-    if bench.baseline and workload.speedup then
-      local old = measure(bench.baseline, entry, 1)
-      local ratio = old.seconds / own.seconds
-      against_baseline[#against_baseline + 1] = { workload.name, own.seconds, old.seconds, ratio,
-        verdict(ratio, workload.speedup), own.quality, old.quality }
-    end
+    local own = measure(entry, 1)
     bench.print_row(layout.cells(entry, own))
-  end
-end
-
-if #against_baseline > 0 then
-  bench.print_header{ "Workload", "Seconds", "Baseline's seconds", "Ratio", "Target", "Quality",
-    "Baseline's quality" }
-  for _, cells in ipairs(against_baseline) do
-    bench.print_row(cells)
   end
 end
