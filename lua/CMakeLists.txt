@@ -18,6 +18,8 @@ endfunction()
 toise_lua_module(core toise)
 toise_sources(lua_core binding/*.c)
 target_include_directories(lua_core PRIVATE include binding)
+pkg_check_modules(text_libraries REQUIRED IMPORTED_TARGET jansson libutf8proc)
+target_link_libraries(lua_core PRIVATE PkgConfig::text_libraries)
 # The tables of functions leave out the field that few of them set.
 target_compile_options(lua_core PRIVATE -Wno-missing-field-initializers)
 # nodelete: a host may keep a part written in Lua, whose slots are here, after closing the state.

@@ -2,6 +2,7 @@
 #include "spectral.h"
 
 #include <toise/kit/geometry.h>
+#include <toise/neighbors.h>
 #include <toise/vector.h>
 
 static toise_matrix check_square(lua_State *L)
@@ -171,33 +172,14 @@ static int qr(lua_State *L, toise_context *context)
                             "qr needs finite columns that are independent: use :svd()"));
 }
 
-/* |a_i|^2 + |b_j|^2 - 2 a_i . b_j, about a row of b so that a common shift costs no digits. */
 static int distance2(lua_State *L, toise_context *context)
 {
-    const toise_matrix given = check_matrix(L, lua_isnoneornil(L, 2) ? 1 : 2);
-    const toise_matrix a = scratch_copy(L, context, check_matrix(L, 1));
-    const toise_matrix b = scratch_copy(L, context, given);
-    if (a.columns != b.columns || b.rows == 0) {
+    const toise_matrix b = check_matrix(L, lua_isnoneornil(L, 2) ? 1 : 2);
+    const toise_matrix a = check_matrix(L, 1);
+    if (a.columns != b.columns) {
         refuse_shapes(L, "rows of one width", a, b);
     }
-    toise_subtract_row(a, given.data, a);
-    toise_subtract_row(b, given.data, b);
-    double *lengths = new_scratch(L, b.rows, sizeof(double));
-    for (int64_t j = 0; j < b.rows; j++) {
-        lengths[j] = toise_dot(context, b.columns, toise_row(b, j), toise_row(b, j));
-    }
-    const toise_matrix result = push_zeros(L, a.rows, b.rows);
-    toise_multiply(context, TOISE_ABT, a, b, result);
-    for (int64_t i = 0; i < a.rows; i++) {
-        const double length = toise_dot(context, a.columns, toise_row(a, i), toise_row(a, i));
-        double *row = toise_row(result, i);
-        for (int64_t j = 0; j < b.rows; j++) {
-            const double scale = length + lengths[j];
-            const double squared = scale - 2 * row[j];
-            /* What is left of equal rows is rounding, which a square root would magnify. */
-            row[j] = squared < 1e-14 * scale ? 0 : squared;
-        }
-    }
+    check(L, toise_distance_tile(context, a, b, push_zeros(L, a.rows, b.rows)));
     return 1;
 }
 

@@ -216,7 +216,8 @@ void set_functions(lua_State *L, const lua_function *functions, bool methods);
 extern const lua_function matrix_functions[], data_functions[], file_functions[], part_functions[],
     plugin_functions[], trial_functions[], runtime_functions[], system_functions[],
     define_functions[], minimize_functions[], check_functions[], disk_functions[],
-    arithmetic_functions[], selection_functions[], audit_functions[], support_functions[];
+    arithmetic_functions[], selection_functions[], audit_functions[], support_functions[],
+    text_functions[], json_functions[];
 
 extern const lua_function arithmetic_methods[], arithmetic_operators[], algebra_methods[],
     layout_methods[], selection_methods[], ordering_methods[], resampling_methods[],

@@ -81,7 +81,7 @@ static const lua_function *const functions[] = {
     plugin_functions,  trial_functions,      runtime_functions,   system_functions,
     define_functions,  minimize_functions,   check_functions,     disk_functions,
     support_functions, arithmetic_functions, selection_functions, spectral_functions,
-    audit_functions,
+    audit_functions,   text_functions,       json_functions,
 };
 
 TOISE_API int luaopen_toise_core(lua_State *L);

@@ -282,6 +282,22 @@ function core.laws(part) end
 ---@return string? fault
 function core.try_law(part, number) end
 
+---The fewest digits that read back as exactly this number, with a point in every locale.
+---@param number number
+---@return string
+function core.number_text(number) end
+
+---The columns that a line without control characters takes on a terminal.
+---@param line string
+---@return integer
+function core.text_width(line) end
+
+---A list, or { keys =, values = } for an object with those keys in that order, as JSON. A key
+---without a value, and a number that is not finite, are null.
+---@param value table
+---@return string
+function core.json(value) end
+
 ---The findings of toise.audit, without its methods.
 ---@param data toise.Data
 ---@param options? toise.AuditOptions

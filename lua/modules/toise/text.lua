@@ -1,5 +1,7 @@
 -- Users' text and numbers, made fit to be shown.
-local text = {}
+local core = require "toise.core"
+
+local text = { width = core.text_width, exact = core.number_text }
 
 ---Valid UTF-8: each stray byte becomes the replacement character.
 ---@param bytes string
@@ -24,27 +26,6 @@ function text.plain(bytes)
     :gsub("\xEF\xBF[\xBE\xBF]", "\u{FFFD}"))
 end
 
--- First code point, last, and width: combining marks, then East Asian scripts and emoji.
-local UNUSUAL_WIDTHS = {
-  { 0x300, 0x36F, 0 }, { 0x200B, 0x200F, 0 }, { 0xFE00, 0xFE0F, 0 }, { 0x1100, 0x115F, 2 },
-  { 0x2E80, 0xA4CF, 2 }, { 0xAC00, 0xD7A3, 2 }, { 0xF900, 0xFAFF, 2 }, { 0xFF01, 0xFF60, 2 },
-  { 0x1F300, 0x1FAFF, 2 }, { 0x20000, 0x3FFFD, 2 },
-}
-
----The columns that a plain line takes on a terminal.
----@param line string
----@return integer
-function text.width(line)
-  local total = 0
-  for _, code in utf8.codes(line) do
-    total = total + 1
-    for _, range in ipairs(code >= 0x300 and UNUSUAL_WIDTHS or {}) do
-      total = total + (code >= range[1] and code <= range[2] and range[3] - 1 or 0)
-    end
-  end
-  return total
-end
-
 ---A plain line of at most this many characters.
 ---@param bytes string
 ---@param most integer
@@ -60,21 +41,6 @@ end
 ---@return string
 function text.format(format, number)
   return (format:format(number):gsub("(%d),(%d)", "%1.%2"))
-end
-
----The digits that read back as exactly this number.
----@param number number
----@return string
-function text.exact(number)
-  if math.type(number) == "integer" then
-    return tostring(number)
-  end
-  for _, format in ipairs{ "%.15g", "%.16g" } do
-    if tonumber(format:format(number)) == number then
-      return text.format(format, number)
-    end
-  end
-  return text.format("%.17g", number)
 end
 
 return text

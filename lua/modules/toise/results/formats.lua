@@ -1,6 +1,6 @@
 -- Results as text for a terminal, and as the content of each kind of file.
+local core = require "toise.core"
 local design = require "toise.experiment.design"
-local json = require "toise.results.json"
 local paper = require "toise.results.paper"
 local tables = require "toise.table"
 local text = require "toise.text"
@@ -187,10 +187,15 @@ local function latex_paper(results, settings)
     .. paragraph(paper.caption(results), "% ", text.plain):sub(2))
 end
 
+-- What core.json writes as an object with these keys, in this order.
+local function object(keys, values)
+  return { keys = keys, values = values }
+end
+
 local function objects(keys, rows)
   local list = {}
   for i, row in ipairs(rows) do
-    list[i] = json.object(keys, row)
+    list[i] = object(keys, row)
   end
   return list
 end
@@ -200,9 +205,9 @@ local function json_options(plan)
   for d, set in ipairs(plan.datasets) do
     local learners = {}
     for l, name in ipairs(plan.learners) do
-      learners[l] = json.object({ "name", "learner" }, { name = name, learner = set.learners[l] })
+      learners[l] = object({ "name", "learner" }, { name = name, learner = set.learners[l] })
     end
-    datasets[d] = json.object({ "name", "rows", "test_rows", "columns", "hash", "learners" },
+    datasets[d] = object({ "name", "rows", "test_rows", "columns", "hash", "learners" },
       setmetatable({ learners = learners }, { __index = set }))
   end
   local keys = { "repeats", "train", "folds", "noise", "measure", "baseline", "classifier" }
@@ -210,13 +215,13 @@ local function json_options(plan)
     keys[#keys + 1] = plan[name] and name
   end
   keys[#keys + 1] = "datasets"
-  return json.object(keys, setmetatable({ datasets = datasets }, { __index = plan }))
+  return object(keys, setmetatable({ datasets = datasets }, { __index = plan }))
 end
 
 local function json_file(results)
   local plan = results.design
   local keys = { "version", "seed", "options", "missing", "summary", "ranks", "trials" }
-  return json.encode(json.object(keys, {
+  return core.json(object(keys, {
     version = plan.version,
     seed = plan.seed,
     options = json_options(plan),
@@ -225,7 +230,7 @@ local function json_file(results)
     ranks = objects({ "learner", "noise", "rank", "datasets" }, results:ranks()),
     trials = objects({ "dataset", "learner", "noise", "trial", "repetition", "fold", "failed",
       "error", "gain", "seconds", "message" }, results:trials()),
-  }))
+  })) .. "\n"
 end
 
 ---@alias toise.Writers table<string, fun(results: toise.Results, given: toise.SaveOptions): string>
