@@ -46,7 +46,8 @@ local text = require "toise.text"
 ---@field [integer] toise.AuditRow
 local Findings = {}
 
-local MOST_CONFUSIONS = 5
+-- The summary must fit on a screen.
+local MOST_CONFUSIONS, LONGEST_LABEL = 5, 60
 
 ---Every row's number, from the label that is most likely wrong to the least.
 ---@return integer[]
@@ -79,14 +80,14 @@ local function describe_labels(summary, lines)
     lines[1] = ("%s, and %d more could not be judged"):format(lines[1],
       summary.rows - summary.judged)
   end
-  if summary.wrong >= 1.5 then
+  if summary.wrong >= 1.5 then -- It rounds to two or more.
     lines[2] = ("about %.0f labels (%s %%) are wrong in all, and the suspects hold about %.0f")
       :format(summary.wrong, text.format("%.1f", 100 * summary.wrong / summary.rows), summary.found)
   end
   for rank, entry in ipairs(summary.confusions) do
     if rank <= MOST_CONFUSIONS and entry.rows > 1 then
       lines[#lines + 1] = ('%d rows labelled "%s" look like "%s"'):format(entry.rows,
-        text.shorten(entry.label, 60), text.shorten(entry.suggested, 60))
+        text.shorten(entry.label, LONGEST_LABEL), text.shorten(entry.suggested, LONGEST_LABEL))
     end
   end
 end

@@ -2,7 +2,13 @@ local command = require "support.command"
 local tap = require "support.tap"
 local toise = require "toise"
 
-local HEADER = "row,label,suggested,agreement\n"
+local HEADER = "row,id,label,suggested,score,suspect,duplicate_of,outlier\n"
+
+-- The listing has one suspect, whose line starts with these cells.
+local function lists_only(listing, cells)
+  local score = listing:match("^" .. HEADER .. cells:gsub("%p", "%%%0") .. ",([%d.]+),1,,0\n$")
+  tap.ok(score and tonumber(score) > 0.99, listing)
+end
 
 local function spoil(row, cells)
   cells[3] = row == 41 and "high" or cells[3]
@@ -17,20 +23,19 @@ end)
 tap.test("row counts the file's data rows, with the dropped ones", function()
   command.two_classes("gaps.csv", spoil)
   for _, missing in ipairs{ "drop", "keep" } do
-    tap.equal(command.succeeds("toise audit - < gaps.csv --missing " .. missing),
-      HEADER .. "41,high,low,0\n")
+    lists_only(command.succeeds("toise audit - < gaps.csv --missing " .. missing), "41,41,high,low")
   end
 end)
 
 tap.test("it lists toise.audit's suspects, worst first, and finds most wrong labels", function()
   local noisy, moved = toise.dataset("wine"):mislabel{ rate = 0.1 }
   noisy:save(tap.file("noisy.csv"))
-  local rows, listed, last = {}, {}, 0
+  local rows, listed, last = {}, {}, 1
   local output = command.succeeds("toise audit noisy.csv")
-  for row, agreement in output:gmatch("\n(%d+),%d,%d,([%d.]+)") do
+  for row, score in output:gmatch("\n(%d+),%d+,%d,%d,([%d.]+)") do
     rows[#rows + 1], listed[tonumber(row)] = tonumber(row), true
-    tap.ok(tonumber(agreement) >= last)
-    last = tonumber(agreement)
+    tap.ok(tonumber(score) <= last)
+    last = tonumber(score)
   end
   local findings = toise.audit(noisy)
   tap.equal(rows, table.move(findings:ranking(), 1, findings.summary.suspects, 1, {}))
@@ -41,12 +46,19 @@ tap.test("it lists toise.audit's suspects, worst first, and finds most wrong lab
   tap.ok(found > #moved / 2 and found > #rows / 2)
 end)
 
-tap.test("--learner is clean's learner, or clean itself", function()
-  local function audit(text)
-    return (command.succeeds(("toise audit wine --learner '%s'"):format(text)))
+tap.test("with any learner, the list is the top of --all's, and holds Lua's scores", function()
+  local noisy = toise.dataset("wine"):mislabel{ rate = 0.1 }
+  noisy:save(tap.file("noisy.csv"))
+  for _, name in ipairs{ "scale", "centroid", "clean" } do
+    local listing = command.succeeds("toise audit noisy.csv --learner " .. name)
+    local all = command.succeeds("toise audit noisy.csv --all --learner " .. name)
+    tap.equal(all:sub(1, #listing), listing)
+    local findings = toise.audit(toise.load(tap.file("noisy.csv")), { learner = name })
+    tap.equal(#command.lines(listing), 1 + findings.summary.suspects)
+    for row, score in all:gmatch("\n(%d+),%d+,%d,%d,([^,]+)") do
+      tap.near(tonumber(score), findings.score[tonumber(row)], 1e-6)
+    end
   end
-  tap.equal(audit("identity"), audit("clean{ learner = identity }"))
-  tap.ok(#audit("identity") > #audit("scale"))
 end)
 
 tap.test("a label that looks like a formula stays text", function()
@@ -54,14 +66,13 @@ tap.test("a label that looks like a formula stays text", function()
     spoil(row, cells)
     cells[3] = cells[3] == "high" and "=1+1" or '"a,""b"'
   end)
-  tap.equal(command.succeeds("toise audit formula.csv --missing drop"),
-    HEADER .. '41,\'=1+1,"a,""b",0\n')
+  lists_only(command.succeeds("toise audit formula.csv --missing drop"), '41,41,\'=1+1,"a,""b"')
 end)
 
 tap.test("-o takes the list, but not in place of the data", function()
   command.two_classes("mine.csv", spoil)
   tap.equal(command.succeeds("toise audit mine.csv --missing drop -o list.csv"), "")
-  tap.equal(tap.read(tap.file("list.csv")), HEADER .. "41,high,low,0\n")
+  lists_only(tap.read(tap.file("list.csv")), "41,41,high,low")
   command.fails("toise audit mine.csv -o mine.csv", 1, "another name")
 end)
 
@@ -85,8 +96,6 @@ tap.test("--all lists every row, worst first, with ids, duplicates and outliers"
   tap.equal(select(2, listing:gsub("\n", "")), 60)
   tap.contains(summary, "1 of 59 labels looks wrong", "1 row repeats", "labels disagree",
     "1 row is an outlier")
-  tap.contains(command.succeeds("toise audit named.csv --id name --missing drop"),
-    "agreement,id\n50,low,high,", ",n50\n")
 end)
 
 tap.test("where it cannot judge, it does not say that no label is wrong", function()
