@@ -60,26 +60,6 @@ static int transform(lua_State *L, toise_context *context)
     return 1;
 }
 
-static toise_matrix check_one_row(lua_State *L, int index)
-{
-    const toise_matrix a = check_matrix(L, index);
-    if (a.rows != 1 && a.columns != 1) {
-        fail(L, "distance needs two lists of numbers, not a %lld x %lld matrix", (long long)a.rows,
-             (long long)a.columns);
-    }
-    return toise_view(a.data, 1, item_count(a));
-}
-
-static int distance(lua_State *L, toise_context *context)
-{
-    const toise_model *model = check_model(L);
-    const toise_matrix a = check_one_row(L, 2);
-    double result = 0;
-    check(L, toise_distance(context, model, a, check_one_row(L, 3), &result));
-    lua_pushnumber(L, result);
-    return 1;
-}
-
 static int predict(lua_State *L, toise_context *context)
 {
     const toise_model *model = check_model(L);
@@ -190,7 +170,6 @@ static int score(lua_State *L, toise_context *context)
 
 const lua_function query_methods[] = {
     {"transform", transform},
-    {"distance", distance},
     {"predict", predict},
     {"votes", votes},
     {"probabilities", probabilities},

@@ -1,29 +1,48 @@
-/* Models for search: matching rows, adding rows, and exporting the map. */
+/* Models for search: comparing rows, adding rows, and exporting the map. */
 #include "models.h"
 
+/* A column of as many numbers as the model has inputs is one row. */
 static toise_matrix check_side(lua_State *L, toise_context *context, int index)
 {
+    const toise_model *model = check_model(L);
     if (!to_handle(L, index, &data_type)) {
-        return check_matrix(L, index);
+        const toise_matrix given = check_matrix(L, index);
+        const bool is_one_row = given.columns == 1 && given.rows == toise_model_inputs(model);
+        return is_one_row ? toise_view(given.data, 1, given.rows) : given;
     }
     toise_array *x = NULL;
-    HOLD(L, context, x, toise_model_align(context, check_model(L), check_rows(L, index), &x));
+    HOLD(L, context, x, toise_model_align(context, model, check_rows(L, index), &x));
     return x->matrix;
 }
 
-/* Two lists of numbers give a number, and two sets of rows a list. */
-static int same(lua_State *L, toise_context *context)
+typedef toise_status (*pair_query)(toise_context *context, const toise_model *model, toise_matrix a,
+                                   toise_matrix b, double *answers);
+
+/* Two rows give a number, and two sets of rows a list. */
+static int answer_pairs(lua_State *L, toise_context *context, pair_query query)
 {
     const toise_matrix a = check_side(L, context, 2);
     const toise_matrix b = check_side(L, context, 3);
-    double *probabilities = new_scratch(L, a.rows, sizeof(double));
-    check(L, toise_same(context, check_model(L), a, b, probabilities));
-    if (a.rows == 1 && !(lua_istable(L, 2) && lua_rawgeti(L, 2, 1) == LUA_TTABLE)) {
-        lua_pushnumber(L, probabilities[0]);
+    double *answers = new_scratch(L, a.rows, sizeof(double));
+    check(L, query(context, check_model(L), a, b, answers));
+    const bool is_list_of_rows =
+        lua_istable(L, 2) && lua_rawlen(L, 2) == 1 && lua_rawgeti(L, 2, 1) == LUA_TTABLE;
+    if (a.rows == 1 && !is_list_of_rows) {
+        lua_pushnumber(L, answers[0]);
     } else {
-        push_numbers(L, a.rows, probabilities);
+        push_numbers(L, a.rows, answers);
     }
     return 1;
+}
+
+static int distance(lua_State *L, toise_context *context)
+{
+    return answer_pairs(L, context, toise_distance);
+}
+
+static int same(lua_State *L, toise_context *context)
+{
+    return answer_pairs(L, context, toise_same);
 }
 
 static int calibrate(lua_State *L, toise_context *context)
@@ -52,5 +71,6 @@ static int export(lua_State *L, toise_context *context)
 }
 
 const lua_function search_methods[] = {
-    {"same", same}, {"calibrate", calibrate}, {"with_rows", with_rows}, {"export", export}, {0},
+    {"distance", distance},   {"same", same},     {"calibrate", calibrate},
+    {"with_rows", with_rows}, {"export", export}, {0},
 };

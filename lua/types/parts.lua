@@ -114,10 +114,10 @@ local Model = {}
 ---@return T
 function Model:transform(rows) end
 
----The learned distance between two rows, not squared.
----@param a toise.Rows
----@param b toise.Rows
----@return number
+---The learned distance between two rows, not squared; for two sets of rows, a list.
+---@param a toise.Data|toise.Matrix|number[]|number[][]
+---@param b toise.Data|toise.Matrix|number[]|number[][]
+---@return any
 function Model:distance(a, b) end
 
 ---Each row's class, or its number for a model that was fitted on targets.

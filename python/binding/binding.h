@@ -29,7 +29,8 @@ typedef struct {
     toise_status (*body)(python_call *call, PyObject *arguments);
 } python_function;
 
-extern const python_function part_functions[], data_functions[], model_functions[];
+extern const python_function part_functions[], data_functions[], model_functions[],
+    query_functions[], audit_functions[];
 
 /* Returns from the calling function if a call to Python has failed. */
 #define PYTHON_TRY(succeeded) TOISE_TRY((succeeded) ? TOISE_OK : TOISE_CANCELLED)

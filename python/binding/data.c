@@ -1,7 +1,6 @@
-/* Data sets from arrays and from a table's columns, and their audit. */
+/* Data sets from arrays and from a table's columns. */
 #include "binding.h"
 
-#include <toise/audit.h>
 #include <toise/columns.h>
 #include <toise/rows.h>
 
@@ -243,39 +242,8 @@ static toise_status are_targets(python_call *call, PyObject *arguments)
     return give(call, PyBool_FromLong(meaning == TOISE_NUMBERS_ARE_TARGET));
 }
 
-static PyObject *to_bytes(const void *items, int64_t count, size_t size)
-{
-    return PyBytes_FromStringAndSize(items, count * (Py_ssize_t)size);
-}
-
-/* audit(data, seed, learner, quick, progress) gives the bytes of each array of findings. */
-static toise_status audit(python_call *call, PyObject *arguments)
-{
-    const toise_data *data = NULL;
-    unsigned long long seed = 0;
-    PyObject *learner = NULL;
-    int quick = 0;
-    toise_audit_options options = {.size = sizeof options};
-    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&KOpO", as_data, &data, &seed, &learner, &quick,
-                                &call->progress));
-    PYTHON_TRY(learner == Py_None || as_part(learner, &options.learner));
-    options.seed = seed;
-    options.quick = quick;
-    toise_findings *found = NULL;
-    WITHOUT_GIL(toise_audit(call->context, data, &options, &found));
-    TOISE_TRY(toise_hold(call->context, found));
-#define FINDING(field) #field, to_bytes(found->field, found->rows, sizeof *found->field)
-    return give(call, Py_BuildValue("{sN sN sN sN sN sN sN}", FINDING(score), FINDING(suggested),
-                                    FINDING(suspect), FINDING(judged), FINDING(duplicate_of),
-                                    FINDING(conflict), FINDING(outlier)));
-}
-
 const python_function data_functions[] = {
-    {"rows", lend_rows},
-    {"table", table},
-    {"supervise", supervise},
-    {"inspect", inspect},
-    {"are_targets", are_targets},
-    {"audit", audit},
-    {0},
+    {"rows", lend_rows},          {"table", table},
+    {"supervise", supervise},     {"inspect", inspect},
+    {"are_targets", are_targets}, {0},
 };

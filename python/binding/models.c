@@ -1,7 +1,6 @@
-/* Fitting, using and saving models. Results go to arrays that Python has made. */
+/* Making models, reading what they hold, and saving them. */
 #include "binding.h"
 
-#include <toise/rows.h>
 #include <toise/search.h>
 
 static toise_status give_model(python_call *call, const toise_model *model)
@@ -20,7 +19,47 @@ static toise_status fit(python_call *call, PyObject *arguments)
     PYTHON_TRY(PyArg_ParseTuple(arguments, "O&O&KO", as_part, &learner, as_data, &data, &seed,
                                 &call->progress));
     WITHOUT_GIL(toise_fit(call->context, learner, data, seed, &model));
+    if (data->similar.count > 0 && data->x.rows > 1 && !toise_model_is_calibrated(model)) {
+        const toise_model *fitted = model;
+        TOISE_TRY(toise_hold(call->context, fitted));
+        WITHOUT_GIL(toise_model_calibrate(call->context, fitted, data, &model));
+    }
     return give_model(call, model);
+}
+
+typedef toise_status (*model_change)(toise_context *context, const toise_model *model,
+                                     const toise_data *data, toise_model **changed);
+
+static toise_status give_changed(python_call *call, PyObject *arguments, model_change change)
+{
+    const toise_model *model = NULL;
+    const toise_data *data = NULL;
+    toise_model *changed = NULL;
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&O&", as_model, &model, as_data, &data));
+    WITHOUT_GIL(change(call->context, model, data, &changed));
+    return give_model(call, changed);
+}
+
+/* with_rows(model, data) */
+static toise_status with_rows(python_call *call, PyObject *arguments)
+{
+    return give_changed(call, arguments, toise_model_with_rows);
+}
+
+/* calibrate(model, data) */
+static toise_status calibrate(python_call *call, PyObject *arguments)
+{
+    return give_changed(call, arguments, toise_model_calibrate);
+}
+
+/* without_classifier(model) */
+static toise_status without_classifier(python_call *call, PyObject *arguments)
+{
+    const toise_model *model = NULL;
+    toise_model *distance = NULL;
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&", as_model, &model));
+    WITHOUT_GIL(toise_model_without_classifier(call->context, model, &distance));
+    return give_model(call, distance);
 }
 
 /* summary(model) */
@@ -41,129 +80,6 @@ static toise_status summary(python_call *call, PyObject *arguments)
                               from_value(toise_list_value(toise_model_classes(model))), "schema",
                               from_value(toise_map_value(toise_model_schema(model))), "report",
                               from_value(report)));
-}
-
-/* ---- Queries: each takes a model, rows as an array of doubles or a data set, and its results ----
- */
-
-typedef struct {
-    const toise_model *model;
-    toise_matrix x;
-    PyObject *result;
-    PyObject *other;
-} query;
-
-static toise_status read_rows(toise_context *context, const toise_model *model, PyObject *rows,
-                              toise_matrix *x)
-{
-    if (!PyCapsule_IsValid(rows, DATA)) {
-        return borrow_matrix(context, rows, x);
-    }
-    toise_array *aligned = NULL;
-    TOISE_HOLD(context, aligned,
-               toise_model_align(context, model, PyCapsule_GetPointer(rows, DATA), &aligned));
-    *x = aligned->matrix;
-    return TOISE_OK;
-}
-
-static toise_status read_query(toise_context *context, PyObject *arguments, query *asked)
-{
-    PyObject *rows = NULL;
-    asked->other = Py_None;
-    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&OO|O", as_model, &asked->model, &rows, &asked->result,
-                                &asked->other));
-    return read_rows(context, asked->model, rows, &asked->x);
-}
-
-typedef toise_status (*matrix_query)(toise_context *context, const toise_model *model,
-                                     toise_matrix x, toise_matrix result);
-
-static toise_status fill_matrix(python_call *call, PyObject *arguments, matrix_query answer)
-{
-    query asked;
-    toise_matrix result;
-    TOISE_TRY(read_query(call->context, arguments, &asked));
-    TOISE_TRY(borrow_matrix(call->context, asked.result, &result));
-    WITHOUT_GIL(answer(call->context, asked.model, asked.x, result));
-    return TOISE_OK;
-}
-
-static toise_status transform(python_call *call, PyObject *arguments)
-{
-    return fill_matrix(call, arguments, toise_transform);
-}
-
-static toise_status probabilities(python_call *call, PyObject *arguments)
-{
-    return fill_matrix(call, arguments, toise_probabilities);
-}
-
-/* Rows that are sparse, or not doubles, are read by blocks and never made dense. */
-static toise_status transform_data(python_call *call, PyObject *arguments)
-{
-    const toise_model *model = NULL;
-    const toise_data *data = NULL;
-    PyObject *array = NULL;
-    double *result = NULL;
-    toise_data *embedded = NULL;
-    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&O&O", as_model, &model, as_data, &data, &array));
-    const int64_t width = toise_model_outputs(model);
-    TOISE_TRY(borrow_items(call->context, array, 'd', data->x.rows * width, &result));
-    WITHOUT_GIL(toise_transform_data(call->context, model, data, &embedded));
-    TOISE_TRY(toise_hold(call->context, embedded));
-    WITHOUT_GIL(toise_array_read(call->context, embedded->array, 0,
-                                 toise_view(result, data->x.rows, width)));
-    return TOISE_OK;
-}
-
-static toise_status predict(python_call *call, PyObject *arguments)
-{
-    query asked;
-    int32_t *labels = NULL;
-    TOISE_TRY(read_query(call->context, arguments, &asked));
-    TOISE_TRY(borrow_items(call->context, asked.result, 'i', asked.x.rows, &labels));
-    WITHOUT_GIL(toise_predict(call->context, asked.model, asked.x, labels));
-    return TOISE_OK;
-}
-
-static toise_status predict_numbers(python_call *call, PyObject *arguments)
-{
-    query asked;
-    double *numbers = NULL;
-    TOISE_TRY(read_query(call->context, arguments, &asked));
-    TOISE_TRY(borrow_items(call->context, asked.result, 'd', asked.x.rows, &numbers));
-    WITHOUT_GIL(toise_predict_numbers(call->context, asked.model, asked.x, numbers));
-    return TOISE_OK;
-}
-
-/* Its results are the distances, k to a row, and the rows. */
-static toise_status neighbors(python_call *call, PyObject *arguments)
-{
-    query asked;
-    toise_matrix distances;
-    int64_t *rows = NULL;
-    TOISE_TRY(read_query(call->context, arguments, &asked));
-    TOISE_TRY(borrow_matrix(call->context, asked.result, &distances));
-    TOISE_TRY(borrow_items(call->context, asked.result, 'd', asked.x.rows * distances.columns,
-                           &distances.data));
-    TOISE_TRY(
-        borrow_items(call->context, asked.other, 'q', asked.x.rows * distances.columns, &rows));
-    WITHOUT_GIL(toise_neighbors(call->context, asked.model, asked.x, distances.columns, rows,
-                                distances.data));
-    return TOISE_OK;
-}
-
-/* After the result come the rows to measure from. */
-static toise_status distance(python_call *call, PyObject *arguments)
-{
-    query asked;
-    toise_matrix other;
-    double *distances = NULL;
-    TOISE_TRY(read_query(call->context, arguments, &asked));
-    TOISE_TRY(borrow_items(call->context, asked.result, 'd', asked.x.rows, &distances));
-    TOISE_TRY(read_rows(call->context, asked.model, asked.other, &other));
-    WITHOUT_GIL(toise_distance(call->context, asked.model, asked.x, other, distances));
-    return TOISE_OK;
 }
 
 /* ---- What a model holds ---- */
@@ -215,6 +131,15 @@ static toise_status save(python_call *call, PyObject *arguments)
     return TOISE_OK;
 }
 
+static toise_status export(python_call *call, PyObject *arguments)
+{
+    const toise_model *model = NULL;
+    const char *path = NULL;
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&y", as_model, &model, &path));
+    WITHOUT_GIL(toise_model_export(call->context, model, path));
+    return TOISE_OK;
+}
+
 static toise_status load(python_call *call, PyObject *arguments)
 {
     const char *path = NULL;
@@ -249,18 +174,15 @@ static toise_status from_bytes(python_call *call, PyObject *arguments)
 
 const python_function model_functions[] = {
     {"fit", fit},
+    {"with_rows", with_rows},
+    {"calibrate", calibrate},
+    {"without_classifier", without_classifier},
     {"summary", summary},
-    {"transform", transform},
-    {"transform_data", transform_data},
-    {"probabilities", probabilities},
-    {"predict", predict},
-    {"predict_numbers", predict_numbers},
-    {"neighbors", neighbors},
-    {"distance", distance},
     {"components", components},
     {"metric", metric},
     {"importances", importances},
     {"save", save},
+    {"export", export},
     {"load", load},
     {"to_bytes", to_bytes},
     {"from_bytes", from_bytes},

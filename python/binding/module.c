@@ -168,7 +168,8 @@ PyMODINIT_FUNC PyInit__core(void)
     if (module && PyModule_AddObjectRef(module, "ToiseWarning", warning_type) == 0 &&
         PyModule_AddStringConstant(module, "version", toise_version()) == 0 &&
         add_functions(module, runtime_functions) && add_functions(module, part_functions) &&
-        add_functions(module, data_functions) && add_functions(module, model_functions)) {
+        add_functions(module, data_functions) && add_functions(module, model_functions) &&
+        add_functions(module, query_functions) && add_functions(module, audit_functions)) {
         return module;
     }
     Py_XDECREF(module);

@@ -39,13 +39,14 @@ def audit(
     -------
     A Bunch of arrays with an item for each row, so that `pandas.DataFrame(found)` is a table:
 
-    score : the probability that the label is wrong.
+    label : its label in y.
     suggested : the label to give it.
+    score : the probability that the label is wrong.
     suspect : whether it is worth a review.
-    judged : False where there is no evidence either way.
     duplicate_of : the position of an earlier row that is nearly equal to it, or -1.
-    conflict : whether its near-duplicates have other labels.
     outlier : whether it lies far from all other rows.
+    judged : False where there is no evidence either way.
+    conflict : whether its near-duplicates have other labels.
     """
     X, outcome = _data.unmasked(X), _labels.read(y)
     if _data.is_table(X):
@@ -55,12 +56,11 @@ def audit(
         data = _data.lend(_data.dense_doubles(rows) if _data.has_gaps(rows) else rows, None)
     check_consistent_length(X, y, groups)
     classes, labels, names = _labels.to_classes(outcome)
-    grouping = _labels.encode_groups(groups)
-    data = _core.supervise(data, labels, names, None, *grouping, None, None, None, None)
+    data = _data.supervise(data, labels=labels, names=names, groups=groups)
     part = _core.parse(learner) if isinstance(learner, str) else _parts.to_option(learner, None)
     progress = _parts.show_progress if verbose else None
     arrays = _core.audit(data, _parts.to_seed(random_state), part, quick, progress)
-    found = Bunch()
+    found = Bunch(label=classes[labels])
     for name, content in arrays.items():
         found[name] = np.frombuffer(content, TYPES.get(name, np.bool_)).copy()
     found.suggested = classes[found.suggested]

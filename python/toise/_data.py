@@ -171,3 +171,30 @@ def tuples(given: Any, name: str, width: int, rows: int) -> NDArray[np.int64] | 
     if array.size and (array.min() < 0 or array.max() >= rows):
         raise ValueError(f"{name} names a row outside 0 to {rows - 1}")
     return np.ascontiguousarray(array, dtype=np.int64)
+
+
+def supervise(
+    data: _core.Data,
+    *,
+    labels: NDArray[np.int32] | None = None,
+    names: list[str] | None = None,
+    label_type: str | None = None,
+    groups: Any = None,
+    targets: _core.Doubles | None = None,
+    similar: Any = None,
+    dissimilar: Any = None,
+    triplets: Any = None,
+) -> _core.Data:
+    """The same rows, with what is known of them. `labels` are positions in `names`."""
+    rows = _core.inspect(data)[0]
+    return _core.supervise(
+        data,
+        labels,
+        names,
+        label_type,
+        *_labels.encode_groups(groups),
+        targets,
+        tuples(similar, "similar", 2, rows),
+        tuples(dissimilar, "dissimilar", 2, rows),
+        tuples(triplets, "triplets", 3, rows),
+    )

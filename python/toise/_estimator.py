@@ -1,9 +1,7 @@
-"""What every estimator does: fit a learner of the C library, and apply its model."""
+"""What every estimator does: fit a learner of the C library, and predict with its model."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -11,14 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn import base, metrics
 from sklearn.utils import ClassifierTags, RegressorTags, Tags, check_array, check_consistent_length
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from . import _cells, _columns, _core, _data, _labels, _parts
 from ._columns import Column
+from ._fitted import Fitted
 from ._model import Model
 
 
-class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.BaseEstimator):
+class Estimator(Fitted):
     """A learner. It embeds rows, and predicts too if its model ends in a classifier.
 
     Attributes
@@ -27,9 +26,6 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
     report_ : what the learner said of the fit.
     """
 
-    classes_: NDArray[Any]
-    report_: dict[str, Any]
-    n_features_in_: int
     random_state: Any
     verbose: bool
 
@@ -68,9 +64,6 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
             tags.estimator_type = "classifier"
             # This is how a classifier tells scikit-learn's checks that it does not refuse fractions.
             tags.no_validation = "takes_targets" in traits
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
 
     # ---- Fitting ----
 
@@ -114,16 +107,16 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         targets, classes, labels, names = self._read_y(outcome, target, data, traits)
         if has_gaps and "takes_missing" not in traits:
             learner = _core.part("learner", "pipeline", ["impute", learner])
-        data = _core.supervise(
+        data = _data.supervise(
             data,
-            labels,
-            names,
-            None if classes is None else _labels.type_name(classes),
-            *_labels.encode_groups(groups),
-            targets,
-            _data.tuples(similar, "similar", 2, rows),
-            _data.tuples(dissimilar, "dissimilar", 2, rows),
-            _data.tuples(triplets, "triplets", 3, rows),
+            labels=labels,
+            names=names,
+            label_type=None if classes is None else _labels.type_name(classes),
+            groups=groups,
+            targets=targets,
+            similar=similar,
+            dissimilar=dissimilar,
+            triplets=triplets,
         )
         progress = _parts.show_progress if self.verbose else None
         model = Model(_core.fit(learner, data, _parts.to_seed(self.random_state), progress))
@@ -174,7 +167,7 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
         takes_only_labels = "needs_labels" in traits and "takes_targets" not in traits
         if y.is_categorical or kind not in "iufm" or takes_only_labels:
             return False
-        if kind == "m" or (kind == "f" and (y.values % 1).any()):
+        if _labels.has_fractions(y):
             return True
         if not _parts.takes_either(self._part()) or _cells.count_codes(y):
             return False
@@ -187,62 +180,7 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
             )
         return are_targets
 
-    def _adopt(self, model: Model, classes: NDArray[Any] | None) -> None:
-        """Takes a model, and the values of its classes if they are known."""
-        summary = model.summary
-        schema = summary["schema"] or {}
-        if summary["predicts"] and summary["classes"]:
-            if classes is None:
-                classes = _labels.decode(summary["classes"], schema.get("label_type"))
-            self._labels, self._order = classes, np.argsort(classes)
-            self.classes_ = self._labels[self._order]
-        has_categories = "c" in schema.get("roles", "")
-        self._takes_arrays = not has_categories and summary["inputs"] == self.n_features_in_
-        self._n_features_out = summary["outputs"]
-        self.report_ = summary["report"]
-        self._model = model
-
-    # ---- Using the model ----
-
-    def _read_rows(self, X: Any) -> tuple[Any, int]:
-        """Checked rows for Model.ask, and their count."""
-        fitted = vars(self)
-        if (
-            type(X) is np.ndarray
-            and "_model" in fitted
-            and "feature_names_in_" not in fitted
-            and self._takes_arrays
-            and X.dtype == np.float64
-            and X.ndim == 2
-            and X.shape[1] == self.n_features_in_
-            and X.size > 0
-            and X.flags.c_contiguous
-            and X.flags.aligned
-        ):
-            return X, len(X)  # scikit-learn's checks would take longer than the prediction.
-        check_is_fitted(self)
-        X = _data.unmasked(X)
-        if not self._takes_arrays or _data.is_table(X):
-            if not _columns.is_frame(X) and np.ndim(X) != 2:
-                check_array(X, dtype=None, input_name="X")  # It says how to reshape.
-            validate_data(self, X, reset=False, skip_check_array=True)
-            return self._read_table(X)
-        # toise refuses NaN, with its row and column, unless the model fills gaps.
-        rows = validate_data(
-            self, X, reset=False, ensure_all_finite="allow-nan", **_data.AS_THEY_CAME
-        )
-        return _data.well_formed(rows), rows.shape[0]
-
-    def _read_table(self, X: Any, names: list[str] | None = None) -> tuple[_core.Data, int]:
-        """Without `names`, the columns are those of the fit, in their order."""
-        if names is None and hasattr(self, "feature_names_in_"):
-            names = self.feature_names_in_.tolist()
-        return _data.like_table(X, names, self._model.handle, self._model.summary["schema"])
-
-    def transform(self, X: Any) -> NDArray[np.float64]:
-        """Embeds rows, so that the learned distance between them is Euclidean."""
-        rows, count = self._read_rows(X)
-        return self._model.transform(rows, count)
+    # ---- Predicting ----
 
     def _predicts(self) -> bool:
         if hasattr(self, "_model"):
@@ -292,92 +230,6 @@ class Estimator(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, bas
             raise ValueError(f"y has labels such as {names[0]!r}, but the model has {classes[0]!r}")
         guesses = np.array(classes, object)[np.searchsorted(self.classes_, predicted)]
         return float(np.average(np.array(names, object)[codes] == guesses, weights=weights))
-
-    def kneighbors(self, X: Any, n_neighbors: int = 5, return_distance: bool = True) -> Any:
-        """The distances to each row's nearest training rows, and their positions, nearest first."""
-        rows, count = self._read_rows(X)
-        distances = np.empty((count, max(n_neighbors, 0)))
-        positions = np.empty(distances.shape, np.int64)
-        self._model.ask(_core.neighbors, rows, distances, positions)
-        return (distances, positions) if return_distance else positions
-
-    def pair_distance(self, pairs: ArrayLike) -> NDArray[np.float64]:
-        """The learned distance within each pair, for an array of shape (n, 2, features)."""
-        check_is_fitted(self)
-        both = _data.unmasked(_columns.as_array(pairs))
-        if both.ndim != 3 or both.shape[1] != 2:
-            raise ValueError(f"pairs must have the shape (n, 2, features), not {both.shape}")
-        distances = np.empty(len(both))
-        first, second = (self._read_side(both[:, side]) for side in (0, 1))
-        _core.distance(self._model.handle, first, distances, second)
-        return distances
-
-    def _read_side(self, rows: NDArray[Any]) -> _core.Doubles | _core.Data:
-        """One row of each pair: the columns of the fit, or the features that were made of them."""
-        is_like_fit = rows.shape[1] == self.n_features_in_
-        if not _data.is_table(rows) and (self._takes_arrays or not is_like_fit):
-            checked = check_array(rows, dtype=np.float64, ensure_all_finite="allow-nan")
-            return np.array(checked, order="C")
-        if not is_like_fit:
-            raise ValueError(
-                f"the rows must have {self.n_features_in_} columns, not {rows.shape[1]}"
-            )
-        return self._read_table(rows)[0]
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model file that the command, Lua and toise.load_model read.
-
-        If holds_rows_ is true, it holds training rows: share it only as you would the data.
-        """
-        check_is_fitted(self)
-        _core.save(self._model.handle, os.fsencode(path))
-
-    # ---- What the model holds ----
-
-    def _attribute(self, getter: Callable[[_core.Model], Any]) -> Any:
-        """What a model lacks is an AttributeError, so that hasattr works."""
-        check_is_fitted(self)
-        try:
-            return getter(self._model.handle)
-        except ValueError as error:
-            raise AttributeError(str(error)) from None
-
-    @property
-    def holds_rows_(self) -> bool:
-        """Whether the model, and so its file and its pickle, holds training rows."""
-        check_is_fitted(self)
-        return self._model.summary["holds_rows"]
-
-    @property
-    def components_(self) -> NDArray[np.float64]:
-        """L, of shape (outputs, features), for a linear model: transform(X) is X @ L.T + offset_,
-        with each row then scaled to length 1 if normalize_ is true."""
-        return np.ascontiguousarray(self._attribute(_core.components)[0].T)
-
-    @property
-    def offset_(self) -> NDArray[np.float64]:
-        """What a linear model adds to each embedded row."""
-        return np.array(self._attribute(_core.components)[1][0])
-
-    @property
-    def normalize_(self) -> bool:
-        """Whether a linear model ends by scaling each embedded row to length 1."""
-        return bool(self._attribute(_core.components)[2])
-
-    def get_mahalanobis_matrix(self) -> NDArray[np.float64]:
-        """M = L.T @ L, for a linear model that does not normalize."""
-        return np.asarray(self._attribute(_core.metric))
-
-    @property
-    def feature_importances_(self) -> NDArray[np.float64]:
-        """Each column's share of the effect on the predictions, or for a model that only embeds,
-        of the distance between rows. They sum to 1."""
-        shares, summary = self._attribute(_core.importances), self._model.summary
-        schema = summary["schema"]
-        names = schema.get("names") if schema else summary["features"]
-        columns = _data.given_columns(schema) if schema else range(self.n_features_in_)
-        keys = [(names and names[j]) or f"x{j + 1}" for j in columns]
-        return np.array([shares.get(key, 0) for key in keys], dtype=np.float64)
 
 
 class Classifier(base.ClassifierMixin, Estimator):

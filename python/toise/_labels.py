@@ -84,6 +84,29 @@ def to_classes(y: Column) -> tuple[NDArray[Any], NDArray[np.int32], list[str]]:
     return _encode(y.values)
 
 
+def has_fractions(y: Column) -> bool:
+    """Whether y can only hold targets: durations, or numbers that are not whole."""
+    kind = y.values.dtype.kind
+    return not y.is_categorical and (kind == "m" or (kind == "f" and bool((y.values % 1).any())))
+
+
+def select(
+    names: list[str], old: NDArray[Any] | None, new: NDArray[Any] | None
+) -> NDArray[Any] | None:
+    """The classes with these names, from a model's own and then from those of added rows."""
+    known = [classes for classes in (old, new) if classes is not None]
+    if not known:
+        return None
+    values = {_cells.name(value): value for classes in reversed(known) for value in classes}
+    if not set(names) <= values.keys():
+        return None
+    chosen = [values[name] for name in names]
+    if len({isinstance(value, str) for value in chosen}) > 1:
+        raise ValueError(f"y has labels such as {chosen[-1]!r}, but the model has {chosen[0]!r}")
+    has_objects = any(classes.dtype == object for classes in known)
+    return _narrow(np.fromiter(chosen, object)) if has_objects else np.array(chosen)
+
+
 def to_outcome(y: Column) -> NDArray[np.float64]:
     """A number for each row, before it is known whether y holds targets or labels."""
     if y.values.dtype.kind in "biufm":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,18 @@ from . import _core, _data
 
 # Rows that are sparse, or not doubles, are made dense this many numbers at a time.
 BLOCK_NUMBERS = 2**22
+
+
+def _blocks(rows: Any) -> Iterator[slice]:
+    step = max(1, BLOCK_NUMBERS // rows.shape[1])
+    return (slice(first, first + step) for first in range(0, rows.shape[0], step))
+
+
+def _dense(rows: Any) -> Any:
+    """An array or a sparse matrix as doubles in C order. A data set stays as it is."""
+    if not hasattr(rows, "shape"):
+        return rows
+    return np.ascontiguousarray(rows.toarray() if sparse.issparse(rows) else rows, np.float64)
 
 
 class Model:
@@ -30,12 +42,18 @@ class Model:
         if not hasattr(rows, "shape") or (type(rows) is np.ndarray and rows.dtype == np.float64):
             query(self.handle, rows, *results)
             return
-        step = max(1, BLOCK_NUMBERS // rows.shape[1])
-        for first in range(0, rows.shape[0], step):
-            block = rows[first : first + step]
-            dense = block.toarray() if sparse.issparse(block) else block
-            pieces = (result[first : first + step] for result in results)
-            query(self.handle, np.ascontiguousarray(dense, np.float64), *pieces)
+        for block in _blocks(rows):
+            query(self.handle, _dense(rows[block]), *(result[block] for result in results))
+
+    def ask_pairs(self, query: Callable[..., None], a: Any, b: Any, count: int) -> _core.Doubles:
+        """Runs a query on row i of a and row i of b, for each i."""
+        answers = np.empty(count)
+        if not hasattr(a, "shape") or not hasattr(b, "shape"):
+            query(self.handle, _dense(a), answers, _dense(b))
+            return answers
+        for rows in _blocks(a):
+            query(self.handle, _dense(a[rows]), answers[rows], _dense(b[rows]))
+        return answers
 
     def transform(self, rows: Any, count: int) -> _core.Doubles:
         result = np.empty((count, self.summary["outputs"]))

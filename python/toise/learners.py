@@ -4,14 +4,11 @@ from . import _core, _parts, _schema
 from ._estimator import Estimator
 
 
-def _plugins() -> list[str]:
-    return [entry["name"] for entry in _core.plugins("learner")]
-
-
 def __getattr__(name: str) -> type[Estimator]:
-    for learner in _plugins():
-        if name.startswith(_schema.class_name(learner)):
-            plugin = _parts.describe(learner)
+    for entry in _core.plugins("learner"):
+        stem = _schema.class_name(entry["name"])
+        if name in (stem, stem + "Classifier", stem + "Regressor"):
+            plugin = _parts.describe(entry["name"])
             if parent := _schema.variants(plugin).get(name):
                 made = _schema.make_class(name, plugin, parent)
                 found: type[Estimator] = globals().setdefault(name, made)
@@ -20,5 +17,7 @@ def __getattr__(name: str) -> type[Estimator]:
 
 
 def __dir__() -> list[str]:
-    plugins = (_parts.describe(learner) for learner in _plugins())
+    # Python cannot run the plugins that are written in Lua.
+    compiled = (e for e in _core.plugins("learner") if not (e["path"] or "").endswith(".lua"))
+    plugins = (_parts.describe(entry["name"]) for entry in compiled)
     return [name for plugin in plugins for name in _schema.variants(plugin)]

@@ -43,7 +43,9 @@ tap.test("components, metric and distance agree with transform", function()
   tap.near(model:metric(), l * l:t(), 1e-11)
   local rows = test.x:totable()
   tap.near(model:distance(rows[1], rows[2]), (z:row(1) - z:row(2)):norm(), 1e-11)
-  tap.fails(function() model:distance(rows, rows) end, "two lists")
+  tap.near(model:distance({ rows[1], rows[2] }, { rows[2], rows[2] }),
+    { (z:row(1) - z:row(2)):norm(), 0 }, 1e-11)
+  tap.fails(function() model:distance(rows, rows[1]) end, "rows")
 end)
 
 tap.test("a report has whole numbers as integers, and the start in its history", function()

@@ -57,6 +57,7 @@ local function watch_all()
     watch(core, name)
     toise[name] = core[name]
   end
+  watch(core, "load_cells")
   watch(io, "open")
   watch(_G, "loadfile")
   local lines = io.lines

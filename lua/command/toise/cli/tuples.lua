@@ -185,6 +185,18 @@ function tuples.pairs(path, data)
   return similar, #dissimilar > 0 and dissimilar or nil
 end
 
+---Reads the two rows of each line, in the file's order. A third cell is not read.
+---@param path string
+---@param data toise.Data
+---@return integer[][]
+function tuples.questions(path, data)
+  local questions = {}
+  each_tuple(path, data, 2, function(_, pair)
+    questions[#questions + 1] = pair
+  end)
+  return questions
+end
+
 ---Reads lines of an anchor, a nearer row and a farther one.
 ---@param path string
 ---@param data toise.Data
