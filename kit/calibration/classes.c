@@ -16,7 +16,7 @@ typedef struct {
     toise_matrix scores;
     toise_matrix logs;
     const int32_t *labels;
-    int64_t spacing; /* Between the labels of two rows. */
+    int64_t spacing; /* The stride of the labels, from one sampled row to the next. */
     double *shares;
 } sample;
 
@@ -129,7 +129,7 @@ static toise_status fit(toise_context *context, toise_matrix scores, const int32
         before = at.value;
         at = descend(context, &rows, at);
     }
-    /* Even scores that tell nothing keep their order. */
+    /* The first weight stays positive, so that calibration never reorders the classes. */
     *fitted = (toise_calibration){fmax(at.weights[0], 1e-3), at.weights[1]};
     return TOISE_OK;
 }

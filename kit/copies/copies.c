@@ -356,7 +356,7 @@ toise_status toise_without_copies(toise_context *context, const toise_data *data
     return TOISE_OK;
 }
 
-/* Equal rows with different outcomes are evidence, so all of such a set stay. */
+/* Equal rows with different outcomes are separate observations, so all of them are kept. */
 static toise_status list_kept(toise_context *context, const toise_data *data, int64_t *count,
                               int64_t *kept)
 {

@@ -49,7 +49,9 @@ static toise_status copy_to_terminal(toise_context *context, FILE *draft, FILE *
         } else {
             fprintf(stream, "\\x%02x", length == 2 ? getc(draft) : byte);
         }
-        TOISE_TRY(byte == '\n' ? toise_poll(context) : TOISE_OK);
+        if (byte == '\n') {
+            TOISE_TRY(toise_poll(context));
+        }
     }
     return TOISE_OK;
 }
@@ -231,7 +233,10 @@ static toise_status read_back(toise_context *context, FILE *stream, char **bytes
     const off_t length = fseeko(stream, 0, SEEK_END) == 0 ? ftello(stream) : 0;
     rewind(stream);
     char *all = toise_object_new(context, length, 1, NULL);
-    TOISE_TRY(all ? toise_hold(context, all) : TOISE_NO_MEMORY);
+    if (!all) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_hold(context, all));
     if (length <= 0 || fread(all, 1, (size_t)length, stream) != (size_t)length) {
         return toise_fail_with_errno(context, "read a file in memory");
     }

@@ -112,8 +112,10 @@ toise_status source_of_bytes(toise_context *context, const void *bytes, size_t s
                              toise_source **source)
 {
     toise_source *made = toise_object_new(context, 1, sizeof *made, destroy);
-    TOISE_TRY(made ? TOISE_OK : TOISE_NO_MEMORY);
-    /* It is as a pipe that has been read to its end. */
+    if (!made) {
+        return TOISE_NO_MEMORY;
+    }
+    /* It behaves as a pipe that has been read to its end, and copied. */
     *made = (toise_source){.descriptor = -1, .copied = (int64_t)size, .drained = true};
     TOISE_TRY(toise_hold(context, made));
     TOISE_TRY(memory_file(context, &made->copy));

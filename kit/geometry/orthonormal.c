@@ -31,7 +31,9 @@ static toise_status orthonormalize(toise_context *context, toise_matrix a)
     TOISE_SCRATCH(context, values, a.columns);
     toise_gram(context, TOISE_ATB, a, vectors);
     const toise_status status = toise_eigen(context, vectors, values, vectors);
-    TOISE_TRY(status == TOISE_DOMAIN ? TOISE_OK : status);
+    if (status != TOISE_DOMAIN) {
+        TOISE_TRY(status);
+    }
     if (status == TOISE_DOMAIN ||
         !(values[0] > 1e-200 && values[0] * widest_gram_ratio > values[a.columns - 1])) {
         return by_svd(context, a);

@@ -35,7 +35,7 @@ static bool is_faulty_numbers(const column_profile *column)
     const int64_t present = count_present(column);
     const int64_t numbers = column->numbers + column->formatted;
     if (numbers == column->truths) {
-        /* Beside true and false, a word that recurs is a third answer. */
+        /* In a column of true and false, a word that recurs is a third category, not a typo. */
         return numbers > column->words && column->words < 3 * column->distinct_words;
     }
     if (column->distinct_numbers <= FEW_NUMBERS && column->fractions + column->formatted == 0) {
@@ -104,7 +104,7 @@ static column_kind classify(const table *file, const column_profile *column)
     if (2 * column->dates > count_present(column)) {
         return DATES;
     }
-    /* As categories, the addresses of customers who come back would be stored in the model. */
+    /* Addresses must not become categories even if they recur: the model would store them. */
     if (2 * column->addresses > count_present(column)) {
         return ADDRESSES;
     }
@@ -261,7 +261,7 @@ static toise_status report_column(toise_context *context, const table *file, con
     return add_decision(context, decisions, what, &one, advice);
 }
 
-/* A label in the last column is no news, unless other columns needed a decision too. */
+/* A label in the last column is the default, so it is reported only beside other decisions. */
 toise_status report_label(toise_context *context, const table *file, toise_list *decisions)
 {
     if (file->label < 0 || !file->label_is_default || is_turned_on(file, "target")) {

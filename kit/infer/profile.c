@@ -106,7 +106,7 @@ static toise_status count_cell(toise_context *context, column_profile *column, t
 static bool is_settled(const table *file, const column_profile *column)
 {
     if (column->words + column->formatted > 0 || column->is_mixed) {
-        /* Classes, if there is no number or date among so many cells. */
+        /* A label column with no number or date so far is taken for classes. */
         return column->column == file->label &&
                column->numbers + column->formatted + column->dates == 0;
     }

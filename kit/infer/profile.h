@@ -10,7 +10,7 @@ enum { FEW_NUMBERS = 10 };
 typedef struct {
     int64_t column;
     bool has_id_name;
-    bool has_key_name; /* That, or a name such as PolicyNumber. */
+    bool has_key_name; /* An id's name, or one such as PolicyNumber. */
     bool is_mixed;     /* An earlier pass found both numbers and words. */
     bool is_done;      /* Later rows are not looked at. */
     bool is_nominal;   /* The file declares its values, so they all count as words. */

@@ -245,7 +245,7 @@ static toise_status judge(toise_context *context, const toise_array *rows, const
     evidence found = {.sample = &sample};
     TOISE_TRY(gather_evidence(context, &found));
     const double correlation = found.variation > 0 ? found.adjacent / found.variation : 0;
-    /* Codes are seldom far apart, so among such values less order makes a target. */
+    /* Class codes seldom have wide gaps, so sparse values need less order to count as a target. */
     const bool are_dense = sample.range < 2 * (double)sample.all_values;
     const bool may_be_codes = found.has_jumps && 2 * sample.all_values <= sample.all_rows &&
                               correlation < (are_dense ? least_for_target : most_for_codes);

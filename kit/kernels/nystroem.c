@@ -198,7 +198,7 @@ static toise_status make_plan(toise_context *context, const toise_regression_row
         return TOISE_OK;
     }
     how->whitened = 0;
-    const bool may_round = saved > rough_work && rows->rough && !rows->weights &&
+    const bool may_round = saved > rough_work && rows->single_precision && !rows->weights &&
                            toise_instruction_set(context) != TOISE_ISA_REFERENCE;
     return may_round ? plan_rounding(context, rows->x, limits, how) : TOISE_OK;
 }
@@ -244,7 +244,7 @@ static toise_status gather_as_planned(toise_context *context, const toise_nystro
     rows.state = &how;
     rows.width = map->landmarks.rows;
     rows.serial = toise_part_is(map->kernel, TOISE_SERIAL);
-    rows.rough = how.rough_sums;
+    rows.single_precision = how.rough_sums;
     *whitened = how.whitened;
     return toise_gather_sums(context, &rows, total);
 }

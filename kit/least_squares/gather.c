@@ -15,8 +15,8 @@ enum {
     WIDEST_PER_THREAD = 2048,
     SHARED_BLOCK_ROWS = 1536,
     FEWEST_BLOCK_ROWS = 96,
-    ROUGH_BLOCK_ROWS = 384,
-    ROUGH_ROWS = 8000, /* Products in single precision move to the scatter after this many rows. */
+    FLOAT_BLOCK_ROWS = 384,
+    FLOAT_ROWS = 8000, /* Products in single precision move to the scatter after this many rows. */
     STRIP_COLUMNS = 512,
     CACHED_ROWS = 64,
 };
@@ -95,7 +95,8 @@ typedef struct {
     toise_matrix features;
     toise_matrix targets;
     toise_sums *lane;
-    /* For a rough pass: the centred features, and their products that the lane does not have yet.
+    /* In single precision: the centred features, and their products that the lane does not have
+     * yet.
      */
     toise_floats rounded;
     toise_floats products;
@@ -144,13 +145,13 @@ static toise_status move_products(void *state, toise_context *context, int64_t r
     return TOISE_OK;
 }
 
-static toise_status add_rough_products(toise_context *context, block *room, bool last)
+static toise_status add_float_products(toise_context *context, block *room, bool last)
 {
     const int64_t width = room->products.rows;
     toise_floats_gram_add(context, TOISE_ATB, 1,
                           toise_floats_rows(room->rounded, 0, room->features.rows), room->products);
     room->product_rows += room->features.rows;
-    if (room->product_rows < ROUGH_ROWS && !last) {
+    if (room->product_rows < FLOAT_ROWS && !last) {
         return TOISE_OK;
     }
     room->product_rows = 0;
@@ -181,7 +182,7 @@ static toise_status add_block(toise_context *context, const pass *job, int64_t f
         TOISE_TRY(toise_parallel(context, (features.columns - 1) / STRIP_COLUMNS + 1,
                                  4.0 * (double)(features.rows * features.columns), round_strip,
                                  room));
-        TOISE_TRY(add_rough_products(context, room, last));
+        TOISE_TRY(add_float_products(context, room, last));
     } else {
         center_block(room->given, room->origin, room->weights, features, lane->shift);
         toise_gram_add(context, TOISE_ATB, 1, features, lane->scatter);
@@ -202,15 +203,18 @@ static toise_status sum_lane(void *state, toise_context *context, int64_t index)
     const int64_t width = room.lane->cross.rows;
     TOISE_TRY(toise_scratch_matrix(context, most, width, &room.features));
     TOISE_TRY(toise_scratch_matrix(context, most, room.lane->cross.columns, &room.targets));
-    if (job->rows->rough) {
+    if (job->rows->single_precision) {
         TOISE_TRY(toise_scratch_floats(context, most, width, &room.rounded));
         TOISE_TRY(toise_scratch_floats(context, width, width, &room.products));
     }
     for (int64_t first = count * index / job->lane_count; first < end; first += most) {
         room.features.rows = room.targets.rows = end - first < most ? end - first : most;
         TOISE_TRY(add_block(context, job, first, first + most >= end, &room));
-        TOISE_TRY(end > most ? toise_progress(context, "summing rows", first, end)
-                             : toise_poll(context));
+        if (end > most) {
+            TOISE_TRY(toise_progress(context, "summing rows", first, end));
+        } else {
+            TOISE_TRY(toise_poll(context));
+        }
     }
     return TOISE_OK;
 }
@@ -257,9 +261,9 @@ static toise_status run_pass(toise_context *context, const toise_regression_rows
     const bool shared = width > WIDEST_PER_THREAD || rows->serial;
     pass job = {.rows = rows,
                 .target_origin = target_origin,
-                .block_rows = shared        ? shared_block_rows(context, width)
-                              : rows->rough ? ROUGH_BLOCK_ROWS
-                                            : BLOCK_ROWS,
+                .block_rows = shared                   ? shared_block_rows(context, width)
+                              : rows->single_precision ? FLOAT_BLOCK_ROWS
+                                                       : BLOCK_ROWS,
                 .lane_count = shared ? 1 : toise_lanes(context, work)};
     TOISE_SCRATCH(context, job.lanes, job.lane_count);
     job.lanes[0] = *total;

@@ -46,8 +46,10 @@ toise_status toise_lines_read(toise_context *context, toise_line_reader *reader,
 {
     enum { OPERATIONS_A_BYTE = 40 };
     toise_line *lines = toise_scratch_raw(context, block->numbers.rows, sizeof *lines);
-    TOISE_TRY(lines ? toise_lines_take(context, reader, block->numbers.rows, lines, &block->count)
-                    : TOISE_NO_MEMORY);
+    if (!lines) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_lines_take(context, reader, block->numbers.rows, lines, &block->count));
     const int64_t count = block->count;
     if (count == 0) {
         return TOISE_OK;
@@ -60,7 +62,9 @@ toise_status toise_lines_read(toise_context *context, toise_line_reader *reader,
     parsing work = {.format = reader->format, .parse = parse, .block = block, .lines = lines};
     work.tasks = toise_lanes(context, operations);
     work.room = toise_scratch_raw(context, 3 * bytes + count * toise_line_room(0), 1);
-    TOISE_TRY(work.room ? TOISE_OK : TOISE_NO_MEMORY);
+    if (!work.room) {
+        return TOISE_NO_MEMORY;
+    }
     TOISE_SCRATCH(context, work.bad_row, work.tasks);
     TOISE_TRY(toise_parallel(context, work.tasks, operations, parse_share, &work));
     /* Parsing the first bad line again gives its message, whichever thread met it. */

@@ -58,7 +58,11 @@ static toise_status plan(toise_context *context, toise_batches *batches, const d
 {
     table *file = batches->file;
     TOISE_TRY(claim_columns(context, file));
-    TOISE_TRY(file->reading.like ? match_columns(context, file) : plan_columns(context, file));
+    if (file->reading.like) {
+        TOISE_TRY(match_columns(context, file));
+    } else {
+        TOISE_TRY(plan_columns(context, file));
+    }
     const toise_value labels = table_option(file, "labels");
     bool needs_survey = labels.type && file->reading.rows < 0;
     for (int64_t i = 0; i < file->input_count; i++) {
@@ -118,7 +122,10 @@ static toise_status open_batches(toise_context *context, const table_origin *ori
         }
     }
     toise_batches *batches = *opened = toise_object_new(context, 1, sizeof *batches, destroy);
-    TOISE_TRY(batches ? toise_hold(context, batches) : TOISE_NO_MEMORY);
+    if (!batches) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_hold(context, batches));
     TOISE_TRY(
         blame_file(context, origin->path, table_open(context, origin, &wanted, &batches->file)));
     choose_policies(batches, toise_map_get(given, "missing"));

@@ -7,8 +7,8 @@
 
 #include <toise/file.h>
 
-/* To keep a missing label is to leave all the labels unread. Features are filled with the means in
- * the schema of `like`. */
+/* With MISSING_KEEP for the labels, their column is not read at all. MISSING_FILL fills features
+ * with the means in the schema of `like`. */
 typedef enum { MISSING_ERROR, MISSING_DROP, MISSING_KEEP, MISSING_FILL } missing_policy;
 
 struct toise_batches {
@@ -17,7 +17,7 @@ struct toise_batches {
     missing_policy missing;
     missing_policy missing_label;
     bool infers_missing;      /* `infer` chose both policies. */
-    bool infinity_is_missing; /* Only if the user chose them: the mean is no stand-in for it. */
+    bool infinity_is_missing; /* True only if the user chose the policy for missing values. */
     bool has_word_labels;     /* Some label so far, or of `like`, is not a number... */
     bool has_number_labels;   /* ...and some is one. */
     const toise_list *features;

@@ -181,7 +181,9 @@ static toise_status put_labels(toise_context *context, builder *rows, const tois
             *label = isfinite(*target) ? 0 : UNLABELLED;
         } else {
             *label = UNLABELLED;
-            TOISE_TRY(cell.length > 0 ? put_class(context, rows, block, i, label) : TOISE_OK);
+            if (cell.length > 0) {
+                TOISE_TRY(put_class(context, rows, block, i, label));
+            }
         }
         if (*label == UNLABELLED && !rows->first_unlabelled.text[0]) {
             rows->first_unlabelled = name_cell(block->reading, block->lines[i], file->label);

@@ -9,7 +9,8 @@
 
 /* ---- Classes ---- */
 
-/* One label too many was taken for a header: it must not look like a label. */
+/* A file with one label too many had its first line taken for a header. Refuses that if the line
+ * looks like a label. */
 static toise_status check_label_header(toise_context *context, const table *file,
                                        const toise_list *classes)
 {
@@ -64,7 +65,7 @@ static toise_status tally_classes(toise_context *context, const builder *rows,
     return TOISE_OK;
 }
 
-/* Whether so many of the rows have a class of their own that these are no labels. */
+/* Whether so many rows have a class of their own that the column cannot be labels. */
 static bool are_hardly_classes(const table *file, const class_tally *tally, int64_t rows)
 {
     /* A batch of a file with many classes has few rows of each, but these are not fractions. */
@@ -141,8 +142,12 @@ toise_status check_classes(toise_context *context, const builder *rows, const to
                           name_column(&file->reading, file->label).text, (long long)tally.count,
                           (long long)rows->count);
     }
-    TOISE_TRY(is_default ? warn_of_position(context, file, rows->warnings) : TOISE_OK);
-    TOISE_TRY(file->reading.like ? TOISE_OK : warn_of_numbers(context, rows, &tally));
+    if (is_default) {
+        TOISE_TRY(warn_of_position(context, file, rows->warnings));
+    }
+    if (!file->reading.like) {
+        TOISE_TRY(warn_of_numbers(context, rows, &tally));
+    }
     const char *doubt;
     TOISE_TRY(find_spellings(context, tally.names, tally.sizes, &doubt));
     return doubt ? add_warning(context, rows->warnings, "the labels %s, and are two classes", doubt)
@@ -205,7 +210,7 @@ toise_status check_features(toise_context *context, const builder *rows)
  * 0. */
 static bool ends_with_sum(const double *numbers, int64_t count, int64_t stride)
 {
-    enum { FEWEST_TERMS = 4 }; /* Fewer are soon a coincidence, as in 1, 0, 1, 1, 3. */
+    enum { FEWEST_TERMS = 4 }; /* A sum of fewer may be chance, as in 1, 0, 1, 1, 3. */
     const double last = numbers[(count - 1) * stride];
     double sum = 0;
     int64_t terms = 0;
@@ -227,7 +232,7 @@ toise_status skip_totals(toise_context *context, builder *rows)
         (file->reading.like && !rows->has_labels)) {
         return TOISE_OK;
     }
-    /* Totals leave other cells empty. In a row that is data, one sum among many numbers is chance.
+    /* A row of totals has a sum in most of its filled cells. One sum among many numbers is chance.
      */
     const bool has_targets = rows->has_labels && label_table(rows->batches)->has_targets;
     int64_t numbers = has_targets;

@@ -107,7 +107,9 @@ static toise_status reshape(toise_context *context, table_visitor visit, table *
 static toise_status find_rows(toise_context *context, int64_t rows, table **opened)
 {
     table *file = *opened;
-    TOISE_TRY(file->reading.rows < 0 ? survey_levels(context, file) : TOISE_OK);
+    if (file->reading.rows < 0) {
+        TOISE_TRY(survey_levels(context, file));
+    }
     int64_t count = file->reading.rows;
     if (count == 1 && rows > 1 && file->reading.columns == rows) {
         return reshape(context, gather_row, opened);
@@ -138,7 +140,9 @@ static toise_status choose_column(toise_context *context, const table *features,
                           (long long)reading->columns);
     }
     const bool infers = is_turned_on(features, "infer") && !features->reading.like;
-    TOISE_TRY(infers ? infer_label_column(context, file) : TOISE_OK);
+    if (infers) {
+        TOISE_TRY(infer_label_column(context, file));
+    }
     if (file->label < 0) {
         give_role(file, reading->columns - 1, ROLE_LABEL);
     }

@@ -77,9 +77,9 @@ static toise_status set_decisions(toise_context *context, toise_map *report, con
     const bool is_news =
         batches->infers_missing && (!file->reading.like || batches->missing == MISSING_FILL);
     for (int64_t k = 0; k < file->input_count && is_news; k++) {
-        TOISE_TRY(rows->has_gaps[k]
-                      ? list_column(context, &file->reading, file->inputs[k].column, "", &gaps)
-                      : TOISE_OK);
+        if (rows->has_gaps[k]) {
+            TOISE_TRY(list_column(context, &file->reading, file->inputs[k].column, "", &gaps));
+        }
     }
     TOISE_TRY(add_decision(context, all, "gaps, to be filled from the training rows", &gaps,
                            "`missing` drop leaves out their rows"));
@@ -125,7 +125,9 @@ toise_status write_report(toise_context *context, const builder *rows, const toi
     }
     TOISE_TRY(set_columns(context, map, "ignored", file, ROLE_IGNORED));
     TOISE_TRY(set_columns(context, map, "categorical", file, ROLE_CATEGORY));
-    TOISE_TRY(is_turned_on(file, "infer") ? set_decisions(context, map, rows) : TOISE_OK);
+    if (is_turned_on(file, "infer")) {
+        TOISE_TRY(set_decisions(context, map, rows));
+    }
     *report = map;
     return set_warnings(context, map, batches, rows->warnings);
 }

@@ -34,7 +34,9 @@ toise_status toise_require_rows(toise_context *context, int64_t rows, int64_t co
 #define RESIZE(array, count)                                                                       \
     do {                                                                                           \
         void *resized = toise_object_resize(context, array, count, sizeof *(array));               \
-        TOISE_TRY(resized ? TOISE_OK : TOISE_NO_MEMORY);                                           \
+        if (!resized) {                                                                            \
+            return TOISE_NO_MEMORY;                                                                \
+        }                                                                                          \
         (array) = resized;                                                                         \
     } while (0)
 

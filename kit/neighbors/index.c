@@ -195,10 +195,13 @@ static toise_status build(toise_context *context, const toise_array *rows, toise
     TOISE_TRY(index_choose_axes(context, index));
     toise_matrix projections;
     TOISE_TRY(index_project(context, index, x, &projections));
-    TOISE_TRY(index->axes ? frame_images(context, index, projections, &index->projected)
-                          : TOISE_OK);
+    if (index->axes) {
+        TOISE_TRY(frame_images(context, index, projections, &index->projected));
+    }
     TOISE_TRY(index_split(context, index, projections));
-    TOISE_TRY(index->axes ? fill_images(context, index, projections, &index->projected) : TOISE_OK);
+    if (index->axes) {
+        TOISE_TRY(fill_images(context, index, projections, &index->projected));
+    }
     TOISE_TRY(fill_images(context, index, x, &index->full));
     bound_branch(index, root_of(index));
     return TOISE_OK;

@@ -14,37 +14,40 @@ enum { BLOCK = 768, FEW = 4 };
 static const double TRUSTED = 1e-5;
 
 /* The same in single precision, for two of its seven digits. */
-static const double ROUGHLY_TRUSTED = 1e-2;
+static const double TRUSTED_IN_FLOATS = 1e-2;
 
 /* Single precision pays for rows of this width, and is safe for squared norms within these limits.
  */
-enum { ROUGH_COLUMNS = 48 };
-static const double ROUGH_SMALLEST = 1e-24;
-static const double ROUGH_LARGEST = 1e30;
+enum { FLOAT_COLUMNS = 48 };
+static const double FLOAT_SMALLEST = 1e-24;
+static const double FLOAT_LARGEST = 1e30;
 
 typedef struct {
     toise_matrix given;
     toise_matrix centered;
     double *norms;
-    toise_floats rounded; /* The centred rows, for a rough tile. */
+    toise_floats rounded; /* The centred rows, in single precision. */
 } block;
 
 /* Every entry is written before it is read. */
-static toise_status make_room(toise_context *context, toise_matrix x, bool rough, block *room)
+static toise_status make_room(toise_context *context, toise_matrix x, bool single_precision,
+                              block *room)
 {
     const int64_t rows = x.rows < BLOCK ? x.rows : BLOCK;
-    const int64_t kept = rough ? 1 : rows; /* A rough block keeps only its floats. */
-    float *floats = rough ? toise_scratch_raw(context, rows * x.columns, sizeof(float)) : NULL;
+    const int64_t kept = single_precision ? 1 : rows; /* Floats need only a row of doubles. */
+    float *floats =
+        single_precision ? toise_scratch_raw(context, rows * x.columns, sizeof(float)) : NULL;
     room->norms = toise_scratch_raw(context, rows + kept * x.columns, sizeof(double));
-    if (!room->norms || (rough && !floats)) {
+    if (!room->norms || (single_precision && !floats)) {
         return TOISE_NO_MEMORY;
     }
-    room->centered = (toise_matrix){room->norms + rows, rows, x.columns, rough ? 0 : x.columns};
+    room->centered =
+        (toise_matrix){room->norms + rows, rows, x.columns, single_precision ? 0 : x.columns};
     room->rounded = toise_floats_view(floats, rows, x.columns);
     return TOISE_OK;
 }
 
-/* Returns false for a rough block that single precision cannot hold. */
+/* Returns false for a block in single precision whose values do not fit it. */
 static bool take_block(toise_context *context, toise_matrix x, int64_t first, const double *center,
                        block *room)
 {
@@ -61,7 +64,7 @@ static bool take_block(toise_context *context, toise_matrix x, int64_t first, co
             largest = fmax(largest, room->norms[i]);
         }
     }
-    return !room->rounded.data || (largest > ROUGH_SMALLEST && largest < ROUGH_LARGEST);
+    return !room->rounded.data || (largest > FLOAT_SMALLEST && largest < FLOAT_LARGEST);
 }
 
 /* The median of three rows, column by column: one outlier does not move it. */
@@ -81,20 +84,20 @@ static void fill_block(toise_context *context, const block *a, const block *b, f
                        toise_matrix result)
 {
     const neighbor_loops *loops = TOISE_SIMD_SELECT(context, neighbor_loops);
-    const bool rough = a->rounded.data;
+    const bool single_precision = a->rounded.data;
     const toise_floats rounded = toise_floats_view(products, result.rows, result.columns);
-    if (rough) {
+    if (single_precision) {
         toise_floats_multiply(context, TOISE_ABT, a->rounded, b->rounded, rounded);
     } else {
         toise_multiply(context, TOISE_ABT, a->centered, b->centered, result);
     }
     for (int64_t i = 0; i < result.rows; i++) {
         double *row = toise_row(result, i);
-        if (rough) {
+        if (single_precision) {
             toise_from_floats(context, toise_floats_rows(rounded, i, 1), toise_rows(result, i, 1));
         }
-        if (!loops->expand(result.columns, a->norms[i], b->norms, rough ? ROUGHLY_TRUSTED : TRUSTED,
-                           row)) {
+        if (!loops->expand(result.columns, a->norms[i], b->norms,
+                           single_precision ? TRUSTED_IN_FLOATS : TRUSTED, row)) {
             continue;
         }
         for (int64_t j = 0; j < result.columns; j++) {
@@ -107,17 +110,19 @@ static void fill_block(toise_context *context, const block *a, const block *b, f
 }
 
 static toise_status fill_by_products(toise_context *context, toise_matrix a, toise_matrix b,
-                                     bool rough, toise_matrix distances2)
+                                     bool single_precision, toise_matrix distances2)
 {
     double *center;
     block left;
     block right;
     TOISE_SCRATCH(context, center, b.columns);
-    TOISE_TRY(make_room(context, a, rough, &left));
-    TOISE_TRY(make_room(context, b, rough, &right));
+    TOISE_TRY(make_room(context, a, single_precision, &left));
+    TOISE_TRY(make_room(context, b, single_precision, &right));
     float *products = toise_scratch_raw(
-        context, rough ? left.centered.rows * right.centered.rows : 0, sizeof(float));
-    TOISE_TRY(products ? TOISE_OK : TOISE_NO_MEMORY);
+        context, single_precision ? left.centered.rows * right.centered.rows : 0, sizeof(float));
+    if (!products) {
+        return TOISE_NO_MEMORY;
+    }
     choose_center(b, center);
     for (int64_t i = 0; i < a.rows; i += BLOCK) {
         const bool fits = take_block(context, a, i, center, &left);
@@ -133,8 +138,8 @@ static toise_status fill_by_products(toise_context *context, toise_matrix a, toi
     return TOISE_OK;
 }
 
-static toise_status fill(toise_context *context, toise_matrix a, toise_matrix b, bool rough,
-                         toise_matrix distances2)
+static toise_status fill(toise_context *context, toise_matrix a, toise_matrix b,
+                         bool single_precision, toise_matrix distances2)
 {
     if (a.columns != b.columns || distances2.rows != a.rows || distances2.columns != b.rows) {
         return TOISE_FAIL(context, TOISE_INVALID,
@@ -143,7 +148,8 @@ static toise_status fill(toise_context *context, toise_matrix a, toise_matrix b,
     }
     if (a.rows > FEW && b.rows > FEW) {
         const toise_mark mark = toise_scratch_mark(context);
-        return toise_rewind(context, mark, fill_by_products(context, a, b, rough, distances2));
+        return toise_rewind(context, mark,
+                            fill_by_products(context, a, b, single_precision, distances2));
     }
     for (int64_t i = 0; i < a.rows; i++) {
         double *row = toise_row(distances2, i);
@@ -163,5 +169,5 @@ toise_status toise_distance_tile(toise_context *context, toise_matrix a, toise_m
 toise_status rough_distance_tile(toise_context *context, toise_matrix a, toise_matrix b,
                                  toise_matrix distances2)
 {
-    return fill(context, a, b, a.columns >= ROUGH_COLUMNS, distances2);
+    return fill(context, a, b, a.columns >= FLOAT_COLUMNS, distances2);
 }

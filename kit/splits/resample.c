@@ -198,7 +198,11 @@ static toise_status divide(toise_context *context, assignment *plan, int64_t tes
                           plan->train > 0 ? "sides" : "folds");
     }
     TOISE_SCRATCH(context, plan->bins, data->x.rows);
-    TOISE_TRY(data->groups ? assign_groups(context, plan) : assign_rows(context, plan, &test_bin));
+    if (data->groups) {
+        TOISE_TRY(assign_groups(context, plan));
+    } else {
+        TOISE_TRY(assign_rows(context, plan, &test_bin));
+    }
     toise_data *inside = NULL;
     toise_data *outside = NULL;
     TOISE_TRY(take_side(context, plan, test_bin, true, &inside));

@@ -58,7 +58,8 @@ toise_status toise_data_split_classes(toise_context *context, const toise_data *
                           "a split by class needs two classes or more, and the data have %" PRId64,
                           count);
     }
-    /* One class is nothing to learn from, or to tell apart. */
+    /* Each side gets two classes if there are enough: one alone can be neither learned nor scored.
+     */
     const double fewest = count < 4 ? 1 : 2;
     const double trained = fmin(fmax(round(train * (double)count), fewest), (double)count - fewest);
     const toise_mark mark = toise_scratch_mark(context);

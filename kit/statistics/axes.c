@@ -122,8 +122,11 @@ static toise_status factor_scatter(toise_context *context, const centered_rows *
             row[j] = unit > 0 ? row[j] / unit : 0;
         }
     }
-    TOISE_TRY(rows->wide ? dual_axes(context, standard, rows->matrix, standard.rows, &found)
-                         : toise_leading_axes(context, standard, standard.rows, &found));
+    if (rows->wide) {
+        TOISE_TRY(dual_axes(context, standard, rows->matrix, standard.rows, &found));
+    } else {
+        TOISE_TRY(toise_leading_axes(context, standard, standard.rows, &found));
+    }
     *factor = found.vectors;
     for (int64_t i = 0; !rows->wide && i < factor->rows; i++) {
         for (int64_t j = 0; j < factor->columns; j++) {
@@ -142,8 +145,11 @@ static toise_status scatter_axes(toise_context *context, const centered_rows *ro
     if (graded && !rows->wide) {
         TOISE_TRY(toise_scratch_copy(context, rows->matrix, &a));
     }
-    TOISE_TRY(rows->wide ? dual_axes(context, a, a, most, found)
-                         : toise_leading_axes(context, a, most, found));
+    if (rows->wide) {
+        TOISE_TRY(dual_axes(context, a, a, most, found));
+    } else {
+        TOISE_TRY(toise_leading_axes(context, a, most, found));
+    }
     if (!graded || most == 0 ||
         (found->vectors.rows == most &&
          found->values[most - 1] > accurate_share * found->values[0])) {

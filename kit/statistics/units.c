@@ -153,7 +153,7 @@ static toise_status warn_of_wide_column(toise_context *context, const toise_data
 static toise_status check(toise_context *context, const toise_data *data, bool needs_one_unit)
 {
     if (toise_array_source(data->array, NULL)) {
-        return TOISE_OK; /* Such rows are vectors, whose columns share a unit. */
+        return TOISE_OK; /* Rows this wide are taken for vectors with one unit. */
     }
     extent sizes;
     TOISE_TRY(measure_extent(context, data->x, &sizes));

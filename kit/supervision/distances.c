@@ -7,7 +7,7 @@
 
 enum {
     PAIRS_AT_ONCE = 256,
-    MOST_PAIRS = 20000, /* More would not change a score or a curve. */
+    MOST_PAIRS = 20000, /* Enough for a stable score or calibration curve. */
 };
 
 /* The data's rows at `rows`, in the model's order of columns, held in scratch. */

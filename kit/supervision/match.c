@@ -10,7 +10,7 @@ enum {
     NEWTON_STEPS = 50,
     HALVINGS = 30,
     FOLDS = 5,
-    FEWEST_HELD_OUT = 4, /* Fewer similar pairs say too little of the curve. */
+    FEWEST_HELD_OUT = 4, /* The fewest similar pairs to which a curve is fitted. */
 };
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
 
 static double probability(curve self, double distance)
 {
-    /* The bound keeps the result from being exactly 0 or 1. */
+    /* The exponent is clipped, so that the result is never exactly 0 or 1. */
     return 1 / (1 + exp(-fmin(fmax(self.intercept + self.slope * distance, -30), 30)));
 }
 

@@ -11,7 +11,7 @@ enum { CLASSMATES = 3 };
 struct toise_sampler {
     const toise_data *data;
     bool by_tuple;
-    double classmate_chance; /* That two rows drawn at random are classmates. */
+    double classmate_chance; /* The chance that two random rows have the same class. */
     partners dissimilar;
     int64_t unit_count;
     int64_t *order;

@@ -8,7 +8,7 @@
 #include <toise/row_source.h>
 #include <toise/search.h>
 
-/* The share of triplets whose nearer row is the nearer. A tie counts half. */
+/* The share of triplets whose two distances are in the right order. A tie counts half. */
 static toise_status triplet_accuracy(toise_context *context, const toise_model *model,
                                      const toise_data *data, double *score)
 {
@@ -71,7 +71,7 @@ static void mark_roles(int64_t count, int64_t width, const int64_t *tuples, int8
     }
 }
 
-/* The queries; or else the gallery, which is every row but those that only ask. */
+/* The queries; or else the gallery, which is every row but those that are only queries. */
 static toise_status select_rows(toise_context *context, const toise_data *embedded,
                                 const int8_t *roles, bool queries, selection *chosen)
 {

@@ -193,12 +193,16 @@ int64_t last_free_column(const table *file)
 toise_status plan_columns(toise_context *context, table *file)
 {
     const bool infers = is_turned_on(file, "infer");
-    TOISE_TRY(infers ? infer_label_column(context, file) : TOISE_OK);
+    if (infers) {
+        TOISE_TRY(infer_label_column(context, file));
+    }
     if (file->label_is_open && file->label < 0 && last_free_column(file) >= 0 &&
         !is_turned_off(file, "guess_label")) {
         give_role(file, last_free_column(file), ROLE_LABEL);
     }
-    TOISE_TRY(infers ? infer_columns(context, file) : TOISE_OK);
+    if (infers) {
+        TOISE_TRY(infer_columns(context, file));
+    }
     toise_list *none;
     TOISE_HOLD(context, none, toise_list_new(context, &none));
     for (int64_t j = 0; j < file->reading.columns; j++) {

@@ -15,7 +15,9 @@ static toise_status make_like(toise_context *context, int64_t inputs, const tois
     TOISE_TRY(toise_map_set(context, map, "features", toise_list_value(features)));
     TOISE_TRY(toise_map_set(context, map, "classes", toise_list_value(classes)));
     TOISE_TRY(toise_map_set(context, map, "schema", toise_map_value(schema)));
-    TOISE_TRY(has_targets ? toise_map_set(context, map, "targets", toise_boolean(true)) : TOISE_OK);
+    if (has_targets) {
+        TOISE_TRY(toise_map_set(context, map, "targets", toise_boolean(true)));
+    }
     *like = toise_retain(map);
     return TOISE_OK;
 }

@@ -105,7 +105,9 @@ static bool match_positions(const table *file, matching *match, const char *role
         }
     }
     for (; j < file->reading.columns; j++) {
-        spare -= !file->roles[j];
+        if (!file->roles[j]) {
+            spare--;
+        }
     }
     return spare == 0;
 }
@@ -184,10 +186,12 @@ static toise_status refuse(toise_context *context, const table *file, const matc
                           quote_text(toise_list_get(match->names, match->absent).string).text));
     }
     const char *columns;
-    TOISE_TRY(file->label_is_open
-                  ? toise_sprintf(context, &columns, "%lld columns (%lld without a label)", offered,
-                                  offered - 1)
-                  : toise_sprintf(context, &columns, "%lld feature columns", offered));
+    if (file->label_is_open) {
+        TOISE_TRY(toise_sprintf(context, &columns, "%lld columns (%lld without a label)", offered,
+                                offered - 1));
+    } else {
+        TOISE_TRY(toise_sprintf(context, &columns, "%lld feature columns", offered));
+    }
     return TOISE_FAIL(context, TOISE_INVALID,
                       "it has %s, and must have the %lld feature columns of the training data: %s",
                       columns, wanted, detail);

@@ -14,8 +14,9 @@ static toise_status open_columns(const void *self, toise_context *context, toise
                               "column %lld needs numbers or texts, and a name if others have one",
                               (long long)j + 1);
         }
-        TOISE_TRY(column->name ? toise_list_add(context, names, toise_string(column->name))
-                               : TOISE_OK);
+        if (column->name) {
+            TOISE_TRY(toise_list_add(context, names, toise_string(column->name)));
+        }
     }
     reading->names = toise_list_count(names) > 0 ? names : NULL;
     reading->rows = given->rows;

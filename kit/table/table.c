@@ -130,7 +130,10 @@ toise_status table_open(toise_context *context, const table_origin *origin,
                         const toise_reading *wanted, table **opened)
 {
     table *file = toise_object_new(context, 1, sizeof *file, destroy);
-    TOISE_TRY(file ? toise_hold(context, file) : TOISE_NO_MEMORY);
+    if (!file) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_hold(context, file));
     file->reading = *wanted;
     file->reading.size = sizeof file->reading;
     toise_retain(wanted->like);

@@ -37,7 +37,7 @@ typedef struct {
     const void *self;
     const void *owner;     /* An object that the table keeps for `self`, or NULL. */
     const double *outcome; /* Optional: what the rows are to predict, if that is no column. */
-    bool is_second_try;    /* A sample of the rows misled `infer`. */
+    bool is_second_try;    /* The first try failed after `infer` had read only a sample. */
 } table_origin;
 
 /* An object. */
@@ -176,7 +176,7 @@ toise_status infer_label_column(toise_context *context, table *file);
  */
 toise_status infer_columns(toise_context *context, table *file);
 
-/* Adds what became of the label to the decisions, if that is news. */
+/* Adds the choice of the label to the decisions, unless it is the obvious one. */
 toise_status report_label(toise_context *context, const table *file, toise_list *decisions);
 
 /* Adds "<what>: <columns>; <advice>" to the decisions, unless there are no columns. */

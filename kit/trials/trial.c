@@ -37,11 +37,18 @@ static toise_status divide(toise_context *context, const toise_trial *trial,
     const uint64_t seed = toise_mix(trial->seed, SPLIT);
     toise_data *first = NULL;
     toise_data *second = NULL;
-    TOISE_TRY(trial->folds > 0
-                  ? (trial->unseen ? toise_data_fold_classes : toise_data_fold)(
-                        context, trial->data, trial->folds, trial->fold, seed, &first, &second)
-                  : (trial->unseen ? toise_data_split_classes : toise_data_split)(
-                        context, trial->data, trial->train, seed, &first, &second));
+    if (trial->folds > 0 && trial->unseen) {
+        TOISE_TRY(toise_data_fold_classes(context, trial->data, trial->folds, trial->fold, seed,
+                                          &first, &second));
+    } else if (trial->folds > 0) {
+        TOISE_TRY(toise_data_fold(context, trial->data, trial->folds, trial->fold, seed, &first,
+                                  &second));
+    } else if (trial->unseen) {
+        TOISE_TRY(
+            toise_data_split_classes(context, trial->data, trial->train, seed, &first, &second));
+    } else {
+        TOISE_TRY(toise_data_split(context, trial->data, trial->train, seed, &first, &second));
+    }
     *training = first;
     *test = second;
     return toise_hold_both(context, first, second);

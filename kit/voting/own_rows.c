@@ -47,7 +47,10 @@ static toise_status map_temporary_file(toise_context *context, int64_t size, sto
 static toise_status new_storage(toise_context *context, int64_t size, storage **made)
 {
     storage *self = *made = toise_object_new(context, 1, sizeof *self, destroy);
-    TOISE_TRY(self ? toise_hold(context, self) : TOISE_NO_MEMORY);
+    if (!self) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_hold(context, self));
     if (size > (toise_memory_limit(context) - toise_memory_used(context)) / 4) {
         return map_temporary_file(context, size, self);
     }

@@ -15,7 +15,7 @@ typedef struct {
     const double *distances2;
     int64_t length; /* Of the list, or after find_voters of its part that votes. */
     /* Whole numbers in the right ratio, so that equal votes add up to equal totals. */
-    double inner_weight; /* Of a row that is nearer than the k-th. */
+    double inner_weight; /* The weight of a row that is nearer than the k-th. */
     double tied_weight;
 } neighborhood;
 

@@ -154,7 +154,9 @@ toise_status toise_voters_open(toise_context *context, toise_opening *opening, i
     TOISE_TRY(toise_expect(context, state, "rows", TOISE_ARRAY, &kept));
     toise_matrix rows = kept.array->matrix;
     const bool by_blocks = toise_array_source(kept.array, NULL); /* Never so from a file. */
-    TOISE_TRY(by_blocks ? TOISE_OK : toise_expect_matrix(context, state, "rows", -1, width, &rows));
+    if (!by_blocks) {
+        TOISE_TRY(toise_expect_matrix(context, state, "rows", -1, width, &rows));
+    }
     TOISE_TRY(toise_expect(context, state, "weighted", TOISE_BOOLEAN, &weighted));
     toise_voters *self = toise_object_new(context, 1, sizeof *self, destroy);
     if (!self) {
@@ -234,8 +236,11 @@ toise_status toise_voters_neighbors(const void *stage, toise_context *context, t
     const toise_voters *self = voters_of(stage);
     toise_lookup lookup;
     TOISE_TRY(lookup_of_query(context, self->count, query, &lookup));
-    TOISE_TRY(self->index ? toise_index_search(context, self->index, &lookup)
-                          : run_own_search(context, stage, &lookup));
+    if (self->index) {
+        TOISE_TRY(toise_index_search(context, self->index, &lookup));
+    } else {
+        TOISE_TRY(run_own_search(context, stage, &lookup));
+    }
     const int64_t count = query->x.rows * query->k;
     toise_sqrt(context, count, query->distances);
     for (int64_t i = 0; i < count; i++) {
@@ -273,9 +278,9 @@ toise_status toise_voters_add_rows(const void *stage, toise_context *context,
         addition->earlier_rows =
             (int64_t)fmax((double)addition->earlier_rows, self->origins[i] + 1);
     }
-    TOISE_TRY(self->origins
-                  ? lengthen(context, addition, "origins", self->origins, self->count, &origins)
-                  : TOISE_OK);
+    if (self->origins) {
+        TOISE_TRY(lengthen(context, addition, "origins", self->origins, self->count, &origins));
+    }
     for (int64_t i = 0; i < addition->x.rows; i++) {
         answers[i] = self->targets ? addition->targets[i] : addition->labels[i];
         if (origins) {

@@ -135,8 +135,11 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
         TOISE_TRY(toise_warn(context, "discriminant did nothing: all classes have the same mean"));
         return toise_add_linear_stage(context, fitting, NULL, NULL, NULL);
     }
-    TOISE_TRY(learner->dims ? some_axes(context, learner, data->x, &columns, &between, &l)
-                            : all_axes(context, learner->weight, &between, &l));
+    if (learner->dims) {
+        TOISE_TRY(some_axes(context, learner, data->x, &columns, &between, &l));
+    } else {
+        TOISE_TRY(all_axes(context, learner->weight, &between, &l));
+    }
     return toise_add_linear_stage(context, fitting, columns.mean, NULL, &l);
 }
 

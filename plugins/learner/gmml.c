@@ -208,8 +208,11 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     toise_matrix components;
     TOISE_TRY(toise_require_memory(context, 14.0 * sizeof(double) * (double)width * (double)width,
                                    "gmml", "put pca{ dims = ... } first"));
-    TOISE_TRY(state.options->t > 0 ? toise_check_units(context, fitting->data)
-                                   : toise_check_cells(context, fitting->data));
+    if (state.options->t > 0) {
+        TOISE_TRY(toise_check_units(context, fitting->data));
+    } else {
+        TOISE_TRY(toise_check_cells(context, fitting->data));
+    }
     TOISE_TRY(toise_measure_columns(context, fitting->data->x, &state.columns));
     if (state.columns.varying_count > 0) {
         TOISE_TRY(geodesic_point(context, &state, &l));

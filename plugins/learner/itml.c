@@ -256,8 +256,11 @@ static toise_status fit(const void *part, toise_context *context, toise_fitting 
     const itml *self = part;
     solver run;
     toise_matrix components;
-    TOISE_TRY(strcmp(self->prior, "identity") == 0 ? toise_check_units(context, fitting->data)
-                                                   : toise_check_cells(context, fitting->data));
+    if (strcmp(self->prior, "identity") == 0) {
+        TOISE_TRY(toise_check_units(context, fitting->data));
+    } else {
+        TOISE_TRY(toise_check_cells(context, fitting->data));
+    }
     TOISE_TRY(open_solver(context, self, fitting, &run, &components));
     TOISE_TRY(set_constraints(context, self, fitting->data, &run));
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A fit that has more to say than this has said enough. */
+/* A fit keeps this many distinct warnings, and drops the later ones. */
 enum { MOST_WARNINGS = 100 };
 
 toise_status toise_context_new(toise_runtime *runtime, toise_context **context)

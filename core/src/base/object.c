@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-/* It stands before every object. With malloc's own 16 bytes, its 48 put a large block's content on
- * a cache line. */
+/* The header of every object. With malloc's own 16 bytes, its 48 align a large block's content to a
+ * cache line. */
 typedef struct {
     _Atomic int64_t references;
     toise_runtime *runtime;

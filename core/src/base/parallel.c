@@ -5,7 +5,8 @@
 #include <string.h>
 #include <toise/parallel.h>
 
-/* Operations that are worth a thread: about ten times the cost of waking one. */
+/* The least work, in operations, for which a thread is used: about ten times the cost of waking
+ * one. */
 static const double WORK_FOR_A_THREAD = 1e5;
 
 struct team {
@@ -186,7 +187,9 @@ static toise_status run_team(toise_context *context, const toise_loop *loop, int
                         .lock = PTHREAD_MUTEX_INITIALIZER};
     if (loop->finished || loop->name) {
         team.successes = toise_scratch(context, loop->count + 1, sizeof(int64_t));
-        TOISE_TRY(team.successes ? TOISE_OK : TOISE_NO_MEMORY);
+        if (!team.successes) {
+            return TOISE_NO_MEMORY;
+        }
     }
     /* A callback may use the parent, but must not start another loop on its workers. */
     const context_scope outer = context->scope;

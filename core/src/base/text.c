@@ -150,7 +150,7 @@ static int count_edits(const char *a, const char *b)
     return edits[m][n];
 }
 
-/* A slip changes about a third of a name at most; or it shortens or extends one, as in "tol". */
+/* A typo changes at most about a third of a name, or shortens or extends it, as "tol" does. */
 static bool is_plausible(const char *typed, const char *candidate, int edits)
 {
     const char *shorter = strlen(typed) < strlen(candidate) ? typed : candidate;

@@ -121,19 +121,19 @@ static toise_status solve_add(toise_context *context, const single_factor *facto
                               toise_matrix x)
 {
     double *units;
-    float *rough;
+    float *rounded;
     TOISE_SCRATCH(context, units, b.columns);
-    TOISE_SCRATCH(context, rough, b.rows * b.columns);
+    TOISE_SCRATCH(context, rounded, b.rows * b.columns);
     for (int64_t j = 0; j < b.columns; j++) {
         units[j] = fmax(largest_in_column(b, j), DBL_MIN);
         for (int64_t i = 0; i < b.rows; i++) {
-            rough[i * b.columns + j] = (float)(toise_row(b, i)[j] / units[j]);
+            rounded[i * b.columns + j] = (float)(toise_row(b, i)[j] / units[j]);
         }
     }
-    substitute(context, factor, toise_floats_view(rough, b.rows, b.columns));
+    substitute(context, factor, toise_floats_view(rounded, b.rows, b.columns));
     for (int64_t i = 0; i < b.rows; i++) {
         for (int64_t j = 0; j < b.columns; j++) {
-            toise_row(x, i)[j] += units[j] / factor->unit * rough[i * b.columns + j];
+            toise_row(x, i)[j] += units[j] / factor->unit * rounded[i * b.columns + j];
         }
     }
     return TOISE_OK;

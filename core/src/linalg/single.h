@@ -1,5 +1,5 @@
-/* Cholesky's factorisation in single precision, which takes half the time. Its solutions are rough,
- * and are there to be refined. */
+/* Cholesky's factorisation in single precision, which takes half the time. Its solutions are
+ * approximate, and are there to be refined. */
 #ifndef LINALG_SINGLE_H
 #define LINALG_SINGLE_H
 

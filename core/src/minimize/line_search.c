@@ -7,15 +7,15 @@
 
 enum { MOST_TRIALS = 40 };
 
-static const double sufficient_share = 1e-4; /* Of the gain that the slope promises. */
-static const double rounding = 1e-12;        /* Of the cost. */
+static const double sufficient_share = 1e-4; /* Armijo's constant. */
+static const double rounding = 1e-12;        /* The cost's relative rounding error. */
 static const double loosest_curvature = 0.9;
 
 typedef struct {
     double length;
     double change; /* In cost; NaN outside the domain. */
     double slope;
-    bool estimated; /* The change comes from the slopes. */
+    bool estimated; /* `change` was estimated from the slopes, as rounding hides it in the costs. */
 } trial;
 
 static toise_status visit(toise_context *context, line *search, double length, double *slope)
@@ -69,7 +69,7 @@ static void accept(line *search, double length)
 {
     search->outcome = LINE_MOVED;
     search->length = length;
-    /* Of two costs that only rounding tells apart, the slopes have shown which is lower. */
+    /* If only rounding made the cost rise, the slopes have shown that it fell: keep the lower. */
     search->to->cost = fmin(search->to->cost, search->from->cost);
 }
 
@@ -117,7 +117,8 @@ toise_status line_search(toise_context *context, line *search)
         trial tried;
         TOISE_TRY(try_length(context, search, length, &tried));
         const bool lower = tried.change <= sufficient_share * length * search->slope;
-        /* Slopes prove a gain only if they have changed: a wrong gradient promises one for ever. */
+        /* A gain that was estimated from slopes counts only if the slope has also flattened, since
+         * a wrong gradient would promise a gain at every step. */
         const bool fussy = tried.estimated || (search->curvature > 0 && !isnan(high.change));
         const double allowed =
             -search->slope * (search->curvature > 0 ? search->curvature : loosest_curvature);

@@ -168,7 +168,8 @@ static bool has_levelled_off(const minimizer *run)
 /* Why the run should stop, or NULL. */
 static const char *verdict(const minimizer *run)
 {
-    /* A stochastic optimizer's cost may pause on its way down, and a batch proves nothing. */
+    /* A stochastic optimizer's cost may pause on its way down, and one batch cannot show
+     * convergence. */
     const bool levelled = run->problem.kinked && !run->stochastic && has_levelled_off(run);
     if (!run->on_batches && (run->current.gradient_norm <= run->tolerance || levelled)) {
         return "converged";
@@ -194,7 +195,8 @@ static toise_status refresh(toise_context *context, minimizer *run, bool last)
 
 static toise_status descend(toise_context *context, minimizer *run)
 {
-    /* One last refresh a point, so that a problem that always changes cannot keep the run going. */
+    /* Each point gets at most one last refresh, so that a problem that always changes cannot keep
+     * the run going. */
     int64_t confirmed = -1;
     while (!verdict(run) || confirmed != run->search.steps_done) {
         const int64_t before = run->search.steps_done;
@@ -213,7 +215,7 @@ static toise_status descend(toise_context *context, minimizer *run)
     return TOISE_OK;
 }
 
-/* A stall that points to a fault in the problem is also a warning. */
+/* A stall that suggests a fault in the problem is also reported as a warning. */
 static toise_status explain_stall(toise_context *context, const minimizer *run, const char **reason)
 {
     const bool is_rough = run->problem.kinked || run->problem.rounded;

@@ -271,7 +271,8 @@ toise_status toise_probabilities(toise_context *context, const toise_model *mode
         TOISE_TRY(ask_last(context, model, slot, "predict",
                            &(toise_query){.x = x, .result = probabilities}));
     }
-    /* A share is spread evenly: enough to keep a logarithm finite, and more for mere votes. */
+    /* Smoothing: this share of the probability is spread evenly over the classes. A tiny one keeps
+     * logarithms finite; shares of a vote are coarse, and need more. */
     const double spread = slot ? 1e-12 : 0.01;
     for (int64_t i = 0; i < x.rows; i++) {
         double *row = toise_row(probabilities, i);

@@ -12,7 +12,8 @@ enum {
     GROUP_SIZE = 4,
     MOST_ROWS = 128,
     FEWEST_ROWS = 16,
-    /* Sorting so many cells takes about a millisecond. Large data pay for more. */
+    /* This many cells are always sorted, which takes about a millisecond. Larger data get more, in
+       proportion to their size. */
     FREE_CELLS = 16384,
     CELLS_OF_DATA_PER_SORTED_CELL = 32,
     /* Wider rows are words or pixels, and a prediction for each column would take hours. */

@@ -23,7 +23,7 @@ static toise_status finish_predictor(toise_context *context, const toise_part *l
 {
     TOISE_TRY(model_keep_background(context, model, data->array));
     toise_status status = TOISE_OK;
-    if (!embedding_seeks_leaks(learner, data)) { /* Or else its own fit has looked. */
+    if (!embedding_seeks_leaks(learner, data)) { /* Else the first fit has checked. */
         context->scope.warnings = warnings;
         status = warn_of_leaks(context, &model->origin, data);
         context->scope.warnings = NULL;

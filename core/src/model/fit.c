@@ -142,7 +142,7 @@ static toise_status call_fit(void *state, toise_context *context, toise_fitting 
     }
     const toise_learner *slots = (const toise_learner *)toise_part_plugin(learner);
     const toise_status status = slots->fit(toise_part_self(learner), context, fitting);
-    fitting->data = data; /* The dense one goes with the slot's scratch. */
+    fitting->data = data; /* The dense copy is released with the slot's scratch. */
     TOISE_TRY(status);
     const running_fit *fit = fit_of(fitting);
     if (!toise_model_predicts(fit->model) && !embedding_seeks_leaks(learner, data)) {

@@ -204,9 +204,11 @@ static toise_status find_importances(toise_context *context, const toise_model *
     toise_map *shares = NULL;
     TOISE_TRY(find_columns(context, &model->origin, &columns));
     TOISE_SCRATCH(context, effects, columns.count);
-    TOISE_TRY(model->background && model_needs_background(model)
-                  ? walk_background(context, model, &columns, effects)
-                  : shift_mean_row(context, model, &columns, effects));
+    if (model->background && model_needs_background(model)) {
+        TOISE_TRY(walk_background(context, model, &columns, effects));
+    } else {
+        TOISE_TRY(shift_mean_row(context, model, &columns, effects));
+    }
     TOISE_HOLD(context, shares, toise_map_new(context, &shares));
     TOISE_TRY(name_shares(context, &columns, effects, shares));
     *importances = toise_retain(shares);

@@ -7,9 +7,9 @@
 
 enum {
     SAMPLE_ROWS = 2048,
-    SCREEN_ROWS = 48,   /* So many rows are enough to clear most columns. */
+    SCREEN_ROWS = 48,   /* A first look at this many rows rules out most columns. */
     FEWEST_ROWS = 10,   /* A pattern in fewer may be chance. */
-    MOST_INPUTS = 1000, /* Wider rows are vectors, whose columns nobody filled in. */
+    MOST_INPUTS = 1000, /* Wider rows are computed features, which are not checked. */
     MOST_CLASSES = SAMPLE_ROWS / FEWEST_ROWS,
 };
 
@@ -232,7 +232,7 @@ typedef enum {
     FILLED_FOR_CLASS,
     EMPTY_FOR_CLASS,
     EMPTY_FOR_TARGETS,
-    CODES_OUTCOME,     /* Its values are other names for the outcomes. */
+    CODES_OUTCOME,     /* Each of its values stands for one outcome. */
     SEPARATES_OUTCOME, /* It is a measurement, which may be honest if the task is easy. */
 } leak_kind;
 
@@ -317,8 +317,11 @@ static toise_status warn_of_leak(toise_context *context, const toise_data *data,
 {
     const char *name = NULL;
     const char *how = found.kind == EMPTY_FOR_TARGETS ? "by its gaps" : "by its values";
-    TOISE_TRY(column.name ? toise_sprintf(context, &name, "\"%s\"", column.name)
-                          : toise_sprintf(context, &name, "%" PRId64, column.position + 1));
+    if (column.name) {
+        TOISE_TRY(toise_sprintf(context, &name, "\"%s\"", column.name));
+    } else {
+        TOISE_TRY(toise_sprintf(context, &name, "%" PRId64, column.position + 1));
+    }
     if (found.kind == FILLED_FOR_CLASS || found.kind == EMPTY_FOR_CLASS) {
         TOISE_TRY(toise_sprintf(context, &how, "as it is %s only for class \"%s\"",
                                 found.kind == FILLED_FOR_CLASS ? "filled" : "empty",
@@ -342,7 +345,7 @@ toise_status warn_of_leaks(toise_context *context, const model_origin *origin,
     leak *leaks = NULL;
     TOISE_TRY(find_columns(context, origin, &columns));
     if (columns.count == 1) {
-        return TOISE_OK; /* The user knows that the outcome rests on it. */
+        return TOISE_OK; /* A lone column is meant to predict the outcome. */
     }
     TOISE_TRY(draw_sample(context, data, &sample));
     TOISE_SCRATCH(context, leaks, columns.count);

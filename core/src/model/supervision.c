@@ -69,7 +69,7 @@ toise_status check_supervision(toise_context *context, const toise_part *learner
     const bool takes_pairs = toise_part_is(learner, TOISE_TAKES_PAIRS);
     const bool takes_triplets = toise_part_is(learner, TOISE_TAKES_TRIPLETS);
     const bool takes_targets = toise_part_is(learner, TOISE_TAKES_TARGETS);
-    /* Pairs are not wasted on a learner that ignores them: they calibrate toise_same. */
+    /* Unused pairs get no warning, since they still calibrate toise_same. */
     if (outermost && has_triplets && !sees_triplets(toise_part_value(learner))) {
         TOISE_TRY(warn_unused(context, learner, "triplets"));
     }

@@ -41,7 +41,7 @@ toise_status model_remember_data(toise_context *context, toise_model *model, con
     TOISE_SCRATCH(context, counts, x.columns);
     const int64_t count = x.rows < SUMMARISED_ROWS ? x.rows : SUMMARISED_ROWS;
     for (int64_t i = 0; i < count; i++) {
-        /* The processor does not foresee rows that lie so far apart. */
+        /* The rows lie too far apart for the hardware's prefetcher. */
         __builtin_prefetch(toise_row(x, (i + ROWS_AHEAD) % count * x.rows / count));
         summarise_row(toise_row(x, i * x.rows / count), counts, columns->matrix);
     }

@@ -52,7 +52,9 @@ static toise_status join_ids(toise_context *context, const toise_model *model, i
     for (int64_t i = 0; i < data->x.rows; i++) {
         const int64_t number = (clash ? highest + i : sources ? sources[i] : i) + 1;
         id = has_ids ? toise_data_id(data, i) : NULL;
-        TOISE_TRY(id ? TOISE_OK : toise_sprintf(context, &id, "%" PRId64, number));
+        if (!id) {
+            TOISE_TRY(toise_sprintf(context, &id, "%" PRId64, number));
+        }
         TOISE_TRY(toise_list_add(context, ids, toise_string(id)));
     }
     return TOISE_OK;
@@ -79,7 +81,9 @@ static toise_status join_rows(toise_context *context, const toise_model *model, 
     }
     if (model->targets && data->targets && count == model->row_count) {
         double *targets = toise_object_new(context, count + added, sizeof *targets, NULL);
-        TOISE_TRY(targets ? TOISE_OK : TOISE_NO_MEMORY);
+        if (!targets) {
+            return TOISE_NO_MEMORY;
+        }
         extended->targets = memcpy(targets, model->targets, (size_t)count * sizeof *targets);
         memcpy(targets + count, data->targets, (size_t)added * sizeof *targets);
     }
@@ -120,7 +124,9 @@ static toise_status add_rows(toise_context *context, const toise_model *model,
                           "first, to search among these rows alone",
                           has_classes ? "labels" : "targets");
     }
-    TOISE_TRY(has_classes ? join_labels(context, data, &classes, &addition.labels) : TOISE_OK);
+    if (has_classes) {
+        TOISE_TRY(join_labels(context, data, &classes, &addition.labels));
+    }
     toise_model *tail = NULL;
     toise_data *embedded = NULL;
     toise_array *x = NULL;

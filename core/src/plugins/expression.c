@@ -110,7 +110,9 @@ static toise_status parse_part(parser *in, const char *name, toise_value *value)
     if (take(in, '.')) {
         kind = name;
         TOISE_TRY(parse_name(in, &name));
-        TOISE_TRY(name ? TOISE_OK : expected(in, "a name"));
+        if (!name) {
+            return expected(in, "a name");
+        }
     }
     toise_value options = toise_nil();
     const bool called = take(in, '(');
@@ -155,7 +157,10 @@ static toise_status parse_whole(parser *in, toise_part **part)
     const char *name = NULL;
     toise_value value;
     TOISE_TRY(parse_name(in, &name));
-    TOISE_TRY(name ? parse_part(in, name, &value) : expected(in, "the name of a part"));
+    if (!name) {
+        return expected(in, "the name of a part");
+    }
+    TOISE_TRY(parse_part(in, name, &value));
     if (peek(in)) {
         return expected(in, "the end");
     }

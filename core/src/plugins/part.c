@@ -64,7 +64,10 @@ static toise_status make(toise_context *context, const toise_plugin *plugin, toi
     TOISE_TRY(name_options(context, plugin, options, &given));
     toise_part *made =
         toise_object_new(context, 1, sizeof *made + self_size(plugin->options), destroy);
-    TOISE_TRY(made ? toise_hold(context, made) : TOISE_NO_MEMORY);
+    if (!made) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_hold(context, made));
     made->plugin = plugin;
     TOISE_TRY(toise_resolve_options(context, plugin->name, plugin->options, given, made->self,
                                     &made->options));

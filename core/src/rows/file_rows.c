@@ -65,7 +65,9 @@ static toise_status read_rows(const void *state, toise_context *context, const i
     const int64_t most = 1 + BYTES_AT_ONCE / self->row_size;
     char *bytes =
         toise_scratch_raw(context, to.rows < most ? to.rows : most, (size_t)self->row_size);
-    TOISE_TRY(bytes ? TOISE_OK : TOISE_NO_MEMORY);
+    if (!bytes) {
+        return TOISE_NO_MEMORY;
+    }
     for (int64_t i = 0; i < to.rows;) {
         int64_t run = 1;
         while (run < most && i + run < to.rows && rows[i + run] == rows[i] + run) {
@@ -111,7 +113,9 @@ static toise_status open_rows(toise_context *context, const toise_file_rows *row
                           "rows in a file need their `size`, `type` and `path`");
     }
     file_source *self = toise_object_new(context, 1, sizeof *self, destroy);
-    TOISE_TRY(self ? TOISE_OK : TOISE_NO_MEMORY);
+    if (!self) {
+        return TOISE_NO_MEMORY;
+    }
     self->rows = *rows;
     self->rows.path = NULL;
     self->rows.descriptor = fcntl(rows->descriptor, F_DUPFD_CLOEXEC, 0);
@@ -128,11 +132,16 @@ static toise_status open_rows(toise_context *context, const toise_file_rows *row
     TOISE_HOLD(context, made, toise_array_from_source(context, &source, &made));
     const size_t path_size = strlen(rows->path) + 1;
     char *path = toise_object_new(context, (int64_t)path_size, 1, NULL);
-    TOISE_TRY(path ? TOISE_OK : TOISE_NO_MEMORY);
+    if (!path) {
+        return TOISE_NO_MEMORY;
+    }
     self->rows.path = memcpy(path, rows->path, path_size);
     self->row_size = rows->columns * rows->type;
     self->hashes = toise_object_new(context, rows->rows, sizeof *self->hashes, NULL);
-    TOISE_TRY(self->hashes ? survey_rows(context, self) : TOISE_NO_MEMORY);
+    if (!self->hashes) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(survey_rows(context, self));
     *array = toise_retain(made);
     return TOISE_OK;
 }

@@ -120,7 +120,9 @@ static toise_status check_dense(toise_context *context, const toise_lent_rows *l
     for (int64_t i = 0; i < lent->rows; i++) {
         TOISE_TRY(read_dense(lent, context, &i, row));
         TOISE_TRY(check_finite_row(context, i, row));
-        TOISE_TRY(i % (1 + CHECKED_AT_ONCE / lent->columns) == 0 ? toise_poll(context) : TOISE_OK);
+        if (i % (1 + CHECKED_AT_ONCE / lent->columns) == 0) {
+            TOISE_TRY(toise_poll(context));
+        }
     }
     return TOISE_OK;
 }
@@ -153,7 +155,9 @@ static toise_status check_sparse(toise_context *context, const toise_lent_rows *
                                   i + 1, column + 1);
             }
             last_row[column] = i + 1;
-            TOISE_TRY(isfinite(value) ? TOISE_OK : refuse_value(context, i, column, value));
+            if (!isfinite(value)) {
+                return refuse_value(context, i, column, value);
+            }
         }
     }
     return TOISE_OK;
@@ -184,7 +188,10 @@ static toise_status lend(toise_context *context, const toise_lent_rows *rows, co
 {
     TOISE_TRY(check_description(context, rows));
     lent_source *made = toise_object_new(context, 1, sizeof *made, destroy);
-    TOISE_TRY(made ? toise_hold(context, made) : TOISE_NO_MEMORY);
+    if (!made) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_hold(context, made));
     *made = (lent_source){*rows, toise_retain(owner)};
     made->rows.stride = rows->stride ? rows->stride : rows->columns;
     const toise_row_source source = {.size = sizeof source,
@@ -194,8 +201,11 @@ static toise_status lend(toise_context *context, const toise_lent_rows *rows, co
                                      .read = rows->indices ? read_sparse : read_dense};
     toise_array *lent = NULL;
     TOISE_HOLD(context, lent, toise_array_from_source(context, &source, &lent));
-    TOISE_TRY(rows->indices ? check_sparse(context, &made->rows)
-                            : check_dense(context, &made->rows));
+    if (rows->indices) {
+        TOISE_TRY(check_sparse(context, &made->rows));
+    } else {
+        TOISE_TRY(check_dense(context, &made->rows));
+    }
     *array = toise_retain(lent);
     return TOISE_OK;
 }

@@ -50,7 +50,9 @@ static toise_status multiply_transposed_lane(void *state, toise_context *context
                                  toise_row(job->c, row.indices[k]));
             }
         }
-        TOISE_TRY(i % TILE_ROWS == 0 ? toise_poll(context) : TOISE_OK);
+        if (i % TILE_ROWS == 0) {
+            TOISE_TRY(toise_poll(context));
+        }
     }
     return TOISE_OK;
 }

@@ -79,7 +79,10 @@ static toise_status defer(toise_context *context, const toise_model *model, cons
                           toise_array **embedded)
 {
     embedding *state = toise_object_new(context, 1, sizeof *state, destroy);
-    TOISE_TRY(state ? toise_hold(context, state) : TOISE_NO_MEMORY);
+    if (!state) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_hold(context, state));
     *state = (embedding){toise_retain(model), toise_retain(rows)};
     const toise_row_source source = {.size = sizeof source,
                                      .rows = rows->matrix.rows,

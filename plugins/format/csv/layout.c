@@ -25,7 +25,9 @@ static toise_status count_distinct(toise_context *context, const csv_row *row, i
         const char *name;
         TOISE_TRY(
             toise_sprintf(context, &name, "%.*s", (int)row->cells[j].length, row->cells[j].text));
-        TOISE_TRY(*name ? toise_map_set(context, seen, name, toise_boolean(true)) : TOISE_OK);
+        if (*name) {
+            TOISE_TRY(toise_map_set(context, seen, name, toise_boolean(true)));
+        }
     }
     *count = toise_map_count(seen);
     return TOISE_OK;
@@ -136,7 +138,9 @@ static toise_status find_header(toise_context *context, const layout *table, boo
         found = count_cells(table, *header).numbers > 0 ? MAYBE_HEADER : HEADER;
         *first = skip_units(table, *header + 1, *first);
     } else if (fits(table, *first)) {
-        TOISE_TRY(is_certain ? TOISE_OK : guess_header(context, table, *first, &found));
+        if (!is_certain) {
+            TOISE_TRY(guess_header(context, table, *first, &found));
+        }
         *header = found == NOT_HEADER ? -1 : (*first)++;
     }
     if (found == MAYBE_HEADER && !is_certain) {

@@ -168,7 +168,9 @@ static toise_status judge_by_cells(csv_dialect *dialect, toise_context *context,
     /* Until the width is known, the second cell alone decides. */
     csv_row row = {.capacity = dialect->columns > 2 ? dialect->columns : 2};
     row.cells = toise_scratch_raw(context, row.capacity, sizeof *row.cells);
-    TOISE_TRY(row.cells ? TOISE_OK : TOISE_NO_MEMORY);
+    if (!row.cells) {
+        return TOISE_NO_MEMORY;
+    }
     const bool closed = csv_split(dialect->delimiter, line, room, &row);
     if (*toise_skip_blanks(line.text, line.text + line.length) == '#' &&
         is_comment(dialect, &row, closed, line.number)) {

@@ -103,7 +103,9 @@ toise_status csv_write_table(const void *self, toise_context *context, toise_wri
         TOISE_TRY(write_header(context, writing, delimiter));
     }
     for (int64_t i = 0; i < x.rows && !ferror(stream); i++) {
-        TOISE_TRY(i % (1 + 100000 / (x.columns + 1)) == 0 ? toise_poll(context) : TOISE_OK);
+        if (i % (1 + 100000 / (x.columns + 1)) == 0) {
+            TOISE_TRY(toise_poll(context));
+        }
         if (data && toise_data_id(data, 0)) {
             const char *id = toise_data_id(data, i);
             write_text(stream, id, !is_plain_integer(id) && !is_plain_word(id));

@@ -38,7 +38,9 @@ static toise_status read_items(toise_context *context, npy_array *array, char **
     for (int64_t done = 0, count = 1; done < array->rows; done += count, count *= 2) {
         count = count < array->rows - done ? count : array->rows - done;
         char *more = toise_object_resize(context, *items, done + count, (size_t)row_size);
-        TOISE_TRY(more ? TOISE_OK : TOISE_NO_MEMORY);
+        if (!more) {
+            return TOISE_NO_MEMORY;
+        }
         *items = more;
         TOISE_TRY(npy_read(context, array, count, more + done * row_size));
     }

@@ -240,9 +240,13 @@ static toise_status read_by_columns(toise_context *context, npy_array *array, in
     const int64_t size = array->item_size;
     char *column;
     TOISE_SCRATCH(context, column, rows * size);
-    TOISE_TRY(array->copy ? TOISE_OK : copy_to_disk(context, array));
+    if (!array->copy) {
+        TOISE_TRY(copy_to_disk(context, array));
+    }
     for (int64_t j = 0; j < array->columns; j++) {
-        TOISE_TRY(j % 256 == 0 ? toise_poll(context) : TOISE_OK);
+        if (j % 256 == 0) {
+            TOISE_TRY(toise_poll(context));
+        }
         if (pread(fileno(array->copy), column, (size_t)(rows * size),
                   (stored_column(array, j) * array->rows + array->position) * size) !=
             rows * size) {
@@ -269,8 +273,11 @@ static void swap_bytes(char *bytes, int64_t count, int64_t unit)
 toise_status npy_read(toise_context *context, npy_array *array, int64_t rows, void *items)
 {
     const int64_t count = rows * array->columns * array->item_size;
-    TOISE_TRY(array->by_columns && rows > 0 ? read_by_columns(context, array, rows, items)
-                                            : read_all(context, array, items, count));
+    if (array->by_columns && rows > 0) {
+        TOISE_TRY(read_by_columns(context, array, rows, items));
+    } else {
+        TOISE_TRY(read_all(context, array, items, count));
+    }
     if (array->swapped && array->kind != 'S') {
         swap_bytes(items, count, array->kind == 'U' ? 4 : array->item_size);
     }

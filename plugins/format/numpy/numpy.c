@@ -184,8 +184,10 @@ static toise_status open_archive(toise_context *context, toise_reading *reading)
     TOISE_TRY(add_member(context, reading, file, "x", &first));
     TOISE_TRY(add_member(context, reading, file, "X", &first));
     if (first < 0) {
-        TOISE_TRY(sparse_is_in(file) ? add_sparse(context, reading, file)
-                                     : refuse_archive(context, file));
+        if (!sparse_is_in(file)) {
+            return refuse_archive(context, file);
+        }
+        TOISE_TRY(add_sparse(context, reading, file));
     }
     TOISE_TRY(add_member(context, reading, file, "groups", &reading->group));
     TOISE_TRY(add_if_fitting(context, reading, file, "ids", &reading->id));
@@ -264,7 +266,10 @@ static toise_status read_array(toise_context *context, npy_array *array, const t
     }
     char *items =
         toise_scratch_raw(context, block->count * array->columns, (size_t)array->item_size);
-    TOISE_TRY(items ? npy_read(context, array, block->count, items) : TOISE_NO_MEMORY);
+    if (!items) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(npy_read(context, array, block->count, items));
     if (direct) {
         npy_to_doubles(array, items, block->count * array->columns, block->numbers.data);
         return TOISE_OK;
@@ -288,9 +293,9 @@ static toise_status read_rows(const void *self, toise_context *context, toise_bl
         block->count = block->count < most ? block->count : most;
     }
     int64_t first = reader->sparse || reader->kept ? reader->width : 0;
-    TOISE_TRY(reader->sparse && !reader->kept
-                  ? sparse_read(context, reader->sparse, reader->position, block)
-                  : TOISE_OK);
+    if (reader->sparse && !reader->kept) {
+        TOISE_TRY(sparse_read(context, reader->sparse, reader->position, block));
+    }
     reader->position += block->count;
     for (int k = reader->kept && !reader->sparse; k < reader->count && block->count > 0; k++) {
         TOISE_TRY(read_array(context, reader->arrays[k], block, first));
@@ -303,9 +308,11 @@ static toise_status keep(const void *self, toise_context *context, toise_keeping
 {
     numpy_reader *reader = keeping->reading->reader;
     if (keeping->columns == reader->width) {
-        TOISE_TRY(reader->sparse
-                      ? sparse_keep(context, reader->sparse, &keeping->rows)
-                      : npy_keep(context, reader->arrays[0], keeping->path, &keeping->rows));
+        if (reader->sparse) {
+            TOISE_TRY(sparse_keep(context, reader->sparse, &keeping->rows));
+        } else {
+            TOISE_TRY(npy_keep(context, reader->arrays[0], keeping->path, &keeping->rows));
+        }
     }
     reader->kept = keeping->rows != NULL;
     return TOISE_OK;

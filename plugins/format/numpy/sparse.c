@@ -36,7 +36,10 @@ static toise_status read_vector(toise_context *context, archive *file, const cha
     TOISE_SCRATCH(context, numbers->items, array->rows);
     const toise_mark mark = toise_scratch_mark(context);
     void *items = toise_scratch_raw(context, array->rows, (size_t)array->item_size);
-    TOISE_TRY(items ? npy_read(context, array, array->rows, items) : TOISE_NO_MEMORY);
+    if (!items) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(npy_read(context, array, array->rows, items));
     npy_to_doubles(array, items, array->rows, numbers->items);
     return toise_rewind(context, mark, TOISE_OK);
 }
@@ -150,7 +153,10 @@ static toise_status sort_entries(toise_context *context, archive *file, sparse_m
 toise_status sparse_open(toise_context *context, archive *file, sparse_matrix **matrix)
 {
     *matrix = toise_object_new(context, 1, sizeof **matrix, destroy);
-    TOISE_TRY(*matrix ? toise_hold(context, *matrix) : TOISE_NO_MEMORY);
+    if (!*matrix) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_hold(context, *matrix));
     const toise_mark mark = toise_scratch_mark(context);
     vector shape;
     TOISE_TRY(read_indices(context, file, "shape", 2, INT32_MAX, &shape));

@@ -161,8 +161,9 @@ static toise_status write_rows(toise_context *context, const toise_writing *writ
     for (int64_t first = 0; first < x.rows && !ferror(stream); first += step) {
         const toise_matrix block =
             by_blocks ? toise_rows(room, 0, x.rows - first) : toise_rows(x, first, step);
-        TOISE_TRY(!by_blocks ? TOISE_OK
-                             : toise_array_read(context, writing->data->array, first, block));
+        if (by_blocks) {
+            TOISE_TRY(toise_array_read(context, writing->data->array, first, block));
+        }
         for (int64_t i = 0; i < block.rows; i++) {
             fwrite(toise_row(block, i), sizeof(double), (size_t)x.columns, stream);
         }
@@ -255,7 +256,9 @@ toise_status numpy_write_table(const void *self, toise_context *context, toise_w
         TOISE_TRY(add_value(context, to, toise_map_key(writing->tree, i),
                             toise_map_at(writing->tree, i)));
     }
-    TOISE_TRY(writing->tree ? TOISE_OK : add_rows(context, to, writing));
+    if (!writing->tree) {
+        TOISE_TRY(add_rows(context, to, writing));
+    }
     if (data && data->labels) {
         TOISE_TRY(add_names(context, to, "y", data->classes, data->labels, x.rows));
     }
@@ -265,6 +268,8 @@ toise_status numpy_write_table(const void *self, toise_context *context, toise_w
     if (data && data->features) {
         TOISE_TRY(add_names(context, to, "features", data->features, NULL, x.columns));
     }
-    TOISE_TRY(data ? add_ids_and_targets(context, to, data) : TOISE_OK);
+    if (data) {
+        TOISE_TRY(add_ids_and_targets(context, to, data));
+    }
     return archive_finish(context, to);
 }

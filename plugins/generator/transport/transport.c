@@ -44,7 +44,7 @@ static const toise_option options[] = {
 static const double warm_reach = 64;
 
 /* Enough for a plan that only starts a colder one. */
-static const double rough_tolerance = 1e-3;
+static const double loose_tolerance = 1e-3;
 
 typedef struct {
     toise_matrix x;
@@ -111,10 +111,10 @@ static toise_status cool(toise_context *context, const transport *generator, dou
     while (ldexp(generator->epsilon, halvings) * warm_reach < change) {
         halvings++;
     }
-    const double rough = fmax(generator->tolerance, rough_tolerance);
+    const double loose = fmax(generator->tolerance, loose_tolerance);
     for (; halvings > 0; halvings--) {
         TOISE_TRY(plan_rebuild(context, state, ldexp(generator->epsilon, halvings)));
-        TOISE_TRY(balance(context, state, rough, generator->max_iterations));
+        TOISE_TRY(balance(context, state, loose, generator->max_iterations));
     }
     TOISE_TRY(plan_rebuild(context, state, generator->epsilon));
     return balance(context, state, generator->tolerance, generator->max_iterations);

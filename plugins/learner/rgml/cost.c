@@ -10,7 +10,7 @@ static const double rounding_floor = 1e-16;
 
 /* A wide fit starts in single precision. That blurs the cost by about 1e-5, which is far below what
  * a step gains until the gradient's norm has fallen to this. */
-static const double rough_gradient = 0.02;
+static const double least_gradient_in_floats = 0.02;
 
 /* What one thread keeps from pass to pass: room for the largest class's z, and as much again. */
 typedef struct {
@@ -197,7 +197,9 @@ static toise_status evaluate(void *state, toise_context *context, const double *
                          gradient);
     }
     const int64_t size = (fit->class_count + 1) * fit->space.tangent_size;
-    fit->rough = fit->rough && sqrt(toise_dot(context, size, gradient, gradient)) > rough_gradient;
+    fit->single_precision =
+        fit->single_precision &&
+        sqrt(toise_dot(context, size, gradient, gradient)) > least_gradient_in_floats;
     return TOISE_OK;
 }
 
@@ -242,9 +244,9 @@ toise_status minimize_cost(toise_context *context, rgml_fit *fit, double *point,
                                    .weights = weights,
                                    .state = &job,
                                    .evaluate = evaluate};
-    fit->rough = fit->wide && !toise_part_is(fit->options->loss, TOISE_LINEAR);
+    fit->single_precision = fit->wide && !toise_part_is(fit->options->loss, TOISE_LINEAR);
     const toise_status status =
         toise_minimize(context, fit->options->optimizer, &problem, point, report);
-    fit->rough = false;
+    fit->single_precision = false;
     return status;
 }

@@ -11,7 +11,7 @@ enum { CACHED_ROWS = 256 };
 
 /* The rows that are rounded to single precision at a time, and the width of a panel of their
  * product. */
-enum { ROUGH_ROWS = 768, ROUGH_PANEL = 128 };
+enum { FLOAT_ROWS = 768, FLOAT_PANEL = 128 };
 
 toise_status take_rows(toise_context *context, const rgml_fit *fit, int64_t count,
                        toise_matrix *rows)
@@ -22,21 +22,21 @@ toise_status take_rows(toise_context *context, const rgml_fit *fit, int64_t coun
 }
 
 /* z = x b, in single precision. */
-static toise_status map_roughly(toise_context *context, toise_matrix x, toise_matrix b,
-                                toise_matrix z)
+static toise_status map_in_floats(toise_context *context, toise_matrix x, toise_matrix b,
+                                  toise_matrix z)
 {
     toise_floats factor;
     toise_floats from;
     toise_floats to;
     TOISE_TRY(toise_scratch_floats(context, b.rows, b.columns, &factor));
-    TOISE_TRY(toise_scratch_floats(context, toise_rows(x, 0, ROUGH_ROWS).rows, x.columns, &from));
+    TOISE_TRY(toise_scratch_floats(context, toise_rows(x, 0, FLOAT_ROWS).rows, x.columns, &from));
     TOISE_TRY(toise_scratch_floats(context, from.rows, z.columns, &to));
     toise_to_floats(context, b, factor);
-    for (int64_t i = 0; i < x.rows; i += ROUGH_ROWS) {
-        from.rows = to.rows = toise_rows(x, i, ROUGH_ROWS).rows;
-        toise_to_floats(context, toise_rows(x, i, ROUGH_ROWS), from);
+    for (int64_t i = 0; i < x.rows; i += FLOAT_ROWS) {
+        from.rows = to.rows = toise_rows(x, i, FLOAT_ROWS).rows;
+        toise_to_floats(context, toise_rows(x, i, FLOAT_ROWS), from);
         toise_floats_multiply(context, TOISE_AB, from, factor, to);
-        toise_from_floats(context, to, toise_rows(z, i, ROUGH_ROWS));
+        toise_from_floats(context, to, toise_rows(z, i, FLOAT_ROWS));
         TOISE_TRY(toise_poll(context));
     }
     return TOISE_OK;
@@ -61,10 +61,10 @@ toise_status map_rows_into(toise_context *context, const rgml_fit *fit, toise_ma
     toise_matrix transposed;
     TOISE_TRY(toise_scratch_matrix(context, fit->order, fit->padded, &transposed));
     toise_transpose(factor, toise_columns(transposed, 0, fit->order));
-    if (fit->rough) {
+    if (fit->single_precision) {
         const toise_mark mark = toise_scratch_mark(context);
         return toise_rewind(context, mark,
-                            map_roughly(context, toise_columns(x, 0, fit->order), transposed, z));
+                            map_in_floats(context, toise_columns(x, 0, fit->order), transposed, z));
     }
     const int64_t slab = 512 + ((int64_t)1 << 30) / (fit->padded * fit->padded);
     for (int64_t i = 0; i < x.rows; i += slab) {
@@ -117,22 +117,22 @@ static toise_status add_diagonal(toise_context *context, double weight, toise_ma
 }
 
 /* sum += weight z^T y, in single precision. */
-static toise_status add_roughly(toise_context *context, double weight, toise_matrix z,
-                                toise_matrix y, toise_matrix sum)
+static toise_status add_in_floats(toise_context *context, double weight, toise_matrix z,
+                                  toise_matrix y, toise_matrix sum)
 {
     toise_floats left;
     toise_floats right;
     toise_floats product;
-    TOISE_TRY(toise_scratch_floats(context, toise_rows(z, 0, ROUGH_ROWS).rows, z.columns, &left));
+    TOISE_TRY(toise_scratch_floats(context, toise_rows(z, 0, FLOAT_ROWS).rows, z.columns, &left));
     TOISE_TRY(toise_scratch_floats(context, left.rows, z.columns, &right));
     TOISE_TRY(toise_scratch_floats(context, sum.rows, sum.columns, &product));
-    for (int64_t i = 0; i < z.rows; i += ROUGH_ROWS) {
-        left.rows = right.rows = toise_rows(z, i, ROUGH_ROWS).rows;
-        toise_to_floats(context, toise_rows(z, i, ROUGH_ROWS), left);
-        toise_to_floats(context, toise_rows(y, i, ROUGH_ROWS), right);
-        for (int64_t j = 0; j < sum.rows; j += ROUGH_PANEL) {
+    for (int64_t i = 0; i < z.rows; i += FLOAT_ROWS) {
+        left.rows = right.rows = toise_rows(z, i, FLOAT_ROWS).rows;
+        toise_to_floats(context, toise_rows(z, i, FLOAT_ROWS), left);
+        toise_to_floats(context, toise_rows(y, i, FLOAT_ROWS), right);
+        for (int64_t j = 0; j < sum.rows; j += FLOAT_PANEL) {
             const toise_floats panel = toise_floats_columns(
-                toise_floats_rows(product, j, ROUGH_PANEL), 0, j + ROUGH_PANEL);
+                toise_floats_rows(product, j, FLOAT_PANEL), 0, j + FLOAT_PANEL);
             toise_floats_multiply_add(context, TOISE_ATB, 1,
                                       toise_floats_columns(left, j, panel.rows),
                                       toise_floats_columns(right, 0, panel.columns), panel);
@@ -154,9 +154,9 @@ toise_status add_product(toise_context *context, const rgml_fit *fit, double wei
     if (fit->diagonal) {
         return add_diagonal(context, weight, z, y, sum);
     }
-    if (fit->rough) {
+    if (fit->single_precision) {
         const toise_mark mark = toise_scratch_mark(context);
-        return toise_rewind(context, mark, add_roughly(context, weight, z, y, sum));
+        return toise_rewind(context, mark, add_in_floats(context, weight, z, y, sum));
     }
     const int64_t width = fit->order <= LOW_ORDER ? 16 : 128;
     for (int64_t i = 0; i < z.rows; i += CACHED_ROWS) {

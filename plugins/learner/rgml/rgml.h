@@ -42,9 +42,9 @@ typedef struct {
     int64_t order;  /* The columns that vary. */
     int64_t padded; /* The same, rounded up for the loops over differences. */
     toise_space space;
-    bool diagonal; /* The manifold's matrices are, so that no other entry matters. */
+    bool diagonal; /* True if the manifold holds diagonal matrices; other entries are skipped. */
     bool wide;     /* There are many columns, and the classes' floors are raised. */
-    bool rough;    /* For now, the products with rows are taken in single precision. */
+    bool single_precision; /* For now, the products with rows are taken in single precision. */
 
     int64_t class_count;
     rgml_class *classes;

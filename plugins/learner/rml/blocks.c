@@ -47,9 +47,9 @@ static toise_status solve_by_sums(toise_context *context, const problem *task, s
     }
     TOISE_TRY(toise_array_visit(context, task->data->array, lanes, sum_block, &job));
     for (int64_t lane = 1; lane < lanes; lane++) {
-        TOISE_TRY(job.lanes[lane].weight > 0
-                      ? toise_merge_sums(context, &job.lanes[lane], NULL, job.lanes)
-                      : TOISE_OK);
+        if (job.lanes[lane].weight > 0) {
+            TOISE_TRY(toise_merge_sums(context, &job.lanes[lane], NULL, job.lanes));
+        }
     }
     return solve_sums(context, task, job.lanes, found);
 }
@@ -209,9 +209,10 @@ static toise_status solve_by_products(toise_context *context, const problem *tas
     }
     TOISE_TRY(take_sample(context, task, ALL_ROWS, found->intercept, &all));
     TOISE_TRY(iterate(context, &all, 1e-6, found, &converged));
-    TOISE_TRY(converged ? TOISE_OK
-                        : toise_warn(context, "rml did not converge in %d steps: raise lambda",
-                                     MOST_ITERATIONS));
+    if (!converged) {
+        TOISE_TRY(
+            toise_warn(context, "rml did not converge in %d steps: raise lambda", MOST_ITERATIONS));
+    }
     return task->dims > 0 && task->dims < width ? narrow(context, &all, task->dims, found)
                                                 : TOISE_OK;
 }

@@ -69,7 +69,7 @@ static toise_regression_rows rows_of(const problem *task, const double *weights)
                                    .x = task->x,
                                    .targets = task->points,
                                    .weights = weights,
-                                   .rough = task->form == NYSTROEM && !task->precise};
+                                   .single_precision = task->form == NYSTROEM && !task->precise};
 }
 
 static toise_status find_sums(toise_context *context, const problem *task, const double *weights,
@@ -85,9 +85,11 @@ static toise_status find_sums(toise_context *context, const problem *task, const
         return toise_merge_sums(context, &stored, NULL, total);
     }
     const toise_regression_rows rows = rows_of(task, weights);
-    TOISE_TRY(task->form == PRIMAL
-                  ? toise_gather_sums(context, &rows, total)
-                  : toise_gather_nystroem_sums(context, &task->basis, &rows, total));
+    if (task->form == PRIMAL) {
+        TOISE_TRY(toise_gather_sums(context, &rows, total));
+    } else {
+        TOISE_TRY(toise_gather_nystroem_sums(context, &task->basis, &rows, total));
+    }
     if (!worth_keeping(context, key, total->scatter)) {
         return TOISE_OK;
     }

@@ -175,8 +175,11 @@ toise_status update_online(const void *self, toise_context *context, toise_onlin
         }
     }
     toise_sums part;
-    TOISE_TRY(learner->kernel ? toise_gather_nystroem_sums(context, &task.basis, &rows, &part)
-                              : toise_gather_sums(context, &rows, &part));
+    if (learner->kernel) {
+        TOISE_TRY(toise_gather_nystroem_sums(context, &task.basis, &rows, &part));
+    } else {
+        TOISE_TRY(toise_gather_sums(context, &rows, &part));
+    }
     return add_sums(context, call, &part, &total);
 }
 

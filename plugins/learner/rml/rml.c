@@ -176,8 +176,12 @@ static toise_status pose(toise_context *context, const rml *learner, const toise
                       .lambda = given_lambda(learner)};
     TOISE_TRY(require_memory(context, learner, task));
     /* solve_problem checks the primal form's rows, if their sums give it cause. */
-    TOISE_TRY(task->form == PRIMAL ? TOISE_OK : toise_check_units(context, fitting->data));
-    TOISE_TRY(task->has_targets ? take_targets(context, learner, task) : TOISE_OK);
+    if (task->form != PRIMAL) {
+        TOISE_TRY(toise_check_units(context, fitting->data));
+    }
+    if (task->has_targets) {
+        TOISE_TRY(take_targets(context, learner, task));
+    }
 
     const uint64_t data_key =
         toise_memo_is_open(context) ? toise_data_hash(fitting->data, fitting->seed) : 0;
@@ -216,9 +220,12 @@ static toise_status fit_by_blocks(toise_context *context, const rml *learner,
                     .lambda = given_lambda(learner),
                     .dims = learner->dims};
     solution found;
-    TOISE_TRY(task.has_targets ? take_targets(context, learner, &task)
-                               : class_points(context, learner, data->classes, data->x.columns,
-                                              fitting->seed, &task.points));
+    if (task.has_targets) {
+        TOISE_TRY(take_targets(context, learner, &task));
+    } else {
+        TOISE_TRY(class_points(context, learner, data->classes, data->x.columns, fitting->seed,
+                               &task.points));
+    }
     TOISE_TRY(solve_by_blocks(context, &task, &found));
     return add_solution(context, fitting, &task, &found);
 }

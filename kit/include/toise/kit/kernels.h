@@ -87,8 +87,8 @@ TOISE_API toise_status toise_require_nystroem_memory(toise_context *context, int
 /* Writes the factor, for which the caller gives room. */
 TOISE_API toise_status toise_factor_landmarks(toise_context *context, const toise_nystroem *map);
 
-/* toise_gather_sums over the features of the rows. If they are `rough`, a large job uses single
- * precision where that moves a ridge solution by only about a thousandth. */
+/* toise_gather_sums over the features of the rows. With their `single_precision`, a large job uses
+ * single precision where that moves a ridge solution by only about a thousandth. */
 TOISE_API toise_status toise_gather_nystroem_sums(toise_context *context, const toise_nystroem *map,
                                                   const toise_regression_rows *rows,
                                                   toise_sums *total);

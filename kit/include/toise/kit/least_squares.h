@@ -34,7 +34,7 @@ typedef struct {
 
     /* The scatter may be summed in single precision, a few thousand rows at a time. The features
      * must then be well inside the range of floats. */
-    bool rough;
+    bool single_precision;
 } toise_regression_rows;
 
 /* Zeros, in scratch. */
