@@ -2,8 +2,11 @@
 #include "support/harness.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <toise/lua.h>
+#include <unistd.h>
 
 enum { THREADS = 4, CALLS = 200 };
 
@@ -106,6 +109,48 @@ static void a_state_may_be_handed_to_another_thread(void **state)
     lua_close(L);
 }
 
+static void *find_file(void *own)
+{
+    const toise_plugin *plugin = NULL;
+    return toise_plugin_find(own, "loss", "filed", &plugin) == TOISE_OK ? own : NULL;
+}
+
+static void a_lua_file_runs_only_on_the_thread_of_an_open_state(void **state)
+{
+    assert_int_equal(chdir(getenv("TMPDIR")), 0);
+    assert_int_equal(mkdir("loss", 0700), 0);
+    FILE *file = fopen("loss/filed.lua", "w");
+    assert_non_null(file);
+    fputs("return toise.define.loss{ name = 'filed', value = function(t) return t end }", file);
+    fclose(file);
+    setenv("TOISE_PLUGIN_PATH", ".", true);
+    assert_null(find_file(context));
+    assert_non_null(strstr(toise_error(context), "written in Lua (./loss/filed.lua)"));
+
+    for (int closed = 0; closed <= 1; closed++) {
+        lua_State *L = open_state();
+        toise_context *own = NULL;
+        assert_int_equal(toise_context_new(toise_context_runtime(toise_lua_context(L)), &own),
+                         TOISE_OK);
+        pthread_t thread;
+        void *found = NULL;
+        assert_int_equal(pthread_create(&thread, NULL, find_file, own), 0);
+        pthread_join(thread, &found);
+        assert_null(found);
+        assert_non_null(strstr(toise_error(own), "only on the thread"));
+        if (closed) {
+            lua_close(L);
+            assert_null(find_file(own));
+            assert_non_null(strstr(toise_error(own), "state is closed"));
+        } else {
+            assert_non_null(find_file(own));
+            lua_close(L);
+        }
+        toise_context_free(own);
+    }
+}
+
 RUN_TESTS(TEST(a_kernel_in_lua_is_an_error_on_other_threads),
           TEST(a_model_that_needed_lua_only_to_be_fitted_serves_every_thread),
-          TEST(a_state_may_be_handed_to_another_thread));
+          TEST(a_state_may_be_handed_to_another_thread),
+          TEST(a_lua_file_runs_only_on_the_thread_of_an_open_state));

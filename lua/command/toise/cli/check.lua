@@ -1,4 +1,4 @@
--- toise check PLUGIN.so or FILE.lua: the conformance suite, as TAP.
+-- toise check PLUGIN.so, FILE.lua or KIND.NAME: the conformance suite, as TAP.
 local core = require "toise.core"
 local toise = require "toise"
 
@@ -32,11 +32,11 @@ local function suite_of(subject, options)
   end }
 end
 
-local function open_plugin(path)
-  local plugin = core.load_plugin(path)
-  return { function(options)
+local function constructor_of(plugin)
+  core.find_plugin(plugin.kind, plugin.name) -- Raises if it cannot be loaded.
+  return function(options)
     return core.part(plugin.kind, plugin.name, options)
-  end }
+  end
 end
 
 -- The parts, constructors and costs that a Lua file returns; or else the parts that it defines.
@@ -65,20 +65,46 @@ local function open_script(path)
     or error(path .. " neither defines a part, nor returns a part or a cost", 0)
 end
 
+-- The plugins that toise finds under this name, or else in this file.
+local function open_known(name, file)
+  local found = {}
+  for _, plugin in ipairs(core.plugins()) do
+    local is_named = not file and (name == plugin.name or name == plugin.kind .. "." .. plugin.name)
+    local own_file = file and plugin.path and core.stat(plugin.path)
+    if is_named or own_file and own_file.identity == file.identity then
+      found[#found + 1] = constructor_of(plugin)
+    end
+  end
+  return found
+end
+
+local function open(argument)
+  local file = core.stat(argument)
+  local known = open_known(argument, file and file.type ~= "folder" and file or nil)
+  if #known > 0 then
+    return known
+  elseif argument:find("%.lua$") then
+    return open_script(argument)
+  elseif not file and not argument:find("/") and not argument:find("%.so$") then
+    error(("no file or plugin is named '%s'; see 'toise list'"):format(argument), 0)
+  end
+  return { constructor_of(core.load_plugin(argument)) }
+end
+
 local check = { summary = "Test a plugin against the laws of its kind" }
 
 ---@param command table the command's argument parser
 function check.configure(command)
   command:description("Tests a plugin's gradients, flags and other promises, and prints TAP.")
-  command:argument("plugin", "The plugin's .so file, or a .lua file that defines parts")
+  command:argument("plugin",
+    "A name such as loss.student, a plugin's .so file, or a .lua file that defines parts")
   command:option("--options", "Its options, as a Lua table: '{ width = 2 }'"):argname("TABLE")
 end
 
 ---@param arguments { plugin: string, options?: string }
 ---@return integer status
 function check.run(arguments)
-  local path = arguments.plugin
-  local loaded, subjects = pcall(path:find("%.lua$") and open_script or open_plugin, path)
+  local loaded, subjects = pcall(open, arguments.plugin)
   if not loaded then
     print("1..1")
     report(1, "it loads", tostring(subjects))

@@ -22,6 +22,19 @@ Wrote PLUGIN_NAME/PLUGIN_NAME.c and PLUGIN_NAME/CMakeLists.txt. Build it, check 
   toise compare wine --learner identity --learner '%s'
 ]]
 
+local NEXT_STEPS_IN_LUA = [[
+Wrote PLUGIN_NAME/PLUGIN_KIND/PLUGIN_NAME.lua. Check it and use it:
+
+  export TOISE_PLUGIN_PATH="$PWD/PLUGIN_NAME"
+  toise check PLUGIN_KIND.PLUGIN_NAME
+  toise compare wine --learner identity --learner '%s'
+]]
+
+-- The template of a manifold in Lua is a sphere, whose matrices rgml cannot use.
+local USES_IN_LUA = setmetatable({
+  manifold = "pipeline{ scale, nca{ manifold = manifold.PLUGIN_NAME() } }",
+}, { __index = USES })
+
 -- Users will write toise.KIND.NAME, so it must be a name in Lua.
 local function check_name(name)
   if not (name:match("^[A-Za-z][A-Za-z0-9_]*$") and #name <= 64 and load("local " .. name)) then
@@ -45,16 +58,16 @@ local function make_folder(name)
   end
 end
 
-local function warn_if_taken(kind, name)
+local function exists(kind, name)
   for _, plugin in ipairs(core.plugins(kind)) do
     if plugin.name == name then
-      core.warn(("there is a %s.%s already: on TOISE_PLUGIN_PATH, yours will hide it")
-        :format(kind, name))
+      return true
     end
   end
+  return false
 end
 
-local new = { summary = "Write a small working plugin in C, to start your own from" }
+local new = { summary = "Write a small working plugin, to start your own from" }
 
 ---@param command table the command's argument parser
 function new.configure(command)
@@ -65,9 +78,10 @@ function new.configure(command)
   end
   command:argument("kind", "The kind of plugin"):choices(kinds)
   command:argument("name", "Its name, as in toise.KIND.NAME")
+  command:flag("--lua", "Write it in Lua, as NAME/KIND/NAME.lua")
 end
 
----@param arguments { kind: string, name: string }
+---@param arguments { kind: string, name: string, lua?: boolean }
 function new.run(arguments)
   local kind, name = arguments.kind, arguments.name
   check_name(name)
@@ -75,12 +89,21 @@ function new.run(arguments)
   local function fill(text)
     return (text:gsub("PLUGIN_(%u+)", values))
   end
-  local source, build = fill(template(kind .. ".c")), fill(template("CMakeLists.txt.in"))
+  local is_taken = exists(kind, name)
   make_folder(name)
-  core.save_bytes(("%s/%s.c"):format(name, name), source)
-  core.save_bytes(name .. "/CMakeLists.txt", build)
-  warn_if_taken(kind, name)
-  io.write(fill(NEXT_STEPS:format(USES[kind])))
+  if arguments.lua then
+    make_folder(name .. "/" .. kind)
+    core.save_bytes(("%s/%s/%s.lua"):format(name, kind, name), fill(template(kind .. ".lua")))
+    io.write(fill(NEXT_STEPS_IN_LUA:format(USES_IN_LUA[kind])))
+  else
+    core.save_bytes(("%s/%s.c"):format(name, name), fill(template(kind .. ".c")))
+    core.save_bytes(name .. "/CMakeLists.txt", fill(template("CMakeLists.txt.in")))
+    io.write(fill(NEXT_STEPS:format(USES[kind])))
+  end
+  if is_taken then
+    core.warn(("there is a %s.%s already: on TOISE_PLUGIN_PATH, yours will hide it")
+      :format(kind, name))
+  end
 end
 
 return new

@@ -1,0 +1,13 @@
+-- A generator gives each training row the virtual point that it should be mapped to.
+local toise = require "toise"
+
+return toise.define.generator{
+  name = "PLUGIN_NAME",
+  help = "A corner of a simplex for each class",
+  options = { length = 1 },
+
+  -- Returns a matrix with a row for each of the data's.
+  points = function(data, options)
+    return options.length * data:indicators()
+  end,
+}

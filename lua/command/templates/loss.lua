@@ -1,0 +1,13 @@
+-- A loss says what a squared distance t costs. toise finds the derivative.
+local toise = require "toise"
+
+return toise.define.loss{
+  name = "PLUGIN_NAME",
+  help = "Cauchy's loss",
+  options = { width = 1 },
+
+  -- t is a column of squared distances. A typical one is about equal to the dimension.
+  value = function(t, dimension, options)
+    return (dimension + 1) * (t / options.width):log1p()
+  end,
+}
