@@ -22,7 +22,7 @@ if(TOISE_TESTS AND NOT TOISE_SANITIZE)
   target_link_libraries(toise_core_alone PRIVATE -Wl,--whole-archive toise_core
                                                  -Wl,--no-whole-archive)
   target_link_options(toise_core_alone PRIVATE LINKER:--no-undefined
-  )
+                      LINKER:@${CMAKE_CURRENT_BINARY_DIR}/declared.txt)
   set_target_properties(toise_core_alone PROPERTIES
     LINK_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/declared.txt
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

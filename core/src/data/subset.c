@@ -87,8 +87,7 @@ static toise_status pick(toise_context *context, const toise_data *data, int64_t
     }
     toise_array *array = NULL;
     if (deferred(data->array)) {
-        TOISE_HOLD(context, array,
-                   deferred(data->array)->pick(context, data->array, count, rows, &array));
+        TOISE_HOLD(context, array, toise_array_pick(context, data->array, count, rows, &array));
     } else {
         TOISE_HOLD(context, array, toise_array_new(context, count, data->x.columns, &array));
         toise_gather(data->x, rows, array->matrix);

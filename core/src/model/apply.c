@@ -144,7 +144,7 @@ static toise_status transform_data(toise_context *context, const toise_model *mo
 {
     toise_array *x = NULL;
     if (deferred(data->array) && !origin_reorders(&model->origin, data)) {
-        TOISE_HOLD(context, x, deferred(data->array)->transform(context, model, data->array, &x));
+        TOISE_HOLD(context, x, toise_transform_array(context, model, data->array, &x));
         return toise_data_embed(context, data, x, embedded);
     }
     TOISE_HOLD(context, x, toise_model_align(context, model, data, &x));

@@ -95,8 +95,7 @@ toise_status model_keep_background(toise_context *context, toise_model *model,
     int64_t count = affordable_rows(rows->matrix.rows, columns.count);
     if (deferred(rows)) {
         toise_array *dense = NULL;
-        TOISE_HOLD(context, dense,
-                   deferred(rows)->sample(context, rows, count * GROUP_SIZE, &dense));
+        TOISE_HOLD(context, dense, sample_deferred(context, rows, count * GROUP_SIZE, &dense));
         rows = dense;
     }
     grouped_sample sample = {.x = rows->matrix};

@@ -28,7 +28,7 @@ toise_status model_remember_data(toise_context *context, toise_model *model, con
     toise_array *sample = NULL;
     if (deferred(data->array)) {
         TOISE_HOLD(context, sample,
-                   deferred(data->array)->sample(context, data->array, SUMMARISED_ROWS, &sample));
+                   sample_deferred(context, data->array, SUMMARISED_ROWS, &sample));
     }
     const toise_matrix x = sample ? sample->matrix : data->x;
     model->row_count = data->x.rows;

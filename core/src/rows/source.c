@@ -1,4 +1,4 @@
-/* Arrays whose rows come from a source, and the core's calls on them. */
+/* Arrays whose rows come from a source. */
 #include "data/deferred.h"
 #include "rows/lent.h"
 #include "values/value.h"
@@ -10,7 +10,7 @@
 #include <toise/rows.h>
 
 typedef struct {
-    deferred_array deferred;
+    toise_array array;
     toise_row_source source;
     toise_runtime *runtime;
     int64_t *picked; /* An object: the source's row for each of the array's. Optional. */
@@ -27,7 +27,7 @@ static void destroy(void *object)
 
 const toise_row_source *toise_array_source(const toise_array *array, const int64_t **picked)
 {
-    const sourced_array *self = (const sourced_array *)deferred(array);
+    const sourced_array *self = deferred(array) ? (const sourced_array *)array : NULL;
     if (picked) {
         *picked = self ? self->picked : NULL;
     }
@@ -93,7 +93,7 @@ static toise_status copy_block(void *state, toise_context *context, int64_t lane
 
 static toise_status copy_densely(toise_context *context, sourced_array *self)
 {
-    const toise_array *array = &self->deferred.array;
+    const toise_array *array = &self->array;
     const toise_matrix shape = array->matrix;
     const double entries = (double)shape.rows * (double)shape.columns;
     const char *job = NULL;
@@ -115,7 +115,7 @@ static toise_status copy_densely(toise_context *context, sourced_array *self)
 toise_status toise_array_dense(toise_context *context, const toise_array *array,
                                toise_array **dense)
 {
-    sourced_array *self = (sourced_array *)deferred(array);
+    sourced_array *self = deferred(array) ? (sourced_array *)array : NULL;
     if (self && !self->copy) {
         const toise_mark mark = toise_scratch_mark(context);
         TOISE_TRY(toise_rewind(context, mark, copy_densely(context, self)));
@@ -139,8 +139,8 @@ toise_status toise_data_dense(toise_context *context, const toise_data *data, to
     return status;
 }
 
-static toise_status sample_rows(toise_context *context, const toise_array *array, int64_t most,
-                                toise_array **sample)
+toise_status sample_deferred(toise_context *context, const toise_array *array, int64_t most,
+                             toise_array **sample)
 {
     const toise_matrix shape = array->matrix;
     int64_t count = toise_rows_at_once(context, shape.columns);
@@ -167,8 +167,7 @@ static toise_status hash_block(void *state, toise_context *context, int64_t lane
     return TOISE_OK;
 }
 
-/* The hash of the dense copy. Rows that cannot be read get one that nothing else has. */
-static uint64_t hash_rows(const toise_array *array, uint64_t seed)
+uint64_t hash_deferred(const toise_array *array, uint64_t seed)
 {
     toise_context *context = NULL;
     uint64_t hash = toise_mix(seed, (uint64_t)array->matrix.columns);
@@ -195,15 +194,10 @@ toise_status toise_array_from_source(toise_context *context, const toise_row_sou
     if (!made) {
         return TOISE_NO_MEMORY;
     }
-    made->deferred = (deferred_array){.array = {{NULL, source.rows, source.columns, 0}},
-                                      .dense = toise_data_dense,
-                                      .sample = sample_rows,
-                                      .pick = toise_array_pick,
-                                      .transform = toise_transform_array,
-                                      .hash = hash_rows};
+    made->array.matrix = (toise_matrix){NULL, source.rows, source.columns, 0};
     made->source = source;
     made->runtime = toise_context_runtime(context);
     toise_retain(source.state);
-    *array = &made->deferred.array;
+    *array = &made->array;
     return TOISE_OK;
 }

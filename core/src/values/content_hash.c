@@ -47,7 +47,7 @@ uint64_t toise_value_hash(toise_value value, uint64_t seed)
     case TOISE_STRING:
         return hash_string(value.string, hash);
     case TOISE_ARRAY:
-        return deferred(value.array) ? deferred(value.array)->hash(value.array, hash)
+        return deferred(value.array) ? hash_deferred(value.array, hash)
                                      : hash_matrix(value.array->matrix, hash);
     case TOISE_PART:
         return hash_part(value.part, hash);

@@ -1,6 +1,7 @@
 /* The four forms of the closed solution (Theorem 1 and equation 5 of the paper). */
 #include "ridge.h"
 #include "rml.h"
+#include "stored_sums.h"
 
 #include "triangle.h"
 
@@ -80,7 +81,7 @@ static toise_status find_sums(toise_context *context, const problem *task, const
     if (kept.type == TOISE_MAP) {
         const int64_t width = task->form == PRIMAL ? task->x.columns : task->basis.landmarks.rows;
         toise_sums stored;
-        TOISE_TRY(toise_view_sums(context, kept.map, width, task->points.columns, &stored));
+        TOISE_TRY(view_sums(context, kept.map, width, task->points.columns, &stored));
         TOISE_TRY(toise_empty_sums(context, width, task->points.columns, total));
         return toise_merge_sums(context, &stored, NULL, total);
     }
@@ -95,7 +96,7 @@ static toise_status find_sums(toise_context *context, const problem *task, const
     }
     toise_map *stored = NULL;
     TOISE_HOLD(context, stored, toise_map_new(context, &stored));
-    TOISE_TRY(toise_store_sums(context, total, stored));
+    TOISE_TRY(store_sums(context, total, stored));
     return toise_memo_put(context, key, toise_map_value(stored));
 }
 

@@ -3,6 +3,7 @@
  * their targets, with 0 classes. With a kernel, it also holds the basis that the first batch
  * decided. */
 #include "rml.h"
+#include "stored_sums.h"
 
 #include "triangle.h"
 #include <toise/kit/kernels.h>
@@ -134,7 +135,7 @@ static toise_status read_state(toise_context *context, const rml *learner,
     TOISE_TRY(
         toise_expect_integer(context, call->state, "classes", 0, call->class_count, &classes));
     TOISE_TRY(require_one_kind(context, call, classes));
-    TOISE_TRY(toise_view_sums(context, call->state, width, outputs_of(classes), &stored));
+    TOISE_TRY(view_sums(context, call->state, width, outputs_of(classes), &stored));
     return toise_merge_sums(context, &stored, NULL, total);
 }
 
@@ -146,7 +147,7 @@ static toise_status add_sums(toise_context *context, toise_online_call *call,
         toise_merge_sums(context, part, call->class_count > 0 ? call->class_map : NULL, total));
     TOISE_TRY(
         toise_map_set(context, call->state, "classes", toise_number((double)call->class_count)));
-    return toise_store_sums(context, total, call->state);
+    return store_sums(context, total, call->state);
 }
 
 toise_status update_online(const void *self, toise_context *context, toise_online_call *call)
@@ -207,8 +208,8 @@ toise_status merge_online(const void *self, toise_context *context, toise_online
     toise_sums total;
     toise_sums part;
     TOISE_TRY(read_state(context, learner, call, &task, &total));
-    TOISE_TRY(toise_view_sums(context, call->other, total.cross.rows,
-                              outputs_of(call->other_classes), &part));
+    TOISE_TRY(
+        view_sums(context, call->other, total.cross.rows, outputs_of(call->other_classes), &part));
     return add_sums(context, call, &part, &total);
 }
 

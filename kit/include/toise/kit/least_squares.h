@@ -53,12 +53,4 @@ TOISE_API toise_status toise_merge_sums(toise_context *context, const toise_sums
 /* Takes the products about zero instead, and sets the means to zero. */
 TOISE_API void toise_uncenter_sums(toise_context *context, toise_sums *total);
 
-/* Sets copies of the sums of unweighted rows in a map. */
-TOISE_API toise_status toise_store_sums(toise_context *context, const toise_sums *total,
-                                        toise_map *map);
-
-/* Checks such a map, and gives views of it, which must not be written. */
-TOISE_API toise_status toise_view_sums(toise_context *context, const toise_map *map, int64_t width,
-                                       int64_t targets, toise_sums *total);
-
 #endif
