@@ -188,6 +188,24 @@ tap.test("a journal of version 1 is resumed with the splits that it had", functi
   end
 end)
 
+for _, release in ipairs{ "1_0", "1_1" } do
+  tap.test(("a journal of each learner of release %s resumes as it is"):format(release), function()
+    local frozen = "tests/data/release_" .. release .. ".journal"
+    local path, expressions, errors = tap.file(release, tap.read(frozen)), {}, {}
+    for i, trial in ipairs(toise.merge{ frozen }:trials()) do
+      expressions[i], errors[i] = trial.learner, trial.error
+    end
+    local options = experiments.with(dofile("tests/data/released.lua")(expressions),
+      { journal = path })
+    warnings_of(function()
+      for i, trial in ipairs(toise.experiment(options):trials()) do
+        tap.equal(trial.error, errors[i])
+      end
+    end)
+    tap.ok(#errors > 25 and tap.read(path) == tap.read(frozen))
+  end)
+end
+
 tap.test("a journal resumes after a part has gained an option, if that has its default", function()
   local function with_options(defaults, given)
     local growing = toise.define.generator{
