@@ -55,7 +55,7 @@ static toise_status open_table(const void *self, toise_context *context, toise_r
     }
     dialect->doubtful_comment = 0;
     reading->columns = sample.columns;
-    dialect->marks_differ =
+    dialect->can_scan_numbers =
         strchr("\t;,| ", dialect->delimiter) && dialect->delimiter != dialect->decimal;
     reading->label = sample.columns - 1;
     reading->label_is_guess = true;
@@ -107,7 +107,7 @@ static toise_status parse_line(const void *format, toise_context *context,
 {
     const csv_dialect *dialect = format;
     toise_line rest = job->line;
-    const int64_t first = dialect->marks_differ ? take_numbers(dialect, job, &rest) : 0;
+    const int64_t first = dialect->can_scan_numbers ? take_numbers(dialect, job, &rest) : 0;
     csv_row row = {.cells = job->cells, .capacity = dialect->columns, .count = first};
     if (!csv_split(dialect->delimiter, rest, job->room, &row)) {
         return TOISE_FAIL(context, TOISE_INVALID,

@@ -11,9 +11,10 @@ static bool may_be_thousands(toise_cell cell, char mark)
            cell.text[cell.length - 4] == mark;
 }
 
-/* Whether every point in a column could separate thousands, and there is a reason to think so: the
- * semicolons of a country that writes them so, or 950 beside 1.020, which no one format prints.
- * `has_integers` is set if some numbers have no point. */
+/* Whether the points in a column may separate thousands. Each must be followed by three digits, and
+ * there must be a second sign: the file has semicolons, as is usual where 1.020 means 1020; or the
+ * column mixes 950 with 1.020, whose final zero a decimal format would have dropped. `has_integers`
+ * is set if some numbers have no point. */
 static bool has_doubtful_points(const csv_sample *sample, int64_t first, int64_t column,
                                 bool has_semicolons, bool *has_integers)
 {

@@ -1,5 +1,6 @@
-/* The parts of the CSV format: split.c cuts a line into cells, sample.c finds the delimiter,
- * layout.c the header and decimal.c the decimal mark, and write.c writes. */
+/* The parts of the CSV format. split.c cuts a line into cells, cells.c classifies them, and
+ * comments.c tells rows from comments. From the first rows, which sample.c reads, delimiter.c finds
+ * the delimiter, layout.c the header and decimal.c the decimal mark. write.c writes. */
 #ifndef CSV_DIALECT_H
 #define CSV_DIALECT_H
 
@@ -8,10 +9,10 @@
 typedef struct {
     char delimiter; /* A space stands for any run of blanks. */
     char decimal;
-    int64_t columns;     /* 0 until it is known. */
-    bool is_loose;       /* Lines may differ in width: see `loose_columns`. */
-    bool quotes_numbers; /* If so, quotes do not mark a cell as text. */
-    bool marks_differ;   /* No number can hold the delimiter. */
+    int64_t columns;       /* 0 until it is known. */
+    bool is_loose;         /* Lines may differ in width: see `loose_columns`. */
+    bool quotes_numbers;   /* If so, quotes do not mark a cell as text. */
+    bool can_scan_numbers; /* No number can hold the delimiter, so none need be cut out first. */
 
     /* For the lines that start with "#".  */
     bool has_numbers;        /* Some column after the first has numbers. */
@@ -62,6 +63,16 @@ bool csv_is_value(toise_cell cell);
 
 /* Neither a value nor missing. */
 bool csv_is_word(toise_cell cell);
+
+int64_t csv_count_numbers(const csv_row *row);
+
+/* Reads the first rows from the start of the file, and cuts them at this delimiter. */
+toise_status csv_take_sample(toise_context *context, toise_line_reader *lines, char delimiter,
+                             csv_sample *sample);
+
+/* Sets the dialect's delimiter, from the option or else from the first rows. */
+toise_status csv_find_delimiter(toise_context *context, const toise_reading *reading,
+                                toise_line_reader *lines, csv_dialect *dialect);
 
 /* Fills in the dialect, which must be the reader's format, and takes a sample with it. */
 toise_status csv_survey(toise_context *context, const toise_reading *reading,

@@ -79,7 +79,7 @@ static toise_status take_names(toise_context *context, const layout *table, int6
                                int64_t first)
 {
     const csv_row *row = row_at(table, header);
-    const int64_t absent = row->count < table->columns;
+    const int64_t absent = row->count < table->columns ? 1 : 0; /* R does not name row names. */
     toise_list *names;
     TOISE_HOLD(context, names, toise_list_new(context, &names));
     for (int64_t j = 0; j < table->columns; j++) {
@@ -114,7 +114,8 @@ static bool has_only_gaps(const layout *table, int64_t row)
     return only_gaps && table->numeric_count > table->numeric[table->columns - 1];
 }
 
-/* Below the header, one number or a label that comes again makes a row data. */
+/* Skips the rows of units below the header. A row is data if it has a number, or a word that comes
+ * again in its column, as a label does. */
 static int64_t skip_units(const layout *table, int64_t row, int64_t end)
 {
     while (row < end && count_cells(table, row).numbers == 0 && !has_only_gaps(table, row) &&
@@ -130,8 +131,11 @@ static toise_status find_header(toise_context *context, const layout *table, boo
     while (*first < table->sample->count && !looks_like_data(table, *first)) {
         ++*first;
     }
-    /* If nothing looks like data, the last rows do not parse, and their errors say why. */
-    *first = *first < table->sample->count ? *first : table->sample->count > 1;
+    /* If no row looks like data, take the second for the first, so that reading it gives an error
+     * that says what is wrong. */
+    if (*first == table->sample->count) {
+        *first = table->sample->count > 1 ? 1 : 0;
+    }
     TOISE_TRY(choose_header(context, table, *first, header));
     guess found = HEADER;
     if (*header >= 0) {
@@ -141,7 +145,9 @@ static toise_status find_header(toise_context *context, const layout *table, boo
         if (!is_certain) {
             TOISE_TRY(guess_header(context, table, *first, &found));
         }
-        *header = found == NOT_HEADER ? -1 : (*first)++;
+        if (found != NOT_HEADER) {
+            *header = (*first)++;
+        }
     }
     if (found == MAYBE_HEADER && !is_certain) {
         TOISE_TRY(warn_of_line(context, table, *header,

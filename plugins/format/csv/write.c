@@ -6,6 +6,8 @@
 
 #define DIGITS "0123456789"
 
+enum { NUMBERS_BETWEEN_POLLS = 100000 };
+
 static bool is_plain_integer(const char *text)
 {
     const char *digits = text + (*text == '-');
@@ -45,7 +47,8 @@ static toise_status write_header(toise_context *context, const toise_writing *wr
     const toise_data *data = writing->data;
     const bool has_ids = toise_data_id(data, 0);
     const bool renames_first = !has_ids && csv_names_rows(toise_list_get(data->features, 0));
-    /* A header is known by its words, or else by its quotes. */
+    /* The reader knows a header by its words. If some name is no plain word, all are quoted, which
+     * marks a header too. */
     bool quoted = false;
     for (int64_t j = 0; j < toise_list_count(data->features); j++) {
         quoted |= !is_plain_word(toise_list_get(data->features, j).string);
@@ -72,10 +75,12 @@ static toise_status write_header(toise_context *context, const toise_writing *wr
         }
     }
     fputc('\n', writing->stream);
-    return renames_first ? toise_list_add(context, writing->warnings,
-                                          toise_string("the first column is named x1, so that it "
-                                                       "is not read back as row names"))
-                         : TOISE_OK;
+    if (!renames_first) {
+        return TOISE_OK;
+    }
+    return toise_list_add(
+        context, writing->warnings,
+        toise_string("the first column is named x1, so that it is not read back as row names"));
 }
 
 static toise_status write_label(toise_context *context, FILE *stream, char delimiter,
@@ -103,7 +108,7 @@ toise_status csv_write_table(const void *self, toise_context *context, toise_wri
         TOISE_TRY(write_header(context, writing, delimiter));
     }
     for (int64_t i = 0; i < x.rows && !ferror(stream); i++) {
-        if (i % (1 + 100000 / (x.columns + 1)) == 0) {
+        if (i % (1 + NUMBERS_BETWEEN_POLLS / (x.columns + 1)) == 0) {
             TOISE_TRY(toise_poll(context));
         }
         if (data && toise_data_id(data, 0)) {

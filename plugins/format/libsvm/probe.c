@@ -20,9 +20,10 @@ static bool is_table_row(toise_cell label)
     return has_any(label, ",;|\"") && !whole;
 }
 
-/* The first line is a label and features, or a label alone; some line has features. A time of day
- * looks like a feature too, but a table of times has a header or plain numbers beside them.
- * A query for a model of such a file may have only labels, unless they could be its one feature. */
+/* A file is LIBSVM if its first line is a label with or without features, and some line has
+ * features. A time such as 12:30 looks like a feature too, but a table of times has a header or
+ * plain numbers beside them. If the model was fitted on a LIBSVM file, lines of labels alone count
+ * too, unless they could be the values of its only feature. */
 toise_status libsvm_probe(const void *self, toise_context *context, toise_probing *probing)
 {
     const char *head_end = probing->head + probing->length;

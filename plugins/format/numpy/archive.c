@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Deflate never shrinks its input by more. */
+/* Deflate never shrinks its input by more than this factor. */
 enum { HIGHEST_RATIO = 1040 };
 
 static void destroy(void *object)

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+/* IEEE 754 half precision: a sign, 5 bits of exponent and 10 of fraction. */
 static double from_half(uint16_t bits)
 {
     const int exponent = bits >> 10 & 31;

@@ -22,7 +22,10 @@ static toise_status leave_in_file(toise_context *context, const npy_array *array
     struct stat file;
     const bool fits = fstat(rows.descriptor, &file) == 0 &&
                       file.st_size == rows.offset + rows.rows * rows.columns * array->item_size;
-    const toise_status status = fits ? toise_array_from_file(context, &rows, kept) : TOISE_OK;
+    toise_status status = TOISE_OK;
+    if (fits) {
+        status = toise_array_from_file(context, &rows, kept);
+    }
     close(rows.descriptor);
     return status;
 }

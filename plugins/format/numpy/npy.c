@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 enum { LONGEST_HEADER = 1 << 16, LONGEST_ROW = 1 << 27, CHUNK = 1 << 20 };
+enum { COLUMNS_BETWEEN_POLLS = 256 };
 
 static void destroy(void *object)
 {
@@ -122,7 +123,9 @@ static toise_status read_header(toise_context *context, npy_array *array)
     if (memcmp(start, NPY_SIGNATURE, 6) != 0 || version < 1 || version > 3) {
         return refuse(context, array, "it is not a NumPy array of version 1, 2 or 3");
     }
-    TOISE_TRY(read_all(context, array, start + 10, version > 1 ? 2 : 0));
+    if (version > 1) { /* The header's length then takes four bytes, not two. */
+        TOISE_TRY(read_all(context, array, start + 10, 2));
+    }
     const int64_t length = start[8] | start[9] << 8 | start[10] << 16 | (int64_t)start[11] << 24;
     if (length > LONGEST_HEADER) {
         return refuse(context, array, "its header is past the limit of 64 kB");
@@ -205,7 +208,8 @@ toise_status npy_check(toise_context *context, const npy_array *array)
 
 /* ---- The items ---- */
 
-/* The rows of an array in Fortran order are scattered, and a pipe or an archive cannot seek. */
+/* Copies the array to a temporary file. In Fortran order a row is scattered, so reading it needs to
+ * seek, which a pipe or an archive cannot. */
 static toise_status copy_to_disk(toise_context *context, npy_array *array)
 {
     char *bytes;
@@ -244,7 +248,7 @@ static toise_status read_by_columns(toise_context *context, npy_array *array, in
         TOISE_TRY(copy_to_disk(context, array));
     }
     for (int64_t j = 0; j < array->columns; j++) {
-        if (j % 256 == 0) {
+        if (j % COLUMNS_BETWEEN_POLLS == 0) {
             TOISE_TRY(toise_poll(context));
         }
         if (pread(fileno(array->copy), column, (size_t)(rows * size),
@@ -282,5 +286,8 @@ toise_status npy_read(toise_context *context, npy_array *array, int64_t rows, vo
         swap_bytes(items, count, array->kind == 'U' ? 4 : array->item_size);
     }
     array->position += rows;
-    return array->position == array->rows ? expect_end(context, array) : TOISE_OK;
+    if (array->position < array->rows) {
+        return TOISE_OK;
+    }
+    return expect_end(context, array);
 }

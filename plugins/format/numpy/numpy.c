@@ -55,7 +55,7 @@ static toise_status add_array(toise_context *context, toise_reading *reading, np
     return TOISE_OK;
 }
 
-/* Sets `column` to the table's next, if the archive has this array. */
+/* If the archive has this array, adds it as the table's next column, and sets `column` to that. */
 static toise_status add_member(toise_context *context, toise_reading *reading, archive *file,
                                const char *name, int64_t *column)
 {
@@ -70,7 +70,8 @@ static toise_status add_member(toise_context *context, toise_reading *reading, a
     return add_array(context, reading, array);
 }
 
-/* An array of this name that has not one plain value for each row is the user's own. */
+/* An array of this name is ignored unless it has one plain value for each row: the user may have
+ * saved it for another purpose. */
 static toise_status add_if_fitting(toise_context *context, toise_reading *reading, archive *file,
                                    const char *name, int64_t *column)
 {
@@ -193,7 +194,10 @@ static toise_status open_archive(toise_context *context, toise_reading *reading)
     TOISE_TRY(add_if_fitting(context, reading, file, "ids", &reading->id));
     TOISE_TRY(add_answers(context, reading, file));
     TOISE_TRY(report_arrays(context, reading));
-    return archive_has(file, "features.npy") ? read_names(context, reading, file) : TOISE_OK;
+    if (!archive_has(file, "features.npy")) {
+        return TOISE_OK;
+    }
+    return read_names(context, reading, file);
 }
 
 static toise_status open_table(const void *self, toise_context *context, toise_reading *reading)
@@ -279,7 +283,10 @@ static toise_status read_array(toise_context *context, npy_array *array, const t
             TOISE_TRY(put_texts(context, array, items + j * array->item_size, block, first + j));
         }
     }
-    return npy_is_text(array) ? TOISE_OK : put_numbers(context, array, items, block, first);
+    if (npy_is_text(array)) {
+        return TOISE_OK;
+    }
+    return put_numbers(context, array, items, block, first);
 }
 
 static toise_status read_rows(const void *self, toise_context *context, toise_block *block)

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* toise does not compress a model, so a member that unpacks to much more than its size is a bomb.
- */
+/* toise does not compress a model, so a member that unpacks to much more than its size is refused:
+ * it could exhaust memory. */
 enum { ALWAYS_ALLOWED = 1 << 24, HIGHEST_RATIO = 100, LONGEST_TEXT_MB = 256 };
 
 typedef struct {
@@ -187,9 +187,10 @@ static toise_status parse(toise_context *context, tree_reader *reader, piece tex
     json_t *json = NULL;
     TOISE_TRY(load_json(context, text, &json));
     toise_value value = toise_nil();
-    const toise_status status = json_array_size(json) == 2
-                                    ? decode(context, reader, json_array_get(json, 1), 0, &value)
-                                    : TOISE_OK;
+    toise_status status = TOISE_OK;
+    if (json_array_size(json) == 2) {
+        status = decode(context, reader, json_array_get(json, 1), 0, &value);
+    }
     json_decref(json);
     TOISE_TRY(status);
     *tree = value.map;

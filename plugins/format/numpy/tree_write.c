@@ -24,7 +24,8 @@ static json_t *tagged(const char *tag, json_t *json)
     return object;
 }
 
-/* A real is a string that starts with a NUL, as no other can, until unquote_reals. */
+/* Jansson must not print a real (see tree.h). So a real is stored as its text, after a NUL that no
+ * other string can start with, and unquote_reals takes the quotes off. */
 static json_t *encode_number(double number)
 {
     char marked[1 + TOISE_NUMBER_ROOM + 2] = "";
@@ -61,14 +62,16 @@ static toise_status encode_string(toise_context *context, const char *text, json
     return made(context, *json);
 }
 
-/* An array is named by its place in the tree, such as stages.1.state.components. Other keys than
- * plain words could make two places alike, so below one of those arrays are numbered. */
+/* An array is named by its path in the tree, such as stages.1.state.components. A key with a dot or
+ * another odd character could give two arrays one name, so below such a key `below` is NULL, and
+ * arrays get numbers instead. */
 static toise_status descend(toise_context *context, const char *place, const char *key,
                             const char **below)
 {
+    enum { LONGEST_NAME = 100 };
     *below = NULL;
     if (!place || !*key || key[strspn(key, "abcdefghijklmnopqrstuvwxyz_0123456789")] ||
-        strlen(place) + strlen(key) > 100) {
+        strlen(place) + strlen(key) > LONGEST_NAME) {
         return TOISE_OK;
     }
     return toise_sprintf(context, below, "%s%s%s", place, *place ? "." : "", key);
