@@ -19,6 +19,8 @@ static toise_matrix check_square(lua_State *L)
  * lets through the rounding of a product such as F^-1 A F^-T. */
 toise_matrix check_symmetric(lua_State *L)
 {
+    const double relative_tolerance = 1e-4;
+    const double absolute_tolerance = 1e-12;
     const toise_matrix a = check_square(L);
     double largest = 0;
     double skew = 0;
@@ -28,7 +30,7 @@ toise_matrix check_symmetric(lua_State *L)
             skew = fmax(skew, fabs(toise_row(a, i)[j] - toise_row(a, j)[i]));
         }
     }
-    if (skew > 1e-4 * largest + 1e-12) {
+    if (skew > relative_tolerance * largest + absolute_tolerance) {
         toise_set_error(current_context(L), "%s needs a symmetric matrix: :sym() makes one",
                         function_name(L));
         fail_with(L, TOISE_DOMAIN);

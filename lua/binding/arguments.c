@@ -95,7 +95,7 @@ static void refuse_option(lua_State *L, const char *names, const char *name)
 void check_options(lua_State *L, int index, const char *names)
 {
     if (lua_isnoneornil(L, index)) {
-        /* Or else the index would come to name whatever is pushed next. */
+        /* Put a nil at the index, so that it does not come to refer to the next value pushed. */
         lua_settop(L, index > lua_gettop(L) ? index : lua_gettop(L));
         return;
     }

@@ -1,59 +1,8 @@
-/* Matrices: element-wise operations, the product, and sums. */
-#include "binding.h"
+/* Matrices: operations on two of them, item by item or as a product. */
+#include "operations.h"
 
 #include <string.h>
 #include <toise/linalg.h>
-#include <toise/vector.h>
-
-typedef enum {
-    ADD,
-    SUBTRACT,
-    TIMES,
-    DIVIDE,
-    POWER,
-    MAXIMUM,
-    MINIMUM,
-    GREATER,
-    LESS,
-    EQUAL
-} operation;
-
-/* Each caller inlines this with a constant operation, and so gets a loop that vectorises. */
-#define SPECIALISED static inline __attribute__((always_inline))
-
-SPECIALISED double apply(operation which, double a, double b)
-{
-    switch (which) {
-    case ADD:
-        return a + b;
-    case SUBTRACT:
-        return a - b;
-    case TIMES:
-        return a * b;
-    case DIVIDE:
-        return a / b;
-    case POWER:
-        return b == 2 ? a * a : pow(a, b);
-    case MAXIMUM:
-        return a > b || isnan(a) ? a : b;
-    case MINIMUM:
-        return a < b || isnan(a) ? a : b;
-    case GREATER:
-        return a > b;
-    case LESS:
-        return a < b;
-    default:
-        return a == b;
-    }
-}
-
-static toise_matrix check_operand(lua_State *L, int index)
-{
-    if (!lua_istable(L, index) && !to_handle(L, index, &matrix_type)) {
-        refuse(L, index, "a matrix or a number");
-    }
-    return check_matrix(L, index);
-}
 
 /* A number becomes a 1 x 1 matrix over `number`. */
 static toise_matrix check_broadcast_operand(lua_State *L, int index, double *number)
@@ -203,154 +152,17 @@ static int equal(lua_State *L, toise_context *context)
     return 1;
 }
 
-/* ---- Functions of each item ---- */
-
-#define TUNED_FUNCTION(name, loop)                                                                 \
-    static int name(lua_State *L, toise_context *context)                                          \
-    {                                                                                              \
-        const toise_matrix a = push_copy(L, check_matrix(L, 1));                                   \
-        loop(context, item_count(a), a.data);                                                      \
-        return 1;                                                                                  \
-    }
-
-TUNED_FUNCTION(each_exp, toise_exp)
-TUNED_FUNCTION(each_log, toise_log)
-TUNED_FUNCTION(each_log1p, toise_log1p)
-TUNED_FUNCTION(each_sqrt, toise_sqrt)
-
-#define PLAIN_FUNCTION(name, formula)                                                              \
-    static int name(lua_State *L, toise_context *context)                                          \
-    {                                                                                              \
-        const toise_matrix a = push_copy(L, check_matrix(L, 1));                                   \
-        for (int64_t i = 0; i < item_count(a); i++) {                                              \
-            const double x = a.data[i];                                                            \
-            a.data[i] = (formula);                                                                 \
-        }                                                                                          \
-        return 1;                                                                                  \
-    }
-
-PLAIN_FUNCTION(negate, -x)
-PLAIN_FUNCTION(each_abs, fabs(x))
-PLAIN_FUNCTION(each_sign, x > 0 ? 1 : x < 0 ? -1 : x)
-PLAIN_FUNCTION(each_tanh, tanh(x))
-
-static int map(lua_State *L, toise_context *context)
-{
-    if (!lua_isfunction(L, 2)) {
-        refuse(L, 2, "a function");
-    }
-    const toise_matrix a = push_copy(L, check_matrix(L, 1));
-    for (int64_t i = 0; i < item_count(a); i++) {
-        lua_pushvalue(L, 2);
-        lua_pushnumber(L, a.data[i]);
-        lua_call(L, 1, 1);
-        a.data[i] = check_number(L, -1, "the function's result");
-        lua_pop(L, 1);
-    }
-    return 1;
-}
-
-/* ---- Reductions: to a number, or along axis 1 to a row, or along axis 2 to a column ---- */
-
-SPECIALISED double fold(toise_context *context, operation which, int64_t count, const double *x)
-{
-    if (which == ADD) {
-        return toise_sum(context, count, x);
-    }
-    double result = which == MAXIMUM ? -INFINITY : INFINITY;
-    for (int64_t i = 0; i < count; i++) {
-        result = apply(which, result, x[i]);
-    }
-    return result;
-}
-
-SPECIALISED int reduce(lua_State *L, toise_context *context, operation which, bool average)
-{
-    const toise_matrix a = check_matrix(L, 1);
-    if (lua_isnoneornil(L, 2)) {
-        const double total = fold(context, which, item_count(a), a.data);
-        lua_pushnumber(L, average ? total / (double)item_count(a) : total);
-    } else if (check_integer(L, 2, "the axis", 1, 2) == 2) {
-        double *column = push_zeros(L, a.rows, 1).data;
-        for (int64_t i = 0; i < a.rows; i++) {
-            const double total = fold(context, which, a.columns, toise_row(a, i));
-            column[i] = average ? total / (double)a.columns : total;
-        }
-    } else {
-        const toise_matrix row = push_zeros(L, 1, a.columns);
-        toise_fill(row, fold(context, which, 0, a.data));
-        for (int64_t i = 0; i < a.rows; i++) {
-            for (int64_t j = 0; j < a.columns; j++) {
-                row.data[j] = apply(which, row.data[j], toise_row(a, i)[j]);
-            }
-        }
-        for (int64_t j = 0; average && j < a.columns; j++) {
-            row.data[j] /= (double)a.rows;
-        }
-    }
-    return 1;
-}
-
-static int sum(lua_State *L, toise_context *context)
-{
-    return reduce(L, context, ADD, false);
-}
-
-static int mean(lua_State *L, toise_context *context)
-{
-    return reduce(L, context, ADD, true);
-}
-
-static int largest(lua_State *L, toise_context *context)
-{
-    return reduce(L, context, MAXIMUM, false);
-}
-
-static int smallest(lua_State *L, toise_context *context)
-{
-    return reduce(L, context, MINIMUM, false);
-}
-
-static int dot(lua_State *L, toise_context *context)
-{
-    const toise_matrix a = check_matrix(L, 1);
-    const toise_matrix b = check_operand(L, 2);
-    if (a.rows != b.rows || a.columns != b.columns) {
-        refuse_shapes(L, "matrices of one shape", a, b);
-    }
-    lua_pushnumber(L, toise_dot(context, item_count(a), a.data, b.data));
-    return 1;
-}
-
-static int norm(lua_State *L, toise_context *context)
-{
-    const toise_matrix a = check_matrix(L, 1);
-    double length = sqrt(toise_dot(context, item_count(a), a.data, a.data));
-    if (length < 1e-150 || isinf(length)) { /* The squares may have vanished, or overflowed. */
-        length = 0;
-        for (int64_t i = 0; i < item_count(a); i++) {
-            length = hypot(length, a.data[i]);
-        }
-    }
-    lua_pushnumber(L, length);
-    return 1;
-}
-
 const lua_function arithmetic_operators[] = {
-    {"__add", add},   {"__sub", subtract}, {"__mul", multiply}, {"__div", divide},
-    {"__pow", power}, {"__unm", negate},   {"__eq", equal},     {0},
+    {"__add", add},
+    {"__sub", subtract},
+    {"__mul", multiply},
+    {"__div", divide},
+    {"__pow", power},
+    {"__eq", equal},
+    {0},
 };
 
 const lua_function arithmetic_methods[] = {
-    {"times", times},     {"maximum", maximum},
-    {"minimum", minimum}, {"greater", greater},
-    {"less", less},       {"exp", each_exp},
-    {"log", each_log},    {"log1p", each_log1p},
-    {"sqrt", each_sqrt},  {"abs", each_abs},
-    {"sign", each_sign},  {"tanh", each_tanh},
-    {"map", map},         {"sum", sum},
-    {"mean", mean},       {"max", largest},
-    {"min", smallest},    {"dot", dot},
-    {"norm", norm},       {"equal", each_equal},
-    {"where", where},     {0},
+    {"times", times}, {"maximum", maximum},  {"minimum", minimum}, {"greater", greater},
+    {"less", less},   {"equal", each_equal}, {"where", where},     {0},
 };

@@ -55,7 +55,7 @@ toise_context *current_context(lua_State *L);
 
 /* ---- Handles: the userdata that own objects ---- */
 
-enum { METHOD_LISTS = 6 };
+enum { METHOD_LISTS = 8 };
 
 typedef struct {
     const char *name;  /* As core.type gives it. */
@@ -204,6 +204,9 @@ double number_option(lua_State *L, int index, const char *name, double fallback)
 /* Whether an option that says where wrong labels go is "similar"; by default it is "random". */
 bool similar_option(lua_State *L, int index, const char *name);
 
+/* The default of the option `train`. */
+#define DEFAULT_TRAINING_SHARE 0.7
+
 /* The option `seed`: any integer, by default 1. */
 uint64_t seed_option(lua_State *L, int index);
 
@@ -219,8 +222,8 @@ extern const lua_function matrix_functions[], data_functions[], file_functions[]
     arithmetic_functions[], selection_functions[], audit_functions[], support_functions[],
     text_functions[], json_functions[];
 
-extern const lua_function arithmetic_methods[], arithmetic_operators[], algebra_methods[],
-    layout_methods[], selection_methods[], ordering_methods[], resampling_methods[],
-    online_part_methods[];
+extern const lua_function arithmetic_methods[], arithmetic_operators[], elementwise_methods[],
+    elementwise_operators[], reduction_methods[], algebra_methods[], layout_methods[],
+    selection_methods[], ordering_methods[], resampling_methods[], online_part_methods[];
 
 #endif

@@ -11,11 +11,11 @@ bool host_cancelled(const session *own)
 typedef struct {
     lua_task task;
     void *argument;
-} errand;
+} task_call;
 
-static int run_errand(lua_State *L)
+static int run_task(lua_State *L)
 {
-    const errand *work = lua_touserdata(L, 1);
+    const task_call *work = lua_touserdata(L, 1);
     lua_pop(L, 1);
     work->task(L, work->argument);
     return 0;
@@ -27,7 +27,8 @@ static int error_text(lua_State *L)
     return 1;
 }
 
-/* Each call that an error leaves adds to its front, so a long one has its cause at the end. */
+/* An error gains a prefix from each call that it passes through, so a long message is cut in the
+ * middle, to keep the cause at its end. */
 static void set_message(toise_context *context, const char *message)
 {
     enum { HEAD = 100, TAIL = 300 };
@@ -67,8 +68,8 @@ toise_status call_lua(session *own, toise_context *context, const char *name, lu
     }
     frame call = {
         .L = L, .context = context, .name = name, .from_library = true, .outer = own->frame};
-    errand work = {task, argument};
-    lua_pushcfunction(L, run_errand);
+    task_call work = {task, argument};
+    lua_pushcfunction(L, run_task);
     lua_pushlightuserdata(L, &work);
     own->frame = &call;
     const int code = lua_pcall(L, 1, 0, 0);
@@ -123,23 +124,23 @@ typedef struct {
 
 static void call_hook(lua_State *L, void *argument)
 {
-    const event *news = argument;
-    if (push_kept(L, news->hook) == LUA_TNIL) {
+    const event *report = argument;
+    if (push_kept(L, report->hook) == LUA_TNIL) {
         return;
     }
-    lua_pushstring(L, news->text);
-    if (news->hook == PROGRESS_HOOK) {
-        lua_pushinteger(L, news->done);
-        lua_pushinteger(L, news->total);
+    lua_pushstring(L, report->text);
+    if (report->hook == PROGRESS_HOOK) {
+        lua_pushinteger(L, report->done);
+        lua_pushinteger(L, report->total);
     }
     lua_call(L, lua_gettop(L) - 1, 0);
 }
 
-static void announce(session *own, event news)
+static void send_to_hook(session *own, event report)
 {
     if (own->frame && !own->hook_failed) {
-        own->hook_failed =
-            call_lua(own, own->hook_context, "the hook", call_hook, &news, HOOK_ERROR) != TOISE_OK;
+        own->hook_failed = call_lua(own, own->hook_context, "the hook", call_hook, &report,
+                                    HOOK_ERROR) != TOISE_OK;
     }
 }
 
@@ -166,7 +167,7 @@ static void on_warning(void *host, const char *message)
     if (own->host.warning) {
         own->host.warning(own->host.host, message);
     }
-    announce(own, (event){.hook = WARNING_HOOK, .text = message});
+    send_to_hook(own, (event){.hook = WARNING_HOOK, .text = message});
 }
 
 static void on_progress(void *host, const char *task, int64_t done, int64_t total)
@@ -175,7 +176,7 @@ static void on_progress(void *host, const char *task, int64_t done, int64_t tota
     if (own->host.progress) {
         own->host.progress(own->host.host, task, done, total);
     }
-    announce(own, (event){PROGRESS_HOOK, task, done, total});
+    send_to_hook(own, (event){PROGRESS_HOOK, task, done, total});
 }
 
 static bool is_cancelled(void *host)

@@ -3,8 +3,9 @@
 #include "session.h"
 #include "tangents.h"
 
-/* A singular matrix may be as near to the manifold as rounding, but what is computed from it is
- * noise. `what` is as "a point". */
+/* Refuses a singular matrix where a positive definite one is needed. It may be within rounding of
+ * the manifold, but results computed from it would be noise. `what` names it in the message, as "a
+ * point" does. */
 static void check_definite(lua_State *L, const toise_space *space, toise_matrix matrix,
                            const char *what)
 {
@@ -20,7 +21,7 @@ static void check_definite(lua_State *L, const toise_space *space, toise_matrix 
     }
 }
 
-/* A point may have been written down with seven digits. */
+/* The tolerance allows for a point that was saved with only seven digits. */
 static const double point_error = 2e-6;
 
 /* A matrix that is not on the manifold is refused: the slots would move it there in silence. */
@@ -90,8 +91,12 @@ static int push_gradient(lua_State *L, toise_context *context, bool whitened)
 {
     const manifold_point at = check_point(L, 2);
     double *tangent = new_tangent(L, &at);
-    check(L, (whitened ? toise_space_whitened_gradient : toise_space_gradient)(
-                 context, &at.space, at.point, check_like_point(L, 3, &at), tangent));
+    const toise_matrix given = check_like_point(L, 3, &at);
+    if (whitened) {
+        check(L, toise_space_whitened_gradient(context, &at.space, at.point, given, tangent));
+    } else {
+        check(L, toise_space_gradient(context, &at.space, at.point, given, tangent));
+    }
     push_tangent(L, &at, tangent);
     return 1;
 }

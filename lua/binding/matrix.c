@@ -145,7 +145,7 @@ void push_rows(lua_State *L, toise_matrix a)
 
 /* ---- Methods ---- */
 
-/* Only its rows and columns may be read. */
+/* The matrix may be sparse or mapped, so only its shape may be read. */
 static toise_matrix check_shape(lua_State *L)
 {
     const toise_array *sourced = to_sourced_array(L, 1);
@@ -280,8 +280,8 @@ const handle_type matrix_type = {
     .name = "matrix",
     .key = "toise.matrix",
     .words = "a matrix",
-    .methods = {methods, arithmetic_methods, algebra_methods, layout_methods, selection_methods,
-                ordering_methods},
+    .methods = {methods, arithmetic_methods, elementwise_methods, reduction_methods,
+                algebra_methods, layout_methods, selection_methods, ordering_methods},
     .properties = properties,
-    .metamethods = {metamethods, arithmetic_operators},
+    .metamethods = {metamethods, arithmetic_operators, elementwise_operators},
 };

@@ -22,7 +22,8 @@ static lines check_lines(lua_State *L, toise_matrix a)
                : (lines){false, a.rows, a.columns, a.columns, 1};
 }
 
-/* The first of equal items wins; and a NaN does, since `max` and `min` give it too. */
+/* Of equal items the first is chosen. A NaN is chosen before any number, to agree with `max` and
+ * `min`. */
 static int push_extremes(lua_State *L, double sign)
 {
     const toise_matrix a = check_matrix(L, 1);

@@ -43,11 +43,15 @@ static int split(lua_State *L, toise_context *context)
 {
     const toise_data *data = check_handle(L, 1, &data_type);
     check_options(L, 2, "train seed by");
-    const double share = number_option(L, 2, "train", 0.7);
+    const double share = number_option(L, 2, "train", DEFAULT_TRAINING_SHARE);
     toise_data *training = NULL;
     toise_data *test = NULL;
-    check(L, (is_by_class(L) ? toise_data_split_classes : toise_data_split)(
-                 context, data, share, seed_option(L, 2), &training, &test));
+    const uint64_t seed = seed_option(L, 2);
+    if (is_by_class(L)) {
+        check(L, toise_data_split_classes(context, data, share, seed, &training, &test));
+    } else {
+        check(L, toise_data_split(context, data, share, seed, &training, &test));
+    }
     return push_sides(L, training, test);
 }
 
@@ -61,8 +65,12 @@ static int fold(lua_State *L, toise_context *context)
     const int64_t which = check_integer(L, -1, "fold", 1, folds) - 1;
     toise_data *training = NULL;
     toise_data *test = NULL;
-    check(L, (is_by_class(L) ? toise_data_fold_classes : toise_data_fold)(
-                 context, data, folds, which, seed_option(L, 2), &training, &test));
+    const uint64_t seed = seed_option(L, 2);
+    if (is_by_class(L)) {
+        check(L, toise_data_fold_classes(context, data, folds, which, seed, &training, &test));
+    } else {
+        check(L, toise_data_fold(context, data, folds, which, seed, &training, &test));
+    }
     return push_sides(L, training, test);
 }
 

@@ -105,8 +105,9 @@ static void collect(lua_State *L, session *own)
     own->live_bytes = toise_memory_used(own->context);
 }
 
-/* A collection takes time in proportion to Lua's heap, so it waits for as much new memory: unless
- * that would take a quarter of what the limit leaves. */
+/* A collection takes time in proportion to Lua's heap. So one is run when toise's memory has grown
+ * by the size of that heap, or sooner if the growth passes a quarter of the room under the
+ * limit. */
 void relieve_memory(lua_State *L, session *own)
 {
     const int64_t used = toise_memory_used(own->context);

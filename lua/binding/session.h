@@ -14,8 +14,7 @@ typedef struct frame {
     const char *name;
     bool method;
     bool from_library;
-    bool
-        warns_once; /* Such a call is made in loops, so a warning that was given is not repeated. */
+    bool warns_once;    /* Set for calls that scripts make in loops: no warning is repeated. */
     const void *search; /* The toise_search, in an optimizer's step. */
     struct frame *outer;
 } frame;

@@ -37,9 +37,12 @@ static void decompose(lua_State *L, curve f, toise_matrix a, double *values, toi
 static int push_image(lua_State *L, toise_context *context, curve f)
 {
     const toise_matrix a = push_copy(L, check_symmetric(L));
+    if (f.kind == EXPONENTIAL) {
+        check(L, toise_symmetric_exp(context, a, a));
+        return 1;
+    }
     if (!needs_definite(f)) {
-        check(L, f.kind == EXPONENTIAL ? toise_symmetric_exp(context, a, a)
-                                       : toise_symmetric_power(context, a, f.power, a));
+        check(L, toise_symmetric_power(context, a, f.power, a));
         return 1;
     }
     toise_matrix vectors;
@@ -86,7 +89,8 @@ static double slope_at(curve f, double x)
     return f.kind == EXPONENTIAL ? exp(x) : 1 / x;
 }
 
-/* Between close eigenvalues the slope stands in. Either way about ten digits are right. */
+/* For close eigenvalues the divided difference loses its digits, so the derivative is used instead.
+ * Either way about ten digits are right. */
 static void divide_differences(curve f, const double *values, const double *images, toise_matrix to)
 {
     for (int64_t i = 0; i < to.rows; i++) {

@@ -62,7 +62,8 @@ void push_tangent(lua_State *L, const manifold_point *at, const double *tangent)
 {
     const toise_matrix result = push_zeros(L, at->space.rows, at->space.columns);
     velocity(L, at, tangent, result);
-    /* Most manifolds write a tangent as its velocity, and that has all its digits. */
+    /* Most manifolds store a tangent as its velocity. If this one does, the stored tangent is used,
+     * since it is exact and a finite difference is not. */
     if (at->space.tangent_size == item_count(result) &&
         is_within(result, tangent, velocity_error)) {
         toise_copy(toise_view(tangent, result.rows, result.columns), result);
@@ -95,8 +96,12 @@ static void whiten(toise_context *context, const gradient_system *system, bool t
 static void take_gradient(lua_State *L, const gradient_system *system, toise_matrix a)
 {
     const manifold_point *at = system->at;
-    check(L, (system->inverse_factor.data ? toise_space_whitened_gradient : toise_space_gradient)(
-                 current_context(L), &at->space, at->point, a, system->tangent));
+    toise_context *context = current_context(L);
+    if (system->inverse_factor.data) {
+        check(L, toise_space_whitened_gradient(context, &at->space, at->point, a, system->tangent));
+    } else {
+        check(L, toise_space_gradient(context, &at->space, at->point, a, system->tangent));
+    }
 }
 
 static void apply_system(lua_State *L, const gradient_system *system, toise_matrix a,
@@ -114,7 +119,8 @@ static void extend(const toise_context *context, toise_matrix a, double factor, 
     toise_add_scaled(context, item_count(a), 1, b.data, a.data);
 }
 
-/* Conjugate residuals reach the least residual even if no solution is exact. */
+/* The method of conjugate residuals, which minimises the residual even if the system has no exact
+ * solution. */
 static toise_matrix solve_system(lua_State *L, const gradient_system *system, toise_matrix residual)
 {
     toise_context *context = current_context(L);
@@ -122,6 +128,7 @@ static toise_matrix solve_system(lua_State *L, const gradient_system *system, to
     const toise_matrix direction = new_matrix(L, system->at);
     const toise_matrix residual_image = new_matrix(L, system->at);
     const toise_matrix direction_image = new_matrix(L, system->at);
+    const double tolerance = 1e-11; /* Of the first residual: what rounding lets it reach. */
     double first = 0;
     double last_energy = INFINITY;
     for (int i = 0; i < MOST_ITERATIONS; i++) {
@@ -129,7 +136,7 @@ static toise_matrix solve_system(lua_State *L, const gradient_system *system, to
         const double energy = dot(context, residual, residual_image);
         const double remaining = dot(context, residual_image, residual_image);
         first = i == 0 ? remaining : first;
-        if (!(energy > 0 && remaining > 1e-22 * first)) {
+        if (!(energy > 0 && remaining > tolerance * tolerance * first)) {
             return solution;
         }
         extend(context, direction, energy / last_energy, residual);

@@ -30,7 +30,7 @@ static toise_trial check_trial(lua_State *L, int index)
     }
     trial.unseen = push_option(L, index, "unseen") && lua_toboolean(L, -1);
     trial.similar_noise = similar_option(L, index, "noise_to");
-    trial.train = number_option(L, index, "train", 0.7);
+    trial.train = number_option(L, index, "train", DEFAULT_TRAINING_SHARE);
     trial.noise = number_option(L, index, "noise", 0);
     lua_settop(L, top);
     return trial;
@@ -96,8 +96,10 @@ static int run_trials(lua_State *L, toise_context *context)
         trials[i] = check_trial(L, 2);
         lua_pop(L, 1);
     }
-    const toise_status status =
-        count > 0 ? toise_run_trials(context, count, trials, finished, &waiting) : TOISE_OK;
+    toise_status status = TOISE_OK;
+    if (count > 0) {
+        status = toise_run_trials(context, count, trials, finished, &waiting);
+    }
     if (waiting.failed) {
         push_kept(L, CALLBACK_ERROR);
         lua_error(L);

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A table that holds another twice, sixty deep, is small in Lua and endless as a tree. */
+/* The limit on the tables in one value. Lua can share a table between many places, and the copy
+ * cannot: sixty levels that each hold the next twice would never finish. */
 enum { MOST_TABLES = 100000 };
 
 typedef struct {

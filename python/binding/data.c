@@ -58,7 +58,10 @@ static toise_status lend(toise_context *context, lent_views views, int64_t colum
         }
     }
     lent_views *owner = toise_object_new(context, 1, sizeof *owner, release_views);
-    TOISE_TRY(owner ? toise_hold(context, owner) : TOISE_NO_MEMORY);
+    if (!owner) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_hold(context, owner));
     *owner = (lent_views){toise_retain(values), toise_retain(views.row_starts),
                           toise_retain(views.indices)};
     if (rows.type == TOISE_FLOAT64 && !views.indices) {

@@ -43,7 +43,7 @@ toise_status to_text(toise_context *context, PyObject *object, const char **text
 {
     PyObject *encoded = PyUnicode_AsEncodedString(object, "utf-8", "surrogateescape");
     char *bytes = NULL;
-    /* Without a place for the length, a text that holds a NUL is a ValueError. */
+    /* Given no pointer for the length, Python raises ValueError for a text that holds a NUL. */
     const toise_status status = encoded && PyBytes_AsStringAndSize(encoded, &bytes, NULL) == 0
                                     ? toise_sprintf(context, text, "%s", bytes)
                                     : TOISE_CANCELLED;
@@ -81,7 +81,9 @@ static toise_status to_map(toise_context *context, PyObject *object, int depth, 
         const char *key = NULL;
         TOISE_TRY(to_text(context, name, &key));
         TOISE_TRY(convert(context, item, depth + 1, value));
-        TOISE_TRY(value->type == TOISE_NIL ? TOISE_OK : toise_map_set(context, map, key, *value));
+        if (value->type != TOISE_NIL) {
+            TOISE_TRY(toise_map_set(context, map, key, *value));
+        }
     }
     *value = toise_map_value(map);
     return TOISE_OK;
@@ -195,7 +197,8 @@ PyObject *from_value(toise_value value)
 
 /* ---- Arrays ---- */
 
-/* A model may keep the rows that it was lent, so any thread may be the last to let go. */
+/* A model may keep borrowed rows, so the last reference may be released on any thread, with or
+ * without the GIL. */
 static void release_view(void *view)
 {
     const PyGILState_STATE gil = PyGILState_Ensure();
@@ -223,7 +226,10 @@ toise_status borrow(toise_context *context, PyObject *array, char letter, const 
         return TOISE_OK;
     }
     Py_buffer *made = toise_object_new(context, 1, sizeof *made, release_view);
-    TOISE_TRY(made ? toise_hold(context, made) : TOISE_NO_MEMORY);
+    if (!made) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_hold(context, made));
     PYTHON_TRY(PyObject_GetBuffer(array, made, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) == 0);
     if (!item_letter(made) || (letter && item_letter(made) != letter)) {
         return TOISE_FAIL(context, TOISE_INVALID, "an array has items of the type \"%s\"",

@@ -82,7 +82,7 @@ def has_gaps(rows: Any) -> bool:
 
 
 def dense_doubles(rows: Any) -> _core.Doubles:
-    """The only form of rows that may have gaps."""
+    """Rows as a dense array of doubles, the only storage in which toise accepts NaN."""
     return np.asarray(well_formed(rows).toarray() if sparse.issparse(rows) else rows, np.float64)
 
 

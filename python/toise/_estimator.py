@@ -132,7 +132,7 @@ class Estimator(Fitted):
             return _data.from_table(X, y, id_column)
         if id_column:
             raise ValueError(f"id names the column {id_column!r}, but X is not a data frame")
-        # toise looks at every number itself, so only a fault is worth a second look.
+        # toise checks for NaN itself. Only if it finds one does scikit-learn check, for its message.
         rows = validate_data(
             self, X, ensure_all_finite=False, ensure_min_samples=2, **_data.AS_THEY_CAME
         )

@@ -32,7 +32,7 @@ static void add_linear_map(lua_State *L, toise_context *context, toise_fitting *
     check(L, toise_add_linear_stage(context, fitting, center.data, NULL, &components));
 }
 
-/* Warnings have their own way in, toise.warn. */
+/* The report may not set `warnings`, which toise.warn fills. */
 static void add_report(lua_State *L, toise_context *context, toise_map *report)
 {
     if (!lua_istable(L, 3) || lua_rawlen(L, 3) > 0) {

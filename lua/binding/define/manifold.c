@@ -59,8 +59,10 @@ static void probe(lua_State *L, slot_call *call)
 static toise_status sizes_slot(const void *self, toise_context *context, toise_manifold_call *call)
 {
     const toise_manifold *slots = (const toise_manifold *)toise_part_plugin(toise_self_part(self));
-    const toise_status status =
-        slots->matrix ? run_slot(self, context, "project", probe, call) : TOISE_OK;
+    if (!slots->matrix) {
+        return TOISE_OK;
+    }
+    const toise_status status = run_slot(self, context, "project", probe, call);
     return status == TOISE_DOMAIN ? TOISE_OK : status;
 }
 

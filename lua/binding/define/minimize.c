@@ -77,8 +77,9 @@ static void push_block(lua_State *L, int index, bool product, int i)
     }
 }
 
-/* Any start has a nearest point, but one that is not positive definite. Just inside the edge of the
- * cone the gradient vanishes, and a run would stop at once. So the identity stands in for it. */
+/* On a manifold of positive definite matrices, a start that is not one is replaced by a multiple of
+ * the identity. Projecting it would give a nearly singular matrix, where the gradient vanishes and
+ * the run would stop at once. */
 static void keep_inside_cone(lua_State *L, lua_problem *problem, const toise_space *block,
                              toise_matrix *start)
 {

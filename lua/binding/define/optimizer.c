@@ -13,7 +13,8 @@ static void start(lua_State *L, slot_call *call)
     search->state = hold_reference(L);
 }
 
-/* A script can keep `inner` and `transport`, so they hold no pointer, and ask who called them. */
+/* A script may keep `inner` and `transport` after the step has ended. So they store no pointer, and
+ * look up the running search at each call. */
 static const toise_search *current_search(lua_State *L)
 {
     const frame *caller = session_of(L)->frame->outer;

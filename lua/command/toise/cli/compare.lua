@@ -85,10 +85,13 @@ local function check_destinations(arguments)
   end
 end
 
--- On few rows the luck of one partition would decide the ranking.
+-- On few rows, the luck of one split into folds would decide the ranking. So cross-validation is
+-- repeated until it has tested about ENOUGH_ROWS, unless the table is too wide to do so quickly.
+local MOST_REPEATS, ENOUGH_ROWS, MOST_CELLS = 5, 1000, 100000
+
 local function default_repeats(data)
   local rows, columns = data.x:shape()
-  return math.max(1, math.min(5, 1000 // rows, 100000 // (rows * columns)))
+  return math.max(1, math.min(MOST_REPEATS, ENOUGH_ROWS // rows, MOST_CELLS // (rows * columns)))
 end
 
 local function run_trials(data, learners, classifier, arguments)

@@ -48,7 +48,8 @@ local function require_a_score(results)
   end
 end
 
--- Every failure, and a learner's first warning unless another with the same stage has given it.
+-- Shows every failure. Of warnings it shows each learner's first, unless the same text has been
+-- shown for another.
 local function show_problems(results)
   local warned, said = {}, {}
   for _, problem in ipairs(results:problems()) do

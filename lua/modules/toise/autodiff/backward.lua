@@ -56,7 +56,8 @@ end
 
 local LARGE = 1e150 -- It stands for infinity, and its square is finite.
 
--- As the result is finite, an operand's items that are not can only meet gradients of 0.
+-- Replaces NaN by 0 and infinity by LARGE. The final result is finite, so such an item had no
+-- effect on it, and its gradient is 0; multiplying that by NaN or infinity would give NaN.
 local function made_finite(value)
   if core.type(value) ~= "matrix" or is_finite(value) then
     return value

@@ -1,6 +1,6 @@
--- Lua asks no metamethod whether a tracked value equals a plain one: it answers false. So while a
--- function with such a test runs, a debug hook looks at the operands, and raises an error where
--- that answer would be wrong. Other functions run as they are.
+-- Lua calls no metamethod to compare a tracked value with a plain one: `==` is simply false. So
+-- while a function with such a test runs, a debug hook looks at the operands, and raises an error
+-- where that answer would be wrong. Functions without such a test run without the hook.
 local bytecode = require "toise.bytecode"
 local flow = require "toise.autodiff.flow"
 local options = require "toise.options"

@@ -8,15 +8,17 @@ local tracked = require "toise.autodiff.tracked"
 
 local PLAIN, RULE = tracked.PLAIN, tracked.RULE
 
--- Shares of a value's size. Dividing by a gap of TIED costs half of the digits; STEP balances the
--- rounding, 1e-16 / STEP, against the extrapolation's error, STEP^2.
+-- Both are relative to the size of a value. Values closer than TIED count as equal, since dividing
+-- by such a gap loses half of the digits. STEP balances the rounding error, 1e-16 / STEP, against
+-- the extrapolation's error, STEP^2.
 local TIED, STEP = 1e-8, 1e-6
 local ZERO = 1e-14 -- A value below this share of the largest is 0 but for rounding.
 
 -- A smooth function's gradient hardly depends on the step. Any other's doubles as the step halves.
 local DIVERGING = 1.5
 
--- The function may vary on the scale of the value, as a logarithm does, or on that of the largest.
+-- The scale of the step for a value: the geometric mean of the value and the largest one, since the
+-- function may vary on either scale (a logarithm varies on that of the value).
 local function size_of(value, largest)
   if largest == 0 then
     return 1
@@ -25,8 +27,8 @@ local function size_of(value, largest)
   return share < ZERO and largest or math.sqrt(share) * largest
 end
 
--- How far each value rises for a step of 1: by its size, for each equal value below it. A singular
--- value of 0 equals its own negative, and so rises too.
+-- The shift of each value that moves equal values apart: its size, times the count of equal values
+-- below it. A singular value of 0 is shifted too, as it is tied with its own negative.
 local function spreading(values, falling)
   local shifts, largest = core.zeros(#values, 1), values:abs():max()
   local below, equals = falling and 0 or -math.huge, 0

@@ -55,7 +55,7 @@ local function is_number(value)
   return type(getmetatable(value) == Tracked and value.plain or value) == "number"
 end
 
--- An alias of a plain operand, which a later :set on that does not reach.
+-- A snapshot of an untracked operand, so that a later :set on the operand does not change the tape.
 local function constant(name, operand)
   if type(operand) ~= "table" and core.type(operand) ~= "matrix" then
     options.fail("%s needs a matrix or a number, not %s", SYMBOLS[name] or name,

@@ -2,12 +2,13 @@
 local core = require "toise.core"
 local design = require "toise.experiment.design"
 
--- The trials that are described at a time.
+-- How many trials are handed to the library in one call.
 local BATCH = 10000
 
 local trials = {}
 
----Every `count`th item from the `index`th. Neighbouring trials cost alike, so such shares do.
+---Every `count`th item from the `index`th. Neighbouring trials take about the same time, so shares
+---that are dealt this way are balanced.
 ---@param numbers integer[]
 ---@param index integer
 ---@param count integer
@@ -36,7 +37,7 @@ function trials.missing(plan, outcomes, shard, retry)
   return numbers
 end
 
--- All cells advance together, so the pace so far foretells the rest.
+-- Takes a trial from each cell in turn, so that the time so far predicts the time that is left.
 local function interleave(plan, numbers)
   local cells, cell_of, rounds, depth, c = design.cells(plan), {}, {}, 0, 1
   for _, number in ipairs(numbers) do

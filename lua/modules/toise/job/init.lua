@@ -11,8 +11,11 @@ local job = { rank = 0, size = 1 }
 local EXCHANGES = { "the end of the script", "an experiment", "a broadcast", "a gather" }
 job.END, job.EXPERIMENT, job.BROADCAST, job.GATHER = 1, 2, 3, 4
 
--- An error in the script stops every rank, and rank 0 alone should tell of it.
+-- An error in the script usually hits every rank. The others wait this long before they report it,
+-- so that rank 0 can end the job first, with a single message.
 local MILLISECONDS_FOR_RANK_0 = 1000
+
+local INTERRUPTED = 130 -- The exit status after Ctrl-C, as in shells.
 
 local ranks ---@type toise.ranks
 local stderr, exit = io.stderr, os.exit
@@ -25,7 +28,7 @@ local function abort(status, message)
   if message then
     stderr:write(("toise: rank %d: %s\n"):format(job.rank, message))
   end
-  ranks.abort(core.interrupted() and 130 or status)
+  ranks.abort(core.interrupted() and INTERRUPTED or status)
 end
 
 ---Calls `exchange`. With several ranks, an error in it ends the job.

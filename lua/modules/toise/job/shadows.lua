@@ -13,7 +13,7 @@ local function for_reading(path)
   return not shadows.suspended and shadow_of[path] or path
 end
 
--- A shadow keeps the end of the name, which gives the format.
+-- The temporary file keeps the end of the name, whose extension decides the format.
 local function for_writing(path)
   if shadows.suspended or type(path) ~= "string" or path == "-" then
     return path

@@ -7,8 +7,8 @@ local options = require "toise.options"
 
 local edits = {}
 
--- A part may count its calls or keep a cache, which changes its fingerprint and is no edit. This
--- leads from a fingerprint at the end of an experiment to the one at its start.
+-- A part may count its calls or keep a cache, which changes its fingerprint although its code is
+-- the same. This maps a fingerprint from the end of an experiment to the one from its start.
 local before_running = {}
 
 ---A fingerprint for each data set and learner.

@@ -133,7 +133,8 @@ local function of_users_function(walk, f)
   return bytecode.of(f).text .. joined(texts) .. of_table(walk, inputs)
 end
 
--- toise's own code changes with each release. Its closures count for what they were made from.
+-- toise's own code is left out, since it changes with each release. Of its closures, only the
+-- user's functions and strings that they captured count.
 local function of_function(walk, f)
   local slots, flags = core.definition(f)
   if slots then

@@ -16,7 +16,11 @@ local SHAPES = { 7, 5, 9, 13, 11, 6, 4, 8, 12 }
 -- Values that are closer than this, for their size, are drawn as one.
 local RESOLUTION = 1e-9
 
--- A bar blanks out a disc of the size pointintervalbox, and gnuplot takes 0 for its default.
+-- At each end of an axis: a share of its range, or of the step between two categories.
+local MARGIN, CATEGORY_MARGIN = 0.04, 0.6
+
+-- gnuplot erases a disc of size pointintervalbox behind each error bar's point. It takes 0 to mean
+-- its default, so a tiny size is given.
 draw.SETUP = [[
 set border 3 linewidth 0.8 linecolor "#333333"
 set tics out nomirror scale 0.6,0.3
@@ -26,7 +30,7 @@ set xlabel offset 0,0.5; set ylabel offset 0.6,0
 set errorbars 0.5; set pointintervalbox 1e-4
 unset key]]
 
--- Of the nth label's curves. Points shrink as they grow many.
+-- The gnuplot style of the nth label's curves. The more points there are, the smaller they get.
 local function appearance(n, style, points, scale)
   local size = scale * math.max(0.15, math.min(0.6, 3 / points ^ 0.36))
   local line = ('linecolor "%s" linewidth 1.5'):format(COLOURS[(n - 1) % #COLOURS + 1])
@@ -73,14 +77,15 @@ local function range(panel, letter)
   if axis.range then
     return axis.range[1], axis.range[2]
   elseif #axis.names > 0 then
-    local first, last = math.min(1, low) - 0.6, math.max(#axis.names, high) + 0.6
+    local first = math.min(1, low) - CATEGORY_MARGIN
+    local last = math.max(#axis.names, high) + CATEGORY_MARGIN
     return letter == "x" and first or last, letter == "x" and last or first
   elseif axis.log then
-    local margin = high > low * (1 + RESOLUTION) and math.min(10, (high / low) ^ 0.04) or 2
+    local margin = high > low * (1 + RESOLUTION) and math.min(10, (high / low) ^ MARGIN) or 2
     return low / margin, high * margin
   end
   local flat = high - low <= math.max(1e-300, RESOLUTION * math.abs(high))
-  local margin = flat and math.max(1, math.abs(high) / 10) or 0.04 * (high - low)
+  local margin = flat and math.max(1, math.abs(high) / 10) or MARGIN * (high - low)
   return low - margin, high + margin
 end
 

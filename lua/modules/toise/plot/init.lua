@@ -38,6 +38,10 @@ local text = require "toise.text"
 local LINE, CHARACTER, SAMPLE = 0.2, 0.072, 0.55
 local MOST_LABELS, LARGEST = 72, 50
 
+-- A panel's size in inches. With categories on its y axis, their count decides its height.
+local ALONE, AMONG_OTHERS = { width = 4.5, height = 3 }, { width = 3, height = 2.6 }
+local AXES_HEIGHT, CATEGORY_HEIGHT, LEAST_HEIGHT = 1, 1.2 * LINE, 0.8
+
 -- Gives each curve its look, and lists the first curve of each label.
 local function assign_looks(panels)
   local looks, by_label, labelled, count = {}, {}, {}, 0
@@ -83,14 +87,17 @@ local function lay_out(given, panels, title, labelled)
       longest = math.max(longest, text.width(text.shorten(name, draw.LONGEST_NAME)))
     end
   end
-  local panel_width = (page.columns == 1 and 4.5 or 3) + CHARACTER * longest
-  local panel_height = names > 0 and 1 + 1.2 * LINE * names or #panels == 1 and 3 or 2.6
+  local panel_width = (page.columns == 1 and ALONE or AMONG_OTHERS).width + CHARACTER * longest
+  local panel_height = (#panels == 1 and ALONE or AMONG_OTHERS).height
+  if names > 0 then
+    panel_height = AXES_HEIGHT + CATEGORY_HEIGHT * names
+  end
   page.width = inches(given.width, "width") or math.min(LARGEST, panel_width * page.columns)
   page.legend = legend_grid(labelled, page.width)
   page.top, page.bottom = title and 1.5 * LINE or 0, LINE * (page.legend.rows + 0.3)
   page.height = inches(given.height, "height")
     or math.min(LARGEST, panel_height * page.rows + page.top + page.bottom)
-  if page.height < page.top + page.bottom + 0.8 * page.rows then
+  if page.height < page.top + page.bottom + LEAST_HEIGHT * page.rows then
     options.fail("a height of %g inches leaves no room for the panels", page.height)
   end
   return page

@@ -35,7 +35,7 @@ local function caption(value, name)
   return value and tostring(value)
 end
 
--- With room for the margins of an axis.
+-- Finite, and small enough that adding the margins of an axis cannot overflow.
 local function is_finite(value)
   return math.type(value) and math.abs(value + 0.0) < 1e305
 end

@@ -5,7 +5,7 @@ local read_problem = require("toise.problem").read
 
 local DIRECTIONS = 3
 
--- A difference is trusted to this share of the slope, and a value to this share of itself.
+-- The relative errors allowed: of a finite difference against the slope, and of a cost by rounding.
 local TOLERANCE, ROUNDING = 1e-5, 1e-14
 
 local function is_finite(number)
@@ -35,27 +35,30 @@ end
 
 -- Nil if a step of some length confirms the slope; else the difference that came closest.
 local function contradiction(cost, manifold, point, direction, value, slope)
-  local closest, last, settled = 0 / 0, 0 / 0, nil
+  local closest, last, agreed_slope = 0 / 0, 0 / 0, nil
   for power = 2, 10 do
     local step = 10.0 ^ -power
     local ahead = cost_at(cost, manifold, point, step * direction)
     local behind = cost_at(cost, manifold, point, -step * direction)
-    local difference, bend = (ahead - behind) / (2 * step), (ahead + behind - 2 * value) / step
+    local difference = (ahead - behind) / (2 * step)
+    local curvature = (ahead + behind - 2 * value) / step
     local gap, noise = math.abs(difference - slope), ROUNDING * math.abs(value) / step
-    -- Where the slope is 0, as at a minimum, the bend is all that there is to compare with.
-    local allowed = TOLERANCE * (math.abs(slope) + math.abs(bend))
-    -- A short step's noise excuses any gap, unless longer steps have agreed on another slope.
-    if is_finite(gap) and gap <= allowed + (settled and 0 or noise) then
+    -- At a minimum the slope is 0, so the tolerance also scales with the curvature.
+    local allowed = TOLERANCE * (math.abs(slope) + math.abs(curvature))
+    -- Rounding noise grows as the step shrinks, and could hide any error. So it is allowed for only
+    -- until two steps have agreed on a slope.
+    if is_finite(gap) and gap <= allowed + (agreed_slope and 0 or noise) then
       return nil
     end
-    settled = settled or math.abs(difference - last) + noise < gap / 10 and difference
+    agreed_slope = agreed_slope or math.abs(difference - last) + noise < gap / 10 and difference
     closest, last = math.abs(closest - slope) < gap and closest or difference, difference
   end
-  return settled or closest
+  return agreed_slope or closest
 end
 
--- A tangent that is as long as the point, or of length 1 at the origin. Its seed is unlike any that
--- made a start. Where there is no tangent, rounding would be scaled up, and `velocity` removes it.
+-- A random tangent with the norm of the point, or 1 at the origin. The seed is hashed, so that it
+-- differs from those that users give their starts. If the tangent space is only 0, scaling would
+-- magnify rounding errors, which `velocity` projects away.
 local function random_tangent(manifold, point, number)
   local rows, columns = point:shape()
   local tangent = manifold:gradient(point, core.randn(rows, columns, core.mix(number, "check")))
@@ -89,7 +92,7 @@ local function fault_at(cost, manifold, point, place)
   end
 end
 
--- Any multiple of the gradient is right at a minimum, so a second point is tried too.
+-- At a minimum the gradient is 0, which hides a wrong factor. So a second point is tried too.
 local function fault_of(cost, manifold, point)
   local fault = fault_at(cost, manifold, point, "at the start")
   for power = 1, fault and 0 or 6 do

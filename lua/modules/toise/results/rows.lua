@@ -26,7 +26,7 @@ local function new_row(plan, cell)
   }
 end
 
--- How many trials after a cell's own come the baseline's on the same splits.
+-- What to add to the number of a cell's trial, to get the baseline's trial on the same split.
 local function baseline_offset(plan, cell)
   for l, name in ipairs(plan.learners) do
     if name == plan.baseline then
