@@ -4,7 +4,7 @@ cmake_minimum_required(VERSION 3.18)
 # This folder also builds alone, against an installed toise: it has nothing that an author lacks.
 if(NOT TARGET toise::toise)
   project(toise_plugins LANGUAGES C)
-  find_package(toise 1 REQUIRED)
+  find_package(toise 2 REQUIRED)
   find_package(PkgConfig REQUIRED)
   add_compile_definitions(_GNU_SOURCE)
 endif()

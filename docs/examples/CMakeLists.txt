@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(toise_examples LANGUAGES C)
 
-find_package(toise 1 REQUIRED)
+find_package(toise 2 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_search_module(lua REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua)

@@ -180,6 +180,10 @@ static toise_status extend(toise_context *context, const toise_model *model, con
         *extended = (toise_model *)model;
         return TOISE_OK;
     }
+    if (data->weights) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "rows that are added to a model cannot have weights: fit it again");
+    }
     if (last->slots->add_rows) {
         return add_rows(context, model, data, extended);
     }

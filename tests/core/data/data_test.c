@@ -120,6 +120,15 @@ static void a_learner_gets_weights_or_typed_columns_only_if_it_has_the_flag(void
     assert_needs_flag(make(description), TOISE_TAKES_COLUMNS, "column 2 holds dates");
 }
 
+static void rows_with_weights_are_not_added_to_a_model(void **state)
+{
+    toise_model *model = NULL;
+    assert_ok(toise_fit(context, part("knn"), random_data(ROWS, COLUMNS, 2), 1, &model));
+    assert_ok(toise_hold(context, model));
+    assert_fails(toise_model_with_rows(context, model, full_data(), &model), TOISE_INVALID,
+                 "weights");
+}
+
 static toise_data four_rows(void)
 {
     toise_data *data = NULL;
@@ -144,19 +153,21 @@ static void the_hash_tells_targets_weights_times_and_types_apart(void **state)
 {
     const double numbers[] = {5, 6, 7, 8};
     const double others[] = {5, 6, 7, 9};
-    toise_data variants[] = {{0},
-                             {.targets = numbers},
-                             {.weights = numbers},
-                             {.weights = others},
-                             {.times = numbers},
-                             {.times = others},
-                             {.column_types = &types[1]},
-                             {.column_types = &types[2]}};
-    uint64_t hashes[sizeof variants / sizeof *variants];
-    for (size_t i = 0; i < sizeof variants / sizeof *variants; i++) {
-        variants[i].size = sizeof *variants;
-        variants[i].array = four_rows().array;
-        hashes[i] = toise_data_hash(make(variants[i]), 1);
+    enum { VARIANTS = 8 };
+    const toise_data *const variants[VARIANTS] = {&(toise_data){0},
+                                                  &(toise_data){.targets = numbers},
+                                                  &(toise_data){.weights = numbers},
+                                                  &(toise_data){.weights = others},
+                                                  &(toise_data){.times = numbers},
+                                                  &(toise_data){.times = others},
+                                                  &(toise_data){.column_types = &types[1]},
+                                                  &(toise_data){.column_types = &types[2]}};
+    uint64_t hashes[VARIANTS];
+    for (size_t i = 0; i < VARIANTS; i++) {
+        toise_data description = *variants[i];
+        description.size = sizeof description;
+        description.array = four_rows().array;
+        hashes[i] = toise_data_hash(make(description), 1);
         for (size_t j = 0; j < i; j++) {
             assert_int_not_equal(hashes[i], hashes[j]);
         }
@@ -167,5 +178,5 @@ RUN_TESTS(TEST(subsets_folds_and_noisy_copies_keep_weights_times_and_types),
           TEST(an_embedding_keeps_weights_and_times_and_has_only_numbers),
           TEST(bad_weights_times_and_types_are_refused_with_their_place),
           TEST(a_learner_gets_weights_or_typed_columns_only_if_it_has_the_flag),
-          TEST(data_without_them_keep_their_hash),
+          TEST(rows_with_weights_are_not_added_to_a_model), TEST(data_without_them_keep_their_hash),
           TEST(the_hash_tells_targets_weights_times_and_types_apart));

@@ -112,8 +112,8 @@ tap.test("batches read a file that the memory limit does not hold", function()
 end)
 
 tap.test("batches of numbers come from a pipe that never ends", function()
-  tap.equal(files.run("ulimit -f 99999; yes 1,2.5,x |", 'print(#toise.batches("-", { rows = 7 })())'),
-    "7\n")
+  local endless = "ulimit -f 99999; yes 1,2.5,x |"
+  tap.equal(files.run(endless, 'print(#toise.batches("-", { rows = 7 })())'), "7\n")
 end)
 
 tap.test("a file reads the same in a script, in batches, by name and in a command", function()
