@@ -1,5 +1,5 @@
 /* The summary of an audit's findings. */
-#include "steps.h"
+#include "summary.h"
 
 #include <stdlib.h>
 

@@ -66,9 +66,6 @@ toise_status check_random_spd(toise_context *context, int64_t size, toise_matrix
 toise_status check_data(toise_context *context, int64_t rows, int64_t columns, int64_t classes,
                         const toise_data **data);
 
-toise_status check_part_named(toise_context *context, const char *kind, const char *name,
-                              const toise_part **part);
-
 /* Makes an empty temporary file, for the caller to unlink. */
 toise_status check_new_file(toise_context *context, const char *extension, const char **path);
 

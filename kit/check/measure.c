@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include <toise/measure.h>
+#include <toise/policy.h>
 
 enum { ROWS = 30, COLUMNS = 3, CLASSES = 3 };
 
@@ -26,9 +27,9 @@ static toise_status draw(toise_context *context, const toise_part *measure, cons
 static toise_status score(toise_context *context, const toise_part *measure,
                           const toise_data *training, const toise_data *test, double *value)
 {
-    toise_part *nearest = NULL;
+    const toise_part *nearest = NULL;
     toise_model *model = NULL;
-    TOISE_HOLD(context, nearest, toise_part_parse(context, "knn{ k = 1 }", &nearest));
+    TOISE_TRY(toise_default_part(context, TOISE_DEFAULT_NEAREST_ROW, NULL, &nearest));
     TOISE_HOLD(context, model, toise_fit(context, nearest, training, 1, &model));
     return toise_measure_score(context, measure, model, test, value);
 }

@@ -3,6 +3,7 @@
 
 #include <toise/minimize.h>
 #include <toise/optimizer.h>
+#include <toise/policy.h>
 
 enum { SIZE = 3, ENTRIES = SIZE * SIZE, PATIENCE = 5000 };
 
@@ -70,7 +71,9 @@ static toise_status solve(toise_context *context, const toise_part *optimizer, d
     toise_part *patient = NULL;
     double *point = NULL;
     TOISE_TRY(with_patience(context, optimizer, iterations, &patient));
-    TOISE_TRY(check_part_named(context, "manifold", job->curved ? "spd" : "euclidean", &manifold));
+    const toise_role role =
+        job->curved ? TOISE_DEFAULT_CURVED_MANIFOLD : TOISE_DEFAULT_FLAT_MANIFOLD;
+    TOISE_TRY(toise_default_part(context, role, NULL, &manifold));
     TOISE_TRY(toise_space_of(context, manifold, SIZE, SIZE, &job->space));
     TOISE_TRY(check_random_spd(context, SIZE, &job->target));
     TOISE_TRY(check_random_spd(context, SIZE, &job->end));

@@ -5,6 +5,7 @@
  * the training labels are wrong, so a good model averages over many rows. A learner that judges
  * itself on copies finds that one row is enough, and learns the wrong labels too. */
 #include "models.h"
+#include <toise/policy.h>
 #include <toise/splits.h>
 
 enum { TRAINING_ROWS = 300, TEST_ROWS = 600, MOST_DRAWS = 6 };
@@ -101,7 +102,7 @@ static toise_status add_vote(toise_context *context, const problem *given, sampl
 {
     const toise_part *knn = NULL;
     toise_data *embedded = NULL;
-    TOISE_TRY(check_part_named(context, "learner", "knn", &knn));
+    TOISE_TRY(toise_default_part(context, TOISE_DEFAULT_CLASSIFIER, NULL, &knn));
     TOISE_TRY(sample_ask(context, at, EMBEDDING, at->queries, &at->queries));
     TOISE_HOLD(context, embedded,
                toise_transform_data(context, at->model, given->training, &embedded));

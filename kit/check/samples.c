@@ -104,15 +104,6 @@ toise_status check_data(toise_context *context, int64_t rows, int64_t columns, i
     return TOISE_OK;
 }
 
-toise_status check_part_named(toise_context *context, const char *kind, const char *name,
-                              const toise_part **part)
-{
-    toise_part *made = NULL;
-    TOISE_HOLD(context, made, toise_part_new(context, kind, name, toise_nil(), &made));
-    *part = made;
-    return TOISE_OK;
-}
-
 toise_status check_new_file(toise_context *context, const char *extension, const char **path)
 {
     const char *folder = getenv("TMPDIR");

@@ -1,11 +1,11 @@
 /* Finds the equal rows by their hashes, and tells copies from rows that are equal by chance. */
-#include "statistics/sort.h"
 #include "supervision/partners.h"
 
 #include <math.h>
 #include <string.h>
 #include <toise/columns.h>
 #include <toise/kit/copies.h>
+#include <toise/kit/sort.h>
 #include <toise/parallel.h>
 #include <toise/rows.h>
 
@@ -191,7 +191,7 @@ static double apply_column(toise_matrix column, bool is_indicator, double *sorte
         sorted[known] = *toise_row(column, i);
         known += !isnan(sorted[known]);
     }
-    sort_rising(known, sorted);
+    toise_sort_rising(known, sorted);
     const double own = share_occurring(known, sorted);
     double largest = 0;
     for (int64_t i = 0; i < column.rows; i++) {

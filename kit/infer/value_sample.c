@@ -1,10 +1,9 @@
 #include "infer/value_sample.h"
 
-#include "statistics/sort.h"
-
 #include <math.h>
 #include <string.h>
 #include <toise/kit/blocks.h>
+#include <toise/kit/sort.h>
 #include <toise/random.h>
 
 enum {
@@ -25,7 +24,7 @@ static int compare_entries(const void *left, const void *right)
 {
     const entry *a = left;
     const entry *b = right;
-    return a->value != b->value ? compare_doubles(&a->value, &b->value)
+    return a->value != b->value ? toise_compare_doubles(&a->value, &b->value)
                                 : (a->hash > b->hash) - (a->hash < b->hash);
 }
 

@@ -2,9 +2,9 @@
  * along codes they differ, but in no order; and along an unrelated outcome they differ only by
  * chance. An analysis of variance on the features' ranks tells the three apart. */
 #include "infer/value_sample.h"
-#include "statistics/sort.h"
 
 #include <math.h>
+#include <toise/kit/sort.h>
 #include <toise/whole_numbers.h>
 
 enum {
@@ -58,7 +58,7 @@ static double critical_deviate(double tests)
 }
 
 typedef struct {
-    double number; /* First, for compare_doubles. */
+    double number; /* First, for toise_compare_doubles. */
     int64_t row;
 } ranked;
 
@@ -72,7 +72,7 @@ static double rank(int64_t count, double *numbers, ranked *order)
         present += !isnan(numbers[i]);
         numbers[i] = 0;
     }
-    qsort(order, (size_t)present, sizeof *order, compare_doubles);
+    qsort(order, (size_t)present, sizeof *order, toise_compare_doubles);
     double squares = 0;
     for (int64_t first = 0, end = 0; first < present; first = end) {
         while (end < present && order[end].number == order[first].number) {
@@ -185,7 +185,7 @@ static void add_waves(evidence *found, const double *ranks, const double *outcom
     for (int64_t i = 0; i < count; i++) {
         order[i] = (ranked){ranks[i], i};
     }
-    qsort(order, (size_t)count, sizeof *order, compare_doubles);
+    qsort(order, (size_t)count, sizeof *order, toise_compare_doubles);
     double products = 0;
     double squares = 0;
     for (int64_t i = 2; i + 1 < count; i++) {

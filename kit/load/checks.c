@@ -5,7 +5,7 @@
 #include "files/formats.h"
 #include "infer/profile.h"
 #include "load/builder.h"
-#include "statistics/sort.h"
+#include <toise/kit/sort.h>
 
 /* ---- Classes ---- */
 
@@ -171,7 +171,7 @@ static bool looks_like_id(const builder *rows, int64_t feature, bool is_named, d
             return false;
         }
     }
-    sort_rising(rows->count, sorted);
+    toise_sort_rising(rows->count, sorted);
     int64_t i = 1;
     while (i < rows->count && sorted[i - 1] < sorted[i]) {
         i++;

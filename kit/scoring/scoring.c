@@ -1,12 +1,27 @@
 /* What the measures share. */
 #include <stdlib.h>
+#include <string.h>
 #include <toise/kit/scoring.h>
+
+static toise_status require_model(toise_context *context, const toise_scoring *scoring,
+                                  const char *flag)
+{
+    return scoring->model
+               ? TOISE_OK
+               : TOISE_FAIL(context, TOISE_BAD_PLUGIN,
+                            "the measure reads what its flags do not ask for: it needs %s", flag);
+}
 
 toise_status toise_residuals(toise_context *context, const toise_scoring *scoring,
                              double **residuals)
 {
     TOISE_SCRATCH(context, *residuals, scoring->x.rows);
-    TOISE_TRY(toise_predict_numbers(context, scoring->model, scoring->x, *residuals));
+    if (scoring->numbers) {
+        memcpy(*residuals, scoring->numbers, (size_t)scoring->x.rows * sizeof **residuals);
+    } else {
+        TOISE_TRY(require_model(context, scoring, "of_targets"));
+        TOISE_TRY(toise_predict_numbers(context, scoring->model, scoring->x, *residuals));
+    }
     toise_add_scaled(context, scoring->x.rows, -1, scoring->data->targets, *residuals);
     return TOISE_OK;
 }
@@ -14,10 +29,15 @@ toise_status toise_residuals(toise_context *context, const toise_scoring *scorin
 toise_status toise_count_right(toise_context *context, const toise_scoring *scoring,
                                double **counts)
 {
-    int32_t *predicted = NULL;
-    TOISE_SCRATCH(context, predicted, scoring->x.rows);
+    const int32_t *predicted = scoring->predicted;
+    if (!predicted) {
+        int32_t *asked = NULL;
+        TOISE_SCRATCH(context, asked, scoring->x.rows);
+        TOISE_TRY(require_model(context, scoring, "of_predictions"));
+        TOISE_TRY(toise_predict(context, scoring->model, scoring->x, asked));
+        predicted = asked;
+    }
     TOISE_SCRATCH(context, *counts, scoring->data->class_count);
-    TOISE_TRY(toise_predict(context, scoring->model, scoring->x, predicted));
     for (int64_t i = 0; i < scoring->x.rows; i++) {
         (*counts)[scoring->data->labels[i]] += predicted[i] == scoring->labels[i];
     }
@@ -73,6 +93,7 @@ toise_status toise_retrieve(toise_context *context, const toise_scoring *scoring
                             bool **hits, int64_t **relevant)
 {
     toise_query query = {.size = sizeof query, .x = scoring->x, .k = *k};
+    TOISE_TRY(require_model(context, scoring, "of_neighbors alone"));
     TOISE_TRY(find_at_most(context, scoring->model, &query));
     *k = query.k;
     TOISE_SCRATCH(context, *hits, scoring->x.rows * *k);
@@ -131,15 +152,17 @@ toise_status toise_score_rankings(toise_context *context, toise_scoring *scoring
         return TOISE_FAIL(context, TOISE_INVALID,
                           "a ranking can be scored only on rows of two classes or more");
     }
-    toise_matrix probabilities;
+    toise_matrix probabilities = scoring->probabilities;
     ranked_row *rows = NULL;
     toise_rank *ranks = NULL;
-    TOISE_TRY(toise_scratch_matrix(context, data->x.rows,
-                                   toise_list_count(toise_model_classes(scoring->model)),
-                                   &probabilities));
     TOISE_SCRATCH(context, rows, data->x.rows);
     TOISE_SCRATCH(context, ranks, data->x.rows);
-    TOISE_TRY(toise_probabilities(context, scoring->model, scoring->x, probabilities));
+    if (!probabilities.data) {
+        TOISE_TRY(require_model(context, scoring, "of_probabilities"));
+        TOISE_TRY(toise_scratch_matrix(context, data->x.rows, toise_list_count(scoring->classes),
+                                       &probabilities));
+        TOISE_TRY(toise_probabilities(context, scoring->model, scoring->x, probabilities));
+    }
     if (data->class_count == 2) {
         const int64_t rarer = data->class_sizes[1] <= data->class_sizes[0];
         scoring->value = score_class(scoring, probabilities, rarer, rows, ranks, rule);

@@ -1,9 +1,11 @@
 /* Splits and folds in which the test side has other classes than the training side. */
+#include "splits/folds.h"
 #include "splits/resample.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <toise/kit/cross_validation.h>
+#include <toise/policy.h>
 #include <toise/search.h>
 
 enum { SEARCH_FOLDS = 10 };
@@ -85,20 +87,22 @@ toise_status toise_data_fold_classes(toise_context *context, const toise_data *d
                                seed, training, test));
 }
 
+typedef struct {
+    const toise_part *measure;
+    const toise_part *classifier;
+    int64_t rows;
+    double score;
+} unseen_search;
+
 /* One fold of the rows is searched among the others. Adds its score, times its share of them. */
-static toise_status score_fold(toise_context *context, const toise_part *measure,
-                               const toise_part *classifier, const toise_data *embedded,
-                               int64_t folds, int64_t fold, double *score)
+static toise_status score_fold(void *state, toise_context *context, fold_sides sides)
 {
-    toise_data *gallery = NULL;
-    toise_data *queries = NULL;
+    unseen_search *self = state;
     toise_model *model = NULL;
     double value = 0;
-    TOISE_TRY(toise_data_fold(context, embedded, folds, fold, 0, &gallery, &queries));
-    TOISE_TRY(toise_hold_both(context, gallery, queries));
-    TOISE_HOLD(context, model, toise_fit(context, classifier, gallery, 0, &model));
-    TOISE_TRY(toise_measure_score(context, measure, model, queries, &value));
-    *score += value * (double)queries->x.rows / (double)embedded->x.rows;
+    TOISE_HOLD(context, model, toise_fit(context, self->classifier, sides.training, 0, &model));
+    TOISE_TRY(toise_measure_score(context, self->measure, model, sides.test, &value));
+    self->score += value * (double)sides.test->x.rows / (double)self->rows;
     return TOISE_OK;
 }
 
@@ -106,19 +110,17 @@ static toise_status score_unseen(toise_context *context, const toise_part *measu
                                  const toise_model *model, const toise_part *classifier,
                                  const toise_data *data, double *score)
 {
-    toise_part *knn = NULL;
     toise_data *embedded = NULL;
-    TOISE_HOLD(context, knn, toise_part_parse(context, "knn", &knn));
+    if (!classifier) {
+        TOISE_TRY(toise_default_part(context, TOISE_DEFAULT_CLASSIFIER, NULL, &classifier));
+    }
     TOISE_HOLD(context, embedded, toise_transform_data(context, model, data, &embedded));
     const int64_t most = toise_most_folds(embedded);
-    const int64_t folds = most < SEARCH_FOLDS ? most : SEARCH_FOLDS;
-    *score = 0;
-    for (int64_t fold = 0; fold == 0 || fold < folds; fold++) {
-        const toise_mark mark = toise_scratch_mark(context);
-        const toise_status status = score_fold(context, measure, classifier ? classifier : knn,
-                                               embedded, folds, fold, score);
-        TOISE_TRY(toise_rewind(context, mark, status));
-    }
+    const fold_plan plan = {.data = embedded, .folds = most < SEARCH_FOLDS ? most : SEARCH_FOLDS};
+    unseen_search search = {.measure = measure, .classifier = classifier, .rows = embedded->x.rows};
+    TOISE_TRY(check_fold(context, plan.folds, 0));
+    TOISE_TRY(for_each_fold(context, &plan, score_fold, &search));
+    *score = search.score;
     return TOISE_OK;
 }
 

@@ -3,7 +3,7 @@
 #include <toise/row_source.h>
 
 #include "statistics/rounding.h"
-#include "statistics/sort.h"
+#include <toise/kit/sort.h>
 
 enum { SAMPLED_PAIRS = 15 };
 
@@ -133,7 +133,7 @@ static toise_status warn_of_wide_column(toise_context *context, const toise_data
     double *ranges = sizes->ranges;
     const int64_t columns = data->x.columns;
     int64_t varying = columns;
-    sort_rising(columns, ranges);
+    toise_sort_rising(columns, ranges);
     while (varying > 0 && ranges[columns - varying] == 0) {
         varying--;
     }

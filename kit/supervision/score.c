@@ -1,9 +1,10 @@
 /* The measures that mean something on pairs and triplets. */
-#include "statistics/sort.h"
 #include "supervision/judging.h"
 #include "supervision/partners.h"
 
 #include <string.h>
+#include <toise/kit/scoring.h>
+#include <toise/kit/sort.h>
 #include <toise/kit/voting.h>
 #include <toise/row_source.h>
 #include <toise/search.h>
@@ -36,8 +37,8 @@ static double area_under_curve(const judged_pairs *pairs)
 {
     const double *others = pairs->distances + pairs->similar;
     const int64_t count = pairs->count - pairs->similar;
-    sort_rising(pairs->similar, pairs->distances);
-    sort_rising(count, pairs->distances + pairs->similar);
+    toise_sort_rising(pairs->similar, pairs->distances);
+    toise_sort_rising(count, pairs->distances + pairs->similar);
     double halves = 0;
     for (int64_t i = 0, nearer = 0, no_farther = 0; i < pairs->similar; i++) {
         while (nearer < count && others[nearer] < pairs->distances[i]) {
@@ -145,34 +146,44 @@ static toise_status retrieve(toise_context *context, const toise_data *embedded,
     return TOISE_OK;
 }
 
+toise_status toise_score_tuples(toise_context *context, toise_scoring *scoring,
+                                toise_tuple_rule rule, int64_t k)
+{
+    const toise_model *model = scoring->model;
+    const toise_data *data = scoring->data;
+    if (rule == TOISE_TUPLE_PRECISION || rule == TOISE_TUPLE_RECALL) {
+        toise_data *embedded = NULL;
+        TOISE_HOLD(context, embedded, toise_transform_data(context, model, data, &embedded));
+        return retrieve(context, embedded, k, rule == TOISE_TUPLE_PRECISION, &scoring->value);
+    }
+    if (data->triplets.count > data->similar.count) {
+        return triplet_accuracy(context, model, data, &scoring->value);
+    }
+    judged_pairs pairs;
+    TOISE_TRY(judge_pairs(context, model, data, &pairs));
+    if (rule == TOISE_TUPLE_THRESHOLD) {
+        return match_accuracy(context, &pairs, &scoring->value);
+    }
+    scoring->value = area_under_curve(&pairs);
+    return TOISE_OK;
+}
+
 static toise_status score_tuples(toise_context *context, const toise_part *measure,
                                  const toise_model *model, const toise_data *data, double *score)
 {
     TOISE_TRY(toise_part_expect(context, measure, "measure"));
-    const char *name = toise_part_plugin(measure)->name;
-    const toise_value k = toise_map_get(toise_part_options(measure), "k");
+    const toise_measure *slots = (const toise_measure *)toise_part_plugin(measure);
     if (!has_tuples(data)) {
         return TOISE_FAIL(context, TOISE_INVALID, "the data have no pairs or triplets to score");
     }
-    if ((strcmp(name, "map") == 0 || strcmp(name, "recall") == 0) && k.type == TOISE_NUMBER) {
-        toise_data *embedded = NULL;
-        TOISE_HOLD(context, embedded, toise_transform_data(context, model, data, &embedded));
-        return retrieve(context, embedded, (int64_t)k.number, strcmp(name, "map") == 0, score);
-    }
-    if (strcmp(name, "accuracy") != 0 && strcmp(name, "auc") != 0) {
+    if (!slots->score_pairs) {
         return TOISE_FAIL(context, TOISE_INVALID,
-                          "pairs and triplets are scored by accuracy, auc, map or recall, not %s",
-                          name);
+                          "%s cannot score pairs or triplets: it lacks the slot \"score_pairs\"",
+                          slots->name);
     }
-    if (data->triplets.count > data->similar.count) {
-        return triplet_accuracy(context, model, data, score);
-    }
-    judged_pairs pairs;
-    TOISE_TRY(judge_pairs(context, model, data, &pairs));
-    if (strcmp(name, "accuracy") == 0) {
-        return match_accuracy(context, &pairs, score);
-    }
-    *score = area_under_curve(&pairs);
+    toise_scoring scoring = {.size = sizeof scoring, .model = model, .data = data};
+    TOISE_TRY(slots->score_pairs(toise_part_self(measure), context, &scoring));
+    *score = scoring.value;
     return TOISE_OK;
 }
 

@@ -1,11 +1,12 @@
 /* Running trials. */
+#include "splits/folds.h"
+#include "splits/resample.h"
 
 #include <string.h>
 #include <toise/audit.h>
 #include <toise/measure.h>
 #include <toise/parallel.h>
 #include <toise/search.h>
-#include <toise/splits.h>
 #include <toise/trial.h>
 
 /* The uses of a trial's seed. */
@@ -26,43 +27,33 @@ typedef struct {
     void *state;
 } trial_run;
 
-static toise_status divide(toise_context *context, const toise_trial *trial,
-                           const toise_data **training, const toise_data **test)
+static toise_status divide(toise_context *context, const toise_trial *trial, fold_sides *sides)
 {
-    *training = trial->data;
-    *test = trial->test;
     if (trial->test) {
+        *sides = (fold_sides){trial->data, trial->test};
         return TOISE_OK;
     }
-    const uint64_t seed = toise_mix(trial->seed, SPLIT);
-    toise_data *first = NULL;
-    toise_data *second = NULL;
-    if (trial->folds > 0 && trial->unseen) {
-        TOISE_TRY(toise_data_fold_classes(context, trial->data, trial->folds, trial->fold, seed,
-                                          &first, &second));
-    } else if (trial->folds > 0) {
-        TOISE_TRY(toise_data_fold(context, trial->data, trial->folds, trial->fold, seed, &first,
-                                  &second));
-    } else if (trial->unseen) {
-        TOISE_TRY(
-            toise_data_split_classes(context, trial->data, trial->train, seed, &first, &second));
-    } else {
-        TOISE_TRY(toise_data_split(context, trial->data, trial->train, seed, &first, &second));
+    if (trial->folds > 0) {
+        TOISE_TRY(check_fold(context, trial->folds, trial->fold));
     }
-    *training = first;
-    *test = second;
-    return toise_hold_both(context, first, second);
+    const fold_plan plan = {.data = trial->data,
+                            .unit = trial->unseen ? FOLD_CLASSES : FOLD_ROWS,
+                            .folds = trial->folds > 0 ? trial->folds : 0,
+                            .train = trial->train,
+                            .seed = toise_mix(trial->seed, SPLIT)};
+    return hold_fold(context, &plan, trial->fold, sides);
 }
 
 static toise_status attempt(toise_context *context, const toise_trial *trial,
                             toise_outcome *outcome)
 {
-    const toise_data *training = NULL;
-    const toise_data *test = NULL;
-    TOISE_TRY(divide(context, trial, &training, &test));
-    const uint64_t fold = (uint64_t)trial->fold;
+    fold_sides sides;
+    TOISE_TRY(divide(context, trial, &sides));
+    const toise_data *training = sides.training;
+    const toise_data *test = sides.test;
+    const uint64_t round = (uint64_t)trial->fold;
     if (trial->noise != 0) {
-        const uint64_t seed = toise_mix(toise_mix(trial->seed, NOISE), fold);
+        const uint64_t seed = toise_mix(toise_mix(trial->seed, NOISE), round);
         toise_data *noisy = NULL;
         TOISE_HOLD(context, noisy,
                    (trial->similar_noise ? toise_data_confuse : toise_data_mislabel)(
@@ -73,7 +64,7 @@ static toise_status attempt(toise_context *context, const toise_trial *trial,
     TOISE_HOLD(context, model,
                toise_fit_classifier(context, trial->learner,
                                     trial->unseen ? NULL : trial->classifier, training,
-                                    toise_mix(toise_mix(trial->seed, FIT), fold), &model));
+                                    toise_mix(toise_mix(trial->seed, FIT), round), &model));
     const toise_value warnings = toise_map_get(toise_model_report(model), "warnings");
     const toise_value first = toise_list_get(warnings.list, 0);
     outcome->message = first.type == TOISE_STRING ? first.string : NULL;

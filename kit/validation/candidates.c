@@ -75,5 +75,6 @@ toise_status toise_adopt_model(toise_context *context, toise_fitting *fitting,
         TOISE_TRY(toise_map_set(context, fitting->report, toise_map_key(inner, i),
                                 toise_map_at(inner, i)));
     }
+    fitting->fixed_distance = toise_model_has_fixed_distance(model);
     return toise_add_model(context, fitting, model);
 }

@@ -1,5 +1,6 @@
 /* One task takes one round through a run of candidates, with a memo open, so that they share what
  * they have in common. Unrelated candidates are a task each. */
+#include "splits/folds.h"
 #include "supervision/judging.h"
 
 #include <stdio.h>
@@ -10,6 +11,7 @@
 typedef struct {
     toise_status status;
     bool skipped; /* The round cannot judge any candidate. */
+    bool predicts;
     double score;
     char message[320];
 } outcome;
@@ -77,7 +79,7 @@ static toise_status score_candidate(toise_context *context, const search *state,
         double score = 0;
         TOISE_TRY(score_model(context, rules, model, test, &score));
         for (int64_t i = 0; i < state->classifier_count; i++) {
-            results[i] = (outcome){.score = score};
+            results[i] = (outcome){.predicts = toise_model_predicts(model), .score = score};
         }
         return TOISE_OK;
     }
@@ -94,27 +96,24 @@ static toise_status score_candidate(toise_context *context, const search *state,
     return TOISE_OK;
 }
 
-static toise_status hold_fold(toise_context *context, const toise_cross_validation *rules,
-                              int64_t round, toise_data **training, toise_data **test)
+static fold_plan plan_of(const toise_cross_validation *rules)
 {
-    const uint64_t repeat = (uint64_t)(round / rules->folds);
-    const uint64_t seed = repeat == 0 ? rules->seed : toise_mix(rules->seed, repeat);
-    if (is_judged_by_tuples(rules->data)) {
-        return fold_tuples(context, rules->data, rules->folds, round % rules->folds, seed, training,
-                           test);
-    }
-    TOISE_TRY((rules->unseen ? toise_data_fold_classes : toise_data_fold)(
-        context, rules->data, rules->folds, round % rules->folds, seed, training, test));
-    return toise_hold_both(context, *training, *test);
+    const fold_unit unit = is_judged_by_tuples(rules->data) ? FOLD_TUPLES
+                           : rules->unseen                  ? FOLD_CLASSES
+                                                            : FOLD_ROWS;
+    return (fold_plan){
+        .data = rules->data, .unit = unit, .folds = rules->folds, .seed = rules->seed};
 }
 
 /* Scores the candidates from `first` to before `end`. */
 static toise_status score_round(toise_context *context, const search *state, int64_t round,
                                 int64_t first, int64_t end)
 {
-    toise_data *training = NULL;
-    toise_data *test = NULL;
-    TOISE_TRY(hold_fold(context, state->rules, round, &training, &test));
+    const fold_plan plan = plan_of(state->rules);
+    fold_sides sides;
+    TOISE_TRY(hold_fold(context, &plan, round, &sides));
+    const toise_data *training = sides.training;
+    const toise_data *test = sides.test;
     if (end - first > 1) {
         TOISE_TRY(toise_memo_open(context));
     }
@@ -164,10 +163,15 @@ static toise_status average(toise_context *context, const search *state, int64_t
                 toise_rewind(context, mark, score_round(context, state, round, index, index + 1)));
         }
         if (result->status != TOISE_OK) {
-            *mean = (toise_candidate_score){.status = result->status, .failure = result->message};
+            const toise_part *candidate = toise_list_get(state->rules->candidates, index).part;
+            *mean =
+                (toise_candidate_score){.predicts = toise_learner_can(candidate, TOISE_CAN_PREDICT),
+                                        .status = result->status,
+                                        .failure = result->message};
             return TOISE_OK;
         }
         mean->score += results->skipped ? 0 : result->score;
+        mean->predicts |= result->predicts;
         counted += !results->skipped;
     }
     if (counted == 0) {
@@ -209,10 +213,8 @@ static toise_status resolve_rules(toise_context *context, const toise_cross_vali
 {
     TOISE_SCRATCH(context, *rules, 1);
     toise_copy_sized(*rules, sizeof **rules, given);
-    const bool by_default = given->data->targets && toise_is_word(given->measure, "accuracy");
     const toise_part *measure = NULL;
-    TOISE_TRY(toise_measure_for(context, by_default ? toise_nil() : given->measure, given->data,
-                                &measure));
+    TOISE_TRY(toise_measure_for(context, given->measure, given->data, &measure));
     (*rules)->measure = toise_part_value(measure);
     return TOISE_OK;
 }

@@ -6,6 +6,7 @@
 #include <toise/kernel.h>
 #include <toise/loss.h>
 #include <toise/measure.h>
+#include <toise/policy.h>
 #include <toise/search.h>
 
 const toise_part *check_part(lua_State *L, int index, const char *kind)
@@ -126,6 +127,26 @@ static int to_string(lua_State *L, toise_context *context)
 
 /* ---- Learners ---- */
 
+static int abilities_of(lua_State *L, toise_context *context)
+{
+    const toise_part *part = check_part(L, 1, NULL);
+    lua_newtable(L);
+    set_field(L, "takes_gaps", toise_boolean(toise_learner_can(part, TOISE_CAN_TAKE_GAPS)));
+    set_field(L, "predicts", toise_boolean(toise_learner_can(part, TOISE_CAN_PREDICT)));
+    set_field(L, "keeps_rows", toise_boolean(toise_learner_can(part, TOISE_CAN_KEEP_ROWS)));
+    set_field(L, "leaves_out", toise_boolean(toise_learner_can(part, TOISE_CAN_LEAVE_OUT)));
+    return 1;
+}
+
+static int prepared_for(lua_State *L, toise_context *context)
+{
+    const toise_part *prepared = NULL;
+    check(L,
+          toise_prepare_learner(context, check_part(L, 1, "learner"), check_rows(L, 2), &prepared));
+    push_handle(L, &part_type, prepared);
+    return 1;
+}
+
 static int fit(lua_State *L, toise_context *context)
 {
     const toise_part *learner = check_part(L, 1, "learner");
@@ -210,12 +231,14 @@ static int tile(lua_State *L, toise_context *context)
 }
 
 static const lua_function methods[] = {
-    {"describe", description}, {"fit", fit},         {"evaluate", evaluate}, {"score", score},
-    {"points", points},        {"resolve", resolve}, {"tile", tile},         {0},
+    {"describe", description}, {"fit", fit},     {"prepared_for", prepared_for},
+    {"evaluate", evaluate},    {"score", score}, {"points", points},
+    {"resolve", resolve},      {"tile", tile},   {0},
 };
 
 static const lua_function properties[] = {
-    {"kind", kind_of}, {"name", name_of}, {"options", options_of}, {"flags", flags_of}, {0},
+    {"kind", kind_of},   {"name", name_of},           {"options", options_of},
+    {"flags", flags_of}, {"abilities", abilities_of}, {0},
 };
 
 static const lua_function metamethods[] = {{"__tostring", to_string}, {0}};

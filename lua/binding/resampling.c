@@ -3,7 +3,7 @@
 
 #include <string.h>
 #include <toise/audit.h>
-#include <toise/kit/menu.h>
+#include <toise/learner.h>
 #include <toise/search.h>
 #include <toise/splits.h>
 
@@ -108,10 +108,18 @@ static int mislabel(lua_State *L, toise_context *context)
 static int menu(lua_State *L, toise_context *context)
 {
     toise_data *data = NULL;
-    toise_list *expressions = NULL;
+    toise_part *automatic = NULL;
+    toise_list *learners = NULL;
     HOLD(L, context, data, toise_data_dense(context, check_handle(L, 1, &data_type), &data));
-    HOLD(L, context, expressions, toise_menu(context, data, TOISE_MENU_COMPARE, &expressions));
-    push_value(L, toise_list_value(expressions));
+    HOLD(L, context, automatic, toise_part_parse(context, "auto", &automatic));
+    check(L, toise_learner_menu(context, automatic, data, TOISE_MENU_OVERVIEW, &learners));
+    lua_newtable(L);
+    for (int64_t i = 0; i < toise_list_count(learners); i++) {
+        const char *text = NULL;
+        check(L, toise_part_expression(context, toise_list_get(learners, i).part, &text));
+        lua_pushstring(L, text);
+        lua_rawseti(L, -2, i + 1);
+    }
     return 1;
 }
 

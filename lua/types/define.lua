@@ -62,20 +62,33 @@
 ---@field tile fun(a: toise.Matrix, b: toise.Matrix, options: table): toise.Rows
 ---@field resolve? fun(x: toise.Matrix, options: table): table?
 
----`fit` returns L or a model; then optionally a centre, and a table for the report.
+---`fit` returns L or a model; then optionally a centre, a table for the report, and with
+---`leaves_out` the left-out predictions.
 ---@class toise.LearnerDefinition: toise.Definition
----@field fit fun(data: toise.Data, options: table): toise.Rows|toise.Model, toise.Rows?, table?
+---@field fit fun(data: toise.Data, options: table): toise.Rows|toise.Model, toise.Rows?, table?, toise.Rows?
 ---@field needs_labels? boolean
 ---@field takes_pairs? boolean
 ---@field takes_triplets? boolean
 ---@field takes_targets? boolean
 ---@field takes_missing? boolean
+---@field leaves_out? boolean
+---@field unsupervised? boolean
+
+---What `score` gets in place of a model, with `of_predictions` or `of_probabilities`.
+---@class toise.Predictions
+---@field classes string[]
+---@field predicted? string[]|number[]
+---@field probabilities? toise.Matrix
 
 ---@class toise.MeasureDefinition: toise.Definition
----@field score fun(model: toise.Model, data: toise.Data, options: table): number
+---@field score fun(model: toise.Model|toise.Predictions, data: toise.Data, options: table): number
 ---@field lower_is_better? boolean
 ---@field of_targets? boolean
 ---@field wants_mean? boolean
+---@field of_predictions? boolean
+---@field of_probabilities? boolean
+---@field of_neighbors? boolean
+---@field equal_classes? boolean
 
 ---@class toise.Define
 ---@field learner fun(definition: toise.LearnerDefinition): toise.Constructor

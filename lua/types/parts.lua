@@ -17,11 +17,17 @@
 ---@field name string
 ---@field options table<string, any>
 ---@field flags table<string, boolean>
+---@field abilities { takes_gaps: boolean, predicts: boolean, keeps_rows: boolean, leaves_out: boolean }
 local Part = {}
 
 ---The part as plain tables.
 ---@return { kind: string, name: string, options: table }
 function Part:describe() end
+
+---The learner, behind any stage that it needs to read these data, such as `impute`.
+---@param data toise.Data|toise.Rows
+---@return toise.Part
+function Part:prepared_for(data) end
 
 ---For a learner.
 ---@param data toise.Data|toise.Rows

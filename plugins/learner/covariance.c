@@ -76,4 +76,4 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 }
 
 TOISE_LEARNER(covariance, .help = "The Mahalanobis distance of the covariance; it needs no labels",
-              .fit = fit);
+              .flags = TOISE_UNSUPERVISED, .fit = fit);

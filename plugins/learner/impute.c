@@ -63,5 +63,6 @@ static toise_status affine(const void *self, toise_context *context, toise_query
 }
 
 TOISE_LEARNER(impute, .help = "Replaces missing values by the means of the training rows",
-              .flags = TOISE_TAKES_MISSING, .fit = fit, .stage_size = sizeof(stage),
-              .open = open_stage, .transform = transform, .affine = affine);
+              .flags = TOISE_UNSUPERVISED | TOISE_TAKES_MISSING, .fit = fit,
+              .stage_size = sizeof(stage), .open = open_stage, .transform = transform,
+              .affine = affine);

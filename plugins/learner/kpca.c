@@ -158,4 +158,4 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 }
 
 TOISE_LEARNER(kpca, .help = "Principal components in a kernel's space", .options = options,
-              .validate = validate, .fit = fit, TOISE_EXPANSION_SLOTS);
+              .validate = validate, .flags = TOISE_UNSUPERVISED, .fit = fit, TOISE_EXPANSION_SLOTS);

@@ -27,4 +27,4 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 }
 
 TOISE_LEARNER(scale, .help = "Centres each column and divides it by its standard deviation",
-              .options = options, .fit = fit);
+              .options = options, .flags = TOISE_UNSUPERVISED, .fit = fit);

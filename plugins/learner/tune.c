@@ -13,7 +13,7 @@ static const toise_option options[] = {
      .help = "The learners to choose from; toise.grid makes such a list"},
     TOISE_COUNT(tune, folds, 5, 2, "The number of folds, which all candidates share"),
     TOISE_MEASURE_OPTION(tune, measure,
-                         "What judges the candidates; with targets the default is r2"),
+                         "What judges the candidates; by default accuracy, or r2 for targets"),
     TOISE_SUBPART(tune, classifier, "learner", "knn",
                   "Scores the candidates that do not predict; it is not kept"),
     {0},
@@ -78,7 +78,14 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     return toise_report_candidates(context, count, scores, chosen, fitting->report);
 }
 
+/* The winner's left-out predictions would flatter it, as the same rows chose it. */
+static uint32_t abilities(const void *self)
+{
+    return toise_shared_abilities(((const tune *)self)->candidates) &
+           (TOISE_CAN_TAKE_GAPS | TOISE_CAN_PREDICT | TOISE_CAN_KEEP_ROWS);
+}
+
 TOISE_LEARNER(tune, .help = "Chooses among learners by cross-validation, and refits the best",
               .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING |
                        TOISE_TAKES_PAIRS | TOISE_TAKES_TRIPLETS | TOISE_READS_BLOCKS,
-              .options = options, .validate = validate, .fit = fit);
+              .options = options, .validate = validate, .fit = fit, .abilities = abilities);

@@ -10,4 +10,10 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
     return TOISE_OK;
 }
 
-TOISE_MEASURE(accuracy, .help = "The share of rows that are predicted rightly", .score = score);
+static toise_status score_pairs(const void *self, toise_context *context, toise_scoring *scoring)
+{
+    return toise_score_tuples(context, scoring, TOISE_TUPLE_THRESHOLD, 0);
+}
+
+TOISE_MEASURE(accuracy, .help = "The share of rows that are predicted rightly",
+              .flags = TOISE_OF_PREDICTIONS, .score = score, .score_pairs = score_pairs);

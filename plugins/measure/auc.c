@@ -18,5 +18,10 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
     return toise_score_rankings(context, scoring, area);
 }
 
+static toise_status score_pairs(const void *self, toise_context *context, toise_scoring *scoring)
+{
+    return toise_score_tuples(context, scoring, TOISE_TUPLE_ORDER, 0);
+}
+
 TOISE_MEASURE(auc, .help = "The area under the ROC curve, each class against the rest",
-              .score = score);
+              .flags = TOISE_OF_PROBABILITIES, .score = score, .score_pairs = score_pairs);

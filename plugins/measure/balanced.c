@@ -16,4 +16,4 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
 TOISE_MEASURE(
     balanced,
     .help = "The mean over the classes of the share of their rows that are predicted rightly",
-    .score = score);
+    .flags = TOISE_OF_PREDICTIONS | TOISE_EQUAL_CLASSES, .score = score);

@@ -6,10 +6,7 @@ static const double of_unknown_class = 1e-15;
 
 static toise_status score(const void *self, toise_context *context, toise_scoring *scoring)
 {
-    const int64_t class_count = toise_list_count(toise_model_classes(scoring->model));
-    toise_matrix probabilities;
-    TOISE_TRY(toise_scratch_matrix(context, scoring->x.rows, class_count, &probabilities));
-    TOISE_TRY(toise_probabilities(context, scoring->model, scoring->x, probabilities));
+    const toise_matrix probabilities = scoring->probabilities;
     for (int64_t i = 0; i < scoring->x.rows; i++) {
         const int32_t label = scoring->labels[i];
         scoring->value -= log(label >= 0 ? toise_row(probabilities, i)[label] : of_unknown_class);
@@ -19,4 +16,4 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
 }
 
 TOISE_MEASURE(log_loss, .help = "The mean negative logarithm of the true class's probability",
-              .flags = TOISE_LOWER_IS_BETTER, .score = score);
+              .flags = TOISE_OF_PROBABILITIES | TOISE_LOWER_IS_BETTER, .score = score);

@@ -13,4 +13,5 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
 }
 
 TOISE_MEASURE(mae, .help = "The mean absolute error",
-              .flags = TOISE_OF_TARGETS | TOISE_LOWER_IS_BETTER, .score = score);
+              .flags = TOISE_OF_PREDICTIONS | TOISE_OF_TARGETS | TOISE_LOWER_IS_BETTER,
+              .score = score);

@@ -29,5 +29,11 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
     return TOISE_OK;
 }
 
+static toise_status score_pairs(const void *self, toise_context *context, toise_scoring *scoring)
+{
+    return toise_score_tuples(context, scoring, TOISE_TUPLE_PRECISION, ((const map *)self)->k);
+}
+
 TOISE_MEASURE(map, .help = "Mean average precision of the nearest training rows",
-              .options = options, .score = score);
+              .options = options, .flags = TOISE_OF_NEIGHBORS, .score = score,
+              .score_pairs = score_pairs);

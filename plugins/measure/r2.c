@@ -22,4 +22,4 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
 }
 
 TOISE_MEASURE(r2, .help = "The share of the targets' variance that the predictions explain",
-              .flags = TOISE_OF_TARGETS | TOISE_WANTS_MEAN, .score = score);
+              .flags = TOISE_OF_PREDICTIONS | TOISE_OF_TARGETS | TOISE_WANTS_MEAN, .score = score);

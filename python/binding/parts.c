@@ -1,6 +1,9 @@
 /* Plugins, their option schemas, and parts. */
 #include "binding.h"
 
+#include <toise/learner.h>
+#include <toise/policy.h>
+
 static toise_status give_value(python_call *call, toise_value value)
 {
     return give(call, from_value(value));
@@ -104,7 +107,29 @@ static toise_status unpack(python_call *call, PyObject *arguments)
                                     from_value(toise_map_value(toise_part_options(given)))));
 }
 
+/* abilities(learner) gives whether it takes gaps, and whether it predicts. */
+static toise_status abilities(python_call *call, PyObject *arguments)
+{
+    const toise_part *learner = NULL;
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&", as_part, &learner));
+    return give(call,
+                Py_BuildValue("{sN sN}", "takes_gaps",
+                              PyBool_FromLong(toise_learner_can(learner, TOISE_CAN_TAKE_GAPS)),
+                              "predicts",
+                              PyBool_FromLong(toise_learner_can(learner, TOISE_CAN_PREDICT))));
+}
+
+/* prepare(learner, data) */
+static toise_status prepare(python_call *call, PyObject *arguments)
+{
+    const toise_part *learner = NULL;
+    const toise_data *data = NULL;
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&O&", as_part, &learner, as_data, &data));
+    TOISE_TRY(toise_prepare_learner(call->context, learner, data, &learner));
+    return give_value(call, toise_part_value(learner));
+}
+
 const python_function part_functions[] = {
-    {"plugins", plugins}, {"describe", describe}, {"part", part},
-    {"parse", parse},     {"unpack", unpack},     {0},
+    {"plugins", plugins}, {"describe", describe},   {"part", part},       {"parse", parse},
+    {"unpack", unpack},   {"abilities", abilities}, {"prepare", prepare}, {0},
 };

@@ -42,7 +42,9 @@ class Estimator(Fitted):
         except ValueError:
             return set()
         traits = {trait for learner in learners for trait in _parts.traits(learner)}
-        return traits if _parts.fills_gaps(learners[0]) else traits - {"takes_missing"}
+        can = _core.abilities(learners[0])
+        whole = {"takes_missing": can["takes_gaps"], "predict": can["predicts"]}
+        return (traits - set(whole)) | {trait for trait, has in whole.items() if has}
 
     def __sklearn_tags__(self) -> Tags:
         tags, traits = super().__sklearn_tags__(), self._traits()
@@ -102,11 +104,10 @@ class Estimator(Fitted):
         is_unused = y is None or ("needs_labels" not in traits and np.asarray(y).ndim > 1)
         outcome = None if is_unused else _labels.read(y)
         data = self._read_training_rows(X, outcome, "takes_missing" in traits, id)
-        rows, has_gaps, _ = _core.inspect(data)
+        rows, _, _ = _core.inspect(data)
         check_consistent_length(np.empty(rows), y, groups)
         targets, classes, labels, names = self._read_y(outcome, target, data, traits)
-        if has_gaps and "takes_missing" not in traits:
-            learner = _core.part("learner", "pipeline", ["impute", learner])
+        learner = _core.prepare(learner, data)
         data = _data.supervise(
             data,
             labels=labels,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import numbers
 import sys
 from collections.abc import Iterator
@@ -11,9 +12,6 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from . import _core
-
-# These learners have no stage of their own: their models end in the stages of others.
-BORROWED_SLOTS = {"auto": ["predict", "predict_numbers"], "clean": ["predict"]}
 
 
 def to_option(value: Any, kind: str | None) -> Any:
@@ -32,7 +30,12 @@ def to_option(value: Any, kind: str | None) -> Any:
 def describe(learner: str) -> _core.Plugin:
     """A learner's help, options, flags and slots."""
     plugin = _core.describe("learner", learner)
-    plugin["traits"] += BORROWED_SLOTS.get(learner, [])
+    # A learner may have no stage of its own, and predict through the stages of others.
+    with contextlib.suppress(ValueError):  # It may have required options.
+        predicts = _core.abilities(_core.part("learner", learner, None))["predicts"]
+        if predicts and not {"predict", "predict_numbers"} & set(plugin["traits"]):
+            of_targets = "takes_targets" in plugin["traits"]
+            plugin["traits"] += ["predict", "predict_numbers"] if of_targets else ["predict"]
     return plugin
 
 
@@ -55,13 +58,6 @@ def learners_in(part: _core.Part) -> Iterator[_core.Part]:
     yield part
     for inner in _inner_learners(part):
         yield from learners_in(inner)
-
-
-def fills_gaps(part: _core.Part) -> bool:
-    """Whether a learner takes NaN. One that holds others hands it on: a pipeline, to its first."""
-    inner = _inner_learners(part)
-    receivers = inner[:1] if _core.unpack(part)[1] == "pipeline" else inner
-    return "takes_missing" in traits(part) and all(map(fills_gaps, receivers))
 
 
 def takes_either(part: _core.Part) -> bool:

@@ -23,6 +23,17 @@ enum {
     TOISE_NORMALIZES = 128,    /* Its stage only scales each row to length 1. */
     TOISE_TAKES_WEIGHTS = 256, /* It honours the rows' weights. The core refuses them otherwise. */
     TOISE_TAKES_COLUMNS = 512, /* It reads column_types. Any other learner gets only numbers. */
+    TOISE_LEAVES_OUT = 1024,   /* Its fit fills `left_out` when asked, and so needs no folds. */
+    TOISE_UNSUPERVISED = 2048, /* Its fit reads only the rows: no label, target, pair or triplet. */
+};
+
+/* What a learner can do with the options that it has, the learners inside it included. */
+enum {
+    TOISE_CAN_TAKE_GAPS = 1,         /* Its fit and its model accept NaN. */
+    TOISE_CAN_PREDICT = 2,           /* Its model predicts, and needs no classifier after it. */
+    TOISE_CAN_KEEP_ROWS = 4,         /* Its model keeps training rows, and finds neighbours. */
+    TOISE_CAN_LEAVE_OUT = 8,         /* As TOISE_LEAVES_OUT. */
+    TOISE_CAN_FIT_UNSUPERVISED = 16, /* As TOISE_UNSUPERVISED. */
 };
 
 /* One fit. The context's stream starts from `seed`. */
@@ -31,6 +42,12 @@ typedef struct {
     const toise_data *data; /* At least a row and a column. */
     uint64_t seed;
     toise_map *report; /* Add to it what a user would want to know. */
+    /* Only with TOISE_LEAVES_OUT, and only if its `data` is not NULL: write to it what is predicted
+     * for each training row without that row's own label or target. A row of it has the calibrated
+     * probability of each class, or one number. */
+    toise_matrix left_out;
+    /* Out, optional: the distance was not learned, so a blend takes its neighbours elsewhere. */
+    bool fixed_distance;
 } toise_fitting;
 
 /* The state may come from a file: read it with toise_expect and its kin. It outlives the stage. */
@@ -48,6 +65,8 @@ typedef struct {
     /* In and out: whether the stage runs a TOISE_SERIAL part. It starts true if the state holds
      * one; a stage that opens other models adds theirs. */
     bool serial;
+    /* Out, optional: a model in the cache whose distance is this stage's. */
+    const toise_model *distance_model;
 } toise_opening;
 
 /* The arguments of a stage's slots: each one's comment names the fields that it uses. */
@@ -96,6 +115,19 @@ typedef struct {
 typedef toise_status (*toise_online_slot)(const void *self, toise_context *context,
                                           toise_online_call *call);
 
+typedef enum {
+    TOISE_MENU_PREDICTORS, /* Learners whose predictions are worth blending. */
+    TOISE_MENU_OVERVIEW,   /* What a user would want to see side by side. */
+} toise_menu_use;
+
+/* The arguments of `menu`. */
+typedef struct {
+    size_t size;
+    const toise_data *data; /* Dense. */
+    toise_menu_use use;
+    toise_list *learners; /* Add parts to it. */
+} toise_menu;
+
 typedef struct {
     TOISE_PLUGIN_FIELDS;
     toise_status (*fit)(const void *self, toise_context *context, toise_fitting *fitting);
@@ -134,9 +166,42 @@ typedef struct {
     toise_stage_slot probabilities;
     /* Makes the state of a stage whose `neighbors` finds some more rows too. */
     toise_status (*add_rows)(const void *stage, toise_context *context, toise_addition *addition);
+
+    /* For a learner that is made of others: its TOISE_CAN_ bits. By default they follow from the
+     * flags and slots, and it takes gaps only if every learner among its options does. */
+    uint32_t (*abilities)(const void *self);
+    /* For a learner that chooses among others: lists those that suit the data. */
+    toise_status (*menu)(const void *self, toise_context *context, toise_menu *menu);
 } toise_learner;
 
 #define TOISE_LEARNER(name, ...) TOISE_EXPORT(toise_learner, "learner", #name, __VA_ARGS__)
+
+/* ---- Asking a learner ---- */
+
+/* The TOISE_CAN_ bits that are sure before a fit. */
+TOISE_API uint32_t toise_learner_abilities(const toise_part *learner);
+
+static inline bool toise_learner_can(const toise_part *learner, uint32_t abilities)
+{
+    return (toise_learner_abilities(learner) & abilities) == abilities;
+}
+
+/* The abilities of a learner, or those that a list of learners have in common. Nil has all. */
+TOISE_API uint32_t toise_shared_abilities(toise_value learners);
+
+/* Calls the slot `menu`. The list is held in scratch, and may be empty. */
+TOISE_API toise_status toise_learner_menu(toise_context *context, const toise_part *learner,
+                                          const toise_data *data, toise_menu_use use,
+                                          toise_list **learners);
+
+/* toise_fit, for a learner with TOISE_CAN_LEAVE_OUT, which also fills `left_out`. If that has no
+ * `data`, any learner will do. <toise/kit/cross_validation.h> leaves rows out for all learners. */
+TOISE_API toise_status toise_fit_leaving_out(toise_context *context, const toise_part *learner,
+                                             const toise_data *data, uint64_t seed,
+                                             toise_matrix left_out, toise_model **model);
+
+/* The `fixed_distance` of the fit that made this model. A file does not keep it. */
+TOISE_API bool toise_model_has_fixed_distance(const toise_model *model);
 
 /* ---- For `fit`. Each stage takes the output of the one before; one that predicts is last. ---- */
 

@@ -22,6 +22,11 @@ TOISE_API toise_status toise_part_from(toise_context *context, const char *kind,
 TOISE_API toise_status toise_part_parse(toise_context *context, const char *text,
                                         toise_part **part);
 
+/* The reverse, in scratch: a part as a user would write it, without the options at their defaults.
+ */
+TOISE_API toise_status toise_part_expression(toise_context *context, const toise_part *part,
+                                             const char **text);
+
 TOISE_API const toise_plugin *toise_part_plugin(const toise_part *part);
 
 /* Every option that is not nil, defaults included, in the schema's order. */

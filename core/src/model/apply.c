@@ -260,6 +260,16 @@ toise_status toise_predict_numbers(toise_context *context, const toise_model *mo
                             last_stage(model)->plugin->name);
 }
 
+void spread_evenly(double share, toise_matrix probabilities)
+{
+    for (int64_t i = 0; i < probabilities.rows; i++) {
+        double *row = toise_row(probabilities, i);
+        for (int64_t k = 0; k < probabilities.columns; k++) {
+            row[k] = (1 - share) * row[k] + share / (double)probabilities.columns;
+        }
+    }
+}
+
 toise_status toise_probabilities(toise_context *context, const toise_model *model, toise_matrix x,
                                  toise_matrix probabilities)
 {
@@ -271,15 +281,7 @@ toise_status toise_probabilities(toise_context *context, const toise_model *mode
         TOISE_TRY(ask_last(context, model, slot, "predict",
                            &(toise_query){.x = x, .result = probabilities}));
     }
-    /* Smoothing: this share of the probability is spread evenly over the classes. A tiny one keeps
-     * logarithms finite; shares of a vote are coarse, and need more. */
-    const double spread = slot ? 1e-12 : 0.01;
-    for (int64_t i = 0; i < x.rows; i++) {
-        double *row = toise_row(probabilities, i);
-        for (int64_t k = 0; k < class_count; k++) {
-            row[k] = (1 - spread) * row[k] + spread / (double)class_count;
-        }
-    }
+    spread_evenly(slot ? LEAST_SPREAD : VOTE_SPREAD, probabilities);
     return TOISE_OK;
 }
 

@@ -123,6 +123,7 @@ toise_status model_fit(toise_context *context, const toise_part *learner,
     return toise_rewind(context, mark, status);
 }
 
+/* `state` is the matrix for the left-out predictions. */
 static toise_status call_fit(void *state, toise_context *context, toise_fitting *fitting)
 {
     const toise_part *learner = fit_of(fitting)->learner;
@@ -141,23 +142,58 @@ static toise_status call_fit(void *state, toise_context *context, toise_fitting 
         TOISE_TRY(hold_dense(context, &fitting->data));
     }
     const toise_learner *slots = (const toise_learner *)toise_part_plugin(learner);
+    fitting->left_out = *(const toise_matrix *)state;
     const toise_status status = slots->fit(toise_part_self(learner), context, fitting);
     fitting->data = data; /* The dense copy is released with the slot's scratch. */
     TOISE_TRY(status);
     const running_fit *fit = fit_of(fitting);
+    if (fitting->left_out.data && !toise_is_finite(fitting->left_out)) {
+        return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
+                          "%s has the flag leaves_out, but gave no finite left-out predictions",
+                          slots->name);
+    }
+    fit->model->fixed_distance = fitting->fixed_distance;
     if (!toise_model_predicts(fit->model) && !embedding_seeks_leaks(learner, data)) {
         return TOISE_OK;
     }
     return fit->outermost ? warn_of_leaks(context, &fit->model->origin, data) : TOISE_OK;
 }
 
+static toise_status check_left_out(toise_context *context, const toise_part *learner,
+                                   const toise_data *data, toise_matrix left_out)
+{
+    if (!toise_learner_can(learner, TOISE_CAN_LEAVE_OUT)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "%s cannot leave rows out by itself: it lacks the flag leaves_out",
+                          toise_part_plugin(learner)->name);
+    }
+    if (left_out.rows != data->x.rows ||
+        left_out.columns != (data->labels ? data->class_count : 1)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "left-out predictions need a row for each of the data's, and a column "
+                          "for each class or one for the target");
+    }
+    return TOISE_OK;
+}
+
+toise_status toise_fit_leaving_out(toise_context *context, const toise_part *learner,
+                                   const toise_data *data, uint64_t seed, toise_matrix left_out,
+                                   toise_model **model)
+{
+    TOISE_TRY(toise_part_expect(context, learner, "learner"));
+    if (left_out.data) {
+        TOISE_TRY(check_left_out(context, learner, data, left_out));
+        toise_fill(left_out, NAN);
+    }
+    const model_origin origin = {data->x.columns, data->features, data->classes, data->schema,
+                                 data->withheld};
+    return model_fit(context, learner, &origin, data, seed, call_fit, &left_out, model);
+}
+
 toise_status toise_fit(toise_context *context, const toise_part *learner, const toise_data *data,
                        uint64_t seed, toise_model **model)
 {
-    TOISE_TRY(toise_part_expect(context, learner, "learner"));
-    const model_origin origin = {data->x.columns, data->features, data->classes, data->schema,
-                                 data->withheld};
-    return model_fit(context, learner, &origin, data, seed, call_fit, NULL, model);
+    return toise_fit_leaving_out(context, learner, data, seed, (toise_matrix){0}, model);
 }
 
 toise_status fit_inside(toise_context *context, const toise_part *learner, const toise_data *data,

@@ -102,6 +102,7 @@ static toise_status open_stage(toise_context *context, stage *made, int64_t clas
                              .serial = made->serial};
     const toise_status status = made->slots->open(made->self, context, &opening);
     made->cache = opening.cache;
+    made->distance_model = opening.distance_model;
     made->holds_rows = opening.holds_rows;
     made->serial |= opening.serial;
     made->outputs = made->slots->transform ? opening.outputs : made->inputs;
@@ -181,6 +182,11 @@ bool toise_model_holds_rows(const toise_model *model)
         holds_rows |= model->stages[i]->holds_rows;
     }
     return holds_rows;
+}
+
+bool toise_model_has_fixed_distance(const toise_model *model)
+{
+    return model->fixed_distance;
 }
 
 bool toise_model_is_serial(const toise_model *model)

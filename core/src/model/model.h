@@ -11,6 +11,7 @@ typedef struct {
     const toise_map *options;
     const toise_map *state;
     const void *cache;
+    const toise_model *distance_model;
     int64_t inputs;
     int64_t outputs;
     bool serial;
@@ -43,6 +44,7 @@ struct toise_model {
     const toise_array *background; /* Made-up rows, which background.c describes. */
     /* For a last stage that kept only some of those rows: the position of each. */
     const toise_array *kept_rows;
+    bool fixed_distance;
     int64_t stage_count;
     const stage **stages;
 };
@@ -92,6 +94,12 @@ void model_share_data(toise_model *to, const toise_model *from);
 bool model_finds_rows(const toise_model *model);
 
 void model_set_classes(toise_model *model, const toise_list *classes);
+
+/* The share of a row's probability that goes evenly to all classes: enough to keep a logarithm
+ * finite, and more for mere votes. */
+#define LEAST_SPREAD 1e-12
+#define VOTE_SPREAD 0.01
+void spread_evenly(double share, toise_matrix probabilities);
 
 /* Calls one of a stage's slots. */
 toise_status stage_call(toise_context *context, const stage *which, toise_stage_slot slot,

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <toise/policy.h>
 #include <toise/row_source.h>
 
 /* The model's classes and then the data's new ones, and each row's position among those. */
@@ -147,14 +148,10 @@ static toise_status add_rows(toise_context *context, const toise_model *model,
 static toise_status add_search(toise_context *context, const toise_model *model,
                                const toise_data *data, toise_model **extended)
 {
-    const bool predicts = data->class_count >= 2 || data->targets;
-    const char *text = NULL;
-    toise_part *learner = NULL;
+    const toise_part *learner = NULL;
     toise_data *embedded = NULL;
     toise_model *search = NULL;
-    TOISE_TRY(toise_sprintf(context, &text, predicts ? "knn{ k = %d }" : "index",
-                            data->x.rows < 5 ? (int)data->x.rows : 5));
-    TOISE_HOLD(context, learner, toise_part_parse(context, text, &learner));
+    TOISE_TRY(toise_default_part(context, TOISE_DEFAULT_SEARCH, data, &learner));
     TOISE_HOLD(context, embedded, toise_transform_data(context, model, data, &embedded));
     TOISE_HOLD(context, search, fit_inside(context, learner, embedded, 0, &search));
     TOISE_TRY(toise_warn_all(context, toise_map_get(search->report, "warnings").list));

@@ -10,6 +10,7 @@
 #include <toise/measure.h>
 #include <toise/objective.h>
 #include <toise/optimizer.h>
+#include <toise/policy.h>
 
 /* clang-format off */
 #define FLAGS(...) (const toise_kind_flag[]){__VA_ARGS__, {0}}
@@ -54,15 +55,21 @@ static const toise_kind kinds[] = {
            {"takes_missing", TOISE_TAKES_MISSING}, {"takes_targets", TOISE_TAKES_TARGETS},
            {"takes_triplets", TOISE_TAKES_TRIPLETS}, {"finds_centers", TOISE_FINDS_CENTERS},
            {"reads_blocks", TOISE_READS_BLOCKS}, {"normalizes", TOISE_NORMALIZES},
-           {"takes_weights", TOISE_TAKES_WEIGHTS}, {"takes_columns", TOISE_TAKES_COLUMNS}),
+           {"takes_weights", TOISE_TAKES_WEIGHTS}, {"takes_columns", TOISE_TAKES_COLUMNS},
+           {"leaves_out", TOISE_LEAVES_OUT}, {"unsupervised", TOISE_UNSUPERVISED}),
      SLOTS(REQUIRED(learner, fit, 1), OPTIONAL(learner, transform), OPTIONAL(learner, affine),
            OPTIONAL(learner, predict), OPTIONAL(learner, neighbors), OPTIONAL(learner, update),
            OPTIONAL(learner, predict_numbers), OPTIONAL(learner, probabilities),
            OPTIONAL(learner, add_rows))},
     {"measure",
-     FLAGS({"lower_is_better", TOISE_LOWER_IS_BETTER}, {"of_targets", TOISE_OF_TARGETS}, {"wants_mean", TOISE_WANTS_MEAN}),
+     FLAGS({"lower_is_better", TOISE_LOWER_IS_BETTER}, {"of_targets", TOISE_OF_TARGETS},
+           {"wants_mean", TOISE_WANTS_MEAN}, {"of_predictions", TOISE_OF_PREDICTIONS},
+           {"of_probabilities", TOISE_OF_PROBABILITIES}, {"of_neighbors", TOISE_OF_NEIGHBORS},
+           {"equal_classes", TOISE_EQUAL_CLASSES}),
      SLOTS(REQUIRED(measure, score, 1))},
-    /* The kit calls formats, and checks their slots. Their flags are in <toise/format.h>. */
+    {"policy", FLAGS({0}), SLOTS(REQUIRED(policy, choose, 1), REQUIRED(policy, prepare, 2))},
+    /* The kit calls auditors and formats, and checks their slots. See <toise/format.h> for flags. */
+    {"auditor", FLAGS({0}), SLOTS({0})},
     {"format", FLAGS({"binary", 1}, {"writes_blocks", 2}), SLOTS({0})},
     {NULL, FLAGS({0}), SLOTS({0})},
 };

@@ -12,6 +12,7 @@ typedef struct {
     const toise_part *learner;
     /* Does without that default, which takes most of the time on a table. */
     bool quick;
+    const toise_part *auditor; /* Optional: another method, as <toise/auditor.h> describes. */
 } toise_audit_options;
 
 /* An object, for toise_release. Each array has an item for every row. */

@@ -53,7 +53,10 @@ static void fit(lua_State *L, slot_call *call)
 {
     toise_fitting *fitting = call->arguments;
     push_handle(L, &data_type, fitting->data);
-    invoke(L, call, 3);
+    invoke(L, call, 4);
+    if (fitting->left_out.data) {
+        take_matrix(L, 4, "the left-out predictions", fitting->left_out);
+    }
     if (to_handle(L, 1, &model_type)) {
         check(L, toise_add_model(call->context, fitting, check_handle(L, 1, &model_type)));
     } else {

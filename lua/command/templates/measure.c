@@ -1,7 +1,7 @@
 /* PLUGIN_NAME: a measure for toise. Its contract is in <toise/measure.h>.
  *
- * A measure scores a model on test rows. This one is the recall of the class that the model
- * predicts worst: put your own formula in `score`. <toise/kit/scoring.h> also gives the residuals
+ * A measure scores predictions for test rows. This one is the recall of the class that is
+ * predicted worst: put your own formula in `score`. <toise/kit/scoring.h> also gives the residuals
  * of a regression, the hits of a search, and rankings by probability. */
 #include <toise/kit/scoring.h>
 
@@ -16,6 +16,8 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
     return TOISE_OK;
 }
 
-/* Add .flags = TOISE_LOWER_IS_BETTER for a loss, and TOISE_OF_TARGETS for a measure of regression.
- */
-TOISE_MEASURE(PLUGIN_NAME, .help = "The recall of the worst class", .score = score);
+/* TOISE_OF_PREDICTIONS fills scoring->predicted, and TOISE_OF_PROBABILITIES scoring->probabilities.
+ * With neither, you get scoring->model. Add TOISE_LOWER_IS_BETTER for a loss, and TOISE_OF_TARGETS
+ * for a measure of regression. */
+TOISE_MEASURE(PLUGIN_NAME, .help = "The recall of the worst class", .flags = TOISE_OF_PREDICTIONS,
+              .score = score);

@@ -5,16 +5,18 @@
  * - selection.c, for classes too many to regress on, and for measures of neighbours. */
 #include "auto.h"
 
-#include <string.h>
-#include <toise/kit/menu.h>
+#include <toise/policy.h>
 #include <toise/row_source.h>
 
 static const toise_option options[] = {
-    TOISE_MEASURE_OPTION(automatic, measure, "What the model should be good at"),
+    TOISE_MEASURE_OPTION(automatic, measure,
+                         "What the model should be good at; by default one that suits the data"),
     TOISE_SWITCH(automatic, linear, false, "Whether the model must be a map that can be exported"),
     TOISE_OPTIONAL_COUNT(automatic, dims, "The width of that map; it implies `linear`"),
     TOISE_SWITCH(automatic, unseen, true,
                  "Whether a map of vectors must do no harm to searching new classes"),
+    {TOISE_FIELD(automatic, also), .types = TOISE_LIST, .kind = "learner",
+     .help = "More learners, to try beside its own"},
     {0},
 };
 
@@ -25,11 +27,12 @@ enum {
     MOST_ROUNDS = 4 * FOLDS,
 };
 
-toise_status add_learner(toise_context *context, const char *text, toise_list *list)
+toise_status extend_list(toise_context *context, toise_list *list, const toise_list *more)
 {
-    toise_part *part = NULL;
-    TOISE_HOLD(context, part, toise_part_parse(context, text, &part));
-    return toise_list_add(context, list, toise_part_value(part));
+    for (int64_t i = 0; i < toise_list_count(more); i++) {
+        TOISE_TRY(toise_list_add(context, list, toise_list_get(more, i)));
+    }
+    return TOISE_OK;
 }
 
 /* How many folds to score: two on large data, and repeated cross-validation on small. */
@@ -57,97 +60,74 @@ toise_cross_validation plan_folds(const auto_fit *job, const toise_data *data)
                                     .rounds = count_rounds(data, folds)};
 }
 
-bool is_share(const toise_part *measure)
-{
-    return !toise_part_is(measure, TOISE_LOWER_IS_BETTER) &&
-           !toise_part_is(measure, TOISE_OF_TARGETS);
-}
-
-static toise_status write_score(toise_context *context, const toise_part *measure, double score,
-                                const char **text)
-{
-    return is_share(measure) ? toise_sprintf(context, text, "%.1f%%", 100 * score)
-                             : toise_sprintf(context, text, "%.4g", score);
-}
-
-static toise_status write_summary(toise_context *context, const auto_fit *job, const char *learner,
-                                  double score, toise_candidate_score plain, const char **summary)
-{
-    const char *name = toise_part_plugin(job->measure)->name;
-    const char *own = NULL;
-    const char *other = NULL;
-    TOISE_TRY(write_score(context, job->measure, score, &own));
-    TOISE_TRY(write_score(context, job->measure, plain.score, &other));
-    const bool ran = plain.status == TOISE_OK;
-    return toise_sprintf(context, summary,
-                         "auto chose %s. Its %s in cross-validation was %s%s %s%s %s.", learner,
-                         strcmp(name, "balanced") == 0 ? "balanced accuracy" : name, own,
-                         ran ? ", and that of" : ", but", job->baseline,
-                         ran ? "" : " could not run:", ran ? other : plain.failure);
-}
-
-toise_status report_choice(toise_context *context, const auto_fit *job, const toise_list *texts,
-                           const toise_candidate_score *scores, int64_t chosen)
-{
-    toise_map *report = job->fitting->report;
-    const toise_value learner = toise_list_get(texts, chosen);
-    const char *summary = NULL;
-    TOISE_TRY(
-        write_summary(context, job, learner.string, scores[chosen].score, scores[0], &summary));
-    TOISE_TRY(toise_map_set(context, report, "learner", learner));
-    TOISE_TRY(toise_map_set(context, report, "summary", toise_string(summary)));
-    TOISE_TRY(toise_map_set(context, report, "candidates", toise_list_value(texts)));
-    return toise_report_candidates(context, toise_list_count(texts), scores, chosen, report);
-}
-
-/* A blend is judged by its left-out predictions, which have no neighbours. So it serves the
- * measures that are known to look only at predictions. */
-static bool scores_predictions(const toise_part *measure)
-{
-    static const char *const names[] = {"accuracy", "balanced",          "auc",
-                                        "log_loss", "average_precision", NULL};
-    bool known = toise_part_is(measure, TOISE_OF_TARGETS);
-    for (const char *const *name = names; *name; name++) {
-        known |= strcmp(toise_part_plugin(measure)->name, *name) == 0;
-    }
-    return known;
-}
-
 /* The candidates fill gaps only if the training rows have some. If not, a first stage does it for
  * the queries. It would leave the training rows as they are, so they need not pass through it. */
-static toise_status prepare_for_gaps(toise_context *context, toise_fitting *fitting)
+toise_status prepare_for_gaps(toise_context *context, toise_fitting *fitting)
 {
-    toise_part *impute = NULL;
+    const toise_part *impute = NULL;
     toise_model *model = NULL;
-    TOISE_HOLD(context, impute, toise_part_parse(context, "impute", &impute));
+    if (fitting->data->has_missing) {
+        return TOISE_OK;
+    }
+    TOISE_TRY(parse_part(context, "impute", &impute));
     TOISE_HOLD(context, model, toise_fit(context, impute, fitting->data, fitting->seed, &model));
     return toise_add_model(context, fitting, model);
 }
 
+static toise_status prepare_also(toise_context *context, auto_fit *job)
+{
+    const toise_value given = job->options->also;
+    toise_list *also = NULL;
+    TOISE_HOLD(context, also, toise_list_new(context, &also));
+    for (int64_t i = 0; given.type == TOISE_LIST && i < toise_list_count(given.list); i++) {
+        const toise_part *learner = NULL;
+        TOISE_TRY(toise_prepare_learner(context, toise_list_get(given.list, i).part,
+                                        job->fitting->data, &learner));
+        TOISE_TRY(toise_list_add(context, also, toise_part_value(learner)));
+    }
+    job->also = also;
+    return TOISE_OK;
+}
+
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
-    const toise_data *data = fitting->data;
     auto_fit job = {.options = self, .fitting = fitting, .baseline = "plain 5-NN"};
-    const toise_value measure = job.options->measure;
-    TOISE_TRY(toise_measure_for(context, toise_is_word(measure, "accuracy") ? toise_nil() : measure,
-                                data, &job.measure));
     bool linear = false;
+    TOISE_TRY(toise_measure_for(context, job.options->measure, fitting->data, &job.measure));
+    TOISE_TRY(prepare_also(context, &job));
     TOISE_TRY(wants_linear(context, &job, &linear));
     if (linear) {
         return fit_linear(context, &job);
     }
-    toise_data *dense = NULL;
-    TOISE_HOLD(context, dense, toise_data_dense(context, data, &dense));
-    fitting->data = data = dense;
-    TOISE_TRY(data->has_missing ? TOISE_OK : prepare_for_gaps(context, fitting));
+    toise_data *data = NULL;
     toise_list *members = NULL;
-    TOISE_HOLD(context, members, toise_menu(context, data, TOISE_MENU_BLEND, &members));
-    return toise_list_count(members) > 0 && scores_predictions(job.measure)
-               ? fit_blend(context, &job, members)
-               : select_distance(context, &job);
+    bool blends = false;
+    TOISE_HOLD(context, data, toise_data_dense(context, fitting->data, &data));
+    fitting->data = data;
+    TOISE_TRY(prepare_for_gaps(context, fitting));
+    TOISE_HOLD(context, members, toise_list_new(context, &members));
+    TOISE_TRY(list_candidates(context, &(menu_request){.use = BLEND, .data = data}, members));
+    if (toise_list_count(members) > 0) {
+        /* A blend is judged by its left-out predictions, which have no neighbours. */
+        TOISE_TRY(toise_measure_takes_predictions(context, job.measure, data, &blends));
+    }
+    return blends ? fit_blend(context, &job, members) : select_distance(context, &job);
+}
+
+/* It ends in a predictor, unless the data have nothing to predict or too many rows to keep. */
+static uint32_t abilities(const void *self)
+{
+    return TOISE_CAN_TAKE_GAPS | TOISE_CAN_PREDICT | TOISE_CAN_KEEP_ROWS;
+}
+
+static toise_status list_menu(const void *self, toise_context *context, toise_menu *menu)
+{
+    const menu_request request = {.use = menu->use == TOISE_MENU_PREDICTORS ? BLEND : COMPARE,
+                                  .data = menu->data};
+    return list_candidates(context, &request, menu->learners);
 }
 
 TOISE_LEARNER(auto, .help = "Learns a distance and a predictor that suit the data",
               .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING |
                        TOISE_TAKES_PAIRS | TOISE_TAKES_TRIPLETS | TOISE_READS_BLOCKS,
-              .options = options, .fit = fit);
+              .options = options, .fit = fit, .abilities = abilities, .menu = list_menu);

@@ -2,6 +2,9 @@
 #ifndef AUTO_AUTO_H
 #define AUTO_AUTO_H
 
+#include "menu.h"
+#include "parts.h"
+
 #include <toise/kit/cross_validation.h>
 
 typedef struct {
@@ -9,6 +12,7 @@ typedef struct {
     bool linear;
     int64_t dims;
     bool unseen;
+    toise_value also;
 } automatic;
 
 /* One fit. */
@@ -16,11 +20,14 @@ typedef struct {
     const automatic *options;
     const toise_part *measure;
     toise_fitting *fitting;
-    const char *baseline; /* What the first candidate is, in words. */
+    const toise_list *also; /* The user's learners, each ready for the data. */
+    const char *baseline;   /* What the first candidate is, in words. */
 } auto_fit;
 
-/* Blends the predictions of several learners, whose expressions are `members`. */
-toise_status fit_blend(toise_context *context, const auto_fit *job, const toise_list *members);
+/* ---- The routes ---- */
+
+/* Blends the predictions of the menu's `members`, to which it adds the user's. */
+toise_status fit_blend(toise_context *context, const auto_fit *job, toise_list *members);
 
 /* Selects one distance and one vote of neighbours, by cross-validation. */
 toise_status select_distance(toise_context *context, const auto_fit *job);
@@ -29,18 +36,39 @@ toise_status select_distance(toise_context *context, const auto_fit *job);
 toise_status fit_linear(toise_context *context, const auto_fit *job);
 toise_status wants_linear(toise_context *context, const auto_fit *job, bool *wanted);
 
-/* Adds the part of an expression to a list. */
-toise_status add_learner(toise_context *context, const char *text, toise_list *list);
+/* ---- auto.c ---- */
+
+/* Adds the items of `more` to a list. */
+toise_status extend_list(toise_context *context, toise_list *list, const toise_list *more);
 
 /* The rules for cross-validating on `data`, but for the candidates and the classifiers. */
 toise_cross_validation plan_folds(const auto_fit *job, const toise_data *data);
 
+/* Makes the model take gaps in a query, where its training rows have none. */
+toise_status prepare_for_gaps(toise_context *context, toise_fitting *fitting);
+
+/* ---- report.c ---- */
+
 /* Whether a measure's values are shares, from 0 to 1. */
 bool is_share(const toise_part *measure);
 
-/* Writes the report, given an expression and a score for each candidate. The first is the baseline.
- */
-toise_status report_choice(toise_context *context, const auto_fit *job, const toise_list *texts,
+/* Writes the report, given a score for each candidate. The first is the baseline. */
+toise_status report_choice(toise_context *context, const auto_fit *job, const toise_list *learners,
                            const toise_candidate_score *scores, int64_t chosen);
+
+toise_status extend_summary(toise_context *context, const auto_fit *job, const char *sentence);
+
+/* Says that the summary's figure also made the choice, and on which rows. */
+toise_status note_selection(toise_context *context, const auto_fit *job, const toise_data *sample);
+
+/* Says what copies among these rows mean for the figure, if they are many. */
+toise_status note_copies(toise_context *context, const auto_fit *job, const toise_data *data);
+
+toise_status warn_passed_over(toise_context *context, const toise_part *learner,
+                              const char *reason);
+
+/* Warns of each of the user's learners that failed, given their scores in order. */
+toise_status warn_of_also(toise_context *context, const auto_fit *job,
+                          const toise_candidate_score *scores);
 
 #endif

@@ -3,13 +3,9 @@
  * takes that as a member too, or else as its only one. */
 #include "auto.h"
 
-#include <string.h>
-#include <toise/kit/copies.h>
-
 enum {
-    FOLD_ROWS = 1000,  /* On many rows plain 5-NN is scored on folds of about this size. */
-    MANY_ROWS = 4000,  /* Past it, groups get two folds, since every member is fitted on each. */
-    NOTED_ONE_IN = 20, /* The summary speaks of copies if one row in so many is one. */
+    FOLD_ROWS = 1000, /* On many rows plain 5-NN is scored on folds of about this size. */
+    MANY_ROWS = 4000, /* Past it, groups get two folds, since every member is fitted on each. */
 };
 
 /* The blend clearly loses to plain 5-NN if that has so much less error, beyond chance. */
@@ -18,13 +14,13 @@ static const double clear_margin = 0.1;
 /* A blend that was fitted. */
 typedef struct {
     const toise_list *members;
-    const char *text;
+    const toise_part *blend;
     toise_model *model;
     toise_candidate_score *scores; /* Of plain 5-NN, of each member, and of the blend. */
 } attempt;
 
-static toise_status score_plain(toise_context *context, const auto_fit *job, const char *text,
-                                toise_candidate_score *score)
+static toise_status score_plain(toise_context *context, const auto_fit *job,
+                                const toise_part *plain, toise_candidate_score *score)
 {
     const toise_data *data = job->fitting->data;
     toise_cross_validation rules = plan_folds(job, data);
@@ -34,7 +30,7 @@ static toise_status score_plain(toise_context *context, const auto_fit *job, con
     }
     toise_list *learners = NULL;
     TOISE_HOLD(context, learners, toise_list_new(context, &learners));
-    TOISE_TRY(add_learner(context, text, learners));
+    TOISE_TRY(toise_list_add(context, learners, toise_part_value(plain)));
     rules.candidates = rules.classifiers = learners;
     const toise_status status = toise_cross_validate(context, &rules, score);
     if (status == TOISE_OK || status == TOISE_CANCELLED) {
@@ -44,36 +40,18 @@ static toise_status score_plain(toise_context *context, const auto_fit *job, con
     return toise_sprintf(context, &score->failure, "%s", toise_error(context));
 }
 
-static toise_status write_blend(toise_context *context, const auto_fit *job,
-                                const toise_list *members, const char **text)
+/* The blend as the report gives it: with the measure only if that changes the model. */
+static toise_status make_blend(toise_context *context, const auto_fit *job,
+                               const toise_list *members, const toise_part **blend)
 {
     const toise_data *data = job->fitting->data;
-    const char *list = "";
-    for (int64_t i = 0; i < toise_list_count(members); i++) {
-        TOISE_TRY(toise_sprintf(context, &list, "%s%s%s", list, i > 0 ? ", " : "",
-                                toise_list_get(members, i).string));
+    TOISE_TRY(make_composite(context, "blend", members, blend));
+    if (data->groups && data->x.rows > MANY_ROWS) {
+        TOISE_TRY(set_option(context, "folds", toise_number(2), blend));
     }
-    const char *settings = data->groups && data->x.rows > MANY_ROWS ? ", folds = 2" : "";
-    const char *measure = toise_part_plugin(job->measure)->name;
-    if (data->labels ? strcmp(measure, "balanced") == 0
-                     : !toise_part_is(job->measure, TOISE_WANTS_MEAN)) {
-        TOISE_TRY(toise_sprintf(context, &settings, "%s, measure = \"%s\"", settings, measure));
-    }
-    return *settings ? toise_sprintf(context, text, "blend{ learners = { %s }%s }", list, settings)
-                     : toise_sprintf(context, text, "blend{ %s }", list);
-}
-
-/* The blend of this expression, scored by the job's measure. */
-static toise_status make_blend(toise_context *context, const auto_fit *job, const char *text,
-                               toise_part **blend)
-{
-    toise_map *options = NULL;
-    TOISE_HOLD(context, *blend, toise_part_parse(context, text, blend));
-    TOISE_HOLD(context, options, toise_map_copy(context, toise_part_options(*blend), &options));
-    TOISE_TRY(toise_map_set(context, options, "measure", toise_part_value(job->measure)));
-    TOISE_HOLD(context, *blend,
-               toise_part_of(context, toise_part_plugin(*blend), toise_map_value(options), blend));
-    return TOISE_OK;
+    const bool aims = data->labels ? toise_part_is(job->measure, TOISE_EQUAL_CLASSES)
+                                   : !toise_part_is(job->measure, TOISE_WANTS_MEAN);
+    return aims ? set_option(context, "measure", toise_part_value(job->measure), blend) : TOISE_OK;
 }
 
 /* Copies the members' scores, and then the blend's, from its report. */
@@ -95,11 +73,11 @@ static toise_status try_blend(toise_context *context, const auto_fit *job,
                               const toise_list *members, attempt *tried)
 {
     const int64_t count = toise_list_count(members);
-    toise_part *blend = NULL;
     tried->members = members;
     TOISE_SCRATCH(context, tried->scores, count + 2);
-    TOISE_TRY(write_blend(context, job, members, &tried->text));
-    TOISE_TRY(make_blend(context, job, tried->text, &blend));
+    TOISE_TRY(make_blend(context, job, members, &tried->blend));
+    const toise_part *blend = tried->blend;
+    TOISE_TRY(set_option(context, "measure", toise_part_value(job->measure), &blend));
     TOISE_HOLD(context, tried->model,
                toise_fit(context, blend, job->fitting->data, job->fitting->seed, &tried->model));
     read_scores(toise_model_report(tried->model), count, tried->scores + 1);
@@ -120,74 +98,70 @@ static bool clearly_loses(const auto_fit *job, const attempt *tried)
 
 /* Blends again, with plain 5-NN after the first `kept` members. The blend scores it on the same
  * rows as the others, so that score replaces its first one. */
-static toise_status retry_with_plain(toise_context *context, const auto_fit *job, const char *plain,
-                                     int64_t kept, attempt *tried)
+static toise_status retry_with_plain(toise_context *context, const auto_fit *job,
+                                     const toise_part *plain, int64_t kept, attempt *tried)
 {
     toise_list *members = NULL;
     TOISE_HOLD(context, members, toise_list_new(context, &members));
     for (int64_t i = 0; i < kept; i++) {
         TOISE_TRY(toise_list_add(context, members, toise_list_get(tried->members, i)));
     }
-    TOISE_TRY(toise_list_add(context, members, toise_string(plain)));
+    TOISE_TRY(toise_list_add(context, members, toise_part_value(plain)));
     TOISE_TRY(try_blend(context, job, members, tried));
     tried->scores[0] = tried->scores[kept + 1];
     return TOISE_OK;
 }
 
-/* Adds to the summary what its figure leaves unsaid. */
-static toise_status qualify_summary(toise_context *context, const auto_fit *job,
-                                    const toise_map *of_blend)
+/* The blend reports two more figures if a class is rare, since accuracy then says little. */
+static toise_status note_rare_classes(toise_context *context, const auto_fit *job,
+                                      const toise_map *of_blend)
 {
     const toise_data *data = job->fitting->data;
-    const char *text = toise_map_get(job->fitting->report, "summary").string;
     const toise_value auc = toise_map_get(of_blend, "auc");
-    if (auc.type == TOISE_NUMBER) {
-        int64_t largest = 0;
-        for (int64_t k = 0; k < data->class_count; k++) {
-            largest = data->class_sizes[k] > largest ? data->class_sizes[k] : largest;
-        }
-        TOISE_TRY(toise_sprintf(context, &text,
-                                "%s The commonest class alone has %.1f%% of the rows. With all "
-                                "classes counted alike, its accuracy was %.1f%% and its AUC %.3f.",
-                                text, 100 * (double)largest / (double)data->x.rows,
-                                100 * toise_map_get(of_blend, "balanced").number, auc.number));
+    if (auc.type != TOISE_NUMBER) {
+        return TOISE_OK;
     }
-    toise_copies copies;
-    TOISE_TRY(toise_find_copies(context, data, &copies));
-    if ((data->x.rows - copies.count) * NOTED_ONE_IN >= data->x.rows) {
-        TOISE_TRY(toise_sprintf(context, &text,
-                                "%s Of the rows, %lld repeat another: the figures are for new rows "
-                                "that do not%s.",
-                                text, (long long)(data->x.rows - copies.count),
-                                data->labels ? ", with the classes as common as here" : ""));
+    int64_t largest = 0;
+    for (int64_t k = 0; k < data->class_count; k++) {
+        largest = data->class_sizes[k] > largest ? data->class_sizes[k] : largest;
     }
-    return toise_map_set(context, job->fitting->report, "summary", toise_string(text));
+    const char *text = NULL;
+    TOISE_TRY(toise_sprintf(context, &text,
+                            "The commonest class alone has %.1f%% of the rows. With all classes "
+                            "counted alike, its accuracy was %.1f%% and its AUC %.3f.",
+                            100 * (double)largest / (double)data->x.rows,
+                            100 * toise_map_get(of_blend, "balanced").number, auc.number));
+    return extend_summary(context, job, text);
 }
 
-static toise_status report_blend(toise_context *context, const auto_fit *job, const char *plain,
-                                 const attempt *kept)
+static toise_status report_blend(toise_context *context, const auto_fit *job,
+                                 const toise_part *plain, const attempt *kept)
 {
-    const int64_t count = toise_list_count(kept->members);
     const toise_map *of_blend = toise_model_report(kept->model);
-    toise_list *texts = NULL;
-    TOISE_HOLD(context, texts, toise_list_new(context, &texts));
-    TOISE_TRY(toise_list_add(context, texts, toise_string(plain)));
-    for (int64_t i = 0; i < count; i++) {
-        TOISE_TRY(toise_list_add(context, texts, toise_list_get(kept->members, i)));
-    }
-    TOISE_TRY(toise_list_add(context, texts, toise_string(kept->text)));
+    toise_list *learners = NULL;
+    TOISE_HOLD(context, learners, toise_list_new(context, &learners));
+    TOISE_TRY(toise_list_add(context, learners, toise_part_value(plain)));
+    TOISE_TRY(extend_list(context, learners, kept->members));
+    TOISE_TRY(toise_list_add(context, learners, toise_part_value(kept->blend)));
     TOISE_TRY(toise_map_set(context, job->fitting->report, "weights",
                             toise_map_get(of_blend, "weights")));
-    TOISE_TRY(report_choice(context, job, texts, kept->scores, count + 1));
-    return qualify_summary(context, job, of_blend);
+    TOISE_TRY(report_choice(context, job, learners, kept->scores, toise_list_count(learners) - 1));
+    TOISE_TRY(note_rare_classes(context, job, of_blend));
+    return note_copies(context, job, job->fitting->data);
 }
 
-toise_status fit_blend(toise_context *context, const auto_fit *job, const toise_list *members)
+toise_status fit_blend(toise_context *context, const auto_fit *job, toise_list *members)
 {
-    const char *plain =
-        job->fitting->data->has_missing ? "pipeline{ impute, knn }" : "pipeline{ identity, knn }";
+    const int64_t own_members = toise_list_count(members);
+    const toise_part *plain = NULL;
     attempt tried = {0};
+    TOISE_TRY(parse_part(context,
+                         job->fitting->data->has_missing ? "pipeline{ impute, knn }"
+                                                         : "pipeline{ identity, knn }",
+                         &plain));
+    TOISE_TRY(extend_list(context, members, job->also));
     TOISE_TRY(try_blend(context, job, members, &tried));
+    TOISE_TRY(warn_of_also(context, job, tried.scores + 1 + own_members));
     TOISE_TRY(score_plain(context, job, plain, tried.scores));
     if (clearly_loses(job, &tried)) {
         TOISE_TRY(retry_with_plain(context, job, plain, toise_list_count(members), &tried));

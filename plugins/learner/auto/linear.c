@@ -2,17 +2,21 @@
  *
  * The candidates are cross-validated on a sample. Maps of vectors are also tried on classes that
  * they were not fitted on, since search goes on when new classes arrive. */
-#include "linear.h"
+#include "auto.h"
 #include "sample.h"
 
 #include <toise/kit/blocks.h>
 #include <toise/kit/cosine.h>
+#include <toise/kit/statistics.h>
 #include <toise/kit/supervision.h>
+#include <toise/policy.h>
+#include <toise/search.h>
 
 enum {
     SAMPLED_ROWS = 10000,
     CLASS_FOLDS = 4,
-    WIDEST_FULL_MAP = 2048, /* Wider rows are mapped to DEFAULT_DIMS columns, unless told. */
+    FEWEST_VOTING_ROWS = 20, /* Among fewer rows, only the nearest votes. */
+    WIDEST_FULL_MAP = 2048,  /* Wider rows are mapped to DEFAULT_DIMS columns, unless told. */
     DEFAULT_DIMS = 256,
 };
 
@@ -26,11 +30,31 @@ static const double tolerated_loss = 0.005;
 
 typedef struct {
     auto_fit job;
-    map_problem problem;
-    toise_list *maps; /* The stages of each candidate, as text. The first learns nothing. */
+    menu_request problem;
+    const toise_data *sample; /* The rows that the candidates are tried on. */
+    toise_list *maps;         /* The menu's candidates, and then the user's. */
+    int64_t own_maps;
     toise_candidate_score *scores;
     toise_candidate_score *unseen; /* The same on unseen classes, or NULL. */
 } linear_fit;
+
+static bool has_tuples(const toise_data *data)
+{
+    return data->similar.count > 0 || data->triplets.count > 0;
+}
+
+static toise_status look_like_vectors(toise_context *context, const toise_data *data, bool *vectors)
+{
+    toise_row_kind kind = TOISE_TABLE_ROWS;
+    TOISE_TRY(toise_inspect_rows(context, data, &kind));
+    *vectors = kind >= TOISE_DIRECTIONS;
+    return TOISE_OK;
+}
+
+static const char *vote_for(const toise_data *data)
+{
+    return data->x.rows < FEWEST_VOTING_ROWS ? "knn{ k = 1 }" : "knn";
+}
 
 /* A sample to cross-validate on, held in scratch. Pairs and triplets replace any labels. */
 static toise_status draw_tuples(toise_context *context, const toise_data *data,
@@ -54,45 +78,71 @@ static toise_status draw_tuples(toise_context *context, const toise_data *data,
     return TOISE_OK;
 }
 
-/* Parses each candidate as a pipeline, and lists its text in `texts` unless that is NULL. */
-static toise_status make_learners(toise_context *context, const toise_list *maps,
-                                  const char *ending, toise_list *texts,
-                                  const toise_list **learners)
+/* Refuses a user's learner whose model is not the map that was asked for. */
+static toise_status check_map(toise_context *context, const linear_fit *self,
+                              const toise_part *learner)
 {
-    toise_list *list = NULL;
-    TOISE_HOLD(context, list, toise_list_new(context, &list));
-    for (int64_t i = 0; i < toise_list_count(maps); i++) {
-        const char *text = NULL;
-        TOISE_TRY(toise_sprintf(context, &text, "pipeline{ %s%s }", toise_list_get(maps, i).string,
-                                ending));
-        TOISE_TRY(add_learner(context, text, list));
-        TOISE_TRY(texts ? toise_list_add(context, texts, toise_string(text)) : TOISE_OK);
+    const automatic *options = self->job.options;
+    toise_model *model = NULL;
+    TOISE_HOLD(context, model,
+               toise_fit(context, learner, self->sample, self->job.fitting->seed, &model));
+    if (toise_model_predicts(model)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "it predicts, and here auto chooses a map: leave out its classifier");
     }
-    *learners = list;
-    return TOISE_OK;
+    if (options->dims && toise_model_outputs(model) > options->dims) {
+        return TOISE_FAIL(context, TOISE_INVALID, "it gives %lld columns, but dims is %lld",
+                          (long long)toise_model_outputs(model), (long long)options->dims);
+    }
+    if (!options->linear && !options->dims) {
+        return TOISE_OK;
+    }
+    toise_array *components = NULL;
+    toise_array *offset = NULL;
+    bool normalizes = false;
+    TOISE_TRY(toise_model_affine(context, model, &components, &offset, &normalizes));
+    return toise_hold_both(context, components, offset);
 }
 
-/* Fills the scores, unless the data are too few to fold. */
+static toise_status add_user_maps(toise_context *context, linear_fit *self)
+{
+    toise_list *accepted = NULL;
+    TOISE_HOLD(context, accepted, toise_list_new(context, &accepted));
+    for (int64_t i = 0; i < toise_list_count(self->job.also); i++) {
+        const toise_value learner = toise_list_get(self->job.also, i);
+        const toise_mark mark = toise_scratch_mark(context);
+        const toise_status status =
+            toise_rewind(context, mark, check_map(context, self, learner.part));
+        const char *reason = NULL;
+        if (status == TOISE_CANCELLED) {
+            return status;
+        }
+        if (status == TOISE_OK) {
+            TOISE_TRY(toise_list_add(context, accepted, learner));
+        } else {
+            TOISE_TRY(toise_sprintf(context, &reason, "%s", toise_error(context)));
+            TOISE_TRY(warn_passed_over(context, learner.part, reason));
+        }
+    }
+    self->job.also = accepted;
+    return extend_list(context, self->maps, accepted);
+}
+
 static toise_status cross_validate(toise_context *context, linear_fit *self)
 {
-    const toise_fitting *fitting = self->job.fitting;
     const int64_t count = toise_list_count(self->maps);
-    const toise_data *sample = NULL;
+    const toise_data *sample = self->sample;
     toise_list *classifiers = NULL;
-    TOISE_TRY(self->problem.has_tuples
-                  ? draw_tuples(context, fitting->data, &sample)
-                  : draw_sample(context, fitting->data, fitting->seed, &sample));
     TOISE_HOLD(context, classifiers, toise_list_new(context, &classifiers));
-    TOISE_TRY(add_learner(context, sample->x.rows < 20 ? "knn{ k = 1 }" : "knn", classifiers));
+    TOISE_TRY(add_parsed(context, vote_for(sample), classifiers));
     toise_cross_validation rules = plan_folds(&self->job, sample);
     rules.classifiers = classifiers;
     const int64_t most_rounds = sample->x.rows < 1000 ? rules.folds : sample->x.rows < 7500 ? 2 : 1;
     rules.rounds = self->problem.is_vectors ? most_rounds : rules.rounds;
-    TOISE_TRY(make_learners(context, self->maps, "", NULL, &rules.candidates));
-    TOISE_SCRATCH(context, self->scores, count);
+    rules.candidates = self->maps;
     TOISE_TRY(toise_cross_validate(context, &rules, self->scores));
     if (!self->job.options->unseen || !self->problem.is_vectors || sample->class_count < 4 ||
-        !is_retrieval(self->job.measure)) {
+        !toise_part_is(self->job.measure, TOISE_OF_NEIGHBORS)) {
         return TOISE_OK;
     }
     rules.unseen = true;
@@ -125,15 +175,6 @@ static int64_t choose(const linear_fit *self)
     return leader;
 }
 
-static toise_status extend_summary(toise_context *context, toise_map *report, const char *sentence)
-{
-    const toise_value summary = toise_map_get(report, "summary");
-    const char *text = NULL;
-    TOISE_TRY(toise_sprintf(context, &text, "%s%s%s", summary.type ? summary.string : "",
-                            summary.type ? " " : "", sentence));
-    return toise_map_set(context, report, "summary", toise_string(text));
-}
-
 static toise_status report_unseen(toise_context *context, const linear_fit *self, int64_t chosen)
 {
     toise_map *report = self->job.fitting->report;
@@ -147,7 +188,7 @@ static toise_status report_unseen(toise_context *context, const linear_fit *self
     TOISE_TRY(toise_map_set(context, report, "unseen_scores", toise_list_value(scores)));
     TOISE_TRY(toise_sprintf(context, &text, "On unseen classes they were %.1f%% and %.1f%%.",
                             100 * self->unseen[chosen].score, 100 * self->unseen[0].score));
-    TOISE_TRY(extend_summary(context, report, text));
+    TOISE_TRY(extend_summary(context, &self->job, text));
     const double best = self->scores[toise_best_candidate(count, self->scores)].score;
     if (best < self->scores[chosen].score + 0.02) {
         return TOISE_OK;
@@ -155,55 +196,68 @@ static toise_status report_unseen(toise_context *context, const linear_fit *self
     TOISE_TRY(toise_sprintf(context, &text,
                             "If no new classes will come, auto{ unseen = false } reaches %.1f%%.",
                             100 * best));
-    return extend_summary(context, report, text);
+    return extend_summary(context, &self->job, text);
 }
 
 static toise_status write_report(toise_context *context, const linear_fit *self,
-                                 const toise_list *texts, int64_t chosen)
+                                 const toise_list *learners, int64_t chosen)
 {
-    toise_map *report = self->job.fitting->report;
-    const char *text = NULL;
-    if (toise_list_count(texts) > 1) {
-        TOISE_TRY(report_choice(context, &self->job, texts, self->scores, chosen));
-        return self->unseen ? report_unseen(context, self, chosen) : TOISE_OK;
+    if (toise_list_count(learners) > 1) {
+        TOISE_TRY(report_choice(context, &self->job, learners, self->scores, chosen));
+        if (self->unseen) {
+            TOISE_TRY(report_unseen(context, self, chosen));
+        }
+        return note_selection(context, &self->job, self->sample);
     }
-    TOISE_TRY(toise_map_set(context, report, "learner", toise_list_get(texts, 0)));
-    TOISE_TRY(toise_sprintf(context, &text,
-                            "auto chose %s without cross-validation, as the map is so large.",
-                            toise_list_get(texts, 0).string));
-    return extend_summary(context, report, text);
+    const char *text = NULL;
+    TOISE_TRY(toise_part_expression(context, toise_list_get(learners, 0).part, &text));
+    TOISE_TRY(toise_map_set(context, self->job.fitting->report, "learner", toise_string(text)));
+    TOISE_TRY(toise_sprintf(
+        context, &text, "auto chose %s without cross-validation, as the map is so large.", text));
+    return extend_summary(context, &self->job, text);
 }
 
-/* The stage that keeps the embedded rows, as the end of a pipeline's text. */
-static const char *search_stage(const toise_data *data, int64_t dims)
+/* The stage that keeps the embedded rows, or NULL if they are too many. */
+static toise_status search_stage(toise_context *context, const toise_data *data, int64_t dims,
+                                 const toise_part **stage)
 {
-    if ((double)data->x.rows * (double)(dims ? dims : data->x.columns) * 8 > most_kept_bytes) {
-        return "";
+    const double cells = (double)data->x.rows * (double)(dims ? dims : data->x.columns);
+    *stage = NULL;
+    if (cells * sizeof(double) > most_kept_bytes) {
+        return TOISE_OK;
     }
-    if (data->class_count < 2 && !data->targets) {
-        return ", index";
-    }
-    return data->x.rows < 20 ? ", knn{ k = 1 }" : ", knn";
+    const bool predicts = data->class_count >= 2 || data->targets;
+    return parse_part(context, predicts ? vote_for(data) : "index", stage);
 }
 
 static toise_status fit_chosen(toise_context *context, linear_fit *self, int64_t chosen)
 {
     toise_fitting *fitting = self->job.fitting;
-    const char *ending = search_stage(fitting->data, self->problem.dims);
-    toise_list *texts = NULL;
-    const toise_list *learners = NULL;
+    const toise_part *search = NULL;
+    toise_list *learners = NULL;
     toise_model *model = NULL;
-    TOISE_HOLD(context, texts, toise_list_new(context, &texts));
-    TOISE_TRY(make_learners(context, self->maps, ending, texts, &learners));
+    TOISE_TRY(search_stage(context, fitting->data, self->problem.dims, &search));
+    TOISE_HOLD(context, learners, toise_list_new(context, &learners));
+    for (int64_t i = 0; i < toise_list_count(self->maps); i++) {
+        const toise_part *learner = toise_list_get(self->maps, i).part;
+        if (search) {
+            TOISE_TRY(append_stage(context, search, &learner));
+        }
+        TOISE_TRY(toise_list_add(context, learners, toise_part_value(learner)));
+    }
     TOISE_TRY(toise_fit_best(context, "auto", fitting, learners, self->scores, &chosen, &model));
+    /* A map takes gaps only if they are expected, since an exported one cannot fill them. */
+    if (toise_is_word(toise_map_get(fitting->data->schema, "missing"), "keep")) {
+        TOISE_TRY(prepare_for_gaps(context, fitting));
+    }
     TOISE_TRY(toise_adopt_model(context, fitting, model));
-    TOISE_TRY(make_learners(context, self->maps, "", NULL, &learners));
-    TOISE_TRY(toise_calibrate_matches(context, toise_list_get(learners, chosen).part, fitting));
-    TOISE_TRY(write_report(context, self, texts, chosen));
-    return *ending ? TOISE_OK
-                   : extend_summary(context, fitting->report,
-                                    "The rows are too many to keep, so the model only maps: export "
-                                    "it to a vector index.");
+    TOISE_TRY(toise_calibrate_matches(context, toise_list_get(self->maps, chosen).part, fitting));
+    TOISE_TRY(warn_of_also(context, &self->job, self->scores + self->own_maps));
+    TOISE_TRY(write_report(context, self, learners, chosen));
+    return search ? TOISE_OK
+                  : extend_summary(context, &self->job,
+                                   "The rows are too many to keep, so the model only maps: export "
+                                   "it to a vector index.");
 }
 
 static toise_status check_rows(toise_context *context, const toise_data *data, bool is_vectors)
@@ -227,12 +281,12 @@ static toise_status check_rows(toise_context *context, const toise_data *data, b
     return is_vectors ? toise_warn_of_zero_rows(context, data->array) : TOISE_OK;
 }
 
-/* The default measure, "accuracy", stands for the one that suits the supervision. */
+/* Describes the map that is wanted. Without a measure, it takes one that suits the supervision. */
 static toise_status pose(toise_context *context, linear_fit *self)
 {
     const toise_data *data = self->job.fitting->data;
     const int64_t dims = self->job.options->dims;
-    map_problem *problem = &self->problem;
+    menu_request *problem = &self->problem;
     if (dims > data->x.columns) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "dims is %lld, but the data have %lld columns: lower dims",
@@ -240,7 +294,7 @@ static toise_status pose(toise_context *context, linear_fit *self)
     }
     problem->data = data;
     problem->dims = dims == 0 && data->x.columns > WIDEST_FULL_MAP ? DEFAULT_DIMS : dims;
-    problem->has_tuples = has_tuples(data);
+    problem->use = MAP;
     TOISE_TRY(look_like_vectors(context, data, &problem->is_vectors));
     TOISE_TRY(toise_check_supervision(context, data));
     TOISE_TRY(check_rows(context, data, problem->is_vectors));
@@ -248,16 +302,14 @@ static toise_status pose(toise_context *context, linear_fit *self)
                             problem->is_vectors ? "cosine" : "plain distance",
                             problem->dims ? " after pca" : ""));
     const bool by_triplets = data->triplets.count > data->similar.count;
-    const bool searches = problem->is_vectors && (problem->has_tuples || data->labels);
-    if (!toise_is_word(self->job.options->measure, "accuracy") ||
-        (!searches && !problem->has_tuples)) {
+    const bool searches = problem->is_vectors && (has_tuples(data) || data->labels);
+    if (self->job.options->measure.type != TOISE_NIL || (!searches && !has_tuples(data))) {
         return TOISE_OK;
     }
-    return toise_measure_for(context,
-                             toise_string(by_triplets ? "accuracy"
-                                          : searches  ? "map"
-                                                      : "auc"),
-                             data, &self->job.measure);
+    const toise_role role = by_triplets ? TOISE_DEFAULT_MEASURE
+                            : searches  ? TOISE_DEFAULT_SEARCH_MEASURE
+                                        : TOISE_DEFAULT_RANKING_MEASURE;
+    return toise_default_part(context, role, NULL, &self->job.measure);
 }
 
 toise_status fit_linear(toise_context *context, const auto_fit *job)
@@ -268,9 +320,16 @@ toise_status fit_linear(toise_context *context, const auto_fit *job)
     const double width = self.problem.dims ? (double)self.problem.dims : columns;
     self.problem.is_huge = columns * width > most_tried_entries;
     TOISE_HOLD(context, self.maps, toise_list_new(context, &self.maps));
-    TOISE_TRY(list_maps(context, &self.problem, self.maps));
-    if (self.problem.is_huge) {
-        TOISE_SCRATCH(context, self.scores, 1);
+    TOISE_TRY(list_candidates(context, &self.problem, self.maps));
+    self.own_maps = toise_list_count(self.maps);
+    if (self.own_maps + toise_list_count(job->also) > 1) {
+        const toise_data *data = job->fitting->data;
+        TOISE_TRY(has_tuples(data) ? draw_tuples(context, data, &self.sample)
+                                   : draw_sample(context, data, job->fitting->seed, &self.sample));
+        TOISE_TRY(add_user_maps(context, &self));
+    }
+    TOISE_SCRATCH(context, self.scores, toise_list_count(self.maps));
+    if (toise_list_count(self.maps) == 1) {
         return fit_chosen(context, &self, 0);
     }
     TOISE_TRY(cross_validate(context, &self));
@@ -284,6 +343,7 @@ toise_status wants_linear(toise_context *context, const auto_fit *job, bool *wan
     const bool too_large_to_copy = toise_array_source(data->array, NULL) &&
                                    bytes > fmin(2e9, (double)toise_memory_limit(context) / 4);
     *wanted = job->options->linear || job->options->dims || has_tuples(data) || too_large_to_copy;
-    return !*wanted && is_retrieval(job->measure) ? look_like_vectors(context, data, wanted)
-                                                  : TOISE_OK;
+    return !*wanted && toise_part_is(job->measure, TOISE_OF_NEIGHBORS)
+               ? look_like_vectors(context, data, wanted)
+               : TOISE_OK;
 }

@@ -25,7 +25,8 @@ static toise_status draw_by_class(toise_context *context, const toise_data *data
     }
     toise_shuffle(random, data->class_count, classes);
     int64_t total = 0;
-    double owed = 0.5; /* The chances so far, less the classes that they have paid for. */
+    /* Accumulator for systematic sampling: a small class is taken each time it reaches 1. */
+    double owed = 0.5;
     for (int64_t i = 0; i < data->class_count; i++) {
         const int64_t size = data->class_sizes[classes[i]];
         const double taken = fmax(floor(share * (double)size), fmin((double)size, CLASS_ROWS));

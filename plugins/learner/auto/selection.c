@@ -6,7 +6,6 @@
 #include "sample.h"
 
 #include <string.h>
-#include <toise/kit/menu.h>
 
 static const char *const votes[] = {
     "knn",
@@ -20,32 +19,18 @@ enum { VOTES = sizeof votes / sizeof *votes, CLEANED = 2 };
 /* Candidate 0 is plain 5-NN. Then come each distance with its best vote, and the cleaned ones. */
 typedef struct {
     toise_cross_validation rules;
-    toise_list *texts;
+    toise_list *learners;
     toise_candidate_score *scores;
 } selection;
 
-static toise_status parse_all(toise_context *context, const toise_list *texts, int64_t first,
-                              const toise_list **learners)
+/* Adds a distance with a vote after it, unless that is NULL. */
+static toise_status add_with_vote(toise_context *context, selection *self,
+                                  const toise_part *distance, const toise_part *vote)
 {
-    toise_list *list = NULL;
-    TOISE_HOLD(context, list, toise_list_new(context, &list));
-    for (int64_t i = first; i < toise_list_count(texts); i++) {
-        TOISE_TRY(add_learner(context, toise_list_get(texts, i).string, list));
+    if (vote) {
+        TOISE_TRY(append_stage(context, vote, &distance));
     }
-    *learners = list;
-    return TOISE_OK;
-}
-
-static toise_status add_with_vote(toise_context *context, selection *self, const char *distance,
-                                  const char *vote)
-{
-    static const char opening[] = "pipeline{ ";
-    const bool several = strncmp(distance, opening, sizeof opening - 1) == 0;
-    const char *stages = several ? distance + sizeof opening - 1 : distance;
-    const char *text = NULL;
-    TOISE_TRY(toise_sprintf(context, &text, "pipeline{ %.*s, %s }",
-                            (int)strlen(stages) - (several ? 2 : 0), stages, vote));
-    return toise_list_add(context, self->texts, toise_string(text));
+    return toise_list_add(context, self->learners, toise_part_value(distance));
 }
 
 static toise_status try_distances(toise_context *context, const toise_list *distances,
@@ -54,42 +39,49 @@ static toise_status try_distances(toise_context *context, const toise_list *dist
     toise_list *classifiers = NULL;
     TOISE_HOLD(context, classifiers, toise_list_new(context, &classifiers));
     for (int i = 0; i < VOTES; i++) {
-        TOISE_TRY(add_learner(context, votes[i], classifiers));
+        TOISE_TRY(add_parsed(context, votes[i], classifiers));
     }
     self->rules.classifiers = classifiers;
-    TOISE_TRY(parse_all(context, distances, 0, &self->rules.candidates));
+    self->rules.candidates = distances;
     TOISE_TRY(toise_cross_validate(context, &self->rules, self->scores + 1));
-    TOISE_TRY(add_with_vote(context, self, toise_list_get(distances, 0).string, votes[0]));
-    toise_cross_validation plain = self->rules;
-    TOISE_TRY(parse_all(context, self->texts, 0, &plain.candidates));
-    TOISE_TRY(toise_cross_validate(context, &plain, self->scores));
+    TOISE_TRY(add_with_vote(context, self, toise_list_get(distances, 0).part,
+                            toise_list_get(classifiers, 0).part));
+    self->rules.candidates = self->learners;
+    TOISE_TRY(toise_cross_validate(context, &self->rules, self->scores));
     for (int64_t i = 0; i < toise_list_count(distances); i++) {
-        TOISE_TRY(add_with_vote(context, self, toise_list_get(distances, i).string,
-                                votes[self->scores[i + 1].classifier]));
+        const toise_candidate_score *score = &self->scores[i + 1];
+        TOISE_TRY(add_with_vote(
+            context, self, toise_list_get(distances, i).part,
+            score->predicts ? NULL : toise_list_get(classifiers, score->classifier).part));
     }
     return TOISE_OK;
 }
 
 static toise_status try_cleaning(toise_context *context, selection *self)
 {
-    const int64_t count = toise_list_count(self->texts);
+    const int64_t count = toise_list_count(self->learners);
     toise_candidate_score *left;
+    toise_list *cleaned = NULL;
     TOISE_SCRATCH(context, left, count);
+    TOISE_HOLD(context, cleaned, toise_list_new(context, &cleaned));
     memcpy(left, self->scores + 1, (size_t)(count - 1) * sizeof *left);
     for (int i = 0; i < CLEANED; i++) {
         const int64_t best = toise_best_candidate(count - 1, left);
-        const char *text = NULL;
+        const toise_part *clean = NULL;
         if (best >= 0) {
             left[best].status = TOISE_INVALID;
-            TOISE_TRY(toise_sprintf(context, &text, "clean{ learner = %s }",
-                                    toise_list_get(self->texts, best + 1).string));
-            TOISE_TRY(toise_list_add(context, self->texts, toise_string(text)));
+            TOISE_TRY(parse_part(context, "clean{ by = \"vote\" }", &clean));
+            TOISE_TRY(
+                set_option(context, "learner", toise_list_get(self->learners, best + 1), &clean));
+            TOISE_TRY(toise_list_add(context, cleaned, toise_part_value(clean)));
         }
     }
-    TOISE_TRY(parse_all(context, self->texts, count, &self->rules.candidates));
-    return toise_list_count(self->texts) > count
-               ? toise_cross_validate(context, &self->rules, self->scores + count)
-               : TOISE_OK;
+    if (toise_list_count(cleaned) == 0) {
+        return TOISE_OK;
+    }
+    self->rules.candidates = cleaned;
+    TOISE_TRY(toise_cross_validate(context, &self->rules, self->scores + count));
+    return extend_list(context, self->learners, cleaned);
 }
 
 /* The best of many scores is partly luck, so plain 5-NN stays unless it is beaten by half the
@@ -97,7 +89,7 @@ static toise_status try_cleaning(toise_context *context, selection *self)
 static int64_t choose(const selection *self)
 {
     const toise_cross_validation *rules = &self->rules;
-    const int64_t best = toise_best_candidate(toise_list_count(self->texts), self->scores);
+    const int64_t best = toise_best_candidate(toise_list_count(self->learners), self->scores);
     const double plain = self->scores[0].merit;
     const double rows =
         (double)rules->data->x.rows * fmin(1, (double)rules->rounds / (double)rules->folds);
@@ -106,13 +98,13 @@ static int64_t choose(const selection *self)
     return lucky ? 0 : best;
 }
 
-/* Other failures only show that a candidate does not suit the data. */
-static toise_status warn_of_memory(toise_context *context, const selection *self)
+/* Of the menu's `count` candidates, other failures only show that one does not suit the data. */
+static toise_status warn_of_memory(toise_context *context, const selection *self, int64_t count)
 {
-    for (int64_t i = 0; i < toise_list_count(self->texts); i++) {
+    for (int64_t i = 0; i < count; i++) {
         if (self->scores[i].status == TOISE_NO_MEMORY) {
-            TOISE_TRY(toise_warn(context, "auto passed over %s: %s",
-                                 toise_list_get(self->texts, i).string, self->scores[i].failure));
+            TOISE_TRY(warn_passed_over(context, toise_list_get(self->learners, i).part,
+                                       self->scores[i].failure));
         }
     }
     return TOISE_OK;
@@ -124,20 +116,25 @@ toise_status select_distance(toise_context *context, const auto_fit *job)
     const toise_data *sample = NULL;
     toise_list *distances = NULL;
     TOISE_TRY(draw_sample(context, fitting->data, fitting->seed, &sample));
-    TOISE_HOLD(context, distances,
-               toise_menu(context, fitting->data, TOISE_MENU_DISTANCES, &distances));
+    TOISE_HOLD(context, distances, toise_list_new(context, &distances));
+    TOISE_TRY(list_candidates(context, &(menu_request){.use = DISTANCE, .data = fitting->data},
+                              distances));
+    const int64_t first_also = 1 + toise_list_count(distances);
+    TOISE_TRY(extend_list(context, distances, job->also));
     selection self = {.rules = plan_folds(job, sample)};
-    TOISE_HOLD(context, self.texts, toise_list_new(context, &self.texts));
+    TOISE_HOLD(context, self.learners, toise_list_new(context, &self.learners));
     TOISE_SCRATCH(context, self.scores, 1 + toise_list_count(distances) + CLEANED);
     TOISE_TRY(try_distances(context, distances, &self));
-    TOISE_TRY(sample->labels ? try_cleaning(context, &self) : TOISE_OK);
-
-    const toise_list *learners = NULL;
+    if (sample->labels) {
+        TOISE_TRY(try_cleaning(context, &self));
+    }
     toise_model *model = NULL;
     int64_t chosen = choose(&self);
-    TOISE_TRY(parse_all(context, self.texts, 0, &learners));
-    TOISE_TRY(toise_fit_best(context, "auto", fitting, learners, self.scores, &chosen, &model));
+    TOISE_TRY(
+        toise_fit_best(context, "auto", fitting, self.learners, self.scores, &chosen, &model));
     TOISE_TRY(toise_adopt_model(context, fitting, model));
-    TOISE_TRY(warn_of_memory(context, &self));
-    return report_choice(context, job, self.texts, self.scores, chosen);
+    TOISE_TRY(warn_of_memory(context, &self, first_also));
+    TOISE_TRY(warn_of_also(context, job, self.scores + first_also));
+    TOISE_TRY(report_choice(context, job, self.learners, self.scores, chosen));
+    return note_selection(context, job, sample);
 }

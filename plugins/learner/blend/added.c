@@ -58,7 +58,6 @@ toise_status add_rows(const void *stage, toise_context *context, toise_addition 
     const blend_stage *self = stage;
     toise_matrix embedded;
     toise_matrix labels;
-    TOISE_TRY(require_leader(context, self));
     TOISE_TRY(require_euclidean(context, addition->state));
     TOISE_TRY(toise_scratch_matrix(context, addition->x.rows, toise_model_outputs(self->leader),
                                    &embedded));
@@ -107,7 +106,10 @@ static void merge(const blend_stage *self, const toise_query *own, const toise_l
 toise_status find_neighbors(const void *stage, toise_context *context, toise_query *query)
 {
     const blend_stage *self = stage;
-    TOISE_TRY(require_leader(context, self));
+    if (!toise_model_holds_rows(self->leader)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "no learner of the blend keeps training rows, so it has no neighbors");
+    }
     if (!self->added) {
         return toise_query_neighbors(context, self->leader, query);
     }

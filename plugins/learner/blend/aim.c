@@ -2,6 +2,8 @@
  */
 #include "aim.h"
 
+#include "stage.h"
+
 #include <toise/kit/statistics.h>
 
 enum { MOST_ROUNDS = 60 };
@@ -13,11 +15,16 @@ static const double last_step = 1e-3;
 static toise_status measure_rows(toise_context *context, const scorer *self, toise_matrix predicted,
                                  double *score)
 {
-    toise_array *rows = NULL;
-    toise_data *data = NULL;
-    TOISE_HOLD(context, rows, toise_array_wrap(context, predicted, NULL, &rows));
-    TOISE_HOLD(context, data, toise_data_embed(context, self->data, rows, &data));
-    return toise_measure_score(context, self->measure, self->passthrough, data, score);
+    toise_predictions predictions = {.values = predicted};
+    if (self->data->labels) {
+        int32_t *labels = NULL;
+        toise_matrix votes;
+        TOISE_SCRATCH(context, labels, predicted.rows);
+        TOISE_TRY(toise_scratch_copy(context, predicted, &votes));
+        cast_votes(context, self->emphasis, votes, labels);
+        predictions.labels = labels;
+    }
+    return toise_measure_predictions(context, self->measure, &predictions, self->data, score);
 }
 
 toise_status score_predictions(toise_context *context, const scorer *self, toise_matrix predicted,

@@ -10,7 +10,7 @@
 typedef struct {
     const toise_data *data;
     const toise_part *measure;
-    const toise_model *passthrough; /* A model whose rows are its own predictions. */
+    toise_matrix emphasis; /* Multiplies each class's probability in the vote. */
 } scorer;
 
 toise_status score_predictions(toise_context *context, const scorer *self, toise_matrix predicted,

@@ -4,8 +4,8 @@
 #include "aim.h"
 #include "weights.h"
 
-#include <string.h>
 #include <toise/kit/cross_validation.h>
+#include <toise/policy.h>
 
 typedef struct {
     toise_value learners;
@@ -23,9 +23,8 @@ static const toise_option options[] = {
     {TOISE_FIELD(blend, learners), .types = TOISE_LIST, .kind = "learner", .rules = TOISE_REQUIRED,
      .help = "Written blend{ a, b, ... }; knn follows one that does not predict"},
     TOISE_COUNT(blend, folds, 5, 2, "For learners that cannot leave rows out by themselves"),
-    TOISE_MEASURE_OPTION(
-        blend, measure,
-        "What it aims at and reports; with \"balanced\", classes vote as if equally common"),
+    TOISE_MEASURE_OPTION(blend, measure,
+                         "What it aims at and reports; by default accuracy, or r2 for targets"),
     TOISE_SWITCH(blend, left_out, false,
                  "Whether the report keeps each training row's left-out prediction"),
     {0},
@@ -52,37 +51,46 @@ static toise_status validate(const void *self, toise_context *context)
                             MOST_LEARNERS);
 }
 
-/* A member whose report denies `learned_distance` leads only if no other can. */
-static int64_t find_leader(const mixture *self, const double *losses)
+/* How well a member could give the blend's neighbours: it must keep rows, and should have learned
+ * its distance. */
+static int rank_as_leader(const toise_model *model)
 {
-    int64_t best[2] = {-1, -1};
-    for (int64_t m = 0; m < self->count; m++) {
-        if (self->members[m].status == TOISE_OK) {
-            const toise_value learned =
-                toise_map_get(toise_model_report(self->members[m].model), "learned_distance");
-            int64_t *own = &best[learned.type == TOISE_BOOLEAN && !learned.boolean];
-            *own = *own < 0 || losses[m] < losses[*own] ? m : *own;
-        }
+    if (!toise_model_holds_rows(model)) {
+        return 0;
     }
-    return best[0] >= 0 ? best[0] : best[1];
+    return toise_model_has_fixed_distance(model) ? 1 : 2;
 }
 
-/* The state of a stage without members. */
-static toise_status start_state(toise_context *context, const mixture *self, toise_map **state)
+/* Among the members of the highest rank, the one of least loss. */
+static int64_t find_leader(const mixture *self, const double *losses)
+{
+    int64_t best = -1;
+    int best_rank = -1;
+    for (int64_t m = 0; m < self->count; m++) {
+        if (self->members[m].status != TOISE_OK) {
+            continue;
+        }
+        const int rank = rank_as_leader(self->members[m].model);
+        if (rank > best_rank || (rank == best_rank && losses[m] < losses[best])) {
+            best = m;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+/* Decides how the classes vote, for the stage and for the scores alike. */
+static toise_status set_emphasis(toise_context *context, mixture *self, toise_map *state)
 {
     const toise_data *data = self->data;
-    const bool balanced = strcmp(toise_part_plugin(self->measure)->name, "balanced") == 0;
-    toise_list *none = NULL;
+    const bool equal = toise_part_is(self->measure, TOISE_EQUAL_CLASSES);
     toise_matrix emphasis;
-    TOISE_HOLD(context, *state, toise_map_new(context, state));
-    TOISE_HOLD(context, none, toise_list_new(context, &none));
-    TOISE_TRY(toise_map_set(context, *state, "members", toise_list_value(none)));
     TOISE_TRY(toise_scratch_matrix(context, 1, data->class_count, &emphasis));
     for (int64_t k = 0; k < data->class_count; k++) {
-        emphasis.data[k] = balanced ? 1 / (double)data->class_sizes[k] : 1;
+        emphasis.data[k] = equal ? 1 / (double)data->class_sizes[k] : 1;
     }
-    return data->class_count > 0 ? toise_map_set_matrix(context, *state, "emphasis", emphasis)
-                                 : TOISE_OK;
+    self->scorer = (scorer){data, self->measure, emphasis};
+    return data->labels ? toise_map_set_matrix(context, state, "emphasis", emphasis) : TOISE_OK;
 }
 
 /* A member's tree, without the report and the options, which predicting does not need. The options
@@ -109,44 +117,10 @@ static toise_status bare_tree(toise_context *context, const toise_model *model, 
     return toise_map_set(context, *tree, "stages", toise_list_value(stages));
 }
 
-/* A model whose rows are its own predictions. Any member's tree gives it the classes. */
-static toise_status make_passthrough(toise_context *context, const mixture *self,
-                                     toise_model **passthrough)
-{
-    const member *any = &self->members[self->leader];
-    toise_map *tree = NULL;
-    toise_map *stage = NULL;
-    toise_map *state = NULL;
-    toise_map *empty = NULL;
-    toise_list *stages = NULL;
-    toise_map *whole = NULL;
-    TOISE_TRY(bare_tree(context, any->model, &whole));
-    TOISE_TRY(start_state(context, self, &state));
-    TOISE_HOLD(context, empty, toise_map_new(context, &empty));
-    TOISE_HOLD(context, stage, toise_map_new(context, &stage));
-    TOISE_TRY(toise_map_set(context, stage, "learner", toise_string("blend")));
-    TOISE_TRY(toise_map_set(context, stage, "options", toise_map_value(empty)));
-    TOISE_TRY(toise_map_set(context, stage, "state", toise_map_value(state)));
-    TOISE_HOLD(context, stages, toise_list_new(context, &stages));
-    TOISE_TRY(toise_list_add(context, stages, toise_map_value(stage)));
-    TOISE_HOLD(context, tree, toise_map_new(context, &tree));
-    for (const char *const *key = (const char *const[]){"version", "classes", "report", NULL}; *key;
-         key++) {
-        TOISE_TRY(toise_map_set(context, tree, *key, toise_map_get(whole, *key)));
-    }
-    TOISE_TRY(toise_map_set(context, tree, "inputs", toise_number((double)any->left_out.columns)));
-    TOISE_TRY(toise_map_set(context, tree, "stages", toise_list_value(stages)));
-    TOISE_HOLD(context, *passthrough, toise_model_from_tree(context, tree, passthrough));
-    return TOISE_OK;
-}
-
 static toise_status predict_left_out(toise_context *context, mixture *self, toise_map *state)
 {
-    toise_model *passthrough = NULL;
     const int64_t rows = self->data->x.rows;
     const int64_t columns = self->members->left_out.columns;
-    TOISE_TRY(make_passthrough(context, self, &passthrough));
-    self->scorer = (scorer){self->data, self->measure, passthrough};
     TOISE_TRY(toise_scratch_matrix(context, rows, columns, &self->left_out));
     TOISE_TRY(blend_left_out(context, self->data, self->count, self->members, self->weights,
                              self->left_out));
@@ -168,13 +142,15 @@ static toise_status score_rare_classes(toise_context *context, const mixture *se
         rare |=
             (double)(data->class_sizes[k] * data->class_count) < rare_share * (double)data->x.rows;
     }
-    static const char *const names[] = {"balanced", "auc"};
-    for (size_t i = 0; rare && i < sizeof names / sizeof *names; i++) {
+    static const toise_role roles[] = {TOISE_DEFAULT_BALANCED_MEASURE,
+                                       TOISE_DEFAULT_RANKING_MEASURE};
+    for (size_t i = 0; rare && i < sizeof roles / sizeof *roles; i++) {
         scorer other = self->scorer;
         double score = 0;
-        TOISE_TRY(toise_measure_for(context, toise_string(names[i]), data, &other.measure));
+        TOISE_TRY(toise_default_part(context, roles[i], data, &other.measure));
         TOISE_TRY(score_predictions(context, &other, self->left_out, &score));
-        TOISE_TRY(toise_map_set(context, report, names[i], toise_number(score)));
+        TOISE_TRY(toise_map_set(context, report, toise_part_plugin(other.measure)->name,
+                                toise_number(score)));
     }
     return TOISE_OK;
 }
@@ -263,6 +239,10 @@ static toise_status learn(toise_context *context, mixture *self, toise_fitting *
         weigh_members(context, self->data, self->count, self->members, self->weights, losses));
     self->leader = find_leader(self, losses);
     TOISE_TRY(predict_left_out(context, self, state));
+    if (fitting->left_out.data) {
+        toise_copy(self->left_out, fitting->left_out);
+    }
+    fitting->fixed_distance = toise_model_has_fixed_distance(self->members[self->leader].model);
     TOISE_TRY(write_report(context, self, fitting->report));
     TOISE_TRY(warn(context, self));
     return save_members(context, self, state);
@@ -272,9 +252,14 @@ static toise_status learn(toise_context *context, mixture *self, toise_fitting *
 static toise_status check_outcomes(toise_context *context, const mixture *self)
 {
     const double *targets = self->data->targets;
-    if (toise_part_is(self->measure, TOISE_OF_TARGETS) != (targets != NULL)) {
-        return TOISE_FAIL(context, TOISE_INVALID, "the data have no %s to score by %s",
-                          targets ? "labels" : "targets", toise_part_plugin(self->measure)->name);
+    bool takes_predictions = false;
+    TOISE_TRY(
+        toise_measure_takes_predictions(context, self->measure, self->data, &takes_predictions));
+    if (!takes_predictions) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "blend scores predictions, and %s fails on those alone: for a measure of "
+                          "distances or neighbors, use tune",
+                          toise_part_plugin(self->measure)->name);
     }
     for (int64_t i = 0; targets && i < self->data->x.rows; i++) {
         if (fabs(targets[i]) > 1e150) {
@@ -292,11 +277,10 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     mixture work = {.options = self, .data = fitting->data};
     toise_map *state = NULL;
     work.count = toise_list_count(work.options->learners.list);
-    const toise_value measure = work.options->measure;
-    TOISE_TRY(toise_measure_for(context, toise_is_word(measure, "accuracy") ? toise_nil() : measure,
-                                work.data, &work.measure));
+    TOISE_TRY(toise_measure_for(context, work.options->measure, work.data, &work.measure));
     TOISE_TRY(check_outcomes(context, &work));
-    TOISE_TRY(start_state(context, &work, &state));
+    TOISE_HOLD(context, state, toise_map_new(context, &state));
+    TOISE_TRY(set_emphasis(context, &work, state));
     /* The members' models go before the stage opens its own. */
     const toise_mark mark = toise_scratch_mark(context);
     TOISE_TRY(toise_rewind(context, mark, learn(context, &work, fitting, state)));
@@ -304,7 +288,8 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 }
 
 TOISE_LEARNER(blend, .help = "Averages the predictions of several learners, with learned weights",
-              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING,
+              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING |
+                       TOISE_LEAVES_OUT,
               .options = options, .validate = validate, .fit = fit,
               .stage_size = sizeof(blend_stage), .open = open_stage, .transform = transform,
               .distance = measure_distance, .neighbors = find_neighbors, .predict = predict_classes,

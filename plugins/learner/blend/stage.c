@@ -51,9 +51,7 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
         return TOISE_FAIL(context, TOISE_INVALID, "\"emphasis\" has more columns than the classes");
     }
     if (self->count == 0) {
-        return opening->inputs == (classes > 0 ? self->emphasis.columns : 1)
-                   ? TOISE_OK
-                   : TOISE_FAIL(context, TOISE_INVALID, "the blend has no members");
+        return TOISE_FAIL(context, TOISE_INVALID, "the blend has no members");
     }
     TOISE_TRY(toise_expect_integer(context, state, "leader", 1, self->count, &leader));
     TOISE_TRY(toise_expect_matrix(context, state, "weights", 1, self->count, &self->weights));
@@ -66,6 +64,7 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
                    : TOISE_NO_MEMORY);
     self->members = kept->members;
     self->leader = self->members[leader - 1];
+    opening->distance_model = self->leader;
     opening->outputs = toise_model_outputs(self->leader);
     opening->holds_rows = toise_map_find(state, "added") >= 0;
     for (int64_t i = 0; i < self->count; i++) {
@@ -75,30 +74,20 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
     return open_added(context, self, opening, &kept->added);
 }
 
-toise_status require_leader(toise_context *context, const blend_stage *self)
-{
-    return self->leader ? TOISE_OK
-                        : TOISE_FAIL(context, TOISE_INVALID,
-                                     "blend scores predictions, so its measure cannot use "
-                                     "distances or neighbors: use tune");
-}
-
 toise_status transform(const void *stage, toise_context *context, toise_query *query)
 {
     const blend_stage *self = stage;
-    TOISE_TRY(require_leader(context, self));
     return toise_transform(context, self->leader, query->x, query->result);
 }
 
 toise_status measure_distance(const void *stage, toise_context *context, toise_query *query)
 {
     const blend_stage *self = stage;
-    TOISE_TRY(require_leader(context, self));
     return toise_distance(context, self->leader, query->x, query->other, query->distances);
 }
 
-toise_status predict_member(toise_context *context, const toise_model *model, toise_matrix x,
-                            toise_matrix result)
+static toise_status predict_member(toise_context *context, const toise_model *model, toise_matrix x,
+                                   toise_matrix result)
 {
     return toise_list_count(toise_model_classes(model)) > 0
                ? toise_probabilities(context, model, x, result)
@@ -111,10 +100,6 @@ toise_status predict_blend(const void *stage, toise_context *context, toise_quer
     const toise_matrix result =
         toise_columns(query->result, 0, self->class_count > 0 ? self->emphasis.columns : 1);
     toise_fill(query->result, 0);
-    if (self->count == 0) {
-        toise_copy(query->x, result);
-        return TOISE_OK;
-    }
     toise_matrix own;
     TOISE_TRY(toise_scratch_matrix(context, result.rows, result.columns, &own));
     for (int64_t member = 0; member < self->count; member++) {
@@ -134,6 +119,18 @@ toise_status predict_blend(const void *stage, toise_context *context, toise_quer
     return TOISE_OK;
 }
 
+void cast_votes(toise_context *context, toise_matrix emphasis, toise_matrix votes, int32_t *labels)
+{
+    for (int64_t i = 0; i < votes.rows; i++) {
+        double *row = toise_row(votes, i);
+        for (int64_t k = 0; k < emphasis.columns; k++) {
+            row[k] *= emphasis.data[k];
+        }
+        toise_scale(context, votes.columns, 1 / toise_sum(context, votes.columns, row), row);
+    }
+    toise_most_probable(votes, labels);
+}
+
 toise_status predict_classes(const void *stage, toise_context *context, toise_query *query)
 {
     const blend_stage *self = stage;
@@ -142,14 +139,6 @@ toise_status predict_classes(const void *stage, toise_context *context, toise_qu
         TOISE_TRY(toise_scratch_matrix(context, own.x.rows, self->class_count, &own.result));
     }
     TOISE_TRY(predict_blend(stage, context, &own));
-    for (int64_t i = 0; i < own.x.rows; i++) {
-        double *votes = toise_row(own.result, i);
-        for (int64_t k = 0; k < self->emphasis.columns; k++) {
-            votes[k] *= self->emphasis.data[k];
-        }
-        toise_scale(context, self->class_count, 1 / toise_sum(context, self->class_count, votes),
-                    votes);
-    }
-    toise_most_probable(own.result, query->labels);
+    cast_votes(context, self->emphasis, own.result, query->labels);
     return TOISE_OK;
 }

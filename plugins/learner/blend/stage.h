@@ -5,10 +5,7 @@
  * - for classes, each member's `calibrations` (zeros for none), and the `emphasis` that multiplies
  *   each class's probability in the vote;
  * - for targets, the `number_calibration` of the weighted mean;
- * - what added.h describes.
- *
- * A stage without members takes its rows for the blended predictions. That is how any measure can
- * score predictions that were made by leaving rows out. */
+ * - what added.h describes. */
 #ifndef BLEND_STAGE_H
 #define BLEND_STAGE_H
 
@@ -37,11 +34,7 @@ toise_status measure_distance(const void *stage, toise_context *context, toise_q
 toise_status predict_blend(const void *stage, toise_context *context, toise_query *query);
 toise_status predict_classes(const void *stage, toise_context *context, toise_query *query);
 
-/* Refuses a stage without members. */
-toise_status require_leader(toise_context *context, const blend_stage *self);
-
-/* What one model predicts: probabilities, or one column of numbers. `result` has no gaps. */
-toise_status predict_member(toise_context *context, const toise_model *model, toise_matrix x,
-                            toise_matrix result);
+/* Turns probabilities into shares of the vote, in place, and gives each row's winner. */
+void cast_votes(toise_context *context, toise_matrix emphasis, toise_matrix votes, int32_t *labels);
 
 #endif

@@ -8,6 +8,7 @@
 #include <toise/kit/observations.h>
 #include <toise/kit/statistics.h>
 #include <toise/kit/voting.h>
+#include <toise/policy.h>
 
 typedef struct {
     const toise_part *learner;
@@ -26,7 +27,7 @@ static const toise_option options[] = {
              "hold; by default 0.2"},
     TOISE_CHOICE(clean, by, "auto", "auto audit vote",
                  "What finds the suspects: the audit's scores, or a vote of neighbors in the "
-                 "learner's space, which \"auto\" takes if any other option is given"),
+                 "learner's space, which \"auto\" takes if k or agreement is given"),
     {0},
 };
 
@@ -243,12 +244,10 @@ static toise_status report_suspects(toise_context *context, const toise_data *da
 static toise_status default_learner(toise_context *context, const toise_data *data,
                                     const toise_part **learner)
 {
-    const char *text = data->has_missing ? "pipeline{ impute, rgml, discriminant, knn }"
-                                         : "pipeline{ rgml, discriminant, knn }";
     toise_part *made = NULL;
-    TOISE_HOLD(context, made, toise_part_parse(context, text, &made));
-    *learner = made;
-    return TOISE_OK;
+    TOISE_HOLD(context, made,
+               toise_part_parse(context, "pipeline{ rgml, discriminant, knn }", &made));
+    return toise_prepare_learner(context, made, data, learner);
 }
 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
@@ -256,8 +255,8 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     const clean *chosen = self;
     const toise_data *data = fitting->data;
     const toise_part *learner = chosen->learner;
-    const bool votes = strcmp(chosen->by, "auto") == 0 ? learner || tunes_vote(chosen)
-                                                       : strcmp(chosen->by, "vote") == 0;
+    const bool votes =
+        strcmp(chosen->by, "auto") == 0 ? tunes_vote(chosen) : strcmp(chosen->by, "vote") == 0;
     const bool has_agreement = chosen->agreement.type != TOISE_NIL;
     const vote_rule rule = {.k = chosen->k > 0 ? chosen->k : 10,
                             .agreement = has_agreement ? chosen->agreement.number : 0.2,
@@ -276,6 +275,13 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     return report_suspects(context, data, &all, fitting->report);
 }
 
+static uint32_t abilities(const void *self)
+{
+    const toise_part *learner = ((const clean *)self)->learner;
+    const uint32_t passed_on = TOISE_CAN_TAKE_GAPS | TOISE_CAN_PREDICT | TOISE_CAN_KEEP_ROWS;
+    return learner ? toise_learner_abilities(learner) & passed_on : passed_on;
+}
+
 TOISE_LEARNER(clean, .help = "Drops the rows whose label looks wrong, and learns without them",
               .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_MISSING, .options = options,
-              .validate = validate, .fit = fit);
+              .validate = validate, .fit = fit, .abilities = abilities);

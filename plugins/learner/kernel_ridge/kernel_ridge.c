@@ -279,8 +279,6 @@ static toise_status write_report(toise_context *context, const fitter *self, toi
     TOISE_TRY(toise_map_set(context, report, "blocks", toise_number((double)plan->blocks)));
     TOISE_TRY(
         toise_map_set(context, report, "landmarks", toise_number((double)plan->landmark_count)));
-    TOISE_TRY(toise_map_set(context, report, "learned_distance",
-                            toise_boolean(self->problem.form != SCALAR)));
     return self->options->left_out
                ? toise_map_set_matrix(context, report, "left_out", self->predicted)
                : TOISE_OK;
@@ -375,12 +373,17 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     TOISE_TRY(save_outcomes(context, &work.wanted, work.data, work.predicted, work.state));
     TOISE_TRY(toise_map_set(context, work.state, "kernel", toise_string(work.options->kernel)));
     TOISE_TRY(toise_add_stage(context, fitting, work.state));
+    fitting->fixed_distance = work.problem.form == SCALAR;
+    if (fitting->left_out.data) {
+        toise_copy(work.predicted, fitting->left_out);
+    }
     return write_report(context, &work, fitting->report);
 }
 
 TOISE_LEARNER(kernel_ridge,
               .help = "Kernel ridge regression under a distance learned by its leave-one-out error",
-              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING,
+              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING |
+                       TOISE_LEAVES_OUT,
               .options = options, .fit = fit, .stage_size = sizeof(ridge_stage), .open = open_stage,
               .predict = predict_classes, .predict_numbers = predict_numbers,
               .probabilities = predict_probabilities, .neighbors = find_neighbors);

@@ -3,6 +3,7 @@
 #ifndef TOISE_KIT_CROSS_VALIDATION_H
 #define TOISE_KIT_CROSS_VALIDATION_H
 
+#include <toise/kit/calibration.h>
 #include <toise/measure.h>
 #include <toise/splits.h>
 
@@ -14,7 +15,7 @@ typedef struct {
     const toise_list *candidates;
     /* At least one. A candidate that does not predict is fitted once, and tried with each. */
     const toise_list *classifiers;
-    toise_value measure; /* As TOISE_MEASURE_OPTION gives it. */
+    toise_value measure; /* A part, a name, or nil for the default. */
     int64_t folds;
     int64_t rounds; /* How many folds are scored. Past `folds`, the rows are shuffled anew. */
     bool related;   /* Whether the candidates may share work, such as a Gram matrix. */
@@ -27,6 +28,7 @@ typedef struct {
     double merit; /* The score, negated if lower is better. */
     int64_t classifier; /* The first of its best classifiers. */
     double first_score; /* The score with the first classifier; 0 if that failed. */
+    bool predicts;      /* It predicts by itself, and used no classifier. */
     toise_status status;
     const char *failure; /* In scratch, unless the status is TOISE_OK. */
 } toise_candidate_score;
@@ -58,5 +60,21 @@ TOISE_API toise_status toise_report_candidates(toise_context *context, int64_t c
  * its report to the fit's. */
 TOISE_API toise_status toise_adopt_model(toise_context *context, toise_fitting *fitting,
                                          const toise_model *model);
+
+/* ---- What a learner predicts for each row without that row's own label or target ---- */
+
+typedef struct {
+    const toise_part *learner; /* The default classifier follows one that does not predict. */
+    const toise_data *data;    /* Dense. */
+    uint64_t seed;
+    int64_t folds;            /* Unless the learner can leave rows out by itself. */
+    toise_matrix predictions; /* To fill: calibrated probabilities, or one column of numbers. */
+    /* Out: what calibrates the model's probabilities likewise; zeros if they need nothing. */
+    toise_calibration calibration;
+} toise_left_out;
+
+/* Fills the predictions, and gives the model of all the rows. */
+TOISE_API toise_status toise_fit_with_left_out(toise_context *context, toise_left_out *request,
+                                               toise_model **model);
 
 #endif

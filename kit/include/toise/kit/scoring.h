@@ -32,4 +32,18 @@ typedef double (*toise_ranking_rule)(int64_t count, const toise_rank *ranks, toi
 TOISE_API toise_status toise_score_rankings(toise_context *context, toise_scoring *scoring,
                                             toise_ranking_rule rule);
 
+/* How a distance is judged by pairs. On triplets, the last two are the share whose nearer row is
+ * the nearer. */
+typedef enum {
+    TOISE_TUPLE_PRECISION, /* Each first row is a query for its second: mean average precision... */
+    TOISE_TUPLE_RECALL,    /* ...or the share of queries that find one, among `k` neighbours. */
+    TOISE_TUPLE_ORDER,     /* The chance that a similar pair is nearer than a dissimilar one. */
+    TOISE_TUPLE_THRESHOLD, /* The share of pairs that a logistic curve of the distance gets right.
+                            */
+} toise_tuple_rule;
+
+/* Sets the value, for the slot `score_pairs`. */
+TOISE_API toise_status toise_score_tuples(toise_context *context, toise_scoring *scoring,
+                                          toise_tuple_rule rule, int64_t k);
+
 #endif

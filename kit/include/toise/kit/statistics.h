@@ -68,4 +68,16 @@ TOISE_API toise_status toise_principal_axes(toise_context *context, toise_matrix
 TOISE_API toise_status toise_axes_components(toise_context *context, const toise_axes *found,
                                              bool whiten, toise_matrix *components);
 
+/* How much rows look like an encoder's vectors, pixels or counts of words, and not like a table.
+ * Each kind is more so than the one before. */
+typedef enum {
+    TOISE_TABLE_ROWS,
+    TOISE_DIRECTIONS,      /* They are sparse and wide, or of length 1. */
+    TOISE_SHARED_UNIT,     /* The columns are many, and none is wide enough to have its own unit. */
+    TOISE_SPREAD_VARIANCE, /* Also, there are no gaps, and many columns share the variance. */
+} toise_row_kind;
+
+TOISE_API toise_status toise_inspect_rows(toise_context *context, const toise_data *data,
+                                          toise_row_kind *kind);
+
 #endif

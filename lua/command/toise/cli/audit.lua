@@ -67,7 +67,7 @@ function audit.run(arguments)
   input.require_classes(data)
   output.show_progress()
   local findings = audit_data(data, {
-    learner = learner and expression.imputing(learner, data),
+    learner = learner,
     quick = arguments.quick,
     seed = arguments.seed,
   })

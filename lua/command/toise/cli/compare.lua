@@ -96,7 +96,7 @@ end
 
 local function run_trials(data, learners, classifier, arguments)
   for _, entry in ipairs(learners) do
-    entry[2] = expression.imputing(entry[2], data)
+    entry[2] = entry[2]:prepared_for(data)
   end
   return toise.experiment{
     datasets = { { name = data.report.path:match("[^/]*$"), data = data } },

@@ -85,33 +85,4 @@ function expression.learner(flag, text)
   return result
 end
 
--- Whether a learner deals with missing values, and so does every learner that it hands them to.
-local function fills_gaps(learner, data)
-  local options = learner.options
-  if learner.name == "pipeline" then
-    return fills_gaps(options.stages[1], data)
-  elseif learner.name == "clean" and options.learner or learner.name == "blend" then
-    for _, inner in ipairs(options.learners or { options.learner }) do
-      if not fills_gaps(inner, data) then
-        return false
-      end
-    end
-    return true
-  end
-  return learner.name == "impute"
-    or data.has_missing and learner.flags.takes_missing and learner.name ~= "tune"
-end
-
----The learner, after `impute` if the data keeps its missing values and the learner does not fill
----them itself.
----@param learner toise.Part
----@param data toise.Data
----@return toise.Part
-function expression.imputing(learner, data)
-  if data.schema.missing == "keep" and not fills_gaps(learner, data) then
-    return toise.learner.pipeline{ "impute", learner }
-  end
-  return learner
-end
-
 return expression

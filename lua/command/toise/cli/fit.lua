@@ -21,6 +21,8 @@ function fit.configure(command)
     command:option("--classifier", "What follows a learner that does not predict (default: knn, "
       .. "which keeps the embedded training rows in the model), or none to keep only the distance")
       :argname("LEARNER"),
+    command:option("--also", "One more learner for auto to try; it may be repeated")
+      :argname("LEARNER"):count("*"),
     flags.measure(command, "What auto or tune maximises"),
     flags.seed(command),
     flags.threads(command))
@@ -39,6 +41,7 @@ end
 local LEARNER_FLAGS = {
   { "measure", "guides auto and tune" },
   { "linear", "guides auto" },
+  { "also", "adds learners to auto" },
   { "dims", "is for auto and the learners that have `dims`" },
 }
 
@@ -47,11 +50,16 @@ local function with_flags(learner, arguments)
   for _, option in ipairs(core.plugin(learner).options) do
     takes[option.name] = true
   end
+  local given = setmetatable({ also = #arguments.also > 0 and (options.also or {}) },
+    { __index = arguments })
+  for _, text in ipairs(arguments.also) do
+    table.insert(given.also, expression.learner("--also", text))
+  end
   for _, flag in ipairs(LEARNER_FLAGS) do
     local name = flag[1]
-    if arguments[name] and takes[name] then
-      options[name] = arguments[name]
-    elseif arguments[name] and name ~= "linear" then -- Another learner's model is checked later.
+    if given[name] and takes[name] then
+      options[name] = given[name]
+    elseif given[name] and name ~= "linear" then -- Another learner's model is checked later.
       error(("--%s %s, and %s has no use for it"):format(name, flag[2], learner.name), 0)
     end
   end
@@ -67,23 +75,12 @@ local function read_supervision(arguments, data)
   return given
 end
 
--- Whether a learner is sure to end in a classifier.
-local function predicts(learner)
-  local options = learner.options
-  if learner.name == "pipeline" then
-    return predicts(options.stages[#options.stages])
-  elseif learner.name == "clean" then
-    return not options.learner or predicts(options.learner)
-  end
-  return learner.name == "auto" or core.plugin(learner).slots.predict
-end
-
 local function choose_classifier(text, learner)
   if text == "none" then
     return nil
   end
   local classifier = expression.learner("--classifier", text or "knn")
-  if text and predicts(learner) then
+  if text and learner.abilities.predicts then
     output.warn(learner.name .. " predicts by itself, so --classifier is not used")
   end
   return classifier
@@ -152,15 +149,14 @@ function fit.run(arguments)
     and not (data.has_targets and learner.flags.takes_targets) then
     input.require_classes(data)
   end
-  -- auto ends in a classifier of its own, unless the rows are too many to keep.
-  if learner.name ~= "auto" and (answered or arguments.classifier) then
+  if not learner.abilities.predicts and (answered or arguments.classifier) then
     options.classifier = classifier
   end
   options.seed = arguments.seed
   output.show_progress()
-  local model = expression.imputing(learner, data):fit(data, options)
+  local model = learner:prepared_for(data):fit(data, options)
   output.end_progress()
-  if has_tuples and not answered and learner.name ~= "auto" and not arguments.classifier then
+  if has_tuples and not answered and not learner.abilities.keeps_rows and not arguments.classifier then
     model = model:with_rows(data)
   end
   if arguments.linear then

@@ -1,9 +1,9 @@
 /* Near-copies: rows that differ only by a jitter or by rounding. Such rows lie together, with a gap
  * between them and all the other rows that is too wide to be chance. */
-#include "statistics/sort.h"
-#include "steps.h"
+#include "observations/steps.h"
 
 #include <math.h>
+#include <toise/kit/sort.h>
 #include <toise/kit/statistics.h>
 #include <toise/learner.h>
 
@@ -35,30 +35,30 @@ typedef struct {
 } gap;
 
 typedef struct {
-    const audit_observations *found;
+    const toise_observations *found;
     int64_t rows;
     gap *gaps;
     double usual;     /* The distance from a row to the nearest that is not its copy. */
-    int64_t *parents; /* The sets that are found, for audit_original. */
+    int64_t *parents; /* The sets that are found, for toise_first_of_set. */
 } survey;
 
 static toise_status measure_block(void *state, toise_context *context, int64_t block)
 {
     const survey *job = state;
-    const audit_neighbors *all = &job->found->neighbors;
+    const toise_neighbor_lists *all = &job->found->neighbors;
     const toise_matrix full = job->found->space.full;
     for (int64_t i = 0; i < toise_rows(full, block * BLOCK_ROWS, BLOCK_ROWS).rows; i++) {
         const int64_t row = all->by_cell[block * BLOCK_ROWS + i];
         int64_t count = 0;
-        const int32_t *neighbors = audit_neighbors_of(all, row, &count);
+        const int32_t *neighbors = toise_listed_neighbors(all, row, &count);
         if (count == 0) {
             continue;
         }
         gap *widest = &job->gaps[row];
-        double distances[AUDIT_NEIGHBORS];
+        double distances[TOISE_LISTED_NEIGHBORS];
         double share = widest_share;
         for (int64_t j = 0; j < count; j++) {
-            distances[j] = audit_distance(context, all->x, row, neighbors[j]);
+            distances[j] = toise_row_distance(context, all->x, row, neighbors[j]);
             if (j > 0 && distances[j - 1] < share * distances[j]) {
                 share = distances[j - 1] / distances[j];
                 widest->inside = j;
@@ -68,11 +68,11 @@ static toise_status measure_block(void *state, toise_context *context, int64_t b
         widest->dimension = log((double)count / (double)middle) /
                             fmax(log(distances[count - 1] / distances[middle - 1]), 1e-9);
         /* The search may have used a projection, which hides differences. */
-        widest->has_equal = audit_distance(context, full, row, neighbors[0]) == 0;
-        widest->far = audit_distance(context, full, row, neighbors[widest->inside]);
-        widest->reach = audit_distance(context, full, row, neighbors[count - 1]);
+        widest->has_equal = toise_row_distance(context, full, row, neighbors[0]) == 0;
+        widest->far = toise_row_distance(context, full, row, neighbors[widest->inside]);
+        widest->reach = toise_row_distance(context, full, row, neighbors[count - 1]);
         if (widest->inside > 0) {
-            widest->near = audit_distance(context, full, row, neighbors[widest->inside - 1]);
+            widest->near = toise_row_distance(context, full, row, neighbors[widest->inside - 1]);
         }
     }
     return TOISE_OK;
@@ -92,7 +92,7 @@ static toise_status weigh_gaps(toise_context *context, survey *job, double *acce
     for (int64_t row = 0; row < job->rows; row++) {
         values[row] = job->gaps[row].far;
     }
-    sort_rising(job->rows, values);
+    toise_sort_rising(job->rows, values);
     job->usual = values[(int64_t)(usual_quantile * (double)(job->rows - 1))];
     int64_t count = 0;
     for (gap *next = job->gaps; next < job->gaps + job->rows; next++) {
@@ -103,7 +103,7 @@ static toise_status weigh_gaps(toise_context *context, survey *job, double *acce
             values[count++] = next->has_equal ? INFINITY : next->chance;
         }
     }
-    sort_rising(count, values);
+    toise_sort_rising(count, values);
     while (count > 0 && values[count - 1] > false_gap_rate * (double)count / (double)job->rows) {
         count--;
     }
@@ -113,14 +113,14 @@ static toise_status weigh_gaps(toise_context *context, survey *job, double *acce
 
 static void link_neighbors(const survey *job, int64_t row, int64_t count)
 {
-    const int32_t *neighbors = job->found->neighbors.rows + row * AUDIT_NEIGHBORS;
+    const int32_t *neighbors = job->found->neighbors.rows + row * TOISE_LISTED_NEIGHBORS;
     for (int64_t j = 0; j < count && neighbors[j] >= 0; j++) {
         const gap *own = &job->gaps[row];
         const gap *other = &job->gaps[neighbors[j]];
         /* A row beside a crowd has its neighbours there, but they are far closer to each other. */
         const bool beside = other->reach < widest_share * own->reach;
         if (!own->has_equal && !other->has_equal && !beside) {
-            audit_link(job->parents, row, neighbors[j]);
+            toise_join_sets(job->parents, row, neighbors[j]);
         }
     }
 }
@@ -129,7 +129,7 @@ static void link_neighbors(const survey *job, int64_t row, int64_t count)
 static void dissolve(const survey *job, const bool *dissolved)
 {
     for (int64_t row = 0; row < job->rows; row++) {
-        job->parents[row] = audit_original(job->parents, row);
+        job->parents[row] = toise_first_of_set(job->parents, row);
     }
     for (int64_t row = 0; row < job->rows; row++) {
         job->parents[row] = dissolved[job->parents[row]] ? row : job->parents[row];
@@ -147,22 +147,24 @@ static toise_status link_crowds(toise_context *context, const survey *job)
     TOISE_SCRATCH(context, extents, job->rows);
     TOISE_SCRATCH(context, dense, job->rows);
     for (int64_t row = 0; row < job->rows; row++) {
-        link_neighbors(job, row, job->gaps[row].reach < radius ? AUDIT_NEIGHBORS : 0);
+        link_neighbors(job, row, job->gaps[row].reach < radius ? TOISE_LISTED_NEIGHBORS : 0);
     }
     for (int64_t row = 0; row < job->rows; row++) {
-        const int64_t first = audit_original(job->parents, row);
+        const int64_t first = toise_first_of_set(job->parents, row);
         if (first != row) {
-            extents[first] = fmax(extents[first], audit_distance(context, full, row, first));
+            extents[first] = fmax(extents[first], toise_row_distance(context, full, row, first));
             dense[first] = extents[first] > radius;
         }
     }
     for (int64_t row = 0; row < job->rows; row++) {
         int64_t count = 0;
-        const int32_t *neighbors = audit_neighbors_of(&job->found->neighbors, row, &count);
+        const int32_t *neighbors = toise_listed_neighbors(&job->found->neighbors, row, &count);
         for (int64_t j = 0; j < count; j++) {
-            const int64_t first = audit_original(job->parents, neighbors[j]);
-            if (extents[first] > 0 && !dense[first] && first != audit_original(job->parents, row)) {
-                dense[first] = audit_distance(context, full, row, neighbors[j]) < extents[first];
+            const int64_t first = toise_first_of_set(job->parents, neighbors[j]);
+            if (extents[first] > 0 && !dense[first] &&
+                first != toise_first_of_set(job->parents, row)) {
+                dense[first] =
+                    toise_row_distance(context, full, row, neighbors[j]) < extents[first];
             }
         }
     }
@@ -185,7 +187,7 @@ static toise_status dissolve_clusters(toise_context *context, const survey *job)
     TOISE_SCRATCH(context, mixed, job->rows);
     TOISE_SCRATCH(context, cluster, job->rows);
     for (int64_t row = 0; row < job->rows; row++) {
-        const int64_t first = audit_original(job->parents, row);
+        const int64_t first = toise_first_of_set(job->parents, row);
         sizes[first]++;
         class_sets[data->labels[row]] += first == row;
         mixed[first] |= data->labels[row] != data->labels[first];
@@ -206,7 +208,7 @@ static toise_status dissolve_clusters(toise_context *context, const survey *job)
     return TOISE_OK;
 }
 
-toise_status audit_link_near_copies(toise_context *context, audit_observations *found, bool *any)
+toise_status link_near_copies(toise_context *context, toise_observations *found, bool *any)
 {
     const toise_matrix x = found->neighbors.x;
     survey job = {.found = found, .rows = x.rows};
@@ -214,7 +216,7 @@ toise_status audit_link_near_copies(toise_context *context, audit_observations *
     TOISE_SCRATCH(context, job.gaps, x.rows);
     TOISE_SCRATCH(context, job.parents, x.rows);
     TOISE_TRY(toise_parallel(context, (x.rows + BLOCK_ROWS - 1) / BLOCK_ROWS,
-                             10.0 * AUDIT_NEIGHBORS * (double)x.rows * (double)x.columns,
+                             10.0 * TOISE_LISTED_NEIGHBORS * (double)x.rows * (double)x.columns,
                              measure_block, &job));
     TOISE_TRY(weigh_gaps(context, &job, &accepted));
     for (int64_t row = 0; row < x.rows; row++) {
@@ -227,7 +229,8 @@ toise_status audit_link_near_copies(toise_context *context, audit_observations *
     TOISE_TRY(dissolve_clusters(context, &job));
     for (int64_t row = 0; row < x.rows; row++) {
         *any |= job.parents[row] != row;
-        audit_link(found->parents, found->sets.first[row], found->sets.first[job.parents[row]]);
+        toise_join_sets(found->parents, found->sets.first[row],
+                        found->sets.first[job.parents[row]]);
     }
     return TOISE_OK;
 }

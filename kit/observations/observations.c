@@ -1,5 +1,5 @@
 /* Reduces the rows to separate observations, so that no copy can vouch for its original. */
-#include "steps.h"
+#include "observations/steps.h"
 
 #include <toise/kit/observations.h>
 #include <toise/random.h>
@@ -35,7 +35,7 @@ static toise_status split_by_label(toise_context *context, const toise_data *dat
     TOISE_SCRATCH(context, latest, data->x.rows);
     for (int64_t i = 0; i < data->x.rows; i++) {
         const int64_t row = data->class_rows[i];
-        int64_t *leader = &latest[audit_original(parents, row)];
+        int64_t *leader = &latest[toise_first_of_set(parents, row)];
         if (*leader == 0 || data->labels[*leader - 1] != data->labels[row]) {
             *leader = row + 1;
         }
@@ -55,20 +55,20 @@ static toise_status split_by_label(toise_context *context, const toise_data *dat
 }
 
 static toise_status number_observations(toise_context *context, const toise_data *data,
-                                        audit_observations *found)
+                                        toise_observations *found)
 {
     const toise_mark mark = toise_scratch_mark(context);
     TOISE_TRY(
         toise_rewind(context, mark, split_by_label(context, data, found->parents, &found->sets)));
     for (int64_t i = 0; i < found->sets.count; i++) {
-        const int64_t original = audit_original(found->parents, found->sets.first[i]);
+        const int64_t original = toise_first_of_set(found->parents, found->sets.first[i]);
         found->originals[i] = (int32_t)found->sets.set[original];
     }
     return TOISE_OK;
 }
 
 static toise_status find_exact(toise_context *context, const toise_data *data,
-                               audit_observations *found)
+                               toise_observations *found)
 {
     TOISE_SCRATCH(context, found->parents, data->x.rows);
     TOISE_SCRATCH(context, found->originals, data->x.rows);
@@ -81,17 +81,17 @@ static toise_status find_exact(toise_context *context, const toise_data *data,
 }
 
 static toise_status search(toise_context *context, const toise_data *data, uint64_t seed,
-                           audit_observations *found)
+                           toise_observations *found)
 {
     TOISE_TRY(toise_without_copies(context, data, &found->sets, &found->data));
-    TOISE_TRY(audit_make_space(context, found->data, seed, &found->space));
-    return audit_find_neighbors(context, found->space.reduced->x, found->originals,
+    TOISE_TRY(make_plain_space(context, found->data, seed, &found->space));
+    return toise_list_neighbors(context, found->space.reduced->x, found->originals,
                                 &found->neighbors);
 }
 
 /* Searches until no near-copies are left, each time as if those found had never been there. */
 static toise_status find_near(toise_context *context, const toise_data *data, uint64_t seed,
-                              audit_observations *found)
+                              toise_observations *found)
 {
     const toise_mark start = toise_scratch_mark(context);
     const toise_random stream = *toise_stream(context);
@@ -99,7 +99,7 @@ static toise_status find_near(toise_context *context, const toise_data *data, ui
     for (int searches = 1; searches < MOST_SEARCHES; searches++) {
         const toise_mark mark = toise_scratch_mark(context);
         bool any = false;
-        TOISE_TRY(toise_rewind(context, mark, audit_link_near_copies(context, found, &any)));
+        TOISE_TRY(toise_rewind(context, mark, link_near_copies(context, found, &any)));
         if (!any) {
             break;
         }
@@ -110,8 +110,8 @@ static toise_status find_near(toise_context *context, const toise_data *data, ui
     return TOISE_OK;
 }
 
-toise_status audit_find_observations(toise_context *context, const toise_data *data, uint64_t seed,
-                                     audit_observations *found)
+toise_status toise_observe(toise_context *context, const toise_data *data, uint64_t seed,
+                           toise_observations *found)
 {
     TOISE_TRY(find_exact(context, data, found));
     return find_near(context, data, seed, found);
@@ -123,7 +123,7 @@ toise_status toise_find_observations(toise_context *context, const toise_data *d
     if (!data->labels || !data->x.data) {
         return TOISE_FAIL(context, TOISE_INVALID, "observations are found in dense, labelled rows");
     }
-    audit_observations found = {0};
+    toise_observations found = {0};
     TOISE_TRY(find_exact(context, data, &found));
     if (nearly) {
         const toise_mark mark = toise_scratch_mark(context);

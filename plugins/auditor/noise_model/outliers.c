@@ -1,8 +1,8 @@
 /* Outliers: rows that are much farther from all others than is usual in the data. */
-#include "statistics/sort.h"
 #include "steps.h"
 
 #include <math.h>
+#include <toise/kit/sort.h>
 #include <toise/kit/statistics.h>
 #include <toise/learner.h>
 
@@ -13,7 +13,7 @@ static const double least_share_of_radius = 0.75;
 
 typedef struct {
     toise_matrix x;
-    const audit_neighbors *neighbors;
+    const toise_neighbor_lists *neighbors;
     double *spacing; /* The mean distance to the farther half of each row's NEAREST neighbours. */
 } survey;
 
@@ -24,12 +24,12 @@ static toise_status measure_block(void *state, toise_context *context, int64_t b
     for (int64_t i = 0; i < toise_rows(job->x, first, BLOCK_ROWS).rows; i++) {
         const int64_t row = job->neighbors->by_cell[first + i];
         int64_t count = 0;
-        const int32_t *neighbors = audit_neighbors_of(job->neighbors, row, &count);
+        const int32_t *neighbors = toise_listed_neighbors(job->neighbors, row, &count);
         count = count < NEAREST ? count : NEAREST;
         const int64_t half = count / 2;
         for (int64_t j = half; j < count; j++) {
             job->spacing[row] +=
-                audit_distance(context, job->x, row, neighbors[j]) / (double)(count - half);
+                toise_row_distance(context, job->x, row, neighbors[j]) / (double)(count - half);
         }
     }
     return TOISE_OK;
@@ -41,7 +41,7 @@ static toise_status tukey_fence(toise_context *context, int64_t count, const dou
 {
     toise_matrix sorted;
     TOISE_TRY(toise_scratch_copy(context, toise_view(values, 1, count), &sorted));
-    sort_rising(count, sorted.data);
+    toise_sort_rising(count, sorted.data);
     const double upper = sorted.data[3 * count / 4];
     *fence = upper + 1.5 * (upper - sorted.data[count / 4]);
     return TOISE_OK;
@@ -57,9 +57,9 @@ static toise_status find_outliers(toise_context *context, const survey *job, dou
     TOISE_SCRATCH(context, ratios, rows);
     for (int64_t i = 0; i < rows; i++) {
         const int64_t row = job->neighbors->by_cell[i];
-        double around[AUDIT_NEIGHBORS] = {0};
+        double around[TOISE_LISTED_NEIGHBORS] = {0};
         int64_t count = 0;
-        const int32_t *neighbors = audit_neighbors_of(job->neighbors, row, &count);
+        const int32_t *neighbors = toise_listed_neighbors(job->neighbors, row, &count);
         for (int64_t j = 0; j < count; j++) {
             around[j] = job->spacing[neighbors[j]];
         }
@@ -80,7 +80,7 @@ static toise_status find_outliers(toise_context *context, const survey *job, dou
 }
 
 toise_status audit_find_outliers(toise_context *context, toise_matrix x,
-                                 const audit_neighbors *neighbors, bool *outlier)
+                                 const toise_neighbor_lists *neighbors, bool *outlier)
 {
     survey job = {.x = x, .neighbors = neighbors};
     toise_column_moments moments;

@@ -1,29 +1,13 @@
-/* The audit's first distance, which uses no label: Euclidean, after the columns of a table are put
+/* A distance that uses no label: Euclidean, after the columns of a table are put
  * on one scale. Wide rows are also projected on their principal axes, to bound the cost. */
-#include "statistics/sort.h"
-#include "steps.h"
+#include "observations/steps.h"
 
 #include <math.h>
+#include <toise/kit/sort.h>
 #include <toise/kit/statistics.h>
 #include <toise/learner.h>
 
 enum { SAMPLE_ROWS = 3000, BLOCK_ROWS = 256, FEWEST_AXES = 128, MOST_AXES = 1024 };
-
-/* Vectors have many columns, and their variance is spread over many. In a table with mixed units,
- * a few columns hold most of it. */
-static toise_status detect_vectors(toise_context *context, const toise_data *data, bool *vectors)
-{
-    *vectors = false;
-    if (data->has_missing || data->x.columns < 64) {
-        return TOISE_OK;
-    }
-    toise_column_moments moments;
-    TOISE_TRY(toise_measure_columns(context, data->x, &moments));
-    const double total = toise_sum(context, data->x.columns, moments.variance);
-    const double squares = toise_dot(context, data->x.columns, moments.variance, moments.variance);
-    *vectors = isnormal(squares) && total * total >= 24 * squares;
-    return TOISE_OK;
-}
 
 /* The standard deviation of sorted values, after the 2 % at each end are moved inward. */
 static double winsorized_deviation(int64_t count, const double *sorted)
@@ -59,7 +43,7 @@ static toise_status scale_column(void *state, toise_context *context, int64_t j)
         values[count] = toise_row(job->x, job->sample[i])[j];
         count += !isnan(values[count]);
     }
-    sort_rising(count, values);
+    toise_sort_rising(count, values);
     const double center = count > 0 ? values[count / 2] : 0;
     double low = center;
     double high = center;
@@ -122,8 +106,8 @@ static toise_status project(toise_context *context, toise_matrix x, const int64_
                           &job);
 }
 
-toise_status audit_make_space(toise_context *context, const toise_data *data, uint64_t seed,
-                              audit_space *space)
+toise_status make_plain_space(toise_context *context, const toise_data *data, uint64_t seed,
+                              toise_plain_space *space)
 {
     const toise_matrix x = data->x;
     const int64_t sample_size = x.rows < SAMPLE_ROWS ? x.rows : SAMPLE_ROWS;
@@ -134,7 +118,9 @@ toise_status audit_make_space(toise_context *context, const toise_data *data, ui
 
     const toise_array *rows = data->array;
     toise_array *made = NULL;
-    TOISE_TRY(detect_vectors(context, data, &space->vectors));
+    toise_row_kind kind = TOISE_TABLE_ROWS;
+    TOISE_TRY(toise_inspect_rows(context, data, &kind));
+    space->vectors = kind == TOISE_SPREAD_VARIANCE;
     if (!space->vectors) {
         TOISE_HOLD(context, made, toise_array_new(context, x.rows, x.columns, &made));
         scaling job = {x, made->matrix, sample, sample_size};

@@ -16,7 +16,7 @@ typedef struct {
     double apart;    /* The probability of the labels, if they are of different things. */
 } conflict;
 
-toise_status audit_weigh_conflicts(toise_context *context, const audit_observations *found,
+toise_status audit_weigh_conflicts(toise_context *context, const toise_observations *found,
                                    const bool *judged, const audit_posterior *posterior)
 {
     const double right = 1 - posterior->rate;

@@ -12,7 +12,7 @@ static const double least_vote = 0.02; /* Added to every class's share before it
 
 typedef struct {
     const audit_evidence *evidence;
-    const audit_neighbors *neighbors;
+    const toise_neighbor_lists *neighbors;
     float *votes;
     float *regression;
 } voting;
@@ -66,13 +66,13 @@ static toise_status judge_row(toise_context *context, const voting *job, int64_t
     const audit_evidence *evidence = job->evidence;
     const toise_matrix x = job->neighbors->x;
     int64_t count = 0;
-    const int32_t *neighbors = audit_neighbors_of(job->neighbors, row, &count);
+    const int32_t *neighbors = toise_listed_neighbors(job->neighbors, row, &count);
     if (count == 0) {
         return TOISE_OK;
     }
-    double product_room[AUDIT_NEIGHBORS * AUDIT_NEIGHBORS];
-    double kernel_room[(AUDIT_NEIGHBORS + 1) * AUDIT_NEIGHBORS];
-    double weights[AUDIT_NEIGHBORS];
+    double product_room[TOISE_LISTED_NEIGHBORS * TOISE_LISTED_NEIGHBORS];
+    double kernel_room[(TOISE_LISTED_NEIGHBORS + 1) * TOISE_LISTED_NEIGHBORS];
+    double weights[TOISE_LISTED_NEIGHBORS];
     const toise_matrix offsets = toise_view(room, count, x.columns);
     const toise_matrix products = toise_view(product_room, count, count);
     const toise_matrix kernel = toise_view(kernel_room, count + 1, count);
@@ -84,7 +84,7 @@ static toise_status judge_row(toise_context *context, const voting *job, int64_t
     vote_weights(context, products, weights);
     TOISE_TRY(regression_weights(context, products, kernel));
 
-    int32_t labels[AUDIT_NEIGHBORS];
+    int32_t labels[TOISE_LISTED_NEIGHBORS];
     for (int64_t j = 0; j < count; j++) {
         labels[j] = evidence->data->labels[neighbors[j]];
     }
@@ -108,7 +108,7 @@ static toise_status judge_block(void *state, toise_context *context, int64_t blo
     const voting *job = state;
     const toise_matrix rows = toise_rows(job->neighbors->x, block * BLOCK_ROWS, BLOCK_ROWS);
     double *room = NULL;
-    TOISE_SCRATCH(context, room, AUDIT_NEIGHBORS * rows.columns);
+    TOISE_SCRATCH(context, room, TOISE_LISTED_NEIGHBORS * rows.columns);
     /* Classmates share neighbours, which then stay in the cache. Among many rows they do not. */
     const bool many = job->neighbors->x.rows > 20000;
     const int64_t *order =
@@ -120,11 +120,11 @@ static toise_status judge_block(void *state, toise_context *context, int64_t blo
 }
 
 toise_status audit_votes(toise_context *context, const audit_evidence *evidence,
-                         const audit_neighbors *neighbors, float *votes, float *regression)
+                         const toise_neighbor_lists *neighbors, float *votes, float *regression)
 {
     voting job = {evidence, neighbors, votes, regression};
     const toise_matrix x = neighbors->x;
-    const double work =
-        (double)x.rows * AUDIT_NEIGHBORS * AUDIT_NEIGHBORS * (2 * (double)x.columns + 100);
+    const double work = (double)x.rows * TOISE_LISTED_NEIGHBORS * TOISE_LISTED_NEIGHBORS *
+                        (2 * (double)x.columns + 100);
     return toise_parallel(context, (x.rows + BLOCK_ROWS - 1) / BLOCK_ROWS, work, judge_block, &job);
 }

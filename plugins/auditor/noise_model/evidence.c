@@ -10,7 +10,7 @@ enum { FEWEST_DRAWN = 3, MOST_SEARCHES = 2, LEARNED_DIMS = 32, ROWS_PER_POLL = 4
 /* What the candidates are chosen from. */
 typedef struct {
     int64_t search_count;
-    audit_neighbors searches[MOST_SEARCHES];
+    toise_neighbor_lists searches[MOST_SEARCHES];
     toise_matrix probabilities;
 } sources;
 
@@ -36,7 +36,7 @@ static int64_t choose_likely(const toise_data *data, const sources *from, int64_
     sums->count = 0;
     for (int64_t s = 0; s < from->search_count; s++) {
         int64_t count = 0;
-        const int32_t *neighbors = audit_neighbors_of(&from->searches[s], row, &count);
+        const int32_t *neighbors = toise_listed_neighbors(&from->searches[s], row, &count);
         for (int64_t j = 0; j < count; j++) {
             add_support(sums, data->labels[neighbors[j]], 1 / (double)(j + 3));
         }
@@ -115,17 +115,18 @@ static toise_status share_among_similar(toise_context *context, const audit_evid
 {
     const toise_data *data = evidence->data;
     toise_matrix means;
-    audit_neighbors similar;
+    toise_neighbor_lists similar;
     TOISE_TRY(toise_class_means(context, data, &means));
-    TOISE_TRY(audit_find_neighbors(context, means, NULL, &similar));
+    TOISE_TRY(toise_list_neighbors(context, means, NULL, &similar));
     float total = 0;
-    for (int64_t rank = 1; rank < data->class_count && rank <= AUDIT_NEIGHBORS; rank++) {
+    for (int64_t rank = 1; rank < data->class_count && rank <= TOISE_LISTED_NEIGHBORS; rank++) {
         total += 1 / (float)(rank * rank);
     }
     for (int64_t at = 0; at < data->x.rows * evidence->width; at++) {
-        const int32_t *nearest = similar.rows + (int64_t)evidence->classes[at] * AUDIT_NEIGHBORS;
+        const int32_t *nearest =
+            similar.rows + (int64_t)evidence->classes[at] * TOISE_LISTED_NEIGHBORS;
         const int32_t label = data->labels[at / evidence->width];
-        for (int64_t rank = 1; rank <= AUDIT_NEIGHBORS; rank++) {
+        for (int64_t rank = 1; rank <= TOISE_LISTED_NEIGHBORS; rank++) {
             if (nearest[rank - 1] == label) {
                 evidence->similar_shares[at] = 1 / (total * (float)(rank * rank));
             }
@@ -148,7 +149,7 @@ static toise_status has_small_groups(toise_context *context, const toise_data *d
 
 /* Searches again, under a distance that is learned from the labels. That needs many rows for each
  * column, or it would fit the wrong labels too. */
-static toise_status search_learned(toise_context *context, const audit_observations *found,
+static toise_status search_learned(toise_context *context, const toise_observations *found,
                                    uint64_t seed, sources *from)
 {
     const toise_data *data = found->space.reduced;
@@ -170,12 +171,12 @@ static toise_status search_learned(toise_context *context, const audit_observati
     TOISE_HOLD(context, model, status);
     toise_data *embedded = NULL;
     TOISE_HOLD(context, embedded, toise_transform_data(context, model, data, &embedded));
-    return audit_find_neighbors(context, embedded->x,
+    return toise_list_neighbors(context, embedded->x,
                                 data->groups ? data->groups : found->originals,
                                 &from->searches[from->search_count++]);
 }
 
-toise_status audit_gather_evidence(toise_context *context, const audit_observations *found,
+toise_status audit_gather_evidence(toise_context *context, const toise_observations *found,
                                    toise_matrix probabilities, uint64_t seed,
                                    audit_evidence *evidence)
 {
@@ -183,7 +184,7 @@ toise_status audit_gather_evidence(toise_context *context, const audit_observati
     sources from = {
         .search_count = 1, .searches = {found->neighbors}, .probabilities = probabilities};
     if (data->groups) {
-        TOISE_TRY(audit_find_neighbors(context, data->x, data->groups, &from.searches[0]));
+        TOISE_TRY(toise_list_neighbors(context, data->x, data->groups, &from.searches[0]));
     }
     bool learns = false;
     TOISE_TRY(has_small_groups(context, data, &learns));

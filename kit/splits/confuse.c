@@ -1,20 +1,21 @@
 /* Wrong labels of the kind that people give: each goes to the class most like the right one. */
-#include "steps.h"
+#include "observations/steps.h"
 
+#include <toise/audit.h>
 #include <toise/kit/statistics.h>
 #include <toise/kit/voting.h>
 #include <toise/row_source.h>
 #include <toise/splits.h>
 
-/* For each class, the other one whose mean is nearest, in the audit's space. */
+/* For each class, the other one whose mean is nearest, under a distance that uses no label. */
 static toise_status nearest_classes(toise_context *context, const toise_data *data,
                                     toise_lookup *nearest)
 {
     toise_data *dense = NULL;
-    audit_space space;
+    toise_plain_space space;
     toise_matrix means;
     TOISE_HOLD(context, dense, toise_data_dense(context, data, &dense));
-    TOISE_TRY(audit_make_space(context, dense, 0, &space));
+    TOISE_TRY(make_plain_space(context, dense, 0, &space));
     TOISE_TRY(toise_class_means(context, space.reduced, &means));
 
     toise_array *array = NULL;

@@ -1,16 +1,16 @@
 /* Every row's nearest other rows, in a time that grows about as the rows do: large data are cut
  * into cells along their widest directions, and each cell is searched exactly. */
-#include "statistics/sort.h"
-#include "steps.h"
+#include "observations/steps.h"
 
 #include <math.h>
+#include <toise/kit/sort.h>
 #include <toise/kit/statistics.h>
 #include <toise/kit/voting.h>
 
 enum { CELL_ROWS = 10000, SMALLEST_CELL = 500, SAMPLE_ROWS = 1000 };
 
 static toise_status search_cell(toise_context *context, const int32_t *groups, int64_t count,
-                                const int64_t *rows, const audit_neighbors *found)
+                                const int64_t *rows, const toise_neighbor_lists *found)
 {
     toise_array *cell = NULL;
     int32_t *tags = NULL;
@@ -23,13 +23,14 @@ static toise_status search_cell(toise_context *context, const int32_t *groups, i
     toise_index *index = NULL;
     toise_lookup lookup;
     TOISE_HOLD(context, index, toise_index_new(context, cell, &index));
-    TOISE_TRY(toise_lookup_new(context, cell->matrix, AUDIT_NEIGHBORS, &lookup));
+    TOISE_TRY(toise_lookup_new(context, cell->matrix, TOISE_LISTED_NEIGHBORS, &lookup));
     lookup.query_tags = lookup.row_tags = tags;
     TOISE_TRY(toise_index_search(context, index, &lookup));
     for (int64_t i = 0; i < count; i++) {
-        for (int64_t j = 0; j < AUDIT_NEIGHBORS; j++) {
-            const int64_t place = lookup.rows[i * AUDIT_NEIGHBORS + j];
-            found->rows[rows[i] * AUDIT_NEIGHBORS + j] = place < 0 ? -1 : (int32_t)rows[place];
+        for (int64_t j = 0; j < TOISE_LISTED_NEIGHBORS; j++) {
+            const int64_t place = lookup.rows[i * TOISE_LISTED_NEIGHBORS + j];
+            found->rows[rows[i] * TOISE_LISTED_NEIGHBORS + j] =
+                place < 0 ? -1 : (int32_t)rows[place];
         }
     }
     return TOISE_OK;
@@ -58,7 +59,7 @@ static toise_status split(toise_context *context, toise_matrix x, double share, 
     for (int64_t i = 0; i < SAMPLE_ROWS; i++) {
         positions[i] = toise_dot(context, x.columns, toise_row(sample, i), axis.vectors.data);
     }
-    sort_rising(SAMPLE_ROWS, positions);
+    toise_sort_rising(SAMPLE_ROWS, positions);
     double cut = positions[(int64_t)(share * SAMPLE_ROWS)];
     cut = cut > positions[0] ? cut : nextafter(cut, INFINITY);
     for (int64_t i = 0; i < count; i++) {
@@ -72,7 +73,7 @@ static toise_status split(toise_context *context, toise_matrix x, double share, 
 }
 
 static toise_status search_cells(toise_context *context, const int32_t *groups, int64_t count,
-                                 int64_t *rows, const audit_neighbors *found)
+                                 int64_t *rows, const toise_neighbor_lists *found)
 {
     const toise_mark mark = toise_scratch_mark(context);
     const int64_t cells = (count + CELL_ROWS / 2) / CELL_ROWS;
@@ -90,11 +91,11 @@ static toise_status search_cells(toise_context *context, const int32_t *groups, 
     return search_cells(context, groups, count - front, rows + front, found);
 }
 
-toise_status audit_find_neighbors(toise_context *context, toise_matrix x, const int32_t *groups,
-                                  audit_neighbors *found)
+toise_status toise_list_neighbors(toise_context *context, toise_matrix x, const int32_t *groups,
+                                  toise_neighbor_lists *found)
 {
     found->x = x;
-    TOISE_SCRATCH(context, found->rows, x.rows * AUDIT_NEIGHBORS);
+    TOISE_SCRATCH(context, found->rows, x.rows * TOISE_LISTED_NEIGHBORS);
     TOISE_SCRATCH(context, found->by_cell, x.rows);
     for (int64_t i = 0; i < x.rows; i++) {
         found->by_cell[i] = i;

@@ -1,0 +1,119 @@
+/* Left-out predictions of any learner: its own if it has them, and else from cross-validation. */
+#include "splits/folds.h"
+
+#include <toise/kit/cross_validation.h>
+#include <toise/policy.h>
+
+typedef struct {
+    const toise_left_out *request;
+    const toise_part *classifier;
+} job;
+
+/* Writes a fold's predictions to their rows. Its model may lack classes, but keeps their order. */
+static void scatter(const toise_data *data, const toise_list *known, const int64_t *rows,
+                    toise_matrix from, toise_matrix to)
+{
+    for (int64_t k = 0, column = 0; k < to.columns && column < from.columns; k++) {
+        if (data->labels && !toise_is_word(toise_list_get(known, column),
+                                           toise_list_get(data->classes, k).string)) {
+            continue;
+        }
+        for (int64_t i = 0; i < from.rows; i++) {
+            toise_row(to, rows ? rows[i] : i)[k] = toise_row(from, i)[column];
+        }
+        column++;
+    }
+}
+
+static toise_status predict_fold(void *state, toise_context *context, fold_sides sides)
+{
+    const job *self = state;
+    const toise_left_out *request = self->request;
+    const toise_matrix x = sides.test->x;
+    const toise_list *known = sides.training->classes;
+    toise_matrix predicted;
+    if (sides.training->class_count == 1) {
+        TOISE_TRY(toise_scratch_matrix(context, x.rows, 1, &predicted));
+        toise_fill(predicted, 1);
+    } else {
+        toise_model *model = NULL;
+        TOISE_HOLD(context, model,
+                   toise_fit_classifier(context, request->learner, self->classifier, sides.training,
+                                        request->seed, &model));
+        known = toise_model_classes(model);
+        const int64_t classes = toise_list_count(known);
+        TOISE_TRY(toise_scratch_matrix(context, x.rows, classes > 0 ? classes : 1, &predicted));
+        TOISE_TRY(classes > 0 ? toise_probabilities(context, model, x, predicted)
+                              : toise_predict_numbers(context, model, x, predicted.data));
+    }
+    scatter(request->data, known, sides.test->source_rows, predicted, request->predictions);
+    return TOISE_OK;
+}
+
+static toise_status cross_validate(toise_context *context, const toise_part *classifier,
+                                   toise_left_out *request)
+{
+    const toise_data *data = request->data;
+    const int64_t most = toise_most_folds(data);
+    if (most < 2 || request->folds < 2) {
+        return TOISE_FAIL(context, TOISE_INVALID, "cannot make folds: %s",
+                          most >= 2      ? "`folds` must be at least 2"
+                          : data->groups ? "all the rows are in one group"
+                                         : "there is one row");
+    }
+    /* Each row becomes its own source, so that a fold says where its predictions belong. */
+    toise_data description = *data;
+    description.source_rows = NULL;
+    description.ids = NULL;
+    toise_data *traced = NULL;
+    TOISE_HOLD(context, traced, toise_data_new(context, &description, &traced));
+    const fold_plan plan = {.data = traced,
+                            .folds = request->folds < most ? request->folds : most,
+                            .seed = request->seed};
+    toise_fill(request->predictions, 0);
+    TOISE_TRY(for_each_fold(context, &plan, predict_fold, &(job){request, classifier}));
+    if (data->labels) {
+        TOISE_TRY(toise_fit_calibration(context, request->predictions, data->labels,
+                                        &request->calibration));
+        toise_calibrate(context, request->calibration, request->predictions);
+    }
+    return TOISE_OK;
+}
+
+static toise_status fit(toise_context *context, toise_left_out *request, toise_model **model)
+{
+    const toise_data *data = request->data;
+    const toise_part *learner = request->learner;
+    TOISE_TRY(toise_part_expect(context, learner, "learner"));
+    if (!(data->labels || data->targets) || request->predictions.rows != data->x.rows ||
+        request->predictions.columns != (data->labels ? data->class_count : 1)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "left-out predictions need labels or targets, and a matrix with a column "
+                          "for each class or one for the target");
+    }
+    request->calibration = (toise_calibration){0};
+    /* With groups, leave-one-out leaks through the rows of the same group, so use grouped folds. */
+    if (toise_learner_can(learner, TOISE_CAN_LEAVE_OUT) && !data->groups) {
+        return toise_fit_leaving_out(context, learner, data, request->seed, request->predictions,
+                                     model);
+    }
+    const toise_part *classifier = NULL;
+    toise_model *whole = NULL;
+    TOISE_TRY(toise_default_part(context, TOISE_DEFAULT_CLASSIFIER, NULL, &classifier));
+    TOISE_HOLD(context, whole,
+               toise_fit_classifier(context, learner, classifier, data, request->seed, &whole));
+    if (toise_list_count(toise_model_classes(whole)) != data->class_count) {
+        return TOISE_FAIL(context, TOISE_INVALID, "%s does not predict the data's classes",
+                          toise_part_plugin(learner)->name);
+    }
+    TOISE_TRY(cross_validate(context, classifier, request));
+    *model = toise_retain(whole);
+    return TOISE_OK;
+}
+
+toise_status toise_fit_with_left_out(toise_context *context, toise_left_out *request,
+                                     toise_model **model)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, fit(context, request, model));
+}

@@ -1,0 +1,339 @@
+/* A candidate is a line of the table: where it is used, what it needs, and its stages. Each limit
+ * keeps one fit to some seconds, or for very many rows to about half a minute. */
+#include "menu.h"
+
+#include "parts.h"
+
+#include <toise/kit/copies.h>
+#include <toise/kit/statistics.h>
+
+/* What a candidate needs of the data, which have n rows, p columns and K classes. */
+enum {
+    /* What it can learn from. If it names any of these, the data must have one. */
+    LABELS = 1,
+    TARGETS = 1 << 1,
+    PAIRS = 1 << 2,
+    TRIPLETS = 1 << 3,
+    MATCHES = LABELS | PAIRS | TRIPLETS,
+    SUPERVISION = MATCHES | TARGETS,
+
+    /* The data must have all of the rest that it names. */
+    FEW_CLASSES = 1 << 4, /* There is room for a column of predictions for each class. */
+    NARROW = 1 << 5,
+    WIDE = 1 << 6,
+    SQUARE = 1 << 7,       /* A p x p matrix can be estimated. */
+    SHARED_UNITS = 1 << 8, /* The columns are many, and look like pixels or an embedding. */
+    OWN_UNITS = 1 << 9,    /* They do not, and have no gaps. */
+    /* A linear map is for exactly one of these. */
+    VECTORS = 1 << 10,
+    TABLE = 1 << 11,
+    HUGE_MAP = 1 << 12,
+};
+
+/* The steps that depend on the data. Those up to WHITEN are stages, and come first in this order.
+ */
+enum {
+    FILL = 1,                /* Fills the gaps, if there are any. */
+    REDUCE = FILL | 1 << 1,  /* Also takes wide data to their principal axes. */
+    SCALE = REDUCE | 1 << 2, /* Also standardises narrow data. */
+    NORMALIZE = 1 << 3,
+    WHITEN = 1 << 4,       /* Evens out the spread inside the classes. */
+    LANDMARKS = 1 << 5,    /* Limits the learner's kernel on many rows. */
+    DIMS = FILL | 1 << 6,  /* The learner takes the map's width. Without a learner, pca does. */
+    UNCALIBRATED = 1 << 7, /* The learner sets no pairs aside, since auto does that itself. */
+};
+
+typedef struct {
+    unsigned uses;
+    unsigned needs;
+    unsigned steps;
+    const char *learner;
+    const char *before[2]; /* Stages between the steps and the learner. */
+    const char *after;
+    const char *owner;  /* Optional: the stages become this learner's option... */
+    const char *option; /* ...of this name. */
+    /* Limits, with 0 for none. */
+    double most_rows; /* Copies aside. */
+    double least_cells;
+    double most_cells; /* n p */
+    double least_pairs;
+    double most_pairs; /* n^2 times the columns that REDUCE leaves. */
+} candidate;
+
+enum {
+    EXACT_ROWS = 4000,  /* So many rows are regressed on exactly. */
+    NOISY_ROWS = 1000,  /* On fewer, wrong labels are worth seeking. */
+    SPARSE_ROWS = 3000, /* On fewer, a map of vectors may need another pull to its start. */
+    NARROW_COLUMNS = 300,
+    REDUCED_COLUMNS = 100,
+    MOST_CLASSES = 1000,
+    LANDMARK_COUNT = 1500,
+};
+
+#define MANY_CELLS 3e7
+#define ALL_PAIRS 2e8 /* There is time to go over all pairs of rows many times. */
+#define PLAIN_CODES "codes = expand{ ranks = false, steps = 0 }"
+#define RAW_RIDGE "kernel_ridge{ map = \"scalar\", codes = identity }"
+#define IN_CLEAN .owner = "clean{ by = \"vote\" }", .option = "learner"
+
+/* Simpler distances come first, and win a tie. Slower members of a blend come first, so that the
+ * threads end together. */
+/* clang-format off */
+static const candidate menu[] = {
+    {DISTANCE | COMPARE, 0, FILL, .learner = "identity"},
+    {DISTANCE | COMPARE, 0, FILL, .learner = "scale"},
+    {DISTANCE | COMPARE, SHARED_UNITS, .steps = NORMALIZE},
+    {COMPARE, LABELS, REDUCE, .learner = "rgml"},
+    {COMPARE, LABELS, REDUCE, .learner = "rgml", .after = "discriminant"},
+    {DISTANCE, LABELS | SQUARE, .steps = FILL | WHITEN},
+    {DISTANCE, LABELS | SQUARE, FILL, .before = {"scale"}, .learner = "discriminant"},
+    {DISTANCE, LABELS | SQUARE | SHARED_UNITS, .steps = NORMALIZE | WHITEN},
+    {DISTANCE, LABELS | WIDE, .steps = REDUCE | WHITEN},
+    {DISTANCE, FEW_CLASSES | SQUARE, FILL, .before = {"scale"}, .learner = "rml"},
+    {DISTANCE | COMPARE, FEW_CLASSES, FILL | LANDMARKS, .before = {"scale"},
+     .learner = "rml{ kernel = \"rbf\" }"},
+    {DISTANCE, LABELS | FEW_CLASSES, REDUCE | WHITEN | LANDMARKS,
+     .learner = "rml{ kernel = \"rbf\" }"},
+    {DISTANCE, LABELS, SCALE, .most_pairs = 1e10,
+     .learner = "nca{ optimizer = optimizer.lbfgs{ max_iterations = 20 } }"},
+    {COMPARE, LABELS | SQUARE | SHARED_UNITS, .learner = "contrastive"},
+    {COMPARE, LABELS, SCALE, .learner = "lmnn", .most_pairs = ALL_PAIRS},
+    {COMPARE, LABELS, SCALE, .learner = "nca", .most_pairs = ALL_PAIRS},
+
+    {BLEND | COMPARE, FEW_CLASSES | NARROW, .most_cells = MANY_CELLS,
+     .learner = "kernel_ridge{ map = \"full\", " PLAIN_CODES " }"},
+    {BLEND | COMPARE, FEW_CLASSES | NARROW, .most_cells = MANY_CELLS,
+     .learner = "kernel_ridge{ kernel = \"product\" }"},
+    {BLEND | COMPARE, FEW_CLASSES | NARROW, .learner = "kernel_ridge"},
+    {BLEND | COMPARE, FEW_CLASSES | WIDE, .learner = "kernel_ridge", .most_cells = 1e7},
+    {BLEND | COMPARE, FEW_CLASSES | WIDE, REDUCE,
+     .owner = "kernel_ridge{ map = \"full\" }", .option = "codes"},
+    {BLEND | COMPARE, FEW_CLASSES, .most_rows = EXACT_ROWS, .most_cells = MANY_CELLS,
+     .learner = "kernel_ridge{ map = \"scalar\", " PLAIN_CODES " }"},
+    {BLEND | COMPARE, FEW_CLASSES | SHARED_UNITS, .learner = RAW_RIDGE, .most_cells = MANY_CELLS},
+    {BLEND | COMPARE, FEW_CLASSES | OWN_UNITS, .learner = RAW_RIDGE, .most_rows = EXACT_ROWS,
+     .most_cells = MANY_CELLS},
+    {BLEND | COMPARE, FEW_CLASSES | WIDE, REDUCE, .learner = "scale", .least_cells = MANY_CELLS,
+     .owner = "kernel_ridge{ map = \"scalar\" }", .option = "codes"},
+    {BLEND, LABELS | FEW_CLASSES, REDUCE | WHITEN, IN_CLEAN, .most_rows = NOISY_ROWS,
+     .learner = "kernel_ridge{ map = \"scalar\", codes = identity, batch = 128 }"},
+    {BLEND, LABELS | FEW_CLASSES, REDUCE | WHITEN, IN_CLEAN, .most_rows = NOISY_ROWS,
+     .learner = "knn{ k = 15 }"},
+    {COMPARE, LABELS, REDUCE, .before = {"rgml", "discriminant"}, .learner = "knn",
+     .owner = "clean", .option = "learner"},
+    {COMPARE, 0, .learner = "auto", .most_rows = EXACT_ROWS, .most_cells = 1e6},
+
+    {MAP, VECTORS, DIMS, .after = "normalize"},
+    {MAP, VECTORS | LABELS | TRIPLETS, DIMS | UNCALIBRATED, .learner = "contrastive"},
+    {MAP, VECTORS | PAIRS, DIMS | UNCALIBRATED, .learner = "contrastive{ temperature = 0.14 }"},
+    {MAP, VECTORS | LABELS, DIMS | UNCALIBRATED, .learner = "contrastive{ uniform = 0.5 }"},
+    {MAP, VECTORS | MATCHES, DIMS | UNCALIBRATED, .learner = "contrastive{ pull = 0.03 }",
+     .most_rows = SPARSE_ROWS},
+    {MAP, VECTORS | MATCHES, DIMS | UNCALIBRATED, .learner = "contrastive{ pull = 0.1 }"},
+    {MAP, VECTORS | TRIPLETS, DIMS | UNCALIBRATED, .learner = "triplet"},
+    {MAP, VECTORS | LABELS | SQUARE, DIMS, .before = {"gmml{ t = 0 }"}, .learner = "discriminant",
+     .after = "normalize"},
+    {MAP, VECTORS | TARGETS, DIMS, .learner = "rml"},
+
+    {MAP, TABLE, DIMS, .before = {"identity"}},
+    {MAP, TABLE, DIMS, .before = {"scale"}},
+    {MAP, TABLE | LABELS | SQUARE, DIMS, .before = {"rgml"}, .learner = "discriminant"},
+    {MAP, TABLE | LABELS, DIMS, .before = {"scale"}, .learner = "lmnn", .most_pairs = ALL_PAIRS},
+    {MAP, TABLE | LABELS, DIMS, .before = {"scale"}, .learner = "nca", .most_pairs = ALL_PAIRS},
+    {MAP, TABLE | LABELS, DIMS, .before = {"scale"}, .learner = "nca{ optimizer = \"adam\" }",
+     .least_pairs = ALL_PAIRS},
+    {MAP, TABLE | TARGETS, DIMS, .before = {"scale"}, .learner = "mlkr{ optimizer = \"adam\" }"},
+    {MAP, TABLE | PAIRS | SQUARE, DIMS, .before = {"rgml"}},
+    {MAP, TABLE | PAIRS | SQUARE, DIMS, .before = {"gmml"}},
+    {MAP, TABLE | PAIRS | SQUARE, DIMS, .before = {"scale", "itml"}},
+    {MAP, TABLE | TRIPLETS, DIMS | UNCALIBRATED, .before = {"scale"},
+     .learner = "triplet{ normalize = false }"},
+    {MAP, TABLE | MATCHES, DIMS | UNCALIBRATED, .before = {"scale"}, .learner = "contrastive"},
+
+    {MAP, HUGE_MAP | MATCHES, DIMS | UNCALIBRATED, .learner = "contrastive"},
+    {MAP, HUGE_MAP | TARGETS, DIMS, .learner = "rml"},
+};
+/* clang-format on */
+
+/* ---- Which candidates suit the data ---- */
+
+typedef struct {
+    const menu_request *request;
+    double rows;
+    double originals; /* The rows that are no copies. */
+    double columns;
+    double reduced; /* The columns that REDUCE leaves. */
+    unsigned traits;
+} shape;
+
+/* For a map, pairs and triplets take the place of labels. */
+static void measure_for_map(const menu_request *request, shape *found)
+{
+    const toise_data *data = request->data;
+    const unsigned tuples =
+        (data->similar.count > 0 ? PAIRS : 0) | (data->triplets.count > 0 ? TRIPLETS : 0);
+    const double widest_square = request->is_vectors ? 1024 : 200;
+    found->traits = tuples ? tuples : found->traits;
+    found->traits |= request->is_huge ? HUGE_MAP : request->is_vectors ? VECTORS : TABLE;
+    if (found->columns <= widest_square && found->rows * found->columns <= MANY_CELLS) {
+        found->traits |= SQUARE;
+    }
+}
+
+static toise_status measure_for_prediction(toise_context *context, const toise_data *data,
+                                           shape *found)
+{
+    toise_copies copies;
+    toise_row_kind kind = TOISE_TABLE_ROWS;
+    TOISE_TRY(toise_find_copies(context, data, &copies));
+    found->originals = (double)copies.count;
+    found->traits |= found->columns > NARROW_COLUMNS ? WIDE : NARROW;
+    if (found->traits & WIDE) {
+        found->reduced = fmin(REDUCED_COLUMNS, ceil(found->originals / 5));
+    }
+    if (data->class_count <= MOST_CLASSES && found->rows * (double)data->class_count <= 2e7) {
+        found->traits |= FEW_CLASSES;
+    }
+    if (found->columns <= fmin(2048, fmax(REDUCED_COLUMNS, 0.8 * found->originals))) {
+        found->traits |= SQUARE;
+    }
+    if (!data->has_missing) {
+        TOISE_TRY(toise_inspect_rows(context, data, &kind));
+        found->traits |= kind >= TOISE_SHARED_UNIT ? SHARED_UNITS : OWN_UNITS;
+    }
+    return TOISE_OK;
+}
+
+static bool is_within(double value, double least, double most)
+{
+    return value > least && (most == 0 || value <= most);
+}
+
+static bool suits(const candidate *self, const shape *data)
+{
+    const unsigned learns_from = self->needs & SUPERVISION;
+    return (self->uses & data->request->use) && (!learns_from || (learns_from & data->traits)) &&
+           (self->needs & ~learns_from & ~data->traits) == 0 &&
+           is_within(data->originals, -1, self->most_rows) &&
+           is_within(data->rows * data->columns, self->least_cells, self->most_cells) &&
+           is_within(data->rows * data->rows * data->reduced, self->least_pairs, self->most_pairs);
+}
+
+/* ---- Building a candidate ---- */
+
+static bool has_step(const candidate *self, unsigned step)
+{
+    return (self->steps & step) == step;
+}
+
+static toise_status add_axes(toise_context *context, double dims, toise_list *stages)
+{
+    const toise_part *pca = NULL;
+    TOISE_TRY(parse_part(context, "pca", &pca));
+    TOISE_TRY(set_option(context, "dims", toise_number(dims), &pca));
+    return toise_list_add(context, stages, toise_part_value(pca));
+}
+
+/* The pooled covariance stands in where a robust one for each class would take too long. */
+static toise_status add_whitening(toise_context *context, const shape *data, double columns,
+                                  toise_list *stages)
+{
+    const double most_work =
+        data->request->use == BLEND ? 1e5 : 1e6; /* A blend fits it 24 times. */
+    const double work = (double)data->request->data->class_count * pow(columns, 3);
+    TOISE_TRY(add_parsed(context, work <= most_work ? "rgml" : "gmml{ t = 0 }", stages));
+    return add_parsed(context, "discriminant", stages);
+}
+
+static toise_status add_steps(toise_context *context, const candidate *self, const shape *data,
+                              toise_list *stages)
+{
+    const bool reduces = has_step(self, REDUCE) && (data->traits & WIDE);
+    if (has_step(self, FILL) && data->request->data->has_missing) {
+        TOISE_TRY(add_parsed(context, "impute", stages));
+    }
+    if (reduces ? !(data->traits & SHARED_UNITS) : has_step(self, SCALE)) {
+        TOISE_TRY(add_parsed(context, "scale", stages));
+    }
+    if (reduces) {
+        TOISE_TRY(add_axes(context, data->reduced, stages));
+    }
+    if (has_step(self, NORMALIZE)) {
+        TOISE_TRY(add_parsed(context, "normalize", stages));
+    }
+    if (has_step(self, WHITEN)) {
+        TOISE_TRY(add_whitening(context, data, reduces ? data->reduced : data->columns, stages));
+    }
+    return TOISE_OK;
+}
+
+static toise_status add_learner(toise_context *context, const candidate *self, const shape *data,
+                                toise_list *stages)
+{
+    const double dims = has_step(self, DIMS) ? (double)data->request->dims : 0;
+    if (!self->learner) {
+        return dims > 0 ? add_axes(context, dims, stages) : TOISE_OK;
+    }
+    const toise_part *learner = NULL;
+    TOISE_TRY(parse_part(context, self->learner, &learner));
+    if (dims > 0) {
+        TOISE_TRY(set_option(context, "dims", toise_number(dims), &learner));
+    }
+    if (has_step(self, LANDMARKS) && data->rows > 2 * LANDMARK_COUNT) {
+        TOISE_TRY(set_option(context, "landmarks", toise_number(LANDMARK_COUNT), &learner));
+    }
+    if (has_step(self, UNCALIBRATED) && data->request->data->similar.count > 0) {
+        TOISE_TRY(set_option(context, "calibrate", toise_boolean(false), &learner));
+    }
+    return toise_list_add(context, stages, toise_part_value(learner));
+}
+
+static toise_status build(toise_context *context, const candidate *self, const shape *data,
+                          const toise_part **built)
+{
+    toise_list *stages = NULL;
+    TOISE_HOLD(context, stages, toise_list_new(context, &stages));
+    TOISE_TRY(add_steps(context, self, data, stages));
+    for (size_t i = 0; i < sizeof self->before / sizeof *self->before && self->before[i]; i++) {
+        TOISE_TRY(add_parsed(context, self->before[i], stages));
+    }
+    TOISE_TRY(add_learner(context, self, data, stages));
+    if (self->after) {
+        TOISE_TRY(add_parsed(context, self->after, stages));
+    }
+    *built = toise_list_get(stages, 0).part;
+    if (toise_list_count(stages) > 1) {
+        TOISE_TRY(make_composite(context, "pipeline", stages, built));
+    }
+    if (!self->owner) {
+        return TOISE_OK;
+    }
+    const toise_value inner = toise_part_value(*built);
+    TOISE_TRY(parse_part(context, self->owner, built));
+    return set_option(context, self->option, inner, built);
+}
+
+toise_status list_candidates(toise_context *context, const menu_request *request,
+                             toise_list *learners)
+{
+    const toise_data *data = request->data;
+    shape measured = {.request = request,
+                      .rows = (double)data->x.rows,
+                      .originals = (double)data->x.rows,
+                      .columns = (double)data->x.columns,
+                      .reduced = (double)data->x.columns,
+                      .traits = data->labels ? LABELS : TARGETS};
+    if (request->use == MAP) {
+        measure_for_map(request, &measured);
+    } else {
+        TOISE_TRY(measure_for_prediction(context, data, &measured));
+    }
+    for (size_t i = 0; i < sizeof menu / sizeof *menu; i++) {
+        const toise_part *learner = NULL;
+        if (suits(&menu[i], &measured)) {
+            TOISE_TRY(build(context, &menu[i], &measured, &learner));
+            TOISE_TRY(toise_list_add(context, learners, toise_part_value(learner)));
+        }
+    }
+    return TOISE_OK;
+}
