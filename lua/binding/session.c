@@ -86,7 +86,8 @@ void open_session(lua_State *L)
     toise_runtime *runtime = NULL;
     const bool made = toise_runtime_new(&runtime) == TOISE_OK &&
                       toise_context_new(runtime, &own->context) == TOISE_OK &&
-                      toise_context_new(runtime, &own->hook_context) == TOISE_OK;
+                      toise_context_new(runtime, &own->hook_context) == TOISE_OK &&
+                      register_loader(own) == TOISE_OK;
     toise_release(runtime);
     if (!made || toise_configure_from_environment(own->context) != TOISE_OK) {
         lua_pushstring(L, made ? toise_error(own->context) : "not enough memory");
@@ -94,7 +95,6 @@ void open_session(lua_State *L)
     }
     connect_hooks(own);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &session_key);
-    register_loader(L);
 }
 
 /* ---- The collector sees a handle's few bytes, and not its object. ---- */

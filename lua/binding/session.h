@@ -77,7 +77,7 @@ bool host_cancelled(const session *own);
 void connect_hooks(session *own);
 
 /* Lets the runtime find the plugin files that are written in Lua. */
-void register_loader(lua_State *L);
+toise_status register_loader(session *own);
 
 /* Lets the parts written in this state run on the calling thread, and on no other. */
 void move_definitions(session *own);

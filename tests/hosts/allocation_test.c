@@ -305,6 +305,10 @@ static const char *const uses[] = {
     "}:fit(sparse)\n"
     "return table.concat(model:predict(sparse))",
 
+    "local q, r = x:qr()\n"
+    "local values = { a = { q:sum(), r:det(), x:distance2():max(), 7, true }, b = 'text' }\n"
+    "return require('toise.core').json{ keys = { 'a', 'b', 'c' }, values = values }",
+
     "local a = x:t() * x\n"
     "local point = toise.minimize{ manifold = 'spd', start = toise.eye(3),\n"
     "  optimizer = toise.optimizer.lbfgs{ max_iterations = 1 },\n"

@@ -177,6 +177,7 @@ static const char job[] =
     "model = toise.load_model(path .. '.npz')\n"
     "for batch in toise.batches(path .. '.csv', { like = model }) do model:predict(batch) end\n"
     "local _ = { model.report, model:components(), data:mislabel{ rate = 0.2 }, data:split() }\n"
+    "toise.loss.filed()\n"
     "local rml = toise.learner.rml{ lambda = 1 }\n"
     "rml:import(rml:online():update(data):export()):model()\n"
     "toise.minimize{ start = { 1 }, cost = function(x) return x:dot(x), 2 * x end }\n"
@@ -186,6 +187,10 @@ static void lua_may_run_out_of_memory_at_each_allocation_of_a_job(void **state)
 {
     int64_t left = INT64_MAX;
     lua_State *L = open_in(lua_newstate(allocate, &left));
+    run(L, "assert(os.execute [[cd $TMPDIR && mkdir loss && echo > loss/filed.lua \\\n"
+           "  'return toise.define.loss{ name = \"filed\", value = print }']])");
+    const char *folder = getenv("TMPDIR");
+    setenv("TOISE_PLUGIN_PATH", folder ? folder : "", true);
     assert_int_equal(luaL_loadstring(L, job), LUA_OK);
     int64_t failures = 0;
     for (int code = LUA_ERRMEM; code != LUA_OK; failures++) {

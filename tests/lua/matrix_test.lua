@@ -164,6 +164,19 @@ tap.test("decompositions multiply back to the matrix", function()
   tap.near(r, gram:cholesky():t(), 1e-13)
 end)
 
+tap.test("qr and det hold for any shape, also past LAPACK's blocks", function()
+  for seed, width in ipairs{ 1, 2, 7, 33, 140 } do
+    local tall = toise.randn(width + seed % 3, width, seed)
+    local q, r = tall:qr()
+    tap.near(q * r, tall, 1e-12)
+    tap.near(q:t() * q, toise.eye(width), 1e-13)
+    tap.near(r, (tall:t() * tall):cholesky():t(), 1e-9)
+    local square = tall:rows(1, width)
+    tap.near(math.log(math.abs(square:det())), select(2, square:svd()):log():sum(), 1e-9)
+  end
+  tap.fails(function() toise.randn(2, 3, 1):qr() end, "independent")
+end)
+
 tap.test("functions of a symmetric matrix act on its eigenvalues", function()
   local function with(low, high)
     return { { (high + low) / 2, (high - low) / 2 }, { (high - low) / 2, (high + low) / 2 } }

@@ -78,6 +78,17 @@ tap.test("a file may use the part of another, and a script cannot take a file's 
   tap.contains(errors, "kernel.bell exists already")
 end)
 
+tap.test("a journal is resumed with the same file, and refused once that is edited", function()
+  local script = [[print(toise.experiment{ datasets = { "iris" }, repeats = 1, journal = "journal",
+    learners = { toise.learner.rgml{ loss = "edited" } } })]]
+  write("first/loss/edited.lua", loss("edited", 2))
+  tap.equal((run(script)), (run(script)))
+  write("first/loss/edited.lua", loss("edited", 3))
+  local _, errors, status = command.run(PATH .. "toise run script.lua")
+  tap.equal(status, 1)
+  tap.contains(errors, "code")
+end)
+
 tap.test("a bad file is refused with its path and the cause, each time, and is listed", function()
   local cases = {
     { "return 1 +", "unexpected symbol" },

@@ -117,7 +117,8 @@ static void *find_file(void *own)
 
 static void a_lua_file_runs_only_on_the_thread_of_an_open_state(void **state)
 {
-    assert_int_equal(chdir(getenv("TMPDIR")), 0);
+    const char *folder = getenv("TMPDIR");
+    assert_true(folder && chdir(folder) == 0);
     assert_int_equal(mkdir("loss", 0700), 0);
     FILE *file = fopen("loss/filed.lua", "w");
     assert_non_null(file);

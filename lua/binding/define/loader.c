@@ -100,16 +100,16 @@ static toise_status load(void *data, toise_context *context, toise_loading *load
     return status;
 }
 
-void register_loader(lua_State *L)
+toise_status register_loader(session *own)
 {
-    session *own = session_of(L);
     definition *made = malloc(sizeof *made);
     if (!made) {
-        fail_with(L, TOISE_FAIL(own->context, TOISE_NO_MEMORY, "not enough memory"));
+        return TOISE_NO_MEMORY;
     }
     *made = (definition){own, own->definitions, own->thread, LUA_NOREF};
     const toise_loader loader = {TOISE_DESCRIBE(toise_loader, TOISE_LOADER_KIND, "lua"),
                                  .data = made, .load = load};
-    check(L, toise_plugin_adopt(own->context, &loader, false, free, NULL));
+    TOISE_TRY(toise_plugin_adopt(own->context, &loader, false, free, NULL));
     own->definitions = made;
+    return TOISE_OK;
 }
