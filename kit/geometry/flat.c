@@ -1,11 +1,19 @@
 /* The slots of a manifold that is flat in its coordinates. */
 #include <toise/kit/geometry.h>
+#include <toise/spans.h>
+
+static void step_along(const void *state, const toise_context *context, int64_t first, int64_t end)
+{
+    const toise_manifold_call call = *(const toise_manifold_call *)state;
+#pragma omp simd
+    for (int64_t i = first; i < end; i++) {
+        call.result[i] = call.point[i] + call.step * call.tangent[i];
+    }
+}
 
 toise_status toise_flat_retract(const void *self, toise_context *context, toise_manifold_call *call)
 {
-    for (int64_t i = 0; i < call->tangent_size; i++) {
-        call->result[i] = call->point[i] + call->step * call->tangent[i];
-    }
+    toise_run_spans(context, call->tangent_size, step_along, call);
     return TOISE_OK;
 }
 

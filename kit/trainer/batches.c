@@ -113,6 +113,15 @@ static toise_status store_block(void *state, toise_context *context, int64_t lan
     return TOISE_OK;
 }
 
+/* The processor cannot guess where the next row of a batch is. */
+static void prefetch(const double *row, int64_t columns)
+{
+    enum { CACHE_LINE = 64 / sizeof *row };
+    for (int64_t j = 0; j < columns; j += CACHE_LINE) {
+        __builtin_prefetch(row + j);
+    }
+}
+
 typedef struct {
     const batches *batch;
     int64_t lanes;
@@ -125,8 +134,11 @@ static toise_status store_dense_lane(void *state, toise_context *context, int64_
     const toise_matrix x = self->training->data->x;
     toise_matrix room;
     TOISE_TRY(toise_scratch_matrix(context, 1, x.columns, &room));
-    for (int64_t i = self->count * lane / job->lanes; i < self->count * (lane + 1) / job->lanes;
-         i++) {
+    const int64_t end = self->count * (lane + 1) / job->lanes;
+    for (int64_t i = self->count * lane / job->lanes; i < end; i++) {
+        if (self->rows && i + 1 < end) {
+            prefetch(toise_row(x, self->rows[i + 1]), x.columns);
+        }
         store_row(context, self, i, toise_rows(x, self->rows ? self->rows[i] : i, 1), room);
     }
     return TOISE_OK;

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <toise/kit/floats.h>
 #include <toise/kit/geometry.h>
+#include <toise/spans.h>
 
 static toise_status copy_matrix(const void *self, toise_context *context, toise_manifold_call *call)
 {
@@ -121,6 +122,29 @@ toise_status parameters_open(toise_context *context, const toise_pass *pass,
     return TOISE_OK;
 }
 
+static void round_values(const void *state, const toise_context *context, int64_t first,
+                         int64_t end)
+{
+    const toise_block *block = state;
+    toise_to_floats(context, toise_view(block->matrix.data + first, 1, end - first),
+                    toise_floats_view(block->value.data + first, 1, end - first));
+}
+
+/* It leaves zeros for the next backward pass, while they are in the cache. */
+static void widen_gradient(const void *state, const toise_context *context, int64_t first,
+                           int64_t end)
+{
+    const toise_block *block = state;
+    toise_from_floats(context, toise_floats_view(block->gradient.data + first, 1, end - first),
+                      toise_view(block->matrix_gradient.data + first, 1, end - first));
+    memset(block->gradient.data + first, 0, (size_t)(end - first) * sizeof(float));
+}
+
+static int64_t size_of(const toise_block *block)
+{
+    return block->matrix.rows * block->matrix.columns;
+}
+
 toise_status parameters_load(toise_context *context, const parameters *self, const double *point)
 {
     for (int64_t b = 0; b < self->count; b++) {
@@ -132,7 +156,7 @@ toise_status parameters_load(toise_context *context, const parameters *self, con
             block->matrix.data = (double *)own;
         }
         if (self->in_floats) {
-            toise_to_floats(context, block->matrix, block->value);
+            toise_run_spans(context, size_of(block), round_values, block);
         }
     }
     return TOISE_OK;
@@ -147,9 +171,7 @@ void parameters_aim(const parameters *self, double *tangent)
             block->matrix_gradient =
                 toise_view(tangent + self->learned[b].tangent, shape.rows, shape.columns);
         }
-        if (self->in_floats) {
-            memset(block->gradient.data, 0, (size_t)(shape.rows * shape.columns) * sizeof(float));
-        } else {
+        if (!self->in_floats) {
             toise_fill(block->matrix_gradient, 0);
         }
     }
@@ -176,7 +198,7 @@ toise_status parameters_collect(toise_context *context, const parameters *self, 
         const learned_block *learned = &self->learned[b];
         const toise_block *block = learned->block;
         if (self->in_floats) {
-            toise_from_floats(context, block->gradient, block->matrix_gradient);
+            toise_run_spans(context, size_of(block), widen_gradient, block);
         }
         if (self->pull > 0) {
             *cost += add_pull(self->pull, learned);

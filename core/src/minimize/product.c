@@ -4,7 +4,7 @@
 
 toise_status product_open(toise_context *context, const toise_problem *problem, product *space)
 {
-    *space = (product){.problem = problem, .orthonormal = true};
+    *space = (product){.problem = problem, .orthonormal = true, .flat = true};
     TOISE_SCRATCH(context, space->blocks, problem->block_count);
     for (int64_t i = 0; i < problem->block_count; i++) {
         const toise_space *block = &problem->blocks[i];
@@ -21,6 +21,7 @@ toise_status product_open(toise_context *context, const toise_problem *problem, 
 
         const toise_manifold *slots = (const toise_manifold *)toise_part_plugin(block->manifold);
         space->orthonormal = space->orthonormal && !slots->inner && !slots->transport;
+        space->flat = space->flat && toise_part_is(block->manifold, TOISE_UNCONSTRAINED);
         space->serial = space->serial || toise_part_is(block->manifold, TOISE_SERIAL);
     }
     return TOISE_OK;
@@ -30,8 +31,9 @@ static void scale_blocks(const toise_context *context, const product *space, dou
 {
     for (int64_t i = 0; space->problem->weights && i < space->problem->block_count; i++) {
         const product_block *block = &space->blocks[i];
-        for (int64_t entry = 0; entry < block->space->tangent_size; entry++) {
-            tangent[block->tangent + entry] *= block->scale;
+        if (block->scale != 1) {
+            toise_scale(context, block->space->tangent_size, block->scale,
+                        tangent + block->tangent);
         }
     }
 }
@@ -91,6 +93,13 @@ toise_status product_retract(toise_context *context, const product *space, const
                              const double *tangent, double step, double *result)
 {
     retraction job = {space, point, tangent, step, result};
+    /* Such blocks may be of very different sizes, so the threads share each in turn. */
+    if (space->flat && space->problem->block_count > 1) {
+        for (int64_t i = 0; i < space->problem->block_count; i++) {
+            TOISE_TRY(retract_block(&job, context, i));
+        }
+        return TOISE_OK;
+    }
     const toise_loop loop = {.size = sizeof loop,
                              .count = space->problem->block_count,
                              .work = space->work,

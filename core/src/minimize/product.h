@@ -21,6 +21,7 @@ typedef struct {
     int64_t tangent_size;
     double work;      /* Of a retraction. */
     bool orthonormal; /* No block has its own inner product or transport. */
+    bool flat;        /* No block has constraints, so a retraction is one pass over memory. */
     bool serial;
 } product;
 
