@@ -9,6 +9,7 @@ local KINDS = {
   { "manifold", "Manifolds" },
   { "optimizer", "Optimizers" },
   { "objective", "Objectives" },
+  { "map", "Maps" },
   { "kernel", "Kernels" },
   { "measure", "Measures" },
   { "format", "Formats" },

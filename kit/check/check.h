@@ -53,7 +53,7 @@ typedef struct {
 } check_suite;
 
 extern const check_suite check_loss, check_generator, check_manifold, check_optimizer,
-    check_objective, check_kernel, check_learner, check_measure, check_format;
+    check_objective, check_mapping, check_kernel, check_learner, check_measure, check_format;
 
 /* ---- Samples, in scratch ---- */
 
@@ -86,12 +86,17 @@ toise_status check_filled(toise_context *context, const char *what, const double
 toise_status check_same(toise_context *context, const char *what, const double *actual,
                         const double *expected, int64_t count);
 
+/* The same, to within this share of it. */
+toise_status check_near(toise_context *context, const char *what, const double *actual,
+                        const double *expected, int64_t count, double share);
+
 /* A function of one step, with the derivative at 0 that a gradient claims for it. */
 typedef struct {
     toise_status (*value)(void *state, toise_context *context, double step, double *value);
     void *state;
     double derivative;
     double typical; /* The size of such derivatives, should this one be near 0 by chance. */
+    bool rounded;   /* The values are computed in floats. */
 } check_curve;
 
 toise_status check_taylor(toise_context *context, const char *what, const check_curve *curve);

@@ -41,12 +41,18 @@ toise_status check_filled(toise_context *context, const char *what, const double
 toise_status check_same(toise_context *context, const char *what, const double *actual,
                         const double *expected, int64_t count)
 {
+    return check_near(context, what, actual, expected, count, 1e-6);
+}
+
+toise_status check_near(toise_context *context, const char *what, const double *actual,
+                        const double *expected, int64_t count, double share)
+{
     double largest = 0;
     for (int64_t i = 0; i < count; i++) {
         largest = fmax(largest, fabs(expected[i]));
     }
     for (int64_t i = 0; i < count; i++) {
-        CHECK_THAT(context, fabs(actual[i] - expected[i]) <= 1e-6 * largest + 1e-12,
+        CHECK_THAT(context, fabs(actual[i] - expected[i]) <= share * largest + 1e-12,
                    "%s (%.8g where %.8g was due)", what, actual[i], expected[i]);
     }
     return TOISE_OK;
@@ -80,10 +86,43 @@ static toise_status measure(toise_context *context, const check_curve *curve, do
     return TOISE_OK;
 }
 
+static const char *advice_for(double derivative, double rate, double tolerance)
+{
+    return fabs(derivative / rate + 1) < tolerance ? "so its sign is wrong"
+                                                   : "so look for a lost factor or term";
+}
+
+/* Floats leave too few digits for the remainder's slope. Some step between those that curvature
+ * spoils and those that rounding does must give the derivative instead. */
+static toise_status compare_rates(toise_context *context, const char *what,
+                                  const check_curve *curve)
+{
+    enum { HALVINGS = 12 };
+    const double longest_step = 0.02;
+    const double tolerance = 1e-2;
+    const double size = fmax(fabs(curve->derivative), curve->typical);
+    double rate = NAN;
+    for (int i = 0; i < HALVINGS; i++) {
+        remainder_at at;
+        TOISE_TRY(measure(context, curve, 0, ldexp(longest_step, -i), &at));
+        if (fabs(at.rate - curve->derivative) <= tolerance * size) {
+            return TOISE_OK;
+        }
+        rate = i <= HALVINGS / 3 ? at.rate : rate;
+    }
+    return TOISE_FAIL(
+        context, TOISE_BAD_PLUGIN,
+        "%s: it gives the derivative %.4g where the values change at the rate %.4g, %s", what,
+        curve->derivative, rate, advice_for(curve->derivative, rate, tolerance));
+}
+
 /* On log scales, the remainder falls with slope 2 if the derivative is right, and with slope 1 if
  * it is wrong. */
 toise_status check_taylor(toise_context *context, const char *what, const check_curve *curve)
 {
+    if (curve->rounded) {
+        return compare_rates(context, what, curve);
+    }
     double start = 0;
     remainder_at steps[STEPS];
     int best = STEPS - 1;
@@ -102,12 +141,9 @@ toise_status check_taylor(toise_context *context, const char *what, const check_
     const double rate = steps[4].rate;
     CHECK_THAT(context, isfinite(rate), "%s: steps of 1e-5 leave the domain, or are not finite",
                what);
-    const double ratio = curve->derivative / rate;
     return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
                       "%s: it gives the derivative %.6g where the values change at the rate %.6g, "
                       "%s (the Taylor remainder has slope %.1f, not 2)",
-                      what, curve->derivative, rate,
-                      fabs(ratio + 1) < 1e-3 ? "so its sign is wrong"
-                                             : "so look for a lost factor or term",
+                      what, curve->derivative, rate, advice_for(curve->derivative, rate, 1e-3),
                       slope);
 }

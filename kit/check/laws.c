@@ -8,8 +8,8 @@
 enum { SEED = 2022, TASKS = 8 };
 
 static const check_suite *const suites[] = {
-    &check_loss,   &check_generator, &check_manifold, &check_optimizer, &check_objective,
-    &check_kernel, &check_learner,   &check_measure,  &check_format,
+    &check_loss,    &check_generator, &check_manifold, &check_optimizer, &check_objective,
+    &check_mapping, &check_kernel,    &check_learner,  &check_measure,   &check_format,
 };
 
 static const check_suite *suite_of(const toise_part *part)

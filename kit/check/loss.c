@@ -78,7 +78,8 @@ static toise_status slope_is_the_derivative(toise_context *context, const toise_
         TOISE_TRY(sample(context, loss, dimensions[d], &block));
         for (int i = 0; i < COUNT; i += 2) {
             ray along = {loss, dimensions[d], block.distance2[i]};
-            const check_curve curve = {value_along, &along, along.distance2 * block.slope[i], 0};
+            const check_curve curve = {value_along, &along, along.distance2 * block.slope[i], 0,
+                                       false};
             const char *what = NULL;
             TOISE_TRY(toise_sprintf(context, &what,
                                     "the slope, which is the gradient rho'(t), is wrong at "

@@ -163,7 +163,7 @@ static toise_status test_path(toise_context *context, const char *what, path *al
                               const double *gradient)
 {
     const toise_space *space = &along->at->space;
-    check_curve curve = {value_along, along, 0, 0};
+    check_curve curve = {.value = value_along, .state = along};
     TOISE_TRY(toise_space_inner(context, space, along->from, gradient, along->tangent,
                                 &curve.derivative));
     TOISE_TRY(toise_space_inner(context, space, along->from, gradient, gradient, &curve.typical));

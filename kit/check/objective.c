@@ -13,6 +13,11 @@ typedef struct {
     toise_matrix gradient;
 } sample;
 
+static bool is_rounded(const toise_binding *binding)
+{
+    return !((const toise_objective *)toise_part_plugin(binding->objective))->evaluate;
+}
+
 static toise_status evaluate(toise_context *context, sample *at)
 {
     const int64_t count = at->z.rows * at->z.columns;
@@ -126,15 +131,18 @@ static toise_status test_parameters(toise_context *context, sample *at)
 {
     const toise_binding *binding = at->binding;
     for (int64_t i = 0; i < binding->parameter_count; i++) {
-        const char *what = NULL;
-        TOISE_TRY(toise_sprintf(context, &what, "the gradient in the parameter `%s` is wrong",
-                                binding->parameter_names[i]));
+        const char *what = "the gradient in the objective's own parameters is wrong";
+        if (binding->parameter_names) {
+            TOISE_TRY(toise_sprintf(context, &what, "the gradient in the parameter `%s` is wrong",
+                                    binding->parameter_names[i]));
+        }
         TOISE_TRY(evaluate(context, at));
         const double *gradient = binding->parameter_gradient;
         parameter_line along = {at, binding->parameters + i};
         const check_curve curve = {
             value_at_parameter, &along, gradient[i],
-            sqrt(toise_dot(context, binding->parameter_count, gradient, gradient))};
+            sqrt(toise_dot(context, binding->parameter_count, gradient, gradient)),
+            is_rounded(at->binding)};
         TOISE_TRY(check_taylor(context, what, &curve));
     }
     return TOISE_OK;
@@ -154,7 +162,7 @@ static toise_status test_gradient(toise_context *context, const toise_part *obje
             const check_curve curve = {
                 value_along, &along,
                 toise_dot(context, ROWS * width, gradient, along.direction.data),
-                sqrt(toise_dot(context, ROWS * width, gradient, gradient))};
+                sqrt(toise_dot(context, ROWS * width, gradient, gradient)), is_rounded(at.binding)};
             TOISE_TRY(check_taylor(context, "the gradient is wrong", &curve));
         }
         TOISE_TRY(test_parameters(context, &at));

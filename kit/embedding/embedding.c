@@ -23,7 +23,7 @@ toise_status toise_require_map_memory(toise_context *context, int64_t rows, int6
 {
     /* The rows and their embedding; the minimiser's dozen matrices. */
     const double doubles =
-        (double)rows * (double)(columns + 3 * width) + 12 * (double)columns * (double)width;
+        (double)rows * (double)(columns + 4 * width) + 12 * (double)columns * (double)width;
     return toise_require_memory(context, 8 * doubles, "learning a linear map",
                                 "set dims, or reduce the columns with pca first");
 }

@@ -8,12 +8,12 @@ static const toise_objective *objective_slots(const training_cost *self)
     return (const toise_objective *)toise_part_plugin(self->objective);
 }
 
-static void scale_floats(double factor, toise_floats a)
+static void scale_floats(double factor, toise_floats from, toise_floats to)
 {
     const float rounded = (float)factor;
 #pragma omp simd
-    for (int64_t i = 0; i < a.rows * a.columns; i++) {
-        a.data[i] *= rounded;
+    for (int64_t i = 0; i < from.rows * from.columns; i++) {
+        to.data[i] = rounded * from.data[i];
     }
 }
 
@@ -23,23 +23,29 @@ static bool stays_in_floats(const training_cost *self)
     return !self->batch.in_doubles && !self->rebinds && objective_slots(self)->evaluate_floats;
 }
 
-/* Runs the map on the batch, and leaves Z in the pass: in doubles too, if `widen`. */
-static toise_status embed(toise_context *context, const training_cost *self, bool widen)
+/* Runs the map on the batch. Its backward pass may read its result again, so the gain goes into a
+ * copy: in doubles, and in floats if the objective takes those. */
+static toise_status embed(toise_context *context, training_cost *self, bool widen)
 {
     toise_pass *pass = self->pass;
     const toise_mapping *slots = (const toise_mapping *)toise_part_plugin(pass->map);
     const int64_t rows = self->batch.count;
-    pass->z.rows = pass->z_gradient.rows = rows;
-    pass->double_z.rows = pass->double_z_gradient.rows = rows;
+    pass->z.rows = pass->z_gradient.rows = self->float_z.rows = rows;
+    pass->double_z.rows = pass->double_z_gradient.rows = self->z.rows = rows;
     if (self->batch.in_doubles) {
         TOISE_TRY(slots->forward_doubles(toise_part_self(pass->map), context, pass));
-        toise_scale(context, rows * pass->outputs, pass->gain, pass->double_z.data);
-        return TOISE_OK;
+        toise_copy(pass->double_z, self->z);
+    } else {
+        TOISE_TRY(slots->forward(toise_part_self(pass->map), context, pass));
+        if (widen) {
+            toise_from_floats(context, pass->z, self->z);
+        }
     }
-    TOISE_TRY(slots->forward(toise_part_self(pass->map), context, pass));
-    scale_floats(pass->gain, pass->z);
     if (widen) {
-        toise_from_floats(context, pass->z, pass->double_z);
+        toise_scale(context, rows * pass->outputs, pass->gain, self->z.data);
+    }
+    if (stays_in_floats(self)) {
+        scale_floats(pass->gain, pass->z, self->float_z);
     }
     return TOISE_OK;
 }
@@ -52,7 +58,7 @@ static toise_status go_back(toise_context *context, const training_cost *self)
     const double factor = pass->gain / (double)self->batch.count;
     pass->penalty = 0;
     if (stays_in_floats(self)) {
-        scale_floats(factor, pass->z_gradient);
+        scale_floats(factor, pass->z_gradient, pass->z_gradient);
         return slots->backward(toise_part_self(pass->map), context, pass);
     }
     toise_scale(context, self->batch.count * pass->outputs, factor, pass->double_z_gradient.data);
@@ -66,7 +72,7 @@ static toise_status go_back(toise_context *context, const training_cost *self)
 static toise_status bind(toise_context *context, const training_cost *self, toise_binding **binding)
 {
     const toise_training *training = self->batch.training;
-    const toise_matrix z = self->pass->double_z;
+    const toise_matrix z = self->z;
     if (!toise_is_finite(z)) {
         return TOISE_FAIL(context, TOISE_DOMAIN, "the rows that map.%s embeds are not finite",
                           toise_part_plugin(training->map)->name);
@@ -109,7 +115,7 @@ static void set_own_parameters(const training_cost *self, const double *point,
     }
 }
 
-static toise_status embed_at(toise_context *context, const training_cost *self, const double *point)
+static toise_status embed_at(toise_context *context, training_cost *self, const double *point)
 {
     if (self->embedded_at) {
         memcpy(self->embedded_at, point, (size_t)self->parameters.own_point * sizeof *point);
@@ -121,7 +127,7 @@ static toise_status embed_at(toise_context *context, const training_cost *self, 
 static toise_status evaluate(void *state, toise_context *context, const double *point, double *cost,
                              double *gradient)
 {
-    const training_cost *self = state;
+    training_cost *self = state;
     const toise_pass *pass = self->pass;
     const double rows = (double)self->batch.count;
     toise_binding *binding = self->binding;
@@ -131,11 +137,11 @@ static toise_status evaluate(void *state, toise_context *context, const double *
     }
     set_own_parameters(self, point, binding);
     if (stays_in_floats(self)) {
-        TOISE_TRY(
-            toise_objective_evaluate_floats(context, binding, pass->z, cost, pass->z_gradient));
+        TOISE_TRY(toise_objective_evaluate_floats(context, binding, self->float_z, cost,
+                                                  pass->z_gradient));
     } else {
-        TOISE_TRY(toise_objective_evaluate(context, binding, pass->double_z, cost,
-                                           pass->double_z_gradient));
+        TOISE_TRY(
+            toise_objective_evaluate(context, binding, self->z, cost, pass->double_z_gradient));
     }
     for (int64_t i = 0; i < binding->parameter_count; i++) {
         gradient[self->parameters.own_tangent + i] = binding->parameter_gradient[i] / rows;
@@ -149,12 +155,12 @@ static toise_status evaluate(void *state, toise_context *context, const double *
 static toise_status refresh(void *state, toise_context *context, const double *point, bool last,
                             bool *changed)
 {
-    const training_cost *self = state;
+    training_cost *self = state;
     if (memcmp(self->embedded_at, point, (size_t)self->parameters.own_point * sizeof *point) != 0) {
         TOISE_TRY(embed_at(context, self, point));
     }
     set_own_parameters(self, point, self->binding);
-    return toise_objective_refresh(context, self->binding, self->pass->double_z, last, changed);
+    return toise_objective_refresh(context, self->binding, self->z, last, changed);
 }
 
 static toise_status draw(void *state, toise_context *context, int64_t count)
@@ -167,18 +173,22 @@ static toise_status draw(void *state, toise_context *context, int64_t count)
     return batches_draw(context, &self->batch, count);
 }
 
-static toise_status make_room(toise_context *context, const training_cost *self)
+static toise_status make_room(toise_context *context, training_cost *self)
 {
     toise_pass *pass = self->pass;
     const int64_t rows = self->batch.most_rows;
-    if (!self->batch.in_doubles) {
+    if (self->batch.in_doubles) {
+        TOISE_TRY(toise_scratch_matrix(context, rows, pass->outputs, &pass->double_z));
+    } else {
         TOISE_TRY(toise_scratch_floats(context, rows, pass->outputs, &pass->z));
         TOISE_TRY(toise_scratch_floats(context, rows, pass->outputs, &pass->z_gradient));
     }
-    if (!stays_in_floats(self)) {
+    if (stays_in_floats(self)) {
+        TOISE_TRY(toise_scratch_floats(context, rows, pass->outputs, &self->float_z));
+    } else {
         TOISE_TRY(toise_scratch_matrix(context, rows, pass->outputs, &pass->double_z_gradient));
     }
-    return toise_scratch_matrix(context, rows, pass->outputs, &pass->double_z);
+    return toise_scratch_matrix(context, rows, pass->outputs, &self->z);
 }
 
 toise_status cost_bind(toise_context *context, training_cost *self, bool rescale)
@@ -197,7 +207,7 @@ toise_status cost_bind(toise_context *context, training_cost *self, bool rescale
     if (!rescale) {
         return TOISE_OK;
     }
-    return toise_objective_start_scale(context, self->binding, pass->double_z, &pass->gain);
+    return toise_objective_start_scale(context, self->binding, self->z, &pass->gain);
 }
 
 toise_status cost_problem(toise_context *context, training_cost *self, toise_problem *problem)

@@ -14,8 +14,10 @@ typedef struct {
     /* To the first batch. If each batch is bound afresh, it only holds the parameters. */
     toise_binding *binding;
     bool rebinds;
-    bool batch_is_unused;
-    double *embedded_at; /* For `refresh`: the point at which Z was last computed. */
+    bool batch_is_unused; /* It has chosen no scale, so the optimizer's first step can have it. */
+    toise_matrix z;       /* The embedded rows, as the objective sees them... */
+    toise_floats float_z; /* ...or these. */
+    double *embedded_at;  /* For `refresh`: the point at which Z was last computed. */
 } training_cost;
 
 /* Binds the objective to the first batch, in scratch. With `rescale`, the pass's gain becomes the

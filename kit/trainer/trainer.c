@@ -168,7 +168,8 @@ toise_status toise_train(toise_context *context, const toise_training *given,
     made->pass =
         (toise_pass){.map = training.map,
                      .inputs = training.data->x.columns,
-                     .outputs = training.dims,
+                     .dims = training.dims,
+                     .dims_are_advice = training.dims == 0,
                      .data = training.data,
                      .center = training.center,
                      .unit = training.unit,
@@ -178,6 +179,10 @@ toise_status toise_train(toise_context *context, const toise_training *given,
                      .manifold = training.manifold,
                      .code_columns = training.code_columns,
                      .code_axes = training.code_axes};
+    if (training.dims == 0) {
+        TOISE_TRY(
+            toise_objective_width(context, training.objective, training.data, &made->pass.dims));
+    }
     TOISE_TRY(start_map(context, &made->pass));
 
     /* The batches live in a copy of the pass, so that the result points to none of their memory. */

@@ -58,6 +58,17 @@
 ---@field start_scale? fun(state: any, z: toise.Matrix, options: table): number
 ---@field refresh? fun(state: any, z: toise.Matrix, last: boolean, options: table): boolean?
 
+---@alias toise.Parameters table<string, toise.Matrix>
+---@alias toise.Learning table<string, { manifold?: toise.Part|string, rate?: number }>
+
+---@class toise.MapDefinition: toise.Definition
+---@field start fun(inputs: integer, dims: integer, options: table): table, toise.Learning?
+---@field value? fun(parameters: toise.Parameters, x: toise.Matrix, options: table): any
+---@field forward_doubles? fun(parameters: toise.Parameters, x: toise.Matrix, options: table): any
+---@field backward_doubles? fun(parameters: table, x: any, by_z: any, options: table): any
+---@field isotropic? boolean
+---@field averages? boolean
+
 ---@class toise.KernelDefinition: toise.Definition
 ---@field tile fun(a: toise.Matrix, b: toise.Matrix, options: table): toise.Rows
 ---@field resolve? fun(x: toise.Matrix, options: table): table?
@@ -98,4 +109,5 @@
 ---@field manifold fun(definition: toise.ManifoldDefinition): toise.Constructor
 ---@field optimizer fun(definition: toise.OptimizerDefinition): toise.Constructor
 ---@field objective fun(definition: toise.ObjectiveDefinition): toise.Constructor
+---@field map fun(definition: toise.MapDefinition): toise.Constructor
 ---@field kernel fun(definition: toise.KernelDefinition): toise.Constructor

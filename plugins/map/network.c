@@ -77,7 +77,7 @@ static toise_status start(const void *self, toise_context *context, toise_pass *
     const bool is_given = hidden.type == TOISE_LIST;
     const int64_t depth = is_given ? toise_list_count(hidden.list) : USUAL_DEPTH;
     int64_t inputs = pass->inputs;
-    pass->outputs = pass->outputs > 0 ? pass->outputs : USUAL_OUTPUTS;
+    pass->outputs = pass->dims > 0 ? pass->dims : USUAL_OUTPUTS;
     for (int64_t i = 0; i < depth; i++) {
         const int64_t width =
             is_given ? (int64_t)toise_list_get(hidden.list, i).number : USUAL_WIDTH;

@@ -78,6 +78,7 @@ tap.test("installed beside the bundled ones, each of them beats the plain distan
         { "manifold", learner.rgml{ manifold = "my_manifold" } },
         { "optimizer", learner.rgml{ optimizer = "my_optimizer" } },
         { "objective", scaled(learner.minimize{ objective = "my_objective" }) },
+        { "map", scaled(learner.nca{ map = "my_map" }) },
         { "kernel", scaled(learner.rml{ kernel = "my_kernel" }) },
         { "learner", learner.my_learner() },
         { "measure", learner.tune{ candidates = { "identity", "rgml" }, measure = "my_measure" } },

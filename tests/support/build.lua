@@ -4,8 +4,10 @@ local tap = require "support.tap"
 
 local build = {
   folder = core.prefix,
-  template_kinds =
-    { "loss", "generator", "manifold", "optimizer", "objective", "kernel", "learner", "measure" },
+  template_kinds = {
+    "loss", "generator", "manifold", "optimizer", "objective", "map", "kernel", "learner",
+    "measure",
+  },
 }
 
 local sanitizers = tap.read(build.folder .. "/CMakeCache.txt"):match("\nTOISE_SANITIZE:%u+=(%S+)")

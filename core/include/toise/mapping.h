@@ -36,7 +36,12 @@ typedef struct {
     size_t size;
     const toise_part *map;
     int64_t inputs;
-    int64_t outputs; /* Into `start`: the learner's `dims`, or 0. Out: the width of Z. */
+    /* The width of Z. `start` may change it, unless the user has set `dims`. */
+    int64_t outputs;
+    /* The width that the user, or else the objective, asks for; or 0. `outputs` starts as this, or
+     * else as `inputs`. */
+    int64_t dims;
+    bool dims_are_advice; /* They are the objective's, and the map need not follow them. */
     int64_t block_count;
     toise_block **blocks; /* In the order of toise_add_block. */
 
@@ -88,13 +93,14 @@ typedef toise_status (*toise_mapping_slot)(const void *self, toise_context *cont
 
 typedef struct {
     TOISE_PLUGIN_FIELDS;
-    /* Sets `outputs` and adds the blocks, with any randomness from toise_stream. It is called again
-     * when a stored model opens, with its `outputs`, and must then add blocks of the same shapes.
+    /* Adds the blocks, with any randomness from toise_stream. It is called again when a stored
+     * model opens, with the same `inputs` and `dims`, and must then add blocks of the same shapes.
      */
     toise_mapping_slot start;
     /* Writes `z`. A row's result must not depend on the other rows. */
     toise_mapping_slot forward;
-    /* Writes each block's `gradient`. It may overwrite `z_gradient`. */
+    /* Writes each block's `gradient`. It finds `x` and `z` as `forward` left them, and may
+     * overwrite `z_gradient`. */
     toise_mapping_slot backward;
 
     /* The same two in double precision, which a line search needs to converge closely. A map has

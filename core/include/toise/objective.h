@@ -54,6 +54,8 @@ typedef struct {
     /* For `evaluate_floats`, in place of `z` and `gradient`. */
     toise_floats float_z;
     toise_floats float_gradient;
+
+    int64_t width; /* Out of `width`. */
 } toise_binding;
 
 typedef toise_status (*toise_objective_slot)(const void *self, toise_context *context,
@@ -70,9 +72,16 @@ typedef struct {
     toise_objective_slot refresh;
     /* `evaluate` in single precision. An objective has either of the two, or both. */
     toise_objective_slot evaluate_floats;
+    /* Optional. Called before `bind`, with only the `data`: how many columns z should have, unless
+     * the user or the map decides otherwise. */
+    toise_objective_slot width;
 } toise_objective;
 
 #define TOISE_OBJECTIVE(name, ...) TOISE_EXPORT(toise_objective, "objective", #name, __VA_ARGS__)
+
+/* Calls the slot `width`, or gives 0 without it. */
+TOISE_API toise_status toise_objective_width(toise_context *context, const toise_part *objective,
+                                             const toise_data *data, int64_t *width);
 
 /* Makes a binding in scratch. It borrows the part and the data. */
 TOISE_API toise_status toise_objective_bind(toise_context *context, const toise_part *objective,

@@ -64,18 +64,18 @@ static toise_status check_slots(toise_context *context, const toise_mapping *slo
     return TOISE_OK;
 }
 
-static toise_status check_start(toise_context *context, const toise_pass *pass, int64_t dims)
+static toise_status check_start(toise_context *context, const toise_pass *pass)
 {
     const char *name = slots_of(pass)->name;
     if (pass->outputs < 1 || pass->outputs > INT32_MAX || !(pass->gain > 0) || isinf(pass->gain)) {
         return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
                           "map.%s: start must leave `outputs` and `gain` above 0", name);
     }
-    if (dims > 0 && pass->outputs != dims) {
+    if (pass->dims > 0 && !pass->dims_are_advice && pass->outputs != pass->dims) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "dims is %" PRId64 ", but map.%s gives %" PRId64
                           " columns: leave dims out, or use another map",
-                          dims, name, pass->outputs);
+                          pass->dims, name, pass->outputs);
     }
     for (int64_t b = 0; b < pass->block_count; b++) {
         const toise_block *block = pass->blocks[b];
@@ -92,7 +92,6 @@ toise_status toise_mapping_start(toise_context *context, toise_pass *pass)
 {
     TOISE_TRY(toise_part_expect(context, pass->map, "map"));
     const toise_mapping *slots = slots_of(pass);
-    const int64_t dims = pass->outputs;
     TOISE_TRY(check_slots(context, slots));
     if (pass->manifold && !toise_part_is(pass->manifold, TOISE_UNCONSTRAINED) &&
         !toise_part_is(pass->map, TOISE_TAKES_MANIFOLD)) {
@@ -103,6 +102,7 @@ toise_status toise_mapping_start(toise_context *context, toise_pass *pass)
     }
     pass->size = sizeof *pass;
     pass->gain = 1;
+    pass->outputs = pass->dims > 0 ? pass->dims : pass->inputs;
     TOISE_TRY(slots->start(toise_part_self(pass->map), context, pass));
-    return check_start(context, pass, dims);
+    return check_start(context, pass);
 }

@@ -158,11 +158,10 @@ static toise_status open_mapped(void *opened, toise_context *context, toise_open
     TOISE_TRY(toise_expect(context, state, "map", TOISE_PART, &map));
     TOISE_TRY(toise_expect(context, state, "blocks", TOISE_MAP, &blocks));
     TOISE_TRY(toise_expect_matrix(context, state, "center", 1, opening->inputs, &center));
-    TOISE_TRY(toise_expect_integer(context, state, "outputs", 1, INT32_MAX, &opening->outputs));
     TOISE_TRY(expect_factor(context, state, "unit", &self->unit));
     self->center = center.data;
-    self->pass =
-        (toise_pass){.map = map.part, .inputs = opening->inputs, .outputs = opening->outputs};
+    self->pass = (toise_pass){.map = map.part, .inputs = opening->inputs, .dims_are_advice = true};
+    TOISE_TRY(toise_expect_integer(context, state, "dims", 0, INT32_MAX, &self->pass.dims));
 
     /* Opening a model must not use up the caller's random numbers. */
     const toise_random stream = *toise_stream(context);
@@ -170,6 +169,7 @@ static toise_status open_mapped(void *opened, toise_context *context, toise_open
     *toise_stream(context) = stream;
     TOISE_TRY(status);
     TOISE_TRY(expect_factor(context, state, "gain", &self->pass.gain));
+    opening->outputs = self->pass.outputs;
     return round_blocks(context, &self->pass, &opening->cache);
 }
 
@@ -193,7 +193,7 @@ toise_status toise_add_mapped_stage(toise_context *context, toise_fitting *fitti
         toise_map_set_matrix(context, state, "center", toise_view(pass->center, 1, pass->inputs)));
     TOISE_TRY(toise_map_set(context, state, "unit", toise_number(pass->unit)));
     TOISE_TRY(toise_map_set(context, state, "gain", toise_number(pass->gain)));
-    TOISE_TRY(toise_map_set(context, state, "outputs", toise_number((double)pass->outputs)));
+    TOISE_TRY(toise_map_set(context, state, "dims", toise_number((double)pass->dims)));
     return fitting_add_stage(context, fitting, &mapped_slots, state);
 }
 
@@ -204,6 +204,7 @@ toise_status toise_mapping_embed(toise_context *context, const toise_pass *pass,
                             .map = pass->map,
                             .inputs = pass->inputs,
                             .outputs = pass->outputs,
+                            .dims = pass->dims,
                             .block_count = pass->block_count,
                             .blocks = pass->blocks,
                             .gain = pass->gain},

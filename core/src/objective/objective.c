@@ -44,6 +44,31 @@ static bool is_supervised(const toise_part *objective, const toise_data *data)
            (toise_part_is(objective, TOISE_USES_TRIPLETS) && data->triplets.count > 0);
 }
 
+static toise_status find_width(toise_context *context, toise_binding *binding)
+{
+    TOISE_TRY(hold_dense(context, &binding->data));
+    TOISE_TRY(slots_of(binding)->width(toise_part_self(binding->objective), context, binding));
+    if (binding->width < 0 || binding->width > INT32_MAX) {
+        return TOISE_FAIL(context, TOISE_BAD_PLUGIN, "objective.%s: width must give a count",
+                          slots_of(binding)->name);
+    }
+    return TOISE_OK;
+}
+
+/* Data that the objective cannot use are left for `bind` to refuse. */
+toise_status toise_objective_width(toise_context *context, const toise_part *objective,
+                                   const toise_data *data, int64_t *width)
+{
+    TOISE_TRY(toise_part_expect(context, objective, "objective"));
+    toise_binding binding = {.size = sizeof binding, .objective = objective, .data = data};
+    if (slots_of(&binding)->width && is_supervised(objective, data)) {
+        const toise_mark mark = toise_scratch_mark(context);
+        TOISE_TRY(toise_rewind(context, mark, find_width(context, &binding)));
+    }
+    *width = binding.width;
+    return TOISE_OK;
+}
+
 static toise_status bind(toise_context *context, const toise_part *objective,
                          const toise_data *data, toise_matrix z, bool is_batch, const int64_t *rows,
                          toise_binding **binding)

@@ -16,8 +16,9 @@ typedef union {
 
 const toise_plugin *template_of(lua_State *L, const char *kind)
 {
-    const void *const templates[] = {&lua_loss,      &lua_generator, &lua_manifold, &lua_optimizer,
-                                     &lua_objective, &lua_kernel,    &lua_learner,  &lua_measure};
+    const void *const templates[] = {&lua_loss,      &lua_generator, &lua_manifold,
+                                     &lua_optimizer, &lua_objective, &lua_kernel,
+                                     &lua_learner,   &lua_measure,   &lua_mapping};
     for (size_t i = 0; i < sizeof templates / sizeof(const void *); i++) {
         const toise_plugin *plugin = templates[i];
         if (strcmp(plugin->kind, kind) == 0) {

@@ -8,6 +8,7 @@
 #include <toise/kernel.h>
 #include <toise/loss.h>
 #include <toise/manifold.h>
+#include <toise/mapping.h>
 #include <toise/measure.h>
 #include <toise/objective.h>
 #include <toise/optimizer.h>
@@ -74,6 +75,7 @@ double take_number(lua_State *L, int index, const char *what);
 extern const toise_manifold lua_manifold;
 extern const toise_optimizer lua_optimizer;
 extern const toise_objective lua_objective;
+extern const toise_mapping lua_mapping;
 extern const toise_loss lua_loss;
 extern const toise_generator lua_generator;
 extern const toise_kernel lua_kernel;

@@ -2,6 +2,7 @@
 local autodiff = require "toise.autodiff"
 local call_tracked = require "toise.autodiff.equality"
 local core = require "toise.core"
+local mapping_slots = require "toise.mapping"
 local options = require "toise.options"
 
 local function matrix_of(slots, point, settings)
@@ -64,6 +65,11 @@ for _, kind in ipairs(core.kinds) do
     return core.define(kind, form and with_derivative(specification, form) or specification,
       form and form.key)
   end
+end
+
+function define.map(specification)
+  return core.define("map",
+    type(specification) == "table" and mapping_slots(specification) or specification, "value")
 end
 
 return define

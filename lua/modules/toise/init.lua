@@ -7,6 +7,7 @@ local core = require "toise.core"
 ---@field manifold toise.Constructors
 ---@field optimizer toise.Constructors
 ---@field objective toise.Constructors
+---@field map toise.Constructors
 ---@field kernel toise.Constructors
 ---@field learner toise.Constructors
 ---@field measure toise.Constructors

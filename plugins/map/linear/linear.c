@@ -28,10 +28,10 @@ static toise_status choose_width(toise_context *context, toise_pass *pass, bool 
 {
     /* n rows span fewer than n axes, so a free map needs no more columns than that. */
     const bool has_few_rows = pass->exact && is_free && pass->row_count < pass->inputs;
-    if (pass->outputs == 0) {
+    if (pass->dims == 0 || (pass->dims_are_advice && !is_free)) {
         pass->outputs = has_few_rows ? pass->row_count : pass->inputs;
     }
-    if (pass->outputs > pass->inputs) {
+    if (pass->outputs > pass->inputs && !pass->dims_are_advice) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "dims is %" PRId64 ", but the data have %" PRId64 " columns: lower dims",
                           pass->outputs, pass->inputs);
@@ -91,7 +91,7 @@ static toise_status write_start(toise_context *context, toise_pass *pass, bool i
     if (!is_free) {
         TOISE_TRY(toise_space_of(context, block->manifold, pass->inputs, pass->outputs, &space));
     }
-    if (pass->outputs == pass->inputs || !pass->sample) {
+    if (pass->outputs >= pass->inputs || !pass->sample) {
         toise_set_identity(block->matrix);
     } else {
         TOISE_TRY(write_axes(context, pass, block->matrix));

@@ -8,6 +8,7 @@ local USES = {
   manifold = "rgml{ manifold = manifold.PLUGIN_NAME() }",
   optimizer = "rgml{ optimizer = optimizer.PLUGIN_NAME() }",
   objective = "minimize{ objective = objective.PLUGIN_NAME() }",
+  map = "nca{ map = map.PLUGIN_NAME() }",
   kernel = "rml{ kernel = kernel.PLUGIN_NAME() }",
   learner = "PLUGIN_NAME()",
   measure = "tune{ candidates = { rgml, gmml }, measure = measure.PLUGIN_NAME() }",
