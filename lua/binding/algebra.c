@@ -3,7 +3,6 @@
 
 #include <toise/kit/geometry.h>
 #include <toise/neighbors.h>
-#include <toise/vector.h>
 
 static toise_matrix check_square(lua_State *L)
 {
@@ -54,10 +53,7 @@ static int trace(lua_State *L, toise_context *context)
 static int sym(lua_State *L, toise_context *context)
 {
     const toise_matrix a = check_square(L);
-    const toise_matrix result = push_zeros(L, a.rows, a.rows);
-    toise_transpose(a, result);
-    toise_add_scaled(context, item_count(a), 1, a.data, result.data);
-    toise_scale(context, item_count(a), 0.5, result.data);
+    toise_symmetrize(a, push_zeros(L, a.rows, a.rows));
     return 1;
 }
 
