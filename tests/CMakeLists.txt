@@ -33,9 +33,3 @@ endforeach()
 target_sources(kit_pairs_shortlists_test PRIVATE ../kit/pairs/shortlists.c)
 target_include_directories(kit_pairs_shortlists_test PRIVATE ../kit)
 target_sources(core_linalg_buffers_test PRIVATE ../core/src/linalg/openblas.c)
-
-# This one looks inside a plugin.
-set(ridge ../plugins/learner/kernel_ridge)
-toise_sources(plugins_learner_kernel_ridge_batch_test ${ridge}/batch.c ${ridge}/inverse*.c
-              ${ridge}/tiles*.c)
-target_include_directories(plugins_learner_kernel_ridge_batch_test PRIVATE ${ridge})

@@ -10,6 +10,7 @@ pkg_search_module(lua REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua)
 
 toise_add_plugin(loss cauchy cauchy.c)
 toise_add_plugin(loss welsch welsch/welsch.c welsch/loop.simd.c)
+toise_add_plugin(kernel rational rational.c)
 toise_add_plugin(manifold sphere sphere.c)
 toise_add_plugin(manifold spd_blocks spd_blocks.c)
 toise_add_plugin(objective log_nca log_nca.c)

@@ -1,10 +1,16 @@
 /* The laws of a kernel. */
 #include "check.h"
 
-#include <toise/kernel.h>
+#include <toise/kit/float_kernels.h>
 #include <toise/linalg.h>
 
-enum { ROWS = 21, COLUMNS = 3, GAP = 2 };
+/* The rows fill more than one strip of a float tile, and leave a remainder. */
+enum { ROWS = 37, COLUMNS = 3, GAP = 2 };
+
+/* How near single precision must come, as a share of the largest number. */
+static const double float_tolerance = 1e-3;
+/* The step of a central difference, on rows of size 1. */
+static const double step = 1e-6;
 
 /* Rows with gaps between them, as a tile's may have, and the kernel resolved on them. */
 typedef struct {
@@ -51,6 +57,16 @@ static toise_status gram_of(toise_context *context, const toise_part *kernel, sa
     return fill(context, rows->kernel, rows->x, rows->x, gram);
 }
 
+static toise_status float_gram_of(toise_context *context, const sample *rows, bool with_slopes,
+                                  toise_float_gram *gram)
+{
+    toise_floats x;
+    TOISE_TRY(toise_scratch_floats(context, ROWS, COLUMNS + GAP, &x));
+    x.columns = COLUMNS;
+    toise_to_floats(context, rows->x, x);
+    return toise_fill_float_gram(context, rows->kernel, x, with_slopes, gram);
+}
+
 static toise_status exercise(toise_context *context, const toise_part *kernel, check_record *record)
 {
     sample rows;
@@ -60,6 +76,12 @@ static toise_status exercise(toise_context *context, const toise_part *kernel, c
     TOISE_TRY(resolve(context, kernel, &rows));
     TOISE_TRY(fill(context, rows.kernel, toise_rows(rows.x, 2, 5), rows.x, &values));
     check_note(record, values.data, values.rows * values.columns);
+    if (((const toise_kernel *)toise_part_plugin(kernel))->float_tile) {
+        toise_float_gram gram;
+        TOISE_TRY(float_gram_of(context, &rows, true, &gram));
+        toise_from_floats(context, toise_floats_rows(gram.values, 0, values.rows), values);
+        check_note(record, values.data, values.rows * values.columns);
+    }
     return TOISE_OK;
 }
 
@@ -108,10 +130,103 @@ static toise_status is_positive(toise_context *context, const toise_part *kernel
     return TOISE_OK;
 }
 
+static toise_status check_floats(toise_context *context, const char *what, toise_floats actual,
+                                 toise_matrix expected)
+{
+    double largest = 0;
+    for (int64_t i = 0; i < expected.rows * expected.columns; i++) {
+        largest = fmax(largest, fabs(expected.data[i]));
+    }
+    for (int64_t i = 0; i < expected.rows; i++) {
+        for (int64_t j = 0; j < expected.columns; j++) {
+            const double found = toise_floats_row(actual, i)[j];
+            const double wanted = toise_row(expected, i)[j];
+            CHECK_THAT(context, fabs(found - wanted) <= float_tolerance * largest,
+                       "%s: row %d, column %d is %.6g, where `tile` gives %.6g", what, (int)i + 1,
+                       (int)j + 1, found, wanted);
+        }
+    }
+    return TOISE_OK;
+}
+
+static toise_status floats_agree(toise_context *context, const toise_part *kernel)
+{
+    static const char what[] = "float_tile has other values (mind that b is transposed)";
+    sample rows;
+    toise_matrix expected;
+    toise_float_gram gram;
+    TOISE_TRY(gram_of(context, kernel, &rows, &expected));
+    TOISE_TRY(float_gram_of(context, &rows, true, &gram));
+    toise_mirror_upper(context, gram.values);
+    TOISE_TRY(check_floats(context, what, gram.values, expected));
+
+    toise_floats values; /* A tile that is not square, and has no slopes. */
+    TOISE_TRY(toise_padded_floats(context, 5, ROWS, &values));
+    TOISE_TRY(toise_kernel_fill_floats(context, rows.kernel, toise_floats_rows(gram.x, 2, 5),
+                                       gram.x_transposed, values));
+    return check_floats(context, what, values, toise_rows(expected, 2, 5));
+}
+
+/* The gradient of the sum of weights times values, by central differences of `tile`. */
+static toise_status differentiate(toise_context *context, const sample *rows, toise_matrix weights,
+                                  toise_matrix *gradient)
+{
+    TOISE_TRY(toise_scratch_matrix(context, ROWS, COLUMNS, gradient));
+    for (int64_t c = 0; c < COLUMNS; c++) {
+        for (int sign = -1; sign <= 1; sign += 2) {
+            toise_matrix moved;
+            toise_matrix values;
+            TOISE_TRY(toise_scratch_copy(context, rows->x, &moved));
+            for (int64_t i = 0; i < ROWS; i++) {
+                toise_row(moved, i)[c] += sign * step;
+            }
+            TOISE_TRY(fill(context, rows->kernel, moved, rows->x, &values));
+            for (int64_t i = 0; i < ROWS; i++) {
+                toise_row(*gradient, i)[c] +=
+                    sign * toise_dot(context, ROWS, toise_row(weights, i), toise_row(values, i)) /
+                    step;
+            }
+        }
+    }
+    return TOISE_OK;
+}
+
+static toise_status slopes_are_right(toise_context *context, const toise_part *kernel)
+{
+    sample rows;
+    toise_matrix weights;
+    toise_matrix expected;
+    TOISE_TRY(draw(context, &rows.x));
+    TOISE_TRY(resolve(context, kernel, &rows));
+    TOISE_TRY(check_random(context, ROWS, ROWS, &weights));
+    toise_mirror(weights);
+    TOISE_TRY(differentiate(context, &rows, weights, &expected));
+
+    toise_float_gram gram;
+    toise_floats by_values;
+    toise_floats gradient;
+    TOISE_TRY(float_gram_of(context, &rows, true, &gram));
+    TOISE_TRY(toise_padded_square(context, ROWS, &by_values));
+    TOISE_TRY(toise_scratch_floats(context, ROWS, COLUMNS, &gradient));
+    toise_to_floats(context, weights, by_values);
+    TOISE_TRY(toise_float_gram_gradient(context, &gram, by_values, gradient));
+    return check_floats(
+        context,
+        "the slopes give a wrong gradient (a function of the Euclidean distance has "
+        "the slope -k'(d) / d, and any other kernel needs float_gradient)",
+        gradient, expected);
+}
+
 static const check_law laws[] = {
     {.name = "an entry depends on its two rows alone", .run = treats_pairs_alone},
     {.name = "it is symmetric", .run = is_symmetric},
     {.name = "it is positive semidefinite", .run = is_positive},
+    {.name = "float_tile agrees with tile",
+     .run = floats_agree,
+     .slot = offsetof(toise_kernel, float_tile)},
+    {.name = "the slopes are those of the values",
+     .run = slopes_are_right,
+     .slot = offsetof(toise_kernel, float_tile)},
     {0},
 };
 

@@ -3,9 +3,10 @@
 
 #include "neighbors/tile.h"
 
+#include <toise/kit/float_kernels.h>
 #include <toise/parallel.h>
 
-enum { MOST_ROWS = 2000, STRIP = 128 };
+enum { MOST_ROWS = 2000, STRIP = 128, MADE_UP_ROWS = 32 };
 
 typedef struct {
     toise_matrix x;
@@ -72,13 +73,37 @@ toise_status toise_resolve_bandwidth(const void *self, toise_context *context,
     return toise_map_set(context, resolution->options, "sigma", toise_number(mean == 0 ? 1 : mean));
 }
 
-toise_status toise_bandwidth_distances2(const toise_bandwidth *kernel, toise_context *context,
-                                        const toise_kernel_tile *tile)
+toise_status toise_require_bandwidth(toise_context *context, const toise_bandwidth *kernel)
 {
     if (kernel->sigma == 0) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "this kernel has no sigma yet: give one, or resolve it on training rows");
     }
+    return TOISE_OK;
+}
+
+toise_status toise_bandwidth_distances2(const toise_bandwidth *kernel, toise_context *context,
+                                        const toise_kernel_tile *tile)
+{
+    TOISE_TRY(toise_require_bandwidth(context, kernel));
     return (tile->rough ? rough_distance_tile : toise_distance_tile)(context, tile->a, tile->b,
                                                                      tile->values);
+}
+
+toise_status toise_resolve_for_map(toise_context *context, const toise_part *kernel, int64_t width,
+                                   const toise_part **resolved)
+{
+    toise_random random = toise_random_from(1);
+    toise_matrix x;
+    TOISE_TRY(toise_scratch_matrix(context, MADE_UP_ROWS, width, &x));
+    for (int64_t i = 0; i < x.rows * x.columns; i++) {
+        x.data[i] = toise_random_normal(&random);
+    }
+    double mean = 0;
+    TOISE_TRY(toise_mean_distance(context, x, &mean));
+    toise_scale(context, x.rows * x.columns, 1 / mean, x.data);
+    toise_part *made = NULL;
+    TOISE_HOLD(context, made, toise_kernel_resolve(context, kernel, x, 1, &made));
+    *resolved = made;
+    return TOISE_OK;
 }

@@ -38,6 +38,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 
 static toise_status open_stage(void *self, toise_context *context, toise_opening *opening)
 {
+    opening->keeps_columns = true;
     return toise_expect_matrix(context, opening->state, "means", 1, opening->inputs,
                                &((stage *)self)->means);
 }

@@ -3,7 +3,7 @@
 
 typedef struct {
     toise_embedding_options embedding;
-    const char *kernel;
+    const toise_part *kernel;
 } leave_one_out;
 
 static const toise_option options[] = {
@@ -14,8 +14,7 @@ static const toise_option options[] = {
     TOISE_OPTIONAL_COUNT(toise_embedding_options, dims,
                          "The width of the embedding; by default the data's"),
     TOISE_MAP_OPTION,
-    TOISE_CHOICE(leave_one_out, kernel, "matern", "matern laplacian",
-                 "(1 + d) exp(-d), or exp(-d)"),
+    TOISE_SUBPART(leave_one_out, kernel, "kernel", "matern", "The similarity of embedded rows"),
     {0},
 };
 

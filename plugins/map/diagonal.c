@@ -6,6 +6,7 @@ static const double within_column = 1;
 
 static toise_status start(const void *self, toise_context *context, toise_pass *pass)
 {
+    keep_many_inputs_apart(pass);
     return start_weighting(context, pass, true);
 }
 

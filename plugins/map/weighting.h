@@ -25,6 +25,15 @@ static inline int64_t column_of(const toise_pass *pass, int64_t input)
     return pass->code_columns ? pass->code_columns[input] : input;
 }
 
+/* Adding inputs up takes a matrix, which for very many axes would be too large. */
+static inline void keep_many_inputs_apart(toise_pass *pass)
+{
+    enum { MOST_ADDED_AXES = 500 };
+    if (axis_of(pass, pass->inputs - 1) >= MOST_ADDED_AXES) {
+        pass->code_axes = NULL;
+    }
+}
+
 static inline toise_status start_weighting(toise_context *context, toise_pass *pass, bool weights)
 {
     toise_block *block = NULL;

@@ -125,6 +125,13 @@ tap.test("under clean, the outside voter names its neighbours by the user's rows
   tap.ok(found_itself > #x / 2 and found_itself < #x, "clean must drop some rows, not most")
 end)
 
+tap.test("the kernel's float tile keeps the laws, and serves kernel_ridge", function()
+  toise.load_plugin(tap.file("examples/kernel/rational.so"))
+  local train, test = toise.dataset("wine"):split{ train = 0.5, seed = 1 }
+  tap.equal({ toise.check(toise.kernel.rational()) }, { true })
+  tap.ok(toise.learner.kernel_ridge{ kernel = "rational" }:fit(train):score(test) > 0.9)
+end)
+
 tap.test("the manual's blocks of C are quoted from the examples", function()
   local examples = tap.shell("cat docs/examples/*.c docs/examples/*/*.c"):gsub("%s+", " ")
   for _, page in ipairs{ "docs/plugins.md", "docs/kit.md", "docs/embedding.md" } do

@@ -29,6 +29,11 @@ struct toise_data {
     const toise_array *array;              /* The rows. NaN is a missing value. */
     const toise_list *features;            /* The columns' names. */
     const toise_column_type *column_types; /* NULL if all the columns are numbers. */
+    /* Both NULL, unless a stage such as `expand` has made several codes of a table's column. Then
+     * they give each code's column, and the axis that it shares with the codes that may be added to
+     * it. Both start at 0, and rise by 0 or 1. */
+    const int64_t *code_columns;
+    const int64_t *code_axes;
 
     /* What to learn. */
     const int32_t *labels;     /* Each row's position in `classes`. */

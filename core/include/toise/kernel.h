@@ -2,6 +2,7 @@
 #ifndef TOISE_KERNEL_H
 #define TOISE_KERNEL_H
 
+#include <toise/floats.h>
 #include <toise/part.h>
 #include <toise/random.h>
 #include <toise/vector.h>
@@ -20,12 +21,40 @@ typedef struct {
     toise_map *options; /* A copy of the part's options: set those that the data decide. */
 } toise_kernel_resolution;
 
+/* The rows of a padded matrix may be read and written up to the next multiple of this many columns,
+ * so that a loop over vectors needs no remainder. What lies there is ignored. */
+enum { TOISE_PADDING = 32 };
+
+/* A tile in single precision. The gradient of k(a, b) in a is a slope times a direction. The
+ * direction is b - a, unless the kernel has the slot `float_gradient`. So a function k(d) of the
+ * Euclidean distance has the slope -k'(d) / d. */
+typedef struct {
+    size_t size;
+    toise_floats a;
+    toise_floats b_transposed; /* Padded: b_j is its column j. */
+    toise_floats values;       /* Out, padded: k(a_i, b_j) at row i and column j. */
+    toise_floats slopes;       /* Out, padded, unless its data is NULL: the slope of each value. */
+} toise_float_tile;
+
+typedef struct {
+    size_t size;
+    toise_floats x_transposed; /* Padded: x_i is its column i. */
+    toise_floats weights;      /* Padded, square and symmetric. They include the slopes. */
+    toise_floats gradient; /* Out: row i is the sum over j of weight (i, j) times the direction of
+                              k(x_i, x_j). */
+} toise_float_gradient;
+
 typedef struct {
     TOISE_PLUGIN_FIELDS;
     toise_status (*tile)(const void *self, toise_context *context, toise_kernel_tile *tile);
     /* Optional. Any randomness comes from toise_stream. */
     toise_status (*resolve)(const void *self, toise_context *context,
                             toise_kernel_resolution *resolution);
+    /* Optional: the same kernel with its slopes, which makes learning a map much quicker. */
+    toise_status (*float_tile)(const void *self, toise_context *context, toise_float_tile *tile);
+    /* Needed beside `float_tile` if the kernel is not a function of the Euclidean distance. */
+    toise_status (*float_gradient)(const void *self, toise_context *context,
+                                   toise_float_gradient *sum);
 } toise_kernel;
 
 #define TOISE_KERNEL(name, ...) TOISE_EXPORT(toise_kernel, "kernel", #name, __VA_ARGS__)

@@ -67,6 +67,11 @@ typedef struct {
     bool serial;
     /* Out, optional: a model in the cache whose distance is this stage's. */
     const toise_model *distance_model;
+    /* Out, optional: the fields of these names in the data that the stage transforms. They must
+     * last as long as the stage. */
+    const int64_t *code_columns;
+    const int64_t *code_axes;
+    bool keeps_columns; /* Out: each output is its input's code still, as after a scaling. */
 } toise_opening;
 
 /* The arguments of a stage's slots: each one's comment names the fields that it uses. */

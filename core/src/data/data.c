@@ -39,12 +39,13 @@ typedef struct {
 static void destroy(void *object)
 {
     const toise_data *data = object;
-    const void *const owned[] = {
-        data->array,         data->features,    data->column_types, data->labels,
-        data->classes,       data->targets,     data->similar.rows, data->dissimilar.rows,
-        data->triplets.rows, data->weights,     data->times,        data->groups,
-        data->group_names,   data->source_rows, data->ids,          data->schema,
-        data->report,        data->class_sizes, data->class_rows};
+    const void *const owned[] = {data->array,        data->features,        data->column_types,
+                                 data->labels,       data->classes,         data->targets,
+                                 data->similar.rows, data->dissimilar.rows, data->triplets.rows,
+                                 data->weights,      data->times,           data->groups,
+                                 data->group_names,  data->source_rows,     data->ids,
+                                 data->schema,       data->report,          data->class_sizes,
+                                 data->class_rows,   data->code_columns,    data->code_axes};
     for (size_t i = 0; i < sizeof owned / sizeof owned[0]; i++) {
         toise_release(owned[i]);
     }
@@ -201,6 +202,21 @@ static toise_status copy_column_types(toise_context *context, const toise_column
     return data->column_types ? TOISE_OK : TOISE_NO_MEMORY;
 }
 
+static toise_status copy_code_numbers(toise_context *context, const int64_t *from, int64_t count,
+                                      const int64_t **to)
+{
+    bool rises = from && (count == 0 || from[0] == 0);
+    for (int64_t j = 1; rises && j < count; j++) {
+        rises = from[j] == from[j - 1] || from[j] == from[j - 1] + 1;
+    }
+    if (!rises) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "code_columns and code_axes must both start at 0, and rise by 0 or 1");
+    }
+    *to = copy_items(context, from, count, sizeof *from);
+    return *to ? TOISE_OK : TOISE_NO_MEMORY;
+}
+
 static toise_status fill_source(toise_context *context, const toise_data *from, toise_data *data)
 {
     data->ids = toise_retain(from->ids);
@@ -235,6 +251,11 @@ static toise_status fill_columns(toise_context *context, const toise_data *from,
                           data->x.columns);
     }
     TOISE_TRY(copy_column_types(context, from->column_types, data));
+    if (from->code_columns || from->code_axes) {
+        const int64_t count = data->x.columns;
+        TOISE_TRY(copy_code_numbers(context, from->code_columns, count, &data->code_columns));
+        TOISE_TRY(copy_code_numbers(context, from->code_axes, count, &data->code_axes));
+    }
     data->has_missing = !deferred(data->array) && !toise_is_finite(data->x);
     return data->has_missing ? require_finite(context, data->x, true) : TOISE_OK;
 }
@@ -335,6 +356,8 @@ toise_status toise_data_embed(toise_context *context, const toise_data *data,
     description.array = rows;
     description.features = NULL;
     description.column_types = NULL;
+    description.code_columns = NULL;
+    description.code_axes = NULL;
     description.schema = NULL;
     description.report = NULL;
     description.is_embedded |= !keeps_units(data->x, rows->matrix);

@@ -139,6 +139,30 @@ toise_status toise_transform(toise_context *context, const toise_model *model, t
     return toise_rewind(context, mark, transform(context, model, x, z));
 }
 
+/* toise_data_embed, which also says what the new columns are codes of. */
+static toise_status embed_codes(toise_context *context, const toise_model *model,
+                                const toise_data *data, const toise_array *z, toise_data **embedded)
+{
+    const int64_t *columns =
+        data->x.columns == toise_model_inputs(model) ? data->code_columns : NULL;
+    const int64_t *axes = data->code_axes;
+    for (int64_t i = 0; i < model->stage_count; i++) {
+        if (!model->stages[i]->keeps_columns) {
+            columns = model->stages[i]->code_columns;
+            axes = model->stages[i]->code_axes;
+        }
+    }
+    if (!columns) {
+        return toise_data_embed(context, data, z, embedded);
+    }
+    toise_data *plain = NULL;
+    TOISE_HOLD(context, plain, toise_data_embed(context, data, z, &plain));
+    toise_data description = *plain;
+    description.code_columns = columns;
+    description.code_axes = axes;
+    return toise_data_new(context, &description, embedded);
+}
+
 static toise_status transform_data(toise_context *context, const toise_model *model,
                                    const toise_data *data, toise_data **embedded)
 {
@@ -154,7 +178,7 @@ static toise_status transform_data(toise_context *context, const toise_model *mo
     toise_array *z = NULL;
     TOISE_HOLD(context, z, toise_array_new(context, data->x.rows, toise_model_outputs(model), &z));
     TOISE_TRY(toise_transform(context, model, x->matrix, z->matrix));
-    return toise_data_embed(context, data, z, embedded);
+    return embed_codes(context, model, data, z, embedded);
 }
 
 toise_status toise_transform_data(toise_context *context, const toise_model *model,

@@ -37,6 +37,7 @@ static toise_status open_linear(void *self, toise_context *context, toise_openin
     map->center = center.data;
     map->scales = scales.data;
     opening->outputs = map->components.data ? map->components.columns : opening->inputs;
+    opening->keeps_columns = !map->components.data;
     return TOISE_OK;
 }
 

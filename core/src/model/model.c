@@ -105,6 +105,10 @@ static toise_status open_stage(toise_context *context, stage *made, int64_t clas
     made->distance_model = opening.distance_model;
     made->holds_rows = opening.holds_rows;
     made->serial |= opening.serial;
+    made->keeps_columns =
+        !made->slots->transform || (opening.keeps_columns && opening.outputs == made->inputs);
+    made->code_columns = opening.code_columns;
+    made->code_axes = opening.code_axes;
     made->outputs = made->slots->transform ? opening.outputs : made->inputs;
     TOISE_TRY(status);
     return made->outputs >= 1 && made->outputs <= INT32_MAX

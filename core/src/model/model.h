@@ -17,6 +17,9 @@ typedef struct {
     bool serial;
     bool predicts;
     bool holds_rows;
+    bool keeps_columns;
+    const int64_t *code_columns;
+    const int64_t *code_axes;
     max_align_t self[];
 } stage;
 

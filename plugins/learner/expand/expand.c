@@ -50,6 +50,12 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     TOISE_TRY(toise_map_set_matrix(context, state, "codes",
                                    toise_view((double *)book.codes, book.count, CODE_FIELDS)));
     TOISE_TRY(toise_map_set_matrix(context, state, "quantiles", book.quantiles));
+    toise_matrix columns;
+    TOISE_TRY(toise_scratch_matrix(context, 1, fitting->data->x.columns, &columns));
+    for (int64_t j = 0; j < columns.columns; j++) {
+        columns.data[j] = (double)book.columns[j];
+    }
+    TOISE_TRY(toise_map_set_matrix(context, state, "columns", columns));
     TOISE_TRY(toise_add_stage(context, fitting, state));
     return describe(context, &book, fitting->report);
 }
@@ -57,6 +63,34 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 static bool is_index(double value, int64_t count)
 {
     return value >= 0 && value < (double)count && value == floor(value);
+}
+
+/* The codes of one number all rise with it, so their weighted sum is a warp of that number, and
+ * becomes one axis. Any other code is an axis of its own. The state's `columns`, which files of
+ * release 1.1 lack, has for each input the first input of its column in the table. */
+static toise_status group_codes(toise_context *context, toise_matrix book, toise_opening *opening)
+{
+    if (toise_map_find(opening->state, "columns") < 0) {
+        return TOISE_OK;
+    }
+    toise_matrix firsts;
+    TOISE_TRY(toise_expect_matrix(context, opening->state, "columns", 1, opening->inputs, &firsts));
+    int64_t *columns = toise_object_new(context, 2 * book.rows, sizeof *columns, NULL);
+    if (!columns) {
+        return TOISE_NO_MEMORY;
+    }
+    int64_t *axes = columns + book.rows;
+    for (int64_t j = 1; j < book.rows; j++) {
+        const code *own = (const code *)toise_row(book, j);
+        const code *before = (const code *)toise_row(book, j - 1);
+        columns[j] = columns[j - 1] +
+                     (firsts.data[(int64_t)own->input] != firsts.data[(int64_t)before->input]);
+        axes[j] = axes[j - 1] + (own->kind == GAP || own->input != before->input);
+    }
+    opening->cache = columns;
+    opening->code_columns = columns;
+    opening->code_axes = axes;
+    return TOISE_OK;
 }
 
 static toise_status open_stage(void *stage, toise_context *context, toise_opening *opening)
@@ -77,7 +111,7 @@ static toise_status open_stage(void *stage, toise_context *context, toise_openin
         }
     }
     opening->outputs = self->codes.rows;
-    return TOISE_OK;
+    return group_codes(context, self->codes, opening);
 }
 
 typedef struct {

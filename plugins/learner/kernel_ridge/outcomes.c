@@ -1,20 +1,28 @@
 #include "outcomes.h"
 
+#include <toise/generator.h>
 #include <toise/kit/calibration.h>
 #include <toise/kit/statistics.h>
 #include <toise/learner.h>
+
+/* It keeps the squares finite, also in single precision. Returns the divisor. */
+static double divide_by_largest(int64_t count, double *numbers)
+{
+    double largest = 0;
+    for (int64_t i = 0; i < count; i++) {
+        largest = fmax(largest, fabs(numbers[i]));
+    }
+    for (int64_t i = 0; largest > 0 && i < count; i++) {
+        numbers[i] /= largest;
+    }
+    return largest;
+}
 
 static toise_status standardise(toise_context *context, outcomes *found)
 {
     double *targets = found->points.data;
     const int64_t count = found->points.rows;
-    double largest = 0; /* Dividing by it first keeps the squares finite. */
-    for (int64_t i = 0; i < count; i++) {
-        largest = fmax(largest, fabs(targets[i]));
-    }
-    for (int64_t i = 0; largest > 0 && i < count; i++) {
-        targets[i] /= largest;
-    }
+    const double largest = divide_by_largest(count, targets);
     toise_column_moments moments;
     TOISE_TRY(toise_measure_columns(context, found->points, &moments));
     const double deviation = sqrt(moments.variance[0]);
@@ -23,30 +31,9 @@ static toise_status standardise(toise_context *context, outcomes *found)
     }
     found->center.data[0] = largest * moments.mean[0];
     found->unit = largest * deviation;
-    return deviation > 0
-               ? TOISE_OK
-               : toise_warn(context, "the target is constant, so there is nothing to learn");
-}
-
-static toise_status find_points(toise_context *context, const toise_data *data,
-                                const double *targets, outcomes *found)
-{
-    const int64_t count = data->x.rows;
-    const int64_t width = targets ? 1 : data->class_count;
-    TOISE_TRY(toise_scratch_matrix(context, count, width, &found->points));
-    TOISE_TRY(toise_scratch_matrix(context, 1, width, &found->center));
-    if (targets) {
-        toise_copy(toise_view(targets, count, 1), found->points);
-        return standardise(context, found);
+    if (deviation == 0) {
+        return toise_warn(context, "the target is constant, so there is nothing to learn");
     }
-    for (int64_t k = 0; k < width; k++) {
-        found->center.data[k] = (double)data->class_sizes[k] / (double)count;
-    }
-    for (int64_t i = 0; i < count; i++) {
-        toise_row(found->points, i)[data->labels[i]] = 1;
-    }
-    toise_subtract_row(found->points, found->center.data, found->points);
-    found->unit = 1;
     return TOISE_OK;
 }
 
@@ -55,6 +42,9 @@ static toise_status merge_copies(toise_context *context, const toise_copies *cop
                                  outcomes *found)
 {
     const toise_matrix of_rows = found->points;
+    if (copies->count == of_rows.rows) {
+        return TOISE_OK;
+    }
     TOISE_TRY(toise_scratch_matrix(context, copies->count, of_rows.columns, &found->points));
     for (int64_t i = 0; i < of_rows.rows; i++) {
         const int64_t set = copies->set[i];
@@ -72,12 +62,53 @@ static toise_status merge_copies(toise_context *context, const toise_copies *cop
     return TOISE_OK;
 }
 
-toise_status find_outcomes(toise_context *context, const toise_data *data, const double *targets,
-                           const toise_copies *copies, outcomes *found)
+toise_status outcomes_of_targets(toise_context *context, int64_t count, const double *targets,
+                                 const toise_copies *copies, outcomes *found)
 {
-    found->weights = NULL;
-    TOISE_TRY(find_points(context, data, targets, found));
-    return copies->count < data->x.rows ? merge_copies(context, copies, found) : TOISE_OK;
+    *found = (outcomes){0};
+    TOISE_TRY(toise_scratch_copy(context, toise_view(targets, count, 1), &found->points));
+    TOISE_TRY(toise_scratch_matrix(context, 1, 1, &found->center));
+    TOISE_TRY(standardise(context, found));
+    return merge_copies(context, copies, found);
+}
+
+/* A generator that reads only the labels gets a column of zeros, which saves coding the rows. */
+static toise_status generate(toise_context *context, const toise_data *data,
+                             const toise_part *generator, const toise_model *coder,
+                             toise_array **points)
+{
+    toise_data *coded = NULL;
+    if (toise_part_is(generator, TOISE_BY_LABEL)) {
+        toise_array *zeros = NULL;
+        TOISE_HOLD(context, zeros, toise_array_new(context, data->x.rows, 1, &zeros));
+        TOISE_HOLD(context, coded, toise_data_embed(context, data, zeros, &coded));
+    } else {
+        TOISE_HOLD(context, coded, toise_transform_data(context, coder, data, &coded));
+    }
+    return toise_generator_points(context, generator, coded,
+                                  toise_random_bits(toise_stream(context)), points);
+}
+
+toise_status outcomes_of_classes(toise_context *context, const toise_data *data,
+                                 const toise_part *generator, const toise_model *coder,
+                                 const toise_copies *copies, outcomes *found)
+{
+    *found = (outcomes){.unit = 1};
+    toise_array *generated = NULL;
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_HOLD(context, generated,
+               toise_rewind(context, mark, generate(context, data, generator, coder, &generated)));
+    /* The generator may keep a reference to its array, so this changes a copy. */
+    TOISE_TRY(toise_scratch_copy(context, generated->matrix, &found->points));
+    const toise_matrix points = found->points;
+    divide_by_largest(points.rows * points.columns, points.data);
+    TOISE_TRY(make_decoder(context, data, copies->set, points, &found->classes));
+
+    toise_column_moments moments;
+    TOISE_TRY(toise_measure_columns(context, points, &moments));
+    found->center = toise_view(moments.mean, 1, points.columns);
+    toise_subtract_row(points, moments.mean, points);
+    return merge_copies(context, copies, found);
 }
 
 toise_status restore_outcomes(toise_context *context, const outcomes *wanted,
@@ -89,6 +120,11 @@ toise_status restore_outcomes(toise_context *context, const outcomes *wanted,
         toise_copy(wanted->center, toise_rows(*predicted, i, 1));
         toise_add_scaled(context, points.columns, wanted->unit, toise_row(points, copies->set[i]),
                          toise_row(*predicted, i));
+    }
+    if (has_prototypes(&wanted->classes)) {
+        const toise_matrix of_rows = *predicted;
+        TOISE_TRY(toise_scratch_matrix(context, data->x.rows, data->class_count, predicted));
+        return decode(context, &wanted->classes, of_rows, copies->set, *predicted);
     }
     return TOISE_OK;
 }
@@ -105,6 +141,7 @@ toise_status save_outcomes(toise_context *context, const outcomes *wanted, const
         TOISE_TRY(toise_save_number_calibration(context, state, fitted));
         return toise_map_set_matrix(context, state, "unit", toise_view(&wanted->unit, 1, 1));
     }
+    TOISE_TRY(save_decoder(context, &wanted->classes, state));
     toise_calibration fitted;
     toise_array *labels = NULL;
     TOISE_TRY(toise_fit_calibration(context, left_out, data->labels, &fitted));

@@ -1,9 +1,12 @@
-/* What is regressed on the rows: the classes' unit vectors, or the targets. A row and its copies
+/* What is regressed on the rows: a generator's points, or the targets. A row and its copies
  * are one row here, with their mean outcome and a weight. */
 #ifndef KERNEL_RIDGE_OUTCOMES_H
 #define KERNEL_RIDGE_OUTCOMES_H
 
+#include "decoder.h"
+
 #include <toise/kit/copies.h>
+#include <toise/model.h>
 
 /* An outcome is its point times the unit, plus the centre. */
 typedef struct {
@@ -11,20 +14,23 @@ typedef struct {
     double *weights;     /* The same, and 1 for a typical set; NULL without copies. */
     toise_matrix center;
     double unit;
+    decoder classes;
 } outcomes;
 
-/* In scratch. `targets` stands in for the data's, and is NULL for classes. */
-toise_status find_outcomes(toise_context *context, const toise_data *data, const double *targets,
-                           const toise_copies *copies, outcomes *found);
+/* Both are in scratch. `coder` gives the rows that the generator sees. */
+toise_status outcomes_of_targets(toise_context *context, int64_t count, const double *targets,
+                                 const toise_copies *copies, outcomes *found);
+toise_status outcomes_of_classes(toise_context *context, const toise_data *data,
+                                 const toise_part *generator, const toise_model *coder,
+                                 const toise_copies *copies, outcomes *found);
 
-/* Turns a predicted point for each set into an outcome for each row, in scratch. */
+/* Turns a predicted point for each set into each row's target or class scores, in scratch. */
 toise_status restore_outcomes(toise_context *context, const outcomes *wanted,
                               const toise_data *data, const toise_copies *copies,
                               toise_matrix points, toise_matrix *predicted);
 
 /* Calibrates the rows' left-out predictions in place, and saves what the stage needs to do the
- * same.
- */
+ * same. */
 toise_status save_outcomes(toise_context *context, const outcomes *wanted, const toise_data *data,
                            toise_matrix left_out, toise_map *state);
 

@@ -9,7 +9,6 @@
 #include "regression.h"
 
 #include "blocks.h"
-#include "inverse.h"
 
 #include <toise/parallel.h>
 #include <toise/vector.h>
@@ -20,8 +19,6 @@ static const double jitter = 1e-3;
 static const double most_kept = 4e8;
 /* A heavier row would leave too small a ridge for single precision. */
 static const double heaviest = 100;
-
-enum { ATTEMPTS = 6 };
 
 typedef struct {
     int64_t count;
@@ -66,13 +63,22 @@ static void copy_floats(toise_floats from, toise_floats to)
 
 /* The upper triangle of the kernel matrix of some rows. */
 static toise_status fill_kernel(toise_context *context, const regression *problem, int64_t count,
-                                const int64_t *rows, kernel_tile *tile)
+                                const int64_t *rows, toise_float_gram *gram)
 {
-    *tile = (kernel_tile){.shape = problem->shape};
-    TOISE_TRY(gather_floats(context, problem->z, count, rows, &tile->rows));
-    TOISE_TRY(padded_transpose(context, tile->rows, &tile->columns));
-    TOISE_TRY(padded_square(context, count, &tile->values));
-    return fill_upper(context, tile);
+    toise_floats gathered;
+    TOISE_TRY(gather_floats(context, problem->z, count, rows, &gathered));
+    return toise_fill_float_gram(context, problem->kernel, gathered, false, gram);
+}
+
+static toise_status run_tasks(toise_context *context, solver *self, int64_t count, toise_task task)
+{
+    const toise_loop loop = {.size = sizeof loop,
+                             .count = count,
+                             .work = INFINITY,
+                             .state = self,
+                             .task = task,
+                             .serial = toise_part_is(self->problem->kernel, TOISE_SERIAL)};
+    return toise_run_loop(context, &loop);
 }
 
 static toise_status make_room(toise_context *context, const regression *problem, int64_t index,
@@ -81,18 +87,18 @@ static toise_status make_room(toise_context *context, const regression *problem,
     const int64_t first = block_start(problem->z.rows, problem->blocks, index);
     part->count = block_start(problem->z.rows, problem->blocks, index + 1) - first;
     part->rows = problem->order + first;
-    TOISE_TRY(padded_square(context, part->count, &part->factor));
-    TOISE_TRY(padded_floats(context, part->count, problem->landmark_count, &part->features));
-    TOISE_TRY(padded_floats(context, part->count, problem->landmark_count, &part->whitened));
+    TOISE_TRY(toise_padded_square(context, part->count, &part->factor));
+    TOISE_TRY(toise_padded_floats(context, part->count, problem->landmark_count, &part->features));
+    TOISE_TRY(toise_padded_floats(context, part->count, problem->landmark_count, &part->whitened));
     return toise_scratch_floats(context, part->count, problem->points.columns, &part->points);
 }
 
 /* Finds F, and subtracts F F^T from the upper triangle of the block's kernel matrix. */
-static toise_status explain(toise_context *context, const solver *self, const kernel_tile *own,
+static toise_status explain(toise_context *context, const solver *self, const toise_float_gram *own,
                             const block *part)
 {
-    const kernel_tile across = {own->shape, own->rows, self->landmarks, part->features, {0}};
-    TOISE_SIMD_SELECT(context, tile_loops)->fill(&across);
+    TOISE_TRY(
+        toise_kernel_fill_floats(context, own->kernel, own->x, self->landmarks, part->features));
     toise_floats_multiply_lower(context, TOISE_BLT, self->whitener, part->features);
     enum { STRIP = 128 };
     for (int64_t first = 0; first < part->count; first += STRIP) {
@@ -108,16 +114,17 @@ static toise_status explain(toise_context *context, const solver *self, const ke
 static toise_status factor_block(toise_context *context, const solver *self, const block *part)
 {
     const regression *problem = self->problem;
-    kernel_tile own;
+    const double ridge = problem->ridge * problem->diagonal;
+    toise_float_gram own;
     TOISE_TRY(fill_kernel(context, problem, part->count, part->rows, &own));
     if (problem->landmark_count > 0) {
         TOISE_TRY(explain(context, self, &own, part));
     }
     for (int64_t i = 0; problem->weights && i < part->count; i++) {
         const double weight = fmin(problem->weights[part->rows[i]], heaviest);
-        toise_floats_row(own.values, i)[i] += (float)(problem->ridge / weight - problem->ridge);
+        toise_floats_row(own.values, i)[i] += (float)(ridge / weight - ridge);
     }
-    TOISE_TRY(invert_factor(context, own.values, problem->ridge, part->factor));
+    TOISE_TRY(toise_invert_factor(context, own.values, ridge, part->factor));
     for (int64_t i = 0; i < part->count; i++) {
         toise_to_floats(context, toise_rows(problem->points, part->rows[i], 1),
                         toise_floats_rows(part->points, i, 1));
@@ -171,7 +178,7 @@ static toise_status find_weights(toise_context *context, solver *self)
     for (int64_t lane = 0; lane < self->lanes; lane++) {
         TOISE_TRY(toise_scratch_matrix(context, count, count + width, &self->sums[lane]));
     }
-    TOISE_TRY(toise_parallel(context, self->lanes, INFINITY, add_lane, self));
+    TOISE_TRY(run_tasks(context, self, self->lanes, add_lane));
     for (int64_t lane = 1; lane < self->lanes; lane++) {
         toise_add_scaled(context, count * (count + width), 1, self->sums[lane].data,
                          self->sums[0].data);
@@ -190,12 +197,12 @@ static toise_status prepare_landmarks(toise_context *context, solver *self)
 {
     const regression *problem = self->problem;
     const int64_t count = problem->landmark_count;
-    kernel_tile among;
+    toise_float_gram among;
     TOISE_TRY(fill_kernel(context, problem, count, problem->landmarks, &among));
-    self->landmarks = among.columns;
+    self->landmarks = among.x_transposed;
     self->spread = among.values;
-    TOISE_TRY(padded_square(context, count, &self->whitener));
-    TOISE_TRY(invert_factor(context, among.values, jitter, self->whitener));
+    TOISE_TRY(toise_padded_square(context, count, &self->whitener));
+    TOISE_TRY(toise_invert_factor(context, among.values, jitter * among.diagonal, self->whitener));
     TOISE_TRY(toise_scratch_floats(context, count, problem->points.columns, &self->weights));
 
     const double size = (double)problem->z.rows / (double)problem->blocks;
@@ -285,17 +292,29 @@ static toise_status solve(toise_context *context, const regression *problem)
         TOISE_TRY(prepare_landmarks(context, &self));
         TOISE_TRY(find_weights(context, &self));
     }
-    return toise_parallel(context, problem->blocks, INFINITY, finish_block, &self);
+    return run_tasks(context, &self, problem->blocks, finish_block);
+}
+
+static toise_status estimate_diagonal(toise_context *context, regression *self)
+{
+    toise_floats spaced = self->z;
+    const int64_t spacing = (spaced.rows + TOISE_PADDING - 1) / TOISE_PADDING;
+    spaced.rows /= spacing;
+    spaced.stride *= spacing;
+    toise_float_gram gram;
+    TOISE_TRY(toise_fill_float_gram(context, self->kernel, spaced, false, &gram));
+    self->diagonal = gram.diagonal;
+    return TOISE_OK;
 }
 
 toise_status solve_regression(toise_context *context, regression *self)
 {
-    for (int attempt = 1;; attempt++) {
-        const toise_mark mark = toise_scratch_mark(context);
-        const toise_status status = toise_rewind(context, mark, solve(context, self));
-        if (status != TOISE_DOMAIN || attempt == ATTEMPTS) {
-            return status;
-        }
-        self->ridge *= 4;
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(toise_rewind(context, mark, estimate_diagonal(context, self)));
+    toise_status status = toise_rewind(context, mark, solve(context, self));
+    while (status == TOISE_DOMAIN) {
+        TOISE_TRY(toise_raise_ridge(context, self->kernel, &self->ridge));
+        status = toise_rewind(context, mark, solve(context, self));
     }
+    return status;
 }

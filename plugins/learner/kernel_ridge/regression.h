@@ -7,13 +7,13 @@
 #ifndef KERNEL_RIDGE_REGRESSION_H
 #define KERNEL_RIDGE_REGRESSION_H
 
-#include "tiles.h"
+#include <toise/kit/float_kernels.h>
 
 typedef struct {
-    kernel_shape shape;
+    const toise_part *kernel; /* Resolved. */
     toise_floats z;
     toise_matrix points;
-    double ridge;
+    double ridge;          /* In units of `diagonal`. */
     const double *weights; /* Each row's, which divides its ridge; or NULL. */
     int64_t blocks;
     const int64_t *order; /* The rows in order of block. */
@@ -23,6 +23,7 @@ typedef struct {
     /* Out. For each block in turn: the coefficients of the landmarks, and then of its own rows. */
     toise_matrix coefficients;
     toise_matrix left_out; /* Shaped as `points`. */
+    double diagonal;       /* About the mean of k(z, z). */
 } regression;
 
 /* Raises the ridge if single precision needs it. */

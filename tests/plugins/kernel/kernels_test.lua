@@ -9,11 +9,12 @@ local function tabulate(a, b, formula)
   for i, row in ipairs(a:totable()) do
     values[i] = {}
     for j, other in ipairs(others) do
-      local dot, squares = 0, 0
+      local dot, squares, sizes = 0, 0, 0
       for k, value in ipairs(row) do
         dot, squares = dot + value * other[k], squares + (value - other[k]) ^ 2
+        sizes = sizes + math.abs(value - other[k])
       end
-      values[i][j] = formula(dot, math.sqrt(squares))
+      values[i][j] = formula(dot, math.sqrt(squares), sizes)
     end
   end
   return values
@@ -26,6 +27,7 @@ tap.test("each kernel follows its formula, across tiles and for equal rows", fun
     [kernel.rbf{ sigma = 1.5 }] = function(_, d) return math.exp(-d ^ 2 / 4.5) end,
     [kernel.laplacian{ sigma = 1.5 }] = function(_, d) return math.exp(-d / 1.5) end,
     [kernel.matern{ sigma = 2 }] = function(_, d) return (1 + d / 2) * math.exp(-d / 2) end,
+    [kernel.product{ sigma = 3 }] = function(_, _, sizes) return math.exp(-sizes / 3) end,
     [kernel.polynomial()] = function(dot) return (dot + 1) ^ 2 end,
     [kernel.polynomial{ degree = 5, offset = 0.5 }] = function(dot) return (dot + 0.5) ^ 5 end,
     [kernel.linear()] = function(dot) return dot end,
@@ -39,6 +41,8 @@ tap.test("sigma is by default the mean distance between rows", function()
   tap.near(kernel.rbf():resolve(x).options.sigma, regression.mean_distance(x), 1e-10)
   tap.equal(kernel.laplacian{ sigma = 7 }:resolve(x).options.sigma, 7)
   tap.equal(kernel.rbf():resolve(toise.ones(4, 2)).options.sigma, 1)
+  tap.near(kernel.product():resolve(toise.matrix{ { 0, 0 }, { 1, 2 }, { 3, 3 } }).options.sigma, 4,
+    1e-12)
 end)
 
 tap.test("past 2000 rows it comes from rows that the seed draws", function()

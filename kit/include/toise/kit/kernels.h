@@ -23,6 +23,10 @@ TOISE_API const toise_option toise_bandwidth_options[];
 TOISE_API toise_status toise_resolve_bandwidth(const void *self, toise_context *context,
                                                toise_kernel_resolution *resolution);
 
+/* Refuses a kernel that has no sigma yet. */
+TOISE_API toise_status toise_require_bandwidth(toise_context *context,
+                                               const toise_bandwidth *kernel);
+
 /* Fills the tile with squared distances, for a kernel that has been resolved. */
 TOISE_API toise_status toise_bandwidth_distances2(const toise_bandwidth *kernel,
                                                   toise_context *context,

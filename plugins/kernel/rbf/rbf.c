@@ -1,5 +1,5 @@
 /* The Gaussian kernel, exp(-d^2 / (2 sigma^2)). */
-#include <toise/kit/kernels.h>
+#include "../loops.h"
 
 static toise_status fill(const void *self, toise_context *context, toise_kernel_tile *tile)
 {
@@ -14,4 +14,5 @@ static toise_status fill(const void *self, toise_context *context, toise_kernel_
 }
 
 TOISE_KERNEL(rbf, .help = "The Gaussian kernel, exp(-d^2 / (2 sigma^2))",
-             .options = toise_bandwidth_options, .tile = fill, .resolve = toise_resolve_bandwidth);
+             .options = toise_bandwidth_options, .tile = fill, .resolve = toise_resolve_bandwidth,
+             .float_tile = fill_floats);

@@ -4,7 +4,7 @@
  * k, over U_ii. */
 static bool factor_strip(toise_floats a, toise_floats factor, int64_t first)
 {
-    for (int64_t i = first; i < first + TILE_PADDING; i++) {
+    for (int64_t i = first; i < first + TOISE_PADDING; i++) {
         float *upper = toise_floats_row(a, i);
         float *lower = toise_floats_row(factor, i);
         for (int64_t k = 0; k < i; k++) {
@@ -52,26 +52,30 @@ static void mirror_upper(toise_floats a)
 const inverse_loops inverse_loops_reference = {
     .factor_strip = factor_strip, .upper_product = upper_product, .mirror_upper = mirror_upper};
 
-toise_status padded_square(toise_context *context, int64_t order, toise_floats *matrix)
+void toise_upper_product(const toise_context *context, toise_floats a, toise_floats b,
+                         bool triangular, toise_floats c)
 {
-    TOISE_TRY(padded_floats(context, padded(order), order, matrix));
-    matrix->rows = order;
-    return TOISE_OK;
+    TOISE_SIMD_SELECT(context, inverse_loops)->upper_product(a, b, triangular, c);
 }
 
-toise_status invert_factor(toise_context *context, toise_floats a, double ridge,
-                           toise_floats factor)
+void toise_mirror_upper(const toise_context *context, toise_floats a)
+{
+    TOISE_SIMD_SELECT(context, inverse_loops)->mirror_upper(a);
+}
+
+toise_status toise_invert_factor(toise_context *context, toise_floats a, double ridge,
+                                 toise_floats factor)
 {
     /* The padding becomes a block of the identity. */
     const int64_t order = a.rows;
-    a.rows = a.columns = padded(order);
+    a.rows = a.columns = toise_padded(order);
     for (int64_t i = 0; i < a.rows; i++) {
         float *row = toise_floats_row(a, i);
         memset(row + order, 0, (size_t)(a.columns - order) * sizeof *row);
         row[i] += i < order ? (float)ridge : 1;
         toise_floats_row(factor, i)[i] = 1;
     }
-    for (int64_t first = 0; first < order; first += TILE_PADDING) {
+    for (int64_t first = 0; first < order; first += TOISE_PADDING) {
         if (!TOISE_SIMD_SELECT(context, inverse_loops)->factor_strip(a, factor, first)) {
             return TOISE_FAIL(context, TOISE_DOMAIN, "the kernel matrix is not positive definite");
         }

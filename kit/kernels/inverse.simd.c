@@ -81,7 +81,7 @@ static void substitute(const corner *lower, toise_floats b, int64_t i, int64_t j
 
 static bool factor_strip(toise_floats a, toise_floats factor, int64_t first)
 {
-    const int64_t end = first + TILE_PADDING;
+    const int64_t end = first + TOISE_PADDING;
     /* Left of the strip's diagonal the work is on T, which is zero above its own diagonal. */
     for (int64_t j = 0; j < a.columns; j += WIDTH) {
         for (int64_t i = first; i < end; i += ROWS) {

@@ -1,5 +1,5 @@
 /* exp(-d / sigma), with d the Euclidean distance: rougher than rbf, and with heavier tails. */
-#include <toise/kit/kernels.h>
+#include "../loops.h"
 
 static toise_status fill(const void *self, toise_context *context, toise_kernel_tile *tile)
 {
@@ -15,4 +15,5 @@ static toise_status fill(const void *self, toise_context *context, toise_kernel_
 }
 
 TOISE_KERNEL(laplacian, .help = "exp(-d / sigma), with d the Euclidean distance",
-             .options = toise_bandwidth_options, .tile = fill, .resolve = toise_resolve_bandwidth);
+             .options = toise_bandwidth_options, .tile = fill, .resolve = toise_resolve_bandwidth,
+             .float_tile = fill_floats);

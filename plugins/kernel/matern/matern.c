@@ -1,6 +1,6 @@
 /* Matern's kernel of order 3/2, (1 + s) exp(-s) with s = d / sigma: its functions have one
  * derivative, so it lies between laplacian and rbf. */
-#include <toise/kit/kernels.h>
+#include "../loops.h"
 
 static toise_status fill(const void *self, toise_context *context, toise_kernel_tile *tile)
 {
@@ -26,4 +26,5 @@ static toise_status fill(const void *self, toise_context *context, toise_kernel_
 }
 
 TOISE_KERNEL(matern, .help = "(1 + d / sigma) exp(-d / sigma), with d the Euclidean distance",
-             .options = toise_bandwidth_options, .tile = fill, .resolve = toise_resolve_bandwidth);
+             .options = toise_bandwidth_options, .tile = fill, .resolve = toise_resolve_bandwidth,
+             .float_tile = fill_floats);

@@ -1,0 +1,146 @@
+/* The stage's predictions: each query meets the landmarks, and the rows of its own block. */
+#include "blocks.h"
+#include "stage.h"
+
+/* Queries go to a block so many at a time. */
+enum { GROUP = 64 };
+
+/* Some queries that lie in one block. */
+typedef struct {
+    int64_t block;
+    int64_t count;
+    int64_t rows[GROUP];
+} group;
+
+typedef struct {
+    const ridge_stage *stage;
+    const toise_query *query;
+    group *groups;
+} predicting;
+
+/* Adds the kernel between some rows and some columns, times the columns' coefficients. */
+static toise_status add_expansion(toise_context *context, const toise_part *kernel,
+                                  toise_floats rows, toise_floats columns,
+                                  toise_matrix coefficients, toise_matrix sums)
+{
+    enum { SPAN = 512 };
+    toise_floats floats;
+    toise_matrix values;
+    TOISE_TRY(toise_padded_floats(context, sums.rows, SPAN, &floats));
+    TOISE_TRY(toise_scratch_matrix(context, sums.rows, SPAN, &values));
+    for (int64_t first = 0; first < columns.columns; first += SPAN) {
+        const toise_floats span = toise_floats_columns(columns, first, SPAN);
+        floats.columns = values.columns = span.columns;
+        TOISE_TRY(toise_kernel_fill_floats(context, kernel, rows, span, floats));
+        toise_from_floats(context, floats, values);
+        toise_multiply_add(context, TOISE_AB, 1, values,
+                           toise_rows(coefficients, first, values.columns), sums);
+    }
+    return TOISE_OK;
+}
+
+static toise_status predict_group(void *state, toise_context *context, int64_t index)
+{
+    const predicting *job = state;
+    const ridge_stage *self = job->stage;
+    const group *own = &job->groups[index];
+    const toise_matrix x = job->query->x;
+    toise_floats rows;
+    toise_matrix sums;
+    TOISE_TRY(toise_scratch_floats(context, own->count, x.columns, &rows));
+    TOISE_TRY(toise_scratch_matrix(context, own->count, self->center.columns, &sums));
+    for (int64_t i = 0; i < own->count; i++) {
+        for (int64_t c = 0; c < x.columns; c++) {
+            toise_floats_row(rows, i)[c] = narrow(toise_row(x, own->rows[i])[c]);
+        }
+    }
+    const int64_t landmarks = self->landmarks.columns;
+    const int64_t first =
+        own->block * landmarks + block_start(self->count, self->splits.rows + 1, own->block);
+    TOISE_TRY(add_expansion(context, self->kernel, rows, self->landmarks,
+                            toise_rows(self->coefficients, first, landmarks), sums));
+    const toise_floats columns = block_columns(self, own->block);
+    TOISE_TRY(add_expansion(context, self->kernel, rows, columns,
+                            toise_rows(self->coefficients, first + landmarks, columns.columns),
+                            sums));
+    if (!toise_is_finite(sums)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "kernel %s overflows: a row lies too far from the training rows",
+                          toise_part_plugin(self->kernel)->name);
+    }
+    for (int64_t i = 0; i < own->count; i++) {
+        const toise_matrix result = toise_rows(job->query->result, own->rows[i], 1);
+        toise_copy(self->center, result);
+        toise_add_scaled(context, sums.columns, self->unit, toise_row(sums, i), result.data);
+    }
+    return toise_poll(context);
+}
+
+/* The regression's own predictions, before they are calibrated. */
+static toise_status regress(const ridge_stage *self, toise_context *context, toise_query *query)
+{
+    const toise_matrix x = query->x;
+    const int64_t blocks = self->splits.rows + 1;
+    predicting job = {.stage = self, .query = query};
+    group **filling; /* For each block, its last group. */
+    float *row;
+    TOISE_SCRATCH(context, job.groups, x.rows / GROUP + (blocks < x.rows ? blocks : x.rows));
+    TOISE_SCRATCH(context, filling, blocks);
+    TOISE_SCRATCH(context, row, x.columns);
+    int64_t count = 0;
+    for (int64_t i = 0; i < x.rows; i++) {
+        for (int64_t c = 0; blocks > 1 && c < x.columns; c++) {
+            row[c] = narrow(toise_row(x, i)[c]);
+        }
+        const int64_t block = find_block(self->splits, row);
+        if (!filling[block] || filling[block]->count == GROUP) {
+            filling[block] = &job.groups[count++];
+            filling[block]->block = block;
+        }
+        filling[block]->rows[filling[block]->count++] = i;
+    }
+    const double work = (double)x.rows * (double)(self->landmarks.stride + self->blocks.stride) *
+                        (double)(x.columns + 2 * self->center.columns + 20);
+    const toise_loop loop = {.size = sizeof loop,
+                             .count = count,
+                             .work = work,
+                             .state = &job,
+                             .task = predict_group,
+                             .serial = toise_part_is(self->kernel, TOISE_SERIAL)};
+    return toise_run_loop(context, &loop);
+}
+
+toise_status predict_numbers(const void *stage, toise_context *context, toise_query *query)
+{
+    TOISE_TRY(regress(stage, context, query));
+    toise_calibrate_numbers(((const ridge_stage *)stage)->number_calibration, query->result);
+    return TOISE_OK;
+}
+
+toise_status predict_probabilities(const void *stage, toise_context *context, toise_query *query)
+{
+    const ridge_stage *self = stage;
+    if (has_prototypes(&self->classes)) {
+        toise_query points = *query;
+        TOISE_TRY(
+            toise_scratch_matrix(context, points.x.rows, self->center.columns, &points.result));
+        TOISE_TRY(regress(self, context, &points));
+        TOISE_TRY(decode(context, &self->classes, points.result, NULL, query->result));
+    } else {
+        TOISE_TRY(regress(self, context, query));
+    }
+    toise_calibrate(context, self->calibration, query->result);
+    return TOISE_OK;
+}
+
+toise_status predict_classes(const void *stage, toise_context *context, toise_query *query)
+{
+    toise_query own = *query;
+    const int64_t classes = ((const ridge_stage *)stage)->class_count;
+    if (!own.result.data) {
+        TOISE_TRY(toise_scratch_matrix(context, own.x.rows, classes, &own.result));
+    }
+    TOISE_TRY(predict_probabilities(stage, context, &own));
+    toise_most_probable(own.result, query->labels);
+    return TOISE_OK;
+}

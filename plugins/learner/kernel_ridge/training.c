@@ -1,0 +1,198 @@
+/* Learns the map and the ridge: the trainer, on the objective leave_one_out. */
+#include "fitter.h"
+
+enum {
+    FEW_ROWS = 1000,  /* Even a weight for each column overfits fewer rows than this. */
+    FEWEST_ROWS = 12, /* With fewer, the map stays as it starts. */
+    /* An optimizer without batches inverts the kernel matrix of all its rows at each step. */
+    ROWS_WITHOUT_BATCHES = 1000,
+};
+
+/* A map that learns only a scale has little to learn, and can take longer steps. */
+static const char usual_optimizer[] =
+    "optimizer.adam{ rate = 0.15, momentum = 0.8, smoothing = 0.95, floor = 0.1, tolerance = 0 }";
+static const char isotropic_optimizer[] =
+    "optimizer.adam{ rate = 0.3, momentum = 0.8, smoothing = 0.95, floor = 0.1, tolerance = 0 }";
+
+double ridge_of(const toise_trained *map)
+{
+    return fmax(exp(map->parameters[0]), TOISE_LEAST_RIDGE);
+}
+
+static bool takes_batches(const toise_part *optimizer)
+{
+    return toise_map_find(toise_part_options(optimizer), "batch") >= 0;
+}
+
+/* Replaces a part by one with another value of an option, held in scratch. */
+static toise_status set_option(toise_context *context, const char *name, int64_t value,
+                               const toise_part **part)
+{
+    toise_map *options = NULL;
+    toise_part *made = NULL;
+    TOISE_HOLD(context, options, toise_map_copy(context, toise_part_options(*part), &options));
+    TOISE_TRY(toise_map_set(context, options, name, toise_number((double)value)));
+    TOISE_HOLD(context, made,
+               toise_part_of(context, toise_part_plugin(*part), toise_map_value(options), &made));
+    *part = made;
+    return TOISE_OK;
+}
+
+/* The user's optimizer keeps its own batch and steps, unless kernel_ridge was given others. */
+static toise_status choose_optimizer(toise_context *context, const kernel_ridge *chosen,
+                                     int64_t rows, const toise_part **optimizer)
+{
+    int64_t batch = chosen->batch;
+    int64_t steps = chosen->max_iterations;
+    *optimizer = chosen->optimizer;
+    if (!chosen->optimizer) {
+        const bool isotropic = toise_part_is(chosen->map, TOISE_ISOTROPIC);
+        const double root = sqrt((double)rows);
+        toise_part *adam = NULL;
+        TOISE_HOLD(
+            context, adam,
+            toise_part_parse(context, isotropic ? isotropic_optimizer : usual_optimizer, &adam));
+        *optimizer = adam;
+        if (batch == 0) {
+            batch = (int64_t)fmax(384, fmin(768, 6 * root)) / TOISE_PADDING * TOISE_PADDING;
+        }
+        if (steps == 0) {
+            steps = isotropic ? 20 : (int64_t)fmax(60, fmin(200, root));
+        }
+    }
+    if (batch > 0 && takes_batches(*optimizer)) {
+        TOISE_TRY(set_option(context, "batch", batch, optimizer));
+    }
+    if (rows < FEWEST_ROWS) {
+        return set_option(context, "max_iterations", 0, optimizer);
+    }
+    return steps > 0 ? set_option(context, "max_iterations", steps, optimizer) : TOISE_OK;
+}
+
+static toise_status make_objective(toise_context *context, const fitter *self,
+                                   const toise_part **objective)
+{
+    const kernel_ridge *chosen = self->options;
+    toise_map *options = NULL;
+    toise_part *made = NULL;
+    TOISE_HOLD(context, options, toise_map_new(context, &options));
+    TOISE_TRY(toise_map_set(context, options, "kernel", toise_part_value(chosen->kernel)));
+    TOISE_TRY(toise_map_set(context, options, "loss", toise_part_value(chosen->loss)));
+    if (has_prototypes(&self->wanted.classes)) {
+        TOISE_TRY(
+            toise_map_set(context, options, "generator", toise_part_value(chosen->generator)));
+    }
+    TOISE_HOLD(
+        context, made,
+        toise_part_new(context, "objective", "leave_one_out", toise_map_value(options), &made));
+    *objective = made;
+    return TOISE_OK;
+}
+
+/* The rows in order of class, and in a random order within each. */
+static toise_status shuffle_by_class(toise_context *context, const toise_data *data,
+                                     int64_t **order)
+{
+    TOISE_SCRATCH(context, *order, data->x.rows);
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        (*order)[i] = data->labels ? data->class_rows[i] : i;
+    }
+    for (int64_t k = 0; k < data->class_count; k++) {
+        toise_shuffle(toise_stream(context), data->class_sizes[k], *order + data->class_start[k]);
+    }
+    return TOISE_OK;
+}
+
+static toise_status draw_folds(toise_context *context, fitter *self)
+{
+    int64_t *order;
+    TOISE_TRY(shuffle_by_class(context, self->originals, &order));
+    TOISE_SCRATCH(context, self->folds, self->copies.count);
+    for (int64_t i = 0; i < self->copies.count; i++) {
+        self->folds[order[i]] = (int)(i % FOLDS);
+    }
+    return TOISE_OK;
+}
+
+/* Learns from the sample without one fold, or from all of it for -1. */
+static toise_status train(toise_context *context, const fitter *self, toise_training training,
+                          int fold, toise_trained **trained)
+{
+    int64_t *rows;
+    int64_t count = 0;
+    TOISE_TRY(shuffle_by_class(context, self->sample, &rows));
+    for (int64_t i = 0; i < self->sample->x.rows; i++) {
+        if (fold < 0 || self->folds[rows[i]] != fold) {
+            rows[count++] = rows[i];
+        }
+    }
+    const int64_t most = self->options->batch > 0 ? self->options->batch : ROWS_WITHOUT_BATCHES;
+    if (!takes_batches(training.optimizer) && count > most) {
+        for (int64_t i = 0; i < most; i++) {
+            rows[i] = rows[i * count / most];
+        }
+        count = most;
+    }
+    training.rows = rows;
+    training.row_count = count;
+    return toise_train(context, &training, trained);
+}
+
+/* The model's map is the mean of the folds' maps, which all start from the same place. */
+static toise_status average_folds(toise_context *context, fitter *self, toise_training training)
+{
+    toise_training start = training;
+    toise_trained *mean;
+    TOISE_TRY(set_option(context, "max_iterations", 0, &start.optimizer));
+    TOISE_TRY(train(context, self, start, -1, &mean));
+    mean->pass.unit *= mean->pass.gain;
+    mean->pass.gain = 1;
+    training.center = mean->pass.center;
+    training.unit = mean->pass.unit;
+    for (int fold = 0; fold < FOLDS; fold++) {
+        toise_trained *own;
+        TOISE_TRY(train(context, self, training, fold, &own));
+        toise_trained_average(mean, own, 1.0 / (fold + 1));
+        self->fold_maps[fold] = own;
+    }
+    self->map = mean;
+    return TOISE_OK;
+}
+
+/* Folds need every original in the sample, and are not worth their time on more rows. */
+static bool needs_folds(const fitter *self)
+{
+    const toise_part *map = self->options->map;
+    const int64_t rows = self->copies.count;
+    if (toise_part_is(map, TOISE_ISOTROPIC) || rows < FEWEST_ROWS || rows > self->sample->x.rows) {
+        return false;
+    }
+    return rows < FEW_ROWS || !toise_part_is(map, TOISE_AVERAGES);
+}
+
+toise_status learn_map(toise_context *context, fitter *self)
+{
+    const kernel_ridge *chosen = self->options;
+    const toise_data *sample = self->sample;
+    toise_training training = {.size = sizeof training,
+                               .map = chosen->map,
+                               .data = sample,
+                               .prior = chosen->prior,
+                               .code_columns = sample->code_columns,
+                               .code_axes = sample->code_axes};
+    TOISE_TRY(make_objective(context, self, &training.objective));
+    TOISE_TRY(choose_optimizer(context, chosen, self->copies.count, &training.optimizer));
+    TOISE_TRY(draw_folds(context, self));
+    const bool by_folds = needs_folds(self);
+    if (by_folds && toise_part_is(chosen->map, TOISE_AVERAGES)) {
+        return average_folds(context, self, training);
+    }
+    toise_trained *trained;
+    for (int fold = 0; by_folds && fold < FOLDS; fold++) {
+        TOISE_TRY(train(context, self, training, fold, &trained));
+        self->fold_maps[fold] = trained;
+    }
+    TOISE_TRY(train(context, self, training, -1, &trained));
+    self->map = trained;
+    return TOISE_OK;
+}
