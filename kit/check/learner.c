@@ -3,6 +3,7 @@
 
 #include <string.h>
 #include <toise/file.h>
+#include <toise/kit/calibration.h>
 #include <toise/online.h>
 #include <unistd.h>
 
@@ -309,6 +310,36 @@ static toise_status takes_missing(toise_context *context, const toise_part *lear
     return fit_variant(context, learner, &holed, &at);
 }
 
+/* The rows say nothing of their labels, so honest predictions are right about a third of the time.
+ */
+static toise_status leaves_labels_out(toise_context *context, const toise_part *learner)
+{
+    enum { NOISE_ROWS = 150, MOST_RIGHT = 80 }; /* That is five deviations above chance. */
+    const toise_data *labelled = NULL;
+    toise_matrix noise;
+    toise_matrix left_out;
+    toise_array *rows = NULL;
+    toise_data *data = NULL;
+    toise_model *model = NULL;
+    int32_t predicted[NOISE_ROWS];
+    TOISE_TRY(check_data(context, NOISE_ROWS, COLUMNS, CLASSES, &labelled));
+    TOISE_TRY(check_random(context, NOISE_ROWS, COLUMNS, &noise));
+    TOISE_HOLD(context, rows, toise_array_copy(context, noise, &rows));
+    TOISE_HOLD(context, data, toise_data_embed(context, labelled, rows, &data));
+    TOISE_TRY(toise_scratch_matrix(context, NOISE_ROWS, CLASSES, &left_out));
+    TOISE_HOLD(context, model, toise_fit_leaving_out(context, learner, data, 1, left_out, &model));
+    toise_most_probable(left_out, predicted);
+    int right = 0;
+    for (int64_t i = 0; i < NOISE_ROWS; i++) {
+        right += predicted[i] == data->labels[i];
+    }
+    CHECK_THAT(context, right <= MOST_RIGHT,
+               "it predicts %d of %d random labels rightly, so a row's own label leaks into its "
+               "left-out prediction",
+               right, NOISE_ROWS);
+    return TOISE_OK;
+}
+
 static toise_status merges_as_it_updates(toise_context *context, const toise_part *learner)
 {
     sample at;
@@ -349,6 +380,7 @@ static const check_law laws[] = {
     {"predict gives the class with the largest vote", predicts_the_vote, SLOT(predict)},
     {"it learns from pairs, as it declares", takes_pairs, .flag = TOISE_TAKES_PAIRS},
     {"it takes missing values, as it declares", takes_missing, .flag = TOISE_TAKES_MISSING},
+    {"its left-out predictions are honest", leaves_labels_out, .flag = TOISE_LEAVES_OUT},
     {"merging equals updating", merges_as_it_updates, SLOT(merge)},
     {0},
 };

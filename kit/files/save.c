@@ -7,10 +7,9 @@
 
 #include <string.h>
 #include <toise/file.h>
+#include <toise/policy.h>
 #include <toise/row_source.h>
 #include <toise/search.h>
-
-#define MODEL_FORMAT "numpy"
 
 static toise_status write_with(toise_context *context, const char *path, const toise_part *format,
                                write_slot slot, toise_writing *writing, unsigned withheld)
@@ -109,12 +108,12 @@ toise_status toise_bytes_save(toise_context *context, const void *bytes, size_t 
 
 /* ---- Models ---- */
 
-static toise_status model_format(toise_context *context, toise_part **format)
+static toise_status model_format(toise_context *context, const toise_part **format)
 {
-    TOISE_HOLD(context, *format,
-               toise_part_new(context, "format", MODEL_FORMAT, toise_nil(), format));
+    TOISE_TRY(toise_default_part(context, TOISE_DEFAULT_MODEL_FORMAT, NULL, format));
     if (!format_slots(*format)->read_tree || !format_slots(*format)->write_tree) {
-        return TOISE_FAIL(context, TOISE_BAD_PLUGIN, "the format " MODEL_FORMAT " holds no trees");
+        return TOISE_FAIL(context, TOISE_BAD_PLUGIN, "the format %s holds no trees",
+                          toise_part_plugin(*format)->name);
     }
     return TOISE_OK;
 }
@@ -123,7 +122,7 @@ static toise_status model_format(toise_context *context, toise_part **format)
 static toise_status save_model(toise_context *context, const toise_model *model, const char *path,
                                char **bytes, size_t *size)
 {
-    toise_part *format;
+    const toise_part *format;
     toise_map *tree;
     TOISE_TRY(model_format(context, &format));
     TOISE_HOLD(context, tree, toise_model_to_tree(context, model, &tree));
@@ -156,7 +155,7 @@ toise_status toise_model_to_bytes(toise_context *context, const toise_model *mod
 
 static toise_status export_model(toise_context *context, const toise_model *model, const char *path)
 {
-    toise_part *format;
+    const toise_part *format;
     toise_array *components = NULL;
     toise_array *offset = NULL;
     bool normalize = false;
@@ -188,7 +187,7 @@ toise_status toise_model_export(toise_context *context, const toise_model *model
 static toise_status load_model(toise_context *context, const char *path, content given,
                                toise_model **model)
 {
-    toise_part *format;
+    const toise_part *format;
     toise_tree_reading reading = {.size = sizeof reading};
     TOISE_TRY(model_format(context, &format));
     TOISE_HOLD(context, reading.source,

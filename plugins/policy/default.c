@@ -17,6 +17,7 @@ static const char *const expressions[] = {
     [TOISE_DEFAULT_FLAT_MANIFOLD] = "manifold.euclidean",
     [TOISE_DEFAULT_CURVED_MANIFOLD] = "manifold.spd",
     [TOISE_DEFAULT_AUDITOR] = "auditor.noise_model",
+    [TOISE_DEFAULT_MODEL_FORMAT] = "format.numpy",
 };
 
 static toise_status choose(const void *self, toise_context *context, toise_choice *choice)

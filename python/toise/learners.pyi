@@ -13,10 +13,11 @@ class Auto(Estimator):
     def __init__(
         self,
         *,
-        measure: str = "accuracy",
+        measure: str | None = None,
         linear: bool = False,
         dims: int | None = None,
         unseen: bool = True,
+        also: Sequence[Any] | None = None,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -27,10 +28,11 @@ class AutoClassifier(Classifier):
     def __init__(
         self,
         *,
-        measure: str = "accuracy",
+        measure: str | None = None,
         linear: bool = False,
         dims: int | None = None,
         unseen: bool = True,
+        also: Sequence[Any] | None = None,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -41,10 +43,11 @@ class AutoRegressor(Regressor):
     def __init__(
         self,
         *,
-        measure: str = "accuracy",
+        measure: str | None = None,
         linear: bool = False,
         dims: int | None = None,
         unseen: bool = True,
+        also: Sequence[Any] | None = None,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -57,7 +60,7 @@ class Blend(Estimator):
         *,
         learners: Sequence[Any] | None = None,
         folds: int = 5,
-        measure: str = "accuracy",
+        measure: str | None = None,
         left_out: bool = False,
         random_state: Any = 1,
         verbose: bool = False,
@@ -71,7 +74,7 @@ class BlendClassifier(Classifier):
         *,
         learners: Sequence[Any] | None = None,
         folds: int = 5,
-        measure: str = "accuracy",
+        measure: str | None = None,
         left_out: bool = False,
         random_state: Any = 1,
         verbose: bool = False,
@@ -85,7 +88,7 @@ class BlendRegressor(Regressor):
         *,
         learners: Sequence[Any] | None = None,
         folds: int = 5,
-        measure: str = "accuracy",
+        measure: str | None = None,
         left_out: bool = False,
         random_state: Any = 1,
         verbose: bool = False,
@@ -181,6 +184,7 @@ class Contrastive(Estimator):
         pull: float | None = None,
         optimizer: str | None = None,
         calibrate: bool = True,
+        map: str = "linear",
         temperature: float = 0.1,
         uniform: float = 0.1,
         single: bool = True,
@@ -237,6 +241,7 @@ class GBLMNN(Estimator):
         manifold: str = "euclidean",
         optimizer: str = "lbfgs",
         dims: int | None = None,
+        map: str = "linear",
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -429,6 +434,7 @@ class LeaveOneOut(Estimator):
         manifold: str = "euclidean",
         optimizer: str | None = None,
         dims: int | None = None,
+        map: str = "linear",
         kernel: Literal["matern", "laplacian"] = "matern",
         random_state: Any = 1,
         verbose: bool = False,
@@ -459,6 +465,7 @@ class LMNN(Estimator):
         manifold: str = "euclidean",
         optimizer: str = "lbfgs",
         dims: int | None = None,
+        map: str = "linear",
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -485,12 +492,13 @@ class MCML(Estimator):
         manifold: str = "euclidean",
         optimizer: str = "lbfgs",
         dims: int | None = None,
+        map: str = "linear",
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
 
 class Minimize(Estimator):
-    """The linear map that minimises an objective."""
+    """The map that minimises an objective."""
 
     def __init__(
         self,
@@ -499,6 +507,7 @@ class Minimize(Estimator):
         manifold: str = "euclidean",
         optimizer: str = "lbfgs",
         dims: int | None = None,
+        map: str = "linear",
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -512,6 +521,7 @@ class MLKR(Estimator):
         manifold: str = "euclidean",
         optimizer: str = "lbfgs",
         dims: int | None = None,
+        map: str = "linear",
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -529,6 +539,7 @@ class MMLMNN(Estimator):
         manifold: str = "euclidean",
         optimizer: str = "lbfgs",
         dims: int | None = None,
+        map: str = "linear",
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -546,6 +557,7 @@ class MMLMNNClassifier(Classifier):
         manifold: str = "euclidean",
         optimizer: str = "lbfgs",
         dims: int | None = None,
+        map: str = "linear",
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -572,6 +584,7 @@ class NCA(Estimator):
         manifold: str = "euclidean",
         optimizer: str = "lbfgs",
         dims: int | None = None,
+        map: str = "linear",
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -719,6 +732,7 @@ class Triplet(Estimator):
         pull: float | None = None,
         optimizer: str | None = None,
         calibrate: bool = True,
+        map: str = "linear",
         margin: float = 0.2,
         normalize: bool = True,
         random_state: Any = 1,
@@ -733,7 +747,7 @@ class Tune(Estimator):
         *,
         candidates: Sequence[Any] | None = None,
         folds: int = 5,
-        measure: str = "accuracy",
+        measure: str | None = None,
         classifier: str | Estimator = "knn",
         random_state: Any = 1,
         verbose: bool = False,

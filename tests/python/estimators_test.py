@@ -186,6 +186,14 @@ def test_verbose_shows_progress_and_nothing_else_prints():
         assert (done.stdout, lines[-1:]) == (b"", expected), done
 
 
+def test_auto_also_tries_the_learners_that_it_is_given():
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        model = toise.Auto(also=[toise.RGML(), "knn{ k = 999 }"]).fit(X, Y)
+    assert model.report_["candidates"][-3:-1] == ["rgml", "knn{ k = 999 }"]
+    assert any("passed over knn" in str(warning.message) for warning in caught)
+
+
 def test_an_audit_finds_planted_mistakes():
     labels = np.array(["a", "b", "c"])[Y]
     labels[[3, 170]] = ["c", "a"]

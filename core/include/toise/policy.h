@@ -20,6 +20,7 @@ typedef enum {
     TOISE_DEFAULT_FLAT_MANIFOLD,    /* All matrices. */
     TOISE_DEFAULT_CURVED_MANIFOLD,  /* The positive definite matrices. */
     TOISE_DEFAULT_AUDITOR,
+    TOISE_DEFAULT_MODEL_FORMAT, /* The format of model files. */
 } toise_role;
 
 typedef struct {

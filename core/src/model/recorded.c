@@ -1,12 +1,15 @@
+/* The stage owns what it answers with, since a measure may keep its model. */
 #include "model/recorded.h"
 
 #include "model/model.h"
 
 #include <string.h>
+#include <toise/rows.h>
 
 typedef struct {
     toise_matrix x;
-    const toise_predictions *predictions;
+    toise_matrix values;
+    toise_matrix labels;
 } recording;
 
 static toise_status refuse(const void *self, toise_context *context, toise_query *query)
@@ -39,19 +42,37 @@ static toise_status answer(const void *stage_self, toise_context *context, toise
             return refuse(self, context, query);
         }
         if (query->result.data) {
-            toise_copy(toise_rows(self->predictions->values, found, 1),
-                       toise_rows(query->result, i, 1));
+            toise_copy(toise_rows(self->values, found, 1), toise_rows(query->result, i, 1));
         }
         if (query->labels) {
-            query->labels[i] = self->predictions->labels[found];
+            query->labels[i] = (int32_t)*toise_row(self->labels, found);
         }
     }
     return TOISE_OK;
 }
 
-static toise_status open_stage(void *self, toise_context *context, toise_opening *opening)
+static toise_status open_stage(void *stage_self, toise_context *context, toise_opening *opening)
 {
+    recording *self = stage_self;
+    self->x = toise_map_get(opening->state, "rows").array->matrix;
+    self->values = toise_map_get(opening->state, "values").array->matrix;
+    self->labels = toise_map_get(opening->state, "labels").array->matrix;
     return TOISE_OK;
+}
+
+static toise_status record(toise_context *context, const toise_data *data,
+                           const toise_predictions *predictions, toise_map *state)
+{
+    toise_array *rows = NULL;
+    toise_matrix labels;
+    TOISE_HOLD(context, rows, toise_array_dense(context, data->array, &rows));
+    TOISE_TRY(toise_scratch_matrix(context, data->x.rows, 1, &labels));
+    for (int64_t i = 0; data->labels && i < labels.rows; i++) {
+        labels.data[i] = predictions->labels[i];
+    }
+    TOISE_TRY(toise_map_set(context, state, "rows", toise_array_value(rows)));
+    TOISE_TRY(toise_map_set_matrix(context, state, "values", predictions->values));
+    return toise_map_set_matrix(context, state, "labels", labels);
 }
 
 #define RECORDED_SLOTS                                                                             \
@@ -69,12 +90,15 @@ toise_status model_of_predictions(toise_context *context, const toise_data *data
     const model_origin origin = {
         .inputs = data->x.columns, .features = data->features, .classes = data->classes};
     const toise_learner *slots = data->labels ? &of_classes : &of_numbers;
-    toise_map *empty = NULL;
-    TOISE_HOLD(context, empty, toise_map_new(context, &empty));
+    toise_map *state = NULL;
+    toise_map *options = NULL;
+    toise_list *warnings = NULL;
+    TOISE_HOLD(context, state, toise_map_new(context, &state));
+    TOISE_HOLD(context, options, toise_map_new(context, &options));
+    TOISE_HOLD(context, warnings, toise_list_new(context, &warnings));
+    TOISE_TRY(record(context, data, predictions, state));
     TOISE_TRY(model_start(context, &origin, model));
-    (*model)->report = toise_retain(empty);
-    TOISE_TRY(model_open_stage(context, *model, (const toise_plugin *)slots, slots, empty, empty));
-    const recording recorded = {data->x, predictions};
-    memcpy((void *)last_stage(*model)->self, &recorded, sizeof recorded);
-    return TOISE_OK;
+    TOISE_TRY(toise_map_new(context, &(*model)->report));
+    TOISE_TRY(toise_map_set(context, (*model)->report, "warnings", toise_list_value(warnings)));
+    return model_open_stage(context, *model, (const toise_plugin *)slots, slots, options, state);
 }

@@ -5,7 +5,7 @@
 #include <toise/measure.h>
 
 /* A model that gives these predictions for the data's rows, and refuses every other question. It is
- * held in scratch, and borrows its arguments. */
+ * held in scratch. */
 toise_status model_of_predictions(toise_context *context, const toise_data *data,
                                   const toise_predictions *predictions, toise_model **model);
 

@@ -126,4 +126,13 @@ tap.test("a model can go through a pipe", function()
   tap.equal(#command.lines(output), 150)
 end)
 
+tap.test("--also adds to auto's learners, and says why one cannot run", function()
+  local _, errors = command.run("toise fit iris -o also.npz --learner 'auto{ also = { rgml } }' "
+    .. "--also 'knn{ k = 999 }' --also centroid")
+  tap.contains(errors, "auto passed over knn{ k = 999 }")
+  tap.contains(toise.load_model(tap.file("also.npz")).report.learner,
+    "rgml, knn{ k = 999 }, centroid }")
+  command.fails("toise fit iris -o also.npz --learner knn --also rgml", 1, "no use for it")
+end)
+
 tap.done()

@@ -81,6 +81,7 @@ tap.test("a learner that leaves rows out is fitted once, and must give its predi
   end
   tap.equal(learner.blend{ oracle(true) }:fit(iris).report.score, 1)
   tap.equal(fits, 1)
+  tap.fails(function() assert(toise.check(oracle(true))) end, "label leaks")
   tap.fails(function() learner.blend{ oracle(false) }:fit(iris) end, "left-out predictions")
 end)
 
@@ -103,6 +104,22 @@ tap.test("a user's measure of predictions gets the same blend as the bundled one
     tap.equal(report.learner, expected.learner)
     tap.near(report.scores, expected.scores, 1e-12)
   end
+end)
+
+tap.test("a measure may ask for any of the rows, in any order, and keep its model", function()
+  local kept
+  local keeps = toise.define.measure{ name = "keeps", score = function(model)
+    kept = model
+    return 1
+  end }
+  local left_out = learner.blend{ "knn", measure = keeps(), left_out = true }:fit(iris).report.left_out
+  collectgarbage()
+  local rows = left_out:totable()
+  tap.near(kept:probabilities(iris:rows{ 50, 2, 31 }), toise.matrix{ rows[50], rows[2], rows[31] }, 1e-9)
+  for _, question in ipairs{ "predict", "transform", "with_rows" } do
+    tap.ok(not pcall(kept[question], kept, toise.data(iris.x + 1, iris:labels())))
+  end
+  tap.ok(not pcall(kept.importances, kept))
 end)
 
 tap.test("a measure of neighbours is refused by blend, and makes auto select", function()
