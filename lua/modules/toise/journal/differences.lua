@@ -47,7 +47,9 @@ local function same_learner(a, b)
     local parsed, part = pcall(core.parse_learner, expression)
     return parsed and tostring(part) or expression
   end
-  return a == b or as_today(a) == as_today(b)
+  -- In the journals of toise 1, "accuracy" stands for the default measure, which is now nil.
+  local by_default = a and a:gsub('measure = "accuracy"', "measure = nil")
+  return a == b or as_today(a) == as_today(b) or as_today(by_default) == as_today(b)
 end
 
 ---@param old toise.Design
