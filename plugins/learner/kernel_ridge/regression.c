@@ -10,6 +10,7 @@
 
 #include "blocks.h"
 
+#include <string.h>
 #include <toise/parallel.h>
 #include <toise/vector.h>
 
