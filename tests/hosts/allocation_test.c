@@ -217,6 +217,11 @@ static void the_other_parts_withstand_it(void **state)
         "max_iterations = 2 } }",
         "nca{ manifold = 'sphere', optimizer = optimizer.trust_regions{ max_iterations = 2 } }",
         "minimize{ objective = 'mcml', manifold = 'stiefel', dims = 2 }",
+        "minimize{ objective = 'proxy', map = map.network{ hidden = { 3 } }, optimizer = "
+        "optimizer.adam{ batch = 8, max_iterations = 2 } }",
+        "minimize{ objective = objective.virtual_points{ loss = 'student' }, map = 'full', "
+        "optimizer = optimizer.lbfgs{ max_iterations = 2 } }",
+        "contrastive{ map = 'diagonal', optimizer = optimizer.adam{ batch = 8, max_iterations = 2 } }",
     };
     int64_t failures = 0;
     write_data();

@@ -42,6 +42,7 @@ local linear = learner.rml{ lambda = 1 }
 local exact = learner.rml{ lambda = 0.01, kernel = kernel.rbf{ sigma = 1.3 } }
 local large = nystroem(5000)
 local nca = learner.nca{ optimizer = toise.optimizer.lbfgs{ max_iterations = 50 } }
+local network = learner.contrastive{ map = toise.map.network{ hidden = { 256, 128 } } }
 local choosing = learner.rml{ kernel = "rbf" }
 local stretched = learner.pipeline{ learner.rgml(), learner.discriminant() }
 
