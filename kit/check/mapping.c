@@ -110,7 +110,7 @@ static toise_status evaluate(toise_context *context, sample *at, double *cost)
     TOISE_TRY(forward(context, at));
     *cost = toise_dot(context, size_of(at->z_gradient), pass->double_z.data, at->z_gradient.data);
     for (int64_t b = 0; b < pass->block_count; b++) {
-        toise_block *block = pass->blocks[b];
+        toise_parameter_block *block = pass->blocks[b];
         if (block->rate > 0) {
             TOISE_TRY(toise_scratch_matrix(context, block->matrix.rows, block->matrix.columns,
                                            &block->matrix_gradient));
@@ -123,7 +123,7 @@ static toise_status evaluate(toise_context *context, sample *at, double *cost)
     const toise_mapping_slot backward = at->in_doubles ? slots->backward_doubles : slots->backward;
     TOISE_TRY(backward(toise_part_self(pass->map), context, pass));
     for (int64_t b = 0; b < pass->block_count; b++) {
-        const toise_block *block = pass->blocks[b];
+        const toise_parameter_block *block = pass->blocks[b];
         if (!at->in_doubles) {
             toise_from_floats(context, block->gradient, block->matrix_gradient);
         }
@@ -150,7 +150,7 @@ static toise_status exercise(toise_context *context, const toise_part *map, chec
 
 typedef struct {
     sample *at;
-    toise_block *block;
+    toise_parameter_block *block;
     toise_matrix direction;
 } line;
 
@@ -167,7 +167,7 @@ static toise_status value_along(void *state, toise_context *context, double step
     return toise_rewind(context, mark, status);
 }
 
-static toise_status test_block(toise_context *context, sample *at, toise_block *block)
+static toise_status test_block(toise_context *context, sample *at, toise_parameter_block *block)
 {
     const toise_matrix shape = block->matrix;
     const char *what = NULL;

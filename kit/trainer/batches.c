@@ -1,8 +1,8 @@
 #include "trainer/batches.h"
 
 #include <string.h>
+#include <toise/floats.h>
 #include <toise/kit/blocks.h>
-#include <toise/kit/floats.h>
 #include <toise/objective.h>
 #include <toise/optimizer.h>
 #include <toise/row_source.h>

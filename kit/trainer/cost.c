@@ -1,7 +1,7 @@
 #include "trainer/cost.h"
 
 #include <string.h>
-#include <toise/kit/floats.h>
+#include <toise/floats.h>
 
 static const toise_objective *objective_slots(const training_cost *self)
 {

@@ -1,35 +1,19 @@
 #include "trainer/parameters.h"
 
 #include <string.h>
-#include <toise/kit/floats.h>
-#include <toise/kit/geometry.h>
+#include <toise/floats.h>
+#include <toise/policy.h>
 #include <toise/spans.h>
-
-static toise_status copy_matrix(const void *self, toise_context *context, toise_manifold_call *call)
-{
-    toise_copy(call->matrix, toise_view(call->result, call->rows, call->columns));
-    return TOISE_OK;
-}
-
-static const toise_option no_options[] = {{0}};
-
-static const toise_manifold flat = {TOISE_DESCRIBE(toise_manifold, "manifold", "flat"),
-                                    .flags = TOISE_UNCONSTRAINED,
-                                    .options = no_options,
-                                    .project = copy_matrix,
-                                    .retract = toise_flat_retract,
-                                    .gradient = copy_matrix,
-                                    .distance2 = toise_flat_distance2,
-                                    .velocity = toise_flat_velocity};
 
 toise_status flat_space(toise_context *context, int64_t rows, int64_t columns, toise_space *space)
 {
-    toise_part *part = NULL;
-    TOISE_HOLD(context, part, toise_part_of(context, (const void *)&flat, toise_nil(), &part));
-    return toise_space_of(context, part, rows, columns, space);
+    const toise_part *flat = NULL;
+    TOISE_TRY(toise_default_part(context, TOISE_DEFAULT_FLAT_MANIFOLD, NULL, &flat));
+    return toise_space_of(context, flat, rows, columns, space);
 }
 
-static toise_status space_of(toise_context *context, const toise_block *block, toise_space *space)
+static toise_status space_of(toise_context *context, const toise_parameter_block *block,
+                             toise_space *space)
 {
     const toise_matrix shape = block->matrix;
     return block->manifold
@@ -37,7 +21,7 @@ static toise_status space_of(toise_context *context, const toise_block *block, t
                : flat_space(context, shape.rows, shape.columns, space);
 }
 
-static toise_status project(toise_context *context, const toise_block *block)
+static toise_status project(toise_context *context, const toise_parameter_block *block)
 {
     toise_space space;
     double *point = NULL;
@@ -50,7 +34,7 @@ static toise_status project(toise_context *context, const toise_block *block)
 toise_status prepare_blocks(toise_context *context, const toise_pass *pass, bool in_floats)
 {
     for (int64_t b = 0; b < pass->block_count; b++) {
-        toise_block *block = pass->blocks[b];
+        toise_parameter_block *block = pass->blocks[b];
         const toise_matrix shape = block->matrix;
         if (block->manifold) {
             const toise_mark mark = toise_scratch_mark(context);
@@ -71,7 +55,8 @@ toise_status prepare_blocks(toise_context *context, const toise_pass *pass, bool
     return TOISE_OK;
 }
 
-static toise_status add_learned(toise_context *context, parameters *self, toise_block *block)
+static toise_status add_learned(toise_context *context, parameters *self,
+                                toise_parameter_block *block)
 {
     toise_space *space = &self->spaces[self->count];
     learned_block *learned = &self->learned[self->count];
@@ -125,7 +110,7 @@ toise_status parameters_open(toise_context *context, const toise_pass *pass,
 static void round_values(const void *state, const toise_context *context, int64_t first,
                          int64_t end)
 {
-    const toise_block *block = state;
+    const toise_parameter_block *block = state;
     toise_to_floats(context, toise_view(block->matrix.data + first, 1, end - first),
                     toise_floats_view(block->value.data + first, 1, end - first));
 }
@@ -134,13 +119,13 @@ static void round_values(const void *state, const toise_context *context, int64_
 static void widen_gradient(const void *state, const toise_context *context, int64_t first,
                            int64_t end)
 {
-    const toise_block *block = state;
+    const toise_parameter_block *block = state;
     toise_from_floats(context, toise_floats_view(block->gradient.data + first, 1, end - first),
                       toise_view(block->matrix_gradient.data + first, 1, end - first));
     memset(block->gradient.data + first, 0, (size_t)(end - first) * sizeof(float));
 }
 
-static int64_t size_of(const toise_block *block)
+static int64_t size_of(const toise_parameter_block *block)
 {
     return block->matrix.rows * block->matrix.columns;
 }
@@ -148,7 +133,7 @@ static int64_t size_of(const toise_block *block)
 toise_status parameters_load(toise_context *context, const parameters *self, const double *point)
 {
     for (int64_t b = 0; b < self->count; b++) {
-        toise_block *block = self->learned[b].block;
+        toise_parameter_block *block = self->learned[b].block;
         const double *own = point + self->learned[b].point;
         if (block->manifold) {
             TOISE_TRY(toise_space_matrix(context, &self->spaces[b], own, block->matrix.data));
@@ -165,7 +150,7 @@ toise_status parameters_load(toise_context *context, const parameters *self, con
 void parameters_aim(const parameters *self, double *tangent)
 {
     for (int64_t b = 0; b < self->count; b++) {
-        toise_block *block = self->learned[b].block;
+        toise_parameter_block *block = self->learned[b].block;
         const toise_matrix shape = block->matrix;
         if (!block->manifold) {
             block->matrix_gradient =
@@ -196,7 +181,7 @@ toise_status parameters_collect(toise_context *context, const parameters *self, 
 {
     for (int64_t b = 0; b < self->count; b++) {
         const learned_block *learned = &self->learned[b];
-        const toise_block *block = learned->block;
+        const toise_parameter_block *block = learned->block;
         if (self->in_floats) {
             toise_run_spans(context, size_of(block), widen_gradient, block);
         }

@@ -7,7 +7,7 @@
 #include <toise/objective.h>
 
 typedef struct {
-    toise_block *block;
+    toise_parameter_block *block;
     toise_matrix home;  /* Where the block's matrix is kept when it is no view of a point. */
     toise_matrix start; /* For the pull. */
     int64_t point;      /* Where it starts in a point... */

@@ -195,7 +195,7 @@ toise_status toise_train(toise_context *context, const toise_training *given,
     TOISE_TRY(toise_rewind(context, mark, status));
     made->pass.gain = working.gain;
     for (int64_t b = 0; b < working.block_count; b++) {
-        toise_block *block = working.blocks[b];
+        toise_parameter_block *block = working.blocks[b];
         block->value = block->gradient = (toise_floats){0};
         block->matrix_gradient = (toise_matrix){0};
     }

@@ -16,7 +16,7 @@ typedef struct {
 
 static toise_status start(const void *self, toise_context *context, toise_pass *pass)
 {
-    toise_block *mixing = NULL;
+    toise_parameter_block *mixing = NULL;
     TOISE_TRY(start_weighting(context, pass, true));
     if (pass->outputs > MOST_AXES) {
         return TOISE_FAIL(context, TOISE_INVALID,
@@ -48,7 +48,7 @@ static toise_status forward(const void *self, toise_context *context, toise_pass
 
 static void hold_mixing(const toise_context *context, toise_pass *pass)
 {
-    const toise_block *mixing = pass->blocks[MIXING];
+    const toise_parameter_block *mixing = pass->blocks[MIXING];
     const int64_t count = pass->outputs * pass->outputs;
     const double weight = pass->prior * (double)pass->outputs / (double)pass->row_count;
     pass->penalty +=

@@ -1,6 +1,6 @@
 /* A multilayer perceptron with rectified linear units. Its weights start as He et al. (2015) say,
  * but for a factor that the map's own units take care of. */
-#include <toise/kit/floats.h>
+#include <toise/floats.h>
 #include <toise/mapping.h>
 
 typedef struct {
@@ -39,12 +39,12 @@ static toise_status validate(const void *self, toise_context *context)
 }
 
 /* Layer i has the blocks 2 i and 2 i + 1. */
-static toise_block *weights_of(const toise_pass *pass, int64_t layer)
+static toise_parameter_block *weights_of(const toise_pass *pass, int64_t layer)
 {
     return pass->blocks[2 * layer];
 }
 
-static toise_block *bias_of(const toise_pass *pass, int64_t layer)
+static toise_parameter_block *bias_of(const toise_pass *pass, int64_t layer)
 {
     return pass->blocks[2 * layer + 1];
 }
@@ -54,7 +54,7 @@ static toise_status add_layer(toise_context *context, toise_pass *pass, int64_t 
 {
     const long long number = pass->block_count / 2 + 1;
     const char *name = NULL;
-    toise_block *block = NULL;
+    toise_parameter_block *block = NULL;
     /* The parameters, their gradients, and the optimizer's copies. */
     TOISE_TRY(toise_require_memory(context,
                                    (pass->data ? 80 : 8) * (double)inputs * (double)outputs,
@@ -157,7 +157,7 @@ static toise_status backward(const void *self, toise_context *context, toise_pas
     const toise_floats *inputs = pass->kept;
     toise_floats by_output = pass->z_gradient;
     for (int64_t i = pass->block_count / 2 - 1; i >= 0; i--) {
-        const toise_block *weights = weights_of(pass, i);
+        const toise_parameter_block *weights = weights_of(pass, i);
         toise_floats_multiply_add(context, TOISE_ATB, 1, inputs[i], by_output, weights->gradient);
         add_rows(by_output, bias_of(pass, i)->gradient.data);
         if (i > 0) {

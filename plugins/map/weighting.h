@@ -5,7 +5,7 @@
 #define MAP_WEIGHTING_H
 
 #include <string.h>
-#include <toise/kit/floats.h>
+#include <toise/floats.h>
 #include <toise/mapping.h>
 #include <toise/vector.h>
 
@@ -36,7 +36,7 @@ static inline void keep_many_inputs_apart(toise_pass *pass)
 
 static inline toise_status start_weighting(toise_context *context, toise_pass *pass, bool weights)
 {
-    toise_block *block = NULL;
+    toise_parameter_block *block = NULL;
     pass->outputs = axis_of(pass, pass->inputs - 1) + 1;
     TOISE_TRY(toise_add_block(context, pass, "scale", 1, 1, &block));
     return weights ? toise_add_block(context, pass, "weights", 1, pass->inputs, &block) : TOISE_OK;

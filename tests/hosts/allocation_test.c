@@ -221,7 +221,8 @@ static void the_other_parts_withstand_it(void **state)
         "optimizer.adam{ batch = 8, max_iterations = 2 } }",
         "minimize{ objective = objective.virtual_points{ loss = 'student' }, map = 'full', "
         "optimizer = optimizer.lbfgs{ max_iterations = 2 } }",
-        "contrastive{ map = 'diagonal', optimizer = optimizer.adam{ batch = 8, max_iterations = 2 } }",
+        "contrastive{ map = 'diagonal', optimizer = optimizer.adam{ batch = 8, max_iterations = 2 "
+        "} }",
     };
     int64_t failures = 0;
     write_data();

@@ -29,7 +29,7 @@ typedef struct {
      * A block with the rate 0 is stored, but not learned, and has no gradient. */
     double rate;
     bool isotropic; /* All its entries move at one rate, even under adam. */
-} toise_block;
+} toise_parameter_block;
 
 /* The arguments of every slot. All matrices are without gaps. */
 typedef struct {
@@ -43,7 +43,7 @@ typedef struct {
     int64_t dims;
     bool dims_are_advice; /* They are the objective's, and the map need not follow them. */
     int64_t block_count;
-    toise_block **blocks; /* In the order of toise_add_block. */
+    toise_parameter_block **blocks; /* In the order of toise_add_block. */
 
     /* A batch. `forward` writes `z`, and `backward` reads the cost's gradient in it. */
     toise_floats x;
@@ -120,7 +120,8 @@ typedef struct {
 
 /* For `start`: adds a block of zeros, whose name no other has. */
 TOISE_API toise_status toise_add_block(toise_context *context, toise_pass *pass, const char *name,
-                                       int64_t rows, int64_t columns, toise_block **block);
+                                       int64_t rows, int64_t columns,
+                                       toise_parameter_block **block);
 
 /* Calls `start` on a pass that has its `map` and `inputs`, and checks the result. The blocks are in
  * scratch. <toise/kit/trainer.h> calls the other slots. */

@@ -23,7 +23,7 @@ static toise_status check_name(toise_context *context, const toise_pass *pass, c
 }
 
 toise_status toise_add_block(toise_context *context, toise_pass *pass, const char *name,
-                             int64_t rows, int64_t columns, toise_block **block)
+                             int64_t rows, int64_t columns, toise_parameter_block **block)
 {
     TOISE_TRY(check_name(context, pass, name));
     if (rows < 1 || columns < 1) {
@@ -31,7 +31,8 @@ toise_status toise_add_block(toise_context *context, toise_pass *pass, const cha
                           "map.%s: the block \"%s\" cannot be %" PRId64 " x %" PRId64,
                           slots_of(pass)->name, name, rows, columns);
     }
-    toise_block **blocks = toise_scratch(context, pass->block_count + 1, sizeof(toise_block *));
+    toise_parameter_block **blocks =
+        toise_scratch(context, pass->block_count + 1, sizeof(toise_parameter_block *));
     if (!blocks) {
         return TOISE_NO_MEMORY;
     }
@@ -78,7 +79,7 @@ static toise_status check_start(toise_context *context, const toise_pass *pass)
                           pass->dims, name, pass->outputs);
     }
     for (int64_t b = 0; b < pass->block_count; b++) {
-        const toise_block *block = pass->blocks[b];
+        const toise_parameter_block *block = pass->blocks[b];
         if (!toise_is_finite(block->matrix) || !(block->rate >= 0) || isinf(block->rate)) {
             return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
                               "map.%s: the block \"%s\" needs a finite start, and a rate from 0",

@@ -17,21 +17,21 @@ static toise_status round_blocks(toise_context *context, toise_pass *pass, const
 {
     enum { ALIGNMENT = 64 };
     const size_t count = (size_t)pass->block_count;
-    size_t bytes = count * (sizeof(toise_block) + sizeof(toise_block *));
+    size_t bytes = count * (sizeof(toise_parameter_block) + sizeof(toise_parameter_block *));
     for (size_t b = 0; b < count; b++) {
         const toise_matrix matrix = pass->blocks[b]->matrix;
         bytes += ALIGNMENT + (size_t)(matrix.rows * matrix.columns) * sizeof(float);
     }
-    toise_block *blocks = toise_object_new(context, (int64_t)bytes, 1, NULL);
+    toise_parameter_block *blocks = toise_object_new(context, (int64_t)bytes, 1, NULL);
     if (!blocks) {
         return TOISE_NO_MEMORY;
     }
-    toise_block **pointers = (toise_block **)(blocks + count);
+    toise_parameter_block **pointers = (toise_parameter_block **)(blocks + count);
     char *next = (char *)(pointers + count);
     for (size_t b = 0; b < count; b++) {
         const toise_matrix matrix = pass->blocks[b]->matrix;
         next += -(uintptr_t)next % ALIGNMENT;
-        blocks[b] = (toise_block){
+        blocks[b] = (toise_parameter_block){
             .name = pass->blocks[b]->name,
             .matrix = matrix,
             .value = toise_floats_view((const void *)next, matrix.rows, matrix.columns)};
@@ -132,7 +132,7 @@ static toise_status read_blocks(toise_context *context, const toise_map *stored,
                           slots_of(pass)->name);
     }
     for (int64_t b = 0; b < pass->block_count; b++) {
-        toise_block *block = pass->blocks[b];
+        toise_parameter_block *block = pass->blocks[b];
         const toise_matrix shape = block->matrix;
         if (toise_expect_matrix(context, stored, block->name, shape.rows, shape.columns,
                                 &block->matrix) != TOISE_OK ||
@@ -183,7 +183,7 @@ toise_status toise_add_mapped_stage(toise_context *context, toise_fitting *fitti
     toise_map *state = NULL;
     TOISE_HOLD(context, blocks, toise_map_new(context, &blocks));
     for (int64_t b = 0; b < pass->block_count; b++) {
-        const toise_block *block = pass->blocks[b];
+        const toise_parameter_block *block = pass->blocks[b];
         TOISE_TRY(toise_map_set_matrix(context, blocks, block->name, block->matrix));
     }
     TOISE_HOLD(context, state, toise_map_new(context, &state));

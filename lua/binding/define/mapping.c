@@ -11,7 +11,7 @@ static void push_parameters(lua_State *L, const toise_pass *pass)
 }
 
 /* The table on top of the stack says how a block is learned. */
-static void read_settings(lua_State *L, toise_block *block)
+static void read_settings(lua_State *L, toise_parameter_block *block)
 {
     const int settings = lua_gettop(L);
     check_options(L, settings, "manifold rate");
@@ -37,7 +37,7 @@ static void start(lua_State *L, slot_call *call)
     const toise_map *parameters = to_map(L, PARAMETERS);
     for (int64_t b = 0; b < toise_map_count(parameters); b++) {
         const char *name = toise_map_key(parameters, b);
-        toise_block *block = NULL;
+        toise_parameter_block *block = NULL;
         lua_getfield(L, PARAMETERS, name);
         const toise_matrix first = check_matrix(L, -1);
         check(L, toise_add_block(call->context, pass, name, first.rows, first.columns, &block));

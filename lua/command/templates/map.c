@@ -19,7 +19,7 @@ static const toise_option options[] = {
  * learner's `dims`, or else the number of inputs, and you may change it. */
 static toise_status start(const void *self, toise_context *context, toise_pass *pass)
 {
-    toise_block *weights = NULL;
+    toise_parameter_block *weights = NULL;
     TOISE_TRY(toise_add_block(context, pass, "weights", pass->inputs, pass->outputs, &weights));
     toise_set_identity(weights->matrix);
     return TOISE_OK;

@@ -2,9 +2,9 @@
 #include "coordinates.h"
 
 #include <inttypes.h>
+#include <toise/floats.h>
 #include <toise/kit/blocks.h>
 #include <toise/kit/embedding.h>
-#include <toise/kit/floats.h>
 #include <toise/manifold.h>
 #include <toise/mapping.h>
 
@@ -86,7 +86,7 @@ static toise_status find_fixed_size(toise_context *context, toise_pass *pass,
 
 static toise_status write_start(toise_context *context, toise_pass *pass, bool is_free)
 {
-    const toise_block *block = pass->blocks[MATRIX];
+    const toise_parameter_block *block = pass->blocks[MATRIX];
     toise_space space;
     if (!is_free) {
         TOISE_TRY(toise_space_of(context, block->manifold, pass->inputs, pass->outputs, &space));
@@ -101,7 +101,7 @@ static toise_status write_start(toise_context *context, toise_pass *pass, bool i
 
 static toise_status add_coordinates(toise_context *context, toise_pass *pass)
 {
-    toise_block *block = NULL;
+    toise_parameter_block *block = NULL;
     TOISE_TRY(toise_add_block(context, pass, "scales", 1, pass->inputs, &block));
     toise_fill(block->matrix, 1);
     block->rate = 0;
@@ -122,7 +122,7 @@ static toise_status start(const void *self, toise_context *context, toise_pass *
     }
     const toise_part *manifold = own ? own : pass->manifold;
     const bool is_free = !manifold || toise_part_is(manifold, TOISE_UNCONSTRAINED);
-    toise_block *block = NULL;
+    toise_parameter_block *block = NULL;
     TOISE_TRY(choose_width(context, pass, is_free));
     TOISE_TRY(toise_add_block(context, pass, "matrix", pass->inputs, pass->outputs, &block));
     block->manifold = manifold;

@@ -60,6 +60,8 @@ return {
   { name = "knn-784", target = 2.5, prepare = knn("fashion") },
   { name = "nca", target = 20, prepare = fit(nca, "letter-5k", "letter-test", 3) },
   { name = "lmnn", target = 15, prepare = fit(learner.lmnn(), "letter-5k", "letter-test", 3) },
+  { name = "network", target = 2, peer = "network_peer.py",
+    prepare = fit(network, "fashion", "fashion-test", 5) },
 
   { name = "grow-rgml", grows = true, prepare = fit(learner.rgml(), "fashion50") },
   { name = "grow-linear", grows = true, prepare = fit(linear, "fashion") },

@@ -125,4 +125,22 @@ for _, part in ipairs(awkward.learners()) do
   end)
 end
 
+-- Every registered map, under objectives that read the rows in different ways.
+for _, plugin in ipairs(toise.plugins("map")) do
+  local steps = toise.optimizer.adam{ batch = 16, max_iterations = 60 }
+  for _, objective in ipairs{ "nca", "proxy", "virtual_points" } do
+    local part =
+      toise.learner.minimize{ objective = objective, map = plugin.name, optimizer = steps }
+    tap.test(("map.%s under %s learns from awkward data"):format(plugin.name, objective), function()
+      for _, set in ipairs(SETS) do
+        check_set(part, set)
+      end
+      for _, data in ipairs(BARE) do
+        local ok, result = pcall(part.fit, part, data)
+        tap.ok(ok and is_finite(result:transform(data).x) or result:find("rows?%f[%A]"), result)
+      end
+    end)
+  end
+end
+
 tap.done()
