@@ -96,13 +96,19 @@ tap.test("a blend aims at a measure written in Lua", function()
 end)
 
 tap.test("auto keeps no blend that clearly loses to plain 5-NN", function()
-  -- Stripes far finer than any kernel's width.
-  local function stripes(count, seed)
-    return outcomes.targets(count, 1, seed, function(row) return math.sin(100 * row[1]) end)
+  -- Sites so far apart that a kernel cannot see the slope that each has inside it.
+  local function sites(count, seed)
+    math.randomseed(seed)
+    local rows, targets = toise.randn(count, 2, seed):totable(), {}
+    for i, row in ipairs(rows) do
+      local site = math.random(60)
+      targets[i] = site % 2 == 0 and row[1] or -row[1]
+      rows[i] = { row[1] + 1e7 * math.sin(site), row[2] + 1e7 * math.cos(site * site) }
+    end
+    return toise.data(rows, nil, nil, { targets = targets })
   end
-  local data, test = stripes(3000, 1), stripes(1000, 2)
-  local error = 1 - learner.auto():fit(data):score(test)
-  tap.ok(error < 1.1 * (1 - learner.knn():fit(data):score(test)), tostring(error))
+  local data, test = sites(1200, 1), sites(500, 2)
+  tap.ok(learner.auto():fit(data):score(test) > learner.knn():fit(data):score(test) - 0.03)
 end)
 
 tap.done()
