@@ -155,4 +155,18 @@ tap.test("for each kind, what `toise new --lua` writes and suggests works", func
   end
 end)
 
+tap.test("a map and a kernel from files enter auto, and the model is Lua's own", function()
+  write("first/map/bent.lua", [[return toise.define.map{ name = "bent",
+    start = function(inputs, dims) return { w = toise.randn(inputs, dims, 1) } end,
+    value = function(parameters, x) return (x * parameters.w):tanh() end }]])
+  command.succeeds(PATH .. [[toise fit iris -o auto.npz \
+    --learner 'auto{ also = { kernel_ridge{ kernel = "bell", map = "bent" } } }']])
+  tap.contains(command.succeeds(PATH .. "toise info auto.npz"), "bell", "bent")
+  run [[
+    local iris = toise.dataset("iris")
+    local member = toise.learner.kernel_ridge{ kernel = "bell", map = "bent" }
+    local fitted = toise.learner.auto{ also = { member } }:fit(iris):probabilities(iris)
+    assert((toise.load_model("auto.npz"):probabilities(iris) - fitted):abs():max() < 1e-6)]]
+end)
+
 tap.done()
