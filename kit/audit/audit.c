@@ -42,7 +42,10 @@ static void destroy(void *object)
 static toise_status new_report(toise_context *context, int64_t rows, report **made)
 {
     report *self = toise_object_new(context, 1, sizeof *self, destroy);
-    TOISE_TRY(self ? toise_hold(context, self) : TOISE_NO_MEMORY);
+    if (!self) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_hold(context, self));
     self->findings = (toise_findings){.size = sizeof self->findings, .rows = rows};
     ALLOCATE(context, self, score);
     ALLOCATE(context, self, duplicate_of);

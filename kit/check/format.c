@@ -90,7 +90,9 @@ static toise_status reads_what_it_writes(toise_context *context, const toise_par
     TOISE_TRY(is_whole(context, format));
     for (const char *rest = slots_of(format)->extensions; *rest; rest += strspn(rest, " ")) {
         const int length = (int)strcspn(rest, " ");
-        TOISE_TRY(length > 0 ? try_extension(context, format, rest, length) : TOISE_OK);
+        if (length > 0) {
+            TOISE_TRY(try_extension(context, format, rest, length));
+        }
         rest += length;
     }
     return TOISE_OK;

@@ -251,13 +251,18 @@ static bool is_in_question(const table *file, int64_t column)
 toise_status profile_table(toise_context *context, table *file, table_profile **profile)
 {
     table_profile *all = *profile = toise_object_new(context, 1, sizeof *all, destroy);
-    TOISE_TRY(all ? toise_hold(context, all) : TOISE_NO_MEMORY);
+    if (!all) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_hold(context, all));
     int64_t count = 0;
     for (int64_t j = 0; j < file->reading.columns; j++) {
         count += is_in_question(file, j);
     }
     all->columns = toise_object_new(context, count + 1, sizeof *all->columns, NULL);
-    TOISE_TRY(all->columns ? TOISE_OK : TOISE_NO_MEMORY);
+    if (!all->columns) {
+        return TOISE_NO_MEMORY;
+    }
     for (int64_t j = 0; j < file->reading.columns; j++) {
         if (is_in_question(file, j)) {
             all->columns[all->count++] = start_profile(file, j);

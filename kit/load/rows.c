@@ -249,7 +249,9 @@ static toise_status finish(toise_context *context, builder *rows, toise_data **d
         TOISE_TRY(list_keys(context, rows->group_names, &description.group_names));
     }
     TOISE_TRY(describe_source(context, rows, &description));
-    TOISE_TRY(batches->kept ? TOISE_OK : check_features(context, rows));
+    if (!batches->kept) {
+        TOISE_TRY(check_features(context, rows));
+    }
     TOISE_TRY(prepare_for_gaps(context, rows, &description.schema));
     TOISE_TRY(write_report(context, rows, &description.report));
     return toise_data_new(context, &description, data);
@@ -259,7 +261,10 @@ toise_status build_rows(toise_context *context, toise_batches *batches, int64_t 
                         toise_data **data)
 {
     builder *rows = toise_object_new(context, 1, sizeof *rows, destroy);
-    TOISE_TRY(rows ? toise_hold(context, rows) : TOISE_NO_MEMORY);
+    if (!rows) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_hold(context, rows));
     rows->batches = batches;
     rows->width = batches->kept ? 0 : batches->file->feature_count;
     TOISE_HOLD(context, rows->classes, toise_map_new(context, &rows->classes));

@@ -43,8 +43,11 @@ static toise_status predict_fold(void *state, toise_context *context, fold_sides
         known = toise_model_classes(model);
         const int64_t classes = toise_list_count(known);
         TOISE_TRY(toise_scratch_matrix(context, x.rows, classes > 0 ? classes : 1, &predicted));
-        TOISE_TRY(classes > 0 ? toise_probabilities(context, model, x, predicted)
-                              : toise_predict_numbers(context, model, x, predicted.data));
+        if (classes > 0) {
+            TOISE_TRY(toise_probabilities(context, model, x, predicted));
+        } else {
+            TOISE_TRY(toise_predict_numbers(context, model, x, predicted.data));
+        }
     }
     scatter(request->data, known, sides.test->source_rows, predicted, request->predictions);
     return TOISE_OK;

@@ -28,7 +28,9 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
         }
     }
     for (int64_t j = 0; j < x.columns; j++) {
-        TOISE_TRY(counts[j] > 0 ? TOISE_OK : warn_empty(context, fitting->data, j));
+        if (counts[j] <= 0) {
+            TOISE_TRY(warn_empty(context, fitting->data, j));
+        }
     }
     toise_map *state = NULL;
     TOISE_HOLD(context, state, toise_map_new(context, &state));

@@ -152,8 +152,11 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     TOISE_HOLD(context, kernel,
                toise_kernel_resolve(context, learner->kernel, x, fitting->seed, &kernel));
     toise_expansion map = {.kernel = kernel};
-    TOISE_TRY(learner->landmarks.type == TOISE_NIL ? fit_exact(context, learner, x, &map)
-                                                   : fit_nystroem(context, learner, x, &map));
+    if (learner->landmarks.type == TOISE_NIL) {
+        TOISE_TRY(fit_exact(context, learner, x, &map));
+    } else {
+        TOISE_TRY(fit_nystroem(context, learner, x, &map));
+    }
     return toise_add_expansion_stage(context, fitting, &map);
 }
 

@@ -28,6 +28,10 @@
 #define TOISE_API extern __attribute__((visibility("default")))
 #endif
 
+/* A function that only the library itself calls, as when the kit calls the core. It is not
+ * exported, and may change in any release. */
+#define TOISE_INTERNAL extern __attribute__((visibility("hidden")))
+
 #define TOISE_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
 typedef enum {

@@ -245,7 +245,7 @@ TOISE_API void toise_set_classes(toise_fitting *fitting, const toise_list *class
 
 /* Opens a memo on this context, until scratch is rewound. Tasks of a parallel loop do not see it.
  */
-TOISE_API toise_status toise_memo_open(toise_context *context);
+TOISE_INTERNAL toise_status toise_memo_open(toise_context *context);
 
 TOISE_API bool toise_memo_is_open(const toise_context *context);
 

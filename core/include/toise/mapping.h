@@ -125,13 +125,13 @@ TOISE_API toise_status toise_add_block(toise_context *context, toise_pass *pass,
 
 /* Calls `start` on a pass that has its `map` and `inputs`, and checks the result. The blocks are in
  * scratch. <toise/kit/trainer.h> calls the other slots. */
-TOISE_API toise_status toise_mapping_start(toise_context *context, toise_pass *pass);
+TOISE_INTERNAL toise_status toise_mapping_start(toise_context *context, toise_pass *pass);
 
 /* For the trainer, with a pass that has a `center` and a `unit`: these embed x into z by the
  * forward pass, and add a stage that does so. */
-TOISE_API toise_status toise_mapping_embed(toise_context *context, const toise_pass *pass,
-                                           toise_matrix x, toise_matrix z);
-TOISE_API toise_status toise_add_mapped_stage(toise_context *context, toise_fitting *fitting,
-                                              const toise_pass *pass);
+TOISE_INTERNAL toise_status toise_mapping_embed(toise_context *context, const toise_pass *pass,
+                                                toise_matrix x, toise_matrix z);
+TOISE_INTERNAL toise_status toise_add_mapped_stage(toise_context *context, toise_fitting *fitting,
+                                                   const toise_pass *pass);
 
 #endif

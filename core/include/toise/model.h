@@ -26,7 +26,7 @@ TOISE_API int64_t toise_model_outputs(const toise_model *model);
 TOISE_API bool toise_model_predicts(const toise_model *model);
 
 /* Whether toise_neighbors can answer: its last stage keeps rows or centres. */
-TOISE_API bool toise_model_has_neighbors(const toise_model *model);
+TOISE_INTERNAL bool toise_model_has_neighbors(const toise_model *model);
 
 /* Whether the model, and so its file, holds training rows, as they came or embedded. */
 TOISE_API bool toise_model_holds_rows(const toise_model *model);
@@ -41,10 +41,10 @@ TOISE_API const toise_list *toise_model_classes(const toise_model *model);
 TOISE_API const toise_map *toise_model_schema(const toise_model *model);
 
 /* The permissions that the training file lacked, and so a file made from the model must. */
-TOISE_API unsigned toise_model_withheld(const toise_model *model);
+TOISE_INTERNAL unsigned toise_model_withheld(const toise_model *model);
 
 /* Sets them, for a model that was just read from a file and that nothing else uses yet. */
-TOISE_API void toise_model_withhold(toise_model *model, unsigned permissions);
+TOISE_INTERNAL void toise_model_withhold(toise_model *model, unsigned permissions);
 
 /* What the learner said of the fit; always the list `warnings`. */
 TOISE_API const toise_map *toise_model_report(const toise_model *model);
@@ -92,8 +92,9 @@ TOISE_API toise_status toise_model_without_classifier(toise_context *context,
                                                       toise_model **distance);
 
 /* The same model with another report. */
-TOISE_API toise_status toise_model_with_report(toise_context *context, const toise_model *model,
-                                               const toise_map *report, toise_model **copy);
+TOISE_INTERNAL toise_status toise_model_with_report(toise_context *context,
+                                                    const toise_model *model,
+                                                    const toise_map *report, toise_model **copy);
 
 /* ---- Using it. Results go to the caller's memory; a few rows allocate nothing. ---- */
 

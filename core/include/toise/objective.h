@@ -80,8 +80,9 @@ typedef struct {
 #define TOISE_OBJECTIVE(name, ...) TOISE_EXPORT(toise_objective, "objective", #name, __VA_ARGS__)
 
 /* Calls the slot `width`, or gives 0 without it. */
-TOISE_API toise_status toise_objective_width(toise_context *context, const toise_part *objective,
-                                             const toise_data *data, int64_t *width);
+TOISE_INTERNAL toise_status toise_objective_width(toise_context *context,
+                                                  const toise_part *objective,
+                                                  const toise_data *data, int64_t *width);
 
 /* Makes a binding in scratch. It borrows the part and the data. */
 TOISE_API toise_status toise_objective_bind(toise_context *context, const toise_part *objective,
@@ -89,23 +90,23 @@ TOISE_API toise_status toise_objective_bind(toise_context *context, const toise_
                                             toise_binding **binding);
 
 /* The same for a batch of a larger data set. The objective's warnings are dropped. */
-TOISE_API toise_status toise_objective_bind_batch(toise_context *context,
-                                                  const toise_part *objective,
-                                                  const toise_data *batch, toise_matrix z,
-                                                  toise_binding **binding);
+TOISE_INTERNAL toise_status toise_objective_bind_batch(toise_context *context,
+                                                       const toise_part *objective,
+                                                       const toise_data *batch, toise_matrix z,
+                                                       toise_binding **binding);
 
 /* For an objective with TOISE_BINDS_ONCE: z embeds these `rows` of the data. The caller may change
  * the binding's `rows`, and their number, between calls. */
-TOISE_API toise_status toise_objective_bind_rows(toise_context *context,
-                                                 const toise_part *objective,
-                                                 const toise_data *data, const int64_t *rows,
-                                                 toise_matrix z, toise_binding **binding);
+TOISE_INTERNAL toise_status toise_objective_bind_rows(toise_context *context,
+                                                      const toise_part *objective,
+                                                      const toise_data *data, const int64_t *rows,
+                                                      toise_matrix z, toise_binding **binding);
 
 /* These call the slots of the same names. An objective that lacks one precision is evaluated in the
  * other. Without the last two slots the scale is 1, and nothing changes. */
-TOISE_API toise_status toise_objective_evaluate_floats(toise_context *context,
-                                                       toise_binding *binding, toise_floats z,
-                                                       double *value, toise_floats gradient);
+TOISE_INTERNAL toise_status toise_objective_evaluate_floats(toise_context *context,
+                                                            toise_binding *binding, toise_floats z,
+                                                            double *value, toise_floats gradient);
 TOISE_API toise_status toise_objective_evaluate(toise_context *context, toise_binding *binding,
                                                 toise_matrix z, double *value,
                                                 toise_matrix gradient);

@@ -17,7 +17,7 @@ TOISE_API toise_random *toise_stream(toise_context *context);
 TOISE_API uint64_t toise_mix(uint64_t seed, uint64_t coordinate);
 
 /* Mixes bytes into `seed`. The result is the same in every process and every release. */
-TOISE_API uint64_t toise_hash_bytes(const void *bytes, size_t count, uint64_t seed);
+TOISE_INTERNAL uint64_t toise_hash_bytes(const void *bytes, size_t count, uint64_t seed);
 
 TOISE_API uint64_t toise_random_bits(toise_random *random);
 

@@ -45,7 +45,7 @@ TOISE_API toise_status toise_data_dense(toise_context *context, const toise_data
                                         toise_data **dense);
 
 /* How many rows of this width to copy at a time: 32 MB of them, or less under a tight limit. */
-TOISE_API int64_t toise_rows_at_once(const toise_context *context, int64_t columns);
+TOISE_INTERNAL int64_t toise_rows_at_once(const toise_context *context, int64_t columns);
 
 /* Receives a copy of some rows, from row `first` on, which it may change. Calls with the same
  * `lane` come one after another, in the order of the rows. */

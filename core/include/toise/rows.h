@@ -64,8 +64,8 @@ typedef struct {
 } toise_sparse_row;
 
 /* For an array that is sparse. */
-TOISE_API toise_sparse_row toise_array_sparse_row(const toise_array *array, int64_t row);
+TOISE_INTERNAL toise_sparse_row toise_array_sparse_row(const toise_array *array, int64_t row);
 
-TOISE_API double toise_sparse_value(toise_sparse_row row, int64_t entry);
+TOISE_INTERNAL double toise_sparse_value(toise_sparse_row row, int64_t entry);
 
 #endif

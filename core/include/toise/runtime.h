@@ -71,7 +71,7 @@ TOISE_API void toise_set_error(toise_context *context, const char *format, ...) 
 #define TOISE_FAIL(context, status, ...) (toise_set_error(context, __VA_ARGS__), (status))
 
 /* Fails with TOISE_FILE and "cannot <action>: <errno's text>". */
-TOISE_API toise_status toise_fail_with_errno(toise_context *context, const char *action);
+TOISE_INTERNAL toise_status toise_fail_with_errno(toise_context *context, const char *action);
 
 /* ---- Warnings, progress and cancelling ---- */
 
@@ -96,12 +96,12 @@ TOISE_API toise_status toise_warn(toise_context *context, const char *format, ..
     TOISE_PRINTF(2, 3);
 
 /* Gives each string of a list to toise_warn. */
-TOISE_API toise_status toise_warn_all(toise_context *context, const toise_list *warnings);
+TOISE_INTERNAL toise_status toise_warn_all(toise_context *context, const toise_list *warnings);
 
 /* From now on this context's warnings go to `list`, each text once, and not to the host or the
  * running fit. A fit started meanwhile is an inner one: only its report has its warnings. Returns
  * the list that had them before, or NULL; pass that to a second call to stop collecting. */
-TOISE_API toise_list *toise_collect_warnings(toise_context *context, toise_list *list);
+TOISE_INTERNAL toise_list *toise_collect_warnings(toise_context *context, toise_list *list);
 
 /* Fails with TOISE_CANCELLED if the work should stop. Call it at least every half second. */
 TOISE_API toise_status toise_poll(toise_context *context);

@@ -33,15 +33,70 @@ typedef struct {
 /* Lists, maps and parts nest at most this deep. */
 #define TOISE_MAX_DEPTH 100
 
-/* Each of these gives nil for NULL. */
-TOISE_API toise_value toise_nil(void);
-TOISE_API toise_value toise_boolean(bool boolean);
-TOISE_API toise_value toise_number(double number);
-TOISE_API toise_value toise_string(const char *string);
-TOISE_API toise_value toise_list_value(const toise_list *list);
-TOISE_API toise_value toise_map_value(const toise_map *map);
-TOISE_API toise_value toise_array_value(const toise_array *array);
-TOISE_API toise_value toise_part_value(const toise_part *part);
+static inline toise_value toise_nil(void)
+{
+    toise_value value;
+    value.type = TOISE_NIL;
+    value.string = NULL;
+    return value;
+}
+
+static inline toise_value toise_boolean(bool boolean)
+{
+    toise_value value = toise_nil();
+    value.type = TOISE_BOOLEAN;
+    value.boolean = boolean;
+    return value;
+}
+
+static inline toise_value toise_number(double number)
+{
+    toise_value value = toise_nil();
+    value.type = TOISE_NUMBER;
+    value.number = number;
+    return value;
+}
+
+/* This and the next four give nil for NULL. */
+static inline toise_value toise_string(const char *string)
+{
+    toise_value value = toise_nil();
+    value.type = string ? TOISE_STRING : TOISE_NIL;
+    value.string = string;
+    return value;
+}
+
+static inline toise_value toise_list_value(const toise_list *list)
+{
+    toise_value value = toise_nil();
+    value.type = list ? TOISE_LIST : TOISE_NIL;
+    value.list = list;
+    return value;
+}
+
+static inline toise_value toise_map_value(const toise_map *map)
+{
+    toise_value value = toise_nil();
+    value.type = map ? TOISE_MAP : TOISE_NIL;
+    value.map = map;
+    return value;
+}
+
+static inline toise_value toise_array_value(const toise_array *array)
+{
+    toise_value value = toise_nil();
+    value.type = array ? TOISE_ARRAY : TOISE_NIL;
+    value.array = array;
+    return value;
+}
+
+static inline toise_value toise_part_value(const toise_part *part)
+{
+    toise_value value = toise_nil();
+    value.type = part ? TOISE_PART : TOISE_NIL;
+    value.part = part;
+    return value;
+}
 
 /* Whether the value is this string. */
 TOISE_API bool toise_is_word(toise_value value, const char *word);
@@ -71,7 +126,7 @@ TOISE_API int64_t toise_list_count(const toise_list *list);
 TOISE_API toise_value toise_list_get(const toise_list *list, int64_t index);
 
 /* Whether a list holds nothing but strings. */
-TOISE_API bool toise_list_is_strings(const toise_list *list);
+TOISE_INTERNAL bool toise_list_is_strings(const toise_list *list);
 
 /* A map keeps its keys in the order in which they were first set. */
 TOISE_API toise_status toise_map_new(toise_context *context, toise_map **map);

@@ -86,7 +86,10 @@ static toise_status compact(toise_context *context, const char *what, int64_t ro
         }
     }
     int32_t *codes = toise_object_new(context, rows, sizeof *codes, NULL);
-    TOISE_TRY(codes ? toise_hold(context, codes) : TOISE_NO_MEMORY);
+    if (!codes) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_hold(context, codes));
     for (int64_t i = 0; i < rows; i++) {
         codes[i] = renumbered[coded->codes[i]];
     }

@@ -299,8 +299,11 @@ toise_status toise_probabilities(toise_context *context, const toise_model *mode
 {
     const int64_t class_count = toise_list_count(model->origin.classes);
     const toise_stage_slot slot = class_count > 0 ? last_stage(model)->slots->probabilities : NULL;
-    TOISE_TRY(slot ? check_result(context, probabilities, x.rows, class_count)
-                   : toise_votes(context, model, x, probabilities));
+    if (slot) {
+        TOISE_TRY(check_result(context, probabilities, x.rows, class_count));
+    } else {
+        TOISE_TRY(toise_votes(context, model, x, probabilities));
+    }
     if (slot) {
         TOISE_TRY(ask_last(context, model, slot, "predict",
                            &(toise_query){.x = x, .result = probabilities}));

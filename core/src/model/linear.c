@@ -214,7 +214,9 @@ static toise_status multiply_out(toise_context *context, const toise_model *mode
                               "the model is not linear: %s has a distance of its own",
                               next->plugin->name);
         }
-        TOISE_TRY(next->slots->transform ? compose(context, next, &map) : TOISE_OK);
+        if (next->slots->transform) {
+            TOISE_TRY(compose(context, next, &map));
+        }
     }
     if (!map.data) {
         TOISE_TRY(toise_scratch_matrix(context, inputs + 1, inputs, &map));

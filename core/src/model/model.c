@@ -39,7 +39,10 @@ static void destroy_model(void *object)
 toise_status model_start(toise_context *context, const model_origin *origin, toise_model **model)
 {
     toise_model *made = toise_object_new(context, 1, sizeof *made, destroy_model);
-    TOISE_TRY(made ? toise_hold(context, made) : TOISE_NO_MEMORY);
+    if (!made) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_hold(context, made));
     made->origin = *origin;
     toise_retain(origin->features);
     toise_retain(origin->classes);

@@ -98,7 +98,9 @@ static toise_status write_tree(toise_context *context, const toise_model *model,
     TOISE_TRY(set_described(context, map, "columns", toise_array_value(model->columns)));
     TOISE_TRY(set_described(context, map, "background", toise_array_value(model->background)));
     TOISE_TRY(set_described(context, map, "kept_rows", toise_array_value(model->kept_rows)));
-    TOISE_TRY(model_finds_rows(model) ? write_rows(context, model, map) : TOISE_OK);
+    if (model_finds_rows(model)) {
+        TOISE_TRY(write_rows(context, model, map));
+    }
     *tree = toise_retain(map);
     return TOISE_OK;
 }
@@ -185,7 +187,9 @@ static toise_status read_training_data(toise_context *context, const toise_map *
     model->row_count = toise_list_count(ids);
     if (sources && !ids) {
         int64_t *rows = toise_object_new(context, sources->matrix.columns, sizeof *rows, NULL);
-        TOISE_TRY(rows ? TOISE_OK : TOISE_NO_MEMORY);
+        if (!rows) {
+            return TOISE_NO_MEMORY;
+        }
         model->source_rows = rows;
         model->row_count = sources->matrix.columns;
         for (int64_t i = 0; i < model->row_count; i++) {
@@ -198,7 +202,9 @@ static toise_status read_training_data(toise_context *context, const toise_map *
                                       sources || ids ? model->row_count : -1, &targets));
         model->row_count = targets.columns;
         double *copy = toise_object_new(context, targets.columns, sizeof *copy, NULL);
-        TOISE_TRY(copy ? TOISE_OK : TOISE_NO_MEMORY);
+        if (!copy) {
+            return TOISE_NO_MEMORY;
+        }
         toise_copy(targets, toise_view(copy, 1, targets.columns));
         model->targets = copy;
     }

@@ -6,46 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-toise_value toise_nil(void)
-{
-    return (toise_value){.type = TOISE_NIL};
-}
-
-toise_value toise_boolean(bool boolean)
-{
-    return (toise_value){.type = TOISE_BOOLEAN, .boolean = boolean};
-}
-
-toise_value toise_number(double number)
-{
-    return (toise_value){.type = TOISE_NUMBER, .number = number};
-}
-
-toise_value toise_string(const char *string)
-{
-    return (toise_value){.type = string ? TOISE_STRING : TOISE_NIL, .string = string};
-}
-
-toise_value toise_list_value(const toise_list *list)
-{
-    return (toise_value){.type = list ? TOISE_LIST : TOISE_NIL, .list = list};
-}
-
-toise_value toise_map_value(const toise_map *map)
-{
-    return (toise_value){.type = map ? TOISE_MAP : TOISE_NIL, .map = map};
-}
-
-toise_value toise_array_value(const toise_array *array)
-{
-    return (toise_value){.type = array ? TOISE_ARRAY : TOISE_NIL, .array = array};
-}
-
-toise_value toise_part_value(const toise_part *part)
-{
-    return (toise_value){.type = part ? TOISE_PART : TOISE_NIL, .part = part};
-}
-
 bool toise_is_word(toise_value value, const char *word)
 {
     return value.type == TOISE_STRING && strcmp(value.string, word) == 0;

@@ -42,8 +42,9 @@ TOISE_API toise_status toise_score_pairs(toise_context *context, const toise_par
 
 /* Scores the model's distance on rows of other classes, by searching them among each other: each
  * tenth is scored under a `classifier`, or knn for NULL, that is fitted on the other nine. */
-TOISE_API toise_status toise_score_unseen(toise_context *context, const toise_part *measure,
-                                          const toise_model *model, const toise_part *classifier,
-                                          const toise_data *data, double *score);
+TOISE_INTERNAL toise_status toise_score_unseen(toise_context *context, const toise_part *measure,
+                                               const toise_model *model,
+                                               const toise_part *classifier, const toise_data *data,
+                                               double *score);
 
 #endif

@@ -324,8 +324,11 @@ toise_status fit_linear(toise_context *context, const auto_fit *job)
     self.own_maps = toise_list_count(self.maps);
     if (self.own_maps + toise_list_count(job->also) > 1) {
         const toise_data *data = job->fitting->data;
-        TOISE_TRY(has_tuples(data) ? draw_tuples(context, data, &self.sample)
-                                   : draw_sample(context, data, job->fitting->seed, &self.sample));
+        if (has_tuples(data)) {
+            TOISE_TRY(draw_tuples(context, data, &self.sample));
+        } else {
+            TOISE_TRY(draw_sample(context, data, job->fitting->seed, &self.sample));
+        }
         TOISE_TRY(add_user_maps(context, &self));
     }
     TOISE_SCRATCH(context, self.scores, toise_list_count(self.maps));

@@ -57,8 +57,11 @@ toise_status draw_sample(toise_context *context, const toise_data *data, uint64_
     }
     const bool by_class =
         data->labels && (!data->groups || (double)data->class_count * CLASS_ROWS > wanted);
-    TOISE_TRY(by_class ? draw_by_class(context, data, share, &subset)
-                       : toise_data_split(context, data, share, seed, &subset, &rest));
+    if (by_class) {
+        TOISE_TRY(draw_by_class(context, data, share, &subset));
+    } else {
+        TOISE_TRY(toise_data_split(context, data, share, seed, &subset, &rest));
+    }
     toise_release(rest);
     *sample = subset;
     return toise_hold(context, subset);

@@ -48,7 +48,10 @@ static toise_status prepare(toise_context *context, const toise_list *learners, 
     const toise_data *data = all->data;
     const int64_t count = toise_list_count(learners);
     all->members = toise_object_new(context, count + 1, sizeof(member), release_models);
-    TOISE_TRY(all->members ? toise_hold(context, all->members) : TOISE_NO_MEMORY);
+    if (!all->members) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_hold(context, all->members));
     for (int64_t i = 0; i < count; i++) {
         all->members[i].learner = toise_list_get(learners, i).part;
         TOISE_TRY(toise_scratch_matrix(context, data->x.rows, data->targets ? 1 : data->class_count,

@@ -60,8 +60,10 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
     TOISE_TRY(toise_open_number_calibration(context, state, &self->number_calibration));
     cache *kept = toise_object_new(context, self->count + 2, sizeof(void *), destroy_cache);
     opening->cache = kept;
-    TOISE_TRY(kept ? open_members(context, self, opening, trees.list, kept->members)
-                   : TOISE_NO_MEMORY);
+    if (!kept) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(open_members(context, self, opening, trees.list, kept->members));
     self->members = kept->members;
     self->leader = self->members[leader - 1];
     opening->distance_model = self->leader;

@@ -266,8 +266,11 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     }
     toise_model *model = NULL;
     suspects all = {0};
-    TOISE_TRY(votes ? find_by_vote(context, fitting, learner, rule, &all, &model)
-                    : find_by_audit(context, fitting, &all));
+    if (votes) {
+        TOISE_TRY(find_by_vote(context, fitting, learner, rule, &all, &model));
+    } else {
+        TOISE_TRY(find_by_audit(context, fitting, &all));
+    }
     TOISE_TRY(keep_every_class(context, &all));
     TOISE_TRY(list_suspects(context, data, &all));
     TOISE_TRY(refit(context, learner, fitting, &all, &model));

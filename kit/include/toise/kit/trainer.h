@@ -58,8 +58,9 @@ TOISE_API toise_status toise_trained_embed(toise_context *context, const toise_t
 
 /* For a map with the slot `affine`: Z = ((X - center) * scales) components, in scratch. One of the
  * two may be NULL. */
-TOISE_API toise_status toise_trained_affine(toise_context *context, const toise_trained *trained,
-                                            double **scales, toise_matrix *components);
+TOISE_INTERNAL toise_status toise_trained_affine(toise_context *context,
+                                                 const toise_trained *trained, double **scales,
+                                                 toise_matrix *components);
 
 /* Adds the map to a model, as one stage. */
 TOISE_API toise_status toise_add_trained_stage(toise_context *context, toise_fitting *fitting,
