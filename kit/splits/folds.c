@@ -6,31 +6,37 @@
 #include <toise/search.h>
 #include <toise/splits.h>
 
-static toise_status divide(toise_context *context, const fold_plan *plan, int64_t round,
-                           toise_data **training, toise_data **test)
+/* Gives new references to the two sides. */
+static toise_status divide_rows(toise_context *context, const fold_plan *plan, int64_t index,
+                                uint64_t seed, toise_data **training, toise_data **test)
 {
-    const bool by_class = plan->unit == FOLD_CLASSES;
+    const toise_data *data = plan->data;
+    if (plan->unit == FOLD_CLASSES && plan->folds == 0) {
+        return toise_data_split_classes(context, data, plan->train, seed, training, test);
+    }
+    if (plan->unit == FOLD_CLASSES) {
+        return toise_data_fold_classes(context, data, plan->folds, index, seed, training, test);
+    }
     if (plan->folds == 0) {
-        TOISE_TRY((by_class ? toise_data_split_classes : toise_data_split)(
-            context, plan->data, plan->train, plan->seed, training, test));
-        return toise_hold_both(context, *training, *test);
+        return toise_data_split(context, data, plan->train, seed, training, test);
     }
-    const uint64_t partition = (uint64_t)(round / plan->folds);
-    const uint64_t seed = partition == 0 ? plan->seed : toise_mix(plan->seed, partition);
-    const int64_t index = round % plan->folds;
-    if (plan->unit == FOLD_TUPLES) {
-        return fold_tuples(context, plan->data, plan->folds, index, seed, training, test);
-    }
-    TOISE_TRY((by_class ? toise_data_fold_classes : toise_data_fold)(
-        context, plan->data, plan->folds, index, seed, training, test));
-    return toise_hold_both(context, *training, *test);
+    return toise_data_fold(context, data, plan->folds, index, seed, training, test);
 }
 
-toise_status hold_fold(toise_context *context, const fold_plan *plan, int64_t round, fold_sides *sides)
+toise_status hold_fold(toise_context *context, const fold_plan *plan, int64_t round,
+                       fold_sides *sides)
 {
+    const int64_t partition = plan->folds > 0 ? round / plan->folds : 0;
+    const int64_t index = round - partition * plan->folds;
+    const uint64_t seed = partition == 0 ? plan->seed : toise_mix(plan->seed, (uint64_t)partition);
     toise_data *training = NULL;
     toise_data *test = NULL;
-    TOISE_TRY(divide(context, plan, round, &training, &test));
+    if (plan->unit == FOLD_TUPLES) {
+        TOISE_TRY(fold_tuples(context, plan->data, plan->folds, index, seed, &training, &test));
+    } else {
+        TOISE_TRY(divide_rows(context, plan, index, seed, &training, &test));
+        TOISE_TRY(toise_hold_both(context, training, test));
+    }
     *sides = (fold_sides){training, test};
     return TOISE_OK;
 }

@@ -26,7 +26,8 @@ typedef struct {
 
 /* The two sides of a round, held in scratch. Each `folds` rounds are one partition of the data, and
  * then they are shuffled anew. */
-toise_status hold_fold(toise_context *context, const fold_plan *plan, int64_t round, fold_sides *sides);
+toise_status hold_fold(toise_context *context, const fold_plan *plan, int64_t round,
+                       fold_sides *sides);
 
 typedef toise_status (*fold_visitor)(void *state, toise_context *context, fold_sides sides);
 

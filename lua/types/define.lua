@@ -73,10 +73,13 @@
 ---@field tile fun(a: toise.Matrix, b: toise.Matrix, options: table): toise.Rows
 ---@field resolve? fun(x: toise.Matrix, options: table): table?
 
+---@alias toise.Learned toise.Rows|toise.Model
+---@alias toise.Fit fun(data: toise.Data, options: table): toise.Learned, toise.Rows?, table?, any
+
 ---`fit` returns L or a model; then optionally a centre, a table for the report, and with
 ---`leaves_out` the left-out predictions.
 ---@class toise.LearnerDefinition: toise.Definition
----@field fit fun(data: toise.Data, options: table): toise.Rows|toise.Model, toise.Rows?, table?, toise.Rows?
+---@field fit toise.Fit
 ---@field needs_labels? boolean
 ---@field takes_pairs? boolean
 ---@field takes_triplets? boolean

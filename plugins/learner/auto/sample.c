@@ -26,14 +26,17 @@ static toise_status draw_by_class(toise_context *context, const toise_data *data
     toise_shuffle(random, data->class_count, classes);
     int64_t total = 0;
     /* Accumulator for systematic sampling: a small class is taken each time it reaches 1. */
-    double owed = 0.5;
+    double accumulator = 0.5;
     for (int64_t i = 0; i < data->class_count; i++) {
         const int64_t size = data->class_sizes[classes[i]];
         const double taken = fmax(floor(share * (double)size), fmin((double)size, CLASS_ROWS));
-        const bool whole_share = share * (double)size >= taken;
-        owed += whole_share ? 0 : share * (double)size / taken;
-        if (whole_share || owed >= 1) {
-            owed -= !whole_share;
+        bool drawn = share * (double)size >= taken;
+        if (!drawn) {
+            accumulator += share * (double)size / taken;
+            drawn = accumulator >= 1;
+            accumulator = fmod(accumulator, 1);
+        }
+        if (drawn) {
             memcpy(rows + total, data->class_rows + data->class_start[classes[i]],
                    (size_t)size * sizeof *rows);
             toise_shuffle(random, size, rows + total);

@@ -30,7 +30,8 @@ tap.test("map and recall search for each first row among those that are not quer
   tap.near(plain:score(line, { measure = toise.measure.recall{ k = 2 }, similar = similar }), 1, 0)
   tap.near(plain:score(line, { measure = "map", similar = similar }),
     ((1 + 2 / 3) / 2 + 1 / 2) / 2, 1e-15)
-  tap.fails(function() plain:score(line, { measure = "rmse", similar = similar }) end, "score_pairs")
+  tap.fails(function() plain:score(line, { measure = "rmse", similar = similar }) end,
+    "score_pairs")
 end)
 
 local bare = toise.data(vectors.sample().x)

@@ -112,10 +112,12 @@ tap.test("a measure may ask for any of the rows, in any order, and keep its mode
     kept = model
     return 1
   end }
-  local left_out = learner.blend{ "knn", measure = keeps(), left_out = true }:fit(iris).report.left_out
+  local left_out = learner.blend{ "knn", measure = keeps(), left_out = true }:fit(iris)
+    .report.left_out
   collectgarbage()
   local rows = left_out:totable()
-  tap.near(kept:probabilities(iris:rows{ 50, 2, 31 }), toise.matrix{ rows[50], rows[2], rows[31] }, 1e-9)
+  tap.near(kept:probabilities(iris:rows{ 50, 2, 31 }),
+    toise.matrix{ rows[50], rows[2], rows[31] }, 1e-9)
   for _, question in ipairs{ "predict", "transform", "with_rows" } do
     tap.ok(not pcall(kept[question], kept, toise.data(iris.x + 1, iris:labels())))
   end

@@ -156,7 +156,8 @@ function fit.run(arguments)
   output.show_progress()
   local model = learner:prepared_for(data):fit(data, options)
   output.end_progress()
-  if has_tuples and not answered and not learner.abilities.keeps_rows and not arguments.classifier then
+  if has_tuples and not answered and not learner.abilities.keeps_rows
+    and not arguments.classifier then
     model = model:with_rows(data)
   end
   if arguments.linear then
