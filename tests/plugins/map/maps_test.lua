@@ -1,4 +1,5 @@
 -- The bundled maps, maps written in Lua, and the objectives that came with them.
+local each_instruction_set = require "support.instruction_sets"
 local tap = require "support.tap"
 local toise = require "toise"
 
@@ -77,6 +78,20 @@ tap.test("a network's model does not depend on the data's shift or unit", functi
   local part = learner.contrastive{ map = "network", optimizer = adam{ max_iterations = 3 } }
   local moved = toise.data(wine.x * 2 ^ 100 + 2 ^ 110, wine:labels())
   tap.ok(distance(part:fit(moved):transform(moved.x), part:fit(wine):transform(wine.x)) < 1e-3)
+end)
+
+tap.test("a network of odd widths takes the same steps on every instruction set", function()
+  local data = toise.data(toise.randn(101, 37, 7), checkerboard(101, 8):labels())
+  local part = learner.minimize{
+    objective = "proxy", map = map.network{ hidden = { 70, 64, 33 } }, dims = 5,
+    optimizer = toise.optimizer.sgd{ max_iterations = 4 },
+  }
+  local first
+  each_instruction_set(function()
+    local z = part:fit(data):transform(data.x)
+    first = first or z
+    tap.ok(distance(z, first) < 1e-4)
+  end)
 end)
 
 tap.test("a linear map lies on its own manifold", function()

@@ -1,6 +1,7 @@
-/* A multilayer perceptron with rectified linear units. Its weights start as He et al. (2015) say,
- * but for a factor that the map's own units take care of. */
-#include <toise/floats.h>
+/* A multilayer perceptron with rectified linear units. Its weights start uniform at random, and
+ * its biases at 0. */
+#include "products.h"
+
 #include <toise/mapping.h>
 
 typedef struct {
@@ -125,7 +126,7 @@ static toise_status forward(const void *self, toise_context *context, toise_pass
         if (is_hidden) {
             TOISE_TRY(raw_floats(context, pass->x.rows, weights.columns, &inputs[i + 1]));
         }
-        toise_floats_multiply(context, TOISE_AB, inputs[i], weights, inputs[i + 1]);
+        TOISE_TRY(multiply(context, TOISE_AB, inputs[i], weights, inputs[i + 1]));
         activate(bias_of(pass, i)->value.data, is_hidden ? 0 : -INFINITY, inputs[i + 1]);
     }
     pass->kept = inputs;
@@ -158,12 +159,12 @@ static toise_status backward(const void *self, toise_context *context, toise_pas
     toise_floats by_output = pass->z_gradient;
     for (int64_t i = pass->block_count / 2 - 1; i >= 0; i--) {
         const toise_parameter_block *weights = weights_of(pass, i);
-        toise_floats_multiply_add(context, TOISE_ATB, 1, inputs[i], by_output, weights->gradient);
+        TOISE_TRY(multiply(context, TOISE_ATB, inputs[i], by_output, weights->gradient));
         add_rows(by_output, bias_of(pass, i)->gradient.data);
         if (i > 0) {
             toise_floats by_input;
             TOISE_TRY(raw_floats(context, inputs[i].rows, inputs[i].columns, &by_input));
-            toise_floats_multiply(context, TOISE_ABT, by_output, weights->value, by_input);
+            TOISE_TRY(multiply(context, TOISE_ABT, by_output, weights->value, by_input));
             close_gates(inputs[i], by_input);
             by_output = by_input;
         }
