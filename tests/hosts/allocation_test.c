@@ -296,6 +296,10 @@ static const char *const uses[] = {
     "local numbers = toise.data(x, nil, nil, { targets = x:column(1) })\n"
     "return table.concat(learner.kernel_ridge{ map = 'full' }:fit(numbers):predict(x))",
 
+    "local ridge = learner.kernel_ridge{ kernel = 'polynomial', generator = 'transport',\n"
+    "  loss = 'student', max_iterations = 1 }\n"
+    "return table.concat(toise.model_from_bytes(ridge:fit(data):bytes()):predict(x))",
+
     "local noisy = data:mislabel{ rate = 0.1, to = 'similar' }\n"
     "return table.concat(toise.audit(noisy, { quick = true }).score)",
 

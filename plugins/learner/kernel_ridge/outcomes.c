@@ -95,9 +95,7 @@ toise_status outcomes_of_classes(toise_context *context, const toise_data *data,
 {
     *found = (outcomes){.unit = 1};
     toise_array *generated = NULL;
-    const toise_mark mark = toise_scratch_mark(context);
-    TOISE_HOLD(context, generated,
-               toise_rewind(context, mark, generate(context, data, generator, coder, &generated)));
+    TOISE_HOLD(context, generated, generate(context, data, generator, coder, &generated));
     /* The generator may keep a reference to its array, so this changes a copy. */
     TOISE_TRY(toise_scratch_copy(context, generated->matrix, &found->points));
     const toise_matrix points = found->points;

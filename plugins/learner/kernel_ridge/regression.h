@@ -13,6 +13,7 @@ typedef struct {
     const toise_part *kernel; /* Resolved. */
     toise_floats z;
     toise_matrix points;
+    bool of_classes;       /* Whether the points stand for classes, and not for targets. */
     double ridge;          /* In units of `diagonal`. */
     const double *weights; /* Each row's, which divides its ridge; or NULL. */
     int64_t blocks;

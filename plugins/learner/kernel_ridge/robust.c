@@ -8,8 +8,6 @@ enum { REWEIGHTINGS = 4 };
 
 /* A row of this weight moves nothing, and still gets a prediction. */
 static const double lightest = 1e-6;
-/* Squared residuals of points of size 1 are only rounding below this. */
-static const double least_error = 1e-10;
 
 /* The median of the numbers that are not ignored. */
 static toise_status median_of(toise_context *context, int64_t count, const double *numbers,
@@ -45,7 +43,9 @@ static toise_status find_slopes(toise_context *context, const toise_part *loss, 
     }
     double typical = 0;
     TOISE_TRY(median_of(context, count, squares, ignored, &typical));
-    toise_scale(context, count, (double)width / fmax(typical, least_error), squares);
+    toise_scale(context, count,
+                (double)width / fmax(typical, toise_least_typical_error(plan->of_classes)),
+                squares);
     block.distance2 = squares;
     TOISE_TRY(toise_loss_evaluate(context, loss, &block));
     for (int64_t i = 0; i < count; i++) {

@@ -145,6 +145,7 @@ toise_status solve_all(toise_context *context, fitter *self)
 {
     regression *plan = &self->solution;
     plan->points = self->wanted.points;
+    plan->of_classes = !self->data->targets;
     TOISE_TRY(toise_resolve_for_map(context, self->options->kernel, self->map->pass.outputs,
                                     &plan->kernel));
     toise_array *coefficients = NULL;

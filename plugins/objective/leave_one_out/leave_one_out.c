@@ -39,9 +39,8 @@ enum { SQUARES = 5 };
 typedef struct {
     const toise_part *kernel; /* Resolved. */
     toise_matrix points;      /* Standardised; no data for the classes' unit vectors. */
-    bool uses_log_loss;
-    double tau;         /* See squared_error. */
-    uint64_t rows_hash; /* Of the rows that set tau. */
+    double tau;               /* See squared_error. */
+    uint64_t rows_hash;       /* Of the rows that set tau. */
 } bound;
 
 static toise_status validate(const void *self, toise_context *context)
@@ -96,9 +95,8 @@ static toise_status bind(const void *self, toise_context *context, toise_binding
     TOISE_SCRATCH(context, state, 1);
     TOISE_TRY(toise_resolve_for_map(context, chosen->kernel, binding->z.columns, &state->kernel));
     TOISE_TRY(find_points(context, chosen->generator, binding->data, &state->points));
-    state->uses_log_loss = !state->points.data && toise_part_is(chosen->loss, TOISE_LINEAR);
     binding->state = state;
-    binding->parameter_count = state->uses_log_loss ? PARAMETERS : 1;
+    binding->parameter_count = state->points.data ? 1 : PARAMETERS;
     binding->parameter_names = parameter_names;
     TOISE_SCRATCH(context, binding->parameters, PARAMETERS);
     binding->parameters[LOG_RIDGE] = log(fmax(chosen->ridge, TOISE_LEAST_RIDGE));
@@ -178,13 +176,14 @@ static toise_status evaluate(const void *self, toise_context *context, toise_bin
     const double ridge = exp(binding->parameters[LOG_RIDGE]);
     TOISE_TRY(find_residuals(context, state->kernel, binding->float_z, points,
                              fmax(ridge, TOISE_LEAST_RIDGE), &fit));
-    if (state->uses_log_loss) {
-        binding->value = log_loss(context, &fit, labels, exp(binding->parameters[LOG_SHARPNESS]),
-                                  &binding->parameter_gradient[LOG_SHARPNESS]);
-    } else {
+    const toise_part *loss = ((const leave_one_out *)self)->loss;
+    if (state->points.data) {
         forget_tau_of_other_rows(binding, state);
-        TOISE_TRY(squared_error(context, &fit, ((const leave_one_out *)self)->loss, &state->tau,
+        TOISE_TRY(squared_error(context, &fit, loss, !binding->data->targets, &state->tau,
                                 &binding->value));
+    } else {
+        TOISE_TRY(log_loss(context, &fit, loss, labels, exp(binding->parameters[LOG_SHARPNESS]),
+                           &binding->value, &binding->parameter_gradient[LOG_SHARPNESS]));
     }
     double by_log_ridge = 0;
     TOISE_TRY(differentiate_residuals(context, &fit, binding->float_gradient, &by_log_ridge));

@@ -109,6 +109,11 @@ tap.test("a robust loss withstands a tenth of wrong targets", function()
   tap.ok(score("gaussian") < 0.6 and score("student") > 0.85, score("student"))
 end)
 
+tap.test("a robust loss does not take the borders of clean classes for outliers", function()
+  local known, unknown = toise.dataset("wine"):split{ train = 0.5, seed = 1 }
+  tap.ok(learner.kernel_ridge{ loss = "student" }:fit(known):score(unknown) > 0.93)
+end)
+
 for name, options in pairs{
   ["a robust loss"] = { loss = toise.loss.student{ dof = 0.1 }, map = "scalar" },
   ["a row's own point"] = { generator = own_place(), map = "scalar" },

@@ -58,6 +58,14 @@ TOISE_API toise_status toise_float_gram_gradient(toise_context *context,
  */
 #define TOISE_LEAST_RIDGE 2e-4
 
+/* A robust loss measures squared residuals against a typical one, which is at least this, for
+ * points of size 1. Targets are only rounded at that size. Most rows of a class are predicted
+ * almost exactly, and those at its border must not count as outliers for that. */
+static inline double toise_least_typical_error(bool of_classes)
+{
+    return of_classes ? 0.25 : 1e-10;
+}
+
 /* After a factorisation has failed: raises such a ridge for another try. If it is already too large
  * for rounding to be the cause, it fails, and blames the kernel. */
 TOISE_API toise_status toise_raise_ridge(toise_context *context, const toise_part *kernel,
