@@ -4,7 +4,7 @@
 
 enum {
     SAMPLED_ROWS = 64,
-    OCTAVES = 20, /* The search goes so many doublings each way from a mean distance of 1... */
+    OCTAVES = 40, /* The search goes so many doublings each way from a mean distance of 1... */
     HALVINGS = 4, /* ...and ends within a sixteenth of one. */
 };
 

@@ -52,9 +52,11 @@ end)
 
 tap.test("a kernel's width changes nothing, and a saved model keeps its options", function()
   local usual = learner.kernel_ridge():fit(train):predict(test)
-  local model = learner.kernel_ridge{ kernel = toise.kernel.matern{ sigma = 64 } }:fit(train)
-  tap.near(model:predict(test), usual, 0.02)
-  tap.equal(reopened(model):predict(test), model:predict(test))
+  for _, sigma in ipairs{ 1e-9, 64, 1e9 } do
+    local model = learner.kernel_ridge{ kernel = toise.kernel.matern{ sigma = sigma } }:fit(train)
+    tap.near(model:predict(test), usual, 0.02)
+    tap.equal(reopened(model):predict(test), model:predict(test))
+  end
 end)
 
 tap.test("a kernel in Lua serves several blocks and threads", function()
@@ -140,8 +142,8 @@ tap.test("the codes of a number are one axis, through any pipeline that keeps th
   tap.ok(width(expand) > 4)
   tap.equal(width(learner.kernel_ridge{ codes = learner.pipeline{ scale, expand, scale } }), 4)
   tap.equal(width(learner.pipeline{ expand, learner.kernel_ridge{ codes = "identity" } }), 4)
-  tap.equal(width(learner.kernel_ridge{ codes = learner.pipeline{ expand, learner.pca{ dims = 6 } } }),
-    6)
+  local mixed = learner.pipeline{ expand, learner.pca{ dims = 6 } }
+  tap.equal(width(learner.kernel_ridge{ codes = mixed }), 6)
 end)
 
 tap.test("a part that cannot serve is refused by name", function()

@@ -135,7 +135,8 @@ static void the_gradient_is_the_slope_of_the_value_for_any_parts(void **state)
         for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {
             const char *text = NULL;
             /* Under a small ridge, rounding would swamp the difference of two values. */
-            assert_ok(toise_sprintf(context, &text, "objective.leave_one_out{ ridge = 0.3, %s }", choices[i]));
+            assert_ok(toise_sprintf(context, &text, "objective.leave_one_out{ ridge = 0.3, %s }",
+                                    choices[i]));
             check_stretching(text);
         }
     }
