@@ -56,32 +56,32 @@ static double row_log_loss(const toise_context *context, int64_t classes, const 
     return log(total) + margin;
 }
 
-toise_status log_loss(toise_context *context, const left_out_fit *fit, const toise_part *loss,
-                      const int32_t *labels, double sharpness, double *value,
-                      double *by_log_sharpness)
+toise_status log_loss(toise_context *context, toise_matrix residuals, toise_matrix by_residuals,
+                      const toise_part *loss, const int32_t *labels, double sharpness,
+                      double *value, double *by_log_sharpness)
 {
-    const int64_t count = fit->residuals.rows;
-    const int64_t classes = fit->residuals.columns;
+    const int64_t count = residuals.rows;
+    const int64_t classes = residuals.columns;
     double *deviances;
     TOISE_SCRATCH(context, deviances, count);
     for (int64_t i = 0; i < count; i++) {
-        deviances[i] = 2 * row_log_loss(context, classes, toise_row(fit->residuals, i), labels[i],
-                                        sharpness, toise_row(fit->by_residuals, i));
+        deviances[i] = 2 * row_log_loss(context, classes, toise_row(residuals, i), labels[i],
+                                        sharpness, toise_row(by_residuals, i));
     }
     toise_loss_block block;
     TOISE_TRY(apply_loss(context, loss, count, 1, deviances, &block));
     *value = toise_sum(context, count, block.value) / 2;
     for (int64_t i = 0; i < count; i++) {
-        double *slope = toise_row(fit->by_residuals, i);
+        double *slope = toise_row(by_residuals, i);
         toise_scale(context, classes, block.slope[i], slope);
         *by_log_sharpness +=
-            toise_dot(context, classes, slope, toise_row(fit->residuals, i)) - slope[labels[i]];
+            toise_dot(context, classes, slope, toise_row(residuals, i)) - slope[labels[i]];
     }
     return TOISE_OK;
 }
 
 toise_status squared_error(toise_context *context, const left_out_fit *fit, const toise_part *loss,
-                           bool of_classes, double *tau, double *value)
+                           double *tau, double *value)
 {
     const int64_t count = fit->residuals.rows;
     const int64_t width = fit->residuals.columns;
@@ -95,7 +95,7 @@ toise_status squared_error(toise_context *context, const left_out_fit *fit, cons
         toise_matrix copy;
         TOISE_TRY(toise_scratch_copy(context, toise_view(squares, 1, count), &copy));
         const double median = toise_median(count, copy.data);
-        *tau = fmax(median, toise_least_typical_error(of_classes)) / (double)width;
+        *tau = fmax(median, toise_least_typical_error(false)) / (double)width;
     }
     toise_scale(context, count, 1 / *tau, squares);
     toise_loss_block block;

@@ -4,16 +4,17 @@
 
 #include "residuals.h"
 
-/* For points that are the classes' unit vectors: the sum of rho(2 l) / 2, with rho the loss and l
+/* For residuals from the classes' unit vectors: the sum of rho(2 l) / 2, with rho the loss and l
  * the log-loss of the soft-max of a left-out prediction times `sharpness`. Twice a log-loss is a
- * deviance, which stands for a squared residual. `labels` are columns of the points. */
-toise_status log_loss(toise_context *context, const left_out_fit *fit, const toise_part *loss,
-                      const int32_t *labels, double sharpness, double *value,
-                      double *by_log_sharpness);
+ * deviance, which stands for a squared residual. `labels` are columns of the residuals. */
+toise_status log_loss(toise_context *context, toise_matrix residuals, toise_matrix by_residuals,
+                      const toise_part *loss, const int32_t *labels, double sharpness,
+                      double *value, double *by_log_sharpness);
 
-/* n log(sum of tau rho(|R_i|^2 / tau)), with rho the loss. If tau is 0, it is first set to the
- * median of |R_i|^2 over the points' width, which puts the residuals in the loss's units. */
+/* For targets: n log(sum of tau rho(|R_i|^2 / tau)), with rho the loss. If tau is 0, it is first
+ * set to the median of |R_i|^2 over the points' width, which puts the residuals in the loss's
+ * units. */
 toise_status squared_error(toise_context *context, const left_out_fit *fit, const toise_part *loss,
-                           bool of_classes, double *tau, double *value);
+                           double *tau, double *value);
 
 #endif

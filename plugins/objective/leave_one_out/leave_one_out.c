@@ -3,6 +3,7 @@
  * What is regressed is the classes' unit vectors, a generator's points, or the targets. The ridge
  * and the sharpness of the classes' soft-max are learned with the map. */
 #include "costs.h"
+#include "decoding.h"
 #include "scale.h"
 
 #include <toise/generator.h>
@@ -96,7 +97,7 @@ static toise_status bind(const void *self, toise_context *context, toise_binding
     TOISE_TRY(toise_resolve_for_map(context, chosen->kernel, binding->z.columns, &state->kernel));
     TOISE_TRY(find_points(context, chosen->generator, binding->data, &state->points));
     binding->state = state;
-    binding->parameter_count = state->points.data ? 1 : PARAMETERS;
+    binding->parameter_count = binding->data->targets ? 1 : PARAMETERS;
     binding->parameter_names = parameter_names;
     TOISE_SCRATCH(context, binding->parameters, PARAMETERS);
     binding->parameters[LOG_RIDGE] = log(fmax(chosen->ridge, TOISE_LEAST_RIDGE));
@@ -109,41 +110,60 @@ static int64_t row_of(const toise_binding *binding, int64_t i)
     return binding->rows ? binding->rows[i] : i;
 }
 
-/* Centred unit vectors, with a column only for each class that the rows of z have. */
-static toise_status mark_classes(toise_context *context, const toise_binding *binding,
-                                 int32_t *labels, toise_floats *points)
+/* The classes of the rows of z, numbered among those that are present. */
+typedef struct {
+    int32_t *labels;
+    int32_t count;
+} classes;
+
+static toise_status number_classes(toise_context *context, const toise_binding *binding,
+                                   classes *present)
 {
-    const int64_t count = binding->float_z.rows;
-    int32_t *numbers; /* Each class's column plus one, or 0. */
-    float *shares;
-    int32_t present = 0;
+    int32_t *numbers; /* Each class's number plus one, or 0. */
     TOISE_SCRATCH(context, numbers, binding->data->class_count);
-    TOISE_SCRATCH(context, shares, count);
-    for (int64_t i = 0; i < count; i++) {
+    TOISE_SCRATCH(context, present->labels, binding->float_z.rows);
+    for (int64_t i = 0; i < binding->float_z.rows; i++) {
         int32_t *number = &numbers[binding->data->labels[row_of(binding, i)]];
         if (*number == 0) {
-            *number = ++present;
+            *number = ++present->count;
         }
-        labels[i] = *number - 1;
-        shares[labels[i]] += 1 / (float)count;
+        present->labels[i] = *number - 1;
     }
-    TOISE_TRY(toise_scratch_floats(context, count, present, points));
+    return TOISE_OK;
+}
+
+/* Centred unit vectors. */
+static toise_status mark_classes(toise_context *context, int64_t count, classes present,
+                                 toise_floats *points)
+{
+    float *shares;
+    TOISE_SCRATCH(context, shares, present.count);
     for (int64_t i = 0; i < count; i++) {
-        for (int64_t k = 0; k < present; k++) {
-            toise_floats_row(*points, i)[k] = (float)(k == labels[i]) - shares[k];
+        shares[present.labels[i]] += 1 / (float)count;
+    }
+    TOISE_TRY(toise_scratch_floats(context, count, present.count, points));
+    for (int64_t i = 0; i < count; i++) {
+        for (int64_t k = 0; k < present.count; k++) {
+            toise_floats_row(*points, i)[k] = (float)(k == present.labels[i]) - shares[k];
         }
     }
     return TOISE_OK;
 }
 
+/* The points of the rows of z, in both precisions. Those of classes are centred again, as unit
+ * vectors are. */
 static toise_status gather_points(toise_context *context, const toise_binding *binding,
-                                  toise_matrix all, toise_floats *points)
+                                  toise_matrix all, toise_matrix *gathered, toise_floats *points)
 {
-    TOISE_TRY(toise_scratch_floats(context, binding->float_z.rows, all.columns, points));
-    for (int64_t i = 0; i < points->rows; i++) {
-        toise_to_floats(context, toise_rows(all, row_of(binding, i), 1),
-                        toise_floats_rows(*points, i, 1));
+    TOISE_TRY(toise_scratch_matrix(context, binding->float_z.rows, all.columns, gathered));
+    for (int64_t i = 0; i < gathered->rows; i++) {
+        toise_copy(toise_rows(all, row_of(binding, i), 1), toise_rows(*gathered, i, 1));
     }
+    if (!binding->data->targets) {
+        TOISE_TRY(standardise(context, *gathered, gathered));
+    }
+    TOISE_TRY(toise_scratch_floats(context, gathered->rows, all.columns, points));
+    toise_to_floats(context, *gathered, *points);
     return TOISE_OK;
 }
 
@@ -160,16 +180,38 @@ static void forget_tau_of_other_rows(const toise_binding *binding, bound *state)
     }
 }
 
+/* `generated` has no data if the points are unit vectors, whose residuals need no decoding. */
+static toise_status cost_of_classes(toise_context *context, const toise_part *loss,
+                                    const left_out_fit *fit, toise_matrix generated,
+                                    classes present, toise_binding *binding)
+{
+    decoded_fit decoded = {.residuals = fit->residuals, .by_residuals = fit->by_residuals};
+    if (generated.data) {
+        TOISE_TRY(
+            decode_residuals(context, fit, generated, present.labels, present.count, &decoded));
+    }
+    TOISE_TRY(log_loss(context, decoded.residuals, decoded.by_residuals, loss, present.labels,
+                       exp(binding->parameters[LOG_SHARPNESS]), &binding->value,
+                       &binding->parameter_gradient[LOG_SHARPNESS]));
+    if (generated.data) {
+        differentiate_decoding(context, &decoded, fit);
+    }
+    return TOISE_OK;
+}
+
 static toise_status evaluate(const void *self, toise_context *context, toise_binding *binding)
 {
     bound *state = binding->state;
-    int32_t *labels;
+    classes present = {0};
+    toise_matrix gathered = {0};
     toise_floats points;
-    TOISE_SCRATCH(context, labels, binding->float_z.rows);
+    if (!binding->data->targets) {
+        TOISE_TRY(number_classes(context, binding, &present));
+    }
     if (state->points.data) {
-        TOISE_TRY(gather_points(context, binding, state->points, &points));
+        TOISE_TRY(gather_points(context, binding, state->points, &gathered, &points));
     } else {
-        TOISE_TRY(mark_classes(context, binding, labels, &points));
+        TOISE_TRY(mark_classes(context, binding->float_z.rows, present, &points));
     }
 
     left_out_fit fit;
@@ -177,13 +219,11 @@ static toise_status evaluate(const void *self, toise_context *context, toise_bin
     TOISE_TRY(find_residuals(context, state->kernel, binding->float_z, points,
                              fmax(ridge, TOISE_LEAST_RIDGE), &fit));
     const toise_part *loss = ((const leave_one_out *)self)->loss;
-    if (state->points.data) {
+    if (binding->data->targets) {
         forget_tau_of_other_rows(binding, state);
-        TOISE_TRY(squared_error(context, &fit, loss, !binding->data->targets, &state->tau,
-                                &binding->value));
+        TOISE_TRY(squared_error(context, &fit, loss, &state->tau, &binding->value));
     } else {
-        TOISE_TRY(log_loss(context, &fit, loss, labels, exp(binding->parameters[LOG_SHARPNESS]),
-                           &binding->value, &binding->parameter_gradient[LOG_SHARPNESS]));
+        TOISE_TRY(cost_of_classes(context, loss, &fit, gathered, present, binding));
     }
     double by_log_ridge = 0;
     TOISE_TRY(differentiate_residuals(context, &fit, binding->float_gradient, &by_log_ridge));

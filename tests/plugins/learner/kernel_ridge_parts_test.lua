@@ -101,6 +101,26 @@ for _, generator in ipairs{ on_a_line(), own_place(), toise.generator.transport(
   end)
 end
 
+tap.test("a generator that is equivalent to unit vectors learns the same map", function()
+  local known, unknown = toise.dataset("wine"):split{ train = 0.7, seed = 1 }
+  local usual = learner.kernel_ridge():fit(known)
+  local function change(model)
+    local z = usual:transform(unknown).x
+    return (model:transform(unknown).x - z):norm() / z:norm()
+  end
+  local code = toise.matrix{ { 1, -1, 1 }, { -1, 1, 1 }, { -1, -1, -1 } }
+  for _, points in ipairs{
+    function(data) return 7 * data:indicators() - 2 end,
+    function(data) return data:indicators() * code end,
+  } do
+    local generator = toise.define.generator{ name = "equivalent", points = points }()
+    local model = learner.kernel_ridge{ generator = generator }:fit(known)
+    tap.near(change(model), 0, 1e-3) -- The rounding of floats, over 60 steps.
+    tap.equal(model:predict(unknown), usual:predict(unknown))
+  end
+  tap.ok(change(learner.kernel_ridge{ generator = on_a_line() }:fit(known)) > 1e-2)
+end)
+
 tap.test("a robust loss withstands a tenth of wrong targets", function()
   local spoiled = targets(200, 2, 1, function(row, i)
     return wave(row) + (i % 10 == 0 and 8 or 0)

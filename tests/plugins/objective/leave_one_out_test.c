@@ -58,7 +58,7 @@ static const toise_data *make_data(bool with_targets)
     return with_targets ? numbered : labelled;
 }
 
-static void value_and_gradients_are_the_golden_ones(void **state)
+static void check_golden(const char *options)
 {
     const toise_matrix z = zeros(ROWS, 2);
     for (int i = 0; i < 2 * ROWS; i++) {
@@ -69,8 +69,8 @@ static void value_and_gradients_are_the_golden_ones(void **state)
         const char *text = NULL;
         toise_binding *binding = NULL;
         double value = 0;
-        assert_ok(toise_sprintf(context, &text, "objective.leave_one_out{ kernel = \"%s\" }",
-                                next->kernel));
+        assert_ok(toise_sprintf(context, &text, "objective.leave_one_out{ kernel = \"%s\"%s }",
+                                next->kernel, options));
         assert_ok(toise_objective_bind(context, part(text), make_data(next->targets), z, &binding));
         assert_ok(toise_objective_evaluate(context, binding, z, &value, gradient));
         toise_scale(context, gradient.rows * gradient.columns, 1.0 / ROWS, gradient.data);
@@ -86,6 +86,16 @@ static void value_and_gradients_are_the_golden_ones(void **state)
                         single_precision);
         }
     }
+}
+
+static void value_and_gradients_are_the_golden_ones(void **state)
+{
+    check_golden("");
+}
+
+static void decoding_unit_vectors_changes_nothing(void **state)
+{
+    check_golden(", generator = \"classes\"");
 }
 
 /* Neither is a multiple of any loop's block. */
@@ -143,4 +153,5 @@ static void the_gradient_is_the_slope_of_the_value_for_any_parts(void **state)
 }
 
 RUN_TESTS(TEST(value_and_gradients_are_the_golden_ones),
+          TEST(decoding_unit_vectors_changes_nothing),
           TEST(the_gradient_is_the_slope_of_the_value_for_any_parts));
