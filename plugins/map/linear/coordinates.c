@@ -37,13 +37,14 @@ static void scale_columns(const double *scales, toise_matrix x)
     }
 }
 
-toise_status enter_coordinates(toise_context *context, const toise_data *data, coordinates frame,
-                               toise_matrix x, toise_matrix map)
+toise_status enter_coordinates(toise_context *context, const toise_data *data, double unit,
+                               coordinates frame, toise_matrix x, toise_matrix map)
 {
+    /* Only beside its mean can a column be seen to vary by no more than rounding. */
     toise_column_moments moments;
-    TOISE_TRY(toise_measure_columns(context, x, &moments));
+    TOISE_TRY(toise_measure_columns(context, data->x, &moments));
     for (int64_t c = 0; c < x.columns; c++) {
-        const double deviation = sqrt(moments.variance[c]);
+        const double deviation = unit * sqrt(moments.variance[c]);
         frame.scales[c] = deviation > 0 ? 1 / deviation : 0;
         toise_scale(context, map.columns, deviation, toise_row(map, c));
     }

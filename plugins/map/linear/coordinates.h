@@ -12,9 +12,10 @@ typedef struct {
 } coordinates;
 
 /* For a map that is free of constraints. Writes to `frame` the T under which the classes are round
- * and P has columns of length about 1, and rewrites the centred `x` as X T and `map` as P. */
-toise_status enter_coordinates(toise_context *context, const toise_data *data, coordinates frame,
-                               toise_matrix x, toise_matrix map);
+ * and P has columns of length about 1, and rewrites `x` as X T and `map` as P. X is the data's
+ * centred rows, times `unit`. */
+toise_status enter_coordinates(toise_context *context, const toise_data *data, double unit,
+                               coordinates frame, toise_matrix x, toise_matrix map);
 
 /* Rewrites P as L. */
 void leave_coordinates(toise_context *context, coordinates frame, toise_matrix map);

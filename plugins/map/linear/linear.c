@@ -182,7 +182,7 @@ static toise_status precondition(const void *self, toise_context *context, toise
     if (pass->block_count <= SCALES) {
         return TOISE_OK;
     }
-    return enter_coordinates(context, pass->data, coordinates_of(pass), pass->held_rows,
+    return enter_coordinates(context, pass->data, pass->unit, coordinates_of(pass), pass->held_rows,
                              pass->blocks[MATRIX]->matrix);
 }
 
