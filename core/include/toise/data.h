@@ -22,6 +22,9 @@ typedef enum {
     TOISE_COLUMN_TEXT,     /* A hash of the text. */
 } toise_column_type;
 
+/* The strings behind the cells of columns of text: see toise/texts.h. */
+typedef struct toise_texts toise_texts;
+
 /* Read a data set's fields directly. To make one, set `size`, `array` and any of the fields before
  * `x`, and call toise_data_new. */
 struct toise_data {
@@ -67,9 +70,12 @@ struct toise_data {
     int64_t group_count;        /* 0 without groups. Every group has a row. */
     bool has_missing;
 
+    /* Set this too if a column is text. The data set shares the store, and keeps it alive. */
+    const toise_texts *texts;
+
     /* New fields take their place from these, so that a copy of the struct is whole even in a
      * program that was built before they were added. */
-    const void *reserved[16];
+    const void *reserved[15];
 };
 
 /* Makes a data set, retaining the objects and copying the rest. Classes and groups without a row

@@ -148,6 +148,18 @@ void *toise_retain(const void *object)
     return (void *)object;
 }
 
+bool object_retain_if_alive(const void *object)
+{
+    _Atomic int64_t *references = &header_of(object)->references;
+    int64_t count = atomic_load(references);
+    while (count > 0) {
+        if (atomic_compare_exchange_weak(references, &count, count + 1)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void toise_release(const void *object)
 {
     if (!object || atomic_fetch_sub(&header_of(object)->references, 1) != 1) {

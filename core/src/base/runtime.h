@@ -15,6 +15,7 @@ struct toise_runtime {
     locale_t c_locale;
     pthread_mutex_t lock; /* Guards `plugins`. */
     struct plugin_entry *plugins;
+    struct toise_texts *texts; /* The shared stores, newest first. data/texts.c guards them. */
 };
 
 void limits_set_defaults(toise_runtime *runtime);
@@ -29,5 +30,8 @@ void *allocate_block(toise_context *context, size_t bytes, bool zeroed);
 
 /* An object outside any runtime and its budget. */
 void *object_new_alone(size_t bytes, void (*destroy)(void *object));
+
+/* Adds a reference, unless the last one is gone and the object is being destroyed. */
+bool object_retain_if_alive(const void *object);
 
 #endif

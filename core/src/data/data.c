@@ -8,6 +8,7 @@
 #include <string.h>
 #include <toise/data.h>
 #include <toise/random.h>
+#include <toise/texts.h>
 
 toise_status require_finite(toise_context *context, toise_matrix x, bool may_miss)
 {
@@ -39,13 +40,13 @@ typedef struct {
 static void destroy(void *object)
 {
     const toise_data *data = object;
-    const void *const owned[] = {data->array,        data->features,        data->column_types,
-                                 data->labels,       data->classes,         data->targets,
-                                 data->similar.rows, data->dissimilar.rows, data->triplets.rows,
-                                 data->weights,      data->times,           data->groups,
-                                 data->group_names,  data->source_rows,     data->ids,
-                                 data->schema,       data->report,          data->class_sizes,
-                                 data->class_rows,   data->code_columns,    data->code_axes};
+    const void *const owned[] = {
+        data->array,         data->features,    data->column_types, data->labels,
+        data->classes,       data->targets,     data->similar.rows, data->dissimilar.rows,
+        data->triplets.rows, data->weights,     data->times,        data->groups,
+        data->group_names,   data->source_rows, data->ids,          data->schema,
+        data->report,        data->class_sizes, data->class_rows,   data->code_columns,
+        data->code_axes,     data->texts};
     for (size_t i = 0; i < sizeof owned / sizeof owned[0]; i++) {
         toise_release(owned[i]);
     }
@@ -248,6 +249,8 @@ static toise_status fill_columns(toise_context *context, const toise_data *from,
     data->array = toise_retain(from->array);
     data->features = toise_retain(from->features);
     data->x = from->array->matrix;
+    data->texts = toise_retain(from->texts);
+    toise_texts_share(from->texts);
     if (from->features && (toise_list_count(from->features) != data->x.columns ||
                            !toise_list_is_strings(from->features))) {
         return TOISE_FAIL(context, TOISE_INVALID, "the %" PRId64 " columns need a name each",
@@ -359,6 +362,7 @@ toise_status toise_data_embed(toise_context *context, const toise_data *data,
     description.array = rows;
     description.features = NULL;
     description.column_types = NULL;
+    description.texts = NULL;
     description.code_columns = NULL;
     description.code_axes = NULL;
     description.schema = NULL;

@@ -13,6 +13,7 @@
 #include <toise/runtime.h>
 #include <toise/search.h>
 #include <toise/splits.h>
+#include <toise/texts.h>
 #include <toise/trial.h>
 #include <toise/whole_numbers.h>
 
