@@ -105,6 +105,22 @@ static toise_status treats_items_alone(toise_context *context, const toise_part 
     return TOISE_OK;
 }
 
+static toise_status never_falls(toise_context *context, const toise_part *loss)
+{
+    const double rounding = 1e-12; /* Of a slope that has died away. */
+    for (int d = 0; d < DIMENSIONS; d++) {
+        toise_loss_block block;
+        TOISE_TRY(sample(context, loss, dimensions[d], &block));
+        for (int i = 0; i < COUNT; i++) {
+            CHECK_THAT(context, block.slope[i] >= -rounding,
+                       "rho falls at t = %.4g in dimension %d, with a slope of %.4g: a longer "
+                       "distance must not cost less",
+                       block.distance2[i], (int)dimensions[d], block.slope[i]);
+        }
+    }
+    return TOISE_OK;
+}
+
 static toise_status is_scale_invariant(toise_context *context, const toise_part *loss)
 {
     for (int d = 0; d < DIMENSIONS; d++) {
@@ -134,6 +150,7 @@ static toise_status is_linear(toise_context *context, const toise_part *loss)
 static const check_law laws[] = {
     {.name = "it treats each item of a block alone", .run = treats_items_alone},
     {.name = "its slope is the derivative of its value", .run = slope_is_the_derivative},
+    {.name = "it never falls", .run = never_falls},
     {.name = "it is scale-invariant, as it declares",
      .run = is_scale_invariant,
      .flag = TOISE_SCALE_INVARIANT},

@@ -101,6 +101,9 @@ static void read_slot(lua_State *L, toise_kind_slot slot, any_descriptor *descri
             fail(L, "define: %s must be a function, not %s", slot.name, describe(L, -1));
         }
         lua_setfield(L, SLOTS, slot.name);
+    } else if (strcmp(slot.name, "evaluate") == 0) {
+        /* toise.define makes this slot from `value`, which is what most parts give. */
+        fail(L, "define needs the function `value`, or the slot \"evaluate\" with its derivative");
     } else if (!slot.makes_state) {
         memset((char *)descriptor + slot.offset, 0, sizeof(void (*)(void)));
     }

@@ -12,9 +12,14 @@ static void points(lua_State *L, slot_call *call)
     }
     const toise_matrix given = check_matrix(L, 1);
     const int64_t rows = generation->data->x.rows;
-    const int64_t columns = given.rows == 1 && given.columns == rows ? 1 : given.columns;
+    const bool is_list = given.rows == 1 && given.columns == rows;
+    if (!is_list && given.rows != rows) {
+        fail(L, "points must return a row for each of the data's %lld rows, but returned %lld rows",
+             (long long)rows, (long long)given.rows);
+    }
+    const int64_t columns = is_list ? 1 : given.columns;
     check(L, toise_array_new(call->context, rows, columns, &generation->points));
-    take_matrix(L, 1, "the points' rows", generation->points->matrix);
+    take_matrix(L, 1, "the points", generation->points->matrix);
 }
 
 LUA_SLOT(points, toise_generation)

@@ -184,6 +184,23 @@ tap.test("a Lua file's parts are checked: those that it returns, or else all", f
   end
 end)
 
+tap.test("a mistake in a Lua part is named, and only once", function()
+  for source, expected in pairs{
+    ["loss{ name = 'a', value = function(t) return (-t):exp() end }"] = "rho falls",
+    ["loss{ name = 'a', value = function(t) return t * t end }"] = "element%-wise",
+    ["loss{ name = 'a' }"] = "`value`",
+    ["objective{ name = 'a', bind = print }"] = "`value`",
+    ["generator{ name = 'a', points = function(data) return toise.eye(#data.classes) end }"] =
+      "30 rows, but returned %d+ rows",
+  } do
+    tap.file("file.lua", "return toise.define." .. source)
+    local output, _, status = command.run("toise check file.lua")
+    local function count(pattern) return (select(2, output:gsub(pattern, ""))) end
+    tap.equal({ status, count(expected), count("not ok") }, { 1, 1, 1 })
+    tap.equal(count("\n[not ]*ok %d+ "), tonumber(output:match("^1%.%.(%d+)")))
+  end
+end)
+
 tap.test("a Lua file may return a cost, and one with nothing to check fails", function()
   for source, expected in pairs{
     ["return { start = { 1, 2 }, cost = function(x) return x:dot(x), x end }"] = "ratio of 0.5",

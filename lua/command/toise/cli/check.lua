@@ -91,6 +91,25 @@ local function open(argument)
   return { constructor_of(core.load_plugin(argument)) }
 end
 
+-- Every law rests on the first, that the slots succeed. A later fault may break several laws too.
+local function try_laws(suite, before)
+  local first_with, broken = {}, nil
+  for number, name in ipairs(suite.laws) do
+    local fault = not broken and suite.try(number) or nil
+    if broken then
+      report(before + number, ("%s # SKIP until %d passes"):format(name, broken))
+    elseif fault and first_with[fault] then
+      report(before + number, name, ("the same fault as in %d"):format(first_with[fault]))
+    else
+      report(before + number, name, fault)
+      if fault then
+        first_with[fault], broken = before + number, number == 1 and before + number or nil
+      end
+    end
+  end
+  return next(first_with) == nil
+end
+
 local check = { summary = "Test a plugin against the laws of its kind" }
 
 ---@param command table the command's argument parser
@@ -120,11 +139,7 @@ function check.run(arguments)
   for _, suite in ipairs(suites) do
     print("# " .. suite.title)
     report(done + 1, "it loads")
-    for number, name in ipairs(suite.laws) do
-      local fault = suite.try(number)
-      report(done + 1 + number, name, fault)
-      status = fault and 1 or status
-    end
+    status = try_laws(suite, done + 1) and status or 1
     done = done + 1 + #suite.laws
   end
   return status
