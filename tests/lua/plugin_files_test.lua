@@ -48,6 +48,14 @@ tap.test("list, help and check know it, and check gives no warning", function()
   end
 end)
 
+tap.test("a name that is not found tells which files were sought, and where", function()
+  for _, name in ipairs{ "nowhere", "belll" } do
+    command.fails(PATH .. ("toise fit iris -o x.npz --learner 'rml{ kernel = %q }'"):format(name),
+      1, ("kernel/%s.so or kernel/%s.lua in "):format(name, name), "/first, ", "/second, ",
+      "/lib/toise")
+  end
+end)
+
 tap.test("a saved model finds it in another process, and says what it lacks without it", function()
   for name, kernel in pairs{ lua = '"bell"', c = "kernel.rbf{ sigma = 2 }" } do
     command.succeeds(PATH .. ("toise fit iris --learner 'rml{ kernel = %s }' -o %s.npz")
@@ -101,8 +109,9 @@ tap.test("a bad file is refused with its path and the cause, each time, and is l
     { "return toise.loss.student()", "toise.define did not make" },
     { "return toise.loss.bad", "needed to define itself" },
     { "local made = " .. loss("bad", 1):sub(8) .. " error('late') return made", "late" },
-    { loss("other", 1), "holds the loss other" },
-    { "return toise.define.kernel{ name = 'bad', tile = print }", "holds the kernel bad" },
+    { loss("other", 1), "/loss/other.lua" },
+    { "return toise.define.kernel{ name = 'bad', tile = print }",
+      "holds the kernel bad: move it to " },
     { "return toise.define.loss{ name = 'bad' }", "evaluate" },
     { "return toise.define.loss{ name = 'bad', options = { a = 1 }, value = print }{ a = 2 }",
       "return the constructor" },

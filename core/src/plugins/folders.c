@@ -59,6 +59,23 @@ toise_status folders_find(toise_context *context, const char *kind, const char *
     return TOISE_OK;
 }
 
+toise_status folders_describe(toise_context *context, const char *kind, const char *name,
+                              const char **text)
+{
+    toise_list *folders = NULL;
+    TOISE_TRY(list_folders(context, &folders));
+    *text = "";
+    for (const char *const *suffix = suffixes_of(kind); *suffix; suffix++) {
+        TOISE_TRY(toise_sprintf(context, text, "%s%s%s/%s%s", *text, **text ? " or " : "", kind,
+                                name, *suffix));
+    }
+    for (int64_t i = 0; i < toise_list_count(folders); i++) {
+        TOISE_TRY(toise_sprintf(context, text, "%s%s %s", *text, i > 0 ? "," : " in",
+                                toise_list_get(folders, i).string));
+    }
+    return TOISE_OK;
+}
+
 /* The names in a folder that end in `suffix`, without it. One that cannot be read has none. */
 static toise_status list_names(toise_context *context, const char *folder, const char *suffix,
                                toise_list **names)

@@ -211,28 +211,36 @@ toise_status toise_plugin_list(toise_context *context, const char *kind, toise_l
     return toise_rewind(context, mark, list_plugins(context, kind, plugins));
 }
 
+/* What helps most comes first, as a long message is cut. */
 static toise_status refuse_name(toise_context *context, const char *kind, const char *name)
 {
     toise_list *known = NULL;
-    TOISE_HOLD(context, known, toise_plugin_list(context, kind, &known));
+    TOISE_HOLD(context, known, toise_plugin_list(context, NULL, &known));
     suggestion nearest = {.name = name};
     const char *names = "";
+    const char *hint = "";
     for (int64_t i = 0; i < toise_list_count(known); i++) {
-        const char *other = toise_map_get(toise_list_get(known, i).map, "name").string;
-        suggestion_offer(&nearest, other);
-        TOISE_TRY(
-            toise_sprintf(context, &names, "%s%s%s", names, i > 0 ? ", " : "; they have ", other));
+        const toise_map *entry = toise_list_get(known, i).map;
+        const char *its_kind = toise_map_get(entry, "kind").string;
+        const char *its_name = toise_map_get(entry, "name").string;
+        if (strcmp(its_kind, kind) == 0) {
+            suggestion_offer(&nearest, its_name);
+            TOISE_TRY(toise_sprintf(context, &names, "%s%s%s", names,
+                                    *names ? ", " : "; they have ", its_name));
+        } else if (strcmp(its_name, name) == 0) {
+            TOISE_TRY(toise_sprintf(context, &hint, "%s; that is the name of %s %s", hint,
+                                    strchr("aeiou", *its_kind) ? "an" : "a", its_kind));
+        }
     }
-    if (!nearest.best) {
-        return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
-                          "unknown %s \"%s\": no such plugin is in %s/lib/toise or on "
-                          "TOISE_PLUGIN_PATH%s",
-                          kind, name, toise_prefix(context), names);
+    if (nearest.best) {
+        TOISE_TRY(toise_sprintf(context, &hint, "%s; did you mean \"%s\"?", hint, nearest.best));
     }
-    return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
-                      "unknown %s \"%s\"; did you mean \"%s\"? Other plugins go on "
-                      "TOISE_PLUGIN_PATH",
-                      kind, name, nearest.best);
+    const char *searched = NULL;
+    TOISE_TRY(folders_describe(context, kind, name, &searched));
+    return TOISE_FAIL(
+        context, TOISE_BAD_PLUGIN,
+        "unknown %s \"%s\"%s%s Other plugins go on TOISE_PLUGIN_PATH: there is no %s%s", kind, name,
+        hint, nearest.best ? "" : ".", searched, nearest.best ? "" : names);
 }
 
 static toise_status find_file(toise_context *context, const char *kind, const char *name,
@@ -244,14 +252,17 @@ static toise_status find_file(toise_context *context, const char *kind, const ch
         return refuse_name(context, kind, name);
     }
     plugin_entry *entry = NULL;
-    if (strcmp(strrchr(path, '.'), LUA_SUFFIX) == 0) {
+    const char *suffix = strrchr(path, '.');
+    if (strcmp(suffix, LUA_SUFFIX) == 0) {
         TOISE_TRY(open_lua(context, kind, name, path, &entry));
     } else {
         TOISE_TRY(open_compiled(context, path, &entry));
     }
     if (strcmp(entry->plugin.kind, kind) != 0 || strcmp(entry->plugin.name, name) != 0) {
-        toise_set_error(context, "%s holds the %s %s: its folder and file must have those names",
-                        path, entry->plugin.kind, entry->plugin.name);
+        const int root_length = (int)(suffix - path) - (int)(strlen(kind) + 1 + strlen(name));
+        toise_set_error(context, "%s holds the %s %s: move it to %.*s%s/%s%s", path,
+                        entry->plugin.kind, entry->plugin.name, root_length, path,
+                        entry->plugin.kind, entry->plugin.name, suffix);
         registry_free(entry);
         return TOISE_BAD_PLUGIN;
     }

@@ -33,6 +33,10 @@ toise_status kind_check_slots(toise_context *context, const toise_plugin *plugin
 toise_status folders_find(toise_context *context, const char *kind, const char *name,
                           const char **path);
 
+/* In words and in scratch: the files that folders_find looks for, and where. */
+toise_status folders_describe(toise_context *context, const char *kind, const char *name,
+                              const char **text);
+
 /* Sets "kind/name" in `paths` for each file of this kind, or of all for NULL, that is not there. */
 toise_status folders_list(toise_context *context, const char *kind, toise_map *paths);
 
