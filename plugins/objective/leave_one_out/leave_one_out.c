@@ -205,13 +205,14 @@ static toise_status evaluate(const void *self, toise_context *context, toise_bin
     classes present = {0};
     toise_matrix gathered = {0};
     toise_floats points;
-    if (!binding->data->targets) {
+    const bool of_classes = !binding->data->targets;
+    if (of_classes) {
         TOISE_TRY(number_classes(context, binding, &present));
     }
-    if (state->points.data) {
-        TOISE_TRY(gather_points(context, binding, state->points, &gathered, &points));
-    } else {
+    if (of_classes && !state->points.data) {
         TOISE_TRY(mark_classes(context, binding->float_z.rows, present, &points));
+    } else {
+        TOISE_TRY(gather_points(context, binding, state->points, &gathered, &points));
     }
 
     left_out_fit fit;
@@ -219,7 +220,7 @@ static toise_status evaluate(const void *self, toise_context *context, toise_bin
     TOISE_TRY(find_residuals(context, state->kernel, binding->float_z, points,
                              fmax(ridge, TOISE_LEAST_RIDGE), &fit));
     const toise_part *loss = ((const leave_one_out *)self)->loss;
-    if (binding->data->targets) {
+    if (!of_classes) {
         forget_tau_of_other_rows(binding, state);
         TOISE_TRY(squared_error(context, &fit, loss, &state->tau, &binding->value));
     } else {
