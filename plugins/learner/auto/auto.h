@@ -67,8 +67,9 @@ toise_status note_copies(toise_context *context, const auto_fit *job, const tois
 toise_status warn_passed_over(toise_context *context, const toise_part *learner,
                               const char *reason);
 
-/* Warns of each of the user's learners that failed, given their scores in order. */
-toise_status warn_of_also(toise_context *context, const auto_fit *job,
-                          const toise_candidate_score *scores);
+/* Reports how each of the user's learners did, and warns of those that failed. Their scores and
+ * their weights in the model come in their order. */
+toise_status report_also(toise_context *context, const auto_fit *job,
+                         const toise_candidate_score *scores, const double *weights);
 
 #endif

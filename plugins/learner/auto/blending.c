@@ -161,7 +161,7 @@ toise_status fit_blend(toise_context *context, const auto_fit *job, toise_list *
                          &plain));
     TOISE_TRY(extend_list(context, members, job->also));
     TOISE_TRY(try_blend(context, job, members, &tried));
-    TOISE_TRY(warn_of_also(context, job, tried.scores + 1 + own_members));
+    const toise_candidate_score *also_scores = tried.scores + 1 + own_members;
     TOISE_TRY(score_plain(context, job, plain, tried.scores));
     if (clearly_loses(job, &tried)) {
         TOISE_TRY(retry_with_plain(context, job, plain, toise_list_count(members), &tried));
@@ -170,5 +170,13 @@ toise_status fit_blend(toise_context *context, const auto_fit *job, toise_list *
         TOISE_TRY(retry_with_plain(context, job, plain, 0, &tried));
     }
     TOISE_TRY(toise_add_model(context, job->fitting, tried.model));
+    /* If plain 5-NN has replaced the members, theirs stay 0. */
+    const toise_list *blended = toise_map_get(toise_model_report(tried.model), "weights").list;
+    double *weights;
+    TOISE_SCRATCH(context, weights, toise_list_count(members) + 1);
+    for (int64_t i = 0; i < toise_list_count(blended); i++) {
+        weights[i] = toise_list_get(blended, i).number;
+    }
+    TOISE_TRY(report_also(context, job, also_scores, weights + own_members));
     return report_blend(context, job, plain, &tried);
 }

@@ -252,7 +252,11 @@ static toise_status fit_chosen(toise_context *context, linear_fit *self, int64_t
     }
     TOISE_TRY(toise_adopt_model(context, fitting, model));
     TOISE_TRY(toise_calibrate_matches(context, toise_list_get(self->maps, chosen).part, fitting));
-    TOISE_TRY(warn_of_also(context, &self->job, self->scores + self->own_maps));
+    double *weights;
+    TOISE_SCRATCH(context, weights, toise_list_count(learners));
+    weights[chosen] = 1;
+    TOISE_TRY(
+        report_also(context, &self->job, self->scores + self->own_maps, weights + self->own_maps));
     TOISE_TRY(write_report(context, self, learners, chosen));
     return search ? TOISE_OK
                   : extend_summary(context, &self->job,

@@ -104,14 +104,28 @@ toise_status warn_passed_over(toise_context *context, const toise_part *learner,
     return toise_warn(context, "auto passed over %s: %s", text, reason);
 }
 
-toise_status warn_of_also(toise_context *context, const auto_fit *job,
-                          const toise_candidate_score *scores)
+toise_status report_also(toise_context *context, const auto_fit *job,
+                         const toise_candidate_score *scores, const double *weights)
 {
-    for (int64_t i = 0; i < toise_list_count(job->also); i++) {
-        if (scores[i].status != TOISE_OK) {
-            TOISE_TRY(
-                warn_passed_over(context, toise_list_get(job->also, i).part, scores[i].failure));
-        }
+    if (toise_list_count(job->also) == 0) {
+        return TOISE_OK;
     }
-    return TOISE_OK;
+    toise_list *entries = NULL;
+    TOISE_HOLD(context, entries, toise_list_new(context, &entries));
+    for (int64_t i = 0; i < toise_list_count(job->also); i++) {
+        const toise_part *learner = toise_list_get(job->also, i).part;
+        const char *text = NULL;
+        toise_map *entry = NULL;
+        TOISE_TRY(toise_part_expression(context, learner, &text));
+        TOISE_HOLD(context, entry, toise_map_new(context, &entry));
+        TOISE_TRY(toise_map_set(context, entry, "learner", toise_string(text)));
+        TOISE_TRY(toise_map_set(context, entry, "weight", toise_number(weights[i])));
+        if (scores[i].status == TOISE_OK) {
+            TOISE_TRY(toise_map_set(context, entry, "score", toise_number(scores[i].score)));
+        } else {
+            TOISE_TRY(warn_passed_over(context, learner, scores[i].failure));
+        }
+        TOISE_TRY(toise_list_add(context, entries, toise_map_value(entry)));
+    }
+    return toise_map_set(context, job->fitting->report, "also", toise_list_value(entries));
 }

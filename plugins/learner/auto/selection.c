@@ -21,6 +21,7 @@ typedef struct {
     toise_cross_validation rules;
     toise_list *learners;
     toise_candidate_score *scores;
+    int64_t cleaned[CLEANED]; /* The learner that each one inside `clean` repeats. */
 } selection;
 
 /* Adds a distance with a vote after it, unless that is NULL. */
@@ -70,6 +71,7 @@ static toise_status try_cleaning(toise_context *context, selection *self)
         const toise_part *clean = NULL;
         if (best >= 0) {
             left[best].status = TOISE_INVALID;
+            self->cleaned[i] = best + 1;
             TOISE_TRY(parse_part(context, "clean{ by = \"vote\" }", &clean));
             TOISE_TRY(
                 set_option(context, "learner", toise_list_get(self->learners, best + 1), &clean));
@@ -125,6 +127,7 @@ toise_status select_distance(toise_context *context, const auto_fit *job)
     TOISE_HOLD(context, self.learners, toise_list_new(context, &self.learners));
     TOISE_SCRATCH(context, self.scores, 1 + toise_list_count(distances) + CLEANED);
     TOISE_TRY(try_distances(context, distances, &self));
+    const int64_t first_cleaned = toise_list_count(self.learners);
     if (sample->labels) {
         TOISE_TRY(try_cleaning(context, &self));
     }
@@ -134,7 +137,10 @@ toise_status select_distance(toise_context *context, const auto_fit *job)
         toise_fit_best(context, "auto", fitting, self.learners, self.scores, &chosen, &model));
     TOISE_TRY(toise_adopt_model(context, fitting, model));
     TOISE_TRY(warn_of_memory(context, &self, first_also));
-    TOISE_TRY(warn_of_also(context, job, self.scores + first_also));
+    double *weights;
+    TOISE_SCRATCH(context, weights, first_cleaned);
+    weights[chosen < first_cleaned ? chosen : self.cleaned[chosen - first_cleaned]] = 1;
+    TOISE_TRY(report_also(context, job, self.scores + first_also, weights + first_also));
     TOISE_TRY(report_choice(context, job, self.learners, self.scores, chosen));
     return note_selection(context, job, sample);
 }

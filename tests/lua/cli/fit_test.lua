@@ -26,7 +26,7 @@ tap.test("by default it fits auto, and says what that chose", function()
   tap.near(model:votes(iris), expected:votes(iris), 1e-12)
   local verdict = expected.report.summary:match("Its balanced accuracy .*")
   tap.contains(output:gsub("%s+", " "), "auto chose a blend of learners", verdict, "auto.npz")
-  tap.contains(command.succeeds("toise info auto.npz"):gsub("%s+", " "), expected.report.summary)
+  tap.contains(command.succeeds("toise info auto.npz"):gsub("%s+", " "), verdict)
 end)
 
 tap.test("an expression and a seed give the model that a script would", function()
@@ -133,6 +133,45 @@ tap.test("--also adds to auto's learners, and says why one cannot run", function
   tap.contains(toise.load_model(tap.file("also.npz")).report.learner,
     "rgml, knn{ k = 999 }, centroid }")
   command.fails("toise fit iris -o also.npz --learner knn --also rgml", 1, "no use for it")
+end)
+
+tap.test("fit says how each --also did, and info lists the members, heaviest first", function()
+  local said = command.succeeds("toise fit wine -o also.npz --also 'knn{ k = 999 }' "
+    .. "--also 'knn{ k = 100 }' --also 'pipeline{ scale, discriminant, knn }'"):gsub("%s+", " ")
+  local report = toise.load_model(tap.file("also.npz")).report
+  local listed = command.succeeds("toise info also.npz"):gsub("%s+", " ")
+  local count = #report.weights
+  for i, added in ipairs(report.also) do
+    local member = count - 3 + i
+    tap.equal(added, { learner = report.candidates[member + 1], score = report.scores[member + 1],
+      weight = report.weights[member] })
+  end
+  tap.contains(said, "also knn{ k = 999 }: failed, dropped",
+    ("also knn{ k = 100 }: score %.4g, dropped"):format(report.scores[count]),
+    "also pipeline{ scale, discriminant, knn }: score")
+  local last = 1
+  for weight in listed:gmatch("member score [%d.]+, weight ([%d.]+):") do
+    tap.ok(tonumber(weight) <= last)
+    last, count = tonumber(weight), count - 1
+  end
+  tap.equal(select(2, listed:gsub("tried [^:]*dropped:", "")), count)
+  tap.ok(not listed:find("chose blend{"))
+end)
+
+tap.test("where auto does not blend, an added learner has all the weight or none", function()
+  for _, flags in ipairs{ "--measure map", "--linear" } do
+    local said = command.succeeds("toise fit wine -o also.npz --also 'pca{ dims = 1 }' " .. flags)
+    tap.ok(said:find("also pca{ dims = 1 }: score [%d.]+, dropped"), said)
+  end
+end)
+
+tap.test("a part that is no learner is shown its place in one", function()
+  for _, text in ipairs{ "rbf", "kernel.rbf", "kernel.rbf{ sigma = 2 }" } do
+    command.fails(("toise fit iris -o bad.npz --also '%s'"):format(text), 1,
+      'kernel_ridge{ kernel = "rbf" }')
+  end
+  command.fails([[toise fit iris -o bad.npz --also 'kernel_ridge{ kernel = "huber" }']], 1,
+    'unknown kernel "huber"', "name of a loss")
 end)
 
 tap.done()

@@ -32,6 +32,18 @@ local function constructor(kind, name)
   end
 end
 
+-- For each kind, a learner whose option of that name takes it.
+local HOSTS = {
+  kernel = "kernel_ridge", loss = "kernel_ridge", generator = "kernel_ridge", map = "kernel_ridge",
+  optimizer = "kernel_ridge", objective = "minimize", manifold = "rgml", measure = "auto",
+}
+
+local function misplaced(kind, name)
+  local problem = ("%s.%s is not a learner"):format(kind, name)
+  return HOSTS[kind] and ('%s: put it in one, as in %s{ %s = "%s" }')
+    :format(problem, HOSTS[kind], kind, name) or problem
+end
+
 local function bare_name(_, name)
   local other
   for _, plugin in ipairs(core.plugins()) do
@@ -42,7 +54,7 @@ local function bare_name(_, name)
     end
   end
   if other then
-    error(("%s is not a learner: as an option, write %s.%s"):format(name, other, name), 0)
+    error(misplaced(other, name), 0)
   end
   return constructor("learner", name) -- Raises, and suggests the nearest name.
 end
@@ -69,6 +81,8 @@ local function evaluate(text)
   value = with_defaults(value, 0)
   if type(value) ~= "string" and core.type(value) ~= "part" then
     error("it does not give a learner: write a name, or name{ option = value } inside quotes", 0)
+  elseif core.type(value) == "part" and value.kind ~= "learner" then
+    error(misplaced(value.kind, value.name), 0)
   end
   return core.part("learner", value)
 end

@@ -126,8 +126,10 @@ local function describe(model, data, path)
   end
   local choice = output.choice(model.report)
   if choice then
-    -- A blend's expression fills several lines.
-    output.entry("", (choice:gsub("blend%b{}", "a blend of learners, which 'toise info' lists")), 0)
+    output.entry("", output.summary(choice, "a blend of learners, which 'toise info' lists"), 0)
+    for _, added in ipairs(choice.also or {}) do
+      output.entry("also", added.learner .. ": " .. output.standing(added.score, added.weight), 5)
+    end
   end
   output.line(("Saved %s: %s, fitted on %s of %s%s."):format(output.printable(path),
     table.concat(stages, " > "), output.count(#data, "row"), output.count(model.inputs, "feature"),

@@ -144,6 +144,27 @@ local function describe_importances(model)
   return output.names(names)
 end
 
+-- The members of auto's blend, heaviest first. Among the candidates they follow plain 5-NN.
+local function members_of(choice)
+  local members = {}
+  for i, weight in ipairs(choice.weights) do
+    members[i] = { learner = choice.candidates[i + 1], score = choice.scores[i + 1],
+      weight = weight, place = i }
+  end
+  table.sort(members, function(a, b)
+    return a.weight > b.weight or a.weight == b.weight and a.place < b.place
+  end)
+  return members
+end
+
+local function show_choice(choice)
+  fact("choice", choice.summary and output.summary(choice, "a blend of the members below"))
+  for _, member in ipairs(choice.weights and members_of(choice) or choice.also or {}) do
+    fact(not choice.weights and "also" or member.weight > 0 and "member" or "tried",
+      output.standing(member.score, member.weight) .. ": " .. member.learner)
+  end
+end
+
 local function show_model(model, path)
   local tree, report = model:tree(), model.report
   fact("file", path)
@@ -162,7 +183,7 @@ local function show_model(model, path)
   for index, stage in ipairs(tree.stages) do
     fact("stage " .. index, stage.learner .. show_options(stage.options))
   end
-  fact("choice", output.choice(report))
+  show_choice(output.choice(report) or {})
   for _, warning in ipairs(report.warnings) do
     fact("warning", tostring(warning))
   end

@@ -115,15 +115,34 @@ function output.names(names)
     .. (shown < #names and (" and %d more"):format(#names - shown) or "")
 end
 
----What auto chose, in words, wherever it stands in a pipeline.
+---The report of auto, wherever it stands in a pipeline.
 ---@param report table A model's.
----@return string?
+---@return table?
 function output.choice(report)
-  local choice = report.summary
+  local choice = report.summary and report
   for _, stage in ipairs(report.stages or {}) do
     choice = choice or output.choice(stage)
   end
   return choice
+end
+
+---What was chosen, in words. A blend's expression would fill several lines.
+---@param choice table
+---@param blend string What stands for that.
+---@return string
+function output.summary(choice, blend)
+  return choice.weights and choice.summary:gsub("blend%b{}", blend, 1) or choice.summary
+end
+
+---How one of auto's learners did.
+---@param score number? nil if it could not run.
+---@param weight number
+---@return string
+function output.standing(score, weight)
+  if not score then
+    return "failed, dropped"
+  end
+  return (weight > 0 and "score %.4g, weight %.2g" or "score %.4g, dropped"):format(score, weight)
 end
 
 ---Writes a term, and beside it a text that is wrapped at its blanks.
