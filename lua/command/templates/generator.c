@@ -1,7 +1,9 @@
 /* PLUGIN_NAME: a generator for toise. Its contract is in <toise/generator.h>.
  *
- * A generator gives each training row the virtual point that `rml` will try to map it to. This one
- * pulls each row toward the mean of its class: put your own rule in `points`. */
+ * A generator gives each training row the virtual point that `rml` or `kernel_ridge` will try to
+ * map it to. This one pulls each row toward the mean of its class: put your own rule in `points`.
+ *
+ * To let `toise fit` try it: --also 'kernel_ridge{ generator = "PLUGIN_NAME" }' */
 #include <toise/generator.h>
 #include <toise/vector.h>
 

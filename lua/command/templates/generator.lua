@@ -1,4 +1,5 @@
 -- A generator gives each training row the virtual point that it should be mapped to.
+-- To let `toise fit` try it: --also 'kernel_ridge{ generator = "PLUGIN_NAME" }'
 local toise = require "toise"
 
 return toise.define.generator{

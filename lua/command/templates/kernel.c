@@ -1,7 +1,9 @@
 /* PLUGIN_NAME: a kernel for toise. Its contract is in <toise/kernel.h>.
  *
  * A kernel gives the similarity of two rows, and must be symmetric and positive semidefinite. This
- * one is Cauchy's, k(a, b) = 1 / (1 + |a - b|^2 / sigma^2): put your own formula in `tile`. */
+ * one is Cauchy's, k(a, b) = 1 / (1 + |a - b|^2 / sigma^2): put your own formula in `tile`.
+ *
+ * To let `toise fit` try it: --also 'kernel_ridge{ kernel = "PLUGIN_NAME" }' */
 #include <toise/kernel.h>
 #include <toise/neighbors.h>
 

@@ -1,4 +1,5 @@
 -- A kernel gives the similarity of rows. It must be symmetric and positive semidefinite.
+-- To let `toise fit` try it: --also 'kernel_ridge{ kernel = "PLUGIN_NAME" }'
 local toise = require "toise"
 
 return toise.define.kernel{

@@ -2,7 +2,9 @@
  *
  * A learner fits a data set into stages. A linear one needs only `fit`: toise applies, saves and
  * loads its stage. This one divides each feature by its spread inside the classes: put your own
- * method in `fit`. */
+ * method in `fit`.
+ *
+ * To let `toise fit` try it: --also PLUGIN_NAME */
 #include <toise/learner.h>
 
 /* toise checks the options against the schema below, and fills this struct with them. */

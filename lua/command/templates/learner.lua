@@ -1,4 +1,5 @@
 -- A learner fits a model to a data set.
+-- To let `toise fit` try it: --also PLUGIN_NAME
 local toise = require "toise"
 
 return toise.define.learner{

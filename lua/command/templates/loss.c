@@ -1,7 +1,9 @@
 /* PLUGIN_NAME: a loss for toise. Its contract is in <toise/loss.h>.
  *
  * A loss says what a squared distance t costs. A typical t is about equal to the dimension p. This
- * one is Cauchy's, rho(t) = (p + 1) log(1 + t / width): put your own formula in `evaluate`. */
+ * one is Cauchy's, rho(t) = (p + 1) log(1 + t / width): put your own formula in `evaluate`.
+ *
+ * To let `toise fit` try it: --also 'kernel_ridge{ loss = "PLUGIN_NAME" }' */
 #include <toise/loss.h>
 
 /* toise checks the options against the schema below, and fills this struct with them. */

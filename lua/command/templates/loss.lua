@@ -1,4 +1,5 @@
 -- A loss says what a squared distance t costs. toise finds the derivative.
+-- To let `toise fit` try it: --also 'kernel_ridge{ loss = "PLUGIN_NAME" }'
 local toise = require "toise"
 
 return toise.define.loss{

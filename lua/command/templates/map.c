@@ -2,7 +2,9 @@
  *
  * A map takes rows X to embedded rows Z, through blocks of parameters that toise learns and saves.
  * This one bends a linear map: Z = tanh(bend X W) / bend. Put your own formula in `forward`, and
- * its gradient in `backward`. */
+ * its gradient in `backward`.
+ *
+ * To let `toise fit` try it: --also 'kernel_ridge{ map = "PLUGIN_NAME" }' */
 #include <toise/mapping.h>
 
 /* toise checks the options against the schema below, and fills this struct with them. */

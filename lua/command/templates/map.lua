@@ -1,5 +1,6 @@
 -- PLUGIN_NAME: a map for toise. It takes rows X to embedded rows Z, through parameters that toise
 -- learns and saves. This one bends a linear map. Put your own formula in `value`.
+-- To let `toise fit` try it: --also 'kernel_ridge{ map = "PLUGIN_NAME" }'
 local toise = require "toise"
 
 return toise.define.map{

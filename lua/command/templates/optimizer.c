@@ -2,7 +2,9 @@
  *
  * An optimizer proposes a direction and a length; toise searches along it, and decides when to
  * stop. This one goes against the gradient, by Barzilai and Borwein's length <s, y> / <y, y>, where
- * s is the last step and y the change of gradient: put your own rule in `step`. */
+ * s is the last step and y the change of gradient: put your own rule in `step`.
+ *
+ * To let `toise fit` try it: --also 'kernel_ridge{ optimizer = "PLUGIN_NAME" }' */
 #include <toise/optimizer.h>
 
 /* toise checks the options against the schema below, and fills this struct with them. */

@@ -1,4 +1,5 @@
 -- An optimizer proposes a direction, along which toise then searches.
+-- To let `toise fit` try it: --also 'kernel_ridge{ optimizer = "PLUGIN_NAME" }'
 local toise = require "toise"
 
 return toise.define.optimizer{

@@ -14,6 +14,15 @@ local USES = {
   measure = "tune{ candidates = { rgml, gmml }, measure = measure.PLUGIN_NAME() }",
 }
 
+-- The kinds that kernel_ridge takes, and so the default predictor.
+local IN_KERNEL_RIDGE = {
+  loss = true, generator = true, optimizer = true, map = true, kernel = true,
+}
+
+local TO_AUTO = [[
+  toise fit wine -o wine.npz --also '%s'
+]]
+
 local NEXT_STEPS = [[
 Wrote PLUGIN_NAME/PLUGIN_NAME.c and PLUGIN_NAME/CMakeLists.txt. Build it, check it and use it:
 
@@ -100,6 +109,11 @@ function new.run(arguments)
     core.save_bytes(("%s/%s.c"):format(name, name), fill(template(kind .. ".c")))
     core.save_bytes(name .. "/CMakeLists.txt", fill(template("CMakeLists.txt.in")))
     io.write(fill(NEXT_STEPS:format(USES[kind])))
+  end
+  if IN_KERNEL_RIDGE[kind] then
+    io.write(fill(TO_AUTO:format('kernel_ridge{ PLUGIN_KIND = "PLUGIN_NAME" }')))
+  elseif kind == "learner" then
+    io.write(TO_AUTO:format(name))
   end
   if is_taken then
     core.warn(("there is a %s.%s already: on TOISE_PLUGIN_PATH, yours will hide it")
