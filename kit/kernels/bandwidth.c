@@ -86,8 +86,8 @@ toise_status toise_bandwidth_distances2(const toise_bandwidth *kernel, toise_con
                                         const toise_kernel_tile *tile)
 {
     TOISE_TRY(toise_require_bandwidth(context, kernel));
-    return (tile->rough ? rough_distance_tile : toise_distance_tile)(context, tile->a, tile->b,
-                                                                     tile->values);
+    return (tile->single_precision ? float_distance_tile
+                                   : toise_distance_tile)(context, tile->a, tile->b, tile->values);
 }
 
 toise_status toise_resolve_for_map(toise_context *context, const toise_part *kernel, int64_t width,

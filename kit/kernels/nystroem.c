@@ -1,7 +1,7 @@
 /* Sums and ridge regression over Nystroem's features, with a choice of how to whiten them. */
 #include <toise/kit/kernels.h>
 
-#include "kernels/rough.h"
+#include "kernels/single_precision.h"
 
 #include <float.h>
 #include <toise/linalg.h>
@@ -26,7 +26,7 @@ static const double allowed_error = 1e-4;
 /* On this much work, single precision is allowed where the bounds on its errors, in that direction,
  * are below these shares. They are far from tight: the embedding then moves by about a thousandth.
  */
-static const double rough_work = 3e10;
+static const double least_work_for_floats = 3e10;
 static const double allowed_in_kernel = 0.1;
 static const double allowed_in_sums = 0.5;
 
@@ -62,8 +62,8 @@ toise_status toise_factor_landmarks(toise_context *context, const toise_nystroem
 typedef struct {
     const toise_nystroem *map;
     int64_t whitened;
-    bool rough_kernel;
-    bool rough_sums;
+    bool float_kernel;
+    bool float_sums;
 } plan;
 
 /* The part of a square matrix from this row and column on. */
@@ -91,8 +91,8 @@ static toise_status fill_features(const void *state, toise_context *context, toi
 {
     const plan *how = state;
     const toise_nystroem *map = how->map;
-    TOISE_TRY((how->rough_kernel ? fill_roughly : toise_kernel_fill)(context, map->kernel, x,
-                                                                     map->landmarks, features));
+    TOISE_TRY((how->float_kernel ? fill_in_single_precision : toise_kernel_fill)(
+        context, map->kernel, x, map->landmarks, features));
     if (how->whitened > 0) {
         whiten_columns(context, map->factor, 0, how->whitened, features);
     }
@@ -160,20 +160,20 @@ static toise_status plan_rounding(toise_context *context, toise_matrix x, condit
     TOISE_TRY(toise_scratch_matrix(context, x.rows, size, &features));
     TOISE_TRY(toise_scratch_matrix(context, x.rows, size, &errors));
     TOISE_TRY(toise_kernel_fill(context, map->kernel, x, map->landmarks, features));
-    TOISE_TRY(fill_roughly(context, map->kernel, x, map->landmarks, errors));
+    TOISE_TRY(fill_in_single_precision(context, map->kernel, x, map->landmarks, errors));
     toise_add_scaled(context, x.rows * size, -1, features.data, errors.data);
-    how->rough_kernel =
+    how->float_kernel =
         sqrt(mean_square(context, errors) * rows) <= allowed_in_kernel * limits.least;
 
     const double magnified =
         FLT_EPSILON / 4 * sqrt(rows * SUMMED_RUN) * limits.inverse / limits.least;
     const bool in_range = limits.diagonal > 1e-6 && limits.diagonal < 1e6;
-    for (int64_t done = 0, next = FEWEST_WHITENED; in_range && !how->rough_sums && next <= size / 6;
+    for (int64_t done = 0, next = FEWEST_WHITENED; in_range && !how->float_sums && next <= size / 6;
          done = next, next *= 2) {
         whiten_columns(context, map->factor, done, next, features);
         const double share = magnified * mean_square(context, toise_columns(features, next, size));
-        how->rough_sums = share <= allowed_in_sums;
-        how->whitened = how->rough_sums ? next : 0;
+        how->float_sums = share <= allowed_in_sums;
+        how->whitened = how->float_sums ? next : 0;
     }
     return TOISE_OK;
 }
@@ -198,8 +198,8 @@ static toise_status make_plan(toise_context *context, const toise_regression_row
         return TOISE_OK;
     }
     how->whitened = 0;
-    const bool may_round = saved > rough_work && rows->single_precision && !rows->weights &&
-                           toise_instruction_set(context) != TOISE_ISA_REFERENCE;
+    const bool may_round = saved > least_work_for_floats && rows->single_precision &&
+                           !rows->weights && toise_instruction_set(context) != TOISE_ISA_REFERENCE;
     return may_round ? plan_rounding(context, rows->x, limits, how) : TOISE_OK;
 }
 
@@ -244,7 +244,7 @@ static toise_status gather_as_planned(toise_context *context, const toise_nystro
     rows.state = &how;
     rows.width = map->landmarks.rows;
     rows.serial = toise_part_is(map->kernel, TOISE_SERIAL);
-    rows.single_precision = how.rough_sums;
+    rows.single_precision = how.float_sums;
     *whitened = how.whitened;
     return toise_gather_sums(context, &rows, total);
 }

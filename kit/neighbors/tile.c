@@ -166,7 +166,7 @@ toise_status toise_distance_tile(toise_context *context, toise_matrix a, toise_m
     return fill(context, a, b, false, distances2);
 }
 
-toise_status rough_distance_tile(toise_context *context, toise_matrix a, toise_matrix b,
+toise_status float_distance_tile(toise_context *context, toise_matrix a, toise_matrix b,
                                  toise_matrix distances2)
 {
     return fill(context, a, b, a.columns >= FLOAT_COLUMNS, distances2);

@@ -5,7 +5,7 @@
 #include <toise/neighbors.h>
 
 /* toise_distance_tile, with about five right digits, and twice as fast on wide rows. */
-toise_status rough_distance_tile(toise_context *context, toise_matrix a, toise_matrix b,
+toise_status float_distance_tile(toise_context *context, toise_matrix a, toise_matrix b,
                                  toise_matrix distances2);
 
 #endif

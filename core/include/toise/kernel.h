@@ -10,9 +10,9 @@
 typedef struct {
     size_t size;
     toise_matrix a;
-    toise_matrix b;      /* As wide as a. */
-    toise_matrix values; /* Out: k(a_i, b_j) at row i and column j. It may have gaps. */
-    bool rough;          /* Single precision is enough, if that is quicker. */
+    toise_matrix b;        /* As wide as a. */
+    toise_matrix values;   /* Out: k(a_i, b_j) at row i and column j. It may have gaps. */
+    bool single_precision; /* Whether that is enough, if it is quicker. */
 } toise_kernel_tile;
 
 typedef struct {

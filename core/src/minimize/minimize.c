@@ -218,8 +218,8 @@ static toise_status descend(toise_context *context, minimizer *run)
 /* A stall that suggests a fault in the problem is also reported as a warning. */
 static toise_status explain_stall(toise_context *context, const minimizer *run, const char **reason)
 {
-    const bool is_rough = run->problem.kinked || run->problem.rounded;
-    if (run->outcome == LINE_NO_GAIN || (is_rough && run->outcome == LINE_MISMATCHED)) {
+    const bool is_inexact = run->problem.kinked || run->problem.rounded;
+    if (run->outcome == LINE_NO_GAIN || (is_inexact && run->outcome == LINE_MISMATCHED)) {
         *reason = "no step lowers the cost by more than rounding";
         return TOISE_OK;
     }

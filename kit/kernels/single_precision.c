@@ -1,4 +1,4 @@
-#include "kernels/rough.h"
+#include "kernels/single_precision.h"
 
 #include <toise/parallel.h>
 
@@ -25,15 +25,18 @@ static toise_status fill_tile(void *state, toise_context *context, int64_t index
     return slots->tile(toise_part_self(job->kernel), context, &tile);
 }
 
-toise_status fill_roughly(toise_context *context, const toise_part *kernel, toise_matrix a,
-                          toise_matrix b, toise_matrix values)
+toise_status fill_in_single_precision(toise_context *context, const toise_part *kernel,
+                                      toise_matrix a, toise_matrix b, toise_matrix values)
 {
     /* Narrow rows gain more from the cache than from large products. */
-    tiling job = {
-        .kernel = kernel,
-        .whole = {.size = sizeof job.whole, .a = a, .b = b, .values = values, .rough = true},
-        .height = a.columns < FEW_COLUMNS ? NARROW_ROWS : WIDE_SIDE,
-        .width = a.columns < FEW_COLUMNS ? NARROW_COLUMNS : WIDE_SIDE};
+    tiling job = {.kernel = kernel,
+                  .whole = {.size = sizeof job.whole,
+                            .a = a,
+                            .b = b,
+                            .values = values,
+                            .single_precision = true},
+                  .height = a.columns < FEW_COLUMNS ? NARROW_ROWS : WIDE_SIDE,
+                  .width = a.columns < FEW_COLUMNS ? NARROW_COLUMNS : WIDE_SIDE};
     job.across = (b.rows + job.width - 1) / job.width;
     const toise_loop loop = {.size = sizeof loop,
                              .count = (a.rows + job.height - 1) / job.height * job.across,
