@@ -90,12 +90,15 @@ static void refuse_missing(lua_State *L, toise_matrix x)
     }
 }
 
-/* The list or matrix of numbers on top of the stack. */
-static const double *check_targets(lua_State *L, int64_t rows)
+/* An option that has a number for each row, as a list or a matrix; or NULL. */
+static const double *option_numbers(lua_State *L, const char *name, int64_t rows)
 {
+    if (!push_option(L, 4, name)) {
+        return NULL;
+    }
     const toise_matrix given = check_matrix(L, lua_gettop(L));
     if (item_count(given) != rows || (given.rows != 1 && given.columns != 1)) {
-        fail(L, "data: targets must be a list of %lld numbers, one for each row", (long long)rows);
+        fail(L, "data: %s must be a list of %lld numbers, one for each row", name, (long long)rows);
     }
     return given.data;
 }
@@ -122,7 +125,7 @@ static const toise_array *check_any_array(lua_State *L, int index)
 
 static int new_data(lua_State *L, toise_context *context)
 {
-    check_options(L, 4, "features missing targets ids");
+    check_options(L, 4, "features missing targets ids weights times");
     toise_data wanted = {.size = sizeof wanted, .array = check_any_array(L, 1)};
     const toise_matrix x = wanted.array->matrix;
     if (!lua_isnil(L, 2)) {
@@ -140,7 +143,9 @@ static int new_data(lua_State *L, toise_context *context)
     } else if (strcmp(missing, "keep") != 0) {
         fail(L, "data: missing must be \"error\" or \"keep\", not \"%s\"", missing);
     }
-    wanted.targets = push_option(L, 4, "targets") ? check_targets(L, x.rows) : NULL;
+    wanted.targets = option_numbers(L, "targets", x.rows);
+    wanted.weights = option_numbers(L, "weights", x.rows);
+    wanted.times = option_numbers(L, "times", x.rows);
     wanted.ids = push_option(L, 4, "ids") ? check_ids(L, context, x.rows) : NULL;
     toise_data *data = NULL;
     HOLD(L, context, data, toise_data_new(context, &wanted, &data));

@@ -25,6 +25,8 @@
 ---@field features? string[]
 ---@field missing? "error"|"keep"
 ---@field targets? number[]|toise.Matrix
+---@field weights? number[]|toise.Matrix A row of weight 2 counts as two rows.
+---@field times? number[]|toise.Matrix When each row was observed, in seconds.
 ---@field ids? any[]
 
 ---@class toise.Data: userdata
