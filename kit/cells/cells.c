@@ -1,6 +1,7 @@
 /* What a cell of a feature may hold, and the message for one that holds something else. */
 #include "cells/cells.h"
 
+#include "cells/dates.h"
 #include "cells/patterns.h"
 
 #include <stdarg.h>
@@ -131,9 +132,9 @@ static const char *diagnose(toise_cell cell, char decimal)
         return "has another decimal mark than the file, or a thousands separator: set `decimal`, "
                "save the numbers without separators, or leave the column out with `ignore`";
     }
-    if (is_date(cell)) {
-        return "is a date or a time, not a number: leave the column out with `ignore`, or name it "
-               "in `id` or `categorical`";
+    if (scan_date(cell, &(written_date){0})) {
+        return "is a date or a time, not a number: name the column in `dates`, or leave it out "
+               "with `ignore`";
     }
     if (digits >= 4 && digits + count_of(cell, "+-.,' ") == cell.length) {
         return "is not a plain number: save the numbers without a thousands separator, check "
@@ -144,7 +145,7 @@ static const char *diagnose(toise_cell cell, char decimal)
                "thousands separator, or leave the column out with `ignore`";
     }
     return "is text, not a number: correct it, or name the column in `ignore`, `categorical`, "
-           "`id`, `group` or `label`";
+           "`text`, `id`, `group` or `label`";
 }
 
 bool read_value(toise_cell cell, char decimal, double *number)

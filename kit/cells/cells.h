@@ -10,6 +10,15 @@ static inline toise_cell cell_of(const char *text)
     return (toise_cell){.text = text, .length = (int64_t)strlen(text)};
 }
 
+/* Whether the cell is one of these words, in any case. NULL ends them. */
+static inline bool is_among(toise_cell cell, const char *const *words)
+{
+    while (*words && !toise_cell_is(cell, *words)) {
+        words++;
+    }
+    return *words;
+}
+
 /* Whether the cell is a number, or true or false, which are 1 and 0. */
 bool read_value(toise_cell cell, char decimal, double *number);
 

@@ -2,94 +2,31 @@
 
 #include "cells/cells.h"
 
-#include <fnmatch.h>
-
-static bool is_among(toise_cell cell, const char *const *words)
-{
-    while (*words && !toise_cell_is(cell, *words)) {
-        words++;
-    }
-    return *words;
-}
-
-/* ---- Dates ---- */
-
-enum { LONGEST_DATE = 48 };
-
-static bool is_month(toise_cell word)
-{
-    static const char *const months[] = {"january",   "february", "march",    "april",
-                                         "may",       "june",     "july",     "august",
-                                         "september", "october",  "november", "december"};
-    bool found = false;
-    for (int k = 0; k < 12 && word.length >= 3 && !found; k++) {
-        int64_t i = 0;
-        while (i < word.length && lower_case(word.text[i]) == months[k][i]) {
-            i++;
-        }
-        found = i == word.length;
-    }
-    return found;
-}
-
-/* Writes a character for each run of digits or letters: Y for a year, m for 01 to 12, n for other
- * one or two digits, N for more, M for a month's name and w for another word. The rest is copied.
- */
-static void write_shape(toise_cell cell, char *shape)
-{
-    for (const char *at = cell.text, *end = at + cell.length; at < end;) {
-        bool (*const continues)(char) = is_digit(*at) ? is_digit : is_letter;
-        toise_cell run = {.text = at};
-        while (at < end && continues(*at)) {
-            at++;
-        }
-        run.length = at - run.text;
-        double number = 0;
-        if (run.length == 0) {
-            *shape++ = *at++;
-        } else if (!is_digit(*run.text) || !toise_read_number(run, '.', &number)) {
-            *shape++ = is_month(run) ? 'M' : 'w';
-        } else if (run.length > 2) {
-            *shape++ = run.length == 4 && number >= 1500 && number < 2200 ? 'Y' : 'N';
-        } else {
-            *shape++ = run.length == 2 && number >= 1 && number <= 12 ? 'm' : 'n';
-        }
-    }
-    *shape = '\0';
-}
-
-bool is_date(toise_cell cell)
-{
-    static const char *const shapes[] = {"Y[-/]m",
-                                         "m[-/]Y",
-                                         "Y[-/.][mnM][-/.][mn]*",
-                                         "[mn][-/.][mn][-/.]Y*",
-                                         "[mn]/[mn]/[mn]*",
-                                         "[mn]-[mn]-[mn]",
-                                         "[mn]:[mn]",
-                                         "[mn]:[mn][:. w]*",
-                                         "*[mn]*M*[Ymn]*",
-                                         "*M[ .]*[mn]*Y*",
-                                         "M[- ]Y",
-                                         "Y[- ]M"};
-    if (cell.length < 5 || cell.length > LONGEST_DATE) {
-        return false;
-    }
-    char shape[LONGEST_DATE + 1];
-    write_shape(cell, shape);
-    bool found = false;
-    const bool has_digits = strpbrk(shape, "Ymn");
-    for (size_t k = 0; k < sizeof shapes / sizeof *shapes && has_digits && !found; k++) {
-        found = fnmatch(shapes[k], shape, 0) == 0;
-    }
-    return found;
-}
-
 bool is_address(toise_cell cell)
 {
     const char *at = memchr(cell.text, '@', (size_t)cell.length);
     return at && at > cell.text && memchr(at, '.', (size_t)(cell.text + cell.length - at)) &&
            !memchr(cell.text, ' ', (size_t)cell.length);
+}
+
+/* Chinese, Japanese and Thai put no blanks between words. */
+static bool is_unspaced_script(const unsigned char *at)
+{
+    return (*at >= 0xe3 && *at <= 0xe9) || (*at == 0xe0 && at[1] >= 0xb8 && at[1] <= 0xbb);
+}
+
+int count_words(toise_cell cell, int most)
+{
+    enum { LETTERS_PER_WORD = 2 }; /* In those scripts. */
+    const unsigned char *text = (const unsigned char *)cell.text;
+    int blanks = 0;
+    int letters = 0;
+    for (int64_t i = 1; i < cell.length && blanks + 1 < most; i++) {
+        blanks += text[i - 1] <= ' ' && text[i] > ' ';
+        letters += is_unspaced_script(text + i - 1);
+    }
+    const int words = blanks + (letters < LETTERS_PER_WORD ? 1 : letters / LETTERS_PER_WORD);
+    return words < most ? words : most;
 }
 
 /* ---- Formatted numbers ---- */

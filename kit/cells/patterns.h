@@ -4,8 +4,8 @@
 
 #include <toise/format.h>
 
-/* Such as 2024-01-05, 2024-01, 5/1/24, "Jan 5, 2024", 12:30, or a date with a time. */
-bool is_date(toise_cell cell);
+/* About how many words a cell has, in any script, up to `most`. */
+int count_words(toise_cell cell, int most);
 
 /* Such as name@example.org. */
 bool is_address(toise_cell cell);

@@ -1,17 +1,18 @@
 /* The option `infer`: gives a role to each column that the other options leave open, and lists its
  * decisions for the user. A column of numbers with faulty cells stays one, so reading it fails. */
 #include "cells/cells.h"
+#include "cells/dates.h"
 #include "cells/patterns.h"
 #include "infer/profile.h"
 
-/* An unchanged column is read as without `infer`: as numbers, or as the file declares it. From TEXT
- * on, a later kind makes a better id. */
+/* An unchanged column is read as without `infer`: as numbers, or as the file declares it. From EMPTY
+ * on, the kinds are no features, and a later kind makes a better id. */
 typedef enum {
     UNCHANGED,
     CATEGORIES,
-    EMPTY,
     TEXT,
     DATES,
+    EMPTY,
     ROW_COUNT,
     CODES,
     ADDRESSES,
@@ -56,7 +57,7 @@ static bool has_few_values(const column_profile *column)
     if (values <= FEW_WORDS) {
         return values == 1 || 5 * values <= 4 * present;
     }
-    return !column->has_id_name && values <= 250 && (values <= 100 ? 2 : 10) * values <= present;
+    return values <= MOST_INDICATORS && 2 * values <= present;
 }
 
 /* A row that is written twice still has an id of its own. But where values are few, equal rows are
@@ -79,8 +80,36 @@ static bool numbers_the_rows(const column_profile *column)
            is_row_count(column->least, rows);
 }
 
+static bool has_dates(const column_profile *column)
+{
+    /* Codes such as the seasons 2010-11 to 2019-20 pass for dates only now and then. */
+    const int64_t dates = column->dates.certain + column->dates.possible;
+    return 2 * column->dates.certain > count_present(column) ||
+           20 * dates > 19 * count_present(column);
+}
+
+/* Whether a tenth of the cells repeat an earlier one. If fewer do, the column tells rows apart. */
+static bool values_recur(const column_profile *column)
+{
+    return 10 * (column->is_nominal ? column->repeats + column->copies : column->repeats) >=
+           count_present(column);
+}
+
+/* Words that are not a few categories. Unique names such as Ada Lovelace are ids, not text. */
+static column_kind classify_many_words(const column_profile *column)
+{
+    const int64_t phrases = values_recur(column) ? column->phrases : column->sentences;
+    if (10 * phrases > 3 * column->words) {
+        return TEXT;
+    }
+    return values_recur(column) && toise_map_count(column->texts) > FEW_WORDS ? CATEGORIES : CODES;
+}
+
 static column_kind classify(const table *file, const column_profile *column)
 {
+    if (column->column == file->time) {
+        return column->words > 0 ? DATES : UNCHANGED;
+    }
     if (is_row_names(toise_list_get(file->reading.names, column->column))) {
         return ROW_NAMES;
     }
@@ -93,15 +122,16 @@ static column_kind classify(const table *file, const column_profile *column)
         return NAMED_ID;
     }
     if (column->is_nominal) {
-        return is_unique(column) || 10 * (column->repeats + column->copies) < count_present(column)
-                   ? CODES
-                   : UNCHANGED;
+        if (is_unique(column) || !values_recur(column)) {
+            return classify_many_words(column) == TEXT ? TEXT : CODES;
+        }
+        return toise_map_count(column->texts) > MOST_INDICATORS && classify_many_words(column) == TEXT ? TEXT : UNCHANGED;
     }
     if (column->words == 0) {
         return column->fractions + column->formatted == 0 && numbers_the_rows(column) ? ROW_COUNT
                                                                                       : UNCHANGED;
     }
-    if (2 * column->dates > count_present(column)) {
+    if (has_dates(column)) {
         return DATES;
     }
     /* Addresses must not become categories even if they recur: the model would store them. */
@@ -114,7 +144,7 @@ static column_kind classify(const table *file, const column_profile *column)
     if (has_few_values(column) && (column->copies == 0 || !is_unique(column))) {
         return CATEGORIES;
     }
-    return 2 * column->sentences > column->words ? TEXT : CODES;
+    return classify_many_words(column);
 }
 
 /* ---- The label ---- */
@@ -123,7 +153,7 @@ toise_status infer_label_column(toise_context *context, table *file)
 {
     int64_t named = -1;
     for (int64_t j = file->reading.columns - 1; j >= 0 && file->label_is_open; j--) {
-        if (file->roles[j] || !is_label_name(toise_list_get(file->reading.names, j))) {
+        if (file->roles[j] || j == file->time || !is_label_name(toise_list_get(file->reading.names, j))) {
             continue;
         }
         if (named >= 0 && named != last_free_column(file)) {
@@ -145,7 +175,7 @@ toise_status infer_label_column(toise_context *context, table *file)
 static toise_status infer_target(toise_context *context, table *file, const column_profile *column)
 {
     const int64_t present = count_present(column);
-    if (file->label_is_open && 2 * column->dates > present) {
+    if (file->label_is_open && has_dates(column)) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "%s has dates or times, so it is hardly the label: name the label's "
                           "column with `label`, or set that to false",
@@ -161,19 +191,53 @@ static toise_status infer_target(toise_context *context, table *file, const colu
     return TOISE_OK;
 }
 
+/* ---- Dates ---- */
+
+/* Where a column has dates of both orders, the fewer are refused when they are read. */
+static void choose_date_orders(table *file, const table_profile *profile)
+{
+    for (int64_t k = 0; k < profile->count; k++) {
+        const date_tally *dates = &profile->columns[k].dates;
+        char *style = &file->styles[profile->columns[k].column];
+        if (*style == NO_STYLE && dates->day_first + dates->month_first > 0) {
+            *style = dates->day_first >= dates->month_first ? DAY_FIRST : MONTH_FIRST;
+        }
+    }
+}
+
+toise_status infer_date_orders(toise_context *context, table *file)
+{
+    table_profile *profile;
+    TOISE_TRY(profile_table(context, file, false, &profile));
+    choose_date_orders(file, profile);
+    for (int64_t k = 0; k < profile->count; k++) {
+        if (!file->roles[profile->columns[k].column] && profile->columns[k].words > 0) {
+            give_role(file, profile->columns[k].column, ROLE_DATE); /* It is named in `time`. */
+        }
+    }
+    return TOISE_OK;
+}
+
+static const char *name_order(const table *file, const column_profile *column)
+{
+    if (column->dates.day_first + column->dates.month_first == 0) {
+        return "";
+    }
+    return file->styles[column->column] == DAY_FIRST ? " (day first)" : " (month first)";
+}
+
 /* ---- The other columns ---- */
 
 /* The names of the columns that one decision is about. */
 typedef struct {
-    column_list categories, kept_na, left_out, repeated_ids;
+    column_list categories, text, dates, kept_na, left_out, repeated_ids;
 } findings;
 
 static toise_status decide_column(toise_context *context, table *file, const column_profile *column,
                                   column_kind kind, findings *found)
 {
     static const char *const reasons[] = {
-        [EMPTY] = " (empty)",           [TEXT] = " (text)",
-        [DATES] = " (dates)",           [ROW_COUNT] = " (row numbers)",
+        [EMPTY] = " (empty)", [ROW_COUNT] = " (row numbers)",
         [CODES] = " (too many values)", [ROW_NAMES] = " (row names)",
         [NAMED_ID] = " (an id)",        [ADDRESSES] = " (e-mail addresses)"};
     const int64_t j = column->column;
@@ -182,6 +246,14 @@ static toise_status decide_column(toise_context *context, table *file, const col
     }
     if (kind == UNCHANGED) {
         return TOISE_OK;
+    }
+    if (kind == TEXT) {
+        give_role(file, j, ROLE_TEXT);
+        return list_column(context, &file->reading, j, "", &found->text);
+    }
+    if (kind == DATES) {
+        give_role(file, j, ROLE_DATE);
+        return list_column(context, &file->reading, j, name_order(file, column), &found->dates);
     }
     if (kind != CATEGORIES) {
         give_role(file, j, ROLE_IGNORED);
@@ -198,12 +270,12 @@ static toise_status decide_column(toise_context *context, table *file, const col
 
 /* Whole numbers stay features if the options say so, or if they are all that the table has. So does
  * an empty column, if the options keep missing values. Words that come often are categories if the
- * table has nothing else, even though each always has the same row. */
+ * table has nothing else, even though each always has the same row; and short phrases are text. */
 static void keep_as_features(const table *file, const table_profile *profile, column_kind *kinds)
 {
     int64_t features = 0;
     for (int64_t j = 0; j < file->reading.columns; j++) {
-        features += !file->roles[j] || file->roles[j] == ROLE_CATEGORY;
+        features += !file->roles[j] || is_feature(file->roles[j]);
     }
     for (int64_t k = 0; k < profile->count; k++) {
         features -= kinds[k] >= EMPTY;
@@ -216,9 +288,10 @@ static void keep_as_features(const table *file, const table_profile *profile, co
         const column_profile *column = &profile->columns[k];
         if (is_kept || (kinds[k] >= ROW_COUNT && column->words == 0 && is_wanted)) {
             kinds[k] = UNCHANGED;
-        } else if (features == 0 && (kinds[k] == CODES || kinds[k] == TEXT) &&
-                   has_few_values(column)) {
+        } else if (features == 0 && kinds[k] == CODES && has_few_values(column)) {
             kinds[k] = CATEGORIES;
+        } else if (features == 0 && kinds[k] == CODES && column->phrases > 0) {
+            kinds[k] = TEXT;
         }
     }
 }
@@ -253,7 +326,7 @@ toise_status add_decision(toise_context *context, toise_list *decisions, const c
     return toise_list_add(context, decisions, toise_string(text));
 }
 
-static toise_status report_column(toise_context *context, const table *file, const char *what,
+toise_status report_column(toise_context *context, const table *file, const char *what,
                                   int64_t column, const char *advice, toise_list *decisions)
 {
     column_list one = {0};
@@ -287,10 +360,14 @@ static toise_status report_decisions(toise_context *context, table *file, const 
     }
     TOISE_TRY(add_decision(context, file->decisions, "categories", &found->categories,
                            "`ignore` leaves one out"));
+    TOISE_TRY(add_decision(context, file->decisions, "text", &found->text,
+                           "`categorical` takes one as categories, and `ignore` leaves it out"));
+    TOISE_TRY(add_decision(context, file->decisions, "dates", &found->dates,
+                           "`day_first` sets the order, and `ignore` leaves one out"));
     TOISE_TRY(add_decision(context, file->decisions, "NA is a category in", &found->kept_na,
                            "`na` missing makes it a gap"));
     TOISE_TRY(add_decision(context, file->decisions, "left out", &found->left_out,
-                           "`categorical` takes one as categories"));
+                           "`categorical` or `text` makes one a feature"));
     return add_decision(context, file->decisions, "features, though named as ids",
                         &found->repeated_ids, "`group` or `ignore` takes one out");
 }
@@ -298,13 +375,14 @@ static toise_status report_decisions(toise_context *context, table *file, const 
 toise_status infer_columns(toise_context *context, table *file)
 {
     table_profile *profile;
-    TOISE_TRY(profile_table(context, file, &profile));
+    TOISE_TRY(profile_table(context, file, true, &profile));
+    choose_date_orders(file, profile);
     column_kind *kinds;
     TOISE_SCRATCH(context, kinds, profile->count);
     for (int64_t k = 0; k < profile->count; k++) {
         if (profile->columns[k].column == file->label) {
             TOISE_TRY(infer_target(context, file, &profile->columns[k]));
-        } else {
+        } else if (!file->roles[profile->columns[k].column]) {
             kinds[k] = classify(file, &profile->columns[k]);
         }
     }

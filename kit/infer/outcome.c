@@ -34,11 +34,7 @@ static toise_status make_target(toise_context *context, toise_batches *batches)
 {
     table *file = label_table(batches);
     give_role(file, file->label, ROLE_TARGET);
-    const toise_map *schema;
-    TOISE_TRY(write_schema(context, batches->file, &schema));
-    toise_release(batches->schema);
-    batches->schema = toise_retain(schema);
-    return TOISE_OK;
+    return rewrite_schema(context, batches);
 }
 
 toise_status settle_outcome(toise_context *context, builder *rows, const toise_array *features)

@@ -1,13 +1,18 @@
 #include "infer/profile.h"
 
 #include "cells/cells.h"
+#include "cells/dates.h"
 #include "cells/labels.h"
 #include "cells/patterns.h"
 #include "files/source.h"
 
 #include <toise/parallel.h>
+#include <toise/texts.h>
 
 enum { SAMPLE_ROWS = 1000, SAMPLE_CELLS = 1000000, MOST_TEXTS = 1000000 };
+
+/* A longer cell is counted under its hash, so that the profile holds no copy of a text. */
+enum { LONGEST_KEY = 24 };
 
 /* Whole numbers that lie further apart, such as times in seconds, do not number a table's rows. */
 static const double widest_count = 1e8;
@@ -44,8 +49,12 @@ static toise_status count_text(toise_context *context, column_profile *column, t
         TOISE_TRY(toise_map_new(context, &column->texts));
     }
     label_room room;
-    const char *text;
-    TOISE_TRY(label_text(context, cell, NULL, &room, &text));
+    const char *text = room.text;
+    if (cell.length > LONGEST_KEY) {
+        toise_write_number(toise_cell_hash(cell.text, (size_t)cell.length), room.text);
+    } else {
+        TOISE_TRY(label_text(context, cell, NULL, &room, &text));
+    }
     const toise_value first_row = toise_map_get(column->texts, text);
     if (first_row.type) {
         column->copies += first_row.number == row_hash;
@@ -65,6 +74,35 @@ static bool may_be_id(const column_profile *column)
            (column->has_key_name || column->greatest - column->least < widest_count);
 }
 
+static bool count_date(date_tally *dates, toise_cell cell)
+{
+    written_date date;
+    if (!scan_date(cell, &date)) {
+        return false;
+    }
+    const char order = evident_order(&date);
+    if (date.may_be_code && isnan(date_seconds(&date, order))) {
+        return false;
+    }
+    dates->certain += !date.may_be_code;
+    dates->possible += date.may_be_code;
+    dates->day_first += order == DAY_FIRST;
+    dates->month_first += order == MONTH_FIRST;
+    return true;
+}
+
+static void count_word(column_profile *column, toise_cell cell)
+{
+    column->words++;
+    column->has_bare_word |= !cell.verbatim;
+    if (!count_date(&column->dates, cell)) {
+        const int words = count_words(cell, 3);
+        column->phrases += words >= 2;
+        column->sentences += words >= 3;
+        column->addresses += is_address(cell);
+    }
+}
+
 static toise_status count_cell(toise_context *context, column_profile *column, toise_cell cell,
                                char decimal, double row_hash)
 {
@@ -73,7 +111,7 @@ static toise_status count_cell(toise_context *context, column_profile *column, t
     bool is_a_word = false;
     if (column->is_nominal && cell.length > 0) {
         is_a_word = true;
-        column->words++;
+        count_word(column, (toise_cell){cell.text, cell.length, true});
     } else if (read_value(cell, decimal, &number)) {
         count_number(column, number);
         column->truths += is_letter(*cell.text);
@@ -86,12 +124,7 @@ static toise_status count_cell(toise_context *context, column_profile *column, t
         column->formatted++;
     } else {
         is_a_word = true;
-        column->words++;
-        column->dates += is_date(cell);
-        column->addresses += is_address(cell);
-        column->sentences += memchr(cell.text, ' ', (size_t)cell.length) !=
-                             memrchr(cell.text, ' ', (size_t)cell.length);
-        column->has_bare_word |= !cell.verbatim;
+        count_word(column, cell);
     }
     if (column->words + column->formatted > 0 || column->is_mixed || column->has_id_name ||
         may_be_id(column)) {
@@ -108,7 +141,7 @@ static bool is_settled(const table *file, const column_profile *column)
     if (column->words + column->formatted > 0 || column->is_mixed) {
         /* A label column with no number or date so far is taken for classes. */
         return column->column == file->label &&
-               column->numbers + column->formatted + column->dates == 0;
+               column->numbers + column->formatted + column->dates.certain + column->dates.possible == 0;
     }
     if (column->column == file->label) {
         return column->distinct_numbers > (column->fractions ? FEW_NUMBERS : 1);
@@ -232,9 +265,15 @@ static toise_status count_mixed_again(toise_context *context, table *file, table
 
 /* A column of a format that has only numbers, or one with many declared values, may still be an id.
  */
-static bool is_in_question(const table *file, int64_t column)
+static bool is_in_question(const table *file, int64_t column, bool infers)
 {
     const toise_reading *reading = &file->reading;
+    if (file->roles[column] == ROLE_DATE || column == file->time) {
+        return true;
+    }
+    if (!infers) {
+        return false;
+    }
     enum { FEW_LEVELS = 20 };
     const toise_value levels = toise_list_get(reading->levels, column);
     if (levels.type) {
@@ -248,7 +287,7 @@ static bool is_in_question(const table *file, int64_t column)
                                     is_key_name(toise_list_get(reading->names, column)));
 }
 
-toise_status profile_table(toise_context *context, table *file, table_profile **profile)
+toise_status profile_table(toise_context *context, table *file, bool infers, table_profile **profile)
 {
     table_profile *all = *profile = toise_object_new(context, 1, sizeof *all, destroy);
     if (!all) {
@@ -257,14 +296,14 @@ toise_status profile_table(toise_context *context, table *file, table_profile **
     TOISE_TRY(toise_hold(context, all));
     int64_t count = 0;
     for (int64_t j = 0; j < file->reading.columns; j++) {
-        count += is_in_question(file, j);
+        count += is_in_question(file, j, infers);
     }
     all->columns = toise_object_new(context, count + 1, sizeof *all->columns, NULL);
     if (!all->columns) {
         return TOISE_NO_MEMORY;
     }
     for (int64_t j = 0; j < file->reading.columns; j++) {
-        if (is_in_question(file, j)) {
+        if (is_in_question(file, j, infers)) {
             all->columns[all->count++] = start_profile(file, j);
         }
     }

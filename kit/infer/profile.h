@@ -8,6 +8,13 @@
 enum { FEW_NUMBERS = 10 };
 
 typedef struct {
+    int64_t certain;     /* Cells that can only be meant as dates, even if these do not exist. */
+    int64_t possible;    /* Dates that exist, but may be codes. */
+    int64_t day_first;   /* Dates that can be read only so... */
+    int64_t month_first; /* ...and only so. */
+} date_tally;
+
+typedef struct {
     int64_t column;
     bool has_id_name;
     bool has_key_name; /* An id's name, or one such as PolicyNumber. */
@@ -24,9 +31,10 @@ typedef struct {
 
     int64_t fractions;  /* Among the numbers... */
     int64_t truths;     /* ...as are these: true and false. */
-    int64_t dates;      /* Among the words. */
-    int64_t addresses;  /* Likewise: of e-mail. */
-    int64_t sentences;  /* Likewise. */
+    date_tally dates; /* Among the words. */
+    int64_t addresses; /* Likewise: of e-mail. */
+    int64_t phrases; /* Likewise: of two words or more... */
+    int64_t sentences; /* ...and of three or more. */
     bool has_bare_na;   /* NA without quotes... */
     bool has_bare_word; /* ...which may be a word, if others have none either. */
 
@@ -50,9 +58,10 @@ typedef struct {
     column_profile *columns;
 } table_profile;
 
-/* Profiles the label and the columns that have no role yet; the profile is held in scratch. Past
- * the first million cells, it follows only the columns that later rows could change. */
-toise_status profile_table(toise_context *context, table *file, table_profile **profile);
+/* Profiles the columns of dates and, if it `infers`, the label and the columns that have no role
+ * yet. The profile is held in scratch. Past the first million cells, it follows only the columns
+ * that later rows could change. */
+toise_status profile_table(toise_context *context, table *file, bool infers, table_profile **profile);
 
 /* Whether so many distinct numbers, some of which have fractions, are measurements, not classes. */
 static inline bool is_measurement(int64_t distinct, int64_t rows)

@@ -20,6 +20,15 @@ static void destroy(void *object)
     toise_release(batches->kept);
 }
 
+toise_status rewrite_schema(toise_context *context, toise_batches *batches)
+{
+    const toise_map *schema;
+    TOISE_TRY(write_schema(context, batches->file, &schema));
+    toise_release(batches->schema);
+    batches->schema = toise_retain(schema);
+    return TOISE_OK;
+}
+
 static toise_status describe_features(toise_context *context, toise_batches *batches)
 {
     const table *file = batches->file;

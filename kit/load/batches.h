@@ -42,6 +42,9 @@ toise_status open_label_file(toise_context *context, const table *features, tabl
 toise_status check_counters(toise_context *context, const toise_batches *batches,
                             const double *outcome);
 
+/* Writes the schema anew, after a decision that needed the rows. */
+toise_status rewrite_schema(toise_context *context, toise_batches *batches);
+
 /* Sets `kept`, if the option `storage` asks for that and the file allows it. */
 toise_status keep_rows(toise_context *context, toise_batches *batches);
 

@@ -99,7 +99,9 @@ static toise_status check_row(toise_context *context, builder *rows, const toise
             const int64_t count = input->levels ? toise_map_count(input->levels) : 1;
             memcpy(x + input->feature, means + input->feature, (size_t)count * sizeof *x);
         }
-        rows->labels[rows->count + row] = rows->batches->missing == MISSING_DROP ? DROPPED : 0;
+        if (rows->batches->missing == MISSING_DROP) {
+            rows->labels[rows->count + row] = DROPPED;
+        }
     }
     return TOISE_OK;
 }
@@ -227,7 +229,15 @@ toise_status read_block(toise_context *context, builder *rows, bool *ended)
     for (int64_t k = 0; k < file->input_count; k++) {
         if (file->inputs[k].levels) {
             TOISE_TRY(put_indicators(context, rows, &block, &file->inputs[k]));
+        } else if (file->roles[file->inputs[k].column] != ROLE_NUMBER) {
+            TOISE_TRY(put_typed_cells(context, rows, &block, &file->inputs[k]));
         }
+    }
+    if (file->weight >= 0) {
+        TOISE_TRY(put_weights(context, rows, &block));
+    }
+    if (file->time >= 0) {
+        TOISE_TRY(put_times(context, rows, &block));
     }
     const bool complete = toise_is_finite(toise_rows(block.numbers, 0, block.count));
     for (int64_t i = 0; i < block.count && !complete; i++) {

@@ -18,6 +18,8 @@ typedef struct {
     int32_t *labels;
     int32_t *groups;
     double *targets;
+    double *weights; /* NULL unless the file has such a column... */
+    double *times; /* ...as is this. */
     int64_t *numbers;     /* Each row's number among the file's rows, from 1. */
     int64_t first;        /* The file's rows before these. */
     bool has_labels;      /* Or targets. */
@@ -28,6 +30,8 @@ typedef struct {
     toise_map *group_names;
     toise_map *group_spellings;
     toise_list *ids; /* Of dropped rows too. */
+    toise_texts *texts; /* NULL unless a feature is text. */
+    double *inferred_times;
     toise_list *dropped;
     toise_list *warnings;
     bool *has_gaps; /* For each input. */
@@ -37,6 +41,21 @@ typedef struct {
 
 /* Adds some rows, in the room that is left. It takes scratch. */
 toise_status read_block(toise_context *context, builder *rows, bool *ended);
+
+/* Fills the block's feature for a column of dates, hashed categories or text. */
+toise_status put_typed_cells(toise_context *context, builder *rows, const toise_block *block,
+                             const table_input *input);
+
+/* Add the block's weights and times; the times, once its features are filled. */
+toise_status put_weights(toise_context *context, builder *rows, const toise_block *block);
+toise_status put_times(toise_context *context, builder *rows, const toise_block *block);
+
+/* Takes the first date that never falls through the rows for their time. */
+toise_status infer_time(toise_context *context, builder *rows);
+
+/* Refuses weights that are all zero. */
+toise_status describe_weights_and_times(toise_context *context, const builder *rows,
+                                        toise_data *description);
 
 /* Makes a target of labels that are amounts, such as ages, and refuses those that may be either. */
 toise_status settle_outcome(toise_context *context, builder *rows, const toise_array *features);

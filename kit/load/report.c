@@ -3,12 +3,12 @@
 #include "load/builder.h"
 
 static toise_status set_columns(toise_context *context, toise_map *report, const char *key,
-                                const table *file, char role)
+                                const table *file, const char *roles)
 {
     toise_list *columns;
     TOISE_HOLD(context, columns, toise_list_new(context, &columns));
     for (int64_t j = 0; j < file->reading.columns; j++) {
-        if (file->roles[j] == role) {
+        if (file->roles[j] && strchr(roles, file->roles[j])) {
             TOISE_TRY(toise_list_add(context, columns, toise_number((double)j + 1)));
         }
     }
@@ -114,6 +114,10 @@ toise_status write_report(toise_context *context, const builder *rows, const toi
         {"labels", table_option(file, "labels")},
         {"group", column_number(file->group)},
         {"group_name", toise_list_get(file->reading.names, file->group)},
+        {"weight", column_number(file->weight)},
+        {"weight_name", toise_list_get(file->reading.names, file->weight)},
+        {"time", column_number(file->time)},
+        {"time_name", toise_list_get(file->reading.names, file->time)},
         {"row_names", toise_boolean(file->roles[0] == ROLE_ROW_NAMES)},
     };
     toise_map *map;
@@ -123,8 +127,10 @@ toise_status write_report(toise_context *context, const builder *rows, const toi
             TOISE_TRY(toise_map_set(context, map, entries[i].key, entries[i].value));
         }
     }
-    TOISE_TRY(set_columns(context, map, "ignored", file, ROLE_IGNORED));
-    TOISE_TRY(set_columns(context, map, "categorical", file, ROLE_CATEGORY));
+    TOISE_TRY(set_columns(context, map, "ignored", file, (char[]){ROLE_IGNORED, 0}));
+    TOISE_TRY(set_columns(context, map, "categorical", file, (char[]){ROLE_CATEGORY, ROLE_HASHED, 0}));
+    TOISE_TRY(set_columns(context, map, "dates", file, (char[]){ROLE_DATE, 0}));
+    TOISE_TRY(set_columns(context, map, "text", file, (char[]){ROLE_TEXT, 0}));
     if (is_turned_on(file, "infer")) {
         TOISE_TRY(set_decisions(context, map, rows));
     }

@@ -5,6 +5,7 @@
 
 #include <string.h>
 #include <toise/row_source.h>
+#include <toise/texts.h>
 
 static void destroy(void *object)
 {
@@ -14,6 +15,8 @@ static void destroy(void *object)
     toise_release(rows->groups);
     toise_release(rows->targets);
     toise_release(rows->numbers);
+    toise_release(rows->weights);
+    toise_release(rows->times);
 }
 
 toise_status toise_require_rows(toise_context *context, int64_t rows, int64_t columns)
@@ -47,6 +50,12 @@ static toise_status resize(toise_context *context, builder *rows, int64_t capaci
     RESIZE(rows->groups, capacity);
     RESIZE(rows->targets, capacity);
     RESIZE(rows->numbers, capacity);
+    if (rows->batches->file->weight >= 0) {
+        RESIZE(rows->weights, capacity);
+    }
+    if (rows->batches->file->time >= 0) {
+        RESIZE(rows->times, capacity);
+    }
     rows->capacity = capacity;
     return TOISE_OK;
 }
@@ -139,13 +148,19 @@ static toise_status drop_rows(toise_context *context, builder *rows)
             rows->targets[kept] = rows->targets[i];
             rows->numbers[kept] = rows->numbers[i];
         }
+        if (rows->weights) {
+            rows->weights[kept] = rows->weights[i];
+        }
+        if (rows->times) {
+            rows->times[kept] = rows->times[i];
+        }
         kept++;
     }
     rows->count = kept;
     return TOISE_OK;
 }
 
-static toise_status set_means(toise_context *context, toise_matrix x, toise_map *schema)
+static toise_status set_means(toise_context *context, toise_matrix x, const toise_column_type *types, toise_map *schema)
 {
     double *means;
     TOISE_SCRATCH(context, means, x.columns);
@@ -158,6 +173,10 @@ static toise_status set_means(toise_context *context, toise_matrix x, toise_map 
     /* Summing the differences from the first row leaves a constant column exactly constant. */
     for (int64_t j = 0; j < x.columns; j++) {
         means[j] += x.data[j];
+        /* Hashes have no mean, so a gap becomes the empty name, which no training row has. */
+        if (types && (types[j] == TOISE_COLUMN_CATEGORY || types[j] == TOISE_COLUMN_TEXT)) {
+            means[j] = toise_cell_hash("", 0);
+        }
     }
     const toise_matrix row = toise_view(means, 1, x.columns);
     return toise_is_finite(row) ? toise_map_set_matrix(context, schema, "means", row) : TOISE_OK;
@@ -166,20 +185,20 @@ static toise_status set_means(toise_context *context, toise_matrix x, toise_map 
 /* With `infer`, a model takes gaps in a query whether or not its training rows had any: it either
  * imputes, or its schema has the means to fill them with. */
 static toise_status prepare_for_gaps(toise_context *context, const builder *rows,
-                                     const toise_map **schema)
+                                     toise_data *description)
 {
     const toise_reading *reading = &rows->batches->file->reading;
     if (!rows->batches->infers_missing || reading->like) {
         return TOISE_OK;
     }
     toise_map *copy;
-    TOISE_HOLD(context, copy, toise_map_copy(context, *schema, &copy));
-    *schema = copy;
+    TOISE_HOLD(context, copy, toise_map_copy(context, description->schema, &copy));
+    description->schema = copy;
     const toise_matrix x = toise_view(rows->x, rows->count, rows->width);
     if (!reading->whole || !toise_is_finite(x)) {
         return toise_map_set(context, copy, "missing", toise_string("keep"));
     }
-    return reading->only_numbers || rows->batches->kept ? TOISE_OK : set_means(context, x, copy);
+    return reading->only_numbers || rows->batches->kept ? TOISE_OK : set_means(context, x, description->column_types, copy);
 }
 
 /* The ids are a list by source row, so in a batch with ids these count from the batch's start. */
@@ -233,10 +252,16 @@ static toise_status finish(toise_context *context, builder *rows, toise_data **d
     toise_array *array;
     TOISE_TRY(make_array(context, rows, &array));
     TOISE_TRY(settle_outcome(context, rows, array));
+    TOISE_TRY(infer_time(context, rows));
+    toise_column_type *types;
+    TOISE_TRY(type_features(context, batches->file, &types));
     toise_data description = {.size = sizeof description,
                               .array = array,
                               .features = batches->features,
-                              .schema = batches->schema};
+                              .column_types = types,
+.texts = rows->texts,
+.schema = batches->schema};
+    TOISE_TRY(describe_weights_and_times(context, rows, &description));
     if (rows->has_labels && label_table(batches)->has_targets) {
         description.targets = rows->targets;
     } else if (rows->has_labels) {
@@ -252,7 +277,7 @@ static toise_status finish(toise_context *context, builder *rows, toise_data **d
     if (!batches->kept) {
         TOISE_TRY(check_features(context, rows));
     }
-    TOISE_TRY(prepare_for_gaps(context, rows, &description.schema));
+    TOISE_TRY(prepare_for_gaps(context, rows, &description));
     TOISE_TRY(write_report(context, rows, &description.report));
     return toise_data_new(context, &description, data);
 }
@@ -272,13 +297,14 @@ toise_status build_rows(toise_context *context, toise_batches *batches, int64_t 
     TOISE_HOLD(context, rows->group_spellings, toise_map_new(context, &rows->group_spellings));
     TOISE_HOLD(context, rows->dropped, toise_list_new(context, &rows->dropped));
     TOISE_HOLD(context, rows->warnings, toise_list_new(context, &rows->warnings));
-
+    if (strchr(batches->file->roles, ROLE_TEXT)) {
+        TOISE_HOLD(context, rows->texts, toise_texts_new(context, &rows->texts));
+    }
     TOISE_HOLD(context, rows->ids, toise_list_new(context, &rows->ids));
     TOISE_SCRATCH(context, rows->has_gaps, batches->file->input_count);
     rows->first = batches->file->position;
     bool ended = false;
     while (!ended && rows->count == 0) {
-
         while (!ended && rows->count < most) {
             if (rows->count == rows->capacity) {
                 TOISE_TRY(grow(context, rows, most));

@@ -20,7 +20,7 @@ static bool is_plain(const table *file)
 {
     bool plain = file->reading.rows > 0 && file->feature_count > 0;
     for (int64_t i = 0; plain && i < file->input_count; i++) {
-        plain = file->inputs[i].column == i && !file->inputs[i].levels;
+        plain = file->inputs[i].column == i && file->roles[i] == ROLE_NUMBER;
     }
     return plain;
 }

@@ -1,5 +1,6 @@
 /* What each column of a file is for, as the options and the format say. */
 #include "cells/cells.h"
+#include "cells/dates.h"
 #include "cells/labels.h"
 #include "table/table.h"
 
@@ -79,6 +80,7 @@ void give_role(table *file, int64_t column, char role)
     file->roles[column] = role;
     file->group = role == ROLE_GROUP ? column : file->group;
     file->id = role == ROLE_ID ? column : file->id;
+    file->weight = role == ROLE_WEIGHT ? column : file->weight;
 }
 
 static toise_status claim(toise_context *context, table *file, const char *option, char role)
@@ -99,6 +101,23 @@ static toise_status claim(toise_context *context, table *file, const char *optio
                               name_column(&file->reading, column).text, option);
         }
         give_role(file, column, role);
+    }
+    return TOISE_OK;
+}
+
+static toise_status claim_time(toise_context *context, table *file)
+{
+    if (is_turned_on(file, "time")) {
+        return TOISE_FAIL(context, TOISE_INVALID, "`time` takes a column, or false");
+    }
+    if (!names_column(file, "time")) {
+        return TOISE_OK;
+    }
+    TOISE_TRY(find_column(context, file, "time", table_option(file, "time"), &file->time));
+    const char role = file->roles[file->time];
+    if (role == ROLE_CATEGORY || role == ROLE_TEXT || file->time == file->label) {
+        return TOISE_FAIL(context, TOISE_INVALID, "%s is named by `time` and by another option",
+                          name_column(&file->reading, file->time).text);
     }
     return TOISE_OK;
 }
@@ -138,9 +157,17 @@ toise_status claim_columns(toise_context *context, table *file)
     TOISE_TRY(claim_label(context, file));
     TOISE_TRY(claim(context, file, "id", ROLE_ID));
     TOISE_TRY(claim(context, file, "group", ROLE_GROUP));
+    TOISE_TRY(claim(context, file, "weight", ROLE_WEIGHT));
     TOISE_TRY(claim(context, file, "ignore", ROLE_IGNORED));
     if (!reading->like) {
         TOISE_TRY(claim(context, file, "categorical", ROLE_CATEGORY));
+        TOISE_TRY(claim(context, file, "text", ROLE_TEXT));
+        TOISE_TRY(claim(context, file, "dates", ROLE_DATE));
+    }
+    TOISE_TRY(claim_time(context, file));
+    if (table_option(file, "day_first").type) {
+        memset(file->styles, is_turned_on(file, "day_first") ? DAY_FIRST : MONTH_FIRST,
+               (size_t)reading->columns);
     }
     if (reading->label >= 0 && !reading->label_is_guess && !file->roles[reading->label]) {
         give_role(file, reading->label, seeks_label(file) ? ROLE_LABEL : ROLE_IGNORED);
@@ -161,12 +188,12 @@ toise_status claim_columns(toise_context *context, table *file)
     return TOISE_OK;
 }
 
-toise_status add_input(toise_context *context, table *file, int64_t column,
+toise_status add_input(toise_context *context, table *file, int64_t column, char role,
                        const toise_list *levels)
 {
     table_input *input = &file->inputs[file->input_count++];
     *input = (table_input){.column = column};
-    file->roles[column] = levels ? ROLE_CATEGORY : ROLE_NUMBER;
+    file->roles[column] = role;
     if (levels) {
         TOISE_TRY(toise_map_new(context, &input->levels));
     }
@@ -181,13 +208,42 @@ toise_status add_input(toise_context *context, table *file, int64_t column,
     return TOISE_OK;
 }
 
+const table_input *find_input(const table *file, int64_t column)
+{
+    for (int64_t k = 0; k < file->input_count; k++) {
+        if (file->inputs[k].column == column) {
+            return &file->inputs[k];
+        }
+    }
+    return NULL;
+}
+
 int64_t last_free_column(const table *file)
 {
     int64_t column = file->reading.label;
-    while (column >= 0 && file->roles[column]) {
+    while (column >= 0 && (file->roles[column] || column == file->time)) {
         column--;
     }
     return column;
+}
+
+/* `none` is an empty list. */
+static toise_status plan_input(toise_context *context, table *file, int64_t column,
+                               const toise_list *none)
+{
+    const char role = file->roles[column];
+    const toise_value declared = toise_list_get(file->reading.levels, column);
+    if (declared.type == TOISE_LIST && (!role || role == ROLE_CATEGORY)) {
+        return toise_list_count(declared.list) > MOST_INDICATORS
+                   ? add_input(context, file, column, ROLE_HASHED, NULL)
+                   : add_input(context, file, column, ROLE_CATEGORY, declared.list);
+    }
+    if (role != ROLE_CATEGORY) {
+        return add_input(context, file, column, (char)(role ? role : ROLE_NUMBER), NULL);
+    }
+    TOISE_TRY(add_input(context, file, column, role, none));
+    file->inputs[file->input_count - 1].needs_survey = true;
+    return TOISE_OK;
 }
 
 toise_status plan_columns(toise_context *context, table *file)
@@ -202,29 +258,25 @@ toise_status plan_columns(toise_context *context, table *file)
     }
     if (infers) {
         TOISE_TRY(infer_columns(context, file));
+    } else {
+        TOISE_TRY(infer_date_orders(context, file));
     }
     toise_list *none;
     TOISE_HOLD(context, none, toise_list_new(context, &none));
     for (int64_t j = 0; j < file->reading.columns; j++) {
-        if (file->roles[j] && file->roles[j] != ROLE_CATEGORY) {
-            continue;
+        if (!file->roles[j] || is_feature(file->roles[j])) {
+            TOISE_TRY(plan_input(context, file, j, none));
         }
-        const toise_value declared = toise_list_get(file->reading.levels, j);
-        const bool surveyed = file->roles[j] && declared.type != TOISE_LIST;
-        TOISE_TRY(
-            add_input(context, file, j,
-                      declared.type == TOISE_LIST ? declared.list : (surveyed ? none : NULL)));
-        file->inputs[file->input_count - 1].needs_survey = surveyed;
     }
     if (file->input_count == 0 && toise_list_count(file->decisions) > 0) {
         return TOISE_FAIL(context, TOISE_INVALID,
-                          "no column is left for the features, as ids, dates and text are none: "
-                          "name one in `categorical`, or set `id` or `label` to false");
+                          "no column is left for the features, as ids are none: name one in `text` "
+                          "or `categorical`, or set `id` or `label` to false");
     }
     if (file->input_count == 0) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "no column is left for the features (it has %lld): check `delimiter` and "
-                          "`ignore`, name text in `categorical`, or set `label` to false",
+                          "`ignore`, name words in `text` or `categorical`, or set `label` to false",
                           (long long)file->reading.columns);
     }
     return TOISE_OK;
@@ -255,6 +307,27 @@ toise_status name_features(toise_context *context, const table *file, const tois
     return TOISE_OK;
 }
 
+toise_status type_features(toise_context *context, const table *file, toise_column_type **types)
+{
+    *types = NULL;
+    for (int64_t k = 0; k < file->input_count; k++) {
+        const char role = file->roles[file->inputs[k].column];
+        if (role != ROLE_HASHED && role != ROLE_DATE && role != ROLE_TEXT) {
+            continue;
+        }
+        if (!*types) {
+            TOISE_SCRATCH(context, *types, file->feature_count);
+        }
+        toise_column_type *type = *types + file->inputs[k].feature;
+        if (role == ROLE_HASHED) {
+            *type = TOISE_COLUMN_CATEGORY;
+        } else {
+            *type = role == ROLE_DATE ? TOISE_COLUMN_DATE : TOISE_COLUMN_TEXT;
+        }
+    }
+    return TOISE_OK;
+}
+
 toise_status write_schema(toise_context *context, const table *file, const toise_map **schema)
 {
     toise_list *all_levels;
@@ -263,7 +336,8 @@ toise_status write_schema(toise_context *context, const table *file, const toise
     char *keeps_na;
     TOISE_SCRATCH(context, keeps_na, file->reading.columns + 1);
     for (int64_t j = 0; j < file->reading.columns; j++) {
-        keeps_na[j] = file->keeps_na[j] && file->roles[j] == ROLE_CATEGORY ? 'y' : 'n';
+        const bool is_category = file->roles[j] == ROLE_CATEGORY || file->roles[j] == ROLE_HASHED;
+        keeps_na[j] = file->keeps_na[j] && is_category ? 'y' : 'n';
     }
     for (int64_t i = 0; i < file->input_count; i++) {
         if (file->inputs[i].levels) {
@@ -283,6 +357,12 @@ toise_status write_schema(toise_context *context, const table *file, const toise
     }
     if (strchr(keeps_na, 'y')) {
         TOISE_TRY(toise_map_set(context, map, "keeps_na", toise_string(keeps_na)));
+    }
+    if (file->styles[strspn(file->styles, (char[]){NO_STYLE, 0})]) {
+        TOISE_TRY(toise_map_set(context, map, "styles", toise_string(file->styles)));
+    }
+    if (file->time >= 0) {
+        TOISE_TRY(toise_map_set(context, map, "time", toise_number((double)file->time + 1)));
     }
     *schema = map;
     return TOISE_OK;

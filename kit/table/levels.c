@@ -5,9 +5,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_LEVELS = 100000 };
-
-static toise_status gather_levels(toise_context *context, const table *file,
+static toise_status gather_levels(toise_context *context, table *file,
                                   const toise_block *block, table_input *input)
 {
     for (int64_t i = 0; i < block->count; i++) {
@@ -19,11 +17,11 @@ static toise_status gather_levels(toise_context *context, const table *file,
         int32_t level;
         TOISE_TRY(number_label(context, cell, NULL, input->levels, &level));
         input->has_bare_word |= !cell.verbatim && is_letter(*cell.text);
-        if (level >= MOST_LEVELS) {
-            return TOISE_FAIL(context, TOISE_INVALID,
-                              "%s has more than %d values, too many for `categorical`: leave it "
-                              "out with `ignore`",
-                              name_column(block->reading, input->column).text, MOST_LEVELS);
+        if (level >= MOST_INDICATORS) {
+            file->roles[input->column] = ROLE_HASHED;
+            toise_release(input->levels);
+            *input = (table_input){.column = input->column};
+            break;
         }
     }
     return TOISE_OK;

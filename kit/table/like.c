@@ -59,6 +59,12 @@ static bool is_single(const char *roles, const char *kinds)
     return !first || !strpbrk(first + 1, kinds);
 }
 
+/* Nil, or a letter for each column. */
+static bool is_letters(toise_value value, const char *roles)
+{
+    return !value.type || (value.type == TOISE_STRING && strlen(value.string) == strlen(roles));
+}
+
 static bool is_schema(toise_value schema, int64_t inputs)
 {
     if (schema.type != TOISE_MAP) {
@@ -67,14 +73,13 @@ static bool is_schema(toise_value schema, int64_t inputs)
     const toise_value roles = toise_map_get(schema.map, "roles");
     const toise_value levels = toise_map_get(schema.map, "levels");
     if (roles.type != TOISE_STRING || levels.type != TOISE_LIST ||
-        roles.string[strspn(roles.string, "ncltdgir")] || !is_single(roles.string, "lt") ||
-        !is_single(roles.string, "g") || !is_single(roles.string, "d")) {
+        roles.string[strspn(roles.string, FEATURE_ROLES "ltdgirw")] || !is_single(roles.string, "lt") ||
+        !is_single(roles.string, "g") || !is_single(roles.string, "d") || !is_single(roles.string, "w")) {
         return false;
     }
-    const toise_value keeps_na = toise_map_get(schema.map, "keeps_na");
     const toise_value means = toise_map_get(schema.map, "means");
-    if ((keeps_na.type &&
-         (keeps_na.type != TOISE_STRING || strlen(keeps_na.string) != strlen(roles.string))) ||
+    if (!is_letters(toise_map_get(schema.map, "keeps_na"), roles.string) ||
+        !is_letters(toise_map_get(schema.map, "styles"), roles.string) ||
         (means.type &&
          (means.type != TOISE_ARRAY || means.array->matrix.rows != 1 ||
           means.array->matrix.columns != inputs || !toise_is_finite(means.array->matrix)))) {
@@ -88,8 +93,9 @@ static bool is_schema(toise_value schema, int64_t inputs)
                 return false;
             }
             inputs -= toise_list_count(own.list);
+        } else {
+            inputs -= is_feature(*role);
         }
-        inputs -= *role == ROLE_NUMBER;
     }
     return inputs == 0 &&
            is_strings(toise_map_get(schema.map, "names"), (int64_t)strlen(roles.string));
@@ -152,7 +158,7 @@ bool schema_columns(const toise_map *schema, int64_t inputs, int64_t *columns)
     const toise_list *levels = toise_map_get(schema, "levels").list;
     const char *roles = toise_map_get(schema, "roles").string;
     for (int64_t column = 0, category = 0; roles[column]; column++) {
-        int64_t features = roles[column] == ROLE_NUMBER;
+        int64_t features = is_feature(roles[column]);
         if (roles[column] == ROLE_CATEGORY) {
             features = toise_list_count(toise_list_get(levels, category++).list);
         }

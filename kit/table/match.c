@@ -14,11 +14,6 @@ typedef struct {
     bool found;
 } matching;
 
-static bool is_feature(char role)
-{
-    return role == ROLE_NUMBER || role == ROLE_CATEGORY;
-}
-
 /* x1, x2, ... and 0, 1, ... are what toise and pandas call columns without names. */
 static bool has_real_names(const toise_list *names)
 {
@@ -115,8 +110,9 @@ static bool match_positions(const table *file, matching *match, const char *role
 /* The file may be laid out as the schema's was, or lack its label, or have only the features. */
 static bool match_layouts(const table *file, matching *match)
 {
-    char roles[10] = {ROLE_NUMBER, ROLE_CATEGORY};
-    size_t count = 2;
+    const size_t features = strlen(FEATURE_ROLES);
+    char roles[sizeof FEATURE_ROLES "igdwlt"] = FEATURE_ROLES;
+    size_t count = features;
     if (!table_option(file, "ignore").type) {
         roles[count++] = ROLE_IGNORED;
     }
@@ -127,7 +123,11 @@ static bool match_layouts(const table *file, matching *match)
         roles[count++] = ROLE_ID;
     }
     const int64_t spare = !strchr(match->roles, ROLE_LABEL) && !strchr(match->roles, ROLE_TARGET);
-    for (int attempt = 0; attempt < 2; attempt++, count = 2) {
+    /* With the weights, then without them, and then without any of the others. */
+    const size_t counts[] = {count + (file->weight < 0), count, features};
+    roles[count] = ROLE_WEIGHT;
+    for (int attempt = 0; attempt < 3; attempt++) {
+        count = counts[attempt];
         roles[count] = ROLE_LABEL;
         roles[count + 1] = ROLE_TARGET;
         roles[count + 2] = '\0';
@@ -201,20 +201,28 @@ static toise_status adopt(toise_context *context, table *file, const matching *m
 {
     const toise_list *levels = toise_map_get(match->schema, "levels").list;
     const toise_value keeps_na = toise_map_get(match->schema, "keeps_na");
+    const toise_value styles = toise_map_get(match->schema, "styles");
+    const toise_value time = toise_map_get(match->schema, "time");
     int64_t category = 0;
     for (int64_t k = 0; k < match->count; k++) {
         const char role = match->roles[k];
         const int64_t j = match->partner[k];
+        if (j >= 0 && styles.type && file->styles[j] == NO_STYLE) {
+            file->styles[j] = styles.string[k];
+        }
+        if (time.type == TOISE_NUMBER && time.number == (double)k + 1 && !table_option(file, "time").type) {
+            file->time = j;
+        }
         if (is_feature(role)) {
             file->keeps_na[j] |= keeps_na.type && keeps_na.string[k] == 'y';
             TOISE_TRY(
-                add_input(context, file, j,
-                          role == ROLE_NUMBER ? NULL : toise_list_get(levels, category++).list));
+                add_input(context, file, j, role,
+ role == ROLE_CATEGORY ? toise_list_get(levels, category++).list : NULL));
         } else if (j >= 0) {
             const bool wanted =
                 ((role == ROLE_LABEL || role == ROLE_TARGET) && file->label_is_open) ||
                 (role == ROLE_ID && file->id < 0 && !is_turned_off(file, "id")) ||
-                (role == ROLE_GROUP && file->group < 0);
+                (role == ROLE_GROUP && file->group < 0) || (role == ROLE_WEIGHT && file->weight < 0);
             give_role(file, j, (char)(wanted ? role : ROLE_IGNORED));
         }
     }
@@ -239,7 +247,7 @@ toise_status match_columns(toise_context *context, table *file)
         return adopt(context, file, &match);
     }
     /* The file may hold the indicators already, as one that toise has saved does. */
-    if (strchr(match.roles, ROLE_CATEGORY)) {
+    if (strchr(match.roles, ROLE_CATEGORY) && !strpbrk(match.roles, "HDT")) {
         const toise_map *plain;
         matching second;
         TOISE_TRY(plain_schema(context, table_option(file, "like").map, &plain));

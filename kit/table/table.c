@@ -28,7 +28,7 @@ static void destroy(void *object)
     const void *owned[] = {file->reading.source, file->reading.like, file->request,
                            file->owner,          file->roles,        file->keeps_na,
                            file->decisions,      file->warnings,     file->inputs,
-                           file->number_at,      file->text_at,      file->counters};
+                           file->number_at,      file->text_at,      file->counters, file->styles};
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++) {
         toise_release(owned[i]);
     }
@@ -46,7 +46,7 @@ static toise_status add_names(toise_context *context, toise_map *names, toise_va
 
 static toise_status keep_request(toise_context *context, const char *path, table *file)
 {
-    static const char *const naming[] = {"label", "target", "id", "group", "ignore", "categorical"};
+    static const char *const naming[] = {"label", "target", "id", "group", "ignore", "categorical", "text", "dates", "weight", "time"};
     toise_map *names;
     TOISE_HOLD(context, names, toise_map_new(context, &names));
     for (size_t i = 0; i < sizeof naming / sizeof *naming; i++) {
@@ -154,14 +154,16 @@ toise_status table_open(toise_context *context, const table_origin *origin,
 
     const int64_t columns = file->reading.columns;
     file->roles = toise_object_new(context, columns + 1, 1, NULL);
+    file->styles = toise_object_new(context, columns + 1, 1, NULL);
     file->keeps_na = toise_object_new(context, columns, sizeof *file->keeps_na, NULL);
     file->inputs = toise_object_new(context, columns, sizeof *file->inputs, NULL);
     file->number_at = toise_object_new(context, columns, sizeof *file->number_at, NULL);
     file->text_at = toise_object_new(context, columns, sizeof *file->text_at, NULL);
-    if (!file->roles || !file->keeps_na || !file->inputs || !file->number_at || !file->text_at) {
+    if (!file->roles || !file->styles || !file->keeps_na || !file->inputs || !file->number_at || !file->text_at) {
         return TOISE_NO_MEMORY;
     }
-    file->label = file->group = file->id = -1;
+    memset(file->styles, NO_STYLE, (size_t)columns);
+    file->label = file->group = file->id = file->weight = file->time = -1;
     *opened = toise_retain(file);
     return TOISE_OK;
 }
@@ -188,8 +190,10 @@ void table_place_columns(table *file, bool numbers)
 {
     file->text_count = file->feature_count = 0;
     for (int64_t j = 0; j < file->reading.columns; j++) {
-        const bool is_text = file->roles[j] == ROLE_CATEGORY || j == file->label ||
-                             j == file->group || j == file->id;
+        const char role = file->roles[j];
+        const bool is_number = role == ROLE_NUMBER && (numbers || j != file->time);
+        const bool is_text = !is_number && (is_feature(role) || j == file->label || j == file->group ||
+                                            j == file->id || j == file->weight || j == file->time);
         file->text_at[j] = is_text ? file->text_count++ : -1;
         file->number_at[j] = -1;
     }
@@ -197,7 +201,7 @@ void table_place_columns(table *file, bool numbers)
         table_input *input = &file->inputs[i];
         input->feature = file->feature_count;
         file->feature_count += input->levels ? toise_map_count(input->levels) : 1;
-        if (numbers && !input->levels) {
+        if (numbers && file->roles[input->column] == ROLE_NUMBER) {
             file->number_at[input->column] = input->feature;
         }
     }

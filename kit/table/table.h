@@ -9,7 +9,11 @@
 /* A schema's `roles` has one of these letters for each column. */
 enum {
     ROLE_NUMBER = 'n',
-    ROLE_CATEGORY = 'c',
+    ROLE_CATEGORY = 'c', /* An indicator for each level. */
+    ROLE_HASHED = 'H',   /* A category of more levels, as one cell. */
+    ROLE_DATE = 'D',
+    ROLE_TEXT = 'T',
+    ROLE_WEIGHT = 'w',
     ROLE_LABEL = 'l',
     ROLE_TARGET = 't',
     ROLE_ID = 'd',
@@ -18,11 +22,24 @@ enum {
     ROLE_ROW_NAMES = 'r',
 };
 
+#define FEATURE_ROLES "ncHDT"
+
+static inline bool is_feature(char role)
+{
+    return role && strchr(FEATURE_ROLES, role);
+}
+
+/* A category of more levels is hashed: so many indicators would swamp the other columns. */
+enum { MOST_INDICATORS = 40 };
+
+/* In a table's `styles`, a column for which nothing is decided. */
+enum { NO_STYLE = '-' };
+
 /* A column that becomes features: one, or an indicator for each level. */
 typedef struct {
     int64_t column;
     int64_t feature;   /* The first of them. */
-    toise_map *levels; /* Its keys; NULL for numbers. */
+    toise_map *levels; /* Its keys; NULL unless the column has indicators. */
     toise_map *folded; /* Made at need: the level with each folded name, or -1 for several. */
     bool needs_survey; /* The levels are those that the file turns out to have. */
     bool warned;
@@ -54,9 +71,12 @@ typedef struct {
     /* The plan. */
     char *roles;
     bool *keeps_na; /* For each column, whether NA is one of its levels. */
+    char *styles; /* For each column of dates, DAY_FIRST or MONTH_FIRST. */
     int64_t label;  /* The column of the labels or the targets. */
     int64_t group;
     int64_t id;
+    int64_t weight;
+    int64_t time; /* It keeps its role: it is a feature, unless an option says otherwise. */
     bool has_targets;
     bool label_is_default; /* No option names the label's column. */
     bool label_is_open;    /* Nor does the file say which it is, or that there is none. */
@@ -154,9 +174,15 @@ int64_t last_free_column(const table *file);
 /* Chooses the label, if none is named, and makes features of the columns that are left. */
 toise_status plan_columns(toise_context *context, table *file);
 
-/* Makes a column the next input. `levels` lists strings, or is NULL for numbers. */
-toise_status add_input(toise_context *context, table *file, int64_t column,
+/* Makes a column the next input. `levels` lists strings, or is NULL if the role has none. */
+toise_status add_input(toise_context *context, table *file, int64_t column, char role,
                        const toise_list *levels);
+
+/* The input of a column, or NULL if it is no feature. */
+const table_input *find_input(const table *file, int64_t column);
+
+/* The type of each feature, in scratch; NULL if they are all numbers. */
+toise_status type_features(toise_context *context, const table *file, toise_column_type **types);
 
 /* The features' names, or NULL, and the schema, held in scratch. */
 toise_status name_features(toise_context *context, const table *file, const toise_list **features);
@@ -172,9 +198,11 @@ toise_status survey_levels(toise_context *context, table *file);
 /* Makes the label of a column that is named as one. */
 toise_status infer_label_column(toise_context *context, table *file);
 
-/* Decides whether the label is a target, and which free columns are categories, the id or neither.
- */
+/* Decides whether the label is a target, and what each free column holds. */
 toise_status infer_columns(toise_context *context, table *file);
+
+/* Without `infer`, this alone is decided: whether each column of dates has its days first. */
+toise_status infer_date_orders(toise_context *context, table *file);
 
 /* Adds the choice of the label to the decisions, unless it is the obvious one. */
 toise_status report_label(toise_context *context, const table *file, toise_list *decisions);
@@ -182,6 +210,10 @@ toise_status report_label(toise_context *context, const table *file, toise_list 
 /* Adds "<what>: <columns>; <advice>" to the decisions, unless there are no columns. */
 toise_status add_decision(toise_context *context, toise_list *decisions, const char *what,
                           const column_list *columns, const char *advice);
+
+/* The same for one column. */
+toise_status report_column(toise_context *context, const table *file, const char *what,
+                           int64_t column, const char *advice, toise_list *decisions);
 
 /* ---- like.c ---- */
 

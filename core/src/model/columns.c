@@ -1,6 +1,7 @@
 #include "model/columns.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char *name_at(const toise_list *names, int64_t position)
 {
@@ -23,7 +24,7 @@ static bool read_schema(const model_origin *origin, table_columns *columns)
     int64_t categories = 0;
     for (int64_t j = 0; roles.type == TOISE_STRING && roles.string[j]; j++) {
         const bool is_category = roles.string[j] == 'c';
-        int64_t width = roles.string[j] == 'n';
+        int64_t width = strchr("nHDT", roles.string[j]) != NULL;
         if (is_category) {
             width = toise_list_count(list_in(toise_list_get(levels, categories++)));
         }

@@ -10,11 +10,16 @@ local function store_truth(arguments, name, words)
   arguments[name] = TRUTHS[words[1] or "true"]
 end
 
-local function check_truth(word)
+local function check_truth(flag, word)
   if TRUTHS[word] == nil then
-    return nil, ("--header takes true or false, not '%s'"):format(word)
+    return nil, ("%s takes true or false, not '%s'"):format(flag, word)
   end
   return word
+end
+
+local function truth_flag(command, flag, meaning)
+  return command:option(flag, meaning):argname("true|false"):args("?"):action(store_truth)
+    :convert(function(word) return check_truth(flag, word) end)
 end
 
 local function store_column(arguments, name, column)
@@ -53,18 +58,25 @@ function input.configure(command, has_model)
     column_flag(command, "--id", "A column that names the rows and is no feature, or false"),
     command:option("--labels", "A second file, with a label for each row"):argname("FILE"),
     columns_flag(command, "--ignore", "Columns to leave out"),
-    columns_flag(command, "--categorical", "Columns that become an indicator for each value"),
+    columns_flag(command, "--categorical", "Columns whose values are categories"),
+    columns_flag(command, "--text", "Columns of text, whose words count"),
+    columns_flag(command, "--dates", "Columns of dates or times"),
+    truth_flag(command, "--day-first", "Whether 05/01/2024 is in January (default: by the "
+      .. "column's dates)"),
+    command:option("--weight", "A column that says how many rows each row counts as")
+      :argname("COLUMN"),
+    column_flag(command, "--time", "The column of each row's time, so that models are judged on "
+      .. "later rows (default: a date that never falls), or false"),
     command:option("--group", "A column, such as the patient, whose rows are never split")
       :argname("COLUMN"),
     command:option("--missing", "On a missing value: stop, drop its row, or keep it, to be filled "
       .. "from the training rows (the default)"):choices{ "error", "drop", "keep" },
     command:option("--na", "What NA is in a categorical column"):choices{ "value", "missing" },
-    command:flag("--no-infer", "Decide no categories, ids, gaps or target from the content")
+    command:flag("--no-infer", "Decide no types, ids, gaps or target from the content")
       :target("infer"):action("store_false"),
     command:option("--format", "csv, tsv, libsvm, arff, npy or npz (default: by the content)")
       :argname("NAME"),
-    command:option("--header", "Whether a row names the columns (default: by the content)")
-      :argname("true|false"):args("?"):convert(check_truth):action(store_truth),
+    truth_flag(command, "--header", "Whether a row names the columns (default: by the content)"),
     command:flag("--no-header", "The same as --header false")
       :target("header"):action("store_false"),
     command:option("--delimiter", "The character between cells, tab, or ' ' for any blanks")

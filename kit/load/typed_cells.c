@@ -1,0 +1,210 @@
+/* Turns the cells of dates, large categories and text into numbers, and reads each row's weight and
+ * time. */
+#include "cells/dates.h"
+#include "cells/labels.h"
+#include "load/builder.h"
+
+#include <toise/texts.h>
+
+static toise_status refuse_cell(toise_context *context, const toise_block *block, int64_t row,
+                                int64_t column, const char *fault)
+{
+    return TOISE_FAIL(context, TOISE_INVALID, "%s: %s %s",
+                      name_cell(block->reading, block->lines[row], column).text,
+                      quote_cell(table_text(block, row, column)).text, fault);
+}
+
+static toise_status read_date(toise_context *context, const table *file, const toise_block *block,
+                              int64_t row, int64_t column, double *seconds)
+{
+    const toise_cell cell = table_text(block, row, column);
+    /* Numbers in memory are seconds already. */
+    if (file->slots == &memory_format && !cell.verbatim && toise_read_number(cell, '.', seconds)) {
+        return TOISE_OK;
+    }
+    written_date date;
+    if (!scan_date(cell, &date) && !scan_date_digits(cell, &date)) {
+        *seconds = NAN;
+        return toise_is_missing(cell)
+                   ? TOISE_OK
+                   : refuse_cell(context, block, row, column,
+                                 "is not a date or a time: correct it, or name the column in "
+                                 "`categorical`, `text` or `ignore`");
+    }
+    char order = file->styles[column];
+    if (order == NO_STYLE && needs_order(&date) && !date.has_dots) {
+        return refuse_cell(context, block, row, column,
+                           "may have its day or its month first: set `day_first` to true or false");
+    }
+    if (order == NO_STYLE) {
+        order = evident_order(&date);
+    }
+    *seconds = date_seconds(&date, order);
+    if (!isnan(*seconds)) {
+        return TOISE_OK;
+    }
+    if (evident_order(&date) && evident_order(&date) != order) {
+        return refuse_cell(context, block, row, column,
+                           order == DAY_FIRST ? "does not exist, as the column has its days first: "
+                                                "correct it, or set `day_first` to false"
+                                              : "does not exist, as the column has its months "
+                                                "first: correct it, or set `day_first` to true");
+    }
+    return refuse_cell(context, block, row, column, "is a date or a time that does not exist");
+}
+
+static toise_status hash_level(toise_context *context, toise_cell cell, bool keeps_na, double *hash)
+{
+    if (is_missing_level(cell, keeps_na)) {
+        *hash = NAN;
+        return TOISE_OK;
+    }
+    /* A query may have 7 or 7.0 where the training file had "7". */
+    cell.verbatim = false;
+    label_room room;
+    const char *name;
+    TOISE_TRY(label_text(context, cell, NULL, &room, &name));
+    *hash = toise_cell_hash(name, strlen(name));
+    return TOISE_OK;
+}
+
+static toise_status put_cell(toise_context *context, builder *rows, const toise_block *block,
+                             int64_t row, const table_input *input)
+{
+    const table *file = rows->batches->file;
+    const toise_cell cell = table_text(block, row, input->column);
+    double *number = toise_row(block->numbers, row) + input->feature;
+    switch (file->roles[input->column]) {
+    case ROLE_DATE:
+        return read_date(context, file, block, row, input->column, number);
+    case ROLE_HASHED:
+        return hash_level(context, cell, file->keeps_na[input->column], number);
+    default:
+        /* A missing text is the empty text, and no gap. */
+        return toise_texts_add(context, rows->texts, cell.text,
+                               is_missing_level(cell, false) ? 0 : (size_t)cell.length, number);
+    }
+}
+
+toise_status put_typed_cells(toise_context *context, builder *rows, const toise_block *block,
+                             const table_input *input)
+{
+    for (int64_t i = 0; i < block->count; i++) {
+        TOISE_TRY(put_cell(context, rows, block, i, input));
+    }
+    return TOISE_OK;
+}
+
+/* ---- Weights and times ---- */
+
+/* A row without a weight or a time is dropped or refused. Only in a query that merely has the
+ * training file's column, the gap stays, and then that column is not used. */
+static toise_status settle_gap(toise_context *context, builder *rows, const toise_block *block,
+                               int64_t row, int64_t column, const char *option)
+{
+    if (!names_column(rows->batches->file, option)) {
+        return TOISE_OK;
+    }
+    if (rows->batches->missing == MISSING_DROP) {
+        rows->labels[rows->count + row] = DROPPED;
+        return TOISE_OK;
+    }
+    return TOISE_FAIL(context, TOISE_INVALID,
+                      "%s: the %s is missing or infinite: fill it in, or set `missing` to \"drop\"",
+                      name_cell(block->reading, block->lines[row], column).text, option);
+}
+
+toise_status put_weights(toise_context *context, builder *rows, const toise_block *block)
+{
+    const int64_t column = rows->batches->file->weight;
+    for (int64_t i = 0; i < block->count; i++) {
+        double *weight = &rows->weights[rows->count + i];
+        TOISE_TRY(
+            read_numeric_cell(context, block, i, column, table_text(block, i, column), weight));
+        if (!isfinite(*weight)) {
+            TOISE_TRY(settle_gap(context, rows, block, i, column, "weight"));
+        } else if (*weight < 0) {
+            return refuse_cell(context, block, i, column, "is negative, which no weight may be");
+        }
+    }
+    return TOISE_OK;
+}
+
+toise_status put_times(toise_context *context, builder *rows, const toise_block *block)
+{
+    const table *file = rows->batches->file;
+    const table_input *input = find_input(file, file->time);
+    for (int64_t i = 0; i < block->count; i++) {
+        double *time = &rows->times[rows->count + i];
+        if (input && !rows->batches->kept) {
+            *time = toise_row(block->numbers, i)[input->feature];
+        } else if (!toise_read_number(table_text(block, i, file->time), block->decimal, time)) {
+            TOISE_TRY(read_date(context, file, block, i, file->time, time));
+        }
+        if (!isfinite(*time)) {
+            TOISE_TRY(settle_gap(context, rows, block, i, file->time, "time"));
+        }
+    }
+    return TOISE_OK;
+}
+
+/* Whether a feature never falls from row to row, and is neither constant nor a time of day. */
+static bool runs_forward(const builder *rows, int64_t feature)
+{
+    const double seconds_in_day = 86400;
+    const double *first = rows->x + feature;
+    const double *last = first + (rows->count - 1) * rows->width;
+    for (const double *at = first; at < last; at += rows->width) {
+        if (!(*at <= at[rows->width])) {
+            return false;
+        }
+    }
+    return *first < *last && (*first < 0 || *last > seconds_in_day);
+}
+
+toise_status infer_time(toise_context *context, builder *rows)
+{
+    table *file = rows->batches->file;
+    if (!is_turned_on(file, "infer") || table_option(file, "time").type || file->reading.like ||
+        !file->reading.whole) {
+        return TOISE_OK;
+    }
+    for (int64_t k = 0; k < file->input_count; k++) {
+        const table_input *input = &file->inputs[k];
+        if (file->roles[input->column] != ROLE_DATE || !runs_forward(rows, input->feature)) {
+            continue;
+        }
+        file->time = input->column;
+        TOISE_SCRATCH(context, rows->inferred_times, rows->count);
+        for (int64_t i = 0; i < rows->count; i++) {
+            rows->inferred_times[i] = rows->x[i * rows->width + input->feature];
+        }
+        TOISE_TRY(report_column(context, file, "time, so models are judged on later rows",
+                                file->time, "`time` names another, or false for none",
+                                file->decisions));
+        return rewrite_schema(context, rows->batches);
+    }
+    return TOISE_OK;
+}
+
+toise_status describe_weights_and_times(toise_context *context, const builder *rows,
+                                        toise_data *description)
+{
+    const table *file = rows->batches->file;
+    if (rows->inferred_times) {
+        description->times = rows->inferred_times;
+    } else if (file->time >= 0 && toise_is_finite(toise_view(rows->times, 1, rows->count))) {
+        description->times = rows->times;
+    }
+    if (file->weight < 0 || !toise_is_finite(toise_view(rows->weights, 1, rows->count))) {
+        return TOISE_OK;
+    }
+    for (int64_t i = 0; i < rows->count && !description->weights; i++) {
+        description->weights = rows->weights[i] > 0 ? rows->weights : NULL;
+    }
+    if (!description->weights && names_column(file, "weight")) {
+        return TOISE_FAIL(context, TOISE_INVALID, "the weights in %s are all zero",
+                          name_column(&file->reading, file->weight).text);
+    }
+    return TOISE_OK;
+}
