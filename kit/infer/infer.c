@@ -5,8 +5,8 @@
 #include "cells/patterns.h"
 #include "infer/profile.h"
 
-/* An unchanged column is read as without `infer`: as numbers, or as the file declares it. From EMPTY
- * on, the kinds are no features, and a later kind makes a better id. */
+/* An unchanged column is read as without `infer`: as numbers, or as the file declares it. From
+ * EMPTY on, the kinds are no features, and a later kind makes a better id. */
 typedef enum {
     UNCHANGED,
     CATEGORIES,
@@ -125,7 +125,10 @@ static column_kind classify(const table *file, const column_profile *column)
         if (is_unique(column) || !values_recur(column)) {
             return classify_many_words(column) == TEXT ? TEXT : CODES;
         }
-        return toise_map_count(column->texts) > MOST_INDICATORS && classify_many_words(column) == TEXT ? TEXT : UNCHANGED;
+        return toise_map_count(column->texts) > MOST_INDICATORS &&
+                       classify_many_words(column) == TEXT
+                   ? TEXT
+                   : UNCHANGED;
     }
     if (column->words == 0) {
         return column->fractions + column->formatted == 0 && numbers_the_rows(column) ? ROW_COUNT
@@ -153,7 +156,8 @@ toise_status infer_label_column(toise_context *context, table *file)
 {
     int64_t named = -1;
     for (int64_t j = file->reading.columns - 1; j >= 0 && file->label_is_open; j--) {
-        if (file->roles[j] || j == file->time || !is_label_name(toise_list_get(file->reading.names, j))) {
+        if (file->roles[j] || j == file->time ||
+            !is_label_name(toise_list_get(file->reading.names, j))) {
             continue;
         }
         if (named >= 0 && named != last_free_column(file)) {
@@ -237,7 +241,7 @@ static toise_status decide_column(toise_context *context, table *file, const col
                                   column_kind kind, findings *found)
 {
     static const char *const reasons[] = {
-        [EMPTY] = " (empty)", [ROW_COUNT] = " (row numbers)",
+        [EMPTY] = " (empty)",           [ROW_COUNT] = " (row numbers)",
         [CODES] = " (too many values)", [ROW_NAMES] = " (row names)",
         [NAMED_ID] = " (an id)",        [ADDRESSES] = " (e-mail addresses)"};
     const int64_t j = column->column;
@@ -327,7 +331,7 @@ toise_status add_decision(toise_context *context, toise_list *decisions, const c
 }
 
 toise_status report_column(toise_context *context, const table *file, const char *what,
-                                  int64_t column, const char *advice, toise_list *decisions)
+                           int64_t column, const char *advice, toise_list *decisions)
 {
     column_list one = {0};
     TOISE_TRY(list_column(context, &file->reading, column, "", &one));

@@ -140,8 +140,10 @@ static bool is_settled(const table *file, const column_profile *column)
 {
     if (column->words + column->formatted > 0 || column->is_mixed) {
         /* A label column with no number or date so far is taken for classes. */
-        return column->column == file->label &&
-               column->numbers + column->formatted + column->dates.certain + column->dates.possible == 0;
+        return column->column == file->label && column->numbers + column->formatted +
+                                                        column->dates.certain +
+                                                        column->dates.possible ==
+                                                    0;
     }
     if (column->column == file->label) {
         return column->distinct_numbers > (column->fractions ? FEW_NUMBERS : 1);
@@ -287,7 +289,8 @@ static bool is_in_question(const table *file, int64_t column, bool infers)
                                     is_key_name(toise_list_get(reading->names, column)));
 }
 
-toise_status profile_table(toise_context *context, table *file, bool infers, table_profile **profile)
+toise_status profile_table(toise_context *context, table *file, bool infers,
+                           table_profile **profile)
 {
     table_profile *all = *profile = toise_object_new(context, 1, sizeof *all, destroy);
     if (!all) {

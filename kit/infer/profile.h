@@ -31,10 +31,10 @@ typedef struct {
 
     int64_t fractions;  /* Among the numbers... */
     int64_t truths;     /* ...as are these: true and false. */
-    date_tally dates; /* Among the words. */
-    int64_t addresses; /* Likewise: of e-mail. */
-    int64_t phrases; /* Likewise: of two words or more... */
-    int64_t sentences; /* ...and of three or more. */
+    date_tally dates;   /* Among the words. */
+    int64_t addresses;  /* Likewise: of e-mail. */
+    int64_t phrases;    /* Likewise: of two words or more... */
+    int64_t sentences;  /* ...and of three or more. */
     bool has_bare_na;   /* NA without quotes... */
     bool has_bare_word; /* ...which may be a word, if others have none either. */
 
@@ -61,7 +61,8 @@ typedef struct {
 /* Profiles the columns of dates and, if it `infers`, the label and the columns that have no role
  * yet. The profile is held in scratch. Past the first million cells, it follows only the columns
  * that later rows could change. */
-toise_status profile_table(toise_context *context, table *file, bool infers, table_profile **profile);
+toise_status profile_table(toise_context *context, table *file, bool infers,
+                           table_profile **profile);
 
 /* Whether so many distinct numbers, some of which have fractions, are measurements, not classes. */
 static inline bool is_measurement(int64_t distinct, int64_t rows)

@@ -18,8 +18,8 @@ typedef struct {
     int32_t *labels;
     int32_t *groups;
     double *targets;
-    double *weights; /* NULL unless the file has such a column... */
-    double *times; /* ...as is this. */
+    double *weights;      /* NULL unless the file has such a column... */
+    double *times;        /* ...as is this. */
     int64_t *numbers;     /* Each row's number among the file's rows, from 1. */
     int64_t first;        /* The file's rows before these. */
     bool has_labels;      /* Or targets. */
@@ -29,7 +29,7 @@ typedef struct {
     toise_map *classes; /* False for one that is spelled as a missing number, such as nan. */
     toise_map *group_names;
     toise_map *group_spellings;
-    toise_list *ids; /* Of dropped rows too. */
+    toise_list *ids;    /* Of dropped rows too. */
     toise_texts *texts; /* NULL unless a feature is text. */
     double *inferred_times;
     toise_list *dropped;

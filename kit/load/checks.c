@@ -193,7 +193,8 @@ toise_status check_features(toise_context *context, const builder *rows)
     for (int64_t k = 0; k < file->input_count; k++) {
         const table_input *input = &file->inputs[k];
         const bool is_named = is_key_name(toise_list_get(file->reading.names, input->column));
-        if (file->roles[input->column] == ROLE_NUMBER && input->column != file->time && looks_like_id(rows, input->feature, is_named, sorted)) {
+        if (file->roles[input->column] == ROLE_NUMBER && input->column != file->time &&
+            looks_like_id(rows, input->feature, is_named, sorted)) {
             return add_warning(
                 context, rows->warnings,
                 "%s looks like an id, but is a feature: name it in `id` or `ignore`, "
@@ -239,7 +240,8 @@ toise_status skip_totals(toise_context *context, builder *rows)
     int64_t sums = has_targets && ends_with_sum(rows->targets, rows->count, 1);
     for (int64_t k = 0; k < file->input_count; k++) {
         const double *column = rows->x + file->inputs[k].feature;
-        if (file->roles[file->inputs[k].column] == ROLE_NUMBER && !isnan(column[(rows->count - 1) * rows->width])) {
+        if (file->roles[file->inputs[k].column] == ROLE_NUMBER &&
+            !isnan(column[(rows->count - 1) * rows->width])) {
             numbers++;
             sums += ends_with_sum(column, rows->count, rows->width);
         }

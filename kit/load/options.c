@@ -77,7 +77,8 @@ static const toise_option options[] = {
     {.name = "infer",
      .types = TOISE_BOOLEAN,
      .fallback = {.type = TOISE_BOOLEAN, .boolean = true},
-     .help = "Decides categories, dates, text, ids, gaps, the label and the target from the content"},
+     .help =
+         "Decides categories, dates, text, ids, gaps, the label and the target from the content"},
     {.name = "storage",
      .types = TOISE_STRING,
      TOISE_DEFAULT_WORD("auto"),

@@ -160,7 +160,8 @@ static toise_status drop_rows(toise_context *context, builder *rows)
     return TOISE_OK;
 }
 
-static toise_status set_means(toise_context *context, toise_matrix x, const toise_column_type *types, toise_map *schema)
+static toise_status set_means(toise_context *context, toise_matrix x,
+                              const toise_column_type *types, toise_map *schema)
 {
     double *means;
     TOISE_SCRATCH(context, means, x.columns);
@@ -198,7 +199,9 @@ static toise_status prepare_for_gaps(toise_context *context, const builder *rows
     if (!reading->whole || !toise_is_finite(x)) {
         return toise_map_set(context, copy, "missing", toise_string("keep"));
     }
-    return reading->only_numbers || rows->batches->kept ? TOISE_OK : set_means(context, x, description->column_types, copy);
+    return reading->only_numbers || rows->batches->kept
+               ? TOISE_OK
+               : set_means(context, x, description->column_types, copy);
 }
 
 /* The ids are a list by source row, so in a batch with ids these count from the batch's start. */
@@ -259,8 +262,8 @@ static toise_status finish(toise_context *context, builder *rows, toise_data **d
                               .array = array,
                               .features = batches->features,
                               .column_types = types,
-.texts = rows->texts,
-.schema = batches->schema};
+                              .texts = rows->texts,
+                              .schema = batches->schema};
     TOISE_TRY(describe_weights_and_times(context, rows, &description));
     if (rows->has_labels && label_table(batches)->has_targets) {
         description.targets = rows->targets;

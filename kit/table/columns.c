@@ -274,10 +274,11 @@ toise_status plan_columns(toise_context *context, table *file)
                           "or `categorical`, or set `id` or `label` to false");
     }
     if (file->input_count == 0) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "no column is left for the features (it has %lld): check `delimiter` and "
-                          "`ignore`, name words in `text` or `categorical`, or set `label` to false",
-                          (long long)file->reading.columns);
+        return TOISE_FAIL(
+            context, TOISE_INVALID,
+            "no column is left for the features (it has %lld): check `delimiter` and "
+            "`ignore`, name words in `text` or `categorical`, or set `label` to false",
+            (long long)file->reading.columns);
     }
     return TOISE_OK;
 }

@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-static toise_status gather_levels(toise_context *context, table *file,
-                                  const toise_block *block, table_input *input)
+static toise_status gather_levels(toise_context *context, table *file, const toise_block *block,
+                                  table_input *input)
 {
     for (int64_t i = 0; i < block->count; i++) {
         const toise_cell cell = table_text(block, i, input->column);

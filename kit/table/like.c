@@ -73,8 +73,9 @@ static bool is_schema(toise_value schema, int64_t inputs)
     const toise_value roles = toise_map_get(schema.map, "roles");
     const toise_value levels = toise_map_get(schema.map, "levels");
     if (roles.type != TOISE_STRING || levels.type != TOISE_LIST ||
-        roles.string[strspn(roles.string, FEATURE_ROLES "ltdgirw")] || !is_single(roles.string, "lt") ||
-        !is_single(roles.string, "g") || !is_single(roles.string, "d") || !is_single(roles.string, "w")) {
+        roles.string[strspn(roles.string, FEATURE_ROLES "ltdgirw")] ||
+        !is_single(roles.string, "lt") || !is_single(roles.string, "g") ||
+        !is_single(roles.string, "d") || !is_single(roles.string, "w")) {
         return false;
     }
     const toise_value means = toise_map_get(schema.map, "means");

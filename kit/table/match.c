@@ -210,19 +210,21 @@ static toise_status adopt(toise_context *context, table *file, const matching *m
         if (j >= 0 && styles.type && file->styles[j] == NO_STYLE) {
             file->styles[j] = styles.string[k];
         }
-        if (time.type == TOISE_NUMBER && time.number == (double)k + 1 && !table_option(file, "time").type) {
+        if (time.type == TOISE_NUMBER && time.number == (double)k + 1 &&
+            !table_option(file, "time").type) {
             file->time = j;
         }
         if (is_feature(role)) {
             file->keeps_na[j] |= keeps_na.type && keeps_na.string[k] == 'y';
             TOISE_TRY(
                 add_input(context, file, j, role,
- role == ROLE_CATEGORY ? toise_list_get(levels, category++).list : NULL));
+                          role == ROLE_CATEGORY ? toise_list_get(levels, category++).list : NULL));
         } else if (j >= 0) {
             const bool wanted =
                 ((role == ROLE_LABEL || role == ROLE_TARGET) && file->label_is_open) ||
                 (role == ROLE_ID && file->id < 0 && !is_turned_off(file, "id")) ||
-                (role == ROLE_GROUP && file->group < 0) || (role == ROLE_WEIGHT && file->weight < 0);
+                (role == ROLE_GROUP && file->group < 0) ||
+                (role == ROLE_WEIGHT && file->weight < 0);
             give_role(file, j, (char)(wanted ? role : ROLE_IGNORED));
         }
     }

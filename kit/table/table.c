@@ -25,10 +25,10 @@ static void destroy(void *object)
         toise_release(file->inputs[i].levels);
         toise_release(file->inputs[i].folded);
     }
-    const void *owned[] = {file->reading.source, file->reading.like, file->request,
-                           file->owner,          file->roles,        file->keeps_na,
-                           file->decisions,      file->warnings,     file->inputs,
-                           file->number_at,      file->text_at,      file->counters, file->styles};
+    const void *owned[] = {
+        file->reading.source, file->reading.like, file->request,  file->owner,  file->roles,
+        file->keeps_na,       file->decisions,    file->warnings, file->inputs, file->number_at,
+        file->text_at,        file->counters,     file->styles};
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++) {
         toise_release(owned[i]);
     }
@@ -46,7 +46,8 @@ static toise_status add_names(toise_context *context, toise_map *names, toise_va
 
 static toise_status keep_request(toise_context *context, const char *path, table *file)
 {
-    static const char *const naming[] = {"label", "target", "id", "group", "ignore", "categorical", "text", "dates", "weight", "time"};
+    static const char *const naming[] = {"label",       "target", "id",    "group",  "ignore",
+                                         "categorical", "text",   "dates", "weight", "time"};
     toise_map *names;
     TOISE_HOLD(context, names, toise_map_new(context, &names));
     for (size_t i = 0; i < sizeof naming / sizeof *naming; i++) {
@@ -159,7 +160,8 @@ toise_status table_open(toise_context *context, const table_origin *origin,
     file->inputs = toise_object_new(context, columns, sizeof *file->inputs, NULL);
     file->number_at = toise_object_new(context, columns, sizeof *file->number_at, NULL);
     file->text_at = toise_object_new(context, columns, sizeof *file->text_at, NULL);
-    if (!file->roles || !file->styles || !file->keeps_na || !file->inputs || !file->number_at || !file->text_at) {
+    if (!file->roles || !file->styles || !file->keeps_na || !file->inputs || !file->number_at ||
+        !file->text_at) {
         return TOISE_NO_MEMORY;
     }
     memset(file->styles, NO_STYLE, (size_t)columns);
@@ -192,8 +194,9 @@ void table_place_columns(table *file, bool numbers)
     for (int64_t j = 0; j < file->reading.columns; j++) {
         const char role = file->roles[j];
         const bool is_number = role == ROLE_NUMBER && (numbers || j != file->time);
-        const bool is_text = !is_number && (is_feature(role) || j == file->label || j == file->group ||
-                                            j == file->id || j == file->weight || j == file->time);
+        const bool is_text =
+            !is_number && (is_feature(role) || j == file->label || j == file->group ||
+                           j == file->id || j == file->weight || j == file->time);
         file->text_at[j] = is_text ? file->text_count++ : -1;
         file->number_at[j] = -1;
     }

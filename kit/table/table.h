@@ -71,7 +71,7 @@ typedef struct {
     /* The plan. */
     char *roles;
     bool *keeps_na; /* For each column, whether NA is one of its levels. */
-    char *styles; /* For each column of dates, DAY_FIRST or MONTH_FIRST. */
+    char *styles;   /* For each column of dates, DAY_FIRST or MONTH_FIRST. */
     int64_t label;  /* The column of the labels or the targets. */
     int64_t group;
     int64_t id;

@@ -147,6 +147,35 @@ static int targets(lua_State *L, toise_context *context)
     return 1;
 }
 
+static int weights(lua_State *L, toise_context *context)
+{
+    const toise_data *data = check_data(L);
+    push_numbers(L, data->x.rows, data->weights);
+    return 1;
+}
+
+static int times(lua_State *L, toise_context *context)
+{
+    const toise_data *data = check_data(L);
+    push_numbers(L, data->x.rows, data->times);
+    return 1;
+}
+
+static int column_types(lua_State *L, toise_context *context)
+{
+    static const char *const names[] = {[TOISE_COLUMN_NUMBER] = "number",
+                                        [TOISE_COLUMN_CATEGORY] = "category",
+                                        [TOISE_COLUMN_DATE] = "date",
+                                        [TOISE_COLUMN_TEXT] = "text"};
+    const toise_data *data = check_data(L);
+    lua_createtable(L, (int)data->x.columns, 0);
+    for (int64_t j = 0; j < data->x.columns; j++) {
+        lua_pushstring(L, names[data->column_types ? data->column_types[j] : TOISE_COLUMN_NUMBER]);
+        lua_rawseti(L, -2, j + 1);
+    }
+    return 1;
+}
+
 static int has_targets(lua_State *L, toise_context *context)
 {
     lua_pushboolean(L, check_data(L)->targets != NULL);
@@ -227,21 +256,16 @@ static int to_string(lua_State *L, toise_context *context)
 }
 
 static const lua_function methods[] = {
-    {"labels", labels},
-    {"groups", groups},
-    {"label_numbers", label_numbers},
-    {"indicators", indicators},
-    {"targets", targets},
-    {"ids", ids},
-    {"source_rows", source_rows},
-    {"relations", relations},
-    {"save", save},
-    {0},
+    {"labels", labels},         {"groups", groups},   {"label_numbers", label_numbers},
+    {"indicators", indicators}, {"targets", targets}, {"weights", weights},
+    {"times", times},           {"ids", ids},         {"source_rows", source_rows},
+    {"relations", relations},   {"save", save},       {0},
 };
 
 static const lua_function properties[] = {
     {"x", matrix},
     {"features", features},
+    {"column_types", column_types},
     {"classes", classes},
     {"class_sizes", class_sizes},
     {"group_names", group_names},

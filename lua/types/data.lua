@@ -8,6 +8,11 @@
 ---@field id? string|integer|false
 ---@field ignore? string|integer|(string|integer)[]
 ---@field categorical? string|integer|(string|integer)[]
+---@field text? string|integer|(string|integer)[]
+---@field dates? string|integer|(string|integer)[]
+---@field day_first? boolean
+---@field weight? string|integer
+---@field time? string|integer|false
 ---@field group? string|integer
 ---@field header? boolean
 ---@field delimiter? string
@@ -32,6 +37,7 @@
 ---@class toise.Data: userdata
 ---@field x toise.Matrix
 ---@field features string[]
+---@field column_types ("number"|"category"|"date"|"text")[] Indicators are numbers.
 ---@field classes string[] By first appearance; empty without labels.
 ---@field class_sizes integer[]
 ---@field group_names string[]
@@ -55,6 +61,14 @@ function Data:relations() end
 ---Each row's number to predict; nil without targets.
 ---@return number[]
 function Data:targets() end
+
+---How many rows each row counts as; nil without weights.
+---@return number[]
+function Data:weights() end
+
+---Each row's time, in seconds since 1970 for a date; nil without times.
+---@return number[]
+function Data:times() end
 
 ---Each row's id; nil without ids.
 ---@return string[]

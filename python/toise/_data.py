@@ -56,8 +56,8 @@ def names_of(table: Any) -> list[str] | None:
 
 
 def feature_columns(schema: dict[str, Any]) -> list[int]:
-    """The positions of a table's columns that became numbers or categories."""
-    return [position for position, role in enumerate(schema["roles"]) if role in "nc"]
+    """The positions of a table's columns that became features."""
+    return [position for position, role in enumerate(schema["roles"]) if role in "ncHDTQ"]
 
 
 def given_columns(schema: dict[str, Any]) -> list[int]:
@@ -127,7 +127,7 @@ def from_table(table: Any, y: _columns.Column | None, id_column: str | bool | No
     used = set(feature_columns(_core.inspect(data)[2] or {}))
     if unused := [name for j, name in enumerate(names) if j not in used and j not in named]:
         warnings.warn(
-            f"the columns {unused} hold ids, dates, free text or nothing, and are not used as "
+            f"the columns {unused} hold ids or nothing, and are not used as "
             'features; to use one, give it the dtype "category"',
             _core.ToiseWarning,
             stacklevel=4,

@@ -36,8 +36,8 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
                 classes = _labels.decode(summary["classes"], schema.get("label_type"))
             self._labels, self._order = classes, np.argsort(classes)
             self.classes_ = self._labels[self._order]
-        has_categories = "c" in schema.get("roles", "")
-        self._takes_arrays = not has_categories and summary["inputs"] == self.n_features_in_
+        only_numbers = set("cHDTQ").isdisjoint(schema.get("roles", ""))
+        self._takes_arrays = only_numbers and summary["inputs"] == self.n_features_in_
         self._n_features_out = summary["outputs"]
         self.report_ = summary["report"]
         self._model = model

@@ -27,20 +27,27 @@ local function listed(names)
   return #names > 0 and ("%d: %s"):format(#names, output.names(names)) or nil
 end
 
+local function name_column(schema, number)
+  local name = schema.names and schema.names[number] or ""
+  return name == "" and ("column %d"):format(number) or ("%s (column %d)"):format(name, number)
+end
+
 -- The columns of a file or a model, from its schema, as "name (column 3)".
 local function columns(schema, role)
   local found = {}
   for number in (schema and schema.roles or ""):gmatch("()" .. role) do
-    local name = schema.names and schema.names[number] or ""
-    found[#found + 1] = name == "" and "column " .. number
-      or ("%s (column %d)"):format(name, number)
+    found[#found + 1] = name_column(schema, number)
   end
   return #found > 0 and output.names(found) or nil
 end
 
 local function show_other_columns(schema)
   fact("id", columns(schema, "d"))
-  fact("categorical", columns(schema, "c"))
+  fact("categorical", columns(schema, "[cH]"))
+  fact("text", columns(schema, "T"))
+  fact("dates", columns(schema, "D"))
+  fact("weight", columns(schema, "w"))
+  fact("time", schema and schema.time and name_column(schema, schema.time))
   fact("ignored", columns(schema, "i"))
   fact("row names", columns(schema, "r"))
 end

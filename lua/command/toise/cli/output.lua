@@ -65,7 +65,7 @@ end
 -- The library names an option as `missing`, where the user of a command types --missing.
 local function with_flags(message)
   for _, option in ipairs(core.load_options()) do
-    message = message:gsub("`" .. option.name .. "`", "--" .. option.name)
+    message = message:gsub("`" .. option.name .. "`", "--" .. option.name:gsub("_", "-"))
   end
   return message
 end
