@@ -6,6 +6,7 @@
 #include <toise/policy.h>
 #include <toise/random.h>
 #include <toise/row_source.h>
+#include <toise/splits.h>
 
 /* The findings, with arrays that can be written. */
 typedef struct {
@@ -96,6 +97,7 @@ static toise_status examine(toise_context *context, const toise_data *data,
                             const toise_audit_options *options, report *self)
 {
     const toise_part *auditor = options->auditor;
+    TOISE_TRY(toise_without_times(context, &data)); /* A label is judged by later rows too. */
     if (!auditor) {
         TOISE_TRY(toise_default_part(context, TOISE_DEFAULT_AUDITOR, data, &auditor));
     }

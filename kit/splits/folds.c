@@ -24,7 +24,7 @@ static toise_status divide_rows(toise_context *context, const fold_plan *plan, i
 }
 
 toise_status hold_fold(toise_context *context, const fold_plan *plan, int64_t round,
-                       fold_sides *sides)
+                       toise_fold *sides)
 {
     const int64_t partition = plan->folds > 0 ? round / plan->folds : 0;
     const int64_t index = round - partition * plan->folds;
@@ -37,14 +37,14 @@ toise_status hold_fold(toise_context *context, const fold_plan *plan, int64_t ro
         TOISE_TRY(divide_rows(context, plan, index, seed, &training, &test));
         TOISE_TRY(toise_hold_both(context, training, test));
     }
-    *sides = (fold_sides){training, test};
+    *sides = (toise_fold){training, test};
     return TOISE_OK;
 }
 
 static toise_status visit_fold(toise_context *context, const fold_plan *plan, int64_t round,
                                fold_visitor visit, void *state)
 {
-    fold_sides sides;
+    toise_fold sides;
     TOISE_TRY(hold_fold(context, plan, round, &sides));
     return sides.test->x.rows > 0 ? visit(state, context, sides) : TOISE_OK;
 }

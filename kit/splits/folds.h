@@ -3,10 +3,10 @@
 #ifndef SPLITS_FOLDS_H
 #define SPLITS_FOLDS_H
 
-#include <toise/data.h>
+#include <toise/kit/cross_validation.h>
 
 typedef enum {
-    FOLD_ROWS,    /* Stratified, with groups and copies kept whole. */
+    FOLD_ROWS,    /* Stratified, or forward in time, with groups and copies kept whole. */
     FOLD_CLASSES, /* The test side has other classes than the training side. */
     FOLD_TUPLES,  /* The pairs and triplets are divided, and not the rows. */
 } fold_unit;
@@ -19,17 +19,12 @@ typedef struct {
     uint64_t seed;
 } fold_plan;
 
-typedef struct {
-    const toise_data *training;
-    const toise_data *test;
-} fold_sides;
-
 /* The two sides of a round, held in scratch. Each `folds` rounds are one partition of the data, and
  * then they are shuffled anew. */
 toise_status hold_fold(toise_context *context, const fold_plan *plan, int64_t round,
-                       fold_sides *sides);
+                       toise_fold *sides);
 
-typedef toise_status (*fold_visitor)(void *state, toise_context *context, fold_sides sides);
+typedef toise_status (*fold_visitor)(void *state, toise_context *context, toise_fold sides);
 
 /* Visits each fold of one partition that has test rows, and rewinds scratch after it. */
 toise_status for_each_fold(toise_context *context, const fold_plan *plan, fold_visitor visit,

@@ -2,6 +2,8 @@
  * of its group or else with its copies. */
 #include "splits/resample.h"
 
+#include "splits/forward.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -212,6 +214,22 @@ static toise_status divide(toise_context *context, assignment *plan, int64_t tes
     return TOISE_OK;
 }
 
+static toise_status divide_by_time(toise_context *context, const fold_plan *plan, int64_t fold,
+                                   toise_data **training, toise_data **test)
+{
+    toise_fold sides;
+    TOISE_TRY(divide_forward(context, plan, fold, &sides));
+    if (!sides.test) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the rows have too few different times to run forward in %" PRId64
+                          " folds",
+                          plan->folds);
+    }
+    *training = toise_retain(sides.training);
+    *test = toise_retain(sides.test);
+    return TOISE_OK;
+}
+
 toise_status check_train_share(toise_context *context, double train)
 {
     if (!(train > 0 && train < 1)) {
@@ -238,6 +256,10 @@ toise_status toise_data_split(toise_context *context, const toise_data *data, do
     assignment plan = {
         .data = data, .bin_count = 2, .train = train, .random = toise_random_from(seed)};
     const toise_mark mark = toise_scratch_mark(context);
+    if (toise_runs_forward(data)) {
+        const fold_plan forward = {.data = data, .train = train, .seed = seed};
+        return toise_rewind(context, mark, divide_by_time(context, &forward, 0, training, test));
+    }
     return toise_rewind(context, mark, divide(context, &plan, TEST, training, test));
 }
 
@@ -247,6 +269,10 @@ toise_status toise_data_fold(toise_context *context, const toise_data *data, int
     TOISE_TRY(check_fold(context, folds, fold));
     assignment plan = {.data = data, .bin_count = folds, .random = toise_random_from(seed)};
     const toise_mark mark = toise_scratch_mark(context);
+    if (toise_runs_forward(data)) {
+        const fold_plan forward = {.data = data, .folds = folds, .seed = seed};
+        return toise_rewind(context, mark, divide_by_time(context, &forward, fold, training, test));
+    }
     return toise_rewind(context, mark, divide(context, &plan, fold, training, test));
 }
 

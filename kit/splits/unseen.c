@@ -95,7 +95,7 @@ typedef struct {
 } unseen_search;
 
 /* One fold of the rows is searched among the others. Adds its score, times its share of them. */
-static toise_status score_fold(void *state, toise_context *context, fold_sides sides)
+static toise_status score_fold(void *state, toise_context *context, toise_fold sides)
 {
     unseen_search *self = state;
     toise_model *model = NULL;
@@ -115,8 +115,10 @@ static toise_status score_unseen(toise_context *context, const toise_part *measu
         TOISE_TRY(toise_default_part(context, TOISE_DEFAULT_CLASSIFIER, NULL, &classifier));
     }
     TOISE_HOLD(context, embedded, toise_transform_data(context, model, data, &embedded));
-    const int64_t most = toise_most_folds(embedded);
-    const fold_plan plan = {.data = embedded, .folds = most < SEARCH_FOLDS ? most : SEARCH_FOLDS};
+    const toise_data *searched = embedded; /* Every row is sought once, whatever its time. */
+    TOISE_TRY(toise_without_times(context, &searched));
+    const int64_t most = toise_most_folds(searched);
+    const fold_plan plan = {.data = searched, .folds = most < SEARCH_FOLDS ? most : SEARCH_FOLDS};
     unseen_search search = {.measure = measure, .classifier = classifier, .rows = embedded->x.rows};
     TOISE_TRY(check_fold(context, plan.folds, 0));
     TOISE_TRY(for_each_fold(context, &plan, score_fold, &search));

@@ -27,10 +27,10 @@ typedef struct {
     void *state;
 } trial_run;
 
-static toise_status divide(toise_context *context, const toise_trial *trial, fold_sides *sides)
+static toise_status divide(toise_context *context, const toise_trial *trial, toise_fold *sides)
 {
     if (trial->test) {
-        *sides = (fold_sides){trial->data, trial->test};
+        *sides = (toise_fold){trial->data, trial->test};
         return TOISE_OK;
     }
     if (trial->folds > 0) {
@@ -47,7 +47,7 @@ static toise_status divide(toise_context *context, const toise_trial *trial, fol
 static toise_status attempt(toise_context *context, const toise_trial *trial,
                             toise_outcome *outcome)
 {
-    fold_sides sides;
+    toise_fold sides;
     TOISE_TRY(divide(context, trial, &sides));
     const toise_data *training = sides.training;
     const toise_data *test = sides.test;

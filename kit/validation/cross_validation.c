@@ -1,6 +1,6 @@
 /* One task takes one round through a run of candidates, with a memo open, so that they share what
  * they have in common. Unrelated candidates are a task each. */
-#include "splits/folds.h"
+#include "splits/forward.h"
 #include "supervision/judging.h"
 
 #include <stdio.h>
@@ -105,20 +105,36 @@ static fold_plan plan_of(const toise_cross_validation *rules)
         .data = rules->data, .unit = unit, .folds = rules->folds, .seed = rules->seed};
 }
 
+static bool runs_forward(const toise_cross_validation *rules)
+{
+    return plan_of(rules).unit == FOLD_ROWS && toise_runs_forward(rules->data);
+}
+
+/* Forward folds are scored from the latest back, since that is most like the rows to come. */
+static toise_status hold_round(toise_context *context, const toise_cross_validation *rules,
+                               int64_t round, toise_fold *sides)
+{
+    const fold_plan plan = plan_of(rules);
+    if (runs_forward(rules)) {
+        return divide_forward(context, &plan, plan.folds - 1 - round, sides);
+    }
+    return hold_fold(context, &plan, round, sides);
+}
+
 /* Scores the candidates from `first` to before `end`. */
 static toise_status score_round(toise_context *context, const search *state, int64_t round,
                                 int64_t first, int64_t end)
 {
-    const fold_plan plan = plan_of(state->rules);
-    fold_sides sides;
-    TOISE_TRY(hold_fold(context, &plan, round, &sides));
+    toise_fold sides;
+    TOISE_TRY(hold_round(context, state->rules, round, &sides));
     const toise_data *training = sides.training;
     const toise_data *test = sides.test;
     if (end - first > 1) {
         TOISE_TRY(toise_memo_open(context));
     }
     /* A rare class may lie wholly on the test side, and leave nothing to tell apart. */
-    const bool skipped = (training->labels && training->class_count < 2) || test->x.rows == 0;
+    const bool skipped =
+        !test || (training->labels && training->class_count < 2) || test->x.rows == 0;
     for (int64_t index = first; index < end; index++) {
         outcome *results = outcomes_of(state, index, round);
         results->skipped = skipped;
@@ -175,9 +191,10 @@ static toise_status average(toise_context *context, const search *state, int64_t
         counted += !results->skipped;
     }
     if (counted == 0) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "%s has too few rows or groups: no fold leaves two classes to train on",
-                          state->rules->name);
+        return TOISE_FAIL(
+            context, TOISE_INVALID, "%s has too few %s: no fold leaves two classes to train on",
+            state->rules->name,
+            runs_forward(state->rules) ? "classes among the earlier rows" : "rows or groups");
     }
     mean->score /= (double)counted;
     mean->merit = toise_part_is(state->rules->measure.part, TOISE_LOWER_IS_BETTER) ? -mean->score
@@ -204,7 +221,7 @@ int64_t toise_most_folds(const toise_data *data)
     if (is_judged_by_tuples(data)) {
         return tuple_count(data);
     }
-    return data->group_count > 0 ? data->group_count : data->x.rows;
+    return data->groups && !toise_runs_forward(data) ? data->group_count : data->x.rows;
 }
 
 /* A copy at today's size, whose measure is a part. */
@@ -216,6 +233,9 @@ static toise_status resolve_rules(toise_context *context, const toise_cross_vali
     const toise_part *measure = NULL;
     TOISE_TRY(toise_measure_for(context, given->measure, given->data, &measure));
     (*rules)->measure = toise_part_value(measure);
+    if (runs_forward(*rules) && given->rounds > given->folds) {
+        (*rules)->rounds = given->folds;
+    }
     return TOISE_OK;
 }
 

@@ -25,7 +25,7 @@ static void scatter(const toise_data *data, const toise_list *known, const int64
     }
 }
 
-static toise_status predict_fold(void *state, toise_context *context, fold_sides sides)
+static toise_status predict_fold(void *state, toise_context *context, toise_fold sides)
 {
     const job *self = state;
     const toise_left_out *request = self->request;
@@ -57,6 +57,7 @@ static toise_status cross_validate(toise_context *context, const toise_part *cla
                                    toise_left_out *request)
 {
     const toise_data *data = request->data;
+    TOISE_TRY(toise_without_times(context, &data));
     const int64_t most = toise_most_folds(data);
     if (most < 2 || request->folds < 2) {
         return TOISE_FAIL(context, TOISE_INVALID, "cannot make folds: %s",
@@ -83,6 +84,17 @@ static toise_status cross_validate(toise_context *context, const toise_part *cla
     return TOISE_OK;
 }
 
+static toise_status predict_given(toise_context *context, job *self)
+{
+    const toise_left_out *request = self->request;
+    toise_fill(request->predictions, 0);
+    for (int64_t i = 0; i < request->given_count; i++) {
+        const toise_mark mark = toise_scratch_mark(context);
+        TOISE_TRY(toise_rewind(context, mark, predict_fold(self, context, request->given[i])));
+    }
+    return TOISE_OK;
+}
+
 static toise_status fit(toise_context *context, toise_left_out *request, toise_model **model)
 {
     const toise_data *data = request->data;
@@ -96,7 +108,7 @@ static toise_status fit(toise_context *context, toise_left_out *request, toise_m
     }
     request->calibration = (toise_calibration){0};
     /* With groups, leave-one-out leaks through the rows of the same group, so use grouped folds. */
-    if (toise_learner_can(learner, TOISE_CAN_LEAVE_OUT) && !data->groups) {
+    if (toise_learner_can(learner, TOISE_CAN_LEAVE_OUT) && !data->groups && !request->given) {
         return toise_fit_leaving_out(context, learner, data, request->seed, request->predictions,
                                      model);
     }
@@ -109,7 +121,11 @@ static toise_status fit(toise_context *context, toise_left_out *request, toise_m
         return TOISE_FAIL(context, TOISE_INVALID, "%s does not predict the data's classes",
                           toise_part_plugin(learner)->name);
     }
-    TOISE_TRY(cross_validate(context, classifier, request));
+    if (request->given) {
+        TOISE_TRY(predict_given(context, &(job){request, classifier}));
+    } else {
+        TOISE_TRY(cross_validate(context, classifier, request));
+    }
     *model = toise_retain(whole);
     return TOISE_OK;
 }

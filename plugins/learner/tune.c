@@ -37,9 +37,9 @@ static toise_status cross_validate(toise_context *context, const tune *learner,
     if (folds < learner->folds && folds > 1) {
         TOISE_TRY(toise_warn(context, "tune used %lld folds, since the data have only so many %s",
                              (long long)units,
-                             !has_answers            ? "pairs or triplets"
-                             : data->group_count > 0 ? "groups"
-                                                     : "rows"));
+                             !has_answers           ? "pairs or triplets"
+                             : units < data->x.rows ? "groups"
+                                                    : "rows"));
     }
     toise_list *classifiers = NULL;
     TOISE_HOLD(context, classifiers, toise_list_new(context, &classifiers));

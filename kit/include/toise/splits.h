@@ -4,13 +4,22 @@
 
 #include <toise/data.h>
 
+/* Whether the data have times that are not all equal. Splits and folds of rows then run forward:
+ * they are not stratified, and every test row is later than every training row. A row is on
+ * neither side if it is later than the test rows, or if its group or a copy is on the other. */
+TOISE_API bool toise_runs_forward(const toise_data *data);
+
+/* Replaces the data by the same without times, held in scratch. */
+TOISE_API toise_status toise_without_times(toise_context *context, const toise_data **data);
+
 /* A stratified split with about the share `train` of each class, and at least a row of it, on the
  * training side. Rows keep their order. */
 TOISE_API toise_status toise_data_split(toise_context *context, const toise_data *data,
                                         double train, uint64_t seed, toise_data **training,
                                         toise_data **test);
 
-/* Fold number `fold` of `folds` stratified folds is the test side. One seed gives one partition. */
+/* Fold number `fold` of `folds` stratified folds is the test side. One seed gives one partition.
+ * Forward folds test the later half of the rows, block by block. */
 TOISE_API toise_status toise_data_fold(toise_context *context, const toise_data *data,
                                        int64_t folds, int64_t fold, uint64_t seed,
                                        toise_data **training, toise_data **test);

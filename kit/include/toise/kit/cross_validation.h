@@ -17,9 +17,11 @@ typedef struct {
     const toise_list *classifiers;
     toise_value measure; /* A part, a name, or nil for the default. */
     int64_t folds;
-    int64_t rounds; /* How many folds are scored. Past `folds`, the rows are shuffled anew. */
-    bool related;   /* Whether the candidates may share work, such as a Gram matrix. */
-    bool unseen;    /* Folds are of whole classes, and are scored as by toise_score_unseen. */
+    /* How many folds are scored. Past `folds`, the rows are shuffled anew. Forward folds are scored
+     * once at most, from the latest back. */
+    int64_t rounds;
+    bool related; /* Whether the candidates may share work, such as a Gram matrix. */
+    bool unseen;  /* Folds are of whole classes, and are scored as by toise_score_unseen. */
 } toise_cross_validation;
 
 /* How a candidate did. */
@@ -64,6 +66,11 @@ TOISE_API toise_status toise_adopt_model(toise_context *context, toise_fitting *
 /* ---- What a learner predicts for each row without that row's own label or target ---- */
 
 typedef struct {
+    const toise_data *training;
+    const toise_data *test;
+} toise_fold;
+
+typedef struct {
     const toise_part *learner; /* The default classifier follows one that does not predict. */
     const toise_data *data;    /* Dense. */
     uint64_t seed;
@@ -71,9 +78,14 @@ typedef struct {
     toise_matrix predictions; /* To fill: calibrated probabilities, or one column of numbers. */
     /* Out: what calibrates the model's probabilities likewise; zeros if they need nothing. */
     toise_calibration calibration;
+    /* Optional: the only folds to use, whatever the learner. Their test rows alone are predicted,
+     * at their `source_rows`, and nothing is calibrated. */
+    int64_t given_count;
+    const toise_fold *given;
 } toise_left_out;
 
-/* Fills the predictions, and gives the model of all the rows. */
+/* Fills the predictions, and gives the model of all the rows. Its own folds predict every row, so
+ * they do not run forward in time. */
 TOISE_API toise_status toise_fit_with_left_out(toise_context *context, toise_left_out *request,
                                                toise_model **model);
 
