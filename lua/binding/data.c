@@ -176,6 +176,12 @@ static int column_types(lua_State *L, toise_context *context)
     return 1;
 }
 
+static int runs_forward(lua_State *L, toise_context *context)
+{
+    lua_pushboolean(L, toise_runs_forward(check_data(L)));
+    return 1;
+}
+
 static int has_targets(lua_State *L, toise_context *context)
 {
     lua_pushboolean(L, check_data(L)->targets != NULL);
@@ -271,6 +277,7 @@ static const lua_function properties[] = {
     {"group_names", group_names},
     {"has_missing", has_missing},
     {"has_targets", has_targets},
+    {"runs_forward", runs_forward},
     {"schema", schema},
     {"report", report},
     {0},

@@ -43,6 +43,7 @@
 ---@field group_names string[]
 ---@field has_missing boolean
 ---@field has_targets boolean
+---@field runs_forward boolean Whether it has different times, so that its splits run forward.
 ---@field schema? table What each of the file's columns became.
 ---@field report? table How the file was read.
 ---@operator len: integer

@@ -66,7 +66,7 @@ toise_status prepare_for_gaps(toise_context *context, toise_fitting *fitting)
 {
     const toise_part *impute = NULL;
     toise_model *model = NULL;
-    if (fitting->data->has_missing) {
+    if (fitting->data->has_missing || fitting->data->column_types) {
         return TOISE_OK;
     }
     TOISE_TRY(parse_part(context, "impute", &impute));
@@ -74,15 +74,33 @@ toise_status prepare_for_gaps(toise_context *context, toise_fitting *fitting)
     return toise_add_model(context, fitting, model);
 }
 
+toise_status take_codes(toise_context *context, toise_fitting *fitting, uint64_t seed,
+                        const toise_data **data)
+{
+    const toise_part *encode = NULL;
+    toise_model *model = NULL;
+    toise_data *coded = NULL;
+    if (!(*data)->column_types) {
+        return TOISE_OK;
+    }
+    TOISE_TRY(parse_part(context, "encode", &encode));
+    TOISE_HOLD(context, model, toise_fit(context, encode, *data, seed, &model));
+    TOISE_HOLD(context, coded, toise_transform_data(context, model, *data, &coded));
+    *data = coded;
+    return fitting ? toise_add_model(context, fitting, model) : TOISE_OK;
+}
+
+/* With typed columns, the routes prepare each learner for the codes. */
 static toise_status prepare_also(toise_context *context, auto_fit *job)
 {
     const toise_value given = job->options->also;
     toise_list *also = NULL;
     TOISE_HOLD(context, also, toise_list_new(context, &also));
     for (int64_t i = 0; given.type == TOISE_LIST && i < toise_list_count(given.list); i++) {
-        const toise_part *learner = NULL;
-        TOISE_TRY(toise_prepare_learner(context, toise_list_get(given.list, i).part,
-                                        job->fitting->data, &learner));
+        const toise_part *learner = toise_list_get(given.list, i).part;
+        if (!job->fitting->data->column_types) {
+            TOISE_TRY(toise_prepare_learner(context, learner, job->fitting->data, &learner));
+        }
         TOISE_TRY(toise_list_add(context, also, toise_part_value(learner)));
     }
     job->also = also;
@@ -94,24 +112,24 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     auto_fit job = {.options = self, .fitting = fitting, .baseline = "plain 5-NN"};
     bool linear = false;
     TOISE_TRY(toise_measure_for(context, job.options->measure, fitting->data, &job.measure));
-    TOISE_TRY(prepare_also(context, &job));
+    job.is_forward = toise_runs_forward(fitting->data);
     TOISE_TRY(wants_linear(context, &job, &linear));
     if (linear) {
+        TOISE_TRY(take_codes(context, fitting, fitting->seed, &fitting->data));
+        TOISE_TRY(prepare_also(context, &job));
         return fit_linear(context, &job);
     }
+    TOISE_TRY(prepare_also(context, &job));
     toise_data *data = NULL;
-    toise_list *members = NULL;
     bool blends = false;
     TOISE_HOLD(context, data, toise_data_dense(context, fitting->data, &data));
     fitting->data = data;
     TOISE_TRY(prepare_for_gaps(context, fitting));
-    TOISE_HOLD(context, members, toise_list_new(context, &members));
-    TOISE_TRY(list_candidates(context, &(menu_request){.use = BLEND, .data = data}, members));
-    if (toise_list_count(members) > 0) {
+    if (has_few_classes(data)) {
         /* A blend is judged by its left-out predictions, which have no neighbours. */
         TOISE_TRY(toise_measure_takes_predictions(context, job.measure, data, &blends));
     }
-    return blends ? fit_blend(context, &job, members) : select_distance(context, &job);
+    return blends ? fit_blend(context, &job) : select_distance(context, &job);
 }
 
 /* It ends in a predictor, unless the data have nothing to predict or too many rows to keep. */
@@ -122,12 +140,14 @@ static uint32_t abilities(const void *self)
 
 static toise_status list_menu(const void *self, toise_context *context, toise_menu *menu)
 {
-    const menu_request request = {.use = menu->use == TOISE_MENU_PREDICTORS ? BLEND : COMPARE,
-                                  .data = menu->data};
+    menu_request request = {.use = menu->use == TOISE_MENU_PREDICTORS ? BLEND : COMPARE,
+                            .data = menu->data};
+    TOISE_TRY(take_codes(context, NULL, 0, &request.data));
     return list_candidates(context, &request, menu->learners);
 }
 
 TOISE_LEARNER(auto, .help = "Learns a distance and a predictor that suit the data",
               .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING |
-                       TOISE_TAKES_PAIRS | TOISE_TAKES_TRIPLETS | TOISE_READS_BLOCKS,
+                       TOISE_TAKES_PAIRS | TOISE_TAKES_TRIPLETS | TOISE_TAKES_COLUMNS |
+                       TOISE_READS_BLOCKS,
               .options = options, .fit = fit, .abilities = abilities, .menu = list_menu);

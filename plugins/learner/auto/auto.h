@@ -22,12 +22,13 @@ typedef struct {
     toise_fitting *fitting;
     const toise_list *also; /* The user's learners, each ready for the data. */
     const char *baseline;   /* What the first candidate is, in words. */
+    bool is_forward;        /* The candidates are judged on later rows. */
 } auto_fit;
 
 /* ---- The routes ---- */
 
-/* Blends the predictions of the menu's `members`, to which it adds the user's. */
-toise_status fit_blend(toise_context *context, const auto_fit *job, toise_list *members);
+/* Blends the predictions of the menu's learners and the user's. */
+toise_status fit_blend(toise_context *context, auto_fit *job);
 
 /* Selects one distance and one vote of neighbours, by cross-validation. */
 toise_status select_distance(toise_context *context, const auto_fit *job);
@@ -46,6 +47,11 @@ toise_cross_validation plan_folds(const auto_fit *job, const toise_data *data);
 
 /* Makes the model take gaps in a query, where its training rows have none. */
 toise_status prepare_for_gaps(toise_context *context, toise_fitting *fitting);
+
+/* Replaces data with typed columns by their codes. Unless `fitting` is NULL, it gets the stage that
+ * makes them. */
+toise_status take_codes(toise_context *context, toise_fitting *fitting, uint64_t seed,
+                        const toise_data **data);
 
 /* ---- report.c ---- */
 

@@ -3,6 +3,8 @@
  * takes that as a member too, or else as its only one. */
 #include "auto.h"
 
+#include <toise/policy.h>
+
 enum {
     FOLD_ROWS = 1000, /* On many rows plain 5-NN is scored on folds of about this size. */
     MANY_ROWS = 4000, /* Past it, groups get two folds, since every member is fitted on each. */
@@ -19,11 +21,15 @@ typedef struct {
     toise_candidate_score *scores; /* Of plain 5-NN, of each member, and of the blend. */
 } attempt;
 
-static toise_status score_plain(toise_context *context, const auto_fit *job,
-                                const toise_part *plain, toise_candidate_score *score)
+static toise_status cross_validate_plain(toise_context *context, const auto_fit *job,
+                                         const toise_part *plain, toise_candidate_score *score)
 {
     const toise_data *data = job->fitting->data;
+    TOISE_TRY(toise_without_times(context, &data));
     toise_cross_validation rules = plan_folds(job, data);
+    if (data->column_types) {
+        TOISE_TRY(toise_prepare_learner(context, plain, data, &plain));
+    }
     const int64_t folds = data->x.rows / FOLD_ROWS;
     if (folds > rules.folds && folds <= toise_most_folds(data)) {
         rules.folds = folds;
@@ -32,20 +38,14 @@ static toise_status score_plain(toise_context *context, const auto_fit *job,
     TOISE_HOLD(context, learners, toise_list_new(context, &learners));
     TOISE_TRY(toise_list_add(context, learners, toise_part_value(plain)));
     rules.candidates = rules.classifiers = learners;
-    const toise_status status = toise_cross_validate(context, &rules, score);
-    if (status == TOISE_OK || status == TOISE_CANCELLED) {
-        return status;
-    }
-    *score = (toise_candidate_score){.status = status};
-    return toise_sprintf(context, &score->failure, "%s", toise_error(context));
+    return toise_cross_validate(context, &rules, score);
 }
 
-/* The blend as the report gives it: with the measure only if that changes the model. */
-static toise_status make_blend(toise_context *context, const auto_fit *job,
-                               const toise_list *members, const toise_part **blend)
+/* Sets the options that the report gives: the measure only if that changes the model. */
+static toise_status adjust_blend(toise_context *context, const auto_fit *job,
+                                 const toise_part **blend)
 {
     const toise_data *data = job->fitting->data;
-    TOISE_TRY(make_composite(context, "blend", members, blend));
     if (data->groups && data->x.rows > MANY_ROWS) {
         TOISE_TRY(set_option(context, "folds", toise_number(2), blend));
     }
@@ -69,19 +69,59 @@ static void read_scores(const toise_map *report, int64_t count, toise_candidate_
     scores[count].score = toise_map_get(report, "score").number;
 }
 
-static toise_status try_blend(toise_context *context, const auto_fit *job,
-                              const toise_list *members, attempt *tried)
+/* The members are the menu's, if `with_menu`, and then the given ones. The blend asks for the menu
+ * itself, since that depends on the codes that it makes. */
+static toise_status try_blend(toise_context *context, const auto_fit *job, bool with_menu,
+                              const toise_list *given, attempt *tried)
 {
-    const int64_t count = toise_list_count(members);
-    tried->members = members;
-    TOISE_SCRATCH(context, tried->scores, count + 2);
-    TOISE_TRY(make_blend(context, job, members, &tried->blend));
-    const toise_part *blend = tried->blend;
+    const toise_part *blend = NULL;
+    TOISE_TRY(parse_part(context, "blend{ menu = auto }", &blend));
+    TOISE_TRY(set_option(context, "learners", toise_list_value(given), &blend));
+    if (!with_menu) {
+        TOISE_TRY(make_composite(context, "blend", given, &blend));
+    }
+    TOISE_TRY(adjust_blend(context, job, &blend));
     TOISE_TRY(set_option(context, "measure", toise_part_value(job->measure), &blend));
     TOISE_HOLD(context, tried->model,
                toise_fit(context, blend, job->fitting->data, job->fitting->seed, &tried->model));
-    read_scores(toise_model_report(tried->model), count, tried->scores + 1);
+    const toise_map *report = toise_model_report(tried->model);
+    const toise_list *menu = toise_map_get(report, "menu").list;
+    toise_list *members = NULL;
+    TOISE_HOLD(context, members, toise_list_new(context, &members));
+    for (int64_t i = 0; i < toise_list_count(menu); i++) {
+        TOISE_TRY(add_parsed(context, toise_list_get(menu, i).string, members));
+    }
+    TOISE_TRY(extend_list(context, members, given));
+    tried->members = members;
+    TOISE_SCRATCH(context, tried->scores, toise_list_count(members) + 2);
+    read_scores(report, toise_list_count(members), tried->scores + 1);
+    TOISE_TRY(make_composite(context, "blend", members, &tried->blend));
+    return adjust_blend(context, job, &tried->blend);
+}
+
+/* As a blend's only member, it is judged on the same later rows as the others were. */
+static toise_status score_plain_forward(toise_context *context, const auto_fit *job,
+                                        const toise_part *plain, toise_candidate_score *score)
+{
+    toise_list *members = NULL;
+    attempt alone = {0};
+    TOISE_HOLD(context, members, toise_list_new(context, &members));
+    TOISE_TRY(toise_list_add(context, members, toise_part_value(plain)));
+    TOISE_TRY(try_blend(context, job, false, members, &alone));
+    *score = alone.scores[1];
     return TOISE_OK;
+}
+
+static toise_status score_plain(toise_context *context, const auto_fit *job,
+                                const toise_part *plain, toise_candidate_score *score)
+{
+    const toise_status status = job->is_forward ? score_plain_forward(context, job, plain, score)
+                                                : cross_validate_plain(context, job, plain, score);
+    if (status == TOISE_OK || status == TOISE_CANCELLED) {
+        return status;
+    }
+    *score = (toise_candidate_score){.status = status};
+    return toise_sprintf(context, &score->failure, "%s", toise_error(context));
 }
 
 static bool clearly_loses(const auto_fit *job, const attempt *tried)
@@ -90,7 +130,7 @@ static bool clearly_loses(const auto_fit *job, const attempt *tried)
     const double score = tried->scores[toise_list_count(tried->members) + 1].score;
     const double error = is_loss ? score : 1 - score;
     const double plain_error = is_loss ? tried->scores[0].score : 1 - tried->scores[0].score;
-    const double rows = (double)job->fitting->data->x.rows;
+    const double rows = toise_map_get(toise_model_report(tried->model), "judged").number;
     const double chance = is_share(job->measure) ? sqrt(error / rows) : 0;
     return tried->scores[0].status == TOISE_OK &&
            plain_error < error - clear_margin * fabs(error) - chance;
@@ -107,7 +147,7 @@ static toise_status retry_with_plain(toise_context *context, const auto_fit *job
         TOISE_TRY(toise_list_add(context, members, toise_list_get(tried->members, i)));
     }
     TOISE_TRY(toise_list_add(context, members, toise_part_value(plain)));
-    TOISE_TRY(try_blend(context, job, members, tried));
+    TOISE_TRY(try_blend(context, job, false, members, tried));
     tried->scores[0] = tried->scores[kept + 1];
     return TOISE_OK;
 }
@@ -150,17 +190,18 @@ static toise_status report_blend(toise_context *context, const auto_fit *job,
     return note_copies(context, job, job->fitting->data);
 }
 
-toise_status fit_blend(toise_context *context, const auto_fit *job, toise_list *members)
+toise_status fit_blend(toise_context *context, auto_fit *job)
 {
-    const int64_t own_members = toise_list_count(members);
     const toise_part *plain = NULL;
     attempt tried = {0};
     TOISE_TRY(parse_part(context,
                          job->fitting->data->has_missing ? "pipeline{ impute, knn }"
                                                          : "pipeline{ identity, knn }",
                          &plain));
-    TOISE_TRY(extend_list(context, members, job->also));
-    TOISE_TRY(try_blend(context, job, members, &tried));
+    TOISE_TRY(try_blend(context, job, true, job->also, &tried));
+    job->is_forward = toise_map_get(toise_model_report(tried.model), "forward").boolean;
+    const toise_list *members = tried.members;
+    const int64_t own_members = toise_list_count(members) - toise_list_count(job->also);
     const toise_candidate_score *also_scores = tried.scores + 1 + own_members;
     TOISE_TRY(score_plain(context, job, plain, tried.scores));
     if (clearly_loses(job, &tried)) {

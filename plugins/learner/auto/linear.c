@@ -319,6 +319,7 @@ static toise_status pose(toise_context *context, linear_fit *self)
 toise_status fit_linear(toise_context *context, const auto_fit *job)
 {
     linear_fit self = {.job = *job};
+    self.job.is_forward &= !has_tuples(job->fitting->data);
     TOISE_TRY(pose(context, &self));
     const double columns = (double)job->fitting->data->x.columns;
     const double width = self.problem.dims ? (double)self.problem.dims : columns;
@@ -350,7 +351,7 @@ toise_status wants_linear(toise_context *context, const auto_fit *job, bool *wan
     const bool too_large_to_copy = toise_array_source(data->array, NULL) &&
                                    bytes > fmin(2e9, (double)toise_memory_limit(context) / 4);
     *wanted = job->options->linear || job->options->dims || has_tuples(data) || too_large_to_copy;
-    return !*wanted && toise_part_is(job->measure, TOISE_OF_NEIGHBORS)
+    return !*wanted && !data->column_types && toise_part_is(job->measure, TOISE_OF_NEIGHBORS)
                ? look_like_vectors(context, data, wanted)
                : TOISE_OK;
 }

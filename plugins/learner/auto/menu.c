@@ -180,6 +180,12 @@ static void measure_for_map(const menu_request *request, shape *found)
     }
 }
 
+bool has_few_classes(const toise_data *data)
+{
+    return data->class_count <= MOST_CLASSES &&
+           (double)data->x.rows * (double)data->class_count <= 2e7;
+}
+
 static toise_status measure_for_prediction(toise_context *context, const toise_data *data,
                                            shape *found)
 {
@@ -191,7 +197,7 @@ static toise_status measure_for_prediction(toise_context *context, const toise_d
     if (found->traits & WIDE) {
         found->reduced = fmin(REDUCED_COLUMNS, ceil(found->originals / 5));
     }
-    if (data->class_count <= MOST_CLASSES && found->rows * (double)data->class_count <= 2e7) {
+    if (has_few_classes(data)) {
         found->traits |= FEW_CLASSES;
     }
     if (found->columns <= fmin(2048, fmax(REDUCED_COLUMNS, 0.8 * found->originals))) {

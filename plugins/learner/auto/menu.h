@@ -20,6 +20,10 @@ typedef struct {
     bool is_huge; /* There is time for one fit alone. */
 } menu_request;
 
+/* Whether there is room for a column of predictions for each class. If not, BLEND has no learner.
+ */
+bool has_few_classes(const toise_data *data);
+
 /* Adds to a list the learners that data of this shape can afford. There may be none. */
 toise_status list_candidates(toise_context *context, const menu_request *request,
                              toise_list *learners);

@@ -40,11 +40,12 @@ static toise_status write_summary(toise_context *context, const auto_fit *job, c
     TOISE_TRY(write_score(context, job->measure, score, &own));
     TOISE_TRY(write_score(context, job->measure, plain.score, &other));
     const bool ran = plain.status == TOISE_OK;
-    return toise_sprintf(
-        context, summary, "auto chose %s. Its %s in cross-validation was %s%s %s%s %s.", learner,
-        measure == toise_part_plugin(balanced) ? "balanced accuracy" : measure->name, own,
-        ran ? ", and that of" : ", but", job->baseline,
-        ran ? "" : " could not run:", ran ? other : plain.failure);
+    return toise_sprintf(context, summary, "auto chose %s. Its %s %s was %s%s %s%s %s.", learner,
+                         measure == toise_part_plugin(balanced) ? "balanced accuracy"
+                                                                : measure->name,
+                         job->is_forward ? "on later rows" : "in cross-validation", own,
+                         ran ? ", and that of" : ", but", job->baseline,
+                         ran ? "" : " could not run:", ran ? other : plain.failure);
 }
 
 toise_status report_choice(toise_context *context, const auto_fit *job, const toise_list *learners,

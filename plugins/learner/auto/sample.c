@@ -46,6 +46,15 @@ static toise_status draw_by_class(toise_context *context, const toise_data *data
     return toise_data_rows(context, data, total, rows, subset);
 }
 
+static toise_status draw_rows(toise_context *context, const toise_data *data, int64_t count,
+                              toise_data **subset)
+{
+    int64_t *rows = NULL;
+    TOISE_SCRATCH(context, rows, count);
+    toise_sample(toise_stream(context), data->x.rows, count, rows);
+    return toise_data_rows(context, data, count, rows, subset);
+}
+
 toise_status draw_sample(toise_context *context, const toise_data *data, uint64_t seed,
                          const toise_data **sample)
 {
@@ -62,6 +71,8 @@ toise_status draw_sample(toise_context *context, const toise_data *data, uint64_
         data->labels && (!data->groups || (double)data->class_count * CLASS_ROWS > wanted);
     if (by_class) {
         TOISE_TRY(draw_by_class(context, data, share, &subset));
+    } else if (toise_runs_forward(data)) { /* A split would give the earliest rows. */
+        TOISE_TRY(draw_rows(context, data, (int64_t)wanted, &subset));
     } else {
         TOISE_TRY(toise_data_split(context, data, share, seed, &subset, &rest));
     }

@@ -6,6 +6,7 @@
 #include "sample.h"
 
 #include <string.h>
+#include <toise/policy.h>
 
 static const char *const votes[] = {
     "knn",
@@ -112,6 +113,28 @@ static toise_status warn_of_memory(toise_context *context, const selection *self
     return TOISE_OK;
 }
 
+/* The menu's distances and then the user's. With typed columns each starts with `encode`, which is
+ * thus fitted inside every fold. */
+static toise_status list_distances(toise_context *context, const auto_fit *job,
+                                   toise_list *distances)
+{
+    const toise_data *data = job->fitting->data;
+    menu_request request = {.use = DISTANCE, .data = data};
+    toise_list *bare = NULL;
+    TOISE_HOLD(context, bare, toise_list_new(context, &bare));
+    TOISE_TRY(take_codes(context, NULL, job->fitting->seed, &request.data));
+    TOISE_TRY(list_candidates(context, &request, bare));
+    TOISE_TRY(extend_list(context, bare, job->also));
+    for (int64_t i = 0; i < toise_list_count(bare); i++) {
+        const toise_part *distance = toise_list_get(bare, i).part;
+        if (data->column_types) {
+            TOISE_TRY(toise_prepare_learner(context, distance, data, &distance));
+        }
+        TOISE_TRY(toise_list_add(context, distances, toise_part_value(distance)));
+    }
+    return TOISE_OK;
+}
+
 toise_status select_distance(toise_context *context, const auto_fit *job)
 {
     toise_fitting *fitting = job->fitting;
@@ -119,16 +142,14 @@ toise_status select_distance(toise_context *context, const auto_fit *job)
     toise_list *distances = NULL;
     TOISE_TRY(draw_sample(context, fitting->data, fitting->seed, &sample));
     TOISE_HOLD(context, distances, toise_list_new(context, &distances));
-    TOISE_TRY(list_candidates(context, &(menu_request){.use = DISTANCE, .data = fitting->data},
-                              distances));
-    const int64_t first_also = 1 + toise_list_count(distances);
-    TOISE_TRY(extend_list(context, distances, job->also));
+    TOISE_TRY(list_distances(context, job, distances));
+    const int64_t first_also = 1 + toise_list_count(distances) - toise_list_count(job->also);
     selection self = {.rules = plan_folds(job, sample)};
     TOISE_HOLD(context, self.learners, toise_list_new(context, &self.learners));
     TOISE_SCRATCH(context, self.scores, 1 + toise_list_count(distances) + CLEANED);
     TOISE_TRY(try_distances(context, distances, &self));
     const int64_t first_cleaned = toise_list_count(self.learners);
-    if (sample->labels) {
+    if (sample->labels && !sample->column_types) {
         TOISE_TRY(try_cleaning(context, &self));
     }
     toise_model *model = NULL;

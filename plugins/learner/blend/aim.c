@@ -22,7 +22,12 @@ static toise_status measure_rows(toise_context *context, const scorer *self, toi
         TOISE_SCRATCH(context, labels, predicted.rows);
         TOISE_TRY(toise_scratch_copy(context, predicted, &votes));
         cast_votes(context, self->emphasis, votes, labels);
-        predictions.labels = labels;
+        /* A class that these rows lack stands as any wrong one. */
+        const int32_t classes = (int32_t)self->data->class_count;
+        for (int64_t i = 0; i < predicted.rows; i++) {
+            labels[i] = labels[i] < classes ? labels[i] : (self->data->labels[i] + 1) % classes;
+        }
+        predictions = (toise_predictions){toise_columns(predicted, 0, classes), labels};
     }
     return toise_measure_predictions(context, self->measure, &predictions, self->data, score);
 }

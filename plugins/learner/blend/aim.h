@@ -6,7 +6,7 @@
 #include <toise/kit/calibration.h>
 #include <toise/measure.h>
 
-/* Scores predictions for the rows of `data`. */
+/* Scores predictions for the rows of `data`. The columns of classes that it lacks come last. */
 typedef struct {
     const toise_data *data;
     const toise_part *measure;

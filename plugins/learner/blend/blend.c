@@ -12,6 +12,7 @@ typedef struct {
     int64_t folds;
     toise_value measure;
     bool left_out;
+    const toise_part *menu;
 } blend;
 
 enum { MOST_LEARNERS = 100 };
@@ -20,13 +21,15 @@ enum { MOST_LEARNERS = 100 };
 static const double rare_share = 0.4;
 
 static const toise_option options[] = {
-    {TOISE_FIELD(blend, learners), .types = TOISE_LIST, .kind = "learner", .rules = TOISE_REQUIRED,
+    {TOISE_FIELD(blend, learners), .types = TOISE_LIST, .kind = "learner",
      .help = "Written blend{ a, b, ... }; knn follows one that does not predict"},
     TOISE_COUNT(blend, folds, 5, 2, "For learners that cannot leave rows out by themselves"),
     TOISE_MEASURE_OPTION(blend, measure,
                          "What it aims at and reports; by default accuracy, or r2 for targets"),
     TOISE_SWITCH(blend, left_out, false,
                  "Whether the report keeps each training row's left-out prediction"),
+    TOISE_SUBPART(blend, menu, "learner", NULL,
+                  "A learner such as auto, whose menu for the data comes before `learners`"),
     {0},
 };
 
@@ -34,18 +37,20 @@ typedef struct {
     const blend *options;
     const toise_data *data;
     const toise_part *measure;
+    judging plan;
     int64_t count;
     member *members;
     double *weights;
     int64_t leader;
     scorer scorer;
-    toise_matrix left_out; /* The members', blended. */
+    toise_matrix left_out; /* The members', blended, for the judged rows. */
 } mixture;
 
 static toise_status validate(const void *self, toise_context *context)
 {
-    const int64_t count = toise_list_count(((const blend *)self)->learners.list);
-    return count >= 1 && count <= MOST_LEARNERS
+    const blend *given = self;
+    const int64_t count = toise_list_count(given->learners.list);
+    return (count >= 1 || given->menu) && count <= MOST_LEARNERS
                ? TOISE_OK
                : TOISE_FAIL(context, TOISE_INVALID, "a blend needs from 1 to %d learners",
                             MOST_LEARNERS);
@@ -85,11 +90,16 @@ static toise_status set_emphasis(toise_context *context, mixture *self, toise_ma
     const toise_data *data = self->data;
     const bool equal = toise_part_is(self->measure, TOISE_EQUAL_CLASSES);
     toise_matrix emphasis;
+    toise_matrix judged;
     TOISE_TRY(toise_scratch_matrix(context, 1, data->class_count, &emphasis));
+    TOISE_TRY(toise_scratch_matrix(context, 1, data->class_count, &judged));
     for (int64_t k = 0; k < data->class_count; k++) {
         emphasis.data[k] = equal ? 1 / (double)data->class_sizes[k] : 1;
     }
-    self->scorer = (scorer){data, self->measure, emphasis};
+    for (int64_t k = 0; k < data->class_count; k++) {
+        judged.data[k] = emphasis.data[column_of(&self->plan, k)];
+    }
+    self->scorer = (scorer){self->plan.judged, self->measure, judged};
     return data->labels ? toise_map_set_matrix(context, state, "emphasis", emphasis) : TOISE_OK;
 }
 
@@ -119,16 +129,22 @@ static toise_status bare_tree(toise_context *context, const toise_model *model, 
 
 static toise_status predict_left_out(toise_context *context, mixture *self, toise_map *state)
 {
-    const int64_t rows = self->data->x.rows;
+    const int64_t rows = self->plan.judged->x.rows;
     const int64_t columns = self->members->left_out.columns;
     TOISE_TRY(toise_scratch_matrix(context, rows, columns, &self->left_out));
-    TOISE_TRY(blend_left_out(context, self->data, self->count, self->members, self->weights,
+    TOISE_TRY(blend_left_out(context, self->plan.judged, self->count, self->members, self->weights,
                              self->left_out));
     if (self->data->labels) {
         return TOISE_OK;
     }
     toise_number_calibration calibration;
-    TOISE_TRY(aim_at_measure(context, &self->scorer, self->left_out, &calibration));
+    toise_matrix aimed = self->left_out;
+    /* The offset also takes up the drift of the later rows, which the next ones need not share. So
+     * the figure is taken without it. */
+    if (self->plan.is_forward) {
+        TOISE_TRY(toise_scratch_copy(context, self->left_out, &aimed));
+    }
+    TOISE_TRY(aim_at_measure(context, &self->scorer, aimed, &calibration));
     return toise_save_number_calibration(context, state, calibration);
 }
 
@@ -175,9 +191,54 @@ static toise_status write_report(toise_context *context, const mixture *self, to
     TOISE_TRY(toise_report_candidates(context, self->count, scores, self->leader, report));
     TOISE_TRY(toise_map_set(context, report, "score", toise_number(score)));
     TOISE_TRY(toise_map_set(context, report, "weights", toise_list_value(weights)));
-    return self->options->left_out
-               ? toise_map_set_matrix(context, report, "left_out", self->left_out)
-               : TOISE_OK;
+    TOISE_TRY(toise_map_set(context, report, "forward", toise_boolean(self->plan.is_forward)));
+    return toise_map_set(context, report, "judged", toise_number((double)self->left_out.rows));
+}
+
+static toise_status give_left_out(toise_context *context, const mixture *self,
+                                  const toise_fitting *fitting)
+{
+    toise_matrix all = self->left_out;
+    TOISE_TRY(spread_judged(context, &self->plan, &all));
+    if (fitting->left_out.data) {
+        toise_copy(all, fitting->left_out);
+    }
+    return self->options->left_out ? toise_map_set_matrix(context, fitting->report, "left_out", all)
+                                   : TOISE_OK;
+}
+
+/* The menu's learners, which the report names, and then the given ones, ready for the codes. */
+static toise_status list_members(toise_context *context, const mixture *self, toise_map *report,
+                                 toise_list **learners)
+{
+    const toise_data *coded = self->plan.coded;
+    if (self->options->menu) {
+        toise_list *texts = NULL;
+        TOISE_TRY(toise_learner_menu(context, self->options->menu, coded, TOISE_MENU_PREDICTORS,
+                                     learners));
+        TOISE_HOLD(context, texts, toise_list_new(context, &texts));
+        for (int64_t i = 0; i < toise_list_count(*learners); i++) {
+            const char *text = NULL;
+            TOISE_TRY(toise_part_expression(context, toise_list_get(*learners, i).part, &text));
+            TOISE_TRY(toise_list_add(context, texts, toise_string(text)));
+        }
+        TOISE_TRY(toise_map_set(context, report, "menu", toise_list_value(texts)));
+    } else {
+        TOISE_HOLD(context, *learners, toise_list_new(context, learners));
+    }
+    const toise_list *given = self->options->learners.list;
+    for (int64_t i = 0; i < toise_list_count(given); i++) {
+        const toise_part *learner = toise_list_get(given, i).part;
+        if (self->data->column_types) {
+            TOISE_TRY(toise_prepare_learner(context, learner, coded, &learner));
+        }
+        TOISE_TRY(toise_list_add(context, *learners, toise_part_value(learner)));
+    }
+    if (toise_list_count(*learners) == 0) {
+        return TOISE_FAIL(context, TOISE_INVALID, "the menu of %s has no learner for these data",
+                          toise_part_plugin(self->options->menu)->name);
+    }
+    return TOISE_OK;
 }
 
 /* Repeats the leader's warnings. Of failures, only a lack of memory is worth one: the others show
@@ -231,17 +292,20 @@ static toise_status learn(toise_context *context, mixture *self, toise_fitting *
                           toise_map *state)
 {
     double *losses;
+    toise_list *learners = NULL;
+    TOISE_TRY(plan_judging(context, fitting, self->options->folds, &self->plan));
+    TOISE_TRY(set_emphasis(context, self, state));
+    TOISE_TRY(list_members(context, self, fitting->report, &learners));
+    self->count = toise_list_count(learners);
     TOISE_SCRATCH(context, self->weights, self->count);
     TOISE_SCRATCH(context, losses, self->count);
-    TOISE_TRY(fit_members(context, fitting, self->options->learners.list, self->options->folds,
+    TOISE_TRY(fit_members(context, &self->plan, fitting->seed, learners, self->options->folds,
                           &self->members));
-    TOISE_TRY(
-        weigh_members(context, self->data, self->count, self->members, self->weights, losses));
+    TOISE_TRY(weigh_members(context, self->plan.judged, self->count, self->members, self->weights,
+                            losses));
     self->leader = find_leader(self, losses);
     TOISE_TRY(predict_left_out(context, self, state));
-    if (fitting->left_out.data) {
-        toise_copy(self->left_out, fitting->left_out);
-    }
+    TOISE_TRY(give_left_out(context, self, fitting));
     fitting->fixed_distance = toise_model_has_fixed_distance(self->members[self->leader].model);
     TOISE_TRY(write_report(context, self, fitting->report));
     TOISE_TRY(warn(context, self));
@@ -276,11 +340,9 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 {
     mixture work = {.options = self, .data = fitting->data};
     toise_map *state = NULL;
-    work.count = toise_list_count(work.options->learners.list);
     TOISE_TRY(toise_measure_for(context, work.options->measure, work.data, &work.measure));
     TOISE_TRY(check_outcomes(context, &work));
     TOISE_HOLD(context, state, toise_map_new(context, &state));
-    TOISE_TRY(set_emphasis(context, &work, state));
     /* The members' models go before the stage opens its own. */
     const toise_mark mark = toise_scratch_mark(context);
     TOISE_TRY(toise_rewind(context, mark, learn(context, &work, fitting, state)));
@@ -289,7 +351,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 
 TOISE_LEARNER(blend, .help = "Averages the predictions of several learners, with learned weights",
               .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING |
-                       TOISE_LEAVES_OUT,
+                       TOISE_TAKES_COLUMNS | TOISE_LEAVES_OUT,
               .options = options, .validate = validate, .fit = fit,
               .stage_size = sizeof(blend_stage), .open = open_stage, .transform = transform,
               .distance = measure_distance, .neighbors = find_neighbors, .predict = predict_classes,

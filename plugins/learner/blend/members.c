@@ -1,14 +1,15 @@
 #include "members.h"
 
 #include <stdio.h>
-#include <toise/kit/cross_validation.h>
-#include <toise/splits.h>
 
 /* Up to so many rows the members are fitted side by side. Past it, each uses all the threads. */
 enum { FEW_ROWS = 4000 };
 
+/* A calibration must raise the log-likelihood by more than its two weights would by chance. */
+static const double least_gain = 2;
+
 typedef struct {
-    const toise_data *data;
+    const judging *plan;
     uint64_t seed;
     int64_t folds;
     member *members;
@@ -24,11 +25,18 @@ static void release_models(void *object)
 
 static toise_status fit_member(toise_context *context, const ensemble *all, member *self)
 {
+    const judging *plan = all->plan;
     toise_left_out request = {.learner = self->learner,
-                              .data = all->data,
+                              .data = plan->coded,
                               .seed = all->seed,
                               .folds = all->folds,
                               .predictions = self->left_out};
+    const bool one_fit_is_honest = plan->is_reserved && !plan->coded->groups &&
+                                   toise_learner_can(self->learner, TOISE_CAN_LEAVE_OUT);
+    if (plan->fold_count > 0 && !one_fit_is_honest) {
+        request.given_count = plan->fold_count;
+        request.given = plan->folds;
+    }
     TOISE_TRY(toise_fit_with_left_out(context, &request, &self->model));
     self->calibration = request.calibration;
     return TOISE_OK;
@@ -45,7 +53,7 @@ static toise_status try_member(void *state, toise_context *context, int64_t inde
 
 static toise_status prepare(toise_context *context, const toise_list *learners, ensemble *all)
 {
-    const toise_data *data = all->data;
+    const toise_data *data = all->plan->coded;
     const int64_t count = toise_list_count(learners);
     all->members = toise_object_new(context, count + 1, sizeof(member), release_models);
     if (!all->members) {
@@ -60,14 +68,45 @@ static toise_status prepare(toise_context *context, const toise_list *learners, 
     return TOISE_OK;
 }
 
-toise_status fit_members(toise_context *context, const toise_fitting *fitting,
+static double log_likelihood(const toise_data *data, toise_matrix probabilities)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        const double weight = data->weights ? data->weights[i] : 1;
+        sum += weight > 0 ? weight * log(toise_row(probabilities, i)[data->labels[i]]) : 0;
+    }
+    return sum;
+}
+
+/* Keeps the predictions for the judged rows, and calibrates them there unless they are better as
+ * they are. */
+static toise_status judge_member(toise_context *context, const judging *plan, member *self)
+{
+    const toise_data *judged = plan->judged;
+    TOISE_TRY(take_judged(context, plan, &self->left_out));
+    if (!judged->labels || self->status != TOISE_OK) {
+        return TOISE_OK;
+    }
+    toise_calibration calibration;
+    toise_matrix calibrated;
+    TOISE_TRY(toise_fit_calibration(context, self->left_out, judged->labels, &calibration));
+    TOISE_TRY(toise_scratch_copy(context, self->left_out, &calibrated));
+    toise_calibrate(context, calibration, calibrated);
+    if (log_likelihood(judged, calibrated) > log_likelihood(judged, self->left_out) + least_gain) {
+        self->left_out = calibrated;
+        self->calibration = calibration;
+    }
+    return TOISE_OK;
+}
+
+toise_status fit_members(toise_context *context, const judging *plan, uint64_t seed,
                          const toise_list *learners, int64_t folds, member **members)
 {
     const int64_t count = toise_list_count(learners);
-    ensemble all = {.data = fitting->data, .seed = fitting->seed, .folds = folds};
+    ensemble all = {.plan = plan, .seed = seed, .folds = folds};
     TOISE_TRY(prepare(context, learners, &all));
     *members = all.members;
-    const bool together = fitting->data->x.rows <= FEW_ROWS && count > 1;
+    const bool together = plan->coded->x.rows <= FEW_ROWS && count > 1;
     const toise_loop loop = {.size = sizeof loop,
                              .count = count,
                              .work = INFINITY,
@@ -83,6 +122,9 @@ toise_status fit_members(toise_context *context, const toise_fitting *fitting,
         if (!together || all.members[i].status == TOISE_NO_MEMORY) {
             TOISE_TRY(toise_progress(context, "blend", i, count));
             TOISE_TRY(try_member(&all, context, i));
+        }
+        if (plan->fold_count > 0) {
+            TOISE_TRY(judge_member(context, plan, &all.members[i]));
         }
         any |= all.members[i].status == TOISE_OK;
     }

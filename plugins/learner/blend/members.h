@@ -1,9 +1,8 @@
-/* Fits the members of a blend, and predicts each training row without its own label or target. */
+/* Fits the members of a blend, and predicts each judged row without its own label or target. */
 #ifndef BLEND_MEMBERS_H
 #define BLEND_MEMBERS_H
 
-#include <toise/kit/calibration.h>
-#include <toise/learner.h>
+#include "judging.h"
 
 typedef struct {
     const toise_part *learner;
@@ -16,7 +15,7 @@ typedef struct {
 
 /* The members and their models last until scratch is rewound. One that fails does not stop the
  * others, but it is an error if all do. */
-toise_status fit_members(toise_context *context, const toise_fitting *fitting,
+toise_status fit_members(toise_context *context, const judging *plan, uint64_t seed,
                          const toise_list *learners, int64_t folds, member **members);
 
 #endif

@@ -10,7 +10,8 @@ local function heading(plan, data)
     output.count(#data, "row"), output.count(#data.features, "feature"),
     data.has_targets and "a target" or output.count(#data.classes, "class", "classes"), plan.folds,
     plan.unseen and " on unseen classes" or "",
-    plan.repeats > 1 and (", %d times"):format(plan.repeats) or "")
+    plan.datasets[1].forward and ", forward in time"
+      or plan.repeats > 1 and (", %d times"):format(plan.repeats) or "")
 end
 
 local function table_of(plan, group)

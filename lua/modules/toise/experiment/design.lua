@@ -8,6 +8,7 @@ local design = {}
 ---@field columns integer
 ---@field hash string Of the rows, labels and groups, with those of the test side.
 ---@field test_rows? integer If it has its own split.
+---@field forward? boolean If its splits run forward in time, and so are not repeated.
 ---@field learners string[] The expression of each learner on this set.
 
 ---@class toise.Design
@@ -67,7 +68,7 @@ function design.error_title(plan)
 end
 
 local function trials_a_cell(plan, set)
-  return set.test_rows and 1 or plan.repeats * (plan.folds or 1)
+  return set.test_rows and 1 or (set.forward and 1 or plan.repeats) * (plan.folds or 1)
 end
 
 ---@param plan toise.Design

@@ -133,12 +133,13 @@ local function read_measure(given, sets, plan)
   return measure
 end
 
-local function describe(set)
+local function describe(set, plan)
   local _, columns = set.data.x:shape()
   local hash = core.mix(core.hash(set.data), set.test and core.hash(set.test) or 0)
   return {
     name = set.name, rows = #set.data, columns = columns, hash = ("%016x"):format(hash),
     test_rows = set.test and #set.test, learners = {},
+    forward = not set.test and not plan.unseen and set.data.runs_forward or nil,
   }
 end
 
@@ -165,7 +166,7 @@ local function resolve(given)
   local measure = read_measure(given.measure, sets, plan)
   plan.datasets = {}
   for d, set in ipairs(sets) do
-    plan.datasets[d] = describe(set)
+    plan.datasets[d] = describe(set, plan)
   end
   if design.size(plan) > design.MOST_TRIALS then
     fail("this experiment has %.0f trials, and the limit is %d: lower repeats, or make several",

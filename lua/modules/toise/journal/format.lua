@@ -54,7 +54,8 @@ function format.header(plan)
     lines[#lines + 1] = plan[name] and line{ "setting", name, tostring(plan[name]) } or nil
   end
   for _, set in ipairs(plan.datasets) do
-    local fields = { "dataset", set.name, set.rows, set.test_rows or false, set.columns, set.hash }
+    local split = set.test_rows or set.forward and "forward" or false
+    local fields = { "dataset", set.name, set.rows, split, set.columns, set.hash }
     lines[#lines + 1] = line(fields, set.learners)
   end
   return table.concat(lines) .. line{ "trials", design.size(plan) }
@@ -147,11 +148,11 @@ end
 function readers.dataset(plan, fields)
   local set = {
     name = fields[2], rows = integer_in(fields[3], 0), test_rows = integer_in(fields[4], 0),
-    columns = integer_in(fields[5], 0), hash = fields[6],
+    columns = integer_in(fields[5], 0), hash = fields[6], forward = fields[4] == "forward" or nil,
     learners = table.move(fields, 7, #fields, 1, {}),
   }
   table.insert(plan.datasets, set)
-  return set.rows and set.columns and (set.test_rows or fields[4] == "")
+  return set.rows and set.columns and (set.test_rows or set.forward or fields[4] == "")
     and #set.learners == #plan.learners and { dataset = true, trials = true }
 end
 

@@ -118,7 +118,8 @@ local function provenance(plan)
   end
   for _, set in ipairs(plan.datasets) do
     lines[#lines + 1] = ("%s: %d rows%s, %d columns, hash %s"):format(set.name, set.rows,
-      set.test_rows and (" and %d test rows"):format(set.test_rows) or "", set.columns, set.hash)
+      set.test_rows and (" and %d test rows"):format(set.test_rows)
+        or set.forward and ", split once and forward in time" or "", set.columns, set.hash)
   end
   for l, name in ipairs(plan.learners) do
     local alike = true
@@ -207,7 +208,7 @@ local function json_options(plan)
     for l, name in ipairs(plan.learners) do
       learners[l] = object({ "name", "learner" }, { name = name, learner = set.learners[l] })
     end
-    datasets[d] = object({ "name", "rows", "test_rows", "columns", "hash", "learners" },
+    datasets[d] = object({ "name", "rows", "test_rows", "forward", "columns", "hash", "learners" },
       setmetatable({ learners = learners }, { __index = set }))
   end
   local keys = { "repeats", "train", "folds", "noise", "measure", "baseline", "classifier" }

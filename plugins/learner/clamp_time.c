@@ -1,0 +1,123 @@
+/* Holds each clock, a column that only rises or only falls with the rows' times, at the value that
+ * it had when the most recent rows began. Later rows then look like all the recent ones. Without
+ * it they lie ever further from the data, where a kernel predicts the mean. */
+#include <stdlib.h>
+#include <toise/learner.h>
+
+typedef struct {
+    double recent;
+} clamp_time;
+
+typedef struct {
+    toise_matrix clocks; /* A row for each: its column, its least value and its greatest. */
+} stage;
+
+/* A column that changes less often marks a few events, which later rows should keep. */
+enum { FEWEST_CHANGES = 8 };
+
+static const toise_option options[] = {
+    TOISE_RANGE(clamp_time, recent, 0.25, 0, 1,
+                "The share of the rows that count as the present; 1 makes the clocks constant"),
+    {0},
+};
+
+typedef struct {
+    double time;
+    const double *cells;
+} timed_row;
+
+static int by_time(const void *a, const void *b)
+{
+    const double first = ((const timed_row *)a)->time;
+    const double second = ((const timed_row *)b)->time;
+    return (first > second) - (first < second);
+}
+
+static bool is_clock(int64_t count, const timed_row *rows, int64_t column)
+{
+    int64_t rises = 0;
+    int64_t falls = 0;
+    for (int64_t i = 1; i < count; i++) {
+        const double change = rows[i].cells[column] - rows[i - 1].cells[column];
+        rises += change > 0;
+        falls += change < 0;
+        if (isnan(change) || (rises > 0 && falls > 0)) {
+            return false;
+        }
+    }
+    return rises + falls >= FEWEST_CHANGES;
+}
+
+static toise_status find_clocks(toise_context *context, const toise_data *data, double recent,
+                                toise_matrix *clocks)
+{
+    const int64_t count = data->x.rows;
+    timed_row *rows = NULL;
+    TOISE_SCRATCH(context, rows, count);
+    for (int64_t i = 0; i < count; i++) {
+        rows[i] = (timed_row){data->times[i], toise_row(data->x, i)};
+    }
+    qsort(rows, (size_t)count, sizeof *rows, by_time);
+    const double *first = rows[0].cells;
+    const double *present = rows[(int64_t)((1 - recent) * (double)(count - 1))].cells;
+    for (int64_t j = 0; j < data->x.columns; j++) {
+        if (is_clock(count, rows, j)) {
+            double *clock = toise_row(*clocks, clocks->rows++);
+            clock[0] = (double)j;
+            clock[1] = fmin(first[j], present[j]);
+            clock[2] = fmax(first[j], present[j]);
+        }
+    }
+    return TOISE_OK;
+}
+
+static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
+{
+    const toise_data *data = fitting->data;
+    toise_matrix clocks;
+    toise_map *state = NULL;
+    TOISE_TRY(toise_scratch_matrix(context, data->x.columns, 3, &clocks));
+    clocks.rows = 0;
+    if (data->times) {
+        TOISE_TRY(find_clocks(context, data, ((const clamp_time *)self)->recent, &clocks));
+    }
+    TOISE_HOLD(context, state, toise_map_new(context, &state));
+    TOISE_TRY(toise_map_set_matrix(context, state, "clocks", clocks));
+    return toise_add_stage(context, fitting, state);
+}
+
+static toise_status open_stage(void *self, toise_context *context, toise_opening *opening)
+{
+    toise_matrix *clocks = &((stage *)self)->clocks;
+    opening->keeps_columns = true;
+    TOISE_TRY(toise_expect_matrix(context, opening->state, "clocks", -1, 3, clocks));
+    for (int64_t i = 0; i < clocks->rows; i++) {
+        const double column = *toise_row(*clocks, i);
+        if (!(column >= 0 && column < (double)opening->inputs)) {
+            return TOISE_FAIL(context, TOISE_INVALID, "\"clocks\" holds %g, which is no column",
+                              column);
+        }
+    }
+    return TOISE_OK;
+}
+
+static toise_status transform(const void *self, toise_context *context, toise_query *query)
+{
+    const toise_matrix clocks = ((const stage *)self)->clocks;
+    toise_copy(query->x, query->result);
+    for (int64_t i = 0; i < query->x.rows; i++) {
+        for (int64_t c = 0; c < clocks.rows; c++) {
+            const double *clock = toise_row(clocks, c);
+            double *cell = toise_row(query->result, i) + (int64_t)clock[0];
+            if (!isnan(*cell)) {
+                *cell = fmin(fmax(*cell, clock[1]), clock[2]);
+            }
+        }
+    }
+    return TOISE_OK;
+}
+
+TOISE_LEARNER(clamp_time, .help = "Holds the columns that run with time at their recent values",
+              .flags = TOISE_UNSUPERVISED | TOISE_TAKES_MISSING | TOISE_TAKES_WEIGHTS,
+              .options = options, .fit = fit, .stage_size = sizeof(stage), .open = open_stage,
+              .transform = transform);
