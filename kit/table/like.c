@@ -170,8 +170,41 @@ bool schema_columns(const toise_map *schema, int64_t inputs, int64_t *columns)
     return true;
 }
 
+static bool is_zero_or_one(toise_matrix x, int64_t column)
+{
+    for (int64_t i = 0; i < x.rows; i++) {
+        const double value = toise_row(x, i)[column];
+        if (value != 0 && value != 1 && !isnan(value)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Among codes, indicators are the two or more that start their column and hold only 0 and 1. */
+static void find_coded_indicators(const toise_data *data, int64_t *first)
+{
+    const int64_t *columns = data->code_columns;
+    for (int64_t start = 0, end = 0; start < data->x.columns; start = end) {
+        while (end < data->x.columns && columns[end] == columns[start]) {
+            first[end++] = -1;
+        }
+        int64_t count = 0;
+        while (end - start > 1 && start + count < end && is_zero_or_one(data->x, start + count)) {
+            count++;
+        }
+        for (int64_t j = start; count > 1 && j < start + count; j++) {
+            first[j] = start;
+        }
+    }
+}
+
 void toise_data_categories(const toise_data *data, int64_t *first)
 {
+    if (data->code_columns && data->x.data) {
+        find_coded_indicators(data, first);
+        return;
+    }
     const bool known = schema_columns(data->schema, data->x.columns, first);
     const char *roles = toise_map_get(data->schema, "roles").string;
     for (int64_t j = 0, previous = -1; j < data->x.columns; j++) {

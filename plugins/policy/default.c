@@ -49,7 +49,13 @@ static toise_status prepare(const void *self, toise_context *context, toise_choi
 {
     toise_list *stages = NULL;
     TOISE_HOLD(context, stages, toise_list_new(context, &stages));
-    if (needs_impute(choice->learner, choice->data)) {
+    const bool fills_gaps = needs_impute(choice->learner, choice->data);
+    /* A mean of hashes is no category, so the codes come before impute. */
+    if (choice->data->column_types &&
+        (fills_gaps || !toise_learner_can(choice->learner, TOISE_CAN_TAKE_COLUMNS))) {
+        TOISE_TRY(toise_list_add(context, stages, toise_string("encode")));
+    }
+    if (fills_gaps) {
         TOISE_TRY(toise_list_add(context, stages, toise_string("impute")));
     }
     if (toise_list_count(stages) == 0) {

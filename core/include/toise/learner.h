@@ -25,6 +25,7 @@ enum {
     TOISE_TAKES_COLUMNS = 512, /* It reads column_types. Any other learner gets only numbers. */
     TOISE_LEAVES_OUT = 1024,   /* Its fit fills `left_out` when asked, and so needs no folds. */
     TOISE_UNSUPERVISED = 2048, /* Its fit reads only the rows: no label, target, pair or triplet. */
+    TOISE_KEEPS_GAPS = 4096,   /* Its stage passes NaN on, so the next one must accept it too. */
 };
 
 /* What a learner can do with the options that it has, the learners inside it included. */
@@ -34,6 +35,7 @@ enum {
     TOISE_CAN_KEEP_ROWS = 4,         /* Its model keeps training rows, and finds neighbours. */
     TOISE_CAN_LEAVE_OUT = 8,         /* As TOISE_LEAVES_OUT. */
     TOISE_CAN_FIT_UNSUPERVISED = 16, /* As TOISE_UNSUPERVISED. */
+    TOISE_CAN_TAKE_COLUMNS = 32,     /* As TOISE_TAKES_COLUMNS. */
 };
 
 /* One fit. The context's stream starts from `seed`. */
@@ -220,6 +222,13 @@ TOISE_API toise_status toise_add_linear_stage(toise_context *context, toise_fitt
  * array: it is copied if the host has only lent it. */
 TOISE_API toise_status toise_add_stage(toise_context *context, toise_fitting *fitting,
                                        const toise_map *state);
+
+/* For the stage just added, if its transform of a training row would give away that row's label or
+ * target: `codes` are the training rows as the next stage should get them, and `names` (or NULL)
+ * has the table's column for each code. While the outermost fit, trial or audit runs,
+ * toise_transform_data of the training data goes on from these codes. */
+TOISE_API void toise_set_training_codes(toise_fitting *fitting, const toise_array *codes,
+                                        const toise_list *names);
 
 /* Adds the stages and warnings of another model; if it predicts, its classes too. */
 TOISE_API toise_status toise_add_model(toise_context *context, toise_fitting *fitting,

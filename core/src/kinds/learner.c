@@ -47,6 +47,7 @@ uint32_t toise_learner_abilities(const toise_part *learner)
         slots->neighbors && !toise_part_is(learner, TOISE_FINDS_CENTERS) ? TOISE_CAN_KEEP_ROWS : 0;
     found |= toise_part_is(learner, TOISE_LEAVES_OUT) ? TOISE_CAN_LEAVE_OUT : 0;
     found |= toise_part_is(learner, TOISE_UNSUPERVISED) ? TOISE_CAN_FIT_UNSUPERVISED : 0;
+    found |= toise_part_is(learner, TOISE_TAKES_COLUMNS) ? TOISE_CAN_TAKE_COLUMNS : 0;
     return found;
 }
 

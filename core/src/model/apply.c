@@ -67,6 +67,30 @@ static toise_status raw_matrix(toise_context *context, int64_t rows, int64_t col
     return matrix->data ? TOISE_OK : TOISE_NO_MEMORY;
 }
 
+static toise_status check_output(toise_context *context, const toise_model *model, int64_t index,
+                                 toise_matrix output)
+{
+    const toise_plugin *plugin = model->stages[index]->plugin;
+    if (toise_is_finite(output)) {
+        return TOISE_OK;
+    }
+    if (!(plugin->flags & TOISE_KEEPS_GAPS)) {
+        return TOISE_FAIL(context, TOISE_DOMAIN,
+                          "%s embeds a row to numbers that are not finite: its values are too "
+                          "large for this model",
+                          plugin->name);
+    }
+    const toise_plugin *next =
+        index + 1 < model->stage_count ? model->stages[index + 1]->plugin : NULL;
+    if (next && !(next->flags & TOISE_TAKES_MISSING)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "a row lacks a number, and %s takes no missing values: fit the model "
+                          "with impute before it",
+                          next->name);
+    }
+    return TOISE_OK;
+}
+
 static toise_status run_batch(toise_context *context, const toise_model *model, int64_t count,
                               toise_matrix x, toise_matrix z)
 {
@@ -81,12 +105,7 @@ static toise_status run_batch(toise_context *context, const toise_model *model, 
         }
         TOISE_TRY(stage_call(context, next, next->slots->transform, &query));
         x = query.result;
-        if (!toise_is_finite(x)) {
-            return TOISE_FAIL(context, TOISE_DOMAIN,
-                              "%s embeds a row to numbers that are not finite: its values are too "
-                              "large for this model",
-                              next->plugin->name);
-        }
+        TOISE_TRY(check_output(context, model, i, x));
     }
     return TOISE_OK;
 }
@@ -163,9 +182,36 @@ static toise_status embed_codes(toise_context *context, const toise_model *model
     return toise_data_new(context, &description, embedded);
 }
 
+/* Passes the training codes through the remaining stages. Numbers among the codes are still in
+ * their own units. */
+static toise_status transform_training_codes(toise_context *context, const toise_model *model,
+                                             const toise_data *data, toise_data **embedded)
+{
+    const training_codes coded = model->coded;
+    toise_model front = *model;
+    front.stage_count = coded.stage_count;
+    toise_data *codes = NULL;
+    TOISE_HOLD(context, codes, embed_codes(context, &front, data, coded.codes, &codes));
+    toise_data description = *codes;
+    description.features = coded.names;
+    description.is_embedded = data->is_embedded;
+    TOISE_HOLD(context, codes, toise_data_new(context, &description, &codes));
+    const toise_model rest = {.origin.inputs = codes->x.columns,
+                              .stage_count = model->stage_count - coded.stage_count,
+                              .stages = model->stages + coded.stage_count};
+    if (active_stages(&rest, rest.stage_count) == 0) {
+        *embedded = toise_retain(codes);
+        return TOISE_OK;
+    }
+    return toise_transform_data(context, &rest, codes, embedded);
+}
+
 static toise_status transform_data(toise_context *context, const toise_model *model,
                                    const toise_data *data, toise_data **embedded)
 {
+    if (data->array == model->coded.rows) {
+        return transform_training_codes(context, model, data, embedded);
+    }
     toise_array *x = NULL;
     if (deferred(data->array) && !origin_reorders(&model->origin, data)) {
         TOISE_HOLD(context, x, toise_transform_array(context, model, data->array, &x));

@@ -49,7 +49,8 @@ static toise_status fit_both(toise_context *context, const toise_part *learner,
                              toise_model **model)
 {
     toise_model *first = NULL;
-    TOISE_HOLD(context, first, toise_fit(context, learner, data, seed, &first));
+    TOISE_HOLD(context, first,
+               fit_keeping_codes(context, learner, data, seed, (toise_matrix){0}, &first));
     if (!classifier || toise_model_predicts(first)) {
         *model = toise_retain(first);
         return TOISE_OK;
@@ -84,5 +85,8 @@ toise_status toise_fit_classifier(toise_context *context, const toise_part *lear
                                   uint64_t seed, toise_model **model)
 {
     const toise_mark mark = toise_scratch_mark(context);
-    return toise_rewind(context, mark, fit_both(context, learner, classifier, data, seed, model));
+    TOISE_TRY(
+        toise_rewind(context, mark, fit_both(context, learner, classifier, data, seed, model)));
+    model_hand_over(context, *model);
+    return TOISE_OK;
 }

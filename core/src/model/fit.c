@@ -73,6 +73,14 @@ toise_status toise_add_model(toise_context *context, toise_fitting *fitting,
     return toise_warn_all(context, toise_map_get(model->report, "warnings").list);
 }
 
+void toise_set_training_codes(toise_fitting *fitting, const toise_array *codes,
+                              const toise_list *names)
+{
+    toise_model *model = fit_of(fitting)->model;
+    model_set_training_codes(
+        model, (training_codes){fitting->data->array, codes, names, model->stage_count});
+}
+
 void toise_set_classes(toise_fitting *fitting, const toise_list *classes)
 {
     model_set_classes(fit_of(fitting)->model, classes);
@@ -176,9 +184,9 @@ static toise_status check_left_out(toise_context *context, const toise_part *lea
     return TOISE_OK;
 }
 
-toise_status toise_fit_leaving_out(toise_context *context, const toise_part *learner,
-                                   const toise_data *data, uint64_t seed, toise_matrix left_out,
-                                   toise_model **model)
+toise_status fit_keeping_codes(toise_context *context, const toise_part *learner,
+                               const toise_data *data, uint64_t seed, toise_matrix left_out,
+                               toise_model **model)
 {
     TOISE_TRY(toise_part_expect(context, learner, "learner"));
     if (left_out.data) {
@@ -188,6 +196,22 @@ toise_status toise_fit_leaving_out(toise_context *context, const toise_part *lea
     const model_origin origin = {data->x.columns, data->features, data->classes, data->schema,
                                  data->withheld};
     return model_fit(context, learner, &origin, data, seed, call_fit, &left_out, model);
+}
+
+void model_hand_over(const toise_context *context, toise_model *model)
+{
+    if (!context->scope.warnings) {
+        model_set_training_codes(model, (training_codes){0});
+    }
+}
+
+toise_status toise_fit_leaving_out(toise_context *context, const toise_part *learner,
+                                   const toise_data *data, uint64_t seed, toise_matrix left_out,
+                                   toise_model **model)
+{
+    TOISE_TRY(fit_keeping_codes(context, learner, data, seed, left_out, model));
+    model_hand_over(context, *model);
+    return TOISE_OK;
 }
 
 toise_status toise_fit(toise_context *context, const toise_part *learner, const toise_data *data,

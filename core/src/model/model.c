@@ -17,9 +17,21 @@ static void destroy_stage(void *object)
     toise_release(done->state);
 }
 
+void model_set_training_codes(toise_model *model, training_codes coded)
+{
+    toise_retain(coded.rows);
+    toise_retain(coded.codes);
+    toise_retain(coded.names);
+    toise_release(model->coded.rows);
+    toise_release(model->coded.codes);
+    toise_release(model->coded.names);
+    model->coded = coded;
+}
+
 static void destroy_model(void *object)
 {
-    const toise_model *model = object;
+    toise_model *model = object;
+    model_set_training_codes(model, (training_codes){0});
     for (int64_t i = 0; i < model->stage_count; i++) {
         toise_release(model->stages[i]);
     }
@@ -144,6 +156,9 @@ toise_status model_open_stage(toise_context *context, toise_model *model,
 
 toise_status model_append(toise_context *context, toise_model *model, const toise_model *other)
 {
+    if (other->coded.rows && model->stage_count == 0) {
+        model_set_training_codes(model, other->coded);
+    }
     for (int64_t i = 0; i < other->stage_count; i++) {
         TOISE_TRY(add_stage(context, model, other->stages[i]));
     }

@@ -32,6 +32,14 @@ typedef struct {
     unsigned withheld; /* The permissions that the model's file does not get. */
 } model_origin;
 
+/* What the first stages make of the training rows: see toise_set_training_codes. */
+typedef struct {
+    const toise_array *rows; /* The training rows. NULL if there are no such codes. */
+    const toise_array *codes;
+    const toise_list *names;
+    int64_t stage_count; /* The stages that the codes have been through. */
+} training_codes;
+
 /* The rows of a model's `columns`. */
 enum { COLUMN_MEAN, COLUMN_DEVIATION, COLUMN_LEAST, COLUMN_GREATEST, COLUMN_SUMMARIES };
 
@@ -48,6 +56,7 @@ struct toise_model {
     /* For a last stage that kept only some of those rows: the position of each. */
     const toise_array *kept_rows;
     bool fixed_distance;
+    training_codes coded;
     int64_t stage_count;
     const stage **stages;
 };
@@ -67,6 +76,9 @@ toise_status model_open_stage(toise_context *context, toise_model *model,
 
 /* Adds all the stages of another model; if it predicts, its classes too. */
 toise_status model_append(toise_context *context, toise_model *model, const toise_model *other);
+
+/* Retains the new codes, and releases the old. */
+void model_set_training_codes(toise_model *model, training_codes coded);
 
 /* Keeps what names the rows of the training data, and what importances need of their columns. */
 toise_status model_remember_data(toise_context *context, toise_model *model,
@@ -122,6 +134,14 @@ typedef toise_status (*fit_body)(void *state, toise_context *context, toise_fitt
 toise_status model_fit(toise_context *context, const toise_part *learner,
                        const model_origin *origin, const toise_data *data, uint64_t seed,
                        fit_body body, void *state, toise_model **model);
+
+/* toise_fit_leaving_out, but even the model of an outermost fit keeps its training codes. */
+toise_status fit_keeping_codes(toise_context *context, const toise_part *learner,
+                               const toise_data *data, uint64_t seed, toise_matrix left_out,
+                               toise_model **model);
+
+/* Drops the training codes if the model goes to the host, so that it answers as its file will. */
+void model_hand_over(const toise_context *context, toise_model *model);
 
 /* toise_fit, as one fit calls another: the model remembers nothing of the data, and only its report
  * has the warnings. */

@@ -105,6 +105,7 @@ static toise_status copy_front(toise_context *context, const toise_model *model,
     toise_model front = *model;
     front.stage_count = count;
     front.kept_rows = NULL;
+    front.coded = (training_codes){0};
     TOISE_TRY(model_start(context, &model->origin, copy));
     (*copy)->report = toise_retain(model->report);
     (*copy)->columns = toise_retain(model->columns);
@@ -222,6 +223,7 @@ toise_status toise_embed_queries(toise_context *context, const toise_model *mode
     rest.stage_count = 1;
     rest.columns = NULL;
     rest.background = NULL;
+    rest.coded = (training_codes){0};
     TOISE_TRY(copy_front(context, model, model->stage_count - 1, &front));
     TOISE_HOLD(context, *embedded, toise_transform_data(context, front, data, embedded));
     TOISE_TRY(model_start(context, &rest.origin, tail));

@@ -27,7 +27,7 @@ TOISE_API toise_status toise_data_from_columns_for(toise_context *context, int64
 
 /* Finds the indicators of each categorical column, which are adjacent features. For each feature j,
  * first[j] is the first indicator of its column, or -1 if it is a column of numbers. All are -1 for
- * data without a schema, such as those that a stage has transformed. */
+ * data that have neither a schema nor `code_columns`. */
 TOISE_API void toise_data_categories(const toise_data *data, int64_t *first);
 
 #endif

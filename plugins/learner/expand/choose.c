@@ -189,7 +189,13 @@ toise_status choose_codes(toise_context *context, const expand *options, const t
 
     *book = (code_book){.codes = self.codes, .quantiles = self.quantiles, .columns = book->columns};
     for (int64_t j = 0; j < inputs; j++) {
-        book->columns[j] = book->columns[j] < 0 ? j : book->columns[j];
+        const bool continues =
+            data->code_columns && j > 0 && data->code_columns[j] == data->code_columns[j - 1];
+        if (continues) {
+            book->columns[j] = book->columns[j - 1];
+        } else if (book->columns[j] < 0) {
+            book->columns[j] = j;
+        }
         for (int64_t i = 0; i < self.counts[j]; i++) {
             book->codes[book->count++] = self.codes[j * self.room + i];
         }

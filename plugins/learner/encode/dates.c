@@ -1,0 +1,126 @@
+#include "dates.h"
+
+/* Models hold these numbers. */
+typedef enum {
+    ELAPSED,
+    WEEKDAY,
+    HOUR,
+    YEAR_SINE,
+    YEAR_COSINE,
+    DAY_SINE,
+    DAY_COSINE,
+    GAP,
+    KINDS
+} kind;
+
+/* The columns of a table. */
+enum { KIND, MEAN, SCALE, FIELDS };
+
+enum { DAY = 24 * 3600, WEEK = 7 * DAY, YEAR = 31556952 /* The Gregorian calendar's mean. */ };
+
+/* A cycle that the rows do not complete says nothing that the elapsed time does not, and would
+ * mislead on later rows. A little less will do: the days of one year span only 364. */
+static const double periods[KINDS] = {[WEEKDAY] = WEEK,     [HOUR] = DAY,     [YEAR_SINE] = YEAR,
+                                      [YEAR_COSINE] = YEAR, [DAY_SINE] = DAY, [DAY_COSINE] = DAY};
+static const double least_share_of_period = 0.85;
+
+/* A code that varies less than this is constant but for rounding. */
+static const double least_deviation = 1e-9;
+
+/* From 0 to 1. */
+static double phase(double seconds, double period)
+{
+    return (seconds - period * floor(seconds / period)) / period;
+}
+
+static double raw_code(kind which, double seconds)
+{
+    switch (which) {
+    case ELAPSED:
+        return seconds;
+    case WEEKDAY: /* Monday is 0, and 1970 began on a Thursday. */
+        return floor(7 * phase(floor(seconds / DAY) + 3.5, 7));
+    case HOUR:
+        return 24 * phase(seconds, DAY);
+    case YEAR_SINE:
+    case DAY_SINE:
+        return sin(2 * M_PI * phase(seconds, periods[which]));
+    case YEAR_COSINE:
+    case DAY_COSINE:
+        return cos(2 * M_PI * phase(seconds, periods[which]));
+    default:
+        return isnan(seconds);
+    }
+}
+
+static double span_of(const toise_data *data, int64_t input)
+{
+    double first = INFINITY;
+    double last = -INFINITY;
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        if (weight_of(data, i) > 0) {
+            first = fmin(first, toise_row(data->x, i)[input]);
+            last = fmax(last, toise_row(data->x, i)[input]);
+        }
+    }
+    return last - first;
+}
+
+/* Fills a row of the table, and says whether the code varies. */
+static bool measure_code(const toise_data *data, int64_t input, kind which, double *row)
+{
+    double total = 0;
+    double mean = 0;
+    double squares = 0;
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        const double value = raw_code(which, toise_row(data->x, i)[input]);
+        const double weight = weight_of(data, i);
+        if (!isnan(value) && weight > 0) {
+            const double change = value - mean;
+            total += weight;
+            mean += change * (weight / total);
+            squares += weight * change * (value - mean);
+        }
+    }
+    const double deviation = sqrt(squares / total);
+    row[KIND] = which;
+    row[MEAN] = mean;
+    row[SCALE] = which == GAP ? 1 : 1 / deviation;
+    return deviation > least_deviation && isfinite(deviation);
+}
+
+toise_status fit_dates(toise_context *context, const toise_data *data, int64_t input,
+                       toise_matrix *table)
+{
+    TOISE_TRY(toise_scratch_matrix(context, KINDS, FIELDS, table));
+    const double span = span_of(data, input);
+    int64_t count = 0;
+    for (kind which = 0; which < KINDS; which++) {
+        if (span >= least_share_of_period * periods[which] &&
+            measure_code(data, input, which, toise_row(*table, count))) {
+            count++;
+        }
+    }
+    table->rows = count;
+    return toise_poll(context);
+}
+
+bool is_date_table(toise_matrix table)
+{
+    bool valid = table.columns == FIELDS;
+    for (int64_t k = 0; valid && k < table.rows; k++) {
+        valid = toise_row(table, k)[KIND] >= 0 && toise_row(table, k)[KIND] < KINDS;
+    }
+    return valid;
+}
+
+void code_dates(toise_matrix table, toise_matrix cells, toise_matrix codes)
+{
+    for (int64_t i = 0; i < cells.rows; i++) {
+        for (int64_t k = 0; k < table.rows; k++) {
+            const double *row = toise_row(table, k);
+            const double value = raw_code((kind)row[KIND], *toise_row(cells, i));
+            toise_row(codes, i)[k] = isnan(value) ? 0 : (value - row[MEAN]) * row[SCALE];
+        }
+    }
+}

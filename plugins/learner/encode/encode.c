@@ -1,0 +1,313 @@
+/* Turns dates, large categories and text into numbers. Other columns pass through.
+ *
+ * A category or a text is regressed on the virtual points, as in RML. Each training row gets the
+ * prediction that was made without its fold, so its codes are no better than a new row's. */
+#include "dates.h"
+#include "stage.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <toise/columns.h>
+
+typedef struct {
+    bool reserve;
+} encode;
+
+static const toise_option options[] = {
+    TOISE_SWITCH(encode, reserve, false,
+                 "Whether the outcomes of a fifth of the rows stay out of every training row's "
+                 "means, so that later stages can be judged on those rows"),
+    {0},
+};
+
+enum {
+    /* A distance learns a weight for each of so many indicators as well as it could use means. */
+    FEW_LEVELS = 12,
+    /* Pairs are made of the categories with the most levels, if they have more than so many. */
+    PAIRED_CATEGORIES = 6,
+    FEWEST_PAIRED_LEVELS = 30,
+    /* A model keeps at most so many levels of a category, and of a pair. */
+    MOST_LEVELS = 1 << 18,
+    MOST_PAIRS = 1 << 16,
+    /* With more classes than these, the virtual points are random. */
+    MOST_MEANS = 8,
+    MOST_TEXT_PREDICTIONS = 100,
+    TEXT_AXES = 12,
+    /* Among random points with so many coordinates, one pair in thousands is half as far apart as
+       the usual pair. */
+    SCATTERED_CODES = 16,
+};
+
+/* Means need levels that repeat. A text needs more of that, as it has other codes too. */
+static const double least_repeated = 0.05;
+static const double least_repeated_text = 0.5;
+
+typedef struct {
+    category inputs;
+    int64_t levels;
+    const char *name;
+} large_category;
+
+typedef struct {
+    const toise_data *data;
+    outcomes known;
+    toise_matrix points; /* For the means. */
+    int64_t column;      /* The number of the column that is being coded... */
+    const char *name;    /* ...and its name, or NULL. */
+    large_category *large;
+    int64_t large_count;
+    toise_list *coders;
+    toise_list *blocks; /* Each coder's codes of the training rows. */
+    toise_list *names;
+    int64_t code_count;
+    bool supervised;
+} encoding;
+
+/* The array is held in scratch. */
+static toise_status new_block(toise_context *context, const encoding *self, int64_t count,
+                              toise_array **block)
+{
+    TOISE_HOLD(context, *block, toise_array_new(context, self->data->x.rows, count, block));
+    return TOISE_OK;
+}
+
+/* Without a `block`, the training rows are coded as any others. */
+static toise_status add_coder(toise_context *context, encoding *self, coder added,
+                              toise_array *block)
+{
+    if (!block) {
+        TOISE_TRY(new_block(context, self, added.count, &block));
+        TOISE_TRY(run_coder(context, &added, self->data->x, block->matrix));
+    }
+    added.column = self->column;
+    self->code_count += added.count;
+    for (int64_t k = 0; self->name && k < added.count; k++) {
+        const toise_value name = added.kind == COPY
+                                     ? toise_list_get(self->data->features, added.inputs.first + k)
+                                     : toise_string(self->name);
+        TOISE_TRY(toise_list_add(context, self->names, name));
+    }
+    TOISE_TRY(write_coder(context, &added, self->coders));
+    return toise_list_add(context, self->blocks, toise_array_value(block));
+}
+
+static toise_status add_means(toise_context *context, encoding *self, const levels *found,
+                              category inputs, category other)
+{
+    coder means = {
+        .kind = MEANS, .inputs = inputs, .other = other, .count = self->points.columns + 1};
+    toise_array *block = NULL;
+    TOISE_TRY(new_block(context, self, means.count, &block));
+    TOISE_TRY(fit_levels(context, &self->known, found, self->points,
+                         other.width > 0 ? MOST_PAIRS : MOST_LEVELS, block->matrix, &means.table));
+    if (means.table.rows == 0) {
+        return TOISE_OK;
+    }
+    self->supervised = true;
+    return add_coder(context, self, means, block);
+}
+
+static toise_status add_category(toise_context *context, encoding *self, category inputs,
+                                 double least)
+{
+    levels found;
+    TOISE_TRY(find_levels(context, &self->known, inputs, (category){0}, &found));
+    if (found.count < 2 || found.repeated < least) {
+        return TOISE_OK;
+    }
+    if (found.count > FEWEST_PAIRED_LEVELS) {
+        self->large[self->large_count++] = (large_category){inputs, found.count, self->name};
+    }
+    return add_means(context, self, &found, inputs, (category){0});
+}
+
+static toise_status add_date(toise_context *context, encoding *self, category inputs)
+{
+    coder date = {.kind = DATE, .inputs = inputs};
+    TOISE_TRY(fit_dates(context, self->data, inputs.first, &date.table));
+    date.count = date.table.rows;
+    return date.count > 0 ? add_coder(context, self, date, NULL) : TOISE_OK;
+}
+
+static toise_status add_text(toise_context *context, encoding *self, category inputs)
+{
+    const toise_data *data = self->data;
+    int32_t *folds = NULL;
+    TOISE_SCRATCH(context, folds, data->x.rows);
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        folds[i] = self->known.fold_of[i] % TEXT_FOLDS;
+    }
+    toise_text_problem problem = {.cells = toise_columns(data->x, inputs.first, 1),
+                                  .weights = data->weights,
+                                  .folds = folds,
+                                  .fold_count = TEXT_FOLDS,
+                                  .axes = TEXT_AXES};
+    TOISE_TRY(virtual_points(context, data, MOST_TEXT_PREDICTIONS, &problem.points));
+    coder text = {.kind = TEXT, .inputs = inputs, .count = problem.points.columns + problem.axes};
+    toise_array *block = NULL;
+    toise_map *state = NULL;
+    TOISE_TRY(new_block(context, self, text.count, &block));
+    TOISE_HOLD(context, state, toise_text_fit(context, &problem, block->matrix, &state));
+    text.text_state = state;
+    self->supervised |= problem.points.columns > 0;
+    return add_coder(context, self, text, block);
+}
+
+static toise_status add_column(toise_context *context, encoding *self, category inputs)
+{
+    const toise_column_type *types = self->data->column_types;
+    const bool has_outcomes = self->points.columns > 0;
+    switch (types ? types[inputs.first] : TOISE_COLUMN_NUMBER) {
+    case TOISE_COLUMN_DATE:
+        return add_date(context, self, inputs);
+    case TOISE_COLUMN_TEXT:
+        TOISE_TRY(add_text(context, self, inputs));
+        return has_outcomes ? add_category(context, self, inputs, least_repeated_text) : TOISE_OK;
+    case TOISE_COLUMN_CATEGORY:
+        if (has_outcomes) {
+            return add_category(context, self, inputs, least_repeated);
+        }
+        return add_coder(context, self,
+                         (coder){.kind = SCATTER, .inputs = inputs, .count = SCATTERED_CODES},
+                         NULL);
+    default:
+        TOISE_TRY(add_coder(context, self,
+                            (coder){.kind = COPY, .inputs = inputs, .count = inputs.width}, NULL));
+        if (has_outcomes && inputs.width > FEW_LEVELS) {
+            self->column++; /* The means' weights have nothing to do with the indicators'. */
+            return add_category(context, self, inputs, least_repeated);
+        }
+        return TOISE_OK;
+    }
+}
+
+/* A pair adds nothing if one of the two decides the other. */
+static toise_status add_pair(toise_context *context, encoding *self, large_category larger,
+                             large_category smaller)
+{
+    levels found;
+    TOISE_TRY(find_levels(context, &self->known, larger.inputs, smaller.inputs, &found));
+    if (found.count == larger.levels || found.repeated < least_repeated) {
+        return TOISE_OK;
+    }
+    self->column++;
+    if (self->name) {
+        TOISE_TRY(toise_sprintf(context, &self->name, "%s with %s", larger.name, smaller.name));
+    }
+    return add_means(context, self, &found, larger.inputs, smaller.inputs);
+}
+
+static int by_falling_levels(const void *left, const void *right)
+{
+    const large_category *a = left;
+    const large_category *b = right;
+    if (a->levels != b->levels) {
+        return a->levels > b->levels ? -1 : 1;
+    }
+    return a->inputs.first < b->inputs.first ? -1 : 1;
+}
+
+static toise_status add_pairs(toise_context *context, encoding *self)
+{
+    qsort(self->large, (size_t)self->large_count, sizeof *self->large, by_falling_levels);
+    for (int64_t second = 1; second < self->large_count && second < PAIRED_CATEGORIES; second++) {
+        for (int64_t first = 0; first < second; first++) {
+            const toise_mark mark = toise_scratch_mark(context);
+            TOISE_TRY(toise_rewind(
+                context, mark, add_pair(context, self, self->large[first], self->large[second])));
+        }
+    }
+    return TOISE_OK;
+}
+
+/* Indicators are called "column=level". */
+static toise_status name_column(toise_context *context, const toise_data *data, category inputs,
+                                const char **name)
+{
+    *name = toise_list_get(data->features, inputs.first).string;
+    if (!*name || inputs.width == 1) {
+        return TOISE_OK;
+    }
+    return toise_sprintf(context, name, "%.*s", (int)strcspn(*name, "="), *name);
+}
+
+static toise_status add_columns(toise_context *context, encoding *self)
+{
+    const toise_data *data = self->data;
+    int64_t *firsts = NULL;
+    TOISE_SCRATCH(context, firsts, data->x.columns);
+    TOISE_SCRATCH(context, self->large, data->x.columns);
+    toise_data_categories(data, firsts);
+    for (category inputs = {0}; inputs.first < data->x.columns; inputs.first += inputs.width) {
+        inputs.width = 1;
+        while (inputs.first + inputs.width < data->x.columns &&
+               firsts[inputs.first + inputs.width] == inputs.first) {
+            inputs.width++;
+        }
+        self->column++;
+        TOISE_TRY(name_column(context, data, inputs, &self->name));
+        const toise_mark mark = toise_scratch_mark(context);
+        TOISE_TRY(toise_rewind(context, mark, add_column(context, self, inputs)));
+    }
+    TOISE_TRY(add_pairs(context, self));
+    if (self->code_count == 0) { /* No column varies: all rows become 0. */
+        return add_coder(context, self, (coder){.kind = ZERO, .inputs = {0, 1}, .count = 1}, NULL);
+    }
+    return TOISE_OK;
+}
+
+static toise_status hand_on_codes(toise_context *context, const encoding *self,
+                                  toise_fitting *fitting)
+{
+    toise_array *codes = NULL;
+    TOISE_TRY(new_block(context, self, self->code_count, &codes));
+    for (int64_t i = 0, first = 0; i < toise_list_count(self->blocks); i++) {
+        const toise_matrix block = toise_list_get(self->blocks, i).array->matrix;
+        toise_copy(block, toise_columns(codes->matrix, first, block.columns));
+        first += block.columns;
+    }
+    toise_set_training_codes(fitting, codes, self->data->features ? self->names : NULL);
+    return TOISE_OK;
+}
+
+static toise_status report_reserved(toise_context *context, const outcomes *known,
+                                    toise_map *report)
+{
+    double *rows = NULL;
+    int64_t count = 0;
+    TOISE_SCRATCH(context, rows, known->data->x.rows);
+    for (int64_t i = 0; i < known->data->x.rows; i++) {
+        if (is_reserved(known, i)) {
+            rows[count++] = (double)i;
+        }
+    }
+    if (count == 0) {
+        return TOISE_OK;
+    }
+    return toise_map_set_matrix(context, report, "reserved", toise_view(rows, 1, count));
+}
+
+static toise_status fit(const void *settings, toise_context *context, toise_fitting *fitting)
+{
+    encoding self = {.data = fitting->data};
+    toise_map *state = NULL;
+    TOISE_HOLD(context, self.coders, toise_list_new(context, &self.coders));
+    TOISE_HOLD(context, self.blocks, toise_list_new(context, &self.blocks));
+    TOISE_HOLD(context, self.names, toise_list_new(context, &self.names));
+    TOISE_HOLD(context, state, toise_map_new(context, &state));
+    TOISE_TRY(deal_rows(context, self.data, ((const encode *)settings)->reserve, &self.known));
+    TOISE_TRY(virtual_points(context, self.data, MOST_MEANS, &self.points));
+    TOISE_TRY(add_columns(context, &self));
+    TOISE_TRY(toise_map_set(context, state, "coders", toise_list_value(self.coders)));
+    TOISE_TRY(toise_add_stage(context, fitting, state));
+    TOISE_TRY(hand_on_codes(context, &self, fitting));
+    TOISE_TRY(
+        toise_map_set(context, fitting->report, "supervised", toise_boolean(self.supervised)));
+    return self.supervised ? report_reserved(context, &self.known, fitting->report) : TOISE_OK;
+}
+
+TOISE_LEARNER(encode, .help = "Turns dates, large categories and text into numbers",
+              .flags = TOISE_TAKES_COLUMNS | TOISE_TAKES_MISSING | TOISE_KEEPS_GAPS |
+                       TOISE_TAKES_WEIGHTS,
+              .options = options, .fit = fit, .stage_size = sizeof(encode_stage),
+              .open = open_stage, .transform = transform);

@@ -1,0 +1,148 @@
+#include "outcomes.h"
+
+#include <toise/kit/copies.h>
+
+static toise_status sort_into_blocks(toise_context *context, int64_t rows, const int32_t *block_of,
+                                     partition *blocks)
+{
+    int64_t *ends = NULL;
+    TOISE_SCRATCH(context, ends, blocks->count + 2);
+    TOISE_SCRATCH(context, blocks->rows, rows);
+    for (int64_t i = 0; i < rows; i++) {
+        ends[block_of[i] + 2]++;
+    }
+    for (int64_t block = 0; block < blocks->count; block++) {
+        ends[block + 2] += ends[block + 1];
+    }
+    for (int64_t i = 0; i < rows; i++) {
+        blocks->rows[ends[block_of[i] + 1]++] = i;
+    }
+    blocks->starts = ends;
+    return TOISE_OK;
+}
+
+static toise_status find_units(toise_context *context, const toise_data *data, partition *units)
+{
+    if (data->groups) {
+        units->count = data->group_count;
+        return sort_into_blocks(context, data->x.rows, data->groups, units);
+    }
+    toise_copies copies;
+    int32_t *sets = NULL;
+    TOISE_TRY(toise_find_copies(context, data, &copies));
+    TOISE_SCRATCH(context, sets, data->x.rows);
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        sets[i] = (int32_t)copies.set[i];
+    }
+    units->count = copies.count;
+    return sort_into_blocks(context, data->x.rows, sets, units);
+}
+
+/* Units take turns whatever their size, and those without weight take none. So a row of weight 2
+ * lands where two copies would. The folds are not stratified, as each fold's share of a class
+ * would then depend on the row's own label. */
+toise_status deal_rows(toise_context *context, const toise_data *data, bool reserves,
+                       outcomes *self)
+{
+    *self = (outcomes){.data = data, .folds.count = FOLDS, .reserves = reserves};
+    TOISE_TRY(find_units(context, data, &self->units));
+    const partition units = self->units;
+    int64_t *order = NULL;
+    int64_t count = 0;
+    TOISE_SCRATCH(context, order, units.count);
+    TOISE_SCRATCH(context, self->fold_of, data->x.rows);
+    for (int64_t unit = 0; unit < units.count; unit++) {
+        double weight = 0;
+        for (int64_t i = units.starts[unit]; i < units.starts[unit + 1]; i++) {
+            weight += weight_of(data, units.rows[i]);
+        }
+        if (weight > 0) {
+            order[count++] = unit;
+        }
+    }
+    toise_shuffle(toise_stream(context), count, order);
+    for (int64_t turn = 0; turn < count; turn++) {
+        for (int64_t i = units.starts[order[turn]]; i < units.starts[order[turn] + 1]; i++) {
+            self->fold_of[units.rows[i]] = (int32_t)(turn % FOLDS);
+        }
+    }
+    return sort_into_blocks(context, data->x.rows, self->fold_of, &self->folds);
+}
+
+/* Each class has an axis, but two classes share one. If the axes are too few, a class gets a random
+ * point of about length 1 instead. */
+static void place_class(int32_t label, int64_t class_count, int64_t width, double *point)
+{
+    if (class_count == 2) {
+        point[0] = label;
+    } else if (class_count == width) {
+        point[label] = 1;
+    } else {
+        toise_random random = toise_random_from((uint64_t)label);
+        for (int64_t k = 0; k < width; k++) {
+            point[k] = (2 * toise_random_uniform(&random) - 1) * sqrt(3 / (double)width);
+        }
+    }
+}
+
+static toise_status center(toise_context *context, const toise_data *data, toise_matrix points)
+{
+    double *mean = NULL;
+    double total = 0;
+    TOISE_SCRATCH(context, mean, points.columns);
+    for (int64_t i = 0; i < points.rows; i++) {
+        total += weight_of(data, i);
+        const double share = total > 0 ? weight_of(data, i) / total : 0;
+        for (int64_t k = 0; k < points.columns; k++) {
+            mean[k] += share * (toise_row(points, i)[k] - mean[k]);
+        }
+    }
+    for (int64_t i = 0; i < points.rows; i++) {
+        for (int64_t k = 0; k < points.columns; k++) {
+            toise_row(points, i)[k] -= mean[k];
+        }
+    }
+    return TOISE_OK;
+}
+
+/* The targets are first brought below 1, so that no square overflows. */
+static toise_status standardise_targets(toise_context *context, const toise_data *data,
+                                        toise_matrix points)
+{
+    double largest = 0;
+    for (int64_t i = 0; i < points.rows; i++) {
+        largest = fmax(largest, fabs(data->targets[i]));
+    }
+    for (int64_t i = 0; largest > 0 && i < points.rows; i++) {
+        points.data[i] = data->targets[i] / largest;
+    }
+    TOISE_TRY(center(context, data, points));
+    double squares = 0;
+    double total = 0;
+    for (int64_t i = 0; i < points.rows; i++) {
+        squares += weight_of(data, i) * points.data[i] * points.data[i];
+        total += weight_of(data, i);
+    }
+    toise_scale(points.data, points.data, points.rows, squares > 0 ? sqrt(total / squares) : 0);
+    return TOISE_OK;
+}
+
+toise_status virtual_points(toise_context *context, const toise_data *data, int64_t most,
+                            toise_matrix *points)
+{
+    const int64_t classes = data->class_count;
+    if (data->targets) {
+        TOISE_TRY(toise_scratch_matrix(context, data->x.rows, 1, points));
+        return standardise_targets(context, data, *points);
+    }
+    if (classes < 2) {
+        *points = (toise_matrix){.rows = data->x.rows};
+        return TOISE_OK;
+    }
+    const int64_t axes = classes == 2 ? 1 : classes;
+    TOISE_TRY(toise_scratch_matrix(context, data->x.rows, axes < most ? axes : most, points));
+    for (int64_t i = 0; i < points->rows; i++) {
+        place_class(data->labels[i], classes, points->columns, toise_row(*points, i));
+    }
+    return center(context, data, *points);
+}
