@@ -49,13 +49,14 @@ static toise_status prepare(const void *self, toise_context *context, toise_choi
 {
     toise_list *stages = NULL;
     TOISE_HOLD(context, stages, toise_list_new(context, &stages));
-    const bool fills_gaps = needs_impute(choice->learner, choice->data);
-    /* A mean of hashes is no category, so the codes come before impute. */
-    if (choice->data->column_types &&
-        (fills_gaps || !toise_learner_can(choice->learner, TOISE_CAN_TAKE_COLUMNS))) {
+    /* A learner that takes typed columns sees to their gaps too: a mean of hashes is no category.
+     */
+    const bool typed = choice->data->column_types;
+    const bool encodes = typed && !toise_learner_can(choice->learner, TOISE_CAN_TAKE_COLUMNS);
+    if (encodes) {
         TOISE_TRY(toise_list_add(context, stages, toise_string("encode")));
     }
-    if (fills_gaps) {
+    if ((encodes || !typed) && needs_impute(choice->learner, choice->data)) {
         TOISE_TRY(toise_list_add(context, stages, toise_string("impute")));
     }
     if (toise_list_count(stages) == 0) {

@@ -5,6 +5,8 @@
 #include "model/model.h"
 #include "plugins/part.h"
 
+#include <toise/policy.h>
+
 typedef struct {
     toise_fitting fitting;
     const toise_part *learner;
@@ -184,11 +186,14 @@ static toise_status check_left_out(toise_context *context, const toise_part *lea
     return TOISE_OK;
 }
 
-toise_status fit_keeping_codes(toise_context *context, const toise_part *learner,
-                               const toise_data *data, uint64_t seed, toise_matrix left_out,
-                               toise_model **model)
+static toise_status prepare_and_fit(toise_context *context, const toise_part *learner,
+                                    const toise_data *data, uint64_t seed, toise_matrix left_out,
+                                    toise_model **model)
 {
     TOISE_TRY(toise_part_expect(context, learner, "learner"));
+    if (data->column_types && !toise_learner_can(learner, TOISE_CAN_TAKE_COLUMNS)) {
+        TOISE_TRY(toise_prepare_learner(context, learner, data, &learner));
+    }
     if (left_out.data) {
         TOISE_TRY(check_left_out(context, learner, data, left_out));
         toise_fill(left_out, NAN);
@@ -196,6 +201,15 @@ toise_status fit_keeping_codes(toise_context *context, const toise_part *learner
     const model_origin origin = {data->x.columns, data->features, data->classes, data->schema,
                                  data->withheld};
     return model_fit(context, learner, &origin, data, seed, call_fit, &left_out, model);
+}
+
+toise_status fit_keeping_codes(toise_context *context, const toise_part *learner,
+                               const toise_data *data, uint64_t seed, toise_matrix left_out,
+                               toise_model **model)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark,
+                        prepare_and_fit(context, learner, data, seed, left_out, model));
 }
 
 void model_hand_over(const toise_context *context, toise_model *model)

@@ -123,7 +123,7 @@ static toise_status standardise_targets(toise_context *context, const toise_data
         squares += weight_of(data, i) * points.data[i] * points.data[i];
         total += weight_of(data, i);
     }
-    toise_scale(points.data, points.data, points.rows, squares > 0 ? sqrt(total / squares) : 0);
+    toise_scale(context, points.rows, squares > 0 ? sqrt(total / squares) : 0, points.data);
     return TOISE_OK;
 }
 
