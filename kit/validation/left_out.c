@@ -100,6 +100,9 @@ static toise_status fit(toise_context *context, toise_left_out *request, toise_m
     const toise_data *data = request->data;
     const toise_part *learner = request->learner;
     TOISE_TRY(toise_part_expect(context, learner, "learner"));
+    if (data->column_types) { /* Behind its codes, a learner may need folds after all. */
+        TOISE_TRY(toise_prepare_learner(context, learner, data, &learner));
+    }
     if (!(data->labels || data->targets) || request->predictions.rows != data->x.rows ||
         request->predictions.columns != (data->labels ? data->class_count : 1)) {
         return TOISE_FAIL(context, TOISE_INVALID,

@@ -135,7 +135,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 /* It ends in a predictor, unless the data have nothing to predict or too many rows to keep. */
 static uint32_t abilities(const void *self)
 {
-    return TOISE_CAN_TAKE_GAPS | TOISE_CAN_PREDICT | TOISE_CAN_KEEP_ROWS;
+    return TOISE_CAN_TAKE_GAPS | TOISE_CAN_TAKE_COLUMNS | TOISE_CAN_PREDICT | TOISE_CAN_KEEP_ROWS;
 }
 
 static toise_status list_menu(const void *self, toise_context *context, toise_menu *menu)

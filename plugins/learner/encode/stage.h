@@ -10,6 +10,11 @@
 
 #include <toise/kit/text_codes.h>
 
+#pragma weak toise_text_fit
+#pragma weak toise_text_open
+#pragma weak toise_text_code_count
+#pragma weak toise_text_transform
+
 typedef enum { COPY, DATE, MEANS, SCATTER, TEXT, ZERO, CODER_KINDS } coder_kind;
 
 typedef struct {

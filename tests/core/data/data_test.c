@@ -98,7 +98,9 @@ static void assert_needs_flag(const toise_data *data, uint32_t flag, const char 
 {
     toise_model *model = NULL;
     toise_online *online = NULL;
-    assert_fails(toise_fit(context, part("knn"), data, 1, &model), TOISE_INVALID, cause);
+    if (flag != TOISE_TAKES_COLUMNS) { /* Typed columns are turned into numbers instead. */
+        assert_fails(toise_fit(context, part("knn"), data, 1, &model), TOISE_INVALID, cause);
+    }
     assert_ok(toise_online_new(context, part("rml{ lambda = 1 }"), 1, &online));
     assert_ok(toise_hold(context, online));
     assert_fails(toise_online_update(context, online, data), TOISE_INVALID, cause);
