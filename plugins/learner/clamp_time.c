@@ -1,6 +1,7 @@
 /* Holds each clock, a column that only rises or only falls with the rows' times, at the value that
  * it had when the most recent rows began. Later rows then look like all the recent ones. Without
  * it they lie ever further from the data, where a kernel predicts the mean. */
+#include <float.h>
 #include <stdlib.h>
 #include <toise/learner.h>
 
@@ -9,7 +10,7 @@ typedef struct {
 } clamp_time;
 
 typedef struct {
-    toise_matrix clocks; /* A row for each: its column, its least value and its greatest. */
+    toise_matrix bounds; /* Each column's least value, and then its greatest. */
 } stage;
 
 /* A column that changes less often marks a few events, which later rows should keep. */
@@ -48,8 +49,8 @@ static bool is_clock(int64_t count, const timed_row *rows, int64_t column)
     return rises + falls >= FEWEST_CHANGES;
 }
 
-static toise_status find_clocks(toise_context *context, const toise_data *data, double recent,
-                                toise_matrix *clocks)
+static toise_status bound_clocks(toise_context *context, const toise_data *data, double recent,
+                                 toise_matrix bounds)
 {
     const int64_t count = data->x.rows;
     timed_row *rows = NULL;
@@ -62,10 +63,8 @@ static toise_status find_clocks(toise_context *context, const toise_data *data, 
     const double *present = rows[(int64_t)((1 - recent) * (double)(count - 1))].cells;
     for (int64_t j = 0; j < data->x.columns; j++) {
         if (is_clock(count, rows, j)) {
-            double *clock = toise_row(*clocks, clocks->rows++);
-            clock[0] = (double)j;
-            clock[1] = fmin(first[j], present[j]);
-            clock[2] = fmax(first[j], present[j]);
+            toise_row(bounds, 0)[j] = fmin(first[j], present[j]);
+            toise_row(bounds, 1)[j] = fmax(first[j], present[j]);
         }
     }
     return TOISE_OK;
@@ -74,50 +73,40 @@ static toise_status find_clocks(toise_context *context, const toise_data *data, 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     const toise_data *data = fitting->data;
-    toise_matrix clocks;
+    toise_matrix bounds;
     toise_map *state = NULL;
-    TOISE_TRY(toise_scratch_matrix(context, data->x.columns, 3, &clocks));
-    clocks.rows = 0;
+    TOISE_TRY(toise_scratch_matrix(context, 2, data->x.columns, &bounds));
+    toise_fill(toise_rows(bounds, 0, 1), -DBL_MAX);
+    toise_fill(toise_rows(bounds, 1, 1), DBL_MAX);
     if (data->times) {
-        TOISE_TRY(find_clocks(context, data, ((const clamp_time *)self)->recent, &clocks));
+        TOISE_TRY(bound_clocks(context, data, ((const clamp_time *)self)->recent, bounds));
     }
     TOISE_HOLD(context, state, toise_map_new(context, &state));
-    TOISE_TRY(toise_map_set_matrix(context, state, "clocks", clocks));
+    TOISE_TRY(toise_map_set_matrix(context, state, "bounds", bounds));
     return toise_add_stage(context, fitting, state);
 }
 
 static toise_status open_stage(void *self, toise_context *context, toise_opening *opening)
 {
-    toise_matrix *clocks = &((stage *)self)->clocks;
     opening->keeps_columns = true;
-    TOISE_TRY(toise_expect_matrix(context, opening->state, "clocks", -1, 3, clocks));
-    for (int64_t i = 0; i < clocks->rows; i++) {
-        const double column = *toise_row(*clocks, i);
-        if (!(column >= 0 && column < (double)opening->inputs)) {
-            return TOISE_FAIL(context, TOISE_INVALID, "\"clocks\" holds %g, which is no column",
-                              column);
-        }
-    }
-    return TOISE_OK;
+    return toise_expect_matrix(context, opening->state, "bounds", 2, opening->inputs,
+                               &((stage *)self)->bounds);
 }
 
 static toise_status transform(const void *self, toise_context *context, toise_query *query)
 {
-    const toise_matrix clocks = ((const stage *)self)->clocks;
-    toise_copy(query->x, query->result);
+    const double *least = toise_row(((const stage *)self)->bounds, 0);
+    const double *greatest = toise_row(((const stage *)self)->bounds, 1);
     for (int64_t i = 0; i < query->x.rows; i++) {
-        for (int64_t c = 0; c < clocks.rows; c++) {
-            const double *clock = toise_row(clocks, c);
-            double *cell = toise_row(query->result, i) + (int64_t)clock[0];
-            if (!isnan(*cell)) {
-                *cell = fmin(fmax(*cell, clock[1]), clock[2]);
-            }
+        const double *row = toise_row(query->x, i);
+        for (int64_t j = 0; j < query->x.columns; j++) {
+            const double raised = row[j] < least[j] ? least[j] : row[j]; /* A gap stays. */
+            toise_row(query->result, i)[j] = raised > greatest[j] ? greatest[j] : raised;
         }
     }
     return TOISE_OK;
 }
 
 TOISE_LEARNER(clamp_time, .help = "Holds the columns that run with time at their recent values",
-              .flags = TOISE_UNSUPERVISED | TOISE_TAKES_MISSING | TOISE_TAKES_WEIGHTS,
-              .options = options, .fit = fit, .stage_size = sizeof(stage), .open = open_stage,
-              .transform = transform);
+              .flags = TOISE_UNSUPERVISED | TOISE_TAKES_WEIGHTS, .options = options, .fit = fit,
+              .stage_size = sizeof(stage), .open = open_stage, .transform = transform);
