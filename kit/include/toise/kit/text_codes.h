@@ -12,8 +12,8 @@ typedef struct {
     toise_matrix cells;    /* The training rows' cells, as one column. */
     toise_matrix points;   /* Each row's virtual point. Without outcomes it has no columns. */
     const double *weights; /* NULL is 1 for all. */
-    /* Each row's fold, below `fold_count`. Only read if there are points. Each fold costs a
-     * regression, so five are a good number. */
+    /* Each row's fold, below `fold_count`, which is at most 16. Only read if there are points. Each
+     * fold costs a regression, so five are a good number. */
     const int32_t *folds;
     int32_t fold_count;
     int64_t axes; /* Those beyond the rank of the features give codes of 0. */
