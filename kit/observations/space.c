@@ -3,9 +3,11 @@
 #include "observations/steps.h"
 
 #include <math.h>
+#include <toise/columns.h>
 #include <toise/kit/sort.h>
 #include <toise/kit/statistics.h>
 #include <toise/learner.h>
+#include <toise/policy.h>
 
 enum { SAMPLE_ROWS = 3000, BLOCK_ROWS = 256, FEWEST_AXES = 128, MOST_AXES = 1024 };
 
@@ -106,9 +108,51 @@ static toise_status project(toise_context *context, toise_matrix x, const int64_
                           &job);
 }
 
+/* Replaces data with typed columns by their codes, which are made without the labels. */
+static toise_status code_columns(toise_context *context, uint64_t seed, const toise_data **data)
+{
+    const toise_part *identity = NULL;
+    toise_data *unlabelled = NULL;
+    toise_model *model = NULL;
+    toise_data *coded = NULL;
+    toise_data description = **data;
+    description.labels = NULL;
+    description.targets = NULL;
+    description.weights = NULL;
+    TOISE_HOLD(context, unlabelled, toise_data_new(context, &description, &unlabelled));
+    TOISE_TRY(toise_default_part(context, TOISE_DEFAULT_IDENTITY, NULL, &identity));
+    TOISE_HOLD(context, model, toise_fit(context, identity, unlabelled, seed, &model));
+    TOISE_HOLD(context, coded, toise_transform_data(context, model, *data, &coded));
+    *data = coded;
+    return TOISE_OK;
+}
+
+/* Makes the many codes of a column count together as one number. Indicators do so already. */
+static toise_status share_among_codes(toise_context *context, const toise_data *data,
+                                      toise_matrix scaled)
+{
+    int64_t *categories = NULL;
+    TOISE_SCRATCH(context, categories, scaled.columns);
+    toise_data_categories(data, categories);
+    for (int64_t first = 0, end = 0; first < scaled.columns; first = end) {
+        while (end < scaled.columns && data->code_columns[end] == data->code_columns[first]) {
+            end++;
+        }
+        const double share = 1 / sqrt((double)(end - first));
+        for (int64_t i = 0; categories[first] < 0 && i < scaled.rows; i++) {
+            toise_scale(context, end - first, share, toise_row(scaled, i) + first);
+        }
+    }
+    return TOISE_OK;
+}
+
 toise_status make_plain_space(toise_context *context, const toise_data *data, uint64_t seed,
                               toise_plain_space *space)
 {
+    const bool is_typed = data->column_types;
+    if (is_typed) {
+        TOISE_TRY(code_columns(context, seed, &data));
+    }
     const toise_matrix x = data->x;
     const int64_t sample_size = x.rows < SAMPLE_ROWS ? x.rows : SAMPLE_ROWS;
     int64_t *sample = NULL;
@@ -120,13 +164,16 @@ toise_status make_plain_space(toise_context *context, const toise_data *data, ui
     toise_array *made = NULL;
     toise_row_kind kind = TOISE_TABLE_ROWS;
     TOISE_TRY(toise_inspect_rows(context, data, &kind));
-    space->vectors = kind == TOISE_SPREAD_VARIANCE;
+    space->vectors = kind == TOISE_SPREAD_VARIANCE && !is_typed;
     if (!space->vectors) {
         TOISE_HOLD(context, made, toise_array_new(context, x.rows, x.columns, &made));
         scaling job = {x, made->matrix, sample, sample_size};
         TOISE_TRY(toise_parallel(context, x.columns, 100 * (double)x.rows * (double)x.columns,
                                  scale_column, &job));
         rows = made;
+    }
+    if (is_typed && data->code_columns) {
+        TOISE_TRY(share_among_codes(context, data, rows->matrix));
     }
     space->full = rows->matrix;
 

@@ -243,6 +243,10 @@ static toise_status measure(toise_context *context, const toise_model *model, to
     if (last->slots->distance) {
         return stage_call(context, last, last->slots->distance, query);
     }
+    if (last->plugin->flags & TOISE_KEEPS_GAPS) {
+        TOISE_TRY(require_finite(context, query->x, false));
+        TOISE_TRY(require_finite(context, query->other, false));
+    }
     for (int64_t i = 0; i < query->x.rows; i++) {
         double distance2 = 0;
         for (int64_t j = 0; j < query->x.columns; j++) {
@@ -366,6 +370,7 @@ toise_status toise_query_neighbors(toise_context *context, const toise_model *mo
     if (own.k < 1) {
         return TOISE_FAIL(context, TOISE_INVALID, "k must be at least 1, not %" PRId64, own.k);
     }
+    const toise_matrix x = own.x;
     const toise_status status = ask_last(context, model, last_stage(model)->slots->neighbors,
                                          "predict from neighbors", &own);
     query->k = own.k;
@@ -377,6 +382,9 @@ toise_status toise_query_neighbors(toise_context *context, const toise_model *mo
                               last_stage(model)->plugin->name);
         }
         own.rows[i] = (int64_t)kept.data[own.rows[i]];
+    }
+    if (model->fingerprints) {
+        list_equal_rows_first(model, x, &own);
     }
     return TOISE_OK;
 }

@@ -4,7 +4,10 @@
  * No training row enters it. A sample is dealt into small random groups, and each group gives one
  * row. In each column the sample's values are sorted and averaged in runs of a group's size, and
  * the groups take those means in the order of their own mean ranks. The means keep the column's
- * distribution, with its gaps and levels, and the ranks keep its correlations. */
+ * distribution, with its gaps and levels, and the ranks keep its correlations.
+ *
+ * A model holds no text, so a text's cell is -1, -2... Each of these stands for a made-up text, of
+ * which the stage that reads the column keeps only the codes. */
 #include "data/deferred.h"
 #include "model/columns.h"
 
@@ -49,6 +52,12 @@ static void write_run(const grouped_sample *sample, table_column column, const t
 
 static void write_column(const grouped_sample *sample, table_column column, toise_matrix background)
 {
+    if (column.type == TOISE_COLUMN_TEXT) {
+        for (int64_t i = 0; i < background.rows; i++) {
+            toise_row(background, i)[column.first] = (double)(-1 - i);
+        }
+        return;
+    }
     const int64_t count = background.rows * sample->group_size;
     sort_column(column, sample->x, count, sample->rows, sample->cells);
     rank_cells(count, sample->cells, sample->ranks);
@@ -85,13 +94,14 @@ bool model_needs_background(const toise_model *model)
 }
 
 toise_status model_keep_background(toise_context *context, toise_model *model,
-                                   const toise_array *rows)
+                                   const toise_array *rows, const toise_column_type *types)
 {
     if (model->background || !model_needs_background(model) || model->origin.inputs > MOST_INPUTS) {
         return TOISE_OK;
     }
     table_columns columns;
     TOISE_TRY(find_columns(context, &model->origin, &columns));
+    set_column_types(types, &columns);
     int64_t count = affordable_rows(rows->matrix.rows, columns.count);
     if (deferred(rows)) {
         toise_array *dense = NULL;

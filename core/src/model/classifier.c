@@ -21,7 +21,8 @@ static toise_status finish_predictor(toise_context *context, const toise_part *l
                                      const toise_data *data, toise_model *model,
                                      toise_list *warnings)
 {
-    TOISE_TRY(model_keep_background(context, model, data->array));
+    TOISE_TRY(model_keep_background(context, model, data->array, data->column_types));
+    TOISE_TRY(model_keep_fingerprints(context, model, data));
     toise_status status = TOISE_OK;
     if (!embedding_seeks_leaks(learner, data)) { /* Else the first fit has checked. */
         context->scope.warnings = warnings;

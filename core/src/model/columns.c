@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <toise/texts.h>
 
 static const char *name_at(const toise_list *names, int64_t position)
 {
@@ -32,8 +33,8 @@ static bool read_schema(const model_origin *origin, table_columns *columns)
             return false;
         }
         if (width > 0) {
-            columns->items[columns->count++] =
-                (table_column){inputs, width, is_category, j, name_at(names, j)};
+            columns->items[columns->count++] = (table_column){
+                inputs, width, is_category, j, name_at(names, j), TOISE_COLUMN_NUMBER};
         }
         inputs += width;
     }
@@ -48,15 +49,28 @@ toise_status find_columns(toise_context *context, const model_origin *origin,
     if (!read_schema(origin, columns)) {
         columns->count = origin->inputs;
         for (int64_t j = 0; j < origin->inputs; j++) {
-            columns->items[j] = (table_column){j, 1, false, j, name_at(origin->features, j)};
+            columns->items[j] =
+                (table_column){j, 1, false, j, name_at(origin->features, j), TOISE_COLUMN_NUMBER};
         }
     }
     return TOISE_OK;
 }
 
+void set_column_types(const toise_column_type *types, table_columns *columns)
+{
+    for (int64_t j = 0; j < columns->count; j++) {
+        table_column *column = &columns->items[j];
+        column->type = type_of(types, column->first);
+        column->is_category |= is_hashed(column->type);
+    }
+}
+
 static double value_in(table_column column, const double *row)
 {
-    if (!column.is_category) {
+    if (column.type == TOISE_COLUMN_TEXT && row[column.first] == toise_cell_hash("", 0)) {
+        return INFINITY;
+    }
+    if (!column.is_category || is_hashed(column.type)) {
         return isnan(row[column.first]) ? INFINITY : row[column.first];
     }
     for (int64_t level = 0; level < column.width; level++) {

@@ -4,14 +4,25 @@
 
 #include "model/model.h"
 
-/* A number is one input, and a category has an indicator for each of its levels. */
+/* A small category has an indicator for each of its levels, and any other column is one input. */
 typedef struct {
     int64_t first; /* Its first input. */
     int64_t width;
-    bool is_category;
+    bool is_category; /* Its values have no order: it is indicators, or a hash. */
     int64_t position; /* Among all the file's columns. */
     const char *name; /* NULL if it has none. */
+    toise_column_type type;
 } table_column;
+
+static inline toise_column_type type_of(const toise_column_type *types, int64_t input)
+{
+    return types ? types[input] : TOISE_COLUMN_NUMBER;
+}
+
+static inline bool is_hashed(toise_column_type type)
+{
+    return type == TOISE_COLUMN_CATEGORY || type == TOISE_COLUMN_TEXT;
+}
 
 typedef struct {
     int64_t count;
@@ -22,7 +33,11 @@ typedef struct {
 toise_status find_columns(toise_context *context, const model_origin *origin,
                           table_columns *columns);
 
-/* A column's value in one row: a number, the position of a level, or INFINITY for a gap. */
+/* Gives the columns the types of their inputs, which may be NULL. Until then a hash counts as a
+ * number. */
+void set_column_types(const toise_column_type *types, table_columns *columns);
+
+/* A column's value in one row: a number, a level's position or hash, or INFINITY for a gap. */
 typedef struct {
     double value;
     int64_t item; /* The row's place in the list that was sorted. */

@@ -305,7 +305,8 @@ static leak judge_column(const outcome_sample *sample, table_column column)
     const double left = share_left(sample, column, sample->count);
     const int64_t filled = count_filled(sample, sample->count);
     const leak by_gaps = filled < sample->count ? judge_gaps(sample, filled) : (leak){HONEST, 0};
-    if (by_gaps.kind != HONEST ||
+    const bool is_trend = column.type == TOISE_COLUMN_DATE && !sample->labels;
+    if (by_gaps.kind != HONEST || is_trend ||
         left > (sample->labels ? most_class_errors : most_target_variance)) {
         return by_gaps;
     }
@@ -347,6 +348,7 @@ toise_status warn_of_leaks(toise_context *context, const model_origin *origin,
     if (columns.count == 1) {
         return TOISE_OK; /* A lone column is meant to predict the outcome. */
     }
+    set_column_types(data->column_types, &columns);
     TOISE_TRY(draw_sample(context, data, &sample));
     TOISE_SCRATCH(context, leaks, columns.count);
     int64_t separating = 0;

@@ -180,6 +180,12 @@ toise_status toise_add_linear_stage(toise_context *context, toise_fitting *fitti
 /* A map is the rows of L, and then b. Follows it by a stage, in scratch. */
 static toise_status compose(toise_context *context, const stage *next, toise_matrix *map)
 {
+    if (!next->slots->affine && (next->plugin->flags & TOISE_TAKES_COLUMNS)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the model is not linear, because its %s stage reads dates, categories "
+                          "or text: use transform, or fit it without those columns",
+                          next->plugin->name);
+    }
     if (!next->slots->affine) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "the model is not linear, because of its %s stage: use transform",

@@ -42,6 +42,7 @@ static void destroy_model(void *object)
     toise_release(model->targets);
     toise_release(model->columns);
     toise_release(model->background);
+    toise_release(model->fingerprints);
     toise_release(model->kept_rows);
     toise_release(model->origin.features);
     toise_release(model->origin.classes);

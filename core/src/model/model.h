@@ -52,7 +52,8 @@ struct toise_model {
     const toise_list *ids;
     const double *targets;
     const toise_array *columns;
-    const toise_array *background; /* Made-up rows, which background.c describes. */
+    const toise_array *background;   /* Made-up rows, which background.c describes. */
+    const toise_array *fingerprints; /* Hashes of the rows, which fingerprints.c describes. */
     /* For a last stage that kept only some of those rows: the position of each. */
     const toise_array *kept_rows;
     bool fixed_distance;
@@ -87,9 +88,21 @@ toise_status model_remember_data(toise_context *context, toise_model *model,
 /* Whether its importances need a background: all do, but those of a linear map of numbers. */
 bool model_needs_background(const toise_model *model);
 
-/* Makes a background from these rows of its inputs, if the model needs one and has none. */
+/* Makes a background from these rows of its inputs, if the model needs one and has none. `types`
+ * are those of the inputs, or NULL. */
 toise_status model_keep_background(toise_context *context, toise_model *model,
-                                   const toise_array *rows);
+                                   const toise_array *rows, const toise_column_type *types);
+
+/* Hashes the training rows, if the model finds them under codes that a query would not get. */
+toise_status model_keep_fingerprints(toise_context *context, toise_model *model,
+                                     const toise_data *data);
+
+toise_status model_read_fingerprints(toise_context *context, const toise_map *tree,
+                                     toise_model *model);
+
+/* For a model with fingerprints: moves the training rows that equal a row of x to the front of the
+ * neighbours that were found for it, at distance 0. */
+void list_equal_rows_first(const toise_model *model, toise_matrix x, toise_query *query);
 
 /* Warns of each column that alone gives the data's labels or targets away. */
 toise_status warn_of_leaks(toise_context *context, const model_origin *origin,

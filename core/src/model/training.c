@@ -1,6 +1,8 @@
 /* What a model remembers of its training data: which rows they were, and how their columns vary. */
 #include "data/deferred.h"
-#include "model/model.h"
+#include "model/columns.h"
+
+#include <toise/texts.h>
 
 /* Columns are summarised from this many evenly spaced rows, at most. */
 enum { SUMMARISED_ROWS = 2048, ROWS_AHEAD = 8 };
@@ -48,9 +50,14 @@ toise_status model_remember_data(toise_context *context, toise_model *model, con
     double *deviations = toise_row(columns->matrix, COLUMN_DEVIATION);
     for (int64_t j = 0; j < x.columns; j++) {
         deviations[j] = sqrt(deviations[j] / fmax(counts[j], 1));
+        if (is_hashed(type_of(data->column_types, j))) { /* A hash is no quantity. */
+            toise_fill(toise_columns(columns->matrix, j, 1), toise_cell_hash("", 0));
+            deviations[j] = 0;
+        }
     }
     model->columns = toise_is_finite(columns->matrix) ? toise_retain(columns) : NULL;
-    return model_keep_background(context, model, data->array);
+    TOISE_TRY(model_keep_fingerprints(context, model, data));
+    return model_keep_background(context, model, data->array, data->column_types);
 }
 
 void model_share_data(toise_model *to, const toise_model *from)
@@ -61,6 +68,7 @@ void model_share_data(toise_model *to, const toise_model *from)
     to->targets = toise_retain(from->targets);
     to->columns = toise_retain(from->columns);
     to->background = toise_retain(from->background);
+    to->fingerprints = toise_retain(from->fingerprints);
 }
 
 bool model_finds_rows(const toise_model *model)

@@ -100,6 +100,8 @@ static toise_status write_tree(toise_context *context, const toise_model *model,
     TOISE_TRY(set_described(context, map, "kept_rows", toise_array_value(model->kept_rows)));
     if (model_finds_rows(model)) {
         TOISE_TRY(write_rows(context, model, map));
+        TOISE_TRY(
+            set_described(context, map, "fingerprints", toise_array_value(model->fingerprints)));
     }
     *tree = toise_retain(map);
     return TOISE_OK;
@@ -299,6 +301,7 @@ static toise_status read_tree(toise_context *context, const toise_map *tree, toi
     }
     TOISE_TRY(read_training_data(context, tree, made));
     TOISE_TRY(read_background(context, tree, made));
+    TOISE_TRY(model_read_fingerprints(context, tree, made));
     *model = toise_retain(made);
     return TOISE_OK;
 }

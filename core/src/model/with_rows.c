@@ -140,6 +140,7 @@ static toise_status add_rows(toise_context *context, const toise_model *model,
     TOISE_TRY(last->slots->add_rows(last->self, context, &addition));
     TOISE_TRY(copy_front(context, model, model->stage_count - 1, extended));
     model_set_classes(*extended, classes);
+    (*extended)->fingerprints = toise_retain(model->fingerprints);
     TOISE_TRY(model_open_stage(context, *extended, last->plugin, last->slots, last->options,
                                addition.state));
     return join_rows(context, model, addition.earlier_rows, data, *extended);
@@ -163,11 +164,11 @@ static toise_status add_search(toise_context *context, const toise_model *model,
     (*extended)->ids = data->ids_are_inferred ? NULL : toise_retain(data->ids);
     (*extended)->targets = toise_retain(data->targets);
     if (!origin_reorders(&model->origin, data)) {
-        return model_keep_background(context, *extended, data->array);
+        return model_keep_background(context, *extended, data->array, data->column_types);
     }
     toise_array *aligned = NULL;
     TOISE_HOLD(context, aligned, toise_model_align(context, model, data, &aligned));
-    return model_keep_background(context, *extended, aligned);
+    return model_keep_background(context, *extended, aligned, NULL);
 }
 
 static toise_status extend(toise_context *context, const toise_model *model, const toise_data *data,
@@ -223,6 +224,7 @@ toise_status toise_embed_queries(toise_context *context, const toise_model *mode
     rest.stage_count = 1;
     rest.columns = NULL;
     rest.background = NULL;
+    rest.fingerprints = NULL;
     rest.coded = (training_codes){0};
     TOISE_TRY(copy_front(context, model, model->stage_count - 1, &front));
     TOISE_HOLD(context, *embedded, toise_transform_data(context, front, data, embedded));

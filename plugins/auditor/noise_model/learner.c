@@ -4,6 +4,10 @@
 #include <toise/learner.h>
 #include <toise/policy.h>
 
+/* The rest of the evidence codes categories and text without the labels, which says little. So such
+ * columns always get a learner, and this one is quick for any number of rows and classes. */
+static const char reader_of_codes[] = "pipeline{ expand{ steps = 0 }, rml, knn{ k = 15 } }";
+
 /* Whether learning a distance for the columns pays, and takes no more than about a minute. */
 static bool suits_table_learners(const toise_data *data, bool vectors)
 {
@@ -40,6 +44,11 @@ toise_status audit_ask_learner(toise_context *context, const toise_data *data, b
         TOISE_TRY(toise_list_add(context, learners, toise_part_value(learner)));
     } else if (!call->quick && suits_table_learners(data, vectors)) {
         TOISE_TRY(add_table_learners(context, data, learners));
+    }
+    if (toise_list_count(learners) == 0 && data->column_types) {
+        toise_part *reader = NULL;
+        TOISE_HOLD(context, reader, toise_part_parse(context, reader_of_codes, &reader));
+        TOISE_TRY(toise_list_add(context, learners, toise_part_value(reader)));
     }
     if (toise_list_count(learners) == 0) {
         return TOISE_OK;

@@ -282,9 +282,10 @@ static uint32_t abilities(const void *self)
 {
     const toise_part *learner = ((const clean *)self)->learner;
     const uint32_t passed_on = TOISE_CAN_TAKE_GAPS | TOISE_CAN_PREDICT | TOISE_CAN_KEEP_ROWS;
-    return learner ? toise_learner_abilities(learner) & passed_on : passed_on;
+    return (learner ? toise_learner_abilities(learner) & passed_on : passed_on) |
+           TOISE_CAN_TAKE_COLUMNS;
 }
 
 TOISE_LEARNER(clean, .help = "Drops the rows whose label looks wrong, and learns without them",
-              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_MISSING, .options = options,
-              .validate = validate, .fit = fit, .abilities = abilities);
+              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_COLUMNS | TOISE_TAKES_MISSING,
+              .options = options, .validate = validate, .fit = fit, .abilities = abilities);

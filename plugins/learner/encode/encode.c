@@ -4,6 +4,7 @@
  * prediction that was made without its fold, so its codes are no better than a new row's. */
 #include "dates.h"
 #include "stage.h"
+#include "stand_ins.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +33,9 @@ enum {
     /* With more classes than these, the virtual points are random. */
     MOST_MEANS = 8,
     MOST_TEXT_PREDICTIONS = 100,
+    /* A text has so many axes beside its predictions, and so many where they are all it has. */
     TEXT_AXES = 12,
+    TEXT_AXES_ALONE = 64,
     /* Among random points with so many coordinates, one pair in thousands is half as far apart as
        the usual pair. */
     SCATTERED_CODES = 16,
@@ -140,15 +143,16 @@ static toise_status add_text(toise_context *context, encoding *self, category in
     toise_text_problem problem = {.cells = toise_columns(data->x, inputs.first, 1),
                                   .weights = data->weights,
                                   .folds = folds,
-                                  .fold_count = TEXT_FOLDS,
-                                  .axes = TEXT_AXES};
+                                  .fold_count = TEXT_FOLDS};
     TOISE_TRY(virtual_points(context, data, MOST_TEXT_PREDICTIONS, &problem.points));
+    problem.axes = problem.points.columns > 0 ? TEXT_AXES : TEXT_AXES_ALONE;
     coder text = {.kind = TEXT, .inputs = inputs, .count = problem.points.columns + problem.axes};
     toise_array *block = NULL;
     toise_map *state = NULL;
     TOISE_TRY(new_block(context, self, text.count, &block));
     TOISE_HOLD(context, state, toise_text_fit(context, &problem, block->matrix, &state));
     text.text_state = state;
+    TOISE_TRY(make_stand_ins(context, problem.cells, block->matrix, &text.table));
     self->supervised |= problem.points.columns > 0;
     return add_coder(context, self, text, block);
 }

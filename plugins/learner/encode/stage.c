@@ -1,6 +1,7 @@
 #include "stage.h"
 
 #include "dates.h"
+#include "stand_ins.h"
 
 static const char *const kind_names[CODER_KINDS] = {"copy",    "date", "means",
                                                     "scatter", "text", "zero"};
@@ -64,6 +65,7 @@ static toise_status read_contents(toise_context *context, const toise_map *map, 
     case TEXT:
         TOISE_TRY(toise_expect(context, map, "text", TOISE_MAP, &text));
         TOISE_TRY(toise_text_open(context, text.map, &self->text));
+        TOISE_TRY(toise_expect_matrix(context, map, "table", -1, self->count + 1, &self->table));
         fits = self->count == toise_text_code_count(self->text);
         break;
     case SCATTER:
@@ -168,7 +170,7 @@ toise_status run_coder(toise_context *context, const coder *self, toise_matrix x
         scatter_levels(self->inputs, x, codes);
         break;
     case TEXT:
-        return toise_text_transform(context, self->text, toise_columns(cells, 0, 1), codes);
+        return code_texts(context, self->text, self->table, toise_columns(cells, 0, 1), codes);
     default:
         toise_fill(codes, 0);
     }
@@ -178,8 +180,19 @@ toise_status run_coder(toise_context *context, const coder *self, toise_matrix x
 toise_status transform(const void *stage, toise_context *context, toise_query *query)
 {
     const encode_stage *self = stage;
+    toise_matrix levels = query->x; /* In which a stand-in has the hash of its level. */
+    for (int64_t i = 0; i < self->count; i++) {
+        const coder *next = &self->coders[i];
+        if (next->kind == TEXT && has_stand_ins(toise_columns(levels, next->inputs.first, 1))) {
+            if (levels.data == query->x.data) {
+                TOISE_TRY(toise_scratch_copy(context, query->x, &levels));
+            }
+            hash_stand_ins(next->table, toise_columns(levels, next->inputs.first, 1));
+        }
+    }
     for (int64_t i = 0, first = 0; i < self->count; first += self->coders[i++].count) {
-        TOISE_TRY(run_coder(context, &self->coders[i], query->x,
+        TOISE_TRY(run_coder(context, &self->coders[i],
+                            self->coders[i].kind == MEANS ? levels : query->x,
                             toise_columns(query->result, first, self->coders[i].count)));
     }
     return TOISE_OK;

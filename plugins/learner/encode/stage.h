@@ -1,7 +1,7 @@
 /* The stage of encode. Its state is a list of coders, each of which writes the next few outputs.
  *
- * A coder is a map with its `kind`; its `inputs`, as the first and the count; its `count` of codes;
- * and the number of the `column` that it codes. It may have the `other` inputs of a pair, a
+ * A coder is a map with its `kind`; the `first` of its inputs and their `width`; its `count` of
+ * codes; and the number of the `column` that it codes. It may have the other inputs of a pair, a
  * `table`, or the state of a `text`. */
 #ifndef ENCODE_STAGE_H
 #define ENCODE_STAGE_H
@@ -9,11 +9,6 @@
 #include "levels.h"
 
 #include <toise/kit/text_codes.h>
-
-#pragma weak toise_text_fit
-#pragma weak toise_text_open
-#pragma weak toise_text_code_count
-#pragma weak toise_text_transform
 
 typedef enum { COPY, DATE, MEANS, SCATTER, TEXT, ZERO, CODER_KINDS } coder_kind;
 
