@@ -17,7 +17,7 @@ typedef struct {
 enum { FEWEST_CHANGES = 8 };
 
 static const toise_option options[] = {
-    TOISE_RANGE(clamp_time, recent, 0.25, 0, 1,
+    TOISE_RANGE(clamp_time, recent, 0.1, 0, 1,
                 "The share of the rows that count as the present; 1 makes the clocks constant"),
     {0},
 };
@@ -108,5 +108,7 @@ static toise_status transform(const void *self, toise_context *context, toise_qu
 }
 
 TOISE_LEARNER(clamp_time, .help = "Holds the columns that run with time at their recent values",
-              .flags = TOISE_UNSUPERVISED | TOISE_TAKES_WEIGHTS, .options = options, .fit = fit,
-              .stage_size = sizeof(stage), .open = open_stage, .transform = transform);
+              .flags = TOISE_UNSUPERVISED | TOISE_TAKES_MISSING | TOISE_KEEPS_GAPS |
+                       TOISE_TAKES_WEIGHTS,
+              .options = options, .fit = fit, .stage_size = sizeof(stage), .open = open_stage,
+              .transform = transform);

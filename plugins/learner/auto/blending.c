@@ -3,8 +3,6 @@
  * takes that as a member too, or else as its only one. */
 #include "auto.h"
 
-#include <toise/policy.h>
-
 enum {
     FOLD_ROWS = 1000, /* On many rows plain 5-NN is scored on folds of about this size. */
     MANY_ROWS = 4000, /* Past it, groups get two folds, since every member is fitted on each. */
@@ -27,9 +25,6 @@ static toise_status cross_validate_plain(toise_context *context, const auto_fit 
     const toise_data *data = job->fitting->data;
     TOISE_TRY(toise_without_times(context, &data));
     toise_cross_validation rules = plan_folds(job, data);
-    if (data->column_types) {
-        TOISE_TRY(toise_prepare_learner(context, plain, data, &plain));
-    }
     const int64_t folds = data->x.rows / FOLD_ROWS;
     if (folds > rules.folds && folds <= toise_most_folds(data)) {
         rules.folds = folds;

@@ -6,6 +6,7 @@
 
 #include <toise/kit/copies.h>
 #include <toise/kit/statistics.h>
+#include <toise/splits.h>
 
 /* What a candidate needs of the data, which have n rows, p columns and K classes. */
 enum {
@@ -28,6 +29,8 @@ enum {
     VECTORS = 1 << 10,
     TABLE = 1 << 11,
     HUGE_MAP = 1 << 12,
+
+    TIMED = 1 << 13, /* The model is for later rows. */
 };
 
 /* The steps that depend on the data. Those up to WHITEN are stages, and come first in this order.
@@ -41,6 +44,7 @@ enum {
     LANDMARKS = 1 << 5,    /* Limits the learner's kernel on many rows. */
     DIMS = FILL | 1 << 6,  /* The learner takes the map's width. Without a learner, pca does. */
     UNCALIBRATED = 1 << 7, /* The learner sets no pairs aside, since auto does that itself. */
+    TIMELESS = 1 << 8,     /* With times, it does not see the elapsed time. Others see it clamped. */
 };
 
 typedef struct {
@@ -105,6 +109,7 @@ static const candidate menu[] = {
     {BLEND | COMPARE, FEW_CLASSES | NARROW, .most_cells = MANY_CELLS,
      .learner = "kernel_ridge{ kernel = \"product\" }"},
     {BLEND | COMPARE, FEW_CLASSES | NARROW, .learner = "kernel_ridge"},
+    {BLEND, FEW_CLASSES | NARROW | TIMED, TIMELESS, .learner = "kernel_ridge"},
     {BLEND | COMPARE, FEW_CLASSES | WIDE, .learner = "kernel_ridge", .most_cells = 1e7},
     {BLEND | COMPARE, FEW_CLASSES | WIDE, REDUCE,
      .owner = "kernel_ridge{ map = \"full\" }", .option = "codes"},
@@ -197,6 +202,9 @@ static toise_status measure_for_prediction(toise_context *context, const toise_d
     if (found->traits & WIDE) {
         found->reduced = fmin(REDUCED_COLUMNS, ceil(found->originals / 5));
     }
+    if (toise_runs_forward(data)) {
+        found->traits |= TIMED;
+    }
     if (has_few_classes(data)) {
         found->traits |= FEW_CLASSES;
     }
@@ -255,6 +263,9 @@ static toise_status add_steps(toise_context *context, const candidate *self, con
                               toise_list *stages)
 {
     const bool reduces = has_step(self, REDUCE) && (data->traits & WIDE);
+    if (data->request->use == BLEND && (data->traits & TIMED)) {
+        TOISE_TRY(add_parsed(context, has_step(self, TIMELESS) ? "clamp_time{ recent = 1 }" : "clamp_time", stages));
+    }
     if (has_step(self, FILL) && data->request->data->has_missing) {
         TOISE_TRY(add_parsed(context, "impute", stages));
     }
