@@ -2,7 +2,7 @@
 #include "cells/cells.h"
 
 #include "cells/dates.h"
-#include "cells/patterns.h"
+#include "cells/quantities.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -115,6 +115,16 @@ bool toise_is_missing(toise_cell cell)
     return is_infinity(cell);
 }
 
+bool toise_is_date_or_quantity(toise_cell cell)
+{
+    written_date date;
+    quantity found;
+    /* Without a blank, 2nd and 3D are words. */
+    return scan_date(cell, &date) ||
+           (scan_quantity(cell, &found) &&
+            (!found.has_letters || memchr(cell.text, ' ', (size_t)cell.length)));
+}
+
 static int64_t count_of(toise_cell cell, const char *characters)
 {
     int64_t count = 0;
@@ -140,9 +150,10 @@ static const char *diagnose(toise_cell cell, char decimal)
         return "is not a plain number: save the numbers without a thousands separator, check "
                "`delimiter` and `decimal`, or leave the column out with `ignore`";
     }
-    if (is_formatted_number(cell)) {
-        return "is not a plain number: save the numbers without a currency, a percent sign or a "
-               "thousands separator, or leave the column out with `ignore`";
+    quantity found;
+    if (scan_quantity(cell, &found) && !found.has_letters) {
+        return "is not a plain number: correct it, or leave the column out with `ignore`; `infer` "
+               "reads a currency or a percent sign only if most of the column has one";
     }
     return "is text, not a number: correct it, or name the column in `ignore`, `categorical`, "
            "`text`, `id`, `group` or `label`";

@@ -403,7 +403,7 @@ double date_seconds(const written_date *date, char order)
     return midnight + date->seconds - date->offset + date->fraction;
 }
 
-void write_date(double seconds, char text[DATE_ROOM])
+void toise_write_date(double seconds, char text[TOISE_DATE_ROOM])
 {
     enum { MICROSECONDS = 1000000 };
     const double year_10000 = 253402300800;
@@ -418,13 +418,13 @@ void write_date(double seconds, char text[DATE_ROOM])
     const int clock = (int)(whole - midnight);
     struct tm noon;
     gmtime_r(&(time_t){(time_t)midnight + DAY / 2}, &noon);
-    int length = snprintf(text, DATE_ROOM, "%04d-%02d-%02d", noon.tm_year + 1900, noon.tm_mon + 1,
-                          noon.tm_mday);
+    int length = snprintf(text, TOISE_DATE_ROOM, "%04d-%02d-%02d", noon.tm_year + 1900,
+                          noon.tm_mon + 1, noon.tm_mday);
     if (clock > 0 || rest % MICROSECONDS > 0) {
-        length += snprintf(text + length, (size_t)(DATE_ROOM - length), "T%02d:%02d:%02d",
+        length += snprintf(text + length, (size_t)(TOISE_DATE_ROOM - length), "T%02d:%02d:%02d",
                            clock / HOUR, clock % HOUR / MINUTE, clock % MINUTE);
     }
     if (rest % MICROSECONDS > 0) {
-        snprintf(text + length, (size_t)(DATE_ROOM - length), ".%06d", rest);
+        snprintf(text + length, (size_t)(TOISE_DATE_ROOM - length), ".%06d", rest);
     }
 }

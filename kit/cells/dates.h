@@ -39,9 +39,4 @@ bool needs_order(const written_date *date);
  */
 double date_seconds(const written_date *date, char order);
 
-#define DATE_ROOM 40
-
-/* Writes ISO 8601 in UTC, to the microsecond, and without the time at midnight. */
-void write_date(double seconds, char text[DATE_ROOM]);
-
 #endif

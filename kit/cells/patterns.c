@@ -29,53 +29,6 @@ int count_words(toise_cell cell, int most)
     return words < most ? words : most;
 }
 
-/* ---- Formatted numbers ---- */
-
-/* Moves past any of these marks. */
-static const char *skip_marks(const char *at, const char *end, const char *const *marks)
-{
-    for (const char *const *mark = marks; *mark;) {
-        const size_t length = strlen(*mark);
-        const bool found = (size_t)(end - at) >= length && memcmp(at, *mark, length) == 0;
-        at += found ? length : 0;
-        mark = found ? marks : mark + 1;
-    }
-    return at;
-}
-
-static const char *skip_digits(const char *at, const char *end)
-{
-    while (at < end && is_digit(*at)) {
-        at++;
-    }
-    return at;
-}
-
-bool is_formatted_number(toise_cell cell)
-{
-    static const char *const before[] = {"+", "-", "−", "(", "$", "€", "£", "¥", "₹", " ", NULL};
-    static const char *const after[] = {"%", ")", "-", "$", "€", "£", " ", "\u00a0", NULL};
-    static const char *const separators[] = {",", ".", "'", "’", " ", "\u00a0", "\u202f", NULL};
-    const char *end = cell.text + cell.length;
-    const char *start = skip_marks(cell.text, end, before);
-    const char *at = skip_digits(start, end);
-    if (at == start) {
-        return false;
-    }
-    for (;;) {
-        const char *group = skip_marks(at, end, separators);
-        const char *stop = skip_digits(group, end);
-        if (group == at || stop - group != 3) {
-            break;
-        }
-        at = stop;
-    }
-    if (at < end && (*at == '.' || *at == ',')) {
-        at = skip_digits(at + 1, end);
-    }
-    return skip_marks(at, end, after) == end;
-}
-
 /* ---- Names ---- */
 
 bool is_class_name(toise_value name)

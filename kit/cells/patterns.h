@@ -10,9 +10,6 @@ int count_words(toise_cell cell, int most);
 /* Such as name@example.org. */
 bool is_address(toise_cell cell);
 
-/* A number as it is shown to people: 1,234.5, $12, 45 % or (3.50). */
-bool is_formatted_number(toise_cell cell);
-
 /* `class`, in any case. */
 bool is_class_name(toise_value name);
 

@@ -1,7 +1,6 @@
 /* The option `infer`: gives a role to each column that the other options leave open, and lists its
  * decisions for the user. A column of numbers with faulty cells stays one, so reading it fails. */
 #include "cells/cells.h"
-#include "cells/dates.h"
 #include "cells/patterns.h"
 #include "infer/profile.h"
 
@@ -10,6 +9,7 @@
 typedef enum {
     UNCHANGED,
     CATEGORIES,
+    QUANTITIES,
     TEXT,
     DATES,
     EMPTY,
@@ -24,11 +24,6 @@ typedef enum {
 enum { FEW_WORDS = 20 };
 
 /* ---- What a column holds ---- */
-
-static int64_t count_present(const column_profile *column)
-{
-    return column->cells - column->gaps;
-}
 
 /* Whether a column that has both numbers and words is one of numbers, with faults. */
 static bool is_faulty_numbers(const column_profile *column)
@@ -80,12 +75,13 @@ static bool numbers_the_rows(const column_profile *column)
            is_row_count(column->least, rows);
 }
 
-static bool has_dates(const column_profile *column)
+/* A few values such as 2WD and 4WD, or 1st and 2nd, are categories. */
+static bool are_named_levels(const column_profile *column)
 {
-    /* Codes such as the seasons 2010-11 to 2019-20 pass for dates only now and then. */
-    const int64_t dates = column->dates.certain + column->dates.possible;
-    return 2 * column->dates.certain > count_present(column) ||
-           20 * dates > 19 * count_present(column);
+    enum { FEW_AMOUNTS = 12 };
+    const quantity_tally *tally = column->quantities;
+    return tally->lettered > 0 && has_few_values(column) &&
+           (tally->unit_count > 1 || toise_map_count(column->texts) <= FEW_AMOUNTS);
 }
 
 /* Whether a tenth of the cells repeat an earlier one. If fewer do, the column tells rows apart. */
@@ -108,7 +104,7 @@ static column_kind classify_many_words(const column_profile *column)
 static column_kind classify(const table *file, const column_profile *column)
 {
     if (column->column == file->time) {
-        return column->words > 0 ? DATES : UNCHANGED;
+        return UNCHANGED;
     }
     if (is_row_names(toise_list_get(file->reading.names, column->column))) {
         return ROW_NAMES;
@@ -129,6 +125,10 @@ static column_kind classify(const table *file, const column_profile *column)
                        classify_many_words(column) == TEXT
                    ? TEXT
                    : UNCHANGED;
+    }
+    if (has_quantities(column) && !column->has_id_name && !has_dates(column) &&
+        !are_named_levels(column)) {
+        return QUANTITIES;
     }
     if (column->words == 0) {
         return column->fractions + column->formatted == 0 && numbers_the_rows(column) ? ROW_COUNT
@@ -175,66 +175,78 @@ toise_status infer_label_column(toise_context *context, table *file)
     return TOISE_OK;
 }
 
-/* Formatted numbers such as $1,200 make a target too, so that reading them fails. */
+static toise_status style_target(toise_context *context, table *file, const column_profile *column)
+{
+    if (!has_quantities(column)) {
+        return TOISE_OK;
+    }
+    const quantity_tally *tally = column->quantities;
+    if (tally->unit_count > 1) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "%s has several units, such as %s and %s: a target needs one",
+                          name_column(&file->reading, file->label).text,
+                          quote_text(tally->units[0]).text, quote_text(tally->units[1]).text);
+    }
+    choose_decimal_mark(file, column);
+    column_list one = {0};
+    TOISE_TRY(list_column(context, &file->reading, file->label, name_style(file, column), &one));
+    return add_decision(context, file->decisions, "target, without its unit or grouping", &one,
+                        "`decimal` sets the mark");
+}
+
 static toise_status infer_target(toise_context *context, table *file, const column_profile *column)
 {
     const int64_t present = count_present(column);
-    if (file->label_is_open && has_dates(column)) {
+    if (file->label_is_open && !file->has_targets && has_dates(column)) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "%s has dates or times, so it is hardly the label: name the label's "
                           "column with `label`, or set that to false",
                           name_column(&file->reading, file->label).text);
     }
-    const int64_t distinct = column->formatted > column->numbers ? toise_map_count(column->texts)
-                                                                 : column->distinct_numbers;
-    const bool is_measured =
-        column->fractions + column->formatted > 0 && is_measurement(distinct, present);
-    if (is_measured && 2 * column->words < present && !table_option(file, "target").type) {
+    const bool has_letters = has_quantities(column) && column->quantities->unit_count == 1 &&
+                             column->quantities->lettered > 0;
+    const int64_t formatted = column->formatted + (has_letters ? column->words : 0);
+    const int64_t distinct =
+        formatted > column->numbers ? toise_map_count(column->texts) : column->distinct_numbers;
+    const bool is_measured = column->fractions + formatted > 0 && is_measurement(distinct, present);
+    if (is_measured && 2 * (column->numbers + formatted) > present &&
+        !table_option(file, "target").type) {
         give_role(file, file->label, ROLE_TARGET);
     }
-    return TOISE_OK;
+    return file->has_targets ? style_target(context, file, column) : TOISE_OK;
 }
 
 /* ---- Dates ---- */
 
-/* Where a column has dates of both orders, the fewer are refused when they are read. */
-static void choose_date_orders(table *file, const table_profile *profile)
+/* Of the columns that have dates, as features or as the time. */
+static toise_status choose_date_orders(toise_context *context, table *file,
+                                       const table_profile *profile)
 {
     for (int64_t k = 0; k < profile->count; k++) {
-        const date_tally *dates = &profile->columns[k].dates;
-        char *style = &file->styles[profile->columns[k].column];
-        if (*style == NO_STYLE && dates->day_first + dates->month_first > 0) {
-            *style = dates->day_first >= dates->month_first ? DAY_FIRST : MONTH_FIRST;
+        const column_profile *column = &profile->columns[k];
+        const bool is_time = column->column == file->time && column->words > 0;
+        if (is_time && !file->roles[column->column]) {
+            give_role(file, column->column, ROLE_DATE);
+        }
+        if (is_time || file->roles[column->column] == ROLE_DATE) {
+            TOISE_TRY(choose_date_order(context, file, column));
         }
     }
+    return TOISE_OK;
 }
 
 toise_status infer_date_orders(toise_context *context, table *file)
 {
     table_profile *profile;
     TOISE_TRY(profile_table(context, file, false, &profile));
-    choose_date_orders(file, profile);
-    for (int64_t k = 0; k < profile->count; k++) {
-        if (!file->roles[profile->columns[k].column] && profile->columns[k].words > 0) {
-            give_role(file, profile->columns[k].column, ROLE_DATE); /* It is named in `time`. */
-        }
-    }
-    return TOISE_OK;
-}
-
-static const char *name_order(const table *file, const column_profile *column)
-{
-    if (column->dates.day_first + column->dates.month_first == 0) {
-        return "";
-    }
-    return file->styles[column->column] == DAY_FIRST ? " (day first)" : " (month first)";
+    return choose_date_orders(context, file, profile);
 }
 
 /* ---- The other columns ---- */
 
 /* The names of the columns that one decision is about. */
 typedef struct {
-    column_list categories, text, dates, kept_na, left_out, repeated_ids;
+    column_list categories, quantities, text, dates, kept_na, left_out, repeated_ids;
 } findings;
 
 static toise_status decide_column(toise_context *context, table *file, const column_profile *column,
@@ -251,13 +263,23 @@ static toise_status decide_column(toise_context *context, table *file, const col
     if (kind == UNCHANGED) {
         return TOISE_OK;
     }
+    if (kind == QUANTITIES) {
+        give_role(file, j, ROLE_QUANTITY);
+        choose_decimal_mark(file, column);
+        toise_list *units;
+        TOISE_TRY(list_units(context, column, &units));
+        TOISE_TRY(toise_list_add(context, file->units, toise_list_value(units)));
+        return list_column(context, &file->reading, j, name_style(file, column),
+                           &found->quantities);
+    }
     if (kind == TEXT) {
         give_role(file, j, ROLE_TEXT);
         return list_column(context, &file->reading, j, "", &found->text);
     }
     if (kind == DATES) {
         give_role(file, j, ROLE_DATE);
-        return list_column(context, &file->reading, j, name_order(file, column), &found->dates);
+        TOISE_TRY(choose_date_order(context, file, column));
+        return list_column(context, &file->reading, j, name_style(file, column), &found->dates);
     }
     if (kind != CATEGORIES) {
         give_role(file, j, ROLE_IGNORED);
@@ -364,6 +386,9 @@ static toise_status report_decisions(toise_context *context, table *file, const 
     }
     TOISE_TRY(add_decision(context, file->decisions, "categories", &found->categories,
                            "`ignore` leaves one out"));
+    TOISE_TRY(add_decision(context, file->decisions, "numbers with a unit or grouping",
+                           &found->quantities,
+                           "`decimal` sets the mark, and `categorical` takes one as categories"));
     TOISE_TRY(add_decision(context, file->decisions, "text", &found->text,
                            "`categorical` takes one as categories, and `ignore` leaves it out"));
     TOISE_TRY(add_decision(context, file->decisions, "dates", &found->dates,
@@ -380,7 +405,6 @@ toise_status infer_columns(toise_context *context, table *file)
 {
     table_profile *profile;
     TOISE_TRY(profile_table(context, file, true, &profile));
-    choose_date_orders(file, profile);
     column_kind *kinds;
     TOISE_SCRATCH(context, kinds, profile->count);
     for (int64_t k = 0; k < profile->count; k++) {
@@ -395,6 +419,7 @@ toise_status infer_columns(toise_context *context, table *file)
     if (seeks_id) {
         choose_id(file, profile, kinds);
     }
+    TOISE_TRY(choose_date_orders(context, file, profile));
     findings found = {0};
     for (int64_t k = 0; k < profile->count; k++) {
         if (kinds[k] == ROW_COUNT) {

@@ -1,7 +1,6 @@
 #include "infer/profile.h"
 
 #include "cells/cells.h"
-#include "cells/dates.h"
 #include "cells/labels.h"
 #include "cells/patterns.h"
 #include "files/source.h"
@@ -22,6 +21,7 @@ static void destroy(void *object)
     const table_profile *profile = object;
     for (int64_t k = 0; k < profile->count; k++) {
         toise_release(profile->columns[k].texts);
+        toise_release(profile->columns[k].quantities);
     }
     toise_release(profile->columns);
 }
@@ -39,6 +39,8 @@ static void count_number(column_profile *column, double number)
     column->greatest = column->numbers > 0 ? fmax(column->greatest, number) : number;
     column->numbers++;
     column->fractions += number != floor(number);
+    column->zeros += number == 0;
+    column->thousands += fabs(number) >= 1000;
 }
 
 /* A million different texts are enough to show an id, so no more are kept. */
@@ -74,23 +76,6 @@ static bool may_be_id(const column_profile *column)
            (column->has_key_name || column->greatest - column->least < widest_count);
 }
 
-static bool count_date(date_tally *dates, toise_cell cell)
-{
-    written_date date;
-    if (!scan_date(cell, &date)) {
-        return false;
-    }
-    const char order = evident_order(&date);
-    if (date.may_be_code && isnan(date_seconds(&date, order))) {
-        return false;
-    }
-    dates->certain += !date.may_be_code;
-    dates->possible += date.may_be_code;
-    dates->day_first += order == DAY_FIRST;
-    dates->month_first += order == MONTH_FIRST;
-    return true;
-}
-
 static void count_word(column_profile *column, toise_cell cell)
 {
     column->words++;
@@ -107,6 +92,7 @@ static toise_status count_cell(toise_context *context, column_profile *column, t
                                char decimal, double row_hash)
 {
     column->cells++;
+    column->decimal = decimal;
     double number;
     bool is_a_word = false;
     if (column->is_nominal && cell.length > 0) {
@@ -115,16 +101,21 @@ static toise_status count_cell(toise_context *context, column_profile *column, t
     } else if (read_value(cell, decimal, &number)) {
         count_number(column, number);
         column->truths += is_letter(*cell.text);
+        column->sure_fractions +=
+            number != floor(number) && (cell.length < 4 || cell.text[cell.length - 4] != decimal);
     } else if (toise_is_missing(cell)) {
         column->gaps++;
         column->has_bare_na |= is_bare_na(cell);
         return TOISE_OK;
-    } else if (is_formatted_number(cell) ||
-               toise_read_number(cell, decimal == '.' ? ',' : '.', &number)) {
-        column->formatted++;
     } else {
-        is_a_word = true;
-        count_word(column, cell);
+        bool is_formatted;
+        TOISE_TRY(count_quantity(context, column, cell, &is_formatted));
+        is_formatted |= toise_read_number(cell, decimal == '.' ? ',' : '.', &number);
+        column->formatted += is_formatted;
+        is_a_word = !is_formatted;
+        if (is_a_word) {
+            count_word(column, cell);
+        }
     }
     if (column->words + column->formatted > 0 || column->is_mixed || column->has_id_name ||
         may_be_id(column)) {
@@ -140,13 +131,14 @@ static bool is_settled(const table *file, const column_profile *column)
 {
     if (column->words + column->formatted > 0 || column->is_mixed) {
         /* A label column with no number or date so far is taken for classes. */
-        return column->column == file->label && column->numbers + column->formatted +
-                                                        column->dates.certain +
-                                                        column->dates.possible ==
-                                                    0;
+        return column->column == file->label && !column->quantities &&
+               column->numbers + column->formatted + column->dates.certain +
+                       column->dates.possible ==
+                   0;
     }
     if (column->column == file->label) {
-        return column->distinct_numbers > (column->fractions ? FEW_NUMBERS : 1);
+        return file->has_targets ||
+               column->distinct_numbers > (column->fractions ? FEW_NUMBERS : 1);
     }
     return column->gaps < column->cells &&
            (!may_be_id(column) || column->distinct_numbers <= FEW_NUMBERS);
@@ -257,6 +249,7 @@ static toise_status count_mixed_again(toise_context *context, table *file, table
         column->is_done = column->skipped == 0 || column->words + column->formatted == 0;
         if (!column->is_done) {
             toise_release(column->texts);
+            toise_release(column->quantities);
             *column = start_profile(file, column->column);
             column->is_mixed = true;
         }
@@ -283,7 +276,7 @@ static bool is_in_question(const table *file, int64_t column, bool infers)
                toise_list_count(levels.list) > FEW_LEVELS;
     }
     if (column == file->label) {
-        return file->label_is_default && !file->has_targets;
+        return file->has_targets ? !reading->only_numbers : file->label_is_default;
     }
     return !file->roles[column] && (!reading->only_numbers || column == 0 ||
                                     is_key_name(toise_list_get(reading->names, column)));

@@ -96,8 +96,8 @@ static toise_status check_row(toise_context *context, builder *rows, const toise
         rows->has_gaps[k] = true;
         if (rows->batches->missing == MISSING_FILL) {
             const double *means = toise_map_get(file->reading.like, "means").array->matrix.data;
-            const int64_t count = input->levels ? toise_map_count(input->levels) : 1;
-            memcpy(x + input->feature, means + input->feature, (size_t)count * sizeof *x);
+            memcpy(x + input->feature, means + input->feature,
+                   (size_t)input_width(input) * sizeof *x);
         }
         if (rows->batches->missing == MISSING_DROP) {
             rows->labels[rows->count + row] = DROPPED;
@@ -179,7 +179,7 @@ static toise_status put_labels(toise_context *context, builder *rows, const tois
         }
         if (file->has_targets) {
             double *target = &rows->targets[first + i];
-            TOISE_TRY(read_numeric_cell(context, block, i, file->label, cell, target));
+            TOISE_TRY(read_target(context, rows, block, i, target));
             *label = isfinite(*target) ? 0 : UNLABELLED;
         } else {
             *label = UNLABELLED;

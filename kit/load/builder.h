@@ -30,7 +30,7 @@ typedef struct {
     toise_map *group_names;
     toise_map *group_spellings;
     toise_list *ids;    /* Of dropped rows too. */
-    toise_texts *texts; /* NULL unless a feature is text. */
+    toise_texts *texts; /* The texts, and the names of hashed categories; NULL if there are none. */
     double *inferred_times;
     toise_list *dropped;
     toise_list *warnings;
@@ -42,9 +42,13 @@ typedef struct {
 /* Adds some rows, in the room that is left. It takes scratch. */
 toise_status read_block(toise_context *context, builder *rows, bool *ended);
 
-/* Fills the block's feature for a column of dates, hashed categories or text. */
+/* Fills the block's features for a column of dates, quantities, hashed categories or text. */
 toise_status put_typed_cells(toise_context *context, builder *rows, const toise_block *block,
-                             const table_input *input);
+                             table_input *input);
+
+/* Reads a target, which may be a quantity, from a block of the table that has the labels. */
+toise_status read_target(toise_context *context, const builder *rows, const toise_block *block,
+                         int64_t row, double *target);
 
 /* Add the block's weights and times; the times, once its features are filled. */
 toise_status put_weights(toise_context *context, builder *rows, const toise_block *block);

@@ -240,7 +240,8 @@ toise_status skip_totals(toise_context *context, builder *rows)
     int64_t sums = has_targets && ends_with_sum(rows->targets, rows->count, 1);
     for (int64_t k = 0; k < file->input_count; k++) {
         const double *column = rows->x + file->inputs[k].feature;
-        if (file->roles[file->inputs[k].column] == ROLE_NUMBER &&
+        const char role = file->roles[file->inputs[k].column];
+        if ((role == ROLE_NUMBER || role == ROLE_QUANTITY) &&
             !isnan(column[(rows->count - 1) * rows->width])) {
             numbers++;
             sums += ends_with_sum(column, rows->count, rows->width);

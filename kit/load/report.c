@@ -130,6 +130,7 @@ toise_status write_report(toise_context *context, const builder *rows, const toi
     TOISE_TRY(set_columns(context, map, "ignored", file, (char[]){ROLE_IGNORED, 0}));
     TOISE_TRY(
         set_columns(context, map, "categorical", file, (char[]){ROLE_CATEGORY, ROLE_HASHED, 0}));
+    TOISE_TRY(set_columns(context, map, "quantities", file, (char[]){ROLE_QUANTITY, 0}));
     TOISE_TRY(set_columns(context, map, "dates", file, (char[]){ROLE_DATE, 0}));
     TOISE_TRY(set_columns(context, map, "text", file, (char[]){ROLE_TEXT, 0}));
     if (is_turned_on(file, "infer")) {

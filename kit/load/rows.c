@@ -300,7 +300,7 @@ toise_status build_rows(toise_context *context, toise_batches *batches, int64_t 
     TOISE_HOLD(context, rows->group_spellings, toise_map_new(context, &rows->group_spellings));
     TOISE_HOLD(context, rows->dropped, toise_list_new(context, &rows->dropped));
     TOISE_HOLD(context, rows->warnings, toise_list_new(context, &rows->warnings));
-    if (strchr(batches->file->roles, ROLE_TEXT)) {
+    if (strchr(batches->file->roles, ROLE_TEXT) || strchr(batches->file->roles, ROLE_HASHED)) {
         TOISE_HOLD(context, rows->texts, toise_texts_new(context, &rows->texts));
     }
     TOISE_HOLD(context, rows->ids, toise_list_new(context, &rows->ids));

@@ -1,7 +1,8 @@
-/* Turns the cells of dates, large categories and text into numbers, and reads each row's weight and
- * time. */
+/* Turns the cells of dates, quantities, large categories and text into numbers, and reads each
+ * row's weight and time. */
 #include "cells/dates.h"
 #include "cells/labels.h"
+#include "cells/quantities.h"
 #include "load/builder.h"
 
 #include <toise/texts.h>
@@ -14,18 +15,23 @@ static toise_status refuse_cell(toise_context *context, const toise_block *block
                       quote_cell(table_text(block, row, column)).text, fault);
 }
 
+/* The table is in memory and the cell is a number, not a text that reads as one. */
+static bool read_typed_number(const table *file, toise_cell cell, double *number)
+{
+    return file->slots == &memory_format && !cell.verbatim && toise_read_number(cell, '.', number);
+}
+
 static toise_status read_date(toise_context *context, const table *file, const toise_block *block,
                               int64_t row, int64_t column, double *seconds)
 {
     const toise_cell cell = table_text(block, row, column);
-    /* Numbers in memory are seconds already. */
-    if (file->slots == &memory_format && !cell.verbatim && toise_read_number(cell, '.', seconds)) {
+    if (read_typed_number(file, cell, seconds)) {
         return TOISE_OK;
     }
     written_date date;
     if (!scan_date(cell, &date) && !scan_date_digits(cell, &date)) {
         *seconds = NAN;
-        return toise_is_missing(cell)
+        return toise_is_missing(cell) || toise_cell_is(cell, "nat")
                    ? TOISE_OK
                    : refuse_cell(context, block, row, column,
                                  "is not a date or a time: correct it, or name the column in "
@@ -53,7 +59,81 @@ static toise_status read_date(toise_context *context, const table *file, const t
     return refuse_cell(context, block, row, column, "is a date or a time that does not exist");
 }
 
-static toise_status hash_level(toise_context *context, toise_cell cell, bool keeps_na, double *hash)
+/* Leaves the unit in `found`. */
+static toise_status read_quantity(toise_context *context, const table *file,
+                                  const toise_block *block, int64_t row, int64_t column,
+                                  quantity *found, double *number)
+{
+    const toise_cell cell = table_text(block, row, column);
+    if (!scan_quantity(cell, found) || read_typed_number(file, cell, number)) {
+        return read_numeric_cell(context, block, row, column, cell, number);
+    }
+    const char mark =
+        (char)(file->styles[column] == NO_STYLE ? block->decimal : file->styles[column]);
+    if (mark == MARK_IN_DOUBT && needs_mark(found)) {
+        return refuse_cell(
+            context, block, row, column,
+            "may have decimals or grouped thousands: set `decimal` to \".\" or \",\"");
+    }
+    *number = mark == ',' ? found->with_comma : found->with_point;
+    /* A query may come from another country than the training file did. */
+    if (isnan(*number) && (mark == MARK_IN_DOUBT || file->reading.like)) {
+        *number = fmax(found->with_point, found->with_comma);
+    }
+    return isnan(*number) ? refuse_cell(context, block, row, column,
+                                        "has another decimal mark than its column: correct it, or "
+                                        "set `decimal`")
+                          : TOISE_OK;
+}
+
+toise_status read_target(toise_context *context, const builder *rows, const toise_block *block,
+                         int64_t row, double *target)
+{
+    const table *file = label_table(rows->batches);
+    const toise_cell cell = table_text(block, row, file->label);
+    /* A query's file of labels has no part in the schema, so it may have quantities too. */
+    if (file->styles[file->label] == NO_STYLE &&
+        !(rows->batches->label_file && rows->batches->file->reading.like)) {
+        return read_numeric_cell(context, block, row, file->label, cell, target);
+    }
+    return read_quantity(context, file, block, row, file->label, &(quantity){0}, target);
+}
+
+static toise_status put_quantity(toise_context *context, builder *rows, const toise_block *block,
+                                 int64_t row, table_input *input)
+{
+    const toise_cell cell = table_text(block, row, input->column);
+    const toise_matrix features =
+        toise_columns(toise_rows(block->numbers, row, 1), input->feature, input_width(input));
+    quantity found;
+    double number = NAN;
+    /* A unit alone has lost its number. */
+    if (!scan_unit(cell, found.unit) || toise_map_find(input->units, found.unit) < 0) {
+        TOISE_TRY(read_quantity(context, rows->batches->file, block, row, input->column, &found,
+                                &number));
+    }
+    toise_fill(features, isfinite(number) ? 0 : NAN);
+    features.data[0] = number;
+    if (!isfinite(number) || !*found.unit) {
+        return TOISE_OK;
+    }
+    const int64_t unit = toise_map_find(input->units, found.unit);
+    if (unit >= 0 && features.columns > 1) {
+        features.data[1 + unit] = 1;
+    } else if (unit < 0 && !input->warned) {
+        input->warned = true;
+        return add_warning(context, rows->warnings,
+                           "%s: the unit of %s was not in the training data; such numbers are "
+                           "not converted",
+                           name_cell(block->reading, block->lines[row], input->column).text,
+                           quote_cell(cell).text);
+    }
+    return TOISE_OK;
+}
+
+/* The data set keeps the level's name, so that it can be saved. A model does not. */
+static toise_status hash_level(toise_context *context, toise_texts *names, toise_cell cell,
+                               bool keeps_na, double *hash)
 {
     if (is_missing_level(cell, keeps_na)) {
         *hash = NAN;
@@ -64,12 +144,11 @@ static toise_status hash_level(toise_context *context, toise_cell cell, bool kee
     label_room room;
     const char *name;
     TOISE_TRY(label_text(context, cell, NULL, &room, &name));
-    *hash = toise_cell_hash(name, strlen(name));
-    return TOISE_OK;
+    return toise_texts_add(context, names, name, strlen(name), hash);
 }
 
 static toise_status put_cell(toise_context *context, builder *rows, const toise_block *block,
-                             int64_t row, const table_input *input)
+                             int64_t row, table_input *input)
 {
     const table *file = rows->batches->file;
     const toise_cell cell = table_text(block, row, input->column);
@@ -77,8 +156,10 @@ static toise_status put_cell(toise_context *context, builder *rows, const toise_
     switch (file->roles[input->column]) {
     case ROLE_DATE:
         return read_date(context, file, block, row, input->column, number);
+    case ROLE_QUANTITY:
+        return put_quantity(context, rows, block, row, input);
     case ROLE_HASHED:
-        return hash_level(context, cell, file->keeps_na[input->column], number);
+        return hash_level(context, rows->texts, cell, file->keeps_na[input->column], number);
     default:
         /* A missing text is the empty text, and no gap. */
         return toise_texts_add(context, rows->texts, cell.text,
@@ -87,7 +168,7 @@ static toise_status put_cell(toise_context *context, builder *rows, const toise_
 }
 
 toise_status put_typed_cells(toise_context *context, builder *rows, const toise_block *block,
-                             const table_input *input)
+                             table_input *input)
 {
     for (int64_t i = 0; i < block->count; i++) {
         TOISE_TRY(put_cell(context, rows, block, i, input));

@@ -165,10 +165,6 @@ toise_status claim_columns(toise_context *context, table *file)
         TOISE_TRY(claim(context, file, "dates", ROLE_DATE));
     }
     TOISE_TRY(claim_time(context, file));
-    if (table_option(file, "day_first").type) {
-        memset(file->styles, is_turned_on(file, "day_first") ? DAY_FIRST : MONTH_FIRST,
-               (size_t)reading->columns);
-    }
     if (reading->label >= 0 && !reading->label_is_guess && !file->roles[reading->label]) {
         give_role(file, reading->label, seeks_label(file) ? ROLE_LABEL : ROLE_IGNORED);
     }
@@ -194,8 +190,9 @@ toise_status add_input(toise_context *context, table *file, int64_t column, char
     table_input *input = &file->inputs[file->input_count++];
     *input = (table_input){.column = column};
     file->roles[column] = role;
+    toise_map **names = role == ROLE_QUANTITY ? &input->units : &input->levels;
     if (levels) {
-        TOISE_TRY(toise_map_new(context, &input->levels));
+        TOISE_TRY(toise_map_new(context, names));
     }
     for (int64_t i = 0; i < toise_list_count(levels); i++) {
         const toise_value level = toise_list_get(levels, i);
@@ -203,9 +200,20 @@ toise_status add_input(toise_context *context, table *file, int64_t column, char
             return TOISE_FAIL(context, TOISE_INVALID, "a level of %s is not a string",
                               name_column(&file->reading, column).text);
         }
-        TOISE_TRY(toise_map_set(context, input->levels, level.string, toise_boolean(true)));
+        TOISE_TRY(toise_map_set(context, *names, level.string, toise_boolean(true)));
     }
     return TOISE_OK;
+}
+
+char given_style(const table *file, char role)
+{
+    if (role == ROLE_DATE && table_option(file, "day_first").type) {
+        return is_turned_on(file, "day_first") ? DAY_FIRST : MONTH_FIRST;
+    }
+    if (role == ROLE_QUANTITY && table_option(file, "decimal").type) {
+        return *table_option(file, "decimal").string;
+    }
+    return NO_STYLE;
 }
 
 const table_input *find_input(const table *file, int64_t column)
@@ -263,8 +271,11 @@ toise_status plan_columns(toise_context *context, table *file)
     }
     toise_list *none;
     TOISE_HOLD(context, none, toise_list_new(context, &none));
-    for (int64_t j = 0; j < file->reading.columns; j++) {
-        if (!file->roles[j] || is_feature(file->roles[j])) {
+    for (int64_t j = 0, quantities = 0; j < file->reading.columns; j++) {
+        if (file->roles[j] == ROLE_QUANTITY) {
+            const toise_list *units = toise_list_get(file->units, quantities++).list;
+            TOISE_TRY(add_input(context, file, j, ROLE_QUANTITY, units));
+        } else if (!file->roles[j] || is_feature(file->roles[j])) {
             TOISE_TRY(plan_input(context, file, j, none));
         }
     }
@@ -297,10 +308,14 @@ toise_status name_features(toise_context *context, const table *file, const tois
         if (!input->levels) {
             TOISE_TRY(toise_list_add(context, names, name));
         }
-        for (int64_t k = 0; k < toise_map_count(input->levels); k++) {
+        const toise_map *indicators = input->levels;
+        if (toise_map_count(input->units) > 1) {
+            indicators = input->units;
+        }
+        for (int64_t k = 0; k < toise_map_count(indicators); k++) {
             const char *text;
-            TOISE_TRY(toise_sprintf(context, &text, "%s=%s", name.string,
-                                    toise_map_key(input->levels, k)));
+            TOISE_TRY(
+                toise_sprintf(context, &text, "%s=%s", name.string, toise_map_key(indicators, k)));
             TOISE_TRY(toise_list_add(context, names, toise_string(text)));
         }
     }
@@ -341,9 +356,10 @@ toise_status write_schema(toise_context *context, const table *file, const toise
         keeps_na[j] = file->keeps_na[j] && is_category ? 'y' : 'n';
     }
     for (int64_t i = 0; i < file->input_count; i++) {
-        if (file->inputs[i].levels) {
+        const table_input *input = &file->inputs[i];
+        if (input->levels || input->units) {
             const toise_list *levels;
-            TOISE_TRY(list_keys(context, file->inputs[i].levels, &levels));
+            TOISE_TRY(list_keys(context, input->levels ? input->levels : input->units, &levels));
             TOISE_TRY(toise_list_add(context, all_levels, toise_list_value(levels)));
         }
     }

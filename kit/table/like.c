@@ -65,6 +65,21 @@ static bool is_letters(toise_value value, const char *roles)
     return !value.type || (value.type == TOISE_STRING && strlen(value.string) == strlen(roles));
 }
 
+/* How many features a column of this role gives, or -1 if the schema lacks its levels or units.
+ * `taken` counts the lists of `levels` that earlier columns took. */
+static int64_t next_width(char role, const toise_list *levels, int64_t *taken)
+{
+    if (role != ROLE_CATEGORY && role != ROLE_QUANTITY) {
+        return is_feature(role);
+    }
+    const toise_value own = toise_list_get(levels, (*taken)++);
+    if (own.type != TOISE_LIST || !is_strings(own, -1)) {
+        return -1;
+    }
+    const int64_t count = toise_list_count(own.list);
+    return role == ROLE_CATEGORY ? count : quantity_width(count);
+}
+
 static bool is_schema(toise_value schema, int64_t inputs)
 {
     if (schema.type != TOISE_MAP) {
@@ -86,20 +101,29 @@ static bool is_schema(toise_value schema, int64_t inputs)
           means.array->matrix.columns != inputs || !toise_is_finite(means.array->matrix)))) {
         return false;
     }
-    int64_t category = 0;
+    int64_t taken = 0;
     for (const char *role = roles.string; *role; role++) {
-        if (*role == ROLE_CATEGORY) {
-            const toise_value own = toise_list_get(levels.list, category++);
-            if (own.type != TOISE_LIST || !is_strings(own, -1)) {
-                return false;
-            }
-            inputs -= toise_list_count(own.list);
-        } else {
-            inputs -= is_feature(*role);
+        const int64_t width = next_width(*role, levels.list, &taken);
+        if (width < 0) {
+            return false;
         }
+        inputs -= width;
     }
     return inputs == 0 &&
            is_strings(toise_map_get(schema.map, "names"), (int64_t)strlen(roles.string));
+}
+
+/* Gives the features that are hashes or dates the roles of their columns. */
+static void copy_types(const toise_map *schema, char *roles)
+{
+    const toise_list *levels = toise_map_get(schema, "levels").list;
+    int64_t taken = 0;
+    for (const char *role = toise_map_get(schema, "roles").string; *role; role++) {
+        if (*role == ROLE_HASHED || *role == ROLE_DATE || *role == ROLE_TEXT) {
+            *roles = *role;
+        }
+        roles += next_width(*role, levels, &taken);
+    }
 }
 
 toise_status plain_schema(toise_context *context, const toise_map *like, const toise_map **schema)
@@ -108,6 +132,9 @@ toise_status plain_schema(toise_context *context, const toise_map *like, const t
     char *roles;
     TOISE_SCRATCH(context, roles, inputs + 1);
     memset(roles, ROLE_NUMBER, (size_t)inputs);
+    if (toise_map_get(like, "schema").type) {
+        copy_types(toise_map_get(like, "schema").map, roles);
+    }
     toise_list *levels;
     toise_map *map;
     TOISE_HOLD(context, levels, toise_list_new(context, &levels));
@@ -151,25 +178,6 @@ const char *schema_label_name(const toise_map *schema)
     return name ? name : schema_name(schema, ROLE_TARGET);
 }
 
-bool schema_columns(const toise_map *schema, int64_t inputs, int64_t *columns)
-{
-    if (!is_schema(toise_map_value(schema), inputs)) {
-        return false;
-    }
-    const toise_list *levels = toise_map_get(schema, "levels").list;
-    const char *roles = toise_map_get(schema, "roles").string;
-    for (int64_t column = 0, category = 0; roles[column]; column++) {
-        int64_t features = is_feature(roles[column]);
-        if (roles[column] == ROLE_CATEGORY) {
-            features = toise_list_count(toise_list_get(levels, category++).list);
-        }
-        for (; features > 0; features--) {
-            *columns++ = column;
-        }
-    }
-    return true;
-}
-
 static bool is_zero_or_one(toise_matrix x, int64_t column)
 {
     for (int64_t i = 0; i < x.rows; i++) {
@@ -205,11 +213,21 @@ void toise_data_categories(const toise_data *data, int64_t *first)
         find_coded_indicators(data, first);
         return;
     }
-    const bool known = schema_columns(data->schema, data->x.columns, first);
-    const char *roles = toise_map_get(data->schema, "roles").string;
-    for (int64_t j = 0, previous = -1; j < data->x.columns; j++) {
-        const int64_t column = known && roles[first[j]] == ROLE_CATEGORY ? first[j] : -1;
-        first[j] = column < 0 ? -1 : column == previous ? first[j - 1] : j;
-        previous = column;
+    for (int64_t j = 0; j < data->x.columns; j++) {
+        first[j] = -1;
+    }
+    if (!is_schema(toise_map_value(data->schema), data->x.columns)) {
+        return;
+    }
+    const toise_list *levels = toise_map_get(data->schema, "levels").list;
+    int64_t taken = 0;
+    int64_t end = 0;
+    for (const char *role = toise_map_get(data->schema, "roles").string; *role; role++) {
+        /* A quantity's indicators come after its number. */
+        const int64_t start = *role == ROLE_CATEGORY ? end : end + 1;
+        end += next_width(*role, levels, &taken);
+        for (int64_t j = start; j < end; j++) {
+            first[j] = start;
+        }
     }
 }

@@ -207,6 +207,9 @@ static toise_status adopt(toise_context *context, table *file, const matching *m
     for (int64_t k = 0; k < match->count; k++) {
         const char role = match->roles[k];
         const int64_t j = match->partner[k];
+        if (j >= 0) {
+            file->styles[j] = given_style(file, role);
+        }
         if (j >= 0 && styles.type && file->styles[j] == NO_STYLE) {
             file->styles[j] = styles.string[k];
         }
@@ -216,9 +219,10 @@ static toise_status adopt(toise_context *context, table *file, const matching *m
         }
         if (is_feature(role)) {
             file->keeps_na[j] |= keeps_na.type && keeps_na.string[k] == 'y';
-            TOISE_TRY(
-                add_input(context, file, j, role,
-                          role == ROLE_CATEGORY ? toise_list_get(levels, category++).list : NULL));
+            TOISE_TRY(add_input(context, file, j, role,
+                                role == ROLE_CATEGORY || role == ROLE_QUANTITY
+                                    ? toise_list_get(levels, category++).list
+                                    : NULL));
         } else if (j >= 0) {
             const bool wanted =
                 ((role == ROLE_LABEL || role == ROLE_TARGET) && file->label_is_open) ||
@@ -249,7 +253,7 @@ toise_status match_columns(toise_context *context, table *file)
         return adopt(context, file, &match);
     }
     /* The file may hold the indicators already, as one that toise has saved does. */
-    if (strchr(match.roles, ROLE_CATEGORY) && !strpbrk(match.roles, "HDT")) {
+    if (strchr(match.roles, ROLE_CATEGORY) || strchr(match.roles, ROLE_QUANTITY)) {
         const toise_map *plain;
         matching second;
         TOISE_TRY(plain_schema(context, table_option(file, "like").map, &plain));

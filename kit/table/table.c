@@ -24,11 +24,12 @@ static void destroy(void *object)
     for (int64_t i = 0; i < file->input_count; i++) {
         toise_release(file->inputs[i].levels);
         toise_release(file->inputs[i].folded);
+        toise_release(file->inputs[i].units);
     }
     const void *owned[] = {
         file->reading.source, file->reading.like, file->request,  file->owner,  file->roles,
         file->keeps_na,       file->decisions,    file->warnings, file->inputs, file->number_at,
-        file->text_at,        file->counters,     file->styles};
+        file->text_at,        file->counters,     file->styles,   file->units};
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++) {
         toise_release(owned[i]);
     }
@@ -144,6 +145,7 @@ toise_status table_open(toise_context *context, const table_origin *origin,
     TOISE_TRY(keep_request(context, origin->path, file));
     TOISE_TRY(toise_list_new(context, &file->decisions));
     TOISE_TRY(toise_list_new(context, &file->counters));
+    TOISE_TRY(toise_list_new(context, &file->units));
     TOISE_TRY(toise_list_new(context, &file->warnings));
     file->may_sample = wanted->whole && !origin->is_second_try;
     if (!file->slots) {
@@ -203,7 +205,7 @@ void table_place_columns(table *file, bool numbers)
     for (int64_t i = 0; i < file->input_count; i++) {
         table_input *input = &file->inputs[i];
         input->feature = file->feature_count;
-        file->feature_count += input->levels ? toise_map_count(input->levels) : 1;
+        file->feature_count += input_width(input);
         if (numbers && file->roles[input->column] == ROLE_NUMBER) {
             file->number_at[input->column] = input->feature;
         }
@@ -216,6 +218,26 @@ int64_t table_block_rows(const table *file)
     enum { FIRST_ROWS = 256, BLOCK_CELLS = 1 << 18 };
     const int64_t most = 1 + BLOCK_CELLS / (file->reading.columns + file->feature_count / 4);
     return FIRST_ROWS + file->position < most ? FIRST_ROWS + file->position : most;
+}
+
+static toise_status check_lengths(toise_context *context, const toise_block *block)
+{
+    enum { LONGEST_CELL_MB = 16 }; /* Several long books; more is a lost quote or a blob. */
+    for (int64_t at = 0; at < block->count * block->text_count; at++) {
+        if (block->texts[at].length <= LONGEST_CELL_MB << 20) {
+            continue;
+        }
+        int64_t column = 0;
+        while (block->text_at[column] != at % block->text_count) {
+            column++;
+        }
+        return TOISE_FAIL(
+            context, TOISE_INVALID,
+            "%s: the cell is longer than %d MB: shorten it, or leave the column out with `ignore`",
+            name_cell(block->reading, block->lines[at / block->text_count], column).text,
+            LONGEST_CELL_MB);
+    }
+    return TOISE_OK;
 }
 
 toise_status table_read(toise_context *context, table *file, toise_matrix numbers,
@@ -236,7 +258,7 @@ toise_status table_read(toise_context *context, table *file, toise_matrix number
     TOISE_TRY(toise_poll(context));
     TOISE_TRY(file->slots->read(file->self, context, block));
     file->position += block->count;
-    return TOISE_OK;
+    return check_lengths(context, block);
 }
 
 static toise_status survey_block(toise_context *context, table *file, table_visitor visit,

@@ -10,6 +10,7 @@
 enum {
     ROLE_NUMBER = 'n',
     ROLE_CATEGORY = 'c', /* An indicator for each level. */
+    ROLE_QUANTITY = 'Q', /* A number, and an indicator for each unit if it has several. */
     ROLE_HASHED = 'H',   /* A category of more levels, as one cell. */
     ROLE_DATE = 'D',
     ROLE_TEXT = 'T',
@@ -22,7 +23,7 @@ enum {
     ROLE_ROW_NAMES = 'r',
 };
 
-#define FEATURE_ROLES "ncHDT"
+#define FEATURE_ROLES "ncQHDT"
 
 static inline bool is_feature(char role)
 {
@@ -39,13 +40,26 @@ enum { NO_STYLE = '-' };
 typedef struct {
     int64_t column;
     int64_t feature;   /* The first of them. */
-    toise_map *levels; /* Its keys; NULL unless the column has indicators. */
+    toise_map *levels; /* Its keys; NULL unless the column is a category with indicators. */
+    toise_map *units;  /* Its keys; NULL unless the column has quantities. */
     toise_map *folded; /* Made at need: the level with each folded name, or -1 for several. */
     bool needs_survey; /* The levels are those that the file turns out to have. */
     bool warned;
     bool has_bare_na;   /* The survey met NA without quotes... */
     bool has_bare_word; /* ...and another word without. */
 } table_input;
+
+static inline int64_t quantity_width(int64_t units)
+{
+    return units > 1 ? 1 + units : 1;
+}
+
+/* How many features the column gives. */
+static inline int64_t input_width(const table_input *input)
+{
+    return input->levels ? toise_map_count(input->levels)
+                         : quantity_width(toise_map_count(input->units));
+}
 
 /* Where a table comes from: the file at `path`, or these slots, which need no source. */
 typedef struct {
@@ -71,8 +85,9 @@ typedef struct {
     /* The plan. */
     char *roles;
     bool *keeps_na; /* For each column, whether NA is one of its levels. */
-    char *styles;   /* For each column of dates, DAY_FIRST or MONTH_FIRST. */
-    int64_t label;  /* The column of the labels or the targets. */
+    char *
+        styles; /* For each column, the order of its dates or the decimal mark of its quantities. */
+    int64_t label; /* The column of the labels or the targets. */
     int64_t group;
     int64_t id;
     int64_t weight;
@@ -88,6 +103,7 @@ typedef struct {
     int64_t *text_at;
     int64_t text_count;
     toise_list *decisions; /* What `infer` decided about the other columns, in words. */
+    toise_list *units;     /* A list of them for each column in which it found quantities. */
     toise_list *counters;  /* The columns that it left out only because they number the rows. */
     bool may_sample;       /* It may decide from the first rows, as the file can be read anew... */
     bool was_sampled;      /* ...and it did so for a column of numbers. */
@@ -174,9 +190,12 @@ int64_t last_free_column(const table *file);
 /* Chooses the label, if none is named, and makes features of the columns that are left. */
 toise_status plan_columns(toise_context *context, table *file);
 
-/* Makes a column the next input. `levels` lists strings, or is NULL if the role has none. */
+/* Makes a column the next input. `levels` lists its levels or units, if its role has any. */
 toise_status add_input(toise_context *context, table *file, int64_t column, char role,
                        const toise_list *levels);
+
+/* The style that the options give to a column of dates or quantities, or NO_STYLE. */
+char given_style(const table *file, char role);
 
 /* The input of a column, or NULL if it is no feature. */
 const table_input *find_input(const table *file, int64_t column);
@@ -220,7 +239,7 @@ toise_status report_column(toise_context *context, const table *file, const char
 /* Checks the option `like`, and gives its schema, or one that stands for its features. */
 toise_status like_schema(toise_context *context, const toise_map *like, const toise_map **schema);
 
-/* The schema of a file that holds just the features of a checked `like`, held in scratch. */
+/* The schema of a file that has a column for each feature of a checked `like`, held in scratch. */
 toise_status plain_schema(toise_context *context, const toise_map *like, const toise_map **schema);
 
 /* The name that a schema gives to the column with this role, or NULL. */
@@ -228,9 +247,6 @@ const char *schema_name(const toise_map *schema, char role);
 
 /* The same for the label or the target. */
 const char *schema_label_name(const toise_map *schema);
-
-/* Writes the file's column for each feature, unless the schema is not one of so many features. */
-bool schema_columns(const toise_map *schema, int64_t inputs, int64_t *columns);
 
 /* ---- match.c ---- */
 

@@ -229,6 +229,15 @@ static toise_status inspect(python_call *call, PyObject *arguments)
                               from_value(toise_map_value(data->schema))));
 }
 
+/* targets(data) gives the bytes of its targets. */
+static toise_status copy_targets(python_call *call, PyObject *arguments)
+{
+    const toise_data *data = NULL;
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&", as_data, &data));
+    const Py_ssize_t size = data->targets ? data->x.rows * (Py_ssize_t)sizeof(double) : 0;
+    return give(call, PyByteArray_FromStringAndSize((const char *)data->targets, size));
+}
+
 /* are_targets(data, values) tells whether whole numbers are amounts, or gives None for a doubt. */
 static toise_status are_targets(python_call *call, PyObject *arguments)
 {
@@ -246,7 +255,11 @@ static toise_status are_targets(python_call *call, PyObject *arguments)
 }
 
 const python_function data_functions[] = {
-    {"rows", lend_rows},          {"table", table},
-    {"supervise", supervise},     {"inspect", inspect},
-    {"are_targets", are_targets}, {0},
+    {"rows", lend_rows},
+    {"table", table},
+    {"supervise", supervise},
+    {"inspect", inspect},
+    {"are_targets", are_targets},
+    {"targets", copy_targets},
+    {0},
 };

@@ -50,7 +50,7 @@ def audit(
     """
     X, outcome = _data.unmasked(X), _labels.read(y)
     if _data.is_table(X):
-        data = _data.from_table(X, outcome, id)
+        data = _data.from_table(X, outcome, {"id": id})
     else:
         rows = check_array(X, ensure_all_finite="allow-nan", input_name="X", **_data.AS_THEY_CAME)
         data = _data.lend(_data.dense_doubles(rows) if _data.has_gaps(rows) else rows, None)

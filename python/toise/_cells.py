@@ -97,6 +97,13 @@ def to_numbers(column: Column) -> _core.Doubles:
     return np.ascontiguousarray(column.spread(values, np.nan), np.float64)
 
 
+def to_dates(column: Column) -> _core.Doubles | _core.Texts:
+    """Times become their seconds since 1970. Anything else is read as a file's dates are."""
+    if column.values.dtype.kind != "M":
+        return to_texts(column)
+    return to_numbers(column._replace(values=column.values - np.datetime64(0, "s")))
+
+
 def to_texts(column: Column, levels: list[str] | None = None) -> _core.Texts:
     """The distinct texts, in which "" is a gap, and each row's position among them."""
     values, codes = column.values, np.arange(len(column.values))

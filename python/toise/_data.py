@@ -26,6 +26,8 @@ OPTIONS_IN_PYTHON = {
     "`id`": 'pass id="name" or id=False',
     "`ignore`": "drop a column to ignore it",
     "`categorical`": 'give a column the dtype "category"',
+    "`text`": 'pass text=["name"] to fit',
+    "`day_first`": "pass day_first=True or False to fit",
 }
 
 
@@ -106,24 +108,54 @@ def _build(rows: int, cells: list[Any], names: Any, options: Any, *rest: Any) ->
         raise ValueError(f"{error}. In Python: {'; '.join(advice)}") from None
 
 
-def from_table(table: Any, y: _columns.Column | None, id_column: str | bool | None) -> _core.Data:
-    """Reads a table as the commands read a file, and warns of the columns that are no features."""
+def _positions(names: list[Any], option: str, given: Any) -> list[int]:
+    """The positions of the columns that an option of `fit` names, as the frame names them."""
+    if given is None or isinstance(given, bool):
+        return []
+    wanted = [given] if np.ndim(given) == 0 else list(given)
+    if absent := [name for name in wanted if name not in names]:
+        raise ValueError(f"{option} names the column {absent[0]!r}, which X does not have")
+    return [names.index(name) for name in wanted]
+
+
+def _declared_role(column: _columns.Column, rows: int) -> str | None:
+    """The option of toise.load that a column's type stands for, if any."""
+    if column.is_categorical:
+        return "categorical"
+    if column.values.dtype.kind == "M":
+        return None if np.isnat(column.values).all() else "dates"
+    if codes := _cells.count_codes(column):
+        return "categorical" if codes * ROWS_FOR_A_CODE <= rows else "ignore"
+    return None
+
+
+def from_table(table: Any, y: _columns.Column | None, given: dict[str, Any]) -> _core.Data:
+    """Reads a table as the commands read a file, and warns of the columns that are no features.
+
+    `given` has any of the options id, text, dates, day_first and time.
+    """
     columns, rows = _columns.columns_of(table), len(table)
-    names = _columns.column_names(table) if _columns.is_frame(table) else range(len(columns))
-    named = [j for j, name in enumerate(names) if isinstance(name, str) and name == id_column]
-    categorical, ignored = [], []
-    for j, column in enumerate(columns):
-        if j in named:
-            continue
-        codes = 0 if column.is_categorical else _cells.count_codes(column)
-        if column.is_categorical or 0 < codes * ROWS_FOR_A_CODE <= rows:
-            categorical.append(j + 1)
-        elif codes:
-            ignored.append(j + 1)
-    options = {"id": id_column, "categorical": categorical or None, "ignore": ignored or None}
+    names = _columns.column_names(table) if _columns.is_frame(table) else [*range(len(columns))]
+    named = [j for j, name in enumerate(names) if isinstance(name, str) and name == given.get("id")]
+    roles = [None if j in named else _declared_role(c, rows) for j, c in enumerate(columns)]
+    options = dict(given)
+    if time := _positions(names, "time", given.get("time")):
+        if len(time) > 1:
+            raise ValueError("time takes the name of one column, or False")
+        options["time"] = time[0] + 1
+        roles[time[0]] = None if columns[time[0]].values.dtype.kind != "M" else "dates"
+    for role in "text", "dates":
+        for j in _positions(names, role, given.get(role)):
+            roles[j] = role
+    for role in "text", "dates", "categorical", "ignore":
+        options[role] = [j + 1 for j, own in enumerate(roles) if own == role] or None
+    cells = [
+        _cells.to_dates(column) if role == "dates" else _cells.to_cells(column)
+        for column, role in zip(columns, roles)
+    ]
     outcome = None if y is None else _labels.to_outcome(y)
     check_consistent_length(table, outcome)
-    data = _build(rows, [_cells.to_cells(c) for c in columns], names_of(table), options, outcome)
+    data = _build(rows, cells, names_of(table), options, outcome)
     used = set(feature_columns(_core.inspect(data)[2] or {}))
     if unused := [name for j, name in enumerate(names) if j not in used and j not in named]:
         warnings.warn(
@@ -135,18 +167,28 @@ def from_table(table: Any, y: _columns.Column | None, id_column: str | bool | No
     return data
 
 
-def _levels(schema: dict[str, Any], names: list[str] | None, count: int) -> list[Any]:
-    """For each of a query's columns, its levels if the model takes it as categories, or None."""
+def _query_cells(column: _columns.Column, role: str, levels: list[str] | None) -> Any:
+    """A query's column, for a model that gave it this role."""
+    if role == "D":
+        return _cells.to_dates(column)
+    return _cells.to_cells(column, (levels or []) if role in "cHT" else None)
+
+
+def _roles(schema: dict[str, Any] | None, names: list[str] | None, count: int) -> list[Any]:
+    """For each of a query's columns, its role in the model's schema, and its levels or None."""
+    plain = ("n", None)
+    if not schema:
+        return [plain] * count
     remaining = iter(schema["levels"])
-    levels = [next(remaining) if role == "c" else None for role in schema["roles"]]
+    roles = [(role, next(remaining) if role in "cQ" else None) for role in schema["roles"]]
     if names and schema.get("names"):
-        by_name = dict(zip(schema["names"], levels))
-        return [by_name.get(name) for name in names]
+        by_name = dict(zip(schema["names"], roles))
+        return [by_name.get(name, plain) for name in names]
     unlabelled = [j for j, role in enumerate(schema["roles"]) if role not in "lt"]
     for layout in unlabelled, feature_columns(schema):
         if len(layout) == count:
-            return [levels[j] for j in layout]
-    return [None] * count
+            return [roles[j] for j in layout]
+    return [plain] * count
 
 
 def like_table(
@@ -154,9 +196,9 @@ def like_table(
 ) -> tuple[_core.Data, int]:
     """Reads rows into the features that a model was fitted on, and counts them."""
     columns = _columns.columns_of(table)
-    levels = _levels(schema, names, len(columns)) if schema else [None] * len(columns)
+    roles = _roles(schema, names, len(columns))
     rows = table.shape[0] if hasattr(table, "shape") else len(table)
-    cells = [_cells.to_cells(column, own) for column, own in zip(columns, levels)]
+    cells = [_query_cells(column, *role) for column, role in zip(columns, roles)]
     # The model fills the gaps, or refuses them.
     return _build(rows, cells, names, {"missing": "keep"}, None, model), rows
 

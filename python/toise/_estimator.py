@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -80,6 +81,10 @@ class Estimator(Fitted):
         triplets: ArrayLike | None = None,
         target: bool | None = None,
         id: str | Literal[False] | None = None,
+        time: str | int | Literal[False] | None = None,
+        text: str | Sequence[str | int] | None = None,
+        dates: str | Sequence[str | int] | None = None,
+        day_first: bool | None = None,
     ) -> Self:
         """Learns from the rows of an array, a sparse matrix or a data frame.
 
@@ -93,6 +98,10 @@ class Estimator(Fitted):
             default the data decide.
         id : the column of a frame that names its rows. It is no feature, and the model file keeps
             it for `toise neighbors`. With False, no column of numbers is taken for an id.
+        time : the column of a frame that has each row's time. The model is then judged on later
+            rows. By default it is a date that never falls through the rows; False is none.
+        text, dates : the columns of a frame to read so, where their types and content do not tell.
+        day_first : whether "05/01/2024" is in January. By default each column's dates decide.
         """
         for name in ("_model", "classes_"):
             self.__dict__.pop(name, None)
@@ -103,7 +112,8 @@ class Estimator(Fitted):
         # A learner without labels may be handed several targets in a pipeline, and skips them.
         is_unused = y is None or ("needs_labels" not in traits and np.asarray(y).ndim > 1)
         outcome = None if is_unused else _labels.read(y)
-        data = self._read_training_rows(X, outcome, "takes_missing" in traits, id)
+        options = {"id": id, "time": time, "text": text, "dates": dates, "day_first": day_first}
+        data = self._read_training_rows(X, outcome, "takes_missing" in traits, options)
         rows, _, _ = _core.inspect(data)
         check_consistent_length(np.empty(rows), y, groups)
         targets, classes, labels, names = self._read_y(outcome, target, data, traits)
@@ -125,14 +135,16 @@ class Estimator(Fitted):
         return self
 
     def _read_training_rows(
-        self, X: Any, y: Column | None, allow_nan: bool, id_column: Any
+        self, X: Any, y: Column | None, allow_nan: bool, options: dict[str, Any]
     ) -> _core.Data:
         X = _data.unmasked(X)
         if _data.is_table(X):
             validate_data(self, X, skip_check_array=True)
-            return _data.from_table(X, y, id_column)
-        if id_column:
-            raise ValueError(f"id names the column {id_column!r}, but X is not a data frame")
+            return _data.from_table(X, y, options)
+        for option in "id", "time", "text", "dates":
+            if options[option] is not None and options[option] is not False:
+                name = options[option]
+                raise ValueError(f"{option} names the column {name!r}, but X is not a data frame")
         # toise checks for NaN itself. Only if it finds one does scikit-learn check, for its message.
         rows = validate_data(
             self, X, ensure_all_finite=False, ensure_min_samples=2, **_data.AS_THEY_CAME
@@ -166,6 +178,8 @@ class Estimator(Fitted):
             return self._y_holds == "targets"
         kind = y.values.dtype.kind
         takes_only_labels = "needs_labels" in traits and "takes_targets" not in traits
+        if not takes_only_labels and _labels.has_quantities(y):
+            return True
         if y.is_categorical or kind not in "iufm" or takes_only_labels:
             return False
         if _labels.has_fractions(y):

@@ -12,11 +12,14 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from . import _cells, _columns
+from . import _cells, _columns, _core
 from ._columns import Column
 
 # What `type_name` can give. A model file is not trusted to name any other type.
 TYPE_NAMES = re.compile(r"str|int|[<>|]([biuf]\d\d?|U\d{1,4}|M8\[(D|[mun]?s)\])")
+
+# As in a file, so few different amounts are classes.
+FEW_NUMBERS = 10
 
 
 def _narrow(objects: NDArray[Any]) -> NDArray[Any]:
@@ -59,10 +62,33 @@ def read(given: Any, what: str = "y") -> Column:
     return Column(values, is_categorical=column.is_categorical)
 
 
+def _read_quantities(y: Column) -> NDArray[np.float64]:
+    """Texts such as "$1,200" or "74 bhp", read as a file's target is."""
+    rows = len(y.values)
+    cells = [_cells.to_texts(y), np.zeros(rows)]
+    options = {"target": 1, "missing": "error"}
+    return np.frombuffer(_core.targets(_core.table(rows, cells, ["y", "x"], options, None)))
+
+
+def has_quantities(y: Column) -> bool:
+    """Whether y has many different texts, which are all numbers with a unit or grouped digits."""
+    if y.values.dtype.kind not in "OU" or y.is_categorical:
+        return False
+    distinct = set(map(str, y.values))
+    if len(distinct) <= FEW_NUMBERS or all(map(_cells.NUMBER.fullmatch, distinct)):
+        return False
+    try:
+        _read_quantities(y)
+    except ValueError:
+        return False
+    return True
+
+
 def to_targets(y: Column) -> NDArray[np.float64]:
     if y.values.dtype.kind == "M":
         raise ValueError("y holds dates, which are no targets: give the time since some start")
-    targets = _cells.to_numbers(y)
+    is_text = y.values.dtype.kind in "OU"
+    targets = _read_quantities(y) if is_text else _cells.to_numbers(y)
     check_array(targets, ensure_2d=False, input_name="y")
     return targets
 

@@ -29,6 +29,11 @@ static bool read_schema(const model_origin *origin, table_columns *columns)
         if (is_category) {
             width = toise_list_count(list_in(toise_list_get(levels, categories++)));
         }
+        if (roles.string[j] == 'Q') {
+            /* A number, and an indicator for each of its units if it has several. */
+            const int64_t units = toise_list_count(list_in(toise_list_get(levels, categories++)));
+            width = units > 1 ? 1 + units : 1;
+        }
         if (inputs + width > origin->inputs) {
             return false;
         }

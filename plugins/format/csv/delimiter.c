@@ -8,6 +8,7 @@ typedef struct {
     int64_t numbers;       /* In those rows. */
     bool splits;           /* Most of the last rows have several cells. */
     bool even;             /* The last rows all have the common width. */
+    bool uniform;          /* So do all the rows, of which there are several. */
     bool has_stray_quotes; /* Some quote stands inside a cell that it did not open. */
 } delimiter_score;
 
@@ -20,6 +21,16 @@ static bool has_stray_quote(const csv_row *row)
         }
     }
     return false;
+}
+
+/* With dates and quantities. */
+static int64_t count_numbers(const csv_row *row)
+{
+    int64_t count = 0;
+    for (int64_t j = 0; j < row->count; j++) {
+        count += csv_is_number(row->cells[j]) || toise_is_date_or_quantity(row->cells[j]);
+    }
+    return count;
 }
 
 static toise_status try_delimiter(toise_context *context, toise_line_reader *lines, char delimiter,
@@ -35,11 +46,12 @@ static toise_status try_delimiter(toise_context *context, toise_line_reader *lin
     for (int64_t i = 0; i < sample.count; i++) {
         const bool fits = csv_fits(&sample.rows[i], sample.columns);
         found->rows += fits;
-        found->numbers += fits ? csv_count_numbers(&sample.rows[i]) : 0;
+        found->numbers += fits ? count_numbers(&sample.rows[i]) : 0;
         found->has_stray_quotes |= has_stray_quote(&sample.rows[i]);
         found->even &= fits || i < sample.count / 4;
         split += sample.rows[i].count > 1 && i >= sample.count / 2;
     }
+    found->uniform = found->rows == sample.count && sample.count > 1;
     found->splits = 2 * split >= sample.count - sample.count / 2 && sample.columns > 1;
     return TOISE_OK;
 }
@@ -51,6 +63,10 @@ static bool is_better(delimiter_score own, delimiter_score best, bool blanks)
     const delimiter_score clean = own.has_stray_quotes ? best : own;
     if (own.has_stray_quotes != best.has_stray_quotes && clean.even && clean.numbers > 0) {
         return best.has_stray_quotes;
+    }
+    /* Sentences have numbers between their blanks and commas too, but their header has none. */
+    if (best.uniform && !own.uniform) {
+        return false;
     }
     if (blanks) {
         return own.numbers > best.numbers && own.even;

@@ -12,7 +12,7 @@ static toise_status is_known_name(toise_context *context, const layout *table, t
     *known = toise_map_find(table->reading->known_names, name) >= 0 ||
              toise_cell_is(cell, "label") || toise_cell_is(cell, "class") ||
              toise_cell_is(cell, "target") || toise_cell_is(cell, "id") ||
-             toise_cell_is(cell, "rownames");
+             toise_cell_is(cell, "text") || toise_cell_is(cell, "rownames");
     return TOISE_OK;
 }
 

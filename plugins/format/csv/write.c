@@ -3,6 +3,7 @@
 #include "dialect.h"
 
 #include <string.h>
+#include <toise/texts.h>
 
 #define DIGITS "0123456789"
 
@@ -66,9 +67,10 @@ static toise_status write_header(toise_context *context, const toise_writing *wr
             fprintf(writing->stream, "x%lld", (long long)j + 1);
         }
     }
-    const char *names[] = {data->groups ? writing->group_name : NULL,
+    const char *names[] = {data->weights ? "weight" : NULL,
+                           data->groups ? writing->group_name : NULL,
                            data->labels || data->targets ? writing->label_name : NULL};
-    for (size_t k = 0; k < 2; k++) {
+    for (size_t k = 0; k < sizeof names / sizeof *names; k++) {
         if (names[k]) {
             fputc(delimiter, writing->stream);
             write_text(writing->stream, names[k], quoted || !is_plain_word(names[k]));
@@ -96,6 +98,56 @@ static toise_status write_label(toise_context *context, FILE *stream, char delim
     return TOISE_OK;
 }
 
+/* A date, a text or the name of a category. A gap is an empty cell. */
+static toise_status write_typed_cell(toise_context *context, FILE *stream, toise_column_type type,
+                                     double cell)
+{
+    if (type == TOISE_COLUMN_DATE) {
+        char date[TOISE_DATE_ROOM];
+        toise_write_date(cell, date);
+        fputs(date, stream);
+        return TOISE_OK;
+    }
+    toise_text text;
+    const char *string;
+    TOISE_TRY(toise_texts_find(context, toise_view(&cell, 1, 1), &text));
+    TOISE_TRY(toise_sprintf(context, &string, "%.*s", (int)text.length, text.bytes));
+    write_text(stream, string, !is_plain_word(string));
+    return TOISE_OK;
+}
+
+static toise_status write_typed_row(toise_context *context, const toise_writing *writing,
+                                    char delimiter, int64_t row)
+{
+    for (int64_t j = 0; j < writing->x.columns; j++) {
+        const toise_column_type type = writing->data->column_types[j];
+        const double cell = toise_row(writing->x, row)[j];
+        if (j > 0) {
+            fputc(delimiter, writing->stream);
+        }
+        if (type == TOISE_COLUMN_NUMBER) {
+            char number[TOISE_NUMBER_ROOM];
+            toise_write_number(cell, number);
+            fputs(number, writing->stream);
+        } else if (!isnan(cell)) {
+            TOISE_TRY(write_typed_cell(context, writing->stream, type, cell));
+        }
+    }
+    return TOISE_OK;
+}
+
+/* `line` has room for the row. */
+static void write_numbers(const toise_writing *writing, char delimiter, int64_t row, char *line)
+{
+    char *at = line;
+    for (int64_t j = 0; j < writing->x.columns; j++) {
+        at += toise_write_number(toise_row(writing->x, row)[j], at);
+        *at = delimiter;
+        at += j + 1 < writing->x.columns;
+    }
+    fwrite(line, 1, (size_t)(at - line), writing->stream);
+}
+
 toise_status csv_write_table(const void *self, toise_context *context, toise_writing *writing)
 {
     const char delimiter = strcmp(writing->extension, "tsv") == 0 ? '\t' : ',';
@@ -116,13 +168,16 @@ toise_status csv_write_table(const void *self, toise_context *context, toise_wri
             write_text(stream, id, !is_plain_integer(id) && !is_plain_word(id));
             fputc(delimiter, stream);
         }
-        char *at = line;
-        for (int64_t j = 0; j < x.columns; j++) {
-            at += toise_write_number(toise_row(x, i)[j], at);
-            *at = delimiter;
-            at += j + 1 < x.columns;
+        if (data && data->column_types) {
+            const toise_mark mark = toise_scratch_mark(context);
+            TOISE_TRY(toise_rewind(context, mark, write_typed_row(context, writing, delimiter, i)));
+        } else {
+            write_numbers(writing, delimiter, i, line);
         }
-        fwrite(line, 1, (size_t)(at - line), stream);
+        if (data && data->weights) {
+            toise_write_number(data->weights[i], line);
+            fprintf(stream, "%c%s", delimiter, line);
+        }
         if (data && data->groups) {
             TOISE_TRY(write_label(context, stream, delimiter, data->group_names, data->groups[i]));
         }

@@ -243,8 +243,35 @@ static toise_status add_ids_and_targets(toise_context *context, archive *to, con
     return add_names(context, to, "ids", ids, NULL, rows);
 }
 
+/* An array of doubles would keep only the hashes of texts and large categories. */
+static toise_status check_types(toise_context *context, const toise_writing *writing)
+{
+    const toise_data *data = writing->data;
+    for (int64_t j = 0; data->column_types && j < data->x.columns; j++) {
+        if (data->column_types[j] == TOISE_COLUMN_TEXT ||
+            data->column_types[j] == TOISE_COLUMN_CATEGORY) {
+            return TOISE_FAIL(context, TOISE_INVALID,
+                              "feature %lld is text or a large category, which an array cannot "
+                              "hold: save a .csv, or what a model makes of the rows",
+                              (long long)j + 1);
+        }
+    }
+    if (data->column_types) {
+        TOISE_TRY(toise_list_add(context, writing->warnings,
+                                 toise_string("dates are saved as their seconds since 1970")));
+    }
+    if (data->weights) {
+        TOISE_TRY(toise_list_add(context, writing->warnings,
+                                 toise_string("the weights are not saved: a .csv keeps them")));
+    }
+    return TOISE_OK;
+}
+
 toise_status numpy_write_table(const void *self, toise_context *context, toise_writing *writing)
 {
+    if (writing->data) {
+        TOISE_TRY(check_types(context, writing));
+    }
     if (strcmp(writing->extension, "npy") == 0) {
         return write_array(context, writing);
     }

@@ -82,6 +82,16 @@ TOISE_API int64_t toise_count_quotes(const char *text, int64_t length);
 /* Whether the cell is this word, in any case. */
 TOISE_API bool toise_cell_is(toise_cell cell, const char *lower_case_word);
 
+/* Whether the cell is a date, a time, or a number with a unit or grouped digits. Such a cell is
+ * data, and hardly the name of a column. */
+TOISE_API bool toise_is_date_or_quantity(toise_cell cell);
+
+#define TOISE_DATE_ROOM 40
+
+/* Writes seconds since 1970 in ISO 8601: in UTC, to the microsecond, and with no time at midnight.
+ */
+TOISE_API void toise_write_date(double seconds, char text[TOISE_DATE_ROOM]);
+
 /* The first line at or after `at` that is not blank and starts with no character of `comments`,
  * without a byte-order mark or leading blanks. It is empty at the head's end. For probes. */
 TOISE_API toise_line toise_first_line(const char *at, const char *comments);

@@ -44,6 +44,7 @@ end
 local function show_other_columns(schema)
   fact("id", columns(schema, "d"))
   fact("categorical", columns(schema, "[cH]"))
+  fact("quantities", columns(schema, "Q"))
   fact("text", columns(schema, "T"))
   fact("dates", columns(schema, "D"))
   fact("weight", columns(schema, "w"))
