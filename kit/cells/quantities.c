@@ -108,13 +108,16 @@ static double take_number(toise_cell *cell, char decimal, bool *is_grouped)
 /* A unit is a word or two such as bhp, km/kg, °C, m2 or sq ft, or a sign such as %. */
 static bool is_unit(toise_cell cell)
 {
+    if (toise_cell_is(cell, "%")) {
+        return true;
+    }
     int blank_count = 0;
     for (int64_t i = 0; i < cell.length; i++) {
         const char c = cell.text[i];
         const bool is_power =
             (c == '2' || c == '3') && i > 0 && lower_case(cell.text[i - 1]) == 'm';
         blank_count += c == ' ';
-        if (!is_letter(c) && !(c & 0x80) && !is_power && !strchr(i > 0 ? "%$/. " : "%$/", c)) {
+        if (!is_letter(c) && !(c & 0x80) && !is_power && !strchr(i > 0 ? "$/. " : "$/", c)) {
             return false;
         }
     }

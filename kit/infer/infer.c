@@ -314,7 +314,8 @@ static void keep_as_features(const table *file, const table_profile *profile, co
         const column_profile *column = &profile->columns[k];
         if (is_kept || (kinds[k] >= ROW_COUNT && column->words == 0 && is_wanted)) {
             kinds[k] = UNCHANGED;
-        } else if (features == 0 && kinds[k] == CODES && has_few_values(column)) {
+        } else if (features == 0 && kinds[k] == CODES &&
+                   (has_few_values(column) || 2 * column->copies >= count_present(column))) {
             kinds[k] = CATEGORIES;
         } else if (features == 0 && kinds[k] == CODES && column->phrases > 0) {
             kinds[k] = TEXT;

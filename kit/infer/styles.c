@@ -197,7 +197,8 @@ const char *name_style(const table *file, const column_profile *column)
     if (style == DAY_FIRST || style == MONTH_FIRST) {
         return style == DAY_FIRST ? " (day first)" : " (month first)";
     }
-    if (style != NO_STYLE && column->quantities->doubtful > 0) {
+    const quantity_tally *tally = column->quantities;
+    if (style != NO_STYLE && tally->doubtful > 0 && tally->points + tally->commas == 0) {
         return style == ',' ? " (1.000 is a thousand)" : " (1,000 is a thousand)";
     }
     return "";

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <toise/format.h>
 #include <toise/random.h>
+#include <toise/texts.h>
 
 static uint64_t choices;
 static bool infers;
@@ -12,7 +13,7 @@ static bool infers;
 static bool choose(uint64_t one_in)
 {
     const bool chosen = choices % one_in == 1;
-    choices /= one_in;
+    choices = choices ? toise_mix(choices, one_in) : 0;
     return chosen;
 }
 
@@ -38,13 +39,20 @@ static toise_status choose_options(const char *path, toise_map **options)
         {"target", toise_boolean(true)},
         {"id", toise_number(1)},
         {"na", toise_string("value")},
+        {"text", toise_number(2)},
+        {"dates", toise_number(1)},
+        {"day_first", toise_boolean(true)},
+        {"day_first", toise_boolean(false)},
+        {"weight", toise_number(3)},
+        {"time", toise_number(1)},
     };
     TOISE_HOLD(context, *options, toise_map_new(context, options));
     TOISE_TRY(toise_map_set(context, *options, "infer", toise_boolean(infers)));
     TOISE_TRY(toise_map_set(context, *options, "storage", toise_string("dense")));
     for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
-        TOISE_TRY(choose(8) ? toise_map_set(context, *options, all[i].name, all[i].value)
-                            : TOISE_OK);
+        if (choose(8)) {
+            TOISE_TRY(toise_map_set(context, *options, all[i].name, all[i].value));
+        }
     }
     return TOISE_OK;
 }
@@ -52,6 +60,18 @@ static toise_status choose_options(const char *path, toise_map **options)
 static const char *label_of(const toise_data *data, int64_t row)
 {
     return data->labels ? toise_list_get(data->classes, data->labels[row]).string : "";
+}
+
+static bool is_same_cell(const toise_data *data, int64_t column, double a, double b)
+{
+    const toise_column_type type =
+        data->column_types ? data->column_types[column] : TOISE_COLUMN_NUMBER;
+    if (isnan(a)) {
+        /* A saved category is read back as text, which has no gaps. */
+        return isnan(b) || (type == TOISE_COLUMN_CATEGORY && b == toise_cell_hash("", 0));
+    }
+    /* Dates are saved to the microsecond. */
+    return a == b || (type == TOISE_COLUMN_DATE && fabs(a - b) <= 1e-6);
 }
 
 static void require_rows(const toise_data *all, int64_t first, const toise_data *some,
@@ -63,12 +83,14 @@ static void require_rows(const toise_data *all, int64_t first, const toise_data 
         const double *targets = all->targets;
         const char *id = toise_data_id(all, first + i);
         require(!targets || (some->targets && targets[first + i] == some->targets[i]), promise);
+        require(!all->weights || (some->weights && all->weights[first + i] == some->weights[i]),
+                promise);
         require(!id || (toise_data_id(some, i) && strcmp(id, toise_data_id(some, i)) == 0),
                 promise);
         for (int64_t j = 0; j < all->x.columns; j++) {
             const double a = toise_row(all->x, first + i)[j];
             const double b = toise_row(some->x, i)[j];
-            require(a == b || (isnan(a) && isnan(b)), promise);
+            require(is_same_cell(all, j, a, b), promise);
         }
     }
 }
@@ -88,6 +110,21 @@ static toise_status compare_batches(const char *path, const toise_map *options,
     return TOISE_OK;
 }
 
+/* The numbers that the data's dates, or else its texts and large categories, have in a saved file.
+ */
+static toise_status list_columns(const toise_data *data, bool dates, toise_list **columns)
+{
+    TOISE_HOLD(context, *columns, toise_list_new(context, columns));
+    const int64_t first = toise_data_id(data, 0) ? 2 : 1;
+    for (int64_t j = 0; data->column_types && j < data->x.columns; j++) {
+        const toise_column_type type = data->column_types[j];
+        if (type != TOISE_COLUMN_NUMBER && (type == TOISE_COLUMN_DATE) == dates) {
+            TOISE_TRY(toise_list_add(context, *columns, toise_number((double)(first + j))));
+        }
+    }
+    return TOISE_OK;
+}
+
 static toise_status compare_saved(const toise_data *data, const char *name)
 {
     const char *path = temporary(name);
@@ -96,7 +133,12 @@ static toise_status compare_saved(const toise_data *data, const char *name)
     TOISE_TRY(toise_data_save(context, data, path));
     const bool has_ids = toise_data_id(data, 0);
     const bool has_answers = data->labels || data->targets;
-    const double last = (double)(has_ids + data->x.columns + !!data->groups + has_answers);
+    const double last =
+        (double)(has_ids + data->x.columns + !!data->weights + !!data->groups + has_answers);
+    toise_list *dates;
+    toise_list *texts;
+    TOISE_TRY(list_columns(data, true, &dates));
+    TOISE_TRY(list_columns(data, false, &texts));
     const bool is_text = !strstr(name, ".npz");
     const struct {
         const char *name;
@@ -107,6 +149,10 @@ static toise_status compare_saved(const toise_data *data, const char *name)
         {"missing", toise_string("keep")},
         {data->labels || !has_answers ? "label" : "target",
          has_answers ? toise_number(last) : toise_boolean(false)},
+        {"dates", toise_list_value(dates)},
+        {"text", toise_list_value(texts)},
+        {"weight",
+         data->weights ? toise_number((double)(has_ids + data->x.columns + 1)) : toise_nil()},
         {"id", has_ids && is_text ? toise_number(1) : toise_nil()},
         {"group", data->groups && is_text ? toise_number(last - has_answers) : toise_nil()},
     };
@@ -146,8 +192,10 @@ static toise_status use(const char *path)
         return compare_batches(path, options, data);
     }
     if (!choose(3)) {
-        return compare_saved(data,
-                             choose(4) ? "saved.npz" : (choose(3) ? "saved.tsv" : "saved.csv"));
+        if (choose(4) && !data->column_types && !data->weights) {
+            return compare_saved(data, "saved.npz");
+        }
+        return compare_saved(data, choose(3) ? "saved.tsv" : "saved.csv");
     }
     toise_map *like;
     TOISE_HOLD(context, like, toise_data_like(context, data, &like));

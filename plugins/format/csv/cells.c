@@ -1,4 +1,4 @@
-/* What a cell holds: a value (a number, a truth, a date or a quantity), a word or a gap. */
+/* What a cell holds: a number, a truth, a word or a gap. */
 #include "dialect.h"
 
 bool csv_read_number(toise_cell cell, double *number)
@@ -16,8 +16,7 @@ bool csv_is_number(toise_cell cell)
 
 bool csv_is_value(toise_cell cell)
 {
-    return csv_is_number(cell) || toise_cell_is(cell, "true") || toise_cell_is(cell, "false") ||
-           toise_is_date_or_quantity(cell);
+    return csv_is_number(cell) || toise_cell_is(cell, "true") || toise_cell_is(cell, "false");
 }
 
 bool csv_is_word(toise_cell cell)

@@ -17,6 +17,7 @@ static bool are_equal(toise_cell a, toise_cell b)
 toise_status find_numeric_columns(toise_context *context, layout *table)
 {
     TOISE_SCRATCH(context, table->numeric, table->columns);
+    TOISE_SCRATCH(context, table->formatted, table->columns);
     int64_t last = table->sample->count - 1;
     while (last > 0 && !fits(table, last)) {
         last--;
@@ -27,8 +28,10 @@ toise_status find_numeric_columns(toise_context *context, layout *table)
         for (int64_t i = (last + 1) / 2; i <= last; i++) {
             if (fits(table, i)) {
                 const toise_cell cell = row_at(table, i)->cells[j];
-                values += csv_is_value(cell);
-                words += csv_is_word(cell);
+                const bool is_formatted = csv_is_word(cell) && toise_is_date_or_quantity(cell);
+                table->formatted[j] |= is_formatted;
+                values += csv_is_value(cell) || is_formatted;
+                words += csv_is_word(cell) && !is_formatted;
             }
         }
         table->numeric[j] = 3 * values > 2 * words; /* Over 40 % of the filled cells. */
@@ -43,8 +46,9 @@ tally count_cells(const layout *table, int64_t row)
     for (int64_t j = 0; j < row_at(table, row)->count; j++) {
         const toise_cell cell = row_at(table, row)->cells[j];
         const bool numeric = j < table->columns && table->numeric[j];
-        found.numbers += numeric && csv_is_value(cell);
-        found.words += numeric && csv_is_word(cell);
+        const bool is_formatted = numeric && table->formatted[j] && toise_is_date_or_quantity(cell);
+        found.numbers += numeric && (csv_is_value(cell) || is_formatted);
+        found.words += numeric && csv_is_word(cell) && !is_formatted;
         found.filled += cell.length > 0;
         found.quoted += cell.length > 0 && cell.verbatim;
     }

@@ -9,7 +9,8 @@ typedef struct {
     const csv_dialect *dialect;
     toise_reading *reading;
     int64_t columns;
-    bool *numeric; /* The columns in which the last rows have mostly numbers. */
+    bool *numeric;   /* The columns in which the last rows have mostly numbers. */
+    bool *formatted; /* Those in which some are dates or quantities, which then count as numbers. */
     int64_t numeric_count;
 } layout;
 
@@ -33,7 +34,7 @@ static inline bool fits(const layout *table, int64_t row)
 
 bool is_integer(toise_cell cell);
 
-/* Fills `numeric`, in scratch, and `numeric_count`. */
+/* Fills `numeric` and `formatted`, in scratch, and `numeric_count`. */
 toise_status find_numeric_columns(toise_context *context, layout *table);
 
 tally count_cells(const layout *table, int64_t row);

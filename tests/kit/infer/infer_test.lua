@@ -53,11 +53,11 @@ end)
 
 tap.test("a customer table needs no other option, and each decision is told", function()
   local data = load(CUSTOMERS, INFER)
-  tap.equal(data.features, { "plan=basic", "plan=plus", "plan=pro", "age" })
+  tap.equal(data.features, { "joined", "note", "plan=basic", "plan=plus", "plan=pro", "age" })
   tap.equal({ #data, data:ids()[2], data.has_missing, data.classes },
     { 60, "8986", true, { "no", "yes" } })
-  decided(data, '"churn"; `label`', '"CustomerId"; `id`', '"plan"; `ignore`', '"joined" (dates)',
-    '"note" (text)', '"plan", "age"; `missing`')
+  decided(data, '"churn"; `label`', '"CustomerId"; `id`', '"plan"; `ignore`', 'dates: "joined"',
+    'text: "note"', '"plan", "age"; `missing`')
   tap.equal(files.warnings, {})
   refuses(CUSTOMERS, nil, '"joined"', "date")
 end)
@@ -67,7 +67,7 @@ tap.test("options come before what would be inferred", function()
     ignore = "age", missing = "drop" })
   tap.equal({ data.schema.roles, #data }, { "icdlic", 54 })
   refuses(CUSTOMERS, { infer = true, missing = "error" }, "line 8", "missing")
-  tap.equal(load(CUSTOMERS, { infer = true, id = false }).schema.roles, "niicnl")
+  tap.equal(load(CUSTOMERS, { infer = true, id = false }).schema.roles, "nDTcnl")
 end)
 
 tap.test("a table of numbers and a label is read as without it, and nothing is said", function()
@@ -109,14 +109,16 @@ tap.test("without it an id stays a feature, with a warning", function()
   end
 end)
 
-tap.test("text is categories if its values are few, else the id or nothing", function()
+tap.test("codes are categories if they recur, else the id or nothing", function()
   tap.equal(role("a", cycle("10-19", "20-29")), "c")
   tap.equal(role("a", cycle("2", "3", "4", "5more")), "c")
   tap.equal(role("a", function(row) return row % 20 == 0 and "unsure" or "true" end), "c")
   tap.equal(role("a", function(row) return "K" .. row end), "d")
   tap.equal(role("a", function(row) return "K" .. row % 55 end), "i")
   tap.equal(role("a", function(row) return (row % 2 == 0 and "PC " or "") .. row % 58 end), "i")
-  tap.equal(role("a", cycle("2024-01-05", "2024-01-06")), "i")
+  tap.equal(role("a", cycle("2024-01-05", "2024-01-06")), "D")
+  tap.equal(role("a", function(row) return "K" .. row % 40 end, 200), "c")
+  tap.equal(role("a", function(row) return "K" .. row % 41 end, 200), "H")
   tap.equal(role("a", cycle("")), "i")
 end)
 
@@ -134,7 +136,7 @@ tap.test("an ARFF attribute that declares a value for each row is the id", funct
   local names = csv("", function(row) return "n" .. row end):gsub("\n", ",")
   local header = ("@attribute who {%s}\n@attribute x real\n@attribute c {no,yes}\n@data")
     :format(names)
-  for period, expected in pairs{ [61] = "dnl", [30] = "cnl" } do
+  for period, expected in pairs{ [61] = "dnl", [30] = "Hnl" } do
     tap.equal(load(csv(header, function(row)
       return "n" .. (row - 1) % period + 1, noise(row), answer(row)
     end), INFER).schema.roles, expected)
@@ -142,14 +144,11 @@ tap.test("an ARFF attribute that declares a value for each row is the id", funct
 end)
 
 tap.test("numbers with faulty cells stay an error, and never become categories", function()
-  for _, fault in ipairs{ "12a", '"1,234.5"', "unknown", "-" } do
+  for _, fault in ipairs{ "12a", '"1,5"', "$5", "unknown", "-" } do
     for _, usual in ipairs{ noise, cycle(0, 1), cycle(10, 20, 30) } do
       refuses(around("a", function(row) return row % 25 == 0 and fault or usual(row) end), INFER,
         "line 26", '"a"')
     end
-  end
-  for _, format in ipairs{ "$%d.50", "%d%%", '"1,%03d.5"' } do
-    refuses(around("a", function(row) return format:format(row) end), INFER, "line 2", "plain")
   end
   refuses(around("a", function(row) return row % 4 == 0 and noise(row) or "n.d." end),
     INFER, "n.d.")
@@ -194,7 +193,7 @@ end)
 
 tap.test("dates and formatted numbers are never classes by default", function()
   refuses(ending(cycle("2024-01-05", "2024-01-06")), INFER, '"price"', "dates", "`label`")
-  refuses(ending(function(row) return "$" .. row % 25 end), INFER, "line 2", "currency")
+  tap.equal(load(ending(function(row) return "$" .. row % 25 end), INFER):targets()[26], 1)
 end)
 
 tap.test("a last row of totals is skipped", function()
@@ -235,7 +234,7 @@ tap.test("threads that share the columns give each its role", function()
   local usual = toise.configure().threads
   for _, threads in ipairs{ 1, 2, 5, 40 } do
     toise.configure{ threads = threads }
-    tap.equal(load(text, INFER).schema.roles, ("nci"):rep(7) .. "l")
+    tap.equal(load(text, INFER).schema.roles, ("ncD"):rep(7) .. "l")
   end
   toise.configure{ threads = usual }
 end)
@@ -243,7 +242,7 @@ end)
 tap.test("batches have the columns of the whole file", function()
   local rows = 0
   for batch in toise.batches(tap.file("customers", CUSTOMERS), { infer = true, rows = 7 }) do
-    tap.equal({ #batch.features, batch:ids()[1] }, { 4, tostring(9000 - 7 * (rows + 1)) })
+    tap.equal({ #batch.features, batch:ids()[1] }, { 6, tostring(9000 - 7 * (rows + 1)) })
     rows = rows + #batch
   end
   tap.equal(rows, 60)
@@ -256,7 +255,7 @@ tap.test("in random tables, each column's role follows its kind, in any order", 
     { "n", function() return math.random(5) == 1 and "?" or math.random(0, 9) end },
     { "n", function() return math.random(2) == 1 and "TRUE" or "FALSE" end },
     { "c", function() return ({ "red", "dark blue", '"a,b"', "" })[math.random(4)] end },
-    { "i", function() return ("%d/%d/2021"):format(math.random(3), math.random(9)) end },
+    { "D", function() return ("%d/%d/2021"):format(math.random(28), math.random(9)) end },
   }
   for _ = 1, 100 do
     local columns, names, expected = {}, {}, ""

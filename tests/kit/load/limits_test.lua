@@ -78,10 +78,12 @@ tap.test("nesting 10,000 deep is refused", function()
   tap.fails(function() files.load("1,2\n", { ignore = nested }) end, "deep")
 end)
 
-tap.test("a categorical column has a limit on its values", function()
-  local path = tap.file("sample", (tap.shell("seq 100001 | sed 's/$/,x/'")))
-  tap.fails(function() require("toise").batches(path, { categorical = 1 }) end,
-    "100000", "`ignore`")
+tap.test("a cell of a megabyte is read, and one of over 16 is refused with its line", function()
+  local function file(words)
+    return "text,label\na short one,x\n" .. ("abc "):rep(words) .. "end,y\n"
+  end
+  tap.equal(files.load(file(1 << 18), { infer = true }).column_types, { "text" })
+  files.refuses(file(1 << 22), { infer = true }, "line 3", '"text"', "16 MB")
 end)
 
 tap.done()

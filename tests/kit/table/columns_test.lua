@@ -33,6 +33,7 @@ tap.test("the report says how the file was read", function()
   tap.equal(load(text, { group = 1, categorical = 3, ignore = 4, missing = "drop" }).report, {
     path = tap.file("sample"), format = "csv", compression = "gzip", delimiter = ";", decimal = ".",
     header = true, skipped = 1, row_names = false, columns = 5, rows = 4, first_row = 1,
+    quantities = {}, dates = {}, text = {},
     dropped = 1, dropped_rows = { 4 }, label = 5, label_name = "outcome", group = 1,
     group_name = "patient", ignored = { 4 }, categorical = { 3 },
     warnings = { "dropped 1 of 4 rows for missing values" },
