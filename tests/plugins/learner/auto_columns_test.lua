@@ -1,0 +1,73 @@
+-- blend and auto on categories that are coded by their outcomes.
+local tap = require "support.tap"
+local toise = require "toise"
+
+local learner = toise.learner
+toise.on_warning(function() end)
+
+local function load(count, cells, options)
+  local lines = { "store,a,y" }
+  for i = 1, count do
+    lines[i + 1] = ("%s,%g,%s"):format(cells(i))
+  end
+  return toise.load(tap.file("stores.csv", table.concat(lines, "\n")), options)
+end
+
+local function figure(model)
+  return model.report.scores[model.report.chosen]
+end
+
+-- Each of 60 stores has its own level, of variance 1/2. The noise has variance 1/12.
+local function sales()
+  local store, a = math.random(60), math.random()
+  return "S" .. store, a, math.sin(store * store) + math.random()
+end
+
+tap.test("the figure is near the score on new rows, on few rows and on many", function()
+  for _, count in ipairs{ 300, 1200 } do
+    math.randomseed(count)
+    local model = learner.auto():fit(load(count, sales, { target = "y" }))
+    local score = model:score(load(2000, sales, { like = model }))
+    tap.ok(score > 0.7)
+    tap.ok(math.abs(figure(model) - score) < 0.08)
+  end
+end)
+
+tap.test("an outcome is not read back from the codes of its level", function()
+  for _, name in ipairs{ "S%d", "the store on the corner of street %d" } do
+    for _, count in ipairs{ 600, 3000 } do
+      math.randomseed(count)
+      local data = load(count, function()
+        return name:format(math.random(60)), 0, math.random() < 0.5 and "yes" or "no"
+      end, { label = "y" })
+      local report = learner.blend{ learner.kernel_ridge{ kernel = "product" },
+        learner.knn{ k = 1 }, measure = "auc" }:fit(data).report
+      -- The standard error of an AUC by chance is 1 / sqrt(3 n).
+      tap.ok(math.abs(report.score - 0.5) < 3 / math.sqrt(3 * report.judged))
+    end
+  end
+end)
+
+tap.test("the model has one encode, and an added learner gets its codes", function()
+  math.randomseed(1)
+  local model = learner.auto{ also = { "rml" } }:fit(load(300, sales, { target = "y" }))
+  tap.ok(model.report.also[1].score > 0.6)
+  tap.ok(not model.report.learner:find("encode"))
+  model:save(tap.file("stores.npz"))
+  local test = load(20, sales, { like = model })
+  tap.equal(toise.load_model(tap.file("stores.npz")):predict(test), model:predict(test))
+end)
+
+tap.test("auto selects a distance, or a map, on the codes", function()
+  math.randomseed(1)
+  local function kinds()
+    local store = math.random(60)
+    return "S" .. store, math.random(), store % 3 == 0 and "yes" or "no"
+  end
+  for _, options in ipairs{ { measure = "recall" }, { dims = 2 } } do
+    local model = learner.auto(options):fit(load(400, kinds, { label = "y" }))
+    tap.ok(model:score(load(200, kinds, { like = model })) > 0.9)
+  end
+end)
+
+tap.done()

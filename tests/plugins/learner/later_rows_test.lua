@@ -1,0 +1,117 @@
+-- What blend and auto report, and choose, for rows later than the data.
+local tap = require "support.tap"
+local toise = require "toise"
+
+local learner = toise.learner
+local warnings = {}
+toise.on_warning(function(message) warnings[#warnings + 1] = message end)
+
+local function normal()
+  return math.sqrt(-2 * math.log(1 - math.random())) * math.cos(2 * math.pi * math.random())
+end
+
+-- Loads hourly rows from `first` to `last`. `cells` gives the rest of a row, which ends in y.
+local function hourly(header, first, last, cells, options)
+  local lines = { "time," .. header }
+  for hour = first, last do
+    lines[#lines + 1] = os.date("!%Y-%m-%d %H:%M:%S,", 1704067200 + 3600 * hour) .. cells(hour)
+  end
+  return toise.load(tap.file("hourly.csv", table.concat(lines, "\n")), options)
+end
+
+tap.test("a daily cycle is predicted for the next week", function()
+  math.randomseed(1)
+  local function demand(hour)
+    return 100 + 80 * math.sin(2 * math.pi * hour / 24) + 5 * normal()
+  end
+  local model = learner.auto():fit(hourly("y", 0, 335, demand, { target = "y" }))
+  tap.ok(model:score(hourly("y", 336, 503, demand, { like = model })) > 0.95)
+  tap.contains(model.report.summary, "r2 on later rows")
+end)
+
+tap.test("a level that has grown holds on, far past the data", function()
+  math.randomseed(1)
+  local function demand(hour)
+    return math.min(hour, 250) + 80 * math.sin(2 * math.pi * hour / 24) + 5 * normal()
+  end
+  local model = learner.auto():fit(hourly("y", 0, 399, demand, { target = "y" }))
+  tap.ok(model:score(hourly("y", 5000, 5099, demand, { like = model })) > 0.9)
+end)
+
+tap.test("unrelated random walks seem predictable only if time is ignored", function()
+  local forward, shuffled = {}, {}
+  for seed = 1, 5 do
+    for time, scores in pairs{ time = forward, [false] = shuffled } do
+      math.randomseed(seed)
+      local a, b, y = 0, 0, 0
+      local report = learner.auto():fit(hourly("a,b,y", 0, 299, function()
+        a, b, y = a + normal(), b + normal(), y + normal()
+        return ("%g,%g,%g"):format(a, b, y)
+      end, { target = "y", time = time })).report
+      scores[seed] = report.scores[report.chosen]
+    end
+  end
+  table.sort(forward)
+  table.sort(shuffled)
+  tap.ok(forward[3] < 0.1 and shuffled[3] > 0.8)
+end)
+
+-- Row i is seen at the time -i, so the first rows are the latest.
+local function backwards(count, outcome)
+  local rows, outcomes, times = {}, {}, {}
+  for i = 1, count do
+    rows[i], times[i] = { math.sin(i), math.cos(3 * i) }, -i
+    outcomes[i] = outcome(i, rows[i])
+  end
+  local labels = type(outcomes[1]) == "string" and outcomes or nil
+  return toise.data(rows, labels, nil, { targets = not labels and outcomes or nil, times = times })
+end
+
+tap.test("members and the baseline are judged on the last quarter alone", function()
+  local data = backwards(80, function(i, row) return row[1] + i / 40 end)
+  local earlier, later = data:split{ train = 0.75 }
+  local report = learner.blend{ "kernel_ridge", left_out = true }:fit(data).report
+  local model = learner.kernel_ridge():fit(earlier)
+  tap.equal({ report.forward, report.judged }, { true, 20 })
+  tap.near(report.scores[1], model:score(later), 1e-9)
+  for i, row in ipairs(report.left_out:totable()) do
+    tap.equal(row[1] == row[1], i <= 20)
+  end
+  tap.near(learner.auto():fit(data).report.scores[1], learner.knn():fit(earlier):score(later), 1e-9)
+end)
+
+tap.test("a class may end before the later rows, or begin with them", function()
+  local data = backwards(120, function(i, row)
+    return i > 100 and "old" or i <= 3 and "new" or row[1] > 0 and "up" or "down"
+  end)
+  local earlier, later = data:split{ train = 0.75 }
+  local model = learner.blend{ "knn", left_out = true }:fit(data)
+  tap.near(model.report.score, learner.knn():fit(earlier):score(later), 1e-12)
+  local shares = learner.knn():fit(earlier):probabilities(later):totable()
+  tap.equal({ #model.classes, #shares[1] }, { 4, 3 })
+  model:save(tap.file("later.npz"))
+  tap.equal(toise.load_model(tap.file("later.npz")):predict(data), model:predict(data))
+end)
+
+tap.test("later rows of one outcome cannot judge, and a warning says so", function()
+  local data = backwards(60, function(i) return i <= 30 and "late" or "early" end)
+  warnings = {}
+  tap.contains(learner.auto():fit(data).report.summary, "in cross-validation")
+  tap.contains(table.concat(warnings), "ignores the times")
+end)
+
+tap.test("clamp_time holds the columns that run with time, and no other", function()
+  local rows, times = {}, {}
+  for i = 1, 21 do
+    local time = 8 * i % 21
+    rows[i], times[i] = { time, -2 * time, time % 5, time >= 18 and 1 or 0 }, time
+  end
+  local data = toise.data(rows, nil, nil, { times = times })
+  local query = toise.data{ { 99, -99, 99, 1 }, { 3, -6, 3, 0 } }
+  for recent, first in pairs{ [0] = { 20, -40 }, [0.25] = { 15, -30 } } do
+    tap.equal(learner.clamp_time{ recent = recent }:fit(data):transform(query).x:totable(),
+      { { first[1], first[2], 99, 1 }, { 3, -6, 3, 0 } })
+  end
+end)
+
+tap.done()
