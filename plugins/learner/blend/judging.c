@@ -158,6 +158,16 @@ static toise_status split_in_folds(toise_context *context, const toise_data *dat
     return TOISE_OK;
 }
 
+/* The regression on a text reads the reserved rows too, so a text needs a fold of its own. */
+static bool can_reserve(const toise_data *data)
+{
+    bool has_text = false;
+    for (int64_t j = 0; j < data->x.columns; j++) {
+        has_text |= data->column_types[j] == TOISE_COLUMN_TEXT;
+    }
+    return !has_text && data->x.rows >= RESERVING_ROWS;
+}
+
 /* Gives the coder's report. Codes without gaps get a stage that fills those of a query. */
 static toise_status add_coder(toise_context *context, toise_fitting *fitting, bool reserves,
                               judging *plan, const toise_map **report)
@@ -189,7 +199,7 @@ toise_status plan_judging(toise_context *context, toise_fitting *fitting, int64_
     }
     const toise_map *report = NULL;
     if (data->column_types) {
-        const bool reserves = !plan->is_forward && !needs_all && data->x.rows >= RESERVING_ROWS;
+        const bool reserves = !plan->is_forward && !needs_all && can_reserve(data);
         TOISE_TRY(add_coder(context, fitting, reserves, plan, &report));
     }
     const toise_value reserved = toise_map_get(report, "reserved");
