@@ -125,6 +125,18 @@ bool toise_is_date_or_quantity(toise_cell cell)
             (!found.has_letters || memchr(cell.text, ' ', (size_t)cell.length)));
 }
 
+char toise_mark_by_grouping(toise_cell cell)
+{
+    quantity found;
+    if (!scan_quantity(cell, &found) || !found.is_grouped) {
+        return 0;
+    }
+    if (isnan(found.with_comma)) {
+        return '.';
+    }
+    return isnan(found.with_point) ? ',' : 0;
+}
+
 static int64_t count_of(toise_cell cell, const char *characters)
 {
     int64_t count = 0;

@@ -355,6 +355,13 @@ bool scan_date_digits(toise_cell cell, written_date *date)
 {
     date_scanner scan = start_scan(cell, date);
     const int digits = cell.length <= LONGEST_DATE ? count_digits(&scan) : 0;
+    if (digits == 5) {
+        enum { DAYS_BEFORE_1970 = 25569 }; /* Spreadsheets count from 30 December 1899. */
+        double days = 0;
+        const bool is_number = toise_read_number(cell, '.', &days);
+        date->fraction = round((days - DAYS_BEFORE_1970) * DAY);
+        return is_number;
+    }
     if (digits == 9 || digits == 10 || digits == 13) {
         const bool is_number = toise_read_number(cell, '.', &date->fraction);
         date->fraction /= digits == 13 ? 1000 : 1;

@@ -163,10 +163,15 @@ static double read_with_mark(toise_cell cell, char decimal, const char *currency
     return number;
 }
 
-/* Accountants put a loss in brackets. */
+/* Accountants put a loss in brackets, or its sign last. Without decimals, 18- is no loss. */
 static bool take_minus(toise_cell *cell)
 {
     if (cell->length > 2 && cell->text[cell->length - 1] == ')' && take_byte(cell, '(')) {
+        cell->length--;
+        return true;
+    }
+    if (cell->length > 3 && cell->text[cell->length - 1] == '-' &&
+        (memchr(cell->text, '.', (size_t)cell->length) || memchr(cell->text, ',', (size_t)cell->length))) {
         cell->length--;
         return true;
     }

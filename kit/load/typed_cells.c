@@ -28,10 +28,12 @@ static toise_status read_date(toise_context *context, const table *file, const t
     if (read_typed_number(file, cell, seconds)) {
         return TOISE_OK;
     }
+    /* What pandas writes for a gap, and how a last row of sums starts. */
+    static const char *const no_dates[] = {"nat", "total", "totals", "grand total", "sum", NULL};
     written_date date;
     if (!scan_date(cell, &date) && !scan_date_digits(cell, &date)) {
         *seconds = NAN;
-        return toise_is_missing(cell) || toise_cell_is(cell, "nat")
+        return toise_is_missing(cell) || is_among(cell, no_dates)
                    ? TOISE_OK
                    : refuse_cell(context, block, row, column,
                                  "is not a date or a time: correct it, or name the column in "

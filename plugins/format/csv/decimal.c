@@ -78,6 +78,8 @@ toise_status csv_find_decimal(toise_context *context, const toise_reading *readi
     int64_t points = 0;
     int64_t commas = 0;
     int64_t doubtful = 0;
+    int64_t grouped_points = 0;
+    int64_t grouped_commas = 0;
     bool has_sure_point = false;
     for (int64_t i = first; i < sample->count; i++) {
         const csv_row *row = &sample->rows[i];
@@ -90,8 +92,17 @@ toise_status csv_find_decimal(toise_context *context, const toise_reading *readi
                 has_sure_point |= has_point && !may_be_thousands(cell, '.');
                 commas += has_comma;
                 doubtful += has_comma && may_be_thousands(cell, ',');
+            } else {
+                grouped_points += toise_mark_by_grouping(cell) == '.';
+                grouped_commas += toise_mark_by_grouping(cell) == ',';
             }
         }
+    }
+    /* Where the plain numbers leave a doubt, one such as 1.234,5 ends it. */
+    if (commas == doubtful && !has_sure_point && grouped_points != grouped_commas &&
+        dialect->delimiter != ',') {
+        dialect->decimal = grouped_commas > grouped_points ? ',' : '.';
+        return TOISE_OK;
     }
     /* Semicolons go with decimal commas. Elsewhere a doubtful cell is refused when it is read. */
     const bool decided = commas > doubtful || dialect->delimiter == ';';

@@ -105,9 +105,15 @@ end)
 
 tap.test("digits alone are dates only if `dates` says so", function()
   tap.equal(files.load(table_of{ "20240105", "20240105" }, INFER).schema.roles, "nnl")
-  tap.equal(seconds({ "20240105", "20240105000000", "1704412800", "1704412800000" },
-    { dates = "when" }), { JANUARY_5, JANUARY_5, JANUARY_5, JANUARY_5 })
-  files.refuses(table_of{ "45296", "45297" }, { dates = 1 }, "line 2", "not a date")
+  tap.equal(seconds({ "20240105", "20240105000000", "1704412800", "1704412800000", "45296" },
+    { dates = "when" }), { JANUARY_5, JANUARY_5, JANUARY_5, JANUARY_5, JANUARY_5 })
+  files.refuses(table_of{ "452", "453" }, { dates = 1 }, "line 2", "not a date")
+end)
+
+tap.test("a last row of totals is skipped, though its date is a word", function()
+  local text = ("2024-01-05,2,a\n"):rep(3) .. ("2024-01-06,3,b\n"):rep(3) .. "Total,15,all\n"
+  tap.equal(#files.load("when,x,kind\n" .. text, INFER), 6)
+  files.warned("totals")
 end)
 
 tap.test("an ARFF file has dates and text", function()

@@ -29,6 +29,7 @@ tap.test("a quantity is its number", function()
   tap.equal(numbers{ "CHF 1'234.50", "CHF 12" }, { 1234.5, 12 })
   tap.equal(numbers{ "₹12,34,567", "₹1,000" }, { 1234567, 1000 })
   tap.equal(numbers{ "74 bhp", "88.8 BHP", "103.533bhp" }, { 74, 88.8, 103.533 })
+  tap.equal(numbers{ "16.50-", "2.25" }, { -16.5, 2.25 })
   tap.equal(numbers{ "45%", "0.5 %" }, { 45, 0.5 })
 end)
 
@@ -76,6 +77,12 @@ tap.test("a mark in real doubt is an error that names the option", function()
   files.refuses(table_of(cells), INFER, "line 3", "`decimal`")
   tap.equal(numbers(cells, { infer = true, decimal = "," }, ";"), { 950, 1200 })
   files.refuses(table_of({ "950 kg", "1,200 kg" }, ";"), INFER, "line 3", "`decimal`")
+end)
+
+tap.test("one column's grouped digits tell the decimal mark of the others", function()
+  for _, text in ipairs{ "a;b\n27.940,65;16.410\n1,000;950\n", "a;b\n27,940.65;16,410\n1.000;950\n" } do
+    files.holds(files.load(text, { infer = true, label = false }), { { 27940.65, 16410 }, { 1, 950 } }, nil)
+  end
 end)
 
 tap.test("the target may be a quantity of one unit", function()
