@@ -48,11 +48,16 @@ static toise_status find_level(toise_context *context, table_input *input, toise
 static toise_status put_indicators(toise_context *context, builder *rows, const toise_block *block,
                                    table_input *input)
 {
+    /* A data frame may have had the level "NA", which a file then has without quotes. */
+    const table *file = rows->batches->file;
+    const bool has_level_na = file->reading.like && toise_map_find(input->levels, "NA") >= 0 &&
+                              !table_option(file, "na").type;
     const toise_matrix indicators =
         toise_columns(block->numbers, input->feature, toise_map_count(input->levels));
     for (int64_t i = 0; i < block->count; i++) {
         toise_cell cell = table_text(block, i, input->column);
-        const bool is_gap = is_missing_level(cell, rows->batches->file->keeps_na[input->column]);
+        const bool is_gap = is_missing_level(cell, file->keeps_na[input->column] ||
+                                                       (has_level_na && is_bare_na(cell)));
         toise_fill(toise_rows(indicators, i, 1), is_gap ? NAN : 0);
         int64_t level = -1;
         if (!is_gap) {

@@ -144,18 +144,31 @@ def test_a_category_in_another_case_is_the_trained_one():
     assert (embeds(plans, np.char.capitalize(plans)) == INDICATORS).all()
 
 
-def test_dates_lists_and_long_ids_are_left_out_with_a_warning():
-    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(ROWS) * 7, "h")
-    lists = [[i, i, i] for i in range(ROWS)]
-    for column in days, days.tz_localize("UTC"), days.date, LONG + np.arange(ROWS)[::-1], lists:
+def test_equal_instants_are_equal_in_any_unit_zone_and_library():
+    days = pd.Timestamp("1969-12-25") + pd.to_timedelta(np.arange(ROWS) * 7001, "s")
+    days += pd.Timedelta(250, "ms")
+    model = toise.Identity().fit(pd.DataFrame({"x": NOISE, "c": days}))
+    expected = model.transform(pd.DataFrame({"x": NOISE, "c": days}))
+    assert len(np.unique(expected[:, 1:], axis=0)) == ROWS
+    tokyo = days.tz_localize("UTC").tz_convert("Asia/Tokyo")
+    for column in days.as_unit("ms"), days.as_unit("ns"), tokyo, tokyo.astype(str):
         for form, table in forms(column):
-            if column is lists and form == "an array of objects":
-                continue  # scikit-learn's rule for it is a TypeError.
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always")
-                z = toise.Identity().fit_transform(table)
-            assert (z == NOISE[:, None]).all(), form
-            assert any("not used as features" in str(warning.message) for warning in caught), form
+            assert (model.transform(table) == expected).all(), form
+            assert (toise.Identity().fit(table).transform(table) == expected).all(), form
+
+
+def test_long_ids_are_left_out_with_a_warning():
+    for form, table in forms(LONG + np.arange(ROWS)[::-1]):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            z = toise.Identity().fit_transform(table)
+        assert (z == NOISE[:, None]).all(), form
+        assert any("not used as features" in str(warning.message) for warning in caught), form
+
+
+def test_lists_are_text():
+    column = [[i % 2, i, i] for i in range(ROWS)]
+    assert toise.Identity().fit_transform(pd.DataFrame({"x": NOISE, "c": column})).shape[1] > 1
 
 
 def test_a_gap_that_only_the_query_has_gets_the_mean():

@@ -40,7 +40,7 @@ def test_a_table_with_an_id_a_date_text_and_gaps_is_learned():
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         model = toise.AutoClassifier().fit(frame[:150], leaves[:150])
-    assert any("['customer_id', 'joined']" in str(warning.message) for warning in caught)
+    assert any("['customer_id']" in str(warning.message) for warning in caught)
     assert model.score(frame[150:], leaves[150:]) > 0.85
     shares = dict(zip(model.feature_names_in_, model.feature_importances_, strict=True))
     assert shares["customer_id"] == 0 and shares["plan"] + shares["age"] > 0.8
@@ -80,6 +80,41 @@ def test_a_frame_and_its_file_give_the_same_answers_in_both_directions():
     assert list(loaded.predict(frame.assign(leaves=leaves).iloc[:, ::-1])) == list(
         model.predict(frame)
     )
+
+
+def test_text_large_categories_and_units_are_learned_with_a_target_in_dollars():
+    random = np.random.default_rng(26)
+    store, power, is_new = (random.integers(0, n, 600) for n in (50, 100, 2))
+    frame = pd.DataFrame(
+        {
+            "store": [f"S{k}" for k in store],
+            "power": [f"{k + 40} bhp" for k in power],
+            "advert": [f"car {i} is {'brand new' if k else 'worn'}" for i, k in enumerate(is_new)],
+        }
+    )
+    # Each column makes a third of the variance, so an r2 above 2/3 needs them all.
+    prices = pd.Series(1000 * (store % 2) + 17 * power + 1000 * is_new).map("${:,.2f}".format)
+    model = toise.Auto().fit(frame[:500], prices[:500])
+    assert model.score(frame[500:], prices[500:]) > 0.8
+    unseen = pd.DataFrame({"store": ["S99", None], "power": [75, 80], "advert": ["zebra", None]})
+    assert np.isfinite(model.predict(unseen)).all()
+    with fails(ValueError, "row 2", "$5.5.0"):
+        toise.AutoRegressor().fit(frame[:3], ["$1.50", "$5.5.0", "$2"])
+
+
+def test_the_options_of_fit_say_how_to_read_a_frame():
+    frame = pd.DataFrame({"day": ["01/02/2024", "03/02/2024", "02/02/2024"], "x": [1.5, 0.5, 2.5]})
+    with fails(ValueError, "row 1", "day_first=True"):
+        toise.Identity().fit(frame)
+    iso = frame.assign(day=pd.to_datetime(frame.day, dayfirst=True))
+    expected = toise.Identity().fit_transform(iso)
+    assert (toise.Identity().fit(frame, day_first=True).transform(frame) == expected).all()
+    digits = frame.assign(day=[20240201, 20240203, 20240202])
+    assert (toise.Identity().fit(digits, dates="day").transform(digits) == expected).all()
+    with fails(ValueError, "time", "'week'"):
+        toise.Identity().fit(iso, time="week")
+    with fails(ValueError, "row 2", "time is missing"):
+        toise.Identity().fit(iso.assign(x=[1, None, 2]), time="x")
 
 
 def test_the_examples_of_the_manual_run():

@@ -13,7 +13,8 @@ typedef struct {
 
 /* Builds a data set as toise_load does from a CSV file with these columns and with every text in
  * quotes. It takes the same options, `infer` and `like` among them; they may be NULL. So the last
- * column is the label, unless `label` or `target` says otherwise. */
+ * column is the label, unless `label` or `target` says otherwise. Numbers in a column
+ * that `dates` names are seconds since 1970. */
 TOISE_API toise_status toise_data_from_columns(toise_context *context, int64_t rows, int64_t count,
                                                const toise_column *columns,
                                                const toise_map *options, toise_data **data);

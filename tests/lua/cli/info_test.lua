@@ -41,7 +41,7 @@ tap.test("every option of toise.load is a flag", function()
   local help = command.succeeds("toise info --help")
   local turned_off = { infer = "no-infer", guess_label = "no-guess-label" }
   for _, option in ipairs(core.load_options()) do
-    tap.contains(help, ("\n  --%s "):format(turned_off[option.name] or option.name))
+    tap.contains(help, ("\n  --%s "):format(turned_off[option.name] or option.name:gsub("_", "-")))
   end
 end)
 
