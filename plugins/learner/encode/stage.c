@@ -180,19 +180,19 @@ toise_status run_coder(toise_context *context, const coder *self, toise_matrix x
 toise_status transform(const void *stage, toise_context *context, toise_query *query)
 {
     const encode_stage *self = stage;
-    toise_matrix levels = query->x; /* In which a stand-in has the hash of its level. */
+    toise_matrix hashed = query->x; /* In which a stand-in has the hash of its level. */
     for (int64_t i = 0; i < self->count; i++) {
         const coder *next = &self->coders[i];
-        if (next->kind == TEXT && has_stand_ins(toise_columns(levels, next->inputs.first, 1))) {
-            if (levels.data == query->x.data) {
-                TOISE_TRY(toise_scratch_copy(context, query->x, &levels));
+        if (next->kind == TEXT && has_stand_ins(toise_columns(hashed, next->inputs.first, 1))) {
+            if (hashed.data == query->x.data) {
+                TOISE_TRY(toise_scratch_copy(context, query->x, &hashed));
             }
-            hash_stand_ins(next->table, toise_columns(levels, next->inputs.first, 1));
+            hash_stand_ins(next->table, toise_columns(hashed, next->inputs.first, 1));
         }
     }
     for (int64_t i = 0, first = 0; i < self->count; first += self->coders[i++].count) {
         TOISE_TRY(run_coder(context, &self->coders[i],
-                            self->coders[i].kind == MEANS ? levels : query->x,
+                            self->coders[i].kind == MEANS ? hashed : query->x,
                             toise_columns(query->result, first, self->coders[i].count)));
     }
     return TOISE_OK;
