@@ -15,7 +15,8 @@ static const double prior_precision[2] = {0.01, 1};
 typedef struct {
     toise_matrix scores;
     toise_matrix logs;
-    const int32_t *labels;
+    const toise_data *data;
+    double mean_weight;
     int64_t spacing; /* The stride of the labels, from one sampled row to the next. */
     double *shares;
 } sample;
@@ -53,20 +54,21 @@ static void add_row(const toise_context *context, const sample *rows, int64_t i,
 {
     const int64_t classes = rows->scores.columns;
     const double *terms[2] = {toise_row(rows->scores, i), toise_row(rows->logs, i)};
-    const int32_t label = rows->labels[i * rows->spacing];
+    const int32_t label = rows->data->labels[i * rows->spacing];
+    const double weight = toise_row_weight(rows->data, i * rows->spacing) / rows->mean_weight;
     for (int64_t k = 0; k < classes; k++) {
         rows->shares[k] = at->weights[0] * terms[0][k] + at->weights[1] * terms[1][k];
     }
-    at->value -= rows->shares[label];
-    at->value += soft_max(context, classes, rows->shares);
+    at->value -= weight * rows->shares[label];
+    at->value += weight * soft_max(context, classes, rows->shares);
     const double means[2] = {toise_dot(context, classes, rows->shares, terms[0]),
                              toise_dot(context, classes, rows->shares, terms[1])};
     for (int a = 0; a < 2; a++) {
-        at->gradient[a] += means[a] - terms[a][label];
+        at->gradient[a] += weight * (means[a] - terms[a][label]);
         for (int b = 0; b <= a; b++) {
             for (int64_t k = 0; k < classes; k++) {
                 at->hessian[a][b] +=
-                    rows->shares[k] * (terms[a][k] - means[a]) * (terms[b][k] - means[b]);
+                    weight * rows->shares[k] * (terms[a][k] - means[a]) * (terms[b][k] - means[b]);
             }
         }
     }
@@ -110,10 +112,10 @@ static point descend(const toise_context *context, const sample *rows, point fro
     return from;
 }
 
-static toise_status fit(toise_context *context, toise_matrix scores, const int32_t *labels,
-                        toise_calibration *fitted)
+static toise_status fit(toise_context *context, toise_matrix scores, const toise_data *data,
+ toise_calibration *fitted)
 {
-    sample rows = {.scores = scores, .labels = labels};
+    sample rows = {.scores = scores, .data = data, .mean_weight = toise_total_weight(data) / (double)data->x.rows};
     rows.spacing = 1 + scores.rows * scores.columns / MOST_SCORES;
     rows.scores.rows = (scores.rows + rows.spacing - 1) / rows.spacing;
     rows.scores.stride *= rows.spacing;
@@ -135,10 +137,10 @@ static toise_status fit(toise_context *context, toise_matrix scores, const int32
 }
 
 toise_status toise_fit_calibration(toise_context *context, toise_matrix scores,
-                                   const int32_t *labels, toise_calibration *fitted)
+                                   const toise_data *data, toise_calibration *fitted)
 {
     const toise_mark mark = toise_scratch_mark(context);
-    return toise_rewind(context, mark, fit(context, scores, labels, fitted));
+    return toise_rewind(context, mark, fit(context, scores, data, fitted));
 }
 
 void toise_calibrate(const toise_context *context, toise_calibration calibration,

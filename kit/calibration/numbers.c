@@ -17,19 +17,21 @@ static double shared_sign(int64_t count, const double *targets)
 }
 
 /* What cutting the predictions off at `shift`, and then taking it from each, adds to their mean. */
-static double added_mean(int64_t count, const double *predicted, double sign, double shift)
+static double added_mean(const toise_data *data, const double *predicted, double sign, double shift)
 {
+    const double total = toise_total_weight(data);
     double added = 0;
-    for (int64_t i = 0; i < count; i++) {
-        added += fmax(-shift, -sign * predicted[i]) / (double)count;
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        added += fmax(-shift, -sign * predicted[i]) / (total / toise_row_weight(data, i));
     }
     return added;
 }
 
-toise_number_calibration toise_keep_sign(int64_t count, const double *targets,
+toise_number_calibration toise_keep_sign(const toise_data *data,
                                          const double *predicted)
 {
-    const double sign = shared_sign(count, targets);
+    const int64_t count = data->x.rows;
+    const double sign = shared_sign(count, data->targets);
     double low = 0;
     double high = 0;
     for (int64_t i = 0; i < count; i++) {
@@ -37,7 +39,7 @@ toise_number_calibration toise_keep_sign(int64_t count, const double *targets,
     }
     for (int step = 0; high > 0 && step < BISECTIONS; step++) {
         const double middle = low / 2 + high / 2;
-        if (added_mean(count, predicted, sign, middle) > 0) {
+        if (added_mean(data, predicted, sign, middle) > 0) {
             low = middle;
         } else {
             high = middle;

@@ -1,4 +1,5 @@
 /* Finds the equal rows by their hashes, and tells copies from rows that are equal by chance. */
+#include "copies/equal.h"
 #include "supervision/partners.h"
 
 #include <math.h>
@@ -6,6 +7,7 @@
 #include <toise/columns.h>
 #include <toise/kit/copies.h>
 #include <toise/kit/sort.h>
+#include <toise/kit/weights.h>
 #include <toise/parallel.h>
 #include <toise/rows.h>
 
@@ -24,9 +26,6 @@ enum {
 
 /* A row is in a crowded place if the data hold this share of the possible rows around it. */
 static const double crowded_share = 0.5;
-
-/* So few copies cost a learned map at most a point of accuracy, and may be mere coincidences. */
-static const double harmless_share = 0.05;
 
 /* A row's hash is the sum of these, so the zeros that a sparse row leaves out add nothing. The
  * mixing is that of SplitMix64. */
@@ -55,15 +54,17 @@ static toise_status hash_block(void *state, toise_context *context, int64_t lane
     return TOISE_OK;
 }
 
-static toise_status hash_rows(toise_context *context, const toise_data *data, bool by_outcome,
-                              uint64_t *hashes)
+static toise_status hash_rows(toise_context *context, const toise_data *data, unsigned same, uint64_t *hashes)
 {
     for (int64_t i = 0; data->groups && i < data->x.rows; i++) {
         hashes[i] = hash_cell(-1, data->groups[i]);
     }
     const double *targets = data->targets;
-    for (int64_t i = 0; by_outcome && (targets || data->labels) && i < data->x.rows; i++) {
+    for (int64_t i = 0; (same & SAME_OUTCOME) && (targets || data->labels) && i < data->x.rows; i++) {
         hashes[i] += hash_cell(-2, targets ? targets[i] : data->labels[i]);
+    }
+    for (int64_t i = 0; (same & SAME_TIME) && data->times && i < data->x.rows; i++) {
+        hashes[i] += hash_cell(-3, data->times[i]);
     }
     if (!toise_array_is_sparse(data->array)) {
         const double work = 10 * (double)data->x.rows * (double)data->x.columns;
@@ -103,8 +104,8 @@ static toise_status make_sets(toise_context *context, int64_t rows, toise_copies
 
 /* Two different rows among a million share a 64-bit hash in one of 30 million tables, so equal
  * hashes stand for equal rows. */
-static toise_status find_equal_rows(toise_context *context, const toise_data *data, bool by_outcome,
-                                    toise_copies *equal)
+toise_status find_equal_rows(toise_context *context, const toise_data *data, unsigned same,
+                                    toise_copies *equal, uint64_t **row_hashes)
 {
     uint64_t capacity = 2;
     while (capacity < 2 * (uint64_t)data->x.rows) {
@@ -115,7 +116,10 @@ static toise_status find_equal_rows(toise_context *context, const toise_data *da
     TOISE_TRY(make_sets(context, data->x.rows, equal));
     TOISE_SCRATCH(context, hashes, data->x.rows);
     TOISE_SCRATCH(context, table, (int64_t)capacity);
-    TOISE_TRY(hash_rows(context, data, by_outcome, hashes));
+    TOISE_TRY(hash_rows(context, data, same, hashes));
+    if (row_hashes) {
+        *row_hashes = hashes;
+    }
     for (int64_t i = 0; i < data->x.rows; i++) {
         uint64_t slot = hashes[i] & (capacity - 1);
         while (table[slot] && hashes[table[slot] - 1] != hashes[i]) {
@@ -262,16 +266,17 @@ static toise_status mark_chance_sets(toise_context *context, const toise_data *d
     return TOISE_OK;
 }
 
+static int64_t common_divisor(int64_t a, int64_t b)
+{
+    return b == 0 ? a : common_divisor(b, a % b);
+}
+
 /* How many times the whole table is there: the greatest common divisor of the sets' sizes. */
 static int64_t count_repetitions(const toise_copies *alike)
 {
     int64_t times = 0;
     for (int64_t set = 0; set < alike->count; set++) {
-        for (int64_t size = alike->sizes[set]; size > 0;) {
-            const int64_t rest = times % size;
-            times = size;
-            size = rest;
-        }
+        times = common_divisor(times, alike->sizes[set]);
     }
     return times;
 }
@@ -298,34 +303,71 @@ static toise_status trace_repetitions(toise_context *context, const toise_copies
     return TOISE_OK;
 }
 
+/* Makes each set's size its weight, which is whole. */
+static void count_weights(const toise_data *data, toise_copies *sets)
+{
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        sets->sizes[sets->set[i]] += (int64_t)data->weights[i] - 1;
+    }
+}
+
+/* A table that is repeated whole gets the decisions of one repetition. A few cases that are equally
+ * often there are rather a designed experiment, unless it is their weights that repeat them. */
+static toise_status find_repetitions(toise_context *context, const toise_data *data, bool counts,
+                                     const toise_copies *equal, coincidences *found)
+{
+    if (equal->count <= FEW_CASES && counts) {
+        found->repetitions = 0;
+        for (int64_t i = 0; i < data->x.rows; i++) {
+            found->repetitions = common_divisor(found->repetitions, (int64_t)data->weights[i]);
+        }
+    }
+    if (equal->count <= FEW_CASES || count_repetitions(equal) <= 1) {
+        return TOISE_OK;
+    }
+    toise_copies alike;
+    TOISE_TRY(find_equal_rows(context, data, SAME_OUTCOME, &alike, NULL));
+    if (counts) {
+        count_weights(data, &alike);
+    }
+    found->repetitions = count_repetitions(&alike);
+    if (counts) {
+        return TOISE_OK;
+    }
+    TOISE_SCRATCH(context, found->sources, data->x.rows);
+    return trace_repetitions(context, &alike, data->x.rows, found->repetitions, found->sources);
+}
+
+toise_status find_coincidences(toise_context *context, const toise_data *data, toise_copies *equal,
+                               coincidences *found)
+{
+    const bool counts = data->weights && toise_weights_are_counts(data);
+    *found = (coincidences){.repetitions = 1};
+    if (counts) {
+        count_weights(data, equal);
+    }
+    TOISE_TRY(find_repetitions(context, data, counts, equal, found));
+    found->repetitions = found->repetitions > 0 ? found->repetitions : 1;
+    bool any_equal = false;
+    for (int64_t set = 0; set < equal->count; set++) {
+        equal->sizes[set] /= found->repetitions;
+        any_equal = any_equal || equal->sizes[set] > 1;
+    }
+    TOISE_SCRATCH(context, found->by_chance, equal->count);
+    return any_equal ? mark_chance_sets(context, data, equal, found->by_chance) : TOISE_OK;
+}
+
 static toise_status find_copies(toise_context *context, const toise_data *data,
                                 toise_copies *copies)
 {
     toise_copies equal;
-    TOISE_TRY(find_equal_rows(context, data, false, &equal));
-    /* A table that is repeated whole gets the decisions of one repetition. A few cases that are
-     * equally often there are rather a designed experiment. */
-    int64_t times = 1;
-    int64_t *sources = NULL;
-    if (equal.count > FEW_CASES && count_repetitions(&equal) > 1) {
-        toise_copies alike; /* Equal in their outcomes too. */
-        TOISE_TRY(find_equal_rows(context, data, true, &alike));
-        times = count_repetitions(&alike);
-        TOISE_SCRATCH(context, sources, data->x.rows);
-        TOISE_TRY(trace_repetitions(context, &alike, data->x.rows, times, sources));
-        for (int64_t set = 0; set < equal.count; set++) {
-            equal.sizes[set] /= times;
-        }
-    }
-    bool *by_chance = NULL;
-    TOISE_SCRATCH(context, by_chance, equal.count);
-    if (equal.count * times < data->x.rows) {
-        TOISE_TRY(mark_chance_sets(context, data, &equal, by_chance));
-    }
+    coincidences chance;
+    TOISE_TRY(find_equal_rows(context, data, 0, &equal, NULL));
+    TOISE_TRY(find_coincidences(context, data, &equal, &chance));
     for (int64_t i = 0; i < data->x.rows; i++) {
         int64_t original = equal.first[equal.set[i]];
-        if (by_chance[equal.set[i]]) {
-            original = sources ? sources[i] : i;
+        if (chance.by_chance[equal.set[i]]) {
+            original = chance.sources ? chance.sources[i] : i;
         }
         if (original == i) {
             start_set(copies, i);
@@ -384,7 +426,7 @@ toise_status toise_drop_copies(toise_context *context, const toise_data **data, 
     TOISE_SCRATCH(context, kept, all->x.rows);
     const toise_mark mark = toise_scratch_mark(context);
     TOISE_TRY(toise_rewind(context, mark, list_kept(context, all, &count, kept)));
-    if ((double)count >= (1 - harmless_share) * (double)all->x.rows) {
+    if ((double)count >= (1 - HARMLESS_SHARE) * (double)all->x.rows) {
         return TOISE_OK;
     }
     toise_data *subset = NULL;

@@ -26,6 +26,15 @@ toise_status toise_residuals(toise_context *context, const toise_scoring *scorin
     return TOISE_OK;
 }
 
+double toise_mean_square(const toise_data *data, const double *values)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        sum += toise_row_weight(data, i) * values[i] * values[i];
+    }
+    return sum / toise_total_weight(data);
+}
+
 toise_status toise_count_right(toise_context *context, const toise_scoring *scoring,
                                double **counts)
 {
@@ -39,7 +48,7 @@ toise_status toise_count_right(toise_context *context, const toise_scoring *scor
     }
     TOISE_SCRATCH(context, *counts, scoring->data->class_count);
     for (int64_t i = 0; i < scoring->x.rows; i++) {
-        (*counts)[scoring->data->labels[i]] += predicted[i] == scoring->labels[i];
+        (*counts)[scoring->data->labels[i]] += predicted[i] == scoring->labels[i] ? toise_row_weight(scoring->data, i) : 0;
     }
     return TOISE_OK;
 }
@@ -112,6 +121,7 @@ toise_status toise_retrieve(toise_context *context, const toise_scoring *scoring
 typedef struct {
     double probability;
     bool positive;
+    double weight;
 } ranked_row;
 
 static int by_falling_probability(const void *a, const void *b)
@@ -129,19 +139,22 @@ static double score_class(const toise_scoring *scoring, toise_matrix probabiliti
     const int32_t column = scoring->labels[data->class_rows[data->class_start[class]]];
     for (int64_t i = 0; i < data->x.rows; i++) {
         rows[i] = (ranked_row){column >= 0 ? toise_row(probabilities, i)[column] : 0,
-                               data->labels[i] == class};
+                               data->labels[i] == class, toise_row_weight(data, i)};
     }
     qsort(rows, (size_t)data->x.rows, sizeof *rows, by_falling_probability);
     int64_t count = 0;
+    toise_rank total = {0};
     for (int64_t i = 0; i < data->x.rows; i++) {
         if (i == 0 || rows[i].probability != rows[i - 1].probability) {
             ranks[count++] = (toise_rank){0};
         }
-        ranks[count - 1].positives += rows[i].positive;
-        ranks[count - 1].negatives += !rows[i].positive;
+        const toise_rank own = {rows[i].positive ? rows[i].weight : 0, rows[i].positive ? 0 : rows[i].weight};
+        ranks[count - 1].positives += own.positives;
+        ranks[count - 1].negatives += own.negatives;
+        total.positives += own.positives;
+        total.negatives += own.negatives;
     }
-    const double size = (double)data->class_sizes[class];
-    return rule(count, ranks, (toise_rank){size, (double)data->x.rows - size});
+    return rule(count, ranks, total);
 }
 
 toise_status toise_score_rankings(toise_context *context, toise_scoring *scoring,
@@ -164,7 +177,7 @@ toise_status toise_score_rankings(toise_context *context, toise_scoring *scoring
         TOISE_TRY(toise_probabilities(context, scoring->model, scoring->x, probabilities));
     }
     if (data->class_count == 2) {
-        const int64_t rarer = data->class_sizes[1] <= data->class_sizes[0];
+        const int64_t rarer = toise_class_weight(data, 1) <= toise_class_weight(data, 0);
         scoring->value = score_class(scoring, probabilities, rarer, rows, ranks, rule);
         return TOISE_OK;
     }

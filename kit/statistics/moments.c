@@ -24,6 +24,32 @@ static void mean_of(toise_matrix x, int64_t count, const int64_t *rows, double *
     }
 }
 
+/* Returns the total weight. */
+static double weighted_mean_of(toise_matrix x, int64_t count, const int64_t *rows,
+                               const double *weights, double *restrict mean)
+{
+    /* A light row may lie far from the rest, so the sums are taken about the heaviest. */
+    int64_t heaviest = rows ? rows[0] : 0;
+    double total = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t row = rows ? rows[i] : i;
+        heaviest = weights[row] > weights[heaviest] ? row : heaviest;
+        total += weights[row];
+    }
+    const double *origin = toise_row(x, heaviest);
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t row = rows ? rows[i] : i;
+        const double share = weights[row] / total;
+        for (int64_t j = 0; j < x.columns; j++) {
+            mean[j] += share * (toise_row(x, row)[j] - origin[j]);
+        }
+    }
+    for (int64_t j = 0; j < x.columns; j++) {
+        mean[j] += origin[j];
+    }
+    return total;
+}
+
 static bool varies(toise_matrix x, int64_t column)
 {
     for (int64_t i = 1; i < x.rows; i++) {
@@ -37,17 +63,29 @@ static bool varies(toise_matrix x, int64_t column)
 toise_status toise_measure_columns(toise_context *context, toise_matrix x,
                                    toise_column_moments *moments)
 {
+    return toise_measure_weighted(context, x, NULL, moments);
+}
+
+toise_status toise_measure_weighted(toise_context *context, toise_matrix x, const double *weights,
+                                   toise_column_moments *moments)
+{
     *moments = (toise_column_moments){0};
     TOISE_SCRATCH(context, moments->mean, x.columns);
     TOISE_SCRATCH(context, moments->variance, x.columns);
     TOISE_SCRATCH(context, moments->varying, x.columns);
     const double *mean = moments->mean;
     double *restrict variance = moments->variance;
-    mean_of(x, x.rows, NULL, moments->mean);
+    double mean_weight = 1;
+    if (weights) {
+        mean_weight = weighted_mean_of(x, x.rows, NULL, weights, moments->mean) / (double)x.rows;
+    } else {
+        mean_of(x, x.rows, NULL, moments->mean);
+    }
     for (int64_t i = 0; i < x.rows; i++) {
         const double *row = toise_row(x, i);
+        const double weight = weights ? weights[i] / mean_weight : 1;
         for (int64_t j = 0; j < x.columns; j++) {
-            variance[j] += (row[j] - mean[j]) * (row[j] - mean[j]);
+            variance[j] += weight * (row[j] - mean[j]) * (row[j] - mean[j]);
         }
     }
     for (int64_t j = 0; j < x.columns; j++) {
@@ -70,8 +108,12 @@ toise_status toise_class_means(toise_context *context, const toise_data *data, t
 {
     TOISE_TRY(toise_scratch_matrix(context, data->class_count, data->x.columns, means));
     for (int64_t k = 0; k < data->class_count; k++) {
-        mean_of(data->x, data->class_sizes[k], data->class_rows + data->class_start[k],
-                toise_row(*means, k));
+        const int64_t *rows = data->class_rows + data->class_start[k];
+        if (data->weights) {
+            weighted_mean_of(data->x, data->class_sizes[k], rows, data->weights, toise_row(*means, k));
+        } else {
+            mean_of(data->x, data->class_sizes[k], rows, toise_row(*means, k));
+        }
     }
     return TOISE_OK;
 }

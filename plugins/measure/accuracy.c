@@ -6,7 +6,7 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
     double *right = NULL;
     TOISE_TRY(toise_count_right(context, scoring, &right));
     scoring->value =
-        toise_sum(context, scoring->data->class_count, right) / (double)scoring->x.rows;
+        toise_sum(context, scoring->data->class_count, right) / toise_total_weight(scoring->data);
     return TOISE_OK;
 }
 
@@ -16,4 +16,4 @@ static toise_status score_pairs(const void *self, toise_context *context, toise_
 }
 
 TOISE_MEASURE(accuracy, .help = "The share of rows that are predicted rightly",
-              .flags = TOISE_OF_PREDICTIONS, .score = score, .score_pairs = score_pairs);
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_OF_PREDICTIONS, .score = score, .score_pairs = score_pairs);

@@ -23,4 +23,4 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
 TOISE_MEASURE(
     average_precision,
     .help = "The area under the precision-recall curve; of two classes, that of the rarer",
-    .flags = TOISE_OF_PROBABILITIES, .score = score);
+    .flags = TOISE_TAKES_WEIGHTS | TOISE_OF_PROBABILITIES, .score = score);

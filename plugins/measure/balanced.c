@@ -7,7 +7,7 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
     double *right = NULL;
     TOISE_TRY(toise_count_right(context, scoring, &right));
     for (int64_t k = 0; k < data->class_count; k++) {
-        scoring->value += right[k] / (double)data->class_sizes[k];
+        scoring->value += right[k] / toise_class_weight(data, k);
     }
     scoring->value /= (double)data->class_count;
     return TOISE_OK;
@@ -16,4 +16,4 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
 TOISE_MEASURE(
     balanced,
     .help = "The mean over the classes of the share of their rows that are predicted rightly",
-    .flags = TOISE_OF_PREDICTIONS | TOISE_EQUAL_CLASSES, .score = score);
+    .flags = TOISE_TAKES_WEIGHTS | TOISE_OF_PREDICTIONS | TOISE_EQUAL_CLASSES, .score = score);

@@ -23,9 +23,9 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
         for (int64_t rank = 0; rank < k; rank++) {
             precisions += hits[i * k + rank] ? ++found / (double)(rank + 1) : 0;
         }
-        scoring->value += found > 0 ? precisions / fmin((double)relevant[i], (double)k) : 0;
+        scoring->value += found > 0 ? toise_row_weight(scoring->data, i) * precisions / fmin((double)relevant[i], (double)k) : 0;
     }
-    scoring->value /= (double)scoring->x.rows;
+    scoring->value /= toise_total_weight(scoring->data);
     return TOISE_OK;
 }
 
@@ -35,5 +35,5 @@ static toise_status score_pairs(const void *self, toise_context *context, toise_
 }
 
 TOISE_MEASURE(map, .help = "Mean average precision of the nearest training rows",
-              .options = options, .flags = TOISE_OF_NEIGHBORS, .score = score,
+              .options = options, .flags = TOISE_TAKES_WEIGHTS | TOISE_OF_NEIGHBORS, .score = score,
               .score_pairs = score_pairs);

@@ -21,9 +21,9 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
         for (int64_t rank = 0; rank < k; rank++) {
             found = found || hits[i * k + rank];
         }
-        scoring->value += found;
+        scoring->value += found ? toise_row_weight(scoring->data, i) : 0;
     }
-    scoring->value /= (double)scoring->x.rows;
+    scoring->value /= toise_total_weight(scoring->data);
     return TOISE_OK;
 }
 
@@ -34,5 +34,5 @@ static toise_status score_pairs(const void *self, toise_context *context, toise_
 
 TOISE_MEASURE(recall,
               .help = "The share of rows with a classmate among their k nearest training rows",
-              .options = options, .flags = TOISE_OF_NEIGHBORS, .score = score,
+              .options = options, .flags = TOISE_TAKES_WEIGHTS | TOISE_OF_NEIGHBORS, .score = score,
               .score_pairs = score_pairs);

@@ -5,12 +5,11 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
 {
     double *residuals = NULL;
     TOISE_TRY(toise_residuals(context, scoring, &residuals));
-    const int64_t count = scoring->x.rows;
-    scoring->value = sqrt(toise_dot(context, count, residuals, residuals) / (double)count);
+    scoring->value = sqrt(toise_mean_square(scoring->data, residuals));
     return TOISE_OK;
 }
 
 TOISE_MEASURE(rmse, .help = "The root mean squared error",
-              .flags = TOISE_OF_PREDICTIONS | TOISE_OF_TARGETS | TOISE_WANTS_MEAN |
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_OF_PREDICTIONS | TOISE_OF_TARGETS | TOISE_WANTS_MEAN |
                        TOISE_LOWER_IS_BETTER,
               .score = score);

@@ -102,6 +102,19 @@ TOISE_API toise_status toise_data_embed(toise_context *context, const toise_data
 TOISE_API toise_status toise_data_rows(toise_context *context, const toise_data *data,
                                        int64_t count, const int64_t *rows, toise_data **subset);
 
+static inline double toise_row_weight(const toise_data *data, int64_t row)
+{
+    return data->weights ? data->weights[row] : 1;
+}
+
+/* The sum of the weights of all the rows, and of the rows of one class. */
+TOISE_API double toise_total_weight(const toise_data *data);
+TOISE_API double toise_class_weight(const toise_data *data, int64_t label);
+
+/* Replaces the data by their rows of positive weight, held in scratch. Weights that are then all 1
+ * become NULL. */
+TOISE_API toise_status toise_drop_weightless(toise_context *context, const toise_data **data);
+
 /* Mixes into `seed`, as toise_value_hash does, the cells and their types, what there is to learn,
  * and the weights, times and groups. */
 TOISE_API uint64_t toise_data_hash(const toise_data *data, uint64_t seed);

@@ -35,13 +35,15 @@ enum {
     TOISE_CAN_KEEP_ROWS = 4,         /* Its model keeps training rows, and finds neighbours. */
     TOISE_CAN_LEAVE_OUT = 8,         /* As TOISE_LEAVES_OUT. */
     TOISE_CAN_FIT_UNSUPERVISED = 16, /* As TOISE_UNSUPERVISED. */
+    /* It has TOISE_TAKES_WEIGHTS, and so has every learner and measure among its options. */
+    TOISE_CAN_TAKE_WEIGHTS = 128,
     TOISE_CAN_TAKE_COLUMNS = 32,     /* As TOISE_TAKES_COLUMNS. */
 };
 
 /* One fit. The context's stream starts from `seed`. */
 typedef struct {
     size_t size;
-    const toise_data *data; /* At least a row and a column. */
+    const toise_data *data; /* At least a row and a column, and no row of weight 0. */
     uint64_t seed;
     toise_map *report; /* Add to it what a user would want to know. */
     /* Only with TOISE_LEAVES_OUT, and only if its `data` is not NULL: write to it what is predicted
@@ -51,6 +53,13 @@ typedef struct {
     /* Out, optional: the distance was not learned, so a blend takes its neighbours elsewhere. */
     bool fixed_distance;
 } toise_fitting;
+
+/* The arguments of `arrange`. To change the rows, set both fields, in scratch. */
+typedef struct {
+    size_t size;
+    const toise_data *data;   /* In and out. The classes must stay as they are. */
+    const int64_t *positions; /* Out: for each given row, the new row that stands for it. */
+} toise_arrangement;
 
 /* The state may come from a file: read it with toise_expect and its kin. It outlives the stage. */
 typedef struct {
@@ -179,6 +188,9 @@ typedef struct {
     uint32_t (*abilities)(const void *self);
     /* For a learner that chooses among others: lists those that suit the data. */
     toise_status (*menu)(const void *self, toise_context *context, toise_menu *menu);
+    /* Before a fit, if the learner has TOISE_CAN_TAKE_WEIGHTS: may merge or reorder the rows, as
+     * toise_merge_copies does. Neighbours and left-out predictions are still of the given rows. */
+    toise_status (*arrange)(const void *self, toise_context *context, toise_arrangement *rows);
 } toise_learner;
 
 #define TOISE_LEARNER(name, ...) TOISE_EXPORT(toise_learner, "learner", #name, __VA_ARGS__)

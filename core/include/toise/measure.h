@@ -13,6 +13,7 @@ enum {
     TOISE_OF_PROBABILITIES = 16, /* `probabilities`. */
     TOISE_OF_NEIGHBORS = 32,     /* It judges a search for each row's neighbours. */
     TOISE_EQUAL_CLASSES = 64, /* Classes count alike, so they should vote as if equally common. */
+    /* A measure that honours the rows' weights also has TOISE_TAKES_WEIGHTS. */
 };
 
 typedef struct {

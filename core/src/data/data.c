@@ -175,16 +175,22 @@ static toise_status copy_weights(toise_context *context, const double *weights, 
     if (!weights || rows == 0) {
         return TOISE_OK;
     }
-    bool all_zero = true;
+    double total = 0;
     for (int64_t i = 0; i < rows; i++) {
         if (weights[i] < 0) {
             return TOISE_FAIL(context, TOISE_INVALID, "row %" PRId64 " has a negative weight, %g",
                               i + 1, weights[i]);
         }
-        all_zero = all_zero && weights[i] == 0;
+        total += weights[i];
     }
-    return all_zero ? TOISE_FAIL(context, TOISE_INVALID, "the weights of all the rows are zero")
-                    : TOISE_OK;
+    if (total == 0) {
+        return TOISE_FAIL(context, TOISE_INVALID, "the weights of all the rows are zero");
+    }
+    /* Within these limits, a product of two sums of weights neither overflows nor vanishes. */
+    if (total < 1e-100 || total > 1e100) {
+        return TOISE_FAIL(context, TOISE_INVALID, "the weights add up to %g: change their unit", total);
+    }
+    return TOISE_OK;
 }
 
 /* Types that are all numbers are left out, so that NULL is the one way to say so. */

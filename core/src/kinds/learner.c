@@ -1,4 +1,5 @@
 /* What can be known of a learner before it is fitted. */
+#include "model/arranged.h"
 #include "plugins/part.h"
 
 #include <string.h>
@@ -29,11 +30,8 @@ static bool inner_learners_take_gaps(const toise_part *learner)
     return shared != 0;
 }
 
-uint32_t toise_learner_abilities(const toise_part *learner)
+static uint32_t own_abilities(const toise_part *learner)
 {
-    if (strcmp(toise_part_plugin(learner)->kind, "learner") != 0) {
-        return 0;
-    }
     const toise_learner *slots = (const toise_learner *)toise_part_plugin(learner);
     if (slots->abilities) {
         return slots->abilities(toise_part_self(learner));
@@ -42,6 +40,7 @@ uint32_t toise_learner_abilities(const toise_part *learner)
     if (toise_part_is(learner, TOISE_TAKES_MISSING) && inner_learners_take_gaps(learner)) {
         found |= TOISE_CAN_TAKE_GAPS;
     }
+    found |= TOISE_CAN_TAKE_WEIGHTS; /* If the flags agree: see refuser_of_weights. */
     found |= slots->predict ? TOISE_CAN_PREDICT : 0;
     found |=
         slots->neighbors && !toise_part_is(learner, TOISE_FINDS_CENTERS) ? TOISE_CAN_KEEP_ROWS : 0;
@@ -49,6 +48,52 @@ uint32_t toise_learner_abilities(const toise_part *learner)
     found |= toise_part_is(learner, TOISE_UNSUPERVISED) ? TOISE_CAN_FIT_UNSUPERVISED : 0;
     found |= toise_part_is(learner, TOISE_TAKES_COLUMNS) ? TOISE_CAN_TAKE_COLUMNS : 0;
     return found;
+}
+
+static bool is_of_kind(const toise_part *part, const char *kind)
+{
+    return strcmp(toise_part_plugin(part)->kind, kind) == 0;
+}
+
+/* The first learner or measure in a value, or among their options, that lacks the flag; or NULL. */
+static const toise_part *refuser_of_weights(toise_value value)
+{
+    const toise_part *found = NULL;
+    for (int64_t i = 0; value.type == TOISE_LIST && !found && i < toise_list_count(value.list); i++) {
+        found = refuser_of_weights(toise_list_get(value.list, i));
+    }
+    const toise_part *part = value.type == TOISE_PART ? value.part : NULL;
+    if (!part || !(is_of_kind(part, "learner") || is_of_kind(part, "measure"))) {
+        return found;
+    }
+    if (!toise_part_is(part, TOISE_TAKES_WEIGHTS)) {
+        return part;
+    }
+    for (int64_t i = 0; !found && i < toise_map_count(toise_part_options(part)); i++) {
+        found = refuser_of_weights(toise_map_at(toise_part_options(part), i));
+    }
+    return found;
+}
+
+uint32_t toise_learner_abilities(const toise_part *learner)
+{
+    if (!is_of_kind(learner, "learner")) {
+        return 0;
+    }
+    const uint32_t lost = refuser_of_weights(toise_part_value(learner)) ? TOISE_CAN_TAKE_WEIGHTS : 0;
+    return own_abilities(learner) & ~lost;
+}
+
+toise_status check_weights(toise_context *context, const toise_part *part, const toise_data *data)
+{
+    const toise_part *refuser = data->weights ? refuser_of_weights(toise_part_value(part)) : NULL;
+    if (refuser) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the rows have weights, which %s cannot honour: it lacks the flag "
+                          "takes_weights",
+                          toise_part_plugin(refuser)->name);
+    }
+    return TOISE_OK;
 }
 
 toise_status toise_learner_menu(toise_context *context, const toise_part *learner,

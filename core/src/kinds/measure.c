@@ -1,4 +1,5 @@
 /* The checked caller of measures. */
+#include "model/arranged.h"
 #include "model/model.h"
 #include "model/recorded.h"
 
@@ -39,7 +40,7 @@ static toise_status check_data(toise_context *context, const toise_part *measure
                           of_targets ? "targets" : "labels", toise_part_plugin(measure)->name,
                           data->targets ? ": for targets use r2, rmse or mae" : "");
     }
-    return TOISE_OK;
+    return check_weights(context, measure, data);
 }
 
 static bool needs_no_model(const toise_part *measure)
@@ -89,9 +90,10 @@ static toise_status predict(toise_context *context, const toise_part *measure,
 static toise_status score_model(toise_context *context, const toise_part *measure,
                                 const toise_model *model, const toise_data *data, double *value)
 {
+    TOISE_TRY(check_data(context, measure, data));
+    TOISE_TRY(toise_drop_weightless(context, &data));
     toise_scoring scoring = {.data = data, .classes = toise_model_classes(model)};
     toise_array *x = NULL;
-    TOISE_TRY(check_data(context, measure, data));
     TOISE_HOLD(context, x, toise_model_align(context, model, data, &x));
     scoring.x = x->matrix;
     if (data->labels) {

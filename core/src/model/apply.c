@@ -1,6 +1,7 @@
 /* Passing rows through a model's stages. */
 #include "data/deferred.h"
 #include "data/finite.h"
+#include "model/arranged.h"
 #include "model/model.h"
 
 #include <inttypes.h>
@@ -362,6 +363,11 @@ toise_status toise_probabilities(toise_context *context, const toise_model *mode
     return TOISE_OK;
 }
 
+static toise_status ask_neighbors(toise_context *context, const toise_model *model, toise_query *query)
+{
+    return ask_last(context, model, last_stage(model)->slots->neighbors, "predict from neighbors", query);
+}
+
 toise_status toise_query_neighbors(toise_context *context, const toise_model *model,
                                    toise_query *query)
 {
@@ -371,11 +377,11 @@ toise_status toise_query_neighbors(toise_context *context, const toise_model *mo
         return TOISE_FAIL(context, TOISE_INVALID, "k must be at least 1, not %" PRId64, own.k);
     }
     const toise_matrix x = own.x;
-    const toise_status status = ask_last(context, model, last_stage(model)->slots->neighbors,
-                                         "predict from neighbors", &own);
+    const bool merged = model->kept_rows && model->kept_rows->matrix.rows == 2;
+    const toise_status status = merged ? find_given_neighbors(context, model, ask_neighbors, &own) : ask_neighbors(context, model, &own);
     query->k = own.k;
     TOISE_TRY(status);
-    for (int64_t i = 0; model->kept_rows && i < own.x.rows * own.k; i++) {
+    for (int64_t i = 0; model->kept_rows && !merged && i < own.x.rows * own.k; i++) {
         const toise_matrix kept = model->kept_rows->matrix;
         if (own.rows[i] < 0 || own.rows[i] >= kept.columns) {
             return TOISE_FAIL(context, TOISE_BAD_PLUGIN, "%s finds a neighbor that is not there",

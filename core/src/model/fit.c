@@ -2,6 +2,7 @@
 #include "base/context.h"
 #include "data/deferred.h"
 #include "data/finite.h"
+#include "model/arranged.h"
 #include "model/model.h"
 #include "plugins/part.h"
 
@@ -133,6 +134,35 @@ toise_status model_fit(toise_context *context, const toise_part *learner,
     return toise_rewind(context, mark, status);
 }
 
+static toise_status fit_arranged(toise_context *context, toise_fitting *fitting,
+                                 const arranged_rows *rows, toise_matrix left_out)
+{
+    const running_fit *fit = fit_of(fitting);
+    const toise_learner *slots = (const toise_learner *)toise_part_plugin(fit->learner);
+    fitting->data = rows->fitted;
+    fitting->left_out = left_out;
+    model_set_classes(fit->model, rows->fitted->classes);
+    if (!toise_part_is(fit->learner, TOISE_READS_BLOCKS)) {
+        TOISE_TRY(hold_dense(context, &fitting->data));
+    }
+    if (left_out.data && rows->positions) {
+        TOISE_TRY(toise_scratch_matrix(context, rows->fitted->x.rows,
+                                       rows->fitted->labels ? rows->fitted->class_count : 1,
+                                       &fitting->left_out));
+        toise_fill(fitting->left_out, NAN);
+    }
+    TOISE_TRY(slots->fit(toise_part_self(fit->learner), context, fitting));
+    if (left_out.data && !toise_is_finite(fitting->left_out)) {
+        return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
+                          "%s has the flag leaves_out, but gave no finite left-out predictions",
+                          slots->name);
+    }
+    if (rows->positions && fit->model->stage_count > 0) {
+        return restore_rows(context, rows, fit->model, fitting->left_out, left_out);
+    }
+    return TOISE_OK;
+}
+
 /* `state` is the matrix for the left-out predictions. */
 static toise_status call_fit(void *state, toise_context *context, toise_fitting *fitting)
 {
@@ -146,27 +176,19 @@ static toise_status call_fit(void *state, toise_context *context, toise_fitting 
         TOISE_TRY(require_finite(context, data->x, false));
     }
     TOISE_TRY(check_weights_and_types(context, learner, data));
-    TOISE_TRY(check_supervision(context, learner, data, fit_of(fitting)->outermost));
-    TOISE_TRY(toise_poll(context));
-    if (!toise_part_is(learner, TOISE_READS_BLOCKS)) {
-        TOISE_TRY(hold_dense(context, &fitting->data));
-    }
-    const toise_learner *slots = (const toise_learner *)toise_part_plugin(learner);
-    fitting->left_out = *(const toise_matrix *)state;
-    const toise_status status = slots->fit(toise_part_self(learner), context, fitting);
-    fitting->data = data; /* The dense copy is released with the slot's scratch. */
-    TOISE_TRY(status);
     const running_fit *fit = fit_of(fitting);
-    if (fitting->left_out.data && !toise_is_finite(fitting->left_out)) {
-        return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
-                          "%s has the flag leaves_out, but gave no finite left-out predictions",
-                          slots->name);
-    }
+    arranged_rows rows;
+    TOISE_TRY(arrange_rows(context, learner, data, &rows));
+    TOISE_TRY(check_supervision(context, learner, rows.weighty, fit->outermost));
+    TOISE_TRY(toise_poll(context));
+    const toise_status status = fit_arranged(context, fitting, &rows, *(const toise_matrix *)state);
+    fitting->data = data; /* Any other is released with the slot's scratch. */
+    TOISE_TRY(status);
     fit->model->fixed_distance = fitting->fixed_distance;
     if (!toise_model_predicts(fit->model) && !embedding_seeks_leaks(learner, data)) {
         return TOISE_OK;
     }
-    return fit->outermost ? warn_of_leaks(context, &fit->model->origin, data) : TOISE_OK;
+    return fit->outermost ? warn_of_leaks(context, &fit->model->origin, rows.weighty) : TOISE_OK;
 }
 
 static toise_status check_left_out(toise_context *context, const toise_part *learner,

@@ -12,8 +12,11 @@ toise_status toise_restore_origins(toise_context *context, int64_t count, const 
     }
     const toise_array *earlier = inner->kept_rows;
     toise_array *kept = NULL;
-    TOISE_HOLD(context, kept,
-               toise_array_new(context, 1, earlier ? earlier->matrix.columns : count, &kept));
+    const toise_matrix shape = earlier ? earlier->matrix : (toise_matrix){.rows = 1, .columns = count};
+    TOISE_HOLD(context, kept, toise_array_new(context, shape.rows, shape.columns, &kept));
+    if (earlier) {
+        toise_copy(earlier->matrix, kept->matrix);
+    }
     for (int64_t i = 0; i < kept->matrix.columns; i++) {
         const int64_t row = earlier ? (int64_t)earlier->matrix.data[i] : i;
         if (row >= count) {

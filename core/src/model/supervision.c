@@ -1,4 +1,5 @@
 /* Whether a learner can use what the data hold: labels, targets, tuples, weights and types. */
+#include "model/arranged.h"
 #include "model/model.h"
 
 #include <string.h>
@@ -38,12 +39,7 @@ toise_status check_weights_and_types(toise_context *context, const toise_part *l
                                      const toise_data *data)
 {
     const char *name = toise_part_plugin(learner)->name;
-    if (data->weights && !toise_part_is(learner, TOISE_TAKES_WEIGHTS)) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "the rows have weights, which %s cannot honour: it lacks the flag "
-                          "takes_weights",
-                          name);
-    }
+    TOISE_TRY(check_weights(context, learner, data));
     if (!data->column_types || toise_part_is(learner, TOISE_TAKES_COLUMNS)) {
         return TOISE_OK;
     }

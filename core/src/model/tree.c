@@ -157,7 +157,7 @@ static toise_status read_origin(toise_context *context, const toise_map *tree, m
     return TOISE_OK;
 }
 
-/* An optional row of whole numbers from 0. */
+/* An optional row or two of whole numbers from 0. */
 static toise_status read_positions(toise_context *context, const toise_map *tree, const char *key,
                                    const toise_array **positions)
 {
@@ -165,8 +165,9 @@ static toise_status read_positions(toise_context *context, const toise_map *tree
     if (toise_map_get(tree, key).type == TOISE_NIL) {
         return TOISE_OK;
     }
-    TOISE_TRY(toise_expect_matrix(context, tree, key, 1, -1, &row));
-    for (int64_t i = 0; i < row.columns; i++) {
+    TOISE_TRY(toise_expect_matrix(context, tree, key, -1, -1, &row));
+    TOISE_TRY(toise_expect_matrix(context, tree, key, row.rows == 2 ? 2 : 1, -1, &row));
+    for (int64_t i = 0; i < row.rows * row.columns; i++) {
         if (row.data[i] < 0 || row.data[i] > 0x1p53 || row.data[i] != floor(row.data[i])) {
             return TOISE_FAIL(context, TOISE_INVALID, "\"%s\" must hold positions of rows", key);
         }

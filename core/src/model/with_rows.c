@@ -70,14 +70,17 @@ static toise_status join_rows(toise_context *context, const toise_model *model, 
     if (model->kept_rows) {
         const toise_matrix earlier = model->kept_rows->matrix;
         toise_array *rows = NULL;
-        TOISE_TRY(toise_array_new(context, 1, earlier.columns + added, &rows));
+        TOISE_TRY(toise_array_new(context, earlier.rows, earlier.columns + added, &rows));
         extended->kept_rows = rows;
+        toise_copy(earlier, toise_columns(rows->matrix, 0, earlier.columns));
         for (int64_t i = 0; i < earlier.columns; i++) {
-            rows->matrix.data[i] = earlier.data[i];
             count = earlier.data[i] < (double)count ? count : (int64_t)earlier.data[i] + 1;
         }
         for (int64_t i = 0; i < added; i++) {
             rows->matrix.data[earlier.columns + i] = (double)(count + i);
+            if (earlier.rows == 2) {
+                toise_row(rows->matrix, 1)[earlier.columns + i] = (double)(kept + i);
+            }
         }
     }
     if (model->targets && data->targets && count == model->row_count) {

@@ -67,7 +67,7 @@ static const toise_kind kinds[] = {
      FLAGS({"lower_is_better", TOISE_LOWER_IS_BETTER}, {"of_targets", TOISE_OF_TARGETS},
            {"wants_mean", TOISE_WANTS_MEAN}, {"of_predictions", TOISE_OF_PREDICTIONS},
            {"of_probabilities", TOISE_OF_PROBABILITIES}, {"of_neighbors", TOISE_OF_NEIGHBORS},
-           {"equal_classes", TOISE_EQUAL_CLASSES}),
+           {"equal_classes", TOISE_EQUAL_CLASSES}, {"takes_weights", TOISE_TAKES_WEIGHTS}),
      SLOTS(REQUIRED(measure, score, 1))},
     {"policy", FLAGS({0}), SLOTS(REQUIRED(policy, choose, 1), REQUIRED(policy, prepare, 2))},
     /* The kit calls auditors and formats, and checks their slots. See <toise/format.h> for flags. */

@@ -98,7 +98,7 @@ toise_status aim_at_measure(toise_context *context, const scorer *self, toise_ma
 {
     search state = {.scorer = self,
                     .left_out = left_out,
-                    .best = toise_keep_sign(left_out.rows, self->data->targets, left_out.data),
+                    .best = toise_keep_sign(self->data, left_out.data),
                     .least_loss = INFINITY};
     if (!toise_part_is(self->measure, TOISE_WANTS_MEAN)) {
         TOISE_TRY(descend(context, &state));

@@ -134,7 +134,7 @@ toise_status save_outcomes(toise_context *context, const outcomes *wanted, const
     TOISE_TRY(toise_map_set_matrix(context, state, "center", wanted->center));
     if (targets) {
         const toise_number_calibration fitted =
-            toise_keep_sign(left_out.rows, targets, left_out.data);
+            toise_keep_sign(data, left_out.data);
         toise_calibrate_numbers(fitted, left_out);
         TOISE_TRY(toise_save_number_calibration(context, state, fitted));
         return toise_map_set_matrix(context, state, "unit", toise_view(&wanted->unit, 1, 1));
@@ -142,7 +142,7 @@ toise_status save_outcomes(toise_context *context, const outcomes *wanted, const
     TOISE_TRY(save_decoder(context, &wanted->classes, state));
     toise_calibration fitted;
     toise_array *labels = NULL;
-    TOISE_TRY(toise_fit_calibration(context, left_out, data->labels, &fitted));
+    TOISE_TRY(toise_fit_calibration(context, left_out, data, &fitted));
     toise_calibrate(context, fitted, left_out);
     TOISE_HOLD(context, labels, toise_array_new(context, 1, left_out.rows, &labels));
     for (int64_t i = 0; i < left_out.rows; i++) {

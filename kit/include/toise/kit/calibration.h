@@ -7,7 +7,7 @@
 #ifndef TOISE_KIT_CALIBRATION_H
 #define TOISE_KIT_CALIBRATION_H
 
-#include <toise/value.h>
+#include <toise/data.h>
 
 /* Neither is negative, so calibration never changes which class is first. */
 typedef struct {
@@ -15,9 +15,9 @@ typedef struct {
     double power;
 } toise_calibration;
 
-/* Minimises the log-loss. A row of `scores` must have been found without that row's label. */
+/* Minimises the log-loss of the data's labels, under their weights. A row of `scores` must have been found without that row's label. */
 TOISE_API toise_status toise_fit_calibration(toise_context *context, toise_matrix scores,
-                                             const int32_t *labels, toise_calibration *fitted);
+                                             const toise_data *data, toise_calibration *fitted);
 
 /* In place: each row of scores becomes probabilities. */
 TOISE_API void toise_calibrate(const toise_context *context, toise_calibration calibration,
@@ -36,8 +36,8 @@ typedef struct {
 } toise_number_calibration;
 
 /* If no target is negative, then no prediction will be, and likewise for positive. The offset takes
- * back what that adds to the total of the left-out predictions. */
-TOISE_API toise_number_calibration toise_keep_sign(int64_t count, const double *targets,
+ * back what that adds to the weighted total of the left-out predictions. */
+TOISE_API toise_number_calibration toise_keep_sign(const toise_data *data,
                                                    const double *predicted);
 
 /* In place, on one column. */

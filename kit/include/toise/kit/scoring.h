@@ -8,7 +8,10 @@
 TOISE_API toise_status toise_residuals(toise_context *context, const toise_scoring *scoring,
                                        double **residuals);
 
-/* For each of the data's classes, how many of its rows are predicted rightly. */
+/* The weighted mean of the squares of a value for each row. */
+TOISE_API double toise_mean_square(const toise_data *data, const double *values);
+
+/* For each of the data's classes, the weight of its rows that are predicted rightly. */
 TOISE_API toise_status toise_count_right(toise_context *context, const toise_scoring *scoring,
                                          double **counts);
 
@@ -18,7 +21,7 @@ TOISE_API toise_status toise_count_right(toise_context *context, const toise_sco
 TOISE_API toise_status toise_retrieve(toise_context *context, const toise_scoring *scoring,
                                       int64_t *k, bool **hits, int64_t **relevant);
 
-/* Rows that have the same probability of a class, and how many of them are in it. */
+/* Rows that have the same probability of a class, and the weight of those in it and out of it. */
 typedef struct {
     double positives;
     double negatives;

@@ -28,7 +28,11 @@ typedef struct {
 TOISE_API toise_status toise_measure_columns(toise_context *context, toise_matrix x,
                                              toise_column_moments *moments);
 
-/* A row of means for each class, in scratch. */
+/* The same with a weight for each row, or NULL. */
+TOISE_API toise_status toise_measure_weighted(toise_context *context, toise_matrix x,
+                                              const double *weights, toise_column_moments *moments);
+
+/* A row of weighted means for each class, in scratch. */
 TOISE_API toise_status toise_class_means(toise_context *context, const toise_data *data,
                                          toise_matrix *means);
 
