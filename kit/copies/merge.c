@@ -166,3 +166,21 @@ toise_status toise_merge_copies(const void *self, toise_context *context, toise_
     const toise_status status = merge(context, rows);
     return rows->data == given ? toise_rewind(context, mark, status) : status;
 }
+
+toise_status toise_merge_relative(const void *self, toise_context *context, toise_arrangement *rows)
+{
+    TOISE_TRY(toise_merge_copies(self, context, rows));
+    toise_data description = *rows->data;
+    for (int64_t i = 1; description.weights && i < description.x.rows; i++) {
+        if (description.weights[i] != description.weights[0]) {
+            return TOISE_OK;
+        }
+    }
+    toise_data *made = NULL;
+    if (description.weights) {
+        description.weights = NULL;
+        TOISE_HOLD(context, made, toise_data_new(context, &description, &made));
+        rows->data = made;
+    }
+    return TOISE_OK;
+}

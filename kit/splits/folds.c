@@ -11,6 +11,7 @@ static toise_status divide_rows(toise_context *context, const fold_plan *plan, i
                                 uint64_t seed, toise_data **training, toise_data **test)
 {
     const toise_data *data = plan->data;
+    TOISE_TRY(toise_drop_weightless(context, &data));
     if (plan->unit == FOLD_CLASSES && plan->folds == 0) {
         return toise_data_split_classes(context, data, plan->train, seed, training, test);
     }

@@ -34,7 +34,7 @@ static const ballot *ballots_of(const toise_voters *self, int64_t row, ballot *l
         *count = self->starts[row + 1] - self->starts[row];
         return self->ballots + self->starts[row];
     }
-    *lone = (ballot){label_of(self, row), 1, self->targets ? self->targets[row] : 0};
+    *lone = (ballot){label_of(self, row), weight_of(self, row), self->targets ? self->targets[row] : 0};
     *count = 1;
     return lone;
 }
@@ -54,12 +54,13 @@ static double count_copies(const toise_voters *self, int64_t row)
 /* Cuts the list after the rows at the k-th distance. False if there may be more of those. */
 static bool find_voters(const toise_voters *self, neighborhood *near)
 {
+    const double wanted = (double)self->k * self->unit;
     double nearer = 0;
     double tied = 0;
     int64_t end = 0;
     for (; end < near->length; end++) {
         if (end > 0 && near->distances2[end] > near->distances2[end - 1]) {
-            if (nearer + tied >= (double)self->k) {
+            if (nearer + tied >= wanted) {
                 break;
             }
             nearer += tied;
@@ -70,7 +71,7 @@ static bool find_voters(const toise_voters *self, neighborhood *near)
     const bool whole = end < near->length || end == count_distinct(self);
     near->length = end;
     near->inner_weight = tied;
-    near->tied_weight = (double)self->k - nearer;
+    near->tied_weight = fmin(wanted - nearer, tied);
     return whole;
 }
 
@@ -238,7 +239,7 @@ static void smooth_votes(const toise_voters *self, int32_t winner, double *row)
     const double k = (double)self->k;
     double rival = 0;
     for (int32_t label = 0; label < self->class_count; label++) {
-        row[label] = (k * row[label] + self->class_sizes[label] / (double)self->count) / (k + 1);
+        row[label] = (k * row[label] + self->class_sizes[label] / self->total_weight) / (k + 1);
         rival = label != winner ? fmax(rival, row[label]) : rival;
     }
     const double shortfall = rival + least_lead - row[winner];

@@ -5,27 +5,30 @@
 #include "voting/block_search.h"
 
 #include <inttypes.h>
+#include <toise/kit/weights.h>
 #include <toise/kit/blocks.h>
 #include <toise/kit/copies.h>
 #include <toise/kit/statistics.h>
 
 enum { BLOCK = 128 }; /* Queries that a stage's own search gets at once. */
 
-/* If most rows come with copies, a vote of k rows would hear fewer than k different ones. So it
- * takes k times the median size of a set of copies, where there are enough sets for that. */
-static toise_status count_voters(toise_context *context, const toise_data *data, int64_t *k)
+/* The weight of one vote. If most rows come with copies or counts, k rows would be fewer than k
+ * different ones. So it is that of the median set of copies, where there are enough sets for that. */
+static toise_status find_vote_unit(toise_context *context, const toise_data *data, int64_t k, double *unit)
 {
     toise_copies copies;
+    double *weights = NULL;
     TOISE_TRY(toise_find_copies(context, data, &copies));
-    if (copies.count == data->x.rows || copies.count < 2 * *k * (data->class_count + 1)) {
+    if (copies.count == data->x.rows && !data->weights) {
         return TOISE_OK;
     }
-    double *sizes = NULL;
-    TOISE_SCRATCH(context, sizes, copies.count);
-    for (int64_t set = 0; set < copies.count; set++) {
-        sizes[set] = (double)copies.sizes[set];
+    TOISE_TRY(toise_weigh_copies(context, data, &copies, &weights));
+    if (!toise_weights_are_counts(data)) {
+        return toise_typical_weight(context, copies.count, weights, unit);
     }
-    *k *= (int64_t)toise_median(copies.count, sizes);
+    if (copies.count >= 2 * k * (data->class_count + 1)) {
+        *unit = floor(toise_median(copies.count, weights));
+    }
     return TOISE_OK;
 }
 
@@ -45,12 +48,21 @@ static toise_status save_rows(toise_context *context, toise_map *state, const to
 toise_status toise_voters_save(toise_context *context, toise_map *state, const toise_data *data,
                                toise_matrix rows, int64_t k, bool weighted)
 {
-    TOISE_TRY(toise_require_voters(context, k, rows.rows));
+    if (!data->weights || toise_total_weight(data) < (double)k) {
+        TOISE_TRY(toise_require_voters(context, k, rows.rows));
+    }
     if (data->class_count == 0 && !data->targets) {
         return TOISE_FAIL(context, TOISE_INVALID, "rows need labels or targets to vote");
     }
     const toise_mark mark = toise_scratch_mark(context);
-    TOISE_TRY(toise_rewind(context, mark, count_voters(context, data, &k)));
+    double unit = 1;
+    TOISE_TRY(toise_rewind(context, mark, find_vote_unit(context, data, k, &unit)));
+    if (unit != 1) {
+        TOISE_TRY(toise_map_set_matrix(context, state, "vote_unit", toise_view(&unit, 1, 1)));
+    }
+    if (data->weights) {
+        TOISE_TRY(toise_map_set_matrix(context, state, "row_weights", toise_view(data->weights, 1, rows.rows)));
+    }
     TOISE_TRY(save_rows(context, state, data, rows));
     TOISE_TRY(toise_map_set(context, state, "k", toise_number((double)k)));
     TOISE_TRY(toise_map_set(context, state, "weighted", toise_boolean(weighted)));
@@ -83,6 +95,35 @@ static toise_status expect_positions(toise_context *context, const toise_map *st
     return TOISE_OK;
 }
 
+/* An optional row of positive numbers. */
+static toise_status read_weights(toise_context *context, const toise_map *state, const char *key,
+                                 int64_t count, const double **weights)
+{
+    toise_matrix row = {0};
+    if (toise_map_find(state, key) >= 0) {
+        TOISE_TRY(toise_expect_matrix(context, state, key, 1, count, &row));
+    }
+    for (int64_t i = 0; i < row.columns; i++) {
+        if (!(row.data[i] > 0)) {
+            return TOISE_FAIL(context, TOISE_INVALID, "`%s` must hold positive numbers", key);
+        }
+    }
+    *weights = row.data;
+    return TOISE_OK;
+}
+
+static toise_status open_weights(toise_context *context, const toise_map *state, toise_voters *self)
+{
+    const double *unit = NULL;
+    TOISE_TRY(read_weights(context, state, "vote_unit", 1, &unit));
+    TOISE_TRY(read_weights(context, state, "row_weights", self->count, &self->row_weights));
+    self->unit = unit ? *unit : 1;
+    for (int64_t i = 0; i < self->count; i++) {
+        self->total_weight += weight_of(self, i);
+    }
+    return toise_expect_integer(context, state, "k", 1, self->row_weights ? INT32_MAX : self->count, &self->k);
+}
+
 static toise_status open_answers(toise_context *context, const toise_map *state, toise_voters *self)
 {
     if (self->class_count == 0) {
@@ -98,7 +139,7 @@ static toise_status open_answers(toise_context *context, const toise_map *state,
         return TOISE_NO_MEMORY;
     }
     for (int64_t i = 0; i < self->count; i++) {
-        self->class_sizes[(int64_t)self->labels[i]]++;
+        self->class_sizes[(int64_t)self->labels[i]] += weight_of(self, i);
     }
     return TOISE_OK;
 }
@@ -125,9 +166,10 @@ static toise_status gather_copies(toise_context *context, toise_voters *self)
             }
             ballot *own = &self->ballots[latest[label] - 1];
             own->label = label;
-            own->count++;
+            own->count += weight_of(self, row);
             if (self->targets) {
-                own->target += self->targets[row] / own->count - own->target / own->count;
+                const double parts = own->count / weight_of(self, row);
+own->target += self->targets[row] / parts - own->target / parts;
             }
             is_copy[row] = true;
         }
@@ -169,7 +211,7 @@ toise_status toise_voters_open(toise_context *context, toise_opening *opening, i
                            .weighted = weighted.boolean,
                            .search = search,
                            .blocks = by_blocks ? kept.array : NULL};
-    TOISE_TRY(toise_expect_integer(context, state, "k", 1, self->count, &self->k));
+    TOISE_TRY(open_weights(context, state, self));
     if (toise_map_find(state, "origins") >= 0) {
         TOISE_TRY(expect_positions(context, state, "origins", self->count, (int64_t)1 << 53,
                                    &self->origins));
@@ -280,6 +322,11 @@ toise_status toise_voters_add_rows(const void *stage, toise_context *context,
     }
     if (self->origins) {
         TOISE_TRY(lengthen(context, addition, "origins", self->origins, self->count, &origins));
+    }
+    if (self->row_weights) {
+        double *weights = NULL;
+        TOISE_TRY(lengthen(context, addition, "row_weights", self->row_weights, self->count, &weights));
+        toise_fill(toise_view(weights, 1, addition->x.rows), self->unit);
     }
     for (int64_t i = 0; i < addition->x.rows; i++) {
         answers[i] = self->targets ? addition->targets[i] : addition->labels[i];

@@ -7,7 +7,7 @@
 /* The rows of one class among some equal rows; or with targets, all of them. */
 typedef struct {
     int32_t label;
-    double count;
+    double count; /* By weight. */
     double target; /* Their mean. */
 } ballot;
 
@@ -16,7 +16,10 @@ struct toise_voters {
     int64_t width;
     int64_t class_count;
     int64_t k;
+    double unit; /* The weight of one of the k votes. */
     bool weighted;
+    const double *row_weights; /* NULL is 1 for all. */
+    double total_weight;
     const double *labels; /* Without classes, NULL. */
     const double *targets;
     const double *origins; /* In a model of format 1: each row's position in the user's data. */
@@ -40,6 +43,11 @@ static inline const toise_voters *voters_of(const void *stage)
 static inline int32_t label_of(const toise_voters *self, int64_t row)
 {
     return self->labels ? (int32_t)self->labels[row] : 0;
+}
+
+static inline double weight_of(const toise_voters *self, int64_t row)
+{
+    return self->row_weights ? self->row_weights[row] : 1;
 }
 
 /* A copy of rows that come from a source, which needs that source no more. */

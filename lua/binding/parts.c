@@ -131,6 +131,7 @@ static int abilities_of(lua_State *L, toise_context *context)
 {
     const toise_part *part = check_part(L, 1, NULL);
     lua_newtable(L);
+    set_field(L, "takes_weights", toise_boolean(toise_learner_can(part, TOISE_CAN_TAKE_WEIGHTS)));
     set_field(L, "takes_gaps", toise_boolean(toise_learner_can(part, TOISE_CAN_TAKE_GAPS)));
     set_field(L, "predicts", toise_boolean(toise_learner_can(part, TOISE_CAN_PREDICT)));
     set_field(L, "keeps_rows", toise_boolean(toise_learner_can(part, TOISE_CAN_KEEP_ROWS)));

@@ -17,7 +17,7 @@
 ---@field name string
 ---@field options table<string, any>
 ---@field flags table<string, boolean>
----@field abilities table<"takes_gaps"|"predicts"|"keeps_rows"|"leaves_out", boolean>
+---@field abilities table<"takes_gaps"|"takes_weights"|"predicts"|"keeps_rows"|"leaves_out", boolean>
 local Part = {}
 
 ---The part as plain tables.

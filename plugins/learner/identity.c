@@ -7,4 +7,4 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 }
 
 TOISE_LEARNER(identity, .help = "Leaves the rows as they are: the Euclidean distance",
-              .flags = TOISE_UNSUPERVISED | TOISE_READS_BLOCKS, .fit = fit);
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_UNSUPERVISED | TOISE_READS_BLOCKS, .fit = fit);

@@ -17,18 +17,22 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 {
     const toise_matrix x = fitting->data->x;
     double *means = NULL;
-    int64_t *counts = NULL;
+    double *totals = NULL;
     TOISE_SCRATCH(context, means, x.columns);
-    TOISE_SCRATCH(context, counts, x.columns);
+    TOISE_SCRATCH(context, totals, x.columns);
     for (int64_t i = 0; i < x.rows; i++) {
         const double *row = toise_row(x, i);
+        const double weight = toise_row_weight(fitting->data, i);
         for (int64_t j = 0; j < x.columns; j++) {
             /* A running mean leaves a constant column exactly constant. */
-            means[j] += isnan(row[j]) ? 0 : (row[j] - means[j]) / (double)++counts[j];
+            if (!isnan(row[j])) {
+                totals[j] += weight;
+                means[j] += (row[j] - means[j]) / (totals[j] / weight);
+            }
         }
     }
     for (int64_t j = 0; j < x.columns; j++) {
-        if (counts[j] <= 0) {
+        if (totals[j] <= 0) {
             TOISE_TRY(warn_empty(context, fitting->data, j));
         }
     }
@@ -66,6 +70,6 @@ static toise_status affine(const void *self, toise_context *context, toise_query
 }
 
 TOISE_LEARNER(impute, .help = "Replaces missing values by the means of the training rows",
-              .flags = TOISE_UNSUPERVISED | TOISE_TAKES_MISSING, .fit = fit,
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_UNSUPERVISED | TOISE_TAKES_MISSING, .fit = fit,
               .stage_size = sizeof(stage), .open = open_stage, .transform = transform,
               .affine = affine);

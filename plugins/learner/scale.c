@@ -17,7 +17,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     toise_column_moments columns;
     double *scales = NULL;
     TOISE_TRY(toise_check_cells(context, fitting->data));
-    TOISE_TRY(toise_measure_columns(context, fitting->data->x, &columns));
+    TOISE_TRY(toise_measure_weighted(context, fitting->data->x, fitting->data->weights, &columns));
     TOISE_SCRATCH(context, scales, fitting->data->x.columns);
     for (int64_t i = 0; i < columns.varying_count; i++) {
         const int64_t j = columns.varying[i];
@@ -27,4 +27,4 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 }
 
 TOISE_LEARNER(scale, .help = "Centres each column and divides it by its standard deviation",
-              .options = options, .flags = TOISE_UNSUPERVISED, .fit = fit);
+              .options = options, .flags = TOISE_TAKES_WEIGHTS | TOISE_UNSUPERVISED, .fit = fit);

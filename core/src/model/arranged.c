@@ -6,6 +6,27 @@
 #include <string.h>
 #include <toise/row_source.h>
 
+/* The abilities cannot tell this of a measure that an option has only by its name. */
+static toise_status check_named_measures(toise_context *context, toise_value value, bool *take_weights)
+{
+    for (int64_t i = 0; value.type == TOISE_LIST && i < toise_list_count(value.list); i++) {
+        TOISE_TRY(check_named_measures(context, toise_list_get(value.list, i), take_weights));
+    }
+    if (value.type != TOISE_PART) {
+        return TOISE_OK;
+    }
+    for (const toise_option *option = toise_part_plugin(value.part)->options; option->name; option++) {
+        const toise_value given = toise_map_get(toise_part_options(value.part), option->name);
+        if (given.type == TOISE_STRING && option->kind && strcmp(option->kind, "measure") == 0) {
+            toise_part *measure = NULL;
+            TOISE_HOLD(context, measure, toise_part_from(context, "measure", given, &measure));
+            *take_weights = *take_weights && toise_part_is(measure, TOISE_TAKES_WEIGHTS);
+        }
+        TOISE_TRY(check_named_measures(context, given, take_weights));
+    }
+    return TOISE_OK;
+}
+
 toise_status arrange_rows(toise_context *context, const toise_part *learner, const toise_data *data,
                           arranged_rows *rows)
 {
@@ -13,7 +34,11 @@ toise_status arrange_rows(toise_context *context, const toise_part *learner, con
     *rows = (arranged_rows){.given = data, .weighty = data};
     TOISE_TRY(toise_drop_weightless(context, &rows->weighty));
     toise_arrangement own = {.size = sizeof own, .data = rows->weighty};
-    if (slots->arrange && toise_learner_can(learner, TOISE_CAN_TAKE_WEIGHTS)) {
+    bool arranges = slots->arrange && toise_learner_can(learner, TOISE_CAN_TAKE_WEIGHTS);
+    if (arranges) {
+        TOISE_TRY(check_named_measures(context, toise_part_value(learner), &arranges));
+    }
+    if (arranges) {
         TOISE_TRY(slots->arrange(toise_part_self(learner), context, &own));
     }
     rows->fitted = own.data;
@@ -150,11 +175,30 @@ static toise_status restore_neighbors(toise_context *context, const arranged_row
     return TOISE_OK;
 }
 
+/* A row of weight 0 gets the first row's codes, which nothing will learn from. */
+static toise_status restore_codes(toise_context *context, const arranged_rows *rows, toise_model *model)
+{
+    training_codes coded = model->coded;
+    toise_array *codes = NULL;
+    TOISE_HOLD(context, codes, toise_array_new(context, rows->given->x.rows, coded.codes->matrix.columns, &codes));
+    for (int64_t i = 0; i < rows->given->x.rows; i++) {
+        const int64_t row = rows->positions[i] >= 0 ? rows->positions[i] : 0;
+        toise_copy(toise_rows(coded.codes->matrix, row, 1), toise_rows(codes->matrix, i, 1));
+    }
+    coded.rows = rows->given->array;
+    coded.codes = codes;
+    model_set_training_codes(model, coded);
+    return TOISE_OK;
+}
+
 toise_status restore_rows(toise_context *context, const arranged_rows *rows, toise_model *model,
                           toise_matrix of_fitted, toise_matrix left_out)
 {
     if (left_out.data) {
         TOISE_TRY(restore_left_out(context, rows, model, of_fitted, left_out));
+    }
+    if (model->coded.rows == rows->fitted->array) {
+        TOISE_TRY(restore_codes(context, rows, model));
     }
     TOISE_TRY(restore_report(context, rows, model));
     return model_finds_rows(model) ? restore_neighbors(context, rows, model) : TOISE_OK;

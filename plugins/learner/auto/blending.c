@@ -3,6 +3,8 @@
  * takes that as a member too, or else as its only one. */
 #include "auto.h"
 
+#include <toise/kit/weights.h>
+
 enum {
     FOLD_ROWS = 1000, /* On many rows plain 5-NN is scored on folds of about this size. */
     MANY_ROWS = 4000, /* Past it, groups get two folds, since every member is fitted on each. */
@@ -22,7 +24,11 @@ typedef struct {
 static toise_status cross_validate_plain(toise_context *context, const auto_fit *job,
                                          const toise_part *plain, toise_candidate_score *score)
 {
-    const toise_data *data = job->fitting->data;
+    toise_arrangement merged = {.size = sizeof merged, .data = job->fitting->data};
+    if (toise_part_is(job->measure, TOISE_TAKES_WEIGHTS)) {
+        TOISE_TRY(toise_merge_relative(NULL, context, &merged)); /* As the blend does. */
+    }
+    const toise_data *data = merged.data;
     TOISE_TRY(toise_without_times(context, &data));
     toise_cross_validation rules = plan_folds(job, data);
     const int64_t folds = data->x.rows / FOLD_ROWS;
@@ -156,15 +162,15 @@ static toise_status note_rare_classes(toise_context *context, const auto_fit *jo
     if (auc.type != TOISE_NUMBER) {
         return TOISE_OK;
     }
-    int64_t largest = 0;
+    double largest = 0;
     for (int64_t k = 0; k < data->class_count; k++) {
-        largest = data->class_sizes[k] > largest ? data->class_sizes[k] : largest;
+        largest = fmax(largest, toise_class_weight(data, k));
     }
     const char *text = NULL;
     TOISE_TRY(toise_sprintf(context, &text,
                             "The commonest class alone has %.1f%% of the rows. With all classes "
                             "counted alike, its accuracy was %.1f%% and its AUC %.3f.",
-                            100 * (double)largest / (double)data->x.rows,
+                            100 * largest / toise_total_weight(data),
                             100 * toise_map_get(of_blend, "balanced").number, auc.number));
     return extend_summary(context, job, text);
 }

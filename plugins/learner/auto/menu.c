@@ -349,6 +349,8 @@ toise_status list_candidates(toise_context *context, const menu_request *request
         const toise_part *learner = NULL;
         if (suits(&menu[i], &measured)) {
             TOISE_TRY(build(context, &menu[i], &measured, &learner));
+        }
+        if (learner && (!data->weights || toise_learner_can(learner, TOISE_CAN_TAKE_WEIGHTS))) {
             TOISE_TRY(toise_list_add(context, learners, toise_part_value(learner)));
         }
     }

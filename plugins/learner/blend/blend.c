@@ -4,6 +4,7 @@
 #include "aim.h"
 #include "weights.h"
 
+#include <toise/kit/weights.h>
 #include <toise/kit/cross_validation.h>
 #include <toise/policy.h>
 
@@ -94,7 +95,7 @@ static toise_status set_emphasis(toise_context *context, mixture *self, toise_ma
     TOISE_TRY(toise_scratch_matrix(context, 1, data->class_count, &emphasis));
     TOISE_TRY(toise_scratch_matrix(context, 1, data->class_count, &judged));
     for (int64_t k = 0; k < data->class_count; k++) {
-        emphasis.data[k] = equal ? 1 / (double)data->class_sizes[k] : 1;
+        emphasis.data[k] = equal ? 1 / toise_class_weight(data, k) : 1;
     }
     for (int64_t k = 0; k < data->class_count; k++) {
         judged.data[k] = emphasis.data[column_of(&self->plan, k)];
@@ -153,10 +154,11 @@ static toise_status score_rare_classes(toise_context *context, const mixture *se
                                        toise_map *report)
 {
     const toise_data *data = self->data;
+    const double total = toise_total_weight(data);
     bool rare = false;
     for (int64_t k = 0; k < data->class_count; k++) {
         rare |=
-            (double)(data->class_sizes[k] * data->class_count) < rare_share * (double)data->x.rows;
+            toise_class_weight(data, k) * (double)data->class_count < rare_share * total;
     }
     static const toise_role roles[] = {TOISE_DEFAULT_BALANCED_MEASURE,
                                        TOISE_DEFAULT_RANKING_MEASURE};
@@ -350,9 +352,9 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 }
 
 TOISE_LEARNER(blend, .help = "Averages the predictions of several learners, with learned weights",
-              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING |
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING |
                        TOISE_TAKES_COLUMNS | TOISE_LEAVES_OUT,
-              .options = options, .validate = validate, .fit = fit,
+              .options = options, .validate = validate, .arrange = toise_merge_relative, .fit = fit,
               .stage_size = sizeof(blend_stage), .open = open_stage, .transform = transform,
               .distance = measure_distance, .neighbors = find_neighbors, .predict = predict_classes,
               .predict_numbers = predict_blend, .probabilities = predict_blend,

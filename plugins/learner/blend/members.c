@@ -72,10 +72,9 @@ static double log_likelihood(const toise_data *data, toise_matrix probabilities)
 {
     double sum = 0;
     for (int64_t i = 0; i < data->x.rows; i++) {
-        const double weight = data->weights ? data->weights[i] : 1;
-        sum += weight > 0 ? weight * log(toise_row(probabilities, i)[data->labels[i]]) : 0;
+        sum += toise_row_weight(data, i) * log(toise_row(probabilities, i)[data->labels[i]]);
     }
-    return sum;
+    return sum * (double)data->x.rows / toise_total_weight(data); /* As if the mean weight were 1. */
 }
 
 /* Keeps the predictions for the judged rows, and calibrates them there unless they are better as
@@ -89,7 +88,7 @@ static toise_status judge_member(toise_context *context, const judging *plan, me
     }
     toise_calibration calibration;
     toise_matrix calibrated;
-    TOISE_TRY(toise_fit_calibration(context, self->left_out, judged->labels, &calibration));
+    TOISE_TRY(toise_fit_calibration(context, self->left_out, judged, &calibration));
     TOISE_TRY(toise_scratch_copy(context, self->left_out, &calibrated));
     toise_calibrate(context, calibration, calibrated);
     if (log_likelihood(judged, calibrated) > log_likelihood(judged, self->left_out) + least_gain) {

@@ -31,8 +31,19 @@ typedef struct {
     int64_t *rows;
 } sample;
 
+/* The weights of the sample's rows, scaled to a mean of 1, in scratch. */
+static toise_status weigh_rows(toise_context *context, const sample *used, double **row_weights)
+{
+    TOISE_SCRATCH(context, *row_weights, used->count);
+    for (int64_t i = 0; i < used->count; i++) {
+        (*row_weights)[i] = toise_row_weight(used->data, used->rows[i]);
+    }
+    toise_scale(context, used->count, (double)used->count / toise_sum(context, used->count, *row_weights), *row_weights);
+    return TOISE_OK;
+}
+
 /* `likelihoods` has a row for each member: the probability that it gave each true label. */
-static toise_status fit_mixture(toise_context *context, toise_matrix likelihoods, double *weights)
+static toise_status fit_mixture(toise_context *context, toise_matrix likelihoods, const double *row_weights, double *weights)
 {
     const double prior = prior_rows / (double)likelihoods.rows;
     toise_matrix mixed;
@@ -41,7 +52,7 @@ static toise_status fit_mixture(toise_context *context, toise_matrix likelihoods
         toise_multiply(context, TOISE_AB, toise_view(weights, 1, likelihoods.rows), likelihoods,
                        mixed);
         for (int64_t i = 0; i < mixed.columns; i++) {
-            mixed.data[i] = 1 / mixed.data[i];
+            mixed.data[i] = row_weights[i] / mixed.data[i];
         }
         for (int64_t m = 0; m < likelihoods.rows; m++) {
             const double share =
@@ -80,8 +91,7 @@ static void optimize_pair(const toise_context *context, toise_matrix gram, doubl
 
 /* `residuals` has a row for each member. A wild target that none of them comes halfway to would
  * drown all their differences, so its residuals become 0. */
-static toise_status drop_wild_rows(toise_context *context, const sample *used,
-                                   toise_matrix residuals)
+static toise_status drop_wild_rows(toise_context *context, const sample *used, const double *row_weights, toise_matrix residuals)
 {
     const double *targets = used->data->targets;
     const int64_t count = residuals.columns;
@@ -99,13 +109,13 @@ static toise_status drop_wild_rows(toise_context *context, const sample *used,
     const double center = toise_median(count, room);
     const double bound =
         widest_residual * toise_median(count, memcpy(room, least, (size_t)count * sizeof *room));
-    int64_t wild_count = 0;
+    double wild_weight = 0;
     for (int64_t i = 0; i < count; i++) {
         room[i] = fmax(bound, fabs(targets[used->rows[i]] - center) / 2);
-        wild_count += least[i] > room[i];
+        wild_weight += least[i] > room[i] ? row_weights[i] : 0;
     }
     /* If they are common, as where most targets are exactly 0, they are what is to be learned. */
-    for (int64_t i = 0; wild_count * WILD_ONE_IN <= count && i < count; i++) {
+    for (int64_t i = 0; wild_weight * WILD_ONE_IN <= (double)count && i < count; i++) {
         if (least[i] > room[i]) {
             toise_fill(toise_columns(residuals, i, 1), 0);
         }
@@ -113,11 +123,13 @@ static toise_status drop_wild_rows(toise_context *context, const sample *used,
     return TOISE_OK;
 }
 
-/* Divides by the largest residual, so that their squares neither overflow nor vanish. */
-static void normalize(toise_matrix residuals)
+/* Multiplies each residual by the root of its row's weight. Then divides by the largest, so that
+ * their squares neither overflow nor vanish. */
+static void normalize(toise_matrix residuals, const double *row_weights)
 {
     double largest = 1e-300;
     for (int64_t i = 0; i < residuals.rows * residuals.columns; i++) {
+        residuals.data[i] *= sqrt(row_weights[i % residuals.columns]);
         largest = fmax(largest, fabs(residuals.data[i]));
     }
     for (int64_t i = 0; i < residuals.rows * residuals.columns; i++) {
@@ -125,11 +137,10 @@ static void normalize(toise_matrix residuals)
     }
 }
 
-static toise_status fit_least_squares(toise_context *context, toise_matrix residuals,
-                                      double *weights)
+static toise_status fit_least_squares(toise_context *context, toise_matrix residuals, const double *row_weights, double *weights)
 {
     toise_matrix gram;
-    normalize(residuals);
+    normalize(residuals, row_weights);
     TOISE_TRY(toise_scratch_matrix(context, residuals.rows, residuals.rows, &gram));
     toise_gram(context, TOISE_ABT, residuals, gram);
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
@@ -161,6 +172,8 @@ static toise_status weigh(toise_context *context, const sample *used, int64_t co
     const bool targets = used->data->targets != NULL;
     toise_matrix evidence;
     double *shares;
+    double *row_weights;
+    TOISE_TRY(weigh_rows(context, used, &row_weights));
     TOISE_TRY(toise_scratch_matrix(context, count, used->count, &evidence));
     TOISE_SCRATCH(context, shares, count);
     evidence.rows = 0;
@@ -171,9 +184,9 @@ static toise_status weigh(toise_context *context, const sample *used, int64_t co
     }
     toise_fill(toise_view(shares, 1, count), 1 / (double)evidence.rows);
     if (targets) {
-        TOISE_TRY(drop_wild_rows(context, used, evidence));
+        TOISE_TRY(drop_wild_rows(context, used, row_weights, evidence));
     }
-    TOISE_TRY((targets ? fit_least_squares : fit_mixture)(context, evidence, shares));
+    TOISE_TRY((targets ? fit_least_squares : fit_mixture)(context, evidence, row_weights, shares));
     const double least = fmin(least_weight, 0.5 / (double)count);
     for (int64_t m = 0, fitted = 0; m < count; m++) {
         weights[m] = 0;
@@ -184,7 +197,7 @@ static toise_status weigh(toise_context *context, const sample *used, int64_t co
                 toise_log(context, evidence.columns, own);
             }
             losses[m] = targets ? toise_dot(context, evidence.columns, own, own)
-                                : -toise_sum(context, evidence.columns, own);
+                                : -toise_dot(context, evidence.columns, row_weights, own);
             weights[m] = shares[fitted] >= least ? shares[fitted] : 0;
             fitted++;
         }

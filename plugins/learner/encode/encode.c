@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <toise/kit/weights.h>
 #include <toise/columns.h>
 
 typedef struct {
@@ -310,8 +311,15 @@ static toise_status fit(const void *settings, toise_context *context, toise_fitt
     return self.supervised ? report_reserved(context, &self.known, fitting->report) : TOISE_OK;
 }
 
+/* With `reserve`, the report names rows, so they stay as they are. */
+static toise_status arrange(const void *self, toise_context *context, toise_arrangement *rows)
+{
+    const bool merges = rows->data->column_types && !((const encode *)self)->reserve;
+    return merges ? toise_merge_copies(self, context, rows) : TOISE_OK;
+}
+
 TOISE_LEARNER(encode, .help = "Turns dates, large categories and text into numbers",
               .flags = TOISE_TAKES_COLUMNS | TOISE_TAKES_MISSING | TOISE_KEEPS_GAPS |
                        TOISE_TAKES_WEIGHTS,
-              .options = options, .fit = fit, .stage_size = sizeof(encode_stage),
+              .options = options, .arrange = arrange, .fit = fit, .stage_size = sizeof(encode_stage),
               .open = open_stage, .transform = transform);

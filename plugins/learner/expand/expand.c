@@ -2,6 +2,7 @@
  * or targets change, and an indicator of gaps. A weight on each code can then warp the column. */
 #include "choose.h"
 
+#include <toise/kit/weights.h>
 #include <toise/learner.h>
 
 static const toise_option options[] = {
@@ -41,11 +42,29 @@ static toise_status describe(toise_context *context, const code_book *book, tois
     return toise_map_set(context, report, "kinds", toise_list_value(kinds));
 }
 
+/* Ranks and steps are found by counting rows, so a heavy row is repeated, and a light one may go. */
+static toise_status repeat_rows(toise_context *context, const toise_data **data)
+{
+    static const double most_repeats = 10;
+    const toise_data *given = *data;
+    double unit = 0;
+    int64_t *rows = NULL;
+    TOISE_TRY(toise_typical_weight(context, given->x.rows, given->weights, &unit));
+    const int64_t count = toise_repeat_by_weight(given->x.rows, given->weights, unit, most_repeats, NULL);
+    TOISE_SCRATCH(context, rows, count);
+    toise_repeat_by_weight(given->x.rows, given->weights, unit, most_repeats, rows);
+    return toise_unweighted_rows(context, given, count, rows, data);
+}
+
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     code_book book;
     toise_map *state = NULL;
-    TOISE_TRY(choose_codes(context, self, fitting->data, &book));
+    const toise_data *data = fitting->data;
+    if (data->weights) {
+        TOISE_TRY(repeat_rows(context, &data));
+    }
+    TOISE_TRY(choose_codes(context, self, data, &book));
     TOISE_HOLD(context, state, toise_map_new(context, &state));
     TOISE_TRY(toise_map_set_matrix(context, state, "codes",
                                    toise_view((double *)book.codes, book.count, CODE_FIELDS)));
@@ -145,5 +164,5 @@ static toise_status transform(const void *stage, toise_context *context, toise_q
 }
 
 TOISE_LEARNER(expand, .help = "Gives each column a score, a rank, steps and an indicator of gaps",
-              .flags = TOISE_TAKES_MISSING, .options = options, .fit = fit,
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_TAKES_MISSING, .options = options, .arrange = toise_merge_copies, .fit = fit,
               .stage_size = sizeof(expand_stage), .open = open_stage, .transform = transform);

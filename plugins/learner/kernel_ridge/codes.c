@@ -1,17 +1,62 @@
 /* Codes a sample of the rows, from which the map is learned. */
 #include "fitter.h"
 
+#include <toise/kit/weights.h>
+
 /* The batches could not use more rows than this; wide data get fewer. */
 enum { MOST_ROWS = 40000, FEWEST_ROWS = 4000, MOST_CELLS = 8 * 1000 * 1000 };
 
-static toise_status draw_sample(toise_context *context, const toise_data *data,
+/* A row of this share of the typical weight always takes part. */
+static const double full_weight = 0.5;
+enum { FEWEST_THINNED = 12 };
+
+toise_status thin_rows(toise_context *context, const toise_data *sample, int64_t *count, int64_t *rows)
+{
+    if (!sample->weights) {
+        return TOISE_OK;
+    }
+    double *weights;
+    int64_t *kept;
+    TOISE_SCRATCH(context, weights, *count);
+    TOISE_SCRATCH(context, kept, *count);
+    for (int64_t i = 0; i < *count; i++) {
+        weights[i] = sample->weights[rows[i]];
+    }
+    const int64_t kept_count = toise_repeat_by_weight(*count, weights, full_weight, 1, kept);
+    if (kept_count >= FEWEST_THINNED) {
+        *count = kept_count;
+        for (int64_t i = 0; i < kept_count; i++) {
+            rows[i] = rows[kept[i]];
+        }
+    }
+    return TOISE_OK;
+}
+
+static toise_status fit_coder(toise_context *context, fitter *self, const toise_data *sample, uint64_t seed)
+{
+    if (sample->weights) {
+        int64_t *rows;
+        int64_t count = sample->x.rows;
+        TOISE_SCRATCH(context, rows, count);
+        for (int64_t i = 0; i < count; i++) {
+            rows[i] = i;
+        }
+        TOISE_TRY(thin_rows(context, sample, &count, rows));
+        TOISE_TRY(toise_unweighted_rows(context, sample, count, rows, &sample));
+    }
+    return toise_fit(context, self->options->codes, sample, seed, &self->coder);
+}
+
+static toise_status draw_sample(toise_context *context, const fitter *self,
                                 const double *targets, const toise_data **sample)
 {
+    const toise_data *data = self->originals;
     toise_data *made = NULL;
     *sample = data;
-    if (targets) {
+    if (targets || self->weights) {
         toise_data description = *data;
         description.targets = targets;
+        description.weights = self->weights;
         TOISE_HOLD(context, made, toise_data_new(context, &description, &made));
         *sample = made;
     }
@@ -33,8 +78,9 @@ toise_status code_sample(toise_context *context, fitter *self, const double *tar
     const toise_part *codes = self->options->codes;
     const toise_data *sample = NULL;
     toise_data *coded = NULL;
-    TOISE_TRY(draw_sample(context, self->originals, targets, &sample));
-    TOISE_HOLD(context, self->coder, toise_fit(context, codes, sample, seed, &self->coder));
+    TOISE_TRY(draw_sample(context, self, targets, &sample));
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_HOLD(context, self->coder, toise_rewind(context, mark, fit_coder(context, self, sample, seed)));
     if (toise_model_predicts(self->coder)) {
         return TOISE_FAIL(context, TOISE_INVALID, "%s predicts, so it cannot give the codes",
                           toise_part_plugin(codes)->name);

@@ -32,11 +32,12 @@ typedef struct {
     const toise_data *data;
     toise_copies copies;
     const toise_data *originals;
+    const double *weights; /* Each original's, and 1 for a typical one; or NULL. */
     outcomes wanted;
 
     /* From code_sample. */
     toise_model *coder;
-    const toise_data *sample; /* Coded originals, with standardised targets. */
+    const toise_data *sample; /* Coded originals, with standardised targets and those weights. */
 
     /* From learn_map. */
     const toise_trained *map;
@@ -54,6 +55,10 @@ typedef struct {
  * many. `targets` has one for each original, and is NULL for classes. */
 toise_status code_sample(toise_context *context, fitter *self, const double *targets,
                          uint64_t seed);
+
+/* The codes and the map are learned without weights, so light rows take part only in proportion to
+ * theirs. Removes the others from a list of the sample's rows. */
+toise_status thin_rows(toise_context *context, const toise_data *sample, int64_t *count, int64_t *rows);
 
 /* training.c */
 toise_status learn_map(toise_context *context, fitter *self);

@@ -7,6 +7,7 @@
 #include "stage.h"
 #include "wild.h"
 
+#include <toise/kit/weights.h>
 #include <toise/generator.h>
 #include <toise/loss.h>
 
@@ -64,7 +65,7 @@ static toise_status prepare(toise_context *context, fitter *self, const double *
                           toise_part_plugin(generator)->name);
     }
     TOISE_TRY(
-        outcomes_of_targets(context, self->data->x.rows, targets, &self->copies, &self->wanted));
+        outcomes_of_targets(context, self->data, targets, &self->copies, &self->wanted));
     return code_sample(context, self, self->wanted.points.data, seed);
 }
 
@@ -113,12 +114,29 @@ static toise_status write_report(toise_context *context, const fitter *self, toi
     return TOISE_OK;
 }
 
+static toise_status find_originals(toise_context *context, fitter *self)
+{
+    TOISE_TRY(toise_find_copies(context, self->data, &self->copies));
+    TOISE_TRY(toise_without_copies(context, self->data, &self->copies, &self->originals));
+    if (self->originals == self->data && !self->data->weights) {
+        return TOISE_OK;
+    }
+    double *weights = NULL;
+    double typical = 0;
+    TOISE_TRY(toise_weigh_copies(context, self->data, &self->copies, &weights));
+    TOISE_TRY(toise_typical_weight(context, self->copies.count, weights, &typical));
+    for (int64_t set = 0; set < self->copies.count; set++) {
+        weights[set] /= typical;
+    }
+    self->weights = weights;
+    return TOISE_OK;
+}
+
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     const double *targets = fitting->data->targets;
     fitter work = {.options = self, .data = fitting->data};
-    TOISE_TRY(toise_find_copies(context, work.data, &work.copies));
-    TOISE_TRY(toise_without_copies(context, work.data, &work.copies, &work.originals));
+    TOISE_TRY(find_originals(context, &work));
     TOISE_TRY(regress(context, &work, targets, fitting->seed));
     if (targets) {
         TOISE_TRY(try_taming(context, &work, fitting->seed));
@@ -136,9 +154,9 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 
 TOISE_LEARNER(kernel_ridge,
               .help = "Kernel ridge regression under a distance learned by its leave-one-out error",
-              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING |
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING |
                        TOISE_LEAVES_OUT,
-              .options = options, .validate = validate, .fit = fit,
+              .options = options, .validate = validate, .arrange = toise_merge_relative, .fit = fit,
               .stage_size = sizeof(ridge_stage), .open = open_stage, .predict = predict_classes,
               .predict_numbers = predict_numbers, .probabilities = predict_probabilities,
               .neighbors = find_neighbors);

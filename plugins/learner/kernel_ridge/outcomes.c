@@ -1,5 +1,6 @@
 #include "outcomes.h"
 
+#include <toise/kit/weights.h>
 #include <toise/generator.h>
 #include <toise/kit/calibration.h>
 #include <toise/kit/statistics.h>
@@ -18,13 +19,13 @@ static double divide_by_largest(int64_t count, double *numbers)
     return largest;
 }
 
-static toise_status standardise(toise_context *context, outcomes *found)
+static toise_status standardise(toise_context *context, const double *weights, outcomes *found)
 {
     double *targets = found->points.data;
     const int64_t count = found->points.rows;
     const double largest = divide_by_largest(count, targets);
     toise_column_moments moments;
-    TOISE_TRY(toise_measure_columns(context, found->points, &moments));
+    TOISE_TRY(toise_measure_weighted(context, found->points, weights, &moments));
     const double deviation = sqrt(moments.variance[0]);
     for (int64_t i = 0; i < count; i++) {
         targets[i] = deviation > 0 ? (targets[i] - moments.mean[0]) / deviation : 0;
@@ -37,39 +38,32 @@ static toise_status standardise(toise_context *context, outcomes *found)
     return TOISE_OK;
 }
 
-/* Weights are relative to their geometric mean, which one very large set hardly moves. */
-static toise_status merge_copies(toise_context *context, const toise_copies *copies,
+static toise_status average_copies(toise_context *context, const toise_data *data, const toise_copies *copies,
                                  outcomes *found)
 {
     const toise_matrix of_rows = found->points;
     if (copies->count == of_rows.rows) {
         return TOISE_OK;
     }
+    double *totals = NULL;
+    TOISE_TRY(toise_weigh_copies(context, data, copies, &totals));
     TOISE_TRY(toise_scratch_matrix(context, copies->count, of_rows.columns, &found->points));
     for (int64_t i = 0; i < of_rows.rows; i++) {
         const int64_t set = copies->set[i];
-        toise_add_scaled(context, of_rows.columns, 1 / (double)copies->sizes[set],
+        toise_add_scaled(context, of_rows.columns, toise_row_weight(data, i) / totals[set],
                          toise_row(of_rows, i), toise_row(found->points, set));
-    }
-    double typical = 0;
-    for (int64_t set = 0; set < copies->count; set++) {
-        typical += log((double)copies->sizes[set]) / (double)copies->count;
-    }
-    TOISE_SCRATCH(context, found->weights, copies->count);
-    for (int64_t set = 0; set < copies->count; set++) {
-        found->weights[set] = (double)copies->sizes[set] / exp(typical);
     }
     return TOISE_OK;
 }
 
-toise_status outcomes_of_targets(toise_context *context, int64_t count, const double *targets,
+toise_status outcomes_of_targets(toise_context *context, const toise_data *data, const double *targets,
                                  const toise_copies *copies, outcomes *found)
 {
     *found = (outcomes){0};
-    TOISE_TRY(toise_scratch_copy(context, toise_view(targets, count, 1), &found->points));
+    TOISE_TRY(toise_scratch_copy(context, toise_view(targets, data->x.rows, 1), &found->points));
     TOISE_TRY(toise_scratch_matrix(context, 1, 1, &found->center));
-    TOISE_TRY(standardise(context, found));
-    return merge_copies(context, copies, found);
+    TOISE_TRY(standardise(context, data->weights, found));
+    return average_copies(context, data, copies, found);
 }
 
 /* A generator that reads only the labels gets a column of zeros, which saves coding the rows. */
@@ -103,10 +97,10 @@ toise_status outcomes_of_classes(toise_context *context, const toise_data *data,
     TOISE_TRY(make_decoder(context, data, copies->set, points, &found->classes));
 
     toise_column_moments moments;
-    TOISE_TRY(toise_measure_columns(context, points, &moments));
+    TOISE_TRY(toise_measure_weighted(context, points, data->weights, &moments));
     found->center = toise_view(moments.mean, 1, points.columns);
     toise_subtract_row(points, moments.mean, points);
-    return merge_copies(context, copies, found);
+    return average_copies(context, data, copies, found);
 }
 
 toise_status restore_outcomes(toise_context *context, const outcomes *wanted,

@@ -1,5 +1,5 @@
 /* What is regressed on the rows: a generator's points, or the targets. A row and its copies
- * are one row here, with their mean outcome and a weight. */
+ * are one row here, with their weighted mean outcome. */
 #ifndef KERNEL_RIDGE_OUTCOMES_H
 #define KERNEL_RIDGE_OUTCOMES_H
 
@@ -11,14 +11,13 @@
 /* An outcome is its point times the unit, plus the centre. */
 typedef struct {
     toise_matrix points; /* A row for each set of copies. */
-    double *weights;     /* The same, and 1 for a typical set; NULL without copies. */
     toise_matrix center;
     double unit;
     decoder classes;
 } outcomes;
 
 /* Both are in scratch. `coder` gives the rows that the generator sees. */
-toise_status outcomes_of_targets(toise_context *context, int64_t count, const double *targets,
+toise_status outcomes_of_targets(toise_context *context, const toise_data *data, const double *targets,
                                  const toise_copies *copies, outcomes *found);
 toise_status outcomes_of_classes(toise_context *context, const toise_data *data,
                                  const toise_part *generator, const toise_model *coder,

@@ -20,6 +20,8 @@ static const double jitter = 1e-3;
 static const double most_kept = 4e8;
 /* A heavier row would leave too small a ridge for single precision. */
 static const double heaviest = 100;
+/* A lighter one could have too large a ridge for it, and moves nothing anyway. */
+static const double lightest = 1e-6;
 
 typedef struct {
     int64_t count;
@@ -122,7 +124,7 @@ static toise_status factor_block(toise_context *context, const solver *self, con
         TOISE_TRY(explain(context, self, &own, part));
     }
     for (int64_t i = 0; problem->weights && i < part->count; i++) {
-        const double weight = fmin(problem->weights[part->rows[i]], heaviest);
+        const double weight = fmax(lightest, fmin(problem->weights[part->rows[i]], heaviest));
         toise_floats_row(own.values, i)[i] += (float)(ridge / weight - ridge);
     }
     TOISE_TRY(toise_invert_factor(context, own.values, ridge, part->factor));

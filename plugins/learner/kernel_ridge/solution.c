@@ -65,7 +65,7 @@ static toise_status solve(toise_context *context, fitter *self, toise_floats z, 
     plan->ridge = ridge;
     plan->order = order;
     plan->landmarks = landmarks;
-    plan->weights = self->wanted.weights;
+    plan->weights = self->weights;
     if (!toise_part_is(self->options->loss, TOISE_LINEAR)) {
         TOISE_TRY(reweigh(context, self->options->loss, ignored, plan));
     }

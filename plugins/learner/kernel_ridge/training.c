@@ -126,6 +126,7 @@ static toise_status train(toise_context *context, const fitter *self, toise_trai
             rows[count++] = rows[i];
         }
     }
+    TOISE_TRY(thin_rows(context, self->sample, &count, rows));
     const int64_t most = self->options->batch > 0 ? self->options->batch : ROWS_WITHOUT_BATCHES;
     if (!takes_batches(training.optimizer) && count > most) {
         for (int64_t i = 0; i < most; i++) {

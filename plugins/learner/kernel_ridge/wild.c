@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <toise/memory.h>
 
 /* A target is wild if it lies this many times the range of the central 98 % outside that range. */
@@ -41,25 +40,51 @@ static double recurring_excess(int64_t count, double *excesses)
     return recurring;
 }
 
+typedef struct {
+    double target; /* First, for `rising`. */
+    double weight; /* 1 on average. */
+} weighted_target;
+
+/* Finds the range that leaves out a hundredth of the weight, and a row's more, at each end. */
+static toise_status find_range(toise_context *context, const toise_data *data, double mean_weight, tamed_targets *tamed)
+{
+    const int64_t rows = data->x.rows;
+    const int64_t tail = rows < FEWEST_TO_JUDGE ? 0 : 1 + rows / 100;
+    weighted_target *sorted;
+    TOISE_SCRATCH(context, sorted, rows);
+    for (int64_t i = 0; i < rows; i++) {
+        sorted[i] = (weighted_target){data->targets[i], toise_row_weight(data, i) / mean_weight};
+    }
+    qsort(sorted, (size_t)rows, sizeof *sorted, rising);
+    double below = 0;
+    double above = 0;
+    for (int64_t i = 0; i < rows && (below <= (double)tail || above <= (double)tail); i++) {
+        tamed->low = below <= (double)tail ? sorted[i].target : tamed->low;
+        tamed->high = above <= (double)tail ? sorted[rows - 1 - i].target : tamed->high;
+        below += sorted[i].weight;
+        above += sorted[rows - 1 - i].weight;
+    }
+    return TOISE_OK;
+}
+
 toise_status tame_targets(toise_context *context, const toise_data *data, tamed_targets *tamed)
 {
     const double *targets = data->targets;
     const int64_t rows = data->x.rows;
-    const int64_t tail = rows < FEWEST_TO_JUDGE ? 0 : 1 + rows / 100;
+    const double mean_weight = toise_total_weight(data) / (double)rows;
     double *excesses;
+    *tamed = (tamed_targets){0};
     TOISE_SCRATCH(context, tamed->targets, rows);
-    TOISE_SCRATCH(context, excesses, 2 * tail);
-    qsort(memcpy(tamed->targets, targets, (size_t)rows * sizeof *targets), (size_t)rows,
-          sizeof *targets, rising);
-    const double low = tamed->low = tamed->targets[tail];
-    const double high = tamed->high = tamed->targets[rows - 1 - tail];
-    tamed->count = 0;
+    TOISE_SCRATCH(context, excesses, rows);
+    TOISE_TRY(find_range(context, data, mean_weight, tamed));
+    const double low = tamed->low;
+    const double high = tamed->high;
     for (int64_t i = 0; i < rows; i++) {
         const double central = fmax(low, fmin(targets[i], high));
         tamed->targets[i] = targets[i];
         if (high > low && fabs(targets[i] - central) > fence * (high - low)) {
             tamed->targets[i] = central;
-            excesses[tamed->count++] = targets[i] - central;
+            excesses[tamed->count++] = (targets[i] - central) * (toise_row_weight(data, i) / mean_weight);
         }
     }
     const double share = recurring_excess(tamed->count, excesses) / (double)rows;
@@ -75,8 +100,9 @@ bool predicts_better(const toise_data *data, const double *first, const double *
     double first_error = 0;
     double second_error = 0;
     for (int64_t i = 0; i < data->x.rows; i++) {
-        first_error = hypot(first_error, first[i] - targets[i]);
-        second_error = hypot(second_error, second[i] - targets[i]);
+        const double root = sqrt(toise_row_weight(data, i));
+        first_error = hypot(first_error, root * (first[i] - targets[i]));
+        second_error = hypot(second_error, root * (second[i] - targets[i]));
     }
     return first_error < second_error;
 }

@@ -2,6 +2,7 @@
 #include "rml.h"
 
 #include "triangle.h"
+#include <toise/kit/weights.h>
 #include <toise/kit/copies.h>
 #include <toise/kit/kernels.h>
 
@@ -32,6 +33,12 @@ enum { AMPLE_ROWS = 50 };
 
 /* Fewer copies than a tenth of the originals do not move the choice of lambda. */
 static const double least_weight_of_copies = 1.1;
+
+/* A row of this share of the typical weight always has a say in that choice. */
+static const double full_weight = 0.5;
+
+/* Sparse rows of so many cells may become dense, as weights need. */
+static const double most_copied_cells = 1e6;
 
 /* What a key in the memo stands for. */
 enum { MEMO_POINTS = 1, MEMO_KERNEL, MEMO_GRAM, MEMO_LANDMARK_FACTOR };
@@ -151,7 +158,7 @@ static toise_status take_targets(toise_context *context, const rml *learner, pro
     }
     const toise_matrix targets = toise_view(task->data->targets, task->x.rows, 1);
     toise_column_moments moments;
-    const toise_status status = toise_measure_columns(context, targets, &moments);
+    const toise_status status = toise_measure_weighted(context, targets, task->data->weights, &moments);
     if (status == TOISE_INVALID) {
         return TOISE_FAIL(context, status,
                           "the targets are too large or too small to square: change their unit");
@@ -230,42 +237,78 @@ static toise_status fit_by_blocks(toise_context *context, const rml *learner,
     return add_solution(context, fitting, &task, &found);
 }
 
+static bool is_overdetermined(const rml *learner, const toise_data *data)
+{
+    return !learner->kernel && data->x.rows > AMPLE_ROWS * data->x.columns;
+}
+
+/* Replaces weighted rows by plain ones, among which the light rows are in proportion to their weight. */
+static toise_status drop_weights(toise_context *context, const toise_data **data)
+{
+    const toise_data *given = *data;
+    double typical = 0;
+    int64_t *rows = NULL;
+    TOISE_TRY(toise_typical_weight(context, given->x.rows, given->weights, &typical));
+    TOISE_SCRATCH(context, rows, given->x.rows);
+    const int64_t count = toise_repeat_by_weight(given->x.rows, given->weights, full_weight * typical, 1, rows);
+    return toise_unweighted_rows(context, given, count, rows, data);
+}
+
 /* Cross-validation would predict each row from its copies, and choose no regularisation. So where
- * copies are common, lambda is that of the originals, raised by the weight that the copies add. */
+ * copies are common, or the rows have weights, lambda is that of the plain originals, raised by
+ * their mean weight. */
 static toise_status discount_copies(toise_context *context, const toise_fitting *fitting,
                                     const void *self, rml *learner)
 {
     const toise_data *data = fitting->data;
-    const bool overdetermined = !learner->kernel && data->x.rows > AMPLE_ROWS * data->x.columns;
-    if (given_lambda(learner) >= 0 || overdetermined || learner->landmarks.type == TOISE_LIST) {
+    const bool is_free = is_overdetermined(learner, data) || learner->landmarks.type == TOISE_LIST;
+    if (given_lambda(learner) >= 0 || (is_free && !data->weights)) {
         return TOISE_OK;
     }
     toise_copies copies;
     TOISE_TRY(toise_find_copies(context, data, &copies));
-    const double weight = (double)data->x.rows / (double)copies.count;
-    if (weight < least_weight_of_copies) {
+    if (!data->weights && (double)data->x.rows < least_weight_of_copies * (double)copies.count) {
         return TOISE_OK;
     }
     const toise_data *originals = NULL;
     toise_model *model = NULL;
     TOISE_TRY(toise_without_copies(context, data, &copies, &originals));
-    if (originals->class_count < data->class_count) {
+    if (data->weights) {
+        TOISE_TRY(drop_weights(context, &originals));
+    }
+    if (originals->class_count < data->class_count && (!data->weights || originals->class_count < 2)) {
         return TOISE_OK;
     }
     TOISE_HOLD(context, model,
                toise_fit(context, toise_self_part(self), originals, fitting->seed, &model));
+    const double weight = toise_total_weight(data) / (double)originals->x.rows;
     learner->lambda =
         toise_number(weight * toise_map_get(toise_model_report(model), "lambda").number);
     return TOISE_OK;
+}
+
+/* Why these options cannot honour weights, or NULL. */
+static const char *obstacle_to_weights(const rml *learner)
+{
+    if (!toise_part_is(learner->loss, TOISE_LINEAR)) {
+        return "a robust loss";
+    }
+    if (!toise_part_is(learner->generator, TOISE_BY_LABEL)) {
+        return "a generator that reads the rows";
+    }
+    return learner->landmarks.type == TOISE_LIST ? "a list of landmarks" : NULL;
 }
 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     rml chosen = *(const rml *)self;
     const rml *learner = &chosen;
+    if (fitting->data->weights && obstacle_to_weights(learner)) {
+        return TOISE_FAIL(context, TOISE_INVALID, "the rows have weights, which rml cannot honour with %s", obstacle_to_weights(learner));
+    }
     const toise_mark mark = toise_scratch_mark(context);
     TOISE_TRY(toise_rewind(context, mark, discount_copies(context, fitting, self, &chosen)));
-    if (toise_array_source(fitting->data->array, NULL) && !learner->kernel &&
+    if (toise_array_source(fitting->data->array, NULL) && !learner->kernel && !fitting->data->weights &&
         toise_part_is(learner->generator, TOISE_BY_LABEL) &&
         toise_part_is(learner->loss, TOISE_LINEAR)) {
         return fit_by_blocks(context, learner, fitting);
@@ -280,13 +323,31 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     TOISE_TRY(pose(context, learner, &given, &task));
     TOISE_TRY(find_weights(context, learner->loss, &task, fitting->report, &weights));
     task.dims = learner->dims; /* Only now: reweighting needs the whole residuals. */
-    TOISE_TRY(solve_problem(context, &task, weights, &found));
+    TOISE_TRY(solve_problem(context, &task, weights ? weights : dense->weights, &found));
     return add_solution(context, fitting, &task, &found);
 }
 
+static uint32_t abilities(const void *self)
+{
+    return obstacle_to_weights(self) ? 0 : TOISE_CAN_TAKE_WEIGHTS;
+}
+
+/* Many rows are not worth searching for copies, and sparse ones must not become dense for them. */
+static toise_status arrange(const void *self, toise_context *context, toise_arrangement *rows)
+{
+    const rml *learner = self;
+    const toise_data *data = rows->data;
+    const bool stays_in_source = !learner->kernel && toise_array_source(data->array, NULL) &&
+                                 (double)data->x.rows * (double)data->x.columns > most_copied_cells;
+    if (!data->weights && (stays_in_source || is_overdetermined(learner, data))) {
+        return TOISE_OK;
+    }
+    return toise_merge_copies(self, context, rows);
+}
+
 TOISE_LEARNER(rml, .help = "Regressive metric learning: moves each row toward its virtual point",
-              .flags = TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_READS_BLOCKS,
-              .options = options, .validate = validate, .fit = fit, .stage_size = sizeof(rml_stage),
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_READS_BLOCKS,
+              .options = options, .validate = validate, .abilities = abilities, .arrange = arrange, .fit = fit, .stage_size = sizeof(rml_stage),
               .open = open_stage, .transform = transform_stage, .affine = affine_stage,
               .predict_numbers = predict_numbers, .start = start_online, .update = update_online,
               .merge = merge_online, .finish = finish_online);

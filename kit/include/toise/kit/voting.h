@@ -16,7 +16,8 @@ TOISE_API toise_status toise_require_voters(toise_context *context, int64_t k, i
  *
  * Rows tied at the k-th distance share what is left of the vote, so the order of the rows decides
  * nothing. A tied vote goes to the class with the nearest member, then to the larger class. With
- * targets, the answer is their mean under the same weights. */
+ * targets, the answer is their mean under the same weights. The data's weights count as copies
+ * of their rows. */
 
 typedef struct toise_voters toise_voters;
 
