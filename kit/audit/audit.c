@@ -160,7 +160,9 @@ static toise_status check_data(toise_context *context, const toise_data *data)
                           data && data->targets ? "numbers to predict" : "none");
     }
     if (data->weights) {
-        return TOISE_FAIL(context, TOISE_INVALID, "the rows have weights, which an audit cannot honour: it judges each row once");
+        return TOISE_FAIL(
+            context, TOISE_INVALID,
+            "the rows have weights, which an audit cannot honour: it judges each row once");
     }
     if (data->class_count < 2) {
         return TOISE_FAIL(context, TOISE_INVALID,

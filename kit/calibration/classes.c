@@ -113,9 +113,11 @@ static point descend(const toise_context *context, const sample *rows, point fro
 }
 
 static toise_status fit(toise_context *context, toise_matrix scores, const toise_data *data,
- toise_calibration *fitted)
+                        toise_calibration *fitted)
 {
-    sample rows = {.scores = scores, .data = data, .mean_weight = toise_total_weight(data) / (double)data->x.rows};
+    sample rows = {.scores = scores,
+                   .data = data,
+                   .mean_weight = toise_total_weight(data) / (double)data->x.rows};
     rows.spacing = 1 + scores.rows * scores.columns / MOST_SCORES;
     rows.scores.rows = (scores.rows + rows.spacing - 1) / rows.spacing;
     rows.scores.stride *= rows.spacing;

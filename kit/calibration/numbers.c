@@ -27,8 +27,7 @@ static double added_mean(const toise_data *data, const double *predicted, double
     return added;
 }
 
-toise_number_calibration toise_keep_sign(const toise_data *data,
-                                         const double *predicted)
+toise_number_calibration toise_keep_sign(const toise_data *data, const double *predicted)
 {
     const int64_t count = data->x.rows;
     const double sign = shared_sign(count, data->targets);

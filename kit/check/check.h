@@ -101,4 +101,8 @@ typedef struct {
 
 toise_status check_taylor(toise_context *context, const char *what, const check_curve *curve);
 
+/* The data with weights from 0 to 3, and with as many copies of each row. Both are in scratch. */
+toise_status check_weigh_and_repeat(toise_context *context, const toise_data *data,
+                                    const toise_data **weighted, const toise_data **repeated);
+
 #endif

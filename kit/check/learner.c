@@ -380,6 +380,7 @@ static const check_law laws[] = {
     {"predict gives the class with the largest vote", predicts_the_vote, SLOT(predict)},
     {"it learns from pairs, as it declares", takes_pairs, .flag = TOISE_TAKES_PAIRS},
     {"it takes missing values, as it declares", takes_missing, .flag = TOISE_TAKES_MISSING},
+    {"a weight of 2 counts as two copies", check_weights_as_copies, .flag = TOISE_TAKES_WEIGHTS},
     {"its left-out predictions are honest", leaves_labels_out, .flag = TOISE_LEAVES_OUT},
     {"merging equals updating", merges_as_it_updates, SLOT(merge)},
     {0},

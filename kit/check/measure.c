@@ -73,8 +73,35 @@ static toise_status prefers_right_answers(toise_context *context, const toise_pa
     return TOISE_OK;
 }
 
+static toise_status counts_weights(toise_context *context, const toise_part *measure)
+{
+    const toise_data *training = NULL;
+    const toise_data *test = NULL;
+    const toise_data *weighted = NULL;
+    const toise_data *repeated = NULL;
+    toise_matrix noise;
+    toise_array *rows = NULL;
+    toise_data *unrelated = NULL;
+    TOISE_TRY(draw(context, measure, &training));
+    TOISE_TRY(draw(context, measure, &test));
+    /* On rows of noise, some answers are right and some wrong. */
+    TOISE_TRY(check_random(context, ROWS, COLUMNS, &noise));
+    TOISE_HOLD(context, rows, toise_array_copy(context, noise, &rows));
+    TOISE_HOLD(context, unrelated, toise_data_embed(context, test, rows, &unrelated));
+    TOISE_TRY(check_weigh_and_repeat(context, unrelated, &weighted, &repeated));
+    double of_weights = 0;
+    double of_copies = 0;
+    TOISE_TRY(score(context, measure, training, weighted, &of_weights));
+    TOISE_TRY(score(context, measure, training, repeated, &of_copies));
+    return check_same(context, "weights give another value than copies of the rows", &of_weights,
+                      &of_copies, 1);
+}
+
 static const check_law laws[] = {
     {.name = "it prefers right answers to wrong ones", .run = prefers_right_answers},
+    {.name = "a weight of 2 counts as two copies",
+     .run = counts_weights,
+     .flag = TOISE_TAKES_WEIGHTS},
     {0},
 };
 

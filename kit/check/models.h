@@ -47,4 +47,6 @@ toise_status sample_compare(toise_context *context, const char *what, const samp
 toise_status check_repeated_rows(toise_context *context, const toise_part *learner);
 toise_status check_shuffled_rows(toise_context *context, const toise_part *learner);
 
+toise_status check_weights_as_copies(toise_context *context, const toise_part *learner);
+
 #endif

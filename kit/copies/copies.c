@@ -54,13 +54,15 @@ static toise_status hash_block(void *state, toise_context *context, int64_t lane
     return TOISE_OK;
 }
 
-static toise_status hash_rows(toise_context *context, const toise_data *data, unsigned same, uint64_t *hashes)
+static toise_status hash_rows(toise_context *context, const toise_data *data, unsigned same,
+                              uint64_t *hashes)
 {
     for (int64_t i = 0; data->groups && i < data->x.rows; i++) {
         hashes[i] = hash_cell(-1, data->groups[i]);
     }
     const double *targets = data->targets;
-    for (int64_t i = 0; (same & SAME_OUTCOME) && (targets || data->labels) && i < data->x.rows; i++) {
+    for (int64_t i = 0; (same & SAME_OUTCOME) && (targets || data->labels) && i < data->x.rows;
+         i++) {
         hashes[i] += hash_cell(-2, targets ? targets[i] : data->labels[i]);
     }
     for (int64_t i = 0; (same & SAME_TIME) && data->times && i < data->x.rows; i++) {
@@ -105,7 +107,7 @@ static toise_status make_sets(toise_context *context, int64_t rows, toise_copies
 /* Two different rows among a million share a 64-bit hash in one of 30 million tables, so equal
  * hashes stand for equal rows. */
 toise_status find_equal_rows(toise_context *context, const toise_data *data, unsigned same,
-                                    toise_copies *equal, uint64_t **row_hashes)
+                             toise_copies *equal, uint64_t **row_hashes)
 {
     uint64_t capacity = 2;
     while (capacity < 2 * (uint64_t)data->x.rows) {

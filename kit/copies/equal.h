@@ -15,9 +15,10 @@ toise_status find_equal_rows(toise_context *context, const toise_data *data, uns
                              toise_copies *equal, uint64_t **row_hashes);
 
 typedef struct {
-    bool *by_chance;    /* For each set of equal rows. */
-    int64_t repetitions; /* How many times the whole table is there, by its copies or its weights. */
-    int64_t *sources;   /* For each row, the one of the first repetition that it repeats; or NULL. */
+    bool *by_chance; /* For each set of equal rows. */
+    int64_t
+        repetitions;  /* How many times the whole table is there, by its copies or its weights. */
+    int64_t *sources; /* For each row, the one of the first repetition that it repeats; or NULL. */
 } coincidences;
 
 /* In scratch. It changes the sets' sizes. */

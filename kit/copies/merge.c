@@ -43,7 +43,8 @@ static toise_status plan_sets(toise_context *context, toise_copies *equal, mergi
     uint64_t *hashes = NULL;
     double *totals = NULL;
     TOISE_TRY(find_coincidences(context, self->data, equal, &chance));
-    TOISE_TRY(find_equal_rows(context, self->data, SAME_OUTCOME | SAME_TIME, &self->alike, &hashes));
+    TOISE_TRY(
+        find_equal_rows(context, self->data, SAME_OUTCOME | SAME_TIME, &self->alike, &hashes));
     TOISE_TRY(toise_weigh_copies(context, self->data, &self->alike, &totals));
     TOISE_SCRATCH(context, self->sets, self->alike.count);
     const double unit = observation_weight(self, &chance);
@@ -59,7 +60,8 @@ static toise_status plan_sets(toise_context *context, toise_copies *equal, mergi
     return TOISE_OK;
 }
 
-/* Nearly even weights keep the given order, so that a table written twice gives what it gave once. */
+/* Nearly even weights keep the given order, so that a table written twice gives what it gave once.
+ */
 static bool is_uneven(const merging *self)
 {
     double least = INFINITY;

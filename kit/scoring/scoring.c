@@ -48,7 +48,8 @@ toise_status toise_count_right(toise_context *context, const toise_scoring *scor
     }
     TOISE_SCRATCH(context, *counts, scoring->data->class_count);
     for (int64_t i = 0; i < scoring->x.rows; i++) {
-        (*counts)[scoring->data->labels[i]] += predicted[i] == scoring->labels[i] ? toise_row_weight(scoring->data, i) : 0;
+        (*counts)[scoring->data->labels[i]] +=
+            predicted[i] == scoring->labels[i] ? toise_row_weight(scoring->data, i) : 0;
     }
     return TOISE_OK;
 }
@@ -148,7 +149,8 @@ static double score_class(const toise_scoring *scoring, toise_matrix probabiliti
         if (i == 0 || rows[i].probability != rows[i - 1].probability) {
             ranks[count++] = (toise_rank){0};
         }
-        const toise_rank own = {rows[i].positive ? rows[i].weight : 0, rows[i].positive ? 0 : rows[i].weight};
+        const toise_rank own = {rows[i].positive ? rows[i].weight : 0,
+                                rows[i].positive ? 0 : rows[i].weight};
         ranks[count - 1].positives += own.positives;
         ranks[count - 1].negatives += own.negatives;
         total.positives += own.positives;

@@ -230,6 +230,21 @@ static toise_status divide_by_time(toise_context *context, const fold_plan *plan
     return TOISE_OK;
 }
 
+/* Rows of weight 0 are on neither side. */
+static toise_status split_or_fold(toise_context *context, fold_plan plan, int64_t fold,
+                                  toise_data **training, toise_data **test)
+{
+    TOISE_TRY(toise_drop_weightless(context, &plan.data));
+    if (toise_runs_forward(plan.data)) {
+        return divide_by_time(context, &plan, fold, training, test);
+    }
+    assignment bins = {.data = plan.data,
+                       .bin_count = plan.folds > 0 ? plan.folds : 2,
+                       .train = plan.train,
+                       .random = toise_random_from(plan.seed)};
+    return divide(context, &bins, plan.folds > 0 ? fold : TEST, training, test);
+}
+
 toise_status check_train_share(toise_context *context, double train)
 {
     if (!(train > 0 && train < 1)) {
@@ -253,27 +268,18 @@ toise_status toise_data_split(toise_context *context, const toise_data *data, do
                               uint64_t seed, toise_data **training, toise_data **test)
 {
     TOISE_TRY(check_train_share(context, train));
-    assignment plan = {
-        .data = data, .bin_count = 2, .train = train, .random = toise_random_from(seed)};
+    const fold_plan plan = {.data = data, .train = train, .seed = seed};
     const toise_mark mark = toise_scratch_mark(context);
-    if (toise_runs_forward(data)) {
-        const fold_plan forward = {.data = data, .train = train, .seed = seed};
-        return toise_rewind(context, mark, divide_by_time(context, &forward, 0, training, test));
-    }
-    return toise_rewind(context, mark, divide(context, &plan, TEST, training, test));
+    return toise_rewind(context, mark, split_or_fold(context, plan, 0, training, test));
 }
 
 toise_status toise_data_fold(toise_context *context, const toise_data *data, int64_t folds,
                              int64_t fold, uint64_t seed, toise_data **training, toise_data **test)
 {
     TOISE_TRY(check_fold(context, folds, fold));
-    assignment plan = {.data = data, .bin_count = folds, .random = toise_random_from(seed)};
+    const fold_plan plan = {.data = data, .folds = folds, .seed = seed};
     const toise_mark mark = toise_scratch_mark(context);
-    if (toise_runs_forward(data)) {
-        const fold_plan forward = {.data = data, .folds = folds, .seed = seed};
-        return toise_rewind(context, mark, divide_by_time(context, &forward, fold, training, test));
-    }
-    return toise_rewind(context, mark, divide(context, &plan, fold, training, test));
+    return toise_rewind(context, mark, split_or_fold(context, plan, fold, training, test));
 }
 
 static toise_status move_labels(toise_context *context, const toise_data *data, int64_t count,

@@ -119,7 +119,8 @@ static toise_status score_unseen(toise_context *context, const toise_part *measu
     TOISE_TRY(toise_without_times(context, &searched));
     const int64_t most = toise_most_folds(searched);
     const fold_plan plan = {.data = searched, .folds = most < SEARCH_FOLDS ? most : SEARCH_FOLDS};
-    unseen_search search = {.measure = measure, .classifier = classifier, .weight = toise_total_weight(embedded)};
+    unseen_search search = {
+        .measure = measure, .classifier = classifier, .weight = toise_total_weight(embedded)};
     TOISE_TRY(check_fold(context, plan.folds, 0));
     TOISE_TRY(for_each_fold(context, &plan, score_fold, &search));
     *score = search.score;

@@ -67,7 +67,7 @@ toise_status toise_measure_columns(toise_context *context, toise_matrix x,
 }
 
 toise_status toise_measure_weighted(toise_context *context, toise_matrix x, const double *weights,
-                                   toise_column_moments *moments)
+                                    toise_column_moments *moments)
 {
     *moments = (toise_column_moments){0};
     TOISE_SCRATCH(context, moments->mean, x.columns);
@@ -110,7 +110,8 @@ toise_status toise_class_means(toise_context *context, const toise_data *data, t
     for (int64_t k = 0; k < data->class_count; k++) {
         const int64_t *rows = data->class_rows + data->class_start[k];
         if (data->weights) {
-            weighted_mean_of(data->x, data->class_sizes[k], rows, data->weights, toise_row(*means, k));
+            weighted_mean_of(data->x, data->class_sizes[k], rows, data->weights,
+                             toise_row(*means, k));
         } else {
             mean_of(data->x, data->class_sizes[k], rows, toise_row(*means, k));
         }

@@ -177,7 +177,9 @@ static toise_status score_tuples(toise_context *context, const toise_part *measu
         return TOISE_FAIL(context, TOISE_INVALID, "the data have no pairs or triplets to score");
     }
     if (data->weights) {
-        return TOISE_FAIL(context, TOISE_INVALID, "the rows have weights, which a score of pairs or triplets cannot honour");
+        return TOISE_FAIL(
+            context, TOISE_INVALID,
+            "the rows have weights, which a score of pairs or triplets cannot honour");
     }
     if (!slots->score_pairs) {
         return TOISE_FAIL(context, TOISE_INVALID,

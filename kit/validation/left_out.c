@@ -77,8 +77,8 @@ static toise_status cross_validate(toise_context *context, const toise_part *cla
     toise_fill(request->predictions, 0);
     TOISE_TRY(for_each_fold(context, &plan, predict_fold, &(job){request, classifier}));
     if (data->labels) {
-        TOISE_TRY(toise_fit_calibration(context, request->predictions, data,
-                                        &request->calibration));
+        TOISE_TRY(
+            toise_fit_calibration(context, request->predictions, data, &request->calibration));
         toise_calibrate(context, request->calibration, request->predictions);
     }
     return TOISE_OK;

@@ -34,7 +34,8 @@ static const ballot *ballots_of(const toise_voters *self, int64_t row, ballot *l
         *count = self->starts[row + 1] - self->starts[row];
         return self->ballots + self->starts[row];
     }
-    *lone = (ballot){label_of(self, row), weight_of(self, row), self->targets ? self->targets[row] : 0};
+    *lone =
+        (ballot){label_of(self, row), weight_of(self, row), self->targets ? self->targets[row] : 0};
     *count = 1;
     return lone;
 }

@@ -5,16 +5,18 @@
 #include "voting/block_search.h"
 
 #include <inttypes.h>
-#include <toise/kit/weights.h>
 #include <toise/kit/blocks.h>
 #include <toise/kit/copies.h>
 #include <toise/kit/statistics.h>
+#include <toise/kit/weights.h>
 
 enum { BLOCK = 128 }; /* Queries that a stage's own search gets at once. */
 
 /* The weight of one vote. If most rows come with copies or counts, k rows would be fewer than k
- * different ones. So it is that of the median set of copies, where there are enough sets for that. */
-static toise_status find_vote_unit(toise_context *context, const toise_data *data, int64_t k, double *unit)
+ * different ones. So it is that of the median set of copies, where there are enough sets for that.
+ */
+static toise_status find_vote_unit(toise_context *context, const toise_data *data, int64_t k,
+                                   double *unit)
 {
     toise_copies copies;
     double *weights = NULL;
@@ -61,7 +63,8 @@ toise_status toise_voters_save(toise_context *context, toise_map *state, const t
         TOISE_TRY(toise_map_set_matrix(context, state, "vote_unit", toise_view(&unit, 1, 1)));
     }
     if (data->weights) {
-        TOISE_TRY(toise_map_set_matrix(context, state, "row_weights", toise_view(data->weights, 1, rows.rows)));
+        TOISE_TRY(toise_map_set_matrix(context, state, "row_weights",
+                                       toise_view(data->weights, 1, rows.rows)));
     }
     TOISE_TRY(save_rows(context, state, data, rows));
     TOISE_TRY(toise_map_set(context, state, "k", toise_number((double)k)));
@@ -121,7 +124,8 @@ static toise_status open_weights(toise_context *context, const toise_map *state,
     for (int64_t i = 0; i < self->count; i++) {
         self->total_weight += weight_of(self, i);
     }
-    return toise_expect_integer(context, state, "k", 1, self->row_weights ? INT32_MAX : self->count, &self->k);
+    return toise_expect_integer(context, state, "k", 1, self->row_weights ? INT32_MAX : self->count,
+                                &self->k);
 }
 
 static toise_status open_answers(toise_context *context, const toise_map *state, toise_voters *self)
@@ -169,7 +173,7 @@ static toise_status gather_copies(toise_context *context, toise_voters *self)
             own->count += weight_of(self, row);
             if (self->targets) {
                 const double parts = own->count / weight_of(self, row);
-own->target += self->targets[row] / parts - own->target / parts;
+                own->target += self->targets[row] / parts - own->target / parts;
             }
             is_copy[row] = true;
         }
@@ -325,7 +329,8 @@ toise_status toise_voters_add_rows(const void *stage, toise_context *context,
     }
     if (self->row_weights) {
         double *weights = NULL;
-        TOISE_TRY(lengthen(context, addition, "row_weights", self->row_weights, self->count, &weights));
+        TOISE_TRY(
+            lengthen(context, addition, "row_weights", self->row_weights, self->count, &weights));
         toise_fill(toise_view(weights, 1, addition->x.rows), self->unit);
     }
     for (int64_t i = 0; i < addition->x.rows; i++) {

@@ -7,7 +7,7 @@
 /* The rows of one class among some equal rows; or with targets, all of them. */
 typedef struct {
     int32_t label;
-    double count; /* By weight. */
+    double count;  /* By weight. */
     double target; /* Their mean. */
 } ballot;
 

@@ -85,6 +85,7 @@
 ---@field takes_triplets? boolean
 ---@field takes_targets? boolean
 ---@field takes_missing? boolean
+---@field takes_weights? boolean
 ---@field leaves_out? boolean
 ---@field unsupervised? boolean
 
@@ -103,6 +104,7 @@
 ---@field of_probabilities? boolean
 ---@field of_neighbors? boolean
 ---@field equal_classes? boolean
+---@field takes_weights? boolean
 
 ---@class toise.Define
 ---@field learner fun(definition: toise.LearnerDefinition): toise.Constructor

@@ -11,4 +11,5 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 }
 
 TOISE_LEARNER(centroid, .help = "Classifies by the nearest class mean",
-              .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_FINDS_CENTERS, .fit = fit, TOISE_CENTERS_SLOTS);
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_FINDS_CENTERS, .fit = fit,
+              TOISE_CENTERS_SLOTS);

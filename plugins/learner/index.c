@@ -50,6 +50,6 @@ static toise_status add_rows(const void *stage, toise_context *context, toise_ad
     return toise_append_rows(context, addition->state, "rows", addition->x);
 }
 
-TOISE_LEARNER(index, .help = "Keeps the rows for model:neighbors, and needs no labels", .flags = TOISE_TAKES_WEIGHTS, .fit = fit,
-              .stage_size = sizeof(kept_rows), .open = open_stage, .neighbors = neighbors,
-              .add_rows = add_rows);
+TOISE_LEARNER(index, .help = "Keeps the rows for model:neighbors, and needs no labels",
+              .flags = TOISE_TAKES_WEIGHTS, .fit = fit, .stage_size = sizeof(kept_rows),
+              .open = open_stage, .neighbors = neighbors, .add_rows = add_rows);

@@ -1,8 +1,8 @@
 /* Predicts by the vote of the k nearest training rows, or by the mean of their targets. */
 #include <string.h>
-#include <toise/kit/weights.h>
 #include <toise/kit/statistics.h>
 #include <toise/kit/voting.h>
+#include <toise/kit/weights.h>
 #include <toise/row_source.h>
 
 /* Floats and sparse rows become doubles up to this size, as an index is faster than a scan. */
@@ -38,8 +38,8 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     return toise_add_stage(context, fitting, state);
 }
 
-/* Copies vote as their weights would, without any arranging. But a weight may stand for rows that are
- * equal by chance, and those must count one by one. */
+/* Copies vote as their weights would, without any arranging. But a weight may stand for rows that
+ * are equal by chance, and those must count one by one. */
 static toise_status arrange(const void *self, toise_context *context, toise_arrangement *rows)
 {
     return rows->data->weights ? toise_merge_copies(self, context, rows) : TOISE_OK;
@@ -51,6 +51,8 @@ static toise_status open_stage(void *stage, toise_context *context, toise_openin
 }
 
 TOISE_LEARNER(knn, .help = "Predicts a class or a number from the k nearest training rows",
-              .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_READS_BLOCKS,
-              .options = options, .arrange = arrange, .fit = fit, .stage_size = sizeof(toise_voters *),
-              .open = open_stage, TOISE_VOTERS_SLOTS, .add_rows = toise_voters_add_rows);
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS |
+                       TOISE_READS_BLOCKS,
+              .options = options, .arrange = arrange, .fit = fit,
+              .stage_size = sizeof(toise_voters *), .open = open_stage, TOISE_VOTERS_SLOTS,
+              .add_rows = toise_voters_add_rows);

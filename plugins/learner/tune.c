@@ -1,6 +1,6 @@
 /* Chooses among learners by cross-validation, and refits the best on all the rows. */
-#include <toise/kit/weights.h>
 #include <toise/kit/cross_validation.h>
+#include <toise/kit/weights.h>
 
 typedef struct {
     toise_value candidates;
@@ -82,13 +82,15 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 /* The winner's left-out predictions would flatter it, as the same rows chose it. */
 static uint32_t abilities(const void *self)
 {
-    const uint32_t passed_on = TOISE_CAN_TAKE_GAPS | TOISE_CAN_TAKE_WEIGHTS | TOISE_CAN_PREDICT | TOISE_CAN_KEEP_ROWS;
+    const uint32_t passed_on =
+        TOISE_CAN_TAKE_GAPS | TOISE_CAN_TAKE_WEIGHTS | TOISE_CAN_PREDICT | TOISE_CAN_KEEP_ROWS;
     return (toise_shared_abilities(((const tune *)self)->candidates) & passed_on) |
            TOISE_CAN_TAKE_COLUMNS;
 }
 
 TOISE_LEARNER(tune, .help = "Chooses among learners by cross-validation, and refits the best",
-              .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING |
-                       TOISE_TAKES_PAIRS | TOISE_TAKES_TRIPLETS | TOISE_READS_BLOCKS |
-                       TOISE_TAKES_COLUMNS,
-              .options = options, .validate = validate, .arrange = toise_merge_copies, .fit = fit, .abilities = abilities);
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS |
+                       TOISE_TAKES_MISSING | TOISE_TAKES_PAIRS | TOISE_TAKES_TRIPLETS |
+                       TOISE_READS_BLOCKS | TOISE_TAKES_COLUMNS,
+              .options = options, .validate = validate, .arrange = toise_merge_copies, .fit = fit,
+              .abilities = abilities);

@@ -16,4 +16,5 @@ static toise_status score_pairs(const void *self, toise_context *context, toise_
 }
 
 TOISE_MEASURE(accuracy, .help = "The share of rows that are predicted rightly",
-              .flags = TOISE_TAKES_WEIGHTS | TOISE_OF_PREDICTIONS, .score = score, .score_pairs = score_pairs);
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_OF_PREDICTIONS, .score = score,
+              .score_pairs = score_pairs);

@@ -24,4 +24,5 @@ static toise_status score_pairs(const void *self, toise_context *context, toise_
 }
 
 TOISE_MEASURE(auc, .help = "The area under the ROC curve, each class against the rest",
-              .flags = TOISE_TAKES_WEIGHTS | TOISE_OF_PROBABILITIES, .score = score, .score_pairs = score_pairs);
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_OF_PROBABILITIES, .score = score,
+              .score_pairs = score_pairs);

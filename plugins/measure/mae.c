@@ -13,5 +13,6 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
 }
 
 TOISE_MEASURE(mae, .help = "The mean absolute error",
-              .flags = TOISE_TAKES_WEIGHTS | TOISE_OF_PREDICTIONS | TOISE_OF_TARGETS | TOISE_LOWER_IS_BETTER,
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_OF_PREDICTIONS | TOISE_OF_TARGETS |
+                       TOISE_LOWER_IS_BETTER,
               .score = score);

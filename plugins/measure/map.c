@@ -23,7 +23,9 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
         for (int64_t rank = 0; rank < k; rank++) {
             precisions += hits[i * k + rank] ? ++found / (double)(rank + 1) : 0;
         }
-        scoring->value += found > 0 ? toise_row_weight(scoring->data, i) * precisions / fmin((double)relevant[i], (double)k) : 0;
+        scoring->value += found > 0 ? toise_row_weight(scoring->data, i) * precisions /
+                                          fmin((double)relevant[i], (double)k)
+                                    : 0;
     }
     scoring->value /= toise_total_weight(scoring->data);
     return TOISE_OK;

@@ -15,7 +15,8 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
     }
     double spread = 0;
     for (int64_t i = 0; i < count; i++) {
-        spread += toise_row_weight(scoring->data, i) * pow(targets[i] - targets[0] - shift, 2) / total;
+        spread +=
+            toise_row_weight(scoring->data, i) * pow(targets[i] - targets[0] - shift, 2) / total;
     }
     const double error = toise_mean_square(scoring->data, residuals);
     scoring->value = spread > 0 ? 1 - error / spread : error == 0;
@@ -23,4 +24,6 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
 }
 
 TOISE_MEASURE(r2, .help = "The share of the targets' variance that the predictions explain",
-              .flags = TOISE_TAKES_WEIGHTS | TOISE_OF_PREDICTIONS | TOISE_OF_TARGETS | TOISE_WANTS_MEAN, .score = score);
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_OF_PREDICTIONS | TOISE_OF_TARGETS |
+                       TOISE_WANTS_MEAN,
+              .score = score);

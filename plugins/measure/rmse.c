@@ -10,6 +10,6 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
 }
 
 TOISE_MEASURE(rmse, .help = "The root mean squared error",
-              .flags = TOISE_TAKES_WEIGHTS | TOISE_OF_PREDICTIONS | TOISE_OF_TARGETS | TOISE_WANTS_MEAN |
-                       TOISE_LOWER_IS_BETTER,
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_OF_PREDICTIONS | TOISE_OF_TARGETS |
+                       TOISE_WANTS_MEAN | TOISE_LOWER_IS_BETTER,
               .score = score);

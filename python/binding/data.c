@@ -190,18 +190,29 @@ static toise_status note_label_type(toise_context *context, const char *type, to
 }
 
 /* supervise(data, labels, classes, label_type, groups, group_names, targets, similar, dissimilar,
- * triplets) */
+ * triplets, weights) */
 static toise_status supervise(python_call *call, PyObject *arguments)
 {
-    enum { LABELS, CLASSES, GROUPS, GROUP_NAMES, TARGETS, SIMILAR, DISSIMILAR, TRIPLETS, COUNT };
+    enum {
+        LABELS,
+        CLASSES,
+        GROUPS,
+        GROUP_NAMES,
+        TARGETS,
+        SIMILAR,
+        DISSIMILAR,
+        TRIPLETS,
+        WEIGHTS,
+        COUNT
+    };
     toise_context *context = call->context;
     const toise_data *data = NULL;
     const char *label_type = NULL;
     PyObject *given[COUNT];
-    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&OOzOOOOOO", as_data, &data, &given[LABELS],
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&OOzOOOOOOO", as_data, &data, &given[LABELS],
                                 &given[CLASSES], &label_type, &given[GROUPS], &given[GROUP_NAMES],
                                 &given[TARGETS], &given[SIMILAR], &given[DISSIMILAR],
-                                &given[TRIPLETS]));
+                                &given[TRIPLETS], &given[WEIGHTS]));
     toise_data made = *data;
     if (label_type) {
         TOISE_TRY(note_label_type(context, label_type, &made));
@@ -211,6 +222,7 @@ static toise_status supervise(python_call *call, PyObject *arguments)
     TOISE_TRY(borrow_items(context, given[GROUPS], 'i', data->x.rows, &made.groups));
     TOISE_TRY(to_names(context, given[GROUP_NAMES], &made.group_names));
     TOISE_TRY(borrow_items(context, given[TARGETS], 'd', data->x.rows, &made.targets));
+    TOISE_TRY(borrow_items(context, given[WEIGHTS], 'd', data->x.rows, &made.weights));
     TOISE_TRY(borrow_tuples(context, given[SIMILAR], 2, &made.similar.count, &made.similar.rows));
     TOISE_TRY(borrow_tuples(context, given[DISSIMILAR], 2, &made.dissimilar.count,
                             &made.dissimilar.rows));

@@ -107,16 +107,17 @@ static toise_status unpack(python_call *call, PyObject *arguments)
                                     from_value(toise_map_value(toise_part_options(given)))));
 }
 
-/* abilities(learner) gives whether it takes gaps, and whether it predicts. */
+/* abilities(learner) gives whether it takes gaps and weights, and whether it predicts. */
 static toise_status abilities(python_call *call, PyObject *arguments)
 {
     const toise_part *learner = NULL;
     PYTHON_TRY(PyArg_ParseTuple(arguments, "O&", as_part, &learner));
     return give(call,
-                Py_BuildValue("{sN sN}", "takes_gaps",
-                              PyBool_FromLong(toise_learner_can(learner, TOISE_CAN_TAKE_GAPS)),
-                              "predicts",
-                              PyBool_FromLong(toise_learner_can(learner, TOISE_CAN_PREDICT))));
+                Py_BuildValue(
+                    "{sN sN sN}", "takes_weights",
+                    PyBool_FromLong(toise_learner_can(learner, TOISE_CAN_TAKE_WEIGHTS)),
+                    "takes_gaps", PyBool_FromLong(toise_learner_can(learner, TOISE_CAN_TAKE_GAPS)),
+                    "predicts", PyBool_FromLong(toise_learner_can(learner, TOISE_CAN_PREDICT))));
 }
 
 /* prepare(learner, data) */

@@ -79,6 +79,7 @@ def supervise(
     similar: NDArray[np.int64] | None,
     dissimilar: NDArray[np.int64] | None,
     triplets: NDArray[np.int64] | None,
+    weights: Doubles | None,
     /,
 ) -> Data: ...
 def inspect(data: Data, /) -> tuple[int, bool, dict[str, Any] | None]: ...

@@ -226,6 +226,7 @@ def supervise(
     similar: Any = None,
     dissimilar: Any = None,
     triplets: Any = None,
+    weights: _core.Doubles | None = None,
 ) -> _core.Data:
     """The same rows, with what is known of them. `labels` are positions in `names`."""
     rows = _core.inspect(data)[0]
@@ -239,4 +240,5 @@ def supervise(
         tuples(similar, "similar", 2, rows),
         tuples(dissimilar, "dissimilar", 2, rows),
         tuples(triplets, "triplets", 3, rows),
+        weights,
     )

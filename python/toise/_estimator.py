@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +12,7 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags, check_array, chec
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import validate_data
 
-from . import _cells, _columns, _core, _data, _labels, _parts
+from . import _cells, _columns, _core, _data, _labels, _parts, _weights
 from ._columns import Column
 from ._fitted import Fitted
 from ._model import Model
@@ -33,8 +33,18 @@ class Estimator(Fitted):
     # What y holds. With "either", the data decide: see _holds_targets.
     _y_holds: Literal["labels", "targets", "either"] = "either"
 
+    # Whether it honours weights with some options.
+    _takes_weights = False
+
     def _part(self) -> _core.Part:
         raise NotImplementedError
+
+    def _honours_weights(self) -> bool:
+        """Whether it does with the options that it has. If they are not valid, fit will say so."""
+        try:
+            return _core.abilities(self._part())["takes_weights"]
+        except (TypeError, ValueError):
+            return True
 
     def _traits(self) -> set[str]:
         """The flags and slots of the learner and of those inside it, if its options are valid."""
@@ -74,6 +84,7 @@ class Estimator(Fitted):
         self,
         X: Any,
         y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
         *,
         groups: ArrayLike | None = None,
         similar: ArrayLike | None = None,
@@ -91,6 +102,7 @@ class Estimator(Fitted):
         Parameters
         ----------
         y : a label or a target for each row.
+        sample_weight : a row of weight 2 counts as two rows. Not every learner takes weights.
         groups : a group for each row. The folds inside a learner keep each group whole.
         similar, dissimilar : pairs of row positions, of shape (n, 2), in place of y.
         triplets : the positions of an anchor, a nearer row and a farther one, of shape (n, 3).
@@ -128,11 +140,17 @@ class Estimator(Fitted):
             similar=similar,
             dissimilar=dissimilar,
             triplets=triplets,
+            weights=_weights.read(sample_weight, rows),
         )
         progress = _parts.show_progress if self.verbose else None
         model = Model(_core.fit(learner, data, _parts.to_seed(self.random_state), progress))
-        self._adopt(model, classes if model.summary["classes"] == names else None)
+        if model.summary["classes"] != names:  # A class whose rows weigh nothing is left out.
+            classes = _labels.select(model.summary["classes"] or [], None, classes)
+        self._adopt(model, classes)
         return self
+
+    if not TYPE_CHECKING:
+        fit = _weights.ShownIfHonoured(fit)
 
     def _read_training_rows(
         self, X: Any, y: Column | None, allow_nan: bool, options: dict[str, Any]
@@ -234,6 +252,7 @@ class Estimator(Fitted):
 
     def _score(self, X: Any, y: ArrayLike, weights: Any) -> float:
         predicted, truth = self.predict(X), _labels.read(y)
+        weights = _weights.read(weights, len(predicted))
         if not self._predicts_classes():
             targets = _labels.to_targets(truth)
             return float(metrics.r2_score(targets, predicted, sample_weight=weights))

@@ -26,6 +26,8 @@ class Learner(Estimator):
         Shows progress on standard error.
     """
 
+    _takes_weights = True
+
     def __init__(
         self, expression: str = "auto", *, random_state: Any = 1, verbose: bool = False
     ) -> None:

@@ -70,4 +70,5 @@ def make_class(name: str, plugin: _core.Plugin, parent: type[Estimator]) -> type
     vars(__init__)["__signature__"] = signature
     # As attributes of the class, the defaults also serve a pickle from before an option existed.
     members = defaults | {"__init__": __init__, "_part": _part, "__doc__": docstring(plugin)}
+    members["_takes_weights"] = "takes_weights" in plugin["traits"]
     return type(name, (parent,), members | {"__module__": "toise.learners"})

@@ -37,7 +37,7 @@ enum {
     TOISE_CAN_FIT_UNSUPERVISED = 16, /* As TOISE_UNSUPERVISED. */
     /* It has TOISE_TAKES_WEIGHTS, and so has every learner and measure among its options. */
     TOISE_CAN_TAKE_WEIGHTS = 128,
-    TOISE_CAN_TAKE_COLUMNS = 32,     /* As TOISE_TAKES_COLUMNS. */
+    TOISE_CAN_TAKE_COLUMNS = 32, /* As TOISE_TAKES_COLUMNS. */
 };
 
 /* One fit. The context's stream starts from `seed`. */

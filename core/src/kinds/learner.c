@@ -59,7 +59,8 @@ static bool is_of_kind(const toise_part *part, const char *kind)
 static const toise_part *refuser_of_weights(toise_value value)
 {
     const toise_part *found = NULL;
-    for (int64_t i = 0; value.type == TOISE_LIST && !found && i < toise_list_count(value.list); i++) {
+    for (int64_t i = 0; value.type == TOISE_LIST && !found && i < toise_list_count(value.list);
+         i++) {
         found = refuser_of_weights(toise_list_get(value.list, i));
     }
     const toise_part *part = value.type == TOISE_PART ? value.part : NULL;
@@ -80,7 +81,8 @@ uint32_t toise_learner_abilities(const toise_part *learner)
     if (!is_of_kind(learner, "learner")) {
         return 0;
     }
-    const uint32_t lost = refuser_of_weights(toise_part_value(learner)) ? TOISE_CAN_TAKE_WEIGHTS : 0;
+    const uint32_t lost =
+        refuser_of_weights(toise_part_value(learner)) ? TOISE_CAN_TAKE_WEIGHTS : 0;
     return own_abilities(learner) & ~lost;
 }
 

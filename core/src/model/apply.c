@@ -363,9 +363,11 @@ toise_status toise_probabilities(toise_context *context, const toise_model *mode
     return TOISE_OK;
 }
 
-static toise_status ask_neighbors(toise_context *context, const toise_model *model, toise_query *query)
+static toise_status ask_neighbors(toise_context *context, const toise_model *model,
+                                  toise_query *query)
 {
-    return ask_last(context, model, last_stage(model)->slots->neighbors, "predict from neighbors", query);
+    return ask_last(context, model, last_stage(model)->slots->neighbors, "predict from neighbors",
+                    query);
 }
 
 toise_status toise_query_neighbors(toise_context *context, const toise_model *model,
@@ -378,7 +380,8 @@ toise_status toise_query_neighbors(toise_context *context, const toise_model *mo
     }
     const toise_matrix x = own.x;
     const bool merged = model->kept_rows && model->kept_rows->matrix.rows == 2;
-    const toise_status status = merged ? find_given_neighbors(context, model, ask_neighbors, &own) : ask_neighbors(context, model, &own);
+    const toise_status status = merged ? find_given_neighbors(context, model, ask_neighbors, &own)
+                                       : ask_neighbors(context, model, &own);
     query->k = own.k;
     TOISE_TRY(status);
     for (int64_t i = 0; model->kept_rows && !merged && i < own.x.rows * own.k; i++) {

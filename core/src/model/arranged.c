@@ -7,7 +7,8 @@
 #include <toise/row_source.h>
 
 /* The abilities cannot tell this of a measure that an option has only by its name. */
-static toise_status check_named_measures(toise_context *context, toise_value value, bool *take_weights)
+static toise_status check_named_measures(toise_context *context, toise_value value,
+                                         bool *take_weights)
 {
     for (int64_t i = 0; value.type == TOISE_LIST && i < toise_list_count(value.list); i++) {
         TOISE_TRY(check_named_measures(context, toise_list_get(value.list, i), take_weights));
@@ -15,7 +16,8 @@ static toise_status check_named_measures(toise_context *context, toise_value val
     if (value.type != TOISE_PART) {
         return TOISE_OK;
     }
-    for (const toise_option *option = toise_part_plugin(value.part)->options; option->name; option++) {
+    for (const toise_option *option = toise_part_plugin(value.part)->options; option->name;
+         option++) {
         const toise_value given = toise_map_get(toise_part_options(value.part), option->name);
         if (given.type == TOISE_STRING && option->kind && strcmp(option->kind, "measure") == 0) {
             toise_part *measure = NULL;
@@ -176,11 +178,13 @@ static toise_status restore_neighbors(toise_context *context, const arranged_row
 }
 
 /* A row of weight 0 gets the first row's codes, which nothing will learn from. */
-static toise_status restore_codes(toise_context *context, const arranged_rows *rows, toise_model *model)
+static toise_status restore_codes(toise_context *context, const arranged_rows *rows,
+                                  toise_model *model)
 {
     training_codes coded = model->coded;
     toise_array *codes = NULL;
-    TOISE_HOLD(context, codes, toise_array_new(context, rows->given->x.rows, coded.codes->matrix.columns, &codes));
+    TOISE_HOLD(context, codes,
+               toise_array_new(context, rows->given->x.rows, coded.codes->matrix.columns, &codes));
     for (int64_t i = 0; i < rows->given->x.rows; i++) {
         const int64_t row = rows->positions[i] >= 0 ? rows->positions[i] : 0;
         toise_copy(toise_rows(coded.codes->matrix, row, 1), toise_rows(codes->matrix, i, 1));
@@ -220,7 +224,8 @@ static int64_t first_column(toise_matrix kept, int64_t row)
     return low;
 }
 
-/* Answers row `to` of the query from row `from` of the stage's answer. False if that is too short. */
+/* Answers row `to` of the query from row `from` of the stage's answer. False if that is too short.
+ */
 static bool list_given_rows(toise_matrix kept, const toise_query *found, int64_t from,
                             const toise_query *query, int64_t to)
 {
@@ -240,14 +245,15 @@ static bool list_given_rows(toise_matrix kept, const toise_query *found, int64_t
     return place == end;
 }
 
-/* Answers `count` rows of the query from the `length` nearest rows of the stage, or all that it has.
- * Some of those may stand for no given row, and a row that is left short asks for more. */
+/* Answers `count` rows of the query from the `length` nearest rows of the stage, or all that it
+ * has. Some of those may stand for no given row, and a row that is left short asks for more. */
 static toise_status answer_rows(toise_context *context, const toise_model *model,
                                 neighbor_search search, const toise_query *query, int64_t first,
                                 int64_t count, int64_t length)
 {
     enum { GROWTH = 4 };
-    toise_query found = {.size = sizeof found, .x = toise_rows(query->x, first, count), .k = length};
+    toise_query found = {
+        .size = sizeof found, .x = toise_rows(query->x, first, count), .k = length};
     TOISE_SCRATCH(context, found.rows, count * length);
     TOISE_SCRATCH(context, found.distances, count * length);
     TOISE_SCRATCH(context, found.labels, count * length);
@@ -262,10 +268,12 @@ static toise_status answer_rows(toise_context *context, const toise_model *model
             continue;
         }
         if (found.k < length) {
-            return TOISE_FAIL(context, TOISE_INVALID, "\"kept_rows\" does not match the model's rows");
+            return TOISE_FAIL(context, TOISE_INVALID,
+                              "\"kept_rows\" does not match the model's rows");
         }
-        TOISE_TRY(toise_rewind(context, mark,
-                               answer_rows(context, model, search, query, first + i, 1, GROWTH * length)));
+        TOISE_TRY(toise_rewind(
+            context, mark,
+            answer_rows(context, model, search, query, first + i, 1, GROWTH * length)));
     }
     return TOISE_OK;
 }
@@ -278,7 +286,8 @@ toise_status find_given_neighbors(toise_context *context, const toise_model *mod
         const int64_t asked = query->k;
         query->k = count;
         return TOISE_FAIL(context, TOISE_INVALID,
-                          "k is %" PRId64 ", but there are only %" PRId64 " training rows", asked, count);
+                          "k is %" PRId64 ", but there are only %" PRId64 " training rows", asked,
+                          count);
     }
     const toise_mark mark = toise_scratch_mark(context);
     return toise_rewind(context, mark,

@@ -20,8 +20,8 @@ toise_status check_weights(toise_context *context, const toise_part *part, const
 toise_status arrange_rows(toise_context *context, const toise_part *learner, const toise_data *data,
                           arranged_rows *rows);
 
-/* After the fit, makes the model's neighbours, its training codes and its report's `left_out` speak of the given rows.
- * Unless it has no data, `left_out` is filled from `of_fitted`. */
+/* After the fit, makes the model's neighbours, its training codes and its report's `left_out` speak
+ * of the given rows. Unless it has no data, `left_out` is filled from `of_fitted`. */
 toise_status restore_rows(toise_context *context, const arranged_rows *rows, toise_model *model,
                           toise_matrix of_fitted, toise_matrix left_out);
 

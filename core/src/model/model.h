@@ -55,7 +55,8 @@ struct toise_model {
     const toise_array *background;   /* Made-up rows, which background.c describes. */
     const toise_array *fingerprints; /* Hashes of the rows, which fingerprints.c describes. */
     /* For a last stage that kept only some of those rows: the position of each. If a row of the
-     * stage stands for several of them or for none, a second row has the stage's row for each, rising. */
+     * stage stands for several of them or for none, a second row has the stage's row for each,
+     * rising. */
     const toise_array *kept_rows;
     bool fixed_distance;
     training_codes coded;

@@ -12,7 +12,8 @@ toise_status toise_restore_origins(toise_context *context, int64_t count, const 
     }
     const toise_array *earlier = inner->kept_rows;
     toise_array *kept = NULL;
-    const toise_matrix shape = earlier ? earlier->matrix : (toise_matrix){.rows = 1, .columns = count};
+    const toise_matrix shape =
+        earlier ? earlier->matrix : (toise_matrix){.rows = 1, .columns = count};
     TOISE_HOLD(context, kept, toise_array_new(context, shape.rows, shape.columns, &kept));
     if (earlier) {
         toise_copy(earlier->matrix, kept->matrix);

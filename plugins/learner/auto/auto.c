@@ -140,7 +140,8 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 /* It ends in a predictor, unless the data have nothing to predict or too many rows to keep. */
 static uint32_t abilities(const void *self)
 {
-    return TOISE_CAN_TAKE_GAPS | TOISE_CAN_TAKE_WEIGHTS | TOISE_CAN_TAKE_COLUMNS | TOISE_CAN_PREDICT | TOISE_CAN_KEEP_ROWS;
+    return TOISE_CAN_TAKE_GAPS | TOISE_CAN_TAKE_WEIGHTS | TOISE_CAN_TAKE_COLUMNS |
+           TOISE_CAN_PREDICT | TOISE_CAN_KEEP_ROWS;
 }
 
 static toise_status list_menu(const void *self, toise_context *context, toise_menu *menu)
@@ -152,7 +153,7 @@ static toise_status list_menu(const void *self, toise_context *context, toise_me
 }
 
 TOISE_LEARNER(auto, .help = "Learns a distance and a predictor that suit the data",
-              .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING |
-                       TOISE_TAKES_PAIRS | TOISE_TAKES_TRIPLETS | TOISE_TAKES_COLUMNS |
-                       TOISE_READS_BLOCKS,
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS |
+                       TOISE_TAKES_MISSING | TOISE_TAKES_PAIRS | TOISE_TAKES_TRIPLETS |
+                       TOISE_TAKES_COLUMNS | TOISE_READS_BLOCKS,
               .options = options, .fit = fit, .abilities = abilities, .menu = list_menu);

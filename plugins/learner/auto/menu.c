@@ -44,7 +44,7 @@ enum {
     LANDMARKS = 1 << 5,    /* Limits the learner's kernel on many rows. */
     DIMS = FILL | 1 << 6,  /* The learner takes the map's width. Without a learner, pca does. */
     UNCALIBRATED = 1 << 7, /* The learner sets no pairs aside, since auto does that itself. */
-    TIMELESS = 1 << 8,     /* With times, it does not see the elapsed time. Others see it clamped. */
+    TIMELESS = 1 << 8, /* With times, it does not see the elapsed time. Others see it clamped. */
 };
 
 typedef struct {
@@ -264,7 +264,8 @@ static toise_status add_steps(toise_context *context, const candidate *self, con
 {
     const bool reduces = has_step(self, REDUCE) && (data->traits & WIDE);
     if (data->request->use == BLEND && (data->traits & TIMED)) {
-        TOISE_TRY(add_parsed(context, has_step(self, TIMELESS) ? "clamp_time{ recent = 1 }" : "clamp_time", stages));
+        TOISE_TRY(add_parsed(
+            context, has_step(self, TIMELESS) ? "clamp_time{ recent = 1 }" : "clamp_time", stages));
     }
     if (has_step(self, FILL) && data->request->data->has_missing) {
         TOISE_TRY(add_parsed(context, "impute", stages));

@@ -149,7 +149,7 @@ toise_status select_distance(toise_context *context, const auto_fit *job)
     TOISE_SCRATCH(context, self.scores, 1 + toise_list_count(distances) + CLEANED);
     TOISE_TRY(try_distances(context, distances, &self));
     const int64_t first_cleaned = toise_list_count(self.learners);
-    if (sample->labels && !sample->column_types) {
+    if (sample->labels && !sample->column_types && !sample->weights) {
         TOISE_TRY(try_cleaning(context, &self));
     }
     toise_model *model = NULL;

@@ -4,8 +4,8 @@
 #include "aim.h"
 #include "weights.h"
 
-#include <toise/kit/weights.h>
 #include <toise/kit/cross_validation.h>
+#include <toise/kit/weights.h>
 #include <toise/policy.h>
 
 typedef struct {
@@ -157,8 +157,7 @@ static toise_status score_rare_classes(toise_context *context, const mixture *se
     const double total = toise_total_weight(data);
     bool rare = false;
     for (int64_t k = 0; k < data->class_count; k++) {
-        rare |=
-            toise_class_weight(data, k) * (double)data->class_count < rare_share * total;
+        rare |= toise_class_weight(data, k) * (double)data->class_count < rare_share * total;
     }
     static const toise_role roles[] = {TOISE_DEFAULT_BALANCED_MEASURE,
                                        TOISE_DEFAULT_RANKING_MEASURE};
@@ -352,8 +351,8 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 }
 
 TOISE_LEARNER(blend, .help = "Averages the predictions of several learners, with learned weights",
-              .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING |
-                       TOISE_TAKES_COLUMNS | TOISE_LEAVES_OUT,
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS |
+                       TOISE_TAKES_MISSING | TOISE_TAKES_COLUMNS | TOISE_LEAVES_OUT,
               .options = options, .validate = validate, .arrange = toise_merge_relative, .fit = fit,
               .stage_size = sizeof(blend_stage), .open = open_stage, .transform = transform,
               .distance = measure_distance, .neighbors = find_neighbors, .predict = predict_classes,

@@ -74,7 +74,8 @@ static double log_likelihood(const toise_data *data, toise_matrix probabilities)
     for (int64_t i = 0; i < data->x.rows; i++) {
         sum += toise_row_weight(data, i) * log(toise_row(probabilities, i)[data->labels[i]]);
     }
-    return sum * (double)data->x.rows / toise_total_weight(data); /* As if the mean weight were 1. */
+    return sum * (double)data->x.rows /
+           toise_total_weight(data); /* As if the mean weight were 1. */
 }
 
 /* Keeps the predictions for the judged rows, and calibrates them there unless they are better as

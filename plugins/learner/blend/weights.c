@@ -38,12 +38,14 @@ static toise_status weigh_rows(toise_context *context, const sample *used, doubl
     for (int64_t i = 0; i < used->count; i++) {
         (*row_weights)[i] = toise_row_weight(used->data, used->rows[i]);
     }
-    toise_scale(context, used->count, (double)used->count / toise_sum(context, used->count, *row_weights), *row_weights);
+    toise_scale(context, used->count,
+                (double)used->count / toise_sum(context, used->count, *row_weights), *row_weights);
     return TOISE_OK;
 }
 
 /* `likelihoods` has a row for each member: the probability that it gave each true label. */
-static toise_status fit_mixture(toise_context *context, toise_matrix likelihoods, const double *row_weights, double *weights)
+static toise_status fit_mixture(toise_context *context, toise_matrix likelihoods,
+                                const double *row_weights, double *weights)
 {
     const double prior = prior_rows / (double)likelihoods.rows;
     toise_matrix mixed;
@@ -91,7 +93,8 @@ static void optimize_pair(const toise_context *context, toise_matrix gram, doubl
 
 /* `residuals` has a row for each member. A wild target that none of them comes halfway to would
  * drown all their differences, so its residuals become 0. */
-static toise_status drop_wild_rows(toise_context *context, const sample *used, const double *row_weights, toise_matrix residuals)
+static toise_status drop_wild_rows(toise_context *context, const sample *used,
+                                   const double *row_weights, toise_matrix residuals)
 {
     const double *targets = used->data->targets;
     const int64_t count = residuals.columns;
@@ -137,7 +140,8 @@ static void normalize(toise_matrix residuals, const double *row_weights)
     }
 }
 
-static toise_status fit_least_squares(toise_context *context, toise_matrix residuals, const double *row_weights, double *weights)
+static toise_status fit_least_squares(toise_context *context, toise_matrix residuals,
+                                      const double *row_weights, double *weights)
 {
     toise_matrix gram;
     normalize(residuals, row_weights);

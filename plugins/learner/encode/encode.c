@@ -8,8 +8,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <toise/kit/weights.h>
 #include <toise/columns.h>
+#include <toise/kit/weights.h>
 
 typedef struct {
     bool reserve;
@@ -321,5 +321,5 @@ static toise_status arrange(const void *self, toise_context *context, toise_arra
 TOISE_LEARNER(encode, .help = "Turns dates, large categories and text into numbers",
               .flags = TOISE_TAKES_COLUMNS | TOISE_TAKES_MISSING | TOISE_KEEPS_GAPS |
                        TOISE_TAKES_WEIGHTS,
-              .options = options, .arrange = arrange, .fit = fit, .stage_size = sizeof(encode_stage),
-              .open = open_stage, .transform = transform);
+              .options = options, .arrange = arrange, .fit = fit,
+              .stage_size = sizeof(encode_stage), .open = open_stage, .transform = transform);

@@ -42,7 +42,8 @@ static toise_status describe(toise_context *context, const code_book *book, tois
     return toise_map_set(context, report, "kinds", toise_list_value(kinds));
 }
 
-/* Ranks and steps are found by counting rows, so a heavy row is repeated, and a light one may go. */
+/* Ranks and steps are found by counting rows, so a heavy row is repeated, and a light one may go.
+ */
 static toise_status repeat_rows(toise_context *context, const toise_data **data)
 {
     static const double most_repeats = 10;
@@ -50,7 +51,8 @@ static toise_status repeat_rows(toise_context *context, const toise_data **data)
     double unit = 0;
     int64_t *rows = NULL;
     TOISE_TRY(toise_typical_weight(context, given->x.rows, given->weights, &unit));
-    const int64_t count = toise_repeat_by_weight(given->x.rows, given->weights, unit, most_repeats, NULL);
+    const int64_t count =
+        toise_repeat_by_weight(given->x.rows, given->weights, unit, most_repeats, NULL);
     TOISE_SCRATCH(context, rows, count);
     toise_repeat_by_weight(given->x.rows, given->weights, unit, most_repeats, rows);
     return toise_unweighted_rows(context, given, count, rows, data);
@@ -164,5 +166,6 @@ static toise_status transform(const void *stage, toise_context *context, toise_q
 }
 
 TOISE_LEARNER(expand, .help = "Gives each column a score, a rank, steps and an indicator of gaps",
-              .flags = TOISE_TAKES_WEIGHTS | TOISE_TAKES_MISSING, .options = options, .arrange = toise_merge_copies, .fit = fit,
-              .stage_size = sizeof(expand_stage), .open = open_stage, .transform = transform);
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_TAKES_MISSING, .options = options,
+              .arrange = toise_merge_copies, .fit = fit, .stage_size = sizeof(expand_stage),
+              .open = open_stage, .transform = transform);

@@ -10,7 +10,8 @@ enum { MOST_ROWS = 40000, FEWEST_ROWS = 4000, MOST_CELLS = 8 * 1000 * 1000 };
 static const double full_weight = 0.5;
 enum { FEWEST_THINNED = 12 };
 
-toise_status thin_rows(toise_context *context, const toise_data *sample, int64_t *count, int64_t *rows)
+toise_status thin_rows(toise_context *context, const toise_data *sample, int64_t *count,
+                       int64_t *rows)
 {
     if (!sample->weights) {
         return TOISE_OK;
@@ -32,7 +33,8 @@ toise_status thin_rows(toise_context *context, const toise_data *sample, int64_t
     return TOISE_OK;
 }
 
-static toise_status fit_coder(toise_context *context, fitter *self, const toise_data *sample, uint64_t seed)
+static toise_status fit_coder(toise_context *context, fitter *self, const toise_data *sample,
+                              uint64_t seed)
 {
     if (sample->weights) {
         int64_t *rows;
@@ -47,8 +49,8 @@ static toise_status fit_coder(toise_context *context, fitter *self, const toise_
     return toise_fit(context, self->options->codes, sample, seed, &self->coder);
 }
 
-static toise_status draw_sample(toise_context *context, const fitter *self,
-                                const double *targets, const toise_data **sample)
+static toise_status draw_sample(toise_context *context, const fitter *self, const double *targets,
+                                const toise_data **sample)
 {
     const toise_data *data = self->originals;
     toise_data *made = NULL;
@@ -80,7 +82,8 @@ toise_status code_sample(toise_context *context, fitter *self, const double *tar
     toise_data *coded = NULL;
     TOISE_TRY(draw_sample(context, self, targets, &sample));
     const toise_mark mark = toise_scratch_mark(context);
-    TOISE_HOLD(context, self->coder, toise_rewind(context, mark, fit_coder(context, self, sample, seed)));
+    TOISE_HOLD(context, self->coder,
+               toise_rewind(context, mark, fit_coder(context, self, sample, seed)));
     if (toise_model_predicts(self->coder)) {
         return TOISE_FAIL(context, TOISE_INVALID, "%s predicts, so it cannot give the codes",
                           toise_part_plugin(codes)->name);

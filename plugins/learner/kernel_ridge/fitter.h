@@ -58,7 +58,8 @@ toise_status code_sample(toise_context *context, fitter *self, const double *tar
 
 /* The codes and the map are learned without weights, so light rows take part only in proportion to
  * theirs. Removes the others from a list of the sample's rows. */
-toise_status thin_rows(toise_context *context, const toise_data *sample, int64_t *count, int64_t *rows);
+toise_status thin_rows(toise_context *context, const toise_data *sample, int64_t *count,
+                       int64_t *rows);
 
 /* training.c */
 toise_status learn_map(toise_context *context, fitter *self);

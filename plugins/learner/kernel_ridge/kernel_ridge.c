@@ -7,8 +7,8 @@
 #include "stage.h"
 #include "wild.h"
 
-#include <toise/kit/weights.h>
 #include <toise/generator.h>
+#include <toise/kit/weights.h>
 #include <toise/loss.h>
 
 static const toise_option options[] = {
@@ -64,8 +64,7 @@ static toise_status prepare(toise_context *context, fitter *self, const double *
                           "points",
                           toise_part_plugin(generator)->name);
     }
-    TOISE_TRY(
-        outcomes_of_targets(context, self->data, targets, &self->copies, &self->wanted));
+    TOISE_TRY(outcomes_of_targets(context, self->data, targets, &self->copies, &self->wanted));
     return code_sample(context, self, self->wanted.points.data, seed);
 }
 
@@ -154,8 +153,8 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 
 TOISE_LEARNER(kernel_ridge,
               .help = "Kernel ridge regression under a distance learned by its leave-one-out error",
-              .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_TAKES_MISSING |
-                       TOISE_LEAVES_OUT,
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS |
+                       TOISE_TAKES_MISSING | TOISE_LEAVES_OUT,
               .options = options, .validate = validate, .arrange = toise_merge_relative, .fit = fit,
               .stage_size = sizeof(ridge_stage), .open = open_stage, .predict = predict_classes,
               .predict_numbers = predict_numbers, .probabilities = predict_probabilities,

@@ -1,9 +1,9 @@
 #include "outcomes.h"
 
-#include <toise/kit/weights.h>
 #include <toise/generator.h>
 #include <toise/kit/calibration.h>
 #include <toise/kit/statistics.h>
+#include <toise/kit/weights.h>
 #include <toise/learner.h>
 
 /* It keeps the squares finite, also in single precision. Returns the divisor. */
@@ -38,8 +38,8 @@ static toise_status standardise(toise_context *context, const double *weights, o
     return TOISE_OK;
 }
 
-static toise_status average_copies(toise_context *context, const toise_data *data, const toise_copies *copies,
-                                 outcomes *found)
+static toise_status average_copies(toise_context *context, const toise_data *data,
+                                   const toise_copies *copies, outcomes *found)
 {
     const toise_matrix of_rows = found->points;
     if (copies->count == of_rows.rows) {
@@ -56,8 +56,8 @@ static toise_status average_copies(toise_context *context, const toise_data *dat
     return TOISE_OK;
 }
 
-toise_status outcomes_of_targets(toise_context *context, const toise_data *data, const double *targets,
-                                 const toise_copies *copies, outcomes *found)
+toise_status outcomes_of_targets(toise_context *context, const toise_data *data,
+                                 const double *targets, const toise_copies *copies, outcomes *found)
 {
     *found = (outcomes){0};
     TOISE_TRY(toise_scratch_copy(context, toise_view(targets, data->x.rows, 1), &found->points));
@@ -127,8 +127,7 @@ toise_status save_outcomes(toise_context *context, const outcomes *wanted, const
     const double *targets = data->targets;
     TOISE_TRY(toise_map_set_matrix(context, state, "center", wanted->center));
     if (targets) {
-        const toise_number_calibration fitted =
-            toise_keep_sign(data, left_out.data);
+        const toise_number_calibration fitted = toise_keep_sign(data, left_out.data);
         toise_calibrate_numbers(fitted, left_out);
         TOISE_TRY(toise_save_number_calibration(context, state, fitted));
         return toise_map_set_matrix(context, state, "unit", toise_view(&wanted->unit, 1, 1));

@@ -17,8 +17,9 @@ typedef struct {
 } outcomes;
 
 /* Both are in scratch. `coder` gives the rows that the generator sees. */
-toise_status outcomes_of_targets(toise_context *context, const toise_data *data, const double *targets,
-                                 const toise_copies *copies, outcomes *found);
+toise_status outcomes_of_targets(toise_context *context, const toise_data *data,
+                                 const double *targets, const toise_copies *copies,
+                                 outcomes *found);
 toise_status outcomes_of_classes(toise_context *context, const toise_data *data,
                                  const toise_part *generator, const toise_model *coder,
                                  const toise_copies *copies, outcomes *found);

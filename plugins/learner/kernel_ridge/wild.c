@@ -46,7 +46,8 @@ typedef struct {
 } weighted_target;
 
 /* Finds the range that leaves out a hundredth of the weight, and a row's more, at each end. */
-static toise_status find_range(toise_context *context, const toise_data *data, double mean_weight, tamed_targets *tamed)
+static toise_status find_range(toise_context *context, const toise_data *data, double mean_weight,
+                               tamed_targets *tamed)
 {
     const int64_t rows = data->x.rows;
     const int64_t tail = rows < FEWEST_TO_JUDGE ? 0 : 1 + rows / 100;
@@ -84,7 +85,8 @@ toise_status tame_targets(toise_context *context, const toise_data *data, tamed_
         tamed->targets[i] = targets[i];
         if (high > low && fabs(targets[i] - central) > fence * (high - low)) {
             tamed->targets[i] = central;
-            excesses[tamed->count++] = (targets[i] - central) * (toise_row_weight(data, i) / mean_weight);
+            excesses[tamed->count++] =
+                (targets[i] - central) * (toise_row_weight(data, i) / mean_weight);
         }
     }
     const double share = recurring_excess(tamed->count, excesses) / (double)rows;

@@ -154,7 +154,8 @@ toise_status update_online(const void *self, toise_context *context, toise_onlin
 {
     const rml *learner = self;
     if (call->batch->weights) {
-        return TOISE_FAIL(context, TOISE_INVALID, "the rows have weights, which rml cannot honour online");
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the rows have weights, which rml cannot honour online");
     }
     if (!has(call->state, "weight")) {
         TOISE_TRY(toise_check_units(context, call->batch));

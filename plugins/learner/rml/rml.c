@@ -2,9 +2,9 @@
 #include "rml.h"
 
 #include "triangle.h"
-#include <toise/kit/weights.h>
 #include <toise/kit/copies.h>
 #include <toise/kit/kernels.h>
+#include <toise/kit/weights.h>
 
 #include <toise/generator.h>
 #include <toise/kernel.h>
@@ -158,7 +158,8 @@ static toise_status take_targets(toise_context *context, const rml *learner, pro
     }
     const toise_matrix targets = toise_view(task->data->targets, task->x.rows, 1);
     toise_column_moments moments;
-    const toise_status status = toise_measure_weighted(context, targets, task->data->weights, &moments);
+    const toise_status status =
+        toise_measure_weighted(context, targets, task->data->weights, &moments);
     if (status == TOISE_INVALID) {
         return TOISE_FAIL(context, status,
                           "the targets are too large or too small to square: change their unit");
@@ -242,7 +243,8 @@ static bool is_overdetermined(const rml *learner, const toise_data *data)
     return !learner->kernel && data->x.rows > AMPLE_ROWS * data->x.columns;
 }
 
-/* Replaces weighted rows by plain ones, among which the light rows are in proportion to their weight. */
+/* Replaces weighted rows by plain ones, among which the light rows are in proportion to their
+ * weight. */
 static toise_status drop_weights(toise_context *context, const toise_data **data)
 {
     const toise_data *given = *data;
@@ -250,7 +252,8 @@ static toise_status drop_weights(toise_context *context, const toise_data **data
     int64_t *rows = NULL;
     TOISE_TRY(toise_typical_weight(context, given->x.rows, given->weights, &typical));
     TOISE_SCRATCH(context, rows, given->x.rows);
-    const int64_t count = toise_repeat_by_weight(given->x.rows, given->weights, full_weight * typical, 1, rows);
+    const int64_t count =
+        toise_repeat_by_weight(given->x.rows, given->weights, full_weight * typical, 1, rows);
     return toise_unweighted_rows(context, given, count, rows, data);
 }
 
@@ -276,7 +279,8 @@ static toise_status discount_copies(toise_context *context, const toise_fitting 
     if (data->weights) {
         TOISE_TRY(drop_weights(context, &originals));
     }
-    if (originals->class_count < data->class_count && (!data->weights || originals->class_count < 2)) {
+    if (originals->class_count < data->class_count &&
+        (!data->weights || originals->class_count < 2)) {
         return TOISE_OK;
     }
     TOISE_HOLD(context, model,
@@ -304,12 +308,14 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     rml chosen = *(const rml *)self;
     const rml *learner = &chosen;
     if (fitting->data->weights && obstacle_to_weights(learner)) {
-        return TOISE_FAIL(context, TOISE_INVALID, "the rows have weights, which rml cannot honour with %s", obstacle_to_weights(learner));
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the rows have weights, which rml cannot honour with %s",
+                          obstacle_to_weights(learner));
     }
     const toise_mark mark = toise_scratch_mark(context);
     TOISE_TRY(toise_rewind(context, mark, discount_copies(context, fitting, self, &chosen)));
-    if (toise_array_source(fitting->data->array, NULL) && !learner->kernel && !fitting->data->weights &&
-        toise_part_is(learner->generator, TOISE_BY_LABEL) &&
+    if (toise_array_source(fitting->data->array, NULL) && !learner->kernel &&
+        !fitting->data->weights && toise_part_is(learner->generator, TOISE_BY_LABEL) &&
         toise_part_is(learner->loss, TOISE_LINEAR)) {
         return fit_by_blocks(context, learner, fitting);
     }
@@ -346,8 +352,10 @@ static toise_status arrange(const void *self, toise_context *context, toise_arra
 }
 
 TOISE_LEARNER(rml, .help = "Regressive metric learning: moves each row toward its virtual point",
-              .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS | TOISE_READS_BLOCKS,
-              .options = options, .validate = validate, .abilities = abilities, .arrange = arrange, .fit = fit, .stage_size = sizeof(rml_stage),
-              .open = open_stage, .transform = transform_stage, .affine = affine_stage,
+              .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS |
+                       TOISE_READS_BLOCKS,
+              .options = options, .validate = validate, .abilities = abilities, .arrange = arrange,
+              .fit = fit, .stage_size = sizeof(rml_stage), .open = open_stage,
+              .transform = transform_stage, .affine = affine_stage,
               .predict_numbers = predict_numbers, .start = start_online, .update = update_online,
               .merge = merge_online, .finish = finish_online);

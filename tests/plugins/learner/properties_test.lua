@@ -168,6 +168,35 @@ for _, part in ipairs(parts) do
   end)
 end
 
+-- Row i has the weight i % 4, or as many copies. The weighted rows are in the reverse order.
+local function weighted_and_copied(data)
+  local reversed, weights, copies = {}, {}, {}
+  for i = 1, #data do
+    reversed[#data + 1 - i], weights[i] = i, i % 4
+    for _ = 1, i % 4 do
+      copies[#copies + 1] = i
+    end
+  end
+  local weighted = toise.data(data.x, data:labels(), nil, { weights = weights })
+  return weighted:rows(reversed), data:rows(copies)
+end
+
+for _, part in ipairs(parts) do
+  local name = part.name .. (part.options.landmarks and " with landmarks" or "")
+  tap.test(name .. ": a weight of 2 gives what two copies give, or is refused", function()
+    for _, seed in ipairs(SEEDS) do
+      local data, queries = draw(seed)
+      local weighted, copied = weighted_and_copied(data)
+      if not part.abilities.takes_weights then
+        return tap.fails(function() part:fit(weighted) end, "the rows have weights")
+      end
+      local model, other = fit(part, weighted, seed), fit(part, copied, seed)
+      tap.near(model:transform(queries).x, other:transform(queries).x, 1e-9)
+      tap.near(model:probabilities(queries), other:probabilities(queries), 1e-9)
+    end
+  end)
+end
+
 for _, name in ipairs{ "knn", "rgml", "rml" } do
   tap.test(name .. " finds the same neighbours 1e8 from the origin", function()
     for _, seed in ipairs(SEEDS) do

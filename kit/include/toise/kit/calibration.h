@@ -15,7 +15,8 @@ typedef struct {
     double power;
 } toise_calibration;
 
-/* Minimises the log-loss of the data's labels, under their weights. A row of `scores` must have been found without that row's label. */
+/* Minimises the log-loss of the data's labels, under their weights. A row of `scores` must have
+ * been found without that row's label. */
 TOISE_API toise_status toise_fit_calibration(toise_context *context, toise_matrix scores,
                                              const toise_data *data, toise_calibration *fitted);
 
@@ -37,8 +38,7 @@ typedef struct {
 
 /* If no target is negative, then no prediction will be, and likewise for positive. The offset takes
  * back what that adds to the weighted total of the left-out predictions. */
-TOISE_API toise_number_calibration toise_keep_sign(const toise_data *data,
-                                                   const double *predicted);
+TOISE_API toise_number_calibration toise_keep_sign(const toise_data *data, const double *predicted);
 
 /* In place, on one column. */
 TOISE_API void toise_calibrate_numbers(toise_number_calibration calibration,

@@ -19,7 +19,7 @@ TOISE_API toise_status toise_merge_copies(const void *self, toise_context *conte
 
 /* The same for a learner to which only the ratios of weights matter: equal ones are dropped. */
 TOISE_API toise_status toise_merge_relative(const void *self, toise_context *context,
-                                          toise_arrangement *rows);
+                                            toise_arrangement *rows);
 
 /* Whether every weight is a whole number, and so could be a count of copies. */
 TOISE_API bool toise_weights_are_counts(const toise_data *data);
