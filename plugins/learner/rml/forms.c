@@ -48,10 +48,12 @@ toise_status solve_sums(toise_context *context, const problem *task, toise_sums 
     if (task->form == NYSTROEM) {
         toise_uncenter_sums(context, total);
     }
+    /* A row is one observation, whatever weight the user gave it. */
+    const double rows = task->data && task->data->weights ? (double)task->x.rows : total->weight;
     const ridge system = {.kind = RIDGE_FEATURES,
                           .gram = total->scatter,
                           .right = total->cross,
-                          .freedom = total->weight - (task->form == PRIMAL),
+                          .freedom = rows - (task->form == PRIMAL),
                           .total = total->target_scatter};
     *found = (solution){
         .center = total->origin, .intercept = total->target_mean, .lambda = task->lambda};

@@ -34,9 +34,6 @@ enum { AMPLE_ROWS = 50 };
 /* Fewer copies than a tenth of the originals do not move the choice of lambda. */
 static const double least_weight_of_copies = 1.1;
 
-/* A row of this share of the typical weight always has a say in that choice. */
-static const double full_weight = 0.5;
-
 /* Sparse rows of so many cells may become dense, as weights need. */
 static const double most_copied_cells = 1e6;
 
@@ -243,49 +240,30 @@ static bool is_overdetermined(const rml *learner, const toise_data *data)
     return !learner->kernel && data->x.rows > AMPLE_ROWS * data->x.columns;
 }
 
-/* Replaces weighted rows by plain ones, among which the light rows are in proportion to their
- * weight. */
-static toise_status drop_weights(toise_context *context, const toise_data **data)
-{
-    const toise_data *given = *data;
-    double typical = 0;
-    int64_t *rows = NULL;
-    TOISE_TRY(toise_typical_weight(context, given->x.rows, given->weights, &typical));
-    TOISE_SCRATCH(context, rows, given->x.rows);
-    const int64_t count =
-        toise_repeat_by_weight(given->x.rows, given->weights, full_weight * typical, 1, rows);
-    return toise_unweighted_rows(context, given, count, rows, data);
-}
-
 /* Cross-validation would predict each row from its copies, and choose no regularisation. So where
- * copies are common, or the rows have weights, lambda is that of the plain originals, raised by
- * their mean weight. */
+ * copies are common, lambda is that of the originals, raised by the weight that the copies add. */
 static toise_status discount_copies(toise_context *context, const toise_fitting *fitting,
                                     const void *self, rml *learner)
 {
     const toise_data *data = fitting->data;
-    const bool is_free = is_overdetermined(learner, data) || learner->landmarks.type == TOISE_LIST;
-    if (given_lambda(learner) >= 0 || (is_free && !data->weights)) {
+    if (given_lambda(learner) >= 0 || is_overdetermined(learner, data) ||
+        learner->landmarks.type == TOISE_LIST) {
         return TOISE_OK;
     }
     toise_copies copies;
     TOISE_TRY(toise_find_copies(context, data, &copies));
-    if (!data->weights && (double)data->x.rows < least_weight_of_copies * (double)copies.count) {
+    if ((double)data->x.rows < least_weight_of_copies * (double)copies.count) {
         return TOISE_OK;
     }
     const toise_data *originals = NULL;
     toise_model *model = NULL;
     TOISE_TRY(toise_without_copies(context, data, &copies, &originals));
-    if (data->weights) {
-        TOISE_TRY(drop_weights(context, &originals));
-    }
-    if (originals->class_count < data->class_count &&
-        (!data->weights || originals->class_count < 2)) {
+    if (originals->class_count < data->class_count) {
         return TOISE_OK;
     }
     TOISE_HOLD(context, model,
                toise_fit(context, toise_self_part(self), originals, fitting->seed, &model));
-    const double weight = toise_total_weight(data) / (double)originals->x.rows;
+    const double weight = toise_total_weight(data) / toise_total_weight(originals);
     learner->lambda =
         toise_number(weight * toise_map_get(toise_model_report(model), "lambda").number);
     return TOISE_OK;

@@ -99,7 +99,7 @@ static void assert_needs_flag(const toise_data *data, uint32_t flag, const char 
     toise_model *model = NULL;
     toise_online *online = NULL;
     if (flag != TOISE_TAKES_COLUMNS) { /* Typed columns are turned into numbers instead. */
-        assert_fails(toise_fit(context, part("knn"), data, 1, &model), TOISE_INVALID, cause);
+        assert_fails(toise_fit(context, part("nca"), data, 1, &model), TOISE_INVALID, cause);
     }
     assert_ok(toise_online_new(context, part("rml{ lambda = 1 }"), 1, &online));
     assert_ok(toise_hold(context, online));
@@ -116,7 +116,7 @@ static void a_learner_gets_weights_or_typed_columns_only_if_it_has_the_flag(void
 {
     toise_data description = *full_data();
     description.column_types = (const toise_column_type[COLUMNS]){TOISE_COLUMN_NUMBER};
-    assert_needs_flag(make(description), TOISE_TAKES_WEIGHTS, "takes_weights");
+    assert_needs_flag(make(description), TOISE_TAKES_WEIGHTS, "cannot honour");
     description.weights = NULL;
     description.column_types = types;
     assert_needs_flag(make(description), TOISE_TAKES_COLUMNS, "column 2 holds dates");

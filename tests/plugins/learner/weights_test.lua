@@ -35,7 +35,7 @@ end
 
 local PREDICTORS = {
   learner.knn(), learner.rml(), learner.rml{ kernel = "rbf" }, learner.kernel_ridge(),
-  learner.tune{ candidates = { "knn", "knn{ k = 3 }" } }, learner.auto(),
+  learner.tune{ candidates = { "knn", learner.knn{ k = 3 } } }, learner.auto(),
 }
 
 for _, part in ipairs(PREDICTORS) do
@@ -74,7 +74,7 @@ tap.test("merged copies are all neighbours, also after rows are added", function
   local thrice = data:rows(map(range(0, 119), function(i) return i % 40 + 1 end))
   local model = learner.blend{ "knn", "centroid" }:fit(thrice)
   tap.equal(model:neighbors(data:rows{ 7 }, 3):totable(), { { 7, 47, 87 } })
-  tap.equal(model:neighbors(data:rows{ 7 }, 120).columns, 120)
+  tap.equal(#model:neighbors(data:rows{ 7 }, 120):totable()[1], 120)
   tap.fails(function() model:neighbors(data, 121) end, "only 120")
   local more = clouds(5, 2)
   tap.equal(model:with_rows(more):neighbors(more:rows{ 2 }, 1):totable(), { { 122 } })
@@ -101,7 +101,9 @@ tap.test("a table of cases with their counts is learned as the rows that it sums
   for case, share in ipairs(shares) do
     tap.near(model:probabilities{ { case % 2, case // 3 } }:get(1, yes), share, 0.08)
   end
-  tap.equal(model:neighbors(rows, 8).columns, 8)
+  local found = model:neighbors(rows, 8):totable()[1]
+  table.sort(found)
+  tap.equal(found, range(1, 8))
 end)
 
 tap.test("a wild target that weighs next to nothing does not move the others", function()
@@ -147,6 +149,7 @@ tap.test("copies do not become weights for a measure that takes none", function(
     return 1
   end }
   local data = clouds(30, 1):rows(map(range(1, 50), function(i) return i % 30 + 1 end))
+  toise.configure{ threads = 1 } -- A measure in Lua that is given by name can serve no others.
   for _, given in ipairs{ own(), "constant" } do
     local model = learner.tune{ candidates = { "knn", "centroid" }, measure = given }:fit(data)
     tap.equal(model.report.scores, { 1, 1 })
