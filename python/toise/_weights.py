@@ -42,7 +42,12 @@ class ShownIfHonoured:
     def __init__(self, method: Callable[..., Any]) -> None:
         @functools.wraps(method)
         def plain(*arguments: Any, **named: Any) -> Any:
-            return method(*arguments, **named)
+            try:
+                return method(*arguments, **named)
+            except ValueError as error:
+                if named.get("sample_weight") is None or "cannot honour" not in str(error):
+                    raise
+                raise ValueError(f"sample_weight is refused: {error}") from None
 
         signature = inspect.signature(method)
         others = [p for name, p in signature.parameters.items() if name != "sample_weight"]

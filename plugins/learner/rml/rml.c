@@ -316,14 +316,16 @@ static uint32_t abilities(const void *self)
     return obstacle_to_weights(self) ? 0 : TOISE_CAN_TAKE_WEIGHTS;
 }
 
-/* Many rows are not worth searching for copies, and sparse ones must not become dense for them. */
+/* Copies matter only to the choice of lambda and to a kernel, and many sparse rows must not become
+ * dense for their sake. */
 static toise_status arrange(const void *self, toise_context *context, toise_arrangement *rows)
 {
     const rml *learner = self;
     const toise_data *data = rows->data;
     const bool stays_in_source = !learner->kernel && toise_array_source(data->array, NULL) &&
                                  (double)data->x.rows * (double)data->x.columns > most_copied_cells;
-    if (!data->weights && (stays_in_source || is_overdetermined(learner, data))) {
+    const bool is_settled = (!learner->kernel && given_lambda(learner) >= 0) || is_overdetermined(learner, data);
+    if (!data->weights && (stays_in_source || is_settled)) {
         return TOISE_OK;
     }
     return toise_merge_copies(self, context, rows);
