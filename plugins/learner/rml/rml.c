@@ -324,7 +324,8 @@ static toise_status arrange(const void *self, toise_context *context, toise_arra
     const toise_data *data = rows->data;
     const bool stays_in_source = !learner->kernel && toise_array_source(data->array, NULL) &&
                                  (double)data->x.rows * (double)data->x.columns > most_copied_cells;
-    const bool is_settled = (!learner->kernel && given_lambda(learner) >= 0) || is_overdetermined(learner, data);
+    const bool is_settled =
+        (!learner->kernel && given_lambda(learner) >= 0) || is_overdetermined(learner, data);
     if (!data->weights && (stays_in_source || is_settled)) {
         return TOISE_OK;
     }
