@@ -4,14 +4,24 @@
 
 #include <toise/parallel.h>
 
-/* A text's features have a squared length of 2, whatever it says, so these suit any column. The
- * first is taken where the held-out fold cannot tell. */
-static const float ridges[] = {4, 16, 1, 0.25F};
+/* A text's features have a squared length of 2, whatever it says, so these suit any column. */
+static const float ridges[] = {16, 4, 1, 0.25F};
+
+/* The largest ridge is taken whose held-out error is within this factor of the least. One fold
+ * cannot tell such errors apart, and the learner that follows does better on steadier codes. */
+#define NEAR_ENOUGH 1.02
 
 enum {
     RIDGE_COUNT = sizeof ridges / sizeof ridges[0],
     WORK_PER_ENTRY = 100 * LANES, /* Rough operations in the solve of one panel. */
 };
+
+/* Weighted sums of products over the held-out fold, of the predictions and the centred points. */
+typedef struct {
+    double cross;
+    double predictions2;
+    double points2;
+} agreement;
 
 /* Each column of the points is regressed in several variants, which take neighbouring lanes. */
 typedef struct {
@@ -20,7 +30,7 @@ typedef struct {
     int64_t variants;
     int32_t left_out[LANES]; /* Each variant's fold. */
     float ridge[LANES];
-    double *errors; /* For each column and ridge. */
+    agreement *agreements; /* For each column and ridge. */
     toise_matrix coefficients;
     toise_matrix predictions;
 } regressions;
@@ -100,22 +110,25 @@ static toise_status solve_panel(toise_context *context, const regressions *job, 
     return sparse_times_panel(context, &sample->x, panel->coefficients, panel->fitted);
 }
 
-/* The variants are the ridges, all without fold 0. Sums their squared errors on that fold. */
+/* The variants are the ridges, all without fold 0. Compares them with the points of that fold. */
 static toise_status try_ridges(void *state, toise_context *context, int64_t index)
 {
     const regressions *job = state;
     solved_panel panel = {0};
     TOISE_TRY(solve_panel(context, job, index, &panel));
-    double *errors = job->errors + panel.first_column * RIDGE_COUNT;
+    agreement *sums = job->agreements + panel.first_column * RIDGE_COUNT;
     for (int64_t i = 0; i < job->sample->row_count; i++) {
         const sample_row row = job->sample->rows[i];
         if (job->problem->folds[row.row] != 0) {
             continue;
         }
         for (int64_t lane = 0; lane < panel.points.columns * RIDGE_COUNT; lane++) {
-            const double prediction = panel.means[lane] + (double)panel.fitted[row.text].lane[lane];
-            const double error = prediction - toise_row(panel.points, row.row)[lane / RIDGE_COUNT];
-            errors[lane] += row.weight * error * error;
+            const double prediction = panel.fitted[row.text].lane[lane];
+            const double point =
+                toise_row(panel.points, row.row)[lane / RIDGE_COUNT] - panel.means[lane];
+            sums[lane].cross += row.weight * prediction * point;
+            sums[lane].predictions2 += row.weight * prediction * prediction;
+            sums[lane].points2 += row.weight * point * point;
         }
     }
     return TOISE_OK;
@@ -154,25 +167,37 @@ static toise_status run_panels(toise_context *context, regressions *job, toise_t
     return toise_parallel(context, panels, work, task, job);
 }
 
+/* A ridge's squared error once its predictions are scaled at best. Whatever reads the codes sets
+ * their scale itself, so a large ridge is not blamed for shrinking them. */
+static double scaled_error(const regressions *job, int ridge)
+{
+    agreement total = {0};
+    for (int64_t c = 0; c < job->problem->points.columns; c++) {
+        const agreement sums = job->agreements[c * RIDGE_COUNT + ridge];
+        total.cross += sums.cross;
+        total.predictions2 += sums.predictions2;
+        total.points2 += sums.points2;
+    }
+    const double explained = total.cross > 0 ? total.cross * total.cross / total.predictions2 : 0;
+    return fmax(total.points2 - explained, 0);
+}
+
 static toise_status choose_ridge(toise_context *context, const toise_text_problem *problem,
                                  const text_sample *sample, float *ridge)
 {
     regressions job = {.problem = problem, .sample = sample, .variants = RIDGE_COUNT};
     memcpy(job.ridge, ridges, sizeof ridges);
-    TOISE_SCRATCH(context, job.errors, problem->points.columns * RIDGE_COUNT);
+    TOISE_SCRATCH(context, job.agreements, problem->points.columns * RIDGE_COUNT);
     TOISE_TRY(run_panels(context, &job, try_ridges));
     double least = INFINITY;
-    *ridge = ridges[0];
     for (int r = 0; r < RIDGE_COUNT; r++) {
-        double error = 0;
-        for (int64_t c = 0; c < problem->points.columns; c++) {
-            error += job.errors[c * RIDGE_COUNT + r];
-        }
-        if (error < least) {
-            least = error;
-            *ridge = ridges[r];
-        }
+        least = fmin(least, scaled_error(&job, r));
     }
+    int chosen = 0;
+    while (chosen + 1 < RIDGE_COUNT && scaled_error(&job, chosen) > NEAR_ENOUGH * least) {
+        chosen++;
+    }
+    *ridge = ridges[chosen];
     return TOISE_OK;
 }
 

@@ -22,30 +22,42 @@ static int32_t bucket_of(uint64_t hash)
     return (int32_t)(hash >> (64 - BUCKET_BITS));
 }
 
-/* Where spaces do not mark the words, each character and each pair of neighbours stands for one. */
+typedef struct {
+    int32_t *buckets;
+    int64_t count;
+    uint64_t last; /* The hash of the last word, or 0 before the first. */
+} word_list;
+
+/* Adds a word, and the pair that it makes with the one before. */
+static void add_word(word_list *list, uint64_t word)
+{
+    list->buckets[list->count++] = bucket_of(word);
+    if (list->last != 0) {
+        list->buckets[list->count++] = bucket_of(mix(mix(list->last) + word));
+    }
+    list->last = word;
+}
+
+/* Where spaces do not mark the words, each character stands for one. */
 static int64_t list_words(int64_t length, const int32_t *characters, int32_t *buckets)
 {
-    int64_t count = 0;
-    uint64_t word = 0;     /* The hash of the letters so far. */
-    uint64_t previous = 0; /* That of the last character, if it is unspaced. */
+    word_list list = {.buckets = buckets};
+    uint64_t word = 0; /* The hash of the letters so far. */
     for (int64_t i = 0; i < length; i++) {
-        const uint64_t character = (uint64_t)characters[i];
         const character_class class = class_of(characters[i]);
         if (class == CHARACTER_LETTER) {
-            word = mix(word + character);
-        } else if (word != 0) {
-            buckets[count++] = bucket_of(word);
+            word = mix(word + (uint64_t)characters[i]);
+            continue;
+        }
+        if (word != 0) {
+            add_word(&list, word);
             word = 0;
         }
         if (class == CHARACTER_UNSPACED) {
-            buckets[count++] = bucket_of(mix(character));
-            if (previous != 0) {
-                buckets[count++] = bucket_of(mix(previous + character));
-            }
+            add_word(&list, mix((uint64_t)characters[i]));
         }
-        previous = class == CHARACTER_UNSPACED ? mix(character) : 0;
     }
-    return count;
+    return list.count;
 }
 
 /* An n-gram may start or end with a space, but never has one inside. */

@@ -1,5 +1,6 @@
-/* A text's terms: its words, and the character 3- and 4-grams of what stands between its spaces.
- * A term is known only by its bucket, a hash that models keep, so it must never change. */
+/* A text's terms: its words and their pairs, and the character 3- and 4-grams of what stands
+ * between its spaces. A term is known only by its bucket, a hash that models keep, so it must never
+ * change. */
 #ifndef TEXT_TERMS_H
 #define TEXT_TERMS_H
 
@@ -7,7 +8,7 @@
 
 #include <toise/texts.h>
 
-/* Words have the buckets below FIRST_GRAM, and n-grams have as many from there on. */
+/* Words and pairs have the buckets below FIRST_GRAM, and n-grams have as many from there on. */
 enum { BUCKET_BITS = 20, FIRST_GRAM = 1 << BUCKET_BITS, BUCKETS = 2 * FIRST_GRAM };
 
 /* Rough operations for each byte of a text, and texts for each task of a parallel loop. */

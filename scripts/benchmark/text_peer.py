@@ -1,7 +1,7 @@
 """The input and the peer of suites/text.lua.
 
 text_peer.py FOLDER write makes the table of a million reviews, unless it is there.
-text_peer.py FOLDER WORKLOAD [SHARE] times TfidfVectorizer on them, and prints a line as peers.py does.
+text_peer.py FOLDER WORKLOAD [SHARE] times TfidfVectorizer on them, and prints as peers.py does.
 """
 
 import resource
@@ -46,7 +46,7 @@ def time_peer(path: Path, share: float) -> None:
     from sklearn.pipeline import make_union
 
     reviews = pandas.read_csv(path, nrows=int(share * ROWS))["review"]
-    words = TfidfVectorizer(sublinear_tf=True, token_pattern=r"\w+")
+    words = TfidfVectorizer(sublinear_tf=True, token_pattern=r"\w+", ngram_range=(1, 2))
     grams = TfidfVectorizer(sublinear_tf=True, analyzer="char_wb", ngram_range=(3, 4))
     start = time.perf_counter()
     make_union(words, grams).fit_transform(reviews)

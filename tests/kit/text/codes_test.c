@@ -1,7 +1,7 @@
 /* The codes of texts, against a TF-IDF of strings and dense linear algebra; and their laws. */
 #include "texts.h"
 
-enum { FOLDS = 5, MOST_TERMS = 400, LONGEST = 100 };
+enum { FOLDS = 5, MOST_TERMS = 600, LONGEST = 100 };
 
 /* The solver stops when its residual is a thousandth of the first; the error is a few times that.
  */
@@ -54,10 +54,18 @@ static void count_term(toise_map *terms, char kind, const char *start, size_t le
 
 static void count_terms(toise_map *terms, const char *text, double *row)
 {
+    const char *last = NULL;
     for (const char *at = text; *at; at++) {
         const size_t length = strcspn(at, " ?-");
         if (length > 0) {
             count_term(terms, 'w', at, length, row);
+            if (last) {
+                char pair[LONGEST];
+                snprintf(pair, sizeof pair, "%.*s %.*s", (int)strcspn(last, " ?-"), last,
+                         (int)length, at);
+                count_term(terms, 'w', pair, strlen(pair), row);
+            }
+            last = at;
         }
         at += length;
     }
@@ -133,23 +141,30 @@ static toise_matrix direct_ridge(toise_matrix x, toise_matrix points, int64_t fo
     return predictions;
 }
 
+/* The largest ridge whose error on fold 0, after the best scaling, is within 2 % of the least. */
 static double direct_choice(toise_matrix x, toise_matrix points)
 {
     double least = INFINITY;
-    double best = 0;
+    double chosen = 0;
     for (int power = -1; power <= 2; power++) {
         double *mean = zeros(1, points.columns).data;
-        const toise_matrix predictions = direct_ridge(x, points, 0, pow(4, power), mean);
-        double error = 0;
-        for (int64_t i = 0; i < points.rows; i += FOLDS) {
-            for (int64_t c = 0; c < points.columns; c++) {
-                error += pow(mean[c] + toise_row(predictions, i)[c] - toise_row(points, i)[c], 2);
-            }
-        }
-        best = error < least ? pow(4, power) : best;
+        toise_matrix all = direct_ridge(x, points, 0, pow(4, power), mean);
+        toise_matrix held_out = points;
+        all.rows = held_out.rows = points.rows / FOLDS;
+        all.stride = held_out.stride = points.columns * FOLDS;
+        const toise_matrix guess = zeros(all.rows, all.columns);
+        const toise_matrix truth = zeros(all.rows, all.columns);
+        toise_copy(all, guess);
+        toise_subtract_row(held_out, mean, truth);
+        const int64_t size = all.rows * all.columns;
+        const double scale = toise_dot(context, size, guess.data, truth.data) /
+                             toise_dot(context, size, guess.data, guess.data);
+        toise_scale(context, size, fmax(scale, 0), guess.data);
+        const double error = toise_distance2(context, size, guess.data, truth.data);
         least = fmin(least, error);
+        chosen = error <= 1.02 * least ? pow(4, power) : chosen;
     }
-    return best;
+    return chosen;
 }
 
 /* Returns the ridge that it expected. */

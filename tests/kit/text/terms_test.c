@@ -78,7 +78,7 @@ static const char *megabyte_of(const char *piece)
 
 static void a_cell_of_a_megabyte_is_read_to_its_end(void **state)
 {
-    assert_near(likeness(megabyte_of("Word "), "word"), 2, 1e-5);
+    assert_near(likeness(megabyte_of("Word "), megabyte_of("word  ")), 2, 1e-5);
     /* One word of accents that are out of order, which is slow to sort in full. */
     const char *accents = megabyte_of("\u0301\u0323");
     const char *longer = NULL;
@@ -108,7 +108,7 @@ static void the_buckets_are_those_that_saved_models_have(void **state)
 {
     const toise_matrix cells = cells_of(1, (const char *[]){"Ab 中文"});
     const fitted model = fit((toise_text_problem){.cells = cells, .axes = 1});
-    const double expected[] = {99047,   289413,  623606,  666816,  1223925,
+    const double expected[] = {49211,   99047,   289413,  666816,  839600, 1223925,
                                1352986, 1631906, 1828455, 2038121, 2095484};
     assert_matrix_near(toise_map_get(model.state, "buckets").array->matrix,
                        toise_view(expected, 1, sizeof expected / sizeof expected[0]), 0);

@@ -1,8 +1,8 @@
 /* Turns one column of text into a few columns of numbers, its codes.
  *
- * A text's features are the TF-IDF of its words and of their character 3- and 4-grams, all hashed.
- * Its codes are a ridge regression's prediction of the virtual points from those features, and
- * then its coordinates on their leading axes. */
+ * A text's features are the TF-IDF of its words, their pairs and their character 3- and 4-grams,
+ * all hashed. Its codes are a ridge regression's prediction of the virtual points from those
+ * features, and then its coordinates on their leading axes. */
 #ifndef TOISE_KIT_TEXT_CODES_H
 #define TOISE_KIT_TEXT_CODES_H
 
