@@ -261,9 +261,12 @@ static toise_status mark_chance_sets(toise_context *context, const toise_data *d
     mark_mixed_sets(data, equal, mixed);
     const bool trust_crowded = equal->count <= FEW_CASES || are_often_mixed(equal, mixed, 2);
     const bool trust_large = are_often_mixed(equal, mixed, LARGE_SET);
+    /* A hash does not show how crowded its place is, so with those the outcomes alone decide. */
+    const bool trust_all = data->column_types && are_often_mixed(equal, mixed, 2);
     for (int64_t set = 0; set < equal->count; set++) {
         const bool large = equal->sizes[set] >= LARGE_SET;
-        by_chance[set] = crowded[set] ? large || trust_crowded : large && trust_large;
+        by_chance[set] =
+            trust_all || (crowded[set] ? large || trust_crowded : large && trust_large);
     }
     return TOISE_OK;
 }

@@ -300,6 +300,11 @@ static const char *const uses[] = {
     "  loss = 'student', max_iterations = 1 }\n"
     "return table.concat(toise.model_from_bytes(ridge:fit(data):bytes()):predict(x))",
 
+    "local timed = toise.data(x, data:labels(), nil, { times = x:column(1) })\n"
+    "local member = learner.pipeline{ 'clamp_time', 'knn' }\n"
+    "return learner.blend{ member, left_out = true }:fit(timed).report.judged\n"
+    "  .. #timed:fold{ folds = 2, fold = 1 }",
+
     "local noisy = data:mislabel{ rate = 0.1, to = 'similar' }\n"
     "return table.concat(toise.audit(noisy, { quick = true }).score)",
 

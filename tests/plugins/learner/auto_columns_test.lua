@@ -48,6 +48,15 @@ tap.test("an outcome is not read back from the codes of its level", function()
   end
 end)
 
+tap.test("the few rows of a level are no copies of each other, if their outcomes differ", function()
+  math.randomseed(1)
+  local model = learner.blend{ "knn" }:fit(load(1500, function()
+    local store = math.random(300)
+    return "S" .. store, 0, math.sin(store * store) + math.random() / 10
+  end, { target = "y" }))
+  tap.ok(model.report.score > 0.8)
+end)
+
 tap.test("the model has one encode, and an added learner gets its codes", function()
   math.randomseed(1)
   local model = learner.auto{ also = { "rml" } }:fit(load(300, sales, { target = "y" }))
