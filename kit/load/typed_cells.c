@@ -217,9 +217,12 @@ toise_status put_times(toise_context *context, builder *rows, const toise_block 
 {
     const table *file = rows->batches->file;
     const table_input *input = find_input(file, file->time);
+    const char role = file->roles[file->time];
+    const bool is_in_rows =
+        !rows->batches->kept && (role == ROLE_NUMBER || role == ROLE_DATE || role == ROLE_QUANTITY);
     for (int64_t i = 0; i < block->count; i++) {
         double *time = &rows->times[rows->count + i];
-        if (input && !rows->batches->kept) {
+        if (input && is_in_rows) {
             *time = toise_row(block->numbers, i)[input->feature];
         } else if (!toise_read_number(table_text(block, i, file->time), block->decimal, time)) {
             TOISE_TRY(read_date(context, file, block, i, file->time, time));

@@ -1,6 +1,9 @@
 /* Data sets from columns in memory, and the columns behind their features. */
 #include "support/harness.h"
 
+#include <string.h>
+#include <toise/texts.h>
+
 enum { ROWS = 6 };
 
 static const double ids[ROWS] = {31, 12, 40, 7, 25, 18};
@@ -65,6 +68,28 @@ static void a_query_is_matched_by_name(void **state)
     assert_matrix_near(build(1, 2, reordered, options)->x, toise_view(row, 1, 3), 0);
 }
 
+static void dates_text_and_weights_have_their_types(void **state)
+{
+    const double seconds[] = {20240105, 1704412800.5};
+    const char *const notes[] = {"the card was lost", NULL};
+    const toise_column typed[] = {{.name = "when", .numbers = seconds},
+                                  {.name = "note", .texts = notes},
+                                  {.name = "count", .numbers = prices},
+                                  {.name = "answer", .texts = plans}};
+    toise_map *options = inferring();
+    assert_ok(toise_map_set(context, options, "dates", toise_string("when")));
+    assert_ok(toise_map_set(context, options, "weight", toise_string("count")));
+    const toise_data *data = build(2, 4, typed, options);
+    const toise_column_type types[] = {TOISE_COLUMN_DATE, TOISE_COLUMN_TEXT};
+    assert_memory_equal(data->column_types, types, sizeof types);
+    assert_memory_equal(data->times, seconds, sizeof seconds);
+    assert_memory_equal(data->weights, prices, 2 * sizeof *prices);
+    toise_text found[2];
+    assert_ok(toise_texts_find(context, toise_columns(data->x, 1, 1), found));
+    assert_true(found[0].length == (int64_t)strlen(notes[0]) && found[1].length == 0);
+    assert_memory_equal(found[0].bytes, notes[0], strlen(notes[0]));
+}
+
 static void faulty_columns_are_named(void **state)
 {
     toise_data *data;
@@ -82,4 +107,4 @@ static void faulty_columns_are_named(void **state)
 }
 
 RUN_TESTS(TEST(columns_are_inferred_as_a_file_s_are), TEST(a_query_is_matched_by_name),
-          TEST(faulty_columns_are_named));
+          TEST(dates_text_and_weights_have_their_types), TEST(faulty_columns_are_named));
