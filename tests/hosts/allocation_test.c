@@ -287,6 +287,11 @@ static const char *const uses[] = {
     "return select(3, model:neighbors(table, 1))[2][1] .. model:importances().age\n"
     "  .. model:score(table) .. model:score(table, { measure = 'mae' })",
 
+    "local sales = toise.load('sales.csv', { weight = 'count', target = 'price' })\n"
+    "sales:save('saved.csv')\n"
+    "local again = toise.load('saved.csv', { like = sales })\n"
+    "return again:times()[2] .. again:targets()[2] .. table.concat(again.features)",
+
     "local model, scores = learner.knn{ k = 3 }:fit(data), ''\n"
     "for _, measure in ipairs{ 'auc', 'log_loss', 'recall', 'balanced' } do\n"
     "  scores = scores .. model:score(data, { measure = measure })\n"
@@ -378,6 +383,9 @@ static void tables_searches_audits_and_derivatives_withstand_it(void **state)
         system("printf 'id,plan,age,price\\n71,a,3,1.5\\n52,b,,2.5\\n33,a,5,3.5\\n94,b,7,2\\n'"
                " > table.csv && printf '1 1:2 2:3\\n2 2:1\\n1 1:4\\n' > sparse.svm"),
         0);
+    assert_int_equal(system("printf 'day,note,size,count,price\\n13/1/24,a new one,1 kg,2,$5\\n"
+                            "14/1/24,an old one,2 lb,1,$7\\n' > sales.csv"),
+                     0);
     for (size_t i = 0; i < sizeof uses / sizeof uses[0]; i++) {
         const char *script = NULL;
         assert_ok(toise_sprintf(context, &script,
