@@ -51,18 +51,6 @@ tap.test("a query has the cells of training, and new ones for what is unseen or 
   end
 end)
 
-tap.test("a schema with more indicators, as release 1.1 wrote, still reads its queries", function()
-  local text = around(function(row) return "K" .. row % 100 + 100 end)
-  local levels = {}
-  for k = 1, 100 do
-    levels[k] = "K" .. k + 99
-  end
-  local like = { inputs = 101,
-    schema = { roles = "cnl", names = { "a", "x", "kind" }, levels = { levels } } }
-  local first = load(text, { like = like, infer = true }).x:totable()[1]
-  tap.equal({ #first, first[1], first[2], first[3] }, { 101, 0, 1, 0 })
-end)
-
 tap.test("options choose the type, with or without `infer`", function()
   local text = around(function(row) return row % 50 end)
   tap.equal(load(text, { categorical = "a" }).column_types, { "category", "number" })

@@ -78,6 +78,7 @@ static void dates_text_and_weights_have_their_types(void **state)
                                   {.name = "answer", .texts = plans}};
     toise_map *options = inferring();
     assert_ok(toise_map_set(context, options, "dates", toise_string("when")));
+    assert_ok(toise_map_set(context, options, "text", toise_string("note")));
     assert_ok(toise_map_set(context, options, "weight", toise_string("count")));
     const toise_data *data = build(2, 4, typed, options);
     const toise_column_type types[] = {TOISE_COLUMN_DATE, TOISE_COLUMN_TEXT};
@@ -88,6 +89,35 @@ static void dates_text_and_weights_have_their_types(void **state)
     assert_ok(toise_texts_find(context, toise_columns(data->x, 1, 1), found));
     assert_true(found[0].length == (int64_t)strlen(notes[0]) && found[1].length == 0);
     assert_memory_equal(found[0].bytes, notes[0], strlen(notes[0]));
+}
+
+/* Release 1.1 made up to 250 of a column. */
+static void a_schema_of_many_indicators_reads_its_queries(void **state)
+{
+    enum { LEVELS = 250 };
+    toise_list *lists[2];
+    for (int k = 0; k < 2; k++) {
+        assert_ok(toise_list_new(context, &lists[k]));
+        assert_ok(toise_hold(context, lists[k]));
+    }
+    const char *name = NULL;
+    for (int k = 0; k < LEVELS; k++) {
+        assert_ok(toise_sprintf(context, &name, "K%03d", k));
+        assert_ok(toise_list_add(context, lists[0], toise_string(name)));
+    }
+    assert_ok(toise_list_add(context, lists[1], toise_list_value(lists[0])));
+    toise_map *schema = inferring();
+    toise_map *like = inferring();
+    toise_map *options = inferring();
+    assert_ok(toise_map_set(context, schema, "roles", toise_string("cl")));
+    assert_ok(toise_map_set(context, schema, "levels", toise_list_value(lists[1])));
+    assert_ok(toise_map_set(context, like, "inputs", toise_number(LEVELS)));
+    assert_ok(toise_map_set(context, like, "schema", toise_map_value(schema)));
+    assert_ok(toise_map_set(context, options, "like", toise_map_value(like)));
+    double row[LEVELS] = {[LEVELS - 1] = 1};
+    const toise_data *query = build(1, 1, &(toise_column){.texts = &name}, options);
+    assert_matrix_near(query->x, toise_view(row, 1, LEVELS), 0);
+    assert_null(query->column_types);
 }
 
 static void faulty_columns_are_named(void **state)
@@ -107,4 +137,5 @@ static void faulty_columns_are_named(void **state)
 }
 
 RUN_TESTS(TEST(columns_are_inferred_as_a_file_s_are), TEST(a_query_is_matched_by_name),
-          TEST(dates_text_and_weights_have_their_types), TEST(faulty_columns_are_named));
+          TEST(dates_text_and_weights_have_their_types),
+          TEST(a_schema_of_many_indicators_reads_its_queries), TEST(faulty_columns_are_named));
