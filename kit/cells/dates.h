@@ -26,7 +26,8 @@ typedef struct {
 bool scan_date(toise_cell cell, written_date *date);
 
 /* The same for digits alone: 2024, 202401, 20240105, 20240105093000, a spreadsheet's count of
- * days, or the seconds or milliseconds since 1970. Only a column that is known to hold dates is read so. */
+ * days, or the seconds or milliseconds since 1970. Only a column that is known to hold dates is
+ * read so. */
 bool scan_date_digits(toise_cell cell, written_date *date);
 
 /* The only order in which the date can be read, or 0 if that is in doubt or does not matter. */

@@ -171,7 +171,8 @@ static bool take_minus(toise_cell *cell)
         return true;
     }
     if (cell->length > 3 && cell->text[cell->length - 1] == '-' &&
-        (memchr(cell->text, '.', (size_t)cell->length) || memchr(cell->text, ',', (size_t)cell->length))) {
+        (memchr(cell->text, '.', (size_t)cell->length) ||
+         memchr(cell->text, ',', (size_t)cell->length))) {
         cell->length--;
         return true;
     }

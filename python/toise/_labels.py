@@ -65,7 +65,7 @@ def read(given: Any, what: str = "y") -> Column:
 def _read_quantities(y: Column) -> NDArray[np.float64]:
     """Texts such as "$1,200" or "74 bhp", read as a file's target is."""
     rows = len(y.values)
-    cells = [_cells.to_texts(y), np.zeros(rows)]
+    cells: list[Any] = [_cells.to_texts(y), np.zeros(rows)]
     options = {"target": 1, "missing": "error"}
     return np.frombuffer(_core.targets(_core.table(rows, cells, ["y", "x"], options, None)))
 

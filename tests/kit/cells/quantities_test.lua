@@ -80,8 +80,10 @@ tap.test("a mark in real doubt is an error that names the option", function()
 end)
 
 tap.test("one column's grouped digits tell the decimal mark of the others", function()
-  for _, text in ipairs{ "a;b\n27.940,65;16.410\n1,000;950\n", "a\tb\n27,940.65\t16,410\n1.000\t950\n" } do
-    files.holds(files.load(text, { infer = true, label = false }), { { 27940.65, 16410 }, { 1, 950 } }, nil)
+  for _, text in ipairs{ "a;b\n27.940,65;16.410\n1,000;950\n",
+    "a\tb\n27,940.65\t16,410\n1.000\t950\n" } do
+    local data = files.load(text, { infer = true, label = false })
+    files.holds(data, { { 27940.65, 16410 }, { 1, 950 } }, nil)
   end
 end)
 

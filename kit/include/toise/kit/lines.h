@@ -86,8 +86,8 @@ TOISE_API bool toise_cell_is(toise_cell cell, const char *lower_case_word);
  * data, and hardly the name of a column. */
 TOISE_API bool toise_is_date_or_quantity(toise_cell cell);
 
-/* The decimal mark that a number's grouped digits show: '.' for 1,234.5 and ',' for 1.234.567. It is
- * 0 for any other cell, 1,234 among them. */
+/* The decimal mark that a number's grouped digits show: '.' for 1,234.5 and ',' for 1.234.567. It
+ * is 0 for any other cell, 1,234 among them. */
 TOISE_API char toise_mark_by_grouping(toise_cell cell);
 
 #define TOISE_DATE_ROOM 40
