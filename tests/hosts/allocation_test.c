@@ -150,10 +150,10 @@ static void write_data(void)
     backtrace(&frame, 1); /* Its first call loads a library. */
     const char *folder = getenv("TMPDIR");
     assert_true(folder && chdir(folder) == 0);
-    toise_data histograms = *random_data(14, 3, 2);
-    toise_exp(context, 14 * 3, histograms.x.data);
-    assert_ok(toise_data_save(context, &histograms, "data.csv"));
-    assert_ok(toise_data_save(context, &histograms, "data.npz"));
+    const toise_data *histograms = random_data(14, 3, 2);
+    toise_exp(context, 14 * 3, histograms->x.data);
+    assert_ok(toise_data_save(context, histograms, "data.csv"));
+    assert_ok(toise_data_save(context, histograms, "data.npz"));
     assert_int_equal(system("printf '1,2,a\\n2,1,a\\n5,7,b\\n' > few.csv"), 0);
 }
 
