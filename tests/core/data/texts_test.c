@@ -165,7 +165,9 @@ static void stores_come_and_go_beside_other_threads_and_forks(void **state)
         const pid_t child = fork();
         if (child == 0) {
             alarm(60); /* Ends a child that waits for a lock which nobody will open. */
-            _exit((int)look_up(context, cell, "lasting"));
+            /* This takes that lock without allocating, which a sanitizer's child may not do. */
+            toise_texts_share(store);
+            _exit(0);
         }
         int outcome = -1;
         assert_int_equal(waitpid(child, &outcome, 0), child);
