@@ -9,6 +9,10 @@ enum { MOST_EXCEPTIONS = 20 };
 /* A weight below this share of an ordinary heavy one begins to be negligible. */
 static const double negligible_share = 0.01;
 
+/* Weights become at most so many copies of a typical row, and of any row. */
+static const double most_typical_copies = 2.5;
+static const double most_copies = 25;
+
 bool toise_weights_are_counts(const toise_data *data)
 {
     for (int64_t i = 0; data->weights && i < data->x.rows; i++) {
@@ -75,4 +79,22 @@ toise_status toise_unweighted_rows(toise_context *context, const toise_data *dat
     TOISE_HOLD(context, made, toise_data_rows(context, made, count, rows, &made));
     *subset = made;
     return TOISE_OK;
+}
+
+toise_status toise_weights_to_copies(toise_context *context, const toise_data **data,
+                                     int64_t **originals)
+{
+    const toise_data *given = *data;
+    double typical = 0;
+    double least = INFINITY;
+    TOISE_TRY(toise_typical_weight(context, given->x.rows, given->weights, &typical));
+    for (int64_t i = 0; i < given->x.rows; i++) {
+        least = fmin(least, given->weights[i]);
+    }
+    const double unit = fmax(least, typical / most_typical_copies);
+    const int64_t count =
+        toise_repeat_by_weight(given->x.rows, given->weights, unit, most_copies, NULL);
+    TOISE_SCRATCH(context, *originals, count);
+    toise_repeat_by_weight(given->x.rows, given->weights, unit, most_copies, *originals);
+    return toise_unweighted_rows(context, given, count, *originals, data);
 }

@@ -122,7 +122,8 @@ static toise_status warn_of_cell(toise_context *context, const toise_data *data,
     return toise_warn(context,
                       "row %lld holds %.9g in %s, whose median is %g: a value so far out outweighs "
                       "all the others. If it stands for a missing value, mark it as one",
-                      (long long)row + 1, toise_row(data->x, row)[column], name, median);
+                      (long long)(data->source_rows ? data->source_rows[row] : row) + 1,
+                      toise_row(data->x, row)[column], name, median);
 }
 
 /* Warns if at least half of the columns that vary are far narrower than all the others. It sorts

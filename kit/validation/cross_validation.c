@@ -13,6 +13,7 @@ typedef struct {
     bool skipped; /* The round cannot judge any candidate. */
     bool predicts;
     double score;
+    double weight; /* The mean of the test rows'. */
     char message[320];
 } outcome;
 
@@ -147,6 +148,7 @@ static toise_status score_round(toise_context *context, const search *state, int
         for (int64_t i = 0; status != TOISE_OK && i < state->classifier_count; i++) {
             TOISE_TRY(record(context, status, &results[i]));
         }
+        results->weight = toise_total_weight(test) / (double)test->x.rows;
     }
     return TOISE_OK;
 }
@@ -168,7 +170,7 @@ static toise_status score_run(void *pointer, toise_context *context, int64_t tas
 static toise_status average(toise_context *context, const search *state, int64_t index,
                             int64_t classifier, toise_candidate_score *mean)
 {
-    int64_t counted = 0;
+    double counted = 0;
     *mean = (toise_candidate_score){.classifier = classifier};
     for (int64_t round = 0; round < state->rules->rounds; round++) {
         const outcome *results = outcomes_of(state, index, round);
@@ -186,9 +188,10 @@ static toise_status average(toise_context *context, const search *state, int64_t
                                         .failure = result->message};
             return TOISE_OK;
         }
-        mean->score += results->skipped ? 0 : result->score;
+        const double weight = results->skipped ? 0 : results->weight;
+        mean->score += weight * result->score;
         mean->predicts |= result->predicts;
-        counted += !results->skipped;
+        counted += weight;
     }
     if (counted == 0) {
         return TOISE_FAIL(
@@ -196,7 +199,7 @@ static toise_status average(toise_context *context, const search *state, int64_t
             state->rules->name,
             runs_forward(state->rules) ? "classes among the earlier rows" : "rows or groups");
     }
-    mean->score /= (double)counted;
+    mean->score /= counted;
     mean->merit = toise_part_is(state->rules->measure.part, TOISE_LOWER_IS_BETTER) ? -mean->score
                                                                                    : mean->score;
     return TOISE_OK;

@@ -2,6 +2,7 @@
 #include "splits/folds.h"
 
 #include <toise/kit/cross_validation.h>
+#include <toise/kit/weights.h>
 #include <toise/policy.h>
 
 typedef struct {
@@ -25,6 +26,20 @@ static void scatter(const toise_data *data, const toise_list *known, const int64
     }
 }
 
+/* The model is held in scratch. */
+static toise_status fit_rows(toise_context *context, const job *self, const toise_part *learner,
+                             const toise_data *data, toise_model **model)
+{
+    int64_t *originals = NULL;
+    if (self->request->as_copies && data->weights) {
+        TOISE_TRY(toise_weights_to_copies(context, &data, &originals));
+    }
+    TOISE_HOLD(
+        context, *model,
+        toise_fit_classifier(context, learner, self->classifier, data, self->request->seed, model));
+    return originals ? toise_restore_origins(context, data->x.rows, originals, model) : TOISE_OK;
+}
+
 static toise_status predict_fold(void *state, toise_context *context, toise_fold sides)
 {
     const job *self = state;
@@ -37,9 +52,7 @@ static toise_status predict_fold(void *state, toise_context *context, toise_fold
         toise_fill(predicted, 1);
     } else {
         toise_model *model = NULL;
-        TOISE_HOLD(context, model,
-                   toise_fit_classifier(context, request->learner, self->classifier, sides.training,
-                                        request->seed, &model));
+        TOISE_TRY(fit_rows(context, self, request->learner, sides.training, &model));
         known = toise_model_classes(model);
         const int64_t classes = toise_list_count(known);
         TOISE_TRY(toise_scratch_matrix(context, x.rows, classes > 0 ? classes : 1, &predicted));
@@ -111,15 +124,15 @@ static toise_status fit(toise_context *context, toise_left_out *request, toise_m
     }
     request->calibration = (toise_calibration){0};
     /* With groups, leave-one-out leaks through the rows of the same group, so use grouped folds. */
-    if (toise_learner_can(learner, TOISE_CAN_LEAVE_OUT) && !data->groups && !request->given) {
+    if (toise_learner_can(learner, TOISE_CAN_LEAVE_OUT) && !data->groups && !request->given &&
+        !request->as_copies) {
         return toise_fit_leaving_out(context, learner, data, request->seed, request->predictions,
                                      model);
     }
     const toise_part *classifier = NULL;
     toise_model *whole = NULL;
     TOISE_TRY(toise_default_part(context, TOISE_DEFAULT_CLASSIFIER, NULL, &classifier));
-    TOISE_HOLD(context, whole,
-               toise_fit_classifier(context, learner, classifier, data, request->seed, &whole));
+    TOISE_TRY(fit_rows(context, &(job){request, classifier}, learner, data, &whole));
     if (toise_list_count(toise_model_classes(whole)) != data->class_count) {
         return TOISE_FAIL(context, TOISE_INVALID, "%s does not predict the data's classes",
                           toise_part_plugin(learner)->name);

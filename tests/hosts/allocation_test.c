@@ -229,6 +229,10 @@ static void the_other_parts_withstand_it(void **state)
     for (size_t i = 0; i < sizeof learners / sizeof learners[0]; i++) {
         sweep("data.csv", learners[i], &failures);
     }
+    /* Copies are merged into weights. */
+    assert_int_equal(system("(cat data.csv; tail -n 5 data.csv) > copies.csv"), 0);
+    sweep("copies.csv", "pipeline{ pca, kernel_ridge }", &failures);
+    sweep("copies.csv", "blend{ learners = { 'knn', 'centroid' }, folds = 2 }", &failures);
     report(failures);
 }
 

@@ -137,19 +137,19 @@ static bool clearly_loses(const auto_fit *job, const attempt *tried)
            plain_error < error - clear_margin * fabs(error) - chance;
 }
 
-/* Blends again, with plain 5-NN after the first `kept` members. The blend scores it on the same
+/* Blends again, with plain 5-NN after the other members or alone. The blend scores it on the same
  * rows as the others, so that score replaces its first one. */
 static toise_status retry_with_plain(toise_context *context, const auto_fit *job,
-                                     const toise_part *plain, int64_t kept, attempt *tried)
+                                     const toise_part *plain, bool with_others, attempt *tried)
 {
     toise_list *members = NULL;
     TOISE_HOLD(context, members, toise_list_new(context, &members));
-    for (int64_t i = 0; i < kept; i++) {
-        TOISE_TRY(toise_list_add(context, members, toise_list_get(tried->members, i)));
+    if (with_others) {
+        TOISE_TRY(extend_list(context, members, job->also));
     }
     TOISE_TRY(toise_list_add(context, members, toise_part_value(plain)));
-    TOISE_TRY(try_blend(context, job, false, members, tried));
-    tried->scores[0] = tried->scores[kept + 1];
+    TOISE_TRY(try_blend(context, job, with_others, members, tried));
+    tried->scores[0] = tried->scores[toise_list_count(tried->members)];
     return TOISE_OK;
 }
 
@@ -206,10 +206,10 @@ toise_status fit_blend(toise_context *context, auto_fit *job)
     const toise_candidate_score *also_scores = tried.scores + 1 + own_members;
     TOISE_TRY(score_plain(context, job, plain, tried.scores));
     if (clearly_loses(job, &tried)) {
-        TOISE_TRY(retry_with_plain(context, job, plain, toise_list_count(members), &tried));
+        TOISE_TRY(retry_with_plain(context, job, plain, true, &tried));
     }
     if (clearly_loses(job, &tried)) {
-        TOISE_TRY(retry_with_plain(context, job, plain, 0, &tried));
+        TOISE_TRY(retry_with_plain(context, job, plain, false, &tried));
     }
     TOISE_TRY(toise_add_model(context, job->fitting, tried.model));
     /* If plain 5-NN has replaced the members, theirs stay 0. */

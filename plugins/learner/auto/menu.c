@@ -351,7 +351,9 @@ toise_status list_candidates(toise_context *context, const menu_request *request
         if (suits(&menu[i], &measured)) {
             TOISE_TRY(build(context, &menu[i], &measured, &learner));
         }
-        if (learner && (!data->weights || toise_learner_can(learner, TOISE_CAN_TAKE_WEIGHTS))) {
+        /* A blend gives copies to a member that takes no weights. */
+        if (learner && (!data->weights || request->use == BLEND ||
+                        toise_learner_can(learner, TOISE_CAN_TAKE_WEIGHTS))) {
             TOISE_TRY(toise_list_add(context, learners, toise_part_value(learner)));
         }
     }

@@ -57,11 +57,12 @@ static toise_status validate(const void *self, toise_context *context)
                             MOST_LEARNERS);
 }
 
-/* How well a member could give the blend's neighbours: it must keep rows, and should have learned
- * its distance. */
-static int rank_as_leader(const toise_model *model)
+/* How well a member could give the blend's neighbours: it must keep rows, each once, and should
+ * have learned its distance. */
+static int rank_as_leader(const member *candidate)
 {
-    if (!toise_model_holds_rows(model)) {
+    const toise_model *model = candidate->model;
+    if (!toise_model_holds_rows(model) || candidate->as_copies) {
         return 0;
     }
     return toise_model_has_fixed_distance(model) ? 1 : 2;
@@ -76,7 +77,7 @@ static int64_t find_leader(const mixture *self, const double *losses)
         if (self->members[m].status != TOISE_OK) {
             continue;
         }
-        const int rank = rank_as_leader(self->members[m].model);
+        const int rank = rank_as_leader(&self->members[m]);
         if (rank > best_rank || (rank == best_rank && losses[m] < losses[best])) {
             best = m;
             best_rank = rank;
@@ -317,6 +318,7 @@ static toise_status learn(toise_context *context, mixture *self, toise_fitting *
 static toise_status check_outcomes(toise_context *context, const mixture *self)
 {
     const double *targets = self->data->targets;
+    const int64_t *sources = self->data->source_rows;
     bool takes_predictions = false;
     TOISE_TRY(
         toise_measure_takes_predictions(context, self->measure, self->data, &takes_predictions));
@@ -331,7 +333,7 @@ static toise_status check_outcomes(toise_context *context, const mixture *self)
             return TOISE_FAIL(context, TOISE_INVALID,
                               "the target of row %lld, %g, is too large to square: correct it, or "
                               "change the unit",
-                              (long long)i + 1, targets[i]);
+                              (long long)(sources ? sources[i] : i) + 1, targets[i]);
         }
     }
     return TOISE_OK;

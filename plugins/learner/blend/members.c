@@ -30,8 +30,9 @@ static toise_status fit_member(toise_context *context, const ensemble *all, memb
                               .data = plan->coded,
                               .seed = all->seed,
                               .folds = all->folds,
-                              .predictions = self->left_out};
-    const bool one_fit_is_honest = plan->is_reserved && !plan->coded->groups &&
+                              .predictions = self->left_out,
+                              .as_copies = self->as_copies};
+    const bool one_fit_is_honest = plan->is_reserved && !plan->coded->groups && !self->as_copies &&
                                    toise_learner_can(self->learner, TOISE_CAN_LEAVE_OUT);
     if (plan->fold_count > 0 && !one_fit_is_honest) {
         request.given_count = plan->fold_count;
@@ -62,6 +63,8 @@ static toise_status prepare(toise_context *context, const toise_list *learners, 
     TOISE_TRY(toise_hold(context, all->members));
     for (int64_t i = 0; i < count; i++) {
         all->members[i].learner = toise_list_get(learners, i).part;
+        all->members[i].as_copies =
+            data->weights && !toise_learner_can(all->members[i].learner, TOISE_CAN_TAKE_WEIGHTS);
         TOISE_TRY(toise_scratch_matrix(context, data->x.rows, data->targets ? 1 : data->class_count,
                                        &all->members[i].left_out));
     }

@@ -6,6 +6,7 @@
 
 typedef struct {
     const toise_part *learner;
+    bool as_copies; /* One of the menu that takes no weights gets copies of the rows instead. */
     toise_status status;
     char failure[320];
     toise_model *model;            /* Fitted on all the rows. */

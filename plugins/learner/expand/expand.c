@@ -42,29 +42,14 @@ static toise_status describe(toise_context *context, const code_book *book, tois
     return toise_map_set(context, report, "kinds", toise_list_value(kinds));
 }
 
-/* Ranks and steps are found by counting rows, so a heavy row is repeated, and a light one may go.
- */
-static toise_status repeat_rows(toise_context *context, const toise_data **data)
-{
-    static const double most_repeats = 10;
-    const toise_data *given = *data;
-    double unit = 0;
-    int64_t *rows = NULL;
-    TOISE_TRY(toise_typical_weight(context, given->x.rows, given->weights, &unit));
-    const int64_t count =
-        toise_repeat_by_weight(given->x.rows, given->weights, unit, most_repeats, NULL);
-    TOISE_SCRATCH(context, rows, count);
-    toise_repeat_by_weight(given->x.rows, given->weights, unit, most_repeats, rows);
-    return toise_unweighted_rows(context, given, count, rows, data);
-}
-
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     code_book book;
     toise_map *state = NULL;
     const toise_data *data = fitting->data;
-    if (data->weights) {
-        TOISE_TRY(repeat_rows(context, &data));
+    if (data->weights) { /* Ranks and steps are found by counting rows. */
+        int64_t *originals = NULL;
+        TOISE_TRY(toise_weights_to_copies(context, &data, &originals));
     }
     TOISE_TRY(choose_codes(context, self, data, &book));
     TOISE_HOLD(context, state, toise_map_new(context, &state));

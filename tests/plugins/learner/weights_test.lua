@@ -114,6 +114,13 @@ tap.test("a wild target that weighs next to nothing does not move the others", f
   tap.ok(model:score(line(100, 2)) > 0.95)
 end)
 
+tap.test("auto keeps the members that seek wrong labels, on weights as on copies", function()
+  local data = clouds(90, 1)
+  local report = learner.auto():fit(weigh(data, function(i) return 0.5 + i % 4 end)).report
+  tap.equal(#report.weights, #learner.auto():fit(data).report.weights)
+  tap.equal(report.failures or {}, {})
+end)
+
 for _, plugin in ipairs(toise.plugins("measure")) do
   tap.test(plugin.name .. " counts a weight as so many copies", function()
     local part = measure[plugin.name]()

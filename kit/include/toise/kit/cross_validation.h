@@ -82,6 +82,9 @@ typedef struct {
      * at their `source_rows`, and nothing is calibrated. */
     int64_t given_count;
     const toise_fold *given;
+    /* For a learner that takes no weights: it is fitted on copies of the rows in their place. Its
+     * neighbours then repeat. */
+    bool as_copies;
 } toise_left_out;
 
 /* Fills the predictions, and gives the model of all the rows. Its own folds predict every row, so

@@ -42,4 +42,9 @@ TOISE_API toise_status toise_unweighted_rows(toise_context *context, const toise
                                              int64_t count, const int64_t *rows,
                                              const toise_data **subset);
 
+/* Replaces weighted rows by copies in about the same proportions, and exactly so for small counts.
+ * `originals` has the given row for each new one. Both are in scratch. */
+TOISE_API toise_status toise_weights_to_copies(toise_context *context, const toise_data **data,
+                                               int64_t **originals);
+
 #endif
