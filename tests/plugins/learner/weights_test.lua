@@ -150,6 +150,22 @@ tap.test("what cannot honour weights refuses them, by name", function()
   tap.fails(function() toise.audit(data) end, "an audit cannot honour")
 end)
 
+tap.test("check finds a learner and a measure that declare weights, and ignore them", function()
+  local centring = toise.define.learner{ name = "centring", takes_weights = true,
+    fit = function(data) return toise.eye(4), data.x:mean(1) end }
+  local counting = toise.define.measure{ name = "counting", takes_weights = true,
+    of_predictions = true, score = function(found, data)
+      local right = 0
+      for i, label in ipairs(data:labels()) do
+        right = right + (found.predicted[i] == label and 1 or 0)
+      end
+      return right / #data
+    end }
+  for _, part in ipairs{ centring(), counting() } do
+    tap.contains(tostring(toise.check(part)), "than copies of the rows")
+  end
+end)
+
 tap.test("copies do not become weights for a measure that takes none", function()
   local own = toise.define.measure{ name = "constant", score = function(_, data)
     assert(not data:weights())
