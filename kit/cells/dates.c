@@ -18,6 +18,10 @@ enum {
     LAST_USUAL_YEAR = 2200,
 };
 
+/* The seconds at which the years of four digits start and end. */
+static const double year_0 = -62167219200;
+static const double year_10000 = 253402300800;
+
 typedef struct {
     int value;
     int digits;     /* 0 for a month's name. */
@@ -407,14 +411,14 @@ double date_seconds(const written_date *date, char order)
     if (noon.tm_mon != month - 1 || noon.tm_mday != day || date->has_bad_clock) {
         return NAN;
     }
-    return midnight + date->seconds - date->offset + date->fraction;
+    const double seconds = midnight + date->seconds - date->offset + date->fraction;
+    /* Databases write 9999-12-31 for "never", and a zone must not carry that into five digits. */
+    return fmax(year_0, fmin(seconds, year_10000 - 1));
 }
 
 void toise_write_date(double seconds, char text[TOISE_DATE_ROOM])
 {
     enum { MICROSECONDS = 1000000 };
-    const double year_10000 = 253402300800;
-    const double year_0 = -62167219200;
     if (!(seconds >= year_0 && seconds < year_10000)) {
         toise_write_number(seconds, text);
         return;

@@ -98,7 +98,7 @@ static toise_status write_label(toise_context *context, FILE *stream, char delim
     return TOISE_OK;
 }
 
-/* A date, a text or the name of a category. A gap is an empty cell. */
+/* A date, a text or the name of a category. */
 static toise_status write_typed_cell(toise_context *context, FILE *stream, toise_column_type type,
                                      double cell)
 {
@@ -129,7 +129,10 @@ static toise_status write_typed_row(toise_context *context, const toise_writing 
             char number[TOISE_NUMBER_ROOM];
             toise_write_number(cell, number);
             fputs(number, writing->stream);
-        } else if (!isnan(cell)) {
+        } else if (isnan(cell) || (type == TOISE_COLUMN_TEXT && cell == toise_cell_hash("", 0))) {
+            /* A row of nothing but empty cells would be skipped when it is read. */
+            fputs(writing->data->labels || writing->data->targets ? "" : "?", writing->stream);
+        } else {
             TOISE_TRY(write_typed_cell(context, writing->stream, type, cell));
         }
     }

@@ -116,4 +116,11 @@ tap.test("a saved CSV file keeps dates, texts, categories and weights", function
   end
 end)
 
+tap.test("a saved row of nothing but gaps is still a row", function()
+  local path = tap.file("saved.csv")
+  local options = { label = false, dates = 1, text = 2, missing = "keep" }
+  load("day,note\n2024-01-05,a short one\nNA,NA\n", options):save(path)
+  tap.equal(#toise.load(path, options), 2)
+end)
+
 tap.done()
