@@ -68,7 +68,8 @@ tap.test("an oversampled class is ranked as well, and the figure says what it is
   tap.near(model:score(test, auc), plain:score(test, auc), 0.025)
   tap.near(reported(model), model:score(oversampled(test)), 0.07)
   tap.contains(model.report.summary, "classes as common as here")
-  local balanced, ranking = plain.report.summary:match("alone has 90.0%% .* was (.-)%% .*AUC (.*)%.")
+  local summary = plain.report.summary
+  local balanced, ranking = summary:match("alone has 90.0%% .* was (.-)%% .*AUC (.*)%.")
   tap.near(tonumber(balanced) / 100, plain:score(test, { measure = "balanced" }), 0.08)
   tap.near(tonumber(ranking), plain:score(test, auc), 0.05)
 end)

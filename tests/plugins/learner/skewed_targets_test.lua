@@ -19,7 +19,9 @@ end
 
 tap.test("large targets that a column explains are learned, and the others still are", function()
   local function firms(count, seed)
-    return drawn(count, seed, function(row, i) return 100 + 10 * row[1] + (i % 100 == 0 and 5000 or 0) end)
+    return drawn(count, seed, function(row, i)
+      return 100 + 10 * row[1] + (i % 100 == 0 and 5000 or 0)
+    end)
   end
   local function flagged(data)
     local rows = awkward.map(data.x:totable(), function(row, i)
@@ -68,7 +70,9 @@ end)
 
 tap.test("under mae it predicts the median, and under rmse the mean", function()
   -- An exponential variable's median is log 2 times its mean.
-  local data = drawn(1200, 1, function(row) return math.exp(row[1] / 2) * -math.log(math.random()) end)
+  local data = drawn(1200, 1, function(row)
+    return math.exp(row[1] / 2) * -math.log(math.random())
+  end)
   local queries = toise.randn(500, 3, 9)
   local means = (queries:columns{ 1 } / 2):exp():sum()
   for measure, share in pairs{ mae = math.log(2), rmse = 1 } do
