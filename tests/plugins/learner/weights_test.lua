@@ -162,7 +162,7 @@ tap.test("check finds a learner and a measure that declare weights, and ignore t
       return right / #data
     end }
   for _, part in ipairs{ centring(), counting() } do
-    tap.contains(tostring(toise.check(part)), "than copies of the rows")
+    tap.contains(select(2, toise.check(part)), "than copies of the rows")
   end
 end)
 
