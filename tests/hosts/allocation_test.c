@@ -236,6 +236,22 @@ static void the_other_parts_withstand_it(void **state)
     report(failures);
 }
 
+static void typed_columns_withstand_it(void **state)
+{
+    int64_t failures = 0;
+    write_data();
+    FILE *file = fopen("typed.csv", "w");
+    assert_non_null(file);
+    fputs("note,shop,buyer,opened,kind\n", file);
+    for (int i = 0; i < 100; i++) {
+        fprintf(file, "a note on item %d,S%d,B%d,2024-03-%d,%c\n", i % 45, i % 47,
+                i % 94 < 47 || i % 2 ? i % 47 : i % 43, 10 + i % 17, "xy"[i % 3 == 0]);
+    }
+    assert_int_equal(fclose(file), 0);
+    sweep("typed.csv", "encode{ reserve = true }", &failures);
+    report(failures);
+}
+
 static void every_format_withstands_it(void **state)
 {
     static const char *const files[] = {"data.npz", "data.csv.gz", "data.svm", "data.arff"};
@@ -405,5 +421,5 @@ static void tables_searches_audits_and_derivatives_withstand_it(void **state)
 }
 
 RUN_TESTS(TEST(every_learner_withstands_it), TEST(the_other_parts_withstand_it),
-          TEST(every_format_withstands_it), TEST(scripts_withstand_it),
-          TEST(tables_searches_audits_and_derivatives_withstand_it));
+          TEST(typed_columns_withstand_it), TEST(every_format_withstands_it),
+          TEST(scripts_withstand_it), TEST(tables_searches_audits_and_derivatives_withstand_it));

@@ -102,6 +102,10 @@ toise_status fit_dates(toise_context *context, const toise_data *data, int64_t i
         }
     }
     table->rows = count;
+    for (int64_t k = 0; k < count; k++) {
+        double *row = toise_row(*table, k);
+        row[SCALE] /= row[KIND] == GAP ? 1 : sqrt((double)count);
+    }
     return toise_poll(context);
 }
 

@@ -2,6 +2,7 @@
 local awkward = require "support.awkward"
 local tap = require "support.tap"
 local toise = require "toise"
+local typed = require "support.typed"
 
 local clouds, fit, map = awkward.clouds, awkward.fit, awkward.map
 
@@ -89,7 +90,15 @@ local one_class = toise.data(plain.x, map(plain:labels(), function() return "onl
 local with_gap = toise.data(plain.x:rows(map(plain:labels(), function(_, i) return i end))
   :set(5, 2, 0 / 0), plain:labels(), nil, { missing = "keep" })
 
+local tickets = typed.tickets(150, 1)
+
 for _, part in ipairs(awkward.learners()) do
+  tap.test(part.name .. " learns from text, a large category and dates", function()
+    local model = toise.model_from_bytes(fit(part, tickets):bytes())
+    local accuracy = model:score(typed.tickets(90, 2, { like = model }))
+    tap.ok(accuracy >= 0.6, ("the accuracy is %.2f"):format(accuracy))
+  end)
+
   for _, set in ipairs(SETS) do
     tap.test(("%s learns from %s"):format(part.name, set[1]), function()
       check_set(part, set)
