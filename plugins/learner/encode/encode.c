@@ -34,9 +34,9 @@ enum {
     /* With more classes than these, the virtual points are random. */
     MOST_MEANS = 8,
     MOST_TEXT_PREDICTIONS = 100,
-    /* A text has so many axes beside its predictions, and so many where they are all it has. */
-    TEXT_AXES = 12,
-    TEXT_AXES_ALONE = 64,
+    /* Beside its predictions, a text has between so many axes. */
+    FEWEST_AXES = 8,
+    MOST_AXES = 32,
     /* Among random points with so many coordinates, one pair in thousands is half as far apart as
        the usual pair. */
     SCATTERED_CODES = 16,
@@ -133,6 +133,17 @@ static toise_status add_date(toise_context *context, encoding *self, category in
     return date.count > 0 ? add_coder(context, self, date, NULL) : TOISE_OK;
 }
 
+/* More rows can learn the weights of more axes. Without predictions a text has twice as many. */
+static int64_t count_axes(const toise_data *data, bool has_predictions)
+{
+    double total = 0;
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        total += weight_of(data, i);
+    }
+    const int64_t axes = (int64_t)fmin(fmax(sqrt(total) / 2, FEWEST_AXES), MOST_AXES);
+    return has_predictions ? axes : 2 * axes;
+}
+
 static toise_status add_text(toise_context *context, encoding *self, category inputs)
 {
     const toise_data *data = self->data;
@@ -146,7 +157,7 @@ static toise_status add_text(toise_context *context, encoding *self, category in
                                   .folds = folds,
                                   .fold_count = TEXT_FOLDS};
     TOISE_TRY(virtual_points(context, data, MOST_TEXT_PREDICTIONS, &problem.points));
-    problem.axes = problem.points.columns > 0 ? TEXT_AXES : TEXT_AXES_ALONE;
+    problem.axes = count_axes(data, problem.points.columns > 0);
     coder text = {.kind = TEXT, .inputs = inputs, .count = problem.points.columns + problem.axes};
     toise_array *block = NULL;
     toise_map *state = NULL;
