@@ -351,7 +351,7 @@ tap.test("the audit and clean find wrong labels by the text", function()
     for _, row in ipairs(found) do
       hits = hits + (wrong[row] and 1 or 0)
     end
-    tap.ok(hits >= 13 and #found <= 22, ("%d of %d"):format(hits, #found))
+    tap.ok(hits >= 0.75 * #moved and hits >= 0.7 * #found, ("%d of %d"):format(hits, #found))
   end
 end)
 
