@@ -148,6 +148,15 @@ static int prepared_for(lua_State *L, toise_context *context)
     return 1;
 }
 
+static void push_fitted(lua_State *L, toise_context *context, toise_model *model,
+                        const toise_data *data)
+{
+    if (data->similar.count > 0 && data->x.rows > 1 && !toise_model_is_calibrated(model)) {
+        HOLD(L, context, model, toise_model_calibrate(context, model, data, &model));
+    }
+    push_handle(L, &model_type, model);
+}
+
 static int fit(lua_State *L, toise_context *context)
 {
     const toise_part *learner = check_part(L, 1, "learner");
@@ -158,11 +167,22 @@ static int fit(lua_State *L, toise_context *context)
     toise_model *model = NULL;
     HOLD(L, context, model,
          toise_fit_classifier(context, learner, classifier, data, seed_option(L, 3), &model));
-    if (data->similar.count > 0 && data->x.rows > 1 && !toise_model_is_calibrated(model)) {
-        HOLD(L, context, model, toise_model_calibrate(context, model, data, &model));
-    }
-    push_handle(L, &model_type, model);
+    push_fitted(L, context, model, data);
     return 1;
+}
+
+static int fit_transform(lua_State *L, toise_context *context)
+{
+    const toise_part *learner = check_part(L, 1, "learner");
+    check_options(L, 3, "seed similar dissimilar triplets");
+    const toise_data *data = with_tuples(L, context, check_rows(L, 2));
+    toise_model *model = NULL;
+    toise_data *embedded = NULL;
+    check(L, toise_fit_transform(context, learner, data, seed_option(L, 3), &model, &embedded));
+    check(L, toise_hold_both(context, model, embedded));
+    push_handle(L, &data_type, embedded);
+    push_fitted(L, context, model, data);
+    return 2;
 }
 
 /* ---- Losses, measures, generators and kernels ---- */
@@ -232,9 +252,16 @@ static int tile(lua_State *L, toise_context *context)
 }
 
 static const lua_function methods[] = {
-    {"describe", description}, {"fit", fit},     {"prepared_for", prepared_for},
-    {"evaluate", evaluate},    {"score", score}, {"points", points},
-    {"resolve", resolve},      {"tile", tile},   {0},
+    {"describe", description},
+    {"fit", fit},
+    {"fit_transform", fit_transform},
+    {"prepared_for", prepared_for},
+    {"evaluate", evaluate},
+    {"score", score},
+    {"points", points},
+    {"resolve", resolve},
+    {"tile", tile},
+    {0},
 };
 
 static const lua_function properties[] = {

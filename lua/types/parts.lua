@@ -35,6 +35,13 @@ function Part:prepared_for(data) end
 ---@return toise.Model
 function Part:fit(data, options) end
 
+---For a learner. The codes of categories and text in `embedded` hide each row's own outcome.
+---@param data toise.Data|toise.Rows
+---@param options? toise.FitOptions Without `classifier`.
+---@return toise.Data embedded
+---@return toise.Model
+function Part:fit_transform(data, options) end
+
 ---For a learner that can learn from batches.
 ---@param options? { seed?: integer }
 ---@return toise.Online

@@ -1,6 +1,7 @@
 /* Making models, reading what they hold, and saving them. */
 #include "binding.h"
 
+#include <toise/rows.h>
 #include <toise/search.h>
 
 static toise_status give_model(python_call *call, const toise_model *model)
@@ -9,22 +10,41 @@ static toise_status give_model(python_call *call, const toise_model *model)
     return give(call, wrap(model, MODEL));
 }
 
-/* fit(learner, data, seed, progress) */
+/* Fills a bytearray with the rows' doubles. */
+static toise_status copy_rows(python_call *call, const toise_data *data, PyObject *bytes)
+{
+    const toise_matrix x = data->x;
+    PYTHON_TRY(PyByteArray_Resize(bytes, x.rows * x.columns * (Py_ssize_t)sizeof(double)) == 0);
+    return toise_array_read(call->context, data->array, 0,
+                            toise_view((double *)PyByteArray_AsString(bytes), x.rows, x.columns));
+}
+
+/* fit(learner, data, seed, progress, embedded): unless it is None, `embedded` is a bytearray that
+ * receives the embedded training rows. */
 static toise_status fit(python_call *call, PyObject *arguments)
 {
     const toise_part *learner = NULL;
     const toise_data *data = NULL;
     unsigned long long seed = 0;
+    PyObject *bytes = NULL;
     toise_model *model = NULL;
-    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&O&KO", as_part, &learner, as_data, &data, &seed,
-                                &call->progress));
-    WITHOUT_GIL(toise_fit(call->context, learner, data, seed, &model));
-    if (data->similar.count > 0 && data->x.rows > 1 && !toise_model_is_calibrated(model)) {
-        const toise_model *fitted = model;
-        TOISE_TRY(toise_hold(call->context, fitted));
-        WITHOUT_GIL(toise_model_calibrate(call->context, fitted, data, &model));
+    toise_data *embedded = NULL;
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&O&KOO", as_part, &learner, as_data, &data, &seed,
+                                &call->progress, &bytes));
+    if (PyByteArray_Check(bytes)) {
+        WITHOUT_GIL(toise_fit_transform(call->context, learner, data, seed, &model, &embedded));
+    } else {
+        WITHOUT_GIL(toise_fit(call->context, learner, data, seed, &model));
     }
-    return give_model(call, model);
+    TOISE_TRY(toise_hold_both(call->context, model, embedded));
+    if (embedded) {
+        TOISE_TRY(copy_rows(call, embedded, bytes));
+    }
+    if (data->similar.count > 0 && data->x.rows > 1 && !toise_model_is_calibrated(model)) {
+        WITHOUT_GIL(toise_model_calibrate(call->context, model, data, &model));
+        return give_model(call, model);
+    }
+    return give(call, wrap(model, MODEL));
 }
 
 typedef toise_status (*model_change)(toise_context *context, const toise_model *model,

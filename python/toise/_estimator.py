@@ -36,6 +36,9 @@ class Estimator(Fitted):
     # Whether it honours weights with some options.
     _takes_weights = False
 
+    # While fit_transform runs: where the fit writes the embedded training rows.
+    _embedded: bytearray | None = None
+
     def _part(self) -> _core.Part:
         raise NotImplementedError
 
@@ -143,7 +146,8 @@ class Estimator(Fitted):
             weights=_weights.read(sample_weight, rows),
         )
         progress = _parts.show_progress if self.verbose else None
-        model = Model(_core.fit(learner, data, _parts.to_seed(self.random_state), progress))
+        seed = _parts.to_seed(self.random_state)
+        model = Model(_core.fit(learner, data, seed, progress, self._embedded))
         if model.summary["classes"] != names:  # A class whose rows weigh nothing is left out.
             classes = _labels.select(model.summary["classes"] or [], None, classes)
         self._adopt(model, classes)
@@ -151,6 +155,18 @@ class Estimator(Fitted):
 
     if not TYPE_CHECKING:
         fit = _weights.ShownIfHonoured(fit)
+
+    def fit_transform(self, X: Any, y: ArrayLike | None = None, **options: Any) -> Any:
+        """Fits, and embeds the training rows. The codes of a frame's large categories and text
+        hide each row's own y, so a later step learns from these, and not from transform(X)."""
+        if not _data.is_table(X):
+            return self.fit(X, y, **options).transform(X)
+        self._embedded = embedded = bytearray()
+        try:
+            self.fit(X, y, **options)
+        finally:
+            del self._embedded
+        return np.frombuffer(embedded).reshape(-1, self._model.summary["outputs"])
 
     def _read_training_rows(
         self, X: Any, y: Column | None, allow_nan: bool, options: dict[str, Any]

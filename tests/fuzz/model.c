@@ -62,7 +62,9 @@ static toise_status add_rows(const toise_model *model, const toise_data *data)
 
 static toise_status load_like(const toise_model *model)
 {
-    static const char text[] = "a,ward,b,kind\n1,east,2,x\n3,west,4,y\n";
+    static const char text[] = "a,ward,b,note,shop,buyer,opened,kind\n"
+                               "1,east,2,my parcel is late,S1,B2,2024-03-05,x\n"
+                               "3,west,4,,new,B9,,y\n";
     const char *path = temporary("query.csv");
     toise_map *like;
     toise_map *options;

@@ -231,3 +231,15 @@ def test_a_cell_that_cannot_be_read_is_refused_in_the_words_of_python():
         embeds(NOISE, pd.Series([*K[:-1], np.inf], dtype=object))
     with fails(ValueError, "Complex"):
         embeds(NOISE * 1j, NOISE)
+
+
+def test_fit_transform_hides_each_rows_own_target_from_the_next_step():
+    random = np.random.default_rng(2)
+    stores = pd.Categorical([f"S{store}" for store in random.integers(200, size=1000)])
+    frame = pd.DataFrame({"store": stores, "size": random.normal(size=1000)})
+    noise = random.normal(size=1000)
+    coder = toise.Encode()
+    codes = coder.fit_transform(frame, noise)
+    np.testing.assert_array_equal(codes[:, -1], frame["size"])
+    assert abs(np.corrcoef(codes[:, 0], noise)[0, 1]) < 0.12
+    assert np.corrcoef(coder.transform(frame)[:, 0], noise)[0, 1] > 0.3

@@ -6,7 +6,8 @@
 #include <toise/data.h>
 #include <toise/part.h>
 
-/* The same seed, data and thread count give the same bits. */
+/* The same seed, data and thread count give the same bits. A learner that takes only numbers gets
+ * dates, categories and text through the stages of toise_prepare_learner. */
 TOISE_API toise_status toise_fit(toise_context *context, const toise_part *learner,
                                  const toise_data *data, uint64_t seed, toise_model **model);
 
@@ -15,6 +16,12 @@ TOISE_API toise_status toise_fit(toise_context *context, const toise_part *learn
 TOISE_API toise_status toise_fit_classifier(toise_context *context, const toise_part *learner,
                                             const toise_part *classifier, const toise_data *data,
                                             uint64_t seed, toise_model **model);
+
+/* toise_fit, which also embeds the training rows. Learn from these, and not from what
+ * toise_transform makes of them: their codes of categories and text hide each row's own outcome. */
+TOISE_API toise_status toise_fit_transform(toise_context *context, const toise_part *learner,
+                                           const toise_data *data, uint64_t seed,
+                                           toise_model **model, toise_data **embedded);
 
 /* ---- What a model holds ---- */
 

@@ -256,6 +256,22 @@ toise_status toise_fit(toise_context *context, const toise_part *learner, const 
     return toise_fit_leaving_out(context, learner, data, seed, (toise_matrix){0}, model);
 }
 
+toise_status toise_fit_transform(toise_context *context, const toise_part *learner,
+                                 const toise_data *data, uint64_t seed, toise_model **model,
+                                 toise_data **embedded)
+{
+    toise_model *fitted = NULL;
+    TOISE_TRY(fit_keeping_codes(context, learner, data, seed, (toise_matrix){0}, &fitted));
+    const toise_status status = toise_transform_data(context, fitted, data, embedded);
+    if (status != TOISE_OK) {
+        toise_release(fitted);
+        return status;
+    }
+    model_hand_over(context, fitted);
+    *model = fitted;
+    return TOISE_OK;
+}
+
 toise_status fit_inside(toise_context *context, const toise_part *learner, const toise_data *data,
                         uint64_t seed, toise_model **model)
 {

@@ -58,10 +58,8 @@ static double span_of(const toise_data *data, int64_t input)
     double first = INFINITY;
     double last = -INFINITY;
     for (int64_t i = 0; i < data->x.rows; i++) {
-        if (weight_of(data, i) > 0) {
-            first = fmin(first, toise_row(data->x, i)[input]);
-            last = fmax(last, toise_row(data->x, i)[input]);
-        }
+        first = fmin(first, toise_row(data->x, i)[input]);
+        last = fmax(last, toise_row(data->x, i)[input]);
     }
     return last - first;
 }
@@ -74,8 +72,8 @@ static bool measure_code(const toise_data *data, int64_t input, kind which, doub
     double squares = 0;
     for (int64_t i = 0; i < data->x.rows; i++) {
         const double value = raw_code(which, toise_row(data->x, i)[input]);
-        const double weight = weight_of(data, i);
-        if (!isnan(value) && weight > 0) {
+        const double weight = toise_row_weight(data, i);
+        if (!isnan(value)) {
             const double change = value - mean;
             total += weight;
             mean += change * (weight / total);

@@ -136,10 +136,7 @@ static toise_status add_date(toise_context *context, encoding *self, category in
 /* More rows can learn the weights of more axes. Without predictions a text has twice as many. */
 static int64_t count_axes(const toise_data *data, bool has_predictions)
 {
-    double total = 0;
-    for (int64_t i = 0; i < data->x.rows; i++) {
-        total += weight_of(data, i);
-    }
+    const double total = toise_total_weight(data);
     const int64_t axes = (int64_t)fmin(fmax(sqrt(total) / 2, FEWEST_AXES), MOST_AXES);
     return has_predictions ? axes : 2 * axes;
 }

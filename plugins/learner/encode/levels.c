@@ -56,7 +56,7 @@ static toise_status number_levels(toise_context *context, const toise_data *data
             slots[at] = (int32_t)found->count;
         }
         found->level_of[i] = slots[at] - 1;
-        found->weights[slots[at] - 1] += weight_of(data, i);
+        found->weights[slots[at] - 1] += toise_row_weight(data, i);
     }
     return TOISE_OK;
 }
@@ -65,25 +65,23 @@ static toise_status count_others(toise_context *context, const outcomes *known, 
 {
     const partition units = known->units;
     double *own = NULL;
-    double total = 0;
     TOISE_SCRATCH(context, own, found->count);
     for (int64_t unit = 0; unit < units.count; unit++) {
         const int64_t *first = units.rows + units.starts[unit];
         const int64_t *end = units.rows + units.starts[unit + 1];
         for (const int64_t *row = first; row < end; row++) {
-            own[found->level_of[*row]] += weight_of(known->data, *row);
+            own[found->level_of[*row]] += toise_row_weight(known->data, *row);
         }
         for (const int64_t *row = first; row < end; row++) {
             const int32_t level = found->level_of[*row];
             found->others[*row] = fmax(found->weights[level] - own[level], 0);
-            found->repeated += found->others[*row] > 0 ? weight_of(known->data, *row) : 0;
-            total += weight_of(known->data, *row);
+            found->repeated += found->others[*row] > 0 ? toise_row_weight(known->data, *row) : 0;
         }
         for (const int64_t *row = first; row < end; row++) {
             own[found->level_of[*row]] = 0;
         }
     }
-    found->repeated /= total;
+    found->repeated /= toise_total_weight(known->data);
     return TOISE_OK;
 }
 
@@ -124,7 +122,7 @@ static double estimate_prior(const toise_data *data, toise_matrix points, toise_
 {
     double squares = 0;
     for (int64_t i = 0; i < points.rows; i++) {
-        squares += weight_of(data, i) * squared_length(points.columns, toise_row(points, i));
+        squares += toise_row_weight(data, i) * squared_length(points.columns, toise_row(points, i));
     }
     double explained = 0;
     double seen = 0;
@@ -176,7 +174,7 @@ static void tally_rows(const level_fit *self, int32_t skipped, toise_matrix tall
     for (int64_t i = 0; i < self->points.rows; i++) {
         if (skipped == FOLDS ||
             (self->known->fold_of[i] != skipped && !is_reserved(self->known, i))) {
-            add_to_tally(weight_of(self->known->data, i), self->points.columns,
+            add_to_tally(toise_row_weight(self->known->data, i), self->points.columns,
                          toise_row(self->points, i), toise_row(tallies, self->found->level_of[i]));
         }
     }

@@ -38,7 +38,7 @@ static toise_status find_units(toise_context *context, const toise_data *data, p
     return sort_into_blocks(context, data->x.rows, sets, units);
 }
 
-/* Units take turns whatever their size, and those without weight take none. So a row of weight 2
+/* Units take turns whatever their size, so a row of weight 2
  * lands where two copies would. The folds are not stratified, as each fold's share of a class
  * would then depend on the row's own label. */
 toise_status deal_rows(toise_context *context, const toise_data *data, bool reserves,
@@ -48,20 +48,13 @@ toise_status deal_rows(toise_context *context, const toise_data *data, bool rese
     TOISE_TRY(find_units(context, data, &self->units));
     const partition units = self->units;
     int64_t *order = NULL;
-    int64_t count = 0;
     TOISE_SCRATCH(context, order, units.count);
     TOISE_SCRATCH(context, self->fold_of, data->x.rows);
     for (int64_t unit = 0; unit < units.count; unit++) {
-        double weight = 0;
-        for (int64_t i = units.starts[unit]; i < units.starts[unit + 1]; i++) {
-            weight += weight_of(data, units.rows[i]);
-        }
-        if (weight > 0) {
-            order[count++] = unit;
-        }
+        order[unit] = unit;
     }
-    toise_shuffle(toise_stream(context), count, order);
-    for (int64_t turn = 0; turn < count; turn++) {
+    toise_shuffle(toise_stream(context), units.count, order);
+    for (int64_t turn = 0; turn < units.count; turn++) {
         for (int64_t i = units.starts[order[turn]]; i < units.starts[order[turn] + 1]; i++) {
             self->fold_of[units.rows[i]] = (int32_t)(turn % FOLDS);
         }
@@ -91,8 +84,8 @@ static toise_status center(toise_context *context, const toise_data *data, toise
     double total = 0;
     TOISE_SCRATCH(context, mean, points.columns);
     for (int64_t i = 0; i < points.rows; i++) {
-        total += weight_of(data, i);
-        const double share = total > 0 ? weight_of(data, i) / total : 0;
+        total += toise_row_weight(data, i);
+        const double share = toise_row_weight(data, i) / total;
         for (int64_t k = 0; k < points.columns; k++) {
             mean[k] += share * (toise_row(points, i)[k] - mean[k]);
         }
@@ -118,12 +111,11 @@ static toise_status standardise_targets(toise_context *context, const toise_data
     }
     TOISE_TRY(center(context, data, points));
     double squares = 0;
-    double total = 0;
     for (int64_t i = 0; i < points.rows; i++) {
-        squares += weight_of(data, i) * points.data[i] * points.data[i];
-        total += weight_of(data, i);
+        squares += toise_row_weight(data, i) * points.data[i] * points.data[i];
     }
-    toise_scale(context, points.rows, squares > 0 ? sqrt(total / squares) : 0, points.data);
+    toise_scale(context, points.rows, squares > 0 ? sqrt(toise_total_weight(data) / squares) : 0,
+                points.data);
     return TOISE_OK;
 }
 

@@ -22,11 +22,6 @@ typedef struct {
     bool reserves;
 } outcomes;
 
-static inline double weight_of(const toise_data *data, int64_t row)
-{
-    return data->weights ? data->weights[row] : 1;
-}
-
 /* Whether the row's outcome stays out of the means that any training row gets. */
 static inline bool is_reserved(const outcomes *self, int64_t row)
 {

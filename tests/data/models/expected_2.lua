@@ -67,5 +67,15 @@ return {
       same = 0.2134345,
       importance = 0.20443277,
     },
+    {
+      name = "encode_2",
+      query = "a,note,shop,buyer,opened\n1.2,the parcel is late,S3,B3,2024-05-06\n"
+        .. "1.9,reset it,new,B7,2024-11-30\n",
+      distance = 6.6799475,
+      predict = { "x", "z" },
+      probabilities = { 0.072222222, 0.094444444, 0.83333333 },
+      neighbors = { { "case57", "case44" }, { "case4", "case59" } },
+      importance = 0.52728982,
+    },
   },
 }

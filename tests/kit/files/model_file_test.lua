@@ -80,7 +80,7 @@ local second = dofile("tests/data/models/expected_2.lua")
 for _, expected in ipairs(second.models) do
   tap.test(("the version 2 file %s gives what it gave"):format(expected.name), function()
     local model = toise.load_model("tests/data/models/" .. expected.name .. ".npz")
-    local query = files.load(second.query, { like = model })
+    local query = files.load(expected.query or second.query, { like = model })
     local a, b = table.unpack(query.x:totable())
     tap.near(model:distance(a, b), expected.distance, 1e-6)
     tap.near(model:importances().a, expected.importance, 1e-6)

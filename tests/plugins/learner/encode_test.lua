@@ -27,17 +27,9 @@ local function noise()
   return math.random() + math.random() + math.random() - 1.5
 end
 
--- What the stage after encode is fitted on.
-local seen
-local spy = toise.define.learner{ name = "spy", takes_missing = true, takes_weights = true,
-  fit = function(data)
-    seen = data
-    return toise.eye(width(data.x))
-  end }
-
 local function training_codes(data, options)
-  local model = learner.pipeline{ learner.encode(options), spy() }:fit(data)
-  return seen.x, model
+  local embedded, model = learner.encode(options):fit_transform(data)
+  return embedded.x, model
 end
 
 -- ---- Dates ----
@@ -122,6 +114,13 @@ tap.test("the next stage's codes do not hold a row's own outcome, though a query
   local codes, model = training_codes(data)
   tap.ok(math.abs(correlation(column(codes, 1), data:targets())) < 0.1)
   tap.ok(correlation(column(model:transform(data).x, 1), data:targets()) > 0.35)
+  local seen
+  local spy = toise.define.learner{ name = "spy", fit = function(given)
+    seen = given.x
+    return toise.eye(width(seen))
+  end }
+  learner.pipeline{ "encode", spy() }:fit(data)
+  tap.near(seen, codes, 0)
 end)
 
 tap.test("nor those of its copies, or of its group", function()
@@ -165,7 +164,7 @@ tap.test("the reserved rows' outcomes are in no training row's codes", function(
   end
   local data = draw{}
   local codes, model = training_codes(data, { reserve = true })
-  local reserved = model.report.stages[1].reserved:totable()[1]
+  local reserved = model.report.reserved:totable()[1]
   tap.equal(#reserved, 100)
   -- Two reserved rows of different stores swap their labels, which keeps the classes' shares.
   local first, second = reserved[2] + 1, nil
@@ -246,8 +245,9 @@ tap.test("numbers, gaps and indicators pass through, and expand still knows the 
     return ("%s,2024-03-%02d,%s,%d"):format(("abc"):sub(i % 3 + 1, i % 3 + 1), math.random(28),
       i == 4 and "" or i % 11, i % 7)
   end, { target = "y" })
-  local codes = training_codes(data)
-  tap.equal(seen.features, { "plan=a", "plan=b", "plan=c", "when", "when", "size" })
+  local embedded = learner.encode():fit_transform(data)
+  local codes = embedded.x
+  tap.equal(embedded.features, { "plan=a", "plan=b", "plan=c", "when", "when", "size" })
   tap.near(codes:totable()[5][6], 5, 0)
   tap.ok(codes:get(4, 6) ~= codes:get(4, 6))
   local report = learner.expand{ ranks = false, steps = 0 }:fit(data).report.stages[2]
@@ -334,7 +334,7 @@ tap.test("cross-validation codes each fold afresh, so noise scores as noise", fu
 end)
 
 tap.test("the audit and clean find wrong labels by the text", function()
-  local noisy, moved = typed.tickets(150, 4):mislabel{ rate = 0.1 }
+  local noisy, moved = typed.tickets(400, 4):mislabel{ rate = 0.1 }
   local function suspects(options)
     local rows = {}
     for row, is_suspect in ipairs(toise.audit(noisy, options).suspect) do
