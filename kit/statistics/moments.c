@@ -50,6 +50,14 @@ static double weighted_mean_of(toise_matrix x, int64_t count, const int64_t *row
     return total;
 }
 
+static inline void add_squares(int64_t count, const double *row, const double *mean, double weight,
+                               double *restrict sums)
+{
+    for (int64_t j = 0; j < count; j++) {
+        sums[j] += weight * (row[j] - mean[j]) * (row[j] - mean[j]);
+    }
+}
+
 static bool varies(toise_matrix x, int64_t column)
 {
     for (int64_t i = 1; i < x.rows; i++) {
@@ -83,9 +91,10 @@ toise_status toise_measure_weighted(toise_context *context, toise_matrix x, cons
     }
     for (int64_t i = 0; i < x.rows; i++) {
         const double *row = toise_row(x, i);
-        const double weight = weights ? weights[i] / mean_weight : 1;
-        for (int64_t j = 0; j < x.columns; j++) {
-            variance[j] += weight * (row[j] - mean[j]) * (row[j] - mean[j]);
+        if (weights) {
+            add_squares(x.columns, row, mean, weights[i] / mean_weight, variance);
+        } else {
+            add_squares(x.columns, row, mean, 1, variance); /* Inlined, it saves the product. */
         }
     }
     for (int64_t j = 0; j < x.columns; j++) {

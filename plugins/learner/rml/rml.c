@@ -94,17 +94,16 @@ static uint64_t derive_key(uint64_t base, uint64_t what, toise_value value)
 static toise_status find_points(toise_context *context, const rml *learner,
                                 const toise_fitting *fitting, uint64_t key, toise_matrix *points)
 {
-    toise_value kept = toise_memo_get(context, key);
-    if (kept.type != TOISE_ARRAY) {
-        toise_array *made = NULL;
-        TOISE_HOLD(context, made,
-                   toise_generator_points(context, learner->generator, fitting->data, fitting->seed,
-                                          &made));
-        kept = toise_array_value(made);
-        TOISE_TRY(toise_memo_put(context, key, kept));
+    const toise_value kept = toise_memo_get(context, key);
+    if (kept.type == TOISE_ARRAY) {
+        *points = kept.array->matrix;
+        return TOISE_OK;
     }
-    *points = kept.array->matrix;
-    return TOISE_OK;
+    toise_array *made = NULL;
+    TOISE_HOLD(context, made,
+               toise_generator_points(context, learner->generator, fitting->data, fitting->seed, &made));
+    *points = made->matrix;
+    return toise_memo_put(context, key, toise_array_value(made));
 }
 
 static toise_status find_kernel(toise_context *context, const rml *learner,
