@@ -100,8 +100,9 @@ static toise_status find_points(toise_context *context, const rml *learner,
         return TOISE_OK;
     }
     toise_array *made = NULL;
-    TOISE_HOLD(context, made,
-               toise_generator_points(context, learner->generator, fitting->data, fitting->seed, &made));
+    TOISE_HOLD(
+        context, made,
+        toise_generator_points(context, learner->generator, fitting->data, fitting->seed, &made));
     *points = made->matrix;
     return toise_memo_put(context, key, toise_array_value(made));
 }

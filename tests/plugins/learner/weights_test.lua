@@ -143,7 +143,8 @@ end
 tap.test("what cannot honour weights refuses them, by name", function()
   local data = weigh(clouds(30, 1), function(i) return i end)
   local own = toise.define.measure{ name = "own", score = function() return 1 end }
-  tap.fails(function() learner.knn():fit(data):score(data, { measure = own() }) end, "own cannot honour")
+  tap.fails(function() learner.knn():fit(data):score(data, { measure = own() }) end,
+    "own cannot honour")
   tap.fails(function() learner.blend{ "knn", "lmnn" }:fit(data) end, "lmnn cannot")
   tap.fails(function() learner.rml{ loss = "huber" }:fit(data) end, "a robust loss")
   tap.fails(function() learner.auto{ linear = true }:fit(data) end, "linear map")
