@@ -305,8 +305,10 @@ static leak judge_column(const outcome_sample *sample, table_column column)
     const double left = share_left(sample, column, sample->count);
     const int64_t filled = count_filled(sample, sample->count);
     const leak by_gaps = filled < sample->count ? judge_gaps(sample, filled) : (leak){HONEST, 0};
-    const bool is_trend = column.type == TOISE_COLUMN_DATE && !sample->labels;
-    if (by_gaps.kind != HONEST || is_trend ||
+    /* A target that follows a date is a trend, and a text is there to tell the outcome. */
+    const bool is_expected =
+        column.type == TOISE_COLUMN_TEXT || (column.type == TOISE_COLUMN_DATE && !sample->labels);
+    if (by_gaps.kind != HONEST || is_expected ||
         left > (sample->labels ? most_class_errors : most_target_variance)) {
         return by_gaps;
     }

@@ -25,6 +25,8 @@ static const toise_option options[] = {
 enum {
     /* A distance learns a weight for each of so many indicators as well as it could use means. */
     FEW_LEVELS = 12,
+    /* With fewer rows to a level, the copies may be those of an id. */
+    FEWEST_COPIES = 3,
     /* Pairs are made of the categories with the most levels, if they have more than so many. */
     PAIRED_CATEGORIES = 6,
     FEWEST_PAIRED_LEVELS = 30,
@@ -111,13 +113,31 @@ static toise_status add_means(toise_context *context, encoding *self, const leve
     return add_coder(context, self, means, block);
 }
 
+static toise_status add_points(toise_context *context, encoding *self, category inputs)
+{
+    return add_coder(context, self,
+                     (coder){.kind = SCATTER, .inputs = inputs, .count = SCATTERED_CODES}, NULL);
+}
+
+/* If a large category decides the whole row, no other fold knows a level's mean. Queries will still
+ * bring those levels again, so they must be told apart. */
+static bool repeats_in_copies(const toise_data *data, category inputs, const levels *found)
+{
+    return data->column_types && data->column_types[inputs.first] == TOISE_COLUMN_CATEGORY &&
+           !data->groups && toise_total_weight(data) >= FEWEST_COPIES * (double)found->count;
+}
+
 static toise_status add_category(toise_context *context, encoding *self, category inputs,
                                  double least)
 {
     levels found;
     TOISE_TRY(find_levels(context, &self->known, inputs, (category){0}, &found));
-    if (found.count < 2 || found.repeated < least) {
+    if (found.count < 2) {
         return TOISE_OK;
+    }
+    if (found.repeated < least) {
+        return repeats_in_copies(self->data, inputs, &found) ? add_points(context, self, inputs)
+                                                             : TOISE_OK;
     }
     if (found.count > FEWEST_PAIRED_LEVELS) {
         self->large[self->large_count++] = (large_category){inputs, found.count, self->name};
@@ -180,9 +200,7 @@ static toise_status add_column(toise_context *context, encoding *self, category 
         if (has_outcomes) {
             return add_category(context, self, inputs, least_repeated);
         }
-        return add_coder(context, self,
-                         (coder){.kind = SCATTER, .inputs = inputs, .count = SCATTERED_CODES},
-                         NULL);
+        return add_points(context, self, inputs);
     default:
         TOISE_TRY(add_coder(context, self,
                             (coder){.kind = COPY, .inputs = inputs, .count = inputs.width}, NULL));

@@ -104,7 +104,8 @@ tap.test("a level's codes are its shrunken mean and its log count; a new level's
   local within = 200 * 1.5 ^ 2 / 150
   local between = (200 / 49 - within) / 4
   local mean = 4 / (4 + within / between) / math.sqrt(1 + 1.5 ^ 2)
-  local query = toise.load(tap.file("query.csv", "store,size\nS1,7\nS2,8\nnew,9\n,1\n"), { like = model })
+  local query =
+    toise.load(tap.file("query.csv", "store,size\nS1,7\nS2,8\nnew,9\n,1\n"), { like = model })
   tap.near(model:transform(query).x,
     { { mean, math.log(5), 7 }, { -mean, math.log(5), 8 }, { 0, 0, 9 }, { 0, 0, 1 } }, 1e-12)
 end)
@@ -163,7 +164,7 @@ tap.test("the reserved rows' outcomes are in no training row's codes", function(
     end, { categorical = "store" })
   end
   local data = draw{}
-  local codes, model = training_codes(data, { reserve = true })
+  local _, model = training_codes(data, { reserve = true })
   local reserved = model.report.reserved:totable()[1]
   tap.equal(#reserved, 100)
   -- Two reserved rows of different stores swap their labels, which keeps the classes' shares.
@@ -173,8 +174,11 @@ tap.test("the reserved rows' outcomes are in no training row's codes", function(
     second = data:labels()[row] ~= data:labels()[first] and row or second
   end
   local swapped = draw{ [first] = true, [second] = true }
-  tap.ok(correlation(column(codes, 1), column(training_codes(swapped, { reserve = true }), 1)) > 0.9999)
-  tap.ok(correlation(column(training_codes(data), 1), column(training_codes(swapped), 1)) < 0.9999)
+  local function likeness(options)
+    return correlation(column(training_codes(data, options), 1),
+      column(training_codes(swapped, options), 1))
+  end
+  tap.ok(likeness{ reserve = true } > 0.9999 and likeness{} < 0.9999)
 end)
 
 tap.test("a weight of 2 gives the codes of two copies", function()
@@ -222,9 +226,11 @@ tap.test("a category has at most nine codes, however many the classes", function
 end)
 
 tap.test("without outcomes, equal levels are near and all others far, new ones too", function()
-  local data = stores(400, 100, 1, 1, { label = false, ignore = { "size", "y" }, categorical = "store" })
+  local data = stores(400, 100, 1, 1,
+    { label = false, ignore = { "size", "y" }, categorical = "store" })
   local model = learner.identity():fit(data)
-  local query = typed.load("store", 60, 1, function(i) return "S" .. 80 + (i + 1) // 2 end, { like = model })
+  local query = typed.load("store", 60, 1, function(i) return "S" .. 80 + (i + 1) // 2 end,
+    { like = model })
   for i, row in ipairs(model:transform(query).x:distance2():sqrt():totable()) do
     for j, distance in ipairs(row) do
       local equal = (i + 1) // 2 == (j + 1) // 2
@@ -315,6 +321,9 @@ tap.test("warnings name the file's column, and take no hash for a quantity", fun
   tap.equal(warned(function(i)
     return row(math.random(45), typed.sentence(1), math.random(), i % 2)
   end), "")
+  tap.equal(warned(function(i)
+    return row(math.random(45), i % 2 == 0 and "a fine book" or "a dull book", math.random(), i % 2)
+  end), "")
   tap.contains(warned(function(i) return row(i % 46, typed.sentence(1), math.random(), i % 2) end),
     'column "store" alone gives the label away')
   tap.contains(warned(function(i)
@@ -372,6 +381,17 @@ end)
 tap.test("auto learns the effects of 260 stores", function()
   local model = learner.auto():fit(stores(2000, 260, 3, 1, { target = "y" }))
   tap.ok(model:score(stores(500, 260, 3, 2, { like = model })) > 0.9)
+end)
+
+tap.test("auto learns a list in which a large category alone decides the label", function()
+  local function merchants(count, seed, options)
+    return typed.load("merchant,label", count, seed, function()
+      local merchant = math.random(100)
+      return ("M%d,c%d"):format(merchant, merchant % 3)
+    end, options)
+  end
+  local model = learner.auto():fit(merchants(800, 1))
+  tap.ok(model:score(merchants(200, 2, { like = model })) > 0.95)
 end)
 
 tap.test("auto classifies a file of text and labels", function()

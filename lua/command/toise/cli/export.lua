@@ -18,7 +18,9 @@ end
 function export.run(arguments)
   local model = core.load_model(arguments.model)
   local ok, problem, _, normalize = pcall(model.components, model)
-  if not ok then
+  if not ok and tostring(problem):find("dates, categories or text", 1, true) then
+    error(("%s: %s"):format(arguments.model, problem), 0) -- No other learner would help.
+  elseif not ok then
     error(("%s: %s; 'toise fit --linear' makes a model that can be exported")
       :format(arguments.model, problem), 0)
   end
