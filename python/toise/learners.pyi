@@ -62,6 +62,7 @@ class Blend(Estimator):
         folds: int = 5,
         measure: str | None = None,
         left_out: bool = False,
+        menu: str | Estimator | None = None,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -76,6 +77,7 @@ class BlendClassifier(Classifier):
         folds: int = 5,
         measure: str | None = None,
         left_out: bool = False,
+        menu: str | Estimator | None = None,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -90,6 +92,7 @@ class BlendRegressor(Regressor):
         folds: int = 5,
         measure: str | None = None,
         left_out: bool = False,
+        menu: str | Estimator | None = None,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -142,6 +145,17 @@ class Chi2LMNNClassifier(Classifier):
         input: Literal["auto", "histograms", "measurements"] = "auto",
         optimizer: str = "lbfgs",
         dims: int | None = None,
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None: ...
+
+class ClampTIME(Estimator):
+    """Holds the columns that run with time at their recent values."""
+
+    def __init__(
+        self,
+        *,
+        recent: float = 0.1,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -210,6 +224,17 @@ class Discriminant(Estimator):
         *,
         weight: float = 0.5,
         dims: int | None = None,
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None: ...
+
+class Encode(Estimator):
+    """Turns dates, large categories and text into numbers."""
+
+    def __init__(
+        self,
+        *,
+        reserve: bool = False,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...

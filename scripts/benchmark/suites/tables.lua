@@ -3,15 +3,22 @@
 -- TOISE_TABLES names a folder with classes/*.csv.gz and values/*.csv.gz, each with its outcome
 -- last. docs/prediction.md says where the published ones come from.
 local bench = require "bench"
+local tables = require "tables"
 local toise = require "toise"
 
-local function compare_with_lightgbm()
-  local tables = require "tables"
-  local folder = os.getenv("TOISE_TABLES")
-  if not folder then
-    print("\nSet TOISE_TABLES to a folder of tables, to compare auto with LightGBM on them.")
-    return
+-- A report on the folder of tables, if one is named.
+local function on_tables(report)
+  return function()
+    local folder = os.getenv("TOISE_TABLES")
+    if folder then
+      report(folder)
+    else
+      print("\nSet TOISE_TABLES to a folder of tables, to run auto on them.")
+    end
   end
+end
+
+local function compare_with_lightgbm(folder)
   local printed = bench.run("python", bench.scripts .. "/table_peers.py", folder)
   local ratios, seconds, peer_seconds = {}, 0, 0
   bench.print_header{ "Table", "Error", "LightGBM", "Log-loss", "LightGBM", "Seconds", "LightGBM" }
@@ -30,13 +37,7 @@ local function compare_with_lightgbm()
 end
 
 -- The error that auto reports, beside its error on rows that it has not seen.
-local function compare_with_reports()
-  local tables = require "tables"
-  local folder = os.getenv("TOISE_TABLES")
-  if not folder then
-    print("\nSet TOISE_TABLES to a folder of tables, to check the errors that auto reports.")
-    return
-  end
+local function compare_with_reports(folder)
   local ratios = {}
   bench.print_header{ "Table", "Reported", "Held out", "With copies: reported", "Held out" }
   for path in bench.run("find", folder, "-name", "*.csv.gz"):gmatch("[^\n]+") do
@@ -67,8 +68,8 @@ local function friedman(count, seed)
 end
 
 return {
-  { name = "auto-tables", report = compare_with_lightgbm },
-  { name = "auto-reports", report = compare_with_reports },
+  { name = "auto-tables", report = on_tables(compare_with_lightgbm) },
+  { name = "auto-reports", report = on_tables(compare_with_reports) },
   { name = "auto-million", grows = true, prepare = function(share)
     local data = friedman(math.floor(1e6 * share), 1)
     return function() return toise.learner.auto():fit(data) end,
