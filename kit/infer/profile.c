@@ -217,7 +217,8 @@ static toise_status count_block(void *state, toise_context *context, table *file
     TOISE_TRY(toise_parallel(context, job.strips, work, count_strip, &job));
 
     /* A pipe that is read in batches may never end. */
-    const bool is_stream = !file->reading.whole && !source_is_file(file->reading.source);
+    const toise_source *source = file->reading.source; /* NULL for cells in memory. */
+    const bool is_stream = !file->reading.whole && source && !source_is_file(source);
     const bool is_past_sample = (file->may_sample || file->reading.only_numbers || is_stream) &&
                                 file->position >= SAMPLE_ROWS &&
                                 file->position >= SAMPLE_CELLS / file->reading.columns;

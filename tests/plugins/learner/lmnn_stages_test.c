@@ -59,9 +59,10 @@ static toise_value array_of(toise_matrix matrix)
 static toise_status open_with_number(const toise_map *tree, const char *key, double number)
 {
     const toise_map *state = toise_map_get(last_stage(tree), "state").map;
-    const toise_value copy = array_of(toise_map_get(state, key).array->matrix);
-    copy.array->matrix.data[1] = number;
-    return open_with(tree, key, copy);
+    toise_matrix copy;
+    assert_ok(toise_scratch_copy(context, toise_map_get(state, key).array->matrix, &copy));
+    copy.data[1] = number;
+    return open_with(tree, key, array_of(copy));
 }
 
 static void every_entry_is_needed_and_every_array_has_one_shape(void **state)
