@@ -112,7 +112,10 @@ static toise_status write_typed_cell(toise_context *context, FILE *stream, toise
     const char *string;
     TOISE_TRY(toise_texts_find(context, toise_view(&cell, 1, 1), &text));
     TOISE_TRY(toise_sprintf(context, &string, "%.*s", (int)text.length, text.bytes));
-    write_text(stream, string, !is_plain_word(string));
+    /* Numbers in quotes would hide a header that is known only by its own quotes. */
+    const toise_cell written = {.text = string, .length = text.length};
+    const bool is_number = csv_is_number(written) && !strpbrk(string, ", \t");
+    write_text(stream, string, !is_number && !is_plain_word(string));
     return TOISE_OK;
 }
 
