@@ -41,6 +41,17 @@ tap.test("export holds L, a vector b and a boolean, which give the model's embed
     toise.load_model(tap.file("wine.npz")):transform(wine.x:rows{ 9 }), 1e-9)
 end)
 
+tap.test("a linear map leaves out the texts beside the vectors", function()
+  local lines = { "question,a,b,c,topic" }
+  for i, row in ipairs(toise.randn(60, 3, 1):totable()) do
+    lines[i + 1] = ("where is my parcel number %d,%g,%g,%g,t%d"):format(i, row[1] + 5 * (i % 2),
+      row[2], row[3], i % 2)
+  end
+  local path = tap.file("questions.csv", table.concat(lines, "\n"))
+  command.succeeds(("toise fit %s --linear -o %s"):format(path, tap.file("questions.npz")))
+  tap.equal(toise.load_model(tap.file("questions.npz")).features, { "a", "b", "c" })
+end)
+
 tap.test("a model that is not linear is neither fitted as one nor exported", function()
   command.fails("toise fit wine --linear --learner kpca -o kernel.npz", 1, "not linear", "kpca")
   command.succeeds("toise fit wine --learner kpca -o kernel.npz")

@@ -121,6 +121,31 @@ local function load(name, options)
   return core.load(path, options)
 end
 
+-- The columns that no linear map can take, unless there are no others.
+local function typed_columns(data)
+  local names, features = {}, data.features
+  for index, kind in ipairs(data.column_types) do
+    if kind ~= "number" then
+      names[#names + 1] = features[index]
+    end
+  end
+  return #names < #features and names or {}
+end
+
+-- A file of vectors often has their texts or dates beside them, and a map that can be exported
+-- takes the vectors alone.
+local function keep_numbers(data, name, options)
+  local typed = typed_columns(data)
+  local can_reread = name ~= "-" and (core.stat(name) or {}).type == "file"
+  if #typed == 0 or options.text or options.dates or not can_reread then
+    return data
+  end
+  output.note(output.printable("note: left out of the linear map: " .. output.names(typed)))
+  local ignored = options.ignore or {}
+  options.ignore = table.move(ignored, 1, #ignored, #typed + 1, typed)
+  return load(name, options)
+end
+
 ---Reads DATA as the flags say, and tells what was decided about its columns.
 ---@param arguments table
 ---@param model? toise.Model Gives the columns.
@@ -138,6 +163,9 @@ function input.load(arguments, model)
   if not ok then
     local optional = model and tostring(data):find("the label is missing", 1, true)
     error(optional and data .. "; --no-label leaves the labels unread" or data, 0)
+  end
+  if arguments.linear or arguments.dims then
+    data = keep_numbers(data, arguments.data, options)
   end
   for _, decision in ipairs(data.report.decisions or {}) do
     output.decision(decision)
