@@ -11,13 +11,15 @@
 ---@field triplets? integer[][] Each is an anchor, a nearer row and a farther one.
 ---@field classifier? toise.Part|string Appended unless the learner predicts.
 
+---@alias toise.Ability "takes_gaps"|"takes_weights"|"predicts"|"keeps_rows"|"leaves_out"
+
 ---A plugin with its options fixed. `tostring` gives the expression that makes it.
 ---@class toise.Part: userdata
 ---@field kind string
 ---@field name string
 ---@field options table<string, any>
 ---@field flags table<string, boolean>
----@field abilities table<"takes_gaps"|"takes_weights"|"predicts"|"keeps_rows"|"leaves_out", boolean>
+---@field abilities table<toise.Ability, boolean>
 local Part = {}
 
 ---The part as plain tables.

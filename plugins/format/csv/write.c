@@ -23,7 +23,9 @@ static bool is_plain_word(const char *text)
             return false;
         }
     }
-    return !strchr(DIGITS "+-.#@%\xef\xfe\xff", *text) && !toise_is_missing(cell);
+    /* At the start of a file, these could pass for the signature of an encoding or an archive. */
+    const bool like_signature = (unsigned char)*text >= 0x80 || strncmp(text, "BZh", 3) == 0;
+    return !like_signature && !strchr(DIGITS "+-.#@%(", *text) && !toise_is_missing(cell);
 }
 
 static void write_text(FILE *stream, const char *text, bool quoted)
