@@ -151,6 +151,8 @@ static toise_status compare_saved(const toise_data *data, const char *name)
          has_answers ? toise_number(last) : toise_boolean(false)},
         {"dates", toise_list_value(dates)},
         {"text", toise_list_value(texts)},
+        /* Any name may also be a text, so nothing tells a header from a row of texts. */
+        {"header", toise_list_count(texts) > 0 ? toise_boolean(true) : toise_nil()},
         {"weight",
          data->weights ? toise_number((double)(has_ids + data->x.columns + 1)) : toise_nil()},
         {"id", has_ids && is_text ? toise_number(1) : toise_nil()},
