@@ -259,6 +259,7 @@ static toise_status answer_rows(toise_context *context, const toise_model *model
     TOISE_SCRATCH(context, found.labels, count * length);
     toise_status status = search(context, model, &found);
     if (status != TOISE_OK && found.k > 0 && found.k < length) {
+        found.x = toise_rows(query->x, first, count); /* The search has embedded them. */
         status = search(context, model, &found);
     }
     TOISE_TRY(status);

@@ -52,12 +52,15 @@ static toise_status write_header(toise_context *context, const toise_writing *wr
     const bool renames_first = !has_ids && csv_names_rows(toise_list_get(data->features, 0));
     /* The reader knows a header by its words. If some name is no plain word, all are quoted, which
      * marks a header too. */
-    bool quoted = false;
+    const bool has_answers = data->labels || data->targets;
+    bool quoted = (has_ids && !is_plain_word(writing->id_name)) ||
+                  (data->groups && !is_plain_word(writing->group_name)) ||
+                  (has_answers && !is_plain_word(writing->label_name));
     for (int64_t j = 0; j < toise_list_count(data->features); j++) {
         quoted |= !is_plain_word(toise_list_get(data->features, j).string);
     }
     if (has_ids) {
-        write_text(writing->stream, writing->id_name, quoted || !is_plain_word(writing->id_name));
+        write_text(writing->stream, writing->id_name, quoted);
     }
     for (int64_t j = 0; j < writing->x.columns; j++) {
         if (j > 0 || has_ids) {
@@ -71,11 +74,11 @@ static toise_status write_header(toise_context *context, const toise_writing *wr
     }
     const char *names[] = {data->weights ? "weight" : NULL,
                            data->groups ? writing->group_name : NULL,
-                           data->labels || data->targets ? writing->label_name : NULL};
+                           has_answers ? writing->label_name : NULL};
     for (size_t k = 0; k < sizeof names / sizeof *names; k++) {
         if (names[k]) {
             fputc(delimiter, writing->stream);
-            write_text(writing->stream, names[k], quoted || !is_plain_word(names[k]));
+            write_text(writing->stream, names[k], quoted);
         }
     }
     fputc('\n', writing->stream);
