@@ -49,8 +49,8 @@ tally count_cells(const layout *table, int64_t row)
         const bool is_formatted = numeric && table->formatted[j] && toise_is_date_or_quantity(cell);
         found.numbers += numeric && (csv_is_value(cell) || is_formatted);
         found.words += numeric && csv_is_word(cell) && !is_formatted;
-        found.filled += cell.length > 0;
-        found.quoted += cell.length > 0 && cell.verbatim;
+        found.filled += cell.length > 0 || cell.verbatim;
+        found.quoted += cell.verbatim;
     }
     return found;
 }
