@@ -76,9 +76,10 @@ static toise_status try_blend(toise_context *context, const auto_fit *job, bool 
                               const toise_list *given, attempt *tried)
 {
     const toise_part *blend = NULL;
-    TOISE_TRY(parse_part(context, "blend{ menu = auto }", &blend));
-    TOISE_TRY(set_option(context, "learners", toise_list_value(given), &blend));
-    if (!with_menu) {
+    if (with_menu) {
+        TOISE_TRY(parse_part(context, "blend{ menu = auto }", &blend));
+        TOISE_TRY(set_option(context, "learners", toise_list_value(given), &blend));
+    } else {
         TOISE_TRY(make_composite(context, "blend", given, &blend));
     }
     TOISE_TRY(adjust_blend(context, job, &blend));

@@ -265,9 +265,11 @@ static toise_status blend_fold(toise_context *context, const toise_data *data, i
 toise_status blend_left_out(toise_context *context, const toise_data *data, int64_t count,
                             const member *members, const double *weights, toise_matrix blended)
 {
-    toise_copies copies;
-    TOISE_TRY(toise_find_copies(context, data, &copies));
-    if (copies.count > FEW_ROWS || copies.count < FOLDS || data->x.rows > MOST_ROWS) {
+    toise_copies copies = {.count = data->x.rows};
+    if (data->x.rows <= MOST_ROWS) {
+        TOISE_TRY(toise_find_copies(context, data, &copies));
+    }
+    if (copies.count > FEW_ROWS || copies.count < FOLDS) {
         for (int64_t i = 0; i < data->x.rows; i++) {
             blend_row(context, count, members, weights, i, blended);
         }

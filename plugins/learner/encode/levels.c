@@ -190,13 +190,6 @@ static void write_codes(const level_fit *self, const double *tally, double other
     codes[self->points.columns] = kept ? log1p(others) : 0;
 }
 
-static int by_key(const void *left, const void *right)
-{
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static toise_status make_table(toise_context *context, const level_fit *self, toise_matrix tallies,
                                toise_matrix *table)
 {
@@ -210,7 +203,8 @@ static toise_status make_table(toise_context *context, const level_fit *self, to
         }
     }
     table->rows = count;
-    qsort(table->data, (size_t)count, (size_t)table->columns * sizeof(double), by_key);
+    qsort(table->data, (size_t)count, (size_t)table->columns * sizeof(double),
+          toise_compare_doubles);
     return TOISE_OK;
 }
 
@@ -242,7 +236,7 @@ void code_levels(toise_matrix table, category first, category second, toise_matr
     for (int64_t i = 0; i < x.rows; i++) {
         const double key = (double)key_of(first, second, toise_row(x, i));
         const double *row = bsearch(&key, table.data, (size_t)table.rows,
-                                    (size_t)table.stride * sizeof(double), by_key);
+                                    (size_t)table.stride * sizeof(double), toise_compare_doubles);
         for (int64_t k = 0; k < codes.columns; k++) {
             toise_row(codes, i)[k] = row ? row[k + 1] : 0;
         }

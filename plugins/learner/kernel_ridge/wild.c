@@ -1,7 +1,7 @@
 #include "wild.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <toise/kit/sort.h>
 #include <toise/memory.h>
 
 /* A target is wild if it lies this many times the range of the central 98 % outside that range. */
@@ -9,16 +9,10 @@ static const double fence = 10;
 
 enum { FEWEST_TO_JUDGE = 20 };
 
-static int rising(const void *left, const void *right)
-{
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static int by_rising_size(const void *left, const void *right)
 {
-    return rising(&(double){fabs(*(const double *)left)}, &(double){fabs(*(const double *)right)});
+    return toise_compare_doubles(&(double){fabs(*(const double *)left)},
+                                 &(double){fabs(*(const double *)right)});
 }
 
 /* How much of what was cut off will come again in new rows, as large claims do in insurance.
@@ -41,7 +35,7 @@ static double recurring_excess(int64_t count, double *excesses)
 }
 
 typedef struct {
-    double target; /* First, for `rising`. */
+    double target; /* First, for toise_compare_doubles. */
     double weight; /* 1 on average. */
 } weighted_target;
 
@@ -56,7 +50,7 @@ static toise_status find_range(toise_context *context, const toise_data *data, d
     for (int64_t i = 0; i < rows; i++) {
         sorted[i] = (weighted_target){data->targets[i], toise_row_weight(data, i) / mean_weight};
     }
-    qsort(sorted, (size_t)rows, sizeof *sorted, rising);
+    qsort(sorted, (size_t)rows, sizeof *sorted, toise_compare_doubles);
     double below = 0;
     double above = 0;
     for (int64_t i = 0; i < rows && (below <= (double)tail || above <= (double)tail); i++) {
