@@ -63,6 +63,7 @@ class Blend(Estimator):
         measure: str | None = None,
         left_out: bool = False,
         menu: str | Estimator | None = None,
+        effort: float = 1,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -78,6 +79,7 @@ class BlendClassifier(Classifier):
         measure: str | None = None,
         left_out: bool = False,
         menu: str | Estimator | None = None,
+        effort: float = 1,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -93,6 +95,7 @@ class BlendRegressor(Regressor):
         measure: str | None = None,
         left_out: bool = False,
         menu: str | Estimator | None = None,
+        effort: float = 1,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...

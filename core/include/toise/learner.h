@@ -26,6 +26,7 @@ enum {
     TOISE_LEAVES_OUT = 1024,   /* Its fit fills `left_out` when asked, and so needs no folds. */
     TOISE_UNSUPERVISED = 2048, /* Its fit reads only the rows: no label, target, pair or triplet. */
     TOISE_KEEPS_GAPS = 4096,   /* Its stage passes NaN on, so the next one must accept it too. */
+    TOISE_TAKES_EFFORT = 8192, /* Its default amount of work follows toise_effort. */
 };
 
 /* What a learner can do with the options that it has, the learners inside it included. */
@@ -38,6 +39,8 @@ enum {
     /* It has TOISE_TAKES_WEIGHTS, and so has every learner and measure among its options. */
     TOISE_CAN_TAKE_WEIGHTS = 128,
     TOISE_CAN_TAKE_COLUMNS = 32, /* As TOISE_TAKES_COLUMNS. */
+    /* It has TOISE_TAKES_EFFORT, or one of the learners among its options has. */
+    TOISE_CAN_TAKE_EFFORT = 256,
 };
 
 /* One fit. The context's stream starts from `seed`. */
@@ -221,6 +224,13 @@ TOISE_API toise_status toise_fit_leaving_out(toise_context *context, const toise
 
 /* The `fixed_distance` of the fit that made this model. A file does not keep it. */
 TOISE_API bool toise_model_has_fixed_distance(const toise_model *model);
+
+/* A factor on the work that a fit does by default: its steps, trees or epochs, unless an option
+ * fixes those. It is 1, but inside a learner that has set it, as a blend does for its members. */
+TOISE_API double toise_effort(const toise_context *context);
+
+/* Sets that factor until the running fit, or the running task of a loop, ends. */
+TOISE_API void toise_set_effort(toise_context *context, double effort);
 
 /* ---- For `fit`. Each stage takes the output of the one before; one that predicts is last. ---- */
 

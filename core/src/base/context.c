@@ -18,6 +18,7 @@ toise_status toise_context_new(toise_runtime *runtime, toise_context **context)
     }
     made->runtime = toise_retain(runtime);
     made->scope.stream = toise_random_from(1);
+    made->scope.effort = 1;
     *context = made;
     return TOISE_OK;
 }

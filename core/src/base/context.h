@@ -25,6 +25,7 @@ typedef struct {
     bool serial;          /* A TOISE_SERIAL part is at work: loops stay on this thread. */
     toise_list *warnings; /* The running fit's. */
     toise_map *memo;
+    double effort;
 } context_scope;
 
 struct toise_context {

@@ -13,6 +13,7 @@ struct team {
     const toise_loop *loop;
     toise_context *parent;
     uint64_t seed;
+    double effort;
     _Atomic int64_t claimed;
     _Atomic bool stopping;
 
@@ -154,6 +155,7 @@ static void work(void *state, int thread)
         worker = worker->next;
     }
     worker->team = team;
+    worker->scope.effort = team->effort;
     for (int64_t index = team->claimed++; index < team->loop->count; index = team->claimed++) {
         const toise_status status = run_task(worker, team->loop, team->seed, index);
         if (status != TOISE_OK) {
@@ -184,6 +186,7 @@ static toise_status run_team(toise_context *context, const toise_loop *loop, int
     struct team team = {.loop = loop,
                         .parent = context,
                         .seed = seed_of_tasks(context),
+                        .effort = context->scope.effort,
                         .lock = PTHREAD_MUTEX_INITIALIZER};
     if (loop->finished || loop->name) {
         team.successes = toise_scratch(context, loop->count + 1, sizeof(int64_t));

@@ -1,4 +1,5 @@
 /* What can be known of a learner before it is fitted. */
+#include "base/context.h"
 #include "model/arranged.h"
 #include "plugins/part.h"
 
@@ -76,6 +77,31 @@ static const toise_part *refuser_of_weights(toise_value value)
     return found;
 }
 
+static bool any_takes_effort(toise_value value)
+{
+    bool found = false;
+    for (int64_t i = 0; value.type == TOISE_LIST && i < toise_list_count(value.list); i++) {
+        found |= any_takes_effort(toise_list_get(value.list, i));
+    }
+    if (value.type != TOISE_PART || !is_of_kind(value.part, "learner")) {
+        return found;
+    }
+    for (int64_t i = 0; i < toise_map_count(toise_part_options(value.part)); i++) {
+        found |= any_takes_effort(toise_map_at(toise_part_options(value.part), i));
+    }
+    return found || toise_part_is(value.part, TOISE_TAKES_EFFORT);
+}
+
+double toise_effort(const toise_context *context)
+{
+    return context->scope.effort;
+}
+
+void toise_set_effort(toise_context *context, double effort)
+{
+    context->scope.effort = effort;
+}
+
 uint32_t toise_learner_abilities(const toise_part *learner)
 {
     if (!is_of_kind(learner, "learner")) {
@@ -83,7 +109,8 @@ uint32_t toise_learner_abilities(const toise_part *learner)
     }
     const uint32_t lost =
         refuser_of_weights(toise_part_value(learner)) ? TOISE_CAN_TAKE_WEIGHTS : 0;
-    return own_abilities(learner) & ~lost;
+    const uint32_t gained = any_takes_effort(toise_part_value(learner)) ? TOISE_CAN_TAKE_EFFORT : 0;
+    return (own_abilities(learner) | gained) & ~lost;
 }
 
 toise_status check_weights(toise_context *context, const toise_part *part, const toise_data *data)

@@ -57,6 +57,7 @@ static const toise_kind kinds[] = {
            {"takes_triplets", TOISE_TAKES_TRIPLETS}, {"finds_centers", TOISE_FINDS_CENTERS},
            {"reads_blocks", TOISE_READS_BLOCKS}, {"normalizes", TOISE_NORMALIZES},
            {"takes_weights", TOISE_TAKES_WEIGHTS}, {"takes_columns", TOISE_TAKES_COLUMNS},
+           {"takes_effort", TOISE_TAKES_EFFORT},
            {"leaves_out", TOISE_LEAVES_OUT}, {"unsupervised", TOISE_UNSUPERVISED},
 {"keeps_gaps", TOISE_KEEPS_GAPS}),
      SLOTS(REQUIRED(learner, fit, 1), OPTIONAL(learner, transform), OPTIONAL(learner, affine),

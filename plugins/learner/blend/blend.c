@@ -14,6 +14,7 @@ typedef struct {
     toise_value measure;
     bool left_out;
     const toise_part *menu;
+    double effort;
 } blend;
 
 enum { MOST_LEARNERS = 100 };
@@ -31,6 +32,7 @@ static const toise_option options[] = {
                  "Whether the report keeps each training row's left-out prediction"),
     TOISE_SUBPART(blend, menu, "learner", NULL,
                   "A learner such as auto, whose menu for the data comes before `learners`"),
+    TOISE_RANGE(blend, effort, 1, 0.01, 100, "A factor on the work of its learners"),
     {0},
 };
 
@@ -343,6 +345,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 {
     mixture work = {.options = self, .data = fitting->data};
     toise_map *state = NULL;
+    toise_set_effort(context, toise_effort(context) * work.options->effort);
     TOISE_TRY(toise_measure_for(context, work.options->measure, work.data, &work.measure));
     TOISE_TRY(check_outcomes(context, &work));
     TOISE_HOLD(context, state, toise_map_new(context, &state));
@@ -354,7 +357,8 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 
 TOISE_LEARNER(blend, .help = "Averages the predictions of several learners, with learned weights",
               .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS |
-                       TOISE_TAKES_MISSING | TOISE_TAKES_COLUMNS | TOISE_LEAVES_OUT,
+                       TOISE_TAKES_MISSING | TOISE_TAKES_COLUMNS | TOISE_LEAVES_OUT |
+                       TOISE_TAKES_EFFORT,
               .options = options, .validate = validate, .arrange = toise_merge_relative, .fit = fit,
               .stage_size = sizeof(blend_stage), .open = open_stage, .transform = transform,
               .distance = measure_distance, .neighbors = find_neighbors, .predict = predict_classes,
