@@ -1,4 +1,5 @@
 /* Multinomial logistic regression with two weights, by Newton's method. */
+#include <float.h>
 #include <math.h>
 #include <toise/kit/calibration.h>
 #include <toise/vector.h>
@@ -17,8 +18,8 @@ typedef struct {
     toise_matrix logs;
     const toise_data *data;
     double mean_weight;
-    int64_t spacing; /* The stride of the labels, from one sampled row to the next. */
-    double *shares;
+    int64_t spacing;     /* The stride of the labels, from one sampled row to the next. */
+    toise_matrix shares; /* The probabilities at the point that is being evaluated. */
 } sample;
 
 typedef struct {
@@ -34,41 +35,56 @@ static double smooth_log(double score)
     return log(score > 0 ? (root + score) / 2 : knee * knee / (2 * (root - score)));
 }
 
-/* In place. Returns the logarithm of the sum of the exponentials. */
-static double soft_max(const toise_context *context, int64_t count, double *logits)
+void toise_soft_max(const toise_context *context, toise_matrix logits)
 {
-    double largest = -INFINITY;
-    for (int64_t k = 0; k < count; k++) {
-        largest = logits[k] > largest ? logits[k] : largest;
+    const bool is_packed = logits.stride == logits.columns;
+    for (int64_t i = 0; i < logits.rows; i++) {
+        double *row = toise_row(logits, i);
+        double largest = row[0];
+        for (int64_t k = 1; k < logits.columns; k++) {
+            largest = row[k] > largest ? row[k] : largest;
+        }
+        for (int64_t k = 0; k < logits.columns; k++) {
+            row[k] -= largest;
+        }
+        if (!is_packed) {
+            toise_exp(context, logits.columns, row);
+        }
     }
-    for (int64_t k = 0; k < count; k++) {
-        logits[k] -= largest;
+    if (is_packed) {
+        toise_exp(context, logits.rows * logits.columns, logits.data);
     }
-    toise_exp(context, count, logits);
-    const double total = toise_sum(context, count, logits);
-    toise_scale(context, count, 1 / total, logits);
-    return largest + log(total);
+    for (int64_t i = 0; i < logits.rows; i++) {
+        double *row = toise_row(logits, i);
+        double total = 0;
+        for (int64_t k = 0; k < logits.columns; k++) {
+            total += row[k];
+        }
+        for (int64_t k = 0; k < logits.columns; k++) {
+            row[k] *= 1 / total;
+        }
+    }
 }
 
-static void add_row(const toise_context *context, const sample *rows, int64_t i, point *at)
+static void add_row(const sample *rows, int64_t i, point *at)
 {
     const int64_t classes = rows->scores.columns;
     const double *terms[2] = {toise_row(rows->scores, i), toise_row(rows->logs, i)};
     const int32_t label = rows->data->labels[i * rows->spacing];
     const double weight = toise_row_weight(rows->data, i * rows->spacing) / rows->mean_weight;
+    const double *shares = toise_row(rows->shares, i);
+    double means[2] = {0, 0};
     for (int64_t k = 0; k < classes; k++) {
-        rows->shares[k] = at->weights[0] * terms[0][k] + at->weights[1] * terms[1][k];
+        means[0] += shares[k] * terms[0][k];
+        means[1] += shares[k] * terms[1][k];
     }
-    at->value -= weight * rows->shares[label];
-    at->value += weight * soft_max(context, classes, rows->shares);
-    const double means[2] = {toise_dot(context, classes, rows->shares, terms[0]),
-                             toise_dot(context, classes, rows->shares, terms[1])};
+    at->value -= weight * log(shares[label] + DBL_MIN);
     for (int a = 0; a < 2; a++) {
         at->gradient[a] += weight * (means[a] - terms[a][label]);
         for (int b = 0; b <= a; b++) {
             for (int64_t k = 0; k < classes; k++) {
                 at->hessian[a][b] +=
-                    weight * rows->shares[k] * (terms[a][k] - means[a]) * (terms[b][k] - means[b]);
+                    weight * shares[k] * (terms[a][k] - means[a]) * (terms[b][k] - means[b]);
             }
         }
     }
@@ -84,7 +100,14 @@ static point evaluate(const toise_context *context, const sample *rows, double s
         at.hessian[a][a] = prior_precision[a];
     }
     for (int64_t i = 0; i < rows->scores.rows; i++) {
-        add_row(context, rows, i, &at);
+        for (int64_t k = 0; k < rows->scores.columns; k++) {
+            toise_row(rows->shares, i)[k] = at.weights[0] * toise_row(rows->scores, i)[k] +
+                                            at.weights[1] * toise_row(rows->logs, i)[k];
+        }
+    }
+    toise_soft_max(context, rows->shares);
+    for (int64_t i = 0; i < rows->scores.rows; i++) {
+        add_row(rows, i, &at);
     }
     return at;
 }
@@ -121,7 +144,7 @@ static toise_status fit(toise_context *context, toise_matrix scores, const toise
     rows.spacing = 1 + scores.rows * scores.columns / MOST_SCORES;
     rows.scores.rows = (scores.rows + rows.spacing - 1) / rows.spacing;
     rows.scores.stride *= rows.spacing;
-    TOISE_SCRATCH(context, rows.shares, scores.columns);
+    TOISE_TRY(toise_scratch_matrix(context, rows.scores.rows, scores.columns, &rows.shares));
     TOISE_TRY(toise_scratch_copy(context, rows.scores, &rows.logs));
     for (int64_t i = 0; i < rows.logs.rows * rows.logs.columns; i++) {
         rows.logs.data[i] = smooth_log(rows.logs.data[i]);
@@ -153,8 +176,8 @@ void toise_calibrate(const toise_context *context, toise_calibration calibration
         for (int64_t k = 0; k < scores.columns; k++) {
             row[k] = calibration.sharpness * row[k] + calibration.power * smooth_log(row[k]);
         }
-        soft_max(context, scores.columns, row);
     }
+    toise_soft_max(context, scores);
 }
 
 void toise_most_probable(toise_matrix scores, int32_t *labels)

@@ -24,6 +24,10 @@ TOISE_API toise_status toise_fit_calibration(toise_context *context, toise_matri
 TOISE_API void toise_calibrate(const toise_context *context, toise_calibration calibration,
                                toise_matrix scores);
 
+/* In place: each row of logits becomes probabilities. It is quickest if the rows have no gaps
+ * between them. */
+TOISE_API void toise_soft_max(const toise_context *context, toise_matrix logits);
+
 /* For each row, the first class of the largest score. */
 TOISE_API void toise_most_probable(toise_matrix scores, int32_t *labels);
 
