@@ -18,6 +18,8 @@ class Auto(Estimator):
         dims: int | None = None,
         unseen: bool = True,
         also: Sequence[Any] | None = None,
+        effort: float = 1,
+        keep_rows: bool = True,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -33,6 +35,8 @@ class AutoClassifier(Classifier):
         dims: int | None = None,
         unseen: bool = True,
         also: Sequence[Any] | None = None,
+        effort: float = 1,
+        keep_rows: bool = True,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -48,6 +52,8 @@ class AutoRegressor(Regressor):
         dims: int | None = None,
         unseen: bool = True,
         also: Sequence[Any] | None = None,
+        effort: float = 1,
+        keep_rows: bool = True,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -64,6 +70,8 @@ class Blend(Estimator):
         left_out: bool = False,
         menu: str | Estimator | None = None,
         effort: float = 1,
+        race: bool = False,
+        trend: bool = False,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -80,6 +88,8 @@ class BlendClassifier(Classifier):
         left_out: bool = False,
         menu: str | Estimator | None = None,
         effort: float = 1,
+        race: bool = False,
+        trend: bool = False,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -96,6 +106,8 @@ class BlendRegressor(Regressor):
         left_out: bool = False,
         menu: str | Estimator | None = None,
         effort: float = 1,
+        race: bool = False,
+        trend: bool = False,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...

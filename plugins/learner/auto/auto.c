@@ -17,6 +17,10 @@ static const toise_option options[] = {
                  "Whether a map of vectors must do no harm to searching new classes"),
     {TOISE_FIELD(automatic, also), .types = TOISE_LIST, .kind = "learner",
      .help = "More learners, to try beside its own"},
+    TOISE_RANGE(automatic, effort, 1, 0.01, 100,
+                "A factor on the work of a blend: 0.1 for a quick look, 10 for the last per cent"),
+    TOISE_SWITCH(automatic, keep_rows, true,
+                 "Whether the model may hold training rows; without, it is small and quick"),
     {0},
 };
 
@@ -58,6 +62,16 @@ toise_cross_validation plan_folds(const auto_fit *job, const toise_data *data)
                                     .measure = toise_part_value(job->measure),
                                     .folds = folds,
                                     .rounds = count_rounds(data, folds)};
+}
+
+toise_status check_rows_kept(toise_context *context, const auto_fit *job, const toise_model *model)
+{
+    if (job->options->keep_rows || !toise_model_holds_rows(model)) {
+        return TOISE_OK;
+    }
+    return TOISE_FAIL(context, TOISE_INVALID,
+                      "keep_rows is false, but a learner in `also` holds training rows, or gets a "
+                      "vote of neighbors since it does not predict: leave it out");
 }
 
 /* The candidates fill gaps only if the training rows have some. If not, a first stage does it for
@@ -134,6 +148,13 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
         /* A blend is judged by its left-out predictions, which have no neighbours. */
         TOISE_TRY(toise_measure_takes_predictions(context, job.measure, data, &blends));
     }
+    if (!blends && !job.options->keep_rows) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "%s needs a vote of neighbors, so the model must keep its rows: or set "
+                          "`linear`, for a map alone",
+                          has_few_classes(data) ? "that measure"
+                                                : "a choice among so many classes");
+    }
     return blends ? fit_blend(context, &job) : select_distance(context, &job);
 }
 
@@ -141,13 +162,14 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 static uint32_t abilities(const void *self)
 {
     return TOISE_CAN_TAKE_GAPS | TOISE_CAN_TAKE_WEIGHTS | TOISE_CAN_TAKE_COLUMNS |
-           TOISE_CAN_PREDICT | TOISE_CAN_KEEP_ROWS;
+           TOISE_CAN_PREDICT | (((const automatic *)self)->keep_rows ? TOISE_CAN_KEEP_ROWS : 0);
 }
 
 static toise_status list_menu(const void *self, toise_context *context, toise_menu *menu)
 {
     menu_request request = {.use = menu->use == TOISE_MENU_PREDICTORS ? BLEND : COMPARE,
-                            .data = menu->data};
+                            .data = menu->data,
+                            .without_rows = !((const automatic *)self)->keep_rows};
     TOISE_TRY(take_codes(context, NULL, 0, &request.data));
     return list_candidates(context, &request, menu->learners);
 }
@@ -155,5 +177,5 @@ static toise_status list_menu(const void *self, toise_context *context, toise_me
 TOISE_LEARNER(auto, .help = "Learns a distance and a predictor that suit the data",
               .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS |
                        TOISE_TAKES_MISSING | TOISE_TAKES_PAIRS | TOISE_TAKES_TRIPLETS |
-                       TOISE_TAKES_COLUMNS | TOISE_READS_BLOCKS,
+                       TOISE_TAKES_COLUMNS | TOISE_READS_BLOCKS | TOISE_TAKES_EFFORT,
               .options = options, .fit = fit, .abilities = abilities, .menu = list_menu);

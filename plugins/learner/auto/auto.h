@@ -13,6 +13,8 @@ typedef struct {
     int64_t dims;
     bool unseen;
     toise_value also;
+    double effort;
+    bool keep_rows;
 } automatic;
 
 /* One fit. */
@@ -44,6 +46,9 @@ toise_status extend_list(toise_context *context, toise_list *list, const toise_l
 
 /* The rules for cross-validating on `data`, but for the candidates and the classifiers. */
 toise_cross_validation plan_folds(const auto_fit *job, const toise_data *data);
+
+/* Refuses a model that holds training rows, if it may not. */
+toise_status check_rows_kept(toise_context *context, const auto_fit *job, const toise_model *model);
 
 /* Makes the model take gaps in a query, where its training rows have none. */
 toise_status prepare_for_gaps(toise_context *context, toise_fitting *fitting);

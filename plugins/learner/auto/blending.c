@@ -43,13 +43,16 @@ static toise_status cross_validate_plain(toise_context *context, const auto_fit 
 }
 
 /* Sets the options that the report gives: the measure only if that changes the model. */
-static toise_status adjust_blend(toise_context *context, const auto_fit *job,
+static toise_status adjust_blend(toise_context *context, const auto_fit *job, bool with_menu,
                                  const toise_part **blend)
 {
     const toise_data *data = job->fitting->data;
     if (data->groups && data->x.rows > MANY_ROWS) {
         TOISE_TRY(set_option(context, "folds", toise_number(2), blend));
     }
+    TOISE_TRY(set_option(context, "race", toise_boolean(with_menu), blend));
+    TOISE_TRY(set_option(context, "trend", toise_boolean(with_menu && data->targets), blend));
+    TOISE_TRY(set_option(context, "effort", toise_number(job->options->effort), blend));
     const bool aims = data->labels ? toise_part_is(job->measure, TOISE_EQUAL_CLASSES)
                                    : !toise_part_is(job->measure, TOISE_WANTS_MEAN);
     return aims ? set_option(context, "measure", toise_part_value(job->measure), blend) : TOISE_OK;
@@ -77,12 +80,15 @@ static toise_status try_blend(toise_context *context, const auto_fit *job, bool 
 {
     const toise_part *blend = NULL;
     if (with_menu) {
-        TOISE_TRY(parse_part(context, "blend{ menu = auto }", &blend));
+        TOISE_TRY(parse_part(context,
+                             job->options->keep_rows ? "blend{ menu = auto }"
+                                                     : "blend{ menu = auto{ keep_rows = false } }",
+                             &blend));
         TOISE_TRY(set_option(context, "learners", toise_list_value(given), &blend));
     } else {
         TOISE_TRY(make_composite(context, "blend", given, &blend));
     }
-    TOISE_TRY(adjust_blend(context, job, &blend));
+    TOISE_TRY(adjust_blend(context, job, with_menu, &blend));
     TOISE_TRY(set_option(context, "measure", toise_part_value(job->measure), &blend));
     TOISE_HOLD(context, tried->model,
                toise_fit(context, blend, job->fitting->data, job->fitting->seed, &tried->model));
@@ -98,7 +104,7 @@ static toise_status try_blend(toise_context *context, const auto_fit *job, bool 
     TOISE_SCRATCH(context, tried->scores, toise_list_count(members) + 2);
     read_scores(report, toise_list_count(members), tried->scores + 1);
     TOISE_TRY(make_composite(context, "blend", members, &tried->blend));
-    return adjust_blend(context, job, &tried->blend);
+    return adjust_blend(context, job, with_menu, &tried->blend);
 }
 
 /* As a blend's only member, it is judged on the same later rows as the others were. */
@@ -134,7 +140,7 @@ static bool clearly_loses(const auto_fit *job, const attempt *tried)
     const double plain_error = is_loss ? tried->scores[0].score : 1 - tried->scores[0].score;
     const double rows = toise_map_get(toise_model_report(tried->model), "judged").number;
     const double chance = is_share(job->measure) ? sqrt(error / rows) : 0;
-    return tried->scores[0].status == TOISE_OK &&
+    return job->options->keep_rows && tried->scores[0].status == TOISE_OK &&
            plain_error < error - clear_margin * fabs(error) - chance;
 }
 
@@ -187,6 +193,8 @@ static toise_status report_blend(toise_context *context, const auto_fit *job,
     TOISE_TRY(toise_list_add(context, learners, toise_part_value(kept->blend)));
     TOISE_TRY(toise_map_set(context, job->fitting->report, "weights",
                             toise_map_get(of_blend, "weights")));
+    TOISE_TRY(toise_map_set(context, job->fitting->report, "efforts",
+                            toise_map_get(of_blend, "efforts")));
     TOISE_TRY(report_choice(context, job, learners, kept->scores, toise_list_count(learners) - 1));
     TOISE_TRY(note_rare_classes(context, job, of_blend));
     return note_copies(context, job, job->fitting->data);
@@ -212,6 +220,7 @@ toise_status fit_blend(toise_context *context, auto_fit *job)
     if (clearly_loses(job, &tried)) {
         TOISE_TRY(retry_with_plain(context, job, plain, false, &tried));
     }
+    TOISE_TRY(check_rows_kept(context, job, tried.model));
     TOISE_TRY(toise_add_model(context, job->fitting, tried.model));
     /* If plain 5-NN has replaced the members, theirs stay 0. */
     const toise_list *blended = toise_map_get(toise_model_report(tried.model), "weights").list;

@@ -236,7 +236,9 @@ static toise_status fit_chosen(toise_context *context, linear_fit *self, int64_t
     const toise_part *search = NULL;
     toise_list *learners = NULL;
     toise_model *model = NULL;
-    TOISE_TRY(search_stage(context, fitting->data, self->problem.dims, &search));
+    if (self->job.options->keep_rows) {
+        TOISE_TRY(search_stage(context, fitting->data, self->problem.dims, &search));
+    }
     TOISE_HOLD(context, learners, toise_list_new(context, &learners));
     for (int64_t i = 0; i < toise_list_count(self->maps); i++) {
         const toise_part *learner = toise_list_get(self->maps, i).part;
@@ -250,6 +252,7 @@ static toise_status fit_chosen(toise_context *context, linear_fit *self, int64_t
     if (toise_is_word(toise_map_get(fitting->data->schema, "missing"), "keep")) {
         TOISE_TRY(prepare_for_gaps(context, fitting));
     }
+    TOISE_TRY(check_rows_kept(context, &self->job, model));
     TOISE_TRY(toise_adopt_model(context, fitting, model));
     TOISE_TRY(toise_calibrate_matches(context, toise_list_get(self->maps, chosen).part, fitting));
     double *weights;
@@ -258,10 +261,11 @@ static toise_status fit_chosen(toise_context *context, linear_fit *self, int64_t
     TOISE_TRY(
         report_also(context, &self->job, self->scores + self->own_maps, weights + self->own_maps));
     TOISE_TRY(write_report(context, self, learners, chosen));
-    return search ? TOISE_OK
-                  : extend_summary(context, &self->job,
-                                   "The rows are too many to keep, so the model only maps: export "
-                                   "it to a vector index.");
+    return search || !self->job.options->keep_rows
+               ? TOISE_OK
+               : extend_summary(context, &self->job,
+                                "The rows are too many to keep, so the model only maps: export "
+                                "it to a vector index.");
 }
 
 static toise_status check_rows(toise_context *context, const toise_data *data, bool is_vectors)

@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
     menu_use use;
     const toise_data *data; /* Dense, but for MAP. */
+    bool without_rows;      /* The model may hold no training row. */
     /* For MAP: */
     int64_t dims; /* The width of the map, or 0. */
     bool is_vectors;

@@ -2,6 +2,7 @@
  * for rows that it has not seen: stacking (Wolpert, 1992; Breiman, 1996). */
 #include "added.h"
 #include "aim.h"
+#include "race.h"
 #include "weights.h"
 
 #include <toise/kit/cross_validation.h>
@@ -15,6 +16,8 @@ typedef struct {
     bool left_out;
     const toise_part *menu;
     double effort;
+    bool race;
+    bool trend;
 } blend;
 
 enum { MOST_LEARNERS = 100 };
@@ -33,6 +36,10 @@ static const toise_option options[] = {
     TOISE_SUBPART(blend, menu, "learner", NULL,
                   "A learner such as auto, whose menu for the data comes before `learners`"),
     TOISE_RANGE(blend, effort, 1, 0.01, 100, "A factor on the work of its learners"),
+    TOISE_SWITCH(blend, race, false,
+                 "Whether a short trial decides how much of that work each learner gets"),
+    TOISE_SWITCH(blend, trend, false,
+                 "Whether a steady trend of a target goes on beyond the training rows"),
     {0},
 };
 
@@ -43,7 +50,7 @@ typedef struct {
     judging plan;
     int64_t count;
     member *members;
-    double *weights;
+    weighting fitted;
     int64_t leader;
     scorer scorer;
     toise_matrix left_out; /* The members', blended, for the judged rows. */
@@ -59,20 +66,18 @@ static toise_status validate(const void *self, toise_context *context)
                             MOST_LEARNERS);
 }
 
-/* How well a member could give the blend's neighbours: it must keep rows, each once, and should
- * have learned its distance. */
+/* How well a member could give the blend's distance and neighbours: it should keep rows, each
+ * once, and have learned its distance. */
 static int rank_as_leader(const member *candidate)
 {
-    const toise_model *model = candidate->model;
-    if (!toise_model_holds_rows(model) || candidate->as_copies) {
-        return 0;
-    }
-    return toise_model_has_fixed_distance(model) ? 1 : 2;
+    const bool has_neighbors = toise_model_holds_rows(candidate->model) && !candidate->as_copies;
+    return (has_neighbors ? 2 : 0) + (toise_model_has_fixed_distance(candidate->model) ? 0 : 1);
 }
 
 /* Among the members of the highest rank, the one of least loss. */
-static int64_t find_leader(const mixture *self, const double *losses)
+static int64_t find_leader(const mixture *self)
 {
+    const double *losses = self->fitted.losses;
     int64_t best = -1;
     int best_rank = -1;
     for (int64_t m = 0; m < self->count; m++) {
@@ -136,10 +141,13 @@ static toise_status predict_left_out(toise_context *context, mixture *self, tois
     const int64_t rows = self->plan.judged->x.rows;
     const int64_t columns = self->members->left_out.columns;
     TOISE_TRY(toise_scratch_matrix(context, rows, columns, &self->left_out));
-    TOISE_TRY(blend_left_out(context, self->plan.judged, self->count, self->members, self->weights,
+    TOISE_TRY(blend_left_out(context, self->plan.judged, self->count, self->members, &self->fitted,
                              self->left_out));
     if (self->data->labels) {
-        return TOISE_OK;
+        return toise_map_set(context, state, "sharpness", toise_number(self->fitted.sharpness));
+    }
+    if (self->plan.trends.rows > 0) {
+        TOISE_TRY(toise_map_set_matrix(context, state, "trends", self->plan.trends));
     }
     toise_number_calibration calibration;
     toise_matrix aimed = self->left_out;
@@ -179,13 +187,16 @@ static toise_status write_report(toise_context *context, const mixture *self, to
 {
     toise_candidate_score *scores;
     toise_list *weights = NULL;
+    toise_list *efforts = NULL;
     double score = 0;
     TOISE_SCRATCH(context, scores, self->count);
     TOISE_HOLD(context, weights, toise_list_new(context, &weights));
+    TOISE_HOLD(context, efforts, toise_list_new(context, &efforts));
     for (int64_t m = 0; m < self->count; m++) {
         const member *next = &self->members[m];
         scores[m] = (toise_candidate_score){.status = next->status, .failure = next->failure};
-        TOISE_TRY(toise_list_add(context, weights, toise_number(self->weights[m])));
+        TOISE_TRY(toise_list_add(context, weights, toise_number(self->fitted.weights[m])));
+        TOISE_TRY(toise_list_add(context, efforts, toise_number(next->effort)));
         if (next->status == TOISE_OK) {
             TOISE_TRY(score_predictions(context, &self->scorer, next->left_out, &scores[m].score));
         }
@@ -195,6 +206,7 @@ static toise_status write_report(toise_context *context, const mixture *self, to
     TOISE_TRY(toise_report_candidates(context, self->count, scores, self->leader, report));
     TOISE_TRY(toise_map_set(context, report, "score", toise_number(score)));
     TOISE_TRY(toise_map_set(context, report, "weights", toise_list_value(weights)));
+    TOISE_TRY(toise_map_set(context, report, "efforts", toise_list_value(efforts)));
     TOISE_TRY(toise_map_set(context, report, "forward", toise_boolean(self->plan.is_forward)));
     return toise_map_set(context, report, "judged", toise_number((double)self->left_out.rows));
 }
@@ -277,14 +289,14 @@ static toise_status save_members(toise_context *context, const mixture *self, to
         toise_map *tree = NULL;
         if (m == self->leader) {
             TOISE_TRY(toise_map_set(context, state, "leader", toise_number((double)kept + 1)));
-        } else if (self->weights[m] == 0) {
+        } else if (self->fitted.weights[m] == 0) {
             continue;
         }
         TOISE_TRY(bare_tree(context, next->model, &tree));
         TOISE_TRY(toise_list_add(context, trees, toise_map_value(tree)));
         toise_row(calibrations, kept)[0] = next->calibration.sharpness;
         toise_row(calibrations, kept)[1] = next->calibration.power;
-        weights[kept++] = self->weights[m];
+        weights[kept++] = self->fitted.weights[m];
     }
     TOISE_TRY(toise_map_set(context, state, "members", toise_list_value(trees)));
     TOISE_TRY(toise_map_set(context, state, "row_count", toise_number((double)self->data->x.rows)));
@@ -295,19 +307,20 @@ static toise_status save_members(toise_context *context, const mixture *self, to
 static toise_status learn(toise_context *context, mixture *self, toise_fitting *fitting,
                           toise_map *state)
 {
-    double *losses;
+    ensemble all = {.plan = &self->plan, .seed = fitting->seed, .folds = self->options->folds};
     toise_list *learners = NULL;
-    TOISE_TRY(plan_judging(context, fitting, self->options->folds, &self->plan));
+    TOISE_TRY(plan_judging(context, fitting, all.folds, &self->plan));
+    if (self->options->trend && self->data->targets) {
+        TOISE_TRY(plan_trends(context, &self->plan));
+    }
     TOISE_TRY(set_emphasis(context, self, state));
     TOISE_TRY(list_members(context, self, fitting->report, &learners));
-    self->count = toise_list_count(learners);
-    TOISE_SCRATCH(context, self->weights, self->count);
-    TOISE_SCRATCH(context, losses, self->count);
-    TOISE_TRY(fit_members(context, &self->plan, fitting->seed, learners, self->options->folds,
-                          &self->members));
-    TOISE_TRY(weigh_members(context, self->plan.judged, self->count, self->members, self->weights,
-                            losses));
-    self->leader = find_leader(self, losses);
+    TOISE_TRY(prepare_members(context, learners, &all));
+    TOISE_TRY((self->options->race ? race_members : fit_members)(context, &all));
+    self->count = all.count;
+    self->members = all.members;
+    TOISE_TRY(weigh_members(context, self->plan.judged, self->count, self->members, &self->fitted));
+    self->leader = find_leader(self);
     TOISE_TRY(predict_left_out(context, self, state));
     TOISE_TRY(give_left_out(context, self, fitting));
     fitting->fixed_distance = toise_model_has_fixed_distance(self->members[self->leader].model);

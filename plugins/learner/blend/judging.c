@@ -1,5 +1,7 @@
 #include "judging.h"
 
+#include "trend.h"
+
 enum {
     FEWEST_ROWS = 4,       /* On either side of a fold. */
     ENOUGH_ROWS = 200,     /* So many judged rows give sound weights, and more folds are spared. */
@@ -214,6 +216,30 @@ toise_status plan_judging(toise_context *context, toise_fitting *fitting, int64_
     return plan->fold_count > 0 ? collect_judged(context, plan) : TOISE_OK;
 }
 
+toise_status plan_trends(toise_context *context, judging *plan)
+{
+    TOISE_TRY(find_trends(context, plan->coded, plan->is_forward, &plan->trends));
+    if (!plan->is_forward) {
+        return TOISE_OK; /* No row lies beyond the others' range, so the trends add nothing. */
+    }
+    toise_fold *fold = plan->folds;
+    toise_matrix earlier;
+    TOISE_TRY(find_trends(context, fold->training, true, &earlier));
+    keep_lasting_trends(&earlier, &plan->trends);
+    TOISE_TRY(remove_trends(context, plan->trends, &plan->coded));
+    TOISE_TRY(remove_trends(context, earlier, &fold->training));
+    toise_data description = *fold->test;
+    toise_array *clamped = NULL;
+    toise_data *test = NULL;
+    TOISE_SCRATCH(context, plan->offsets, description.x.rows);
+    TOISE_TRY(continue_trends(context, earlier, &description.x, plan->offsets));
+    TOISE_HOLD(context, clamped, toise_array_copy(context, description.x, &clamped));
+    description.array = clamped;
+    TOISE_HOLD(context, test, toise_data_new(context, &description, &test));
+    fold->test = test;
+    return TOISE_OK;
+}
+
 toise_status take_judged(toise_context *context, const judging *plan, toise_matrix *predictions)
 {
     const toise_matrix all = *predictions;
@@ -222,6 +248,9 @@ toise_status take_judged(toise_context *context, const judging *plan, toise_matr
         for (int64_t k = 0; k < all.columns; k++) {
             toise_row(*predictions, i)[k] = toise_row(all, plan->rows[i])[column_of(plan, k)];
         }
+    }
+    if (plan->offsets) {
+        toise_add_scaled(context, predictions->rows, 1, plan->offsets, predictions->data);
     }
     return TOISE_OK;
 }

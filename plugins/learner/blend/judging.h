@@ -20,11 +20,16 @@ typedef struct {
      * classes that it lacks follow. */
     int64_t *rows;
     int64_t *classes;
+    toise_matrix trends; /* Those of all the rows: see trend.h. */
+    double *offsets; /* What trends add to the members' predictions of the judged rows, or NULL. */
 } judging;
 
 /* Adds to the fit the stages that make the codes, if any are needed. All is held in scratch. */
 toise_status plan_judging(toise_context *context, toise_fitting *fitting, int64_t folds,
                           judging *plan);
+
+/* Finds the trends of the targets, and takes those in time out of what the members learn. */
+toise_status plan_trends(toise_context *context, judging *plan);
 
 /* The column, among the predictions for all the rows, of one among those for the judged rows. */
 static inline int64_t column_of(const judging *plan, int64_t column)

@@ -8,13 +8,6 @@ enum { FEW_ROWS = 4000 };
 /* A calibration must raise the log-likelihood by more than its two weights would by chance. */
 static const double least_gain = 2;
 
-typedef struct {
-    const judging *plan;
-    uint64_t seed;
-    int64_t folds;
-    member *members;
-} ensemble;
-
 /* The members, and then one without a learner. */
 static void release_models(void *object)
 {
@@ -30,7 +23,7 @@ static toise_status fit_member(toise_context *context, const ensemble *all, memb
                               .data = plan->coded,
                               .seed = all->seed,
                               .folds = all->folds,
-                              .predictions = self->left_out,
+                              .predictions = self->predictions,
                               .as_copies = self->as_copies};
     const bool one_fit_is_honest = plan->is_reserved && !plan->coded->groups && !self->as_copies &&
                                    toise_learner_can(self->learner, TOISE_CAN_LEAVE_OUT);
@@ -38,6 +31,9 @@ static toise_status fit_member(toise_context *context, const ensemble *all, memb
         request.given_count = plan->fold_count;
         request.given = plan->folds;
     }
+    toise_release(self->model);
+    self->model = NULL;
+    toise_set_effort(context, self->effort);
     TOISE_TRY(toise_fit_with_left_out(context, &request, &self->model));
     self->calibration = request.calibration;
     return TOISE_OK;
@@ -47,15 +43,20 @@ static toise_status try_member(void *state, toise_context *context, int64_t inde
 {
     const ensemble *all = state;
     member *self = &all->members[index];
+    if (!self->is_due) {
+        return TOISE_OK;
+    }
+    const double effort = toise_effort(context);
     self->status = fit_member(context, all, self);
+    toise_set_effort(context, effort);
     snprintf(self->failure, sizeof self->failure, "%s", toise_error(context));
     return self->status == TOISE_CANCELLED ? TOISE_CANCELLED : TOISE_OK;
 }
 
-static toise_status prepare(toise_context *context, const toise_list *learners, ensemble *all)
+toise_status prepare_members(toise_context *context, const toise_list *learners, ensemble *all)
 {
     const toise_data *data = all->plan->coded;
-    const int64_t count = toise_list_count(learners);
+    const int64_t count = all->count = toise_list_count(learners);
     all->members = toise_object_new(context, count + 1, sizeof(member), release_models);
     if (!all->members) {
         return TOISE_NO_MEMORY;
@@ -63,10 +64,12 @@ static toise_status prepare(toise_context *context, const toise_list *learners, 
     TOISE_TRY(toise_hold(context, all->members));
     for (int64_t i = 0; i < count; i++) {
         all->members[i].learner = toise_list_get(learners, i).part;
+        all->members[i].effort = toise_effort(context);
+        all->members[i].is_due = true;
         all->members[i].as_copies =
             data->weights && !toise_learner_can(all->members[i].learner, TOISE_CAN_TAKE_WEIGHTS);
         TOISE_TRY(toise_scratch_matrix(context, data->x.rows, data->targets ? 1 : data->class_count,
-                                       &all->members[i].left_out));
+                                       &all->members[i].predictions));
     }
     return TOISE_OK;
 }
@@ -86,6 +89,10 @@ static double log_likelihood(const toise_data *data, toise_matrix probabilities)
 static toise_status judge_member(toise_context *context, const judging *plan, member *self)
 {
     const toise_data *judged = plan->judged;
+    self->left_out = self->predictions;
+    if (plan->fold_count == 0) {
+        return TOISE_OK;
+    }
     TOISE_TRY(take_judged(context, plan, &self->left_out));
     if (!judged->labels || self->status != TOISE_OK) {
         return TOISE_OK;
@@ -102,41 +109,43 @@ static toise_status judge_member(toise_context *context, const judging *plan, me
     return TOISE_OK;
 }
 
-toise_status fit_members(toise_context *context, const judging *plan, uint64_t seed,
-                         const toise_list *learners, int64_t folds, member **members)
+toise_status fit_members(toise_context *context, ensemble *all)
 {
-    const int64_t count = toise_list_count(learners);
-    ensemble all = {.plan = plan, .seed = seed, .folds = folds};
-    TOISE_TRY(prepare(context, learners, &all));
-    *members = all.members;
-    const bool together = plan->coded->x.rows <= FEW_ROWS && count > 1;
+    const judging *plan = all->plan;
+    int64_t due = 0;
+    for (int64_t i = 0; i < all->count; i++) {
+        due += all->members[i].is_due;
+    }
+    const bool together = plan->coded->x.rows <= FEW_ROWS && due > 1;
     const toise_loop loop = {.size = sizeof loop,
-                             .count = count,
+                             .count = all->count,
                              .work = INFINITY,
-                             .state = &all,
+                             .state = all,
                              .task = try_member,
                              .name = "blend"};
     if (together) {
         TOISE_TRY(toise_run_loop(context, &loop));
     }
     bool any = false;
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = 0; i < all->count; i++) {
+        member *next = &all->members[i];
         /* A member that found no room beside the others gets it alone. */
-        if (!together || all.members[i].status == TOISE_NO_MEMORY) {
-            TOISE_TRY(toise_progress(context, "blend", i, count));
-            TOISE_TRY(try_member(&all, context, i));
+        if (!together || next->status == TOISE_NO_MEMORY) {
+            TOISE_TRY(toise_progress(context, "blend", i, all->count));
+            TOISE_TRY(try_member(all, context, i));
         }
-        if (plan->fold_count > 0) {
-            TOISE_TRY(judge_member(context, plan, &all.members[i]));
+        if (next->is_due) {
+            TOISE_TRY(judge_member(context, plan, next));
         }
-        any |= all.members[i].status == TOISE_OK;
+        next->is_due = false;
+        any |= next->status == TOISE_OK;
     }
     if (!together) {
-        TOISE_TRY(toise_progress(context, "blend", count, count));
+        TOISE_TRY(toise_progress(context, "blend", all->count, all->count));
     }
+    const member *first = all->members;
     return any ? TOISE_OK
                : TOISE_FAIL(
-                     context,
-                     all.members->status == TOISE_NO_MEMORY ? TOISE_NO_MEMORY : TOISE_INVALID,
-                     "every learner of the blend failed; the first said: %s", all.members->failure);
+                     context, first->status == TOISE_NO_MEMORY ? TOISE_NO_MEMORY : TOISE_INVALID,
+                     "every learner of the blend failed; the first said: %s", first->failure);
 }

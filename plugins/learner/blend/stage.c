@@ -1,6 +1,8 @@
 #include "stage.h"
 
 #include "added.h"
+#include "pooling.h"
+#include "trend.h"
 
 typedef struct {
     toise_index *added;
@@ -35,6 +37,20 @@ static toise_status open_members(toise_context *context, const blend_stage *self
     return TOISE_OK;
 }
 
+static toise_status open_pooling(toise_context *context, const toise_opening *opening,
+                                 blend_stage *self)
+{
+    if (opening->class_count == 0) {
+        return open_trends(context, opening, &self->trends);
+    }
+    toise_value sharpness = toise_number(0);
+    if (toise_map_find(opening->state, "sharpness") >= 0) {
+        TOISE_TRY(toise_expect(context, opening->state, "sharpness", TOISE_NUMBER, &sharpness));
+    }
+    self->sharpness = sharpness.number;
+    return TOISE_OK;
+}
+
 toise_status open_stage(void *stage, toise_context *context, toise_opening *opening)
 {
     blend_stage *self = stage;
@@ -58,6 +74,7 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
     TOISE_TRY(
         toise_expect_matrix(context, state, "calibrations", self->count, 2, &self->calibrations));
     TOISE_TRY(toise_open_number_calibration(context, state, &self->number_calibration));
+    TOISE_TRY(open_pooling(context, opening, self));
     cache *kept = toise_object_new(context, self->count + 2, sizeof(void *), destroy_cache);
     opening->cache = kept;
     if (!kept) {
@@ -88,36 +105,49 @@ toise_status measure_distance(const void *stage, toise_context *context, toise_q
     return toise_distance(context, self->leader, query->x, query->other, query->distances);
 }
 
-static toise_status predict_member(toise_context *context, const toise_model *model, toise_matrix x,
-                                   toise_matrix result)
+static toise_status predict_member(toise_context *context, const blend_stage *self, int64_t member,
+                                   toise_matrix x, toise_matrix result)
 {
-    return toise_list_count(toise_model_classes(model)) > 0
-               ? toise_probabilities(context, model, x, result)
-               : toise_predict_numbers(context, model, x, result.data);
+    if (self->class_count == 0) {
+        return toise_predict_numbers(context, self->members[member], x, result.data);
+    }
+    const double *calibration = toise_row(self->calibrations, member);
+    TOISE_TRY(toise_probabilities(context, self->members[member], x, result));
+    if (calibration[0] > 0) {
+        toise_calibrate(context, (toise_calibration){calibration[0], calibration[1]}, result);
+    }
+    if (self->sharpness > 0) {
+        take_logarithms(context, result);
+    }
+    return TOISE_OK;
 }
 
 toise_status predict_blend(const void *stage, toise_context *context, toise_query *query)
 {
     const blend_stage *self = stage;
-    const toise_matrix result =
-        toise_columns(query->result, 0, self->class_count > 0 ? self->emphasis.columns : 1);
-    toise_fill(query->result, 0);
+    const int64_t columns = self->class_count > 0 ? self->emphasis.columns : 1;
+    toise_matrix x = query->x;
     toise_matrix own;
-    TOISE_TRY(toise_scratch_matrix(context, result.rows, result.columns, &own));
+    toise_matrix mean;
+    TOISE_TRY(toise_scratch_matrix(context, x.rows, columns, &own));
+    TOISE_TRY(toise_scratch_matrix(context, x.rows, columns, &mean));
+    toise_fill(mean, 0);
+    TOISE_TRY(continue_trends(context, self->trends, &x, mean.data));
     for (int64_t member = 0; member < self->count; member++) {
-        const double *calibration = toise_row(self->calibrations, member);
-        TOISE_TRY(predict_member(context, self->members[member], query->x, own));
-        if (self->class_count > 0 && calibration[0] > 0) {
-            toise_calibrate(context, (toise_calibration){calibration[0], calibration[1]}, own);
+        if (self->weights.data[member] != 0) {
+            TOISE_TRY(predict_member(context, self, member, x, own));
+            toise_add_scaled(context, x.rows * columns, self->weights.data[member], own.data,
+                             mean.data);
         }
-        for (int64_t i = 0; i < result.rows; i++) {
-            toise_add_scaled(context, result.columns, self->weights.data[member], toise_row(own, i),
-                             toise_row(result, i));
-        }
+    }
+    if (self->sharpness > 0) {
+        sharpen(context, self->sharpness, mean);
     }
     if (self->class_count == 0) {
-        toise_calibrate_numbers(self->number_calibration, result);
+        toise_calibrate_numbers(self->number_calibration, mean);
     }
+    toise_fill(query->result, 0);
+    toise_copy(mean, toise_columns(query->result, 0, columns));
     return TOISE_OK;
 }
 

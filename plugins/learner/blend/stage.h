@@ -2,9 +2,11 @@
  *
  * - `members`, a list of models as trees, and their `weights`;
  * - `leader`, the position from 1 of the member that gives the distance and the neighbours;
- * - for classes, each member's `calibrations` (zeros for none), and the `emphasis` that multiplies
- *   each class's probability in the vote;
- * - for targets, the `number_calibration` of the weighted mean;
+ * - for classes, each member's `calibrations` (zeros for none), the `sharpness` of pooling.h, and
+ * the `emphasis` that multiplies each class's probability in the vote. Without a sharpness, as in
+ *   models of format 2, the probabilities themselves are averaged;
+ * - for targets, the `trends` of trend.h if there are any, and the `number_calibration` of the
+ * result;
  * - what added.h describes. */
 #ifndef BLEND_STAGE_H
 #define BLEND_STAGE_H
@@ -21,6 +23,8 @@ typedef struct {
     toise_matrix weights;
     toise_matrix calibrations;
     toise_matrix emphasis; /* A column for each of the members' classes. */
+    double sharpness;
+    toise_matrix trends;
     toise_number_calibration number_calibration;
     int64_t row_count;
     const toise_index *added;

@@ -1,14 +1,19 @@
-/* For classes the likelihood is that of a mixture. For targets it is Gaussian, with the variance of
- * the blend's residuals. A Dirichlet prior keeps the weights nearly even on little evidence. */
+/* For classes the likelihood is that of the pooled probabilities. For targets it is Gaussian, with
+ * the variance of the blend's residuals. A Gamma prior on each weight keeps the weights nearly
+ * even, and their sum near 1, on little evidence. That sum is the sharpness. */
 #include "weights.h"
 
+#include "pooling.h"
+
+#include <float.h>
 #include <string.h>
 #include <toise/kit/copies.h>
+#include <toise/kit/embedding.h>
 #include <toise/kit/statistics.h>
 #include <toise/random.h>
 
 /* The prior's strength, in rows, shared among the members. */
-static const double prior_rows = 3;
+static const double prior_rows = 4;
 /* A member below this weight is not worth its time and its room in the model. */
 static const double least_weight = 0.02;
 /* A row that every member misses by so many times the median residual may be a typing error. */
@@ -16,12 +21,10 @@ static const double widest_residual = 50;
 
 enum {
     WILD_ONE_IN = 50,
-    MOST_ROWS = 50000,
-    FEW_ROWS = 5000, /* On more, a few weights cannot overfit. */
+    MOST_ROWS = 30000,
+    MOST_PREDICTIONS = 300 * 1000, /* With many classes fewer rows are used, down to FEW_ROWS. */
+    FEW_ROWS = 3000,               /* On more, a few weights cannot overfit. */
     FOLDS = 5,
-    MIXTURE_STEPS = 200,
-    SWEEPS = 20,
-    BISECTIONS = 30,
 };
 
 /* The rows that weights are fitted to. */
@@ -29,72 +32,33 @@ typedef struct {
     const toise_data *data;
     int64_t count;
     int64_t *rows;
+    double *weights; /* Scaled to a mean of 1. */
 } sample;
 
-/* The weights of the sample's rows, scaled to a mean of 1, in scratch. */
-static toise_status weigh_rows(toise_context *context, const sample *used, double **row_weights)
+/* The likelihood of the weights of the members that have not failed. */
+typedef struct {
+    const sample *used;
+    /* A row for each member: its residuals, or the logarithms of all its probabilities. */
+    toise_matrix evidence;
+    toise_matrix gram; /* For targets: of the residuals. */
+} likelihood;
+
+static toise_status weigh_rows(toise_context *context, sample *used)
 {
-    TOISE_SCRATCH(context, *row_weights, used->count);
+    TOISE_SCRATCH(context, used->weights, used->count);
     for (int64_t i = 0; i < used->count; i++) {
-        (*row_weights)[i] = toise_row_weight(used->data, used->rows[i]);
+        used->weights[i] = toise_row_weight(used->data, used->rows[i]);
     }
     toise_scale(context, used->count,
-                (double)used->count / toise_sum(context, used->count, *row_weights), *row_weights);
+                (double)used->count / toise_sum(context, used->count, used->weights),
+                used->weights);
     return TOISE_OK;
-}
-
-/* `likelihoods` has a row for each member: the probability that it gave each true label. */
-static toise_status fit_mixture(toise_context *context, toise_matrix likelihoods,
-                                const double *row_weights, double *weights)
-{
-    const double prior = prior_rows / (double)likelihoods.rows;
-    toise_matrix mixed;
-    TOISE_TRY(toise_scratch_matrix(context, 1, likelihoods.columns, &mixed));
-    for (int step = 0; step < MIXTURE_STEPS; step++) {
-        toise_multiply(context, TOISE_AB, toise_view(weights, 1, likelihoods.rows), likelihoods,
-                       mixed);
-        for (int64_t i = 0; i < mixed.columns; i++) {
-            mixed.data[i] = row_weights[i] / mixed.data[i];
-        }
-        for (int64_t m = 0; m < likelihoods.rows; m++) {
-            const double share =
-                toise_dot(context, mixed.columns, toise_row(likelihoods, m), mixed.data);
-            weights[m] = (weights[m] * share + prior) / ((double)mixed.columns + prior_rows);
-        }
-    }
-    return TOISE_OK;
-}
-
-/* Moves weight between two members, to the least of n/2 log(w G w) - prior sum log w. */
-static void optimize_pair(const toise_context *context, toise_matrix gram, double rows, int64_t a,
-                          int64_t b, double *weights)
-{
-    const double prior = prior_rows / (double)gram.rows;
-    const double both = weights[a] + weights[b];
-    double low = 0;
-    double high = both;
-    for (int step = 0; step < BISECTIONS; step++) {
-        weights[a] = (low + high) / 2;
-        weights[b] = both - weights[a];
-        double error = 1e-300;
-        double slope = 0;
-        for (int64_t m = 0; m < gram.rows; m++) {
-            const double product = toise_dot(context, gram.rows, toise_row(gram, m), weights);
-            error += weights[m] * product;
-            slope += (m == a) * product - (m == b) * product;
-        }
-        if (rows * slope / error > prior / weights[a] - prior / weights[b]) {
-            high = weights[a];
-        } else {
-            low = weights[a];
-        }
-    }
 }
 
 /* `residuals` has a row for each member. A wild target that none of them comes halfway to would
  * drown all their differences, so its residuals become 0. */
 static toise_status drop_wild_rows(toise_context *context, const sample *used,
-                                   const double *row_weights, toise_matrix residuals)
+                                   toise_matrix residuals)
 {
     const double *targets = used->data->targets;
     const int64_t count = residuals.columns;
@@ -115,7 +79,7 @@ static toise_status drop_wild_rows(toise_context *context, const sample *used,
     double wild_weight = 0;
     for (int64_t i = 0; i < count; i++) {
         room[i] = fmax(bound, fabs(targets[used->rows[i]] - center) / 2);
-        wild_weight += least[i] > room[i] ? row_weights[i] : 0;
+        wild_weight += least[i] > room[i] ? used->weights[i] : 0;
     }
     /* If they are common, as where most targets are exactly 0, they are what is to be learned. */
     for (int64_t i = 0; wild_weight * WILD_ONE_IN <= (double)count && i < count; i++) {
@@ -140,96 +104,201 @@ static void normalize(toise_matrix residuals, const double *row_weights)
     }
 }
 
-static toise_status fit_least_squares(toise_context *context, toise_matrix residuals,
-                                      const double *row_weights, double *weights)
+static toise_status gather_evidence(toise_context *context, int64_t count, const member *members,
+                                    likelihood *self)
 {
-    toise_matrix gram;
-    normalize(residuals, row_weights);
-    TOISE_TRY(toise_scratch_matrix(context, residuals.rows, residuals.rows, &gram));
-    toise_gram(context, TOISE_ABT, residuals, gram);
-    for (int sweep = 0; sweep < SWEEPS; sweep++) {
-        for (int64_t a = 0; a < gram.rows; a++) {
-            for (int64_t b = 0; b < a; b++) {
-                optimize_pair(context, gram, (double)residuals.columns, a, b, weights);
-            }
-            TOISE_TRY(toise_poll(context));
+    const sample *used = self->used;
+    const double *targets = used->data->targets;
+    const int64_t columns = members->left_out.columns;
+    TOISE_TRY(toise_scratch_matrix(context, count, used->count * columns, &self->evidence));
+    self->evidence.rows = 0;
+    for (int64_t m = 0; m < count; m++) {
+        if (members[m].status != TOISE_OK) {
+            continue;
         }
+        const toise_matrix own =
+            toise_view(toise_row(self->evidence, self->evidence.rows++), used->count, columns);
+        toise_gather(members[m].left_out, used->rows, own);
+        for (int64_t i = 0; targets && i < used->count; i++) {
+            own.data[i] -= targets[used->rows[i]];
+        }
+        if (!targets) {
+            take_logarithms(context, own);
+        }
+    }
+    if (targets) {
+        TOISE_TRY(drop_wild_rows(context, used, self->evidence));
+        normalize(self->evidence, used->weights);
+        TOISE_TRY(
+            toise_scratch_matrix(context, self->evidence.rows, self->evidence.rows, &self->gram));
+        toise_gram(context, TOISE_ABT, self->evidence, self->gram);
     }
     return TOISE_OK;
 }
 
-/* A member's residuals, or the probabilities of the true labels. */
-static void gather_evidence(const sample *used, const member *self, double *evidence)
+static toise_status loss_of_classes(toise_context *context, const likelihood *self,
+                                    const double *weights, double *loss, double *gradient)
 {
-    const double *targets = used->data->targets;
-    for (int64_t i = 0; i < used->count; i++) {
-        const int64_t row = used->rows[i];
-        const double *predicted = toise_row(self->left_out, row);
-        evidence[i] =
-            targets ? *predicted - targets[row] : predicted[used->data->labels[row]] + 1e-9;
+    const sample *used = self->used;
+    const int64_t cells = self->evidence.columns;
+    toise_matrix pooled;
+    double *own = NULL;
+    TOISE_TRY(toise_scratch_matrix(context, used->count, cells / used->count, &pooled));
+    TOISE_SCRATCH(context, own, used->count);
+    toise_fill(pooled, 0);
+    for (int64_t m = 0; m < self->evidence.rows; m++) {
+        toise_add_scaled(context, cells, weights[m], toise_row(self->evidence, m), pooled.data);
     }
+    toise_soft_max(context, pooled);
+    for (int64_t i = 0; i < used->count; i++) {
+        double *row = toise_row(pooled, i);
+        const int32_t label = used->data->labels[used->rows[i]];
+        own[i] = row[label] + DBL_MIN;
+        row[label] -= 1;
+        for (int64_t k = 0; k < pooled.columns; k++) {
+            row[k] *= used->weights[i];
+        }
+    }
+    toise_log(context, used->count, own);
+    *loss = -toise_dot(context, used->count, used->weights, own);
+    for (int64_t m = 0; m < self->evidence.rows; m++) {
+        gradient[m] = toise_dot(context, cells, toise_row(self->evidence, m), pooled.data);
+    }
+    return TOISE_OK;
 }
 
-static toise_status weigh(toise_context *context, const sample *used, int64_t count,
-                          const member *members, double *weights, double *losses)
+/* n/2 log(w G w), for the weights divided by their sum. */
+static double loss_of_targets(const toise_context *context, const likelihood *self,
+                              const double *weights, double *gradient)
 {
-    const bool targets = used->data->targets != NULL;
-    toise_matrix evidence;
-    double *shares;
-    double *row_weights;
-    TOISE_TRY(weigh_rows(context, used, &row_weights));
-    TOISE_TRY(toise_scratch_matrix(context, count, used->count, &evidence));
-    TOISE_SCRATCH(context, shares, count);
-    evidence.rows = 0;
+    const int64_t count = self->gram.rows;
+    const double rows = (double)self->used->count;
+    const double total = toise_sum(context, count, weights);
     for (int64_t m = 0; m < count; m++) {
+        /* The ridge keeps the loss finite where a member makes no error. */
+        gradient[m] =
+            toise_dot(context, count, toise_row(self->gram, m), weights) + DBL_EPSILON * weights[m];
+    }
+    const double error = toise_dot(context, count, weights, gradient);
+    for (int64_t m = 0; m < count; m++) {
+        gradient[m] = rows * (gradient[m] / error - 1 / total);
+    }
+    return rows * (log(error) / 2 - log(total));
+}
+
+/* The point is the logarithms of the weights. */
+static toise_status evaluate(void *state, toise_context *context, const double *point, double *cost,
+                             double *gradient)
+{
+    const likelihood *self = state;
+    const int64_t count = self->evidence.rows;
+    toise_matrix weights;
+    TOISE_TRY(toise_scratch_copy(context, toise_view(point, 1, count), &weights));
+    toise_exp(context, count, weights.data);
+    if (self->used->data->targets) {
+        *cost = loss_of_targets(context, self, weights.data, gradient);
+    } else {
+        TOISE_TRY(loss_of_classes(context, self, weights.data, cost, gradient));
+    }
+    for (int64_t m = 0; m < count; m++) {
+        *cost += prior_rows * (weights.data[m] - point[m] / (double)count);
+        gradient[m] = weights.data[m] * (gradient[m] + prior_rows) - prior_rows / (double)count;
+    }
+    return TOISE_OK;
+}
+
+static toise_status maximize(toise_context *context, likelihood *self, toise_matrix weights)
+{
+    toise_part *optimizer = NULL;
+    const toise_problem problem = {
+        .size = sizeof problem, .state = self, .evaluate = evaluate, .rounded = true};
+    TOISE_HOLD(context, optimizer,
+               toise_part_parse(context, "optimizer.lbfgs{ tolerance = 1e-4, max_iterations = 50 }",
+                                &optimizer));
+    toise_fill(weights, -log((double)weights.columns));
+    TOISE_TRY(toise_minimize_freely(context, optimizer, &problem, weights, NULL));
+    toise_exp(context, weights.columns, weights.data);
+    return TOISE_OK;
+}
+
+static double own_loss(const likelihood *self, int64_t position)
+{
+    const sample *used = self->used;
+    if (used->data->targets) {
+        return toise_row(self->gram, position)[position];
+    }
+    const int64_t classes = self->evidence.columns / used->count;
+    const double *logs = toise_row(self->evidence, position);
+    double loss = 0;
+    for (int64_t i = 0; i < used->count; i++) {
+        loss -= used->weights[i] * logs[i * classes + used->data->labels[used->rows[i]]];
+    }
+    return loss;
+}
+
+static toise_status weigh(toise_context *context, sample *used, int64_t count,
+                          const member *members, weighting *found)
+{
+    likelihood all = {.used = used};
+    toise_matrix fitted;
+    TOISE_SCRATCH(context, found->weights, count);
+    TOISE_SCRATCH(context, found->losses, count);
+    TOISE_TRY(weigh_rows(context, used));
+    TOISE_TRY(gather_evidence(context, count, members, &all));
+    TOISE_TRY(toise_scratch_matrix(context, 1, all.evidence.rows, &fitted));
+    TOISE_TRY(maximize(context, &all, fitted));
+    found->sharpness = toise_sum(context, fitted.columns, fitted.data);
+    const double least = found->sharpness * fmin(least_weight, 0.5 / (double)count);
+    for (int64_t m = 0, next = 0; m < count; m++) {
+        found->losses[m] = INFINITY;
         if (members[m].status == TOISE_OK) {
-            gather_evidence(used, &members[m], toise_row(evidence, evidence.rows++));
+            found->losses[m] = own_loss(&all, next);
+            found->weights[m] = fitted.data[next] >= least ? fitted.data[next] : 0;
+            next++;
         }
     }
-    toise_fill(toise_view(shares, 1, count), 1 / (double)evidence.rows);
-    if (targets) {
-        TOISE_TRY(drop_wild_rows(context, used, row_weights, evidence));
-    }
-    TOISE_TRY((targets ? fit_least_squares : fit_mixture)(context, evidence, row_weights, shares));
-    const double least = fmin(least_weight, 0.5 / (double)count);
-    for (int64_t m = 0, fitted = 0; m < count; m++) {
-        weights[m] = 0;
-        losses[m] = INFINITY;
-        if (members[m].status == TOISE_OK) {
-            double *own = toise_row(evidence, fitted);
-            if (!targets) {
-                toise_log(context, evidence.columns, own);
-            }
-            losses[m] = targets ? toise_dot(context, evidence.columns, own, own)
-                                : -toise_dot(context, evidence.columns, row_weights, own);
-            weights[m] = shares[fitted] >= least ? shares[fitted] : 0;
-            fitted++;
-        }
-    }
-    toise_scale(context, count, 1 / toise_sum(context, count, weights), weights);
+    toise_scale(context, count, 1 / toise_sum(context, count, found->weights), found->weights);
     return TOISE_OK;
 }
 
 toise_status weigh_members(toise_context *context, const toise_data *data, int64_t count,
-                           const member *members, double *weights, double *losses)
+                           const member *members, weighting *found)
 {
-    sample used = {.data = data, .count = data->x.rows < MOST_ROWS ? data->x.rows : MOST_ROWS};
+    const double affordable =
+        fmax(FEW_ROWS, fmin(MOST_ROWS, MOST_PREDICTIONS / (double)members->left_out.columns));
+    sample used = {.data = data, .count = (int64_t)fmin((double)data->x.rows, affordable)};
     TOISE_SCRATCH(context, used.rows, used.count);
     for (int64_t i = 0; i < used.count; i++) {
         used.rows[i] = i * data->x.rows / used.count;
     }
-    return weigh(context, &used, count, members, weights, losses);
+    return weigh(context, &used, count, members, found);
 }
 
-static void blend_row(const toise_context *context, int64_t count, const member *members,
-                      const double *weights, int64_t row, toise_matrix blended)
+static toise_status blend_rows(toise_context *context, const sample *used, int64_t count,
+                               const member *members, const weighting *found, toise_matrix blended)
 {
+    toise_matrix own;
+    toise_matrix mean;
+    TOISE_TRY(toise_scratch_matrix(context, used->count, blended.columns, &own));
+    TOISE_TRY(toise_scratch_matrix(context, used->count, blended.columns, &mean));
+    toise_fill(mean, 0);
     for (int64_t m = 0; m < count; m++) {
-        if (members[m].status == TOISE_OK) {
-            toise_add_scaled(context, blended.columns, weights[m],
-                             toise_row(members[m].left_out, row), toise_row(blended, row));
+        if (found->weights[m] > 0) {
+            toise_gather(members[m].left_out, used->rows, own);
+            if (used->data->labels) {
+                take_logarithms(context, own);
+            }
+            toise_add_scaled(context, own.rows * own.columns, found->weights[m], own.data,
+                             mean.data);
         }
     }
+    if (used->data->labels) {
+        sharpen(context, found->sharpness, mean);
+    }
+    for (int64_t i = 0; i < used->count; i++) {
+        toise_copy(toise_rows(mean, i, 1), toise_rows(blended, used->rows[i], 1));
+    }
+    return TOISE_OK;
 }
 
 /* By a hash, so that no pattern in the order of the rows puts a class in one fold. */
@@ -242,38 +311,33 @@ static toise_status blend_fold(toise_context *context, const toise_data *data, i
                                const member *members, const toise_copies *copies, int64_t fold,
                                toise_matrix blended)
 {
+    sample inside = {.data = data};
     sample others = {.data = data};
-    double *weights;
-    double *losses;
+    weighting found;
+    TOISE_SCRATCH(context, inside.rows, data->x.rows);
     TOISE_SCRATCH(context, others.rows, data->x.rows);
-    TOISE_SCRATCH(context, weights, count);
-    TOISE_SCRATCH(context, losses, count);
     for (int64_t i = 0; i < data->x.rows; i++) {
-        if (fold_of(copies, i) != fold) {
-            others.rows[others.count++] = i;
-        }
+        sample *side = fold_of(copies, i) == fold ? &inside : &others;
+        side->rows[side->count++] = i;
     }
-    TOISE_TRY(weigh(context, &others, count, members, weights, losses));
-    for (int64_t i = 0; i < data->x.rows; i++) {
-        if (fold_of(copies, i) == fold) {
-            blend_row(context, count, members, weights, i, blended);
-        }
-    }
-    return TOISE_OK;
+    TOISE_TRY(weigh(context, &others, count, members, &found));
+    return blend_rows(context, &inside, count, members, &found, blended);
 }
 
 toise_status blend_left_out(toise_context *context, const toise_data *data, int64_t count,
-                            const member *members, const double *weights, toise_matrix blended)
+                            const member *members, const weighting *found, toise_matrix blended)
 {
     toise_copies copies = {.count = data->x.rows};
     if (data->x.rows <= MOST_ROWS) {
         TOISE_TRY(toise_find_copies(context, data, &copies));
     }
     if (copies.count > FEW_ROWS || copies.count < FOLDS) {
-        for (int64_t i = 0; i < data->x.rows; i++) {
-            blend_row(context, count, members, weights, i, blended);
+        sample all = {.data = data, .count = data->x.rows};
+        TOISE_SCRATCH(context, all.rows, all.count);
+        for (int64_t i = 0; i < all.count; i++) {
+            all.rows[i] = i;
         }
-        return TOISE_OK;
+        return blend_rows(context, &all, count, members, found, blended);
     }
     for (int64_t fold = 0; fold < FOLDS; fold++) {
         const toise_mark mark = toise_scratch_mark(context);

@@ -4,15 +4,19 @@
 
 #include "members.h"
 
-/* Finds the weights, which sum to 1, that make the left-out labels or targets most probable. A
- * member that failed, or that would add next to nothing, gets 0. Also writes each member's own
- * loss, in units that serve only to compare them. */
-toise_status weigh_members(toise_context *context, const toise_data *data, int64_t count,
-                           const member *members, double *weights, double *losses);
+typedef struct {
+    double *weights;  /* They sum to 1. A member that failed, or adds next to nothing, has 0. */
+    double *losses;   /* Each member's own, in units that serve only to compare them. */
+    double sharpness; /* For classes: see pooling.h. */
+} weighting;
 
-/* Blends the members' left-out predictions into `blended`, which starts as zeros. Weights flatter
- * the rows that they were fitted to, so on few rows each is blended by weights found without it. */
+/* Finds what makes the left-out labels or targets most probable. The arrays are in scratch. */
+toise_status weigh_members(toise_context *context, const toise_data *data, int64_t count,
+                           const member *members, weighting *found);
+
+/* Blends the members' left-out predictions. Weights flatter the rows that they were fitted to, so
+ * on few rows each is blended by weights found without it. */
 toise_status blend_left_out(toise_context *context, const toise_data *data, int64_t count,
-                            const member *members, const double *weights, toise_matrix blended);
+                            const member *members, const weighting *found, toise_matrix blended);
 
 #endif

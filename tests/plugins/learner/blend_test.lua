@@ -111,4 +111,48 @@ tap.test("a wild target does not decide the weights", function()
   end, "row 7", "too large")
 end)
 
+tap.test("for classes it pools the logarithms of its members' probabilities", function()
+  local data = outcomes.coin_tosses(300, 1)
+  local members = { learner.kernel_ridge(), learner.kernel_ridge{ map = "scalar" } }
+  local model = learner.blend(members):fit(data)
+  local function log_odds(fitted)
+    return map(fitted:probabilities(data):totable(), function(p) return math.log(p[1] / p[2]) end)
+  end
+  local each = map(members, function(part) return log_odds(part:fit(data)) end)
+  local mean = toise.matrix{ model.report.weights } * toise.matrix(each)
+  tap.near(toise.matrix{ log_odds(model) }, mean * model:tree().stages[1].state.sharpness, 0.01)
+end)
+
+local function predict_at(model, x)
+  return model:predict(toise.matrix{ { x, 0 } })[1]
+end
+
+local function with_trend(shape)
+  local rows = {}
+  math.randomseed(1)
+  for i = 1, 300 do
+    rows[i] = { math.random(), math.random() }
+  end
+  local data = toise.data(rows, nil, nil, { targets = map(rows, function(row)
+    return shape(row[1]) + math.sin(6 * row[2]) / 4
+  end) })
+  return learner.blend{ learners = { "kernel_ridge" }, trend = true }:fit(data), data
+end
+
+tap.test("a straight line goes on, for as far again as the training rows reach", function()
+  local model, data = with_trend(function(x) return 3 - 2 * x end)
+  tap.near(predict_at(model, 1.8), -0.6, 0.1)
+  tap.near(predict_at(model, -0.5), 4, 0.1)
+  tap.near(predict_at(model, 300), -1, 0.1)
+  tap.near(model:predict(data), learner.blend{ "kernel_ridge" }:fit(data):predict(data), 1e-12)
+  tap.equal(predict_at(toise.model_from_bytes(model:bytes()), 1.8), predict_at(model, 1.8))
+end)
+
+tap.test("a curve that has levelled off, or a step, does not go on", function()
+  for _, shape in ipairs{ function(x) return math.min(3 * x, 2) end,
+    function(x) return x > 0.5 and 2 or 0 end } do
+    tap.equal(with_trend(shape):tree().stages[1].state.trends, nil)
+  end
+end)
+
 tap.done()

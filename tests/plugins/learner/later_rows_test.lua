@@ -38,6 +38,15 @@ tap.test("a level that has grown holds on, far past the data", function()
   tap.ok(model:score(hourly("y", 5000, 5099, demand, { like = model })) > 0.9)
 end)
 
+tap.test("a steady growth goes on", function()
+  math.randomseed(1)
+  local function demand(hour)
+    return hour / 2 + 40 * math.sin(2 * math.pi * hour / 24) + 5 * normal()
+  end
+  local model = learner.auto():fit(hourly("y", 0, 399, demand, { target = "y" }))
+  tap.ok(model:score(hourly("y", 400, 699, demand, { like = model })) > 0.95)
+end)
+
 tap.test("unrelated random walks seem predictable only if time is ignored", function()
   local forward, shuffled = {}, {}
   for seed = 1, 5 do

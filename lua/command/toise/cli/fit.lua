@@ -23,6 +23,10 @@ function fit.configure(command)
       :argname("LEARNER"),
     command:option("--also", "One more learner for auto to try; it may be repeated")
       :argname("LEARNER"):count("*"),
+    command:option("--effort", "A factor on auto's work: 0.1 for a quick look, 10 for the last "
+      .. "per cent"):argname("X"):convert(tonumber),
+    command:flag("--no-rows", "Make a small, quick model that holds no training row, and so has "
+      .. "no neighbors"),
     flags.measure(command, "What auto or tune maximises"),
     flags.seed(command),
     flags.threads(command))
@@ -41,6 +45,7 @@ end
 local LEARNER_FLAGS = {
   { "measure", "guides auto and tune" },
   { "linear", "guides auto" },
+  { "effort", "guides auto and blend" },
   { "also", "adds learners to auto" },
   { "dims", "is for auto and the learners that have `dims`" },
 }
@@ -62,6 +67,9 @@ local function with_flags(learner, arguments)
     elseif given[name] and name ~= "linear" then -- Another learner's model is checked later.
       error(("--%s %s, and %s has no use for it"):format(name, flag[2], learner.name), 0)
     end
+  end
+  if arguments.no_rows and takes.keep_rows then -- Another learner's model is checked later.
+    options.keep_rows = false
   end
   return core.part("learner", learner, options)
 end
@@ -159,7 +167,7 @@ function fit.run(arguments)
   local model = learner:prepared_for(data):fit(data, options)
   output.end_progress()
   if has_tuples and not answered and not learner.abilities.keeps_rows
-    and not arguments.classifier then
+    and not (arguments.classifier or arguments.no_rows or learner.options.keep_rows == false) then
     model = model:with_rows(data)
   end
   if arguments.linear then
@@ -167,6 +175,10 @@ function fit.run(arguments)
   end
   if arguments.classifier == "none" then
     model = model:without_classifier()
+  end
+  if arguments.no_rows and model.holds_rows then
+    error(("--no-rows was given, but the model of %s holds training rows: leave out --learner, or "
+      .. "keep the distance alone with --classifier none"):format(learner.name), 0)
   end
   model:save(arguments.output)
   local said = remarks(model, data)
