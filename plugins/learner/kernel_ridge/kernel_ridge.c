@@ -5,10 +5,10 @@
  * then solved on all of them. */
 #include "fitter.h"
 #include "stage.h"
-#include "wild.h"
 
 #include <toise/generator.h>
 #include <toise/kit/weights.h>
+#include <toise/kit/wild_targets.h>
 #include <toise/loss.h>
 
 static const toise_option options[] = {
@@ -83,21 +83,18 @@ static toise_status regress(toise_context *context, fitter *self, const double *
 /* Replaces a regression by one on tamed targets, if that predicts the true ones better. */
 static toise_status try_taming(toise_context *context, fitter *self, uint64_t seed)
 {
-    tamed_targets tamed;
-    TOISE_TRY(tame_targets(context, self->data, &tamed));
+    toise_tamed_targets tamed;
+    TOISE_TRY(toise_tame_targets(context, self->data, &tamed));
     if (tamed.count == 0) {
         return TOISE_OK;
     }
     fitter other = *self;
     TOISE_TRY(regress(context, &other, tamed.targets, seed));
-    if (predicts_better(self->data, self->predicted.data, other.predicted.data)) {
+    if (toise_predicts_better(self->data, self->predicted.data, other.predicted.data)) {
         return TOISE_OK;
     }
     *self = other;
-    return toise_warn(context,
-                      "%lld of the targets lie far outside the others, which run from %g to %g, "
-                      "and no column explains them: check them for errors",
-                      (long long)tamed.count, tamed.low, tamed.high);
+    return toise_warn_of_wild_targets(context, &tamed);
 }
 
 static toise_status write_report(toise_context *context, const fitter *self, toise_map *report)

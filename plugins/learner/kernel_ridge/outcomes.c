@@ -94,7 +94,7 @@ toise_status outcomes_of_classes(toise_context *context, const toise_data *data,
     TOISE_TRY(toise_scratch_copy(context, generated->matrix, &found->points));
     const toise_matrix points = found->points;
     divide_by_largest(points.rows * points.columns, points.data);
-    TOISE_TRY(make_decoder(context, data, copies->set, points, &found->classes));
+    TOISE_TRY(toise_make_decoder(context, data, copies->set, points, &found->classes));
 
     toise_column_moments moments;
     TOISE_TRY(toise_measure_weighted(context, points, data->weights, &moments));
@@ -113,10 +113,10 @@ toise_status restore_outcomes(toise_context *context, const outcomes *wanted,
         toise_add_scaled(context, points.columns, wanted->unit, toise_row(points, copies->set[i]),
                          toise_row(*predicted, i));
     }
-    if (has_prototypes(&wanted->classes)) {
+    if (toise_has_prototypes(&wanted->classes)) {
         const toise_matrix of_rows = *predicted;
         TOISE_TRY(toise_scratch_matrix(context, data->x.rows, data->class_count, predicted));
-        return decode(context, &wanted->classes, of_rows, copies->set, *predicted);
+        return toise_decode(context, &wanted->classes, of_rows, copies->set, *predicted);
     }
     return TOISE_OK;
 }
@@ -132,7 +132,7 @@ toise_status save_outcomes(toise_context *context, const outcomes *wanted, const
         TOISE_TRY(toise_save_number_calibration(context, state, fitted));
         return toise_map_set_matrix(context, state, "unit", toise_view(&wanted->unit, 1, 1));
     }
-    TOISE_TRY(save_decoder(context, &wanted->classes, state));
+    TOISE_TRY(toise_save_decoder(context, &wanted->classes, state));
     toise_calibration fitted;
     toise_array *labels = NULL;
     TOISE_TRY(toise_fit_calibration(context, left_out, data, &fitted));

@@ -3,9 +3,8 @@
 #ifndef KERNEL_RIDGE_OUTCOMES_H
 #define KERNEL_RIDGE_OUTCOMES_H
 
-#include "decoder.h"
-
 #include <toise/kit/copies.h>
+#include <toise/kit/decoder.h>
 #include <toise/model.h>
 
 /* An outcome is its point times the unit, plus the centre. */
@@ -13,7 +12,7 @@ typedef struct {
     toise_matrix points; /* A row for each set of copies. */
     toise_matrix center;
     double unit;
-    decoder classes;
+    toise_decoder classes;
 } outcomes;
 
 /* Both are in scratch. `coder` gives the rows that the generator sees. */

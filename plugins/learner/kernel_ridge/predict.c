@@ -120,12 +120,12 @@ toise_status predict_numbers(const void *stage, toise_context *context, toise_qu
 toise_status predict_probabilities(const void *stage, toise_context *context, toise_query *query)
 {
     const ridge_stage *self = stage;
-    if (has_prototypes(&self->classes)) {
+    if (toise_has_prototypes(&self->classes)) {
         toise_query points = *query;
         TOISE_TRY(
             toise_scratch_matrix(context, points.x.rows, self->center.columns, &points.result));
         TOISE_TRY(regress(self, context, &points));
-        TOISE_TRY(decode(context, &self->classes, points.result, NULL, query->result));
+        TOISE_TRY(toise_decode(context, &self->classes, points.result, NULL, query->result));
     } else {
         TOISE_TRY(regress(self, context, query));
     }

@@ -131,8 +131,8 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
     toise_matrix landmarks = {0};
     self->class_count = opening->class_count;
     int64_t outputs = self->class_count > 0 ? self->class_count : 1;
-    TOISE_TRY(open_decoder(context, state, self->class_count, &self->classes));
-    if (has_prototypes(&self->classes)) {
+    TOISE_TRY(toise_open_decoder(context, state, self->class_count, &self->classes));
+    if (toise_has_prototypes(&self->classes)) {
         outputs = self->classes.prototypes.columns;
     }
     TOISE_TRY(open_kernel(context, state, &self->kernel));

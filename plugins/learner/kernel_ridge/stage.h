@@ -10,9 +10,8 @@
 #ifndef KERNEL_RIDGE_STAGE_H
 #define KERNEL_RIDGE_STAGE_H
 
-#include "decoder.h"
-
 #include <toise/kit/calibration.h>
+#include <toise/kit/decoder.h>
 #include <toise/kit/float_kernels.h>
 #include <toise/learner.h>
 #include <toise/neighbors.h>
@@ -30,7 +29,7 @@ typedef struct {
     toise_matrix center;
     double unit;
     int64_t class_count;
-    decoder classes;
+    toise_decoder classes;
     toise_calibration calibration;
     toise_number_calibration number_calibration;
 } ridge_stage;

@@ -78,7 +78,7 @@ static toise_status make_objective(toise_context *context, const fitter *self,
     TOISE_HOLD(context, options, toise_map_new(context, &options));
     TOISE_TRY(toise_map_set(context, options, "kernel", toise_part_value(chosen->kernel)));
     TOISE_TRY(toise_map_set(context, options, "loss", toise_part_value(chosen->loss)));
-    if (has_prototypes(&self->wanted.classes)) {
+    if (toise_has_prototypes(&self->wanted.classes)) {
         TOISE_TRY(
             toise_map_set(context, options, "generator", toise_part_value(chosen->generator)));
     }

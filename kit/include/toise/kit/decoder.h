@@ -3,8 +3,8 @@
  *
  * A stage's state holds the `prototypes` in order of class, their `prototype_labels`, and
  * `prototype_spacing`. */
-#ifndef KERNEL_RIDGE_DECODER_H
-#define KERNEL_RIDGE_DECODER_H
+#ifndef TOISE_KIT_DECODER_H
+#define TOISE_KIT_DECODER_H
 
 #include <toise/data.h>
 
@@ -16,24 +16,26 @@ typedef struct {
     /* While fitting: the one set of copies that has each prototype, or -1 if several have it or its
      * class has no other. */
     const int64_t *owners;
-} decoder;
+} toise_decoder;
 
-static inline bool has_prototypes(const decoder *self)
+static inline bool toise_has_prototypes(const toise_decoder *self)
 {
     return self->prototypes.data != NULL;
 }
 
 /* In scratch, from each row's point and its set of copies. */
-toise_status make_decoder(toise_context *context, const toise_data *data, const int64_t *sets,
-                          toise_matrix points, decoder *made);
+TOISE_API toise_status toise_make_decoder(toise_context *context, const toise_data *data,
+                                          const int64_t *sets, toise_matrix points,
+                                          toise_decoder *made);
 
 /* Writes scores that are positive and sum to 1. For training rows give their `sets`: a row's own
  * prototype, which would give its label away, is then skipped. */
-toise_status decode(toise_context *context, const decoder *self, toise_matrix points,
-                    const int64_t *sets, toise_matrix scores);
+TOISE_API toise_status toise_decode(toise_context *context, const toise_decoder *self,
+                                    toise_matrix points, const int64_t *sets, toise_matrix scores);
 
-toise_status save_decoder(toise_context *context, const decoder *self, toise_map *state);
-toise_status open_decoder(toise_context *context, const toise_map *state, int64_t class_count,
-                          decoder *self);
+TOISE_API toise_status toise_save_decoder(toise_context *context, const toise_decoder *self,
+                                          toise_map *state);
+TOISE_API toise_status toise_open_decoder(toise_context *context, const toise_map *state,
+                                          int64_t class_count, toise_decoder *self);
 
 #endif

@@ -1,7 +1,6 @@
-#include "wild.h"
-
 #include <math.h>
 #include <toise/kit/sort.h>
+#include <toise/kit/wild_targets.h>
 #include <toise/memory.h>
 
 /* A target is wild if it lies this many times the range of the central 98 % outside that range. */
@@ -41,7 +40,7 @@ typedef struct {
 
 /* Finds the range that leaves out a hundredth of the weight, and a row's more, at each end. */
 static toise_status find_range(toise_context *context, const toise_data *data, double mean_weight,
-                               tamed_targets *tamed)
+                               toise_tamed_targets *tamed)
 {
     const int64_t rows = data->x.rows;
     const int64_t tail = rows < FEWEST_TO_JUDGE ? 0 : 1 + rows / 100;
@@ -62,13 +61,14 @@ static toise_status find_range(toise_context *context, const toise_data *data, d
     return TOISE_OK;
 }
 
-toise_status tame_targets(toise_context *context, const toise_data *data, tamed_targets *tamed)
+toise_status toise_tame_targets(toise_context *context, const toise_data *data,
+                                toise_tamed_targets *tamed)
 {
     const double *targets = data->targets;
     const int64_t rows = data->x.rows;
     const double mean_weight = toise_total_weight(data) / (double)rows;
     double *excesses;
-    *tamed = (tamed_targets){0};
+    *tamed = (toise_tamed_targets){0};
     TOISE_SCRATCH(context, tamed->targets, rows);
     TOISE_SCRATCH(context, excesses, rows);
     TOISE_TRY(find_range(context, data, mean_weight, tamed));
@@ -90,7 +90,7 @@ toise_status tame_targets(toise_context *context, const toise_data *data, tamed_
     return TOISE_OK;
 }
 
-bool predicts_better(const toise_data *data, const double *first, const double *second)
+bool toise_predicts_better(const toise_data *data, const double *first, const double *second)
 {
     const double *targets = data->targets;
     double first_error = 0;
@@ -101,4 +101,12 @@ bool predicts_better(const toise_data *data, const double *first, const double *
         second_error = hypot(second_error, root * (second[i] - targets[i]));
     }
     return first_error < second_error;
+}
+
+toise_status toise_warn_of_wild_targets(toise_context *context, const toise_tamed_targets *tamed)
+{
+    return toise_warn(context,
+                      "%lld of the targets lie far outside the others, which run from %g to %g, "
+                      "and no column explains them: check them for errors",
+                      (long long)tamed->count, tamed->low, tamed->high);
 }

@@ -1,5 +1,4 @@
-#include "decoder.h"
-
+#include <toise/kit/decoder.h>
 #include <toise/learner.h>
 
 /* Shared equally among the classes, each of which gets at least one. */
@@ -16,14 +15,14 @@ static bool are_unit_vectors(const toise_data *data, toise_matrix points)
     return are;
 }
 
-static double distance2(const toise_context *context, const decoder *self, int64_t prototype,
+static double distance2(const toise_context *context, const toise_decoder *self, int64_t prototype,
                         const double *point)
 {
     return toise_distance2(context, self->prototypes.columns,
                            toise_row(self->prototypes, prototype), point);
 }
 
-static double find_spacing(const toise_context *context, const decoder *self)
+static double find_spacing(const toise_context *context, const toise_decoder *self)
 {
     const int64_t count = self->prototypes.rows;
     double sum = 0;
@@ -39,10 +38,10 @@ static double find_spacing(const toise_context *context, const decoder *self)
     return sum > 0 && isfinite(sum) ? sum / (double)count : 1;
 }
 
-toise_status make_decoder(toise_context *context, const toise_data *data, const int64_t *sets,
-                          toise_matrix points, decoder *made)
+toise_status toise_make_decoder(toise_context *context, const toise_data *data, const int64_t *sets,
+                                toise_matrix points, toise_decoder *made)
 {
-    *made = (decoder){0};
+    *made = (toise_decoder){0};
     if (are_unit_vectors(data, points)) {
         return TOISE_OK;
     }
@@ -84,7 +83,7 @@ toise_status make_decoder(toise_context *context, const toise_data *data, const 
 }
 
 typedef struct {
-    const decoder *self;
+    const toise_decoder *self;
     toise_matrix points;
     const int64_t *sets;
     toise_matrix scores;
@@ -94,7 +93,7 @@ typedef struct {
 static toise_status decode_row(void *state, toise_context *context, int64_t row)
 {
     const decoding *job = state;
-    const decoder *self = job->self;
+    const toise_decoder *self = job->self;
     const int64_t classes = job->scores.columns;
     double *scores = toise_row(job->scores, row);
     double least = INFINITY;
@@ -113,17 +112,17 @@ static toise_status decode_row(void *state, toise_context *context, int64_t row)
     return TOISE_OK;
 }
 
-toise_status decode(toise_context *context, const decoder *self, toise_matrix points,
-                    const int64_t *sets, toise_matrix scores)
+toise_status toise_decode(toise_context *context, const toise_decoder *self, toise_matrix points,
+                          const int64_t *sets, toise_matrix scores)
 {
     const double work = (double)points.rows * (double)(self->prototypes.rows * points.columns);
     return toise_parallel(context, points.rows, work, decode_row,
                           &(decoding){self, points, sets, scores});
 }
 
-toise_status save_decoder(toise_context *context, const decoder *self, toise_map *state)
+toise_status toise_save_decoder(toise_context *context, const toise_decoder *self, toise_map *state)
 {
-    if (!has_prototypes(self)) {
+    if (!toise_has_prototypes(self)) {
         return TOISE_OK;
     }
     TOISE_TRY(toise_map_set_matrix(context, state, "prototypes", self->prototypes));
@@ -133,8 +132,8 @@ toise_status save_decoder(toise_context *context, const decoder *self, toise_map
                                 toise_view(&self->spacing, 1, 1));
 }
 
-toise_status open_decoder(toise_context *context, const toise_map *state, int64_t class_count,
-                          decoder *self)
+toise_status toise_open_decoder(toise_context *context, const toise_map *state, int64_t class_count,
+                                toise_decoder *self)
 {
     if (toise_map_find(state, "prototypes") < 0) {
         return TOISE_OK;
