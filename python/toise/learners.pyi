@@ -671,6 +671,17 @@ class Pipeline(Estimator):
         verbose: bool = False,
     ) -> None: ...
 
+class Ratios(Estimator):
+    """Adds the differences and ratios of correlated columns."""
+
+    def __init__(
+        self,
+        *,
+        pairs: int | None = None,
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None: ...
+
 class RCA(Estimator):
     """Relevant component analysis: whitens by the spread of similar rows."""
 

@@ -330,6 +330,9 @@ static const char *const uses[] = {
     "return learner.blend{ member, left_out = true }:fit(timed).report.judged\n"
     "  .. #timed:fold{ folds = 2, fold = 1 }",
 
+    "local model = learner.ratios():fit(x * toise.matrix{ { 1, 1 }, { 1, 1 }, { 0, 1 } })\n"
+    "return model.report.pairs:sum() .. model:transform(x * toise.ones(3, 2)):sum()",
+
     "local noisy = data:mislabel{ rate = 0.1, to = 'similar' }\n"
     "return table.concat(toise.audit(noisy, { quick = true }).score)",
 

@@ -343,11 +343,11 @@ const char *toise_data_id(const toise_data *data, int64_t row)
     return data->ids ? toise_list_get(data->ids, source).string : NULL;
 }
 
-/* Whether the columns are still in their own units, as they are once gaps have been filled. The
- * first row shows it. */
+/* Whether the columns are still in their own units, as they are once gaps have been filled or
+ * more columns appended. The first row shows it. */
 static bool keeps_units(toise_matrix before, toise_matrix after)
 {
-    bool same = before.data && after.data && before.columns == after.columns;
+    bool same = before.data && after.data && before.columns <= after.columns;
     for (int64_t j = 0; same && before.rows > 0 && j < before.columns; j++) {
         same = before.data[j] == after.data[j] || isnan(before.data[j]);
     }

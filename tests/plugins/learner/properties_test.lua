@@ -22,7 +22,7 @@ local DRAWS_ROWS =
 -- Its cost weighs squared distances against a prior that has no unit.
 local NEEDS_UNIT = set_of "lsml"
 -- These measure from the origin, or may choose a learner that does.
-local NEEDS_ORIGIN = set_of "auto chi2_lmnn normalize"
+local NEEDS_ORIGIN = set_of "auto chi2_lmnn normalize ratios"
 -- These promise the same neighbours when each column has a unit of its own.
 local FREE_OF_COLUMN_UNITS = set_of "clean covariance pipeline rca rgml scale"
 
