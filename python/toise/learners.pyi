@@ -72,6 +72,7 @@ class Blend(Estimator):
         effort: float = 1,
         race: bool = False,
         trend: bool = False,
+        repeats: bool = False,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -90,6 +91,7 @@ class BlendClassifier(Classifier):
         effort: float = 1,
         race: bool = False,
         trend: bool = False,
+        repeats: bool = False,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -108,6 +110,7 @@ class BlendRegressor(Regressor):
         effort: float = 1,
         race: bool = False,
         trend: bool = False,
+        repeats: bool = False,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...

@@ -52,6 +52,8 @@ static toise_status adjust_blend(toise_context *context, const auto_fit *job, bo
     }
     TOISE_TRY(set_option(context, "race", toise_boolean(with_menu), blend));
     TOISE_TRY(set_option(context, "trend", toise_boolean(with_menu && data->targets), blend));
+    TOISE_TRY(
+        set_option(context, "repeats", toise_boolean(with_menu && job->options->keep_rows), blend));
     TOISE_TRY(set_option(context, "effort", toise_number(job->options->effort), blend));
     const bool aims = data->labels ? toise_part_is(job->measure, TOISE_EQUAL_CLASSES)
                                    : !toise_part_is(job->measure, TOISE_WANTS_MEAN);

@@ -18,6 +18,7 @@ typedef struct {
     double effort;
     bool race;
     bool trend;
+    bool repeats;
 } blend;
 
 enum { MOST_LEARNERS = 100 };
@@ -40,6 +41,8 @@ static const toise_option options[] = {
                  "Whether a short trial decides how much of that work each learner gets"),
     TOISE_SWITCH(blend, trend, false,
                  "Whether a steady trend of a target goes on beyond the training rows"),
+    TOISE_SWITCH(blend, repeats, false,
+                 "Whether a query that equals training rows may use their outcomes"),
     {0},
 };
 
@@ -322,6 +325,10 @@ static toise_status learn(toise_context *context, mixture *self, toise_fitting *
     TOISE_TRY(weigh_members(context, self->plan.judged, self->count, self->members, &self->fitted));
     self->leader = find_leader(self);
     TOISE_TRY(predict_left_out(context, self, state));
+    /* Folds, or groups, say that new rows are not drawn as the training rows were. */
+    if (self->options->repeats && self->plan.fold_count == 0 && !self->data->groups) {
+        TOISE_TRY(learn_repeats(context, self->plan.coded, self->left_out, state));
+    }
     TOISE_TRY(give_left_out(context, self, fitting));
     fitting->fixed_distance = toise_model_has_fixed_distance(self->members[self->leader].model);
     TOISE_TRY(write_report(context, self, fitting->report));

@@ -75,6 +75,7 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
         toise_expect_matrix(context, state, "calibrations", self->count, 2, &self->calibrations));
     TOISE_TRY(toise_open_number_calibration(context, state, &self->number_calibration));
     TOISE_TRY(open_pooling(context, opening, self));
+    TOISE_TRY(open_repeats(context, state, self->emphasis.columns, &self->repeats));
     cache *kept = toise_object_new(context, self->count + 2, sizeof(void *), destroy_cache);
     opening->cache = kept;
     if (!kept) {
@@ -85,7 +86,7 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
     self->leader = self->members[leader - 1];
     opening->distance_model = self->leader;
     opening->outputs = toise_model_outputs(self->leader);
-    opening->holds_rows = toise_map_find(state, "added") >= 0;
+    opening->holds_rows = toise_map_find(state, "added") >= 0 || self->repeats.rows.rows > 0;
     for (int64_t i = 0; i < self->count; i++) {
         opening->holds_rows |= toise_model_holds_rows(self->members[i]);
         opening->serial |= toise_model_is_serial(self->members[i]);
@@ -146,6 +147,7 @@ toise_status predict_blend(const void *stage, toise_context *context, toise_quer
     if (self->class_count == 0) {
         toise_calibrate_numbers(self->number_calibration, mean);
     }
+    apply_repeats(&self->repeats, query->x, mean);
     toise_fill(query->result, 0);
     toise_copy(mean, toise_columns(query->result, 0, columns));
     return TOISE_OK;

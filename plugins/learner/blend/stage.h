@@ -7,9 +7,11 @@
  *   models of format 2, the probabilities themselves are averaged;
  * - for targets, the `trends` of trend.h if there are any, and the `number_calibration` of the
  * result;
- * - what added.h describes. */
+ * - what added.h and repeats.h describe. */
 #ifndef BLEND_STAGE_H
 #define BLEND_STAGE_H
+
+#include "repeats.h"
 
 #include <toise/kit/calibration.h>
 #include <toise/learner.h>
@@ -25,6 +27,7 @@ typedef struct {
     toise_matrix emphasis; /* A column for each of the members' classes. */
     double sharpness;
     toise_matrix trends;
+    repeats repeats;
     toise_number_calibration number_calibration;
     int64_t row_count;
     const toise_index *added;

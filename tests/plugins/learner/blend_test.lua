@@ -123,6 +123,29 @@ tap.test("for classes it pools the logarithms of its members' probabilities", fu
   tap.near(toise.matrix{ log_odds(model) }, mean * model:tree().stages[1].state.sharpness, 0.01)
 end)
 
+tap.test("a query that repeats training rows uses their outcomes, if those agree", function()
+  local function fit(agree)
+    local rows, labels = {}, {}
+    math.randomseed(1)
+    for i = 1, 200 do
+      local row, label = { math.random(), math.random() }, math.random(2)
+      for _ = 1, 1 + i % 3 do
+        rows[#rows + 1], labels[#labels + 1] = row, tostring(agree and label or math.random(2))
+      end
+    end
+    local data, members = toise.data(rows, labels), { learner.knn{ k = 100 } }
+    return learner.blend{ learners = members, repeats = true }:fit(data),
+      learner.blend(members):fit(data), data
+  end
+  local model, plain, data = fit(true)
+  tap.equal(toise.model_from_bytes(model:bytes()):score(data), 1)
+  tap.ok(plain:score(data) < 0.7)
+  local new = toise.randn(5, 2, 1)
+  tap.equal(model:probabilities(new):bytes(), plain:probabilities(new):bytes())
+  model, plain, data = fit(false)
+  tap.equal(model:probabilities(data):bytes(), plain:probabilities(data):bytes())
+end)
+
 local function predict_at(model, x)
   return model:predict(toise.matrix{ { x, 0 } })[1]
 end
@@ -140,10 +163,10 @@ local function with_trend(shape)
 end
 
 tap.test("a straight line goes on, for as far again as the training rows reach", function()
-  local model, data = with_trend(function(x) return 3 - 2 * x end)
-  tap.near(predict_at(model, 1.8), -0.6, 0.1)
-  tap.near(predict_at(model, -0.5), 4, 0.1)
-  tap.near(predict_at(model, 300), -1, 0.1)
+  local model, data = with_trend(function(x) return 6 - 2 * x end)
+  tap.near(predict_at(model, 1.8), 2.4, 0.1)
+  tap.near(predict_at(model, -0.5), 7, 0.1)
+  tap.near(predict_at(model, 300), 2, 0.1)
   tap.near(model:predict(data), learner.blend{ "kernel_ridge" }:fit(data):predict(data), 1e-12)
   tap.equal(predict_at(toise.model_from_bytes(model:bytes()), 1.8), predict_at(model, 1.8))
 end)
