@@ -166,6 +166,12 @@ static toise_status assign_groups(toise_context *context, assignment *plan)
     return TOISE_OK;
 }
 
+static toise_status assign(toise_context *context, assignment *plan, int64_t *test_bin)
+{
+    TOISE_SCRATCH(context, plan->bins, plan->data->x.rows);
+    return plan->data->groups ? assign_groups(context, plan) : assign_rows(context, plan, test_bin);
+}
+
 /* The rows that are in a bin, or that are not, held in scratch. */
 static toise_status take_side(toise_context *context, const assignment *plan, int64_t bin,
                               bool inside, toise_data **side)
@@ -199,12 +205,7 @@ static toise_status divide(toise_context *context, assignment *plan, int64_t tes
                           data->groups ? "groups" : "rows", plan->bin_count,
                           plan->train > 0 ? "sides" : "folds");
     }
-    TOISE_SCRATCH(context, plan->bins, data->x.rows);
-    if (data->groups) {
-        TOISE_TRY(assign_groups(context, plan));
-    } else {
-        TOISE_TRY(assign_rows(context, plan, &test_bin));
-    }
+    TOISE_TRY(assign(context, plan, &test_bin));
     toise_data *inside = NULL;
     toise_data *outside = NULL;
     TOISE_TRY(take_side(context, plan, test_bin, true, &inside));
@@ -280,6 +281,16 @@ toise_status toise_data_fold(toise_context *context, const toise_data *data, int
     const fold_plan plan = {.data = data, .folds = folds, .seed = seed};
     const toise_mark mark = toise_scratch_mark(context);
     return toise_rewind(context, mark, split_or_fold(context, plan, fold, training, test));
+}
+
+toise_status toise_assign_folds(toise_context *context, const toise_data *data, int64_t folds,
+                                uint64_t seed, int64_t **fold_of_row)
+{
+    TOISE_TRY(check_fold(context, folds, 0));
+    assignment plan = {.data = data, .bin_count = folds, .random = toise_random_from(seed)};
+    TOISE_TRY(assign(context, &plan, &(int64_t){0}));
+    *fold_of_row = plan.bins;
+    return TOISE_OK;
 }
 
 static toise_status move_labels(toise_context *context, const toise_data *data, int64_t count,

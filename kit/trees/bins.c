@@ -189,7 +189,7 @@ static toise_status bin_block(void *state, toise_context *context, int64_t block
 toise_status toise_bin_rows(toise_context *context, toise_edges edges, toise_matrix x,
                             toise_bins *bins)
 {
-    const int64_t stride = (x.rows + TOISE_ROW_PADDING - 1) / TOISE_ROW_PADDING * TOISE_ROW_PADDING;
+    const int64_t stride = toise_padded_rows(x.rows);
     *bins = (toise_bins){.edges = edges, .rows = x.rows, .stride = stride};
     TOISE_SCRATCH(context, bins->bins, edges.columns * stride);
     return toise_parallel(context, (x.rows + BLOCK - 1) / BLOCK,

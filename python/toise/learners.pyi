@@ -115,6 +115,63 @@ class BlendRegressor(Regressor):
         verbose: bool = False,
     ) -> None: ...
 
+class Boost(Estimator):
+    """Gradient-boosted trees, stopped by the error of left-out rows."""
+
+    def __init__(
+        self,
+        *,
+        loss: str = "gaussian",
+        generator: str = "classes",
+        trees: int | None = None,
+        rate: float | None = None,
+        leaves: int | None = None,
+        depth: int | None = None,
+        bins: int | None = None,
+        folds: int = 5,
+        left_out: bool = False,
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None: ...
+
+class BoostClassifier(Classifier):
+    """Gradient-boosted trees, stopped by the error of left-out rows."""
+
+    def __init__(
+        self,
+        *,
+        loss: str = "gaussian",
+        generator: str = "classes",
+        trees: int | None = None,
+        rate: float | None = None,
+        leaves: int | None = None,
+        depth: int | None = None,
+        bins: int | None = None,
+        folds: int = 5,
+        left_out: bool = False,
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None: ...
+
+class BoostRegressor(Regressor):
+    """Gradient-boosted trees, stopped by the error of left-out rows."""
+
+    def __init__(
+        self,
+        *,
+        loss: str = "gaussian",
+        generator: str = "classes",
+        trees: int | None = None,
+        rate: float | None = None,
+        leaves: int | None = None,
+        depth: int | None = None,
+        bins: int | None = None,
+        folds: int = 5,
+        left_out: bool = False,
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None: ...
+
 class Centroid(Estimator):
     """Classifies by the nearest class mean."""
 

@@ -24,6 +24,11 @@ TOISE_API toise_status toise_data_fold(toise_context *context, const toise_data 
                                        int64_t folds, int64_t fold, uint64_t seed,
                                        toise_data **training, toise_data **test);
 
+/* For a learner that trains its folds side by side: each row's fold, in scratch. Groups and copies
+ * stay whole, so a fold may be empty. Times are ignored. */
+TOISE_API toise_status toise_assign_folds(toise_context *context, const toise_data *data,
+                                          int64_t folds, uint64_t seed, int64_t **fold_of_row);
+
 /* As toise_data_split and toise_data_fold, but whole classes go to a side, whatever the groups. */
 TOISE_API toise_status toise_data_split_classes(toise_context *context, const toise_data *data,
                                                 double train, uint64_t seed, toise_data **training,

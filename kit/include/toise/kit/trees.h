@@ -33,6 +33,11 @@ typedef struct {
     uint8_t *bins;  /* That of row i in column c is bins[c * stride + i]. */
 } toise_bins;
 
+static inline int64_t toise_padded_rows(int64_t rows)
+{
+    return (rows + TOISE_ROW_PADDING - 1) / TOISE_ROW_PADDING * TOISE_ROW_PADDING;
+}
+
 /* Edges that give each column at most `most_bins` bins of about equal counts, in scratch. */
 TOISE_API toise_status toise_find_edges(toise_context *context, toise_matrix x, int64_t most_bins,
                                         toise_edges *edges);
