@@ -63,7 +63,8 @@ typedef struct {
     large_category *large;
     int64_t large_count;
     toise_list *coders;
-    toise_list *blocks; /* Each coder's codes of the training rows. */
+    coder *added;       /* The same, of which only the kinds, inputs and counts stay valid. */
+    toise_list *blocks; /* The codes of the training rows, for each coder that is no COPY. */
     toise_list *names;
     int64_t code_count;
     bool supervised;
@@ -77,11 +78,11 @@ static toise_status new_block(toise_context *context, const encoding *self, int6
     return TOISE_OK;
 }
 
-/* Without a `block`, the training rows are coded as any others. */
+/* Without a `block`, the training rows are coded as any others. A COPY needs none. */
 static toise_status add_coder(toise_context *context, encoding *self, coder added,
                               toise_array *block)
 {
-    if (!block) {
+    if (!block && added.kind != COPY) {
         TOISE_TRY(new_block(context, self, added.count, &block));
         TOISE_TRY(run_coder(context, &added, self->data->x, block->matrix));
     }
@@ -93,8 +94,11 @@ static toise_status add_coder(toise_context *context, encoding *self, coder adde
                                      : toise_string(self->name);
         TOISE_TRY(toise_list_add(context, self->names, name));
     }
-    TOISE_TRY(write_coder(context, &added, self->coders));
-    return toise_list_add(context, self->blocks, toise_array_value(block));
+    if (block) {
+        TOISE_TRY(toise_list_add(context, self->blocks, toise_array_value(block)));
+    }
+    self->added[toise_list_count(self->coders)] = added;
+    return write_coder(context, &added, self->coders);
 }
 
 static toise_status add_means(toise_context *context, encoding *self, const levels *found,
@@ -268,6 +272,9 @@ static toise_status add_columns(toise_context *context, encoding *self)
     int64_t *firsts = NULL;
     TOISE_SCRATCH(context, firsts, data->x.columns);
     TOISE_SCRATCH(context, self->large, data->x.columns);
+    /* A column has at most two coders. */
+    TOISE_SCRATCH(context, self->added,
+                  2 * data->x.columns + PAIRED_CATEGORIES * PAIRED_CATEGORIES);
     toise_data_categories(data, firsts);
     for (category inputs = {0}; inputs.first < data->x.columns; inputs.first += inputs.width) {
         inputs.width = 1;
@@ -292,8 +299,12 @@ static toise_status hand_on_codes(toise_context *context, const encoding *self,
 {
     toise_array *codes = NULL;
     TOISE_TRY(new_block(context, self, self->code_count, &codes));
-    for (int64_t i = 0, first = 0; i < toise_list_count(self->blocks); i++) {
-        const toise_matrix block = toise_list_get(self->blocks, i).array->matrix;
+    const int64_t count = toise_list_count(self->coders);
+    for (int64_t i = 0, blocks = 0, first = 0; i < count;) {
+        const coder next = take_coder(self->added, count, &i);
+        const toise_matrix block = next.kind == COPY
+                                       ? toise_columns(self->data->x, next.inputs.first, next.count)
+                                       : toise_list_get(self->blocks, blocks++).array->matrix;
         toise_copy(block, toise_columns(codes->matrix, first, block.columns));
         first += block.columns;
     }

@@ -152,6 +152,17 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
     return number_codes(context, cache, opening);
 }
 
+coder take_coder(const coder *coders, int64_t count, int64_t *position)
+{
+    coder taken = coders[(*position)++];
+    while (taken.kind == COPY && *position < count && coders[*position].kind == COPY &&
+           coders[*position].inputs.first == taken.inputs.first + taken.inputs.width) {
+        taken.inputs.width += coders[(*position)++].inputs.width;
+        taken.count = taken.inputs.width;
+    }
+    return taken;
+}
+
 toise_status run_coder(toise_context *context, const coder *self, toise_matrix x,
                        toise_matrix codes)
 {
@@ -190,10 +201,11 @@ toise_status transform(const void *stage, toise_context *context, toise_query *q
             hash_stand_ins(next->table, toise_columns(hashed, next->inputs.first, 1));
         }
     }
-    for (int64_t i = 0, first = 0; i < self->count; first += self->coders[i++].count) {
-        TOISE_TRY(run_coder(context, &self->coders[i],
-                            self->coders[i].kind == MEANS ? hashed : query->x,
-                            toise_columns(query->result, first, self->coders[i].count)));
+    for (int64_t i = 0, first = 0; i < self->count;) {
+        const coder next = take_coder(self->coders, self->count, &i);
+        TOISE_TRY(run_coder(context, &next, next.kind == MEANS ? hashed : query->x,
+                            toise_columns(query->result, first, next.count)));
+        first += next.count;
     }
     return TOISE_OK;
 }

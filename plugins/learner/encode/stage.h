@@ -39,4 +39,8 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
 
 toise_status transform(const void *stage, toise_context *context, toise_query *query);
 
+/* Returns the coder at `position`, and moves past it. Copies of adjacent columns are taken as one,
+ * since each coder is a pass over the rows. */
+coder take_coder(const coder *coders, int64_t count, int64_t *position);
+
 #endif
