@@ -18,10 +18,10 @@ from typing import Any
 import lightgbm
 import numpy as np
 import pandas as pd
+from arena import read_csv
 from cleanlab.filter import find_label_issues
 from numpy.typing import NDArray
 from sklearn import linear_model, metrics, model_selection
-from table_peers import for_trees, read_table
 
 Array = NDArray[Any]
 Case = Callable[[Path], str]
@@ -41,8 +41,11 @@ def logistic() -> Any:
 
 
 def trees(frame: pd.DataFrame, y: Array) -> tuple[Array, Array, float]:
+    """LightGBM wants plain column names, and words as categories."""
+    x = frame.set_axis([f"c{i}" for i in range(frame.shape[1])], axis=1)
+    x = x.astype(dict.fromkeys(x.select_dtypes(exclude="number").columns, "category"))
     model = lightgbm.LGBMClassifier(learning_rate=0.05, num_leaves=12, verbose=-1)
-    return cleanlab(model, for_trees(frame), y)
+    return cleanlab(model, x, y)
 
 
 def describe(wrong: Array, flags: Array, score: Array, seconds: float) -> str:
@@ -52,7 +55,7 @@ def describe(wrong: Array, flags: Array, score: Array, seconds: float) -> str:
 
 def table(path: Path, stem: Path) -> str:
     """Of the first 2,000 rows, every tenth goes to the next class in order of first appearance."""
-    frame = read_table(path).iloc[:2000]
+    frame = read_csv(path).iloc[:2000]
     y, names = pd.factorize(frame.iloc[:, -1])
     wrong = np.arange(1, len(y) + 1) % 10 == 0
     y = np.where(wrong, (y + 1) % len(names), y)
@@ -80,7 +83,7 @@ def vectors(path: Path, count: int, stem: Path) -> str:
 
 def rare_class(path: Path, _: Path) -> str:
     """No label is changed. The rare class's size, and how many of it each peer flags."""
-    frame = read_table(path)
+    frame = read_csv(path)
     x, y = frame.iloc[:, :-1], pd.factorize(frame.iloc[:, -1])[0]
     rare = y == np.bincount(y).argmin()
     tries = trees(x, y), cleanlab(logistic(), (x - x.mean()) / x.std(), y)
