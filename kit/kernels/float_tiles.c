@@ -24,11 +24,17 @@ toise_status toise_padded_floats(toise_context *context, int64_t rows, int64_t c
     return TOISE_OK;
 }
 
+toise_status toise_padded_block(toise_context *context, int64_t rows, int64_t columns,
+                                toise_floats *matrix)
+{
+    TOISE_TRY(toise_padded_floats(context, toise_padded(rows), columns, matrix));
+    matrix->rows = rows;
+    return TOISE_OK;
+}
+
 toise_status toise_padded_square(toise_context *context, int64_t order, toise_floats *matrix)
 {
-    TOISE_TRY(toise_padded_floats(context, toise_padded(order), order, matrix));
-    matrix->rows = order;
-    return TOISE_OK;
+    return toise_padded_block(context, order, order, matrix);
 }
 
 static toise_status padded_transpose(toise_context *context, toise_floats from, toise_floats *to)

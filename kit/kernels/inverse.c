@@ -40,6 +40,44 @@ static void upper_product(toise_floats a, toise_floats b, bool triangular, toise
     }
 }
 
+static void subtract_upper_gram(toise_floats a, toise_floats c)
+{
+    for (int64_t k = 0; k < a.rows; k++) {
+        const float *row = toise_floats_row(a, k);
+        for (int64_t i = 0; i < c.rows; i++) {
+            for (int64_t j = i; j < c.columns; j++) {
+                toise_floats_row(c, i)[j] -= row[i] * row[j];
+            }
+        }
+    }
+}
+
+/* Each row is replaced only after the rows that need it. */
+static void lower_product(toise_floats lower, bool transposed, toise_floats b)
+{
+    for (int64_t done = 0; done < b.rows; done++) {
+        const int64_t i = transposed ? done : b.rows - 1 - done;
+        for (int64_t j = 0; j < b.columns; j++) {
+            float sum = 0;
+            for (int64_t k = transposed ? i : 0; k < (transposed ? b.rows : i + 1); k++) {
+                const float entry =
+                    transposed ? toise_floats_row(lower, k)[i] : toise_floats_row(lower, i)[k];
+                sum += entry * toise_floats_row(b, k)[j];
+            }
+            toise_floats_row(b, i)[j] = sum;
+        }
+    }
+}
+
+static void transpose(toise_floats from, toise_floats to)
+{
+    for (int64_t i = 0; i < from.rows; i++) {
+        for (int64_t j = 0; j < from.columns; j++) {
+            toise_floats_row(to, j)[i] = toise_floats_row(from, i)[j];
+        }
+    }
+}
+
 static void mirror_upper(toise_floats a)
 {
     for (int64_t i = 0; i < a.rows; i++) {
@@ -49,13 +87,33 @@ static void mirror_upper(toise_floats a)
     }
 }
 
-const inverse_loops inverse_loops_reference = {
-    .factor_strip = factor_strip, .upper_product = upper_product, .mirror_upper = mirror_upper};
+const inverse_loops inverse_loops_reference = {.factor_strip = factor_strip,
+                                               .upper_product = upper_product,
+                                               .subtract_upper_gram = subtract_upper_gram,
+                                               .lower_product = lower_product,
+                                               .transpose = transpose,
+                                               .mirror_upper = mirror_upper};
 
 void toise_upper_product(const toise_context *context, toise_floats a, toise_floats b,
                          bool triangular, toise_floats c)
 {
     TOISE_SIMD_SELECT(context, inverse_loops)->upper_product(a, b, triangular, c);
+}
+
+void toise_subtract_upper_gram(const toise_context *context, toise_floats a, toise_floats c)
+{
+    TOISE_SIMD_SELECT(context, inverse_loops)->subtract_upper_gram(a, c);
+}
+
+void toise_lower_product(const toise_context *context, toise_floats lower, bool transposed,
+                         toise_floats b)
+{
+    TOISE_SIMD_SELECT(context, inverse_loops)->lower_product(lower, transposed, b);
+}
+
+void toise_transpose_block(const toise_context *context, toise_floats from, toise_floats to)
+{
+    TOISE_SIMD_SELECT(context, inverse_loops)->transpose(from, to);
 }
 
 void toise_mirror_upper(const toise_context *context, toise_floats a)

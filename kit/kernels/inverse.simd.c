@@ -38,15 +38,27 @@ INLINE block product(toise_floats a, toise_floats b, int64_t first, int64_t end,
     return sums;
 }
 
-/* Subtracts that block from b's own. */
+INLINE void store(block sums, toise_floats c, int64_t i, int64_t j)
+{
+    FOR_EACH_VECTOR
+    {
+        vectors_at(c, i + r, j)[v] = sums.at[r][v];
+    }
+}
+
+INLINE void subtract(block sums, toise_floats c, int64_t i, int64_t j)
+{
+    FOR_EACH_VECTOR
+    {
+        vectors_at(c, i + r, j)[v] -= sums.at[r][v];
+    }
+}
+
+/* Subtracts the block of a^T b from b's own. */
 static void eliminate(toise_floats a, toise_floats b, int64_t first, int64_t end, int64_t i,
                       int64_t j)
 {
-    const block sums = product(a, b, first, end, i, j);
-    FOR_EACH_VECTOR
-    {
-        vectors_at(b, i + r, j)[v] -= sums.at[r][v];
-    }
+    subtract(product(a, b, first, end, i, j), b, i, j);
 }
 
 static bool factor_corner(toise_floats a, int64_t i, corner *lower)
@@ -109,32 +121,77 @@ static void upper_product(toise_floats a, toise_floats b, bool triangular, toise
 {
     for (int64_t j = 0; j < c.rows; j += WIDTH) {
         for (int64_t i = 0; i < j + WIDTH && i < c.rows; i += ROWS) {
-            const block sums = product(a, b, triangular ? j : 0, a.rows, i, j);
-            FOR_EACH_VECTOR
-            {
-                vectors_at(c, i + r, j)[v] = sums.at[r][v];
+            store(product(a, b, triangular ? j : 0, a.rows, i, j), c, i, j);
+        }
+    }
+}
+
+static void subtract_upper_gram(toise_floats a, toise_floats c)
+{
+    for (int64_t j = 0; j < c.rows; j += WIDTH) {
+        for (int64_t i = 0; i < j + WIDTH && i < c.rows; i += ROWS) {
+            subtract(product(a, a, 0, a.rows, i, j), c, i, j);
+        }
+    }
+}
+
+/* The block of L b at row i and column j. */
+INLINE block lower_block(toise_floats lower, toise_floats b, int64_t i, int64_t j)
+{
+    block sums = {0};
+    for (int64_t k = 0; k < i + ROWS; k++) {
+        FOR_EACH_VECTOR
+        {
+            sums.at[r][v] += toise_floats_row(lower, i + r)[k] * vectors_at(b, k, j)[v];
+        }
+    }
+    return sums;
+}
+
+/* Each block is replaced only after the blocks that need it. */
+static void lower_product(toise_floats lower, bool transposed, toise_floats b)
+{
+    for (int64_t j = 0; j < b.columns; j += WIDTH) {
+        if (transposed) {
+            for (int64_t i = 0; i < b.rows; i += ROWS) {
+                store(product(lower, b, i, b.rows, i, j), b, i, j);
+            }
+        } else {
+            for (int64_t i = (b.rows - 1) / ROWS * ROWS; i >= 0; i -= ROWS) {
+                store(lower_block(lower, b, i, j), b, i, j);
             }
         }
     }
 }
 
-/* Copies a square of 4 x 4 to its mirror image. */
-INLINE void mirror_square(toise_floats a, int64_t i, int64_t j)
+/* Copies the square of 4 x 4 at row i and column j to row j and column i, transposed. */
+INLINE void transpose_square(toise_floats from, toise_floats to, int64_t i, int64_t j)
 {
     typedef float four __attribute__((vector_size(16)));
     four rows[4];
     for (int64_t r = 0; r < 4; r++) {
-        rows[r] = *(const four *)(toise_floats_row(a, i + r) + j);
+        rows[r] = *(const four *)(toise_floats_row(from, i + r) + j);
     }
     const four low[] = {(four){rows[0][0], rows[1][0], rows[0][1], rows[1][1]},
                         (four){rows[0][2], rows[1][2], rows[0][3], rows[1][3]}};
     const four high[] = {(four){rows[2][0], rows[3][0], rows[2][1], rows[3][1]},
                          (four){rows[2][2], rows[3][2], rows[2][3], rows[3][3]}};
     for (int64_t h = 0; h < 2; h++) {
-        *(four *)(toise_floats_row(a, j + 2 * h) + i) =
+        *(four *)(toise_floats_row(to, j + 2 * h) + i) =
             (four){low[h][0], low[h][1], high[h][0], high[h][1]};
-        *(four *)(toise_floats_row(a, j + 2 * h + 1) + i) =
+        *(four *)(toise_floats_row(to, j + 2 * h + 1) + i) =
             (four){low[h][2], low[h][3], high[h][2], high[h][3]};
+    }
+}
+
+static void transpose(toise_floats from, toise_floats to)
+{
+    for (int64_t first = 0; first < from.rows; first += TOISE_PADDING) {
+        for (int64_t j = 0; j < from.columns; j += 4) {
+            for (int64_t i = first; i < first + TOISE_PADDING; i += 4) {
+                transpose_square(from, to, i, j);
+            }
+        }
     }
 }
 
@@ -142,7 +199,7 @@ static void mirror_upper(toise_floats a)
 {
     for (int64_t j = 0; j < a.rows; j += 4) {
         for (int64_t i = 0; i < j; i += 4) {
-            mirror_square(a, i, j);
+            transpose_square(a, a, i, j);
         }
         for (int64_t r = j + 1; r < j + 4; r++) {
             for (int64_t s = j; s < r; s++) {
@@ -152,5 +209,9 @@ static void mirror_upper(toise_floats a)
     }
 }
 
-const inverse_loops TOISE_SIMD_TABLE(inverse_loops) = {
-    .factor_strip = factor_strip, .upper_product = upper_product, .mirror_upper = mirror_upper};
+const inverse_loops TOISE_SIMD_TABLE(inverse_loops) = {.factor_strip = factor_strip,
+                                                       .upper_product = upper_product,
+                                                       .subtract_upper_gram = subtract_upper_gram,
+                                                       .lower_product = lower_product,
+                                                       .transpose = transpose,
+                                                       .mirror_upper = mirror_upper};

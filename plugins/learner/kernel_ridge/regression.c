@@ -17,7 +17,7 @@
 /* On the landmarks' diagonal. It keeps their factor accurate, and D positive definite. */
 static const double jitter = 1e-3;
 /* The blocks of the first pass are kept for the second, up to this many bytes. */
-static const double most_kept = 4e8;
+static const double most_kept = 2e8;
 /* A heavier row would leave too small a ridge for single precision. */
 static const double heaviest = 100;
 /* A lighter one could have too large a ridge for it, and moves nothing anyway. */
@@ -27,15 +27,14 @@ typedef struct {
     int64_t count;
     const int64_t *rows;
     toise_floats factor;   /* T */
-    toise_floats features; /* F */
     toise_floats whitened; /* W */
     toise_floats points;   /* T V */
 } block;
 
 typedef struct {
     const regression *problem;
-    toise_floats landmarks; /* Transposed. */
-    toise_floats whitener;  /* The inverse of the Cholesky factor of their kernel matrix. */
+    toise_floats landmarks;
+    toise_floats whitener; /* The inverse of the Cholesky factor of their kernel matrix. */
     int64_t kept_count;
     block *kept;
     int64_t lanes;
@@ -54,14 +53,6 @@ static toise_status gather_floats(toise_context *context, toise_floats from, int
                (size_t)from.columns * sizeof(float));
     }
     return TOISE_OK;
-}
-
-static void copy_floats(toise_floats from, toise_floats to)
-{
-    for (int64_t i = 0; i < from.rows; i++) {
-        memcpy(toise_floats_row(to, i), toise_floats_row(from, i),
-               (size_t)from.columns * sizeof(float));
-    }
 }
 
 /* The upper triangle of the kernel matrix of some rows. */
@@ -91,26 +82,22 @@ static toise_status make_room(toise_context *context, const regression *problem,
     part->count = block_start(problem->z.rows, problem->blocks, index + 1) - first;
     part->rows = problem->order + first;
     TOISE_TRY(toise_padded_square(context, part->count, &part->factor));
-    TOISE_TRY(toise_padded_floats(context, part->count, problem->landmark_count, &part->features));
-    TOISE_TRY(toise_padded_floats(context, part->count, problem->landmark_count, &part->whitened));
-    return toise_scratch_floats(context, part->count, problem->points.columns, &part->points);
+    TOISE_TRY(toise_padded_block(context, part->count, problem->landmark_count, &part->whitened));
+    return toise_padded_block(context, part->count, problem->points.columns, &part->points);
 }
 
-/* Finds F, and subtracts F F^T from the upper triangle of the block's kernel matrix. */
+/* Writes F where W will be, and subtracts F F^T from the upper triangle of the block's kernel
+ * matrix. */
 static toise_status explain(toise_context *context, const solver *self, const toise_float_gram *own,
                             const block *part)
 {
-    TOISE_TRY(
-        toise_kernel_fill_floats(context, own->kernel, own->x, self->landmarks, part->features));
-    toise_floats_multiply_lower(context, TOISE_BLT, self->whitener, part->features);
-    enum { STRIP = 128 };
-    for (int64_t first = 0; first < part->count; first += STRIP) {
-        const toise_floats strip = toise_floats_rows(own->values, first, STRIP);
-        toise_floats_multiply_add(context, TOISE_ABT, -1,
-                                  toise_floats_rows(part->features, first, STRIP),
-                                  toise_floats_rows(part->features, first, part->count),
-                                  toise_floats_columns(strip, first, part->count));
-    }
+    toise_floats transposed;
+    TOISE_TRY(toise_padded_block(context, self->landmarks.rows, part->count, &transposed));
+    TOISE_TRY(toise_kernel_fill_floats(context, own->kernel, self->landmarks, own->x_transposed,
+                                       transposed));
+    toise_lower_product(context, self->whitener, false, transposed);
+    toise_subtract_upper_gram(context, transposed, own->values);
+    toise_transpose_block(context, transposed, part->whitened);
     return toise_poll(context);
 }
 
@@ -121,7 +108,8 @@ static toise_status factor_block(toise_context *context, const solver *self, con
     toise_float_gram own;
     TOISE_TRY(fill_kernel(context, problem, part->count, part->rows, &own));
     if (problem->landmark_count > 0) {
-        TOISE_TRY(explain(context, self, &own, part));
+        const toise_mark mark = toise_scratch_mark(context);
+        TOISE_TRY(toise_rewind(context, mark, explain(context, self, &own, part)));
     }
     for (int64_t i = 0; problem->weights && i < part->count; i++) {
         const double weight = fmax(lightest, fmin(problem->weights[part->rows[i]], heaviest));
@@ -132,12 +120,17 @@ static toise_status factor_block(toise_context *context, const solver *self, con
         toise_to_floats(context, toise_rows(problem->points, part->rows[i], 1),
                         toise_floats_rows(part->points, i, 1));
     }
-    toise_floats_multiply_lower(context, TOISE_LB, part->factor, part->points);
-    if (problem->landmark_count > 0) {
-        copy_floats(part->features, part->whitened);
-        toise_floats_multiply_lower(context, TOISE_LB, part->factor, part->whitened);
-    }
+    toise_lower_product(context, part->factor, false, part->points);
+    toise_lower_product(context, part->factor, false, part->whitened);
     return TOISE_OK;
+}
+
+static void add_floats(int64_t count, const float *terms, double *sums)
+{
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++) {
+        sums[i] += terms[i];
+    }
 }
 
 static toise_status add_block(toise_context *context, const solver *self, int64_t index,
@@ -149,15 +142,18 @@ static toise_status add_block(toise_context *context, const solver *self, int64_
     } else {
         TOISE_TRY(make_room(context, self->problem, index, &part));
     }
-    TOISE_TRY(factor_block(context, self, &part));
-    toise_floats own;
-    TOISE_TRY(toise_scratch_floats(context, sums.rows, sums.columns, &own));
-    toise_floats_gram_add(context, TOISE_ATB, 1, part.whitened,
-                          toise_floats_columns(own, 0, sums.rows));
-    toise_floats_multiply(context, TOISE_ATB, part.whitened, part.points,
-                          toise_floats_columns(own, sums.rows, sums.columns));
-    for (int64_t i = 0; i < sums.rows * sums.columns; i++) {
-        sums.data[i] += own.data[i];
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(toise_rewind(context, mark, factor_block(context, self, &part)));
+    toise_floats gram;
+    toise_floats across;
+    TOISE_TRY(toise_padded_square(context, sums.rows, &gram));
+    TOISE_TRY(toise_scratch_floats(context, sums.rows, part.points.columns, &across));
+    toise_upper_product(context, part.whitened, part.whitened, false, gram);
+    toise_mirror_upper(context, gram);
+    toise_floats_multiply(context, TOISE_ATB, part.whitened, part.points, across);
+    for (int64_t i = 0; i < sums.rows; i++) {
+        add_floats(i + 1, toise_floats_row(gram, i), toise_row(sums, i));
+        add_floats(across.columns, toise_floats_row(across, i), toise_row(sums, i) + sums.rows);
     }
     return toise_poll(context);
 }
@@ -192,7 +188,11 @@ static toise_status find_weights(toise_context *context, solver *self)
     TOISE_TRY(toise_cholesky(context, gram));
     toise_solve_cholesky(context, gram, weights);
     toise_to_floats(context, weights, self->weights);
-    toise_to_floats(context, gram, self->spread);
+    TOISE_TRY(toise_padded_square(context, count, &self->spread));
+    for (int64_t i = 0; i < count; i++) {
+        toise_to_floats(context, toise_view(toise_row(gram, i), 1, i + 1),
+                        toise_floats_view(toise_floats_row(self->spread, i), 1, i + 1));
+    }
     return toise_floats_invert_lower(context, self->spread);
 }
 
@@ -202,8 +202,7 @@ static toise_status prepare_landmarks(toise_context *context, solver *self)
     const int64_t count = problem->landmark_count;
     toise_float_gram among;
     TOISE_TRY(fill_kernel(context, problem, count, problem->landmarks, &among));
-    self->landmarks = among.x_transposed;
-    self->spread = among.values;
+    self->landmarks = among.x;
     TOISE_TRY(toise_padded_square(context, count, &self->whitener));
     TOISE_TRY(toise_invert_factor(context, among.values, jitter * among.diagonal, self->whitener));
     TOISE_TRY(toise_scratch_floats(context, count, problem->points.columns, &self->weights));
@@ -211,7 +210,7 @@ static toise_status prepare_landmarks(toise_context *context, solver *self)
     const double size = (double)problem->z.rows / (double)problem->blocks;
     const double room = fmin(most_kept, (double)toise_memory_limit(context) / 8);
     self->kept_count = (int64_t)fmin((double)problem->blocks,
-                                     room / (sizeof(float) * size * (size + 2 * (double)count)));
+                                     room / (sizeof(float) * size * (size + (double)count)));
     TOISE_SCRATCH(context, self->kept, self->kept_count);
     for (int64_t index = 0; index < self->kept_count; index++) {
         TOISE_TRY(make_room(context, problem, index, &self->kept[index]));
@@ -219,28 +218,50 @@ static toise_status prepare_landmarks(toise_context *context, solver *self)
     return TOISE_OK;
 }
 
-/* Writes the landmarks' coefficients, and subtracts their part from the diagonal of P. The block's
- * own coefficients are in part->points. */
-static toise_status finish_landmarks(toise_context *context, const solver *self, const block *part,
-                                     toise_matrix coefficients, float *diagonal)
+/* Adds the squares of the first `count` entries of a row to as many sums. */
+static void add_squares(int64_t count, const float *row, float *sums)
+{
+#pragma omp simd
+    for (int64_t j = 0; j < count; j++) {
+        sums[j] += row[j] * row[j];
+    }
+}
+
+/* Takes W u from the block's T V, and writes the landmarks' coefficients. In terms of the features
+ * those are u - F^T A, which is u - W^T (T V - W u). */
+static toise_status weigh_landmarks(toise_context *context, const solver *self, const block *part,
+                                    toise_matrix coefficients)
 {
     toise_floats rest;
-    TOISE_TRY(toise_scratch_floats(context, self->weights.rows, self->weights.columns, &rest));
-    copy_floats(self->weights, rest);
-    toise_floats_multiply_add(context, TOISE_ATB, -1, part->features, part->points, rest);
-    toise_floats_multiply_lower(context, TOISE_LTB, self->whitener, rest);
+    TOISE_TRY(toise_padded_block(context, self->weights.rows, self->weights.columns, &rest));
+    for (int64_t i = 0; i < rest.rows; i++) {
+        memcpy(toise_floats_row(rest, i), toise_floats_row(self->weights, i),
+               (size_t)rest.columns * sizeof(float));
+    }
+    toise_floats_multiply_add(context, TOISE_AB, -1, part->whitened, self->weights, part->points);
+    toise_floats_multiply_add(context, TOISE_ATB, -1, part->whitened, part->points, rest);
+    toise_lower_product(context, self->whitener, true, rest);
     toise_from_floats(context, rest, coefficients);
-    toise_floats_multiply_lower(context, TOISE_LTB, part->factor, part->whitened);
-    toise_floats_multiply_lower(context, TOISE_BLT, self->spread, part->whitened);
+    return TOISE_OK;
+}
+
+/* Subtracts the landmarks' part from the diagonal of P. It destroys W. */
+static toise_status discount_landmarks(toise_context *context, const solver *self,
+                                       const block *part, float *diagonal)
+{
+    toise_floats transposed;
+    float *sums;
+    TOISE_TRY(toise_padded_block(context, part->whitened.columns, part->count, &transposed));
+    TOISE_SCRATCH(context, sums, part->count);
+    toise_lower_product(context, part->factor, true, part->whitened);
+    toise_transpose_block(context, part->whitened, transposed);
+    toise_lower_product(context, self->spread, false, transposed);
+    for (int64_t j = 0; j < transposed.rows; j++) {
+        add_squares(part->count, toise_floats_row(transposed, j), sums);
+    }
     for (int64_t i = 0; i < part->count; i++) {
-        const float *row = toise_floats_row(part->whitened, i);
-        float sum = 0;
-#pragma omp simd reduction(+ : sum)
-        for (int64_t j = 0; j < rest.rows; j++) {
-            sum += row[j] * row[j];
-        }
         /* Rounding must not take all of it. */
-        diagonal[i] = fmaxf(diagonal[i] - sum, 1e-5F * diagonal[i]);
+        diagonal[i] = fmaxf(diagonal[i] - sums[i], 1e-5F * diagonal[i]);
     }
     return TOISE_OK;
 }
@@ -261,23 +282,17 @@ static toise_status finish_block(void *state, toise_context *context, int64_t in
     float *diagonal;
     TOISE_SCRATCH(context, diagonal, part.count);
     for (int64_t i = 0; i < part.count; i++) {
-        const float *row = toise_floats_row(part.factor, i);
-#pragma omp simd
-        for (int64_t j = 0; j <= i; j++) {
-            diagonal[j] += row[j] * row[j];
-        }
+        add_squares(i + 1, toise_floats_row(part.factor, i), diagonal);
     }
-    if (landmarks > 0) {
-        toise_floats_multiply_add(context, TOISE_AB, -1, part.whitened, self->weights, part.points);
-    }
-    toise_floats_multiply_lower(context, TOISE_LTB, part.factor, part.points);
     const int64_t first = (part.rows - problem->order) + index * landmarks;
+    if (landmarks > 0) {
+        TOISE_TRY(weigh_landmarks(context, self, &part,
+                                  toise_rows(problem->coefficients, first, landmarks)));
+        TOISE_TRY(discount_landmarks(context, self, &part, diagonal));
+    }
+    toise_lower_product(context, part.factor, true, part.points);
     const toise_matrix own = toise_rows(problem->coefficients, first + landmarks, part.count);
     toise_from_floats(context, part.points, own);
-    if (landmarks > 0) {
-        TOISE_TRY(finish_landmarks(context, self, &part,
-                                   toise_rows(problem->coefficients, first, landmarks), diagonal));
-    }
     for (int64_t i = 0; i < part.count; i++) {
         const toise_matrix left_out = toise_rows(problem->left_out, part.rows[i], 1);
         toise_copy(toise_rows(problem->points, part.rows[i], 1), left_out);

@@ -2,6 +2,7 @@
 #include "blocks.h"
 #include "fitter.h"
 #include "robust.h"
+#include "stage.h"
 
 #include <toise/loss.h>
 
@@ -31,6 +32,14 @@ toise_status plan_solution(toise_context *context, fitter *self)
         "lower `block` and `landmarks`, or for very many classes use knn");
 }
 
+/* The kernel sees only floats, and a model file stores those in half the room. */
+static void round_to_floats(toise_matrix z)
+{
+    for (int64_t i = 0; i < z.rows * z.columns; i++) {
+        z.data[i] = narrow(z.data[i]);
+    }
+}
+
 /* Strip by strip, so that the codes of many rows never exist at once. */
 static toise_status embed_all(toise_context *context, const fitter *self, toise_matrix z)
 {
@@ -43,6 +52,7 @@ static toise_status embed_all(toise_context *context, const fitter *self, toise_
         TOISE_TRY(
             toise_transform(context, self->coder, toise_rows(self->data->x, first, STRIP), codes));
         TOISE_TRY(toise_trained_embed(context, self->map, codes, strip));
+        round_to_floats(strip);
         TOISE_TRY(toise_poll(context));
     }
     return TOISE_OK;

@@ -17,7 +17,9 @@ static inline int64_t toise_padded(int64_t count)
 TOISE_API toise_status toise_padded_floats(toise_context *context, int64_t rows, int64_t columns,
                                            toise_floats *matrix);
 
-/* Its rows are padded too. */
+/* The rows of these two are padded as well. */
+TOISE_API toise_status toise_padded_block(toise_context *context, int64_t rows, int64_t columns,
+                                          toise_floats *matrix);
 TOISE_API toise_status toise_padded_square(toise_context *context, int64_t order,
                                            toise_floats *matrix);
 
@@ -82,6 +84,19 @@ TOISE_API toise_status toise_invert_factor(toise_context *context, toise_floats 
  * `triangular` they are known to be lower triangular. */
 TOISE_API void toise_upper_product(const toise_context *context, toise_floats a, toise_floats b,
                                    bool triangular, toise_floats c);
+
+/* Subtracts a^T a from the upper triangle of c, and from some more. */
+TOISE_API void toise_subtract_upper_gram(const toise_context *context, toise_floats a,
+                                         toise_floats c);
+
+/* Replaces the padded block b by L b, or with `transposed` by L^T b. The padded square L must hold
+ * zeros above its diagonal. */
+TOISE_API void toise_lower_product(const toise_context *context, toise_floats lower,
+                                   bool transposed, toise_floats b);
+
+/* Writes the transpose of one padded block or square to another. */
+TOISE_API void toise_transpose_block(const toise_context *context, toise_floats from,
+                                     toise_floats to);
 
 /* Copies the upper triangle to the lower. */
 TOISE_API void toise_mirror_upper(const toise_context *context, toise_floats a);
