@@ -80,6 +80,10 @@ toise_status npy_to_cell(toise_context *context, npy_array *array, const void *i
 toise_status npy_add_matrix(toise_context *context, archive *to, const char *name,
                             toise_matrix matrix);
 
+/* The same, but a large matrix whose entries all are floats is stored as such, in half the room. */
+toise_status npy_add_compact_matrix(toise_context *context, archive *to, const char *name,
+                                    toise_matrix matrix);
+
 /* It also takes rows that are read by blocks, and a `tree` of matrices, lists of numbers and
  * booleans, each of which becomes an array of its name. */
 toise_status numpy_write_table(const void *self, toise_context *context, toise_writing *writing);

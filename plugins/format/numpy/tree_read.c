@@ -34,15 +34,24 @@ static toise_status read_array(toise_context *context, tree_reader *reader, cons
     TOISE_TRY(npy_open_member(context, reader->from, name, &stored));
     TOISE_TRY(npy_check(context, stored));
     TOISE_TRY(check_ratio(context, &stored->part));
-    if (!npy_is_double(stored) || stored->dimensions != 2 || stored->rows > INT32_MAX) {
+    const bool is_single = stored->kind == 'f' && stored->item_size == sizeof(float);
+    if (!(is_single || npy_is_double(stored)) || stored->dimensions != 2 ||
+        stored->rows > INT32_MAX) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "array \"%s\" has the wrong shape or type: a model holds matrices of "
-                          "float64",
+                          "float64 or float32",
                           stored->name);
     }
     toise_array *array;
     TOISE_HOLD(context, array, toise_array_new(context, stored->rows, stored->columns, &array));
-    TOISE_TRY(npy_read(context, stored, stored->rows, array->matrix.data));
+    if (is_single) {
+        float *items;
+        TOISE_SCRATCH(context, items, stored->rows * stored->columns);
+        TOISE_TRY(npy_read(context, stored, stored->rows, items));
+        npy_to_doubles(stored, items, stored->rows * stored->columns, array->matrix.data);
+    } else {
+        TOISE_TRY(npy_read(context, stored, stored->rows, array->matrix.data));
+    }
     return toise_map_set(context, reader->arrays, name, toise_array_value(array));
 }
 

@@ -83,7 +83,7 @@ static toise_status encode_array(toise_context *context, tree_writer *writer, to
     if (!place) {
         TOISE_TRY(toise_sprintf(context, &place, "array-%lld", (long long)++writer->arrays));
     }
-    TOISE_TRY(npy_add_matrix(context, writer->to, place, matrix));
+    TOISE_TRY(npy_add_compact_matrix(context, writer->to, place, matrix));
     *json = tagged(TREE_ARRAY, json_string(place));
     return made(context, *json);
 }

@@ -1,11 +1,16 @@
 /* Writes matrices and data sets as NumPy's files. */
 #include "npy.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <toise/row_source.h>
 
-enum { BLOCK_ENTRIES = 1 << 19 };
+enum {
+    BLOCK_ENTRIES = 1 << 19,
+    FEWEST_COMPACTED = 1024, /* A matrix of fewer entries would save next to nothing. */
+};
 
 /* `type` is without its byte order; `columns` is -1 for one dimension, and `rows` too for none. */
 static toise_status make_header(toise_context *context, const char *type, int64_t rows,
@@ -48,6 +53,38 @@ toise_status npy_add_matrix(toise_context *context, archive *to, const char *nam
     }
     return add_array(context, to, name, header,
                      (piece){matrix.data, matrix.rows * matrix.columns * (int64_t)sizeof(double)});
+}
+
+static bool holds_only_floats(toise_matrix matrix)
+{
+    for (int64_t i = 0; i < matrix.rows; i++) {
+        for (int64_t j = 0; j < matrix.columns; j++) {
+            const double entry = toise_row(matrix, i)[j];
+            if (!(fabs(entry) <= FLT_MAX) || (double)(float)entry != entry) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+toise_status npy_add_compact_matrix(toise_context *context, archive *to, const char *name,
+                                    toise_matrix matrix)
+{
+    const int64_t count = matrix.rows * matrix.columns;
+    if (count < FEWEST_COMPACTED || !holds_only_floats(matrix)) {
+        return npy_add_matrix(context, to, name, matrix);
+    }
+    piece header;
+    float *items;
+    TOISE_TRY(make_header(context, "f4", matrix.rows, matrix.columns, &header));
+    TOISE_SCRATCH(context, items, count);
+    for (int64_t i = 0; i < matrix.rows; i++) {
+        for (int64_t j = 0; j < matrix.columns; j++) {
+            items[i * matrix.columns + j] = (float)toise_row(matrix, i)[j];
+        }
+    }
+    return add_array(context, to, name, header, (piece){items, count * (int64_t)sizeof *items});
 }
 
 /* ---- Names: integers if they all are, else Unicode, else bytes ---- */

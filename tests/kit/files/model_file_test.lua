@@ -109,6 +109,22 @@ tap.test("the file is an archive of model.json and float64 matrices in NumPy's l
   end
 end)
 
+tap.test("a large matrix of floats takes half the room, and loses no bit", function()
+  local rows, labels = {}, {}
+  for i = 1, 1000 do
+    rows[i], labels[i] = { i / 8, -i, 2 ^ -140 }, i % 2
+  end
+  local function saved()
+    local model = learner.knn():fit(toise.data(rows, labels))
+    local bytes = bytes_of(model)
+    tap.equal(load(bytes):tree().stages[1].state.rows:totable(), rows)
+    return #bytes
+  end
+  local compact = saved()
+  rows[1000][1] = 0.1
+  tap.near(saved() - compact, 4 * 3000, 0.05)
+end)
+
 tap.test("a model that another program has packed again loads", function()
   local members = files.unzip(SOUND)
   for _, member in ipairs(members) do
@@ -172,7 +188,7 @@ tap.test("an array of the wrong shape, type or content is refused", function()
   refuses(with_array("stages.1.state.center", doubles(1, 4, 0 / 0)), "stage 1", "center")
   refuses(with_array("stages.3.state.rows", doubles(50, 3, 0)), "stage 3", "rows")
   refuses(with_array("stages.3.state.rows", doubles(49, 2, 0)), "stage 3")
-  refuses(with_array("stages.1.state.center", files.npy("<f4", "1, 1", "<f", { 0 })), "float64")
+  refuses(with_array("stages.1.state.center", files.npy("<i4", "1, 1", "<i4", { 0 })), "float64")
   refuses(with_array("stages.1.state.center", files.npy("|O", "1, 1", "c1", { "." })), "pickled")
   refuses(edited("stages.1.state.center", "../../absent"), "absent", "not in the archive")
 end)
