@@ -158,60 +158,53 @@ static bool are_often_mixed(const toise_copies *equal, const bool *mixed, int64_
     return mixed_count * MIXED_ONE_IN >= count;
 }
 
-/* How many of the sorted values are below a bound. */
-static int64_t count_below(int64_t count, const double *sorted, double bound)
-{
-    int64_t low = 0;
-    while (low < count) {
-        const int64_t middle = (low + count) / 2;
-        if (sorted[middle] < bound) {
-            low = middle + 1;
-        } else {
-            count = middle;
-        }
-    }
-    return low;
-}
-
 /* The share of a column's possible values that occur, if those are as far apart as its closest two.
  * It is 1 for a flag or a rating, and near 0 for a measurement. */
-static double share_occurring(int64_t count, const double *sorted)
+static double share_occurring(int64_t count, const toise_keyed *sorted)
 {
     double steps = 0;
     double closest = INFINITY;
     for (int64_t i = 1; i < count; i++) {
-        if (sorted[i] > sorted[i - 1]) {
+        if (sorted[i].key > sorted[i - 1].key) {
             steps++;
-            closest = fmin(closest, sorted[i] - sorted[i - 1]);
+            closest = fmin(closest, sorted[i].key - sorted[i - 1].key);
         }
     }
-    return steps > 0 ? steps * closest / (sorted[count - 1] - sorted[0]) : 1;
+    return steps > 0 ? steps * closest / (sorted[count - 1].key - sorted[0].key) : 1;
 }
 
 /* Multiplies each row's chance by that of its value in one column. The row's own value counts only
- * as far as it could come again. Returns the largest chance that is left. */
-static double apply_column(toise_matrix column, bool is_indicator, double *sorted, double *chances)
+ * as far as it could come again. `cells` has room for twice the rows. Returns the largest chance
+ * that is left. */
+static double apply_column(toise_matrix column, bool is_indicator, toise_keyed *cells,
+                           double *chances)
 {
+    const double rows = (double)column.rows;
     int64_t known = 0;
     for (int64_t i = 0; i < column.rows; i++) {
-        sorted[known] = *toise_row(column, i);
-        known += !isnan(sorted[known]);
+        cells[known] = (toise_keyed){*toise_row(column, i), (double)i};
+        known += !isnan(cells[known].key);
     }
-    toise_sort_rising(known, sorted);
-    const double own = share_occurring(known, sorted);
-    double largest = 0;
-    for (int64_t i = 0; i < column.rows; i++) {
-        const double value = *toise_row(column, i);
-        double equals = (double)(column.rows - known);
-        if (!isnan(value)) {
-            const int64_t up_to = count_below(known, sorted, nextafter(value, INFINITY));
-            equals = (double)(up_to - count_below(known, sorted, value) - 1) + own;
+    toise_sort_keyed(known, cells, cells + known);
+    const double own = share_occurring(known, cells);
+    for (int64_t first = 0, end = 0; first < known; first = end) {
+        while (end < known && cells[end].key == cells[first].key) {
+            end++;
         }
         /* The indicator that is 1 gives the chance of the whole category. */
-        if (!is_indicator || value != 0) {
-            chances[i] *= equals / (double)column.rows;
+        if (is_indicator && cells[first].key == 0) {
+            continue;
         }
-        largest = fmax(largest, chances[i]);
+        for (int64_t i = first; i < end; i++) {
+            chances[(int64_t)cells[i].item] *= ((double)(end - first - 1) + own) / rows;
+        }
+    }
+    double largest = 0;
+    for (int64_t i = 0; i < column.rows; i++) {
+        if (isnan(*toise_row(column, i))) {
+            chances[i] *= (double)(column.rows - known) / rows;
+        }
+        largest = chances[i] > largest ? chances[i] : largest;
     }
     return largest;
 }
@@ -226,18 +219,18 @@ static toise_status mark_crowded_sets(toise_context *context, const toise_data *
     }
     toise_array *distinct = NULL;
     int64_t *categories = NULL;
-    double *sorted = NULL;
+    toise_keyed *cells = NULL;
     toise_matrix expected;
     TOISE_HOLD(context, distinct,
                toise_array_pick(context, data->array, equal->count, equal->first, &distinct));
     TOISE_HOLD(context, distinct, toise_array_dense(context, distinct, &distinct));
     TOISE_SCRATCH(context, categories, data->x.columns);
-    TOISE_SCRATCH(context, sorted, equal->count);
+    TOISE_SCRATCH(context, cells, 2 * equal->count);
     TOISE_TRY(toise_scratch_matrix(context, 1, equal->count, &expected));
     toise_data_categories(data, categories);
     toise_fill(expected, (double)equal->count);
     for (int64_t j = 0; j < data->x.columns; j++) {
-        if (apply_column(toise_columns(distinct->matrix, j, 1), categories[j] >= 0, sorted,
+        if (apply_column(toise_columns(distinct->matrix, j, 1), categories[j] >= 0, cells,
                          expected.data) < crowded_share) {
             return TOISE_OK;
         }

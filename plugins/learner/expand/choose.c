@@ -32,23 +32,21 @@ typedef struct {
     int64_t input;
     int64_t count;
     observation *sorted;
+    double *values;
+    double *coded; /* Room for one code of each. */
     code *codes;
     int64_t code_count;
 } column;
-
-static int by_value(const void *left, const void *right)
-{
-    const observation *a = left;
-    const observation *b = right;
-    return a->value != b->value ? (a->value > b->value) - (a->value < b->value)
-                                : (a->outcome > b->outcome) - (a->outcome < b->outcome);
-}
 
 static toise_status sort_column(toise_context *context, const chooser *self, column *seen)
 {
     const toise_data *data = self->data;
     const double *targets = data->targets;
+    observation *spare;
+    TOISE_SCRATCH(context, spare, self->row_count);
     TOISE_SCRATCH(context, seen->sorted, self->row_count);
+    TOISE_SCRATCH(context, seen->values, self->row_count);
+    TOISE_SCRATCH(context, seen->coded, self->row_count);
     for (int64_t i = 0; i < self->row_count; i++) {
         const int64_t row = self->rows[i];
         const double value = toise_row(data->x, row)[seen->input];
@@ -56,7 +54,10 @@ static toise_status sort_column(toise_context *context, const chooser *self, col
         seen->sorted[seen->count] = (observation){value, targets ? targets[row] : label};
         seen->count += !isnan(value);
     }
-    qsort(seen->sorted, (size_t)seen->count, sizeof *seen->sorted, by_value);
+    toise_sort_keyed(seen->count, seen->sorted, spare);
+    for (int64_t i = 0; i < seen->count; i++) {
+        seen->values[i] = seen->sorted[i].key;
+    }
     return TOISE_OK;
 }
 
@@ -65,8 +66,8 @@ static int count_levels(const column *seen)
 {
     int levels = seen->count > 0;
     for (int64_t i = 1, last = 0; i < seen->count && levels < 3; i++) {
-        const double value = seen->sorted[i].value;
-        if (value - seen->sorted[last].value > 16 * DBL_EPSILON * fabs(value)) {
+        const double value = seen->values[i];
+        if (value - seen->values[last] > 16 * DBL_EPSILON * fabs(value)) {
             last = i;
             levels++;
         }
@@ -74,16 +75,25 @@ static int count_levels(const column *seen)
     return levels;
 }
 
+/* They are counted from the first value, so that equal values give exactly 0. */
+static double sum_squared_deviations(int64_t count, const double *values, double *mean)
+{
+    double sum = 0;
+    double squares = 0;
+#pragma omp simd reduction(+ : sum, squares)
+    for (int64_t i = 0; i < count; i++) {
+        sum += values[i] - values[0];
+        squares += (values[i] - values[0]) * (values[i] - values[0]);
+    }
+    *mean = values[0] + sum / (double)count;
+    return squares - sum * sum / (double)count;
+}
+
 /* Centres a code, and scales it to this height; or, if `standard`, to this deviation. */
 static void add_code(const chooser *self, column *seen, code next, double size, bool standard)
 {
-    double squares = 0;
-    for (int64_t i = 0; i < seen->count; i++) {
-        const double value = code_value(&next, self->quantiles, seen->sorted[i].value);
-        const double change = value - next.center;
-        next.center += change / (double)(i + 1);
-        squares += change * (value - next.center);
-    }
+    code_values(&next, self->quantiles, seen->count, seen->values, seen->coded);
+    const double squares = sum_squared_deviations(seen->count, seen->coded, &next.center);
     next.input = (double)seen->input;
     next.scale = standard ? size / sqrt(squares / (double)seen->count) : size;
     seen->codes[seen->code_count] = next;
@@ -93,16 +103,13 @@ static void add_code(const chooser *self, column *seen, code next, double size, 
 /* The moments are taken in units of the range, so that no square overflows. */
 static code standard_score(const column *seen)
 {
-    const double least = seen->sorted[0].value;
-    const double half_range = seen->sorted[seen->count - 1].value / 2 - least / 2;
-    double mean = 0;
-    double squares = 0;
+    const double least = seen->values[0];
+    const double half_range = seen->values[seen->count - 1] / 2 - least / 2;
     for (int64_t i = 0; i < seen->count; i++) {
-        const double value = (seen->sorted[i].value / 2 - least / 2) / half_range;
-        const double change = value - mean;
-        mean += change / (double)(i + 1);
-        squares += change * (value - mean);
+        seen->coded[i] = (seen->values[i] / 2 - least / 2) / half_range;
     }
+    double mean = 0;
+    const double squares = sum_squared_deviations(seen->count, seen->coded, &mean);
     return (code){.kind = SCORE,
                   .low = least + half_range * mean + half_range * mean,
                   .high = half_range * (2 * sqrt(squares / (double)seen->count))};
@@ -116,9 +123,8 @@ static toise_status add_steps(toise_context *context, const chooser *self, colum
     TOISE_TRY(find_steps(context, seen->count, seen->sorted, self->data->class_count, self->steps,
                          cuts, &found));
     for (int64_t i = 0; i < found; i++) {
-        const code step = {.kind = RAMP,
-                           .low = seen->sorted[cuts[i] - 1].value,
-                           .high = seen->sorted[cuts[i]].value};
+        const code step = {
+            .kind = RAMP, .low = seen->values[cuts[i] - 1], .high = seen->values[cuts[i]]};
         add_code(self, seen, step, step_height * size, false);
     }
     return TOISE_OK;
@@ -136,7 +142,7 @@ static toise_status code_number(toise_context *context, const chooser *self, col
     if (rich && options->ranks) {
         double *quantiles = toise_row(self->quantiles, seen->input);
         for (int64_t i = 0; i < QUANTILES; i++) {
-            quantiles[i] = seen->sorted[i * (seen->count - 1) / (QUANTILES - 1)].value;
+            quantiles[i] = seen->values[i * (seen->count - 1) / (QUANTILES - 1)];
         }
         add_code(self, seen, (code){.kind = RANK, .low = (double)seen->input}, size, true);
     }
@@ -149,9 +155,10 @@ static toise_status code_input(void *state, toise_context *context, int64_t inpu
     const int64_t category = self->categories[input];
     column seen = {.input = input, .codes = self->codes + input * self->room};
     TOISE_TRY(sort_column(context, self, &seen));
-    if (count_levels(&seen) > 1 && category >= 0) {
+    const bool varies = count_levels(&seen) > 1;
+    if (varies && category >= 0) {
         add_code(self, &seen, (code){.kind = RAMP, .low = 0, .high = 1}, 1, false);
-    } else if (count_levels(&seen) > 1) {
+    } else if (varies) {
         TOISE_TRY(code_number(context, self, &seen));
     }
     /* A category that is missing is so in all its indicators. */
@@ -184,7 +191,7 @@ toise_status choose_codes(toise_context *context, const expand *options, const t
     toise_sample(toise_stream(context), data->x.rows, self.row_count, self.rows);
     toise_data_categories(data, book->columns);
     self.categories = book->columns;
-    TOISE_TRY(toise_parallel(context, inputs, 2e3 * (double)(inputs * self.row_count), code_input,
+    TOISE_TRY(toise_parallel(context, inputs, 200 * (double)(inputs * self.row_count), code_input,
                              &self));
 
     *book = (code_book){.codes = self.codes, .quantiles = self.quantiles, .columns = book->columns};

@@ -1,6 +1,7 @@
 #include "codes.h"
 
 #include <math.h>
+#include <string.h>
 
 static double score_of(double standard)
 {
@@ -8,14 +9,30 @@ static double score_of(double standard)
     return bounded / sqrt(1 + bounded * bounded / 9);
 }
 
+static double ramp_of(double low, double high, double value)
+{
+    const double share = (value - low) / (high - low);
+    const double raised = share > 0 ? share : 0;
+    return value >= high ? 1 : raised;
+}
+
+/* A binary search without branches, which the processor could not predict. */
+static int count_below(const double *quantiles, double value)
+{
+    int below = 0;
+    for (int step = QUANTILES / 2; step > 0; step /= 2) {
+        below += step * (quantiles[below + step] < value);
+    }
+    return below + (quantiles[below] < value) + (quantiles[QUANTILES - 1] < value);
+}
+
 /* A value that several quantiles share lies in the middle of them. */
 static double rank_of(const double *quantiles, double value)
 {
-    int below = 0;
-    int not_above = 0;
-    for (int i = 0; i < QUANTILES; i++) {
-        below += quantiles[i] < value;
-        not_above += quantiles[i] <= value;
+    const int below = count_below(quantiles, value);
+    int not_above = below;
+    while (not_above < QUANTILES && quantiles[not_above] == value) {
+        not_above++;
     }
     double position = (below + not_above - 1) / 2.0;
     if (below == not_above && below > 0 && below < QUANTILES) {
@@ -25,18 +42,28 @@ static double rank_of(const double *quantiles, double value)
     return position / (QUANTILES - 1);
 }
 
-double code_value(const code *self, toise_matrix quantiles, double value)
+void code_values(const code *self, toise_matrix quantiles, int64_t count, const double *values,
+                 double *coded)
 {
+    const double low = self->low;
+    const double high = self->high;
     switch ((code_kind)self->kind) {
     case SCORE:
-        return score_of((value - self->low) / self->high);
+        for (int64_t i = 0; i < count; i++) {
+            coded[i] = score_of((values[i] - low) / high);
+        }
+        break;
     case RAMP:
-        return value <= self->low    ? 0
-               : value >= self->high ? 1
-                                     : (value - self->low) / (self->high - self->low);
+        for (int64_t i = 0; i < count; i++) {
+            coded[i] = ramp_of(low, high, values[i]);
+        }
+        break;
     case RANK:
-        return rank_of(toise_row(quantiles, (int64_t)self->low), value);
+        for (int64_t i = 0; i < count; i++) {
+            coded[i] = rank_of(toise_row(quantiles, (int64_t)low), values[i]);
+        }
+        break;
     default:
-        return 0;
+        memset(coded, 0, (size_t)count * sizeof *coded);
     }
 }

@@ -12,7 +12,7 @@ typedef enum {
     CODE_KINDS,
 } code_kind;
 
-/* A rank is interpolated between so many quantiles. */
+/* A rank is interpolated between so many quantiles: one more than a power of 2. */
 enum { QUANTILES = 33 };
 
 /* The output is (the kind's function - center) scale. A missing value gives 0, but for GAP. All the
@@ -28,7 +28,8 @@ typedef struct {
 
 enum { CODE_FIELDS = sizeof(code) / sizeof(double) };
 
-/* The kind's function of a value that is not missing. */
-double code_value(const code *self, toise_matrix quantiles, double value);
+/* Writes the kind's function of each value. For a missing one, the result is of no use. */
+void code_values(const code *self, toise_matrix quantiles, int64_t count, const double *values,
+                 double *coded);
 
 #endif

@@ -15,7 +15,8 @@ static const toise_option options[] = {
 
 static const char *const kind_names[] = {"score", "step", "rank", "gap"};
 
-enum { STRIP = 256 };
+/* So many rows are coded together, one code after another, while they stay in the cache. */
+enum { STRIP = 32 };
 
 typedef struct {
     toise_matrix codes;
@@ -130,14 +131,23 @@ static toise_status code_strip(void *state, toise_context *context, int64_t inde
     const coding *job = state;
     const expand_stage *self = job->stage;
     const toise_matrix x = toise_rows(job->query->x, index * STRIP, STRIP);
-    for (int64_t i = 0; i < x.rows; i++) {
-        double *result = toise_row(job->query->result, index * STRIP + i);
-        for (int64_t j = 0; j < self->codes.rows; j++) {
-            const code *next = (const code *)toise_row(self->codes, j);
-            const double value = toise_row(x, i)[(int64_t)next->input];
-            const double gap = next->kind == GAP ? 1 : next->center;
-            const double coded = isnan(value) ? gap : code_value(next, self->quantiles, value);
-            result[j] = (coded - next->center) * next->scale;
+    const toise_matrix result = toise_rows(job->query->result, index * STRIP, STRIP);
+    double values[STRIP] = {0};
+    double coded[STRIP];
+    int64_t input = -1;
+    for (int64_t j = 0; j < self->codes.rows; j++) {
+        const code next = *(const code *)toise_row(self->codes, j);
+        if ((int64_t)next.input != input) {
+            input = (int64_t)next.input;
+            for (int64_t i = 0; i < x.rows; i++) {
+                values[i] = toise_row(x, i)[input];
+            }
+        }
+        code_values(&next, self->quantiles, x.rows, values, coded);
+        const double gap = next.kind == GAP ? 1 : next.center;
+        for (int64_t i = 0; i < x.rows; i++) {
+            const double value = isnan(values[i]) ? gap : coded[i];
+            toise_row(result, i)[j] = (value - next.center) * next.scale;
         }
     }
     return TOISE_OK;
@@ -145,7 +155,7 @@ static toise_status code_strip(void *state, toise_context *context, int64_t inde
 
 static toise_status transform(const void *stage, toise_context *context, toise_query *query)
 {
-    const double work = 100 * (double)query->x.rows * (double)query->result.columns;
+    const double work = 30 * (double)query->x.rows * (double)query->result.columns;
     return toise_parallel(context, (query->x.rows + STRIP - 1) / STRIP, work, code_strip,
                           &(coding){stage, query});
 }

@@ -41,22 +41,22 @@ static leaf make_leaf(tree *self, int64_t first, int64_t end)
     self->left = (tally){memset(self->left.sums, 0, bytes), 0};
     self->right = (tally){memset(self->right.sums, 0, bytes), 0};
     /* Targets are taken from the leaf's first, so that their size does not swamp their spread. */
-    self->origin = self->classes ? 0 : self->sorted[first].outcome;
+    self->origin = self->classes ? 0 : self->sorted[first].item;
     double squares = 0;
     for (int64_t i = first; i < end; i++) {
-        add(self, &self->right, self->sorted[i].outcome, 1);
-        squares += self->classes ? 1 : pow(self->sorted[i].outcome - self->origin, 2);
+        add(self, &self->right, self->sorted[i].item, 1);
+        squares += self->classes ? 1 : pow(self->sorted[i].item - self->origin, 2);
     }
     const double size = (double)(end - first);
     const double whole = self->right.length2 / size;
     leaf best = {.first = first, .end = end};
     for (int64_t cut = first + 1; cut <= end - SMALLEST_LEAF; cut++) {
-        add(self, &self->left, self->sorted[cut - 1].outcome, 1);
-        add(self, &self->right, self->sorted[cut - 1].outcome, -1);
+        add(self, &self->left, self->sorted[cut - 1].item, 1);
+        add(self, &self->right, self->sorted[cut - 1].item, -1);
         const double gain = self->left.length2 / (double)(cut - first) +
                             self->right.length2 / (double)(end - cut) - whole;
         if (cut - first >= SMALLEST_LEAF && gain > best.gain &&
-            self->sorted[cut].value > self->sorted[cut - 1].value) {
+            self->sorted[cut].key > self->sorted[cut - 1].key) {
             best.cut = cut;
             best.gain = gain;
         }

@@ -2,12 +2,11 @@
 #ifndef EXPAND_STEPS_H
 #define EXPAND_STEPS_H
 
+#include <toise/kit/sort.h>
 #include <toise/memory.h>
 
-typedef struct {
-    double value;
-    double outcome; /* The row's class, or its target. */
-} observation;
+/* A row's value in the column is the key, and its class or target the item. */
+typedef toise_keyed observation;
 
 /* Grows a regression tree on one column, best cut first, and stops at a cut that chance could
  * explain. `sorted` is in order of value, and `classes` is 0 for targets. Writes to `cuts` the
