@@ -1,10 +1,8 @@
 /* Codes a sample of the rows, from which the map is learned. */
 #include "fitter.h"
+#include "work.h"
 
 #include <toise/kit/weights.h>
-
-/* The batches could not use more rows than this; wide data get fewer. */
-enum { MOST_ROWS = 40000, FEWEST_ROWS = 4000, MOST_CELLS = 8 * 1000 * 1000 };
 
 /* A row of this share of the typical weight always takes part. */
 static const double full_weight = 0.5;
@@ -49,7 +47,7 @@ static toise_status fit_coder(toise_context *context, fitter *self, const toise_
     return toise_fit(context, self->options->codes, sample, seed, &self->coder);
 }
 
-static toise_status draw_sample(toise_context *context, const fitter *self, const double *targets,
+static toise_status draw_sample(toise_context *context, fitter *self, const double *targets,
                                 const toise_data **sample)
 {
     const toise_data *data = self->originals;
@@ -62,14 +60,14 @@ static toise_status draw_sample(toise_context *context, const fitter *self, cons
         TOISE_HOLD(context, made, toise_data_new(context, &description, &made));
         *sample = made;
     }
-    const int64_t count =
-        (int64_t)fmax(FEWEST_ROWS, fmin(MOST_ROWS, MOST_CELLS / (double)data->x.columns));
+    const int64_t count = plan_sample(data->x.columns, toise_effort(context));
     if (count >= data->x.rows) {
         return TOISE_OK;
     }
     int64_t *rows;
     TOISE_SCRATCH(context, rows, count);
     toise_sample(toise_stream(context), data->x.rows, count, rows);
+    self->sampled = rows;
     TOISE_HOLD(context, made, toise_data_rows(context, *sample, count, rows, &made));
     *sample = made;
     return TOISE_OK;

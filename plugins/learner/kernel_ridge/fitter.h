@@ -38,6 +38,7 @@ typedef struct {
     /* From code_sample. */
     toise_model *coder;
     const toise_data *sample; /* Coded originals, with standardised targets and those weights. */
+    const int64_t *sampled;   /* Which originals those are, or NULL for all. */
 
     /* From learn_map. */
     const toise_trained *map;
@@ -69,6 +70,11 @@ double ridge_of(const toise_trained *map);
 
 /* solution.c: chooses the blocks and the landmarks' count, or refuses what cannot be afforded. */
 toise_status plan_solution(toise_context *context, fitter *self);
+
+/* The share of the outcome's variance that a map explains, by leave-one-out on at most `count` rows
+ * of the sample. */
+toise_status measure_map(toise_context *context, const fitter *self, const toise_trained *map,
+                         int64_t count, double *explained);
 
 /* Solves the regression, and starts the stage's state with it. */
 toise_status solve_all(toise_context *context, fitter *self);

@@ -21,16 +21,16 @@ static const toise_option options[] = {
     TOISE_SUBPART(kernel_ridge, loss, "loss", "gaussian", "What weighs the squared residuals"),
     TOISE_SUBPART(kernel_ridge, codes, "learner", "expand", "What codes the columns first"),
     TOISE_OPTIONAL_COUNT(kernel_ridge, batch,
-                         "The rows of each step; by default 384, and up to 768 on many"),
-    TOISE_OPTIONAL_COUNT(
-        kernel_ridge, max_iterations,
-        "The optimizer's steps; by default from 20 to 200, by the map and the rows"),
+                         "The rows of each step; by default more for more rows and effort"),
+    TOISE_OPTIONAL_COUNT(kernel_ridge, max_iterations,
+                         "The optimizer's steps; by default more for more rows and effort"),
     TOISE_RANGE(kernel_ridge, prior, 3, 0, 1e9, "How strongly the weights are held together"),
     TOISE_OPTIONAL_COUNT(kernel_ridge, block,
-                         "The most rows that are solved exactly together; by default all up to "
-                         "4000, and then from 1500 down to 256"),
+                         "The most rows that are solved exactly together; by default about 2000 "
+                         "in one block, or 1000 in each of several, and more for more effort"),
     TOISE_OPTIONAL_COUNT(kernel_ridge, landmarks,
-                         "The rows through which blocks are joined; by default as many as a block"),
+                         "The rows through which blocks are joined; by default `block`, or else "
+                         "about a third of a block"),
     TOISE_SWITCH(kernel_ridge, left_out, false,
                  "Whether the report keeps each training row's left-out prediction"),
     {0},
@@ -151,7 +151,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 TOISE_LEARNER(kernel_ridge,
               .help = "Kernel ridge regression under a distance learned by its leave-one-out error",
               .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS |
-                       TOISE_TAKES_MISSING | TOISE_LEAVES_OUT,
+                       TOISE_TAKES_MISSING | TOISE_LEAVES_OUT | TOISE_TAKES_EFFORT,
               .options = options, .validate = validate, .arrange = toise_merge_relative, .fit = fit,
               .stage_size = sizeof(ridge_stage), .open = open_stage, .predict = predict_classes,
               .predict_numbers = predict_numbers, .probabilities = predict_probabilities,

@@ -32,13 +32,18 @@ typedef struct {
 } block;
 
 typedef struct {
+    toise_floats gram;   /* W^T W */
+    toise_floats across; /* W^T T V */
+} moments;
+
+typedef struct {
     const regression *problem;
     toise_floats landmarks;
     toise_floats whitener; /* The inverse of the Cholesky factor of their kernel matrix. */
     int64_t kept_count;
     block *kept;
-    int64_t lanes;
-    toise_matrix *sums;   /* For each lane, W^T W beside W^T T V. */
+    int64_t first;        /* The first of the blocks that the threads are working on... */
+    moments *of_lanes;    /* ...and what each of those gives. */
     toise_floats weights; /* u */
     toise_floats spread;  /* The inverse of the Cholesky factor of I + W^T W. */
 } solver;
@@ -133,37 +138,47 @@ static void add_floats(int64_t count, const float *terms, double *sums)
     }
 }
 
-static toise_status add_block(toise_context *context, const solver *self, int64_t index,
-                              toise_matrix sums)
+static toise_status measure_block(void *state, toise_context *context, int64_t lane)
 {
+    const solver *self = state;
+    const int64_t index = self->first + lane;
+    const moments *own = &self->of_lanes[lane];
     block part;
     if (index < self->kept_count) {
         part = self->kept[index];
     } else {
         TOISE_TRY(make_room(context, self->problem, index, &part));
     }
-    const toise_mark mark = toise_scratch_mark(context);
-    TOISE_TRY(toise_rewind(context, mark, factor_block(context, self, &part)));
-    toise_floats gram;
-    toise_floats across;
-    TOISE_TRY(toise_padded_square(context, sums.rows, &gram));
-    TOISE_TRY(toise_scratch_floats(context, sums.rows, part.points.columns, &across));
-    toise_upper_product(context, part.whitened, part.whitened, false, gram);
-    toise_mirror_upper(context, gram);
-    toise_floats_multiply(context, TOISE_ATB, part.whitened, part.points, across);
-    for (int64_t i = 0; i < sums.rows; i++) {
-        add_floats(i + 1, toise_floats_row(gram, i), toise_row(sums, i));
-        add_floats(across.columns, toise_floats_row(across, i), toise_row(sums, i) + sums.rows);
-    }
+    TOISE_TRY(factor_block(context, self, &part));
+    toise_upper_product(context, part.whitened, part.whitened, false, own->gram);
+    toise_mirror_upper(context, own->gram);
+    toise_floats_multiply(context, TOISE_ATB, part.whitened, part.points, own->across);
     return toise_poll(context);
 }
 
-static toise_status add_lane(void *state, toise_context *context, int64_t lane)
+/* The blocks are added in their order, so the count of threads changes no bit. */
+static toise_status sum_blocks(toise_context *context, solver *self, toise_matrix gram,
+                               toise_matrix across)
 {
-    const solver *self = state;
-    for (int64_t index = lane; index < self->problem->blocks; index += self->lanes) {
-        const toise_mark mark = toise_scratch_mark(context);
-        TOISE_TRY(toise_rewind(context, mark, add_block(context, self, index, self->sums[lane])));
+    const int64_t blocks = self->problem->blocks;
+    const int64_t threads = toise_lanes(context, INFINITY);
+    const int64_t lanes = threads < blocks ? threads : blocks;
+    TOISE_SCRATCH(context, self->of_lanes, lanes);
+    for (int64_t lane = 0; lane < lanes; lane++) {
+        moments *own = &self->of_lanes[lane];
+        TOISE_TRY(toise_padded_square(context, gram.rows, &own->gram));
+        TOISE_TRY(toise_scratch_floats(context, across.rows, across.columns, &own->across));
+    }
+    for (self->first = 0; self->first < blocks; self->first += lanes) {
+        const int64_t count = lanes < blocks - self->first ? lanes : blocks - self->first;
+        TOISE_TRY(run_tasks(context, self, count, measure_block));
+        for (int64_t lane = 0; lane < count; lane++) {
+            const moments *own = &self->of_lanes[lane];
+            for (int64_t i = 0; i < gram.rows; i++) {
+                add_floats(i + 1, toise_floats_row(own->gram, i), toise_row(gram, i));
+                add_floats(across.columns, toise_floats_row(own->across, i), toise_row(across, i));
+            }
+        }
     }
     return TOISE_OK;
 }
@@ -172,18 +187,12 @@ static toise_status add_lane(void *state, toise_context *context, int64_t lane)
 static toise_status find_weights(toise_context *context, solver *self)
 {
     const int64_t count = self->problem->landmark_count;
-    const int64_t width = self->problem->points.columns;
-    TOISE_SCRATCH(context, self->sums, self->lanes);
-    for (int64_t lane = 0; lane < self->lanes; lane++) {
-        TOISE_TRY(toise_scratch_matrix(context, count, count + width, &self->sums[lane]));
-    }
-    TOISE_TRY(run_tasks(context, self, self->lanes, add_lane));
-    for (int64_t lane = 1; lane < self->lanes; lane++) {
-        toise_add_scaled(context, count * (count + width), 1, self->sums[lane].data,
-                         self->sums[0].data);
-    }
-    const toise_matrix gram = toise_columns(self->sums[0], 0, count);
-    const toise_matrix weights = toise_columns(self->sums[0], count, width);
+    toise_matrix gram;
+    toise_matrix weights;
+    TOISE_TRY(toise_scratch_matrix(context, count, count, &gram));
+    TOISE_TRY(toise_scratch_matrix(context, count, self->problem->points.columns, &weights));
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(toise_rewind(context, mark, sum_blocks(context, self, gram, weights)));
     toise_add_diagonal(gram, 1);
     TOISE_TRY(toise_cholesky(context, gram));
     toise_solve_cholesky(context, gram, weights);
@@ -304,8 +313,7 @@ static toise_status finish_block(void *state, toise_context *context, int64_t in
 
 static toise_status solve(toise_context *context, const regression *problem)
 {
-    solver self = {.problem = problem, .lanes = toise_lanes(context, INFINITY)};
-    self.lanes = self.lanes < problem->blocks ? self.lanes : problem->blocks;
+    solver self = {.problem = problem};
     if (problem->landmark_count > 0) {
         TOISE_TRY(prepare_landmarks(context, &self));
         TOISE_TRY(find_weights(context, &self));

@@ -3,27 +3,20 @@
 #include "fitter.h"
 #include "robust.h"
 #include "stage.h"
+#include "work.h"
 
 #include <toise/loss.h>
 
-enum { EXACT_ROWS = 4000, STRIP = 8192 };
+enum { STRIP = 2048 };
 
-/* The operations that one solution may take, if blocks of 256 rows allow it. */
-static const double most_work = 6e11;
-
-/* A row costs about 8 s^2 operations, if s is the size of a block and the count of landmarks.
- * Many classes gain from a larger s; a number or two classes hardly do. */
 toise_status plan_solution(toise_context *context, fitter *self)
 {
     const int64_t rows = self->copies.count;
-    const double largest = self->data->class_count > 2 ? 1500 : 1024;
-    const double affordable = fmax(256, fmin(largest, sqrt(most_work / (8 * (double)rows))));
-    const int64_t usual = rows <= EXACT_ROWS ? rows : (int64_t)affordable / 32 * 32;
-    const int64_t size = self->options->block > 0 ? self->options->block : usual;
-    const int64_t landmarks = self->options->landmarks > 0 ? self->options->landmarks : size;
+    const partition chosen = plan_partition(rows, self->data->class_count, toise_effort(context),
+                                            self->options->block, self->options->landmarks);
     regression *plan = &self->solution;
-    plan->blocks = (rows + size - 1) / size;
-    plan->landmark_count = plan->blocks == 1 ? 0 : landmarks < rows ? landmarks : rows;
+    plan->blocks = chosen.blocks;
+    plan->landmark_count = chosen.landmarks;
     const double side = (double)rows / (double)plan->blocks + (double)plan->landmark_count;
     const double outputs = (double)(self->data->class_count + 1);
     const double coefficients = (double)plan->blocks * side * outputs;
@@ -55,6 +48,43 @@ static toise_status embed_all(toise_context *context, const fitter *self, toise_
         round_to_floats(strip);
         TOISE_TRY(toise_poll(context));
     }
+    return TOISE_OK;
+}
+
+toise_status measure_map(toise_context *context, const fitter *self, const toise_trained *map,
+                         int64_t count, double *explained)
+{
+    const toise_matrix x = self->sample->x;
+    const int64_t width = self->wanted.points.columns;
+    count = count < x.rows ? count : x.rows;
+    int64_t *rows;
+    TOISE_SCRATCH(context, rows, count);
+    toise_sample(toise_stream(context), x.rows, count, rows);
+    TOISE_TRY(thin_rows(context, self->sample, &count, rows));
+
+    regression plan = {.ridge = ridge_of(map), .blocks = 1, .order = rows};
+    toise_matrix codes;
+    toise_matrix z;
+    TOISE_TRY(toise_scratch_matrix(context, count, x.columns, &codes));
+    TOISE_TRY(toise_scratch_matrix(context, count, map->pass.outputs, &z));
+    TOISE_TRY(toise_scratch_floats(context, count, z.columns, &plan.z));
+    TOISE_TRY(toise_scratch_matrix(context, count, width, &plan.points));
+    TOISE_TRY(toise_scratch_matrix(context, count, width, &plan.coefficients));
+    TOISE_TRY(toise_scratch_matrix(context, count, width, &plan.left_out));
+    toise_gather(x, rows, codes);
+    TOISE_TRY(toise_trained_embed(context, map, codes, z));
+    toise_to_floats(context, z, plan.z);
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t original = self->sampled ? self->sampled[rows[i]] : rows[i];
+        toise_copy(toise_rows(self->wanted.points, original, 1), toise_rows(plan.points, i, 1));
+        rows[i] = i;
+    }
+    TOISE_TRY(toise_resolve_for_map(context, self->options->kernel, z.columns, &plan.kernel));
+    TOISE_TRY(solve_regression(context, &plan));
+    const double total = toise_dot(context, count * width, plan.points.data, plan.points.data);
+    const double rest =
+        toise_distance2(context, count * width, plan.points.data, plan.left_out.data);
+    *explained = total > 0 ? 1 - rest / total : 0;
     return TOISE_OK;
 }
 

@@ -1,18 +1,17 @@
 /* Learns the map and the ridge: the trainer, on the objective leave_one_out. */
 #include "fitter.h"
+#include "work.h"
 
 enum {
     FEW_ROWS = 1000,  /* Even a weight for each column overfits fewer rows than this. */
     FEWEST_ROWS = 12, /* With fewer, the map stays as it starts. */
     /* An optimizer without batches inverts the kernel matrix of all its rows at each step. */
     ROWS_WITHOUT_BATCHES = 1000,
+    JUDGED_BATCHES = 3, /* The pilot is judged on the rows of so many of its batches. */
 };
 
-/* A map that learns only a scale has little to learn, and can take longer steps. */
 static const char usual_optimizer[] =
-    "optimizer.adam{ rate = 0.15, momentum = 0.8, smoothing = 0.95, floor = 0.1, tolerance = 0 }";
-static const char isotropic_optimizer[] =
-    "optimizer.adam{ rate = 0.3, momentum = 0.8, smoothing = 0.95, floor = 0.1, tolerance = 0 }";
+    "optimizer.adam{ momentum = 0.8, smoothing = 0.95, floor = 0.1, tolerance = 0 }";
 
 double ridge_of(const toise_trained *map)
 {
@@ -25,48 +24,44 @@ static bool takes_batches(const toise_part *optimizer)
 }
 
 /* Replaces a part by one with another value of an option, held in scratch. */
-static toise_status set_option(toise_context *context, const char *name, int64_t value,
+static toise_status set_option(toise_context *context, const char *name, double value,
                                const toise_part **part)
 {
     toise_map *options = NULL;
     toise_part *made = NULL;
     TOISE_HOLD(context, options, toise_map_copy(context, toise_part_options(*part), &options));
-    TOISE_TRY(toise_map_set(context, options, name, toise_number((double)value)));
+    TOISE_TRY(toise_map_set(context, options, name, toise_number(value)));
     TOISE_HOLD(context, made,
                toise_part_of(context, toise_part_plugin(*part), toise_map_value(options), &made));
     *part = made;
     return TOISE_OK;
 }
 
-/* The user's optimizer keeps its own batch and steps, unless kernel_ridge was given others. */
-static toise_status choose_optimizer(toise_context *context, const kernel_ridge *chosen,
-                                     int64_t rows, const toise_part **optimizer)
+static toise_status make_adam(toise_context *context, schedule plan, const toise_part **optimizer)
 {
-    int64_t batch = chosen->batch;
-    int64_t steps = chosen->max_iterations;
-    *optimizer = chosen->optimizer;
-    if (!chosen->optimizer) {
-        const bool isotropic = toise_part_is(chosen->map, TOISE_ISOTROPIC);
-        const double root = sqrt((double)rows);
-        toise_part *adam = NULL;
-        TOISE_HOLD(
-            context, adam,
-            toise_part_parse(context, isotropic ? isotropic_optimizer : usual_optimizer, &adam));
-        *optimizer = adam;
-        if (batch == 0) {
-            batch = (int64_t)fmax(384, fmin(768, 6 * root)) / TOISE_PADDING * TOISE_PADDING;
-        }
-        if (steps == 0) {
-            steps = isotropic ? 20 : (int64_t)fmax(60, fmin(200, root));
-        }
+    toise_part *adam = NULL;
+    TOISE_HOLD(context, adam, toise_part_parse(context, usual_optimizer, &adam));
+    *optimizer = adam;
+    TOISE_TRY(set_option(context, "rate", plan.rate, optimizer));
+    TOISE_TRY(set_option(context, "batch", (double)plan.batch, optimizer));
+    return set_option(context, "max_iterations", (double)plan.steps, optimizer);
+}
+
+/* Any optimizer keeps its own batch and steps, unless kernel_ridge was given others. */
+static toise_status apply_options(toise_context *context, const fitter *self,
+                                  const toise_part **optimizer)
+{
+    const kernel_ridge *chosen = self->options;
+    if (chosen->batch > 0 && takes_batches(*optimizer)) {
+        TOISE_TRY(set_option(context, "batch", (double)chosen->batch, optimizer));
     }
-    if (batch > 0 && takes_batches(*optimizer)) {
-        TOISE_TRY(set_option(context, "batch", batch, optimizer));
-    }
-    if (rows < FEWEST_ROWS) {
+    if (self->copies.count < FEWEST_ROWS) {
         return set_option(context, "max_iterations", 0, optimizer);
     }
-    return steps > 0 ? set_option(context, "max_iterations", steps, optimizer) : TOISE_OK;
+    if (chosen->max_iterations > 0) {
+        return set_option(context, "max_iterations", (double)chosen->max_iterations, optimizer);
+    }
+    return TOISE_OK;
 }
 
 static toise_status make_objective(toise_context *context, const fitter *self,
@@ -139,6 +134,42 @@ static toise_status train(toise_context *context, const fitter *self, toise_trai
     return toise_train(context, &training, trained);
 }
 
+/* Learns a rough map, and finds the share of the outcome's variance that it explains. */
+static toise_status run_pilot(toise_context *context, const fitter *self, toise_training training,
+                              double *explained)
+{
+    const schedule plan = plan_pilot(toise_effort(context));
+    toise_trained *rough;
+    TOISE_TRY(make_adam(context, plan, &training.optimizer));
+    TOISE_TRY(train(context, self, training, -1, &rough));
+    return measure_map(context, self, rough, JUDGED_BATCHES * plan.batch, explained);
+}
+
+static toise_status choose_schedule(toise_context *context, const fitter *self,
+                                    toise_training training, bool by_folds, schedule *plan)
+{
+    const kernel_ridge *chosen = self->options;
+    const int64_t rows = self->copies.count;
+    double effort = toise_effort(context);
+    if (toise_part_is(chosen->map, TOISE_ISOTROPIC)) {
+        *plan = plan_scaling(rows, effort);
+        return TOISE_OK;
+    }
+    /* Other maps, such as a network, learn too slowly for a pilot or for a share of the steps. */
+    const bool averages = toise_part_is(chosen->map, TOISE_AVERAGES);
+    if (averages && rows >= FEWEST_ROWS && chosen->max_iterations == 0) {
+        double explained = 0;
+        const toise_mark mark = toise_scratch_mark(context);
+        TOISE_TRY(toise_rewind(context, mark, run_pilot(context, self, training, &explained)));
+        effort *= worth_of_training(explained);
+    }
+    *plan = plan_training(rows, averages && by_folds ? FOLDS : 1, effort);
+    if (chosen->max_iterations > 0) {
+        plan->rate = rate_for(chosen->max_iterations);
+    }
+    return TOISE_OK;
+}
+
 /* The model's map is the mean of the folds' maps, which all start from the same place. */
 static toise_status average_folds(toise_context *context, fitter *self, toise_training training)
 {
@@ -182,9 +213,15 @@ toise_status learn_map(toise_context *context, fitter *self)
                                .code_columns = sample->code_columns,
                                .code_axes = sample->code_axes};
     TOISE_TRY(make_objective(context, self, &training.objective));
-    TOISE_TRY(choose_optimizer(context, chosen, self->copies.count, &training.optimizer));
     TOISE_TRY(draw_folds(context, self));
     const bool by_folds = needs_folds(self);
+    training.optimizer = chosen->optimizer;
+    if (!chosen->optimizer) {
+        schedule plan;
+        TOISE_TRY(choose_schedule(context, self, training, by_folds, &plan));
+        TOISE_TRY(make_adam(context, plan, &training.optimizer));
+    }
+    TOISE_TRY(apply_options(context, self, &training.optimizer));
     if (by_folds && toise_part_is(chosen->map, TOISE_AVERAGES)) {
         return average_folds(context, self, training);
     }
