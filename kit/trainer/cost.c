@@ -124,6 +124,25 @@ static toise_status embed_at(toise_context *context, training_cost *self, const 
     return embed(context, self, self->embedded_at || !stays_in_floats(self));
 }
 
+/* The objective's sum over the embedded batch, and its gradient in Z. */
+static toise_status score(toise_context *context, const training_cost *self, toise_binding *binding,
+                          double *sum)
+{
+    const toise_pass *pass = self->pass;
+    if (stays_in_floats(self)) {
+        return toise_objective_evaluate_floats(context, binding, self->float_z, sum,
+                                               pass->z_gradient);
+    }
+    return toise_objective_evaluate(context, binding, self->z, sum, pass->double_z_gradient);
+}
+
+toise_status cost_in_place(toise_context *context, training_cost *self, double *sum)
+{
+    TOISE_TRY(embed(context, self, !stays_in_floats(self)));
+    TOISE_TRY(score(context, self, self->binding, sum));
+    return go_back(context, self);
+}
+
 static toise_status evaluate(void *state, toise_context *context, const double *point, double *cost,
                              double *gradient)
 {
@@ -136,13 +155,7 @@ static toise_status evaluate(void *state, toise_context *context, const double *
         TOISE_TRY(bind(context, self, &binding));
     }
     set_own_parameters(self, point, binding);
-    if (stays_in_floats(self)) {
-        TOISE_TRY(toise_objective_evaluate_floats(context, binding, self->float_z, cost,
-                                                  pass->z_gradient));
-    } else {
-        TOISE_TRY(
-            toise_objective_evaluate(context, binding, self->z, cost, pass->double_z_gradient));
-    }
+    TOISE_TRY(score(context, self, binding, cost));
     for (int64_t i = 0; i < binding->parameter_count; i++) {
         gradient[self->parameters.own_tangent + i] = binding->parameter_gradient[i] / rows;
     }

@@ -24,6 +24,11 @@ typedef struct {
  * objective's `start_scale`. */
 toise_status cost_bind(toise_context *context, training_cost *self, bool rescale);
 
+/* For an objective that is bound once, at the values that the blocks and the binding hold: finds
+ * its sum over the batch. The blocks get the gradient of its mean, and the binding that of the sum.
+ */
+toise_status cost_in_place(toise_context *context, training_cost *self, double *sum);
+
 /* The problem for the minimiser, once the parameters are open. */
 toise_status cost_problem(toise_context *context, training_cost *self, toise_problem *problem);
 

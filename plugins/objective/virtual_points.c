@@ -158,7 +158,7 @@ static toise_status evaluate(const void *self, toise_context *context, toise_bin
         return TOISE_FAIL(context, TOISE_DOMAIN, "the residuals are not finite");
     }
     double tau = state->tau;
-    if (binding->rows) {
+    if (binding->rows && !toise_part_is(((const virtual_points *)self)->loss, TOISE_LINEAR)) {
         TOISE_TRY(find_tau(context, state, block.count, lengths2, &tau));
     }
     toise_scale(context, block.count, 1 / tau, lengths2);

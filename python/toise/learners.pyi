@@ -698,6 +698,69 @@ class NCA(Estimator):
         verbose: bool = False,
     ) -> None: ...
 
+class Network(Estimator):
+    """The mean of small neural networks, one for each fold of the rows."""
+
+    def __init__(
+        self,
+        *,
+        epochs: float | None = None,
+        hidden: Sequence[Any] | None = None,
+        batch: int | None = None,
+        rate: float | None = None,
+        decay: float | None = None,
+        dropout: float | None = None,
+        bins: int | None = None,
+        folds: int | None = None,
+        loss: str = "gaussian",
+        keep_rows: bool = True,
+        left_out: bool = False,
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None: ...
+
+class NetworkClassifier(Classifier):
+    """The mean of small neural networks, one for each fold of the rows."""
+
+    def __init__(
+        self,
+        *,
+        epochs: float | None = None,
+        hidden: Sequence[Any] | None = None,
+        batch: int | None = None,
+        rate: float | None = None,
+        decay: float | None = None,
+        dropout: float | None = None,
+        bins: int | None = None,
+        folds: int | None = None,
+        loss: str = "gaussian",
+        keep_rows: bool = True,
+        left_out: bool = False,
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None: ...
+
+class NetworkRegressor(Regressor):
+    """The mean of small neural networks, one for each fold of the rows."""
+
+    def __init__(
+        self,
+        *,
+        epochs: float | None = None,
+        hidden: Sequence[Any] | None = None,
+        batch: int | None = None,
+        rate: float | None = None,
+        decay: float | None = None,
+        dropout: float | None = None,
+        bins: int | None = None,
+        folds: int | None = None,
+        loss: str = "gaussian",
+        keep_rows: bool = True,
+        left_out: bool = False,
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None: ...
+
 class Normalize(Estimator):
     """Scales each row to length 1; a row of zeros stays as it is."""
 

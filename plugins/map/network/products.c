@@ -2,8 +2,6 @@
 
 #include <toise/parallel.h>
 
-/* With fewer rows, packing a panel costs more than it saves. */
-enum { FEWEST_ROWS = 32 };
 /* A deeper panel would not stay in the cache. */
 enum { MOST_DEPTH = 1024 };
 
@@ -52,7 +50,7 @@ toise_status multiply(toise_context *context, toise_product product, toise_float
                        .b = factor_of(b, product == TOISE_ABT),
                        .depth = product == TOISE_ATB ? a.rows : a.columns,
                        .c = c};
-    if (!job.loops->multiply_panel || c.rows < FEWEST_ROWS || job.depth > MOST_DEPTH) {
+    if (!job.loops->multiply_panel || job.depth > MOST_DEPTH) {
         toise_floats_multiply(context, product, a, b, c);
         return TOISE_OK;
     }

@@ -1,5 +1,6 @@
 /* The products of a layer. They are small, so BLAS spends a tenth of its time packing both
- * factors. This packs only the right one, a panel of columns at a time. */
+ * factors. This packs only the right one, a panel of columns at a time. A row's result has the
+ * same bits alone as in a batch. */
 #ifndef NETWORK_PRODUCTS_H
 #define NETWORK_PRODUCTS_H
 
@@ -15,8 +16,8 @@ typedef struct {
 
 typedef struct {
     int64_t panel_width; /* The most columns that c may have. */
-    /* c = a b, where a has `depth` columns. `room` holds depth x panel_width floats. NULL where
-     * BLAS does as well. */
+    /* c = a b, where a has `depth` columns. `room` holds depth x panel_width floats. NULL in
+     * the reference, which is BLAS. */
     void (*multiply_panel)(factor a, factor b, int64_t depth, float *room, toise_floats c);
 } product_loop_table;
 
