@@ -144,6 +144,7 @@ static toise_status fit(toise_context *context, toise_matrix scores, const toise
     rows.spacing = 1 + scores.rows * scores.columns / MOST_SCORES;
     rows.scores.rows = (scores.rows + rows.spacing - 1) / rows.spacing;
     rows.scores.stride *= rows.spacing;
+    rows.spacing *= data->x.rows / scores.rows;
     TOISE_TRY(toise_scratch_matrix(context, rows.scores.rows, scores.columns, &rows.shares));
     TOISE_TRY(toise_scratch_copy(context, rows.scores, &rows.logs));
     for (int64_t i = 0; i < rows.logs.rows * rows.logs.columns; i++) {

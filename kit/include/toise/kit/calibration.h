@@ -16,7 +16,8 @@ typedef struct {
 } toise_calibration;
 
 /* Minimises the log-loss of the data's labels, under their weights. A row of `scores` must have
- * been found without that row's label. */
+ * been found without that row's label. If the scores have fewer rows than the data, row i is for
+ * the data's row i * (data->x.rows / scores.rows). */
 TOISE_API toise_status toise_fit_calibration(toise_context *context, toise_matrix scores,
                                              const toise_data *data, toise_calibration *fitted);
 

@@ -142,4 +142,29 @@ TOISE_API toise_status toise_save_trees(toise_context *context, const toise_tree
 TOISE_API toise_status toise_open_trees(toise_context *context, const toise_map *state,
                                         int64_t columns, int64_t most_leaves, toise_trees **trees);
 
+/* ---- Deep trees ---- */
+
+/* Keeps the rows that stay at the front of the list, and puts those that move after them, both in
+ * their order. Returns how many stay. `spare` has room for TOISE_ROW_PADDING more than all. */
+TOISE_API int64_t toise_partition_rows(const toise_context *context, const toise_bins *bins,
+                                       toise_cut cut, int64_t count, int32_t *rows, int32_t *spare);
+
+/* Trees in which each cut points to the next, so that a row meets only the cuts on its path. */
+typedef struct {
+    toise_edges edges;
+    int64_t count;
+    /* The leaves of all trees are numbered together. This has each tree's first, and their count.
+     */
+    const int64_t *first_leaves;
+    const struct toise_linked_cut *cuts;
+} toise_linked_trees;
+
+/* The result is a new object, which reads the values of the trees' edges. */
+TOISE_API toise_status toise_link_trees(toise_context *context, const toise_trees *trees,
+                                        toise_linked_trees **linked);
+
+/* Writes the leaf of one tree that each row reaches, from 0 in that tree. */
+TOISE_API void toise_find_leaves(const toise_linked_trees *trees, int64_t tree,
+                                 const toise_bins *bins, int32_t *leaves);
+
 #endif
