@@ -1,6 +1,32 @@
 #include "forest.h"
 
+#include <float.h>
+
 enum { BLOCK = 128 }; /* Rows that pass through a tree while it is in the cache. */
+
+void forest_set_tree(const forest *self, int64_t number, toise_edges edges, toise_tree tree,
+                     int64_t *places)
+{
+    /* A node without a cut sends every row to its first child. */
+    const int64_t nodes = self->columns.columns;
+    toise_fill(toise_rows(self->thresholds, number, 1), DBL_MAX);
+    places[0] = 0;
+    for (int64_t k = 0; k < tree.cut_count; k++) {
+        const toise_cut cut = tree.cuts[k];
+        const int64_t node = places[cut.leaf];
+        toise_row(self->columns, number)[node] = cut.column;
+        toise_row(self->thresholds, number)[node] =
+            edges.values[edges.starts[cut.column] + cut.last_bin - 1];
+        places[cut.leaf] = 2 * node + 1;
+        places[k + 1] = 2 * node + 2;
+    }
+    for (int64_t leaf = 0; leaf <= tree.cut_count; leaf++) {
+        while (places[leaf] < nodes) {
+            places[leaf] = 2 * places[leaf] + 1;
+        }
+        places[leaf] += (number << self->depth) - nodes;
+    }
+}
 
 toise_status forest_add_stage(toise_context *context, toise_fitting *fitting, const forest *self)
 {

@@ -6,6 +6,7 @@
 #ifndef GB_LMNN_FOREST_H
 #define GB_LMNN_FOREST_H
 
+#include <toise/kit/trees.h>
 #include <toise/learner.h>
 
 enum { MAX_DEPTH = 12 };
@@ -18,6 +19,10 @@ typedef struct {
     toise_matrix thresholds;
     toise_matrix leaves; /* 2^depth rows for each tree. */
 } forest;
+
+/* Writes the nodes of a grown tree. `places` gets, for each of its leaves, the row of `leaves`. */
+void forest_set_tree(const forest *self, int64_t number, toise_edges edges, toise_tree tree,
+                     int64_t *places);
 
 toise_status forest_add_stage(toise_context *context, toise_fitting *fitting, const forest *self);
 

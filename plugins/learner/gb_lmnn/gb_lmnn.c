@@ -1,10 +1,10 @@
 /* Gradient-boosted LMNN (Kedem, Tyree, Weinberger, Sha and Lanckriet, 2012): LMNN's linear map,
  * plus regression trees that are each fitted to the gradient of LMNN's objective. */
 #include "forest.h"
-#include "tree.h"
 #include <toise/kit/copies.h>
 #include <toise/kit/embedding.h>
 #include <toise/kit/margins.h>
+#include <toise/kit/trees.h>
 
 #include <toise/objective.h>
 
@@ -28,6 +28,8 @@ static const toise_option options[] = {
     {0},
 };
 
+enum { BINS = 64, SMALLEST_LEAF = 5 };
+
 /* A tree that does not help at this fraction of the rate ends the boosting. */
 static const double SHORTEST_STEP = 1.0 / 256;
 
@@ -39,11 +41,41 @@ typedef struct {
 
 typedef struct {
     toise_binding *binding;
-    grower *grower;
+    toise_bins bins;
+    toise_grower *grower;
+    toise_growth growth;
     position now;
     position trial;
     toise_matrix predictions;
 } boosting;
+
+/* Fits a tree to the gradient by least squares, adds it to the forest, and predicts the rows. */
+static toise_status fit_tree(toise_context *context, boosting *self, const forest *grown,
+                             int64_t number)
+{
+    const toise_matrix gradient = self->now.gradient;
+    for (int64_t i = 0; i < gradient.rows; i++) {
+        for (int64_t c = 0; c < gradient.columns; c++) {
+            toise_floats_row(self->growth.gradients, c)[i] = (float)toise_row(gradient, i)[c];
+        }
+    }
+    TOISE_TRY(toise_grow_tree(context, self->grower, &self->growth));
+    int64_t *places;
+    TOISE_SCRATCH(context, places, self->growth.tree.cut_count + 1);
+    forest_set_tree(grown, number, self->bins.edges, self->growth.tree, places);
+    for (int64_t l = 0; l <= self->growth.tree.cut_count; l++) {
+        const toise_leaf leaf = self->growth.leaves[l];
+        const toise_matrix mean = toise_rows(grown->leaves, places[l], 1);
+        for (int64_t i = 0; i < leaf.count; i++) {
+            toise_add_scaled(context, mean.columns, 1 / (double)leaf.count,
+                             toise_row(gradient, leaf.rows[i]), mean.data);
+        }
+        for (int64_t i = 0; i < leaf.count; i++) {
+            toise_copy(mean, toise_rows(self->predictions, leaf.rows[i], 1));
+        }
+    }
+    return TOISE_OK;
+}
 
 /* Moves against the predictions by the longest of rate, rate / 2... that lowers the objective.
  * `step` is their multiple that was added, or 0. */
@@ -82,21 +114,44 @@ static toise_status boost(toise_context *context, const gb_lmnn *given, boosting
     int64_t count = 0;
     for (; count < given->trees; count++) {
         TOISE_TRY(toise_progress(context, "trees", count, given->trees));
-        const tree next = {toise_row(grown->columns, count), toise_row(grown->thresholds, count),
-                           toise_rows(grown->leaves, count * leaves, leaves)};
-        TOISE_TRY(grow_tree(context, self->grower, self->now.gradient, next, self->predictions));
+        const toise_mark mark = toise_scratch_mark(context);
+        TOISE_TRY(toise_rewind(context, mark, fit_tree(context, self, grown, count)));
         double step;
         TOISE_TRY(descend(context, self, given->rate, &step));
         if (step == 0) {
             break;
         }
-        toise_scale(context, leaves * next.leaves.columns, step, next.leaves.data);
+        toise_scale(context, leaves * grown->leaves.columns, step,
+                    toise_row(grown->leaves, count * leaves));
         TOISE_TRY(toise_list_add(context, costs, toise_number(self->now.value / rows)));
     }
     grown->columns.rows = count;
     grown->thresholds.rows = count;
     grown->leaves.rows = count * leaves;
     return TOISE_OK;
+}
+
+static toise_status prepare_grower(toise_context *context, toise_matrix x, int64_t depth,
+                                   boosting *self)
+{
+    const toise_tree_rules rules = {.outputs = self->now.z.columns,
+                                    .searched_outputs = TOISE_MOST_SEARCHED,
+                                    .leaves = (int64_t)1 << depth,
+                                    .depth = depth,
+                                    .least_weight = SMALLEST_LEAF};
+    toise_edges edges;
+    const toise_histogram_layout *layout = NULL;
+    float *weights;
+    TOISE_TRY(toise_find_edges(context, x, BINS, &edges));
+    TOISE_TRY(toise_bin_rows(context, edges, x, &self->bins));
+    TOISE_TRY(toise_lay_out_bins(context, &self->bins, &layout));
+    TOISE_TRY(toise_grower_new(context, layout, &rules, &self->grower));
+    TOISE_SCRATCH(context, weights, self->bins.stride);
+    for (int64_t i = 0; i < x.rows; i++) {
+        weights[i] = 1;
+    }
+    self->growth = (toise_growth){.weights = weights, .random = toise_stream(context)};
+    return toise_scratch_floats(context, rules.outputs, self->bins.stride, &self->growth.gradients);
 }
 
 static toise_status prepare(toise_context *context, const gb_lmnn *given, const toise_data *data,
@@ -113,7 +168,7 @@ static toise_status prepare(toise_context *context, const gb_lmnn *given, const 
     TOISE_HOLD(context, rows, toise_array_copy(context, z, &rows));
     TOISE_HOLD(context, embedded, toise_data_embed(context, data, rows, &embedded));
     TOISE_TRY(toise_objective_bind(context, objective, embedded, z, &self->binding));
-    return grower_new(context, data->x, given->depth, &self->grower);
+    return prepare_grower(context, data->x, given->depth, self);
 }
 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
