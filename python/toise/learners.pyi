@@ -326,6 +326,48 @@ class Expand(Estimator):
         verbose: bool = False,
     ) -> None: ...
 
+class Forest(Estimator):
+    """Extremely randomised trees, whose shared leaves are also a distance."""
+
+    def __init__(
+        self,
+        *,
+        trees: int | None = None,
+        leaf_rows: int | None = None,
+        column_share: float = 0.75,
+        keep_rows: bool = True,
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None: ...
+
+class ForestClassifier(Classifier):
+    """Extremely randomised trees, whose shared leaves are also a distance."""
+
+    def __init__(
+        self,
+        *,
+        trees: int | None = None,
+        leaf_rows: int | None = None,
+        column_share: float = 0.75,
+        keep_rows: bool = True,
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None: ...
+
+class ForestRegressor(Regressor):
+    """Extremely randomised trees, whose shared leaves are also a distance."""
+
+    def __init__(
+        self,
+        *,
+        trees: int | None = None,
+        leaf_rows: int | None = None,
+        column_share: float = 0.75,
+        keep_rows: bool = True,
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None: ...
+
 class GBLMNN(Estimator):
     """LMNN's map, bent by gradient-boosted regression trees."""
 

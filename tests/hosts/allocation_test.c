@@ -179,6 +179,7 @@ static void every_learner_withstands_it(void **state)
         "tune{ candidates = { scale{}, pca{} }, folds = 2 }",
         "minimize{ objective = 'nca' }",
         "gb_lmnn{ trees = 2 }",
+        "forest{ trees = 3 }",
         "blend{ learners = { 'knn', 'centroid' }, folds = 2 }",
         "kmeans{ k = 2 }",
         "clean{ k = 3 }"};

@@ -13,6 +13,7 @@ static const char *const learners[] = {
     "pipeline{ rml{ kernel = 'rbf' }, centroid{} }",
     "pipeline{ normalize{}, kpca{ dims = 3 }, kmeans{ k = 3 } }",
     "pipeline{ gb_lmnn{ trees = 3 }, knn{ weights = 'distance' } }",
+    "forest{ trees = 24 }",
     "chi2_lmnn",
     "mm_lmnn",
 };
