@@ -26,8 +26,8 @@ static const toise_option options[] = {
                          "The optimizer's steps; by default more for more rows and effort"),
     TOISE_RANGE(kernel_ridge, prior, 3, 0, 1e9, "How strongly the weights are held together"),
     TOISE_OPTIONAL_COUNT(kernel_ridge, block,
-                         "The most rows that are solved exactly together; by default about 2000 "
-                         "in one block, or 1000 in each of several, and more for more effort"),
+                         "The most rows that are solved exactly together; by default about 1700 "
+                         "in one block, or 900 in each of several, and more for more effort"),
     TOISE_OPTIONAL_COUNT(kernel_ridge, landmarks,
                          "The rows through which blocks are joined; by default `block`, or else "
                          "about a third of a block"),

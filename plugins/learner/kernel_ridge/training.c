@@ -10,12 +10,14 @@ enum {
     JUDGED_BATCHES = 3, /* The pilot is judged on the rows of so many of its batches. */
 };
 
+enum { LOG_RIDGE }; /* Its place among the objective's parameters. */
+
 static const char usual_optimizer[] =
     "optimizer.adam{ momentum = 0.8, smoothing = 0.95, floor = 0.1, tolerance = 0 }";
 
 double ridge_of(const toise_trained *map)
 {
-    return fmax(exp(map->parameters[0]), TOISE_LEAST_RIDGE);
+    return fmax(exp(map->parameters[LOG_RIDGE]), TOISE_LEAST_RIDGE);
 }
 
 static bool takes_batches(const toise_part *optimizer)
@@ -109,6 +111,38 @@ static toise_status draw_folds(toise_context *context, fitter *self)
     return TOISE_OK;
 }
 
+/* Most of what a batch teaches comes from its rare rows. So a class that outnumbers all the others
+ * together by q to 1 is thinned to sqrt(q) to 1, as far as that leaves enough rows.
+ *
+ * Returns the factor by which all the rows need a larger ridge. For the share p of that class, the
+ * noise's variance grows as p (1 - p), and the signal's as the square of that. */
+static double thin_majority(const toise_data *sample, int64_t *count, int64_t *rows)
+{
+    if (!sample->labels) {
+        return 1;
+    }
+    /* The rows are in order of class, so a majority holds the middle. */
+    const int32_t label = sample->labels[rows[*count / 2]];
+    double most = 0;
+    for (int64_t i = 0; i < *count; i++) {
+        most += sample->labels[rows[i]] == label;
+    }
+    const double rest = (double)*count - most;
+    const double wanted = ceil(fmax(sqrt(most * rest), FEW_ROWS - rest));
+    if (wanted >= most) {
+        return 1;
+    }
+    int64_t kept = 0;
+    for (int64_t i = 0, seen = 0; i < *count; i++) {
+        seen += sample->labels[rows[i]] == label;
+        if (sample->labels[rows[i]] != label || (double)seen <= wanted) {
+            rows[kept++] = rows[i];
+        }
+    }
+    *count = kept;
+    return wanted / most * pow((most + rest) / (wanted + rest), 2);
+}
+
 /* Learns from the sample without one fold, or from all of it for -1. */
 static toise_status train(toise_context *context, const fitter *self, toise_training training,
                           int fold, toise_trained **trained)
@@ -122,6 +156,7 @@ static toise_status train(toise_context *context, const fitter *self, toise_trai
         }
     }
     TOISE_TRY(thin_rows(context, self->sample, &count, rows));
+    const double ridge_factor = thin_majority(self->sample, &count, rows);
     const int64_t most = self->options->batch > 0 ? self->options->batch : ROWS_WITHOUT_BATCHES;
     if (!takes_batches(training.optimizer) && count > most) {
         for (int64_t i = 0; i < most; i++) {
@@ -131,7 +166,9 @@ static toise_status train(toise_context *context, const fitter *self, toise_trai
     }
     training.rows = rows;
     training.row_count = count;
-    return toise_train(context, &training, trained);
+    TOISE_TRY(toise_train(context, &training, trained));
+    (*trained)->parameters[LOG_RIDGE] += log(ridge_factor);
+    return TOISE_OK;
 }
 
 /* Learns a rough map, and finds the share of the outcome's variance that it explains. */

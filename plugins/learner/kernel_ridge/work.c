@@ -24,8 +24,8 @@ static const double highest_rate = 0.3;
 
 static double work_of_training(int64_t rows, double effort)
 {
-    const double least = 50;
-    const double rows_for_a_step = 70;
+    const double least = 35;
+    const double rows_for_a_step = 30;
     const double most = 900;
     return effort * fmin(most, least + (double)rows / rows_for_a_step);
 }
@@ -104,12 +104,12 @@ int64_t plan_sample(int64_t columns, double effort)
  * rows it falls, so that the time grows only as their square root. */
 static double operations_for_a_row(int64_t rows, int64_t classes, double effort)
 {
-    const double usual = 3e6;
+    const double usual = 2e6;
     const double least = 2e4; /* Less saves nothing beside filling the kernel. */
     const double most = 5e7;  /* More would take gigabytes. */
     const double many_rows = 30000;
-    const double most_for_classes = 5;
-    const double for_classes = fmin(sqrt(fmax(1, (double)classes - 1)), most_for_classes);
+    const double most_for_classes = 7.5;
+    const double for_classes = fmin(pow(fmax(1, (double)classes - 1), 2.0 / 3), most_for_classes);
     const double operations = effort * usual * for_classes / sqrt(1 + (double)rows / many_rows);
     return fmax(least, fmin(operations, most));
 }
