@@ -1,7 +1,7 @@
-"""Times boost against LightGBM and forest against scikit-learn's ExtraTrees, with the same settings.
+"""Times boost against LightGBM and forest against ExtraTrees, with the same settings.
 
 The folder and the error are those of arena.py. All get the same numbers, with an indicator for each
-category, and no gaps. A time covers the fit, its left-out predictions, and predicting the test rows.
+category, and no gaps. A time covers the fit, its left-out predictions, and the test rows.
 """
 
 import argparse

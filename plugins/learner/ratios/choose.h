@@ -6,9 +6,9 @@
 
 /* Two columns, a and b. It is a row of the model's matrix, so all its fields are doubles. */
 typedef struct {
-    double first;  /* The position of a... */
-    double second; /* ...and of b. */
-    double slope;  /* The difference is a - slope b. It is negative if b falls as a rises. */
+    double first;      /* The position of a... */
+    double second;     /* ...and of b. */
+    double slope;      /* The difference is a - slope b. It is negative if b falls as a rises. */
     double first_size; /* The magnitudes that a and b seldom exceed. */
     double second_size;
     double spread; /* Of a. */

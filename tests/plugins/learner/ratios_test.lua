@@ -7,7 +7,8 @@ local learner, map = toise.learner, awkward.map
 
 -- A row for each of `count` sets of normal draws z, which is make(z[1], z[2], ...).
 local function drawn(count, seed, make)
-  return map(toise.randn(count, 6, seed):totable(), function(z) return { make(table.unpack(z)) } end)
+  local draws = toise.randn(count, 6, seed):totable()
+  return map(draws, function(z) return { make(table.unpack(z)) } end)
 end
 
 local function codes(model, rows)
