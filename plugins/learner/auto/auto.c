@@ -167,9 +167,9 @@ static uint32_t abilities(const void *self)
 
 static toise_status list_menu(const void *self, toise_context *context, toise_menu *menu)
 {
-    menu_request request = {.use = menu->use == TOISE_MENU_PREDICTORS ? BLEND : COMPARE,
-                            .data = menu->data,
-                            .without_rows = !((const automatic *)self)->keep_rows};
+    const menu_use blended = ((const automatic *)self)->keep_rows ? BLEND : ROWLESS;
+    menu_request request = {.use = menu->use == TOISE_MENU_PREDICTORS ? blended : COMPARE,
+                            .data = menu->data};
     TOISE_TRY(take_codes(context, NULL, 0, &request.data));
     return list_candidates(context, &request, menu->learners);
 }

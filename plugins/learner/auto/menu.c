@@ -31,6 +31,8 @@ enum {
     HUGE_MAP = 1 << 12,
 
     TIMED = 1 << 13, /* The model is for later rows. */
+    /* Cuts across single columns can serve: the classes are not many, nor the rows vectors. */
+    FOR_TREES = 1 << 14,
 };
 
 /* The steps that depend on the data. Those up to WHITEN are stages, and come first in this order.
@@ -71,6 +73,7 @@ enum {
     NARROW_COLUMNS = 300,
     REDUCED_COLUMNS = 100,
     MOST_CLASSES = 1000,
+    MOST_TREE_CLASSES = 30,
     LANDMARK_COUNT = 1500,
 };
 
@@ -104,6 +107,8 @@ static const candidate menu[] = {
     {COMPARE, LABELS, SCALE, .learner = "lmnn", .most_pairs = ALL_PAIRS},
     {COMPARE, LABELS, SCALE, .learner = "nca", .most_pairs = ALL_PAIRS},
 
+    {BLEND | ROWLESS | COMPARE, FEW_CLASSES, .learner = "network{ keep_rows = false }"},
+    {BLEND | ROWLESS | COMPARE, FOR_TREES, .before = {"ratios"}, .learner = "boost"},
     {BLEND | COMPARE, FEW_CLASSES | NARROW, .most_cells = MANY_CELLS,
      .learner = "kernel_ridge{ map = \"full\", " PLAIN_CODES " }"},
     {BLEND | COMPARE, FEW_CLASSES | NARROW, .most_cells = MANY_CELLS,
@@ -120,6 +125,7 @@ static const candidate menu[] = {
      .most_cells = MANY_CELLS},
     {BLEND | COMPARE, FEW_CLASSES | WIDE, REDUCE, .learner = "scale", .least_cells = MANY_CELLS,
      .owner = "kernel_ridge{ map = \"scalar\" }", .option = "codes"},
+    {BLEND | COMPARE, FOR_TREES, .learner = "forest{ keep_rows = false }"},
     {BLEND, LABELS | FEW_CLASSES, REDUCE | WHITEN, IN_CLEAN, .most_rows = NOISY_ROWS,
      .learner = "kernel_ridge{ map = \"scalar\", codes = identity, batch = 128 }"},
     {BLEND, LABELS | FEW_CLASSES, REDUCE | WHITEN, IN_CLEAN, .most_rows = NOISY_ROWS,
@@ -215,6 +221,10 @@ static toise_status measure_for_prediction(toise_context *context, const toise_d
         TOISE_TRY(toise_inspect_rows(context, data, &kind));
         found->traits |= kind >= TOISE_SHARED_UNIT ? SHARED_UNITS : OWN_UNITS;
     }
+    const bool are_vectors = (found->traits & WIDE) && (found->traits & SHARED_UNITS);
+    if (has_few_classes(data) && data->class_count <= MOST_TREE_CLASSES && !are_vectors) {
+        found->traits |= FOR_TREES;
+    }
     return TOISE_OK;
 }
 
@@ -263,7 +273,7 @@ static toise_status add_steps(toise_context *context, const candidate *self, con
                               toise_list *stages)
 {
     const bool reduces = has_step(self, REDUCE) && (data->traits & WIDE);
-    if (data->request->use == BLEND && (data->traits & TIMED)) {
+    if ((data->request->use & (BLEND | ROWLESS)) && (data->traits & TIMED)) {
         TOISE_TRY(add_parsed(
             context, has_step(self, TIMELESS) ? "clamp_time{ recent = 1 }" : "clamp_time", stages));
     }

@@ -9,12 +9,12 @@ typedef enum {
     DISTANCE = 2, /* Distances to put before a vote, from the plain one up. */
     MAP = 4,      /* Linear maps, in order of preference. The first learns nothing, unless alone. */
     COMPARE = 8,  /* What a user would want to see side by side. */
+    ROWLESS = 16, /* Those of BLEND whose models hold no training row. */
 } menu_use;
 
 typedef struct {
     menu_use use;
     const toise_data *data; /* Dense, but for MAP. */
-    bool without_rows;      /* The model may hold no training row. */
     /* For MAP: */
     int64_t dims; /* The width of the map, or 0. */
     bool is_vectors;

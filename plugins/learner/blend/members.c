@@ -2,8 +2,10 @@
 
 #include <stdio.h>
 
-/* Up to so many rows the members are fitted side by side. Past it, each uses all the threads. */
-enum { FEW_ROWS = 4000 };
+enum {
+    FEW_ROWS = 4000,       /* A fit on so few cannot keep several threads busy. */
+    MOST_CELLS = 10000000, /* Past it, several fits at once would take too much memory. */
+};
 
 /* A calibration must raise the log-likelihood by more than its two weights would by chance. */
 static const double least_gain = 2;
@@ -109,14 +111,22 @@ static toise_status judge_member(toise_context *context, const judging *plan, me
     return TOISE_OK;
 }
 
-toise_status fit_members(toise_context *context, ensemble *all)
+/* If not, each member in turn has all the threads. */
+static bool fit_side_by_side(const toise_context *context, const ensemble *all)
 {
-    const judging *plan = all->plan;
-    int64_t due = 0;
+    const toise_matrix x = all->plan->coded->x;
+    int due = 0;
     for (int64_t i = 0; i < all->count; i++) {
         due += all->members[i].is_due;
     }
-    const bool together = plan->coded->x.rows <= FEW_ROWS && due > 1;
+    const bool fills_threads = due >= 2 * toise_threads(context) && x.rows * x.columns < MOST_CELLS;
+    return due > 1 && (x.rows <= FEW_ROWS || fills_threads);
+}
+
+toise_status fit_members(toise_context *context, ensemble *all)
+{
+    const judging *plan = all->plan;
+    const bool together = fit_side_by_side(context, all);
     const toise_loop loop = {.size = sizeof loop,
                              .count = all->count,
                              .work = INFINITY,

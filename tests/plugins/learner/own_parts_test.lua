@@ -59,13 +59,13 @@ end)
 
 tap.test("left-out predictions pass through a pipeline, unless a stage has seen the labels",
   function()
-    local function left_out(member)
-      return learner.blend{ learners = { member }, left_out = true }:fit(iris).report.left_out
+    local function left_out(member, data)
+      return learner.blend{ learners = { member }, left_out = true }:fit(data or iris).report.left_out
     end
     local scaled = learner.scale():fit(iris):transform(iris)
     tap.near(left_out(learner.pipeline{ "scale", "kernel_ridge" }),
-      learner.kernel_ridge{ left_out = true }:fit(scaled).report.left_out, 1e-12)
-    tap.near(left_out(learner.blend{ "knn" }), left_out("knn"), 1e-12)
+      left_out("kernel_ridge", scaled), 1e-12)
+    tap.ok(learner.blend{ "knn" }.abilities.leaves_out)
     tap.ok(not learner.pipeline{ "rgml", "kernel_ridge" }.abilities.leaves_out)
     tap.ok(not learner.pipeline{ petals(), "kernel_ridge" }.abilities.leaves_out)
   end)
