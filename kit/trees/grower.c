@@ -58,7 +58,9 @@ static toise_status grow(toise_context *context, toise_grower *self, toise_growt
     root->count = self->loops->list_rows(self->layout->bins.stride, growth->weights, self->rows);
     TOISE_TRY(pack_gradients(context, self, growth, root));
     TOISE_TRY(find_cuts(context, self, root, NULL));
-    for (int64_t count = 1; count < self->rules.leaves; count++) {
+    const bool has_limit = growth->most_leaves > 0 && growth->most_leaves < self->rules.leaves;
+    const int64_t most = has_limit ? growth->most_leaves : self->rules.leaves;
+    for (int64_t count = 1; count < most; count++) {
         growing_leaf *leaf = best_leaf(self, count);
         if (!leaf) {
             break;
@@ -66,7 +68,7 @@ static toise_status grow(toise_context *context, toise_grower *self, toise_growt
         leaf->cut.leaf = (int32_t)(leaf - root);
         self->cuts[growth->tree.cut_count++] = leaf->cut;
         cut_leaf(self, leaf, &self->leaves[count]);
-        if (count + 1 < self->rules.leaves && leaf->depth != self->rules.depth) {
+        if (count + 1 < most && leaf->depth != self->rules.depth) {
             TOISE_TRY(find_cuts(context, self, leaf, &self->leaves[count]));
         } else {
             release_histogram(self, leaf);

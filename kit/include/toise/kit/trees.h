@@ -109,6 +109,7 @@ typedef struct {
     toise_floats gradients; /* A row for each output. */
     const float *weights;   /* Or Hessians. */
     toise_random *random;
+    int64_t most_leaves; /* Optional: fewer than the rules allow. */
     /* Out, and valid until the grower's next tree. */
     toise_tree tree;
     const toise_leaf *leaves;
