@@ -39,7 +39,6 @@ struct toise_grower {
     /* The rules, in the units of those integers. */
     int32_t least_weight;
     float ridge;
-    float noise;
 
     int64_t free_count;
     cell **free_histograms;

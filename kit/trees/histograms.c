@@ -12,7 +12,7 @@ static const double largest_total = 1 << 30;
 static const double kept_bytes = 16e6;
 
 /* A column that was not drawn is cut only if no drawn one can be. */
-static const float undrawn_share = 1e-6F;
+static const float undrawn_share = 1e-9F;
 
 /* A gain below this share of the leaf's own score may be rounding. */
 static const float least_gain = 1e-6F;
@@ -64,21 +64,6 @@ static double scale_for(double total)
     return exp2(floor(log2(fmin(largest_total / total, FLT_MAX / 2))));
 }
 
-/* The root of the gain that one cut has on average if the gradients are noise. */
-static double chance_gain(toise_floats gradients, const growing_leaf *root, double total_weight)
-{
-    enum { SAMPLE = 256 };
-    const int64_t step = root->count / SAMPLE + 1;
-    double squares = 0;
-    for (int64_t output = 0; output < gradients.rows; output++) {
-        for (int64_t i = 0; i < root->count; i += step) {
-            const double gradient = toise_floats_row(gradients, output)[root->rows[i]];
-            squares += gradient * gradient;
-        }
-    }
-    return total_weight > 0 ? sqrt(squares * (double)step / total_weight) : 0;
-}
-
 toise_status pack_gradients(toise_context *context, toise_grower *self, const toise_growth *growth,
                             growing_leaf *root)
 {
@@ -102,10 +87,6 @@ toise_status pack_gradients(toise_context *context, toise_grower *self, const to
     self->least_weight =
         (int32_t)fmax(1, fmin(self->rules.least_weight * self->weight_scale, largest_total));
     self->ridge = (float)fmin(self->rules.ridge * self->weight_scale, FLT_MAX);
-    if (self->rules.noise > 0) {
-        self->noise = (float)(self->rules.noise * chance_gain(gradients, root, total_weight) *
-                              self->gradient_scale / sqrt(self->weight_scale));
-    }
     const float scale = (float)self->gradient_scale;
     root->totals[0] = self->loops->pack(stride, growth->weights, (float)self->weight_scale,
                                         gradients.data, scale, self->packed);
@@ -168,7 +149,7 @@ void release_histogram(toise_grower *self, growing_leaf *leaf)
 /* ---- Cuts ---- */
 
 typedef struct {
-    float merit; /* The root of the gain, with the effects of chance. */
+    float merit; /* The gain, or far less if the column was not drawn. */
     float gain;
     const column_group *group;
     int64_t lane;
@@ -189,15 +170,12 @@ static void compare_lanes(const toise_grower *self, const column_group *group,
                           candidate *best)
 {
     const float share = self->rules.column_share > 0 ? (float)self->rules.column_share : 1;
-    const float width = sqrtf(12) * self->noise; /* Of uniform noise with that deviation. */
     for (int64_t lane = 0; lane < group->count; lane++) {
         const float gain = found->scores[lane] - own_score;
-        const float needed = best->merit > width ? best->merit - width : 0;
-        if (!(gain > least_gain * own_score && gain > needed * needed)) {
+        if (gain <= best->merit || gain <= least_gain * own_score) {
             continue;
         }
-        const float chance = draw(seed, group->columns[lane]) / share;
-        const float merit = chance < 1 ? sqrtf(gain) + width * chance : undrawn_share * sqrtf(gain);
+        const float merit = draw(seed, group->columns[lane]) < share ? gain : undrawn_share * gain;
         if (merit > best->merit) {
             *best = (candidate){merit, gain, group, lane, found->last_bins[lane], found->gaps_move};
         }

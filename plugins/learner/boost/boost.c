@@ -21,16 +21,29 @@ static const toise_option options[] = {
                   "What weighs the rows by their squared residuals"),
     TOISE_SUBPART(boost, generator, "generator", "classes",
                   "What gives the points to predict, for labels"),
-    TOISE_OPTIONAL_COUNT(boost, trees, "The most trees of each fold; by default from the effort"),
+    TOISE_OPTIONAL_COUNT(boost, trees,
+                         "The most trees of each fold; by default up to 1000, times the effort"),
     {TOISE_FIELD(boost, rate), .types = TOISE_NUMBER, .rules = TOISE_ABOVE_MINIMUM, .maximum = 1,
-     .help = "The share of each tree's step that is taken; by default lower with more effort"},
+     .help = "The share of each tree's step that is taken; by default it starts low and rises"},
     {TOISE_FIELD(boost, leaves), .types = TOISE_NUMBER, .minimum = 2, .maximum = TOISE_SMALL_TREE,
-     .help = "The most leaves of a tree; by default from the rows"},
-    TOISE_OPTIONAL_COUNT(boost, depth, "The most cuts on the way to a leaf"),
+     .help = "The most leaves of a tree; by default they rise from 2, to at most 64"},
+    TOISE_OPTIONAL_COUNT(boost, depth, "The most cuts on the way to a leaf; by default any number"),
+    TOISE_RANGE(boost, ridge, 0.7, 0, 1e9,
+                "What is added to a leaf's Hessian, to shrink its value"),
+    {TOISE_FIELD(boost, row_share), .types = TOISE_NUMBER, .rules = TOISE_ABOVE_MINIMUM,
+     .maximum = 1,
+     .help = "About what share of the rows a tree draws; by default 0.7, and less of many"},
+    {TOISE_FIELD(boost, column_share), .types = TOISE_NUMBER, TOISE_DEFAULT_NUMBER(0.85),
+     .rules = TOISE_ABOVE_MINIMUM, .maximum = 1,
+     .help = "The share of the columns that is drawn for each cut"},
     {TOISE_FIELD(boost, bins), .types = TOISE_NUMBER, .minimum = 2, .maximum = TOISE_MOST_BINS,
-     .help = "The most ranges into which a column is cut; by default from the rows"},
-    TOISE_RANGE(boost, folds, 5, 2, 100,
-                "The models, each of which leaves out a share of the rows"),
+     .help = "The most ranges into which a column is divided; by default from the data's size"},
+    TOISE_OPTIONAL_COUNT(
+        boost, cuts,
+        "About how many cuts of a column are tried in a leaf; by default from the rows"),
+    {TOISE_FIELD(boost, folds), .types = TOISE_NUMBER, .minimum = 2, .maximum = 100,
+     .help = "The models, each of which leaves out a share of the rows; by default 5, and more at "
+             "a high effort"},
     TOISE_SWITCH(boost, left_out, false,
                  "Whether the report keeps each training row's left-out prediction"),
     {0},
@@ -71,10 +84,11 @@ static toise_status pose_problem(toise_context *context, const boost *self,
     toise_bins *bins;
     int64_t *fold_of_row = NULL;
     TOISE_SCRATCH(context, bins, 1);
-    TOISE_TRY(toise_find_edges(context, data->x, plan_bins(self, data), &edges));
+    TOISE_TRY(toise_find_edges(context, data->x, plan_bins(self, data->x), &edges));
     TOISE_TRY(toise_bin_rows(context, edges, data->x, bins));
     TOISE_TRY(toise_lay_out_bins(context, bins, &shared->layout));
-    TOISE_TRY(toise_assign_folds(context, data, self->folds, fitting->seed, &fold_of_row));
+    TOISE_TRY(
+        toise_assign_folds(context, data, plan_folds(context, self), fitting->seed, &fold_of_row));
     shared->bins = bins;
     shared->fold_of_row = fold_of_row;
     for (int64_t i = 0; i < data->x.rows; i++) {
@@ -86,7 +100,7 @@ static toise_status pose_problem(toise_context *context, const boost *self,
         return TOISE_FAIL(context, TOISE_INVALID,
                           "cannot make folds: all the rows are in one group");
     }
-    shared->settings = plan_trees(context, self, bins, shared->goal->wanted.rows,
+    shared->settings = plan_trees(context, self, data->x, shared->goal->wanted.rows,
                                   has_logits(&shared->goal->scores));
     return weigh_rows(context, data, shared);
 }

@@ -49,10 +49,13 @@ toise_status start_fold(toise_context *context, const problem *shared, int64_t i
         }
     }
     const int64_t leaves = settings->trees * settings->rules.leaves;
+    const size_t leaf_bytes = (size_t)settings->rules.outputs * sizeof *self->values;
+    TOISE_TRY(toise_require_memory(context,
+                                   (double)leaves * (double)(leaf_bytes + sizeof *self->cuts),
+                                   "each fold of boost", "lower `trees`, `leaves` or the effort"));
     TOISE_SCRATCH(context, self->trees, settings->trees);
     self->cuts = toise_scratch_raw(context, leaves, sizeof *self->cuts);
-    self->values =
-        toise_scratch_raw(context, leaves, (size_t)settings->rules.outputs * sizeof(float));
+    self->values = toise_scratch_raw(context, leaves, leaf_bytes);
     return self->cuts && self->values ? TOISE_OK : TOISE_NO_MEMORY;
 }
 
@@ -176,18 +179,21 @@ static toise_status add_tree(toise_context *context, fold *self)
     const boost_loops *loops = TOISE_SIMD_SELECT(context, boost_loops);
     const double trained = (double)(shared->bins->rows - self->left_out_count);
     loops->differentiate(context, &self->work);
-loops->sample(&self->work, (sampling){.weights = self->weights,
-                                          .mix = 0.5F,
+    loops->sample(&self->work, (sampling){.weights = self->weights,
+                                          .takes_all = settings->row_share == 1,
                                           .count = (float)(settings->row_share * trained),
                                           .seed = (uint32_t)toise_random_bits(&self->random)});
-    toise_growth growth = {
-        .gradients = self->work.gradients, .weights = self->work.weights, .random = &self->random};
+    toise_growth growth = {.gradients = self->work.gradients,
+                           .weights = self->work.weights,
+                           .random = &self->random,
+                           .most_leaves =
+                               (int64_t)round(value_at(settings->leaves, self->tree_count))};
     TOISE_TRY(toise_grow_tree(context, self->grower, &growth));
     const int64_t index = self->tree_count++;
     toise_tree *tree = &self->trees[index];
     *tree = (toise_tree){growth.tree.cut_count, self->cuts + index * settings->rules.leaves};
     memcpy(tree->cuts, growth.tree.cuts, (size_t)tree->cut_count * sizeof *tree->cuts);
-    fill_leaves(self, growth.leaves, rate_of(settings, index), leaf_values(self, index));
+    fill_leaves(self, growth.leaves, value_at(settings->rate, index), leaf_values(self, index));
     toise_add_tree(context, shared->bins, *tree, leaf_values(self, index), self->work.sums);
     return TOISE_OK;
 }

@@ -173,11 +173,13 @@ static void sample(const derivatives *job, sampling draw)
     const int32_t count = (int32_t)job->sums.columns;
     float *weights = job->weights;
     float *factors = job->sizes;
-    const float by_size = factor_for(draw.count * draw.mix, count, draw.weights, job->sizes);
-    const float by_hessian = factor_for(draw.count * (1 - draw.mix), count, draw.weights, weights);
+    const float by_size = factor_for(draw.count / 2, count, draw.weights, job->sizes);
+    const float by_hessian = factor_for(draw.count / 2, count, draw.weights, weights);
+    const float base = draw.takes_all;
 #pragma omp simd
     for (int32_t i = 0; i < count; i++) {
-        const float chance = draw.weights[i] * (by_size * factors[i] + by_hessian * weights[i]);
+        const float chance =
+            base + draw.weights[i] * (by_size * factors[i] + by_hessian * weights[i]);
         const float drawn = uniform(draw.seed, (uint32_t)i);
         const float factor = draw.weights[i] / smaller(larger(chance, drawn), 1);
         factors[i] = factor * (float)(drawn < chance);

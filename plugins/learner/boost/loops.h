@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     const float *weights; /* Each row's; 0 for one that is left out. */
     float count;          /* The sum of the chances, before any is cut off at 1. */
-    float mix;
+    bool takes_all;
     uint32_t seed;
 } sampling;
 

@@ -3,6 +3,16 @@
 #include <toise/parallel.h>
 #include <toise/vector.h>
 
+/* The left-out error has fallen if it lost this share. */
+static const double least_progress = 1e-4;
+
+/* The mean of the folds gains from more trees than one fold does, so the last count is kept whose
+ * error is within this share of the least. */
+static const double slack = 1e-3;
+
+/* A fit ends once the error has not fallen for one over the rate trees, and this share more. */
+static const double patience_share = 0.15;
+
 /* The left-out sums and errors after one step. */
 typedef struct {
     toise_floats sums;
@@ -40,17 +50,20 @@ static bool weigh_step(const toise_context *context, training *self, int64_t ste
     const double error = toise_sum(context, self->shared->fold_count, after->errors);
     const int64_t reached = (step + 1) * settings->step;
     const int64_t trees = reached < settings->trees ? reached : settings->trees;
-    if (step == 0 || error < self->least_error * (1 - 1e-4)) {
+    if (step == 0 || error < self->least_error * (1 - least_progress)) {
         self->least_error = error;
         self->best_trees = trees;
     }
-    if (step == 0 || error < self->least_error * (1 + 1e-3)) {
+    if (step == 0 || error < self->least_error * (1 + slack)) {
         self->kept_trees = trees;
         memcpy(self->kept_sums.data, after->sums.data,
                (size_t)(after->sums.rows * after->sums.stride) * sizeof(float));
     }
-    const double patience = 1 / rate_of(settings, trees) + 0.15 * (double)self->best_trees;
-    return trees < settings->trees && (double)(trees - self->best_trees) < patience;
+    const double patience =
+        1 / value_at(settings->rate, trees) + patience_share * (double)self->best_trees;
+    const bool has_hope =
+        trees < settings->fewest_trees || (double)(trees - self->best_trees) < patience;
+    return has_hope && trees < settings->trees;
 }
 
 /* Runs as many turns at a time as keep every thread busy: with 5 folds on 2 threads, 4. */

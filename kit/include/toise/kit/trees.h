@@ -87,7 +87,6 @@ typedef struct {
     /* The other rules add chance, and are off at 0. */
     double column_share; /* Of the columns, drawn anew for each leaf. */
     int64_t tried_cuts;  /* About so many of a column's cuts are tried, from a random start. */
-    double noise; /* Added to the root of each column's gain, in standard errors of that root. */
 } toise_tree_rules;
 
 /* The bins, laid out for histograms. Growers on any threads may share it. */
