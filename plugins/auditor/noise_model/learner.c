@@ -1,4 +1,4 @@
-/* Left-out class probabilities from a learner: the user's, or for a table those of `auto`. */
+/* Left-out class probabilities from a learner: the user's, or for a table a blend. */
 #include "steps.h"
 
 #include <toise/learner.h>
@@ -8,28 +8,43 @@
  * columns always get a learner, and this one is quick for any number of rows and classes. */
 static const char reader_of_codes[] = "pipeline{ expand{ steps = 0 }, rml, knn{ k = 15 } }";
 
-/* Whether learning a distance for the columns pays, and takes no more than about a minute. */
-static bool suits_table_learners(const toise_data *data, bool vectors)
+/* The bounds within which the learners pay, and take no more than about a minute. */
+enum {
+    FEWEST_ROWS = 200,
+    FEWEST_CLASS_ROWS = 10, /* On average. */
+    MOST_CLASSES = 50,
+    MOST_COLUMNS = 1000,
+    MOST_VECTOR_COLUMNS = 100,
+    MOST_CELLS = 100 * 1000 * 1000,
+    MOST_PROBABILITIES = 10 * 1000 * 1000,
+    /* Beyond these the forest, which is the quickest, works alone. */
+    MOST_BLENDED_ROWS = 100 * 1000,
+    MOST_BLENDED_CELLS = 10 * 1000 * 1000,
+};
+
+static toise_status add_learner(toise_context *context, const char *text, toise_list *learners)
 {
-    return data->x.columns <= (vectors ? 100 : 1000) && data->x.rows >= 200 &&
-           data->x.rows <= 100000 && data->class_count <= 50 &&
-           data->x.rows >= 10 * data->class_count;
+    toise_part *learner = NULL;
+    TOISE_HOLD(context, learner, toise_part_parse(context, text, &learner));
+    return toise_list_add(context, learners, toise_part_value(learner));
 }
 
-/* Those of auto's learners that leave rows out by themselves. */
-static toise_status add_table_learners(toise_context *context, const toise_data *data,
+/* A network, or more kernels, took longer and found no more wrong labels. */
+static toise_status add_table_learners(toise_context *context, const toise_data *data, bool vectors,
                                        toise_list *learners)
 {
-    toise_part *automatic = NULL;
-    toise_list *menu = NULL;
-    TOISE_HOLD(context, automatic, toise_part_parse(context, "auto", &automatic));
-    TOISE_TRY(toise_learner_menu(context, automatic, data, TOISE_MENU_PREDICTORS, &menu));
-    for (int64_t i = 0; i < toise_list_count(menu); i++) {
-        if (toise_learner_can(toise_list_get(menu, i).part, TOISE_CAN_LEAVE_OUT)) {
-            TOISE_TRY(toise_list_add(context, learners, toise_list_get(menu, i)));
-        }
+    const int64_t rows = data->x.rows;
+    const int64_t cells = rows * data->x.columns;
+    if (rows < FEWEST_ROWS || rows < FEWEST_CLASS_ROWS * data->class_count ||
+        data->class_count > MOST_CLASSES || rows * data->class_count > MOST_PROBABILITIES ||
+        data->x.columns > (vectors ? MOST_VECTOR_COLUMNS : MOST_COLUMNS) || cells > MOST_CELLS) {
+        return TOISE_OK;
     }
-    return TOISE_OK;
+    if (rows <= MOST_BLENDED_ROWS && cells <= MOST_BLENDED_CELLS) {
+        TOISE_TRY(add_learner(context, "kernel_ridge", learners));
+        TOISE_TRY(add_learner(context, "boost", learners));
+    }
+    return add_learner(context, "forest{ keep_rows = false }", learners);
 }
 
 toise_status audit_ask_learner(toise_context *context, const toise_data *data, bool vectors,
@@ -42,13 +57,11 @@ toise_status audit_ask_learner(toise_context *context, const toise_data *data, b
         const toise_part *learner = NULL;
         TOISE_TRY(toise_prepare_learner(context, call->learner, data, &learner));
         TOISE_TRY(toise_list_add(context, learners, toise_part_value(learner)));
-    } else if (!call->quick && suits_table_learners(data, vectors)) {
-        TOISE_TRY(add_table_learners(context, data, learners));
+    } else if (!call->quick) {
+        TOISE_TRY(add_table_learners(context, data, vectors, learners));
     }
     if (toise_list_count(learners) == 0 && data->column_types) {
-        toise_part *reader = NULL;
-        TOISE_HOLD(context, reader, toise_part_parse(context, reader_of_codes, &reader));
-        TOISE_TRY(toise_list_add(context, learners, toise_part_value(reader)));
+        TOISE_TRY(add_learner(context, reader_of_codes, learners));
     }
     if (toise_list_count(learners) == 0) {
         return TOISE_OK;
