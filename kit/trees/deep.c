@@ -83,6 +83,7 @@ static void walk(const linked_cut *cuts, const uint8_t *bins, int64_t stride, in
             const linked_cut *at = &cuts[places[row]];
             const toise_cut cut = {.last_bin = at->last_bin, .gaps_move = at->gaps_move};
             const int32_t next = at->next[toise_cut_moves(cut, bins[at->column * stride + row])];
+            /* A large tree is not in the cache, and the other rows give time to fetch it. */
             __builtin_prefetch(&cuts[next > 0 ? next : 0]);
             places[row] = next;
             walking[kept] = row;

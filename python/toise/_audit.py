@@ -33,7 +33,7 @@ def audit(
     groups : each row's group. Rows of one group never vouch for each other.
     id : the column of a frame that names its rows and is no feature, or False for none.
     learner : an estimator of toise or an expression, whose probabilities are weighed too.
-    quick : does without the learned distances that take most of the time on a table.
+    quick : does without the learners that take most of the time on a table.
 
     Returns
     -------

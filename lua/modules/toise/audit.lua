@@ -4,7 +4,7 @@ local text = require "toise.text"
 
 ---@class toise.AuditOptions
 ---@field learner? toise.Part|string Its cross-validated probabilities join the evidence.
----@field quick? boolean Does without the learned distances that a table gets by default.
+---@field quick? boolean Does without the learners that a table gets by default.
 ---@field seed? integer
 
 ---@class toise.AuditSummary

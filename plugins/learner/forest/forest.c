@@ -17,7 +17,7 @@ static const toise_option options[] = {
      .maximum = INT32_MAX, .help = "How many trees; by default 240, and fewer on many rows"},
     TOISE_OPTIONAL_COUNT(forest, leaf_rows,
                          "A node of so many rows is not cut; by default chosen on left-out rows"),
-    TOISE_RANGE(forest, column_share, 0.75, 0, 1, "The share of the columns that a node tries"),
+    TOISE_RANGE(forest, column_share, 1, 0, 1, "The largest share of the columns that a node tries"),
     TOISE_SWITCH(forest, keep_rows, true, "Whether the model keeps the rows, to find neighbours"),
     {0},
 };
@@ -33,6 +33,9 @@ enum {
     TRIAL_SHARE = 16, /* Each half of a trial has so many times fewer trees than the forest. */
     LEAF_BYTES = 64,  /* While a fit holds a leaf as grown, as saved and as opened. */
 };
+
+/* Smaller leaves are kept even if their error is this much higher: they add more to a blend. */
+static const double tolerated_rise = 0.03;
 
 /* Past an effort of 1 more trees gain little and make a large model, so they follow its root. */
 static int64_t count_trees(const toise_context *context, const forest *self, int64_t rows)
@@ -87,10 +90,10 @@ static toise_status choose_leaf_rows(toise_context *context, const toise_data *d
         double error = 0;
         TOISE_TRY(
             toise_rewind(context, mark, try_rules(context, data, rows, tried, rounds, &error)));
-        if (error > least) {
+        if (error > least * (1 + tolerated_rise)) {
             break;
         }
-        least = error;
+        least = fmin(least, error);
         *rules = tried;
         tried.leaf_rows /= LEAF_STEP;
     }

@@ -31,7 +31,7 @@ Lists as CSV the rows whose label looks wrong, worst first, and sums up on stand
   command:epilog(expression.HELP)
   command:group("Options",
     command:flag("--all", "List every row, and not only the suspects"),
-    command:flag("--quick", "Learn no distance for a table's columns: sooner, and less sure"),
+    command:flag("--quick", "Do without a table's learners: sooner, and less sure"),
     command:option("--learner", "Also weigh this learner's cross-validated probabilities")
       :argname("LEARNER"),
     flags.output(command, "FILE", "Write the CSV there, not to standard output"),
