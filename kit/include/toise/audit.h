@@ -8,7 +8,7 @@ typedef struct {
     size_t size;
     uint64_t seed;
     /* Optional: its cross-validated probabilities are weighed with the audit's own evidence. By
-     * default a table gets the learned distances of `auto`, and wide vectors need none. */
+     * default a table gets a blend of trees and a kernel, and wide vectors need none. */
     const toise_part *learner;
     /* Does without that default, which takes most of the time on a table. */
     bool quick;

@@ -1,4 +1,5 @@
-/* The stages of LMNN's relatives come from files, so they check what they index with. */
+/* The stages of the forest and of LMNN's relatives come from files, so they check what they index
+ * with. */
 #include "support/harness.h"
 
 /* Sets a key of a copy of a map. */
@@ -67,8 +68,9 @@ static toise_status open_with_number(const toise_map *tree, const char *key, dou
 
 static void every_entry_is_needed_and_every_array_has_one_shape(void **state)
 {
-    const char *learners[] = {"gb_lmnn{ trees = 3 }", "mm_lmnn{}", "chi2_lmnn{}"};
-    for (int i = 0; i < 3; i++) {
+    const char *learners[] = {"gb_lmnn{ trees = 3 }", "mm_lmnn{}", "chi2_lmnn{}",
+                              "forest{ trees = 3 }"};
+    for (int i = 0; i < 4; i++) {
         const toise_map *tree = tree_of(learners[i]);
         const toise_map *kept = toise_map_get(last_stage(tree), "state").map;
         assert_true(toise_map_count(kept) >= 4);
@@ -106,5 +108,19 @@ static void numbers_that_index_must_be_in_range(void **state)
     assert_fails(open_with_number(mixer, "components", 2), TOISE_INVALID, "no share");
 }
 
+static void a_forest_checks_its_leaves_and_rows(void **state)
+{
+    const toise_map *tree = tree_of("forest{ trees = 3 }");
+    const char *keys[] = {"leaf_sizes", "classes", "labels", "rows"};
+    const double wrong[] = {-1, 0.5, 1e300, NAN};
+    for (int key = 0; key < 4; key++) {
+        for (int i = 0; i < 4; i++) {
+            assert_fails(open_with_number(tree, keys[key], wrong[i]), TOISE_INVALID, keys[key]);
+        }
+    }
+    assert_fails(open_with_number(tree, "classes", 3), TOISE_INVALID, "classes");
+    assert_fails(open_with_number(tree, "labels", 3), TOISE_INVALID, "labels");
+}
+
 RUN_TESTS(TEST(every_entry_is_needed_and_every_array_has_one_shape),
-          TEST(numbers_that_index_must_be_in_range));
+          TEST(numbers_that_index_must_be_in_range), TEST(a_forest_checks_its_leaves_and_rows));
