@@ -173,9 +173,9 @@ static toise_status train(toise_context *context, const fitter *self, toise_trai
 
 /* Learns a rough map, and finds the share of the outcome's variance that it explains. */
 static toise_status run_pilot(toise_context *context, const fitter *self, toise_training training,
-                              double *explained)
+                              double effort, double *explained)
 {
-    const schedule plan = plan_pilot(toise_effort(context));
+    const schedule plan = plan_pilot(effort);
     toise_trained *rough;
     TOISE_TRY(make_adam(context, plan, &training.optimizer));
     TOISE_TRY(train(context, self, training, -1, &rough));
@@ -187,7 +187,7 @@ static toise_status choose_schedule(toise_context *context, const fitter *self,
 {
     const kernel_ridge *chosen = self->options;
     const int64_t rows = self->copies.count;
-    double effort = toise_effort(context);
+    double effort = effort_for_width(self->sample->x.columns, toise_effort(context));
     if (toise_part_is(chosen->map, TOISE_ISOTROPIC)) {
         *plan = plan_scaling(rows, effort);
         return TOISE_OK;
@@ -197,7 +197,8 @@ static toise_status choose_schedule(toise_context *context, const fitter *self,
     if (averages && rows >= FEWEST_ROWS && chosen->max_iterations == 0) {
         double explained = 0;
         const toise_mark mark = toise_scratch_mark(context);
-        TOISE_TRY(toise_rewind(context, mark, run_pilot(context, self, training, &explained)));
+        TOISE_TRY(
+            toise_rewind(context, mark, run_pilot(context, self, training, effort, &explained)));
         effort *= worth_of_training(explained);
     }
     *plan = plan_training(rows, averages && by_folds ? FOLDS : 1, effort);

@@ -26,8 +26,14 @@ static double work_of_training(int64_t rows, double effort)
 {
     const double least = 35;
     const double rows_for_a_step = 30;
-    const double most = 900;
+    const double most = 900; /* A diagonal or full map has converged by then. */
     return effort * fmin(most, least + (double)rows / rows_for_a_step);
+}
+
+double effort_for_width(int64_t codes, double effort)
+{
+    const double codes_for_half = 4000;
+    return effort / (1 + (double)codes / codes_for_half);
 }
 
 static int64_t whole_groups(double count)
@@ -85,7 +91,7 @@ schedule plan_pilot(double effort)
 /* Where most of the outcome is noise, a rough map predicts as well as a fine one. */
 double worth_of_training(double explained)
 {
-    const double of_noise = 0.3;
+    const double of_noise = 0.4;
     return of_noise + fmax(0, fmin(explained, 1));
 }
 

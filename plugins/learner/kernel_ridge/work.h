@@ -15,6 +15,9 @@ typedef struct {
 /* Fewer steps must be longer, to get as far. */
 double rate_for(int64_t steps);
 
+/* Very many codes make each step slower, so the training gets only this much of the effort. */
+double effort_for_width(int64_t codes, double effort);
+
 /* For each of `maps` maps, which share the work. Each of several leaves out its share of the rows.
  */
 schedule plan_training(int64_t rows, int maps, double effort);

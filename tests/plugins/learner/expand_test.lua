@@ -32,6 +32,19 @@ tap.test("ranks do not depend on how far apart the values are", function()
   tap.near(ranks(stretched), ranks(data), 0.002)
 end)
 
+tap.test("a rank is the place among the quantiles, and equal values share the middle", function()
+  -- Of 33 rows each is a quantile: 0 to 9, then 10 five times, then 15 to 32.
+  local rows = map(toise.ones(33, 1):totable(), function(_, i)
+    return { i > 10 and i <= 15 and 10 or i - 1 }
+  end)
+  local model = learner.expand{ steps = 0 }:fit(toise.data(rows, map(rows, function(_, i)
+    return i
+  end)))
+  local ranks = column(model, { 0, 32, -9, 0.25, 10, 12.5, 31, 31.5, 99 }, 2)
+  tap.near(map(ranks, function(rank) return 32 * (rank - ranks[1]) / (ranks[2] - ranks[1]) end),
+    { 0, 32, -0.5, 0.25, 12, 14.5, 31, 31.5, 32.5 }, 1e-9)
+end)
+
 tap.test("steps stand where the label changes, and nowhere else", function()
   local model = learner.expand():fit(counted(function(i) return i > 60 and i <= 170 and 1 or 0 end))
   tap.equal(model.report.kinds, { "score", "rank", "step", "step" })
