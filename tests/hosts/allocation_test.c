@@ -322,6 +322,9 @@ static const char *const uses[] = {
     "local numbers = toise.data(x, nil, nil, { targets = x:column(1) })\n"
     "return table.concat(learner.kernel_ridge{ map = 'full' }:fit(numbers):predict(x))",
 
+    "local boost = learner.boost{ trees = 3, folds = 2, generator = 'transport', loss = 'huber' }\n"
+    "return table.concat(toise.model_from_bytes(boost:fit(data):bytes()):predict(x))",
+
     "local ridge = learner.kernel_ridge{ kernel = 'polynomial', generator = 'transport',\n"
     "  loss = 'student', max_iterations = 1 }\n"
     "return table.concat(toise.model_from_bytes(ridge:fit(data):bytes()):predict(x))",

@@ -27,6 +27,39 @@ static toise_status make_derivatives(toise_context *context, const outcomes *goa
     return TOISE_OK;
 }
 
+/* Least squares start at the mean of the fold's own rows: that of all would give away a wild target
+ * that is left out. */
+static void start_at_means(fold *self)
+{
+    const derivatives *work = &self->work;
+    for (int64_t k = 0; k < work->sums.rows; k++) {
+        double total = 0;
+        double weight = 0;
+        for (int64_t i = 0; i < work->sums.columns; i++) {
+            total += (double)self->weights[i] * toise_floats_row(work->wanted, k)[i];
+            weight += self->weights[i];
+        }
+        self->starts[k] = weight > 0 ? (float)(total / weight) : 0;
+        for (int64_t i = 0; i < work->sums.columns; i++) {
+            toise_floats_row(work->sums, k)[i] = self->starts[k];
+        }
+    }
+}
+
+static toise_status make_room_for_trees(toise_context *context, fold *self)
+{
+    const plan *settings = &self->shared->settings;
+    const int64_t leaves = settings->trees * settings->rules.leaves;
+    const size_t leaf_bytes = (size_t)settings->rules.outputs * sizeof *self->values;
+    TOISE_TRY(toise_require_memory(context,
+                                   (double)leaves * (double)(leaf_bytes + sizeof *self->cuts),
+                                   "each fold of boost", "lower `trees`, `leaves` or the effort"));
+    TOISE_SCRATCH(context, self->trees, settings->trees);
+    self->cuts = toise_scratch_raw(context, leaves, sizeof *self->cuts);
+    self->values = toise_scratch_raw(context, leaves, leaf_bytes);
+    return self->cuts && self->values ? TOISE_OK : TOISE_NO_MEMORY;
+}
+
 toise_status start_fold(toise_context *context, const problem *shared, int64_t index, fold *self)
 {
     const plan *settings = &shared->settings;
@@ -48,15 +81,11 @@ toise_status start_fold(toise_context *context, const problem *shared, int64_t i
             self->weights[i] = shared->weights[i];
         }
     }
-    const int64_t leaves = settings->trees * settings->rules.leaves;
-    const size_t leaf_bytes = (size_t)settings->rules.outputs * sizeof *self->values;
-    TOISE_TRY(toise_require_memory(context,
-                                   (double)leaves * (double)(leaf_bytes + sizeof *self->cuts),
-                                   "each fold of boost", "lower `trees`, `leaves` or the effort"));
-    TOISE_SCRATCH(context, self->trees, settings->trees);
-    self->cuts = toise_scratch_raw(context, leaves, sizeof *self->cuts);
-    self->values = toise_scratch_raw(context, leaves, leaf_bytes);
-    return self->cuts && self->values ? TOISE_OK : TOISE_NO_MEMORY;
+    TOISE_SCRATCH(context, self->starts, settings->rules.outputs);
+    if (!self->work.logits && !shared->robust_loss) {
+        start_at_means(self);
+    }
+    return make_room_for_trees(context, self);
 }
 
 toise_floats leaf_values(const fold *self, int64_t tree)

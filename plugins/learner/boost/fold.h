@@ -28,6 +28,7 @@ typedef struct {
     int64_t left_out_count;
     int32_t *left_out;
 
+    float *starts; /* Of each output's sums, before the first tree. */
     int64_t tree_count;
     toise_tree *trees;
     toise_cut *cuts; /* Each tree has the room of the largest, here and in `values`. */

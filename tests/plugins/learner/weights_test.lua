@@ -35,7 +35,7 @@ end
 
 local PREDICTORS = {
   learner.knn(), learner.rml(), learner.rml{ kernel = "rbf" }, learner.kernel_ridge(),
-  learner.tune{ candidates = { "knn", learner.knn{ k = 3 } } }, learner.auto(),
+  learner.tune{ candidates = { "knn", learner.knn{ k = 3 } } }, learner.auto(), learner.boost(),
 }
 
 for _, part in ipairs(PREDICTORS) do
