@@ -108,3 +108,35 @@ void toise_find_leaves(const toise_linked_trees *trees, int64_t tree, const tois
              bins->rows - first < WALKERS ? bins->rows - first : WALKERS, leaves + first);
     }
 }
+
+void toise_find_row_leaves(const toise_linked_trees *trees, const toise_bins *bins, int64_t row,
+                           int32_t *leaves)
+{
+    const int64_t *first_leaves = trees->first_leaves;
+    for (int64_t first = 0; first < trees->count; first += WALKERS) {
+        uint8_t walking[WALKERS]; /* Here the trees take each step together. */
+        int64_t left = 0;
+        for (int64_t t = first; t < first + WALKERS && t < trees->count; t++) {
+            leaves[t] = first_leaves[t + 1] - first_leaves[t] > 1 ? 0 : -1;
+            walking[left] = (uint8_t)(t - first);
+            left += leaves[t] == 0;
+        }
+        while (left > 0) {
+            int64_t kept = 0;
+            for (int64_t i = 0; i < left; i++) {
+                const int64_t t = first + walking[i];
+                const linked_cut *at = &trees->cuts[first_leaves[t] - t + leaves[t]];
+                const toise_cut cut = {.last_bin = at->last_bin, .gaps_move = at->gaps_move};
+                const int32_t next =
+                    at->next[toise_cut_moves(cut, bins->bins[at->column * bins->stride + row])];
+                leaves[t] = next;
+                walking[kept] = walking[i];
+                kept += next >= 0;
+            }
+            left = kept;
+        }
+    }
+    for (int64_t t = 0; t < trees->count; t++) {
+        leaves[t] = -1 - leaves[t];
+    }
+}

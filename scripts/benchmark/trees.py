@@ -23,8 +23,8 @@ USUAL_TABLES = ["concrete_compressive_strength", "bank_customer_churn", "diamond
 MOST_LEVELS = 40
 
 FOLDS, ROUNDS, RATE, LEAVES, BINS, PATIENCE = 5, 1500, 0.05, 16, 255, 40
-# What boost has no option for.
-FIXED_IN_BOOST = {
+IN_BOOST = {"column_share": 0.4, "row_share": 0.6, "ridge": 3, "cuts": BINS}
+IN_LIGHTGBM = {
     "feature_fraction_bynode": 0.4,
     "bagging_fraction": 0.6,
     "bagging_freq": 1,
@@ -44,7 +44,7 @@ def as_numbers(table: Table) -> Table:
 
 def run_boost(table: Table) -> Array:
     estimator = toise.BoostClassifier if table.classes else toise.BoostRegressor
-    model = estimator(folds=FOLDS, trees=ROUNDS, rate=RATE, leaves=LEAVES, bins=BINS)
+    model = estimator(folds=FOLDS, trees=ROUNDS, rate=RATE, leaves=LEAVES, bins=BINS, **IN_BOOST)
     return table.answers(model.fit(table.train, table.y), table.test)
 
 
@@ -57,7 +57,7 @@ def run_lightgbm(table: Table) -> Array:
         task = {"objective": "binary" if table.classes else "l2"}
     splitter = model_selection.StratifiedKFold if table.classes else model_selection.KFold
     models = lightgbm.cv(
-        settings | task | FIXED_IN_BOOST,
+        settings | task | IN_LIGHTGBM,
         lightgbm.Dataset(table.train, table.y),
         ROUNDS,
         folds=splitter(FOLDS, shuffle=True, random_state=0),

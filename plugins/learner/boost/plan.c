@@ -11,6 +11,9 @@ static const double usual_row_share = 0.7;
 /* Past about so many additions for a tree, the count of trees falls with the root of that work. */
 static const double large_work = 2.5e6;
 
+/* Likewise past about so many outputs, since each has a number in every leaf of the model. */
+static const double many_outputs = 25;
+
 /* Trying only a few cuts of a column, at random, smooths the model. More rows need that less. */
 static const double fewest_cuts = 3;
 static const double rows_for_a_cut = 600;
@@ -68,7 +71,8 @@ static double afford_trees(const toise_context *context, const boost *options, t
     const double work =
         (double)x.columns * (rows + histograms) + rows * (double)(7 + 3 * rules->outputs);
     const double effort = toise_effort(context) / fold_factor(context);
-    return ceil(usual_trees * effort / sqrt(1 + work / large_work));
+    return ceil(usual_trees * effort /
+                sqrt(1 + work / large_work + (double)(rules->outputs - 1) / many_outputs));
 }
 
 plan plan_trees(const toise_context *context, const boost *options, toise_matrix x, int64_t outputs,

@@ -13,6 +13,7 @@
 typedef struct {
     meaning scores;
     const toise_trees *trees;
+    const toise_linked_trees *linked;
     toise_floats leaves;
     bool is_calibrated;
     toise_calibration calibration;
