@@ -3,10 +3,9 @@
 #include "trainer/flat_map.h"
 #include "trainer/update.h"
 
-/* The shares of Adam's two moments that are kept from step to step. A short memory of the squares
- * suits tables (Holzmueller et al., 2024). */
-#define momentum 0.9
-#define smoothing 0.95
+/* The shares of Adam's two moments that are kept from step to step. */
+static const double momentum = 0.9;
+static const double smoothing = 0.99;
 
 const update_loop_table update_loops_reference = {.update = update_parameters};
 
@@ -40,8 +39,7 @@ static toise_status start_map(toise_context *context, toise_descent *self, toise
                               .sample = sample,
                               .center = center,
                               .unit = 1,
-                              .row_count = training->data->x.rows,
-                              .code_columns = training->code_columns};
+                              .row_count = training->data->x.rows};
     return start_flat_map(context, &self->pass, &self->map_size);
 }
 
@@ -120,17 +118,14 @@ static void move_parameters(const toise_context *context, toise_descent *self,
         const toise_floats shape = block->value;
         const double rate = step->rate * block->rate;
         change.step = (float)(rate / sqrt((double)shape.rows));
-        change.kept = shape.rows > 1 ? (float)exp(-rate * step->decay)
-                      : b == self->pass.block_count - 1
-                          ? (float)exp(-rate * step->decay * 0)
-                          : 1;
+        change.kept = shape.rows > 1 ? (float)exp(-rate * step->decay) : 1;
         loops->update(change, first, first + shape.rows * shape.columns);
         first += shape.rows * shape.columns;
     }
     for (int64_t i = 0; i < binding->parameter_count; i++) {
         change.gradient[first + i] = (float)(binding->parameter_gradient[i] / (double)step->x.rows);
     }
-    change.step = (float)(step->rate * 1);
+    change.step = (float)step->rate;
     change.kept = 1;
     loops->update(change, first, first + binding->parameter_count);
     for (int64_t i = 0; i < binding->parameter_count; i++) {

@@ -329,6 +329,10 @@ static const char *const uses[] = {
     "  loss = 'student', max_iterations = 1 }\n"
     "return table.concat(toise.model_from_bytes(ridge:fit(data):bytes()):predict(x))",
 
+    "local numbers = toise.data(x, nil, nil, { targets = x:column(1) })\n"
+    "local network = learner.network{ epochs = 1, folds = 2, dropout = 0.1, loss = 'student' }\n"
+    "return table.concat(toise.model_from_bytes(network:fit(numbers):bytes()):predict(x))",
+
     "local timed = toise.data(x, data:labels(), nil, { times = x:column(1) })\n"
     "local member = learner.pipeline{ 'clamp_time', 'knn' }\n"
     "return learner.blend{ member, left_out = true }:fit(timed).report.judged\n"

@@ -1,73 +1,39 @@
 #include "folds.h"
 
-#include <toise/kit/copies.h>
-#include <toise/kit/sort.h>
 #include <toise/random.h>
+#include <toise/splits.h>
 
-/* Rows that go to one fold together. */
-typedef struct {
-    double outcome; /* Of one of them. */
-    int64_t chance; /* Random, to break ties. */
-    int64_t set;
-} unit;
-
-static int by_outcome(const void *left, const void *right)
+/* Lists the folds that are not empty. */
+static void list_rows(toise_context *context, int64_t rows, const int64_t *fold_of_row,
+                      int64_t count, fold_rows *folds)
 {
-    const unit *a = left;
-    const unit *b = right;
-    const int order = toise_compare_doubles(&a->outcome, &b->outcome);
-    return order != 0 ? order : (a->chance > b->chance) - (a->chance < b->chance);
-}
-
-/* Fills only `count` and `set`. */
-static toise_status find_sets(toise_context *context, const toise_data *data, toise_copies *sets)
-{
-    const bool by_group = data->group_count >= 2;
-    if (!by_group) {
-        TOISE_TRY(toise_find_copies(context, data, sets));
-        if (sets->count >= 2) {
-            return TOISE_OK;
-        }
-    }
-    sets->count = by_group ? data->group_count : data->x.rows;
-    TOISE_SCRATCH(context, sets->set, data->x.rows);
-    for (int64_t i = 0; i < data->x.rows; i++) {
-        sets->set[i] = by_group ? data->groups[i] : i;
-    }
-    return TOISE_OK;
-}
-
-/* Deals the sets out in the order of their outcomes. */
-static toise_status deal(toise_context *context, const toise_data *data, fold_rows *folds)
-{
-    const int64_t rows = data->x.rows;
-    toise_copies sets;
-    unit *units = NULL;
-    int64_t *fold_of_set = NULL;
-    TOISE_TRY(find_sets(context, data, &sets));
-    TOISE_SCRATCH(context, units, sets.count);
-    TOISE_SCRATCH(context, fold_of_set, sets.count);
-    for (int64_t i = 0; i < rows; i++) {
-        /* The order of a class's rows is random, but that of the classes is by their first rows. */
-        const double outcome = data->targets ? data->targets[i]
-                                             : (double)data->class_rows[data->class_start[data->labels[i]]];
-        units[sets.set[i]] =
-            (unit){outcome, toise_random_below(toise_stream(context), INT64_MAX), sets.set[i]};
-    }
-    qsort(units, (size_t)sets.count, sizeof *units, by_outcome);
-    folds->count = folds->count < sets.count ? folds->count : sets.count;
-    for (int64_t i = 0; i < sets.count; i++) {
-        fold_of_set[units[i].set] = i % folds->count;
-    }
-    for (int64_t f = 0, next = 0; f < folds->count; f++) {
+    folds->count = 0;
+    for (int64_t f = 0, next = 0; f < count; f++) {
+        const int64_t start = next;
         for (int64_t i = 0; i < rows; i++) {
-            if (fold_of_set[sets.set[i]] == f) {
+            if (fold_of_row[i] == f) {
                 folds->rows[next++] = i;
             }
         }
-        folds->starts[f + 1] = next;
-        toise_shuffle(toise_stream(context), next - folds->starts[f],
-                      folds->rows + folds->starts[f]);
+        if (next > start) {
+            toise_shuffle(toise_stream(context), next - start, folds->rows + start);
+            folds->starts[++folds->count] = next;
+        }
+    }
+}
+
+static toise_status deal(toise_context *context, const toise_data *data, int64_t count,
+                         fold_rows *folds)
+{
+    int64_t *fold_of_row = NULL;
+    TOISE_TRY(toise_assign_folds(context, data, count, toise_random_bits(toise_stream(context)),
+                                 &fold_of_row));
+    list_rows(context, data->x.rows, fold_of_row, count, folds);
+    if (folds->count < 2) { /* All the rows are one group, or have the same features. */
+        for (int64_t i = 0; i < data->x.rows; i++) {
+            fold_of_row[i] = i % count;
+        }
+        list_rows(context, data->x.rows, fold_of_row, count, folds);
     }
     return TOISE_OK;
 }
@@ -78,11 +44,10 @@ toise_status draw_folds(toise_context *context, const toise_data *data, int64_t 
     if (data->x.rows < 2) {
         return TOISE_FAIL(context, TOISE_INVALID, "network needs at least two different rows");
     }
-    folds->count = count;
     TOISE_SCRATCH(context, folds->rows, data->x.rows);
     TOISE_SCRATCH(context, folds->starts, count + 1);
     const toise_mark mark = toise_scratch_mark(context);
-    return toise_rewind(context, mark, deal(context, data, folds));
+    return toise_rewind(context, mark, deal(context, data, count, folds));
 }
 
 /* Systematic sampling: the weights are laid end to end, and cut at equal distances. */

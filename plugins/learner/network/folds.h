@@ -10,8 +10,7 @@ typedef struct {
     int64_t *starts; /* Where each fold starts among them; one more entry ends the last. */
 } fold_rows;
 
-/* At most `count` stratified folds and at least two, in scratch. Groups, or else copies of a row,
- * stay together. */
+/* At most `count` folds and at least two, in scratch. Groups and copies stay together. */
 toise_status draw_folds(toise_context *context, const toise_data *data, int64_t count,
                         fold_rows *folds);
 

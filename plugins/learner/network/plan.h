@@ -8,9 +8,9 @@ typedef struct {
     toise_value hidden;
     toise_value epochs;
     int64_t batch;
-    toise_value rate;
-    toise_value decay;
-    toise_value dropout;
+    double rate;
+    double decay;
+    double dropout;
     toise_value bins;
     int64_t folds;
     const toise_part *loss;

@@ -1,60 +1,48 @@
-#include "ramps.h"
+#include "coding.h"
 
 #include <float.h>
-#include <math.h>
 #include <toise/kit/sort.h>
 #include <toise/kit/statistics.h>
 
-/* No score is larger than this. */
-#define score_limit 3
 /* Quantiles whose scores are closer than this are one. */
 static const double narrowest_bin = 1e-4;
 /* How far a ramp rises, in scores. */
-#define ramp_height 0.5
-/* Columns share about so many ramps, since each costs as much as a column does. */
-#define USUAL_BINS 8
-#define MOST_RAMPS 256
+static const double ramp_height = 0.5;
+/* For targets, the outer ramps go on for this share of all the bins, and so continue a trend. */
+static const double trend_reach = 0.5;
+/* A ramp costs as much as a column, so the columns share a limited number. */
+enum { MOST_BINS = 48, MOST_RAMPS = 320 };
 
-static double score_of(double value, double median, double spread)
-{
-    const double far = 1e6;
-    const double limit = score_limit;
-    double score = (value - median) / spread;
-    score = score > far ? far : score < -far ? -far : score;
-    return score / sqrt(1 + score * score / (limit * limit));
-}
+const coding_loop_table coding_loops_reference = {.code_row = code_row};
 
 toise_status code_rows(toise_context *context, const ramp_coder *coder, toise_matrix x,
                        const int64_t *rows, toise_floats codes)
 {
+    enum { AHEAD = 4 }; /* The processor cannot guess where the next listed rows are. */
+    const coding_loop_table *loops = TOISE_SIMD_SELECT(context, coding_loops);
     const toise_mark mark = toise_scratch_mark(context);
-    const double *medians = toise_row(coder->columns, MEDIAN);
-    const double *spreads = toise_row(coder->columns, SPREAD);
-    const double *sources = toise_row(coder->codes, SOURCE);
-    const double *slopes = toise_row(coder->codes, SLOPE);
-    const double *offsets = toise_row(coder->codes, OFFSET);
-    const double *lowest = toise_row(coder->codes, LOWEST);
-    const double *highest = toise_row(coder->codes, HIGHEST);
     double *scores = NULL;
+    int32_t *sources = NULL;
     TOISE_SCRATCH(context, scores, 2 * x.columns);
+    TOISE_SCRATCH(context, sources, codes.columns);
+    for (int64_t c = 0; c < codes.columns; c++) {
+        sources[c] = (int32_t)toise_row(coder->codes, SOURCE)[c];
+    }
     for (int64_t i = 0; i < codes.rows; i++) {
-        const double *row = toise_row(x, rows ? rows[i] : i);
-        if (rows && i + 4 < codes.rows) {
-            __builtin_prefetch(toise_row(x, rows[i + 4]));
+        if (rows && i + AHEAD < codes.rows) {
+            __builtin_prefetch(toise_row(x, rows[i + AHEAD]));
+            __builtin_prefetch(toise_row(x, rows[i + AHEAD]) + x.columns - 1);
         }
-        for (int64_t j = 0; j < x.columns; j++) {
-            scores[j] = isnan(row[j]) ? 0 : score_of(row[j], medians[j], spreads[j]);
-            scores[x.columns + j] = isnan(row[j]);
-        }
-        float *coded = toise_floats_row(codes, i);
-#pragma omp simd
-        for (int64_t c = 0; c < codes.columns; c++) {
-            double code = scores[(int32_t)sources[c]] * slopes[c] + offsets[c];
-            code = code > lowest[c] ? code : lowest[c];
-            coded[c] = (float)(code < highest[c] ? code : highest[c]);
-        }
+        loops->code_row(coder, sources, toise_row(x, rows ? rows[i] : i), scores,
+                        toise_floats_row(codes, i));
     }
     return toise_rewind(context, mark, TOISE_OK);
+}
+
+/* Finer bins need more rows. */
+static double usual_bins(double rows, double numbers)
+{
+    return fmin(fmin(3 * pow(rows, 0.25), MOST_BINS), MOST_RAMPS / fmax(numbers, 1));
 }
 
 /* What all the rows show of a column. */
@@ -117,21 +105,23 @@ static void add_code(ramp_coder *coder, int64_t source, double start, double end
                               coder->codes.stride});
 }
 
-/* The two outer ramps go on for `reach` times their width, so that a trend is continued. */
+/* The two outer ramps go on for `reach` times their width. */
 static void add_ramps(ramp_coder *coder, int64_t column, int64_t count, const double *sorted,
                       int64_t bins, double reach)
 {
     const double median = toise_row(coder->columns, MEDIAN)[column];
     const double spread = toise_row(coder->columns, SPREAD)[column];
-    const double first = score_of(sorted[0], median, spread);
     const double last = score_of(sorted[count - 1], median, spread);
-    double start = first;
+    double start = score_of(sorted[0], median, spread);
+    const int64_t first = coder->codes.columns;
     for (int64_t b = 1; b <= bins; b++) {
         const double end =
             score_of(quantile(count, sorted, (double)b / (double)bins), median, spread);
-        if (end - start > narrowest_bin && (start > first || end < last)) {
-            add_code(coder, column, start, end, ramp_height, start == first ? reach : 0,
-                     end == last ? reach : 0);
+        const bool is_last = last - end <= narrowest_bin;
+        const bool is_first = coder->codes.columns == first;
+        if (end - start > narrowest_bin && !(is_first && is_last)) {
+            add_code(coder, column, start, end, ramp_height, is_first ? reach : 0,
+                     is_last ? reach : 0);
             start = end;
         }
     }
@@ -160,7 +150,7 @@ static void add_column(ramp_coder *coder, int64_t column, extent whole, int64_t 
     }
     *median = whole.has_middle ? quantile(count, values, 0.5) : toise_median(count, values);
     *spread = fmin(found > 0 ? found : whole.most - whole.least, DBL_MAX);
-    add_code(coder, column, 0, 1, whole.has_middle ? 1 : 1, score_limit, score_limit);
+    add_code(coder, column, 0, 1, 1, score_limit, score_limit);
     if (whole.has_middle) {
         add_ramps(coder, column, count, values, bins, reach);
     }
@@ -185,7 +175,7 @@ static toise_status standardize(toise_context *context, toise_matrix x, int64_t 
             variance += (1 - share) * offset * offset;
         }
     }
-    const double unit = 1 * (variance > 0 ? sqrt((double)count / variance) : 1);
+    const double unit = variance > 0 ? sqrt((double)count / variance) : 1;
     for (int64_t c = 0; c < codes.columns; c++) {
         toise_row(codes, SLOPE)[c] *= unit;
         for (int field = OFFSET; field <= HIGHEST; field++) {
@@ -209,7 +199,7 @@ toise_status fit_ramps(toise_context *context, const toise_data *data, int64_t c
         numbers += extents[j].has_middle;
     }
     if (bins < 0) {
-        bins = (int64_t)fmin(USUAL_BINS, MOST_RAMPS / fmax((double)numbers, 1));
+        bins = (int64_t)usual_bins((double)x.rows, (double)numbers);
     }
     bins = bins < count ? bins : count;
     TOISE_TRY(toise_scratch_matrix(context, COLUMN_FIELDS, x.columns, &coder->columns));
@@ -222,7 +212,8 @@ toise_status fit_ramps(toise_context *context, const toise_data *data, int64_t c
             values[seen] = toise_row(x, rows[i])[j];
             seen += !isnan(values[seen]);
         }
-        add_column(coder, j, extents[j], seen, values, bins, data->targets ? 0.5 * (double)bins : 0);
+        add_column(coder, j, extents[j], seen, values, bins,
+                   data->targets ? trend_reach * (double)bins : 0);
     }
     if (coder->codes.columns == 0) { /* No column varies, but a network needs an input. */
         add_code(coder, 0, 0, 1, 0, 0, 0);
@@ -249,7 +240,8 @@ toise_status open_ramps(toise_context *context, const toise_map *state, int64_t 
     }
     for (int64_t c = 0; c < coder->codes.columns; c++) {
         const double source = toise_row(coder->codes, SOURCE)[c];
-        if (source < 0 || source >= fmin(2 * (double)inputs, INT32_MAX) || source != floor(source)) {
+        if (source < 0 || source >= fmin(2 * (double)inputs, INT32_MAX) ||
+            source != floor(source)) {
             return TOISE_FAIL(context, TOISE_INVALID,
                               "\"codes\" names the column %g, which is not there", source);
         }

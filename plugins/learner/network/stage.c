@@ -1,5 +1,7 @@
 #include "stage.h"
 
+#include <string.h>
+
 typedef struct {
     toise_flat_map *map;
     const void *voters;
@@ -20,9 +22,12 @@ toise_status open_networks(network_stage *self, toise_context *context, toise_op
     toise_matrix parameters;
     TOISE_TRY(open_ramps(context, state, opening->inputs, &self->coder));
     TOISE_TRY(toise_expect(context, state, "map", TOISE_PART, &map));
+    if (strcmp(toise_part_plugin(map.part)->name, "network") != 0) {
+        return TOISE_FAIL(context, TOISE_INVALID, "\"map\" must be map.network");
+    }
     TOISE_TRY(toise_expect_matrix(context, state, "parameters", -1, -1, &parameters));
-    TOISE_TRY(toise_expect_integer(context, state, "dims", 1, classes > 0 ? INT16_MAX : 1,
-                                   &self->dims));
+    TOISE_TRY(
+        toise_expect_integer(context, state, "dims", 1, classes > 0 ? INT16_MAX : 1, &self->dims));
     TOISE_TRY(toise_expect_matrix(context, state, "readouts", parameters.rows * (self->dims + 1),
                                   classes > 0 ? classes : 1, &self->readouts));
     if (classes == 0) {

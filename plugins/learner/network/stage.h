@@ -31,7 +31,7 @@ toise_status add_scores(toise_context *context, const toise_flat_map *map, const
                         toise_matrix readout, toise_floats codes, double share,
                         toise_matrix scores);
 
-/* Opens all but the training rows. The cache is then the only reference to the map. */
+/* Opens all but the training rows. */
 toise_status open_networks(network_stage *self, toise_context *context, toise_opening *opening);
 
 toise_status open_stage(void *stage, toise_context *context, toise_opening *opening);

@@ -3,20 +3,28 @@
 #include "stage.h"
 #include <string.h>
 
-/* The networks are judged after each round, and stop after so many rounds without a gain. */
-#define ROUNDS ((int64_t)16)
-#define PATIENCE 3
+/* The networks are judged after each round, and stop once a third of the rounds have brought no
+ * gain. Judging costs time, so a short training has few rounds. */
+enum { FEWEST_ROUNDS = 6, MOST_ROUNDS = 24 };
 /* A loss counts as worse only from this factor on, since the falling rate may still win it back. */
-#define clearly_worse 1.01
+static const double clearly_worse = 1.01;
+/* Noisy tables need a hundred times the decay that exact ones do. So it rises after a round that
+ * lowers the left-out loss by less than the share `least_gain`, and falls after any other. */
+static const double least_gain = 0.003;
+static const double decay_rise = 2;
+static const double decay_fall = 1.2;
+static const double most_decay = 3;
+/* The decay is that of an epoch, which is taken to have at least so many steps. */
+enum { FEWEST_DECAY_STEPS = 10 };
 /* The most rows of a fold that judge its network. */
 enum { MOST_JUDGES = 4000 };
 /* The codes of all the rows are kept, unless they would be more floats than this. */
 static const double most_kept_codes = 32e6;
 /* The rate rises during the first share of the steps, and falls to 0 during the last. */
-#define rising_share 0.05
-#define falling_share 0.5
+static const double rising_share = 0.05;
+static const double falling_share = 0.8;
 /* The running mean of the weights spans about this share of the steps so far. */
-#define averaged_share 0.15
+static const double averaged_share = 0.1;
 
 /* A network that has learned too long is too sure before it is wrong (Berta et al., 2025). So it is
  * judged with the best of these factors on its logits, which the model then keeps. */
@@ -39,9 +47,11 @@ typedef struct {
     toise_flat_map *map;
     member *members;
     int64_t outputs;
+    int64_t rounds;
     int64_t round_steps;
     int64_t round;
     networks *best;
+    double decay; /* Of an epoch. */
 } training;
 
 /* The listed rows' codes, in `batch`. */
@@ -165,14 +175,16 @@ static toise_status run_round(void *state, toise_context *context, int64_t fold)
     const training *self = state;
     const training_plan *plan = self->plan;
     member *own = &self->members[fold];
+    const double epoch_steps = fmax((double)own->size / (double)plan->batch, FEWEST_DECAY_STEPS);
     int64_t *rows = NULL;
-    toise_descent_step step = {.size = sizeof step, .decay = plan->decay};
+    toise_descent_step step = {.size = sizeof step,
+                               .decay = self->decay / (plan->rate * epoch_steps)};
     TOISE_SCRATCH(context, rows, plan->batch);
     TOISE_TRY(toise_scratch_floats(context, plan->batch, self->codes.columns, &step.x));
     step.rows = rows;
     for (int64_t i = 0; i < self->round_steps; i++) {
         const double steps = (double)(self->round * self->round_steps + i);
-        const double done = (steps + 0.5) / (double)(ROUNDS * self->round_steps);
+        const double done = (steps + 0.5) / (double)(self->rounds * self->round_steps);
         step.rate = plan->rate * fmin(1, fmin(done / rising_share, (1 - done) / falling_share));
         step.mean_share = 1 / (1 + averaged_share * steps);
         TOISE_TRY(draw_batch(context, self, fold, step.x, rows));
@@ -204,7 +216,7 @@ static void keep_as_best(toise_context *context, const training *self, double sh
         toise_scale(context, (readout.rows - 1) * readout.columns, sharpness, readout.data);
         sharpen(self, sharpness, constants, constants);
     }
-    self->best->epochs = self->plan->epochs * (double)(self->round + 1) / ROUNDS;
+    self->best->epochs = self->plan->epochs * (double)(self->round + 1) / (double)self->rounds;
 }
 
 /* The least of the folds' total losses, and its sharpness. */
@@ -261,15 +273,10 @@ static toise_status start_members(toise_context *context, training *self)
                                     .classes = given->classes,
                                     .targets = self->targets};
     TOISE_HOLD(context, outcomes, toise_data_new(context, &description, &outcomes));
-    int64_t *columns = NULL;
-    TOISE_SCRATCH(context, columns, self->codes.columns);
-    for (int64_t c = 0; c < self->codes.columns; c++)
-        columns[c] = (int64_t)plan->coder.codes.data[c] % given->x.columns;
     const toise_training parts = {.size = sizeof parts,
                                   .map = plan->map,
                                   .objective = plan->objective,
                                   .data = outcomes,
-                                  .code_columns = columns,
                                   .dims = plan->dims};
     toise_floats batch;
     int64_t *rows = NULL;
@@ -295,20 +302,33 @@ static toise_status run_rounds(toise_context *context, training *self)
     }
     TOISE_TRY(start_members(context, self));
     double least = INFINITY;
-    for (int64_t best_round = 0; self->round < ROUNDS; self->round++) {
+    for (int64_t best_round = 0; self->round < self->rounds; self->round++) {
         double sharpness = 1;
-        TOISE_TRY(toise_progress(context, "network", self->round, ROUNDS));
+        TOISE_TRY(toise_progress(context, "network", self->round, self->rounds));
         TOISE_TRY(for_each_fold(context, self, run_round));
         const double loss = total_loss(self, &sharpness);
+        if (loss > (1 - least_gain) * least) {
+            self->decay = fmax(self->decay, fmin(decay_rise * self->decay, most_decay));
+        } else {
+            self->decay /= decay_fall;
+        }
         if (loss < least || self->round == 0) {
             least = loss;
             best_round = self->round;
             keep_as_best(context, self, sharpness);
-        } else if (self->round - best_round >= PATIENCE && loss > clearly_worse * least) {
+        } else if (3 * (self->round - best_round) >= self->rounds && loss > clearly_worse * least) {
             break;
         }
     }
     return for_each_fold(context, self, leave_out);
+}
+
+/* The networks are judged about once an epoch, or more often if only a part of each fold judges. */
+static int64_t count_rounds(const training_plan *plan)
+{
+    const double fold_size = (double)plan->data->x.rows / (double)plan->folds.count;
+    const double rounds = plan->epochs * fmax(1, fold_size / MOST_JUDGES);
+    return (int64_t)fmax(FEWEST_ROUNDS, fmin(rounds, MOST_ROUNDS));
 }
 
 toise_status train_networks(toise_context *context, const training_plan *plan,
@@ -317,12 +337,15 @@ toise_status train_networks(toise_context *context, const training_plan *plan,
     const toise_data *data = plan->data;
     const int64_t count = plan->folds.count;
     const double rows = (double)data->x.rows * (1 - 1 / (double)count);
+    const int64_t rounds = count_rounds(plan);
     training self = {.plan = plan,
                      .targets = targets,
                      .codes = toise_floats_view(NULL, data->x.rows, plan->coder.codes.columns),
+                     .rounds = rounds,
                      .outputs = targets ? 1 : data->class_count,
                      .round_steps =
-                         (int64_t)ceil(plan->epochs * rows / (double)(plan->batch * ROUNDS)),
+                         (int64_t)ceil(plan->epochs * rows / (double)(plan->batch * rounds)),
+                     .decay = plan->decay,
                      .best = best};
     TOISE_SCRATCH(context, self.log_priors, self.outputs);
     const double total = toise_total_weight(data);

@@ -9,8 +9,6 @@ typedef struct {
     bool smooth;
     double dropout;
     bool scales;
-    bool skip;
-    double last;
 } network;
 
 static const toise_option options[] = {
@@ -21,8 +19,6 @@ static const toise_option options[] = {
                 "The share of hidden units that each training row goes without"),
     TOISE_SWITCH(network, scales, false,
                  "Whether each input has a learned factor, which soon turns useless ones down"),
-    TOISE_SWITCH(network, skip, false, "Whether a linear map of the inputs is added"),
-    TOISE_RANGE(network, last, 1, 0, 1, "A factor on the starting weights of the last layer"),
     {0},
 };
 
@@ -33,9 +29,9 @@ enum { USUAL_DEPTH = 2, USUAL_WIDTH = 128, USUAL_OUTPUTS = 32, MOST_LAYERS = 64 
 /* The length that each column of weights starts with. */
 static const double start_length = 0.6;
 /* A bias moves this share of what a column of weights does. */
-#define bias_rate 0.2
-/* The same for an input's scale. */
-#define scale_rate 1.5
+static const double bias_rate = 0.2;
+/* The scales must move much faster than the weights, to act before those have learned the noise. */
+static const double scale_rate = 4;
 
 static toise_status validate(const void *self, toise_context *context)
 {
@@ -85,7 +81,7 @@ static double start_size(const toise_pass *pass, int64_t layer)
 }
 
 static toise_status add_layer(toise_context *context, toise_pass *pass, int64_t inputs,
-                              int64_t outputs, double length)
+                              int64_t outputs)
 {
     const long long number = pass->block_count / 2 + 1;
     const char *name = NULL;
@@ -96,7 +92,7 @@ static toise_status add_layer(toise_context *context, toise_pass *pass, int64_t 
                                    "a layer of map.network", "lower hidden or dims"));
     TOISE_TRY(toise_sprintf(context, &name, "weights%lld", number));
     TOISE_TRY(toise_add_block(context, pass, name, inputs, outputs, &block));
-    const double bound = length * sqrt(3 / (double)inputs);
+    const double bound = start_length * sqrt(3 / (double)inputs);
     for (int64_t i = 0; pass->data && i < inputs * outputs; i++) {
         block->matrix.data[i] = bound * (2 * toise_random_uniform(toise_stream(context)) - 1);
     }
@@ -116,21 +112,12 @@ static toise_status start(const void *self, toise_context *context, toise_pass *
         const int64_t width = given->hidden.type == TOISE_LIST
                                   ? (int64_t)toise_list_get(given->hidden.list, i).number
                                   : USUAL_WIDTH;
-        TOISE_TRY(add_layer(context, pass, inputs, width, start_length));
+        TOISE_TRY(add_layer(context, pass, inputs, width));
         inputs = width;
     }
     pass->gain = sqrt((double)pass->inputs / (double)pass->outputs) / start_length *
                  pow(sqrt(2) / start_length, (double)depth);
-    TOISE_TRY(add_layer(context, pass, inputs, pass->outputs, given->last * start_length));
-    if (given->scales) {
-        weights_of(pass, 0)->rate = 1;
-        weights_of(pass, depth)->rate = 1;
-    }
-    if (given->skip) {
-        toise_parameter_block *skip = NULL;
-        TOISE_TRY(toise_add_block(context, pass, "skip", pass->inputs, pass->outputs, &skip));
-        skip->rate = 0.1;
-    }
+    TOISE_TRY(add_layer(context, pass, inputs, pass->outputs));
     if (given->scales) {
         toise_parameter_block *scales = NULL;
         TOISE_TRY(toise_add_block(context, pass, "scales", 1, pass->inputs, &scales));
@@ -165,8 +152,7 @@ static toise_status activate(const network *self, toise_context *context, const 
         if (is_training) {
             TOISE_TRY(raw_floats(context, next->input.rows, next->input.columns, &next->slopes));
         }
-        loops->bend(bias, (float)((layer ? 1 : 1) / start_size(pass, layer)),
-                    next->input, next->slopes.data);
+        loops->bend(bias, (float)(1 / start_size(pass, layer)), next->input, next->slopes.data);
     } else {
         loops->rectify(bias, 0, next->input);
     }
@@ -199,10 +185,6 @@ static toise_status forward(const void *self, toise_context *context, toise_pass
     TOISE_TRY(
         multiply(context, TOISE_AB, layers[depth].input, weights_of(pass, depth)->value, pass->z));
     loops->rectify(bias_of(pass, depth)->value.data, -INFINITY, pass->z);
-    if (given->skip) {
-        toise_floats_multiply_add(context, TOISE_AB, 1, pass->x, weights_of(pass, depth + 1)->value,
-                                  pass->z);
-    }
     return TOISE_OK;
 }
 
@@ -212,10 +194,6 @@ static toise_status backward(const void *self, toise_context *context, toise_pas
     const unit_loop_table *loops = TOISE_SIMD_SELECT(context, unit_loops);
     const kept_layer *layers = pass->kept;
     toise_floats by_output = pass->z_gradient;
-    if (given->skip) {
-        TOISE_TRY(multiply(context, TOISE_ATB, pass->x, by_output,
-                           weights_of(pass, depth_of(given) + 1)->gradient));
-    }
     for (int64_t i = depth_of(given); i >= 0; i--) {
         const toise_parameter_block *weights = weights_of(pass, i);
         const toise_floats input = i > 0 ? layers[i].input : pass->x;
@@ -233,14 +211,6 @@ static toise_status backward(const void *self, toise_context *context, toise_pas
     if (given->scales) {
         loops->split_gradient(weights_of(pass, 0)->value, scales_of(pass)->value.data,
                               weights_of(pass, 0)->gradient, scales_of(pass)->gradient.data);
-        float *g = scales_of(pass)->gradient.data;
-        for (int64_t j = 0, e = 0; pass->code_columns && 0 > 0 && j < pass->inputs; j = e) {
-            float sum = 0;
-            for (; e < pass->inputs && pass->code_columns[e] == pass->code_columns[j]; e++)
-                sum += g[e];
-            for (int64_t k = j; k < e; k++)
-                g[k] += (float)0 * (sum - g[k]);
-        }
     }
     return TOISE_OK;
 }

@@ -33,6 +33,29 @@ for name, make in pairs(map) do
   end)
 end
 
+tap.test("a smooth network with scales obeys them too, on every instruction set", function()
+  each_instruction_set(function()
+    tap.equal({ toise.check(map.network{ hidden = { 20, 9 }, smooth = true, scales = true }) },
+      { true })
+  end)
+end)
+
+tap.test("dropout changes a network's training, and leaves its model free of chance", function()
+  local train, test = checkerboard(1500, 1), checkerboard(500, 2)
+  for _, smooth in ipairs{ false, true } do
+    local function fit(dropout)
+      return learner.minimize{
+        objective = "proxy", optimizer = adam{ batch = 128, max_iterations = 400 },
+        map = map.network{ hidden = { 64 }, smooth = smooth, dropout = dropout },
+      }:fit(train, { classifier = "centroid" })
+    end
+    local model = fit(0.3)
+    tap.ok(model:score(test) > 0.85)
+    tap.ok(distance(model:transform(test.x), fit(0):transform(test.x)) > 0.01)
+    tap.equal(distance(model:transform(test.x), model:transform(test.x)), 0)
+  end
+end)
+
 tap.test("a network finds what no linear map can, under each kind of learner", function()
   local train, test = checkerboard(1500, 1), checkerboard(500, 2)
   local network, steps = map.network{ hidden = { 32 } }, adam{ batch = 128, max_iterations = 400 }

@@ -12,7 +12,8 @@
 
 typedef struct toise_flat_map toise_flat_map;
 
-/* Makes an object, for a map that has the slot `forward` and no block on a manifold. */
+/* Makes an object, for a map that has no block on a manifold, and whose slot `forward` reads only
+ * the blocks' `value`. */
 TOISE_API toise_status toise_flat_map_new(toise_context *context, const toise_part *map,
                                           int64_t inputs, int64_t dims, toise_flat_map **flat);
 
@@ -38,7 +39,7 @@ typedef struct {
 } toise_descent_step;
 
 /* Starts a training in scratch, from a first batch that is as large as any later one. It reads the
- * training's `map`, `objective`, `data`, `dims` and `code_columns`. The objective needs the flag
+ * training's `map`, `objective`, `data` and `dims`. The objective needs the flag
  * TOISE_BINDS_ONCE, and the data's own columns are not used. */
 TOISE_API toise_status toise_descent_start(toise_context *context, const toise_training *training,
                                            toise_floats x, const int64_t *rows,
