@@ -107,8 +107,7 @@ toise_status make_plan(toise_context *context, const network *options, const toi
     const double effort = toise_effort(context);
     const double passes = usual_passes(rows, effort);
     const int64_t folds = options->folds > 0 ? options->folds : usual_folds(passes);
-    *plan = (training_plan){
-        .data = data, .rate = options->rate, .decay = options->decay};
+    *plan = (training_plan){.data = data, .rate = options->rate, .decay = options->decay};
     TOISE_TRY(make_objective(context, options, plan));
     TOISE_TRY(draw_folds(context, data, folds, &plan->folds));
     TOISE_TRY(fit_coder(context, options, plan));
@@ -122,8 +121,7 @@ toise_status make_plan(toise_context *context, const network *options, const toi
     plan->epochs = number_or(options->epochs, fmin(epochs, MOST_EPOCHS));
 
     /* A short training needs small batches, to take enough steps. */
-    const double batch =
-        clamp(0.2 * sqrt(rows * plan->epochs), 2 * BATCH_STEP, MOST_BATCH);
+    const double batch = clamp(0.2 * sqrt(rows * plan->epochs), 2 * BATCH_STEP, MOST_BATCH);
     plan->batch = options->batch > 0 ? options->batch : BATCH_STEP * llround(batch / BATCH_STEP);
     return make_map(context, options, width, &plan->map);
 }

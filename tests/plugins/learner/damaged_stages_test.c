@@ -1,5 +1,5 @@
-/* The stages of the forest and of LMNN's relatives come from files, so they check what they index
- * with. */
+/* The stages of the forest, the network and LMNN's relatives come from files, so they check what
+ * they index with. */
 #include "support/harness.h"
 
 /* Sets a key of a copy of a map. */
@@ -122,5 +122,24 @@ static void a_forest_checks_its_leaves_and_rows(void **state)
     assert_fails(open_with_number(tree, "labels", 3), TOISE_INVALID, "labels");
 }
 
+static void a_network_checks_its_codes_and_sizes(void **state)
+{
+    const toise_map *tree = tree_of("network{ epochs = 1 }");
+    const char *arrays[] = {"columns", "codes", "parameters", "readouts", "rows", "labels"};
+    for (int i = 0; i < 6; i++) {
+        assert_fails(open_with(tree, arrays[i], array_of(zeros(2, 7))), TOISE_INVALID, "");
+    }
+    const double wrong[] = {-1, 0.5, 6, 1e300, NAN};
+    for (int i = 0; i < 5; i++) {
+        assert_fails(open_with_number(tree, "codes", wrong[i]), TOISE_INVALID, "codes");
+    }
+    assert_fails(open_with(tree, "columns", array_of(zeros(2, 3))), TOISE_INVALID, "spreads");
+    assert_fails(open_with(tree, "dims", toise_number(7)), TOISE_INVALID, "readouts");
+    assert_fails(open_with(tree, "map", toise_part_value(part("map.full"))), TOISE_INVALID, "map");
+    assert_fails(open_with(tree, "map", toise_part_value(part("map.network"))), TOISE_INVALID,
+                 "parameters");
+}
+
 RUN_TESTS(TEST(every_entry_is_needed_and_every_array_has_one_shape),
-          TEST(numbers_that_index_must_be_in_range), TEST(a_forest_checks_its_leaves_and_rows));
+          TEST(numbers_that_index_must_be_in_range), TEST(a_forest_checks_its_leaves_and_rows),
+          TEST(a_network_checks_its_codes_and_sizes));
