@@ -228,4 +228,14 @@ tap.test("what cannot be audited is refused", function()
   tap.fails(function() toise.audit("wine") end, "data set")
 end)
 
+tap.test("a table's learners find wrong labels where only two columns together tell", function()
+  local x, labels = toise.randn(600, 12, 1), {}
+  for i, row in ipairs(x:totable()) do
+    labels[i] = row[1] * row[2] > 0 and "same" or "opposite"
+  end
+  local noisy, wrong = toise.data(x, labels):mislabel{ rate = 0.05 }
+  local found, false_alarms = planted.found(toise.audit(noisy), wrong)
+  tap.ok(found >= 20 and false_alarms <= 10, ("%d found, %d false"):format(found, false_alarms))
+end)
+
 tap.done()
