@@ -75,8 +75,7 @@ toise_status audit_ask_learner(toise_context *context, const toise_data *data, b
     const toise_status status =
         toise_fit_leaving_out(context, blend, data, call->seed, left_out, &model);
     if (!call->learner && (status == TOISE_INVALID || status == TOISE_DOMAIN)) {
-        return toise_warn(context, "the audit did without its learners: %s",
-                          toise_error(context));
+        return toise_warn(context, "the audit did without its learners: %s", toise_error(context));
     }
     TOISE_HOLD(context, model, status);
     *probabilities = left_out;

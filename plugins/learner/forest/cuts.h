@@ -22,10 +22,10 @@ typedef struct {
     const float *amounts; /* Each row's weight, times its centred target if it has one. */
     int64_t run_count;
     const row_run *runs;
-    float weight;     /* Of all the rows. */
-    float baseline;   /* The sum of the runs' squared totals, divided by that weight. */
-    int64_t stride;   /* From one row's bins to the next one's. */
-    int32_t chance;   /* That a column is a candidate, in units of 2^-CUT_DRAW_BITS. */
+    float weight;   /* Of all the rows. */
+    float baseline; /* The sum of the runs' squared totals, divided by that weight. */
+    int64_t stride; /* From one row's bins to the next one's. */
+    int32_t chance; /* That a column is a candidate, in units of 2^-CUT_DRAW_BITS. */
 } cut_node;
 
 typedef struct {

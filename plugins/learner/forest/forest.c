@@ -17,7 +17,8 @@ static const toise_option options[] = {
      .maximum = INT32_MAX, .help = "How many trees; by default 240, and fewer on many rows"},
     TOISE_OPTIONAL_COUNT(forest, leaf_rows,
                          "A node of so many rows is not cut; by default chosen on left-out rows"),
-    TOISE_RANGE(forest, column_share, 1, 0, 1, "The largest share of the columns that a node tries"),
+    TOISE_RANGE(forest, column_share, 1, 0, 1,
+                "The largest share of the columns that a node tries"),
     TOISE_SWITCH(forest, keep_rows, true, "Whether the model keeps the rows, to find neighbours"),
     {0},
 };

@@ -160,7 +160,8 @@ static toise_status grow(toise_context *context, grower *self, int64_t leaf_rows
                          int32_t *leaves)
 {
     enum { MOST_WAITING = 64 };
-    node waiting[MOST_WAITING] = {root};
+    node waiting[MOST_WAITING];
+    waiting[0] = root;
     for (int count = 1; count > 0;) {
         node *at = &waiting[count - 1];
         if (at->drawn.count >= POLLED_ROWS) {
