@@ -1,5 +1,8 @@
 #include "stage.h"
 
+/* Up to so many queries go one by one, each through all the trees at once. */
+enum { FEW_QUERIES = 3 };
+
 static toise_status save_sizes(toise_context *context, const leaf_table *table, int64_t leaf_count,
                                toise_map *state)
 {
@@ -124,6 +127,30 @@ typedef struct {
     const toise_query *query;
 } predicting;
 
+/* Both ways add a row's leaves in the same order, and so give the same bits. */
+static toise_status add_leaves(toise_context *context, const toise_linked_trees *trees,
+                               leaf_table table, const toise_bins *bins, toise_matrix sums)
+{
+    int32_t *leaves;
+    TOISE_SCRATCH(context, leaves, bins->rows + trees->count);
+    if (bins->rows <= FEW_QUERIES) {
+        for (int64_t i = 0; i < bins->rows; i++) {
+            toise_find_row_leaves(trees, bins, i, leaves);
+            for (int64_t t = 0; t < trees->count; t++) {
+                add_leaf(&table, trees->first_leaves[t] + leaves[t], toise_row(sums, i));
+            }
+        }
+        return TOISE_OK;
+    }
+    for (int64_t t = 0; t < trees->count; t++) {
+        toise_find_leaves(trees, t, bins, leaves);
+        for (int64_t i = 0; i < bins->rows; i++) {
+            add_leaf(&table, trees->first_leaves[t] + leaves[i], toise_row(sums, i));
+        }
+    }
+    return TOISE_OK;
+}
+
 static toise_status predict_block(void *state, toise_context *context, int64_t block)
 {
     const predicting *job = state;
@@ -131,16 +158,10 @@ static toise_status predict_block(void *state, toise_context *context, int64_t b
     const leaf_table table = job->stage->table;
     const toise_matrix x = toise_rows(job->query->x, block * QUERY_BLOCK, QUERY_BLOCK);
     const toise_matrix result = toise_rows(job->query->result, block * QUERY_BLOCK, QUERY_BLOCK);
-    int32_t leaves[QUERY_BLOCK];
     toise_bins bins;
     TOISE_TRY(toise_bin_rows(context, trees->edges, x, &bins));
     toise_fill(result, 0);
-    for (int64_t t = 0; t < trees->count; t++) {
-        toise_find_leaves(trees, t, &bins, leaves);
-        for (int64_t i = 0; i < x.rows; i++) {
-            add_leaf(&table, trees->first_leaves[t] + leaves[i], toise_row(result, i));
-        }
-    }
+    TOISE_TRY(add_leaves(context, trees, table, &bins, result));
     for (int64_t i = 0; i < x.rows; i++) {
         finish_scores(&table, trees->count, toise_row(result, i));
     }
