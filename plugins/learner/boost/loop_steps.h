@@ -10,14 +10,27 @@ enum { RUN = TOISE_ROW_PADDING };
 static const float least_hessian = 1e-6F;
 static const float largest_logit = 60;
 
+typedef union {
+    float number;
+    uint32_t bits;
+} float_bits;
+
+/* By bits, since GCC leaves a loop scalar if a branch leads to arithmetic that could trap. */
+static inline float choose(bool condition, float yes, float no)
+{
+    const uint32_t mask = -(uint32_t)condition;
+    const uint32_t bits = ((float_bits){yes}.bits & mask) | ((float_bits){no}.bits & ~mask);
+    return (float_bits){.bits = bits}.number;
+}
+
 static inline float smaller(float a, float b)
 {
-    return a < b ? a : b;
+    return choose(a < b, a, b);
 }
 
 static inline float larger(float a, float b)
 {
-    return a > b ? a : b;
+    return choose(a > b, a, b);
 }
 
 static void of_squares(const derivatives *job)
@@ -182,7 +195,7 @@ static void sample(const derivatives *job, sampling draw)
             base + draw.weights[i] * (by_size * factors[i] + by_hessian * weights[i]);
         const float drawn = uniform(draw.seed, (uint32_t)i);
         const float factor = draw.weights[i] / smaller(larger(chance, drawn), 1);
-        factors[i] = factor * (float)(drawn < chance);
+        factors[i] = choose(drawn < chance, factor, 0);
         weights[i] *= factors[i];
     }
     multiply(job->gradients, factors);

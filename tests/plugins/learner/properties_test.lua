@@ -27,8 +27,10 @@ local NEEDS_ORIGIN = set_of "auto chi2_lmnn normalize ratios"
 -- These promise the same neighbours when each column has a unit of its own.
 local FREE_OF_COLUMN_UNITS = set_of "clean covariance pipeline rca rgml scale"
 
--- Their neighbours are no training rows.
-local FINDS_CENTERS = set_of "centroid kmeans"
+-- Its model finds no neighbours.
+local KEEPS_NO_ROWS = set_of "boost"
+-- Their neighbours are no training rows, if they have any.
+local NO_ROW_AS_NEIGHBOR = set_of "boost centroid kmeans"
 
 local SEEDS = { 1, 2, 3 }
 
@@ -52,10 +54,12 @@ local function expect_alike(model, queries, other, other_queries)
   tap.equal(other:predict(other_queries), model:predict(queries))
 end
 
-local function outputs(model, queries)
-  local rows, distances = model:neighbors(queries, 2)
-  return map({ model:transform(queries).x, model:votes(queries), rows, distances },
-    function(matrix) return matrix:bytes() end)
+local function outputs(name, model, queries)
+  local matrices = { model:transform(queries).x, model:votes(queries) }
+  if not KEEPS_NO_ROWS[name] then
+    matrices[3], matrices[4] = model:neighbors(queries, 2)
+  end
+  return map(matrices, function(matrix) return matrix:bytes() end)
 end
 
 local function shuffled(data, seed)
@@ -80,14 +84,14 @@ end
 
 local LAWS = {
   { "the same seed gives the same bits", function(part, case)
-    tap.ok(table.concat(outputs(fit(part, case.data, case.seed), case.queries))
-      == table.concat(outputs(case.model, case.queries)))
+    tap.ok(table.concat(outputs(part.name, fit(part, case.data, case.seed), case.queries))
+      == table.concat(outputs(part.name, case.model, case.queries)))
   end },
-  { "saving and loading changes no bit", function(_, case)
+  { "saving and loading changes no bit", function(part, case)
     case.model:save(tap.file("model.npz"))
     local loaded = toise.load_model(tap.file("model.npz"))
-    tap.ok(table.concat(outputs(loaded, case.queries))
-      == table.concat(outputs(case.model, case.queries)))
+    tap.ok(table.concat(outputs(part.name, loaded, case.queries))
+      == table.concat(outputs(part.name, case.model, case.queries)))
     tap.equal(loaded:predict(case.queries), case.model:predict(case.queries))
     tap.equal(loaded.report.warnings, case.model.report.warnings)
   end },
@@ -97,7 +101,7 @@ local LAWS = {
     for i, row in ipairs(nearest:totable()) do
       tap.near(case.model:distance(queries[i], row), distances:get(i, 1), 1e-5)
     end
-  end, except = FINDS_CENTERS },
+  end, except = NO_ROW_AS_NEIGHBOR },
   { "a row alone is treated as in a batch", function(_, case)
     local row = case.queries:rows{ 17 }
     tap.near(case.model:transform(row).x, case.model:transform(case.queries).x:rows{ 17 }, 1e-7)
