@@ -110,18 +110,18 @@ tap.test("the file is an archive of model.json and float64 matrices in NumPy's l
 end)
 
 tap.test("a large matrix of floats takes half the room, and loses no bit", function()
-  local rows, labels = {}, {}
+  local cells, labels = {}, {}
   for i = 1, 1000 do
-    rows[i], labels[i] = { i / 8, -i, 2 ^ -140 }, i % 2
+    cells[i], labels[i] = { i / 8, -i, 2 ^ -140 }, i % 2
   end
   local function saved()
-    local model = learner.knn():fit(toise.data(rows, labels))
+    local model = learner.knn():fit(toise.data(cells, labels))
     local bytes = bytes_of(model)
-    tap.equal(load(bytes):tree().stages[1].state.rows:totable(), rows)
+    tap.equal(load(bytes):tree().stages[1].state.rows:totable(), cells)
     return #bytes
   end
   local compact = saved()
-  rows[1000][1] = 0.1
+  cells[1000][1] = 0.1
   tap.near(saved() - compact, 4 * 3000, 0.05)
 end)
 

@@ -53,11 +53,12 @@ tap.test("a class of one row in thirty is found, and keeps its true share", func
     mean = mean + row[column] / #chances
   end
   tap.ok(gap < gap_of_share / 2, gap / gap_of_share)
-  -- The count of rare rows has a deviation of 9 %. In the batches their share is five times as large.
+  -- The count of rare rows has a deviation of 9 %. The batches have five times their share.
   tap.near(mean / share, 1, 0.27)
 end)
 
-local in_blocks = learner.kernel_ridge{ map = "scalar", block = 70, landmarks = 45, left_out = true }
+local in_blocks =
+  learner.kernel_ridge{ map = "scalar", block = 70, landmarks = 45, left_out = true }
 
 tap.test("blocks give the same model under every instruction set", function()
   local data, first = outcomes.coin_tosses(330, 1), nil
@@ -90,7 +91,8 @@ end)
 tap.test("two rows, a class of one row and a column of one value give finite models", function()
   for _, data in ipairs{
     toise.data({ { 1 }, { 2 } }, { "a", "b" }),
-    toise.data({ { 1, 0 / 0 }, { 2, 5 }, { 4, 0 / 0 } }, { "a", "b", "b" }, nil, { missing = "keep" }),
+    toise.data({ { 1, 0 / 0 }, { 2, 5 }, { 4, 0 / 0 } }, { "a", "b", "b" }, nil,
+      { missing = "keep" }),
     toise.data(toise.randn(1100, 2, 1), map(toise.ones(1100, 1):totable(), function(_, i)
       return i == 7 and "lone" or "usual"
     end)),
