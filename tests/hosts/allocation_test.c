@@ -180,6 +180,7 @@ static void every_learner_withstands_it(void **state)
         "minimize{ objective = 'nca' }",
         "gb_lmnn{ trees = 2 }",
         "forest{ trees = 3 }",
+        "boost{ trees = 3, folds = 2 }",
         "blend{ learners = { 'knn', 'centroid' }, folds = 2 }",
         "kmeans{ k = 2 }",
         "clean{ k = 3 }"};

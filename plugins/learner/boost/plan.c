@@ -9,7 +9,7 @@ static const double usual_folds = 5;
 static const double usual_row_share = 0.7;
 
 /* Past about so many additions for a tree, the count of trees falls with the root of that work. */
-static const double large_work = 2.5e6;
+static const double large_work = 8e6;
 
 /* Likewise past about so many outputs, since each has a number in every leaf of the model. */
 static const double many_outputs = 25;

@@ -94,7 +94,8 @@ static toise_status run_turns(toise_context *context, training *self)
     }
 }
 
-/* The model is the mean of the folds': all their trees, with values divided by their count. A fold's first tree takes in its start. */
+/* The model is the mean of the folds': all their trees, with values divided by their count. A
+ * fold's first tree takes in its start. */
 static toise_status save_folds(toise_context *context, const training *self, toise_map *state)
 {
     const int64_t folds = self->shared->fold_count;
@@ -112,7 +113,7 @@ static toise_status save_folds(toise_context *context, const training *self, toi
         const toise_floats values = leaf_values(&self->folds[t % folds], t / folds);
         for (int64_t k = 0; k < values.rows; k++) {
             const float start = t < folds ? self->folds[t].starts[k] : 0;
-for (int64_t l = 0; l < values.columns; l++) {
+            for (int64_t l = 0; l < values.columns; l++) {
                 toise_row(leaves->matrix, k)[first + l] =
                     (start + toise_floats_row(values, k)[l]) / (float)folds;
             }
