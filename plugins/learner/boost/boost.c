@@ -33,7 +33,7 @@ static const toise_option options[] = {
     {TOISE_FIELD(boost, row_share), .types = TOISE_NUMBER, .rules = TOISE_ABOVE_MINIMUM,
      .maximum = 1,
      .help = "About what share of the rows a tree draws; by default 0.7, and less of many"},
-    {TOISE_FIELD(boost, column_share), .types = TOISE_NUMBER, TOISE_DEFAULT_NUMBER(0.85),
+    {TOISE_FIELD(boost, column_share), .types = TOISE_NUMBER, TOISE_DEFAULT_NUMBER(0.7),
      .rules = TOISE_ABOVE_MINIMUM, .maximum = 1,
      .help = "The share of the columns that is drawn for each cut"},
     {TOISE_FIELD(boost, bins), .types = TOISE_NUMBER, .minimum = 2, .maximum = TOISE_MOST_BINS,

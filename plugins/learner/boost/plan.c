@@ -16,6 +16,7 @@ static const double many_outputs = 25;
 
 /* Trying only a few cuts of a column, at random, smooths the model. More rows need that less. */
 static const double fewest_cuts = 3;
+static const double most_cuts = 24;
 static const double rows_for_a_cut = 600;
 
 /* Past about so many rows, a tree draws a falling share of them. */
@@ -97,7 +98,7 @@ plan plan_trees(const toise_context *context, const boost *options, toise_matrix
     const double pace = fmin((double)self.trees, afforded);
     const double haste = usual_trees / pace;
     const double rate = fmin(usual_rate * pow(haste, 0.8), highest_first_rate);
-    const double cuts = (fewest_cuts + rows / rows_for_a_cut) * sqrt(fmax(haste, 1));
+    const double cuts = fmin(fewest_cuts + rows / rows_for_a_cut, most_cuts) * sqrt(fmax(haste, 1));
     self.rules.tried_cuts = options->cuts ? options->cuts : (int64_t)round(cuts);
     self.rate =
         (ramp){rate, rate * (rate_growth - 1) / pace, fmin(rate * rate_growth, highest_rate)};
