@@ -24,7 +24,7 @@ enum {
     WIDE = 1 << 6,
     SQUARE = 1 << 7,       /* A p x p matrix can be estimated. */
     SHARED_UNITS = 1 << 8, /* The columns are many, and look like pixels or an embedding. */
-    OWN_UNITS = 1 << 9,    /* They do not, and have no gaps. */
+    OWN_UNITS = 1 << 9,    /* They do not, or they have gaps. */
     /* A linear map is for exactly one of these. */
     VECTORS = 1 << 10,
     TABLE = 1 << 11,
@@ -60,6 +60,9 @@ typedef struct {
     const char *option; /* ...of this name. */
     /* Limits, with 0 for none. */
     double most_rows; /* Copies aside. */
+    double least_effort;
+    double least_columns;
+    double most_columns;
     double least_cells;
     double most_cells; /* n p */
     double least_pairs;
@@ -67,20 +70,21 @@ typedef struct {
 } candidate;
 
 enum {
-    EXACT_ROWS = 4000,  /* So many rows are regressed on exactly. */
     NOISY_ROWS = 1000,  /* On fewer, wrong labels are worth seeking. */
     SPARSE_ROWS = 3000, /* On fewer, a map of vectors may need another pull to its start. */
     NARROW_COLUMNS = 300,
     REDUCED_COLUMNS = 100,
+    NETWORK_COLUMNS = 4096,
     MOST_CLASSES = 1000,
     MOST_TREE_CLASSES = 30,
     LANDMARK_COUNT = 1500,
 };
 
 #define MANY_CELLS 3e7
-#define ALL_PAIRS 2e8 /* There is time to go over all pairs of rows many times. */
-#define PLAIN_CODES "codes = expand{ ranks = false, steps = 0 }"
-#define RAW_RIDGE "kernel_ridge{ map = \"scalar\", codes = identity }"
+#define ALL_PAIRS 2e8  /* There is time to go over all pairs of rows many times. */
+#define QUICK_LOOK 0.3 /* Up to this effort, a blend has one member of each family. */
+#define THOROUGH 1.5
+#define NETWORK "network{ keep_rows = false }"
 #define IN_CLEAN .owner = "clean{ by = \"vote\" }", .option = "learner"
 
 /* Simpler distances come first, and win a tie. Slower members of a blend come first, so that the
@@ -107,32 +111,34 @@ static const candidate menu[] = {
     {COMPARE, LABELS, SCALE, .learner = "lmnn", .most_pairs = ALL_PAIRS},
     {COMPARE, LABELS, SCALE, .learner = "nca", .most_pairs = ALL_PAIRS},
 
-    {BLEND | ROWLESS | COMPARE, FEW_CLASSES, .learner = "network{ keep_rows = false }"},
-    {BLEND | ROWLESS | COMPARE, FOR_TREES, .before = {"ratios"}, .learner = "boost"},
+    {BLEND | ROWLESS | COMPARE, FEW_CLASSES, .learner = NETWORK, .most_columns = NETWORK_COLUMNS},
+    {ROWLESS, FEW_CLASSES, REDUCE, .learner = NETWORK, .least_columns = NETWORK_COLUMNS},
     {BLEND | COMPARE, FEW_CLASSES | NARROW, .most_cells = MANY_CELLS,
-     .learner = "kernel_ridge{ map = \"full\", " PLAIN_CODES " }"},
-    {BLEND | COMPARE, FEW_CLASSES | NARROW, .most_cells = MANY_CELLS,
+     .learner = "kernel_ridge{ map = \"full\", codes = expand{ steps = 0 } }"},
+    {BLEND | COMPARE, FEW_CLASSES | NARROW, .least_effort = QUICK_LOOK,
      .learner = "kernel_ridge{ kernel = \"product\" }"},
-    {BLEND | COMPARE, FEW_CLASSES | NARROW, .learner = "kernel_ridge"},
+    {BLEND | COMPARE, FEW_CLASSES | NARROW, .learner = "kernel_ridge", .least_effort = THOROUGH},
     {BLEND, FEW_CLASSES | NARROW | TIMED, TIMELESS, .learner = "kernel_ridge"},
-    {BLEND | COMPARE, FEW_CLASSES | WIDE, .learner = "kernel_ridge", .most_cells = 1e7},
+    {BLEND | COMPARE, FEW_CLASSES | WIDE | OWN_UNITS, .learner = "kernel_ridge", .most_cells = 1e7,
+     .least_effort = QUICK_LOOK},
     {BLEND | COMPARE, FEW_CLASSES | WIDE, REDUCE,
      .owner = "kernel_ridge{ map = \"full\" }", .option = "codes"},
-    {BLEND | COMPARE, FEW_CLASSES, .most_rows = EXACT_ROWS, .most_cells = MANY_CELLS,
-     .learner = "kernel_ridge{ map = \"scalar\", " PLAIN_CODES " }"},
-    {BLEND | COMPARE, FEW_CLASSES | SHARED_UNITS, .learner = RAW_RIDGE, .most_cells = MANY_CELLS},
-    {BLEND | COMPARE, FEW_CLASSES | OWN_UNITS, .learner = RAW_RIDGE, .most_rows = EXACT_ROWS,
-     .most_cells = MANY_CELLS},
+    {BLEND | ROWLESS | COMPARE, FOR_TREES, .before = {"ratios"}, .learner = "boost"},
+    {BLEND | COMPARE, FOR_TREES, .learner = "forest{ keep_rows = false }"},
+    {BLEND | COMPARE, FEW_CLASSES | OWN_UNITS, .most_cells = MANY_CELLS, .least_effort = QUICK_LOOK,
+     .learner = "kernel_ridge{ map = \"scalar\", codes = expand{ ranks = false, steps = 0 } }"},
+    {BLEND | COMPARE, FEW_CLASSES | SHARED_UNITS, .most_cells = MANY_CELLS,
+     .learner = "kernel_ridge{ map = \"scalar\", codes = identity }"},
     {BLEND | COMPARE, FEW_CLASSES | WIDE, REDUCE, .learner = "scale", .least_cells = MANY_CELLS,
      .owner = "kernel_ridge{ map = \"scalar\" }", .option = "codes"},
-    {BLEND | COMPARE, FOR_TREES, .learner = "forest{ keep_rows = false }"},
     {BLEND, LABELS | FEW_CLASSES, REDUCE | WHITEN, IN_CLEAN, .most_rows = NOISY_ROWS,
+     .least_effort = QUICK_LOOK,
      .learner = "kernel_ridge{ map = \"scalar\", codes = identity, batch = 128 }"},
     {BLEND, LABELS | FEW_CLASSES, REDUCE | WHITEN, IN_CLEAN, .most_rows = NOISY_ROWS,
-     .learner = "knn{ k = 15 }"},
+     .least_effort = QUICK_LOOK, .learner = "knn{ k = 15 }"},
     {COMPARE, LABELS, REDUCE, .before = {"rgml", "discriminant"}, .learner = "knn",
      .owner = "clean", .option = "learner"},
-    {COMPARE, 0, .learner = "auto", .most_rows = EXACT_ROWS, .most_cells = 1e6},
+    {COMPARE, 0, .learner = "auto", .most_rows = 4000, .most_cells = 1e6},
 
     {MAP, VECTORS, DIMS, .after = "normalize"},
     {MAP, VECTORS | LABELS | TRIPLETS, DIMS | UNCALIBRATED, .learner = "contrastive"},
@@ -174,6 +180,7 @@ typedef struct {
     double originals; /* The rows that are no copies. */
     double columns;
     double reduced; /* The columns that REDUCE leaves. */
+    double effort;
     unsigned traits;
 } shape;
 
@@ -219,8 +226,8 @@ static toise_status measure_for_prediction(toise_context *context, const toise_d
     }
     if (!data->has_missing) {
         TOISE_TRY(toise_inspect_rows(context, data, &kind));
-        found->traits |= kind >= TOISE_SHARED_UNIT ? SHARED_UNITS : OWN_UNITS;
     }
+    found->traits |= kind >= TOISE_SHARED_UNIT ? SHARED_UNITS : OWN_UNITS;
     const bool are_vectors = (found->traits & WIDE) && (found->traits & SHARED_UNITS);
     if (has_few_classes(data) && data->class_count <= MOST_TREE_CLASSES && !are_vectors) {
         found->traits |= FOR_TREES;
@@ -239,6 +246,8 @@ static bool suits(const candidate *self, const shape *data)
     return (self->uses & data->request->use) && (!learns_from || (learns_from & data->traits)) &&
            (self->needs & ~learns_from & ~data->traits) == 0 &&
            is_within(data->originals, -1, self->most_rows) &&
+           (data->request->use == COMPARE || data->effort > self->least_effort) &&
+           is_within(data->columns, self->least_columns, self->most_columns) &&
            is_within(data->rows * data->columns, self->least_cells, self->most_cells) &&
            is_within(data->rows * data->rows * data->reduced, self->least_pairs, self->most_pairs);
 }
@@ -350,6 +359,7 @@ toise_status list_candidates(toise_context *context, const menu_request *request
                       .originals = (double)data->x.rows,
                       .columns = (double)data->x.columns,
                       .reduced = (double)data->x.columns,
+                      .effort = toise_effort(context),
                       .traits = data->labels ? LABELS : TARGETS};
     if (request->use == MAP) {
         measure_for_map(request, &measured);
