@@ -82,6 +82,7 @@ static toise_status regress(toise_context *context, const training_plan *plan,
     if (deviation == 0) {
         TOISE_TRY(toise_warn(context, "the target is constant, so there is nothing to learn"));
     }
+    TOISE_TRY(toise_scratch_matrix(context, rows, 1, &made->found.left_out));
     TOISE_TRY(train_networks(context, plan, standard.data, &made->found));
     made->restore = (toise_number_calibration){largest * moments.mean[0], largest * deviation, 0};
     toise_calibrate_numbers(made->restore, made->found.left_out);
@@ -112,6 +113,21 @@ static toise_status learn_targets(toise_context *context, const training_plan *p
     return toise_map_set_matrix(
         context, state, "target",
         toise_view((double[]){best.restore.offset, best.restore.slope}, 1, 2));
+}
+
+static toise_status learn_classes(toise_context *context, const training_plan *plan,
+                                  bool leaves_out, networks *found)
+{
+    *found = (networks){0};
+    if (leaves_out) {
+        TOISE_TRY(toise_scratch_matrix(context, plan->data->x.rows, plan->data->class_count,
+                                       &found->left_out));
+    }
+    TOISE_TRY(train_networks(context, plan, NULL, found));
+    if (leaves_out) {
+        toise_soft_max(context, found->left_out);
+    }
+    return TOISE_OK;
 }
 
 static toise_status save_networks(toise_context *context, const training_plan *plan,
@@ -151,8 +167,8 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     if (data->targets) {
         TOISE_TRY(learn_targets(context, &plan, state, &found));
     } else {
-        TOISE_TRY(train_networks(context, &plan, NULL, &found));
-        toise_soft_max(context, found.left_out);
+        const bool leaves_out = given->left_out || fitting->left_out.data;
+        TOISE_TRY(learn_classes(context, &plan, leaves_out, &found));
     }
     TOISE_TRY(save_networks(context, &plan, &found, state));
     if (given->keep_rows) {

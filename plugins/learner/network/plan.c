@@ -9,6 +9,7 @@ enum { QUANTILE_ROWS = 1024 };
 enum { FEWEST_DIMS = 8, MOST_DIMS = 64 };
 /* The products of a layer are quickest on multiples of these. */
 enum { WIDTH_STEP = 32, BATCH_STEP = 12 };
+enum { FEWEST_FOLDS = 4, MOST_FOLDS = 16 };
 enum { MOST_BATCH = 384, MOST_EPOCHS = 1000 };
 
 static double number_or(toise_value given, double usual)
@@ -65,18 +66,21 @@ static toise_status make_objective(toise_context *context, const network *option
     return TOISE_OK;
 }
 
-/* How often all the networks together pass over a row. The total work then grows as about the cube
- * root of the rows. */
-static double usual_passes(double rows, double effort)
+/* How often all the networks together pass over a row. The total work then grows more slowly than
+ * the root of the rows. Hundreds of classes make a pass costly, and so get fewer. */
+static double usual_passes(const toise_data *data, double effort)
 {
-    return 400 * pow(1 + rows / 2000, -0.65) * pow(effort, 0.8);
+    const double on_few_rows = 400;
+    const double by_rows = pow(1 + (double)data->x.rows / 2000, -0.6);
+    const double by_classes = 1 / sqrt(1 + (double)data->class_count / 250);
+    return on_few_rows * by_rows * by_classes * pow(effort, 0.8);
 }
 
 /* Few rows gain most from more networks, each of which also misses fewer rows; many rows gain more
  * from epochs. The count is even, to keep two threads busy. */
 static int64_t usual_folds(double passes)
 {
-    return 2 * llround(clamp(0.22 * sqrt(passes), 2, 8));
+    return 2 * llround(clamp(0.22 * sqrt(passes), FEWEST_FOLDS / 2.0, MOST_FOLDS / 2.0));
 }
 
 /* Wider for many rows or classes, but narrower where the first layer would be huge. */
@@ -105,7 +109,7 @@ toise_status make_plan(toise_context *context, const network *options, const toi
 {
     const double rows = (double)data->x.rows;
     const double effort = toise_effort(context);
-    const double passes = usual_passes(rows, effort);
+    const double passes = usual_passes(data, effort);
     const int64_t folds = options->folds > 0 ? options->folds : usual_folds(passes);
     *plan = (training_plan){.data = data, .rate = options->rate, .decay = options->decay};
     TOISE_TRY(make_objective(context, options, plan));

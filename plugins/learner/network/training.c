@@ -16,8 +16,8 @@ static const double decay_fall = 1.2;
 static const double most_decay = 3;
 /* The decay is that of an epoch, which is taken to have at least so many steps. */
 enum { FEWEST_DECAY_STEPS = 10 };
-/* The most rows of a fold that judge its network. */
-enum { MOST_JUDGES = 4000 };
+/* The most rows of a fold that judge its network, and the most scores that those may have. */
+enum { MOST_JUDGES = 4000, MOST_JUDGED_SCORES = 400 * 1000 };
 /* The codes of all the rows are kept, unless they would be more floats than this. */
 static const double most_kept_codes = 32e6;
 /* The rate rises during the first share of the steps, and falls to 0 during the last. */
@@ -137,7 +137,7 @@ static void add_losses(toise_context *context, const training *self, const int64
     }
 }
 
-/* Scores a fold's first `most` rows into `left_out`, and adds their `losses` unless NULL. */
+/* Scores a fold's first `most` rows. It adds to `losses`, or if that is NULL writes `left_out`. */
 static toise_status score_fold(toise_context *context, const training *self, int64_t fold,
                                const float *parameters, toise_matrix readout, int64_t most,
                                double *losses)
@@ -195,7 +195,8 @@ static toise_status run_round(void *state, toise_context *context, int64_t fold)
     TOISE_TRY(toise_scratch_matrix(context, plan->dims + 1, self->outputs, &readout));
     write_readout(self, mean + toise_flat_map_size(self->map), readout);
     memset(own->losses, 0, sizeof own->losses);
-    return score_fold(context, self, fold, mean, readout, MOST_JUDGES, own->losses);
+    const double judges = fmin(MOST_JUDGES, ceil(MOST_JUDGED_SCORES / (double)self->outputs));
+    return score_fold(context, self, fold, mean, readout, (int64_t)judges, own->losses);
 }
 
 static toise_matrix readout_of(const training *self, int64_t fold)
@@ -320,6 +321,9 @@ static toise_status run_rounds(toise_context *context, training *self)
             break;
         }
     }
+    if (!self->best->left_out.data) {
+        return TOISE_OK;
+    }
     return for_each_fold(context, self, leave_out);
 }
 
@@ -358,7 +362,6 @@ toise_status train_networks(toise_context *context, const training_plan *plan,
         toise_scratch_matrix(context, count, toise_flat_map_size(self.map), &best->parameters));
     TOISE_TRY(
         toise_scratch_matrix(context, count * (plan->dims + 1), self.outputs, &best->readouts));
-    TOISE_TRY(toise_scratch_matrix(context, data->x.rows, self.outputs, &best->left_out));
     const toise_mark mark = toise_scratch_mark(context);
     return toise_rewind(context, mark, run_rounds(context, &self));
 }

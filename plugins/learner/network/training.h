@@ -25,7 +25,8 @@ typedef struct {
 typedef struct {
     toise_matrix parameters;
     toise_matrix readouts;
-    toise_matrix left_out; /* Each row's scores from the network that did not learn from it. */
+    /* The caller's room, if it wants each row's scores from the network that never saw it. */
+    toise_matrix left_out;
     double epochs;
 } networks;
 
