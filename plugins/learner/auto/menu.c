@@ -124,6 +124,7 @@ static const candidate menu[] = {
     {BLEND | COMPARE, FEW_CLASSES | WIDE, REDUCE,
      .owner = "kernel_ridge{ map = \"full\" }", .option = "codes"},
     {BLEND | ROWLESS | COMPARE, FOR_TREES, .before = {"ratios"}, .learner = "boost"},
+    {BLEND | ROWLESS, FOR_TREES, .learner = "boost{ leaves = 4 }", .least_effort = THOROUGH},
     {BLEND | COMPARE, FOR_TREES, .learner = "forest{ keep_rows = false }"},
     {BLEND | COMPARE, FEW_CLASSES | OWN_UNITS, .most_cells = MANY_CELLS, .least_effort = QUICK_LOOK,
      .learner = "kernel_ridge{ map = \"scalar\", codes = expand{ ranks = false, steps = 0 } }"},

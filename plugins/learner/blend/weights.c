@@ -14,6 +14,8 @@
 
 /* The prior's strength, in rows, shared among the members. */
 static const double prior_rows = 4;
+/* Errors that are close in time are alike, so rows with times count as at most so many. */
+static const double most_timed_rows = 100;
 /* A member below this weight is not worth its time and its room in the model. */
 static const double least_weight = 0.02;
 /* A row that every member misses by so many times the median residual may be a typing error. */
@@ -200,9 +202,12 @@ static toise_status evaluate(void *state, toise_context *context, const double *
     } else {
         TOISE_TRY(loss_of_classes(context, self, weights.data, cost, gradient));
     }
+    const double rows_as_one =
+        self->used->data->times ? fmax(1, (double)self->used->count / most_timed_rows) : 1;
+    const double prior = prior_rows * rows_as_one;
     for (int64_t m = 0; m < count; m++) {
-        *cost += prior_rows * (weights.data[m] - point[m] / (double)count);
-        gradient[m] = weights.data[m] * (gradient[m] + prior_rows) - prior_rows / (double)count;
+        *cost += prior * (weights.data[m] - point[m] / (double)count);
+        gradient[m] = weights.data[m] * (gradient[m] + prior) - prior / (double)count;
     }
     return TOISE_OK;
 }
