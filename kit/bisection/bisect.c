@@ -28,7 +28,7 @@ static toise_status cut_node(toise_context *context, node_job job)
     const int64_t count = plan->starts[job.at.end] - start;
     const int64_t rank = plan->starts[toise_branch_child(job.at, true).first] - start;
     toise_keyed_row *rows = job.rows + (start - plan->starts[0]);
-    toise_cut cut = {.size = sizeof cut, .at = job.at, .count = count, .rows = rows};
+    toise_bisection_cut cut = {.size = sizeof cut, .at = job.at, .count = count, .rows = rows};
     const toise_mark mark = toise_scratch_mark(context);
     TOISE_TRY(toise_rewind(context, mark, plan->set_keys(plan->state, context, &cut)));
     const double threshold = toise_select(count, rows, rank);

@@ -54,7 +54,7 @@ toise_status index_choose_frame(toise_context *context, toise_index *index, tois
     return TOISE_OK;
 }
 
-static int widest_key(const toise_index *index, toise_matrix x, const toise_cut *cut)
+static int widest_key(const toise_index *index, toise_matrix x, const toise_bisection_cut *cut)
 {
     const double *origin = toise_row(x, cut->rows[0].row);
     double sums[KEYS] = {0};
@@ -80,7 +80,7 @@ typedef struct {
     toise_matrix x;
 } splitting;
 
-static toise_status set_keys(const void *state, toise_context *context, toise_cut *cut)
+static toise_status set_keys(const void *state, toise_context *context, toise_bisection_cut *cut)
 {
     const splitting *job = state;
     tree_node *node = &job->index->nodes[cut->at.node];

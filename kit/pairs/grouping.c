@@ -5,7 +5,7 @@
 
 /* Sets each key to the squared distance from `origin`, and returns the farthest row. */
 static const double *measure_from(const toise_context *context, toise_matrix z,
-                                  const double *origin, toise_cut *cut)
+                                  const double *origin, toise_bisection_cut *cut)
 {
     toise_keyed_row *rows = cut->rows;
     int64_t farthest = 0;
@@ -17,7 +17,7 @@ static const double *measure_from(const toise_context *context, toise_matrix z,
 }
 
 /* A row's key is its position along the line between two distant rows. */
-static toise_status set_keys(const void *state, toise_context *context, toise_cut *cut)
+static toise_status set_keys(const void *state, toise_context *context, toise_bisection_cut *cut)
 {
     const toise_matrix z = *(const toise_matrix *)state;
     const double *tail = measure_from(context, z, toise_row(z, cut->rows[0].row), cut);

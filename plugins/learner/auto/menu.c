@@ -84,6 +84,7 @@ enum {
 #define ALL_PAIRS 2e8  /* There is time to go over all pairs of rows many times. */
 #define QUICK_LOOK 0.3 /* Up to this effort, a blend has one member of each family. */
 #define THOROUGH 1.5
+#define RAW_RIDGE "kernel_ridge{ map = \"scalar\", codes = identity }"
 #define NETWORK "network{ keep_rows = false }"
 #define IN_CLEAN .owner = "clean{ by = \"vote\" }", .option = "learner"
 
@@ -128,8 +129,9 @@ static const candidate menu[] = {
     {BLEND | COMPARE, FOR_TREES, .learner = "forest{ keep_rows = false }"},
     {BLEND | COMPARE, FEW_CLASSES | OWN_UNITS, .most_cells = MANY_CELLS, .least_effort = QUICK_LOOK,
      .learner = "kernel_ridge{ map = \"scalar\", codes = expand{ ranks = false, steps = 0 } }"},
-    {BLEND | COMPARE, FEW_CLASSES | SHARED_UNITS, .most_cells = MANY_CELLS,
-     .learner = "kernel_ridge{ map = \"scalar\", codes = identity }"},
+    {BLEND | COMPARE, FEW_CLASSES | SHARED_UNITS, .learner = RAW_RIDGE, .most_cells = MANY_CELLS},
+    {BLEND | COMPARE, FEW_CLASSES | WIDE | OWN_UNITS, FILL, .learner = RAW_RIDGE,
+     .most_cells = MANY_CELLS, .least_effort = QUICK_LOOK},
     {BLEND | COMPARE, FEW_CLASSES | WIDE, REDUCE, .learner = "scale", .least_cells = MANY_CELLS,
      .owner = "kernel_ridge{ map = \"scalar\" }", .option = "codes"},
     {BLEND, LABELS | FEW_CLASSES, REDUCE | WHITEN, IN_CLEAN, .most_rows = NOISY_ROWS,

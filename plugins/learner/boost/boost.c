@@ -171,5 +171,6 @@ TOISE_LEARNER(boost, .help = "Gradient-boosted trees, stopped by the error of le
               .flags = TOISE_TAKES_WEIGHTS | TOISE_NEEDS_LABELS | TOISE_TAKES_TARGETS |
                        TOISE_TAKES_MISSING | TOISE_LEAVES_OUT | TOISE_TAKES_EFFORT,
               .options = options, .validate = validate, .arrange = toise_merge_relative, .fit = fit,
-              .stage_size = sizeof(boost_stage), .open = open_stage, .predict = predict_classes,
-              .predict_numbers = predict_rows, .probabilities = predict_rows);
+              .stage_size = sizeof(boost_stage), .open = open_stage, .transform = predict_rows,
+              .predict = predict_classes, .predict_numbers = predict_rows,
+              .probabilities = predict_rows);

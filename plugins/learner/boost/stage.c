@@ -66,6 +66,7 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
 {
     boost_stage *self = stage;
     self->scores.class_count = opening->class_count;
+    opening->outputs = opening->class_count > 0 ? opening->class_count : 1;
     TOISE_TRY(open_meaning(context, opening->state, self));
     cache *kept = toise_object_new(context, 1, sizeof *kept, release_cache);
     opening->cache = kept;

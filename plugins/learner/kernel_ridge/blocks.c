@@ -23,8 +23,8 @@ static double project(const double *direction, const float *row, int64_t width)
 }
 
 /* The first principal axis of a sample of the rows, by power iteration. */
-static toise_status find_direction(toise_context *context, toise_floats z, const toise_cut *cut,
-                                   double *direction)
+static toise_status find_direction(toise_context *context, toise_floats z,
+                                   const toise_bisection_cut *cut, double *direction)
 {
     const int64_t width = z.columns;
     toise_matrix sample;
@@ -54,7 +54,7 @@ static toise_status find_direction(toise_context *context, toise_floats z, const
     return TOISE_OK;
 }
 
-static toise_status set_keys(const void *state, toise_context *context, toise_cut *cut)
+static toise_status set_keys(const void *state, toise_context *context, toise_bisection_cut *cut)
 {
     const cutting *self = state;
     const toise_floats z = self->z;

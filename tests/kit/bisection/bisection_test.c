@@ -50,7 +50,8 @@ static void selection_ends_on_keys_that_are_nan(void **state)
 }
 
 /* The key is the row's number; `state` has a threshold for each leaf but the first. */
-static toise_status key_by_number(const void *state, toise_context *worker, toise_cut *cut)
+static toise_status key_by_number(const void *state, toise_context *worker,
+                                  toise_bisection_cut *cut)
 {
     for (int64_t i = 0; i < cut->count; i++) {
         cut->rows[i].key = (double)cut->rows[i].row;

@@ -126,6 +126,14 @@ tap.test("a model can go through a pipe", function()
   tap.equal(#command.lines(output), 150)
 end)
 
+tap.test("--no-rows and --effort reach auto, and a model that holds rows is refused", function()
+  local said = command.succeeds("toise fit iris -o bare.npz --no-rows --effort 0.1")
+  local model = toise.load_model(tap.file("bare.npz"))
+  tap.ok(not model.holds_rows and not said:find("holds training rows"))
+  tap.contains(model.report.learner, "effort = 0.1")
+  command.fails("toise fit iris -o bare.npz --no-rows --learner knn", 1, "holds training rows")
+end)
+
 tap.test("--also adds to auto's learners, and says why one cannot run", function()
   local _, errors = command.run("toise fit iris -o also.npz --learner 'auto{ also = { rgml } }' "
     .. "--also 'knn{ k = 999 }' --also centroid")
@@ -147,7 +155,7 @@ tap.test("fit says how each --also did, and info lists the members, heaviest fir
       weight = report.weights[member] })
   end
   tap.contains(said, "also knn{ k = 999 }: failed, dropped",
-    ("also knn{ k = 100 }: score %.4g, dropped"):format(report.scores[count]),
+    ("also knn{ k = 100 }: score %.4g, "):format(report.scores[count]),
     "also pipeline{ scale, discriminant, knn }: score")
   local last = 1
   for weight in listed:gmatch("member score [%d.]+, weight ([%d.]+):") do

@@ -134,4 +134,70 @@ tap.test("with two classes, its neighbours are close in every column that matter
   tap.ok(gaps:map(math.abs):mean() < 0.25)
 end)
 
+local function has_word(model, word)
+  return model.report.learner:find(word, 1, true) ~= nil
+end
+
+tap.test("the race gives the work to the members that the blend leans on", function()
+  local data = outcomes.targets(1600, 3, 1, outcomes.wave)
+  local report = learner.auto{ effort = 0.4 }:fit(data).report
+  local heaviest, lightest = 1, 1
+  for i, weight in ipairs(report.weights) do
+    heaviest = weight > report.weights[heaviest] and i or heaviest
+    lightest = weight < report.weights[lightest] and i or lightest
+  end
+  tap.ok(report.efforts[heaviest] >= 0.4)
+  tap.near(report.efforts[lightest], 0.4 / 6, 1e-12)
+end)
+
+tap.test("without rows, the model is small and holds none, and still predicts", function()
+  local train, test = rings(600, 4, 1), rings(500, 4, 2)
+  local model = learner.auto{ keep_rows = false }:fit(train)
+  tap.ok(not model.holds_rows and not toise.model_from_bytes(model:bytes()).holds_rows)
+  tap.ok(has_word(model, "boost") and has_word(model, "network") and not has_word(model, "kernel"))
+  tap.ok(model:score(test) > 0.9)
+  tap.fails(function() model:neighbors(test, 1) end, "no neighbors")
+  tap.ok(not learner.auto{ keep_rows = false, linear = true }:fit(toise.dataset("iris")).holds_rows)
+  tap.fails(function() learner.auto{ keep_rows = false, also = { "knn" } }:fit(train) end, "also")
+  tap.fails(function() learner.auto{ keep_rows = false, measure = "map" }:fit(train) end, "linear")
+end)
+
+tap.test("it continues a straight line", function()
+  local function line(first, last)
+    local rows = toise.randn(200, 2, first + 1):totable()
+    return toise.data(rows, nil, nil, { targets = map(rows, function(row, i)
+      row[1] = first + (last - first) * (i * 77 % 200) / 200
+      return 3 * row[1] + row[2]
+    end) })
+  end
+  tap.ok(learner.auto():fit(line(0, 10)):score(line(10, 15)) > 0.9)
+end)
+
+for name, change in pairs{
+  ["a constant target"] = function(rows)
+    return toise.data(rows, nil, nil, { targets = map(rows, function() return 7 end) })
+  end,
+  ["a class of one row"] = function(rows)
+    return toise.data(rows, map(rows, function(row, i)
+      return i == 1 and "c" or row[1] > 0 and "a" or "b"
+    end))
+  end,
+  ["a column with one finite value"] = function(rows)
+    return toise.data(rows, nil, nil, { missing = "keep", targets = map(rows, function(row, i)
+      row[2] = i == 1 and 5 or 0 / 0
+      return row[1]
+    end) })
+  end,
+} do
+  tap.test(name .. " gives a finite model, with rows and without", function()
+    for _, keep_rows in ipairs{ true, false } do
+      local data = change(toise.randn(60, 3, 1):totable())
+      local model = learner.auto{ keep_rows = keep_rows }:fit(data)
+      local answers = data.has_targets and toise.matrix{ model:predict(data) }
+        or model:probabilities(data)
+      tap.ok(answers:abs():sum() < math.huge)
+    end
+  end)
+end
+
 tap.done()

@@ -37,7 +37,7 @@ typedef struct {
     int64_t count;
     toise_keyed_row *rows; /* Those of its leaves. */
     double *threshold;     /* Out, optional: where to write the least key of the second child. */
-} toise_cut;
+} toise_bisection_cut;
 
 typedef struct {
     size_t size;
@@ -46,7 +46,7 @@ typedef struct {
     const int64_t *starts;
     /* Sets each row's key: the rows with the smaller keys go to the first child. Many threads may
      * call it at once, each for another node. Its scratch is rewound when it returns. */
-    toise_status (*set_keys)(const void *state, toise_context *context, toise_cut *cut);
+    toise_status (*set_keys)(const void *state, toise_context *context, toise_bisection_cut *cut);
     const void *state;
     double work_per_row; /* Of set_keys, as toise_parallel counts it. */
 } toise_bisection;
