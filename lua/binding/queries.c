@@ -1,7 +1,9 @@
 /* Models: the methods that take rows. */
 #include "models.h"
 
+#include <toise/answers.h>
 #include <toise/measure.h>
+#include <toise/row_source.h>
 
 /* Rows that are mapped or sparse are not copied but embedded, and `model` becomes its last stage.
  */
@@ -74,6 +76,35 @@ static int predict(lua_State *L, toise_context *context)
     check(L, toise_predict(context, model, x, labels));
     push_names(L, x.rows, labels, toise_model_classes(model));
     return 1;
+}
+
+static int novelty(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    toise_matrix x;
+    if (lua_istable(L, 2)) {
+        x = check_matrix(L, 2);
+    } else { /* Novelty is judged before any stage, so mapped rows cannot skip to the last. */
+        toise_data *dense = NULL;
+        toise_array *aligned = NULL;
+        HOLD(L, context, dense, toise_data_dense(context, check_rows(L, 2), &dense));
+        HOLD(L, context, aligned, toise_model_align(context, model, dense, &aligned));
+        x = aligned->matrix;
+    }
+    double *shares = new_scratch(L, x.rows, sizeof *shares);
+    toise_oddity *oddities = new_scratch(L, x.rows, sizeof *oddities);
+    check(L, toise_novelty(context, model, x, shares, oddities));
+    push_numbers(L, x.rows, shares);
+    lua_createtable(L, (int)x.rows, 0);
+    for (int64_t i = 0; i < x.rows; i++) {
+        lua_createtable(L, 0, 2);
+        lua_pushstring(L, oddities[i].column);
+        lua_setfield(L, -2, "column");
+        lua_pushstring(L, oddities[i].cause);
+        lua_setfield(L, -2, "cause");
+        lua_rawseti(L, -2, i + 1);
+    }
+    return 2;
 }
 
 static int votes(lua_State *L, toise_context *context)
@@ -171,6 +202,7 @@ static int score(lua_State *L, toise_context *context)
 const lua_function query_methods[] = {
     {"transform", transform},
     {"predict", predict},
+    {"novelty", novelty},
     {"votes", votes},
     {"probabilities", probabilities},
     {"neighbors", neighbors},

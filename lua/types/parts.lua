@@ -149,6 +149,13 @@ function Model:probabilities(rows) end
 ---@return table<string, number>
 function Model:importances() end
 
+---For each row, the share of left-out training rows that are less unusual, and what is most
+---unusual about it.
+---@param rows toise.Data|toise.Rows
+---@return number[]
+---@return { column: string, cause: "range"|"gap"|"category"|"text"|"combination" }[]
+function Model:novelty(rows) end
+
 ---Each class's share of each row's vote.
 ---@param rows toise.Data|toise.Rows
 ---@return toise.Matrix

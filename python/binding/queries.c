@@ -2,6 +2,7 @@
  * data set, and the arrays that Python has made for the results. */
 #include "binding.h"
 
+#include <toise/answers.h>
 #include <toise/rows.h>
 #include <toise/search.h>
 
@@ -95,6 +96,16 @@ static toise_status predict_numbers(python_call *call, PyObject *arguments)
     return TOISE_OK;
 }
 
+static toise_status novelty(python_call *call, PyObject *arguments)
+{
+    query asked;
+    double *shares = NULL;
+    TOISE_TRY(read_query(call->context, arguments, &asked));
+    TOISE_TRY(borrow_items(call->context, asked.result, 'd', asked.x.rows, &shares));
+    WITHOUT_GIL(toise_novelty(call->context, asked.model, asked.x, shares, NULL));
+    return TOISE_OK;
+}
+
 /* Its results are the distances, k to a row, and the rows. */
 static toise_status neighbors(python_call *call, PyObject *arguments)
 {
@@ -145,6 +156,7 @@ const python_function query_functions[] = {
     {"predict", predict},
     {"predict_numbers", predict_numbers},
     {"neighbors", neighbors},
+    {"novelty", novelty},
     {"distance", distance},
     {"same", same},
     {0},

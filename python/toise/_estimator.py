@@ -229,6 +229,14 @@ class Estimator(Fitted):
             )
         return are_targets
 
+    def novelty(self, X: Any) -> NDArray[np.float64]:
+        """For each row, the share of left-out training rows that are less unusual. Above 0.99, do
+        not trust the model's answer."""
+        rows, count = self._read_rows(X)
+        shares = np.empty(count)
+        self._model.ask(_core.novelty, rows, shares)
+        return shares
+
     # ---- Predicting ----
 
     def _predicts(self) -> bool:

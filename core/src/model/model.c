@@ -41,6 +41,7 @@ static void destroy_model(void *object)
     toise_release(model->ids);
     toise_release(model->targets);
     toise_release(model->columns);
+    toise_release(model->profile);
     toise_release(model->background);
     toise_release(model->fingerprints);
     toise_release(model->kept_rows);

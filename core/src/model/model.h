@@ -43,6 +43,9 @@ typedef struct {
 /* The rows of a model's `columns`. */
 enum { COLUMN_MEAN, COLUMN_DEVIATION, COLUMN_LEAST, COLUMN_GREATEST, COLUMN_SUMMARIES };
 
+/* What novelty is judged by: see novelty/keep.c. */
+typedef struct kept_profile kept_profile;
+
 struct toise_model {
     model_origin origin;
     toise_map *report;
@@ -58,6 +61,7 @@ struct toise_model {
      * stage stands for several of them or for none, a second row has the stage's row for each,
      * rising. */
     const toise_array *kept_rows;
+    kept_profile *profile;
     bool fixed_distance;
     training_codes coded;
     int64_t stage_count;
@@ -94,6 +98,12 @@ bool model_needs_background(const toise_model *model);
  * are those of the inputs, or NULL. */
 toise_status model_keep_background(toise_context *context, toise_model *model,
                                    const toise_array *rows, const toise_column_type *types);
+
+/* Keeps what novelty needs. `dense` is the data's array, or a dense sample if that is deferred. */
+toise_status model_keep_profile(toise_context *context, toise_model *model, const toise_data *data,
+                                const toise_array *dense);
+toise_status model_write_profile(toise_context *context, const toise_model *model, toise_map *tree);
+toise_status model_read_profile(toise_context *context, const toise_map *tree, toise_model *model);
 
 /* Hashes the training rows, if the model finds them under codes that a query would not get. */
 toise_status model_keep_fingerprints(toise_context *context, toise_model *model,

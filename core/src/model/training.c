@@ -56,6 +56,7 @@ toise_status model_remember_data(toise_context *context, toise_model *model, con
         }
     }
     model->columns = toise_is_finite(columns->matrix) ? toise_retain(columns) : NULL;
+    TOISE_TRY(model_keep_profile(context, model, data, sample ? sample : data->array));
     TOISE_TRY(model_keep_fingerprints(context, model, data));
     return model_keep_background(context, model, data->array, data->column_types);
 }
@@ -66,6 +67,7 @@ void model_share_data(toise_model *to, const toise_model *from)
     to->source_rows = toise_retain(from->source_rows);
     to->ids = toise_retain(from->ids);
     to->targets = toise_retain(from->targets);
+    to->profile = toise_retain(from->profile);
     to->columns = toise_retain(from->columns);
     to->background = toise_retain(from->background);
     to->fingerprints = toise_retain(from->fingerprints);

@@ -98,6 +98,7 @@ static toise_status write_tree(toise_context *context, const toise_model *model,
     TOISE_TRY(set_described(context, map, "columns", toise_array_value(model->columns)));
     TOISE_TRY(set_described(context, map, "background", toise_array_value(model->background)));
     TOISE_TRY(set_described(context, map, "kept_rows", toise_array_value(model->kept_rows)));
+    TOISE_TRY(model_write_profile(context, model, map));
     if (model_finds_rows(model)) {
         TOISE_TRY(write_rows(context, model, map));
         TOISE_TRY(
@@ -301,6 +302,7 @@ static toise_status read_tree(toise_context *context, const toise_map *tree, toi
         }
     }
     TOISE_TRY(read_training_data(context, tree, made));
+    TOISE_TRY(model_read_profile(context, tree, made));
     TOISE_TRY(read_background(context, tree, made));
     TOISE_TRY(model_read_fingerprints(context, tree, made));
     *model = toise_retain(made);

@@ -111,6 +111,7 @@ static toise_status copy_front(toise_context *context, const toise_model *model,
     front.coded = (training_codes){0};
     TOISE_TRY(model_start(context, &model->origin, copy));
     (*copy)->report = toise_retain(model->report);
+    (*copy)->profile = toise_retain(model->profile);
     (*copy)->columns = toise_retain(model->columns);
     (*copy)->background = toise_retain(model->background);
     return model_append(context, *copy, &front);
@@ -225,6 +226,7 @@ toise_status toise_embed_queries(toise_context *context, const toise_model *mode
     rest.origin = (model_origin){.inputs = last->inputs, .classes = model->origin.classes};
     rest.stages += model->stage_count - 1;
     rest.stage_count = 1;
+    rest.profile = NULL;
     rest.columns = NULL;
     rest.background = NULL;
     rest.fingerprints = NULL;

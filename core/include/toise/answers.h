@@ -1,0 +1,17 @@
+#ifndef TOISE_ANSWERS_H
+#define TOISE_ANSWERS_H
+
+#include <toise/model.h>
+
+/* What is most unusual about a row. */
+typedef struct {
+    const char *column; /* Its name in the training file. Column 3 is "x3" if it has none. */
+    const char *cause;  /* "range", "gap", "category", "text" or "combination". */
+} toise_oddity;
+
+/* For each row, the share of left-out training rows that are less unusual. `oddities` is NULL, or
+ * gets one for each row, whose strings last until scratch is rewound or the model is freed. */
+TOISE_API toise_status toise_novelty(toise_context *context, const toise_model *model,
+                                     toise_matrix x, double *novelty, toise_oddity *oddities);
+
+#endif

@@ -1,0 +1,153 @@
+/* When a model's profile is made.
+ *
+ * It takes milliseconds, which the quickest fits cannot spare. So most models hold on to a sample
+ * of their rows, in memory only, and the profile is made when it is first asked for or saved. */
+#include "base/context.h"
+#include "data/deferred.h"
+#include "novelty/profile.h"
+
+#include <stdatomic.h>
+
+enum {
+    FEWEST_ROWS = 8,
+    /* Wider rows are words or pixels, whose centres would outweigh the model. */
+    MOST_INPUTS = 4096,
+    /* Rows of up to this many cells are shared with their data set, and not sampled. */
+    MOST_SHARED_CELLS = 1 << 22,
+    MOST_COPIED_CELLS = 1 << 20,
+};
+
+struct kept_profile {
+    _Atomic(toise_map *) tree; /* NULL until it is made. */
+    const toise_array *rows;
+    const toise_array *times;
+    const toise_texts *texts;
+    bool has_types;
+    toise_column_type types[];
+};
+
+static void destroy(void *object)
+{
+    kept_profile *kept = object;
+    toise_release(atomic_load(&kept->tree));
+    toise_release(kept->rows);
+    toise_release(kept->times);
+    toise_release(kept->texts);
+}
+
+static toise_status start(toise_context *context, toise_model *model, int64_t types)
+{
+    toise_release(model->profile);
+    model->profile = toise_object_new(
+        context, 1, sizeof(kept_profile) + (size_t)types * sizeof(toise_column_type), destroy);
+    return model->profile ? TOISE_OK : TOISE_NO_MEMORY;
+}
+
+/* `dense` is the data's array, or evenly spaced rows of it. */
+static toise_status keep_sample(toise_context *context, const toise_data *data,
+                                const toise_array *dense, kept_profile *kept)
+{
+    const toise_matrix x = dense->matrix;
+    int64_t count = x.rows;
+    if (!array_is_borrowed(dense) && x.rows * x.columns <= MOST_SHARED_CELLS && !data->weights) {
+        kept->rows = toise_retain(dense);
+    } else {
+        count = (int64_t)fmin((double)count,
+                              fmin(PROFILED_ROWS, MOST_COPIED_CELLS / (double)x.columns));
+    }
+    if (kept->rows && !data->times) {
+        return TOISE_OK;
+    }
+    int64_t *picked = NULL;
+    double *times = NULL;
+    int64_t found = 0;
+    TOISE_SCRATCH(context, picked, count);
+    TOISE_SCRATCH(context, times, count);
+    for (int64_t i = 0; i < count; i++) {
+        picked[found] = i * x.rows / count;
+        const int64_t row = picked[found] * data->x.rows / x.rows;
+        times[found] = data->times ? data->times[row] : 0;
+        found += toise_row_weight(data, row) > 0;
+    }
+    toise_array *copy = NULL;
+    if (data->times) {
+        TOISE_TRY(toise_array_copy(context, toise_view(times, 1, found), &copy));
+        kept->times = copy;
+    }
+    if (!kept->rows) {
+        TOISE_TRY(toise_array_new(context, found, x.columns, &copy));
+        toise_gather(x, picked, copy->matrix);
+        kept->rows = copy;
+    }
+    return TOISE_OK;
+}
+
+toise_status model_keep_profile(toise_context *context, toise_model *model, const toise_data *data,
+                                const toise_array *dense)
+{
+    if (dense->matrix.rows < FEWEST_ROWS || data->x.columns > MOST_INPUTS) {
+        return TOISE_OK;
+    }
+    TOISE_TRY(start(context, model, data->column_types ? data->x.columns : 0));
+    kept_profile *kept = model->profile;
+    /* A sample would miss categories, and a predictor that keeps no rows should not gain any. */
+    const bool is_urgent =
+        data->column_types || (toise_model_predicts(model) && !toise_model_holds_rows(model));
+    if (is_urgent && !context->scope.in_loop && dense == data->array) {
+        toise_map *tree = NULL;
+        TOISE_TRY(toise_drop_weightless(context, &data));
+        const profiled_rows rows = {data->x, data->column_types, data->times};
+        if (rows.x.rows >= FEWEST_ROWS) {
+            TOISE_TRY(make_profile(context, &model->origin, rows, &tree));
+        }
+        atomic_store(&kept->tree, tree);
+        return TOISE_OK;
+    }
+    kept->texts = toise_retain(data->texts);
+    kept->has_types = data->column_types;
+    for (int64_t j = 0; kept->has_types && j < data->x.columns; j++) {
+        kept->types[j] = data->column_types[j];
+    }
+    return keep_sample(context, data, dense, kept);
+}
+
+toise_status model_profile(toise_context *context, const toise_model *model, const toise_map **tree)
+{
+    kept_profile *kept = model->profile;
+    *tree = kept ? atomic_load(&kept->tree) : NULL;
+    if (*tree || !kept || !kept->rows || kept->rows->matrix.rows < FEWEST_ROWS) {
+        return TOISE_OK;
+    }
+    const profiled_rows rows = {kept->rows->matrix, kept->has_types ? kept->types : NULL,
+                                kept->times ? kept->times->matrix.data : NULL};
+    const toise_mark mark = toise_scratch_mark(context);
+    toise_map *made = NULL;
+    toise_map *none = NULL;
+    TOISE_TRY(toise_rewind(context, mark, make_profile(context, &model->origin, rows, &made)));
+    if (!atomic_compare_exchange_strong(&kept->tree, &none, made)) {
+        toise_release(made); /* Another thread was quicker. */
+    }
+    *tree = atomic_load(&kept->tree);
+    return TOISE_OK;
+}
+
+toise_status model_write_profile(toise_context *context, const toise_model *model, toise_map *tree)
+{
+    const toise_map *made = NULL;
+    TOISE_TRY(model_profile(context, model, &made));
+    return made ? toise_map_set(context, tree, "novelty", toise_map_value(made)) : TOISE_OK;
+}
+
+toise_status model_read_profile(toise_context *context, const toise_map *tree, toise_model *model)
+{
+    toise_value stored;
+    profile checked;
+    if (toise_map_get(tree, "novelty").type == TOISE_NIL) {
+        return TOISE_OK;
+    }
+    TOISE_TRY(toise_expect(context, tree, "novelty", TOISE_MAP, &stored));
+    TOISE_TRY(open_profile(context, &model->origin, stored.map, &checked));
+    TOISE_TRY(start(context, model, 0));
+    atomic_store(&model->profile->tree, toise_retain(stored.map));
+    return TOISE_OK;
+}
