@@ -1,5 +1,6 @@
 /* After a cross-validation: choosing the best candidate, fitting it, and reporting the scores. */
 #include <toise/kit/cross_validation.h>
+#include <toise/validation.h>
 
 /* Means that differ by less are equal but for the order of their sums. */
 static const double tie = 1e-12;
@@ -21,8 +22,8 @@ toise_status toise_fit_best(toise_context *context, const char *name, const tois
                             int64_t *chosen, toise_model **model)
 {
     for (; *chosen >= 0; *chosen = toise_best_candidate(toise_list_count(candidates), scores)) {
-        const toise_status status = toise_fit(context, toise_list_get(candidates, *chosen).part,
-                                              fitting->data, fitting->seed, model);
+        const toise_status status = toise_fit_final(
+            context, fitting, toise_list_get(candidates, *chosen).part, fitting->data, model);
         if (status == TOISE_OK) {
             return toise_hold(context, *model);
         }

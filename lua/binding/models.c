@@ -2,6 +2,8 @@
 #include "models.h"
 #include "reports.h"
 
+#include <toise/answers.h>
+
 static int importances(lua_State *L, toise_context *context)
 {
     toise_map *shares = NULL;
@@ -70,6 +72,12 @@ static int report(lua_State *L, toise_context *context)
     return 1;
 }
 
+static int validation(lua_State *L, toise_context *context)
+{
+    push_value(L, toise_map_value(toise_model_validation(check_model(L))));
+    return 1;
+}
+
 static int inputs(lua_State *L, toise_context *context)
 {
     lua_pushinteger(L, toise_model_inputs(check_model(L)));
@@ -133,9 +141,11 @@ static const lua_function methods[] = {
 };
 
 static const lua_function properties[] = {
-    {"report", report},     {"inputs", inputs},         {"outputs", outputs},
-    {"predicts", predicts}, {"holds_rows", holds_rows}, {"is_serial", is_serial},
-    {"features", features}, {"classes", classes},       {0},
+    {"report", report},         {"inputs", inputs},
+    {"outputs", outputs},       {"predicts", predicts},
+    {"holds_rows", holds_rows}, {"is_serial", is_serial},
+    {"features", features},     {"classes", classes},
+    {"validation", validation}, {0},
 };
 
 static const lua_function metamethods[] = {{"__tostring", to_string}, {0}};

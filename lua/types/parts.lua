@@ -118,6 +118,7 @@ function Online:export() end
 ---@field outputs integer
 ---@field predicts boolean
 ---@field holds_rows boolean Whether it holds training rows, as they came or embedded.
+---@field validation? table What its fit predicted for left-out rows: see docs/answers.md.
 ---@field is_serial boolean Whether it serves only one thread, as with a kernel written in Lua.
 ---@field features? string[]
 ---@field classes string[]

@@ -1,3 +1,4 @@
+/* What a model can say beside a bare prediction: how sure it is, and why. */
 #ifndef TOISE_ANSWERS_H
 #define TOISE_ANSWERS_H
 
@@ -13,5 +14,9 @@ typedef struct {
  * gets one for each row, whose strings last until scratch is rewound or the model is freed. */
 TOISE_API toise_status toise_novelty(toise_context *context, const toise_model *model,
                                      toise_matrix x, double *novelty, toise_oddity *oddities);
+
+/* What the fit predicted for training rows that it had left out, or NULL if it left none out.
+ * docs/answers.md lists the keys. Single rows are in it only if the model holds rows. */
+TOISE_API const toise_map *toise_model_validation(const toise_model *model);
 
 #endif

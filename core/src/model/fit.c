@@ -3,7 +3,7 @@
 #include "data/deferred.h"
 #include "data/finite.h"
 #include "model/arranged.h"
-#include "model/model.h"
+#include "model/validation.h"
 #include "plugins/part.h"
 
 #include <toise/policy.h>
@@ -13,6 +13,7 @@ typedef struct {
     const toise_part *learner;
     toise_model *model;
     bool outermost; /* No other fit, trial or audit has started it. */
+    bool is_final;  /* See <toise/validation.h>. */
 } running_fit;
 
 static const running_fit *fit_of(const toise_fitting *fitting)
@@ -89,6 +90,47 @@ void toise_set_classes(toise_fitting *fitting, const toise_list *classes)
     model_set_classes(fit_of(fitting)->model, classes);
 }
 
+bool toise_fit_is_final(const toise_fitting *fitting)
+{
+    return fit_of(fitting)->is_final;
+}
+
+static toise_status keep_validation(toise_context *context, const running_fit *fit,
+                                    toise_validation seen)
+{
+    const toise_data *data = fit->fitting.data;
+    const int64_t count = seen.predictions.rows;
+    int64_t *rows = NULL;
+    TOISE_SCRATCH(context, rows, count);
+    bool valid = count > 0 && seen.predictions.columns == (data->labels ? data->class_count : 1) &&
+                 (data->labels || data->targets);
+    for (int64_t i = 0; i < count; i++) {
+        rows[i] = seen.rows ? seen.rows[i] : i;
+        valid &= rows[i] >= 0 && rows[i] < data->x.rows;
+        valid &= !seen.labels || (seen.labels[i] >= 0 && seen.labels[i] < data->class_count);
+    }
+    if (!valid) {
+        return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
+                          "its left-out predictions do not match the data's rows and outcomes");
+    }
+    seen.rows = rows;
+    return model_keep_validation(context, fit->model, data, &seen);
+}
+
+toise_status toise_keep_validation(toise_context *context, toise_fitting *fitting,
+                                   const toise_validation *validation)
+{
+    toise_validation seen;
+    toise_copy_sized(&seen, sizeof seen, validation);
+    const toise_data *data = fitting->data;
+    if (!toise_fit_is_final(fitting) || !data || !toise_is_finite(seen.predictions) ||
+        (!seen.is_strict && (data->groups || data->times))) {
+        return TOISE_OK;
+    }
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, keep_validation(context, fit_of(fitting), seen));
+}
+
 static toise_status run_fit(toise_context *context, running_fit *fit, const model_origin *origin,
                             fit_body body, void *state)
 {
@@ -99,7 +141,7 @@ static toise_status run_fit(toise_context *context, running_fit *fit, const mode
     fit->fitting.report = fit->model->report;
 
     const context_scope outer = context->scope;
-    fit->outermost = !outer.warnings;
+    fit->outermost = fit->is_final = !outer.warnings;
     context->scope.stream = toise_random_from(fit->fitting.seed);
     context->scope.serial |= toise_part_is(fit->learner, TOISE_SERIAL);
     context->scope.warnings = warnings;
@@ -113,6 +155,7 @@ static toise_status run_fit(toise_context *context, running_fit *fit, const mode
         return TOISE_FAIL(context, TOISE_BAD_PLUGIN, "the fit of %s added no stage", plugin->name);
     }
     TOISE_TRY(toise_map_set(context, fit->model->report, "warnings", toise_list_value(warnings)));
+    TOISE_TRY(model_finish_validation(context, fit->model));
     if (fit->fitting.data && fit->outermost) {
         TOISE_TRY(model_remember_data(context, fit->model, fit->fitting.data));
     }
@@ -163,9 +206,16 @@ static toise_status fit_arranged(toise_context *context, toise_fitting *fitting,
     return TOISE_OK;
 }
 
-/* `state` is the matrix for the left-out predictions. */
+/* What the caller of a fit wants beside the model. */
+typedef struct {
+    toise_matrix left_out;
+    bool is_final; /* Even inside another fit. */
+} fit_request;
+
 static toise_status call_fit(void *state, toise_context *context, toise_fitting *fitting)
 {
+    const fit_request *request = state;
+    ((running_fit *)fitting)->is_final |= request->is_final;
     const toise_part *learner = fit_of(fitting)->learner;
     const toise_data *data = fitting->data;
     if (data->x.rows == 0 || data->x.columns == 0) {
@@ -181,7 +231,7 @@ static toise_status call_fit(void *state, toise_context *context, toise_fitting 
     TOISE_TRY(arrange_rows(context, learner, data, &rows));
     TOISE_TRY(check_supervision(context, learner, rows.weighty, fit->outermost));
     TOISE_TRY(toise_poll(context));
-    const toise_status status = fit_arranged(context, fitting, &rows, *(const toise_matrix *)state);
+    const toise_status status = fit_arranged(context, fitting, &rows, request->left_out);
     fitting->data = data; /* Any other is released with the slot's scratch. */
     TOISE_TRY(status);
     fit->model->fixed_distance = fitting->fixed_distance;
@@ -209,29 +259,39 @@ static toise_status check_left_out(toise_context *context, const toise_part *lea
 }
 
 static toise_status prepare_and_fit(toise_context *context, const toise_part *learner,
-                                    const toise_data *data, uint64_t seed, toise_matrix left_out,
+                                    const toise_data *data, uint64_t seed, fit_request request,
                                     toise_model **model)
 {
     TOISE_TRY(toise_part_expect(context, learner, "learner"));
     if (data->column_types && !toise_learner_can(learner, TOISE_CAN_TAKE_COLUMNS)) {
         TOISE_TRY(toise_prepare_learner(context, learner, data, &learner));
     }
-    if (left_out.data) {
-        TOISE_TRY(check_left_out(context, learner, data, left_out));
-        toise_fill(left_out, NAN);
+    if (request.left_out.data) {
+        TOISE_TRY(check_left_out(context, learner, data, request.left_out));
+        toise_fill(request.left_out, NAN);
     }
     const model_origin origin = {data->x.columns, data->features, data->classes, data->schema,
                                  data->withheld};
-    return model_fit(context, learner, &origin, data, seed, call_fit, &left_out, model);
+    return model_fit(context, learner, &origin, data, seed, call_fit, &request, model);
 }
 
 toise_status fit_keeping_codes(toise_context *context, const toise_part *learner,
                                const toise_data *data, uint64_t seed, toise_matrix left_out,
                                toise_model **model)
 {
+    const fit_request request = {.left_out = left_out};
     const toise_mark mark = toise_scratch_mark(context);
     return toise_rewind(context, mark,
-                        prepare_and_fit(context, learner, data, seed, left_out, model));
+                        prepare_and_fit(context, learner, data, seed, request, model));
+}
+
+toise_status toise_fit_final(toise_context *context, const toise_fitting *fitting,
+                             const toise_part *learner, const toise_data *data, toise_model **model)
+{
+    const fit_request request = {fitting->left_out, toise_fit_is_final(fitting)};
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark,
+                        prepare_and_fit(context, learner, data, fitting->seed, request, model));
 }
 
 void model_hand_over(const toise_context *context, toise_model *model)

@@ -45,6 +45,7 @@ static void destroy_model(void *object)
     toise_release(model->background);
     toise_release(model->fingerprints);
     toise_release(model->kept_rows);
+    toise_release(model->validation);
     toise_release(model->origin.features);
     toise_release(model->origin.classes);
     toise_release(model->origin.schema);
@@ -95,6 +96,9 @@ static toise_status add_stage(toise_context *context, toise_model *model, const 
     model->stages = stages;
     toise_release(model->kept_rows);
     model->kept_rows = NULL;
+    if (model->stage_count > 0 && last->predicts) { /* Its predictions become mere columns. */
+        model_share_validation(model, &(toise_model){0});
+    }
     model->stages[model->stage_count++] = toise_retain(added);
     return TOISE_OK;
 }
@@ -156,6 +160,12 @@ toise_status model_open_stage(toise_context *context, toise_model *model,
     return status;
 }
 
+void model_share_validation(toise_model *to, const toise_model *from)
+{
+    toise_release(to->validation);
+    to->validation = toise_retain(from->validation);
+}
+
 toise_status model_append(toise_context *context, toise_model *model, const toise_model *other)
 {
     if (other->coded.rows && model->stage_count == 0) {
@@ -166,6 +176,7 @@ toise_status model_append(toise_context *context, toise_model *model, const tois
     }
     if (toise_model_predicts(other)) {
         model_set_classes(model, other->origin.classes);
+        model_share_validation(model, other);
     }
     model->kept_rows = toise_retain(other->kept_rows);
     return TOISE_OK;

@@ -62,6 +62,7 @@ struct toise_model {
      * rising. */
     const toise_array *kept_rows;
     kept_profile *profile;
+    const toise_map *validation; /* Optional: see validation.c. */
     bool fixed_distance;
     training_codes coded;
     int64_t stage_count;
@@ -83,6 +84,9 @@ toise_status model_open_stage(toise_context *context, toise_model *model,
 
 /* Adds all the stages of another model; if it predicts, its classes too. */
 toise_status model_append(toise_context *context, toise_model *model, const toise_model *other);
+
+/* Gives `to`, which now predicts as `from` does, what the validation of that has shown. */
+void model_share_validation(toise_model *to, const toise_model *from);
 
 /* Retains the new codes, and releases the old. */
 void model_set_training_codes(toise_model *model, training_codes coded);

@@ -99,6 +99,7 @@ static toise_status write_tree(toise_context *context, const toise_model *model,
     TOISE_TRY(set_described(context, map, "background", toise_array_value(model->background)));
     TOISE_TRY(set_described(context, map, "kept_rows", toise_array_value(model->kept_rows)));
     TOISE_TRY(model_write_profile(context, model, map));
+    TOISE_TRY(set_described(context, map, "validation", toise_map_value(model->validation)));
     if (model_finds_rows(model)) {
         TOISE_TRY(write_rows(context, model, map));
         TOISE_TRY(
@@ -304,6 +305,9 @@ static toise_status read_tree(toise_context *context, const toise_map *tree, toi
     TOISE_TRY(read_training_data(context, tree, made));
     TOISE_TRY(model_read_profile(context, tree, made));
     TOISE_TRY(read_background(context, tree, made));
+    toise_value validation;
+    TOISE_TRY(read_optional(context, tree, "validation", TOISE_MAP, &validation));
+    made->validation = toise_retain(validation.map);
     TOISE_TRY(model_read_fingerprints(context, tree, made));
     *model = toise_retain(made);
     return TOISE_OK;

@@ -108,6 +108,7 @@ static toise_status copy_front(toise_context *context, const toise_model *model,
     toise_model front = *model;
     front.stage_count = count;
     front.kept_rows = NULL;
+    front.validation = NULL;
     front.coded = (training_codes){0};
     TOISE_TRY(model_start(context, &model->origin, copy));
     (*copy)->report = toise_retain(model->report);
@@ -147,6 +148,7 @@ static toise_status add_rows(toise_context *context, const toise_model *model,
     (*extended)->fingerprints = toise_retain(model->fingerprints);
     TOISE_TRY(model_open_stage(context, *extended, last->plugin, last->slots, last->options,
                                addition.state));
+    model_share_validation(*extended, model);
     return join_rows(context, model, addition.earlier_rows, data, *extended);
 }
 

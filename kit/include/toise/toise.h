@@ -2,6 +2,7 @@
 #ifndef TOISE_TOISE_H
 #define TOISE_TOISE_H
 
+#include <toise/answers.h>
 #include <toise/audit.h>
 #include <toise/columns.h>
 #include <toise/data.h>

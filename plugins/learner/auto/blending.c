@@ -4,6 +4,7 @@
 #include "auto.h"
 
 #include <toise/kit/weights.h>
+#include <toise/validation.h>
 
 enum {
     FOLD_ROWS = 1000, /* On many rows plain 5-NN is scored on folds of about this size. */
@@ -17,6 +18,7 @@ static const double clear_margin = 0.1;
 typedef struct {
     const toise_list *members;
     const toise_part *blend;
+    bool is_trial; /* Its model will not be kept. */
     toise_model *model;
     toise_candidate_score *scores; /* Of plain 5-NN, of each member, and of the blend. */
 } attempt;
@@ -92,8 +94,13 @@ static toise_status try_blend(toise_context *context, const auto_fit *job, bool 
     }
     TOISE_TRY(adjust_blend(context, job, with_menu, &blend));
     TOISE_TRY(set_option(context, "measure", toise_part_value(job->measure), &blend));
-    TOISE_HOLD(context, tried->model,
-               toise_fit(context, blend, job->fitting->data, job->fitting->seed, &tried->model));
+    const toise_fitting *fitting = job->fitting;
+    if (tried->is_trial) {
+        TOISE_TRY(toise_fit(context, blend, fitting->data, fitting->seed, &tried->model));
+    } else {
+        TOISE_TRY(toise_fit_final(context, fitting, blend, fitting->data, &tried->model));
+    }
+    TOISE_TRY(toise_hold(context, tried->model));
     const toise_map *report = toise_model_report(tried->model);
     const toise_list *menu = toise_map_get(report, "menu").list;
     toise_list *members = NULL;
@@ -114,7 +121,7 @@ static toise_status score_plain_forward(toise_context *context, const auto_fit *
                                         const toise_part *plain, toise_candidate_score *score)
 {
     toise_list *members = NULL;
-    attempt alone = {0};
+    attempt alone = {.is_trial = true};
     TOISE_HOLD(context, members, toise_list_new(context, &members));
     TOISE_TRY(toise_list_add(context, members, toise_part_value(plain)));
     TOISE_TRY(try_blend(context, job, false, members, &alone));

@@ -8,6 +8,7 @@
 #include <toise/kit/cross_validation.h>
 #include <toise/kit/weights.h>
 #include <toise/policy.h>
+#include <toise/validation.h>
 
 typedef struct {
     toise_value learners;
@@ -214,11 +215,39 @@ static toise_status write_report(toise_context *context, const mixture *self, to
     return toise_map_set(context, report, "judged", toise_number((double)self->left_out.rows));
 }
 
+/* `all` has the left-out predictions in the order of the data's rows and classes. */
+static toise_status keep_validation(toise_context *context, const mixture *self, toise_matrix all,
+                                    const toise_map *state, toise_fitting *fitting)
+{
+    toise_validation seen = {.size = sizeof seen,
+                             .predictions = all,
+                             .rows = self->plan.rows,
+                             .x = self->plan.coded->x,
+                             .is_strict = true};
+    if (seen.rows) {
+        TOISE_TRY(
+            toise_scratch_matrix(context, self->left_out.rows, all.columns, &seen.predictions));
+        toise_gather(all, seen.rows, seen.predictions);
+    }
+    if (self->data->labels) {
+        int32_t *labels = NULL;
+        toise_matrix votes;
+        TOISE_SCRATCH(context, labels, seen.predictions.rows);
+        TOISE_TRY(toise_scratch_copy(context, seen.predictions, &votes));
+        cast_votes(context, toise_map_get(state, "emphasis").array->matrix, votes, labels);
+        seen.labels = labels;
+    }
+    return toise_keep_validation(context, fitting, &seen);
+}
+
 static toise_status give_left_out(toise_context *context, const mixture *self,
-                                  const toise_fitting *fitting)
+                                  const toise_map *state, toise_fitting *fitting)
 {
     toise_matrix all = self->left_out;
     TOISE_TRY(spread_judged(context, &self->plan, &all));
+    if (toise_fit_is_final(fitting)) {
+        TOISE_TRY(keep_validation(context, self, all, state, fitting));
+    }
     if (fitting->left_out.data) {
         toise_copy(all, fitting->left_out);
     }
@@ -329,7 +358,7 @@ static toise_status learn(toise_context *context, mixture *self, toise_fitting *
     if (self->options->repeats && self->plan.fold_count == 0 && !self->data->groups) {
         TOISE_TRY(learn_repeats(context, self->plan.coded, self->left_out, state));
     }
-    TOISE_TRY(give_left_out(context, self, fitting));
+    TOISE_TRY(give_left_out(context, self, state, fitting));
     fitting->fixed_distance = toise_model_has_fixed_distance(self->members[self->leader].model);
     TOISE_TRY(write_report(context, self, fitting->report));
     TOISE_TRY(warn(context, self));

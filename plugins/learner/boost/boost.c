@@ -11,6 +11,7 @@
 #include <toise/kit/wild_targets.h>
 #include <toise/loss.h>
 #include <toise/splits.h>
+#include <toise/validation.h>
 
 /* In typical weights. The sums of a tree have nine digits, and a heavier row would take them all.
  */
@@ -156,6 +157,8 @@ static toise_status fit(const void *state, toise_context *context, toise_fitting
         TOISE_TRY(try_taming(context, data, shared, &goal, &result));
     }
     TOISE_TRY(save_meaning(context, &goal.scores, data, robust, result.left_out, result.state));
+    const toise_validation seen = {.size = sizeof seen, .predictions = result.left_out};
+    TOISE_TRY(toise_keep_validation(context, fitting, &seen));
     TOISE_TRY(toise_add_stage(context, fitting, result.state));
     fitting->fixed_distance = true;
     if (fitting->left_out.data) {

@@ -4,6 +4,7 @@
 #include "stage.h"
 
 #include <toise/kit/weights.h>
+#include <toise/validation.h>
 
 typedef struct {
     int64_t trees;
@@ -111,8 +112,8 @@ static toise_status require_room(toise_context *context, int64_t rows, int64_t t
 }
 
 /* Writes the left-out predictions, if they are wanted, and calibrates the classes on them. */
-static toise_status leave_out(toise_context *context, const ensemble *grown,
-                              const toise_fitting *fitting, toise_calibration *calibration)
+static toise_status leave_out(toise_context *context, const ensemble *grown, toise_fitting *fitting,
+                              toise_calibration *calibration)
 {
     toise_matrix scores = fitting->left_out;
     if (!scores.data) {
@@ -123,7 +124,13 @@ static toise_status leave_out(toise_context *context, const ensemble *grown,
         TOISE_TRY(toise_fit_calibration(context, scores, fitting->data, calibration));
         toise_calibrate(context, *calibration, scores);
     }
-    return TOISE_OK;
+    int64_t *rows = NULL;
+    TOISE_SCRATCH(context, rows, scores.rows);
+    for (int64_t i = 0; i < scores.rows; i++) {
+        rows[i] = i * (fitting->data->x.rows / scores.rows);
+    }
+    const toise_validation seen = {.size = sizeof seen, .predictions = scores, .rows = rows};
+    return toise_keep_validation(context, fitting, &seen);
 }
 
 static toise_status grow_and_save(toise_context *context, const forest *self,

@@ -10,6 +10,7 @@
 #include <toise/kit/weights.h>
 #include <toise/kit/wild_targets.h>
 #include <toise/loss.h>
+#include <toise/validation.h>
 
 static const toise_option options[] = {
     TOISE_SUBPART(kernel_ridge, kernel, "kernel", "matern", "The similarity of embedded rows"),
@@ -137,9 +138,11 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     if (targets) {
         TOISE_TRY(try_taming(context, &work, fitting->seed));
     }
+    TOISE_TRY(save_outcomes(context, &work.wanted, work.data, work.predicted, work.state));
+    const toise_validation seen = {.size = sizeof seen, .predictions = work.predicted};
+    TOISE_TRY(toise_keep_validation(context, fitting, &seen));
     TOISE_TRY(toise_add_model(context, fitting, work.coder));
     TOISE_TRY(toise_add_trained_stage(context, fitting, work.map));
-    TOISE_TRY(save_outcomes(context, &work.wanted, work.data, work.predicted, work.state));
     TOISE_TRY(toise_add_stage(context, fitting, work.state));
     fitting->fixed_distance = toise_part_is(work.options->map, TOISE_ISOTROPIC);
     if (fitting->left_out.data) {

@@ -9,6 +9,7 @@
 #include <toise/kit/weights.h>
 #include <toise/kit/wild_targets.h>
 #include <toise/loss.h>
+#include <toise/validation.h>
 
 static const toise_option options[] = {
     {TOISE_FIELD(network, epochs), .types = TOISE_NUMBER, .rules = TOISE_ABOVE_MINIMUM,
@@ -169,6 +170,10 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     } else {
         const bool leaves_out = given->left_out || fitting->left_out.data;
         TOISE_TRY(learn_classes(context, &plan, leaves_out, &found));
+    }
+    if (found.left_out.data) {
+        const toise_validation seen = {.size = sizeof seen, .predictions = found.left_out};
+        TOISE_TRY(toise_keep_validation(context, fitting, &seen));
     }
     TOISE_TRY(save_networks(context, &plan, &found, state));
     if (given->keep_rows) {

@@ -1,0 +1,16 @@
+/* What a model keeps of its left-out predictions. */
+#ifndef MODEL_VALIDATION_H
+#define MODEL_VALIDATION_H
+
+#include "model/model.h"
+
+#include <toise/validation.h>
+
+/* Gives the model its `validation`. Here `seen` has all its `rows`. */
+toise_status model_keep_validation(toise_context *context, toise_model *model,
+                                   const toise_data *data, const toise_validation *seen);
+
+/* After the fit: takes the single rows out of it, unless the model holds rows anyway. */
+toise_status model_finish_validation(toise_context *context, toise_model *model);
+
+#endif
