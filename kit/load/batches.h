@@ -7,8 +7,8 @@
 
 #include <toise/file.h>
 
-/* With MISSING_KEEP for the labels, their column is not read at all. MISSING_FILL fills features
- * with the means in the schema of `like`. */
+/* With MISSING_KEEP for the labels, their column is not read at all. MISSING_FILL keeps the gaps in
+ * features too, for the model to fill with the means in its schema. */
 typedef enum { MISSING_ERROR, MISSING_DROP, MISSING_KEEP, MISSING_FILL } missing_policy;
 
 struct toise_batches {

@@ -99,11 +99,6 @@ static toise_status check_row(toise_context *context, builder *rows, const toise
         }
         x[input->feature] = NAN;
         rows->has_gaps[k] = true;
-        if (rows->batches->missing == MISSING_FILL) {
-            const double *means = toise_map_get(file->reading.like, "means").array->matrix.data;
-            memcpy(x + input->feature, means + input->feature,
-                   (size_t)input_width(input) * sizeof *x);
-        }
         if (rows->batches->missing == MISSING_DROP) {
             rows->labels[rows->count + row] = DROPPED;
         }

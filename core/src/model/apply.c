@@ -18,9 +18,7 @@ static const double *means_of(const toise_model *model)
     return fits ? means.array->matrix.data : NULL;
 }
 
-/* Checks a query. If it has gaps, and the model has means to fill them with, it is replaced by a
- * filled copy in scratch. */
-static toise_status accept_rows(toise_context *context, const toise_model *model, toise_matrix *x)
+toise_status accept_rows(toise_context *context, const toise_model *model, toise_matrix *x)
 {
     TOISE_TRY(origin_check_width(context, &model->origin, x->columns));
     if (toise_is_finite(*x)) {

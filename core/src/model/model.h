@@ -103,7 +103,7 @@ bool model_needs_background(const toise_model *model);
 toise_status model_keep_background(toise_context *context, toise_model *model,
                                    const toise_array *rows, const toise_column_type *types);
 
-/* Keeps what novelty needs. `dense` is the data's array, or a dense sample if that is deferred. */
+/* Keeps what novelty needs. `dense` is NULL, or a sample that was read from deferred rows. */
 toise_status model_keep_profile(toise_context *context, toise_model *model, const toise_data *data,
                                 const toise_array *dense);
 toise_status model_write_profile(toise_context *context, const toise_model *model, toise_map *tree);
@@ -144,6 +144,10 @@ void model_set_classes(toise_model *model, const toise_list *classes);
 #define LEAST_SPREAD 1e-12
 #define VOTE_SPREAD 0.01
 void spread_evenly(double share, toise_matrix probabilities);
+
+/* Checks a query. If it has gaps, and the model has means to fill them with, it is replaced by a
+ * filled copy in scratch. */
+toise_status accept_rows(toise_context *context, const toise_model *model, toise_matrix *x);
 
 /* Calls one of a stage's slots. */
 toise_status stage_call(toise_context *context, const stage *which, toise_stage_slot slot,

@@ -56,7 +56,7 @@ toise_status model_remember_data(toise_context *context, toise_model *model, con
         }
     }
     model->columns = toise_is_finite(columns->matrix) ? toise_retain(columns) : NULL;
-    TOISE_TRY(model_keep_profile(context, model, data, sample ? sample : data->array));
+    TOISE_TRY(model_keep_profile(context, model, data, sample));
     TOISE_TRY(model_keep_fingerprints(context, model, data));
     return model_keep_background(context, model, data->array, data->column_types);
 }

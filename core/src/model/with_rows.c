@@ -140,6 +140,7 @@ static toise_status add_rows(toise_context *context, const toise_model *model,
     TOISE_TRY(toise_embed_queries(context, model, data, &tail, &embedded));
     TOISE_HOLD(context, x, toise_model_align(context, tail, embedded, &x));
     addition.x = x->matrix;
+    TOISE_TRY(accept_rows(context, tail, &addition.x));
     addition.class_count = has_classes ? toise_list_count(classes) : 0;
     TOISE_HOLD(context, addition.state, toise_map_copy(context, last->state, &addition.state));
     TOISE_TRY(last->slots->add_rows(last->self, context, &addition));
@@ -170,6 +171,7 @@ static toise_status add_search(toise_context *context, const toise_model *model,
     (*extended)->ids = data->ids_are_inferred ? NULL : toise_retain(data->ids);
     (*extended)->targets = toise_retain(data->targets);
     if (!origin_reorders(&model->origin, data)) {
+        TOISE_TRY(model_keep_profile(context, *extended, data, NULL));
         return model_keep_background(context, *extended, data->array, data->column_types);
     }
     toise_array *aligned = NULL;

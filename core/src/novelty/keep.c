@@ -85,9 +85,15 @@ static toise_status keep_sample(toise_context *context, const toise_data *data,
 toise_status model_keep_profile(toise_context *context, toise_model *model, const toise_data *data,
                                 const toise_array *dense)
 {
-    if (dense->matrix.rows < FEWEST_ROWS || data->x.columns > MOST_INPUTS) {
+    if (data->x.rows < FEWEST_ROWS || data->x.columns > MOST_INPUTS) {
         return TOISE_OK;
     }
+    if (!dense && deferred(data->array)) {
+        toise_array *sample = NULL;
+        TOISE_HOLD(context, sample, sample_deferred(context, data->array, PROFILED_ROWS, &sample));
+        dense = sample;
+    }
+    dense = dense ? dense : data->array;
     TOISE_TRY(start(context, model, data->column_types ? data->x.columns : 0));
     kept_profile *kept = model->profile;
     /* A sample would miss categories, and a predictor that keeps no rows should not gain any. */

@@ -69,6 +69,22 @@ static const char *name_of_input(const profile *self, int64_t input)
     return column->name;
 }
 
+/* What no training row came near is certainly novel, however few they were. Otherwise the row
+ * counts as one more among them, so that a level is passed no more often than it should be. */
+static double rank_row(const profile *self, const row_views *views, view *worst)
+{
+    const double score = worst_view(self, views, worst);
+    if (views->is_far) {
+        *worst = VIEW_RANGE;
+        return 1;
+    }
+    const bool is_event = *worst == VIEW_GAPS || *worst == VIEW_CATEGORIES;
+    if (is_event && toise_row(self->scales, SCALE_HIGH)[*worst] == 0) {
+        return 1;
+    }
+    return (double)count_below(self->scores, score) / (double)(self->scores.columns + 1);
+}
+
 static toise_status judge_batch(toise_context *context, const profile *self, toise_matrix x,
                                 double *novelty, toise_oddity *oddities)
 {
@@ -84,17 +100,8 @@ static toise_status judge_batch(toise_context *context, const profile *self, toi
             const double *row = toise_row(placed.whitened, i);
             views.scores[VIEW_MAHALANOBIS] = sqrt(toise_dot(context, x.columns, row, row));
         }
-        /* The row counts as one more, so that a level is passed no more often than it should be.
-         * What no training row came near is certain, however few they were. */
-        const double score = worst_view(self, &views, &worst);
-        const double below = (double)count_below(self->scores, score);
-        const bool is_unheard_of =
-            worst < VIEW_WORDS && toise_row(self->scales, SCALE_HIGH)[worst] == 0;
-        novelty[i] = views.is_far || (is_unheard_of && worst != VIEW_RANGE)
-                         ? 1
-                         : below / (double)(self->scores.columns + 1);
+        novelty[i] = rank_row(self, &views, &worst);
         if (oddities) {
-            worst = views.is_far ? VIEW_RANGE : worst;
             const int64_t input = worst < VIEW_CENTERS ? views.inputs[worst]
                                                        : misplaced_input(self, &placed, i, worst);
             oddities[i] = (toise_oddity){name_of_input(self, input), causes[worst]};

@@ -11,12 +11,12 @@ enum {
     ROWS_PER_SEED = 10,
     /* A centre of fewer rows would give them away. */
     FEWEST_IN_CENTER = 4,
-    /* A table gets few centres, which keeps its fit quick; wide vectors get one for each input. */
+    /* A table gets few centres, which keeps its fit quick; wide vectors get two for each input. */
     FEWEST_SEEDS = 64,
-    MOST_SEEDS = 384,
+    MOST_SEEDS = 512,
     /* The whitener's size, and its work for a row, grow with the square of the inputs. */
     MOST_WHITENED = 128,
-    /* Categories are collected from about this many cells, which are sorted. */
+    /* Of more rows than this, only the sample gives its categories, as they must be sorted. */
     MOST_HASHES = 1 << 20,
     BATCH_ROWS = 128,
 };
@@ -371,7 +371,7 @@ toise_status make_profile(toise_context *context, const model_origin *origin, pr
     profiler self = {.made = {.row_count = (double)rows.x.rows, .leaves_out = true}, .rows = rows};
     toise_matrix kept_keys = {0};
     self.count = rows.x.rows < PROFILED_ROWS ? rows.x.rows : PROFILED_ROWS;
-    const double most_seeds = fmin(MOST_SEEDS, fmax(FEWEST_SEEDS, (double)rows.x.columns));
+    const double most_seeds = fmin(MOST_SEEDS, fmax(FEWEST_SEEDS, 2 * (double)rows.x.columns));
     self.seeds = (int64_t)fmin(most_seeds, ceil((double)self.count / ROWS_PER_SEED));
     *tree = NULL;
     TOISE_SCRATCH(context, self.sample, self.count);

@@ -213,7 +213,7 @@ tap.test("a query's gaps get the training means, though training had none", func
     :fit(load("a,c,kind\n1,u,x\n2,u,x\n6,v,y\n3,u,y\n", INFER))
   model = toise.model_from_bytes(model:bytes())
   local query = load("c,a\n,5\nv,NA\n", { like = model, infer = true })
-  tap.near(query.x, { { 5, 0.75, 0.25 }, { 3, 0, 1 } }, 1e-15)
+  tap.near(model:transform(query.x), { { 5, 0.75, 0.25 }, { 3, 0, 1 } }, 1e-15)
   decided(query, '"a", "c"', "`missing`")
   refuses("c,a\n,5\n", { like = model }, "missing")
 end)

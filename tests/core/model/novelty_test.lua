@@ -1,0 +1,118 @@
+-- Novelty ranks a row among left-out training rows, and names what is unusual about it.
+local tap = require "support.tap"
+local toise = require "toise"
+local learner = toise.learner
+
+local function normal()
+  return math.sqrt(-2 * math.log(1 - math.random())) * math.cos(2 * math.pi * math.random())
+end
+
+local function pick(...)
+  return (select(math.random(select("#", ...)), ...))
+end
+
+local HEADER = "area,rooms,debt,shade,street,note,price"
+
+-- A house, with some cells replaced. Its rooms follow its area, and its debt has a heavy tail.
+local function house(changes)
+  local area = 100 + 20 * normal()
+  local words = {}
+  for index = 1, 8 do
+    words[index] = pick("quiet", "garden", "near", "the", "school", "with", "new", "roof", "and")
+  end
+  local cells = {
+    area,
+    area / 20 + 0.1 * normal(),
+    math.exp(2 * normal()),
+    pick("red", "blue"),
+    "s" .. math.random(80),
+    table.concat(words, " "),
+    area + 20 * normal(),
+  }
+  for position, value in pairs(changes or {}) do
+    cells[position] = value
+  end
+  return table.concat(cells, ",")
+end
+
+local function houses(count, changes, like)
+  local lines = { HEADER }
+  for index = 1, count do
+    lines[index + 1] = house(changes)
+  end
+  return toise.load(tap.file("houses.csv", table.concat(lines, "\n")), { infer = true, like = like })
+end
+
+local function share_above(level, values)
+  local count = 0
+  for _, value in ipairs(values) do
+    count = count + (value > level and 1 or 0)
+  end
+  return count / #values
+end
+
+math.randomseed(1)
+local model = toise.model_from_bytes(learner.boost{ trees = 2 }:fit(houses(1500)):bytes())
+
+tap.test("the novelty of ordinary rows is uniform", function()
+  local novelty = model:novelty(houses(2000, nil, model))
+  tap.ok(share_above(0.99, novelty) < 0.02)
+  tap.ok(math.abs(share_above(0.9, novelty) - 0.1) < 0.04)
+  tap.ok(math.abs(share_above(0.5, novelty) - 0.5) < 0.06)
+end)
+
+for _, case in ipairs{
+  { "a value far above a heavy tail", { [3] = 1e6 }, "range", "debt" },
+  { "a value far below its range", { [1] = -500 }, "range", "area" },
+  { "a gap where training had none", { [2] = "" }, "gap", "rooms" },
+  { "a row of gaps", { "", "", "", "", "", "" }, "gap" },
+  { "an unseen level of a small category", { [4] = "green" }, "category", "shade" },
+  { "an unseen level of a large category", { [5] = "s999" }, "category", "street" },
+  { "a text of unfamiliar words", { [6] = "ruhige Lage mit Blick" }, "text", "note" },
+  { "a rare combination of ordinary values", { 125, 3.8 }, "combination" },
+} do
+  tap.test(case[1] .. " is novel", function()
+    local novelty, why = model:novelty(houses(20, case[2], model))
+    tap.equal(share_above(0.99, novelty), 1)
+    tap.equal(why[1].cause, case[3])
+    tap.equal(why[1].column, case[4] or why[1].column)
+  end)
+end
+
+tap.test("with times, a later row is not novel, but a much earlier one is", function()
+  local function days(first, count, options)
+    local lines = { "day,size,sales" }
+    for index = 1, count do
+      local day = os.date("!%Y-%m-%d", (15000 + first + index) * 86400)
+      lines[index + 1] = ("%s,%f,%f"):format(day, normal(), normal())
+    end
+    return toise.load(tap.file("days.csv", table.concat(lines, "\n")), options)
+  end
+  local timed = learner.boost{ trees = 2 }:fit(days(0, 400, { infer = true, time = "day" }))
+  local like = { infer = true, like = timed }
+  tap.ok(share_above(0.99, (timed:novelty(days(2000, 200, like)))) < 0.05)
+  tap.equal(share_above(0.99, (timed:novelty(days(-2000, 20, like)))), 1)
+end)
+
+tap.test("a quick fit answers as its file does, which holds no row", function()
+  local wine = toise.dataset("wine")
+  local quick = learner.pca():fit(wine)
+  local stored = toise.model_from_bytes(learner.pca():fit(wine):bytes())
+  tap.equal({ quick:novelty(wine) }, { stored:novelty(wine) })
+  tap.ok(#quick:tree().novelty.centers:totable() <= 1 + 178 // 4)
+end)
+
+tap.test("rows with gaps can be added to a model that had none", function()
+  local full = toise.load(tap.file("full.csv", "a,b,y\n1,10,p\n2,30,q\n3,20,p"), { infer = true })
+  local small = learner.knn{ k = 1 }:fit(full)
+  local more = toise.load(tap.file("more.csv", "a,b,y\n9,,r"), { infer = true, like = small })
+  tap.equal(small:with_rows(more):predict{ 9, 20 }, { "r" })
+end)
+
+tap.test("a model without a profile says how to get one, and a wrong width is refused", function()
+  local tiny = learner.scale():fit(toise.matrix{ { 1 }, { 2 } })
+  tap.fails(function() tiny:novelty{ 1 } end, "lacks", "fit it again")
+  tap.fails(function() model:novelty{ 1 } end, "1")
+end)
+
+tap.done()
