@@ -160,3 +160,14 @@ def test_a_search_model_has_the_map_that_the_command_exports():
     assert model.normalize_ and exported["normalize"] and not toise.PCA().fit(rows).normalize_
     z = rows @ model.components_.T + model.offset_
     np.testing.assert_allclose(model.transform(rows), z / np.linalg.norm(z, axis=1, keepdims=True))
+
+
+def test_novelty_outlives_the_training_array_and_a_pickle():
+    random = np.random.default_rng(0)
+    rows, queries = random.normal(size=(2, 600, 5))
+    model = toise.PCA().fit(rows)
+    rows[:] = 50
+    queries[0, 3] = 50
+    novelty = model.novelty(queries)
+    assert novelty[0] == 1 and 0.4 < novelty.mean() < 0.6
+    assert (pickle.loads(pickle.dumps(model)).novelty(queries) == novelty).all()

@@ -1,6 +1,6 @@
 /* When a model's profile is made.
  *
- * It takes milliseconds, which the quickest fits cannot spare. So most models hold on to a sample
+ * It takes milliseconds, which the quickest fits cannot spare. So those models hold on to a sample
  * of their rows, in memory only, and the profile is made when it is first asked for or saved. */
 #include "base/context.h"
 #include "data/deferred.h"
@@ -14,7 +14,11 @@ enum {
     MOST_INPUTS = 4096,
     /* Rows of up to this many cells are shared with their data set, and not sampled. */
     MOST_SHARED_CELLS = 1 << 22,
+    /* Other rows are copied: a share that a quick fit does not notice, but enough to rank by. */
     MOST_COPIED_CELLS = 1 << 20,
+    FEWEST_COPIED_ROWS = 1024,
+    ROWS_PER_COPIED_ROW = 8,
+    ROWS_PER_INPUT = 16,
 };
 
 struct kept_profile {
@@ -43,6 +47,15 @@ static toise_status start(toise_context *context, toise_model *model, int64_t ty
     return model->profile ? TOISE_OK : TOISE_NO_MEMORY;
 }
 
+/* Wide vectors need many centres, and so all the rows that they can get. */
+static double affordable_rows(toise_matrix x)
+{
+    const double wanted =
+        fmax((double)x.rows / ROWS_PER_COPIED_ROW, (double)x.columns * ROWS_PER_INPUT);
+    return fmin(fmin(PROFILED_ROWS, fmax(FEWEST_COPIED_ROWS, wanted)),
+                MOST_COPIED_CELLS / (double)x.columns);
+}
+
 /* `dense` is the data's array, or evenly spaced rows of it. */
 static toise_status keep_sample(toise_context *context, const toise_data *data,
                                 const toise_array *dense, kept_profile *kept)
@@ -52,8 +65,7 @@ static toise_status keep_sample(toise_context *context, const toise_data *data,
     if (!array_is_borrowed(dense) && x.rows * x.columns <= MOST_SHARED_CELLS && !data->weights) {
         kept->rows = toise_retain(dense);
     } else {
-        count = (int64_t)fmin((double)count,
-                              fmin(PROFILED_ROWS, MOST_COPIED_CELLS / (double)x.columns));
+        count = (int64_t)fmin((double)count, affordable_rows(x));
     }
     if (kept->rows && !data->times) {
         return TOISE_OK;
@@ -96,10 +108,9 @@ toise_status model_keep_profile(toise_context *context, toise_model *model, cons
     dense = dense ? dense : data->array;
     TOISE_TRY(start(context, model, data->column_types ? data->x.columns : 0));
     kept_profile *kept = model->profile;
-    /* A sample would miss categories, and a predictor that keeps no rows should not gain any. */
-    const bool is_urgent =
-        data->column_types || (toise_model_predicts(model) && !toise_model_holds_rows(model));
-    if (is_urgent && !context->scope.in_loop && dense == data->array) {
+    /* A fit that encodes columns or validates itself is slow enough not to notice the work. */
+    const bool is_slow = data->column_types || model->validation;
+    if (is_slow && !context->scope.in_loop && dense == data->array) {
         toise_map *tree = NULL;
         TOISE_TRY(toise_drop_weightless(context, &data));
         const profiled_rows rows = {data->x, data->column_types, data->times};
