@@ -96,14 +96,24 @@ static toise_status write_content(const void *self, toise_context *context, tois
     return TOISE_OK;
 }
 
+toise_status toise_derived_save(toise_context *context, const toise_model *model,
+                                const toise_data *data, const void *bytes, size_t size,
+                                const char *path)
+{
+    const unsigned withheld =
+        (model ? toise_model_withheld(model) : 0) | (data ? data->withheld : 0);
+    const content all = {size > 0 ? bytes : "", size};
+    toise_writing writing = {.size = sizeof writing};
+    const writer job = {
+        .slot = write_content, .self = &all, .writing = &writing, .withheld = withheld};
+    const toise_mark mark = toise_scratch_mark(context);
+    return end_saving(context, mark, path, write_file(context, path, &job));
+}
+
 toise_status toise_bytes_save(toise_context *context, const void *bytes, size_t size,
                               const char *path)
 {
-    const content all = {size > 0 ? bytes : "", size};
-    toise_writing writing = {.size = sizeof writing};
-    const writer job = {.slot = write_content, .self = &all, .writing = &writing};
-    const toise_mark mark = toise_scratch_mark(context);
-    return end_saving(context, mark, path, write_file(context, path, &job));
+    return toise_derived_save(context, NULL, NULL, bytes, size, path);
 }
 
 /* ---- Models ---- */

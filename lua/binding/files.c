@@ -96,7 +96,9 @@ static int save_bytes(lua_State *L, toise_context *context)
     if (lua_type(L, 2) != LUA_TSTRING) {
         refuse(L, 2, "a string for the content");
     }
-    check(L, toise_bytes_save(context, lua_tostring(L, 2), lua_rawlen(L, 2), path));
+    const toise_model *model = lua_isnoneornil(L, 3) ? NULL : check_handle(L, 3, &model_type);
+    const toise_data *data = lua_isnoneornil(L, 4) ? NULL : check_handle(L, 4, &data_type);
+    check(L, toise_derived_save(context, model, data, lua_tostring(L, 2), lua_rawlen(L, 2), path));
     return 0;
 }
 

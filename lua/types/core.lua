@@ -204,7 +204,9 @@ function core.dataset_path(name) end
 ---Writes beside the path and renames, so a failure leaves the old file whole. "-" is stdout.
 ---@param path string
 ---@param content string
-function core.save_bytes(path, content) end
+---@param model? toise.Model A new file is no more readable than this, or than the data.
+---@param data? toise.Data
+function core.save_bytes(path, content, model, data) end
 
 ---A file's lines, which may differ in width, read as `load` reads a table's. Titles and a header
 ---are among them.

@@ -57,6 +57,12 @@ TOISE_API toise_status toise_matrix_save(toise_context *context, toise_matrix ma
 TOISE_API toise_status toise_bytes_save(toise_context *context, const void *bytes, size_t size,
                                         const char *path);
 
+/* The same for bytes that tell of a model or a data set, either of which may be NULL. A new file is
+ * no more readable than their own would be. */
+TOISE_API toise_status toise_derived_save(toise_context *context, const toise_model *model,
+                                          const toise_data *data, const void *bytes, size_t size,
+                                          const char *path);
+
 /* A model file is a .npz, whatever its name. */
 TOISE_API toise_status toise_model_save(toise_context *context, const toise_model *model,
                                         const char *path);

@@ -19,6 +19,9 @@ local RESOLUTION = 1e-9
 -- At each end of an axis: a share of its range, or of the step between two categories.
 local MARGIN, CATEGORY_MARGIN = 0.04, 0.6
 
+-- A bar's share of the step to the next.
+local BAR = 0.75
+
 -- gnuplot erases a disc of size pointintervalbox behind each error bar's point. It takes 0 to mean
 -- its default, so a tiny size is given.
 draw.SETUP = [[
@@ -30,11 +33,42 @@ set xlabel offset 0,0.5; set ylabel offset 0.6,0
 set errorbars 0.5; set pointintervalbox 1e-4
 unset key]]
 
+local function colour_of(n, curve)
+  return curve.color or COLOURS[(n - 1) % #COLOURS + 1]
+end
+
+-- Bars lie down if y has categories, and otherwise stand.
+local function bar_axis(panel)
+  return #panel.y.names > 0 and "x" or "y"
+end
+
+local function bar_width(curve)
+  local step = math.huge
+  for i = 2, #curve.x do
+    local gap = math.abs(curve.x[i] - curve.x[i - 1])
+    step = gap > 0 and math.min(step, gap) or step
+  end
+  return BAR * (step < math.huge and step or 1)
+end
+
+-- The columns of a curve's data that gnuplot draws. A bar is a box from 0 to its value.
+local function columns_of(panel, curve)
+  if curve.style ~= "bars" then
+    return "1:2"
+  elseif bar_axis(panel) == "x" then
+    return ("1:2:(0):1:($2-%s):($2+%s)"):format(exact(BAR / 2), exact(BAR / 2))
+  end
+  local half = exact(bar_width(curve) / 2)
+  return ("1:2:($1-%s):($1+%s):(0):2"):format(half, half)
+end
+
 -- The gnuplot style of the nth label's curves. The more points there are, the smaller they get.
-local function appearance(n, style, points, scale)
-  local size = scale * math.max(0.15, math.min(0.6, 3 / points ^ 0.36))
-  local line = ('linecolor "%s" linewidth 1.5'):format(COLOURS[(n - 1) % #COLOURS + 1])
-  if style == "lines" then
+local function appearance(n, curve, points, scale)
+  local size, style = scale * math.max(0.15, math.min(0.6, 3 / points ^ 0.36)), curve.style
+  local line = ('linecolor "%s" linewidth 1.5'):format(colour_of(n, curve))
+  if style == "bars" then
+    return ("with boxxyerror %s fillstyle solid noborder"):format(line)
+  elseif style == "lines" then
     return ("with lines %s dashtype %d"):format(line, (n - 1) // #COLOURS % 5 + 1)
   end
   return ("with %s %s pointtype %d pointsize %s"):format(style, line,
@@ -58,9 +92,14 @@ end
 local function extent(panel, letter)
   local low, high = math.huge, -math.huge
   for _, curve in ipairs(panel.curves) do
-    local errors = curve[letter .. "error"] or {}
+    local errors, half_bar = curve[letter .. "error"] or {}, 0
+    if curve.style == "bars" and letter == bar_axis(panel) then
+      low, high = math.min(low, 0), math.max(high, 0)
+    elseif curve.style == "bars" and #panel[letter].names == 0 then
+      half_bar = bar_width(curve) / 2
+    end
     for i, value in ipairs(curve[letter]) do
-      local reach = errors[i] and errors[i] > 0 and errors[i] or 0
+      local reach = errors[i] and errors[i] > 0 and errors[i] or half_bar
       if value == value then
         -- On a logarithmic axis, a bar that reaches 0 runs off the panel.
         local foot = panel[letter].log and reach >= value and value / 2 or value - reach
@@ -126,7 +165,7 @@ function draw.panel(lines, panel, looks, scale)
     points = points + #curve.y
   end
   for i, curve in ipairs(panel.curves) do
-    local name, colour = "$curve" .. i, COLOURS[(looks[curve] - 1) % #COLOURS + 1]
+    local name, colour = "$curve" .. i, colour_of(looks[curve], curve)
     add_data(lines, name, curve)
     for column, letter in ipairs{ "x", "y" } do
       if curve[letter .. "error"] then
@@ -134,8 +173,8 @@ function draw.panel(lines, panel, looks, scale)
           :format(name, column + 2, letter, colour))
       end
     end
-    table.insert(plots,
-      name .. " using 1:2 " .. appearance(looks[curve], curve.style, points, scale))
+    table.insert(plots, ("%s using %s %s"):format(name, columns_of(panel, curve),
+      appearance(looks[curve], curve, points, scale)))
   end
   -- The bars come first, so that none covers another curve's point.
   table.insert(lines, "plot " .. table.concat(table.move(plots, 1, #plots, #bars + 1, bars), ", "))
@@ -150,9 +189,10 @@ end
 function draw.legend_entry(lines, curve, looks, scale, box)
   table.insert(lines, ("set key at screen %s,%s left center Left reverse samplen 2"):format(
     exact(box.x), exact(box.y)))
-  -- The curve y = 2 is out of range, so only its key is drawn.
-  table.insert(lines, ("plot 2 %s title %s"):format(
-    appearance(looks[curve], curve.style, 1, scale), quote(curve.label)))
+  -- What is drawn here is out of range, so only its key shows.
+  table.insert(lines, ("plot %s %s title %s"):format(
+    curve.style == "bars" and "'+' using (2):(2):(0):(0)" or "2",
+    appearance(looks[curve], curve, 1, scale), quote(curve.label)))
 end
 
 draw.LEGEND_SETUP = [=[

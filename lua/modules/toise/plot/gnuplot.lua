@@ -57,9 +57,10 @@ local function last_line(path)
   return text.plain(last)
 end
 
----Runs a script, and saves what it draws. If that fails, the old file stays whole.
+---Runs a script, and gives what it draws.
 ---@param script string
----@param path string
+---@param path string Names the picture in an error, and by its extension tells its format.
+---@return string
 function gnuplot.run(script, path)
   local input <close> = temporary_file()
   local errors <close> = temporary_file()
@@ -75,7 +76,20 @@ function gnuplot.run(script, path)
   elseif not ok or not picture or picture == "" then
     options.fail("gnuplot could not draw %s: %s", options.show(path), last_line(errors.path))
   end
-  core.save_bytes(path, picture)
+  if path:lower():find("%.svg$") then
+    -- gnuplot leaves this much of a text unescaped, as the start of a character's code.
+    return (picture:gsub("&#x", "&amp;#x"))
+  end
+  return picture
+end
+
+---An SVG file as an element for an HTML page. It loses its titles, which a browser would show as
+---tips, the ids that nothing refers to, and its many empty groups.
+---@param svg string
+---@return string
+function gnuplot.element(svg)
+  return (svg:match("<svg.*"):gsub("<title>[^<]*</title>", ""):gsub("<desc>[^<]*</desc>", "")
+    :gsub('<g id="gnuplot_[%w_]*"', "<g"):gsub("<g [^<>]*>%s*</g>%s*", ""))
 end
 
 return gnuplot

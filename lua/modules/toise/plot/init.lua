@@ -1,4 +1,5 @@
 -- toise.plot: a grid of panels above one legend, drawn by gnuplot.
+local core = require "toise.core"
 local draw = require "toise.plot.draw"
 local gnuplot = require "toise.plot.gnuplot"
 local job = require "toise.job"
@@ -13,7 +14,8 @@ local text = require "toise.text"
 ---@field yerror? number[]
 ---@field data? toise.Data|toise.Matrix In place of x and y: its first two columns, by class.
 ---@field label? string Series with one label have one look, in every panel.
----@field style? "lines"|"points"|"linespoints"
+---@field style? "lines"|"points"|"linespoints"|"bars"
+---@field color? string Such as "#0072B2".
 
 ---@class toise.PanelOptions
 ---@field [integer] toise.Series
@@ -25,10 +27,12 @@ local text = require "toise.text"
 ---@field logy? boolean
 ---@field xrange? number[]
 ---@field yrange? number[]
+---@field xdates? boolean Whether x is in seconds since 1970, and is shown as dates.
 ---@field dodge? boolean Shifts the series a little along x, so that no bar hides another.
 
 ---@class toise.PlotOptions: toise.PanelOptions
 ---@field file? string An .svg, .png or .pdf file.
+---@field inline? boolean In place of a file, gives an <svg> element for an HTML page.
 ---@field panels? toise.PanelOptions[]
 ---@field columns? integer
 ---@field width? number In inches.
@@ -121,14 +125,19 @@ local function legend_box(page, index)
   }
 end
 
----Draws curves or points in a file.
+---Draws curves, points or bars in a file.
 ---@param given toise.PlotOptions
+---@return string? svg With `inline`.
 local function plot(given)
   local panels, title = read_panels(given)
-  options.expect(given.file, "file", "the name of an .svg, .png or .pdf file", given.file)
+  if given.inline and given.file then
+    options.fail("a plot is either inline or in a file, and not both")
+  end
+  local file = given.inline and "inline.svg" or given.file or ""
+  options.expect(given.inline or given.file, "file", "the name of an .svg, .png or .pdf file", nil)
   local looks, labelled = assign_looks(panels)
   local page = lay_out(given, panels, title, labelled)
-  local terminal, scale = gnuplot.check_path(given.file)(page.width, page.height)
+  local terminal, scale = gnuplot.check_path(file)(page.width, page.height)
   local lines = {
     "set encoding utf8",
     ('set terminal %s noenhanced background "white"'):format(terminal),
@@ -144,8 +153,10 @@ local function plot(given)
     draw.legend_entry(lines, curve, looks, scale, legend_box(page, i))
   end
   table.insert(lines, "unset multiplot\n")
-  if job.rank == 0 then
-    gnuplot.run(table.concat(lines, "\n"), given.file)
+  if given.inline then
+    return gnuplot.element(gnuplot.run(table.concat(lines, "\n"), file))
+  elseif job.rank == 0 then
+    core.save_bytes(file, gnuplot.run(table.concat(lines, "\n"), file))
   end
 end
 

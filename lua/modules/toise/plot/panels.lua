@@ -4,14 +4,15 @@ local options = require "toise.options"
 
 local expect, fail = options.expect, options.fail
 
-local PANEL = "series title xlabel ylabel logx logy xrange yrange dodge"
-local FIGURE = PANEL .. " file panels columns width height"
-local STYLES = { lines = true, points = true, linespoints = true }
+local PANEL = "series title xlabel ylabel logx logy xrange yrange xdates dodge"
+local FIGURE = PANEL .. " file panels columns width height inline"
+local STYLES = { lines = true, points = true, linespoints = true, bars = true }
 local MOST_PANELS = 100
 
 ---@class toise.Curve
 ---@field label? string
 ---@field style string
+---@field color? string
 ---@field x number[] NaN where a point is left out.
 ---@field y number[]
 ---@field xerror? number[]
@@ -20,6 +21,7 @@ local MOST_PANELS = 100
 ---@class toise.Axis
 ---@field label? string
 ---@field log boolean
+---@field dates? boolean
 ---@field range? number[]
 ---@field names string[] If it has categories; their positions count from 1.
 ---@field positions table<string, integer>
@@ -47,7 +49,7 @@ local function new_axis(letter, setting)
     letter .. "range", log and "two different positive numbers" or "two different numbers", range)
   return {
     label = caption(setting(letter .. "label"), letter .. "label"),
-    log = log, range = range, names = {}, positions = {},
+    log = log, dates = setting(letter .. "dates"), range = range, names = {}, positions = {},
   }
 end
 
@@ -98,7 +100,13 @@ local function add_curve(panel, series)
     end
   end
   curve.style = series.style or #curve.y > 1 and "lines" or "points"
-  expect(STYLES[curve.style], "style", '"lines", "points" or "linespoints"', curve.style)
+  expect(STYLES[curve.style], "style", '"lines", "points", "linespoints" or "bars"', curve.style)
+  if curve.style == "bars" and (panel.x.log or panel.y.log) then
+    fail("bars start at 0, so they cannot have a logarithmic axis")
+  end
+  curve.color = series.color
+  expect(curve.color == nil or tostring(curve.color):find("^#%x%x%x%x%x%x$"), "color",
+    'a colour such as "#0072B2"', curve.color)
   table.insert(panel.curves, curve)
 end
 
@@ -126,7 +134,7 @@ local function add_series(panel, series)
     return add_clouds(panel, { data = series })
   end
   expect(type(series) == "table", "a series", "a table such as { x = {...}, y = {...} }", series)
-  options.known(series, "a series", "x y xerror yerror label style data")
+  options.known(series, "a series", "x y xerror yerror label style color data")
   if series.data ~= nil then
     add_clouds(panel, series)
   elseif series.y ~= nil then
