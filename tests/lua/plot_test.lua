@@ -59,6 +59,18 @@ tap.test("bars blank out nothing, stand side by side, and fit on a logarithmic a
   tap.contains(texts, "|10³|")
 end)
 
+tap.test("bars start at 0, dates are dates, and an inline plot is an element", function()
+  tap.contains(drawn{ { x = { 50, 60 }, y = { "a", "&#x41;" }, style = "bars", label = "b" } },
+    "|0|", "|&#x41;|")
+  tap.contains(drawn{ { x = { 1.6e9, 1.7e9 }, y = { 1, 2 } }, xdates = true }, "|2021|2022|2023|")
+  tap.contains(drawn{ { x = { -40 * 86400, 50 * 86400 }, y = { 1, 2 } }, xdates = true },
+    "|1969-12|1970-01|1970-02|")
+  local svg = toise.plot{ { y = { 1, 2 }, color = "#010203" }, inline = true }
+  tap.ok(svg and svg:find("^<svg") and svg:find("rgb%( *1, *2, *3%)"))
+  tap.fails(function() drawn{ { y = { 1 }, color = '"; exit' } } end, "color")
+  tap.fails(function() drawn{ { y = { 1 }, style = "bars" }, logy = true } end, "bars start at 0")
+end)
+
 tap.test("characters that XML forbids do not reach an SVG", function()
   local texts = drawn{ { x = { 1 }, y = { 1 } }, title = "a\u{FFFE}b\27c\u{9b}d" }
   tap.contains(texts, "|a\u{FFFD}b c d|")

@@ -17,7 +17,8 @@ local core = require "toise.core"
 ---@field check fun(part: toise.Part|toise.Problem): boolean, string?
 ---@field experiment fun(options: table): any
 ---@field grid fun(make: function, values: table<string, any[]>): toise.Part[]
----@field plot fun(options: table)
+---@field plot fun(options: table): string?
+---@field report fun(model: toise.Model, options?: toise.ReportOptions): string
 local toise = {
   version = core.version,
   clock = core.clock,
@@ -102,7 +103,7 @@ end
 -- Each of these is the module toise.NAME, loaded when it is first used.
 local lazy = {
   audit = true, check = true, define = true, experiment = true, grid = true,
-  merge = true, mpi = true, plot = true,
+  merge = true, mpi = true, plot = true, report = true,
 }
 
 return setmetatable(toise, {

@@ -46,9 +46,10 @@ end
 ---Adds DATA and its flags.
 ---@param command table the command's argument parser
 ---@param has_model? boolean The model gives the columns, so there is no --like.
+---@return table argument DATA.
 function input.configure(command, has_model)
-  command:argument("DATA", "A CSV, TSV, LIBSVM, ARFF, .npz or .npy file, - for standard input, "
-    .. "or a bundled name such as wine"):target("data")
+  local data = command:argument("DATA", "A CSV, TSV, LIBSVM, ARFF, .npz or .npy file, - for "
+    .. "standard input, or a bundled name such as wine"):target("data")
   command:group("Reading DATA (a COLUMN is a name, or a number from 1)",
     column_flag(command, "--label", "The label's column (default: one named label, class or "
       .. "target, else the last; none in .npy), or false"),
@@ -90,6 +91,7 @@ function input.configure(command, has_model)
       :argname("NAME"),
     not has_model and command:option("--like", "A model or data file whose columns to match")
       :argname("FILE") or nil)
+  return data
 end
 
 ---The model in a file; nil if the file holds anything else. A damaged model is an error.

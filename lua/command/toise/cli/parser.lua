@@ -13,7 +13,7 @@ local parser = {}
 
 local GROUPS = {
   { title = "On your own data", "compare", "audit", "fit", "predict", "neighbors", "transform",
-    "info" },
+    "report", "info" },
   { title = "Search and matching", "distance", "same", "calibrate", "with_rows", "export" },
   { title = "Scripts and plugins", "run", "merge", "list", "help", "new", "check" },
 }

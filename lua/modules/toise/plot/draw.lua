@@ -64,7 +64,8 @@ end
 
 -- The gnuplot style of the nth label's curves. The more points there are, the smaller they get.
 local function appearance(n, curve, points, scale)
-  local size, style = scale * math.max(0.15, math.min(0.6, 3 / points ^ 0.36)), curve.style
+  local size = curve.size * scale * math.max(0.15, math.min(0.6, 3 / points ^ 0.36))
+  local style = curve.style
   local line = ('linecolor "%s" linewidth 1.5'):format(colour_of(n, curve))
   if style == "bars" then
     return ("with boxxyerror %s fillstyle solid noborder"):format(line)

@@ -16,6 +16,7 @@ local text = require "toise.text"
 ---@field label? string Series with one label have one look, in every panel.
 ---@field style? "lines"|"points"|"linespoints"|"bars"
 ---@field color? string Such as "#0072B2".
+---@field size? number A factor on the size of its points.
 
 ---@class toise.PanelOptions
 ---@field [integer] toise.Series

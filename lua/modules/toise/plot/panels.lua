@@ -13,6 +13,7 @@ local MOST_PANELS = 100
 ---@field label? string
 ---@field style string
 ---@field color? string
+---@field size number
 ---@field x number[] NaN where a point is left out.
 ---@field y number[]
 ---@field xerror? number[]
@@ -104,7 +105,8 @@ local function add_curve(panel, series)
   if curve.style == "bars" and (panel.x.log or panel.y.log) then
     fail("bars start at 0, so they cannot have a logarithmic axis")
   end
-  curve.color = series.color
+  curve.color, curve.size = series.color, series.size or 1
+  expect(is_finite(curve.size) and curve.size > 0, "size", "a positive number", curve.size)
   expect(curve.color == nil or tostring(curve.color):find("^#%x%x%x%x%x%x$"), "color",
     'a colour such as "#0072B2"', curve.color)
   table.insert(panel.curves, curve)
@@ -134,7 +136,7 @@ local function add_series(panel, series)
     return add_clouds(panel, { data = series })
   end
   expect(type(series) == "table", "a series", "a table such as { x = {...}, y = {...} }", series)
-  options.known(series, "a series", "x y xerror yerror label style color data")
+  options.known(series, "a series", "x y xerror yerror label style color size data")
   if series.data ~= nil then
     add_clouds(panel, series)
   elseif series.y ~= nil then
