@@ -3,6 +3,7 @@
 
 #include "model/columns.h"
 
+#include <float.h>
 #include <toise/answers.h>
 
 enum {
@@ -60,6 +61,52 @@ static toise_status start_entry(toise_context *context, const toise_data *data,
     TOISE_HOLD(context, *entry, toise_map_new(context, entry));
     TOISE_TRY(toise_map_set(context, *entry, "outcome", outcome));
     return toise_map_set(context, *entry, "prediction", prediction);
+}
+
+/* The log loss, and for each class its weight and how much of that was predicted rightly. */
+static toise_status score_classes(toise_context *context, const recorder *self)
+{
+    toise_matrix classes;
+    double total = 0;
+    double loss = 0;
+    TOISE_TRY(toise_scratch_matrix(context, self->data->class_count, 2, &classes));
+    for (int64_t i = 0; i < self->count; i++) {
+        const verdict *next = &self->verdicts[i];
+        double *own = toise_row(classes, (int64_t)next->outcome);
+        own[0] += next->weight;
+        own[1] += next->outcome == next->prediction ? next->weight : 0;
+        total += next->weight;
+        loss -= next->weight * log(fmax(next->probability, DBL_EPSILON));
+    }
+    TOISE_TRY(toise_map_set(context, self->record, "log_loss", toise_number(loss / total)));
+    return toise_map_set_matrix(context, self->record, "classes", classes);
+}
+
+/* The errors of the predictions, and those of always answering the mean outcome. */
+static toise_status score_numbers(toise_context *context, const recorder *self)
+{
+    static const char *const names[2][2] = {{"rmse", "mae"}, {"baseline_rmse", "baseline_mae"}};
+    double total = 0;
+    double mean = 0;
+    for (int64_t i = 0; i < self->count; i++) {
+        total += self->verdicts[i].weight;
+    }
+    for (int64_t i = 0; i < self->count; i++) {
+        mean += self->verdicts[i].weight / total * self->verdicts[i].outcome;
+    }
+    for (int is_baseline = 0; is_baseline < 2; is_baseline++) {
+        double rmse = 0;
+        double mae = 0;
+        for (int64_t i = 0; i < self->count; i++) {
+            const verdict *next = &self->verdicts[i];
+            const double error = fabs(next->outcome - (is_baseline ? mean : next->prediction));
+            rmse = hypot(rmse, sqrt(next->weight / total) * error);
+            mae += next->weight / total * error;
+        }
+        TOISE_TRY(toise_map_set(context, self->record, names[is_baseline][0], toise_number(rmse)));
+        TOISE_TRY(toise_map_set(context, self->record, names[is_baseline][1], toise_number(mae)));
+    }
+    return TOISE_OK;
 }
 
 /* Bins of equal counts, by what was expected: the prediction, or the confidence in it. */
@@ -187,6 +234,7 @@ toise_status model_keep_validation(toise_context *context, toise_model *model,
     }
     TOISE_HOLD(context, self.record, toise_map_new(context, &self.record));
     TOISE_TRY(toise_map_set(context, self.record, "count", toise_number((double)self.count)));
+    TOISE_TRY((data->labels ? score_classes : score_numbers)(context, &self));
     TOISE_TRY(record_calibration(context, &self));
     TOISE_TRY((data->labels ? record_confusions : record_sample)(context, &self));
     TOISE_TRY(record_worst(context, &self));
@@ -197,7 +245,9 @@ toise_status model_keep_validation(toise_context *context, toise_model *model,
 
 toise_status model_finish_validation(toise_context *context, toise_model *model)
 {
-    static const char *const summaries[] = {"count", "calibration", "confusions"};
+    static const char *const summaries[] = {"count",   "calibration",   "confusions",
+                                            "classes", "log_loss",      "rmse",
+                                            "mae",     "baseline_rmse", "baseline_mae"};
     if (!model->validation || model_finds_rows(model)) {
         return TOISE_OK;
     }

@@ -12,7 +12,7 @@ local function write_table(name, first, last)
   for row = first, last do
     local high = row % 2 == 0
     lines[#lines + 1] = ("user%d@example.org,%.3f,%s,%s,%s"):format(row,
-      math.sin(row) + (high and 1 or 0), (row % 6 < 3) == high and SHORT or "plain",
+      math.sin(row) + (high and 1 or 0), (row % 10 < 8) == high and SHORT or "plain",
       os.date("!%Y-%m-%d", 1.6e9 // 1 + (row * 37 % 300 + (high and 200 or 0)) * 86400),
       high and HOSTILE or "low")
   end
@@ -38,13 +38,14 @@ local function section(page, id)
 end
 
 local function check_whole(page)
-  for _, id in ipairs{ "calibration", "importances", "effects", "space", "shift" } do
+  for _, id in ipairs{ "calibration", "importances", "effects", "space" } do
     tap.contains(section(page, id), "<svg", "<path")
   end
   tap.contains(words(section(page, "score")), "Left-out rows (", "New rows (60)")
   tap.contains(words(section(page, "confusions")), "|low|", "|" .. HOSTILE:sub(1, 20))
   tap.contains(words(section(page, "effects"):match("<svg.*")), "|" .. SHORT .. "|", "|2021")
   tap.contains(words(section(page, "importances"):match("<svg.*")), "|" .. HOSTILE:sub(1, 50))
+  tap.contains(words(section(page, "shift")), "|Novelty above 0.99|", "|day|mean 2021-")
   tap.contains(words(page), "|model.npz on <b>new.csv|")
   for _, forbidden in ipairs{ "<script", "<img", "<i>", "<link", "url(", "@import", "example.org" } do
     tap.ok(not page:find(forbidden, 1, true), forbidden)
@@ -73,7 +74,7 @@ tap.test("Chromium builds the same page, runs nothing and fetches nothing", func
   local built = command.succeeds("HOME=$PWD timeout 120 chromium --headless --no-sandbox "
     .. "--disable-gpu --disable-background-networking --disable-component-update "
     .. "--host-resolver-rules='MAP * ~NOTFOUND' --dump-dom \"file://$PWD/probed.html\"")
-  tap.contains(words(built), "probe: model.npz on <b>new.csv,1,0,0,5")
+  tap.contains(words(built), "probe: model.npz on <b>new.csv,1,0,0,4")
   check_whole((built:gsub("<script>onload.-</script>", "")))
 end)
 

@@ -234,9 +234,9 @@ function effects.curves(subject)
   return {
     #sweeps > 0 and draw(sweeps, subject.model.classes, "prediction"),
     #unnamed > 0 and html.lacking("There is no drawing for %s: of text and of large categories the "
-      .. "model keeps no words or names. 'toise explain' shows their effect on a row, and a data "
-      .. "file lends a category's commonest names to the report.",
-      table.concat(unnamed, ", ")),
+      .. "model keeps no words or names. 'toise explain' shows their effect on a row.%s",
+      table.concat(unnamed, ", "),
+      subject.sample and "" or " With a data file, a large category is drawn from its names there."),
     #sweeps + #unnamed == 0 and html.say("No column varies."),
   }
 end

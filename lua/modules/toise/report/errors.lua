@@ -193,7 +193,11 @@ function errors.confusions(subject)
 end
 
 local function suspect_table(worst)
-  local rows = map(table.move(worst, 1, math.min(#worst, LISTED), 1, {}), function(entry)
+  local doubts = map(worst, function(entry)
+    return entry.confidence or math.abs(entry.outcome - entry.prediction)
+  end)
+  local rows = map(lists.top(doubts, LISTED), function(i)
+    local entry = worst[i]
     local name = entry.id or ("%.0f"):format(entry.row)
     if entry.confidence then
       return { name, entry.outcome, entry.prediction, html.percent(entry.confidence) }

@@ -144,6 +144,18 @@ function html.table(titles, rows, alignment)
   return html.tag("table", lines)
 end
 
+---Large figures side by side. Each is a name, a value, and what to compare that with.
+---@param figures string[][]
+---@return toise.Markup
+function html.cards(figures)
+  local cards = {}
+  for i, figure in ipairs(figures) do
+    cards[i] = html.tag("div",
+      { figure[1], html.tag("b", figure[2]), html.tag("small", "against " .. figure[3]) })
+  end
+  return html.tag("div", cards, { class = "cards" })
+end
+
 ---A number to four digits, or a whole one with its thousands marked.
 ---@param value number
 ---@return string

@@ -1,9 +1,8 @@
 -- The report's scores, each beside that of a constant answer for the same rows.
 local html = require "toise.report.html"
-local lists = require "toise.report.lists"
 local text = require "toise.text"
 
-local tag, map = html.tag, lists.map
+local tag = html.tag
 
 local function three_decimals(value)
   return value == value and math.abs(value) < math.huge and text.format("%.3f", value) or "–"
@@ -20,28 +19,21 @@ local function class_scores(record)
     end
   end
   return {
-    { "Accuracy", html.percent(right / total), html.percent(largest), "for the commonest class" },
-    { "Balanced accuracy", html.percent(recall / count), html.percent(1 / count),
-      "for any one class" },
-    { "Log loss (lower is better)", three_decimals(record.log_loss), three_decimals(entropy),
-      "for the classes' shares" },
+    { "Accuracy", html.percent(right / total), html.percent(largest) .. " for the commonest class" },
+    { "Balanced accuracy", html.percent(recall / count), html.percent(1 / count) .. " by chance" },
+    { "Log loss (lower is better)", three_decimals(record.log_loss),
+      three_decimals(entropy) .. " for the classes' shares" },
   }
 end
 
 local function number_scores(record)
   return {
-    { "R²", three_decimals(1 - (record.rmse / record.baseline_rmse) ^ 2), "0", "for the mean" },
-    { "Root mean squared error", html.number(record.rmse), html.number(record.baseline_rmse),
-      "for the mean" },
-    { "Mean absolute error", html.number(record.mae), html.number(record.baseline_mae),
-      "for the mean" },
+    { "R²", three_decimals(1 - (record.rmse / record.baseline_rmse) ^ 2), "0 for the mean" },
+    { "Root mean squared error", html.number(record.rmse),
+      html.number(record.baseline_rmse) .. " for the mean" },
+    { "Mean absolute error", html.number(record.mae),
+      html.number(record.baseline_mae) .. " for the mean" },
   }
-end
-
-local function card(score)
-  local name, value, baseline, meaning = table.unpack(score)
-  return tag("div",
-    { name, tag("b", value), tag("small", ("against %s %s"):format(baseline, meaning)) })
 end
 
 ---@param subject toise.Subject
@@ -58,7 +50,7 @@ local function section(subject)
   for _, record in ipairs(subject.records) do
     local scores = (record.classes and class_scores or number_scores)(record)
     table.insert(content, tag("h3", ("%s (%s)"):format(record.title, html.number(record.count))))
-    table.insert(content, tag("div", map(scores, card), { class = "cards" }))
+    table.insert(content, html.cards(scores))
   end
   if subject.data and subject.model.predicts and not subject.new then
     table.insert(content, html.lacking("The new rows have no outcomes that the model knows, so "

@@ -4,8 +4,9 @@ local lists = require "toise.report.lists"
 
 local map = lists.map
 
-local BINS, LISTED, LISTED_CAUSES = 10, 10, 5
+local LISTED, LISTED_CAUSES = 10, 5
 local NOVEL = 0.99 -- Above this novelty, an answer is not to be trusted.
+local LEVELS = { 0.9, 0.95, NOVEL }
 local MEAN, DEVIATION, LEAST, GREATEST = 1, 2, 3, 4 -- The rows of a model's `columns`.
 
 local function share_of(values, holds)
@@ -44,21 +45,14 @@ local function by_novelty(subject)
   if not novelty then
     return html.lacking("There is no novelty: %s.", reason)
   end
-  local bars = { x = {}, y = {}, style = "bars", color = html.ORANGE, label = "New rows" }
-  for bin = 1, BINS do
-    bars.x[bin] = (bin - 0.5) / BINS
-    bars.y[bin] = 100 * share_of(novelty, function(value)
-      return math.min(BINS, math.floor(value * BINS) + 1) == bin
-    end)
-  end
-  local even = { x = { 0, 1 }, y = { 100 / BINS, 100 / BINS }, label = "Training rows" }
   return {
-    html.say("A row's novelty is the share of training rows that are less unusual. %s of the new "
-      .. "rows are above %s, where an answer is not to be trusted; %s would be ordinary.",
-      html.percent(share_of(novelty, function(value) return value > NOVEL end)),
-      html.number(NOVEL), html.percent(1 - NOVEL)),
-    html.figure({ bars, even, xlabel = "novelty", ylabel = "rows (%)", height = 2.5 },
-      "The novelty of the new rows"),
+    html.say("A row's novelty is the share of training rows that are less unusual. Above %s, do "
+      .. "not trust its answer.", html.number(NOVEL)),
+    html.cards(map(LEVELS, function(level)
+      return { "Novelty above " .. html.number(level),
+        html.percent(share_of(novelty, function(value) return value > level end)),
+        html.percent(1 - level) .. " of ordinary rows" }
+    end)),
     list_causes(novelty, reasons),
   }
 end
