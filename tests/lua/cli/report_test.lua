@@ -4,6 +4,8 @@ local tap = require "support.tap"
 local toise = require "toise"
 local learner = toise.learner
 
+toise.on_warning(function() end) -- Tiny and old models warn of their importances.
+
 local HOSTILE = "</text></svg><script>document.title='ran'</script><img src=x>&#x3c;`exit`"
 local SHORT = "<i>&#x41;%s'"
 
@@ -47,8 +49,8 @@ local function check_whole(page)
   tap.contains(words(section(page, "importances"):match("<svg.*")), "|" .. HOSTILE:sub(1, 50))
   tap.contains(words(section(page, "shift")), "|Novelty above 0.99|", "|day|mean 2021-")
   tap.contains(words(page), "|model.npz on <b>new.csv|")
-  for _, forbidden in ipairs{ "<script", "<img", "<i>", "<link", "url(", "@import", "example.org" } do
-    tap.ok(not page:find(forbidden, 1, true), forbidden)
+  for _, piece in ipairs{ "<script", "<img", "<i>", "<link", "url(", "@import", "example.org" } do
+    tap.ok(not page:find(piece, 1, true), piece)
   end
   for target in page:gmatch("href=.(.)") do
     tap.equal(target, "#")
@@ -99,25 +101,27 @@ tap.test("scores, confusions and shifts are those that one counts by hand", func
   tap.contains(words(section(page, "suspects")), "|4|a|b|")
   tap.contains(words(section(page, "shift")), "|x1|mean 5|mean 10|", "|20.0 %|0.0 %|")
 
-  model = learner.knn{ k = 1 }:fit(toise.data({ { 0 }, { 10 } }, nil, nil, { targets = { 0, 4e4 } }))
+  model = learner.knn{ k = 1 }
+    :fit(toise.data({ { 0 }, { 10 } }, nil, nil, { targets = { 0, 4e4 } }))
   data = toise.data({ { 1 }, { 9 } }, nil, nil, { targets = { 1e4, 5e4 } })
   tap.contains(words(section(toise.report(model, { data = data }), "score")),
     "|R²|0.750|", "|10,000|against 20,000")
 end)
 
-tap.test("left-out scores agree with the fit's, and a planted label is the first suspect", function()
+tap.test("left-out scores are the fit's, and a planted label is the first suspect", function()
   local iris = toise.dataset("iris")
   local labels = iris:labels()
   labels[7] = labels[150]
   local model = learner.blend{ "kernel_ridge" }:fit(toise.data(iris.x, labels))
   local page = toise.report(model, { data = iris })
-  tap.contains(words(section(page, "score")), ("|Accuracy|%.1f %%|"):format(100 * model.report.score),
-    "equal a training row")
+  tap.contains(words(section(page, "score")), "equal a training row",
+    ("|Accuracy|%.1f %%|"):format(100 * model.report.score))
   tap.contains(words(section(page, "suspects")), "|Probability|7|")
 
   model = learner.blend{ "kernel_ridge" }:fit(toise.data(iris.x:columns(1, 3), nil, nil,
     { targets = iris.x:column(4) }))
-  tap.contains(words(section(toise.report(model), "score")), ("|R²|%.3f|"):format(model.report.score))
+  tap.contains(words(section(toise.report(model), "score")),
+    ("|R²|%.3f|"):format(model.report.score))
 end)
 
 tap.test("many classes get a list of the commonest mistakes", function()

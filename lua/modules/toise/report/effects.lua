@@ -32,10 +32,12 @@ function effects.importances(subject)
   local shown = table.move(ranked, 1, math.min(#ranked, MOST_BARS), 1, {})
   local shares = map(shown, function(column) return 100 * column.share end)
   local of_effect = subject.model.predicts and subject.tree.background
+  local rest = math.max(0, 1 - lists.mean(shares) * #shown / 100)
   return {
-    html.say("Each column's share of %s.%s", of_effect and "the effect on the predictions"
-      or "the distance between rows", #ranked > #shown and (" The other %d have %s together.")
-      :format(#ranked - #shown, html.percent(math.max(0, 1 - lists.mean(shares) * #shown / 100))) or ""),
+    html.say("Each column's share of %s.%s",
+      of_effect and "the effect on the predictions" or "the distance between rows",
+      #ranked == #shown and ""
+        or (" The other %d have %s together."):format(#ranked - #shown, html.percent(rest))),
     html.figure({
       { x = shares, y = map(shown, function(column) return column.name end), style = "bars" },
       xlabel = "importance (%)", xrange = { 0, 1.05 * shares[1] }, height = 0.9 + 0.2 * #shown,
@@ -53,7 +55,7 @@ local function sweep_levels(column, tree)
   return {
     values = values,
     names = map(values, function(k) return column.levels[k] end),
-    title = #values < #shares and ("%s, commonest"):format(text.shorten(column.name, LONGEST_LEVEL)) or nil,
+    title = #values < #shares and text.shorten(column.name, LONGEST_LEVEL) .. ", commonest" or nil,
     set = function(row, level)
       for k = 1, #column.levels do
         row[column.first + k - 1] = k == level and 1 or 0
@@ -236,7 +238,7 @@ function effects.curves(subject)
     #unnamed > 0 and html.lacking("There is no drawing for %s: of text and of large categories the "
       .. "model keeps no words or names. 'toise explain' shows their effect on a row.%s",
       table.concat(unnamed, ", "),
-      subject.sample and "" or " With a data file, a large category is drawn from its names there."),
+      subject.sample and "" or " With a data file, the report can draw a large category."),
     #sweeps + #unnamed == 0 and html.say("No column varies."),
   }
 end

@@ -18,7 +18,8 @@ local function guide(x, y)
 end
 
 local function series_of(record, x, y, style)
-  return { x = x, y = y, label = record.title, color = record.color, style = style or "linespoints" }
+  return { x = x, y = y, label = record.title, color = record.color,
+    style = style or "linespoints" }
 end
 
 -- The accuracy on the surest bin of rows, on the surest two, and so on.
@@ -85,7 +86,8 @@ function errors.residuals(subject)
   local size = { xlabel = "predicted", ylabel = "mean absolute error" }
   for _, record in ipairs(subject.records) do
     local bins, sample = record.calibration, record.sample
-    scatter[#scatter + 1] = sample and series_of(record, sample:column(1), sample:column(2), "points")
+    scatter[#scatter + 1] = sample
+      and series_of(record, sample:column(1), sample:column(2), "points")
     if bins then
       local x = bins:column(EXPECTED)
       table.insert(bias, series_of(record, x, bins:column(OBSERVED) - x))
@@ -133,11 +135,14 @@ local function confusion_matrix(record, classes)
   local lines = map(classes.names, function(actual)
     local counts = {}
     for _, entry in ipairs(record.confusions) do
-      counts[entry.prediction] = entry.outcome == actual and entry.weight or counts[entry.prediction]
+      if entry.outcome == actual then
+        counts[entry.prediction] = entry.weight
+      end
     end
     local cells = map(classes.names, function(predicted)
       local count, color = counts[predicted], actual == predicted and html.BLUE or html.ORANGE
-      local opacity = count and math.floor(PALEST + (DARKEST - PALEST) * count / classes.sizes[actual])
+      local opacity = count
+        and math.floor(PALEST + (DARKEST - PALEST) * count / classes.sizes[actual])
       return tag("td", count and html.number(count) or "·",
         { style = count and ("background: %s%02X"):format(color, opacity) })
     end)
@@ -181,8 +186,8 @@ function errors.confusions(subject)
       return tag("div", { tag("h3", record.title), confusion_matrix(record, classes) })
     end
     any_listed = true
-    return tag("div",
-      { tag("h3", record.title), confusion_list(record, classes), hardest_classes(record, classes) })
+    return tag("div", { tag("h3", record.title), confusion_list(record, classes),
+      hardest_classes(record, classes) })
   end)
   return {
     html.say("%s Recall is the share of a class's rows that the model finds.",
@@ -209,7 +214,8 @@ local function suspect_table(worst)
     return html.say("The model agrees with every row.")
   end
   local name = worst[1].id and "Id" or "Row"
-  return worst[1].confidence and html.table({ name, "Label", "Predicted", "Probability" }, rows, "lllr")
+  return worst[1].confidence
+    and html.table({ name, "Label", "Predicted", "Probability" }, rows, "lllr")
     or html.table({ name, "Actual", "Predicted", "Difference" }, rows, "lr")
 end
 

@@ -125,7 +125,7 @@ end
 ---A table. Long texts in its cells are cut.
 ---@param titles string[]
 ---@param rows string[][]
----@param alignment string A letter for each column, "l" for left or "r" for right. The last repeats.
+---@param alignment string For each column, "l" for left or "r" for right. The last repeats.
 ---@return toise.Markup
 function html.table(titles, rows, alignment)
   local function line(name, cells)

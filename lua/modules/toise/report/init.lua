@@ -61,7 +61,7 @@ local function warn_of_seen_rows(model, data)
   local distances = html.attempt(function() return (select(2, model:neighbors(rows, 1))) end)
   local typical = distances and html.attempt(function()
     local z = model:transform(rows).x
-    return (z - z:mean(1)):norm() / #rows ^ 0.5
+    return (z - z:mean(1)):norm() / math.sqrt(#rows)
   end)
   -- Some distances are in single precision, so that of a copy is not quite 0.
   local share = typical and distances:less(1e-3 * typical):mean() or 0
@@ -143,7 +143,8 @@ local function sections_of(subject)
     table.insert(sections, 3, { "confusions", "Confusions", errors.confusions, judged })
   end
   if subject.data then
-    table.insert(sections, { "shift", "How the new rows differ", require "toise.report.shift", true })
+    table.insert(sections,
+      { "shift", "How the new rows differ", require "toise.report.shift", true })
   end
   return sections
 end

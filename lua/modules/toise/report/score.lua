@@ -19,7 +19,8 @@ local function class_scores(record)
     end
   end
   return {
-    { "Accuracy", html.percent(right / total), html.percent(largest) .. " for the commonest class" },
+    { "Accuracy", html.percent(right / total),
+      html.percent(largest) .. " for the commonest class" },
     { "Balanced accuracy", html.percent(recall / count), html.percent(1 / count) .. " by chance" },
     { "Log loss (lower is better)", three_decimals(record.log_loss),
       three_decimals(entropy) .. " for the classes' shares" },
@@ -45,7 +46,8 @@ local function section(subject)
       subject.left_out and "Left-out rows are training rows, each predicted by a model that had "
         .. "not seen it." or ""),
     not subject.left_out and html.lacking("%s", subject.no_record),
-    not subject.left_out and summary and html.say("%s", (summary:gsub("blend%b{}", "a blend"))) or false,
+    not subject.left_out and summary
+      and html.say("%s", (summary:gsub("blend%b{}", "a blend"))) or false,
   }
   for _, record in ipairs(subject.records) do
     local scores = (record.classes and class_scores or number_scores)(record)

@@ -1,6 +1,7 @@
 -- The report's section on how new rows differ from the training rows: by novelty, and by column.
 local html = require "toise.report.html"
 local lists = require "toise.report.lists"
+local text = require "toise.text"
 
 local map = lists.map
 
@@ -119,7 +120,7 @@ local function by_column(subject)
       local gaps = share_of(values_of(column.first), is_gap)
       local old_gaps = background and share_of(background:column(column.first):tolist(), is_gap)
       table.insert(sizes, shift + unseen + math.abs(gaps - (old_gaps or 0)))
-      table.insert(rows, { column.name, before, now, html.number(math.floor(shift * 100 + 0.5) / 100),
+      table.insert(rows, { column.name, before, now, text.format("%.2f", shift),
         html.percent(unseen), html.percent(gaps), html.percent(column.share or 0 / 0) })
     end
   end

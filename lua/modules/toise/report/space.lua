@@ -98,8 +98,8 @@ local function section(subject)
   if not z and sample then
     z, outcomes = model:transform(sample).x, sample:targets() or sample:labels()
   elseif not z then
-    return html.lacking("The model holds no embedded rows to draw. Give the report a data file, and "
-      .. "it draws those.")
+    return html.lacking("The model holds no embedded rows to draw. Give the report a data file, "
+      .. "and it draws those.")
   end
   local names, groups, class_count = { false }, nil, 0
   local for_numbers = outcomes and type(outcomes[1]) == "number"

@@ -84,7 +84,8 @@ local function judge_classes(rows, model, data)
   local classes = map(names, function() return { 0, 0 } end)
   for _, row in ipairs(rows) do
     local own = classes[places[row.outcome]]
-    own[1], own[2] = own[1] + row.weight, own[2] + (row.outcome == row.prediction and row.weight or 0)
+    own[1] = own[1] + row.weight
+    own[2] = own[2] + (row.outcome == row.prediction and row.weight or 0)
     local pair = places[row.outcome] * #names + places[row.prediction]
     if not entries[pair] then
       entries[pair] = { outcome = row.outcome, prediction = row.prediction, weight = 0 }
@@ -114,7 +115,8 @@ local function validate(model, data)
   if not model.predicts or not outcomes then
     return nil
   end
-  local predictions, weights, sources, rows = model:predict(data), data:weights(), data:source_rows(), {}
+  local predictions, weights, sources = model:predict(data), data:weights(), data:source_rows()
+  local rows = {}
   for i, outcome in ipairs(outcomes) do
     local weight = weights and weights[i] or 1
     rows[#rows + 1] = weight > 0 and { position = i, row = sources[i], weight = weight,
