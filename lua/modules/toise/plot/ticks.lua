@@ -9,6 +9,14 @@ local RAISED = {
   ["6"] = "⁶", ["7"] = "⁷", ["8"] = "⁸", ["9"] = "⁹",
 }
 
+-- Large round numbers are written as 250k or 2M, since their digits would crowd an axis.
+local function label_of(at, step)
+  if at == 0 or step < 5e4 or math.abs(at) >= 1e10 then
+    return text.format("%.10g", at)
+  end
+  return math.abs(at) < 1e6 and text.format("%.10gk", at / 1e3) or text.format("%.10gM", at / 1e6)
+end
+
 -- Multiples of 1, 2 or 5 times a power of ten.
 local function linear(low, high)
   local least = high / MOST_STEPS - low / MOST_STEPS
@@ -18,7 +26,7 @@ local function linear(low, high)
   local marks, first = {}, -(-low // step)
   for i = 0, MOST_STEPS // 1 do
     local at = (first + i) * step + 0.0
-    marks[#marks + 1] = at <= high and { at = at, label = text.format("%.10g", at) } or nil
+    marks[#marks + 1] = at <= high and { at = at, label = label_of(at, step) } or nil
   end
   return marks
 end
