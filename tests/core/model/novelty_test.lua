@@ -40,7 +40,8 @@ local function houses(count, changes, like)
   for index = 1, count do
     lines[index + 1] = house(changes)
   end
-  return toise.load(tap.file("houses.csv", table.concat(lines, "\n")), { infer = true, like = like })
+  local path = tap.file("houses.csv", table.concat(lines, "\n"))
+  return toise.load(path, { infer = true, like = like })
 end
 
 local function share_above(level, values)
