@@ -32,6 +32,19 @@ static toise_matrix check_query(lua_State *L, toise_context *context, const tois
     return x->matrix;
 }
 
+/* The same for an answer that reads the rows before the last stage, so that none can be skipped. */
+static toise_matrix check_inputs(lua_State *L, toise_context *context, const toise_model *model)
+{
+    if (lua_istable(L, 2)) {
+        return check_matrix(L, 2);
+    }
+    toise_data *dense = NULL;
+    toise_array *aligned = NULL;
+    HOLD(L, context, dense, toise_data_dense(context, check_rows(L, 2), &dense));
+    HOLD(L, context, aligned, toise_model_align(context, model, dense, &aligned));
+    return aligned->matrix;
+}
+
 static int transform(lua_State *L, toise_context *context)
 {
     const toise_model *model = check_model(L);
@@ -81,16 +94,7 @@ static int predict(lua_State *L, toise_context *context)
 static int novelty(lua_State *L, toise_context *context)
 {
     const toise_model *model = check_model(L);
-    toise_matrix x;
-    if (lua_istable(L, 2)) {
-        x = check_matrix(L, 2);
-    } else { /* Novelty is judged before any stage, so mapped rows cannot skip to the last. */
-        toise_data *dense = NULL;
-        toise_array *aligned = NULL;
-        HOLD(L, context, dense, toise_data_dense(context, check_rows(L, 2), &dense));
-        HOLD(L, context, aligned, toise_model_align(context, model, dense, &aligned));
-        x = aligned->matrix;
-    }
+    const toise_matrix x = check_inputs(L, context, model);
     double *shares = new_scratch(L, x.rows, sizeof *shares);
     toise_oddity *oddities = new_scratch(L, x.rows, sizeof *oddities);
     check(L, toise_novelty(context, model, x, shares, oddities));
@@ -105,6 +109,16 @@ static int novelty(lua_State *L, toise_context *context)
         lua_rawseti(L, -2, i + 1);
     }
     return 2;
+}
+
+static int interval(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    check_options(L, 3, "level");
+    const double level = number_option(L, 3, "level", 0.9);
+    const toise_matrix x = check_inputs(L, context, model);
+    check(L, toise_interval(context, model, x, level, push_zeros(L, x.rows, 2)));
+    return 1;
 }
 
 static int votes(lua_State *L, toise_context *context)
@@ -200,12 +214,7 @@ static int score(lua_State *L, toise_context *context)
 }
 
 const lua_function query_methods[] = {
-    {"transform", transform},
-    {"predict", predict},
-    {"novelty", novelty},
-    {"votes", votes},
-    {"probabilities", probabilities},
-    {"neighbors", neighbors},
-    {"score", score},
-    {0},
+    {"transform", transform}, {"predict", predict}, {"novelty", novelty},
+    {"interval", interval},   {"votes", votes},     {"probabilities", probabilities},
+    {"neighbors", neighbors}, {"score", score},     {0},
 };

@@ -157,6 +157,12 @@ function Model:importances() end
 ---@return { column: string, cause: "range"|"gap"|"category"|"text"|"combination" }[]
 function Model:novelty(rows) end
 
+---For each row, a lower and an upper bound, between which its target lies with the chance `level`.
+---@param rows toise.Data|toise.Rows
+---@param options? { level?: number } By default 0.9.
+---@return toise.Matrix
+function Model:interval(rows, options) end
+
 ---Each class's share of each row's vote.
 ---@param rows toise.Data|toise.Rows
 ---@return toise.Matrix

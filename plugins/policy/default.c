@@ -18,7 +18,19 @@ static const char *const expressions[] = {
     [TOISE_DEFAULT_CURVED_MANIFOLD] = "manifold.spd",
     [TOISE_DEFAULT_AUDITOR] = "auditor.noise_model",
     [TOISE_DEFAULT_MODEL_FORMAT] = "format.numpy",
+    [TOISE_DEFAULT_ERROR_SIZES] = "boost",
 };
+
+/* Errors are noisy, so a few small trees learn all that can be learned of their sizes. They take a
+ * few per cent of the fit that made the errors. */
+static toise_status plan_error_sizes(toise_context *context, const char **text)
+{
+    enum { USUAL_TREES = 30, FEWEST_TREES = 3, MOST_TREES = 100 };
+    const double trees =
+        fmin(fmax(ceil(USUAL_TREES * sqrt(toise_effort(context))), FEWEST_TREES), MOST_TREES);
+    return toise_sprintf(context, text, "%s{ trees = %.0f, rate = %.2f, leaves = 8, folds = 3 }",
+                         *text, trees, 1 / sqrt(trees));
+}
 
 static toise_status choose(const void *self, toise_context *context, toise_choice *choice)
 {
@@ -33,6 +45,9 @@ static toise_status choose(const void *self, toise_context *context, toise_choic
     if (choice->role == TOISE_DEFAULT_SEARCH && data && (data->class_count >= 2 || data->targets)) {
         const int k = data->x.rows < VOTERS ? (int)data->x.rows : VOTERS;
         TOISE_TRY(toise_sprintf(context, &text, "knn{ k = %d }", k));
+    }
+    if (choice->role == TOISE_DEFAULT_ERROR_SIZES) {
+        TOISE_TRY(plan_error_sizes(context, &text));
     }
     return toise_part_parse(context, text, &choice->part);
 }

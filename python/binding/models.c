@@ -1,6 +1,7 @@
 /* Making models, reading what they hold, and saving them. */
 #include "binding.h"
 
+#include <toise/answers.h>
 #include <toise/rows.h>
 #include <toise/search.h>
 
@@ -140,6 +141,13 @@ static toise_status importances(python_call *call, PyObject *arguments)
     return give(call, from_value(toise_map_value(shares)));
 }
 
+static toise_status validation(python_call *call, PyObject *arguments)
+{
+    const toise_model *model = NULL;
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&", as_model, &model));
+    return give(call, from_value(toise_map_value(toise_model_validation(model))));
+}
+
 /* ---- Files. A path is bytes. ---- */
 
 static toise_status save(python_call *call, PyObject *arguments)
@@ -201,6 +209,7 @@ const python_function model_functions[] = {
     {"components", components},
     {"metric", metric},
     {"importances", importances},
+    {"validation", validation},
     {"save", save},
     {"export", export},
     {"load", load},

@@ -106,6 +106,19 @@ static toise_status novelty(python_call *call, PyObject *arguments)
     return TOISE_OK;
 }
 
+/* The level comes after the result. */
+static toise_status interval(python_call *call, PyObject *arguments)
+{
+    query asked;
+    toise_matrix bounds;
+    TOISE_TRY(read_query(call->context, arguments, &asked));
+    TOISE_TRY(borrow_matrix(call->context, asked.result, &bounds));
+    const double level = PyFloat_AsDouble(asked.other);
+    PYTHON_TRY(!PyErr_Occurred());
+    WITHOUT_GIL(toise_interval(call->context, asked.model, asked.x, level, bounds));
+    return TOISE_OK;
+}
+
 /* Its results are the distances, k to a row, and the rows. */
 static toise_status neighbors(python_call *call, PyObject *arguments)
 {
@@ -155,6 +168,7 @@ const python_function query_functions[] = {
     {"probabilities", probabilities},
     {"predict", predict},
     {"predict_numbers", predict_numbers},
+    {"interval", interval},
     {"neighbors", neighbors},
     {"novelty", novelty},
     {"distance", distance},

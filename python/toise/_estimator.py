@@ -249,6 +249,11 @@ class Estimator(Fitted):
             return hasattr(self, "classes_")
         return self._y_holds != "targets" and self._predicts()
 
+    def _predicts_numbers(self) -> bool:
+        if hasattr(self, "_model"):
+            return self._predicts() and not hasattr(self, "classes_")
+        return self._y_holds != "labels" and self._predicts()
+
     @available_if(_predicts)
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's label, in the type that y had, or its number."""
@@ -260,6 +265,15 @@ class Estimator(Fitted):
         positions = np.empty(count, np.int32)
         self._model.ask(_core.predict, rows, positions)
         return self._labels[positions]
+
+    @available_if(_predicts_numbers)
+    def predict_interval(self, X: Any, level: float = 0.9) -> NDArray[np.float64]:
+        """A lower and an upper bound for each row, of shape (n, 2), between which its target lies
+        with the chance `level`."""
+        rows, count = self._read_rows(X)
+        bounds = np.empty((count, 2))
+        self._model.ask(lambda model, x, to: _core.interval(model, x, to, level), rows, bounds)
+        return bounds
 
     @available_if(_predicts_classes)
     def predict_proba(self, X: Any) -> NDArray[np.float64]:

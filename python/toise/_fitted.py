@@ -219,6 +219,12 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
         return self._model.summary["holds_rows"]
 
     @property
+    def validation_(self) -> dict[str, Any] | None:
+        """What the fit predicted for training rows that it had left out, if it left any out."""
+        record: dict[str, Any] | None = self._attribute(_core.validation)
+        return record
+
+    @property
     def components_(self) -> NDArray[np.float64]:
         """L, of shape (outputs, features), for a linear model: transform(X) is X @ L.T + offset_,
         with each row then scaled to length 1 if normalize_ is true."""

@@ -325,6 +325,11 @@ static const char *const uses[] = {
 
     "local boost = learner.boost{ trees = 3, folds = 2, generator = 'transport', loss = 'huber' }\n"
     "return table.concat(toise.model_from_bytes(boost:fit(data):bytes()):predict(x))",
+    "local rows, targets = {}, {}\n"
+    "for i = 1, 100 do rows[i], targets[i] = { i }, i * (i % 7) end\n"
+    "local numbers = toise.data(rows, nil, nil, { targets = targets })\n"
+    "local fitted = learner.boost{ trees = 2, folds = 2 }:fit(numbers)\n"
+    "return tostring(toise.model_from_bytes(fitted:bytes()):interval({ { 5 } }))",
 
     "local ridge = learner.kernel_ridge{ kernel = 'polynomial', generator = 'transport',\n"
     "  loss = 'student', max_iterations = 1 }\n"

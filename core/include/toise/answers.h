@@ -15,6 +15,11 @@ typedef struct {
 TOISE_API toise_status toise_novelty(toise_context *context, const toise_model *model,
                                      toise_matrix x, double *novelty, toise_oddity *oddities);
 
+/* Writes for each row a lower and an upper bound, between which its target lies with the chance
+ * `level`. It fails if the model kept no left-out errors, or too few for that level. */
+TOISE_API toise_status toise_interval(toise_context *context, const toise_model *model,
+                                      toise_matrix x, double level, toise_matrix bounds);
+
 /* What the fit predicted for training rows that it had left out, or NULL if it left none out.
  * docs/answers.md lists the keys. Single rows are in it only if the model holds rows. */
 TOISE_API const toise_map *toise_model_validation(const toise_model *model);

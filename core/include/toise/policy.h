@@ -21,6 +21,7 @@ typedef enum {
     TOISE_DEFAULT_CURVED_MANIFOLD,  /* The positive definite matrices. */
     TOISE_DEFAULT_AUDITOR,
     TOISE_DEFAULT_MODEL_FORMAT, /* The format of model files. */
+    TOISE_DEFAULT_ERROR_SIZES, /* A quick learner of targets that takes gaps and leaves rows out. */
 } toise_role;
 
 typedef struct {

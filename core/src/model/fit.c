@@ -109,12 +109,17 @@ static toise_status keep_validation(toise_context *context, const running_fit *f
         valid &= rows[i] >= 0 && rows[i] < data->x.rows;
         valid &= !seen.labels || (seen.labels[i] >= 0 && seen.labels[i] < data->class_count);
     }
-    if (!valid) {
+    seen.x = seen.x.data ? seen.x : data->x;
+    if (!valid || seen.x.rows != data->x.rows || seen.x.columns != fitting_width(&fit->fitting)) {
         return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
                           "its left-out predictions do not match the data's rows and outcomes");
     }
     seen.rows = rows;
-    return model_keep_validation(context, fit->model, data, &seen);
+    TOISE_TRY(model_keep_validation(context, fit->model, data, &seen));
+    if (data->labels || !seen.x.data) {
+        return TOISE_OK;
+    }
+    return model_keep_errors(context, fit->model, &fit->fitting, &seen);
 }
 
 toise_status toise_keep_validation(toise_context *context, toise_fitting *fitting,

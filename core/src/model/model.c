@@ -46,6 +46,7 @@ static void destroy_model(void *object)
     toise_release(model->fingerprints);
     toise_release(model->kept_rows);
     toise_release(model->validation);
+    toise_release(model->errors);
     toise_release(model->origin.features);
     toise_release(model->origin.classes);
     toise_release(model->origin.schema);
@@ -164,6 +165,9 @@ void model_share_validation(toise_model *to, const toise_model *from)
 {
     toise_release(to->validation);
     to->validation = toise_retain(from->validation);
+    toise_release(to->errors);
+    to->errors = toise_retain(from->errors);
+    to->errors_start = from->errors_start + to->stage_count - from->stage_count;
 }
 
 toise_status model_append(toise_context *context, toise_model *model, const toise_model *other)

@@ -46,6 +46,9 @@ enum { COLUMN_MEAN, COLUMN_DEVIATION, COLUMN_LEAST, COLUMN_GREATEST, COLUMN_SUMM
 /* What novelty is judged by: see novelty/keep.c. */
 typedef struct kept_profile kept_profile;
 
+/* What intervals are made from: see interval.c. */
+typedef struct error_model error_model;
+
 struct toise_model {
     model_origin origin;
     toise_map *report;
@@ -63,6 +66,8 @@ struct toise_model {
     const toise_array *kept_rows;
     kept_profile *profile;
     const toise_map *validation; /* Optional: see validation.c. */
+    const error_model *errors;   /* Optional. It reads the rows... */
+    int64_t errors_start;        /* ...as so many stages give them. */
     bool fixed_distance;
     training_codes coded;
     int64_t stage_count;
@@ -85,7 +90,7 @@ toise_status model_open_stage(toise_context *context, toise_model *model,
 /* Adds all the stages of another model; if it predicts, its classes too. */
 toise_status model_append(toise_context *context, toise_model *model, const toise_model *other);
 
-/* Gives `to`, which now predicts as `from` does, what the validation of that has shown. */
+/* Gives `to`, which ends in the stages of `from`, the validation and the errors of that. */
 void model_share_validation(toise_model *to, const toise_model *from);
 
 /* Retains the new codes, and releases the old. */

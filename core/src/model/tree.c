@@ -1,6 +1,7 @@
 /* A model as a tree of plain values, and back. Reading trusts nothing in the tree. */
 #include "model/linear.h"
 #include "model/mapped.h"
+#include "model/validation.h"
 #include "values/value.h"
 
 #include <inttypes.h>
@@ -100,6 +101,7 @@ static toise_status write_tree(toise_context *context, const toise_model *model,
     TOISE_TRY(set_described(context, map, "kept_rows", toise_array_value(model->kept_rows)));
     TOISE_TRY(model_write_profile(context, model, map));
     TOISE_TRY(set_described(context, map, "validation", toise_map_value(model->validation)));
+    TOISE_TRY(model_write_errors(context, model, map));
     if (model_finds_rows(model)) {
         TOISE_TRY(write_rows(context, model, map));
         TOISE_TRY(
@@ -308,6 +310,7 @@ static toise_status read_tree(toise_context *context, const toise_map *tree, toi
     toise_value validation;
     TOISE_TRY(read_optional(context, tree, "validation", TOISE_MAP, &validation));
     made->validation = toise_retain(validation.map);
+    TOISE_TRY(model_read_errors(context, tree, made));
     TOISE_TRY(model_read_fingerprints(context, tree, made));
     *model = toise_retain(made);
     return TOISE_OK;

@@ -109,6 +109,7 @@ static toise_status copy_front(toise_context *context, const toise_model *model,
     front.stage_count = count;
     front.kept_rows = NULL;
     front.validation = NULL;
+    front.errors = NULL;
     front.coded = (training_codes){0};
     TOISE_TRY(model_start(context, &model->origin, copy));
     (*copy)->report = toise_retain(model->report);
@@ -231,6 +232,7 @@ toise_status toise_embed_queries(toise_context *context, const toise_model *mode
     rest.stages += model->stage_count - 1;
     rest.stage_count = 1;
     rest.profile = NULL;
+    rest.errors = NULL;
     rest.columns = NULL;
     rest.background = NULL;
     rest.fingerprints = NULL;

@@ -53,6 +53,7 @@ static toise_status drop_classifier(toise_context *context, const toise_model *m
     }
     TOISE_TRY(toise_map_set(context, tree, "stages", stages));
     TOISE_TRY(toise_map_set(context, tree, "validation", toise_nil()));
+    TOISE_TRY(toise_map_set(context, tree, "errors", toise_nil()));
     TOISE_TRY(toise_model_from_tree(context, tree, distance));
     (*distance)->origin.withheld = model->origin.withheld;
     return TOISE_OK;
