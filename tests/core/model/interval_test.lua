@@ -114,7 +114,8 @@ tap.test("the record finds a wrong label, and names no row unless the model hold
   local data = toise.data(rows, labels)
   local record = toise.model_from_bytes(quick:fit(data):bytes()).validation
   local worst = record.worst[1]
-  tap.equal({ record.count, worst.row, worst.outcome, worst.prediction }, { 200, 77, "even", "odd" })
+  tap.equal({ record.count, worst.row, worst.outcome, worst.prediction },
+    { 200, 77, "even", "odd" })
   tap.equal(record.confusions[1], { outcome = "even", prediction = "even", weight = 100 })
   local rowless = learner.auto{ effort = 0.1, keep_rows = false }
   for _, each in ipairs{ data, (draw(200, 5)) } do
