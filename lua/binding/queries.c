@@ -20,10 +20,16 @@ static const toise_data *skip_to_last_stage(lua_State *L, toise_context *context
     return embedded;
 }
 
+/* Whether the second argument is a table or a dense matrix. */
+static bool has_plain_rows(lua_State *L)
+{
+    return lua_istable(L, 2) || (to_handle(L, 2, &matrix_type) && !to_sourced_array(L, 2));
+}
+
 /* The rows in the second argument, with a data set's columns in the model's order. */
 static toise_matrix check_query(lua_State *L, toise_context *context, const toise_model **model)
 {
-    if (lua_istable(L, 2) || (to_handle(L, 2, &matrix_type) && !to_sourced_array(L, 2))) {
+    if (has_plain_rows(L)) {
         return check_matrix(L, 2);
     }
     const toise_data *data = skip_to_last_stage(L, context, model, check_rows(L, 2));
@@ -35,7 +41,7 @@ static toise_matrix check_query(lua_State *L, toise_context *context, const tois
 /* The same for an answer that reads the rows before the last stage, so that none can be skipped. */
 static toise_matrix check_inputs(lua_State *L, toise_context *context, const toise_model *model)
 {
-    if (lua_istable(L, 2)) {
+    if (has_plain_rows(L)) {
         return check_matrix(L, 2);
     }
     toise_data *dense = NULL;
@@ -139,6 +145,18 @@ static int probabilities(lua_State *L, toise_context *context)
     return 1;
 }
 
+static int contributions(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    const toise_matrix x = check_inputs(L, context, model);
+    toise_list *names = NULL;
+    HOLD(L, context, names, toise_model_columns(context, model, &names));
+    check(L, toise_contributions(context, model, x,
+                                 push_zeros(L, x.rows, toise_list_count(names) + 1)));
+    push_list(L, names);
+    return 2;
+}
+
 /* Pushes two lists, each with a list for each row: its neighbours' ids, and their labels or
  * targets. */
 static void push_neighbor_names(lua_State *L, toise_context *context, const toise_model *model,
@@ -214,7 +232,14 @@ static int score(lua_State *L, toise_context *context)
 }
 
 const lua_function query_methods[] = {
-    {"transform", transform}, {"predict", predict}, {"novelty", novelty},
-    {"interval", interval},   {"votes", votes},     {"probabilities", probabilities},
-    {"neighbors", neighbors}, {"score", score},     {0},
+    {"transform", transform},
+    {"predict", predict},
+    {"novelty", novelty},
+    {"interval", interval},
+    {"votes", votes},
+    {"probabilities", probabilities},
+    {"contributions", contributions},
+    {"neighbors", neighbors},
+    {"score", score},
+    {0},
 };

@@ -2,6 +2,7 @@
 #include "binding.h"
 
 #include <toise/format.h>
+#include <toise/texts.h>
 #include <utf8proc.h>
 
 static int number_text(lua_State *L, toise_context *context)
@@ -32,8 +33,18 @@ static int text_width(lua_State *L, toise_context *context)
     return 1;
 }
 
+static int cell_text(lua_State *L, toise_context *context)
+{
+    double cell = luaL_checknumber(L, 1);
+    toise_text text;
+    check(L, toise_texts_find(context, toise_view(&cell, 1, 1), &text));
+    lua_pushlstring(L, text.bytes, (size_t)text.length);
+    return 1;
+}
+
 const lua_function text_functions[] = {
     {"number_text", number_text},
     {"text_width", text_width},
+    {"cell_text", cell_text},
     {0},
 };

@@ -294,6 +294,11 @@ function core.number_text(number) end
 ---@return integer
 function core.text_width(line) end
 
+---The text or the category's name behind a cell of a data set that is still in use.
+---@param cell number
+---@return string
+function core.cell_text(cell) end
+
 ---A list, or { keys =, values = } for an object with those keys in that order, as JSON. A key
 ---without a value, and a number that is not finite, are null.
 ---@param value table

@@ -163,6 +163,13 @@ function Model:novelty(rows) end
 ---@return toise.Matrix
 function Model:interval(rows, options) end
 
+---For each row, how far each of the file's columns moved its prediction, and last the baseline.
+---They add up to the prediction, or to the predicted class's probability.
+---@param rows toise.Data|toise.Rows
+---@return toise.Matrix contributions
+---@return string[] columns Their names.
+function Model:contributions(rows) end
+
 ---Each class's share of each row's vote.
 ---@param rows toise.Data|toise.Rows
 ---@return toise.Matrix

@@ -148,6 +148,15 @@ static toise_status validation(python_call *call, PyObject *arguments)
     return give(call, from_value(toise_map_value(toise_model_validation(model))));
 }
 
+static toise_status columns(python_call *call, PyObject *arguments)
+{
+    const toise_model *model = NULL;
+    toise_list *names = NULL;
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&", as_model, &model));
+    TOISE_HOLD(call->context, names, toise_model_columns(call->context, model, &names));
+    return give(call, from_value(toise_list_value(names)));
+}
+
 /* ---- Files. A path is bytes. ---- */
 
 static toise_status save(python_call *call, PyObject *arguments)
@@ -210,6 +219,7 @@ const python_function model_functions[] = {
     {"metric", metric},
     {"importances", importances},
     {"validation", validation},
+    {"columns", columns},
     {"save", save},
     {"export", export},
     {"load", load},

@@ -58,6 +58,11 @@ static toise_status probabilities(python_call *call, PyObject *arguments)
     return fill_matrix(call, arguments, toise_probabilities);
 }
 
+static toise_status contributions(python_call *call, PyObject *arguments)
+{
+    return fill_matrix(call, arguments, toise_contributions);
+}
+
 /* Rows that are sparse, or not doubles, are read by blocks and never made dense. */
 static toise_status transform_data(python_call *call, PyObject *arguments)
 {
@@ -166,6 +171,7 @@ const python_function query_functions[] = {
     {"transform", transform},
     {"transform_data", transform_data},
     {"probabilities", probabilities},
+    {"contributions", contributions},
     {"predict", predict},
     {"predict_numbers", predict_numbers},
     {"interval", interval},

@@ -284,6 +284,26 @@ class Estimator(Fitted):
         return probabilities[:, self._order]
 
     @available_if(_predicts)
+    def contributions(self, X: Any) -> NDArray[np.float64]:
+        """For each row, how far each column of X moved its prediction, and last the baseline.
+
+        They are Shapley values, and add up to the prediction, or to the predicted class's
+        probability.
+        """
+        rows, count = self._read_rows(X)
+        used, given = _core.columns(self._model.handle), self._column_names()
+        found = np.empty((count, len(used) + 1))
+        self._model.ask(_core.contributions, rows, found)
+        if len(used) == len(given):
+            return found
+        # The model left out some columns, such as ids. They get 0.
+        remaining = iter(enumerate(given))
+        places = [next(j for j, name in remaining if name == wanted) for wanted in used]
+        result = np.zeros((count, len(given) + 1))
+        result[:, [*places, -1]] = found
+        return result
+
+    @available_if(_predicts)
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy of the labels, or the r2 of the numbers."""
         return self._score(X, y, sample_weight)

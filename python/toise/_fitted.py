@@ -248,9 +248,13 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
     def feature_importances_(self) -> NDArray[np.float64]:
         """Each column's share of the effect on the predictions, or for a model that only embeds,
         of the distance between rows. They sum to 1."""
-        shares, summary = self._attribute(_core.importances), self._model.summary
+        shares = self._attribute(_core.importances)
+        return np.array([shares.get(name, 0) for name in self._column_names()], dtype=np.float64)
+
+    def _column_names(self) -> list[str]:
+        """What the library calls each column of X. It may have left some out, such as ids."""
+        summary = self._model.summary
         schema = summary["schema"]
         names = schema.get("names") if schema else summary["features"]
         columns = _data.given_columns(schema) if schema else range(self.n_features_in_)
-        keys = [(names and names[j]) or f"x{j + 1}" for j in columns]
-        return np.array([shares.get(key, 0) for key in keys], dtype=np.float64)
+        return [(names and names[j]) or f"x{j + 1}" for j in columns]

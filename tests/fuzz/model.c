@@ -48,6 +48,13 @@ static toise_status multiply_out(const toise_model *model)
 
 static toise_status weigh_columns(const toise_model *model)
 {
+    toise_list *names;
+    toise_matrix row;
+    toise_matrix contributions;
+    TOISE_HOLD(context, names, toise_model_columns(context, model, &names));
+    TOISE_TRY(toise_scratch_matrix(context, 1, toise_model_inputs(model), &row));
+    TOISE_TRY(toise_scratch_matrix(context, 1, toise_list_count(names) + 1, &contributions));
+    toise_contributions(context, model, row, contributions);
     toise_map *importances;
     TOISE_HOLD(context, importances, toise_model_importances(context, model, &importances));
     return TOISE_OK;

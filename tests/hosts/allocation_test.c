@@ -307,6 +307,7 @@ static const char *const uses[] = {
     "local model = learner.pipeline{ 'impute', 'rml', learner.knn{ k = 2 } }:fit(table)\n"
     "model = toise.model_from_bytes(model:bytes())\n"
     "return select(3, model:neighbors(table, 1))[2][1] .. model:importances().age\n"
+    "  .. model:contributions(table:rows{ 1 }):sum()\n"
     "  .. model:score(table) .. model:score(table, { measure = 'mae' })",
 
     "local sales = toise.load('sales.csv', { weight = 'count', target = 'price' })\n"

@@ -171,3 +171,18 @@ def test_novelty_outlives_the_training_array_and_a_pickle():
     novelty = model.novelty(queries)
     assert novelty[0] == 1 and 0.4 < novelty.mean() < 0.6
     assert (pickle.loads(pickle.dumps(model)).novelty(queries) == novelty).all()
+
+
+def test_contributions_follow_the_columns_of_a_frame_and_add_up():
+    frame = pd.DataFrame({"id": [f"case-{i}" for i in range(120)], "noise": NOISE})
+    frame["side"], frame["signal"] = np.where(OTHER_NOISE > 0, "left", "right"), SIGNAL
+    classifier = toise.AutoClassifier(effort=0.1).fit(frame, Y)
+    found = classifier.contributions(frame[:3])
+    assert found.shape == (3, 5) and not found[:, 0].any()
+    assert (np.abs(found[:, :4]).argmax(axis=1) == 3).all()
+    np.testing.assert_allclose(found.sum(axis=1), classifier.predict_proba(frame[:3]).max(axis=1))
+    rows = np.column_stack([NOISE, SIGNAL])
+    regressor = toise.AutoRegressor(effort=0.1).fit(rows, SIGNAL)
+    for form in np.float64, sparse.csr_array:
+        found = regressor.contributions(form(rows[:3]))
+        np.testing.assert_allclose(found.sum(axis=1), regressor.predict(rows[:3]), atol=1e-5)

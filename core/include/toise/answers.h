@@ -20,6 +20,16 @@ TOISE_API toise_status toise_novelty(toise_context *context, const toise_model *
 TOISE_API toise_status toise_interval(toise_context *context, const toise_model *model,
                                       toise_matrix x, double level, toise_matrix bounds);
 
+/* The names of the training file's columns that the model reads, in their order. A category is one
+ * column, whatever its indicators. Column 3 is "x3" if it has no name. */
+TOISE_API toise_status toise_model_columns(toise_context *context, const toise_model *model,
+                                           toise_list **names);
+
+/* For each row, how far each of those columns moved its prediction, and last the baseline: Shapley
+ * values, which add up to the prediction, or to the predicted class's probability. */
+TOISE_API toise_status toise_contributions(toise_context *context, const toise_model *model,
+                                           toise_matrix x, toise_matrix contributions);
+
 /* What the fit predicted for training rows that it had left out, or NULL if it left none out.
  * docs/answers.md lists the keys. Single rows are in it only if the model holds rows. */
 TOISE_API const toise_map *toise_model_validation(const toise_model *model);

@@ -19,8 +19,6 @@ enum {
        proportion to their size. */
     FREE_CELLS = 16384,
     CELLS_OF_DATA_PER_SORTED_CELL = 32,
-    /* Wider rows are words or pixels, and a prediction for each column would take hours. */
-    MOST_INPUTS = 10000,
 };
 
 typedef struct {
@@ -96,7 +94,8 @@ bool model_needs_background(const toise_model *model)
 toise_status model_keep_background(toise_context *context, toise_model *model,
                                    const toise_array *rows, const toise_column_type *types)
 {
-    if (model->background || !model_needs_background(model) || model->origin.inputs > MOST_INPUTS) {
+    if (model->background || !model_needs_background(model) ||
+        model->origin.inputs > MOST_BACKGROUND_INPUTS) {
         return TOISE_OK;
     }
     table_columns columns;

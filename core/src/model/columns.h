@@ -24,6 +24,10 @@ static inline bool is_hashed(toise_column_type type)
     return type == TOISE_COLUMN_CATEGORY || type == TOISE_COLUMN_TEXT;
 }
 
+/* Wider rows are words or pixels, and get no background: a prediction for each column and each of
+ * its rows would take hours. */
+enum { MOST_BACKGROUND_INPUTS = 10000 };
+
 typedef struct {
     int64_t count;
     table_column *items;

@@ -5,17 +5,12 @@
  * in a random order. A column's effect is the root of the summed squares of what its steps did to
  * the prediction, or to the embedded row. Where columns act independently, the shares of the
  * squared effects are those of the variance. Columns that repeat each other share their effect. */
-#include "model/columns.h"
-
-#include <inttypes.h>
-#include <string.h>
+#include "model/walks.h"
 
 enum {
-    STEPS = 16384,     /* The walk's length, which makes a share exact to about a hundredth... */
-    FEWEST_LEGS = 16,  /* ...but it changes even the widest row so many times... */
-    MOST_LEGS = 2048,  /* ...and a narrow one no more than this. */
-    BATCH_ROWS = 1024, /* The model is asked about so many steps at once... */
-    BATCH_CELLS = 1 << 20, /* ...unless they are too wide. */
+    STEPS = 16384,    /* The walk's length, which makes a share exact to about a hundredth... */
+    FEWEST_LEGS = 16, /* ...but it changes even the widest row so many times... */
+    MOST_LEGS = 2048, /* ...and a narrow one no more than this. */
     COLUMNS_AT_ONCE = 64,
 };
 
@@ -37,10 +32,8 @@ static toise_status measure_steps(toise_context *context, walk *self)
     if (!predicts) {
         TOISE_TRY(toise_distance(context, self->model, toise_rows(rows, 0, self->steps),
                                  toise_rows(rows, 1, self->steps), answers.data));
-    } else if (toise_list_count(toise_model_classes(self->model)) > 0) {
-        TOISE_TRY(toise_probabilities(context, self->model, rows, answers));
     } else {
-        TOISE_TRY(toise_predict_numbers(context, self->model, rows, answers.data));
+        TOISE_TRY(model_answer(context, self->model, rows, answers));
     }
     for (int64_t i = 0; i < self->steps; i++) {
         double *effect = &self->effects[self->changed[i]];
@@ -60,42 +53,27 @@ static toise_status take_step(toise_context *context, walk *self, const table_co
 {
     const table_column column = columns->items[index];
     const toise_matrix here = toise_rows(self->rows, self->steps, 1);
-    const size_t bytes = (size_t)column.width * sizeof(double);
-    if (memcmp(here.data + column.first, goal + column.first, bytes) == 0) {
+    if (!column_differs(column, here.data, goal)) {
         return TOISE_OK;
     }
     const toise_matrix next = toise_rows(self->rows, self->steps + 1, 1);
     toise_copy(here, next);
-    memcpy(next.data + column.first, goal + column.first, bytes);
+    copy_column(column, goal, next.data);
     self->changed[self->steps++] = index;
     return self->steps + 1 == self->rows.rows ? measure_steps(context, self) : TOISE_OK;
-}
-
-static toise_status count_up(toise_context *context, int64_t count, int64_t **numbers)
-{
-    TOISE_SCRATCH(context, *numbers, count);
-    for (int64_t i = 0; i < count; i++) {
-        (*numbers)[i] = i;
-    }
-    return TOISE_OK;
 }
 
 static toise_status walk_background(toise_context *context, const toise_model *model,
                                     const table_columns *columns, double *effects)
 {
     const toise_matrix background = model->background->matrix;
-    const int64_t classes = toise_list_count(toise_model_classes(model));
-    const int64_t answers = toise_model_predicts(model) && classes > 0 ? classes : 1;
-    const int64_t batch =
-        2 + (int64_t)fmin(BATCH_ROWS, BATCH_CELLS / (double)(background.columns + answers));
     const int64_t legs =
         (int64_t)fmin(MOST_LEGS, fmax(FEWEST_LEGS, STEPS / (double)columns->count));
     walk self = {.model = model, .effects = effects};
     int64_t *goals = NULL;
     int64_t *order = NULL;
-    TOISE_TRY(toise_scratch_matrix(context, batch, background.columns, &self.rows));
-    TOISE_TRY(toise_scratch_matrix(context, batch, answers, &self.answers));
-    TOISE_SCRATCH(context, self.changed, batch);
+    TOISE_TRY(make_batch(context, model, &self.rows, &self.answers));
+    TOISE_SCRATCH(context, self.changed, self.rows.rows);
     TOISE_TRY(count_up(context, background.rows, &goals));
     TOISE_TRY(count_up(context, columns->count, &order));
     toise_random random = toise_random_from(0);
@@ -183,10 +161,8 @@ static toise_status name_shares(toise_context *context, const table_columns *col
         total = hypot(total, effects[j]);
     }
     for (int64_t j = 0; j < columns->count; j++) {
-        const char *name = columns->items[j].name;
-        if (!name) {
-            TOISE_TRY(toise_sprintf(context, &name, "x%" PRId64, columns->items[j].position + 1));
-        }
+        const char *name = NULL;
+        TOISE_TRY(column_name(context, columns->items[j], &name));
         const toise_value earlier = toise_map_get(shares, name);
         const double share =
             total > 0 && isfinite(total) ? pow(effects[j] / total, 2) : 1 / (double)columns->count;

@@ -6,6 +6,9 @@ local input = {}
 
 local TRUTHS = { ["true"] = true, yes = true, ["false"] = false, no = false }
 
+-- A batch has this many rows, or fewer if they are wide.
+local BATCH_ROWS, BATCH_CELLS = 10000, 1 << 22
+
 local function store_truth(arguments, name, words)
   arguments[name] = TRUTHS[words[1] or "true"]
 end
@@ -110,17 +113,21 @@ function input.model_in(path)
 end
 
 -- A file of that name comes before a bundled set.
-local function load(name, options)
+local function path_of(name)
   local file, reason = core.stat(name)
   if name == "-" or name:find("[/.]") or file and file.type ~= "folder" then
-    return core.load(name, options)
+    return name
   end
   local found, path = pcall(core.dataset_path, name)
   if not found then
     local unknown = tostring(path):find("TOISE_DATA", 1, true)
     error(unknown and ("%s: %s, and %s"):format(name, reason or "it is a folder", path) or path, 0)
   end
-  return core.load(path, options)
+  return path
+end
+
+local function load(name, options)
+  return core.load(path_of(name), options)
 end
 
 -- The columns that no linear map can take, unless there are no others.
@@ -148,11 +155,7 @@ local function keep_numbers(data, name, options)
   return load(name, options)
 end
 
----Reads DATA as the flags say, and tells what was decided about its columns.
----@param arguments table
----@param model? toise.Model Gives the columns.
----@return toise.Data
-function input.load(arguments, model)
+local function options_of(arguments, model)
   local options, like = {}, arguments.like
   for _, option in ipairs(core.load_options()) do
     options[option.name] = arguments[option.name]
@@ -161,11 +164,25 @@ function input.load(arguments, model)
   if arguments.data == "-" and core.is_terminal(io.stdin) then
     error("DATA is -, but nothing is piped to standard input", 0)
   end
-  local ok, data = pcall(load, arguments.data, options)
+  return options
+end
+
+-- Takes the results of pcall. A model's queries need no labels, and an error says so.
+local function checked(model, ok, data)
   if not ok then
     local optional = model and tostring(data):find("the label is missing", 1, true)
     error(optional and data .. "; --no-label leaves the labels unread" or data, 0)
   end
+  return data
+end
+
+---Reads DATA as the flags say, and tells what was decided about its columns.
+---@param arguments table
+---@param model? toise.Model Gives the columns.
+---@return toise.Data
+function input.load(arguments, model)
+  local options = options_of(arguments, model)
+  local data = checked(model, pcall(load, arguments.data, options))
   if arguments.linear or arguments.dims then
     data = keep_numbers(data, arguments.data, options)
   end
@@ -173,6 +190,30 @@ function input.load(arguments, model)
     output.decision(decision)
   end
   return data
+end
+
+---Reads DATA a batch at a time, in a model's columns. Each decision is told once.
+---@param arguments table
+---@param model toise.Model
+---@return fun(): toise.Data?
+function input.batches(arguments, model)
+  local options, path = options_of(arguments, model), path_of(arguments.data)
+  options.rows = math.min(BATCH_ROWS, 1 + BATCH_CELLS // model.inputs)
+  local next_batch, told, is_first = core.batches(path, options), {}, true
+  return function()
+    local batch = checked(model, pcall(next_batch))
+    if is_first and not batch then
+      error(arguments.data .. ": it has no rows of data, or every one was dropped", 0)
+    end
+    is_first = false
+    for _, decision in ipairs(batch and batch.report.decisions or {}) do
+      if not told[decision] then
+        output.decision(decision)
+      end
+      told[decision] = true
+    end
+    return batch
+  end
 end
 
 ---Raises unless there are two classes.

@@ -12,8 +12,8 @@ local output = require "toise.cli.output"
 local parser = {}
 
 local GROUPS = {
-  { title = "On your own data", "compare", "audit", "fit", "predict", "neighbors", "transform",
-    "report", "info" },
+  { title = "On your own data", "compare", "audit", "fit", "predict", "explain", "neighbors",
+    "transform", "report", "info" },
   { title = "Search and matching", "distance", "same", "calibrate", "with_rows", "export" },
   { title = "Scripts and plugins", "run", "merge", "list", "help", "new", "check" },
 }

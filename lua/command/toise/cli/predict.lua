@@ -1,15 +1,14 @@
 -- toise predict MODEL DATA
+local answers = require "toise.cli.answers"
 local core = require "toise.core"
 local flags = require "toise.cli.flags"
 local input = require "toise.cli.input"
 local output = require "toise.cli.output"
+local scores = require "toise.cli.scores"
 local tables = require "toise.table"
 local text = require "toise.text"
 
 local predict = { summary = "Predict each row's label or number with a model" }
-
--- The measures that are shown as percentages.
-local SHARES = { balanced = "balanced accuracy", map = "mean average precision", recall = "recall" }
 
 ---@param command table the command's argument parser
 function predict.configure(command)
@@ -20,6 +19,10 @@ function predict.configure(command)
   command:argument("MODEL", "A file from 'toise fit'"):target("model")
   command:group("Options",
     command:flag("--probabilities", "Print each class's probability, as CSV with a header"),
+    command:flag("--details", "Print CSV with row, id, prediction, then probability or lower and "
+      .. "upper, and novelty"),
+    answers.level_flag(command),
+    flags.output(command, "FILE", "Write the predictions there, not to standard output"),
     flags.measure(command, "The score to report"),
     flags.threads(command))
   input.configure(command, true)
@@ -38,8 +41,8 @@ local function by_file_row(items, data, filler)
 end
 
 -- A label keeps its bytes, unless they would break the line, drive a terminal or run as a formula.
-local function label_line(label)
-  if core.is_terminal(io.stdout) or label:find("[\r\n]") then
+local function label_line(label, to_terminal)
+  if to_terminal or label:find("[\r\n]") then
     label = output.printable(label)
   end
   local guard = core.is_formula(label) and "'" or ""
@@ -52,90 +55,105 @@ local function label_line(label)
   return guard .. label
 end
 
-local function write_predictions(predicted, data, classes)
+local function prediction_lines(predicted, data, classes, to_terminal)
   local texts = {}
   for _, class in ipairs(classes) do
-    texts[class] = label_line(class)
+    texts[class] = label_line(class, to_terminal)
   end
   local lines = {}
   for index, prediction in ipairs(predicted) do
     lines[index] = texts[prediction] or text.exact(prediction)
   end
-  output.line(table.concat(by_file_row(lines, data, ""), "\n"))
+  return table.concat(by_file_row(lines, data, ""), "\n") .. "\n"
 end
 
-local function write_probabilities(model, data)
+local function probability_lines(model, data)
   local columns = {}
   for index, class in ipairs(model.classes) do
     columns[index] = { key = index, title = class }
   end
-  local rows = model:probabilities(data):totable()
-  output.end_progress()
-  core.save_bytes("-", tables.csv(columns, by_file_row(rows, data, {})))
+  return tables.csv(columns, by_file_row(model:probabilities(data):totable(), data, {}))
 end
 
--- Warns of the classes that the model has not seen. If that is all, they are placeholders.
-local function has_known_class(model, data)
-  local known, new = {}, {}
-  for _, class in ipairs(model.classes) do
-    known[class] = true
+local function detail_lines(model, data, ask, to_terminal)
+  local columns = {}
+  local doubt = #model.classes > 0 and "probability" or "lower upper"
+  for key in ("row id prediction " .. doubt .. " novelty"):gmatch("%S+") do
+    columns[#columns + 1] = { key = key }
   end
-  for _, class in ipairs(data.classes) do
-    new[#new + 1] = not known[class] and class or nil
-  end
-  local some = #new < #data.classes
-  if #new > 0 then
-    output.warn(("the model has never seen the %s %s%s"):format(#new == 1 and "class" or "classes",
-      output.names(new), some and "" or ", so there is no score"))
-  end
-  return some
-end
-
-local function score(model, data, predicted, measure)
-  if SHARES[measure] then
-    return ("%s %.2f %%"):format(SHARES[measure], 100 * model:score(data, { measure = measure }))
-  elseif measure and measure ~= "accuracy" or data.has_targets then
-    local scores = {}
-    for index, name in ipairs(measure and { measure } or { "r2", "rmse" }) do
-      local defined, value = pcall(model.score, model, data, { measure = name })
-      assert(defined or not measure, value) -- Equal targets have no r2.
-      scores[index] = defined and ("%s %.4g"):format(name, value) or name .. " undefined"
+  local rows, predicted = ask(data), {}
+  for index, row in ipairs(rows) do
+    predicted[index] = row.prediction
+    if to_terminal then
+      row.id = output.printable(row.id)
+      row.prediction = row.probability and output.printable(row.prediction) or row.prediction
     end
-    return ("%s (%s)"):format(table.concat(scores, ", "), output.count(#data, "row"))
   end
-  predicted = predicted or model:predict(data)
-  local right = 0
-  for index, label in ipairs(data:labels()) do
-    right = right + (label == predicted[index] and 1 or 0)
+  return tables.csv(columns, rows), predicted
+end
+
+-- Standard output gets each batch at once. A file is written at the end, whole or not at all.
+local function write_details(arguments, model, score, to_terminal)
+  local ask, pieces, is_first = answers.asker(model, arguments.level), {}, true
+  local function add(data)
+    local lines, predicted = detail_lines(model, data, ask, to_terminal)
+    lines = is_first and lines or lines:sub(lines:find("\n") + 1)
+    is_first = false
+    score:add(data, predicted)
+    output.end_progress()
+    if arguments.output == "-" then
+      output.line(lines:sub(1, -2))
+    else
+      pieces[#pieces + 1] = lines
+    end
   end
-  return ("accuracy %.2f %% (%d of %s)")
-    :format(100 * right / #data, right, output.count(#data, "row"))
+  arguments.id = answers.id_column(arguments, model)
+  if arguments.measure then -- Most measures need all the rows at once.
+    add(input.load(arguments, model))
+  else
+    for batch in input.batches(arguments, model) do
+      add(batch)
+    end
+  end
+  if arguments.output ~= "-" then
+    core.save_bytes(arguments.output, table.concat(pieces))
+  end
+end
+
+local function check_flags(arguments, model)
+  if arguments.probabilities and #model.classes == 0 then
+    error(arguments.model .. " predicts numbers, so it has no --probabilities", 0)
+  elseif arguments.probabilities and arguments.details then
+    error("--probabilities and --details print different tables: choose one", 0)
+  elseif arguments.level and not arguments.details then
+    error("--level is that of the intervals, which only --details prints", 0)
+  end
 end
 
 ---@param arguments table
 function predict.run(arguments)
-  local model = core.load_model(arguments.model)
-  if not model.predicts then
-    error(arguments.model .. " holds a distance but no classifier: use 'toise transform', or fit "
-      .. "it again on labelled rows with --classifier knn", 0)
-  elseif arguments.probabilities and #model.classes == 0 then
-    error(arguments.model .. " predicts numbers, so it has no --probabilities", 0)
-  end
-  local data = input.load(arguments, model)
-  output.show_progress()
-  local predicted
-  if arguments.probabilities then
-    write_probabilities(model, data)
+  local model = answers.load_model(arguments)
+  check_flags(arguments, model)
+  arguments.output = arguments.output or "-"
+  local to_terminal = arguments.output == "-" and core.is_terminal(io.stdout)
+  local score = scores.new(model, arguments.measure)
+  if arguments.details then
+    write_details(arguments, model, score, to_terminal)
   else
-    predicted = model:predict(data)
+    local data = input.load(arguments, model)
+    output.show_progress()
+    local predicted = not arguments.probabilities and model:predict(data) or nil
+    local lines = predicted and prediction_lines(predicted, data, model.classes, to_terminal)
+      or probability_lines(model, data)
     output.end_progress()
-    write_predictions(predicted, data, model.classes)
+    if arguments.output == "-" then
+      output.line(lines:sub(1, -2))
+    else
+      core.save_bytes(arguments.output, lines)
+    end
+    score:add(data, predicted)
   end
-  if data.has_targets or has_known_class(model, data) then
-    output.note(score(model, data, predicted, arguments.measure))
-  elseif arguments.measure and #data.classes == 0 then
-    output.warn(data.report.path .. " has no labels, so there is no score")
-  end
+  score:tell()
 end
 
 return predict

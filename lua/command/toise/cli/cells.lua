@@ -1,0 +1,109 @@
+-- A row's cells, told as its file has them, for a person to read.
+local core = require "toise.core"
+local output = require "toise.cli.output"
+local text = require "toise.text"
+
+---One of the file's columns that a model reads, in one row.
+---@class toise.Cell
+---@field column string Its name in the training file.
+---@field name string That name, fit to be shown.
+---@field shown string Its value.
+---@field is_gap? boolean
+---@field range? string The least and the greatest value of the training rows, or of a sample.
+
+local cells = {}
+
+local LONGEST_NAME, LONGEST_VALUE = 32, 40
+local LEAST, GREATEST = 3, 4 -- Rows of the `columns` in a model's file.
+local SECONDS_IN_DAY = 86400
+
+---Any text on one short line, with nothing that a terminal would obey.
+---@param bytes string
+---@return string
+function cells.short(bytes)
+  return text.shorten(output.printable(bytes), LONGEST_VALUE)
+end
+
+local function date_text(seconds)
+  local format = "!%Y-%m-%d %H:%M:%S"
+  if seconds >= 0 and seconds < SECONDS_IN_DAY then
+    format = "!%H:%M:%S"
+  elseif seconds % SECONDS_IN_DAY == 0 then
+    format = "!%Y-%m-%d"
+  end
+  local ok, date = pcall(os.date, format, math.floor(seconds))
+  return ok and date or text.exact(seconds)
+end
+
+local function number_text(number)
+  return text.format("%.10g", number)
+end
+
+-- The name whose indicator is set, among those that start at `first`.
+local function chosen(names, values, first)
+  for index, name in ipairs(names) do
+    if values[first + index - 1] == 1 then
+      return name
+    end
+  end
+end
+
+-- `column` has its role, its first input, and its levels or units.
+local function describe(column, values, summaries)
+  local cell, role, value = { column = column.name }, column.role, values[column.first]
+  if value ~= value or (role == "T" or role == "H") and core.cell_text(value) == "" then
+    cell.shown, cell.is_gap = "(missing)", true
+  elseif role == "c" then
+    local level = chosen(column.levels, values, column.first)
+    cell.shown = level and cells.short(level) or "(a new category)"
+  elseif role == "H" then
+    cell.shown = cells.short(core.cell_text(value))
+  elseif role == "T" then
+    cell.shown = '"' .. cells.short(core.cell_text(value)) .. '"'
+  else
+    local show, units = role == "D" and date_text or number_text, column.levels
+    local unit = #units == 1 and units[1] or chosen(units, values, column.first + 1)
+    cell.shown = show(value) .. (unit and " " .. cells.short(unit) or "")
+    if summaries then
+      local least = summaries:get(LEAST, column.first)
+      local greatest = summaries:get(GREATEST, column.first)
+      cell.range = least == greatest and show(least) or show(least) .. " to " .. show(greatest)
+    end
+  end
+  return cell
+end
+
+-- The columns that a schema makes inputs of. Its roles are described in docs/model-files.md.
+local function columns_of(schema)
+  local columns, first, lists = {}, 1, 0
+  for position, role in schema.roles:gmatch("()([ncHDTQ])") do
+    local levels, width = {}, 1
+    if role == "c" or role == "Q" then
+      lists = lists + 1
+      levels = schema.levels[lists]
+      width = role == "c" and #levels or #levels > 1 and 1 + #levels or 1
+    end
+    local name = schema.names and schema.names[position] or ""
+    if width > 0 then
+      columns[#columns + 1] = { role = role, first = first, levels = levels,
+        name = name ~= "" and name or "x" .. position }
+    end
+    first = first + width
+  end
+  return columns
+end
+
+---The cells of a row, in the order of the model's contributions.
+---@param row toise.Data One row, which was read like the model.
+---@param summaries? toise.Matrix The `columns` of the model's file.
+---@return toise.Cell[]
+function cells.of(row, summaries)
+  local values, described = row.x:tolist(), {}
+  for index, column in ipairs(columns_of(assert(row.schema))) do
+    described[index] = describe(column, values, summaries)
+    described[index].name = text.shorten(output.printable(column.name), LONGEST_NAME)
+  end
+  return described
+end
+
+return cells

@@ -1,0 +1,112 @@
+-- The score that `predict` tells, of rows that may come in batches.
+local output = require "toise.cli.output"
+
+---@class toise.RunningScore
+---@field model toise.Model
+---@field measure? string
+---@field rows integer How many had a label or a target.
+---@field right integer
+---@field classes string[] Those of the rows, by first appearance.
+---@field seen table<string, boolean>
+---@field weight number
+---@field mean number Of the targets.
+---@field deviation number Their standard deviation.
+---@field rmse number
+---@field data toise.Data The last batch. With a `measure`, it is the only one.
+local Score = {}
+Score.__index = Score
+
+-- The measures that are shown as percentages.
+local SHARES = { balanced = "balanced accuracy", map = "mean average precision", recall = "recall" }
+
+-- The root of a sum of squares, which may themselves be too large or too small for a float.
+local function hypot(a, b)
+  local larger = math.max(math.abs(a), math.abs(b))
+  return larger == 0 and 0 or larger * math.sqrt((a / larger) ^ 2 + (b / larger) ^ 2)
+end
+
+-- Welford's update, by a row that has this share of all the weight so far.
+local function add_number(self, target, predicted, share)
+  local change, old, new = target - self.mean, math.sqrt(1 - share), math.sqrt(share)
+  self.mean = self.mean + share * change
+  self.deviation = old * hypot(self.deviation, new * change)
+  self.rmse = hypot(old * self.rmse, new * (target - predicted))
+end
+
+---@param data toise.Data
+---@param predicted? (string|number)[] The model's predictions, if they are at hand.
+function Score:add(data, predicted)
+  self.data = data
+  local outcomes, weights = data:targets() or data:labels(), data:weights()
+  if not outcomes then
+    return
+  end
+  predicted = predicted or self.model:predict(data)
+  self.rows = self.rows + #data
+  for index, outcome in ipairs(outcomes) do
+    local weight = weights and weights[index] or 1
+    self.weight = self.weight + weight
+    self.right = self.right + (outcome == predicted[index] and 1 or 0)
+    if type(outcome) == "string" and not self.seen[outcome] then
+      self.seen[outcome] = true
+      table.insert(self.classes, outcome)
+    elseif type(outcome) == "number" and weight > 0 and #self.model.classes == 0 then
+      add_number(self, outcome, predicted[index], weight / self.weight)
+    end
+  end
+end
+
+-- Warns of the classes that the model has not seen. If that is all, they are placeholders.
+local function has_known_class(model, classes)
+  local known, new = {}, {}
+  for _, class in ipairs(model.classes) do
+    known[class] = true
+  end
+  for _, class in ipairs(classes) do
+    new[#new + 1] = not known[class] and class or nil
+  end
+  local some = #new < #classes
+  if #new > 0 then
+    output.warn(("the model has never seen the %s %s%s"):format(#new == 1 and "class" or "classes",
+      output.names(new), some and "" or ", so there is no score"))
+  end
+  return some
+end
+
+local function describe(self)
+  local measure, rows = self.measure, output.count(self.rows, "row")
+  if #self.classes > 0 and (measure or "accuracy") == "accuracy" then
+    return ("accuracy %.2f %% (%d of %s)"):format(100 * self.right / self.rows, self.right, rows)
+  elseif not measure then
+    local r2 = self.deviation > 0 and ("%.4g"):format(1 - (self.rmse / self.deviation) ^ 2)
+    return ("r2 %s, rmse %.4g (%s)"):format(r2 or "undefined", self.rmse, rows)
+  end
+  local value = self.model:score(self.data, { measure = measure })
+  return SHARES[measure] and ("%s %.2f %%"):format(SHARES[measure], 100 * value)
+    or ("%s %.4g (%s)"):format(measure, value, rows)
+end
+
+---Writes the score to standard error, or else why there is none.
+function Score:tell()
+  if self.rows == 0 then
+    if self.measure then
+      output.warn(self.data.report.path .. " has no labels, so there is no score")
+    end
+  elseif #self.classes == 0 and #self.model.classes > 0 then
+    output.warn("the model predicts classes, and these rows have targets, so there is no score")
+  elseif #self.classes == 0 or has_known_class(self.model, self.classes) then
+    output.note(describe(self))
+  end
+end
+
+local scores = {}
+
+---@param model toise.Model
+---@param measure? string By default the accuracy, or r2 and rmse.
+---@return toise.RunningScore
+function scores.new(model, measure)
+  return setmetatable({ model = model, measure = measure, rows = 0, right = 0, classes = {},
+    seen = {}, weight = 0, mean = 0, deviation = 0, rmse = 0 }, Score)
+end
+
+return scores
