@@ -134,6 +134,20 @@ tap.test("many classes get a list of the commonest mistakes", function()
     "|c3|c40|1|50.0 %|")
 end)
 
+tap.test("a large category is drawn by the names that new rows lend, but for the rare", function()
+  local lines = { "shop,x,price" }
+  for row = 1, 1500 do
+    local shop = row % 2 == 0 and row // 2 % 3 or row // 2 % 300
+    lines[row + 1] = ("shop%d,%.3f,%.3f"):format(shop, math.sin(row), shop % 7 + math.cos(row))
+  end
+  tap.file("shops.csv", table.concat(lines, "\n"))
+  command.succeeds("toise fit shops.csv --categorical shop --learner boost -o shops.npz")
+  tap.contains(section(command.succeeds("toise report shops.npz -o -"), "effects"), "no drawing")
+  local drawn = words(section(command.succeeds("toise report shops.npz shops.csv -o -"), "effects"))
+  tap.contains(drawn, "|shop0|", "|shop1|", "|shop2|")
+  tap.equal(select(2, drawn:gsub("shop%d", "")), 3)
+end)
+
 tap.test("a model says what it lacks, and the rest appears", function()
   local iris = toise.dataset("iris")
   local page = toise.report(learner.rgml():fit(iris))

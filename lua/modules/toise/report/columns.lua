@@ -1,6 +1,6 @@
 -- The columns of the user's table behind a model's inputs, as its schema gives them.
 
----@class toise.Column
+---@class toise.ModelColumn
 ---@field name string As in the model's importances.
 ---@field role string Its letter in the schema.
 ---@field first integer Its first input.
@@ -12,7 +12,7 @@ local function name_of(names, position)
 end
 
 ---@param tree table A model's.
----@return toise.Column[]
+---@return toise.ModelColumn[]
 local function columns_of(tree)
   local schema, columns, inputs, lists = tree.schema or {}, {}, 0, 0
   for position, role in (schema.roles or ""):gmatch("()([ncQHDT])") do

@@ -7,7 +7,7 @@ local text = require "toise.text"
 ---@class toise.Markup
 ---@field markup string
 
----@alias toise.Content string|toise.Markup|table|false A table lists more content.
+---@alias toise.Content string|table|false A table is toise.Markup, or a list of content.
 
 local html = { BLUE = "#0072B2", ORANGE = "#D55E00", GREY = "#A0A7B0", WIDTH = 9.6 }
 

@@ -20,7 +20,7 @@ local tag = html.tag
 ---@class toise.Subject
 ---@field model toise.Model
 ---@field tree table
----@field columns table[] Each is a toise.Column, with its `share` of the importance if known.
+---@field columns table[] Each is a toise.ModelColumn, with its `share` of the importance if known.
 ---@field ranked? table[] The same, most important first.
 ---@field no_ranks? string Why there are none.
 ---@field data toise.Data Only with new rows.

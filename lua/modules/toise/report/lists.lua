@@ -3,7 +3,7 @@ local lists = {}
 
 ---@param list any[]
 ---@param change fun(item: any, position: integer): any
----@return any[]
+---@return table
 function lists.map(list, change)
   local changed = {}
   for i, item in ipairs(list) do

@@ -121,7 +121,7 @@ local function by_column(subject)
       local old_gaps = background and share_of(background:column(column.first):tolist(), is_gap)
       table.insert(sizes, shift + unseen + math.abs(gaps - (old_gaps or 0)))
       table.insert(rows, { column.name, before, now, text.format("%.2f", shift),
-        html.percent(unseen), html.percent(gaps), html.percent(column.share or 0 / 0) })
+        html.percent(unseen), html.percent(gaps), html.percent(column.share or (0 / 0)) })
     end
   end
   return {

@@ -101,7 +101,7 @@ local function section(subject)
     return html.lacking("The model holds no embedded rows to draw. Give the report a data file, "
       .. "and it draws those.")
   end
-  local names, groups, class_count = { false }, nil, 0
+  local names, groups, class_count = { false }, nil, nil
   local for_numbers = outcomes and type(outcomes[1]) == "number"
   if outcomes then
     names, groups, class_count = (for_numbers and group_numbers or group_classes)(outcomes)
