@@ -6,6 +6,7 @@
 typedef struct {
     int64_t rows;          /* Of the common width. */
     int64_t numbers;       /* In those rows. */
+    bool wordy;            /* Under a quarter of the cells in those rows are numbers. */
     bool splits;           /* Most of the last rows have several cells. */
     bool even;             /* The last rows all have the common width. */
     bool uniform;          /* So do all the rows, of which there are several. */
@@ -51,6 +52,7 @@ static toise_status try_delimiter(toise_context *context, toise_line_reader *lin
         found->even &= fits || i < sample.count / 4;
         split += sample.rows[i].count > 1 && i >= sample.count / 2;
     }
+    found->wordy = 4 * found->numbers < found->rows * sample.columns;
     found->uniform = found->rows == sample.count && sample.count > 1;
     found->splits = 2 * split >= sample.count - sample.count / 2 && sample.columns > 1;
     return TOISE_OK;
@@ -92,7 +94,8 @@ static toise_status guess_delimiter(toise_context *context, const toise_reading 
         dialect->delimiter = *candidate;
         const toise_mark mark = toise_scratch_mark(context);
         TOISE_TRY(toise_rewind(context, mark, try_delimiter(context, lines, *candidate, &own)));
-        if (own.splits && (!best.splits || is_better(own, best, blanks))) {
+        const bool are_sentences = blanks && own.wordy && !own.uniform;
+        if (own.splits && !are_sentences && (!best.splits || is_better(own, best, blanks))) {
             best = own;
             chosen = *candidate;
         }

@@ -299,4 +299,11 @@ tap.test("a file longer than the buffer is whole, and its first fault is the one
   refuses(table.concat(lines, "\r\n"), nil, "line 4000,", "first")
 end)
 
+tap.test("one column of sentences is not split at its blanks", function()
+  for _, sentence in ipairs{ "Where is my card? It has not come", "I paid 5 dollars for it" } do
+    local data = load("text\n" .. sentence .. "\n", { label = false, text = { "text" } })
+    tap.equal({ #data, data.features }, { 1, { "text" } })
+  end
+end)
+
 tap.done()
