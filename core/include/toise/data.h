@@ -60,6 +60,7 @@ struct toise_data {
     unsigned withheld;       /* The permissions that a file made from these rows does not get. */
     bool ids_are_inferred;   /* Nobody asked for the ids, so a model does not keep them. */
     bool is_embedded; /* A model made the columns, so unequal scales are not a mistake of units. */
+    bool from_floats; /* It made them from float32 vectors, so floats hold all that they tell. */
 
     /* toise_data_new fills these. */
     toise_matrix x;

@@ -86,6 +86,8 @@ typedef struct {
     const int64_t *code_columns;
     const int64_t *code_axes;
     bool keeps_columns; /* Out: each output is its input's code still, as after a scaling. */
+    /* NULL, or the stage whose `add_rows` made the state. The two may share parts of a cache. */
+    const void *earlier;
 } toise_opening;
 
 /* The arguments of a stage's slots: each one's comment names the fields that it uses. */

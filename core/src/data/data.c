@@ -236,6 +236,7 @@ static toise_status fill_source(toise_context *context, const toise_data *from, 
     data->withheld = from->withheld;
     data->ids_are_inferred = from->ids_are_inferred;
     data->is_embedded = from->is_embedded;
+    data->from_floats = from->from_floats;
     for (int64_t i = 0; (from->source_rows || from->ids) && i < data->x.rows; i++) {
         const int64_t source = from->source_rows ? from->source_rows[i] : i;
         if (source < 0 || (from->ids && toise_list_get(from->ids, source).type != TOISE_STRING)) {
