@@ -74,9 +74,15 @@ struct toise_data {
     /* Set this too if a column is text. The data set shares the store, and keeps it alive. */
     const toise_texts *texts;
 
+    /* For a search, as toise_data_retrieval sets them. So many first rows are documents, the others
+     * are queries, and a `similar` pair is a query and a document that is relevant to it. A subset
+     * keeps the count if it has both kinds of row, with the documents first. */
+    int64_t document_count;
+    const double *grades; /* How relevant each of those pairs is, above 0. NULL is 1 for all. */
+
     /* New fields take their place from these, so that a copy of the struct is whole even in a
      * program that was built before they were added. */
-    const void *reserved[15];
+    const void *reserved[13];
 };
 
 /* Makes a data set, retaining the objects and copying the rest. Classes and groups without a row

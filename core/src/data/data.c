@@ -46,7 +46,7 @@ static void destroy(void *object)
         data->triplets.rows, data->weights,     data->times,        data->groups,
         data->group_names,   data->source_rows, data->ids,          data->schema,
         data->report,        data->class_sizes, data->class_rows,   data->code_columns,
-        data->code_axes,     data->texts};
+        data->code_axes,     data->texts,       data->grades};
     for (size_t i = 0; i < sizeof owned / sizeof owned[0]; i++) {
         toise_release(owned[i]);
     }
@@ -297,10 +297,31 @@ static toise_status fill_supervision(toise_context *context, const toise_data *f
                        &data->triplets.rows);
 }
 
+static toise_status fill_sides(toise_context *context, const toise_data *from, toise_data *data)
+{
+    const toise_pairs pairs = data->similar;
+    const int64_t count = from->document_count;
+    bool valid = count == 0 || (count > 0 && count < data->x.rows);
+    for (int64_t i = 0; count > 0 && i < pairs.count; i++) {
+        valid &= pairs.rows[2 * i] >= count && pairs.rows[2 * i + 1] < count;
+    }
+    if (!valid) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the documents must be followed by queries, and each similar pair must "
+                          "be a query and then a document");
+    }
+    data->document_count = count;
+    if (count == 0 || pairs.count == 0) {
+        return TOISE_OK;
+    }
+    return copy_numbers(context, "grade", from->grades, pairs.count, &data->grades);
+}
+
 static toise_status fill(toise_context *context, const toise_data *from, toise_data *data)
 {
     TOISE_TRY(fill_columns(context, from, data));
     TOISE_TRY(fill_supervision(context, from, data));
+    TOISE_TRY(fill_sides(context, from, data));
     TOISE_TRY(copy_weights(context, from->weights, data));
     TOISE_TRY(copy_numbers(context, "time", from->times, data->x.rows, &data->times));
     if (from->groups) {

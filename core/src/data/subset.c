@@ -75,6 +75,41 @@ static toise_status pick_sources(toise_context *context, int64_t count, const in
     return TOISE_OK;
 }
 
+/* The count of the picked documents, if they all come before the picked queries. Otherwise 0. */
+static int64_t count_documents(const toise_data *data, int64_t count, const int64_t *rows)
+{
+    int64_t documents = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (rows[i] < data->document_count && documents++ < i) {
+            return 0;
+        }
+    }
+    return documents < count ? documents : 0;
+}
+
+/* The grades of the similar pairs whose rows are both picked. */
+static toise_status pick_grades(toise_context *context, const toise_data *data, int64_t count,
+                                const int64_t *rows, const double **grades)
+{
+    if (!*grades) {
+        return TOISE_OK;
+    }
+    bool *picked = NULL;
+    double *kept = NULL;
+    TOISE_SCRATCH(context, picked, data->x.rows);
+    TOISE_SCRATCH(context, kept, data->similar.count);
+    for (int64_t i = 0; i < count; i++) {
+        picked[rows[i]] = true;
+    }
+    for (int64_t i = 0, next = 0; i < data->similar.count; i++) {
+        if (picked[data->similar.rows[2 * i]] && picked[data->similar.rows[2 * i + 1]]) {
+            kept[next++] = data->grades[i];
+        }
+    }
+    *grades = kept;
+    return TOISE_OK;
+}
+
 static toise_status pick(toise_context *context, const toise_data *data, int64_t count,
                          const int64_t *rows, toise_data **subset)
 {
@@ -101,6 +136,8 @@ static toise_status pick(toise_context *context, const toise_data *data, int64_t
     TOISE_TRY(pick_numbers(context, count, rows, &description.weights));
     TOISE_TRY(pick_numbers(context, count, rows, &description.times));
     TOISE_TRY(pick_sources(context, count, rows, &description.source_rows));
+    description.document_count = count_documents(data, count, rows);
+    TOISE_TRY(pick_grades(context, data, count, rows, &description.grades));
     toise_pairs *const pairs[] = {&description.similar, &description.dissimilar};
     for (int i = 0; i < 2; i++) {
         TOISE_TRY(pick_tuples(context, data, count, rows, 2, &pairs[i]->count, &pairs[i]->rows));

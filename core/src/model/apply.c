@@ -2,7 +2,7 @@
 #include "data/deferred.h"
 #include "data/finite.h"
 #include "model/arranged.h"
-#include "model/model.h"
+#include "model/sides.h"
 
 #include <inttypes.h>
 
@@ -210,6 +210,9 @@ static toise_status transform_data(toise_context *context, const toise_model *mo
 {
     if (data->array == model->coded.rows) {
         return transform_training_codes(context, model, data, embedded);
+    }
+    if (data->document_count > 0 && has_document_map(model)) {
+        return transform_sides(context, model, data, embedded);
     }
     toise_array *x = NULL;
     if (deferred(data->array) && !origin_reorders(&model->origin, data)) {

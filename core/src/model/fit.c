@@ -2,6 +2,7 @@
 #include "base/context.h"
 #include "data/deferred.h"
 #include "data/finite.h"
+#include "data/retrieval.h"
 #include "model/arranged.h"
 #include "model/validation.h"
 #include "plugins/part.h"
@@ -217,6 +218,39 @@ typedef struct {
     bool is_final; /* Even inside another fit. */
 } fit_request;
 
+/* Of documents and queries, a stage that keeps rows gets only the documents. The outermost fit of a
+ * model that keeps rows also looks for the two among plain pairs: see find_sides for `order`. */
+static toise_status take_sides(toise_context *context, const running_fit *fit,
+                               const toise_data **data, const int64_t **order)
+{
+    if (!toise_learner_can(fit->learner, TOISE_CAN_KEEP_ROWS)) {
+        return TOISE_OK;
+    }
+    if (fit->outermost) {
+        TOISE_TRY(find_sides(context, data, order));
+    }
+    const toise_learner *slots = (const toise_learner *)toise_part_plugin(fit->learner);
+    if ((*data)->document_count > 0 && slots->neighbors) {
+        toise_data *documents = NULL;
+        TOISE_TRY(pick_documents(context, *data, &documents));
+        *data = documents;
+    }
+    return TOISE_OK;
+}
+
+/* Makes the neighbours of a model that was fitted on sorted rows positions among the given ones. */
+static toise_status restore_order(toise_context *context, const toise_data *data,
+                                  const int64_t *order, toise_model *model)
+{
+    toise_model *restored = model;
+    TOISE_TRY(toise_restore_origins(context, data->x.rows, order, &restored));
+    const toise_array *earlier = model->kept_rows;
+    model->kept_rows = toise_retain(restored->kept_rows);
+    toise_release(earlier);
+    model_set_training_codes(model, (training_codes){0});
+    return TOISE_OK;
+}
+
 static toise_status call_fit(void *state, toise_context *context, toise_fitting *fitting)
 {
     const fit_request *request = state;
@@ -233,12 +267,18 @@ static toise_status call_fit(void *state, toise_context *context, toise_fitting 
     TOISE_TRY(check_weights_and_types(context, learner, data));
     const running_fit *fit = fit_of(fitting);
     arranged_rows rows;
-    TOISE_TRY(arrange_rows(context, learner, data, &rows));
+    const toise_data *taken = data;
+    const int64_t *order = NULL;
+    TOISE_TRY(take_sides(context, fit, &taken, &order));
+    TOISE_TRY(arrange_rows(context, learner, taken, &rows));
     TOISE_TRY(check_supervision(context, learner, rows.weighty, fit->outermost));
     TOISE_TRY(toise_poll(context));
     const toise_status status = fit_arranged(context, fitting, &rows, request->left_out);
     fitting->data = data; /* Any other is released with the slot's scratch. */
     TOISE_TRY(status);
+    if (order && fit->model->stage_count > 0) {
+        TOISE_TRY(restore_order(context, data, order, fit->model));
+    }
     fit->model->fixed_distance = fitting->fixed_distance;
     if (!toise_model_predicts(fit->model) && !embedding_seeks_leaks(learner, data)) {
         return TOISE_OK;

@@ -1,5 +1,6 @@
 /* What a model remembers of its training data: which rows they were, and how their columns vary. */
 #include "data/deferred.h"
+#include "data/retrieval.h"
 #include "model/columns.h"
 
 #include <toise/texts.h>
@@ -27,16 +28,22 @@ static void summarise_row(const double *row, double *counts, toise_matrix summar
 
 toise_status model_remember_data(toise_context *context, toise_model *model, const toise_data *data)
 {
+    model->row_count = data->document_count > 0 ? data->document_count : data->x.rows;
+    model->source_rows = toise_retain(data->source_rows);
+    model->ids = data->ids_are_inferred ? NULL : toise_retain(data->ids);
+    model->targets = toise_retain(data->targets);
+    const bool has_sides = data->document_count > 0;
+    if (has_sides) { /* Its neighbours are documents, but its inputs are queries. */
+        toise_data *queries = NULL;
+        TOISE_TRY(pick_queries(context, data, &queries));
+        data = queries;
+    }
     toise_array *sample = NULL;
     if (deferred(data->array)) {
         TOISE_HOLD(context, sample,
                    sample_deferred(context, data->array, SUMMARISED_ROWS, &sample));
     }
     const toise_matrix x = sample ? sample->matrix : data->x;
-    model->row_count = data->x.rows;
-    model->source_rows = toise_retain(data->source_rows);
-    model->ids = data->ids_are_inferred ? NULL : toise_retain(data->ids);
-    model->targets = toise_retain(data->targets);
     toise_array *columns = NULL;
     double *counts = NULL;
     TOISE_HOLD(context, columns, toise_array_new(context, COLUMN_SUMMARIES, x.columns, &columns));
@@ -57,7 +64,9 @@ toise_status model_remember_data(toise_context *context, toise_model *model, con
     }
     model->columns = toise_is_finite(columns->matrix) ? toise_retain(columns) : NULL;
     TOISE_TRY(model_keep_profile(context, model, data, sample));
-    TOISE_TRY(model_keep_fingerprints(context, model, data));
+    if (!has_sides) {
+        TOISE_TRY(model_keep_fingerprints(context, model, data));
+    }
     return model_keep_background(context, model, data->array, data->column_types);
 }
 

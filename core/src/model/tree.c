@@ -1,6 +1,7 @@
 /* A model as a tree of plain values, and back. Reading trusts nothing in the tree. */
 #include "model/linear.h"
 #include "model/mapped.h"
+#include "model/sides.h"
 #include "model/validation.h"
 #include "values/value.h"
 
@@ -42,7 +43,9 @@ static toise_status write_stage(toise_context *context, const stage *written, to
     TOISE_HOLD(context, map, toise_map_new(context, &map));
     TOISE_TRY(toise_map_set(context, map, "learner", toise_string(written->plugin->name)));
     if (written->slots != (const toise_learner *)written->plugin) {
-        const char *mark = written->slots == &mapped_slots ? "mapped" : "linear";
+        const char *mark = written->slots == &mapped_slots  ? "mapped"
+                           : written->slots == &sides_slots ? "sides"
+                                                            : "linear";
         TOISE_TRY(toise_map_set(context, map, mark, toise_boolean(true)));
     }
     TOISE_TRY(set_described(context, map, "options", toise_map_value(written->options)));
@@ -263,6 +266,10 @@ static toise_status read_stage(toise_context *context, toise_value item, double 
     TOISE_TRY(toise_expect(context, map, "learner", TOISE_STRING, &name));
     TOISE_TRY(toise_expect(context, map, "options", TOISE_MAP, &options));
     TOISE_TRY(toise_expect(context, map, "state", TOISE_MAP, &state));
+    if (toise_map_get(map, "sides").type == TOISE_BOOLEAN) {
+        TOISE_TRY(find_learner(context, name.string, true, &learner));
+        return model_open_stage(context, model, learner, &sides_slots, options.map, state.map);
+    }
     TOISE_TRY(value_revive(context, state, &state));
     if (state.type != TOISE_MAP) {
         return TOISE_FAIL(context, TOISE_INVALID, "\"state\" must be a map");

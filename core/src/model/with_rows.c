@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <toise/policy.h>
+#include <toise/retrieval.h>
 #include <toise/row_source.h>
 
 /* The model's classes and then the data's new ones, and each row's position among those. */
@@ -119,6 +120,40 @@ static toise_status copy_front(toise_context *context, const toise_model *model,
     return model_append(context, *copy, &front);
 }
 
+/* A model of the last stage alone, held in scratch. */
+static toise_status keep_last_stage(toise_context *context, const toise_model *model,
+                                    toise_model **tail)
+{
+    toise_model rest = *model;
+    rest.origin =
+        (model_origin){.inputs = last_stage(model)->inputs, .classes = model->origin.classes};
+    rest.stages += model->stage_count - 1;
+    rest.stage_count = 1;
+    rest.profile = NULL;
+    rest.errors = NULL;
+    rest.columns = NULL;
+    rest.background = NULL;
+    rest.fingerprints = NULL;
+    rest.coded = (training_codes){0};
+    TOISE_TRY(model_start(context, &rest.origin, tail));
+    model_share_data(*tail, &rest);
+    (*tail)->report = toise_retain(model->report);
+    return model_append(context, *tail, &rest);
+}
+
+/* toise_embed_queries, but the rows that a model with two sides takes in are documents. */
+static toise_status embed_added(toise_context *context, const toise_model *model,
+                                const toise_data *data, toise_model **tail, toise_data **embedded)
+{
+    if (!toise_model_has_sides(model)) {
+        return toise_embed_queries(context, model, data, tail, embedded);
+    }
+    toise_model *documents = NULL;
+    TOISE_HOLD(context, documents, toise_model_documents(context, model, &documents));
+    TOISE_HOLD(context, *embedded, toise_transform_data(context, documents, data, embedded));
+    return keep_last_stage(context, model, tail);
+}
+
 static toise_status add_rows(toise_context *context, const toise_model *model,
                              const toise_data *data, toise_model **extended)
 {
@@ -138,7 +173,7 @@ static toise_status add_rows(toise_context *context, const toise_model *model,
     toise_model *tail = NULL;
     toise_data *embedded = NULL;
     toise_array *x = NULL;
-    TOISE_TRY(toise_embed_queries(context, model, data, &tail, &embedded));
+    TOISE_TRY(embed_added(context, model, data, &tail, &embedded));
     TOISE_HOLD(context, x, toise_model_align(context, tail, embedded, &x));
     addition.x = x->matrix;
     TOISE_TRY(accept_rows(context, tail, &addition.x));
@@ -162,7 +197,13 @@ static toise_status add_search(toise_context *context, const toise_model *model,
     toise_data *embedded = NULL;
     toise_model *search = NULL;
     TOISE_TRY(toise_default_part(context, TOISE_DEFAULT_SEARCH, data, &learner));
-    TOISE_HOLD(context, embedded, toise_transform_data(context, model, data, &embedded));
+    const toise_model *map = model;
+    if (toise_model_has_sides(model)) {
+        toise_model *documents = NULL;
+        TOISE_HOLD(context, documents, toise_model_documents(context, model, &documents));
+        map = documents;
+    }
+    TOISE_HOLD(context, embedded, toise_transform_data(context, map, data, &embedded));
     TOISE_HOLD(context, search, fit_inside(context, learner, embedded, 0, &search));
     TOISE_TRY(toise_warn_all(context, toise_map_get(search->report, "warnings").list));
     TOISE_TRY(copy_front(context, model, model->stage_count, extended));
@@ -171,6 +212,9 @@ static toise_status add_search(toise_context *context, const toise_model *model,
     (*extended)->source_rows = toise_retain(data->source_rows);
     (*extended)->ids = data->ids_are_inferred ? NULL : toise_retain(data->ids);
     (*extended)->targets = toise_retain(data->targets);
+    if (map != model) { /* What it knows of its inputs is of queries. */
+        return TOISE_OK;
+    }
     if (!origin_reorders(&model->origin, data)) {
         TOISE_TRY(model_keep_profile(context, *extended, data, NULL));
         return model_keep_background(context, *extended, data->array, data->column_types);
@@ -220,27 +264,13 @@ toise_status toise_model_with_rows(toise_context *context, const toise_model *mo
 toise_status toise_embed_queries(toise_context *context, const toise_model *model,
                                  const toise_data *data, toise_model **tail, toise_data **embedded)
 {
-    const stage *last = last_stage(model);
     if (model->stage_count == 1) {
         *tail = (toise_model *)model;
         *embedded = (toise_data *)data;
         return TOISE_OK;
     }
     toise_model *front = NULL;
-    toise_model rest = *model;
-    rest.origin = (model_origin){.inputs = last->inputs, .classes = model->origin.classes};
-    rest.stages += model->stage_count - 1;
-    rest.stage_count = 1;
-    rest.profile = NULL;
-    rest.errors = NULL;
-    rest.columns = NULL;
-    rest.background = NULL;
-    rest.fingerprints = NULL;
-    rest.coded = (training_codes){0};
     TOISE_TRY(copy_front(context, model, model->stage_count - 1, &front));
     TOISE_HOLD(context, *embedded, toise_transform_data(context, front, data, embedded));
-    TOISE_TRY(model_start(context, &rest.origin, tail));
-    model_share_data(*tail, &rest);
-    (*tail)->report = toise_retain(model->report);
-    return model_append(context, *tail, &rest);
+    return keep_last_stage(context, model, tail);
 }

@@ -1,6 +1,7 @@
 /* Arrays whose rows come from a source. */
 #include "data/deferred.h"
 #include "rows/lent.h"
+#include "rows/stack.h"
 #include "values/value.h"
 
 #include <inttypes.h>
@@ -70,14 +71,19 @@ toise_status toise_array_pick(toise_context *context, const toise_array *array, 
         return TOISE_OK;
     }
     int64_t *chosen = toise_object_new(context, count, sizeof *chosen, NULL);
-    const toise_status status =
-        chosen ? toise_array_from_source(context, source, picked) : TOISE_NO_MEMORY;
-    if (status != TOISE_OK) {
-        toise_release(chosen);
-        return status;
+    if (!chosen) {
+        return TOISE_NO_MEMORY;
     }
     for (int64_t i = 0; i < count; i++) {
         chosen[i] = earlier ? earlier[rows[i]] : rows[i];
+    }
+    /* Rows of one stacked array are taken from that, and so are still seen as floats or sparse. */
+    const toise_array *part = unstack_rows(source, count, chosen);
+    const toise_status status = part ? toise_array_pick(context, part, count, chosen, picked)
+                                     : toise_array_from_source(context, source, picked);
+    if (part || status != TOISE_OK) {
+        toise_release(chosen);
+        return status;
     }
     (*picked)->matrix.rows = count;
     ((sourced_array *)*picked)->picked = chosen;

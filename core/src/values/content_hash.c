@@ -101,5 +101,10 @@ uint64_t toise_data_hash(const toise_data *data, uint64_t seed)
         const size_t type_bytes = (size_t)data->x.columns * sizeof *data->column_types;
         hash = toise_hash_bytes(data->column_types, type_bytes, hash_string("column_types", hash));
     }
+    if (data->document_count > 0) {
+        const size_t grade_bytes = data->grades ? (size_t)data->similar.count * sizeof(double) : 0;
+        hash = toise_mix(hash_string("documents", hash), (uint64_t)data->document_count);
+        hash = toise_hash_bytes(data->grades, grade_bytes, hash);
+    }
     return hash;
 }
