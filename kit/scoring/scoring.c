@@ -54,69 +54,6 @@ toise_status toise_count_right(toise_context *context, const toise_scoring *scor
     return TOISE_OK;
 }
 
-/* ---- Retrieval ---- */
-
-static toise_status find_labels(toise_context *context, const toise_model *model,
-                                toise_query *query)
-{
-    TOISE_SCRATCH(context, query->labels, query->x.rows * query->k);
-    TOISE_SCRATCH(context, query->rows, query->x.rows * query->k);
-    TOISE_SCRATCH(context, query->distances, query->x.rows * query->k);
-    return toise_query_neighbors(context, model, query);
-}
-
-/* As find_labels, but settles for fewer neighbours if the model has no more. */
-static toise_status find_at_most(toise_context *context, const toise_model *model,
-                                 toise_query *query)
-{
-    const int64_t asked = query->k;
-    const toise_status status = find_labels(context, model, query);
-    return status != TOISE_OK && query->k > 0 && query->k < asked
-               ? find_labels(context, model, query)
-               : status;
-}
-
-/* One row's neighbours, taken to the last, are all that the model can find. */
-static toise_status count_relevant(toise_context *context, const toise_scoring *scoring,
-                                   int64_t *relevant)
-{
-    const int64_t class_count = toise_list_count(toise_model_classes(scoring->model));
-    toise_query query = {.size = sizeof query, .x = toise_rows(scoring->x, 0, 1), .k = 1024};
-    for (int64_t asked = 0; asked == 0 || query.k == asked;) {
-        asked = query.k *= 8;
-        TOISE_TRY(find_at_most(context, scoring->model, &query));
-    }
-    int64_t *sizes = NULL;
-    TOISE_SCRATCH(context, sizes, class_count);
-    for (int64_t i = 0; i < query.k; i++) {
-        if (query.labels[i] >= 0 && query.labels[i] < class_count) {
-            sizes[query.labels[i]]++;
-        }
-    }
-    for (int64_t i = 0; i < scoring->x.rows; i++) {
-        relevant[i] = scoring->labels[i] >= 0 ? sizes[scoring->labels[i]] : 0;
-    }
-    return TOISE_OK;
-}
-
-toise_status toise_retrieve(toise_context *context, const toise_scoring *scoring, int64_t *k,
-                            bool **hits, int64_t **relevant)
-{
-    toise_query query = {.size = sizeof query, .x = scoring->x, .k = *k};
-    TOISE_TRY(require_model(context, scoring, "of_neighbors alone"));
-    TOISE_TRY(find_at_most(context, scoring->model, &query));
-    *k = query.k;
-    TOISE_SCRATCH(context, *hits, scoring->x.rows * *k);
-    for (int64_t i = 0; i < scoring->x.rows * *k; i++) {
-        (*hits)[i] = scoring->labels[i / *k] >= 0 && query.labels[i] == scoring->labels[i / *k];
-    }
-    if (!relevant) {
-        return TOISE_OK;
-    }
-    TOISE_SCRATCH(context, *relevant, scoring->x.rows);
-    return count_relevant(context, scoring, *relevant);
-}
-
 /* ---- Rankings by probability ---- */
 
 typedef struct {

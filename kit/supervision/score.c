@@ -1,11 +1,10 @@
 /* The measures that mean something on pairs and triplets. */
+#include "scoring/search.h"
 #include "supervision/judging.h"
 #include "supervision/partners.h"
 
-#include <string.h>
 #include <toise/kit/scoring.h>
 #include <toise/kit/sort.h>
-#include <toise/kit/voting.h>
 #include <toise/row_source.h>
 #include <toise/search.h>
 
@@ -60,7 +59,8 @@ enum { ASKS = 1, ANSWERS = 2 };
 typedef struct {
     int64_t count;
     int64_t *rows;
-    int32_t *tags; /* The same, for a lookup. */
+    int32_t *tags;      /* The same, for a lookup. */
+    int64_t *positions; /* Of each of the data's rows among these, or -1. */
     toise_array *z;
 } selection;
 
@@ -72,90 +72,93 @@ static void mark_roles(int64_t count, int64_t width, const int64_t *tuples, int8
     }
 }
 
-/* The queries; or else the gallery, which is every row but those that are only queries. */
+/* The queries; or else the gallery: the documents, or every row but those that are only queries. */
 static toise_status select_rows(toise_context *context, const toise_data *embedded,
                                 const int8_t *roles, bool queries, selection *chosen)
 {
-    toise_array *picked = NULL;
+    const int64_t documents = embedded->document_count;
     *chosen = (selection){0};
     TOISE_SCRATCH(context, chosen->rows, embedded->x.rows);
     TOISE_SCRATCH(context, chosen->tags, embedded->x.rows);
+    TOISE_SCRATCH(context, chosen->positions, embedded->x.rows);
     for (int32_t row = 0; row < embedded->x.rows; row++) {
-        if (queries ? roles[row] & ASKS : roles[row] != ASKS) {
+        const bool is_searched = documents > 0 ? row < documents : roles[row] != ASKS;
+        chosen->positions[row] = -1;
+        if (queries ? roles[row] & ASKS : is_searched) {
+            chosen->positions[row] = chosen->count;
             chosen->tags[chosen->count] = row;
             chosen->rows[chosen->count++] = row;
         }
     }
-    TOISE_HOLD(context, picked,
-               toise_array_pick(context, embedded->array, chosen->count, chosen->rows, &picked));
-    TOISE_HOLD(context, chosen->z, toise_array_dense(context, picked, &chosen->z));
+    TOISE_HOLD(context, chosen->z,
+               toise_array_pick(context, embedded->array, chosen->count, chosen->rows, &chosen->z));
     return TOISE_OK;
 }
 
-/* `wanted_by` has, for each row, the last query that wanted it, from 1. */
-static double judge_query(const partners *similar, const int8_t *roles, int64_t query,
-                          const selection *gallery, int64_t k, const int64_t *found, bool averages,
-                          int64_t *wanted_by)
+/* The judgements that the pairs and triplets amount to. A match holds both ways. */
+static toise_status list_judgements(toise_context *context, const toise_data *data,
+                                    const selection *queries, const selection *gallery,
+                                    toise_judgements *judgements)
 {
-    double wanted = 0;
-    for (int64_t i = similar->start[query]; i < similar->start[query + 1]; i++) {
-        const int64_t row = similar->rows[i];
-        wanted += roles[row] != ASKS && wanted_by[row] != query + 1;
-        wanted_by[row] = query + 1;
-    }
-    double hits = 0;
-    double precisions = 0;
-    for (int64_t rank = 0; rank < k && found[rank] >= 0; rank++) {
-        if (wanted_by[gallery->rows[found[rank]]] == query + 1) {
-            precisions += ++hits / (double)(rank + 1);
+    const int64_t tuples = data->similar.count + data->triplets.count;
+    int64_t count = 0;
+    int64_t *rows = NULL;
+    double *grades = NULL;
+    TOISE_SCRATCH(context, rows, 4 * tuples);
+    TOISE_SCRATCH(context, grades, 2 * tuples);
+    for (int64_t i = 0; i < tuples; i++) {
+        const bool is_pair = i < data->similar.count;
+        const int64_t *tuple = is_pair ? data->similar.rows + 2 * i
+                                       : data->triplets.rows + 3 * (i - data->similar.count);
+        for (int asker = 0; asker < 2; asker++) {
+            const int64_t query = queries->positions[tuple[asker]];
+            const int64_t wanted = gallery->positions[tuple[1 - asker]];
+            if (query >= 0 && wanted >= 0) {
+                rows[2 * count] = query;
+                rows[2 * count + 1] = wanted;
+                grades[count++] = is_pair && data->grades ? data->grades[i] : 1;
+            }
         }
     }
-    return hits == 0 ? 0 : averages ? precisions / fmin(wanted, (double)k) : 1;
+    *judgements = (toise_judgements){.count = count, .rows = rows, .grades = grades};
+    return TOISE_OK;
 }
 
-static toise_status retrieve(toise_context *context, const toise_data *embedded, int64_t k,
-                             bool averages, double *score)
+static toise_status retrieve(toise_context *context, toise_search_rule rule,
+                             const toise_model *model, const toise_data *data, double *score)
 {
-    const toise_triplets triplets = embedded->triplets;
+    toise_data *embedded = NULL;
     int8_t *roles = NULL;
-    int64_t *wanted_by = NULL;
-    partners similar;
     selection queries;
     selection gallery;
-    toise_index *index = NULL;
-    toise_lookup lookup;
-    TOISE_SCRATCH(context, roles, embedded->x.rows);
-    TOISE_SCRATCH(context, wanted_by, embedded->x.rows);
-    mark_roles(embedded->similar.count, 2, embedded->similar.rows, ASKS, roles);
-    mark_roles(triplets.count, 3, triplets.rows, ASKS, roles);
-    TOISE_TRY(list_partners(context, embedded, true, &similar));
+    toise_judgements judgements;
+    toise_array *asked = NULL;
+    if (toise_model_has_sides(model)) {
+        TOISE_TRY(toise_find_sides(context, &data));
+    }
+    TOISE_HOLD(context, embedded, toise_transform_data(context, model, data, &embedded));
+    TOISE_SCRATCH(context, roles, data->x.rows);
+    mark_roles(data->similar.count, 2, data->similar.rows, ASKS, roles);
+    mark_roles(data->triplets.count, 3, data->triplets.rows, ASKS, roles);
     TOISE_TRY(select_rows(context, embedded, roles, true, &queries));
     TOISE_TRY(select_rows(context, embedded, roles, false, &gallery));
-    k = k < gallery.count ? k : gallery.count;
-    TOISE_HOLD(context, index, toise_index_new(context, gallery.z, &index));
-    TOISE_TRY(toise_lookup_new(context, queries.z->matrix, k, &lookup));
-    lookup.query_tags = queries.tags;
-    lookup.row_tags = gallery.tags;
-    TOISE_TRY(toise_index_search(context, index, &lookup));
-    double sum = 0;
-    for (int64_t i = 0; i < queries.count; i++) {
-        sum += judge_query(&similar, roles, queries.rows[i], &gallery, k, lookup.rows + i * k,
-                           averages, wanted_by);
+    TOISE_TRY(list_judgements(context, data, &queries, &gallery, &judgements));
+    TOISE_HOLD(context, asked, toise_array_dense(context, queries.z, &asked));
+    scored_search search = {.rule = rule, .queries = asked->matrix};
+    if (data->document_count == 0) {
+        search.query_tags = queries.tags;
+        search.row_tags = gallery.tags;
     }
-    *score = sum / (double)queries.count;
-    return TOISE_OK;
+    TOISE_TRY(search_among(context, &search, gallery.z));
+    TOISE_TRY(judge_search(context, &search, judgements));
+    return score_search(context, &search, score, NULL);
 }
 
 toise_status toise_score_tuples(toise_context *context, toise_scoring *scoring,
-                                toise_tuple_rule rule, int64_t k)
+                                toise_tuple_rule rule)
 {
     const toise_model *model = scoring->model;
     const toise_data *data = scoring->data;
-    if (rule == TOISE_TUPLE_PRECISION || rule == TOISE_TUPLE_RECALL) {
-        toise_data *embedded = NULL;
-        TOISE_HOLD(context, embedded, toise_transform_data(context, model, data, &embedded));
-        return retrieve(context, embedded, k, rule == TOISE_TUPLE_PRECISION, &scoring->value);
-    }
     if (data->triplets.count > data->similar.count) {
         return triplet_accuracy(context, model, data, &scoring->value);
     }
@@ -180,6 +183,9 @@ static toise_status score_tuples(toise_context *context, const toise_part *measu
         return TOISE_FAIL(
             context, TOISE_INVALID,
             "the rows have weights, which a score of pairs or triplets cannot honour");
+    }
+    if (slots->search_rule) {
+        return retrieve(context, slots->search_rule(toise_part_self(measure)), model, data, score);
     }
     if (!slots->score_pairs) {
         return TOISE_FAIL(context, TOISE_INVALID,

@@ -12,7 +12,7 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
 
 static toise_status score_pairs(const void *self, toise_context *context, toise_scoring *scoring)
 {
-    return toise_score_tuples(context, scoring, TOISE_TUPLE_THRESHOLD, 0);
+    return toise_score_tuples(context, scoring, TOISE_TUPLE_THRESHOLD);
 }
 
 TOISE_MEASURE(accuracy, .help = "The share of rows that are predicted rightly",

@@ -20,7 +20,7 @@ static toise_status score(const void *self, toise_context *context, toise_scorin
 
 static toise_status score_pairs(const void *self, toise_context *context, toise_scoring *scoring)
 {
-    return toise_score_tuples(context, scoring, TOISE_TUPLE_ORDER, 0);
+    return toise_score_tuples(context, scoring, TOISE_TUPLE_ORDER);
 }
 
 TOISE_MEASURE(auc, .help = "The area under the ROC curve, each class against the rest",

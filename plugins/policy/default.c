@@ -19,6 +19,7 @@ static const char *const expressions[] = {
     [TOISE_DEFAULT_AUDITOR] = "auditor.noise_model",
     [TOISE_DEFAULT_MODEL_FORMAT] = "format.numpy",
     [TOISE_DEFAULT_ERROR_SIZES] = "boost",
+    [TOISE_DEFAULT_RETRIEVAL_MEASURE] = "measure.ndcg",
 };
 
 /* Errors are noisy, so a few small trees learn all that can be learned of their sizes. They take a
@@ -41,6 +42,9 @@ static toise_status choose(const void *self, toise_context *context, toise_choic
     const char *text = expressions[choice->role];
     if (choice->role == TOISE_DEFAULT_MEASURE && data && data->targets) {
         text = "measure.r2";
+    }
+    if (choice->role == TOISE_DEFAULT_MEASURE && data && data->document_count > 0) {
+        text = expressions[TOISE_DEFAULT_RETRIEVAL_MEASURE];
     }
     if (choice->role == TOISE_DEFAULT_SEARCH && data && (data->class_count >= 2 || data->targets)) {
         const int k = data->x.rows < VOTERS ? (int)data->x.rows : VOTERS;

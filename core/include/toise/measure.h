@@ -29,11 +29,31 @@ typedef struct {
     toise_matrix probabilities; /* A column for each of those classes. None is exactly 0. */
 } toise_scoring;
 
+/* What a search found for one query that has a relevant row. */
+typedef struct {
+    size_t size;
+    int64_t count;        /* The rule's k, or fewer if there are no more rows. */
+    const double *grades; /* Of each result, nearest first: 0 if it is not relevant. */
+    int64_t relevant;     /* How many rows are relevant, found or not. */
+    const double *ideal;  /* The grades of those, highest first. NULL is 1 for all. */
+} toise_hits;
+
+/* How a measure scores a search. Its value is the mean over the queries. */
+typedef struct {
+    int64_t k; /* How many results count. */
+    /* Only the first relevant result matters. The search may then end there, before `k`, and leave
+     * `relevant` at 0. */
+    bool first_only;
+    double (*score)(const toise_hits *hits);
+} toise_search_rule;
+
 typedef struct {
     TOISE_PLUGIN_FIELDS;
     toise_status (*score)(const void *self, toise_context *context, toise_scoring *scoring);
     /* Optional: scores the model's distance by the data's pairs or triplets. */
     toise_status (*score_pairs)(const void *self, toise_context *context, toise_scoring *scoring);
+    /* Optional: lets it score queries by judgements, and by pairs in place of `score_pairs`. */
+    toise_search_rule (*search_rule)(const void *self);
 } toise_measure;
 
 #define TOISE_MEASURE(name, ...) TOISE_EXPORT(toise_measure, "measure", #name, __VA_ARGS__)

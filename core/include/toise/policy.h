@@ -8,7 +8,7 @@
 
 /* What a part is wanted for. */
 typedef enum {
-    TOISE_DEFAULT_MEASURE,          /* For the data's targets, or else for labels. */
+    TOISE_DEFAULT_MEASURE,          /* For the data's targets or judgements, or else for labels. */
     TOISE_DEFAULT_BALANCED_MEASURE, /* For labels, counting every class alike. */
     TOISE_DEFAULT_RANKING_MEASURE,  /* For probabilities, or for telling pairs apart. */
     TOISE_DEFAULT_SEARCH_MEASURE,   /* For neighbours. */
@@ -22,6 +22,7 @@ typedef enum {
     TOISE_DEFAULT_AUDITOR,
     TOISE_DEFAULT_MODEL_FORMAT, /* The format of model files. */
     TOISE_DEFAULT_ERROR_SIZES, /* A quick learner of targets that takes gaps and leaves rows out. */
+    TOISE_DEFAULT_RETRIEVAL_MEASURE, /* For queries, documents and judgements. */
 } toise_role;
 
 typedef struct {

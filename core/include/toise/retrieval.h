@@ -37,6 +37,9 @@ TOISE_API toise_status toise_add_sides(toise_context *context, toise_fitting *fi
 TOISE_API toise_status toise_model_documents(toise_context *context, const toise_model *model,
                                              toise_model **documents);
 
+/* How many rows the model searches among. Their positions are those that toise_neighbors gives. */
+TOISE_API int64_t toise_model_row_count(const toise_model *model);
+
 /* Whether documents have a map, or names of columns, other than the queries'. */
 TOISE_API bool toise_model_has_sides(const toise_model *model);
 

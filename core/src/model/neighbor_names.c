@@ -2,6 +2,7 @@
 #include "model/model.h"
 
 #include <inttypes.h>
+#include <toise/retrieval.h>
 
 toise_status toise_restore_origins(toise_context *context, int64_t count, const int64_t *rows,
                                    toise_model **model)
@@ -32,6 +33,11 @@ toise_status toise_restore_origins(toise_context *context, int64_t count, const 
     toise_release((*model)->kept_rows);
     (*model)->kept_rows = toise_retain(kept);
     return TOISE_OK;
+}
+
+int64_t toise_model_row_count(const toise_model *model)
+{
+    return model_finds_rows(model) ? model->row_count : 0;
 }
 
 toise_status toise_neighbor_id(toise_context *context, const toise_model *model, int64_t row,

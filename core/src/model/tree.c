@@ -183,6 +183,23 @@ static toise_status read_positions(toise_context *context, const toise_map *tree
     return TOISE_OK;
 }
 
+/* For rows that the file does not name. A stage tells how many it has by refusing to find more. */
+static toise_status count_unnamed_rows(toise_context *context, toise_model *model)
+{
+    if (model->kept_rows) {
+        const toise_matrix kept = model->kept_rows->matrix;
+        for (int64_t i = 0; i < kept.columns; i++) {
+            model->row_count = (int64_t)fmax((double)model->row_count, kept.data[i] + 1);
+        }
+        return TOISE_OK;
+    }
+    const stage *last = last_stage(model);
+    toise_query query = {.x = toise_view(NULL, 0, last->inputs), .k = INT32_MAX};
+    const toise_status status = stage_call(context, last, last->slots->neighbors, &query);
+    model->row_count = status == TOISE_INVALID && query.k < INT32_MAX ? query.k : 0;
+    return status == TOISE_NO_MEMORY ? status : TOISE_OK;
+}
+
 static toise_status read_training_data(toise_context *context, const toise_map *tree,
                                        toise_model *model)
 {
@@ -217,6 +234,9 @@ static toise_status read_training_data(toise_context *context, const toise_map *
         }
         toise_copy(targets, toise_view(copy, 1, targets.columns));
         model->targets = copy;
+    }
+    if (model->row_count == 0 && model_finds_rows(model) && last_stage(model)->slots->add_rows) {
+        TOISE_TRY(count_unnamed_rows(context, model));
     }
     if (toise_map_get(tree, "columns").type != TOISE_NIL) {
         toise_matrix columns;

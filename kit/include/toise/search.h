@@ -28,9 +28,9 @@ TOISE_API bool toise_model_is_calibrated(const toise_model *model);
 TOISE_API toise_status toise_same(toise_context *context, const toise_model *model, toise_matrix a,
                                   toise_matrix b, double *probabilities);
 
-/* Scores a model on the data's pairs or triplets, by one of four measures:
- * - `map` and `recall`: each first row is a query for its second, among all rows that are not
- *   only queries;
+/* Scores a model on the data's pairs or triplets, by one of these measures:
+ * - `ndcg`, `mrr`, `map` and `recall`: each first row is a query for its second, among the data's
+ *   documents, or else among all rows that are not only queries;
  * - `auc`: the chance that a similar pair is nearer than a dissimilar, or else a random, one;
  * - `accuracy`: the share of those pairs that a logistic curve of their distance gets right.
  * On triplets, the last two are the share whose nearer row is the nearer. */

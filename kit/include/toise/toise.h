@@ -10,6 +10,7 @@
 #include <toise/model.h>
 #include <toise/online.h>
 #include <toise/part.h>
+#include <toise/ranking.h>
 #include <toise/retrieval.h>
 #include <toise/rows.h>
 #include <toise/runtime.h>

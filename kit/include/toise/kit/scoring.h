@@ -15,11 +15,10 @@ TOISE_API double toise_mean_square(const toise_data *data, const double *values)
 TOISE_API toise_status toise_count_right(toise_context *context, const toise_scoring *scoring,
                                          double **counts);
 
-/* For each row, whether each of its `*k` nearest neighbours has its class, nearest first. `*k` is
- * lowered if the model has fewer. Unless NULL, `relevant` gets for each row how many such
- * neighbours there are in all. */
-TOISE_API toise_status toise_retrieve(toise_context *context, const toise_scoring *scoring,
-                                      int64_t *k, bool **hits, int64_t **relevant);
+/* Sets the value to the rule's mean, where each row is a query, and the model's rows of its class
+ * are relevant. A row of a class that the model lacks scores 0. */
+TOISE_API toise_status toise_score_neighbors(toise_context *context, toise_scoring *scoring,
+                                             toise_search_rule rule);
 
 /* Rows that have the same probability of a class, and the weight of those in it and out of it. */
 typedef struct {
@@ -35,11 +34,10 @@ typedef double (*toise_ranking_rule)(int64_t count, const toise_rank *ranks, toi
 TOISE_API toise_status toise_score_rankings(toise_context *context, toise_scoring *scoring,
                                             toise_ranking_rule rule);
 
-/* How a distance is judged by pairs. On triplets, the last two are the share whose nearer row is
- * the nearer. */
+/* How a distance is judged by pairs. On triplets, both are the share whose nearer row is the
+ * nearer.
+ */
 typedef enum {
-    TOISE_TUPLE_PRECISION, /* Each first row is a query for its second: mean average precision... */
-    TOISE_TUPLE_RECALL,    /* ...or the share of queries that find one, among `k` neighbours. */
     TOISE_TUPLE_ORDER,     /* The chance that a similar pair is nearer than a dissimilar one. */
     TOISE_TUPLE_THRESHOLD, /* The share of pairs that a logistic curve of the distance gets right.
                             */
@@ -47,6 +45,6 @@ typedef enum {
 
 /* Sets the value, for the slot `score_pairs`. */
 TOISE_API toise_status toise_score_tuples(toise_context *context, toise_scoring *scoring,
-                                          toise_tuple_rule rule, int64_t k);
+                                          toise_tuple_rule rule);
 
 #endif
