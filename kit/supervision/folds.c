@@ -51,6 +51,7 @@ static toise_status take_side(toise_context *context, const toise_data *data, si
                               toise_data **taken)
 {
     toise_data description = *data;
+    description.grades = NULL; /* They are those of all the pairs. */
     TOISE_SCRATCH(context, self.named, data->x.rows);
     TOISE_TRY(
         keep_tuples(context, &self, 2, &description.similar.count, &description.similar.rows));

@@ -188,6 +188,12 @@ static int has_targets(lua_State *L, toise_context *context)
     return 1;
 }
 
+static int document_count(lua_State *L, toise_context *context)
+{
+    lua_pushinteger(L, check_data(L)->document_count);
+    return 1;
+}
+
 static int ids(lua_State *L, toise_context *context)
 {
     const toise_data *data = check_data(L);
@@ -278,6 +284,7 @@ static const lua_function properties[] = {
     {"has_missing", has_missing},
     {"has_targets", has_targets},
     {"runs_forward", runs_forward},
+    {"document_count", document_count},
     {"schema", schema},
     {"report", report},
     {0},

@@ -4,6 +4,33 @@
 
 #include <toise/answers.h>
 
+const toise_model *check_model_side(lua_State *L, toise_context *context, int index)
+{
+    const toise_model *model = check_model(L);
+    check_options(L, index, "documents");
+    if (!push_option(L, index, "documents")) {
+        return model;
+    }
+    if (!lua_isboolean(L, -1)) {
+        refuse(L, -1, "true or false for the option documents");
+    }
+    if (!lua_toboolean(L, -1)) {
+        return model;
+    }
+    toise_model *map = NULL;
+    HOLD(L, context, map, toise_model_documents(context, model, &map));
+    return map;
+}
+
+static int documents(lua_State *L, toise_context *context)
+{
+    const toise_model *model = check_model(L);
+    toise_model *map = NULL;
+    HOLD(L, context, map, toise_model_documents(context, model, &map));
+    push_handle(L, &model_type, map == model ? NULL : map);
+    return 1;
+}
+
 static int importances(lua_State *L, toise_context *context)
 {
     toise_map *shares = NULL;
@@ -17,7 +44,8 @@ static int components(lua_State *L, toise_context *context)
     toise_array *linear = NULL;
     toise_array *offset = NULL;
     bool normalize = false;
-    check(L, toise_model_affine(context, check_model(L), &linear, &offset, &normalize));
+    check(L, toise_model_affine(context, check_model_side(L, context, 2), &linear, &offset,
+                                &normalize));
     hold_both(L, linear, offset);
     push_array(L, linear);
     push_array(L, offset);
@@ -141,11 +169,17 @@ static const lua_function methods[] = {
 };
 
 static const lua_function properties[] = {
-    {"report", report},         {"inputs", inputs},
-    {"outputs", outputs},       {"predicts", predicts},
-    {"holds_rows", holds_rows}, {"is_serial", is_serial},
-    {"features", features},     {"classes", classes},
-    {"validation", validation}, {0},
+    {"report", report},
+    {"inputs", inputs},
+    {"outputs", outputs},
+    {"predicts", predicts},
+    {"holds_rows", holds_rows},
+    {"is_serial", is_serial},
+    {"features", features},
+    {"classes", classes},
+    {"validation", validation},
+    {"documents", documents},
+    {0},
 };
 
 static const lua_function metamethods[] = {{"__tostring", to_string}, {0}};

@@ -14,4 +14,7 @@ static inline const toise_model *check_model(lua_State *L)
 
 extern const lua_function query_methods[], search_methods[];
 
+/* The model, or its map for documents if the options at an index say `documents = true`. */
+const toise_model *check_model_side(lua_State *L, toise_context *context, int index);
+
 #endif

@@ -1,5 +1,5 @@
 /* Data sets: making one from Lua's values. */
-#include "binding.h"
+#include "judgements.h"
 
 #include <string.h>
 
@@ -165,4 +165,4 @@ const toise_data *check_rows(lua_State *L, int index)
     return data;
 }
 
-const lua_function data_functions[] = {{"data", new_data}, {0}};
+const lua_function data_functions[] = {{"data", new_data}, {"retrieval", new_retrieval}, {0}};

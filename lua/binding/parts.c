@@ -1,4 +1,5 @@
 /* Parts, and what each kind can do when it is called directly. */
+#include "judgements.h"
 #include "part_slots.h"
 
 #include <string.h>
@@ -151,7 +152,8 @@ static int prepared_for(lua_State *L, toise_context *context)
 static void push_fitted(lua_State *L, toise_context *context, toise_model *model,
                         const toise_data *data)
 {
-    if (data->similar.count > 0 && data->x.rows > 1 && !toise_model_is_calibrated(model)) {
+    if (data->similar.count > 0 && !data->grades && data->x.rows > 1 &&
+        !toise_model_is_calibrated(model)) {
         HOLD(L, context, model, toise_model_calibrate(context, model, data, &model));
     }
     push_handle(L, &model_type, model);
@@ -160,8 +162,8 @@ static void push_fitted(lua_State *L, toise_context *context, toise_model *model
 static int fit(lua_State *L, toise_context *context)
 {
     const toise_part *learner = check_part(L, 1, "learner");
-    check_options(L, 3, "seed similar dissimilar triplets classifier");
-    const toise_data *data = with_tuples(L, context, check_rows(L, 2));
+    check_options(L, 3, "seed similar dissimilar triplets queries qrels classifier");
+    const toise_data *data = with_supervision(L, context, check_rows(L, 2));
     const toise_part *classifier =
         push_option(L, 3, "classifier") ? check_part(L, -1, "learner") : NULL;
     toise_model *model = NULL;

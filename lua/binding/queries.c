@@ -53,7 +53,7 @@ static toise_matrix check_inputs(lua_State *L, toise_context *context, const toi
 
 static int transform(lua_State *L, toise_context *context)
 {
-    const toise_model *model = check_model(L);
+    const toise_model *model = check_model_side(L, context, 3);
     if (to_handle(L, 2, &data_type)) {
         toise_data *embedded = NULL;
         HOLD(L, context, embedded,

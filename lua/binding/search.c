@@ -2,9 +2,9 @@
 #include "models.h"
 
 /* A column of as many numbers as the model has inputs is one row. */
-static toise_matrix check_side(lua_State *L, toise_context *context, int index)
+static toise_matrix check_side(lua_State *L, toise_context *context, const toise_model *model,
+                               int index)
 {
-    const toise_model *model = check_model(L);
     if (!to_handle(L, index, &data_type)) {
         const toise_matrix given = check_matrix(L, index);
         const bool is_one_row = given.columns == 1 && given.rows == toise_model_inputs(model);
@@ -21,10 +21,13 @@ typedef toise_status (*pair_query)(toise_context *context, const toise_model *mo
 /* Two rows give a number, and two sets of rows a list. */
 static int answer_pairs(lua_State *L, toise_context *context, pair_query query)
 {
-    const toise_matrix a = check_side(L, context, 2);
-    const toise_matrix b = check_side(L, context, 3);
+    const toise_model *model = check_model(L);
+    toise_model *documents = NULL;
+    HOLD(L, context, documents, toise_model_documents(context, model, &documents));
+    const toise_matrix a = check_side(L, context, model, 2);
+    const toise_matrix b = check_side(L, context, documents, 3);
     double *answers = new_scratch(L, a.rows, sizeof(double));
-    check(L, query(context, check_model(L), a, b, answers));
+    check(L, query(context, model, a, b, answers));
     const bool is_list_of_rows =
         lua_istable(L, 2) && lua_rawlen(L, 2) == 1 && lua_rawgeti(L, 2, 1) == LUA_TTABLE;
     if (a.rows == 1 && !is_list_of_rows) {
@@ -66,7 +69,8 @@ static int with_rows(lua_State *L, toise_context *context)
 
 static int export(lua_State *L, toise_context *context)
 {
-    check(L, toise_model_export(context, check_model(L), check_text(L, 2, "the path")));
+    const toise_model *model = check_model_side(L, context, 3);
+    check(L, toise_model_export(context, model, check_text(L, 2, "the path")));
     return 0;
 }
 

@@ -37,6 +37,7 @@ const toise_data *with_tuples(lua_State *L, toise_context *context, const toise_
 {
     const int64_t rows = data->x.rows;
     toise_data wanted = *data;
+    wanted.document_count = 0; /* Other pairs take the place of any judgements. */
     wanted.similar.rows = tuples_option(L, "similar", 2, rows, &wanted.similar.count);
     wanted.dissimilar.rows = tuples_option(L, "dissimilar", 2, rows, &wanted.dissimilar.count);
     wanted.triplets.rows = tuples_option(L, "triplets", 3, rows, &wanted.triplets.count);

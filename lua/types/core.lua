@@ -216,6 +216,13 @@ function core.save_bytes(path, content, model, data) end
 ---@return (number|string)[][] lines Each has its number in the file, and then its cells.
 function core.load_cells(path, options, most) end
 
+---One data set of documents and queries, from `queries` and `qrels` or from pairs. It is nil for
+---pairs that match rows of one kind.
+---@param rows toise.Data|toise.Rows
+---@param options toise.FitOptions
+---@return toise.Data?
+function core.retrieval(rows, options) end
+
 ---Whether a spreadsheet could run the text, so that in CSV it needs an apostrophe in front.
 ---@param text string
 ---@return boolean

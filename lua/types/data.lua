@@ -44,6 +44,7 @@
 ---@field has_missing boolean
 ---@field has_targets boolean
 ---@field runs_forward boolean Whether it has different times, so that its splits run forward.
+---@field document_count integer So many first rows are documents, and the rest queries; or 0.
 ---@field schema? table What each of the file's columns became.
 ---@field report? table How the file was read.
 ---@operator len: integer

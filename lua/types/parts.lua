@@ -9,6 +9,8 @@
 ---@field similar? integer[][] Pairs of rows.
 ---@field dissimilar? integer[][]
 ---@field triplets? integer[][] Each is an anchor, a nearer row and a farther one.
+---@field queries? toise.Data|toise.Rows They search the rows of the fit, which are documents.
+---@field qrels? string|number[][] A file of judgements, or a list of { query, document, grade }.
 ---@field classifier? toise.Part|string Appended unless the learner predicts.
 
 ---@alias toise.Ability "takes_gaps"|"takes_weights"|"predicts"|"keeps_rows"|"leaves_out"
@@ -122,13 +124,18 @@ function Online:export() end
 ---@field is_serial boolean Whether it serves only one thread, as with a kernel written in Lua.
 ---@field features? string[]
 ---@field classes string[]
+---@field documents? toise.Model The map for documents, if they have one of their own.
 local Model = {}
+
+---@class toise.SideOptions
+---@field documents? boolean The map for documents, and not the one for queries.
 
 ---The embedded rows, in the form that they came in.
 ---@generic T: toise.Data|toise.Rows
 ---@param rows T
+---@param options? toise.SideOptions
 ---@return T
-function Model:transform(rows) end
+function Model:transform(rows, options) end
 
 ---The learned distance between two rows, not squared; for two sets of rows, a list.
 ---@param a toise.Data|toise.Matrix|number[]|number[][]
@@ -200,14 +207,16 @@ function Model:neighbors(rows, k) end
 function Model:score(data, options) end
 
 ---For a linear model, L and b with transform(x) = x L + b, scaled to length 1 if `normalize`.
+---@param options? toise.SideOptions
 ---@return toise.Matrix L
 ---@return toise.Matrix b
 ---@return boolean normalize
-function Model:components() end
+function Model:components(options) end
 
 ---Saves those three as the arrays of a .npz.
 ---@param path string
-function Model:export(path) end
+---@param options? toise.SideOptions
+function Model:export(path, options) end
 
 ---For a model fitted on pairs, the probability that two rows match; for two sets of rows, a list.
 ---@param a toise.Data|toise.Matrix|number[]|number[][]

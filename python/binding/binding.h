@@ -30,7 +30,7 @@ typedef struct {
 } python_function;
 
 extern const python_function part_functions[], data_functions[], model_functions[],
-    query_functions[], audit_functions[];
+    query_functions[], audit_functions[], retrieval_functions[];
 
 /* Returns from the calling function if a call to Python has failed. */
 #define PYTHON_TRY(succeeded) TOISE_TRY((succeeded) ? TOISE_OK : TOISE_CANCELLED)
@@ -89,5 +89,13 @@ toise_status borrow_items(toise_context *context, PyObject *array, char letter, 
 
 /* A two-dimensional array of doubles. */
 toise_status borrow_matrix(toise_context *context, PyObject *array, toise_matrix *matrix);
+
+/* ---- Judgements ---- */
+
+/* From a file's path, or from a pair of arrays: the positions, and the grades. The other arguments
+ * are those of toise_load_judgements. */
+toise_status to_judgements(toise_context *context, PyObject *given, const toise_data *queries,
+                           const toise_data *documents, const toise_model *model,
+                           toise_judgements *judgements);
 
 #endif

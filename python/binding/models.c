@@ -41,7 +41,8 @@ static toise_status fit(python_call *call, PyObject *arguments)
     if (embedded) {
         TOISE_TRY(copy_rows(call, embedded, bytes));
     }
-    if (data->similar.count > 0 && data->x.rows > 1 && !toise_model_is_calibrated(model)) {
+    if (data->similar.count > 0 && !data->grades && data->x.rows > 1 &&
+        !toise_model_is_calibrated(model)) {
         WITHOUT_GIL(toise_model_calibrate(call->context, model, data, &model));
         return give_model(call, model);
     }

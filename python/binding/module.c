@@ -169,7 +169,8 @@ PyMODINIT_FUNC PyInit__core(void)
         PyModule_AddStringConstant(module, "version", toise_version()) == 0 &&
         add_functions(module, runtime_functions) && add_functions(module, part_functions) &&
         add_functions(module, data_functions) && add_functions(module, model_functions) &&
-        add_functions(module, query_functions) && add_functions(module, audit_functions)) {
+        add_functions(module, query_functions) && add_functions(module, audit_functions) &&
+        add_functions(module, retrieval_functions)) {
         return module;
     }
     Py_XDECREF(module);

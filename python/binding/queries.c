@@ -152,7 +152,10 @@ static toise_status answer_pairs(python_call *call, PyObject *arguments, pair_qu
     double *answers = NULL;
     TOISE_TRY(read_query(call->context, arguments, &asked));
     TOISE_TRY(borrow_items(call->context, asked.result, 'd', asked.x.rows, &answers));
-    TOISE_TRY(read_rows(call->context, asked.model, asked.other, &other));
+    toise_model *documents = NULL;
+    TOISE_HOLD(call->context, documents,
+               toise_model_documents(call->context, asked.model, &documents));
+    TOISE_TRY(read_rows(call->context, documents, asked.other, &other));
     WITHOUT_GIL(answer(call->context, asked.model, asked.x, other, answers));
     return TOISE_OK;
 }

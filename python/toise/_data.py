@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from typing import Any
 
@@ -213,6 +214,27 @@ def tuples(given: Any, name: str, width: int, rows: int) -> NDArray[np.int64] | 
     if array.size and (array.min() < 0 or array.max() >= rows):
         raise ValueError(f"{name} names a row outside 0 to {rows - 1}")
     return np.ascontiguousarray(array, dtype=np.int64)
+
+
+def judgements(qrels: Any, query_count: int, document_count: int) -> _core.Judgements:
+    """A file's path; or rows of a query's position, a document's and optionally a grade."""
+    if isinstance(qrels, str | bytes | os.PathLike):
+        return os.fsencode(qrels)
+    array = np.asarray(unmasked(qrels))
+    if array.ndim != 2 or array.shape[1] not in (2, 3) or array.dtype.kind not in "iuf":
+        raise ValueError(
+            "qrels must be a file's path, or hold the positions of a query and of a document and "
+            "optionally a grade, in the shape (n, 2) or (n, 3)"
+        )
+    for side, rows, count in zip(("query", "document"), array.T, (query_count, document_count)):
+        wrong = np.flatnonzero((rows != np.floor(rows)) | (rows < 0) | (rows >= count))
+        if wrong.size:
+            raise ValueError(
+                f"qrels[{wrong[0]}] names the {side} {rows[wrong[0]]}, but their positions go "
+                f"from 0 to {count - 1}"
+            )
+    grades = array[:, 2] if array.shape[1] == 3 else np.ones(len(array))
+    return np.ascontiguousarray(array[:, :2], np.int64), np.ascontiguousarray(grades, np.float64)
 
 
 def supervise(

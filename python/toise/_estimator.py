@@ -12,7 +12,7 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags, check_array, chec
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import validate_data
 
-from . import _cells, _columns, _core, _data, _labels, _parts, _weights
+from . import _cells, _columns, _core, _data, _labels, _parts, _sides, _weights
 from ._columns import Column
 from ._fitted import Fitted
 from ._model import Model
@@ -93,6 +93,8 @@ class Estimator(Fitted):
         similar: ArrayLike | None = None,
         dissimilar: ArrayLike | None = None,
         triplets: ArrayLike | None = None,
+        queries: Any = None,
+        qrels: Any = None,
         target: bool | None = None,
         id: str | Literal[False] | None = None,
         time: str | int | Literal[False] | None = None,
@@ -109,6 +111,8 @@ class Estimator(Fitted):
         groups : a group for each row. The folds inside a learner keep each group whole.
         similar, dissimilar : pairs of row positions, of shape (n, 2), in place of y.
         triplets : the positions of an anchor, a nearer row and a farther one, of shape (n, 3).
+        queries, qrels : with these, X holds documents. A row of qrels is the position of a query,
+            that of a document, and optionally a grade. It may also be a file's path.
         target : whether y holds targets or labels, if the estimator's name leaves that open. By
             default the data decide.
         id : the column of a frame that names its rows. It is no feature, and the model file keeps
@@ -121,13 +125,20 @@ class Estimator(Fitted):
         for name in ("_model", "classes_"):
             self.__dict__.pop(name, None)
         learner, traits = self._part(), self._traits()
+        options = {"id": id, "time": time, "text": text, "dates": dates, "day_first": day_first}
+        if queries is not None or qrels is not None:
+            others = y, sample_weight, groups, similar, dissimilar, triplets
+            if queries is None or qrels is None or any(other is not None for other in others):
+                raise ValueError("queries and qrels go together, without y, weights or pairs")
+            data = self._read_sides(X, queries, qrels, "takes_missing" in traits, options)
+            self._adopt(self._fit_model(_core.prepare(learner, data), data), None)
+            return self
         if y is None and similar is None and triplets is None and "needs_labels" in traits:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None.")
         # A learner without labels may be handed several targets in a pipeline, and skips them.
         is_unused = y is None or ("needs_labels" not in traits and np.asarray(y).ndim > 1)
         outcome = None if is_unused else _labels.read(y)
-        options = {"id": id, "time": time, "text": text, "dates": dates, "day_first": day_first}
         data = self._read_training_rows(X, outcome, "takes_missing" in traits, options)
         rows, _, _ = _core.inspect(data)
         check_consistent_length(np.empty(rows), y, groups)
@@ -145,9 +156,7 @@ class Estimator(Fitted):
             triplets=triplets,
             weights=_weights.read(sample_weight, rows),
         )
-        progress = _parts.show_progress if self.verbose else None
-        seed = _parts.to_seed(self.random_state)
-        model = Model(_core.fit(learner, data, seed, progress, self._embedded))
+        model = self._fit_model(learner, data)
         if model.summary["classes"] != names:  # A class whose rows weigh nothing is left out.
             classes = _labels.select(model.summary["classes"] or [], None, classes)
         self._adopt(model, classes)
@@ -159,6 +168,8 @@ class Estimator(Fitted):
     def fit_transform(self, X: Any, y: ArrayLike | None = None, **options: Any) -> Any:
         """Fits, and embeds the training rows. The codes of a frame's large categories and text
         hide each row's own y, so a later step learns from these, and not from transform(X)."""
+        if options.get("queries") is not None:
+            return self.fit(X, y, **options).transform(X, documents=True)
         if not _data.is_table(X):
             return self.fit(X, y, **options).transform(X)
         self._embedded = embedded = bytearray()
@@ -167,6 +178,26 @@ class Estimator(Fitted):
         finally:
             del self._embedded
         return np.frombuffer(embedded).reshape(-1, self._model.summary["outputs"])
+
+    def _fit_model(self, learner: _core.Part, data: _core.Data) -> Model:
+        progress = _parts.show_progress if self.verbose else None
+        seed = _parts.to_seed(self.random_state)
+        return Model(_core.fit(learner, data, seed, progress, self._embedded))
+
+    def _read_sides(
+        self, documents: Any, queries: Any, qrels: Any, allow_nan: bool, options: dict[str, Any]
+    ) -> _core.Data:
+        """The queries are read last, since theirs are the columns that the estimator takes."""
+        tables, own = (documents, queries), _sides.options(documents, queries, options)
+
+        def read() -> list[_core.Data]:
+            return [self._read_training_rows(x, None, allow_nan, o) for x, o in zip(tables, own)]
+
+        offered, asked = read()
+        if _sides.match_text([offered, asked], own):
+            offered, asked = read()
+        counts = _core.inspect(asked)[0], _core.inspect(offered)[0]
+        return _core.retrieval(offered, asked, _data.judgements(qrels, *counts))
 
     def _read_training_rows(
         self, X: Any, y: Column | None, allow_nan: bool, options: dict[str, Any]

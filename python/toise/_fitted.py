@@ -79,10 +79,22 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
             names = self.feature_names_in_.tolist()
         return _data.like_table(X, names, self._model.handle, self._model.summary["schema"])
 
-    def transform(self, X: Any) -> NDArray[np.float64]:
-        """Embeds rows, so that the learned distance between them is Euclidean."""
-        rows, count = self._read_rows(X)
-        return self._model.transform(rows, count)
+    def _side(self, documents: bool) -> Fitted:
+        """The estimator that reads and maps queries, or documents."""
+        check_is_fitted(self)
+        handle = _core.documents(self._model.handle) if documents else None
+        if handle is None:
+            return self
+        from ._learner import from_model  # That module needs this one.
+
+        return from_model(Model(handle))
+
+    def transform(self, X: Any, *, documents: bool = False) -> NDArray[np.float64]:
+        """Embeds rows, so that the learned distance between them is Euclidean. After a fit on
+        queries, the rows are queries unless `documents` is true."""
+        side = self._side(documents) if documents else self
+        rows, count = side._read_rows(X)
+        return side._model.transform(rows, count)
 
     def kneighbors(self, X: Any, n_neighbors: int = 5, return_distance: bool = True) -> Any:
         """The distances to each row's nearest training rows, and their positions, nearest first."""
@@ -93,7 +105,8 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
         return (distances, positions) if return_distance else positions
 
     def _ask_pairs(self, query: Callable[..., None], a: Any, b: Any) -> NDArray[np.float64]:
-        (first, count), (second, other_count) = self._read_rows(a), self._read_rows(b)
+        first, count = self._read_rows(a)
+        second, other_count = self._side(documents=True)._read_rows(b)
         if count != other_count:
             raise ValueError(f"a has {count} rows and b has {other_count}: they must have as many")
         return self._model.ask_pairs(query, first, second, count)
@@ -158,7 +171,7 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
         target : whether y holds targets, for a model that only embeds. By default, if it has
             fractions.
         """
-        data, count = self._read_data(X)
+        data, count = self._side(documents=True)._read_data(X)
         if y is None:
             return self._with_model(_core.with_rows(self._model.handle, data))
         outcome = _labels.read(y)
@@ -186,13 +199,13 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
 
     # ---- Files ----
 
-    def export(self, path: str | os.PathLike[str]) -> None:
+    def export(self, path: str | os.PathLike[str], *, documents: bool = False) -> None:
         """Writes a linear model's map as the arrays L, b and normalize of a .npz.
 
         A row x maps to x @ L + b, which is then scaled to length 1 if normalize is true.
+        After a fit on queries that is their map, unless `documents` is true.
         """
-        check_is_fitted(self)
-        _core.export(self._model.handle, os.fsencode(path))
+        _core.export(self._side(documents)._model.handle, os.fsencode(path))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model file that the command, Lua and toise.load_model read.

@@ -69,7 +69,12 @@ class LoadedModel(Estimator):
 
 def load_model(path: str | os.PathLike[str]) -> LoadedModel:
     """Opens a model that the command, Lua or `save` wrote."""
-    loaded, model = LoadedModel(), Model(_core.load(os.fsencode(path)))
+    return from_model(Model(_core.load(os.fsencode(path))))
+
+
+def from_model(model: Model) -> LoadedModel:
+    """An estimator that takes its columns from the model."""
+    loaded = LoadedModel()
     names, schema = model.summary["features"], model.summary["schema"]
     loaded.n_features_in_ = model.summary["inputs"]
     if schema:

@@ -2,6 +2,7 @@
  *
  * One data set holds all three: see `document_count` in <toise/data.h>. A model that is fitted on
  * it finds only documents. Its inputs, its transform and its components are those of the queries.
+ * toise_distance takes a query and then a document, toise_model_with_rows adds documents, and
  * toise_transform_data maps each row of such a data set by its own side. */
 #ifndef TOISE_RETRIEVAL_H
 #define TOISE_RETRIEVAL_H
@@ -24,7 +25,8 @@ TOISE_API toise_status toise_data_retrieval(toise_context *context, const toise_
 
 /* If the data's `similar` pairs are each of a query and its document, replaces the data by a data
  * set of documents and queries, held in scratch. Matches between rows of one kind, such as
- * duplicates, are left as they are. toise_fit does this itself, for a learner that keeps rows. */
+ * duplicates, are left as they are. The new data have no `grades`, which tells a learner that
+ * one map should serve both sides. toise_fit does this itself, for a learner that keeps rows. */
 TOISE_API toise_status toise_find_sides(toise_context *context, const toise_data **data);
 
 /* For `fit`: adds the stages of `queries` for the queries, and those of `documents` for the
@@ -33,7 +35,8 @@ TOISE_API toise_status toise_find_sides(toise_context *context, const toise_data
 TOISE_API toise_status toise_add_sides(toise_context *context, toise_fitting *fitting,
                                        const toise_model *queries, const toise_model *documents);
 
-/* The model that maps documents into the space where this one searches. It keeps no rows. */
+/* The model that maps documents into the space where this one searches, and keeps no rows. If the
+ * model has only one side, it is that model itself. */
 TOISE_API toise_status toise_model_documents(toise_context *context, const toise_model *model,
                                              toise_model **documents);
 

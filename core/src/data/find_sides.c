@@ -116,12 +116,12 @@ toise_status find_sides(toise_context *context, const toise_data **data, const i
 {
     const toise_data *given = *data;
     if (given->similar.count == 0 || given->document_count > 0 || given->labels || given->targets ||
-        given->weights || given->dissimilar.count > 0 || given->triplets.count > 0) {
+        given->weights || given->triplets.count > 0) {
         return TOISE_OK;
     }
     char *sides = NULL;
     TOISE_SCRATCH(context, sides, given->x.rows);
-    if (!assign_sides(given->similar, sides)) {
+    if (!assign_sides(given->similar, sides) || !assign_sides(given->dissimilar, sides)) {
         return TOISE_OK;
     }
     bool differ = queries_are_stacked(given, sides);

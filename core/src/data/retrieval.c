@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <toise/texts.h>
 
 typedef struct {
@@ -110,8 +111,18 @@ static toise_status align_documents(toise_context *context, const toise_data *qu
     TOISE_HOLD(context, aligned, origin_align(context, &origin, documents, &aligned));
     documents->array = aligned;
     documents->features = queries->features;
+    documents->schema = queries->schema;
     documents->column_types = queries->column_types;
     return TOISE_OK;
+}
+
+/* Of the categories that have become columns of indicators. */
+static uint64_t hash_levels(const toise_data *data)
+{
+    const toise_value levels = toise_map_get(data->schema, "levels");
+    return levels.type == TOISE_LIST && toise_list_count(levels.list) > 0
+               ? toise_value_hash(levels, 0)
+               : 0;
 }
 
 static toise_status check_types(toise_context *context, const toise_data *documents,
@@ -132,24 +143,58 @@ static toise_status check_types(toise_context *context, const toise_data *docume
                               j + 1, holds[asked], holds[offered]);
         }
     }
+    if (hash_levels(documents) != hash_levels(queries)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the queries and the documents have different categories: give both "
+                          "the same, or read those columns as `text`");
+    }
     return TOISE_OK;
 }
 
-/* The columns are described as the queries' are. The schema also says how documents are read. */
+/* A copy of the data's schema, or else one that has only numbers. It is held in scratch. */
+static toise_status copy_schema(toise_context *context, const toise_data *data, toise_map **schema)
+{
+    TOISE_HOLD(context, *schema, toise_map_copy(context, data->schema, schema));
+    if (data->schema) {
+        return TOISE_OK;
+    }
+    char *roles = NULL;
+    toise_list *levels = NULL;
+    TOISE_SCRATCH(context, roles, data->x.columns + 1);
+    memset(roles, 'n', (size_t)data->x.columns);
+    TOISE_HOLD(context, levels, toise_list_new(context, &levels));
+    TOISE_TRY(toise_map_set(context, *schema, "roles", toise_string(roles)));
+    TOISE_TRY(toise_map_set(context, *schema, "names", toise_list_value(data->features)));
+    return toise_map_set(context, *schema, "levels", toise_list_value(levels));
+}
+
+/* The queries' schema, which also says how documents are read. */
+static toise_status join_schemas(toise_context *context, const toise_data *documents,
+                                 const toise_data *queries, toise_map **schema)
+{
+    toise_map *theirs = NULL;
+    toise_map *columns = NULL;
+    TOISE_TRY(copy_schema(context, queries, schema));
+    TOISE_TRY(copy_schema(context, documents, &theirs));
+    if (documents->ids) { /* Documents that are added later keep their ids too. */
+        TOISE_TRY(toise_map_set(context, theirs, "id_is_named", toise_boolean(true)));
+    }
+    TOISE_HOLD(context, columns, toise_map_new(context, &columns));
+    TOISE_TRY(toise_map_set(context, columns, "features", toise_list_value(documents->features)));
+    TOISE_TRY(toise_map_set(context, columns, "schema", toise_map_value(theirs)));
+    return toise_map_set(context, *schema, DOCUMENT_COLUMNS, toise_map_value(columns));
+}
+
+/* The columns are described as the queries' are. */
 static toise_status join_columns(toise_context *context, const toise_data *documents,
                                  const toise_data *queries, toise_data *joined)
 {
     joined->features = queries->features;
     joined->column_types = queries->column_types;
-    if (queries->schema && queries->features) {
+    if (documents->features || queries->features || documents->ids || queries->ids ||
+        queries->column_types) {
         toise_map *schema = NULL;
-        toise_map *theirs = NULL;
-        TOISE_HOLD(context, theirs, toise_map_new(context, &theirs));
-        TOISE_TRY(
-            toise_map_set(context, theirs, "features", toise_list_value(documents->features)));
-        TOISE_TRY(toise_map_set(context, theirs, "schema", toise_map_value(documents->schema)));
-        TOISE_HOLD(context, schema, toise_map_copy(context, queries->schema, &schema));
-        TOISE_TRY(toise_map_set(context, schema, DOCUMENT_COLUMNS, toise_map_value(theirs)));
+        TOISE_TRY(join_schemas(context, documents, queries, &schema));
         joined->schema = schema;
     }
     if (documents->texts || queries->texts) {
@@ -223,8 +268,9 @@ static toise_status join(toise_context *context, toise_data documents, const toi
     if (documents.x.columns != queries->x.columns) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "the queries have %" PRId64 " columns and the documents %" PRId64
-                          ", but both need the same width",
-                          queries->x.columns, documents.x.columns);
+                          ", but both need the same width%s",
+                          queries->x.columns, documents.x.columns,
+                          documents.column_types ? ": leave the others out with `ignore`" : "");
     }
     if (documents.weights || queries->weights) {
         return TOISE_FAIL(context, TOISE_INVALID, "queries and documents cannot have weights");

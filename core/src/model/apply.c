@@ -241,7 +241,13 @@ static toise_status measure(toise_context *context, const toise_model *model, to
     const stage *last = last_stage(model);
     const int64_t count = model->stage_count - (last->slots->distance ? 1 : 0);
     TOISE_TRY(embed(context, model, count, &query->x));
-    TOISE_TRY(embed(context, model, count, &query->other));
+    if (has_document_map(model)) {
+        toise_model *documents = NULL;
+        TOISE_TRY(map_of_documents(context, model, &model->origin, &documents));
+        TOISE_TRY(embed(context, documents, documents->stage_count, &query->other));
+    } else {
+        TOISE_TRY(embed(context, model, count, &query->other));
+    }
     if (last->slots->distance) {
         return stage_call(context, last, last->slots->distance, query);
     }

@@ -134,9 +134,8 @@ static toise_status trace_documents(toise_context *context, const toise_model *m
     return TOISE_OK;
 }
 
-/* It is held in scratch. */
-static toise_status map_of_documents(toise_context *context, const toise_model *model,
-                                     const model_origin *origin, toise_model **documents)
+toise_status map_of_documents(toise_context *context, const toise_model *model,
+                              const model_origin *origin, toise_model **documents)
 {
     toise_model path = {0};
     TOISE_TRY(trace_documents(context, model, &path));
@@ -158,10 +157,9 @@ static toise_status map_of_documents(toise_context *context, const toise_model *
 static toise_status make_documents(toise_context *context, const toise_model *model,
                                    toise_model **documents)
 {
-    if (last_stage(model)->distance_model) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "the model has no map for documents: it was not fitted on queries and "
-                          "judgements");
+    if (!toise_model_has_sides(model)) {
+        *documents = toise_retain(model);
+        return TOISE_OK;
     }
     model_origin origin;
     toise_model *made = NULL;

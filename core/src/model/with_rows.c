@@ -1,5 +1,6 @@
 /* Adding rows to a model that searches. */
 #include "base/context.h"
+#include "data/retrieval.h"
 #include "model/classes.h"
 #include "model/model.h"
 
@@ -197,12 +198,8 @@ static toise_status add_search(toise_context *context, const toise_model *model,
     toise_data *embedded = NULL;
     toise_model *search = NULL;
     TOISE_TRY(toise_default_part(context, TOISE_DEFAULT_SEARCH, data, &learner));
-    const toise_model *map = model;
-    if (toise_model_has_sides(model)) {
-        toise_model *documents = NULL;
-        TOISE_HOLD(context, documents, toise_model_documents(context, model, &documents));
-        map = documents;
-    }
+    toise_model *map = NULL;
+    TOISE_HOLD(context, map, toise_model_documents(context, model, &map));
     TOISE_HOLD(context, embedded, toise_transform_data(context, map, data, &embedded));
     TOISE_HOLD(context, search, fit_inside(context, learner, embedded, 0, &search));
     TOISE_TRY(toise_warn_all(context, toise_map_get(search->report, "warnings").list));
@@ -235,6 +232,14 @@ static toise_status extend(toise_context *context, const toise_model *model, con
     if (data->weights) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "rows that are added to a model cannot have weights: fit it again");
+    }
+    if (data->document_count > 0) {
+        toise_data *documents = NULL;
+        TOISE_TRY(pick_documents(context, data, &documents));
+        toise_data description = *documents;
+        description.features = NULL; /* Those are the names of the queries' columns. */
+        TOISE_HOLD(context, documents, toise_data_new(context, &description, &documents));
+        data = documents;
     }
     if (last->slots->add_rows) {
         return add_rows(context, model, data, extended);

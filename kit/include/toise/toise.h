@@ -7,6 +7,7 @@
 #include <toise/columns.h>
 #include <toise/data.h>
 #include <toise/file.h>
+#include <toise/judgements.h>
 #include <toise/model.h>
 #include <toise/online.h>
 #include <toise/part.h>

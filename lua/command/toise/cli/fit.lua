@@ -4,6 +4,7 @@ local expression = require "toise.cli.expression"
 local flags = require "toise.cli.flags"
 local input = require "toise.cli.input"
 local output = require "toise.cli.output"
+local retrieval = require "toise.cli.retrieval"
 local tuples = require "toise.cli.tuples"
 
 local fit = { summary = "Learn to predict a label or a number, and save the model" }
@@ -37,7 +38,8 @@ function fit.configure(command)
     command:option("--pairs", "Learn from lines of two ids or row numbers, and optionally 1 for "
       .. "the same or 0 for different"):argname("FILE"),
     command:option("--triplets", "Learn from lines of an anchor, a nearer row and a farther one")
-      :argname("FILE"))
+      :argname("FILE"),
+    retrieval.options(command))
   input.configure(command)
 end
 
@@ -48,6 +50,7 @@ local LEARNER_FLAGS = {
   { "effort", "guides auto and blend" },
   { "also", "adds learners to auto" },
   { "dims", "is for auto and the learners that have `dims`" },
+  { "query_only", "is for auto and adapter" },
 }
 
 local function with_flags(learner, arguments)
@@ -65,7 +68,8 @@ local function with_flags(learner, arguments)
     if given[name] and takes[name] then
       options[name] = given[name]
     elseif given[name] and name ~= "linear" then -- Another learner's model is checked later.
-      error(("--%s %s, and %s has no use for it"):format(name, flag[2], learner.name), 0)
+      error(("--%s %s, and %s has no use for it")
+        :format(name:gsub("_", "-"), flag[2], learner.name), 0)
     end
   end
   if arguments.no_rows and takes.keep_rows then -- Another learner's model is checked later.
@@ -129,8 +133,8 @@ end
 
 local function describe(model, data, path)
   local stages = {}
-  for index, stage in ipairs(model:tree().stages) do
-    stages[index] = stage.learner
+  for _, stage in ipairs(model:tree().stages) do
+    stages[#stages + 1] = not stage.sides and stage.learner or nil
   end
   local choice = output.choice(model.report)
   if choice then
@@ -139,8 +143,14 @@ local function describe(model, data, path)
       output.entry("also", added.learner .. ": " .. output.standing(added.score, added.weight), 5)
     end
   end
+  local rows = output.count(#data, "row")
+  if data.document_count > 0 then
+    local queries = #data - data.document_count
+    rows = ("%s and %d %s"):format(output.count(data.document_count, "document"), queries,
+      queries == 1 and "query" or "queries")
+  end
   output.line(("Saved %s: %s, fitted on %s of %s%s."):format(output.printable(path),
-    table.concat(stages, " > "), output.count(#data, "row"), output.count(model.inputs, "feature"),
+    table.concat(stages, " > "), rows, output.count(model.inputs, "feature"),
     data.has_targets and model.predicts and ", to predict a number" or ""))
 end
 
@@ -148,12 +158,19 @@ end
 function fit.run(arguments)
   local learner = with_flags(expression.learner("--learner", arguments.learner), arguments)
   local classifier = choose_classifier(arguments.classifier, learner)
-  local has_tuples = arguments.pairs or arguments.triplets
+  local has_tuples = arguments.pairs or arguments.triplets or arguments.qrels
   if has_tuples and arguments.target ~= true then
     arguments.guess_label = false -- The file needs no labels, so its last column is a feature.
   end
-  local data = input.load(arguments)
+  local data = retrieval.load(arguments) or input.load(arguments)
   local options = read_supervision(arguments, data)
+  local sided = has_tuples and core.retrieval(data, options)
+  if arguments.query_only and not sided then
+    error("--query-only needs queries: give --queries and --qrels", 0)
+  elseif sided and arguments.pairs then
+    output.note("note: the first row of each pair is taken for a query, which searches never "
+      .. "list; give a pair in both orders to keep every row")
+  end
   local answered = #data.classes > (has_tuples and 1 or 0) or data.has_targets
   if learner.flags.needs_labels and not has_tuples
     and not (data.has_targets and learner.flags.takes_targets) then
@@ -168,7 +185,7 @@ function fit.run(arguments)
   output.end_progress()
   if has_tuples and not answered and not learner.abilities.keeps_rows
     and not (arguments.classifier or arguments.no_rows or learner.options.keep_rows == false) then
-    model = model:with_rows(data)
+    model = model:with_rows(sided or data)
   end
   if arguments.linear then
     model:components() -- It raises if the model cannot be exported.
@@ -183,7 +200,7 @@ function fit.run(arguments)
   model:save(arguments.output)
   local said = remarks(model, data)
   if arguments.output ~= "-" then
-    describe(model, data, arguments.output)
+    describe(model, sided or data, arguments.output)
   end
   if said ~= "" then
     (arguments.output == "-" and output.note or output.line)(output.printable(said))

@@ -44,7 +44,7 @@ local function watch(owner, name)
   local open = owner[name]
   owner[name] = function(path, options, ...)
     check_input(path)
-    check_input(type(options) == "table" and options.labels)
+    check_input(type(options) == "table" and (options.labels or options.qrels))
     local results = table.pack(open(path, options, ...))
     check_input(path)
     return table.unpack(results, 1, results.n)
@@ -58,6 +58,7 @@ local function watch_all()
     toise[name] = core[name]
   end
   watch(core, "load_cells")
+  watch(core, "retrieval")
   watch(io, "open")
   watch(_G, "loadfile")
   local lines = io.lines

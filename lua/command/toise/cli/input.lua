@@ -176,17 +176,17 @@ local function checked(model, ok, data)
   return data
 end
 
----Reads DATA as the flags say, and tells what was decided about its columns.
+---Reads DATA as the flags say, and tells what was decided about its columns, unless `is_quiet`.
 ---@param arguments table
----@param model? toise.Model Gives the columns.
+---@param model? toise.Model|toise.Data Gives the columns.
 ---@return toise.Data
 function input.load(arguments, model)
   local options = options_of(arguments, model)
   local data = checked(model, pcall(load, arguments.data, options))
-  if arguments.linear or arguments.dims then
+  if arguments.linear or arguments.dims or arguments.query_only then
     data = keep_numbers(data, arguments.data, options)
   end
-  for _, decision in ipairs(data.report.decisions or {}) do
+  for _, decision in ipairs(not arguments.is_quiet and data.report.decisions or {}) do
     output.decision(decision)
   end
   return data

@@ -72,7 +72,7 @@ function row_pairs.run(arguments, method)
     count = #found.lines
   else
     arguments.data = arguments.other
-    other = input.load(arguments, model)
+    other = input.load(arguments, model.documents or model)
     pair_by_number(found, data, other)
   end
   if #found.lines == 0 then

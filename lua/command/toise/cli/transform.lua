@@ -2,6 +2,7 @@
 local core = require "toise.core"
 local flags = require "toise.cli.flags"
 local input = require "toise.cli.input"
+local retrieval = require "toise.cli.retrieval"
 
 local transform = { summary = "Map rows into a model's learned space" }
 
@@ -13,13 +14,14 @@ function transform.configure(command)
   command:argument("MODEL", "A file from 'toise fit'"):target("model")
   command:group("Options",
     flags.output(command, "FILE", "A .csv, .tsv, .npz or .npy file (default: CSV, printed)"),
+    retrieval.documents_flag(command, "The rows are documents, and not queries"),
     flags.threads(command))
   input.configure(command, true)
 end
 
 ---@param arguments table
 function transform.run(arguments)
-  local model = core.load_model(arguments.model)
+  local model = retrieval.side(core.load_model(arguments.model), arguments)
   model:transform(input.load(arguments, model)):save(arguments.output or "-")
 end
 

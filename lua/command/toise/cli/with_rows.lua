@@ -10,7 +10,8 @@ local with_rows = { summary = "Add rows for a model to search, without learning 
 function with_rows.configure(command)
   command:usage("Usage: toise with_rows MODEL DATA -o FILE [OPTIONS]")
   command:description("Saves a model with the same distance, whose neighbours also come from the "
-    .. "rows of DATA. If the model predicts, they need labels or targets.")
+    .. "rows of DATA. If the model predicts, they need labels or targets. If it was fitted on "
+    .. "queries, they are documents.")
   command:argument("MODEL", "A file from 'toise fit'"):target("model")
   command:group("Options",
     flags.output(command, "FILE", "The new model's file, a .npz"):count(1),
@@ -21,7 +22,7 @@ end
 ---@param arguments table
 function with_rows.run(arguments)
   local model = core.load_model(arguments.model)
-  local data = input.load(arguments, model)
+  local data = input.load(arguments, model.documents or model)
   model:with_rows(data):save(arguments.output)
   if arguments.output ~= "-" then
     output.line(("Saved %s, with %s. It holds training rows: guard it like the data.")
