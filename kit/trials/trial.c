@@ -1,7 +1,9 @@
 /* Running trials. */
 #include "splits/folds.h"
 #include "splits/resample.h"
+#include "supervision/judging.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <toise/audit.h>
 #include <toise/measure.h>
@@ -27,6 +29,22 @@ typedef struct {
     void *state;
 } trial_run;
 
+static toise_status check_tuple_folds(toise_context *context, const toise_trial *trial)
+{
+    if (trial->folds <= 0) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "judgements, pairs and triplets are divided only into `folds`");
+    }
+    const int64_t most = toise_most_folds(trial->data);
+    if (trial->folds > most) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the %s allow %" PRId64 " at most, and not %" PRId64 " folds",
+                          trial->data->document_count > 0 ? "judged queries" : "pairs or triplets",
+                          most, trial->folds);
+    }
+    return TOISE_OK;
+}
+
 static toise_status divide(toise_context *context, const toise_trial *trial, toise_fold *sides)
 {
     if (trial->test) {
@@ -36,8 +54,13 @@ static toise_status divide(toise_context *context, const toise_trial *trial, toi
     if (trial->folds > 0) {
         TOISE_TRY(check_fold(context, trial->folds, trial->fold));
     }
+    fold_unit unit = trial->unseen ? FOLD_CLASSES : FOLD_ROWS;
+    if (unit == FOLD_ROWS && is_judged_by_tuples(trial->data)) {
+        unit = FOLD_TUPLES;
+        TOISE_TRY(check_tuple_folds(context, trial));
+    }
     const fold_plan plan = {.data = trial->data,
-                            .unit = trial->unseen ? FOLD_CLASSES : FOLD_ROWS,
+                            .unit = unit,
                             .folds = trial->folds > 0 ? trial->folds : 0,
                             .train = trial->train,
                             .seed = toise_mix(trial->seed, SPLIT)};
@@ -60,10 +83,11 @@ static toise_status attempt(toise_context *context, const toise_trial *trial,
                        context, training, trial->noise, seed, NULL, &noisy));
         training = noisy;
     }
+    const bool by_tuples = is_judged_by_tuples(trial->data);
+    const toise_part *classifier = trial->unseen || by_tuples ? NULL : trial->classifier;
     toise_model *model = NULL;
     TOISE_HOLD(context, model,
-               toise_fit_classifier(context, trial->learner,
-                                    trial->unseen ? NULL : trial->classifier, training,
+               toise_fit_classifier(context, trial->learner, classifier, training,
                                     toise_mix(toise_mix(trial->seed, FIT), round), &model));
     const toise_value warnings = toise_map_get(toise_model_report(model), "warnings");
     const toise_value first = toise_list_get(warnings.list, 0);
@@ -75,6 +99,9 @@ static toise_status attempt(toise_context *context, const toise_trial *trial,
     if (trial->unseen) {
         return toise_score_unseen(context, measure, model, trial->classifier, test,
                                   &outcome->score);
+    }
+    if (by_tuples) {
+        return toise_score_pairs(context, measure, model, test, &outcome->score);
     }
     return toise_measure_score(context, measure, model, test, &outcome->score);
 }

@@ -111,7 +111,8 @@ static int menu(lua_State *L, toise_context *context)
     toise_part *automatic = NULL;
     toise_list *learners = NULL;
     HOLD(L, context, data, toise_data_dense(context, check_handle(L, 1, &data_type), &data));
-    HOLD(L, context, automatic, toise_part_parse(context, "auto", &automatic));
+    const toise_value options = lua_isnoneornil(L, 2) ? toise_nil() : to_value(L, 2);
+    HOLD(L, context, automatic, toise_part_new(context, "learner", "auto", options, &automatic));
     check(L, toise_learner_menu(context, automatic, data, TOISE_MENU_OVERVIEW, &learners));
     lua_newtable(L);
     for (int64_t i = 0; i < toise_list_count(learners); i++) {

@@ -2,6 +2,7 @@
 #include "session.h"
 
 #include <toise/random.h>
+#include <toise/retrieval.h>
 
 static toise_trial check_trial(lua_State *L, int index)
 {
@@ -130,7 +131,25 @@ static int hash(lua_State *L, toise_context *context)
     return 1;
 }
 
+static int judged_by_pairs(lua_State *L, toise_context *context)
+{
+    toise_data description = *(const toise_data *)check_handle(L, 1, &data_type);
+    description.labels = NULL;
+    description.classes = NULL;
+    description.targets = NULL;
+    toise_data *unlabelled = NULL;
+    HOLD(L, context, unlabelled, toise_data_new(context, &description, &unlabelled));
+    check_options(L, 2, "similar dissimilar triplets");
+    lua_settop(L, 2);
+    lua_pushvalue(L, 2); /* with_tuples reads the third argument. */
+    const toise_data *data = with_tuples(L, context, unlabelled);
+    check(L, toise_find_sides(context, &data));
+    push_handle(L, &data_type, data);
+    return 1;
+}
+
 const lua_function trial_functions[] = {
+    {"judged_by_pairs", judged_by_pairs},
     {"run_trials", run_trials, .once = true},
     {"mix", mix},
     {"hash", hash},

@@ -329,6 +329,13 @@ function core.run_trials(trials, finished) end
 ---@return integer
 function core.mix(seed, ...) end
 
+---The rows with these pairs or triplets in place of any labels or targets, for trials. Pairs of a
+---query and its document make it a data set of documents and queries.
+---@param data toise.Data
+---@param tuples { similar?: integer[][], dissimilar?: integer[][], triplets?: integer[][] }
+---@return toise.Data
+function core.judged_by_pairs(data, tuples) end
+
 ---A hash of the content of a data set, matrix, part or plain value.
 ---@param value any
 ---@return integer

@@ -116,8 +116,9 @@ function Data:fold(options) end
 function Data:mislabel(options) end
 
 ---The learners that `toise compare` takes for data of this shape, as expressions.
+---@param options? table Those of `auto`, such as `dims`.
 ---@return string[]
-function Data:menu() end
+function Data:menu(options) end
 
 ---Writes a file in the format of its extension.
 ---@param path string

@@ -11,7 +11,8 @@ typedef struct {
     const toise_data *data;
 
     /* The test rows are `test`; or else fold `fold` of `folds`; or else what a split with the share
-     * `train` leaves. */
+     * `train` leaves. Without labels or targets, the folds are of the data's judged queries, pairs
+     * or triplets, and are scored by toise_score_pairs. */
     const toise_data *test;
     int64_t folds;
     int64_t fold;

@@ -1,9 +1,12 @@
 -- toise compare DATA
+local core = require "toise.core"
 local expression = require "toise.cli.expression"
 local flags = require "toise.cli.flags"
 local input = require "toise.cli.input"
 local ranking = require "toise.cli.ranking"
+local retrieval = require "toise.cli.retrieval"
 local toise = require "toise"
+local tuples = require "toise.cli.tuples"
 
 local compare = { summary = "Cross-validate several learners, and rank them" }
 
@@ -20,7 +23,8 @@ function compare.configure(command)
   command:usage("Usage: toise compare DATA [--learner LEARNER]... [--noise RATE]... [OPTIONS]")
   command:description("Cross-validates learners on the same folds of DATA, and ranks them by their "
     .. "error. Without --learner it takes a set that suits the size of the data, with identity, "
-    .. "the plain Euclidean distance, and the learners of auto among them.")
+    .. "the plain Euclidean distance, and the learners of auto among them. With judgements or "
+    .. "pairs, it shows the score itself, and tests on queries or pairs that were left out.")
   command:epilog(expression.HELP)
   command:group("Options",
     command:option("--learner", "One to compare; repeat it for more"):argname("LEARNER"):count("*"),
@@ -41,6 +45,12 @@ function compare.configure(command)
     flags.measure(command, "The error is 1 minus this, or a loss itself"),
     flags.seed(command),
     flags.threads(command))
+  command:group("For search",
+    command:option("--pairs", "Lines of two ids or row numbers, and optionally 1 for the same or "
+      .. "0 for different"):argname("FILE"),
+    command:option("--dims", "The width of the maps"):argname("N")
+      :convert(flags.whole("--dims", 1)),
+    retrieval.options(command))
   input.configure(command)
 end
 
@@ -58,13 +68,58 @@ local function read_learners(texts)
 end
 
 -- The learners that suit the data. Their names leave out `impute`, which the commands add.
-local function default_learners(data)
-  local texts = data:menu()
+local function default_learners(data, options)
+  local texts = data:menu(options)
   for index, text in ipairs(texts) do
     texts[index] = text:match("^pipeline{ impute, ([%w_]+) }$")
       or text:gsub("^pipeline{ impute, ", "pipeline{ ")
   end
   return read_learners(texts)
+end
+
+-- Gives an option to each of the learners that has it. At least one must.
+local function set_option(learners, name, value)
+  local is_used = false
+  for _, entry in ipairs(learners) do
+    for _, option in ipairs(core.plugin(entry[2]).options) do
+      if option.name == name then
+        local options = entry[2].options
+        options[name] = value
+        entry[2], is_used = core.part("learner", entry[2], options), true
+      end
+    end
+  end
+  if not is_used then
+    error(("--%s is for auto and the learners that have `%s`, and none of these does")
+      :format(name:gsub("_", "-"), name), 0)
+  end
+end
+
+local function check_flags(arguments)
+  local is_search = arguments.pairs or arguments.qrels or arguments.queries
+  if arguments.pairs and (arguments.qrels or arguments.queries) then
+    error("give either --pairs, or --queries and --qrels", 0)
+  elseif is_search and (#arguments.noise > 0 or arguments.unseen) then
+    error("--noise and --unseen need labels, and not judgements or pairs", 0)
+  elseif not is_search and (arguments.dims or arguments.query_only) then
+    error("--dims and --query-only need --queries and --qrels, or --pairs", 0)
+  end
+end
+
+local function load_data(arguments)
+  if arguments.pairs then
+    arguments.guess_label = false -- The file needs no labels, so its last column is a feature.
+    local rows = input.load(arguments)
+    local similar, dissimilar = tuples.pairs(arguments.pairs, rows)
+    return core.judged_by_pairs(rows, { similar = similar, dissimilar = dissimilar })
+  elseif arguments.qrels or arguments.queries then
+    return assert(retrieval.load(arguments))
+  end
+  local data = input.load(arguments)
+  if not data.has_targets or arguments.unseen then
+    input.require_classes(data)
+  end
+  return data
 end
 
 local function distinct(rates)
@@ -98,8 +153,9 @@ local function run_trials(data, learners, classifier, arguments)
   for _, entry in ipairs(learners) do
     entry[2] = entry[2]:prepared_for(data)
   end
+  local path = data.report and data.report.path or arguments.data
   return toise.experiment{
-    datasets = { { name = data.report.path:match("[^/]*$"), data = data } },
+    datasets = { { name = path:match("[^/]*$"), data = data } },
     learners = learners,
     classifier = classifier,
     folds = arguments.folds
@@ -118,12 +174,18 @@ function compare.run(arguments)
   local learners = read_learners(arguments.learner)
   local classifier = expression.learner("--classifier", arguments.classifier)
   check_destinations(arguments)
-  local data = input.load(arguments)
-  if not data.has_targets or arguments.unseen then
-    input.require_classes(data)
-  end
-  if #learners == 0 then
-    learners = default_learners(data)
+  check_flags(arguments)
+  local data = load_data(arguments)
+  local options = { dims = arguments.dims, query_only = arguments.query_only }
+  if options.query_only and data.document_count == 0 then
+    error("--query-only needs pairs of a query and its document, but these look like matches "
+      .. "between rows of one kind: use --queries and --qrels", 0)
+  elseif #learners == 0 then
+    learners = default_learners(data, options)
+  else
+    for name, value in pairs(options) do
+      set_option(learners, name, value)
+    end
   end
   local results = run_trials(data, learners, classifier, arguments):ranked()
   ranking.show(results, data)

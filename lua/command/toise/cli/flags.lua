@@ -39,16 +39,36 @@ function flags.seed(command)
     :argname("N"):convert(flags.whole("--seed", 0))
 end
 
+-- A name stays a string, and NAME{ OPTIONS } becomes a part.
+local function read_measure(text)
+  local name, options = text:match("^%s*([%w_]+)%s*({.*})%s*$")
+  if not name then
+    return core.part("measure", text).name
+  end
+  local chunk, problem = load("return " .. options, "=its options", "t", {})
+  return core.part("measure", name, chunk and chunk() or error(problem, 0))
+end
+
+local function to_measure(text)
+  local ok, result = pcall(read_measure, text)
+  if ok then
+    return result
+  end
+  return nil, ("--measure '%s': %s"):format(text, result)
+end
+
 ---@param command table
 ---@param purpose string
+---@param default? string In words.
 ---@return table option
-function flags.measure(command, purpose)
+function flags.measure(command, purpose, default)
   local names = {}
   for index, plugin in ipairs(core.plugins("measure")) do
     names[index] = plugin.name
   end
-  return command:option("--measure", ("%s: %s (default: accuracy, or r2 for a target)")
-    :format(purpose, table.concat(names, ", "))):argname("NAME"):choices(names)
+  local help = ("%s: %s, or one with options, as 'recall{ k = 5 }' (default: %s)"):format(purpose,
+    table.concat(names, ", "), default or "accuracy, r2 for a target, or ndcg for judgements")
+  return command:option("--measure", help):argname("NAME"):convert(to_measure)
 end
 
 return flags

@@ -5,29 +5,47 @@ local tables = require "toise.table"
 
 local ranking = {}
 
+local function is_paired(data)
+  return #data.classes == 0 and not data.has_targets
+end
+
+local function contents(data)
+  local documents, features = data.document_count, output.count(#data.features, "feature")
+  if documents > 0 then
+    return ("%s, %s, %s"):format(output.count(documents, "document"),
+      output.count(#data - documents, "query", "queries"), features)
+  end
+  local similar, dissimilar = data:relations()
+  return ("%s, %s, %s"):format(output.count(#data, "row"), features,
+    is_paired(data) and output.count(#similar + #dissimilar, "pair")
+      or data.has_targets and "a target" or output.count(#data.classes, "class", "classes"))
+end
+
 local function heading(plan, data)
-  return ("%s: %s, %s, %s; %d-fold cross-validation%s%s"):format(plan.datasets[1].name,
-    output.count(#data, "row"), output.count(#data.features, "feature"),
-    data.has_targets and "a target" or output.count(#data.classes, "class", "classes"), plan.folds,
+  return ("%s: %s; %d-fold cross-validation%s%s"):format(plan.datasets[1].name, contents(data),
+    plan.folds,
     plan.unseen and " on unseen classes" or "",
     plan.datasets[1].forward and ", forward in time"
       or plan.repeats > 1 and (", %d times"):format(plan.repeats) or "")
 end
 
-local function table_of(plan, group)
+-- A search is known by its score, and a prediction by its error.
+local function table_of(plan, group, is_search)
   local rows, unit = {}, design.unit(plan)
   local percent = unit == 100
+  local as_score = is_search and percent
+  local title = as_score and (plan.measure:gsub("^measure%.", "")) or design.error_name(plan)
   for index, row in ipairs(group) do
     local failures = (" (failed %d of %d times)"):format(row.failed, row.trials)
     rows[index] = {
-      error = row.error and unit * row.error,
+      error = row.error and unit * (as_score and 1 - row.error or row.error),
       sd = row.sd and unit * row.sd,
       seconds = row.seconds,
       learner = row.learner .. (row.failed > 0 and failures or ""),
     }
   end
   return tables.text({
-    { key = "error", title = design.error_name(plan) .. (percent and " %" or ""),
+    { key = "error", title = title .. (percent and " %" or ""),
       format = percent and "%.2f" or "%.4g" },
     { key = "sd", format = percent and "%.2f" or "%.2g" },
     { key = "seconds", format = "%.3f" },
@@ -78,7 +96,7 @@ function ranking.show(results, data)
       output.line(("With %g %% of the training labels %s:"):format(100 * noise,
         plan.noise_to and "moved to a similar class" or "made wrong"))
     end
-    output.line(table_of(plan, group))
+    output.line(table_of(plan, group, is_paired(data)))
   end
   show_problems(results)
 end

@@ -1,9 +1,9 @@
--- The score that `predict` tells, of rows that may come in batches.
+-- The scores that `predict` tells, of rows that may come in batches, and that `neighbors` tells.
 local output = require "toise.cli.output"
 
 ---@class toise.RunningScore
 ---@field model toise.Model
----@field measure? string
+---@field measure? toise.Measure
 ---@field rows integer How many had a label or a target.
 ---@field right integer
 ---@field classes string[] Those of the rows, by first appearance.
@@ -17,7 +17,16 @@ local Score = {}
 Score.__index = Score
 
 -- The measures that are shown as percentages.
-local SHARES = { balanced = "balanced accuracy", map = "mean average precision", recall = "recall" }
+local SHARES = { balanced = "balanced accuracy", map = "mean average precision", recall = "recall",
+  ndcg = "ndcg", mrr = "mrr" }
+
+-- A share in words, or nil for another measure. One with options goes by its expression.
+local function share_text(measure, value)
+  local is_name = type(measure) == "string"
+  local name = SHARES[is_name and measure or measure.name]
+  return name and ("%s %.2f %%")
+    :format(is_name and name or tostring(measure):match("^measure%.(.*)"), 100 * value)
+end
 
 -- The root of a sum of squares, which may themselves be too large or too small for a float.
 local function hypot(a, b)
@@ -82,8 +91,7 @@ local function describe(self)
     return ("r2 %s, rmse %.4g (%s)"):format(r2 or "undefined", self.rmse, rows)
   end
   local value = self.model:score(self.data, { measure = measure })
-  return SHARES[measure] and ("%s %.2f %%"):format(SHARES[measure], 100 * value)
-    or ("%s %.4g (%s)"):format(measure, value, rows)
+  return share_text(measure, value) or ("%s %.4g (%s)"):format(measure, value, rows)
 end
 
 ---Writes the score to standard error, or else why there is none.
@@ -102,11 +110,23 @@ end
 local scores = {}
 
 ---@param model toise.Model
----@param measure? string By default the accuracy, or r2 and rmse.
+---@param measure? toise.Measure By default the accuracy, or r2 and rmse.
 ---@return toise.RunningScore
 function scores.new(model, measure)
   return setmetatable({ model = model, measure = measure, rows = 0, right = 0, classes = {},
     seen = {}, weight = 0, mean = 0, deviation = 0, rmse = 0 }, Score)
+end
+
+---Says how well the model's documents answer these queries.
+---@param model toise.Model
+---@param queries toise.Data
+---@param qrels string The file of judgements.
+---@param measure? toise.Measure By default ndcg.
+---@return string
+function scores.of_search(model, queries, qrels, measure)
+  measure = measure or "ndcg"
+  local value = model:score(queries, { qrels = qrels, measure = measure })
+  return share_text(measure, value) or ("%s %.4g"):format(measure, value)
 end
 
 return scores

@@ -13,7 +13,13 @@ local trials = require "toise.experiment.trials"
 
 ---@alias toise.Maker fun(data: toise.Data, name: string): toise.Part|string
 
----@alias toise.Named { name: string, data?: toise.Data, train?: toise.Data, test?: toise.Data }
+---@class toise.Named
+---@field name string
+---@field data? toise.Data With `queries` and `qrels`, the documents.
+---@field train? toise.Data
+---@field test? toise.Data
+---@field queries? toise.Data
+---@field qrels? string|(integer|string|number)[][]
 
 ---@class toise.ExperimentOptions
 ---@field datasets (string|toise.Named)[]

@@ -6,9 +6,18 @@ local text = require "toise.text"
 
 local expect, fail, show = options.expect, options.fail, options.show
 
+-- Whether judgements, pairs or triplets take the place of labels.
+local function is_paired(data)
+  if #data.classes > 0 or data.has_targets then
+    return false
+  end
+  local similar, _, triplets = data:relations()
+  return #similar + #triplets > 0
+end
+
 local function labelled(data, name, key)
   expect(core.type(data) == "data", ("%s of %s"):format(key, show(name)), "a data set", data)
-  if #data.classes == 0 and not data.has_targets then
+  if #data.classes == 0 and not data.has_targets and not is_paired(data) then
     fail("%s of %s has no labels or targets, so no learner can be scored on it", key,
       show(name))
   end
@@ -21,10 +30,14 @@ local function read_dataset(entry)
   end
   expect(type(entry) == "table" and entry[1] == nil, "each of datasets",
     "a name, { name =, data = } or { name =, train =, test = }", entry)
-  options.known(entry, "a data set", "name data train test")
+  options.known(entry, "a data set", "name data train test queries qrels")
   local name = options.text(entry.name, "a data set's name")
   if entry.data ~= nil and (entry.train ~= nil or entry.test ~= nil) then
     fail("%s takes either data, or train and test", show(name))
+  elseif entry.queries ~= nil or entry.qrels ~= nil then
+    expect(core.type(entry.data) == "data", "data of " .. show(name), "the documents", entry.data)
+    local judged = { queries = entry.queries, qrels = entry.qrels }
+    return { name = name, data = core.retrieval(entry.data, judged) }
   elseif entry.data ~= nil then
     return { name = name, data = labelled(entry.data, name, "data") }
   elseif entry.train == nil and entry.test == nil then
@@ -114,11 +127,19 @@ local function measure_text(measure)
   return named and measure.name or tostring(measure)
 end
 
+local function default_measure(data)
+  if not is_paired(data) then
+    return data.has_targets and "r2" or "accuracy"
+  end
+  local _, dissimilar = data:relations()
+  return data.document_count > 0 and "ndcg" or #dissimilar > 0 and "auc" or "map"
+end
+
 -- Every data set must have what the measure scores: all labels, or all targets.
 local function read_measure(given, sets, plan)
   expect(given == nil or type(given) == "string" or core.type(given) == "part", "measure",
     "a measure or its name", given)
-  local measure = core.part("measure", given or sets[1].data.has_targets and "r2" or "accuracy")
+  local measure = core.part("measure", given or default_measure(sets[1].data))
   local of_targets = measure.flags.of_targets or false
   for _, set in ipairs(sets) do
     if set.data.has_targets ~= of_targets or (set.test or set.data).has_targets ~= of_targets then
