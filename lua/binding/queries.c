@@ -1,8 +1,10 @@
 /* Models: the methods that take rows. */
+#include "judgements.h"
 #include "models.h"
 
 #include <toise/answers.h>
 #include <toise/measure.h>
+#include <toise/ranking.h>
 #include <toise/row_source.h>
 
 /* Rows that are mapped or sparse are not copied but embedded, and `model` becomes its last stage.
@@ -210,10 +212,31 @@ static int neighbors(lua_State *L, toise_context *context)
     return 4;
 }
 
+static int score_queries(lua_State *L, toise_context *context, const toise_model *model)
+{
+    check_options(L, 3, "measure qrels");
+    const toise_data *queries = check_rows(L, 2);
+    const toise_part *measure = NULL;
+    if (push_option(L, 3, "measure")) {
+        check(L, toise_measure_for(context, to_value(L, -1), queries, &measure));
+    }
+    toise_judgements judgements = {0};
+    if (toise_model_row_count(model) > 0) { /* Otherwise the model is refused, and not these. */
+        judgements = qrels_option(L, context, queries, NULL, model);
+    }
+    double result = 0;
+    check(L, toise_score_queries(context, measure, model, queries, judgements, &result, NULL));
+    lua_pushnumber(L, result);
+    return 1;
+}
+
 static int score(lua_State *L, toise_context *context)
 {
     const toise_model *model = check_model(L);
-    check_options(L, 3, "measure similar dissimilar triplets");
+    check_options(L, 3, "measure similar dissimilar triplets qrels");
+    if (push_option(L, 3, "qrels")) {
+        return score_queries(L, context, model);
+    }
     const toise_data *data = check_handle(L, 2, &data_type);
     const toise_data *paired = with_tuples(L, context, data);
     const toise_part *measure = NULL;

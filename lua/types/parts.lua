@@ -198,10 +198,11 @@ function Model:neighbors(rows, k) end
 ---@class toise.ScoreOptions: toise.Pairs
 ---@field measure? toise.Measure
 ---@field triplets? integer[][]
+---@field qrels? string|number[][] As in `fit`. The rows are then queries for the model's documents.
 
----The measure's value: by default accuracy, or r2 for targets. Pairs or triplets, if they are
----given, are scored in place of the data's labels.
----@param data toise.Data
+---The measure's value: by default accuracy, r2 for targets, or ndcg for `qrels`. Those, or pairs
+---or triplets, are scored in place of the data's labels.
+---@param data toise.Data|toise.Rows
 ---@param options? toise.ScoreOptions
 ---@return number
 function Model:score(data, options) end

@@ -93,7 +93,8 @@ static toise_status summary(python_call *call, PyObject *arguments)
     TOISE_TRY(
         toise_value_describe(call->context, toise_map_value(toise_model_report(model)), &report));
     return give(call,
-                Py_BuildValue("{sL sL sN sN sN sN sN sN}", "inputs",
+                Py_BuildValue("{sL sL sL sN sN sN sN sN sN}", "row_count",
+                              (long long)toise_model_row_count(model), "inputs",
                               (long long)toise_model_inputs(model), "outputs",
                               (long long)toise_model_outputs(model), "predicts",
                               PyBool_FromLong(toise_model_predicts(model)), "holds_rows",

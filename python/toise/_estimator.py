@@ -157,6 +157,7 @@ class Estimator(Fitted):
             weights=_weights.read(sample_weight, rows),
         )
         model = self._fit_model(learner, data)
+        model.was_given_y = y is not None
         if model.summary["classes"] != names:  # A class whose rows weigh nothing is left out.
             classes = _labels.select(model.summary["classes"] or [], None, classes)
         self._adopt(model, classes)
@@ -334,10 +335,42 @@ class Estimator(Fitted):
         result[:, [*places, -1]] = found
         return result
 
-    @available_if(_predicts)
-    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The accuracy of the labels, or the r2 of the numbers."""
-        return self._score(X, y, sample_weight)
+    def _scores(self) -> bool:
+        """After fit(X, y), scikit-learn expects that `score` takes y, if there is such a method."""
+        searches = hasattr(self, "_model") and self._model.summary["row_count"] > 0
+        return self._predicts() or (searches and not self._model.was_given_y)
+
+    @available_if(_scores)
+    def score(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        qrels: Any = None,
+        measure: str | None = None,
+    ) -> float:
+        """The accuracy of the labels, or the r2 of the numbers; or how well a search does.
+
+        Parameters
+        ----------
+        qrels : as in `fit`, in place of y. X holds queries for the model's documents. Those with no
+            relevant document are left out, with a warning that counts them.
+        measure : for qrels. "ndcg" by default, or such as "mrr" or "recall{ k = 10, all = true }".
+        """
+        if qrels is None and y is not None and measure is None and self._predicts():
+            return self._score(X, y, sample_weight)
+        if qrels is None or y is not None:
+            raise ValueError(
+                "score takes y, if the model predicts; or else qrels, and optionally a measure"
+            )
+        queries, count = self._read_data(X)
+        if sample_weight is not None:
+            queries = _data.supervise(queries, weights=_weights.read(sample_weight, count))
+        if (documents := self._model.summary["row_count"]) == 0:
+            raise ValueError("the model has no documents to search, so qrels cannot score it")
+        judged, part = _data.judgements(qrels, count, documents), _parts.to_option(measure, "measure")
+        return _core.score_queries(self._model.handle, queries, judged, part)
 
     def _score(self, X: Any, y: ArrayLike, weights: Any) -> float:
         predicted, truth = self.predict(X), _labels.read(y)

@@ -30,6 +30,8 @@ def _dense(rows: Any) -> Any:
 class Model:
     """It never changes, so threads may share it. It pickles as its model file."""
 
+    was_given_y = False
+
     def __init__(self, handle: _core.Model) -> None:
         self.handle = handle
         self.summary = _core.summary(handle)

@@ -97,9 +97,7 @@ end
 
 local function check_flags(arguments)
   local is_search = arguments.pairs or arguments.qrels or arguments.queries
-  if arguments.pairs and (arguments.qrels or arguments.queries) then
-    error("give either --pairs, or --queries and --qrels", 0)
-  elseif is_search and (#arguments.noise > 0 or arguments.unseen) then
+  if is_search and (#arguments.noise > 0 or arguments.unseen) then
     error("--noise and --unseen need labels, and not judgements or pairs", 0)
   elseif not is_search and (arguments.dims or arguments.query_only) then
     error("--dims and --query-only need --queries and --qrels, or --pairs", 0)
@@ -107,13 +105,14 @@ local function check_flags(arguments)
 end
 
 local function load_data(arguments)
-  if arguments.pairs then
+  local judged = retrieval.load(arguments)
+  if judged then
+    return judged
+  elseif arguments.pairs then
     arguments.guess_label = false -- The file needs no labels, so its last column is a feature.
     local rows = input.load(arguments)
     local similar, dissimilar = tuples.pairs(arguments.pairs, rows)
     return core.judged_by_pairs(rows, { similar = similar, dissimilar = dissimilar })
-  elseif arguments.qrels or arguments.queries then
-    return assert(retrieval.load(arguments))
   end
   local data = input.load(arguments)
   if not data.has_targets or arguments.unseen then

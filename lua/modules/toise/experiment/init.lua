@@ -19,7 +19,7 @@ local trials = require "toise.experiment.trials"
 ---@field train? toise.Data
 ---@field test? toise.Data
 ---@field queries? toise.Data
----@field qrels? string|(integer|string|number)[][]
+---@field qrels? string|number[][]
 
 ---@class toise.ExperimentOptions
 ---@field datasets (string|toise.Named)[]

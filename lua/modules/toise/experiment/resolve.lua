@@ -37,7 +37,7 @@ local function read_dataset(entry)
   elseif entry.queries ~= nil or entry.qrels ~= nil then
     expect(core.type(entry.data) == "data", "data of " .. show(name), "the documents", entry.data)
     local judged = { queries = entry.queries, qrels = entry.qrels }
-    return { name = name, data = core.retrieval(entry.data, judged) }
+    return { name = name, data = assert(core.retrieval(entry.data, judged)) }
   elseif entry.data ~= nil then
     return { name = name, data = labelled(entry.data, name, "data") }
   elseif entry.train == nil and entry.test == nil then
