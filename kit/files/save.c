@@ -116,6 +116,36 @@ toise_status toise_bytes_save(toise_context *context, const void *bytes, size_t 
     return toise_derived_save(context, NULL, NULL, bytes, size, path);
 }
 
+typedef struct {
+    toise_next_bytes next;
+    void *state;
+} byte_stream;
+
+static toise_status write_stream(const void *self, toise_context *context, toise_writing *writing)
+{
+    const byte_stream *from = self;
+    while (!ferror(writing->stream)) {
+        const char *bytes = NULL;
+        size_t size = 0;
+        TOISE_TRY(from->next(from->state, context, &bytes, &size));
+        if (!bytes) {
+            break;
+        }
+        fwrite(bytes, 1, size, writing->stream);
+    }
+    return TOISE_OK;
+}
+
+toise_status toise_stream_save(toise_context *context, toise_next_bytes next, void *state,
+                               const char *path)
+{
+    const byte_stream from = {next, state};
+    toise_writing writing = {.size = sizeof writing};
+    const writer job = {.slot = write_stream, .self = &from, .writing = &writing};
+    const toise_mark mark = toise_scratch_mark(context);
+    return end_saving(context, mark, path, write_file(context, path, &job));
+}
+
 /* ---- Models ---- */
 
 static toise_status model_format(toise_context *context, const toise_part **format)

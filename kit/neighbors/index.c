@@ -21,22 +21,26 @@ static void destroy(void *object)
 }
 
 typedef struct {
-    toise_matrix x;
+    row_view x;
     uint64_t *hashes;
 } hashing;
 
 static toise_status hash_rows(void *state, toise_context *context, int64_t block)
 {
     const hashing *job = state;
-    const toise_matrix x = toise_rows(job->x, block * HASH_BLOCK, HASH_BLOCK);
-    if (!toise_is_finite(x)) {
+    const row_view x = some_rows(job->x, block * HASH_BLOCK, HASH_BLOCK);
+    double *room;
+    TOISE_SCRATCH(context, room, x.columns);
+    if (!x.in_floats && /* Floats have been checked. */
+        !toise_is_finite((toise_matrix){(double *)x.data, x.rows, x.columns, x.stride})) {
         return TOISE_FAIL(context, TOISE_INVALID, "neighbors need rows of finite numbers");
     }
     for (int64_t i = 0; i < x.rows; i++) {
+        const double *row = row_in_doubles(context, x, i, room);
         uint64_t hash = 0;
         for (int64_t j = 0; j < x.columns; j++) {
             uint64_t bits;
-            memcpy(&bits, toise_row(x, i) + j, sizeof bits);
+            memcpy(&bits, row + j, sizeof bits);
             hash = (__builtin_bswap64(hash) ^ bits) * 0x9e3779b97f4a7c15U + 1;
         }
         job->hashes[block * HASH_BLOCK + i] = toise_mix(hash, 0);
@@ -47,7 +51,7 @@ static toise_status hash_rows(void *state, toise_context *context, int64_t block
 /* Chains equal rows, so that a thousand copies cost a search no more than one. */
 static toise_status find_copies(toise_context *context, toise_index *index)
 {
-    const toise_matrix x = index->x;
+    const row_view x = index->x;
     hashing job = {.x = x};
     TOISE_SCRATCH(context, job.hashes, x.rows);
     TOISE_TRY(toise_parallel(context, (x.rows + HASH_BLOCK - 1) / HASH_BLOCK,
@@ -61,8 +65,8 @@ static toise_status find_copies(toise_context *context, toise_index *index)
     for (int64_t row = 0; row < x.rows; row++) {
         uint64_t slot = job.hashes[row] & (slots - 1);
         while (latest[slot] && (job.hashes[latest[slot] - 1] != job.hashes[row] ||
-                                memcmp(toise_row(x, latest[slot] - 1), toise_row(x, row),
-                                       (size_t)x.columns * sizeof(double)) != 0)) {
+                                memcmp(row_start(x, latest[slot] - 1), row_start(x, row),
+                                       (size_t)(x.columns * entry_size(x))) != 0)) {
             slot = (slot + 1) & (slots - 1);
         }
         if (latest[slot]) {
@@ -86,7 +90,7 @@ double index_image(const toise_context *context, const image_set *images, const 
 
 typedef struct {
     const toise_index *index;
-    toise_matrix x;
+    row_view x;
     const image_set *images;
 } filling;
 
@@ -96,7 +100,9 @@ static toise_status fill_leaves(void *state, toise_context *context, int64_t blo
     const toise_index *index = job->index;
     const int64_t columns = job->x.columns;
     float *image;
+    double *room;
     TOISE_SCRATCH(context, image, columns);
+    TOISE_SCRATCH(context, room, columns);
     const int64_t first = block * LEAF_BLOCK * LEAF;
     for (int64_t i = first; i < first + LEAF_BLOCK * LEAF && i < index->leaf_count * LEAF; i++) {
         if (i + AHEAD < index->distinct) {
@@ -104,10 +110,11 @@ static toise_status fill_leaves(void *state, toise_context *context, int64_t blo
         }
         float *place = leaf_at(job->images, i / LEAF) + place_in_leaf(columns, (int)(i % LEAF));
         /* The last leaf is padded with the last image, under a norm that no limit lets through. */
-        place[0] = i < index->distinct
-                       ? (float)index_image(context, job->images,
-                                            toise_row(job->x, index->order[i]), image)
-                       : INFINITY;
+        place[0] = INFINITY;
+        if (i < index->distinct) {
+            const double *row = row_in_doubles(context, job->x, index->order[i], room);
+            place[0] = (float)index_image(context, job->images, row, image);
+        }
         for (int64_t j = 0; j < columns; j++) {
             place[(j + 1) * PANEL] = image[j];
         }
@@ -159,7 +166,7 @@ static const box *bound_branch(const toise_index *index, toise_branch at)
                   ? TOISE_OK                                                                       \
                   : TOISE_NO_MEMORY)
 
-static toise_status frame_images(toise_context *context, toise_index *index, toise_matrix x,
+static toise_status frame_images(toise_context *context, toise_index *index, row_view x,
                                  image_set *images)
 {
     images->columns = x.columns;
@@ -167,7 +174,7 @@ static toise_status frame_images(toise_context *context, toise_index *index, toi
     return index_choose_frame(context, index, x, images);
 }
 
-static toise_status fill_images(toise_context *context, const toise_index *index, toise_matrix x,
+static toise_status fill_images(toise_context *context, const toise_index *index, row_view x,
                                 image_set *images)
 {
     ALLOCATE(context, images->leaves, index->leaf_count * LEAF * (x.columns + 1));
@@ -176,13 +183,10 @@ static toise_status fill_images(toise_context *context, const toise_index *index
                           &(filling){index, x, images});
 }
 
-static toise_status build(toise_context *context, const toise_array *rows, toise_index *index)
+/* Unless `always`, it stops before the leaves if the rows are wide and have no axes. */
+static toise_status build(toise_context *context, toise_index *index, bool always)
 {
-    toise_array *dense = NULL;
-    TOISE_TRY(toise_array_dense(context, rows, &dense));
-    index->array = dense;
-    index->x = dense->matrix;
-    const toise_matrix x = index->x;
+    const row_view x = index->x;
     TOISE_TRY(toise_require_memory(context, (double)x.rows * (4 * (double)x.columns + 80),
                                    "the search for neighbors",
                                    "use fewer rows, or fewer columns with pca"));
@@ -193,7 +197,10 @@ static toise_status build(toise_context *context, const toise_array *rows, toise
     ALLOCATE(context, index->nodes, 4 * index->leaf_count);
     TOISE_TRY(frame_images(context, index, x, &index->full));
     TOISE_TRY(index_choose_axes(context, index));
-    toise_matrix projections;
+    if (!always && !index->axes && x.columns >= FEWEST_PROJECTED_COLUMNS) {
+        return TOISE_OK;
+    }
+    row_view projections;
     TOISE_TRY(index_project(context, index, x, &projections));
     if (index->axes) {
         TOISE_TRY(frame_images(context, index, projections, &index->projected));
@@ -207,22 +214,44 @@ static toise_status build(toise_context *context, const toise_array *rows, toise
     return TOISE_OK;
 }
 
+static toise_status make(toise_context *context, const toise_array *array, row_view x, bool always,
+                         toise_index **index)
+{
+    toise_index *made = toise_object_new(context, 1, sizeof *made, destroy);
+    if (!made) {
+        return TOISE_NO_MEMORY;
+    }
+    made->array = toise_retain(array);
+    made->x = x;
+    const toise_mark mark = toise_scratch_mark(context);
+    const toise_status status = toise_rewind(context, mark, build(context, made, always));
+    if (status == TOISE_OK && made->full.leaves) {
+        *index = made;
+    } else {
+        toise_release(made);
+    }
+    return status;
+}
+
+toise_status index_new_if_useful(toise_context *context, const toise_array *array, row_view x,
+                                 toise_index **index)
+{
+    *index = NULL;
+    if (x.columns >= FEWEST_PROJECTED_COLUMNS && !index_may_project(x.rows, x.columns)) {
+        return TOISE_OK;
+    }
+    return make(context, array, x, false, index);
+}
+
 toise_status toise_index_new(toise_context *context, const toise_array *rows, toise_index **index)
 {
     *index = NULL;
     if (!rows || rows->matrix.rows < 1 || rows->matrix.columns < 1) {
         return TOISE_FAIL(context, TOISE_INVALID, "neighbors need at least a row and a column");
     }
-    toise_index *made = toise_object_new(context, 1, sizeof *made, destroy);
-    if (!made) {
-        return TOISE_NO_MEMORY;
-    }
-    const toise_mark mark = toise_scratch_mark(context);
-    const toise_status status = toise_rewind(context, mark, build(context, rows, made));
-    if (status == TOISE_OK) {
-        *index = made;
-    } else {
-        toise_release(made);
-    }
+    toise_array *dense = NULL;
+    TOISE_TRY(toise_array_dense(context, rows, &dense));
+    const toise_status status = make(context, dense, view_of(dense->matrix), true, index);
+    toise_release(dense);
     return status;
 }

@@ -11,6 +11,7 @@
 #define NEIGHBORS_INDEX_H
 
 #include "neighbors/loops.h"
+#include "neighbors/rows.h"
 #include <toise/kit/bisection.h>
 #include <toise/neighbors.h>
 
@@ -34,7 +35,7 @@ typedef struct {
 
 struct toise_index {
     const toise_array *array;
-    toise_matrix x;
+    row_view x;
 
     image_set full;
     toise_array *axes;   /* Orthonormal rows, on which the full images are projected; or NULL. */
@@ -80,14 +81,10 @@ static inline float *leaf_at(const image_set *images, int64_t leaf)
     return images->leaves + leaf * LEAF * (images->columns + 1);
 }
 
-/* Asks for the start of a row that will soon be read: the tree's order jumps about in memory. */
-static inline void fetch_row(toise_matrix x, int64_t row)
-{
-    const double *values = toise_row(x, row);
-    __builtin_prefetch(values);
-    __builtin_prefetch(values + (x.columns > 8 ? 8 : 0));
-    __builtin_prefetch(values + (x.columns > 16 ? 16 : x.columns - 1));
-}
+/* toise_index_new, for rows that lie in the array. It gives NULL for wide rows that have no axes,
+ * since a scan of those is as quick, and takes no memory. */
+toise_status index_new_if_useful(toise_context *context, const toise_array *array, row_view x,
+                                 toise_index **index);
 
 /* Writes a row's image, and returns its squared norm less its part of the error bound. */
 double index_image(const toise_context *context, const image_set *images, const double *row,
@@ -95,23 +92,37 @@ double index_image(const toise_context *context, const image_set *images, const 
 
 /* ---- shape.c. `x` holds the rows, or their projections. ---- */
 
-/* Sets the images' center, scale and error bounds, and the keys, from a sample of the rows. */
-toise_status index_choose_frame(toise_context *context, toise_index *index, toise_matrix x,
+/* Sets the images' center, scale and error bounds, from a sample of the rows; and the keys of
+ * the index, unless it is NULL. */
+toise_status index_choose_frame(toise_context *context, toise_index *index, row_view x,
                                 image_set *images);
 
 /* Sorts `order` into leaves, and sets each node's key and cut. */
-toise_status index_split(toise_context *context, toise_index *index, toise_matrix x);
+toise_status index_split(toise_context *context, toise_index *index, row_view x);
 
 /* ---- projection.c ---- */
+
+/* Below this width, finding axes costs more than a search of a few hundred rows saves. */
+enum { FEWEST_PROJECTED_COLUMNS = 192 };
+
+/* Whether rows are so many and so wide that axes are worth looking for. */
+bool index_may_project(int64_t rows, int64_t columns);
 
 /* Sets the axes, if the rows are many and wide, and a few axes hold most of their variance. */
 toise_status index_choose_axes(toise_context *context, toise_index *index);
 
 /* The projections of the rows' full images, in scratch; or without axes, the rows themselves. */
-toise_status index_project(toise_context *context, const toise_index *index, toise_matrix x,
-                           toise_matrix *projections);
+toise_status index_project(toise_context *context, const toise_index *index, row_view x,
+                           row_view *projections);
 
 /* ---- search.c ---- */
+
+/* Points a filter at a row, with `weights` as its room, and returns the norm from index_image. */
+double index_aim(toise_context *context, const image_set *images, const double *row, float *weights,
+                 probe *filter);
+
+/* Sets a filter so that it lets through every row within this squared distance. */
+void index_set_radius(const image_set *images, double norm, double radius2, probe *filter);
 
 /* As toise_index_search, but of rows that are equal it finds only the first. It takes no tags. */
 toise_status index_search_distinct(toise_context *context, const toise_index *index,

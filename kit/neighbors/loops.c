@@ -56,4 +56,13 @@ static bool expand(int64_t count, double norm, const double *norms, double trust
     return doubtful;
 }
 
-const neighbor_loops neighbor_loops_reference = {image, reach, sift, expand};
+static double float_distance2(int64_t columns, const double *query, const float *row)
+{
+    double sum = 0;
+    for (int64_t j = 0; j < columns; j++) {
+        sum += (query[j] - row[j]) * (query[j] - row[j]);
+    }
+    return sum;
+}
+
+const neighbor_loops neighbor_loops_reference = {image, reach, sift, expand, float_distance2};

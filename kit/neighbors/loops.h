@@ -46,6 +46,8 @@ typedef struct {
     /* Turns a row of products a . b_j into norm + norms[j] - 2 a . b_j. A result below `trusted`
      * times the sum of its norms becomes -1; returns whether any did. */
     bool (*expand)(int64_t count, double norm, const double *norms, double trusted, double *row);
+    /* The squared distance of a row of floats, in doubles and summed in any order. */
+    double (*float_distance2)(int64_t columns, const double *query, const float *row);
 } neighbor_loops;
 
 TOISE_SIMD_DECLARE(neighbor_loops, neighbor_loops);

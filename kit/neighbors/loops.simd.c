@@ -184,4 +184,30 @@ static bool expand(int64_t count, double norm, const double *norms, double trust
     return doubtful;
 }
 
-const neighbor_loops TOISE_SIMD_TABLE(neighbor_loops) = {image, reach, sift, expand};
+INLINE simd_double squared_differences(const double *query, const float *row)
+{
+    simd_double wide;
+    for (int i = 0; i < SIMD_DOUBLES; i++) {
+        wide[i] = row[i];
+    }
+    const simd_double difference = simd_load(query) - wide;
+    return difference * difference;
+}
+
+static double float_distance2(int64_t columns, const double *query, const float *row)
+{
+    simd_double first = {0};
+    simd_double second = {0};
+    int64_t j = 0;
+    for (; j + SIMD_FLOATS <= columns; j += SIMD_FLOATS) {
+        first += squared_differences(query + j, row + j);
+        second += squared_differences(query + j + SIMD_DOUBLES, row + j + SIMD_DOUBLES);
+    }
+    double sum = simd_sum(first + second);
+    for (; j < columns; j++) {
+        sum += (query[j] - row[j]) * (query[j] - row[j]);
+    }
+    return sum;
+}
+
+const neighbor_loops TOISE_SIMD_TABLE(neighbor_loops) = {image, reach, sift, expand, float_distance2};

@@ -8,7 +8,6 @@
 
 enum {
     /* Below these, finding the axes costs more than a search of a few hundred rows saves. */
-    FEWEST_COLUMNS = 192,
     FEWEST_ROWS = 8192,
     ROWS_PER_COLUMN = 16,
 
@@ -25,7 +24,7 @@ static const double useful_share = 0.6;
 static const double least_share = 1e-6;
 
 /* The full images of the rows, as doubles in scratch. */
-static toise_status take_images(toise_context *context, const toise_index *index, toise_matrix x,
+static toise_status take_images(toise_context *context, const toise_index *index, row_view x,
                                 toise_matrix *images)
 {
     float *image = NULL;
@@ -33,7 +32,7 @@ static toise_status take_images(toise_context *context, const toise_index *index
     TOISE_TRY(toise_scratch_matrix(context, x.rows, x.columns, images));
     for (int64_t i = 0; i < x.rows; i++) {
         double *row = toise_row(*images, i);
-        index_image(context, &index->full, toise_row(x, i), image);
+        index_image(context, &index->full, row_in_doubles(context, x, i, row), image);
         for (int64_t j = 0; j < x.columns; j++) {
             row[j] = image[j];
         }
@@ -43,7 +42,7 @@ static toise_status take_images(toise_context *context, const toise_index *index
 
 static toise_status find_axes(toise_context *context, toise_index *index)
 {
-    toise_matrix sample = index->x;
+    row_view sample = index->x;
     sample.stride *= sample.rows / SAMPLED_ROWS;
     sample.rows = SAMPLED_ROWS;
     const int64_t wanted = sample.columns / COLUMNS_PER_AXIS;
@@ -64,11 +63,15 @@ static toise_status find_axes(toise_context *context, toise_index *index)
                : TOISE_OK;
 }
 
+bool index_may_project(int64_t rows, int64_t columns)
+{
+    return columns >= FEWEST_PROJECTED_COLUMNS && rows >= FEWEST_ROWS &&
+           rows >= ROWS_PER_COLUMN * columns;
+}
+
 toise_status index_choose_axes(toise_context *context, toise_index *index)
 {
-    const int64_t columns = index->x.columns;
-    if (columns < FEWEST_COLUMNS || index->distinct < FEWEST_ROWS ||
-        index->distinct < ROWS_PER_COLUMN * columns) {
+    if (!index_may_project(index->distinct, index->x.columns)) {
         return TOISE_OK;
     }
     const toise_mark mark = toise_scratch_mark(context);
@@ -77,7 +80,7 @@ toise_status index_choose_axes(toise_context *context, toise_index *index)
 
 typedef struct {
     const toise_index *index;
-    toise_matrix x;
+    row_view x;
     toise_matrix projections;
 } projecting;
 
@@ -86,22 +89,24 @@ static toise_status project_tile(void *state, toise_context *context, int64_t ti
     const projecting *job = state;
     toise_matrix images;
     TOISE_TRY(
-        take_images(context, job->index, toise_rows(job->x, tile * TILE_ROWS, TILE_ROWS), &images));
+        take_images(context, job->index, some_rows(job->x, tile * TILE_ROWS, TILE_ROWS), &images));
     toise_multiply(context, TOISE_ABT, images, job->index->axes->matrix,
                    toise_rows(job->projections, tile * TILE_ROWS, TILE_ROWS));
     return toise_poll(context);
 }
 
-toise_status index_project(toise_context *context, const toise_index *index, toise_matrix x,
-                           toise_matrix *projections)
+toise_status index_project(toise_context *context, const toise_index *index, row_view x,
+                           row_view *projections)
 {
     *projections = x;
     if (!index->axes) {
         return TOISE_OK;
     }
     const int64_t count = index->axes->matrix.rows;
-    TOISE_TRY(toise_scratch_matrix(context, x.rows, count, projections));
+    toise_matrix room;
+    TOISE_TRY(toise_scratch_matrix(context, x.rows, count, &room));
+    *projections = view_of(room);
     return toise_parallel(context, (x.rows + TILE_ROWS - 1) / TILE_ROWS,
                           2.0 * (double)x.rows * (double)(x.columns * count), project_tile,
-                          &(projecting){index, x, *projections});
+                          &(projecting){index, x, room});
 }

@@ -1,6 +1,7 @@
 /* Searching an index. Each query first scans its home leaf, which gives it a radius. Queries with
  * nearby homes then walk the tree as a batch, so that a leaf is fetched once for them all, and each
  * drops out at the boxes that lie beyond its radius. */
+#include "neighbors/heap.h"
 #include "neighbors/index.h"
 #include <toise/parallel.h>
 
@@ -15,9 +16,7 @@ typedef struct {
     double full_norm;
     int64_t home;
     int32_t tag;
-    /* The k best so far, as a heap with the worst first. */
-    int64_t *rows;
-    double *distances2;
+    heap best;
 } query;
 
 typedef struct {
@@ -25,53 +24,15 @@ typedef struct {
     const toise_lookup *lookup;
     const neighbor_loops *loops;
     bool distinct;            /* Leaves out the copies of a row. */
-    toise_matrix projections; /* Of the queries. */
+    row_view projections; /* Of the queries, in doubles. */
     int64_t *homes;
     int64_t *order; /* The queries, by home. */
     int64_t batch;
 } search;
 
-/* The row -1, of a place that is still empty, comes after every other. */
-static bool precedes(double distance2, int64_t row, double other_distance2, int64_t other_row)
-{
-    return distance2 < other_distance2 ||
-           (distance2 == other_distance2 && (uint64_t)row < (uint64_t)other_row);
-}
-
-static void replace_worst(query *q, int64_t size, double distance2, int64_t row)
-{
-    double *distances2 = q->distances2;
-    int64_t *rows = q->rows;
-    int64_t hole = 0;
-    for (int64_t child = 1; child < size; child = 2 * hole + 1) {
-        child += child + 1 < size &&
-                 precedes(distances2[child], rows[child], distances2[child + 1], rows[child + 1]);
-        if (!precedes(distance2, row, distances2[child], rows[child])) {
-            break;
-        }
-        distances2[hole] = distances2[child];
-        rows[hole] = rows[child];
-        hole = child;
-    }
-    distances2[hole] = distance2;
-    rows[hole] = row;
-}
-
-static void sort_heap(query *q, int64_t size)
-{
-    for (int64_t last = size - 1; last > 0; last--) {
-        const double worst_distance2 = q->distances2[0];
-        const int64_t worst_row = q->rows[0];
-        replace_worst(q, last, q->distances2[last], q->rows[last]);
-        q->distances2[last] = worst_distance2;
-        q->rows[last] = worst_row;
-    }
-}
-
-/* Sets a filter so that it lets through every row within this squared distance. For boxes, the
- * images of two rows d apart are at most d + 2^-24 (2 |q| + d) apart, and (a + b)^2 is at most
- * (1 + 2^-11) a^2 + (1 + 2^11) b^2. */
-static void set_radius(const image_set *images, double norm, double radius2, probe *filter)
+/* For boxes, the images of two rows d apart are at most d + 2^-24 (2 |q| + d) apart, and (a + b)^2
+ * is at most (1 + 2^-11) a^2 + (1 + 2^11) b^2. */
+void index_set_radius(const image_set *images, double norm, double radius2, probe *filter)
 {
     const double scaled = radius2 * images->scale * images->scale;
     const double padded = scaled * (1 + images->error) + images->underflow;
@@ -83,29 +44,23 @@ static void set_radius(const image_set *images, double norm, double radius2, pro
  * full images, whose reach has twice the margin that it needs: enough for their rounding too. */
 static void tighten(const toise_index *index, query *q)
 {
-    double radius2 = q->distances2[0];
+    double radius2 = q->best.distances2[0];
     if (index->axes) {
-        set_radius(&index->full, q->full_norm, radius2, &q->full_filter);
+        index_set_radius(&index->full, q->full_norm, radius2, &q->full_filter);
         radius2 = q->full_filter.reach;
     }
-    set_radius(tree_images(index), q->norm, radius2, &q->filter);
+    index_set_radius(tree_images(index), q->norm, radius2, &q->filter);
 }
 
 /* Measures a row, and keeps it and its copies if they are among the best. */
 static void offer(const search *job, query *q, int64_t row)
 {
     const toise_index *index = job->index;
-    const double *values = toise_row(index->x, row);
-    double distance2 = 0;
-    for (int64_t j = 0; j < index->x.columns; j++) {
-        const double difference = q->row[j] - values[j];
-        const double square = difference * difference;
-        distance2 += square;
-    }
+    const double distance2 = exact_distance2(index->x, row, q->row);
     const int32_t *tags = job->lookup->row_tags;
-    while (row >= 0 && precedes(distance2, row, q->distances2[0], q->rows[0])) {
+    while (row >= 0 && precedes(distance2, row, q->best.distances2[0], q->best.rows[0])) {
         if (!tags || tags[row] != q->tag) {
-            replace_worst(q, job->lookup->k, distance2, row);
+            replace_worst(q->best, job->lookup->k, distance2, row);
         }
         row = job->distinct || index->distinct == index->x.rows ? -1 : index->next_copy[row];
     }
@@ -224,8 +179,7 @@ static toise_status walk(toise_context *context, const search *job, toise_branch
     return walk(context, job, toise_branch_child(at, !nearer), count, kept);
 }
 
-/* Points a filter at a row, with `weights` as its room, and returns the norm from index_image. */
-static double aim(toise_context *context, const image_set *images, const double *row,
+double index_aim(toise_context *context, const image_set *images, const double *row,
                   float *weights, probe *filter)
 {
     const double norm = index_image(context, images, row, weights);
@@ -242,22 +196,18 @@ static void start_query(toise_context *context, const search *job, int64_t numbe
     const toise_index *index = job->index;
     const toise_lookup *lookup = job->lookup;
     q->row = toise_row(lookup->queries, number);
-    q->projection = toise_row(job->projections, number);
+    q->projection = row_start(job->projections, number);
     q->home = job->homes[number];
     q->tag = lookup->query_tags ? lookup->query_tags[number] : 0;
-    q->rows = lookup->rows + number * lookup->k;
-    q->distances2 = lookup->distances2 + number * lookup->k;
-    for (int64_t i = 0; i < lookup->k; i++) {
-        q->rows[i] = -1;
-        q->distances2[i] = INFINITY;
-    }
-    q->norm = aim(context, tree_images(index), q->projection, weights, &q->filter);
+    q->best = heap_of(lookup, number);
+    empty_heap(q->best, lookup->k);
+    q->norm = index_aim(context, tree_images(index), q->projection, weights, &q->filter);
     for (int key = 0; key < index->key_count; key++) {
         q->filter.key[key] = weights[index->keys[key]] / -2;
     }
     if (index->axes) {
         q->full_norm =
-            aim(context, &index->full, q->row, weights + index->projected.columns, &q->full_filter);
+            index_aim(context, &index->full, q->row, weights + index->projected.columns, &q->full_filter);
     }
     tighten(index, q);
 }
@@ -275,7 +225,7 @@ static toise_status search_batch(void *state, toise_context *context, int64_t ba
     TOISE_SCRATCH(context, weights, count * columns);
     for (int i = 0; i < count; i++) {
         if (i + GROUP < count) {
-            fetch_row(job->lookup->queries, job->order[first + i + GROUP]);
+            fetch_row(view_of(job->lookup->queries), job->order[first + i + GROUP]);
         }
         start_query(context, job, job->order[first + i], weights + i * columns, &queries[i]);
         probes[i] = &queries[i].filter;
@@ -288,7 +238,7 @@ static toise_status search_batch(void *state, toise_context *context, int64_t ba
     }
     TOISE_TRY(walk(context, job, root_of(job->index), count, probes));
     for (int i = 0; i < count; i++) {
-        sort_heap(&queries[i], job->lookup->k);
+        sort_heap(queries[i].best, job->lookup->k);
     }
     return TOISE_OK;
 }
@@ -296,7 +246,7 @@ static toise_status search_batch(void *state, toise_context *context, int64_t ba
 /* A counting sort. With few queries, neighbouring leaves share a bucket. */
 static toise_status sort_by_home(toise_context *context, search *job)
 {
-    const toise_matrix queries = job->projections;
+    const row_view queries = job->projections;
     const int64_t width = 1 + job->index->leaf_count / (4 * queries.rows);
     const int64_t buckets = job->index->leaf_count / width + 1;
     int64_t *starts;
@@ -306,7 +256,7 @@ static toise_status sort_by_home(toise_context *context, search *job)
     for (int64_t i = 0; i < queries.rows; i++) {
         toise_branch at = root_of(job->index);
         while (!is_leaf(at)) {
-            at = toise_branch_child(at, side_of(job->index, at, toise_row(queries, i)));
+            at = toise_branch_child(at, side_of(job->index, at, row_start(queries, i)));
         }
         job->homes[i] = at.first;
         starts[at.first / width + 1]++;
@@ -323,11 +273,11 @@ static toise_status sort_by_home(toise_context *context, search *job)
 static toise_status search_all(toise_context *context, search *job)
 {
     const int64_t count = job->lookup->queries.rows;
-    const toise_matrix x = job->index->x;
+    const row_view x = job->index->x;
     const double work = (double)count * (double)x.rows * (double)(x.columns + job->lookup->k);
     const int64_t share = GROUP * (1 + (count - 1) / (GROUP * toise_lanes(context, work)));
     job->batch = share < BATCH ? share : BATCH;
-    TOISE_TRY(index_project(context, job->index, job->lookup->queries, &job->projections));
+    TOISE_TRY(index_project(context, job->index, view_of(job->lookup->queries), &job->projections));
     TOISE_TRY(sort_by_home(context, job));
     if (count <= job->batch) {
         return search_batch(job, context, 0);

@@ -24,19 +24,20 @@ static void bound_errors(image_set *images)
     images->underflow = images->error < 1 ? columns * 0x1p-80 : INFINITY;
 }
 
-toise_status index_choose_frame(toise_context *context, toise_index *index, toise_matrix x,
+toise_status index_choose_frame(toise_context *context, toise_index *index, row_view x,
                                 image_set *images)
 {
-    const int64_t most = index->leaf_count < 16 ? FRAME_SAMPLE / 4 : FRAME_SAMPLE;
-    const int64_t count = index->distinct < most ? index->distinct : most;
+    const int64_t rows = index ? index->distinct : x.rows;
+    const int64_t most = rows <= 15 * (int64_t)LEAF ? FRAME_SAMPLE / 4 : FRAME_SAMPLE;
+    const int64_t count = rows < most ? rows : most;
     toise_keyed_row sample[FRAME_SAMPLE];
     toise_keyed_row sizes[FRAME_SAMPLE] = {{0}};
     toise_keyed_row *spreads;
     TOISE_SCRATCH(context, spreads, x.columns);
     for (int64_t j = 0; j < x.columns; j++) {
         for (int64_t i = 0; i < count; i++) {
-            const int64_t row = index->order[i * index->distinct / count];
-            sample[i] = (toise_keyed_row){toise_row(x, row)[j], i};
+            const int64_t place = i * rows / count;
+            sample[i] = (toise_keyed_row){entry_at(x, index ? index->order[place] : place, j), i};
         }
         images->center[j] = toise_select(count, sample, count / 2);
         spreads[j].row = j;
@@ -49,20 +50,25 @@ toise_status index_choose_frame(toise_context *context, toise_index *index, tois
     /* Within these limits, whatever underflows in double precision is below `underflow` too. */
     const double size = toise_select(count, sizes, count / 2);
     images->scale = size > 0 ? ldexp(1, -ilogb(fmin(fmax(size, 0x1p-400), 0x1p400))) : 1;
-    choose_keys(index, x.columns, spreads);
+    if (index) {
+        choose_keys(index, x.columns, spreads);
+    }
     bound_errors(images);
     return TOISE_OK;
 }
 
-static int widest_key(const toise_index *index, toise_matrix x, const toise_bisection_cut *cut)
+static int widest_key(const toise_index *index, row_view x, const toise_bisection_cut *cut)
 {
-    const double *origin = toise_row(x, cut->rows[0].row);
+    double origin[KEYS];
+    for (int key = 0; key < index->key_count; key++) {
+        origin[key] = entry_at(x, cut->rows[0].row, index->keys[key]);
+    }
     double sums[KEYS] = {0};
     double squares[KEYS] = {0};
     for (int64_t i = 0; i < SPLIT_SAMPLE; i++) {
-        const double *row = toise_row(x, cut->rows[i * cut->count / SPLIT_SAMPLE].row);
+        const int64_t row = cut->rows[i * cut->count / SPLIT_SAMPLE].row;
         for (int key = 0; key < index->key_count; key++) {
-            const double value = row[index->keys[key]] - origin[index->keys[key]];
+            const double value = entry_at(x, row, index->keys[key]) - origin[key];
             sums[key] += value;
             squares[key] += value * value;
         }
@@ -77,7 +83,7 @@ static int widest_key(const toise_index *index, toise_matrix x, const toise_bise
 
 typedef struct {
     const toise_index *index;
-    toise_matrix x;
+    row_view x;
 } splitting;
 
 static toise_status set_keys(const void *state, toise_context *context, toise_bisection_cut *cut)
@@ -85,15 +91,16 @@ static toise_status set_keys(const void *state, toise_context *context, toise_bi
     const splitting *job = state;
     tree_node *node = &job->index->nodes[cut->at.node];
     node->key = widest_key(job->index, job->x, cut);
-    const toise_matrix column = toise_columns(job->x, job->index->keys[node->key], 1);
+    const row_view x = job->x;
+    const int64_t column = job->index->keys[node->key];
     for (int64_t i = 0; i < cut->count; i++) {
-        cut->rows[i].key = *toise_row(column, cut->rows[i].row);
+        cut->rows[i].key = entry_at(x, cut->rows[i].row, column);
     }
     cut->threshold = &node->cut;
     return TOISE_OK;
 }
 
-toise_status index_split(toise_context *context, toise_index *index, toise_matrix x)
+toise_status index_split(toise_context *context, toise_index *index, row_view x)
 {
     int64_t *starts = NULL;
     TOISE_SCRATCH(context, starts, index->leaf_count + 1);

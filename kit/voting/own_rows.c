@@ -1,5 +1,6 @@
-/* A voting stage's own copy of rows that are too large to keep as doubles. It is as compact as the
+/* A stage's own copy of rows that are too large to keep as doubles. It is as compact as the
  * rows were: sparse, or in floats if they hold every value exactly. */
+#include "voting/gallery.h"
 #include "voting/voters.h"
 
 #include <fcntl.h>
@@ -86,10 +87,19 @@ static toise_status copy_sparse(toise_context *context, const toise_array *rows,
     return TOISE_OK;
 }
 
+typedef struct {
+    const toise_lent_rows *copy;
+    bool rounds;
+} copying;
+
 static toise_status copy_block(void *state, toise_context *context, int64_t lane, int64_t first,
                                toise_matrix block)
 {
-    const toise_lent_rows *copy = state;
+    const copying *job = state;
+    const toise_lent_rows *copy = job->copy;
+    if (job->rounds) {
+        round_rows(block);
+    }
     if (copy->type == TOISE_FLOAT64) {
         toise_copy(block, toise_rows(toise_view(copy->values, copy->rows, copy->columns), first,
                                      block.rows));
@@ -106,16 +116,16 @@ static toise_status copy_block(void *state, toise_context *context, int64_t lane
     return exact ? TOISE_OK : TOISE_FAIL(context, TOISE_DOMAIN, "the rows are not floats");
 }
 
-static toise_status copy_dense(toise_context *context, const toise_array *rows,
+static toise_status copy_dense(toise_context *context, const toise_array *rows, bool rounds,
                                toise_number_type type, toise_lent_rows *copy, storage **room)
 {
     TOISE_TRY(new_storage(context, copy->rows * copy->columns * type, room));
     copy->type = type;
     copy->values = (*room)->bytes;
-    return toise_array_visit(context, rows, 1, copy_block, copy);
+    return toise_array_visit(context, rows, 1, copy_block, &(copying){copy, rounds});
 }
 
-toise_status copy_compactly(toise_context *context, const toise_array *rows, toise_array **own)
+toise_status copy_compactly(toise_context *context, const toise_array *rows, bool rounds, toise_array **own)
 {
     toise_lent_rows copy = {
         .size = sizeof copy, .rows = rows->matrix.rows, .columns = rows->matrix.columns};
@@ -123,10 +133,14 @@ toise_status copy_compactly(toise_context *context, const toise_array *rows, toi
     const toise_mark mark = toise_scratch_mark(context);
     toise_status status = toise_array_is_sparse(rows)
                               ? copy_sparse(context, rows, &copy, &room)
-                              : copy_dense(context, rows, TOISE_FLOAT32, &copy, &room);
+                              : copy_dense(context, rows, rounds, TOISE_FLOAT32, &copy, &room);
     if (status == TOISE_DOMAIN) {
         toise_rewind(context, mark, status);
-        status = copy_dense(context, rows, TOISE_FLOAT64, &copy, &room);
+        if (rows->matrix.data && !rounds) {
+            *own = toise_retain(rows);
+            return TOISE_OK;
+        }
+        status = copy_dense(context, rows, rounds, TOISE_FLOAT64, &copy, &room);
     }
     if (status == TOISE_OK) {
         status = toise_array_lend(context, &copy, room, own);

@@ -2,7 +2,7 @@
 #include "voting/voters.h"
 
 #include "neighbors/index.h"
-#include "voting/block_search.h"
+#include "voting/gallery.h"
 
 #include <inttypes.h>
 #include <toise/kit/blocks.h>
@@ -37,14 +37,18 @@ static toise_status find_vote_unit(toise_context *context, const toise_data *dat
 static toise_status save_rows(toise_context *context, toise_map *state, const toise_data *data,
                               toise_matrix rows)
 {
-    if (rows.data != data->x.data || rows.columns != data->x.columns) {
+    if (rows.data && (rows.data != data->x.data || rows.columns != data->x.columns)) {
         return toise_map_set_matrix(context, state, "rows", rows);
     }
-    toise_array *copy = NULL;
-    if (toise_array_source(data->array, NULL)) {
-        TOISE_HOLD(context, copy, copy_compactly(context, data->array, &copy));
+    if (rows.data) {
+        return toise_map_set(context, state, "rows", toise_array_value(data->array));
     }
-    return toise_map_set(context, state, "rows", toise_array_value(copy ? copy : data->array));
+    if (!toise_array_is_sparse(data->array)) {
+        return toise_gallery_save(context, state, data);
+    }
+    toise_array *copy = NULL;
+    TOISE_HOLD(context, copy, copy_compactly(context, data->array, false, &copy));
+    return toise_map_set(context, state, "rows", toise_array_value(copy));
 }
 
 toise_status toise_voters_save(toise_context *context, toise_map *state, const toise_data *data,
@@ -187,44 +191,60 @@ static void destroy(void *object)
     const toise_voters *self = object;
     toise_release(self->class_sizes);
     toise_release(self->index);
+    toise_release(self->gallery);
     toise_release(self->starts);
     toise_release(self->ballots);
+}
+
+static toise_status open_rows(toise_context *context, const toise_opening *opening, int64_t width,
+                              toise_voters *self)
+{
+    const toise_map *state = opening->state;
+    if (!self->search && toise_map_find(state, TOISE_ADDED_ROWS) >= 0) {
+        const toise_gallery *earlier =
+            opening->earlier ? voters_of(opening->earlier)->gallery : NULL;
+        TOISE_TRY(gallery_new(context, state, width, earlier, &self->gallery));
+        self->count = self->gallery->count;
+        self->width = width;
+        return TOISE_OK;
+    }
+    toise_value kept;
+    TOISE_TRY(toise_expect(context, state, "rows", TOISE_ARRAY, &kept));
+    toise_matrix rows = kept.array->matrix;
+    if (toise_array_is_sparse(kept.array)) { /* Never so from a file. */
+        self->sparse = kept.array;
+    } else {
+        TOISE_TRY(toise_expect_matrix(context, state, "rows", -1, width, &rows));
+    }
+    self->count = rows.rows;
+    self->width = rows.columns;
+    return TOISE_OK;
 }
 
 toise_status toise_voters_open(toise_context *context, toise_opening *opening, int64_t width,
                                toise_voter_search search, const toise_voters **voters)
 {
     const toise_map *state = opening->state;
-    toise_value kept;
     toise_value weighted;
-    TOISE_TRY(toise_expect(context, state, "rows", TOISE_ARRAY, &kept));
-    toise_matrix rows = kept.array->matrix;
-    const bool by_blocks = toise_array_source(kept.array, NULL); /* Never so from a file. */
-    if (!by_blocks) {
-        TOISE_TRY(toise_expect_matrix(context, state, "rows", -1, width, &rows));
-    }
-    TOISE_TRY(toise_expect(context, state, "weighted", TOISE_BOOLEAN, &weighted));
     toise_voters *self = toise_object_new(context, 1, sizeof *self, destroy);
     if (!self) {
         return TOISE_NO_MEMORY;
     }
     opening->cache = *voters = self;
-    *self = (toise_voters){.count = rows.rows,
-                           .width = rows.columns,
-                           .class_count = opening->class_count,
-                           .weighted = weighted.boolean,
-                           .search = search,
-                           .blocks = by_blocks ? kept.array : NULL};
+    *self = (toise_voters){.class_count = opening->class_count, .search = search};
+    TOISE_TRY(open_rows(context, opening, width, self));
+    TOISE_TRY(toise_expect(context, state, "weighted", TOISE_BOOLEAN, &weighted));
+    self->weighted = weighted.boolean;
     TOISE_TRY(open_weights(context, state, self));
     if (toise_map_find(state, "origins") >= 0) {
         TOISE_TRY(expect_positions(context, state, "origins", self->count, (int64_t)1 << 53,
                                    &self->origins));
     }
     TOISE_TRY(open_answers(context, state, self));
-    if (search || by_blocks) {
+    if (search || self->gallery || self->sparse) {
         return TOISE_OK;
     }
-    TOISE_TRY(toise_index_new(context, kept.array, &self->index));
+    TOISE_TRY(toise_index_new(context, toise_map_get(state, "rows").array, &self->index));
     return self->index->distinct < self->count ? gather_copies(context, self) : TOISE_OK;
 }
 
@@ -257,8 +277,11 @@ static toise_status run_own_search(toise_context *context, const void *stage,
 {
     const toise_voters *self = voters_of(stage);
     const int64_t count = lookup->queries.rows;
-    if (self->blocks) {
-        return search_blocks(context, self->blocks, lookup);
+    if (self->gallery) {
+        return gallery_search(context, self->gallery, lookup);
+    }
+    if (self->sparse) {
+        return search_sparse(context, self->sparse, lookup);
     }
     return toise_parallel(context, (count + BLOCK - 1) / BLOCK,
                           (double)count * (double)self->count * (double)self->width, search_block,
@@ -338,6 +361,9 @@ toise_status toise_voters_add_rows(const void *stage, toise_context *context,
         if (origins) {
             origins[i] = (double)(addition->earlier_rows + i);
         }
+    }
+    if (self->gallery) {
+        return gallery_add(context, self->gallery, addition->x, addition->state);
     }
     return toise_append_rows(context, addition->state, "rows", addition->x);
 }

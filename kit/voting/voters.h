@@ -2,6 +2,7 @@
 #ifndef VOTING_VOTERS_H
 #define VOTING_VOTERS_H
 
+#include <toise/kit/gallery.h>
 #include <toise/kit/voting.h>
 
 /* The rows of one class among some equal rows; or with targets, all of them. */
@@ -27,7 +28,8 @@ struct toise_voters {
 
     toise_voter_search search; /* Either this... */
     toise_index *index;        /* ...or this... */
-    const toise_array *blocks; /* ...or rows that are mapped or sparse. */
+    toise_gallery *gallery; /* ...or this... */
+    const toise_array *sparse; /* ...or these rows. */
 
     /* Only with an index that has equal rows. The first of them votes for all, so that a million
      * copies cost no more than one: row i casts the ballots from starts[i] to starts[i + 1]. */
@@ -50,8 +52,14 @@ static inline double weight_of(const toise_voters *self, int64_t row)
     return self->row_weights ? self->row_weights[row] : 1;
 }
 
-/* A copy of rows that come from a source, which needs that source no more. */
-toise_status copy_compactly(toise_context *context, const toise_array *rows, toise_array **own);
+/* A compact copy of the rows, which needs their source no more; or the array itself, if it is dense
+ * and needs doubles. `rounds` first rounds them to floats. */
+toise_status copy_compactly(toise_context *context, const toise_array *rows, bool rounds,
+                            toise_array **own);
+
+/* toise_index_search, among sparse rows and without tags. */
+toise_status search_sparse(toise_context *context, const toise_array *rows,
+                           const toise_lookup *lookup);
 
 /* How many rows there are, with equal ones counted once if there is an index. */
 int64_t count_distinct(const toise_voters *self);

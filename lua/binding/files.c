@@ -102,6 +102,36 @@ static int save_bytes(lua_State *L, toise_context *context)
     return 0;
 }
 
+/* Calls the function at index 2, and leaves its string at index 3, or its error at 4. */
+static toise_status next_string(void *state, toise_context *context, const char **bytes,
+                                size_t *size)
+{
+    lua_State *L = state;
+    lua_settop(L, 3);
+    lua_pushvalue(L, 2);
+    if (lua_pcall(L, 0, 1, 0) != LUA_OK) {
+        return TOISE_FAIL(context, TOISE_INVALID, "the content could not be made");
+    }
+    lua_replace(L, 3);
+    *bytes = lua_type(L, 3) == LUA_TSTRING ? lua_tolstring(L, 3, size) : NULL;
+    return TOISE_OK;
+}
+
+static int save_stream(lua_State *L, toise_context *context)
+{
+    const char *path = check_text(L, 1, "the path");
+    if (lua_type(L, 2) != LUA_TFUNCTION) {
+        refuse(L, 2, "a function that gives the content");
+    }
+    lua_settop(L, 3);
+    const toise_status status = toise_stream_save(context, next_string, L, path);
+    if (lua_gettop(L) > 3) {
+        return lua_error(L);
+    }
+    check(L, status);
+    return 0;
+}
+
 static int load_cells(lua_State *L, toise_context *context)
 {
     const char *path = check_text(L, 1, "the path");
@@ -188,6 +218,7 @@ const lua_function file_functions[] = {
     {"batches", batches, .once = true},
     {"load_model", load_model, .once = true},
     {"save_bytes", save_bytes, .once = true},
+    {"save_stream", save_stream, .once = true},
     {"load_cells", load_cells, .once = true},
     {"is_formula", is_formula},
     {"dataset", dataset},

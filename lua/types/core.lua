@@ -208,6 +208,11 @@ function core.dataset_path(name) end
 ---@param data? toise.Data
 function core.save_bytes(path, content, model, data) end
 
+---As save_bytes, for the strings that a function returns until it returns nil.
+---@param path string
+---@param next_piece fun(): string?
+function core.save_stream(path, next_piece) end
+
 ---A file's lines, which may differ in width, read as `load` reads a table's. Titles and a header
 ---are among them.
 ---@param path string

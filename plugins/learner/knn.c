@@ -3,10 +3,13 @@
 #include <toise/kit/statistics.h>
 #include <toise/kit/voting.h>
 #include <toise/kit/weights.h>
-#include <toise/row_source.h>
+#include <toise/rows.h>
 
-/* Floats and sparse rows become doubles up to this size, as an index is faster than a scan. */
+/* Other rows than vectors become doubles up to this size, since their copies then vote as one. */
 static const double most_copied_bytes = 256e6;
+
+/* Float32 rows that are at least this wide and this large are vectors, which a gallery keeps. */
+enum { FEWEST_VECTOR_COLUMNS = 32, FEWEST_VECTOR_CELLS = 1 << 18 };
 
 typedef struct {
     int64_t k;
@@ -26,7 +29,12 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     const toise_data *data = fitting->data;
     const bool weighted = strcmp(learner->weights, "distance") == 0;
     toise_map *state = NULL;
-    if ((double)data->x.rows * (double)data->x.columns * sizeof(double) <=
+    const double cells = (double)data->x.rows * (double)data->x.columns;
+    bool are_vectors = false;
+    if (data->x.columns >= FEWEST_VECTOR_COLUMNS && cells >= FEWEST_VECTOR_CELLS) {
+        TOISE_TRY(toise_detect_floats(context, data, &are_vectors));
+    }
+    if (!are_vectors && cells * sizeof(double) <=
         fmin(most_copied_bytes, (double)toise_memory_limit(context) / 8)) {
         toise_data *dense = NULL;
         TOISE_HOLD(context, dense, toise_data_dense(context, data, &dense));
@@ -34,7 +42,9 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     }
     TOISE_TRY(toise_check_units(context, data));
     TOISE_HOLD(context, state, toise_map_new(context, &state));
-    TOISE_TRY(toise_voters_save(context, state, data, data->x, learner->k, weighted));
+    toise_matrix rows = data->x;
+    rows.data = are_vectors ? NULL : rows.data;
+    TOISE_TRY(toise_voters_save(context, state, data, rows, learner->k, weighted));
     return toise_add_stage(context, fitting, state);
 }
 

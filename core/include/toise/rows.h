@@ -1,6 +1,6 @@
 /* Lending rows to toise as they are: in single or half precision, or sparse.
  *
- * Make a data set of the array as of any other. `pca`, `rml`, `contrastive`, `triplet`, `knn`, the
+ * Make a data set of the array as of any other. `pca`, `rml`, `contrastive`, `triplet`, `knn`, `index`, the
  * linear `auto` and toise_transform_data read it by blocks; other learners get a dense copy. Read a
  * result of toise_transform_data with toise_array_read: a large one is computed as it is read. */
 #ifndef TOISE_ROWS_H
@@ -30,6 +30,18 @@ typedef struct {
  * keeps the memory alive as long as the array, and the data sets and models made from it. */
 TOISE_API toise_status toise_array_lend(toise_context *context, const toise_lent_rows *rows,
                                         const void *owner, toise_array **array);
+
+/* The description of an array of dense lent rows, with its `stride` set; or NULL for any other. */
+TOISE_API const toise_lent_rows *toise_array_lent(const toise_array *array);
+
+/* Whether the rows are float32 vectors, in any storage, or what a model has made of such. */
+TOISE_API toise_status toise_detect_floats(toise_context *context, const toise_data *data,
+                                           bool *are_floats);
+
+/* The key of a list of arrays. In the state of a learner that has TOISE_READS_BLOCKS and `add_rows`,
+ * it says that these and the state's "rows" may be lent, also in a model's tree and after a load.
+ * See <toise/kit/gallery.h>. */
+#define TOISE_ADDED_ROWS "added_rows"
 
 /* Dense rows that lie one after another in a file. */
 typedef struct {

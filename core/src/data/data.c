@@ -8,6 +8,7 @@
 #include <string.h>
 #include <toise/data.h>
 #include <toise/random.h>
+#include <toise/rows.h>
 #include <toise/texts.h>
 
 toise_status require_finite(toise_context *context, toise_matrix x, bool may_miss)
@@ -396,6 +397,7 @@ toise_status toise_data_embed(toise_context *context, const toise_data *data,
     description.code_axes = NULL;
     description.schema = NULL;
     description.report = NULL;
+    TOISE_TRY(toise_detect_floats(context, data, &description.from_floats));
     description.is_embedded |= !keeps_units(data->x, rows->matrix);
     return toise_data_new(context, &description, embedded);
 }

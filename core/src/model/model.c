@@ -39,6 +39,7 @@ static void destroy_model(void *object)
     toise_release(model->report);
     toise_release(model->source_rows);
     toise_release(model->ids);
+    toise_release(model->added_ids);
     toise_release(model->targets);
     toise_release(model->columns);
     toise_release(model->profile);
@@ -104,7 +105,7 @@ static toise_status add_stage(toise_context *context, toise_model *model, const 
     return TOISE_OK;
 }
 
-static toise_status open_stage(toise_context *context, stage *made, int64_t class_count)
+static toise_status open_stage(toise_context *context, stage *made, int64_t class_count, const void *earlier)
 {
     if (!made->slots->open) {
         return TOISE_FAIL(context, TOISE_INVALID, "it has no `open` slot, and needs linear stages");
@@ -121,7 +122,8 @@ static toise_status open_stage(toise_context *context, stage *made, int64_t clas
                              .class_count = class_count,
                              .holds_rows = made->slots->neighbors &&
                                            !(made->slots->flags & TOISE_FINDS_CENTERS),
-                             .serial = made->serial};
+                             .serial = made->serial,
+ .earlier = earlier};
     const toise_status status = made->slots->open(made->self, context, &opening);
     made->cache = opening.cache;
     made->distance_model = opening.distance_model;
@@ -138,9 +140,9 @@ static toise_status open_stage(toise_context *context, stage *made, int64_t clas
                : TOISE_FAIL(context, TOISE_INVALID, "its stage gives no columns");
 }
 
-toise_status model_open_stage(toise_context *context, toise_model *model,
+static toise_status add_new_stage(toise_context *context, toise_model *model,
                               const toise_plugin *learner, const toise_learner *slots,
-                              const toise_map *options, const toise_map *state)
+                              const toise_map *options, const toise_map *state, const void *earlier)
 {
     stage *made = toise_object_new(context, 1, sizeof *made + slots->stage_size, destroy_stage);
     if (!made) {
@@ -153,12 +155,26 @@ toise_status model_open_stage(toise_context *context, toise_model *model,
     made->inputs = toise_model_outputs(model);
     made->serial = (slots->flags & TOISE_SERIAL) || value_is_serial(toise_map_value(state));
     const toise_mark mark = toise_scratch_mark(context);
-    toise_status status = open_stage(context, made, toise_list_count(model->origin.classes));
+    toise_status status = open_stage(context, made, toise_list_count(model->origin.classes), earlier);
     if (toise_rewind(context, mark, blame(context, learner, status)) == TOISE_OK) {
         status = add_stage(context, model, made);
     }
     toise_release(made);
     return status;
+}
+
+toise_status model_open_stage(toise_context *context, toise_model *model,
+                              const toise_plugin *learner, const toise_learner *slots,
+                              const toise_map *options, const toise_map *state)
+{
+    return add_new_stage(context, model, learner, slots, options, state, NULL);
+}
+
+toise_status model_reopen_stage(toise_context *context, toise_model *model, const stage *earlier,
+                                const toise_map *state)
+{
+    return add_new_stage(context, model, earlier->plugin, earlier->slots, earlier->options, state,
+                         earlier->self);
 }
 
 void model_share_validation(toise_model *to, const toise_model *from)

@@ -49,6 +49,9 @@ typedef struct kept_profile kept_profile;
 /* What intervals are made from: see interval.c. */
 typedef struct error_model error_model;
 
+/* See added_names.h. */
+typedef struct added_ids added_ids;
+
 struct toise_model {
     model_origin origin;
     toise_map *report;
@@ -56,6 +59,7 @@ struct toise_model {
     int64_t row_count;
     const int64_t *source_rows;
     const toise_list *ids;
+    const added_ids *added_ids; /* If set, the two above stop where these start. */
     const double *targets;
     const toise_array *columns;
     const toise_array *background;   /* Made-up rows, which background.c describes. */
@@ -86,6 +90,10 @@ toise_status model_start(toise_context *context, const model_origin *origin, toi
 toise_status model_open_stage(toise_context *context, toise_model *model,
                               const toise_plugin *learner, const toise_learner *slots,
                               const toise_map *options, const toise_map *state);
+
+/* The same for the state that the `add_rows` of an earlier stage has made. */
+toise_status model_reopen_stage(toise_context *context, toise_model *model, const stage *earlier,
+                                const toise_map *state);
 
 /* Adds all the stages of another model; if it predicts, its classes too. */
 toise_status model_append(toise_context *context, toise_model *model, const toise_model *other);
@@ -138,6 +146,9 @@ static inline bool embedding_seeks_leaks(const toise_part *learner, const toise_
 
 /* Makes `to` remember the same training data as `from`. */
 void model_share_data(toise_model *to, const toise_model *from);
+
+/* The id of a training row, or NULL if it has only a number. */
+const char *kept_id(const toise_model *model, int64_t row);
 
 /* Whether its neighbours are training rows. */
 bool model_finds_rows(const toise_model *model);

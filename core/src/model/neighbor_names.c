@@ -1,5 +1,5 @@
 /* Which of the user's rows a model's neighbours are. */
-#include "model/model.h"
+#include "model/added_names.h"
 
 #include <inttypes.h>
 #include <toise/retrieval.h>
@@ -40,15 +40,28 @@ int64_t toise_model_row_count(const toise_model *model)
     return model_finds_rows(model) ? model->row_count : 0;
 }
 
+const char *kept_id(const toise_model *model, int64_t row)
+{
+    if (row >= model->row_count) {
+        return NULL;
+    }
+    for (const added_ids *added = model->added_ids; added; added = added->earlier) {
+        if (row >= added->first) {
+            return toise_list_get(added->ids, row - added->first).string;
+        }
+    }
+    return toise_list_get(model->ids, model->source_rows ? model->source_rows[row] : row).string;
+}
+
 toise_status toise_neighbor_id(toise_context *context, const toise_model *model, int64_t row,
                                const char **id)
 {
     const bool known = model_finds_rows(model) && row >= 0 && row < model->row_count;
-    const int64_t source = known && model->source_rows ? model->source_rows[row] : row;
-    if (known && model->ids) {
-        *id = toise_list_get(model->ids, source).string;
+    *id = known ? kept_id(model, row) : NULL;
+    if (*id) {
         return TOISE_OK;
     }
+    const int64_t source = known && model->source_rows ? model->source_rows[row] : row;
     return toise_sprintf(context, id, "%" PRId64, source + 1);
 }
 

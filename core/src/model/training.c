@@ -75,6 +75,7 @@ void model_share_data(toise_model *to, const toise_model *from)
     to->row_count = from->row_count;
     to->source_rows = toise_retain(from->source_rows);
     to->ids = toise_retain(from->ids);
+    to->added_ids = toise_retain(from->added_ids);
     to->targets = toise_retain(from->targets);
     to->profile = toise_retain(from->profile);
     to->columns = toise_retain(from->columns);

@@ -6,7 +6,8 @@
 #include "values/value.h"
 
 #include <inttypes.h>
-#include <toise/row_source.h>
+#include <string.h>
+#include <toise/rows.h>
 
 /* Every later release must open each of the earlier versions. Version 2 added `columns`, `ids`,
  * `targets`, `source_rows` and `kept_rows`, and moved the mark of a linear stage out of its state.
@@ -21,20 +22,44 @@ static toise_status set_described(toise_context *context, toise_map *map, const 
     return value.type == TOISE_NIL ? TOISE_OK : toise_map_set(context, map, key, plain);
 }
 
-/* A copy of a state, held in scratch, in which rows that stayed in their source are dense. */
-static toise_status dense_state(toise_context *context, const toise_map *state, toise_map **dense)
+/* Replaces a map by a copy, held in scratch, whose arrays are dense at any depth; but not those
+ * under the two keys, which may be "". */
+static toise_status make_dense(toise_context *context, const char *spared, const char *also_spared,
+                               const toise_map **map)
 {
-    TOISE_HOLD(context, *dense, toise_map_copy(context, state, dense));
-    for (int64_t i = 0; i < toise_map_count(state); i++) {
-        toise_array *array = NULL;
-        if (toise_map_at(state, i).type == TOISE_ARRAY) {
-            TOISE_HOLD(context, array,
-                       toise_array_dense(context, toise_map_at(state, i).array, &array));
-            TOISE_TRY(
-                toise_map_set(context, *dense, toise_map_key(state, i), toise_array_value(array)));
+    toise_map *copy = NULL;
+    TOISE_HOLD(context, copy, toise_map_new(context, &copy));
+    for (int64_t i = 0; i < toise_map_count(*map); i++) {
+        const char *key = toise_map_key(*map, i);
+        toise_value item = toise_map_at(*map, i);
+        if (!*key || (strcmp(key, spared) != 0 && strcmp(key, also_spared) != 0)) {
+            TOISE_TRY(value_dense(context, item, &item));
         }
+        TOISE_TRY(toise_map_set(context, copy, key, item));
     }
+    *map = copy;
     return TOISE_OK;
+}
+
+/* Only the rows of a gallery stay as they are: see TOISE_ADDED_ROWS. */
+static toise_status dense_state(toise_context *context, const toise_learner *slots,
+                                const toise_map **state)
+{
+    if ((slots->flags & TOISE_READS_BLOCKS) && slots->add_rows &&
+        toise_map_find(*state, TOISE_ADDED_ROWS) >= 0) {
+        return make_dense(context, "rows", TOISE_ADDED_ROWS, state);
+    }
+    return make_dense(context, "", "", state);
+}
+
+/* Opens a stage of a tree, whose reader may have left any large array in floats. */
+static toise_status open_stored(toise_context *context, toise_model *model,
+                                const toise_plugin *learner, const toise_learner *slots,
+                                const toise_map *options, const toise_map *state)
+{
+    TOISE_TRY(make_dense(context, "", "", &options));
+    TOISE_TRY(dense_state(context, slots, &state));
+    return model_open_stage(context, model, learner, slots, options, state);
 }
 
 static toise_status write_stage(toise_context *context, const stage *written, toise_list *stages)
@@ -49,8 +74,8 @@ static toise_status write_stage(toise_context *context, const stage *written, to
         TOISE_TRY(toise_map_set(context, map, mark, toise_boolean(true)));
     }
     TOISE_TRY(set_described(context, map, "options", toise_map_value(written->options)));
-    toise_map *state = NULL;
-    TOISE_TRY(dense_state(context, written->state, &state));
+    const toise_map *state = written->state;
+    TOISE_TRY(dense_state(context, written->slots, &state));
     TOISE_TRY(set_described(context, map, "state", toise_map_value(state)));
     return toise_list_add(context, stages, toise_map_value(map));
 }
@@ -62,12 +87,13 @@ static toise_status write_rows(toise_context *context, const toise_model *model,
         TOISE_TRY(toise_map_set_matrix(context, tree, "targets",
                                        toise_view(model->targets, 1, model->row_count)));
     }
-    if (model->ids) {
+    if (model->ids || model->added_ids) {
         toise_list *ids = NULL;
         TOISE_HOLD(context, ids, toise_list_new(context, &ids));
         for (int64_t i = 0; i < model->row_count; i++) {
-            const int64_t source = model->source_rows ? model->source_rows[i] : i;
-            TOISE_TRY(toise_list_add(context, ids, toise_list_get(model->ids, source)));
+            const char *id = NULL;
+            TOISE_TRY(toise_neighbor_id(context, model, i, &id));
+            TOISE_TRY(toise_list_add(context, ids, toise_string(id)));
         }
         return toise_map_set(context, tree, "ids", toise_list_value(ids));
     }
@@ -288,7 +314,7 @@ static toise_status read_stage(toise_context *context, toise_value item, double 
     TOISE_TRY(toise_expect(context, map, "state", TOISE_MAP, &state));
     if (toise_map_get(map, "sides").type == TOISE_BOOLEAN) {
         TOISE_TRY(find_learner(context, name.string, true, &learner));
-        return model_open_stage(context, model, learner, &sides_slots, options.map, state.map);
+        return open_stored(context, model, learner, &sides_slots, options.map, state.map);
     }
     TOISE_TRY(value_revive(context, state, &state));
     if (state.type != TOISE_MAP) {
@@ -299,9 +325,9 @@ static toise_status read_stage(toise_context *context, toise_value item, double 
     const bool mapped = toise_map_get(map, "mapped").type == TOISE_BOOLEAN;
     TOISE_TRY(find_learner(context, name.string, mapped || (linear && version > 1), &learner));
     if (mapped) {
-        return model_open_stage(context, model, learner, &mapped_slots, options.map, state.map);
+        return open_stored(context, model, learner, &mapped_slots, options.map, state.map);
     }
-    return model_open_stage(context, model, learner,
+    return open_stored(context, model, learner,
                             linear ? linear_slots_for(state.map) : (const toise_learner *)learner,
                             options.map, state.map);
 }
@@ -313,6 +339,7 @@ static toise_status read_tree(toise_context *context, const toise_map *tree, toi
     toise_value report;
     toise_value warnings;
     toise_model *made = NULL;
+    TOISE_TRY(make_dense(context, "stages", "", &tree));
     TOISE_TRY(read_origin(context, tree, &origin));
     TOISE_TRY(toise_expect(context, tree, "report", TOISE_MAP, &report));
     TOISE_TRY(toise_expect(context, report.map, "warnings", TOISE_LIST, &warnings));

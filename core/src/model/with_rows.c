@@ -1,11 +1,9 @@
 /* Adding rows to a model that searches. */
 #include "base/context.h"
 #include "data/retrieval.h"
+#include "model/added_names.h"
 #include "model/classes.h"
-#include "model/model.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <toise/policy.h>
 #include <toise/retrieval.h>
@@ -23,43 +21,6 @@ static toise_status join_labels(toise_context *context, const toise_data *data,
         codes[i] = positions[data->labels[i]];
     }
     *labels = codes;
-    return TOISE_OK;
-}
-
-/* Rows without ids keep their numbers in their source, unless one of those is taken: then they are
- * numbered on from the model's `count`, or from its highest number. */
-static toise_status join_ids(toise_context *context, const toise_model *model, int64_t count,
-                             const toise_data *data, toise_list *ids)
-{
-    const int64_t *sources = data->source_rows;
-    const bool has_ids = data->ids && !data->ids_are_inferred;
-    toise_map *taken = NULL;
-    int64_t highest = count;
-    TOISE_HOLD(context, taken, toise_map_new(context, &taken));
-    for (int64_t i = 0; i < count; i++) {
-        const char *id = NULL;
-        TOISE_TRY(toise_neighbor_id(context, model, i, &id));
-        TOISE_TRY(toise_list_add(context, ids, toise_string(id)));
-        if (!has_ids) {
-            TOISE_TRY(toise_map_set(context, taken, id, toise_nil()));
-        }
-        const int64_t number = strtoll(id, NULL, 10);
-        highest = number > highest && number < INT64_MAX / 2 ? number : highest;
-    }
-    const char *id = NULL;
-    bool clash = false;
-    for (int64_t i = 0; !clash && toise_map_count(taken) > 0 && i < data->x.rows; i++) {
-        TOISE_TRY(toise_sprintf(context, &id, "%" PRId64, (sources ? sources[i] : i) + 1));
-        clash = toise_map_find(taken, id) >= 0;
-    }
-    for (int64_t i = 0; i < data->x.rows; i++) {
-        const int64_t number = (clash ? highest + i : sources ? sources[i] : i) + 1;
-        id = has_ids ? toise_data_id(data, i) : NULL;
-        if (!id) {
-            TOISE_TRY(toise_sprintf(context, &id, "%" PRId64, number));
-        }
-        TOISE_TRY(toise_list_add(context, ids, toise_string(id)));
-    }
     return TOISE_OK;
 }
 
@@ -96,11 +57,7 @@ static toise_status join_rows(toise_context *context, const toise_model *model, 
     /* A damaged file may name any row. */
     TOISE_TRY(toise_require_memory(context, 32 * (double)count, "naming the model's rows",
                                    "fit the model again"));
-    toise_list *ids = NULL;
-    TOISE_TRY(toise_list_new(context, &ids));
-    extended->ids = ids;
-    extended->row_count = count + added;
-    return join_ids(context, model, count, data, ids);
+    return join_names(context, model, count, data, extended);
 }
 
 /* The model's first `count` stages and its report, held in scratch. */
@@ -184,8 +141,7 @@ static toise_status add_rows(toise_context *context, const toise_model *model,
     TOISE_TRY(copy_front(context, model, model->stage_count - 1, extended));
     model_set_classes(*extended, classes);
     (*extended)->fingerprints = toise_retain(model->fingerprints);
-    TOISE_TRY(model_open_stage(context, *extended, last->plugin, last->slots, last->options,
-                               addition.state));
+    TOISE_TRY(model_reopen_stage(context, *extended, last, addition.state));
     model_share_validation(*extended, model);
     return join_rows(context, model, addition.earlier_rows, data, *extended);
 }

@@ -1,4 +1,5 @@
 /* Turning the parts in a tree into plain maps, which a file can hold, and back. */
+#include "data/deferred.h"
 #include "values/value.h"
 
 #include <toise/part.h>
@@ -59,7 +60,35 @@ toise_status value_revive(toise_context *context, toise_value description, toise
         return convert_items(context, value_revive, description, value);
     }
     toise_part *part = NULL;
+    TOISE_TRY(value_dense(context, description, &description));
     TOISE_HOLD(context, part, toise_part_from(context, kind.string, description, &part));
     *value = toise_part_value(part);
+    return TOISE_OK;
+}
+
+static bool is_dense(toise_value value)
+{
+    bool dense = value.type != TOISE_ARRAY || !deferred(value.array);
+    for (int64_t i = 0; dense && value.type == TOISE_LIST && i < toise_list_count(value.list); i++) {
+        dense = is_dense(toise_list_get(value.list, i));
+    }
+    for (int64_t i = 0; dense && value.type == TOISE_MAP && i < toise_map_count(value.map); i++) {
+        dense = is_dense(toise_map_at(value.map, i));
+    }
+    return dense;
+}
+
+toise_status value_dense(toise_context *context, toise_value value, toise_value *dense)
+{
+    *dense = value;
+    if (is_dense(value)) {
+        return TOISE_OK;
+    }
+    if (value.type != TOISE_ARRAY) {
+        return convert_items(context, value_dense, value, dense);
+    }
+    toise_array *copy = NULL;
+    TOISE_HOLD(context, copy, toise_array_dense(context, value.array, &copy));
+    *dense = toise_array_value(copy);
     return TOISE_OK;
 }

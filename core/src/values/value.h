@@ -18,4 +18,7 @@ void text_add_value(text_builder *text, toise_value value);
 /* Makes again the parts that toise_value_describe turned into maps. The result lives in scratch. */
 toise_status value_revive(toise_context *context, toise_value description, toise_value *value);
 
+/* The value with a dense copy in place of each array that is not dense. It lives in scratch. */
+toise_status value_dense(toise_context *context, toise_value value, toise_value *dense);
+
 #endif

@@ -63,6 +63,13 @@ TOISE_API toise_status toise_derived_save(toise_context *context, const toise_mo
                                           const toise_data *data, const void *bytes, size_t size,
                                           const char *path);
 
+/* toise_bytes_save, for bytes that are not in memory at once. Each call of `next` gives more, which
+ * stay valid until the next call, or sets `bytes` to NULL at the end. */
+typedef toise_status (*toise_next_bytes)(void *state, toise_context *context, const char **bytes,
+                                         size_t *size);
+TOISE_API toise_status toise_stream_save(toise_context *context, toise_next_bytes next, void *state,
+                                         const char *path);
+
 /* A model file is a .npz, whatever its name. */
 TOISE_API toise_status toise_model_save(toise_context *context, const toise_model *model,
                                         const char *path);

@@ -80,9 +80,10 @@ toise_status npy_to_cell(toise_context *context, npy_array *array, const void *i
 toise_status npy_add_matrix(toise_context *context, archive *to, const char *name,
                             toise_matrix matrix);
 
-/* The same, but a large matrix whose entries all are floats is stored as such, in half the room. */
-toise_status npy_add_compact_matrix(toise_context *context, archive *to, const char *name,
-                                    toise_matrix matrix);
+/* The same for an array of any storage. Lent floats are stored as such, in half the room, and so is
+ * a large matrix whose entries all are floats. */
+toise_status npy_add_compactly(toise_context *context, archive *to, const char *name,
+                               const toise_array *array);
 
 /* It also takes rows that are read by blocks, and a `tree` of matrices, lists of numbers and
  * booleans, each of which becomes an array of its name. */

@@ -2,10 +2,14 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <toise/rows.h>
 
 /* toise does not compress a model, so a member that unpacks to much more than its size is refused:
  * it could exhaust memory. */
 enum { ALWAYS_ALLOWED = 1 << 24, HIGHEST_RATIO = 100, LONGEST_TEXT_MB = 256 };
+
+/* An array of this many floats stays in floats. The model widens it if its stage needs doubles. */
+enum { FEWEST_KEPT_FLOATS = 1 << 16 };
 
 typedef struct {
     archive *from;
@@ -28,6 +32,25 @@ static toise_status check_ratio(toise_context *context, const member *part)
     return TOISE_OK;
 }
 
+static toise_status keep_floats(toise_context *context, npy_array *stored, toise_array **array)
+{
+    float *items = toise_object_new(context, stored->rows * stored->columns, sizeof *items, NULL);
+    if (!items) {
+        return TOISE_NO_MEMORY;
+    }
+    TOISE_TRY(toise_hold(context, items));
+    TOISE_TRY(npy_read(context, stored, stored->rows, items));
+    const toise_lent_rows rows = {.size = sizeof rows,
+                                  .type = TOISE_FLOAT32,
+                                  .values = items,
+                                  .rows = stored->rows,
+                                  .columns = stored->columns};
+    const toise_status status = toise_array_lend(context, &rows, items, array);
+    return status == TOISE_DOMAIN ? TOISE_FAIL(context, TOISE_INVALID, "array \"%s\" is damaged: %s",
+                                               stored->name, toise_error(context))
+                                  : status;
+}
+
 static toise_status read_array(toise_context *context, tree_reader *reader, const char *name)
 {
     npy_array *stored;
@@ -42,7 +65,11 @@ static toise_status read_array(toise_context *context, tree_reader *reader, cons
                           "float64 or float32",
                           stored->name);
     }
-    toise_array *array;
+    toise_array *array = NULL;
+    if (is_single && stored->rows * stored->columns >= FEWEST_KEPT_FLOATS) {
+        TOISE_HOLD(context, array, keep_floats(context, stored, &array));
+        return toise_map_set(context, reader->arrays, name, toise_array_value(array));
+    }
     TOISE_HOLD(context, array, toise_array_new(context, stored->rows, stored->columns, &array));
     if (is_single) {
         float *items;

@@ -77,13 +77,13 @@ static toise_status descend(toise_context *context, const char *place, const cha
     return toise_sprintf(context, below, "%s%s%s", place, *place ? "." : "", key);
 }
 
-static toise_status encode_array(toise_context *context, tree_writer *writer, toise_matrix matrix,
+static toise_status encode_array(toise_context *context, tree_writer *writer, const toise_array *array,
                                  const char *place, json_t **json)
 {
     if (!place) {
         TOISE_TRY(toise_sprintf(context, &place, "array-%lld", (long long)++writer->arrays));
     }
-    TOISE_TRY(npy_add_compact_matrix(context, writer->to, place, matrix));
+    TOISE_TRY(npy_add_compactly(context, writer->to, place, array));
     *json = tagged(TREE_ARRAY, json_string(place));
     return made(context, *json);
 }
@@ -170,7 +170,7 @@ static toise_status encode(toise_context *context, tree_writer *writer, toise_va
     case TOISE_MAP:
         return encode_map(context, writer, value.map, place, json);
     case TOISE_ARRAY:
-        return encode_array(context, writer, value.array->matrix, place, json);
+        return encode_array(context, writer, value.array, place, json);
     default:
         return TOISE_FAIL(context, TOISE_INVALID, "a part cannot be saved, only its description");
     }

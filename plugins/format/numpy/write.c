@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <toise/row_source.h>
+#include <toise/rows.h>
 
 enum {
     BLOCK_ENTRIES = 1 << 19,
@@ -68,7 +68,7 @@ static bool holds_only_floats(toise_matrix matrix)
     return true;
 }
 
-toise_status npy_add_compact_matrix(toise_context *context, archive *to, const char *name,
+static toise_status add_compact_matrix(toise_context *context, archive *to, const char *name,
                                     toise_matrix matrix)
 {
     const int64_t count = matrix.rows * matrix.columns;
@@ -85,6 +85,22 @@ toise_status npy_add_compact_matrix(toise_context *context, archive *to, const c
         }
     }
     return add_array(context, to, name, header, (piece){items, count * (int64_t)sizeof *items});
+}
+
+toise_status npy_add_compactly(toise_context *context, archive *to, const char *name,
+                               const toise_array *array)
+{
+    const toise_lent_rows *lent = toise_array_lent(array);
+    if (!lent || lent->type == TOISE_FLOAT16 || lent->stride != lent->columns) {
+        toise_array *dense = NULL;
+        TOISE_HOLD(context, dense, toise_array_dense(context, array, &dense));
+        return add_compact_matrix(context, to, name, dense->matrix);
+    }
+    piece header;
+    TOISE_TRY(make_header(context, lent->type == TOISE_FLOAT32 ? "f4" : "f8", lent->rows,
+                          lent->columns, &header));
+    return add_array(context, to, name, header,
+                     (piece){lent->values, lent->rows * lent->columns * lent->type});
 }
 
 /* ---- Names: integers if they all are, else Unicode, else bytes ---- */

@@ -22,8 +22,8 @@ enum {
 
 /* A map with more entries is too slow to fit many times. */
 static const double most_tried_entries = 2e6;
-/* Past this size, the model does not keep its embedded rows. */
-static const double most_kept_bytes = 256e6;
+/* Past this size, or a quarter of the memory limit, the model does not keep its embedded rows. */
+static const double most_kept_bytes = 2e9;
 /* Scores that differ by less are taken as equal. */
 static const double least_gain = 0.002;
 static const double tolerated_loss = 0.005;
@@ -223,7 +223,10 @@ static toise_status search_stage(toise_context *context, const toise_data *data,
 {
     const double cells = (double)data->x.rows * (double)(dims ? dims : data->x.columns);
     *stage = NULL;
-    if (cells * sizeof(double) > most_kept_bytes) {
+    bool in_floats = false;
+    TOISE_TRY(toise_detect_floats(context, data, &in_floats));
+    const double bytes = cells * (in_floats ? sizeof(float) : sizeof(double));
+    if (bytes > fmin(most_kept_bytes, (double)toise_memory_limit(context) / 4)) {
         return TOISE_OK;
     }
     const bool predicts = data->class_count >= 2 || data->targets;

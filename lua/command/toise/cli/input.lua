@@ -195,10 +195,11 @@ end
 ---Reads DATA a batch at a time, in a model's columns. Each decision is told once.
 ---@param arguments table
 ---@param model toise.Model
+---@param most_rows? integer In a batch.
 ---@return fun(): toise.Data?
-function input.batches(arguments, model)
+function input.batches(arguments, model, most_rows)
   local options, path = options_of(arguments, model), path_of(arguments.data)
-  options.rows = math.min(BATCH_ROWS, 1 + BATCH_CELLS // model.inputs)
+  options.rows = math.min(BATCH_ROWS, 1 + BATCH_CELLS // model.inputs, most_rows or BATCH_ROWS)
   local next_batch, told, is_first = core.batches(path, options), {}, true
   return function()
     local batch = checked(model, pcall(next_batch))

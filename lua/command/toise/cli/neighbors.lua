@@ -7,6 +7,8 @@ local tables = require "toise.table"
 
 local neighbors = { summary = "List the training rows that are most like each row" }
 
+local BATCH_LINES = 1 << 15 -- The output is made and written so many lines at a time.
+
 local COLUMNS = {
   { key = "row" }, { key = "rank" }, { key = "neighbor" }, { key = "distance" }, { key = "label" },
 }
@@ -29,12 +31,9 @@ Lists as CSV the nearest training rows of each row of DATA, in the model's dista
   input.configure(command, true)
 end
 
----@param arguments table
-function neighbors.run(arguments)
-  local model = core.load_model(arguments.model)
-  local data = input.load(arguments, model)
+local function list_neighbors(model, data, k)
   output.show_progress()
-  local _, distances, ids, labels = model:neighbors(data, arguments.k)
+  local _, distances, ids, labels = model:neighbors(data, k)
   output.end_progress()
   local lines = {}
   for index, row in ipairs(data:source_rows()) do
@@ -43,7 +42,24 @@ function neighbors.run(arguments)
         distance = distances:get(index, rank), label = labels[index][rank] }
     end
   end
-  core.save_bytes(arguments.output or "-", tables.csv(COLUMNS, lines))
+  return tables.csv(COLUMNS, lines)
+end
+
+---@param arguments table
+function neighbors.run(arguments)
+  local model = core.load_model(arguments.model)
+  local next_batch = input.batches(arguments, model, 1 + BATCH_LINES // arguments.k)
+  local is_first = true
+  core.save_stream(arguments.output or "-", function()
+    local batch = next_batch()
+    if not batch then
+      return nil
+    end
+    local lines = list_neighbors(model, batch, arguments.k)
+    lines = is_first and lines or lines:sub(lines:find("\n") + 1)
+    is_first = false
+    return lines
+  end)
 end
 
 return neighbors
