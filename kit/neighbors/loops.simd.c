@@ -210,4 +210,5 @@ static double float_distance2(int64_t columns, const double *query, const float 
     return sum;
 }
 
-const neighbor_loops TOISE_SIMD_TABLE(neighbor_loops) = {image, reach, sift, expand, float_distance2};
+const neighbor_loops TOISE_SIMD_TABLE(neighbor_loops) = {image, reach, sift, expand,
+                                                         float_distance2};

@@ -23,7 +23,7 @@ typedef struct {
     const toise_index *index;
     const toise_lookup *lookup;
     const neighbor_loops *loops;
-    bool distinct;            /* Leaves out the copies of a row. */
+    bool distinct;        /* Leaves out the copies of a row. */
     row_view projections; /* Of the queries, in doubles. */
     int64_t *homes;
     int64_t *order; /* The queries, by home. */
@@ -179,8 +179,8 @@ static toise_status walk(toise_context *context, const search *job, toise_branch
     return walk(context, job, toise_branch_child(at, !nearer), count, kept);
 }
 
-double index_aim(toise_context *context, const image_set *images, const double *row,
-                  float *weights, probe *filter)
+double index_aim(toise_context *context, const image_set *images, const double *row, float *weights,
+                 probe *filter)
 {
     const double norm = index_image(context, images, row, weights);
     for (int64_t j = 0; j < images->columns; j++) {
@@ -206,8 +206,8 @@ static void start_query(toise_context *context, const search *job, int64_t numbe
         q->filter.key[key] = weights[index->keys[key]] / -2;
     }
     if (index->axes) {
-        q->full_norm =
-            index_aim(context, &index->full, q->row, weights + index->projected.columns, &q->full_filter);
+        q->full_norm = index_aim(context, &index->full, q->row, weights + index->projected.columns,
+                                 &q->full_filter);
     }
     tighten(index, q);
 }

@@ -1,4 +1,5 @@
-/* The rows of a gallery. Its state has the first block as "rows", and the others as "added_rows". */
+/* The rows of a gallery. Its state has the first block as "rows", and the others as "added_rows".
+ */
 #include "voting/gallery.h"
 
 #include "voting/voters.h"

@@ -7,7 +7,8 @@
 #include "voting/voters.h"
 
 enum {
-    /* A tree costs as much as scanning for this many queries, and one more for every two columns. */
+    /* A tree costs as much as scanning for this many queries, and one more for every two columns.
+     */
     QUERIES_PER_TREE = 64,
     /* A tree over wider rows does little for a few queries at a time, so those never build one. */
     MOST_NARROW_COLUMNS = 32,

@@ -125,7 +125,8 @@ static toise_status copy_dense(toise_context *context, const toise_array *rows, 
     return toise_array_visit(context, rows, 1, copy_block, &(copying){copy, rounds});
 }
 
-toise_status copy_compactly(toise_context *context, const toise_array *rows, bool rounds, toise_array **own)
+toise_status copy_compactly(toise_context *context, const toise_array *rows, bool rounds,
+                            toise_array **own)
 {
     toise_lent_rows copy = {
         .size = sizeof copy, .rows = rows->matrix.rows, .columns = rows->matrix.columns};

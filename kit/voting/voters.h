@@ -28,7 +28,7 @@ struct toise_voters {
 
     toise_voter_search search; /* Either this... */
     toise_index *index;        /* ...or this... */
-    toise_gallery *gallery; /* ...or this... */
+    toise_gallery *gallery;    /* ...or this... */
     const toise_array *sparse; /* ...or these rows. */
 
     /* Only with an index that has equal rows. The first of them votes for all, so that a million

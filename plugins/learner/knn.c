@@ -35,7 +35,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
         TOISE_TRY(toise_detect_floats(context, data, &are_vectors));
     }
     if (!are_vectors && cells * sizeof(double) <=
-        fmin(most_copied_bytes, (double)toise_memory_limit(context) / 8)) {
+                            fmin(most_copied_bytes, (double)toise_memory_limit(context) / 8)) {
         toise_data *dense = NULL;
         TOISE_HOLD(context, dense, toise_data_dense(context, data, &dense));
         data = dense;

@@ -168,3 +168,6 @@ static void floats_take_four_bytes_when_loaded_searched_and_extended(void **stat
     toise_release(bytes);
 }
 
+RUN_TESTS(TEST(the_search_is_exact_however_many_queries_come),
+          TEST(added_rows_are_found_and_older_models_stay_as_they_were),
+          TEST(floats_take_four_bytes_when_loaded_searched_and_extended));

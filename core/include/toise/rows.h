@@ -1,8 +1,9 @@
 /* Lending rows to toise as they are: in single or half precision, or sparse.
  *
- * Make a data set of the array as of any other. `pca`, `rml`, `contrastive`, `triplet`, `knn`, `index`, the
- * linear `auto` and toise_transform_data read it by blocks; other learners get a dense copy. Read a
- * result of toise_transform_data with toise_array_read: a large one is computed as it is read. */
+ * Make a data set of the array as of any other. `pca`, `rml`, `contrastive`, `triplet`, `knn`,
+ * `index`, the linear `auto` and toise_transform_data read it by blocks; other learners get a dense
+ * copy. Read a result of toise_transform_data with toise_array_read: a large one is computed as it
+ * is read. */
 #ifndef TOISE_ROWS_H
 #define TOISE_ROWS_H
 
@@ -38,9 +39,9 @@ TOISE_API const toise_lent_rows *toise_array_lent(const toise_array *array);
 TOISE_API toise_status toise_detect_floats(toise_context *context, const toise_data *data,
                                            bool *are_floats);
 
-/* The key of a list of arrays. In the state of a learner that has TOISE_READS_BLOCKS and `add_rows`,
- * it says that these and the state's "rows" may be lent, also in a model's tree and after a load.
- * See <toise/kit/gallery.h>. */
+/* The key of a list of arrays. In the state of a learner that has TOISE_READS_BLOCKS and
+ * `add_rows`, it says that these and the state's "rows" may be lent, also in a model's tree and
+ * after a load. See <toise/kit/gallery.h>. */
 #define TOISE_ADDED_ROWS "added_rows"
 
 /* Dense rows that lie one after another in a file. */

@@ -105,7 +105,8 @@ static toise_status add_stage(toise_context *context, toise_model *model, const 
     return TOISE_OK;
 }
 
-static toise_status open_stage(toise_context *context, stage *made, int64_t class_count, const void *earlier)
+static toise_status open_stage(toise_context *context, stage *made, int64_t class_count,
+                               const void *earlier)
 {
     if (!made->slots->open) {
         return TOISE_FAIL(context, TOISE_INVALID, "it has no `open` slot, and needs linear stages");
@@ -123,7 +124,7 @@ static toise_status open_stage(toise_context *context, stage *made, int64_t clas
                              .holds_rows = made->slots->neighbors &&
                                            !(made->slots->flags & TOISE_FINDS_CENTERS),
                              .serial = made->serial,
- .earlier = earlier};
+                             .earlier = earlier};
     const toise_status status = made->slots->open(made->self, context, &opening);
     made->cache = opening.cache;
     made->distance_model = opening.distance_model;
@@ -141,8 +142,9 @@ static toise_status open_stage(toise_context *context, stage *made, int64_t clas
 }
 
 static toise_status add_new_stage(toise_context *context, toise_model *model,
-                              const toise_plugin *learner, const toise_learner *slots,
-                              const toise_map *options, const toise_map *state, const void *earlier)
+                                  const toise_plugin *learner, const toise_learner *slots,
+                                  const toise_map *options, const toise_map *state,
+                                  const void *earlier)
 {
     stage *made = toise_object_new(context, 1, sizeof *made + slots->stage_size, destroy_stage);
     if (!made) {
@@ -155,7 +157,8 @@ static toise_status add_new_stage(toise_context *context, toise_model *model,
     made->inputs = toise_model_outputs(model);
     made->serial = (slots->flags & TOISE_SERIAL) || value_is_serial(toise_map_value(state));
     const toise_mark mark = toise_scratch_mark(context);
-    toise_status status = open_stage(context, made, toise_list_count(model->origin.classes), earlier);
+    toise_status status =
+        open_stage(context, made, toise_list_count(model->origin.classes), earlier);
     if (toise_rewind(context, mark, blame(context, learner, status)) == TOISE_OK) {
         status = add_stage(context, model, made);
     }

@@ -328,8 +328,8 @@ static toise_status read_stage(toise_context *context, toise_value item, double 
         return open_stored(context, model, learner, &mapped_slots, options.map, state.map);
     }
     return open_stored(context, model, learner,
-                            linear ? linear_slots_for(state.map) : (const toise_learner *)learner,
-                            options.map, state.map);
+                       linear ? linear_slots_for(state.map) : (const toise_learner *)learner,
+                       options.map, state.map);
 }
 
 static toise_status read_tree(toise_context *context, const toise_map *tree, toise_model **model)

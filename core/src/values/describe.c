@@ -69,7 +69,8 @@ toise_status value_revive(toise_context *context, toise_value description, toise
 static bool is_dense(toise_value value)
 {
     bool dense = value.type != TOISE_ARRAY || !deferred(value.array);
-    for (int64_t i = 0; dense && value.type == TOISE_LIST && i < toise_list_count(value.list); i++) {
+    for (int64_t i = 0; dense && value.type == TOISE_LIST && i < toise_list_count(value.list);
+         i++) {
         dense = is_dense(toise_list_get(value.list, i));
     }
     for (int64_t i = 0; dense && value.type == TOISE_MAP && i < toise_map_count(value.map); i++) {

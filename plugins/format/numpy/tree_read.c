@@ -46,9 +46,10 @@ static toise_status keep_floats(toise_context *context, npy_array *stored, toise
                                   .rows = stored->rows,
                                   .columns = stored->columns};
     const toise_status status = toise_array_lend(context, &rows, items, array);
-    return status == TOISE_DOMAIN ? TOISE_FAIL(context, TOISE_INVALID, "array \"%s\" is damaged: %s",
-                                               stored->name, toise_error(context))
-                                  : status;
+    return status == TOISE_DOMAIN
+               ? TOISE_FAIL(context, TOISE_INVALID, "array \"%s\" is damaged: %s", stored->name,
+                            toise_error(context))
+               : status;
 }
 
 static toise_status read_array(toise_context *context, tree_reader *reader, const char *name)

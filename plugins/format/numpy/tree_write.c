@@ -77,8 +77,8 @@ static toise_status descend(toise_context *context, const char *place, const cha
     return toise_sprintf(context, below, "%s%s%s", place, *place ? "." : "", key);
 }
 
-static toise_status encode_array(toise_context *context, tree_writer *writer, const toise_array *array,
-                                 const char *place, json_t **json)
+static toise_status encode_array(toise_context *context, tree_writer *writer,
+                                 const toise_array *array, const char *place, json_t **json)
 {
     if (!place) {
         TOISE_TRY(toise_sprintf(context, &place, "array-%lld", (long long)++writer->arrays));

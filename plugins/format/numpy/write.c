@@ -69,7 +69,7 @@ static bool holds_only_floats(toise_matrix matrix)
 }
 
 static toise_status add_compact_matrix(toise_context *context, archive *to, const char *name,
-                                    toise_matrix matrix)
+                                       toise_matrix matrix)
 {
     const int64_t count = matrix.rows * matrix.columns;
     if (count < FEWEST_COMPACTED || !holds_only_floats(matrix)) {

@@ -122,8 +122,8 @@ local function size()
   end
   local model, rows = path("large-model.npz"), path("million.npy")
   bench.print_header{ "Job", "Seconds", "Peak MB" }
-  print_cost("1,000,000 x 768 floats: `fit --linear --dims 128`", "fit", rows,
-    "--labels", path("million-labels.npy"), "--linear", "--dims", "128", "-o", model)
+  print_cost("1,000,000 x 768 floats: `fit --linear --dims 128 --no-rows`", "fit", rows,
+    "--labels", path("million-labels.npy"), "--linear", "--dims", "128", "--no-rows", "-o", model)
   print_cost("`transform` of them", "transform", model, rows, "-o", path("million-embedded.npy"))
   os.remove(path("million-embedded.npy"))
   print_cost("Sparse 20,000 x 50,000: `fit --linear --dims 128`", "fit", path("sparse.libsvm"),
@@ -140,4 +140,7 @@ return {
   { name = "search-quality", report = quality },
   { name = "search-export", report = agreement },
   { name = "search-size", report = size },
+  { name = "search-index", report = function()
+    io.write((bench.run("python", bench.scripts .. "/index.py", bench.inputs)))
+  end },
 }

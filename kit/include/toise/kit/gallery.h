@@ -10,8 +10,9 @@
 
 typedef struct toise_gallery toise_gallery;
 
-/* Puts the rows of a fit's data, of any storage, in a stage's state. Many rows that a model has made
- * of float32 vectors are rounded to floats, and so are the queries and the rows added later. */
+/* Puts the rows of a fit's data, of any storage, in a stage's state. Many rows that a model has
+ * made of float32 vectors are rounded to floats, and so are the queries and the rows added later.
+ */
 TOISE_API toise_status toise_gallery_save(toise_context *context, toise_map *state,
                                           const toise_data *data);
 

@@ -23,7 +23,8 @@ typedef struct toise_voters toise_voters;
 
 /* Puts in a stage's state the training rows, as it wants them kept, and their labels or targets.
  * If `rows` has only its shape, they are the data's own, in a gallery (<toise/kit/gallery.h>) or
- * sparse. `weighted` weighs a vote by the inverse of its distance; rows at distance 0 then decide alone. */
+ * sparse. `weighted` weighs a vote by the inverse of its distance; rows at distance 0 then decide
+ * alone. */
 TOISE_API toise_status toise_voters_save(toise_context *context, toise_map *state,
                                          const toise_data *data, toise_matrix rows, int64_t k,
                                          bool weighted);
