@@ -146,9 +146,9 @@ function predict.run(arguments)
     local lines = predicted and prediction_lines(predicted, data, model.classes, to_terminal)
       or probability_lines(model, data)
     output.end_progress()
-    if arguments.output == "-" then
+    if arguments.output == "-" and predicted then
       output.line(lines:sub(1, -2))
-    else
+    else -- On a terminal, this escapes the classes in the header.
       core.save_bytes(arguments.output, lines)
     end
     score:add(data, predicted)
