@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <toise/kit/scoring.h>
+#include <toise/kit/sort.h>
 
 static toise_status require_model(toise_context *context, const toise_scoring *scoring,
                                   const char *flag)
@@ -56,38 +57,28 @@ toise_status toise_count_right(toise_context *context, const toise_scoring *scor
 
 /* ---- Rankings by probability ---- */
 
-typedef struct {
-    double probability;
-    bool positive;
-    double weight;
-} ranked_row;
-
-static int by_falling_probability(const void *a, const void *b)
-{
-    const double first = ((const ranked_row *)a)->probability;
-    const double second = ((const ranked_row *)b)->probability;
-    return (first < second) - (first > second);
-}
-
-/* The rule's value for one of the data's classes. A class that the model lacks ties all rows. */
+/* The rule's value for one of the data's classes. A class that the model lacks ties all rows.
+ * `rows` has room for twice the rows. */
 static double score_class(const toise_scoring *scoring, toise_matrix probabilities, int64_t class,
-                          ranked_row *rows, toise_rank *ranks, toise_ranking_rule rule)
+                          toise_keyed *rows, toise_rank *ranks, toise_ranking_rule rule)
 {
     const toise_data *data = scoring->data;
     const int32_t column = scoring->labels[data->class_rows[data->class_start[class]]];
     for (int64_t i = 0; i < data->x.rows; i++) {
-        rows[i] = (ranked_row){column >= 0 ? toise_row(probabilities, i)[column] : 0,
-                               data->labels[i] == class, toise_row_weight(data, i)};
+        const double probability = column >= 0 ? toise_row(probabilities, i)[column] : 0;
+        rows[i] = (toise_keyed){isnan(probability) ? 0 : -probability, (double)i};
     }
-    qsort(rows, (size_t)data->x.rows, sizeof *rows, by_falling_probability);
+    toise_sort_keyed(data->x.rows, rows, rows + data->x.rows);
     int64_t count = 0;
     toise_rank total = {0};
     for (int64_t i = 0; i < data->x.rows; i++) {
-        if (i == 0 || rows[i].probability != rows[i - 1].probability) {
+        if (i == 0 || rows[i].key != rows[i - 1].key) {
             ranks[count++] = (toise_rank){0};
         }
-        const toise_rank own = {rows[i].positive ? rows[i].weight : 0,
-                                rows[i].positive ? 0 : rows[i].weight};
+        const int64_t row = (int64_t)rows[i].item;
+        const double weight = toise_row_weight(data, row);
+        const bool is_positive = data->labels[row] == class;
+        const toise_rank own = {is_positive ? weight : 0, is_positive ? 0 : weight};
         ranks[count - 1].positives += own.positives;
         ranks[count - 1].negatives += own.negatives;
         total.positives += own.positives;
@@ -105,9 +96,9 @@ toise_status toise_score_rankings(toise_context *context, toise_scoring *scoring
                           "a ranking can be scored only on rows of two classes or more");
     }
     toise_matrix probabilities = scoring->probabilities;
-    ranked_row *rows = NULL;
+    toise_keyed *rows = NULL;
     toise_rank *ranks = NULL;
-    TOISE_SCRATCH(context, rows, data->x.rows);
+    TOISE_SCRATCH(context, rows, 2 * data->x.rows);
     TOISE_SCRATCH(context, ranks, data->x.rows);
     if (!probabilities.data) {
         TOISE_TRY(require_model(context, scoring, "of_probabilities"));
