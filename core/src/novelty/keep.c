@@ -25,6 +25,7 @@ struct kept_profile {
     _Atomic(toise_map *) tree; /* NULL until it is made. */
     const toise_array *rows;
     const toise_array *times;
+    const toise_array *directions;
     const toise_texts *texts;
     bool has_types;
     toise_column_type types[];
@@ -36,6 +37,7 @@ static void destroy(void *object)
     toise_release(atomic_load(&kept->tree));
     toise_release(kept->rows);
     toise_release(kept->times);
+    toise_release(kept->directions);
     toise_release(kept->texts);
 }
 
@@ -94,6 +96,20 @@ static toise_status keep_sample(toise_context *context, const toise_data *data,
     return TOISE_OK;
 }
 
+/* The whole tree, which the caller owns, or NULL. */
+static toise_status make_tree(toise_context *context, const toise_model *model, profiled_rows rows,
+                              toise_map **tree)
+{
+    const toise_array *directions = model->profile->directions;
+    TOISE_TRY(make_profile(context, &model->origin, rows, tree));
+    if (*tree && directions) {
+        TOISE_TRY(toise_hold(context, *tree));
+        TOISE_TRY(add_directions(context, directions, rows.x.columns, *tree));
+        *tree = toise_retain(*tree);
+    }
+    return TOISE_OK;
+}
+
 toise_status model_keep_profile(toise_context *context, toise_model *model, const toise_data *data,
                                 const toise_array *dense)
 {
@@ -108,6 +124,12 @@ toise_status model_keep_profile(toise_context *context, toise_model *model, cons
     dense = dense ? dense : data->array;
     TOISE_TRY(start(context, model, data->column_types ? data->x.columns : 0));
     kept_profile *kept = model->profile;
+    if (!context->scope.in_loop && data->labels && toise_model_predicts(model) &&
+        toise_model_holds_rows(model)) {
+        toise_array *directions = NULL;
+        TOISE_TRY(pack_directions(context, data, &directions));
+        kept->directions = toise_retain(directions);
+    }
     /* A fit that encodes columns or validates itself is slow enough not to notice the work. */
     const bool is_slow = data->column_types || model->validation;
     if (is_slow && !context->scope.in_loop && dense == data->array) {
@@ -115,7 +137,7 @@ toise_status model_keep_profile(toise_context *context, toise_model *model, cons
         TOISE_TRY(toise_drop_weightless(context, &data));
         const profiled_rows rows = {data->x, data->column_types, data->times};
         if (rows.x.rows >= FEWEST_ROWS) {
-            TOISE_TRY(make_profile(context, &model->origin, rows, &tree));
+            TOISE_TRY(make_tree(context, model, rows, &tree));
         }
         atomic_store(&kept->tree, tree);
         return TOISE_OK;
@@ -140,7 +162,7 @@ toise_status model_profile(toise_context *context, const toise_model *model, con
     const toise_mark mark = toise_scratch_mark(context);
     toise_map *made = NULL;
     toise_map *none = NULL;
-    TOISE_TRY(toise_rewind(context, mark, make_profile(context, &model->origin, rows, &made)));
+    TOISE_TRY(toise_rewind(context, mark, make_tree(context, model, rows, &made)));
     if (!atomic_compare_exchange_strong(&kept->tree, &none, made)) {
         toise_release(made); /* Another thread was quicker. */
     }
@@ -152,6 +174,19 @@ toise_status model_write_profile(toise_context *context, const toise_model *mode
 {
     const toise_map *made = NULL;
     TOISE_TRY(model_profile(context, model, &made));
+    /* A model that was cut from one with rows shares its profile, but must not store them. */
+    if (made && !toise_model_holds_rows(model) &&
+        toise_map_get(made, "directions").type != TOISE_NIL) {
+        toise_map *rowless = NULL;
+        TOISE_HOLD(context, rowless, toise_map_new(context, &rowless));
+        for (int64_t i = 0; i < toise_map_count(made); i++) {
+            if (i != toise_map_find(made, "directions")) {
+                TOISE_TRY(
+                    toise_map_set(context, rowless, toise_map_key(made, i), toise_map_at(made, i)));
+            }
+        }
+        made = rowless;
+    }
     return made ? toise_map_set(context, tree, "novelty", toise_map_value(made)) : TOISE_OK;
 }
 
@@ -164,6 +199,8 @@ toise_status model_read_profile(toise_context *context, const toise_map *tree, t
     }
     TOISE_TRY(toise_expect(context, tree, "novelty", TOISE_MAP, &stored));
     TOISE_TRY(open_profile(context, &model->origin, stored.map, &checked));
+    toise_matrix packed, distances;
+    TOISE_TRY(open_directions(context, stored.map, model->origin.inputs, &packed, &distances));
     TOISE_TRY(start(context, model, 0));
     atomic_store(&model->profile->tree, toise_retain(stored.map));
     return TOISE_OK;

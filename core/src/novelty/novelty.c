@@ -110,6 +110,34 @@ static toise_status judge_batch(toise_context *context, const profile *self, toi
     return TOISE_OK;
 }
 
+/* Ranks vectors by their nearest training row instead. The other views only keep their verdict on
+ * a row that is beyond all the left-out ones, such as one with gaps or of another length. */
+static toise_status rank_directions(toise_context *context, const profile *self,
+                                    const toise_map *tree, toise_matrix x, double *novelty,
+                                    toise_oddity *oddities)
+{
+    toise_matrix packed, left_out;
+    double *distances = NULL;
+    TOISE_TRY(open_directions(context, tree, x.columns, &packed, &left_out));
+    if (packed.rows == 0) {
+        return TOISE_OK;
+    }
+    TOISE_SCRATCH(context, distances, x.rows);
+    TOISE_TRY(cosine_distances(context, packed, x, NULL, distances));
+    const double beyond_all = (double)self->scores.columns / (double)(self->scores.columns + 1);
+    for (int64_t i = 0; i < x.rows; i++) {
+        const double rank =
+            (double)count_below(left_out, distances[i]) / (double)(left_out.columns + 1);
+        if (novelty[i] < beyond_all || novelty[i] < rank) {
+            novelty[i] = rank;
+            if (oddities) {
+                oddities[i].cause = causes[VIEW_CENTERS];
+            }
+        }
+    }
+    return TOISE_OK;
+}
+
 static toise_status judge_rows(toise_context *context, const toise_model *model, toise_matrix x,
                                double *novelty, toise_oddity *oddities)
 {
@@ -138,7 +166,10 @@ static toise_status judge_rows(toise_context *context, const toise_model *model,
                                            novelty + first, oddities ? oddities + first : NULL)));
         TOISE_TRY(toise_poll(context));
     }
-    return TOISE_OK;
+    if (!toise_model_holds_rows(model)) {
+        return TOISE_OK;
+    }
+    return rank_directions(context, &self, tree, x, novelty, oddities);
 }
 
 toise_status toise_novelty(toise_context *context, const toise_model *model, toise_matrix x,

@@ -89,6 +89,25 @@ toise_status open_profile(toise_context *context, const model_origin *origin, co
 toise_status model_profile(toise_context *context, const toise_model *model,
                            const toise_map **tree);
 
+/* ---- Vectors, which a classifier judges by their cosine to its nearest training row ---- */
+
+/* The directions of the rows, packed and held in scratch, or NULL if they are not vectors. */
+toise_status pack_directions(toise_context *context, const toise_data *data, toise_array **packed);
+
+/* Adds those to a profile's tree, under the key "directions". */
+toise_status add_directions(toise_context *context, const toise_array *packed, int64_t width,
+                            toise_map *tree);
+
+/* Reads them: the packed rows, and one rising row of left-out cosine distances. Both are empty if
+ * the tree has none. */
+toise_status open_directions(toise_context *context, const toise_map *tree, int64_t width,
+                             toise_matrix *packed, toise_matrix *distances);
+
+/* One minus the cosine from each row of x to the nearest packed row. `skipped` is NULL, or has
+ * for each row a packed one that does not count. */
+toise_status cosine_distances(toise_context *context, toise_matrix packed, toise_matrix x,
+                              const int64_t *skipped, double *distances);
+
 bool is_gap(const profile *self, int64_t input, double cell);
 
 /* Whether a row has none of a small category's levels. */

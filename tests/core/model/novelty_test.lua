@@ -103,6 +103,43 @@ tap.test("a quick fit answers as its file does, which holds no row", function()
   tap.ok(#quick:tree().novelty.centers:totable() <= 1 + 178 // 4)
 end)
 
+tap.test("a classifier of vectors ranks a query by its cosine to the nearest row", function()
+  local function vector()
+    local cells = {}
+    for index = 1, 70 do cells[index] = normal() end
+    return cells
+  end
+  local rows, labels, queries, cosines = {}, {}, {}, {}
+  for index = 1, 300 do
+    rows[index], labels[index], queries[index] = vector(), pick("a", "b"), vector()
+  end
+  for index, query in ipairs(queries) do
+    for _, row in ipairs(rows) do
+      local product, squares, query_squares = 0, 0, 0
+      for column, cell in ipairs(row) do
+        product = product + cell * query[column]
+        squares, query_squares = squares + cell ^ 2, query_squares + query[column] ^ 2
+      end
+      cosines[index] = math.max(cosines[index] or -1, product / math.sqrt(squares * query_squares))
+    end
+  end
+  local data = toise.data(rows, labels)
+  local fitted = learner.pipeline{ learner.pca{ dims = 2 }, "knn" }:fit(data)
+  local novelty = fitted:novelty(queries)
+  tap.equal(toise.model_from_bytes(fitted:bytes()):novelty(queries), novelty)
+  tap.ok(share_above(0.99, novelty) < 0.06)
+  local agreed, compared = 0, 0
+  for index = 2, #queries do
+    local rise = cosines[index] - cosines[index - 1]
+    if math.abs(rise) > 0.01 then
+      compared = compared + 1
+      agreed = agreed + (rise * (novelty[index] - novelty[index - 1]) <= 0 and 1 or 0)
+    end
+  end
+  tap.ok(agreed > 0.95 * compared)
+  tap.equal(learner.pca():fit(data):tree().novelty.directions, nil)
+end)
+
 tap.test("rows with gaps can be added to a model that had none", function()
   local full = toise.load(tap.file("full.csv", "a,b,y\n1,10,p\n2,30,q\n3,20,p"), { infer = true })
   local small = learner.knn{ k = 1 }:fit(full)
