@@ -52,7 +52,11 @@ static toise_status adjust_blend(toise_context *context, const auto_fit *job, bo
     if (data->groups && data->x.rows > MANY_ROWS) {
         TOISE_TRY(set_option(context, "folds", toise_number(2), blend));
     }
-    TOISE_TRY(set_option(context, "race", toise_boolean(with_menu), blend));
+    bool is_short = false; /* Its members' work is fixed, so a race would only repeat it. */
+    if (job->options->keep_rows) {
+        TOISE_TRY(wants_short_blend(context, data, job->options->effort, &is_short));
+    }
+    TOISE_TRY(set_option(context, "race", toise_boolean(with_menu && !is_short), blend));
     TOISE_TRY(set_option(context, "trend", toise_boolean(with_menu && data->targets), blend));
     TOISE_TRY(
         set_option(context, "repeats", toise_boolean(with_menu && job->options->keep_rows), blend));

@@ -15,6 +15,7 @@
 enum {
     SAMPLED_ROWS = 10000,
     CLASS_FOLDS = 4,
+    CLASS_ROUNDS = 2,
     FEWEST_VOTING_ROWS = 20, /* Among fewer rows, only the nearest votes. */
     WIDEST_FULL_MAP = 2048,  /* Wider rows are mapped to DEFAULT_DIMS columns, unless told. */
     DEFAULT_DIMS = 256,
@@ -26,7 +27,13 @@ static const double most_tried_entries = 2e6;
 static const double most_kept_bytes = 2e9;
 /* Scores that differ by less are taken as equal. */
 static const double least_gain = 0.002;
+/* What a map may lose on unseen classes: this much, and a share of what it gains on the known ones.
+ * The share rises with the known classes, since the more there are, the fewer queries are new. */
 static const double tolerated_loss = 0.005;
+static const double share_per_class = 0.01;
+static const double largest_share = 0.5;
+/* The summary names another choice that is better by this much, on known or on unseen classes. */
+static const double notable_gain = 0.02;
 
 typedef struct {
     auto_fit job;
@@ -147,7 +154,7 @@ static toise_status cross_validate(toise_context *context, linear_fit *self)
     }
     rules.unseen = true;
     rules.folds = sample->class_count / 2 < CLASS_FOLDS ? sample->class_count / 2 : CLASS_FOLDS;
-    rules.rounds = sample->x.rows < 1000 ? rules.folds : 2;
+    rules.rounds = CLASS_ROUNDS;
     TOISE_SCRATCH(context, self->unseen, count);
     TOISE_TRY(toise_cross_validate(context, &rules, self->unseen));
     self->unseen = self->unseen[0].status == TOISE_OK ? self->unseen : NULL;
@@ -155,10 +162,12 @@ static toise_status cross_validate(toise_context *context, linear_fit *self)
 }
 
 /* Goes down the list. A candidate takes the lead if it is clearly better, and on unseen classes
- * not clearly worse than any earlier leader. */
+ * loses little to any earlier leader, beside its gain over the first. */
 static int64_t choose(const linear_fit *self)
 {
     const toise_candidate_score *scores = self->scores;
+    const double loss_per_gain =
+        fmin(largest_share, share_per_class * (double)self->job.fitting->data->class_count);
     int64_t leader = -1;
     double best_unseen = -INFINITY;
     for (int64_t i = 0; i < toise_list_count(self->maps); i++) {
@@ -166,7 +175,9 @@ static int64_t choose(const linear_fit *self)
         const bool better =
             leader < 0 ||
             scores[i].merit > scores[leader].merit + least_gain * fabs(scores[leader].merit);
-        const bool harms = self->unseen && unseen.merit < best_unseen - tolerated_loss;
+        const double gain = fmax(0, scores[i].merit - scores[0].merit);
+        const bool harms =
+            self->unseen && best_unseen - unseen.merit > tolerated_loss + loss_per_gain * gain;
         if (scores[i].status == TOISE_OK && unseen.status == TOISE_OK && better && !harms) {
             leader = i;
             best_unseen = fmax(best_unseen, unseen.merit);
@@ -189,8 +200,15 @@ static toise_status report_unseen(toise_context *context, const linear_fit *self
     TOISE_TRY(toise_sprintf(context, &text, "On unseen classes they were %.1f%% and %.1f%%.",
                             100 * self->unseen[chosen].score, 100 * self->unseen[0].score));
     TOISE_TRY(extend_summary(context, &self->job, text));
+    const int64_t safest = toise_best_candidate(count, self->unseen);
+    if (self->unseen[chosen].score < self->unseen[0].score - notable_gain) {
+        TOISE_TRY(toise_part_expression(context, toise_list_get(self->maps, safest).part, &text));
+        TOISE_TRY(toise_sprintf(context, &text, "If new classes matter most, %s has %.1f%% there.",
+                                text, 100 * self->unseen[safest].score));
+        TOISE_TRY(extend_summary(context, &self->job, text));
+    }
     const double best = self->scores[toise_best_candidate(count, self->scores)].score;
-    if (best < self->scores[chosen].score + 0.02) {
+    if (best < self->scores[chosen].score + notable_gain) {
         return TOISE_OK;
     }
     TOISE_TRY(toise_sprintf(context, &text,

@@ -6,7 +6,9 @@
 
 #include <toise/kit/copies.h>
 #include <toise/kit/statistics.h>
+#include <toise/row_source.h>
 #include <toise/splits.h>
+#include <toise/vector.h>
 
 /* What a candidate needs of the data, which have n rows, p columns and K classes. */
 enum {
@@ -33,6 +35,8 @@ enum {
     TIMED = 1 << 13, /* The model is for later rows. */
     /* Cuts across single columns can serve: the classes are not many, nor the rows vectors. */
     FOR_TREES = 1 << 14,
+    SMALL_CLASSES = 1 << 15,
+    LARGE_CLASSES = 1 << 16,
 };
 
 /* The steps that depend on the data. Those up to WHITEN are stages, and come first in this order.
@@ -46,7 +50,9 @@ enum {
     LANDMARKS = 1 << 5,    /* Limits the learner's kernel on many rows. */
     DIMS = FILL | 1 << 6,  /* The learner takes the map's width. Without a learner, pca does. */
     UNCALIBRATED = 1 << 7, /* The learner sets no pairs aside, since auto does that itself. */
-    TIMELESS = 1 << 8, /* With times, it does not see the elapsed time. Others see it clamped. */
+    TIMELESS = 1 << 8,  /* With times, it does not see the elapsed time. Others see it clamped. */
+    WEAK_PULL = 1 << 9, /* The learner's pull to its start falls with the number of classes. */
+    HALVE = 1 << 10,    /* Keeps the first half of the principal axes, up to MOST_HALVED. */
 };
 
 typedef struct {
@@ -72,8 +78,10 @@ typedef struct {
 enum {
     NOISY_ROWS = 1000,  /* On fewer, wrong labels are worth seeking. */
     SPARSE_ROWS = 3000, /* On fewer, a map of vectors may need another pull to its start. */
+    SMALL_CLASS_ROWS = 30,
     NARROW_COLUMNS = 300,
     REDUCED_COLUMNS = 100,
+    MOST_HALVED = 256,
     NETWORK_COLUMNS = 4096,
     MOST_CLASSES = 1000,
     MOST_TREE_CLASSES = 30,
@@ -143,10 +151,17 @@ static const candidate menu[] = {
      .owner = "clean", .option = "learner"},
     {COMPARE, 0, .learner = "auto", .most_rows = 4000, .most_cells = 1e6},
 
+    {SHORT_BLEND, 0, HALVE, .option = "codes",
+     .owner = "kernel_ridge{ map = \"scalar\", batch = 384, max_iterations = 10 }"},
+    {SHORT_BLEND, 0,
+     .learner = "network{ keep_rows = false, folds = 2, bins = 0, hidden = { 128 }, epochs = 5 }"},
+
     {MAP, VECTORS, DIMS, .after = "normalize"},
     {MAP, VECTORS | LABELS | TRIPLETS, DIMS | UNCALIBRATED, .learner = "contrastive"},
     {MAP, VECTORS | PAIRS, DIMS | UNCALIBRATED, .learner = "contrastive{ temperature = 0.14 }"},
-    {MAP, VECTORS | LABELS, DIMS | UNCALIBRATED, .learner = "contrastive{ uniform = 0.5 }"},
+    {MAP, VECTORS | LABELS | LARGE_CLASSES, DIMS, .learner = "contrastive{ uniform = 0.5 }"},
+    {MAP, VECTORS | LABELS | SMALL_CLASSES, DIMS | WEAK_PULL,
+     .learner = "contrastive{ uniform = 0.3 }"},
     {MAP, VECTORS | MATCHES, DIMS | UNCALIBRATED, .learner = "contrastive{ pull = 0.03 }",
      .most_rows = SPARSE_ROWS},
     {MAP, VECTORS | MATCHES, DIMS | UNCALIBRATED, .learner = "contrastive{ pull = 0.1 }"},
@@ -185,6 +200,7 @@ typedef struct {
     double reduced; /* The columns that REDUCE leaves. */
     double effort;
     unsigned traits;
+    menu_use use;
 } shape;
 
 /* For a map, pairs and triplets take the place of labels. */
@@ -196,6 +212,8 @@ static void measure_for_map(const menu_request *request, shape *found)
     const double widest_square = request->is_vectors ? 1024 : 200;
     found->traits = tuples ? tuples : found->traits;
     found->traits |= request->is_huge ? HUGE_MAP : request->is_vectors ? VECTORS : TABLE;
+    const bool are_small = data->x.rows <= SMALL_CLASS_ROWS * data->class_count;
+    found->traits |= are_small ? SMALL_CLASSES : LARGE_CLASSES;
     if (found->columns <= widest_square && found->rows * found->columns <= MANY_CELLS) {
         found->traits |= SQUARE;
     }
@@ -205,6 +223,33 @@ bool has_few_classes(const toise_data *data)
 {
     return data->class_count <= MOST_CLASSES &&
            (double)data->x.rows * (double)data->class_count <= 2e7;
+}
+
+toise_status wants_short_blend(toise_context *context, const toise_data *data, double effort,
+                               bool *wanted)
+{
+    enum { FEWEST_ROWS = 5000, FEWEST_COLUMNS = 256, INSPECTED_ROWS = 32 };
+    const double length_tolerance = 0.01;
+    const double most_zeros = 0.1; /* Counts of words are often of length 1 too. */
+    const toise_matrix x = data->x;
+    *wanted = data->labels && has_few_classes(data) && !data->has_missing && effort <= THOROUGH &&
+              x.rows >= FEWEST_ROWS && x.columns >= FEWEST_COLUMNS &&
+              (double)x.rows * (double)x.columns <= MANY_CELLS;
+    if (!*wanted) {
+        return TOISE_OK;
+    }
+    toise_matrix row;
+    TOISE_TRY(toise_scratch_matrix(context, 1, x.columns, &row));
+    for (int64_t i = 0; *wanted && i < INSPECTED_ROWS; i++) {
+        TOISE_TRY(toise_array_read(context, data->array, i * x.rows / INSPECTED_ROWS, row));
+        double zeros = 0;
+        for (int64_t j = 0; j < x.columns; j++) {
+            zeros += row.data[j] == 0;
+        }
+        *wanted = fabs(toise_dot(context, x.columns, row.data, row.data) - 1) < length_tolerance &&
+                  zeros < most_zeros * (double)x.columns;
+    }
+    return TOISE_OK;
 }
 
 static toise_status measure_for_prediction(toise_context *context, const toise_data *data,
@@ -235,6 +280,11 @@ static toise_status measure_for_prediction(toise_context *context, const toise_d
     if (has_few_classes(data) && data->class_count <= MOST_TREE_CLASSES && !are_vectors) {
         found->traits |= FOR_TREES;
     }
+    if (found->use == BLEND) {
+        bool is_short = false;
+        TOISE_TRY(wants_short_blend(context, data, found->effort, &is_short));
+        found->use = is_short ? SHORT_BLEND : BLEND;
+    }
     return TOISE_OK;
 }
 
@@ -246,7 +296,7 @@ static bool is_within(double value, double least, double most)
 static bool suits(const candidate *self, const shape *data)
 {
     const unsigned learns_from = self->needs & SUPERVISION;
-    return (self->uses & data->request->use) && (!learns_from || (learns_from & data->traits)) &&
+    return (self->uses & data->use) && (!learns_from || (learns_from & data->traits)) &&
            (self->needs & ~learns_from & ~data->traits) == 0 &&
            is_within(data->originals, -1, self->most_rows) &&
            (data->request->use == COMPARE || data->effort > self->least_effort) &&
@@ -298,6 +348,9 @@ static toise_status add_steps(toise_context *context, const candidate *self, con
     if (reduces) {
         TOISE_TRY(add_axes(context, data->reduced, stages));
     }
+    if (has_step(self, HALVE)) {
+        TOISE_TRY(add_axes(context, fmin(MOST_HALVED, floor(data->columns / 2)), stages));
+    }
     if (has_step(self, NORMALIZE)) {
         TOISE_TRY(add_parsed(context, "normalize", stages));
     }
@@ -305,6 +358,17 @@ static toise_status add_steps(toise_context *context, const candidate *self, con
         TOISE_TRY(add_whitening(context, data, reduces ? data->reduced : data->columns, stages));
     }
     return TOISE_OK;
+}
+
+/* The objective is a mean over the rows, so each class moves the map less when there are more of
+ * them, and a fixed pull would keep many classes from parting. It is rounded, for the report. */
+static double weak_pull(const menu_request *request)
+{
+    const double usual = 0.01;
+    const double classes_for_usual = 25;
+    const double share = fmin(1, classes_for_usual / (double)request->data->class_count);
+    const double weaker_with_dims = request->dims ? 10 : 1; /* As the default is. */
+    return ceil(100 * share) / (100 * weaker_with_dims / usual);
 }
 
 static toise_status add_learner(toise_context *context, const candidate *self, const shape *data,
@@ -318,6 +382,9 @@ static toise_status add_learner(toise_context *context, const candidate *self, c
     TOISE_TRY(parse_part(context, self->learner, &learner));
     if (dims > 0) {
         TOISE_TRY(set_option(context, "dims", toise_number(dims), &learner));
+    }
+    if (has_step(self, WEAK_PULL)) {
+        TOISE_TRY(set_option(context, "pull", toise_number(weak_pull(data->request)), &learner));
     }
     if (has_step(self, LANDMARKS) && data->rows > 2 * LANDMARK_COUNT) {
         TOISE_TRY(set_option(context, "landmarks", toise_number(LANDMARK_COUNT), &learner));
@@ -358,6 +425,7 @@ toise_status list_candidates(toise_context *context, const menu_request *request
 {
     const toise_data *data = request->data;
     shape measured = {.request = request,
+                      .use = request->use,
                       .rows = (double)data->x.rows,
                       .originals = (double)data->x.rows,
                       .columns = (double)data->x.columns,

@@ -10,6 +10,7 @@ typedef enum {
     MAP = 4,      /* Linear maps, in order of preference. The first learns nothing, unless alone. */
     COMPARE = 8,  /* What a user would want to see side by side. */
     ROWLESS = 16, /* Those of BLEND whose models hold no training row. */
+    SHORT_BLEND = 32, /* What takes the place of BLEND if wants_short_blend. */
 } menu_use;
 
 typedef struct {
@@ -24,6 +25,12 @@ typedef struct {
 /* Whether there is room for a column of predictions for each class. If not, BLEND has no learner.
  */
 bool has_few_classes(const toise_data *data);
+
+/* Whether the rows are many labelled vectors of length 1, and the effort is not high. An encoder
+ * has then done the work of finding features, and two quick members come close to the whole menu.
+ */
+toise_status wants_short_blend(toise_context *context, const toise_data *data, double effort,
+                               bool *wanted);
 
 /* Adds to a list the learners that data of this shape can afford. There may be none. */
 toise_status list_candidates(toise_context *context, const menu_request *request,

@@ -31,6 +31,27 @@ tap.test("a map that would harm the search for new classes is not chosen, unless
   tap.contains(careful.summary, "unseen = false")
 end)
 
+tap.test("many small classes get a weaker pull, and the best map is chosen", function()
+  local few = vectors.sample{ rows = 250, classes = 50 }
+  local report = auto{ linear = true }:fit(few).report
+  tap.contains(table.concat(report.candidates), "pull = 0.005")
+  tap.ok(report.scores[report.chosen] > math.max(table.unpack(report.scores)) - 0.01)
+end)
+
+tap.test("many unit vectors are classified by two members", function()
+  local rows, labels = toise.randn(5000, 256, 1):totable(), {}
+  for i, row in ipairs(rows) do
+    labels[i] = i % 3 + 1
+    row[labels[i]] = row[labels[i]] + 6
+    local squares = 0
+    for _, cell in ipairs(row) do squares = squares + cell ^ 2 end
+    for j, cell in ipairs(row) do row[j] = cell / math.sqrt(squares) end
+  end
+  local report = auto():fit(toise.data(rows, labels)).report
+  tap.equal(#report.weights, 2)
+  tap.ok(report.scores[report.chosen] > 0.98)
+end)
+
 tap.test("from pairs alone the model searches, and says whether rows match", function()
   local model = auto():fit(toise.data(data.x), { similar = (vectors.tuples(200, 20)) })
   local labels, right = data:labels(), 0
