@@ -150,7 +150,7 @@ static toise_status hold_out(toise_context *context, const toise_part *learner,
     toise_data *test = NULL;
     toise_model *model = NULL;
     TOISE_TRY(without_calibration(context, &learner));
-    TOISE_TRY(fold_tuples(context, fitting->data, FOLDS, 0, fitting->seed, &training, &test));
+    TOISE_TRY(hold_out_pairs(context, fitting->data, FOLDS, fitting->seed, &training, &test));
     TOISE_HOLD(context, model, toise_fit(context, learner, training, fitting->seed, &model));
     return report_match(context, model, test, fitting->report);
 }

@@ -116,6 +116,17 @@ static int64_t next_unit(toise_sampler *sampler, toise_random *random)
     return sampler->order[sampler->next++];
 }
 
+static void put_documents_first(const batch *self)
+{
+    for (int64_t i = 0, next = 0; i < self->count; i++) {
+        const int64_t row = self->rows[i];
+        if (row < self->sampler->data->document_count) {
+            self->rows[i] = self->rows[next];
+            self->rows[next++] = row;
+        }
+    }
+}
+
 void toise_sampler_draw(toise_context *context, toise_sampler *sampler, int64_t size, int64_t *rows,
                         int64_t *count)
 {
@@ -135,6 +146,9 @@ void toise_sampler_draw(toise_context *context, toise_sampler *sampler, int64_t 
         } else {
             add_row(&drawn, unit);
         }
+    }
+    if (data->document_count > 0) {
+        put_documents_first(&drawn);
     }
     for (int64_t i = 0; i < drawn.count; i++) {
         sampler->in_batch[rows[i]] = false;

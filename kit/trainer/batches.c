@@ -155,6 +155,7 @@ toise_status batches_reload(toise_context *context, batches *self)
     toise_pass *pass = self->pass;
     const toise_array *all = self->training->data->array;
     pass->x.rows = pass->double_x.rows = self->count;
+    pass->document_rows = self->data ? self->data->document_count : 0;
     if (pass->held_rows.data) {
         if (self->rows) {
             toise_gather(pass->held_rows, self->rows, pass->double_x);

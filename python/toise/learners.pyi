@@ -7,6 +7,21 @@ from ._estimator import Classifier, Estimator, Regressor
 
 def __getattr__(name: str) -> type[Estimator]: ...
 
+class Adapter(Estimator):
+    """Adapts the vectors of queries and documents, from judgements."""
+
+    def __init__(
+        self,
+        *,
+        query_only: bool = False,
+        dims: int | None = None,
+        temperature: float | None = None,
+        pull: float | None = None,
+        optimizer: str | None = None,
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None: ...
+
 class Auto(Estimator):
     """Learns a distance and a predictor that suit the data."""
 
@@ -20,6 +35,7 @@ class Auto(Estimator):
         also: Sequence[Any] | None = None,
         effort: float = 1,
         keep_rows: bool = True,
+        query_only: bool = False,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -37,6 +53,7 @@ class AutoClassifier(Classifier):
         also: Sequence[Any] | None = None,
         effort: float = 1,
         keep_rows: bool = True,
+        query_only: bool = False,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -54,6 +71,7 @@ class AutoRegressor(Regressor):
         also: Sequence[Any] | None = None,
         effort: float = 1,
         keep_rows: bool = True,
+        query_only: bool = False,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...

@@ -358,6 +358,12 @@ static const char *const uses[] = {
     "return tostring(model:same({ 1, 2, 3 }, { 3, 2, 1 })) .. model:with_rows(data):neighbors(x, "
     "1):sum()",
 
+    "local queries, qrels = toise.randn(10, 3, 1), {}\n"
+    "for i = 1, 10 do qrels[i] = { i, i % 8 + 1 } end\n"
+    "local adapter = learner.adapter{ dims = 2, optimizer = toise.optimizer.adam{ batch = 8, "
+    "max_iterations = 1 } }\n"
+    "return tostring(adapter:fit(x, { queries = queries, qrels = qrels }):transform(x).x:sum())",
+
     "local sparse = toise.load('sparse.svm', { storage = 'original' })\n"
     "local model = learner.pipeline{ learner.pca{ dims = 1 }, 'rml', learner.knn{ k = 1 } "
     "}:fit(sparse)\n"

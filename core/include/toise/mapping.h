@@ -86,6 +86,9 @@ typedef struct {
     /* Out of `affine`, in scratch: Z = (X * scales) components. Either may be left NULL. */
     double *scales;
     toise_matrix components;
+
+    /* In a batch of documents and queries, so many first rows are documents. */
+    int64_t document_rows;
 } toise_pass;
 
 typedef toise_status (*toise_mapping_slot)(const void *self, toise_context *context,

@@ -1,11 +1,13 @@
 /* Chooses how to learn from the data. Each route has a file of its own:
  *
+ * - retrieval.c, for queries, documents and judgements;
  * - linear.c, for a linear map, for searching vectors, and for pairs and triplets;
  * - blending.c, for predicting a class or a number;
  * - selection.c, for classes too many to regress on, and for measures of neighbours. */
 #include "auto.h"
 
 #include <toise/policy.h>
+#include <toise/retrieval.h>
 #include <toise/row_source.h>
 
 static const toise_option options[] = {
@@ -13,14 +15,17 @@ static const toise_option options[] = {
                          "What the model should be good at; by default one that suits the data"),
     TOISE_SWITCH(automatic, linear, false, "Whether the model must be a map that can be exported"),
     TOISE_OPTIONAL_COUNT(automatic, dims, "The width of that map; it implies `linear`"),
-    TOISE_SWITCH(automatic, unseen, true,
-                 "Whether a map of vectors must do no harm to searching new classes"),
+    TOISE_SWITCH(
+        automatic, unseen, true,
+        "Whether a map of vectors must do no harm to searching new classes, or for new documents"),
     {TOISE_FIELD(automatic, also), .types = TOISE_LIST, .kind = "learner",
      .help = "More learners, to try beside its own"},
     TOISE_RANGE(automatic, effort, 1, 0.01, 100,
-                "A factor on the work of a blend: 0.1 for a quick look, 10 for the last per cent"),
+                "A factor on the work of a fit: 0.1 for a quick look, 10 for the last per cent"),
     TOISE_SWITCH(automatic, keep_rows, true,
                  "Whether the model may hold training rows; without, it is small and quick"),
+    TOISE_SWITCH(automatic, query_only, false,
+                 "With judgements, whether the documents stay as they are"),
     {0},
 };
 
@@ -125,8 +130,14 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
 {
     auto_fit job = {.options = self, .fitting = fitting, .baseline = "plain 5-NN"};
     bool linear = false;
+    bool retrieves = false;
+    if (!job.options->keep_rows) {
+        /* The core does this for a learner that keeps rows. */
+        TOISE_TRY(toise_find_sides(context, &fitting->data));
+    }
     TOISE_TRY(toise_measure_for(context, job.options->measure, fitting->data, &job.measure));
     job.is_forward = toise_runs_forward(fitting->data);
+    TOISE_TRY(wants_retrieval(context, &job, &retrieves));
     TOISE_TRY(wants_linear(context, &job, &linear));
     if (linear && fitting->data->weights) {
         return TOISE_FAIL(context, TOISE_INVALID,
@@ -136,7 +147,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     if (linear) {
         TOISE_TRY(take_codes(context, fitting, fitting->seed, &fitting->data));
         TOISE_TRY(prepare_also(context, &job));
-        return fit_linear(context, &job);
+        return retrieves ? fit_retrieval(context, &job) : fit_linear(context, &job);
     }
     TOISE_TRY(prepare_also(context, &job));
     toise_data *data = NULL;
@@ -167,6 +178,10 @@ static uint32_t abilities(const void *self)
 
 static toise_status list_menu(const void *self, toise_context *context, toise_menu *menu)
 {
+    if (menu->data->document_count > 0) {
+        const char *baseline = NULL;
+        return list_search_maps(context, self, menu->data, menu->learners, &baseline);
+    }
     const menu_use blended = ((const automatic *)self)->keep_rows ? BLEND : ROWLESS;
     menu_request request = {.use = menu->use == TOISE_MENU_PREDICTORS ? blended : COMPARE,
                             .data = menu->data};

@@ -15,6 +15,7 @@ typedef struct {
     toise_value also;
     double effort;
     bool keep_rows;
+    bool query_only;
 } automatic;
 
 /* One fit. */
@@ -35,9 +36,18 @@ toise_status fit_blend(toise_context *context, auto_fit *job);
 /* Selects one distance and one vote of neighbours, by cross-validation. */
 toise_status select_distance(toise_context *context, const auto_fit *job);
 
-/* Chooses one linear map, where `wants_linear` says so. Alone of the routes, it reads by blocks. */
+/* Chooses one linear map, where `wants_linear` says so. It reads by blocks. */
 toise_status fit_linear(toise_context *context, const auto_fit *job);
 toise_status wants_linear(toise_context *context, const auto_fit *job, bool *wanted);
+
+/* Chooses the maps of queries and documents, where `wants_retrieval` says so. That also refuses
+ * options that do not go with `query_only`. */
+toise_status fit_retrieval(toise_context *context, const auto_fit *job);
+toise_status wants_retrieval(toise_context *context, const auto_fit *job, bool *wanted);
+
+/* Adds that route's candidates to a list. `baseline` is what the first is, in words. */
+toise_status list_search_maps(toise_context *context, const automatic *options,
+                              const toise_data *data, toise_list *learners, const char **baseline);
 
 /* ---- auto.c ---- */
 

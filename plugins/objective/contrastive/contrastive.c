@@ -74,24 +74,26 @@ static toise_status evaluate_double(toise_context *context, const contrastive *s
                                     toise_matrix unit, toise_binding *binding)
 {
     const double sharpness = 1 / self->temperature;
+    const toise_matrix searched = toise_rows(unit, 0, searched_rows(binding->data));
     toise_matrix logits;
     toise_matrix room;
     int8_t *kinds = NULL;
-    TOISE_TRY(toise_scratch_matrix(context, TILE_ROWS, unit.rows, &logits));
-    TOISE_TRY(toise_scratch_matrix(context, 2, unit.rows, &room));
+    TOISE_TRY(toise_scratch_matrix(context, TILE_ROWS, searched.rows, &logits));
+    TOISE_TRY(toise_scratch_matrix(context, 2, searched.rows, &room));
     TOISE_SCRATCH(context, kinds, unit.rows);
-    for (int64_t first = 0; first < unit.rows; first += TILE_ROWS) {
+    for (int64_t first = binding->data->document_count; first < unit.rows; first += TILE_ROWS) {
         const toise_matrix rows = toise_rows(unit, first, TILE_ROWS);
         const toise_matrix tile = toise_rows(logits, 0, rows.rows);
-        toise_multiply(context, TOISE_ABT, rows, unit, tile);
+        toise_multiply(context, TOISE_ABT, rows, searched, tile);
         toise_scale(context, tile.rows * tile.columns, sharpness, tile.data);
         for (int64_t i = 0; i < tile.rows; i++) {
             toise_relations_of(binding->state, first + i, kinds);
             binding->value += evaluate_row(context, self, kinds, room, toise_row(tile, i));
         }
-        toise_multiply_add(context, TOISE_AB, sharpness, tile, unit,
+        toise_multiply_add(context, TOISE_AB, sharpness, tile, searched,
                            toise_rows(binding->gradient, first, TILE_ROWS));
-        toise_multiply_add(context, TOISE_ATB, sharpness, tile, rows, binding->gradient);
+        toise_multiply_add(context, TOISE_ATB, sharpness, tile, rows,
+                           toise_rows(binding->gradient, 0, searched.rows));
         TOISE_TRY(toise_poll(context));
     }
     return TOISE_OK;

@@ -1,7 +1,8 @@
 /* The contrastive objective of a batch, in single precision.
  *
  * Cosines are bounded, so their exponentials need no shift, and form a symmetric matrix. That takes
- * half a product to make, and the gradient one more, where the general way takes three. */
+ * half a product to make, and the gradient one more, where the general way takes three. Between
+ * queries and documents the matrix has a row for each query and a column for each document. */
 #include "contrastive.h"
 #include "loops.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     const contrastive_loops *loops;
     toise_binding *binding;
     int64_t lanes;
+    int64_t documents;   /* Also the first row that has a cost. */
     toise_floats scaled; /* The rows at length 1 / sqrt(temperature): their products are logits. */
     toise_floats values; /* Logits, then their exponentials, then slopes. The rows are padded. */
     row_factors factors;
@@ -29,17 +31,25 @@ bool suits_single(const contrastive *self, int64_t rows)
     return self->single && rows <= MOST_ROWS && self->temperature >= least_temperature;
 }
 
-static int64_t first_row(const batch *self, int64_t lane)
+/* Where a lane's share of the rows from `first` on begins. */
+static int64_t lane_start(const batch *self, int64_t first, int64_t lane)
 {
-    return self->values.rows * lane / self->lanes;
+    return first + (self->scaled.rows - first) * lane / self->lanes;
 }
 
-/* Room for a row of kinds, whose padding is TOISE_ROWS_UNKNOWN. */
-static toise_status make_kinds(toise_context *context, const batch *self, int8_t **kinds)
+/* A row's length with its padding: an odd multiple, since rows that lie a power of two apart
+ * compete for the cache. */
+static int64_t pad(int64_t length)
 {
-    TOISE_SCRATCH(context, *kinds, self->values.stride);
-    memset(*kinds, TOISE_ROWS_UNKNOWN, (size_t)self->values.stride);
-    return TOISE_OK;
+    return ((length + ROW_MULTIPLE - 1) / ROW_MULTIPLE | 1) * ROW_MULTIPLE;
+}
+
+/* Writes the kind of each of a row's values, and TOISE_ROWS_UNKNOWN for its padding. */
+static void read_kinds(const batch *self, int64_t row, int8_t *kinds)
+{
+    toise_relations_of(self->binding->state, row, kinds);
+    memset(kinds + self->values.columns, TOISE_ROWS_UNKNOWN,
+           (size_t)(self->values.stride - self->values.columns));
 }
 
 static toise_status scale_rows(void *state, toise_context *context, int64_t lane)
@@ -48,7 +58,7 @@ static toise_status scale_rows(void *state, toise_context *context, int64_t lane
     toise_matrix row;
     double factor = 0;
     TOISE_TRY(toise_scratch_matrix(context, 1, self->scaled.columns, &row));
-    for (int64_t i = first_row(self, lane); i < first_row(self, lane + 1); i++) {
+    for (int64_t i = lane_start(self, 0, lane); i < lane_start(self, 0, lane + 1); i++) {
         toise_unit_rows(context, toise_rows(self->binding->z, i, 1), row, &factor);
         toise_scale(context, row.columns, 1 / sqrt(self->options->temperature), row.data);
         toise_to_floats(context, row, toise_floats_rows(self->scaled, i, 1));
@@ -61,7 +71,7 @@ static void exponentiate_row(const toise_context *context, const batch *self, co
 {
     const int64_t count = self->values.stride;
     const double uniform = self->options->uniform;
-    float *values = toise_floats_row(self->values, row);
+    float *values = toise_floats_row(self->values, row - self->documents);
     memset(values + self->values.columns, 0,
            (size_t)(count - self->values.columns) * sizeof *values);
     const double logit_sum = uniform > 0 ? self->loops->sum(count, kinds, values).matching : 0;
@@ -84,9 +94,10 @@ static toise_status exponentiate(void *state, toise_context *context, int64_t la
 {
     const batch *self = state;
     int8_t *kinds = NULL;
-    TOISE_TRY(make_kinds(context, self, &kinds));
-    for (int64_t i = first_row(self, lane); i < first_row(self, lane + 1); i++) {
-        toise_relations_of(self->binding->state, i, kinds);
+    const int64_t end = lane_start(self, self->documents, lane + 1);
+    TOISE_SCRATCH(context, kinds, pad(self->scaled.rows));
+    for (int64_t i = lane_start(self, self->documents, lane); i < end; i++) {
+        read_kinds(self, i, kinds);
         exponentiate_row(context, self, kinds, i);
     }
     return TOISE_OK;
@@ -100,26 +111,14 @@ static toise_status raw_floats(toise_context *context, int64_t rows, int64_t col
     return entries ? TOISE_OK : TOISE_NO_MEMORY;
 }
 
-static toise_status differentiate(void *state, toise_context *context, int64_t lane)
+/* Takes the gradient in some scaled rows, from row `first` on, back to the gradient in z. */
+static toise_status write_gradient(toise_context *context, const batch *self, int64_t first,
+                                   toise_floats product)
 {
-    const batch *self = state;
-    const int64_t first = first_row(self, lane);
-    const toise_floats slopes =
-        toise_floats_rows(self->values, first, first_row(self, lane + 1) - first);
-    int8_t *kinds = NULL;
-    toise_floats product;
     toise_matrix unit;
     double factor = 0;
-    TOISE_TRY(make_kinds(context, self, &kinds));
-    TOISE_TRY(raw_floats(context, slopes.rows, self->scaled.columns, &product));
-    TOISE_TRY(toise_scratch_matrix(context, 1, self->scaled.columns, &unit));
-    for (int64_t i = 0; i < slopes.rows; i++) {
-        toise_relations_of(self->binding->state, first + i, kinds);
-        self->loops->weigh(slopes.stride, kinds, self->factors, first + i,
-                           toise_floats_row(slopes, i));
-    }
-    toise_floats_multiply(context, TOISE_AB, slopes, self->scaled, product);
-    for (int64_t i = 0; i < slopes.rows; i++) {
+    TOISE_TRY(toise_scratch_matrix(context, 1, product.columns, &unit));
+    for (int64_t i = 0; i < product.rows; i++) {
         const toise_matrix gradient = toise_rows(self->binding->gradient, first + i, 1);
         toise_from_floats(context, toise_floats_rows(product, i, 1), gradient);
         toise_unit_rows(context, toise_rows(self->binding->z, first + i, 1), unit, &factor);
@@ -129,13 +128,50 @@ static toise_status differentiate(void *state, toise_context *context, int64_t l
     return TOISE_OK;
 }
 
+static toise_status differentiate(void *state, toise_context *context, int64_t lane)
+{
+    const batch *self = state;
+    const int64_t first = lane_start(self, self->documents, lane);
+    const toise_floats slopes = toise_floats_rows(
+        self->values, first - self->documents, lane_start(self, self->documents, lane + 1) - first);
+    int8_t *kinds = NULL;
+    toise_floats product;
+    TOISE_SCRATCH(context, kinds, pad(self->scaled.rows));
+    TOISE_TRY(raw_floats(context, slopes.rows, self->scaled.columns, &product));
+    for (int64_t i = 0; i < slopes.rows; i++) {
+        read_kinds(self, first + i, kinds);
+        self->loops->weigh(slopes.stride, kinds, self->factors, first + i,
+                           toise_floats_row(slopes, i));
+    }
+    toise_floats_multiply(context, TOISE_AB, slopes,
+                          toise_floats_rows(self->scaled, 0, slopes.columns), product);
+    return write_gradient(context, self, first, product);
+}
+
+static toise_floats scaled_queries(const batch *self)
+{
+    return toise_floats_rows(self->scaled, self->documents, self->values.rows);
+}
+
+static toise_status differentiate_documents(void *state, toise_context *context, int64_t lane)
+{
+    const batch *self = state;
+    const int64_t first = self->documents * lane / self->lanes;
+    const int64_t count = self->documents * (lane + 1) / self->lanes - first;
+    toise_floats product;
+    TOISE_TRY(raw_floats(context, count, self->scaled.columns, &product));
+    toise_floats_multiply(context, TOISE_ATB, toise_floats_columns(self->values, first, count),
+                          scaled_queries(self), product);
+    return write_gradient(context, self, first, product);
+}
+
 static toise_status make_room(toise_context *context, toise_matrix z, batch *self)
 {
-    /* An odd multiple, since rows that lie a power of two apart compete for the cache. */
-    const int64_t padded = ((z.rows + ROW_MULTIPLE - 1) / ROW_MULTIPLE | 1) * ROW_MULTIPLE;
+    const int64_t padded = pad(z.rows);
+    const int64_t searched = searched_rows(self->binding->data);
     TOISE_TRY(raw_floats(context, z.rows, z.columns, &self->scaled));
-    TOISE_TRY(raw_floats(context, z.rows, padded, &self->values));
-    self->values.columns = z.rows;
+    TOISE_TRY(raw_floats(context, z.rows - self->documents, pad(searched), &self->values));
+    self->values.columns = searched;
     TOISE_SCRATCH(context, self->factors.all, padded);
     TOISE_SCRATCH(context, self->factors.matching, padded);
     TOISE_SCRATCH(context, self->factors.each, padded);
@@ -151,12 +187,21 @@ toise_status evaluate_single(toise_context *context, const contrastive *self,
     batch job = {.options = self,
                  .loops = TOISE_SIMD_SELECT(context, contrastive_loops),
                  .binding = binding,
+                 .documents = binding->data->document_count,
                  .lanes = toise_lanes(context, work)};
     TOISE_TRY(make_room(context, z, &job));
     TOISE_TRY(toise_parallel(context, job.lanes, work, scale_rows, &job));
-    toise_floats_gram(context, TOISE_ABT, job.scaled, job.values);
+    if (job.documents > 0) {
+        toise_floats_multiply(context, TOISE_ABT, scaled_queries(&job),
+                              toise_floats_rows(job.scaled, 0, job.documents), job.values);
+    } else {
+        toise_floats_gram(context, TOISE_ABT, job.scaled, job.values);
+    }
     TOISE_TRY(toise_parallel(context, job.lanes, work, exponentiate, &job));
     TOISE_TRY(toise_parallel(context, job.lanes, work, differentiate, &job));
+    if (job.documents > 0) {
+        TOISE_TRY(toise_parallel(context, job.lanes, work, differentiate_documents, &job));
+    }
     binding->value = toise_sum(context, z.rows, job.costs);
     return TOISE_OK;
 }

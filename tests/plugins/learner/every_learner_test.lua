@@ -53,7 +53,8 @@ local SETS = {
   { "a column that gives the class", with_columns(function(_, i) return { i % 3 } end) },
   -- Whitening puts all rows at one distance from each other.
   { "more columns than rows", sample(nil, 60, 30), least = 0.6, lost = { covariance = true } },
-  { "one column", sample(nil, 1), lost = { normalize = true, contrastive = true, triplet = true } },
+  { "one column", sample(nil, 1),
+    lost = { adapter = true, normalize = true, contrastive = true, triplet = true } },
   { "a class of one row", with_class_of(1), least = 0.6 },
   { "a class of two rows", with_class_of(2), least = 0.6 },
   { "a class of identical rows", sample(function(_, i) return i % 3 == 0 and { 0, 0, 8 } end) },

@@ -18,8 +18,8 @@ end
 
 -- These draw rows, pairs or folds by their position.
 local DRAWS_ROWS =
-  set_of [[auto blend boost contrastive forest itml kernel_ridge kmeans lsml mmc network scml sdml
-    triplet tune]]
+  set_of [[adapter auto blend boost contrastive forest itml kernel_ridge kmeans lsml mmc network
+    scml sdml triplet tune]]
 -- Its cost weighs squared distances against a prior that has no unit.
 local NEEDS_UNIT = set_of "lsml"
 -- These measure from the origin, or may choose a learner that does.

@@ -80,15 +80,52 @@ static void rows_that_share_a_partner_do_not_compete_unless_told_to(void **state
                 1e-12);
 }
 
+static const toise_data *with_documents(const toise_data *paired, int64_t count)
+{
+    toise_data description = *paired;
+    toise_data *data = NULL;
+    description.document_count = count;
+    assert_ok(toise_data_new(context, &description, &data));
+    assert_ok(toise_hold(context, data));
+    return data;
+}
+
+/* Of three documents, query 3 wants the first two, and query 4 the last. */
+static void a_query_picks_among_documents_alone(void **state)
+{
+    const char *text = "objective.contrastive{ temperature = 1 }";
+    const toise_matrix z = random_matrix(5, 3);
+    const toise_pairs judged = {3, (const int64_t[]){3, 0, 3, 1, 4, 2}};
+    const toise_data *data = with_documents(with_pairs(z, judged, (toise_pairs){0}), 3);
+    const toise_matrix gradient = zeros(5, 3);
+    double e[5][3];
+    for (int i = 0; i < 15; i++) {
+        e[i / 3][i % 3] = exp(cosine(z, i / 3, i % 3));
+    }
+    const double value = evaluate(text, data, z, gradient);
+    assert_near(value, log1p(e[3][2] / (e[3][0] + e[3][1])) + log1p((e[4][0] + e[4][1]) / e[4][2]),
+                1e-12);
+    for (int i = 0; i < 15; i++) {
+        const toise_matrix moved = zeros(5, 3);
+        toise_copy(z, moved);
+        moved.data[i] += 1e-7;
+        assert_near(gradient.data[i], (evaluate(text, data, moved, zeros(5, 3)) - value) / 1e-7,
+                    1e-5);
+    }
+}
+
 static void single_precision_agrees_on_every_instruction_set(void **state)
 {
     const toise_data *labelled = random_data(ROWS, COLUMNS, 100);
     const toise_pairs pairs = {3, (const int64_t[]){0, 149, 149, 3, 130, 20}};
-    const toise_data *sets[] = {labelled, with_pairs(labelled->x, pairs, (toise_pairs){0})};
+    const toise_pairs judged = {3, (const int64_t[]){90, 0, 90, 89, 149, 0}};
+    const toise_data *sets[] = {
+        labelled, with_pairs(labelled->x, pairs, (toise_pairs){0}),
+        with_documents(with_pairs(labelled->x, judged, (toise_pairs){0}), 90)};
     const toise_matrix z = random_matrix(ROWS, COLUMNS);
     const toise_matrix exact = zeros(ROWS, COLUMNS);
     const toise_matrix rounded = zeros(ROWS, COLUMNS);
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < 3; i++) {
         const double value = evaluate("objective.contrastive{ temperature = 0.02, uniform = 0.5 }",
                                       sets[i], z, exact);
         for (toise_isa isa = 0; isa <= TOISE_ISA_AVX512 && use_isa(isa); isa++) {
@@ -113,5 +150,6 @@ static void triplet_takes_each_rows_nearest_match_and_nearest_other(void **state
 
 RUN_TESTS(TEST(contrastive_blends_two_log_losses),
           TEST(rows_that_share_a_partner_do_not_compete_unless_told_to),
+          TEST(a_query_picks_among_documents_alone),
           TEST(single_precision_agrees_on_every_instruction_set),
           TEST(triplet_takes_each_rows_nearest_match_and_nearest_other));

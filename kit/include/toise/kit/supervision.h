@@ -32,9 +32,28 @@ TOISE_API toise_status toise_sampler_new(toise_context *context, const toise_dat
 
 /* Draws at most `size` distinct `rows`, for toise_data_rows, from the context's stream; `size` is
  * at least 3. Pairs and triplets are drawn whole. If classes are so small that few classmates would
- * meet by chance, each row brings some along. Everything is drawn once before anything is again. */
+ * meet by chance, each row brings some along. Everything is drawn once before anything is again.
+ * Documents come before queries. */
 TOISE_API void toise_sampler_draw(toise_context *context, toise_sampler *sampler, int64_t size,
                                   int64_t *rows, int64_t *count);
+
+/* ---- Holding queries out, of data that have a `document_count` ---- */
+
+typedef struct {
+    int64_t *folds;  /* Each query's. */
+    int64_t *groups; /* For each query, the one that stands for all those related to it. */
+} toise_query_folds;
+
+/* Deals the queries into folds, in scratch, and keeps near copies together. With `new_documents` it
+ * does the same for queries whose relevant documents are the same, or resemble each other. No group
+ * grows beyond a fold's size, so no fold is empty if there is a query for each. */
+TOISE_API toise_status toise_fold_queries(toise_context *context, const toise_data *data,
+                                          int64_t folds, bool new_documents, uint64_t seed,
+                                          toise_query_folds *dealt);
+
+/* All the documents, and the queries that are `kept`, held in scratch. */
+TOISE_API toise_status toise_keep_queries(toise_context *context, const toise_data *data,
+                                          const bool *kept, toise_data **subset);
 
 /* ---- For `fit` ---- */
 
