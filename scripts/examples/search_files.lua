@@ -2,7 +2,7 @@
 -- noise, and with a style that says nothing of what it asks for.
 local toise = require "toise"
 
-local DOCUMENTS, WIDTH, STYLES = 600, 32, 6
+local DOCUMENTS, WIDTH, STYLES = 600, 64, 12
 local documents, styles = toise.randn(DOCUMENTS, WIDTH, 1), toise.randn(STYLES, WIDTH, 2)
 documents:save("documents.npy")
 

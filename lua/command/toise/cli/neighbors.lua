@@ -1,8 +1,10 @@
 -- toise neighbors MODEL DATA [-k N]
+local answers = require "toise.cli.answers"
 local core = require "toise.core"
 local flags = require "toise.cli.flags"
 local input = require "toise.cli.input"
 local output = require "toise.cli.output"
+local scores = require "toise.cli.scores"
 local tables = require "toise.table"
 
 local neighbors = { summary = "List the training rows that are most like each row" }
@@ -27,6 +29,9 @@ Lists as CSV the nearest training rows of each row of DATA, in the model's dista
   command:group("Options",
     command:option("-k", "How many for each row", "5"):argname("N"):convert(flags.whole("-k", 1)),
     flags.output(command, "FILE", "Write the CSV there, not to standard output"),
+    command:option("--qrels", "Judgements of DATA's queries, as for 'toise fit'. The score goes to "
+      .. "standard error"):argname("FILE"),
+    flags.measure(command, "That score, whatever -k is", "ndcg"),
     flags.threads(command))
   input.configure(command, true)
 end
@@ -45,10 +50,25 @@ local function list_neighbors(model, data, k)
   return tables.csv(COLUMNS, lines)
 end
 
+-- A score needs all the queries at once, so they are one batch.
+local function judged_batch(arguments, model)
+  arguments.id = answers.id_column(arguments, model)
+  local queries = { input.load(arguments, model) }
+  local score = scores.of_search(model, queries[1], arguments.qrels, arguments.measure)
+  return function() return table.remove(queries) end, score
+end
+
 ---@param arguments table
 function neighbors.run(arguments)
   local model = core.load_model(arguments.model)
-  local next_batch = input.batches(arguments, model, 1 + BATCH_LINES // arguments.k)
+  local next_batch, score
+  if arguments.qrels then
+    next_batch, score = judged_batch(arguments, model)
+  elseif arguments.measure then
+    error("--measure scores the search by judgements: give those with --qrels", 0)
+  else
+    next_batch = input.batches(arguments, model, 1 + BATCH_LINES // arguments.k)
+  end
   local is_first = true
   core.save_stream(arguments.output or "-", function()
     local batch = next_batch()
@@ -60,6 +80,9 @@ function neighbors.run(arguments)
     is_first = false
     return lines
   end)
+  if score then
+    output.note(score)
+  end
 end
 
 return neighbors
