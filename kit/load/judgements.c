@@ -240,7 +240,8 @@ static toise_status check_width(toise_context *context, const layout *file, int6
     }
     if (count != file->width) {
         return TOISE_FAIL(context, TOISE_INVALID,
-                          "line %" PRId64 ": it has %" PRId64 " cells, but the file starts with "
+                          "line %" PRId64 ": it has %" PRId64
+                          " cells that are not empty, and needs "
                           "%" PRId64,
                           line_number(file, line), count, file->width);
     }
@@ -280,6 +281,29 @@ static toise_status read_lines(toise_context *context, layout *file, toise_judge
     return TOISE_OK;
 }
 
+/* Whether the first judgement has TREC's four words, but was cut into fewer cells, as happens where
+ * spaces and tabs are mixed. */
+static bool mixes_blanks(const layout *file)
+{
+    int64_t words = 0;
+    for (int64_t j = 0; j < file->width; j++) {
+        for (const char *at = cell_at(file, file->first, j); *at; at++) {
+            words += !strchr(" \t", at[0]) && strchr(" \t", at[1]);
+        }
+    }
+    return file->width < TREC_CELLS && words == TREC_CELLS;
+}
+
+static toise_status read_file(toise_context *context, const char *path, const toise_map *options,
+                              layout *file, toise_judgements *judgements)
+{
+    toise_list *lines = NULL;
+    TOISE_HOLD(context, lines, toise_load_cells(context, path, options, MOST_CELLS, &lines));
+    *file = (layout){.lines = lines, .queries = file->queries, .documents = file->documents};
+    file->queries.column = 0;
+    return blame_file(context, path, read_lines(context, file, judgements));
+}
+
 toise_status toise_load_judgements(toise_context *context, const char *path,
                                    const toise_data *queries, const toise_data *documents,
                                    const toise_model *model, toise_judgements *judgements)
@@ -291,11 +315,13 @@ toise_status toise_load_judgements(toise_context *context, const char *path,
     TOISE_TRY(name_rows(context, queries, NULL, &file.queries));
     TOISE_TRY(name_rows(context, documents, model, &file.documents));
     toise_map *options = NULL;
-    toise_list *lines = NULL;
     TOISE_HOLD(context, options, toise_map_new(context, &options));
     TOISE_TRY(
         toise_map_set(context, options, "encoding", toise_map_get(queries->report, "encoding")));
-    TOISE_HOLD(context, lines, toise_load_cells(context, path, options, MOST_CELLS, &lines));
-    file.lines = lines;
-    return blame_file(context, path, read_lines(context, &file, judgements));
+    const toise_status status = read_file(context, path, options, &file, judgements);
+    if (status != TOISE_INVALID || !mixes_blanks(&file) || strcmp(path, "-") == 0) {
+        return status;
+    }
+    TOISE_TRY(toise_map_set(context, options, "delimiter", toise_string(" ")));
+    return read_file(context, path, options, &file, judgements);
 }

@@ -364,6 +364,14 @@ static const char *const uses[] = {
     "max_iterations = 1 } }\n"
     "return tostring(adapter:fit(x, { queries = queries, qrels = qrels }):transform(x).x:sum())",
 
+    "local steps = toise.optimizer.adam{ max_iterations = 1 }\n"
+    "local search = learner.pipeline{ learner.adapter{ optimizer = steps }, 'index' }\n"
+    "require('toise.core').save_bytes('qrels.txt', 'query document grade\\n1 2 1\\n2 3 2\\n')\n"
+    "local named = toise.data(x, nil, nil, { features = { 'a', 'b', 'c' } })\n"
+    "local fitted = search:fit(named, { queries = x:rows{ 4, 5 }, qrels = 'qrels.txt' })\n"
+    "local model = toise.model_from_bytes(fitted:bytes()):with_rows(x)\n"
+    "return model:neighbors(x, 1):sum() .. model:distance(x, x)[1]",
+
     "local sparse = toise.load('sparse.svm', { storage = 'original' })\n"
     "local model = learner.pipeline{ learner.pca{ dims = 1 }, 'rml', learner.knn{ k = 1 } "
     "}:fit(sparse)\n"
