@@ -121,3 +121,4 @@ def test_plain_pairs_hide_their_queries_but_not_duplicates():
     documents, queries, _ = sample(0)
     stacked = searcher.fit(np.vstack([queries, documents]), similar=QRELS + [0, 300])
     assert stacked.kneighbors(queries)[1].min() >= 300
+    assert stacked.with_rows(queries[:1]).kneighbors(queries[:1], 1)[1] == [[420]]

@@ -239,11 +239,12 @@ static toise_status take_sides(toise_context *context, const running_fit *fit,
 }
 
 /* Makes the neighbours of a model that was fitted on sorted rows positions among the given ones. */
-static toise_status restore_order(toise_context *context, const toise_data *data,
+static toise_status restore_order(toise_context *context, const toise_data *sorted,
                                   const int64_t *order, toise_model *model)
 {
+    const int64_t kept = sorted->document_count > 0 ? sorted->document_count : sorted->x.rows;
     toise_model *restored = model;
-    TOISE_TRY(toise_restore_origins(context, data->x.rows, order, &restored));
+    TOISE_TRY(toise_restore_origins(context, kept, order, &restored));
     const toise_array *earlier = model->kept_rows;
     model->kept_rows = toise_retain(restored->kept_rows);
     toise_release(earlier);
@@ -277,7 +278,7 @@ static toise_status call_fit(void *state, toise_context *context, toise_fitting 
     fitting->data = data; /* Any other is released with the slot's scratch. */
     TOISE_TRY(status);
     if (order && fit->model->stage_count > 0) {
-        TOISE_TRY(restore_order(context, data, order, fit->model));
+        TOISE_TRY(restore_order(context, taken, order, fit->model));
     }
     fit->model->fixed_distance = fitting->fixed_distance;
     if (!toise_model_predicts(fit->model) && !embedding_seeks_leaks(learner, data)) {
