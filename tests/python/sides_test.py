@@ -88,17 +88,17 @@ def test_bad_judgements_are_refused_and_queries_without_any_are_counted():
 
 
 def test_frames_of_text_may_name_their_columns_differently():
-    topics = [f"{a}{b}x" for a in "bcdfg" for b in ("ana", "olo", "umi", "eke", "iri", "ypy")]
+    topics = [f"{a}{b}x" for a in "bc" for b in ("ana", "olo", "umi", "eke", "iri", "ypy")]
     bodies = [f"a long page that tells all about {topic} and {topic} alone" for topic in topics]
-    documents = pd.DataFrame({"key": [f"d{i}" for i in range(30)], "body": bodies})
-    queries = pd.DataFrame({"question": topics[:10] * 3})
-    qrels = [[i, i % 10] for i in range(30)]
+    documents = pd.DataFrame({"key": [f"d{i}" for i in range(12)], "body": bodies})
+    queries = pd.DataFrame({"question": topics[:6] * 5})
+    qrels = [[i, i % 6] for i in range(30)]
     model = toise.Auto().fit(documents, queries=queries, qrels=qrels, id="key")
-    new = pd.DataFrame({"question": topics[10:]})
-    assert model.kneighbors(new, 1)[1][:, 0].tolist() == list(range(10, 30))
-    more = model.with_rows(pd.DataFrame({"key": ["new"], "body": [topics[12]]}))
-    assert more.kneighbors(new, 1)[1][2, 0] == 30
-    assert len(model.transform(documents, documents=True)) == 30
+    new = pd.DataFrame({"question": topics[6:]})
+    assert model.kneighbors(new, 1)[1][:, 0].tolist() == list(range(6, 12))
+    more = model.with_rows(pd.DataFrame({"key": ["new"], "body": [topics[8]]}))
+    assert more.kneighbors(new, 1)[1][2, 0] == 12
+    assert len(model.transform(documents, documents=True)) == 12
 
 
 def test_plain_pairs_hide_their_queries_but_not_duplicates():

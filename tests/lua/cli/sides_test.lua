@@ -117,7 +117,7 @@ tap.test("a model of plain pairs lists no training query, by any learner", funct
     paired[query] = ("%d,%d\n"):format(query, QUERIES + answer)
   end
   tap.file("pairs.csv", table.concat(paired))
-  for _, learner in ipairs{ "auto", "gmml" } do
+  for _, learner in ipairs{ "auto", "contrastive" } do
     local _, notes =
       command.succeeds("toise fit stacked.npy --pairs pairs.csv -o plain.npz --learner " .. learner)
     tap.contains(notes, "taken for a query")
@@ -142,7 +142,8 @@ tap.test("tables of text have their own columns and ids on each side", function(
   for name, content in pairs{ ["corpus.csv"] = corpus, ["asked.csv"] = asked, trec = judged } do
     tap.file(name, table.concat(content, "\n") .. "\n")
   end
-  local fit = "toise fit corpus.csv --queries asked.csv --qrels trec -o text.npz --ignore "
+  local fit = "toise fit corpus.csv --queries asked.csv --qrels trec -o text.npz --header "
+    .. "--ignore "
   command.succeeds(fit .. "title")
   command.fails(fit .. "title,summary", 1, "summary")
   tap.file("new.csv", "question\n" .. topic(19) .. "\n")
