@@ -243,7 +243,7 @@ static toise_status search_stage(toise_context *context, const toise_data *data,
     *stage = NULL;
     bool in_floats = false;
     TOISE_TRY(toise_detect_floats(context, data, &in_floats));
-    const double bytes = cells * (in_floats ? sizeof(float) : sizeof(double));
+    const double bytes = cells * (double)(in_floats ? sizeof(float) : sizeof(double));
     if (bytes > fmin(most_kept_bytes, (double)toise_memory_limit(context) / 4)) {
         return TOISE_OK;
     }
