@@ -48,6 +48,8 @@ def test_an_exported_query_map_searches_untouched_documents_as_the_model_does():
             expected = np.argsort(-exported(model, new) @ unit(stored).T)[:, :5]
             assert (model.kneighbors(new)[1] == expected).all()
             assert (np.argsort(-new @ unit(stored).T)[:, :5] != expected).any()
+            is_warned = "ranks by the cosine" in str(model.report_["warnings"])
+            assert is_warned == (stored is documents)
 
 
 def test_both_exported_maps_give_the_neighbours_and_the_distances():

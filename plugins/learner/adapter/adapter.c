@@ -8,6 +8,7 @@
 #include <toise/kit/cross_validation.h>
 #include <toise/kit/statistics.h>
 #include <toise/retrieval.h>
+#include <toise/row_source.h>
 
 typedef struct {
     bool query_only;
@@ -229,6 +230,30 @@ static toise_status fit_one_map(toise_context *context, const adapter *self, toi
     return toise_adopt_model(context, fitting, model);
 }
 
+/* No map of the queries can undo the documents' lengths, which an untouched index may rank by. */
+static toise_status warn_of_lengths(toise_context *context, const toise_data *data)
+{
+    enum { SAMPLED_DOCUMENTS = 256 };
+    static const double most_ratio = 1.02; /* Rounding to float16 stays well within it. */
+    double shortest = INFINITY;
+    double longest = 0;
+    toise_matrix row;
+    TOISE_TRY(toise_scratch_matrix(context, 1, data->x.columns, &row));
+    for (int64_t i = 0; i < data->document_count;
+         i += 1 + data->document_count / SAMPLED_DOCUMENTS) {
+        TOISE_TRY(toise_array_read(context, data->array, i, row));
+        const double length = sqrt(toise_dot(context, row.columns, row.data, row.data));
+        shortest = length > 0 ? fmin(shortest, length) : shortest;
+        longest = fmax(longest, length);
+    }
+    if (longest <= most_ratio * shortest) {
+        return TOISE_OK;
+    }
+    return toise_warn(context, "the documents differ in length, so the queries' map needs an index "
+                               "that ranks by the cosine: the inner product and the Euclidean "
+                               "distance give other results");
+}
+
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     const adapter *given = self;
@@ -245,6 +270,9 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
         return fit_one_map(context, given, fitting);
     }
     TOISE_TRY(check(context, given, training.data));
+    if (given->query_only) {
+        TOISE_TRY(warn_of_lengths(context, training.data));
+    }
     TOISE_TRY(drop_unjudged(context, &training.data));
     TOISE_TRY(choose_parts(context, given, &training));
     /* Cosines are taken about the origin. */
