@@ -34,7 +34,7 @@ static const toise_option options[] = {
 enum {
     /* The defaults are stated for so many judgements, and scaled for other numbers. */
     USUAL_JUDGEMENTS = 10000,
-    USUAL_STEPS = 30,
+    USUAL_STEPS = 24,
     FEWEST_STEPS = 12,
     BATCH_ROWS = 2048,
 };

@@ -63,10 +63,41 @@ static const char *vote_for(const toise_data *data)
     return data->x.rows < FEWEST_VOTING_ROWS ? "knn{ k = 1 }" : "knn";
 }
 
+/* Renumbers the rows that some tuples name. The result is in scratch. */
+static toise_status renumber(toise_context *context, const int64_t *rows, int64_t count,
+                             const int64_t **named)
+{
+    int64_t *renumbered = NULL;
+    TOISE_SCRATCH(context, renumbered, count);
+    for (int64_t i = 0; i < count; i++) {
+        renumbered[i] = rows[(*named)[i]];
+    }
+    *named = renumbered;
+    return TOISE_OK;
+}
+
+/* Puts the pairs and triplets of a sample back among all the rows, since fewer are easier to
+ * search.
+ */
+static toise_status restore_rows(toise_context *context, toise_data all, const int64_t *rows,
+                                 toise_data **sample)
+{
+    all.similar = (*sample)->similar;
+    all.dissimilar = (*sample)->dissimilar;
+    all.triplets = (*sample)->triplets;
+    all.grades = (*sample)->grades;
+    TOISE_TRY(renumber(context, rows, 2 * all.similar.count, &all.similar.rows));
+    TOISE_TRY(renumber(context, rows, 2 * all.dissimilar.count, &all.dissimilar.rows));
+    TOISE_TRY(renumber(context, rows, 3 * all.triplets.count, &all.triplets.rows));
+    TOISE_HOLD(context, *sample, toise_data_new(context, &all, sample));
+    return TOISE_OK;
+}
+
 /* A sample to cross-validate on, held in scratch. Pairs and triplets replace any labels. */
-static toise_status draw_tuples(toise_context *context, const toise_data *data,
+static toise_status draw_tuples(toise_context *context, const auto_fit *job,
                                 const toise_data **sample)
 {
+    const toise_data *data = job->fitting->data;
     toise_data description = *data;
     toise_data *drawn = NULL;
     description.labels = NULL;
@@ -80,6 +111,9 @@ static toise_status draw_tuples(toise_context *context, const toise_data *data,
         TOISE_SCRATCH(context, rows, SAMPLED_ROWS);
         toise_sampler_draw(context, sampler, SAMPLED_ROWS, rows, &count);
         TOISE_HOLD(context, drawn, toise_data_rows(context, drawn, count, rows, &drawn));
+        if (toise_part_is(job->measure, TOISE_OF_NEIGHBORS)) {
+            TOISE_TRY(restore_rows(context, description, rows, &drawn));
+        }
     }
     *sample = drawn;
     return TOISE_OK;
@@ -355,7 +389,7 @@ toise_status fit_linear(toise_context *context, const auto_fit *job)
     if (self.own_maps + toise_list_count(job->also) > 1) {
         const toise_data *data = job->fitting->data;
         if (has_tuples(data)) {
-            TOISE_TRY(draw_tuples(context, data, &self.sample));
+            TOISE_TRY(draw_tuples(context, &self.job, &self.sample));
         } else {
             TOISE_TRY(draw_sample(context, data, job->fitting->seed, &self.sample));
         }

@@ -139,4 +139,16 @@ tap.test("folds of pairs and triplets search all the rows, and not only their ow
   end
 end)
 
+tap.test("where auto samples the pairs, they still search all the rows", function()
+  local x = toise.randn(12000, 8, 10)
+  local rows, similar = unit(x):totable(), {}
+  for i, copy in ipairs(unit(x + toise.randn(12000, 8, 11) * 0.25):totable()) do
+    rows[12000 + i], similar[i], similar[12000 + i] = copy, { i, 12000 + i }, { 12000 + i, i }
+  end
+  local data = toise.data(rows)
+  local folded = learner.auto():fit(data, { similar = similar }).report.scores[1]
+  local given = { measure = "map", similar = similar }
+  tap.near(folded, learner.normalize():fit(data):score(data, given), 0.04)
+end)
+
 tap.done()

@@ -1,5 +1,5 @@
 /* Cross-validates candidate learners on the same folds, for the learners that choose among them.
- * Without labels or targets, the folds are of the pairs and triplets: see toise_score_pairs. */
+ * Without labels or targets, the folds are of queries, pairs or triplets: see toise_score_pairs. */
 #ifndef TOISE_KIT_CROSS_VALIDATION_H
 #define TOISE_KIT_CROSS_VALIDATION_H
 
