@@ -30,7 +30,9 @@ def sample(seed):
 
 
 def search(query_only=False):
-    return toise.Learner(f"pipeline{{ adapter{{ query_only = {str(query_only).lower()} }}, index }}")
+    return toise.Learner(
+        f"pipeline{{ adapter{{ query_only = {str(query_only).lower()} }}, index }}"
+    )
 
 
 def exported(model, rows, **side):
@@ -70,7 +72,9 @@ def test_judgements_may_be_a_list_a_frame_or_a_file_and_rows_sparse():
     frame = pd.DataFrame({"query": QRELS[:, 0], "document": QRELS[:, 1], "grade": 1.0})
     (frame + [1, 1, 0]).to_csv(FOLDER / "qrels.csv")
     for qrels in QRELS.tolist()[::-1] + [[0, 0]], frame, FOLDER / "qrels.csv":
-        assert (search().fit(documents, queries=queries, qrels=qrels).transform(new) == expected).all()
+        assert (
+            search().fit(documents, queries=queries, qrels=qrels).transform(new) == expected
+        ).all()
     model = search().fit(sparse.csr_array(documents), queries=queries, qrels=QRELS)
     np.testing.assert_allclose(model.transform(new), expected, atol=1e-4)
 

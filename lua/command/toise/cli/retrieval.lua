@@ -121,7 +121,7 @@ end
 ---@param arguments table
 ---@return toise.Data?
 function retrieval.load(arguments)
-  if not arguments.queries ~= not arguments.qrels then
+  if (arguments.queries == nil) ~= (arguments.qrels == nil) then
     error("--queries and --qrels go together: give both", 0)
   elseif not arguments.queries then
     return nil
