@@ -143,8 +143,9 @@ local function read_measure(given, sets, plan)
   local of_targets = measure.flags.of_targets or false
   for _, set in ipairs(sets) do
     if set.data.has_targets ~= of_targets or (set.test or set.data).has_targets ~= of_targets then
+      local held = is_paired(set.data) and "judgements or pairs" or "labels"
       fail("the measure %s needs %s, and %s has %s", measure.name,
-        of_targets and "targets" or "labels", show(set.name), of_targets and "labels" or "targets")
+        of_targets and "targets" or "labels", show(set.name), of_targets and held or "targets")
     end
   end
   if of_targets and math.max(table.unpack(plan.noise)) > 0 then
