@@ -369,7 +369,8 @@ class Estimator(Fitted):
             queries = _data.supervise(queries, weights=_weights.read(sample_weight, count))
         if (documents := self._model.summary["row_count"]) == 0:
             raise ValueError("the model has no documents to search, so qrels cannot score it")
-        judged, part = _data.judgements(qrels, count, documents), _parts.to_option(measure, "measure")
+        judged = _data.judgements(qrels, count, documents)
+        part = _parts.to_option(measure, "measure")
         return _core.score_queries(self._model.handle, queries, judged, part)
 
     def _score(self, X: Any, y: ArrayLike, weights: Any) -> float:

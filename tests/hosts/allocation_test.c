@@ -321,6 +321,12 @@ static const char *const uses[] = {
     "end\n"
     "return scores",
 
+    "local rows = toise.data(toise.randn(40, 2, 1))\n"
+    "local model = toise.model_from_bytes(learner.index():fit(rows):bytes())\n"
+    "local qrels = { { 1, 3, 2 }, { 1, 9 }, { 2, 40 } }\n"
+    "return model:score({ { 0, 1 }, { 1, 0 } }, { qrels = qrels, measure = 'mrr' })\n"
+    "  .. model:score(rows, { similar = { { 1, 2 }, { 2, 3 } }, measure = 'ndcg' })",
+
     "local numbers = toise.data(x, nil, nil, { targets = x:column(1) })\n"
     "return table.concat(learner.kernel_ridge{ map = 'full' }:fit(numbers):predict(x))",
 

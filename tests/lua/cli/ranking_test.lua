@@ -31,7 +31,8 @@ tap.test("neighbors refuses bad judgements and measures before it lists anything
   command.fails(start .. "--qrels asked.qrels --measure 'mrr{ depth = 1 }'", 2, "depth")
 end)
 
-command.succeeds("toise run '" .. tap.shell("pwd"):gsub("\n", "") .. "/scripts/examples/search_files.lua'")
+tap.file("search_files.lua", tap.read("scripts/examples/search_files.lua"))
+command.succeeds("toise run search_files.lua")
 local JUDGED = "toise compare documents.npy --queries queries.npy --qrels qrels.tsv --folds 2 "
   .. "--repeats 1 "
 

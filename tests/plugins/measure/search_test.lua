@@ -66,8 +66,8 @@ tap.test("ndcg gains each grade, and compares with the best order of all that is
     (discount(2) + 3 * discount(3) + 2 * discount(5)) / ideal, 1e-15)
   tap.near(index:score({ { 0 } }, { qrels = qrels, measure = measure.ndcg{ k = 2 } }),
     discount(2) / (3 + 2 * discount(2)), 1e-15)
-  tap.near(index:score({ { 0 } }, { qrels = { { 1, 1, 1e308 }, { 1, 2, 1e308 }, { 1, 3, 1e308 } } }),
-    1, 1e-15)
+  local huge = { { 1, 1, 1e308 }, { 1, 2, 1e308 }, { 1, 3, 1e308 } }
+  tap.near(index:score({ { 0 } }, { qrels = huge }), 1, 1e-15)
 end)
 
 -- The score, and the warnings that it gave.
