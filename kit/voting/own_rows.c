@@ -121,6 +121,7 @@ static toise_status copy_dense(toise_context *context, const toise_array *rows, 
 {
     TOISE_TRY(new_storage(context, copy->rows * copy->columns * type, room));
     copy->type = type;
+    copy->is_finite = toise_array_source(rows, NULL) != NULL;
     copy->values = (*room)->bytes;
     return toise_array_visit(context, rows, 1, copy_block, &(copying){copy, rounds});
 }

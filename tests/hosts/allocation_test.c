@@ -383,6 +383,11 @@ static const char *const uses[] = {
     "}:fit(sparse)\n"
     "return table.concat(model:predict(sparse))",
 
+    "local model = learner.index():fit(toise.data(toise.randn(70, 2, 1)))\n"
+    "model = model:with_rows(toise.data(toise.randn(2000, 2, 2)))\n"
+    "model = model:with_rows(toise.data({ { 1, 2 } }, nil, nil, { ids = { 'a' } }))\n"
+    "return tostring(model:neighbors(toise.randn(70, 2, 3), 1):sum())",
+
     "local q, r = x:qr()\n"
     "local values = { a = { q:sum(), r:det(), x:distance2():max(), 7, true }, b = 'text' }\n"
     "return require('toise.core').json{ keys = { 'a', 'b', 'c' }, values = values }",

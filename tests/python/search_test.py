@@ -18,6 +18,24 @@ SIMILAR = [(i, i + 3) for i in range(30)]
 DISSIMILAR = [(i, i + 1) for i in range(30)]
 
 
+def test_mapped_float32_vectors_are_kept_as_floats():
+    vectors = np.random.default_rng(2).standard_normal((4300, 80), np.float32)
+    labels = np.arange(len(vectors)) % 5
+    for search in "index", "knn":
+        model = toise.Learner(f"pipeline{{ pca{{ dims = 64 }}, {search} }}")
+        model = model.fit(vectors[:4200], labels[:4200]).with_rows(vectors[4200:], labels[4200:])
+        model.save(FOLDER / "floats.npz")
+        assert np.load(FOLDER / "floats.npz")["stages.2.state.rows"].dtype == np.float32
+        loaded = toise.load_model(FOLDER / "floats.npz")
+        (FOLDER / "floats.npz").write_bytes(b"")
+        z = model.transform(vectors)
+        expected = np.linalg.norm(z[4190:4210, None] - z, axis=2)
+        distances, rows = loaded.kneighbors(vectors[4190:4210], 3)
+        np.testing.assert_array_equal(rows, np.argsort(expected)[:, :3])
+        np.testing.assert_allclose(distances, np.sort(expected)[:, :3], rtol=1e-6)
+    np.testing.assert_array_equal(loaded.predict(vectors[:50]), model.predict(vectors[:50]))
+
+
 def test_distance_is_euclidean_between_embedded_rows_of_any_type():
     model = toise.RGML().fit(X, Y)
     expected = np.linalg.norm(model.transform(X[:45]) - model.transform(X[45:]), axis=1)

@@ -24,6 +24,7 @@ typedef struct {
      * row_starts[i + 1], in the columns that `indices` names, each at most once. */
     const int64_t *row_starts;
     const int32_t *indices;
+    bool is_finite; /* Dense rows: the caller has checked this, so toise need not. */
 } toise_lent_rows;
 
 /* An array over memory that must not change. One pass checks that every index is in range, and

@@ -120,29 +120,13 @@ toise_status check_finite_row(toise_context *context, int64_t number, toise_matr
     return TOISE_OK;
 }
 
-/* An exponent of all ones carries into the sign bit. */
-static bool are_finite_floats(int64_t count, const float *values)
-{
-    uint32_t carries = 0;
-#pragma omp simd reduction(| : carries)
-    for (int64_t i = 0; i < count; i++) {
-        uint32_t bits = 0;
-        memcpy(&bits, &values[i], sizeof bits);
-        carries |= (bits & 0x7f800000U) + 0x00800000U;
-    }
-    return carries >> 31 == 0;
-}
-
 static toise_status check_dense(toise_context *context, const toise_lent_rows *lent)
 {
     toise_matrix row;
     TOISE_TRY(toise_scratch_matrix(context, 1, lent->columns, &row));
     for (int64_t i = 0; i < lent->rows; i++) {
-        if (lent->type != TOISE_FLOAT32 ||
-            !are_finite_floats(lent->columns, value_at(lent, i * lent->stride))) {
-            TOISE_TRY(read_dense(lent, context, &i, row));
-            TOISE_TRY(check_finite_row(context, i, row));
-        }
+        TOISE_TRY(read_dense(lent, context, &i, row));
+        TOISE_TRY(check_finite_row(context, i, row));
         if (i % (1 + CHECKED_AT_ONCE / lent->columns) == 0) {
             TOISE_TRY(toise_poll(context));
         }
@@ -226,7 +210,7 @@ static toise_status lend(toise_context *context, const toise_lent_rows *rows, co
     TOISE_HOLD(context, lent, toise_array_from_source(context, &source, &lent));
     if (rows->indices) {
         TOISE_TRY(check_sparse(context, &made->rows));
-    } else {
+    } else if (!rows->is_finite) {
         TOISE_TRY(check_dense(context, &made->rows));
     }
     *array = toise_retain(lent);

@@ -1,6 +1,7 @@
 #include "archive.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,13 +15,20 @@ static void destroy(void *object)
     if (old->zip) {
         zip_discard(old->zip);
     }
+    if (old->descriptor >= 0) {
+        close(old->descriptor);
+    }
     zip_error_fini(&old->error);
 }
 
 static toise_status archive_new(toise_context *context, archive **made)
 {
     *made = toise_object_new(context, 1, sizeof **made, destroy);
-    return *made ? toise_hold(context, *made) : TOISE_NO_MEMORY;
+    if (!*made) {
+        return TOISE_NO_MEMORY;
+    }
+    (*made)->descriptor = -1;
+    return toise_hold(context, *made);
 }
 
 /* libzip gives other codes too when an allocation fails, so errno is cleared before its calls. */
@@ -51,6 +59,7 @@ toise_status archive_open(toise_context *context, toise_source *source, archive 
     int descriptor;
     TOISE_TRY(archive_new(context, opened));
     TOISE_TRY(toise_source_descriptor(context, source, &descriptor));
+    (*opened)->descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
     struct stat status;
     (*opened)->size = fstat(descriptor, &status) == 0 ? status.st_size : 0;
     int code = ZIP_ER_OK;
@@ -81,8 +90,8 @@ toise_status member_open(toise_context *context, const archive *from, const char
                           (unsigned long long)status.size);
     }
     errno = 0;
-    *opened =
-        (member){zip_fopen(from->zip, name, 0), (int64_t)status.size, (int64_t)status.comp_size};
+    *opened = (member){zip_fopen(from->zip, name, 0), (int64_t)status.size,
+                       (int64_t)status.comp_size, (int64_t)status.index, status.crc};
     return opened->file ? TOISE_OK : fail(context, last_error(from), true);
 }
 

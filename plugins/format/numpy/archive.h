@@ -13,6 +13,10 @@ typedef struct {
     FILE *stream;           /* When writing. */
     toise_context *context; /* When writing: to poll. */
     zip_error_t error;
+    /* For member_read_floats: the file or -1, and a member with the place of its header. */
+    int descriptor;
+    int64_t next_member;
+    int64_t next_offset;
 } archive;
 
 /* Both archives are held in scratch. */
@@ -26,6 +30,8 @@ typedef struct {
     zip_file_t *file;
     int64_t size;
     int64_t packed_size;
+    int64_t index;
+    uint32_t crc;
 } member;
 
 /* Close its file with zip_fclose, before the archive goes. */
@@ -35,6 +41,11 @@ toise_status member_open(toise_context *context, const archive *from, const char
 /* As toise_source_read. The checksum is verified by the read that finds the end. */
 toise_status member_read(toise_context *context, const member *from, void *bytes, int64_t count,
                          int64_t *got);
+
+/* A quicker way to read a member that holds finite floats after its first bytes. Its `file` stays
+ * where it is. Unless `done` is set, it is compressed, out of order or damaged: use member_read. */
+toise_status member_read_floats(toise_context *context, archive *from, const member *part,
+                                int64_t skipped, float *floats, bool *done);
 
 /* Bytes that stay where they are until the archive is finished. */
 typedef struct {

@@ -39,12 +39,20 @@ static toise_status keep_floats(toise_context *context, npy_array *stored, toise
         return TOISE_NO_MEMORY;
     }
     TOISE_TRY(toise_hold(context, items));
-    TOISE_TRY(npy_read(context, stored, stored->rows, items));
+    bool done = false;
+    if (!stored->swapped && !stored->by_columns) {
+        TOISE_TRY(member_read_floats(context, stored->owner, &stored->part, stored->header_size,
+                                     items, &done));
+    }
+    if (!done) {
+        TOISE_TRY(npy_read(context, stored, stored->rows, items));
+    }
     const toise_lent_rows rows = {.size = sizeof rows,
                                   .type = TOISE_FLOAT32,
                                   .values = items,
                                   .rows = stored->rows,
-                                  .columns = stored->columns};
+                                  .columns = stored->columns,
+                                  .is_finite = done};
     const toise_status status = toise_array_lend(context, &rows, items, array);
     return status == TOISE_DOMAIN
                ? TOISE_FAIL(context, TOISE_INVALID, "array \"%s\" is damaged: %s", stored->name,

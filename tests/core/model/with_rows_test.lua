@@ -57,4 +57,17 @@ tap.test("rows that the model cannot take are refused with the reason", function
   tap.fails(function() learner.centroid():fit(old):with_rows(new) end, "centroid", "more rows")
 end)
 
+tap.test("rows that come one at a time keep their ids or numbers, also in the file", function()
+  local function row(i, id)
+    return toise.data(toise.matrix{ { 1000 * i, 0 } }, nil, nil, { ids = id and { id } })
+  end
+  local model, all, expected = learner.index():fit(row(1)), { { 1000, 0 } }, { { "1" } }
+  for i = 2, 60 do
+    local id = i > 10 and i % 3 == 0 and "id" .. i or nil
+    model, all[i], expected[i] = model:with_rows(row(i, id)), { 1000 * i, 0 }, { id or tostring(i) }
+  end
+  tap.equal(ids_of_nearest(model, all), expected)
+  tap.equal(ids_of_nearest(toise.model_from_bytes(model:bytes()), all), expected)
+end)
+
 tap.done()
