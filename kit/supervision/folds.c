@@ -66,8 +66,8 @@ static toise_status keep_tuples(toise_context *context, side self, int64_t row_c
     const int64_t *fold_of = NULL;
     int64_t *kept = NULL;
     int64_t end = 0;
-    TOISE_TRY(
-        deal_tuples(context, row_count, *count, width, *tuples, self.folds, self.most_related, self.seed, &fold_of));
+    TOISE_TRY(deal_tuples(context, row_count, *count, width, *tuples, self.folds, self.most_related,
+                          self.seed, &fold_of));
     TOISE_SCRATCH(context, kept, width * *count);
     for (int64_t i = 0; i < *count; i++) {
         if ((fold_of[i] == self.fold) == self.tested) {

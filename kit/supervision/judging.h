@@ -26,7 +26,8 @@ toise_status hold_out_pairs(toise_context *context, const toise_data *data, int6
 /* The fold of each of `count` tuples of `width` rows, in scratch. Tuples that share one of their
  * first two rows are in one fold, up to `most` of them. */
 toise_status deal_tuples(toise_context *context, int64_t row_count, int64_t count, int64_t width,
-                         const int64_t *tuples, int64_t folds, int64_t most, uint64_t seed, const int64_t **fold_of);
+                         const int64_t *tuples, int64_t folds, int64_t most, uint64_t seed,
+                         const int64_t **fold_of);
 
 /* ---- lookalikes.c ---- */
 

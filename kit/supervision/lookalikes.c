@@ -5,10 +5,11 @@
 
 #include <toise/floats.h>
 #include <toise/kit/bisection.h>
+#include <toise/kit/copies.h>
 #include <toise/kit/cosine.h>
 #include <toise/row_source.h>
 
-enum { LEAF_ROWS = 512, WIDEST_ROW = 4096 };
+enum { LEAF_ROWS = 512, NARROWEST_ROW = 8, WIDEST_ROW = 4096 };
 
 /* Rows with a larger cosine about their leaf's mean are near copies. */
 static const double near_copy_cosine = 0.95;
@@ -22,16 +23,25 @@ typedef struct {
     int64_t *lookalikes;
 } search;
 
-/* A gap reads as 0. A cell that is no number is a hash or a time, and only its sine is kept, which
- * is equal for equal cells and bounded for all. */
 static toise_status read_row(toise_context *context, const search *self, int64_t position,
                              toise_matrix row)
 {
-    const toise_data *data = self->data;
-    TOISE_TRY(toise_array_read(context, data->array, self->rows[position], row));
-    for (int64_t j = 0; (data->has_missing || data->column_types) && j < row.columns; j++) {
-        const bool is_number = !data->column_types || data->column_types[j] == TOISE_COLUMN_NUMBER;
-        row.data[j] = isnan(row.data[j]) ? 0 : is_number ? row.data[j] : sin(row.data[j]);
+    return toise_array_read(context, self->data->array, self->rows[position], row);
+}
+
+/* Where cosines mean little, only exact copies are found. */
+static toise_status find_exact_copies(toise_context *context, const search *self, int64_t count)
+{
+    toise_copies copies;
+    int64_t *firsts = NULL; /* For each set, the first of these rows in it, counted from 1. */
+    TOISE_TRY(toise_find_copies(context, self->data, &copies));
+    TOISE_SCRATCH(context, firsts, copies.count);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t *first = &firsts[copies.set[self->rows[i]]];
+        if (*first == 0) {
+            *first = self->rows[i] + 1;
+        }
+        self->lookalikes[i] = *first - 1;
     }
     return TOISE_OK;
 }
@@ -121,6 +131,9 @@ toise_status find_lookalikes(toise_context *context, const toise_data *data, int
     }
     if (count < 2 || data->x.columns > WIDEST_ROW) {
         return TOISE_OK;
+    }
+    if (data->column_types || data->has_missing || data->x.columns < NARROWEST_ROW) {
+        return data->x.data ? find_exact_copies(context, &self, count) : TOISE_OK;
     }
     for (int64_t leaf = 0; leaf <= leaves; leaf++) {
         self.starts[leaf] = count * leaf / leaves;

@@ -86,14 +86,14 @@ static toise_status deal(toise_context *context, const forest *self, int64_t cou
 }
 
 toise_status deal_tuples(toise_context *context, int64_t row_count, int64_t count, int64_t width,
-                         const int64_t *tuples, int64_t folds, int64_t most, uint64_t seed, const int64_t **fold_of)
+                         const int64_t *tuples, int64_t folds, int64_t most, uint64_t seed,
+                         const int64_t **fold_of)
 {
     forest groups;
     toise_query_folds dealt;
     int64_t *owners = NULL;
     TOISE_SCRATCH(context, owners, row_count);
-    TOISE_TRY(plant(context, count, count / folds < most ? count / folds : most,
-                    &groups));
+    TOISE_TRY(plant(context, count, count / folds < most ? count / folds : most, &groups));
     for (int64_t i = 0; i < count; i++) {
         claim_row(&groups, owners, tuples[i * width], i);
         claim_row(&groups, owners, tuples[i * width + 1], i);

@@ -145,7 +145,9 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
                           "searching, or with pairs or triplets: use rml or pca");
     }
     if (linear) {
-        TOISE_TRY(take_codes(context, fitting, fitting->seed, &fitting->data));
+        if (!retrieves) {
+            TOISE_TRY(take_codes(context, fitting, fitting->seed, &fitting->data));
+        }
         TOISE_TRY(prepare_also(context, &job));
         return retrieves ? fit_retrieval(context, &job) : fit_linear(context, &job);
     }

@@ -66,11 +66,30 @@ static toise_status add_adapter(toise_context *context, const automatic *options
     return toise_list_add(context, learners, toise_part_value(adapter));
 }
 
+/* The menu's maps for a table. Those that learn from pairs need dissimilar ones too. */
+static toise_status add_table_maps(toise_context *context, const automatic *options,
+                                   const toise_data *data, toise_list *learners)
+{
+    const menu_request request = {.use = MAP, .data = data, .dims = options->dims};
+    toise_list *maps = NULL;
+    TOISE_HOLD(context, maps, toise_list_new(context, &maps));
+    TOISE_TRY(list_candidates(context, &request, maps));
+    for (int64_t i = 0; i < toise_list_count(maps); i++) {
+        const toise_value map = toise_list_get(maps, i);
+        if (i == 0 || data->dissimilar.count > 0 ||
+            toise_learner_can(map.part, TOISE_CAN_FIT_UNSUPERVISED)) {
+            TOISE_TRY(toise_list_add(context, learners, map));
+        }
+    }
+    return TOISE_OK;
+}
+
 /* The first candidates: the cosine, or for a table of numbers its usual maps. */
 static toise_status add_baselines(toise_context *context, const automatic *options,
                                   const toise_data *data, toise_list *learners, const char **name)
 {
-    const bool narrows = options->dims > 0 && options->dims < data->x.columns;
+    const bool narrows =
+        options->dims > 0 && (data->column_types || options->dims < data->x.columns);
     toise_row_kind kind = TOISE_DIRECTIONS;
     const char *text = "normalize";
     if (!options->query_only && !data->column_types && !data->is_embedded) {
@@ -80,8 +99,7 @@ static toise_status add_baselines(toise_context *context, const automatic *optio
                             kind < TOISE_DIRECTIONS ? "plain distance" : "cosine",
                             narrows ? " after pca" : ""));
     if (kind < TOISE_DIRECTIONS) {
-        const menu_request request = {.use = MAP, .data = data, .dims = options->dims};
-        return list_candidates(context, &request, learners);
+        return add_table_maps(context, options, data, learners);
     }
     if (narrows) {
         TOISE_TRY(toise_sprintf(context, &text, "pipeline{ pca{ dims = %lld }, normalize }",
@@ -254,7 +272,11 @@ static toise_status choose_test_queries(toise_context *context, retrieval_fit *s
     const double fold_size = (double)query_count(self->data) / FOLDS;
     const double share = MOST_QUERIES * effort / fold_size;
     self->rounds = (int64_t)fmin(ceil(WANTED_QUERIES * effort / fold_size), FOLDS);
-    TOISE_TRY(toise_fold_queries(context, self->data, FOLDS, self->job.options->unseen,
+    /* These codes only tell which rows are related. Each round makes its own, without its queries.
+     */
+    const toise_data *coded = self->data;
+    TOISE_TRY(take_codes(context, NULL, self->job.fitting->seed, &coded));
+    TOISE_TRY(toise_fold_queries(context, coded, FOLDS, self->job.options->unseen,
                                  self->job.fitting->seed, &self->dealt));
     TOISE_SCRATCH(context, self->is_tested, query_count(self->data));
     for (int64_t i = 0; i < query_count(self->data); i++) {
@@ -392,14 +414,14 @@ static toise_status keep_baseline(toise_context *context, const retrieval_fit *s
     return extend_summary(context, &self->job, text);
 }
 
-/* Fills the gaps, and leaves out the queries that have no relevant document. */
+/* Fills the gaps in numbers, and leaves out the queries that have no relevant document. */
 static toise_status prepare_rows(toise_context *context, toise_fitting *fitting,
                                  const toise_data **data)
 {
     toise_data *prepared = NULL;
     bool *is_judged = NULL;
     int64_t judged = 0;
-    if ((*data)->has_missing) {
+    if ((*data)->has_missing && !(*data)->column_types) {
         const toise_part *impute = NULL;
         toise_model *model = NULL;
         TOISE_TRY(parse_part(context, "impute", &impute));
@@ -427,7 +449,7 @@ toise_status fit_retrieval(toise_context *context, const auto_fit *job)
     const automatic *options = job->options;
     const int64_t columns = self.data->x.columns;
     int64_t chosen = 0;
-    if (options->dims > columns) {
+    if (options->dims > columns && !self.data->column_types) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "dims is %lld, but the data have %lld columns: lower dims",
                           (long long)options->dims, (long long)columns);
@@ -438,7 +460,9 @@ toise_status fit_retrieval(toise_context *context, const auto_fit *job)
     TOISE_TRY(list_search_maps(context, options, self.data, self.maps, &self.job.baseline));
     self.own_maps = toise_list_count(self.maps);
     TOISE_TRY(extend_list(context, self.maps, job->also));
-    TOISE_TRY(toise_warn_of_zero_rows(context, self.data->array));
+    if (!self.data->column_types) {
+        TOISE_TRY(toise_warn_of_zero_rows(context, self.data->array));
+    }
     if (query_count(self.data) < FEWEST_QUERIES) {
         return keep_baseline(context, &self);
     }
