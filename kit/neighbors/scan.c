@@ -9,8 +9,7 @@
 #include <toise/vector.h>
 
 enum {
-    BATCH = 1024,          /* Queries that meet the rows together. */
-    TILE_ROWS = 256,       /* Rows whose products with them stay in the cache. */
+    BATCH = 96 * GROUP,    /* Queries that share the work of making the images of the rows. */
     CACHED_CELLS = 1 << 13 /* Cells that a few queries read in turn, from the nearest cache. */
 };
 
@@ -22,13 +21,12 @@ typedef struct {
     image_set frame; /* Only for batches of many queries. */
 } scan;
 
-/* Room for the products of a batch's images with those of a tile of rows. */
+/* The images of a batch's queries, and room for those of a leaf of rows. */
 typedef struct {
-    toise_floats weights; /* -2 times the image of each query. */
-    double *query_norms;
-    toise_floats images;
-    float *norms;
-    toise_floats products;
+    probe **filters;
+    double *norms;
+    float *leaf;
+    float *image;
     double *row;
 } workspace;
 
@@ -60,58 +58,65 @@ static void scan_by_distances(toise_context *context, numbered_rows tile,
     }
 }
 
-static bool any_below(int64_t count, const float *products, const float *norms, float limit)
+static void fill_leaf(toise_context *context, const image_set *frame, row_view x,
+                      const workspace *room)
 {
-    int any = 0;
-#pragma omp simd reduction(| : any)
-    for (int64_t i = 0; i < count; i++) {
-        any |= products[i] + norms[i] < limit;
+    for (int i = 0; i < LEAF; i++) {
+        float *place = room->leaf + place_in_leaf(x.columns, i);
+        place[0] = INFINITY; /* No limit lets a place without a row through. */
+        if (i < x.rows) {
+            const double *row = row_in_doubles(context, x, i, room->row);
+            place[0] = (float)index_image(context, frame, row, room->image);
+        }
+        for (int64_t j = 0; j < x.columns; j++) {
+            place[(j + 1) * PANEL] = room->image[j];
+        }
     }
-    return any;
 }
 
-/* The estimate is the score of the index's images, and has the same bound. */
+/* The estimate is the score of the index's images, made for one leaf of rows at a time. */
 static void scan_by_products(toise_context *context, const image_set *frame, numbered_rows tile,
                              const toise_lookup *lookup, const workspace *room)
 {
-    const int64_t count = tile.x.rows;
-    for (int64_t i = 0; i < count; i++) {
-        const double *row = row_in_doubles(context, tile.x, i, room->row);
-        room->norms[i] = (float)index_image(context, frame, row, toise_floats_row(room->images, i));
-    }
-    toise_floats_multiply(context, TOISE_ABT, room->weights,
-                          toise_floats_rows(room->images, 0, count),
-                          toise_floats_columns(room->products, 0, count));
-    for (int64_t query = 0; query < lookup->queries.rows; query++) {
-        const float *products = toise_floats_row(room->products, query);
-        const double *worst = heap_of(lookup, query).distances2;
-        probe filter;
-        index_set_radius(frame, room->query_norms[query], *worst, &filter);
-        if (!any_below(count, products, room->norms, filter.limit)) {
-            continue;
-        }
-        for (int64_t i = 0; i < count; i++) {
-            if (products[i] + room->norms[i] < filter.limit) {
-                offer(lookup, query, tile, i);
-                index_set_radius(frame, room->query_norms[query], *worst, &filter);
+    const neighbor_loops *loops = TOISE_SIMD_SELECT(context, neighbor_loops);
+    sifting sifted[GROUP];
+    fill_leaf(context, frame, tile.x, room);
+    for (int64_t first = 0; first < lookup->queries.rows; first += GROUP) {
+        const int count = (int)toise_rows(lookup->queries, first, GROUP).rows;
+        loops->sift(room->leaf, frame->columns, count, room->filters + first, sifted);
+        for (int i = 0; i < count; i++) {
+            const int64_t query = first + i;
+            probe *filter = room->filters[query];
+            for (uint64_t passed = sifted[i].passed; passed; passed &= passed - 1) {
+                const int row = __builtin_ctzll(passed);
+                if (sifted[i].scores[row] < filter->limit) {
+                    offer(lookup, query, tile, row);
+                    index_set_radius(frame, room->norms[query],
+                                     heap_of(lookup, query).distances2[0], filter);
+                }
             }
         }
     }
 }
 
-static toise_status make_room(toise_context *context, const image_set *frame, toise_matrix queries,
-                              workspace *room)
+static toise_status make_room(toise_context *context, const image_set *frame,
+                              const toise_lookup *lookup, workspace *room)
 {
-    TOISE_TRY(toise_scratch_floats(context, queries.rows, queries.columns, &room->weights));
-    TOISE_TRY(toise_scratch_floats(context, TILE_ROWS, queries.columns, &room->images));
-    TOISE_TRY(toise_scratch_floats(context, queries.rows, TILE_ROWS, &room->products));
-    TOISE_SCRATCH(context, room->query_norms, queries.rows);
-    TOISE_SCRATCH(context, room->norms, TILE_ROWS);
+    const toise_matrix queries = lookup->queries;
+    probe *filters;
+    float *weights;
+    TOISE_SCRATCH(context, filters, queries.rows);
+    TOISE_SCRATCH(context, weights, queries.rows * queries.columns);
+    TOISE_SCRATCH(context, room->filters, queries.rows);
+    TOISE_SCRATCH(context, room->norms, queries.rows);
+    TOISE_SCRATCH(context, room->leaf, LEAF * (queries.columns + 1));
+    TOISE_SCRATCH(context, room->image, queries.columns);
     TOISE_SCRATCH(context, room->row, queries.columns);
     for (int64_t i = 0; i < queries.rows; i++) {
-        probe filter;
-        room->query_norms[i] = index_aim(context, frame, toise_row(queries, i),
-                                         toise_floats_row(room->weights, i), &filter);
+        room->filters[i] = &filters[i];
+        room->norms[i] = index_aim(context, frame, toise_row(queries, i),
+                                   weights + i * queries.columns, &filters[i]);
+        index_set_radius(frame, room->norms[i], heap_of(lookup, i).distances2[0], &filters[i]);
     }
     return TOISE_OK;
 }
@@ -124,10 +129,10 @@ static toise_status scan_batch(void *state, toise_context *context, int64_t batc
     own.rows += batch * job->batch * own.k;
     own.distances2 += batch * job->batch * own.k;
     const bool by_products = own.queries.rows >= MANY_QUERIES;
-    const int64_t step = by_products ? TILE_ROWS : 1 + CACHED_CELLS / own.queries.columns;
+    const int64_t step = by_products ? LEAF : 1 + CACHED_CELLS / own.queries.columns;
     workspace room = {0};
     if (by_products) {
-        TOISE_TRY(make_room(context, &job->frame, own.queries, &room));
+        TOISE_TRY(make_room(context, &job->frame, &own, &room));
     }
     for (const numbered_rows *block = job->blocks; block < job->blocks + job->count; block++) {
         for (int64_t first = 0; first < block->x.rows; first += step) {
