@@ -63,8 +63,12 @@ def main(folder: Path) -> None:
     flat = faiss.IndexFlatL2(COLUMNS)
     flat.add(x)
     faiss.write_index(flat, str(theirs))
-    own = measure(ours, toise.load_model, lambda m, q: m.kneighbors(q, K), lambda m, r: m.with_rows(r))
-    peer = measure(theirs, faiss.read_index, lambda m, q: m.search(q, K), lambda m, r: m.add(r) or m)
+    own = measure(
+        ours, toise.load_model, lambda m, q: m.kneighbors(q, K), lambda m, r: m.with_rows(r)
+    )
+    peer = measure(
+        theirs, faiss.read_index, lambda m, q: m.search(q, K), lambda m, r: m.add(r) or m
+    )
     print("| 200,000 x 256 floats | toise | faiss |\n|---|---|---|")
     for name, value in own.items():
         print(f"| {name} | {value:.3g} | {peer[name]:.3g} |")
