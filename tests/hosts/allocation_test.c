@@ -368,7 +368,7 @@ static const char *const uses[] = {
     "for i = 1, 10 do qrels[i] = { i, i % 8 + 1 } end\n"
     "local adapter = learner.adapter{ dims = 2, optimizer = toise.optimizer.adam{ batch = 8, "
     "max_iterations = 1 } }\n"
-    "return tostring(adapter:fit(x, { queries = queries, qrels = qrels }):transform(x).x:sum())",
+    "return tostring(adapter:fit(x, { queries = queries, qrels = qrels }):transform(x):sum())",
 
     "local steps = toise.optimizer.adam{ max_iterations = 1 }\n"
     "local search = learner.pipeline{ learner.adapter{ optimizer = steps }, 'index' }\n"
