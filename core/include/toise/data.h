@@ -22,6 +22,12 @@ typedef enum {
     TOISE_COLUMN_TEXT,     /* A hash of the text. */
 } toise_column_type;
 
+/* The shape of a matrix that is laid out, row after row, as one row of a data set. */
+typedef struct {
+    int32_t rows;
+    int32_t columns;
+} toise_row_shape;
+
 /* The strings behind the cells of columns of text: see toise/texts.h. */
 typedef struct toise_texts toise_texts;
 
@@ -80,9 +86,13 @@ struct toise_data {
     int64_t document_count;
     const double *grades; /* How relevant each of those pairs is, above 0. NULL is 1 for all. */
 
+    /* Set if each row is a matrix, and otherwise 0 by 0. toise_data_new drops a shape that has not
+     * as many entries as a row, so a copy of the struct may be given other columns. */
+    toise_row_shape row_shape;
+
     /* New fields take their place from these, so that a copy of the struct is whole even in a
      * program that was built before they were added. */
-    const void *reserved[13];
+    const void *reserved[12];
 };
 
 /* Makes a data set, retaining the objects and copying the rest. Classes and groups without a row

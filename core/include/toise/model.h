@@ -47,6 +47,9 @@ TOISE_API const toise_list *toise_model_features(const toise_model *model);
 TOISE_API const toise_list *toise_model_classes(const toise_model *model);
 TOISE_API const toise_map *toise_model_schema(const toise_model *model);
 
+/* The shape of the training rows: 0 by 0 unless they were matrices. */
+TOISE_API toise_row_shape toise_model_row_shape(const toise_model *model);
+
 /* The permissions that the training file lacked, and so a file made from the model must. */
 TOISE_INTERNAL unsigned toise_model_withheld(const toise_model *model);
 

@@ -266,6 +266,10 @@ static toise_status fill_columns(toise_context *context, const toise_data *from,
                           data->x.columns);
     }
     TOISE_TRY(copy_column_types(context, from->column_types, data));
+    const toise_row_shape shape = from->row_shape;
+    if (shape.rows > 0 && (int64_t)shape.rows * shape.columns == data->x.columns) {
+        data->row_shape = shape;
+    }
     if (from->code_columns || from->code_axes) {
         const int64_t count = data->x.columns;
         TOISE_TRY(copy_code_numbers(context, from->code_columns, count, &data->code_columns));
@@ -395,6 +399,7 @@ toise_status toise_data_embed(toise_context *context, const toise_data *data,
     description.texts = NULL;
     description.code_columns = NULL;
     description.code_axes = NULL;
+    description.row_shape = (toise_row_shape){0};
     description.schema = NULL;
     description.report = NULL;
     TOISE_TRY(toise_detect_floats(context, data, &description.from_floats));

@@ -157,7 +157,17 @@ toise_status toise_transform(toise_context *context, const toise_model *model, t
     return toise_rewind(context, mark, transform(context, model, x, z));
 }
 
-/* toise_data_embed, which also says what the new columns are codes of. */
+/* The rows are still matrices if every stage has left each entry in its place. */
+static toise_row_shape shape_after(const toise_model *model, const toise_data *data)
+{
+    bool kept = !origin_reorders(&model->origin, data);
+    for (int64_t i = 0; i < model->stage_count; i++) {
+        kept &= model->stages[i]->keeps_columns;
+    }
+    return kept ? data->row_shape : (toise_row_shape){0};
+}
+
+/* toise_data_embed, which also says what the new columns are codes of, and keeps their shape. */
 static toise_status embed_codes(toise_context *context, const toise_model *model,
                                 const toise_data *data, const toise_array *z, toise_data **embedded)
 {
@@ -170,14 +180,16 @@ static toise_status embed_codes(toise_context *context, const toise_model *model
             axes = model->stages[i]->code_axes;
         }
     }
-    if (!columns) {
+    const toise_row_shape shape = shape_after(model, data);
+    if (!columns && shape.rows == 0) {
         return toise_data_embed(context, data, z, embedded);
     }
     toise_data *plain = NULL;
     TOISE_HOLD(context, plain, toise_data_embed(context, data, z, &plain));
     toise_data description = *plain;
     description.code_columns = columns;
-    description.code_axes = axes;
+    description.code_axes = columns ? axes : NULL;
+    description.row_shape = shape;
     return toise_data_new(context, &description, embedded);
 }
 
@@ -217,7 +229,8 @@ static toise_status transform_data(toise_context *context, const toise_model *mo
     toise_array *x = NULL;
     if (deferred(data->array) && !origin_reorders(&model->origin, data)) {
         TOISE_HOLD(context, x, toise_transform_array(context, model, data->array, &x));
-        return toise_data_embed(context, data, x, embedded);
+        return shape_after(model, data).rows > 0 ? embed_codes(context, model, data, x, embedded)
+                                                 : toise_data_embed(context, data, x, embedded);
     }
     TOISE_HOLD(context, x, toise_model_align(context, model, data, &x));
     if (active_stages(model, model->stage_count) == 0 && !data->has_missing) {

@@ -316,8 +316,12 @@ static toise_status prepare_and_fit(toise_context *context, const toise_part *le
         TOISE_TRY(check_left_out(context, learner, data, request.left_out));
         toise_fill(request.left_out, NAN);
     }
-    const model_origin origin = {data->x.columns, data->features, data->classes, data->schema,
-                                 data->withheld};
+    const model_origin origin = {.inputs = data->x.columns,
+                                 .features = data->features,
+                                 .classes = data->classes,
+                                 .schema = data->schema,
+                                 .withheld = data->withheld,
+                                 .row_shape = data->row_shape};
     return model_fit(context, learner, &origin, data, seed, call_fit, &request, model);
 }
 

@@ -271,6 +271,11 @@ const toise_map *toise_model_schema(const toise_model *model)
     return model->origin.schema;
 }
 
+toise_row_shape toise_model_row_shape(const toise_model *model)
+{
+    return model->origin.row_shape;
+}
+
 const toise_map *toise_model_report(const toise_model *model)
 {
     return model->report;

@@ -30,6 +30,7 @@ typedef struct {
     const toise_list *classes;
     const toise_map *schema;
     unsigned withheld; /* The permissions that the model's file does not get. */
+    toise_row_shape row_shape;
 } model_origin;
 
 /* What the first stages make of the training rows: see toise_set_training_codes. */

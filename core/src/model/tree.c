@@ -123,6 +123,9 @@ static toise_status write_tree(toise_context *context, const toise_model *model,
     TOISE_TRY(set_described(context, map, "features", toise_list_value(origin->features)));
     TOISE_TRY(set_described(context, map, "classes", toise_list_value(origin->classes)));
     TOISE_TRY(set_described(context, map, "schema", toise_map_value(origin->schema)));
+    if (origin->row_shape.rows > 0) {
+        TOISE_TRY(toise_map_set(context, map, "matrix_rows", toise_number(origin->row_shape.rows)));
+    }
     TOISE_TRY(toise_map_set(context, map, "stages", toise_list_value(stages)));
     TOISE_TRY(set_described(context, map, "report", toise_map_value(model->report)));
     TOISE_TRY(set_described(context, map, "columns", toise_array_value(model->columns)));
@@ -166,6 +169,21 @@ static toise_status read_strings(toise_context *context, const toise_map *map, c
                : TOISE_FAIL(context, TOISE_INVALID, "\"%s\" must hold only strings", key);
 }
 
+static toise_status read_row_shape(toise_context *context, const toise_map *tree,
+                                   model_origin *origin)
+{
+    if (toise_map_get(tree, "matrix_rows").type == TOISE_NIL) {
+        return TOISE_OK;
+    }
+    int64_t rows = 0;
+    TOISE_TRY(toise_expect_integer(context, tree, "matrix_rows", 1, origin->inputs, &rows));
+    if (origin->inputs % rows != 0) {
+        return TOISE_FAIL(context, TOISE_INVALID, "\"matrix_rows\" must divide \"inputs\"");
+    }
+    origin->row_shape = (toise_row_shape){(int32_t)rows, (int32_t)(origin->inputs / rows)};
+    return TOISE_OK;
+}
+
 static toise_status read_origin(toise_context *context, const toise_map *tree, model_origin *origin)
 {
     int64_t version = 0;
@@ -187,7 +205,7 @@ static toise_status read_origin(toise_context *context, const toise_map *tree, m
                           "the model has %" PRId64 " inputs, but names %" PRId64 " features",
                           origin->inputs, toise_list_count(origin->features));
     }
-    return TOISE_OK;
+    return read_row_shape(context, tree, origin);
 }
 
 /* An optional row or two of whole numbers from 0. */

@@ -98,6 +98,8 @@ typedef struct {
     /* In. If not 0, lines of text may differ in width: the table has this many columns, a cell that
      * a line lacks has no `text`, and titles and a header are rows too. */
     int64_t loose_columns;
+
+    toise_row_shape row_shape; /* Out, optional: the first columns of each row are such a matrix. */
 } toise_reading;
 
 /* Refuses a table too large for memory. A format that reads ahead in `open` calls it if `whole`. */
