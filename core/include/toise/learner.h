@@ -64,6 +64,25 @@ typedef struct {
     const int64_t *positions; /* Out: for each given row, the new row that stands for it. */
 } toise_arrangement;
 
+/* The arguments of a stage's slots: each one's comment names the fields that it uses. */
+typedef struct {
+    size_t size;
+    toise_matrix x; /* Rows as they enter this stage. */
+    toise_matrix other;
+    toise_matrix result;
+    int64_t k;
+    int32_t *labels;
+    int64_t *rows;
+    double *distances;
+    int64_t first_row; /* For messages: how many of the caller's rows came before `x`. */
+} toise_query;
+
+typedef toise_status (*toise_stage_slot)(const void *stage, toise_context *context,
+                                         toise_query *query);
+
+/* In the state of a stage whose rows are points of a manifold: see <toise/kit/spaces.h>. */
+#define TOISE_SPACE "space"
+
 /* The state may come from a file: read it with toise_expect and its kin. It outlives the stage. */
 typedef struct {
     size_t size;
@@ -88,22 +107,9 @@ typedef struct {
     bool keeps_columns; /* Out: each output is its input's code still, as after a scaling. */
     /* NULL, or the stage whose `add_rows` made the state. The two may share parts of a cache. */
     const void *earlier;
+    /* Out, optional: the slot `distance`, for a stage whose state has a TOISE_SPACE. */
+    toise_stage_slot distance;
 } toise_opening;
-
-/* The arguments of a stage's slots: each one's comment names the fields that it uses. */
-typedef struct {
-    size_t size;
-    toise_matrix x; /* Rows as they enter this stage. */
-    toise_matrix other;
-    toise_matrix result;
-    int64_t k;
-    int32_t *labels;
-    int64_t *rows;
-    double *distances;
-} toise_query;
-
-typedef toise_status (*toise_stage_slot)(const void *stage, toise_context *context,
-                                         toise_query *query);
 
 /* The arguments of `add_rows`. */
 typedef struct {

@@ -91,14 +91,14 @@ static toise_status check_output(toise_context *context, const toise_model *mode
 }
 
 static toise_status run_batch(toise_context *context, const toise_model *model, int64_t count,
-                              toise_matrix x, toise_matrix z)
+                              int64_t first, toise_matrix x, toise_matrix z)
 {
     for (int64_t i = 0; i < count; i++) {
         const stage *next = model->stages[i];
         if (!next->slots->transform) {
             continue;
         }
-        toise_query query = {.x = x, .result = z};
+        toise_query query = {.x = x, .result = z, .first_row = first};
         if (i < count - 1) {
             TOISE_TRY(raw_matrix(context, x.rows, next->outputs, &query.result));
         }
@@ -116,7 +116,7 @@ static toise_status run_stages(toise_context *context, const toise_model *model,
     for (int64_t first = 0; first < x.rows; first += BATCH_ROWS) {
         const toise_mark mark = toise_scratch_mark(context);
         const toise_status status =
-            run_batch(context, model, count, toise_rows(x, first, BATCH_ROWS),
+            run_batch(context, model, count, first, toise_rows(x, first, BATCH_ROWS),
                       toise_rows(z, first, BATCH_ROWS));
         TOISE_TRY(toise_rewind(context, mark, status));
     }
@@ -252,7 +252,7 @@ toise_status toise_transform_data(toise_context *context, const toise_model *mod
 static toise_status measure(toise_context *context, const toise_model *model, toise_query *query)
 {
     const stage *last = last_stage(model);
-    const int64_t count = model->stage_count - (last->slots->distance ? 1 : 0);
+    const int64_t count = model->stage_count - (last->distance ? 1 : 0);
     TOISE_TRY(embed(context, model, count, &query->x));
     if (has_document_map(model)) {
         toise_model *documents = NULL;
@@ -261,8 +261,8 @@ static toise_status measure(toise_context *context, const toise_model *model, to
     } else {
         TOISE_TRY(embed(context, model, count, &query->other));
     }
-    if (last->slots->distance) {
-        return stage_call(context, last, last->slots->distance, query);
+    if (last->distance) {
+        return stage_call(context, last, last->distance, query);
     }
     if (last->plugin->flags & TOISE_KEEPS_GAPS) {
         TOISE_TRY(require_finite(context, query->x, false));

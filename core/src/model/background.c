@@ -85,7 +85,7 @@ bool model_needs_background(const toise_model *model)
     for (int64_t i = 0; i < model->stage_count; i++) {
         const stage *next = model->stages[i];
         const bool bends = next->slots->transform && (!next->slots->affine || next->holds_rows);
-        linear &= !bends && !next->slots->distance;
+        linear &= !bends && !next->distance;
     }
     const toise_value levels = toise_map_get(model->origin.schema, "levels");
     return !linear || (levels.type == TOISE_LIST && toise_list_count(levels.list) > 0);

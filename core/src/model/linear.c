@@ -215,7 +215,7 @@ static toise_status multiply_out(toise_context *context, const toise_model *mode
     toise_matrix map = {0};
     for (int64_t i = 0; i < model->stage_count; i++) {
         const stage *next = model->stages[i];
-        if (next->slots->distance) {
+        if (next->distance) {
             return TOISE_FAIL(context, TOISE_INVALID,
                               "the model is not linear: %s has a distance of its own",
                               next->plugin->name);
@@ -251,8 +251,7 @@ toise_status toise_model_affine(toise_context *context, const toise_model *model
 {
     toise_model front = *model;
     int64_t last = model->stage_count - 1;
-    while (last > 0 && !model->stages[last]->slots->transform &&
-           !model->stages[last]->slots->distance) {
+    while (last > 0 && !model->stages[last]->slots->transform && !model->stages[last]->distance) {
         last--;
     }
     *normalize = model->stages[last]->slots->flags & TOISE_NORMALIZES;

@@ -127,6 +127,7 @@ static toise_status open_stage(toise_context *context, stage *made, int64_t clas
                              .earlier = earlier};
     const toise_status status = made->slots->open(made->self, context, &opening);
     made->cache = opening.cache;
+    made->distance = opening.distance ? opening.distance : made->slots->distance;
     made->distance_model = opening.distance_model;
     made->holds_rows = opening.holds_rows;
     made->serial |= opening.serial;

@@ -11,6 +11,7 @@ typedef struct {
     const toise_map *options;
     const toise_map *state;
     const void *cache;
+    toise_stage_slot distance; /* NULL if it is Euclidean. */
     const toise_model *distance_model;
     int64_t inputs;
     int64_t outputs;

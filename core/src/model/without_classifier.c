@@ -20,6 +20,26 @@ static toise_status identity_stages(toise_context *context, int64_t width, toise
     return TOISE_OK;
 }
 
+/* Adds a search in the same space as the stage of this tree, which has no rows yet. */
+static toise_status keep_space(toise_context *context, const toise_map *tree, toise_list *kept)
+{
+    const toise_value space = toise_map_get(toise_map_get(tree, "state").map, TOISE_SPACE);
+    const toise_part *search = NULL;
+    toise_map *options = NULL;
+    toise_map *state = NULL;
+    toise_map *added = NULL;
+    TOISE_TRY(toise_default_part(context, TOISE_DEFAULT_SEARCH, NULL, &search));
+    TOISE_HOLD(context, options, toise_map_new(context, &options));
+    TOISE_HOLD(context, state, toise_map_new(context, &state));
+    TOISE_HOLD(context, added, toise_map_new(context, &added));
+    TOISE_TRY(toise_map_set(context, state, TOISE_SPACE, space));
+    TOISE_TRY(
+        toise_map_set(context, added, "learner", toise_string(toise_part_plugin(search)->name)));
+    TOISE_TRY(toise_map_set(context, added, "options", toise_map_value(options)));
+    TOISE_TRY(toise_map_set(context, added, "state", toise_map_value(state)));
+    return toise_list_add(context, kept, toise_map_value(added));
+}
+
 /* Adds the model's stages as trees, but for a last one that only predicts or searches. If that has
  * the distance of another model, that model's stages take its place. */
 static toise_status keep_distance(toise_context *context, const toise_model *model,
@@ -34,6 +54,9 @@ static toise_status keep_distance(toise_context *context, const toise_model *mod
     const toise_list *stages = toise_map_get(tree, "stages").list;
     for (int64_t i = 0; i < toise_list_count(stages) - drops_last; i++) {
         TOISE_TRY(toise_list_add(context, kept, toise_list_get(stages, i)));
+    }
+    if (drops_last && last->distance != last->slots->distance) {
+        return keep_space(context, toise_list_get(stages, toise_list_count(stages) - 1).map, kept);
     }
     return drops_last && last->distance_model ? keep_distance(context, last->distance_model, kept)
                                               : TOISE_OK;
