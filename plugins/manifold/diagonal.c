@@ -85,7 +85,7 @@ static toise_status factor(const void *self, toise_context *context, toise_manif
 }
 
 TOISE_MANIFOLD(diagonal, .help = "Positive diagonal matrices: one weight for each feature",
-               .flags = TOISE_POSITIVE_DEFINITE | TOISE_AXIS_ALIGNED, .sizes = sizes,
-               .project = project, .retract = retract, .gradient = gradient, .matrix = matrix,
-               .factor = factor, .whitened_gradient = take_diagonal,
+               .flags = TOISE_POSITIVE_DEFINITE | TOISE_AXIS_ALIGNED | TOISE_NONPOSITIVE_CURVATURE,
+               .sizes = sizes, .project = project, .retract = retract, .gradient = gradient,
+               .matrix = matrix, .factor = factor, .whitened_gradient = take_diagonal,
                .distance2 = toise_flat_distance2, .velocity = velocity);

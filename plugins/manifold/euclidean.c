@@ -7,6 +7,7 @@ static toise_status copy_matrix(const void *self, toise_context *context, toise_
     return TOISE_OK;
 }
 
-TOISE_MANIFOLD(euclidean, .help = "All matrices, with no constraint", .flags = TOISE_UNCONSTRAINED,
-               .project = copy_matrix, .retract = toise_flat_retract, .gradient = copy_matrix,
+TOISE_MANIFOLD(euclidean, .help = "All matrices, with no constraint",
+               .flags = TOISE_UNCONSTRAINED | TOISE_NONPOSITIVE_CURVATURE, .project = copy_matrix,
+               .retract = toise_flat_retract, .gradient = copy_matrix,
                .distance2 = toise_flat_distance2, .velocity = toise_flat_velocity);

@@ -2,8 +2,8 @@
 #include <toise/kit/geometry.h>
 
 TOISE_MANIFOLD(spd, .help = "Positive definite matrices, with the affine-invariant distance",
-               .flags = TOISE_POSITIVE_DEFINITE, .sizes = toise_spd_sizes,
-               .project = toise_spd_project, .retract = toise_spd_retract,
+               .flags = TOISE_POSITIVE_DEFINITE | TOISE_NONPOSITIVE_CURVATURE,
+               .sizes = toise_spd_sizes, .project = toise_spd_project, .retract = toise_spd_retract,
                .gradient = toise_spd_gradient, .matrix = toise_spd_matrix,
                .factor = toise_spd_factor, .whitened_gradient = toise_spd_whitened_gradient,
                .distance2 = toise_spd_distance2, .velocity = toise_spd_velocity);

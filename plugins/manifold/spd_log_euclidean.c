@@ -134,7 +134,7 @@ static toise_status gradient(const void *self, toise_context *context, toise_man
 
 TOISE_MANIFOLD(spd_log_euclidean,
                .help = "Positive definite matrices, with the distance between their logarithms",
-               .flags = TOISE_POSITIVE_DEFINITE, .sizes = sizes, .project = project,
-               .retract = retract, .gradient = gradient, .matrix = matrix, .factor = factor,
-               .whitened_gradient = whitened_gradient, .distance2 = toise_flat_distance2,
-               .velocity = velocity);
+               .flags = TOISE_POSITIVE_DEFINITE | TOISE_NONPOSITIVE_CURVATURE, .sizes = sizes,
+               .project = project, .retract = retract, .gradient = gradient, .matrix = matrix,
+               .factor = factor, .whitened_gradient = whitened_gradient,
+               .distance2 = toise_flat_distance2, .velocity = velocity);

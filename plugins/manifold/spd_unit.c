@@ -41,8 +41,9 @@ static toise_status whitened_gradient(const void *self, toise_context *context,
 }
 
 TOISE_MANIFOLD(spd_unit, .help = "Positive definite matrices of determinant 1: shapes without size",
-               .flags = TOISE_POSITIVE_DEFINITE | TOISE_UNIT_DETERMINANT, .sizes = toise_spd_sizes,
-               .project = project, .retract = retract, .gradient = gradient,
-               .matrix = toise_spd_matrix, .factor = toise_spd_factor,
+               .flags = TOISE_POSITIVE_DEFINITE | TOISE_UNIT_DETERMINANT |
+                        TOISE_NONPOSITIVE_CURVATURE,
+               .sizes = toise_spd_sizes, .project = project, .retract = retract,
+               .gradient = gradient, .matrix = toise_spd_matrix, .factor = toise_spd_factor,
                .whitened_gradient = whitened_gradient, .distance2 = toise_spd_distance2,
                .velocity = toise_spd_velocity);

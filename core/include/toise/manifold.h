@@ -1,4 +1,4 @@
-/* A manifold is a space of matrices to optimise over.
+/* A manifold is a space of matrices: to optimise over, or in which the rows of a data set lie.
  *
  * A point is an array of doubles that only its manifold reads, so it can keep a factorisation
  * beside the matrix. A tangent is an array of doubles that others add and scale. If tangents are
@@ -16,6 +16,8 @@ enum {
     TOISE_AXIS_ALIGNED = 4,   /* Its matrices are square and diagonal. */
     TOISE_BOUNDED_CONE = 8,   /* Singular matrices lie at a finite distance. */
     TOISE_UNCONSTRAINED = 16, /* Every matrix of the shape is a point. */
+    /* Two points are no nearer than their logarithms are, at any third. Searches use it. */
+    TOISE_NONPOSITIVE_CURVATURE = 32,
 };
 
 /* The arguments of every slot: each one's comment names the fields that it uses. Matrices have
@@ -36,6 +38,8 @@ typedef struct {
     int64_t point_size;
     int64_t tangent_size;
     toise_matrix other_matrix;
+    toise_matrix points; /* One point a row. */
+    const double *weights;
 } toise_manifold_call;
 
 typedef toise_status (*toise_manifold_slot)(const void *self, toise_context *context,
@@ -69,7 +73,8 @@ typedef struct {
     /* Writes to `result` the `tangent` at `point`, carried to `other_point`. By default a copy. */
     toise_manifold_slot transport;
     /* Sets `value` to the squared distance between `point` and `other_point`, and writes its
-     * Riemannian gradients at the two to `result` and `other_result`. RGML needs it. */
+     * Riemannian gradients at the two to `result` and `other_result`. RGML needs it, and the
+     * last four slots are derived from it. */
     toise_manifold_slot distance2;
     /* Writes to `result` the rate at which the matrix of `point` changes along `tangent`. By
      * default it is a difference of matrices. */
@@ -78,6 +83,19 @@ typedef struct {
      * Euclidean gradient is `matrix`, and whose Euclidean Hessian times the tangent's velocity is
      * `other_matrix`. By default it is a difference of gradients. */
     toise_manifold_slot hessian;
+    /* Writes to `result` the tangent at `point` whose geodesic reaches `other_point` at step 1. By
+     * default it is -1/2 times the gradient of `distance2`. */
+    toise_manifold_slot log;
+    /* As `retract`, along the geodesic itself. By default it takes short retractions, and corrects
+     * each until `log` agrees. */
+    toise_manifold_slot exp;
+    /* Writes to `result` the point with the least sum of `weights` times squared distances to
+     * `points`. The weights are not negative, and sum to 1. `point` is a guess, or NULL. By default
+     * it descends along the mean of the logarithms. */
+    toise_manifold_slot mean;
+    /* Writes to `result` the squared distance from `point` to each of `points`. It saves the work
+     * of the gradients. */
+    toise_manifold_slot distances2;
 } toise_manifold;
 
 #define TOISE_MANIFOLD(name, ...) TOISE_EXPORT(toise_manifold, "manifold", #name, __VA_ARGS__)
@@ -121,6 +139,23 @@ TOISE_API toise_status toise_space_transport(toise_context *context, const toise
 TOISE_API toise_status toise_space_distance2(toise_context *context, const toise_space *space,
                                              const double *a, const double *b, double *distance2,
                                              double *gradient_a, double *gradient_b);
+
+/* A manifold needs `distance2` or `log` for these, unless it has the slot itself. `points` has one
+ * point a row. */
+TOISE_API toise_status toise_space_log(toise_context *context, const toise_space *space,
+                                       const double *from, const double *to, double *tangent);
+TOISE_API toise_status toise_space_exp(toise_context *context, const toise_space *space,
+                                       const double *point, const double *tangent, double step,
+                                       double *result);
+TOISE_API toise_status toise_space_distances2(toise_context *context, const toise_space *space,
+                                              const double *point, toise_matrix points,
+                                              double *distances2);
+
+/* `weights` may be NULL, and need not sum to 1. With a `loss`, which may be NULL too, far points
+ * count less: it sees the squared distances in units that make their median the dimension. */
+TOISE_API toise_status toise_space_mean(toise_context *context, const toise_space *space,
+                                        toise_matrix points, const double *weights,
+                                        const toise_part *loss, double *mean);
 
 /* The second order. Matrices have the space's shape, without gaps. */
 TOISE_API toise_status toise_space_velocity(toise_context *context, const toise_space *space,

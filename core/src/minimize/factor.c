@@ -4,8 +4,7 @@
 static toise_status cholesky_factor(const void *self, toise_context *context,
                                     toise_manifold_call *call)
 {
-    const toise_space space = {toise_self_part(self), call->rows, call->columns, call->point_size,
-                               call->tangent_size};
+    const toise_space space = space_of_call(self, call);
     toise_matrix lower;
     TOISE_TRY(toise_scratch_matrix(context, space.rows, space.rows, &lower));
     TOISE_TRY(toise_space_matrix(context, &space, call->point, lower.data));
