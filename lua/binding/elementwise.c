@@ -31,6 +31,15 @@ PLAIN_FUNCTION(negate, -x)
 PLAIN_FUNCTION(each_abs, fabs(x))
 PLAIN_FUNCTION(each_sign, x > 0 ? 1 : x < 0 ? -1 : x)
 PLAIN_FUNCTION(each_tanh, tanh(x))
+PLAIN_FUNCTION(each_sin, sin(x))
+PLAIN_FUNCTION(each_cos, cos(x))
+PLAIN_FUNCTION(each_atanh, atanh(x))
+
+/* The hyperbolic distance from a point to itself is acosh(1), and rounding may leave that 1 short
+ * by about the square of the point's length times 1e-16. */
+static const double acosh_rounding = 1e-8;
+
+PLAIN_FUNCTION(each_acosh, x < 1 && x >= 1 - acosh_rounding ? 0 : acosh(x))
 
 static int map(lua_State *L, toise_context *context)
 {
@@ -51,7 +60,17 @@ static int map(lua_State *L, toise_context *context)
 const lua_function elementwise_operators[] = {{"__unm", negate}, {0}};
 
 const lua_function elementwise_methods[] = {
-    {"exp", each_exp},   {"log", each_log}, {"log1p", each_log1p},
-    {"sqrt", each_sqrt}, {"abs", each_abs}, {"sign", each_sign},
-    {"tanh", each_tanh}, {"map", map},      {0},
+    {"exp", each_exp},
+    {"log", each_log},
+    {"log1p", each_log1p},
+    {"sqrt", each_sqrt},
+    {"abs", each_abs},
+    {"sign", each_sign},
+    {"tanh", each_tanh},
+    {"sin", each_sin},
+    {"cos", each_cos},
+    {"acosh", each_acosh},
+    {"atanh", each_atanh},
+    {"map", map},
+    {0},
 };

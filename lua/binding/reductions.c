@@ -62,6 +62,39 @@ static int smallest(lua_State *L, toise_context *context)
     return reduce(L, context, MINIMUM, false);
 }
 
+/* It overwrites x. The largest item is taken out first, so that no exponential overflows. */
+static double log_sum_exp(toise_context *context, int64_t count, double *x)
+{
+    const double peak = fold(context, MAXIMUM, count, x);
+    if (!isfinite(peak)) {
+        return peak;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        x[i] -= peak;
+    }
+    toise_exp(context, count, x);
+    return peak + log(toise_sum(context, count, x));
+}
+
+static int logsumexp(lua_State *L, toise_context *context)
+{
+    const toise_matrix a = check_matrix(L, 1);
+    if (lua_isnoneornil(L, 2)) {
+        lua_pushnumber(L, log_sum_exp(context, item_count(a), push_copy(L, a).data));
+        return 1;
+    }
+    const bool of_rows = check_integer(L, 2, "the axis", 1, 2) == 2;
+    const toise_matrix lines = of_rows ? push_copy(L, a) : push_zeros(L, a.columns, a.rows);
+    if (!of_rows) {
+        toise_transpose(a, lines);
+    }
+    double *results = push_zeros(L, of_rows ? a.rows : 1, of_rows ? 1 : a.columns).data;
+    for (int64_t i = 0; i < lines.rows; i++) {
+        results[i] = log_sum_exp(context, lines.columns, toise_row(lines, i));
+    }
+    return 1;
+}
+
 static int dot(lua_State *L, toise_context *context)
 {
     const toise_matrix a = check_matrix(L, 1);
@@ -88,6 +121,6 @@ static int norm(lua_State *L, toise_context *context)
 }
 
 const lua_function reduction_methods[] = {
-    {"sum", sum}, {"mean", mean}, {"max", largest}, {"min", smallest}, {"dot", dot}, {"norm", norm},
-    {0},
+    {"sum", sum}, {"mean", mean}, {"max", largest},         {"min", smallest},
+    {"dot", dot}, {"norm", norm}, {"logsumexp", logsumexp}, {0},
 };

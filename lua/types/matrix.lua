@@ -30,6 +30,10 @@
 ---@field abs fun(self: toise.Matrix): toise.Matrix
 ---@field sign fun(self: toise.Matrix): toise.Matrix
 ---@field tanh fun(self: toise.Matrix): toise.Matrix
+---@field sin fun(self: toise.Matrix): toise.Matrix
+---@field cos fun(self: toise.Matrix): toise.Matrix
+---@field acosh fun(self: toise.Matrix): toise.Matrix
+---@field atanh fun(self: toise.Matrix): toise.Matrix
 ---@field diag fun(self: toise.Matrix): toise.Matrix
 ---@field sym fun(self: toise.Matrix): toise.Matrix
 ---@field inverse fun(self: toise.Matrix): toise.Matrix
@@ -99,6 +103,11 @@ function Matrix:map(f) end
 ---@return number
 ---@overload fun(self: toise.Matrix, axis: 1|2): toise.Matrix
 function Matrix:sum() end
+
+---log(sum(exp(x))) without overflow; of each column along axis 1, of each row along axis 2.
+---@return number
+---@overload fun(self: toise.Matrix, axis: 1|2): toise.Matrix
+function Matrix:logsumexp() end
 
 ---The mean; of each column along axis 1, of each row along axis 2.
 ---@return number

@@ -92,9 +92,14 @@ for _, makers in ipairs{ { general, general }, { general, row }, { column, row }
 end
 add_cases("copy exp abs tanh sum mean max min norm sort", general)
 add_cases("log log1p sqrt", positive)
+add_cases("sin cos logsumexp", general)
+add_cases("sin cos acosh logsumexp", number)
+add_cases("acosh", function(seed) return 1.1 + positive(seed) end)
+add_cases("atanh", function(seed) return 0.9 * general(seed):tanh() end)
+add_cases("atanh", function(seed) return 0.9 / number(seed) end)
 add_cases("exp abs tanh log log1p sqrt sum mean max norm", number)
 for axis = 1, 2 do
-  for name in ("sum mean max min sort"):gmatch("%S+") do
+  for name in ("sum mean max min sort logsumexp"):gmatch("%S+") do
     cases[#cases + 1] = { name, call(name, axis), general }
   end
 end
@@ -139,6 +144,14 @@ local function test_case(seed, name, f, ...)
     end
   end
 end
+
+tap.test("acosh at 1, and logsumexp of huge or masked items, have finite gradients", function()
+  local _, by_distance = toise.gradient(function(x) return x:acosh():sum() end, { 1, 1 - 1e-12, 2 })
+  tap.near(by_distance, { { 0, 0, 1 / math.sqrt(3) } }, 1e-15)
+  local _, shares = toise.gradient(function(x) return x:logsumexp(2):sum() end,
+    { { 1e18, 1e18, 0 }, { -math.huge, 0, math.log(3) } })
+  tap.near(shares, { { 0.5, 0.5, 0 }, { 0, 0.25, 0.75 } }, 1e-15)
+end)
 
 tap.test("every derivative agrees with differences on seeded random inputs", function()
   for seed = 1, 5 do

@@ -55,6 +55,29 @@ tap.test("functions of each item agree with Lua's", function()
   tap.near((x - 1):sign(), { { -1, 0, 1 } }, 0)
 end)
 
+tap.test("sin, cos, acosh and atanh follow their formulas, to the edges of their domains", function()
+  local x = matrix{ { 0.25, 1, 7.5 } }
+  tap.near(x:sin(), x:map(math.sin), 1e-15)
+  tap.near(x:cos(), x:map(math.cos), 1e-15)
+  tap.near(((x:exp() + (-x):exp()) / 2):acosh(), x, 1e-14)
+  tap.near((x / 10):atanh(), ((10 + x) / (10 - x)):log() / 2, 1e-14)
+  tap.equal(matrix{ 1, 1 - 1e-12 }:acosh():tolist(), { 0, 0 })
+  tap.equal(matrix{ 1, -1 }:atanh():tolist(), { math.huge, -math.huge })
+  local outside = matrix{ 0.999 }:acosh():beside(matrix{ 1.001 }:atanh())
+  tap.equal(outside:equal(outside):sum(), 0)
+end)
+
+tap.test("logsumexp is log(sum(exp(x))), and neither overflows nor underflows", function()
+  tap.near(a:logsumexp(), math.log(a:exp():sum()), 1e-14)
+  for axis = 1, 2 do
+    for _, shift in ipairs{ 0, 1000, -1000 } do
+      tap.near((a + shift):logsumexp(axis) - shift, a:exp():sum(axis):log(), 1e-12)
+    end
+  end
+  local inf = math.huge
+  tap.equal(matrix{ { -inf, 2 }, { -inf, -inf }, { inf, 2 } }:logsumexp(2):tolist(), { 2, -inf, inf })
+end)
+
 tap.test("reductions give a number, a row or a column", function()
   tap.equal({ a:sum(), a:mean(), a:min(), a:max(), a:dot(a) }, { 21, 3.5, 1, 6, 91 })
   tap.near(a:norm(), math.sqrt(91), 1e-15)

@@ -28,6 +28,7 @@ end
 
 local greater, less, equal = on_numbers "greater", on_numbers "less", on_numbers "equal"
 local log, sign = on_numbers "log", on_numbers "sign"
+local sin, cos, sqrt = on_numbers "sin", on_numbers "cos", on_numbers "sqrt"
 
 local function times(a, b)
   if a == 1 then
@@ -113,6 +114,12 @@ local methods = {
   sqrt = elementwise("sqrt", function(g, y) return where(y, g / 2 / y, 0) end),
   abs = elementwise("abs", function(g, _, a) return times(g, sign(a)) end),
   tanh = elementwise("tanh", function(g, y) return times(g, 1 - y ^ 2) end),
+  sin = elementwise("sin", function(g, _, a) return times(g, cos(a)) end),
+  cos = elementwise("cos", function(g, _, a) return times(-g, sin(a)) end),
+  -- As with sqrt, the slope is taken as 0 where the distance from a point to itself lands.
+  acosh = elementwise("acosh",
+    function(g, y, a) return where(y, g / sqrt(a - 1) / sqrt(a + 1), 0) end),
+  atanh = elementwise("atanh", function(g, _, a) return g / (1 - a) / (1 + a) end),
   where = elementwise(where,
     function() return 0 end,
     function(g, _, mask) return where(mask, g, 0) end,
@@ -154,7 +161,17 @@ local function to_extremes(g, y, a, axis)
   return type(a) == "number" and g or times(g / chosen:sum(axis), chosen)
 end
 
+-- The soft-max. Its shares are made to add up to 1, which undoes the rounding of a large y.
+local function to_shares(g, y, a, axis)
+  if type(a) == "number" then
+    return g
+  end
+  local shares = (a - y):exp()
+  return times(g / shares:sum(axis), shares)
+end
+
 method("sum", spread)
+method("logsumexp", to_shares)
 method("mean", function(g, y, a) return spread(g * count(y) / count(a), y, a) end)
 method("max", to_extremes)
 method("min", to_extremes)
