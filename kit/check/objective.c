@@ -127,6 +127,15 @@ static toise_status value_at_parameter(void *state, toise_context *context, doub
     return status;
 }
 
+static const char *name_of_parameter(const toise_binding *binding, int64_t parameter)
+{
+    int64_t name = 0;
+    for (; parameter >= toise_named_size(binding, name); name++) {
+        parameter -= toise_named_size(binding, name);
+    }
+    return binding->parameter_names[name];
+}
+
 static toise_status test_parameters(toise_context *context, sample *at)
 {
     const toise_binding *binding = at->binding;
@@ -134,7 +143,7 @@ static toise_status test_parameters(toise_context *context, sample *at)
         const char *what = "the gradient in the objective's own parameters is wrong";
         if (binding->parameter_names) {
             TOISE_TRY(toise_sprintf(context, &what, "the gradient in the parameter `%s` is wrong",
-                                    binding->parameter_names[i]));
+                                    name_of_parameter(binding, i)));
         }
         TOISE_TRY(evaluate(context, at));
         const double *gradient = binding->parameter_gradient;

@@ -75,12 +75,20 @@ static toise_status add_learned(toise_context *context, parameters *self,
     return TOISE_OK;
 }
 
-/* Parameters that have names are different things, so each is a block of its own. */
+/* Parameters that have names are different things, so each name has a block of its own. */
+static int64_t own_block_size(const toise_binding *binding, int64_t block)
+{
+    return binding->parameter_names ? toise_named_size(binding, block) : binding->parameter_count;
+}
+
 toise_status parameters_open(toise_context *context, const toise_pass *pass,
                              const toise_binding *binding, parameters *self)
 {
     const int64_t own = binding->parameter_count;
-    const int64_t own_blocks = binding->parameter_names || own == 0 ? own : 1;
+    int64_t own_blocks = 0;
+    for (int64_t first = 0; first < own; own_blocks++) {
+        first += own_block_size(binding, own_blocks);
+    }
     TOISE_SCRATCH(context, self->learned, pass->block_count);
     TOISE_SCRATCH(context, self->spaces, pass->block_count + own_blocks);
     TOISE_SCRATCH(context, self->weights, pass->block_count + own_blocks);
@@ -92,7 +100,8 @@ toise_status parameters_open(toise_context *context, const toise_pass *pass,
     }
     self->space_count = self->count + own_blocks;
     for (int64_t b = self->count; b < self->space_count; b++) {
-        TOISE_TRY(flat_space(context, 1, own / own_blocks, &self->spaces[b]));
+        TOISE_TRY(
+            flat_space(context, 1, own_block_size(binding, b - self->count), &self->spaces[b]));
         self->weights[b] = 1;
     }
     self->point_size = self->own_point + own;

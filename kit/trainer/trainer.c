@@ -79,13 +79,20 @@ static toise_status hold_rows(toise_context *context, toise_pass *pass)
 }
 
 static toise_status report_parameters(toise_context *context, const toise_binding *binding,
-                                      const double *values, toise_map *report)
+                                      double *values, toise_map *report)
 {
     toise_map *named = NULL;
     TOISE_HOLD(context, named, toise_map_new(context, &named));
-    for (int64_t i = 0; i < binding->parameter_count; i++) {
-        TOISE_TRY(
-            toise_map_set(context, named, binding->parameter_names[i], toise_number(values[i])));
+    for (int64_t i = 0, first = 0; first < binding->parameter_count; i++) {
+        const char *name = binding->parameter_names[i];
+        if (toise_named_size(binding, i) == 1) {
+            TOISE_TRY(toise_map_set(context, named, name, toise_number(values[first])));
+        } else {
+            const toise_matrix shape = binding->parameter_shapes[i];
+            TOISE_TRY(toise_map_set_matrix(context, named, name,
+                                           toise_view(values + first, shape.rows, shape.columns)));
+        }
+        first += toise_named_size(binding, i);
     }
     return toise_map_set(context, report, "parameters", toise_map_value(named));
 }

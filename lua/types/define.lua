@@ -52,11 +52,14 @@
 
 ---@class toise.ObjectiveDefinition: toise.Definition
 ---@field kinked? boolean
+---@field binds_once? boolean
 ---@field bind? fun(data: toise.Data, options: table): any
----@field value? fun(state: any, z: toise.Matrix, options: table): any In place of evaluate.
----@field evaluate? fun(state: any, z: toise.Matrix, options: table): number, toise.Rows
----@field start_scale? fun(state: any, z: toise.Matrix, options: table): number
----@field refresh? fun(state: any, z: toise.Matrix, last: boolean, options: table): boolean?
+---With `parameters`, the slots after it get their table and the batch's rows before the options.
+---@field parameters? fun(state: any, z: toise.Matrix, rows: integer[], options: table): table
+---@field value? fun(state: any, z: toise.Matrix, ...: any): any In place of evaluate.
+---@field evaluate? fun(state: any, z: toise.Matrix, ...: any): number, toise.Rows, table?
+---@field start_scale? fun(state: any, z: toise.Matrix, ...: any): number
+---@field refresh? fun(state: any, z: toise.Matrix, last: boolean, ...: any): boolean?
 
 ---@alias toise.Parameters table<string, toise.Matrix>
 ---@alias toise.Learning table<string, { manifold?: toise.Part|string, rate?: number }>

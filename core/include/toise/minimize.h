@@ -4,6 +4,15 @@
 
 #include <toise/manifold.h>
 
+/* Where a minimisation stands after a step. */
+typedef struct {
+    int64_t iteration; /* The steps so far. */
+    const double *point;
+    double cost;
+    double gradient_norm;
+    bool stop; /* Out: end the run here. The report's `stop` is then "callback". */
+} toise_step;
+
 typedef struct {
     size_t size;
 
@@ -46,6 +55,9 @@ typedef struct {
     /* The cost is computed in single precision, so a line search that stalls is no sign of a fault.
      */
     bool rounded;
+
+    /* Optional. Called after each step. */
+    toise_status (*callback)(void *state, toise_context *context, toise_step *step);
 } toise_problem;
 
 /* Moves `point` downhill until the optimizer's `tolerance` or `max_iterations` is reached, or no

@@ -56,7 +56,18 @@ typedef struct {
     toise_floats float_gradient;
 
     int64_t width; /* Out of `width`. */
+
+    /* Optional, from `bind`. The parameters are then matrices of these shapes, end to end, and each
+     * of `parameter_names` names a whole matrix. Only `rows` and `columns` are read. */
+    const toise_matrix *parameter_shapes;
 } toise_binding;
+
+/* How many of the parameters bear the name at this position. */
+static inline int64_t toise_named_size(const toise_binding *binding, int64_t name)
+{
+    const toise_matrix *shapes = binding->parameter_shapes;
+    return shapes ? shapes[name].rows * shapes[name].columns : 1;
+}
 
 typedef toise_status (*toise_objective_slot)(const void *self, toise_context *context,
                                              toise_binding *binding);

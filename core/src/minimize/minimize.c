@@ -174,6 +174,9 @@ static const char *verdict(const minimizer *run)
     if (!run->on_batches && (run->current.gradient_norm <= run->tolerance || levelled)) {
         return "converged";
     }
+    if (run->stopped) {
+        return "callback";
+    }
     if (run->outcome != LINE_MOVED) {
         return "stalled";
     }
@@ -193,6 +196,22 @@ static toise_status refresh(toise_context *context, minimizer *run, bool last)
     return changed ? start_afresh(context, run) : TOISE_OK;
 }
 
+static toise_status call_back(toise_context *context, minimizer *run)
+{
+    const toise_problem *problem = &run->problem;
+    if (!problem->callback) {
+        return TOISE_OK;
+    }
+    toise_step step = {.iteration = run->search.steps_done,
+                       .point = run->current.point,
+                       .cost = run->current.cost,
+                       .gradient_norm = run->current.gradient_norm};
+    const toise_mark mark = toise_scratch_mark(context);
+    TOISE_TRY(toise_rewind(context, mark, problem->callback(problem->state, context, &step)));
+    run->stopped = step.stop;
+    return TOISE_OK;
+}
+
 static toise_status descend(toise_context *context, minimizer *run)
 {
     /* Each point gets at most one last refresh, so that a problem that always changes cannot keep
@@ -208,6 +227,9 @@ static toise_status descend(toise_context *context, minimizer *run)
         TOISE_TRY(toise_progress(context, "minimize", before, run->search.max_iterations));
         const toise_mark mark = toise_scratch_mark(context);
         TOISE_TRY(toise_rewind(context, mark, take_step(context, run)));
+        if (run->search.steps_done > before) {
+            TOISE_TRY(call_back(context, run));
+        }
         if (run->search.steps_done > before && !verdict(run)) {
             TOISE_TRY(refresh(context, run, false));
         }

@@ -15,6 +15,7 @@ typedef struct {
     double tolerance;
     bool stochastic; /* The optimizer asks for batches... */
     bool on_batches; /* ...and has been given one. */
+    bool stopped;    /* By the problem's callback. */
 
     product space;
     iterate current;

@@ -12,6 +12,9 @@ enum { MOST_BLOCKS = 1000 };
 typedef struct {
     session *own;
     const reference *cost;
+    const reference *draw; /* These two may be NULL. */
+    const reference *callback;
+    bool is_product;
     bool start_was_moved;
     int count;
     toise_space *blocks;
@@ -20,6 +23,8 @@ typedef struct {
     const double *point;
     double value;
     double *gradient;
+
+    toise_step *step; /* For the callback. */
 } lua_problem;
 
 /* Pushes the matrix of each block. */
@@ -31,6 +36,21 @@ static void push_matrices(lua_State *L, const lua_problem *problem, const double
         const toise_matrix matrix = push_zeros(L, block->rows, block->columns);
         check(L, toise_space_matrix(current_context(L), block, point, matrix.data));
         point += block->point_size;
+    }
+}
+
+/* Pushes the point's matrix, or for a product a list of them. */
+static void push_point(lua_State *L, const lua_problem *problem, const double *point)
+{
+    if (!problem->is_product) {
+        push_matrices(L, problem, point);
+        return;
+    }
+    lua_newtable(L);
+    const int list = lua_gettop(L);
+    push_matrices(L, problem, point);
+    for (int i = problem->count; i > 0; i--) {
+        lua_rawseti(L, list, i);
     }
 }
 
@@ -65,6 +85,46 @@ static toise_status evaluate(void *state, toise_context *context, const double *
     TOISE_TRY(call_lua(problem->own, context, "cost", call_cost, problem, 0));
     *cost = problem->value;
     return TOISE_OK;
+}
+
+static void call_draw(lua_State *L, void *argument)
+{
+    const lua_problem *problem = argument;
+    push_reference(L, problem->draw);
+    lua_call(L, 0, 0);
+}
+
+static toise_status draw(void *state, toise_context *context, int64_t count)
+{
+    lua_problem *problem = state;
+    const toise_status status = call_lua(problem->own, context, "batches", call_draw, problem, 0);
+    /* The minimiser would take TOISE_DOMAIN for a step that went too far. */
+    return status == TOISE_DOMAIN ? TOISE_INVALID : status;
+}
+
+static void call_callback(lua_State *L, void *argument)
+{
+    const lua_problem *problem = argument;
+    toise_step *step = problem->step;
+    push_reference(L, problem->callback);
+    lua_newtable(L);
+    lua_pushinteger(L, step->iteration);
+    lua_setfield(L, -2, "iteration");
+    lua_pushnumber(L, step->cost);
+    lua_setfield(L, -2, "cost");
+    lua_pushnumber(L, step->gradient_norm);
+    lua_setfield(L, -2, "gradient");
+    push_point(L, problem, step->point);
+    lua_setfield(L, -2, "point");
+    lua_call(L, 1, 1);
+    step->stop = lua_toboolean(L, -1);
+}
+
+static toise_status callback(void *state, toise_context *context, toise_step *step)
+{
+    lua_problem *problem = state;
+    problem->step = step;
+    return call_lua(problem->own, context, "callback", call_callback, problem, 0);
 }
 
 /* Pushes item i of a list, or the value itself if there is no product. */
@@ -110,6 +170,7 @@ static double *open_blocks(lua_State *L, lua_problem *problem, int manifolds, in
         fail(L, "minimize: a list of 1 to %d manifolds needs a list of as many starts",
              MOST_BLOCKS);
     }
+    problem->is_product = product;
     problem->count = (int)count;
     problem->blocks = new_scratch(L, problem->count, sizeof(toise_space));
     toise_matrix *matrices = new_scratch(L, problem->count, sizeof(toise_matrix));
@@ -161,7 +222,7 @@ static int minimize(lua_State *L, toise_context *context)
 {
     enum { MANIFOLD = 2, START };
     lua_settop(L, 1);
-    check_options(L, 1, "manifold optimizer start cost");
+    check_options(L, 1, "manifold optimizer start cost draw callback");
     push_option_or(L, "manifold", "euclidean");
     push_required(L, 1, "start");
     push_option_or(L, "optimizer", "lbfgs");
@@ -171,6 +232,8 @@ static int minimize(lua_State *L, toise_context *context)
         refuse(L, -1, "a function as its cost");
     }
     lua_problem state = {.own = session_of(L), .cost = hold_reference(L)};
+    state.draw = push_option(L, 1, "draw") ? hold_reference(L) : NULL;
+    state.callback = push_option(L, 1, "callback") ? hold_reference(L) : NULL;
     double *point = open_blocks(L, &state, MANIFOLD, START);
     if (state.start_was_moved) {
         check(L, toise_warn(context, MOVED_START));
@@ -179,17 +242,15 @@ static int minimize(lua_State *L, toise_context *context)
                                    .block_count = state.count,
                                    .blocks = state.blocks,
                                    .state = &state,
-                                   .evaluate = evaluate};
+                                   .evaluate = evaluate,
+                                   .draw = state.draw ? draw : NULL,
+                                   .row_count =
+                                       INT64_MAX, /* Only the Lua function knows the rows. */
+                                   .callback = state.callback ? callback : NULL};
     toise_map *report = NULL;
     HOLD(L, context, report, toise_map_new(context, &report));
     check(L, toise_minimize(context, optimizer, &problem, point, report));
-
-    lua_newtable(L);
-    const int points = lua_gettop(L);
-    push_matrices(L, &state, point);
-    for (int i = state.count; lua_istable(L, MANIFOLD) && i > 0; i--) {
-        lua_rawseti(L, points, i);
-    }
+    push_point(L, &state, point);
     push_report(L, &state, report);
     return 2;
 }

@@ -3,6 +3,7 @@ local autodiff = require "toise.autodiff"
 local call_tracked = require "toise.autodiff.equality"
 local core = require "toise.core"
 local mapping_slots = require "toise.mapping"
+local objective_slots = require "toise.objective"
 local options = require "toise.options"
 
 local function matrix_of(slots, point, settings)
@@ -65,6 +66,12 @@ for _, kind in ipairs(core.kinds) do
     return core.define(kind, form and with_derivative(specification, form) or specification,
       form and form.key)
   end
+end
+
+function define.objective(specification)
+  local has_parameters = type(specification) == "table" and specification.parameters ~= nil
+  return core.define("objective", has_parameters and objective_slots(specification)
+    or with_derivative(specification, BY_VALUE.objective), "value parameters")
 end
 
 function define.map(specification)

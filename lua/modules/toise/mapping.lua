@@ -7,36 +7,13 @@ local options = require "toise.options"
 -- The probe for a map's width has more than one row, so that a result that is turned over shows.
 local PROBE_ROWS = 2
 
----@param parameters table<string, toise.Matrix>
----@return string[]
-local function sorted_names(parameters)
-  local names = {}
-  for name in pairs(parameters) do
-    names[#names + 1] = name
-  end
-  table.sort(names)
-  return names
-end
-
 ---The gradient of the cost in each parameter, given its gradient in the embedded rows.
 ---@param value function
 local function differentiated(value)
   return function(parameters, x, z_gradient, settings)
-    local names, matrices = sorted_names(parameters), {}
-    for i, name in ipairs(names) do
-      matrices[i] = parameters[name]
-    end
-    local results = { autodiff.gradient(function(...)
-      local tracked = {}
-      for i, name in ipairs(names) do
-        tracked[name] = select(i, ...)
-      end
+    local _, gradients = autodiff.named_gradient(function(tracked)
       return call_tracked(value, tracked, x, settings):times(z_gradient):sum()
-    end, table.unpack(matrices)) }
-    local gradients = {}
-    for i, name in ipairs(names) do
-      gradients[name] = results[i + 1]
-    end
+    end, parameters)
     return gradients
   end
 end

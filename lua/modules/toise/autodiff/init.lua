@@ -56,6 +56,32 @@ function autodiff.gradient(f, ...)
   return finish(result, tape, variables)
 end
 
+---As `gradient`, for a function whose first argument is a table of named values.
+---@param f fun(named: table, ...: any): any
+---@param named table<string, toise.Matrix|number>
+---@param ... toise.Rows|number
+---@return number value
+---@return table<string, any> gradients Under the same names.
+---@return any ... The gradients in the other arguments.
+function autodiff.named_gradient(f, named, ...)
+  local names, arguments, others = {}, { ... }, select("#", ...)
+  for name, value in pairs(named) do
+    names[#names + 1], arguments[#arguments + 1] = name, value
+  end
+  local function by_name(list, offset)
+    local found = {}
+    for i, name in ipairs(names) do
+      found[name] = list[offset + i]
+    end
+    return found
+  end
+  local results = { autodiff.gradient(function(...)
+    local tracked_values = { ... }
+    return f(by_name(tracked_values, others), table.unpack(tracked_values, 1, others))
+  end, table.unpack(arguments)) }
+  return results[1], by_name(results, 1 + others), table.unpack(results, 2, 1 + others)
+end
+
 ---The values and the slopes of a function that maps each item of a column on its own.
 ---@param f fun(t: any, ...: any): any
 ---@param t toise.Matrix

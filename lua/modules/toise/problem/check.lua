@@ -108,7 +108,9 @@ end
 ---@return string[] failures one for each point whose gradient is wrong
 local function check_gradient(given)
   local problem = read_problem(given, "check")
-  options.expect(type(problem.cost) == "function", "cost", "a function", problem.cost)
+  if problem.draw then
+    problem.draw()
+  end
   options.expect(problem.start, "start", "a matrix", problem.start)
   local product = type(problem.manifold) == "table"
   local manifolds = product and options.list(problem.manifold, "manifold")
