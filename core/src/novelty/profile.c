@@ -206,7 +206,7 @@ static toise_status collect_keys(toise_context *context, profiler *self, toise_m
             add_categories(self, j, rows, takes_all ? NULL : self->sample);
         } else if (kinds[j] == KIND_TEXT) {
             for (int64_t i = 0, count = 0; i < self->count; i++, made->keys.columns += count) {
-                TOISE_TRY(find_words(context, j, toise_row(x, self->sample[i])[j],
+                TOISE_TRY(find_words(context, true, j, toise_row(x, self->sample[i])[j],
                                      keys + made->keys.columns, &count));
             }
             sort_numbers(made->keys.columns - start, keys + start);

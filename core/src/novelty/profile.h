@@ -123,8 +123,8 @@ double key_of(int64_t input, uint64_t hash);
 
 /* The keys of the distinct words among the first MOST_WORDS of a cell's text. */
 enum { MOST_WORDS = 64 };
-toise_status find_words(toise_context *context, int64_t input, double cell, double *keys,
-                        int64_t *count);
+toise_status find_words(toise_context *context, bool is_training, int64_t input, double cell,
+                        double *keys, int64_t *count);
 
 void sort_numbers(int64_t count, double *numbers);
 

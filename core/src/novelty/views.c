@@ -73,13 +73,18 @@ bool is_known(const profile *self, double key, int64_t times)
 
 /* A word is a run of letters. Scripts from U+3000 on have no spaces, so there each character starts
  * one. */
-toise_status find_words(toise_context *context, int64_t input, double cell, double *keys,
-                        int64_t *count)
+toise_status find_words(toise_context *context, bool is_training, int64_t input, double cell,
+                        double *keys, int64_t *count)
 {
     enum { FIRST_BYTE_OF_U3000 = 0xE3, LOWER_CASE_BIT = 0x20, MULTIPLIER = 257 };
     const toise_mark mark = toise_scratch_mark(context);
     toise_text text;
-    TOISE_TRY(toise_texts_find(context, toise_view(&cell, 1, 1), &text));
+    const toise_status status = toise_texts_find(context, toise_view(&cell, 1, 1), &text);
+    if (status == TOISE_INVALID && is_training) {
+        text.length = 0; /* The learner did without this text, so its fit must not fail here. */
+    } else {
+        TOISE_TRY(status);
+    }
     uint64_t word = 0;
     *count = 0;
     for (int64_t i = 0; i <= text.length && *count < MOST_WORDS; i++) {
@@ -176,7 +181,7 @@ static toise_status unfamiliar_share(toise_context *context, const profile *self
 {
     double keys[MOST_WORDS];
     int64_t count = 0;
-    TOISE_TRY(find_words(context, input, cell, keys, &count));
+    TOISE_TRY(find_words(context, self->leaves_out, input, cell, keys, &count));
     for (int64_t i = 0; i < count; i++) {
         *share += !is_known(self, keys[i], FAMILIAR_TEXTS) / ((double)count + PRIOR_WORDS);
     }
