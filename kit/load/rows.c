@@ -264,6 +264,10 @@ static toise_status finish(toise_context *context, builder *rows, toise_data **d
                               .column_types = types,
                               .texts = rows->texts,
                               .schema = batches->schema};
+    const table *file = batches->file;
+    if (strspn(file->roles, (const char[]){ROLE_NUMBER, 0}) >= (size_t)array->matrix.columns) {
+        description.row_shape = file->reading.row_shape; /* No option has taken a column out. */
+    }
     TOISE_TRY(describe_weights_and_times(context, rows, &description));
     if (rows->has_labels && label_table(batches)->has_targets) {
         description.targets = rows->targets;

@@ -1,5 +1,6 @@
 /* Data sets: reading one. */
 #include "reports.h"
+#include "stacks.h"
 
 static const toise_data *check_data(lua_State *L)
 {
@@ -26,6 +27,12 @@ static int features(lua_State *L, toise_context *context)
         lua_pushfstring(L, "x%I", (lua_Integer)j);
         lua_rawseti(L, -2, j);
     }
+    return 1;
+}
+
+static int row_shape(lua_State *L, toise_context *context)
+{
+    push_row_shape(L, check_data(L)->row_shape);
     return 1;
 }
 
@@ -277,6 +284,7 @@ static const lua_function methods[] = {
 static const lua_function properties[] = {
     {"x", matrix},
     {"features", features},
+    {"row_shape", row_shape},
     {"column_types", column_types},
     {"classes", classes},
     {"class_sizes", class_sizes},

@@ -1,6 +1,7 @@
 /* Models: what they hold, and saving them. */
 #include "models.h"
 #include "reports.h"
+#include "stacks.h"
 
 #include <toise/answers.h>
 
@@ -142,6 +143,12 @@ static int features(lua_State *L, toise_context *context)
     return 1;
 }
 
+static int row_shape(lua_State *L, toise_context *context)
+{
+    push_row_shape(L, toise_model_row_shape(check_model(L)));
+    return 1;
+}
+
 static int classes(lua_State *L, toise_context *context)
 {
     push_list(L, toise_model_classes(check_model(L)));
@@ -169,17 +176,10 @@ static const lua_function methods[] = {
 };
 
 static const lua_function properties[] = {
-    {"report", report},
-    {"inputs", inputs},
-    {"outputs", outputs},
-    {"predicts", predicts},
-    {"holds_rows", holds_rows},
-    {"is_serial", is_serial},
-    {"features", features},
-    {"classes", classes},
-    {"validation", validation},
-    {"documents", documents},
-    {0},
+    {"report", report},         {"inputs", inputs},         {"outputs", outputs},
+    {"predicts", predicts},     {"holds_rows", holds_rows}, {"is_serial", is_serial},
+    {"features", features},     {"row_shape", row_shape},   {"classes", classes},
+    {"validation", validation}, {"documents", documents},   {0},
 };
 
 static const lua_function metamethods[] = {{"__tostring", to_string}, {0}};

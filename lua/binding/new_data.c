@@ -1,5 +1,6 @@
 /* Data sets: making one from Lua's values. */
 #include "judgements.h"
+#include "stacks.h"
 
 #include <string.h>
 
@@ -116,17 +117,11 @@ static const toise_list *check_ids(lua_State *L, toise_context *context, int64_t
     return ids;
 }
 
-/* Rows that are mapped or sparse stay so in a data set. */
-static const toise_array *check_any_array(lua_State *L, int index)
-{
-    const toise_array *sourced = to_sourced_array(L, index);
-    return sourced ? sourced : check_array(L, index);
-}
-
 static int new_data(lua_State *L, toise_context *context)
 {
     check_options(L, 4, "features missing targets ids weights times");
-    toise_data wanted = {.size = sizeof wanted, .array = check_any_array(L, 1)};
+    toise_data wanted = {.size = sizeof wanted};
+    wanted.array = check_stack(L, 1, &wanted.row_shape);
     const toise_matrix x = wanted.array->matrix;
     if (!lua_isnil(L, 2)) {
         wanted.labels = number_names(L, 2, "label", x.rows, &wanted.classes);
@@ -159,7 +154,8 @@ const toise_data *check_rows(lua_State *L, int index)
         return check_handle(L, index, &data_type);
     }
     toise_context *context = current_context(L);
-    const toise_data wanted = {.size = sizeof wanted, .array = check_any_array(L, index)};
+    toise_data wanted = {.size = sizeof wanted};
+    wanted.array = check_stack(L, index, &wanted.row_shape);
     toise_data *data = NULL;
     HOLD(L, context, data, toise_data_new(context, &wanted, &data));
     return data;

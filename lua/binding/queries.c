@@ -1,6 +1,7 @@
 /* Models: the methods that take rows. */
 #include "judgements.h"
 #include "models.h"
+#include "stacks.h"
 
 #include <toise/answers.h>
 #include <toise/measure.h>
@@ -32,7 +33,7 @@ static bool has_plain_rows(lua_State *L)
 static toise_matrix check_query(lua_State *L, toise_context *context, const toise_model **model)
 {
     if (has_plain_rows(L)) {
-        return check_matrix(L, 2);
+        return check_model_rows(L, 2, *model);
     }
     const toise_data *data = skip_to_last_stage(L, context, model, check_rows(L, 2));
     toise_array *x = NULL;
@@ -44,7 +45,7 @@ static toise_matrix check_query(lua_State *L, toise_context *context, const tois
 static toise_matrix check_inputs(lua_State *L, toise_context *context, const toise_model *model)
 {
     if (has_plain_rows(L)) {
-        return check_matrix(L, 2);
+        return check_model_rows(L, 2, model);
     }
     toise_data *dense = NULL;
     toise_array *aligned = NULL;

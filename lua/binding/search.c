@@ -1,12 +1,13 @@
 /* Models for search: comparing rows, adding rows, and exporting the map. */
 #include "models.h"
+#include "stacks.h"
 
 /* A column of as many numbers as the model has inputs is one row. */
 static toise_matrix check_side(lua_State *L, toise_context *context, const toise_model *model,
                                int index)
 {
     if (!to_handle(L, index, &data_type)) {
-        const toise_matrix given = check_matrix(L, index);
+        const toise_matrix given = check_model_rows(L, index, model);
         const bool is_one_row = given.columns == 1 && given.rows == toise_model_inputs(model);
         return is_one_row ? toise_view(given.data, 1, given.rows) : given;
     }

@@ -160,8 +160,8 @@ function core.printable(tree) end
 ---@return toise.Matrix
 function core.matrix_from_bytes(rows, columns, bytes) end
 
----A data set from rows in memory.
----@param x toise.Rows
+---A data set from rows in memory. In a list of matrices, each is one row.
+---@param x toise.Rows|toise.Rows[]
 ---@param labels? any[]|toise.Matrix
 ---@param groups? any[]|toise.Matrix
 ---@param options? toise.DataOptions

@@ -37,6 +37,7 @@
 ---@class toise.Data: userdata
 ---@field x toise.Matrix
 ---@field features string[]
+---@field row_shape? integer[] The rows and columns of each row, if that is a matrix.
 ---@field column_types ("number"|"category"|"date"|"text")[] Indicators are numbers.
 ---@field classes string[] By first appearance; empty without labels.
 ---@field class_sizes integer[]

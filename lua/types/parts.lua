@@ -123,6 +123,7 @@ function Online:export() end
 ---@field validation? table What its fit predicted for left-out rows: see docs/answers.md.
 ---@field is_serial boolean Whether it serves only one thread, as with a kernel written in Lua.
 ---@field features? string[]
+---@field row_shape? integer[] That of its training data.
 ---@field classes string[]
 ---@field documents? toise.Model The map for documents, if they have one of their own.
 local Model = {}

@@ -40,7 +40,7 @@ static toise_status lend(toise_context *context, lent_views views, int64_t colum
 {
     const Py_buffer *values = views.values;
     if (!values || !strchr("efd", item_letter(values)) || !views.row_starts != !views.indices ||
-        values->ndim != (views.indices ? 1 : 2)) {
+        (views.indices ? values->ndim != 1 : values->ndim != 2 && values->ndim != 3)) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "rows must be a matrix of floating-point numbers");
     }
@@ -48,6 +48,9 @@ static toise_status lend(toise_context *context, lent_views views, int64_t colum
         .size = sizeof rows, .type = (toise_number_type)values->itemsize, .values = values->buf};
     rows.rows = views.indices ? views.row_starts->len / 8 - 1 : values->shape[0];
     rows.columns = views.indices ? columns : values->shape[1];
+    if (values->ndim == 3) {
+        rows.columns *= values->shape[2];
+    }
     if (views.indices) {
         rows.row_starts = views.row_starts->buf;
         rows.indices = views.indices->buf;
@@ -72,7 +75,8 @@ static toise_status lend(toise_context *context, lent_views views, int64_t colum
     return TOISE_OK;
 }
 
-/* rows(values, names, row_starts=None, indices=None, columns=0) borrows a dense or a CSR matrix. */
+/* rows(values, names, row_starts=None, indices=None, columns=0) borrows a dense or a CSR matrix, or
+ * a stack of dense ones. */
 static toise_status lend_rows(python_call *call, PyObject *arguments)
 {
     toise_context *context = call->context;
@@ -90,6 +94,10 @@ static toise_status lend_rows(python_call *call, PyObject *arguments)
     TOISE_TRY(borrow(context, indices, 'i', &views.indices));
     TOISE_HOLD(context, array, lend(context, views, columns, &array));
     toise_data description = {.size = sizeof description, .array = array};
+    if (views.values->ndim == 3) {
+        const Py_ssize_t *shape = views.values->shape;
+        description.row_shape = (toise_row_shape){(int32_t)shape[1], (int32_t)shape[2]};
+    }
     TOISE_TRY(to_names(context, names, &description.features));
     return give_data(call, &description);
 }

@@ -92,17 +92,18 @@ static toise_status summary(python_call *call, PyObject *arguments)
     toise_value report;
     TOISE_TRY(
         toise_value_describe(call->context, toise_map_value(toise_model_report(model)), &report));
-    return give(call,
-                Py_BuildValue("{sL sL sL sN sN sN sN sN sN}", "row_count",
-                              (long long)toise_model_row_count(model), "inputs",
-                              (long long)toise_model_inputs(model), "outputs",
-                              (long long)toise_model_outputs(model), "predicts",
-                              PyBool_FromLong(toise_model_predicts(model)), "holds_rows",
-                              PyBool_FromLong(toise_model_holds_rows(model)), "features",
-                              from_value(toise_list_value(toise_model_features(model))), "classes",
-                              from_value(toise_list_value(toise_model_classes(model))), "schema",
-                              from_value(toise_map_value(toise_model_schema(model))), "report",
-                              from_value(report)));
+    const toise_row_shape shape = toise_model_row_shape(model);
+    return give(call, Py_BuildValue(
+                          "{s(ii) sL sL sL sN sN sN sN sN sN}", "row_shape", (int)shape.rows,
+                          (int)shape.columns, "row_count", (long long)toise_model_row_count(model),
+                          "inputs", (long long)toise_model_inputs(model), "outputs",
+                          (long long)toise_model_outputs(model), "predicts",
+                          PyBool_FromLong(toise_model_predicts(model)), "holds_rows",
+                          PyBool_FromLong(toise_model_holds_rows(model)), "features",
+                          from_value(toise_list_value(toise_model_features(model))), "classes",
+                          from_value(toise_list_value(toise_model_classes(model))), "schema",
+                          from_value(toise_map_value(toise_model_schema(model))), "report",
+                          from_value(report)));
 }
 
 /* ---- What a model holds ---- */

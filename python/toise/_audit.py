@@ -48,7 +48,7 @@ def audit(
     judged : False where there is no evidence either way.
     conflict : whether its near-duplicates have other labels.
     """
-    X, outcome = _data.unmasked(X), _labels.read(y)
+    X, outcome = _data.flattened(_data.unmasked(X))[0], _labels.read(y)
     if _data.is_table(X):
         data = _data.from_table(X, outcome, {"id": id})
     else:

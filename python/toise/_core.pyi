@@ -36,6 +36,7 @@ class Summary(TypedDict):
     predicts: bool
     holds_rows: bool
     row_count: int
+    row_shape: tuple[int, int]
     features: list[str] | None
     classes: list[str] | None
     schema: dict[str, Any] | None

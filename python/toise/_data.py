@@ -52,6 +52,21 @@ def unmasked(rows: Any) -> Any:
     return np.where(rows.mask, np.nan, rows.data) if np.ma.is_masked(rows) else rows.data
 
 
+def flattened(rows: Any) -> tuple[Any, tuple[int, ...] | None]:
+    """Rows that are matrices as a table, and the shape of one; any others as they are, and None."""
+    is_listed = isinstance(rows, list | tuple) and len(rows) > 0 and np.ndim(rows[0]) == 2
+    if not is_listed and getattr(rows, "ndim", None) != 3:
+        return rows, None
+    for position, row in enumerate(rows if is_listed else ()):
+        if np.shape(row) != np.shape(rows[0]):
+            raise ValueError(
+                f"X[{position}] has the shape {np.shape(row)}, but X[0] has {np.shape(rows[0])}"
+            )
+    stack = np.asarray(rows)
+    count, height, width = stack.shape
+    return stack.reshape(count, height * width), (height, width)
+
+
 def names_of(table: Any) -> list[str] | None:
     """A frame's column names. As in scikit-learn, only strings count."""
     names = _columns.column_names(table) if _columns.is_frame(table) else []
@@ -89,11 +104,11 @@ def dense_doubles(rows: Any) -> _core.Doubles:
     return np.asarray(well_formed(rows).toarray() if sparse.issparse(rows) else rows, np.float64)
 
 
-def lend(rows: Any, names: list[str] | None) -> _core.Data:
-    """A data set that borrows an array or a sparse matrix."""
+def lend(rows: Any, names: list[str] | None, shape: tuple[int, ...] | None = None) -> _core.Data:
+    """A data set that borrows an array or a sparse matrix. Each row may be a matrix of `shape`."""
     rows = well_formed(rows)
     if not sparse.issparse(rows):
-        return _core.rows(rows, names)
+        return _core.rows(rows.reshape(len(rows), *shape) if shape else rows, names)
     starts, indices = rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False)
     return _core.rows(rows.data, names, starts, indices, rows.shape[1])
 

@@ -102,7 +102,8 @@ class Estimator(Fitted):
         dates: str | Sequence[str | int] | None = None,
         day_first: bool | None = None,
     ) -> Self:
-        """Learns from the rows of an array, a sparse matrix or a data frame.
+        """Learns from the rows of an array, a sparse matrix or a data frame. The rows of an array
+        of shape (n, p, q) are matrices.
 
         Parameters
         ----------
@@ -171,7 +172,7 @@ class Estimator(Fitted):
         hide each row's own y, so a later step learns from these, and not from transform(X)."""
         if options.get("queries") is not None:
             return self.fit(X, y, **options).transform(X, documents=True)
-        if not _data.is_table(X):
+        if _data.flattened(X)[1] or not _data.is_table(X):
             return self.fit(X, y, **options).transform(X)
         self._embedded = embedded = bytearray()
         try:
@@ -203,8 +204,8 @@ class Estimator(Fitted):
     def _read_training_rows(
         self, X: Any, y: Column | None, allow_nan: bool, options: dict[str, Any]
     ) -> _core.Data:
-        X = _data.unmasked(X)
-        if _data.is_table(X):
+        X, shape = _data.flattened(_data.unmasked(X))
+        if not shape and _data.is_table(X):
             validate_data(self, X, skip_check_array=True)
             return _data.from_table(X, y, options)
         for option in "id", "time", "text", "dates":
@@ -216,14 +217,14 @@ class Estimator(Fitted):
             self, X, ensure_all_finite=False, ensure_min_samples=2, **_data.AS_THEY_CAME
         )
         try:
-            data = _data.lend(rows, _data.names_of(X))
+            data = _data.lend(rows, _data.names_of(X), shape)
             if allow_nan or not _core.inspect(data)[1]:
                 return data
         except ValueError:
             pass
         finite = "allow-nan" if allow_nan else True
         check_array(rows, accept_sparse=True, ensure_all_finite=finite, input_name="X")
-        return _data.lend(_data.dense_doubles(rows), _data.names_of(X))
+        return _data.lend(_data.dense_doubles(rows), _data.names_of(X), shape)
 
     def _read_y(
         self, y: Column | None, target: bool | None, data: _core.Data, traits: set[str]

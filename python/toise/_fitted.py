@@ -61,7 +61,10 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
         ):
             return X, len(X)  # scikit-learn's checks would take longer than the prediction.
         check_is_fitted(self)
-        X = _data.unmasked(X)
+        X, shape = _data.flattened(_data.unmasked(X))
+        if shape and shape != (wanted := self._model.summary["row_shape"]):
+            fitted_on = f"matrices of shape {wanted}" if wanted[0] else "a table of two dimensions"
+            raise ValueError(f"X has matrices of shape {shape}, but the fit was on {fitted_on}")
         if not self._takes_arrays or _data.is_table(X):
             if not _columns.is_frame(X) and np.ndim(X) != 2:
                 check_array(X, dtype=None, input_name="X")  # It says how to reshape.
@@ -126,6 +129,8 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
         """The learned distance within each pair, for an array of shape (n, 2, features)."""
         check_is_fitted(self)
         both = _data.unmasked(_columns.as_array(pairs))
+        if both.shape[2:] == self._model.summary["row_shape"]:
+            both = both.reshape(*both.shape[:2], self.n_features_in_)
         if both.ndim != 3 or both.shape[1] != 2:
             raise ValueError(f"pairs must have the shape (n, 2, features), not {both.shape}")
         first, second = (self._read_side(both[:, side]) for side in (0, 1))

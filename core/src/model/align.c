@@ -57,6 +57,13 @@ static toise_status reorder(toise_context *context, const model_origin *origin,
 
 toise_status origin_check_width(toise_context *context, const model_origin *origin, int64_t columns)
 {
+    const toise_row_shape shape = origin->row_shape;
+    if (columns != origin->inputs && shape.rows > 0) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the model takes rows of %" PRId64
+                          " columns, which are matrices of %d x %d, but these have %" PRId64,
+                          origin->inputs, (int)shape.rows, (int)shape.columns, columns);
+    }
     if (columns != origin->inputs) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "the model takes rows of %" PRId64 " columns, but these have %" PRId64,

@@ -9,7 +9,7 @@
  * A model holds no text, so a text's cell is -1, -2... Each of these stands for a made-up text, of
  * which the stage that reads the column keeps only the codes. */
 #include "data/deferred.h"
-#include "model/columns.h"
+#include "model/walks.h"
 
 enum {
     GROUP_SIZE = 4,
@@ -120,11 +120,21 @@ toise_status model_keep_background(toise_context *context, toise_model *model,
     TOISE_SCRATCH(context, sample.ranks, count * sample.group_size);
     TOISE_SCRATCH(context, sample.groups, count);
     draw_rows(sample.x.rows, count * sample.group_size, sample.rows);
+    bool in_logarithms = false;
+    if (model->origin.row_shape.rows > 0) {
+        toise_matrix drawn;
+        TOISE_TRY(
+            toise_scratch_matrix(context, count * sample.group_size, sample.x.columns, &drawn));
+        toise_gather(sample.x, sample.rows, drawn);
+        TOISE_TRY(take_logarithms(context, model, &drawn, &in_logarithms));
+        TOISE_TRY(count_up(context, drawn.rows, &sample.rows));
+        sample.x = drawn;
+    }
     toise_array *background = NULL;
     TOISE_TRY(toise_array_new(context, count, sample.x.columns, &background));
     for (int64_t j = 0; j < columns.count; j++) {
         write_column(&sample, columns.items[j], background->matrix);
     }
     model->background = background;
-    return TOISE_OK;
+    return in_logarithms ? undo_logarithms(context, model, background->matrix) : TOISE_OK;
 }

@@ -30,6 +30,9 @@ typedef struct {
     table_columns columns;
     const double *goal;
     int32_t label; /* The class whose probability is explained, or 0 for a number. */
+    toise_matrix background;
+    toise_matrix logarithms; /* Of the background, if its rows are covariances. */
+    int64_t rounds;          /* So many walks start from each row of it. */
     int64_t walk_count;
     walk *walks;
     /* The model is asked about many rows at once. Each has a place where its answer goes. */
@@ -37,14 +40,18 @@ typedef struct {
     toise_matrix answers;
     double **places;
     int64_t waiting;
-    double *here; /* One row, as a walk changes it. */
+    double *here;       /* One row, as a walk changes it. */
+    bool in_logarithms; /* The starts and the goal are: see walks.h. */
 } explanation;
 
 static toise_status answer_waiting(toise_context *context, explanation *self)
 {
     const toise_matrix answers = toise_rows(self->answers, 0, self->waiting);
-    TOISE_TRY(
-        model_answer(context, self->model, toise_rows(self->rows, 0, self->waiting), answers));
+    const toise_matrix rows = toise_rows(self->rows, 0, self->waiting);
+    if (self->in_logarithms) {
+        TOISE_TRY(undo_logarithms(context, self->model, rows));
+    }
+    TOISE_TRY(model_answer(context, self->model, rows, answers));
     for (int64_t i = 0; i < self->waiting; i++) {
         *self->places[i] = toise_row(answers, i)[self->label];
     }
@@ -147,6 +154,15 @@ static toise_status explain_row(toise_context *context, explanation *self, toise
     }
     TOISE_TRY(model_answer(context, self->model, row, toise_rows(self->answers, 0, 1)));
     double baseline = self->answers.data[self->label];
+    toise_matrix starts = self->background;
+    self->in_logarithms = false;
+    if (self->logarithms.data) {
+        TOISE_TRY(take_logarithms(context, self->model, &row, &self->in_logarithms));
+        starts = self->in_logarithms ? self->logarithms : starts;
+    }
+    for (int64_t i = 0; i < self->walk_count; i++) {
+        self->walks[i].start = toise_row(starts, i / self->rounds);
+    }
     self->goal = row.data;
     TOISE_TRY(plan_walks(context, self));
     const int64_t steps = MOST_STEPS / self->walk_count;
@@ -208,10 +224,10 @@ static toise_status make_walks(toise_context *context, toise_matrix background, 
     } else if (rounds > MOST_ROUNDS) {
         rounds = MOST_ROUNDS;
     }
+    self->rounds = rounds;
     self->walk_count = starts * rounds;
     TOISE_SCRATCH(context, self->walks, self->walk_count);
     for (int64_t i = 0; i < self->walk_count; i++) {
-        self->walks[i].start = toise_row(background, i / rounds);
         TOISE_SCRATCH(context, self->walks[i].order, count);
         TOISE_SCRATCH(context, self->walks[i].answers, count + 1);
     }
@@ -232,6 +248,10 @@ static toise_status explain(toise_context *context, const toise_model *model, to
                           " x %" PRId64,
                           x.rows, self.columns.count + 1, result.rows, result.columns);
     }
+    bool are_covariances = false;
+    self.background = background;
+    TOISE_TRY(take_logarithms(context, model, &background, &are_covariances));
+    self.logarithms = are_covariances ? background : (toise_matrix){0};
     TOISE_TRY(make_walks(context, background, &self));
     TOISE_TRY(make_batch(context, model, &self.rows, &self.answers));
     TOISE_SCRATCH(context, self.places, self.rows.rows);

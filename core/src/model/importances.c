@@ -21,12 +21,18 @@ typedef struct {
     int64_t steps;
     toise_matrix answers;
     double *effects;
+    bool in_logarithms; /* See walks.h. */
 } walk;
 
 /* Credits the steps so far to their columns, and starts afresh from the last row. */
 static toise_status measure_steps(toise_context *context, walk *self)
 {
-    const toise_matrix rows = toise_rows(self->rows, 0, self->steps + 1);
+    toise_matrix rows = toise_rows(self->rows, 0, self->steps + 1);
+    const toise_mark mark = toise_scratch_mark(context);
+    if (self->in_logarithms) {
+        TOISE_TRY(toise_scratch_copy(context, rows, &rows));
+        TOISE_TRY(undo_logarithms(context, self->model, rows));
+    }
     const toise_matrix answers = toise_rows(self->answers, 0, rows.rows);
     const bool predicts = toise_model_predicts(self->model);
     if (!predicts) {
@@ -42,9 +48,9 @@ static toise_status measure_steps(toise_context *context, walk *self)
             *effect = hypot(*effect, predicts ? toise_row(answers, i + 1)[k] - answer : answer);
         }
     }
-    toise_copy(toise_rows(rows, self->steps, 1), toise_rows(rows, 0, 1));
+    toise_copy(toise_rows(self->rows, self->steps, 1), toise_rows(self->rows, 0, 1));
     self->steps = 0;
-    return toise_poll(context);
+    return toise_rewind(context, mark, toise_poll(context));
 }
 
 /* Gives one column its value in the row `goal`, unless it has that already. */
@@ -66,12 +72,13 @@ static toise_status take_step(toise_context *context, walk *self, const table_co
 static toise_status walk_background(toise_context *context, const toise_model *model,
                                     const table_columns *columns, double *effects)
 {
-    const toise_matrix background = model->background->matrix;
+    toise_matrix background = model->background->matrix;
     const int64_t legs =
         (int64_t)fmin(MOST_LEGS, fmax(FEWEST_LEGS, STEPS / (double)columns->count));
     walk self = {.model = model, .effects = effects};
     int64_t *goals = NULL;
     int64_t *order = NULL;
+    TOISE_TRY(take_logarithms(context, model, &background, &self.in_logarithms));
     TOISE_TRY(make_batch(context, model, &self.rows, &self.answers));
     TOISE_SCRATCH(context, self.changed, self.rows.rows);
     TOISE_TRY(count_up(context, background.rows, &goals));

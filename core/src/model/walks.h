@@ -32,4 +32,15 @@ toise_status model_answer(toise_context *context, const toise_model *model, tois
 /* The column's name, which is "x3" for a third column that has none. It may be in scratch. */
 toise_status column_name(toise_context *context, table_column column, const char **name);
 
+/* Entries taken from several covariance matrices rarely make another, but those of their logarithms
+ * always do. So a walk among such matrices goes through their logarithms. */
+
+/* If the model's rows are matrices, and these are all covariances, replaces them by their
+ * logarithms, in scratch. `taken` tells whether it did. */
+toise_status take_logarithms(toise_context *context, const toise_model *model, toise_matrix *rows,
+                             bool *taken);
+
+/* In place: each row, made symmetric, becomes its exponential. */
+toise_status undo_logarithms(toise_context *context, const toise_model *model, toise_matrix rows);
+
 #endif

@@ -48,6 +48,10 @@ static toise_status add_array(toise_context *context, toise_reading *reading, np
     if (reading->rows < 0) {
         reader->width = array->columns;
         reading->only_numbers = !npy_is_text(array);
+        if (array->dimensions == 3 && array->columns > 0) {
+            reading->row_shape =
+                (toise_row_shape){(int32_t)array->shape[1], (int32_t)array->shape[2]};
+        }
     }
     reader->arrays[reader->count++] = toise_retain(array);
     reading->rows = array->rows;

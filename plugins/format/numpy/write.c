@@ -12,16 +12,11 @@ enum {
     FEWEST_COMPACTED = 1024, /* A matrix of fewer entries would save next to nothing. */
 };
 
-/* `type` is without its byte order; `columns` is -1 for one dimension, and `rows` too for none. */
-static toise_status make_header(toise_context *context, const char *type, int64_t rows,
-                                int64_t columns, piece *header)
+/* `type` is without its byte order, and `shape` without its parentheses. */
+static toise_status make_shaped_header(toise_context *context, const char *type, const char *shape,
+                                       piece *header)
 {
     enum { START = 10, SIZE = 128 };
-    char shape[48] = "";
-    if (rows >= 0) {
-        snprintf(shape, sizeof shape, columns < 0 ? "%lld," : "%lld, %lld", (long long)rows,
-                 (long long)columns);
-    }
     char *bytes;
     TOISE_SCRATCH(context, bytes, SIZE + 1);
     const int end = START + snprintf(bytes + START, SIZE - START,
@@ -35,6 +30,18 @@ static toise_status make_header(toise_context *context, const char *type, int64_
     return TOISE_OK;
 }
 
+/* `columns` is -1 for one dimension, and `rows` too for none. */
+static toise_status make_header(toise_context *context, const char *type, int64_t rows,
+                                int64_t columns, piece *header)
+{
+    char shape[48] = "";
+    if (rows >= 0) {
+        snprintf(shape, sizeof shape, columns < 0 ? "%lld," : "%lld, %lld", (long long)rows,
+                 (long long)columns);
+    }
+    return make_shaped_header(context, type, shape, header);
+}
+
 static toise_status add_array(toise_context *context, archive *to, const char *name, piece header,
                               piece items)
 {
@@ -43,16 +50,22 @@ static toise_status add_array(toise_context *context, archive *to, const char *n
     return archive_add(context, to, path, header, items);
 }
 
-toise_status npy_add_matrix(toise_context *context, archive *to, const char *name,
-                            toise_matrix matrix)
+static toise_status add_doubles(toise_context *context, archive *to, const char *name, piece header,
+                                toise_matrix matrix)
 {
-    piece header;
-    TOISE_TRY(make_header(context, "f8", matrix.rows, matrix.columns, &header));
     if (matrix.stride != matrix.columns) {
         TOISE_TRY(toise_scratch_copy(context, matrix, &matrix));
     }
     return add_array(context, to, name, header,
                      (piece){matrix.data, matrix.rows * matrix.columns * (int64_t)sizeof(double)});
+}
+
+toise_status npy_add_matrix(toise_context *context, archive *to, const char *name,
+                            toise_matrix matrix)
+{
+    piece header;
+    TOISE_TRY(make_header(context, "f8", matrix.rows, matrix.columns, &header));
+    return add_doubles(context, to, name, header, matrix);
 }
 
 static bool holds_only_floats(toise_matrix matrix)
@@ -200,6 +213,20 @@ static toise_status add_names(toise_context *context, archive *to, const char *n
 
 /* ---- Files ---- */
 
+/* Rows that are matrices make an array of three dimensions. An embedding is always a table. */
+static toise_status make_rows_header(toise_context *context, const toise_writing *writing,
+                                     piece *header)
+{
+    const toise_data *data = writing->data;
+    if (!data || data->row_shape.rows == 0 || data->is_embedded) {
+        return make_header(context, "f8", writing->x.rows, writing->x.columns, header);
+    }
+    const char *shape;
+    TOISE_TRY(toise_sprintf(context, &shape, "%lld, %d, %d", (long long)writing->x.rows,
+                            (int)data->row_shape.rows, (int)data->row_shape.columns));
+    return make_shaped_header(context, "f8", shape, header);
+}
+
 /* Writes x as a .npy, a block at a time. */
 static toise_status write_rows(toise_context *context, const toise_writing *writing, FILE *stream)
 {
@@ -208,7 +235,7 @@ static toise_status write_rows(toise_context *context, const toise_writing *writ
     const int64_t step = 1 + BLOCK_ENTRIES / (x.columns + 1);
     piece header;
     toise_matrix room;
-    TOISE_TRY(make_header(context, "f8", x.rows, x.columns, &header));
+    TOISE_TRY(make_rows_header(context, writing, &header));
     TOISE_TRY(toise_scratch_matrix(context, by_blocks ? step : 0, x.columns, &room));
     fwrite(header.bytes, 1, (size_t)header.count, stream);
     for (int64_t first = 0; first < x.rows && !ferror(stream); first += step) {
@@ -229,7 +256,9 @@ static toise_status write_rows(toise_context *context, const toise_writing *writ
 static toise_status add_rows(toise_context *context, archive *to, const toise_writing *writing)
 {
     if (!writing->data || !toise_array_source(writing->data->array, NULL)) {
-        return npy_add_matrix(context, to, "x", writing->x);
+        piece header;
+        TOISE_TRY(make_rows_header(context, writing, &header));
+        return add_doubles(context, to, "x", header, writing->x);
     }
     FILE *file;
     TOISE_TRY(toise_temporary_file(context, &file));

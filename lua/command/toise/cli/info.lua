@@ -92,6 +92,10 @@ local function describe_range(numbers)
   return ("from %.6g to %.6g"):format(low, high)
 end
 
+local function describe_shape(shape)
+  return shape and ("a matrix of %d x %d"):format(shape[1], shape[2])
+end
+
 local function show_data(data, arguments)
   local report, schema, classes = data.report, data.schema, data.classes
   for index, size in ipairs(data.class_sizes) do
@@ -100,6 +104,7 @@ local function show_data(data, arguments)
   fact("file", report.path)
   fact("format", describe_format(report))
   fact("rows", tostring(#data))
+  fact("each row", describe_shape(data.row_shape))
   fact("dropped", listed(report.dropped_rows))
   fact("missing", data.has_missing and "kept" or nil)
   fact("features", schema.names and listed(data.features) or tostring(#data.features))
@@ -177,6 +182,7 @@ local function show_model(model, path)
   local tree, report = model:tree(), model.report
   fact("file", path)
   fact("format", "toise model, version " .. tree.version)
+  fact("each row", describe_shape(model.row_shape))
   fact("features", model.features and listed(model.features) or tostring(model.inputs))
   fact("label", model.features and columns(tree.schema, "l"))
   fact("target", model.features and columns(tree.schema, "t"))

@@ -13,6 +13,7 @@ local MOST_BARS, MOST_PANELS, MOST_LEVELS, MOST_CLASSES = 15, 6, 8, 4
 local GRID, BACKGROUND_ROWS = 12, 48
 local LEAST_SHARE = 0.005 -- A column of less importance has no effect worth drawing.
 local LEAST_CYCLE = 0.2 -- A date's cycle is drawn if it has this share of the date's widest swing.
+local ROUNDING = 1e-5 -- Of sums in float32.
 local FEWEST_NAMED_ROWS = 5 -- A rarer level of a large category may be somebody's name.
 local LONGEST_TITLE, LONGEST_LEVEL = 36, 18
 local MEAN, LEAST, GREATEST = 1, 3, 4 -- Rows of a model's `columns`.
@@ -212,6 +213,15 @@ local function draw(sweeps, classes, quantity)
   }
 end
 
+local function has_symmetric_rows(model, background)
+  local shape = model.row_shape
+  if not shape or shape[1] ~= shape[2] or shape[1] == 1 then
+    return false
+  end
+  local first = background:row(1):reshape(shape[1], shape[2])
+  return (first - first:t()):norm() < ROUNDING * first:norm()
+end
+
 ---@param subject toise.Subject
 ---@return toise.Content
 function effects.curves(subject)
@@ -221,6 +231,8 @@ function effects.curves(subject)
   elseif not background then
     return html.lacking("The model lacks the made-up rows on which effects are measured. If it is "
       .. "from an older release or a stream, fit it again; tiny or very wide data get none.")
+  elseif has_symmetric_rows(subject.model, background) then
+    return html.say("The rows are symmetric matrices, in which no entry can change alone.")
   end
   background = background:rows(lists.spread((background:shape()), BACKGROUND_ROWS))
   for _, column in ipairs(subject.ranked) do
