@@ -55,6 +55,7 @@ static void destroy_block(void *object)
 static void destroy(void *object)
 {
     const toise_gallery *self = object;
+    toise_release(self->points);
     for (int64_t i = 0; i < self->block_count; i++) {
         toise_release(self->blocks[i]);
     }
@@ -116,10 +117,37 @@ toise_status gallery_new(toise_context *context, const toise_map *state, int64_t
     return TOISE_OK;
 }
 
+static toise_status measure_points(const void *stage, toise_context *context, toise_query *query)
+{
+    return point_set_distance(context, (*(const toise_gallery *const *)stage)->points, query);
+}
+
+/* There are no rows in what toise_model_without_classifier leaves. */
+static toise_status open_points(toise_context *context, toise_opening *opening,
+                                const point_set *earlier, toise_gallery **gallery)
+{
+    toise_matrix rows = {0};
+    opening->holds_rows = toise_map_find(opening->state, "rows") >= 0;
+    if (opening->holds_rows) {
+        TOISE_TRY(toise_expect_matrix(context, opening->state, "rows", -1, opening->inputs, &rows));
+    }
+    toise_gallery *self = toise_object_new(context, 1, sizeof *self, destroy);
+    if (!self) {
+        return TOISE_NO_MEMORY;
+    }
+    opening->cache = *gallery = self;
+    opening->distance = measure_points;
+    self->count = rows.rows;
+    return point_set_new(context, opening, rows, earlier, &self->points);
+}
+
 toise_status toise_gallery_open(void *stage, toise_context *context, toise_opening *opening)
 {
     toise_gallery **self = stage;
     const toise_gallery *const *earlier = opening->earlier;
+    if (has_space(opening)) {
+        return open_points(context, opening, earlier ? (*earlier)->points : NULL, self);
+    }
     const toise_status status =
         gallery_new(context, opening->state, opening->inputs, earlier ? *earlier : NULL, self);
     opening->cache = *self;
@@ -180,5 +208,8 @@ toise_status toise_gallery_add_rows(const void *stage, toise_context *context,
 {
     const toise_gallery *self = *(const toise_gallery *const *)stage;
     addition->earlier_rows = self->count;
+    if (self->points) {
+        return point_set_add(context, self->points, addition);
+    }
     return gallery_add(context, self, addition->x, addition->state);
 }

@@ -3,6 +3,7 @@
 #define VOTING_GALLERY_H
 
 #include "neighbors/rows.h"
+#include "voting/point_set.h"
 
 #include <float.h>
 #include <math.h>
@@ -21,7 +22,8 @@ typedef struct {
 struct toise_gallery {
     int64_t count;
     int64_t columns;
-    bool rounds; /* Queries and new rows are rounded to floats. */
+    bool rounds;       /* Queries and new rows are rounded to floats. */
+    point_set *points; /* On a manifold, in place of the blocks. */
     int64_t block_count;
     gallery_block *blocks[];
 };

@@ -81,6 +81,9 @@ static toise_status search_blocks(toise_context *context, const toise_gallery *s
 toise_status gallery_search(toise_context *context, const toise_gallery *self,
                             const toise_lookup *lookup)
 {
+    if (self->points) {
+        return point_set_search(context, self->points, lookup);
+    }
     toise_lookup own = *lookup;
     if (self->rounds) {
         TOISE_TRY(toise_scratch_copy(context, lookup->queries, &own.queries));

@@ -192,14 +192,34 @@ static void destroy(void *object)
     toise_release(self->class_sizes);
     toise_release(self->index);
     toise_release(self->gallery);
+    toise_release(self->points);
     toise_release(self->starts);
     toise_release(self->ballots);
 }
 
-static toise_status open_rows(toise_context *context, const toise_opening *opening, int64_t width,
+static toise_status measure_points(const void *stage, toise_context *context, toise_query *query)
+{
+    return point_set_distance(context, voters_of(stage)->points, query);
+}
+
+static toise_status open_points(toise_context *context, toise_opening *opening, toise_voters *self)
+{
+    const point_set *earlier = opening->earlier ? voters_of(opening->earlier)->points : NULL;
+    toise_matrix rows;
+    TOISE_TRY(toise_expect_matrix(context, opening->state, "rows", -1, opening->inputs, &rows));
+    self->count = rows.rows;
+    self->width = rows.columns;
+    opening->distance = measure_points;
+    return point_set_new(context, opening, rows, earlier, &self->points);
+}
+
+static toise_status open_rows(toise_context *context, toise_opening *opening, int64_t width,
                               toise_voters *self)
 {
     const toise_map *state = opening->state;
+    if (!self->search && width == opening->inputs && has_space(opening)) {
+        return open_points(context, opening, self);
+    }
     if (!self->search && toise_map_find(state, TOISE_ADDED_ROWS) >= 0) {
         const toise_gallery *earlier =
             opening->earlier ? voters_of(opening->earlier)->gallery : NULL;
@@ -241,7 +261,7 @@ toise_status toise_voters_open(toise_context *context, toise_opening *opening, i
                                    &self->origins));
     }
     TOISE_TRY(open_answers(context, state, self));
-    if (search || self->gallery || self->sparse) {
+    if (search || self->gallery || self->points || self->sparse) {
         return TOISE_OK;
     }
     TOISE_TRY(toise_index_new(context, toise_map_get(state, "rows").array, &self->index));
@@ -279,6 +299,9 @@ static toise_status run_own_search(toise_context *context, const void *stage,
     const int64_t count = lookup->queries.rows;
     if (self->gallery) {
         return gallery_search(context, self->gallery, lookup);
+    }
+    if (self->points) {
+        return point_set_search(context, self->points, lookup);
     }
     if (self->sparse) {
         return search_sparse(context, self->sparse, lookup);
@@ -364,6 +387,9 @@ toise_status toise_voters_add_rows(const void *stage, toise_context *context,
     }
     if (self->gallery) {
         return gallery_add(context, self->gallery, addition->x, addition->state);
+    }
+    if (self->points) {
+        return point_set_add(context, self->points, addition);
     }
     return toise_append_rows(context, addition->state, "rows", addition->x);
 }

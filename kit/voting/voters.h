@@ -2,6 +2,8 @@
 #ifndef VOTING_VOTERS_H
 #define VOTING_VOTERS_H
 
+#include "voting/point_set.h"
+
 #include <toise/kit/gallery.h>
 #include <toise/kit/voting.h>
 
@@ -29,6 +31,7 @@ struct toise_voters {
     toise_voter_search search; /* Either this... */
     toise_index *index;        /* ...or this... */
     toise_gallery *gallery;    /* ...or this... */
+    point_set *points;         /* ...or this... */
     const toise_array *sparse; /* ...or these rows. */
 
     /* Only with an index that has equal rows. The first of them votes for all, so that a million

@@ -1,5 +1,6 @@
 /* Predicts by the vote of the k nearest training rows, or by the mean of their targets. */
 #include <string.h>
+#include <toise/kit/spaces.h>
 #include <toise/kit/statistics.h>
 #include <toise/kit/voting.h>
 #include <toise/kit/weights.h>
@@ -14,12 +15,14 @@ enum { FEWEST_VECTOR_COLUMNS = 32, FEWEST_VECTOR_CELLS = 1 << 18 };
 typedef struct {
     int64_t k;
     const char *weights;
+    const toise_part *manifold;
 } knn;
 
 static const toise_option options[] = {
     TOISE_COUNT(knn, k, 5, 1, "How many neighbors vote"),
     TOISE_CHOICE(knn, weights, "uniform", "uniform distance",
                  "Equal votes, or votes weighted by the inverse of the distance"),
+    TOISE_MANIFOLD_OF_ROWS(knn),
     {0},
 };
 
@@ -29,6 +32,12 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     const toise_data *data = fitting->data;
     const bool weighted = strcmp(learner->weights, "distance") == 0;
     toise_map *state = NULL;
+    TOISE_HOLD(context, state, toise_map_new(context, &state));
+    if (learner->manifold) {
+        TOISE_TRY(toise_save_space_of(context, state, learner->manifold, &data));
+        TOISE_TRY(toise_voters_save(context, state, data, data->x, learner->k, weighted));
+        return toise_add_stage(context, fitting, state);
+    }
     const double cells = (double)data->x.rows * (double)data->x.columns;
     bool are_vectors = false;
     if (data->x.columns >= FEWEST_VECTOR_COLUMNS && cells >= FEWEST_VECTOR_CELLS) {
@@ -41,7 +50,6 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
         data = dense;
     }
     TOISE_TRY(toise_check_units(context, data));
-    TOISE_HOLD(context, state, toise_map_new(context, &state));
     toise_matrix rows = data->x;
     rows.data = are_vectors ? NULL : rows.data;
     TOISE_TRY(toise_voters_save(context, state, data, rows, learner->k, weighted));

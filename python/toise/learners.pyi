@@ -208,6 +208,8 @@ class Centroid(Estimator):
     def __init__(
         self,
         *,
+        manifold: str | None = None,
+        loss: str | None = None,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -218,6 +220,8 @@ class CentroidClassifier(Classifier):
     def __init__(
         self,
         *,
+        manifold: str | None = None,
+        loss: str | None = None,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -457,6 +461,7 @@ class Index(Estimator):
     def __init__(
         self,
         *,
+        manifold: str | None = None,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -552,6 +557,8 @@ class KMeans(Estimator):
         k: int | None = None,
         restarts: int = 10,
         max_iterations: int = 300,
+        manifold: str | None = None,
+        loss: str | None = None,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -564,6 +571,7 @@ class KNN(Estimator):
         *,
         k: int = 5,
         weights: Literal["uniform", "distance"] = "uniform",
+        manifold: str | None = None,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -576,6 +584,7 @@ class KNNClassifier(Classifier):
         *,
         k: int = 5,
         weights: Literal["uniform", "distance"] = "uniform",
+        manifold: str | None = None,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -588,6 +597,7 @@ class KNNRegressor(Regressor):
         *,
         k: int = 5,
         weights: Literal["uniform", "distance"] = "uniform",
+        manifold: str | None = None,
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...
@@ -973,6 +983,17 @@ class SDML(Estimator):
         sparsity: float = 0.01,
         tolerance: float = 1e-06,
         max_iterations: int = 100,
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None: ...
+
+class Tangent(Estimator):
+    """Maps points of a manifold to the tangent space at their mean."""
+
+    def __init__(
+        self,
+        *,
+        manifold: str = "spd",
         random_state: Any = 1,
         verbose: bool = False,
     ) -> None: ...

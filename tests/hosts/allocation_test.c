@@ -183,6 +183,7 @@ static void every_learner_withstands_it(void **state)
         "boost{ trees = 3, folds = 2 }",
         "blend{ learners = { 'knn', 'centroid' }, folds = 2 }",
         "kmeans{ k = 2 }",
+        "tangent{ manifold = 'euclidean' }",
         "clean{ k = 3 }"};
     toise_list *learners = NULL;
     int64_t failures = 0;
@@ -205,6 +206,10 @@ static void every_learner_withstands_it(void **state)
 static void the_other_parts_withstand_it(void **state)
 {
     static const char *const learners[] = {
+        "knn{ manifold = 'euclidean' }",
+        "index{ manifold = 'euclidean' }",
+        "centroid{ manifold = 'euclidean' }",
+        "kmeans{ k = 2, restarts = 1, max_iterations = 1, loss = 'huber' }",
         "rml{ kernel = 'rbf' }",
         "rml{ kernel = 'laplacian', landmarks = 5, loss = 'huber' }",
         "rml{ generator = generator.transport{ rounds = 2 }, loss = 'student' }",

@@ -14,6 +14,7 @@ static const char *const learners[] = {
     "pipeline{ normalize{}, kpca{ dims = 3 }, kmeans{ k = 3 } }",
     "pipeline{ gb_lmnn{ trees = 3 }, knn{ weights = 'distance' } }",
     "forest{ trees = 24 }",
+    "pipeline{ tangent{ manifold = 'euclidean' }, knn{ manifold = 'euclidean' } }",
     "chi2_lmnn",
     "mm_lmnn",
 };

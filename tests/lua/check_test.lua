@@ -8,6 +8,7 @@ local OPTIONS = {
   pipeline = { "scale", "knn" },
   tune = { candidates = { toise.learner.knn{ k = 1 }, toise.learner.knn{ k = 3 } } },
   minimize = { objective = "nca" },
+  tangent = { manifold = "euclidean" },
   blend = { "knn", "rml" },
   kmeans = { k = 3 },
   gb_lmnn = { trees = 5 },

@@ -11,6 +11,7 @@ local REQUIRED = {
   tune = { candidates = { learner.scale(), learner.rgml() } },
   blend = { learner.rgml(), learner.kernel_ridge{ map = "scalar" } },
   minimize = { objective = "nca" },
+  tangent = { manifold = "euclidean" },
 }
 
 -- Every registered learner, with its defaults.

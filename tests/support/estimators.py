@@ -8,6 +8,7 @@ REQUIRED = {
     "KMeans": {"k": 2},
     "Minimize": {"objective": "nca"},
     "Pipeline": {"stages": ["scale", "knn"]},
+    "Tangent": {"manifold": "euclidean"},
     "Tune": {"candidates": ["knn", "knn{ k = 1 }"]},
 }
 

@@ -38,7 +38,9 @@ static toise_status require_euclidean(toise_context *context, const toise_map *s
     const toise_plugin *plugin = NULL;
     TOISE_TRY(
         toise_plugin_find(context, "learner", toise_map_get(last, "learner").string, &plugin));
-    return ((const toise_learner *)plugin)->distance
+    const bool has_space = toise_map_find(toise_map_get(last, "state").map, TOISE_SPACE) >= 0;
+    const toise_learner *slots = (const toise_learner *)plugin;
+    return slots->distance || (has_space && !slots->transform)
                ? TOISE_FAIL(context, TOISE_INVALID,
                             "a blend whose distance is that of %s cannot take more rows",
                             plugin->name)

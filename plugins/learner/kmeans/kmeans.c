@@ -1,14 +1,17 @@
 /* k-means, the best of several runs. Labels play no part in the clustering: if there are any, they
  * name the clusters afterwards. */
-#include "lloyd.h"
+#include "curved.h"
 #include <inttypes.h>
 #include <toise/kit/statistics.h>
 #include <toise/kit/voting.h>
+#include <toise/policy.h>
 
 typedef struct {
     int64_t k;
     int64_t restarts;
     int64_t max_iterations;
+    const toise_part *manifold;
+    const toise_part *loss;
 } kmeans;
 
 static const toise_option options[] = {
@@ -16,14 +19,20 @@ static const toise_option options[] = {
                          "How many clusters; by default one a class, or 8 without labels"),
     TOISE_COUNT(kmeans, restarts, 10, 1, "How many runs to take the best of"),
     TOISE_COUNT(kmeans, max_iterations, 300, 1, "The most steps of a run"),
+    TOISE_MANIFOLD_OF_ROWS(kmeans),
+    TOISE_SUBPART(kmeans, loss, "loss", NULL, "A robust loss, for means that withstand outliers"),
     {0},
 };
 
 enum { UNLABELLED_CLUSTERS = 8 };
 
+/* The rough work of a run, for each entry of each row and each centre. */
+enum { FLAT_WORK = 30, CURVED_WORK = 3000 };
+
 typedef struct {
     const kmeans *options;
     const toise_fitting *fitting;
+    const toise_points *given; /* NULL without a manifold or a loss. */
     clustering *runs;
 } restarts;
 
@@ -31,32 +40,38 @@ static toise_status restart(void *state, toise_context *context, int64_t index)
 {
     const restarts *job = state;
     *toise_stream(context) = toise_random_from(toise_mix(job->fitting->seed, (uint64_t)index));
+    if (job->given) {
+        return run_curved(context, job->given, job->options->loss, job->options->max_iterations,
+                          &job->runs[index]);
+    }
     return run_lloyd(context, job->fitting->data->x, job->options->max_iterations,
                      &job->runs[index]);
 }
 
 static toise_status best_run(toise_context *context, const kmeans *self,
-                             const toise_fitting *fitting, int64_t k, clustering *best)
+                             const toise_fitting *fitting, const toise_points *given, int64_t k,
+                             clustering *best)
 {
     const toise_matrix x = fitting->data->x;
     const double numbers = (double)self->restarts * (double)k * (double)x.columns;
     TOISE_TRY(toise_require_memory(context, numbers * sizeof(double), "kmeans",
                                    "use a smaller k, or fewer restarts"));
-    restarts job = {.options = self, .fitting = fitting};
+    restarts job = {.options = self, .fitting = fitting, .given = given};
     TOISE_SCRATCH(context, job.runs, self->restarts);
     for (int64_t i = 0; i < self->restarts; i++) {
         TOISE_TRY(toise_scratch_matrix(context, k, x.columns, &job.runs[i].centers));
+        TOISE_SCRATCH(context, job.runs[i].clusters, given ? x.rows : 0);
     }
     const toise_loop loop = {.size = sizeof loop,
                              .count = self->restarts,
-                             .work = 30 * numbers * (double)x.rows,
+                             .work = (given ? CURVED_WORK : FLAT_WORK) * numbers * (double)x.rows,
                              .state = &job,
                              .task = restart,
                              .name = "kmeans"};
     TOISE_TRY(toise_run_loop(context, &loop));
     *best = job.runs[0];
     for (int64_t i = 1; i < self->restarts; i++) {
-        *best = job.runs[i].inertia < best->inertia ? job.runs[i] : *best;
+        *best = job.runs[i].cost < best->cost ? job.runs[i] : *best;
     }
     if (!isfinite(best->inertia)) {
         return TOISE_FAIL(context, TOISE_DOMAIN, "the rows are too large for kmeans: scale them");
@@ -64,22 +79,32 @@ static toise_status best_run(toise_context *context, const kmeans *self,
     return TOISE_OK;
 }
 
-/* Each class's share of the rows that are nearest to each centre. */
-static toise_status share_classes(toise_context *context, const toise_data *data,
-                                  toise_matrix points, toise_matrix *shares)
+/* Gives each row to its nearest centre, by Euclidean distance. */
+static toise_status find_clusters(toise_context *context, toise_matrix x, clustering *run)
 {
     toise_array *array = NULL;
     toise_index *index = NULL;
     toise_lookup found;
-    TOISE_HOLD(context, array, toise_array_copy(context, points, &array));
+    TOISE_HOLD(context, array, toise_array_copy(context, run->centers, &array));
     TOISE_HOLD(context, index, toise_index_new(context, array, &index));
-    TOISE_TRY(toise_lookup_new(context, data->x, 1, &found));
+    TOISE_TRY(toise_lookup_new(context, x, 1, &found));
     TOISE_TRY(toise_index_search(context, index, &found));
-    TOISE_TRY(toise_scratch_matrix(context, points.rows, data->class_count, shares));
-    for (int64_t i = 0; i < data->x.rows; i++) {
-        toise_row(*shares, found.rows[i])[data->labels[i]]++;
+    TOISE_SCRATCH(context, run->clusters, x.rows);
+    for (int64_t i = 0; i < x.rows; i++) {
+        run->clusters[i] = (int32_t)found.rows[i];
     }
-    for (int64_t center = 0; center < points.rows; center++) {
+    return TOISE_OK;
+}
+
+/* Each class's share of the rows of each cluster. */
+static toise_status share_classes(toise_context *context, const toise_data *data,
+                                  const clustering *run, toise_matrix *shares)
+{
+    TOISE_TRY(toise_scratch_matrix(context, run->centers.rows, data->class_count, shares));
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        toise_row(*shares, run->clusters[i])[data->labels[i]]++;
+    }
+    for (int64_t center = 0; center < shares->rows; center++) {
         double *row = toise_row(*shares, center);
         const double size = toise_sum(context, shares->columns, row);
         for (int64_t label = 0; label < shares->columns; label++) {
@@ -120,32 +145,53 @@ static toise_status choose_k(toise_context *context, const kmeans *self, const t
     return TOISE_OK;
 }
 
-static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
+static toise_status report_run(toise_context *context, const clustering *best, int64_t k,
+                               toise_map *report)
 {
-    int64_t k;
-    clustering best;
-    TOISE_TRY(toise_check_units(context, fitting->data));
-    TOISE_TRY(choose_k(context, self, fitting->data, &k));
-    TOISE_TRY(best_run(context, self, fitting, k, &best));
-    if (best.centers.rows < k) {
+    if (best->centers.rows < k) {
         TOISE_TRY(toise_warn(context,
                              "kmeans made %" PRId64 " clusters, not %" PRId64
                              ": there are no more distinct rows",
-                             best.centers.rows, k));
+                             best->centers.rows, k));
     }
-    toise_map *report = fitting->report;
-    const char *stop = best.converged ? "converged" : "max_iterations";
-    TOISE_TRY(toise_map_set(context, report, "iterations", toise_number((double)best.iterations)));
+    const char *stop = best->converged ? "converged" : "max_iterations";
+    TOISE_TRY(toise_map_set(context, report, "iterations", toise_number((double)best->iterations)));
     TOISE_TRY(toise_map_set(context, report, "stop", toise_string(stop)));
-    TOISE_TRY(toise_map_set(context, report, "inertia", toise_number(best.inertia)));
-    TOISE_TRY(toise_map_set_matrix(context, report, "centers", best.centers));
-    if (fitting->data->class_count < 2) {
+    TOISE_TRY(toise_map_set(context, report, "inertia", toise_number(best->inertia)));
+    return toise_map_set_matrix(context, report, "centers", best->centers);
+}
+
+static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
+{
+    const kmeans *learner = self;
+    const toise_data *data = fitting->data;
+    const toise_part *manifold = learner->manifold;
+    int64_t k;
+    toise_points given;
+    clustering best;
+    if (!manifold) {
+        TOISE_TRY(toise_check_units(context, data));
+    }
+    if (!manifold && learner->loss) {
+        TOISE_TRY(toise_default_part(context, TOISE_DEFAULT_FLAT_MANIFOLD, NULL, &manifold));
+    }
+    if (manifold) {
+        TOISE_TRY(toise_data_points(context, manifold, data, &given));
+    }
+    TOISE_TRY(choose_k(context, learner, data, &k));
+    TOISE_TRY(best_run(context, learner, fitting, manifold ? &given : NULL, k, &best));
+    TOISE_TRY(report_run(context, &best, k, fitting->report));
+    const toise_space *space = learner->manifold ? &given.space : NULL;
+    if (data->class_count < 2) {
         TOISE_TRY(number_clusters(context, fitting, best.centers.rows));
-        return toise_add_centers_stage(context, fitting, best.centers, NULL);
+        return toise_add_centers_in(context, fitting, space, best.centers, NULL);
     }
     toise_matrix shares;
-    TOISE_TRY(share_classes(context, fitting->data, best.centers, &shares));
-    return toise_add_centers_stage(context, fitting, best.centers, &shares);
+    if (!manifold) {
+        TOISE_TRY(find_clusters(context, data->x, &best));
+    }
+    TOISE_TRY(share_classes(context, data, &best, &shares));
+    return toise_add_centers_in(context, fitting, space, best.centers, &shares);
 }
 
 TOISE_LEARNER(kmeans,

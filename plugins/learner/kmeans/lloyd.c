@@ -29,8 +29,7 @@ static double to_center2(toise_context *context, const lloyd *run, int64_t row, 
                            toise_row(run->centers, cluster));
 }
 
-/* Draws a row with a chance in proportion to its weight, or -1 if all the weights are 0. */
-static int64_t draw_row(toise_context *context, int64_t count, const double *weights)
+int64_t draw_row(toise_context *context, int64_t count, const double *weights)
 {
     double left = toise_random_uniform(toise_stream(context)) * toise_sum(context, count, weights);
     int64_t drawn = -1;
@@ -170,5 +169,6 @@ toise_status run_lloyd(toise_context *context, toise_matrix x, int64_t max_itera
     for (int64_t i = 0; i < x.rows; i++) {
         result->inertia += to_center2(context, &run, i, run.members[i].cluster);
     }
+    result->cost = result->inertia;
     return TOISE_OK;
 }

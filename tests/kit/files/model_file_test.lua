@@ -50,6 +50,7 @@ local needed = {
   pipeline = { learner.pca(), learner.knn() },
   tune = { candidates = { learner.knn{ k = 1 }, learner.centroid() } },
   minimize = { objective = "nca" },
+  tangent = { manifold = "euclidean" },
   blend = { learners = { learner.knn(), learner.centroid() } },
   kmeans = { k = 3 },
 }

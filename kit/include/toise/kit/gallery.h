@@ -2,7 +2,9 @@
  *
  * Many rows of floats stay floats, in memory and in the model's file. A gallery opens without any
  * preparation, and builds search trees only once it has had the queries that pay for them. Added
- * rows go in blocks of their own, so the new stage shares the others with the old. */
+ * rows go in blocks of their own, so the new stage shares the others with the old.
+ *
+ * If the state has a TOISE_SPACE, the distance is that manifold's, and "rows" is a plain array. */
 #ifndef TOISE_KIT_GALLERY_H
 #define TOISE_KIT_GALLERY_H
 

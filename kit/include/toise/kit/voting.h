@@ -3,6 +3,7 @@
 #define TOISE_KIT_VOTING_H
 
 #include <toise/learner.h>
+#include <toise/manifold.h>
 #include <toise/neighbors.h>
 
 /* A search for the k nearest of each row of `x`, with room in scratch for its results. */
@@ -39,7 +40,7 @@ TOISE_API void toise_lookup_offer(const toise_lookup *best, int64_t query, int64
                                   double distance2);
 
 /* Reads and checks that state, whose "rows" have `width` columns. The voters become the stage's
- * cache. Without a `search` the distance is Euclidean. */
+ * cache. Without a `search` the distance is Euclidean, or that of the state's TOISE_SPACE. */
 TOISE_API toise_status toise_voters_open(toise_context *context, toise_opening *opening,
                                          int64_t width, toise_voter_search search,
                                          const toise_voters **voters);
@@ -68,6 +69,11 @@ TOISE_API toise_status toise_voters_add_rows(const void *stage, toise_context *c
 /* `shares` has each class's share of each centre. With NULL, centre i stands for class i. */
 TOISE_API toise_status toise_add_centers_stage(toise_context *context, toise_fitting *fitting,
                                                toise_matrix points, const toise_matrix *shares);
+
+/* The same under the distance of a space, unless that is NULL. A centre is a row of entries. */
+TOISE_API toise_status toise_add_centers_in(toise_context *context, toise_fitting *fitting,
+                                            const toise_space *space, toise_matrix points,
+                                            const toise_matrix *shares);
 
 /* The slots, for a stage of one pointer. The neighbors of a row are centres. */
 TOISE_API toise_status toise_centers_open(void *stage, toise_context *context,
