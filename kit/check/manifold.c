@@ -89,22 +89,12 @@ static toise_status exercise(toise_context *context, const toise_part *manifold,
     return TOISE_OK;
 }
 
-static toise_status is_on_manifold(toise_context *context, const place *at, const char *what,
-                                   const double *point)
-{
-    toise_matrix matrix;
-    double *projected = NULL;
-    TOISE_TRY(place_matrix(context, at, point, &matrix));
-    TOISE_TRY(place_project(context, at, matrix, &projected));
-    return place_same(context, at, what, projected, point);
-}
-
 static toise_status projects_once(toise_context *context, const toise_part *manifold)
 {
     const place *at = NULL;
     TOISE_TRY(places_on(context, manifold, &at));
     for (; at; at = at->next) {
-        TOISE_TRY(is_on_manifold(
+        TOISE_TRY(place_contains(
             context, at, "project moves a matrix that is on the manifold already", at->point));
     }
     return TOISE_OK;
@@ -125,7 +115,7 @@ static toise_status retracts(toise_context *context, const toise_part *manifold)
         TOISE_TRY(place_retract(context, at, at->point, at->tangent, 0.01, &ends[1]));
         TOISE_TRY(place_same(context, at, "retract must move along `step` times the tangent",
                              ends[1], ends[0]));
-        TOISE_TRY(is_on_manifold(
+        TOISE_TRY(place_contains(
             context, at, "retract leaves the manifold: project moves its result", at->other));
     }
     return TOISE_OK;
@@ -324,6 +314,13 @@ static const check_law laws[] = {
     {"distance2 is a squared distance", measures_distance, SLOT(distance2)},
     {"distance2 agrees with inner", distance_is_in_the_metric, SLOT(distance2)},
     {"distance2 gives both its gradients", distance_gradients_are_right, SLOT(distance2)},
+    {"distance2 is the length of a geodesic", check_path_length, SLOT(distance2)},
+    {"log agrees with the distance", check_log, SLOT(log)},
+    {"exp follows geodesics", check_exp, SLOT(exp)},
+    {"mean has the least sum of squared distances", check_mean, SLOT(mean)},
+    {"distances2 agrees with the distance", check_distances2, SLOT(distances2)},
+    {"its curvature is not positive, as it declares", check_nonpositive_curvature,
+     .flag = TOISE_NONPOSITIVE_CURVATURE},
     {"its points are positive definite, as it declares", check_positive_definite,
      .flag = TOISE_POSITIVE_DEFINITE},
     {"its points have determinant 1, as it declares", check_unit_determinant,

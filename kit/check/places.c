@@ -66,14 +66,24 @@ toise_status place_same(toise_context *context, const place *at, const char *wha
     return check_same(context, what, a.data, b.data, at->entries);
 }
 
+toise_status place_contains(toise_context *context, const place *at, const char *what,
+                            const double *point)
+{
+    toise_matrix matrix;
+    double *projected = NULL;
+    TOISE_TRY(place_matrix(context, at, point, &matrix));
+    TOISE_TRY(place_project(context, at, matrix, &projected));
+    return place_same(context, at, what, projected, point);
+}
+
 /* Backs off from the manifold's edge, as a line search would. */
-static toise_status walk(toise_context *context, place *at)
+toise_status place_walk(toise_context *context, const place *at, const double *from, double **to)
 {
     double *way = NULL;
     toise_status status = TOISE_DOMAIN;
-    TOISE_TRY(place_tangent(context, at, at->point, &way));
+    TOISE_TRY(place_tangent(context, at, from, &way));
     for (int halvings = 0; status == TOISE_DOMAIN && halvings < 10; halvings++) {
-        status = place_retract(context, at, at->point, way, ldexp(0.3, -halvings), &at->other);
+        status = place_retract(context, at, from, way, ldexp(0.3, -halvings), to);
     }
     return status;
 }
@@ -89,7 +99,7 @@ static toise_status settle(toise_context *context, const toise_part *manifold, i
     TOISE_TRY(toise_scratch_copy(context, toise_columns(square, 0, columns), &at->start));
     TOISE_TRY(place_project(context, at, at->start, &at->point));
     TOISE_TRY(place_tangent(context, at, at->point, &at->tangent));
-    return walk(context, at);
+    return place_walk(context, at, at->point, &at->other);
 }
 
 /* A manifold in Lua refuses a shape by raising an error, perhaps from an operation that needs a

@@ -40,6 +40,21 @@ toise_status place_tangent(toise_context *context, const place *at, const double
 toise_status place_same(toise_context *context, const place *at, const char *what,
                         const double *actual, const double *expected);
 
+/* Fails unless `project` leaves the point's matrix alone. */
+toise_status place_contains(toise_context *context, const place *at, const char *what,
+                            const double *point);
+
+/* A point a short way from another, in a random direction. */
+toise_status place_walk(toise_context *context, const place *at, const double *from, double **to);
+
+/* The laws of geodesics. */
+toise_status check_path_length(toise_context *context, const toise_part *manifold);
+toise_status check_log(toise_context *context, const toise_part *manifold);
+toise_status check_exp(toise_context *context, const toise_part *manifold);
+toise_status check_mean(toise_context *context, const toise_part *manifold);
+toise_status check_distances2(toise_context *context, const toise_part *manifold);
+toise_status check_nonpositive_curvature(toise_context *context, const toise_part *manifold);
+
 /* The laws of the flags, and of the slots that only a positive definite manifold has. */
 toise_status check_positive_definite(toise_context *context, const toise_part *manifold);
 toise_status check_unit_determinant(toise_context *context, const toise_part *manifold);

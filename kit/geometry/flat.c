@@ -28,6 +28,31 @@ toise_status toise_flat_distance2(const void *self, toise_context *context,
     return TOISE_OK;
 }
 
+toise_status toise_flat_distances2(const void *self, toise_context *context,
+                                   toise_manifold_call *call)
+{
+    for (int64_t i = 0; i < call->points.rows; i++) {
+        call->result[i] =
+            toise_distance2(context, call->tangent_size, call->point, toise_row(call->points, i));
+    }
+    return TOISE_OK;
+}
+
+toise_status toise_flat_mean(const void *self, toise_context *context, toise_manifold_call *call)
+{
+    double *zeros = NULL;
+    double *sum = NULL;
+    TOISE_SCRATCH(context, zeros, call->point_size);
+    TOISE_SCRATCH(context, sum, call->tangent_size);
+    for (int64_t i = 0; i < call->points.rows; i++) {
+        toise_add_scaled(context, call->tangent_size, call->weights[i], toise_row(call->points, i),
+                         sum);
+    }
+    const toise_space space = {toise_self_part(self), call->rows, call->columns, call->point_size,
+                               call->tangent_size};
+    return toise_space_retract(context, &space, zeros, sum, 1, call->result);
+}
+
 toise_status toise_flat_velocity(const void *self, toise_context *context,
                                  toise_manifold_call *call)
 {

@@ -1,18 +1,5 @@
 /* Positive definite matrices under the affine-invariant metric. A point keeps its factor. */
-#include "geometry/definite.h"
-
-typedef struct {
-    toise_matrix transposed; /* F^T */
-    toise_matrix inverse;    /* F^-1 */
-    double *log_determinant;
-} spd_point;
-
-static spd_point parts_of(const double *point, int64_t order)
-{
-    const int64_t area = order * order;
-    return (spd_point){toise_view(point, order, order), toise_view(point + area, order, order),
-                       (double *)point + 2 * area};
-}
+#include "geometry/spd.h"
 
 static double log_diagonal(toise_matrix a)
 {
@@ -135,18 +122,16 @@ static toise_status graded_distance2(toise_context *context, spd_point from, spd
                                      double *distance2, double *tangent)
 {
     const int64_t order = from.inverse.rows;
-    toise_matrix between;
+    toise_matrix gradient;
     toise_matrix vectors;
     double *logs = NULL;
-    TOISE_TRY(toise_scratch_matrix(context, order, order, &between));
+    TOISE_TRY(toise_scratch_matrix(context, order, order, &gradient));
     TOISE_TRY(toise_scratch_matrix(context, order, order, &vectors));
     TOISE_SCRATCH(context, logs, order);
-    toise_multiply(context, TOISE_ABT, from.inverse, to.transposed, between);
-    TOISE_TRY(graded_eigen(context, between, logs, vectors));
+    TOISE_TRY(relative_eigen(context, from, to, logs, vectors));
     toise_log(context, order, logs);
     *distance2 = toise_dot(context, order, logs, logs);
     toise_scale(context, order, -2, logs);
-    const toise_matrix gradient = between;
     TOISE_TRY(toise_compose(context, logs, vectors, gradient));
     toise_pack_symmetric(gradient, tangent);
     return TOISE_OK;

@@ -3,6 +3,9 @@
 #include "session.h"
 #include "tangents.h"
 
+#include <inttypes.h>
+#include <toise/kit/points.h>
+
 /* Refuses a singular matrix where a positive definite one is needed. It may be within rounding of
  * the manifold, but results computed from it would be noise. `what` names it in the message, as "a
  * point" does. */
@@ -74,16 +77,112 @@ static int sizes(lua_State *L, toise_context *context)
     return 2;
 }
 
-static int retract(lua_State *L, toise_context *context)
+static int push_step(lua_State *L, toise_context *context, bool geodesic)
 {
     const manifold_point at = check_point(L, 2);
     const double step = lua_isnoneornil(L, 4) ? 1 : check_number(L, 4, "the step");
     const double *tangent = check_tangent(L, 3, &at);
     double *reached = new_scratch(L, at.space.point_size, sizeof(double));
-    check(L, toise_space_retract(context, &at.space, at.point, tangent, step, reached));
+    if (geodesic) {
+        check(L, toise_space_exp(context, &at.space, at.point, tangent, step, reached));
+    } else {
+        check(L, toise_space_retract(context, &at.space, at.point, tangent, step, reached));
+    }
     const toise_matrix result = push_zeros(L, at.space.rows, at.space.columns);
     check(L, toise_space_matrix(context, &at.space, reached, result.data));
     check_definite(L, &at.space, result, "a step that ends at a point");
+    return 1;
+}
+
+static int retract(lua_State *L, toise_context *context)
+{
+    return push_step(L, context, false);
+}
+
+static int exponential(lua_State *L, toise_context *context)
+{
+    return push_step(L, context, true);
+}
+
+static int logarithm(lua_State *L, toise_context *context)
+{
+    const manifold_point from = check_point(L, 2);
+    const manifold_point to = check_other_point(L, 3, &from);
+    double *tangent = new_tangent(L, &from);
+    check(L, toise_space_log(context, &from.space, from.point, to.point, tangent));
+    push_tangent(L, &from, tangent);
+    return 1;
+}
+
+/* Item i of a list of matrices, or row i of a matrix. A row of a manifold of square matrices holds
+ * one of those, row after row. */
+static toise_matrix item_of(lua_State *L, int index, const toise_part *manifold, int64_t i)
+{
+    if (lua_istable(L, index)) {
+        lua_rawgeti(L, index, i + 1);
+        const toise_matrix item = check_matrix(L, lua_gettop(L));
+        lua_pop(L, 1);
+        return item;
+    }
+    const toise_matrix row = toise_rows(check_matrix(L, index), i, 1);
+    const int64_t order = llround(sqrt((double)row.columns));
+    const bool square =
+        toise_part_plugin(manifold)->flags & (TOISE_POSITIVE_DEFINITE | TOISE_AXIS_ALIGNED);
+    return square && order * order == row.columns ? toise_view(row.data, order, order) : row;
+}
+
+/* The points at an index, one a row, in scratch. */
+static toise_matrix check_points(lua_State *L, int index, toise_space *space)
+{
+    toise_context *context = current_context(L);
+    const toise_part *manifold = check_part(L, 1, "manifold");
+    const int64_t count =
+        lua_istable(L, index) ? (int64_t)lua_rawlen(L, index) : check_matrix(L, index).rows;
+    if (count == 0) {
+        fail(L, "%s needs at least one point", function_name(L));
+    }
+    const toise_matrix first = item_of(L, index, manifold, 0);
+    toise_matrix points;
+    check(L, toise_space_of(context, manifold, first.rows, first.columns, space));
+    check(L, toise_scratch_matrix(context, count, space->point_size, &points));
+    for (int64_t i = 0; i < count; i++) {
+        const toise_matrix item = item_of(L, index, manifold, i);
+        if (item.rows != first.rows || item.columns != first.columns) {
+            refuse_shapes(L, "points of one shape", first, item);
+        }
+        const toise_status status =
+            toise_space_point(context, space, item.data, toise_row(points, i));
+        if (status == TOISE_DOMAIN) {
+            fail_with(L, TOISE_FAIL(context, status,
+                                    "%s: %s %" PRId64 " is not a point of manifold.%s: %s",
+                                    function_name(L), lua_istable(L, index) ? "item" : "row", i + 1,
+                                    toise_part_plugin(manifold)->name, toise_error(context)));
+        }
+        check(L, status);
+    }
+    return points;
+}
+
+static int mean(lua_State *L, toise_context *context)
+{
+    lua_settop(L, 3);
+    check_options(L, 3, "loss weights");
+    toise_space space;
+    const toise_matrix points = check_points(L, 2, &space);
+    const toise_part *loss =
+        push_option(L, 3, "loss") ? check_part(L, lua_gettop(L), "loss") : NULL;
+    toise_matrix weights = {0};
+    if (push_option(L, 3, "weights")) {
+        weights = check_matrix(L, lua_gettop(L));
+        if (item_count(weights) != points.rows) {
+            fail(L, "mean needs a weight for each of its %" PRId64 " points, not %" PRId64,
+                 points.rows, item_count(weights));
+        }
+    }
+    double *found = new_scratch(L, space.point_size, sizeof(double));
+    check(L, toise_space_mean(context, &space, points, weights.data, loss, found));
+    check(L, toise_space_matrix(context, &space, found,
+                                push_zeros(L, space.rows, space.columns).data));
     return 1;
 }
 
@@ -193,17 +292,12 @@ int distance2_slope(lua_State *L, toise_context *context)
 }
 
 const lua_function manifold_methods[] = {
-    {"project", project},
-    {"matrix", matrix},
-    {"sizes", sizes},
-    {"retract", retract},
-    {"gradient", gradient},
-    {"whitened_gradient", whitened_gradient},
-    {"factor", factor},
-    {"inner", inner},
-    {"transport", transport},
-    {"distance2", distance2},
-    {"velocity", velocity},
-    {"hessian", hessian},
-    {0},
+    {"project", project},     {"matrix", matrix},
+    {"sizes", sizes},         {"retract", retract},
+    {"gradient", gradient},   {"whitened_gradient", whitened_gradient},
+    {"factor", factor},       {"inner", inner},
+    {"transport", transport}, {"distance2", distance2},
+    {"log", logarithm},       {"exp", exponential},
+    {"mean", mean},           {"velocity", velocity},
+    {"hessian", hessian},     {0},
 };

@@ -152,6 +152,29 @@ static toise_matrix solve_system(lua_State *L, const gradient_system *system, to
          function_name(L));
 }
 
+/* Solves the system if it only scales each entry, as that of Poincaré's ball does. Its factors may
+ * differ so widely that an iteration would overlook the small ones. */
+static bool solve_by_entry(lua_State *L, const gradient_system *system, toise_matrix wanted,
+                           toise_matrix solution)
+{
+    toise_fill(solution, 1);
+    apply_system(L, system, solution, system->half);
+    for (int64_t i = 0; i < item_count(wanted); i++) {
+        if (!(system->half.data[i] > 0)) {
+            return false;
+        }
+        solution.data[i] = wanted.data[i] / system->half.data[i];
+    }
+    apply_system(L, system, solution, system->half);
+    for (int64_t i = 0; i < item_count(wanted); i++) {
+        if (!(fabs(system->half.data[i] - wanted.data[i]) <=
+              velocity_error * fabs(wanted.data[i]))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Finds the Euclidean gradient whose Riemannian one, left in `tangent`, has this velocity. */
 static toise_matrix invert_velocity(lua_State *L, const manifold_point *at, toise_matrix wanted,
                                     double *tangent)
@@ -167,6 +190,11 @@ static toise_matrix invert_velocity(lua_State *L, const manifold_point *at, tois
         system.inverse_factor = new_matrix(L, at);
         check(L, toise_space_factor(context, &at->space, at->point, NULL,
                                     system.inverse_factor.data, NULL));
+    } else {
+        const toise_matrix scaled = new_matrix(L, at);
+        if (solve_by_entry(L, &system, wanted, scaled)) {
+            return scaled;
+        }
     }
     const toise_matrix residual = new_matrix(L, at);
     toise_copy(wanted, residual);

@@ -29,6 +29,11 @@
 ---@field transport? fun(from: toise.Point, to: toise.Point, v: toise.Tangent, options: table): any
 ---@field distance2? fun(a: toise.Point, b: toise.Point, options: table): number, any, any
 ---@field distance2_value? fun(a: toise.Matrix, b: toise.Matrix, options: table): any
+---@field log? fun(a: toise.Point, b: toise.Point, options: table): toise.Tangent
+---@field exp? fun(point: toise.Point, tangent: toise.Tangent, options: table): toise.Point?
+---@field mean? fun(points: toise.Point[], weights: number[], options: table): toise.Point
+---@field distances2? fun(point: toise.Point, points: toise.Point[], options: table): toise.Rows
+---@field nonpositive_curvature? boolean
 ---@field positive_definite? boolean
 ---@field unit_determinant? boolean
 ---@field axis_aligned? boolean

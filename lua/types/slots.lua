@@ -83,6 +83,25 @@ function Part:transport(from, to, tangent) end
 ---@return toise.Matrix at_b
 function Part:distance2(a, b) end
 
+---For a manifold: the tangent at a whose geodesic reaches b.
+---@param a toise.Rows
+---@param b toise.Rows
+---@return toise.Matrix
+function Part:log(a, b) end
+
+---For a manifold: the point that a geodesic reaches.
+---@param point toise.Rows
+---@param tangent toise.Rows
+---@param step? number
+---@return toise.Matrix
+function Part:exp(point, tangent, step) end
+
+---For a manifold: the point with the least sum of squared distances, or of their losses.
+---@param points toise.Rows[]|toise.Matrix A list of points, or a matrix with one in each row.
+---@param options? { loss?: toise.Part|string, weights?: toise.Rows }
+---@return toise.Matrix
+function Part:mean(points, options) end
+
 ---For an objective: the factor by which the embedded rows are best multiplied to start with.
 ---@param data toise.Data
 ---@param z toise.Rows

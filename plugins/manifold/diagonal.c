@@ -88,4 +88,5 @@ TOISE_MANIFOLD(diagonal, .help = "Positive diagonal matrices: one weight for eac
                .flags = TOISE_POSITIVE_DEFINITE | TOISE_AXIS_ALIGNED | TOISE_NONPOSITIVE_CURVATURE,
                .sizes = sizes, .project = project, .retract = retract, .gradient = gradient,
                .matrix = matrix, .factor = factor, .whitened_gradient = take_diagonal,
-               .distance2 = toise_flat_distance2, .velocity = velocity);
+               .distance2 = toise_flat_distance2, .velocity = velocity, .exp = retract,
+               .mean = toise_flat_mean, .distances2 = toise_flat_distances2);

@@ -10,4 +10,6 @@ static toise_status copy_matrix(const void *self, toise_context *context, toise_
 TOISE_MANIFOLD(euclidean, .help = "All matrices, with no constraint",
                .flags = TOISE_UNCONSTRAINED | TOISE_NONPOSITIVE_CURVATURE, .project = copy_matrix,
                .retract = toise_flat_retract, .gradient = copy_matrix,
-               .distance2 = toise_flat_distance2, .velocity = toise_flat_velocity);
+               .distance2 = toise_flat_distance2, .velocity = toise_flat_velocity,
+               .exp = toise_flat_retract, .mean = toise_flat_mean,
+               .distances2 = toise_flat_distances2);

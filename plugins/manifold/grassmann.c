@@ -66,7 +66,36 @@ static toise_status distance2(const void *self, toise_context *context, toise_ma
     return TOISE_OK;
 }
 
+/* For the tangent T, with T^T T = V^T S^2 V, this is X V^T cos(t S) V + T V^T (sin(t S) / S) V. */
+static toise_status exponential(const void *self, toise_context *context, toise_manifold_call *call)
+{
+    const int64_t width = call->columns;
+    const toise_matrix tangent = toise_shaped(call, call->tangent);
+    const toise_matrix result = toise_shaped(call, call->result);
+    toise_matrix vectors;
+    toise_matrix mix;
+    double *cosines = NULL;
+    double *sines = NULL;
+    TOISE_TRY(toise_scratch_matrix(context, width, width, &vectors));
+    TOISE_TRY(toise_scratch_matrix(context, width, width, &mix));
+    TOISE_SCRATCH(context, cosines, width);
+    TOISE_SCRATCH(context, sines, width);
+    toise_gram(context, TOISE_ATB, tangent, vectors);
+    TOISE_TRY(toise_eigen(context, vectors, sines, vectors));
+    for (int64_t i = 0; i < width; i++) {
+        const double speed = sqrt(fmax(sines[i], 0));
+        cosines[i] = cos(call->step * speed);
+        sines[i] = speed > 0 ? sin(call->step * speed) / speed : call->step;
+    }
+    TOISE_TRY(toise_compose(context, cosines, vectors, mix));
+    toise_multiply(context, TOISE_AB, toise_shaped(call, call->point), mix, result);
+    TOISE_TRY(toise_compose(context, sines, vectors, mix));
+    toise_multiply_add(context, TOISE_AB, 1, tangent, mix, result);
+    return toise_orthonormalize(context, result);
+}
+
 TOISE_MANIFOLD(grassmann, .help = "Subspaces, each as any orthonormal basis of it",
                .sizes = toise_orthonormal_sizes, .project = toise_orthonormal_project,
                .retract = toise_orthonormal_retract, .gradient = gradient, .transport = transport,
-               .distance2 = distance2, .velocity = toise_flat_velocity, .hessian = hessian);
+               .distance2 = distance2, .velocity = toise_flat_velocity, .hessian = hessian,
+               .exp = exponential);

@@ -167,4 +167,4 @@ static toise_status distance2(const void *self, toise_context *context, toise_ma
 TOISE_MANIFOLD(spd_bures, .help = "Positive definite matrices, with the Bures-Wasserstein distance",
                .flags = TOISE_POSITIVE_DEFINITE | TOISE_BOUNDED_CONE, .sizes = sizes,
                .project = project, .retract = retract, .gradient = gradient, .matrix = matrix,
-               .distance2 = distance2, .velocity = velocity);
+               .distance2 = distance2, .velocity = velocity, .exp = retract);

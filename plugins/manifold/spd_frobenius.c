@@ -31,4 +31,5 @@ static toise_status gradient(const void *self, toise_context *context, toise_man
 TOISE_MANIFOLD(spd_frobenius, .help = "Positive definite matrices, with the Frobenius distance",
                .flags = TOISE_POSITIVE_DEFINITE | TOISE_BOUNDED_CONE | TOISE_NONPOSITIVE_CURVATURE,
                .project = project, .retract = retract, .gradient = gradient,
-               .distance2 = toise_flat_distance2, .velocity = toise_flat_velocity);
+               .distance2 = toise_flat_distance2, .velocity = toise_flat_velocity, .exp = retract,
+               .mean = toise_flat_mean, .distances2 = toise_flat_distances2);

@@ -137,4 +137,5 @@ TOISE_MANIFOLD(spd_log_euclidean,
                .flags = TOISE_POSITIVE_DEFINITE | TOISE_NONPOSITIVE_CURVATURE, .sizes = sizes,
                .project = project, .retract = retract, .gradient = gradient, .matrix = matrix,
                .factor = factor, .whitened_gradient = whitened_gradient,
-               .distance2 = toise_flat_distance2, .velocity = velocity);
+               .distance2 = toise_flat_distance2, .velocity = velocity, .exp = retract,
+               .mean = toise_flat_mean, .distances2 = toise_flat_distances2);

@@ -46,4 +46,5 @@ TOISE_MANIFOLD(spd_unit, .help = "Positive definite matrices of determinant 1: s
                .sizes = toise_spd_sizes, .project = project, .retract = retract,
                .gradient = gradient, .matrix = toise_spd_matrix, .factor = toise_spd_factor,
                .whitened_gradient = whitened_gradient, .distance2 = toise_spd_distance2,
-               .velocity = toise_spd_velocity);
+               .velocity = toise_spd_velocity, .log = toise_spd_log, .exp = toise_spd_exp,
+               .mean = toise_spd_mean, .distances2 = toise_spd_distances2);

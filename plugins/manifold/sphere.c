@@ -74,6 +74,46 @@ static toise_status distance2(const void *self, toise_context *context, toise_ma
     return TOISE_OK;
 }
 
+/* Every direction leads to the opposite point. This takes the axis that is most nearly a tangent.
+ */
+static void head_anywhere(toise_manifold_call *call)
+{
+    int64_t axis = 0;
+    for (int64_t i = 0; i < call->point_size; i++) {
+        axis = fabs(call->point[i]) < fabs(call->point[axis]) ? i : axis;
+    }
+    for (int64_t i = 0; i < call->point_size; i++) {
+        call->result[i] = (i == axis) - call->point[axis] * call->point[i];
+    }
+}
+
+static toise_status logarithm(const void *self, toise_context *context, toise_manifold_call *call)
+{
+    const double least_sine = 1e-12; /* A direction from a smaller one is mostly rounding. */
+    const int64_t size = call->point_size;
+    keep_tangent(context, call, call->point, call->other_point, call->result);
+    const double cosine = toise_dot(context, size, call->point, call->other_point);
+    const double sine = sqrt(toise_dot(context, size, call->result, call->result));
+    if (cosine < 0 && sine < least_sine) {
+        head_anywhere(call);
+    }
+    const double norm = sqrt(toise_dot(context, size, call->result, call->result));
+    toise_scale(context, size, norm > 0 ? atan2(sine, cosine) / norm : 0, call->result);
+    return TOISE_OK;
+}
+
+static toise_status exponential(const void *self, toise_context *context, toise_manifold_call *call)
+{
+    const double norm = sqrt(toise_dot(context, call->point_size, call->tangent, call->tangent));
+    const double cosine = cos(call->step * norm);
+    const double along = norm > 0 ? sin(call->step * norm) / norm : 0;
+    for (int64_t i = 0; i < call->point_size; i++) {
+        call->result[i] = cosine * call->point[i] + along * call->tangent[i];
+    }
+    return normalize(context, call);
+}
+
 TOISE_MANIFOLD(sphere, .help = "Unit vectors, and matrices whose Frobenius norm is 1",
                .project = project, .retract = retract, .gradient = gradient, .transport = transport,
-               .distance2 = distance2, .velocity = toise_flat_velocity, .hessian = hessian);
+               .distance2 = distance2, .velocity = toise_flat_velocity, .hessian = hessian,
+               .log = logarithm, .exp = exponential);

@@ -68,7 +68,7 @@ TOISE_API toise_status toise_determinant(toise_context *context, toise_matrix a,
 TOISE_API toise_status toise_qr(toise_context *context, toise_matrix a, toise_matrix r);
 
 /* The eigenvalues of a symmetric matrix in rising order, and its eigenvectors as the ROWS of
- * `vectors`, which may be `a` itself. Reads only the lower triangle. */
+ * `vectors`, which may be `a` itself, or have no data. Reads only the lower triangle. */
 TOISE_API toise_status toise_eigen(toise_context *context, toise_matrix a, double *values,
                                    toise_matrix vectors);
 

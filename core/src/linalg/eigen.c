@@ -36,7 +36,12 @@ static toise_status eigen(toise_context *context, toise_matrix a, double *values
         return room ? converged(context, kernels->eigen(a, values, vectors, room))
                     : TOISE_NO_MEMORY;
     }
-    toise_copy(a, vectors);
+    const char *job = vectors.data ? "V" : "N";
+    if (vectors.data) {
+        toise_copy(a, vectors);
+    } else {
+        TOISE_TRY(toise_scratch_copy(context, a, &vectors));
+    }
     const int size = (int)a.rows;
     const int stride = lapack_stride(vectors);
     /* LAPACK's least, and room for its blocked reduction. */
@@ -49,7 +54,7 @@ static toise_status eigen(toise_context *context, toise_matrix a, double *values
     }
     int info = 0;
     TOISE_TRY(lapack_use(context, size));
-    LAPACK_dsyevd("V", "U", &size, vectors.data, &stride, values, work, &work_size, indices,
+    LAPACK_dsyevd(job, "U", &size, vectors.data, &stride, values, work, &work_size, indices,
                   &index_size, &info);
     return converged(context, info == 0);
 }

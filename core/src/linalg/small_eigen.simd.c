@@ -16,7 +16,7 @@ typedef struct {
     int64_t order;
     double diagonal[SMALL_ORDER];
     double beside[SMALL_ORDER]; /* Entry i joins i and i + 1. */
-    toise_matrix basis;         /* The rows in which the matrix has this form. */
+    toise_matrix basis;         /* The rows in which the matrix has this form, if wanted. */
 } tridiagonal;
 
 static double dot(int64_t first, int64_t end, const double *x, const double *y)
@@ -53,7 +53,7 @@ static void reflect(toise_matrix a, toise_matrix basis, int64_t start, const dou
                        simd_load(row + j) - v_i * simd_load(w + j) - w_i * simd_load(v + j));
         }
         row = toise_row(basis, i);
-        for (int64_t j = 0; j < a.columns; j += SIMD_DOUBLES) {
+        for (int64_t j = 0; j < basis.columns; j += SIMD_DOUBLES) {
             simd_store(row + j, simd_load(row + j) - v_i * simd_load(along + j));
         }
     }
@@ -179,7 +179,7 @@ static bool eigen(toise_matrix a, double *values, toise_matrix vectors, double *
     const toise_matrix scaled = pad_symmetric(a, 1 / unit, room);
     tridiagonal form;
     form.order = a.rows;
-    form.basis = toise_view(toise_row(scaled, a.rows), a.rows, scaled.columns);
+    form.basis = toise_view(toise_row(scaled, a.rows), a.rows, vectors.data ? scaled.columns : 0);
     toise_set_identity(form.basis);
     reduce(scaled, &form);
     if (!diagonalize(&form)) {
@@ -192,7 +192,10 @@ static bool eigen(toise_matrix a, double *values, toise_matrix vectors, double *
                 j < i ? form.diagonal[j] <= form.diagonal[i] : form.diagonal[j] < form.diagonal[i];
         }
         values[rank] = unit * form.diagonal[i];
-        memcpy(toise_row(vectors, rank), toise_row(form.basis, i), (size_t)a.rows * sizeof(double));
+        if (vectors.data) {
+            memcpy(toise_row(vectors, rank), toise_row(form.basis, i),
+                   (size_t)a.rows * sizeof(double));
+        }
     }
     return true;
 }

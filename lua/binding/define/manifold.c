@@ -23,9 +23,9 @@ static toise_matrix with_height(const toise_manifold_call *given, const double *
 static toise_matrix shaped(const slot_call *call, const double *items)
 {
     const toise_manifold_call *given = call->arguments;
-    return has_own_shape(given)
-               ? with_height(given, items, (int64_t)given->point[given->tangent_size])
-               : as_matrix(call, items);
+    const double *point = given->points.data ? given->points.data : given->point;
+    return has_own_shape(given) ? with_height(given, items, (int64_t)point[given->tangent_size])
+                                : as_matrix(call, items);
 }
 
 static toise_matrix returned_point(lua_State *L)
@@ -86,7 +86,7 @@ static void take_point(lua_State *L, slot_call *call)
     call->outside = !lua_toboolean(L, 1);
     if (!call->outside) {
         const toise_matrix point =
-            given->point ? shaped(call, given->result) : first_shape(L, call);
+            given->matrix.data ? first_shape(L, call) : shaped(call, given->result);
         take_matrix(L, 1, "the point", point);
         call->outside = !toise_is_finite(point);
         if (has_own_shape(given)) {
@@ -186,6 +186,53 @@ static void distance2(lua_State *L, slot_call *call)
     }
 }
 
+static void logarithm(lua_State *L, slot_call *call)
+{
+    const toise_manifold_call *given = call->arguments;
+    push_copy(L, shaped(call, given->point));
+    push_copy(L, shaped(call, given->other_point));
+    invoke(L, call, 1);
+    take_matrix(L, 1, "the tangent", shaped(call, given->result));
+}
+
+static toise_status log_slot(const void *self, toise_context *context, toise_manifold_call *call)
+{
+    return run_slot(self, context, "log", logarithm, call);
+}
+
+static toise_status exp_slot(const void *self, toise_context *context, toise_manifold_call *call)
+{
+    return run_slot(self, context, "exp", retract, call);
+}
+
+static void push_points(lua_State *L, const slot_call *call)
+{
+    const toise_manifold_call *given = call->arguments;
+    lua_newtable(L);
+    for (int64_t i = 0; i < given->points.rows; i++) {
+        push_copy(L, shaped(call, toise_row(given->points, i)));
+        lua_rawseti(L, -2, i + 1);
+    }
+}
+
+static void mean(lua_State *L, slot_call *call)
+{
+    const toise_manifold_call *given = call->arguments;
+    push_points(L, call);
+    push_numbers(L, given->points.rows, given->weights);
+    invoke(L, call, 1);
+    take_point(L, call);
+}
+
+static void distances2(lua_State *L, slot_call *call)
+{
+    const toise_manifold_call *given = call->arguments;
+    push_copy(L, shaped(call, given->point));
+    push_points(L, call);
+    invoke(L, call, 1);
+    take_matrix(L, 1, "the squared distances", toise_view(given->result, given->points.rows, 1));
+}
+
 LUA_SLOT(project, toise_manifold_call)
 LUA_SLOT(retract, toise_manifold_call)
 LUA_SLOT(gradient, toise_manifold_call)
@@ -194,6 +241,8 @@ LUA_SLOT(factor, toise_manifold_call)
 LUA_SLOT(inner, toise_manifold_call)
 LUA_SLOT(transport, toise_manifold_call)
 LUA_SLOT(distance2, toise_manifold_call)
+LUA_SLOT(mean, toise_manifold_call)
+LUA_SLOT(distances2, toise_manifold_call)
 
 const toise_manifold lua_manifold = {
     TOISE_DESCRIBE(toise_manifold, "manifold", NULL),
@@ -206,4 +255,8 @@ const toise_manifold lua_manifold = {
     .inner = inner_slot,
     .transport = transport_slot,
     .distance2 = distance2_slot,
+    .log = log_slot,
+    .exp = exp_slot,
+    .mean = mean_slot,
+    .distances2 = distances2_slot,
 };

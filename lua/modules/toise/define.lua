@@ -2,13 +2,10 @@
 local autodiff = require "toise.autodiff"
 local call_tracked = require "toise.autodiff.equality"
 local core = require "toise.core"
+local distance_slots = require "toise.distance_slots"
 local mapping_slots = require "toise.mapping"
 local objective_slots = require "toise.objective"
 local options = require "toise.options"
-
-local function matrix_of(slots, point, settings)
-  return slots.matrix and slots.matrix(point, settings) or point
-end
 
 -- For some kinds, a function without the derivative may stand in place of a slot: `key` names it,
 -- and `differentiated` makes the slot from it.
@@ -31,17 +28,7 @@ local BY_VALUE = {
       end
     end,
   },
-  manifold = {
-    key = "distance2_value", slot = "distance2",
-    differentiated = function(value, slots)
-      return function(a, b, settings)
-        local distance2, in_a, in_b = autodiff.gradient(function(tracked_a, tracked_b)
-          return call_tracked(value, tracked_a, tracked_b, settings)
-        end, matrix_of(slots, a, settings), matrix_of(slots, b, settings))
-        return distance2, slots.gradient(a, in_a, settings), slots.gradient(b, in_b, settings)
-      end
-    end,
-  },
+  manifold = { key = "distance2_value", slot = "distance2", differentiated = distance_slots },
 }
 
 local function with_derivative(specification, form)

@@ -18,6 +18,11 @@ TOISE_API toise_status toise_flat_retract(const void *self, toise_context *conte
                                           toise_manifold_call *call);
 TOISE_API toise_status toise_flat_distance2(const void *self, toise_context *context,
                                             toise_manifold_call *call);
+TOISE_API toise_status toise_flat_distances2(const void *self, toise_context *context,
+                                             toise_manifold_call *call);
+/* It asks `retract` to make a point from the mean coordinates, as a step from zeros. */
+TOISE_API toise_status toise_flat_mean(const void *self, toise_context *context,
+                                       toise_manifold_call *call);
 
 /* For any manifold whose tangents are changes in its matrix. */
 TOISE_API toise_status toise_flat_velocity(const void *self, toise_context *context,
@@ -104,6 +109,14 @@ TOISE_API toise_status toise_spd_distance2(const void *self, toise_context *cont
                                            toise_manifold_call *call);
 TOISE_API toise_status toise_spd_velocity(const void *self, toise_context *context,
                                           toise_manifold_call *call);
+TOISE_API toise_status toise_spd_log(const void *self, toise_context *context,
+                                     toise_manifold_call *call);
+TOISE_API toise_status toise_spd_exp(const void *self, toise_context *context,
+                                     toise_manifold_call *call);
+TOISE_API toise_status toise_spd_mean(const void *self, toise_context *context,
+                                      toise_manifold_call *call);
+TOISE_API toise_status toise_spd_distances2(const void *self, toise_context *context,
+                                            toise_manifold_call *call);
 
 /* Scales a point to determinant 1. */
 TOISE_API void toise_spd_normalize(const toise_context *context, int64_t order, double *point);
