@@ -987,6 +987,18 @@ class SDML(Estimator):
         verbose: bool = False,
     ) -> None: ...
 
+class Shrink(Estimator):
+    """Shrinks rows that are covariance matrices, so that none is singular."""
+
+    def __init__(
+        self,
+        *,
+        amount: float = 0.1,
+        toward: Literal["identity", "mean"] = "identity",
+        random_state: Any = 1,
+        verbose: bool = False,
+    ) -> None: ...
+
 class Tangent(Estimator):
     """Maps points of a manifold to the tangent space at their mean."""
 

@@ -188,6 +188,10 @@ static void every_learner_withstands_it(void **state)
     toise_list *learners = NULL;
     int64_t failures = 0;
     write_data();
+    FILE *matrices = fopen("matrices.csv", "w");
+    assert_non_null(matrices);
+    fputs("4,2,2,1,a\n1,0,0,2,b\n5,1,1,1.5,a\n1.5,-1,-1,3,b\n", matrices);
+    fclose(matrices);
     assert_ok(toise_plugin_list(context, "learner", &learners));
     assert_ok(toise_hold(context, learners));
     for (int64_t i = 0; i < toise_list_count(learners); i++) {
@@ -198,7 +202,8 @@ static void every_learner_withstands_it(void **state)
             learner = named && with_options[j][strlen(name)] == '{' ? with_options[j] : learner;
         }
         /* auto goes on after most failures, through hundreds of fits: fewer rows make fewer. */
-        sweep(strcmp(name, "auto") == 0 ? "few.csv" : "data.csv", learner, &failures);
+        const char *file = strcmp(name, "auto") == 0 ? "few.csv" : "data.csv";
+        sweep(strcmp(name, "shrink") == 0 ? "matrices.csv" : file, learner, &failures);
     }
     report(failures);
 }

@@ -14,11 +14,13 @@ local REQUIRED = {
   tangent = { manifold = "euclidean" },
 }
 
--- Every registered learner, with its defaults.
+-- Every registered learner that takes a table, with its defaults.
 function awkward.learners()
   local all = {}
-  for i, plugin in ipairs(toise.plugins("learner")) do
-    all[i] = learner[plugin.name](REQUIRED[plugin.name])
+  for _, plugin in ipairs(toise.plugins("learner")) do
+    if plugin.name ~= "shrink" then
+      all[#all + 1] = learner[plugin.name](REQUIRED[plugin.name])
+    end
   end
   return all
 end

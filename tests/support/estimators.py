@@ -16,5 +16,6 @@ REQUIRED = {
 def every_estimator():
     for name in dir(toise.learners):
         stem = name.removesuffix("Classifier").removesuffix("Regressor")
-        yield getattr(toise, name)(**REQUIRED.get(stem, {}))
+        if stem != "Shrink":  # It takes only covariance matrices.
+            yield getattr(toise, name)(**REQUIRED.get(stem, {}))
     yield toise.Learner("pipeline{ rgml, discriminant }")

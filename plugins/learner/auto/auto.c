@@ -3,7 +3,9 @@
  * - retrieval.c, for queries, documents and judgements;
  * - linear.c, for a linear map, for searching vectors, and for pairs and triplets;
  * - blending.c, for predicting a class or a number;
- * - selection.c, for classes too many to regress on, and for measures of neighbours. */
+ * - selection.c, for classes too many to regress on, and for measures of neighbours.
+ *
+ * Covariance matrices take any of these as tangent vectors: see covariances.h. */
 #include "auto.h"
 
 #include <toise/policy.h>
@@ -126,6 +128,36 @@ static toise_status prepare_also(toise_context *context, auto_fit *job)
     return TOISE_OK;
 }
 
+/* Takes covariance matrices to their tangent space, once for all the candidates. But a linear map
+ * must be one of the entries, and the learners in `also` expect the rows as they are: beside those,
+ * the menu gives each of its own candidates these stages. */
+static toise_status use_geometry(toise_context *context, auto_fit *job)
+{
+    const automatic *given = job->options;
+    toise_fitting *fitting = job->fitting;
+    const toise_data *data = fitting->data;
+    if (given->linear || given->dims || given->query_only || data->document_count > 0) {
+        return TOISE_OK;
+    }
+    toise_list *stages = NULL;
+    int64_t odd_row = -1;
+    TOISE_TRY(list_tangent_stages(context, data, &stages, &odd_row));
+    if (odd_row >= 0) {
+        return toise_warn(context,
+                          "row %lld is not symmetric and positive semidefinite, as most rows are, "
+                          "so auto takes the matrices as a plain table: correct or drop such rows, "
+                          "and it will use their geometry",
+                          (long long)(data->source_rows ? data->source_rows[odd_row] : odd_row) +
+                              1);
+    }
+    if (toise_list_count(stages) == 0 || given->also.type == TOISE_LIST) {
+        return TOISE_OK;
+    }
+    job->front = stages;
+    job->baseline = "5-NN in the tangent space";
+    return take_tangents(context, fitting, stages, &fitting->data);
+}
+
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     auto_fit job = {.options = self, .fitting = fitting, .baseline = "plain 5-NN"};
@@ -135,6 +167,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
         /* The core does this for a learner that keeps rows. */
         TOISE_TRY(toise_find_sides(context, &fitting->data));
     }
+    TOISE_TRY(use_geometry(context, &job));
     TOISE_TRY(toise_measure_for(context, job.options->measure, fitting->data, &job.measure));
     job.is_forward = toise_runs_forward(fitting->data);
     TOISE_TRY(wants_retrieval(context, &job, &retrieves));
@@ -156,7 +189,9 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     bool blends = false;
     TOISE_HOLD(context, data, toise_data_dense(context, fitting->data, &data));
     fitting->data = data;
-    TOISE_TRY(prepare_for_gaps(context, fitting));
+    if (!job.front) {
+        TOISE_TRY(prepare_for_gaps(context, fitting));
+    }
     if (has_few_classes(data)) {
         /* A blend is judged by its left-out predictions, which have no neighbours. */
         TOISE_TRY(toise_measure_takes_predictions(context, job.measure, data, &blends));

@@ -2,6 +2,7 @@
 #ifndef AUTO_AUTO_H
 #define AUTO_AUTO_H
 
+#include "covariances.h"
 #include "menu.h"
 #include "parts.h"
 
@@ -23,9 +24,10 @@ typedef struct {
     const automatic *options;
     const toise_part *measure;
     toise_fitting *fitting;
-    const toise_list *also; /* The user's learners, each ready for the data. */
-    const char *baseline;   /* What the first candidate is, in words. */
-    bool is_forward;        /* The candidates are judged on later rows. */
+    const toise_list *also;  /* The user's learners, each ready for the data. */
+    const char *baseline;    /* What the first candidate is, in words. */
+    bool is_forward;         /* The candidates are judged on later rows. */
+    const toise_list *front; /* NULL, or the stages that made tangent vectors of the rows. */
 } auto_fit;
 
 /* ---- The routes ---- */

@@ -87,6 +87,13 @@ static toise_status try_blend(toise_context *context, const auto_fit *job, bool 
                               const toise_list *given, attempt *tried)
 {
     const toise_part *blend = NULL;
+    if (with_menu && job->front) {
+        toise_list *more = NULL;
+        TOISE_HOLD(context, more, toise_list_new(context, &more));
+        TOISE_TRY(add_tangent_predictors(context, job->fitting->data, more));
+        TOISE_TRY(extend_list(context, more, given));
+        given = more;
+    }
     if (with_menu) {
         TOISE_TRY(parse_part(context,
                              job->options->keep_rows ? "blend{ menu = auto }"

@@ -2,6 +2,7 @@
  * keeps one fit to some seconds, or for very many rows to about half a minute. */
 #include "menu.h"
 
+#include "covariances.h"
 #include "parts.h"
 
 #include <toise/kit/copies.h>
@@ -420,8 +421,8 @@ static toise_status build(toise_context *context, const candidate *self, const s
     return set_option(context, self->option, inner, built);
 }
 
-toise_status list_candidates(toise_context *context, const menu_request *request,
-                             toise_list *learners)
+static toise_status list_for_table(toise_context *context, const menu_request *request,
+                                   toise_list *learners)
 {
     const toise_data *data = request->data;
     shape measured = {.request = request,
@@ -449,4 +450,44 @@ toise_status list_candidates(toise_context *context, const menu_request *request
         }
     }
     return TOISE_OK;
+}
+
+/* Each candidate for the tangent vectors follows the stages that make those. An overview starts
+ * with the plain distance between the entries, to show what the geometry gains. */
+static toise_status list_for_covariances(toise_context *context, const menu_request *request,
+                                         const toise_list *stages, toise_list *learners)
+{
+    menu_request of_tangents = *request;
+    toise_list *bare = NULL;
+    TOISE_HOLD(context, bare, toise_list_new(context, &bare));
+    TOISE_TRY(take_tangents(context, NULL, stages, &of_tangents.data));
+    TOISE_TRY(list_for_table(context, &of_tangents, bare));
+    if (request->use == COMPARE) {
+        TOISE_TRY(add_parsed(context, "identity", learners));
+        TOISE_TRY(add_geodesic_learners(context, request->data, stages, learners));
+    }
+    if ((request->use & (BLEND | ROWLESS | COMPARE)) && has_few_classes(request->data)) {
+        TOISE_TRY(add_tangent_predictors(context, request->data, bare));
+    }
+    for (int64_t i = 0; i < toise_list_count(bare); i++) {
+        const toise_part *learner = toise_list_get(bare, i).part;
+        if (!((const toise_learner *)toise_part_plugin(learner))
+                 ->menu) { /* auto adds them itself. */
+            TOISE_TRY(prepend_stages(context, stages, toise_list_count(stages), &learner));
+        }
+        TOISE_TRY(toise_list_add(context, learners, toise_part_value(learner)));
+    }
+    return TOISE_OK;
+}
+
+toise_status list_candidates(toise_context *context, const menu_request *request,
+                             toise_list *learners)
+{
+    toise_list *stages = NULL;
+    int64_t odd_row = -1;
+    if (request->use != MAP) {
+        TOISE_TRY(list_tangent_stages(context, request->data, &stages, &odd_row));
+    }
+    return toise_list_count(stages) > 0 ? list_for_covariances(context, request, stages, learners)
+                                        : list_for_table(context, request, learners);
 }

@@ -21,4 +21,8 @@ toise_status make_composite(toise_context *context, const char *name, const tois
 toise_status append_stage(toise_context *context, const toise_part *last,
                           const toise_part **learner);
 
+/* Replaces a learner by one flat pipeline of the first `count` of these stages and then its own. */
+toise_status prepend_stages(toise_context *context, const toise_list *first, int64_t count,
+                            const toise_part **learner);
+
 #endif

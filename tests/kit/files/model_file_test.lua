@@ -1,5 +1,6 @@
 -- Model files: the same bits come back, and a file that is not sound gets an error.
 local files = require "support.files"
+local signals = require "support.signals"
 local tap = require "support.tap"
 local toise = require "toise"
 local learner = toise.learner
@@ -56,10 +57,11 @@ local needed = {
 }
 for _, plugin in ipairs(toise.plugins("learner")) do
   tap.test(plugin.name .. " loads bit for bit, and is saved again as the same file", function()
-    local model = learner[plugin.name](needed[plugin.name]):fit(iris)
+    local data = plugin.name == "shrink" and signals.data{ count = 10, seed = 1 } or iris
+    local model = learner[plugin.name](needed[plugin.name]):fit(data)
     local bytes = bytes_of(model)
     local loaded = load(bytes)
-    tap.equal(loaded:transform(iris.x):totable(), model:transform(iris.x):totable())
+    tap.equal(loaded:transform(data.x):totable(), model:transform(data.x):totable())
     tap.ok(bytes_of(loaded) == bytes)
   end)
 end
