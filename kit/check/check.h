@@ -62,7 +62,8 @@ toise_status check_random(toise_context *context, int64_t rows, int64_t columns,
 
 toise_status check_random_spd(toise_context *context, int64_t size, toise_matrix *matrix);
 
-/* Positive rows in overlapping classes; row i is in class i % classes. */
+/* Positive rows in overlapping classes; row i is in class i % classes. A law that calls it is
+ * skipped on the author's own rows, so call check_rows if any rows will do. */
 toise_status check_data(toise_context *context, int64_t rows, int64_t columns, int64_t classes,
                         const toise_data **data);
 
@@ -71,6 +72,39 @@ toise_status check_new_file(toise_context *context, const char *extension, const
 
 /* Room for a slot's result: `count` NaNs, and a fence behind them. */
 toise_status check_room(toise_context *context, int64_t count, double **room);
+
+/* ---- The author's own rows ---- */
+
+typedef struct {
+    const toise_data
+        *data; /* Dense, complete and shuffled, with `source_rows` and two classes or more. */
+    const double *targets; /* The author's, or made up. */
+    bool was_used;
+    bool was_refused;
+} check_own;
+
+/* Samples the author's data, into scratch. */
+toise_status check_sample_own(toise_context *context, const toise_data *data, check_own *own);
+
+/* The rows that the running law should use, or NULL for the built-in ones. */
+const check_own *check_own_rows(toise_context *context);
+
+/* The same question, which does not count as a use of the rows. */
+bool check_is_on_own_rows(toise_context *context);
+
+/* On the author's own rows it fails, and the law then counts as skipped. */
+toise_status check_needs_built_in(toise_context *context);
+
+/* The author's rows, whatever their shape, or else those of check_data. */
+toise_status check_rows(toise_context *context, int64_t rows, int64_t columns, int64_t classes,
+                        const toise_data **data);
+
+/* The same, with other numbers between the rows, so that a wrong stride shows. */
+toise_status check_rows_with_gaps(toise_context *context, int64_t rows, int64_t columns,
+                                  toise_matrix *x);
+
+/* For the result of check_rows: the author's targets, or else the sum of each row. */
+toise_status check_targets(toise_context *context, const toise_data *data, const double **targets);
 
 /* ---- Comparisons. `what` starts the message. ---- */
 

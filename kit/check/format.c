@@ -55,18 +55,19 @@ static toise_status save_and_load(toise_context *context, const toise_part *form
     const toise_data *data = NULL;
     toise_data *loaded = NULL;
     toise_map *options = NULL;
-    TOISE_TRY(check_data(context, ROWS, COLUMNS, 2, &data));
+    TOISE_TRY(check_rows(context, ROWS, COLUMNS, 2, &data));
+    const toise_matrix x = data->x;
     TOISE_TRY(toise_data_save(context, data, path));
     TOISE_HOLD(context, options, toise_map_new(context, &options));
     TOISE_TRY(toise_map_set(context, options, "format", toise_string(slots_of(format)->name)));
     TOISE_TRY(toise_map_set(context, options, "infer", toise_boolean(false)));
     TOISE_HOLD(context, loaded, toise_load(context, path, options, &loaded));
-    CHECK_THAT(context, loaded->x.rows == ROWS && loaded->x.columns == COLUMNS,
-               "%d rows of %d features read back as %lld of %lld", ROWS, COLUMNS,
-               (long long)loaded->x.rows, (long long)loaded->x.columns);
-    for (int64_t i = 0; i < ROWS; i++) {
-        const double *row = toise_row(data->x, i);
-        CHECK_THAT(context, toise_distance2(context, COLUMNS, toise_row(loaded->x, i), row) == 0,
+    CHECK_THAT(context, loaded->x.rows == x.rows && loaded->x.columns == x.columns,
+               "%lld rows of %lld features read back as %lld of %lld", (long long)x.rows,
+               (long long)x.columns, (long long)loaded->x.rows, (long long)loaded->x.columns);
+    for (int64_t i = 0; i < x.rows; i++) {
+        const double *row = toise_row(x, i);
+        CHECK_THAT(context, toise_distance2(context, x.columns, toise_row(loaded->x, i), row) == 0,
                    "numbers do not read back exactly: write them with toise_write_number");
         CHECK_THAT(context, !loaded->labels || loaded->labels[i] == data->labels[i],
                    "the labels do not read back");

@@ -26,7 +26,7 @@ static toise_status exercise(toise_context *context, const toise_part *generator
 {
     const toise_data *data = NULL;
     toise_matrix points;
-    TOISE_TRY(check_data(context, ROWS, COLUMNS, CLASSES, &data));
+    TOISE_TRY(check_rows(context, ROWS, COLUMNS, CLASSES, &data));
     TOISE_TRY(check_watch_data(context, record, data));
     TOISE_TRY(points_of(context, generator, data, &points));
     check_note(record, points.data, points.rows * points.columns);
@@ -37,8 +37,10 @@ static toise_status tells_rows_apart(toise_context *context, const toise_part *g
 {
     toise_matrix points;
     double spread = 0;
-    TOISE_TRY(sample(context, generator, ROWS, CLASSES, &points));
-    for (int64_t i = 1; i < ROWS; i++) {
+    const toise_data *data = NULL;
+    TOISE_TRY(check_rows(context, ROWS, COLUMNS, CLASSES, &data));
+    TOISE_TRY(points_of(context, generator, data, &points));
+    for (int64_t i = 1; i < points.rows; i++) {
         for (int64_t j = 0; j < points.columns; j++) {
             spread += fabs(toise_row(points, i)[j] - points.data[j]);
         }

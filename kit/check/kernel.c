@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include <toise/kit/float_kernels.h>
+#include <toise/kit/statistics.h>
 #include <toise/linalg.h>
 
 /* The rows fill more than one strip of a float tile, and leave a remainder. */
@@ -20,9 +21,23 @@ typedef struct {
 
 static toise_status draw(toise_context *context, toise_matrix *x)
 {
-    const toise_data *data = NULL;
-    TOISE_TRY(check_data(context, ROWS, COLUMNS + GAP, 3, &data));
-    *x = toise_columns(data->x, 0, COLUMNS);
+    return check_rows_with_gaps(context, ROWS, COLUMNS, x);
+}
+
+/* Learners centre rows and give them a length of about 1 before they round them to floats. */
+static toise_status draw_for_floats(toise_context *context, toise_matrix *x)
+{
+    toise_column_moments moments;
+    TOISE_TRY(draw(context, x));
+    if (!check_own_rows(context)) {
+        return TOISE_OK;
+    }
+    TOISE_TRY(toise_measure_columns(context, *x, &moments));
+    toise_subtract_row(*x, moments.mean, *x);
+    const double unit = 1 / sqrt(toise_sum(context, x->columns, moments.variance));
+    for (int64_t i = 0; i < x->rows; i++) {
+        toise_scale(context, x->columns, unit, toise_row(*x, i));
+    }
     return TOISE_OK;
 }
 
@@ -61,8 +76,8 @@ static toise_status float_gram_of(toise_context *context, const sample *rows, bo
                                   toise_float_gram *gram)
 {
     toise_floats x;
-    TOISE_TRY(toise_scratch_floats(context, ROWS, COLUMNS + GAP, &x));
-    x.columns = COLUMNS;
+    TOISE_TRY(toise_scratch_floats(context, rows->x.rows, rows->x.columns + GAP, &x));
+    x.columns = rows->x.columns;
     toise_to_floats(context, rows->x, x);
     return toise_fill_float_gram(context, rows->kernel, x, with_slopes, gram);
 }
@@ -74,10 +89,13 @@ static toise_status exercise(toise_context *context, const toise_part *kernel, c
     TOISE_TRY(draw(context, &rows.x));
     TOISE_TRY(check_watch_matrix(context, record, "the rows", rows.x));
     TOISE_TRY(resolve(context, kernel, &rows));
-    TOISE_TRY(fill(context, rows.kernel, toise_rows(rows.x, 2, 5), rows.x, &values));
+    TOISE_TRY(fill(context, rows.kernel, toise_rows(rows.x, 1, 5), rows.x, &values));
     check_note(record, values.data, values.rows * values.columns);
     if (((const toise_kernel *)toise_part_plugin(kernel))->float_tile) {
         toise_float_gram gram;
+        TOISE_TRY(draw_for_floats(context, &rows.x));
+        TOISE_TRY(check_watch_matrix(context, record, "the rows", rows.x));
+        TOISE_TRY(resolve(context, kernel, &rows));
         TOISE_TRY(float_gram_of(context, &rows, true, &gram));
         toise_from_floats(context, toise_floats_rows(gram.values, 0, values.rows), values);
         check_note(record, values.data, values.rows * values.columns);
@@ -91,17 +109,19 @@ static toise_status treats_pairs_alone(toise_context *context, const toise_part 
     toise_matrix gram;
     toise_matrix pairs;
     TOISE_TRY(gram_of(context, kernel, &rows, &gram));
-    TOISE_TRY(toise_scratch_matrix(context, ROWS, ROWS, &pairs));
-    for (int64_t i = 0; i < ROWS * ROWS; i++) {
+    TOISE_TRY(toise_scratch_matrix(context, gram.rows, gram.rows, &pairs));
+    for (int64_t i = 0; i < gram.rows * gram.rows; i++) {
+        const toise_mark mark = toise_scratch_mark(context);
         toise_matrix value;
-        TOISE_TRY(fill(context, rows.kernel, toise_rows(rows.x, i / ROWS, 1),
-                       toise_rows(rows.x, i % ROWS, 1), &value));
+        TOISE_TRY(fill(context, rows.kernel, toise_rows(rows.x, i / gram.rows, 1),
+                       toise_rows(rows.x, i % gram.rows, 1), &value));
         pairs.data[i] = value.data[0];
+        TOISE_TRY(toise_rewind(context, mark, TOISE_OK));
     }
     return check_same(context,
                       "an entry depends on the rest of its tile: fix what depends on the data in "
                       "`resolve`, and mind the rows' stride",
-                      gram.data, pairs.data, ROWS * ROWS);
+                      gram.data, pairs.data, gram.rows * gram.rows);
 }
 
 static toise_status is_symmetric(toise_context *context, const toise_part *kernel)
@@ -110,23 +130,25 @@ static toise_status is_symmetric(toise_context *context, const toise_part *kerne
     toise_matrix gram;
     toise_matrix transposed;
     TOISE_TRY(gram_of(context, kernel, &rows, &gram));
-    TOISE_TRY(toise_scratch_matrix(context, ROWS, ROWS, &transposed));
+    TOISE_TRY(toise_scratch_matrix(context, gram.rows, gram.rows, &transposed));
     toise_transpose(gram, transposed);
     return check_same(context, "it is not symmetric: k(a, b) must equal k(b, a)", gram.data,
-                      transposed.data, ROWS * ROWS);
+                      transposed.data, gram.rows * gram.rows);
 }
 
 static toise_status is_positive(toise_context *context, const toise_part *kernel)
 {
     sample rows;
     toise_matrix gram;
-    double values[ROWS];
+    double *values = NULL;
     TOISE_TRY(gram_of(context, kernel, &rows, &gram));
+    TOISE_SCRATCH(context, values, gram.rows);
     TOISE_TRY(toise_eigen(context, gram, values, gram));
-    CHECK_THAT(context, values[ROWS - 1] > 0 && values[0] >= -1e-6 * values[ROWS - 1],
+    const double largest = values[gram.rows - 1];
+    CHECK_THAT(context, largest > 0 && values[0] >= -1e-6 * largest,
                "a Gram matrix has eigenvalues from %.3g to %.3g: a kernel is a positive "
                "semidefinite similarity, not a distance",
-               values[0], values[ROWS - 1]);
+               values[0], largest);
     return TOISE_OK;
 }
 
@@ -155,35 +177,41 @@ static toise_status floats_agree(toise_context *context, const toise_part *kerne
     sample rows;
     toise_matrix expected;
     toise_float_gram gram;
-    TOISE_TRY(gram_of(context, kernel, &rows, &expected));
+    TOISE_TRY(draw_for_floats(context, &rows.x));
+    TOISE_TRY(resolve(context, kernel, &rows));
+    TOISE_TRY(fill(context, rows.kernel, rows.x, rows.x, &expected));
     TOISE_TRY(float_gram_of(context, &rows, true, &gram));
     toise_mirror_upper(context, gram.values);
     TOISE_TRY(check_floats(context, what, gram.values, expected));
 
     toise_floats values; /* A tile that is not square, and has no slopes. */
-    TOISE_TRY(toise_padded_floats(context, 5, ROWS, &values));
-    TOISE_TRY(toise_kernel_fill_floats(context, rows.kernel, toise_floats_rows(gram.x, 2, 5),
+    TOISE_TRY(toise_padded_floats(context, 5, rows.x.rows, &values));
+    TOISE_TRY(toise_kernel_fill_floats(context, rows.kernel, toise_floats_rows(gram.x, 1, 5),
                                        gram.x_transposed, values));
-    return check_floats(context, what, values, toise_rows(expected, 2, 5));
+    return check_floats(context, what, values, toise_rows(expected, 1, 5));
 }
 
-/* The gradient of the sum of weights times values, by central differences of `tile`. */
+/* The gradient of the sum of weights times values, by central differences of `tile`. It takes two
+ * Gram matrices a column, so wide rows get only their first columns. */
 static toise_status differentiate(toise_context *context, const sample *rows, toise_matrix weights,
                                   toise_matrix *gradient)
 {
-    TOISE_TRY(toise_scratch_matrix(context, ROWS, COLUMNS, gradient));
-    for (int64_t c = 0; c < COLUMNS; c++) {
+    enum { MOST_COLUMNS = 16 };
+    const int64_t count = rows->x.rows;
+    const int64_t columns = rows->x.columns < MOST_COLUMNS ? rows->x.columns : MOST_COLUMNS;
+    TOISE_TRY(toise_scratch_matrix(context, count, columns, gradient));
+    for (int64_t c = 0; c < columns; c++) {
         for (int sign = -1; sign <= 1; sign += 2) {
             toise_matrix moved;
             toise_matrix values;
             TOISE_TRY(toise_scratch_copy(context, rows->x, &moved));
-            for (int64_t i = 0; i < ROWS; i++) {
+            for (int64_t i = 0; i < count; i++) {
                 toise_row(moved, i)[c] += sign * step;
             }
             TOISE_TRY(fill(context, rows->kernel, moved, rows->x, &values));
-            for (int64_t i = 0; i < ROWS; i++) {
+            for (int64_t i = 0; i < count; i++) {
                 toise_row(*gradient, i)[c] +=
-                    sign * toise_dot(context, ROWS, toise_row(weights, i), toise_row(values, i)) /
+                    sign * toise_dot(context, count, toise_row(weights, i), toise_row(values, i)) /
                     step;
             }
         }
@@ -196,9 +224,9 @@ static toise_status slopes_are_right(toise_context *context, const toise_part *k
     sample rows;
     toise_matrix weights;
     toise_matrix expected;
-    TOISE_TRY(draw(context, &rows.x));
+    TOISE_TRY(draw_for_floats(context, &rows.x));
     TOISE_TRY(resolve(context, kernel, &rows));
-    TOISE_TRY(check_random(context, ROWS, ROWS, &weights));
+    TOISE_TRY(check_random(context, rows.x.rows, rows.x.rows, &weights));
     toise_mirror(weights);
     TOISE_TRY(differentiate(context, &rows, weights, &expected));
 
@@ -206,8 +234,8 @@ static toise_status slopes_are_right(toise_context *context, const toise_part *k
     toise_floats by_values;
     toise_floats gradient;
     TOISE_TRY(float_gram_of(context, &rows, true, &gram));
-    TOISE_TRY(toise_padded_square(context, ROWS, &by_values));
-    TOISE_TRY(toise_scratch_floats(context, ROWS, COLUMNS, &gradient));
+    TOISE_TRY(toise_padded_square(context, rows.x.rows, &by_values));
+    TOISE_TRY(toise_scratch_floats(context, rows.x.rows, rows.x.columns, &gradient));
     toise_to_floats(context, weights, by_values);
     TOISE_TRY(toise_float_gram_gradient(context, &gram, by_values, gradient));
     return check_floats(

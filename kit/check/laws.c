@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include <string.h>
+#include <toise/checking.h>
 #include <toise/parallel.h>
 #include <toise/random.h>
 
@@ -61,19 +62,28 @@ static toise_status is_repeatable(toise_context *context, const toise_part *part
 
 typedef struct {
     const toise_part *part;
+    const check_own *own;
     uint64_t results[TASKS];
 } parallel_runs;
 
 static toise_status exercise_task(void *state, toise_context *context, int64_t index)
 {
     parallel_runs *run = state;
-    return exercise(context, run->part, SEED + (uint64_t)index % 2, &run->results[index]);
+    void *outer = *toise_checking(context);
+    check_own own = run->own ? *run->own : (check_own){0};
+    *toise_checking(context) = run->own ? &own : NULL;
+    const toise_status status =
+        exercise(context, run->part, SEED + (uint64_t)index % 2, &run->results[index]);
+    *toise_checking(context) = outer;
+    return status;
 }
 
 static toise_status shares_threads(toise_context *context, const toise_part *part)
 {
-    parallel_runs run = {.part = part};
+    parallel_runs run = {.part = part, .own = *toise_checking(context)};
     const double enough_work_for_threads = 1e12;
+    /* The tasks have copies of `own`, so this run is the one that records whether it is used. */
+    TOISE_TRY(exercise(context, part, SEED, &run.results[0]));
     TOISE_TRY(toise_parallel(context, TASKS, enough_work_for_threads, exercise_task, &run));
     for (int i = 2; i < TASKS; i++) {
         CHECK_THAT(context, run.results[i] == run.results[i % 2],
@@ -144,8 +154,31 @@ const char *toise_law_name(const toise_part *part, int64_t law)
     return found ? found->name : NULL;
 }
 
-toise_status toise_check_law(toise_context *context, const toise_part *part, int64_t index)
+static toise_status run_law(toise_context *context, const check_law *law, const toise_part *part,
+                            const toise_data *data, const char **skipped)
 {
+    check_own own = {0};
+    if (data) {
+        TOISE_TRY(check_sample_own(context, data, &own));
+    }
+    void *outer = *toise_checking(context);
+    *toise_checking(context) = data ? &own : NULL;
+    const toise_status status = law->run(context, part);
+    *toise_checking(context) = outer;
+    if (own.was_refused && !check_interrupted(status)) {
+        *skipped = "it needs rows of its own making: check without data too";
+        return TOISE_OK;
+    }
+    if (data && !own.was_used && status == TOISE_OK) {
+        *skipped = "it takes no rows, and holds without them";
+    }
+    return status;
+}
+
+toise_status toise_check_law_on(toise_context *context, const toise_part *part, int64_t index,
+                                const toise_data *data, const char **skipped)
+{
+    *skipped = NULL;
     const check_law *law = law_at(part, index);
     if (!law) {
         return TOISE_FAIL(context, TOISE_INVALID, "the part has no law of that number");
@@ -153,9 +186,15 @@ toise_status toise_check_law(toise_context *context, const toise_part *part, int
     const toise_mark mark = toise_scratch_mark(context);
     const toise_random stream = *toise_stream(context);
     *toise_stream(context) = toise_random_from(SEED);
-    const toise_status status = law->run(context, part);
+    const toise_status status = run_law(context, law, part, data, skipped);
     *toise_stream(context) = stream;
     return toise_rewind(context, mark, status);
+}
+
+toise_status toise_check_law(toise_context *context, const toise_part *part, int64_t index)
+{
+    const char *skipped = NULL;
+    return toise_check_law_on(context, part, index, NULL, &skipped);
 }
 
 toise_status toise_check_part(toise_context *context, const toise_part *part)

@@ -19,12 +19,10 @@ typedef toise_status (*model_law)(toise_context *context, const sample *at);
 static toise_status on_each_model(toise_context *context, const toise_part *learner, model_law law)
 {
     sample at;
-    double targets[ROWS];
+    const double *targets = NULL;
     TOISE_TRY(fit_sample(context, learner, &at));
     TOISE_TRY(law(context, &at));
-    for (int64_t i = 0; i < ROWS; i++) {
-        targets[i] = toise_sum(context, COLUMNS, toise_row(at.data->x, i));
-    }
+    TOISE_TRY(check_targets(context, at.data, &targets));
     TOISE_TRY(sample_fit_targets(context, learner, targets, &at));
     return at.model ? law(context, &at) : TOISE_OK;
 }
@@ -34,7 +32,7 @@ static toise_status ask_everything(toise_context *context, const sample *at, che
     for (question asked = 0; asked < QUESTIONS; asked++) {
         toise_matrix answers;
         TOISE_TRY(sample_ask(context, at, asked, at->queries, &answers));
-        check_note(record, answers.data, QUERIES * answers.columns);
+        check_note(record, answers.data, answers.rows * answers.columns);
     }
     return TOISE_OK;
 }
@@ -60,7 +58,7 @@ static toise_status answers_rows_alone(toise_context *context, const sample *at)
     for (question asked = 0; asked < QUESTIONS; asked++) {
         toise_matrix together;
         TOISE_TRY(sample_ask(context, at, asked, at->queries, &together));
-        for (int64_t i = 0; together.columns > 0 && i < QUERIES; i++) {
+        for (int64_t i = 0; together.columns > 0 && i < together.rows; i++) {
             toise_matrix alone;
             TOISE_TRY(sample_ask(context, at, asked, toise_rows(at->queries, i, 1), &alone));
             TOISE_TRY(check_same(context,
@@ -130,11 +128,11 @@ static toise_status lists_its_distances(toise_context *context, const sample *at
     if (rows.columns > 0) {
         TOISE_TRY(finds_centers(context, at->model, &has_no_rows));
     }
-    for (int64_t i = 0; !has_no_rows && i < QUERIES; i++) {
+    for (int64_t i = 0; !has_no_rows && i < rows.rows; i++) {
         double measured[NEIGHBORS];
         for (int64_t k = 0; k < NEIGHBORS; k++) {
             const int64_t row = (int64_t)toise_row(rows, i)[k];
-            CHECK_THAT(context, row >= 0 && row < ROWS,
+            CHECK_THAT(context, row >= 0 && row < at->data->x.rows,
                        "`neighbors` lists the row %lld, which is no training row", (long long)row);
             CHECK_THAT(context, k == 0 || toise_row(listed, i)[k - 1] <= toise_row(listed, i)[k],
                        "`neighbors` must list the nearest row first");
@@ -197,10 +195,11 @@ static toise_status refuses_damage(toise_context *context, const toise_part *lea
     TOISE_HOLD(context, tree, toise_model_to_tree(context, at.model, &tree));
     const toise_map *stage = toise_list_get(toise_map_get(tree, "stages").list, 0).map;
     const toise_map *state = toise_map_get(stage, "state").map;
+    const int64_t columns = at.data->x.columns;
     for (int64_t i = 0; i < toise_map_count(state); i++) {
         const toise_value item = toise_map_at(state, i);
-        if (item.type == TOISE_ARRAY &&
-            (item.array->matrix.rows == COLUMNS || item.array->matrix.columns == COLUMNS)) {
+        if (item.type == TOISE_ARRAY && columns > 1 &&
+            (item.array->matrix.rows == columns || item.array->matrix.columns == columns)) {
             TOISE_TRY(open_damaged(context, tree, toise_map_key(state, i)));
         }
     }
@@ -221,7 +220,7 @@ static toise_status affine_is_the_transform(toise_context *context, const toise_
     TOISE_HOLD(context, components, status);
     TOISE_TRY(toise_hold(context, offset));
     TOISE_TRY(sample_ask(context, &at, EMBEDDING, at.queries, &answers));
-    for (int64_t i = 0; i < QUERIES; i++) {
+    for (int64_t i = 0; i < answers.rows; i++) {
         toise_matrix row;
         TOISE_TRY(toise_scratch_copy(context, offset->matrix, &row));
         toise_multiply_add(context, TOISE_AB, 1, toise_rows(at.queries, i, 1), components->matrix,
@@ -236,11 +235,12 @@ static toise_status predicts_the_vote(toise_context *context, const toise_part *
 {
     sample at;
     toise_matrix votes;
-    int32_t labels[QUERIES];
+    int32_t *labels = NULL;
     TOISE_TRY(fit_sample(context, learner, &at));
     TOISE_TRY(sample_ask(context, &at, VOTES, at.queries, &votes));
+    TOISE_SCRATCH(context, labels, votes.rows);
     TOISE_TRY(toise_predict(context, at.model, at.queries, labels));
-    for (int64_t i = 0; i < QUERIES; i++) {
+    for (int64_t i = 0; i < votes.rows; i++) {
         const double *shares = toise_row(votes, i);
         const double total = toise_sum(context, votes.columns, shares);
         CHECK_THAT(context, labels[i] >= 0 && labels[i] < votes.columns,
@@ -281,19 +281,22 @@ static toise_status fit_variant(toise_context *context, const toise_part *learne
 
 static toise_status takes_pairs(toise_context *context, const toise_part *learner)
 {
-    enum { PAIRS = ROWS - CLASSES };
-    int64_t rows[2][2 * PAIRS];
+    int64_t *rows[2] = {NULL, NULL};
     sample at;
     TOISE_TRY(sample_draw(context, &at));
-    for (int64_t i = 0; i < PAIRS; i++) {
+    const int64_t count = at.data->x.rows - CLASSES;
+    TOISE_SCRATCH(context, rows[0], 2 * count);
+    TOISE_SCRATCH(context, rows[1], 2 * count);
+    for (int64_t i = 0; i < count; i++) {
         rows[0][2 * i] = rows[1][2 * i] = i;
         rows[0][2 * i + 1] = i + CLASSES;
         rows[1][2 * i + 1] = i + 1;
     }
     const toise_data pairs = {.size = sizeof pairs,
                               .array = at.data->array,
-                              .similar = {PAIRS, rows[0]},
-                              .dissimilar = {PAIRS, rows[1]}};
+                              .similar = {count, rows[0]},
+                              .dissimilar = {count, rows[1]},
+                              .row_shape = at.data->row_shape};
     return fit_variant(context, learner, &pairs, &at);
 }
 
@@ -348,7 +351,7 @@ static toise_status merges_as_it_updates(toise_context *context, const toise_par
     toise_online *fork = NULL;
     toise_model *merged = NULL;
     TOISE_TRY(sample_draw(context, &at));
-    TOISE_TRY(check_data(context, ROWS, COLUMNS, CLASSES + 1, &second));
+    TOISE_TRY(check_rows(context, ROWS, COLUMNS, CLASSES + 1, &second));
     for (int i = 0; i < 2; i++) {
         const toise_status status = toise_online_new(context, learner, 1, &fits[i]);
         if (status == TOISE_INVALID) {

@@ -54,16 +54,16 @@ static toise_status start(toise_context *context, const toise_part *map, check_r
 {
     const toise_data *data = NULL;
     toise_column_moments moments;
-    TOISE_TRY(check_data(context, ROWS, COLUMNS, CLASSES, &data));
+    TOISE_TRY(check_rows(context, ROWS, COLUMNS, CLASSES, &data));
     TOISE_TRY(check_watch_data(context, record, data));
     TOISE_TRY(toise_measure_columns(context, data->x, &moments));
     *at = (sample){.pass = {.map = map,
-                            .inputs = COLUMNS,
+                            .inputs = data->x.columns,
                             .data = data,
                             .sample = data->array,
                             .center = moments.mean,
-                            .unit = 1 / sqrt(toise_sum(context, COLUMNS, moments.variance)),
-                            .row_count = ROWS,
+                            .unit = 1 / sqrt(toise_sum(context, data->x.columns, moments.variance)),
+                            .row_count = data->x.rows,
                             .prior = 1},
                    .in_doubles = !slots_of(map)->forward};
     toise_pass *pass = &at->pass;
@@ -71,14 +71,15 @@ static toise_status start(toise_context *context, const toise_part *map, check_r
     TOISE_TRY(move_blocks(context, pass));
     TOISE_TRY(toise_scratch_copy(context, data->x, &pass->double_x));
     toise_subtract_row(data->x, pass->center, pass->double_x);
-    toise_scale(context, ROWS * COLUMNS, pass->unit, pass->double_x.data);
+    toise_scale(context, size_of(data->x), pass->unit, pass->double_x.data);
     TOISE_TRY(round_copy(context, pass->double_x, &pass->x));
     TOISE_TRY(check_watch_matrix(context, record, "x", pass->double_x));
-    TOISE_TRY(check_watch(context, record, "x", pass->x.data, sizeof(float) * ROWS * COLUMNS));
+    TOISE_TRY(
+        check_watch(context, record, "x", pass->x.data, sizeof(float) * (size_t)size_of(data->x)));
     for (int64_t b = 0; b < pass->block_count; b++) {
         TOISE_TRY(check_watch_matrix(context, record, "a block", pass->blocks[b]->matrix));
     }
-    return check_random(context, ROWS, pass->outputs, &at->z_gradient);
+    return check_random(context, data->x.rows, pass->outputs, &at->z_gradient);
 }
 
 /* Leaves Z in `double_z`, in scratch. */
@@ -220,8 +221,8 @@ static toise_status treats_rows_alone(toise_context *context, const toise_part *
     TOISE_TRY(start(context, map, &(check_record){0}, &all));
     TOISE_TRY(forward(context, &all));
     toise_matrix alone;
-    TOISE_TRY(toise_scratch_matrix(context, ROWS, all.pass.outputs, &alone));
-    for (int64_t i = 0; i < ROWS; i++) {
+    TOISE_TRY(toise_scratch_matrix(context, all.pass.row_count, all.pass.outputs, &alone));
+    for (int64_t i = 0; i < alone.rows; i++) {
         sample one = all;
         one.pass.x = toise_floats_rows(all.pass.x, i, 1);
         one.pass.double_x = toise_rows(all.pass.double_x, i, 1);
@@ -258,7 +259,7 @@ static toise_status stage_is_the_forward_pass(toise_context *context, const tois
     if (!slots_of(map)->affine) {
         TOISE_TRY(has_the_same_blocks(context, &at.pass));
     }
-    TOISE_TRY(toise_scratch_matrix(context, ROWS, at.pass.outputs, &staged));
+    TOISE_TRY(toise_scratch_matrix(context, at.pass.row_count, at.pass.outputs, &staged));
     TOISE_TRY(
         toise_trained_embed(context, &(toise_trained){.pass = at.pass}, at.pass.data->x, staged));
     toise_scale(context, size_of(staged), 1 / at.pass.gain, staged.data);

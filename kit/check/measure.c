@@ -6,20 +6,37 @@
 
 enum { ROWS = 30, COLUMNS = 3, CLASSES = 3 };
 
-/* Rows with what the measure scores: their labels, or their first column as the target. */
+/* Rows with what the measure scores: their labels, or targets. */
 static toise_status draw(toise_context *context, const toise_part *measure, const toise_data **data)
 {
-    TOISE_TRY(check_data(context, ROWS, COLUMNS, CLASSES, data));
+    TOISE_TRY(check_rows(context, ROWS, COLUMNS, CLASSES, data));
     if (!toise_part_is(measure, TOISE_OF_TARGETS)) {
         return TOISE_OK;
     }
-    double targets[ROWS];
-    toise_transpose(toise_columns((*data)->x, 0, 1), toise_view(targets, 1, ROWS));
+    const double *targets = NULL;
+    TOISE_TRY(check_targets(context, *data, &targets));
     const toise_data description = {
         .size = sizeof description, .array = (*data)->array, .targets = targets};
     toise_data *made = NULL;
     TOISE_HOLD(context, made, toise_data_new(context, &description, &made));
     *data = made;
+    return TOISE_OK;
+}
+
+/* The author's rows are the same at each draw. Trained on half, a model gets some of them wrong. */
+static toise_status draw_half(toise_context *context, const toise_part *measure,
+                              const toise_data **data)
+{
+    int64_t *rows = NULL;
+    toise_data *half = NULL;
+    TOISE_TRY(draw(context, measure, data));
+    const int64_t count = (*data)->x.rows / 2;
+    TOISE_SCRATCH(context, rows, count);
+    for (int64_t i = 0; i < count; i++) {
+        rows[i] = i;
+    }
+    TOISE_HOLD(context, half, toise_data_rows(context, *data, count, rows, &half));
+    *data = half;
     return TOISE_OK;
 }
 
@@ -40,7 +57,7 @@ static toise_status exercise(toise_context *context, const toise_part *measure,
     const toise_data *training = NULL;
     const toise_data *test = NULL;
     double value = 0;
-    TOISE_TRY(draw(context, measure, &training));
+    TOISE_TRY(draw_half(context, measure, &training));
     TOISE_TRY(draw(context, measure, &test));
     TOISE_TRY(check_watch_matrix(context, record, "the test rows", test->x));
     TOISE_TRY(score(context, measure, training, test, &value));
@@ -52,14 +69,17 @@ static toise_status prefers_right_answers(toise_context *context, const toise_pa
 {
     const toise_data *data = NULL;
     TOISE_TRY(draw(context, measure, &data));
-    /* Row i is in class i % CLASSES, so with each row moved up by one, every answer is wrong. */
-    int64_t next[ROWS];
-    for (int64_t i = 0; i < ROWS; i++) {
-        next[i] = (i + 1) % ROWS;
+    /* With each row moved up by one, every answer is wrong, since row i is in class i % CLASSES.
+     * The author's rows are shuffled, so their answers are then left to chance. */
+    const int64_t count = data->x.rows;
+    int64_t *next = NULL;
+    TOISE_SCRATCH(context, next, count);
+    for (int64_t i = 0; i < count; i++) {
+        next[i] = (i + 1) % count;
     }
     toise_data *moved = NULL;
     toise_data *wrong = NULL;
-    TOISE_HOLD(context, moved, toise_data_rows(context, data, ROWS, next, &moved));
+    TOISE_HOLD(context, moved, toise_data_rows(context, data, count, next, &moved));
     TOISE_HOLD(context, wrong, toise_data_embed(context, data, moved->array, &wrong));
     double of_right = 0;
     double of_wrong = 0;
@@ -85,7 +105,7 @@ static toise_status counts_weights(toise_context *context, const toise_part *mea
     TOISE_TRY(draw(context, measure, &training));
     TOISE_TRY(draw(context, measure, &test));
     /* On rows of noise, some answers are right and some wrong. */
-    TOISE_TRY(check_random(context, ROWS, COLUMNS, &noise));
+    TOISE_TRY(check_random(context, test->x.rows, test->x.columns, &noise));
     TOISE_HOLD(context, rows, toise_array_copy(context, noise, &rows));
     TOISE_HOLD(context, unrelated, toise_data_embed(context, test, rows, &unrelated));
     TOISE_TRY(check_weigh_and_repeat(context, unrelated, &weighted, &repeated));

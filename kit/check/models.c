@@ -12,10 +12,8 @@ static const char *const names[QUESTIONS] = {
 
 toise_status sample_draw(toise_context *context, sample *at)
 {
-    const toise_data *wider = NULL;
-    TOISE_TRY(check_data(context, QUERIES, COLUMNS + 1, CLASSES, &wider));
-    at->queries = toise_columns(wider->x, 0, COLUMNS);
-    return check_data(context, ROWS, COLUMNS, CLASSES, &at->data);
+    TOISE_TRY(check_rows_with_gaps(context, QUERIES, COLUMNS, &at->queries));
+    return check_rows(context, ROWS, COLUMNS, CLASSES, &at->data);
 }
 
 toise_status sample_fit(toise_context *context, const toise_part *learner, sample *at)
@@ -27,7 +25,10 @@ toise_status sample_fit(toise_context *context, const toise_part *learner, sampl
 toise_status sample_fit_targets(toise_context *context, const toise_part *learner,
                                 const double *targets, sample *at)
 {
-    const toise_data rows = {.size = sizeof rows, .array = at->data->array, .targets = targets};
+    const toise_data rows = {.size = sizeof rows,
+                             .array = at->data->array,
+                             .targets = targets,
+                             .row_shape = at->data->row_shape};
     toise_data *data = NULL;
     TOISE_HOLD(context, data, toise_data_new(context, &rows, &data));
     at->data = data;
@@ -131,7 +132,7 @@ toise_status sample_compare(toise_context *context, const char *what, const samp
         TOISE_TRY(toise_sprintf(context, &message, "%s. It shows in %s", what, names[asked]));
         CHECK_THAT(context, actual.columns == expected.columns, "%s (the widths differ)", message);
         TOISE_TRY(
-            check_same(context, message, actual.data, expected.data, QUERIES * actual.columns));
+            check_same(context, message, actual.data, expected.data, actual.rows * actual.columns));
     }
     return TOISE_OK;
 }

@@ -8,7 +8,7 @@
 
 enum { ROWS = 45, COLUMNS = 4, CLASSES = 3, QUERIES = 7, NEIGHBORS = 2 };
 
-/* A model, and rows that it has not seen, with gaps between them. */
+/* A model, and rows with gaps between them: ones that it has not seen, or the author's own. */
 typedef struct {
     const toise_data *data;
     toise_matrix queries;

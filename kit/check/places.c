@@ -1,6 +1,7 @@
 #include "places.h"
 
 #include <string.h>
+#include <toise/kit/spaces.h>
 
 toise_status place_project(toise_context *context, const place *at, toise_matrix matrix,
                            double **point)
@@ -44,7 +45,10 @@ toise_status place_tangent(toise_context *context, const place *at, const double
     TOISE_TRY(check_random(context, at->space.rows, at->space.columns, &euclidean));
     TOISE_TRY(place_gradient(context, at, point, euclidean, tangent));
     TOISE_TRY(toise_space_inner(context, &at->space, point, *tangent, *tangent, &length2));
-    if (length2 >= 0 && length2 < 1e-20) {
+    /* The built-in points are of size 1, so a shorter gradient is rounding. The author's may be
+     * tiny. */
+    const double zero2 = check_own_rows(context) ? 0 : 1e-20;
+    if (length2 >= 0 && length2 <= zero2) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "a gradient has the squared length %g: `gradient` must not give zero, "
                           "unless the manifold is a single point at that shape",
@@ -116,13 +120,49 @@ static bool is_script_mistake(const char *message)
     return false;
 }
 
+static toise_status settle_at_row(toise_context *context, const toise_space *space, double *row,
+                                  place *at)
+{
+    at->space = *space;
+    at->entries = space->rows * space->columns;
+    TOISE_TRY(
+        toise_scratch_copy(context, toise_view(row, space->rows, space->columns), &at->start));
+    TOISE_TRY(place_project(context, at, at->start, &at->point));
+    TOISE_TRY(place_tangent(context, at, at->point, &at->tangent));
+    return place_walk(context, at, at->point, &at->other);
+}
+
+/* The rows must be points as they are, in the shape that learners would give them. */
+static toise_status places_at_rows(toise_context *context, const toise_part *manifold,
+                                   const toise_data *data, const place **first)
+{
+    toise_points read;
+    TOISE_TRY(toise_read_points(context, manifold, data, &read));
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        place *at = NULL;
+        TOISE_SCRATCH(context, at, 1);
+        const toise_status status = settle_at_row(context, &read.space, toise_row(data->x, i), at);
+        if (status != TOISE_OK) {
+            return TOISE_FAIL(context, status, "at row %lld: %s",
+                              (long long)data->source_rows[i] + 1, toise_error(context));
+        }
+        at->next = *first;
+        *first = at;
+    }
+    return TOISE_OK;
+}
+
 toise_status places_on(toise_context *context, const toise_part *manifold, const place **first)
 {
     static const int64_t shapes[][2] = {{5, 1}, {5, 3}, {4, 4}};
     const bool square = toise_part_is(manifold, TOISE_POSITIVE_DEFINITE) ||
                         toise_part_is(manifold, TOISE_AXIS_ALIGNED);
     toise_status status = TOISE_OK;
+    const check_own *own = check_own_rows(context);
     *first = NULL;
+    if (own) {
+        return places_at_rows(context, manifold, own->data, first);
+    }
     for (int i = square ? 2 : 0; i < 3; i++) {
         place *at = NULL;
         TOISE_SCRATCH(context, at, 1);

@@ -17,7 +17,7 @@ typedef struct place {
     double *other;
 } place;
 
-/* A place for each of a few shapes that the manifold has. */
+/* A place for each of a few shapes that the manifold has, or for each of the author's rows. */
 toise_status places_on(toise_context *context, const toise_part *manifold, const place **first);
 
 toise_status place_project(toise_context *context, const place *at, toise_matrix matrix,

@@ -58,6 +58,7 @@ static toise_status draw_problem(toise_context *context, problem *made)
     toise_random *random = toise_stream(context);
     const char *labels[TRAINING_ROWS];
     toise_matrix x;
+    TOISE_TRY(check_needs_built_in(context));
     TOISE_TRY(draw_rows(context, TRAINING_ROWS, &x));
     TOISE_TRY(draw_rows(context, TEST_ROWS, &made->test));
     TOISE_SCRATCH(context, made->targets, TRAINING_ROWS);

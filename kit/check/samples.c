@@ -88,6 +88,7 @@ toise_status check_data(toise_context *context, int64_t rows, int64_t columns, i
 {
     toise_matrix x;
     const char **labels = NULL;
+    TOISE_TRY(check_needs_built_in(context));
     TOISE_TRY(check_random(context, rows, columns, &x));
     TOISE_SCRATCH(context, labels, rows);
     for (int64_t i = 0; i < rows; i++) {

@@ -48,7 +48,7 @@ static toise_status compare_with_copies(toise_context *context, const toise_part
             check_same(context,
                        "weights give other answers than copies of the rows: read them in "
                        "every sum, or if the fit draws random numbers, give it the slot `arrange`",
-                       actual.data, expected.data, QUERIES * actual.columns));
+                       actual.data, expected.data, actual.rows * actual.columns));
     }
     return TOISE_OK;
 }
@@ -59,12 +59,10 @@ toise_status check_weights_as_copies(toise_context *context, const toise_part *l
         return TOISE_OK; /* With these options it refuses them. */
     }
     sample at;
-    double targets[ROWS];
+    const double *targets = NULL;
     TOISE_TRY(sample_draw(context, &at));
     TOISE_TRY(compare_with_copies(context, learner, at));
-    for (int64_t i = 0; i < ROWS; i++) {
-        targets[i] = toise_sum(context, COLUMNS, toise_row(at.data->x, i));
-    }
+    TOISE_TRY(check_targets(context, at.data, &targets));
     TOISE_TRY(sample_fit_targets(context, learner, targets, &at));
     return at.model ? compare_with_copies(context, learner, at) : TOISE_OK;
 }

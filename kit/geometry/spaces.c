@@ -144,20 +144,26 @@ static toise_status read_data_point(void *state, toise_context *context, int64_t
                       toise_row(job->found->points, i));
 }
 
-toise_status toise_data_points(toise_context *context, const toise_part *manifold,
+toise_status toise_read_points(toise_context *context, const toise_part *manifold,
                                const toise_data *data, toise_points *found)
 {
     const toise_space *space = &found->space;
+    TOISE_TRY(find_space(context, manifold, data, &found->space));
+    TOISE_TRY(toise_scratch_matrix(context, data->x.rows, space->point_size, &found->points));
+    return toise_space_loop(context, space, data->x.rows, 1, read_data_point,
+                            &(reading){data, found});
+}
+
+toise_status toise_data_points(toise_context *context, const toise_part *manifold,
+                               const toise_data *data, toise_points *found)
+{
     const toise_manifold *slots = (const toise_manifold *)toise_part_plugin(manifold);
     if (!slots->distance2 && !slots->log && !slots->distances2) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "manifold.%s has no `distance2`, so it cannot be the space of the rows",
                           slots->name);
     }
-    TOISE_TRY(find_space(context, manifold, data, &found->space));
-    TOISE_TRY(toise_scratch_matrix(context, data->x.rows, space->point_size, &found->points));
-    return toise_space_loop(context, space, data->x.rows, 1, read_data_point,
-                            &(reading){data, found});
+    return toise_read_points(context, manifold, data, found);
 }
 
 /* ---- Means ---- */

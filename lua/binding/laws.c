@@ -16,7 +16,8 @@ static int laws(lua_State *L, toise_context *context)
     return 1;
 }
 
-/* try_law(part, number) gives what is wrong, or nil if the law holds. */
+/* try_law(part, number, data) gives what is wrong, or nil; and why the law skipped the data, or
+ * nil. */
 static int try_law(lua_State *L, toise_context *context)
 {
     const toise_part *part = check_part(L, 1, NULL);
@@ -24,12 +25,15 @@ static int try_law(lua_State *L, toise_context *context)
     if (!toise_law_name(part, law)) {
         fail(L, "the part has no law of that number");
     }
-    const toise_status status = toise_check_law(context, part, law);
+    const toise_data *data = lua_isnoneornil(L, 3) ? NULL : check_rows(L, 3);
+    const char *skipped = NULL;
+    const toise_status status = toise_check_law_on(context, part, law, data, &skipped);
     if (status == TOISE_CANCELLED || status == TOISE_NO_MEMORY) {
         fail_with(L, status);
     }
     lua_pushstring(L, status == TOISE_OK ? NULL : toise_error(context));
-    return 1;
+    lua_pushstring(L, skipped);
+    return 2;
 }
 
 const lua_function check_functions[] = {{"laws", laws}, {"try_law", try_law}, {0}};

@@ -293,8 +293,10 @@ function core.laws(part) end
 ---Tests one of them, and says what to fix if the part breaks it.
 ---@param part toise.Part
 ---@param number integer
+---@param data? toise.Data|toise.Rows In place of the built-in rows.
 ---@return string? fault
-function core.try_law(part, number) end
+---@return string? skipped Why the law could not use the data.
+function core.try_law(part, number, data) end
 
 ---The fewest digits that read back as exactly this number, with a point in every locale.
 ---@param number number

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <toise/checking.h>
 
 /* A fit keeps this many distinct warnings, and drops the later ones. */
 enum { MOST_WARNINGS = 100 };
@@ -43,6 +44,11 @@ toise_runtime *toise_context_runtime(const toise_context *context)
 toise_random *toise_stream(toise_context *context)
 {
     return &context->scope.stream;
+}
+
+void **toise_checking(toise_context *context)
+{
+    return &context->checking;
 }
 
 const char *toise_error(const toise_context *context)

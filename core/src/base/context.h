@@ -36,6 +36,7 @@ struct toise_context {
     struct team *team;   /* For a worker: the loop that it serves now. */
     toise_context *next; /* The workers of this context's loops, as a chain. */
     thread_pool *pool;   /* The threads behind those. */
+    void *checking;      /* See toise/checking.h. */
     char error[ERROR_SIZE];
 };
 

@@ -4,6 +4,7 @@
 #ifndef TOISE_CHECK_H
 #define TOISE_CHECK_H
 
+#include <toise/data.h>
 #include <toise/part.h>
 
 /* Tries every law, and stops at the first that is broken; the message starts with its name. */
@@ -14,5 +15,12 @@ TOISE_API const char *toise_law_name(const toise_part *part, int64_t law);
 
 /* Tries one law, on a fixed random stream. */
 TOISE_API toise_status toise_check_law(toise_context *context, const toise_part *part, int64_t law);
+
+/* Tries one law on a sample of the author's own rows; for a manifold they are its points. If the
+ * law cannot use them, `skipped` is set to the reason, which is a constant, and otherwise to NULL.
+ */
+TOISE_API toise_status toise_check_law_on(toise_context *context, const toise_part *part,
+                                          int64_t law, const toise_data *data,
+                                          const char **skipped);
 
 #endif

@@ -14,7 +14,7 @@ local core = require "toise.core"
 ---@field format toise.Constructors
 ---@field define toise.Define
 ---@field audit fun(data: toise.Data, options?: toise.AuditOptions): toise.Findings
----@field check fun(part: toise.Part|toise.Problem): boolean, string?
+---@field check fun(part: toise.Part|toise.Problem, options?: table): boolean, string?, string?
 ---@field experiment fun(options: table): any
 ---@field grid fun(make: function, values: table<string, any[]>): toise.Part[]
 ---@field plot fun(options: table): string?

@@ -25,6 +25,10 @@ typedef struct {
 TOISE_API toise_status toise_data_points(toise_context *context, const toise_part *manifold,
                                          const toise_data *data, toise_points *found);
 
+/* The same for any manifold: that one refuses a manifold without a distance. */
+TOISE_INTERNAL toise_status toise_read_points(toise_context *context, const toise_part *manifold,
+                                              const toise_data *data, toise_points *found);
+
 /* Writes the point of row i of a query's `x`, or refuses it in the same way. */
 TOISE_API toise_status toise_query_point(toise_context *context, const toise_space *space,
                                          const toise_query *query, int64_t i, double *point);

@@ -1,5 +1,6 @@
 -- toise check PLUGIN.so, FILE.lua or KIND.NAME: the conformance suite, as TAP.
 local core = require "toise.core"
+local input = require "toise.cli.input"
 local toise = require "toise"
 
 local function report(number, name, fault)
@@ -19,16 +20,16 @@ local function read_options(text)
 end
 
 -- What one file gives to check: a title, and a list of laws with the function that tries each.
-local function suite_of(subject, options)
+local function suite_of(subject, options, data)
   if type(subject) == "table" then
     return { title = "a cost", laws = { "its gradient is right" }, try = function()
-      return (select(2, toise.check(subject)))
+      return (select(2, toise.check(subject))), data and "a cost has its own start"
     end }
   end
   local part = type(subject) == "function" and subject(options)
     or options and core.part(subject.kind, subject, options) or subject
   return { title = tostring(part), laws = core.laws(part), try = function(number)
-    return core.try_law(part, number)
+    return core.try_law(part, number, data)
   end }
 end
 
@@ -95,9 +96,14 @@ end
 local function try_laws(suite, before)
   local first_with, broken = {}, nil
   for number, name in ipairs(suite.laws) do
-    local fault = not broken and suite.try(number) or nil
+    local fault, skipped
+    if not broken then
+      fault, skipped = suite.try(number)
+    end
     if broken then
       report(before + number, ("%s # SKIP until %d passes"):format(name, broken))
+    elseif skipped and not fault then
+      report(before + number, ("%s # SKIP on your rows: %s"):format(name, skipped))
     elseif fault and first_with[fault] then
       report(before + number, name, ("the same fault as in %d"):format(first_with[fault]))
     else
@@ -118,9 +124,10 @@ function check.configure(command)
   command:argument("plugin",
     "A name such as loss.student, a plugin's .so file, or a .lua file that defines parts")
   command:option("--options", "Its options, as a Lua table: '{ width = 2 }'"):argname("TABLE")
+  input.configure_option(command, "Test on the rows of this file, in place of the built-in ones")
 end
 
----@param arguments { plugin: string, options?: string }
+---@param arguments { plugin: string, options?: string, data?: string }
 ---@return integer status
 function check.run(arguments)
   local loaded, subjects = pcall(open, arguments.plugin)
@@ -129,9 +136,10 @@ function check.run(arguments)
     report(1, "it loads", tostring(subjects))
     return 1
   end
+  local data = arguments.data and input.load(arguments)
   local suites, count = {}, 0
   for i, subject in ipairs(subjects) do
-    suites[i] = suite_of(subject, read_options(arguments.options or "nil"))
+    suites[i] = suite_of(subject, read_options(arguments.options or "nil"), data)
     count = count + 1 + #suites[i].laws
   end
   print("1.." .. count)

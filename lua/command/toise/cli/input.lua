@@ -46,13 +46,7 @@ local function columns_flag(command, flag, meaning)
     :count("*"):action(add_columns):init(nil)
 end
 
----Adds DATA and its flags.
----@param command table the command's argument parser
----@param has_model? boolean The model gives the columns, so there is no --like.
----@return table argument DATA.
-function input.configure(command, has_model)
-  local data = command:argument("DATA", "A CSV, TSV, LIBSVM, ARFF, .npz or .npy file, - for "
-    .. "standard input, or a bundled name such as wine"):target("data")
+local function add_reading_flags(command, has_model)
   command:group("Reading DATA (a COLUMN is a name, or a number from 1)",
     column_flag(command, "--label", "The label's column (default: one named label, class or "
       .. "target, else the last; none in .npy), or false"),
@@ -94,7 +88,25 @@ function input.configure(command, has_model)
       :argname("NAME"),
     not has_model and command:option("--like", "A model or data file whose columns to match")
       :argname("FILE") or nil)
+end
+
+---Adds DATA and its flags.
+---@param command table the command's argument parser
+---@param has_model? boolean The model gives the columns, so there is no --like.
+---@return table argument DATA.
+function input.configure(command, has_model)
+  local data = command:argument("DATA", "A CSV, TSV, LIBSVM, ARFF, .npz or .npy file, - for "
+    .. "standard input, or a bundled name such as wine"):target("data")
+  add_reading_flags(command, has_model)
   return data
+end
+
+---The same for a command that may go without: it adds --data DATA.
+---@param command table
+---@param meaning string
+function input.configure_option(command, meaning)
+  command:option("--data", meaning):argname("DATA")
+  add_reading_flags(command, true)
 end
 
 ---The model in a file; nil if the file holds anything else. A damaged model is an error.

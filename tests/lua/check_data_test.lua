@@ -1,0 +1,146 @@
+-- toise.check on the author's own rows.
+local command = require "support.command"
+local tap = require "support.tap"
+local toise = require "toise"
+
+local define = toise.define
+local wine = toise.dataset("wine")
+local signed = toise.randn(40, 5, 1)
+
+local warnings = {}
+toise.on_warning(function(message) warnings[#warnings + 1] = message end)
+
+local function passes(part, data)
+  local passed, failures = toise.check(part, { data = data })
+  tap.ok(passed, failures)
+end
+
+local function is_caught_only_on(data, part, message)
+  tap.equal({ toise.check(part) }, { true })
+  local passed, failures = toise.check(part, { data = data })
+  tap.equal(passed, false)
+  tap.contains(failures, message)
+end
+
+-- The intersection of histograms is a kernel only where no cell is negative.
+local INTERSECTION = [[toise.define.kernel{ name = "intersection", tile = function(a, b)
+  local sum = toise.zeros(#a, #b)
+  for j = 1, select(2, a:shape()) do sum = sum + a:column(j):minimum(b:column(j):t()) end
+  return sum
+end }]]
+
+tap.test("a fault that the built-in rows miss is caught on one's own, for each kind", function()
+  is_caught_only_on(signed, load("return " .. INTERSECTION, "", "t",
+    { toise = toise, select = select })()(), "positive semidefinite")
+  for _, kinked in ipairs{ false, true } do
+    is_caught_only_on(signed, define.objective{
+      name = "unsigned", kinked = kinked,
+      evaluate = function(_, z) return z:abs():sum(), toise.ones(z:shape()) end,
+    }(), "the gradient is wrong")
+  end
+  is_caught_only_on(wine, define.loss{
+    name = "overflowing", value = function(t) return (t / 100):exp():log1p() end,
+  }(), "not finite")
+  is_caught_only_on(signed, define.generator{
+    name = "logarithmic", points = function(data) return data.x:log() end,
+  }(), "finite")
+  is_caught_only_on(signed:beside(toise.ones(#signed, 1)), define.learner{
+    name = "dividing",
+    fit = function(data) return (1 / (data.x:max(1) - data.x:min(1))):diag() end,
+  }(), "finite")
+  is_caught_only_on(signed:above(-signed):above(toise.zeros(1, 5)), define.map{
+    name = "normalizing",
+    start = function(inputs) return { w = toise.eye(inputs) } end,
+    value = function(parameters, x)
+      local lengths = (x ^ 2):sum(2):sqrt()
+      return x * parameters.w / lengths:greater(1e-9):where(lengths, 0)
+    end,
+  }(), "not finite")
+  local numbers = toise.data(signed, nil, nil, { targets = signed:column(1):tolist() })
+  is_caught_only_on(numbers, define.measure{
+    name = "log_error", of_predictions = true, of_targets = true, lower_is_better = true,
+    score = function(given, data)
+      return (toise.matrix(given.predicted):log() - toise.matrix(data:targets()):log()):norm()
+    end,
+  }(), "finite")
+end)
+
+tap.test("a manifold's rows are its points", function()
+  -- Its gradient is right only where every entry is small, as at the built-in points.
+  local clipped = define.manifold{
+    name = "clipped",
+    project = function(matrix) return matrix end,
+    retract = function(point, tangent) return point + tangent end,
+    gradient = function(point, euclidean) return point:less(100):where(euclidean, 2 * euclidean) end,
+  }
+  is_caught_only_on(wine, clipped(), "gradient")
+  local unit = signed / (signed ^ 2):sum(2):sqrt()
+  passes(toise.manifold.sphere(), unit)
+  unit:set(7, 1, 3)
+  tap.contains(select(2, toise.check(toise.manifold.sphere(), { data = unit })), "row 7 is not")
+end)
+
+tap.test("a sample of large data has the extreme rows, and none with a missing value", function()
+  local x = toise.randn(5000, 3, 2):exp()
+  x:set(77, 1, 0 / 0)
+  local logarithmic = define.generator{
+    name = "sampled",
+    points = function(data)
+      assert(#data < 250)
+      return data.x:log()
+    end,
+  }
+  passes(logarithmic(), x)
+  x:set(4321, 2, -1)
+  tap.equal(toise.check(logarithmic(), { data = x }), false)
+end)
+
+tap.test("bundled parts pass on real rows, in any units", function()
+  for _, part in ipairs{ toise.loss.student(), toise.kernel.rbf(), toise.objective.proxy(),
+    toise.objective.lmnn(), toise.map.linear(), toise.learner.pca(), toise.measure.accuracy(),
+    toise.manifold.euclidean(), toise.format.csv() } do
+    for _, unit in ipairs{ 1, 1e-6 } do
+      passes(part, toise.data(unit * wine.x, wine:labels()))
+    end
+  end
+end)
+
+tap.test("ties in the rows, and points in tiny units, are no fault of the part", function()
+  passes(toise.objective.lmnn(), toise.dataset("iris"))
+  passes(toise.objective.triplet(), toise.dataset("iris"))
+  local covariances = {}
+  for seed = 1, 10 do
+    local signals = 1e-6 * toise.randn(8, 3, seed)
+    covariances[seed] = signals:t() * signals
+  end
+  passes(toise.manifold.spd(), toise.data(covariances))
+end)
+
+tap.test("a law that cannot use the rows says so", function()
+  warnings = {}
+  local passed, _, skipped = toise.check(toise.learner.pca(), { data = wine })
+  tap.ok(passed)
+  tap.contains(skipped, '"repeating the rows does not lower its quality" did not use the data')
+  tap.contains(warnings[#warnings], "2 of its laws could not use the data")
+  tap.contains(select(3, toise.check(toise.optimizer.lbfgs(), { data = wine })), "takes no rows")
+  tap.equal({ toise.check(toise.kernel.rbf(), { data = wine }) }, { true })
+end)
+
+tap.test("data that cannot serve are refused with the cause", function()
+  local rbf = toise.kernel.rbf()
+  tap.contains(select(2, toise.check(rbf, { data = toise.eye(3) })), "needs 6 rows")
+  tap.fails(function() toise.check(rbf, { rows = wine }) end, "data")
+  tap.fails(function() toise.check({ start = { 1 }, value = print }, { data = wine }) end, "start")
+end)
+
+tap.test("the command takes the rows from a file", function()
+  tap.file("kernel.lua", INTERSECTION)
+  signed:save(tap.file("signed.npy"))
+  command.succeeds("toise check kernel.lua --data iris")
+  local output, _, status = command.run("toise check kernel.lua --data signed.npy")
+  tap.equal(status, 1)
+  tap.contains(output, "not ok 7 - it is positive semidefinite")
+  tap.contains(command.succeeds("toise check learner.pca --data wine"), "# SKIP on your rows")
+end)
+
+tap.done()
