@@ -71,7 +71,7 @@ tap.test("a manifold's rows are its points", function()
     name = "clipped",
     project = function(matrix) return matrix end,
     retract = function(point, tangent) return point + tangent end,
-    gradient = function(point, euclidean) return point:less(100):where(euclidean, 2 * euclidean) end,
+    gradient = function(point, slope) return point:less(100):where(slope, 2 * slope) end,
   }
   is_caught_only_on(wine, clipped(), "gradient")
   local unit = signed / (signed ^ 2):sum(2):sqrt()

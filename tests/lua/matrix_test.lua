@@ -55,7 +55,7 @@ tap.test("functions of each item agree with Lua's", function()
   tap.near((x - 1):sign(), { { -1, 0, 1 } }, 0)
 end)
 
-tap.test("sin, cos, acosh and atanh follow their formulas, to the edges of their domains", function()
+tap.test("sin, cos, acosh and atanh follow their formulas to the edges of their domains", function()
   local x = matrix{ { 0.25, 1, 7.5 } }
   tap.near(x:sin(), x:map(math.sin), 1e-15)
   tap.near(x:cos(), x:map(math.cos), 1e-15)
@@ -75,7 +75,8 @@ tap.test("logsumexp is log(sum(exp(x))), and neither overflows nor underflows", 
     end
   end
   local inf = math.huge
-  tap.equal(matrix{ { -inf, 2 }, { -inf, -inf }, { inf, 2 } }:logsumexp(2):tolist(), { 2, -inf, inf })
+  local infinite = matrix{ { -inf, 2 }, { -inf, -inf }, { inf, 2 } }
+  tap.equal(infinite:logsumexp(2):tolist(), { 2, -inf, inf })
 end)
 
 tap.test("reductions give a number, a row or a column", function()

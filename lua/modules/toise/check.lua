@@ -5,7 +5,7 @@ local options = require "toise.options"
 ---Tests a part against the laws of its kind: its gradients, its flags, its repeatability...
 ---Given what toise.minimize takes in place of a part, it tests that cost's gradient.
 ---@param part toise.Part|toise.Problem
----@param given? { data?: toise.Data|toise.Rows } The rows to test on, in place of the built-in ones.
+---@param given? { data?: toise.Data|toise.Rows } Rows in place of the built-in ones.
 ---@return boolean passed
 ---@return string? failures a line for each law that it broke, which says what to fix
 ---@return string? skipped a line for each law that could not use the data; it is a warning too
@@ -33,13 +33,14 @@ local function check(part, given)
       failures[#failures + 1] = ('%s.%s fails "%s": %s'):format(part.kind, part.name, name, fault)
     end
   end
-  local verdict = failures[1] and { false, table.concat(failures, "\n") } or { true }
-  if #skipped == 0 then
-    return table.unpack(verdict)
+  if #skipped > 0 then
+    core.warn(("%s.%s: %d of its laws could not use the data; the third result of toise.check "
+      .. "lists them"):format(part.kind, part.name, #skipped))
+    return #failures == 0, failures[1] and table.concat(failures, "\n"), table.concat(skipped, "\n")
+  elseif #failures > 0 then
+    return false, table.concat(failures, "\n")
   end
-  core.warn(("%s.%s: %d of its laws could not use the data; the third result of toise.check lists "
-    .. "them"):format(part.kind, part.name, #skipped))
-  return verdict[1], verdict[2], table.concat(skipped, "\n")
+  return true
 end
 
 return check

@@ -22,7 +22,7 @@ local problem = {}
 ---@field cost number
 ---@field gradient number Its norm.
 
--- A function that calls `f` with the current batch as one more argument, and one that draws a batch.
+-- A function that calls `f` with the current batch as its last argument, and one that draws anew.
 local function on_batches(f, batch_of)
   local number, batch = 0, nil
   local function draw()
@@ -60,7 +60,7 @@ function problem.read(given, owner)
   end
   copy.value, copy.batches = nil, nil
   copy.cost = given.cost and f or function(...)
-    return autodiff.gradient(f, ...)
+    return autodiff.gradient(f --[[@as function]], ...)
   end
   return copy
 end
