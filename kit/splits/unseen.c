@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <toise/kit/cross_validation.h>
+#include <toise/learner.h>
 #include <toise/policy.h>
 #include <toise/search.h>
 
@@ -89,6 +90,7 @@ toise_status toise_data_fold_classes(toise_context *context, const toise_data *d
 
 typedef struct {
     const toise_part *measure;
+    const toise_model *embedding;
     const toise_part *classifier;
     double weight; /* Of all the rows. */
     double score;
@@ -100,7 +102,9 @@ static toise_status score_fold(void *state, toise_context *context, toise_fold s
     unseen_search *self = state;
     toise_model *model = NULL;
     double value = 0;
-    TOISE_HOLD(context, model, toise_fit(context, self->classifier, sides.training, 0, &model));
+    TOISE_HOLD(
+        context, model,
+        toise_fit_after(context, self->embedding, self->classifier, sides.training, 0, &model));
     TOISE_TRY(toise_measure_score(context, self->measure, model, sides.test, &value));
     self->score += value * toise_total_weight(sides.test) / self->weight;
     return TOISE_OK;
@@ -119,8 +123,10 @@ static toise_status score_unseen(toise_context *context, const toise_part *measu
     TOISE_TRY(toise_without_times(context, &searched));
     const int64_t most = toise_most_folds(searched);
     const fold_plan plan = {.data = searched, .folds = most < SEARCH_FOLDS ? most : SEARCH_FOLDS};
-    unseen_search search = {
-        .measure = measure, .classifier = classifier, .weight = toise_total_weight(embedded)};
+    unseen_search search = {.measure = measure,
+                            .embedding = model,
+                            .classifier = classifier,
+                            .weight = toise_total_weight(embedded)};
     TOISE_TRY(check_fold(context, plan.folds, 0));
     TOISE_TRY(for_each_fold(context, &plan, score_fold, &search));
     *score = search.score;

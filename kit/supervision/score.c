@@ -5,6 +5,7 @@
 
 #include <toise/kit/scoring.h>
 #include <toise/kit/sort.h>
+#include <toise/learner.h>
 #include <toise/row_source.h>
 #include <toise/search.h>
 
@@ -133,6 +134,11 @@ static toise_status retrieve(toise_context *context, toise_search_rule rule,
     selection gallery;
     toise_judgements judgements;
     toise_array *asked = NULL;
+    if (toise_model_has_measurer(model)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "this measure searches the embedded rows, and would ignore the learner's "
+                          "own `distance`: use a measure of pairs, such as auc");
+    }
     if (toise_model_has_sides(model)) {
         TOISE_TRY(toise_find_sides(context, &data));
     }

@@ -40,12 +40,14 @@ static toise_status record(const toise_context *context, toise_status status, ou
 }
 
 static toise_status score_classifier(toise_context *context, const toise_cross_validation *rules,
-                                     int64_t index, const toise_data *training,
-                                     const toise_data *test, double *score)
+                                     int64_t index, const toise_model *embedding,
+                                     const toise_data *training, const toise_data *test,
+                                     double *score)
 {
     const toise_part *classifier = toise_list_get(rules->classifiers, index).part;
     toise_model *model = NULL;
-    TOISE_HOLD(context, model, toise_fit(context, classifier, training, rules->seed, &model));
+    TOISE_HOLD(context, model,
+               toise_fit_after(context, embedding, classifier, training, rules->seed, &model));
     if (!toise_model_predicts(model)) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "%s cannot be the classifier, because it does not predict: use knn",
@@ -91,7 +93,7 @@ static toise_status score_candidate(toise_context *context, const search *state,
     for (int64_t i = 0; i < state->classifier_count; i++) {
         const toise_mark mark = toise_scratch_mark(context);
         const toise_status status =
-            score_classifier(context, rules, i, known, unknown, &results[i].score);
+            score_classifier(context, rules, i, model, known, unknown, &results[i].score);
         TOISE_TRY(record(context, toise_rewind(context, mark, status), &results[i]));
     }
     return TOISE_OK;

@@ -141,6 +141,13 @@ static toise_status open_points(toise_context *context, toise_opening *opening,
     return point_set_new(context, opening, rows, earlier, &self->points);
 }
 
+void gallery_take_distance(toise_gallery *self, toise_opening *opening)
+{
+    self->given_stage = opening->given_stage;
+    self->given_distance = opening->given_distance;
+    opening->takes_given_distance = opening->given_distance != NULL;
+}
+
 toise_status toise_gallery_open(void *stage, toise_context *context, toise_opening *opening)
 {
     toise_gallery **self = stage;
@@ -151,7 +158,9 @@ toise_status toise_gallery_open(void *stage, toise_context *context, toise_openi
     const toise_status status =
         gallery_new(context, opening->state, opening->inputs, earlier ? *earlier : NULL, self);
     opening->cache = *self;
-    return status;
+    TOISE_TRY(status);
+    gallery_take_distance(*self, opening);
+    return TOISE_OK;
 }
 
 static bool should_merge(row_view last, int64_t new_rows)

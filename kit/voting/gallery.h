@@ -24,6 +24,9 @@ struct toise_gallery {
     int64_t columns;
     bool rounds;       /* Queries and new rows are rounded to floats. */
     point_set *points; /* On a manifold, in place of the blocks. */
+    /* If set, the search is by this distance of the stage before: see toise_opening. */
+    const void *given_stage;
+    toise_stage_slot given_distance;
     int64_t block_count;
     gallery_block *blocks[];
 };
@@ -40,6 +43,9 @@ void round_rows(toise_matrix x);
  * that is NULL. The caller releases it, even after a failure. */
 toise_status gallery_new(toise_context *context, const toise_map *state, int64_t columns,
                          const toise_gallery *earlier, toise_gallery **gallery);
+
+/* Makes a new gallery search by the opening's given distance, if it has one. */
+void gallery_take_distance(toise_gallery *self, toise_opening *opening);
 
 /* Changes the gallery's state, to have these rows too. */
 toise_status gallery_add(toise_context *context, const toise_gallery *self, toise_matrix x,

@@ -6,6 +6,8 @@
 #include "voting/gallery.h"
 #include "voting/voters.h"
 
+#include <toise/rows.h>
+
 enum {
     /* A tree costs as much as scanning for this many queries, and one more for every two columns.
      */
@@ -78,6 +80,54 @@ static toise_status search_blocks(toise_context *context, const toise_gallery *s
     return TOISE_OK;
 }
 
+/* Offers to the lookup some of the gallery's rows, of which the first has the number `first`. */
+static toise_status measure_rows(toise_context *context, const toise_gallery *self,
+                                 toise_matrix rows, int64_t first, const toise_lookup *best)
+{
+    toise_query pairs = {.size = sizeof pairs, .other = rows};
+    TOISE_TRY(toise_scratch_matrix(context, rows.rows, rows.columns, &pairs.x));
+    TOISE_SCRATCH(context, pairs.distances, rows.rows);
+    for (int64_t query = 0; query < best->queries.rows; query++) {
+        for (int64_t i = 0; i < rows.rows; i++) {
+            toise_copy(toise_rows(best->queries, query, 1), toise_rows(pairs.x, i, 1));
+        }
+        const toise_mark mark = toise_scratch_mark(context);
+        TOISE_TRY(
+            toise_rewind(context, mark, self->given_distance(self->given_stage, context, &pairs)));
+        for (int64_t i = 0; i < rows.rows; i++) {
+            toise_lookup_offer(best, query, first + i, pairs.distances[i] * pairs.distances[i]);
+        }
+        TOISE_TRY(toise_poll(context));
+    }
+    return TOISE_OK;
+}
+
+/* Nothing is known of a given distance, so every pair is measured. */
+static toise_status search_by_given_distance(toise_context *context, const toise_gallery *self,
+                                             const toise_lookup *best)
+{
+    enum { CELLS_AT_ONCE = 1 << 14 }; /* Enough to spread the cost of a call, and within a cache. */
+    const int64_t most = 1 + CELLS_AT_ONCE / self->columns;
+    toise_matrix room;
+    TOISE_TRY(toise_scratch_matrix(context, most, self->columns, &room));
+    for (int64_t i = 0; i < best->queries.rows * best->k; i++) {
+        best->rows[i] = -1;
+    }
+    int64_t before = 0;
+    for (int64_t b = 0; b < self->block_count; b++) {
+        const gallery_block *block = self->blocks[b];
+        for (int64_t first = 0; first < block->x.rows; first += most) {
+            const toise_matrix rows = toise_rows(room, 0, block->x.rows - first);
+            const toise_mark mark = toise_scratch_mark(context);
+            TOISE_TRY(toise_array_read(context, block->array, first, rows));
+            TOISE_TRY(toise_rewind(context, mark,
+                                   measure_rows(context, self, rows, before + first, best)));
+        }
+        before += block->x.rows;
+    }
+    return TOISE_OK;
+}
+
 toise_status gallery_search(toise_context *context, const toise_gallery *self,
                             const toise_lookup *lookup)
 {
@@ -88,6 +138,9 @@ toise_status gallery_search(toise_context *context, const toise_gallery *self,
     if (self->rounds) {
         TOISE_TRY(toise_scratch_copy(context, lookup->queries, &own.queries));
         round_rows(own.queries);
+    }
+    if (self->given_distance) {
+        return search_by_given_distance(context, self, &own);
     }
     for (int64_t i = 0; i < self->block_count; i++) {
         TOISE_TRY(count_queries(context, self->blocks[i], own.queries.rows));

@@ -220,10 +220,12 @@ static toise_status open_rows(toise_context *context, toise_opening *opening, in
     if (!self->search && width == opening->inputs && has_space(opening)) {
         return open_points(context, opening, self);
     }
-    if (!self->search && toise_map_find(state, TOISE_ADDED_ROWS) >= 0) {
+    if (!self->search &&
+        (opening->given_distance || toise_map_find(state, TOISE_ADDED_ROWS) >= 0)) {
         const toise_gallery *earlier =
             opening->earlier ? voters_of(opening->earlier)->gallery : NULL;
         TOISE_TRY(gallery_new(context, state, width, earlier, &self->gallery));
+        gallery_take_distance(self->gallery, opening);
         self->count = self->gallery->count;
         self->width = width;
         return TOISE_OK;

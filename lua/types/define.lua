@@ -81,13 +81,23 @@
 ---@field tile fun(a: toise.Matrix, b: toise.Matrix, options: table): toise.Rows
 ---@field resolve? fun(x: toise.Matrix, options: table): table?
 
----@alias toise.Learned toise.Rows|toise.Model
+---What `fit` returns if the learner has `transform`, `predict` or `distance`.
+---@class toise.Fitted
+---@field state? any Numbers, strings, booleans, matrices, parts, and tables of those.
+---@field classes? string[] What `predict` chooses among, if not the data's classes.
+---@field report? table
+---@field left_out? toise.Rows
+
+---@alias toise.Learned toise.Rows|toise.Model|toise.Fitted
 ---@alias toise.Fit fun(data: toise.Data, options: table): toise.Learned, toise.Rows?, table?, any
 
 ---`fit` returns L or a model; then optionally a centre, a table for the report, and with
----`leaves_out` the left-out predictions.
+---`leaves_out` the left-out predictions. Or it returns a toise.Fitted alone.
 ---@class toise.LearnerDefinition: toise.Definition
 ---@field fit toise.Fit
+---@field transform? fun(state: any, x: toise.Matrix, options: table): toise.Rows
+---@field predict? fun(state: any, x: toise.Matrix, options: table): toise.Rows|string[]
+---@field distance? fun(state: any, a: toise.Matrix, b: toise.Matrix, options: table): toise.Rows
 ---@field needs_labels? boolean
 ---@field takes_pairs? boolean
 ---@field takes_triplets? boolean

@@ -67,7 +67,7 @@ tap.test("what fit returns is checked", function()
   refused({ toise.eye(13) / 0 }, "not finite")
   refused({ toise.eye(13), { 1, 2 } }, "a row of 13 numbers")
   refused({ toise.eye(13), nil, { warnings = 1 } }, "toise.warn")
-  tap.fails(function() define.learner{ name = "odd", fit = print, predict = print } end, "predict")
+  tap.fails(function() define.learner{ name = "odd", fit = print, affine = print } end, "affine")
 end)
 
 local mistakes = define.measure{

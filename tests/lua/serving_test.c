@@ -81,6 +81,36 @@ static void a_kernel_in_lua_is_an_error_on_other_threads(void **state)
     lua_close(L);
 }
 
+static void a_stage_in_lua_is_an_error_on_other_threads(void **state)
+{
+    lua_State *L = open_state();
+    check_serving(model_of(L, "local make = toise.define.learner{ name = 'apart',\n"
+                              "  fit = function() return {} end,\n"
+                              "  distance = function(_, a, b) return (a - b):abs():sum(2) end }\n"
+                              "return make():fit(iris, { classifier = 'knn' })"),
+                  true);
+    const toise_model *model = toise_retain(
+        model_of(L, "local make = toise.define.learner{ name = 'first',\n"
+                    "  fit = function() return {} end,\n"
+                    "  predict = function(_, x) return x:columns(1, 3):argmax(2) end }\n"
+                    "return make():fit(iris)"));
+    check_serving(model, true);
+    lua_close(L);
+
+    const double row[] = {5, 3, 1, 0.2};
+    int32_t label = 0;
+    toise_map *tree = NULL;
+    toise_model *loaded = NULL;
+    assert_int_equal(toise_predict(context, model, toise_view(row, 1, 4), &label),
+                     TOISE_BAD_PLUGIN);
+    assert_non_null(strstr(toise_error(context), "state is closed"));
+    assert_int_equal(toise_model_to_tree(context, model, &tree), TOISE_OK);
+    assert_int_equal(toise_model_from_tree(context, tree, &loaded), TOISE_BAD_PLUGIN);
+    assert_non_null(strstr(toise_error(context), "needs learner.first, which is written in Lua"));
+    toise_release(tree);
+    toise_release(model);
+}
+
 static void a_model_that_needed_lua_only_to_be_fitted_serves_every_thread(void **state)
 {
     lua_State *L = open_state();
@@ -152,6 +182,7 @@ static void a_lua_file_runs_only_on_the_thread_of_an_open_state(void **state)
 }
 
 RUN_TESTS(TEST(a_kernel_in_lua_is_an_error_on_other_threads),
+          TEST(a_stage_in_lua_is_an_error_on_other_threads),
           TEST(a_model_that_needed_lua_only_to_be_fitted_serves_every_thread),
           TEST(a_state_may_be_handed_to_another_thread),
           TEST(a_lua_file_runs_only_on_the_thread_of_an_open_state));

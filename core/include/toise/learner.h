@@ -109,6 +109,11 @@ typedef struct {
     const void *earlier;
     /* Out, optional: the slot `distance`, for a stage whose state has a TOISE_SPACE. */
     toise_stage_slot distance;
+    /* Set if the stage before does nothing but measure: that stage and its slot `distance`. Set
+     * `takes_given_distance` if this stage searches by it. Otherwise the core refuses the two. */
+    const void *given_stage;
+    toise_stage_slot given_distance;
+    bool takes_given_distance;
 } toise_opening;
 
 /* The arguments of `add_rows`. */
@@ -229,6 +234,16 @@ TOISE_API toise_status toise_learner_menu(toise_context *context, const toise_pa
 TOISE_API toise_status toise_fit_leaving_out(toise_context *context, const toise_part *learner,
                                              const toise_data *data, uint64_t seed,
                                              toise_matrix left_out, toise_model **model);
+
+/* Fits a classifier on rows that `embedding` has transformed. If that ends in a stage that only
+ * measures, the new model searches by its distance. */
+TOISE_INTERNAL toise_status toise_fit_after(toise_context *context, const toise_model *embedding,
+                                            const toise_part *classifier,
+                                            const toise_data *embedded, uint64_t seed,
+                                            toise_model **model);
+
+/* Whether the model has a stage that only measures, so that its embedding is not Euclidean. */
+TOISE_API bool toise_model_has_measurer(const toise_model *model);
 
 /* The `fixed_distance` of the fit that made this model. A file does not keep it. */
 TOISE_API bool toise_model_has_fixed_distance(const toise_model *model);

@@ -252,6 +252,9 @@ toise_status toise_transform_data(toise_context *context, const toise_model *mod
 static toise_status measure(toise_context *context, const toise_model *model, toise_query *query)
 {
     const stage *last = last_stage(model);
+    if (last->measurer) {
+        last = last->measurer;
+    }
     const int64_t count = model->stage_count - (last->distance ? 1 : 0);
     TOISE_TRY(embed(context, model, count, &query->x));
     if (has_document_map(model)) {

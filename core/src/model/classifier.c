@@ -91,3 +91,39 @@ toise_status toise_fit_classifier(toise_context *context, const toise_part *lear
     model_hand_over(context, *model);
     return TOISE_OK;
 }
+
+static toise_status fit_after(toise_context *context, const toise_model *embedding,
+                              const toise_part *classifier, const toise_data *embedded,
+                              uint64_t seed, toise_model **model)
+{
+    const stage *measurer = waiting_measurer(embedding);
+    if (!measurer) {
+        return toise_fit(context, classifier, embedded, seed, model);
+    }
+    toise_model *second = NULL;
+    toise_model *joined = NULL;
+    TOISE_HOLD(context, second, toise_fit(context, classifier, embedded, seed, &second));
+    model_origin origin = second->origin;
+    origin.inputs = measurer->inputs;
+    TOISE_TRY(model_start(context, &origin, &joined));
+    model_share_data(joined, second);
+    joined->report = toise_retain(second->report);
+    TOISE_TRY(model_append(context, joined, &(toise_model){.stage_count = 1, .stages = &measurer}));
+    TOISE_TRY(model_append(context, joined, second));
+    *model = toise_retain(joined);
+    return TOISE_OK;
+}
+
+toise_status toise_fit_after(toise_context *context, const toise_model *embedding,
+                             const toise_part *classifier, const toise_data *embedded,
+                             uint64_t seed, toise_model **model)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark,
+                        fit_after(context, embedding, classifier, embedded, seed, model));
+}
+
+bool toise_model_has_measurer(const toise_model *model)
+{
+    return waiting_measurer(model) || last_stage(model)->measurer;
+}

@@ -13,6 +13,7 @@ static void destroy_stage(void *object)
 {
     const stage *done = object;
     toise_release(done->cache);
+    toise_release(done->measurer);
     toise_release(done->options);
     toise_release(done->state);
 }
@@ -105,6 +106,28 @@ static toise_status add_stage(toise_context *context, toise_model *model, const 
     return TOISE_OK;
 }
 
+const stage *waiting_measurer(const toise_model *model)
+{
+    const stage *last = model->stage_count > 0 ? last_stage(model) : NULL;
+    return last && last->distance && !last->slots->neighbors && !last->predicts ? last : NULL;
+}
+
+static toise_status refuse_after_measurer(toise_context *context, const stage *made)
+{
+    const char *measurer = made->measurer->plugin->name;
+    if (made->measurer->slots->transform) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "%s cannot follow %s, whose `distance` is between the rows before its "
+                          "`transform`: make the transform a learner of its own, earlier in a "
+                          "pipeline, or give %s the slot `predict`",
+                          made->plugin->name, measurer, measurer);
+    }
+    return TOISE_FAIL(context, TOISE_INVALID,
+                      "%s cannot follow %s, since it would ignore that learner's `distance`: use "
+                      "knn or index, without a manifold",
+                      made->plugin->name, measurer);
+}
+
 static toise_status open_stage(toise_context *context, stage *made, int64_t class_count,
                                const void *earlier)
 {
@@ -125,6 +148,12 @@ static toise_status open_stage(toise_context *context, stage *made, int64_t clas
                                            !(made->slots->flags & TOISE_FINDS_CENTERS),
                              .serial = made->serial,
                              .earlier = earlier};
+    if (made->measurer && !made->measurer->slots->transform && made->slots->neighbors &&
+        !made->slots->transform) {
+        opening.given_stage = made->measurer->self;
+        opening.given_distance = made->measurer->distance;
+        opening.serial |= made->measurer->serial;
+    }
     const toise_status status = made->slots->open(made->self, context, &opening);
     made->cache = opening.cache;
     made->distance = opening.distance ? opening.distance : made->slots->distance;
@@ -137,6 +166,9 @@ static toise_status open_stage(toise_context *context, stage *made, int64_t clas
     made->code_axes = opening.code_axes;
     made->outputs = made->slots->transform ? opening.outputs : made->inputs;
     TOISE_TRY(status);
+    if (made->measurer && !opening.takes_given_distance) {
+        return refuse_after_measurer(context, made);
+    }
     return made->outputs >= 1 && made->outputs <= INT32_MAX
                ? TOISE_OK
                : TOISE_FAIL(context, TOISE_INVALID, "its stage gives no columns");
@@ -155,6 +187,7 @@ static toise_status add_new_stage(toise_context *context, toise_model *model,
     made->slots = slots;
     made->options = toise_retain(options);
     made->state = toise_retain(state);
+    made->measurer = toise_retain(waiting_measurer(model));
     made->inputs = toise_model_outputs(model);
     made->serial = (slots->flags & TOISE_SERIAL) || value_is_serial(toise_map_value(state));
     const toise_mark mark = toise_scratch_mark(context);
@@ -195,11 +228,20 @@ toise_status model_append(toise_context *context, toise_model *model, const tois
     if (other->coded.rows && model->stage_count == 0) {
         model_set_training_codes(model, other->coded);
     }
-    for (int64_t i = 0; i < other->stage_count; i++) {
-        TOISE_TRY(add_stage(context, model, other->stages[i]));
-    }
     if (toise_model_predicts(other)) {
         model_set_classes(model, other->origin.classes);
+    }
+    for (int64_t i = 0; i < other->stage_count; i++) {
+        const stage *next = other->stages[i];
+        const stage *measurer = waiting_measurer(model);
+        if (measurer && measurer != next->measurer) { /* It was fitted without that distance. */
+            TOISE_TRY(model_open_stage(context, model, next->plugin, next->slots, next->options,
+                                       next->state));
+        } else {
+            TOISE_TRY(add_stage(context, model, next));
+        }
+    }
+    if (toise_model_predicts(other)) {
         model_share_validation(model, other);
     }
     model->kept_rows = toise_retain(other->kept_rows);

@@ -5,7 +5,7 @@
 #include <toise/learner.h>
 
 /* An object that several models may share. */
-typedef struct {
+typedef struct stage {
     const toise_plugin *plugin;
     const toise_learner *slots; /* The plugin's; for a linear stage, the kit's. */
     const toise_map *options;
@@ -13,6 +13,7 @@ typedef struct {
     const void *cache;
     toise_stage_slot distance; /* NULL if it is Euclidean. */
     const toise_model *distance_model;
+    const struct stage *measurer; /* NULL, or the stage before, by whose distance it searches. */
     int64_t inputs;
     int64_t outputs;
     bool serial;
@@ -84,6 +85,9 @@ static inline const stage *last_stage(const toise_model *model)
 {
     return model->stages[model->stage_count - 1];
 }
+
+/* The model's last stage, if that has a distance and leaves the searching to the next; or NULL. */
+const stage *waiting_measurer(const toise_model *model);
 
 /* A model without stages or report, held in scratch. */
 toise_status model_start(toise_context *context, const model_origin *origin, toise_model **model);

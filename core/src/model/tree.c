@@ -3,6 +3,7 @@
 #include "model/mapped.h"
 #include "model/sides.h"
 #include "model/validation.h"
+#include "plugins/registry.h"
 #include "values/value.h"
 
 #include <inttypes.h>
@@ -319,6 +320,49 @@ static toise_status find_learner(toise_context *context, const char *name, bool 
     return status;
 }
 
+/* The learner may come from a script, which the registry's own refusal would not suggest. */
+static toise_status require_lua_learner(toise_context *context, const char *name)
+{
+    const toise_plugin *learner = NULL;
+    const char *path = NULL;
+    const toise_status status = toise_plugin_find(context, "learner", name, &learner);
+    if (status != TOISE_BAD_PLUGIN) {
+        return status;
+    }
+    TOISE_TRY(folders_find(context, "learner", name, &path));
+    if (path) { /* The message says what is wrong with that file. */
+        return status;
+    }
+    return TOISE_FAIL(context, status,
+                      "it needs learner.%s, which is written in Lua, and a model file holds no "
+                      "code: put learner/%s.lua in a folder of TOISE_PLUGIN_PATH, or call "
+                      "toise.define.learner before loading the model. Only Lua and the toise "
+                      "command can run it: Python cannot, nor C without a Lua state",
+                      name, name);
+}
+
+/* A stage that runs Lua has the key "lua" in its state. It may lie inside another, as in a blend.
+ */
+static toise_status require_lua_learners(toise_context *context, toise_value tree)
+{
+    for (int64_t i = 0; tree.type == TOISE_LIST && i < toise_list_count(tree.list); i++) {
+        TOISE_TRY(require_lua_learners(context, toise_list_get(tree.list, i)));
+    }
+    if (tree.type != TOISE_MAP) {
+        return TOISE_OK;
+    }
+    const toise_value name = toise_map_get(tree.map, "learner");
+    const toise_value state = toise_map_get(tree.map, "state");
+    if (name.type == TOISE_STRING && state.type == TOISE_MAP &&
+        toise_map_find(state.map, "lua") >= 0) {
+        return require_lua_learner(context, name.string);
+    }
+    for (int64_t i = 0; i < toise_map_count(tree.map); i++) {
+        TOISE_TRY(require_lua_learners(context, toise_map_at(tree.map, i)));
+    }
+    return TOISE_OK;
+}
+
 static toise_status read_stage(toise_context *context, toise_value item, double version,
                                toise_model *model)
 {
@@ -334,6 +378,7 @@ static toise_status read_stage(toise_context *context, toise_value item, double 
         TOISE_TRY(find_learner(context, name.string, true, &learner));
         return open_stored(context, model, learner, &sides_slots, options.map, state.map);
     }
+    TOISE_TRY(require_lua_learners(context, item));
     TOISE_TRY(value_revive(context, state, &state));
     if (state.type != TOISE_MAP) {
         return TOISE_FAIL(context, TOISE_INVALID, "\"state\" must be a map");

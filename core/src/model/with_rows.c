@@ -200,7 +200,7 @@ static toise_status extend(toise_context *context, const toise_model *model, con
     if (last->slots->add_rows) {
         return add_rows(context, model, data, extended);
     }
-    if (last->predicts || last->slots->neighbors || last->distance) {
+    if (last->predicts || last->slots->neighbors) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "the model's last stage, %s, cannot take more rows: fit it again, or use "
                           "a model that ends in knn",

@@ -65,7 +65,7 @@ static const toise_kind kinds[] = {
      SLOTS(REQUIRED(learner, fit, 1), OPTIONAL(learner, transform), OPTIONAL(learner, affine),
            OPTIONAL(learner, predict), OPTIONAL(learner, neighbors), OPTIONAL(learner, update),
            OPTIONAL(learner, predict_numbers), OPTIONAL(learner, probabilities),
-           OPTIONAL(learner, add_rows))},
+           OPTIONAL(learner, add_rows), OPTIONAL(learner, distance))},
     {"measure",
      FLAGS({"lower_is_better", TOISE_LOWER_IS_BETTER}, {"of_targets", TOISE_OF_TARGETS},
            {"wants_mean", TOISE_WANTS_MEAN}, {"of_predictions", TOISE_OF_PREDICTIONS},

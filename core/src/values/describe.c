@@ -61,6 +61,8 @@ toise_status value_revive(toise_context *context, toise_value description, toise
     }
     toise_part *part = NULL;
     TOISE_TRY(value_dense(context, description, &description));
+    /* An option that takes any type would not know a description for a part. */
+    TOISE_TRY(convert_items(context, value_revive, description, &description));
     TOISE_HOLD(context, part, toise_part_from(context, kind.string, description, &part));
     *value = toise_part_value(part);
     return TOISE_OK;

@@ -1,5 +1,6 @@
 /* toise.define: turns a table of Lua functions into a plugin. */
 #include "define.h"
+#include "stage.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -282,6 +283,9 @@ static int define(lua_State *L, toise_context *context)
     read_slot(L, (toise_kind_slot){"validate", offsetof(toise_plugin, validate)}, &descriptor);
     for (const toise_kind_slot *slot = kind->slots; slot->name; slot++) {
         read_slot(L, *slot, &descriptor);
+    }
+    if (template == (const toise_plugin *)&lua_learner) {
+        complete_stage_slots(&descriptor.learner);
     }
     toise_option *schema = read_options(L, template->options);
     push_constructor(L, adopt(L, context, &descriptor.plugin, schema));

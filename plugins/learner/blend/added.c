@@ -61,6 +61,10 @@ toise_status add_rows(const void *stage, toise_context *context, toise_addition 
     toise_matrix embedded;
     toise_matrix labels;
     TOISE_TRY(require_euclidean(context, addition->state));
+    if (toise_model_has_measurer(self->leader)) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "a blend with a learner's own `distance` cannot take more rows");
+    }
     TOISE_TRY(toise_scratch_matrix(context, addition->x.rows, toise_model_outputs(self->leader),
                                    &embedded));
     TOISE_TRY(toise_scratch_matrix(context, addition->x.rows, 1, &labels));
