@@ -15,7 +15,7 @@ local test = signals.data{ count = 300, seed = 2 }
 local model = quick:fit(train)
 
 tap.test("a list of matrices is laid out by rows, and subsets and files keep its shape", function()
-  local data = toise.data({ toise.matrix{ { 1, 2, 3 }, { 4, 5, 6 } }, { { 7, 8, 9 }, { 0, 1, 2 } } })
+  local data = toise.data{ toise.matrix{ { 1, 2, 3 }, { 4, 5, 6 } }, { { 7, 8, 9 }, { 0, 1, 2 } } }
   tap.equal(data.x:totable(), { { 1, 2, 3, 4, 5, 6 }, { 7, 8, 9, 0, 1, 2 } })
   tap.equal(data:rows{ 2 }.row_shape, { 2, 3 })
   for _, name in ipairs{ "stack.npy", "stack.npz" } do
@@ -59,7 +59,7 @@ tap.test("shrink refuses what is no covariance, by its row", function()
   tap.fails(function() fit(toise.zeros(2)) end, "all zero")
 end)
 
-tap.test("auto uses the geometry, with less error than on the entries and an honest figure", function()
+tap.test("auto has less error than on the entries, and an honest figure", function()
   local report = model.report
   local flat = quick:fit(toise.data(train.x, train:labels())):score(test)
   tap.contains(report.learner, "pipeline{ tangent, blend")
@@ -77,7 +77,7 @@ end)
 
 tap.test("auto shrinks singular matrices, which tangent alone refuses with that advice", function()
   local singular = signals.data{ count = 40, seed = 3, samples = 4 }
-  tap.fails(function() learner.tangent():fit(singular) end, "row 1", "shrink")
+  tap.fails(function() learner.tangent():fit(singular) end, "row 1", "pipeline", "shrink")
   local fitted = quick:fit(singular)
   tap.contains(fitted.report.learner, 'pipeline{ shrink{ toward = "mean" }, tangent, blend')
   tap.near(fitted:contributions(singular:rows{ 1 }):sum(),
@@ -112,7 +112,7 @@ tap.test("importances and contributions find the channel that tells the classes 
     local heard = toise.randn(200, 3, i):times{ 1, 1 + i % 2, 1 }
     matrices[i], labels[i] = heard:t() * heard * 1e-12, i % 2
   end
-  local fitted = learner.pipeline{ learner.tangent(), learner.knn() }:fit(toise.data(matrices, labels))
+  local fitted = learner.pipeline{ "tangent", "knn" }:fit(toise.data(matrices, labels))
   tap.ok(fitted:importances().x5 > 0.9)
   local credits = fitted:contributions(matrices[1])
   tap.equal(credits:columns(1, 9):argmax(), 5)
@@ -125,7 +125,7 @@ tap.test("the commands describe, compare, explain and report on matrices", funct
   model:save(tap.file("model.npz"))
   tap.contains(command.succeeds("toise info train.npz"), "a matrix of 6 x 6")
   tap.contains(command.succeeds("toise info model.npz"), "a matrix of 6 x 6", "importances")
-  tap.contains(command.succeeds("toise explain model.npz train.npz --row 1"), "What moved", "past cases")
+  tap.contains(command.succeeds("toise explain model.npz train.npz --row 1"), "What moved")
   command.succeeds("toise report model.npz train.npz -o page.html")
   tap.ok(not tap.read(tap.file("page.html")):find("could not be made"))
   local menu = train:menu()

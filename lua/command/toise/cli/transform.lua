@@ -23,7 +23,7 @@ end
 function transform.run(arguments)
   local model = retrieval.side(core.load_model(arguments.model), arguments)
   local z = model:transform(input.load(arguments, model))
-  if z.row_shape then -- The result is always a table, even if the model leaves matrices as they are.
+  if z.row_shape then -- The result is a table, even if the model leaves matrices as they are.
     z = core.data(z.x, z:labels(), z:groups(), { targets = z:targets(), ids = z:ids(),
       features = z.schema and z.schema.names and z.features, missing = "keep" })
   end
