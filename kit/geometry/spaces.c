@@ -1,8 +1,10 @@
 /* The space in which the rows of a data set lie: finding it, keeping it, and means in it. */
 #include <toise/kit/spaces.h>
 
+#include <float.h>
 #include <inttypes.h>
 #include <toise/kit/points.h>
+#include <toise/kit/statistics.h>
 #include <toise/rows.h>
 
 /* A slot is taken to cost as much as this many products of the manifold's matrices. */
@@ -44,50 +46,57 @@ static bool is_refusal(toise_status status)
     return status == TOISE_DOMAIN || status == TOISE_INVALID || status == TOISE_BAD_PLUGIN;
 }
 
-/* Refuses a shape in which the point near `entries` has no tangent. A manifold of unit columns, for
- * example, accepts one row, but then every entry is 1 or -1. */
-static toise_status require_tangent(toise_context *context, const toise_part *manifold,
-                                    toise_matrix entries)
+/* Refuses a shape in which some point has no tangent, or a short step leads far away. A manifold
+ * that was written for columns may accept one row, and then make nonsense of it. */
+static toise_status try_shape(toise_context *context, const toise_part *manifold, int64_t rows,
+                              int64_t columns)
 {
+    static const double short_step = 1e-3;
+    static const double far_away = 10 * short_step;
     toise_space space;
-    double *point = NULL;
+    toise_matrix entries;
+    toise_matrix points;
     double *tangent = NULL;
-    toise_matrix slope;
-    TOISE_TRY(toise_space_of(context, manifold, entries.rows, entries.columns, &space));
-    TOISE_SCRATCH(context, point, space.point_size);
+    TOISE_TRY(toise_space_of(context, manifold, rows, columns, &space));
+    TOISE_TRY(toise_scratch_matrix(context, rows, columns, &entries));
+    TOISE_TRY(toise_scratch_matrix(context, 2, space.point_size, &points));
     TOISE_SCRATCH(context, tangent, space.tangent_size);
-    TOISE_TRY(toise_scratch_matrix(context, entries.rows, entries.columns, &slope));
-    for (int64_t i = 0; i < entries.rows * entries.columns; i++) {
-        slope.data[i] = cos((double)i); /* Any direction that real data do not favour. */
+    for (int64_t i = 0; i < rows * columns; i++) {
+        entries.data[i] = 1 / pow((double)i + 2, 2); /* Small, positive and unequal. */
     }
-    TOISE_TRY(toise_space_project(context, &space, entries, point));
-    TOISE_TRY(toise_space_gradient(context, &space, point, slope, tangent));
-    if (toise_dot(context, space.tangent_size, tangent, tangent) > 0) {
-        return TOISE_OK;
+    TOISE_TRY(toise_space_project(context, &space, entries, points.data));
+    toise_sqrt(context, rows * columns, entries.data); /* Another direction. */
+    TOISE_TRY(toise_space_gradient(context, &space, points.data, entries, tangent));
+    double length2 = 0;
+    double distance2 = INFINITY;
+    TOISE_TRY(toise_space_inner(context, &space, points.data, tangent, tangent, &length2));
+    if (length2 > DBL_EPSILON) {
+        TOISE_TRY(toise_space_retract(context, &space, points.data, tangent,
+                                      short_step / sqrt(length2), toise_row(points, 1)));
+        TOISE_TRY(toise_space_distances2(context, &space, points.data, toise_rows(points, 1, 1),
+                                         &distance2));
     }
-    return TOISE_FAIL(context, TOISE_INVALID, "the point has no tangent");
+    return distance2 < far_away * far_away
+               ? TOISE_OK
+               : TOISE_FAIL(context, TOISE_INVALID, "the shape does not serve");
 }
 
+/* One row, unless only one column serves. */
 static toise_status find_vector_space(toise_context *context, const toise_part *manifold,
-                                      toise_matrix x, toise_space *space)
+                                      int64_t width, toise_space *space)
 {
-    const int64_t width = x.columns;
-    toise_status status = require_tangent(context, manifold, toise_view(x.data, 1, width));
-    bool is_column = false;
+    toise_status status = try_shape(context, manifold, 1, width);
     if (is_refusal(status)) {
-        status = require_tangent(context, manifold, toise_view(x.data, width, 1));
-        is_column = status == TOISE_OK;
+        status = try_shape(context, manifold, width, 1);
+        if (status == TOISE_OK) {
+            return toise_space_of(context, manifold, width, 1, space);
+        }
     }
     if (!is_refusal(status)) {
         TOISE_TRY(status);
     }
-    if (!is_column) { /* If neither served, the first row may be at fault, and is named later. */
-        status = toise_space_of(context, manifold, 1, width, space);
-        if (!is_refusal(status)) {
-            return status;
-        }
-    }
-    return toise_space_of(context, manifold, width, 1, space);
+    status = toise_space_of(context, manifold, 1, width, space);
+    return is_refusal(status) ? toise_space_of(context, manifold, width, 1, space) : status;
 }
 
 static toise_status find_space(toise_context *context, const toise_part *manifold,
@@ -99,7 +108,7 @@ static toise_status find_space(toise_context *context, const toise_part *manifol
     }
     if (!toise_part_is(manifold, TOISE_POSITIVE_DEFINITE) &&
         !toise_part_is(manifold, TOISE_AXIS_ALIGNED)) {
-        return find_vector_space(context, manifold, data->x, space);
+        return find_vector_space(context, manifold, data->x.columns, space);
     }
     const int64_t order = llround(sqrt((double)data->x.columns));
     if (order * order != data->x.columns) {
@@ -121,8 +130,12 @@ static toise_status read_point(toise_context *context, const toise_space *space,
     if (status != TOISE_DOMAIN) {
         return status;
     }
-    return TOISE_FAIL(context, status, "row %" PRId64 " is not a point of manifold.%s: %s", row + 1,
-                      name_of(space->manifold), toise_error(context));
+    const uint32_t flags = toise_part_plugin(space->manifold)->flags;
+    const bool takes_covariances = (flags & TOISE_POSITIVE_DEFINITE) &&
+                                   !(flags & (TOISE_UNIT_DETERMINANT | TOISE_AXIS_ALIGNED));
+    return TOISE_FAIL(context, status, "row %" PRId64 " is not a point of manifold.%s: %s%s",
+                      row + 1, name_of(space->manifold), toise_error(context),
+                      takes_covariances ? ". For all rows, start the pipeline with shrink" : "");
 }
 
 toise_status toise_query_point(toise_context *context, const toise_space *space,
@@ -162,6 +175,9 @@ toise_status toise_data_points(toise_context *context, const toise_part *manifol
         return TOISE_FAIL(context, TOISE_INVALID,
                           "manifold.%s has no `distance2`, so it cannot be the space of the rows",
                           slots->name);
+    }
+    if (slots->flags & TOISE_UNCONSTRAINED) {
+        TOISE_TRY(toise_check_units(context, data));
     }
     return toise_read_points(context, manifold, data, found);
 }

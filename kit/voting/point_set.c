@@ -7,8 +7,8 @@
 #include <toise/kit/blocks.h>
 
 enum {
-    FEWEST_TANGENTS = 16, /* A query's own tangent costs as much as a few distances. */
-    BASE_SAMPLE = 64,     /* The base is the mean of at most so many points. */
+    FEWEST_TANGENTS = 4, /* A query's own tangent costs as much as two distances. */
+    BASE_SAMPLE = 64,    /* The base is the mean of at most so many points. */
 };
 
 /* A tangent may be off by this share of its length, if its matrix is nearly singular. */

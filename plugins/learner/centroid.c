@@ -35,13 +35,11 @@ static toise_status fit_points(toise_context *context, const centroid *self, toi
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
     const centroid *learner = self;
-    if (!learner->manifold) {
-        TOISE_TRY(toise_check_units(context, fitting->data));
-    }
     if (learner->manifold || learner->loss) {
         return fit_points(context, learner, fitting);
     }
     toise_matrix means;
+    TOISE_TRY(toise_check_units(context, fitting->data));
     TOISE_TRY(toise_class_means(context, fitting->data, &means));
     return toise_add_centers_stage(context, fitting, means, NULL);
 }

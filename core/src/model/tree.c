@@ -1,4 +1,5 @@
 /* A model as a tree of plain values, and back. Reading trusts nothing in the tree. */
+#include "base/context.h"
 #include "model/linear.h"
 #include "model/mapped.h"
 #include "model/sides.h"
@@ -242,7 +243,11 @@ static toise_status count_unnamed_rows(toise_context *context, toise_model *mode
     toise_query query = {.x = toise_view(NULL, 0, last->inputs), .k = INT32_MAX};
     const toise_status status = stage_call(context, last, last->slots->neighbors, &query);
     model->row_count = status == TOISE_INVALID && query.k < INT32_MAX ? query.k : 0;
-    return status == TOISE_NO_MEMORY ? status : TOISE_OK;
+    if (status == TOISE_NO_MEMORY) {
+        return status;
+    }
+    context->error[0] = '\0'; /* The refusal was the answer. */
+    return TOISE_OK;
 }
 
 static toise_status read_training_data(toise_context *context, const toise_map *tree,

@@ -5,9 +5,10 @@
 #include <toise/kit/statistics.h>
 #include <toise/loss.h>
 
-/* Under a loss, all squared distances below this share of the median cost alike. Else a loss that
- * is unbounded below would favour clusters of one point. */
-static const double least_share = 0.25;
+/* Under a loss, a squared distance counts only within these multiples of the median. Losses are
+ * unbounded, so a wild enough point, or any point alone, would otherwise be worth a cluster. */
+static const double least_ratio = 0.25;
+static const double most_ratio = 1e3;
 
 typedef struct {
     const toise_points *given;
@@ -59,7 +60,8 @@ static toise_status find_costs(toise_context *context, const curved_run *run, do
     }
     const double median = toise_median(apart, scaled);
     for (int64_t i = 0; i < block.count; i++) {
-        scaled[i] = dimension * fmax(i < count ? costs[i] / median : 0, least_share);
+        const double ratio = i < count ? costs[i] / median : 0;
+        scaled[i] = dimension * fmin(fmax(ratio, least_ratio), most_ratio);
     }
     block.distance2 = scaled;
     TOISE_TRY(toise_loss_evaluate(context, run->loss, &block));

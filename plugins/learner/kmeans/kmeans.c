@@ -169,14 +169,13 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     int64_t k;
     toise_points given;
     clustering best;
-    if (!manifold) {
-        TOISE_TRY(toise_check_units(context, data));
-    }
     if (!manifold && learner->loss) {
         TOISE_TRY(toise_default_part(context, TOISE_DEFAULT_FLAT_MANIFOLD, NULL, &manifold));
     }
     if (manifold) {
         TOISE_TRY(toise_data_points(context, manifold, data, &given));
+    } else {
+        TOISE_TRY(toise_check_units(context, data));
     }
     TOISE_TRY(choose_k(context, learner, data, &k));
     TOISE_TRY(best_run(context, learner, fitting, manifold ? &given : NULL, k, &best));
