@@ -13,7 +13,9 @@ end
 
 local squares = define.learner{
   name = "squares", options = { power = 2 },
-  fit = function(data) return { state = { center = data.x:mean(1) }, report = { rows = #data } } end,
+  fit = function(data)
+    return { state = { center = data.x:mean(1) }, report = { rows = #data } }
+  end,
   transform = function(state, x, options) return (x - state.center) ^ options.power end,
 }
 
@@ -48,7 +50,8 @@ tap.test("a state keeps every type, and no call changes it", function()
     name = "keeper", options = { inner = learner.pca() },
     fit = function(data)
       return { state = { count = 3, far = math.huge, text = "é", off = false, empty = {},
-        layers = { { w = toise.eye(2) }, { rows = data.x } }, loss = toise.loss.student{ dof = 7 } } }
+        layers = { { w = toise.eye(2) }, { rows = data.x } },
+        loss = toise.loss.student{ dof = 7 } } }
     end,
     transform = function(state, x, options)
       state.count = state.count + 1
@@ -83,7 +86,9 @@ tap.test("predict gives positions, names, probabilities or numbers", function()
   tap.equal(model:predict(test.x:rows(1, 2)), { train.classes[2], train.classes[1] })
 
   local numbers = toise.data(train.x, nil, nil, { targets = train.x:sum(2):tolist() })
-  for _, sum in ipairs{ function(x) return x:sum(2) end, function(x) return x:sum(2):tolist() end } do
+  for _, sum in ipairs{
+    function(x) return x:sum(2) end, function(x) return x:sum(2):tolist() end,
+  } do
     tap.near(reloaded(predictor(sum):fit(numbers)):predict(test.x), test.x:sum(2):tolist(), 1e-14)
   end
 
