@@ -41,11 +41,10 @@ toise_status toise_require_definite(toise_context *context, toise_matrix a)
     if (status != TOISE_DOMAIN) {
         return status;
     }
-    return TOISE_FAIL(
-        context, TOISE_DOMAIN,
-        "a matrix is not positive definite: it is singular to within rounding, or "
-        "has a negative eigenvalue. If it is a covariance, shrink it: add a small "
-        "share of its mean variance to its diagonal, or start the pipeline with shrink");
+    return TOISE_FAIL(context, TOISE_DOMAIN,
+                      "a matrix is not positive definite: it is singular to within rounding, or "
+                      "has a negative eigenvalue. If it is a covariance, shrink it: add a small "
+                      "share of its mean variance to its diagonal");
 }
 
 void toise_make_positive(int64_t count, double *values)
