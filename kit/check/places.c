@@ -99,8 +99,9 @@ static toise_status settle(toise_context *context, const toise_part *manifold, i
     at->entries = rows * columns;
     TOISE_TRY(toise_space_of(context, manifold, rows, columns, &at->space));
     /* Learners start near a positive definite matrix, or near some of its columns. */
-    TOISE_TRY(check_random_spd(context, rows, &square));
-    TOISE_TRY(toise_scratch_copy(context, toise_columns(square, 0, columns), &at->start));
+    TOISE_TRY(check_random_spd(context, rows > columns ? rows : columns, &square));
+    TOISE_TRY(toise_scratch_copy(context, toise_columns(toise_rows(square, 0, rows), 0, columns),
+                                 &at->start));
     TOISE_TRY(place_project(context, at, at->start, &at->point));
     TOISE_TRY(place_tangent(context, at, at->point, &at->tangent));
     return place_walk(context, at, at->point, &at->other);
@@ -154,7 +155,7 @@ static toise_status places_at_rows(toise_context *context, const toise_part *man
 
 toise_status places_on(toise_context *context, const toise_part *manifold, const place **first)
 {
-    static const int64_t shapes[][2] = {{5, 1}, {5, 3}, {4, 4}};
+    static const int64_t shapes[][2] = {{1, 5}, {5, 1}, {5, 3}, {4, 4}};
     const bool square = toise_part_is(manifold, TOISE_POSITIVE_DEFINITE) ||
                         toise_part_is(manifold, TOISE_AXIS_ALIGNED);
     toise_status status = TOISE_OK;
@@ -163,7 +164,7 @@ toise_status places_on(toise_context *context, const toise_part *manifold, const
     if (own) {
         return places_at_rows(context, manifold, own->data, first);
     }
-    for (int i = square ? 2 : 0; i < 3; i++) {
+    for (int i = square ? 3 : 0; i < 4; i++) {
         place *at = NULL;
         TOISE_SCRATCH(context, at, 1);
         status = settle(context, manifold, shapes[i][0], shapes[i][1], at);

@@ -5,29 +5,66 @@
 /* A share of the largest entry. It allows for a point that was saved with only seven digits. */
 static const double point_error = 2e-6;
 
+/* A smaller share may be the rounding of the projection itself. */
+static const double rounding = 1e-13;
+
+/* Projects a matrix, and gives the largest change in an entry. */
+static toise_status project_by(toise_context *context, const toise_space *space, toise_matrix given,
+                               double *point, double *nearest, double *gap)
+{
+    TOISE_TRY(toise_space_project(context, space, given, point));
+    TOISE_TRY(toise_space_matrix(context, space, point, nearest));
+    double largest = 0;
+    for (int64_t i = 0; i < given.rows * given.columns; i++) {
+        const double change = fabs(given.data[i] - nearest[i]);
+        largest = change > largest || isnan(change) ? change : largest;
+    }
+    *gap = largest;
+    return TOISE_OK;
+}
+
+/* A matrix just past the rim of an open set, such as a ball, is near a point by its entries but not
+ * by any distance. It is told from one beside a surface in that its mirror image is a point. */
+static toise_status is_past_rim(toise_context *context, const toise_space *space,
+                                toise_matrix given, double *nearest, bool *past)
+{
+    toise_matrix mirrored;
+    double *point = NULL;
+    double gap = 0;
+    TOISE_TRY(toise_scratch_copy(context, given, &mirrored));
+    TOISE_SCRATCH(context, point, space->point_size);
+    for (int64_t i = 0; i < given.rows * given.columns; i++) {
+        mirrored.data[i] = 2 * nearest[i] - given.data[i];
+    }
+    TOISE_TRY(project_by(context, space, mirrored, point, nearest, &gap));
+    *past = gap == 0;
+    return TOISE_OK;
+}
+
 static toise_status find_point(toise_context *context, const toise_space *space, toise_matrix given,
                                double *point)
 {
     if (!toise_is_finite(given)) {
         return TOISE_FAIL(context, TOISE_DOMAIN, "an entry is missing or not finite");
     }
-    if (toise_part_is(space->manifold, TOISE_POSITIVE_DEFINITE)) {
+    const bool definite = toise_part_is(space->manifold, TOISE_POSITIVE_DEFINITE);
+    if (definite) {
         TOISE_TRY(toise_require_definite(context, given));
     }
     const int64_t count = given.rows * given.columns;
     double *nearest = NULL;
-    TOISE_SCRATCH(context, nearest, count);
-    TOISE_TRY(toise_space_project(context, space, given, point));
-    TOISE_TRY(toise_space_matrix(context, space, point, nearest));
-    double largest = 0;
     double gap = 0;
+    double largest = 0;
+    TOISE_SCRATCH(context, nearest, count);
+    TOISE_TRY(project_by(context, space, given, point, nearest, &gap));
     for (int64_t i = 0; i < count; i++) {
-        const double size = fabs(given.data[i]);
-        const double difference = fabs(given.data[i] - nearest[i]);
-        largest = size > largest ? size : largest;
-        gap = difference <= gap ? gap : difference;
+        largest = fabs(given.data[i]) > largest ? fabs(given.data[i]) : largest;
     }
-    if (!(gap <= point_error * largest)) {
+    bool outside = !(gap <= point_error * largest);
+    if (!outside && !definite && gap > rounding * largest) {
+        TOISE_TRY(is_past_rim(context, space, given, nearest, &outside));
+    }
+    if (outside) {
         return TOISE_FAIL(context, TOISE_DOMAIN,
                           "an entry is %.3g away from that of the nearest point, which the "
                           "manifold's `project` finds",

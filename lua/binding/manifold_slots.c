@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <toise/kit/points.h>
+#include <toise/kit/spaces.h>
 
 /* Refuses a singular matrix where a positive definite one is needed. It may be within rounding of
  * the manifold, but results computed from it would be noise. `what` names it in the message, as "a
@@ -114,64 +115,62 @@ static int logarithm(lua_State *L, toise_context *context)
     return 1;
 }
 
-/* Item i of a list of matrices, or row i of a matrix. A row of a manifold of square matrices holds
- * one of those, row after row. */
-static toise_matrix item_of(lua_State *L, int index, const toise_part *manifold, int64_t i)
+static toise_matrix item_of(lua_State *L, int index, int64_t i)
 {
-    if (lua_istable(L, index)) {
-        lua_rawgeti(L, index, i + 1);
-        const toise_matrix item = check_matrix(L, lua_gettop(L));
-        lua_pop(L, 1);
-        return item;
-    }
-    const toise_matrix row = toise_rows(check_matrix(L, index), i, 1);
-    const int64_t order = llround(sqrt((double)row.columns));
-    const bool square =
-        toise_part_plugin(manifold)->flags & (TOISE_POSITIVE_DEFINITE | TOISE_AXIS_ALIGNED);
-    return square && order * order == row.columns ? toise_view(row.data, order, order) : row;
+    lua_rawgeti(L, index, i + 1);
+    const toise_matrix item = check_matrix(L, lua_gettop(L));
+    lua_pop(L, 1);
+    return item;
 }
 
-/* The points at an index, one a row, in scratch. */
-static toise_matrix check_points(lua_State *L, int index, toise_space *space)
+/* The points of a list of matrices, in scratch. */
+static toise_points check_list(lua_State *L, int index, const toise_part *manifold)
 {
     toise_context *context = current_context(L);
-    const toise_part *manifold = check_part(L, 1, "manifold");
-    const int64_t count =
-        lua_istable(L, index) ? (int64_t)lua_rawlen(L, index) : check_matrix(L, index).rows;
+    const int64_t count = (int64_t)lua_rawlen(L, index);
     if (count == 0) {
         fail(L, "%s needs at least one point", function_name(L));
     }
-    const toise_matrix first = item_of(L, index, manifold, 0);
-    toise_matrix points;
-    check(L, toise_space_of(context, manifold, first.rows, first.columns, space));
-    check(L, toise_scratch_matrix(context, count, space->point_size, &points));
+    const toise_matrix first = item_of(L, index, 0);
+    toise_points list;
+    check(L, toise_space_of(context, manifold, first.rows, first.columns, &list.space));
+    check(L, toise_scratch_matrix(context, count, list.space.point_size, &list.points));
     for (int64_t i = 0; i < count; i++) {
-        const toise_matrix item = item_of(L, index, manifold, i);
+        const toise_matrix item = item_of(L, index, i);
         if (item.rows != first.rows || item.columns != first.columns) {
             refuse_shapes(L, "points of one shape", first, item);
         }
         const toise_status status =
-            toise_space_point(context, space, item.data, toise_row(points, i));
+            toise_space_point(context, &list.space, item.data, toise_row(list.points, i));
         if (status == TOISE_DOMAIN) {
             fail_with(L, TOISE_FAIL(context, status,
-                                    "%s: %s %" PRId64 " is not a point of manifold.%s: %s",
-                                    function_name(L), lua_istable(L, index) ? "item" : "row", i + 1,
+                                    "item %" PRId64 " is not a point of manifold.%s: %s", i + 1,
                                     toise_part_plugin(manifold)->name, toise_error(context)));
         }
         check(L, status);
     }
-    return points;
+    return list;
 }
 
 static int mean(lua_State *L, toise_context *context)
 {
     lua_settop(L, 3);
     check_options(L, 3, "loss weights");
-    toise_space space;
-    const toise_matrix points = check_points(L, 2, &space);
+    const toise_part *manifold = check_part(L, 1, "manifold");
+    toise_points given;
+    toise_matrix weights = {0};
+    if (lua_istable(L, 2)) {
+        given = check_list(L, 2, manifold);
+    } else {
+        toise_data *data = NULL;
+        HOLD(L, context, data, toise_data_dense(context, check_rows(L, 2), &data));
+        check(L, toise_data_points(context, manifold, data, &given));
+        weights = toise_view(data->weights, 1, data->x.rows);
+    }
+    const toise_space space = given.space;
+    const toise_matrix points = given.points;
     const toise_part *loss =
         push_option(L, 3, "loss") ? check_part(L, lua_gettop(L), "loss") : NULL;
-    toise_matrix weights = {0};
     if (push_option(L, 3, "weights")) {
         weights = check_matrix(L, lua_gettop(L));
         if (item_count(weights) != points.rows) {

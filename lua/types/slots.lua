@@ -97,7 +97,7 @@ function Part:log(a, b) end
 function Part:exp(point, tangent, step) end
 
 ---For a manifold: the point with the least sum of squared distances, or of their losses.
----@param points toise.Rows[]|toise.Matrix A list of points, or a matrix with one in each row.
+---@param points toise.Rows[]|toise.Matrix|toise.Data A list of points, or one in each row.
 ---@param options? { loss?: toise.Part|string, weights?: toise.Rows }
 ---@return toise.Matrix
 function Part:mean(points, options) end

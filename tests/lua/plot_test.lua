@@ -42,6 +42,16 @@ tap.test("points are drawn where their numbers say", function()
   tap.contains(texts_of(tap.file("points.svg")), "|10⁰|10¹|10²|", "|0|1|2|3|4|")
 end)
 
+tap.test("with equal axes, a unit is as long upwards as across", function()
+  drawn{ { x = { 0, 1, 4 }, y = { 0, 1, 1 }, style = "points" }, equal = true }
+  local x, y = {}, {}
+  for a, b in tap.read(tap.file("plot.svg")):gmatch("gpPt%d+' transform='translate%((.-),(.-)%)") do
+    x[#x + 1], y[#y + 1] = tonumber(a), tonumber(b)
+  end
+  tap.near((x[2] - x[1]) / (y[1] - y[2]), 1, 0.01)
+  tap.fails(function() drawn{ { y = { 1, 2 } }, equal = true, logy = true } end, "logarithmic")
+end)
+
 tap.test("bars blank out nothing, stand side by side, and fit on a logarithmic axis", function()
   local function series()
     return { x = { 1, 2 }, y = { 10, 100 }, yerror = { 5, 5000 }, style = "points" }

@@ -1,7 +1,6 @@
 /* PLUGIN_NAME: a manifold for toise. Its contract is in <toise/manifold.h>.
  *
- * A manifold is a space of matrices to optimise over. This one holds the positive diagonal
- * matrices, which weigh the features, and measures distance between their logarithms.
+ * A manifold is a space of matrices to optimise over, or for rows to lie in. This one holds the positive diagonal matrices, which weigh the features, and measures distance between their logarithms.
  *
  * A point is its matrix. A tangent is the change in the logarithm of each weight. That frame is
  * orthonormal, so the slots `inner` and `transport` are not needed. */
@@ -61,7 +60,9 @@ static toise_status gradient(const void *self, toise_context *context, toise_man
     return TOISE_OK;
 }
 
-/* Optional, but `rgml` needs it: the squared distance, and its gradient at each end. */
+/* Optional: the squared distance, and its gradient at each end. `rgml` needs it. toise derives the
+ * slots `log`, `exp` and `mean` from it, so that rows can be searched, averaged and clustered. Give
+ * those too if you have formulas: here `retract` follows geodesics, and so serves as `exp`. */
 static toise_status distance2(const void *self, toise_context *context, toise_manifold_call *call)
 {
     call->value = 0;
@@ -77,6 +78,6 @@ static toise_status distance2(const void *self, toise_context *context, toise_ma
 
 /* Learners read the flags to see whether they can use a manifold. `toise check` tests them. */
 TOISE_MANIFOLD(PLUGIN_NAME, .help = "Positive diagonal matrices",
-               .flags = TOISE_POSITIVE_DEFINITE | TOISE_AXIS_ALIGNED, .sizes = sizes,
+               .flags = TOISE_POSITIVE_DEFINITE | TOISE_AXIS_ALIGNED | TOISE_NONPOSITIVE_CURVATURE, .sizes = sizes,
                .project = project, .retract = retract, .gradient = gradient,
-               .distance2 = distance2);
+               .distance2 = distance2, .exp = retract);

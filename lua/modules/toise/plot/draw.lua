@@ -159,6 +159,7 @@ end
 function draw.panel(lines, panel, looks, scale)
   set_axis(lines, panel, "x")
   set_axis(lines, panel, "y")
+  table.insert(lines, panel.equal and "set size ratio -1" or "set size noratio")
   table.insert(lines, ("set title %s offset 0,-0.7; set tmargin %s"):format(
     quote(panel.title or ""), panel.title and "1.8" or "0.8"))
   local bars, plots, points = {}, {}, 0
@@ -198,6 +199,6 @@ end
 
 draw.LEGEND_SETUP = [=[
 unset border; unset tics; unset grid; unset title; unset xlabel; unset ylabel; unset logscale
-set origin 0,0; set size 1,1; set xrange [0:1]; set yrange [0:1]]=]
+set origin 0,0; set size noratio 1,1; set xrange [0:1]; set yrange [0:1]]=]
 
 return draw

@@ -29,6 +29,7 @@ local text = require "toise.text"
 ---@field xrange? number[]
 ---@field yrange? number[]
 ---@field xdates? boolean Whether x is in seconds since 1970, and is shown as dates.
+---@field equal? boolean Whether a unit is as long on y as on x, so that circles are round.
 ---@field dodge? boolean Shifts the series a little along x, so that no bar hides another.
 
 ---@class toise.PlotOptions: toise.PanelOptions

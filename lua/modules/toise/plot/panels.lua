@@ -4,7 +4,7 @@ local options = require "toise.options"
 
 local expect, fail = options.expect, options.fail
 
-local PANEL = "series title xlabel ylabel logx logy xrange yrange xdates dodge"
+local PANEL = "series title xlabel ylabel logx logy xrange yrange xdates dodge equal"
 local FIGURE = PANEL .. " file panels columns width height inline"
 local STYLES = { lines = true, points = true, linespoints = true, bars = true }
 local MOST_PANELS = 100
@@ -28,6 +28,7 @@ local MOST_PANELS = 100
 ---@field positions table<string, integer>
 
 ---@class toise.Panel
+---@field equal? boolean
 ---@field title? string
 ---@field x toise.Axis
 ---@field y toise.Axis
@@ -195,7 +196,10 @@ local function read_panel(given, figure)
     return given[name]
   end
   local panel = { x = new_axis("x", setting), y = new_axis("y", setting), curves = {} }
-  panel.title = caption(given.title, "title")
+  panel.title, panel.equal = caption(given.title, "title"), setting("equal")
+  if panel.equal and (panel.x.log or panel.y.log) then
+    fail("equal axes cannot be logarithmic")
+  end
   for _, series in ipairs(given) do
     add_series(panel, series)
   end
