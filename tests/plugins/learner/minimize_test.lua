@@ -192,7 +192,7 @@ tap.test("the map lies on the manifold, and is better than the start", function(
   end
 end)
 
-tap.test("every objective learns on every manifold, as do the learners built on lmnn", function()
+tap.test("every objective learns on every manifold of maps, as do the learners built on lmnn", function()
   math.randomseed(6)
   local function rows(count)
     local data = needle(count)
@@ -204,7 +204,8 @@ tap.test("every objective learns on every manifold, as do the learners built on 
   local known, unknown = rows(80), rows(200)
   local plain_error = 1 - knn:fit(known):score(unknown)
   for _, plugin in ipairs(toise.plugins()) do
-    if plugin.kind == "manifold" then
+    -- The ball holds points, not maps: the identity that a map starts from lies on its rim.
+    if plugin.kind == "manifold" and plugin.name ~= "poincare" then
       for _, name in ipairs{ "lmnn", "nca", "mcml", "gb_lmnn", "mm_lmnn" } do
         local options = { manifold = plugin.name, dims = DIMS[plugin.name] }
         if plugin.name == "fixed_rank" then
