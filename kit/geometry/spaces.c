@@ -249,7 +249,7 @@ toise_status toise_save_space_of(toise_context *context, toise_map *state,
                                  const toise_part *manifold, const toise_data **data)
 {
     toise_data *dense = NULL;
-    toise_points given;
+    toise_points given = {0};
     TOISE_HOLD(context, dense, toise_data_dense(context, *data, &dense));
     *data = dense;
     const toise_mark mark = toise_scratch_mark(context);

@@ -254,7 +254,8 @@ tap.test("the command fits and predicts on a manifold", function()
     lines[i + 1] = table.concat(row, ",") .. "," .. train:labels()[i]
   end
   local rows, path = tap.file("rows.csv", table.concat(lines, "\n")), tap.file("means.npz")
-  command.succeeds(("toise fit %s --learner 'centroid{ manifold = \"spd\" }' -o %s"):format(rows, path))
+  command.succeeds(("toise fit %s --learner 'centroid{ manifold = \"spd\" }' -o %s")
+    :format(rows, path))
   tap.near(toise.load_model(path).report.centers,
     learner.centroid{ manifold = "spd" }:fit(train).report.centers, 1e-9)
   tap.contains(command.succeeds(("toise predict %s %s"):format(path, rows)), "c3")
