@@ -1,6 +1,8 @@
 /* PLUGIN_NAME: a manifold for toise. Its contract is in <toise/manifold.h>.
  *
- * A manifold is a space of matrices to optimise over, or for rows to lie in. This one holds the positive diagonal matrices, which weigh the features, and measures distance between their logarithms.
+ * A manifold is a space of matrices to optimise over, or for rows to lie in. This one holds the
+ * positive diagonal matrices, which weigh the features, and measures distance between their
+ * logarithms.
  *
  * A point is its matrix. A tangent is the change in the logarithm of each weight. That frame is
  * orthonormal, so the slots `inner` and `transport` are not needed. */
@@ -78,6 +80,6 @@ static toise_status distance2(const void *self, toise_context *context, toise_ma
 
 /* Learners read the flags to see whether they can use a manifold. `toise check` tests them. */
 TOISE_MANIFOLD(PLUGIN_NAME, .help = "Positive diagonal matrices",
-               .flags = TOISE_POSITIVE_DEFINITE | TOISE_AXIS_ALIGNED | TOISE_NONPOSITIVE_CURVATURE, .sizes = sizes,
-               .project = project, .retract = retract, .gradient = gradient,
+               .flags = TOISE_POSITIVE_DEFINITE | TOISE_AXIS_ALIGNED | TOISE_NONPOSITIVE_CURVATURE,
+               .sizes = sizes, .project = project, .retract = retract, .gradient = gradient,
                .distance2 = distance2, .exp = retract);

@@ -25,8 +25,8 @@ return toise.define.manifold{
     return tangent - to:dot(tangent) * to
   end,
 
-  -- Optional: returns the squared length of the shortest path. toise derives `log`, `exp` and `mean`
-  -- from it, so that rows can be searched, averaged and clustered. Here it is the squared angle.
+  -- Optional: returns the squared length of the shortest path. toise derives `log`, `exp` and
+  -- `mean` from it, so that rows can be searched, averaged and clustered. Here it is an angle.
   distance2 = function(a, b)
     local cosine = a:dot(b)
     local to_b, to_a = b - cosine * a, a - cosine * b

@@ -7,7 +7,8 @@ local RESOLUTION = 1e-7
 
 -- Between a point and itself, such a formula or its slope is NaN, where the answer is 0.
 local function is_lost(result, a, b)
-  return not (math.abs(result) < math.huge) and (a - b):norm() <= RESOLUTION * a:norm()
+  local finite = math.abs(result) < math.huge
+  return not finite and (a - b):norm() <= RESOLUTION * a:norm()
 end
 
 ---Adds the slots to a manifold's definition, and returns `distance2`.

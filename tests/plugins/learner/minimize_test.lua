@@ -192,7 +192,7 @@ tap.test("the map lies on the manifold, and is better than the start", function(
   end
 end)
 
-tap.test("every objective learns on every manifold of maps, as do the learners built on lmnn", function()
+tap.test("every objective learns on every manifold of maps, as do the variants of lmnn", function()
   math.randomseed(6)
   local function rows(count)
     local data = needle(count)
