@@ -125,5 +125,6 @@ toise_status toise_fit_after(toise_context *context, const toise_model *embeddin
 
 bool toise_model_has_measurer(const toise_model *model)
 {
-    return waiting_measurer(model) || last_stage(model)->measurer;
+    const stage *last = last_stage(model);
+    return last->measurer || (waiting_measurer(model) && !last->slots->neighbors);
 }

@@ -109,7 +109,7 @@ static toise_status add_stage(toise_context *context, toise_model *model, const 
 const stage *waiting_measurer(const toise_model *model)
 {
     const stage *last = model->stage_count > 0 ? last_stage(model) : NULL;
-    return last && last->distance && !last->slots->neighbors && !last->predicts ? last : NULL;
+    return last && last->distance && !last->predicts ? last : NULL;
 }
 
 static toise_status refuse_after_measurer(toise_context *context, const stage *made)

@@ -1,6 +1,7 @@
 -- The slots `distance2` and `distances2` of a manifold, from its function `distance2_value`.
 local autodiff = require "toise.autodiff"
 local call_tracked = require "toise.autodiff.equality"
+local tracked = require "toise.autodiff.tracked"
 
 -- A formula such as acosh(-<a, b>) cannot tell apart matrices that differ by less than this share.
 local RESOLUTION = 1e-7
@@ -20,12 +21,13 @@ return function(value, slots)
     return slots.matrix and slots.matrix(point, settings) or point
   end
 
-  -- Distances alone need no derivatives, and are several times as fast without.
+  -- Distances alone need no derivatives. The values are still tracked, as `value` may rely on that.
   slots.distances2 = slots.distances2 or function(point, points, settings)
     local a, distances2 = matrix_of(point, settings), {}
     for i, other in ipairs(points) do
-      local b = matrix_of(other, settings)
-      local distance2 = value(a, b, settings)
+      local b, tape = matrix_of(other, settings), {}
+      local distance2 = tracked.plain_of(
+        call_tracked(value, tracked.new(a, tape), tracked.new(b, tape), settings))
       distance2 = type(distance2) == "userdata" and distance2:sum() or distance2
       distances2[i] = math.type(distance2) and is_lost(distance2, a, b) and 0 or distance2
     end

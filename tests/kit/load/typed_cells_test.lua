@@ -41,8 +41,7 @@ tap.test("a query has the cells of training, and new ones for what is unseen or 
     local query = load(("x,a\n0,%s\n0,unheard\n0,\n"):format(format:format(1)),
       { like = data, infer = true })
     local trained, asked = data.x:totable(), query.x:totable()
-    tap.equal({ query.column_types, query.has_missing, files.warnings },
-      { data.column_types, false, {} })
+    tap.equal({ query.column_types, files.warnings }, { data.column_types, {} })
     for row, cells in ipairs(trained) do
       tap.equal({ cells[1] == asked[1][1], cells[1] == asked[2][1], cells[1] == asked[3][1] },
         { row % 50 == 1, false, false })

@@ -60,7 +60,8 @@ end)
 tap.test("left-out predictions pass through a pipeline, unless a stage has seen the labels",
   function()
     local function left_out(member, data)
-      return learner.blend{ learners = { member }, left_out = true }:fit(data or iris).report.left_out
+      local blend = learner.blend{ learners = { member }, left_out = true }
+      return blend:fit(data or iris).report.left_out
     end
     local scaled = learner.scale():fit(iris):transform(iris)
     tap.near(left_out(learner.pipeline{ "scale", "kernel_ridge" }),

@@ -216,6 +216,24 @@ tap.test("a manifold of columns in Lua is searched, clustered and flattened", fu
   tap.near(z * z:t(), other * other:t(), 1e-8)
 end)
 
+tap.test("a classifier after an index searches by the index's manifold", function()
+  local voter = learner.index{ manifold = "spd" }:fit(train, { classifier = "knn" })
+  local _, expected = learner.knn{ manifold = "spd" }:fit(train):neighbors(test, 3)
+  tap.near(select(2, reloaded(voter):neighbors(test, 3)), expected, 1e-9)
+end)
+
+tap.test("a distance's formula may call the methods of a sum", function()
+  local line = toise.define.manifold{
+    name = "line",
+    project = function(a) return a end,
+    retract = function(point, step) return point + step end,
+    gradient = function(_, euclidean) return euclidean end,
+    distance2_value = function(a, b) return (a - b):sum():abs() ^ 2 end,
+  }
+  local model = learner.index{ manifold = line() }:fit(toise.data{ { 0 }, { 3 } })
+  tap.near(select(2, model:neighbors({ { 1 } }, 2)), toise.matrix{ { 1, 2 } }, 1e-12)
+end)
+
 tap.test("a row off the manifold is named, in a fit, a query and added rows", function()
   local rows = train.x:totable()
   rows[7], rows[30] = { 1, 1, 0, 1, 1, 0, 0, 0, 1 }, { 1, 0.5, 0, 0, 1, 0, 0, 0, 1 }
