@@ -1,4 +1,4 @@
--- The figures of docs/auto.md: what auto gains over plain 5-NN, with and without wrong labels.
+-- What auto gains over plain 5-NN, with and without wrong labels.
 local toise = require "toise"
 
 local learners = { { "plain", toise.learner.knn() }, { "auto", toise.learner.auto() } }

@@ -40,4 +40,9 @@ for page in pages:gmatch("[^\n]+") do
   end
 end
 
+tap.test("the README's Lua is the script whose output it shows", function()
+  local block = tap.read("README.md"):match("```lua\n(.-)```")
+  tap.equal(block, tap.read("scripts/examples/new_loss.lua"))
+end)
+
 tap.done()

@@ -73,7 +73,7 @@ local function describe(column, values, summaries)
   return cell
 end
 
--- The columns that a schema makes inputs of. Its roles are described in docs/model-files.md.
+-- The columns that a schema makes inputs of. Its roles are described in docs/files.md.
 local function columns_of(schema)
   local columns, first, lists = {}, 1, 0
   for position, role in schema.roles:gmatch("()([ncHDTQ])") do
