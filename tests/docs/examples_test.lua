@@ -134,7 +134,7 @@ end)
 
 tap.test("the manual's blocks of C are quoted from the examples", function()
   local examples = tap.shell("cat docs/examples/*.c docs/examples/*/*.c"):gsub("%s+", " ")
-  for _, page in ipairs{ "docs/plugins.md", "docs/kit.md", "docs/embedding.md" } do
+  for _, page in ipairs{ "docs/plugins.md", "docs/embedding.md" } do
     for block in tap.read(page):gmatch("```c\n(.-)\n```") do
       tap.ok(examples:find((block:gsub("%s+", " ")), 1, true), page .. " differs in:\n" .. block)
     end

@@ -1,4 +1,4 @@
--- The journal's text, version 1, as docs/journals.md defines it. Reading only splits and
+-- The journal's text, version 1, as docs/experiments.md defines it. Reading only splits and
 -- compares strings.
 local design = require "toise.experiment.design"
 local text = require "toise.text"
