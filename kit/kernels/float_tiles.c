@@ -178,3 +178,17 @@ toise_status toise_raise_ridge(toise_context *context, const toise_part *kernel,
     *ridge *= 4;
     return TOISE_OK;
 }
+
+toise_status toise_needs_intercept(toise_context *context, const toise_part *kernel, int64_t width,
+                                   bool *needed)
+{
+    toise_matrix origin;
+    double value = 0;
+    TOISE_TRY(toise_scratch_matrix(context, 1, width, &origin));
+    toise_fill(origin, 0);
+    const toise_status status =
+        toise_kernel_fill(context, kernel, origin, origin, toise_view(&value, 1, 1));
+    /* A kernel of directions has no value at the origin, and no constant term either. */
+    *needed = status != TOISE_OK || !(value > 0);
+    return status == TOISE_NO_MEMORY || status == TOISE_CANCELLED ? status : TOISE_OK;
+}

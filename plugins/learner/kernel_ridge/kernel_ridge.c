@@ -77,8 +77,13 @@ static toise_status regress(toise_context *context, fitter *self, const double *
     TOISE_TRY(prepare(context, self, targets, seed));
     TOISE_TRY(learn_map(context, self));
     TOISE_TRY(solve_all(context, self));
-    return restore_outcomes(context, &self->wanted, self->data, &self->copies, self->left_out,
-                            &self->predicted);
+    TOISE_TRY(restore_outcomes(context, &self->wanted, self->data, &self->copies, self->left_out,
+                               &self->predicted));
+    /* The left-out predictions have their own intercepts. The model's goes into its centre. */
+    const toise_matrix center = self->wanted.center;
+    toise_add_scaled(context, center.columns, self->wanted.unit, self->solution.intercept,
+                     center.data);
+    return TOISE_OK;
 }
 
 /* Replaces a regression by one on tamed targets, if that predicts the true ones better. */

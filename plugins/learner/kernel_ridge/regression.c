@@ -5,7 +5,10 @@
  *     P = T^T T - T^T W (I + W^T W)^-1 W^T T,
  *
  * and the left-out residual of row i is A_i / P_ii. One pass over the blocks finds u, and a second
- * finds A and the diagonal of P. */
+ * finds A and the diagonal of P.
+ *
+ * An intercept b is found from q = P 1, as b = 1^T A / 1^T q. It takes q b from A, and
+ * q q^T / 1^T q from P. */
 #include "regression.h"
 
 #include "blocks.h"
@@ -46,6 +49,7 @@ typedef struct {
     moments *of_lanes;    /* ...and what each of those gives. */
     toise_floats weights; /* u */
     toise_floats spread;  /* The inverse of the Cholesky factor of I + W^T W. */
+    double *precisions;   /* NULL, or room for each P_ii. */
 } solver;
 
 /* Row i of `gathered`, which is made in scratch, is row rows[i] of `from`. */
@@ -307,13 +311,17 @@ static toise_status finish_block(void *state, toise_context *context, int64_t in
         toise_copy(toise_rows(problem->points, part.rows[i], 1), left_out);
         toise_add_scaled(context, own.columns, -1.0 / diagonal[i], toise_row(own, i),
                          left_out.data);
+        if (self->precisions) {
+            self->precisions[part.rows[i]] = diagonal[i];
+        }
     }
     return toise_poll(context);
 }
 
-static toise_status solve(toise_context *context, const regression *problem)
+static toise_status solve(toise_context *context, const regression *problem, double *precisions)
 {
     solver self = {.problem = problem};
+    self.precisions = precisions;
     if (problem->landmark_count > 0) {
         TOISE_TRY(prepare_landmarks(context, &self));
         TOISE_TRY(find_weights(context, &self));
@@ -333,14 +341,87 @@ static toise_status estimate_diagonal(toise_context *context, regression *self)
     return TOISE_OK;
 }
 
+static toise_status solve_raising_ridge(toise_context *context, regression *self,
+                                        double *precisions)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    toise_status status = toise_rewind(context, mark, solve(context, self, precisions));
+    while (status == TOISE_DOMAIN) {
+        TOISE_TRY(toise_raise_ridge(context, self->kernel, &self->ridge));
+        status = toise_rewind(context, mark, solve(context, self, precisions));
+    }
+    return status;
+}
+
+/* For each row, the position of its own coefficients. */
+static void locate_rows(const regression *self, int64_t *positions)
+{
+    for (int64_t index = 0; index < self->blocks; index++) {
+        const int64_t end = block_start(self->z.rows, self->blocks, index + 1);
+        for (int64_t i = block_start(self->z.rows, self->blocks, index); i < end; i++) {
+            positions[self->order[i]] = i + (index + 1) * self->landmark_count;
+        }
+    }
+}
+
+/* Solves for the points and for a last column of ones, whose coefficients are q. */
+static toise_status solve_with_intercept(toise_context *context, regression *self)
+{
+    /* Rounding must not take all of P_ii. */
+    static const double least_share = 1e-5;
+    const int64_t rows = self->z.rows;
+    const int64_t width = self->points.columns;
+    regression wider = *self;
+    double *precisions;
+    double *intercept;
+    int64_t *positions;
+    TOISE_SCRATCH(context, precisions, rows);
+    TOISE_SCRATCH(context, intercept, width + 1);
+    TOISE_SCRATCH(context, positions, rows);
+    TOISE_TRY(toise_scratch_matrix(context, rows, width + 1, &wider.points));
+    TOISE_TRY(toise_scratch_matrix(context, rows, width + 1, &wider.left_out));
+    TOISE_TRY(
+        toise_scratch_matrix(context, self->coefficients.rows, width + 1, &wider.coefficients));
+    toise_fill(wider.points, 1);
+    toise_copy(self->points, toise_columns(wider.points, 0, width));
+    TOISE_TRY(solve_raising_ridge(context, &wider, precisions));
+    self->ridge = wider.ridge;
+
+    locate_rows(self, positions);
+    for (int64_t i = 0; i < rows; i++) {
+        toise_add_scaled(context, width + 1, 1, toise_row(wider.coefficients, positions[i]),
+                         intercept);
+    }
+    const double total = intercept[width];
+    toise_scale(context, width, 1 / total, intercept);
+    toise_copy(toise_columns(wider.coefficients, 0, width), self->coefficients);
+    for (int64_t i = 0; i < self->coefficients.rows; i++) {
+        toise_add_scaled(context, width, -toise_row(wider.coefficients, i)[width], intercept,
+                         toise_row(self->coefficients, i));
+    }
+    toise_copy(self->points, self->left_out);
+    for (int64_t i = 0; i < rows; i++) {
+        const double q = toise_row(wider.coefficients, positions[i])[width];
+        const double precision = fmax(precisions[i] - q * q / total, least_share * precisions[i]);
+        toise_add_scaled(context, width, -1 / precision,
+                         toise_row(self->coefficients, positions[i]), toise_row(self->left_out, i));
+    }
+    if (self->intercept) {
+        toise_copy(toise_view(intercept, 1, width), toise_view(self->intercept, 1, width));
+    }
+    return TOISE_OK;
+}
+
 toise_status solve_regression(toise_context *context, regression *self)
 {
     const toise_mark mark = toise_scratch_mark(context);
+    bool needs_intercept = false;
     TOISE_TRY(toise_rewind(context, mark, estimate_diagonal(context, self)));
-    toise_status status = toise_rewind(context, mark, solve(context, self));
-    while (status == TOISE_DOMAIN) {
-        TOISE_TRY(toise_raise_ridge(context, self->kernel, &self->ridge));
-        status = toise_rewind(context, mark, solve(context, self));
+    TOISE_TRY(toise_rewind(
+        context, mark,
+        toise_needs_intercept(context, self->kernel, self->z.columns, &needs_intercept)));
+    if (needs_intercept) {
+        return toise_rewind(context, mark, solve_with_intercept(context, self));
     }
-    return status;
+    return solve_raising_ridge(context, self, NULL);
 }

@@ -24,6 +24,7 @@ typedef struct {
     /* Out. For each block in turn: the coefficients of the landmarks, and then of its own rows. */
     toise_matrix coefficients;
     toise_matrix left_out; /* Shaped as `points`. */
+    double *intercept;     /* Optional: one for each column of `points`, if the kernel needs it. */
     double diagonal;       /* About the mean of k(z, z). */
 } regression;
 

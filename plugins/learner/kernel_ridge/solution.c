@@ -193,6 +193,7 @@ toise_status solve_all(toise_context *context, fitter *self)
                toise_array_new(context, plan->points.rows + plan->blocks * plan->landmark_count,
                                plan->points.columns, &coefficients));
     plan->coefficients = coefficients->matrix;
+    TOISE_SCRATCH(context, plan->intercept, plan->points.columns);
     TOISE_HOLD(context, self->state, toise_map_new(context, &self->state));
     TOISE_TRY(toise_map_set(context, self->state, "kernel", toise_part_value(plan->kernel)));
     TOISE_TRY(toise_map_set(context, self->state, "coefficients", toise_array_value(coefficients)));

@@ -8,6 +8,25 @@
 /* Rows whose S_i . R_i is below this share of the mean are skipped in the first term. */
 static const double negligible_share = 1e-3;
 
+/* An intercept takes q q^T / 1^T q from P, where q = P 1. The other formulas hold as they are. */
+static toise_status allow_intercept(toise_context *context, toise_floats inverse)
+{
+    double *sums;
+    TOISE_SCRATCH(context, sums, inverse.rows);
+    for (int64_t i = 0; i < inverse.rows; i++) {
+        for (int64_t j = 0; j < inverse.rows; j++) {
+            sums[i] += toise_floats_row(inverse, i)[j];
+        }
+    }
+    const double total = toise_sum(context, inverse.rows, sums);
+    for (int64_t i = 0; i < inverse.rows; i++) {
+        for (int64_t j = 0; j < inverse.rows; j++) {
+            toise_floats_row(inverse, i)[j] -= (float)(sums[i] * sums[j] / total);
+        }
+    }
+    return TOISE_OK;
+}
+
 static toise_status invert_kernel(toise_context *context, const toise_part *kernel, toise_floats z,
                                   left_out_fit *fit)
 {
@@ -18,7 +37,9 @@ static toise_status invert_kernel(toise_context *context, const toise_part *kern
         toise_invert_factor(context, fit->inverse, fit->ridge * fit->gram.diagonal, fit->spare));
     toise_upper_product(context, fit->spare, fit->spare, true, fit->inverse);
     toise_mirror_upper(context, fit->inverse);
-    return TOISE_OK;
+    bool needs_intercept = false;
+    TOISE_TRY(toise_needs_intercept(context, kernel, z.columns, &needs_intercept));
+    return needs_intercept && z.rows > 1 ? allow_intercept(context, fit->inverse) : TOISE_OK;
 }
 
 toise_status find_residuals(toise_context *context, const toise_part *kernel, toise_floats z,

@@ -185,4 +185,24 @@ tap.test("the learner leave_one_out works under L-BFGS, with any kernel", functi
   tap.equal(model.report.warnings, {})
 end)
 
+tap.test("on wide rows, a linear kernel does not read an outcome back from the others", function()
+  local rows = toise.randn(60, 90, 1)
+  local noise = toise.data(rows, nil, nil, { targets = toise.randn(60, 1, 2) })
+  for _, block in ipairs{ 60, 30 } do
+    local ridge = learner.kernel_ridge{ kernel = "linear", map = "scalar", codes = "scale",
+      block = block, landmarks = 25 }
+    tap.ok(learner.blend{ ridge }:fit(noise).report.score < 0.2)
+  end
+end)
+
+tap.test("with a linear kernel, the residuals of the training rows sum to zero", function()
+  local rows, targets = (toise.randn(40, 3, 1) + 2):totable(), toise.ones(40, 1)
+  for i, row in ipairs(rows) do
+    targets:set(i, 1, 5 + row[1] + row[2] * row[3])
+  end
+  local model = learner.kernel_ridge{ kernel = "linear", map = "scalar", codes = "normalize" }
+    :fit(toise.data(rows, nil, nil, { targets = targets }))
+  tap.near(toise.matrix{ model:predict(rows) }:sum(), targets:sum(), 1e-3)
+end)
+
 tap.done()

@@ -101,4 +101,10 @@ TOISE_API void toise_transpose_block(const toise_context *context, toise_floats 
 /* Copies the upper triangle to the lower. */
 TOISE_API void toise_mirror_upper(const toise_context *context, toise_floats a);
 
+/* Whether a regression under this kernel needs an intercept: k(0, 0) is 0, as for the dot product.
+ * Centred rows and outcomes each sum to zero, so without one a left-out row is minus the sum of the
+ * others, and on wide data its outcome is read back from theirs. */
+TOISE_API toise_status toise_needs_intercept(toise_context *context, const toise_part *kernel,
+                                             int64_t width, bool *needed);
+
 #endif
