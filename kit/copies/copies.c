@@ -176,7 +176,7 @@ static double share_occurring(int64_t count, const toise_keyed *sorted)
 /* Multiplies each row's chance by that of its value in one column. The row's own value counts only
  * as far as it could come again. `cells` has room for twice the rows. Returns the largest chance
  * that is left. */
-static double apply_column(toise_matrix column, bool is_indicator, toise_keyed *cells,
+static double apply_column(toise_matrix column, bool is_indicator, bool is_hash, toise_keyed *cells,
                            double *chances)
 {
     const double rows = (double)column.rows;
@@ -186,7 +186,8 @@ static double apply_column(toise_matrix column, bool is_indicator, toise_keyed *
         known += !isnan(cells[known].key);
     }
     toise_sort_keyed(known, cells, cells + known);
-    const double own = share_occurring(known, cells);
+    /* Hashes lie far apart, but no other level could lie between them. */
+    const double own = is_hash ? 1 : share_occurring(known, cells);
     for (int64_t first = 0, end = 0; first < known; first = end) {
         while (end < known && cells[end].key == cells[first].key) {
             end++;
@@ -212,11 +213,9 @@ static double apply_column(toise_matrix column, bool is_indicator, toise_keyed *
 /* Estimates how many of the distinct rows would equal each one, were the columns independent.
  * Copies do not change that figure. */
 static toise_status mark_crowded_sets(toise_context *context, const toise_data *data,
-                                      const toise_copies *equal, bool *crowded)
+                                      const toise_copies *equal, bool hashes_are_levels,
+                                      bool *crowded)
 {
-    if (equal->count > MOST_COUNTED_ROWS || equal->count * data->x.columns > MOST_COUNTED_CELLS) {
-        return TOISE_OK;
-    }
     toise_array *distinct = NULL;
     int64_t *categories = NULL;
     toise_keyed *cells = NULL;
@@ -230,8 +229,11 @@ static toise_status mark_crowded_sets(toise_context *context, const toise_data *
     toise_data_categories(data, categories);
     toise_fill(expected, (double)equal->count);
     for (int64_t j = 0; j < data->x.columns; j++) {
-        if (apply_column(toise_columns(distinct->matrix, j, 1), categories[j] >= 0, cells,
-                         expected.data) < crowded_share) {
+        const toise_column_type type =
+            data->column_types ? data->column_types[j] : TOISE_COLUMN_NUMBER;
+        const bool is_hash = type == TOISE_COLUMN_CATEGORY || type == TOISE_COLUMN_TEXT;
+        if (apply_column(toise_columns(distinct->matrix, j, 1), categories[j] >= 0,
+                         is_hash && hashes_are_levels, cells, expected.data) < crowded_share) {
             return TOISE_OK;
         }
     }
@@ -250,16 +252,19 @@ static toise_status mark_chance_sets(toise_context *context, const toise_data *d
     bool *crowded = NULL;
     TOISE_SCRATCH(context, mixed, equal->count);
     TOISE_SCRATCH(context, crowded, equal->count);
-    TOISE_TRY(mark_crowded_sets(context, data, equal, crowded));
     mark_mixed_sets(data, equal, mixed);
+    /* If outcomes often differ, a hash is a level that may well come again. A level has no close
+     * neighbours, so such rows are counted however many they are. */
+    const bool hashes_are_levels = data->column_types && are_often_mixed(equal, mixed, 2);
+    if (hashes_are_levels || (equal->count <= MOST_COUNTED_ROWS &&
+                              equal->count * data->x.columns <= MOST_COUNTED_CELLS)) {
+        TOISE_TRY(mark_crowded_sets(context, data, equal, hashes_are_levels, crowded));
+    }
     const bool trust_crowded = equal->count <= FEW_CASES || are_often_mixed(equal, mixed, 2);
     const bool trust_large = are_often_mixed(equal, mixed, LARGE_SET);
-    /* A hash does not show how crowded its place is, so with those the outcomes alone decide. */
-    const bool trust_all = data->column_types && are_often_mixed(equal, mixed, 2);
     for (int64_t set = 0; set < equal->count; set++) {
         const bool large = equal->sizes[set] >= LARGE_SET;
-        by_chance[set] =
-            trust_all || (crowded[set] ? large || trust_crowded : large && trust_large);
+        by_chance[set] = crowded[set] ? large || trust_crowded : large && trust_large;
     }
     return TOISE_OK;
 }

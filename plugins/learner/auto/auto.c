@@ -178,6 +178,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
                           "searching, or with pairs or triplets: use rml or pca");
     }
     if (linear) {
+        job.uncoded = fitting->data;
         if (!retrieves) {
             TOISE_TRY(take_codes(context, fitting, fitting->seed, &fitting->data));
         }

@@ -24,10 +24,11 @@ typedef struct {
     const automatic *options;
     const toise_part *measure;
     toise_fitting *fitting;
-    const toise_list *also;  /* The user's learners, each ready for the data. */
-    const char *baseline;    /* What the first candidate is, in words. */
-    bool is_forward;         /* The candidates are judged on later rows. */
-    const toise_list *front; /* NULL, or the stages that made tangent vectors of the rows. */
+    const toise_list *also;    /* The user's learners, each ready for the data. */
+    const char *baseline;      /* What the first candidate is, in words. */
+    bool is_forward;           /* The candidates are judged on later rows. */
+    const toise_list *front;   /* NULL, or the stages that made tangent vectors of the rows. */
+    const toise_data *uncoded; /* On the linear route: the rows before `encode`. */
 } auto_fit;
 
 /* ---- The routes ---- */

@@ -169,9 +169,32 @@ static toise_status add_user_maps(toise_context *context, linear_fit *self)
     return extend_list(context, self->maps, accepted);
 }
 
+/* Codes that all the folds shared would carry the test rows' outcomes into the training rows. So
+ * the candidates are tried on the columns as they came, each after an `encode` of its own. */
+static toise_status code_inside_folds(toise_context *context, linear_fit *self,
+                                      const toise_list **candidates)
+{
+    toise_list *coder = NULL;
+    toise_list *learners = NULL;
+    TOISE_HOLD(context, coder, toise_list_new(context, &coder));
+    TOISE_HOLD(context, learners, toise_list_new(context, &learners));
+    TOISE_TRY(add_parsed(context, "encode", coder));
+    for (int64_t i = 0; i < toise_list_count(self->maps); i++) {
+        const toise_part *learner = toise_list_get(self->maps, i).part;
+        TOISE_TRY(prepend_stages(context, coder, 1, &learner));
+        TOISE_TRY(toise_list_add(context, learners, toise_part_value(learner)));
+    }
+    *candidates = learners;
+    return draw_sample(context, self->job.uncoded, self->job.fitting->seed, &self->sample);
+}
+
 static toise_status cross_validate(toise_context *context, linear_fit *self)
 {
     const int64_t count = toise_list_count(self->maps);
+    const toise_list *candidates = self->maps;
+    if (self->job.uncoded->column_types && !has_tuples(self->job.uncoded)) {
+        TOISE_TRY(code_inside_folds(context, self, &candidates));
+    }
     const toise_data *sample = self->sample;
     toise_list *classifiers = NULL;
     TOISE_HOLD(context, classifiers, toise_list_new(context, &classifiers));
@@ -180,7 +203,7 @@ static toise_status cross_validate(toise_context *context, linear_fit *self)
     rules.classifiers = classifiers;
     const int64_t most_rounds = sample->x.rows < 1000 ? rules.folds : sample->x.rows < 7500 ? 2 : 1;
     rules.rounds = self->problem.is_vectors ? most_rounds : rules.rounds;
-    rules.candidates = self->maps;
+    rules.candidates = candidates;
     TOISE_TRY(toise_cross_validate(context, &rules, self->scores));
     if (!self->job.options->unseen || !self->problem.is_vectors || sample->class_count < 4 ||
         !toise_part_is(self->job.measure, TOISE_OF_NEIGHBORS)) {

@@ -79,4 +79,34 @@ tap.test("auto selects a distance, or a map, on the codes", function()
   end
 end)
 
+tap.test("true copies stay together, though many of them disagree on the outcome", function()
+  math.randomseed(1)
+  local lines = { "store,a,y" }
+  for row = 1, 600 do
+    local cells, y = ("S%d,%.12f,"):format(math.random(100), math.random()), math.random(2)
+    lines[#lines + 1] = cells .. "c" .. y
+    lines[#lines + 1] = row % 5 > 0 and cells .. "c" .. (row % 3 == 0 and 3 - y or y) or nil
+  end
+  local data = toise.load(tap.file("copies.csv", table.concat(lines, "\n")), { label = "y" })
+  local training, test = data:fold{ folds = 5, fold = 1 }
+  tap.equal(#data.features, 2)
+  local is_trained_on = {}
+  for _, a in ipairs(training.x:column(2):tolist()) do
+    is_trained_on[a] = true
+  end
+  for _, a in ipairs(test.x:column(2):tolist()) do
+    tap.ok(not is_trained_on[a])
+  end
+end)
+
+tap.test("a map's figure owes nothing to the codes of the rows that test it", function()
+  math.randomseed(1)
+  local count = 2000
+  local data = load(count, function()
+    return "S" .. math.random(60), 0, math.random() < 0.5 and "yes" or "no"
+  end, { label = "y" })
+  -- The standard error of an accuracy by chance is 1 / (2 sqrt(n)).
+  tap.near(figure(learner.auto{ linear = true }:fit(data)), 0.5, 2 / math.sqrt(count))
+end)
+
 tap.done()
