@@ -19,6 +19,9 @@ static const double last_pull = 3e-6;
 /* If no step this short makes the pull smaller, what is left of it is rounding. */
 static const double least_step = 1e-4;
 
+/* A search that ends with a longer pull has failed. The pull is about the mean's relative error. */
+static const double notable_pull = 1e-3;
+
 typedef struct {
     const void *self;
     const toise_manifold_call *call;
@@ -224,6 +227,15 @@ static toise_status find_start(toise_context *context, const newton *at, double 
     return move(context, at, arithmetic, tangent, 0.5, start);
 }
 
+static toise_status warn_if_far(toise_context *context, double pull)
+{
+    if (pull <= notable_pull) {
+        return TOISE_OK;
+    }
+    return toise_warn(context, "a mean of positive definite matrices did not converge, and is only "
+                               "approximate: if they are nearly singular, apply shrink first");
+}
+
 /* Improves the call's result. A step is halved until it makes the pull clearly shorter. */
 static toise_status iterate(toise_context *context, newton *at)
 {
@@ -248,14 +260,14 @@ static toise_status iterate(toise_context *context, newton *at)
         do {
             step /= 2;
             if (step < least_step) {
-                return TOISE_OK;
+                return warn_if_far(context, before);
             }
             TOISE_TRY(move(context, at, mean.data, direction, step, trial.data));
             TOISE_TRY(find_pull(context, at, trial.data, pull, &length));
         } while (!(length <= (1 - step / 4) * before));
         toise_copy(trial, mean);
     }
-    return TOISE_OK;
+    return warn_if_far(context, length);
 }
 
 toise_status toise_spd_mean(const void *self, toise_context *context, toise_manifold_call *call)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <toise/floats.h>
+#include <toise/kit/points.h>
 #include <toise/policy.h>
 #include <toise/spans.h>
 
@@ -21,6 +22,38 @@ static toise_status space_of(toise_context *context, const toise_parameter_block
                : flat_space(context, shape.rows, shape.columns, space);
 }
 
+/* Whether the matrix, times a factor, is a point of the space. */
+static toise_status holds_multiple(toise_context *context, const toise_space *space,
+                                   toise_matrix matrix, double factor, bool *holds)
+{
+    toise_matrix multiple;
+    double *point = NULL;
+    TOISE_TRY(toise_scratch_copy(context, matrix, &multiple));
+    TOISE_SCRATCH(context, point, space->point_size);
+    toise_scale(context, matrix.rows * matrix.columns, factor, multiple.data);
+    const toise_status status = toise_space_point(context, space, multiple.data, point);
+    *holds = status == TOISE_OK;
+    return status == TOISE_DOMAIN ? TOISE_OK : status;
+}
+
+/* At the rim of a ball, such as Poincare's, steps are too short to learn anything. A matrix is
+ * there if it can shrink but not grow, and it then starts halfway to the centre. */
+static toise_status leave_rim(toise_context *context, const toise_space *space, toise_matrix matrix)
+{
+    static const double growth = 1.01;
+    static const double shrinkage = 0.5;
+    bool can_grow = false;
+    bool can_shrink = false;
+    TOISE_TRY(holds_multiple(context, space, matrix, growth, &can_grow));
+    if (!can_grow) {
+        TOISE_TRY(holds_multiple(context, space, matrix, shrinkage, &can_shrink));
+    }
+    if (can_shrink) {
+        toise_scale(context, matrix.rows * matrix.columns, shrinkage, matrix.data);
+    }
+    return TOISE_OK;
+}
+
 static toise_status project(toise_context *context, const toise_parameter_block *block)
 {
     toise_space space;
@@ -28,7 +61,12 @@ static toise_status project(toise_context *context, const toise_parameter_block 
     TOISE_TRY(space_of(context, block, &space));
     TOISE_SCRATCH(context, point, space.point_size);
     TOISE_TRY(toise_space_project(context, &space, block->matrix, point));
-    return toise_space_matrix(context, &space, point, block->matrix.data);
+    TOISE_TRY(toise_space_matrix(context, &space, point, block->matrix.data));
+    if (toise_part_is(block->manifold, TOISE_UNCONSTRAINED) ||
+        toise_part_is(block->manifold, TOISE_POSITIVE_DEFINITE)) {
+        return TOISE_OK;
+    }
+    return leave_rim(context, &space, block->matrix);
 }
 
 toise_status prepare_blocks(toise_context *context, const toise_pass *pass, bool in_floats)

@@ -12,6 +12,9 @@ enum { MOST_ITERATIONS = 300 };
 /* The mean is found when the pull on it is this share of the points' distance from it. */
 static const double small_pull = 1e-12;
 
+/* A search that ends with more than this share left, of the pull or of the weights, has failed. */
+static const double notable_rest = 1e-4;
+
 /* In flat space a step of 1 reaches the mean. Curvature never calls for steps beyond these. */
 static const double least_step = 1e-6;
 static const double most_step = 8;
@@ -110,6 +113,13 @@ static toise_status descend(const void *self, toise_context *context, toise_mani
         }
     }
     copy_point(&space, at.point, call->result);
+    /* Among points that are all but equal, the pull is only the rounding of their entries. */
+    const double rounding = DBL_EPSILON * toise_dot(context, space.point_size, at.point, at.point);
+    if (at.pull2 > fmax(notable_rest * notable_rest * at.cost, rounding)) {
+        return toise_warn(context,
+                          "a mean on manifold.%s did not converge, and is only approximate",
+                          slots_of(&space)->name);
+    }
     return TOISE_OK;
 }
 
@@ -191,7 +201,7 @@ static toise_status reweight(toise_context *context, const toise_space *space, t
         TOISE_TRY(toise_space_distances2(context, space, mean, points, distances2));
         const double median = weighted_median(count, distances2, shares, room);
         if (!(median > 0)) {
-            break; /* Most of the points are at the mean. */
+            return TOISE_OK; /* Most of the points are at the mean. */
         }
         for (int64_t i = 0; i < count; i++) {
             /* A loss may have an infinite slope at zero. */
@@ -214,6 +224,10 @@ static toise_status reweight(toise_context *context, const toise_space *space, t
         }
         copy_point(space, mean, guess);
         TOISE_TRY(plain_mean(context, space, points, last.data, guess, mean));
+    }
+    if (change > notable_rest) {
+        return toise_warn(context, "a mean under loss.%s did not converge, and is only approximate",
+                          toise_part_plugin(loss)->name);
     }
     return TOISE_OK;
 }

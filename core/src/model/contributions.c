@@ -51,7 +51,7 @@ static toise_status answer_waiting(toise_context *context, explanation *self)
     if (self->in_logarithms) {
         TOISE_TRY(undo_logarithms(context, self->model, rows));
     }
-    TOISE_TRY(model_answer(context, self->model, rows, answers));
+    TOISE_TRY(blame_mixing(context, model_answer(context, self->model, rows, answers)));
     for (int64_t i = 0; i < self->waiting; i++) {
         *self->places[i] = toise_row(answers, i)[self->label];
     }

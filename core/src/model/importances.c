@@ -188,9 +188,9 @@ static toise_status find_importances(toise_context *context, const toise_model *
     TOISE_TRY(find_columns(context, &model->origin, &columns));
     TOISE_SCRATCH(context, effects, columns.count);
     if (model->background && model_needs_background(model)) {
-        TOISE_TRY(walk_background(context, model, &columns, effects));
+        TOISE_TRY(blame_mixing(context, walk_background(context, model, &columns, effects)));
     } else {
-        TOISE_TRY(shift_mean_row(context, model, &columns, effects));
+        TOISE_TRY(blame_mixing(context, shift_mean_row(context, model, &columns, effects)));
     }
     TOISE_HOLD(context, shares, toise_map_new(context, &shares));
     TOISE_TRY(name_shares(context, &columns, effects, shares));

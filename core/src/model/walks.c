@@ -38,6 +38,18 @@ toise_status model_answer(toise_context *context, const toise_model *model, tois
     return toise_predict_numbers(context, model, rows, answers.data);
 }
 
+toise_status blame_mixing(toise_context *context, toise_status status)
+{
+    if (status != TOISE_DOMAIN) {
+        return status;
+    }
+    return TOISE_FAIL(
+        context, status,
+        "importances and contributions need rows that mix the columns of several rows, and this "
+        "model refuses those, as when its rows must lie on a manifold. Of the made-up rows, %s",
+        toise_error(context));
+}
+
 toise_status column_name(toise_context *context, table_column column, const char **name)
 {
     *name = column.name;

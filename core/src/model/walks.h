@@ -29,6 +29,9 @@ toise_status make_batch(toise_context *context, const toise_model *model, toise_
 toise_status model_answer(toise_context *context, const toise_model *model, toise_matrix rows,
                           toise_matrix answers);
 
+/* Passes a status on. If the model has refused a made-up row, the error says why it was asked. */
+toise_status blame_mixing(toise_context *context, toise_status status);
+
 /* The column's name, which is "x3" for a third column that has none. It may be in scratch. */
 toise_status column_name(toise_context *context, table_column column, const char **name);
 

@@ -204,7 +204,7 @@ tap.test("every objective learns on every manifold of maps, as do the variants o
   local known, unknown = rows(80), rows(200)
   local plain_error = 1 - knn:fit(known):score(unknown)
   for _, plugin in ipairs(toise.plugins()) do
-    -- The ball holds points, not maps: the identity that a map starts from lies on its rim.
+    -- The ball bounds each row of a map, so no column can be stretched far.
     if plugin.kind == "manifold" and plugin.name ~= "poincare" then
       for _, name in ipairs{ "lmnn", "nca", "mcml", "gb_lmnn", "mm_lmnn" } do
         local options = { manifold = plugin.name, dims = DIMS[plugin.name] }
@@ -217,6 +217,8 @@ tap.test("every objective learns on every manifold of maps, as do the variants o
       end
     end
   end
+  local inside = learner.lmnn{ manifold = "poincare" }:fit(known)
+  tap.ok(final_cost(inside) < inside.report.history[1].cost / 2)
 end)
 
 tap.test("every optimizer reaches the minimum of mcml, which is convex in the metric", function()

@@ -279,4 +279,18 @@ tap.test("the command fits and predicts on a manifold", function()
   tap.contains(command.succeeds(("toise predict %s %s"):format(path, rows)), "c3")
 end)
 
+tap.test("importances and contributions say why they cannot mix points", function()
+  local x, labels = toise.randn(40, 3, 1), {}
+  x = learner.normalize():fit(x):transform(x)
+  for i = 1, #x do
+    labels[i] = x:get(i, 1) > 0 and "east" or "west"
+  end
+  for _, name in ipairs{ "knn", "centroid" } do
+    local model = learner[name]{ manifold = "sphere" }:fit(toise.data(x, labels))
+    tap.fails(function() model:importances() end, "mix the columns", "manifold.sphere")
+    tap.fails(function() model:contributions(x:row(1)) end, "mix the columns")
+    tap.ok(not select(2, pcall(model.contributions, model, { { 1, 1, 1 } })):find("mix"))
+  end
+end)
+
 tap.done()

@@ -293,4 +293,22 @@ for _, fault in ipairs{
   end)
 end
 
+tap.test("a mean that stalls says so, and one that is found does not", function()
+  local warnings = {}
+  toise.on_warning(function(message) warnings[#warnings + 1] = message end)
+  local points = { { 0.1, 0.2 }, { 0.5, -0.3 }, { -0.4, 0.1 } }
+  disc:mean(points, { loss = "huber" })
+  disc:mean{ points[1], points[1], points[1] }
+  spd:mean(cloud(10, 3, 1))
+  tap.equal(warnings, {})
+  toise.define.manifold{
+    name = "stuck",
+    project = function(x) return x end,
+    gradient = function(_, g) return g end,
+    retract = function(x) return x end,
+    log = function(x, y) return y - x end,
+  }():mean(points)
+  tap.contains(warnings[1], "manifold.stuck", "did not converge")
+end)
+
 tap.done()
