@@ -270,7 +270,8 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
         return fit_one_map(context, given, fitting);
     }
     TOISE_TRY(check(context, given, training.data));
-    if (given->query_only) {
+    /* No index outside holds rows that an earlier stage has made, such as the codes of a text. */
+    if (given->query_only && !training.data->is_embedded && !training.data->code_columns) {
         TOISE_TRY(warn_of_lengths(context, training.data));
     }
     TOISE_TRY(drop_unjudged(context, &training.data));

@@ -47,7 +47,9 @@ local function compared(text)
 end
 
 tap.test("compare ranks a learned map above the cosine, which searches every document", function()
-  local heading, rows = compared(JUDGED .. "--query-only")
+  local heading, rows = compared(JUDGED .. "--query-only -o table.csv")
+  local saved = tap.read(tap.file("table.csv")):match("^[^\n]*,measure,score\n[^\n]*,ndcg,([%d.]+)")
+  tap.near(100 * tonumber(saved), rows[1].score, 1e-3)
   tap.contains(heading, "600 documents, 400 queries", "ndcg %")
   tap.contains(rows[1].learner, "query_only")
   tap.equal(rows[#rows].learner, "normalize")

@@ -144,6 +144,8 @@ tap.test("tables of text have their own columns and ids on each side", function(
   end
   local fit = "toise fit corpus.csv --queries asked.csv --qrels trec -o text.npz --header "
     .. "--ignore "
+  command.succeeds(fit .. "title --learner adapter --query-only")
+  tap.ok(not table.concat(toise.load_model(tap.file("text.npz")).report.warnings):find("length"))
   command.succeeds(fit .. "title")
   command.fails(fit .. "title,summary", 1, "summary")
   tap.file("new.csv", "question\n" .. topic(19) .. "\n")

@@ -187,6 +187,7 @@ function compare.run(arguments)
     end
   end
   local results = run_trials(data, learners, classifier, arguments):ranked()
+  results.is_search = ranking.is_paired(data)
   ranking.show(results, data)
   if arguments.output then
     results:save(arguments.output)

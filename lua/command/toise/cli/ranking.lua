@@ -5,7 +5,10 @@ local tables = require "toise.table"
 
 local ranking = {}
 
-local function is_paired(data)
+---Whether the data are judged by pairs or judgements, and not by labels or targets.
+---@param data toise.Data
+---@return boolean
+function ranking.is_paired(data)
   return #data.classes == 0 and not data.has_targets
 end
 
@@ -17,7 +20,7 @@ local function contents(data)
   end
   local similar, dissimilar = data:relations()
   return ("%s, %s, %s"):format(output.count(#data, "row"), features,
-    is_paired(data) and output.count(#similar + #dissimilar, "pair")
+    ranking.is_paired(data) and output.count(#similar + #dissimilar, "pair")
       or data.has_targets and "a target" or output.count(#data.classes, "class", "classes"))
 end
 
@@ -96,7 +99,7 @@ function ranking.show(results, data)
       output.line(("With %g %% of the training labels %s:"):format(100 * noise,
         plan.noise_to and "moved to a similar class" or "made wrong"))
     end
-    output.line(table_of(plan, group, is_paired(data)))
+    output.line(table_of(plan, group, ranking.is_paired(data)))
   end
   show_problems(results)
 end

@@ -148,12 +148,25 @@ function formats.text(results)
   return tables.text(shown_table(results)) .. paragraph(notes(results), "", text.plain)
 end
 
+-- The summary's keys and rows. A search is known by its score, so that stands beside its error.
+local function saved_summary(results)
+  local plan = results.design
+  local keys, rows = summary_keys(plan), results:summary()
+  if results.is_search and plan.direction ~= "lower" then
+    table.move({ "measure", "score" }, 1, 2, #keys + 1, keys)
+    for _, row in ipairs(rows) do
+      row.measure, row.score = plan.measure:gsub("^measure%.", ""), row.error and 1 - row.error
+    end
+  end
+  return keys, rows
+end
+
 local function csv(results)
-  local columns = {}
-  for j, key in ipairs(summary_keys(results.design)) do
+  local columns, keys, rows = {}, saved_summary(results)
+  for j, key in ipairs(keys) do
     columns[j] = { key = key, format = key == "seconds" and "%.6g" or nil }
   end
-  return tables.csv(columns, results:summary())
+  return tables.csv(columns, rows)
 end
 
 -- Indented lines are a block of code, where Markdown reads nothing as markup.
@@ -227,7 +240,7 @@ local function json_file(results)
     seed = plan.seed,
     options = json_options(plan),
     missing = results:missing(),
-    summary = objects(summary_keys(plan), results:summary()),
+    summary = objects(saved_summary(results)),
     ranks = objects({ "learner", "noise", "rank", "datasets" }, results:ranks()),
     trials = objects({ "dataset", "learner", "noise", "trial", "repetition", "fold", "failed",
       "error", "gain", "seconds", "message" }, results:trials()),

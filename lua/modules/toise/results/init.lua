@@ -9,6 +9,7 @@ local results = {}
 
 ---@class toise.Results
 ---@field design toise.Design
+---@field is_search? boolean Set by `toise compare`: its files then give the score too.
 ---@field package outcomes table<integer, toise.Outcome>
 ---@field package best_first? boolean
 local Results = { __name = "toise.results" }
