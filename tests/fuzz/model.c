@@ -1,6 +1,9 @@
 /* Any bytes as a model file. What loads is put to every use, and must load again once saved. */
 #include "fuzz.h"
 
+#include <toise/answers.h>
+#include <toise/retrieval.h>
+
 enum { ROWS = 4, NEIGHBORS = 2, WIDEST = 1000 };
 
 static toise_status query(const toise_model *model)
@@ -14,6 +17,13 @@ static toise_status query(const toise_model *model)
     TOISE_TRY(toise_scratch_matrix(context, ROWS, classes, &votes));
     for (int64_t k = 0; k < ROWS * x.columns; k++) {
         x.data[k] = (double)(k % 5);
+    }
+    /* Square rows are positive definite, so that the stages on a manifold accept them. */
+    const int64_t order = toise_model_row_shape(model).rows;
+    for (int i = 0; order > 0 && order * order == x.columns && i < ROWS; i++) {
+        const toise_matrix square = toise_view(toise_row(x, i), order, order);
+        toise_fill(square, 1);
+        toise_add_diagonal(square, 1 + i);
     }
     int32_t labels[ROWS];
     int64_t rows[ROWS * NEIGHBORS];
@@ -32,6 +42,13 @@ static toise_status query(const toise_model *model)
     toise_probabilities(context, model, x, votes);
     toise_predict_numbers(context, model, x, distances);
     toise_same(context, model, toise_rows(x, 0, 2), toise_rows(x, 2, 2), distances);
+    double bounds[2 * ROWS];
+    toise_oddity oddities[ROWS];
+    toise_interval(context, model, x, 0.8, toise_view(bounds, ROWS, 2));
+    const bool is_judged = toise_novelty(context, model, x, distances, oddities) == TOISE_OK;
+    for (int i = 0; is_judged && i < ROWS; i++) {
+        require(!(distances[i] < 0 || distances[i] > 1), "a novelty is a share");
+    }
     TOISE_TRY(toise_predict(context, model, x, labels));
     for (int i = 0; i < ROWS; i++) {
         require(labels[i] >= 0 && labels[i] < classes, "a prediction is one of the classes");
@@ -67,6 +84,17 @@ static toise_status add_rows(const toise_model *model, const toise_data *data)
     return query(extended);
 }
 
+static toise_status query_parts(const toise_model *model)
+{
+    toise_model *part;
+    TOISE_HOLD(context, part, toise_model_documents(context, model, &part));
+    if (toise_model_has_sides(model) && toise_model_inputs(part) <= WIDEST) {
+        query(part);
+    }
+    TOISE_HOLD(context, part, toise_model_without_classifier(context, model, &part));
+    return query(part);
+}
+
 static toise_status load_like(const toise_model *model)
 {
     static const char text[] = "a,ward,b,note,shop,buyer,opened,kind\n"
@@ -94,6 +122,7 @@ static toise_status use(const char *path)
         query(model);
         multiply_out(model);
         weigh_columns(model);
+        query_parts(model);
         load_like(model);
     }
     const char *copy = temporary("saved.npz");

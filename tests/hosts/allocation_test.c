@@ -215,6 +215,7 @@ static void the_other_parts_withstand_it(void **state)
         "index{ manifold = 'euclidean' }",
         "centroid{ manifold = 'euclidean' }",
         "kmeans{ k = 2, restarts = 1, max_iterations = 1, loss = 'huber' }",
+        "kernel_ridge{ kernel = 'linear', codes = 'scale', max_iterations = 1 }",
         "rml{ kernel = 'rbf' }",
         "rml{ kernel = 'laplacian', landmarks = 5, loss = 'huber' }",
         "rml{ generator = generator.transport{ rounds = 2 }, loss = 'student' }",
@@ -448,6 +449,44 @@ static void scripts_withstand_it(void **state)
            sweep_script("the online script", online_script));
 }
 
+/* The wider rows pass for vectors, whose novelty is by their directions. */
+static const char novelty_script[] =
+    "local toise = ...\n"
+    "local function fitted(rows, columns)\n"
+    "  local labels = {}\n"
+    "  for i = 1, rows do labels[i] = i % 2 end\n"
+    "  local x = toise.randn(rows, columns, 1)\n"
+    "  local model = toise.learner.knn{ k = 1 }:fit(toise.data(x, labels))\n"
+    "  return toise.model_from_bytes(model:bytes()):novelty(x:row(1) * 2)[1]\n"
+    "end\n"
+    "return function() return fitted(30, 2) .. fitted(64, 64) end";
+
+static const char stage_script[] =
+    "local toise = ...\n"
+    "local shifted = toise.define.learner{ name = 'shifted',\n"
+    "  fit = function(data) return { state = { center = data.x:mean(1) } } end,\n"
+    "  transform = function(state, x) return x - state.center end }\n"
+    "local data = toise.load('few.csv')\n"
+    "return function()\n"
+    "  return "
+    "tostring(toise.model_from_bytes(shifted():fit(data):bytes()):transform(data.x):norm())\n"
+    "end";
+
+static const char means_script[] =
+    "local toise = ...\n"
+    "local spd, disc = toise.manifold.spd(), toise.manifold.poincare()\n"
+    "return function()\n"
+    "  return spd:mean{ toise.eye(2), toise.matrix{ { 2, 1 }, { 1, 3 } } }:sum()\n"
+    "    .. disc:mean({ { 0.1, 0.2 }, { 0.5, -0.3 }, { -0.4, 0.1 } }, { loss = 'huber' }):sum()\n"
+    "end";
+
+static void novelty_stages_in_lua_and_means_withstand_it(void **state)
+{
+    write_data();
+    report(sweep_script("novelty", novelty_script) + sweep_script("a stage in Lua", stage_script) +
+           sweep_script("means", means_script));
+}
+
 static void tables_searches_audits_and_derivatives_withstand_it(void **state)
 {
     int64_t failures = 0;
@@ -475,4 +514,5 @@ static void tables_searches_audits_and_derivatives_withstand_it(void **state)
 
 RUN_TESTS(TEST(every_learner_withstands_it), TEST(the_other_parts_withstand_it),
           TEST(typed_columns_withstand_it), TEST(every_format_withstands_it),
-          TEST(scripts_withstand_it), TEST(tables_searches_audits_and_derivatives_withstand_it));
+          TEST(scripts_withstand_it), TEST(novelty_stages_in_lua_and_means_withstand_it),
+          TEST(tables_searches_audits_and_derivatives_withstand_it));

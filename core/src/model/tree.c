@@ -13,8 +13,9 @@
 
 /* Every later release must open each of the earlier versions. Version 2 added `columns`, `ids`,
  * `targets`, `source_rows` and `kept_rows`, and moved the mark of a linear stage out of its state.
- */
-enum { FORMAT_VERSION = 2 };
+ * Version 3 added arrays of float32, and keys that an older release would pass over in silence,
+ * such as a blend's `sharpness` and `added_rows`. */
+enum { FORMAT_VERSION = 3 };
 
 static toise_status set_described(toise_context *context, toise_map *map, const char *key,
                                   toise_value value)

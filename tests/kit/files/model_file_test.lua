@@ -101,9 +101,22 @@ for _, expected in ipairs(second.models) do
   end)
 end
 
+local questions = dofile("tests/data/models/answers.lua")
+for _, expected in ipairs(dofile("tests/data/models/expected_3.lua")) do
+  tap.test(("the version 3 file %s gives what it gave"):format(expected.name), function()
+    local model = toise.load_model("tests/data/models/" .. expected.name .. ".npz")
+    local query = files.load(expected.query, { like = model })
+    for _, question in ipairs(questions) do
+      if expected.answers[question.name] then
+        tap.near(question.ask(model, query), expected.answers[question.name], 1e-4)
+      end
+    end
+  end)
+end
+
 tap.test("the file is an archive of model.json and float64 matrices in NumPy's layout", function()
   local members = files.unzip(SOUND)
-  tap.contains(members["model.json"][2], '"version": 2', '"sepal_length"', '"setosa"', '"kpca"')
+  tap.contains(members["model.json"][2], '"version": 3', '"sepal_length"', '"setosa"', '"kpca"')
   for name in members["model.json"][2]:gmatch('"$array": "(.-)"') do
     local array = members[name .. ".npy"][2]
     local height, width = array:match("^\x93NUMPY\1\0v\0{'descr': '<f8', 'fortran_order': False, "
@@ -167,8 +180,8 @@ tap.test("data and models are told apart", function()
 end)
 
 tap.test("a newer format is refused with both versions", function()
-  refuses(edited('"version": 2', '"version": 3'), "version 3", "version 2", "newer")
-  refuses(edited('"version": 2', '"version": 3, "more": { "$sparse": 1 }'), "newer")
+  refuses(edited('"version": 3', '"version": 4'), "version 4", "version 3", "newer")
+  refuses(edited('"version": 3', '"version": 4, "more": { "$sparse": 1 }'), "newer")
 end)
 
 tap.test("a missing plugin is named", function()
