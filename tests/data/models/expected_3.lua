@@ -1,5 +1,5 @@
--- What each model of format version 3 in this folder answered when it was saved. Neither the
--- files nor these values ever change.
+-- What each model of format version 3 in this folder answered when it was saved. Neither
+-- the files nor these values ever change.
 -- luacheck: no max line length
 return {
   {

@@ -118,8 +118,8 @@ local function show(value)
   return "{ " .. table.concat(items, ", ") .. " }"
 end
 
-print("-- What each model of format version 3 in this folder answered when it was saved. Neither the")
-print("-- files nor these values ever change.\n-- luacheck: no max line length\nreturn {")
+print("-- What each model of format version 3 in this folder answered when it was saved. Neither")
+print("-- the files nor these values ever change.\n-- luacheck: no max line length\nreturn {")
 for _, case in ipairs(CASES) do
   local name, model, query, pattern = table.unpack(case)
   assert(model:bytes():find(pattern or ""), name .. " lacks what it is meant to hold")

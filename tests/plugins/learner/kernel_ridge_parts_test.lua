@@ -196,13 +196,13 @@ tap.test("on wide rows, a linear kernel does not read an outcome back from the o
 end)
 
 tap.test("with a linear kernel, the residuals of the training rows sum to zero", function()
-  local rows, targets = (toise.randn(40, 3, 1) + 2):totable(), toise.ones(40, 1)
+  local rows, wanted = (toise.randn(40, 3, 1) + 2):totable(), toise.ones(40, 1)
   for i, row in ipairs(rows) do
-    targets:set(i, 1, 5 + row[1] + row[2] * row[3])
+    wanted:set(i, 1, 5 + row[1] + row[2] * row[3])
   end
   local model = learner.kernel_ridge{ kernel = "linear", map = "scalar", codes = "normalize" }
-    :fit(toise.data(rows, nil, nil, { targets = targets }))
-  tap.near(toise.matrix{ model:predict(rows) }:sum(), targets:sum(), 1e-3)
+    :fit(toise.data(rows, nil, nil, { targets = wanted }))
+  tap.near(toise.matrix{ model:predict(rows) }:sum(), wanted:sum(), 1e-3)
 end)
 
 tap.done()
