@@ -1,14 +1,8 @@
 /* Sends rows down trees that have too many cuts to try each on every row. */
 #include "trees/loops.h"
+#include "trees/sift.h"
 
 enum { WALKERS = 256 }; /* Rows that take each step together, so that none waits for a load. */
-
-typedef struct toise_linked_cut {
-    int32_t next[2]; /* For rows that stay, and that move: a later cut, or -1 - a leaf. */
-    int32_t column;
-    uint8_t last_bin;
-    bool gaps_move;
-} linked_cut;
 
 int64_t toise_partition_rows(const toise_context *context, const toise_bins *bins, toise_cut cut,
                              int64_t count, int32_t *rows, int32_t *spare)
@@ -28,8 +22,11 @@ static void link_tree(toise_tree tree, int32_t *entries, linked_cut *linked)
     }
     for (int32_t k = (int32_t)tree.cut_count - 1; k >= 0; k--) {
         const toise_cut cut = tree.cuts[k];
-        linked[k] = (linked_cut){
-            {entries[cut.leaf], entries[k + 1]}, cut.column, cut.last_bin, cut.gaps_move};
+        linked[k] = (linked_cut){{entries[cut.leaf], entries[k + 1]},
+                                 cut.column,
+                                 cut.last_bin,
+                                 cut.gaps_move,
+                                 (uint16_t)cut.leaf};
         entries[cut.leaf] = k;
     }
 }

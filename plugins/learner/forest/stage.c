@@ -127,25 +127,34 @@ typedef struct {
     const toise_query *query;
 } predicting;
 
+typedef struct {
+    const toise_linked_trees *trees;
+    leaf_table table;
+    toise_matrix sums;
+} summing;
+
+static void add_tree(void *state, int64_t tree, const int32_t *leaves)
+{
+    const summing job = *(const summing *)state;
+    const int64_t first = job.trees->first_leaves[tree];
+    for (int64_t i = 0; i < job.sums.rows; i++) {
+        add_leaf(&job.table, first + leaves[i], toise_row(job.sums, i));
+    }
+}
+
 /* Both ways add a row's leaves in the same order, and so give the same bits. */
 static toise_status add_leaves(toise_context *context, const toise_linked_trees *trees,
                                leaf_table table, const toise_bins *bins, toise_matrix sums)
 {
-    int32_t *leaves;
-    TOISE_SCRATCH(context, leaves, bins->rows + trees->count);
-    if (bins->rows <= FEW_QUERIES) {
-        for (int64_t i = 0; i < bins->rows; i++) {
-            toise_find_row_leaves(trees, bins, i, leaves);
-            for (int64_t t = 0; t < trees->count; t++) {
-                add_leaf(&table, trees->first_leaves[t] + leaves[t], toise_row(sums, i));
-            }
-        }
-        return TOISE_OK;
+    if (bins->rows > FEW_QUERIES) {
+        return toise_visit_leaves(context, trees, bins, add_tree, &(summing){trees, table, sums});
     }
-    for (int64_t t = 0; t < trees->count; t++) {
-        toise_find_leaves(trees, t, bins, leaves);
-        for (int64_t i = 0; i < bins->rows; i++) {
-            add_leaf(&table, trees->first_leaves[t] + leaves[i], toise_row(sums, i));
+    int32_t *leaves;
+    TOISE_SCRATCH(context, leaves, trees->count);
+    for (int64_t i = 0; i < bins->rows; i++) {
+        toise_find_row_leaves(trees, bins, i, leaves);
+        for (int64_t t = 0; t < trees->count; t++) {
+            add_leaf(&table, trees->first_leaves[t] + leaves[t], toise_row(sums, i));
         }
     }
     return TOISE_OK;

@@ -244,6 +244,47 @@ static void a_saved_tree_gives_new_rows_the_leaves_of_their_numbers(void **state
     }
 }
 
+static void keep_leaves(void *state, int64_t tree, const int32_t *leaves)
+{
+    const toise_matrix *kept = state;
+    for (int64_t i = 0; i < kept->columns; i++) {
+        toise_row(*kept, tree)[i] = leaves[i];
+    }
+}
+
+/* Few rows walk down a tree, and more are sifted, in one strip or several. */
+static void a_batch_of_any_size_reaches_the_leaves_of_its_numbers(void **state)
+{
+    const int64_t sizes[] = {1, 2, 64, 65, TOISE_SMALL_TREE};
+    const int64_t batches[] = {1, 9, 511, 512, 1025};
+    for (int round = 0; round < 20; round++) {
+        if (!use_isa((toise_isa)(round % 4))) {
+            continue;
+        }
+        example self;
+        pose(&self, mixed_columns(900, 7), TOISE_MOST_BINS,
+             (toise_tree_rules){.outputs = 1, .searched_outputs = 1, .leaves = sizes[round / 4]});
+        const toise_tree tree = grow(&self);
+        toise_trees *opened = NULL;
+        toise_linked_trees *linked = NULL;
+        assert_ok(toise_open_trees(context, saved(&self), 7, TOISE_SMALL_TREE, &opened));
+        assert_ok(toise_hold(context, opened));
+        assert_ok(toise_link_trees(context, opened, &linked));
+        assert_ok(toise_hold(context, linked));
+        for (size_t b = 0; b < sizeof batches / sizeof *batches; b++) {
+            const toise_matrix x = mixed_columns(batches[b], 7);
+            x.data[0] = NAN; /* In a column that had no gap. */
+            toise_bins bins;
+            toise_matrix found = random_matrix(1, x.rows);
+            assert_ok(toise_bin_rows(context, linked->edges, x, &bins));
+            assert_ok(toise_visit_leaves(context, linked, &bins, keep_leaves, &found));
+            for (int64_t i = 0; i < x.rows; i++) {
+                assert_near(found.data[i], (double)walk(self.bins.edges, tree, toise_row(x, i)), 0);
+            }
+        }
+    }
+}
+
 static void damaged_trees_are_refused(void **state)
 {
     example self;
@@ -299,4 +340,5 @@ static void bins_part_all_values_or_have_equal_counts(void **state)
 RUN_TESTS(TEST(each_cut_is_the_best_of_all),
           TEST(the_tree_is_the_same_on_every_instruction_set_and_with_threads),
           TEST(a_saved_tree_gives_new_rows_the_leaves_of_their_numbers),
+          TEST(a_batch_of_any_size_reaches_the_leaves_of_its_numbers),
           TEST(damaged_trees_are_refused), TEST(bins_part_all_values_or_have_equal_counts));

@@ -167,6 +167,13 @@ TOISE_API toise_status toise_link_trees(toise_context *context, const toise_tree
 TOISE_API void toise_find_leaves(const toise_linked_trees *trees, int64_t tree,
                                  const toise_bins *bins, int32_t *leaves);
 
+/* The same for each tree in turn, whose leaves go to `visit`. For hundreds of rows in the trees'
+ * own bins, it is several times as quick. */
+typedef void (*toise_leaf_visitor)(void *state, int64_t tree, const int32_t *leaves);
+TOISE_API toise_status toise_visit_leaves(toise_context *context, const toise_linked_trees *trees,
+                                          const toise_bins *bins, toise_leaf_visitor visit,
+                                          void *state);
+
 /* The same for one row and every tree, which is quicker for a few rows. */
 TOISE_API void toise_find_row_leaves(const toise_linked_trees *trees, const toise_bins *bins,
                                      int64_t row, int32_t *leaves);
