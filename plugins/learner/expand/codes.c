@@ -26,14 +26,21 @@ static int count_below(const double *quantiles, double value)
     return below + (quantiles[below] < value) + (quantiles[QUANTILES - 1] < value);
 }
 
+/* The same for the quantiles that are at most the value. */
+static int count_not_above(const double *quantiles, double value)
+{
+    int count = 0;
+    for (int step = QUANTILES / 2; step > 0; step /= 2) {
+        count += step * (quantiles[count + step] <= value);
+    }
+    return count + (quantiles[count] <= value) + (quantiles[QUANTILES - 1] <= value);
+}
+
 /* A value that several quantiles share lies in the middle of them. */
 static double rank_of(const double *quantiles, double value)
 {
     const int below = count_below(quantiles, value);
-    int not_above = below;
-    while (not_above < QUANTILES && quantiles[not_above] == value) {
-        not_above++;
-    }
+    const int not_above = count_not_above(quantiles, value);
     double position = (below + not_above - 1) / 2.0;
     if (below == not_above && below > 0 && below < QUANTILES) {
         const double low = quantiles[below - 1];

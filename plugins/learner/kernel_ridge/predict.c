@@ -2,8 +2,11 @@
 #include "blocks.h"
 #include "stage.h"
 
-/* Queries go to a block so many at a time. */
-enum { GROUP = 64 };
+enum {
+    GROUP = 64,      /* Queries go to a block so many at a time... */
+    SPAN = 512,      /* ...and meet so many of its rows. */
+    FEW_OUTPUTS = 3, /* A product of matrices with so few columns leaves most of a vector idle. */
+};
 
 /* Some queries that lie in one block. */
 typedef struct {
@@ -18,25 +21,56 @@ typedef struct {
     group *groups;
 } predicting;
 
+/* sums += values coefficients, by dot products. `room` is for SPAN numbers, and as many for each
+ * column of the sums. */
+static void add_dots(toise_context *context, toise_floats values, toise_matrix coefficients,
+                     double *room, toise_matrix sums)
+{
+    const toise_matrix row = toise_view(room, 1, values.columns);
+    const toise_matrix transposed = toise_view(room + SPAN, sums.columns, values.columns);
+    for (int64_t k = 0; k < sums.columns; k++) {
+        for (int64_t j = 0; j < values.columns; j++) {
+            toise_row(transposed, k)[j] = toise_row(coefficients, j)[k];
+        }
+    }
+    for (int64_t i = 0; i < sums.rows; i++) {
+        toise_from_floats(context, toise_floats_rows(values, i, 1), row);
+        for (int64_t k = 0; k < sums.columns; k++) {
+            toise_row(sums, i)[k] +=
+                toise_dot(context, row.columns, row.data, toise_row(transposed, k));
+        }
+    }
+}
+
 /* Adds the kernel between some rows and some columns, times the columns' coefficients. */
 static toise_status add_expansion(toise_context *context, const toise_part *kernel,
                                   toise_floats rows, toise_floats columns,
                                   toise_matrix coefficients, toise_matrix sums)
 {
-    enum { SPAN = 512 };
-    toise_floats floats;
-    toise_matrix values;
-    TOISE_TRY(toise_padded_floats(context, sums.rows, SPAN, &floats));
-    TOISE_TRY(toise_scratch_matrix(context, sums.rows, SPAN, &values));
+    const toise_mark mark = toise_scratch_mark(context);
+    const bool by_dots = sums.columns <= FEW_OUTPUTS;
+    const int64_t stride = SPAN + TOISE_PADDING; /* So that the rows share no set of the cache. */
+    toise_floats floats = toise_floats_view(
+        toise_scratch_raw(context, sums.rows * stride, sizeof(float)), sums.rows, stride);
+    double *room =
+        toise_scratch_raw(context, (by_dots ? sums.columns + 1 : sums.rows) * SPAN, sizeof *room);
+    if (!floats.data || !room) {
+        return TOISE_NO_MEMORY;
+    }
     for (int64_t first = 0; first < columns.columns; first += SPAN) {
         const toise_floats span = toise_floats_columns(columns, first, SPAN);
-        floats.columns = values.columns = span.columns;
+        const toise_matrix own = toise_rows(coefficients, first, span.columns);
+        floats.columns = span.columns;
         TOISE_TRY(toise_kernel_fill_floats(context, kernel, rows, span, floats));
-        toise_from_floats(context, floats, values);
-        toise_multiply_add(context, TOISE_AB, 1, values,
-                           toise_rows(coefficients, first, values.columns), sums);
+        if (by_dots) {
+            add_dots(context, floats, own, room, sums);
+        } else {
+            const toise_matrix values = toise_view(room, sums.rows, span.columns);
+            toise_from_floats(context, floats, values);
+            toise_multiply_add(context, TOISE_AB, 1, values, own, sums);
+        }
     }
-    return TOISE_OK;
+    return toise_rewind(context, mark, TOISE_OK);
 }
 
 static toise_status predict_group(void *state, toise_context *context, int64_t index)

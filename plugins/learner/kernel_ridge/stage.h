@@ -20,7 +20,8 @@ typedef struct {
     const toise_part *kernel;
     int64_t row_count; /* Of training rows... */
     int64_t count;     /* ...and of those in `order`. */
-    toise_index *index;
+    const toise_array *rows;
+    _Atomic(toise_index *) *index; /* Of the rows, from the first search for neighbours on. */
     const double *labels;
     toise_matrix splits;
     toise_floats landmarks; /* Transposed and padded. */

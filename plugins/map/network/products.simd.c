@@ -88,9 +88,29 @@ multiply_tile(factor a, const simd_float *panel, int64_t depth, int vectors, toi
     }
 }
 
+/* A single row reads b only once, so it reads it where it lies. The sums are those of a tile. */
+static inline __attribute__((always_inline)) void multiply_row(factor a, factor b, int64_t depth,
+                                                               int vectors, float *c)
+{
+    simd_float sums[VECTORS] = {{0}};
+    for (int64_t k = 0; k < depth; k++) {
+#pragma GCC unroll 4
+        for (int64_t v = 0; v < vectors; v++) {
+            simd_float entries;
+            memcpy(&entries, b.data + k * b.row_step + v * SIMD_FLOATS, sizeof entries);
+            sums[v] += a.data[k * a.column_step] * entries;
+        }
+    }
+    memcpy(c, sums, (size_t)vectors * sizeof *sums);
+}
+
 static inline __attribute__((always_inline)) void
 multiply_rows(factor a, factor b, int64_t depth, int vectors, float *room, toise_floats c)
 {
+    if (c.rows == 1 && b.column_step == 1 && c.columns == vectors * SIMD_FLOATS) {
+        multiply_row(a, b, depth, vectors, c.data);
+        return;
+    }
     pack(b, depth, c.columns, vectors * SIMD_FLOATS, room);
     for (int64_t first = 0; first < c.rows; first += TILE_ROWS) {
         multiply_tile(a, (const void *)room, depth, vectors,
