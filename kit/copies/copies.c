@@ -1,5 +1,6 @@
 /* Finds the equal rows by their hashes, and tells copies from rows that are equal by chance. */
 #include "copies/equal.h"
+#include "copies/hashes.h"
 #include "supervision/partners.h"
 
 #include <math.h>
@@ -27,30 +28,12 @@ enum {
 /* A row is in a crowded place if the data hold this share of the possible rows around it. */
 static const double crowded_share = 0.5;
 
-/* A row's hash is the sum of these, so the zeros that a sparse row leaves out add nothing. The
- * mixing is that of SplitMix64. */
-static uint64_t hash_cell(int64_t column, double value)
-{
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    bits = (isnan(value) ? 1 : bits) + (uint64_t)column * 0x9e3779b97f4a7c15U;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
-    return value == 0 ? 0 : bits ^ (bits >> 31);
-}
+const hash_loop_table hash_loops_reference = {add_hashes};
 
 static toise_status hash_block(void *state, toise_context *context, int64_t lane, int64_t first,
                                toise_matrix block)
 {
-    uint64_t *hashes = state;
-    for (int64_t i = 0; i < block.rows; i++) {
-        const double *row = toise_row(block, i);
-        uint64_t hash = 0;
-        for (int64_t j = 0; j < block.columns; j++) {
-            hash += hash_cell(j, row[j]);
-        }
-        hashes[first + i] += hash;
-    }
+    TOISE_SIMD_SELECT(context, hash_loops)->add_hashes(block, (uint64_t *)state + first);
     return TOISE_OK;
 }
 
