@@ -102,11 +102,30 @@ static toise_status lend_rows(python_call *call, PyObject *arguments)
     return give_data(call, &description);
 }
 
+/* A column of one row, from its float or its text. */
+static toise_status to_single_cell(toise_context *context, PyObject *cell, toise_column *column)
+{
+    if (PyFloat_Check(cell)) {
+        double *number = NULL;
+        TOISE_SCRATCH(context, number, 1);
+        *number = PyFloat_AsDouble(cell);
+        column->numbers = number;
+        return TOISE_OK;
+    }
+    const char **text = NULL;
+    TOISE_SCRATCH(context, text, 1);
+    column->texts = text;
+    return to_text(context, cell, text);
+}
+
 /* A column is an array of doubles, or a pair: distinct texts, and each row's position among them.
- */
+ * If there is one row, it may be that row's cell. */
 static toise_status to_column(toise_context *context, PyObject *cells, int64_t rows,
                               toise_column *column)
 {
+    if (rows == 1 && (PyFloat_Check(cells) || PyUnicode_Check(cells))) {
+        return to_single_cell(context, cells, column);
+    }
     if (!PyTuple_Check(cells)) {
         return borrow_items(context, cells, 'd', rows, &column->numbers);
     }

@@ -44,9 +44,13 @@ toise_status to_text(toise_context *context, PyObject *object, const char **text
     PyObject *encoded = PyUnicode_AsEncodedString(object, "utf-8", "surrogateescape");
     char *bytes = NULL;
     /* Given no pointer for the length, Python raises ValueError for a text that holds a NUL. */
-    const toise_status status = encoded && PyBytes_AsStringAndSize(encoded, &bytes, NULL) == 0
-                                    ? toise_sprintf(context, text, "%s", bytes)
-                                    : TOISE_CANCELLED;
+    toise_status status = TOISE_CANCELLED;
+    if (encoded && PyBytes_AsStringAndSize(encoded, &bytes, NULL) == 0) {
+        const size_t size = strlen(bytes) + 1;
+        char *copy = toise_scratch_raw(context, (int64_t)size, 1);
+        *text = copy ? memcpy(copy, bytes, size) : NULL;
+        status = copy ? TOISE_OK : TOISE_NO_MEMORY;
+    }
     Py_XDECREF(encoded);
     return status;
 }

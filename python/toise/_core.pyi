@@ -64,7 +64,7 @@ def rows(
 ) -> Data: ...
 def table(
     rows: int,
-    columns: list[Doubles | Texts],
+    columns: list[Doubles | Texts | float | str],
     names: list[str] | None,
     options: dict[str, Any],
     outcome: Doubles | None,

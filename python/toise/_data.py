@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import warnings
 from typing import Any
@@ -190,7 +191,7 @@ def _query_cells(column: _columns.Column, role: str, levels: list[str] | None) -
     return _cells.to_cells(column, (levels or []) if role in "cHT" else None)
 
 
-def _roles(schema: dict[str, Any] | None, names: list[str] | None, count: int) -> list[Any]:
+def query_roles(schema: dict[str, Any] | None, names: list[str] | None, count: int) -> list[Any]:
     """For each of a query's columns, its role in the model's schema, and its levels or None."""
     plain = ("n", None)
     if not schema:
@@ -212,11 +213,30 @@ def like_table(
 ) -> tuple[_core.Data, int]:
     """Reads rows into the features that a model was fitted on, and counts them."""
     columns = _columns.columns_of(table)
-    roles = _roles(schema, names, len(columns))
+    roles = query_roles(schema, names, len(columns))
     rows = table.shape[0] if hasattr(table, "shape") else len(table)
     cells = [_query_cells(column, *role) for column, role in zip(columns, roles)]
     # The model fills the gaps, or refuses them.
     return _build(rows, cells, names, {"missing": "keep"}, None, model), rows
+
+
+def like_row(frame: Any, names: list[str], roles: list[Any], model: _core.Model) -> _core.Data:
+    """like_table for one row of pandas, with the roles from query_roles. Plain cells go as they
+    are, since making an array of each would take several times as long as the prediction."""
+    cells = frame.to_numpy(object)[0].tolist()
+    for j, (role, levels) in enumerate(roles):
+        cell, kind = cells[j], type(cells[j])
+        if kind is str:
+            continue
+        if role == "n" and (kind is float or kind is int) and abs(cell) <= _cells.EXACT_INTEGERS:
+            cells[j] = float(cell)
+        elif kind is float and math.isnan(cell):
+            cells[j] = cell if role == "n" else ""
+        elif role == "c" and (kind is int or kind is bool) and str(cell) in levels:
+            cells[j] = str(cell)
+        else:
+            cells[j] = _query_cells(_columns.column_of(frame.iloc[:, j]), role, levels)
+    return _build(1, cells, names, {"missing": "keep"}, None, model)
 
 
 def tuples(given: Any, name: str, width: int, rows: int) -> NDArray[np.int64] | None:

@@ -60,6 +60,10 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
             and X.flags.aligned
         ):
             return X, len(X)  # scikit-learn's checks would take longer than the prediction.
+        if "_model" in fitted and "feature_names_in_" in fitted and _columns.is_pandas_row(X):
+            names = X.columns.tolist()
+            if names == self.feature_names_in_.tolist():
+                return self._read_table(X, names)
         check_is_fitted(self)
         X, shape = _data.flattened(_data.unmasked(X))
         if shape and shape != (wanted := self._model.summary["row_shape"]):
@@ -80,6 +84,8 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
         """Without `names`, the columns are those of the fit, in their order."""
         if names is None and hasattr(self, "feature_names_in_"):
             names = self.feature_names_in_.tolist()
+        if names and _columns.is_pandas_row(X):
+            return _data.like_row(X, names, self._model.roles(names), self._model.handle), 1
         return _data.like_table(X, names, self._model.handle, self._model.summary["schema"])
 
     def _side(self, documents: bool) -> Fitted:

@@ -58,8 +58,8 @@ class LoadedModel(Estimator):
 
     def _read_rows(self, X: Any) -> tuple[Any, int]:
         # As in a file, columns are found by name, and the others, such as the label, are skipped.
-        if _data.names_of(X) and hasattr(self, "feature_names_in_"):
-            return self._read_table(X, _data.names_of(X))
+        if hasattr(self, "feature_names_in_") and (names := _data.names_of(X)):
+            return self._read_table(X, names)
         # Without names, rows may have the columns that the fit left out, or lack them.
         schema = self._model.summary["schema"]
         if schema and np.ndim(X) == 2 and np.shape(X)[1] != self.n_features_in_:

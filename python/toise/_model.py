@@ -35,9 +35,18 @@ class Model:
     def __init__(self, handle: _core.Model) -> None:
         self.handle = handle
         self.summary = _core.summary(handle)
+        self._last_roles: tuple[list[str], list[Any]] = [], []
 
     def __reduce__(self) -> tuple[Callable[[bytes], Model], tuple[bytes]]:
         return _unpickle, (_core.to_bytes(self.handle),)
+
+    def roles(self, names: list[str]) -> list[Any]:
+        """_data.query_roles for these columns. The last answer is kept, for the next query."""
+        known, roles = self._last_roles
+        if names != known:
+            roles = _data.query_roles(self.summary["schema"], names, len(names))
+            self._last_roles = names, roles
+        return roles
 
     def ask(self, query: Callable[..., None], rows: Any, *results: NDArray[Any]) -> None:
         """Runs one of _core's queries on a data set, an array or a sparse matrix."""

@@ -35,6 +35,31 @@ def customers(count=200):
     return frame, leaves
 
 
+def test_a_row_alone_is_read_as_it_is_in_a_batch():
+    frame, leaves = customers()
+    random = np.random.default_rng(2)
+    frame["is_new"] = random.random(len(frame)) < 0.5
+    frame["score"] = np.where(frame.index % 3 == 0, np.nan, random.random(len(frame)))
+    frame["height"] = random.random(len(frame)).astype(np.float32)
+    frame["size"] = pd.Categorical(random.choice([0.5, 1.0], len(frame)))
+    frame["town"] = [f"town {k}" for k in random.integers(0, 70, len(frame))]
+    queries = frame[:20].copy()
+    queries.loc[1, ["region", "joined", "town", "size"]] = None
+    queries.loc[2, "plan"] = "unheard of"
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        fitted = toise.Learner("scale").fit(frame, leaves)
+        fitted.save(FOLDER / "rows.npz")
+        loaded = toise.load_model(FOLDER / "rows.npz")
+        for model, rows in (fitted, queries), (loaded, queries), (loaded, queries.iloc[:, ::-1]):
+            alone = [model.transform(rows[i : i + 1])[0] for i in range(len(rows))]
+            np.testing.assert_allclose(alone, fitted.transform(queries), rtol=0, atol=1e-12)
+    with fails(ValueError, "infinity"):
+        fitted.transform(queries[:1].assign(age=np.inf))
+    with fails(ValueError, "feature names"):
+        fitted.transform(queries[:1].rename(columns={"age": "years"}))
+
+
 def test_a_table_with_an_id_a_date_text_and_gaps_is_learned():
     frame, leaves = customers()
     with warnings.catch_warnings(record=True) as caught:
