@@ -63,6 +63,26 @@ function bench.fit(part, name, test, k)
   end
 end
 
+---The shortest of up to 20 runs, starting no new one after 3 seconds; and the last result.
+---@param job fun(): any
+---@return number seconds
+---@return any result
+function bench.fastest(job)
+  local best, total, results = math.huge, 0.0, {}
+  for _ = 1, 20 do
+    results.last = nil
+    collectgarbage()
+    local start = toise.clock()
+    results.last = job()
+    local seconds = toise.clock() - start
+    best, total = math.min(best, seconds), total + seconds
+    if total >= 3 then
+      break
+    end
+  end
+  return best, results.last
+end
+
 ---Runs a program without a shell's reading of its words, and returns what it printed.
 ---@param ... string|number
 ---@return string
