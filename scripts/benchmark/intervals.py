@@ -31,7 +31,7 @@ def judge(bounds: Array, predictions: Array, truth: Array, level: float) -> list
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser("scripts/bench intervals", description=__doc__)
     parser.add_argument("folder", type=Path, help="as for arena.py")
     parser.add_argument("tables", nargs="*", help="by default all the tables of numbers")
     parser.add_argument("--effort", type=float, default=1)

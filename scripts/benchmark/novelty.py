@@ -54,7 +54,7 @@ def compare_on_vectors(train_path: Path, test_path: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser("scripts/bench novelty", description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("tables", nargs="*")
     parser.add_argument("--vectors", type=Path, nargs=2, metavar=("TRAIN.npz", "TEST.npz"))

@@ -46,7 +46,8 @@ local function draw_line()
     cells[NUMBERS + j] = "level" .. level
     score = score + math.sin(7 * level + j)
   end
-  return table.concat(cells, ",") .. (math.random() * (1 + math.exp(-score)) < 1 and ",yes" or ",no")
+  cells[#cells + 1] = math.random() * (1 + math.exp(-score)) < 1 and "yes" or "no"
+  return table.concat(cells, ",")
 end
 
 ---@param path string
@@ -99,7 +100,8 @@ local function measure(door, job, paths)
     C = { bench.inputs .. "/door" },
     CatBoost = job.peer and { "python", folder .. "door.py", "catboost" } or nil,
   }
-  local words, seconds, megabytes = programs[door], nil, nil
+  local words = programs[door]
+  local seconds, megabytes
   if words then
     table.move({ job.name, paths.TRAINING, paths.QUERIES, paths.MODEL }, 1, 4, #words + 1, words)
     local output, peak = watch(table.unpack(words))
