@@ -175,6 +175,42 @@ static toise_status kernel_matrix(toise_context *context, const problem *task,
     return TOISE_OK;
 }
 
+/* Centred rows under the dot product sum to zero. A left-out row is then minus the sum of the
+ * others, which on wide data give its point away at the least lambda. So for such a kernel matrix,
+ * lambda is chosen with a small constant added to the kernel, which stands for an intercept. */
+static toise_status choose_if_centred(toise_context *context, ridge system, const double *weights,
+                                      double *lambda)
+{
+    /* The entries of uncentred rows sum to about the trace, or to far more. */
+    static const double centred_share = 0.01;
+    const toise_matrix gram = system.gram;
+    double *roots = NULL;
+    double trace = 0;
+    double sum = 0;
+    double total_weight = 0;
+    TOISE_SCRATCH(context, roots, gram.rows);
+    for (int64_t i = 0; i < gram.rows; i++) {
+        const double *row = toise_row(gram, i);
+        roots[i] = weights ? sqrt(weights[i]) : 1;
+        total_weight += roots[i] * roots[i];
+        trace += row[i];
+        sum += roots[i] * (2 * toise_dot(context, i, roots, row) + roots[i] * row[i]);
+    }
+    const double rows = (double)gram.rows;
+    if (!(sum / total_weight < centred_share * trace / rows)) {
+        return TOISE_OK;
+    }
+    toise_matrix unused;
+    TOISE_TRY(scratch_triangle(context, gram.rows, &system.gram));
+    copy_triangle(gram, system.gram);
+    for (int64_t i = 0; i < gram.rows; i++) {
+        toise_add_scaled(context, i + 1, roots[i] * trace / (rows * total_weight), roots,
+                         toise_row(system.gram, i));
+    }
+    system.wants_factor = false;
+    return solve_ridge(context, &system, lambda, &unused);
+}
+
 static toise_status solve_kernel(toise_context *context, const problem *task, const double *weights,
                                  solution *found)
 {
@@ -189,6 +225,11 @@ static toise_status solve_kernel(toise_context *context, const problem *task, co
     } else {
         system.wants_factor = key != 0;
         TOISE_TRY(kernel_matrix(context, task, weights, &system.gram));
+        if (found->lambda < 0) {
+            const toise_mark mark = toise_scratch_mark(context);
+            TOISE_TRY(toise_rewind(context, mark,
+                                   choose_if_centred(context, system, weights, &found->lambda)));
+        }
         TOISE_TRY(solve_ridge(context, &system, &found->lambda, &found->coefficients));
         TOISE_TRY(keep_triangle(context, key, system.gram));
     }

@@ -336,4 +336,11 @@ tap.test("very many classes get a warning that names dims, which keeps the dista
   tap.near(narrow:metric(), whole:metric(), 1e-12)
 end)
 
+tap.test("on wide centred noise, a linear kernel does not choose to interpolate", function()
+  local x = toise.randn(40, 60, 1)
+  local noise = toise.data(x - x:mean(1), nil, nil, { targets = toise.randn(40, 1, 2) })
+  -- The kernel matrix's eigenvalues are above 1, but for the one that centring makes 0.
+  tap.ok(toise.learner.rml{ kernel = "linear" }:fit(noise).report.lambda > 1)
+end)
+
 tap.done()
