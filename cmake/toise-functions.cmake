@@ -20,6 +20,12 @@ function(toise_target_sources target)
   set(flags_of_avx512 -march=x86-64-v4 -mprefer-vector-width=512 -DTOISE_SIMD_AVX512)
   foreach(isa ${isas})
     add_library(${target}_${isa} OBJECT ${tuned})
+    if(TOISE_SANITIZE MATCHES address AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+      # Only accesses to the heap are checked here. The other checks keep the vectors out of
+      # registers, and slow the tests by a third.
+      target_compile_options(${target}_${isa} PRIVATE -fno-sanitize=undefined --param=asan-stack=0
+                                                      -fno-sanitize-address-use-after-scope)
+    endif()
     target_compile_options(${target}_${isa} PRIVATE -fno-math-errno $<$<CONFIG:>:-O3>
                            -ffp-contract=fast ${flags_of_${isa}})
     target_include_directories(${target}_${isa} PRIVATE

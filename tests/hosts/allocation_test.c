@@ -68,7 +68,11 @@ static int64_t fail_each(const char *name, job run, const void *subject, bool la
 /* One failure alone, and then one after which all fail: Lua tries again, and so may a clean-up. */
 static int64_t fail_in_turn(const char *name, job run, const void *subject)
 {
+#ifdef __SANITIZE_ADDRESS__
+    return fail_each(name, run, subject, true); /* Both would take it too long. */
+#else
     return fail_each(name, run, subject, false) + fail_each(name, run, subject, true);
+#endif
 }
 
 /* ---- From C. Each run has a new runtime, so that opening the plugins is part of it. ---- */

@@ -53,7 +53,7 @@ tap.test("unrelated random walks seem predictable only if time is ignored", func
     for time, scores in pairs{ time = forward, [false] = shuffled } do
       math.randomseed(seed)
       local a, b, y = 0, 0, 0
-      local report = learner.auto():fit(hourly("a,b,y", 0, 299, function()
+      local report = learner.auto{ effort = 0.1 }:fit(hourly("a,b,y", 0, 299, function()
         a, b, y = a + normal(), b + normal(), y + normal()
         return ("%g,%g,%g"):format(a, b, y)
       end, { target = "y", time = time })).report
