@@ -251,8 +251,7 @@ static toise_status count_unnamed_rows(toise_context *context, toise_model *mode
     return TOISE_OK;
 }
 
-static toise_status read_training_data(toise_context *context, const toise_map *tree,
-                                       toise_model *model)
+static toise_status read_rows(toise_context *context, const toise_map *tree, toise_model *model)
 {
     const toise_array *kept = NULL;
     const toise_array *sources = NULL;
@@ -260,7 +259,7 @@ static toise_status read_training_data(toise_context *context, const toise_map *
     TOISE_TRY(read_positions(context, tree, "kept_rows", &kept));
     TOISE_TRY(read_positions(context, tree, "source_rows", &sources));
     TOISE_TRY(read_strings(context, tree, "ids", &ids));
-    model->kept_rows = model_finds_rows(model) ? toise_retain(kept) : NULL;
+    model->kept_rows = toise_retain(kept);
     model->ids = toise_retain(ids);
     model->row_count = toise_list_count(ids);
     if (sources && !ids) {
@@ -286,8 +285,18 @@ static toise_status read_training_data(toise_context *context, const toise_map *
         toise_copy(targets, toise_view(copy, 1, targets.columns));
         model->targets = copy;
     }
-    if (model->row_count == 0 && model_finds_rows(model) && last_stage(model)->slots->add_rows) {
+    if (model->row_count == 0 && last_stage(model)->slots->add_rows) {
         TOISE_TRY(count_unnamed_rows(context, model));
+    }
+    return TOISE_OK;
+}
+
+static toise_status read_training_data(toise_context *context, const toise_map *tree,
+                                       toise_model *model)
+{
+    /* A tree from which the search was cut still names the rows that it had. */
+    if (model_finds_rows(model)) {
+        TOISE_TRY(read_rows(context, tree, model));
     }
     if (toise_map_get(tree, "columns").type != TOISE_NIL) {
         toise_matrix columns;

@@ -70,4 +70,17 @@ tap.test("rows that come one at a time keep their ids or numbers, also in the fi
   tap.equal(ids_of_nearest(toise.model_from_bytes(model:bytes()), all), expected)
 end)
 
+tap.test("rows added to a manifold's distance do not take its training rows' ids", function()
+  local rows, ids, targets = {}, {}, {}
+  for i = 1, 20 do
+    rows[i], ids[i], targets[i] = { math.cos(i), math.sin(i) }, "old" .. i, i + 0.5
+  end
+  local model = toise.learner.knn{ k = 1, manifold = "sphere" }
+    :fit(toise.data(rows, nil, nil, { ids = ids, targets = targets }))
+  local added = toise.data({ { 1, 0 }, { 0, 1 } }, nil, nil, { ids = { "east", "north" } })
+  local search = model:without_classifier():with_rows(added)
+  tap.equal(select(3, search:neighbors({ { 0, 1 } }, 2)), { { "north", "east" } })
+  tap.equal(search:tree().ids, { "east", "north" })
+end)
+
 tap.done()
