@@ -170,23 +170,32 @@ toise_status model_profile(toise_context *context, const toise_model *model, con
     return TOISE_OK;
 }
 
+/* A model that was cut from one with rows has its profile, but must not keep their directions. The
+ * tree may be replaced by a copy, held in scratch. */
+static toise_status drop_directions(toise_context *context, const toise_model *model,
+                                    const toise_map **tree)
+{
+    const int64_t dropped = *tree ? toise_map_find(*tree, "directions") : -1;
+    if (dropped < 0 || toise_model_holds_rows(model)) {
+        return TOISE_OK;
+    }
+    toise_map *rowless = NULL;
+    TOISE_HOLD(context, rowless, toise_map_new(context, &rowless));
+    for (int64_t i = 0; i < toise_map_count(*tree); i++) {
+        if (i != dropped) {
+            TOISE_TRY(
+                toise_map_set(context, rowless, toise_map_key(*tree, i), toise_map_at(*tree, i)));
+        }
+    }
+    *tree = rowless;
+    return TOISE_OK;
+}
+
 toise_status model_write_profile(toise_context *context, const toise_model *model, toise_map *tree)
 {
     const toise_map *made = NULL;
     TOISE_TRY(model_profile(context, model, &made));
-    /* A model that was cut from one with rows shares its profile, but must not store them. */
-    if (made && !toise_model_holds_rows(model) &&
-        toise_map_get(made, "directions").type != TOISE_NIL) {
-        toise_map *rowless = NULL;
-        TOISE_HOLD(context, rowless, toise_map_new(context, &rowless));
-        for (int64_t i = 0; i < toise_map_count(made); i++) {
-            if (i != toise_map_find(made, "directions")) {
-                TOISE_TRY(
-                    toise_map_set(context, rowless, toise_map_key(made, i), toise_map_at(made, i)));
-            }
-        }
-        made = rowless;
-    }
+    TOISE_TRY(drop_directions(context, model, &made));
     return made ? toise_map_set(context, tree, "novelty", toise_map_value(made)) : TOISE_OK;
 }
 
@@ -201,7 +210,9 @@ toise_status model_read_profile(toise_context *context, const toise_map *tree, t
     TOISE_TRY(open_profile(context, &model->origin, stored.map, &checked));
     toise_matrix packed, distances;
     TOISE_TRY(open_directions(context, stored.map, model->origin.inputs, &packed, &distances));
+    const toise_map *kept = stored.map;
+    TOISE_TRY(drop_directions(context, model, &kept));
     TOISE_TRY(start(context, model, 0));
-    atomic_store(&model->profile->tree, toise_retain(stored.map));
+    atomic_store(&model->profile->tree, toise_retain(kept));
     return TOISE_OK;
 }

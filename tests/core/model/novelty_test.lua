@@ -153,4 +153,16 @@ tap.test("a model without a profile says how to get one, and a wrong width is re
   tap.fails(function() model:novelty{ 1 } end, "1")
 end)
 
+tap.test("a distance that is given other rows does not store its training vectors", function()
+  local rows, labels = {}, {}
+  for index = 1, 60 do
+    rows[index], labels[index] = {}, index % 2 == 0 and "a" or "b"
+    for column = 1, 70 do rows[index][column] = normal() end
+  end
+  local fitted = learner.pipeline{ learner.pca{ dims = 2 }, "knn" }:fit(toise.data(rows, labels))
+  tap.ok(fitted:tree().novelty.directions)
+  local search = fitted:without_classifier():with_rows(toise.data{ rows[1], rows[2] })
+  tap.equal(search:tree().novelty.directions, nil)
+end)
+
 tap.done()
