@@ -224,6 +224,25 @@ static toise_status collect_keys(toise_context *context, profiler *self, toise_m
     return TOISE_OK;
 }
 
+/* The mean of all rows and the centres together tell the mean of the rows that have no centre. So
+ * if those are too few for a centre themselves, they join the fullest cell. */
+static void hide_strays(const profiler *self, int64_t *members, int64_t *homes)
+{
+    int64_t strays = 0;
+    int64_t fullest = 0;
+    for (int64_t seed = 0; seed < self->seeds; seed++) {
+        strays += members[seed] < FEWEST_IN_CENTER ? members[seed] : 0;
+        fullest = members[seed] > members[fullest] ? seed : fullest;
+    }
+    for (int64_t i = 0; strays < FEWEST_IN_CENTER && i < self->count; i++) {
+        if (members[homes[i]] < FEWEST_IN_CENTER) {
+            members[homes[i]]--;
+            members[fullest]++;
+            homes[i] = fullest;
+        }
+    }
+}
+
 /* Each row joins its nearest seed, and the mean of each such cell that is large enough is a centre.
  * `homes` gets each row's centre, or -1. The last centre is the mean of all rows, which is 0. */
 static toise_status find_centers(toise_context *context, profiler *self, toise_matrix z,
@@ -245,6 +264,7 @@ static toise_status find_centers(toise_context *context, profiler *self, toise_m
             members[homes[first + i]]++;
         }
     }
+    hide_strays(self, members, homes);
     int64_t count = 0;
     for (int64_t seed = 0; seed < self->seeds; seed++) {
         sizes[count] = (double)members[seed];

@@ -165,4 +165,17 @@ tap.test("a distance that is given other rows does not store its training vector
   tap.equal(search:tree().novelty.directions, nil)
 end)
 
+tap.test("a lone row cannot be worked out from the mean and the centre of the others", function()
+  for lone = 1, 15 do
+    local rows = {}
+    for index = 1, 15 do rows[index] = { index % 4, index % 3 } end
+    rows[lone] = { 50, 70 }
+    local profile = learner.pca():fit(toise.data(rows)):tree().novelty
+    local _, means, scales = table.unpack(profile.inputs:totable())
+    for _, center in ipairs(profile.centers:totable()) do
+      tap.ok(math.abs(means[1] - 14 * center[1] / scales[1] - 50) > 1)
+    end
+  end
+end)
+
 tap.done()
