@@ -419,9 +419,6 @@ toise_status open_profile(toise_context *context, const model_origin *origin, co
     TOISE_TRY(toise_expect_matrix(context, tree, "inputs", INPUT_SUMMARIES, width, &self->inputs));
     TOISE_TRY(toise_expect_matrix(context, tree, "keys", 1, -1, &self->keys));
     TOISE_TRY(toise_expect_matrix(context, tree, "centers", -1, width, &self->centers));
-    if (self->centers.rows == 0) {
-        return TOISE_FAIL(context, TOISE_INVALID, "\"centers\" must have a row");
-    }
     if (toise_map_get(tree, "whitener").type != TOISE_NIL) {
         TOISE_TRY(toise_expect_matrix(context, tree, "whitener", width, width, &self->whitener));
     }
