@@ -108,6 +108,24 @@ tap.test("scores, confusions and shifts are those that one counts by hand", func
     "|R²|0.750|", "|10,000|against 20,000")
 end)
 
+tap.test("a forest's warning of seen rows does not depend on the columns' unit or gaps", function()
+  local function data_of(first, unit, gap)
+    local rows, labels = {}, {}
+    for i = 1, 100 do
+      rows[i] = { unit * math.sin(first + i), unit * math.sin((first + i) ^ 2) }
+      labels[i] = i % 3 == 0 and "a" or "b"
+    end
+    rows[1][1] = gap or rows[1][1]
+    return toise.data(rows, labels, nil, { missing = "keep" })
+  end
+  for _, case in ipairs{ { 1e5 }, { 1, 0 / 0 } } do
+    local old, new = data_of(0, table.unpack(case)), data_of(100, table.unpack(case))
+    local model = learner.forest():fit(old)
+    tap.contains(toise.report(model, { data = old }), "equal a training row")
+    assert(not toise.report(model, { data = new }):find("equal a training row"))
+  end
+end)
+
 tap.test("left-out scores are the fit's, and a planted label is the first suspect", function()
   local iris = toise.dataset("iris")
   local labels = iris:labels()

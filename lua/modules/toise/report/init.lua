@@ -60,8 +60,11 @@ local function warn_of_seen_rows(model, data)
   local rows = data:rows(lists.spread(#data, CHECKED_ROWS))
   local distances = html.attempt(function() return (select(2, model:neighbors(rows, 1))) end)
   local typical = distances and html.attempt(function()
-    local z = model:transform(rows).x
-    return (z - z:mean(1)):norm() / math.sqrt(#rows)
+    local others = {} -- For each row, the one that is half of the rows away.
+    for i = 1, #rows do
+      others[i] = (i - 1 + #rows // 2) % #rows + 1
+    end
+    return lists.mean(model:distance(rows, rows:rows(others)))
   end)
   -- Some distances are in single precision, so that of a copy is not quite 0.
   local share = typical and distances:less(1e-3 * typical):mean() or 0
