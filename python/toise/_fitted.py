@@ -167,6 +167,7 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
     def _with_model(self, handle: _core.Model, classes: NDArray[Any] | None = None) -> Self:
         """A copy of the estimator around another model, which may have these classes too."""
         other, model = copy.copy(self), Model(handle)
+        model.was_given_y = self._model.was_given_y
         known = self._labels if hasattr(self, "classes_") else None
         other.__dict__.pop("classes_", None)
         other._adopt(model, _labels.select(model.summary["classes"] or [], known, classes))

@@ -37,8 +37,8 @@ class Model:
         self.summary = _core.summary(handle)
         self._last_roles: tuple[list[str], list[Any]] = [], []
 
-    def __reduce__(self) -> tuple[Callable[[bytes], Model], tuple[bytes]]:
-        return _unpickle, (_core.to_bytes(self.handle),)
+    def __reduce__(self) -> tuple[Callable[[bytes], Model], tuple[bytes], dict[str, bool]]:
+        return _unpickle, (_core.to_bytes(self.handle),), {"was_given_y": self.was_given_y}
 
     def roles(self, names: list[str]) -> list[Any]:
         """_data.query_roles for these columns. The last answer is kept, for the next query."""

@@ -43,3 +43,9 @@ def test_bad_judgements_are_refused():
         MODEL.score(QUERIES, np.arange(12))
     with fails(ValueError, "search_rule"):
         MODEL.score(QUERIES, qrels=QRELS, measure="accuracy")
+
+
+def test_an_index_that_was_given_y_gains_no_score_in_a_pickle_or_with_more_rows():
+    model = toise.Index().fit(DOCUMENTS, np.arange(50) % 2)
+    for copy in model, pickle.loads(pickle.dumps(model)), model.with_rows(QUERIES):
+        assert not hasattr(copy, "score")
