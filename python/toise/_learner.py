@@ -6,7 +6,9 @@ import os
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 
 from . import _core, _data
 from ._estimator import Estimator
@@ -65,6 +67,21 @@ class LoadedModel(Estimator):
         if schema and np.ndim(X) == 2 and np.shape(X)[1] != self.n_features_in_:
             return _data.like_table(X, None, self._model.handle, schema)
         return super()._read_rows(X)
+
+    @available_if(Estimator._predicts)
+    def contributions(self, X: Any) -> NDArray[np.float64]:
+        """For each row, how far each column of X moved its prediction, and last the baseline.
+
+        A frame's columns may come in any order. Those that the model does not use get 0.
+        """
+        found: NDArray[np.float64] = super().contributions(X)
+        names, own = _data.names_of(X) or [], self._column_names()
+        is_read_by_name = hasattr(self, "feature_names_in_") and names != own
+        if not is_read_by_name or not set(_core.columns(self._model.handle)) <= set(names):
+            return found
+        zeros = np.zeros(len(found))
+        columns = dict(zip(own, found.T))
+        return np.column_stack([*(columns.get(name, zeros) for name in names), found[:, -1]])
 
 
 def load_model(path: str | os.PathLike[str]) -> LoadedModel:

@@ -186,3 +186,13 @@ def test_contributions_follow_the_columns_of_a_frame_and_add_up():
     for form in np.float64, sparse.csr_array:
         found = regressor.contributions(form(rows[:3]))
         np.testing.assert_allclose(found.sum(axis=1), regressor.predict(rows[:3]), atol=1e-5)
+
+
+def test_a_loaded_model_gives_contributions_in_the_order_of_the_frame_that_it_is_given():
+    frame = pd.DataFrame({"signal": SIGNAL, "noise": NOISE})
+    fitted = toise.Learner("boost").fit(frame, SIGNAL)
+    fitted.save(FILE)
+    signal, noise, baseline = fitted.contributions(frame[:3]).T
+    reordered = frame.assign(extra=1.0)[["noise", "extra", "signal"]]
+    found = toise.load_model(FILE).contributions(reordered[:3])
+    np.testing.assert_allclose(found.T, [noise, np.zeros(3), signal, baseline])
