@@ -94,4 +94,12 @@ tap.test("a model that cannot predict, or a file that is no model, is refused", 
   command.fails("toise predict train.csv model.npz", 1, "train.csv", "not a model")
 end)
 
+tap.test("the accuracy counts the rows' weights", function()
+  tap.file("heavy.csv", "x,w,y\n0.5,1,a\n1.5,1,a\n10.5,1,b\n11.5,1,b\n")
+  command.succeeds("toise fit heavy.csv --weight w --learner centroid -o heavy.npz")
+  tap.file("query.csv", "x,w,y\n0.5,3,a\n0.5,1,b\n")
+  local _, said = command.run("toise predict heavy.npz query.csv")
+  tap.contains(said, "accuracy 75.00 % by weight (1 of 2 rows)")
+end)
+
 tap.done()

@@ -124,6 +124,8 @@ tap.test("a forest's warning of seen rows does not depend on the columns' unit o
     tap.contains(toise.report(model, { data = old }), "equal a training row")
     assert(not toise.report(model, { data = new }):find("equal a training row"))
   end
+  local rows = data_of(0, 1)
+  tap.contains(toise.report(learner.boost():fit(rows), { data = rows }), "cannot tell whether")
 end)
 
 tap.test("left-out scores are the fit's, and a planted label is the first suspect", function()

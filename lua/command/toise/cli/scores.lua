@@ -6,6 +6,7 @@ local output = require "toise.cli.output"
 ---@field measure? toise.Measure
 ---@field rows integer How many had a label or a target.
 ---@field right integer
+---@field right_weight number
 ---@field classes string[] Those of the rows, by first appearance.
 ---@field seen table<string, boolean>
 ---@field weight number
@@ -56,6 +57,7 @@ function Score:add(data, predicted)
     local weight = weights and weights[index] or 1
     self.weight = self.weight + weight
     self.right = self.right + (outcome == predicted[index] and 1 or 0)
+    self.right_weight = self.right_weight + (outcome == predicted[index] and weight or 0)
     if type(outcome) == "string" and not self.seen[outcome] then
       self.seen[outcome] = true
       table.insert(self.classes, outcome)
@@ -85,7 +87,8 @@ end
 local function describe(self)
   local measure, rows = self.measure, output.count(self.rows, "row")
   if #self.classes > 0 and (measure or "accuracy") == "accuracy" then
-    return ("accuracy %.2f %% (%d of %s)"):format(100 * self.right / self.rows, self.right, rows)
+    return ("accuracy %.2f %%%s (%d of %s)"):format(100 * self.right_weight / self.weight,
+      self.data:weights() and " by weight" or "", self.right, rows)
   elseif not measure then
     local r2 = self.deviation > 0 and ("%.4g"):format(1 - (self.rmse / self.deviation) ^ 2)
     return ("r2 %s, rmse %.4g (%s)"):format(r2 or "undefined", self.rmse, rows)
@@ -114,7 +117,7 @@ local scores = {}
 ---@return toise.RunningScore
 function scores.new(model, measure)
   return setmetatable({ model = model, measure = measure, rows = 0, right = 0, classes = {},
-    seen = {}, weight = 0, mean = 0, deviation = 0, rmse = 0 }, Score)
+    seen = {}, weight = 0, right_weight = 0, mean = 0, deviation = 0, rmse = 0 }, Score)
 end
 
 ---Says how well the model's documents answer these queries.

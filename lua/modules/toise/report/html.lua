@@ -162,7 +162,7 @@ end
 function html.number(value)
   if value ~= value or math.abs(value) == math.huge then
     return "–"
-  elseif math.abs(value) < 1e4 or math.abs(value) >= 1e12 then
+  elseif math.abs(value) < 9999.5 or math.abs(value) >= 1e12 then
     return text.format("%.4g", value)
   end
   return (("%.0f"):format(value):reverse():gsub("%d%d%d", "%0,")
@@ -172,7 +172,8 @@ end
 ---@param share number
 ---@return string
 function html.percent(share)
-  return share == share and text.format("%.1f %%", 100 * share) or "–"
+  local shown = share < 1 and math.min(share, 0.999) or share -- Only all is 100 %.
+  return share == share and text.format("%.1f %%", 100 * shown) or "–"
 end
 
 ---@param title string

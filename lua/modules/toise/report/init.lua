@@ -59,7 +59,11 @@ end
 local function warn_of_seen_rows(model, data)
   local rows = data:rows(lists.spread(#data, CHECKED_ROWS))
   local distances = html.attempt(function() return (select(2, model:neighbors(rows, 1))) end)
-  local typical = distances and html.attempt(function()
+  if not distances then
+    return "The model has no neighbours, so this page cannot tell whether it was fitted on the new "
+      .. "rows. If it was, their score flatters it."
+  end
+  local typical = html.attempt(function()
     local others = {} -- For each row, the one that is half of the rows away.
     for i = 1, #rows do
       others[i] = (i - 1 + #rows // 2) % #rows + 1

@@ -94,7 +94,8 @@ local function compare_levels(column, summaries, values_of)
     return 0, "", "only gaps", 0
   end
   -- The deviation is that of both samples pooled, so that a rare level does not get a huge shift.
-  local deviation = ((before[k] * (1 - before[k]) + now[k] * (1 - now[k])) / 2) ^ 0.5
+  local pooled = (before[k] + now[k]) / 2
+  local deviation = (pooled * (1 - pooled)) ^ 0.5
   return changes[k] > 0 and changes[k] / deviation or 0,
     ("%s %s"):format(html.percent(before[k]), column.levels[k]),
     ("%s %s"):format(html.percent(now[k]), column.levels[k]), math.max(0, 1 - known)
