@@ -17,9 +17,8 @@ static const toise_option options[] = {
                          "What the model should be good at; by default one that suits the data"),
     TOISE_SWITCH(automatic, linear, false, "Whether the model must be a map that can be exported"),
     TOISE_OPTIONAL_COUNT(automatic, dims, "The width of that map; it implies `linear`"),
-    TOISE_SWITCH(
-        automatic, unseen, true,
-        "Whether a map of vectors must do no harm to searching new classes, or for new documents"),
+    TOISE_SWITCH(automatic, unseen, true,
+                 "Whether a map of vectors is also judged on new classes, or on new documents"),
     {TOISE_FIELD(automatic, also), .types = TOISE_LIST, .kind = "learner",
      .help = "More learners, to try beside its own"},
     TOISE_RANGE(automatic, effort, 1, 0.01, 100,
