@@ -191,3 +191,16 @@ void toise_most_probable(toise_matrix scores, int32_t *labels)
         }
     }
 }
+
+toise_status toise_predict_most_probable(const void *stage, toise_context *context,
+                                         const toise_query *query, int64_t classes,
+                                         toise_stage_slot probabilities)
+{
+    toise_query own = *query;
+    if (!own.result.data) {
+        TOISE_TRY(toise_scratch_matrix(context, own.x.rows, classes, &own.result));
+    }
+    TOISE_TRY(probabilities(stage, context, &own));
+    toise_most_probable(own.result, query->labels);
+    return TOISE_OK;
+}

@@ -1,5 +1,6 @@
 -- Data whose target or label is a known function of the row.
 local awkward = require "support.awkward"
+local tap = require "support.tap"
 local toise = require "toise"
 
 local outcomes = {}
@@ -46,6 +47,16 @@ function outcomes.miscalibration(model)
     gap = gap + math.abs(row[column] - chances[i]) / #chances
   end
   return gap
+end
+
+---A table as the command reads it. `row` gives the cells of each line.
+function outcomes.table_of(header, count, seed, row)
+  math.randomseed(seed)
+  local lines = { header }
+  for index = 1, count do
+    lines[index + 1] = table.concat({ row(index) }, ",")
+  end
+  return toise.load(tap.file("table.csv", table.concat(lines, "\n")), { infer = true })
 end
 
 return outcomes

@@ -31,4 +31,7 @@ typedef struct {
 TOISE_API toise_status toise_loss_evaluate(toise_context *context, const toise_part *loss,
                                            toise_loss_block *block);
 
+/* Refuses a loss that cannot weigh the residuals of a prediction. */
+TOISE_API toise_status toise_check_residual_loss(toise_context *context, const toise_part *loss);
+
 #endif

@@ -52,14 +52,7 @@ static const toise_option options[] = {
 
 static toise_status validate(const void *self, toise_context *context)
 {
-    const toise_part *loss = ((const boost *)self)->loss;
-    if (toise_part_is(loss, TOISE_SCALE_INVARIANT)) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "loss %s is scale-invariant, so it has no minimum in the residuals: use "
-                          "student",
-                          toise_part_plugin(loss)->name);
-    }
-    return TOISE_OK;
+    return toise_check_residual_loss(context, ((const boost *)self)->loss);
 }
 
 static toise_status weigh_rows(toise_context *context, const toise_data *data, problem *shared)

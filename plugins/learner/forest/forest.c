@@ -175,7 +175,7 @@ static toise_status fit(const void *given, toise_context *context, toise_fitting
 static uint32_t abilities(const void *self)
 {
     return TOISE_CAN_TAKE_GAPS | TOISE_CAN_PREDICT | TOISE_CAN_LEAVE_OUT | TOISE_CAN_TAKE_WEIGHTS |
-           TOISE_CAN_TAKE_EFFORT | (((const forest *)self)->keep_rows ? TOISE_CAN_KEEP_ROWS : 0);
+           (((const forest *)self)->keep_rows ? TOISE_CAN_KEEP_ROWS : 0);
 }
 
 TOISE_LEARNER(forest, .help = "Extremely randomised trees, whose shared leaves are also a distance",

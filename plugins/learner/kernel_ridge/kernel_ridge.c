@@ -39,14 +39,7 @@ static const toise_option options[] = {
 
 static toise_status validate(const void *self, toise_context *context)
 {
-    const toise_part *loss = ((const kernel_ridge *)self)->loss;
-    if (toise_part_is(loss, TOISE_SCALE_INVARIANT)) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "loss %s is scale-invariant, so it has no minimum in the residuals: use "
-                          "student",
-                          toise_part_plugin(loss)->name);
-    }
-    return TOISE_OK;
+    return toise_check_residual_loss(context, ((const kernel_ridge *)self)->loss);
 }
 
 /* The coder needs standardised targets, and a generator may need coded rows. */

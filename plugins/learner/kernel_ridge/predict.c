@@ -169,12 +169,6 @@ toise_status predict_probabilities(const void *stage, toise_context *context, to
 
 toise_status predict_classes(const void *stage, toise_context *context, toise_query *query)
 {
-    toise_query own = *query;
     const int64_t classes = ((const ridge_stage *)stage)->class_count;
-    if (!own.result.data) {
-        TOISE_TRY(toise_scratch_matrix(context, own.x.rows, classes, &own.result));
-    }
-    TOISE_TRY(predict_probabilities(stage, context, &own));
-    toise_most_probable(own.result, query->labels);
-    return TOISE_OK;
+    return toise_predict_most_probable(stage, context, query, classes, predict_probabilities);
 }

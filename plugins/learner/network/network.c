@@ -38,12 +38,7 @@ static const toise_option options[] = {
 static toise_status validate(const void *self, toise_context *context)
 {
     const toise_part *loss = ((const network *)self)->loss;
-    if (toise_part_is(loss, TOISE_SCALE_INVARIANT)) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "loss %s is scale-invariant, so it has no minimum in the residuals: use "
-                          "student",
-                          toise_part_plugin(loss)->name);
-    }
+    TOISE_TRY(toise_check_residual_loss(context, loss));
     const toise_part *map = NULL;
     const toise_mark mark = toise_scratch_mark(context);
     return toise_rewind(context, mark, make_map(context, self, 1, &map));

@@ -46,14 +46,7 @@ typedef struct {
 
 static toise_status validate(const void *self, toise_context *context)
 {
-    const toise_part *loss = ((const leave_one_out *)self)->loss;
-    if (toise_part_is(loss, TOISE_SCALE_INVARIANT)) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "loss %s is scale-invariant, so it has no minimum in the residuals: use "
-                          "student",
-                          toise_part_plugin(loss)->name);
-    }
-    return TOISE_OK;
+    return toise_check_residual_loss(context, ((const leave_one_out *)self)->loss);
 }
 
 /* A centred copy in scratch, whose rows have a mean squared length of 1. */

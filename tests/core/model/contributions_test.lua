@@ -1,16 +1,8 @@
 -- Contributions are the Shapley values of a file's columns, and last the baseline.
+local outcomes = require "support.outcomes"
 local tap = require "support.tap"
 local toise = require "toise"
-local learner = toise.learner
-
-local function table_of(header, count, seed, row)
-  math.randomseed(seed)
-  local lines = { header }
-  for index = 1, count do
-    lines[index + 1] = table.concat({ row(index) }, ",")
-  end
-  return toise.load(tap.file("table.csv", table.concat(lines, "\n")), { infer = true })
-end
+local learner, table_of = toise.learner, outcomes.table_of
 
 local function sum(numbers)
   local total = 0

@@ -1,7 +1,8 @@
 -- Importances are each column's share of the effect on the predictions.
+local outcomes = require "support.outcomes"
 local tap = require "support.tap"
 local toise = require "toise"
-local learner = toise.learner
+local learner, table_of = toise.learner, outcomes.table_of
 
 local function reloaded(model)
   return toise.model_from_bytes(model:bytes())
@@ -9,16 +10,6 @@ end
 
 local function normal()
   return math.sqrt(-2 * math.log(1 - math.random())) * math.cos(2 * math.pi * math.random())
-end
-
--- A table as the command reads it. `row` gives the cells of each line.
-local function table_of(header, count, seed, row)
-  math.randomseed(seed)
-  local lines = { header }
-  for index = 1, count do
-    lines[index + 1] = table.concat({ row(index) }, ",")
-  end
-  return toise.load(tap.file("table.csv", table.concat(lines, "\n")), { infer = true })
 end
 
 local function total(shares)

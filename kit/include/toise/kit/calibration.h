@@ -7,7 +7,7 @@
 #ifndef TOISE_KIT_CALIBRATION_H
 #define TOISE_KIT_CALIBRATION_H
 
-#include <toise/data.h>
+#include <toise/learner.h>
 
 /* Neither is negative, so calibration never changes which class is first. */
 typedef struct {
@@ -31,6 +31,12 @@ TOISE_API void toise_soft_max(const toise_context *context, toise_matrix logits)
 
 /* For each row, the first class of the largest score. */
 TOISE_API void toise_most_probable(toise_matrix scores, int32_t *labels);
+
+/* The slot `predict` of a stage whose votes are its probabilities, from the slot that gives those.
+ */
+TOISE_API toise_status toise_predict_most_probable(const void *stage, toise_context *context,
+                                                   const toise_query *query, int64_t classes,
+                                                   toise_stage_slot probabilities);
 
 /* ---- Numbers ---- */
 
