@@ -3,36 +3,10 @@
  * therefore keeps a hash of each training row, by which that row is listed first all the same. */
 #include "model/model.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <toise/fingerprints.h>
 
 /* The columns of a model's `fingerprints`, whose rows are sorted. */
 enum { HASH, ROW, LABEL, FIELDS };
-
-/* A hash has few enough bits to be a double. */
-enum { HASH_SHIFT = 12 };
-
-static double hash_row(int64_t count, const double *cells)
-{
-    uint64_t hash = 0;
-    for (int64_t j = 0; j < count; j++) {
-        const double cell = cells[j] + 0.0; /* Which turns -0 into 0. */
-        uint64_t bits = UINT64_MAX;
-        if (!isnan(cell)) {
-            memcpy(&bits, &cell, sizeof bits);
-        }
-        hash = toise_mix(hash, bits);
-    }
-    return (double)(hash >> HASH_SHIFT);
-}
-
-static int by_hash_and_row(const void *left, const void *right)
-{
-    const double *a = left;
-    const double *b = right;
-    const int field = a[HASH] != b[HASH] ? HASH : ROW;
-    return (a[field] > b[field]) - (a[field] < b[field]);
-}
 
 toise_status model_keep_fingerprints(toise_context *context, toise_model *model,
                                      const toise_data *data)
@@ -45,16 +19,19 @@ toise_status model_keep_fingerprints(toise_context *context, toise_model *model,
     const toise_array *kept = model->kept_rows;
     const int64_t count = kept ? kept->matrix.columns : data->x.rows;
     toise_array *made = NULL;
-    TOISE_TRY(toise_array_new(context, count, FIELDS, &made));
+    int64_t *rows = NULL;
+    TOISE_HOLD(context, made, toise_array_new(context, count, FIELDS, &made));
+    TOISE_SCRATCH(context, rows, count);
     for (int64_t i = 0; i < count; i++) {
-        const int64_t row = kept ? (int64_t)kept->matrix.data[i] : i;
-        double *entry = toise_row(made->matrix, i);
-        entry[HASH] = hash_row(data->x.columns, toise_row(data->x, row));
-        entry[ROW] = (double)row;
-        entry[LABEL] = data->labels ? data->labels[row] : 0;
+        rows[i] = kept ? (int64_t)kept->matrix.data[i] : i;
     }
-    qsort(made->matrix.data, (size_t)count, FIELDS * sizeof(double), by_hash_and_row);
-    model->fingerprints = made;
+    TOISE_TRY(toise_sort_by_fingerprint(context, data->x, rows, made->matrix));
+    for (int64_t i = 0; i < count; i++) {
+        double *entry = toise_row(made->matrix, i);
+        entry[ROW] = (double)rows[i];
+        entry[LABEL] = data->labels ? data->labels[rows[i]] : 0;
+    }
+    model->fingerprints = toise_retain(made);
     return TOISE_OK;
 }
 
@@ -76,21 +53,6 @@ toise_status model_read_fingerprints(toise_context *context, const toise_map *tr
     }
     model->fingerprints = toise_retain(toise_map_get(tree, "fingerprints").array);
     return TOISE_OK;
-}
-
-/* The first entry whose hash is not below this one. */
-static int64_t find_first(toise_matrix entries, double hash)
-{
-    int64_t low = 0;
-    for (int64_t high = entries.rows; low < high;) {
-        const int64_t middle = low + (high - low) / 2;
-        if (toise_row(entries, middle)[HASH] < hash) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
 }
 
 /* Puts an entry's row at `place` in a list that ends before `end`. The rows from there on move
@@ -117,14 +79,10 @@ static void insert_row(const double *entry, int64_t place, int64_t end, toise_qu
 
 void list_equal_rows_first(const toise_model *model, toise_matrix x, toise_query *query)
 {
-    const toise_matrix entries = model->fingerprints->matrix;
     for (int64_t i = 0; i < x.rows; i++) {
-        const double hash = hash_row(x.columns, toise_row(x, i));
-        const int64_t end = (i + 1) * query->k;
-        int64_t place = i * query->k;
-        for (int64_t at = find_first(entries, hash);
-             place < end && at < entries.rows && toise_row(entries, at)[HASH] == hash; at++) {
-            insert_row(toise_row(entries, at), place++, end, query);
+        const toise_matrix equal = toise_match_fingerprint(model->fingerprints->matrix, x, i);
+        for (int64_t e = 0; e < equal.rows && e < query->k; e++) {
+            insert_row(toise_row(equal, e), i * query->k + e, (i + 1) * query->k, query);
         }
     }
 }

@@ -1,45 +1,23 @@
 #include "repeats.h"
 
 #include <float.h>
-#include <stdlib.h>
 #include <string.h>
+#include <toise/fingerprints.h>
 
-enum { HASH, COUNT, OUTCOME, SAVED_FIELDS, ROW = SAVED_FIELDS, FIELDS };
+enum { FINGERPRINT, COUNT, OUTCOME, FIELDS };
 
 enum {
-    DOUBLINGS = 8,
-    ONE_IN = 20, /* With fewer repeats than one row in so many, few queries will be any. */
+    DOUBLINGS = 8, /* So many prior counts are tried, each twice the one before. */
+    ONE_IN = 20,   /* With fewer repeats than one row in so many, few queries will be any. */
 };
 
 /* Copies that always agree do not prove that a new equal row will. */
 static const double least_prior_count = 0.5;
-/* In log-likelihood. */
+/* Repeats are used if they raise the log-likelihood by more than this. */
 static const double least_gain = 5;
 
-/* Models keep these, so it must never change. It fits a double exactly. */
-static double hash_row(int64_t count, const double *row)
-{
-    uint64_t hash = 0;
-    for (int64_t j = 0; j < count; j++) {
-        uint64_t bits = isnan(row[j]) ? 1 : 0;
-        if (!isnan(row[j]) && row[j] != 0) {
-            memcpy(&bits, &row[j], sizeof bits);
-        }
-        hash = toise_mix(hash, bits);
-    }
-    return (double)(hash >> 12);
-}
-
-static int by_hash_then_row(const void *a, const void *b)
-{
-    const double *first = a;
-    const double *second = b;
-    const int field = first[HASH] == second[HASH] ? ROW : HASH;
-    return (first[field] > second[field]) - (first[field] < second[field]);
-}
-
 /* Weights count copies if they are whole multiples of the least. Otherwise each row counts once. */
-static void count_rows(const toise_data *data, toise_matrix rows)
+static void count_rows(const toise_data *data, const int64_t *order, toise_matrix rows)
 {
     double unit = INFINITY;
     bool whole = true;
@@ -47,23 +25,13 @@ static void count_rows(const toise_data *data, toise_matrix rows)
         unit = fmin(unit, toise_row_weight(data, i));
     }
     for (int64_t i = 0; i < rows.rows; i++) {
-        const double count = toise_row_weight(data, i) / unit;
+        const double count = toise_row_weight(data, order[i]) / unit;
         toise_row(rows, i)[COUNT] = round(count);
         whole &= count < INT32_MAX && fabs(count - round(count)) < 1e-9;
     }
     if (!whole) {
         toise_fill(toise_columns(rows, COUNT, 1), 1);
     }
-}
-
-/* The rows from `first` that have this hash. */
-static toise_matrix equal_rows(toise_matrix rows, int64_t first, double hash)
-{
-    int64_t end = first;
-    while (end < rows.rows && toise_row(rows, end)[HASH] == hash) {
-        end++;
-    }
-    return toise_rows(rows, first, end - first);
 }
 
 /* The losses of predicting each repeated row from the rest of its set. */
@@ -78,9 +46,10 @@ static double loss_of(const toise_data *data, double predicted, double outcome)
     return data->labels ? -log(predicted + DBL_MIN) : (predicted - outcome) * (predicted - outcome);
 }
 
-/* `sums` has a zero for each class, or one for the targets, and is left so. */
-static void try_set(const toise_data *data, toise_matrix left_out, toise_matrix set, double *sums,
-                    trial *result)
+/* `positions` are those of the set's rows in the data. `sums` has a zero for each class, or one for
+ * the targets, and is left so. */
+static void try_set(const toise_data *data, toise_matrix left_out, toise_matrix set,
+                    const int64_t *positions, double *sums, trial *result)
 {
     double count = 0;
     for (int64_t i = 0; i < set.rows; i++) {
@@ -93,7 +62,7 @@ static void try_set(const toise_data *data, toise_matrix left_out, toise_matrix 
         const double *row = toise_row(set, i);
         const int64_t column = data->labels ? (int64_t)row[OUTCOME] : 0;
         const double others = sums[column] - (data->labels ? 1 : row[OUTCOME]);
-        const double prior = toise_row(left_out, (int64_t)row[ROW])[column];
+        const double prior = toise_row(left_out, positions[i])[column];
         result->count += row[COUNT];
         result->plain += row[COUNT] * loss_of(data, prior, row[OUTCOME]);
         for (int d = 0; d < DOUBLINGS; d++) {
@@ -109,21 +78,24 @@ toise_status learn_repeats(toise_context *context, const toise_data *data, toise
                            toise_map *state)
 {
     toise_matrix rows;
+    int64_t *order = NULL;
     double *sums = NULL;
     TOISE_TRY(toise_scratch_matrix(context, data->x.rows, FIELDS, &rows));
+    TOISE_SCRATCH(context, order, rows.rows);
     TOISE_SCRATCH(context, sums, left_out.columns);
-    count_rows(data, rows);
     for (int64_t i = 0; i < rows.rows; i++) {
-        double *row = toise_row(rows, i);
-        row[HASH] = hash_row(data->x.columns, toise_row(data->x, i));
-        row[OUTCOME] = data->labels ? data->labels[i] : data->targets[i];
-        row[ROW] = (double)i;
+        order[i] = i;
     }
-    qsort(rows.data, (size_t)rows.rows, FIELDS * sizeof(double), by_hash_then_row);
+    TOISE_TRY(toise_sort_by_fingerprint(context, data->x, order, rows));
+    count_rows(data, order, rows);
+    for (int64_t i = 0; i < rows.rows; i++) {
+        toise_row(rows, i)[OUTCOME] =
+            data->labels ? data->labels[order[i]] : data->targets[order[i]];
+    }
     trial tried = {0};
     for (int64_t first = 0; first < rows.rows;) {
-        const toise_matrix set = equal_rows(rows, first, toise_row(rows, first)[HASH]);
-        try_set(data, left_out, set, sums, &tried);
+        const toise_matrix set = toise_match_fingerprint(rows, data->x, order[first]);
+        try_set(data, left_out, set, order + first, sums, &tried);
         first += set.rows;
     }
     int best = 0;
@@ -137,7 +109,7 @@ toise_status learn_repeats(toise_context *context, const toise_data *data, toise
     }
     TOISE_TRY(
         toise_map_set(context, state, "prior_count", toise_number(ldexp(least_prior_count, best))));
-    return toise_map_set_matrix(context, state, "repeats", toise_columns(rows, 0, SAVED_FIELDS));
+    return toise_map_set_matrix(context, state, "repeats", rows);
 }
 
 toise_status open_repeats(toise_context *context, const toise_map *state, int64_t classes,
@@ -148,7 +120,7 @@ toise_status open_repeats(toise_context *context, const toise_map *state, int64_
     }
     toise_value prior_count;
     TOISE_TRY(toise_expect(context, state, "prior_count", TOISE_NUMBER, &prior_count));
-    TOISE_TRY(toise_expect_matrix(context, state, "repeats", -1, SAVED_FIELDS, &self->rows));
+    TOISE_TRY(toise_expect_matrix(context, state, "repeats", -1, FIELDS, &self->rows));
     self->prior_count = prior_count.number;
     bool valid = self->prior_count > 0;
     for (int64_t i = 0; i < self->rows.rows; i++) {
@@ -161,24 +133,10 @@ toise_status open_repeats(toise_context *context, const toise_map *state, int64_
                               "\"repeats\" has a count that is not positive, or an unknown class");
 }
 
-static toise_matrix find_equal(toise_matrix rows, double hash)
-{
-    int64_t low = 0;
-    for (int64_t high = rows.rows; low < high;) {
-        const int64_t middle = (low + high) / 2;
-        if (toise_row(rows, middle)[HASH] < hash) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return equal_rows(rows, low, hash);
-}
-
 void apply_repeats(const repeats *self, toise_matrix x, toise_matrix predicted)
 {
     for (int64_t i = 0; self->rows.rows > 0 && i < x.rows; i++) {
-        const toise_matrix set = find_equal(self->rows, hash_row(x.columns, toise_row(x, i)));
+        const toise_matrix set = toise_match_fingerprint(self->rows, x, i);
         double *result = toise_row(predicted, i);
         double total = self->prior_count;
         for (int64_t e = 0; e < set.rows; e++) {

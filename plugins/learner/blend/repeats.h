@@ -3,7 +3,7 @@
  *
  * With n equal rows, the prediction is (the sum of their outcomes + a times the blend's) / (n + a).
  * The state holds a as `prior_count`, and as `repeats` a row for each training row, in order of the
- * first column: its hash, its count, and its label or target. */
+ * first column: its fingerprint, its count, and its label or target. */
 #ifndef BLEND_REPEATS_H
 #define BLEND_REPEATS_H
 

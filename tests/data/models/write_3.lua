@@ -35,8 +35,9 @@ local growth = csv("a,b,y", 120, function(i)
   return ("%.2f,%.2f,%.2f"):format(i / 30, 8 * math.random(), i + 4 * math.random())
 end, { target = "y" })
 local repeated = csv("a,b,kind", 240, function(i)
-  return ("%d,%d,c%d"):format(i % 8, i % 5, (i % 40) ^ 2 % 7 < 2 == (math.random(9) > 1) and 1 or 2)
-end, { label = "kind" })
+  local kind = (i % 40) ^ 2 % 7 < 2 == (math.random(9) > 1) and 1 or 2
+  return ("%d,%s,c%d"):format(i % 8, i % 5 > 0 and i % 5 or "", kind)
+end, { label = "kind", missing = "keep" })
 local notes = csv("note,a,kind", 24, function(i)
   return ("my %s is %s,%d,c%d"):format(i % 2 == 0 and "parcel" or "invoice",
     ({ "late", "wrong", "lost" })[i % 3 + 1], i, i % 2)
@@ -93,8 +94,8 @@ local CASES = {
   { "encode", learner.pipeline{ "encode", "centroid" }:fit(notes),
     "note,a\nmy parcel is here,3\nan invoice,20\n" },
   { "blend_trends", learner.blend{ "knn", trend = true }:fit(growth), TABLE, '"trends"' },
-  { "blend_repeats", learner.blend{ "centroid", repeats = true }:fit(repeated), TABLE,
-    '"prior_count"' },
+  { "blend_repeats", learner.blend{ learner.pipeline{ "impute", "centroid" }, repeats = true }
+    :fit(repeated), TABLE .. "7,\n", '"prior_count"' },
   { "directions", directions(), ("1,-2,"):rep(31) .. "0,1\n" .. ("2,1,"):rep(31) .. "1,0\n",
     '"directions"' },
   { "adapter", adapter(), VECTORS, '"sides"' },
