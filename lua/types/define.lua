@@ -84,6 +84,7 @@
 ---What `fit` returns if the learner has `transform`, `predict` or `distance`.
 ---@class toise.Fitted
 ---@field state? any Numbers, strings, booleans, matrices, parts, and tables of those.
+---@field holds_rows? boolean False says that the state holds no training row.
 ---@field classes? string[] What `predict` chooses among, if not the data's classes.
 ---@field report? table
 ---@field left_out? toise.Rows

@@ -14,7 +14,7 @@ end
 local squares = define.learner{
   name = "squares", options = { power = 2 },
   fit = function(data)
-    return { state = { center = data.x:mean(1) }, report = { rows = #data } }
+    return { state = { center = data.x:mean(1) }, holds_rows = false, report = { rows = #data } }
   end,
   transform = function(state, x, options) return (x - state.center) ^ options.power end,
 }
@@ -66,6 +66,30 @@ tap.test("a state keeps every type, and no call changes it", function()
     tap.equal(seen, { 4, math.huge, "é", false, {}, { 2, 0, 0, 1 }, 7, tostring(learner.scale()) })
     tap.ok(each.holds_rows)
   end
+end)
+
+tap.test("a state counts as training rows, whatever its shape, unless fit denies it", function()
+  local function keeping(holds_rows, state_of)
+    return define.learner{
+      name = "landmarks",
+      fit = function(data) return { state = state_of(data), holds_rows = holds_rows } end,
+      predict = function(_, x) return toise.ones(#x, 3) / 3 end,
+    }()
+  end
+  local function some_rows(data) return data.x:rows(1, 5):t() end
+  local function rowless(part)
+    return learner.auto{ also = { part }, keep_rows = false, effort = 0.1 }:fit(train)
+  end
+  tap.ok(reloaded(keeping(nil, some_rows):fit(train)).holds_rows)
+  tap.ok(not keeping(nil, function() end):fit(train).holds_rows)
+  tap.ok(not rowless(keeping(false, function() return 3 end)).holds_rows)
+  tap.fails(function() keeping("no", some_rows):fit(train) end, "holds_rows as true or false")
+  tap.fails(function() rowless(keeping(nil, some_rows)) end, "holds training rows")
+end)
+
+tap.test("a blend takes its neighbours from a member that has some", function()
+  local model = learner.blend{ nearest_mean(), learner.knn{ k = 50 } }:fit(train)
+  tap.equal(model:neighbors(train.x:row(7), 1)[1], 7)
 end)
 
 local function predictor(predict, fitted)

@@ -75,11 +75,12 @@ static void unpack_table(lua_State *L)
     }
     for (lua_pushnil(L); lua_next(L, LEARNED); lua_pop(L, 1)) {
         const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : describe(L, -2);
-        if (strcmp(key, "state") != 0 && strcmp(key, "classes") != 0 &&
-            strcmp(key, "report") != 0 && strcmp(key, "left_out") != 0) {
+        if (strcmp(key, "state") != 0 && strcmp(key, "holds_rows") != 0 &&
+            strcmp(key, "classes") != 0 && strcmp(key, "report") != 0 &&
+            strcmp(key, "left_out") != 0) {
             fail(L,
-                 "fit returned the key %s, and may return only state, classes, report and "
-                 "left_out: put what it has learned in { state = ... }",
+                 "fit returned the key %s, and may return only state, holds_rows, classes, "
+                 "report and left_out: put what it has learned in { state = ... }",
                  key);
         }
     }

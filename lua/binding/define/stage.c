@@ -179,23 +179,20 @@ bool has_lua_stage(const toise_part *learner)
 
 /* ---- Making the stage ---- */
 
-/* A copy in scratch whose matrices are its own, since those of the data may be a file's memory. A
- * matrix with a row for each training row sets `holds_rows`. */
-static toise_value own_copy(lua_State *L, toise_value value, int64_t rows, bool *holds_rows)
+/* A copy in scratch whose matrices are its own, since those of the data may be a file's memory. */
+static toise_value own_copy(lua_State *L, toise_value value)
 {
     toise_context *context = current_context(L);
     if (value.type == TOISE_ARRAY) {
         toise_array *array = NULL;
         HOLD(L, context, array, toise_array_copy(context, value.array->matrix, &array));
-        *holds_rows |= array->matrix.rows == rows;
         return toise_array_value(array);
     }
     if (value.type == TOISE_LIST) {
         toise_list *list = NULL;
         HOLD(L, context, list, toise_list_new(context, &list));
-        *holds_rows |= toise_list_count(value.list) == rows;
         for (int64_t i = 0; i < toise_list_count(value.list); i++) {
-            const toise_value item = own_copy(L, toise_list_get(value.list, i), rows, holds_rows);
+            const toise_value item = own_copy(L, toise_list_get(value.list, i));
             check(L, toise_list_add(context, list, item));
         }
         return toise_list_value(list);
@@ -204,7 +201,7 @@ static toise_value own_copy(lua_State *L, toise_value value, int64_t rows, bool 
         toise_map *map = NULL;
         HOLD(L, context, map, toise_map_new(context, &map));
         for (int64_t i = 0; i < toise_map_count(value.map); i++) {
-            const toise_value item = own_copy(L, toise_map_at(value.map, i), rows, holds_rows);
+            const toise_value item = own_copy(L, toise_map_at(value.map, i));
             check(L, toise_map_set(context, map, toise_map_key(value.map, i), item));
         }
         return toise_map_value(map);
@@ -273,6 +270,18 @@ static void warn_if_name_is_taken(lua_State *L, toise_context *context, const to
     }
 }
 
+/* Nothing in a state shows whether it has training rows in some form, so only `fit` can deny it. */
+static bool may_hold_rows(lua_State *L, int fitted, toise_value state)
+{
+    if (!push_option(L, fitted, "holds_rows")) {
+        return state.type != TOISE_NIL;
+    }
+    if (!lua_isboolean(L, -1)) {
+        fail(L, "fit must return holds_rows as true or false, not %s", describe(L, -1));
+    }
+    return lua_toboolean(L, -1);
+}
+
 void add_lua_stage(lua_State *L, const slot_call *call, int fitted)
 {
     toise_context *context = call->context;
@@ -284,9 +293,9 @@ void add_lua_stage(lua_State *L, const slot_call *call, int fitted)
     lua_createtable(L, 0, 1);
     lua_getfield(L, fitted, "state");
     lua_setfield(L, -2, "state");
-    bool holds_rows = false;
-    const toise_value kept = own_copy(L, toise_map_value(to_map(L, -1)), x.rows, &holds_rows);
+    const toise_value kept = own_copy(L, toise_map_value(to_map(L, -1)));
     const lua_stage stage = {call->part, toise_map_get(kept.map, "state")};
+    const bool holds_rows = may_hold_rows(L, fitted, stage.state);
     const int64_t outputs = find_width(L, &stage, x);
 
     toise_map *state = NULL;

@@ -12,7 +12,10 @@ return toise.define.learner{
   fit = function(data)
     local center = data.x:mean(1)
     local spread = ((data.x - center) ^ 2):mean(1):sqrt()
-    return { state = { center = center, spread = spread:greater(0):where(spread, 1) } }
+    return {
+      state = { center = center, spread = spread:greater(0):where(spread, 1) },
+      holds_rows = false, -- Unless it is told so, toise takes a state to hold training rows.
+    }
   end,
 
   -- Returns a row for each row of x. Beside it or in its place, a learner may have:

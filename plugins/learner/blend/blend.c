@@ -74,7 +74,11 @@ static toise_status validate(const void *self, toise_context *context)
  * once, and have learned its distance. */
 static int rank_as_leader(const member *candidate)
 {
-    const bool has_neighbors = toise_model_holds_rows(candidate->model) && !candidate->as_copies;
+    /* A predictor may hold rows that it cannot search, as one written in Lua does. */
+    const bool only_predicts = toise_learner_can(candidate->learner, TOISE_CAN_PREDICT) &&
+                               !toise_learner_can(candidate->learner, TOISE_CAN_KEEP_ROWS);
+    const bool has_neighbors =
+        toise_model_holds_rows(candidate->model) && !only_predicts && !candidate->as_copies;
     return (has_neighbors ? 2 : 0) + (toise_model_has_fixed_distance(candidate->model) ? 0 : 1);
 }
 
