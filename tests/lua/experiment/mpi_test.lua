@@ -30,6 +30,7 @@ tap.test("only rank 0 prints and writes, but every rank can read what it wrote",
     toise.learner.scale():fit(toise.dataset("iris")):save("draft.npz")
     assert(os.rename("draft.npz", "model.npz"))
     assert(toise.load_model("model.npz") and os.remove("model.npz"))
+    toise.learner.scale():fit(toise.dataset("iris")):export("export" .. mpi.rank)
     results:save("rank" .. mpi.rank .. ".csv")
     mpi.own_files(function()
       io.open("own" .. mpi.rank, "w"):close()
@@ -39,8 +40,8 @@ tap.test("only rank 0 prints and writes, but every rank can read what it wrote",
   tap.equal({ output, errors, status }, { "out\t10\n", "err\n", 0 })
   tap.equal(tap.read(tap.file("log")), "rank 0\n")
   tap.equal(toise.load(tap.file("rank.npy")).x:get(1, 1), 0)
-  tap.equal(experiments.output(("cd %s && echo own* *.csv"):format(tap.file(""))),
-    "own0 own1 own2 rank0.csv\n")
+  tap.equal(experiments.output(("cd %s && echo own* *.csv export*"):format(tap.file(""))),
+    "own0 own1 own2 rank0.csv export0\n")
 end)
 
 tap.test("the ranks share the trials of a part written in Lua", function()

@@ -31,14 +31,15 @@ local function redirect(owner, name, choose)
   end
 end
 
-local function redirect_save(handle)
+-- For a method that writes to the path in its first argument.
+local function redirect_method(handle, name)
   local metatable = debug.getregistry()[handle]
   local index = metatable.__index
-  local function save(self, path)
-    return index(self, "save")(self, for_writing(path))
+  local function write(self, path, ...)
+    return index(self, name)(self, for_writing(path), ...)
   end
   metatable.__index = function(self, key)
-    return key == "save" and save or index(self, key)
+    return key == name and write or index(self, key)
   end
 end
 
@@ -64,9 +65,11 @@ function shadows.install(rank)
     toise[name] = core[name]
   end
   for _, handle in ipairs{ "toise.matrix", "toise.data", "toise.model" } do
-    redirect_save(handle)
+    redirect_method(handle, "save")
   end
+  redirect_method("toise.model", "export")
   redirect(core, "save_bytes", for_writing)
+  redirect(core, "save_stream", for_writing)
   redirect(io, "open", function(path, mode)
     return (tostring(mode):find("[wa+]") and for_writing or for_reading)(path)
   end)
