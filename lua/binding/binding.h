@@ -44,9 +44,6 @@ static inline void check(lua_State *L, toise_status status)
 /* Makes `call`, which writes a new reference to `object`, and holds that in scratch. */
 #define HOLD(L, context, object, call) (check(L, call), check(L, toise_hold(context, object)))
 
-/* Holds two new references; neither leaks if that fails. */
-void hold_both(lua_State *L, const void *first, const void *second);
-
 /* Zeroed scratch. */
 void *new_scratch(lua_State *L, int64_t count, size_t item_size);
 

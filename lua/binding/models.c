@@ -47,7 +47,7 @@ static int components(lua_State *L, toise_context *context)
     bool normalize = false;
     check(L, toise_model_affine(context, check_model_side(L, context, 2), &linear, &offset,
                                 &normalize));
-    hold_both(L, linear, offset);
+    check(L, toise_hold_both(context, linear, offset));
     push_array(L, linear);
     push_array(L, offset);
     lua_pushboolean(L, normalize);

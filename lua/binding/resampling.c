@@ -9,7 +9,7 @@
 
 int push_sides(lua_State *L, toise_data *training, toise_data *test)
 {
-    hold_both(L, training, test);
+    check(L, toise_hold_both(current_context(L), training, test));
     push_handle(L, &data_type, training);
     if (!test) {
         return 1;

@@ -48,13 +48,6 @@ void *new_scratch(lua_State *L, int64_t count, size_t item_size)
     return block;
 }
 
-void hold_both(lua_State *L, const void *first, const void *second)
-{
-    const toise_status status = toise_hold(current_context(L), first);
-    check(L, toise_hold(current_context(L), second));
-    check(L, status);
-}
-
 static int close_session(lua_State *L)
 {
     session *own = lua_touserdata(L, 1);

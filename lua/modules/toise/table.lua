@@ -13,7 +13,7 @@ local text = require "toise.text"
 ---A row may have `bold`, the set of its keys to emphasise, and `rule`, to have a line above it.
 ---@alias toise.TableRows table[]
 
-local tables = { plain = text.plain }
+local tables = {}
 
 -- The titles and then each row, as lists of strings.
 local function cells_of(columns, rows, escape, embolden, renamed)
@@ -92,9 +92,11 @@ end
 
 ---@param columns toise.Column[]
 ---@param rows toise.TableRows
+---@param continues? boolean These rows follow others, so there is no header.
 ---@return string
-function tables.csv(columns, rows)
-  return table.concat(join(cells_of(columns, rows, csv_field), "", ",", "\n"))
+function tables.csv(columns, rows, continues)
+  local lines = join(cells_of(columns, rows, csv_field), "", ",", "\n")
+  return table.concat(lines, "", continues and 2 or 1)
 end
 
 ---Text that Markdown shows as it is.

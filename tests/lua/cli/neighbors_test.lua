@@ -41,6 +41,12 @@ tap.test("many rows are answered in batches, and a late error leaves the old fil
   tap.equal(command.succeeds("cat found.csv"), "old")
 end)
 
+tap.test("rows that have ids keep their numbers in later batches", function()
+  tap.file("many.csv", "name,x\n" .. ("first,1\n"):rep(20000) .. "last,4\n")
+  local lines = command.lines((command.succeeds("toise neighbors model.npz many.csv -k 1 --id name")))
+  tap.equal(lines[#lines], "20001,1,2,1,c")
+end)
+
 tap.test("a label's control characters do not reach a terminal", function()
   tap.file("cases.csv", "x,kind\n0,a\27[2Jb\u{9b}\n5,c\n")
   command.succeeds(FIT)

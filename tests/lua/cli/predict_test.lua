@@ -102,4 +102,24 @@ tap.test("the accuracy counts the rows' weights", function()
   tap.contains(said, "accuracy 75.00 % by weight (1 of 2 rows)")
 end)
 
+tap.test("a long file is answered in batches, in less memory than its rows take", function()
+  local ROWS, LIMIT = 100000, "TOISE_MEMORY=4M "
+  command.succeeds("toise fit train.csv --learner centroid -o means.npz")
+  tap.file("long.csv", "name,x,y,class\n" .. ("a,0,0,low\n"):rep(ROWS - 1) .. "z,10,0,low\n")
+  local predict_long = LIMIT .. "toise predict means.npz long.csv --id name "
+  command.fails(predict_long .. "--measure accuracy", 1, "TOISE_MEMORY")
+  local labels, said = command.succeeds(predict_long)
+  tap.ok(labels == ("low\n"):rep(ROWS - 1) .. "high\n")
+  tap.contains(said, "(99999 of 100000 rows)")
+  local lines = command.lines((command.succeeds(predict_long .. "--probabilities")))
+  tap.equal({ #lines, lines[1], lines[ROWS] }, { 1 + ROWS, "low,high", lines[2] })
+  tap.contains(command.succeeds(LIMIT .. "toise explain means.npz long.csv --id name --row 100000"),
+    "Row 100000 (z): the predicted class is high")
+end)
+
+tap.test("a label that is missing in a later batch leaves no score", function()
+  local result = predict("x,y,class\n" .. ("0,0,low\n"):rep(10001) .. "0,0,\n")
+  tap.equal({ #result[1], result[2]:match("accuracy") }, { 4 * 10002, nil })
+end)
+
 tap.done()

@@ -89,7 +89,7 @@ end
 ---A function that answers for each row of a batch. It warns once of what the model lacks.
 ---@param model toise.Model
 ---@param level? number If it is given, to lack intervals is an error.
----@return fun(data: toise.Data): toise.Answer[]
+---@return fun(data: toise.Data, numbers: integer[]): toise.Answer[] ask With the rows' numbers.
 function answers.asker(model, level)
   local positions, has = {}, {}
   for position, class in ipairs(model.classes) do
@@ -105,8 +105,8 @@ function answers.asker(model, level)
       return first, second
     end
   end
-  return function(data)
-    local predicted, ids, numbers = model:predict(data), data:ids(), data:source_rows()
+  return function(data, numbers)
+    local predicted, ids = model:predict(data), data:ids()
     local probabilities, bounds = {}, nil
     if next(positions) then
       probabilities = model:probabilities(data):totable()
@@ -115,10 +115,8 @@ function answers.asker(model, level)
     end
     local novelty, oddities = ask("novelty", data)
     local rows = {}
-    -- The rows of a batch with ids are counted from its start.
-    local before = ids and data.report and data.report.first_row - 1 or 0
     for index, prediction in ipairs(predicted) do
-      local row, all = math.tointeger(numbers[index] + before), probabilities[index]
+      local row, all = numbers[index], probabilities[index]
       rows[index] = { row = row, id = ids and ids[index] or tostring(row), prediction = prediction,
         probabilities = all, probability = all and all[positions[prediction]],
         lower = bounds and bounds:get(index, 1), upper = bounds and bounds:get(index, 2),

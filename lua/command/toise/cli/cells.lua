@@ -1,4 +1,5 @@
 -- A row's cells, told as its file has them, for a person to read.
+local columns = require "toise.columns"
 local core = require "toise.core"
 local output = require "toise.cli.output"
 local text = require "toise.text"
@@ -14,7 +15,6 @@ local text = require "toise.text"
 local cells = {}
 
 local LONGEST_NAME, LONGEST_VALUE = 32, 40
-local LEAST, GREATEST = 3, 4 -- Rows of the `columns` in a model's file.
 local SECONDS_IN_DAY = 86400
 
 ---Any text on one short line, with nothing that a terminal would obey.
@@ -48,7 +48,7 @@ local function chosen(names, values, first)
   end
 end
 
--- `column` has its role, its first input, and its levels or units.
+---@param column toise.ModelColumn
 local function describe(column, values, summaries)
   local cell, role, value = { column = column.name }, column.role, values[column.first]
   if value ~= value or (role == "T" or role == "H") and core.cell_text(value) == "" then
@@ -61,36 +61,16 @@ local function describe(column, values, summaries)
   elseif role == "T" then
     cell.shown = '"' .. cells.short(core.cell_text(value)) .. '"'
   else
-    local show, units = role == "D" and date_text or number_text, column.levels
+    local show, units = role == "D" and date_text or number_text, column.units or {}
     local unit = #units == 1 and units[1] or chosen(units, values, column.first + 1)
     cell.shown = show(value) .. (unit and " " .. cells.short(unit) or "")
     if summaries then
-      local least = summaries:get(LEAST, column.first)
-      local greatest = summaries:get(GREATEST, column.first)
+      local least = summaries:get(columns.LEAST, column.first)
+      local greatest = summaries:get(columns.GREATEST, column.first)
       cell.range = least == greatest and show(least) or show(least) .. " to " .. show(greatest)
     end
   end
   return cell
-end
-
--- The columns that a schema makes inputs of. Its roles are described in docs/files.md.
-local function columns_of(schema)
-  local columns, first, lists = {}, 1, 0
-  for position, role in schema.roles:gmatch("()([ncHDTQ])") do
-    local levels, width = {}, 1
-    if role == "c" or role == "Q" then
-      lists = lists + 1
-      levels = schema.levels[lists]
-      width = role == "c" and #levels or #levels > 1 and 1 + #levels or 1
-    end
-    local name = schema.names and schema.names[position] or ""
-    if width > 0 then
-      columns[#columns + 1] = { role = role, first = first, levels = levels,
-        name = name ~= "" and name or "x" .. position }
-    end
-    first = first + width
-  end
-  return columns
 end
 
 ---The cells of a row, in the order of the model's contributions.
@@ -99,7 +79,7 @@ end
 ---@return toise.Cell[]
 function cells.of(row, summaries)
   local values, described = row.x:tolist(), {}
-  for index, column in ipairs(columns_of(assert(row.schema))) do
+  for index, column in ipairs(columns.of(row.schema, #values, row.features)) do
     described[index] = describe(column, values, summaries)
     described[index].name = text.shorten(output.printable(column.name), LONGEST_NAME)
   end

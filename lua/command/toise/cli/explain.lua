@@ -183,42 +183,46 @@ local function tell(arguments, model, stored, row, answer)
   tell_cases(model, row, stored.ids ~= nil)
 end
 
--- The positions in the data of the rows to explain.
-local function chosen_rows(data, wanted)
-  if not wanted then
-    local first = {}
-    for position = 1, math.min(#data, MOST_ROWS) do
-      first[position] = position
+---The rows to explain, with their numbers, and how many rows were read. With --row, the file is
+---read no further than that row.
+---@return { data: toise.Data, number: integer }[]
+---@return integer
+local function choose_rows(arguments, model)
+  local wanted, chosen, count, last, path = arguments.row, {}, 0, 0, nil
+  for batch in input.batches(arguments, model) do
+    for position, number in ipairs(input.row_numbers(batch)) do
+      if number == wanted or not wanted and #chosen < MOST_ROWS then
+        chosen[#chosen + 1] = { data = batch:rows{ position }, number = number }
+      end
     end
-    return first
-  end
-  for position, number in ipairs(data:source_rows()) do
-    if number == wanted then
-      return { position }
+    local report = assert(batch.report)
+    count, last, path = count + #batch, report.first_row + report.rows - 1, report.path
+    if wanted and wanted <= last then
+      break
     end
   end
-  local report = assert(data.report)
-  error(wanted > report.rows
-    and ("%s has %s, so there is no --row %d"):format(report.path,
-      output.count(report.rows, "row"), wanted)
-    or ("row %d of %s was dropped for a missing value"):format(wanted, report.path), 0)
+  if #chosen == 0 then
+    error(wanted > last
+      and ("%s has %s, so there is no --row %d"):format(path, output.count(last, "row"), wanted)
+      or ("row %d of %s was dropped for a missing value"):format(wanted, path), 0)
+  end
+  return chosen, count
 end
 
 ---@param arguments table
 function explain.run(arguments)
   local model = answers.load_model(arguments)
-  local data, stored = input.load(arguments, model), model:tree()
-  local positions = chosen_rows(data, arguments.row)
-  for index, answer in ipairs(answers.asker(model, arguments.level)(data:rows(positions))) do
-    local row = data:rows{ positions[index] }
+  local rows, count = choose_rows(arguments, model)
+  local ask, stored = answers.asker(model, arguments.level), model:tree()
+  for index, row in ipairs(rows) do
     if index > 1 then
       output.line("\n" .. ("-"):rep(output.WIDTH))
     end
-    tell(arguments, model, stored, row, answer)
+    tell(arguments, model, stored, row.data, ask(row.data, { row.number })[1])
   end
-  if not arguments.row and #data > #positions then
+  if not arguments.row and count > #rows then
     output.note(("note: these are the first %d of %d rows; --row N explains another")
-      :format(#positions, #data))
+      :format(#rows, count))
   end
 end
 

@@ -9,6 +9,14 @@ local tuples = require "toise.cli.tuples"
 
 local fit = { summary = "Learn to predict a label or a number, and save the model" }
 
+local function to_effort(text)
+  local effort = tonumber(text)
+  if effort and effort > 0 then
+    return effort
+  end
+  return nil, ("--effort takes a number above 0, such as 0.1 or 10, not '%s'"):format(text)
+end
+
 ---@param command table the command's argument parser
 function fit.configure(command)
   command:usage("Usage: toise fit DATA -o MODEL [--learner LEARNER] [OPTIONS]")
@@ -25,7 +33,7 @@ function fit.configure(command)
     command:option("--also", "One more learner for auto to try; it may be repeated")
       :argname("LEARNER"):count("*"),
     command:option("--effort", "A factor on auto's work: 0.1 for a quick look, 10 for the last "
-      .. "per cent"):argname("X"):convert(tonumber),
+      .. "per cent"):argname("X"):convert(to_effort),
     command:flag("--no-rows", "Make a small, quick model that holds no training row, and so has "
       .. "no neighbors"),
     flags.measure(command, "What auto or tune maximises"),
@@ -145,9 +153,8 @@ local function describe(model, data, path)
   end
   local rows = output.count(#data, "row")
   if data.document_count > 0 then
-    local queries = #data - data.document_count
-    rows = ("%s and %d %s"):format(output.count(data.document_count, "document"), queries,
-      queries == 1 and "query" or "queries")
+    rows = output.count(data.document_count, "document") .. " and "
+      .. output.count(#data - data.document_count, "query", "queries")
   end
   output.line(("Saved %s: %s, fitted on %s of %s%s."):format(output.printable(path),
     table.concat(stages, " > "), rows, output.count(model.inputs, "feature"),

@@ -36,26 +36,24 @@ Lists as CSV the nearest training rows of each row of DATA, in the model's dista
   input.configure(command, true)
 end
 
-local function list_neighbors(model, data, k)
-  output.show_progress()
+local function list_neighbors(model, data, k, continues)
   local _, distances, ids, labels = model:neighbors(data, k)
-  output.end_progress()
   local lines = {}
-  for index, row in ipairs(data:source_rows()) do
+  for index, row in ipairs(input.row_numbers(data)) do
     for rank, id in ipairs(ids[index]) do
       lines[#lines + 1] = { row = row, rank = rank, neighbor = id,
         distance = distances:get(index, rank), label = labels[index][rank] }
     end
   end
-  return tables.csv(COLUMNS, lines)
+  return tables.csv(COLUMNS, lines, continues)
 end
 
 -- A score needs all the queries at once, so they are one batch.
 local function judged_batch(arguments, model)
   arguments.id = answers.id_column(arguments, model)
-  local queries = { input.load(arguments, model) }
-  local score = scores.of_search(model, queries[1], arguments.qrels, arguments.measure)
-  return function() return table.remove(queries) end, score
+  local queries = input.load(arguments, model)
+  local score = scores.of_search(model, queries, arguments.qrels, arguments.measure)
+  return input.one_batch(queries), score
 end
 
 ---@param arguments table
@@ -69,16 +67,8 @@ function neighbors.run(arguments)
   else
     next_batch = input.batches(arguments, model, 1 + BATCH_LINES // arguments.k)
   end
-  local is_first = true
-  core.save_stream(arguments.output or "-", function()
-    local batch = next_batch()
-    if not batch then
-      return nil
-    end
-    local lines = list_neighbors(model, batch, arguments.k)
-    lines = is_first and lines or lines:sub(lines:find("\n") + 1)
-    is_first = false
-    return lines
+  output.batches(arguments.output, next_batch, function(batch, continues)
+    return list_neighbors(model, batch, arguments.k, continues)
   end)
   if score then
     output.note(score)

@@ -54,6 +54,22 @@ function output.end_progress()
   end
 end
 
+---Writes the text of each batch as it is made. A file is still replaced whole, or not at all.
+---@param path string? By default standard output.
+---@param next_batch fun(): toise.Data?
+---@param text_of fun(batch: toise.Data, continues: boolean): string
+function output.batches(path, next_batch, text_of)
+  local continues = false
+  output.show_progress()
+  core.save_stream(path or "-", function()
+    local batch = next_batch()
+    local text = batch and text_of(batch, continues)
+    continues = true
+    output.end_progress()
+    return text
+  end)
+end
+
 ---Writes a line to standard error, after the results so far.
 ---@param text string
 function output.note(text)

@@ -10,6 +10,8 @@ local text = require "toise.text"
 
 local predict = { summary = "Predict each row's label or number with a model" }
 
+local BATCH_NUMBERS = 1 << 20 -- The most probabilities in a batch.
+
 ---@param command table the command's argument parser
 function predict.configure(command)
   command:usage("Usage: toise predict MODEL DATA [OPTIONS]")
@@ -28,14 +30,14 @@ function predict.configure(command)
   input.configure(command, true)
 end
 
--- An item for each of the file's rows: its own, or `filler` if the row was dropped.
-local function by_file_row(items, data, filler)
-  local all = {}
-  for row = 1, data.report.rows do
+-- An item for each row that the batch was read from: its own, or `filler` if it was dropped.
+local function by_file_row(items, batch, filler)
+  local all, report = {}, batch.report
+  for row = 1, report.rows do
     all[row] = filler
   end
-  for index, row in ipairs(data:source_rows()) do
-    all[row] = items[index]
+  for index, row in ipairs(input.row_numbers(batch)) do
+    all[row - report.first_row + 1] = items[index]
   end
   return all
 end
@@ -55,69 +57,63 @@ local function label_line(label, to_terminal)
   return guard .. label
 end
 
-local function prediction_lines(predicted, data, classes, to_terminal)
+---Gives a batch's lines, and its predictions if it has made them.
+---@alias toise.Printer fun(batch: toise.Data, continues: boolean): string, (string|number)[]?
+
+---@return toise.Printer
+local function prediction_printer(model, to_terminal)
   local texts = {}
-  for _, class in ipairs(classes) do
+  for _, class in ipairs(model.classes) do
     texts[class] = label_line(class, to_terminal)
   end
-  local lines = {}
-  for index, prediction in ipairs(predicted) do
-    lines[index] = texts[prediction] or text.exact(prediction)
+  return function(batch)
+    local predicted, lines = model:predict(batch), {}
+    for index, prediction in ipairs(predicted) do
+      lines[index] = texts[prediction] or text.exact(prediction)
+    end
+    return table.concat(by_file_row(lines, batch, ""), "\n") .. "\n", predicted
   end
-  return table.concat(by_file_row(lines, data, ""), "\n") .. "\n"
 end
 
-local function probability_lines(model, data)
+---@return toise.Printer
+local function probability_printer(model)
   local columns = {}
   for index, class in ipairs(model.classes) do
     columns[index] = { key = index, title = class }
   end
-  return tables.csv(columns, by_file_row(model:probabilities(data):totable(), data, {}))
+  return function(batch, continues)
+    local rows = by_file_row(model:probabilities(batch):totable(), batch, {})
+    return tables.csv(columns, rows, continues)
+  end
 end
 
-local function detail_lines(model, data, ask, to_terminal)
-  local columns = {}
+---@return toise.Printer
+local function detail_printer(model, level, to_terminal)
+  local ask, columns = answers.asker(model, level), {}
   local doubt = #model.classes > 0 and "probability" or "lower upper"
   for key in ("row id prediction " .. doubt .. " novelty"):gmatch("%S+") do
     columns[#columns + 1] = { key = key }
   end
-  local rows, predicted = ask(data), {}
-  for index, row in ipairs(rows) do
-    predicted[index] = row.prediction
-    if to_terminal then
-      row.id = output.printable(row.id)
-      row.prediction = row.probability and output.printable(row.prediction) or row.prediction
+  return function(batch, continues)
+    local rows, predicted = ask(batch, input.row_numbers(batch)), {}
+    for index, row in ipairs(rows) do
+      predicted[index] = row.prediction
+      if to_terminal then
+        row.id = output.printable(row.id)
+        row.prediction = row.probability and output.printable(row.prediction) or row.prediction
+      end
     end
+    return tables.csv(columns, rows, continues), predicted
   end
-  return tables.csv(columns, rows), predicted
 end
 
--- Standard output gets each batch at once. A file is written at the end, whole or not at all.
-local function write_details(arguments, model, score, to_terminal)
-  local ask, pieces, is_first = answers.asker(model, arguments.level), {}, true
-  local function add(data)
-    local lines, predicted = detail_lines(model, data, ask, to_terminal)
-    lines = is_first and lines or lines:sub(lines:find("\n") + 1)
-    is_first = false
-    score:add(data, predicted)
-    output.end_progress()
-    if arguments.output == "-" then
-      output.line(lines:sub(1, -2))
-    else
-      pieces[#pieces + 1] = lines
-    end
+-- Most measures need all the rows at once. And no batch tells of dropped rows that end the file,
+-- whose empty lines would then be missing.
+local function read_rows(arguments, model)
+  if arguments.measure or arguments.missing == "drop" and not arguments.details then
+    return input.one_batch(input.load(arguments, model))
   end
-  arguments.id = answers.id_column(arguments, model)
-  if arguments.measure then -- Most measures need all the rows at once.
-    add(input.load(arguments, model))
-  else
-    for batch in input.batches(arguments, model) do
-      add(batch)
-    end
-  end
-  if arguments.output ~= "-" then
-    core.save_bytes(arguments.output, table.concat(pieces))
-  end
+  return input.batches(arguments, model, 1 + BATCH_NUMBERS // math.max(1, #model.classes))
 end
 
 local function check_flags(arguments, model)
@@ -134,25 +130,21 @@ end
 function predict.run(arguments)
   local model = answers.load_model(arguments)
   check_flags(arguments, model)
-  arguments.output = arguments.output or "-"
-  local to_terminal = arguments.output == "-" and core.is_terminal(io.stdout)
-  local score = scores.new(model, arguments.measure)
+  local to_terminal = (arguments.output or "-") == "-" and core.is_terminal(io.stdout)
+  local score, printer = scores.new(model, arguments.measure), nil
   if arguments.details then
-    write_details(arguments, model, score, to_terminal)
+    arguments.id = answers.id_column(arguments, model)
+    printer = detail_printer(model, arguments.level, to_terminal)
+  elseif arguments.probabilities then
+    printer = probability_printer(model)
   else
-    local data = input.load(arguments, model)
-    output.show_progress()
-    local predicted = not arguments.probabilities and model:predict(data) or nil
-    local lines = predicted and prediction_lines(predicted, data, model.classes, to_terminal)
-      or probability_lines(model, data)
-    output.end_progress()
-    if arguments.output == "-" and predicted then
-      output.line(lines:sub(1, -2))
-    else -- On a terminal, this escapes the classes in the header.
-      core.save_bytes(arguments.output, lines)
-    end
-    score:add(data, predicted)
+    printer = prediction_printer(model, to_terminal)
   end
+  output.batches(arguments.output, read_rows(arguments, model), function(batch, continues)
+    local lines, predicted = printer(batch, continues)
+    score:add(batch, predicted)
+    return lines
+  end)
   score:tell()
 end
 

@@ -5,6 +5,7 @@ local output = require "toise.cli.output"
 ---@field model toise.Model
 ---@field measure? toise.Measure
 ---@field rows integer How many had a label or a target.
+---@field is_partial? boolean Some batch had none.
 ---@field right integer
 ---@field right_weight number
 ---@field classes string[] Those of the rows, by first appearance.
@@ -49,6 +50,7 @@ function Score:add(data, predicted)
   self.data = data
   local outcomes, weights = data:targets() or data:labels(), data:weights()
   if not outcomes then
+    self.is_partial = true
     return
   end
   predicted = predicted or self.model:predict(data)
@@ -103,6 +105,8 @@ function Score:tell()
     if self.measure then
       output.warn(self.data.report.path .. " has no labels, so there is no score")
     end
+  elseif self.is_partial then
+    output.warn("some rows have no label or target, so there is no score")
   elseif #self.classes == 0 and #self.model.classes > 0 then
     output.warn("the model predicts classes, and these rows have targets, so there is no score")
   elseif #self.classes == 0 or has_known_class(self.model, self.classes) then

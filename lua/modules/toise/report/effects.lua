@@ -3,6 +3,7 @@
 local core = require "toise.core"
 local html = require "toise.report.html"
 local lists = require "toise.report.lists"
+local model_columns = require "toise.columns"
 local text = require "toise.text"
 
 local effects = {}
@@ -16,7 +17,7 @@ local LEAST_CYCLE = 0.2 -- A date's cycle is drawn if it has this share of the d
 local ROUNDING = 1e-5 -- Of sums in float32.
 local FEWEST_NAMED_ROWS = 5 -- A rarer level of a large category may be somebody's name.
 local LONGEST_TITLE, LONGEST_LEVEL = 36, 18
-local MEAN, LEAST, GREATEST = 1, 3, 4 -- Rows of a model's `columns`.
+local MEAN, LEAST, GREATEST = model_columns.MEAN, model_columns.LEAST, model_columns.GREATEST
 local HOUR, DAY, WEEK = 3600, 86400, 7 * 86400
 local FIRST_MONDAY = 4 * DAY -- Of 1970.
 local WEEKDAYS = { "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun" }

@@ -1,11 +1,11 @@
 -- toise.report: one HTML page about a model, which needs no other file, no network and no script.
-local columns_of = require "toise.report.columns"
 local core = require "toise.core"
 local effects = require "toise.report.effects"
 local errors = require "toise.report.errors"
 local html = require "toise.report.html"
 local job = require "toise.job"
 local lists = require "toise.report.lists"
+local model_columns = require "toise.columns"
 local options = require "toise.options"
 local validate = require "toise.report.validation"
 
@@ -100,8 +100,8 @@ end
 ---@return toise.Subject
 local function examine(model, data)
   local tree = model:tree()
-  local subject = { model = model, tree = tree, columns = columns_of(tree), data = data }
-  subject.records = {}
+  local subject = { model = model, tree = tree, data = data, records = {} }
+  subject.columns = model_columns.of(tree.schema, tree.inputs, tree.features)
   rank_columns(subject)
   subject.left_out = add_record(subject, model.validation, "Left-out rows", html.BLUE)
   if data then

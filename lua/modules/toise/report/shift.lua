@@ -1,6 +1,7 @@
 -- The report's section on how new rows differ from the training rows: by novelty, and by column.
 local html = require "toise.report.html"
 local lists = require "toise.report.lists"
+local model_columns = require "toise.columns"
 local text = require "toise.text"
 
 local map = lists.map
@@ -8,7 +9,8 @@ local map = lists.map
 local LISTED, LISTED_CAUSES = 10, 5
 local NOVEL = 0.99 -- Above this novelty, an answer is not to be trusted.
 local LEVELS = { 0.9, 0.95, NOVEL }
-local MEAN, DEVIATION, LEAST, GREATEST = 1, 2, 3, 4 -- The rows of a model's `columns`.
+local MEAN, DEVIATION = model_columns.MEAN, model_columns.DEVIATION
+local LEAST, GREATEST = model_columns.LEAST, model_columns.GREATEST
 
 local function share_of(values, holds)
   return lists.mean(map(values, function(value) return holds(value) and 1 or 0 end))
