@@ -1,4 +1,5 @@
 -- Replays the fuzzing targets on their seeds, and on the inputs that once broke them.
+local core = require "toise.core"
 local tap = require "support.tap"
 
 for _, target in ipairs{ { "readers", "" }, { "model", "tests/data/models/*.npz" },
@@ -11,5 +12,15 @@ for _, target in ipairs{ { "readers", "" }, { "model", "tests/data/models/*.npz"
     tap.equal(output, tap.shell(("echo $(ls %s | wc -l) inputs"):format(inputs)))
   end)
 end
+
+tap.test("every learner that has a stage of its own is among the model's seeds", function()
+  local seeds = tap.shell("cat tests/data/models/*.npz")
+  for _, plugin in ipairs(core.plugins("learner")) do
+    local slots = core.plugin("learner", plugin.name).slots
+    if slots.transform or slots.predict or slots.neighbors or slots.distance then
+      tap.ok(seeds:find(('"learner": ?"%s"'):format(plugin.name)), plugin.name .. " is in no seed")
+    end
+  end
+end)
 
 tap.done()

@@ -9,6 +9,8 @@
 #include <dirent.h>
 #include <malloc.h>
 #include <stdio.h>
+#include <toise/audit.h>
+#include <toise/check.h>
 #include <toise/lua.h>
 #include <toise/vector.h>
 #include <unistd.h>
@@ -77,10 +79,12 @@ static int64_t fail_in_turn(const char *name, job run, const void *subject)
 
 /* ---- From C. Each run has a new runtime, so that opening the plugins is part of it. ---- */
 
-typedef struct {
+typedef struct c_case {
+    toise_status (*work)(toise_context *own, const struct c_case *chosen, uint64_t *result);
     const char *file;
-    const char *learner;
-} fit_case;
+    const char *part; /* A learner's expression, or the name of a plugin of this kind. */
+    const char *kind;
+} c_case;
 
 /* A search goes on without a candidate that runs out of memory, and warns of it. */
 static toise_status fail_on_memory_warnings(toise_context *own, const toise_model *model)
@@ -95,7 +99,7 @@ static toise_status fail_on_memory_warnings(toise_context *own, const toise_mode
     return TOISE_OK;
 }
 
-static toise_status fit_and_use(toise_context *own, const fit_case *chosen, uint64_t *result)
+static toise_status fit_and_use(toise_context *own, const c_case *chosen, uint64_t *result)
 {
     toise_data *data = NULL;
     toise_part *learner = NULL;
@@ -103,9 +107,8 @@ static toise_status fit_and_use(toise_context *own, const fit_case *chosen, uint
     toise_model *model = NULL;
     toise_data *embedded = NULL;
     int32_t *labels = NULL;
-    TOISE_TRY(toise_configure(own, "threads", "1"));
     TOISE_HOLD(own, data, toise_load(own, chosen->file, NULL, &data));
-    TOISE_HOLD(own, learner, toise_part_parse(own, chosen->learner, &learner));
+    TOISE_HOLD(own, learner, toise_part_parse(own, chosen->part, &learner));
     TOISE_HOLD(own, classifier, toise_part_parse(own, "knn{ k = 1 }", &classifier));
     TOISE_HOLD(own, model, toise_fit_classifier(own, learner, classifier, data, 1, &model));
     TOISE_TRY(fail_on_memory_warnings(own, model));
@@ -122,6 +125,29 @@ static toise_status fit_and_use(toise_context *own, const fit_case *chosen, uint
     return TOISE_OK;
 }
 
+/* The first law of each kind calls the part's slots. An auditor has no laws, so it audits. */
+static toise_status call_slots(toise_context *own, const c_case *chosen, uint64_t *result)
+{
+    toise_part *used = NULL;
+    TOISE_HOLD(own, used, toise_part_new(own, chosen->kind, chosen->part, toise_nil(), &used));
+    if (strcmp(chosen->kind, "auditor") != 0) {
+        return toise_check_law(own, used, 0);
+    }
+    toise_data *data = NULL;
+    toise_findings *findings = NULL;
+    const toise_audit_options options = {.size = sizeof options, .auditor = used};
+    TOISE_HOLD(own, data, toise_load(own, chosen->file, NULL, &data));
+    TOISE_HOLD(own, findings, toise_audit(own, data, &options, &findings));
+    *result = toise_value_hash(toise_map_value(findings->summary), 0);
+    return TOISE_OK;
+}
+
+static toise_status work_alone(toise_context *own, const c_case *chosen, uint64_t *result)
+{
+    TOISE_TRY(toise_configure(own, "threads", "1"));
+    return chosen->work(own, chosen, result);
+}
+
 static toise_status run_in_c(const void *subject, uint64_t *result)
 {
     toise_runtime *runtime = NULL;
@@ -133,7 +159,7 @@ static toise_status run_in_c(const void *subject, uint64_t *result)
         return TOISE_FAIL(context, TOISE_NO_MEMORY, "no memory to start with");
     }
     const toise_mark mark = toise_scratch_mark(own);
-    toise_status status = toise_rewind(own, mark, fit_and_use(own, subject, result));
+    toise_status status = toise_rewind(own, mark, work_alone(own, subject, result));
     faults.armed = false;
     toise_set_error(context, "%s", toise_error(own));
     if (toise_memory_used(own) != 0) {
@@ -165,7 +191,7 @@ static void sweep(const char *file, const char *learner, int64_t *failures)
 {
     const char *name = NULL;
     assert_ok(toise_sprintf(context, &name, "%s on %s", learner, file));
-    *failures += fail_in_turn(name, run_in_c, &(fit_case){file, learner});
+    *failures += fail_in_turn(name, run_in_c, &(c_case){fit_and_use, file, .part = learner});
 }
 
 static void report(int64_t failures)
@@ -212,7 +238,26 @@ static void every_learner_withstands_it(void **state)
     report(failures);
 }
 
-static void the_other_parts_withstand_it(void **state)
+/* A policy has no laws, but every fit calls it. */
+static void every_other_plugin_withstands_it(void **state)
+{
+    toise_list *plugins = NULL;
+    int64_t failures = 0;
+    write_data();
+    assert_ok(toise_plugin_list(context, NULL, &plugins));
+    assert_ok(toise_hold(context, plugins));
+    for (int64_t i = 0; i < toise_list_count(plugins); i++) {
+        const toise_map *entry = toise_list_get(plugins, i).map;
+        const char *kind = toise_map_get(entry, "kind").string;
+        const char *name = toise_map_get(entry, "name").string;
+        if (strcmp(kind, "learner") != 0 && strcmp(kind, "policy") != 0) {
+            failures += fail_in_turn(name, run_in_c, &(c_case){call_slots, "data.csv", name, kind});
+        }
+    }
+    report(failures);
+}
+
+static void parts_inside_learners_withstand_it(void **state)
 {
     static const char *const learners[] = {
         "knn{ manifold = 'euclidean' }",
@@ -403,6 +448,23 @@ static const char *const uses[] = {
     "model = model:with_rows(toise.data({ { 1, 2 } }, nil, nil, { ids = { 'a' } }))\n"
     "return tostring(model:neighbors(toise.randn(70, 2, 3), 1):sum())",
 
+    "local weights = x:column(1) + 1\n"
+    "local model = learner.knn{ k = 3 }:fit(toise.data(x, data:labels(), nil, { weights = weights "
+    "}))\n"
+    "return model:probabilities(x):norm() .. toise.audit(data, { learner = 'centroid' }).score[1]",
+
+    "local matrices = {}\n"
+    "for i = 1, 6 do matrices[i] = toise.matrix{ { i, 1 }, { 1, 2 + i % 2 } } end\n"
+    "local rows = toise.data(matrices, { 1, 2, 1, 2, 1, 2 })\n"
+    "return learner.tangent():fit(rows):transform(rows).x:norm()\n"
+    "  .. learner.knn{ k = 1, manifold = 'spd' }:fit(rows):score(rows)",
+
+    "local trial = toise.experiment{ datasets = { { name = 'set', data = data } },\n"
+    "  learners = { 'centroid' }, repeats = 1, noise = 0.2 }:trials()[1]\n"
+    "local pieces = { tostring(trial.error or error(trial.message)) }\n"
+    "require('toise.core').save_stream('error.txt', function() return table.remove(pieces) end)\n"
+    "return tostring(trial.error)",
+
     "local q, r = x:qr()\n"
     "local values = { a = { q:sum(), r:det(), x:distance2():max(), 7, true }, b = 'text' }\n"
     "return require('toise.core').json{ keys = { 'a', 'b', 'c' }, values = values }",
@@ -491,6 +553,29 @@ static void novelty_stages_in_lua_and_means_withstand_it(void **state)
            sweep_script("means", means_script));
 }
 
+/* The parts are those that `toise new --lua` writes. */
+static void a_part_of_each_kind_in_lua_withstands_it(void **state)
+{
+    int64_t failures = 0;
+    write_data();
+    for (int64_t i = 0; toise_kind_at(i); i++) {
+        const char *path = NULL;
+        const char *script = NULL;
+        assert_ok(toise_sprintf(context, &path, "%s/share/toise/templates/%s.lua",
+                                toise_prefix(context), toise_kind_at(i)->name));
+        assert_ok(toise_sprintf(
+            context, &script,
+            "local core, part = require 'toise.core', dofile('%s')()\n"
+            "return function() return assert(not core.try_law(part, 1) and 'lawful',\n"
+            "  'it breaks a law') end",
+            path));
+        if (access(path, F_OK) == 0) {
+            failures += sweep_script(path, script);
+        }
+    }
+    report(failures);
+}
+
 static void tables_searches_audits_and_derivatives_withstand_it(void **state)
 {
     int64_t failures = 0;
@@ -516,7 +601,8 @@ static void tables_searches_audits_and_derivatives_withstand_it(void **state)
     report(failures);
 }
 
-RUN_TESTS(TEST(every_learner_withstands_it), TEST(the_other_parts_withstand_it),
+RUN_TESTS(TEST(every_learner_withstands_it), TEST(every_other_plugin_withstands_it),
+          TEST(parts_inside_learners_withstand_it), TEST(a_part_of_each_kind_in_lua_withstands_it),
           TEST(typed_columns_withstand_it), TEST(every_format_withstands_it),
           TEST(scripts_withstand_it), TEST(novelty_stages_in_lua_and_means_withstand_it),
           TEST(tables_searches_audits_and_derivatives_withstand_it));

@@ -1,4 +1,5 @@
 -- What the tests that cover every learner share: the learners, and ways to make and change data.
+local core = require "toise.core"
 local toise = require "toise"
 
 local learner = toise.learner
@@ -20,6 +21,59 @@ function awkward.learners()
   for _, plugin in ipairs(toise.plugins("learner")) do
     if plugin.name ~= "shrink" then
       all[#all + 1] = learner[plugin.name](REQUIRED[plugin.name])
+    end
+  end
+  return all
+end
+
+local function steps(kind)
+  return toise.optimizer[kind]{ max_iterations = 10 }
+end
+
+-- For each kind, a learner that is made with such a part.
+local USERS = {
+  loss = function(part) return learner.rgml{ loss = part } end,
+  generator = function(part) return learner.rml{ generator = part } end,
+  kernel = function(part) return learner.kernel_ridge{ kernel = part, max_iterations = 3 } end,
+  optimizer = function(part) return learner.nca{ optimizer = part } end,
+  objective = function(part)
+    return learner.minimize{ objective = part, optimizer = steps("lbfgs") }
+  end,
+  map = function(part) return learner.nca{ map = part, optimizer = steps("lbfgs") } end,
+  manifold = function(part)
+    return learner.pipeline{ "scale", learner.nca{ manifold = part, optimizer = steps("lbfgs") } }
+  end,
+  measure = function(part)
+    return learner.tune{ candidates = { "scale", "pca" }, measure = part, folds = 2 }
+  end,
+  learner = function(part) return part end,
+}
+
+-- The kinds of which no learner is made. Any other that USERS lacks fails here, until it is added.
+local APART = { format = true, auditor = true, policy = true }
+
+-- { name, learner } for every registered part that a learner of labels can be made with.
+function awkward.users()
+  local all = {}
+  for _, plugin in ipairs(toise.plugins()) do
+    if plugin.kind ~= "learner" and not APART[plugin.kind] then
+      local part = toise[plugin.kind][plugin.name]()
+      if not part.flags.of_targets then
+        all[#all + 1] = { plugin.kind .. "." .. plugin.name, USERS[plugin.kind](part) }
+      end
+    end
+  end
+  return all
+end
+
+-- The same for a part of each kind that is written in Lua: the one that `toise new --lua` writes.
+function awkward.users_in_lua()
+  local all = {}
+  for _, kind in ipairs(core.kinds) do
+    if not APART[kind] then
+      local file <close> = assert(io.open(("lua/command/templates/%s.lua"):format(kind)))
+      local make = assert(load((file:read("a"):gsub("PLUGIN_NAME", "in_lua"))))()
+      all[#all + 1] = { kind .. ".in_lua", USERS[kind](make()) }
     end
   end
   return all

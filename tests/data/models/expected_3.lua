@@ -156,4 +156,14 @@ return {
       novelty = { 0.06666667, 0.2 },
     },
   },
+  {
+    name = "clamp_time_3",
+    query = "a,b\n2.5,6\n5,3\n",
+    answers = {
+      distance = 3.195309,
+      numbers = { { 84.446, 109.716 } },
+      neighbors = { { 79, 92 }, { 106, 110 } },
+      novelty = { 0.587156, 0.5045872 },
+    },
+  },
 }

@@ -106,6 +106,8 @@ local CASES = {
   { "index_spd", learner.index{ manifold = "spd_bures" }:fit(spd), MATRICES },
   { "centroid_spd", learner.centroid{ manifold = "spd" }:fit(spd), MATRICES },
   { "kmeans_spd", learner.kmeans{ k = 2, manifold = "spd_log_euclidean" }:fit(spd), MATRICES },
+  { "clamp_time", learner.pipeline{ "clamp_time", "knn" }:fit(toise.data(growth.x, nil, nil,
+    { features = growth.features, targets = growth:targets(), times = growth.x:column(1) })), TABLE },
 }
 
 local function show(value)

@@ -26,37 +26,15 @@ tap.test("two and four ranks give it, and rank 0 keeps the journal", function()
   tap.equal(count_records(journal), 80)
 end)
 
--- Prints every digit of each learner's trials: on labels, on targets and on unseen classes.
-local EVERY_LEARNER = tap.file("every.lua", [[
-  local awkward = require "support.awkward"
-  local experiments = require "support.experiments"
-  local outcomes = require "support.outcomes"
-  local toise = require "toise"
-  toise.on_warning(function() end)
-  local all, regressors = awkward.learners(), {}
-  for _, part in ipairs(all) do
-    regressors[#regressors + 1] = part.flags.takes_targets and part or nil
-  end
-  local rows, labels = awkward.clouds(72, 3, 2, 1)
-  local six = awkward.map(labels, function(_, i) return i % 6 end)
-  for _, options in ipairs{
-    { data = toise.data(rows, labels), learners = all, measure = "log_loss", noise = { 0.1 },
-      noise_to = "similar" },
-    { data = outcomes.targets(60, 3, 1, outcomes.wave), learners = regressors },
-    { data = toise.data(rows, six), learners = { "contrastive", "triplet", "lfda" },
-      measure = "map", unseen = true },
-  } do
-    print(experiments.digits(toise.experiment(experiments.with(options,
-      { data = false, datasets = { { name = "set", data = options.data } }, repeats = 2 }))))
-  end
-]])
-
-tap.test("every learner gives the same table on one thread, two threads and two ranks", function()
-  local alone = output("toise run --threads 1 " .. EVERY_LEARNER)
-  tap.contains(alone, "set auto", "set kernel_ridge", "set blend", "set scml")
-  tap.ok(not alone:find("\nset [%w_]+ [%d.]+ %-1 "), "a trial failed:\n" .. alone)
-  tap.equal(output("toise run --threads 2 " .. EVERY_LEARNER), alone)
-  tap.equal(output(("%s run %s"):format(experiments.mpirun(2), EVERY_LEARNER)), alone)
+tap.test("every part gives the same table on one thread, two threads and two ranks", function()
+  local every = "tests/support/every_table.lua"
+  local alone = output("toise run --threads 1 " .. every)
+  tap.contains(alone, "labels auto", "targets kernel_ridge", "labels map.network",
+    "labels kernel.in_lua", "weights boost", "times auto", "typed forest", "matrices shrink",
+    "queries adapter", "mrr knn", "answers")
+  tap.equal({ alone:match("[^\n]* true [^\n]*") }, {}) -- No trial failed.
+  tap.equal(output("toise run --threads 2 " .. every), alone)
+  tap.equal(output(("%s run %s"):format(experiments.mpirun(2), every)), alone)
 end)
 
 tap.test("three merged shards give it", function()
