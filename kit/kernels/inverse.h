@@ -9,11 +9,18 @@
 #include <toise/kit/float_kernels.h>
 #include <toise/simd.h>
 
+/* A strip is TOISE_PADDING rows, and a panel so many columns. Each is given by its first. */
 typedef struct {
-    /* One step of the blocked factorisation: given the rows before `first`, makes the next
-     * TOISE_PADDING rows of U in place of a's, and of T. False if `a` is not positive definite. */
-    bool (*factor_strip)(toise_floats a, toise_floats factor, int64_t first);
-    void (*upper_product)(toise_floats a, toise_floats b, bool triangular, toise_floats c);
+    /* Subtracts from the square where a strip and a panel cross what the rows above it explain. */
+    void (*eliminate_square)(toise_floats a, int64_t strip, int64_t panel);
+    /* After that, makes the strip's rows of the Cholesky factor U in place of a's. It leaves the
+     * diagonal inverted. False if `a` is not positive definite. */
+    bool (*factor_strip)(toise_floats a, int64_t first);
+    /* Turns a panel of the identity into that of T, the inverse of U^T. */
+    void (*invert_panel)(toise_floats upper, toise_floats factor, int64_t first);
+    /* A panel of toise_upper_product. */
+    void (*upper_panel)(toise_floats a, toise_floats b, bool triangular, toise_floats c,
+                        int64_t first);
     void (*subtract_upper_gram)(toise_floats a, toise_floats c);
     void (*lower_product)(toise_floats lower, bool transposed, toise_floats b);
     void (*transpose)(toise_floats from, toise_floats to);

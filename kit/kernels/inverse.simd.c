@@ -91,17 +91,19 @@ static void substitute(const corner *lower, toise_floats b, int64_t i, int64_t j
     }
 }
 
-static bool factor_strip(toise_floats a, toise_floats factor, int64_t first)
+static void eliminate_square(toise_floats a, int64_t strip, int64_t panel)
 {
-    const int64_t end = first + TOISE_PADDING;
-    /* Left of the strip's diagonal the work is on T, which is zero above its own diagonal. */
-    for (int64_t j = 0; j < a.columns; j += WIDTH) {
-        for (int64_t i = first; i < end; i += ROWS) {
-            eliminate(a, j < first ? factor : a, j < first ? j : 0, first, i, j);
+    for (int64_t j = panel; j < panel + TOISE_PADDING; j += WIDTH) {
+        for (int64_t i = strip; i < strip + TOISE_PADDING; i += ROWS) {
+            eliminate(a, a, 0, strip, i, j);
         }
     }
-    for (int64_t i = first; i < end; i += ROWS) {
-        corner lower;
+}
+
+static bool factor_strip(toise_floats a, int64_t first)
+{
+    for (int64_t i = first; i < first + TOISE_PADDING; i += ROWS) {
+        corner lower = {0};
         for (int64_t j = i / WIDTH * WIDTH; j < a.columns; j += WIDTH) {
             eliminate(a, a, first, i, i, j);
             if (j <= i && !factor_corner(a, i, &lower)) {
@@ -109,17 +111,35 @@ static bool factor_strip(toise_floats a, toise_floats factor, int64_t first)
             }
             substitute(&lower, a, i, j);
         }
-        for (int64_t j = 0; j <= i; j += WIDTH) {
-            eliminate(a, factor, first, i, i, j);
-            substitute(&lower, factor, i, j);
+        /* The corner stays in the diagonal block, which no later row reads, for invert_panel. */
+        for (int64_t r = 0; r < ROWS; r++) {
+            memcpy(toise_floats_row(a, i + r) + i, lower.at[r], sizeof lower.at[r]);
         }
     }
     return true;
 }
 
-static void upper_product(toise_floats a, toise_floats b, bool triangular, toise_floats c)
+/* T is zero above its diagonal. As in U, the strips above a row are summed apart from its own. */
+static void invert_panel(toise_floats upper, toise_floats factor, int64_t first)
 {
-    for (int64_t j = 0; j < c.rows; j += WIDTH) {
+    for (int64_t j = first; j < first + TOISE_PADDING; j += WIDTH) {
+        for (int64_t i = j; i < upper.rows; i += ROWS) {
+            const int64_t strip = i / TOISE_PADDING * TOISE_PADDING;
+            corner lower;
+            for (int64_t r = 0; r < ROWS; r++) {
+                memcpy(lower.at[r], toise_floats_row(upper, i + r) + i, sizeof lower.at[r]);
+            }
+            eliminate(upper, factor, j, strip, i, j);
+            eliminate(upper, factor, strip, i, i, j);
+            substitute(&lower, factor, i, j);
+        }
+    }
+}
+
+static void upper_panel(toise_floats a, toise_floats b, bool triangular, toise_floats c,
+                        int64_t first)
+{
+    for (int64_t j = first; j < first + TOISE_PADDING && j < c.rows; j += WIDTH) {
         for (int64_t i = 0; i < j + WIDTH && i < c.rows; i += ROWS) {
             store(product(a, b, triangular ? j : 0, a.rows, i, j), c, i, j);
         }
@@ -209,8 +229,10 @@ static void mirror_upper(toise_floats a)
     }
 }
 
-const inverse_loops TOISE_SIMD_TABLE(inverse_loops) = {.factor_strip = factor_strip,
-                                                       .upper_product = upper_product,
+const inverse_loops TOISE_SIMD_TABLE(inverse_loops) = {.eliminate_square = eliminate_square,
+                                                       .factor_strip = factor_strip,
+                                                       .invert_panel = invert_panel,
+                                                       .upper_panel = upper_panel,
                                                        .subtract_upper_gram = subtract_upper_gram,
                                                        .lower_product = lower_product,
                                                        .transpose = transpose,

@@ -23,8 +23,8 @@ static const double jitter = 1e-3;
 static const double most_kept = 2e8;
 /* A heavier row would leave too small a ridge for single precision. */
 static const double heaviest = 100;
-/* A lighter one could have too large a ridge for it, and moves nothing anyway. */
-static const double lightest = 1e-6;
+/* Where a part is subtracted from P_ii, rounding must leave at least this share of it. */
+static const double least_share = 1e-5;
 
 typedef struct {
     int64_t count;
@@ -154,7 +154,7 @@ static toise_status measure_block(void *state, toise_context *context, int64_t l
         TOISE_TRY(make_room(context, self->problem, index, &part));
     }
     TOISE_TRY(factor_block(context, self, &part));
-    toise_upper_product(context, part.whitened, part.whitened, false, own->gram);
+    TOISE_TRY(toise_upper_product(context, part.whitened, part.whitened, false, own->gram));
     toise_mirror_upper(context, own->gram);
     toise_floats_multiply(context, TOISE_ATB, part.whitened, part.points, own->across);
     return toise_poll(context);
@@ -273,8 +273,7 @@ static toise_status discount_landmarks(toise_context *context, const solver *sel
         add_squares(part->count, toise_floats_row(transposed, j), sums);
     }
     for (int64_t i = 0; i < part->count; i++) {
-        /* Rounding must not take all of it. */
-        diagonal[i] = fmaxf(diagonal[i] - sums[i], 1e-5F * diagonal[i]);
+        diagonal[i] = fmaxf(diagonal[i] - sums[i], (float)least_share * diagonal[i]);
     }
     return TOISE_OK;
 }
@@ -367,8 +366,6 @@ static void locate_rows(const regression *self, int64_t *positions)
 /* Solves for the points and for a last column of ones, whose coefficients are q. */
 static toise_status solve_with_intercept(toise_context *context, regression *self)
 {
-    /* Rounding must not take all of P_ii. */
-    static const double least_share = 1e-5;
     const int64_t rows = self->z.rows;
     const int64_t width = self->points.columns;
     regression wider = *self;

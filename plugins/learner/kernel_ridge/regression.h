@@ -9,6 +9,10 @@
 
 #include <toise/kit/float_kernels.h>
 
+/* A row of this weight moves nothing, and still gets a prediction. A lighter one could have too
+ * large a ridge for single precision. */
+static const double lightest = 1e-6;
+
 typedef struct {
     const toise_part *kernel; /* Resolved. */
     toise_floats z;

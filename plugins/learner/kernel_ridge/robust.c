@@ -6,9 +6,6 @@
 /* Each is a whole solution. The weights hardly change after so many. */
 enum { REWEIGHTINGS = 4 };
 
-/* A row of this weight moves nothing, and still gets a prediction. */
-static const double lightest = 1e-6;
-
 /* The median of the numbers that are not ignored. */
 static toise_status median_of(toise_context *context, int64_t count, const double *numbers,
                               const bool *ignored, double *median)

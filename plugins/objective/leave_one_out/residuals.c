@@ -35,7 +35,7 @@ static toise_status invert_kernel(toise_context *context, const toise_part *kern
     fit->inverse = fit->gram.values;
     TOISE_TRY(
         toise_invert_factor(context, fit->inverse, fit->ridge * fit->gram.diagonal, fit->spare));
-    toise_upper_product(context, fit->spare, fit->spare, true, fit->inverse);
+    TOISE_TRY(toise_upper_product(context, fit->spare, fit->spare, true, fit->inverse));
     toise_mirror_upper(context, fit->inverse);
     bool needs_intercept = false;
     TOISE_TRY(toise_needs_intercept(context, kernel, z.columns, &needs_intercept));
@@ -119,8 +119,7 @@ static toise_status differentiate_kernel(toise_context *context, const left_out_
         add_term(&sum, -0.5F, pulled.data + k, fit->solved.data + k, width);
         add_term(&sum, -0.5F, fit->solved.data + k, pulled.data + k, width);
     }
-    toise_upper_product(context, sum.left, sum.right, false, by_kernel);
-    return TOISE_OK;
+    return toise_upper_product(context, sum.left, sum.right, false, by_kernel);
 }
 
 toise_status differentiate_residuals(toise_context *context, const left_out_fit *fit,

@@ -3,8 +3,8 @@
 #ifndef TOISE_KIT_FLOAT_KERNELS_H
 #define TOISE_KIT_FLOAT_KERNELS_H
 
+#include <toise/floats.h>
 #include <toise/kernel.h>
-#include <toise/kit/floats.h>
 
 /* ---- Padded matrices of zeros, in scratch ---- */
 
@@ -82,8 +82,8 @@ TOISE_API toise_status toise_invert_factor(toise_context *context, toise_floats 
 
 /* Sets the upper triangle of c, and some more, to that of a^T b. The two are padded, and with
  * `triangular` they are known to be lower triangular. */
-TOISE_API void toise_upper_product(const toise_context *context, toise_floats a, toise_floats b,
-                                   bool triangular, toise_floats c);
+TOISE_API toise_status toise_upper_product(toise_context *context, toise_floats a, toise_floats b,
+                                           bool triangular, toise_floats c);
 
 /* Subtracts a^T a from the upper triangle of c, and from some more. */
 TOISE_API void toise_subtract_upper_gram(const toise_context *context, toise_floats a,
