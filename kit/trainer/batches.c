@@ -1,6 +1,7 @@
 #include "trainer/batches.h"
 
-#include <string.h>
+#include "trainer/loops.h"
+
 #include <toise/floats.h>
 #include <toise/kit/blocks.h>
 #include <toise/objective.h>
@@ -54,7 +55,7 @@ static void draw_by_sampler(toise_context *context, batches *self, int64_t size)
     }
 }
 
-static bool has_a_lesson(const toise_data *data)
+static bool has_supervision(const toise_data *data)
 {
     return data->class_count >= 2 || data->targets || data->similar.count > 0 ||
            data->triplets.count > 0;
@@ -79,7 +80,7 @@ static toise_status describe_batch(toise_context *context, batches *self)
 static toise_status choose_rows(toise_context *context, batches *self, int64_t size)
 {
     const toise_data *all = self->supervision;
-    int64_t tries = has_a_lesson(all) ? all->x.rows + all->dissimilar.count : 1;
+    int64_t tries = has_supervision(all) ? all->x.rows + all->dissimilar.count : 1;
     do {
         if (self->sampler) {
             draw_by_sampler(context, self, size);
@@ -87,20 +88,23 @@ static toise_status choose_rows(toise_context *context, batches *self, int64_t s
             draw_in_order(context, self, size);
         }
         TOISE_TRY(describe_batch(context, self));
-    } while (self->data && !has_a_lesson(self->data) && --tries > 0);
+    } while (self->data && !has_supervision(self->data) && --tries > 0);
     return TOISE_OK;
 }
 
-/* Writes row i of the batch as the map sees it. `room` has one row, and may be `row` itself. */
+/* Writes row i of the batch as the map sees it. `later` is a row that will soon be needed. */
 static void store_row(const toise_context *context, const batches *self, int64_t i,
-                      toise_matrix row, toise_matrix room)
+                      toise_matrix row, const double *later)
 {
     const toise_pass *pass = self->pass;
-    const toise_matrix seen = self->in_doubles ? toise_rows(pass->double_x, i, 1) : room;
-    toise_subtract_row(row, pass->center, seen);
-    toise_scale(context, seen.columns, pass->unit, seen.data);
-    if (!self->in_doubles) {
-        toise_to_floats(context, seen, toise_floats_rows(pass->x, i, 1));
+    if (self->in_doubles) {
+        const toise_matrix seen = toise_rows(pass->double_x, i, 1);
+        toise_subtract_row(row, pass->center, seen);
+        toise_scale(context, seen.columns, pass->unit, seen.data);
+    } else {
+        TOISE_SIMD_SELECT(context, trainer_loops)
+            ->round_row(row.columns, row.data, pass->center, pass->unit, later,
+                        toise_floats_row(pass->x, i));
     }
 }
 
@@ -108,18 +112,15 @@ static toise_status store_block(void *state, toise_context *context, int64_t lan
                                 toise_matrix block)
 {
     for (int64_t i = 0; i < block.rows; i++) {
-        store_row(context, state, first + i, toise_rows(block, i, 1), toise_rows(block, i, 1));
+        store_row(context, state, first + i, toise_rows(block, i, 1), toise_row(block, i));
     }
     return TOISE_OK;
 }
 
-/* The processor cannot guess where the next row of a batch is. */
-static void prefetch(const double *row, int64_t columns)
+/* Row i of the batch, in data that are dense. */
+static toise_matrix dense_row(const batches *self, int64_t i)
 {
-    enum { CACHE_LINE = 64 / sizeof *row };
-    for (int64_t j = 0; j < columns; j += CACHE_LINE) {
-        __builtin_prefetch(row + j);
-    }
+    return toise_rows(self->training->data->x, self->rows ? self->rows[i] : i, 1);
 }
 
 typedef struct {
@@ -129,17 +130,13 @@ typedef struct {
 
 static toise_status store_dense_lane(void *state, toise_context *context, int64_t lane)
 {
+    enum { ROWS_AHEAD = 2 };
     const dense_job *job = state;
     const batches *self = job->batch;
-    const toise_matrix x = self->training->data->x;
-    toise_matrix room;
-    TOISE_TRY(toise_scratch_matrix(context, 1, x.columns, &room));
     const int64_t end = self->count * (lane + 1) / job->lanes;
     for (int64_t i = self->count * lane / job->lanes; i < end; i++) {
-        if (self->rows && i + 1 < end) {
-            prefetch(toise_row(x, self->rows[i + 1]), x.columns);
-        }
-        store_row(context, self, i, toise_rows(x, self->rows ? self->rows[i] : i, 1), room);
+        const int64_t later = i + ROWS_AHEAD < end ? i + ROWS_AHEAD : i;
+        store_row(context, self, i, dense_row(self, i), dense_row(self, later).data);
     }
     return TOISE_OK;
 }

@@ -1,13 +1,13 @@
 /* The trainer's cost, minimised a step at a time in single precision. */
 #include "trainer/cost.h"
 #include "trainer/flat_map.h"
-#include "trainer/update.h"
+#include "trainer/loops.h"
 
 /* The shares of Adam's two moments that are kept from step to step. */
 static const double momentum = 0.9;
 static const double smoothing = 0.99;
 
-const update_loop_table update_loops_reference = {.update = update_parameters};
+const trainer_loop_table trainer_loops_reference = TRAINER_LOOPS;
 
 struct toise_descent {
     toise_training training;
@@ -96,22 +96,16 @@ toise_status toise_descent_start(toise_context *context, const toise_training *t
     return lay_out(context, self, self->cost.binding->parameter_count);
 }
 
-/* The newest term's share in a running mean, corrected for the mean's start at 0. */
-static float newest_share(double kept, int64_t steps)
-{
-    return (float)((1 - kept) / (1 - pow(kept, (double)steps)));
-}
-
 static void move_parameters(const toise_context *context, toise_descent *self,
                             const toise_descent_step *step)
 {
-    const update_loop_table *loops = TOISE_SIMD_SELECT(context, update_loops);
+    const trainer_loop_table *loops = TOISE_SIMD_SELECT(context, trainer_loops);
     const toise_binding *binding = self->cost.binding;
     update change = self->arrays;
     self->steps++;
     change.mean_share = (float)step->mean_share;
-    change.momentum_share = newest_share(momentum, self->steps);
-    change.square_share = newest_share(smoothing, self->steps);
+    change.momentum_share = (float)toise_adam_share(momentum, self->steps);
+    change.square_share = (float)toise_adam_share(smoothing, self->steps);
     int64_t first = 0;
     for (int64_t b = 0; b < self->pass.block_count; b++) {
         const toise_parameter_block *block = self->pass.blocks[b];
@@ -119,7 +113,7 @@ static void move_parameters(const toise_context *context, toise_descent *self,
         const double rate = step->rate * block->rate;
         change.step = (float)(rate / sqrt((double)shape.rows));
         change.kept = shape.rows > 1 ? (float)exp(-rate * step->decay) : 1;
-        loops->update(change, first, first + shape.rows * shape.columns);
+        loops->update_parameters(change, first, first + shape.rows * shape.columns);
         first += shape.rows * shape.columns;
     }
     for (int64_t i = 0; i < binding->parameter_count; i++) {
@@ -127,7 +121,7 @@ static void move_parameters(const toise_context *context, toise_descent *self,
     }
     change.step = (float)step->rate;
     change.kept = 1;
-    loops->update(change, first, first + binding->parameter_count);
+    loops->update_parameters(change, first, first + binding->parameter_count);
     for (int64_t i = 0; i < binding->parameter_count; i++) {
         binding->parameters[i] = change.values[first + i];
     }

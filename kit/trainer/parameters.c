@@ -142,8 +142,7 @@ toise_status parameters_open(toise_context *context, const toise_pass *pass,
             flat_space(context, 1, own_block_size(binding, b - self->count), &self->spaces[b]));
         self->weights[b] = 1;
     }
-    self->point_size = self->own_point + own;
-    TOISE_SCRATCH(context, self->point, self->point_size);
+    TOISE_SCRATCH(context, self->point, self->own_point + own);
     for (int64_t b = 0; b < self->count; b++) {
         TOISE_TRY(toise_space_project(context, &self->spaces[b], self->learned[b].home,
                                       self->point + self->learned[b].point));

@@ -26,7 +26,6 @@ typedef struct {
     double *weights;
     bool *isotropic;
     double *point;
-    int64_t point_size;
     int64_t own_point;   /* Where the objective's parameters start in a point... */
     int64_t own_tangent; /* ...and in a tangent. */
 } parameters;

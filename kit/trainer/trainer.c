@@ -5,7 +5,8 @@
 #include <toise/kit/blocks.h>
 #include <toise/row_source.h>
 
-/* The centre and a map's start need no more dense rows than this. */
+/* A linear map may start from the principal axes, which need no more dense rows than this. Another
+ * needs only the moments, and all the rows give those as soon as a copy of some would. */
 enum { SAMPLED_ROWS = 20000 };
 
 static toise_status sample_rows(toise_context *context, const toise_array *all,
@@ -28,7 +29,7 @@ static toise_status sample_rows(toise_context *context, const toise_array *all,
 static toise_status measure_rows(toise_context *context, toise_pass *pass)
 {
     toise_column_moments moments;
-    if (!pass->exact) {
+    if (!pass->exact && ((const toise_mapping *)toise_part_plugin(pass->map))->affine) {
         TOISE_TRY(sample_rows(context, pass->data->array, &pass->sample));
     }
     TOISE_TRY(toise_measure_array(context, pass->sample, &moments));

@@ -1,6 +1,7 @@
 #include "product.h"
 
 #include <toise/parallel.h>
+#include <toise/spans.h>
 
 toise_status product_open(toise_context *context, const toise_problem *problem, product *space)
 {
@@ -38,6 +39,45 @@ static void scale_blocks(const toise_context *context, const product *space, dou
     }
 }
 
+/* A long array is summed in pieces of this length, so that the count of threads changes no bit. */
+enum { PIECE = 4096 };
+
+typedef struct {
+    const double *entries;
+    int64_t count;
+    double *sums; /* One for each piece. */
+} squares_job;
+
+/* Sums the pieces that begin in the span. */
+static void sum_squares(const void *state, const toise_context *context, int64_t first, int64_t end)
+{
+    const squares_job *job = state;
+    for (int64_t piece = (first + PIECE - 1) / PIECE; piece * PIECE < end; piece++) {
+        const double *entries = job->entries + piece * PIECE;
+        const int64_t rest = job->count - piece * PIECE;
+        job->sums[piece] = toise_dot(context, rest < PIECE ? rest : PIECE, entries, entries);
+    }
+}
+
+/* The threads share each block as they do in every other pass, so it stays in their caches. */
+static toise_status gradient_norm2(toise_context *context, const product *space, const iterate *at,
+                                   double *norm2)
+{
+    if (!space->orthonormal || space->tangent_size <= PIECE) {
+        return product_inner(context, space, at->point, at->gradient, at->gradient, norm2);
+    }
+    *norm2 = 0;
+    for (int64_t i = 0; i < space->problem->block_count; i++) {
+        const product_block *block = &space->blocks[i];
+        squares_job job = {at->gradient + block->tangent, block->space->tangent_size, NULL};
+        const int64_t pieces = (job.count + PIECE - 1) / PIECE;
+        TOISE_SCRATCH(context, job.sums, pieces);
+        toise_run_spans(context, job.count, sum_squares, &job);
+        *norm2 += toise_sum(context, pieces, job.sums);
+    }
+    return TOISE_OK;
+}
+
 toise_status product_evaluate(toise_context *context, const product *space, iterate *at)
 {
     const toise_problem *problem = space->problem;
@@ -51,7 +91,7 @@ toise_status product_evaluate(toise_context *context, const product *space, iter
                           isnan(at->cost) ? "NaN" : "infinite");
     }
     double norm2 = 0;
-    TOISE_TRY(product_inner(context, space, at->point, at->gradient, at->gradient, &norm2));
+    TOISE_TRY(toise_rewind(context, mark, gradient_norm2(context, space, at, &norm2)));
     at->gradient_norm = sqrt(norm2);
     if (!isfinite(at->gradient_norm)) {
         return TOISE_FAIL(context, TOISE_DOMAIN, "the gradient is not finite (%s)",

@@ -6,10 +6,13 @@
 #include "contrastive.h"
 #include "loops.h"
 
+#include <toise/floats.h>
 #include <toise/kit/cosine.h>
-#include <toise/kit/floats.h>
 
 enum { MOST_ROWS = 4096 };
+
+/* For narrower rows, mirroring half the logits takes longer than making them. */
+enum { FEWEST_MIRRORED_COLUMNS = 64 };
 
 /* exp(1 / temperature), and its inverse, must stay well inside the range of floats. */
 static const double least_temperature = 0.02;
@@ -90,13 +93,27 @@ static void exponentiate_row(const toise_context *context, const batch *self, co
     self->factors.each[row] = (float)(uniform / matches);
 }
 
+/* Whether the logits are made as one triangle and its mirror image. If not, each lane makes its
+ * own. */
+static bool uses_symmetry(const batch *self)
+{
+    return self->documents == 0 && self->scaled.columns >= FEWEST_MIRRORED_COLUMNS;
+}
+
 static toise_status exponentiate(void *state, toise_context *context, int64_t lane)
 {
     const batch *self = state;
     int8_t *kinds = NULL;
+    const int64_t first = lane_start(self, self->documents, lane);
     const int64_t end = lane_start(self, self->documents, lane + 1);
     TOISE_SCRATCH(context, kinds, pad(self->scaled.rows));
-    for (int64_t i = lane_start(self, self->documents, lane); i < end; i++) {
+    if (!uses_symmetry(self)) {
+        toise_floats_multiply(
+            context, TOISE_ABT, toise_floats_rows(self->scaled, first, end - first),
+            toise_floats_rows(self->scaled, 0, self->values.columns),
+            toise_floats_rows(self->values, first - self->documents, end - first));
+    }
+    for (int64_t i = first; i < end; i++) {
         read_kinds(self, i, kinds);
         exponentiate_row(context, self, kinds, i);
     }
@@ -148,11 +165,6 @@ static toise_status differentiate(void *state, toise_context *context, int64_t l
     return write_gradient(context, self, first, product);
 }
 
-static toise_floats scaled_queries(const batch *self)
-{
-    return toise_floats_rows(self->scaled, self->documents, self->values.rows);
-}
-
 static toise_status differentiate_documents(void *state, toise_context *context, int64_t lane)
 {
     const batch *self = state;
@@ -161,7 +173,8 @@ static toise_status differentiate_documents(void *state, toise_context *context,
     toise_floats product;
     TOISE_TRY(raw_floats(context, count, self->scaled.columns, &product));
     toise_floats_multiply(context, TOISE_ATB, toise_floats_columns(self->values, first, count),
-                          scaled_queries(self), product);
+                          toise_floats_rows(self->scaled, self->documents, self->values.rows),
+                          product);
     return write_gradient(context, self, first, product);
 }
 
@@ -191,10 +204,7 @@ toise_status evaluate_single(toise_context *context, const contrastive *self,
                  .lanes = toise_lanes(context, work)};
     TOISE_TRY(make_room(context, z, &job));
     TOISE_TRY(toise_parallel(context, job.lanes, work, scale_rows, &job));
-    if (job.documents > 0) {
-        toise_floats_multiply(context, TOISE_ABT, scaled_queries(&job),
-                              toise_floats_rows(job.scaled, 0, job.documents), job.values);
-    } else {
+    if (uses_symmetry(&job)) {
         toise_floats_gram(context, TOISE_ABT, job.scaled, job.values);
     }
     TOISE_TRY(toise_parallel(context, job.lanes, work, exponentiate, &job));

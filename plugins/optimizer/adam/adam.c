@@ -45,12 +45,6 @@ static toise_status start(const void *self, toise_context *context, toise_search
     return TOISE_OK;
 }
 
-/* The newest term's share in a running mean, corrected for the mean's start at 0. */
-static double newest_share(double decay, const toise_search *search)
-{
-    return (1 - decay) / (1 - pow(decay, (double)search->iteration + 1));
-}
-
 /* Writes the direction, from the mean squares that it holds. */
 static void divide_by_roots(const toise_context *context, int64_t size, block_update block)
 {
@@ -58,7 +52,8 @@ static void divide_by_roots(const toise_context *context, int64_t size, block_up
 #pragma omp simd
     for (int64_t i = 0; i < size; i++) {
         block.mean[i] += block.mean_share * (block.gradient[i] - block.mean[i]);
-        block.direction[i] = -block.entry_step * block.mean[i] / (block.direction[i] + epsilon);
+        block.direction[i] =
+            -block.entry_step * block.mean[i] / (block.direction[i] + TOISE_ADAM_EPSILON);
     }
 }
 
@@ -95,6 +90,7 @@ static toise_status advance(const void *self, toise_context *context, toise_sear
     const adam *given = self;
     const moments *kept = search->state;
     TOISE_TRY(toise_search_transport(context, search, kept->mean));
+    const int64_t steps = search->iteration + 1;
     const double *point = search->point;
     int64_t first = 0;
     for (int64_t b = 0; b < search->block_count; b++) {
@@ -105,8 +101,8 @@ static toise_status advance(const void *self, toise_context *context, toise_sear
                                     .mean = kept->mean + first,
                                     .square = kept->square + first,
                                     .direction = search->direction + first,
-                                    .mean_share = newest_share(given->momentum, search),
-                                    .square_share = newest_share(given->smoothing, search),
+                                    .mean_share = toise_adam_share(given->momentum, steps),
+                                    .square_share = toise_adam_share(given->smoothing, steps),
                                     .entry_step = sqrt((double)space->columns / (double)size)};
         if ((search->isotropic && search->isotropic[b]) || slots->inner || slots->transport) {
             TOISE_TRY(update_together(context, space, point, block));

@@ -2,12 +2,8 @@
 #ifndef ADAM_UPDATE_H
 #define ADAM_UPDATE_H
 
+#include <toise/kit/adam.h>
 #include <toise/simd.h>
-
-static const double epsilon = 1e-8;
-
-/* An entry that gets no gradient would decay to subnormal numbers, which are slow. */
-static const double negligible = 1e-200;
 
 typedef struct {
     const double *gradient;
@@ -31,12 +27,8 @@ static inline void update_entries(const void *block, const toise_context *contex
     const block_update own = *(const block_update *)block;
 #pragma omp simd
     for (int64_t i = first; i < end; i++) {
-        const double slope = own.gradient[i];
-        const double mean = own.mean[i] + own.mean_share * (slope - own.mean[i]);
-        const double square = own.square[i] + own.square_share * (slope * slope - own.square[i]);
-        own.mean[i] = fabs(mean) < negligible ? 0 : mean;
-        own.square[i] = square < negligible ? 0 : square;
-        own.direction[i] = -own.entry_step * mean / (sqrt(square) + epsilon);
+        own.direction[i] = toise_adam_move(own.gradient[i], own.entry_step, own.mean_share,
+                                           &own.mean[i], own.square_share, &own.square[i]);
     }
 }
 
