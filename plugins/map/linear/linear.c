@@ -69,19 +69,60 @@ static toise_status project_multiple(toise_context *context, const toise_space *
 
 /* Finds whether twice a matrix of the manifold is off it. */
 static toise_status find_fixed_size(toise_context *context, toise_pass *pass,
-                                    const toise_space *space, toise_matrix start)
+                                    const toise_space *space, toise_matrix once)
 {
-    const int64_t count = start.rows * start.columns;
-    toise_matrix once;
+    const int64_t count = once.rows * once.columns;
     toise_matrix twice;
-    TOISE_TRY(toise_scratch_copy(context, start, &once));
-    TOISE_TRY(project_multiple(context, space, 1, once));
     TOISE_TRY(toise_scratch_copy(context, once, &twice));
     TOISE_TRY(project_multiple(context, space, 2, twice));
     toise_scale(context, count, 0.5, twice.data);
     pass->fixed_size = toise_distance2(context, count, twice.data, once.data) >
                        1e-12 * toise_dot(context, count, once.data, once.data);
     return TOISE_OK;
+}
+
+/* Whether projecting the start, whose columns are orthonormal, has kept some of its directions
+ * whole and dropped the others, as a manifold of low rank does. */
+static bool drops_directions(const toise_context *context, toise_matrix start,
+                             toise_matrix projected)
+{
+    const int64_t count = start.rows * start.columns;
+    const double kept = toise_dot(context, count, projected.data, projected.data);
+    const double overlap = toise_dot(context, count, projected.data, start.data);
+    return fabs(overlap - kept) < 1e-9 * kept &&
+           toise_distance2(context, count, projected.data, start.data) > 0.5;
+}
+
+/* Adds a little of the rows' covariance times the start to it. Its directions were all equally
+ * long, and now those in which the rows vary most are the longest. */
+static toise_status favour_variance(toise_context *context, const toise_pass *pass,
+                                    toise_matrix start)
+{
+    static const double share = 0.01;
+    const int64_t rows = pass->sample->matrix.rows;
+    toise_matrix z;
+    toise_matrix product;
+    TOISE_TRY(toise_scratch_matrix(context, rows, start.columns, &z));
+    TOISE_TRY(toise_scratch_matrix(context, start.rows, start.columns, &product));
+    TOISE_TRY(toise_array_multiply(context, TOISE_AB, pass->sample, pass->center, start, z));
+    toise_scale(context, rows * z.columns, pass->unit / (double)rows, z.data);
+    TOISE_TRY(toise_array_multiply(context, TOISE_ATB, pass->sample, pass->center, z, product));
+    toise_add_scaled(context, start.rows * start.columns, share * pass->unit, product.data,
+                     start.data);
+    return TOISE_OK;
+}
+
+static toise_status suit_manifold(toise_context *context, toise_pass *pass,
+                                  const toise_space *space, toise_matrix start)
+{
+    toise_matrix projected;
+    TOISE_TRY(toise_scratch_copy(context, start, &projected));
+    TOISE_TRY(project_multiple(context, space, 1, projected));
+    /* Left to choose, it could keep only constant columns, where there is no gradient. */
+    if (pass->sample && drops_directions(context, start, projected)) {
+        TOISE_TRY(favour_variance(context, pass, start));
+    }
+    return find_fixed_size(context, pass, space, projected);
 }
 
 static toise_status write_start(toise_context *context, toise_pass *pass, bool is_free)
@@ -96,7 +137,7 @@ static toise_status write_start(toise_context *context, toise_pass *pass, bool i
     } else {
         TOISE_TRY(write_axes(context, pass, block->matrix));
     }
-    return is_free ? TOISE_OK : find_fixed_size(context, pass, &space, block->matrix);
+    return is_free ? TOISE_OK : suit_manifold(context, pass, &space, block->matrix);
 }
 
 static toise_status add_coordinates(toise_context *context, toise_pass *pass)
