@@ -57,11 +57,15 @@ toise_status toise_warn_of_zero_rows(toise_context *context, const toise_array *
     int64_t count = 0;
     int64_t first = 0;
     for (int64_t i = 0; i < rows; i++) {
-        first = zero[i] && count++ == 0 ? i : first;
+        if (zero[i] && count++ == 0) {
+            first = i;
+        }
     }
-    return count == 0 ? TOISE_OK
-                      : toise_warn(context,
-                                   "row %" PRId64 " is a zero vector, which has no direction to "
-                                   "search by (zero vectors: %" PRId64 " of %" PRId64 " rows)",
-                                   first + 1, count, rows);
+    if (count == 0) {
+        return TOISE_OK;
+    }
+    return toise_warn(context,
+                      "row %" PRId64 " is a zero vector, which has no direction to "
+                      "search by (zero vectors: %" PRId64 " of %" PRId64 " rows)",
+                      first + 1, count, rows);
 }

@@ -90,7 +90,7 @@ toise_status toise_expansion_open(void *stage, toise_context *context, toise_ope
      * belong to another thread. */
     double value = 0;
     const toise_matrix first = toise_rows(map->landmarks, 0, 1);
-    if (first.rows == 0 || toise_part_is(map->kernel, TOISE_SERIAL)) {
+    if (toise_part_is(map->kernel, TOISE_SERIAL)) {
         return TOISE_OK;
     }
     return toise_kernel_fill(context, map->kernel, first, first, toise_view(&value, 1, 1));

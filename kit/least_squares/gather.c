@@ -4,7 +4,7 @@
 #include "least_squares/sums.h"
 
 #include <math.h>
-#include <toise/kit/floats.h>
+#include <toise/floats.h>
 #include <toise/parallel.h>
 #include <toise/vector.h>
 

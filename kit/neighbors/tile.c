@@ -4,7 +4,7 @@
 
 #include "neighbors/loops.h"
 
-#include <toise/kit/floats.h>
+#include <toise/floats.h>
 #include <toise/vector.h>
 
 /* Rows centred at a time, and the fewest for which centring costs less than it saves. */

@@ -65,17 +65,22 @@ static toise_status center_rows(toise_context *context, toise_matrix x, const do
     }
     for (int64_t i = 0; i < a.rows; i++) {
         const double *row = toise_row(a, i);
-        for (int64_t j = 0; rows->wide && j < a.columns; j++) {
-            rows->lengths[j] += row[j] * row[j];
+        if (rows->wide) {
+            for (int64_t j = 0; j < a.columns; j++) {
+                rows->lengths[j] += row[j] * row[j];
+            }
+        } else {
+            rows->lengths[i] = row[i];
         }
-        rows->lengths[i] += rows->wide ? 0 : row[i];
     }
     toise_sqrt(context, x.columns, rows->lengths);
     for (int64_t j = 0; j < x.columns; j++) {
         if (is_only_rounding(rows->lengths[j] / sqrt((double)x.rows), mean[j])) {
             rows->lengths[j] = 0;
             toise_fill(toise_columns(a, j, 1), 0);
-            toise_fill(toise_rows(a, rows->wide ? 0 : j, !rows->wide), 0);
+            if (!rows->wide) {
+                toise_fill(toise_rows(a, j, 1), 0);
+            }
         }
     }
     return TOISE_OK;

@@ -1,5 +1,6 @@
 /* Geometric mean metric learning (Zadeh, Hosseini and Sra, 2016): M = S^-1 #_t D, the point at t on
  * the geodesic from S^-1 to D. S and D are the mean s s^T of similar and of dissimilar pairs. */
+#include <toise/kit/discriminant.h>
 #include <toise/kit/pairs.h>
 #include <toise/kit/statistics.h>
 #include <toise/learner.h>
@@ -206,8 +207,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     const int64_t width = fitting->data->x.columns;
     toise_matrix l = {.columns = 1};
     toise_matrix components;
-    TOISE_TRY(toise_require_memory(context, 14.0 * sizeof(double) * (double)width * (double)width,
-                                   "gmml", "put pca{ dims = ... } first"));
+    TOISE_TRY(toise_require_square_memory(context, fitting->data->x, 14, "gmml"));
     if (state.options->t > 0) {
         TOISE_TRY(toise_check_units(context, fitting->data));
     } else {

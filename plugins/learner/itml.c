@@ -3,11 +3,11 @@
  *
  * It keeps a root B of M = B^T B, which rounding cannot make indefinite. A Bregman projection for
  * the difference s is then B = (I + c u u^T) B, with u = B s. A block of them reaches B at once. */
-#include <stdlib.h>
 #include <string.h>
 #include <toise/learner.h>
 
 #include <toise/kit/pairs.h>
+#include <toise/kit/sort.h>
 #include <toise/kit/statistics.h>
 
 typedef struct {
@@ -138,11 +138,6 @@ static toise_status sample_pairs(toise_context *context, int64_t rows, constrain
     return TOISE_OK;
 }
 
-static int rising(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double percentile(const double *sorted, int64_t count, double percent)
 {
     const double place = percent / 100 * (double)(count - 1);
@@ -175,7 +170,7 @@ static toise_status choose_bounds(toise_context *context, const solver *run, boo
                           "itml finds no distance to learn from: the rows are identical, or their "
                           "values are too large or too small to square");
     }
-    qsort(lengths, (size_t)count, sizeof(double), rising);
+    toise_sort_rising(count, lengths);
     bounds[0] = percentile(lengths, count, 5);
     bounds[1] = percentile(lengths, count, 95);
     return TOISE_OK;

@@ -10,8 +10,8 @@
 #include <toise/kit/discriminant.h>
 #include <toise/kit/pairs.h>
 #include <toise/kit/statistics.h>
+#include <toise/kit/voting.h>
 #include <toise/learner.h>
-#include <toise/neighbors.h>
 
 typedef struct {
     int64_t dims;
@@ -42,10 +42,8 @@ static toise_status find_reaches(toise_context *context, const toise_array *rows
     toise_index *index = NULL;
     TOISE_HOLD(context, index, toise_index_new(context, rows, &index));
     /* Each row finds itself first. */
-    toise_lookup lookup = {
-        .size = sizeof lookup, .queries = rows->matrix, .k = k < count ? k + 1 : count};
-    TOISE_SCRATCH(context, lookup.rows, count * lookup.k);
-    TOISE_SCRATCH(context, lookup.distances2, count * lookup.k);
+    toise_lookup lookup;
+    TOISE_TRY(toise_lookup_new(context, rows->matrix, k < count ? k + 1 : count, &lookup));
     TOISE_TRY(toise_index_search(context, index, &lookup));
     for (int64_t i = 0; i < count; i++) {
         /* A row whose k nearest are copies of it has no affinity with any other. */

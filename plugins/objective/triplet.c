@@ -3,8 +3,8 @@
  *
  * Given triplets are used as they are. From labels or pairs, each row is an anchor with its nearest
  * match and the nearest row that differs from it (Xuan, Stylianou and Pless, 2020). */
+#include <toise/floats.h>
 #include <toise/kit/cosine.h>
-#include <toise/kit/floats.h>
 #include <toise/kit/supervision.h>
 #include <toise/objective.h>
 
@@ -92,8 +92,7 @@ static toise_status mine(toise_context *context, const toise_relations *relation
 }
 
 /* Adds the gradient of weight |z_a - z_b|^2. */
-static void add_pair(const toise_context *context, toise_matrix z, int64_t a, int64_t b,
-                     double weight, toise_matrix gradient)
+static void add_pair(toise_matrix z, int64_t a, int64_t b, double weight, toise_matrix gradient)
 {
     for (int64_t c = 0; c < z.columns; c++) {
         const double slope = 2 * weight * (toise_row(z, a)[c] - toise_row(z, b)[c]);
@@ -122,8 +121,8 @@ static toise_status add_hinges(toise_context *context, double margin, toise_matr
                               toise_distance2(context, z.columns, anchor, toise_row(z, rows[2]));
         if (excess > 0) {
             binding->value += weight * excess;
-            add_pair(context, z, rows[0], rows[1], weight, binding->gradient);
-            add_pair(context, z, rows[0], rows[2], -weight, binding->gradient);
+            add_pair(z, rows[0], rows[1], weight, binding->gradient);
+            add_pair(z, rows[0], rows[2], -weight, binding->gradient);
         }
     }
     return TOISE_OK;

@@ -37,10 +37,6 @@ static toise_status start(const void *self, toise_context *context, toise_search
     kept->capacity = ((const lbfgs *)self)->memory;
     if (fitting < kept->capacity) {
         kept->capacity = fitting > 1 ? fitting : 1;
-        TOISE_TRY(toise_warn(context,
-                             "lbfgs remembers only %d of its steps, for lack of memory: it may "
-                             "take more of them, and end elsewhere",
-                             (int)kept->capacity));
     }
     if (kept->capacity < ((const lbfgs *)self)->memory) {
         TOISE_TRY(toise_warn(context,

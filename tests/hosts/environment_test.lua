@@ -169,7 +169,7 @@ tap.test("a fit that is short of memory gives the same model, or says that it do
       toise.learner.nca{ optimizer = optimizer }:fit(toise.dataset("ionosphere"))
     ]])))
   end
-  tap.contains(select(2, fit("16M")), "lbfgs remembers")
+  tap.equal(select(2, select(2, fit("16M")):gsub("lbfgs remembers", "")), 1)
   tap.ok(not select(2, fit("1G")):find("remembers"))
 end)
 

@@ -2,7 +2,7 @@
 #ifndef KERNEL_RIDGE_BLOCKS_H
 #define KERNEL_RIDGE_BLOCKS_H
 
-#include <toise/kit/floats.h>
+#include <toise/floats.h>
 
 /* Where a block starts among `rows` rows in order of block. */
 static inline int64_t block_start(int64_t rows, int64_t blocks, int64_t block)

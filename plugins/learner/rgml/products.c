@@ -1,7 +1,7 @@
 /* The matrix products of a pass over a class. Tall ones go in slabs, with a poll between. */
 #include "rgml.h"
 
-#include <toise/kit/floats.h>
+#include <toise/floats.h>
 
 /* Up to this order, products need no packing, and narrow panels are as quick as any. */
 enum { LOW_ORDER = 64 };

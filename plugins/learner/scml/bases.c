@@ -3,7 +3,7 @@
 #include "scml.h"
 
 #include <toise/kit/discriminant.h>
-#include <toise/neighbors.h>
+#include <toise/kit/voting.h>
 
 /* Regions are cut from a sample of this many triplets. */
 enum { SAMPLED = 4000 };
@@ -77,15 +77,13 @@ toise_status local_bases(toise_context *context, toise_matrix x, toise_triplets 
     TOISE_HOLD(context, index, toise_index_new(context, anchors, &index));
 
     const int64_t size = 100 + 12 * x.columns;
-    self.regions =
-        (toise_lookup){.size = sizeof self.regions, .k = size < sampled ? size : sampled};
-    TOISE_TRY(toise_scratch_matrix(context, count, x.columns, &self.regions.queries));
+    toise_matrix centers;
+    TOISE_TRY(toise_scratch_matrix(context, count, x.columns, &centers));
     for (int64_t i = 0; i < count; i++) {
         const int64_t center = toise_random_below(toise_stream(context), sampled);
-        toise_gather(anchors->matrix, &center, toise_rows(self.regions.queries, i, 1));
+        toise_gather(anchors->matrix, &center, toise_rows(centers, i, 1));
     }
-    TOISE_SCRATCH(context, self.regions.rows, count * self.regions.k);
-    TOISE_SCRATCH(context, self.regions.distances2, count * self.regions.k);
+    TOISE_TRY(toise_lookup_new(context, centers, size < sampled ? size : sampled, &self.regions));
     TOISE_TRY(toise_index_search(context, index, &self.regions));
     const double work = 30 * (double)count * pow((double)x.columns, 3);
     return toise_parallel(context, count, work, add_region, &self);

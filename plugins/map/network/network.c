@@ -86,9 +86,10 @@ static toise_status add_layer(toise_context *context, toise_pass *pass, int64_t 
     const long long number = pass->block_count / 2 + 1;
     const char *name = NULL;
     toise_parameter_block *block = NULL;
-    /* The parameters, their gradients, and the optimizer's copies. */
+    /* A training also holds the gradients and the optimizer's arrays. */
+    const double copies = pass->data ? 10 : 1;
     TOISE_TRY(toise_require_memory(context,
-                                   (pass->data ? 80 : 8) * (double)inputs * (double)outputs,
+                                   copies * sizeof(double) * (double)inputs * (double)outputs,
                                    "a layer of map.network", "lower hidden or dims"));
     TOISE_TRY(toise_sprintf(context, &name, "weights%lld", number));
     TOISE_TRY(toise_add_block(context, pass, name, inputs, outputs, &block));
@@ -115,6 +116,7 @@ static toise_status start(const void *self, toise_context *context, toise_pass *
         TOISE_TRY(add_layer(context, pass, inputs, width));
         inputs = width;
     }
+    /* It gives the rows of Z a length of about 1 at the start. */
     pass->gain = sqrt((double)pass->inputs / (double)pass->outputs) / start_length *
                  pow(sqrt(2) / start_length, (double)depth);
     TOISE_TRY(add_layer(context, pass, inputs, pass->outputs));

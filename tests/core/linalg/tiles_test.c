@@ -4,7 +4,7 @@
 
 #include <float.h>
 #include <math.h>
-#include <toise/kit/floats.h>
+#include <toise/floats.h>
 #include <toise/random.h>
 
 static const char *const thread_counts[] = {"1", "2", "3", "8"};

@@ -2,8 +2,8 @@
 #include "support/harness.h"
 
 #include <toise/check.h>
+#include <toise/floats.h>
 #include <toise/kernel.h>
-#include <toise/kit/floats.h>
 
 /* The kernel (a . b)^2 has the slope 2 a . b, in the direction b. */
 static toise_status tile(const void *self, toise_context *own, toise_kernel_tile *tile)

@@ -14,6 +14,9 @@ typedef struct {
     const toise_part *map;
 } toise_embedding_options;
 
+/* These macros write a learner's schema, so their defaults are that plugin's, and not the
+ * library's. */
+
 /* For a struct with the fields `optimizer` and `dims`. */
 #define TOISE_DESCENT_OPTIONS(type)                                                                \
     TOISE_SUBPART(type, optimizer, "optimizer", "lbfgs", "What minimises the objective"),          \

@@ -1,2 +1,2 @@
-/* The kit works in single precision with the matrices of the core. */
+/* The name under which the manual of release 1.1 shows the matrices of floats. */
 #include <toise/floats.h>
