@@ -1,6 +1,7 @@
 /* The inverse of a ridged matrix in floats, on every instruction set and on several threads. */
 #include "support/harness.h"
 
+#include <float.h>
 #include <toise/kit/float_kernels.h>
 
 /* No multiple of the padding, and large enough for every loop to be shared. */
@@ -47,7 +48,8 @@ static void it_follows_sherman_and_morrison_with_the_same_bits_on_any_threads(vo
     }
     for (toise_isa isa = TOISE_ISA_REFERENCE; isa <= TOISE_ISA_AVX512 && use_isa(isa); isa++) {
         const toise_matrix alone = invert(u, "1");
-        assert_matrix_near(alone, expected, 2e-6);
+        /* Each term of a sum near 1 may be rounded by half a unit in the last place. */
+        assert_matrix_near(alone, expected, ORDER * FLT_EPSILON / 2);
         assert_matrix_near(invert(u, "3"), alone, 0);
     }
 }

@@ -43,8 +43,7 @@ end
 -- `least` is the accuracy on the training rows that every learner reaches, 0.8 unless given.
 -- `lost` names the learners and the other parts that cannot.
 local SETS = {
-  { "constant columns", with_columns(function() return { 0, 7.1 } end),
-    lost = { ["manifold.fixed_rank"] = true } }, -- It starts on the last column, and stays there.
+  { "constant columns", with_columns(function() return { 0, 7.1 } end) },
   { "duplicated columns", with_columns(function(row) return { row[1], row[1] } end) },
   { "dependent columns", with_columns(function(row) return { row[1] - 3 * row[2] } end) },
   { "one-hot columns", with_columns(function(_, i)
