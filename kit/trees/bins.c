@@ -8,6 +8,7 @@ enum {
     MOST_SORTED = 1 << 15, /* Rows. A bin still has over a hundred of them. */
     BLOCK = 256,           /* Rows that stay in the cache while their columns are binned. */
     COLUMNS_A_TASK = 8,    /* They share a line of the cache. */
+    SEARCHES = 8,          /* Rows that look for their bins together. */
 };
 
 static const uint64_t sign_bit = (uint64_t)1 << 63;
@@ -29,8 +30,7 @@ static double number_of(uint64_t key)
     return number;
 }
 
-/* A radix sort, which skips the bytes that all keys share. Returns the array that has the result.
- */
+/* A radix sort, which skips the bytes that all keys share. Returns the array with the result. */
 static const uint64_t *sort_keys(int64_t count, uint64_t *keys, uint64_t *spare)
 {
     uint64_t varying = 0;
@@ -150,21 +150,35 @@ toise_status toise_find_edges(toise_context *context, toise_matrix x, int64_t mo
     return TOISE_OK;
 }
 
-/* A binary search, whose steps all the rows take together so that none waits for a load. */
-static void bin_column(toise_matrix column, int64_t edge_count, const double *edges,
-                       uint8_t *restrict bins)
+/* A binary search, whose steps `count` rows take together so that none waits for a load. With a
+ * constant count, they stay in registers. */
+static inline void search_edges(toise_matrix column, int64_t first, int count, int64_t edge_count,
+                                const double *edges, uint8_t *bins)
 {
-    for (int64_t i = 0; i < column.rows; i++) {
-        bins[i] = 0;
+    double values[SEARCHES];
+    int64_t below[SEARCHES] = {0};
+    for (int i = 0; i < count; i++) {
+        values[i] = *toise_row(column, first + i);
     }
     for (int64_t range = edge_count + 1; range > 1; range -= range / 2) {
         const int64_t half = range / 2;
-        for (int64_t i = 0; i < column.rows; i++) {
-            bins[i] += (uint8_t)(half * (*toise_row(column, i) > edges[bins[i] + half - 1]));
+        for (int i = 0; i < count; i++) {
+            below[i] += half & -(int64_t)(values[i] > edges[below[i] + half - 1]);
         }
     }
-    for (int64_t i = 0; i < column.rows; i++) {
-        bins[i] += !isnan(*toise_row(column, i));
+    for (int i = 0; i < count; i++) {
+        bins[first + i] = (uint8_t)(below[i] + !isnan(values[i]));
+    }
+}
+
+static void bin_column(toise_matrix column, int64_t edge_count, const double *edges, uint8_t *bins)
+{
+    int64_t row = 0;
+    for (; row + SEARCHES <= column.rows; row += SEARCHES) {
+        search_edges(column, row, SEARCHES, edge_count, edges, bins);
+    }
+    for (; row < column.rows; row++) {
+        search_edges(column, row, 1, edge_count, edges, bins);
     }
 }
 

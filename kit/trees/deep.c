@@ -15,16 +15,17 @@ int64_t toise_partition_rows(const toise_context *context, const toise_bins *bin
 }
 
 /* From the last cut back. `entries` has, for each leaf, what its rows meet next. */
-static void link_tree(toise_tree tree, int32_t *entries, linked_cut *linked)
+static void link_tree(toise_edges edges, toise_tree tree, int32_t *entries, linked_cut *linked)
 {
     for (int32_t leaf = 0; leaf <= tree.cut_count; leaf++) {
         entries[leaf] = -1 - leaf;
     }
     for (int32_t k = (int32_t)tree.cut_count - 1; k >= 0; k--) {
         const toise_cut cut = tree.cuts[k];
+        const int64_t top_bin = edges.starts[cut.column + 1] - edges.starts[cut.column] + 1;
         linked[k] = (linked_cut){{entries[cut.leaf], entries[k + 1]},
                                  cut.column,
-                                 cut.last_bin,
+                                 (uint8_t)(cut.last_bin < top_bin ? cut.last_bin : top_bin),
                                  cut.gaps_move,
                                  (uint16_t)cut.leaf};
         entries[cut.leaf] = k;
@@ -56,7 +57,7 @@ toise_status toise_link_trees(toise_context *context, const toise_trees *trees,
     linked_cut *cuts = (linked_cut *)(first_leaves + trees->count + 1);
     memcpy(starts, trees->edges.starts, (size_t)(columns + 1) * sizeof *starts);
     for (int64_t t = 0; t < trees->count; t++) {
-        link_tree(trees->trees[t], entries, cuts + first_leaves[t] - t);
+        link_tree(trees->edges, trees->trees[t], entries, cuts + first_leaves[t] - t);
         first_leaves[t + 1] = first_leaves[t] + trees->trees[t].cut_count + 1;
     }
     *self = (toise_linked_trees){

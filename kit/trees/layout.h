@@ -40,8 +40,8 @@ struct toise_histogram_layout {
     panel *panels;
 };
 
-/* A lane's cell in a line. In this order, two vectors of cells make one of their halves by shifts.
- */
+/* A lane's cell in a line: the even lanes come first. Shifts then join a vector of even lanes and
+ * one of odd lanes into a vector of all their low halves, or of all their high ones. */
 static inline int64_t cell_of_lane(int64_t lane)
 {
     return lane % 2 * (LANES / 2) + lane / 2;

@@ -124,8 +124,16 @@ static void add_tree(const toise_bins *bins, toise_tree tree, toise_floats value
     }
 }
 
-const tree_loops tree_loops_reference = {total_size, pack,   list_rows, add_rows,
-                                         subtract,   search, partition, add_tree};
+static void add_values(int64_t leaf_count, const float *values, int64_t count,
+                       const uint8_t *leaves, float *sums)
+{
+    for (int64_t i = 0; i < count; i++) {
+        sums[i] += values[leaves[i]];
+    }
+}
+
+const tree_loops tree_loops_reference = {total_size, pack,      list_rows, add_rows,   subtract,
+                                         search,     partition, add_tree,  add_values, NULL};
 
 void toise_add_tree(const toise_context *context, const toise_bins *bins, toise_tree tree,
                     toise_floats values, toise_floats sums)

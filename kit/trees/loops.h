@@ -29,6 +29,16 @@ typedef struct {
     int32_t last_bins[LANES];
 } group_search;
 
+enum { LINE_TREES = 64, LINE_COLUMNS = 128 };
+
+/* Small trees stand side by side in groups of LINE_TREES. A group's line k has the cut k of each.
+ */
+typedef struct toise_cut_line {
+    uint8_t columns[LINE_TREES]; /* Plus LINE_COLUMNS if gaps move. */
+    uint8_t last_bins[LINE_TREES];
+    uint8_t leaves[LINE_TREES];
+} cut_line;
+
 typedef struct {
     /* The sum of the absolute values. */
     double (*total_size)(int64_t count, const float *values);
@@ -49,6 +59,13 @@ typedef struct {
                          int32_t *moved);
     void (*add_tree)(const toise_bins *bins, toise_tree tree, toise_floats values,
                      toise_floats sums);
+    /* Adds to each sum the value of its leaf. Both arrays are padded. */
+    void (*add_values)(int64_t leaf_count, const float *values, int64_t count,
+                       const uint8_t *leaves, float *sums);
+    /* Writes the leaf of one row in each tree of a group. `bins` is padded to LINE_COLUMNS. It is
+     * NULL where no instruction looks up a vector of bytes. */
+    void (*pass_lines)(const uint8_t *bins, int64_t columns, int64_t count, const cut_line *lines,
+                       int32_t *leaves);
 } tree_loops;
 
 TOISE_SIMD_DECLARE(tree_loops, tree_loops);

@@ -1,6 +1,6 @@
 #include "trees/loops.h"
 
-#ifdef TOISE_SIMD_AVX512
+#if SIMD_BYTES > 16
 #include <immintrin.h>
 #endif
 
@@ -8,6 +8,7 @@
 
 typedef cell simd_cells __attribute__((vector_size(SIMD_BYTES)));
 typedef int8_t simd_bytes __attribute__((vector_size(SIMD_BYTES)));
+typedef uint8_t simd_bins __attribute__((vector_size(SIMD_BYTES)));
 typedef simd_float_mask simd_ints;
 
 enum {
@@ -229,7 +230,6 @@ static int64_t partition(toise_cut cut, const uint8_t *bins, int64_t count, int3
 ALWAYS_INLINE void find_leaves(const uint8_t *bins, int64_t stride, toise_tree tree, int vectors,
                                uint8_t *found)
 {
-    typedef uint8_t simd_bins __attribute__((vector_size(SIMD_BYTES)));
     simd_bins leaves[ROW_VECTORS] = {{0}};
     simd_bins new_leaf = {0};
     for (int64_t k = 0; k < tree.cut_count; k++) {
@@ -274,10 +274,12 @@ ALWAYS_INLINE void add_values(int64_t leaf_count, const float *values, int64_t c
         }
         for (int64_t i = 0; i < count; i += SIMD_FLOATS) {
             const __m512i leaf = _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)(leaves + i)));
-            const __m512 found =
-                _mm512_mask_blend_ps(_mm512_test_epi32_mask(leaf, _mm512_set1_epi32(32)),
-                                     _mm512_permutex2var_ps(table[0], leaf, table[1]),
-                                     _mm512_permutex2var_ps(table[2], leaf, table[3]));
+            __m512 found = _mm512_permutex2var_ps(table[0], leaf, table[1]);
+            if (leaf_count > 32) {
+                found =
+                    _mm512_mask_blend_ps(_mm512_test_epi32_mask(leaf, _mm512_set1_epi32(32)), found,
+                                         _mm512_permutex2var_ps(table[2], leaf, table[3]));
+            }
             _mm512_storeu_ps(sums + i, _mm512_loadu_ps(sums + i) + found);
         }
         return;
@@ -308,5 +310,66 @@ static void add_tree(const toise_bins *bins, toise_tree tree, toise_floats value
     }
 }
 
-const tree_loops TOISE_SIMD_TABLE(tree_loops) = {total_size, pack,   list_rows, add_rows,
-                                                 subtract,   search, partition, add_tree};
+#if SIMD_BYTES > 16
+
+enum { TABLE_BYTES = 16 };
+
+/* The entries of a table of TABLE_BYTES, and 0 for a place beyond it. The shuffle gives that for a
+ * byte with its top bit set, which the saturating addition sets in just those. */
+ALWAYS_INLINE simd_bins look_up(const uint8_t *table, simd_bins places)
+{
+    const __m128i entries = _mm_loadu_si128((const void *)table);
+    const char lift = INT8_MAX + 1 - TABLE_BYTES;
+#ifdef TOISE_SIMD_AVX512
+    return (simd_bins)_mm512_shuffle_epi8(
+        _mm512_broadcast_i32x4(entries), _mm512_adds_epu8((__m512i)places, _mm512_set1_epi8(lift)));
+#else
+    return (simd_bins)_mm256_shuffle_epi8(
+        _mm256_broadcastsi128_si256(entries),
+        _mm256_adds_epu8((__m256i)places, _mm256_set1_epi8(lift)));
+#endif
+}
+
+ALWAYS_INLINE simd_bins load_bytes(const uint8_t *from)
+{
+    simd_bins bytes;
+    memcpy(&bytes, from, sizeof bytes);
+    return bytes;
+}
+
+static void pass_lines(const uint8_t *bins, int64_t columns, int64_t count, const cut_line *lines,
+                       int32_t *leaves)
+{
+    for (int lane = 0; lane < LINE_TREES; lane += SIMD_BYTES) {
+        simd_bins reached = {0};
+        simd_bins new_leaf = {0};
+        for (const cut_line *line = lines; line < lines + count; line++) {
+            const simd_bins marked = load_bytes(line->columns + lane);
+            simd_bins column = marked & (LINE_COLUMNS - 1);
+            simd_bins bin = {0};
+            for (int64_t first = 0; first < columns; first += TABLE_BYTES, column -= TABLE_BYTES) {
+                bin |= look_up(bins + first, column);
+            }
+            /* As in toise_cut_moves: a comparison gives -1 for true. */
+            const simd_bins shift = (simd_bins)(marked >= LINE_COLUMNS);
+            const simd_bins moves =
+                (simd_bins)(bin + shift > load_bytes(line->last_bins + lane) + shift) &
+                (simd_bins)(reached == load_bytes(line->leaves + lane));
+            new_leaf += 1;
+            reached = (moves & new_leaf) | (~moves & reached);
+        }
+        uint8_t found[SIMD_BYTES];
+        memcpy(found, &reached, sizeof found);
+        for (int i = 0; i < SIMD_BYTES; i++) {
+            leaves[lane + i] = found[i];
+        }
+    }
+}
+
+#else
+#define pass_lines NULL
+#endif
+
+const tree_loops TOISE_SIMD_TABLE(tree_loops) = {total_size, pack,      list_rows, add_rows,
+                                                 subtract,   search,    partition, add_tree,
+                                                 add_values, pass_lines};

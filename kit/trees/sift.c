@@ -8,25 +8,69 @@ enum {
 
 const sift_loop_table sift_loops_reference = {sift};
 
-/* For the SET_ROWS rows from `first`. The table starts empty. */
-static void fill_table(const toise_bins *bins, int64_t first, row_set *table)
+/* Where a column's sets start among those of all. */
+static int64_t first_set(toise_edges edges, int64_t column)
 {
+    return edges.starts[column] + 2 * column;
+}
+
+/* The sets start empty. */
+static void fill_column(int64_t count, const uint8_t *bins, int64_t top_bin, row_set *sets)
+{
+    for (int64_t first = 0; first < count; first += SET_BYTES) {
+        const uint8_t bit = (uint8_t)(1U << first / SET_BYTES);
+        const int64_t length = count - first < SET_BYTES ? count - first : SET_BYTES;
+        for (int64_t i = 0; i < length; i++) {
+            sets[bins[first + i]].bytes[i] |= bit;
+        }
+    }
+    row_set higher = {{0}};
+    for (int64_t bin = top_bin; bin > 0; bin--) {
+        const row_set own = sets[bin];
+        sets[bin] = higher;
+        for (int p = 0; p < SET_PARTS; p++) {
+            higher.parts[p] |= own.parts[p];
+        }
+    }
+}
+
+toise_status make_sieve(toise_context *context, const toise_bins *bins, int64_t first,
+                        int64_t most_leaves, sieve *made)
+{
+    const toise_edges edges = bins->edges;
     const int64_t count = bins->rows - first < SET_ROWS ? bins->rows - first : SET_ROWS;
-    for (int64_t c = 0; c < bins->edges.columns; c++) {
+    row_set *table;
+    *made = (sieve){0};
+    TOISE_SCRATCH(context, table, first_set(edges, edges.columns));
+    TOISE_SCRATCH(context, made->columns, edges.columns);
+    TOISE_SCRATCH(context, made->leaves, 2);
+    for (int64_t c = 0; c < edges.columns; c++) {
         const uint8_t *column = bins->bins + c * bins->stride + first;
-        row_set *sets = table + first_set(bins->edges, c);
-        const int64_t last_bin = first_set(bins->edges, c + 1) - first_set(bins->edges, c) - 1;
-        for (int64_t i = 0; i < count; i++) {
-            sets[column[i]].words[i % SET_WORDS] |= 1U << (i / SET_WORDS);
-        }
-        row_set higher = {{0}};
-        for (int64_t bin = last_bin; bin > 0; bin--) {
-            const row_set own = sets[bin];
-            sets[bin] = higher;
-            for (int w = 0; w < SET_WORDS; w++) {
-                higher.words[w] |= own.words[w];
-            }
-        }
+        made->columns[c] = table + first_set(edges, c);
+        made->has_gaps |= memchr(column, 0, (size_t)count) != NULL;
+        fill_column(count, column, edges.starts[c + 1] - edges.starts[c] + 1, made->columns[c]);
+    }
+    made->sets = toise_scratch_raw(context, most_leaves + FOLDED_SETS, sizeof *made->sets);
+    return made->sets ? TOISE_OK : TOISE_NO_MEMORY;
+}
+
+/* One for each strip of SET_ROWS rows. They share their room for the sets. */
+static toise_status make_sieves(toise_context *context, const toise_bins *bins, int64_t strips,
+                                int64_t most_leaves, sieve **made)
+{
+    TOISE_SCRATCH(context, *made, strips);
+    for (int64_t s = 0; s < strips; s++) {
+        TOISE_TRY(make_sieve(context, bins, s * SET_ROWS, s == 0 ? most_leaves : 0, *made + s));
+        (*made)[s].sets = (*made)->sets;
+    }
+    return TOISE_OK;
+}
+
+static void join_bytes(const leaf_bytes *bytes, int64_t leaf_count, int32_t *restrict leaves)
+{
+    const int high_mask = leaf_count > TOISE_SMALL_TREE ? UINT8_MAX : 0;
+    for (int i = 0; i < SET_ROWS; i++) {
+        leaves[i] = bytes[0].of_row[i] | (bytes[1].of_row[i] & high_mask) << BYTE_BITS;
     }
 }
 
@@ -42,11 +86,7 @@ static toise_status visit_leaves(toise_context *context, const toise_linked_tree
     }
     _Static_assert(LEAVES_A_ROW * SET_ROWS <= 1 << MOST_LEAF_BITS, "a sifted leaf's number fits");
     int32_t *leaves;
-    row_set *tables = NULL;
-    row_set *sets = toise_scratch_raw(context, most_leaves, sizeof *sets);
-    if (!sets) {
-        return TOISE_NO_MEMORY;
-    }
+    sieve *sieves = NULL;
     TOISE_SCRATCH(context, leaves, strips * SET_ROWS);
     for (int64_t t = 0; t < trees->count; t++) {
         const int64_t leaf_count = trees->first_leaves[t + 1] - trees->first_leaves[t];
@@ -55,15 +95,12 @@ static toise_status visit_leaves(toise_context *context, const toise_linked_tree
             visit(state, t, leaves);
             continue;
         }
-        if (!tables) {
-            TOISE_SCRATCH(context, tables, strips * table_size);
-            for (int64_t s = 0; s < strips; s++) {
-                fill_table(bins, s * SET_ROWS, tables + s * table_size);
-            }
+        if (!sieves) {
+            TOISE_TRY(make_sieves(context, bins, strips, most_leaves, &sieves));
         }
         for (int64_t s = 0; s < strips; s++) {
-            loops->sift(trees->edges, tables + s * table_size, leaf_count - 1,
-                        trees->cuts + trees->first_leaves[t] - t, sets, leaves + s * SET_ROWS);
+            loops->sift(&sieves[s], leaf_count - 1, trees->cuts + trees->first_leaves[t] - t);
+            join_bytes(sieves[s].leaves, leaf_count, leaves + s * SET_ROWS);
         }
         visit(state, t, leaves);
     }

@@ -13,8 +13,8 @@
 #include <toise/splits.h>
 #include <toise/validation.h>
 
-/* In typical weights. The sums of a tree have nine digits, and a heavier row would take them all.
- */
+/* A row counts as at most so many typical ones. The sums of a tree have nine digits, and a heavier
+ * row would take them all. */
 static const double heaviest = 1e6;
 
 static const toise_option options[] = {

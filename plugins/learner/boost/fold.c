@@ -4,9 +4,12 @@
 #include <toise/kit/statistics.h>
 #include <toise/loss.h>
 
-/* A leaf moves a logit by at most this, before the rate: Newton's step overshoots for rare classes.
+/* The most that a leaf moves a logit, before the rate. Newton's step overshoots for rare classes.
  */
 static const double longest_step = 8;
+
+/* A larger difference of two logits counts as this, so that its exponential stays finite. */
+static const double widest_gap = 100;
 
 enum { MEDIAN_ROWS = 4096 }; /* So many rows give the typical residual. */
 
@@ -261,7 +264,7 @@ static toise_status find_log_losses(toise_context *context, const fold *self, do
         for (int64_t i = 0; i < count; i++) {
             const double logit =
                 k < 0 ? 0 : work->logits[k] + toise_floats_row(work->sums, k)[self->left_out[i]];
-            powers[i] = logit - own[i] < 100 ? logit - own[i] : 100;
+            powers[i] = logit - own[i] < widest_gap ? logit - own[i] : widest_gap;
         }
         toise_exp(context, count, powers);
         toise_add_scaled(context, count, 1, powers, errors);

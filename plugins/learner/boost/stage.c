@@ -1,9 +1,6 @@
 #include "stage.h"
 
-enum {
-    BLOCK = 1024, /* Rows that pass through a tree while it is in the cache. */
-    FEW_ROWS = 3, /* Up to so many follow their own paths. More meet every cut, in vectors. */
-};
+enum { BLOCK = 512 }; /* Rows that pass through a tree together. */
 
 toise_status save_meaning(toise_context *context, const meaning *scores, const toise_data *data,
                           bool robust, toise_matrix left_out, toise_map *state)
@@ -49,76 +46,16 @@ static toise_status open_meaning(toise_context *context, const toise_map *state,
     return toise_open_number_calibration(context, state, &self->number_calibration);
 }
 
-typedef struct {
-    toise_trees *trees;
-    toise_linked_trees *linked;
-    float *leaves;
-} cache;
-
-static void release_cache(void *object)
-{
-    toise_release(((cache *)object)->trees);
-    toise_release(((cache *)object)->linked);
-    toise_release(((cache *)object)->leaves);
-}
-
 toise_status open_stage(void *stage, toise_context *context, toise_opening *opening)
 {
     boost_stage *self = stage;
     self->scores.class_count = opening->class_count;
     opening->outputs = opening->class_count > 0 ? opening->class_count : 1;
     TOISE_TRY(open_meaning(context, opening->state, self));
-    cache *kept = toise_object_new(context, 1, sizeof *kept, release_cache);
-    opening->cache = kept;
-    if (!kept) {
-        return TOISE_NO_MEMORY;
-    }
-    TOISE_TRY(
-        toise_open_trees(context, opening->state, opening->inputs, TOISE_SMALL_TREE, &kept->trees));
-    TOISE_TRY(toise_link_trees(context, kept->trees, &kept->linked));
-    self->trees = kept->trees;
-    self->linked = kept->linked;
-    const int64_t leaf_count = self->linked->first_leaves[self->trees->count];
-    toise_matrix leaves;
-    TOISE_TRY(toise_expect_matrix(context, opening->state, "leaves", self->scores.center.columns,
-                                  leaf_count, &leaves));
-    kept->leaves = toise_object_new(context, leaves.rows * leaf_count, sizeof(float), NULL);
-    if (!kept->leaves) {
-        return TOISE_NO_MEMORY;
-    }
-    self->leaves = toise_floats_view(kept->leaves, leaves.rows, leaf_count);
-    toise_to_floats(context, leaves, self->leaves);
-    return TOISE_OK;
-}
-
-/* Both ways add the same numbers in the same order. */
-static toise_status add_trees(toise_context *context, const boost_stage *self,
-                              const toise_bins *bins, toise_floats sums)
-{
-    const int64_t *first_leaves = self->linked->first_leaves;
-    const int64_t count = self->trees->count;
-    if (bins->rows > FEW_ROWS) {
-        for (int64_t t = 0; t < count; t++) {
-            const toise_tree tree = self->trees->trees[t];
-            toise_add_tree(context, bins, tree,
-                           toise_floats_columns(self->leaves, first_leaves[t], tree.cut_count + 1),
-                           sums);
-        }
-        return TOISE_OK;
-    }
-    int32_t *reached;
-    TOISE_SCRATCH(context, reached, count);
-    for (int64_t i = 0; i < bins->rows; i++) {
-        toise_find_row_leaves(self->linked, bins, i, reached);
-        for (int64_t k = 0; k < sums.rows; k++) {
-            const float *values = toise_floats_row(self->leaves, k);
-            float sum = 0;
-            for (int64_t t = 0; t < count; t++) {
-                sum += values[first_leaves[t] + reached[t]];
-            }
-            toise_floats_row(sums, k)[i] = sum;
-        }
-    }
+    toise_tree_sum *sum = NULL;
+    TOISE_TRY(toise_open_tree_sum(context, opening->state, opening->inputs,
+                                  self->scores.center.columns, &sum));
+    self->sum = opening->cache = sum;
     return TOISE_OK;
 }
 
@@ -132,12 +69,9 @@ static toise_status predict_block(void *state, toise_context *context, int64_t b
     const predicting *job = state;
     const boost_stage *self = job->self;
     const toise_matrix result = toise_rows(job->query->result, block * BLOCK, BLOCK);
-    toise_bins bins;
     toise_floats sums;
-    TOISE_TRY(toise_bin_rows(context, self->trees->edges,
-                             toise_rows(job->query->x, block * BLOCK, BLOCK), &bins));
-    TOISE_TRY(toise_scratch_floats(context, self->leaves.rows, bins.stride, &sums));
-    TOISE_TRY(add_trees(context, self, &bins, sums));
+    TOISE_TRY(toise_sum_trees(context, self->sum, toise_rows(job->query->x, block * BLOCK, BLOCK),
+                              &sums));
     TOISE_TRY(interpret_sums(context, &self->scores, sums, NULL, result));
     if (self->scores.class_count == 0) {
         toise_calibrate_numbers(self->number_calibration, result);
@@ -150,7 +84,7 @@ static toise_status predict_block(void *state, toise_context *context, int64_t b
 toise_status predict_rows(const void *stage, toise_context *context, toise_query *query)
 {
     const boost_stage *self = stage;
-    const double row_work = (double)(self->trees->count * (self->leaves.rows + 2));
+    const double row_work = (double)(self->sum->trees->count * (self->sum->values.rows + 2));
     return toise_parallel(context, (query->x.rows + BLOCK - 1) / BLOCK,
                           (double)query->x.rows * row_work, predict_block,
                           &(predicting){self, query});

@@ -12,9 +12,7 @@
 
 typedef struct {
     meaning scores;
-    const toise_trees *trees;
-    const toise_linked_trees *linked;
-    toise_floats leaves;
+    const toise_tree_sum *sum;
     bool is_calibrated;
     toise_calibration calibration;
     toise_number_calibration number_calibration;

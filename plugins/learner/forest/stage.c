@@ -137,6 +137,7 @@ static void add_tree(void *state, int64_t tree, const int32_t *leaves)
 {
     const summing job = *(const summing *)state;
     const int64_t first = job.trees->first_leaves[tree];
+#pragma GCC unroll 4
     for (int64_t i = 0; i < job.sums.rows; i++) {
         add_leaf(&job.table, first + leaves[i], toise_row(job.sums, i));
     }

@@ -2,7 +2,8 @@
  *
  * Trees are complete: node i has the children 2 i + 1 and 2 i + 2, and a row goes to the second if
  * its value in the node's column is above the threshold. So a walk takes `depth` steps and stays
- * inside the arrays, whatever a model file holds. */
+ * inside the arrays, whatever a model file holds. Released models have this form, so it is kept
+ * in place of that of kit/trees.h. */
 #ifndef GB_LMNN_FOREST_H
 #define GB_LMNN_FOREST_H
 

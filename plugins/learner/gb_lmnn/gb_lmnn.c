@@ -1,11 +1,10 @@
 /* Gradient-boosted LMNN (Kedem, Tyree, Weinberger, Sha and Lanckriet, 2012): LMNN's linear map,
  * plus regression trees that are each fitted to the gradient of LMNN's objective. */
 #include "forest.h"
+
 #include <toise/kit/copies.h>
 #include <toise/kit/embedding.h>
 #include <toise/kit/margins.h>
-#include <toise/kit/trees.h>
-
 #include <toise/objective.h>
 
 typedef struct {
@@ -31,7 +30,7 @@ static const toise_option options[] = {
 enum { BINS = 64, SMALLEST_LEAF = 5 };
 
 /* A tree that does not help at this fraction of the rate ends the boosting. */
-static const double SHORTEST_STEP = 1.0 / 256;
+static const double shortest_step = 1.0 / 256;
 
 typedef struct {
     toise_matrix z;
@@ -85,7 +84,7 @@ static toise_status descend(toise_context *context, boosting *self, double rate,
     const int64_t count = z.rows * z.columns;
     const double *direction = self->predictions.data;
     const double typical = sqrt(toise_dot(context, count, direction, direction) / (double)z.rows);
-    for (double share = 1; typical > 0 && share >= SHORTEST_STEP; share /= 2) {
+    for (double share = 1; typical > 0 && share >= shortest_step; share /= 2) {
         *step = -share * rate / typical;
         toise_copy(self->now.z, z);
         toise_add_scaled(context, count, *step, direction, z.data);

@@ -255,19 +255,19 @@ static void keep_leaves(void *state, int64_t tree, const int32_t *leaves)
 /* Few rows walk down a tree, and more are sifted, in one strip or several. */
 static void a_batch_of_any_size_reaches_the_leaves_of_its_numbers(void **state)
 {
-    const int64_t sizes[] = {1, 2, 64, 65, TOISE_SMALL_TREE};
+    const int64_t sizes[] = {1, 2, 64, 65, TOISE_SMALL_TREE, TOISE_SMALL_TREE + 1, 513};
     const int64_t batches[] = {1, 9, 511, 512, 1025};
-    for (int round = 0; round < 20; round++) {
+    for (int round = 0; round < 28; round++) {
         if (!use_isa((toise_isa)(round % 4))) {
             continue;
         }
         example self;
-        pose(&self, mixed_columns(900, 7), TOISE_MOST_BINS,
+        pose(&self, mixed_columns(1500, 7), TOISE_MOST_BINS,
              (toise_tree_rules){.outputs = 1, .searched_outputs = 1, .leaves = sizes[round / 4]});
         const toise_tree tree = grow(&self);
         toise_trees *opened = NULL;
         toise_linked_trees *linked = NULL;
-        assert_ok(toise_open_trees(context, saved(&self), 7, TOISE_SMALL_TREE, &opened));
+        assert_ok(toise_open_trees(context, saved(&self), 7, TOISE_MOST_LEAVES, &opened));
         assert_ok(toise_hold(context, opened));
         assert_ok(toise_link_trees(context, opened, &linked));
         assert_ok(toise_hold(context, linked));
@@ -282,6 +282,73 @@ static void a_batch_of_any_size_reaches_the_leaves_of_its_numbers(void **state)
                 assert_near(found.data[i], (double)walk(self.bins.edges, tree, toise_row(x, i)), 0);
             }
         }
+    }
+}
+
+/* Any cuts, also those that move only the gaps, or nothing. */
+static toise_tree random_tree(toise_edges edges, int64_t cut_count, toise_cut *cuts)
+{
+    toise_random *random = toise_stream(context);
+    for (int64_t k = 0; k < cut_count; k++) {
+        const int64_t c = toise_random_below(random, edges.columns);
+        const int64_t bin = toise_random_below(random, edges.starts[c + 1] - edges.starts[c] + 1);
+        cuts[k] = (toise_cut){(int32_t)toise_random_below(random, k + 1), (int32_t)c,
+                              (uint8_t)(bin + 1), toise_random_below(random, 2)};
+    }
+    return (toise_tree){cut_count, cuts};
+}
+
+static void check_sums(const toise_trees *trees, toise_matrix values, const toise_tree_sum *sum,
+                       toise_matrix x)
+{
+    toise_floats sums[TOISE_ISA_AVX512 + 1];
+    int isas = 0;
+    for (; isas <= TOISE_ISA_AVX512 && use_isa((toise_isa)isas); isas++) {
+        assert_ok(toise_sum_trees(context, sum, x, &sums[isas]));
+    }
+    for (int64_t i = 0; i < x.rows; i++) {
+        float expected[2] = {0};
+        for (int64_t t = 0, first = 0; t < trees->count; first += trees->trees[t++].cut_count + 1) {
+            const int64_t leaf = first + walk(trees->edges, trees->trees[t], toise_row(x, i));
+            expected[0] += (float)toise_row(values, 0)[leaf];
+            expected[1] += (float)toise_row(values, 1)[leaf];
+        }
+        for (int isa = 0; isa < isas; isa++) {
+            assert_near(toise_floats_row(sums[isa], 0)[i], expected[0], 0);
+            assert_near(toise_floats_row(sums[isa], 1)[i], expected[1], 0);
+        }
+    }
+}
+
+static void a_sum_of_trees_is_the_same_for_any_batch_and_width(void **state)
+{
+    enum { TREES = 70 };
+    static toise_cut cuts[TREES][TOISE_SMALL_TREE];
+    const int64_t widths[] = {3, 17, 128, 129};
+    const int64_t batches[] = {1, 4, 13, 530};
+    for (int w = 0; w < 4; w++) {
+        toise_tree each[TREES];
+        toise_trees trees = {.count = TREES, .trees = each};
+        assert_ok(toise_find_edges(context, mixed_columns(600, widths[w]), TOISE_MOST_BINS,
+                                   &trees.edges));
+        int64_t leaf_count = 0;
+        for (int t = 0; t < TREES; t++) {
+            each[t] = random_tree(trees.edges, t + 1 < TREES ? t : TOISE_SMALL_TREE - 1, cuts[t]);
+            leaf_count += each[t].cut_count + 1;
+        }
+        const toise_matrix values = random_matrix(2, leaf_count);
+        toise_map *map = NULL;
+        toise_tree_sum *sum = NULL;
+        assert_ok(toise_map_new(context, &map));
+        assert_ok(toise_hold(context, map));
+        assert_ok(toise_save_trees(context, &trees, map));
+        assert_ok(toise_map_set_matrix(context, map, "leaves", values));
+        assert_ok(toise_open_tree_sum(context, map, widths[w], 2, &sum));
+        assert_ok(toise_hold(context, sum));
+        for (int b = 0; b < 4; b++) {
+            check_sums(&trees, values, sum, mixed_columns(batches[b], widths[w]));
+        }
+        check_sums(&trees, values, sum, random_matrix(70, widths[w])); /* Without gaps. */
     }
 }
 
@@ -341,4 +408,5 @@ RUN_TESTS(TEST(each_cut_is_the_best_of_all),
           TEST(the_tree_is_the_same_on_every_instruction_set_and_with_threads),
           TEST(a_saved_tree_gives_new_rows_the_leaves_of_their_numbers),
           TEST(a_batch_of_any_size_reaches_the_leaves_of_its_numbers),
-          TEST(damaged_trees_are_refused), TEST(bins_part_all_values_or_have_equal_counts));
+          TEST(a_sum_of_trees_is_the_same_for_any_batch_and_width), TEST(damaged_trees_are_refused),
+          TEST(bins_part_all_values_or_have_equal_counts));

@@ -153,8 +153,7 @@ TOISE_API int64_t toise_partition_rows(const toise_context *context, const toise
 typedef struct {
     toise_edges edges;
     int64_t count;
-    /* The leaves of all trees are numbered together. This has each tree's first, and their count.
-     */
+    /* All the leaves are numbered together. This has each tree's first, and then their count. */
     const int64_t *first_leaves;
     const struct toise_linked_cut *cuts;
 } toise_linked_trees;
@@ -177,5 +176,23 @@ TOISE_API toise_status toise_visit_leaves(toise_context *context, const toise_li
 /* The same for one row and every tree, which is quicker for a few rows. */
 TOISE_API void toise_find_row_leaves(const toise_linked_trees *trees, const toise_bins *bins,
                                      int64_t row, int32_t *leaves);
+
+/* ---- Sums of small trees ---- */
+
+typedef struct {
+    toise_linked_trees *trees;
+    toise_floats values; /* A row for each output, and a column for each leaf of each tree. */
+    const struct toise_cut_line *lines;
+} toise_tree_sum;
+
+/* From a state with saved trees of at most TOISE_SMALL_TREE leaves, and with their values as
+ * `leaves`. The result is a new object, which reads the state. */
+TOISE_API toise_status toise_open_tree_sum(toise_context *context, const toise_map *state,
+                                           int64_t columns, int64_t outputs, toise_tree_sum **sum);
+
+/* Adds up the values of each row's leaves, to the same bits alone as in any batch. `sums` is made
+ * in scratch, with a row for each output and a column for each padded row of x. */
+TOISE_API toise_status toise_sum_trees(toise_context *context, const toise_tree_sum *sum,
+                                       toise_matrix x, toise_floats *sums);
 
 #endif
