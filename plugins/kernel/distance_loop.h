@@ -17,8 +17,10 @@ typedef enum { EUCLIDEAN, MANHATTAN } norm;
 /* Gives the kernel's values at these distances, which are in units of sigma, and its slopes. */
 typedef simd_float (*profile)(simd_float distance, simd_float *slope);
 
-/* The distances between ROWS rows and VECTORS vectors of columns stay in registers. */
+/* The distances between ROWS rows and VECTORS vectors of columns stay in registers. So do those
+ * between a single row and LONG_VECTORS. */
 enum { ROWS = 4, VECTORS = 2, WIDTH = VECTORS * SIMD_FLOATS };
+enum { LONG_VECTORS = ROWS * VECTORS, LONG_WIDTH = LONG_VECTORS * SIMD_FLOATS };
 
 static inline simd_float load(const float *from)
 {
@@ -62,25 +64,26 @@ static inline simd_float decay_of(simd_float d)
 }
 
 INLINED void fill_block(const toise_float_tile *tile, norm kind, profile kernel, float scale,
-                        int count, int64_t i, int64_t j)
+                        int count, int vectors, int64_t i, int64_t j)
 {
-    simd_float sums[ROWS][VECTORS] = {{{0}}};
+    simd_float sums[ROWS * VECTORS] = {{0}};
     for (int64_t c = 0; c < tile->a.columns; c++) {
         const float *others = toise_floats_row(tile->b_transposed, c) + j;
         for (int r = 0; r < count; r++) {
             const float own = toise_floats_row(tile->a, i + r)[c];
-            for (int64_t v = 0; v < VECTORS; v++) {
+            for (int64_t v = 0; v < vectors; v++) {
                 const simd_float difference = own - load(others + v * SIMD_FLOATS);
-                sums[r][v] += kind == MANHATTAN
-                                  ? (simd_float)((simd_float_mask)difference & INT32_MAX)
-                                  : difference * difference;
+                sums[r * vectors + v] += kind == MANHATTAN
+                                             ? (simd_float)((simd_float_mask)difference & INT32_MAX)
+                                             : difference * difference;
             }
         }
     }
     for (int r = 0; r < count; r++) {
-        for (int64_t v = 0; v < VECTORS; v++) {
+        for (int64_t v = 0; v < vectors; v++) {
             const int64_t column = j + v * SIMD_FLOATS;
-            const simd_float distance = kind == MANHATTAN ? sums[r][v] : root(sums[r][v]);
+            const simd_float sum = sums[r * vectors + v];
+            const simd_float distance = kind == MANHATTAN ? sum : root(sum);
             simd_float slope;
             const simd_float value = kernel(at_most(scale * distance, FARTHEST), &slope);
             memcpy(toise_floats_row(tile->values, i + r) + column, &value, sizeof value);
@@ -95,13 +98,17 @@ INLINED void fill_block(const toise_float_tile *tile, norm kind, profile kernel,
 /* `scale` is 1 / sigma. The tile is a copy, so that no store can seem to change it. */
 INLINED void fill_by_distance(toise_float_tile tile, norm kind, profile kernel, float scale)
 {
-    for (int64_t j = 0; j < tile.b_transposed.columns; j += WIDTH) {
+    int64_t j = 0;
+    for (; tile.a.rows == 1 && j + LONG_WIDTH <= tile.b_transposed.columns; j += LONG_WIDTH) {
+        fill_block(&tile, kind, kernel, scale, 1, LONG_VECTORS, 0, j);
+    }
+    for (; j < tile.b_transposed.columns; j += WIDTH) {
         int64_t i = 0;
         for (; i + ROWS <= tile.a.rows; i += ROWS) {
-            fill_block(&tile, kind, kernel, scale, ROWS, i, j);
+            fill_block(&tile, kind, kernel, scale, ROWS, VECTORS, i, j);
         }
         for (; i < tile.a.rows; i++) {
-            fill_block(&tile, kind, kernel, scale, 1, i, j);
+            fill_block(&tile, kind, kernel, scale, 1, VECTORS, i, j);
         }
     }
 }

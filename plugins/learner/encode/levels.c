@@ -230,15 +230,29 @@ toise_status fit_levels(toise_context *context, const outcomes *known, const lev
     return TOISE_OK;
 }
 
+/* A binary search, whose steps a strip of rows take together so that none waits for a load. */
 void code_levels(toise_matrix table, category first, category second, toise_matrix x,
                  toise_matrix codes)
 {
-    for (int64_t i = 0; i < x.rows; i++) {
-        const double key = (double)key_of(first, second, toise_row(x, i));
-        const double *row = bsearch(&key, table.data, (size_t)table.rows,
-                                    (size_t)table.stride * sizeof(double), toise_compare_doubles);
-        for (int64_t k = 0; k < codes.columns; k++) {
-            toise_row(codes, i)[k] = row ? row[k + 1] : 0;
+    enum { STRIP = 32 };
+    for (int64_t start = 0; start < x.rows; start += STRIP) {
+        const int64_t count = x.rows - start < STRIP ? x.rows - start : STRIP;
+        double keys[STRIP];
+        int64_t places[STRIP];
+        for (int64_t i = 0; i < count; i++) {
+            keys[i] = (double)key_of(first, second, toise_row(x, start + i));
+            places[i] = 0;
+        }
+        for (int64_t range = table.rows; range > 1; range -= range / 2) {
+            for (int64_t i = 0; i < count; i++) {
+                places[i] += range / 2 * (*toise_row(table, places[i] + range / 2) <= keys[i]);
+            }
+        }
+        for (int64_t i = 0; i < count; i++) {
+            const bool is_known = table.rows > 0 && *toise_row(table, places[i]) == keys[i];
+            for (int64_t k = 0; k < codes.columns; k++) {
+                toise_row(codes, start + i)[k] = is_known ? toise_row(table, places[i])[k + 1] : 0;
+            }
         }
     }
 }

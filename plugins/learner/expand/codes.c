@@ -5,7 +5,8 @@
 
 static double score_of(double standard)
 {
-    const double bounded = fabs(standard) < 1e100 ? standard : copysign(1e100, standard);
+    const double bounded =
+        fabs(standard) < LARGEST_SCORE ? standard : copysign(LARGEST_SCORE, standard);
     return bounded / sqrt(1 + bounded * bounded / 9);
 }
 
@@ -74,3 +75,5 @@ void code_values(const code *self, toise_matrix quantiles, int64_t count, const 
         memset(coded, 0, (size_t)count * sizeof *coded);
     }
 }
+
+const code_loops code_loops_reference = {code_values};

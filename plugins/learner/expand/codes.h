@@ -3,6 +3,7 @@
 #define EXPAND_CODES_H
 
 #include <toise/matrix.h>
+#include <toise/simd.h>
 
 typedef enum {
     SCORE, /* s / sqrt(1 + (s / 3)^2), for the standard score s = (x - low) / high. */
@@ -14,6 +15,9 @@ typedef enum {
 
 /* A rank is interpolated between so many quantiles: one more than a power of 2. */
 enum { QUANTILES = 33 };
+
+/* A standard score is cut off here, so that its square is finite. */
+#define LARGEST_SCORE 1e100
 
 /* The output is (the kind's function - center) scale. A missing value gives 0, but for GAP. All the
  * fields are doubles, because a model keeps its codes as the rows of a matrix. */
@@ -31,5 +35,11 @@ enum { CODE_FIELDS = sizeof(code) / sizeof(double) };
 /* Writes the kind's function of each value. For a missing one, the result is of no use. */
 void code_values(const code *self, toise_matrix quantiles, int64_t count, const double *values,
                  double *coded);
+
+typedef struct {
+    __typeof__(code_values) *code_values; /* Its arrays are padded to SIMD_WIDEST. */
+} code_loops;
+
+TOISE_SIMD_DECLARE(code_loops, code_loops);
 
 #endif

@@ -132,6 +132,8 @@ static toise_status code_strip(void *state, toise_context *context, int64_t inde
     const expand_stage *self = job->stage;
     const toise_matrix x = toise_rows(job->query->x, index * STRIP, STRIP);
     const toise_matrix result = toise_rows(job->query->result, index * STRIP, STRIP);
+    const code_loops *loops =
+        x.rows > 1 ? TOISE_SIMD_SELECT(context, code_loops) : &code_loops_reference;
     double values[STRIP] = {0};
     double coded[STRIP];
     int64_t input = -1;
@@ -143,7 +145,7 @@ static toise_status code_strip(void *state, toise_context *context, int64_t inde
                 values[i] = toise_row(x, i)[input];
             }
         }
-        code_values(&next, self->quantiles, x.rows, values, coded);
+        loops->code_values(&next, self->quantiles, x.rows, values, coded);
         const double gap = next.kind == GAP ? 1 : next.center;
         for (int64_t i = 0; i < x.rows; i++) {
             const double value = isnan(values[i]) ? gap : coded[i];

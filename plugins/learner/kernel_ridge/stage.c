@@ -5,10 +5,12 @@
 #include <stdatomic.h>
 #include <toise/kit/voting.h>
 
+enum { CACHE_LINE = 64 }; /* A vector that lies across two takes twice as long to load. */
+
 typedef struct {
     _Atomic(toise_index *) index;
     const toise_part *kernel;
-    float columns[];
+    float room[]; /* For the rows, from the first line of the cache in it. */
 } cache;
 
 static void destroy_cache(void *object)
@@ -51,6 +53,12 @@ toise_floats block_columns(const ridge_stage *self, int64_t block)
     return columns;
 }
 
+/* An odd count of groups keeps the coordinates of a row in different sets of the cache. */
+static int64_t stride_for(int64_t rows)
+{
+    return (toise_padded(rows) / TOISE_PADDING | 1) * TOISE_PADDING;
+}
+
 /* Lays the rows out for the tuned loops, in a cache that also holds the kernel and the index of
  * neighbours. */
 static toise_status lay_out(toise_context *context, ridge_stage *self, toise_opening *opening,
@@ -60,13 +68,13 @@ static toise_status lay_out(toise_context *context, ridge_stage *self, toise_ope
     const toise_array *rows = toise_map_get(opening->state, "rows").array;
     const toise_matrix z = rows->matrix;
     self->landmarks =
-        (toise_floats){NULL, z.columns, landmarks.columns, toise_padded(landmarks.columns)};
+        (toise_floats){NULL, z.columns, landmarks.columns, stride_for(landmarks.columns)};
     self->blocks =
-        (toise_floats){NULL, blocks * z.columns, 0, toise_padded(self->count / blocks + 1)};
+        (toise_floats){NULL, blocks * z.columns, 0, stride_for(self->count / blocks + 1)};
     const int64_t first = z.columns * self->landmarks.stride;
     const int64_t count = first + self->blocks.rows * self->blocks.stride;
-    cache *kept =
-        toise_object_new(context, count + (int64_t)sizeof(cache), sizeof(float), destroy_cache);
+    cache *kept = toise_object_new(
+        context, 1, sizeof *kept + CACHE_LINE + (size_t)count * sizeof(float), destroy_cache);
     if (!kept) {
         return TOISE_NO_MEMORY;
     }
@@ -74,8 +82,8 @@ static toise_status lay_out(toise_context *context, ridge_stage *self, toise_ope
     kept->kernel = toise_retain(self->kernel);
     self->rows = rows;
     self->index = &kept->index;
-    self->landmarks.data = kept->columns;
-    self->blocks.data = kept->columns + first;
+    self->landmarks.data = kept->room + -(uintptr_t)kept->room % CACHE_LINE / sizeof(float);
+    self->blocks.data = self->landmarks.data + first;
     transpose_rows(z, landmarks.data, self->landmarks);
     for (int64_t block = 0; block < blocks; block++) {
         transpose_rows(z, order.data + block_start(self->count, blocks, block),
