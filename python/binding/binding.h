@@ -17,8 +17,8 @@
 typedef struct {
     toise_context *context;
     PyObject *result; /* Out: a new reference; NULL stands for None. */
-    PyObject
-        *progress; /* Optional and borrowed: called with the task, the steps done, the total. */
+    /* Optional and borrowed: called with the task, the steps done and the total. */
+    PyObject *progress;
     PyObject *warnings;
     double next_poll;
 } python_call;

@@ -3,6 +3,7 @@
 
 #include <toise/columns.h>
 #include <toise/rows.h>
+#include <toise/texts.h>
 
 static toise_status to_names(toise_context *context, PyObject *object, const toise_list **names)
 {
@@ -146,7 +147,22 @@ static toise_status to_column(toise_context *context, PyObject *cells, int64_t r
     return TOISE_OK;
 }
 
-/* table(rows, columns, names, options, outcome, model=None) uses the builder that reads files. */
+/* Sets the option `like`, from a model or a data set. */
+static toise_status set_like(toise_context *context, PyObject *given, toise_map *options)
+{
+    const toise_model *model = NULL;
+    toise_map *like = NULL;
+    if (PyCapsule_IsValid(given, DATA)) {
+        TOISE_HOLD(context, like,
+                   toise_data_like(context, PyCapsule_GetPointer(given, DATA), &like));
+    } else {
+        PYTHON_TRY(as_model(given, &model));
+        TOISE_HOLD(context, like, toise_model_like(context, model, &like));
+    }
+    return toise_map_set(context, options, "like", toise_map_value(like));
+}
+
+/* table(rows, columns, names, options, outcome, like=None) uses the builder that reads files. */
 static toise_status table(python_call *call, PyObject *arguments)
 {
     toise_context *context = call->context;
@@ -155,9 +171,9 @@ static toise_status table(python_call *call, PyObject *arguments)
     PyObject *given_names = NULL;
     PyObject *given_options = NULL;
     PyObject *given_outcome = NULL;
-    const toise_model *model = NULL;
-    PYTHON_TRY(PyArg_ParseTuple(arguments, "LO!OO!O|O&", &rows, &PyList_Type, &cells, &given_names,
-                                &PyDict_Type, &given_options, &given_outcome, as_model, &model));
+    PyObject *like = NULL;
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "LO!OO!O|O", &rows, &PyList_Type, &cells, &given_names,
+                                &PyDict_Type, &given_options, &given_outcome, &like));
     const int64_t count = PyList_Size(cells);
     const toise_list *names = NULL;
     toise_column *columns = NULL;
@@ -172,10 +188,8 @@ static toise_status table(python_call *call, PyObject *arguments)
     toise_map *options = NULL;
     TOISE_TRY(to_value(context, given_options, &given));
     TOISE_HOLD(context, options, toise_map_copy(context, given.map, &options));
-    if (model) {
-        toise_map *like = NULL;
-        TOISE_HOLD(context, like, toise_model_like(context, model, &like));
-        TOISE_TRY(toise_map_set(context, options, "like", toise_map_value(like)));
+    if (like) {
+        TOISE_TRY(set_like(context, like, options));
     }
     const double *outcome = NULL;
     toise_data *made = NULL;
@@ -184,6 +198,16 @@ static toise_status table(python_call *call, PyObject *arguments)
         toise_data_from_columns_for(context, rows, count, columns, outcome, options, &made));
     TOISE_TRY(toise_hold(context, made));
     return give(call, wrap(made, DATA));
+}
+
+/* cell_hash(text) gives the feature that stands for a level of a large category. */
+static toise_status cell_hash(python_call *call, PyObject *arguments)
+{
+    PyObject *given = NULL;
+    const char *text = NULL;
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "U", &given));
+    TOISE_TRY(to_text(call->context, given, &text));
+    return give(call, PyFloat_FromDouble(toise_cell_hash(text, strlen(text))));
 }
 
 /* An array of pairs or triplets of rows, or None. */
@@ -294,11 +318,8 @@ static toise_status are_targets(python_call *call, PyObject *arguments)
 }
 
 const python_function data_functions[] = {
-    {"rows", lend_rows},
-    {"table", table},
-    {"supervise", supervise},
-    {"inspect", inspect},
-    {"are_targets", are_targets},
-    {"targets", copy_targets},
-    {0},
+    {"rows", lend_rows},       {"table", table},
+    {"cell_hash", cell_hash},  {"supervise", supervise},
+    {"inspect", inspect},      {"are_targets", are_targets},
+    {"targets", copy_targets}, {0},
 };

@@ -58,6 +58,11 @@ static toise_status probabilities(python_call *call, PyObject *arguments)
     return fill_matrix(call, arguments, toise_probabilities);
 }
 
+static toise_status votes(python_call *call, PyObject *arguments)
+{
+    return fill_matrix(call, arguments, toise_votes);
+}
+
 static toise_status contributions(python_call *call, PyObject *arguments)
 {
     return fill_matrix(call, arguments, toise_contributions);
@@ -101,13 +106,24 @@ static toise_status predict_numbers(python_call *call, PyObject *arguments)
     return TOISE_OK;
 }
 
+/* After the result comes None, or a list to which it appends each row's column and cause. */
 static toise_status novelty(python_call *call, PyObject *arguments)
 {
     query asked;
     double *shares = NULL;
     TOISE_TRY(read_query(call->context, arguments, &asked));
     TOISE_TRY(borrow_items(call->context, asked.result, 'd', asked.x.rows, &shares));
-    WITHOUT_GIL(toise_novelty(call->context, asked.model, asked.x, shares, NULL));
+    toise_oddity *oddities = NULL;
+    if (asked.other != Py_None) {
+        TOISE_SCRATCH(call->context, oddities, asked.x.rows);
+    }
+    WITHOUT_GIL(toise_novelty(call->context, asked.model, asked.x, shares, oddities));
+    for (int64_t i = 0; oddities && i < asked.x.rows; i++) {
+        PyObject *reason = Py_BuildValue("Ns", from_text(oddities[i].column), oddities[i].cause);
+        const bool added = reason && PyList_Append(asked.other, reason) == 0;
+        Py_XDECREF(reason);
+        PYTHON_TRY(added);
+    }
     return TOISE_OK;
 }
 
@@ -133,7 +149,7 @@ static toise_status neighbors(python_call *call, PyObject *arguments)
     TOISE_TRY(read_query(call->context, arguments, &asked));
     TOISE_TRY(borrow_matrix(call->context, asked.result, &distances));
     TOISE_TRY(borrow_items(call->context, asked.result, 'd', asked.x.rows * distances.columns,
-                           &distances.data));
+                           &distances.data)); /* It checks the count of rows. */
     TOISE_TRY(
         borrow_items(call->context, asked.other, 'q', asked.x.rows * distances.columns, &rows));
     WITHOUT_GIL(toise_neighbors(call->context, asked.model, asked.x, distances.columns, rows,
@@ -174,6 +190,7 @@ const python_function query_functions[] = {
     {"transform", transform},
     {"transform_data", transform_data},
     {"probabilities", probabilities},
+    {"votes", votes},
     {"contributions", contributions},
     {"predict", predict},
     {"predict_numbers", predict_numbers},

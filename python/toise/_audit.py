@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -19,6 +20,9 @@ def audit(
     *,
     groups: ArrayLike | None = None,
     id: str | Literal[False] | None = None,
+    text: str | Sequence[str | int] | None = None,
+    dates: str | Sequence[str | int] | None = None,
+    day_first: bool | None = None,
     learner: Any = None,
     quick: bool = False,
     random_state: Any = 1,
@@ -32,6 +36,7 @@ def audit(
     y : each row's label.
     groups : each row's group. Rows of one group never vouch for each other.
     id : the column of a frame that names its rows and is no feature, or False for none.
+    text, dates, day_first : how to read the columns of a frame, as in `fit`.
     learner : an estimator of toise or an expression, whose probabilities are weighed too.
     quick : does without the learners that take most of the time on a table.
 
@@ -50,7 +55,8 @@ def audit(
     """
     X, outcome = _data.flattened(_data.unmasked(X))[0], _labels.read(y)
     if _data.is_table(X):
-        data = _data.from_table(X, outcome, {"id": id})
+        options = {"id": id, "text": text, "dates": dates, "day_first": day_first}
+        data = _data.from_table(X, outcome, options)
     else:
         rows = check_array(X, ensure_all_finite="allow-nan", input_name="X", **_data.AS_THEY_CAME)
         data = _data.lend(_data.dense_doubles(rows) if _data.has_gaps(rows) else rows, None)

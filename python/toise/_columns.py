@@ -123,11 +123,6 @@ def is_frame(table: Any) -> bool:
     return hasattr(table, "columns") and hasattr(table, "shape")
 
 
-def is_pandas_row(table: Any) -> bool:
-    """Whether it is a pandas frame of one row."""
-    return type(table) is getattr(sys.modules.get("pandas"), "DataFrame", None) and len(table) == 1
-
-
 def is_series(column: Any) -> bool:
     return _library(column) is not None and not is_frame(column)
 

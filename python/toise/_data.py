@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import warnings
 from typing import Any
@@ -24,12 +23,16 @@ AS_THEY_CAME: dict[str, Any] = {
 # Long integer codes are categories if they have this many rows each, on average; else they are ids.
 ROWS_FOR_A_CODE = 10
 
+# A schema has a letter for each column's role. These become features: numbers, categories as
+# indicators and as hashes, dates, text, and quantities with units.
+FEATURE_ROLES = "ncHDTQ"
+
 OPTIONS_IN_PYTHON = {
     "`id`": 'pass id="name" or id=False',
     "`ignore`": "drop a column to ignore it",
     "`categorical`": 'give a column the dtype "category"',
-    "`text`": 'pass text=["name"] to fit',
-    "`day_first`": "pass day_first=True or False to fit",
+    "`text`": 'pass text=["name"]',
+    "`day_first`": "pass day_first=True or False",
 }
 
 
@@ -76,7 +79,7 @@ def names_of(table: Any) -> list[str] | None:
 
 def feature_columns(schema: dict[str, Any]) -> list[int]:
     """The positions of a table's columns that became features."""
-    return [position for position, role in enumerate(schema["roles"]) if role in "ncHDTQ"]
+    return [position for position, role in enumerate(schema["roles"]) if role in FEATURE_ROLES]
 
 
 def given_columns(schema: dict[str, Any]) -> list[int]:
@@ -125,11 +128,16 @@ def _build(rows: int, cells: list[Any], names: Any, options: Any, *rest: Any) ->
         raise ValueError(f"{error}. In Python: {'; '.join(advice)}") from None
 
 
-def _positions(names: list[Any], option: str, given: Any) -> list[int]:
-    """The positions of the columns that an option of `fit` names, as the frame names them."""
+def listed_columns(given: Any) -> list[Any]:
+    """The columns that an option of `fit` names: none, one or several."""
     if given is None or isinstance(given, bool):
         return []
-    wanted = [given] if np.ndim(given) == 0 else list(given)
+    return [given] if np.ndim(given) == 0 else list(given)
+
+
+def _positions(names: list[Any], option: str, given: Any) -> list[int]:
+    """The positions of those columns among a frame's names."""
+    wanted = listed_columns(given)
     if absent := [name for name in wanted if name not in names]:
         raise ValueError(f"{option} names the column {absent[0]!r}, which X does not have")
     return [names.index(name) for name in wanted]
@@ -184,7 +192,7 @@ def from_table(table: Any, y: _columns.Column | None, given: dict[str, Any]) -> 
     return data
 
 
-def _query_cells(column: _columns.Column, role: str, levels: list[str] | None) -> Any:
+def query_cells(column: _columns.Column, role: str, levels: list[str] | None) -> Any:
     """A query's column, for a model that gave it this role."""
     if role == "D":
         return _cells.to_dates(column)
@@ -208,35 +216,31 @@ def query_roles(schema: dict[str, Any] | None, names: list[str] | None, count: i
     return [plain] * count
 
 
+def like_cells(
+    rows: int,
+    cells: list[Any],
+    names: list[str] | None,
+    like: _core.Model | _core.Data,
+    **options: Any,
+) -> _core.Data:
+    """Reads columns into the features of a model, or of a data set. Gaps stay: the model fills
+    them, or refuses them."""
+    return _build(rows, cells, names, {"missing": "keep"} | options, None, like)
+
+
 def like_table(
-    table: Any, names: list[str] | None, model: _core.Model, schema: dict[str, Any] | None
+    table: Any,
+    names: list[str] | None,
+    like: _core.Model | _core.Data,
+    schema: dict[str, Any] | None,
+    **options: Any,
 ) -> tuple[_core.Data, int]:
-    """Reads rows into the features that a model was fitted on, and counts them."""
+    """The same for a table, whose rows it also counts. `schema` is that of `like`."""
     columns = _columns.columns_of(table)
     roles = query_roles(schema, names, len(columns))
     rows = table.shape[0] if hasattr(table, "shape") else len(table)
-    cells = [_query_cells(column, *role) for column, role in zip(columns, roles)]
-    # The model fills the gaps, or refuses them.
-    return _build(rows, cells, names, {"missing": "keep"}, None, model), rows
-
-
-def like_row(frame: Any, names: list[str], roles: list[Any], model: _core.Model) -> _core.Data:
-    """like_table for one row of pandas, with the roles from query_roles. Plain cells go as they
-    are, since making an array of each would take several times as long as the prediction."""
-    cells = frame.to_numpy(object)[0].tolist()
-    for j, (role, levels) in enumerate(roles):
-        cell, kind = cells[j], type(cells[j])
-        if kind is str:
-            continue
-        if role == "n" and (kind is float or kind is int) and abs(cell) <= _cells.EXACT_INTEGERS:
-            cells[j] = float(cell)
-        elif kind is float and math.isnan(cell):
-            cells[j] = cell if role == "n" else ""
-        elif role == "c" and (kind is int or kind is bool) and str(cell) in levels:
-            cells[j] = str(cell)
-        else:
-            cells[j] = _query_cells(_columns.column_of(frame.iloc[:, j]), role, levels)
-    return _build(1, cells, names, {"missing": "keep"}, None, model)
+    cells = [query_cells(column, *role) for column, role in zip(columns, roles)]
+    return like_cells(rows, cells, names, like, **options), rows
 
 
 def tuples(given: Any, name: str, width: int, rows: int) -> NDArray[np.int64] | None:

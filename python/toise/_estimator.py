@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, Self
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn import base, metrics
-from sklearn.utils import ClassifierTags, RegressorTags, Tags, check_array, check_consistent_length
+from sklearn.utils import (
+    Bunch,
+    ClassifierTags,
+    RegressorTags,
+    Tags,
+    check_array,
+    check_consistent_length,
+)
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import validate_data
 
@@ -198,6 +205,7 @@ class Estimator(Fitted):
         offered, asked = read()
         if _sides.match_text([offered, asked], own):
             offered, asked = read()
+        asked = _sides.match_columns(queries, asked, offered)
         counts = _core.inspect(asked)[0], _core.inspect(offered)[0]
         return _core.retrieval(offered, asked, _data.judgements(qrels, *counts))
 
@@ -262,13 +270,27 @@ class Estimator(Fitted):
             )
         return are_targets
 
-    def novelty(self, X: Any) -> NDArray[np.float64]:
+    @overload
+    def novelty(self, X: Any, *, return_reasons: Literal[False] = False) -> NDArray[np.float64]: ...
+    @overload
+    def novelty(
+        self, X: Any, *, return_reasons: Literal[True]
+    ) -> tuple[NDArray[np.float64], Bunch]: ...
+    def novelty(self, X: Any, *, return_reasons: bool = False) -> Any:
         """For each row, the share of left-out training rows that are less unusual. Above 0.99, do
-        not trust the model's answer."""
+        not trust the model's answer.
+
+        With `return_reasons` it also gives a Bunch of two arrays: the `column` of each row that is
+        most out of place, and the `cause`: "range", "gap", "category", "text" or "combination".
+        """
         rows, count = self._read_rows(X)
         shares = np.empty(count)
-        self._model.ask(_core.novelty, rows, shares)
-        return shares
+        found: list[tuple[str, str]] | None = [] if return_reasons else None
+        self._model.ask(lambda model, x, to: _core.novelty(model, x, to, found), rows, shares)
+        if found is None:
+            return shares
+        column, cause = np.array(found, object).T
+        return shares, Bunch(column=column, cause=cause)
 
     # ---- Predicting ----
 
@@ -297,7 +319,7 @@ class Estimator(Fitted):
             return numbers
         positions = np.empty(count, np.int32)
         self._model.ask(_core.predict, rows, positions)
-        return self._labels[positions]
+        return self._labels.take(positions)
 
     @available_if(_predicts_numbers)
     def predict_interval(self, X: Any, level: float = 0.9) -> NDArray[np.float64]:
@@ -311,10 +333,18 @@ class Estimator(Fitted):
     @available_if(_predicts_classes)
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's probability for each row, in the order of classes_."""
+        return self._ask_of_classes(_core.probabilities, X)
+
+    @available_if(_predicts_classes)
+    def votes(self, X: Any) -> NDArray[np.float64]:
+        """Each class's share of the vote that decides `predict`, in the order of classes_."""
+        return self._ask_of_classes(_core.votes, X)
+
+    def _ask_of_classes(self, query: Callable[..., None], X: Any) -> NDArray[np.float64]:
         rows, count = self._read_rows(X)
-        probabilities = np.empty((count, len(self._labels)))
-        self._model.ask(_core.probabilities, rows, probabilities)
-        return probabilities[:, self._order]
+        shares = np.empty((count, len(self._labels)))
+        self._model.ask(query, rows, shares)
+        return shares[:, self._order]
 
     @available_if(_predicts)
     def contributions(self, X: Any) -> NDArray[np.float64]:

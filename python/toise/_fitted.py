@@ -13,7 +13,7 @@ from sklearn import base
 from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import _columns, _core, _data, _labels
+from . import _columns, _core, _data, _labels, _row
 from ._model import Model
 
 
@@ -23,6 +23,9 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
     classes_: NDArray[Any]
     report_: dict[str, Any]
     n_features_in_: int
+
+    # Whether a frame may have its columns in any order, and others beside them.
+    _finds_columns_by_name = False
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -60,10 +63,18 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
             and X.flags.aligned
         ):
             return X, len(X)  # scikit-learn's checks would take longer than the prediction.
-        if "_model" in fitted and "feature_names_in_" in fitted and _columns.is_pandas_row(X):
+        if "_model" in fitted and "feature_names_in_" in fitted and _row.is_pandas_row(X):
             names = X.columns.tolist()
-            if names == self.feature_names_in_.tolist():
-                return self._read_table(X, names)
+            if names == self.feature_names_in_.tolist() or (
+                self._finds_columns_by_name and _data.names_of(X)
+            ):
+                reader, cells = self._model.row_reader(names), _row.cells_of(X, len(names))
+                row = reader.features(cells)
+                return reader.data(X, cells, self._model.handle) if row is None else row, 1
+        return self._check_rows(X)
+
+    def _check_rows(self, X: Any) -> tuple[Any, int]:
+        """The same without its short cuts: a table always becomes a data set, with its ids."""
         check_is_fitted(self)
         X, shape = _data.flattened(_data.unmasked(X))
         if shape and shape != (wanted := self._model.summary["row_shape"]):
@@ -84,8 +95,6 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
         """Without `names`, the columns are those of the fit, in their order."""
         if names is None and hasattr(self, "feature_names_in_"):
             names = self.feature_names_in_.tolist()
-        if names and _columns.is_pandas_row(X):
-            return _data.like_row(X, names, self._model.roles(names), self._model.handle), 1
         return _data.like_table(X, names, self._model.handle, self._model.summary["schema"])
 
     def _side(self, documents: bool) -> Fitted:
@@ -158,7 +167,7 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
 
     def _read_data(self, X: Any) -> tuple[_core.Data, int]:
         """A data set with its own copy of the rows, since a model may keep it; and their count."""
-        rows, count = self._read_rows(X)
+        rows, count = self._check_rows(X)
         if not hasattr(rows, "shape"):
             return rows, count
         own = _data.dense_doubles(rows) if _data.has_gaps(rows) else rows
@@ -274,7 +283,9 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
         """Each column's share of the effect on the predictions, or for a model that only embeds,
         of the distance between rows. They sum to 1."""
         shares = self._attribute(_core.importances)
-        return np.array([shares.get(name, 0) for name in self._column_names()], dtype=np.float64)
+        given = list(getattr(self, "feature_names_in_", ()))
+        names = given if given and all(given) else self._column_names()
+        return np.array([shares.get(name, 0) for name in names], dtype=np.float64)
 
     def _column_names(self) -> list[str]:
         """What the library calls each column of X. It may have left some out, such as ids."""

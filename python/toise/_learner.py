@@ -49,6 +49,8 @@ class Learner(Estimator):
 class LoadedModel(Estimator):
     """A model from a file. It cannot be fitted again."""
 
+    _finds_columns_by_name = True
+
     def _part(self) -> _core.Part:
         raise ValueError("a model from a file cannot be fitted again: make a new estimator")
 
@@ -58,7 +60,7 @@ class LoadedModel(Estimator):
             tags.estimator_type = "classifier"
         return tags
 
-    def _read_rows(self, X: Any) -> tuple[Any, int]:
+    def _check_rows(self, X: Any) -> tuple[Any, int]:
         # As in a file, columns are found by name, and the others, such as the label, are skipped.
         if hasattr(self, "feature_names_in_") and (names := _data.names_of(X)):
             return self._read_table(X, names)
@@ -66,7 +68,7 @@ class LoadedModel(Estimator):
         schema = self._model.summary["schema"]
         if schema and np.ndim(X) == 2 and np.shape(X)[1] != self.n_features_in_:
             return _data.like_table(X, None, self._model.handle, schema)
-        return super()._read_rows(X)
+        return super()._check_rows(X)
 
     @available_if(Estimator._predicts)
     def contributions(self, X: Any) -> NDArray[np.float64]:

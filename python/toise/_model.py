@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from . import _core, _data
+from . import _core, _data, _row
 
 # Rows that are sparse, or not doubles, are made dense this many numbers at a time.
 BLOCK_NUMBERS = 2**22
@@ -35,18 +35,17 @@ class Model:
     def __init__(self, handle: _core.Model) -> None:
         self.handle = handle
         self.summary = _core.summary(handle)
-        self._last_roles: tuple[list[str], list[Any]] = [], []
+        self._last_reader: _row.RowReader | None = None
 
     def __reduce__(self) -> tuple[Callable[[bytes], Model], tuple[bytes], dict[str, bool]]:
         return _unpickle, (_core.to_bytes(self.handle),), {"was_given_y": self.was_given_y}
 
-    def roles(self, names: list[str]) -> list[Any]:
-        """_data.query_roles for these columns. The last answer is kept, for the next query."""
-        known, roles = self._last_roles
-        if names != known:
-            roles = _data.query_roles(self.summary["schema"], names, len(names))
-            self._last_roles = names, roles
-        return roles
+    def row_reader(self, names: list[str]) -> _row.RowReader:
+        """For frames with these columns. The last one is kept, for the next query."""
+        reader = self._last_reader
+        if reader is None or reader.names != names:
+            reader = self._last_reader = _row.RowReader(self.summary, names)
+        return reader
 
     def ask(self, query: Callable[..., None], rows: Any, *results: NDArray[Any]) -> None:
         """Runs one of _core's queries on a data set, an array or a sparse matrix."""

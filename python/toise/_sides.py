@@ -1,18 +1,10 @@
-"""The options of `fit`, for documents and queries whose columns may be named differently."""
+"""Reads documents and queries alike, whether or not their columns have the same names."""
 
 from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from . import _core, _data
-
-
-def _listed(given: Any) -> list[Any]:
-    if given is None or isinstance(given, bool):
-        return []
-    return [given] if np.ndim(given) == 0 else list(given)
 
 
 def options(documents: Any, queries: Any, given: dict[str, Any]) -> list[dict[str, Any]]:
@@ -21,7 +13,7 @@ def options(documents: Any, queries: Any, given: dict[str, Any]) -> list[dict[st
     both = [dict(given), dict(given)]
     for own, columns, others in zip(both, names, names[::-1]):
         for option in "id", "time", "text", "dates":
-            wanted = _listed(given[option])
+            wanted = _data.listed_columns(given[option])
             kept = [name for name in wanted if name in columns or name not in others]
             if kept != wanted:
                 own[option] = kept or None
@@ -43,3 +35,13 @@ def match_text(sides: list[_core.Data], both: list[dict[str, Any]]) -> bool:
             own["text"] = doubtful
             return True
     return False
+
+
+def match_columns(queries: Any, asked: _core.Data, offered: _core.Data) -> _core.Data:
+    """Queries with the columns of the documents are read again, to have the same categories."""
+    names, schema = _data.names_of(queries), _core.inspect(offered)[2]
+    features = [set(_columns_with(side, _data.FEATURE_ROLES)) for side in (asked, offered)]
+    if not names or features[0] != features[1] or not _columns_with(offered, "cHQ"):
+        return asked
+    ids = _columns_with(asked, "d")
+    return _data.like_table(queries, names, offered, schema, id=ids[0] if ids else None)[0]

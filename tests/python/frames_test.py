@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,71 @@ def customers(count=200):
     frame.loc[::17, "visits"] = pd.NA
     frame.loc[5, "plan"] = None
     return frame, leaves
+
+
+def plain_columns(seed, count=200):
+    """Numbers and categories in every type that pandas has for them, most of them with gaps."""
+    random = np.random.default_rng(seed)
+
+    def drawn(values, dtype):
+        return pd.Series([values[i] for i in random.integers(0, len(values), count)], dtype=dtype)
+
+    towns = [*(f"town {k}" for k in range(60)), "7", "07", "7.0", "1e+2", "1-2", "NA", "é", None]
+    columns = [
+        drawn([-1.5, 0.1, 1e20, np.nan], "float64"),
+        drawn([-1.5, 0.1, np.nan], "float32"),
+        drawn([-3, 0, 250], "int64"),
+        drawn([True, False], "bool"),
+        drawn([1, 200, None], "UInt8"),
+        drawn([True, False, None], "boolean"),
+        drawn([0.25, 2, None], "Float64"),
+        drawn([0.25, 2, None], "object"),
+        drawn([0, 0.5, 3], "Sparse[float64]"),
+        *(drawn(["a", "B", "NA", "", None], kind) for kind in ("object", "string", "category")),
+        drawn(["a", "b", None], "string[python]"),
+        drawn([10, 20, None], "category"),
+        drawn([True, False, None], "category"),
+        drawn([*range(-5, 70), None], "category"),
+        drawn(towns, "object"),
+        drawn(towns, "category"),
+    ]
+    return pd.DataFrame({f"column {j}": column for j, column in enumerate(columns)})
+
+
+def test_a_row_of_numbers_and_categories_has_the_features_that_it_has_in_a_batch():
+    frame, queries = plain_columns(1), plain_columns(2, 120)
+    fitted = toise.Learner("pipeline{ encode, impute }").fit(frame, np.arange(len(frame)) % 2)
+    fitted.save(FOLDER / "plain.npz")
+    loaded = toise.load_model(FOLDER / "plain.npz")
+    expected = fitted.transform(queries)
+    for is_known in True, False:  # Other versions of pandas hand out their cells in another way.
+        with mock.patch("toise._row._has_known_layout", return_value=is_known):
+            for model, rows in (fitted, queries), (loaded, queries.iloc[:, ::-1].assign(more="x")):
+                alone = [model.transform(rows[i : i + 1])[0] for i in range(len(rows))]
+                np.testing.assert_array_equal(alone, expected)
+
+
+def test_novelty_names_the_column_and_the_cause():
+    frame, leaves = customers()
+    frame = frame[["plan", "age", "visits"]]
+    model = toise.KNNClassifier().fit(frame, leaves)
+    queries = frame[1:3].assign(age=[4000, np.nan])
+    shares, why = model.novelty(queries, return_reasons=True)
+    assert (shares == model.novelty(queries)).all()
+    assert pd.DataFrame(why).to_dict("list") == {"column": ["age"] * 2, "cause": ["range", "gap"]}
+
+
+def test_votes_are_the_shares_of_the_neighbours_in_the_order_of_the_classes():
+    model = toise.KNNClassifier(k=4).fit([[0], [1], [2], [3], [50]], ["z", "a", "z", "z", "m"])
+    np.testing.assert_allclose(model.votes([[1]]), [[0.25, 0, 0.75]])
+
+
+def test_an_audit_takes_the_order_of_dates():
+    frame = pd.DataFrame({"day": [f"{1 + i % 12:02}/{1 + i % 7:02}/2024" for i in range(60)]})
+    labels = np.arange(60) % 12 < 6
+    with fails(ValueError, "pass day_first"):
+        toise.audit(frame, labels, quick=True)
+    assert len(toise.audit(frame, labels, day_first=True, quick=True).score) == 60
 
 
 def test_a_row_alone_is_read_as_it_is_in_a_batch():

@@ -107,6 +107,22 @@ def test_frames_of_text_may_name_their_columns_differently():
     assert len(model.transform(documents, documents=True)) == 12
 
 
+def test_frames_with_the_same_columns_share_their_categories():
+    rng = np.random.default_rng(0)
+    documents = pd.DataFrame(rng.normal(size=(60, 3)), columns=["a", "b", "c"])
+    documents["colour"] = ["red", "green", "blue"] * 20
+    # The queries lack a colour, meet the others in another order, and have their columns reversed.
+    asked = [i for i in range(59, -1, -1) if i % 3 > 0]
+    queries = documents.iloc[asked, ::-1]
+    model = toise.Learner("index").fit(documents, queries=queries, qrels=list(enumerate(asked)))
+    distances, found = model.kneighbors(documents.iloc[:, ::-1], 1)
+    assert found[:, 0].tolist() == list(range(60))
+    np.testing.assert_allclose(distances, 0, atol=1e-6)
+    assert model.kneighbors(queries[:1], 1)[1] == [[59]]
+    more = model.with_rows(documents[:1].assign(a=9.0))
+    assert more.kneighbors(documents.iloc[:1, ::-1].assign(a=9.0), 1)[1] == [[60]]
+
+
 def test_plain_pairs_hide_their_queries_but_not_duplicates():
     searcher = toise.Learner("pipeline{ normalize, index }")
     for seed in range(5):
