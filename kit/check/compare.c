@@ -3,7 +3,16 @@
 
 #include <float.h>
 
-enum { FENCE_LENGTH = 32, STEPS = 7 };
+enum { FENCE_LENGTH = 32 };
+
+/* The Taylor test takes steps of 1e-1 to 1e-7. Its message quotes the rate at that of 1e-5. */
+enum { STEPS = 7, QUOTED_STEP = 4 };
+
+/* A derivative is right if the remainder, as a share of the linear term, is negligible at some
+ * step; or if it is small, and falls with nearly the slope 2. */
+static const double negligible_share = 1e-5;
+static const double small_share = 3e-3;
+static const double least_slope = 1.7;
 
 static const double fence = -0x1.2345p+678;
 
@@ -135,17 +144,17 @@ toise_status check_taylor(toise_context *context, const char *what, const check_
     const int last = best < 2 ? 2 : best;
     const double share = steps[last].share;
     const double slope = isfinite(share) ? 1 + log10(steps[last - 2].share / share) / 2 : 1;
-    if (steps[best].share <= 1e-5 || (slope >= 1.7 && share <= 3e-3)) {
+    if (steps[best].share <= negligible_share || (slope >= least_slope && share <= small_share)) {
         return TOISE_OK;
     }
     /* On the author's rows, rounding may hide the slope at every step. Agreeing rates then suffice.
      */
     for (int i = 0; check_is_on_own_rows(context) && i < STEPS; i++) {
-        if (fabs(steps[i].rate - curve->derivative) <= 1e-5 * fabs(curve->derivative)) {
+        if (fabs(steps[i].rate - curve->derivative) <= negligible_share * fabs(curve->derivative)) {
             return TOISE_OK;
         }
     }
-    const double rate = steps[4].rate;
+    const double rate = steps[QUOTED_STEP].rate;
     CHECK_THAT(context, isfinite(rate), "%s: steps of 1e-5 leave the domain, or are not finite",
                what);
     return TOISE_FAIL(context, TOISE_BAD_PLUGIN,

@@ -1,7 +1,7 @@
 /* The laws of a loss. */
 #include "check.h"
 
-#include <stdlib.h>
+#include <toise/kit/sort.h>
 #include <toise/loss.h>
 #include <toise/random.h>
 #include <toise/vector.h>
@@ -16,11 +16,6 @@ static int64_t dimension_at(toise_context *context, int index)
 {
     const check_own *own = check_own_rows(context);
     return own ? own->data->x.columns : dimensions[index];
-}
-
-static int compare_numbers(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 /* Quantiles of the squared distances between distinct rows, from the least to the greatest. */
@@ -38,7 +33,7 @@ static toise_status measure_pairs(toise_context *context, toise_matrix x, double
     if (count == 0) {
         return TOISE_FAIL(context, TOISE_INVALID, "the check of a loss needs rows that differ");
     }
-    qsort(all, (size_t)count, sizeof *all, compare_numbers);
+    toise_sort_rising(count, all);
     for (int i = 0; i < COUNT; i++) {
         distance2[i] = all[i * (count - 1) / (COUNT - 1)];
     }

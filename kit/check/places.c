@@ -164,7 +164,10 @@ toise_status places_on(toise_context *context, const toise_part *manifold, const
     if (own) {
         return places_at_rows(context, manifold, own->data, first);
     }
-    for (int i = square ? 3 : 0; i < 4; i++) {
+    for (size_t i = 0; i < sizeof shapes / sizeof shapes[0]; i++) {
+        if (square && shapes[i][0] != shapes[i][1]) {
+            continue;
+        }
         place *at = NULL;
         TOISE_SCRATCH(context, at, 1);
         status = settle(context, manifold, shapes[i][0], shapes[i][1], at);

@@ -1,7 +1,6 @@
 /* Matrices: the constructors. */
 #include "binding.h"
 
-#include <string.h>
 #include <toise/random.h>
 
 /* BLAS counts rows and columns in 32 bits. */
@@ -82,27 +81,7 @@ static int filled(lua_State *L, toise_context *context)
     return 1;
 }
 
-static int matrix_from_bytes(lua_State *L, toise_context *context)
-{
-    if (lua_type(L, 3) != LUA_TSTRING) {
-        refuse(L, 3, "a string");
-    }
-    const toise_matrix a = push_shaped(L);
-    if (lua_rawlen(L, 3) != item_count(a) * sizeof(double)) {
-        fail(L, "matrix_from_bytes needs 8 bytes for each item");
-    }
-    memcpy(a.data, lua_tostring(L, 3), lua_rawlen(L, 3));
-    return 1;
-}
-
 const lua_function matrix_functions[] = {
-    {"matrix", matrix},
-    {"zeros", zeros},
-    {"ones", ones},
-    {"eye", eye},
-    {"randn", randn},
-    {"range", range},
-    {"filled", filled},
-    {"matrix_from_bytes", matrix_from_bytes},
-    {0},
+    {"matrix", matrix}, {"zeros", zeros}, {"ones", ones},     {"eye", eye},
+    {"randn", randn},   {"range", range}, {"filled", filled}, {0},
 };

@@ -153,13 +153,6 @@ function core.parse_learner(expression) end
 ---@return T
 function core.printable(tree) end
 
----The inverse of a matrix's `bytes`.
----@param rows integer
----@param columns integer
----@param bytes string
----@return toise.Matrix
-function core.matrix_from_bytes(rows, columns, bytes) end
-
 ---A data set from rows in memory. In a list of matrices, each is one row.
 ---@param x toise.Rows|toise.Rows[]
 ---@param labels? any[]|toise.Matrix

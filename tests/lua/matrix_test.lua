@@ -1,6 +1,5 @@
 local tap = require "support.tap"
 local toise = require "toise"
-local core = require "toise.core"
 local matrix = toise.matrix
 
 local a = matrix{ { 1, 2, 3 }, { 4, 5, 6 } }
@@ -12,7 +11,7 @@ tap.test("a matrix gives back its shape and items", function()
   tap.equal(#a, 2)
   tap.equal(a:t():totable(), { { 1, 4 }, { 2, 5 }, { 3, 6 } })
   tap.equal(matrix{ 7, 8 }:totable(), { { 7, 8 } })
-  tap.ok(core.matrix_from_bytes(2, 3, a:bytes()) == a)
+  tap.equal(a:bytes(), ("dddddd"):pack(table.unpack(a:tolist())))
   tap.ok(a ~= a:t() and a ~= a + 1 and a ~= io.stdout)
 end)
 

@@ -11,6 +11,7 @@ local core = require "toise.core"
 ---@field kernel toise.Constructors
 ---@field learner toise.Constructors
 ---@field measure toise.Constructors
+---@field auditor toise.Constructors
 ---@field format toise.Constructors
 ---@field define toise.Define
 ---@field audit fun(data: toise.Data, options?: toise.AuditOptions): toise.Findings

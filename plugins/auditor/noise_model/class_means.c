@@ -5,7 +5,6 @@
  * wide row would always seem close to the class that it is labelled with. */
 #include "steps.h"
 
-#include <math.h>
 #include <toise/kit/statistics.h>
 #include <toise/learner.h>
 

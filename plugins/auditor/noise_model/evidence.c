@@ -1,11 +1,24 @@
 /* Chooses each row's candidate classes, and gathers the features about them. */
 #include "steps.h"
 
-#include <math.h>
 #include <toise/kit/statistics.h>
 #include <toise/learner.h>
 
 enum { FEWEST_DRAWN = 3, MOST_SEARCHES = 2, LEARNED_DIMS = 32, ROWS_PER_POLL = 4096 };
+
+/* In the choice of a row's candidates, its j-th neighbour has a vote of 1 / (j + RANK_OFFSET), and
+ * a learner has LEARNER_VOTES to share by its probabilities. */
+enum { RANK_OFFSET = 3, LEARNER_VOTES = 10 };
+
+/* A distance is learned only from so many rows for each column, and only if no group holds more
+ * than one in FEWEST_GROUPS of the rows. */
+enum { ROWS_PER_COLUMN = 5, FEWEST_GROUPS = 25 };
+
+/* Within these bounds the robust learner is quick enough. Its work is classes x columns^3. */
+enum { MOST_ROBUST_WORK = 200000, MOST_ROBUST_ROWS = 20000 };
+
+/* It keeps the logarithm of a learner's probability finite. */
+static const double least_probability = 1e-6;
 
 /* What the candidates are chosen from. */
 typedef struct {
@@ -38,11 +51,11 @@ static int64_t choose_likely(const toise_data *data, const sources *from, int64_
         int64_t count = 0;
         const int32_t *neighbors = toise_listed_neighbors(&from->searches[s], row, &count);
         for (int64_t j = 0; j < count; j++) {
-            add_support(sums, data->labels[neighbors[j]], 1 / (double)(j + 3));
+            add_support(sums, data->labels[neighbors[j]], 1 / (double)(j + RANK_OFFSET));
         }
     }
     for (int32_t k = 0; from->probabilities.data && k < data->class_count; k++) {
-        add_support(sums, k, 10 * toise_row(from->probabilities, row)[k]);
+        add_support(sums, k, LEARNER_VOTES * toise_row(from->probabilities, row)[k]);
     }
     int64_t place = 1;
     for (sums->support[chosen[0]] = 0; place < AUDIT_CANDIDATES - FEWEST_DRAWN; place++) {
@@ -142,7 +155,7 @@ static toise_status has_small_groups(toise_context *context, const toise_data *d
     TOISE_SCRATCH(context, sizes, data->group_count);
     *small = true;
     for (int64_t row = 0; data->groups && row < data->x.rows; row++) {
-        *small &= ++sizes[data->groups[row]] <= 1 + data->x.rows / 25;
+        *small &= ++sizes[data->groups[row]] <= 1 + data->x.rows / FEWEST_GROUPS;
     }
     return TOISE_OK;
 }
@@ -154,10 +167,11 @@ static toise_status search_learned(toise_context *context, const toise_observati
 {
     const toise_data *data = found->space.reduced;
     const double columns = (double)data->x.columns;
-    if (columns < 2 || (double)(data->x.rows - data->class_count) < 5 * columns) {
+    if (columns < 2 || (double)(data->x.rows - data->class_count) < ROWS_PER_COLUMN * columns) {
         return TOISE_OK;
     }
-    const bool small = (double)data->class_count * pow(columns, 3) <= 2e5 && data->x.rows <= 20000;
+    const bool small = (double)data->class_count * pow(columns, 3) <= MOST_ROBUST_WORK &&
+                       data->x.rows <= MOST_ROBUST_ROWS;
     const char *text = NULL;
     toise_part *learner = NULL;
     TOISE_TRY(toise_sprintf(context, &text, "pipeline{ %s, discriminant{ dims = %.0f } }",
@@ -203,7 +217,7 @@ toise_status audit_gather_evidence(toise_context *context, const toise_observati
     for (int64_t at = 0; probabilities.data && at < entries; at++) {
         const double *row = toise_row(probabilities, at / evidence->width);
         features[evidence->feature_count - 1][at] =
-            (float)log(fmax(row[evidence->classes[at]], 1e-6));
+            (float)log(fmax(row[evidence->classes[at]], least_probability));
     }
     TOISE_SCRATCH(context, evidence->similar_shares, entries);
     const toise_mark mark = toise_scratch_mark(context);

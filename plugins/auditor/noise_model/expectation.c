@@ -1,8 +1,13 @@
 /* The expectation step of the noise model: Bayes' rule for each row. */
 #include "noise.h"
 
-#include <math.h>
 #include <toise/learner.h>
+
+/* This floor keeps every probability a normal single-precision number. */
+static const double least_log_probability = -40;
+
+/* A candidate that is less likely than this, with or without the label, adds nothing to a sum. */
+static const double negligible_probability = 1e-5;
 
 static void class_probabilities(toise_context *context, const noise_model *model, int64_t first,
                                 double *q)
@@ -16,9 +21,8 @@ static void class_probabilities(toise_context *context, const noise_model *model
         }
         largest = q[c] > largest ? q[c] : largest;
     }
-    /* The floor keeps every probability a normal single-precision number. */
     for (int64_t c = 0; c < evidence->width; c++) {
-        q[c] = q[c] - largest > -40 ? q[c] - largest : -40;
+        q[c] = q[c] - largest > least_log_probability ? q[c] - largest : least_log_probability;
     }
     toise_exp(context, evidence->width, q);
     toise_scale(context, evidence->width, 1 / toise_sum(context, evidence->width, q), q);
@@ -75,7 +79,7 @@ static void add_derivatives(const audit_evidence *evidence, int64_t first, const
         }
     }
     for (int64_t c = 0; c < evidence->width; c++) {
-        if (q[c] + posterior[c] < 1e-5) {
+        if (q[c] + posterior[c] < negligible_probability) {
             continue;
         }
         double centered[AUDIT_MOST_FEATURES];

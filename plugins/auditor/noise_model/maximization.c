@@ -1,13 +1,15 @@
 /* The maximisation steps of the noise model. */
 #include "noise.h"
 
-#include <math.h>
 #include <string.h>
 #include <toise/learner.h>
 
 enum { FEATURES = AUDIT_MOST_FEATURES };
 
 static const double usual_rate_rows = 60; /* The rows of evidence that AUDIT_USUAL_RATE is worth. */
+
+/* In a class of this size, the prior of its bias is twice as firm as in a large class. */
+static const double small_class_rows = 50;
 
 void noise_count_mistakes(noise_model *model)
 {
@@ -85,7 +87,7 @@ toise_status noise_update_biases(toise_context *context, noise_model *model)
     }
     for (int64_t k = 0; k < data->class_count; k++) {
         const double size = (double)data->class_sizes[k];
-        const double precision = 1 + 50 / size;
+        const double precision = 1 + small_class_rows / size;
         const double step =
             (slopes[k] - precision * (model->biases[k] - log(size))) / (curvatures[k] + precision);
         model->biases[k] += fmin(fmax(step / 2, -1), 1);

@@ -1,11 +1,11 @@
 /* Fits the noise model: where it starts, and which fit stands. */
 #include "noise.h"
 
-#include <math.h>
 #include <string.h>
 #include <toise/learner.h>
 
 enum { FEATURES = AUDIT_MOST_FEATURES, FIRST_ROUNDS = 6, ROUNDS = 20, LATER_ROUNDS = 8 };
+enum { ROUNDS_PER_BIAS_STEP = 3 }; /* The other rounds move the weights. */
 
 /* These were chosen on the data of `scripts/bench audit`. */
 
@@ -34,6 +34,10 @@ static const double promising_certainty = 0.85;
 static const double high_certainty = 0.97;
 static const double full_certainty = 0.99;
 static const double most_apart_loss = 5;
+
+/* The bounds of what the prior of a class's mistakes is worth, for each other class. */
+static const double least_prior_mistakes = 0.05;
+static const double most_prior_mistakes = 100;
 
 static toise_status number_pairs(toise_context *context, noise_model *model)
 {
@@ -147,10 +151,13 @@ static toise_status fit_with_noise(toise_context *context, noise_model *model, i
         model->similarity = trust * (sums.similar_observed + 1) / (sums.prior_observed + 2);
         const double change = (sums.prior_observed + 0.1) / (sums.prior_expected + 0.1);
         model->prior_mistakes =
-            fmin(fmax(model->prior_mistakes * change, 0.05 * others), 100 * others);
-        TOISE_TRY(toise_rewind(context, mark,
-                               round % 3 == 2 ? noise_update_biases(context, model)
-                                              : noise_update_weights(context, model, &sums)));
+            fmin(fmax(model->prior_mistakes * change, least_prior_mistakes * others),
+                 most_prior_mistakes * others);
+        if ((round + 1) % ROUNDS_PER_BIAS_STEP == 0) {
+            TOISE_TRY(toise_rewind(context, mark, noise_update_biases(context, model)));
+        } else {
+            TOISE_TRY(toise_rewind(context, mark, noise_update_weights(context, model, &sums)));
+        }
     }
     return TOISE_OK;
 }

@@ -3,12 +3,14 @@
 #include "steps.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 #include <toise/kit/sort.h>
 #include <toise/learner.h>
 
 enum { FEWEST_CLASSMATES = 2, MOST_NAMED = 3, MOST_ROWS = INT32_MAX / AUDIT_CANDIDATES };
+
+/* Roughly the memory that an audit takes for each row, and for each of its candidate classes. */
+enum { ROW_BYTES = 200, CANDIDATE_BYTES = 40 };
 
 /* With a smaller gain in log-likelihood, in all or for a row, the columns tell nothing. */
 static const double least_gain = 4;
@@ -162,7 +164,8 @@ static toise_status check_size(toise_context *context, const toise_data *data)
         return TOISE_FAIL(context, TOISE_INVALID, "an audit takes at most %d rows", MOST_ROWS);
     }
     const double candidates = fmin((double)data->class_count, AUDIT_CANDIDATES);
-    return toise_require_memory(context, (double)data->x.rows * (200 + 40 * candidates),
+    return toise_require_memory(context,
+                                (double)data->x.rows * (ROW_BYTES + CANDIDATE_BYTES * candidates),
                                 "the audit", "audit fewer rows at a time");
 }
 

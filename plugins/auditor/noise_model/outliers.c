@@ -1,7 +1,6 @@
 /* Outliers: rows that are much farther from all others than is usual in the data. */
 #include "steps.h"
 
-#include <math.h>
 #include <toise/kit/sort.h>
 #include <toise/kit/statistics.h>
 #include <toise/learner.h>

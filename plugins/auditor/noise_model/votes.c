@@ -2,13 +2,14 @@
  * their labels also discounts neighbours that repeat each other, or that lie behind nearer ones. */
 #include "steps.h"
 
-#include <math.h>
 #include <toise/learner.h>
 
-enum { BLOCK_ROWS = 128 };
+enum { BLOCK_ROWS = 128, MOST_CACHED_ROWS = 20000 };
 
 static const double ridge = 0.2;       /* The kernel's diagonal is 1. */
 static const double least_vote = 0.02; /* Added to every class's share before its logarithm. */
+/* It brings the regression to about the range of the vote's logarithm. */
+static const double regression_scale = 4;
 
 typedef struct {
     const audit_evidence *evidence;
@@ -98,7 +99,7 @@ static toise_status judge_row(toise_context *context, const voting *job, int64_t
             }
         }
         job->votes[at] = logf((float)share);
-        job->regression[at] = (float)(4 * fitted);
+        job->regression[at] = (float)(regression_scale * fitted);
     }
     return TOISE_OK;
 }
@@ -110,7 +111,7 @@ static toise_status judge_block(void *state, toise_context *context, int64_t blo
     double *room = NULL;
     TOISE_SCRATCH(context, room, TOISE_LISTED_NEIGHBORS * rows.columns);
     /* Classmates share neighbours, which then stay in the cache. Among many rows they do not. */
-    const bool many = job->neighbors->x.rows > 20000;
+    const bool many = job->neighbors->x.rows > MOST_CACHED_ROWS;
     const int64_t *order =
         (many ? job->neighbors->by_cell : job->evidence->data->class_rows) + block * BLOCK_ROWS;
     for (int64_t i = 0; i < rows.rows; i++) {
