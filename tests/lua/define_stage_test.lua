@@ -87,6 +87,22 @@ tap.test("a state counts as training rows, whatever its shape, unless fit denies
   tap.fails(function() rowless(keeping(nil, some_rows)) end, "holds training rows")
 end)
 
+tap.test("a map for search may hold rows, if auto may keep them", function()
+  local same = define.learner{ name = "same", fit = function() return { state = 1 } end,
+    transform = function(_, x) return x end }
+  local documents, qrels = toise.randn(60, 4, 1), {}
+  for i = 1, #documents do
+    qrels[i] = { i, i }
+  end
+  local heard = toise.on_warning(function() end)
+  for _, keep_rows in ipairs{ true, false } do
+    local model = learner.auto{ also = { same() }, effort = 0.1, keep_rows = keep_rows }
+      :fit(documents, { queries = documents + toise.randn(60, 4, 2) / 3, qrels = qrels })
+    tap.equal(table.concat(model.report.warnings):find("passed over same") == nil, keep_rows)
+  end
+  toise.on_warning(heard)
+end)
+
 tap.test("a blend takes its neighbours from a member that has some", function()
   local model = learner.blend{ nearest_mean(), learner.knn{ k = 50 } }:fit(train)
   tap.equal(model:neighbors(train.x:row(7), 1)[1], 7)

@@ -160,9 +160,10 @@ static toise_status search(toise_context *context, const toise_part *measure,
 
 /* Refuses a user's learner whose model is not what was asked for. */
 static toise_status check_model(toise_context *context, const automatic *options,
-                                const toise_model *model)
+                                const toise_part *learner, const toise_model *model)
 {
-    if (toise_model_predicts(model) || toise_model_holds_rows(model)) {
+    if (toise_model_predicts(model) || toise_learner_can(learner, TOISE_CAN_KEEP_ROWS) ||
+        (!options->keep_rows && toise_model_holds_rows(model))) {
         return TOISE_FAIL(context, TOISE_INVALID, "here auto chooses a map, which keeps no rows");
     }
     if (options->dims && toise_model_outputs(model) > options->dims) {
@@ -212,7 +213,8 @@ static toise_status score_round(void *state, toise_context *context, int64_t rou
                toise_fit(context, toise_list_get(self->maps, candidate).part, training,
                          self->job.fitting->seed, &model));
     if (candidate >= self->own_maps) {
-        TOISE_TRY(check_model(context, self->job.options, model));
+        TOISE_TRY(check_model(context, self->job.options,
+                              toise_list_get(self->maps, candidate).part, model));
     }
     TOISE_SCRATCH(context, each, query_count(test));
     TOISE_TRY(search(context, self->job.measure, model, test, each));
