@@ -20,8 +20,7 @@ static const char *const learners[] = {
     "pipeline{ ratios{}, boost{ trees = 4, folds = 2 } }",
     "network{ hidden = { 4 }, epochs = 2, folds = 2 }",
     "pipeline{ expand{}, kernel_ridge{ max_iterations = 2 } }",
-    "pipeline{ nca{ map = map.network{ hidden = { 4 } }, optimizer = optimizer.lbfgs{ "
-    "max_iterations = 2 } }, knn{} }",
+    "pipeline{ contrastive{ map = map.network{ hidden = { 4 } } }, knn{} }",
     "blend{ learners = { 'knn', 'centroid' }, folds = 2 }",
 };
 

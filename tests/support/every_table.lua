@@ -11,8 +11,8 @@ local learner = toise.learner
 toise.on_warning(function() end)
 
 local function run(set, learners, options)
-  options = experiments.with({ datasets = { set }, learners = learners, repeats = 2 }, options or {})
-  print(experiments.digits(toise.experiment(options)))
+  local usual = { datasets = { set }, learners = learners, repeats = 2 }
+  print(experiments.digits(toise.experiment(experiments.with(usual, options or {}))))
 end
 
 local function those(holds)
@@ -48,7 +48,8 @@ run({ name = "typed", data = typed.tickets(150, 1) }, { quick, "encode", "forest
   { measure = "log_loss" })
 run({ name = "matrices", data = signals.data{ count = 30, seed = 1, channels = 3 } },
   { quick, "shrink", "tangent", learner.knn{ manifold = "spd" } }, { measure = "log_loss" })
-run({ name = "unseen", data = toise.data(rows, awkward.map(counting, function(i) return i % 6 end)) },
+local six = awkward.map(counting, function(i) return i % 6 end)
+run({ name = "unseen", data = toise.data(rows, six) },
   { "contrastive", "triplet", "lfda" }, { measure = "map", unseen = true })
 
 local documents = toise.randn(40, 4, 1)

@@ -107,7 +107,8 @@ local CASES = {
   { "centroid_spd", learner.centroid{ manifold = "spd" }:fit(spd), MATRICES },
   { "kmeans_spd", learner.kmeans{ k = 2, manifold = "spd_log_euclidean" }:fit(spd), MATRICES },
   { "clamp_time", learner.pipeline{ "clamp_time", "knn" }:fit(toise.data(growth.x, nil, nil,
-    { features = growth.features, targets = growth:targets(), times = growth.x:column(1) })), TABLE },
+    { features = growth.features, targets = growth:targets(), times = growth.x:column(1) })),
+    TABLE },
 }
 
 local function show(value)

@@ -84,4 +84,17 @@ tap.test("Ctrl-C in a command gives status 130, no message and no model", functi
     echo $? stopped*]]) }, { "130 stopped*\n", "", 0 })
 end)
 
+tap.test("a newcomer's slips are answered with what to type", function()
+  command.fails("toise with-rows", 2, "did you mean 'with_rows'?")
+  command.fails("toise help kernel-ridge", 1, "did you mean 'kernel_ridge'?")
+  command.fails("toise help loss", 1, "'toise list loss'")
+  command.fails("toise fit iris model.npz", 2, "too many", "toise fit DATA -o MODEL")
+  command.fails("toise fit iris -o model.npz --effort fast", 2, "--effort takes a number")
+  command.fails("toise fit iris -o model.npz --measure f1", 2, "'f1': unknown measure")
+  command.fails("toise check knn --options k=3", 1, "{ k = 3 }")
+  command.succeeds("toise fit iris --learner centroid -o model.npz")
+  tap.contains(select(2, command.succeeds("toise predict model.npz iris -o labels.npy")),
+    "labels.npy will hold plain text")
+end)
+
 tap.done()

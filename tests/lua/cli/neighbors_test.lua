@@ -43,8 +43,8 @@ end)
 
 tap.test("rows that have ids keep their numbers in later batches", function()
   tap.file("many.csv", "name,x\n" .. ("first,1\n"):rep(20000) .. "last,4\n")
-  local lines = command.lines((command.succeeds("toise neighbors model.npz many.csv -k 1 --id name")))
-  tap.equal(lines[#lines], "20001,1,2,1,c")
+  local lines = command.succeeds("toise neighbors model.npz many.csv -k 1 --id name")
+  tap.equal(lines:sub(-15), "\n20001,1,2,1,c\n")
 end)
 
 tap.test("a label's control characters do not reach a terminal", function()

@@ -117,6 +117,12 @@ tap.test("a long file is answered in batches, in less memory than its rows take"
     "Row 100000 (z): the predicted class is high")
 end)
 
+tap.test("wide sparse rows get a line each", function()
+  tap.file("wide.svm", ("1 1:1 5000:1\n2 2:1\n"):rep(3))
+  command.succeeds("toise fit wide.svm --learner centroid -o wide.npz")
+  tap.equal(command.succeeds("toise predict wide.npz wide.svm"), ("1\n2\n"):rep(3))
+end)
+
 tap.test("a label that is missing in a later batch leaves no score", function()
   local result = predict("x,y,class\n" .. ("0,0,low\n"):rep(10001) .. "0,0,\n")
   tap.equal({ #result[1], result[2]:match("accuracy") }, { 4 * 10002, nil })

@@ -35,8 +35,8 @@ end
 function answers.load_model(arguments)
   local model = core.load_model(arguments.model)
   if not model.predicts then
-    error(arguments.model .. " holds a distance but no classifier: use 'toise transform', or fit "
-      .. "it again on labelled rows with --classifier knn", 0)
+    error(arguments.model .. " holds a distance but no classifier: use 'toise transform' or "
+      .. "'toise neighbors', or fit it again on labelled rows with --classifier knn", 0)
   elseif arguments.level and #model.classes > 0 then
     error(arguments.model .. " predicts classes, so it has no intervals for --level", 0)
   end

@@ -65,6 +65,7 @@ function audit.run(arguments)
   local learner = arguments.learner and expression.learner("--learner", arguments.learner)
   local data = input.load(arguments)
   input.require_classes(data)
+  output.check_format(arguments.output, "CSV")
   output.show_progress()
   local findings = audit_data(data, {
     learner = learner,

@@ -16,7 +16,10 @@ local function read_options(text)
   local chunk, problem = load("return " .. text, "=--options", "t", setmetatable({}, {
     __index = toise,
   }))
-  return (chunk or error(problem, 0))()
+  if not chunk then
+    error(problem .. ": write a table, as in '{ k = 3 }'", 0)
+  end
+  return chunk()
 end
 
 -- What one file gives to check: a title, and a list of laws with the function that tries each.
@@ -120,9 +123,11 @@ local check = { summary = "Test a plugin against the laws of its kind" }
 
 ---@param command table the command's argument parser
 function check.configure(command)
+  command:usage("Usage: toise check PLUGIN [--options TABLE] [--data DATA] [OPTIONS]")
   command:description("Tests a plugin's gradients, flags and other promises, and prints TAP.")
-  command:argument("plugin",
+  command:argument("PLUGIN",
     "A name such as loss.student, a plugin's .so file, or a .lua file that defines parts")
+    :target("plugin")
   command:option("--options", "Its options, as a Lua table: '{ width = 2 }'"):argname("TABLE")
   input.configure_option(command, "Test on the rows of this file, in place of the built-in ones")
 end
@@ -145,7 +150,7 @@ function check.run(arguments)
   print("1.." .. count)
   local status, done = 0, 0
   for _, suite in ipairs(suites) do
-    print("# " .. suite.title)
+    print("# " .. suite.title .. (#suite.laws == 0 and ": its kind has no laws to test" or ""))
     report(done + 1, "it loads")
     status = try_laws(suite, done + 1) and status or 1
     done = done + 1 + #suite.laws

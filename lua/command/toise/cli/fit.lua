@@ -26,7 +26,7 @@ function fit.configure(command)
   command:epilog(expression.HELP)
   command:group("Options",
     flags.output(command, "MODEL", "The model's file, a .npz"):count(1),
-    command:option("--learner", "What learns the distance", "auto"):argname("LEARNER"),
+    command:option("--learner", "What to fit", "auto"):argname("LEARNER"),
     command:option("--classifier", "What follows a learner that does not predict (default: knn, "
       .. "which keeps the embedded training rows in the model), or none to keep only the distance")
       :argname("LEARNER"),

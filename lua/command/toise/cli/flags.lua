@@ -54,7 +54,8 @@ local function to_measure(text)
   if ok then
     return result
   end
-  return nil, ("--measure '%s': %s"):format(text, result)
+  local problem = tostring(result):gsub("^%S*argparse%.lua:%d+: ", "")
+  return nil, ("--measure '%s': %s"):format(text, problem)
 end
 
 ---@param command table

@@ -53,7 +53,9 @@ local function find_plugins(name)
       found[#found + 1] = core.plugin(entry.kind, name)
     end
   end
-  if #found == 0 then
+  if #found == 0 and #core.plugins(name) > 0 then
+    error(("'%s' is a kind of plugin: 'toise list %s' lists them"):format(name, name), 0)
+  elseif #found == 0 then
     error(("no plugin or command is named '%s'; %s")
       :format(name, parser.guess(name, names) or "see 'toise list'"), 0)
   end

@@ -8,6 +8,7 @@ local TRUTHS = { ["true"] = true, yes = true, ["false"] = false, no = false }
 
 -- A batch has this many rows, or fewer if they are wide.
 local BATCH_ROWS, BATCH_CELLS = 10000, 1 << 22
+local WIDEST_BATCH = 4096 -- The vectors of text encoders are no wider.
 
 local function store_truth(arguments, name, words)
   arguments[name] = TRUTHS[words[1] or "true"]
@@ -248,6 +249,19 @@ function input.batches(arguments, model, most_rows)
     end
     return batch
   end
+end
+
+---The same, but a very wide model's rows are read whole. Such rows are mostly sparse, and only then
+---stay so, which takes far less time than batches.
+---@param arguments table
+---@param model toise.Model
+---@param most_rows? integer
+---@return fun(): toise.Data?
+function input.batches_unless_wide(arguments, model, most_rows)
+  if model.inputs > WIDEST_BATCH then
+    return input.one_batch(input.load(arguments, model))
+  end
+  return input.batches(arguments, model, most_rows)
 end
 
 ---Raises unless there are two classes.

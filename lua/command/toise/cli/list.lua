@@ -18,7 +18,8 @@ end
 function list.run(arguments)
   local plugins = toise.plugins(arguments.kind)
   if #plugins == 0 then
-    error(('there is no plugin of the kind "%s": the kinds are %s')
+    error(('there is no plugin of the kind "%s": the kinds are %s; '
+      .. "'toise help NAME' shows one plugin")
       :format(arguments.kind, table.concat(core.kinds, ", ")), 0)
   end
   local kind_width, name_width = 0, 0

@@ -81,13 +81,14 @@ local new = { summary = "Write a small working plugin, to start your own from" }
 
 ---@param command table the command's argument parser
 function new.configure(command)
+  command:usage("Usage: toise new KIND NAME [--lua]")
   command:description("Writes NAME.c and its CMakeLists.txt in the new folder NAME.")
   local kinds = {}
   for _, kind in ipairs(core.kinds) do
     kinds[#kinds + 1] = USES[kind] and kind or nil
   end
-  command:argument("kind", "The kind of plugin"):choices(kinds)
-  command:argument("name", "Its name, as in toise.KIND.NAME")
+  command:argument("KIND", "The kind of plugin"):target("kind"):choices(kinds)
+  command:argument("NAME", "Its name, as in toise.KIND.NAME"):target("name")
   command:flag("--lua", "Write it in Lua, as NAME/KIND/NAME.lua")
 end
 

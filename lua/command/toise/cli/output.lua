@@ -54,12 +54,26 @@ function output.end_progress()
   end
 end
 
+local OTHER_FORMATS = { gz = true, json = true, npy = true, npz = true, parquet = true, pdf = true,
+  xlsx = true }
+
+---Warns if a file's name promises a format that the command does not write.
+---@param path string?
+---@param format string The one that it writes.
+function output.check_format(path, format)
+  local extension = (path or ""):match("%.(%w+)$")
+  if extension and OTHER_FORMATS[extension:lower()] then
+    output.warn(("%s will hold %s, though its name ends in .%s"):format(path, format, extension))
+  end
+end
+
 ---Writes the text of each batch as it is made. A file is still replaced whole, or not at all.
 ---@param path string? By default standard output.
 ---@param next_batch fun(): toise.Data?
 ---@param text_of fun(batch: toise.Data, continues: boolean): string
 function output.batches(path, next_batch, text_of)
   local continues = false
+  output.check_format(path, "plain text")
   output.show_progress()
   core.save_stream(path or "-", function()
     local batch = next_batch()

@@ -21,7 +21,7 @@ local GROUPS = {
 local INTRODUCTION = [[
 Usage: toise COMMAND [ARGS...]
 
-Learns a distance from labelled data, even where some of the labels are wrong.]]
+Learns a distance from your data, to predict, search and find wrong labels.]]
 
 local ADVICE = [[
 
@@ -86,7 +86,11 @@ function parser.guess(typed, others)
       seen[name] = seen[name] or program:command(name)
     end
   end
-  return guess_in(select(2, program:pparse{ "--", typed }))
+  local is_known, problem = program:pparse{ "--", typed }
+  if is_known then -- To argparse, a dash is as good as an underscore.
+    return ("did you mean '%s'?"):format((typed:gsub("%-", "_")))
+  end
+  return guess_in(problem)
 end
 
 local function unknown_command(name)
@@ -110,12 +114,16 @@ function parser.parse(name, words)
   elseif command.prepare then
     command.prepare(words)
   end
-  local ok, result = build(name):pparse(words)
-  if not ok then
-    return nil, ("%s; %s"):format(result:gsub("\nDid you mean .*", ""),
-      guess_in(result) or ("see 'toise %s --help'"):format(name))
+  local built = build(name)
+  local ok, result = built:pparse(words)
+  if ok then
+    return result, ""
   end
-  return result, ""
+  local problem = result:gsub("\nDid you mean .*", "")
+  if problem:find("^too many arguments") or problem:find("^missing ") then
+    problem = ("%s: the call is '%s'"):format(problem, built:get_usage():match("^Usage: ([^\n]*)"))
+  end
+  return nil, ("%s; %s"):format(problem, guess_in(result) or ("see 'toise %s --help'"):format(name))
 end
 
 return parser

@@ -25,7 +25,7 @@ function predict.configure(command)
       .. "upper, and novelty"),
     answers.level_flag(command),
     flags.output(command, "FILE", "Write the predictions there, not to standard output"),
-    flags.measure(command, "The score to report"),
+    flags.measure(command, "The score to report", "accuracy, or r2 and rmse for a target"),
     flags.threads(command))
   input.configure(command, true)
 end
@@ -100,7 +100,8 @@ local function detail_printer(model, level, to_terminal)
       predicted[index] = row.prediction
       if to_terminal then
         row.id = output.printable(row.id)
-        row.prediction = row.probability and output.printable(row.prediction) or row.prediction
+        row.prediction = row.probability and output.printable(tostring(row.prediction))
+          or row.prediction
       end
     end
     return tables.csv(columns, rows, continues), predicted
@@ -113,7 +114,8 @@ local function read_rows(arguments, model)
   if arguments.measure or arguments.missing == "drop" and not arguments.details then
     return input.one_batch(input.load(arguments, model))
   end
-  return input.batches(arguments, model, 1 + BATCH_NUMBERS // math.max(1, #model.classes))
+  local read = arguments.details and input.batches or input.batches_unless_wide
+  return read(arguments, model, 1 + BATCH_NUMBERS // math.max(1, #model.classes))
 end
 
 local function check_flags(arguments, model)
@@ -131,7 +133,8 @@ function predict.run(arguments)
   local model = answers.load_model(arguments)
   check_flags(arguments, model)
   local to_terminal = (arguments.output or "-") == "-" and core.is_terminal(io.stdout)
-  local score, printer = scores.new(model, arguments.measure), nil
+  local score = scores.new(model, arguments.measure)
+  local printer
   if arguments.details then
     arguments.id = answers.id_column(arguments, model)
     printer = detail_printer(model, arguments.level, to_terminal)

@@ -29,6 +29,7 @@ end
 function report.run(arguments)
   local model = core.load_model(arguments.model)
   local data = arguments.data and input.load(arguments, model)
+  output.check_format(arguments.output, "HTML")
   require "toise.report"(model, {
     data = data,
     file = arguments.output,
