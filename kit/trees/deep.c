@@ -123,10 +123,12 @@ void toise_find_row_leaves(const toise_linked_trees *trees, const toise_bins *bi
             int64_t kept = 0;
             for (int64_t i = 0; i < left; i++) {
                 const int64_t t = first + walking[i];
-                const linked_cut *at = &trees->cuts[first_leaves[t] - t + leaves[t]];
+                const linked_cut *cuts = trees->cuts + first_leaves[t] - t;
+                const linked_cut *at = &cuts[leaves[t]];
                 const toise_cut cut = {.last_bin = at->last_bin, .gaps_move = at->gaps_move};
                 const int32_t next =
                     at->next[toise_cut_moves(cut, bins->bins[at->column * bins->stride + row])];
+                __builtin_prefetch(&cuts[next > 0 ? next : 0]);
                 leaves[t] = next;
                 walking[kept] = walking[i];
                 kept += next >= 0;

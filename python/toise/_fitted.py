@@ -64,7 +64,7 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
         ):
             return X, len(X)  # scikit-learn's checks would take longer than the prediction.
         if "_model" in fitted and "feature_names_in_" in fitted and _row.is_pandas_row(X):
-            names = X.columns.tolist()
+            names = np.asarray(X.columns.values).tolist()  # pandas' own tolist is slower.
             if names == self.feature_names_in_.tolist() or (
                 self._finds_columns_by_name and _data.names_of(X)
             ):

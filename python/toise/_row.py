@@ -42,12 +42,18 @@ def _cell_of_array(array: Any) -> Any:
 def _cells_of_blocks(frame: Any, count: int) -> list[Any]:
     cells = [UNREAD] * count
     for block in frame._mgr.blocks:
-        values, positions = block.values, block.mgr_locs.as_array.tolist()
+        values, place = block.values, block.mgr_locs.indexer
         if type(values) is np.ndarray and values.dtype.kind in "fiubO":
-            for j, cell in zip(positions, values.ravel().tolist()):
-                cells[j] = cell
+            own = values.ravel().tolist()
         elif values.ndim == 1:
-            cells[positions[0]] = _cell_of_array(values)
+            own = [_cell_of_array(values)]
+        else:
+            continue
+        if type(place) is slice:
+            cells[place] = own
+        else:
+            for j, cell in zip(place.tolist(), own):
+                cells[j] = cell
     return cells
 
 

@@ -1,4 +1,5 @@
 local awkward = require "support.awkward"
+local instruction_sets = require "support.instruction_sets"
 local tap = require "support.tap"
 local toise = require "toise"
 
@@ -21,6 +22,21 @@ tap.test("a score follows its formula, and is bounded", function()
   local scores = column(model, { 100.5, 100.5 + 3 * deviation, 1e300 }, 1)
   tap.equal(model.report.kinds, { "score" })
   tap.near({ scores[1], scores[2] / scores[3] }, { 0, math.sqrt(0.5) }, 1e-12)
+end)
+
+tap.test("every instruction set gives the same codes, to a row alone and in a batch", function()
+  local rows = map(toise.randn(75, 1, 1):totable(), function(row, i)
+    return { row[1], i % 4, i % 9 == 0 and 0 / 0 or math.floor(3 * row[1]) }
+  end)
+  local labels = map(rows, function(row) return row[1] > 0 end)
+  local data = toise.data(rows, map(labels, tostring), nil, { missing = "keep" })
+  local model = learner.expand():fit(data)
+  table.move({ { 1e300, -1e300, 0.5 }, { -9, 9, 0 / 0 } }, 1, 2, #rows + 1, rows)
+  local function codes(some)
+    return model:transform(toise.data(some, nil, nil, { missing = "keep" })).x:totable()
+  end
+  local alone = map(rows, function(row) return codes{ row }[1] end)
+  instruction_sets(function() tap.near(codes(rows), alone, 1e-14) end)
 end)
 
 tap.test("ranks do not depend on how far apart the values are", function()

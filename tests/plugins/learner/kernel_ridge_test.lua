@@ -1,4 +1,5 @@
 local awkward = require "support.awkward"
+local instruction_sets = require "support.instruction_sets"
 local outcomes = require "support.outcomes"
 local tap = require "support.tap"
 local toise = require "toise"
@@ -75,6 +76,19 @@ for _, kernel in ipairs{ "matern", "laplacian", "product" } do
     tap.ok(shares.x1 + shares.x2 > 0.8)
   end)
 end
+
+tap.test("a row alone meets hundreds of training rows as it does in a batch", function()
+  local x = toise.randn(300, 3, 1)
+  local data = toise.data(x, nil, nil, { targets = x:t():totable()[1] })
+  local queries = toise.randn(5, 3, 2):totable()
+  for _, kernel in ipairs{ "matern", "product" } do
+    local model = learner.kernel_ridge{ kernel = kernel }:fit(data)
+    instruction_sets(function()
+      local alone = map(queries, function(row) return model:predict{ row }[1] end)
+      tap.near(alone, model:predict(queries), 1e-6)
+    end)
+  end
+end)
 
 tap.test("a full map finds a direction that no weights can", function()
   local function ripple(row)
