@@ -60,4 +60,13 @@ tap.test("with_rows makes new rows neighbours under their ids, with a new class"
   command.fails("toise with_rows old.npz new.csv --no-label -o none.npz", 1, "need labels")
 end)
 
+tap.test("a header may put the columns of pairs and triplets in another order", function()
+  local tuples = require "toise.cli.tuples"
+  local data = toise.load(tap.file("line.csv"), { label = false })
+  tap.equal(tuples.triplets(tap.file("order.csv", "Negative,anchor,positive\n3,1,2\n"), data),
+    { { 1, 2, 3 } })
+  tap.equal({ tuples.pairs(tap.file("order.csv", ",same,x,y\n0,1,2,3\n1,0,4,5\n"), data) },
+    { { { 2, 3 } }, { { 4, 5 } } })
+end)
+
 tap.done()

@@ -9,6 +9,10 @@ local MOST_CELLS = 5
 
 local VERDICTS = { ["1"] = true, ["true"] = true, ["0"] = false, ["false"] = false }
 
+-- How a header may start the names of a triplet's three columns, and name a pair's verdict.
+local TRIPLET_NAMES = { { "anchor", "quer" }, { "near", "clos", "pos" }, { "far", "further", "neg" } }
+local VERDICT_NAMES = { "same", "match", "label", "is_", "duplicate" }
+
 ---@class toise.TupleLine
 ---@field number integer In the file.
 ---@field cells string[]
@@ -85,13 +89,48 @@ local function is_header(line, rows)
   return true
 end
 
----Takes out the titles and the header, and the row names that pandas and R write under no name.
+---The one column whose name has one of these starts.
+---@param names string[]
+---@param starts string[]
+---@return integer?
+local function find_column(names, starts)
+  local found = {}
+  for column, name in ipairs(names) do
+    for _, start in ipairs(starts) do
+      found[#found + 1] = name:lower():sub(1, #start) == start and column or nil
+    end
+  end
+  return #found == 1 and found[1] or nil
+end
+
+---The three columns in their usual order, if the header shows them in another.
+---@param names string[]
+---@param size integer
+---@return integer[]?
+local function column_order(names, size)
+  if size == 2 then
+    local verdict = #names == 3 and find_column(names, VERDICT_NAMES)
+    return verdict == 1 and { 2, 3, 1 } or verdict == 2 and { 1, 3, 2 } or nil
+  end
+  local order = {}
+  for place, starts in ipairs(TRIPLET_NAMES) do
+    order[place] = find_column(names, starts)
+    if not order[place] or order[place] > 3 then
+      return nil
+    end
+  end
+  return order
+end
+
+---Takes out the titles and the header, and the row names that pandas and R write under no name. The
+---header may put the columns in another order.
 ---@param path string
 ---@param lines toise.TupleLine[]
 ---@param rows table<string, integer|false>
 ---@param kind string
+---@param size integer
 ---@return toise.TupleLine[]
-local function without_heading(path, lines, rows, kind)
+local function without_heading(path, lines, rows, kind, size)
   local first = 1
   while first < #lines and is_header(lines[first], rows) do
     first = first + 1
@@ -103,6 +142,14 @@ local function without_heading(path, lines, rows, kind)
   elseif header.cells[1] == "" then
     for _, line in ipairs(body) do
       table.remove(line.cells, 1)
+    end
+  end
+  local names = table.move(header.cells, header.cells[1] == "" and 2 or 1, #header.cells, 1, {})
+  local order = column_order(names, size)
+  for _, line in ipairs(body) do
+    local cells = line.cells
+    if order and #cells >= 3 then
+      cells[1], cells[2], cells[3] = cells[order[1]], cells[order[2]], cells[order[3]]
     end
   end
   -- These may be pairs in which every id is wrong.
@@ -128,7 +175,7 @@ local function each_tuple(path, data, size, take)
   local by_id = rows_by_id(data)
   local lines = read_lines(path, data, by_id)
   local rows, kind = name_rows(data, by_id, lines)
-  for _, line in ipairs(without_heading(path, lines, rows, kind)) do
+  for _, line in ipairs(without_heading(path, lines, rows, kind, size)) do
     while #line.cells > 3 and line.cells[#line.cells] == "" do
       table.remove(line.cells)
     end
