@@ -361,7 +361,8 @@ toise_status report_column(toise_context *context, const table *file, const char
     return add_decision(context, decisions, what, &one, advice);
 }
 
-/* A label in the last column is the default, so it is reported only beside other decisions. */
+/* A label in the last column is the default, so it is reported only beside other decisions, or
+ * if a file of labels has other columns that might have been meant. */
 toise_status report_label(toise_context *context, const table *file, toise_list *decisions)
 {
     if (file->label < 0 || !file->label_is_default || is_turned_on(file, "target")) {
@@ -371,8 +372,10 @@ toise_status report_label(toise_context *context, const table *file, toise_list 
         return report_column(context, file, "target, a number to predict", file->label,
                              "`label` makes it classes, and `target` names another", decisions);
     }
-    const bool is_news =
-        toise_list_count(file->decisions) > 0 || file->label != file->reading.label;
+    const bool is_one_of_several = file->reading.only_labels && file->reading.columns > 1 &&
+                                   !is_label_name(toise_list_get(file->reading.names, file->label));
+    const bool is_news = toise_list_count(file->decisions) > 0 ||
+                         file->label != file->reading.label || is_one_of_several;
     return file->label_is_open && is_news ? report_column(context, file, "label", file->label,
                                                           "`label` names another", decisions)
                                           : TOISE_OK;

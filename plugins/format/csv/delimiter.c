@@ -59,11 +59,13 @@ static toise_status try_delimiter(toise_context *context, toise_line_reader *lin
 }
 
 /* The best delimiter gives the most cells that are numbers. But one that cuts through quoted text
- * loses to one that does not, if the latter gives even rows with numbers. */
+ * loses to one that does not, if the latter gives even rows with numbers, or rows that are all
+ * alike. */
 static bool is_better(delimiter_score own, delimiter_score best, bool blanks)
 {
     const delimiter_score clean = own.has_stray_quotes ? best : own;
-    if (own.has_stray_quotes != best.has_stray_quotes && clean.even && clean.numbers > 0) {
+    if (own.has_stray_quotes != best.has_stray_quotes && clean.even &&
+        (clean.numbers > 0 || clean.uniform)) {
         return best.has_stray_quotes;
     }
     /* Sentences have numbers between their blanks and commas too, but their header has none. */

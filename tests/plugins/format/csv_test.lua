@@ -306,4 +306,15 @@ tap.test("one column of sentences is not split at its blanks", function()
   end
 end)
 
+tap.test("a delimiter inside quotes loses, even if only it would give numbers", function()
+  local data = files.load('x,note\nnan,"up;5 %;30 km"\n', { missing = "keep" })
+  tap.equal(data:labels(), { "up;5 %;30 km" })
+end)
+
+tap.test("the choice among the columns of a file of labels is reported", function()
+  local labels = tap.file("labels.csv", "kind,note\ncat,seen\ndog,seen\n")
+  local data = files.load("1,2\n3,4\n", { labels = labels, infer = true })
+  tap.contains(data.report.decisions[1], 'label: "note"')
+end)
+
 tap.done()
