@@ -41,8 +41,9 @@ static toise_status note_zero_rows(void *state, toise_context *context, int64_t 
     return TOISE_OK;
 }
 
-toise_status toise_warn_of_zero_rows(toise_context *context, const toise_array *array)
+toise_status toise_warn_of_zero_rows(toise_context *context, const toise_data *data)
 {
+    const toise_array *array = data->array;
     const int64_t rows = array->matrix.rows;
     bool *zero = NULL;
     TOISE_SCRATCH(context, zero, rows);
@@ -67,5 +68,5 @@ toise_status toise_warn_of_zero_rows(toise_context *context, const toise_array *
     return toise_warn(context,
                       "row %" PRId64 " is a zero vector, which has no direction to "
                       "search by (zero vectors: %" PRId64 " of %" PRId64 " rows)",
-                      first + 1, count, rows);
+                      toise_source_row(data, first) + 1, count, rows);
 }

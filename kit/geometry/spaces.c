@@ -122,11 +122,11 @@ static toise_status find_space(toise_context *context, const toise_part *manifol
 
 /* ---- Rows as points ---- */
 
-/* `row` counts from 0. */
+/* Reads row i of x. `data` is NULL for a query, or the data set whose rows those are. */
 static toise_status read_point(toise_context *context, const toise_space *space,
-                               const double *entries, int64_t row, double *point)
+                               const toise_data *data, toise_matrix x, int64_t i, double *point)
 {
-    const toise_status status = toise_space_point(context, space, entries, point);
+    const toise_status status = toise_space_point(context, space, toise_row(x, i), point);
     if (status != TOISE_DOMAIN) {
         return status;
     }
@@ -134,14 +134,15 @@ static toise_status read_point(toise_context *context, const toise_space *space,
     const bool takes_covariances = (flags & TOISE_POSITIVE_DEFINITE) &&
                                    !(flags & (TOISE_UNIT_DETERMINANT | TOISE_AXIS_ALIGNED));
     return TOISE_FAIL(context, status, "row %" PRId64 " is not a point of manifold.%s: %s%s",
-                      row + 1, name_of(space->manifold), toise_error(context),
+                      data ? toise_source_row(data, i) + 1 : toise_row_number(context, x, i),
+                      name_of(space->manifold), toise_error(context),
                       takes_covariances ? ". For all rows, start the pipeline with shrink" : "");
 }
 
 toise_status toise_query_point(toise_context *context, const toise_space *space,
                                const toise_query *query, int64_t i, double *point)
 {
-    return read_point(context, space, toise_row(query->x, i), query->first_row + i, point);
+    return read_point(context, space, NULL, query->x, i, point);
 }
 
 typedef struct {
@@ -152,8 +153,7 @@ typedef struct {
 static toise_status read_data_point(void *state, toise_context *context, int64_t i)
 {
     const reading *job = state;
-    const int64_t row = job->data->source_rows ? job->data->source_rows[i] : i;
-    return read_point(context, &job->found->space, toise_row(job->data->x, i), row,
+    return read_point(context, &job->found->space, job->data, job->data->x, i,
                       toise_row(job->found->points, i));
 }
 

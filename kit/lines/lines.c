@@ -84,7 +84,7 @@ static toise_status refill(toise_context *context, toise_line_reader *reader)
 
 toise_status toise_lines_rewind(toise_context *context, toise_line_reader *reader)
 {
-    reader->number = reader->idle = reader->last_kept = 0;
+    reader->number = reader->idle = reader->last_kept = reader->empty_rows = 0;
     reader->stuck_quote = false;
     if (reader->offset == 0) {
         return reader->buffer ? begin(context, reader) : TOISE_OK;
@@ -150,15 +150,17 @@ static toise_status find_line(toise_context *context, toise_line_reader *reader,
     }
     *found = (extent){{reader->buffer + reader->start, 0, reader->number + 1}, reader->start, 0};
     TOISE_TRY(add_line(context, reader, found));
-    *verdict = found->line.length > 0 ? TOISE_LINE_KEEP : TOISE_LINE_SKIP;
-    if (found->next >= 0 && *verdict == TOISE_LINE_KEEP) {
+    *verdict = TOISE_LINE_KEEP;
+    if (found->line.length == 0) {
+        *verdict = reader->has_one_column ? TOISE_LINE_EMPTY_ROW : TOISE_LINE_SKIP;
+    } else if (found->next >= 0) {
         TOISE_TRY(reader->judge(reader->format, context, found->line, verdict));
     }
     return *verdict == TOISE_LINE_OPEN_QUOTE ? close_quote(context, reader, found) : TOISE_OK;
 }
 
-toise_status toise_lines_take(toise_context *context, toise_line_reader *reader, int64_t most,
-                              toise_line *lines, int64_t *count)
+toise_status take_lines(toise_context *context, toise_line_reader *reader, int64_t most,
+                        toise_line *lines, int64_t *empty_rows, int64_t *count)
 {
     *count = 0;
     while (*count < most) {
@@ -166,13 +168,18 @@ toise_status toise_lines_take(toise_context *context, toise_line_reader *reader,
         toise_line_verdict verdict;
         TOISE_TRY(find_line(context, reader, &found, &verdict));
         if (found.next >= 0) {
-            reader->idle =
-                verdict == TOISE_LINE_SKIP ? reader->idle + found.next - reader->start : 0;
+            const bool is_kept = verdict == TOISE_LINE_KEEP || verdict == TOISE_LINE_OPEN_QUOTE;
+            reader->idle = is_kept ? 0 : reader->idle + found.next - reader->start;
+            reader->empty_rows += verdict == TOISE_LINE_EMPTY_ROW;
             reader->start = found.next;
             reader->number += found.lines;
-            if (verdict != TOISE_LINE_SKIP) {
+            if (is_kept) {
+                if (empty_rows) {
+                    empty_rows[*count] = reader->empty_rows;
+                }
                 lines[(*count)++] = found.line;
                 reader->last_kept = reader->number;
+                reader->empty_rows = 0;
             } else if (reader->number - reader->last_kept > MOST_IDLE_LINES) {
                 return TOISE_FAIL(context, TOISE_INVALID,
                                   "line %lld: no row follows within %d lines, which is the limit",
@@ -189,4 +196,10 @@ toise_status toise_lines_take(toise_context *context, toise_line_reader *reader,
         }
     }
     return TOISE_OK;
+}
+
+toise_status toise_lines_take(toise_context *context, toise_line_reader *reader, int64_t most,
+                              toise_line *lines, int64_t *count)
+{
+    return take_lines(context, reader, most, lines, NULL, count);
 }

@@ -49,7 +49,9 @@ toise_status toise_lines_read(toise_context *context, toise_line_reader *reader,
     if (!lines) {
         return TOISE_NO_MEMORY;
     }
-    TOISE_TRY(toise_lines_take(context, reader, block->numbers.rows, lines, &block->count));
+    reader->has_one_column = block->reading->columns == 1;
+    TOISE_TRY(
+        take_lines(context, reader, block->numbers.rows, lines, block->empty_rows, &block->count));
     const int64_t count = block->count;
     if (count == 0) {
         return TOISE_OK;

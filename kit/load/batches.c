@@ -108,8 +108,9 @@ static void choose_policies(toise_batches *batches, toise_value given)
         batches->missing = MISSING_KEEP;
         batches->missing_label = MISSING_DROP;
     } else if (batches->infers_missing) {
-        batches->missing =
-            !keeps && toise_map_get(like, "means").type ? MISSING_FILL : batches->missing;
+        const bool fills = toise_map_get(like, "means").type ||
+                           toise_map_get(table_option(file, "like").map, "takes_gaps").type;
+        batches->missing = !keeps && fills ? MISSING_FILL : batches->missing;
         batches->missing_label = MISSING_KEEP;
     }
 }

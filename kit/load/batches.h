@@ -8,7 +8,7 @@
 #include <toise/file.h>
 
 /* With MISSING_KEEP for the labels, their column is not read at all. MISSING_FILL keeps the gaps in
- * features too, for the model to fill with the means in its schema. */
+ * features too, for a model that takes them, or fills them with the means in its schema. */
 typedef enum { MISSING_ERROR, MISSING_DROP, MISSING_KEEP, MISSING_FILL } missing_policy;
 
 struct toise_batches {
@@ -25,6 +25,7 @@ struct toise_batches {
     toise_map *spellings; /* Of the classes that are integers. */
     toise_map *warned;    /* Its keys are the warnings that the host has had. */
     toise_array *kept;    /* All the rows, if the format leaves them as they came. */
+    int64_t last_number;  /* Of the last row that was read, among the file's rows and from 1. */
     bool failed;
 };
 

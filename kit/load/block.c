@@ -133,6 +133,9 @@ static toise_status put_ids(toise_context *context, builder *rows, const toise_b
         label_room room;
         const char *text;
         TOISE_TRY(label_text(context, cell, NULL, &room, &text));
+        while (rows->first + toise_list_count(rows->ids) + 1 < rows->numbers[rows->count + i]) {
+            TOISE_TRY(toise_list_add(context, rows->ids, toise_string(""))); /* An empty row's. */
+        }
         TOISE_TRY(toise_list_add(context, rows->ids, toise_string(text)));
     }
     return TOISE_OK;
@@ -224,7 +227,9 @@ toise_status read_block(toise_context *context, builder *rows, bool *ended)
     *ended = block.count == 0;
     for (int64_t i = 0; i < block.count; i++) {
         rows->labels[rows->count + i] = 0;
-        rows->numbers[rows->count + i] = file->position - block.count + i + 1;
+        /* An empty row among queries has a number, so that the later answers stay in line. */
+        rows->batches->last_number += 1 + (file->reading.like ? block.empty_rows[i] : 0);
+        rows->numbers[rows->count + i] = rows->batches->last_number;
     }
     for (int64_t k = 0; k < file->input_count; k++) {
         if (file->inputs[k].levels) {

@@ -56,7 +56,7 @@ static toise_status name_rows(toise_context *context, const toise_data *data,
             TOISE_TRY(add_name(context, rows->ids, id, i));
         }
         char number[TOISE_NUMBER_ROOM];
-        const int64_t source = data && data->source_rows ? data->source_rows[i] : i;
+        const int64_t source = data ? toise_source_row(data, i) : i;
         snprintf(number, sizeof number, "%" PRId64, source + 1);
         TOISE_TRY(add_name(context, rows->numbers, number, i));
     }

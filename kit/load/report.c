@@ -48,7 +48,7 @@ static toise_status warn_of_dropped(toise_context *context, const builder *rows,
 {
     const toise_batches *batches = rows->batches;
     const char *what = label_table(batches)->has_targets ? "target" : "label";
-    what = batches->infers_missing ? what : "value";
+    what = batches->infers_missing && !batches->file->reading.like ? what : "value";
     if (toise_list_count(rows->dropped) == 0) {
         return TOISE_OK;
     }
@@ -91,7 +91,7 @@ toise_status write_report(toise_context *context, const builder *rows, const toi
     const toise_batches *batches = rows->batches;
     const table *file = batches->file;
     const toise_list *dropped = rows->dropped;
-    const long long read = file->position - rows->first;
+    const long long read = batches->last_number - rows->first;
     TOISE_TRY(warn_of_dropped(context, rows, read));
     const struct {
         const char *key;

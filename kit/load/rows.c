@@ -135,6 +135,11 @@ static toise_status drop_rows(toise_context *context, builder *rows)
     TOISE_TRY(check_unlabelled(context, rows));
     int64_t kept = 0;
     for (int64_t i = 0; i < rows->count; i++) {
+        /* The numbers that no row has are those of empty rows. */
+        for (int64_t number = rows->first + toise_list_count(rows->dropped) + kept + 1;
+             number < rows->numbers[i]; number++) {
+            TOISE_TRY(toise_list_add(context, rows->dropped, toise_number((double)number)));
+        }
         if (rows->labels[i] == DROPPED || (rows->labels[i] == UNLABELLED && rows->has_labels)) {
             TOISE_TRY(
                 toise_list_add(context, rows->dropped, toise_number((double)rows->numbers[i])));
@@ -204,15 +209,15 @@ static toise_status prepare_for_gaps(toise_context *context, const builder *rows
                : set_means(context, x, description->column_types, copy);
 }
 
-/* The ids are a list by source row, so in a batch with ids these count from the batch's start. */
 static toise_status describe_source(toise_context *context, const builder *rows,
                                     toise_data *description)
 {
     int64_t *positions;
     TOISE_SCRATCH(context, positions, rows->count);
     description->ids = rows->batches->file->id >= 0 ? rows->ids : NULL;
+    description->first_id_row = description->ids ? rows->first : 0;
     for (int64_t i = 0; i < rows->count; i++) {
-        positions[i] = rows->numbers[i] - 1 - (description->ids ? rows->first : 0);
+        positions[i] = rows->numbers[i] - 1;
     }
     description->source_rows = positions[rows->count - 1] < rows->count ? NULL : positions;
     const table *file = rows->batches->file;
@@ -309,7 +314,7 @@ toise_status build_rows(toise_context *context, toise_batches *batches, int64_t 
     }
     TOISE_HOLD(context, rows->ids, toise_list_new(context, &rows->ids));
     TOISE_SCRATCH(context, rows->has_gaps, batches->file->input_count);
-    rows->first = batches->file->position;
+    rows->first = batches->last_number;
     bool ended = false;
     while (!ended && rows->count == 0) {
         while (!ended && rows->count < most) {

@@ -1,13 +1,14 @@
 /* The option `like`: gives a file the columns of a data set or model. Its value is the map
- * { inputs =, features =, classes =, targets =, schema = }, which may come from a model file. */
+ * { inputs =, features =, classes =, targets =, takes_gaps =, schema = }, which may come from a
+ * model file. */
 #include "table/table.h"
 
 #include <string.h>
 #include <toise/file.h>
 
 static toise_status make_like(toise_context *context, int64_t inputs, const toise_list *features,
-                              const toise_list *classes, bool has_targets, const toise_map *schema,
-                              toise_map **like)
+                              const toise_list *classes, bool has_targets, bool takes_gaps,
+                              const toise_map *schema, toise_map **like)
 {
     toise_map *map;
     TOISE_HOLD(context, map, toise_map_new(context, &map));
@@ -18,6 +19,9 @@ static toise_status make_like(toise_context *context, int64_t inputs, const tois
     if (has_targets) {
         TOISE_TRY(toise_map_set(context, map, "targets", toise_boolean(true)));
     }
+    if (takes_gaps) {
+        TOISE_TRY(toise_map_set(context, map, "takes_gaps", toise_boolean(true)));
+    }
     *like = toise_retain(map);
     return TOISE_OK;
 }
@@ -27,7 +31,7 @@ toise_status toise_data_like(toise_context *context, const toise_data *data, toi
     const toise_mark mark = toise_scratch_mark(context);
     return toise_rewind(context, mark,
                         make_like(context, data->x.columns, data->features, data->classes,
-                                  data->targets, data->schema, like));
+                                  data->targets, false, data->schema, like));
 }
 
 toise_status toise_model_like(toise_context *context, const toise_model *model, toise_map **like)
@@ -37,7 +41,7 @@ toise_status toise_model_like(toise_context *context, const toise_model *model, 
                         make_like(context, toise_model_inputs(model), toise_model_features(model),
                                   toise_model_classes(model),
                                   toise_model_predicts(model) && !toise_model_classes(model),
-                                  toise_model_schema(model), like));
+                                  toise_model_takes_gaps(model), toise_model_schema(model), like));
 }
 
 /* ---- Checking ---- */

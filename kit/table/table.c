@@ -252,6 +252,7 @@ toise_status table_read(toise_context *context, table *file, toise_matrix number
                            .numbers = numbers};
     TOISE_SCRATCH(context, block->texts, numbers.rows * file->text_count);
     TOISE_SCRATCH(context, block->lines, numbers.rows);
+    TOISE_SCRATCH(context, block->empty_rows, numbers.rows);
     for (int64_t i = 0; i < numbers.rows; i++) {
         block->lines[i] = -(file->position + i + 1);
     }

@@ -208,7 +208,7 @@ static toise_status measure_pair(void *state, toise_context *context, int64_t i)
 {
     const question *job = state;
     const toise_space *space = &job->set->space;
-    const toise_query other = {.x = job->query.other, .first_row = job->query.first_row};
+    const toise_query other = {.x = job->query.other};
     toise_matrix pair;
     double distance2 = 0;
     TOISE_TRY(toise_scratch_matrix(context, 2, space->point_size, &pair));

@@ -36,9 +36,9 @@ static toise_matrix check_query(lua_State *L, toise_context *context, const tois
         return check_model_rows(L, 2, *model);
     }
     const toise_data *data = skip_to_last_stage(L, context, model, check_rows(L, 2));
-    toise_array *x = NULL;
-    HOLD(L, context, x, toise_model_align(context, *model, data, &x));
-    return x->matrix;
+    toise_matrix x = {0};
+    check(L, toise_query_rows(context, *model, data, &x));
+    return x;
 }
 
 /* The same for an answer that reads the rows before the last stage, so that none can be skipped. */
@@ -47,11 +47,9 @@ static toise_matrix check_inputs(lua_State *L, toise_context *context, const toi
     if (has_plain_rows(L)) {
         return check_model_rows(L, 2, model);
     }
-    toise_data *dense = NULL;
-    toise_array *aligned = NULL;
-    HOLD(L, context, dense, toise_data_dense(context, check_rows(L, 2), &dense));
-    HOLD(L, context, aligned, toise_model_align(context, model, dense, &aligned));
-    return aligned->matrix;
+    toise_matrix x = {0};
+    check(L, toise_query_rows(context, model, check_rows(L, 2), &x));
+    return x;
 }
 
 static int transform(lua_State *L, toise_context *context)

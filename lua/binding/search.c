@@ -11,9 +11,9 @@ static toise_matrix check_side(lua_State *L, toise_context *context, const toise
         const bool is_one_row = given.columns == 1 && given.rows == toise_model_inputs(model);
         return is_one_row ? toise_view(given.data, 1, given.rows) : given;
     }
-    toise_array *x = NULL;
-    HOLD(L, context, x, toise_model_align(context, model, check_rows(L, index), &x));
-    return x->matrix;
+    toise_matrix x = {0};
+    check(L, toise_query_rows(context, model, check_rows(L, index), &x));
+    return x;
 }
 
 typedef toise_status (*pair_query)(toise_context *context, const toise_model *model, toise_matrix a,

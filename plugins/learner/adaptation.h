@@ -103,7 +103,7 @@ static inline toise_status fit_adaptation(toise_context *context, const void *se
     if (!normalize) {
         return TOISE_OK;
     }
-    TOISE_TRY(toise_warn_of_zero_rows(context, fitting->data->array));
+    TOISE_TRY(toise_warn_of_zero_rows(context, fitting->data));
     return add_normalization(context, fitting, trained->pass.outputs);
 }
 

@@ -36,19 +36,19 @@ static double trace_of(toise_matrix a)
     return sum;
 }
 
-/* An error names a row by its entry of `sources`, or without those counts from `first_row`. */
+/* An error names a row by its entry of `sources`, unless that is NULL. */
 static toise_status check_rows(toise_context *context, toise_matrix x, int64_t order,
-                               int64_t first_row, const int64_t *sources)
+                               const int64_t *sources)
 {
     for (int64_t i = 0; i < x.rows; i++) {
         toise_definiteness found;
         TOISE_TRY(toise_find_definiteness(context, matrix_in(x, i, order), &found));
         if (found < TOISE_SEMIDEFINITE) {
-            return TOISE_FAIL(context, TOISE_INVALID,
-                              "row %lld %s, so it is no covariance matrix: correct it, or drop it",
-                              (long long)(sources ? sources[i] : first_row + i) + 1,
-                              found == TOISE_ASYMMETRIC ? "is not symmetric"
-                                                        : "has a negative eigenvalue");
+            return TOISE_FAIL(
+                context, TOISE_INVALID,
+                "row %lld %s, so it is no covariance matrix: correct it, or drop it",
+                (long long)(sources ? sources[i] + 1 : toise_row_number(context, x, i)),
+                found == TOISE_ASYMMETRIC ? "is not symmetric" : "has a negative eigenvalue");
         }
     }
     return TOISE_OK;
@@ -90,7 +90,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     int64_t order = 0;
     toise_matrix target;
     TOISE_TRY(find_order(context, data, &order));
-    TOISE_TRY(check_rows(context, data->x, order, 0, data->source_rows));
+    TOISE_TRY(check_rows(context, data->x, order, data->source_rows));
     TOISE_TRY(toise_scratch_matrix(context, order, order, &target));
     const double usual_trace = average(context, data, target);
     if (!(usual_trace > 0) || isinf(usual_trace)) {
@@ -155,7 +155,7 @@ static toise_status transform(const void *stage, toise_context *context, toise_q
 {
     const shrink_stage *self = stage;
     const int64_t order = self->target.rows;
-    TOISE_TRY(check_rows(context, query->x, order, query->first_row, NULL));
+    TOISE_TRY(check_rows(context, query->x, order, NULL));
     for (int64_t i = 0; i < query->x.rows; i++) {
         shrink_matrix(self, matrix_in(query->x, i, order), matrix_in(query->result, i, order));
     }

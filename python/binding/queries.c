@@ -19,11 +19,7 @@ static toise_status read_rows(toise_context *context, const toise_model *model, 
     if (!PyCapsule_IsValid(rows, DATA)) {
         return borrow_matrix(context, rows, x);
     }
-    toise_array *aligned = NULL;
-    TOISE_HOLD(context, aligned,
-               toise_model_align(context, model, PyCapsule_GetPointer(rows, DATA), &aligned));
-    *x = aligned->matrix;
-    return TOISE_OK;
+    return toise_query_rows(context, model, PyCapsule_GetPointer(rows, DATA), x);
 }
 
 static toise_status read_query(toise_context *context, PyObject *arguments, query *asked)

@@ -90,9 +90,12 @@ struct toise_data {
      * as many entries as a row, so a copy of the struct may be given other columns. */
     toise_row_shape row_shape;
 
+    /* For a batch from the middle of a file: the source row whose id is the first of `ids`. */
+    int64_t first_id_row;
+
     /* New fields take their place from these, so that a copy of the struct is whole even in a
      * program that was built before they were added. */
-    const void *reserved[12];
+    const void *reserved[11];
 };
 
 /* Makes a data set, retaining the objects and copying the rest. Classes and groups without a row
@@ -101,6 +104,12 @@ struct toise_data {
  * here: such a copy is only a description, which no other call takes. */
 TOISE_API toise_status toise_data_new(toise_context *context, const toise_data *description,
                                       toise_data **data);
+
+/* A row's position in its file or array. A message names the row by one more than this. */
+static inline int64_t toise_source_row(const toise_data *data, int64_t row)
+{
+    return data->source_rows ? data->source_rows[row] : row;
+}
 
 /* A row's id, or NULL if the data have none. */
 TOISE_API const char *toise_data_id(const toise_data *data, int64_t row);
@@ -130,7 +139,7 @@ TOISE_API double toise_class_weight(const toise_data *data, int64_t label);
 
 /* Replaces the data by their rows of positive weight, held in scratch. Weights that are then all 1
  * become NULL. */
-TOISE_API toise_status toise_drop_weightless(toise_context *context, const toise_data **data);
+TOISE_INTERNAL toise_status toise_drop_weightless(toise_context *context, const toise_data **data);
 
 /* Mixes into `seed`, as toise_value_hash does, the cells and their types, what there is to learn,
  * and the weights, times and groups. */

@@ -1,4 +1,5 @@
-/* A generator gives each training row its virtual point. */
+/* A generator gives each training row its virtual point. A learner or an objective calls it,
+ * through toise_generator_points. */
 #ifndef TOISE_GENERATOR_H
 #define TOISE_GENERATOR_H
 

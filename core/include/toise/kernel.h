@@ -1,4 +1,7 @@
-/* A kernel fills tiles of similarities between rows. */
+/* A kernel fills tiles of similarities between rows.
+ *
+ * A fit calls `resolve` before any other slot, and its model stores the options that result. Fits
+ * and models then call the other slots on many tiles at once. */
 #ifndef TOISE_KERNEL_H
 #define TOISE_KERNEL_H
 

@@ -2,7 +2,11 @@
  *
  * A linear learner needs only `fit`, which ends with toise_add_linear_stage. Any other puts what it
  * has learned in a map and calls toise_add_stage; its `open` slot reads that map, after the fit and
- * after every load. So no learner has code for saving. */
+ * after every load. So no learner has code for saving.
+ *
+ * Fits of one learner may run side by side, as folds and trials do. `open` has its stage to itself.
+ * After that the stage is constant: any number of threads may call its slots at once, and those
+ * write only to the caller's memory in the query. */
 #ifndef TOISE_LEARNER_H
 #define TOISE_LEARNER_H
 
@@ -36,11 +40,11 @@ enum {
     TOISE_CAN_KEEP_ROWS = 4,         /* Its model keeps training rows, and finds neighbours. */
     TOISE_CAN_LEAVE_OUT = 8,         /* As TOISE_LEAVES_OUT. */
     TOISE_CAN_FIT_UNSUPERVISED = 16, /* As TOISE_UNSUPERVISED. */
+    TOISE_CAN_TAKE_COLUMNS = 32,     /* As TOISE_TAKES_COLUMNS. */
     /* It has TOISE_TAKES_WEIGHTS, and so has every learner and measure among its options. */
-    TOISE_CAN_TAKE_WEIGHTS = 128,
-    TOISE_CAN_TAKE_COLUMNS = 32, /* As TOISE_TAKES_COLUMNS. */
+    TOISE_CAN_TAKE_WEIGHTS = 64,
     /* It has TOISE_TAKES_EFFORT, or one of the learners among its options has. */
-    TOISE_CAN_TAKE_EFFORT = 256,
+    TOISE_CAN_TAKE_EFFORT = 128,
 };
 
 /* One fit. The context's stream starts from `seed`. */
@@ -74,11 +78,14 @@ typedef struct {
     int32_t *labels;
     int64_t *rows;
     double *distances;
-    int64_t first_row; /* For messages: how many of the caller's rows came before `x`. */
 } toise_query;
 
 typedef toise_status (*toise_stage_slot)(const void *stage, toise_context *context,
                                          toise_query *query);
+
+/* For a message about row i of a query's `x` or `other`, or of a view of some of their rows: the
+ * number, from 1, by which the user knows that row. */
+TOISE_API int64_t toise_row_number(const toise_context *context, toise_matrix x, int64_t i);
 
 /* In the state of a stage whose rows are points of a manifold: see <toise/kit/spaces.h>. */
 #define TOISE_SPACE "space"
@@ -185,7 +192,8 @@ typedef struct {
     toise_stage_slot distance;
 
     /* Online learning: all four or none. `start` refuses options that cannot learn online. A slot
-     * gets a copy of the state, which is dropped if it fails. */
+     * gets a copy of the state, which is dropped if it fails. Earlier states and forks share the
+     * arrays in it, so replace an array, and never change one. */
     toise_online_slot start;
     toise_online_slot update;
     toise_online_slot merge;
@@ -196,7 +204,9 @@ typedef struct {
     toise_stage_slot predict_numbers;
     /* Writes each class's probability to `result`. By default they are the smoothed votes. */
     toise_stage_slot probabilities;
-    /* Makes the state of a stage whose `neighbors` finds some more rows too. */
+    /* Makes the state of a stage whose `neighbors` finds some more rows too. The model keeps its
+     * intervals and its validation, so if the fit kept those, the rows must change no prediction.
+     */
     toise_status (*add_rows)(const void *stage, toise_context *context, toise_addition *addition);
 
     /* For a learner that is made of others: its TOISE_CAN_ bits. By default they follow from the
@@ -205,7 +215,8 @@ typedef struct {
     /* For a learner that chooses among others: lists those that suit the data. */
     toise_status (*menu)(const void *self, toise_context *context, toise_menu *menu);
     /* Before a fit, if the learner has TOISE_CAN_TAKE_WEIGHTS: may merge or reorder the rows, as
-     * toise_merge_copies does. Neighbours and left-out predictions are still of the given rows. */
+     * toise_merge_copies does. Neighbours and left-out predictions are still of the given rows.
+     * Its scratch lasts until the fit ends. */
     toise_status (*arrange)(const void *self, toise_context *context, toise_arrangement *rows);
 } toise_learner;
 

@@ -1,5 +1,5 @@
 /* A loss maps squared distances t to rho(t) and rho'(t). Its units make a typical t about equal to
- * the dimension. */
+ * the dimension. Learners and objectives call it on many blocks of distances at once. */
 #ifndef TOISE_LOSS_H
 #define TOISE_LOSS_H
 

@@ -2,7 +2,10 @@
  *
  * A point is an array of doubles that only its manifold reads, so it can keep a factorisation
  * beside the matrix. A tangent is an array of doubles that others add and scale. If tangents are
- * written in an orthonormal frame, then `inner` and `transport` are not needed. */
+ * written in an orthonormal frame, then `inner` and `transport` are not needed.
+ *
+ * The minimiser and the learners call the slots through the functions toise_space_ below. The
+ * caller owns every point and tangent, at the sizes that `sizes` gives. */
 #ifndef TOISE_MANIFOLD_H
 #define TOISE_MANIFOLD_H
 

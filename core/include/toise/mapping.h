@@ -2,7 +2,11 @@
  *
  * The parameters are blocks: named matrices, each on a manifold. A map keeps no other state, so a
  * model stores only the map's options and blocks, and runs `forward` on them. The rows that a map
- * sees are centred, and in a unit that makes their mean squared length about 1. */
+ * sees are centred, and in a unit that makes their mean squared length about 1.
+ *
+ * The trainer calls the slots, and owns the blocks. A stored model calls `start` when it opens, and
+ * then a forward pass on many threads at once, which share the blocks. Only `start` and
+ * `precondition` may change those. The scratch of `start` lasts as long as its blocks. */
 #ifndef TOISE_MAPPING_H
 #define TOISE_MAPPING_H
 

@@ -1,4 +1,5 @@
-/* A measure scores a model on test data. */
+/* A measure scores a model on test data. Trials and folds call it side by side, through
+ * toise_measure_score or toise_measure_predictions. */
 #ifndef TOISE_MEASURE_H
 #define TOISE_MEASURE_H
 

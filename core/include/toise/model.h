@@ -35,6 +35,9 @@ TOISE_API bool toise_model_predicts(const toise_model *model);
 /* Whether toise_neighbors can answer: its last stage keeps rows or centres. */
 TOISE_INTERNAL bool toise_model_has_neighbors(const toise_model *model);
 
+/* Whether its stages accept rows with NaN. */
+TOISE_INTERNAL bool toise_model_takes_gaps(const toise_model *model);
+
 /* Whether the model, and so its file, holds training rows, as they came or embedded. */
 TOISE_API bool toise_model_holds_rows(const toise_model *model);
 
@@ -92,7 +95,8 @@ TOISE_API toise_status toise_model_importances(toise_context *context, const toi
 /* ---- Models made from others ---- */
 
 /* A model with the same distance, whose neighbours and votes also come from the data's rows. They
- * are numbered on from the model's own. A model that keeps no rows gains a last stage that does. */
+ * are numbered on from the model's own, and are no longer novel. A model that keeps no rows gains a
+ * last stage that does. */
 TOISE_API toise_status toise_model_with_rows(toise_context *context, const toise_model *model,
                                              const toise_data *data, toise_model **extended);
 
@@ -117,6 +121,12 @@ TOISE_API toise_status toise_transform(toise_context *context, const toise_model
 TOISE_API toise_status toise_model_align(toise_context *context, const toise_model *model,
                                          const toise_data *data, toise_array **x);
 
+/* The same rows, dense and held in scratch. Until that is rewound, an error about one of them
+ * names it by its place in the data's file, even if rows before it were dropped. */
+TOISE_API toise_status toise_query_rows(toise_context *context, const toise_model *model,
+                                        const toise_data *data, toise_matrix *x);
+
+/* toise_transform, for a data set. The result keeps all that is known of the rows. */
 TOISE_API toise_status toise_transform_data(toise_context *context, const toise_model *model,
                                             const toise_data *data, toise_data **embedded);
 

@@ -1,5 +1,6 @@
 /* An optimizer either proposes a direction for the minimiser to search along (`step`), or moves the
- * point by itself (`advance`). Either way the minimiser keeps the history and says when to stop. */
+ * point by itself (`advance`). Either way the minimiser keeps the history and says when to stop.
+ * It calls the slots of one search on one thread, and owns every array in it but `state`. */
 #ifndef TOISE_OPTIMIZER_H
 #define TOISE_OPTIMIZER_H
 

@@ -5,8 +5,14 @@
  * that runs Lua also finds <kind>/<name>.lua there.
  *
  * Every slot is f(self, context, arguments). `self` is the plugin's own struct of options, filled
- * from the schema. Slots run on many threads at once, so they write only their results and the
- * context. They never print, exit or jump. */
+ * from the schema. These rules hold for every slot whose comment says nothing else:
+ * - It runs on the host's thread or on one of the library's, and on many at once, each with its own
+ *   context and arguments. So it writes only its results and the context. See TOISE_SERIAL.
+ * - It borrows its arguments until it returns, and retains any object that it keeps. A result goes
+ *   to memory that the caller owns.
+ * - Its scratch is rewound when it returns.
+ * - It fails by returning a status, with a message in the context. It never prints, exits or jumps.
+ */
 #ifndef TOISE_PLUGIN_H
 #define TOISE_PLUGIN_H
 

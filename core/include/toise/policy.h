@@ -30,7 +30,7 @@ typedef struct {
     toise_role role;           /* For `choose`. */
     const toise_part *learner; /* For `prepare`. */
     const toise_data *data;    /* For `choose` it is NULL if the role does not depend on data. */
-    toise_part *part;          /* Out: a new reference. */
+    toise_part *part;          /* Out: a new reference. Leave it NULL on failure. */
 } toise_choice;
 
 typedef struct {

@@ -33,10 +33,11 @@ struct toise_context {
     context_scope scope;
     scratch_stack scratch;
     toise_callbacks callbacks;
-    struct team *team;   /* For a worker: the loop that it serves now. */
-    toise_context *next; /* The workers of this context's loops, as a chain. */
-    thread_pool *pool;   /* The threads behind those. */
-    void *checking;      /* See toise/checking.h. */
+    struct team *team;                 /* For a worker: the loop that it serves now. */
+    toise_context *next;               /* The workers of this context's loops, as a chain. */
+    thread_pool *pool;                 /* The threads behind those. */
+    const struct row_names *row_names; /* See data/row_names.h. */
+    void *checking;                    /* See toise/checking.h. */
     char error[ERROR_SIZE];
 };
 

@@ -14,6 +14,7 @@ struct team {
     toise_context *parent;
     uint64_t seed;
     double effort;
+    const struct row_names *row_names;
     _Atomic int64_t claimed;
     _Atomic bool stopping;
 
@@ -156,6 +157,7 @@ static void work(void *state, int thread)
     }
     worker->team = team;
     worker->scope.effort = team->effort;
+    worker->row_names = team->row_names;
     for (int64_t index = team->claimed++; index < team->loop->count; index = team->claimed++) {
         const toise_status status = run_task(worker, team->loop, team->seed, index);
         if (status != TOISE_OK) {
@@ -187,6 +189,7 @@ static toise_status run_team(toise_context *context, const toise_loop *loop, int
                         .parent = context,
                         .seed = seed_of_tasks(context),
                         .effort = context->scope.effort,
+                        .row_names = context->row_names,
                         .lock = PTHREAD_MUTEX_INITIALIZER};
     if (loop->finished || loop->name) {
         team.successes = toise_scratch(context, loop->count + 1, sizeof(int64_t));

@@ -6,8 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <toise/data.h>
-#include <toise/random.h>
+#include <toise/learner.h>
 #include <toise/rows.h>
 #include <toise/texts.h>
 
@@ -22,7 +21,7 @@ toise_status require_finite(toise_context *context, toise_matrix x, bool may_mis
             if (isinf(value) || (isnan(value) && !may_miss)) {
                 return TOISE_FAIL(context, TOISE_INVALID,
                                   "row %" PRId64 ", column %" PRId64 " is not a finite number: %s",
-                                  i + 1, j + 1,
+                                  toise_row_number(context, x, i), j + 1,
                                   isinf(value) ? "it is infinite"
                                                : "it is missing (NaN); drop such rows, or keep "
                                                  "them and start the pipeline with impute");
@@ -232,6 +231,7 @@ static toise_status copy_code_numbers(toise_context *context, const int64_t *fro
 static toise_status fill_source(toise_context *context, const toise_data *from, toise_data *data)
 {
     data->ids = toise_retain(from->ids);
+    data->first_id_row = from->first_id_row;
     data->schema = toise_retain(from->schema);
     data->report = toise_retain(from->report);
     data->withheld = from->withheld;
@@ -239,8 +239,9 @@ static toise_status fill_source(toise_context *context, const toise_data *from, 
     data->is_embedded = from->is_embedded;
     data->from_floats = from->from_floats;
     for (int64_t i = 0; (from->source_rows || from->ids) && i < data->x.rows; i++) {
-        const int64_t source = from->source_rows ? from->source_rows[i] : i;
-        if (source < 0 || (from->ids && toise_list_get(from->ids, source).type != TOISE_STRING)) {
+        const int64_t source = toise_source_row(from, i);
+        const toise_value id = toise_list_get(from->ids, source - from->first_id_row);
+        if (source < 0 || (from->ids && id.type != TOISE_STRING)) {
             return TOISE_FAIL(context, TOISE_INVALID, "row %" PRId64 " has no %s", i + 1,
                               source < 0 ? "position in its source" : "id");
         }
@@ -366,8 +367,7 @@ toise_status toise_data_new(toise_context *context, const toise_data *descriptio
 
 const char *toise_data_id(const toise_data *data, int64_t row)
 {
-    const int64_t source = data->source_rows ? data->source_rows[row] : row;
-    return data->ids ? toise_list_get(data->ids, source).string : NULL;
+    return toise_list_get(data->ids, toise_source_row(data, row) - data->first_id_row).string;
 }
 
 /* Whether the columns are still in their own units, as they are once gaps have been filled or

@@ -1,8 +1,6 @@
 /* Subsets of a data set's rows. */
-#include "data/deferred.h"
-
 #include <inttypes.h>
-#include <toise/data.h>
+#include <toise/row_source.h>
 
 static toise_status pick_codes(toise_context *context, int64_t count, const int64_t *rows,
                                const int32_t **codes)
@@ -121,12 +119,7 @@ static toise_status pick(toise_context *context, const toise_data *data, int64_t
         }
     }
     toise_array *array = NULL;
-    if (deferred(data->array)) {
-        TOISE_HOLD(context, array, toise_array_pick(context, data->array, count, rows, &array));
-    } else {
-        TOISE_HOLD(context, array, toise_array_new(context, count, data->x.columns, &array));
-        toise_gather(data->x, rows, array->matrix);
-    }
+    TOISE_HOLD(context, array, toise_array_pick(context, data->array, count, rows, &array));
     toise_data description = *data;
     description.array = array;
     description.report = NULL;

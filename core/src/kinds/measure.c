@@ -93,9 +93,7 @@ static toise_status score_model(toise_context *context, const toise_part *measur
     TOISE_TRY(check_data(context, measure, data));
     TOISE_TRY(toise_drop_weightless(context, &data));
     toise_scoring scoring = {.data = data, .classes = toise_model_classes(model)};
-    toise_array *x = NULL;
-    TOISE_HOLD(context, x, toise_model_align(context, model, data, &x));
-    scoring.x = x->matrix;
+    TOISE_TRY(toise_query_rows(context, model, data, &scoring.x));
     if (data->labels) {
         TOISE_TRY(match_labels(context, &scoring));
     }

@@ -7,11 +7,6 @@
  * more than this are copied, so that adding a row stays cheap. */
 enum { MOST_MERGED_IDS = 4096 };
 
-static int64_t own_source(const toise_data *data, int64_t row)
-{
-    return data->source_rows ? data->source_rows[row] : row;
-}
-
 static bool has_ids(const toise_model *model)
 {
     return model->ids || model->added_ids;
@@ -53,7 +48,7 @@ static toise_status number_rows(toise_context *context, const toise_model *model
     TOISE_SCRATCH(context, *numbers, added);
     int64_t *own = *numbers;
     for (int64_t i = 0; i < added; i++) {
-        own[i] = own_source(data, i);
+        own[i] = toise_source_row(data, i);
     }
     qsort(own, (size_t)added, sizeof *own, compare);
     const bool is_counted = !has_ids(model) && !model->source_rows; /* It has 0, 1, 2... */
@@ -66,7 +61,7 @@ static toise_status number_rows(toise_context *context, const toise_model *model
                           bsearch(&number, own, (size_t)added, sizeof *own, compare));
     }
     for (int64_t i = 0; i < added; i++) {
-        own[i] = clash ? next + i : own_source(data, i);
+        own[i] = clash ? next + i : toise_source_row(data, i);
     }
     return TOISE_OK;
 }
@@ -118,6 +113,7 @@ static toise_status join_ids(toise_context *context, const toise_model *model, i
     *made = (added_ids){toise_retain(earlier), first, NULL};
     extended->added_ids = made;
     extended->ids = toise_retain(model->ids);
+    extended->first_id_row = model->first_id_row;
     extended->source_rows = toise_retain(model->source_rows);
     TOISE_TRY(toise_list_new(context, &made->ids));
     for (int64_t row = first; row < end; row++) {

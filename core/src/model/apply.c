@@ -1,6 +1,7 @@
 /* Passing rows through a model's stages. */
 #include "data/deferred.h"
 #include "data/finite.h"
+#include "data/row_names.h"
 #include "model/arranged.h"
 #include "model/sides.h"
 
@@ -14,7 +15,8 @@ static const double *means_of(const toise_model *model)
 {
     const toise_value means = toise_map_get(model->origin.schema, "means");
     const bool fits = means.type == TOISE_ARRAY && means.array->matrix.rows == 1 &&
-                      means.array->matrix.columns == model->origin.inputs;
+                      means.array->matrix.columns == model->origin.inputs &&
+                      toise_is_finite(means.array->matrix);
     return fits ? means.array->matrix.data : NULL;
 }
 
@@ -26,6 +28,7 @@ toise_status accept_rows(toise_context *context, const toise_model *model, toise
     }
     const bool takes_gaps = model->stages[0]->plugin->flags & TOISE_TAKES_MISSING;
     const double *means = means_of(model);
+    TOISE_TRY(require_finite(context, *x, takes_gaps || means));
     if (means) {
         TOISE_TRY(toise_scratch_copy(context, *x, x));
         for (int64_t i = 0; i < x->rows; i++) {
@@ -35,11 +38,11 @@ toise_status accept_rows(toise_context *context, const toise_model *model, toise
             }
         }
     }
-    return require_finite(context, *x, takes_gaps);
+    return TOISE_OK;
 }
 
-static toise_status check_result(toise_context *context, toise_matrix result, int64_t rows,
-                                 int64_t columns)
+toise_status check_result(toise_context *context, toise_matrix result, int64_t rows,
+                          int64_t columns)
 {
     if (result.rows != rows || result.columns != columns) {
         return TOISE_FAIL(context, TOISE_INVALID,
@@ -90,33 +93,37 @@ static toise_status check_output(toise_context *context, const toise_model *mode
     return TOISE_OK;
 }
 
+/* The rows of x stand for those of `given` from `first` on. */
 static toise_status run_batch(toise_context *context, const toise_model *model, int64_t count,
-                              int64_t first, toise_matrix x, toise_matrix z)
+                              toise_matrix given, int64_t first, toise_matrix x, toise_matrix z)
 {
     for (int64_t i = 0; i < count; i++) {
         const stage *next = model->stages[i];
         if (!next->slots->transform) {
             continue;
         }
-        toise_query query = {.x = x, .result = z, .first_row = first};
+        toise_query query = {.x = x, .result = z};
         if (i < count - 1) {
             TOISE_TRY(raw_matrix(context, x.rows, next->outputs, &query.result));
         }
-        TOISE_TRY(stage_call(context, next, next->slots->transform, &query));
+        row_names names = {.x = x, .origin = given, .first = first};
+        push_row_names(context, &names);
+        TOISE_TRY(
+            pop_row_names(context, stage_call(context, next, next->slots->transform, &query)));
         x = query.result;
         TOISE_TRY(check_output(context, model, i, x));
     }
     return TOISE_OK;
 }
 
-/* The first `count` stages, of which the last is active. */
+/* The first `count` stages, of which the last is active. x is what accept_rows made of `given`. */
 static toise_status run_stages(toise_context *context, const toise_model *model, int64_t count,
-                               toise_matrix x, toise_matrix z)
+                               toise_matrix given, toise_matrix x, toise_matrix z)
 {
     for (int64_t first = 0; first < x.rows; first += BATCH_ROWS) {
         const toise_mark mark = toise_scratch_mark(context);
         const toise_status status =
-            run_batch(context, model, count, first, toise_rows(x, first, BATCH_ROWS),
+            run_batch(context, model, count, given, first, toise_rows(x, first, BATCH_ROWS),
                       toise_rows(z, first, BATCH_ROWS));
         TOISE_TRY(toise_rewind(context, mark, status));
     }
@@ -127,6 +134,7 @@ static toise_status run_stages(toise_context *context, const toise_model *model,
 static toise_status embed(toise_context *context, const toise_model *model, int64_t count,
                           toise_matrix *x)
 {
+    const toise_matrix given = *x;
     TOISE_TRY(accept_rows(context, model, x));
     count = active_stages(model, count);
     if (count == 0) {
@@ -134,12 +142,13 @@ static toise_status embed(toise_context *context, const toise_model *model, int6
     }
     const toise_matrix rows = *x;
     TOISE_TRY(raw_matrix(context, rows.rows, model->stages[count - 1]->outputs, x));
-    return run_stages(context, model, count, rows, *x);
+    return run_stages(context, model, count, given, rows, *x);
 }
 
 static toise_status transform(toise_context *context, const toise_model *model, toise_matrix x,
                               toise_matrix z)
 {
+    const toise_matrix given = x;
     TOISE_TRY(accept_rows(context, model, &x));
     TOISE_TRY(check_result(context, z, x.rows, toise_model_outputs(model)));
     const int64_t count = active_stages(model, model->stage_count);
@@ -147,7 +156,7 @@ static toise_status transform(toise_context *context, const toise_model *model, 
         toise_copy(x, z);
         return TOISE_OK;
     }
-    return run_stages(context, model, count, x, z);
+    return run_stages(context, model, count, given, x, z);
 }
 
 toise_status toise_transform(toise_context *context, const toise_model *model, toise_matrix x,
@@ -228,6 +237,7 @@ static toise_status transform_data(toise_context *context, const toise_model *mo
     }
     toise_array *x = NULL;
     if (deferred(data->array) && !origin_reorders(&model->origin, data)) {
+        TOISE_TRY(hold_row_names(context, data, data->x));
         TOISE_HOLD(context, x, toise_transform_array(context, model, data->array, &x));
         return shape_after(model, data).rows > 0 ? embed_codes(context, model, data, x, embedded)
                                                  : toise_data_embed(context, data, x, embedded);
@@ -238,6 +248,7 @@ static toise_status transform_data(toise_context *context, const toise_model *mo
     }
     toise_array *z = NULL;
     TOISE_HOLD(context, z, toise_array_new(context, data->x.rows, toise_model_outputs(model), &z));
+    TOISE_TRY(hold_row_names(context, data, x->matrix));
     TOISE_TRY(toise_transform(context, model, x->matrix, z->matrix));
     return embed_codes(context, model, data, z, embedded);
 }
@@ -249,21 +260,9 @@ toise_status toise_transform_data(toise_context *context, const toise_model *mod
     return toise_rewind(context, mark, transform_data(context, model, data, embedded));
 }
 
-static toise_status measure(toise_context *context, const toise_model *model, toise_query *query)
+/* The distances between rows that are embedded up to `last`, the stage that may measure them. */
+static toise_status measure_embedded(toise_context *context, const stage *last, toise_query *query)
 {
-    const stage *last = last_stage(model);
-    if (last->measurer) {
-        last = last->measurer;
-    }
-    const int64_t count = model->stage_count - (last->distance ? 1 : 0);
-    TOISE_TRY(embed(context, model, count, &query->x));
-    if (has_document_map(model)) {
-        toise_model *documents = NULL;
-        TOISE_TRY(map_of_documents(context, model, &model->origin, &documents));
-        TOISE_TRY(embed(context, documents, documents->stage_count, &query->other));
-    } else {
-        TOISE_TRY(embed(context, model, count, &query->other));
-    }
     if (last->distance) {
         return stage_call(context, last, last->distance, query);
     }
@@ -280,6 +279,29 @@ static toise_status measure(toise_context *context, const toise_model *model, to
         query->distances[i] = sqrt(distance2);
     }
     return TOISE_OK;
+}
+
+static toise_status measure(toise_context *context, const toise_model *model, toise_query *query)
+{
+    const stage *last = last_stage(model);
+    if (last->measurer) {
+        last = last->measurer;
+    }
+    const toise_query given = *query;
+    const int64_t count = model->stage_count - (last->distance ? 1 : 0);
+    TOISE_TRY(embed(context, model, count, &query->x));
+    if (has_document_map(model)) {
+        toise_model *documents = NULL;
+        TOISE_TRY(map_of_documents(context, model, &model->origin, &documents));
+        TOISE_TRY(embed(context, documents, documents->stage_count, &query->other));
+    } else {
+        TOISE_TRY(embed(context, model, count, &query->other));
+    }
+    row_names first = {.x = query->x, .origin = given.x};
+    row_names second = {.x = query->other, .origin = given.other};
+    push_row_names(context, &first);
+    push_row_names(context, &second);
+    return pop_row_names(context, pop_row_names(context, measure_embedded(context, last, query)));
 }
 
 toise_status toise_distance(toise_context *context, const toise_model *model, toise_matrix a,
@@ -304,9 +326,12 @@ static toise_status ask_last(toise_context *context, const toise_model *model,
                           last_stage(model)->plugin->name, ability);
     }
     const toise_mark mark = toise_scratch_mark(context);
+    row_names names = {.origin = query->x};
     toise_status status = embed(context, model, model->stage_count - 1, &query->x);
     if (status == TOISE_OK && query->x.rows > 0) {
-        status = stage_call(context, last_stage(model), slot, query);
+        names.x = query->x;
+        push_row_names(context, &names);
+        status = pop_row_names(context, stage_call(context, last_stage(model), slot, query));
     }
     return toise_rewind(context, mark, status);
 }
@@ -375,12 +400,10 @@ toise_status toise_probabilities(toise_context *context, const toise_model *mode
     const toise_stage_slot slot = class_count > 0 ? last_stage(model)->slots->probabilities : NULL;
     if (slot) {
         TOISE_TRY(check_result(context, probabilities, x.rows, class_count));
-    } else {
-        TOISE_TRY(toise_votes(context, model, x, probabilities));
-    }
-    if (slot) {
         TOISE_TRY(ask_last(context, model, slot, "predict",
                            &(toise_query){.x = x, .result = probabilities}));
+    } else {
+        TOISE_TRY(toise_votes(context, model, x, probabilities));
     }
     spread_evenly(slot ? LEAST_SPREAD : VOTE_SPREAD, probabilities);
     return TOISE_OK;

@@ -6,9 +6,9 @@
  * time, in a random order. Each column is credited with what its step did to the answer, so the
  * credits of a walk add up to the whole change. Every other walk reverses the order of the one
  * before, which cancels most of the sampling error. Terms of a sum have no such error at all. */
+#include "data/row_names.h"
 #include "model/walks.h"
 
-#include <inttypes.h>
 #include <toise/answers.h>
 
 enum {
@@ -242,12 +242,7 @@ static toise_status explain(toise_context *context, const toise_model *model, to
     TOISE_TRY(find_background(context, model, &background));
     TOISE_TRY(origin_check_width(context, &model->origin, x.columns));
     TOISE_TRY(find_columns(context, &model->origin, &self.columns));
-    if (result.rows != x.rows || result.columns != self.columns.count + 1) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "the result needs a matrix of %" PRId64 " x %" PRId64 ", not %" PRId64
-                          " x %" PRId64,
-                          x.rows, self.columns.count + 1, result.rows, result.columns);
-    }
+    TOISE_TRY(check_result(context, result, x.rows, self.columns.count + 1));
     bool are_covariances = false;
     self.background = background;
     TOISE_TRY(take_logarithms(context, model, &background, &are_covariances));
@@ -269,7 +264,10 @@ toise_status toise_contributions(toise_context *context, const toise_model *mode
                                  toise_matrix contributions)
 {
     const toise_mark mark = toise_scratch_mark(context);
-    return toise_rewind(context, mark, explain(context, model, x, contributions));
+    row_names names = {.x = x, .origin = x}; /* The model gets these rows one at a time. */
+    push_row_names(context, &names);
+    return pop_row_names(context,
+                         toise_rewind(context, mark, explain(context, model, x, contributions)));
 }
 
 static toise_status list_columns(toise_context *context, const toise_model *model,

@@ -3,6 +3,7 @@
 #include "data/deferred.h"
 #include "data/finite.h"
 #include "data/retrieval.h"
+#include "data/row_names.h"
 #include "model/arranged.h"
 #include "model/validation.h"
 #include "plugins/part.h"
@@ -263,7 +264,8 @@ static toise_status call_fit(void *state, toise_context *context, toise_fitting 
                           data->x.rows == 0 ? "rows" : "columns");
     }
     if (data->has_missing && !toise_part_is(learner, TOISE_TAKES_MISSING)) {
-        TOISE_TRY(require_finite(context, data->x, false));
+        TOISE_TRY(hold_row_names(context, data, data->x));
+        return require_finite(context, data->x, false);
     }
     TOISE_TRY(check_weights_and_types(context, learner, data));
     const running_fit *fit = fit_of(fitting);

@@ -353,6 +353,12 @@ static toise_status predict_sizes(toise_context *context, const toise_model *mod
     return TOISE_OK;
 }
 
+/* A bound stops at 0 if no target lay beyond that. */
+static double keep_sign(const error_model *self, double bound)
+{
+    return self->sign * bound < 0 ? 0 : bound;
+}
+
 static toise_status find_bounds(toise_context *context, const toise_model *model, toise_matrix x,
                                 double level, toise_matrix bounds)
 {
@@ -368,14 +374,14 @@ static toise_status find_bounds(toise_context *context, const toise_model *model
     TOISE_SCRATCH(context, sizes, x.rows);
     TOISE_TRY(toise_predict_numbers(context, model, x, predictions));
     TOISE_TRY(predict_sizes(context, model, x, predictions, sizes));
-    /* An interval holds its prediction. */
-    const double ratios[] = {fmin(0, quantile(self->quantiles, (1 - level) / 2)),
-                             fmax(0, quantile(self->quantiles, (1 + level) / 2))};
+    const double below = quantile(self->quantiles, (1 - level) / 2);
+    const double above = quantile(self->quantiles, (1 + level) / 2);
     for (int64_t i = 0; i < x.rows; i++) {
-        for (int side = 0; side < 2; side++) {
-            const double bound = predictions[i] + sizes[i] * ratios[side];
-            toise_row(bounds, i)[side] = self->sign * bound < 0 ? 0 : bound;
-        }
+        /* An interval holds its prediction, even one of a sign that no target had. */
+        const double lower = keep_sign(self, predictions[i] + sizes[i] * below);
+        const double upper = keep_sign(self, predictions[i] + sizes[i] * above);
+        toise_row(bounds, i)[0] = fmin(lower, predictions[i]);
+        toise_row(bounds, i)[1] = fmax(upper, predictions[i]);
     }
     return TOISE_OK;
 }

@@ -285,6 +285,15 @@ bool toise_model_holds_rows(const toise_model *model)
     return holds_rows;
 }
 
+bool toise_model_takes_gaps(const toise_model *model)
+{
+    int64_t i = 0;
+    while (i + 1 < model->stage_count && (model->stages[i]->slots->flags & TOISE_KEEPS_GAPS)) {
+        i++;
+    }
+    return model->stages[i]->slots->flags & TOISE_TAKES_MISSING;
+}
+
 bool toise_model_has_fixed_distance(const toise_model *model)
 {
     return model->fixed_distance;

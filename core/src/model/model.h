@@ -7,7 +7,7 @@
 /* An object that several models may share. */
 typedef struct stage {
     const toise_plugin *plugin;
-    const toise_learner *slots; /* The plugin's; for a linear stage, the kit's. */
+    const toise_learner *slots; /* The plugin's, or the core's own, as for a linear stage. */
     const toise_map *options;
     const toise_map *state;
     const void *cache;
@@ -62,7 +62,8 @@ struct toise_model {
     int64_t row_count;
     const int64_t *source_rows;
     const toise_list *ids;
-    const added_ids *added_ids; /* If set, the two above stop where these start. */
+    int64_t first_id_row;       /* As in toise_data. */
+    const added_ids *added_ids; /* If set, `source_rows` and `ids` stop where these start. */
     const double *targets;
     const toise_array *columns;
     const toise_array *background;   /* Made-up rows, which background.c describes. */
@@ -110,7 +111,10 @@ void model_share_validation(toise_model *to, const toise_model *from);
 /* Retains the new codes, and releases the old. */
 void model_set_training_codes(toise_model *model, training_codes coded);
 
-/* Keeps what names the rows of the training data, and what importances need of their columns. */
+/* Keeps the numbers, ids and targets of the rows that the model searches. */
+void model_remember_rows(toise_model *model, const toise_data *data);
+
+/* The same, and what importances and novelty need of the columns. */
 toise_status model_remember_data(toise_context *context, toise_model *model,
                                  const toise_data *data);
 
@@ -125,6 +129,11 @@ toise_status model_keep_background(toise_context *context, toise_model *model,
 /* Keeps what novelty needs. `dense` is NULL, or a sample that was read from deferred rows. */
 toise_status model_keep_profile(toise_context *context, toise_model *model, const toise_data *data,
                                 const toise_array *dense);
+
+/* Notes the data's rows in the profile, so that they are novel no longer. */
+toise_status model_add_to_profile(toise_context *context, toise_model *model,
+                                  const toise_data *data);
+
 toise_status model_write_profile(toise_context *context, const toise_model *model, toise_map *tree);
 toise_status model_read_profile(toise_context *context, const toise_map *tree, toise_model *model);
 
@@ -170,6 +179,10 @@ void spread_evenly(double share, toise_matrix probabilities);
 /* Checks a query. If it has gaps, and the model has means to fill them with, it is replaced by a
  * filled copy in scratch. */
 toise_status accept_rows(toise_context *context, const toise_model *model, toise_matrix *x);
+
+/* Refuses a caller's matrix for results unless it has this shape. */
+toise_status check_result(toise_context *context, toise_matrix result, int64_t rows,
+                          int64_t columns);
 
 /* Calls one of a stage's slots. */
 toise_status stage_call(toise_context *context, const stage *which, toise_stage_slot slot,

@@ -50,7 +50,8 @@ const char *kept_id(const toise_model *model, int64_t row)
             return toise_list_get(added->ids, row - added->first).string;
         }
     }
-    return toise_list_get(model->ids, model->source_rows ? model->source_rows[row] : row).string;
+    const int64_t source = model->source_rows ? model->source_rows[row] : row;
+    return toise_list_get(model->ids, source - model->first_id_row).string;
 }
 
 toise_status toise_neighbor_id(toise_context *context, const toise_model *model, int64_t row,

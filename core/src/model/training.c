@@ -26,12 +26,18 @@ static void summarise_row(const double *row, double *counts, toise_matrix summar
     }
 }
 
-toise_status model_remember_data(toise_context *context, toise_model *model, const toise_data *data)
+void model_remember_rows(toise_model *model, const toise_data *data)
 {
     model->row_count = data->document_count > 0 ? data->document_count : data->x.rows;
     model->source_rows = toise_retain(data->source_rows);
     model->ids = data->ids_are_inferred ? NULL : toise_retain(data->ids);
+    model->first_id_row = data->first_id_row;
     model->targets = toise_retain(data->targets);
+}
+
+toise_status model_remember_data(toise_context *context, toise_model *model, const toise_data *data)
+{
+    model_remember_rows(model, data);
     const bool has_sides = data->document_count > 0;
     if (has_sides) { /* Its neighbours are documents, but its inputs are queries. */
         toise_data *queries = NULL;
@@ -75,6 +81,7 @@ void model_share_data(toise_model *to, const toise_model *from)
     to->row_count = from->row_count;
     to->source_rows = toise_retain(from->source_rows);
     to->ids = toise_retain(from->ids);
+    to->first_id_row = from->first_id_row;
     to->added_ids = toise_retain(from->added_ids);
     to->targets = toise_retain(from->targets);
     to->profile = toise_retain(from->profile);

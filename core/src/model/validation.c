@@ -173,7 +173,7 @@ static toise_status record_confusions(toise_context *context, const recorder *se
 static toise_status add_worst_row(toise_context *context, const toise_data *data,
                                   const verdict *judged, toise_list *worst)
 {
-    const int64_t source = data->source_rows ? data->source_rows[judged->row] : judged->row;
+    const int64_t source = toise_source_row(data, judged->row);
     toise_map *entry = NULL;
     TOISE_TRY(start_entry(context, data, judged, &entry));
     TOISE_TRY(toise_map_set(context, entry, "row", toise_number((double)source + 1)));

@@ -130,10 +130,8 @@ static toise_status add_rows(toise_context *context, const toise_model *model,
     }
     toise_model *tail = NULL;
     toise_data *embedded = NULL;
-    toise_array *x = NULL;
     TOISE_TRY(embed_added(context, model, data, &tail, &embedded));
-    TOISE_HOLD(context, x, toise_model_align(context, tail, embedded, &x));
-    addition.x = x->matrix;
+    TOISE_TRY(toise_query_rows(context, tail, embedded, &addition.x));
     TOISE_TRY(accept_rows(context, tail, &addition.x));
     addition.class_count = has_classes ? toise_list_count(classes) : 0;
     TOISE_HOLD(context, addition.state, toise_map_copy(context, last->state, &addition.state));
@@ -161,10 +159,7 @@ static toise_status add_search(toise_context *context, const toise_model *model,
     TOISE_TRY(toise_warn_all(context, toise_map_get(search->report, "warnings").list));
     TOISE_TRY(copy_front(context, model, model->stage_count, extended));
     TOISE_TRY(model_append(context, *extended, search));
-    (*extended)->row_count = data->x.rows;
-    (*extended)->source_rows = toise_retain(data->source_rows);
-    (*extended)->ids = data->ids_are_inferred ? NULL : toise_retain(data->ids);
-    (*extended)->targets = toise_retain(data->targets);
+    model_remember_rows(*extended, data);
     if (map != model) { /* What it knows of its inputs is of queries. */
         return TOISE_OK;
     }
@@ -198,15 +193,21 @@ static toise_status extend(toise_context *context, const toise_model *model, con
         data = documents;
     }
     if (last->slots->add_rows) {
-        return add_rows(context, model, data, extended);
-    }
-    if (last->predicts || last->slots->neighbors) {
+        TOISE_TRY(add_rows(context, model, data, extended));
+    } else if (last->predicts || last->slots->neighbors) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "the model's last stage, %s, cannot take more rows: fit it again, or use "
                           "a model that ends in knn",
                           last->plugin->name);
+    } else {
+        TOISE_TRY(add_search(context, model, data, extended));
     }
-    return add_search(context, model, data, extended);
+    (*extended)->origin.withheld |= data->withheld;
+    /* The profile of a model with two sides is of its queries, and these rows are documents. */
+    if ((*extended)->profile != model->profile || toise_model_has_sides(model)) {
+        return TOISE_OK;
+    }
+    return model_add_to_profile(context, *extended, data);
 }
 
 toise_status toise_model_with_rows(toise_context *context, const toise_model *model,
@@ -215,9 +216,6 @@ toise_status toise_model_with_rows(toise_context *context, const toise_model *mo
     const toise_mark mark = toise_scratch_mark(context);
     toise_model *made = NULL;
     const toise_status status = extend(context, model, data, &made);
-    if (status == TOISE_OK && made != model) {
-        made->origin.withheld |= data->withheld;
-    }
     *extended = status == TOISE_OK ? toise_retain(made) : NULL;
     return toise_rewind(context, mark, status);
 }

@@ -96,13 +96,13 @@ static toise_status keep_sample(toise_context *context, const toise_data *data,
     return TOISE_OK;
 }
 
-/* The whole tree, which the caller owns, or NULL. */
+/* The whole tree, which the caller owns. */
 static toise_status make_tree(toise_context *context, const toise_model *model, profiled_rows rows,
                               toise_map **tree)
 {
     const toise_array *directions = model->profile->directions;
     TOISE_TRY(make_profile(context, &model->origin, rows, tree));
-    if (*tree && directions) {
+    if (directions) {
         TOISE_TRY(toise_hold(context, *tree));
         TOISE_TRY(add_directions(context, directions, rows.x.columns, *tree));
         *tree = toise_retain(*tree);
@@ -170,19 +170,40 @@ toise_status model_profile(toise_context *context, const toise_model *model, con
     return TOISE_OK;
 }
 
-/* A model that was cut from one with rows has its profile, but must not keep their directions. The
- * tree may be replaced by a copy, held in scratch. */
-static toise_status drop_directions(toise_context *context, const toise_model *model,
-                                    const toise_map **tree)
+/* Gives the model a profile that is made already. */
+static toise_status set_tree(toise_context *context, toise_model *model, const toise_map *tree)
 {
-    const int64_t dropped = *tree ? toise_map_find(*tree, "directions") : -1;
-    if (dropped < 0 || toise_model_holds_rows(model)) {
+    TOISE_TRY(start(context, model, 0));
+    atomic_store(&model->profile->tree, toise_retain(tree));
+    return TOISE_OK;
+}
+
+toise_status model_add_to_profile(toise_context *context, toise_model *model,
+                                  const toise_data *data)
+{
+    const toise_map *earlier = NULL;
+    TOISE_TRY(model_profile(context, model, &earlier));
+    const toise_map *tree = earlier;
+    if (tree) {
+        TOISE_TRY(add_unusual_rows(context, model, data, &tree));
+    }
+    return tree == earlier ? TOISE_OK : set_tree(context, model, tree);
+}
+
+/* A model that was cut from one with rows has its profile, but must not keep the rows in that. The
+ * tree may be replaced by a copy, held in scratch. */
+static toise_status drop_rows(toise_context *context, const toise_model *model,
+                              const toise_map **tree)
+{
+    const int64_t directions = toise_map_find(*tree, "directions");
+    const int64_t added = toise_map_find(*tree, "added");
+    if ((directions < 0 && added < 0) || toise_model_holds_rows(model)) {
         return TOISE_OK;
     }
     toise_map *rowless = NULL;
     TOISE_HOLD(context, rowless, toise_map_new(context, &rowless));
     for (int64_t i = 0; i < toise_map_count(*tree); i++) {
-        if (i != dropped) {
+        if (i != directions && i != added) {
             TOISE_TRY(
                 toise_map_set(context, rowless, toise_map_key(*tree, i), toise_map_at(*tree, i)));
         }
@@ -195,7 +216,7 @@ toise_status model_write_profile(toise_context *context, const toise_model *mode
 {
     const toise_map *made = NULL;
     TOISE_TRY(model_profile(context, model, &made));
-    TOISE_TRY(drop_directions(context, model, &made));
+    TOISE_TRY(drop_rows(context, model, &made));
     return made ? toise_map_set(context, tree, "novelty", toise_map_value(made)) : TOISE_OK;
 }
 
@@ -208,11 +229,10 @@ toise_status model_read_profile(toise_context *context, const toise_map *tree, t
     }
     TOISE_TRY(toise_expect(context, tree, "novelty", TOISE_MAP, &stored));
     TOISE_TRY(open_profile(context, &model->origin, stored.map, &checked));
-    toise_matrix packed, distances;
+    toise_matrix packed, distances, added;
+    TOISE_TRY(open_added_rows(context, stored.map, model->origin.inputs, &added));
     TOISE_TRY(open_directions(context, stored.map, model->origin.inputs, &packed, &distances));
     const toise_map *kept = stored.map;
-    TOISE_TRY(drop_directions(context, model, &kept));
-    TOISE_TRY(start(context, model, 0));
-    atomic_store(&model->profile->tree, toise_retain(kept));
-    return TOISE_OK;
+    TOISE_TRY(drop_rows(context, model, &kept));
+    return set_tree(context, model, kept);
 }

@@ -1,7 +1,7 @@
 /* How unusual new rows are, and why. */
+#include "model/walks.h"
 #include "novelty/profile.h"
 
-#include <inttypes.h>
 #include <toise/answers.h>
 #include <toise/linalg.h>
 #include <toise/vector.h>
@@ -69,8 +69,7 @@ static const char *name_of_input(const profile *self, int64_t input)
     return column->name;
 }
 
-/* What no training row came near is certainly novel, however few they were. Otherwise the row
- * counts as one more among them, so that a level is passed no more often than it should be. */
+/* What no training row came near is certainly novel, however few they were. */
 static double rank_row(const profile *self, const row_views *views, view *worst)
 {
     const double score = worst_view(self, views, worst);
@@ -82,7 +81,7 @@ static double rank_row(const profile *self, const row_views *views, view *worst)
     if (is_event && toise_row(self->scales, SCALE_HIGH)[*worst] == 0) {
         return 1;
     }
-    return (double)count_below(self->scores, score) / (double)(self->scores.columns + 1);
+    return share_below(self->scores, score);
 }
 
 static toise_status judge_batch(toise_context *context, const profile *self, toise_matrix x,
@@ -124,10 +123,9 @@ static toise_status rank_directions(toise_context *context, const profile *self,
     }
     TOISE_SCRATCH(context, distances, x.rows);
     TOISE_TRY(cosine_distances(context, packed, x, NULL, distances));
-    const double beyond_all = (double)self->scores.columns / (double)(self->scores.columns + 1);
+    const double beyond_all = share_below(self->scores, INFINITY);
     for (int64_t i = 0; i < x.rows; i++) {
-        const double rank =
-            (double)count_below(left_out, distances[i]) / (double)(left_out.columns + 1);
+        const double rank = share_below(left_out, distances[i]);
         if (novelty[i] < beyond_all || novelty[i] < rank) {
             novelty[i] = rank;
             if (oddities) {
@@ -155,9 +153,7 @@ static toise_status judge_rows(toise_context *context, const toise_model *model,
     TOISE_TRY(find_columns(context, &model->origin, &self.columns));
     for (int64_t j = 0; oddities && j < self.columns.count; j++) {
         table_column *column = &self.columns.items[j];
-        if (!column->name) {
-            TOISE_TRY(toise_sprintf(context, &column->name, "x%" PRId64, column->position + 1));
-        }
+        TOISE_TRY(column_name(context, *column, &column->name));
     }
     for (int64_t first = 0; first < x.rows; first += BATCH_ROWS) {
         const toise_mark mark = toise_scratch_mark(context);
@@ -169,7 +165,8 @@ static toise_status judge_rows(toise_context *context, const toise_model *model,
     if (!toise_model_holds_rows(model)) {
         return TOISE_OK;
     }
-    return rank_directions(context, &self, tree, x, novelty, oddities);
+    TOISE_TRY(rank_directions(context, &self, tree, x, novelty, oddities));
+    return rank_by_added_rows(context, &self, tree, x, novelty);
 }
 
 toise_status toise_novelty(toise_context *context, const toise_model *model, toise_matrix x,

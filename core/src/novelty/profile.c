@@ -4,6 +4,7 @@
  * as if it had been left out, and no rows are set aside. */
 #include "novelty/profile.h"
 
+#include <float.h>
 #include <toise/linalg.h>
 #include <toise/vector.h>
 
@@ -26,6 +27,10 @@ enum {
 #define HIGH_SHARE 0.02
 /* A number that follows the rows' times this closely is a clock. */
 #define CLOCK_CORRELATION 0.99
+
+/* Values are summed in this unit, which is exact, and keeps the largest doubles from overflowing.
+ */
+#define SUM_UNIT 0x1p32
 
 typedef struct {
     profile made;
@@ -80,7 +85,7 @@ static void add_row(profile *made, const double *row)
             summary(made, INPUT_GAPS)[j]++;
             continue;
         }
-        summary(made, INPUT_MEAN)[j] += row[j];
+        summary(made, INPUT_MEAN)[j] += row[j] / SUM_UNIT;
         if (row[j] < second_least[j]) {
             second_least[j] = fmax(row[j], least[j]);
             least[j] = fmin(row[j], least[j]);
@@ -96,7 +101,8 @@ static void add_row(profile *made, const double *row)
 static void finish_input(profile *made, int64_t j)
 {
     const double count = made->row_count - summary(made, INPUT_GAPS)[j];
-    summary(made, INPUT_MEAN)[j] /= fmax(count, 1);
+    const double mean = summary(made, INPUT_MEAN)[j] / fmax(count, 1) * SUM_UNIT;
+    summary(made, INPUT_MEAN)[j] = fmax(-DBL_MAX, fmin(mean, DBL_MAX));
     if (count == 0 || summary(made, INPUT_KIND)[j] >= KIND_HASH) {
         toise_fill(
             toise_columns(toise_rows(made->inputs, INPUT_MEAN, INPUT_GAPS - INPUT_MEAN), j, 1), 0);
@@ -393,14 +399,10 @@ toise_status make_profile(toise_context *context, const model_origin *origin, pr
     self.count = rows.x.rows < PROFILED_ROWS ? rows.x.rows : PROFILED_ROWS;
     const double most_seeds = fmin(MOST_SEEDS, fmax(FEWEST_SEEDS, 2 * (double)rows.x.columns));
     self.seeds = (int64_t)fmin(most_seeds, ceil((double)self.count / ROWS_PER_SEED));
-    *tree = NULL;
     TOISE_SCRATCH(context, self.sample, self.count);
     draw_rows(rows.x.rows, self.count, self.sample);
     TOISE_TRY(find_columns(context, origin, &self.made.columns));
     TOISE_TRY(summarize_inputs(context, &self));
-    if (!toise_is_finite(self.made.inputs)) {
-        return TOISE_OK;
-    }
     TOISE_TRY(collect_keys(context, &self, &kept_keys));
     TOISE_TRY(view_sample(context, &self));
     TOISE_TRY(rank_rows(context, &self));

@@ -77,7 +77,7 @@ typedef struct {
 /* Centres and scores come from a sample of at most this many rows. */
 enum { PROFILED_ROWS = 4096 };
 
-/* Makes a profile as a model file holds it, or NULL if the numbers are too large to summarise. */
+/* Makes a profile as a model file holds it. */
 toise_status make_profile(toise_context *context, const model_origin *origin, profiled_rows rows,
                           toise_map **tree);
 
@@ -88,6 +88,21 @@ toise_status open_profile(toise_context *context, const model_origin *origin, co
 /* The model's profile, which is made now if the fit put that off. NULL if it has none. */
 toise_status model_profile(toise_context *context, const toise_model *model,
                            const toise_map **tree);
+
+/* ---- Rows that were added to the model later ---- */
+
+/* Makes a copy of the model's profile that knows the data's rows too, held in scratch. `tree` stays
+ * as it is if none of them is unusual. */
+toise_status add_unusual_rows(toise_context *context, const toise_model *model,
+                              const toise_data *data, const toise_map **tree);
+
+/* Reads the rows that a tree has under the key "added", which may be none. */
+toise_status open_added_rows(toise_context *context, const toise_map *tree, int64_t width,
+                             toise_matrix *added);
+
+/* Lowers the novelty of each row of x that is like one of those. */
+toise_status rank_by_added_rows(toise_context *context, const profile *self, const toise_map *tree,
+                                toise_matrix x, double *novelty);
 
 /* ---- Vectors, which a classifier judges by their cosine to its nearest training row ---- */
 
@@ -130,6 +145,13 @@ void sort_numbers(int64_t count, double *numbers);
 
 /* How many numbers of a rising row are below `value`. */
 int64_t count_below(toise_matrix rising, double value);
+
+/* The share of left-out scores, a rising row, that are below this one. It counts as one more among
+ * them, so that a level is passed no more often than it should be. */
+static inline double share_below(toise_matrix rising, double score)
+{
+    return (double)count_below(rising, score) / (double)(rising.columns + 1);
+}
 
 /* Whether `times` rows have the key, not counting one that is being left out. */
 bool is_known(const profile *self, double key, int64_t times);

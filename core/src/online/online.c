@@ -4,6 +4,7 @@
  * state = }. A step works on a copy, which replaces the record only if the step succeeds. */
 #include "online/online.h"
 #include "data/finite.h"
+#include "data/row_names.h"
 #include "model/classes.h"
 
 static void destroy(void *object)
@@ -140,7 +141,8 @@ static toise_status update(toise_context *context, toise_online *online, const t
                           slots_of(online)->name, batch->x.columns == 0 ? "columns" : "labels");
     }
     if (batch->has_missing && !toise_part_is(online->learner, TOISE_TAKES_MISSING)) {
-        TOISE_TRY(require_finite(context, batch->x, false));
+        TOISE_TRY(hold_row_names(context, batch, batch->x));
+        return require_finite(context, batch->x, false);
     }
     TOISE_TRY(check_weights_and_types(context, online->learner, batch));
     model_origin origin = online_origin(online);

@@ -1,4 +1,4 @@
-/* The inside of an online fit: online.c updates it, and online_tree.c writes and reads it. */
+/* The inside of an online fit: online.c updates it, and tree.c writes and reads it. */
 #ifndef ONLINE_ONLINE_H
 #define ONLINE_ONLINE_H
 

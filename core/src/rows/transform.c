@@ -1,4 +1,5 @@
 /* Embedding rows that are read by blocks. */
+#include "data/row_names.h"
 #include "model/linear.h"
 #include "model/model.h"
 
@@ -39,6 +40,7 @@ static toise_status embed_sparse(toise_context *context, const toise_model *mode
 
 typedef struct {
     const toise_model *model;
+    const toise_array *rows;
     toise_matrix to;
 } embedding_job;
 
@@ -46,7 +48,10 @@ static toise_status embed_block(void *state, toise_context *context, int64_t lan
                                 toise_matrix block)
 {
     const embedding_job *job = state;
-    return toise_transform(context, job->model, block, toise_rows(job->to, first, block.rows));
+    const toise_matrix z = toise_rows(job->to, first, block.rows);
+    row_names names = {.x = block, .origin = job->rows->matrix, .first = first};
+    push_row_names(context, &names);
+    return pop_row_names(context, toise_transform(context, job->model, block, z));
 }
 
 static toise_status embed(toise_context *context, const toise_model *model, const toise_array *rows,
@@ -57,13 +62,9 @@ static toise_status embed(toise_context *context, const toise_model *model, cons
     if (toise_array_is_sparse(rows) && linear_product_of(model->stages[0], &center, &components)) {
         return embed_sparse(context, model, rows, center, components, to);
     }
-    bool serial = false;
-    for (int64_t i = 0; i < model->stage_count; i++) {
-        serial |= model->stages[i]->serial;
-    }
     const double work = (double)to.rows * (double)to.columns * (double)rows->matrix.columns;
-    return toise_array_visit(context, rows, serial ? 1 : toise_lanes(context, work), embed_block,
-                             &(embedding_job){model, to});
+    const int64_t lanes = toise_model_is_serial(model) ? 1 : toise_lanes(context, work);
+    return toise_array_visit(context, rows, lanes, embed_block, &(embedding_job){model, rows, to});
 }
 
 static toise_status read_embedded(const void *state, toise_context *context, const int64_t *rows,
@@ -72,7 +73,9 @@ static toise_status read_embedded(const void *state, toise_context *context, con
     const embedding *self = state;
     toise_array *picked = NULL;
     TOISE_HOLD(context, picked, toise_array_pick(context, self->rows, to.rows, rows, &picked));
-    return embed(context, self->model, picked, to);
+    row_names names = {.x = picked->matrix, .sources = rows};
+    push_row_names(context, &names);
+    return pop_row_names(context, embed(context, self->model, picked, to));
 }
 
 static toise_status defer(toise_context *context, const toise_model *model, const toise_array *rows,
@@ -97,10 +100,10 @@ static toise_status transform(toise_context *context, const toise_model *model,
 {
     const int64_t count = rows->matrix.rows;
     const int64_t width = toise_model_outputs(model);
-    bool can_wait = toise_array_source(rows, NULL) != NULL;
+    /* A source is read on any thread. */
+    const bool can_wait = toise_array_source(rows, NULL) && !toise_model_is_serial(model);
     bool changes = false;
     for (int64_t i = 0; i < model->stage_count; i++) {
-        can_wait &= !model->stages[i]->serial; /* A source is read on any thread. */
         changes |= model->stages[i]->slots->transform != NULL;
     }
     TOISE_TRY(origin_check_width(context, &model->origin, rows->matrix.columns));

@@ -2,7 +2,11 @@
  *
  * To the core a file is a table of cells. The format finds the columns and delivers the cells; the
  * core applies `label`, `ignore`, `missing`, `like` and the rest. It also opens the file, undoes
- * compression and `encoding`, and puts the path in front of each message. */
+ * compression and `encoding`, and puts the path in front of each message.
+ *
+ * Every format has `probe`, which sees every file. One thread at a time reads a file: `open`,
+ * perhaps `keep`, and then `read` until that gives no row. To go back, the core releases the reader
+ * and calls `open` again. */
 #ifndef TOISE_FORMAT_H
 #define TOISE_FORMAT_H
 
@@ -117,6 +121,9 @@ typedef struct {
     toise_cell *texts;    /* Out. An empty text is a missing value. */
     int64_t *lines;       /* Out, optional: each row's line in the file, from 1. */
     int64_t count;        /* Out: the rows read; 0 at the end. */
+    /* Out, optional: for each row, how many rows of only empty cells were skipped just before it.
+     */
+    int64_t *empty_rows;
 } toise_block;
 
 /* Stores a cell as its column is wanted, or refuses one that is not a number. Set the row's line

@@ -58,8 +58,10 @@ static toise_status judge_by_cells(csv_dialect *dialect, toise_context *context,
     if (*toise_skip_blanks(line.text, line.text + line.length) == '#' &&
         is_comment(dialect, &row, closed, line.number)) {
         *verdict = TOISE_LINE_SKIP;
+    } else if (closed && row.filled == 0) {
+        *verdict = row.count > 1 || dialect->columns == 1 ? TOISE_LINE_EMPTY_ROW : TOISE_LINE_SKIP;
     } else if (closed) {
-        *verdict = row.filled > 0 ? TOISE_LINE_KEEP : TOISE_LINE_SKIP;
+        *verdict = TOISE_LINE_KEEP;
     } else {
         *verdict = toise_count_quotes(line.text, line.length) % 2 ? TOISE_LINE_OPEN_QUOTE
                                                                   : TOISE_LINE_KEEP;

@@ -364,7 +364,7 @@ static toise_status check_rows(toise_context *context, const toise_data *data, b
                           "those with the mean, but an exported map does not",
                           row);
     }
-    return is_vectors ? toise_warn_of_zero_rows(context, data->array) : TOISE_OK;
+    return is_vectors ? toise_warn_of_zero_rows(context, data) : TOISE_OK;
 }
 
 /* Describes the map that is wanted. Without a measure, it takes one that suits the supervision. */

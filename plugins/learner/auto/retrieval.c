@@ -463,7 +463,7 @@ toise_status fit_retrieval(toise_context *context, const auto_fit *job)
     self.own_maps = toise_list_count(self.maps);
     TOISE_TRY(extend_list(context, self.maps, job->also));
     if (!self.data->column_types) {
-        TOISE_TRY(toise_warn_of_zero_rows(context, self.data->array));
+        TOISE_TRY(toise_warn_of_zero_rows(context, self.data));
     }
     if (query_count(self.data) < FEWEST_QUERIES) {
         return keep_baseline(context, &self);

@@ -1,4 +1,5 @@
 -- Intervals, and the record of left-out predictions that they come from.
+local files = require "support.files"
 local tap = require "support.tap"
 local toise = require "toise"
 local learner = toise.learner
@@ -121,6 +122,33 @@ tap.test("the record finds a wrong label, and names no row unless the model hold
   for _, each in ipairs{ data, (draw(200, 5)) } do
     record = rowless:fit(each).validation
     assert(record.calibration and not record.worst and not record.sample)
+  end
+end)
+
+tap.test("an interval holds a prediction of a sign that no target had", function()
+  local model, rows = learner.forest{ trees = 10 }:fit((draw(120, 1))), { { 0, 1 }, { 1, 1 } }
+  for _, sign in ipairs{ 1, -1 } do
+    -- The bundled learners keep the targets' sign by themselves, and a plugin need not.
+    local members = files.unzip(model:bytes())
+    local json = members["model.json"]
+    json[2] = json[2]:gsub('"sign": 0', '"sign": ' .. sign)
+    local signed = toise.model_from_bytes(files.zip(members))
+    for i, bounds in ipairs(signed:interval(rows):totable()) do
+      local prediction = model:predict(rows)[i]
+      tap.ok(bounds[1] <= prediction and prediction <= bounds[2])
+      tap.equal(sign * bounds[sign > 0 and 1 or 2] >= 0, sign * prediction >= 0)
+    end
+  end
+end)
+
+tap.test("added rows change no prediction of a model with intervals, so those hold", function()
+  local data, added = draw(120, 1), toise.data({ { 0.5, 0.5 } }, nil, nil, { targets = { 99 } })
+  for _, each in ipairs{ quick, learner.forest{ trees = 10 }, learner.blend{ "knn" } } do
+    local model = each:fit(data)
+    local extended = model:with_rows(added)
+    tap.equal(extended:predict(added), model:predict(added))
+    tap.equal(extended:interval(added):totable(), model:interval(added):totable())
+    tap.equal(extended.validation.rmse, model.validation.rmse)
   end
 end)
 

@@ -178,4 +178,62 @@ tap.test("a lone row cannot be worked out from the mean and the centre of the ot
   end
 end)
 
+tap.test("added rows and those beside them are no longer novel, but others still are", function()
+  local iris = toise.dataset("iris")
+  local giant, beside, other = { 20, 10, 15, 8 }, { 20.1, 10, 15, 8 }, { 20, 3, 4, 1 }
+  for _, each in ipairs{ learner.knn(), learner.index(), learner.forest{ trees = 5 },
+    learner.blend{ "knn" }, learner.pca() } do
+    local fitted = each:fit(iris)
+    tap.equal(fitted:novelty{ giant, beside, other }, { 1.0, 1.0, 1.0 })
+    local extended = fitted:with_rows(toise.data({ giant }, { "giant" }))
+      :with_rows(toise.data({ { -9, -9, -9, -9 } }, { "dwarf" }))
+    for _, asked in ipairs{ extended, toise.model_from_bytes(extended:bytes()) } do
+      local novelty = asked:novelty{ giant, beside, other, { -9, -9, -9, -9 } }
+      tap.ok(novelty[1] < 0.5 and novelty[2] < 0.5 and novelty[3] == 1 and novelty[4] < 0.5)
+    end
+    tap.equal(fitted:novelty{ giant }, { 1.0 })
+    tap.equal(extended:without_classifier():tree().novelty.added ~= nil,
+      extended:without_classifier().holds_rows)
+  end
+end)
+
+tap.test("an added row makes its gap, category or text familiar", function()
+  local fitted = learner.knn():fit(houses(200))
+  for _, changes in ipairs{ { [1] = "" }, { [4] = "green" }, { [6] = "xq zv wk jj pq vx" } } do
+    local added = houses(3, changes, fitted)
+    tap.equal(share_above(0.98, (fitted:novelty(added))), 1)
+    tap.equal(share_above(0.5, (fitted:with_rows(added):novelty(added))), 0)
+  end
+end)
+
+tap.test("vectors of a class that was added are in scope, and those of another are not", function()
+  local function draw(topics, count)
+    local rows, labels = {}, {}
+    for index = 1, count do
+      local topic = topics[index % #topics + 1]
+      rows[index], labels[index] = toise.randn(1, 64, topic):tolist(), "t" .. topic
+      for column, center in ipairs(rows[index]) do
+        rows[index][column] = center + 0.5 * normal()
+      end
+    end
+    return toise.data(rows, labels)
+  end
+  local fitted = learner.knn():fit(draw({ 1, 2, 3, 4, 5, 6 }, 300))
+  local extended = fitted:with_rows(draw({ 7 }, 50))
+  tap.equal(share_above(0.99, (fitted:novelty(draw({ 7 }, 100)))), 1)
+  tap.ok(share_above(0.99, (extended:novelty(draw({ 7 }, 100)))) < 0.1)
+  tap.equal(share_above(0.99, (extended:novelty(draw({ 8 }, 100)))), 1)
+end)
+
+tap.test("columns whose sum is past the largest double still have a profile", function()
+  local rows = {}
+  for index = 1, 20 do
+    rows[index] = { 1.7e308 - index * 1e306, index % 5 }
+  end
+  local fitted = toise.model_from_bytes(learner.identity():fit(toise.data(rows)):bytes())
+  local novelty, why = fitted:novelty{ { 1.6e308, 2 }, { 1e307, 2 } }
+  tap.ok(novelty[1] < 0.9 and novelty[2] == 1)
+  tap.equal(why[2], { column = "x1", cause = "range" })
+end)
+
 tap.done()

@@ -166,4 +166,24 @@ return {
       novelty = { 0.587156, 0.5045872 },
     },
   },
+  {
+    name = "blend_added_3",
+    query = "a,b\n2,30.1\n5,3\n",
+    answers = {
+      distance = 27.26555,
+      probabilities = { { 0.4998555, 0.5001445, 3.333333e-13 }, { 0.5001028, 0.4998972, 3.333333e-13 } },
+      neighbors = { { 61, 28 }, { 7, 37 } },
+      novelty = { 0, 0.9818182 },
+    },
+  },
+  {
+    name = "kernel_ridge_3",
+    query = "a,b\n2.5,6\n5,3\n",
+    answers = {
+      distance = 5.106617,
+      probabilities = { { 0.9998697, 6.413933e-05, 6.615622e-05 }, { 0.3673204, 0.4208744, 0.2118051 } },
+      neighbors = { { 16, 19 }, { 20, 17 } },
+      novelty = { 0.5, 0.9642857 },
+    },
+  },
 }

@@ -79,6 +79,14 @@ local function directions()
     :fit(toise.data(toise.randn(64, 64, 1), labels))
 end
 
+-- The first row has no label, and is dropped. The others repeat, and a far one is added.
+local function extended()
+  local copies = csv("a,b,kind", 61, function(i)
+    return ("%.3f,%.3f,%s"):format(3 + math.sin(i % 30), math.sqrt(i % 30), i == 1 and "" or "c" .. i % 2)
+  end, { label = "kind" })
+  return learner.blend{ "knn", "centroid" }:fit(copies):with_rows(toise.data({ { 2, 30 } }, { "c2" }))
+end
+
 local TABLE, MATRICES = "a,b\n2.5,6\n5,3\n", "5,1,1,9\n3,-1,-1,30\n"
 local VECTORS = "1,0.5,-1\n-0.25,2,1\n"
 local spd = covariances(16)
@@ -109,6 +117,8 @@ local CASES = {
   { "clamp_time", learner.pipeline{ "clamp_time", "knn" }:fit(toise.data(growth.x, nil, nil,
     { features = growth.features, targets = growth:targets(), times = growth.x:column(1) })),
     TABLE },
+  { "blend_added", extended(), "a,b\n2,30.1\n5,3\n", '"added_labels".*"kept_rows".*"added"' },
+  { "kernel_ridge", learner.kernel_ridge():fit(classes), TABLE },
 }
 
 local function show(value)

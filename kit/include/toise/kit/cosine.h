@@ -14,6 +14,6 @@ TOISE_API void toise_unit_rows_gradient(const toise_context *context, toise_matr
                                         const double *factors, toise_matrix gradient);
 
 /* Warns of the first row of zeros, such as an encoder gives for a text that it could not read. */
-TOISE_API toise_status toise_warn_of_zero_rows(toise_context *context, const toise_array *array);
+TOISE_API toise_status toise_warn_of_zero_rows(toise_context *context, const toise_data *data);
 
 #endif

@@ -15,9 +15,11 @@ typedef enum {
     TOISE_LINE_KEEP,
     TOISE_LINE_SKIP,
     TOISE_LINE_OPEN_QUOTE, /* It is kept, and goes on until its double quotes pair up. */
+    TOISE_LINE_EMPTY_ROW,  /* It is skipped, but counts in the block's `empty_rows`. */
 } toise_line_verdict;
 
-/* Says whether a line is a row. It sees the lines in order, on one thread. */
+/* Says whether a line is a row. It sees the lines that are not empty in order, on one thread, and
+ * may see one again. */
 typedef toise_status (*toise_line_judge)(void *format, toise_context *context, toise_line line,
                                          toise_line_verdict *verdict);
 

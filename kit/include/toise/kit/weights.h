@@ -22,7 +22,7 @@ TOISE_API toise_status toise_merge_relative(const void *self, toise_context *con
                                             toise_arrangement *rows);
 
 /* Whether every weight is a whole number, and so could be a count of copies. */
-TOISE_API bool toise_weights_are_counts(const toise_data *data);
+TOISE_INTERNAL bool toise_weights_are_counts(const toise_data *data);
 
 /* The total weight of each set of copies, in scratch. */
 TOISE_API toise_status toise_weigh_copies(toise_context *context, const toise_data *data,

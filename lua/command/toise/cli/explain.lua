@@ -190,7 +190,7 @@ end
 local function choose_rows(arguments, model)
   local wanted, chosen, count, last, path = arguments.row, {}, 0, 0, nil
   for batch in input.batches_unless_wide(arguments, model) do
-    for position, number in ipairs(input.row_numbers(batch)) do
+    for position, number in ipairs(batch:source_rows()) do
       if number == wanted or not wanted and #chosen < MOST_ROWS then
         chosen[#chosen + 1] = { data = batch:rows{ position }, number = number }
       end

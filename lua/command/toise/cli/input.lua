@@ -213,19 +213,6 @@ function input.one_batch(data)
   return function() return table.remove(left) end
 end
 
----Each row's number among the file's rows. In a batch with ids, `source_rows` start again from 1.
----@param batch toise.Data
----@return integer[]
-function input.row_numbers(batch)
-  local numbers, before = batch:source_rows(), batch.report.first_row - 1
-  if before > 0 and batch:ids() then
-    for index, number in ipairs(numbers) do
-      numbers[index] = before + number
-    end
-  end
-  return numbers
-end
-
 ---Reads DATA a batch at a time, in a model's columns. Each decision is told once.
 ---@param arguments table
 ---@param model toise.Model

@@ -39,7 +39,7 @@ end
 local function list_neighbors(model, data, k, continues)
   local _, distances, ids, labels = model:neighbors(data, k)
   local lines = {}
-  for index, row in ipairs(input.row_numbers(data)) do
+  for index, row in ipairs(data:source_rows()) do
     for rank, id in ipairs(ids[index]) do
       lines[#lines + 1] = { row = row, rank = rank, neighbor = id,
         distance = distances:get(index, rank), label = labels[index][rank] }

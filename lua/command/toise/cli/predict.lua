@@ -36,7 +36,7 @@ local function by_file_row(items, batch, filler)
   for row = 1, report.rows do
     all[row] = filler
   end
-  for index, row in ipairs(input.row_numbers(batch)) do
+  for index, row in ipairs(batch:source_rows()) do
     all[row - report.first_row + 1] = items[index]
   end
   return all
@@ -95,7 +95,7 @@ local function detail_printer(model, level, to_terminal)
     columns[#columns + 1] = { key = key }
   end
   return function(batch, continues)
-    local rows, predicted = ask(batch, input.row_numbers(batch)), {}
+    local rows, predicted = ask(batch, batch:source_rows()), {}
     for index, row in ipairs(rows) do
       predicted[index] = row.prediction
       if to_terminal then
