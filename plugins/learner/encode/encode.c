@@ -158,9 +158,9 @@ static toise_status add_date(toise_context *context, encoding *self, category in
 }
 
 /* More rows can learn the weights of more axes. Without predictions a text has twice as many. */
-static int64_t count_axes(const toise_data *data, bool has_predictions)
+static int64_t count_axes(const outcomes *known, bool has_predictions)
 {
-    const double total = toise_total_weight(data);
+    const double total = toise_total_weight(known->data) / known->unit;
     const int64_t axes = (int64_t)fmin(fmax(sqrt(total) / 2, FEWEST_AXES), MOST_AXES);
     return has_predictions ? axes : 2 * axes;
 }
@@ -178,7 +178,7 @@ static toise_status add_text(toise_context *context, encoding *self, category in
                                   .folds = folds,
                                   .fold_count = TEXT_FOLDS};
     TOISE_TRY(virtual_points(context, data, MOST_TEXT_PREDICTIONS, &problem.points));
-    problem.axes = count_axes(data, problem.points.columns > 0);
+    problem.axes = count_axes(&self->known, problem.points.columns > 0);
     coder text = {.kind = TEXT, .inputs = inputs, .count = problem.points.columns + problem.axes};
     toise_array *block = NULL;
     toise_map *state = NULL;

@@ -36,9 +36,10 @@ static uint64_t key_of(category first, category second, const double *row)
 }
 
 /* Numbers the levels as they appear, through a hash table of each one's number plus 1. */
-static toise_status number_levels(toise_context *context, const toise_data *data, category first,
+static toise_status number_levels(toise_context *context, const outcomes *known, category first,
                                   category second, levels *found)
 {
+    const toise_data *data = known->data;
     uint64_t size = 1;
     while (size < 2 * (uint64_t)data->x.rows) {
         size *= 2;
@@ -56,7 +57,7 @@ static toise_status number_levels(toise_context *context, const toise_data *data
             slots[at] = (int32_t)found->count;
         }
         found->level_of[i] = slots[at] - 1;
-        found->weights[slots[at] - 1] += toise_row_weight(data, i);
+        found->weights[slots[at] - 1] += weight_of(known, i);
     }
     return TOISE_OK;
 }
@@ -70,18 +71,18 @@ static toise_status count_others(toise_context *context, const outcomes *known, 
         const int64_t *first = units.rows + units.starts[unit];
         const int64_t *end = units.rows + units.starts[unit + 1];
         for (const int64_t *row = first; row < end; row++) {
-            own[found->level_of[*row]] += toise_row_weight(known->data, *row);
+            own[found->level_of[*row]] += weight_of(known, *row);
         }
         for (const int64_t *row = first; row < end; row++) {
             const int32_t level = found->level_of[*row];
             found->others[*row] = fmax(found->weights[level] - own[level], 0);
-            found->repeated += found->others[*row] > 0 ? toise_row_weight(known->data, *row) : 0;
+            found->repeated += found->others[*row] > 0 ? weight_of(known, *row) : 0;
         }
         for (const int64_t *row = first; row < end; row++) {
             own[found->level_of[*row]] = 0;
         }
     }
-    found->repeated /= toise_total_weight(known->data);
+    found->repeated /= toise_total_weight(known->data) / known->unit;
     return TOISE_OK;
 }
 
@@ -94,7 +95,7 @@ toise_status find_levels(toise_context *context, const outcomes *known, category
     TOISE_SCRATCH(context, found->keys, rows);
     TOISE_SCRATCH(context, found->weights, rows);
     TOISE_SCRATCH(context, found->others, rows);
-    TOISE_TRY(number_levels(context, known->data, first, second, found));
+    TOISE_TRY(number_levels(context, known, first, second, found));
     TOISE_TRY(count_others(context, known, found));
     return toise_poll(context);
 }
@@ -118,11 +119,11 @@ static double squared_length(int64_t count, const double *values)
 }
 
 /* The variance inside levels over that between them, by a one-way analysis of variance. */
-static double estimate_prior(const toise_data *data, toise_matrix points, toise_matrix tallies)
+static double estimate_prior(const outcomes *known, toise_matrix points, toise_matrix tallies)
 {
     double squares = 0;
     for (int64_t i = 0; i < points.rows; i++) {
-        squares += toise_row_weight(data, i) * squared_length(points.columns, toise_row(points, i));
+        squares += weight_of(known, i) * squared_length(points.columns, toise_row(points, i));
     }
     double explained = 0;
     double seen = 0;
@@ -166,15 +167,15 @@ typedef struct {
     double cutoff;
 } level_fit;
 
-/* Tallies the rows of the folds other than `skipped`. A sum that is taken afresh, and not by
- * subtraction, keeps no trace of those rows in its rounding. */
+/* Tallies the rows of the folds other than `skipped`, or all the rows if that is FOLDS. A sum that
+ * is taken afresh, and not by subtraction, keeps no trace of those rows in its rounding. */
 static void tally_rows(const level_fit *self, int32_t skipped, toise_matrix tallies)
 {
     toise_fill(tallies, 0);
     for (int64_t i = 0; i < self->points.rows; i++) {
         if (skipped == FOLDS ||
             (self->known->fold_of[i] != skipped && !is_reserved(self->known, i))) {
-            add_to_tally(toise_row_weight(self->known->data, i), self->points.columns,
+            add_to_tally(weight_of(self->known, i), self->points.columns,
                          toise_row(self->points, i), toise_row(tallies, self->found->level_of[i]));
         }
     }
@@ -216,7 +217,7 @@ toise_status fit_levels(toise_context *context, const outcomes *known, const lev
     TOISE_TRY(toise_scratch_matrix(context, found->count, points.columns + 1, &tallies));
     TOISE_TRY(find_cutoff(context, found, most, &self.cutoff));
     tally_rows(&self, FOLDS, tallies);
-    self.prior = estimate_prior(known->data, points, tallies);
+    self.prior = estimate_prior(known, points, tallies);
     TOISE_TRY(make_table(context, &self, tallies, table));
     for (int32_t fold = 0; fold < FOLDS; fold++) {
         tally_rows(&self, fold, tallies);

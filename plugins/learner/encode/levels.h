@@ -17,7 +17,7 @@ typedef struct {
     int64_t count;
     int32_t *level_of; /* For each row. */
     double *keys;      /* For each level: a hash. */
-    double *weights;   /* For each level: that of its rows. */
+    double *weights;   /* For each level: that of its rows, by weight_of. */
     double *others;    /* For each row: the weight of its level outside its own unit. */
     double repeated;   /* The share of all weight in rows for which that is not 0. */
 } levels;

@@ -1,6 +1,7 @@
 #include "outcomes.h"
 
-#include <toise/kit/copies.h>
+#include <toise/kit/statistics.h>
+#include <toise/kit/weights.h>
 
 static toise_status sort_into_blocks(toise_context *context, int64_t rows, const int32_t *block_of,
                                      partition *blocks)
@@ -21,31 +22,35 @@ static toise_status sort_into_blocks(toise_context *context, int64_t rows, const
     return TOISE_OK;
 }
 
-static toise_status find_units(toise_context *context, const toise_data *data, partition *units)
+static toise_status find_units(toise_context *context, const toise_data *data,
+                               const toise_copies *copies, partition *units)
 {
     if (data->groups) {
         units->count = data->group_count;
         return sort_into_blocks(context, data->x.rows, data->groups, units);
     }
-    toise_copies copies;
     int32_t *sets = NULL;
-    TOISE_TRY(toise_find_copies(context, data, &copies));
     TOISE_SCRATCH(context, sets, data->x.rows);
     for (int64_t i = 0; i < data->x.rows; i++) {
-        sets[i] = (int32_t)copies.set[i];
+        sets[i] = (int32_t)copies->set[i];
     }
-    units->count = copies.count;
+    units->count = copies->count;
     return sort_into_blocks(context, data->x.rows, sets, units);
 }
 
-/* Units take turns whatever their size, so a row of weight 2
- * lands where two copies would. The folds are not stratified, as each fold's share of a class
- * would then depend on the row's own label. */
+/* Units take turns whatever their size, so a row of weight 2 lands where two copies would. The
+ * folds are not stratified, as each fold's share of a class would then depend on the row's own
+ * label. */
 toise_status deal_rows(toise_context *context, const toise_data *data, bool reserves,
                        outcomes *self)
 {
     *self = (outcomes){.data = data, .folds.count = FOLDS, .reserves = reserves};
-    TOISE_TRY(find_units(context, data, &self->units));
+    toise_copies copies;
+    double *weights = NULL;
+    TOISE_TRY(toise_find_copies(context, data, &copies));
+    TOISE_TRY(toise_weigh_copies(context, data, &copies, &weights));
+    self->unit = toise_median(copies.count, weights);
+    TOISE_TRY(find_units(context, data, &copies, &self->units));
     const partition units = self->units;
     int64_t *order = NULL;
     TOISE_SCRATCH(context, order, units.count);
@@ -123,13 +128,13 @@ toise_status virtual_points(toise_context *context, const toise_data *data, int6
                             toise_matrix *points)
 {
     const int64_t classes = data->class_count;
+    if (data->similar.count > 0 || data->triplets.count > 0 || (!data->targets && classes < 2)) {
+        *points = (toise_matrix){.rows = data->x.rows};
+        return TOISE_OK;
+    }
     if (data->targets) {
         TOISE_TRY(toise_scratch_matrix(context, data->x.rows, 1, points));
         return standardise_targets(context, data, *points);
-    }
-    if (classes < 2) {
-        *points = (toise_matrix){.rows = data->x.rows};
-        return TOISE_OK;
     }
     const int64_t axes = classes == 2 ? 1 : classes;
     TOISE_TRY(toise_scratch_matrix(context, data->x.rows, axes < most ? axes : most, points));

@@ -20,7 +20,14 @@ typedef struct {
     partition folds; /* No unit is split. */
     int32_t *fold_of;
     bool reserves;
+    double unit; /* The median weight of a row with its copies. */
 } outcomes;
+
+/* How many typical rows this one counts as, whatever the unit of the weights. */
+static inline double weight_of(const outcomes *self, int64_t row)
+{
+    return toise_row_weight(self->data, row) / self->unit;
+}
 
 /* Whether the row's outcome stays out of the means that any training row gets. */
 static inline bool is_reserved(const outcomes *self, int64_t row)
@@ -33,7 +40,9 @@ toise_status deal_rows(toise_context *context, const toise_data *data, bool rese
                        outcomes *self);
 
 /* Each row's virtual point, in scratch, with at most `most` coordinates and a mean of 0. It is the
- * standardised target, or a point for the class. Without either it has no coordinates. */
+ * standardised target, or a point for the class. Without either it has no coordinates, and nor has
+ * it beside pairs or triplets: two rows of a level would each have the other's outcome in their
+ * codes, and so give away whether they match. */
 toise_status virtual_points(toise_context *context, const toise_data *data, int64_t most,
                             toise_matrix *points);
 

@@ -109,4 +109,19 @@ tap.test("a map's figure owes nothing to the codes of the rows that test it", fu
   tap.near(figure(learner.auto{ linear = true }:fit(data)), 0.5, 2 / math.sqrt(count))
 end)
 
+tap.test("the labels of a pair's rows are not read back from each other's codes", function()
+  -- Each store has two rows, which match if their labels agree. Nothing foretells that.
+  math.randomseed(1)
+  local count, labels, relations = 1200, {}, { similar = {}, dissimilar = {} }
+  local data = load(count, function(i)
+    labels[i] = math.random(2)
+    return "S" .. (i + 1) // 2, math.random(), "c" .. labels[i]
+  end, { label = "y", categorical = "store" })
+  for i = 1, count, 2 do
+    table.insert(relations[labels[i] == labels[i + 1] and "similar" or "dissimilar"], { i, i + 1 })
+  end
+  -- The standard error of an AUC by chance is 1 / sqrt(3 n).
+  tap.near(figure(learner.auto():fit(data, relations)), 0.5, 4 / math.sqrt(3 * count / 2))
+end)
+
 tap.done()

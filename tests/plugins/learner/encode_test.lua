@@ -202,6 +202,17 @@ tap.test("a weight of 2 gives the codes of two copies", function()
   tap.near(model:transform(copied.x), copied_model:transform(copied.x), 1e-9)
 end)
 
+tap.test("the unit of the weights changes no code", function()
+  local function codes(unit)
+    return (training_codes(typed.load("store,note,w,y", 400, 1, function(i)
+      return ("S%d,%s,%.17g,%.4f"):format(i % 60, typed.sentence(i % 3 + 1),
+        unit * (0.5 + math.random()), i % 60 / 30 + noise())
+    end, { target = "y", weight = "w" })))
+  end
+  tap.near(codes(1 / 1024), codes(1), 1e-9)
+  tap.near(codes(1024), codes(1), 1e-9)
+end)
+
 tap.test("a pair of categories counts where neither does alone", function()
   local effects = toise.randn(45, 45, 1)
   local data = typed.load("from,to,size,y", 12000, 1, function()
