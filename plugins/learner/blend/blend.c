@@ -27,6 +27,9 @@ enum { MOST_LEARNERS = 100 };
 /* A class is rare if it has less than this share of the mean size of a class. */
 static const double rare_share = 0.4;
 
+/* Sums of squares of larger targets could overflow. */
+static const double largest_target = 1e150;
+
 static const toise_option options[] = {
     {TOISE_FIELD(blend, learners), .types = TOISE_LIST, .kind = "learner",
      .help = "Written blend{ a, b, ... }; knn follows one that does not predict"},
@@ -52,8 +55,7 @@ typedef struct {
     const toise_data *data;
     const toise_part *measure;
     judging plan;
-    int64_t count;
-    member *members;
+    ensemble all;
     weighting fitted;
     int64_t leader;
     scorer scorer;
@@ -88,11 +90,11 @@ static int64_t find_leader(const mixture *self)
     const double *losses = self->fitted.losses;
     int64_t best = -1;
     int best_rank = -1;
-    for (int64_t m = 0; m < self->count; m++) {
-        if (self->members[m].status != TOISE_OK) {
+    for (int64_t m = 0; m < self->all.count; m++) {
+        if (self->all.members[m].status != TOISE_OK) {
             continue;
         }
-        const int rank = rank_as_leader(&self->members[m]);
+        const int rank = rank_as_leader(&self->all.members[m]);
         if (rank > best_rank || (rank == best_rank && losses[m] < losses[best])) {
             best = m;
             best_rank = rank;
@@ -147,10 +149,9 @@ static toise_status bare_tree(toise_context *context, const toise_model *model, 
 static toise_status predict_left_out(toise_context *context, mixture *self, toise_map *state)
 {
     const int64_t rows = self->plan.judged->x.rows;
-    const int64_t columns = self->members->left_out.columns;
+    const int64_t columns = self->all.members->left_out.columns;
     TOISE_TRY(toise_scratch_matrix(context, rows, columns, &self->left_out));
-    TOISE_TRY(blend_left_out(context, self->plan.judged, self->count, self->members, &self->fitted,
-                             self->left_out));
+    TOISE_TRY(blend_left_out(context, &self->all, &self->fitted, self->left_out));
     if (self->data->labels) {
         return toise_map_set(context, state, "sharpness", toise_number(self->fitted.sharpness));
     }
@@ -197,11 +198,11 @@ static toise_status write_report(toise_context *context, const mixture *self, to
     toise_list *weights = NULL;
     toise_list *efforts = NULL;
     double score = 0;
-    TOISE_SCRATCH(context, scores, self->count);
+    TOISE_SCRATCH(context, scores, self->all.count);
     TOISE_HOLD(context, weights, toise_list_new(context, &weights));
     TOISE_HOLD(context, efforts, toise_list_new(context, &efforts));
-    for (int64_t m = 0; m < self->count; m++) {
-        const member *next = &self->members[m];
+    for (int64_t m = 0; m < self->all.count; m++) {
+        const member *next = &self->all.members[m];
         scores[m] = (toise_candidate_score){.status = next->status, .failure = next->failure};
         TOISE_TRY(toise_list_add(context, weights, toise_number(self->fitted.weights[m])));
         TOISE_TRY(toise_list_add(context, efforts, toise_number(next->effort)));
@@ -211,7 +212,7 @@ static toise_status write_report(toise_context *context, const mixture *self, to
     }
     TOISE_TRY(score_predictions(context, &self->scorer, self->left_out, &score));
     TOISE_TRY(score_rare_classes(context, self, report));
-    TOISE_TRY(toise_report_candidates(context, self->count, scores, self->leader, report));
+    TOISE_TRY(toise_report_candidates(context, self->all.count, scores, self->leader, report));
     TOISE_TRY(toise_map_set(context, report, "score", toise_number(score)));
     TOISE_TRY(toise_map_set(context, report, "weights", toise_list_value(weights)));
     TOISE_TRY(toise_map_set(context, report, "efforts", toise_list_value(efforts)));
@@ -298,14 +299,14 @@ static toise_status list_members(toise_context *context, const mixture *self, to
 static toise_status warn(toise_context *context, const mixture *self)
 {
     const toise_list *warnings =
-        toise_map_get(toise_model_report(self->members[self->leader].model), "warnings").list;
+        toise_map_get(toise_model_report(self->all.members[self->leader].model), "warnings").list;
     for (int64_t i = 0; i < toise_list_count(warnings); i++) {
         TOISE_TRY(toise_warn(context, "%s", toise_list_get(warnings, i).string));
     }
-    for (int64_t m = 0; m < self->count; m++) {
-        if (self->members[m].status == TOISE_NO_MEMORY) {
+    for (int64_t m = 0; m < self->all.count; m++) {
+        if (self->all.members[m].status == TOISE_NO_MEMORY) {
             TOISE_TRY(toise_warn(context, "blend passed over its learner %lld: %s",
-                                 (long long)m + 1, self->members[m].failure));
+                                 (long long)m + 1, self->all.members[m].failure));
         }
     }
     return TOISE_OK;
@@ -318,10 +319,10 @@ static toise_status save_members(toise_context *context, const mixture *self, to
     double *weights;
     int64_t kept = 0;
     TOISE_HOLD(context, trees, toise_list_new(context, &trees));
-    TOISE_TRY(toise_scratch_matrix(context, self->count, 2, &calibrations));
-    TOISE_SCRATCH(context, weights, self->count);
-    for (int64_t m = 0; m < self->count; m++) {
-        const member *next = &self->members[m];
+    TOISE_TRY(toise_scratch_matrix(context, self->all.count, 2, &calibrations));
+    TOISE_SCRATCH(context, weights, self->all.count);
+    for (int64_t m = 0; m < self->all.count; m++) {
+        const member *next = &self->all.members[m];
         toise_map *tree = NULL;
         if (m == self->leader) {
             TOISE_TRY(toise_map_set(context, state, "leader", toise_number((double)kept + 1)));
@@ -343,19 +344,18 @@ static toise_status save_members(toise_context *context, const mixture *self, to
 static toise_status learn(toise_context *context, mixture *self, toise_fitting *fitting,
                           toise_map *state)
 {
-    ensemble all = {.plan = &self->plan, .seed = fitting->seed, .folds = self->options->folds};
+    self->all =
+        (ensemble){.plan = &self->plan, .seed = fitting->seed, .folds = self->options->folds};
     toise_list *learners = NULL;
-    TOISE_TRY(plan_judging(context, fitting, all.folds, &self->plan));
+    TOISE_TRY(plan_judging(context, fitting, self->all.folds, &self->plan));
     if (self->options->trend && self->data->targets) {
         TOISE_TRY(plan_trends(context, &self->plan));
     }
     TOISE_TRY(set_emphasis(context, self, state));
     TOISE_TRY(list_members(context, self, fitting->report, &learners));
-    TOISE_TRY(prepare_members(context, learners, &all));
-    TOISE_TRY((self->options->race ? race_members : fit_members)(context, &all));
-    self->count = all.count;
-    self->members = all.members;
-    TOISE_TRY(weigh_members(context, self->plan.judged, self->count, self->members, &self->fitted));
+    TOISE_TRY(prepare_members(context, learners, &self->all));
+    TOISE_TRY((self->options->race ? race_members : fit_members)(context, &self->all));
+    TOISE_TRY(weigh_members(context, &self->all, &self->fitted));
     self->leader = find_leader(self);
     TOISE_TRY(predict_left_out(context, self, state));
     /* Folds, or groups, say that new rows are not drawn as the training rows were. */
@@ -363,7 +363,7 @@ static toise_status learn(toise_context *context, mixture *self, toise_fitting *
         TOISE_TRY(learn_repeats(context, self->plan.coded, self->left_out, state));
     }
     TOISE_TRY(give_left_out(context, self, state, fitting));
-    fitting->fixed_distance = toise_model_has_fixed_distance(self->members[self->leader].model);
+    fitting->fixed_distance = toise_model_has_fixed_distance(self->all.members[self->leader].model);
     TOISE_TRY(write_report(context, self, fitting->report));
     TOISE_TRY(warn(context, self));
     return save_members(context, self, state);
@@ -384,7 +384,7 @@ static toise_status check_outcomes(toise_context *context, const mixture *self)
                           toise_part_plugin(self->measure)->name);
     }
     for (int64_t i = 0; targets && i < self->data->x.rows; i++) {
-        if (fabs(targets[i]) > 1e150) {
+        if (fabs(targets[i]) > largest_target) {
             return TOISE_FAIL(context, TOISE_INVALID,
                               "the target of row %lld, %g, is too large to square: correct it, or "
                               "change the unit",

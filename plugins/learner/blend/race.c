@@ -2,7 +2,7 @@
 
 #include "weights.h"
 
-enum { FEWEST_JUDGED_ROWS = 1500 };
+enum { FEWEST_JUDGED_ROWS = 1500 }; /* On fewer, the weights of a trial are mostly chance. */
 
 static const double trial_share = 1.0 / 6;
 
@@ -26,7 +26,7 @@ toise_status race_members(toise_context *context, ensemble *all)
     }
     weighting trial;
     TOISE_TRY(fit_members(context, all));
-    TOISE_TRY(weigh_members(context, all->plan->judged, all->count, all->members, &trial));
+    TOISE_TRY(weigh_members(context, all, &trial));
     for (int64_t m = 0; m < all->count; m++) {
         member *next = &all->members[m];
         const double earned = effort * earned_share(trial.weights[m] * (double)all->count);

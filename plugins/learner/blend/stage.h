@@ -3,10 +3,9 @@
  * - `members`, a list of models as trees, and their `weights`;
  * - `leader`, the position from 1 of the member that gives the distance and the neighbours;
  * - for classes, each member's `calibrations` (zeros for none), the `sharpness` of pooling.h, and
- * the `emphasis` that multiplies each class's probability in the vote. Without a sharpness, as in
+ *   the `emphasis` that multiplies each class's probability in the vote. Without a sharpness, as in
  *   models of format 2, the probabilities themselves are averaged;
- * - for targets, the `trends` of trend.h if there are any, and the `number_calibration` of the
- * result;
+ * - for targets, any `trends` of trend.h, and the `number_calibration` of the result;
  * - what added.h and repeats.h describe. */
 #ifndef BLEND_STAGE_H
 #define BLEND_STAGE_H

@@ -1,6 +1,9 @@
 /* For classes the likelihood is that of the pooled probabilities. For targets it is Gaussian, with
  * the variance of the blend's residuals. A Gamma prior on each weight keeps the weights nearly
- * even, and their sum near 1, on little evidence. That sum is the sharpness. */
+ * even, and their sum near 1, on little evidence. That sum is the sharpness.
+ *
+ * Both likelihoods take each row for one independent piece of evidence. Where the rows are worth
+ * fewer, the prior is stronger by that factor. */
 #include "weights.h"
 
 #include "pooling.h"
@@ -16,6 +19,8 @@
 static const double prior_rows = 4;
 /* Errors that are close in time are alike, so rows with times count as at most so many. */
 static const double most_timed_rows = 100;
+/* However few rows have the large errors, the rows count as at least so many. */
+static const double fewest_effective_rows = 25;
 /* A member below this weight is not worth its time and its room in the model. */
 static const double least_weight = 0.02;
 /* A row that every member misses by so many times the median residual may be a typing error. */
@@ -43,6 +48,7 @@ typedef struct {
     /* A row for each member: its residuals, or the logarithms of all its probabilities. */
     toise_matrix evidence;
     toise_matrix gram; /* For targets: of the residuals. */
+    double prior;      /* Its strength, in rows. */
 } likelihood;
 
 static toise_status weigh_rows(toise_context *context, sample *used)
@@ -106,21 +112,20 @@ static void normalize(toise_matrix residuals, const double *row_weights)
     }
 }
 
-static toise_status gather_evidence(toise_context *context, int64_t count, const member *members,
-                                    likelihood *self)
+static toise_status gather_evidence(toise_context *context, const ensemble *all, likelihood *self)
 {
     const sample *used = self->used;
     const double *targets = used->data->targets;
-    const int64_t columns = members->left_out.columns;
-    TOISE_TRY(toise_scratch_matrix(context, count, used->count * columns, &self->evidence));
+    const int64_t columns = all->members->left_out.columns;
+    TOISE_TRY(toise_scratch_matrix(context, all->count, used->count * columns, &self->evidence));
     self->evidence.rows = 0;
-    for (int64_t m = 0; m < count; m++) {
-        if (members[m].status != TOISE_OK) {
+    for (int64_t m = 0; m < all->count; m++) {
+        if (all->members[m].status != TOISE_OK) {
             continue;
         }
         const toise_matrix own =
             toise_view(toise_row(self->evidence, self->evidence.rows++), used->count, columns);
-        toise_gather(members[m].left_out, used->rows, own);
+        toise_gather(all->members[m].left_out, used->rows, own);
         for (int64_t i = 0; targets && i < used->count; i++) {
             own.data[i] -= targets[used->rows[i]];
         }
@@ -202,14 +207,46 @@ static toise_status evaluate(void *state, toise_context *context, const double *
     } else {
         TOISE_TRY(loss_of_classes(context, self, weights.data, cost, gradient));
     }
-    const double rows_as_one =
-        self->used->data->times ? fmax(1, (double)self->used->count / most_timed_rows) : 1;
-    const double prior = prior_rows * rows_as_one;
+    const double prior = self->prior;
     for (int64_t m = 0; m < count; m++) {
         *cost += prior * (weights.data[m] - point[m] / (double)count);
         gradient[m] = weights.data[m] * (gradient[m] + prior) - prior / (double)count;
     }
     return TOISE_OK;
+}
+
+/* If the members differ most on the few rows where all err most, as on a long tail of prices, those
+ * rows alone decide the weights. This is the variance of the likelihood's slope over what Gaussian
+ * residuals would give, as in the sandwich estimate (White, 1982). It is NaN if none differ. */
+static double overdispersion(toise_matrix residuals)
+{
+    double errors = 0;
+    double spreads = 0;
+    double products = 0;
+    for (int64_t i = 0; i < residuals.columns; i++) {
+        double mean = 0;
+        double spread = 0;
+        for (int64_t m = 0; m < residuals.rows; m++) {
+            mean += toise_row(residuals, m)[i] / (double)residuals.rows;
+        }
+        for (int64_t m = 0; m < residuals.rows; m++) {
+            spread += pow(toise_row(residuals, m)[i] - mean, 2);
+        }
+        errors += mean * mean;
+        spreads += spread;
+        products += mean * mean * spread;
+    }
+    return (double)residuals.columns * products / (errors * spreads);
+}
+
+/* How many rows are worth one independent row: 1 or more. */
+static double rows_worth_one(const likelihood *self)
+{
+    const toise_data *data = self->used->data;
+    const double rows = (double)self->used->count;
+    const double by_time = data->times ? rows / most_timed_rows : 1;
+    const double by_tails = data->targets ? fmax(1, overdispersion(self->evidence)) : 1;
+    return fmax(1, fmax(by_time, fmin(by_tails, rows / fewest_effective_rows)));
 }
 
 static toise_status maximize(toise_context *context, likelihood *self, toise_matrix weights)
@@ -241,23 +278,25 @@ static double own_loss(const likelihood *self, int64_t position)
     return loss;
 }
 
-static toise_status weigh(toise_context *context, sample *used, int64_t count,
-                          const member *members, weighting *found)
+static toise_status weigh(toise_context *context, sample *used, const ensemble *all,
+                          weighting *found)
 {
-    likelihood all = {.used = used};
+    const int64_t count = all->count;
+    likelihood problem = {.used = used};
     toise_matrix fitted;
     TOISE_SCRATCH(context, found->weights, count);
     TOISE_SCRATCH(context, found->losses, count);
     TOISE_TRY(weigh_rows(context, used));
-    TOISE_TRY(gather_evidence(context, count, members, &all));
-    TOISE_TRY(toise_scratch_matrix(context, 1, all.evidence.rows, &fitted));
-    TOISE_TRY(maximize(context, &all, fitted));
+    TOISE_TRY(gather_evidence(context, all, &problem));
+    problem.prior = prior_rows * rows_worth_one(&problem);
+    TOISE_TRY(toise_scratch_matrix(context, 1, problem.evidence.rows, &fitted));
+    TOISE_TRY(maximize(context, &problem, fitted));
     found->sharpness = toise_sum(context, fitted.columns, fitted.data);
     const double least = found->sharpness * fmin(least_weight, 0.5 / (double)count);
     for (int64_t m = 0, next = 0; m < count; m++) {
         found->losses[m] = INFINITY;
-        if (members[m].status == TOISE_OK) {
-            found->losses[m] = own_loss(&all, next);
+        if (all->members[m].status == TOISE_OK) {
+            found->losses[m] = own_loss(&problem, next);
             found->weights[m] = fitted.data[next] >= least ? fitted.data[next] : 0;
             next++;
         }
@@ -266,30 +305,30 @@ static toise_status weigh(toise_context *context, sample *used, int64_t count,
     return TOISE_OK;
 }
 
-toise_status weigh_members(toise_context *context, const toise_data *data, int64_t count,
-                           const member *members, weighting *found)
+toise_status weigh_members(toise_context *context, const ensemble *all, weighting *found)
 {
+    const toise_data *data = all->plan->judged;
     const double affordable =
-        fmax(FEW_ROWS, fmin(MOST_ROWS, MOST_PREDICTIONS / (double)members->left_out.columns));
+        fmax(FEW_ROWS, fmin(MOST_ROWS, MOST_PREDICTIONS / (double)all->members->left_out.columns));
     sample used = {.data = data, .count = (int64_t)fmin((double)data->x.rows, affordable)};
     TOISE_SCRATCH(context, used.rows, used.count);
     for (int64_t i = 0; i < used.count; i++) {
         used.rows[i] = i * data->x.rows / used.count;
     }
-    return weigh(context, &used, count, members, found);
+    return weigh(context, &used, all, found);
 }
 
-static toise_status blend_rows(toise_context *context, const sample *used, int64_t count,
-                               const member *members, const weighting *found, toise_matrix blended)
+static toise_status blend_rows(toise_context *context, const sample *used, const ensemble *all,
+                               const weighting *found, toise_matrix blended)
 {
     toise_matrix own;
     toise_matrix mean;
     TOISE_TRY(toise_scratch_matrix(context, used->count, blended.columns, &own));
     TOISE_TRY(toise_scratch_matrix(context, used->count, blended.columns, &mean));
     toise_fill(mean, 0);
-    for (int64_t m = 0; m < count; m++) {
+    for (int64_t m = 0; m < all->count; m++) {
         if (found->weights[m] > 0) {
-            toise_gather(members[m].left_out, used->rows, own);
+            toise_gather(all->members[m].left_out, used->rows, own);
             if (used->data->labels) {
                 take_logarithms(context, own);
             }
@@ -312,10 +351,10 @@ static int64_t fold_of(const toise_copies *copies, int64_t row)
     return (int64_t)(toise_mix(0, (uint64_t)copies->set[row]) % FOLDS);
 }
 
-static toise_status blend_fold(toise_context *context, const toise_data *data, int64_t count,
-                               const member *members, const toise_copies *copies, int64_t fold,
-                               toise_matrix blended)
+static toise_status blend_fold(toise_context *context, const ensemble *all,
+                               const toise_copies *copies, int64_t fold, toise_matrix blended)
 {
+    const toise_data *data = all->plan->judged;
     sample inside = {.data = data};
     sample others = {.data = data};
     weighting found;
@@ -325,29 +364,29 @@ static toise_status blend_fold(toise_context *context, const toise_data *data, i
         sample *side = fold_of(copies, i) == fold ? &inside : &others;
         side->rows[side->count++] = i;
     }
-    TOISE_TRY(weigh(context, &others, count, members, &found));
-    return blend_rows(context, &inside, count, members, &found, blended);
+    TOISE_TRY(weigh(context, &others, all, &found));
+    return blend_rows(context, &inside, all, &found, blended);
 }
 
-toise_status blend_left_out(toise_context *context, const toise_data *data, int64_t count,
-                            const member *members, const weighting *found, toise_matrix blended)
+toise_status blend_left_out(toise_context *context, const ensemble *all, const weighting *found,
+                            toise_matrix blended)
 {
+    const toise_data *data = all->plan->judged;
     toise_copies copies = {.count = data->x.rows};
     if (data->x.rows <= MOST_ROWS) {
         TOISE_TRY(toise_find_copies(context, data, &copies));
     }
     if (copies.count > FEW_ROWS || copies.count < FOLDS) {
-        sample all = {.data = data, .count = data->x.rows};
-        TOISE_SCRATCH(context, all.rows, all.count);
-        for (int64_t i = 0; i < all.count; i++) {
-            all.rows[i] = i;
+        sample whole = {.data = data, .count = data->x.rows};
+        TOISE_SCRATCH(context, whole.rows, whole.count);
+        for (int64_t i = 0; i < whole.count; i++) {
+            whole.rows[i] = i;
         }
-        return blend_rows(context, &all, count, members, found, blended);
+        return blend_rows(context, &whole, all, found, blended);
     }
     for (int64_t fold = 0; fold < FOLDS; fold++) {
         const toise_mark mark = toise_scratch_mark(context);
-        TOISE_TRY(toise_rewind(context, mark,
-                               blend_fold(context, data, count, members, &copies, fold, blended)));
+        TOISE_TRY(toise_rewind(context, mark, blend_fold(context, all, &copies, fold, blended)));
     }
     return TOISE_OK;
 }

@@ -11,12 +11,11 @@ typedef struct {
 } weighting;
 
 /* Finds what makes the left-out labels or targets most probable. The arrays are in scratch. */
-toise_status weigh_members(toise_context *context, const toise_data *data, int64_t count,
-                           const member *members, weighting *found);
+toise_status weigh_members(toise_context *context, const ensemble *all, weighting *found);
 
 /* Blends the members' left-out predictions. Weights flatter the rows that they were fitted to, so
  * on few rows each is blended by weights found without it. */
-toise_status blend_left_out(toise_context *context, const toise_data *data, int64_t count,
-                            const member *members, const weighting *found, toise_matrix blended);
+toise_status blend_left_out(toise_context *context, const ensemble *all, const weighting *found,
+                            toise_matrix blended);
 
 #endif

@@ -111,6 +111,31 @@ tap.test("a wild target does not decide the weights", function()
   end, "row 7", "too large")
 end)
 
+tap.test("a long tail of targets sways the weights far less than it does least squares", function()
+  local function column(j)
+    return toise.define.learner{
+      name = "column" .. j,
+      fit = function() return { state = {} } end,
+      predict = function(_, x) return x:column(j) end,
+    }()
+  end
+  -- The two columns are equally good guesses, so the right weights are even.
+  local blend, blended, least_squares = learner.blend{ column(1), column(2) }, 0, 0
+  for seed = 1, 20 do
+    local rows, values, product, square = {}, {}, 0, 0
+    for i, z in ipairs(toise.randn(1000, 4, seed):totable()) do
+      local size = math.exp(1.5 * z[1])
+      local a, b, y = size * (1 + z[2] / 10), size * (1 + z[3] / 10), size * (1 + z[4] / 4)
+      rows[i], values[i] = { a, b }, y
+      product, square = product + (y - b) * (a - b), square + (a - b) ^ 2
+    end
+    local weights = blend:fit(toise.data(rows, nil, nil, { targets = values })).report.weights
+    blended = blended + math.abs(weights[1] - 0.5)
+    least_squares = least_squares + math.min(0.5, math.abs(product / square - 0.5))
+  end
+  tap.ok(blended < least_squares * 2 / 3, blended .. " against " .. least_squares)
+end)
+
 tap.test("for classes it pools the logarithms of its members' probabilities", function()
   local data = outcomes.coin_tosses(300, 1)
   local members = { learner.kernel_ridge(), learner.kernel_ridge{ map = "scalar" } }
