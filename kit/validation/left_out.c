@@ -97,15 +97,21 @@ static toise_status cross_validate(toise_context *context, const toise_part *cla
     return TOISE_OK;
 }
 
+/* The folds share the effort of one fit. Few rows need more folds than many do, and would otherwise
+ * take longer. */
 static toise_status predict_given(toise_context *context, job *self)
 {
     const toise_left_out *request = self->request;
+    const double effort = toise_effort(context);
+    toise_status status = TOISE_OK;
     toise_fill(request->predictions, 0);
-    for (int64_t i = 0; i < request->given_count; i++) {
+    toise_set_effort(context, effort / (double)request->given_count);
+    for (int64_t i = 0; status == TOISE_OK && i < request->given_count; i++) {
         const toise_mark mark = toise_scratch_mark(context);
-        TOISE_TRY(toise_rewind(context, mark, predict_fold(self, context, request->given[i])));
+        status = toise_rewind(context, mark, predict_fold(self, context, request->given[i]));
     }
-    return TOISE_OK;
+    toise_set_effort(context, effort);
+    return status;
 }
 
 static toise_status fit(toise_context *context, toise_left_out *request, toise_model **model)
