@@ -4,6 +4,8 @@
  * A unit is a group, or else a row with its copies. No unit should be on both sides. */
 #include "splits/forward.h"
 
+#include "splits/resample.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <toise/kit/copies.h>
@@ -168,8 +170,6 @@ static bool choose_tested(int64_t count, const int64_t *shuffled, int64_t traini
     return tested_rows > 0;
 }
 
-typedef enum { UNUSED, TRAINING, TEST } side;
-
 /* The test block is from `first` to before `end`. If no unit can be spared, time alone decides. */
 static toise_status assign_sides(toise_context *context, const timeline *line, int64_t first,
                                  int64_t end, uint64_t seed, side *sides)
@@ -188,29 +188,11 @@ static toise_status assign_sides(toise_context *context, const timeline *line, i
     toise_random random = toise_random_from(seed);
     toise_shuffle(&random, line->unit_count, shuffled);
     const bool by_unit = choose_tested(line->unit_count, shuffled, first, end - first, units);
-    for (int64_t i = 0; i < end; i++) {
+    for (int64_t i = 0; i < line->data->x.rows; i++) {
         const bool later = i >= first;
-        if (!by_unit || units[line->order[i].unit].tested == later) {
-            sides[line->order[i].row] = later ? TEST : TRAINING;
-        }
+        const bool is_used = i < end && (!by_unit || units[line->order[i].unit].tested == later);
+        sides[line->order[i].row] = !is_used ? UNUSED : later ? TEST : TRAINING;
     }
-    return TOISE_OK;
-}
-
-static toise_status take_side(toise_context *context, const toise_data *data, const side *sides,
-                              side wanted, const toise_data **taken)
-{
-    int64_t *rows = NULL;
-    int64_t count = 0;
-    toise_data *subset = NULL;
-    TOISE_SCRATCH(context, rows, data->x.rows);
-    for (int64_t i = 0; i < data->x.rows; i++) {
-        if (sides[i] == wanted) {
-            rows[count++] = i;
-        }
-    }
-    TOISE_HOLD(context, subset, toise_data_rows(context, data, count, rows, &subset));
-    *taken = subset;
     return TOISE_OK;
 }
 
@@ -230,6 +212,5 @@ toise_status divide_forward(toise_context *context, const fold_plan *plan, int64
     TOISE_TRY(assign_sides(context, &line, line.cuts[cut],
                            line.cuts[start_of(&line, plan, fold + 1)],
                            toise_mix(plan->seed, (uint64_t)fold), assigned));
-    TOISE_TRY(take_side(context, plan->data, assigned, TRAINING, &sides->training));
-    return take_side(context, plan->data, assigned, TEST, &sides->test);
+    return hold_sides(context, plan->data, assigned, sides);
 }

@@ -11,8 +11,6 @@
 #include <toise/random.h>
 #include <toise/splits.h>
 
-enum { TRAINING, TEST };
-
 typedef struct {
     const toise_data *data;
     int64_t bin_count;
@@ -154,6 +152,7 @@ static toise_status assign_groups(toise_context *context, assignment *plan)
     }
     toise_shuffle(&plan->random, data->group_count, heads);
     for (int64_t g = 0; g < data->group_count; g++) {
+        /* The last group is tested if no other is. */
         const bool last_chance =
             g == data->group_count - 1 && toise_row(filled, TEST)[filled.columns - 1] == 0;
         const int64_t bin = last_chance ? TEST : best_bin(plan, filled, heads[g], next);
@@ -172,15 +171,15 @@ static toise_status assign(toise_context *context, assignment *plan, int64_t *te
     return plan->data->groups ? assign_groups(context, plan) : assign_rows(context, plan, test_bin);
 }
 
-/* The rows that are in a bin, or that are not, held in scratch. */
-static toise_status take_side(toise_context *context, const assignment *plan, int64_t bin,
-                              bool inside, toise_data **side)
+static toise_status hold_side(toise_context *context, const toise_data *data, const side *assigned,
+                              side wanted, const toise_data **taken)
 {
     int64_t *rows = NULL;
     int64_t count = 0;
-    TOISE_SCRATCH(context, rows, plan->data->x.rows);
-    for (int64_t i = 0; i < plan->data->x.rows; i++) {
-        if ((plan->bins[i] == bin) == inside) {
+    toise_data *subset = NULL;
+    TOISE_SCRATCH(context, rows, data->x.rows);
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        if (assigned[i] == wanted) {
             rows[count++] = i;
         }
     }
@@ -188,14 +187,22 @@ static toise_status take_side(toise_context *context, const assignment *plan, in
         return TOISE_FAIL(context, TOISE_INVALID,
                           "splitting these %" PRId64 " rows leaves none to test on: lower `train`, "
                           "or check that the label column holds classes",
-                          plan->data->x.rows);
+                          data->x.rows);
     }
-    TOISE_HOLD(context, *side, toise_data_rows(context, plan->data, count, rows, side));
+    TOISE_HOLD(context, subset, toise_data_rows(context, data, count, rows, &subset));
+    *taken = subset;
     return TOISE_OK;
 }
 
+toise_status hold_sides(toise_context *context, const toise_data *data, const side *assigned,
+                        toise_fold *sides)
+{
+    TOISE_TRY(hold_side(context, data, assigned, TRAINING, &sides->training));
+    return hold_side(context, data, assigned, TEST, &sides->test);
+}
+
 static toise_status divide(toise_context *context, assignment *plan, int64_t test_bin,
-                           toise_data **training, toise_data **test)
+                           toise_fold *sides)
 {
     const toise_data *data = plan->data;
     const int64_t units = data->groups ? data->group_count : data->x.rows;
@@ -206,44 +213,38 @@ static toise_status divide(toise_context *context, assignment *plan, int64_t tes
                           plan->train > 0 ? "sides" : "folds");
     }
     TOISE_TRY(assign(context, plan, &test_bin));
-    toise_data *inside = NULL;
-    toise_data *outside = NULL;
-    TOISE_TRY(take_side(context, plan, test_bin, true, &inside));
-    TOISE_TRY(take_side(context, plan, test_bin, false, &outside));
-    *training = toise_retain(outside);
-    *test = toise_retain(inside);
-    return TOISE_OK;
-}
-
-static toise_status divide_by_time(toise_context *context, const fold_plan *plan, int64_t fold,
-                                   toise_data **training, toise_data **test)
-{
-    toise_fold sides;
-    TOISE_TRY(divide_forward(context, plan, fold, &sides));
-    if (!sides.test) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "the rows have too few different times to run forward in %" PRId64
-                          " folds",
-                          plan->folds);
+    side *assigned = NULL;
+    TOISE_SCRATCH(context, assigned, data->x.rows);
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        assigned[i] = plan->bins[i] == test_bin ? TEST : TRAINING;
     }
-    *training = toise_retain(sides.training);
-    *test = toise_retain(sides.test);
-    return TOISE_OK;
+    return hold_sides(context, data, assigned, sides);
 }
 
 /* Rows of weight 0 are on neither side. */
 static toise_status split_or_fold(toise_context *context, fold_plan plan, int64_t fold,
                                   toise_data **training, toise_data **test)
 {
+    toise_fold sides;
     TOISE_TRY(toise_drop_weightless(context, &plan.data));
     if (toise_runs_forward(plan.data)) {
-        return divide_by_time(context, &plan, fold, training, test);
+        TOISE_TRY(divide_forward(context, &plan, fold, &sides));
+    } else {
+        assignment bins = {.data = plan.data,
+                           .bin_count = plan.folds > 0 ? plan.folds : 2,
+                           .train = plan.train,
+                           .random = toise_random_from(plan.seed)};
+        TOISE_TRY(divide(context, &bins, plan.folds > 0 ? fold : TEST, &sides));
     }
-    assignment bins = {.data = plan.data,
-                       .bin_count = plan.folds > 0 ? plan.folds : 2,
-                       .train = plan.train,
-                       .random = toise_random_from(plan.seed)};
-    return divide(context, &bins, plan.folds > 0 ? fold : TEST, training, test);
+    if (!sides.test) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "the rows have too few different times to run forward in %" PRId64
+                          " folds",
+                          plan.folds);
+    }
+    *training = toise_retain(sides.training);
+    *test = toise_retain(sides.test);
+    return TOISE_OK;
 }
 
 toise_status check_train_share(toise_context *context, double train)

@@ -11,21 +11,6 @@
 
 enum { SEARCH_FOLDS = 10 };
 
-static toise_status take_side(toise_context *context, const toise_data *data, const bool *tested,
-                              bool wanted, toise_data **side)
-{
-    int64_t *rows = NULL;
-    int64_t count = 0;
-    TOISE_SCRATCH(context, rows, data->x.rows);
-    for (int64_t i = 0; i < data->x.rows; i++) {
-        if (tested[data->labels[i]] == wanted) {
-            rows[count++] = i;
-        }
-    }
-    TOISE_HOLD(context, *side, toise_data_rows(context, data, count, rows, side));
-    return TOISE_OK;
-}
-
 /* The test side has the classes from `first` to before `end`, in a shuffled order. */
 static toise_status divide(toise_context *context, const toise_data *data, int64_t first,
                            int64_t end, uint64_t seed, toise_data **training, toise_data **test)
@@ -42,12 +27,15 @@ static toise_status divide(toise_context *context, const toise_data *data, int64
     for (int64_t k = first; k < end; k++) {
         tested[order[k]] = true;
     }
-    toise_data *seen = NULL;
-    toise_data *unseen = NULL;
-    TOISE_TRY(take_side(context, data, tested, false, &seen));
-    TOISE_TRY(take_side(context, data, tested, true, &unseen));
-    *training = toise_retain(seen);
-    *test = toise_retain(unseen);
+    side *assigned = NULL;
+    toise_fold sides;
+    TOISE_SCRATCH(context, assigned, data->x.rows);
+    for (int64_t i = 0; i < data->x.rows; i++) {
+        assigned[i] = tested[data->labels[i]] ? TEST : TRAINING;
+    }
+    TOISE_TRY(hold_sides(context, data, assigned, &sides));
+    *training = toise_retain(sides.training);
+    *test = toise_retain(sides.test);
     return TOISE_OK;
 }
 
