@@ -15,13 +15,13 @@ toise_status find_equal_rows(toise_context *context, const toise_data *data, uns
                              toise_copies *equal, uint64_t **row_hashes);
 
 typedef struct {
-    bool *by_chance; /* For each set of equal rows. */
-    int64_t
-        repetitions;  /* How many times the whole table is there, by its copies or its weights. */
-    int64_t *sources; /* For each row, the one of the first repetition that it repeats; or NULL. */
+    bool *by_chance;     /* For each set of equal rows. */
+    int64_t repetitions; /* How often the whole table is there, by its copies or its weights. */
+    int64_t *sources;    /* For each row, its original in the first repetition; or NULL. */
 } coincidences;
 
-/* In scratch. It changes the sets' sizes. */
+/* Tells which sets of equal rows are equal by chance. The result is in scratch. Each set's size
+ * becomes its count in one repetition of the table, where whole weights count as copies. */
 toise_status find_coincidences(toise_context *context, const toise_data *data, toise_copies *equal,
                                coincidences *found);
 

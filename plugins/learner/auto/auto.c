@@ -110,8 +110,7 @@ toise_status take_codes(toise_context *context, toise_fitting *fitting, uint64_t
     return fitting ? toise_add_model(context, fitting, model) : TOISE_OK;
 }
 
-/* With typed columns, the routes prepare each learner for the codes. */
-static toise_status prepare_also(toise_context *context, auto_fit *job)
+toise_status prepare_also(toise_context *context, auto_fit *job)
 {
     const toise_value given = job->options->also;
     toise_list *also = NULL;
@@ -152,9 +151,34 @@ static toise_status use_geometry(toise_context *context, auto_fit *job)
     if (toise_list_count(stages) == 0 || given->also.type == TOISE_LIST) {
         return TOISE_OK;
     }
-    job->front = stages;
+    job->tangent_stages = stages;
     job->baseline = "5-NN in the tangent space";
     return take_tangents(context, fitting, stages, &fitting->data);
+}
+
+/* Blends if it can, and otherwise selects a distance. Both need all the rows in memory. */
+static toise_status fit_predictor(toise_context *context, auto_fit *job)
+{
+    toise_data *data = NULL;
+    bool blends = false;
+    TOISE_TRY(prepare_also(context, job));
+    TOISE_HOLD(context, data, toise_data_dense(context, job->fitting->data, &data));
+    job->fitting->data = data;
+    if (!job->tangent_stages) {
+        TOISE_TRY(prepare_for_gaps(context, job->fitting));
+    }
+    if (has_few_classes(data)) {
+        /* A blend is judged by its left-out predictions, which have no neighbours. */
+        TOISE_TRY(toise_measure_takes_predictions(context, job->measure, data, &blends));
+    }
+    if (!blends && !job->options->keep_rows) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "%s needs a vote of neighbors, so the model must keep its rows: or set "
+                          "`linear`, for a map alone",
+                          has_few_classes(data) ? "that measure"
+                                                : "a choice among so many classes");
+    }
+    return blends ? fit_blend(context, job) : select_distance(context, job);
 }
 
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
@@ -163,7 +187,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     bool linear = false;
     bool retrieves = false;
     if (!job.options->keep_rows) {
-        /* The core does this for a learner that keeps rows. */
+        /* The core does this for a learner that keeps rows, whose order it must then restore. */
         TOISE_TRY(toise_find_sides(context, &fitting->data));
     }
     TOISE_TRY(use_geometry(context, &job));
@@ -171,39 +195,19 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
     job.is_forward = toise_runs_forward(fitting->data);
     TOISE_TRY(wants_retrieval(context, &job, &retrieves));
     TOISE_TRY(wants_linear(context, &job, &linear));
-    if (linear && fitting->data->weights) {
+    if (!linear) {
+        return fit_predictor(context, &job);
+    }
+    if (fitting->data->weights) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "the rows have weights, which auto cannot honour in a linear map for "
                           "searching, or with pairs or triplets: use rml or pca");
     }
-    if (linear) {
-        job.uncoded = fitting->data;
-        if (!retrieves) {
-            TOISE_TRY(take_codes(context, fitting, fitting->seed, &fitting->data));
-        }
+    if (retrieves) {
         TOISE_TRY(prepare_also(context, &job));
-        return retrieves ? fit_retrieval(context, &job) : fit_linear(context, &job);
+        return fit_retrieval(context, &job);
     }
-    TOISE_TRY(prepare_also(context, &job));
-    toise_data *data = NULL;
-    bool blends = false;
-    TOISE_HOLD(context, data, toise_data_dense(context, fitting->data, &data));
-    fitting->data = data;
-    if (!job.front) {
-        TOISE_TRY(prepare_for_gaps(context, fitting));
-    }
-    if (has_few_classes(data)) {
-        /* A blend is judged by its left-out predictions, which have no neighbours. */
-        TOISE_TRY(toise_measure_takes_predictions(context, job.measure, data, &blends));
-    }
-    if (!blends && !job.options->keep_rows) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "%s needs a vote of neighbors, so the model must keep its rows: or set "
-                          "`linear`, for a map alone",
-                          has_few_classes(data) ? "that measure"
-                                                : "a choice among so many classes");
-    }
-    return blends ? fit_blend(context, &job) : select_distance(context, &job);
+    return fit_linear(context, &job);
 }
 
 /* It ends in a predictor, unless the data have nothing to predict or too many rows to keep. */

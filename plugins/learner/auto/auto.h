@@ -24,11 +24,11 @@ typedef struct {
     const automatic *options;
     const toise_part *measure;
     toise_fitting *fitting;
-    const toise_list *also;    /* The user's learners, each ready for the data. */
-    const char *baseline;      /* What the first candidate is, in words. */
-    bool is_forward;           /* The candidates are judged on later rows. */
-    const toise_list *front;   /* NULL, or the stages that made tangent vectors of the rows. */
-    const toise_data *uncoded; /* On the linear route: the rows before `encode`. */
+    const toise_list *also; /* The user's learners, each ready for the data. */
+    const char *baseline;   /* What the first candidate is, in words. */
+    bool is_forward;        /* The candidates are judged on later rows. */
+    /* NULL, or the stages that have made tangent vectors of the rows. */
+    const toise_list *tangent_stages;
 } auto_fit;
 
 /* ---- The routes ---- */
@@ -56,6 +56,10 @@ toise_status list_search_maps(toise_context *context, const automatic *options,
 
 /* Adds the items of `more` to a list. */
 toise_status extend_list(toise_context *context, toise_list *list, const toise_list *more);
+
+/* Sets the job's `also`, for the fit's data as they are now. With typed columns, the routes prepare
+ * each learner for the codes. */
+toise_status prepare_also(toise_context *context, auto_fit *job);
 
 /* The rules for cross-validating on `data`, but for the candidates and the classifiers. */
 toise_cross_validation plan_folds(const auto_fit *job, const toise_data *data);

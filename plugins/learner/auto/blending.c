@@ -18,6 +18,7 @@ static const double clear_margin = 0.1;
 typedef struct {
     const toise_list *members;
     const toise_part *blend;
+    bool races;    /* With the menu's members, that is. */
     bool is_trial; /* Its model will not be kept. */
     toise_model *model;
     toise_candidate_score *scores; /* Of plain 5-NN, of each member, and of the blend. */
@@ -46,17 +47,13 @@ static toise_status cross_validate_plain(toise_context *context, const auto_fit 
 
 /* Sets the options that the report gives: the measure only if that changes the model. */
 static toise_status adjust_blend(toise_context *context, const auto_fit *job, bool with_menu,
-                                 const toise_part **blend)
+                                 bool races, const toise_part **blend)
 {
     const toise_data *data = job->fitting->data;
     if (data->groups && data->x.rows > MANY_ROWS) {
         TOISE_TRY(set_option(context, "folds", toise_number(2), blend));
     }
-    bool is_short = false; /* Its members' work is fixed, so a race would only repeat it. */
-    if (job->options->keep_rows) {
-        TOISE_TRY(wants_short_blend(context, data, job->options->effort, &is_short));
-    }
-    TOISE_TRY(set_option(context, "race", toise_boolean(with_menu && !is_short), blend));
+    TOISE_TRY(set_option(context, "race", toise_boolean(with_menu && races), blend));
     TOISE_TRY(set_option(context, "trend", toise_boolean(with_menu && data->targets), blend));
     TOISE_TRY(
         set_option(context, "repeats", toise_boolean(with_menu && job->options->keep_rows), blend));
@@ -87,7 +84,7 @@ static toise_status try_blend(toise_context *context, const auto_fit *job, bool 
                               const toise_list *given, attempt *tried)
 {
     const toise_part *blend = NULL;
-    if (with_menu && job->front) {
+    if (with_menu && job->tangent_stages) {
         toise_list *more = NULL;
         TOISE_HOLD(context, more, toise_list_new(context, &more));
         TOISE_TRY(add_tangent_predictors(context, job->fitting->data, more));
@@ -103,7 +100,7 @@ static toise_status try_blend(toise_context *context, const auto_fit *job, bool 
     } else {
         TOISE_TRY(make_composite(context, "blend", given, &blend));
     }
-    TOISE_TRY(adjust_blend(context, job, with_menu, &blend));
+    TOISE_TRY(adjust_blend(context, job, with_menu, tried->races, &blend));
     TOISE_TRY(set_option(context, "measure", toise_part_value(job->measure), &blend));
     const toise_fitting *fitting = job->fitting;
     if (tried->is_trial) {
@@ -124,7 +121,7 @@ static toise_status try_blend(toise_context *context, const auto_fit *job, bool 
     TOISE_SCRATCH(context, tried->scores, toise_list_count(members) + 2);
     read_scores(report, toise_list_count(members), tried->scores + 1);
     TOISE_TRY(make_composite(context, "blend", members, &tried->blend));
-    return adjust_blend(context, job, with_menu, &tried->blend);
+    return adjust_blend(context, job, with_menu, tried->races, &tried->blend);
 }
 
 /* As a blend's only member, it is judged on the same later rows as the others were. */
@@ -228,6 +225,8 @@ toise_status fit_blend(toise_context *context, auto_fit *job)
                          job->fitting->data->has_missing ? "pipeline{ impute, knn }"
                                                          : "pipeline{ identity, knn }",
                          &plain));
+    TOISE_TRY(menu_races(context, job->fitting->data, job->options->keep_rows ? BLEND : ROWLESS,
+                         job->options->effort, &tried.races));
     TOISE_TRY(try_blend(context, job, true, job->also, &tried));
     job->is_forward = toise_map_get(toise_model_report(tried.model), "forward").boolean;
     const toise_list *members = tried.members;

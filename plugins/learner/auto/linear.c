@@ -38,8 +38,9 @@ static const double notable_gain = 0.02;
 typedef struct {
     auto_fit job;
     menu_request problem;
-    const toise_data *sample; /* The rows that the candidates are tried on. */
-    toise_list *maps;         /* The menu's candidates, and then the user's. */
+    const toise_data *uncoded; /* The rows before `encode`. */
+    const toise_data *sample;  /* The rows that the candidates are tried on. */
+    toise_list *maps;          /* The menu's candidates, and then the user's. */
     int64_t own_maps;
     toise_candidate_score *scores;
     toise_candidate_score *unseen; /* The same on unseen classes, or NULL. */
@@ -170,7 +171,8 @@ static toise_status add_user_maps(toise_context *context, linear_fit *self)
 }
 
 /* Codes that all the folds shared would carry the test rows' outcomes into the training rows. So
- * the candidates are tried on the columns as they came, each after an `encode` of its own. */
+ * the candidates are tried on the columns as they came, each after an `encode` of its own. Codes
+ * beside pairs or triplets hold no outcome, so those can be shared. */
 static toise_status code_inside_folds(toise_context *context, linear_fit *self,
                                       const toise_list **candidates)
 {
@@ -185,14 +187,14 @@ static toise_status code_inside_folds(toise_context *context, linear_fit *self,
         TOISE_TRY(toise_list_add(context, learners, toise_part_value(learner)));
     }
     *candidates = learners;
-    return draw_sample(context, self->job.uncoded, self->job.fitting->seed, &self->sample);
+    return draw_sample(context, self->uncoded, self->job.fitting->seed, &self->sample);
 }
 
 static toise_status cross_validate(toise_context *context, linear_fit *self)
 {
     const int64_t count = toise_list_count(self->maps);
     const toise_list *candidates = self->maps;
-    if (self->job.uncoded->column_types && !has_tuples(self->job.uncoded)) {
+    if (self->uncoded->column_types && !has_tuples(self->uncoded)) {
         TOISE_TRY(code_inside_folds(context, self, &candidates));
     }
     const toise_data *sample = self->sample;
@@ -400,7 +402,9 @@ static toise_status pose(toise_context *context, linear_fit *self)
 
 toise_status fit_linear(toise_context *context, const auto_fit *job)
 {
-    linear_fit self = {.job = *job};
+    linear_fit self = {.job = *job, .uncoded = job->fitting->data};
+    TOISE_TRY(take_codes(context, job->fitting, job->fitting->seed, &job->fitting->data));
+    TOISE_TRY(prepare_also(context, &self.job));
     self.job.is_forward &= !has_tuples(job->fitting->data);
     TOISE_TRY(pose(context, &self));
     const double columns = (double)job->fitting->data->x.columns;
@@ -409,7 +413,7 @@ toise_status fit_linear(toise_context *context, const auto_fit *job)
     TOISE_HOLD(context, self.maps, toise_list_new(context, &self.maps));
     TOISE_TRY(list_candidates(context, &self.problem, self.maps));
     self.own_maps = toise_list_count(self.maps);
-    if (self.own_maps + toise_list_count(job->also) > 1) {
+    if (self.own_maps + toise_list_count(self.job.also) > 1) {
         const toise_data *data = job->fitting->data;
         if (has_tuples(data)) {
             TOISE_TRY(draw_tuples(context, &self.job, &self.sample));

@@ -226,8 +226,11 @@ bool has_few_classes(const toise_data *data)
            (double)data->x.rows * (double)data->class_count <= 2e7;
 }
 
-toise_status wants_short_blend(toise_context *context, const toise_data *data, double effort,
-                               bool *wanted)
+/* Whether the rows are many labelled vectors of length 1, and the effort is not high. An encoder
+ * has then done the work of finding features, and two quick members come close to the whole menu.
+ */
+static toise_status wants_short_blend(toise_context *context, const toise_data *data, double effort,
+                                      bool *wanted)
 {
     enum { FEWEST_ROWS = 5000, FEWEST_COLUMNS = 256, INSPECTED_ROWS = 32 };
     const double length_tolerance = 0.01;
@@ -250,6 +253,17 @@ toise_status wants_short_blend(toise_context *context, const toise_data *data, d
         *wanted = fabs(toise_dot(context, x.columns, row.data, row.data) - 1) < length_tolerance &&
                   zeros < most_zeros * (double)x.columns;
     }
+    return TOISE_OK;
+}
+
+toise_status menu_races(toise_context *context, const toise_data *data, menu_use use, double effort,
+                        bool *races)
+{
+    bool is_short = false;
+    if (use == BLEND) {
+        TOISE_TRY(wants_short_blend(context, data, effort, &is_short));
+    }
+    *races = !is_short;
     return TOISE_OK;
 }
 
@@ -471,8 +485,8 @@ static toise_status list_for_covariances(toise_context *context, const menu_requ
     }
     for (int64_t i = 0; i < toise_list_count(bare); i++) {
         const toise_part *learner = toise_list_get(bare, i).part;
-        if (!((const toise_learner *)toise_part_plugin(learner))
-                 ->menu) { /* auto adds them itself. */
+        const toise_learner *slots = (const toise_learner *)toise_part_plugin(learner);
+        if (!slots->menu) { /* auto adds the stages itself. */
             TOISE_TRY(prepend_stages(context, stages, toise_list_count(stages), &learner));
         }
         TOISE_TRY(toise_list_add(context, learners, toise_part_value(learner)));

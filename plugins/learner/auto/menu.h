@@ -10,7 +10,7 @@ typedef enum {
     MAP = 4,      /* Linear maps, in order of preference. The first learns nothing, unless alone. */
     COMPARE = 8,  /* What a user would want to see side by side. */
     ROWLESS = 16, /* Those of BLEND whose models hold no training row. */
-    SHORT_BLEND = 32, /* What takes the place of BLEND if wants_short_blend. */
+    SHORT_BLEND = 32, /* What takes the place of BLEND for many long vectors. */
 } menu_use;
 
 typedef struct {
@@ -26,11 +26,9 @@ typedef struct {
  */
 bool has_few_classes(const toise_data *data);
 
-/* Whether the rows are many labelled vectors of length 1, and the effort is not high. An encoder
- * has then done the work of finding features, and two quick members come close to the whole menu.
- */
-toise_status wants_short_blend(toise_context *context, const toise_data *data, double effort,
-                               bool *wanted);
+/* Whether a blend of this menu should race its members. It should not if their work is fixed. */
+toise_status menu_races(toise_context *context, const toise_data *data, menu_use use, double effort,
+                        bool *races);
 
 /* Adds to a list the learners that data of this shape can afford. There may be none. */
 toise_status list_candidates(toise_context *context, const menu_request *request,

@@ -57,7 +57,8 @@ toise_status report_choice(toise_context *context, const auto_fit *job, const to
     TOISE_HOLD(context, texts, toise_list_new(context, &texts));
     for (int64_t i = 0; i < toise_list_count(learners); i++) {
         const toise_part *candidate = toise_list_get(learners, i).part;
-        TOISE_TRY(prepend_stages(context, job->front, toise_list_count(job->front), &candidate));
+        TOISE_TRY(prepend_stages(context, job->tangent_stages,
+                                 toise_list_count(job->tangent_stages), &candidate));
         TOISE_TRY(toise_part_expression(context, candidate, &text));
         TOISE_TRY(toise_list_add(context, texts, toise_string(text)));
     }

@@ -7,8 +7,10 @@
 #include <toise/columns.h>
 #include <toise/learner.h>
 
-/* The codes are chosen from at most so many rows. */
-enum { MOST_ROWS = 50000 };
+enum {
+    MOST_ROWS = 50000, /* The codes are chosen from at most so many. */
+    OTHER_CODES = 3,   /* Beside its steps, an input may have a score, a rank and a gap. */
+};
 
 /* The heights of a step and of a gap's indicator, beside scores and ranks of deviation 1. */
 static const double step_height = 0.7;
@@ -173,15 +175,24 @@ static toise_status code_input(void *state, toise_context *context, int64_t inpu
     return toise_poll(context);
 }
 
+/* More rows can place more steps, but a wide table must share them among its columns. */
+static int64_t usual_steps(int64_t rows, int64_t inputs)
+{
+    const double on_few_rows = 4;
+    const double steps_in_all = 2000;
+    const double placeable = fmax(on_few_rows, sqrt((double)rows) / 7);
+    return (int64_t)fmin(placeable, steps_in_all / (double)inputs + 1);
+}
+
 toise_status choose_codes(toise_context *context, const expand *options, const toise_data *data,
                           code_book *book)
 {
     const int64_t inputs = data->x.columns;
     chooser self = {.options = options, .data = data};
     self.row_count = data->x.rows < MOST_ROWS ? data->x.rows : MOST_ROWS;
-    const double usual = fmin(fmax(4, sqrt((double)self.row_count) / 7), 2000 / (double)inputs + 1);
-    self.steps = (int64_t)(options->steps.type == TOISE_NUMBER ? options->steps.number : usual);
-    self.room = self.steps + 3;
+    self.steps = options->steps.type == TOISE_NUMBER ? (int64_t)options->steps.number
+                                                     : usual_steps(self.row_count, inputs);
+    self.room = self.steps + OTHER_CODES;
     TOISE_SCRATCH(context, self.rows, self.row_count);
     TOISE_SCRATCH(context, self.codes, inputs * self.room);
     TOISE_SCRATCH(context, self.counts, inputs);

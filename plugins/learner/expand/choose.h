@@ -17,8 +17,8 @@ typedef struct {
     int64_t count;
     code *codes; /* In order of input. */
     toise_matrix quantiles;
-    int64_t
-        *columns; /* For each input, the first input of the table's column that it is part of. */
+    /* For each input, the first input of the table's column that it is part of. */
+    int64_t *columns;
 } code_book;
 
 /* The book is in scratch, and has at least one code. */
