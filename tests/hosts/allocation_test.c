@@ -546,6 +546,25 @@ static const char means_script[] =
     "    .. disc:mean({ { 0.1, 0.2 }, { 0.5, -0.3 }, { -0.4, 0.1 } }, { loss = 'huber' }):sum()\n"
     "end";
 
+/* auto goes on without a map that runs out of memory, and warns of it. */
+static const char search_script[] =
+    "local toise = ...\n"
+    "local documents, queries, qrels = toise.randn(60, 2, 1), toise.randn(60, 2, 2), {}\n"
+    "for i = 1, 60 do qrels[i] = { i, i } end\n"
+    "local auto = toise.learner.auto{ effort = 0.01 }\n"
+    "return function()\n"
+    "  local model = auto:fit(documents, { queries = queries, qrels = qrels })\n"
+    "  local warnings = table.concat(model.report.warnings)\n"
+    "  assert(not warnings:find('memory'), warnings)\n"
+    "  return model.report.summary .. model:neighbors(queries, 1):sum()\n"
+    "end";
+
+static void auto_withstands_it_in_a_search(void **state)
+{
+    write_data();
+    report(sweep_script("auto on judgements", search_script));
+}
+
 static void novelty_stages_in_lua_and_means_withstand_it(void **state)
 {
     write_data();
@@ -604,5 +623,6 @@ static void tables_searches_audits_and_derivatives_withstand_it(void **state)
 RUN_TESTS(TEST(every_learner_withstands_it), TEST(every_other_plugin_withstands_it),
           TEST(parts_inside_learners_withstand_it), TEST(a_part_of_each_kind_in_lua_withstands_it),
           TEST(typed_columns_withstand_it), TEST(every_format_withstands_it),
-          TEST(scripts_withstand_it), TEST(novelty_stages_in_lua_and_means_withstand_it),
+          TEST(scripts_withstand_it), TEST(auto_withstands_it_in_a_search),
+          TEST(novelty_stages_in_lua_and_means_withstand_it),
           TEST(tables_searches_audits_and_derivatives_withstand_it));
