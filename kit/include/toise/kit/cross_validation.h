@@ -79,7 +79,7 @@ typedef struct {
     /* Out: what calibrates the model's probabilities likewise; zeros if they need nothing. */
     toise_calibration calibration;
     /* Optional: the only folds to use, whatever the learner. Their test rows alone are predicted,
-     * at their `source_rows`, and nothing is calibrated. */
+     * at their `source_rows`, and nothing is calibrated. Their fits share one toise_effort. */
     int64_t given_count;
     const toise_fold *given;
     /* For a learner that takes no weights: it is fitted on copies of the rows in their place. Its
