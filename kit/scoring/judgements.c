@@ -7,19 +7,6 @@
 #include <toise/ranking.h>
 #include <toise/row_source.h>
 
-static int by_query_row_and_falling_grade(const void *left, const void *right)
-{
-    const judgement *a = left;
-    const judgement *b = right;
-    if (a->query != b->query) {
-        return a->query < b->query ? -1 : 1;
-    }
-    if (a->row != b->row) {
-        return a->row < b->row ? -1 : 1;
-    }
-    return (a->grade < b->grade) - (a->grade > b->grade);
-}
-
 static int by_falling_grade(const void *left, const void *right)
 {
     const double a = *(const double *)left;
@@ -27,62 +14,25 @@ static int by_falling_grade(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-static toise_status check_position(toise_context *context, int64_t index, const char *what,
-                                   int64_t position, int64_t count)
-{
-    if (position >= 0 && position < count) {
-        return TOISE_OK;
-    }
-    return TOISE_FAIL(context, TOISE_INVALID,
-                      "judgement %" PRId64 " names a %s that is missing: there are only %" PRId64,
-                      index + 1, what, count);
-}
-
-/* Lists the judgements with a grade above 0. `relevant` has room for all. */
-static toise_status list_relevant(toise_context *context, const scored_search *search,
-                                  toise_judgements given, judgement *relevant, int64_t *count)
-{
-    for (int64_t i = 0; i < given.count; i++) {
-        const judgement entry = {given.rows[2 * i], given.rows[2 * i + 1],
-                                 given.grades ? given.grades[i] : 1};
-        TOISE_TRY(check_position(context, i, "query", entry.query, search->queries.rows));
-        TOISE_TRY(check_position(context, i, "document", entry.row, search->row_count));
-        if (!isfinite(entry.grade)) {
-            return TOISE_FAIL(context, TOISE_INVALID,
-                              "the grade of judgement %" PRId64 " is not a finite number", i + 1);
-        }
-        if (entry.grade > 0) {
-            relevant[(*count)++] = entry;
-        }
-    }
-    return TOISE_OK;
-}
-
 toise_status judge_search(toise_context *context, scored_search *search,
                           toise_judgements judgements)
 {
-    judgement *relevant = NULL;
+    toise_judgements relevant;
     double *ideal = NULL;
     int64_t *start = NULL;
-    int64_t count = 0;
-    TOISE_SCRATCH(context, relevant, judgements.count);
-    TOISE_SCRATCH(context, ideal, judgements.count);
+    TOISE_TRY(toise_relevant_judgements(context, judgements, search->queries.rows,
+                                        search->row_count, &relevant));
+    TOISE_SCRATCH(context, ideal, relevant.count);
     TOISE_SCRATCH(context, start, search->queries.rows + 1);
-    TOISE_TRY(list_relevant(context, search, judgements, relevant, &count));
-    qsort(relevant, (size_t)count, sizeof *relevant, by_query_row_and_falling_grade);
-    int64_t kept = 0;
     for (int64_t query = 0, i = 0; query < search->queries.rows; query++) {
-        for (; i < count && relevant[i].query == query; i++) {
-            if (kept == start[query] || relevant[i].row != relevant[kept - 1].row) {
-                ideal[kept] = relevant[i].grade;
-                relevant[kept++] = relevant[i];
-            }
+        for (; i < relevant.count && relevant.rows[2 * i] == query; i++) {
+            ideal[i] = relevant.grades[i];
         }
-        start[query + 1] = kept;
-        qsort(ideal + start[query], (size_t)(kept - start[query]), sizeof *ideal, by_falling_grade);
+        start[query + 1] = i;
+        qsort(ideal + start[query], (size_t)(i - start[query]), sizeof *ideal, by_falling_grade);
     }
     search->start = start;
-    search->judgements = relevant;
+    search->relevant = relevant;
     search->ideal = ideal;
     return TOISE_OK;
 }

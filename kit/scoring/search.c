@@ -11,6 +11,7 @@ enum {
      * few, it asks for DEEPENING times as many, and so on. */
     FIRST_DEPTH = 16,
     DEEPENING = 16,
+    FIRST_CENSUS = 1 << 14, /* Most models have fewer rows, so one search counts them. */
 };
 
 /* ---- Finding rows ---- */
@@ -33,8 +34,8 @@ static toise_status find(toise_context *context, const scored_search *search, in
     TOISE_SCRATCH(context, found->rows, count * k);
     TOISE_SCRATCH(context, found->distances, count * k);
     TOISE_SCRATCH(context, tags, count);
+    toise_gather(search->queries, queries, found->x);
     for (int64_t i = 0; i < count; i++) {
-        toise_copy(toise_rows(search->queries, queries[i], 1), toise_rows(found->x, i, 1));
         tags[i] = search->query_tags ? search->query_tags[queries[i]] : 0;
     }
     if (search->labels) {
@@ -66,10 +67,11 @@ toise_status search_among(toise_context *context, scored_search *search, const t
 
 /* ---- Scoring them ---- */
 
-static int by_row(const void *row, const void *entry)
+/* `pair` is a judgement's query and row. */
+static int by_row(const void *row, const void *pair)
 {
     const int64_t a = *(const int64_t *)row;
-    const int64_t b = ((const judgement *)entry)->row;
+    const int64_t b = ((const int64_t *)pair)[1];
     return (a > b) - (a < b);
 }
 
@@ -86,14 +88,14 @@ static toise_hits grade_results(const scored_search *search, int64_t query,
         }
         return hits;
     }
+    const int64_t *pairs = search->relevant.rows;
     const int64_t first = search->start[query];
     hits.relevant = search->start[query + 1] - first;
     hits.ideal = search->ideal + first;
     for (int64_t rank = 0; rank < found->k; rank++) {
-        const judgement *entry =
-            bsearch(&found->rows[place * found->k + rank], search->judgements + first,
-                    (size_t)hits.relevant, sizeof *entry, by_row);
-        grades[rank] = entry ? entry->grade : 0;
+        const int64_t *pair = bsearch(&found->rows[place * found->k + rank], pairs + 2 * first,
+                                      (size_t)hits.relevant, 2 * sizeof *pair, by_row);
+        grades[rank] = pair ? search->relevant.grades[(pair - pairs) / 2] : 0;
     }
     return hits;
 }
@@ -209,16 +211,18 @@ toise_status score_search(toise_context *context, const scored_search *search, d
 
 /* ---- Relevance by class ---- */
 
-/* One query's neighbours, taken to the last, are all that the model can find. */
+/* Counts the rows of each class that the model can find, by asking for more and more neighbours of
+ * one query, until it has no more. */
 static toise_status count_rows(toise_context *context, scored_search *search)
 {
     const int64_t class_count = toise_list_count(toise_model_classes(search->model));
     const int64_t first_query = 0;
-    toise_query found = {.k = 1024};
-    for (int64_t asked = 0; asked == 0 || found.k == asked;) {
-        asked = found.k * 8;
+    toise_query found;
+    int64_t asked = FIRST_CENSUS / DEEPENING;
+    do {
+        asked *= DEEPENING;
         TOISE_TRY(find(context, search, 1, &first_query, asked, &found));
-    }
+    } while (found.k == asked);
     int64_t *sizes = NULL;
     TOISE_SCRATCH(context, sizes, class_count);
     for (int64_t i = 0; i < found.k; i++) {

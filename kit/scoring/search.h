@@ -7,12 +7,6 @@
 #include <toise/retrieval.h>
 
 typedef struct {
-    int64_t query;
-    int64_t row;
-    double grade;
-} judgement;
-
-typedef struct {
     toise_search_rule rule;
     toise_matrix queries;
     const double *weights; /* Of the queries. NULL is 1 for all. */
@@ -29,8 +23,8 @@ typedef struct {
     const int64_t *class_sizes; /* Not needed if the rule has `first_only`. */
     /* ...or else, for query i, the judgements from start[i] to before start[i + 1]. */
     const int64_t *start;
-    const judgement *judgements; /* By rising row. */
-    const double *ideal;         /* The same grades, falling. */
+    toise_judgements relevant; /* Those of a query are by rising row. */
+    const double *ideal;       /* The same grades, falling. */
 } scored_search;
 
 /* Sets `index` and `row_count`, in scratch. */

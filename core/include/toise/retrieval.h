@@ -15,6 +15,13 @@ typedef struct {
     const double *grades; /* A grade above 0 is relevant. NULL is 1 for all. */
 } toise_judgements;
 
+/* Checks judgements of so many queries and documents, and gives the relevant ones, in scratch. They
+ * are sorted by query and then document, and one that is repeated keeps its highest grade. */
+TOISE_INTERNAL toise_status toise_relevant_judgements(toise_context *context,
+                                                      toise_judgements given, int64_t queries,
+                                                      int64_t documents,
+                                                      toise_judgements *relevant);
+
 /* Joins the rows of two data sets, whose columns are matched by position, unless both have the same
  * names. The relevant judgements become the `similar` pairs, sorted by query and then document;
  * one that is repeated keeps its highest grade. Queries with no relevant document are left out,

@@ -5,84 +5,33 @@
 #include "rows/stack.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <toise/texts.h>
-
-typedef struct {
-    int64_t query;
-    int64_t document;
-    double grade;
-} judgement;
-
-/* By query, then by document, and the highest grade first. */
-static int by_rows(const void *left, const void *right)
-{
-    const judgement *a = left;
-    const judgement *b = right;
-    if (a->query != b->query) {
-        return a->query < b->query ? -1 : 1;
-    }
-    if (a->document != b->document) {
-        return a->document < b->document ? -1 : 1;
-    }
-    return (a->grade < b->grade) - (a->grade > b->grade);
-}
-
-static toise_status check_row(toise_context *context, int64_t index, const char *side, int64_t row,
-                              const toise_data *data)
-{
-    if (row < 0 || row >= data->x.rows) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "judgement %" PRId64 " names %s %" PRId64 ", but there are %" PRId64,
-                          index + 1, side, row + 1, data->x.rows);
-    }
-    return TOISE_OK;
-}
 
 /* Gives `joined` its pairs and grades, and lists the queries that have any. */
 static toise_status keep_relevant(toise_context *context, const toise_data *documents,
                                   const toise_data *queries, toise_judgements given,
                                   toise_data *joined, int64_t *judged, int64_t *judged_count)
 {
-    judgement *sorted = NULL;
-    int64_t count = 0;
-    TOISE_SCRATCH(context, sorted, given.count);
-    for (int64_t i = 0; i < given.count; i++) {
-        const judgement next = {given.rows[2 * i], given.rows[2 * i + 1],
-                                given.grades ? given.grades[i] : 1};
-        TOISE_TRY(check_row(context, i, "query", next.query, queries));
-        TOISE_TRY(check_row(context, i, "document", next.document, documents));
-        if (!isfinite(next.grade)) {
-            return TOISE_FAIL(context, TOISE_INVALID, "judgement %" PRId64 " has no finite grade",
-                              i + 1);
-        }
-        if (next.grade > 0) {
-            sorted[count++] = next;
-        }
-    }
-    if (count == 0) {
+    toise_judgements relevant;
+    int64_t *rows = NULL;
+    TOISE_TRY(
+        toise_relevant_judgements(context, given, queries->x.rows, documents->x.rows, &relevant));
+    if (relevant.count == 0) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "no document is relevant to any query: that takes a grade above 0");
     }
-    qsort(sorted, (size_t)count, sizeof *sorted, by_rows);
-    int64_t *rows = NULL;
-    double *grades = NULL;
-    TOISE_SCRATCH(context, rows, 2 * count);
-    TOISE_SCRATCH(context, grades, count);
-    int64_t kept = 0;
-    for (int64_t i = 0; i < count; i++) {
-        if (i == 0 || sorted[i].query != sorted[i - 1].query) {
-            judged[(*judged_count)++] = sorted[i].query;
-        } else if (sorted[i].document == sorted[i - 1].document) {
-            continue;
+    TOISE_SCRATCH(context, rows, 2 * relevant.count);
+    for (int64_t i = 0; i < relevant.count; i++) {
+        const int64_t query = relevant.rows[2 * i];
+        if (i == 0 || query != judged[*judged_count - 1]) {
+            judged[(*judged_count)++] = query;
         }
-        rows[2 * kept] = documents->x.rows + *judged_count - 1;
-        rows[2 * kept + 1] = sorted[i].document;
-        grades[kept++] = sorted[i].grade;
+        rows[2 * i] = documents->x.rows + *judged_count - 1;
+        rows[2 * i + 1] = relevant.rows[2 * i + 1];
     }
-    joined->similar = (toise_pairs){kept, rows};
-    joined->grades = grades;
+    joined->similar = (toise_pairs){relevant.count, rows};
+    joined->grades = relevant.grades;
     return TOISE_OK;
 }
 
