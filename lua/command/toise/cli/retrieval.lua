@@ -35,46 +35,72 @@ function retrieval.side(model, arguments)
   return arguments.documents and model.documents or model
 end
 
----Takes out of the flags the column that an error says the file lacks, and returns its name.
----@param own table
----@param problem string
----@return string?
-local function drop_absent(own, problem)
+---@param flags table
+---@return table
+local function copy_of(flags)
+  local copy = {}
+  for name, value in pairs(flags) do
+    copy[name] = value
+  end
+  return copy
+end
+
+---The set of a file's column names, found without the flags that name any. It is nil if the file
+---cannot be read even so.
+---@param flags table
+---@return table<string, boolean>?
+local function column_names(flags)
+  local bare, names = copy_of(flags), {}
+  bare.missing = "keep"
   for _, flag in ipairs(COLUMN_FLAGS) do
-    local names = type(own[flag]) == "table" and own[flag] or { own[flag] or nil }
-    for index, name in ipairs(names) do
-      if problem:find(('`%s` names the column "%s", but'):format(flag, name), 1, true) then
-        local rest = table.move(names, 1, #names, 1, {})
-        table.remove(rest, index)
-        own[flag] = #rest > 0 and rest or nil
-        return name
+    bare[flag] = nil
+  end
+  local ok, data = pcall(input.load, bare)
+  for _, name in ipairs(ok and (data.schema or {}).names or {}) do
+    names[name] = true
+  end
+  return ok and names or nil
+end
+
+---Takes out of the flags the columns that the file lacks.
+---@param flags table
+---@return table<string, string> absent The flag that named each of them.
+local function drop_absent(flags)
+  local present, absent = column_names(flags), {}
+  for _, flag in ipairs(present and COLUMN_FLAGS or {}) do
+    local named, kept = type(flags[flag]) == "table" and flags[flag] or { flags[flag] or nil }, {}
+    for _, name in ipairs(named) do
+      if type(name) == "string" and not present[name] then
+        absent[name] = flag
+      else
+        kept[#kept + 1] = name
       end
     end
+    if #kept < #named then
+      flags[flag] = #kept > 0 and kept or nil
+    end
   end
+  return absent
 end
 
 ---One side's rows, and the flags that apply to its file.
 ---@class toise.Side
 ---@field flags table
 ---@field data toise.Data
----@field absent table<string, string> The error for each named column that it lacks.
+---@field absent table<string, string> The flag of each named column that it lacks.
 
 ---@param arguments table
 ---@param path string
 ---@return toise.Side
 local function load_side(arguments, path)
-  local own, absent = {}, {}
-  for name, value in pairs(arguments) do
-    own[name] = value
+  local flags = copy_of(arguments)
+  flags.data, flags.guess_label, flags.is_quiet = path, false, true
+  local ok, data = pcall(input.load, flags)
+  local absent = not ok and path ~= "-" and drop_absent(flags) or {}
+  if not ok then
+    data = next(absent) and input.load(flags) or error(data, 0)
   end
-  own.data, own.guess_label, own.is_quiet = path, false, true
-  while true do
-    local ok, data = pcall(input.load, own)
-    if ok then
-      return { flags = own, data = data, absent = absent }
-    end
-    absent[drop_absent(own, tostring(data)) or error(data, 0)] = tostring(data)
-  end
+  return { flags = flags, data = data, absent = absent }
 end
 
 ---The file's columns that have one of these roles, as flags name them.
@@ -130,9 +156,10 @@ function retrieval.load(arguments)
   end
   local documents = load_side(arguments, arguments.data)
   local queries = load_side(arguments, arguments.queries)
-  for name, problem in pairs(documents.absent) do
+  for name, flag in pairs(documents.absent) do
     if queries.absent[name] then
-      error(problem, 0)
+      error(('--%s names the column "%s", but neither %s nor %s has it')
+        :format(flag, name, arguments.data, arguments.queries), 0)
     end
   end
   if arguments.data ~= "-" and arguments.queries ~= "-" then -- A stream can be read only once.
