@@ -88,6 +88,16 @@ double index_image(const toise_context *context, const image_set *images, const 
            loops->image(images->columns, row, images->center, images->scale, image);
 }
 
+void index_place_row(const toise_context *context, const image_set *images, const double *row,
+                     float *image, float *place)
+{
+    const int64_t columns = images->columns;
+    place[0] = row ? (float)index_image(context, images, row, image) : INFINITY;
+    for (int64_t j = 0; j < columns; j++) {
+        place[(j + 1) * PANEL] = image[j];
+    }
+}
+
 typedef struct {
     const toise_index *index;
     row_view x;
@@ -109,15 +119,10 @@ static toise_status fill_leaves(void *state, toise_context *context, int64_t blo
             fetch_row(job->x, index->order[i + AHEAD]);
         }
         float *place = leaf_at(job->images, i / LEAF) + place_in_leaf(columns, (int)(i % LEAF));
-        /* The last leaf is padded with the last image, under a norm that no limit lets through. */
-        place[0] = INFINITY;
-        if (i < index->distinct) {
-            const double *row = row_in_doubles(context, job->x, index->order[i], room);
-            place[0] = (float)index_image(context, job->images, row, image);
-        }
-        for (int64_t j = 0; j < columns; j++) {
-            place[(j + 1) * PANEL] = image[j];
-        }
+        /* The last leaf is padded with the last image, which leaves its box as it is. */
+        const double *row =
+            i < index->distinct ? row_in_doubles(context, job->x, index->order[i], room) : NULL;
+        index_place_row(context, job->images, row, image, place);
     }
     return TOISE_OK;
 }

@@ -90,6 +90,11 @@ toise_status index_new_if_useful(toise_context *context, const toise_array *arra
 double index_image(const toise_context *context, const image_set *images, const double *row,
                    float *image);
 
+/* Writes a row's image to a place in a leaf. `image` is room for it. Without a row, the place gets
+ * what that room holds, under a norm that no limit lets through. */
+void index_place_row(const toise_context *context, const image_set *images, const double *row,
+                     float *image, float *place);
+
 /* ---- shape.c. `x` holds the rows, or their projections. ---- */
 
 /* Sets the images' center, scale and error bounds, from a sample of the rows; and the keys of

@@ -62,15 +62,8 @@ static void fill_leaf(toise_context *context, const image_set *frame, row_view x
                       const workspace *room)
 {
     for (int i = 0; i < LEAF; i++) {
-        float *place = room->leaf + place_in_leaf(x.columns, i);
-        place[0] = INFINITY; /* No limit lets a place without a row through. */
-        if (i < x.rows) {
-            const double *row = row_in_doubles(context, x, i, room->row);
-            place[0] = (float)index_image(context, frame, row, room->image);
-        }
-        for (int64_t j = 0; j < x.columns; j++) {
-            place[(j + 1) * PANEL] = room->image[j];
-        }
+        const double *row = i < x.rows ? row_in_doubles(context, x, i, room->row) : NULL;
+        index_place_row(context, frame, row, room->image, room->leaf + place_in_leaf(x.columns, i));
     }
 }
 

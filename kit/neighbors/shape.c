@@ -3,7 +3,8 @@
 #include "neighbors/index.h"
 #include <float.h>
 
-enum { FRAME_SAMPLE = 63, SPLIT_SAMPLE = 32 };
+/* Up to FEW_ROWS, a whole sample would be a large part of the work, and a quarter of it serves. */
+enum { FRAME_SAMPLE = 63, FEW_ROWS = 15 * LEAF, SPLIT_SAMPLE = 32 };
 
 static void choose_keys(toise_index *index, int64_t columns, toise_keyed_row *spreads)
 {
@@ -28,7 +29,7 @@ toise_status index_choose_frame(toise_context *context, toise_index *index, row_
                                 image_set *images)
 {
     const int64_t rows = index ? index->distinct : x.rows;
-    const int64_t most = rows <= 15 * (int64_t)LEAF ? FRAME_SAMPLE / 4 : FRAME_SAMPLE;
+    const int64_t most = rows <= FEW_ROWS ? FRAME_SAMPLE / 4 : FRAME_SAMPLE;
     const int64_t count = rows < most ? rows : most;
     toise_keyed_row sample[FRAME_SAMPLE];
     toise_keyed_row sizes[FRAME_SAMPLE] = {{0}};

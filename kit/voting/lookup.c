@@ -2,6 +2,7 @@
 #include "voting/voters.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 
 toise_status toise_lookup_new(toise_context *context, toise_matrix x, int64_t k,
                               toise_lookup *lookup)
@@ -10,6 +11,21 @@ toise_status toise_lookup_new(toise_context *context, toise_matrix x, int64_t k,
     TOISE_SCRATCH(context, lookup->rows, x.rows * k);
     TOISE_SCRATCH(context, lookup->distances2, x.rows * k);
     return TOISE_OK;
+}
+
+/* Threads that search at once may each build an index. The first is kept. */
+toise_status toise_search_rows(toise_context *context, const toise_array *rows,
+                               _Atomic(toise_index *) *kept, const toise_lookup *lookup)
+{
+    if (!atomic_load(kept)) {
+        toise_index *made = NULL;
+        toise_index *none = NULL;
+        TOISE_TRY(toise_index_new(context, rows, &made));
+        if (!atomic_compare_exchange_strong(kept, &none, made)) {
+            toise_release(made);
+        }
+    }
+    return toise_index_search(context, atomic_load(kept), lookup);
 }
 
 toise_status toise_require_voters(toise_context *context, int64_t k, int64_t count)

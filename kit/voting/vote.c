@@ -30,9 +30,10 @@ typedef struct counting {
 /* The ballots that a row casts. `lone` is room for that of a row without copies. */
 static const ballot *ballots_of(const toise_voters *self, int64_t row, ballot *lone, int64_t *count)
 {
-    if (self->starts) {
-        *count = self->starts[row + 1] - self->starts[row];
-        return self->ballots + self->starts[row];
+    const indexed_rows *indexed = self->indexed;
+    if (indexed && indexed->starts) {
+        *count = indexed->starts[row + 1] - indexed->starts[row];
+        return indexed->ballots + indexed->starts[row];
     }
     *lone =
         (ballot){label_of(self, row), weight_of(self, row), self->targets ? self->targets[row] : 0};
@@ -200,6 +201,7 @@ static toise_status count_votes(toise_context *context, counting job)
     const toise_voters *self = voters_of(job.stage);
     int64_t count = job.query->x.rows;
     int64_t *waiting = NULL;
+    TOISE_TRY(index_voters(context, self));
     TOISE_SCRATCH(context, waiting, count);
     TOISE_SCRATCH(context, job.tally, self->class_count);
     for (int64_t i = 0; i < count; i++) {

@@ -1,7 +1,6 @@
-/* Saving, opening and searching the training rows of a voting stage. */
+/* Saving, opening and adding to the training rows of a voting stage. */
 #include "voting/voters.h"
 
-#include "neighbors/index.h"
 #include "voting/gallery.h"
 
 #include <inttypes.h>
@@ -9,8 +8,6 @@
 #include <toise/kit/copies.h>
 #include <toise/kit/statistics.h>
 #include <toise/kit/weights.h>
-
-enum { BLOCK = 128 }; /* Queries that a stage's own search gets at once. */
 
 /* The weight of one vote. If most rows come with copies or counts, k rows would be fewer than k
  * different ones. So it is that of the median set of copies, where there are enough sets for that.
@@ -152,49 +149,13 @@ static toise_status open_answers(toise_context *context, const toise_map *state,
     return TOISE_OK;
 }
 
-/* Gives the first of each set of equal rows a ballot for each class among them. */
-static toise_status gather_copies(toise_context *context, toise_voters *self)
-{
-    const int64_t *next_copy = self->index->next_copy;
-    bool *is_copy = NULL;
-    int64_t *latest = NULL; /* One more than the place of each class's latest ballot. */
-    TOISE_SCRATCH(context, is_copy, self->count);
-    TOISE_SCRATCH(context, latest, self->class_count + 1);
-    self->starts = toise_object_new(context, self->count + 1, sizeof *self->starts, NULL);
-    self->ballots = toise_object_new(context, self->count, sizeof *self->ballots, NULL);
-    if (!self->starts || !self->ballots) {
-        return TOISE_NO_MEMORY;
-    }
-    int64_t end = 0;
-    for (int64_t first = 0; first < self->count; first++) {
-        for (int64_t row = is_copy[first] ? -1 : first; row >= 0; row = next_copy[row]) {
-            const int32_t label = label_of(self, row);
-            if (latest[label] <= self->starts[first]) {
-                latest[label] = ++end;
-            }
-            ballot *own = &self->ballots[latest[label] - 1];
-            own->label = label;
-            own->count += weight_of(self, row);
-            if (self->targets) {
-                const double parts = own->count / weight_of(self, row);
-                own->target += self->targets[row] / parts - own->target / parts;
-            }
-            is_copy[row] = true;
-        }
-        self->starts[first + 1] = end;
-    }
-    return TOISE_OK;
-}
-
 static void destroy(void *object)
 {
     const toise_voters *self = object;
     toise_release(self->class_sizes);
-    toise_release(self->index);
+    toise_release(self->indexed);
     toise_release(self->gallery);
     toise_release(self->points);
-    toise_release(self->starts);
-    toise_release(self->ballots);
 }
 
 static toise_status measure_points(const void *stage, toise_context *context, toise_query *query)
@@ -237,6 +198,7 @@ static toise_status open_rows(toise_context *context, toise_opening *opening, in
         self->sparse = kept.array;
     } else {
         TOISE_TRY(toise_expect_matrix(context, state, "rows", -1, width, &rows));
+        self->plain = self->search ? NULL : kept.array;
     }
     self->count = rows.rows;
     self->width = rows.columns;
@@ -262,90 +224,7 @@ toise_status toise_voters_open(toise_context *context, toise_opening *opening, i
         TOISE_TRY(expect_positions(context, state, "origins", self->count, (int64_t)1 << 53,
                                    &self->origins));
     }
-    TOISE_TRY(open_answers(context, state, self));
-    if (search || self->gallery || self->points || self->sparse) {
-        return TOISE_OK;
-    }
-    TOISE_TRY(toise_index_new(context, toise_map_get(state, "rows").array, &self->index));
-    return self->index->distinct < self->count ? gather_copies(context, self) : TOISE_OK;
-}
-
-typedef struct {
-    const void *stage;
-    const toise_lookup *lookup;
-} own_search;
-
-static toise_status search_block(void *state, toise_context *context, int64_t block)
-{
-    const own_search *job = state;
-    toise_lookup best = *job->lookup;
-    best.queries = toise_rows(best.queries, block * BLOCK, BLOCK);
-    best.rows += block * BLOCK * best.k;
-    best.distances2 += block * BLOCK * best.k;
-    for (int64_t i = 0; i < best.queries.rows * best.k; i++) {
-        best.rows[i] = -1;
-    }
-    TOISE_TRY(voters_of(job->stage)->search(job->stage, context, &best));
-    for (int64_t i = 0; i < best.queries.rows * best.k; i++) {
-        if (best.rows[i] < 0) {
-            return TOISE_FAIL(context, TOISE_DOMAIN, "a row is too large for this model");
-        }
-    }
-    return toise_poll(context);
-}
-
-static toise_status run_own_search(toise_context *context, const void *stage,
-                                   const toise_lookup *lookup)
-{
-    const toise_voters *self = voters_of(stage);
-    const int64_t count = lookup->queries.rows;
-    if (self->gallery) {
-        return gallery_search(context, self->gallery, lookup);
-    }
-    if (self->points) {
-        return point_set_search(context, self->points, lookup);
-    }
-    if (self->sparse) {
-        return search_sparse(context, self->sparse, lookup);
-    }
-    return toise_parallel(context, (count + BLOCK - 1) / BLOCK,
-                          (double)count * (double)self->count * (double)self->width, search_block,
-                          &(own_search){stage, lookup});
-}
-
-int64_t count_distinct(const toise_voters *self)
-{
-    return self->index ? self->index->distinct : self->count;
-}
-
-toise_status search_distinct(toise_context *context, const void *stage, const toise_lookup *lookup)
-{
-    const toise_index *index = voters_of(stage)->index;
-    return index ? index_search_distinct(context, index, lookup)
-                 : run_own_search(context, stage, lookup);
-}
-
-toise_status toise_voters_neighbors(const void *stage, toise_context *context, toise_query *query)
-{
-    const toise_voters *self = voters_of(stage);
-    toise_lookup lookup;
-    TOISE_TRY(lookup_of_query(context, self->count, query, &lookup));
-    if (self->index) {
-        TOISE_TRY(toise_index_search(context, self->index, &lookup));
-    } else {
-        TOISE_TRY(run_own_search(context, stage, &lookup));
-    }
-    const int64_t count = query->x.rows * query->k;
-    toise_sqrt(context, count, query->distances);
-    for (int64_t i = 0; i < count; i++) {
-        if (query->labels) {
-            query->labels[i] = label_of(self, query->rows[i]);
-        }
-        if (self->origins) {
-            query->rows[i] = (int64_t)self->origins[query->rows[i]];
-        }
-    }
-    return TOISE_OK;
+    return open_answers(context, state, self);
 }
 
 /* Lengthens the state's one row of `count` numbers under `key`, and points at the new ones. */

@@ -1,9 +1,11 @@
-/* The training rows of a voting stage: voters.c opens and searches them, and vote.c counts. */
+/* The training rows of a voting stage: voters.c opens them, voter_search.c searches them, and
+ * vote.c counts. */
 #ifndef VOTING_VOTERS_H
 #define VOTING_VOTERS_H
 
 #include "voting/point_set.h"
 
+#include <stdatomic.h>
 #include <toise/kit/gallery.h>
 #include <toise/kit/voting.h>
 
@@ -13,6 +15,15 @@ typedef struct {
     double count;  /* By weight. */
     double target; /* Their mean. */
 } ballot;
+
+/* What a search among plain rows needs. It is an object. */
+typedef struct {
+    toise_index *index;
+    /* Only if some rows are equal. The first of them votes for all, so that a million copies cost
+     * no more than one: row i casts the ballots from starts[i] to starts[i + 1]. */
+    int64_t *starts;
+    ballot *ballots;
+} indexed_rows;
 
 struct toise_voters {
     int64_t count; /* Of training rows. */
@@ -28,16 +39,14 @@ struct toise_voters {
     const double *origins; /* In a model of format 1: each row's position in the user's data. */
     double *class_sizes;
 
-    toise_voter_search search; /* Either this... */
-    toise_index *index;        /* ...or this... */
-    toise_gallery *gallery;    /* ...or this... */
-    point_set *points;         /* ...or this... */
-    const toise_array *sparse; /* ...or these rows. */
+    /* Exactly one of these is set. */
+    toise_voter_search search;
+    toise_gallery *gallery;
+    point_set *points;
+    const toise_array *sparse;
+    const toise_array *plain;
 
-    /* Only with an index that has equal rows. The first of them votes for all, so that a million
-     * copies cost no more than one: row i casts the ballots from starts[i] to starts[i + 1]. */
-    int64_t *starts;
-    ballot *ballots;
+    _Atomic(indexed_rows *) indexed; /* Of the plain rows, once index_voters has been called. */
 };
 
 static inline const toise_voters *voters_of(const void *stage)
@@ -63,6 +72,10 @@ toise_status copy_compactly(toise_context *context, const toise_array *rows, boo
 /* toise_index_search, among sparse rows and without tags. */
 toise_status search_sparse(toise_context *context, const toise_array *rows,
                            const toise_lookup *lookup);
+
+/* Indexes plain rows, if that has not been done. Every search starts with it, so that a model that
+ * nobody searches never pays for an index. */
+toise_status index_voters(toise_context *context, const toise_voters *self);
 
 /* How many rows there are, with equal ones counted once if there is an index. */
 int64_t count_distinct(const toise_voters *self);

@@ -3,8 +3,7 @@
 #include <toise/kit/blocks.h>
 #include <toise/kit/voting.h>
 
-toise_status open_added(toise_context *context, blend_stage *self, const toise_opening *opening,
-                        toise_index **index)
+toise_status open_added(toise_context *context, blend_stage *self, const toise_opening *opening)
 {
     const toise_map *state = opening->state;
     const toise_value rows = toise_map_get(state, "added");
@@ -23,8 +22,7 @@ toise_status open_added(toise_context *context, blend_stage *self, const toise_o
                               "\"added_labels\" holds %g, which is no class", label);
         }
     }
-    TOISE_TRY(toise_index_new(context, rows.array, index));
-    self->added = *index;
+    self->added = rows.array;
     return TOISE_OK;
 }
 
@@ -131,7 +129,7 @@ toise_status find_neighbors(const void *stage, toise_context *context, toise_que
         toise_scratch_matrix(context, query->x.rows, toise_model_outputs(self->leader), &embedded));
     TOISE_TRY(toise_transform(context, self->leader, query->x, embedded));
     TOISE_TRY(toise_lookup_new(context, embedded, query->k, &added));
-    TOISE_TRY(toise_index_search(context, self->added, &added));
+    TOISE_TRY(toise_search_rows(context, self->added, self->added_index, &added));
     for (int64_t row = 0; row < query->x.rows; row++) {
         merge(self, &own, &added, row, query);
     }

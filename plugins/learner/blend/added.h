@@ -6,9 +6,8 @@
 
 #include "stage.h"
 
-/* Reads and checks them, and makes `*index` if there are any. */
-toise_status open_added(toise_context *context, blend_stage *self, const toise_opening *opening,
-                        toise_index **index);
+/* Reads and checks them. */
+toise_status open_added(toise_context *context, blend_stage *self, const toise_opening *opening);
 
 /* The slots. */
 toise_status add_rows(const void *stage, toise_context *context, toise_addition *addition);

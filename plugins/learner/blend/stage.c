@@ -5,14 +5,14 @@
 #include "trend.h"
 
 typedef struct {
-    toise_index *added;
+    _Atomic(toise_index *) added_index;
     toise_model *members[]; /* And then NULL. */
 } cache;
 
 static void destroy_cache(void *object)
 {
     const cache *kept = object;
-    toise_release(kept->added);
+    toise_release(kept->added_index);
     for (toise_model *const *member = kept->members; *member; member++) {
         toise_release(*member);
     }
@@ -91,7 +91,8 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
         opening->holds_rows |= toise_model_holds_rows(self->members[i]);
         opening->serial |= toise_model_is_serial(self->members[i]);
     }
-    return open_added(context, self, opening, &kept->added);
+    self->added_index = &kept->added_index;
+    return open_added(context, self, opening);
 }
 
 toise_status transform(const void *stage, toise_context *context, toise_query *query)

@@ -29,7 +29,8 @@ typedef struct {
     repeats repeats;
     toise_number_calibration number_calibration;
     int64_t row_count;
-    const toise_index *added;
+    const toise_array *added;
+    _Atomic(toise_index *) *added_index; /* From the first search on. */
     toise_matrix added_labels;
 } blend_stage;
 

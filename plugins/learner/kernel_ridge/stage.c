@@ -165,21 +165,6 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
     return lay_out(context, self, opening, order, landmarks);
 }
 
-/* Threads that search at once may each make an index. The cache keeps the first. */
-static toise_status get_index(toise_context *context, const ridge_stage *self, toise_index **index)
-{
-    *index = atomic_load(self->index);
-    if (*index) {
-        return TOISE_OK;
-    }
-    toise_index *made = NULL;
-    TOISE_HOLD(context, made, toise_index_new(context, self->rows, &made));
-    if (atomic_compare_exchange_strong(self->index, index, made)) {
-        *index = toise_retain(made);
-    }
-    return TOISE_OK;
-}
-
 toise_status find_neighbors(const void *stage, toise_context *context, toise_query *query)
 {
     const ridge_stage *self = stage;
@@ -191,9 +176,7 @@ toise_status find_neighbors(const void *stage, toise_context *context, toise_que
                                  .distances2 = query->distances};
     query->k = lookup.k < self->row_count ? lookup.k : self->row_count;
     TOISE_TRY(toise_require_voters(context, lookup.k, self->row_count));
-    toise_index *index = NULL;
-    TOISE_TRY(get_index(context, self, &index));
-    TOISE_TRY(toise_index_search(context, index, &lookup));
+    TOISE_TRY(toise_search_rows(context, self->rows, self->index, &lookup));
     toise_sqrt(context, count, query->distances);
     for (int64_t i = 0; query->labels && i < count; i++) {
         query->labels[i] = self->labels ? (int32_t)self->labels[query->rows[i]] : -1;
