@@ -3,7 +3,10 @@
  *
  * Each is L = start + T P, and P is learned. T whitens that side's rows, so that a step moves them
  * about equally along every axis. That takes a fraction of the steps that L itself would, and finds
- * a better map. The cost has the penalty pull |L - start|^2 / 2. */
+ * a better map. The cost has the penalty pull |L - start|^2 / 2.
+ *
+ * Every gradient in L lies in the span of the side's rows. So if those are fewer than the columns,
+ * T needs only a column for each, and the steps are the same at a fraction of the work. */
 #ifndef ADAPTER_MAPS_H
 #define ADAPTER_MAPS_H
 

@@ -78,6 +78,33 @@ tap.test("dims narrows both sides, and the queries alone cannot be", function()
   end
 end)
 
+-- Each query is its own document's only match, so the objective is a plain cross-entropy.
+tap.test("with fewer judgements than columns, the maps are the minimum of the cost", function()
+  local count, width, temperature, pull = 6, 40, 0.5, 0.2
+  local few, asked = unit(toise.randn(count, width, 5)), unit(toise.randn(count, width, 6))
+  local qrels = {}
+  for i = 1, count do
+    qrels[i] = { i, i }
+  end
+  local model = learner.adapter{ temperature = temperature, pull = pull, optimizer = "lbfgs" }
+    :fit(few, { queries = asked, qrels = qrels })
+  local function cost(of_queries, of_documents)
+    local logits, sum = unit(asked * of_queries) * unit(few * of_documents):t() / temperature, 0
+    for i = 1, count do
+      sum = sum + math.log(logits:row(i):map(math.exp):sum()) - logits:get(i, i)
+    end
+    local start = toise.eye(width)
+    return sum / (2 * count) -- The mean is over the rows of both sides.
+      + pull / 2 * ((of_queries - start):norm() ^ 2 + (of_documents - start):norm() ^ 2)
+  end
+  local A, B = model:components(), model.documents:components()
+  tap.near(model.report.history[#model.report.history].cost, cost(A, B), 1e-4)
+  for seed = 1, 4 do
+    local step = toise.randn(width, width, seed) * 1e-3
+    tap.near(cost(A + step, B - step:t()), cost(A - step, B + step:t()), 1e-5)
+  end
+end)
+
 tap.test("batches of a few rows learn the map too", function()
   local steps = toise.optimizer.adam{ batch = 64, rate = 0.1, max_iterations = 100 }
   tap.ok(recall(searching(learner.adapter{ optimizer = steps }), new) > 0.8)
