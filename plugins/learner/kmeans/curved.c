@@ -72,8 +72,32 @@ static toise_status find_costs(toise_context *context, const curved_run *run, do
     return TOISE_OK;
 }
 
+/* Measures every point's distance to a new centre, and gives it those to which it is nearest. */
+static toise_status add_center(toise_context *context, curved_run *run, int32_t cluster,
+                               toise_matrix seed)
+{
+    const toise_space *space = &run->given->space;
+    const toise_matrix points = run->given->points;
+    double *distances = toise_row(run->lower, cluster);
+    toise_copy(seed, toise_rows(run->centers, cluster, 1));
+    TOISE_TRY(toise_space_matrix(context, space, seed.data, toise_row(run->means, cluster)));
+    TOISE_TRY(toise_space_distances2(context, space, seed.data, points, distances));
+    toise_sqrt(context, points.rows, distances);
+    for (int64_t i = 0; i < points.rows; i++) {
+        if (toise_row(points, i) == seed.data) {
+            distances[i] = 0; /* Whatever rounding says. */
+        }
+        if (cluster == 0 || distances[i] < run->upper[i]) {
+            run->clusters[i] = cluster;
+            run->upper[i] = distances[i];
+        }
+    }
+    run->changed[cluster] = true;
+    return toise_poll(context);
+}
+
 /* Each seed is drawn with a chance in proportion to its cost. */
-static toise_status seed_centers(toise_context *context, curved_run *run)
+static toise_status draw_centers(toise_context *context, curved_run *run)
 {
     const toise_matrix points = run->given->points;
     double *costs = NULL;
@@ -83,25 +107,23 @@ static toise_status seed_centers(toise_context *context, curved_run *run)
     int64_t row = toise_random_below(toise_stream(context), points.rows);
     int32_t count = 0;
     for (; count < run->centers.rows && row >= 0; count++) {
-        double *distances = toise_row(run->lower, count);
-        toise_gather(points, &row, toise_rows(run->centers, count, 1));
-        TOISE_TRY(toise_space_distances2(context, &run->given->space, toise_row(points, row),
-                                         points, distances));
-        toise_sqrt(context, points.rows, distances);
-        distances[row] = 0;
-        for (int64_t i = 0; i < points.rows; i++) {
-            if (count == 0 || distances[i] < run->upper[i]) {
-                run->clusters[i] = count;
-                run->upper[i] = distances[i];
-            }
-        }
-        run->changed[count] = true;
+        TOISE_TRY(add_center(context, run, count, toise_rows(points, row, 1)));
         TOISE_TRY(toise_rewind(context, mark, find_costs(context, run, costs, &total)));
         row = draw_row(context, points.rows, costs);
-        TOISE_TRY(toise_poll(context));
     }
     run->means.rows = run->centers.rows = count;
-    for (int64_t i = 0; i < points.rows; i++) {
+    return TOISE_OK;
+}
+
+static toise_status seed_centers(toise_context *context, curved_run *run, toise_matrix seeds)
+{
+    if (!seeds.data) {
+        TOISE_TRY(draw_centers(context, run));
+    }
+    for (int32_t cluster = 0; cluster < seeds.rows; cluster++) {
+        TOISE_TRY(add_center(context, run, cluster, toise_rows(seeds, cluster, 1)));
+    }
+    for (int64_t i = 0; i < run->given->points.rows; i++) {
         run->sizes[run->clusters[i]]++;
     }
     return TOISE_OK;
@@ -187,7 +209,7 @@ static toise_status assess(toise_context *context, const curved_run *run, cluste
 }
 
 toise_status run_curved(toise_context *context, const toise_points *given, const toise_part *loss,
-                        int64_t max_iterations, clustering *result)
+                        toise_matrix seeds, int64_t max_iterations, clustering *result)
 {
     const int64_t k = result->centers.rows;
     const int64_t count = given->points.rows;
@@ -198,7 +220,7 @@ toise_status run_curved(toise_context *context, const toise_points *given, const
     TOISE_SCRATCH(context, run.upper, count);
     TOISE_TRY(toise_scratch_matrix(context, k, count, &run.lower));
     TOISE_TRY(toise_scratch_matrix(context, k, given->space.point_size, &run.centers));
-    TOISE_TRY(seed_centers(context, &run));
+    TOISE_TRY(seed_centers(context, &run, seeds));
     const toise_mark mark = toise_scratch_mark(context);
     TOISE_TRY(toise_rewind(context, mark, move_centers(context, &run)));
     while (!result->converged && result->iterations < max_iterations) {

@@ -6,8 +6,9 @@
 
 #include <toise/kit/spaces.h>
 
-/* As run_lloyd, but the result needs room for its `clusters` too. `loss` may be NULL. */
+/* As run_lloyd, but the result needs room for its `clusters` too. `loss` may be NULL. The first
+ * centres are `seeds`, as points, or are drawn if that has no data. */
 toise_status run_curved(toise_context *context, const toise_points *given, const toise_part *loss,
-                        int64_t max_iterations, clustering *result);
+                        toise_matrix seeds, int64_t max_iterations, clustering *result);
 
 #endif

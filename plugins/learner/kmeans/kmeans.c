@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <toise/kit/statistics.h>
 #include <toise/kit/voting.h>
+#include <toise/loss.h>
 #include <toise/policy.h>
 
 typedef struct {
@@ -31,32 +32,31 @@ enum { FLAT_WORK = 30, CURVED_WORK = 3000 };
 
 typedef struct {
     const kmeans *options;
-    const toise_fitting *fitting;
-    const toise_points *given; /* NULL without a manifold or a loss. */
+    uint64_t seed;
+    toise_matrix x;
+    const toise_points *given; /* The rows of x as points, or NULL for plain vectors. */
     clustering *runs;
 } restarts;
 
 static toise_status restart(void *state, toise_context *context, int64_t index)
 {
     const restarts *job = state;
-    *toise_stream(context) = toise_random_from(toise_mix(job->fitting->seed, (uint64_t)index));
+    *toise_stream(context) = toise_random_from(toise_mix(job->seed, (uint64_t)index));
     if (job->given) {
-        return run_curved(context, job->given, job->options->loss, job->options->max_iterations,
-                          &job->runs[index]);
+        return run_curved(context, job->given, job->options->loss, (toise_matrix){0},
+                          job->options->max_iterations, &job->runs[index]);
     }
-    return run_lloyd(context, job->fitting->data->x, job->options->max_iterations,
-                     &job->runs[index]);
+    return run_lloyd(context, job->x, job->options->max_iterations, &job->runs[index]);
 }
 
-static toise_status best_run(toise_context *context, const kmeans *self,
-                             const toise_fitting *fitting, const toise_points *given, int64_t k,
-                             clustering *best)
+static toise_status best_run(toise_context *context, restarts job, int64_t k, clustering *best)
 {
-    const toise_matrix x = fitting->data->x;
+    const kmeans *self = job.options;
+    const toise_points *given = job.given;
+    const toise_matrix x = job.x;
     const double numbers = (double)self->restarts * (double)k * (double)x.columns;
     TOISE_TRY(toise_require_memory(context, numbers * sizeof(double), "kmeans",
                                    "use a smaller k, or fewer restarts"));
-    restarts job = {.options = self, .fitting = fitting, .given = given};
     TOISE_SCRATCH(context, job.runs, self->restarts);
     for (int64_t i = 0; i < self->restarts; i++) {
         TOISE_TRY(toise_scratch_matrix(context, k, x.columns, &job.runs[i].centers));
@@ -77,6 +77,54 @@ static toise_status best_run(toise_context *context, const kmeans *self,
         return TOISE_FAIL(context, TOISE_DOMAIN, "the rows are too large for kmeans: scale them");
     }
     return TOISE_OK;
+}
+
+/* A distance between positive definite matrices costs a decomposition. Where curvature is nowhere
+ * positive, their tangents at the mean lie almost as they do, and cost next to nothing. */
+static bool starts_among_tangents(const kmeans *self)
+{
+    return self->manifold && toise_part_is(self->manifold, TOISE_POSITIVE_DEFINITE) &&
+           toise_part_is(self->manifold, TOISE_NONPOSITIVE_CURVATURE) &&
+           !((const toise_manifold *)toise_part_plugin(self->manifold))->inner &&
+           (!self->loss || toise_part_is(self->loss, TOISE_LINEAR));
+}
+
+typedef struct {
+    const toise_points *given;
+    double *mean;
+    toise_matrix tangents;
+} flattening;
+
+static toise_status find_tangent(void *state, toise_context *context, int64_t row)
+{
+    const flattening *job = state;
+    return toise_space_log(context, &job->given->space, job->mean,
+                           toise_row(job->given->points, row), toise_row(job->tangents, row));
+}
+
+/* The restarts cluster the tangents, and only the best of them goes on among the points. */
+static toise_status run_from_tangents(toise_context *context, restarts job, int64_t k,
+                                      clustering *best)
+{
+    const toise_space *space = &job.given->space;
+    flattening flat = {.given = job.given};
+    TOISE_SCRATCH(context, flat.mean, space->point_size);
+    TOISE_TRY(toise_scratch_matrix(context, job.x.rows, space->tangent_size, &flat.tangents));
+    TOISE_TRY(toise_space_mean(context, space, job.given->points, NULL, NULL, flat.mean));
+    TOISE_TRY(toise_space_loop(context, space, job.x.rows, 1, find_tangent, &flat));
+    clustering start;
+    const restarts of_tangents = {.options = job.options, .seed = job.seed, .x = flat.tangents};
+    TOISE_TRY(best_run(context, of_tangents, k, &start));
+    toise_matrix seeds;
+    TOISE_TRY(toise_scratch_matrix(context, start.centers.rows, space->point_size, &seeds));
+    for (int64_t i = 0; i < seeds.rows; i++) {
+        TOISE_TRY(toise_space_exp(context, space, flat.mean, toise_row(start.centers, i), 1,
+                                  toise_row(seeds, i)));
+    }
+    *best = (clustering){0};
+    TOISE_TRY(toise_scratch_matrix(context, seeds.rows, job.x.columns, &best->centers));
+    TOISE_SCRATCH(context, best->clusters, job.x.rows);
+    return run_curved(context, job.given, NULL, seeds, job.options->max_iterations, best);
 }
 
 /* Gives each row to its nearest centre, by Euclidean distance. */
@@ -178,7 +226,12 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
         TOISE_TRY(toise_check_units(context, data));
     }
     TOISE_TRY(choose_k(context, learner, data, &k));
-    TOISE_TRY(best_run(context, learner, fitting, manifold ? &given : NULL, k, &best));
+    const restarts job = {learner, fitting->seed, data->x, manifold ? &given : NULL, NULL};
+    if (starts_among_tangents(learner)) {
+        TOISE_TRY(run_from_tangents(context, job, k, &best));
+    } else {
+        TOISE_TRY(best_run(context, job, k, &best));
+    }
     TOISE_TRY(report_run(context, &best, k, fitting->report));
     const toise_space *space = learner->manifold ? &given.space : NULL;
     if (data->class_count < 2) {

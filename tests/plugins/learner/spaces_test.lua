@@ -141,6 +141,15 @@ tap.test("kmeans leaves every row with its nearest centre where clusters overlap
   end
 end)
 
+tap.test("kmeans keeps apart far groups of matrices, and makes no more than there are", function()
+  local data = covariances(30, 11, 15)
+  tap.equal(learner.kmeans{ manifold = "spd" }:fit(data):predict(data), data:labels())
+  local twice = toise.data(data.x:rows{ 1, 2, 1, 2 })
+  local report = learner.kmeans{ manifold = "spd", k = 3 }:fit(twice).report
+  tap.equal(#report.centers, 2)
+  tap.near(report.inertia, 0, 1e-9)
+end)
+
 tap.test("under a robust loss, wild rows neither move a mean far nor take a cluster", function()
   local clean = covariances(60, 10, 4)
   local rows = clean.x:totable()
