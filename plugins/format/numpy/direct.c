@@ -1,62 +1,50 @@
 /* Reading a large member of floats without libzip, whose checksum takes longer than the reading. */
 #include "archive.h"
+#include "checksum.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <toise/parallel.h>
 #include <unistd.h>
 #include <zlib.h>
 
-enum { CHUNK = 1 << 17 }; /* Bytes that are checked while they are still in the cache. */
+const checksum_loop_table checksum_loops_reference = {clear_words};
 
-/* CRC-32's polynomial divides x^300 + x^155 + x^117 + x^89 + 1, and so its 64th power. So a word of
- * 64 bits can be cleared, and added to the four that lie 145, 183, 211 and 300 words further,
- * without changing the checksum. That leaves only the last words for zlib. */
-enum { NEAREST = 145, SECOND = 183, THIRD = 211, SPAN = 300, WORDS = CHUNK / 8 };
-
-static uint64_t word_at(const char *bytes, int64_t place)
+static bool are_finite(const char *bytes, int64_t size)
 {
-    uint64_t word;
-    memcpy(&word, bytes + 8 * place, sizeof word);
-    return word;
+    bool finite = true;
+    for (int64_t at = 0; at + (int64_t)sizeof(float) <= size; at += sizeof(float)) {
+        float value;
+        memcpy(&value, bytes + at, sizeof value);
+        finite &= isfinite(value) != 0;
+    }
+    return finite;
 }
 
-static uint64_t added_to(const uint64_t *word)
+/* Continues zlib's crc32 over a chunk, and returns whether its floats are finite. `words` has room
+ * for WORDS, and SPAN zeros before them. */
+static bool check_chunk(const toise_context *context, const char *bytes, int64_t size,
+                        uint64_t *words, uLong *crc)
 {
-    return word[-NEAREST] ^ word[-SECOND] ^ word[-THIRD] ^ word[-SPAN];
-}
-
-/* zlib's crc32, for a whole chunk. `words` has room for WORDS, and SPAN zeros before them. */
-static uLong crc_of_chunk(uLong crc, const char *bytes, uint64_t *words)
-{
-    words[0] = word_at(bytes, 0);
+    if (size < CHUNK) {
+        *crc = crc32(*crc, (const Bytef *)bytes, (uInt)size);
+        return are_finite(bytes, size);
+    }
+    memcpy(words, bytes, FIRST_CLEARED * sizeof *words);
     for (int i = 0; i < 4; i++) {
-        ((unsigned char *)words)[i] ^= (unsigned char)(~crc >> 8 * i);
+        ((unsigned char *)words)[i] ^= (unsigned char)(~*crc >> 8 * i);
     }
-    words[1] = word_at(bytes, 1); /* So that the loop's stores are aligned. */
-#pragma omp simd safelen(NEAREST)
-    for (int64_t i = 2; i < WORDS - SPAN; i++) {
-        words[i] = word_at(bytes, i) ^ added_to(words + i);
-    }
+    const bool finite = TOISE_SIMD_SELECT(context, checksum_loops)->clear_words(bytes, words);
     uint64_t last[SPAN];
     memset(words + WORDS - SPAN, 0, sizeof last); /* They are not cleared, so they add nothing. */
     for (int64_t i = WORDS - SPAN; i < WORDS; i++) {
         last[i - (WORDS - SPAN)] = word_at(bytes, i) ^ added_to(words + i);
     }
-    return crc32(0xffffffff, (const Bytef *)last, sizeof last);
-}
-
-/* An exponent of all ones carries into the sign bit. */
-static bool are_finite(const char *bytes, int64_t count)
-{
-    uint32_t carries = 0;
-#pragma omp simd reduction(| : carries)
-    for (int64_t i = 0; i < count / 4; i++) {
-        uint32_t bits;
-        memcpy(&bits, bytes + 4 * i, sizeof bits);
-        carries |= (bits & 0x7f800000U) + 0x00800000U;
-    }
-    return carries >> 31 == 0;
+    *crc = crc32(0xffffffff, (const Bytef *)last, sizeof last);
+    return finite && are_finite(bytes, FIRST_CLEARED * sizeof *words) &&
+           are_finite(bytes + CHUNK - sizeof last, sizeof last);
 }
 
 /* Where the bytes of a member start, if the members lie one after another as toise writes them. A
@@ -83,20 +71,36 @@ static int64_t find_start(archive *from, int64_t index)
     return -1;
 }
 
+#ifdef MADV_POPULATE_WRITE
 static void advise(char *bytes, int64_t count, int advice)
 {
     const size_t before = (uintptr_t)bytes % (size_t)sysconf(_SC_PAGESIZE);
     madvise(bytes - before, (size_t)count + before, advice);
 }
 
-/* Asks for all the pages of a chunk at once, which halves the cost of their faults. They are small
- * pages: in a virtual machine, huge ones that are new can take five times as long. */
-static bool read_chunk(const archive *from, int64_t offset, char *bytes, int64_t count)
+static double thread_seconds(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+#endif
+
+/* Asks for the pages of a chunk at once, which halves the cost of their faults. `left` bytes are
+ * still to be read, from this chunk on.
+ *
+ * Huge pages are several times quicker than small ones, unless a virtual machine must first get
+ * them from its host. So after one that is slow, the rest are small. */
+static void take_pages(char *bytes, int64_t count, int64_t left)
 {
 #ifdef MADV_POPULATE_WRITE
+    const double slow_seconds = 1e-3; /* More than a huge page's worth of small ones take. */
+    const double start = thread_seconds();
     advise(bytes, count, MADV_POPULATE_WRITE);
+    if (thread_seconds() - start > slow_seconds) {
+        advise(bytes, left, MADV_NOHUGEPAGE);
+    }
 #endif
-    return pread(from->descriptor, bytes, (size_t)count, offset) == count;
 }
 
 /* A stretch of the member, which one thread reads. */
@@ -118,12 +122,11 @@ static toise_status read_stretch(void *state, toise_context *context, int64_t la
         const int64_t count = own->size - first < CHUNK ? own->size - first : CHUNK;
         char *bytes = own->bytes + first;
         TOISE_TRY(toise_poll(context));
-        if (!read_chunk(own->from, own->offset + first, bytes, count) ||
-            !are_finite(bytes, count)) {
+        take_pages(bytes, count, own->size - first);
+        if (pread(own->from->descriptor, bytes, (size_t)count, own->offset + first) != count ||
+            !check_chunk(context, bytes, count, room + SPAN, &own->crc)) {
             return TOISE_OK;
         }
-        own->crc = count == CHUNK ? crc_of_chunk(own->crc, bytes, room + SPAN)
-                                  : crc32(own->crc, (const Bytef *)bytes, (uInt)count);
     }
     own->is_sound = true;
     return TOISE_OK;
@@ -143,7 +146,6 @@ toise_status member_read_floats(toise_context *context, archive *from, const mem
     if (start < 0 || pread(from->descriptor, head, (size_t)skipped, start) != skipped) {
         return TOISE_OK;
     }
-    advise((char *)floats, size, MADV_NOHUGEPAGE);
     for (int64_t lane = 0; lane < lanes; lane++) {
         const int64_t first = size / CHUNK * lane / lanes * CHUNK;
         const int64_t end = lane + 1 < lanes ? size / CHUNK * (lane + 1) / lanes * CHUNK : size;

@@ -141,6 +141,21 @@ tap.test("a large matrix of floats takes half the room, and loses no bit", funct
   tap.near(saved() - compact, 4 * 3000, 0.05)
 end)
 
+tap.test("among many floats, an infinity or a changed bit is found wherever it is", function()
+  local rows = toise.randn(1100, 64, 1):map(function(x) return (x * 64) // 1 end)
+  local sound = bytes_of(learner.index():fit(toise.data(rows)))
+  local name, header, chunk = "stages.1.state.rows.npy", 128, 1 << 15 -- In floats.
+  tap.near(load(sound):tree().stages[1].state.rows, rows, 0)
+  for _, place in ipairs{ 0, 7, 8, 9, chunk - 601, chunk - 600, chunk - 1, chunk + 99, 2 * chunk } do
+    local members = files.unzip(sound)
+    local array, at = members[name][2], header + 4 * place
+    members[name][2] = array:sub(1, at) .. ("<f"):pack(math.huge) .. array:sub(at + 5)
+    refuses(files.zip(members), "finite")
+    at = at + sound:find(array:sub(1, header + 16), 1, true)
+    refuses(sound:sub(1, at - 1) .. string.char(sound:byte(at) ~ 1) .. sound:sub(at + 1))
+  end
+end)
+
 tap.test("a model that another program has packed again loads", function()
   local members = files.unzip(SOUND)
   for _, member in ipairs(members) do
