@@ -9,6 +9,10 @@ enum { MOST_SCORES = 1000 * 1000, MOST_STEPS = 30, MOST_HALVINGS = 10 };
 
 /* The width of the logarithm's smoothing. */
 static const double knee = 0.05;
+/* Newton's method stops when a step gains less log-likelihood than this. */
+static const double least_gain = 1e-3;
+/* The first weight stays positive, so that calibration never reorders the classes. */
+static const double least_sharpness = 1e-3;
 /* A Gaussian prior keeps the weights finite where no row is predicted wrongly. */
 static const double prior_mean[2] = {5, 0};
 static const double prior_precision[2] = {0.01, 1};
@@ -41,9 +45,11 @@ void toise_soft_max(const toise_context *context, toise_matrix logits)
     for (int64_t i = 0; i < logits.rows; i++) {
         double *row = toise_row(logits, i);
         double largest = row[0];
+#pragma omp simd reduction(max : largest)
         for (int64_t k = 1; k < logits.columns; k++) {
             largest = row[k] > largest ? row[k] : largest;
         }
+#pragma omp simd
         for (int64_t k = 0; k < logits.columns; k++) {
             row[k] -= largest;
         }
@@ -60,6 +66,7 @@ void toise_soft_max(const toise_context *context, toise_matrix logits)
         for (int64_t k = 0; k < logits.columns; k++) {
             total += row[k];
         }
+#pragma omp simd
         for (int64_t k = 0; k < logits.columns; k++) {
             row[k] *= 1 / total;
         }
@@ -152,13 +159,12 @@ static toise_status fit(toise_context *context, toise_matrix scores, const toise
     }
     point at = evaluate(context, &rows, prior_mean[0], prior_mean[1]);
     double before = INFINITY;
-    for (int step = 0; step < MOST_STEPS && before - at.value > 1e-3; step++) {
+    for (int step = 0; step < MOST_STEPS && before - at.value > least_gain; step++) {
         TOISE_TRY(toise_poll(context));
         before = at.value;
         at = descend(context, &rows, at);
     }
-    /* The first weight stays positive, so that calibration never reorders the classes. */
-    *fitted = (toise_calibration){fmax(at.weights[0], 1e-3), at.weights[1]};
+    *fitted = (toise_calibration){fmax(at.weights[0], least_sharpness), at.weights[1]};
     return TOISE_OK;
 }
 

@@ -3,6 +3,8 @@
 
 #include "statistics/graded.h"
 
+#include <string.h>
+
 /* Rounding leaves a singular matrix of correlations with a least eigenvalue of about 1e-16 times
  * its order, of either sign. This is safely above that. */
 static const double singular_per_row = 1e-14;
@@ -14,10 +16,14 @@ static const double least_trusted_share = 1e-10;
 static toise_status factorize(toise_context *context, toise_matrix a, double cut,
                               toise_matrix lower)
 {
-    toise_symmetrize(a, lower);
+    const double kept = 1 - cut;
     for (int64_t i = 0; i < a.rows; i++) {
-        toise_row(lower, i)[i] *= 1 - cut;
-        toise_fill(toise_columns(toise_rows(lower, i, 1), i + 1, a.rows), 0);
+        double *row = toise_row(lower, i);
+        for (int64_t j = 0; j < i; j++) {
+            row[j] = toise_row(a, i)[j] / 2 + toise_row(a, j)[i] / 2;
+        }
+        row[i] = kept * toise_row(a, i)[i];
+        memset(row + i + 1, 0, (size_t)(a.rows - i - 1) * sizeof *row);
     }
     return toise_cholesky(context, lower);
 }

@@ -5,6 +5,9 @@
 /* The Gram matrix squares the condition number: past this, it would cost too many digits. */
 static const double widest_gram_ratio = 1e3;
 
+/* A smaller eigenvalue may have lost digits to underflow. */
+static const double least_eigenvalue = 1e-200;
+
 /* The nearest point to U S V^T is U V^T. */
 static toise_status by_svd(toise_context *context, toise_matrix a)
 {
@@ -35,7 +38,7 @@ static toise_status orthonormalize(toise_context *context, toise_matrix a)
         TOISE_TRY(status);
     }
     if (status == TOISE_DOMAIN ||
-        !(values[0] > 1e-200 && values[0] * widest_gram_ratio > values[a.columns - 1])) {
+        !(values[0] > least_eigenvalue && values[0] * widest_gram_ratio > values[a.columns - 1])) {
         return by_svd(context, a);
     }
     for (int64_t i = 0; i < a.columns; i++) {

@@ -8,35 +8,40 @@ static const double point_error = 2e-6;
 /* A smaller share may be the rounding of the projection itself. */
 static const double rounding = 1e-13;
 
-/* Projects a matrix, and gives the largest change in an entry. */
-static toise_status project_by(toise_context *context, const toise_space *space, toise_matrix given,
-                               double *point, double *nearest, double *gap)
+static double largest_size(int64_t count, const double *values)
 {
-    TOISE_TRY(toise_space_project(context, space, given, point));
-    TOISE_TRY(toise_space_matrix(context, space, point, nearest));
     double largest = 0;
-    for (int64_t i = 0; i < given.rows * given.columns; i++) {
-        const double change = fabs(given.data[i] - nearest[i]);
-        largest = change > largest || isnan(change) ? change : largest;
+#pragma omp simd reduction(max : largest)
+    for (int64_t i = 0; i < count; i++) {
+        largest = fabs(values[i]) > largest ? fabs(values[i]) : largest;
     }
-    *gap = largest;
+    return largest;
+}
+
+/* Projects a matrix, and gives the change in its entries, and the largest of those. */
+static toise_status project_by(toise_context *context, const toise_space *space, toise_matrix given,
+                               double *point, double *change, double *gap)
+{
+    const int64_t count = given.rows * given.columns;
+    TOISE_TRY(toise_space_project(context, space, given, point));
+    TOISE_TRY(toise_space_matrix(context, space, point, change));
+    toise_add_scaled(context, count, -1, given.data, change);
+    *gap = toise_is_finite(toise_view(change, 1, count)) ? largest_size(count, change) : NAN;
     return TOISE_OK;
 }
 
 /* A matrix just past the rim of an open set, such as a ball, is near a point by its entries but not
  * by any distance. It is told from one beside a surface in that its mirror image is a point. */
 static toise_status is_past_rim(toise_context *context, const toise_space *space,
-                                toise_matrix given, double *nearest, bool *past)
+                                toise_matrix given, double *change, bool *past)
 {
     toise_matrix mirrored;
     double *point = NULL;
     double gap = 0;
     TOISE_TRY(toise_scratch_copy(context, given, &mirrored));
     TOISE_SCRATCH(context, point, space->point_size);
-    for (int64_t i = 0; i < given.rows * given.columns; i++) {
-        mirrored.data[i] = 2 * nearest[i] - given.data[i];
-    }
-    TOISE_TRY(project_by(context, space, mirrored, point, nearest, &gap));
+    toise_add_scaled(context, given.rows * given.columns, 2, change, mirrored.data);
+    TOISE_TRY(project_by(context, space, mirrored, point, change, &gap));
     *past = gap == 0;
     return TOISE_OK;
 }
@@ -52,17 +57,14 @@ static toise_status find_point(toise_context *context, const toise_space *space,
         TOISE_TRY(toise_require_definite(context, given));
     }
     const int64_t count = given.rows * given.columns;
-    double *nearest = NULL;
+    const double largest = largest_size(count, given.data);
+    double *change = NULL;
     double gap = 0;
-    double largest = 0;
-    TOISE_SCRATCH(context, nearest, count);
-    TOISE_TRY(project_by(context, space, given, point, nearest, &gap));
-    for (int64_t i = 0; i < count; i++) {
-        largest = fabs(given.data[i]) > largest ? fabs(given.data[i]) : largest;
-    }
+    TOISE_SCRATCH(context, change, count);
+    TOISE_TRY(project_by(context, space, given, point, change, &gap));
     bool outside = !(gap <= point_error * largest);
     if (!outside && !definite && gap > rounding * largest) {
-        TOISE_TRY(is_past_rim(context, space, given, nearest, &outside));
+        TOISE_TRY(is_past_rim(context, space, given, change, &outside));
     }
     if (outside) {
         return TOISE_FAIL(context, TOISE_DOMAIN,

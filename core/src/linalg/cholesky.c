@@ -145,11 +145,15 @@ void toise_solve_cholesky(toise_context *context, toise_matrix lower, toise_matr
 }
 
 /* [A 0; B C] has the inverse [A^-1 0; -C^-1 B A^-1, C^-1]. */
+static toise_status nonsingular(toise_context *context, bool success)
+{
+    return success ? TOISE_OK : TOISE_FAIL(context, TOISE_DOMAIN, "a matrix is singular");
+}
+
 static toise_status invert(toise_context *context, operand a)
 {
     if (a.rows <= SMALL_ORDER) {
-        return blas_lower(INVERSE, a) ? TOISE_OK
-                                      : TOISE_FAIL(context, TOISE_DOMAIN, "a matrix is singular");
+        return nonsingular(context, blas_lower(INVERSE, a));
     }
     const quarters q = next_panel(&a);
     TOISE_TRY(invert(context, q.second));
@@ -170,6 +174,9 @@ static toise_status invert(toise_context *context, operand a)
 toise_status toise_invert_lower(toise_context *context, toise_matrix lower)
 {
     TOISE_TRY(require_finite_lower(context, lower));
+    if (is_small(context, lower.rows)) {
+        return nonsingular(context, TOISE_SIMD_SELECT(context, small)->invert_lower(lower));
+    }
     return invert(context, of_doubles(lower));
 }
 

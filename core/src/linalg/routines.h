@@ -26,12 +26,17 @@ static inline int lapack_stride(toise_matrix a)
 /* Given a matrix that is not finite, LAPACK may report success, or never return. */
 static inline toise_status require_finite_lower(toise_context *context, toise_matrix a)
 {
+    double zeros = 0; /* Times 0, an infinity or a NaN gives NaN. */
     for (int64_t i = 0; i < a.rows; i++) {
-        if (!toise_is_finite(toise_view(toise_row(a, i), 1, i + 1))) {
-            return TOISE_FAIL(context, TOISE_DOMAIN, "a matrix is not finite");
+        const double *row = toise_row(a, i);
+        double sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (int64_t j = 0; j <= i; j++) {
+            sum += 0 * row[j];
         }
+        zeros += sum;
     }
-    return TOISE_OK;
+    return zeros == 0 ? TOISE_OK : TOISE_FAIL(context, TOISE_DOMAIN, "a matrix is not finite");
 }
 
 #endif

@@ -15,6 +15,7 @@ typedef struct {
                      toise_matrix c);
     bool (*cholesky)(toise_matrix a);
     void (*solve_cholesky)(toise_matrix lower, toise_matrix b);
+    bool (*invert_lower)(toise_matrix lower);
 } small_kernels;
 
 typedef struct {

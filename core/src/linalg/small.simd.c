@@ -151,4 +151,22 @@ static void solve_cholesky(toise_matrix lower, toise_matrix b)
     toise_copy(toise_columns(x, 0, b.columns), b);
 }
 
-const small_kernels TOISE_SIMD_TABLE(small) = {multiply, cholesky, solve_cholesky};
+/* Solves L X = I row by row. The rows of X are zero past the diagonal. */
+static bool invert_lower(toise_matrix lower)
+{
+    _Alignas(SIMD_BYTES) double room[SMALL_ORDER * SMALL_ORDER];
+    const toise_matrix x = toise_view(room, lower.rows, round_up(lower.rows));
+    toise_set_identity(x);
+    for (int64_t i = 0; i < lower.rows; i++) {
+        double *row = toise_row(lower, i);
+        if (row[i] == 0) {
+            return false;
+        }
+        const toise_matrix above = {room, i, round_up(i + 1), x.stride};
+        eliminate(above, 0, row, 1, 1 / row[i], toise_row(x, i));
+        memcpy(row, toise_row(x, i), (size_t)(i + 1) * sizeof *row);
+    }
+    return true;
+}
+
+const small_kernels TOISE_SIMD_TABLE(small) = {multiply, cholesky, solve_cholesky, invert_lower};

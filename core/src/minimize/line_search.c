@@ -10,6 +10,8 @@ enum { MOST_TRIALS = 40 };
 static const double sufficient_share = 1e-4; /* Armijo's constant. */
 static const double rounding = 1e-12;        /* The cost's relative rounding error. */
 static const double loosest_curvature = 0.9;
+/* The search ends when the lower end of its bracket reaches this share of the upper. */
+static const double closed_bracket = 0.95;
 
 typedef struct {
     double length;
@@ -77,12 +79,16 @@ static void accept(line *search, double length)
  * is a tiny jump that the search has closed in on, far steeper than any slope. */
 static toise_status is_noise(toise_context *context, line *search, trial high, bool *noise)
 {
-    *noise = *noise || (high.change > -1e8 * search->slope * high.length &&
-                        high.change < 1e-6 * fmax(1, fabs(search->from->cost)));
+    const double steep = 1e8; /* Times the slope. */
+    const double tiny = 1e-6; /* Of the cost. */
+    const double shortening = 1000;
+    const double least_shrinking = 30; /* Of the change, over a step that is so much shorter. */
+    *noise = *noise || (high.change > -steep * search->slope * high.length &&
+                        high.change < tiny * fmax(1, fabs(search->from->cost)));
     for (int i = 1; i <= 2 && !*noise; i++) {
         trial shorter;
-        TOISE_TRY(try_length(context, search, high.length / (1000 * i), &shorter));
-        *noise = !(fabs(search->to->cost - search->from->cost) <= high.change / 30);
+        TOISE_TRY(try_length(context, search, high.length / (shortening * i), &shorter));
+        *noise = !(fabs(search->to->cost - search->from->cost) <= high.change / least_shrinking);
     }
     return TOISE_OK;
 }
@@ -113,21 +119,21 @@ toise_status line_search(toise_context *context, line *search)
     trial low = {0, 0, search->slope, false};
     trial high = {INFINITY, 0, 0, false};
     double length = search->length;
-    for (int i = 0; i < MOST_TRIALS && low.length < 0.95 * high.length; i++) {
+    for (int i = 0; i < MOST_TRIALS && low.length < closed_bracket * high.length; i++) {
         trial tried;
         TOISE_TRY(try_length(context, search, length, &tried));
         const bool lower = tried.change <= sufficient_share * length * search->slope;
         /* A gain that was estimated from slopes counts only if the slope has also flattened, since
          * a wrong gradient would promise a gain at every step. */
-        const bool fussy = tried.estimated || (search->curvature > 0 && !isnan(high.change));
+        const bool checks_slope = tried.estimated || (search->curvature > 0 && !isnan(high.change));
         const double allowed =
             -search->slope * (search->curvature > 0 ? search->curvature : loosest_curvature);
         /* Only until there is a bracket: at a kink, no step has a small slope. */
-        const bool overshot = fussy && isinf(high.length) && tried.slope > allowed;
+        const bool overshot = checks_slope && isinf(high.length) && tried.slope > allowed;
 
         if (!lower || overshot) {
             high = tried;
-        } else if (fussy && tried.slope < -allowed) {
+        } else if (checks_slope && tried.slope < -allowed) {
             low = tried;
         } else {
             accept(search, length);

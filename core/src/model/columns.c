@@ -1,7 +1,7 @@
 #include "model/columns.h"
 
-#include <stdlib.h>
 #include <string.h>
+#include <toise/random.h>
 #include <toise/texts.h>
 
 static const char *name_at(const toise_list *names, int64_t position)
@@ -86,19 +86,53 @@ static double value_in(table_column column, const double *row)
     return INFINITY;
 }
 
-static int by_value(const void *left, const void *right)
+static bool precedes(table_cell a, table_cell b)
 {
-    const table_cell *a = left;
-    const table_cell *b = right;
-    if (a->value != b->value) {
-        return a->value < b->value ? -1 : 1;
-    }
-    return (a->item > b->item) - (a->item < b->item);
+    return (a.value < b.value) | (!(a.value > b.value) & (a.item < b.item));
 }
 
+/* Moves to the front the cells that precede the last, and that one after them. Returns their count.
+ * No branch depends on a comparison, since it would be mispredicted half the time. */
+static int64_t partition(int64_t count, table_cell *cells)
+{
+    const table_cell pivot = cells[count - 1];
+    int64_t front = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const table_cell next = cells[i];
+        cells[i] = cells[front];
+        cells[front] = next;
+        front += precedes(next, pivot);
+    }
+    return front;
+}
+
+static void sort_by_insertion(int64_t count, table_cell *cells)
+{
+    for (int64_t i = 1; i < count; i++) {
+        const table_cell next = cells[i];
+        int64_t place = i;
+        for (; place > 0 && precedes(next, cells[place - 1]); place--) {
+            cells[place] = cells[place - 1];
+        }
+        cells[place] = next;
+    }
+}
+
+/* Quicksort. Pivots are drawn by a hash, so that no order of the cells is slow. */
 void sort_cells(int64_t count, table_cell *cells)
 {
-    qsort(cells, (size_t)count, sizeof *cells, by_value);
+    enum { FEW_CELLS = 16 };
+    while (count > FEW_CELLS) {
+        table_cell *drawn = &cells[toise_mix((uint64_t)count, 0) % (uint64_t)count];
+        const table_cell pivot = *drawn;
+        *drawn = cells[count - 1];
+        cells[count - 1] = pivot;
+        const int64_t front = partition(count, cells);
+        sort_cells(front, cells);
+        cells += front + 1;
+        count -= front + 1;
+    }
+    sort_by_insertion(count, cells);
 }
 
 void sort_column(table_column column, toise_matrix x, int64_t count, const int64_t *rows,
