@@ -43,6 +43,14 @@ toise_status select_distance(toise_context *context, const auto_fit *job);
 toise_status fit_linear(toise_context *context, const auto_fit *job);
 toise_status wants_linear(toise_context *context, const auto_fit *job, bool *wanted);
 
+/* For both routes: refuses a `dims` above the data's columns. */
+toise_status check_dims(toise_context *context, const automatic *options, const toise_data *data);
+
+/* Refuses the model of a user's learner, if it is wider than `dims`, or if `linear` is true and it
+ * cannot be exported. */
+toise_status check_user_map(toise_context *context, const toise_model *model, int64_t dims,
+                            bool linear);
+
 /* Chooses the maps of queries and documents, where `wants_retrieval` says so. That also refuses
  * options that do not go with `query_only`. */
 toise_status fit_retrieval(toise_context *context, const auto_fit *job);

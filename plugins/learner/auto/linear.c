@@ -16,6 +16,10 @@ enum {
     SAMPLED_ROWS = 10000,
     CLASS_FOLDS = 4,
     CLASS_ROUNDS = 2,
+    FEWEST_CLASSES = 4, /* To leave out two, and learn from two. */
+    /* Maps of vectors are slow to fit. From so many rows on, two folds are scored, or one. */
+    TWO_ROUND_ROWS = 1000,
+    ONE_ROUND_ROWS = 7500,
     FEWEST_VOTING_ROWS = 20, /* Among fewer rows, only the nearest votes. */
     WIDEST_FULL_MAP = 2048,  /* Wider rows are mapped to DEFAULT_DIMS columns, unless told. */
     DEFAULT_DIMS = 256,
@@ -23,8 +27,6 @@ enum {
 
 /* A map with more entries is too slow to fit many times. */
 static const double most_tried_entries = 2e6;
-/* Past this size, or a quarter of the memory limit, the model does not keep its embedded rows. */
-static const double most_kept_bytes = 2e9;
 /* Scores that differ by less are taken as equal. */
 static const double least_gain = 0.002;
 /* What a map may lose on unseen classes: this much, and a share of what it gains on the known ones.
@@ -45,6 +47,13 @@ typedef struct {
     toise_candidate_score *scores;
     toise_candidate_score *unseen; /* The same on unseen classes, or NULL. */
 } linear_fit;
+
+/* Whether rows of this size are too large to copy into memory, or to keep in a model. */
+static bool is_too_large(toise_context *context, double bytes)
+{
+    const double most_bytes = 2e9;
+    return bytes > fmin(most_bytes, (double)toise_memory_limit(context) / 4);
+}
 
 static bool has_tuples(const toise_data *data)
 {
@@ -120,6 +129,33 @@ static toise_status draw_tuples(toise_context *context, const auto_fit *job,
     return TOISE_OK;
 }
 
+toise_status check_dims(toise_context *context, const automatic *options, const toise_data *data)
+{
+    if (options->dims > data->x.columns && !data->column_types) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "dims is %lld, but the data have %lld columns: lower dims",
+                          (long long)options->dims, (long long)data->x.columns);
+    }
+    return TOISE_OK;
+}
+
+toise_status check_user_map(toise_context *context, const toise_model *model, int64_t dims,
+                            bool linear)
+{
+    if (dims && toise_model_outputs(model) > dims) {
+        return TOISE_FAIL(context, TOISE_INVALID, "it gives %lld columns, but dims is %lld",
+                          (long long)toise_model_outputs(model), (long long)dims);
+    }
+    if (!linear) {
+        return TOISE_OK;
+    }
+    toise_array *components = NULL;
+    toise_array *offset = NULL;
+    bool normalizes = false;
+    TOISE_TRY(toise_model_affine(context, model, &components, &offset, &normalizes));
+    return toise_hold_both(context, components, offset);
+}
+
 /* Refuses a user's learner whose model is not the map that was asked for. */
 static toise_status check_map(toise_context *context, const linear_fit *self,
                               const toise_part *learner)
@@ -132,18 +168,7 @@ static toise_status check_map(toise_context *context, const linear_fit *self,
         return TOISE_FAIL(context, TOISE_INVALID,
                           "it predicts, and here auto chooses a map: leave out its classifier");
     }
-    if (options->dims && toise_model_outputs(model) > options->dims) {
-        return TOISE_FAIL(context, TOISE_INVALID, "it gives %lld columns, but dims is %lld",
-                          (long long)toise_model_outputs(model), (long long)options->dims);
-    }
-    if (!options->linear && !options->dims) {
-        return TOISE_OK;
-    }
-    toise_array *components = NULL;
-    toise_array *offset = NULL;
-    bool normalizes = false;
-    TOISE_TRY(toise_model_affine(context, model, &components, &offset, &normalizes));
-    return toise_hold_both(context, components, offset);
+    return check_user_map(context, model, options->dims, options->linear || options->dims);
 }
 
 static toise_status add_user_maps(toise_context *context, linear_fit *self)
@@ -203,11 +228,14 @@ static toise_status cross_validate(toise_context *context, linear_fit *self)
     TOISE_TRY(add_parsed(context, vote_for(sample), classifiers));
     toise_cross_validation rules = plan_folds(&self->job, sample);
     rules.classifiers = classifiers;
-    const int64_t most_rounds = sample->x.rows < 1000 ? rules.folds : sample->x.rows < 7500 ? 2 : 1;
-    rules.rounds = self->problem.is_vectors ? most_rounds : rules.rounds;
+    if (self->problem.is_vectors) {
+        const int64_t rows = sample->x.rows;
+        rules.rounds = rows < TWO_ROUND_ROWS ? rules.folds : rows < ONE_ROUND_ROWS ? 2 : 1;
+    }
     rules.candidates = candidates;
     TOISE_TRY(toise_cross_validate(context, &rules, self->scores));
-    if (!self->job.options->unseen || !self->problem.is_vectors || sample->class_count < 4 ||
+    if (!self->job.options->unseen || !self->problem.is_vectors ||
+        sample->class_count < FEWEST_CLASSES ||
         !toise_part_is(self->job.measure, TOISE_OF_NEIGHBORS)) {
         return TOISE_OK;
     }
@@ -303,7 +331,7 @@ static toise_status search_stage(toise_context *context, const toise_data *data,
     bool in_floats = false;
     TOISE_TRY(toise_detect_floats(context, data, &in_floats));
     const double bytes = cells * (double)(in_floats ? sizeof(float) : sizeof(double));
-    if (bytes > fmin(most_kept_bytes, (double)toise_memory_limit(context) / 4)) {
+    if (is_too_large(context, bytes)) {
         return TOISE_OK;
     }
     const bool predicts = data->class_count >= 2 || data->targets;
@@ -375,11 +403,7 @@ static toise_status pose(toise_context *context, linear_fit *self)
     const toise_data *data = self->job.fitting->data;
     const int64_t dims = self->job.options->dims;
     menu_request *problem = &self->problem;
-    if (dims > data->x.columns) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "dims is %lld, but the data have %lld columns: lower dims",
-                          (long long)dims, (long long)data->x.columns);
-    }
+    TOISE_TRY(check_dims(context, self->job.options, data));
     problem->data = data;
     problem->dims = dims == 0 && data->x.columns > WIDEST_FULL_MAP ? DEFAULT_DIMS : dims;
     problem->use = MAP;
@@ -434,8 +458,8 @@ toise_status wants_linear(toise_context *context, const auto_fit *job, bool *wan
 {
     const toise_data *data = job->fitting->data;
     const double bytes = (double)data->x.rows * (double)data->x.columns * sizeof(double);
-    const bool too_large_to_copy = toise_array_source(data->array, NULL) &&
-                                   bytes > fmin(2e9, (double)toise_memory_limit(context) / 4);
+    const bool too_large_to_copy =
+        toise_array_source(data->array, NULL) && is_too_large(context, bytes);
     *wanted = job->options->linear || job->options->dims || has_tuples(data) || too_large_to_copy;
     return !*wanted && !data->column_types && toise_part_is(job->measure, TOISE_OF_NEIGHBORS)
                ? look_like_vectors(context, data, wanted)

@@ -51,9 +51,8 @@ enum {
     LANDMARKS = 1 << 5,    /* Limits the learner's kernel on many rows. */
     DIMS = FILL | 1 << 6,  /* The learner takes the map's width. Without a learner, pca does. */
     UNCALIBRATED = 1 << 7, /* The learner sets no pairs aside, since auto does that itself. */
-    TIMELESS = 1 << 8,  /* With times, it does not see the elapsed time. Others see it clamped. */
-    WEAK_PULL = 1 << 9, /* The learner's pull to its start falls with the number of classes. */
-    HALVE = 1 << 10,    /* Keeps the first half of the principal axes, up to MOST_HALVED. */
+    TIMELESS = 1 << 8, /* With times, it does not see the elapsed time. Others see it clamped. */
+    FEW_SHOT = 1 << 9, /* The learner's pull and temperature suit many small classes. */
 };
 
 typedef struct {
@@ -82,7 +81,7 @@ enum {
     SMALL_CLASS_ROWS = 30,
     NARROW_COLUMNS = 300,
     REDUCED_COLUMNS = 100,
-    MOST_HALVED = 256,
+    SHORT_VECTOR_COLUMNS = 384,
     NETWORK_COLUMNS = 4096,
     MOST_CLASSES = 1000,
     MOST_TREE_CLASSES = 30,
@@ -94,6 +93,7 @@ enum {
 #define QUICK_LOOK 0.3 /* Up to this effort, a blend has one member of each family. */
 #define THOROUGH 1.5
 #define RAW_RIDGE "kernel_ridge{ map = \"scalar\", codes = identity }"
+#define QUICK_SCALE "map = \"scalar\", batch = 384, max_iterations = 10"
 #define NETWORK "network{ keep_rows = false }"
 #define IN_CLEAN .owner = "clean{ by = \"vote\" }", .option = "learner"
 
@@ -152,8 +152,11 @@ static const candidate menu[] = {
      .owner = "clean", .option = "learner"},
     {COMPARE, 0, .learner = "auto", .most_rows = 4000, .most_cells = 1e6},
 
-    {SHORT_BLEND, 0, HALVE, .option = "codes",
-     .owner = "kernel_ridge{ map = \"scalar\", batch = 384, max_iterations = 10 }"},
+    /* On so few columns, more landmarks would cost more than they gain beside the network. */
+    {SHORT_BLEND, 0, .most_columns = SHORT_VECTOR_COLUMNS,
+     .learner = "kernel_ridge{ " QUICK_SCALE ", codes = identity, landmarks = 320 }"},
+    {SHORT_BLEND, 0, .least_columns = SHORT_VECTOR_COLUMNS,
+     .learner = "kernel_ridge{ " QUICK_SCALE ", codes = pca{ dims = 256 } }"},
     {SHORT_BLEND, 0,
      .learner = "network{ keep_rows = false, folds = 2, bins = 0, hidden = { 128 }, epochs = 5 }"},
 
@@ -161,7 +164,7 @@ static const candidate menu[] = {
     {MAP, VECTORS | LABELS | TRIPLETS, DIMS | UNCALIBRATED, .learner = "contrastive"},
     {MAP, VECTORS | PAIRS, DIMS | UNCALIBRATED, .learner = "contrastive{ temperature = 0.14 }"},
     {MAP, VECTORS | LABELS | LARGE_CLASSES, DIMS, .learner = "contrastive{ uniform = 0.5 }"},
-    {MAP, VECTORS | LABELS | SMALL_CLASSES, DIMS | WEAK_PULL,
+    {MAP, VECTORS | LABELS | SMALL_CLASSES, DIMS | FEW_SHOT,
      .learner = "contrastive{ uniform = 0.3 }"},
     {MAP, VECTORS | MATCHES, DIMS | UNCALIBRATED, .learner = "contrastive{ pull = 0.03 }",
      .most_rows = SPARSE_ROWS},
@@ -363,9 +366,6 @@ static toise_status add_steps(toise_context *context, const candidate *self, con
     if (reduces) {
         TOISE_TRY(add_axes(context, data->reduced, stages));
     }
-    if (has_step(self, HALVE)) {
-        TOISE_TRY(add_axes(context, fmin(MOST_HALVED, floor(data->columns / 2)), stages));
-    }
     if (has_step(self, NORMALIZE)) {
         TOISE_TRY(add_parsed(context, "normalize", stages));
     }
@@ -376,14 +376,22 @@ static toise_status add_steps(toise_context *context, const candidate *self, con
 }
 
 /* The objective is a mean over the rows, so each class moves the map less when there are more of
- * them, and a fixed pull would keep many classes from parting. It is rounded, for the report. */
-static double weak_pull(const menu_request *request)
+ * them, and a fixed pull would keep many classes from parting. Smaller classes need more pull, or
+ * the map fits their noise, and loses on the first result and on new classes. */
+static toise_status suit_small_classes(toise_context *context, const menu_request *request,
+                                       const toise_part **learner)
 {
-    const double usual = 0.01;
-    const double classes_for_usual = 25;
-    const double share = fmin(1, classes_for_usual / (double)request->data->class_count);
-    const double weaker_with_dims = request->dims ? 10 : 1; /* As the default is. */
-    return ceil(100 * share) / (100 * weaker_with_dims / usual);
+    const double temperature = 0.14; /* It keeps the MAP under such a pull, but not with dims. */
+    const double for_one_row = 1.4;  /* As if in one class. */
+    const double fewest_classes = 25;
+    const double places = 1e4; /* It is rounded, for the report. */
+    const double classes = (double)request->data->class_count;
+    const double class_rows = (double)request->data->x.rows / classes;
+    const double pull = for_one_row / fmax(classes, fewest_classes) / sqrt(class_rows);
+    if (request->dims == 0) {
+        TOISE_TRY(set_option(context, "temperature", toise_number(temperature), learner));
+    }
+    return set_option(context, "pull", toise_number(ceil(places * pull) / places), learner);
 }
 
 static toise_status add_learner(toise_context *context, const candidate *self, const shape *data,
@@ -398,8 +406,8 @@ static toise_status add_learner(toise_context *context, const candidate *self, c
     if (dims > 0) {
         TOISE_TRY(set_option(context, "dims", toise_number(dims), &learner));
     }
-    if (has_step(self, WEAK_PULL)) {
-        TOISE_TRY(set_option(context, "pull", toise_number(weak_pull(data->request)), &learner));
+    if (has_step(self, FEW_SHOT)) {
+        TOISE_TRY(suit_small_classes(context, data->request, &learner));
     }
     if (has_step(self, LANDMARKS) && data->rows > 2 * LANDMARK_COUNT) {
         TOISE_TRY(set_option(context, "landmarks", toise_number(LANDMARK_COUNT), &learner));

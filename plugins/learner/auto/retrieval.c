@@ -166,18 +166,7 @@ static toise_status check_model(toise_context *context, const automatic *options
         (!options->keep_rows && toise_model_holds_rows(model))) {
         return TOISE_FAIL(context, TOISE_INVALID, "here auto chooses a map, which keeps no rows");
     }
-    if (options->dims && toise_model_outputs(model) > options->dims) {
-        return TOISE_FAIL(context, TOISE_INVALID, "it gives %lld columns, but dims is %lld",
-                          (long long)toise_model_outputs(model), (long long)options->dims);
-    }
-    toise_array *components = NULL;
-    toise_array *offset = NULL;
-    bool normalizes = false;
-    if (options->linear) {
-        TOISE_TRY(toise_model_affine(context, model, &components, &offset, &normalizes));
-        TOISE_TRY(toise_hold_both(context, components, offset));
-    }
-    return TOISE_OK;
+    return check_user_map(context, model, options->dims, options->linear);
 }
 
 /* Selects the queries that a round tests, or else those that it learns from. */
@@ -449,13 +438,8 @@ toise_status fit_retrieval(toise_context *context, const auto_fit *job)
 {
     retrieval_fit self = {.job = *job, .data = job->fitting->data};
     const automatic *options = job->options;
-    const int64_t columns = self.data->x.columns;
     int64_t chosen = 0;
-    if (options->dims > columns && !self.data->column_types) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "dims is %lld, but the data have %lld columns: lower dims",
-                          (long long)options->dims, (long long)columns);
-    }
+    TOISE_TRY(check_dims(context, options, self.data));
     toise_set_effort(context, toise_effort(context) * options->effort);
     TOISE_TRY(prepare_rows(context, job->fitting, &self.data));
     TOISE_HOLD(context, self.maps, toise_list_new(context, &self.maps));

@@ -31,10 +31,10 @@ tap.test("a map that would harm the search for new classes is not chosen, unless
   tap.contains(careful.summary, "unseen = false")
 end)
 
-tap.test("many small classes get a weaker pull, and the best map is chosen", function()
+tap.test("many small classes get a pull of their own, and the best map is chosen", function()
   local few = vectors.sample{ rows = 250, classes = 50 }
   local report = auto{ linear = true }:fit(few).report
-  tap.contains(table.concat(report.candidates), "pull = 0.005")
+  tap.contains(table.concat(report.candidates), "pull = 0.0126") -- 1.4 / 50 / sqrt(5)
   tap.ok(report.scores[report.chosen] > math.max(table.unpack(report.scores)) - 0.01)
 end)
 
