@@ -1,4 +1,4 @@
-/* The views that linear algebra works on inside the kit. One type stands for doubles or floats,
+/* The views that linear algebra works on inside the core. One type stands for doubles or floats,
  * transposed or not, so that each algorithm is written once for all of those cases. */
 #ifndef LINALG_OPERAND_H
 #define LINALG_OPERAND_H

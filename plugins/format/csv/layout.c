@@ -46,13 +46,34 @@ static bool has_row_names(const layout *table, int64_t first, bool distinct)
     return true;
 }
 
-/* Of several rows, the header has the most distinct cells: units and group names repeat. */
+/* In any column. The nan of a saved gap counts too, but not in the last, as labels have no unit. */
+static bool has_number(const csv_row *row)
+{
+    bool found = false;
+    for (int64_t j = 0; j < row->count && !found; j++) {
+        found = csv_is_number(row->cells[j]) ||
+                (j < row->count - 1 && toise_cell_is(row->cells[j], "nan"));
+    }
+    return found;
+}
+
+static bool is_all_quoted(const layout *table, int64_t row)
+{
+    return count_cells(table, row).quoted == table->columns;
+}
+
+/* Of several rows, the header has the most distinct cells: units and group names repeat. But
+ * numbers below a row that alone is in quotes are data. */
 static toise_status choose_header(toise_context *context, const layout *table, int64_t first,
                                   int64_t *header)
 {
     int64_t most = table->columns / 2;
     for (int64_t i = 0; i < first; i++) {
         const csv_row *row = row_at(table, i);
+        if (*header >= 0 && is_all_quoted(table, *header) && !is_all_quoted(table, i) &&
+            has_number(row)) {
+            break;
+        }
         const bool one_short = i == first - 1 && row->count == table->columns - 1 &&
                                row->count > 1 && has_row_names(table, first, true);
         int64_t distinct = 0;
@@ -118,8 +139,8 @@ static bool has_only_gaps(const layout *table, int64_t row)
  * again in its column, as a label does. */
 static int64_t skip_units(const layout *table, int64_t row, int64_t end)
 {
-    while (row < end && count_cells(table, row).numbers == 0 && !has_only_gaps(table, row) &&
-           !(fits(table, row) && has_recurring_word(table, row))) {
+    while (row < end && count_cells(table, row).numbers == 0 && !has_number(row_at(table, row)) &&
+           !has_only_gaps(table, row) && !(fits(table, row) && has_recurring_word(table, row))) {
         row++;
     }
     return row;

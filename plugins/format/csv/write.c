@@ -66,7 +66,9 @@ static toise_status write_header(toise_context *context, const toise_writing *wr
         if (j > 0 || has_ids) {
             fputc(delimiter, writing->stream);
         }
-        if (data->features && !(j == 0 && renames_first)) {
+        if (j == 0 && renames_first) {
+            write_text(writing->stream, "x1", quoted);
+        } else if (data->features) {
             write_text(writing->stream, toise_list_get(data->features, j).string, quoted);
         } else {
             fprintf(writing->stream, "x%lld", (long long)j + 1);

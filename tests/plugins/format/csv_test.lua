@@ -113,6 +113,10 @@ tap.test("a row of units is skipped with a warning", function()
   holds(load(HEADER .. "cm,cm,\n" .. BODY), ROWS, LABELS, NAMES)
   files.warned("line 2", "skipped")
   tap.equal(#load("a,kind\nnan,odd\n1,7\n2,8\n", { missing = "keep" }), 3)
+  for _, first in ipairs{ "first,30,dog", "first,nan,dog" } do
+    local text = "id,a,kind\n" .. first .. "\n6,nan,cat\n7,nan,cat\n"
+    tap.equal(#load(text, { id = 1, missing = "keep" }), 3)
+  end
 end)
 
 tap.test("a faulty first row is never taken for a title or a header", function()
