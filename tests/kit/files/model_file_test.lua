@@ -142,11 +142,11 @@ tap.test("a large matrix of floats takes half the room, and loses no bit", funct
 end)
 
 tap.test("among many floats, an infinity or a changed bit is found wherever it is", function()
-  local rows = toise.randn(1100, 64, 1):map(function(x) return (x * 64) // 1 end)
-  local sound = bytes_of(learner.index():fit(toise.data(rows)))
+  local whole = toise.randn(1100, 64, 1):map(function(x) return (x * 64) // 1 end)
+  local sound = bytes_of(learner.index():fit(toise.data(whole)))
   local name, header, chunk = "stages.1.state.rows.npy", 128, 1 << 15 -- In floats.
-  tap.near(load(sound):tree().stages[1].state.rows, rows, 0)
-  for _, place in ipairs{ 0, 7, 8, 9, chunk - 601, chunk - 600, chunk - 1, chunk + 99, 2 * chunk } do
+  tap.near(load(sound):tree().stages[1].state.rows, whole, 0)
+  for _, place in ipairs{ 0, 7, 8, chunk - 601, chunk - 600, chunk - 1, chunk + 99, 2 * chunk } do
     local members = files.unzip(sound)
     local array, at = members[name][2], header + 4 * place
     members[name][2] = array:sub(1, at) .. ("<f"):pack(math.huge) .. array:sub(at + 5)

@@ -67,7 +67,10 @@ end
 ---@return table<string, string> absent The flag that named each of them.
 local function drop_absent(flags)
   local present, absent = column_names(flags), {}
-  for _, flag in ipairs(present and COLUMN_FLAGS or {}) do
+  if not present then
+    return absent
+  end
+  for _, flag in ipairs(COLUMN_FLAGS) do
     local named, kept = type(flags[flag]) == "table" and flags[flag] or { flags[flag] or nil }, {}
     for _, name in ipairs(named) do
       if type(name) == "string" and not present[name] then
