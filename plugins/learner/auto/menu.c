@@ -152,13 +152,14 @@ static const candidate menu[] = {
      .owner = "clean", .option = "learner"},
     {COMPARE, 0, .learner = "auto", .most_rows = 4000, .most_cells = 1e6},
 
-    /* On so few columns, more landmarks would cost more than they gain beside the network. */
+    /* On so few columns, larger blocks would cost more than they gain beside the networks. */
     {SHORT_BLEND, 0, .most_columns = SHORT_VECTOR_COLUMNS,
-     .learner = "kernel_ridge{ " QUICK_SCALE ", codes = identity, landmarks = 320 }"},
+     .learner = "kernel_ridge{ " QUICK_SCALE ", codes = identity, block = 1700, "
+                "landmarks = 256 }"},
     {SHORT_BLEND, 0, .least_columns = SHORT_VECTOR_COLUMNS,
      .learner = "kernel_ridge{ " QUICK_SCALE ", codes = pca{ dims = 256 } }"},
     {SHORT_BLEND, 0,
-     .learner = "network{ keep_rows = false, folds = 2, bins = 0, hidden = { 128 }, epochs = 5 }"},
+     .learner = "network{ keep_rows = false, folds = 4, bins = 0, hidden = { 128 }, epochs = 4 }"},
 
     {MAP, VECTORS, DIMS, .after = "normalize"},
     {MAP, VECTORS | LABELS | TRIPLETS, DIMS | UNCALIBRATED, .learner = "contrastive"},
