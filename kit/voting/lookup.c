@@ -2,7 +2,6 @@
 #include "voting/voters.h"
 
 #include <inttypes.h>
-#include <stdatomic.h>
 
 toise_status toise_lookup_new(toise_context *context, toise_matrix x, int64_t k,
                               toise_lookup *lookup)
@@ -13,19 +12,21 @@ toise_status toise_lookup_new(toise_context *context, toise_matrix x, int64_t k,
     return TOISE_OK;
 }
 
-/* Threads that search at once may each build an index. The first is kept. */
-toise_status toise_search_rows(toise_context *context, const toise_array *rows,
-                               _Atomic(toise_index *) *kept, const toise_lookup *lookup)
+/* Threads that search at once may each build an index. The first is kept. `kept` is no
+ * _Atomic, since the header must also compile as C++. */
+toise_status toise_search_rows(toise_context *context, const toise_array *rows, toise_index **kept,
+                               const toise_lookup *lookup)
 {
-    if (!atomic_load(kept)) {
+    if (!__atomic_load_n(kept, __ATOMIC_SEQ_CST)) {
         toise_index *made = NULL;
         toise_index *none = NULL;
         TOISE_TRY(toise_index_new(context, rows, &made));
-        if (!atomic_compare_exchange_strong(kept, &none, made)) {
+        if (!__atomic_compare_exchange_n(kept, &none, made, false, __ATOMIC_SEQ_CST,
+                                         __ATOMIC_SEQ_CST)) {
             toise_release(made);
         }
     }
-    return toise_index_search(context, atomic_load(kept), lookup);
+    return toise_index_search(context, __atomic_load_n(kept, __ATOMIC_SEQ_CST), lookup);
 }
 
 toise_status toise_require_voters(toise_context *context, int64_t k, int64_t count)

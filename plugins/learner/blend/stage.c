@@ -5,7 +5,7 @@
 #include "trend.h"
 
 typedef struct {
-    _Atomic(toise_index *) added_index;
+    toise_index *added_index;
     toise_model *members[]; /* And then NULL. */
 } cache;
 

@@ -30,7 +30,7 @@ typedef struct {
     toise_number_calibration number_calibration;
     int64_t row_count;
     const toise_array *added;
-    _Atomic(toise_index *) *added_index; /* From the first search on. */
+    toise_index **added_index; /* From the first search on. */
     toise_matrix added_labels;
 } blend_stage;
 

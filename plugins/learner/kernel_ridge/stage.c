@@ -2,13 +2,12 @@
 
 #include "blocks.h"
 
-#include <stdatomic.h>
 #include <toise/kit/voting.h>
 
 enum { CACHE_LINE = 64 }; /* A vector that lies across two takes twice as long to load. */
 
 typedef struct {
-    _Atomic(toise_index *) index;
+    toise_index *index;
     const toise_part *kernel;
     float room[]; /* For the rows, from the first line of the cache in it. */
 } cache;

@@ -21,7 +21,7 @@ typedef struct {
     int64_t row_count; /* Of training rows... */
     int64_t count;     /* ...and of those in `order`. */
     const toise_array *rows;
-    _Atomic(toise_index *) *index; /* Of the rows, from the first search for neighbours on. */
+    toise_index **index; /* Of the rows, from the first search for neighbours on. */
     const double *labels;
     toise_matrix splits;
     toise_floats landmarks; /* Transposed and padded. */

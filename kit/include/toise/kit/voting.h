@@ -11,9 +11,10 @@ TOISE_API toise_status toise_lookup_new(toise_context *context, toise_matrix x, 
                                         toise_lookup *lookup);
 
 /* toise_index_search among some rows, whose index is built by the first search and left in `kept`,
- * for its owner to release. So a model that nobody searches never pays for it. */
+ * for its owner to release. So a model that nobody searches never pays for it. Threads may
+ * share `kept`, which starts as NULL. */
 TOISE_API toise_status toise_search_rows(toise_context *context, const toise_array *rows,
-                                         _Atomic(toise_index *) *kept, const toise_lookup *lookup);
+                                         toise_index **kept, const toise_lookup *lookup);
 
 /* Refuses k above the number of rows. */
 TOISE_API toise_status toise_require_voters(toise_context *context, int64_t k, int64_t count);
