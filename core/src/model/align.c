@@ -1,6 +1,5 @@
 /* Matching a data set's columns to those that a model was fitted on. */
 #include "data/deferred.h"
-#include "data/row_names.h"
 #include "model/model.h"
 
 #include <inttypes.h>
@@ -95,13 +94,4 @@ toise_status toise_model_align(toise_context *context, const toise_model *model,
                                const toise_data *data, toise_array **x)
 {
     return origin_align(context, &model->origin, data, x);
-}
-
-toise_status toise_query_rows(toise_context *context, const toise_model *model,
-                              const toise_data *data, toise_matrix *x)
-{
-    toise_array *aligned = NULL;
-    TOISE_HOLD(context, aligned, toise_model_align(context, model, data, &aligned));
-    *x = aligned->matrix;
-    return hold_row_names(context, data, *x);
 }

@@ -452,3 +452,12 @@ toise_status toise_neighbors(toise_context *context, const toise_model *model, t
         &(toise_query){
             .size = sizeof(toise_query), .x = x, .k = k, .rows = rows, .distances = distances});
 }
+
+toise_status toise_query_rows(toise_context *context, const toise_model *model,
+                              const toise_data *data, toise_matrix *x)
+{
+    toise_array *aligned = NULL;
+    TOISE_HOLD(context, aligned, toise_model_align(context, model, data, &aligned));
+    *x = aligned->matrix;
+    return hold_row_names(context, data, *x);
+}

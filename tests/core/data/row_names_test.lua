@@ -7,7 +7,8 @@ local learner = toise.learner
 
 local matrices, labels = {}, {}
 for i = 1, 24 do
-  matrices[i], labels[i] = { 2 + i % 2 * 3 + i / 24, i % 3 / 3, i % 3 / 3, 2 + i / 12 }, "c" .. i % 2
+  matrices[i] = { 2 + i % 2 * 3 + i / 24, i % 3 / 3, i % 3 / 3, 2 + i / 12 }
+  labels[i] = "c" .. i % 2
 end
 local covariances = toise.data(matrices, labels)
 
@@ -19,7 +20,8 @@ end
 
 tap.test("every question names the file's row that is off the manifold", function()
   local knn = learner.knn{ manifold = "spd" }
-  for _, each in ipairs{ knn, learner.pipeline{ "tangent", "knn" }, learner.pipeline{ "shrink", knn },
+  for _, each in ipairs{ knn, learner.pipeline{ "tangent", "knn" },
+    learner.pipeline{ "shrink", knn },
     learner.blend{ knn, learner.pipeline{ "tangent", "knn" } } } do
     local model = each:fit(covariances)
     local data = queries(model, 1)
@@ -60,7 +62,7 @@ tap.test("rows that are read by blocks are named by their place among them all",
   tap.fails(function() model:transform(data) end, "row 700 ")
 end)
 
-tap.test("a batch with ids counts from the file's start, and a model of it keeps the ids", function()
+tap.test("a batch with ids counts from the file's start, and its model keeps the ids", function()
   local next_batch = toise.batches(tap.file("named.csv", "id,a\np,1\nq,2\nr,\ns,4\nt,5\nu,6\n"),
     { rows = 3, id = "id", label = false, missing = "drop" })
   next_batch()

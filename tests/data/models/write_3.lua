@@ -82,9 +82,11 @@ end
 -- The first row has no label, and is dropped. The others repeat, and a far one is added.
 local function extended()
   local copies = csv("a,b,kind", 61, function(i)
-    return ("%.3f,%.3f,%s"):format(3 + math.sin(i % 30), math.sqrt(i % 30), i == 1 and "" or "c" .. i % 2)
+    local kind = i == 1 and "" or "c" .. i % 2
+    return ("%.3f,%.3f,%s"):format(3 + math.sin(i % 30), math.sqrt(i % 30), kind)
   end, { label = "kind" })
-  return learner.blend{ "knn", "centroid" }:fit(copies):with_rows(toise.data({ { 2, 30 } }, { "c2" }))
+  local model = learner.blend{ "knn", "centroid" }:fit(copies)
+  return model:with_rows(toise.data({ { 2, 30 } }, { "c2" }))
 end
 
 local TABLE, MATRICES = "a,b\n2.5,6\n5,3\n", "5,1,1,9\n3,-1,-1,30\n"

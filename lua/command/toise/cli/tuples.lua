@@ -10,7 +10,9 @@ local MOST_CELLS = 5
 local VERDICTS = { ["1"] = true, ["true"] = true, ["0"] = false, ["false"] = false }
 
 -- How a header may start the names of a triplet's three columns, and name a pair's verdict.
-local TRIPLET_NAMES = { { "anchor", "quer" }, { "near", "clos", "pos" }, { "far", "further", "neg" } }
+local TRIPLET_NAMES = {
+  { "anchor", "quer" }, { "near", "clos", "pos" }, { "far", "further", "neg" },
+}
 local VERDICT_NAMES = { "same", "match", "label", "is_", "duplicate" }
 
 ---@class toise.TupleLine
