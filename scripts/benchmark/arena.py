@@ -6,7 +6,9 @@ outcome last. Its peers.csv has the columns table, method and error. The error i
 """
 
 import argparse
+import json
 import time
+import timeit
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -28,6 +30,9 @@ ANCHOR_ELO, ELO_PER_DECADE = 1000, 400
 ELO_STEPS = 500
 TOKEN_WINS = 1e-3  # Keeps the rating of a method that never wins finite.
 LEAST_PROBABILITY = 1e-6
+DEFAULTS = "defaults"
+BATCH_RUNS, ROW_RUNS = 3, 200  # The shortest counts.
+JOBS = ("Fit and predict", "Predict", "Predict one row")
 
 
 @dataclass
@@ -80,12 +85,16 @@ def find_tables(folder: Path, names: list[str]) -> list[Path]:
     return [found[name] for name in names or found]
 
 
-def measure(table: Table, job: Callable[[Table], Array]) -> tuple[float, float]:
-    """The error, and the seconds to fit and to predict."""
+def measure(table: Table, fit: Callable[[Table], tuple[Any, pd.DataFrame]]) -> tuple[float, Array]:
+    """The error, and each job's seconds. `fit` gives a model, and the test rows in its form."""
     start = time.perf_counter()
-    answers = job(table)
-    seconds = time.perf_counter() - start
-    return table.error(answers), seconds
+    model, rows = fit(table)
+    answers = table.answers(model, rows)
+    seconds = [time.perf_counter() - start]
+    for asked, runs in (rows, BATCH_RUNS), (rows[:1], ROW_RUNS):
+        job = partial(table.answers, model, asked)
+        seconds.append(min(timeit.repeat(job, number=1, repeat=runs)))
+    return table.error(answers), np.array(seconds)
 
 
 def print_row(*cells: str | float) -> None:
@@ -103,12 +112,14 @@ def geometric_mean(values: Iterable[float]) -> float:
     return float(np.exp(np.mean(np.log(list(values)))))
 
 
-def run_auto(options: dict[str, Any], table: Table) -> Array:
+def fit_auto(setting: str, table: Table) -> tuple[Any, pd.DataFrame]:
+    name, _, value = setting.partition("=")
+    options = {} if setting == DEFAULTS else {name: json.loads(value)}
     estimator = toise.AutoClassifier if table.classes else toise.AutoRegressor
-    return table.answers(estimator(**options).fit(table.train, table.y), table.test)
+    return estimator(**options).fit(table.train, table.y), table.test
 
 
-def run_catboost(table: Table) -> Array:
+def fit_catboost(table: Table) -> tuple[Any, pd.DataFrame]:
     import catboost
 
     categories = list(table.train.select_dtypes(exclude=["number", "bool"]))
@@ -118,7 +129,7 @@ def run_catboost(table: Table) -> Array:
     )
     estimator = catboost.CatBoostClassifier if table.classes else catboost.CatBoostRegressor
     model = estimator(cat_features=categories, verbose=0, allow_writing_files=False)
-    return table.answers(model.fit(train, table.y), test)
+    return model.fit(train, table.y), test
 
 
 def elo(errors: pd.DataFrame) -> pd.Series:
@@ -146,6 +157,14 @@ def print_ranking(published: pd.DataFrame, own: pd.Series) -> None:
         print_row(rank, name, round(rating), f"{geometric_mean(share):.3f}", f"{share.max():.2f}")
 
 
+def print_speeds(speeds: pd.DataFrame) -> None:
+    """`speeds` has a row for each table and a column for each job."""
+    title = f"Speed in units of CatBoost's, on {len(speeds)} tables"
+    print_header(title, "Geometric mean", "Least", "Most")
+    for job in JOBS:
+        print_row(job, geometric_mean(speeds[job]), speeds[job].min(), speeds[job].max())
+
+
 def read_published(folder: Path) -> pd.DataFrame:
     """A row for each table and a column for each method. It is empty without a peers.csv."""
     if not (folder / "peers.csv").exists():
@@ -157,45 +176,50 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("scripts/bench arena", description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("tables", nargs="*", help="the tables to run; by default all")
-    parser.add_argument("--effort", type=float, help="auto's effort")
-    parser.add_argument("--no-keep-rows", action="store_true", help="set keep_rows = false")
+    parser.add_argument(
+        "--setting",
+        action="append",
+        help=f"{DEFAULTS}, or an option of auto such as effort=0.1 or keep_rows=false; "
+        "several are timed against one run of CatBoost",
+    )
     parser.add_argument("--no-catboost", action="store_true", help="do not time CatBoost")
     return parser.parse_intermixed_args()
 
 
 def main() -> None:
     arguments = parse_arguments()
-    options: dict[str, Any] = {"keep_rows": False} if arguments.no_keep_rows else {}
-    if arguments.effort is not None:
-        options["effort"] = arguments.effort
+    settings = arguments.setting or [DEFAULTS]
     paths = find_tables(arguments.folder, arguments.tables)
     published = read_published(arguments.folder)
     ranked = published.reindex(columns=[BASELINE, ANCHOR]).dropna()
     if not arguments.no_catboost:
         import catboost  # noqa: F401 (so that its time has no import)
 
-    errors, speeds = {}, []
+    errors: dict[str, dict[str, float]] = {setting: {} for setting in settings}
+    speeds: dict[str, list[Array]] = {setting: [] for setting in settings}
     print_header(
-        "Table", "Error", "Share of published CatBoost's", "Seconds", "CatBoost's error",
-        "CatBoost's seconds", "Speed ratio",
+        "Table", "Setting", "Error", "Share of published CatBoost's", "CatBoost's error",
+        *(f"{job}: {what}" for job in JOBS for what in ("seconds", "speed ratio")),
     )  # fmt: skip
     for table in map(load, paths):
-        error, seconds = measure(table, partial(run_auto, options))
-        peer_error = peer_seconds = share = np.nan
-        if table.name in ranked.index:
-            errors[table.name], share = error, error / ranked[BASELINE][table.name]
         # With more classes and many categories, CatBoost can take twenty minutes.
-        if table.classes <= 2 and not arguments.no_catboost:
-            peer_error, peer_seconds = measure(table, run_catboost)
-            speeds.append(peer_seconds / seconds)
-        print_row(
-            table.name, error, share, seconds, peer_error, peer_seconds, peer_seconds / seconds
-        )
-    if errors:
-        print_ranking(published, pd.Series(errors))
-    if speeds:
-        mean = geometric_mean(speeds)
-        print(f"\ntoise is {mean:.2f} times as fast as default CatBoost, on {len(speeds)} tables.")
+        has_peer = table.classes <= 2 and not arguments.no_catboost
+        peer_error, peer_seconds = measure(table, fit_catboost) if has_peer else (np.nan, np.nan)
+        for setting in settings:
+            error, seconds = measure(table, partial(fit_auto, setting))
+            share, speed = error / ranked[BASELINE].get(table.name, np.nan), peer_seconds / seconds
+            if table.name in ranked.index:
+                errors[setting][table.name] = error
+            if has_peer:
+                speeds[setting].append(speed)
+            times = np.column_stack([seconds, speed]).flat
+            print_row(table.name, setting, error, share, peer_error, *times)
+    for setting in settings:
+        print(f"\nWith {setting}:")
+        if errors[setting]:
+            print_ranking(published, pd.Series(errors[setting]))
+        if speeds[setting]:
+            print_speeds(pd.DataFrame(speeds[setting], columns=JOBS))
 
 
 if __name__ == "__main__":

@@ -98,6 +98,36 @@ function bench.run(...)
   return output
 end
 
+---Runs a program, and returns what it printed and its peak of memory in megabytes.
+---@param ... string
+---@return string
+---@return number
+function bench.watch(...)
+  -- Its messages go to a log, which is shown if it fails.
+  local script = 'env time -f %M -o "$0.peak" "$@" 2>"$0.log" || ! cat "$0.log" >&2'
+  local output = bench.run("sh", "-c", script, bench.inputs .. "/door", ...)
+  local file <close> = assert(io.open(bench.inputs .. "/door.peak"))
+  return output, file:read("n") * 1024 / 1e6
+end
+
+---Times the command `toise`, with its start.
+---@param ... string
+---@return number seconds
+---@return number megabytes
+function bench.time_command(...)
+  local words = { ... }
+  return bench.fastest(function()
+    return (select(2, bench.watch("toise", table.unpack(words))))
+  end)
+end
+
+---@param path string
+---@return integer
+function bench.bytes(path)
+  local file <close> = assert(io.open(path))
+  return (assert(file:seek("end")))
+end
+
 ---Prints a row of a Markdown table. Numbers get three digits.
 ---@param cells (string|number)[]
 function bench.print_row(cells)

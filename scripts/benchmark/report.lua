@@ -8,22 +8,24 @@ local toise = require "toise"
 ---@field seconds number
 ---@field memory string
 ---@field quality string
+---@field size string Of the model.
 
 ---@class Entry
 ---@field suite string
 ---@field workload Workload
 
----Runs a program that prints "who,seconds,peak bytes,quality" as its last line.
+---Runs a program that prints "who,seconds,peak bytes,quality[,model's bytes]" as its last line.
 ---@param ... string|number
 ---@return Figures
 local function figures(...)
   local last_line = bench.run(...):match("([^\n]*)\n$")
-  local who, seconds, bytes, quality = last_line:match("(.-),(.-),(.-),(.*)")
+  local who, seconds, bytes, quality, size = last_line:match("(.-),(.-),(.-),([^,]*),?(.*)")
   return {
     who = who,
     seconds = tonumber(seconds),
     memory = ("%.0f"):format(bytes / 1e6),
     quality = quality == "" and "" or ("%.4g"):format(quality),
+    size = size == "" and "" or ("%g"):format(("%.2g"):format(size / 1e6)),
   }
 end
 
@@ -46,14 +48,14 @@ end
 ---@type Layout
 local against_peer = {
   header = { "Workload", "Seconds", "Peer", "Peer's seconds", "Ratio", "Target", "Peak MB",
-    "Peer's MB", "Quality", "Peer's quality" },
+    "Peer's MB", "Model's MB", "Quality", "Peer's quality" },
   cells = function(entry, own)
     local workload = entry.workload
     local script = bench.scripts .. "/" .. (workload.peer or "peers.py")
     local peer = figures("python", script, bench.inputs, workload.name)
     local ratio = peer.seconds / own.seconds
     return { workload.name, own.seconds, peer.who, peer.seconds, ratio,
-      verdict(ratio, workload.target), own.memory, peer.memory, own.quality, peer.quality }
+      verdict(ratio, workload.target), own.memory, peer.memory, own.size, own.quality, peer.quality }
   end,
 }
 
@@ -69,9 +71,9 @@ local growth = {
 
 ---@type Layout
 local alone = {
-  header = { "Workload", "Seconds", "Peak MB", "Quality" },
+  header = { "Workload", "Seconds", "Peak MB", "Model's MB", "Quality" },
   cells = function(entry, own)
-    return { entry.workload.name, own.seconds, own.memory, own.quality }
+    return { entry.workload.name, own.seconds, own.memory, own.size, own.quality }
   end,
 }
 

@@ -6,6 +6,7 @@ vectors.py INPUTS judge JOB FILE   prints recall@1 and MAP@10 of an exported map
 vectors.py INPUTS faiss FILE ROWS  prints the share of the neighbours in ROWS that faiss finds too
 vectors.py INPUTS watch COMMAND    prints its seconds, and its peak bytes beside mapped files
 vectors.py INPUTS contrastive      times in PyTorch the steps that toise's contrastive takes
+vectors.py INPUTS auto-vectors     times logistic regression on Banking77
 """
 
 import re
@@ -13,7 +14,9 @@ import resource
 import subprocess
 import sys
 import time
+import timeit
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -113,6 +116,22 @@ def fit_in_torch(rows: Rows, labels: Labels, steps: int = 150) -> Rows:
     return result
 
 
+def print_figures(who: str, seconds: float, quality: float) -> None:
+    """The line that peers.py prints."""
+    peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(who, seconds, peak, quality, sep=",")
+
+
+def time_logistic(inputs: Path) -> None:
+    """Unit vectors need a weak penalty: with the default C it is quicker, and far less accurate."""
+    from sklearn.linear_model import LogisticRegression
+
+    train, test = (np.load(inputs / f"banking-all-{side}.npz") for side in ("train", "queries"))
+    model = LogisticRegression(C=30, max_iter=1000)
+    seconds = min(timeit.repeat(partial(model.fit, train["x"], train["y"]), number=1, repeat=3))
+    print_figures("scikit-learn LogisticRegression", seconds, model.score(test["x"], test["y"]))
+
+
 def time_torch(inputs: Path) -> None:
     train = np.load(inputs / "banking-all-train.npz")
     x, y = train["x"], train["y"]
@@ -122,11 +141,10 @@ def time_torch(inputs: Path) -> None:
         start = time.perf_counter()
         components = fit_in_torch(x, y)
         seconds.append(time.perf_counter() - start)
-    peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     quality = judge(
         inputs, "all", {"L": components, "b": -x.mean(0) @ components, "normalize": True}
     )[1]
-    print(f"PyTorch,{min(seconds)},{peak},{quality}")
+    print_figures("PyTorch", min(seconds), quality)
 
 
 def watch(command: tuple[str, ...]) -> None:
@@ -153,6 +171,8 @@ def main(inputs: Path, command: str, *words: str) -> None:
         print(*judge(inputs, words[0], np.load(words[1])))
     elif command == "faiss":
         print(agreement(inputs, np.load(words[0]), np.load(words[1])))
+    elif command == "auto-vectors":
+        time_logistic(inputs)
     else:
         time_torch(inputs)
 

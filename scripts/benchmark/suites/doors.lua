@@ -63,18 +63,6 @@ local function write_table(path, rows)
   end
 end
 
----Runs a program, and returns what it printed and its peak of memory in megabytes.
----@param ... string
----@return string
----@return number
-local function watch(...)
-  -- Its messages go to a log, which is shown if it fails.
-  local script = 'env time -f %M -o "$0.peak" "$@" 2>"$0.log" || ! cat "$0.log" >&2'
-  local output = bench.run("sh", "-c", script, bench.inputs .. "/door", ...)
-  local file <close> = assert(io.open(bench.inputs .. "/door.peak"))
-  return output, file:read("n") * 1024 / 1e6
-end
-
 ---@param command string
 ---@param paths table<string, string>
 ---@return number seconds
@@ -84,7 +72,7 @@ local function run_command(command, paths)
   for word in command:gmatch("%S+") do
     words[#words + 1] = paths[word] or word
   end
-  return bench.fastest(function() return (select(2, watch("toise", table.unpack(words)))) end)
+  return bench.time_command(table.unpack(words))
 end
 
 ---A cell of the table: the milliseconds, and the peak.
@@ -104,7 +92,7 @@ local function measure(door, job, paths)
   local seconds, megabytes
   if words then
     table.move({ job.name, paths.TRAINING, paths.QUERIES, paths.MODEL }, 1, 4, #words + 1, words)
-    local output, peak = watch(table.unpack(words))
+    local output, peak = bench.watch(table.unpack(words))
     seconds, megabytes = tonumber(output), peak
   elseif door == "Command" and job.command then
     seconds, megabytes = run_command(job.command, paths)
@@ -112,13 +100,6 @@ local function measure(door, job, paths)
     return ""
   end
   return ("%g (%.0f)"):format(("%.3g"):format(1e3 * seconds), megabytes)
-end
-
----@param path string
----@return number
-local function megabytes_of(path)
-  local file <close> = assert(io.open(path))
-  return file:seek("end") / 1e6
 end
 
 ---@param rows integer Of training rows, and of queries.
@@ -131,7 +112,7 @@ local function report(rows)
   write_table(paths.TRAINING, rows)
   write_table(paths.QUERIES, rows)
   bench.run("sh", "-c", 'head -2 "$0" >"$1"', paths.QUERIES, paths.ROW)
-  watch("toise", "fit", paths.TRAINING, "--no-rows", "-o", rowless)
+  bench.watch("toise", "fit", paths.TRAINING, "--no-rows", "-o", rowless)
   bench.print_header{ ("%d rows: ms (peak MB)"):format(rows), table.unpack(DOORS) }
   for _, job in ipairs(JOBS) do
     paths.MODEL = job.rowless and rowless or model
@@ -141,8 +122,9 @@ local function report(rows)
     end
     bench.print_row(cells)
   end
-  print(("\nThe model takes %.2g MB, or %.2g MB without rows, and CatBoost's %.2g MB."):format(
-    megabytes_of(model), megabytes_of(rowless), megabytes_of(paths.TRAINING .. ".catboost")))
+  print(("\nThe model takes %.1f MB, or %.1f MB without rows, and CatBoost's %.1f MB."):format(
+    bench.bytes(model) / 1e6, bench.bytes(rowless) / 1e6,
+    bench.bytes(paths.TRAINING .. ".catboost") / 1e6))
 end
 
 ---@type Workload[]

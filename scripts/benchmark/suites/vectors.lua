@@ -137,6 +137,11 @@ return {
     return function() return toise.learner.contrastive():fit(data) end,
       function(model) return (select(2, judge(model, "all"))) end
   end },
+  { name = "auto-vectors", target = 0.5, peer = "vectors.py", prepare = function()
+    local data = banking("all")
+    return function() return toise.learner.auto():fit(data) end,
+      function(model) return model:score(bench.input("banking-all-queries")) end
+  end },
   { name = "search-quality", report = quality },
   { name = "search-export", report = agreement },
   { name = "search-size", report = size },
