@@ -59,6 +59,11 @@ use_conda_python() {
     fi
 }
 
+# step TITLE: announces the next part of a long run.
+step() {
+    printf '\n== %s (at %d s)\n' "$1" "$SECONDS"
+}
+
 # quietly COMMAND...: shows its output only if it fails, and leaves standard input alone.
 quietly() {
     local output
