@@ -83,13 +83,9 @@ static toise_status score_queries(toise_context *context, const toise_part *meas
     }
     toise_model *tail = NULL;
     toise_data *embedded = NULL;
-    toise_array *aligned = NULL;
-    toise_array *dense = NULL;
     TOISE_TRY(toise_embed_queries(context, model, queries, &tail, &embedded));
-    TOISE_HOLD(context, aligned, toise_model_align(context, tail, embedded, &aligned));
-    TOISE_HOLD(context, dense, toise_array_dense(context, aligned, &dense));
+    TOISE_TRY(toise_query_rows(context, tail, embedded, &search.queries));
     search.model = tail;
-    search.queries = dense->matrix;
     TOISE_TRY(judge_search(context, &search, judgements));
     TOISE_TRY(score_search(context, &search, score, each));
     return warn_of_unjudged(context, &search);

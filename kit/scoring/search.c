@@ -24,6 +24,17 @@ static toise_status ask_model(toise_context *context, const toise_model *model, 
     return has_fewer ? toise_query_neighbors(context, model, query) : status;
 }
 
+/* A block's rows are copies, which an error names by their place in the block. Asked about all the
+ * queries, the model refuses the same row under the user's number. */
+static toise_status refuse_by_number(toise_context *context, const scored_search *search)
+{
+    toise_query all = {.size = sizeof all, .x = search->queries, .k = 1};
+    TOISE_SCRATCH(context, all.rows, all.x.rows);
+    TOISE_SCRATCH(context, all.distances, all.x.rows);
+    TOISE_TRY(toise_query_neighbors(context, search->model, &all));
+    return TOISE_DOMAIN;
+}
+
 /* The `k` nearest rows of `count` of the queries. found->k is lower if there are not so many. */
 static toise_status find(toise_context *context, const scored_search *search, int64_t count,
                          const int64_t *queries, int64_t k, toise_query *found)
@@ -42,7 +53,8 @@ static toise_status find(toise_context *context, const scored_search *search, in
         TOISE_SCRATCH(context, found->labels, count * k);
     }
     if (search->model) {
-        return ask_model(context, search->model, found);
+        const toise_status status = ask_model(context, search->model, found);
+        return status == TOISE_DOMAIN ? refuse_by_number(context, search) : status;
     }
     const toise_lookup lookup = {.size = sizeof lookup,
                                  .queries = found->x,

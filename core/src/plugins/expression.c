@@ -7,6 +7,7 @@
 #include "base/context.h"
 #include "values/value.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <toise/part.h>
@@ -52,14 +53,39 @@ static toise_status parse_name(parser *in, const char **name)
     return TOISE_OK;
 }
 
+/* After a backslash. It reads the escapes that toise_value_text writes: a quote, a backslash, or a
+ * byte in up to three decimal digits. */
+static toise_status parse_escape(parser *in, char *byte)
+{
+    if (*in->next && strchr("\"'\\", *in->next)) {
+        *byte = *in->next++;
+        return TOISE_OK;
+    }
+    int code = 0;
+    for (int i = 0; i < 3 && *in->next >= '0' && *in->next <= '9'; i++) {
+        code = 10 * code + (*in->next++ - '0');
+    }
+    *byte = (char)code;
+    return code > 0 && code <= UCHAR_MAX ? TOISE_OK
+                                         : expected(in, "a quote, a backslash or a byte's number");
+}
+
 static toise_status parse_string(parser *in, toise_value *value)
 {
     const char quote = *in->next++;
-    const int length = (int)strcspn(in->next, (const char[]){quote, '\\', '\0'});
-    const char *string = NULL;
-    TOISE_TRY(toise_sprintf(in->context, &string, "%.*s", length, in->next));
-    in->next += length;
+    size_t room = 0;
+    while (in->next[room] && in->next[room] != quote) {
+        room += in->next[room] == '\\' && in->next[room + 1] ? 2 : 1;
+    }
+    char *string = NULL;
+    TOISE_SCRATCH(in->context, string, (int64_t)room + 1);
     *value = toise_string(string);
+    for (const char *end = in->next + room; in->next < end; string++) {
+        *string = *in->next++;
+        if (*string == '\\') {
+            TOISE_TRY(parse_escape(in, string));
+        }
+    }
     return take(in, quote) ? TOISE_OK : expected(in, "a closing quote");
 }
 

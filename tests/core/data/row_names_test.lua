@@ -44,6 +44,11 @@ tap.test("so do transform and with_rows, also past the first batch of rows", fun
   tap.fails(function() search:with_rows(data) end, "row 5003 ")
 end)
 
+tap.test("so does a score by judgements, which searches only for the judged queries", function()
+  local model = learner.index{ manifold = "spd" }:fit(covariances)
+  tap.fails(function() model:score(queries(model, 3), { qrels = { { 4, 1 } } }) end, "row 6 ")
+end)
+
 tap.test("so does a fit that takes no gaps, and the warning of a zero vector", function()
   local data = files.load("a,b,y\n1,2,\n3,4,p\n5,,q\n", { infer = true })
   tap.fails(function() learner.rgml():fit(data) end, "row 3,")

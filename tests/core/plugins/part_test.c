@@ -52,6 +52,9 @@ static void bad_text_says_where(void **state)
     assert_fails(parse("knn{ k = 3"), TOISE_INVALID, "at the end");
     assert_fails(parse("knn{ k = ? }"), TOISE_INVALID, "a value at \"? }\"");
     assert_fails(parse("knn{ weights = 'uniform }"), TOISE_INVALID, "closing quote");
+    assert_fails(parse("knn{ weights = 'a\\q' }"), TOISE_INVALID, "a quote, a backslash or");
+    assert_fails(parse("knn{ weights = 'a\\"), TOISE_INVALID, "a byte's number at the end");
+    assert_fails(parse("knn{ weights = 'a\\'\\\\\\0651' }"), TOISE_INVALID, "a'\\\\A1");
     assert_fails(parse("knn knn"), TOISE_INVALID, "the end");
 
     char deep[10004] = "knn";
