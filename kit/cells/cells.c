@@ -105,6 +105,7 @@ static bool is_infinity(toise_cell cell)
 
 bool toise_is_missing(toise_cell cell)
 {
+    cell = toise_without_blanks(cell);
     static const char *const words[] = {"",     "?",    "na",  "n/a", "#n/a",
                                         "<na>", "null", "nan", "-nan"};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
@@ -173,6 +174,7 @@ static const char *diagnose(toise_cell cell, char decimal)
 
 bool read_value(toise_cell cell, char decimal, double *number)
 {
+    cell = toise_without_blanks(cell);
     if (toise_read_number(cell, decimal, number)) {
         return true;
     }
@@ -186,7 +188,7 @@ toise_status read_numeric_cell(toise_context *context, const toise_block *block,
     if (read_value(cell, block->decimal, number)) {
         return TOISE_OK;
     }
-    *number = is_infinity(cell) ? INFINITY : NAN;
+    *number = is_infinity(toise_without_blanks(cell)) ? INFINITY : NAN;
     return toise_is_missing(cell)
                ? TOISE_OK
                : TOISE_FAIL(context, TOISE_INVALID, "%s: %s %s",

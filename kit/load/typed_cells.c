@@ -153,7 +153,7 @@ static toise_status put_cell(toise_context *context, builder *rows, const toise_
                              int64_t row, table_input *input)
 {
     const table *file = rows->batches->file;
-    const toise_cell cell = table_text(block, row, input->column);
+    const toise_cell cell = toise_without_blanks(table_text(block, row, input->column));
     double *number = toise_row(block->numbers, row) + input->feature;
     switch (file->roles[input->column]) {
     case ROLE_DATE:

@@ -171,6 +171,11 @@ static toise_status try_schema(toise_context *context, const table *file, const 
 
 static toise_status refuse(toise_context *context, const table *file, const matching *match)
 {
+    if (match->absent >= 0) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "it lacks the column %s, which is a feature of the training data",
+                          quote_text(toise_list_get(match->names, match->absent).string).text);
+    }
     long long wanted = 0;
     for (int64_t k = 0; k < match->count; k++) {
         wanted += is_feature(match->roles[k]);
@@ -178,12 +183,6 @@ static toise_status refuse(toise_context *context, const table *file, const matc
     long long offered = 0;
     for (int64_t j = 0; j < file->reading.columns; j++) {
         offered += !file->roles[j];
-    }
-    const char *detail = "leave out any others with `ignore`";
-    if (match->absent >= 0) {
-        TOISE_TRY(
-            toise_sprintf(context, &detail, "none is named %s",
-                          quote_text(toise_list_get(match->names, match->absent).string).text));
     }
     const char *columns;
     if (file->label_is_open) {
@@ -193,8 +192,9 @@ static toise_status refuse(toise_context *context, const table *file, const matc
         TOISE_TRY(toise_sprintf(context, &columns, "%lld feature columns", offered));
     }
     return TOISE_FAIL(context, TOISE_INVALID,
-                      "it has %s, and must have the %lld feature columns of the training data: %s",
-                      columns, wanted, detail);
+                      "it has %s, and must have the %lld feature columns of the training data: "
+                      "leave out any others with `ignore`",
+                      columns, wanted);
 }
 
 static toise_status adopt(toise_context *context, table *file, const matching *match)

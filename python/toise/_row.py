@@ -135,6 +135,8 @@ class RowReader:
                 row[first : first + (len(features) if role == "c" else 1)] = np.nan
             elif level in features:
                 row[features[level]] = 1
+            elif level != level.strip():
+                return None
             elif role == "H" and (level is not cell or level.strip(NUMBER_CHARACTERS)):
                 row[first] = _core.cell_hash(level)
             else:

@@ -65,6 +65,20 @@ def plain_columns(seed, count=200):
     return pd.DataFrame({f"column {j}": column for j, column in enumerate(columns)})
 
 
+def test_a_blank_among_numbers_is_a_gap_as_in_a_file():
+    frame = pd.DataFrame({"total": ["1.5", " ", " 4.5", "6.0 "], "age": [1.5, 2.5, 2.0, 1.0]})
+    assert toise.Impute().fit_transform(frame)[:, 0].tolist() == [1.5, 4, 4.5, 6]
+
+
+def test_blanks_around_a_code_or_a_text_make_no_difference():
+    stores = [f"store{k % 50}" for k in range(200)]
+    notes = [f"parcel {k % 20} is late" for k in range(200)]
+    for frame in pd.DataFrame({"store": stores}), pd.DataFrame({"note": notes}):
+        fitted = toise.Learner("encode").fit(frame, np.arange(200) % 2)
+        for rows in frame[:1], frame[:9]:
+            assert np.array_equal(fitted.transform(" " + rows + " "), fitted.transform(rows))
+
+
 def test_a_row_of_numbers_and_categories_has_the_features_that_it_has_in_a_batch():
     frame, queries = plain_columns(1), plain_columns(2, 120)
     fitted = toise.Learner("pipeline{ encode, impute }").fit(frame, np.arange(len(frame)) % 2)

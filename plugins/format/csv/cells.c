@@ -3,6 +3,7 @@
 
 bool csv_read_number(toise_cell cell, double *number)
 {
+    cell = toise_without_blanks(cell);
     return toise_read_number(cell, '.', number) ||
            (toise_read_number(cell, ',', number) && cell.text[0] != ',' &&
             cell.text[cell.length - 1] != ',');
@@ -16,6 +17,7 @@ bool csv_is_number(toise_cell cell)
 
 bool csv_is_value(toise_cell cell)
 {
+    cell = toise_without_blanks(cell);
     return csv_is_number(cell) || toise_cell_is(cell, "true") || toise_cell_is(cell, "false");
 }
 

@@ -25,10 +25,10 @@ for name, like in pairs{ data = train, model = toise.learner.knn{ k = 1 }:fit(tr
     holds(load("dog 1:5 2:6\n", options), ROW, { "dog" })
   end)
 
-  tap.test("like a " .. name .. ": otherwise the error has both widths", function()
+  tap.test("like a " .. name .. ": otherwise the error has both widths, or the missing name", function()
     refuses("5,6,7,8\n", options, "4 columns", "the 2 feature columns")
     refuses(files.npy("<f8", "1, 3", "<d", { 5, 6, 7 }), options, "3 feature columns", "the 2")
-    refuses("width,height,kind\n5,6,dog\n", options, "3 columns", "the 2", '"tail length"')
+    refuses("width,height,kind\n5,6,dog\n", options, 'lacks the column "tail length"')
     refuses("a,b\n5,6\n", options, '"width"')
   end)
 end
@@ -89,6 +89,16 @@ tap.test("infinity is an error where a gap would be filled, unless `missing` is 
     tap.equal(#files.load("a,b\n1,2\n1,inf\n", options), 1)
   end
   files.refuses("a,b,y\n1,inf,u\n3,4,v\n", { infer = true }, "line 2", "infinite", "`missing`")
+end)
+
+tap.test("blanks inside quotes hide no number and no gap", function()
+  local content = '"width","tail length","kind"\n" 5","6 ","dog"\n'
+    .. '" ","1.5","cat"\n" NA ","2","cat"\n'
+  for _, options in ipairs{ { like = train, missing = "keep" }, { missing = "keep" } } do
+    local x = load(content, options).x
+    tap.equal({ x:row(1):totable(), x:column(2):tolist() }, { ROW, { 6, 1.5, 2 } })
+    tap.ok(x:get(2, 1) ~= x:get(2, 1) and x:get(3, 1) ~= x:get(3, 1))
+  end
 end)
 
 tap.done()

@@ -79,6 +79,19 @@ static inline const char *toise_skip_blanks(const char *at, const char *end)
     return at;
 }
 
+/* A cell in quotes, or from a frame, comes with the blanks around it. */
+static inline toise_cell toise_without_blanks(toise_cell cell)
+{
+    while (cell.length > 0 && toise_is_blank(cell.text[cell.length - 1])) {
+        cell.length--;
+    }
+    while (cell.length > 0 && toise_is_blank(*cell.text)) {
+        cell.text++;
+        cell.length--;
+    }
+    return cell;
+}
+
 TOISE_API int64_t toise_count_quotes(const char *text, int64_t length);
 
 /* Whether the cell is this word, in any case. */
