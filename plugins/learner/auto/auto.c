@@ -156,6 +156,21 @@ static toise_status use_geometry(toise_context *context, auto_fit *job)
     return take_tangents(context, fitting, stages, &fitting->data);
 }
 
+static toise_status warn_of_lone_rows(toise_context *context, const toise_data *data)
+{
+    long long lone = 0;
+    for (int64_t k = 0; k < data->class_count; k++) {
+        lone += data->class_sizes[k] == 1;
+    }
+    if (2 * lone <= data->x.rows) {
+        return TOISE_OK;
+    }
+    return toise_warn(context,
+                      "%lld of the %lld rows are alone in their class. Are the labels ids, or "
+                      "numbers to predict?",
+                      lone, (long long)data->x.rows);
+}
+
 /* Blends if it can, and otherwise selects a distance. Both need all the rows in memory. */
 static toise_status fit_predictor(toise_context *context, auto_fit *job)
 {
@@ -164,6 +179,7 @@ static toise_status fit_predictor(toise_context *context, auto_fit *job)
     TOISE_TRY(prepare_also(context, job));
     TOISE_HOLD(context, data, toise_data_dense(context, job->fitting->data, &data));
     job->fitting->data = data;
+    TOISE_TRY(warn_of_lone_rows(context, data));
     if (!job->tangent_stages) {
         TOISE_TRY(prepare_for_gaps(context, job->fitting));
     }

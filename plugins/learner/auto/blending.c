@@ -187,8 +187,12 @@ static toise_status note_rare_classes(toise_context *context, const auto_fit *jo
         return TOISE_OK;
     }
     double largest = 0;
+    const char *lone_class = NULL;
     for (int64_t k = 0; k < data->class_count; k++) {
         largest = fmax(largest, toise_class_weight(data, k));
+        if (data->class_sizes[k] == 1) {
+            lone_class = toise_list_get(data->classes, k).string;
+        }
     }
     const char *text = NULL;
     TOISE_TRY(toise_sprintf(context, &text,
@@ -196,6 +200,12 @@ static toise_status note_rare_classes(toise_context *context, const auto_fit *jo
                             "counted alike, its accuracy was %.1f%% and its AUC %.3f.",
                             100 * largest / toise_total_weight(data),
                             100 * toise_map_get(of_blend, "balanced").number, auc.number));
+    if (lone_class) {
+        TOISE_TRY(toise_sprintf(context, &text,
+                                "%s A class of one row, such as \"%.60s\", cannot be validated, "
+                                "and lowers both.",
+                                text, lone_class));
+    }
     return extend_summary(context, job, text);
 }
 

@@ -80,6 +80,7 @@ enum {
     SPARSE_ROWS = 3000, /* On fewer, a map of vectors may need another pull to its start. */
     SMALL_CLASS_ROWS = 30,
     NARROW_COLUMNS = 300,
+    FAR_WIDER = 4, /* Columns for each row. On more rows, trees would take most of the time. */
     REDUCED_COLUMNS = 100,
     SHORT_VECTOR_COLUMNS = 384,
     NETWORK_COLUMNS = 4096,
@@ -295,7 +296,9 @@ static toise_status measure_for_prediction(toise_context *context, const toise_d
         TOISE_TRY(toise_inspect_rows(context, data, &kind));
     }
     found->traits |= kind >= TOISE_SHARED_UNIT ? SHARED_UNITS : OWN_UNITS;
-    const bool are_vectors = (found->traits & WIDE) && (found->traits & SHARED_UNITS);
+    /* Of far more columns than rows, as in a study of genes, only trees find a few that count. */
+    const bool are_vectors = (found->traits & WIDE) && (found->traits & SHARED_UNITS) &&
+                             found->columns < FAR_WIDER * found->originals;
     if (has_few_classes(data) && data->class_count <= MOST_TREE_CLASSES && !are_vectors) {
         found->traits |= FOR_TREES;
     }

@@ -200,4 +200,23 @@ for name, change in pairs{
   end)
 end
 
+tap.test("it finds the one column that counts among far more columns than rows", function()
+  local function genes(count, seed)
+    local rows = toise.randn(count, 400, seed):totable()
+    return toise.data(rows, map(rows, function(row) return row[7] > 0 and "ill" or "well" end))
+  end
+  tap.ok(learner.auto{ effort = 0.1 }:fit(genes(60, 1)):score(genes(200, 2)) > 0.85)
+end)
+
+tap.test("it tells of rows that are alone in their class", function()
+  local rows, quick = toise.randn(40, 3, 1):totable(), learner.auto{ effort = 0.1 }
+  local prices = map(rows, function(row) return ("$%.6f"):format(row[1]) end)
+  tap.contains(table.concat(quick:fit(toise.data(rows, prices)).report.warnings), "40 of the 40")
+  local labels = map(rows, function(row) return row[1] > 0 and "yes" or "no" end)
+  labels[5] = "maybe"
+  local report = quick:fit(toise.data(rows, labels)).report
+  tap.contains(report.summary, 'one row, such as "maybe"')
+  tap.ok(not table.concat(report.warnings):find("alone in"))
+end)
+
 tap.done()
