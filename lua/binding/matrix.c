@@ -75,7 +75,9 @@ static const toise_array *read_table(lua_State *L, int index)
     const int64_t columns = (int64_t)lua_rawlen(L, flat ? index : -1);
     lua_pop(L, 1);
     if (columns == 0) {
-        fail(L, "%s: the table is empty; it needs rows of numbers, as in { { 1, 2 }, { 3, 4 } }",
+        fail(L,
+             "%s: the table is empty or has only named keys; it needs rows of numbers, as in { { "
+             "1, 2 }, { 3, 4 } }",
              function_name(L));
     }
     toise_context *context = current_context(L);

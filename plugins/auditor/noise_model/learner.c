@@ -7,6 +7,7 @@
 /* The rest of the evidence codes categories and text without the labels, which says little. So such
  * columns always get a learner, and this one is quick for any number of rows and classes. */
 static const char reader_of_codes[] = "pipeline{ expand{ steps = 0 }, rml, knn{ k = 15 } }";
+enum { FEWEST_READ_ROWS = 19 }; /* Four folds of five must hold its 15 neighbours. */
 
 /* The bounds within which the learners pay, and take no more than about a minute. */
 enum {
@@ -60,7 +61,7 @@ toise_status audit_ask_learner(toise_context *context, const toise_data *data, b
     } else if (!call->quick) {
         TOISE_TRY(add_table_learners(context, data, vectors, learners));
     }
-    if (toise_list_count(learners) == 0 && data->column_types) {
+    if (toise_list_count(learners) == 0 && data->column_types && data->x.rows >= FEWEST_READ_ROWS) {
         TOISE_TRY(add_learner(context, reader_of_codes, learners));
     }
     if (toise_list_count(learners) == 0) {

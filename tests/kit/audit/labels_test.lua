@@ -238,4 +238,13 @@ tap.test("a table's learners find wrong labels where only two columns together t
   tap.ok(found >= 20 and false_alarms <= 10, ("%d found, %d false"):format(found, false_alarms))
 end)
 
+tap.test("a tiny table with text gets no warning about a learner that nobody asked for", function()
+  local lines = { "note,size,class" }
+  for row = 1, 12 do
+    lines[row + 1] = ("parcel %d is late,%d.5,%s"):format(row, row, row > 6 and "a" or "b")
+  end
+  local data = toise.load(tap.file("tiny.csv", table.concat(lines, "\n")), { text = "note" })
+  tap.ok(not warnings_of(toise.audit(data)):find("knn"))
+end)
+
 tap.done()

@@ -120,4 +120,14 @@ tap.test("a model of an older release says what it lacks, and still predicts", f
   tap.contains(errors, "no contributions", "background", "again")
 end)
 
+tap.test("a new category and a large error are told in plain words", function()
+  write("flats.csv", "town,area,price", 200, function(index)
+    return index % 2 == 0 and "Bath" or "York", 50 + math.random(), 100000.5
+  end)
+  command.succeeds("toise fit flats.csv --target price --learner knn -o flats.npz")
+  tap.file("flat.csv", "town,area,price\nOslo,50.5,336800.5\n")
+  tap.contains(command.succeeds("toise explain flats.npz flat.csv"), "No past case had its town.")
+  tap.contains(select(2, command.succeeds("toise predict flats.npz flat.csv")), "rmse 236800 ")
+end)
+
 tap.done()

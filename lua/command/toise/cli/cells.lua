@@ -10,6 +10,7 @@ local text = require "toise.text"
 ---@field name string That name, fit to be shown.
 ---@field shown string Its value.
 ---@field is_gap? boolean
+---@field is_new? boolean It is a small category's value that no training row had.
 ---@field range? string The least and the greatest value of the training rows, or of a sample.
 
 local cells = {}
@@ -55,7 +56,7 @@ local function describe(column, values, summaries)
     cell.shown, cell.is_gap = "(missing)", true
   elseif role == "c" then
     local level = chosen(column.levels, values, column.first)
-    cell.shown = level and cells.short(level) or "(a new category)"
+    cell.shown, cell.is_new = level and cells.short(level) or "(a new category)", not level
   elseif role == "H" then
     cell.shown = cells.short(core.cell_text(value))
   elseif role == "T" then

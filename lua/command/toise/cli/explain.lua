@@ -85,6 +85,8 @@ local function novelty_reason(oddity, row_cells)
     return "It has no value for " .. output.names(gaps)
   elseif not odd or not CAUSES[oddity.cause] then
     return "Taken together, its values are far from every past case"
+  elseif odd.is_new then
+    return ("No past case had its %s"):format(odd.name)
   end
   local range = oddity.cause == "range" and odd.range
   return ("%s = %s %s"):format(odd.name, odd.shown, CAUSES[oddity.cause])

@@ -86,6 +86,12 @@ local function has_known_class(model, classes)
   return some
 end
 
+-- Four digits, but an error in the size of a price is written out.
+local function figure(value)
+  local is_written_out = math.abs(value) >= 1e3 and math.abs(value) < 1e12
+  return (is_written_out and "%.0f" or "%.4g"):format(value)
+end
+
 local function describe(self)
   local measure, rows = self.measure, output.count(self.rows, "row")
   if #self.classes > 0 and (measure or "accuracy") == "accuracy" then
@@ -93,10 +99,10 @@ local function describe(self)
       self.data:weights() and " by weight" or "", self.right, rows)
   elseif not measure then
     local r2 = self.deviation > 0 and ("%.4g"):format(1 - (self.rmse / self.deviation) ^ 2)
-    return ("r2 %s, rmse %.4g (%s)"):format(r2 or "undefined", self.rmse, rows)
+    return ("r2 %s, rmse %s (%s)"):format(r2 or "undefined", figure(self.rmse), rows)
   end
   local value = self.model:score(self.data, { measure = measure })
-  return share_text(measure, value) or ("%s %.4g (%s)"):format(measure, value, rows)
+  return share_text(measure, value) or ("%s %s (%s)"):format(measure, figure(value), rows)
 end
 
 ---Writes the score to standard error, or else why there is none.
