@@ -25,7 +25,7 @@ for name, like in pairs{ data = train, model = toise.learner.knn{ k = 1 }:fit(tr
     holds(load("dog 1:5 2:6\n", options), ROW, { "dog" })
   end)
 
-  tap.test("like a " .. name .. ": otherwise the error has both widths, or the missing name", function()
+  tap.test("like a " .. name .. ": otherwise the error has the widths or a name", function()
     refuses("5,6,7,8\n", options, "4 columns", "the 2 feature columns")
     refuses(files.npy("<f8", "1, 3", "<d", { 5, 6, 7 }), options, "3 feature columns", "the 2")
     refuses("width,height,kind\n5,6,dog\n", options, 'lacks the column "tail length"')
