@@ -11,7 +11,6 @@ static toise_runtime *runtime;
 static toise_context *idle_contexts[MOST_IDLE_CONTEXTS];
 static int idle_count;
 static int running_calls;
-static PyObject *warning_type;
 
 static void on_warning(void *host, const char *message)
 {
@@ -67,11 +66,9 @@ static void raise_status(const toise_context *context, toise_status status)
 
 static void issue_warnings(PyObject *messages)
 {
-    PyObject *module = PyList_Size(messages) > 0 ? PyImport_ImportModule("warnings") : NULL;
+    PyObject *module = PyList_Size(messages) > 0 ? PyImport_ImportModule("toise._warnings") : NULL;
     for (Py_ssize_t i = 0; module && i < PyList_Size(messages) && !PyErr_Occurred(); i++) {
-        /* Level 2 is the caller of the estimator's method. */
-        Py_XDECREF(PyObject_CallMethod(module, "warn", "OOi", PyList_GetItem(messages, i),
-                                       warning_type, 2));
+        Py_XDECREF(PyObject_CallMethod(module, "warn", "O", PyList_GetItem(messages, i)));
     }
     Py_XDECREF(module);
 }
@@ -162,11 +159,12 @@ PyMODINIT_FUNC PyInit__core(void)
     if (!runtime && toise_runtime_new(&runtime) != TOISE_OK) {
         return PyErr_NoMemory();
     }
-    warning_type = PyErr_NewExceptionWithDoc(
+    PyObject *warning_type = PyErr_NewExceptionWithDoc(
         "toise.ToiseWarning", "Something that did not stop the work.", PyExc_UserWarning, NULL);
     PyObject *module = warning_type ? PyModule_Create(&definition) : NULL;
-    if (module && PyModule_AddObjectRef(module, "ToiseWarning", warning_type) == 0 &&
-        PyModule_AddStringConstant(module, "version", toise_version()) == 0 &&
+    const bool added = module && PyModule_AddObjectRef(module, "ToiseWarning", warning_type) == 0;
+    Py_XDECREF(warning_type);
+    if (added && PyModule_AddStringConstant(module, "version", toise_version()) == 0 &&
         add_functions(module, runtime_functions) && add_functions(module, part_functions) &&
         add_functions(module, data_functions) && add_functions(module, model_functions) &&
         add_functions(module, query_functions) && add_functions(module, audit_functions) &&

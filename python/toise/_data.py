@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import check_consistent_length
 
-from . import _cells, _columns, _core, _labels
+from . import _cells, _columns, _core, _labels, _warnings
 
 # What check_array is told of rows that toise reads as they are.
 AS_THEY_CAME: dict[str, Any] = {
@@ -183,11 +182,9 @@ def from_table(table: Any, y: _columns.Column | None, given: dict[str, Any]) -> 
     data = _build(rows, cells, names_of(table), options, outcome)
     used = set(feature_columns(_core.inspect(data)[2] or {}))
     if unused := [name for j, name in enumerate(names) if j not in used and j not in named]:
-        warnings.warn(
+        _warnings.warn(
             f"the columns {unused} hold ids or nothing, and are not used as "
-            'features; to use one, give it the dtype "category"',
-            _core.ToiseWarning,
-            stacklevel=4,
+            'features; to use one, give it the dtype "category"'
         )
     return data
 

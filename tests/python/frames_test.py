@@ -154,6 +154,18 @@ def test_a_table_with_an_id_a_date_text_and_gaps_is_learned():
     assert model.predict_proba(strange).shape == (2, 2)
 
 
+def test_a_warning_points_at_the_callers_line():
+    frame, leaves = customers()
+    frame = frame.assign(left=np.asarray(leaves == leaves[0], float))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        toise.Learner("centroid").fit(frame, leaves)
+        toise.RGML().fit_transform(frame, leaves)  # This passes through scikit-learn.
+    # The first comes from Python, and the second from the library.
+    for words in "['customer_id']", "gives the label away":
+        assert {each.filename for each in caught if words in str(each.message)} == {__file__}
+
+
 def test_every_estimator_fills_a_frames_gaps():
     frame, leaves = customers()
     z = toise.RGML().set_output(transform="pandas").fit_transform(frame, leaves)
