@@ -160,14 +160,13 @@ static toise_status split_in_folds(toise_context *context, const toise_data *dat
     return TOISE_OK;
 }
 
-/* The regression on a text reads the reserved rows too, so a text needs a fold of its own. */
-static bool can_reserve(const toise_data *data)
+static bool has_text(const toise_data *data)
 {
-    bool has_text = false;
+    bool found = false;
     for (int64_t j = 0; j < data->x.columns; j++) {
-        has_text |= data->column_types[j] == TOISE_COLUMN_TEXT;
+        found |= data->column_types[j] == TOISE_COLUMN_TEXT;
     }
-    return !has_text && data->x.rows >= RESERVING_ROWS;
+    return found;
 }
 
 /* Gives the coder's report. Codes without gaps get a stage that fills those of a query. */
@@ -194,15 +193,18 @@ toise_status plan_judging(toise_context *context, toise_fitting *fitting, int64_
     const toise_data *data = fitting->data;
     const bool needs_all = fitting->left_out.data != NULL;
     folds = folds < data->x.rows ? folds : data->x.rows;
-    *plan = (judging){.coded = data};
+    *plan = (judging){.coded = data, .effort_share = 1};
     TOISE_SCRATCH(context, plan->folds, folds);
     if (toise_runs_forward(data) && !needs_all) {
         TOISE_TRY(split_forward(context, data, fitting->seed, plan));
     }
     const toise_map *report = NULL;
+    /* The regression on a text reads the reserved rows too, so a text needs a fold of its own. */
+    const bool could_reserve =
+        data->column_types && !has_text(data) && !plan->is_forward && !needs_all;
+    const bool has_few_rows = data->x.rows < RESERVING_ROWS;
     if (data->column_types) {
-        const bool reserves = !plan->is_forward && !needs_all && can_reserve(data);
-        TOISE_TRY(add_coder(context, fitting, reserves, plan, &report));
+        TOISE_TRY(add_coder(context, fitting, could_reserve && !has_few_rows, plan, &report));
     }
     const toise_value reserved = toise_map_get(report, "reserved");
     if (reserved.type == TOISE_ARRAY) {
@@ -211,6 +213,9 @@ toise_status plan_judging(toise_context *context, toise_fitting *fitting, int64_
     if (plan->fold_count == 0 && toise_map_get(report, "supervised").boolean) {
         const int64_t wanted = needs_all ? data->x.rows : ENOUGH_ROWS;
         TOISE_TRY(split_in_folds(context, data, folds, wanted, fitting->seed, plan));
+        /* The folds cost a second fit, which reserved rows spare. So that fewer rows do not take
+         * longer than more, the two share the effort of one. */
+        plan->effort_share = could_reserve && has_few_rows ? 0.5 : 1;
     }
     plan->judged = plan->coded;
     return plan->fold_count > 0 ? collect_judged(context, plan) : TOISE_OK;

@@ -14,7 +14,8 @@ typedef struct {
     int64_t fold_count;
     toise_fold *folds;
     bool is_forward;
-    bool is_reserved; /* The codes of all the rows are free of the test rows' outcomes. */
+    bool is_reserved;    /* The codes of all the rows are free of the test rows' outcomes. */
+    double effort_share; /* Of the blend's effort, for each member. */
     const toise_data *judged;
     /* With folds: the position in `coded` of each judged row and of each of its classes. The
      * classes that it lacks follow. */

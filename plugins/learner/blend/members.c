@@ -66,7 +66,7 @@ toise_status prepare_members(toise_context *context, const toise_list *learners,
     TOISE_TRY(toise_hold(context, all->members));
     for (int64_t i = 0; i < count; i++) {
         all->members[i].learner = toise_list_get(learners, i).part;
-        all->members[i].effort = toise_effort(context);
+        all->members[i].effort = toise_effort(context) * all->plan->effort_share;
         all->members[i].is_due = true;
         all->members[i].as_copies =
             data->weights && !toise_learner_can(all->members[i].learner, TOISE_CAN_TAKE_WEIGHTS);

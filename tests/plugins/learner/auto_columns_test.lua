@@ -48,6 +48,16 @@ tap.test("an outcome is not read back from the codes of its level", function()
   end
 end)
 
+tap.test("folds that stand in for reserved rows share the effort with the fit", function()
+  for count, effort in pairs{ [999] = 0.5, [1000] = 1 } do
+    math.randomseed(count)
+    local data = load(count, function()
+      return "S" .. math.random(60), 0, math.random()
+    end, { target = "y" })
+    tap.equal(learner.blend{ "knn" }:fit(data).report.efforts[1], effort)
+  end
+end)
+
 tap.test("the few rows of a level are no copies of each other, if their outcomes differ", function()
   math.randomseed(1)
   local model = learner.blend{ "knn" }:fit(load(1500, function()
