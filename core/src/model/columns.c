@@ -4,6 +4,12 @@
 #include <toise/random.h>
 #include <toise/texts.h>
 
+enum {
+    FEW_CELLS = 16,   /* So many are sorted by insertion. */
+    MOST_DEALT = 512, /* So many can be dealt into buckets on the stack. */
+    BUCKETS_PER_CELL = 2,
+};
+
 static const char *name_at(const toise_list *names, int64_t position)
 {
     const toise_value name = toise_list_get(names, position);
@@ -118,21 +124,65 @@ static void sort_by_insertion(int64_t count, table_cell *cells)
     }
 }
 
-/* Quicksort. Pivots are drawn by a hash, so that no order of the cells is slow. */
-void sort_cells(int64_t count, table_cell *cells)
+/* Pivots are drawn by a hash, so that no order of the cells is slow. */
+static void quicksort(int64_t count, table_cell *cells)
 {
-    enum { FEW_CELLS = 16 };
     while (count > FEW_CELLS) {
         table_cell *drawn = &cells[toise_mix((uint64_t)count, 0) % (uint64_t)count];
         const table_cell pivot = *drawn;
         *drawn = cells[count - 1];
         cells[count - 1] = pivot;
         const int64_t front = partition(count, cells);
-        sort_cells(front, cells);
+        quicksort(front, cells);
         cells += front + 1;
         count -= front + 1;
     }
     sort_by_insertion(count, cells);
+}
+
+/* Cuts the range of the values into equal buckets, and sorts the cells by bucket. Most buckets have
+ * a cell or none, so little is then left to do. Gaps join the last. */
+static void sort_by_buckets(int64_t count, table_cell *cells)
+{
+    table_cell given[MOST_DEALT];
+    int16_t bucket_of[MOST_DEALT];
+    int16_t starts[BUCKETS_PER_CELL * MOST_DEALT + 1] = {0};
+    double least = INFINITY;
+    double greatest = -INFINITY;
+    for (int64_t i = 0; i < count; i++) {
+        const double value = cells[i].value;
+        least = value < least ? value : least;
+        greatest = value > greatest && value < INFINITY ? value : greatest;
+        given[i] = cells[i];
+    }
+    const int64_t last = BUCKETS_PER_CELL * count - 1;
+    const double scale = (double)last / (greatest - least);
+    if (!(scale > 0) || isinf(scale)) {
+        quicksort(count, cells);
+        return;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        const double place = (given[i].value - least) * scale;
+        bucket_of[i] = (int16_t)(place < (double)last ? place : (double)last);
+        starts[bucket_of[i]]++;
+    }
+    for (int64_t bucket = 0; bucket <= last; bucket++) {
+        starts[bucket + 1] += starts[bucket];
+    }
+    for (int64_t i = count - 1; i >= 0; i--) {
+        cells[--starts[bucket_of[i]]] = given[i];
+    }
+    for (int64_t bucket = 0; bucket <= last; bucket++) {
+        if (starts[bucket + 1] - starts[bucket] > FEW_CELLS) {
+            quicksort(starts[bucket + 1] - starts[bucket], cells + starts[bucket]);
+        }
+    }
+    sort_by_insertion(count, cells);
+}
+
+void sort_cells(int64_t count, table_cell *cells)
+{
+    (count <= MOST_DEALT ? sort_by_buckets : quicksort)(count, cells);
 }
 
 void sort_column(table_column column, toise_matrix x, int64_t count, const int64_t *rows,
