@@ -152,5 +152,5 @@ static toise_status read_rows(const void *self, toise_context *context, toise_bl
 }
 
 TOISE_FORMAT(csv, .help = "Text with commas, semicolons, tabs or blanks between its cells",
-             .extensions = "csv tsv txt", .probe = probe, .open = open_table, .read = read_rows,
-             .write = csv_write_table);
+             .flags = TOISE_WRITES_BLOCKS, .extensions = "csv tsv txt", .probe = probe,
+             .open = open_table, .read = read_rows, .write = csv_write_table);

@@ -3,11 +3,13 @@
 #include "dialect.h"
 
 #include <string.h>
+#include <toise/row_source.h>
 #include <toise/texts.h>
 
 #define DIGITS "0123456789"
 
-enum { NUMBERS_BETWEEN_POLLS = 100000 };
+/* Rows are read, and the host is polled, about so many entries at a time. */
+enum { BLOCK_ENTRIES = 100000 };
 
 static bool is_plain_integer(const char *text)
 {
@@ -127,11 +129,11 @@ static toise_status write_typed_cell(toise_context *context, FILE *stream, toise
 }
 
 static toise_status write_typed_row(toise_context *context, const toise_writing *writing,
-                                    char delimiter, int64_t row)
+                                    char delimiter, const double *cells)
 {
     for (int64_t j = 0; j < writing->x.columns; j++) {
         const toise_column_type type = writing->data->column_types[j];
-        const double cell = toise_row(writing->x, row)[j];
+        const double cell = cells[j];
         if (j > 0) {
             fputc(delimiter, writing->stream);
         }
@@ -150,15 +152,50 @@ static toise_status write_typed_row(toise_context *context, const toise_writing 
 }
 
 /* `line` has room for the row. */
-static void write_numbers(const toise_writing *writing, char delimiter, int64_t row, char *line)
+static void write_numbers(const toise_writing *writing, char delimiter, const double *cells,
+                          char *line)
 {
     char *at = line;
     for (int64_t j = 0; j < writing->x.columns; j++) {
-        at += toise_write_number(toise_row(writing->x, row)[j], at);
+        at += toise_write_number(cells[j], at);
         *at = delimiter;
         at += j + 1 < writing->x.columns;
     }
     fwrite(line, 1, (size_t)(at - line), writing->stream);
+}
+
+/* Row `i`, whose features are `cells`, without its line end. */
+static toise_status write_row(toise_context *context, const toise_writing *writing, char delimiter,
+                              int64_t i, const double *cells, char *line)
+{
+    const toise_data *data = writing->data;
+    FILE *stream = writing->stream;
+    if (data && toise_data_id(data, 0)) {
+        const char *id = toise_data_id(data, i);
+        write_text(stream, id, !is_plain_integer(id) && !is_plain_word(id));
+        fputc(delimiter, stream);
+    }
+    if (data && data->column_types) {
+        const toise_mark mark = toise_scratch_mark(context);
+        TOISE_TRY(toise_rewind(context, mark, write_typed_row(context, writing, delimiter, cells)));
+    } else {
+        write_numbers(writing, delimiter, cells, line);
+    }
+    if (data && data->weights) {
+        toise_write_number(data->weights[i], line);
+        fprintf(stream, "%c%s", delimiter, line);
+    }
+    if (data && data->groups) {
+        TOISE_TRY(write_label(context, stream, delimiter, data->group_names, data->groups[i]));
+    }
+    if (data && data->labels) {
+        TOISE_TRY(write_label(context, stream, delimiter, data->classes, data->labels[i]));
+    }
+    if (data && !data->labels && data->targets) {
+        toise_write_number(data->targets[i], line);
+        fprintf(stream, "%c%s", delimiter, line);
+    }
+    return TOISE_OK;
 }
 
 toise_status csv_write_table(const void *self, toise_context *context, toise_writing *writing)
@@ -166,42 +203,26 @@ toise_status csv_write_table(const void *self, toise_context *context, toise_wri
     const char delimiter = strcmp(writing->extension, "tsv") == 0 ? '\t' : ',';
     const toise_matrix x = writing->x;
     const toise_data *data = writing->data;
-    FILE *stream = writing->stream;
+    const bool is_source = data && toise_array_source(data->array, NULL);
+    const int64_t step = 1 + BLOCK_ENTRIES / (x.columns + 1);
+    toise_matrix room;
     char *line;
+    TOISE_TRY(toise_scratch_matrix(context, is_source ? step : 0, x.columns, &room));
     TOISE_SCRATCH(context, line, (x.columns + 1) * TOISE_NUMBER_ROOM);
     if (data) {
         TOISE_TRY(write_header(context, writing, delimiter));
     }
-    for (int64_t i = 0; i < x.rows && !ferror(stream); i++) {
-        if (i % (1 + NUMBERS_BETWEEN_POLLS / (x.columns + 1)) == 0) {
-            TOISE_TRY(toise_poll(context));
+    for (int64_t first = 0; first < x.rows && !ferror(writing->stream); first += step) {
+        TOISE_TRY(toise_poll(context));
+        const toise_matrix block =
+            is_source ? toise_rows(room, 0, x.rows - first) : toise_rows(x, first, step);
+        if (is_source) {
+            TOISE_TRY(toise_array_read(context, data->array, first, block));
         }
-        if (data && toise_data_id(data, 0)) {
-            const char *id = toise_data_id(data, i);
-            write_text(stream, id, !is_plain_integer(id) && !is_plain_word(id));
-            fputc(delimiter, stream);
+        for (int64_t i = 0; i < block.rows; i++) {
+            TOISE_TRY(write_row(context, writing, delimiter, first + i, toise_row(block, i), line));
+            fputc('\n', writing->stream);
         }
-        if (data && data->column_types) {
-            const toise_mark mark = toise_scratch_mark(context);
-            TOISE_TRY(toise_rewind(context, mark, write_typed_row(context, writing, delimiter, i)));
-        } else {
-            write_numbers(writing, delimiter, i, line);
-        }
-        if (data && data->weights) {
-            toise_write_number(data->weights[i], line);
-            fprintf(stream, "%c%s", delimiter, line);
-        }
-        if (data && data->groups) {
-            TOISE_TRY(write_label(context, stream, delimiter, data->group_names, data->groups[i]));
-        }
-        if (data && data->labels) {
-            TOISE_TRY(write_label(context, stream, delimiter, data->classes, data->labels[i]));
-        }
-        if (data && !data->labels && data->targets) {
-            toise_write_number(data->targets[i], line);
-            fprintf(stream, "%c%s", delimiter, line);
-        }
-        fputc('\n', stream);
     }
     return TOISE_OK;
 }

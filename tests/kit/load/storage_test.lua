@@ -57,6 +57,17 @@ tap.test("printing rows that are kept does not copy them", function()
   tap.equal(text, tostring(dense.x))
 end)
 
+tap.test("rows that are kept are saved as CSV a block at a time", function()
+  local kept, dense = load_both(tap.file("wide.libsvm", libsvm(20)))
+  local limits, paths = require("toise.core").limits, { tap.file("kept.csv"), tap.file("all.csv") }
+  collectgarbage()
+  local before = limits().used
+  kept:save(paths[1])
+  tap.ok(limits().used - before < 8 * #dense * select(2, dense.x:shape()) / 2)
+  dense:save(paths[2])
+  tap.ok(tap.read(paths[1]) == tap.read(paths[2]))
+end)
+
 for kind, file in pairs(KINDS) do
   local quick = toise.optimizer.adam{ batch = 100, max_iterations = 3 }
   for _, part in ipairs{
