@@ -19,6 +19,8 @@
 typedef toise_status (*job)(const void *subject, uint64_t *result);
 
 static int mishandled;
+/* For slow work: after each failure, so many allocations are passed over. */
+static int64_t passed_over;
 
 static int count_entries(const char *folder)
 {
@@ -46,7 +48,7 @@ static int64_t fail_each(const char *name, job run, const void *subject, bool la
     faults.spared = INT64_MAX;
     faults.failed = -1;
     assert_ok(run(subject, &expected));
-    for (faults.spared = 0;; faults.spared = faults.failed + 1, failures++) {
+    for (faults.spared = 0;; faults.spared = faults.failed + 1 + passed_over, failures++) {
         const int files = count_files();
         uint64_t result = 0;
         faults.count = 0;
@@ -87,9 +89,9 @@ typedef struct c_case {
 } c_case;
 
 /* A search goes on without a candidate that runs out of memory, and warns of it. */
-static toise_status fail_on_memory_warnings(toise_context *own, const toise_model *model)
+static toise_status fail_on_memory_warnings(toise_context *own, const toise_map *report)
 {
-    const toise_list *warnings = toise_map_get(toise_model_report(model), "warnings").list;
+    const toise_list *warnings = toise_map_get(report, "warnings").list;
     for (int64_t i = 0; i < toise_list_count(warnings); i++) {
         const char *warning = toise_list_get(warnings, i).string;
         if (strstr(warning, "memory")) {
@@ -111,7 +113,7 @@ static toise_status fit_and_use(toise_context *own, const c_case *chosen, uint64
     TOISE_HOLD(own, learner, toise_part_parse(own, chosen->part, &learner));
     TOISE_HOLD(own, classifier, toise_part_parse(own, "knn{ k = 1 }", &classifier));
     TOISE_HOLD(own, model, toise_fit_classifier(own, learner, classifier, data, 1, &model));
-    TOISE_TRY(fail_on_memory_warnings(own, model));
+    TOISE_TRY(fail_on_memory_warnings(own, toise_model_report(model)));
     TOISE_TRY(toise_model_save(own, model, "model.npz"));
     TOISE_HOLD(own, model, toise_model_load(own, "model.npz", &model));
     TOISE_HOLD(own, embedded, toise_transform_data(own, model, data, &embedded));
@@ -139,7 +141,13 @@ static toise_status call_slots(toise_context *own, const c_case *chosen, uint64_
     TOISE_HOLD(own, data, toise_load(own, chosen->file, NULL, &data));
     TOISE_HOLD(own, findings, toise_audit(own, data, &options, &findings));
     *result = toise_value_hash(toise_map_value(findings->summary), 0);
-    return TOISE_OK;
+    return fail_on_memory_warnings(own, findings->summary);
+}
+
+static toise_status audit_hastily(toise_context *own, const c_case *chosen, uint64_t *result)
+{
+    toise_set_effort(own, 0.01);
+    return call_slots(own, chosen, result);
 }
 
 static toise_status work_alone(toise_context *own, const c_case *chosen, uint64_t *result)
@@ -254,6 +262,12 @@ static void every_other_plugin_withstands_it(void **state)
             failures += fail_in_turn(name, run_in_c, &(c_case){call_slots, "data.csv", name, kind});
         }
     }
+    /* On fewer rows the audit does without its default learners. */
+    assert_ok(toise_data_save(context, random_data(200, 2, 2), "many.csv"));
+    passed_over = 100;
+    failures += fail_in_turn("the audit's learners", run_in_c,
+                             &(c_case){audit_hastily, "many.csv", "noise_model", "auditor"});
+    passed_over = 0;
     report(failures);
 }
 
@@ -291,6 +305,7 @@ static void parts_inside_learners_withstand_it(void **state)
     for (size_t i = 0; i < sizeof learners / sizeof learners[0]; i++) {
         sweep("data.csv", learners[i], &failures);
     }
+    sweep("few.csv", "auto{ linear = true, effort = 0.01 }", &failures);
     /* Copies are merged into weights. */
     assert_int_equal(system("(cat data.csv; tail -n 5 data.csv) > copies.csv"), 0);
     sweep("copies.csv", "pipeline{ pca, kernel_ridge }", &failures);

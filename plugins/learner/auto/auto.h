@@ -103,6 +103,11 @@ toise_status note_copies(toise_context *context, const auto_fit *job, const tois
 toise_status warn_passed_over(toise_context *context, const toise_part *learner,
                               const char *reason);
 
+/* The same for each of the menu's `count` candidates that ran out of memory. Other failures only
+ * show that one does not suit the data. */
+toise_status warn_of_memory(toise_context *context, const toise_list *learners,
+                            const toise_candidate_score *scores, int64_t count);
+
 /* Reports how each of the user's learners did, and warns of those that failed. Their scores and
  * their weights in the model come in their order. */
 toise_status report_also(toise_context *context, const auto_fit *job,

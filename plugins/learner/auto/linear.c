@@ -244,6 +244,7 @@ static toise_status cross_validate(toise_context *context, linear_fit *self)
     rules.rounds = CLASS_ROUNDS;
     TOISE_SCRATCH(context, self->unseen, count);
     TOISE_TRY(toise_cross_validate(context, &rules, self->unseen));
+    TOISE_TRY(warn_of_memory(context, self->maps, self->unseen, self->own_maps));
     self->unseen = self->unseen[0].status == TOISE_OK ? self->unseen : NULL;
     return TOISE_OK;
 }
@@ -356,6 +357,7 @@ static toise_status fit_chosen(toise_context *context, linear_fit *self, int64_t
         TOISE_TRY(toise_list_add(context, learners, toise_part_value(learner)));
     }
     TOISE_TRY(toise_fit_best(context, "auto", fitting, learners, self->scores, &chosen, &model));
+    TOISE_TRY(warn_of_memory(context, self->maps, self->scores, self->own_maps));
     /* A map takes gaps only if they are expected, since an exported one cannot fill them. */
     if (toise_is_word(toise_map_get(fitting->data->schema, "missing"), "keep")) {
         TOISE_TRY(prepare_for_gaps(context, fitting));

@@ -108,6 +108,18 @@ toise_status warn_passed_over(toise_context *context, const toise_part *learner,
     return toise_warn(context, "auto passed over %s: %s", text, reason);
 }
 
+toise_status warn_of_memory(toise_context *context, const toise_list *learners,
+                            const toise_candidate_score *scores, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        if (scores[i].status == TOISE_NO_MEMORY) {
+            TOISE_TRY(
+                warn_passed_over(context, toise_list_get(learners, i).part, scores[i].failure));
+        }
+    }
+    return TOISE_OK;
+}
+
 toise_status report_also(toise_context *context, const auto_fit *job,
                          const toise_candidate_score *scores, const double *weights)
 {

@@ -101,18 +101,6 @@ static int64_t choose(const selection *self)
     return lucky ? 0 : best;
 }
 
-/* Of the menu's `count` candidates, other failures only show that one does not suit the data. */
-static toise_status warn_of_memory(toise_context *context, const selection *self, int64_t count)
-{
-    for (int64_t i = 0; i < count; i++) {
-        if (self->scores[i].status == TOISE_NO_MEMORY) {
-            TOISE_TRY(warn_passed_over(context, toise_list_get(self->learners, i).part,
-                                       self->scores[i].failure));
-        }
-    }
-    return TOISE_OK;
-}
-
 /* The menu's distances and then the user's. With typed columns each starts with `encode`, which is
  * thus fitted inside every fold. */
 static toise_status list_distances(toise_context *context, const auto_fit *job,
@@ -157,7 +145,7 @@ toise_status select_distance(toise_context *context, const auto_fit *job)
     TOISE_TRY(
         toise_fit_best(context, "auto", fitting, self.learners, self.scores, &chosen, &model));
     TOISE_TRY(toise_adopt_model(context, fitting, model));
-    TOISE_TRY(warn_of_memory(context, &self, first_also));
+    TOISE_TRY(warn_of_memory(context, self.learners, self.scores, first_also));
     double *weights;
     TOISE_SCRATCH(context, weights, first_cleaned);
     weights[chosen < first_cleaned ? chosen : self.cleaned[chosen - first_cleaned]] = 1;
