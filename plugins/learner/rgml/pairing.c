@@ -21,6 +21,7 @@ bool rows_differ(toise_matrix x, int64_t count, const int64_t *rows)
     return i < count;
 }
 
+/* Every fit hashes all its rows, so this is quicker than a fingerprint, which a model must keep. */
 static uint64_t hash_row(toise_matrix x, int64_t row)
 {
     uint64_t hash = 0;

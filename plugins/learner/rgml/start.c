@@ -1,6 +1,9 @@
 /* Where the search starts. */
 #include "rgml.h"
 
+/* Added to the diagonal of a class's scatter, which is singular if the class is small or flat. */
+static const double start_ridge = 1e-6;
+
 typedef struct {
     const rgml_fit *fit;
     double *point;
@@ -12,7 +15,7 @@ static toise_status start_class(void *state, toise_context *context, int64_t ind
     const rgml_fit *fit = job->fit;
     toise_matrix start;
     TOISE_TRY(toise_scratch_copy(context, fit->classes[index].scatter, &start));
-    toise_add_diagonal(start, 1e-6);
+    toise_add_diagonal(start, start_ridge);
     return toise_space_project(context, &fit->space, start,
                                job->point + (index + 1) * fit->space.point_size);
 }

@@ -137,6 +137,22 @@ for _, part in ipairs(awkward.learners()) do
   end)
 end
 
+-- shrink takes no table, so each row r becomes the singular matrix r^T r.
+for _, toward in ipairs{ "identity", "mean" } do
+  tap.test(("shrink toward the %s makes awkward matrices definite"):format(toward), function()
+    for _, data in ipairs(table.move(BARE, 1, #BARE, #SETS + 1, map(SETS, function(set)
+      return set[2]
+    end))) do
+      local matrices = toise.data(map(data.x:totable(), function(row)
+        return toise.matrix{ row }:t() * toise.matrix{ row }
+      end))
+      local shrunk = toise.learner.shrink{ toward = toward }:fit(matrices):transform(matrices)
+      tap.ok(is_finite(shrunk.x))
+      toise.learner.index{ manifold = "spd" }:fit(shrunk) -- It refuses a singular matrix.
+    end
+  end)
+end
+
 -- Every registered map, under objectives that read the rows in different ways.
 for _, plugin in ipairs(toise.plugins("map")) do
   local steps = toise.optimizer.adam{ batch = 16, max_iterations = 60 }

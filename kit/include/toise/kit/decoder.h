@@ -11,8 +11,8 @@
 typedef struct {
     toise_matrix prototypes; /* No data for unit vectors. */
     const double *labels;
-    double
-        spacing; /* The mean squared distance from a prototype to the nearest of another class. */
+    /* The mean squared distance from a prototype to the nearest of another class. */
+    double spacing;
     /* While fitting: the one set of copies that has each prototype, or -1 if several have it or its
      * class has no other. */
     const int64_t *owners;

@@ -77,8 +77,8 @@ typedef struct {
     /* Each one's own number; but if it is a copy with another label, that of its original. */
     int32_t *originals;
     toise_plain_space space;
-    toise_neighbor_lists
-        neighbors; /* In space.reduced: of any group, but never of the same original. */
+    /* In space.reduced: of any group, but never of the same original. */
+    toise_neighbor_lists neighbors;
 } toise_observations;
 
 /* The data are dense and labelled. It draws from the context's stream, and fills scratch. */
