@@ -145,8 +145,8 @@ static void quicksort(int64_t count, table_cell *cells)
 static void sort_by_buckets(int64_t count, table_cell *cells)
 {
     table_cell given[MOST_DEALT];
-    int16_t bucket_of[MOST_DEALT];
-    int16_t starts[BUCKETS_PER_CELL * MOST_DEALT + 1] = {0};
+    int32_t bucket_of[MOST_DEALT];
+    int32_t starts[BUCKETS_PER_CELL * MOST_DEALT + 1] = {0};
     double least = INFINITY;
     double greatest = -INFINITY;
     for (int64_t i = 0; i < count; i++) {
@@ -163,7 +163,7 @@ static void sort_by_buckets(int64_t count, table_cell *cells)
     }
     for (int64_t i = 0; i < count; i++) {
         const double place = (given[i].value - least) * scale;
-        bucket_of[i] = (int16_t)(place < (double)last ? place : (double)last);
+        bucket_of[i] = (int32_t)(place < (double)last ? place : (double)last);
         starts[bucket_of[i]]++;
     }
     for (int64_t bucket = 0; bucket <= last; bucket++) {
