@@ -54,7 +54,7 @@ toise_status read_target(toise_context *context, const builder *rows, const tois
 toise_status put_weights(toise_context *context, builder *rows, const toise_block *block);
 toise_status put_times(toise_context *context, builder *rows, const toise_block *block);
 
-/* Takes the first date that never falls through the rows for their time. */
+/* Takes the first date by which the rows are sorted for their time. */
 toise_status infer_time(toise_context *context, builder *rows);
 
 /* Refuses weights that are all zero. */

@@ -234,18 +234,22 @@ toise_status put_times(toise_context *context, builder *rows, const toise_block 
     return TOISE_OK;
 }
 
-/* Whether a feature never falls from row to row, and is neither constant nor a time of day. */
-static bool runs_forward(const builder *rows, int64_t feature)
+/* Whether the rows are sorted by a feature, either way, and it is neither constant nor a time of
+ * day. */
+static bool sorts_rows(const builder *rows, int64_t feature)
 {
     const double seconds_in_day = 86400;
     const double *first = rows->x + feature;
     const double *last = first + (rows->count - 1) * rows->width;
+    const double direction = *first < *last ? 1 : -1;
     for (const double *at = first; at < last; at += rows->width) {
-        if (!(*at <= at[rows->width])) {
+        if (!(direction * *at <= direction * at[rows->width])) {
             return false;
         }
     }
-    return *first < *last && (*first < 0 || *last > seconds_in_day);
+    const double earliest = fmin(*first, *last);
+    const double latest = fmax(*first, *last);
+    return earliest < latest && (earliest < 0 || latest > seconds_in_day);
 }
 
 toise_status infer_time(toise_context *context, builder *rows)
@@ -257,7 +261,7 @@ toise_status infer_time(toise_context *context, builder *rows)
     }
     for (int64_t k = 0; k < file->input_count; k++) {
         const table_input *input = &file->inputs[k];
-        if (file->roles[input->column] != ROLE_DATE || !runs_forward(rows, input->feature)) {
+        if (file->roles[input->column] != ROLE_DATE || !sorts_rows(rows, input->feature)) {
             continue;
         }
         file->time = input->column;

@@ -24,14 +24,18 @@ static const toise_option options[] = {
 
 typedef struct {
     double time;
+    int64_t place; /* Among rows of one time. */
     const double *cells;
 } timed_row;
 
 static int by_time(const void *a, const void *b)
 {
-    const double first = ((const timed_row *)a)->time;
-    const double second = ((const timed_row *)b)->time;
-    return (first > second) - (first < second);
+    const timed_row *first = a;
+    const timed_row *second = b;
+    if (first->time != second->time) {
+        return first->time > second->time ? 1 : -1;
+    }
+    return (first->place > second->place) - (first->place < second->place);
 }
 
 static bool is_clock(int64_t count, const timed_row *rows, int64_t column)
@@ -55,8 +59,9 @@ static toise_status bound_clocks(toise_context *context, const toise_data *data,
     const int64_t count = data->x.rows;
     timed_row *rows = NULL;
     TOISE_SCRATCH(context, rows, count);
+    const bool newest_first = data->times[0] > data->times[count - 1];
     for (int64_t i = 0; i < count; i++) {
-        rows[i] = (timed_row){data->times[i], toise_row(data->x, i)};
+        rows[i] = (timed_row){data->times[i], newest_first ? -i : i, toise_row(data->x, i)};
     }
     qsort(rows, (size_t)count, sizeof *rows, by_time);
     const double *first = rows[0].cells;

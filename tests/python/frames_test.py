@@ -234,6 +234,12 @@ def test_the_options_of_fit_say_how_to_read_a_frame():
         toise.Identity().fit(iso.assign(x=[1, None, 2]), time="x")
 
 
+def test_a_frame_with_the_newest_row_first_is_judged_on_later_rows():
+    frame, leaves = customers()
+    model = toise.AutoClassifier(effort=0.1).fit(frame[::-1], leaves[::-1])
+    assert "on later rows" in model.report_["summary"]
+
+
 def test_the_examples_of_the_manual_run():
     pages = [Path(name).read_text() for name in ["README.md", "docs/python.md"]]
     os.chdir(FOLDER)

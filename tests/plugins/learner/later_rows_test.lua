@@ -123,4 +123,37 @@ tap.test("clamp_time holds the columns that run with time, and no other", functi
   end
 end)
 
+tap.test("a file with the newest row first is judged as the same file reversed", function()
+  math.randomseed(1)
+  local walk = { [0] = 0 }
+  for hour = 1, 199 do
+    walk[hour] = walk[hour - 1] + normal()
+  end
+  local reports = {}
+  for _, newest_first in ipairs{ false, true } do
+    local lines = { "number,day,y" }
+    for i = 0, 199 do
+      local hour = newest_first and 199 - i or i
+      lines[i + 2] = hour * hour .. os.date("!.5,%Y-%m-%d,", 1704067200 + 86400 * (hour // 4))
+        .. walk[hour]
+    end
+    local data = toise.load(tap.file("walk.csv", table.concat(lines, "\n")),
+      { target = "y", infer = true })
+    local report = learner.blend{ learner.pipeline{ "clamp_time", "scale", "knn" } }:fit(data).report
+    tap.equal({ report.forward, data.report.time_name }, { true, "day" })
+    reports[#reports + 1] = report
+  end
+  tap.equal(reports[2].judged, reports[1].judged)
+  tap.near(reports[2].score, reports[1].score, 1e-9)
+end)
+
+tap.test("clamp_time finds a clock that also runs within each time, newest first", function()
+  local rows, times = {}, {}
+  for i = 1, 21 do
+    rows[i], times[i] = { 21 - i }, (21 - i) // 3
+  end
+  local model = learner.clamp_time{ recent = 0 }:fit(toise.data(rows, nil, nil, { times = times }))
+  tap.equal(model:transform(toise.data{ { 99 } }).x:totable(), { { 20 } })
+end)
+
 tap.done()

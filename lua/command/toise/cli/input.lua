@@ -65,7 +65,7 @@ local function add_reading_flags(command, has_model)
     command:option("--weight", "A column that says how many rows each row counts as")
       :argname("COLUMN"),
     column_flag(command, "--time", "The column of each row's time, so that models are judged on "
-      .. "later rows (default: a date that never falls), or false"),
+      .. "later rows (default: a date that sorts them), or false"),
     command:option("--group", "A column, such as the patient, whose rows are never split")
       :argname("COLUMN"),
     command:option("--missing", "On a missing value: stop, drop its row, or keep it, to be filled "
