@@ -147,29 +147,41 @@ static int64_t count_of(toise_cell cell, const char *characters)
     return count;
 }
 
-static const char *diagnose(toise_cell cell, char decimal)
+/* What is wrong with a cell, and then the advice that only holds while the columns' roles are open.
+ */
+typedef struct {
+    const char *fault;
+    const char *other_roles;
+} diagnosis;
+
+static diagnosis diagnose(toise_cell cell, char decimal)
 {
+    const char *const ignore = ", or leave the column out with `ignore`";
     const int64_t digits = count_of(cell, "0123456789");
     double number;
     if (toise_read_number(cell, decimal == '.' ? ',' : '.', &number)) {
-        return "has another decimal mark than the file, or a thousands separator: set `decimal`, "
-               "save the numbers without separators, or leave the column out with `ignore`";
+        return (diagnosis){"has another decimal mark than the file, or a thousands separator: set "
+                           "`decimal`, or save the numbers without separators",
+                           ignore};
     }
     if (scan_date(cell, &(written_date){0})) {
-        return "is a date or a time, not a number: name the column in `dates`, or leave it out "
-               "with `ignore`";
+        return (diagnosis){"is a date or a time, not a number: correct it",
+                           ", name the column in `dates`, or leave it out with `ignore`"};
     }
     if (digits >= 4 && digits + count_of(cell, "+-.,' ") == cell.length) {
-        return "is not a plain number: save the numbers without a thousands separator, check "
-               "`delimiter` and `decimal`, or leave the column out with `ignore`";
+        return (diagnosis){"is not a plain number: save the numbers without a thousands separator, "
+                           "or check `delimiter` and `decimal`",
+                           ignore};
     }
     quantity found;
     if (scan_quantity(cell, &found) && !found.has_letters) {
-        return "is not a plain number: correct it, or leave the column out with `ignore`; `infer` "
-               "reads a currency or a percent sign only if most of the column has one";
+        return (diagnosis){"is not a plain number: correct it",
+                           ", or leave the column out with `ignore`; `infer` reads a currency or a "
+                           "percent sign only if most of the column has one"};
     }
-    return "is text, not a number: correct it, or name the column in `ignore`, `categorical`, "
-           "`text`, `id`, `group` or `label`";
+    return (diagnosis){"is text, not a number: correct it",
+                       ", or name the column in `ignore`, `categorical`, `text`, `id`, `group` or "
+                       "`label`"};
 }
 
 bool read_value(toise_cell cell, char decimal, double *number)
@@ -189,11 +201,14 @@ toise_status read_numeric_cell(toise_context *context, const toise_block *block,
         return TOISE_OK;
     }
     *number = is_infinity(toise_without_blanks(cell)) ? INFINITY : NAN;
-    return toise_is_missing(cell)
-               ? TOISE_OK
-               : TOISE_FAIL(context, TOISE_INVALID, "%s: %s %s",
-                            name_cell(block->reading, block->lines[row], column).text,
-                            quote_cell(cell).text, diagnose(cell, block->decimal));
+    if (toise_is_missing(cell)) {
+        return TOISE_OK;
+    }
+    const diagnosis found = diagnose(cell, block->decimal);
+    return TOISE_FAIL(context, TOISE_INVALID, "%s: %s %s%s",
+                      name_cell(block->reading, block->lines[row], column).text,
+                      quote_cell(cell).text, found.fault,
+                      unless_query(block->reading, found.other_roles));
 }
 
 toise_status toise_put_cell(toise_context *context, const toise_block *block, int64_t row,

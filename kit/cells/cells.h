@@ -27,6 +27,12 @@ bool read_value(toise_cell cell, char decimal, double *number);
 toise_status read_numeric_cell(toise_context *context, const toise_block *block, int64_t row,
                                int64_t column, toise_cell cell, double *number);
 
+/* Advice to give a column another role, or "" for a query: its training data have fixed those. */
+static inline const char *unless_query(const toise_reading *reading, const char *advice)
+{
+    return reading->like ? "" : advice;
+}
+
 /* Mixes the cell's text into `seed`. */
 uint64_t hash_cell(toise_cell cell, uint64_t seed);
 

@@ -184,12 +184,14 @@ static toise_status load(toise_context *context, const table_origin *origin,
     if (status != TOISE_OK || *data) {
         return status;
     }
-    toise_set_error(
-        context, "%s",
-        batches->file->position == 0
-            ? "it has no rows of data"
-            : "every row has a missing value: check `label`, leave out the empty columns with "
-              "`ignore`, or set `missing` to \"keep\"");
+    if (batches->file->position == 0) {
+        toise_set_error(context, "it has no rows of data");
+    } else {
+        toise_set_error(
+            context, "every row has a missing value: %sset `missing` to \"keep\"",
+            unless_query(&batches->file->reading,
+                         "check `label`, leave out the empty columns with `ignore`, or "));
+    }
     return blame_file(context, origin->path, TOISE_INVALID);
 }
 

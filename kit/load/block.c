@@ -91,11 +91,13 @@ static toise_status check_row(toise_context *context, builder *rows, const toise
         const bool is_infinite = isinf(x[input->feature]);
         if (rows->batches->missing == MISSING_ERROR ||
             (is_infinite && !rows->batches->infinity_is_missing)) {
-            return TOISE_FAIL(context, TOISE_INVALID,
-                              "%s: the value is %s: set `missing` to \"drop\" (its row) or to "
-                              "\"keep\" (for impute), or leave the column out with `ignore`",
-                              name_cell(block->reading, block->lines[row], input->column).text,
-                              is_infinite ? "infinite" : "missing");
+            return TOISE_FAIL(
+                context, TOISE_INVALID,
+                "%s: the value is %s: set `missing` to \"drop\" (its row) or to "
+                "\"keep\" (for impute)%s",
+                name_cell(block->reading, block->lines[row], input->column).text,
+                is_infinite ? "infinite" : "missing",
+                unless_query(block->reading, ", or leave the column out with `ignore`"));
         }
         x[input->feature] = NAN;
         rows->has_gaps[k] = true;

@@ -33,11 +33,14 @@ static toise_status read_date(toise_context *context, const table *file, const t
     written_date date;
     if (!scan_date(cell, &date) && !scan_date_digits(cell, &date)) {
         *seconds = NAN;
-        return toise_is_missing(cell) || is_among(cell, no_dates)
-                   ? TOISE_OK
-                   : refuse_cell(context, block, row, column,
-                                 "is not a date or a time: correct it, or name the column in "
-                                 "`categorical`, `text` or `ignore`");
+        if (toise_is_missing(cell) || is_among(cell, no_dates)) {
+            return TOISE_OK;
+        }
+        return TOISE_FAIL(
+            context, TOISE_INVALID, "%s: %s is not a date or a time: correct it%s",
+            name_cell(block->reading, block->lines[row], column).text, quote_cell(cell).text,
+            unless_query(block->reading,
+                         ", or name the column in `categorical`, `text` or `ignore`"));
     }
     char order = file->styles[column];
     if (order == NO_STYLE && needs_order(&date) && !date.has_dots) {

@@ -232,10 +232,10 @@ static toise_status check_lengths(toise_context *context, const toise_block *blo
             column++;
         }
         return TOISE_FAIL(
-            context, TOISE_INVALID,
-            "%s: the cell is longer than %d MB: shorten it, or leave the column out with `ignore`",
+            context, TOISE_INVALID, "%s: the cell is longer than %d MB: shorten it%s",
             name_cell(block->reading, block->lines[at / block->text_count], column).text,
-            LONGEST_CELL_MB);
+            LONGEST_CELL_MB,
+            unless_query(block->reading, ", or leave the column out with `ignore`"));
     }
     return TOISE_OK;
 }

@@ -122,4 +122,30 @@ tap.test("a saved row of nothing but gaps is still a row", function()
   tap.equal(#toise.load(path, options), 2)
 end)
 
+tap.test("a date that never rises is the time too, but no time of day is", function()
+  local function falling(format)
+    return load(around(function(row) return format:format(9 - row // 2) end, 5), INFER)
+  end
+  local day, ninth = 86400, 1704758400
+  tap.equal(falling("2024-01-%d"):times(),
+    { ninth, ninth - day, ninth - day, ninth - 2 * day, ninth - 2 * day })
+  tap.equal({ falling("10:0%d"):times() }, {})
+end)
+
+tap.test("a query's bad cell gets no advice to give its column another role", function()
+  local header = "x,day,kind\n"
+  local rows = header .. "1,2024-01-05,a\n2,2024-01-06,b\n"
+  local train = load(rows, { dates = "day" })
+  for _, cells in ipairs{ "three,2024-01-05", "2024-01-05,2024-01-05",
+    "1.2.3.4,2024-01-05", "$5,2024-01-05", "1,soon", ",2024-01-05" } do
+    refuses(rows .. cells .. ",a\n", { dates = "day", missing = "error" }, "line 4", "`ignore`")
+    local read, message = pcall(load, header .. cells .. ",a\n", { like = train, missing = "error" })
+    tap.ok(not read, cells)
+    tap.contains(message, "line 2")
+    for _, option in ipairs{ "`ignore`", "`categorical`", "`dates`" } do
+      tap.ok(not tostring(message):find(option), tostring(message))
+    end
+  end
+end)
+
 tap.done()
