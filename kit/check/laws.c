@@ -1,5 +1,5 @@
 /* The laws of every kind, and the list of those that apply to a part. */
-#include "check.h"
+#include "models.h"
 
 #include <string.h>
 #include <toise/checking.h>
@@ -154,6 +154,20 @@ const char *toise_law_name(const toise_part *part, int64_t law)
     return found ? found->name : NULL;
 }
 
+static toise_status run_or_skip(toise_context *context, const check_law *law,
+                                const toise_part *part, const char **skipped)
+{
+    bool refuses = false;
+    if (law->is_of_classes) {
+        TOISE_TRY(check_refuses_labels(context, part, &refuses));
+    }
+    if (refuses) {
+        *skipped = "its fit fails on labels, so it is checked on targets alone";
+        return TOISE_OK;
+    }
+    return law->run(context, part);
+}
+
 static toise_status run_law(toise_context *context, const check_law *law, const toise_part *part,
                             const toise_data *data, const char **skipped)
 {
@@ -163,7 +177,7 @@ static toise_status run_law(toise_context *context, const check_law *law, const 
     }
     void *outer = *toise_checking(context);
     *toise_checking(context) = data ? &own : NULL;
-    const toise_status status = law->run(context, part);
+    const toise_status status = run_or_skip(context, law, part, skipped);
     *toise_checking(context) = outer;
     if (own.was_refused && !check_interrupted(status)) {
         *skipped = "it needs rows of its own making: check without data too";

@@ -10,18 +10,21 @@
 static toise_status fit_sample(toise_context *context, const toise_part *learner, sample *at)
 {
     TOISE_TRY(sample_draw(context, at));
-    return sample_fit(context, learner, at);
+    return sample_fit_either(context, learner, at);
 }
 
 typedef toise_status (*model_law)(toise_context *context, const sample *at);
 
-/* Tries a law on a model of labels, and on one of targets if the learner takes them. */
+/* Tries a law on a model of labels and on one of targets, as far as the learner takes them. */
 static toise_status on_each_model(toise_context *context, const toise_part *learner, model_law law)
 {
     sample at;
     const double *targets = NULL;
     TOISE_TRY(fit_sample(context, learner, &at));
     TOISE_TRY(law(context, &at));
+    if (at.data->targets) {
+        return TOISE_OK; /* It has refused the labels. */
+    }
     TOISE_TRY(check_targets(context, at.data, &targets));
     TOISE_TRY(sample_fit_targets(context, learner, targets, &at));
     return at.model ? law(context, &at) : TOISE_OK;
@@ -46,7 +49,7 @@ static toise_status exercise(toise_context *context, const toise_part *learner,
     TOISE_TRY(sample_draw(context, &at));
     TOISE_TRY(check_watch_data(context, record, at.data));
     TOISE_TRY(check_watch_matrix(context, record, "the query's rows", at.queries));
-    TOISE_TRY(sample_fit(context, learner, &at));
+    TOISE_TRY(sample_fit_either(context, learner, &at));
     TOISE_TRY(ask_everything(context, &at, record));
     TOISE_HOLD(context, tree, toise_model_to_tree(context, at.model, &tree));
     TOISE_HOLD(context, at.model, toise_model_from_tree(context, tree, &at.model));
@@ -306,8 +309,9 @@ static toise_status takes_missing(toise_context *context, const toise_part *lear
     sample at;
     toise_array *array = NULL;
     TOISE_TRY(sample_draw(context, &at));
+    TOISE_TRY(check_suit_rows(context, learner, &at.data));
     TOISE_HOLD(context, array, toise_array_copy(context, at.data->x, &array));
-    array->matrix.data[1] = NAN;
+    toise_row(array->matrix, 1)[0] = NAN; /* Not in the first row, to which distances are asked. */
     toise_data holed = *at.data;
     holed.array = array;
     return fit_variant(context, learner, &holed, &at);
@@ -352,6 +356,8 @@ static toise_status merges_as_it_updates(toise_context *context, const toise_par
     toise_model *merged = NULL;
     TOISE_TRY(sample_draw(context, &at));
     TOISE_TRY(check_rows(context, ROWS, COLUMNS, CLASSES + 1, &second));
+    TOISE_TRY(check_suit_rows(context, learner, &at.data));
+    TOISE_TRY(check_suit_rows(context, learner, &second));
     for (int i = 0; i < 2; i++) {
         const toise_status status = toise_online_new(context, learner, 1, &fits[i]);
         if (status == TOISE_INVALID) {
@@ -380,11 +386,13 @@ static const check_law laws[] = {
     {"shuffling the rows does not change its quality", .run = check_shuffled_rows},
     {"open refuses arrays of the wrong shape", refuses_damage, SLOT(open)},
     {"affine agrees with transform", affine_is_the_transform, SLOT(affine)},
-    {"predict gives the class with the largest vote", predicts_the_vote, SLOT(predict)},
+    {"predict gives the class with the largest vote", predicts_the_vote, SLOT(predict),
+     .is_of_classes = true},
     {"it learns from pairs, as it declares", takes_pairs, .flag = TOISE_TAKES_PAIRS},
     {"it takes missing values, as it declares", takes_missing, .flag = TOISE_TAKES_MISSING},
     {"a weight of 2 counts as two copies", check_weights_as_copies, .flag = TOISE_TAKES_WEIGHTS},
-    {"its left-out predictions are honest", leaves_labels_out, .flag = TOISE_LEAVES_OUT},
+    {"its left-out predictions are honest", leaves_labels_out, .flag = TOISE_LEAVES_OUT,
+     .is_of_classes = true},
     {"merging equals updating", merges_as_it_updates, SLOT(merge)},
     {0},
 };

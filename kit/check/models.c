@@ -1,5 +1,8 @@
 #include "models.h"
 
+#include <string.h>
+#include <toise/random.h>
+
 static const char *const names[QUESTIONS] = {
     [EMBEDDING] = "the result of transform",
     [VOTES] = "the result of predict",
@@ -22,16 +25,68 @@ toise_status sample_fit(toise_context *context, const toise_part *learner, sampl
     return TOISE_OK;
 }
 
+static toise_status give_targets(toise_context *context, const double *targets,
+                                 const toise_data **data)
+{
+    const toise_data rows = {.size = sizeof rows,
+                             .array = (*data)->array,
+                             .targets = targets,
+                             .row_shape = (*data)->row_shape};
+    toise_data *made = NULL;
+    TOISE_HOLD(context, made, toise_data_new(context, &rows, &made));
+    *data = made;
+    return TOISE_OK;
+}
+
+toise_status sample_fit_either(toise_context *context, const toise_part *learner, sample *at)
+{
+    toise_status status = sample_fit(context, learner, at);
+    if (status != TOISE_INVALID || !toise_part_is(learner, TOISE_TAKES_TARGETS)) {
+        return status;
+    }
+    const char *refusal = NULL;
+    const double *targets = NULL;
+    TOISE_TRY(toise_sprintf(context, &refusal, "%s", toise_error(context)));
+    TOISE_TRY(check_targets(context, at->data, &targets));
+    TOISE_TRY(give_targets(context, targets, &at->data));
+    status = sample_fit(context, learner, at);
+    if (status == TOISE_OK || check_interrupted(status) ||
+        strcmp(refusal, toise_error(context)) == 0) {
+        return status;
+    }
+    return TOISE_FAIL(context, status, "with targets: %s; and with labels: %s",
+                      toise_error(context), refusal);
+}
+
+toise_status check_refuses_labels(toise_context *context, const toise_part *learner, bool *refuses)
+{
+    *refuses = false;
+    if (!toise_part_is(learner, TOISE_TAKES_TARGETS)) {
+        return TOISE_OK;
+    }
+    sample at;
+    const toise_random stream = *toise_stream(context);
+    TOISE_TRY(sample_draw(context, &at));
+    TOISE_TRY(sample_fit_either(context, learner, &at));
+    *toise_stream(context) = stream;
+    *refuses = !at.data->labels;
+    return TOISE_OK;
+}
+
+toise_status check_suit_rows(toise_context *context, const toise_part *learner,
+                             const toise_data **data)
+{
+    bool refuses = false;
+    const double *targets = NULL;
+    TOISE_TRY(check_refuses_labels(context, learner, &refuses));
+    TOISE_TRY(check_targets(context, *data, &targets));
+    return refuses ? give_targets(context, targets, data) : TOISE_OK;
+}
+
 toise_status sample_fit_targets(toise_context *context, const toise_part *learner,
                                 const double *targets, sample *at)
 {
-    const toise_data rows = {.size = sizeof rows,
-                             .array = at->data->array,
-                             .targets = targets,
-                             .row_shape = at->data->row_shape};
-    toise_data *data = NULL;
-    TOISE_HOLD(context, data, toise_data_new(context, &rows, &data));
-    at->data = data;
+    TOISE_TRY(give_targets(context, targets, &at->data));
     at->model = NULL;
     if (!toise_part_is(learner, TOISE_TAKES_TARGETS)) {
         return TOISE_OK;

@@ -18,6 +18,16 @@ typedef struct {
 toise_status sample_draw(toise_context *context, sample *at);
 toise_status sample_fit(toise_context *context, const toise_part *learner, sample *at);
 
+/* Fits the sample's labels or, if the learner refuses those, targets in their place. */
+toise_status sample_fit_either(toise_context *context, const toise_part *learner, sample *at);
+
+/* Whether it only learns numbers: it refuses a sample's labels, and fits its targets. */
+toise_status check_refuses_labels(toise_context *context, const toise_part *learner, bool *refuses);
+
+/* Replaces the labels of a result of check_rows by targets, if the learner only learns numbers. */
+toise_status check_suit_rows(toise_context *context, const toise_part *learner,
+                             const toise_data **data);
+
 /* Fits the sample's rows with these targets in place of their labels. The model is NULL if the
  * learner takes no targets, or none with its options. */
 toise_status sample_fit_targets(toise_context *context, const toise_part *learner,

@@ -203,7 +203,12 @@ static toise_status try_change(toise_context *context, const toise_part *learner
 static toise_status withstands(toise_context *context, const toise_part *learner,
                                const change *tried)
 {
-    TOISE_TRY(try_change(context, learner, tried, false));
+    bool refuses_labels = false;
+    TOISE_TRY(check_needs_built_in(context));
+    TOISE_TRY(check_refuses_labels(context, learner, &refuses_labels));
+    if (!refuses_labels) {
+        TOISE_TRY(try_change(context, learner, tried, false));
+    }
     return try_change(context, learner, tried, true);
 }
 

@@ -61,7 +61,11 @@ toise_status check_weights_as_copies(toise_context *context, const toise_part *l
     sample at;
     const double *targets = NULL;
     TOISE_TRY(sample_draw(context, &at));
-    TOISE_TRY(compare_with_copies(context, learner, at));
+    bool refuses_labels = false;
+    TOISE_TRY(check_refuses_labels(context, learner, &refuses_labels));
+    if (!refuses_labels) {
+        TOISE_TRY(compare_with_copies(context, learner, at));
+    }
     TOISE_TRY(check_targets(context, at.data, &targets));
     TOISE_TRY(sample_fit_targets(context, learner, targets, &at));
     return at.model ? compare_with_copies(context, learner, at) : TOISE_OK;

@@ -143,4 +143,32 @@ tap.test("the command takes the rows from a file", function()
   tap.contains(command.succeeds("toise check learner.pca --data wine"), "# SKIP on your rows")
 end)
 
+-- It predicts the mean target, plus what PLUS stands for. Without targets its fit fails.
+local MEAN = [[return toise.define.learner{
+  name = "mean", takes_targets = true, takes_weights = true, takes_missing = true,
+  fit = function(data)
+    local targets, weights, sum, total = data:targets(), data:weights() or {}, 0, 0
+    for i = 1, #targets do
+      sum, total = sum + (weights[i] or 1) * targets[i], total + (weights[i] or 1)
+    end
+    return { state = sum / total }
+  end,
+  predict = function(mean, x) return toise.zeros(#x, 1) + mean + PLUS end,
+}]]
+
+tap.test("a learner that only predicts numbers is checked on targets", function()
+  local function mean(plus, source)
+    return load((source or MEAN):gsub("PLUS", plus), "", "t", { toise = toise })()()
+  end
+  local passed, failures, skipped = toise.check(mean("0"))
+  tap.ok(passed, failures)
+  tap.contains(skipped, "largest vote", "targets alone")
+  passes(mean("0"), toise.data(signed, nil, nil, { targets = toise.randn(1, 40, 2):totable()[1] }))
+  tap.contains(select(2, toise.check(mean("#x"))), "depends on the other rows")
+  tap.contains(select(2, toise.check(mean("0", (MEAN:gsub("sum / total", "sum / totl"))))),
+    "with targets", "totl", "with labels")
+  tap.file("mean.lua", (MEAN:gsub("PLUS", "0")))
+  tap.contains(command.succeeds("toise check mean.lua"), "# SKIP its fit fails on labels")
+end)
+
 tap.done()

@@ -17,8 +17,8 @@ TOISE_API const char *toise_law_name(const toise_part *part, int64_t law);
 TOISE_API toise_status toise_check_law(toise_context *context, const toise_part *part, int64_t law);
 
 /* Tries one law on a sample of the author's own rows; for a manifold they are its points. If the
- * law cannot use them, `skipped` is set to the reason, which is a constant, and otherwise to NULL.
- */
+ * law cannot use them, or is about classes and the learner refuses labels, `skipped` is set to the
+ * reason, which is a constant, and otherwise to NULL. */
 TOISE_API toise_status toise_check_law_on(toise_context *context, const toise_part *part,
                                           int64_t law, const toise_data *data,
                                           const char **skipped);

@@ -25,7 +25,8 @@ local function check(part, given)
   for number, name in ipairs(core.laws(part)) do
     local fault, reason = core.try_law(part, number, data)
     if reason then
-      skipped[#skipped + 1] = ('"%s" did not use the data: %s'):format(name, reason)
+      skipped[#skipped + 1] = ('"%s" %s: %s'):format(name,
+        data and "did not use the data" or "was skipped", reason)
     end
     -- A slot that fails outright breaks every law in the same way.
     if fault and not seen[fault] then
@@ -34,8 +35,8 @@ local function check(part, given)
     end
   end
   if #skipped > 0 then
-    core.warn(("%s.%s: %d of its laws could not use the data; the third result of toise.check "
-      .. "lists them"):format(part.kind, part.name, #skipped))
+    core.warn(("%s.%s: %d of its laws %s; the third result of toise.check lists them"):format(
+      part.kind, part.name, #skipped, data and "could not use the data" or "did not apply"))
     return #failures == 0, failures[1] and table.concat(failures, "\n"), table.concat(skipped, "\n")
   elseif #failures > 0 then
     return false, table.concat(failures, "\n")

@@ -96,7 +96,7 @@ local function open(argument)
 end
 
 -- Every law rests on the first, that the slots succeed. A later fault may break several laws too.
-local function try_laws(suite, before)
+local function try_laws(suite, before, where)
   local first_with, broken = {}, nil
   for number, name in ipairs(suite.laws) do
     local fault, skipped
@@ -106,7 +106,7 @@ local function try_laws(suite, before)
     if broken then
       report(before + number, ("%s # SKIP until %d passes"):format(name, broken))
     elseif skipped and not fault then
-      report(before + number, ("%s # SKIP on your rows: %s"):format(name, skipped))
+      report(before + number, ("%s # SKIP %s%s"):format(name, where, skipped))
     elseif fault and first_with[fault] then
       report(before + number, name, ("the same fault as in %d"):format(first_with[fault]))
     else
@@ -152,7 +152,7 @@ function check.run(arguments)
   for _, suite in ipairs(suites) do
     print("# " .. suite.title .. (#suite.laws == 0 and ": its kind has no laws to test" or ""))
     report(done + 1, "it loads")
-    status = try_laws(suite, done + 1) and status or 1
+    status = try_laws(suite, done + 1, data and "on your rows: " or "") and status or 1
     done = done + 1 + #suite.laws
   end
   return status
