@@ -70,14 +70,20 @@ toise_cross_validation plan_folds(const auto_fit *job, const toise_data *data)
                                     .rounds = count_rounds(data, folds)};
 }
 
-toise_status check_rows_kept(toise_context *context, const auto_fit *job, const toise_model *model)
+toise_status check_rows_kept(toise_context *context, const auto_fit *job, const toise_model *model,
+                             const toise_part *holder)
 {
+    const char *text = NULL;
     if (job->options->keep_rows || !toise_model_holds_rows(model)) {
         return TOISE_OK;
     }
+    TOISE_TRY(toise_part_expression(context, holder, &text));
     return TOISE_FAIL(context, TOISE_INVALID,
-                      "keep_rows is false, but a learner in `also` holds training rows, or gets a "
-                      "vote of neighbors since it does not predict: leave it out");
+                      "keep_rows is false, but %s in `also` holds training rows%s: leave it out",
+                      text,
+                      toise_learner_can(holder, TOISE_CAN_PREDICT)
+                          ? ""
+                          : ", or gets a vote of neighbors since it does not predict");
 }
 
 /* The candidates fill gaps only if the training rows have some. If not, a first stage does it for

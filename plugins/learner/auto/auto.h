@@ -72,8 +72,9 @@ toise_status prepare_also(toise_context *context, auto_fit *job);
 /* The rules for cross-validating on `data`, but for the candidates and the classifiers. */
 toise_cross_validation plan_folds(const auto_fit *job, const toise_data *data);
 
-/* Refuses a model that holds training rows, if it may not. */
-toise_status check_rows_kept(toise_context *context, const auto_fit *job, const toise_model *model);
+/* Refuses a model that holds training rows, if it may not. The error blames `holder`. */
+toise_status check_rows_kept(toise_context *context, const auto_fit *job, const toise_model *model,
+                             const toise_part *holder);
 
 /* Makes the model take gaps in a query, where its training rows have none. */
 toise_status prepare_for_gaps(toise_context *context, toise_fitting *fitting);
@@ -84,6 +85,9 @@ toise_status take_codes(toise_context *context, toise_fitting *fitting, uint64_t
                         const toise_data **data);
 
 /* ---- report.c ---- */
+
+/* Whether a score would mean nothing. The summary then gives none. */
+bool has_too_few_rows(const auto_fit *job);
 
 /* Whether a measure's values are shares, from 0 to 1. */
 bool is_share(const toise_part *measure);

@@ -183,7 +183,7 @@ static toise_status note_rare_classes(toise_context *context, const auto_fit *jo
 {
     const toise_data *data = job->fitting->data;
     const toise_value auc = toise_map_get(of_blend, "auc");
-    if (auc.type != TOISE_NUMBER) {
+    if (auc.type != TOISE_NUMBER || has_too_few_rows(job)) {
         return TOISE_OK;
     }
     double largest = 0;
@@ -249,7 +249,14 @@ toise_status fit_blend(toise_context *context, auto_fit *job)
     if (clearly_loses(job, &tried)) {
         TOISE_TRY(retry_with_plain(context, job, plain, false, &tried));
     }
-    TOISE_TRY(check_rows_kept(context, job, tried.model));
+    const toise_list *holds = toise_map_get(toise_model_report(tried.model), "holds_rows").list;
+    for (int64_t i = own_members; i < toise_list_count(holds) && !job->options->keep_rows; i++) {
+        if (toise_list_get(holds, i).boolean) {
+            const toise_part *holder =
+                toise_list_get(job->options->also.list, i - own_members).part;
+            TOISE_TRY(check_rows_kept(context, job, tried.model, holder));
+        }
+    }
     TOISE_TRY(toise_add_model(context, job->fitting, tried.model));
     /* If plain 5-NN has replaced the members, theirs stay 0. */
     const toise_list *blended = toise_map_get(toise_model_report(tried.model), "weights").list;

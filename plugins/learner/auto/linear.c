@@ -310,7 +310,7 @@ static toise_status write_report(toise_context *context, const linear_fit *self,
 {
     if (toise_list_count(learners) > 1) {
         TOISE_TRY(report_choice(context, &self->job, learners, self->scores, chosen));
-        if (self->unseen) {
+        if (self->unseen && !has_too_few_rows(&self->job)) {
             TOISE_TRY(report_unseen(context, self, chosen));
         }
         return note_selection(context, &self->job, self->sample);
@@ -362,7 +362,7 @@ static toise_status fit_chosen(toise_context *context, linear_fit *self, int64_t
     if (toise_is_word(toise_map_get(fitting->data->schema, "missing"), "keep")) {
         TOISE_TRY(prepare_for_gaps(context, fitting));
     }
-    TOISE_TRY(check_rows_kept(context, &self->job, model));
+    TOISE_TRY(check_rows_kept(context, &self->job, model, toise_list_get(self->maps, chosen).part));
     TOISE_TRY(toise_adopt_model(context, fitting, model));
     TOISE_TRY(toise_calibrate_matches(context, toise_list_get(self->maps, chosen).part, fitting));
     double *weights;

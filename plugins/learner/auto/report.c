@@ -6,6 +6,13 @@
 
 enum { NOTED_ONE_IN = 20 }; /* The summary speaks of copies if one row in so many is one. */
 
+enum { FEWEST_VALIDATED = 5 }; /* With fewer rows, not even each fold has one. */
+
+bool has_too_few_rows(const auto_fit *job)
+{
+    return job->fitting->data->x.rows < FEWEST_VALIDATED;
+}
+
 bool is_share(const toise_part *measure)
 {
     return !toise_part_is(measure, TOISE_LOWER_IS_BETTER) &&
@@ -32,6 +39,12 @@ static toise_status write_score(toise_context *context, const toise_part *measur
 static toise_status write_summary(toise_context *context, const auto_fit *job, const char *learner,
                                   double score, toise_candidate_score plain, const char **summary)
 {
+    if (has_too_few_rows(job)) {
+        return toise_sprintf(context, summary,
+                             "auto chose %s. There are too few rows to validate it, so nothing "
+                             "shows how well it does.",
+                             learner);
+    }
     const toise_plugin *measure = toise_part_plugin(job->measure);
     const toise_part *balanced = NULL;
     const char *own = NULL;
@@ -76,7 +89,7 @@ toise_status note_copies(toise_context *context, const auto_fit *job, const tois
     const char *text = NULL;
     TOISE_TRY(toise_find_copies(context, data, &copies));
     const int64_t repeats = data->x.rows - copies.count;
-    if (repeats * NOTED_ONE_IN < data->x.rows) {
+    if (repeats * NOTED_ONE_IN < data->x.rows || has_too_few_rows(job)) {
         return TOISE_OK;
     }
     TOISE_TRY(toise_sprintf(
@@ -90,6 +103,9 @@ toise_status note_selection(toise_context *context, const auto_fit *job, const t
 {
     const char *rows = "";
     const char *text = NULL;
+    if (has_too_few_rows(job)) {
+        return TOISE_OK;
+    }
     if (sample->x.rows < job->fitting->data->x.rows) {
         TOISE_TRY(
             toise_sprintf(context, &rows, ", of %lld sampled rows,", (long long)sample->x.rows));

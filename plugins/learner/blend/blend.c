@@ -197,15 +197,19 @@ static toise_status write_report(toise_context *context, const mixture *self, to
     toise_candidate_score *scores;
     toise_list *weights = NULL;
     toise_list *efforts = NULL;
+    toise_list *holds_rows = NULL;
     double score = 0;
     TOISE_SCRATCH(context, scores, self->all.count);
     TOISE_HOLD(context, weights, toise_list_new(context, &weights));
     TOISE_HOLD(context, efforts, toise_list_new(context, &efforts));
+    TOISE_HOLD(context, holds_rows, toise_list_new(context, &holds_rows));
     for (int64_t m = 0; m < self->all.count; m++) {
         const member *next = &self->all.members[m];
         scores[m] = (toise_candidate_score){.status = next->status, .failure = next->failure};
         TOISE_TRY(toise_list_add(context, weights, toise_number(self->fitted.weights[m])));
         TOISE_TRY(toise_list_add(context, efforts, toise_number(next->effort)));
+        const bool holds = next->status == TOISE_OK && toise_model_holds_rows(next->model);
+        TOISE_TRY(toise_list_add(context, holds_rows, toise_boolean(holds)));
         if (next->status == TOISE_OK) {
             TOISE_TRY(score_predictions(context, &self->scorer, next->left_out, &scores[m].score));
         }
@@ -216,6 +220,7 @@ static toise_status write_report(toise_context *context, const mixture *self, to
     TOISE_TRY(toise_map_set(context, report, "score", toise_number(score)));
     TOISE_TRY(toise_map_set(context, report, "weights", toise_list_value(weights)));
     TOISE_TRY(toise_map_set(context, report, "efforts", toise_list_value(efforts)));
+    TOISE_TRY(toise_map_set(context, report, "holds_rows", toise_list_value(holds_rows)));
     TOISE_TRY(toise_map_set(context, report, "forward", toise_boolean(self->plan.is_forward)));
     return toise_map_set(context, report, "judged", toise_number((double)self->left_out.rows));
 }

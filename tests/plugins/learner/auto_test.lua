@@ -40,6 +40,18 @@ tap.test("on five rows it says that plain 5-NN could not run", function()
   tap.ok(not summary:find("5-NN 0.0%", 1, true))
 end)
 
+tap.test("on fewer rows than folds it gives no score", function()
+  local rows = { { 1, 2 }, { 3, 5 }, { 1.5, 2 }, { 3, 6 } }
+  for _, data in ipairs{ toise.data({ rows[1], rows[2] }, { "p", "q" }),
+    toise.data(rows, { "p", "q", "p", "q" }),
+    toise.data(rows, nil, nil, { targets = { 1, 2, 1.2, 2.5 } }) } do
+    local report = learner.auto():fit(data).report
+    local said = report.summary:sub(#"auto chose " + #report.learner + 1)
+    tap.contains(said, "too few rows to validate")
+    tap.ok(not said:find("%d"), said)
+  end
+end)
+
 tap.test("the learner that it reports makes the same model", function()
   local train, test = toise.dataset("iris"):mislabel{ rate = 0.1 }:split{ train = 0.5 }
   local model = learner.auto():fit(train, { seed = 7 })
@@ -158,7 +170,9 @@ tap.test("without rows, the model is small and holds none, and still predicts", 
   tap.ok(model:score(test) > 0.9)
   tap.fails(function() model:neighbors(test, 1) end, "no neighbors")
   tap.ok(not learner.auto{ keep_rows = false, linear = true }:fit(toise.dataset("iris")).holds_rows)
-  tap.fails(function() learner.auto{ keep_rows = false, also = { "knn" } }:fit(train) end, "also")
+  local also = { learner.forest{ keep_rows = false }, learner.knn{ k = 7 } }
+  tap.fails(function() learner.auto{ keep_rows = false, effort = 0.1, also = also }:fit(train) end,
+    "knn{ k = 7 } in `also` holds")
   tap.fails(function() learner.auto{ keep_rows = false, measure = "map" }:fit(train) end, "linear")
 end)
 
