@@ -12,9 +12,9 @@
 typedef struct {
     const char *name;
     toise_status (*run)(toise_context *context, const toise_part *part);
-    uint32_t flag; /* Unless 0, it applies only to parts with this flag. */
-    size_t slot;   /* Unless 0, it applies only if the descriptor has the slot at this offset. */
+    uint32_t flag;      /* Unless 0, it applies only to parts with this flag. */
     bool is_of_classes; /* It is skipped for a learner that only learns numbers. */
+    size_t slot; /* Unless 0, it applies only if the descriptor has the slot at this offset. */
 } check_law;
 
 #define CHECK_THAT(context, holds, ...)                                                            \

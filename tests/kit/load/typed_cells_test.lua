@@ -139,7 +139,8 @@ tap.test("a query's bad cell gets no advice to give its column another role", fu
   for _, cells in ipairs{ "three,2024-01-05", "2024-01-05,2024-01-05",
     "1.2.3.4,2024-01-05", "$5,2024-01-05", "1,soon", ",2024-01-05" } do
     refuses(rows .. cells .. ",a\n", { dates = "day", missing = "error" }, "line 4", "`ignore`")
-    local read, message = pcall(load, header .. cells .. ",a\n", { like = train, missing = "error" })
+    local read, message = pcall(load, header .. cells .. ",a\n",
+      { like = train, missing = "error" })
     tap.ok(not read, cells)
     tap.contains(message, "line 2")
     for _, option in ipairs{ "`ignore`", "`categorical`", "`dates`" } do

@@ -139,7 +139,8 @@ tap.test("a file with the newest row first is judged as the same file reversed",
     end
     local data = toise.load(tap.file("walk.csv", table.concat(lines, "\n")),
       { target = "y", infer = true })
-    local report = learner.blend{ learner.pipeline{ "clamp_time", "scale", "knn" } }:fit(data).report
+    local member = learner.pipeline{ "clamp_time", "scale", "knn" }
+    local report = learner.blend{ member }:fit(data).report
     tap.equal({ report.forward, data.report.time_name }, { true, "day" })
     reports[#reports + 1] = report
   end
