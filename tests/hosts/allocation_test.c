@@ -422,7 +422,7 @@ static const char *const uses[] = {
     "return table.concat(toise.model_from_bytes(network:fit(numbers):bytes()):predict(x))",
 
     "local timed = toise.data(x, data:labels(), nil, { times = x:column(1) })\n"
-    "local member = learner.pipeline{ 'clamp_time', 'knn' }\n"
+    "local member = learner.pipeline{ 'clamp', 'knn' }\n"
     "return learner.blend{ member, left_out = true }:fit(timed).report.judged\n"
     "  .. #timed:fold{ folds = 2, fold = 1 }",
 

@@ -43,7 +43,7 @@ run({ name = "weights", data = toise.data(rows, labels, nil, { weights = weights
 
 local quick = learner.auto{ effort = 0.1 }
 run({ name = "times", data = toise.data(rows, labels, nil, { times = counting }) },
-  { quick, "clamp_time" }, { measure = "log_loss" })
+  { quick, "clamp" }, { measure = "log_loss" })
 run({ name = "typed", data = typed.tickets(150, 1) }, { quick, "encode", "forest" },
   { measure = "log_loss" })
 run({ name = "matrices", data = signals.data{ count = 30, seed = 1, channels = 3 } },

@@ -53,6 +53,7 @@ enum {
     UNCALIBRATED = 1 << 7, /* The learner sets no pairs aside, since auto does that itself. */
     TIMELESS = 1 << 8, /* With times, it does not see the elapsed time. Others see it clamped. */
     FEW_SHOT = 1 << 9, /* The learner's pull and temperature suit many small classes. */
+    CLAMP = 1 << 10,   /* It sees every column clamped, and not only with times. */
 };
 
 typedef struct {
@@ -60,7 +61,7 @@ typedef struct {
     unsigned needs;
     unsigned steps;
     const char *learner;
-    const char *before[2]; /* Stages between the steps and the learner. */
+    const char *before[3]; /* Stages between the steps and the learner. */
     const char *after;
     const char *owner;  /* Optional: the stages become this learner's option... */
     const char *option; /* ...of this name. */
@@ -149,6 +150,10 @@ static const candidate menu[] = {
      .learner = "kernel_ridge{ map = \"scalar\", codes = identity, batch = 128 }"},
     {BLEND, LABELS | FEW_CLASSES, REDUCE | WHITEN, IN_CLEAN, .most_rows = NOISY_ROWS,
      .least_effort = QUICK_LOOK, .learner = "knn{ k = 15 }"},
+    /* A linear regression. Columns that nearly repeat each other get large opposite slopes, so
+     * their difference, which is a principal axis, is clamped too. */
+    {BLEND | ROWLESS, TARGETS | NARROW, CLAMP | FILL, .before = {"scale", "pca", "clamp"},
+     .learner = "rml", .most_cells = 3e6, .least_effort = QUICK_LOOK},
     {COMPARE, LABELS, REDUCE, .before = {"rgml", "discriminant"}, .learner = "knn",
      .owner = "clean", .option = "learner"},
     {COMPARE, 0, .learner = "auto", .most_rows = 4000, .most_cells = 1e6},
@@ -357,9 +362,10 @@ static toise_status add_steps(toise_context *context, const candidate *self, con
                               toise_list *stages)
 {
     const bool reduces = has_step(self, REDUCE) && (data->traits & WIDE);
-    if ((data->request->use & (BLEND | ROWLESS)) && (data->traits & TIMED)) {
-        TOISE_TRY(add_parsed(
-            context, has_step(self, TIMELESS) ? "clamp_time{ recent = 1 }" : "clamp_time", stages));
+    const bool is_for_later = (data->request->use & (BLEND | ROWLESS)) && (data->traits & TIMED);
+    if (is_for_later || has_step(self, CLAMP)) {
+        TOISE_TRY(add_parsed(context, has_step(self, TIMELESS) ? "clamp{ recent = 1 }" : "clamp",
+                             stages));
     }
     if (has_step(self, FILL) && data->request->data->has_missing) {
         TOISE_TRY(add_parsed(context, "impute", stages));

@@ -157,7 +157,7 @@ return {
     },
   },
   {
-    name = "clamp_time_3",
+    name = "clamp_3",
     query = "a,b\n2.5,6\n5,3\n",
     answers = {
       distance = 3.195309,

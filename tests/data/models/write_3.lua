@@ -116,7 +116,7 @@ local CASES = {
   { "index_spd", learner.index{ manifold = "spd_bures" }:fit(spd), MATRICES },
   { "centroid_spd", learner.centroid{ manifold = "spd" }:fit(spd), MATRICES },
   { "kmeans_spd", learner.kmeans{ k = 2, manifold = "spd_log_euclidean" }:fit(spd), MATRICES },
-  { "clamp_time", learner.pipeline{ "clamp_time", "knn" }:fit(toise.data(growth.x, nil, nil,
+  { "clamp", learner.pipeline{ "clamp", "knn" }:fit(toise.data(growth.x, nil, nil,
     { features = growth.features, targets = growth:targets(), times = growth.x:column(1) })),
     TABLE },
   { "blend_added", extended(), "a,b\n2,30.1\n5,3\n", '"added_labels".*"kept_rows".*"added"' },

@@ -109,7 +109,7 @@ tap.test("later rows of one outcome cannot judge, and a warning says so", functi
   tap.contains(table.concat(warnings), "ignores the times")
 end)
 
-tap.test("clamp_time holds the columns that run with time, and no other", function()
+tap.test("clamp holds clocks at the present, and other columns near their range", function()
   local rows, times = {}, {}
   for i = 1, 21 do
     local time = 8 * i % 21
@@ -118,8 +118,8 @@ tap.test("clamp_time holds the columns that run with time, and no other", functi
   local data = toise.data(rows, nil, nil, { times = times })
   local query = toise.data{ { 99, -99, 99, 1 }, { 3, -6, 3, 0 } }
   for recent, first in pairs{ [0] = { 20, -40 }, [0.25] = { 15, -30 } } do
-    tap.equal(learner.clamp_time{ recent = recent }:fit(data):transform(query).x:totable(),
-      { { first[1], first[2], 99, 1 }, { 3, -6, 3, 0 } })
+    tap.equal(learner.clamp{ recent = recent }:fit(data):transform(query).x:totable(),
+      { { first[1], first[2], 8, 1 }, { 3, -6, 3, 0 } })
   end
 end)
 

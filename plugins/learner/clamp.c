@@ -1,13 +1,17 @@
-/* Holds each clock, a column that only rises or only falls with the rows' times, at the value that
+/* Holds each column near the range of its training values, so that no wild value in a query can
+ * carry a linear model far away.
+ *
+ * A clock, a column that only rises or only falls with the rows' times, is held at the value that
  * it had when the most recent rows began. Later rows then look like all the recent ones. Without
- * it they lie ever further from the data, where a kernel predicts the mean. */
+ * that they lie ever further from the data, where a kernel predicts the mean. */
 #include <float.h>
 #include <stdlib.h>
 #include <toise/learner.h>
 
 typedef struct {
+    double margin;
     double recent;
-} clamp_time;
+} clamp;
 
 typedef struct {
     toise_matrix bounds; /* Each column's least value, and then its greatest. */
@@ -17,7 +21,9 @@ typedef struct {
 enum { FEWEST_CHANGES = 8 };
 
 static const toise_option options[] = {
-    TOISE_RANGE(clamp_time, recent, 0.1, 0, 1,
+    TOISE_RANGE(clamp, margin, 1, 0, 1e6,
+                "How far past its training range a column may go, in widths of that range"),
+    TOISE_RANGE(clamp, recent, 0.1, 0, 1,
                 "The share of the rows that count as the present; 1 makes the clocks constant"),
     {0},
 };
@@ -75,16 +81,38 @@ static toise_status bound_clocks(toise_context *context, const toise_data *data,
     return TOISE_OK;
 }
 
+/* A column of gaps alone stays unbounded. */
+static void bound_columns(toise_matrix x, double margin, toise_matrix bounds)
+{
+    double *least = toise_row(bounds, 0);
+    double *greatest = toise_row(bounds, 1);
+    toise_fill(toise_rows(bounds, 0, 1), INFINITY);
+    toise_fill(toise_rows(bounds, 1, 1), -INFINITY);
+    for (int64_t i = 0; i < x.rows; i++) {
+        const double *row = toise_row(x, i);
+        for (int64_t j = 0; j < x.columns; j++) {
+            least[j] = row[j] < least[j] ? row[j] : least[j];
+            greatest[j] = row[j] > greatest[j] ? row[j] : greatest[j];
+        }
+    }
+    for (int64_t j = 0; j < x.columns; j++) {
+        const double reach = margin * greatest[j] - margin * least[j];
+        const bool has_values = least[j] <= greatest[j];
+        least[j] = has_values ? fmax(least[j] - reach, -DBL_MAX) : -DBL_MAX;
+        greatest[j] = has_values ? fmin(greatest[j] + reach, DBL_MAX) : DBL_MAX;
+    }
+}
+
 static toise_status fit(const void *self, toise_context *context, toise_fitting *fitting)
 {
+    const clamp *given = self;
     const toise_data *data = fitting->data;
     toise_matrix bounds;
     toise_map *state = NULL;
     TOISE_TRY(toise_scratch_matrix(context, 2, data->x.columns, &bounds));
-    toise_fill(toise_rows(bounds, 0, 1), -DBL_MAX);
-    toise_fill(toise_rows(bounds, 1, 1), DBL_MAX);
+    bound_columns(data->x, given->margin, bounds);
     if (data->times) {
-        TOISE_TRY(bound_clocks(context, data, ((const clamp_time *)self)->recent, bounds));
+        TOISE_TRY(bound_clocks(context, data, given->recent, bounds));
     }
     TOISE_HOLD(context, state, toise_map_new(context, &state));
     TOISE_TRY(toise_map_set_matrix(context, state, "bounds", bounds));
@@ -112,7 +140,8 @@ static toise_status transform(const void *self, toise_context *context, toise_qu
     return TOISE_OK;
 }
 
-TOISE_LEARNER(clamp_time, .help = "Holds the columns that run with time at their recent values",
+TOISE_LEARNER(clamp,
+              .help = "Holds columns near their training range, and clocks at their recent values",
               .flags = TOISE_UNSUPERVISED | TOISE_TAKES_MISSING | TOISE_KEEPS_GAPS |
                        TOISE_TAKES_WEIGHTS,
               .options = options, .fit = fit, .stage_size = sizeof(stage), .open = open_stage,
