@@ -258,12 +258,13 @@ class Chi2LMNNClassifier(Classifier):
         verbose: bool = False,
     ) -> None: ...
 
-class ClampTIME(Estimator):
-    """Holds the columns that run with time at their recent values."""
+class Clamp(Estimator):
+    """Holds columns near their training range, and clocks at their recent values."""
 
     def __init__(
         self,
         *,
+        margin: float = 1,
         recent: float = 0.1,
         random_state: Any = 1,
         verbose: bool = False,

@@ -18,7 +18,7 @@ tap.test("a sum of many columns is learned to within its noise", function()
       local model = learner.auto{ keep_rows = keep_rows }:fit(draw(300, 10 * seed))
       -- Least squares has a squared error of 1 + 31 / 268 times the noise's.
       local rmse = model:score(draw(1000, 10 * seed + 2), { measure = "rmse" })
-      assert(rmse < 0.125, rmse)
+      tap.near(rmse, 0.106, 0.02)
     end
   end
 end)
@@ -29,7 +29,7 @@ tap.test("a query that parts two nearly equal columns gets no wild answer", func
   local model = learner.auto():fit(regression(x, difference))
   -- The targets are within about 3 of 0. The regression's own answers are 4,000 and -1e9.
   for _, answer in ipairs(model:predict{ { -2, 2 }, { 1e6, 0 } }) do
-    assert(math.abs(answer) < 15, answer)
+    tap.near(answer, 0, 15)
   end
 end)
 
@@ -37,7 +37,7 @@ tap.test("clamp's margin is in widths of the range, and a gap stays a gap", func
   local model = learner.clamp{ margin = 0.5 }:fit(toise.data{ { 1, 7 }, { 5, 7 }, { 2, 7 } })
   local rows = model:transform(toise.matrix{ { -9, 0 }, { 6, 7 }, { 99, 0 / 0 } }):totable()
   tap.equal({ rows[1], rows[2], rows[3][1] }, { { -1, 7 }, { 6, 7 }, 7 })
-  assert(rows[3][2] ~= rows[3][2])
+  tap.equal(rows[3][2] ~= rows[3][2], true)
 end)
 
 tap.done()
