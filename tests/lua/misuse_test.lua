@@ -54,9 +54,10 @@ tap.test("every function takes any arguments without a crash or a leak", functio
   end
   for name, value in pairs(core) do
     local harmless = not name:match("^on_") and name ~= "warn" and name ~= "check"
-      and name ~= "save_bytes"
+      and not name:match("^save_")
     functions[#functions + 1] = harmless and type(value) == "function" and value or nil
   end
+  model:predict(iris) -- The first query builds the model's index.
   local before = used()
   for _, call in ipairs(functions) do
     for i = 1, values.n do

@@ -139,7 +139,7 @@ tap.test("a file with the newest row first is judged as the same file reversed",
     end
     local data = toise.load(tap.file("walk.csv", table.concat(lines, "\n")),
       { target = "y", infer = true })
-    local member = learner.pipeline{ "clamp_time", "scale", "knn" }
+    local member = learner.pipeline{ "clamp", "scale", "knn" }
     local report = learner.blend{ member }:fit(data).report
     tap.equal({ report.forward, data.report.time_name }, { true, "day" })
     reports[#reports + 1] = report
@@ -148,12 +148,12 @@ tap.test("a file with the newest row first is judged as the same file reversed",
   tap.near(reports[2].score, reports[1].score, 1e-9)
 end)
 
-tap.test("clamp_time finds a clock that also runs within each time, newest first", function()
+tap.test("clamp finds a clock that also runs within each time, newest first", function()
   local rows, times = {}, {}
   for i = 1, 21 do
     rows[i], times[i] = { 21 - i }, (21 - i) // 3
   end
-  local model = learner.clamp_time{ recent = 0 }:fit(toise.data(rows, nil, nil, { times = times }))
+  local model = learner.clamp{ recent = 0 }:fit(toise.data(rows, nil, nil, { times = times }))
   tap.equal(model:transform(toise.data{ { 99 } }).x:totable(), { { 20 } })
 end)
 
