@@ -74,7 +74,8 @@ static void group_entries(int64_t count, entry *entries, int64_t *start, value_s
         }
     }
     start[sample->all_values] = sample->all_rows;
-    sample->range = entries[sample->all_rows - 1].value - entries[0].value;
+    sample->least = entries[0].value;
+    sample->range = entries[sample->all_rows - 1].value - sample->least;
 }
 
 /* The size of a sample with at most `most` rows of every `step`th value. */

@@ -7,7 +7,8 @@
 typedef struct {
     int64_t all_rows;   /* How many distinct rows... */
     int64_t all_values; /* ...and distinct values there were to draw from. */
-    double range;       /* From the least of them to the greatest. */
+    double least;       /* Of those values. */
+    double range;       /* From that to the greatest. */
     int64_t values;     /* In the sample. */
     int64_t *start; /* The first row of each of these, by rising value; one more entry ends it. */
     toise_matrix x; /* A wide table's columns are summed into fewer. */

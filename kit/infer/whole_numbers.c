@@ -237,6 +237,14 @@ static toise_status gather_evidence(toise_context *context, evidence *found)
     return TOISE_OK;
 }
 
+/* Whether the values are all of 0, 1, 2... or of 1, 2, 3..., and most of them recur. */
+static bool are_numbered(const value_sample *sample)
+{
+    return (sample->least == 0 || sample->least == 1) &&
+           sample->range + 1 == (double)sample->all_values &&
+           2 * sample->all_values <= sample->all_rows;
+}
+
 static toise_status judge(toise_context *context, const toise_array *rows, const double *values,
                           toise_number_meaning *meaning)
 {
@@ -249,9 +257,12 @@ static toise_status judge(toise_context *context, const toise_array *rows, const
     const bool are_dense = sample.range < 2 * (double)sample.all_values;
     const bool may_be_codes = found.has_jumps && 2 * sample.all_values <= sample.all_rows &&
                               correlation < (are_dense ? least_for_target : most_for_codes);
+    /* Summing a wide table's columns can hide the few words that tell its classes apart. */
+    const bool may_hide_codes = sample.x.columns < rows->matrix.columns && are_numbered(&sample);
     if (!may_be_codes && (found.has_order || (found.has_waves && !found.has_jumps))) {
         *meaning = TOISE_NUMBERS_ARE_TARGET;
-    } else if (may_be_codes && (!found.has_order || (are_dense && correlation < most_for_codes))) {
+    } else if (found.has_order ? may_be_codes && are_dense && correlation < most_for_codes
+                               : may_be_codes || may_hide_codes) {
         *meaning = TOISE_NUMBERS_ARE_CLASSES;
     }
     return TOISE_OK;

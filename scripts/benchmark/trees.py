@@ -5,7 +5,9 @@ category, and no gaps. A time covers the fit, its left-out predictions, and the 
 """
 
 import argparse
+import time
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -89,6 +91,14 @@ CONTESTS = [
 ]
 
 
+def measure(table: Table, job: Callable[[Table], Array]) -> tuple[float, float]:
+    """The error, and the seconds to fit and to predict."""
+    start = time.perf_counter()
+    answers = job(table)
+    seconds = time.perf_counter() - start
+    return table.error(answers), seconds
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("scripts/bench trees", description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -102,8 +112,8 @@ def main() -> None:
             f"Error of {name}", f"Of {peer_name}",
         )  # fmt: skip
         for table in tables:
-            error, seconds = arena.measure(table, own)
-            peer_error, peer_seconds = arena.measure(table, peer)
+            error, seconds = measure(table, own)
+            peer_error, peer_seconds = measure(table, peer)
             ratio, shape = peer_seconds / seconds, "{:,} by {}".format(*table.train.shape)
             verdict = f"{target}, missed" if ratio < target else target
             arena.print_row(

@@ -15,6 +15,15 @@ local text = require "toise.text"
 
 local tables = {}
 
+local function cell_text(column, value, escape)
+  if type(value) == "number" then
+    return column.format and text.format(column.format, value) or text.exact(value)
+  elseif type(value) == "table" then
+    return value.raw
+  end
+  return value == nil and "" or escape(tostring(value))
+end
+
 -- The titles and then each row, as lists of strings.
 local function cells_of(columns, rows, escape, embolden, renamed)
   local lines = { {} }
@@ -27,13 +36,7 @@ local function cells_of(columns, rows, escape, embolden, renamed)
     local line = {}
     for j, column in ipairs(columns) do
       local value = row[column.key]
-      if type(value) == "number" then
-        line[j] = column.format and text.format(column.format, value) or text.exact(value)
-      elseif type(value) == "table" then
-        line[j] = value.raw
-      else
-        line[j] = value == nil and "" or column.names and renamed[value] or escape(tostring(value))
-      end
+      line[j] = column.names and renamed[value] or cell_text(column, value, escape)
       if embolden and row.bold and row.bold[column.key] then
         line[j] = embolden:format(line[j])
       end
@@ -90,13 +93,37 @@ local function csv_field(field)
   return quoted and '"' .. field:gsub('"', '""') .. '"' or field
 end
 
+---Makes a function that gives a cell's text in CSV. The commands write millions of cells, so it
+---escapes each string once.
+---@return fun(value: any, column: toise.Column?): string
+function tables.csv_writer()
+  local escaped, plain = {}, {}
+  local function escape(field)
+    escaped[field] = escaped[field] or csv_field(field)
+    return escaped[field]
+  end
+  return function(value, column)
+    return escaped[value] or cell_text(column or plain, value, escape)
+  end
+end
+
 ---@param columns toise.Column[]
 ---@param rows toise.TableRows
 ---@param continues? boolean These rows follow others, so there is no header.
 ---@return string
 function tables.csv(columns, rows, continues)
-  local lines = join(cells_of(columns, rows, csv_field), "", ",", "\n")
-  return table.concat(lines, "", continues and 2 or 1)
+  local lines, cells, field = {}, {}, tables.csv_writer()
+  if not continues then
+    lines[1] = table.concat(cells_of(columns, {}, csv_field)[1], ",")
+  end
+  for _, row in ipairs(rows) do
+    for j, column in ipairs(columns) do
+      cells[j] = field(row[column.key], column)
+    end
+    lines[#lines + 1] = table.concat(cells, ",")
+  end
+  lines[#lines + 1] = ""
+  return table.concat(lines, "\n")
 end
 
 ---Text that Markdown shows as it is.

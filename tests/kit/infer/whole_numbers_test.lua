@@ -123,6 +123,25 @@ tap.test("amounts are a target in LIBSVM and in a file of labels, and stop batch
   tap.fails(function() toise.batches(tap.file("ages", text), INFER)() end, "`target`", "`label`")
 end)
 
+tap.test("numbered topics of sparse texts are classes, though few words tell them apart", function()
+  local function load(number_of)
+    math.randomseed(1)
+    local lines = {}
+    for row = 1, 600 do
+      local topic, words = row % 20, {}
+      for block = 0, 39 do
+        words[block + 1] = 100 * block + math.random(100) .. ":1"
+      end
+      words[#words + 1] = 4000 + 500 * topic + math.random(500) .. ":1"
+      lines[row] = number_of(topic) .. " " .. table.concat(words, " ")
+    end
+    return files.load(table.concat(lines, "\n"), INFER)
+  end
+  tap.equal(#load(function(topic) return topic end).classes, 20)
+  tap.equal(#load(function(topic) return topic + 1 end).classes, 20)
+  tap.fails(function() load(function(topic) return topic + 1990 end) end, "`target`", "`label`")
+end)
+
 tap.test("the command fits counts as numbers, and names both flags in doubt", function()
   math.randomseed(1)
   tap.file("counts.csv", text_of(lines_of(200, AMOUNTS.count)))

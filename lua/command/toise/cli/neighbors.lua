@@ -11,9 +11,7 @@ local neighbors = { summary = "List the training rows that are most like each ro
 
 local BATCH_LINES = 1 << 15 -- The output is made and written so many lines at a time.
 
-local COLUMNS = {
-  { key = "row" }, { key = "rank" }, { key = "neighbor" }, { key = "distance" }, { key = "label" },
-}
+local HEADER = "row,rank,neighbor,distance,label\n"
 
 ---@param command table the command's argument parser
 function neighbors.configure(command)
@@ -38,14 +36,15 @@ end
 
 local function list_neighbors(model, data, k, continues)
   local _, distances, ids, labels = model:neighbors(data, k)
-  local lines = {}
+  local lines, field = { continues and "" or HEADER }, tables.csv_writer()
+  local distance_rows = distances:totable()
   for index, row in ipairs(data:source_rows()) do
     for rank, id in ipairs(ids[index]) do
-      lines[#lines + 1] = { row = row, rank = rank, neighbor = id,
-        distance = distances:get(index, rank), label = labels[index][rank] }
+      lines[#lines + 1] = ("%d,%d,%s,%s,%s\n"):format(row, rank, field(id),
+        field(distance_rows[index][rank]), field(labels[index][rank]))
     end
   end
-  return tables.csv(COLUMNS, lines, continues)
+  return table.concat(lines)
 end
 
 -- A score needs all the queries at once, so they are one batch.
