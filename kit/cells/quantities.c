@@ -134,10 +134,11 @@ bool scan_unit(toise_cell cell, char unit[UNIT_ROOM])
     const bool is_plural = cell.length > 2 && lower_case(cell.text[cell.length - 1]) == 's' &&
                            is_letter(cell.text[cell.length - 2]);
     const int64_t length = cell.length - is_plural;
-    for (int64_t i = 0; i < length; i++) {
-        unit[i] = (char)(length > 1 ? lower_case(cell.text[i]) : cell.text[i]);
-    }
+    memcpy(unit, cell.text, (size_t)length);
     unit[length] = '\0';
+    for (char *letter = unit; length > 1 && *letter; letter++) {
+        *letter = (char)lower_case(*letter);
+    }
     return true;
 }
 

@@ -55,7 +55,8 @@ local against_peer = {
     local peer = figures("python", script, bench.inputs, workload.name)
     local ratio = peer.seconds / own.seconds
     return { workload.name, own.seconds, peer.who, peer.seconds, ratio,
-      verdict(ratio, workload.target), own.memory, peer.memory, own.size, own.quality, peer.quality }
+      verdict(ratio, workload.target), own.memory, peer.memory, own.size, own.quality,
+      peer.quality }
   end,
 }
 
