@@ -21,8 +21,9 @@ if(TOISE_TESTS AND NOT TOISE_SANITIZE)
   add_library(toise_core_alone MODULE ${CMAKE_CURRENT_BINARY_DIR}/alone.c declared.txt)
   target_link_libraries(toise_core_alone PRIVATE -Wl,--whole-archive toise_core
                                                  -Wl,--no-whole-archive)
-  target_link_options(toise_core_alone PRIVATE LINKER:--no-undefined
-                      LINKER:@${CMAKE_CURRENT_BINARY_DIR}/declared.txt)
+  # LINKER: would give clang a bare @FILE, which it takes for options of its own.
+  target_link_options(toise_core_alone PRIVATE
+                      -Wl,--no-undefined,@${CMAKE_CURRENT_BINARY_DIR}/declared.txt)
   set_target_properties(toise_core_alone PROPERTIES
     LINK_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/declared.txt
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
