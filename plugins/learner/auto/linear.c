@@ -23,6 +23,7 @@ enum {
     FEWEST_VOTING_ROWS = 20, /* Among fewer rows, only the nearest votes. */
     WIDEST_FULL_MAP = 2048,  /* Wider rows are mapped to DEFAULT_DIMS columns, unless told. */
     DEFAULT_DIMS = 256,
+    DEEP_RESULTS = 1000,
 };
 
 /* A map with more entries is too slow to fit many times. */
@@ -36,6 +37,8 @@ static const double share_per_class = 0.01;
 static const double largest_share = 0.5;
 /* The summary names another choice that is better by this much, on known or on unseen classes. */
 static const double notable_gain = 0.02;
+/* Under this score, a search misses most of the partners that pairs or triplets name. */
+static const double least_telling_score = 0.25;
 
 typedef struct {
     auto_fit job;
@@ -46,6 +49,7 @@ typedef struct {
     int64_t own_maps;
     toise_candidate_score *scores;
     toise_candidate_score *unseen; /* The same on unseen classes, or NULL. */
+    bool searches_deeper;          /* The job's measure is no longer the one that was asked for. */
 } linear_fit;
 
 /* Whether rows of this size are too large to copy into memory, or to keep in a model. */
@@ -215,6 +219,27 @@ static toise_status code_inside_folds(toise_context *context, linear_fit *self,
     return draw_sample(context, self->uncoded, self->job.fitting->seed, &self->sample);
 }
 
+/* Pairs that are drawn from large classes name few of a row's matches. The first results are then
+ * other matches, which count as misses, so their measure ranks the candidates by chance. So if the
+ * first candidate misses most partners, all are measured far down the results. */
+static toise_status deepen_measure(toise_context *context, linear_fit *self,
+                                   toise_cross_validation rules)
+{
+    toise_list *first = NULL;
+    const char *text = NULL;
+    TOISE_HOLD(context, first, toise_list_new(context, &first));
+    TOISE_TRY(toise_list_add(context, first, toise_list_get(rules.candidates, 0)));
+    rules.candidates = first;
+    TOISE_TRY(toise_cross_validate(context, &rules, self->scores));
+    self->searches_deeper =
+        self->scores->status == TOISE_OK && self->scores->score < least_telling_score;
+    if (!self->searches_deeper) {
+        return TOISE_OK;
+    }
+    TOISE_TRY(toise_sprintf(context, &text, "measure.ndcg{ k = %d }", DEEP_RESULTS));
+    return parse_part(context, text, &self->job.measure);
+}
+
 static toise_status cross_validate(toise_context *context, linear_fit *self)
 {
     const int64_t count = toise_list_count(self->maps);
@@ -233,6 +258,10 @@ static toise_status cross_validate(toise_context *context, linear_fit *self)
         rules.rounds = rows < TWO_ROUND_ROWS ? rules.folds : rows < ONE_ROUND_ROWS ? 2 : 1;
     }
     rules.candidates = candidates;
+    if (has_tuples(sample) && toise_part_is(self->job.measure, TOISE_OF_NEIGHBORS)) {
+        TOISE_TRY(deepen_measure(context, self, rules));
+        rules.measure = toise_part_value(self->job.measure);
+    }
     TOISE_TRY(toise_cross_validate(context, &rules, self->scores));
     if (!self->job.options->unseen || !self->problem.is_vectors ||
         sample->class_count < FEWEST_CLASSES ||
@@ -308,14 +337,21 @@ static toise_status report_unseen(toise_context *context, const linear_fit *self
 static toise_status write_report(toise_context *context, const linear_fit *self,
                                  const toise_list *learners, int64_t chosen)
 {
+    const char *text = NULL;
     if (toise_list_count(learners) > 1) {
         TOISE_TRY(report_choice(context, &self->job, learners, self->scores, chosen));
         if (self->unseen && !has_too_few_rows(&self->job)) {
             TOISE_TRY(report_unseen(context, self, chosen));
         }
+        if (self->searches_deeper && !has_too_few_rows(&self->job)) {
+            TOISE_TRY(toise_sprintf(context, &text,
+                                    "It measured %d results, as few partners are among the first. "
+                                    "Matches that no pair names count as misses.",
+                                    DEEP_RESULTS));
+            TOISE_TRY(extend_summary(context, &self->job, text));
+        }
         return note_selection(context, &self->job, self->sample);
     }
-    const char *text = NULL;
     TOISE_TRY(toise_part_expression(context, toise_list_get(learners, 0).part, &text));
     TOISE_TRY(toise_map_set(context, self->job.fitting->report, "learner", toise_string(text)));
     TOISE_TRY(toise_sprintf(

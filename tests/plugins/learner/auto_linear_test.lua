@@ -63,6 +63,24 @@ tap.test("from pairs alone the model searches, and says whether rows match", fun
   tap.ok(model:same(queries:rows{ 1 }, queries:rows{ 2 }) < 0.5)
 end)
 
+tap.test("a few pairs from large classes show a map's gain, though most matches are unpaired",
+  function()
+    local gallery = vectors.sample{ rows = 7500, classes = 10 }
+    local asked = vectors.sample{ rows = 300, classes = 10, seed = 2 }
+    local cosine = vectors.recall(toise.learner.normalize():fit(gallery), gallery, asked)
+    for seed = 1, 5 do
+      math.randomseed(seed)
+      local similar = {}
+      for i = 1, 100 do
+        local row = math.random(#gallery)
+        similar[i] = { row, (row - 1 + 10 * math.random(749)) % #gallery + 1 }
+      end
+      local model = auto():fit(toise.data(gallery.x), { similar = similar })
+      tap.ok(vectors.recall(model, gallery, asked) > cosine)
+      tap.contains(model.report.summary, "Its ndcg", "1000 results")
+    end
+  end)
+
 local wine = toise.dataset("wine")
 
 tap.test("a table gets a map too, from labels, from a target or from triplets", function()
