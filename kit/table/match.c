@@ -77,7 +77,13 @@ static toise_status match_names(toise_context *context, const table *file, match
     bool *taken;
     TOISE_SCRATCH(context, taken, file->reading.columns);
     TOISE_TRY(pair_names(context, file, match, false, taken));
-    TOISE_TRY(pair_names(context, file, match, true, taken));
+    bool any_left = false;
+    for (int64_t j = 0; j < file->reading.columns; j++) {
+        any_left |= !file->roles[j] && !taken[j];
+    }
+    if (any_left) {
+        TOISE_TRY(pair_names(context, file, match, true, taken));
+    }
     for (int64_t k = match->count - 1; k >= 0; k--) {
         match->absent = is_feature(match->roles[k]) && match->partner[k] < 0 ? k : match->absent;
     }

@@ -344,7 +344,7 @@ class Estimator(Fitted):
         rows, count = self._read_rows(X)
         shares = np.empty((count, len(self._labels)))
         self._model.ask(query, rows, shares)
-        return shares[:, self._order]
+        return shares.take(self._order, axis=1)
 
     @available_if(_predicts)
     def contributions(self, X: Any) -> NDArray[np.float64]:
