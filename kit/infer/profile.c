@@ -144,6 +144,12 @@ static bool is_settled(const table *file, const column_profile *column)
            (!may_be_id(column) || column->distinct_numbers <= FEW_NUMBERS);
 }
 
+/* Whether a column's numbers are measurements, which few rows are enough to show. */
+static bool is_measured(const column_profile *column)
+{
+    return column->sure_fractions > 0 && column->distinct_numbers > FEW_NUMBERS;
+}
+
 typedef struct {
     const table_profile *profile;
     const toise_block *block;
@@ -177,8 +183,8 @@ static bool place_columns(table *file, const table_profile *profile)
     bool wants_rows = false;
     for (int64_t k = 0; k < profile->count; k++) {
         const column_profile *column = &profile->columns[k];
-        wants_rows |= !column->is_done && column->repeats == 0 && column->column != file->label &&
-                      !file->reading.only_numbers;
+        wants_rows |= !column->is_done && column->repeats + column->skipped == 0 &&
+                      column->column != file->label && !file->reading.only_numbers;
     }
     bool follows = false;
     file->text_count = 0;
@@ -224,7 +230,10 @@ static toise_status count_block(void *state, toise_context *context, table *file
                                 file->position >= SAMPLE_CELLS / file->reading.columns;
     for (int64_t k = 0; k < profile->count; k++) {
         column_profile *column = &profile->columns[k];
-        if (!column->is_done && is_past_sample && is_settled(file, column)) {
+        const bool has_seen_enough =
+            is_past_sample ||
+            (file->may_sample && file->position >= SAMPLE_ROWS && is_measured(column));
+        if (!column->is_done && has_seen_enough && is_settled(file, column)) {
             column->is_done = true;
             file->was_sampled = file->may_sample;
         }

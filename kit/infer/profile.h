@@ -89,7 +89,7 @@ typedef struct {
 
 /* Profiles the columns of dates and, if it `infers`, the label and the columns that have no role
  * yet. The profile is held in scratch. Past the first million cells, it follows only the columns
- * that later rows could change. */
+ * that later rows could change, and it leaves measurements much sooner. */
 toise_status profile_table(toise_context *context, table *file, bool infers,
                            table_profile **profile);
 

@@ -156,4 +156,13 @@ tap.test("words and fractions count though they come after a million cells", fun
   tap.contains(table.concat{ command.succeeds("cat late.csv | toise info -") }, '"doors"; --ignore')
 end)
 
+tap.test("grouped thousands count though they come after many measurements", function()
+  local lines = lines_of(6000, function(row)
+    local cell = (row > 3000 and '"1,0%05.2f"' or "%.2f"):format(row % 20 / 8)
+    return ("%.5f,%s,%d"):format(math.sin(row), cell, row % 2)
+  end)
+  tap.equal(decisions("x,dose,y", lines).roles, "nQl")
+  tap.equal(decisions("x,dose,y", shuffled(lines)).roles, "nQl")
+end)
+
 tap.done()
