@@ -143,7 +143,7 @@ static toise_status add_accuracy(toise_context *context, const toise_part *learn
     TOISE_SCRATCH(context, numbers, TEST_ROWS);
     TOISE_TRY(predict_numbers(context, &at, numbers));
     for (int64_t i = 0; i < TEST_ROWS; i++) {
-        const double nearest = fmin(fmax(round(numbers[i]), 0), CLASSES - 1);
+        const double nearest = toise_clamp(round(numbers[i]), 0, CLASSES - 1);
         *sum += nearest == class_of(toise_row(given->test, i)) ? 1.0 / TEST_ROWS : 0;
     }
     return TOISE_OK;

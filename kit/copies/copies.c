@@ -1,15 +1,14 @@
 /* Finds the equal rows by their hashes, and tells copies from rows that are equal by chance. */
 #include "copies/equal.h"
-#include "copies/hashes.h"
 #include "supervision/partners.h"
 
 #include <math.h>
 #include <string.h>
 #include <toise/columns.h>
+#include <toise/fingerprints.h>
 #include <toise/kit/copies.h>
 #include <toise/kit/sort.h>
 #include <toise/kit/weights.h>
-#include <toise/parallel.h>
 #include <toise/rows.h>
 
 enum {
@@ -28,39 +27,20 @@ enum {
 /* A row is in a crowded place if the data hold this share of the possible rows around it. */
 static const double crowded_share = 0.5;
 
-const hash_loop_table hash_loops_reference = {add_hashes};
-
-static toise_status hash_block(void *state, toise_context *context, int64_t lane, int64_t first,
-                               toise_matrix block)
-{
-    TOISE_SIMD_SELECT(context, hash_loops)->add_hashes(block, (uint64_t *)state + first);
-    return TOISE_OK;
-}
-
 static toise_status hash_rows(toise_context *context, const toise_data *data, unsigned same,
                               uint64_t *hashes)
 {
+    TOISE_TRY(toise_hash_rows(context, data->array, hashes));
     for (int64_t i = 0; data->groups && i < data->x.rows; i++) {
-        hashes[i] = hash_cell(-1, data->groups[i]);
+        hashes[i] += toise_hash_cell(-1, data->groups[i]);
     }
     const double *targets = data->targets;
     for (int64_t i = 0; (same & SAME_OUTCOME) && (targets || data->labels) && i < data->x.rows;
          i++) {
-        hashes[i] += hash_cell(-2, targets ? targets[i] : data->labels[i]);
+        hashes[i] += toise_hash_cell(-2, targets ? targets[i] : data->labels[i]);
     }
     for (int64_t i = 0; (same & SAME_TIME) && data->times && i < data->x.rows; i++) {
-        hashes[i] += hash_cell(-3, data->times[i]);
-    }
-    if (!toise_array_is_sparse(data->array)) {
-        const double work = 10 * (double)data->x.rows * (double)data->x.columns;
-        return toise_array_visit(context, data->array, toise_lanes(context, work), hash_block,
-                                 hashes);
-    }
-    for (int64_t i = 0; i < data->x.rows; i++) {
-        const toise_sparse_row row = toise_array_sparse_row(data->array, i);
-        for (int64_t k = 0; k < row.count; k++) {
-            hashes[i] += hash_cell(row.indices[k], toise_sparse_value(row, k));
-        }
+        hashes[i] += toise_hash_cell(-3, data->times[i]);
     }
     return TOISE_OK;
 }

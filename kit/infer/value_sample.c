@@ -1,10 +1,9 @@
 #include "infer/value_sample.h"
 
-#include <math.h>
-#include <string.h>
-#include <toise/kit/blocks.h>
+#include <stdlib.h>
+#include <toise/fingerprints.h>
 #include <toise/kit/sort.h>
-#include <toise/random.h>
+#include <toise/row_source.h>
 
 enum {
     /* Together these keep a test on the sample to a fraction of a second. */
@@ -26,38 +25,6 @@ static int compare_entries(const void *left, const void *right)
     const entry *b = right;
     return a->value != b->value ? toise_compare_doubles(&a->value, &b->value)
                                 : (a->hash > b->hash) - (a->hash < b->hash);
-}
-
-static toise_status hash_block(void *state, toise_context *context, int64_t lane, int64_t first,
-                               toise_matrix block)
-{
-    entry *entries = state;
-    for (int64_t i = 0; i < block.rows; i++) {
-        for (int64_t j = 0; j < block.columns; j++) {
-            uint64_t bits;
-            memcpy(&bits, toise_row(block, i) + j, sizeof bits);
-            entries[first + i].hash = toise_mix(entries[first + i].hash, bits);
-        }
-    }
-    return TOISE_OK;
-}
-
-/* A sparse row is hashed by its product with a fixed vector, which costs only its entries. */
-static toise_status hash_rows(toise_context *context, const toise_array *rows, entry *entries)
-{
-    if (!toise_array_is_sparse(rows)) {
-        return toise_array_visit(context, rows, 1, hash_block, entries);
-    }
-    toise_matrix weights;
-    toise_matrix products;
-    TOISE_TRY(toise_scratch_matrix(context, rows->matrix.columns, 1, &weights));
-    TOISE_TRY(toise_scratch_matrix(context, rows->matrix.rows, 1, &products));
-    toise_random random = toise_random_from(1);
-    for (int64_t j = 0; j < weights.rows; j++) {
-        *toise_row(weights, j) = toise_random_uniform(&random);
-    }
-    TOISE_TRY(toise_array_multiply(context, TOISE_AB, rows, NULL, weights, products));
-    return hash_block(entries, context, 0, 0, products);
 }
 
 /* Leaves the distinct entries in front, and writes where each value starts among them. */
@@ -95,12 +62,14 @@ toise_status sample_by_value(toise_context *context, const toise_array *rows, co
     const int64_t count = rows->matrix.rows;
     entry *entries;
     int64_t *start;
+    uint64_t *hashes;
     TOISE_SCRATCH(context, entries, count);
     TOISE_SCRATCH(context, start, count + 1);
+    TOISE_SCRATCH(context, hashes, count);
+    TOISE_TRY(toise_hash_rows(context, rows, hashes));
     for (int64_t i = 0; i < count; i++) {
-        entries[i] = (entry){.value = values[i], .row = i};
+        entries[i] = (entry){values[i], hashes[i], i};
     }
-    TOISE_TRY(hash_rows(context, rows, entries));
     group_entries(count, entries, start, sample);
 
     const int64_t step =

@@ -237,12 +237,16 @@ static toise_status gather_evidence(toise_context *context, evidence *found)
     return TOISE_OK;
 }
 
+static bool mostly_recur(const value_sample *sample)
+{
+    return 2 * sample->all_values <= sample->all_rows;
+}
+
 /* Whether the values are all of 0, 1, 2... or of 1, 2, 3..., and most of them recur. */
 static bool are_numbered(const value_sample *sample)
 {
     return (sample->least == 0 || sample->least == 1) &&
-           sample->range + 1 == (double)sample->all_values &&
-           2 * sample->all_values <= sample->all_rows;
+           sample->range + 1 == (double)sample->all_values && mostly_recur(sample);
 }
 
 static toise_status judge(toise_context *context, const toise_array *rows, const double *values,
@@ -255,7 +259,7 @@ static toise_status judge(toise_context *context, const toise_array *rows, const
     const double correlation = found.variation > 0 ? found.adjacent / found.variation : 0;
     /* Class codes seldom have wide gaps, so sparse values need less order to count as a target. */
     const bool are_dense = sample.range < 2 * (double)sample.all_values;
-    const bool may_be_codes = found.has_jumps && 2 * sample.all_values <= sample.all_rows &&
+    const bool may_be_codes = found.has_jumps && mostly_recur(&sample) &&
                               correlation < (are_dense ? least_for_target : most_for_codes);
     /* Summing a wide table's columns can hide the few words that tell its classes apart. */
     const bool may_hide_codes = sample.x.columns < rows->matrix.columns && are_numbered(&sample);

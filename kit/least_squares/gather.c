@@ -244,7 +244,7 @@ static void join_lanes(toise_context *context, const pass *job)
 static int64_t shared_block_rows(const toise_context *context, int64_t width)
 {
     const double rows = longest_block * toise_threads(context) / ((double)width * (double)width);
-    return (int64_t)fmax(FEWEST_BLOCK_ROWS, fmin(rows, SHARED_BLOCK_ROWS));
+    return (int64_t)toise_clamp(rows, FEWEST_BLOCK_ROWS, SHARED_BLOCK_ROWS);
 }
 
 static toise_status run_pass(toise_context *context, const toise_regression_rows *rows,

@@ -1,7 +1,7 @@
 /* Building an index. */
 #include "neighbors/index.h"
+#include <toise/fingerprints.h>
 #include <toise/parallel.h>
-#include <toise/random.h>
 #include <toise/row_source.h>
 
 enum { HASH_BLOCK = 1024, LEAF_BLOCK = 16, AHEAD = 12 };
@@ -36,14 +36,9 @@ static toise_status hash_rows(void *state, toise_context *context, int64_t block
         return TOISE_FAIL(context, TOISE_INVALID, "neighbors need rows of finite numbers");
     }
     for (int64_t i = 0; i < x.rows; i++) {
-        const double *row = row_in_doubles(context, x, i, room);
-        uint64_t hash = 0;
-        for (int64_t j = 0; j < x.columns; j++) {
-            uint64_t bits;
-            memcpy(&bits, row + j, sizeof bits);
-            hash = (__builtin_bswap64(hash) ^ bits) * 0x9e3779b97f4a7c15U + 1;
-        }
-        job->hashes[block * HASH_BLOCK + i] = toise_mix(hash, 0);
+        double *row = (double *)row_in_doubles(context, x, i, room);
+        job->hashes[block * HASH_BLOCK + i] =
+            toise_hash_row(context, toise_view(row, 1, x.columns), 0);
     }
     return TOISE_OK;
 }

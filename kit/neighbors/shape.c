@@ -50,7 +50,7 @@ toise_status index_choose_frame(toise_context *context, toise_index *index, row_
     }
     /* Within these limits, whatever underflows in double precision is below `underflow` too. */
     const double size = toise_select(count, sizes, count / 2);
-    images->scale = size > 0 ? ldexp(1, -ilogb(fmin(fmax(size, 0x1p-400), 0x1p400))) : 1;
+    images->scale = size > 0 ? ldexp(1, -ilogb(toise_clamp(size, 0x1p-400, 0x1p400))) : 1;
     if (index) {
         choose_keys(index, x.columns, spreads);
     }

@@ -19,7 +19,7 @@ static double winsorized_deviation(int64_t count, const double *sorted)
     double sum = 0;
     double squares = 0;
     for (int64_t i = 0; i < count && high > low; i++) {
-        const double value = (fmin(fmax(sorted[i], low), high) - low) / (high - low);
+        const double value = (toise_clamp(sorted[i], low, high) - low) / (high - low);
         sum += value / (double)count;
         squares += value * value / (double)count;
     }
@@ -64,7 +64,7 @@ static toise_status scale_column(void *state, toise_context *context, int64_t j)
     for (int64_t i = 0; i < job->x.rows && unit > 0; i++) {
         const double score = (toise_row(job->x, i)[j] - center) / unit;
         toise_row(job->scaled, i)[j] =
-            isnan(score) ? 0 : 3 * asinh(fmin(fmax(score / 3, -1e9), 1e9));
+            isnan(score) ? 0 : 3 * asinh(toise_clamp(score / 3, -1e9, 1e9));
     }
     return TOISE_OK;
 }
@@ -179,8 +179,8 @@ toise_status make_plain_space(toise_context *context, const toise_data *data, ui
 
     /* The more rows, the fewer axes, unless the classes need them. A projection that would save
      * little is not made. */
-    const double fewest = fmin(fmax((double)data->class_count, FEWEST_AXES), 2 * FEWEST_AXES);
-    const double dims = floor(fmin(fmax(1.2e6 / (double)x.rows, fewest), MOST_AXES));
+    const double fewest = toise_clamp((double)data->class_count, FEWEST_AXES, 2 * FEWEST_AXES);
+    const double dims = floor(toise_clamp(1.2e6 / (double)x.rows, fewest, MOST_AXES));
     if ((double)x.columns > 1.5 * dims) {
         TOISE_TRY(project(context, space->full, sample, sample_size, (int64_t)dims, &made));
         rows = made;

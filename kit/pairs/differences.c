@@ -42,7 +42,7 @@ toise_status toise_pair_differences(toise_context *context, const toise_data *da
     if (count == 0) {
         const double classes = (double)data->class_count;
         const double wanted = 20 * fmax(classes * classes, (double)data->x.columns);
-        count = (int64_t)fmin(fmax(wanted, FEWEST_DRAWN), MOST_DRAWN);
+        count = (int64_t)toise_clamp(wanted, FEWEST_DRAWN, MOST_DRAWN);
     }
     TOISE_TRY(list_differences(context, data, count, true, similar));
     return list_differences(context, data, count, false, dissimilar);

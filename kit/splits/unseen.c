@@ -52,7 +52,8 @@ toise_status toise_data_split_classes(toise_context *context, const toise_data *
     /* Each side gets two classes if there are enough: one alone can be neither learned nor scored.
      */
     const double fewest = count < 4 ? 1 : 2;
-    const double trained = fmin(fmax(round(train * (double)count), fewest), (double)count - fewest);
+    const double trained =
+        toise_clamp(round(train * (double)count), fewest, (double)count - fewest);
     const toise_mark mark = toise_scratch_mark(context);
     return toise_rewind(context, mark,
                         divide(context, data, (int64_t)trained, count, seed, training, test));

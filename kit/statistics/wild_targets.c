@@ -75,7 +75,7 @@ toise_status toise_tame_targets(toise_context *context, const toise_data *data,
     const double low = tamed->low;
     const double high = tamed->high;
     for (int64_t i = 0; i < rows; i++) {
-        const double central = fmax(low, fmin(targets[i], high));
+        const double central = toise_clamp(targets[i], low, high);
         tamed->targets[i] = targets[i];
         if (high > low && fabs(targets[i] - central) > fence * (high - low)) {
             tamed->targets[i] = central;

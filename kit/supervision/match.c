@@ -21,7 +21,7 @@ typedef struct {
 static double probability(curve self, double distance)
 {
     /* The exponent is clipped, so that the result is never exactly 0 or 1. */
-    return 1 / (1 + exp(-fmin(fmax(self.intercept + self.slope * distance, -30), 30)));
+    return 1 / (1 + exp(-toise_clamp(self.intercept + self.slope * distance, -30, 30)));
 }
 
 /* Platt's targets stop short of 0 and 1, so that pairs which separate still give a finite curve. */

@@ -191,7 +191,7 @@ static int64_t batch_size(const toise_part *optimizer, int64_t rows)
     const toise_value batch = toise_map_get(toise_part_options(optimizer), "batch");
     const bool stochastic = batch.type == TOISE_NUMBER && batch.number >= 1 &&
                             ((const toise_optimizer *)toise_part_plugin(optimizer))->advance;
-    return stochastic ? (int64_t)fmin(fmax(batch.number, FEWEST_ROWS), (double)rows) : rows;
+    return stochastic ? (int64_t)toise_clamp(batch.number, FEWEST_ROWS, (double)rows) : rows;
 }
 
 /* Pairs and triplets would decide which rows are drawn, so they go unless the objective uses them.

@@ -44,7 +44,8 @@ static inline toise_status start_weighting(toise_context *context, toise_pass *p
 
 static inline double factor_of(const toise_pass *pass, int64_t input)
 {
-    const double scale = fmax(least_scale, fmin(*pass->blocks[SCALE]->matrix.data, greatest_scale));
+    const double scale =
+        toise_clamp(*pass->blocks[SCALE]->matrix.data, least_scale, greatest_scale);
     return exp(pass->block_count > WEIGHTS ? scale + pass->blocks[WEIGHTS]->matrix.data[input]
                                            : scale);
 }

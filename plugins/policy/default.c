@@ -28,7 +28,7 @@ static toise_status plan_error_sizes(toise_context *context, const char **text)
 {
     enum { USUAL_TREES = 30, FEWEST_TREES = 3, MOST_TREES = 100 };
     const double trees =
-        fmin(fmax(ceil(USUAL_TREES * sqrt(toise_effort(context))), FEWEST_TREES), MOST_TREES);
+        toise_clamp(ceil(USUAL_TREES * sqrt(toise_effort(context))), FEWEST_TREES, MOST_TREES);
     return toise_sprintf(context, text, "%s{ trees = %.0f, rate = %.2f, leaves = 8, folds = 3 }",
                          *text, trees, 1 / sqrt(trees));
 }

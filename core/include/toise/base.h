@@ -80,4 +80,12 @@ TOISE_API void toise_copy_sized(void *to, size_t size, const void *from);
 /* Seconds on a steady clock, from an arbitrary origin. */
 TOISE_API double toise_clock(void);
 
+/* The nearest number to `value` within the bounds. NaN gives `least`, and if the bounds cross,
+ * `greatest` wins. */
+static inline double toise_clamp(double value, double least, double greatest)
+{
+    const double raised = value > least ? value : least;
+    return raised < greatest ? raised : greatest;
+}
+
 #endif

@@ -57,14 +57,14 @@ static double interpolate(trial low, trial high)
     const double bend = low.slope + high.slope - 3 * (high.change - low.change) / width;
     const double root = sqrt(bend * bend - low.slope * high.slope);
     const double share = 1 - (high.slope + root - bend) / (high.slope - low.slope + 2 * root);
-    return low.length + width * (isfinite(share) ? fmin(fmax(share, 0.1), 0.9) : 0.5);
+    return low.length + width * (isfinite(share) ? toise_clamp(share, 0.1, 0.9) : 0.5);
 }
 
 /* Where the slope would reach 0 if it went on rising as it has. */
 static double extrapolate(const line *search, trial low)
 {
     const double risen = 1 - low.slope / search->slope;
-    return low.length / fmin(fmax(risen, 0.125), 0.9);
+    return low.length / toise_clamp(risen, 0.125, 0.9);
 }
 
 static void accept(line *search, double length)

@@ -33,7 +33,7 @@ static toise_status prepare(toise_context *context, minimizer *run)
                           slots_of(run)->name);
     }
     run->tolerance = tolerance.number;
-    run->search.max_iterations = (int64_t)fmin(fmax(most.number, 0), INT32_MAX);
+    run->search.max_iterations = (int64_t)toise_clamp(most.number, 0, INT32_MAX);
 
     TOISE_TRY(product_open(context, &run->problem, &run->space));
     const int64_t dimension = run->space.tangent_size;

@@ -439,7 +439,7 @@ toise_status toise_query_neighbors(toise_context *context, const toise_model *mo
         own.rows[i] = (int64_t)kept.data[own.rows[i]];
     }
     if (model->fingerprints) {
-        list_equal_rows_first(model, x, &own);
+        list_equal_rows_first(context, model, x, &own);
     }
     return TOISE_OK;
 }

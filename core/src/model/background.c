@@ -76,7 +76,7 @@ static int64_t affordable_rows(int64_t data_rows, int64_t columns)
 {
     const double sampled = fmax((double)FREE_CELLS / (double)columns,
                                 (double)data_rows / CELLS_OF_DATA_PER_SORTED_CELL);
-    return (int64_t)fmin(MOST_ROWS, fmax(FEWEST_ROWS, sampled / GROUP_SIZE));
+    return (int64_t)toise_clamp(sampled / GROUP_SIZE, FEWEST_ROWS, MOST_ROWS);
 }
 
 bool model_needs_background(const toise_model *model)

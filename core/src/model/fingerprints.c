@@ -77,10 +77,12 @@ static void insert_row(const double *entry, int64_t place, int64_t end, toise_qu
     }
 }
 
-void list_equal_rows_first(const toise_model *model, toise_matrix x, toise_query *query)
+void list_equal_rows_first(const toise_context *context, const toise_model *model, toise_matrix x,
+                           toise_query *query)
 {
     for (int64_t i = 0; i < x.rows; i++) {
-        const toise_matrix equal = toise_match_fingerprint(model->fingerprints->matrix, x, i);
+        const toise_matrix equal =
+            toise_match_fingerprint(context, model->fingerprints->matrix, x, i);
         for (int64_t e = 0; e < equal.rows && e < query->k; e++) {
             insert_row(toise_row(equal, e), i * query->k + e, (i + 1) * query->k, query);
         }

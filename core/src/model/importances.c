@@ -74,7 +74,7 @@ static toise_status walk_background(toise_context *context, const toise_model *m
 {
     toise_matrix background = model->background->matrix;
     const int64_t legs =
-        (int64_t)fmin(MOST_LEGS, fmax(FEWEST_LEGS, STEPS / (double)columns->count));
+        (int64_t)toise_clamp(STEPS / (double)columns->count, FEWEST_LEGS, MOST_LEGS);
     walk self = {.model = model, .effects = effects};
     int64_t *goals = NULL;
     int64_t *order = NULL;

@@ -146,7 +146,8 @@ toise_status model_read_fingerprints(toise_context *context, const toise_map *tr
 
 /* For a model with fingerprints: moves the training rows that equal a row of x to the front of the
  * neighbours that were found for it, at distance 0. */
-void list_equal_rows_first(const toise_model *model, toise_matrix x, toise_query *query);
+void list_equal_rows_first(const toise_context *context, const toise_model *model, toise_matrix x,
+                           toise_query *query);
 
 /* Warns of each column that alone gives the data's labels or targets away. */
 toise_status warn_of_leaks(toise_context *context, const model_origin *origin,

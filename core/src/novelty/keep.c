@@ -54,7 +54,7 @@ static double affordable_rows(toise_matrix x)
 {
     const double wanted =
         fmax((double)x.rows / ROWS_PER_COPIED_ROW, (double)x.columns * ROWS_PER_INPUT);
-    return fmin(fmin(PROFILED_ROWS, fmax(FEWEST_COPIED_ROWS, wanted)),
+    return fmin(toise_clamp(wanted, FEWEST_COPIED_ROWS, PROFILED_ROWS),
                 MOST_COPIED_CELLS / (double)x.columns);
 }
 

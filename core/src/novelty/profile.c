@@ -397,7 +397,7 @@ toise_status make_profile(toise_context *context, const model_origin *origin, pr
     profiler self = {.made = {.row_count = (double)rows.x.rows, .leaves_out = true}, .rows = rows};
     toise_matrix kept_keys = {0};
     self.count = rows.x.rows < PROFILED_ROWS ? rows.x.rows : PROFILED_ROWS;
-    const double most_seeds = fmin(MOST_SEEDS, fmax(FEWEST_SEEDS, 2 * (double)rows.x.columns));
+    const double most_seeds = toise_clamp(2 * (double)rows.x.columns, FEWEST_SEEDS, MOST_SEEDS);
     self.seeds = (int64_t)fmin(most_seeds, ceil((double)self.count / ROWS_PER_SEED));
     TOISE_SCRATCH(context, self.sample, self.count);
     draw_rows(rows.x.rows, self.count, self.sample);

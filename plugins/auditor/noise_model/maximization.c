@@ -90,7 +90,7 @@ toise_status noise_update_biases(toise_context *context, noise_model *model)
         const double precision = 1 + small_class_rows / size;
         const double step =
             (slopes[k] - precision * (model->biases[k] - log(size))) / (curvatures[k] + precision);
-        model->biases[k] += fmin(fmax(step / 2, -1), 1);
+        model->biases[k] += toise_clamp(step / 2, -1, 1);
     }
     return TOISE_OK;
 }

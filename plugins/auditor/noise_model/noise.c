@@ -151,8 +151,8 @@ static toise_status fit_with_noise(toise_context *context, noise_model *model, i
         model->similarity = trust * (sums.similar_observed + 1) / (sums.prior_observed + 2);
         const double change = (sums.prior_observed + 0.1) / (sums.prior_expected + 0.1);
         model->prior_mistakes =
-            fmin(fmax(model->prior_mistakes * change, least_prior_mistakes * others),
-                 most_prior_mistakes * others);
+            toise_clamp(model->prior_mistakes * change, least_prior_mistakes * others,
+                        most_prior_mistakes * others);
         if ((round + 1) % ROUNDS_PER_BIAS_STEP == 0) {
             TOISE_TRY(toise_rewind(context, mark, noise_update_biases(context, model)));
         } else {

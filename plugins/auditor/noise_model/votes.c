@@ -27,7 +27,7 @@ static void vote_weights(toise_context *context, toise_matrix products, double *
     const double range = toise_row(products, count - 1)[count - 1] - nearest;
     for (int64_t j = 0; j < count; j++) {
         const double excess = toise_row(products, j)[j] - nearest;
-        weights[j] = range > 0 ? -3 * fmin(fmax(excess / range, 0), 1) : 0;
+        weights[j] = range > 0 ? -3 * toise_clamp(excess / range, 0, 1) : 0;
     }
     toise_exp(context, count, weights);
     toise_scale(context, count, 1 / toise_sum(context, count, weights), weights);

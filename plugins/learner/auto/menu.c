@@ -294,7 +294,7 @@ static toise_status measure_for_prediction(toise_context *context, const toise_d
     if (has_few_classes(data)) {
         found->traits |= FEW_CLASSES;
     }
-    if (found->columns <= fmin(2048, fmax(REDUCED_COLUMNS, 0.8 * found->originals))) {
+    if (found->columns <= toise_clamp(0.8 * found->originals, REDUCED_COLUMNS, 2048)) {
         found->traits |= SQUARE;
     }
     if (!data->has_missing) {

@@ -58,7 +58,7 @@ static toise_status draw_rows(toise_context *context, const toise_data *data, in
 toise_status draw_sample(toise_context *context, const toise_data *data, uint64_t seed,
                          const toise_data **sample)
 {
-    const double wanted = fmax(FEWEST_ROWS, fmin(MOST_ROWS, MOST_CELLS / (double)data->x.columns));
+    const double wanted = toise_clamp(MOST_CELLS / (double)data->x.columns, FEWEST_ROWS, MOST_ROWS);
     const double share = wanted / (double)data->x.rows;
     toise_data *subset = NULL;
     toise_data *rest = NULL;

@@ -94,7 +94,7 @@ toise_status learn_repeats(toise_context *context, const toise_data *data, toise
     }
     trial tried = {0};
     for (int64_t first = 0; first < rows.rows;) {
-        const toise_matrix set = toise_match_fingerprint(rows, data->x, order[first]);
+        const toise_matrix set = toise_match_fingerprint(context, rows, data->x, order[first]);
         try_set(data, left_out, set, order + first, sums, &tried);
         first += set.rows;
     }
@@ -133,10 +133,11 @@ toise_status open_repeats(toise_context *context, const toise_map *state, int64_
                               "\"repeats\" has a count that is not positive, or an unknown class");
 }
 
-void apply_repeats(const repeats *self, toise_matrix x, toise_matrix predicted)
+void apply_repeats(const toise_context *context, const repeats *self, toise_matrix x,
+                   toise_matrix predicted)
 {
     for (int64_t i = 0; self->rows.rows > 0 && i < x.rows; i++) {
-        const toise_matrix set = toise_match_fingerprint(self->rows, x, i);
+        const toise_matrix set = toise_match_fingerprint(context, self->rows, x, i);
         double *result = toise_row(predicted, i);
         double total = self->prior_count;
         for (int64_t e = 0; e < set.rows; e++) {

@@ -24,6 +24,7 @@ toise_status open_repeats(toise_context *context, const toise_map *state, int64_
                           repeats *self);
 
 /* In place, on probabilities or on one column of numbers. */
-void apply_repeats(const repeats *self, toise_matrix x, toise_matrix predicted);
+void apply_repeats(const toise_context *context, const repeats *self, toise_matrix x,
+                   toise_matrix predicted);
 
 #endif

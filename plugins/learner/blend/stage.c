@@ -148,7 +148,7 @@ toise_status predict_blend(const void *stage, toise_context *context, toise_quer
     if (self->class_count == 0) {
         toise_calibrate_numbers(self->number_calibration, mean);
     }
-    apply_repeats(&self->repeats, query->x, mean);
+    apply_repeats(context, &self->repeats, query->x, mean);
     toise_fill(query->result, 0);
     toise_copy(mean, toise_columns(query->result, 0, columns));
     return TOISE_OK;

@@ -220,11 +220,6 @@ void keep_lasting_trends(toise_matrix *earlier, toise_matrix *all)
     keep_shared(all, *earlier);
 }
 
-static double clamp(double value, double least, double greatest)
-{
-    return fmin(fmax(value, least), greatest);
-}
-
 toise_status continue_trends(toise_context *context, toise_matrix trends, toise_matrix *x,
                              double *sums)
 {
@@ -239,8 +234,9 @@ toise_status continue_trends(toise_context *context, toise_matrix trends, toise_
             if (isnan(*cell)) {
                 continue;
             }
-            const double reached = clamp(*cell, trend[LEAST] - width, trend[GREATEST] + width);
-            *cell = clamp(*cell, trend[LEAST], trend[GREATEST]);
+            const double reached =
+                toise_clamp(*cell, trend[LEAST] - width, trend[GREATEST] + width);
+            *cell = toise_clamp(*cell, trend[LEAST], trend[GREATEST]);
             sums[i] += trend[SLOPE] * (reached - (trend[IS_CLOCK] != 0 ? trend[GREATEST] : *cell));
         }
     }

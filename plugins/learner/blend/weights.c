@@ -309,7 +309,7 @@ toise_status weigh_members(toise_context *context, const ensemble *all, weightin
 {
     const toise_data *data = all->plan->judged;
     const double affordable =
-        fmax(FEW_ROWS, fmin(MOST_ROWS, MOST_PREDICTIONS / (double)all->members->left_out.columns));
+        toise_clamp(MOST_PREDICTIONS / (double)all->members->left_out.columns, FEW_ROWS, MOST_ROWS);
     sample used = {.data = data, .count = (int64_t)fmin((double)data->x.rows, affordable)};
     TOISE_SCRATCH(context, used.rows, used.count);
     for (int64_t i = 0; i < used.count; i++) {

@@ -58,7 +58,7 @@ static toise_status standardise(toise_context *context, const toise_data *data, 
     for (int64_t i = 0; scores->unit > 0 && i < points.rows; i++) {
         for (int64_t k = 0; k < points.columns; k++) {
             const double wanted = (toise_row(points, i)[k] - scores->center.data[k]) / scores->unit;
-            toise_floats_row(found->wanted, k)[i] = (float)fmax(-farthest, fmin(wanted, farthest));
+            toise_floats_row(found->wanted, k)[i] = (float)toise_clamp(wanted, -farthest, farthest);
         }
     }
     scores->unit *= largest;

@@ -41,15 +41,11 @@ enum {
     LONGEST_STEP = 16,
 };
 
-static double clamp(double value, double low, double high)
-{
-    return fmax(low, fmin(value, high));
-}
-
 int64_t plan_bins(const boost *options, toise_matrix x)
 {
     const double suited = fmin(8 * sqrt((double)x.rows), ALL_BINS / (double)x.columns);
-    return options->bins ? options->bins : (int64_t)clamp(suited, FEWEST_BINS, TOISE_MOST_BINS);
+    return options->bins ? options->bins
+                         : (int64_t)toise_clamp(suited, FEWEST_BINS, TOISE_MOST_BINS);
 }
 
 /* Some of a high effort goes to more folds, each of which then learns from more of the rows. */
@@ -110,7 +106,7 @@ plan plan_trees(const toise_context *context, const boost *options, toise_matrix
         self.leaves = (ramp){2, (leaves - 2) / (size_growth * pace), leaves};
         self.fewest_trees = (int64_t)(tried_share * pace);
     }
-    self.step = (int64_t)clamp(step_length / self.rate.first, 2, LONGEST_STEP);
+    self.step = (int64_t)toise_clamp(step_length / self.rate.first, 2, LONGEST_STEP);
     self.row_share = options->row_share > 0 ? options->row_share
                                             : usual_row_share / pow(1 + rows / many_rows, 0.25);
     return self;

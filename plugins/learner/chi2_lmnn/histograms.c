@@ -86,7 +86,7 @@ static void bin_measurements(toise_matrix ranges, const double *row, double *bin
     for (int64_t c = 0; c < columns; c++) {
         const double least = toise_row(ranges, 0)[c];
         const double span = toise_row(ranges, 1)[c] - least;
-        const double share = span > 0 ? fmin(fmax((row[c] - least) / span, 0), 1) : 0.5;
+        const double share = span > 0 ? toise_clamp((row[c] - least) / span, 0, 1) : 0.5;
         bins[c] = share / (double)columns;
         bins[columns + c] = (1 - share) / (double)columns;
     }

@@ -161,7 +161,7 @@ static toise_status add_date(toise_context *context, encoding *self, category in
 static int64_t count_axes(const outcomes *known, bool has_predictions)
 {
     const double total = toise_total_weight(known->data) / known->unit;
-    const int64_t axes = (int64_t)fmin(fmax(sqrt(total) / 2, FEWEST_AXES), MOST_AXES);
+    const int64_t axes = (int64_t)toise_clamp(sqrt(total) / 2, FEWEST_AXES, MOST_AXES);
     return has_predictions ? axes : 2 * axes;
 }
 

@@ -140,7 +140,7 @@ static double estimate_prior(const outcomes *known, toise_matrix points, toise_m
     }
     const double within = (squares - explained) / fmax(total - seen, 1);
     const double between = (explained - (seen - 1) * within) / (total - squared_weights / total);
-    return between > 0 ? fmin(fmax(within / between, weakest_prior), strongest_prior)
+    return between > 0 ? toise_clamp(within / between, weakest_prior, strongest_prior)
                        : strongest_prior;
 }
 

@@ -121,7 +121,7 @@ static toise_status factor_block(toise_context *context, const solver *self, con
         TOISE_TRY(toise_rewind(context, mark, explain(context, self, &own, part)));
     }
     for (int64_t i = 0; problem->weights && i < part->count; i++) {
-        const double weight = fmax(lightest, fmin(problem->weights[part->rows[i]], heaviest));
+        const double weight = toise_clamp(problem->weights[part->rows[i]], lightest, heaviest);
         toise_floats_row(own.values, i)[i] += (float)(ridge / weight - ridge);
     }
     TOISE_TRY(toise_invert_factor(context, own.values, ridge, part->factor));

@@ -44,7 +44,7 @@ static int64_t whole_groups(double count)
 static int64_t batch_for(double work)
 {
     const double batch = USUAL_BATCH * pow(work / USUAL_STEPS, batch_exponent);
-    return whole_groups(fmax(SMALLEST_BATCH, fmin(batch, LARGEST_BATCH)));
+    return whole_groups(toise_clamp(batch, SMALLEST_BATCH, LARGEST_BATCH));
 }
 
 static double steps_for(double work, int64_t batch)
@@ -92,7 +92,7 @@ schedule plan_pilot(double effort)
 double worth_of_training(double explained)
 {
     const double of_noise = 0.4;
-    return of_noise + fmax(0, fmin(explained, 1));
+    return of_noise + toise_clamp(explained, 0, 1);
 }
 
 /* The batches could not use more rows than this; wide data get fewer. */

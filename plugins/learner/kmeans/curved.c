@@ -61,7 +61,7 @@ static toise_status find_costs(toise_context *context, const curved_run *run, do
     const double median = toise_median(apart, scaled);
     for (int64_t i = 0; i < block.count; i++) {
         const double ratio = i < count ? costs[i] / median : 0;
-        scaled[i] = dimension * fmin(fmax(ratio, least_ratio), most_ratio);
+        scaled[i] = dimension * toise_clamp(ratio, least_ratio, most_ratio);
     }
     block.distance2 = scaled;
     TOISE_TRY(toise_loss_evaluate(context, run->loss, &block));

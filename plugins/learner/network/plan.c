@@ -17,11 +17,6 @@ static double number_or(toise_value given, double usual)
     return given.type == TOISE_NUMBER ? given.number : usual;
 }
 
-static double clamp(double value, double least, double most)
-{
-    return fmax(least, fmin(value, most));
-}
-
 toise_status make_map(toise_context *context, const network *options, double width,
                       const toise_part **map)
 {
@@ -80,7 +75,7 @@ static double usual_passes(const toise_data *data, double effort)
  * from epochs. The count is even, to keep two threads busy. */
 static int64_t usual_folds(double passes)
 {
-    return 2 * llround(clamp(0.22 * sqrt(passes), FEWEST_FOLDS / 2.0, MOST_FOLDS / 2.0));
+    return 2 * llround(toise_clamp(0.22 * sqrt(passes), FEWEST_FOLDS / 2.0, MOST_FOLDS / 2.0));
 }
 
 /* Wider for many rows or classes, but narrower where the first layer would be huge. */
@@ -89,8 +84,8 @@ static double ideal_width(const training_plan *plan, double effort)
     const double most_weights = 250e3;
     const double rows = (double)plan->data->x.rows;
     const double width = 64 * fmin(pow(1 + rows / 30000, 0.4), 2) * pow(effort, 0.15);
-    return fmin(fmax(width, 2 * (double)plan->dims),
-                most_weights / (double)plan->coder.codes.columns);
+    return toise_clamp(width, 2 * (double)plan->dims,
+                       most_weights / (double)plan->coder.codes.columns);
 }
 
 static toise_status fit_coder(toise_context *context, const network *options, training_plan *plan)
@@ -115,8 +110,9 @@ toise_status make_plan(toise_context *context, const network *options, const toi
     TOISE_TRY(make_objective(context, options, plan));
     TOISE_TRY(draw_folds(context, data, folds, &plan->folds));
     TOISE_TRY(fit_coder(context, options, plan));
-    plan->dims =
-        data->targets ? 1 : (int64_t)clamp(2 * (double)data->class_count, FEWEST_DIMS, MOST_DIMS);
+    plan->dims = data->targets
+                     ? 1
+                     : (int64_t)toise_clamp(2 * (double)data->class_count, FEWEST_DIMS, MOST_DIMS);
 
     /* The epochs make up for the rounding of the width, so that the time has no steps. */
     const double ideal = fmax(ideal_width(plan, effort), WIDTH_STEP);
@@ -125,7 +121,7 @@ toise_status make_plan(toise_context *context, const network *options, const toi
     plan->epochs = number_or(options->epochs, fmin(epochs, MOST_EPOCHS));
 
     /* A short training needs small batches, to take enough steps. */
-    const double batch = clamp(0.2 * sqrt(rows * plan->epochs), 2 * BATCH_STEP, MOST_BATCH);
+    const double batch = toise_clamp(0.2 * sqrt(rows * plan->epochs), 2 * BATCH_STEP, MOST_BATCH);
     plan->batch = options->batch > 0 ? options->batch : BATCH_STEP * llround(batch / BATCH_STEP);
     return make_map(context, options, width, &plan->map);
 }

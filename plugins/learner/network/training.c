@@ -332,7 +332,7 @@ static int64_t count_rounds(const training_plan *plan)
 {
     const double fold_size = (double)plan->data->x.rows / (double)plan->folds.count;
     const double rounds = plan->epochs * fmax(1, fold_size / MOST_JUDGES);
-    return (int64_t)fmax(FEWEST_ROUNDS, fmin(rounds, MOST_ROUNDS));
+    return (int64_t)toise_clamp(rounds, FEWEST_ROUNDS, MOST_ROUNDS);
 }
 
 toise_status train_networks(toise_context *context, const training_plan *plan,

@@ -1,6 +1,7 @@
 #include "choose.h"
 
 #include <string.h>
+#include <toise/fingerprints.h>
 #include <toise/kit/sort.h>
 
 enum {
@@ -31,19 +32,6 @@ typedef struct {
     int64_t row;
 } hashed_row;
 
-static uint64_t hash_row(toise_matrix x, int64_t row)
-{
-    uint64_t hash = 0;
-    for (int64_t j = 0; j < x.columns; j++) {
-        const double cell = toise_row(x, row)[j];
-        uint64_t bits = 0;
-        memcpy(&bits, &cell, sizeof bits);
-        /* A cheap step that is hard to cancel; the last line mixes well. */
-        hash = (hash ^ (hash >> 29) ^ bits) * UINT64_C(0x9e3779b97f4a7c15);
-    }
-    return toise_mix(0, hash);
-}
-
 static int by_hash(const void *left, const void *right)
 {
     const uint64_t a = ((const hashed_row *)left)->hash;
@@ -71,12 +59,12 @@ typedef struct {
 } sample;
 
 /* Rows are drawn by their hashes, so their order, their copies and their weights change nothing. */
-static void draw_sample(toise_matrix x, sample *self)
+static void draw_sample(const toise_context *context, toise_matrix x, sample *self)
 {
     uint64_t limit = UINT64_MAX;
     self->x = x;
     for (int64_t i = 0; i < x.rows; i++) {
-        const uint64_t hash = hash_row(x, i);
+        const uint64_t hash = toise_hash_row(context, x, i);
         if (hash <= limit) {
             self->rows[self->count++] = (hashed_row){hash, i};
         }
@@ -178,7 +166,7 @@ static toise_status rank_columns(toise_context *context, const toise_data *data,
     cell *cells = NULL;
     TOISE_SCRATCH(context, drawn, 1);
     TOISE_SCRATCH(context, cells, SAMPLE_ROWS);
-    draw_sample(data->x, drawn);
+    draw_sample(context, data->x, drawn);
     const int64_t most = data->x.columns < MOST_COLUMNS ? data->x.columns : MOST_COLUMNS;
     TOISE_TRY(toise_scratch_matrix(context, most, drawn->count, ranks));
     int64_t found = 0;

@@ -1,5 +1,6 @@
 #include "pairing.h"
 
+#include <toise/fingerprints.h>
 #include <toise/random.h>
 #include <toise/vector.h>
 
@@ -21,21 +22,6 @@ bool rows_differ(toise_matrix x, int64_t count, const int64_t *rows)
     return i < count;
 }
 
-/* Every fit hashes all its rows, so this is quicker than a fingerprint, which a model must keep. */
-static uint64_t hash_row(toise_matrix x, int64_t row)
-{
-    uint64_t hash = 0;
-    for (int64_t j = 0; j < x.columns; j++) {
-        const double value = toise_row(x, row)[j] + 0.0; /* -0 becomes 0. */
-        uint64_t bits = 0;
-        memcpy(&bits, &value, sizeof bits);
-        /* Only the sum waits for the column before. */
-        bits = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15U;
-        hash = 5 * hash + (bits ^ bits >> 32);
-    }
-    return toise_mix(hash, 0);
-}
-
 /* For each row, the first that is identical to it. */
 static toise_status find_twins(toise_context *context, toise_matrix x, int64_t count,
                                const int64_t *rows, int32_t *twins)
@@ -49,7 +35,7 @@ static toise_status find_twins(toise_context *context, toise_matrix x, int64_t c
     TOISE_SCRATCH(context, table, (int64_t)capacity);
     TOISE_SCRATCH(context, hashes, count);
     for (int64_t i = 0; i < count; i++) {
-        hashes[i] = hash_row(x, rows[i]);
+        hashes[i] = toise_hash_row(context, x, rows[i]);
     }
     for (int32_t i = 0; i < count; i++) {
         uint64_t slot = hashes[i] & (capacity - 1);

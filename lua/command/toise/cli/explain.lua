@@ -123,7 +123,9 @@ local function tell_contributions(values, row_cells, show, subject)
     end
   end
   if others > 0 then
-    lines[#lines + 1] = { show(rest, "+"), output.count(others, "other column") }
+    local amount = show(rest, "+")
+    lines[#lines + 1] = { amount:find("[1-9]") and amount or show(0),
+      output.count(others, "other column") }
   end
   lines[#lines + 1] = { show(total), "for this row" }
   output.line(("\nWhat moved %s:"):format(subject))

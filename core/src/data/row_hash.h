@@ -1,8 +1,8 @@
-/* The hashes of rows. It is plain C, compiled once for each instruction set. */
-#ifndef COPIES_HASHES_H
-#define COPIES_HASHES_H
+/* The hash of a row. It is plain C, compiled once for each instruction set. */
+#ifndef DATA_ROW_HASH_H
+#define DATA_ROW_HASH_H
 
-#include <toise/matrix.h>
+#include <string.h>
 #include <toise/simd.h>
 
 /* A row's hash is the sum of these, so the zeros that a sparse row leaves out add nothing. The
@@ -19,20 +19,17 @@ static inline uint64_t hash_cell(int64_t column, double value)
     return (bits ^ (bits >> 31)) & -(uint64_t)(magnitude != 0);
 }
 
-static inline void add_hashes(toise_matrix x, uint64_t *hashes)
+static inline uint64_t hash_cells(int64_t count, const double *cells)
 {
-    for (int64_t i = 0; i < x.rows; i++) {
-        const double *row = toise_row(x, i);
-        uint64_t hash = 0;
-        for (int64_t j = 0; j < x.columns; j++) {
-            hash += hash_cell(j, row[j]);
-        }
-        hashes[i] += hash;
+    uint64_t hash = 0;
+    for (int64_t j = 0; j < count; j++) {
+        hash += hash_cell(j, cells[j]);
     }
+    return hash;
 }
 
 typedef struct {
-    __typeof__(add_hashes) *add_hashes;
+    __typeof__(hash_cells) *hash_cells;
 } hash_loop_table;
 
 TOISE_SIMD_DECLARE(hash_loop_table, hash_loops);
