@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include <float.h>
+#include <toise/vector.h>
 
 enum { FENCE_LENGTH = 32 };
 
@@ -56,10 +57,7 @@ toise_status check_same(toise_context *context, const char *what, const double *
 toise_status check_near(toise_context *context, const char *what, const double *actual,
                         const double *expected, int64_t count, double share)
 {
-    double largest = 0;
-    for (int64_t i = 0; i < count; i++) {
-        largest = fmax(largest, fabs(expected[i]));
-    }
+    const double largest = toise_largest_size(count, expected);
     for (int64_t i = 0; i < count; i++) {
         CHECK_THAT(context, fabs(actual[i] - expected[i]) <= share * largest + 1e-12,
                    "%s (%.8g where %.8g was due)", what, actual[i], expected[i]);

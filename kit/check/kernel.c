@@ -4,6 +4,7 @@
 #include <toise/kit/float_kernels.h>
 #include <toise/kit/statistics.h>
 #include <toise/linalg.h>
+#include <toise/vector.h>
 
 /* The rows fill more than one strip of a float tile, and leave a remainder. */
 enum { ROWS = 37, COLUMNS = 3, GAP = 2 };
@@ -155,10 +156,7 @@ static toise_status is_positive(toise_context *context, const toise_part *kernel
 static toise_status check_floats(toise_context *context, const char *what, toise_floats actual,
                                  toise_matrix expected)
 {
-    double largest = 0;
-    for (int64_t i = 0; i < expected.rows * expected.columns; i++) {
-        largest = fmax(largest, fabs(expected.data[i]));
-    }
+    const double largest = toise_largest_size(expected.rows * expected.columns, expected.data);
     for (int64_t i = 0; i < expected.rows; i++) {
         for (int64_t j = 0; j < expected.columns; j++) {
             const double found = toise_floats_row(actual, i)[j];

@@ -1,9 +1,9 @@
 /* The laws of a loss. */
 #include "check.h"
 
-#include <toise/kit/sort.h>
 #include <toise/loss.h>
 #include <toise/random.h>
+#include <toise/sort.h>
 #include <toise/vector.h>
 
 /* No multiple of a vector's width, so that a loop's tail runs too. */

@@ -31,10 +31,7 @@ static toise_status draw_half(toise_context *context, const toise_part *measure,
     toise_data *half = NULL;
     TOISE_TRY(draw(context, measure, data));
     const int64_t count = (*data)->x.rows / 2;
-    TOISE_SCRATCH(context, rows, count);
-    for (int64_t i = 0; i < count; i++) {
-        rows[i] = i;
-    }
+    TOISE_TRY(toise_scratch_range(context, count, &rows));
     TOISE_HOLD(context, half, toise_data_rows(context, *data, count, rows, &half));
     *data = half;
     return TOISE_OK;

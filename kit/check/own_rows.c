@@ -30,10 +30,7 @@ static toise_status find_candidates(toise_context *context, const toise_data *da
     toise_matrix row;
     double records[EXTREMES] = {0};
     TOISE_TRY(toise_scratch_matrix(context, 1, data->x.columns, &row));
-    TOISE_SCRATCH(context, found->rows, data->x.rows);
-    for (int64_t i = 0; i < data->x.rows; i++) {
-        found->rows[i] = i;
-    }
+    TOISE_TRY(toise_scratch_range(context, data->x.rows, &found->rows));
     toise_shuffle(toise_stream(context), data->x.rows, found->rows);
     for (int64_t i = 0; i < data->x.rows && i * row.columns < MOST_CELLS; i++) {
         const int64_t position = found->rows[i];

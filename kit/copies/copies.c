@@ -7,9 +7,9 @@
 #include <toise/columns.h>
 #include <toise/fingerprints.h>
 #include <toise/kit/copies.h>
-#include <toise/kit/sort.h>
 #include <toise/kit/weights.h>
 #include <toise/rows.h>
+#include <toise/sort.h>
 
 enum {
     /* Equal rows whose outcomes differ were observed separately. If one in so many sets of equal

@@ -1,7 +1,7 @@
 /* What weights and copies have in common. */
 #include <math.h>
-#include <toise/kit/sort.h>
 #include <toise/kit/weights.h>
+#include <toise/sort.h>
 
 /* The heaviest rows that may be exceptions: a tenth of the rows, up to so many. */
 enum { MOST_EXCEPTIONS = 20 };

@@ -117,6 +117,15 @@ toise_status toise_objective_of(toise_context *context, const void *learner_self
     return TOISE_OK;
 }
 
+toise_status toise_fit_own_objective(const void *self, toise_context *context,
+                                     toise_fitting *fitting)
+{
+    const char *name = toise_part_plugin(toise_self_part(self))->name;
+    const toise_part *objective;
+    TOISE_TRY(toise_objective_of(context, self, name, &objective));
+    return toise_fit_embedding(context, self, objective, fitting);
+}
+
 toise_status toise_minimize_freely(toise_context *context, const toise_part *optimizer,
                                    const toise_problem *given, toise_matrix matrix,
                                    toise_map *report)

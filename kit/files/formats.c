@@ -24,18 +24,6 @@ static toise_status all_formats(toise_context *context, toise_list **formats)
     return TOISE_OK;
 }
 
-static bool has_word(const char *words, const char *word)
-{
-    while (words && *words) {
-        const size_t length = strcspn(words, " ");
-        if (length == strlen(word) && memcmp(words, word, length) == 0) {
-            return true;
-        }
-        words += length + (words[length] == ' ');
-    }
-    return false;
-}
-
 toise_status format_named(toise_context *context, const char *word, const toise_part **format)
 {
     toise_list *formats;
@@ -47,7 +35,7 @@ toise_status format_named(toise_context *context, const char *word, const toise_
         if (!slots->open) {
             continue;
         }
-        if (strcmp(slots->name, word) == 0 || has_word(slots->extensions, word)) {
+        if (strcmp(slots->name, word) == 0 || toise_has_word(slots->extensions, word)) {
             return TOISE_OK;
         }
         TOISE_TRY(toise_sprintf(context, &known, "%s %s", known,

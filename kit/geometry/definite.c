@@ -4,6 +4,7 @@
 #include "statistics/graded.h"
 
 #include <string.h>
+#include <toise/vector.h>
 
 /* Rounding leaves a singular matrix of correlations with a least eigenvalue of about 1e-16 times
  * its order, of either sign. This is safely above that. */
@@ -55,10 +56,7 @@ toise_status toise_require_definite(toise_context *context, toise_matrix a)
 
 void toise_make_positive(int64_t count, double *values)
 {
-    double largest = 0;
-    for (int64_t i = 0; i < count; i++) {
-        largest = fmax(largest, fabs(values[i]));
-    }
+    const double largest = toise_largest_size(count, values);
     const double least = least_trusted_share * (largest > 0 ? largest : 1);
     for (int64_t i = 0; i < count; i++) {
         values[i] = fmax(values[i], least);

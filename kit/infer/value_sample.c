@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 #include <toise/fingerprints.h>
-#include <toise/kit/sort.h>
 #include <toise/row_source.h>
+#include <toise/sort.h>
 
 enum {
     /* Together these keep a test on the sample to a fraction of a second. */

@@ -4,7 +4,7 @@
 #include "infer/value_sample.h"
 
 #include <math.h>
-#include <toise/kit/sort.h>
+#include <toise/sort.h>
 #include <toise/whole_numbers.h>
 
 enum {
@@ -57,27 +57,20 @@ static double critical_deviate(double tests)
     return z;
 }
 
-typedef struct {
-    double number; /* First, for toise_compare_doubles. */
-    int64_t row;
-} ranked;
-
 /* Replaces the numbers by their ranks, with mean 0 and, if none are tied, variance 1. A gap gets 0.
  * Returns the variance. */
-static double rank(int64_t count, double *numbers, ranked *order)
+static double rank(int64_t count, double *numbers, toise_keyed_row *order)
 {
     int64_t present = 0;
     for (int64_t i = 0; i < count; i++) {
-        order[present] = (ranked){numbers[i], i};
+        order[present] = (toise_keyed_row){numbers[i], i};
         present += !isnan(numbers[i]);
         numbers[i] = 0;
     }
-    qsort(order, (size_t)present, sizeof *order, toise_compare_doubles);
+    toise_sort_rows(present, order);
     double squares = 0;
     for (int64_t first = 0, end = 0; first < present; first = end) {
-        while (end < present && order[end].number == order[first].number) {
-            end++;
-        }
+        end = toise_end_of_ties(present, order, first);
         const double score = sqrt(3) * (double)(first + end - present) / (double)present;
         for (int64_t i = first; i < end; i++) {
             numbers[order[i].row] = score;
@@ -179,19 +172,19 @@ static void add_feature(evidence *found, const double *ranks, double variance)
 /* An outcome that rises and falls many times along a feature leaves its means flat. But rows that
  * are next to each other in that feature have near values, even where these are not equal. `order`
  * is scratch, and `outcome` has the values' ranks. */
-static void add_waves(evidence *found, const double *ranks, const double *outcome, ranked *order)
+static void add_waves(evidence *found, const double *ranks, const double *outcome,
+                      toise_keyed_row *order)
 {
     const int64_t count = found->sample->x.rows;
     for (int64_t i = 0; i < count; i++) {
-        order[i] = (ranked){ranks[i], i};
+        order[i] = (toise_keyed_row){ranks[i], i};
     }
-    qsort(order, (size_t)count, sizeof *order, toise_compare_doubles);
+    toise_sort_rows(count, order);
     double products = 0;
     double squares = 0;
     for (int64_t i = 2; i + 1 < count; i++) {
-        const bool is_tied = order[i - 2].number == order[i - 1].number ||
-                             order[i - 1].number == order[i].number ||
-                             order[i].number == order[i + 1].number;
+        const bool is_tied = order[i - 2].key == order[i - 1].key ||
+                             order[i - 1].key == order[i].key || order[i].key == order[i + 1].key;
         const double before = outcome[order[i - 1].row];
         const double now = outcome[order[i].row];
         if (!is_tied && before != now) {
@@ -207,7 +200,7 @@ static toise_status gather_evidence(toise_context *context, evidence *found)
     const toise_matrix x = found->sample->x;
     double *ranks;
     double *outcome;
-    ranked *order;
+    toise_keyed_row *order;
     TOISE_SCRATCH(context, ranks, x.rows);
     TOISE_SCRATCH(context, order, x.rows);
     TOISE_SCRATCH(context, found->means, found->sample->values);

@@ -5,7 +5,7 @@
 #include "files/formats.h"
 #include "infer/profile.h"
 #include "load/builder.h"
-#include <toise/kit/sort.h>
+#include <toise/sort.h>
 
 /* ---- Classes ---- */
 

@@ -3,9 +3,9 @@
 #include "observations/steps.h"
 
 #include <math.h>
-#include <toise/kit/sort.h>
 #include <toise/kit/statistics.h>
 #include <toise/learner.h>
+#include <toise/sort.h>
 
 enum {
     BLOCK_ROWS = 512,
@@ -39,7 +39,7 @@ typedef struct {
     int64_t rows;
     gap *gaps;
     double usual;     /* The distance from a row to the nearest that is not its copy. */
-    int64_t *parents; /* The sets that are found, for toise_first_of_set. */
+    int64_t *parents; /* The sets that are found, for toise_root_of_set. */
 } survey;
 
 static toise_status measure_block(void *state, toise_context *context, int64_t block)
@@ -129,7 +129,7 @@ static void link_neighbors(const survey *job, int64_t row, int64_t count)
 static void dissolve(const survey *job, const bool *dissolved)
 {
     for (int64_t row = 0; row < job->rows; row++) {
-        job->parents[row] = toise_first_of_set(job->parents, row);
+        job->parents[row] = toise_root_of_set(job->parents, row);
     }
     for (int64_t row = 0; row < job->rows; row++) {
         job->parents[row] = dissolved[job->parents[row]] ? row : job->parents[row];
@@ -150,7 +150,7 @@ static toise_status link_crowds(toise_context *context, const survey *job)
         link_neighbors(job, row, job->gaps[row].reach < radius ? TOISE_LISTED_NEIGHBORS : 0);
     }
     for (int64_t row = 0; row < job->rows; row++) {
-        const int64_t first = toise_first_of_set(job->parents, row);
+        const int64_t first = toise_root_of_set(job->parents, row);
         if (first != row) {
             extents[first] = fmax(extents[first], toise_row_distance(context, full, row, first));
             dense[first] = extents[first] > radius;
@@ -160,9 +160,9 @@ static toise_status link_crowds(toise_context *context, const survey *job)
         int64_t count = 0;
         const int32_t *neighbors = toise_listed_neighbors(&job->found->neighbors, row, &count);
         for (int64_t j = 0; j < count; j++) {
-            const int64_t first = toise_first_of_set(job->parents, neighbors[j]);
+            const int64_t first = toise_root_of_set(job->parents, neighbors[j]);
             if (extents[first] > 0 && !dense[first] &&
-                first != toise_first_of_set(job->parents, row)) {
+                first != toise_root_of_set(job->parents, row)) {
                 dense[first] =
                     toise_row_distance(context, full, row, neighbors[j]) < extents[first];
             }
@@ -187,7 +187,7 @@ static toise_status dissolve_clusters(toise_context *context, const survey *job)
     TOISE_SCRATCH(context, mixed, job->rows);
     TOISE_SCRATCH(context, cluster, job->rows);
     for (int64_t row = 0; row < job->rows; row++) {
-        const int64_t first = toise_first_of_set(job->parents, row);
+        const int64_t first = toise_root_of_set(job->parents, row);
         sizes[first]++;
         class_sets[data->labels[row]] += first == row;
         mixed[first] |= data->labels[row] != data->labels[first];
@@ -214,14 +214,11 @@ toise_status link_near_copies(toise_context *context, toise_observations *found,
     survey job = {.found = found, .rows = x.rows};
     double accepted = 0;
     TOISE_SCRATCH(context, job.gaps, x.rows);
-    TOISE_SCRATCH(context, job.parents, x.rows);
+    TOISE_TRY(toise_scratch_range(context, x.rows, &job.parents));
     TOISE_TRY(toise_parallel(context, (x.rows + BLOCK_ROWS - 1) / BLOCK_ROWS,
                              10.0 * TOISE_LISTED_NEIGHBORS * (double)x.rows * (double)x.columns,
                              measure_block, &job));
     TOISE_TRY(weigh_gaps(context, &job, &accepted));
-    for (int64_t row = 0; row < x.rows; row++) {
-        job.parents[row] = row;
-    }
     TOISE_TRY(link_crowds(context, &job));
     for (int64_t row = 0; row < x.rows; row++) {
         link_neighbors(&job, row, job.gaps[row].chance <= accepted ? job.gaps[row].inside : 0);

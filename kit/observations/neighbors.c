@@ -3,9 +3,9 @@
 #include "observations/steps.h"
 
 #include <math.h>
-#include <toise/kit/sort.h>
 #include <toise/kit/statistics.h>
 #include <toise/kit/voting.h>
+#include <toise/sort.h>
 
 enum { CELL_ROWS = 10000, SMALLEST_CELL = 500, SAMPLE_ROWS = 1000 };
 
@@ -96,10 +96,7 @@ toise_status toise_list_neighbors(toise_context *context, toise_matrix x, const 
 {
     found->x = x;
     TOISE_SCRATCH(context, found->rows, x.rows * TOISE_LISTED_NEIGHBORS);
-    TOISE_SCRATCH(context, found->by_cell, x.rows);
-    for (int64_t i = 0; i < x.rows; i++) {
-        found->by_cell[i] = i;
-    }
+    TOISE_TRY(toise_scratch_range(context, x.rows, &found->by_cell));
     /* Ties go to the earlier row, which must not favour a label in a file that is sorted by it. */
     toise_shuffle(toise_stream(context), x.rows, found->by_cell);
     return search_cells(context, groups, x.rows, found->by_cell, found);

@@ -35,7 +35,7 @@ static toise_status split_by_label(toise_context *context, const toise_data *dat
     TOISE_SCRATCH(context, latest, data->x.rows);
     for (int64_t i = 0; i < data->x.rows; i++) {
         const int64_t row = data->class_rows[i];
-        int64_t *leader = &latest[toise_first_of_set(parents, row)];
+        int64_t *leader = &latest[toise_root_of_set(parents, row)];
         if (*leader == 0 || data->labels[*leader - 1] != data->labels[row]) {
             *leader = row + 1;
         }
@@ -61,7 +61,7 @@ static toise_status number_observations(toise_context *context, const toise_data
     TOISE_TRY(
         toise_rewind(context, mark, split_by_label(context, data, found->parents, &found->sets)));
     for (int64_t i = 0; i < found->sets.count; i++) {
-        const int64_t original = toise_first_of_set(found->parents, found->sets.first[i]);
+        const int64_t original = toise_root_of_set(found->parents, found->sets.first[i]);
         found->originals[i] = (int32_t)found->sets.set[original];
     }
     return TOISE_OK;

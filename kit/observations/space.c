@@ -4,10 +4,10 @@
 
 #include <math.h>
 #include <toise/columns.h>
-#include <toise/kit/sort.h>
 #include <toise/kit/statistics.h>
 #include <toise/learner.h>
 #include <toise/policy.h>
+#include <toise/sort.h>
 
 enum { SAMPLE_ROWS = 3000, BLOCK_ROWS = 256, FEWEST_AXES = 128, MOST_AXES = 1024 };
 

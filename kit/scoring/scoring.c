@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <toise/kit/scoring.h>
-#include <toise/kit/sort.h>
+#include <toise/sort.h>
 
 static toise_status require_model(toise_context *context, const toise_scoring *scoring,
                                   const char *flag)

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <toise/kit/copies.h>
 #include <toise/random.h>
+#include <toise/sort.h>
 #include <toise/splits.h>
 
 /* The first fold trains on this share. With less, it would be a poor likeness of the last model. */
@@ -20,7 +21,7 @@ static const double widest_move = 0.25;
 static const double most_given_up = 1.0 / 3;
 
 typedef struct {
-    double time;
+    double time; /* First, for toise_compare_doubles. */
     int64_t row;
     int64_t unit;
 } timed_row;
@@ -57,13 +58,6 @@ toise_status toise_without_times(toise_context *context, const toise_data **data
     return TOISE_OK;
 }
 
-static int by_time(const void *a, const void *b)
-{
-    const double first = ((const timed_row *)a)->time;
-    const double second = ((const timed_row *)b)->time;
-    return (first > second) - (first < second);
-}
-
 static toise_status sort_rows(toise_context *context, timeline *line)
 {
     const toise_data *data = line->data;
@@ -77,7 +71,7 @@ static toise_status sort_rows(toise_context *context, timeline *line)
         line->order[i] =
             (timed_row){data->times[i], i, data->groups ? data->groups[i] : copies.set[i]};
     }
-    qsort(line->order, (size_t)data->x.rows, sizeof *line->order, by_time);
+    qsort(line->order, (size_t)data->x.rows, sizeof *line->order, toise_compare_doubles);
     return TOISE_OK;
 }
 
@@ -177,13 +171,10 @@ static toise_status assign_sides(toise_context *context, const timeline *line, i
     unit_rows *units = NULL;
     int64_t *shuffled = NULL;
     TOISE_SCRATCH(context, units, line->unit_count);
-    TOISE_SCRATCH(context, shuffled, line->unit_count);
+    TOISE_TRY(toise_scratch_range(context, line->unit_count, &shuffled));
     for (int64_t i = 0; i < end; i++) {
         units[line->order[i].unit].training += i < first;
         units[line->order[i].unit].test += i >= first;
-    }
-    for (int64_t u = 0; u < line->unit_count; u++) {
-        shuffled[u] = u;
     }
     toise_random random = toise_random_from(seed);
     toise_shuffle(&random, line->unit_count, shuffled);

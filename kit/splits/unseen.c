@@ -18,11 +18,8 @@ static toise_status divide(toise_context *context, const toise_data *data, int64
     toise_random random = toise_random_from(seed);
     int64_t *order = NULL;
     bool *tested = NULL;
-    TOISE_SCRATCH(context, order, data->class_count);
+    TOISE_TRY(toise_scratch_range(context, data->class_count, &order));
     TOISE_SCRATCH(context, tested, data->class_count);
-    for (int64_t k = 0; k < data->class_count; k++) {
-        order[k] = k;
-    }
     toise_shuffle(&random, data->class_count, order);
     for (int64_t k = first; k < end; k++) {
         tested[order[k]] = true;

@@ -3,7 +3,7 @@
 #include <toise/row_source.h>
 
 #include "statistics/rounding.h"
-#include <toise/kit/sort.h>
+#include <toise/sort.h>
 
 enum { SAMPLED_PAIRS = 15 };
 

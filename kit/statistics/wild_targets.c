@@ -1,7 +1,7 @@
 #include <math.h>
-#include <toise/kit/sort.h>
 #include <toise/kit/wild_targets.h>
 #include <toise/memory.h>
+#include <toise/sort.h>
 
 /* A target is wild if it lies this many times the range of the central 98 % outside that range. */
 static const double fence = 10;
@@ -33,30 +33,25 @@ static double recurring_excess(int64_t count, double *excesses)
     return recurring;
 }
 
-typedef struct {
-    double target; /* First, for toise_compare_doubles. */
-    double weight; /* 1 on average. */
-} weighted_target;
-
 /* Finds the range that leaves out a hundredth of the weight, and a row's more, at each end. */
 static toise_status find_range(toise_context *context, const toise_data *data, double mean_weight,
                                toise_tamed_targets *tamed)
 {
     const int64_t rows = data->x.rows;
     const int64_t tail = rows < FEWEST_TO_JUDGE ? 0 : 1 + rows / 100;
-    weighted_target *sorted;
+    toise_keyed_row *sorted;
     TOISE_SCRATCH(context, sorted, rows);
     for (int64_t i = 0; i < rows; i++) {
-        sorted[i] = (weighted_target){data->targets[i], toise_row_weight(data, i) / mean_weight};
+        sorted[i] = (toise_keyed_row){data->targets[i], i};
     }
-    qsort(sorted, (size_t)rows, sizeof *sorted, toise_compare_doubles);
+    toise_sort_rows(rows, sorted);
     double below = 0;
     double above = 0;
     for (int64_t i = 0; i < rows && (below <= (double)tail || above <= (double)tail); i++) {
-        tamed->low = below <= (double)tail ? sorted[i].target : tamed->low;
-        tamed->high = above <= (double)tail ? sorted[rows - 1 - i].target : tamed->high;
-        below += sorted[i].weight;
-        above += sorted[rows - 1 - i].weight;
+        tamed->low = below <= (double)tail ? sorted[i].key : tamed->low;
+        tamed->high = above <= (double)tail ? sorted[rows - 1 - i].key : tamed->high;
+        below += toise_row_weight(data, sorted[i].row) / mean_weight;
+        above += toise_row_weight(data, sorted[rows - 1 - i].row) / mean_weight;
     }
     return TOISE_OK;
 }

@@ -129,18 +129,10 @@ toise_status toise_model_calibrate(toise_context *context, const toise_model *mo
 /* The learner with its option `calibrate` off, if it has one, held in scratch. */
 static toise_status without_calibration(toise_context *context, const toise_part **learner)
 {
-    toise_map *options = NULL;
-    toise_part *plain = NULL;
     if (toise_map_find(toise_part_options(*learner), "calibrate") < 0) {
         return TOISE_OK;
     }
-    TOISE_HOLD(context, options, toise_map_copy(context, toise_part_options(*learner), &options));
-    TOISE_TRY(toise_map_set(context, options, "calibrate", toise_boolean(false)));
-    TOISE_HOLD(
-        context, plain,
-        toise_part_of(context, toise_part_plugin(*learner), toise_map_value(options), &plain));
-    *learner = plain;
-    return TOISE_OK;
+    return toise_change_option(context, "calibrate", toise_boolean(false), learner);
 }
 
 static toise_status hold_out(toise_context *context, const toise_part *learner,

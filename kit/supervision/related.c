@@ -2,6 +2,7 @@
  * query's document, or the query in other words, finds it more easily than it will a new one's. */
 #include "supervision/judging.h"
 
+#include <toise/kit/observations.h>
 #include <toise/kit/supervision.h>
 
 /* A union-find forest of units, with a bound on the size of a tree. */
@@ -11,19 +12,11 @@ typedef struct {
     int64_t most;
 } forest;
 
-static int64_t find_root(const forest *self, int64_t unit)
-{
-    while (self->parents[unit] != unit) {
-        unit = self->parents[unit] = self->parents[self->parents[unit]];
-    }
-    return unit;
-}
-
 /* Returns false if the group would be too large. */
 static bool join(const forest *self, int64_t a, int64_t b)
 {
-    a = find_root(self, a);
-    b = find_root(self, b);
+    a = toise_root_of_set(self->parents, a);
+    b = toise_root_of_set(self->parents, b);
     if (a != b && self->sizes[a] + self->sizes[b] <= self->most) {
         self->sizes[a] += self->sizes[b];
         self->parents[b] = a;
@@ -64,7 +57,7 @@ static toise_status deal(toise_context *context, const forest *self, int64_t cou
     TOISE_SCRATCH(context, dealt->folds, count);
     for (int64_t i = 0; i < count; i++) {
         order[i] = i;
-        dealt->groups[i] = find_root(self, i);
+        dealt->groups[i] = toise_root_of_set(self->parents, i);
     }
     toise_shuffle(&random, count, order);
     for (int64_t i = 0; i < count; i++) {

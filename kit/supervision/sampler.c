@@ -44,11 +44,8 @@ toise_status toise_sampler_new(toise_context *context, const toise_data *data,
         const double size = (double)data->class_sizes[k];
         made->classmate_chance += size * (size - 1) / (rows * rows);
     }
-    TOISE_SCRATCH(context, made->order, made->unit_count);
+    TOISE_TRY(toise_scratch_range(context, made->unit_count, &made->order));
     TOISE_SCRATCH(context, made->in_batch, data->x.rows);
-    for (int64_t i = 0; i < made->unit_count; i++) {
-        made->order[i] = i;
-    }
     made->next = made->unit_count;
     *sampler = made;
     return TOISE_OK;

@@ -4,10 +4,10 @@
 #include "supervision/partners.h"
 
 #include <toise/kit/scoring.h>
-#include <toise/kit/sort.h>
 #include <toise/learner.h>
 #include <toise/row_source.h>
 #include <toise/search.h>
+#include <toise/sort.h>
 
 /* The share of triplets whose two distances are in the right order. A tie counts half. */
 static toise_status triplet_accuracy(toise_context *context, const toise_model *model,

@@ -1,44 +1,33 @@
 /* Choosing the texts that a fit learns from. */
 #include "text/sample.h"
 
-#include <toise/kit/sort.h>
+#include <toise/sort.h>
 
 /* No text counts as more typical ones than this, so that sums of weights stay within floats. */
 #define HEAVIEST 1e9
-
-typedef struct {
-    double key;
-    int64_t text;
-} ranked_text;
-
-static int compare_keys(const void *left, const void *right)
-{
-    return toise_compare_doubles(&((const ranked_text *)left)->key,
-                                 &((const ranked_text *)right)->key);
-}
 
 /* Zeroes the weights of the texts that do not fit in `bytes`. A text's hash is its random number,
  * so the choice does not depend on the order of the rows. */
 static toise_status drop_excess(toise_context *context, const distinct_texts *distinct,
                                 int64_t bytes, double *weights)
 {
-    ranked_text *ranking = NULL;
+    toise_keyed_row *ranking = NULL;
     TOISE_SCRATCH(context, ranking, distinct->count);
     int64_t count = 0;
     for (int64_t t = 0; t < distinct->count; t++) {
         const toise_text text = distinct->texts[t];
         if (weights[t] > 0) {
             const double hash = toise_cell_hash(text.bytes, (size_t)text.length);
-            ranking[count++] = (ranked_text){log1p(hash) - log(weights[t]), t};
+            ranking[count++] = (toise_keyed_row){log1p(hash) - log(weights[t]), t};
         }
     }
-    qsort(ranking, (size_t)count, sizeof *ranking, compare_keys);
+    toise_sort_rows(count, ranking);
     for (int64_t i = 0; i < count; i++) {
-        const int64_t length = distinct->texts[ranking[i].text].length;
+        const int64_t length = distinct->texts[ranking[i].row].length;
         if (i == 0 || length <= bytes) {
             bytes -= length;
         } else {
-            weights[ranking[i].text] = 0;
+            weights[ranking[i].row] = 0;
         }
     }
     return TOISE_OK;

@@ -1,6 +1,6 @@
 #include "text/vocabulary.h"
 
-#include <toise/kit/sort.h>
+#include <toise/sort.h>
 
 /* No fit gives more: it is above the logarithm of the largest double. */
 #define LARGEST_IDF 1000.0

@@ -202,11 +202,8 @@ static toise_status count_votes(toise_context *context, counting job)
     int64_t count = job.query->x.rows;
     int64_t *waiting = NULL;
     TOISE_TRY(index_voters(context, self));
-    TOISE_SCRATCH(context, waiting, count);
+    TOISE_TRY(toise_scratch_range(context, count, &waiting));
     TOISE_SCRATCH(context, job.tally, self->class_count);
-    for (int64_t i = 0; i < count; i++) {
-        waiting[i] = i;
-    }
     const toise_mark mark = toise_scratch_mark(context);
     for (int64_t length = self->k + 1; count > 0; length *= GROWTH) {
         length = length < count_distinct(self) ? length : count_distinct(self);

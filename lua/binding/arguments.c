@@ -61,19 +61,6 @@ int64_t *check_positions(lua_State *L, int index, const char *what, int64_t boun
     return positions;
 }
 
-static bool is_among(const char *names, const char *name)
-{
-    const size_t length = strlen(name);
-    while (*names) {
-        const size_t word = strcspn(names, " ");
-        if (word == length && memcmp(names, name, length) == 0) {
-            return true;
-        }
-        names += word + (names[word] == ' ');
-    }
-    return false;
-}
-
 /* The core words the message, and suggests the nearest name, as it does for a part's options. */
 static void refuse_option(lua_State *L, const char *names, const char *name)
 {
@@ -106,7 +93,7 @@ void check_options(lua_State *L, int index, const char *names)
         if (lua_type(L, -2) != LUA_TSTRING) {
             fail(L, "%s takes its options by name: %s", function_name(L), names);
         }
-        if (!is_among(names, lua_tostring(L, -2))) {
+        if (!toise_has_word(names, lua_tostring(L, -2))) {
             refuse_option(L, names, lua_tostring(L, -2));
         }
     }

@@ -4,6 +4,8 @@
  * and positive semidefinite, and conjugate residuals find the way back. */
 #include "tangents.h"
 
+#include <toise/vector.h>
+
 enum { MOST_ITERATIONS = 1000 };
 
 static toise_matrix new_matrix(lua_State *L, const manifold_point *at)
@@ -32,10 +34,7 @@ manifold_point nearest_point(lua_State *L, const toise_part *manifold, toise_mat
 
 bool is_within(toise_matrix a, const double *b, double tolerance)
 {
-    double largest = 0;
-    for (int64_t i = 0; i < item_count(a); i++) {
-        largest = fmax(largest, fabs(a.data[i]));
-    }
+    const double largest = toise_largest_size(item_count(a), a.data);
     for (int64_t i = 0; i < item_count(a); i++) {
         if (!(fabs(a.data[i] - b[i]) <= tolerance * largest)) {
             return false;

@@ -7,6 +7,7 @@
 #include <float.h>
 #include <stdlib.h>
 #include <toise/learner.h>
+#include <toise/sort.h>
 
 typedef struct {
     double margin;
@@ -28,28 +29,13 @@ static const toise_option options[] = {
     {0},
 };
 
-typedef struct {
-    double time;
-    int64_t place; /* Among rows of one time. */
-    const double *cells;
-} timed_row;
-
-static int by_time(const void *a, const void *b)
-{
-    const timed_row *first = a;
-    const timed_row *second = b;
-    if (first->time != second->time) {
-        return first->time > second->time ? 1 : -1;
-    }
-    return (first->place > second->place) - (first->place < second->place);
-}
-
-static bool is_clock(int64_t count, const timed_row *rows, int64_t column)
+static bool is_clock(toise_matrix x, const toise_keyed_row *order, int64_t column)
 {
     int64_t rises = 0;
     int64_t falls = 0;
-    for (int64_t i = 1; i < count; i++) {
-        const double change = rows[i].cells[column] - rows[i - 1].cells[column];
+    for (int64_t i = 1; i < x.rows; i++) {
+        const double change =
+            toise_row(x, order[i].row)[column] - toise_row(x, order[i - 1].row)[column];
         rises += change > 0;
         falls += change < 0;
         if (isnan(change) || (rises > 0 && falls > 0)) {
@@ -63,17 +49,22 @@ static toise_status bound_clocks(toise_context *context, const toise_data *data,
                                  toise_matrix bounds)
 {
     const int64_t count = data->x.rows;
-    timed_row *rows = NULL;
-    TOISE_SCRATCH(context, rows, count);
+    toise_keyed_row *order = NULL;
+    TOISE_SCRATCH(context, order, count);
+    /* In a file that has the newest rows first, rows of one time are read backwards too. */
     const bool newest_first = data->times[0] > data->times[count - 1];
     for (int64_t i = 0; i < count; i++) {
-        rows[i] = (timed_row){data->times[i], newest_first ? -i : i, toise_row(data->x, i)};
+        order[i] = (toise_keyed_row){data->times[i], newest_first ? -i : i};
     }
-    qsort(rows, (size_t)count, sizeof *rows, by_time);
-    const double *first = rows[0].cells;
-    const double *present = rows[(int64_t)((1 - recent) * (double)(count - 1))].cells;
+    toise_sort_rows(count, order);
+    for (int64_t i = 0; i < count; i++) {
+        order[i].row = llabs(order[i].row);
+    }
+    const double *first = toise_row(data->x, order[0].row);
+    const double *present =
+        toise_row(data->x, order[(int64_t)((1 - recent) * (double)(count - 1))].row);
     for (int64_t j = 0; j < data->x.columns; j++) {
-        if (is_clock(count, rows, j)) {
+        if (is_clock(data->x, order, j)) {
             toise_row(bounds, 0)[j] = fmin(first[j], present[j]);
             toise_row(bounds, 1)[j] = fmax(first[j], present[j]);
         }

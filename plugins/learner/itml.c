@@ -7,8 +7,8 @@
 #include <toise/learner.h>
 
 #include <toise/kit/pairs.h>
-#include <toise/kit/sort.h>
 #include <toise/kit/statistics.h>
+#include <toise/sort.h>
 
 typedef struct {
     int64_t pairs;

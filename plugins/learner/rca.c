@@ -2,6 +2,7 @@
  * covariance inside chunklets, which are sets of rows known to be of one class. With `dims` it
  * keeps the directions in which the chunklets differ most. */
 #include <toise/kit/discriminant.h>
+#include <toise/kit/observations.h>
 #include <toise/kit/statistics.h>
 #include <toise/learner.h>
 
@@ -23,16 +24,6 @@ typedef struct {
     int64_t members; /* Rows in all the chunklets. */
 } chunklets;
 
-/* Union-find, with path halving. */
-static int64_t find_root(int64_t *parents, int64_t row)
-{
-    while (parents[row] != row) {
-        parents[row] = parents[parents[row]];
-        row = parents[row];
-    }
-    return row;
-}
-
 /* A chunklet is the rows that similar pairs join, or else a class. */
 static toise_status find_chunklets(toise_context *context, const toise_data *data, chunklets *found)
 {
@@ -47,11 +38,11 @@ static toise_status find_chunklets(toise_context *context, const toise_data *dat
         found->numbers[i] = -1;
     }
     for (int64_t i = 0; i < pairs.count; i++) {
-        const int64_t root = find_root(parents, pairs.rows[2 * i]);
-        parents[find_root(parents, pairs.rows[2 * i + 1])] = root;
+        const int64_t root = toise_root_of_set(parents, pairs.rows[2 * i]);
+        parents[toise_root_of_set(parents, pairs.rows[2 * i + 1])] = root;
     }
     for (int64_t i = 0; i < data->x.rows; i++) {
-        const int64_t root = find_root(parents, i);
+        const int64_t root = toise_root_of_set(parents, i);
         if (root != i && found->numbers[root] < 0) {
             found->numbers[root] = found->count;
             found->sizes[found->count++] = 1;

@@ -27,15 +27,6 @@ static toise_matrix matrix_in(toise_matrix x, int64_t row, int64_t order)
     return toise_view(toise_row(x, row), order, order);
 }
 
-static double trace_of(toise_matrix a)
-{
-    double sum = 0;
-    for (int64_t i = 0; i < a.rows; i++) {
-        sum += toise_row(a, i)[i];
-    }
-    return sum;
-}
-
 /* An error names a row by its entry of `sources`, unless that is NULL. */
 static toise_status check_rows(toise_context *context, toise_matrix x, int64_t order,
                                const int64_t *sources)
@@ -71,7 +62,7 @@ static double average(toise_context *context, const toise_data *data, toise_matr
     double total = 0;
     double traces = 0;
     for (int64_t i = 0; i < data->x.rows; i++) {
-        const double trace = trace_of(matrix_in(data->x, i, mean.rows));
+        const double trace = toise_trace(matrix_in(data->x, i, mean.rows));
         const double weight = toise_row_weight(data, i);
         for (int64_t j = 0; trace > 0 && j < data->x.columns; j++) {
             mean.data[j] += weight * (toise_row(data->x, i)[j] / trace);
@@ -103,7 +94,7 @@ static toise_status fit(const void *self, toise_context *context, toise_fitting 
         double *variance = &toise_row(target, i)[i];
         *variance += mean_loading * (*variance > 0 ? *variance : 1 / (double)order);
     }
-    toise_scale(context, order * order, 1 / trace_of(target), target.data);
+    toise_scale(context, order * order, 1 / toise_trace(target), target.data);
 
     toise_map *state = NULL;
     TOISE_HOLD(context, state, toise_map_new(context, &state));
@@ -140,7 +131,7 @@ static toise_status open_stage(void *stage, toise_context *context, toise_openin
 /* The result is exactly symmetric, even if float32 has rounded the two triangles apart. */
 static void shrink_matrix(const shrink_stage *self, toise_matrix a, toise_matrix result)
 {
-    const double trace = trace_of(a);
+    const double trace = toise_trace(a);
     const double pull = self->amount * (trace > 0 ? trace : self->usual_trace);
     for (int64_t i = 0; i < a.rows; i++) {
         for (int64_t j = 0; j <= i; j++) {

@@ -28,6 +28,17 @@ TOISE_API void *toise_scratch_raw(toise_context *context, int64_t count, size_t 
                   ? TOISE_OK                                                                       \
                   : TOISE_NO_MEMORY)
 
+/* The numbers from 0 to count - 1, in scratch. */
+static inline toise_status toise_scratch_range(toise_context *context, int64_t count,
+                                               int64_t **range)
+{
+    TOISE_SCRATCH(context, *range, count);
+    for (int64_t i = 0; i < count; i++) {
+        (*range)[i] = i;
+    }
+    return TOISE_OK;
+}
+
 /* Formats a string in scratch. Numbers have a decimal point in any locale. */
 TOISE_API toise_status toise_sprintf(toise_context *context, const char **text, const char *format,
                                      ...) TOISE_PRINTF(3, 4);

@@ -12,6 +12,10 @@ TOISE_API toise_status toise_part_new(toise_context *context, const char *kind, 
 TOISE_API toise_status toise_part_of(toise_context *context, const toise_plugin *plugin,
                                      toise_value options, toise_part **part);
 
+/* Replaces a part by one with another value of an option, held in scratch. */
+TOISE_API toise_status toise_change_option(toise_context *context, const char *name,
+                                           toise_value value, const toise_part **part);
+
 /* Makes a part of this kind from a part, a name, or a map from toise_value_describe. */
 TOISE_API toise_status toise_part_from(toise_context *context, const char *kind, toise_value value,
                                        toise_part **part);

@@ -101,6 +101,9 @@ static inline toise_value toise_part_value(const toise_part *part)
 /* Whether the value is this string. */
 TOISE_API bool toise_is_word(toise_value value, const char *word);
 
+/* Whether `word` is one of `words`, which are separated by blanks. NULL has none. */
+TOISE_API bool toise_has_word(const char *words, const char *word);
+
 /* Writes a value as a Lua expression, in scratch: `rgml{ loss = loss.student{ dof = 3 }, ... }`.
  * Numbers read back exactly. */
 TOISE_API toise_status toise_value_text(toise_context *context, toise_value value,

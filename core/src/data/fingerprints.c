@@ -1,19 +1,14 @@
 /* The hash of a row, and tables that are sorted by it. */
 #include "data/row_hash.h"
 
-#include <stdlib.h>
 #include <toise/fingerprints.h>
 #include <toise/parallel.h>
 #include <toise/row_source.h>
 #include <toise/rows.h>
+#include <toise/sort.h>
 
 /* This leaves few enough bits to be a double. */
 enum { HASH_SHIFT = 12 };
-
-typedef struct {
-    double fingerprint;
-    int64_t row;
-} hashed_row;
 
 const hash_loop_table hash_loops_reference = {hash_cells};
 
@@ -58,28 +53,18 @@ static double fingerprint_of(const toise_context *context, toise_matrix x, int64
     return (double)(toise_hash_row(context, x, row) >> HASH_SHIFT);
 }
 
-static int by_fingerprint_then_row(const void *left, const void *right)
-{
-    const hashed_row *a = left;
-    const hashed_row *b = right;
-    if (a->fingerprint != b->fingerprint) {
-        return a->fingerprint < b->fingerprint ? -1 : 1;
-    }
-    return (a->row > b->row) - (a->row < b->row);
-}
-
 toise_status toise_sort_by_fingerprint(toise_context *context, toise_matrix x, int64_t *rows,
                                        toise_matrix table)
 {
     const toise_mark mark = toise_scratch_mark(context);
-    hashed_row *sorted = NULL;
+    toise_keyed_row *sorted = NULL;
     TOISE_SCRATCH(context, sorted, table.rows);
     for (int64_t i = 0; i < table.rows; i++) {
-        sorted[i] = (hashed_row){fingerprint_of(context, x, rows[i]), rows[i]};
+        sorted[i] = (toise_keyed_row){fingerprint_of(context, x, rows[i]), rows[i]};
     }
-    qsort(sorted, (size_t)table.rows, sizeof *sorted, by_fingerprint_then_row);
+    toise_sort_rows(table.rows, sorted);
     for (int64_t i = 0; i < table.rows; i++) {
-        *toise_row(table, i) = sorted[i].fingerprint;
+        *toise_row(table, i) = sorted[i].key;
         rows[i] = sorted[i].row;
     }
     return toise_rewind(context, mark, TOISE_OK);

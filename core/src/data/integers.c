@@ -1,16 +1,9 @@
 /* Data sets whose labels are integers. */
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <toise/rows.h>
-
-static int compare(const void *a, const void *b)
-{
-    const int64_t first = *(const int64_t *)a;
-    const int64_t second = *(const int64_t *)b;
-    return (first > second) - (first < second);
-}
+#include <toise/sort.h>
 
 /* Sets the description's labels and classes, in scratch. */
 static toise_status number_classes(toise_context *context, const int64_t *labels,
@@ -25,7 +18,7 @@ static toise_status number_classes(toise_context *context, const int64_t *labels
     TOISE_SCRATCH(context, codes, rows);
     TOISE_HOLD(context, names, toise_list_new(context, &names));
     memcpy(distinct, labels, (size_t)rows * sizeof *labels);
-    qsort(distinct, (size_t)rows, sizeof *distinct, compare);
+    qsort(distinct, (size_t)rows, sizeof *distinct, toise_compare_integers);
     for (int64_t i = 0; i < rows; i++) {
         if (count == 0 || distinct[i] != distinct[count - 1]) {
             char name[24];
@@ -35,7 +28,8 @@ static toise_status number_classes(toise_context *context, const int64_t *labels
         }
     }
     for (int64_t i = 0; i < rows; i++) {
-        const int64_t *found = bsearch(labels + i, distinct, count, sizeof *distinct, compare);
+        const int64_t *found =
+            bsearch(labels + i, distinct, count, sizeof *distinct, toise_compare_integers);
         codes[i] = (int32_t)(found - distinct);
     }
     description->labels = codes;

@@ -2,8 +2,8 @@
 #include "minimize/space.h"
 
 #include <float.h>
-#include <stdlib.h>
 #include <toise/loss.h>
+#include <toise/sort.h>
 
 enum { MOST_ITERATIONS = 300 };
 
@@ -150,32 +150,20 @@ static bool normalize(const toise_context *context, int64_t count, double *weigh
 /* It has converged when the shares change by this much in all. */
 static const double small_change = 1e-9;
 
-typedef struct {
-    double distance2;
-    double share;
-} ranked;
-
-static int by_distance(const void *a, const void *b)
-{
-    const double first = ((const ranked *)a)->distance2;
-    const double second = ((const ranked *)b)->distance2;
-    return (first > second) - (first < second);
-}
-
 static double weighted_median(int64_t count, const double *distances2, const double *shares,
-                              ranked *room)
+                              toise_keyed_row *room)
 {
     for (int64_t i = 0; i < count; i++) {
-        room[i] = (ranked){distances2[i], shares[i]};
+        room[i] = (toise_keyed_row){distances2[i], i};
     }
-    qsort(room, (size_t)count, sizeof *room, by_distance);
+    toise_sort_rows(count, room);
     /* A little over a half, so that rounding does not choose between two middle points. */
     double left = 0.5 + small_change;
     int64_t middle = 0;
-    while (middle + 1 < count && left > room[middle].share) {
-        left -= room[middle++].share;
+    while (middle + 1 < count && left > shares[room[middle].row]) {
+        left -= shares[room[middle++].row];
     }
-    return room[middle].distance2;
+    return room[middle].key;
 }
 
 /* Improves `mean`, which starts as the plain one. */
@@ -188,7 +176,7 @@ static toise_status reweight(toise_context *context, const toise_space *space, t
     toise_matrix last;
     double *distances2 = NULL;
     double *guess = NULL;
-    ranked *room = NULL;
+    toise_keyed_row *room = NULL;
     TOISE_TRY(toise_scratch_copy(context, toise_view(shares, 1, count), &last));
     TOISE_SCRATCH(context, distances2, count);
     TOISE_SCRATCH(context, block.value, count);

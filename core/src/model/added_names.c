@@ -1,7 +1,7 @@
 #include "model/added_names.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+#include <toise/sort.h>
 
 /* As with the rows themselves, the latest ids are merged with new ones that are about as many. No
  * more than this are copied, so that adding a row stays cheap. */
@@ -32,13 +32,6 @@ static int64_t number_of(const toise_model *model, int64_t row)
     return *id ? -1 : number - 1;
 }
 
-static int compare(const void *a, const void *b)
-{
-    const int64_t first = *(const int64_t *)a;
-    const int64_t second = *(const int64_t *)b;
-    return (first > second) - (first < second);
-}
-
 /* Rows without ids keep their numbers in their source, unless one of those is taken: then they are
  * numbered on from the model's `count`, or from its highest number. */
 static toise_status number_rows(toise_context *context, const toise_model *model, int64_t count,
@@ -50,15 +43,16 @@ static toise_status number_rows(toise_context *context, const toise_model *model
     for (int64_t i = 0; i < added; i++) {
         own[i] = toise_source_row(data, i);
     }
-    qsort(own, (size_t)added, sizeof *own, compare);
+    qsort(own, (size_t)added, sizeof *own, toise_compare_integers);
     const bool is_counted = !has_ids(model) && !model->source_rows; /* It has 0, 1, 2... */
     bool clash = is_counted && own[0] < count;
     int64_t next = count;
     for (int64_t row = 0; !is_counted && row < count; row++) {
         const int64_t number = number_of(model, row);
         next = number < next ? next : number + 1;
-        clash = clash || (number >= own[0] && number <= own[added - 1] &&
-                          bsearch(&number, own, (size_t)added, sizeof *own, compare));
+        clash =
+            clash || (number >= own[0] && number <= own[added - 1] &&
+                      bsearch(&number, own, (size_t)added, sizeof *own, toise_compare_integers));
     }
     for (int64_t i = 0; i < added; i++) {
         own[i] = clash ? next + i : toise_source_row(data, i);

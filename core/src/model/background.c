@@ -25,26 +25,26 @@ typedef struct {
     toise_matrix x;
     int64_t group_size;
     int64_t *rows; /* Of x: the first group, then the second... */
-    table_cell *cells;
+    toise_keyed_row *cells;
     double *ranks;
-    table_cell *groups;
+    toise_keyed_row *groups;
 } grouped_sample;
 
 /* Writes what stands for a run of sorted cells: its middle level, or the mean of its numbers. */
-static void write_run(const grouped_sample *sample, table_column column, const table_cell *run,
+static void write_run(const grouped_sample *sample, table_column column, const toise_keyed_row *run,
                       double *row)
 {
-    const table_cell middle = run[sample->group_size / 2];
-    const double *from = toise_row(sample->x, sample->rows[middle.item]);
+    const toise_keyed_row middle = run[sample->group_size / 2];
+    const double *from = toise_row(sample->x, sample->rows[middle.row]);
     for (int64_t j = column.first; j < column.first + column.width; j++) {
         row[j] = from[j];
     }
-    if (column.is_category || isinf(middle.value)) {
+    if (column.is_category || isinf(middle.key)) {
         return;
     }
     double *mean = &row[column.first];
-    for (int64_t i = 0; i < sample->group_size && !isinf(run[i].value); i++) {
-        *mean += run[i].value / (double)(i + 1) - *mean / (double)(i + 1);
+    for (int64_t i = 0; i < sample->group_size && !isinf(run[i].key); i++) {
+        *mean += run[i].key / (double)(i + 1) - *mean / (double)(i + 1);
     }
 }
 
@@ -58,17 +58,17 @@ static void write_column(const grouped_sample *sample, table_column column, tois
     }
     const int64_t count = background.rows * sample->group_size;
     sort_column(column, sample->x, count, sample->rows, sample->cells);
-    rank_cells(count, sample->cells, sample->ranks);
+    toise_rank_rows(count, sample->cells, sample->ranks);
     for (int64_t group = 0; group < background.rows; group++) {
-        sample->groups[group] = (table_cell){0, group};
+        sample->groups[group] = (toise_keyed_row){0, group};
         for (int64_t i = 0; i < sample->group_size; i++) {
-            sample->groups[group].value += sample->ranks[group * sample->group_size + i];
+            sample->groups[group].key += sample->ranks[group * sample->group_size + i];
         }
     }
-    sort_cells(background.rows, sample->groups);
+    toise_sort_rows(background.rows, sample->groups);
     for (int64_t i = 0; i < background.rows; i++) {
         write_run(sample, column, sample->cells + i * sample->group_size,
-                  toise_row(background, sample->groups[i].item));
+                  toise_row(background, sample->groups[i].row));
     }
 }
 
@@ -127,7 +127,7 @@ toise_status model_keep_background(toise_context *context, toise_model *model,
             toise_scratch_matrix(context, count * sample.group_size, sample.x.columns, &drawn));
         toise_gather(sample.x, sample.rows, drawn);
         TOISE_TRY(take_logarithms(context, model, &drawn, &in_logarithms));
-        TOISE_TRY(count_up(context, drawn.rows, &sample.rows));
+        TOISE_TRY(toise_scratch_range(context, drawn.rows, &sample.rows));
         sample.x = drawn;
     }
     toise_array *background = NULL;

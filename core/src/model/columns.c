@@ -87,12 +87,12 @@ static double value_in(table_column column, const double *row)
 }
 
 void sort_column(table_column column, toise_matrix x, int64_t count, const int64_t *rows,
-                 table_cell *cells)
+                 toise_keyed_row *cells)
 {
     for (int64_t i = 0; i < count; i++) {
-        cells[i] = (table_cell){value_in(column, toise_row(x, rows[i])), i};
+        cells[i] = (toise_keyed_row){value_in(column, toise_row(x, rows[i])), i};
     }
-    sort_cells(count, cells);
+    toise_sort_rows(count, cells);
 }
 
 void draw_rows(int64_t bound, int64_t count, int64_t *rows)

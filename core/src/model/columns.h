@@ -4,6 +4,8 @@
 
 #include "model/model.h"
 
+#include <toise/sort.h>
+
 /* A small category has an indicator for each of its levels, and any other column is one input. */
 typedef struct {
     int64_t first; /* Its first input. */
@@ -41,23 +43,10 @@ toise_status find_columns(toise_context *context, const model_origin *origin,
  * number. */
 void set_column_types(const toise_column_type *types, table_columns *columns);
 
-/* A column's value in one row: a number, a level's position or hash, or INFINITY for a gap. */
-typedef struct {
-    double value;
-    int64_t item; /* The row's place in the list that was sorted. */
-} table_cell;
-
-/* Writes the column's cell for each of these rows of x, by rising value and then by item. */
+/* Sorts these rows of x by the column. A key is a number, a level's position or hash, or INFINITY
+ * for a gap. Each `row` is a place in the list `rows`. */
 void sort_column(table_column column, toise_matrix x, int64_t count, const int64_t *rows,
-                 table_cell *cells);
-
-void sort_cells(int64_t count, table_cell *cells);
-
-/* The end of the run of equal values that starts at cell `first`. */
-int64_t end_of_ties(int64_t count, const table_cell *cells, int64_t first);
-
-/* Writes each item's rank among sorted cells. Equal values share the mean of their ranks. */
-void rank_cells(int64_t count, const table_cell *cells, double *ranks);
+                 toise_keyed_row *cells);
 
 /* Draws `count` of the numbers below `bound`, evenly spread, and shuffles them. The draw is the
  * same in every fit. */

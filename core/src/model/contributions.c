@@ -94,15 +94,15 @@ static toise_status follow_by_blocks(toise_context *context, explanation *self, 
     TOISE_TRY(follow(context, self, path, 0, count * size, size));
     TOISE_TRY(follow(context, self, path, count * size, path->length, 1));
     TOISE_TRY(answer_waiting(context, self));
-    table_cell *blocks = NULL;
+    toise_keyed_row *blocks = NULL;
     TOISE_SCRATCH(context, blocks, count);
     for (int64_t i = 0; i < count; i++) {
         const double change = path->answers[(i + 1) * size] - path->answers[i * size];
-        blocks[i] = (table_cell){-fabs(change), i * size};
+        blocks[i] = (toise_keyed_row){-fabs(change), i * size};
     }
-    sort_cells(count, blocks);
+    toise_sort_rows(count, blocks);
     for (int64_t i = 0; i < count && i * size < steps / 2; i++) {
-        TOISE_TRY(follow(context, self, path, blocks[i].item, blocks[i].item + size, 1));
+        TOISE_TRY(follow(context, self, path, blocks[i].row, blocks[i].row + size, 1));
     }
     return TOISE_OK;
 }
@@ -112,7 +112,7 @@ static toise_status plan_walks(toise_context *context, explanation *self)
 {
     const int64_t count = self->columns.count;
     int64_t *order = NULL;
-    TOISE_TRY(count_up(context, count, &order));
+    TOISE_TRY(toise_scratch_range(context, count, &order));
     toise_random random = toise_random_from(0);
     for (int64_t i = 0; i < self->walk_count; i++) {
         const bool reversed = i % 2 == 1;

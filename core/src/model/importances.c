@@ -81,8 +81,8 @@ static toise_status walk_background(toise_context *context, const toise_model *m
     TOISE_TRY(take_logarithms(context, model, &background, &self.in_logarithms));
     TOISE_TRY(make_batch(context, model, &self.rows, &self.answers));
     TOISE_SCRATCH(context, self.changed, self.rows.rows);
-    TOISE_TRY(count_up(context, background.rows, &goals));
-    TOISE_TRY(count_up(context, columns->count, &order));
+    TOISE_TRY(toise_scratch_range(context, background.rows, &goals));
+    TOISE_TRY(toise_scratch_range(context, columns->count, &order));
     toise_random random = toise_random_from(0);
     toise_copy(toise_rows(background, 0, 1), toise_rows(self.rows, 0, 1));
     for (int64_t leg = 0; leg < legs; leg++) {

@@ -121,7 +121,7 @@ typedef struct {
     double *errors;
     double *weights; /* At most 1. */
     int32_t *groups;
-    table_cell *order; /* Room to sort them. */
+    toise_keyed_row *order; /* Room to sort them. */
 } error_sample;
 
 static toise_status draw_errors(toise_context *context, const toise_data *data,
@@ -166,10 +166,10 @@ static double take_roots(const error_sample *sample, double *roots)
 {
     for (int64_t i = 0; i < sample->count; i++) {
         roots[i] = sqrt(fabs(sample->errors[i]));
-        sample->order[i] = (table_cell){roots[i], i};
+        sample->order[i] = (toise_keyed_row){roots[i], i};
     }
-    sort_cells(sample->count, sample->order);
-    const double most = sample->order[(int64_t)(learned_quantile * (double)sample->count)].value;
+    toise_sort_rows(sample->count, sample->order);
+    const double most = sample->order[(int64_t)(learned_quantile * (double)sample->count)].key;
     double sum = 0;
     for (int64_t i = 0; i < sample->count; i++) {
         roots[i] = fmin(roots[i], most);
@@ -224,22 +224,22 @@ static toise_status save_quantiles(toise_context *context, const error_sample *s
     double total = 0;
     double squares = 0;
     for (int64_t i = 0; i < count; i++) {
-        sample->order[i] = (table_cell){sample->errors[i], i};
+        sample->order[i] = (toise_keyed_row){sample->errors[i], i};
         total += sample->weights[i];
         squares += sample->weights[i] * sample->weights[i];
     }
-    sort_cells(count, sample->order);
+    toise_sort_rows(count, sample->order);
     toise_matrix quantiles;
     TOISE_TRY(toise_scratch_matrix(context, 2, count, &quantiles));
     const double newcomer = squares / total;
     double below = 0;
     int64_t kept = 0;
     for (int64_t i = 0, next = 0; i < count; i++) {
-        const double weight = sample->weights[sample->order[i].item];
+        const double weight = sample->weights[sample->order[i].row];
         if (i == next) {
             toise_row(quantiles, SHARE)[kept] =
                 (below + (weight + newcomer) / 2) / (total + newcomer);
-            toise_row(quantiles, RATIO)[kept++] = sample->order[i].value;
+            toise_row(quantiles, RATIO)[kept++] = sample->order[i].key;
             next += 1 + (i < count - i ? i : count - i) / TAIL_STEPS;
         }
         below += weight;

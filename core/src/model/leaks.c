@@ -31,8 +31,8 @@ typedef struct {
     int32_t *labels;
     double *targets;
     /* Room to work in. */
-    table_cell *cells;
-    table_cell *outcomes;
+    toise_keyed_row *cells;
+    toise_keyed_row *outcomes;
     double *ranks;
     double *outcome_ranks;
     int64_t *votes; /* For each class; zeros between uses. */
@@ -105,13 +105,13 @@ static majority find_majority(const outcome_sample *sample, int64_t first, int64
 {
     majority best = {0};
     for (int64_t i = first; i < end; i++) {
-        const int32_t label = sample->labels[sample->cells[i].item];
+        const int32_t label = sample->labels[sample->cells[i].row];
         if (++sample->votes[label] > best.count) {
             best = (majority){label, sample->votes[label]};
         }
     }
     for (int64_t i = first; i < end; i++) {
-        sample->votes[sample->labels[sample->cells[i].item]] = 0;
+        sample->votes[sample->labels[sample->cells[i].row]] = 0;
     }
     return best;
 }
@@ -126,7 +126,7 @@ static double share_of_errors(const outcome_sample *sample, table_column column,
     int64_t changes = 0;
     int32_t previous = -1;
     for (int64_t first = 0, end; first < count; first = end) {
-        end = end_of_ties(count, sample->cells, first);
+        end = toise_end_of_ties(count, sample->cells, first);
         const majority best = find_majority(sample, first, end);
         errors += end - first - best.count;
         if (end - first < FEWEST_ROWS || !column.is_category) {
@@ -168,18 +168,18 @@ static int32_t marked_class(const outcome_sample *sample, int64_t first, int64_t
 static void rank_targets(const outcome_sample *sample, int64_t count)
 {
     for (int64_t i = 0; i < count; i++) {
-        const int64_t item = sample->cells[i].item;
-        sample->outcomes[i] = (table_cell){sample->targets[item], item};
+        const int64_t item = sample->cells[i].row;
+        sample->outcomes[i] = (toise_keyed_row){sample->targets[item], item};
     }
-    sort_cells(count, sample->outcomes);
-    rank_cells(count, sample->outcomes, sample->outcome_ranks);
+    toise_sort_rows(count, sample->outcomes);
+    toise_rank_rows(count, sample->outcomes, sample->outcome_ranks);
 }
 
 static double mean_target_rank(const outcome_sample *sample, int64_t first, int64_t end)
 {
     double sum = 0;
     for (int64_t i = first; i < end; i++) {
-        sum += sample->outcome_ranks[sample->cells[i].item];
+        sum += sample->outcome_ranks[sample->cells[i].row];
     }
     return sum / (double)(end - first);
 }
@@ -188,21 +188,21 @@ static double mean_target_rank(const outcome_sample *sample, int64_t first, int6
 static double share_of_variance(const outcome_sample *sample, table_column column, int64_t count)
 {
     rank_targets(sample, count);
-    rank_cells(count, sample->cells, sample->ranks);
+    toise_rank_rows(count, sample->cells, sample->ranks);
     int64_t levels = 0;
     for (int64_t first = 0, end; column.is_category && first < count; first = end, levels++) {
-        end = end_of_ties(count, sample->cells, first);
+        end = toise_end_of_ties(count, sample->cells, first);
         const double mean = mean_target_rank(sample, first, end);
         for (int64_t i = first; i < end; i++) {
-            sample->ranks[sample->cells[i].item] = mean;
+            sample->ranks[sample->cells[i].row] = mean;
         }
     }
     double product = 0;
     double column_squares = 0;
     double target_squares = 0;
     for (int64_t i = 0; i < count; i++) {
-        const double a = sample->ranks[sample->cells[i].item] - (double)(count - 1) / 2;
-        const double b = sample->outcome_ranks[sample->cells[i].item] - (double)(count - 1) / 2;
+        const double a = sample->ranks[sample->cells[i].row] - (double)(count - 1) / 2;
+        const double b = sample->outcome_ranks[sample->cells[i].row] - (double)(count - 1) / 2;
         product += a * b;
         column_squares += a * a;
         target_squares += b * b;
@@ -243,7 +243,7 @@ typedef struct {
 
 static int64_t count_filled(const outcome_sample *sample, int64_t count)
 {
-    while (count > 0 && isinf(sample->cells[count - 1].value)) {
+    while (count > 0 && isinf(sample->cells[count - 1].key)) {
         count--;
     }
     return count;
@@ -280,7 +280,7 @@ static bool is_code(const outcome_sample *sample, table_column column)
 {
     bool found = column.is_category || !sample->labels;
     for (int64_t first = 0, end; !found && first < sample->count; first = end) {
-        end = end_of_ties(sample->count, sample->cells, first);
+        end = toise_end_of_ties(sample->count, sample->cells, first);
         found = marked_class(sample, first, end, 1 - most_class_errors) >= 0;
     }
     return found;

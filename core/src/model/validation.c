@@ -28,7 +28,7 @@ typedef struct {
     const toise_data *data;
     int64_t count;
     verdict *verdicts;
-    table_cell *order; /* Room to sort them. */
+    toise_keyed_row *order; /* Room to sort them. */
     toise_map *record;
 } recorder;
 
@@ -120,14 +120,14 @@ static toise_status record_calibration(toise_context *context, const recorder *s
     }
     for (int64_t i = 0; i < self->count; i++) {
         const verdict *next = &self->verdicts[i];
-        self->order[i] = (table_cell){has_classes ? next->confidence : next->prediction, i};
+        self->order[i] = (toise_keyed_row){has_classes ? next->confidence : next->prediction, i};
     }
-    sort_cells(self->count, self->order);
+    toise_sort_rows(self->count, self->order);
     toise_matrix bins;
     TOISE_TRY(toise_scratch_matrix(context, count, FIELDS, &bins));
     for (int64_t i = 0; i < self->count; i++) {
-        const verdict *next = &self->verdicts[self->order[i].item];
-        const double expected = self->order[i].value;
+        const verdict *next = &self->verdicts[self->order[i].row];
+        const double expected = self->order[i].key;
         const double observed = has_classes ? next->outcome == next->prediction : next->outcome;
         double *bin = toise_row(bins, i * count / self->count);
         bin[WEIGHT] += next->weight;
@@ -142,29 +142,29 @@ static toise_status record_calibration(toise_context *context, const recorder *s
 /* The weight of each pair of a class and a predicted class that occurs, the heaviest first. */
 static toise_status record_confusions(toise_context *context, const recorder *self)
 {
-    table_cell *order = self->order;
+    toise_keyed_row *order = self->order;
     for (int64_t i = 0; i < self->count; i++) {
         const verdict *next = &self->verdicts[i];
-        order[i] =
-            (table_cell){next->outcome * (double)self->data->class_count + next->prediction, i};
+        order[i] = (toise_keyed_row){
+            next->outcome * (double)self->data->class_count + next->prediction, i};
     }
-    sort_cells(self->count, order);
+    toise_sort_rows(self->count, order);
     int64_t pairs = 0;
     for (int64_t first = 0, end = 0; first < self->count; first = end) {
-        end = end_of_ties(self->count, order, first);
+        end = toise_end_of_ties(self->count, order, first);
         double weight = 0;
         for (int64_t i = first; i < end; i++) {
-            weight += self->verdicts[order[i].item].weight;
+            weight += self->verdicts[order[i].row].weight;
         }
-        order[pairs++] = (table_cell){-weight, order[first].item};
+        order[pairs++] = (toise_keyed_row){-weight, order[first].row};
     }
-    sort_cells(pairs, order);
+    toise_sort_rows(pairs, order);
     toise_list *confusions = NULL;
     TOISE_HOLD(context, confusions, toise_list_new(context, &confusions));
     for (int64_t i = 0; i < pairs && i < MOST_CONFUSIONS; i++) {
         toise_map *entry = NULL;
-        TOISE_TRY(start_entry(context, self->data, &self->verdicts[order[i].item], &entry));
-        TOISE_TRY(toise_map_set(context, entry, "weight", toise_number(-order[i].value)));
+        TOISE_TRY(start_entry(context, self->data, &self->verdicts[order[i].row], &entry));
+        TOISE_TRY(toise_map_set(context, entry, "weight", toise_number(-order[i].key)));
         TOISE_TRY(toise_list_add(context, confusions, toise_map_value(entry)));
     }
     return toise_map_set(context, self->record, "confusions", toise_list_value(confusions));
@@ -197,14 +197,15 @@ static toise_status record_worst(toise_context *context, const recorder *self)
         const verdict *next = &self->verdicts[i];
         const double error = fabs(next->outcome - next->prediction);
         if (error > 0) {
-            self->order[wrong++] = (table_cell){self->data->labels ? next->probability : -error, i};
+            self->order[wrong++] =
+                (toise_keyed_row){self->data->labels ? next->probability : -error, i};
         }
     }
-    sort_cells(wrong, self->order);
+    toise_sort_rows(wrong, self->order);
     toise_list *worst = NULL;
     TOISE_HOLD(context, worst, toise_list_new(context, &worst));
     for (int64_t i = 0; i < wrong && i < WORST_ROWS; i++) {
-        TOISE_TRY(add_worst_row(context, self->data, &self->verdicts[self->order[i].item], worst));
+        TOISE_TRY(add_worst_row(context, self->data, &self->verdicts[self->order[i].row], worst));
     }
     return toise_map_set(context, self->record, "worst", toise_list_value(worst));
 }

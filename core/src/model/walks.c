@@ -9,15 +9,6 @@ enum {
     BATCH_CELLS = 1 << 20, /* ...unless they are too wide. */
 };
 
-toise_status count_up(toise_context *context, int64_t count, int64_t **numbers)
-{
-    TOISE_SCRATCH(context, *numbers, count);
-    for (int64_t i = 0; i < count; i++) {
-        (*numbers)[i] = i;
-    }
-    return TOISE_OK;
-}
-
 toise_status make_batch(toise_context *context, const toise_model *model, toise_matrix *rows,
                         toise_matrix *answers)
 {

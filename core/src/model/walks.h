@@ -18,9 +18,6 @@ static inline void copy_column(table_column column, const double *from, double *
     memcpy(to + column.first, from + column.first, (size_t)column.width * sizeof *to);
 }
 
-/* The numbers from 0 to count - 1, in scratch. */
-toise_status count_up(toise_context *context, int64_t count, int64_t **numbers);
-
 /* Scratch for as many rows as the model should get at once, at least 2, and for their answers. */
 toise_status make_batch(toise_context *context, const toise_model *model, toise_matrix *rows,
                         toise_matrix *answers);

@@ -7,6 +7,7 @@
 
 #include <toise/linalg.h>
 #include <toise/row_source.h>
+#include <toise/sort.h>
 #include <toise/vector.h>
 
 enum {
@@ -172,7 +173,7 @@ toise_status add_directions(toise_context *context, const toise_array *packed, i
         unpack_row(width, toise_row(rows, picked[i]), toise_row(left_out, i));
     }
     TOISE_TRY(cosine_distances(context, rows, left_out, picked, distances.data));
-    sort_numbers(count, distances.data);
+    toise_sort_rising(count, distances.data);
     TOISE_HOLD(context, map, toise_map_new(context, &map));
     TOISE_TRY(toise_map_set_matrix(context, map, "packed", rows));
     TOISE_TRY(toise_map_set_matrix(context, map, "distances", distances));

@@ -6,6 +6,7 @@
 
 #include <float.h>
 #include <toise/linalg.h>
+#include <toise/sort.h>
 #include <toise/vector.h>
 
 enum {
@@ -174,7 +175,7 @@ static void add_categories(profiler *self, int64_t input, int64_t rows, const in
             keys[count++] = key_of(input, hash_in(cell));
         }
     }
-    sort_numbers(count, keys);
+    toise_sort_rising(count, keys);
     /* Two of a key are enough to know it when one is left out. */
     for (int64_t first = 0, end = 0; first < count; first = end) {
         const double key = keys[first];
@@ -215,7 +216,7 @@ static toise_status collect_keys(toise_context *context, profiler *self, toise_m
                 TOISE_TRY(find_words(context, true, j, toise_row(x, self->sample[i])[j],
                                      keys + made->keys.columns, &count));
             }
-            sort_numbers(made->keys.columns - start, keys + start);
+            toise_sort_rising(made->keys.columns - start, keys + start);
         }
         const int64_t others = kinds[j] == KIND_TEXT ? FAMILIAR_TEXTS - 1 : 0;
         for (int64_t i = start; i + others < made->keys.columns; i++) {
@@ -224,8 +225,8 @@ static toise_status collect_keys(toise_context *context, profiler *self, toise_m
             }
         }
     }
-    sort_numbers(made->keys.columns, made->keys.data);
-    sort_numbers(kept->columns, kept->data);
+    toise_sort_rising(made->keys.columns, made->keys.data);
+    toise_sort_rising(kept->columns, kept->data);
     *kept = toise_view(kept->data, 1, kept->columns);
     return TOISE_OK;
 }
@@ -346,7 +347,7 @@ static toise_status rank_rows(toise_context *context, profiler *self)
             scores[i] = views[i].scores[v];
         }
         if (toise_sum(context, count, scores) > 0) {
-            sort_numbers(count, scores);
+            toise_sort_rising(count, scores);
             toise_row(made->scales, SCALE_USUAL)[v] = scores[count / 2];
             toise_row(made->scales, SCALE_HIGH)[v] =
                 toise_sum(context, high, scores + count - high) / (double)high;
@@ -356,7 +357,7 @@ static toise_status rank_rows(toise_context *context, profiler *self)
         view worst;
         scores[i] = worst_view(made, &views[i], &worst);
     }
-    sort_numbers(count, scores);
+    toise_sort_rising(count, scores);
     return TOISE_OK;
 }
 

@@ -141,8 +141,6 @@ enum { MOST_WORDS = 64 };
 toise_status find_words(toise_context *context, bool is_training, int64_t input, double cell,
                         double *keys, int64_t *count);
 
-void sort_numbers(int64_t count, double *numbers);
-
 /* How many numbers of a rising row are below `value`. */
 int64_t count_below(toise_matrix rising, double value);
 

@@ -39,18 +39,6 @@ double key_of(int64_t input, uint64_t hash)
     return (double)(uint32_t)toise_mix(hash, (uint64_t)input);
 }
 
-static int by_size(const void *left, const void *right)
-{
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-void sort_numbers(int64_t count, double *numbers)
-{
-    qsort(numbers, (size_t)count, sizeof *numbers, by_size);
-}
-
 int64_t count_below(toise_matrix rising, double value)
 {
     int64_t low = 0;

@@ -117,19 +117,6 @@ static bool allows_number(const toise_option *option, double number)
     return !has_range(option) || (low_enough && high_enough);
 }
 
-static bool allows_word(const char *words, const char *word)
-{
-    const size_t wanted = strlen(word);
-    while (*words) {
-        const size_t length = strcspn(words, " ");
-        if (length == wanted && memcmp(words, word, length) == 0) {
-            return true;
-        }
-        words += length + (words[length] == ' ');
-    }
-    return false;
-}
-
 static bool allows(const toise_option *option, toise_value value)
 {
     if (!(option->types & value.type)) {
@@ -139,7 +126,7 @@ static bool allows(const toise_option *option, toise_value value)
     case TOISE_NUMBER:
         return allows_number(option, value.number);
     case TOISE_STRING:
-        return !option->words || allows_word(option->words, value.string);
+        return !option->words || toise_has_word(option->words, value.string);
     case TOISE_PART:
         return !option->kind || strcmp(toise_part_plugin(value.part)->kind, option->kind) == 0;
     default:

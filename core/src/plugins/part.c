@@ -95,6 +95,19 @@ toise_status toise_part_new(toise_context *context, const char *kind, const char
     return toise_part_of(context, plugin, options, part);
 }
 
+toise_status toise_change_option(toise_context *context, const char *name, toise_value value,
+                                 const toise_part **part)
+{
+    toise_map *options = NULL;
+    toise_part *made = NULL;
+    TOISE_HOLD(context, options, toise_map_copy(context, toise_part_options(*part), &options));
+    TOISE_TRY(toise_map_set(context, options, name, value));
+    TOISE_HOLD(context, made,
+               toise_part_of(context, toise_part_plugin(*part), toise_map_value(options), &made));
+    *part = made;
+    return TOISE_OK;
+}
+
 toise_status toise_part_from(toise_context *context, const char *kind, toise_value value,
                              toise_part **part)
 {

@@ -11,6 +11,18 @@ bool toise_is_word(toise_value value, const char *word)
     return value.type == TOISE_STRING && strcmp(value.string, word) == 0;
 }
 
+bool toise_has_word(const char *words, const char *word)
+{
+    while (words && *words) {
+        const size_t length = strcspn(words, " ");
+        if (length == strlen(word) && memcmp(words, word, length) == 0) {
+            return true;
+        }
+        words += length + (words[length] == ' ');
+    }
+    return false;
+}
+
 const char *value_type_name(toise_type type)
 {
     static const char *const names[] = {"true or false", "a number", "a string", "a list",

@@ -1,11 +1,11 @@
 /* A format reads and writes one kind of file.
  *
- * To the core a file is a table of cells. The format finds the columns and delivers the cells; the
- * core applies `label`, `ignore`, `missing`, `like` and the rest. It also opens the file, undoes
+ * To toise a file is a table of cells. The format finds the columns and delivers the cells; toise
+ * applies `label`, `ignore`, `missing`, `like` and the rest. It also opens the file, undoes
  * compression and `encoding`, and puts the path in front of each message.
  *
  * Every format has `probe`, which sees every file. One thread at a time reads a file: `open`,
- * perhaps `keep`, and then `read` until that gives no row. To go back, the core releases the reader
+ * perhaps `keep`, and then `read` until that gives no row. To go back, toise releases the reader
  * and calls `open` again. */
 #ifndef TOISE_FORMAT_H
 #define TOISE_FORMAT_H
@@ -85,7 +85,7 @@ typedef struct {
     toise_map *report;            /* Add how the file is read. */
     toise_list *warnings;
 
-    /* Out. The core releases `reader`, even after a failure. The lists may be held in scratch. */
+    /* Out. toise releases `reader`, even after a failure. The lists may be held in scratch. */
     void *reader;
     int64_t columns;
     int64_t rows;             /* Optional: how many, if that is known. */
@@ -134,14 +134,14 @@ TOISE_API toise_status toise_put_cell(toise_context *context, const toise_block 
 typedef struct {
     size_t size;
     toise_source *source; /* The compressed bytes. */
-    void *decoder;        /* The slot's own object: NULL at the start, and released by the core. */
+    void *decoder;        /* The slot's own object: NULL at the start, and released by toise. */
     char *bytes;
     int64_t count; /* In: the room in `bytes`. Out: how many were written; 0 at the end. */
 } toise_decoding;
 
 typedef struct {
     size_t size;
-    FILE *stream;          /* The core checks it for errors, and puts the file in its place. */
+    FILE *stream;          /* toise checks it for errors, and puts the file in its place. */
     const char *extension; /* In lower case, without the dot. */
     toise_list *warnings;
     /* For `write`. */

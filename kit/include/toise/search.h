@@ -33,7 +33,7 @@ TOISE_API toise_status toise_same(toise_context *context, const toise_model *mod
  *   documents, or else among all rows that are not only queries;
  * - `auc`: the chance that a similar pair is nearer than a dissimilar, or else a random, one;
  * - `accuracy`: the share of those pairs that a logistic curve of their distance gets right.
- * On triplets, the last two are the share whose nearer row is the nearer. */
+ * On triplets, the last two are the share that the distance orders rightly. */
 TOISE_API toise_status toise_score_pairs(toise_context *context, const toise_part *measure,
                                          const toise_model *model, const toise_data *data,
                                          double *score);

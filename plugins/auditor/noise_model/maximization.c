@@ -3,6 +3,7 @@
 
 #include <string.h>
 #include <toise/learner.h>
+#include <toise/vector.h>
 
 enum { FEATURES = AUDIT_MOST_FEATURES };
 
@@ -63,10 +64,7 @@ toise_status noise_update_weights(toise_context *context, noise_model *model, no
             }
         }
     }
-    double longest = 1;
-    for (int64_t m = 0; m < count; m++) {
-        longest = fmax(longest, fabs(solved[m]));
-    }
+    const double longest = fmax(1, toise_largest_size(count, solved));
     toise_add_scaled(context, count, 1 / longest, solved, model->weights);
     return TOISE_OK;
 }

@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <toise/kit/sort.h>
 #include <toise/learner.h>
+#include <toise/sort.h>
 
 enum { FEWEST_CLASSMATES = 2, MOST_NAMED = 3, MOST_ROWS = INT32_MAX / AUDIT_CANDIDATES };
 
@@ -153,7 +153,7 @@ static void mark_duplicates(toise_context *context, const toise_observations *fo
         }
     }
     for (int64_t row = 0; row < self->data->x.rows; row++) {
-        const int64_t original = toise_first_of_set(found->parents, row);
+        const int64_t original = toise_root_of_set(found->parents, row);
         self->duplicate_of[row] = original == row ? -1 : original;
     }
 }

@@ -1,9 +1,9 @@
 /* Outliers: rows that are much farther from all others than is usual in the data. */
 #include "steps.h"
 
-#include <toise/kit/sort.h>
 #include <toise/kit/statistics.h>
 #include <toise/learner.h>
+#include <toise/sort.h>
 
 enum { NEAREST = 8, BLOCK_ROWS = 512 };
 

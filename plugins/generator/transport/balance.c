@@ -86,15 +86,6 @@ static void choose_direction(toise_context *context, descent *path)
     }
 }
 
-static double largest(int64_t count, const double *values)
-{
-    double most = 0;
-    for (int64_t j = 0; j < count; j++) {
-        most = fmax(most, fabs(values[j]));
-    }
-    return most;
-}
-
 static double slope_along(const descent *path)
 {
     double slope = 0;
@@ -119,7 +110,7 @@ static toise_status search_line(toise_context *context, descent *path, double *l
 {
     const double dual = path->state->dual;
     const double slope = slope_along(path);
-    const double reach = longest_step / largest(path->count, path->direction);
+    const double reach = longest_step / toise_largest_size(path->count, path->direction);
     toise_copy(toise_view(path->state->shift, 1, path->count),
                toise_view(path->start, 1, path->count));
     double low = 0;
@@ -170,7 +161,7 @@ static toise_status descend(toise_context *context, plan *state, double toleranc
     TOISE_TRY(toise_scratch_matrix(context, MEMORY, path.count, &path.steps));
     TOISE_TRY(toise_scratch_matrix(context, MEMORY, path.count, &path.changes));
     while (state->error >= tolerance && path.passes < most_passes) {
-        if (largest(path.count, state->shift) > LARGEST_SHIFT - longest_step) {
+        if (toise_largest_size(path.count, state->shift) > LARGEST_SHIFT - longest_step) {
             TOISE_TRY(plan_rebuild(context, state, state->temperature));
         }
         read_gradient(&path);

@@ -51,16 +51,18 @@ static toise_status adjust_blend(toise_context *context, const auto_fit *job, bo
 {
     const toise_data *data = job->fitting->data;
     if (data->groups && data->x.rows > MANY_ROWS) {
-        TOISE_TRY(set_option(context, "folds", toise_number(2), blend));
+        TOISE_TRY(toise_change_option(context, "folds", toise_number(2), blend));
     }
-    TOISE_TRY(set_option(context, "race", toise_boolean(with_menu && races), blend));
-    TOISE_TRY(set_option(context, "trend", toise_boolean(with_menu && data->targets), blend));
+    TOISE_TRY(toise_change_option(context, "race", toise_boolean(with_menu && races), blend));
     TOISE_TRY(
-        set_option(context, "repeats", toise_boolean(with_menu && job->options->keep_rows), blend));
-    TOISE_TRY(set_option(context, "effort", toise_number(job->options->effort), blend));
+        toise_change_option(context, "trend", toise_boolean(with_menu && data->targets), blend));
+    TOISE_TRY(toise_change_option(context, "repeats",
+                                  toise_boolean(with_menu && job->options->keep_rows), blend));
+    TOISE_TRY(toise_change_option(context, "effort", toise_number(job->options->effort), blend));
     const bool aims = data->labels ? toise_part_is(job->measure, TOISE_EQUAL_CLASSES)
                                    : !toise_part_is(job->measure, TOISE_WANTS_MEAN);
-    return aims ? set_option(context, "measure", toise_part_value(job->measure), blend) : TOISE_OK;
+    return aims ? toise_change_option(context, "measure", toise_part_value(job->measure), blend)
+                : TOISE_OK;
 }
 
 /* Copies the members' scores, and then the blend's, from its report. */
@@ -96,12 +98,12 @@ static toise_status try_blend(toise_context *context, const auto_fit *job, bool 
                              job->options->keep_rows ? "blend{ menu = auto }"
                                                      : "blend{ menu = auto{ keep_rows = false } }",
                              &blend));
-        TOISE_TRY(set_option(context, "learners", toise_list_value(given), &blend));
+        TOISE_TRY(toise_change_option(context, "learners", toise_list_value(given), &blend));
     } else {
         TOISE_TRY(make_composite(context, "blend", given, &blend));
     }
     TOISE_TRY(adjust_blend(context, job, with_menu, tried->races, &blend));
-    TOISE_TRY(set_option(context, "measure", toise_part_value(job->measure), &blend));
+    TOISE_TRY(toise_change_option(context, "measure", toise_part_value(job->measure), &blend));
     const toise_fitting *fitting = job->fitting;
     if (tried->is_trial) {
         TOISE_TRY(toise_fit(context, blend, fitting->data, fitting->seed, &tried->model));

@@ -343,7 +343,7 @@ static toise_status add_axes(toise_context *context, double dims, toise_list *st
 {
     const toise_part *pca = NULL;
     TOISE_TRY(parse_part(context, "pca", &pca));
-    TOISE_TRY(set_option(context, "dims", toise_number(dims), &pca));
+    TOISE_TRY(toise_change_option(context, "dims", toise_number(dims), &pca));
     return toise_list_add(context, stages, toise_part_value(pca));
 }
 
@@ -399,9 +399,10 @@ static toise_status suit_small_classes(toise_context *context, const menu_reques
     const double class_rows = (double)request->data->x.rows / classes;
     const double pull = for_one_row / fmax(classes, fewest_classes) / sqrt(class_rows);
     if (request->dims == 0) {
-        TOISE_TRY(set_option(context, "temperature", toise_number(temperature), learner));
+        TOISE_TRY(toise_change_option(context, "temperature", toise_number(temperature), learner));
     }
-    return set_option(context, "pull", toise_number(ceil(places * pull) / places), learner);
+    return toise_change_option(context, "pull", toise_number(ceil(places * pull) / places),
+                               learner);
 }
 
 static toise_status add_learner(toise_context *context, const candidate *self, const shape *data,
@@ -414,16 +415,17 @@ static toise_status add_learner(toise_context *context, const candidate *self, c
     const toise_part *learner = NULL;
     TOISE_TRY(parse_part(context, self->learner, &learner));
     if (dims > 0) {
-        TOISE_TRY(set_option(context, "dims", toise_number(dims), &learner));
+        TOISE_TRY(toise_change_option(context, "dims", toise_number(dims), &learner));
     }
     if (has_step(self, FEW_SHOT)) {
         TOISE_TRY(suit_small_classes(context, data->request, &learner));
     }
     if (has_step(self, LANDMARKS) && data->rows > 2 * LANDMARK_COUNT) {
-        TOISE_TRY(set_option(context, "landmarks", toise_number(LANDMARK_COUNT), &learner));
+        TOISE_TRY(
+            toise_change_option(context, "landmarks", toise_number(LANDMARK_COUNT), &learner));
     }
     if (has_step(self, UNCALIBRATED) && data->request->data->similar.count > 0) {
-        TOISE_TRY(set_option(context, "calibrate", toise_boolean(false), &learner));
+        TOISE_TRY(toise_change_option(context, "calibrate", toise_boolean(false), &learner));
     }
     return toise_list_add(context, stages, toise_part_value(learner));
 }
@@ -450,7 +452,7 @@ static toise_status build(toise_context *context, const candidate *self, const s
     }
     const toise_value inner = toise_part_value(*built);
     TOISE_TRY(parse_part(context, self->owner, built));
-    return set_option(context, self->option, inner, built);
+    return toise_change_option(context, self->option, inner, built);
 }
 
 static toise_status list_for_table(toise_context *context, const menu_request *request,

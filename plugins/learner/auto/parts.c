@@ -15,19 +15,6 @@ toise_status add_parsed(toise_context *context, const char *text, toise_list *li
     return toise_list_add(context, list, toise_part_value(part));
 }
 
-toise_status set_option(toise_context *context, const char *name, toise_value value,
-                        const toise_part **part)
-{
-    toise_map *options = NULL;
-    toise_part *made = NULL;
-    TOISE_HOLD(context, options, toise_map_copy(context, toise_part_options(*part), &options));
-    TOISE_TRY(toise_map_set(context, options, name, value));
-    TOISE_HOLD(context, made,
-               toise_part_of(context, toise_part_plugin(*part), toise_map_value(options), &made));
-    *part = made;
-    return TOISE_OK;
-}
-
 toise_status make_composite(toise_context *context, const char *name, const toise_list *learners,
                             const toise_part **part)
 {

@@ -9,10 +9,6 @@ toise_status parse_part(toise_context *context, const char *text, const toise_pa
 /* Adds the part of an expression to a list. */
 toise_status add_parsed(toise_context *context, const char *text, toise_list *list);
 
-/* Replaces a part by one that differs in an option. */
-toise_status set_option(toise_context *context, const char *name, toise_value value,
-                        const toise_part **part);
-
 /* Makes a learner whose first option is a list, such as a pipeline. */
 toise_status make_composite(toise_context *context, const char *name, const toise_list *learners,
                             const toise_part **part);

@@ -55,13 +55,14 @@ static toise_status add_adapter(toise_context *context, const automatic *options
     const toise_part *adapter = NULL;
     TOISE_TRY(parse_part(context, "adapter", &adapter));
     if (options->query_only) {
-        TOISE_TRY(set_option(context, "query_only", toise_boolean(true), &adapter));
+        TOISE_TRY(toise_change_option(context, "query_only", toise_boolean(true), &adapter));
     }
     if (options->dims) {
-        TOISE_TRY(set_option(context, "dims", toise_number((double)options->dims), &adapter));
+        TOISE_TRY(
+            toise_change_option(context, "dims", toise_number((double)options->dims), &adapter));
     }
     if (temperature.type == TOISE_NUMBER) {
-        TOISE_TRY(set_option(context, "temperature", temperature, &adapter));
+        TOISE_TRY(toise_change_option(context, "temperature", temperature, &adapter));
     }
     return toise_list_add(context, learners, toise_part_value(adapter));
 }

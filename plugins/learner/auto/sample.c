@@ -19,10 +19,7 @@ static toise_status draw_by_class(toise_context *context, const toise_data *data
     int64_t *rows = NULL;
     int64_t *classes = NULL;
     TOISE_SCRATCH(context, rows, data->x.rows);
-    TOISE_SCRATCH(context, classes, data->class_count);
-    for (int64_t k = 0; k < data->class_count; k++) {
-        classes[k] = k;
-    }
+    TOISE_TRY(toise_scratch_range(context, data->class_count, &classes));
     toise_shuffle(random, data->class_count, classes);
     int64_t total = 0;
     /* Accumulator for systematic sampling: a small class is taken each time it reaches 1. */

@@ -74,8 +74,8 @@ static toise_status try_cleaning(toise_context *context, selection *self)
             left[best].status = TOISE_INVALID;
             self->cleaned[i] = best + 1;
             TOISE_TRY(parse_part(context, "clean{ by = \"vote\" }", &clean));
-            TOISE_TRY(
-                set_option(context, "learner", toise_list_get(self->learners, best + 1), &clean));
+            TOISE_TRY(toise_change_option(context, "learner",
+                                          toise_list_get(self->learners, best + 1), &clean));
             TOISE_TRY(toise_list_add(context, cleaned, toise_part_value(clean)));
         }
     }

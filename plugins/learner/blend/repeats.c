@@ -81,11 +81,8 @@ toise_status learn_repeats(toise_context *context, const toise_data *data, toise
     int64_t *order = NULL;
     double *sums = NULL;
     TOISE_TRY(toise_scratch_matrix(context, data->x.rows, FIELDS, &rows));
-    TOISE_SCRATCH(context, order, rows.rows);
+    TOISE_TRY(toise_scratch_range(context, rows.rows, &order));
     TOISE_SCRATCH(context, sums, left_out.columns);
-    for (int64_t i = 0; i < rows.rows; i++) {
-        order[i] = i;
-    }
     TOISE_TRY(toise_sort_by_fingerprint(context, data->x, order, rows));
     count_rows(data, order, rows);
     for (int64_t i = 0; i < rows.rows; i++) {

@@ -378,10 +378,7 @@ toise_status blend_left_out(toise_context *context, const ensemble *all, const w
     }
     if (copies.count > FEW_ROWS || copies.count < FOLDS) {
         sample whole = {.data = data, .count = data->x.rows};
-        TOISE_SCRATCH(context, whole.rows, whole.count);
-        for (int64_t i = 0; i < whole.count; i++) {
-            whole.rows[i] = i;
-        }
+        TOISE_TRY(toise_scratch_range(context, whole.count, &whole.rows));
         return blend_rows(context, &whole, all, found, blended);
     }
     for (int64_t fold = 0; fold < FOLDS; fold++) {

@@ -6,6 +6,7 @@
 #include <toise/kit/statistics.h>
 #include <toise/kit/trees.h>
 #include <toise/learner.h>
+#include <toise/vector.h>
 
 /* Every leaf holds a number for each class, and so does every row for each fold. */
 enum { MOST_CLASSES = 500 };
@@ -40,10 +41,9 @@ static toise_status standardise(toise_context *context, const toise_data *data, 
                                 bool by_medians, outcomes *found)
 {
     meaning *scores = &found->scores;
-    double largest = 0; /* Dividing by it first keeps the squares finite. */
-    for (int64_t i = 0; i < points.rows * points.columns; i++) {
-        largest = fmax(largest, fabs(points.data[i]));
-    }
+    const double largest =
+        toise_largest_size(points.rows * points.columns,
+                           points.data); /* Dividing by it first keeps the squares finite. */
     for (int64_t i = 0; largest > 0 && i < points.rows * points.columns; i++) {
         points.data[i] /= largest;
     }

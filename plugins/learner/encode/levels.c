@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <toise/kit/sort.h>
+#include <toise/sort.h>
 
 /* A level's mean is pulled to 0 by a prior that is worth between so many rows. */
 static const double weakest_prior = 1;

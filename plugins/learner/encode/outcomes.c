@@ -2,6 +2,7 @@
 
 #include <toise/kit/statistics.h>
 #include <toise/kit/weights.h>
+#include <toise/vector.h>
 
 static toise_status sort_into_blocks(toise_context *context, int64_t rows, const int32_t *block_of,
                                      partition *blocks)
@@ -53,11 +54,8 @@ toise_status deal_rows(toise_context *context, const toise_data *data, bool rese
     TOISE_TRY(find_units(context, data, &copies, &self->units));
     const partition units = self->units;
     int64_t *order = NULL;
-    TOISE_SCRATCH(context, order, units.count);
+    TOISE_TRY(toise_scratch_range(context, units.count, &order));
     TOISE_SCRATCH(context, self->fold_of, data->x.rows);
-    for (int64_t unit = 0; unit < units.count; unit++) {
-        order[unit] = unit;
-    }
     toise_shuffle(toise_stream(context), units.count, order);
     for (int64_t turn = 0; turn < units.count; turn++) {
         for (int64_t i = units.starts[order[turn]]; i < units.starts[order[turn] + 1]; i++) {
@@ -107,10 +105,7 @@ static toise_status center(toise_context *context, const toise_data *data, toise
 static toise_status standardise_targets(toise_context *context, const toise_data *data,
                                         toise_matrix points)
 {
-    double largest = 0;
-    for (int64_t i = 0; i < points.rows; i++) {
-        largest = fmax(largest, fabs(data->targets[i]));
-    }
+    const double largest = toise_largest_size(points.rows, data->targets);
     for (int64_t i = 0; largest > 0 && i < points.rows; i++) {
         points.data[i] = data->targets[i] / largest;
     }

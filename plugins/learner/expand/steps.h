@@ -2,8 +2,8 @@
 #ifndef EXPAND_STEPS_H
 #define EXPAND_STEPS_H
 
-#include <toise/kit/sort.h>
 #include <toise/memory.h>
+#include <toise/sort.h>
 
 /* A row's value in the column is the key, and its class or target the item. */
 typedef toise_keyed observation;

@@ -3,7 +3,8 @@
 #include "tree.h"
 
 #include <toise/kit/copies.h>
-#include <toise/kit/sort.h>
+#include <toise/sort.h>
+#include <toise/vector.h>
 
 enum { MEDIAN_ROWS = 255 }; /* The centre only has to lie among the usual targets. */
 
@@ -17,11 +18,8 @@ static toise_status lay_out_bins(toise_context *context, training_rows *self)
     self->groups = (columns + CUT_LANES - 1) / CUT_LANES;
     const int64_t width = self->groups * CUT_LANES;
     TOISE_SCRATCH(context, self->row_bins, bins->rows * width);
-    TOISE_SCRATCH(context, self->columns, width);
+    TOISE_TRY(toise_scratch_range(context, width, &self->columns));
     TOISE_SCRATCH(context, self->has_gaps, columns);
-    for (int64_t place = 0; place < width; place++) {
-        self->columns[place] = place;
-    }
     toise_shuffle(toise_stream(context), width, self->columns);
     for (int64_t first = 0; first < bins->rows; first += TOISE_ROW_PADDING) {
         const int64_t end =
@@ -45,12 +43,9 @@ static void scale_targets(const toise_data *data, training_rows *self)
     const int64_t rows = data->x.rows;
     const int64_t count = rows < MEDIAN_ROWS ? rows : MEDIAN_ROWS;
     double sample[MEDIAN_ROWS];
-    double largest = 0;
+    const double largest = toise_largest_size(rows, data->targets);
     for (int64_t i = 0; i < count; i++) {
         sample[i] = data->targets[i * rows / count];
-    }
-    for (int64_t i = 0; i < rows; i++) {
-        largest = fmax(largest, fabs(data->targets[i]));
     }
     toise_sort_rising(count, sample);
     self->unit = largest > 0 ? largest : 1;

@@ -37,10 +37,7 @@ static toise_status fit_coder(toise_context *context, fitter *self, const toise_
     if (sample->weights) {
         int64_t *rows;
         int64_t count = sample->x.rows;
-        TOISE_SCRATCH(context, rows, count);
-        for (int64_t i = 0; i < count; i++) {
-            rows[i] = i;
-        }
+        TOISE_TRY(toise_scratch_range(context, count, &rows));
         TOISE_TRY(thin_rows(context, sample, &count, rows));
         TOISE_TRY(toise_unweighted_rows(context, sample, count, rows, &sample));
     }

@@ -5,14 +5,12 @@
 #include <toise/kit/statistics.h>
 #include <toise/kit/weights.h>
 #include <toise/learner.h>
+#include <toise/vector.h>
 
 /* It keeps the squares finite, also in single precision. Returns the divisor. */
 static double divide_by_largest(int64_t count, double *numbers)
 {
-    double largest = 0;
-    for (int64_t i = 0; i < count; i++) {
-        largest = fmax(largest, fabs(numbers[i]));
-    }
+    const double largest = toise_largest_size(count, numbers);
     for (int64_t i = 0; largest > 0 && i < count; i++) {
         numbers[i] /= largest;
     }

@@ -25,28 +25,15 @@ static bool takes_batches(const toise_part *optimizer)
     return toise_map_find(toise_part_options(optimizer), "batch") >= 0;
 }
 
-/* Replaces a part by one with another value of an option, held in scratch. */
-static toise_status set_option(toise_context *context, const char *name, double value,
-                               const toise_part **part)
-{
-    toise_map *options = NULL;
-    toise_part *made = NULL;
-    TOISE_HOLD(context, options, toise_map_copy(context, toise_part_options(*part), &options));
-    TOISE_TRY(toise_map_set(context, options, name, toise_number(value)));
-    TOISE_HOLD(context, made,
-               toise_part_of(context, toise_part_plugin(*part), toise_map_value(options), &made));
-    *part = made;
-    return TOISE_OK;
-}
-
 static toise_status make_adam(toise_context *context, schedule plan, const toise_part **optimizer)
 {
     toise_part *adam = NULL;
     TOISE_HOLD(context, adam, toise_part_parse(context, usual_optimizer, &adam));
     *optimizer = adam;
-    TOISE_TRY(set_option(context, "rate", plan.rate, optimizer));
-    TOISE_TRY(set_option(context, "batch", (double)plan.batch, optimizer));
-    return set_option(context, "max_iterations", (double)plan.steps, optimizer);
+    TOISE_TRY(toise_change_option(context, "rate", toise_number(plan.rate), optimizer));
+    TOISE_TRY(toise_change_option(context, "batch", toise_number((double)plan.batch), optimizer));
+    return toise_change_option(context, "max_iterations", toise_number((double)plan.steps),
+                               optimizer);
 }
 
 /* Any optimizer keeps its own batch and steps, unless kernel_ridge was given others. */
@@ -55,13 +42,15 @@ static toise_status apply_options(toise_context *context, const fitter *self,
 {
     const kernel_ridge *chosen = self->options;
     if (chosen->batch > 0 && takes_batches(*optimizer)) {
-        TOISE_TRY(set_option(context, "batch", (double)chosen->batch, optimizer));
+        TOISE_TRY(
+            toise_change_option(context, "batch", toise_number((double)chosen->batch), optimizer));
     }
     if (self->copies.count < FEWEST_ROWS) {
-        return set_option(context, "max_iterations", 0, optimizer);
+        return toise_change_option(context, "max_iterations", toise_number(0), optimizer);
     }
     if (chosen->max_iterations > 0) {
-        return set_option(context, "max_iterations", (double)chosen->max_iterations, optimizer);
+        return toise_change_option(context, "max_iterations",
+                                   toise_number((double)chosen->max_iterations), optimizer);
     }
     return TOISE_OK;
 }
@@ -213,7 +202,7 @@ static toise_status average_folds(toise_context *context, fitter *self, toise_tr
 {
     toise_training start = training;
     toise_trained *mean;
-    TOISE_TRY(set_option(context, "max_iterations", 0, &start.optimizer));
+    TOISE_TRY(toise_change_option(context, "max_iterations", toise_number(0), &start.optimizer));
     TOISE_TRY(train(context, self, start, -1, &mean));
     mean->pass.unit *= mean->pass.gain;
     mean->pass.gain = 1;

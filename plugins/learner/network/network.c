@@ -10,6 +10,7 @@
 #include <toise/kit/wild_targets.h>
 #include <toise/loss.h>
 #include <toise/validation.h>
+#include <toise/vector.h>
 
 static const toise_option options[] = {
     {TOISE_FIELD(network, epochs), .types = TOISE_NUMBER, .rules = TOISE_ABOVE_MINIMUM,
@@ -62,10 +63,7 @@ static toise_status regress(toise_context *context, const training_plan *plan,
     const int64_t rows = plan->data->x.rows;
     toise_matrix standard;
     toise_column_moments moments;
-    double largest = DBL_MIN;
-    for (int64_t i = 0; i < rows; i++) {
-        largest = fmax(largest, fabs(targets[i]));
-    }
+    const double largest = fmax(DBL_MIN, toise_largest_size(rows, targets));
     TOISE_TRY(toise_scratch_matrix(context, rows, 1, &standard));
     for (int64_t i = 0; i < rows; i++) {
         standard.data[i] = targets[i] / largest;

@@ -1,8 +1,8 @@
 #include "coding.h"
 
 #include <float.h>
-#include <toise/kit/sort.h>
 #include <toise/kit/statistics.h>
+#include <toise/sort.h>
 
 /* Quantiles whose scores are closer than this are one. */
 static const double narrowest_bin = 1e-4;

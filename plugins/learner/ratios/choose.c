@@ -2,7 +2,7 @@
 
 #include <string.h>
 #include <toise/fingerprints.h>
-#include <toise/kit/sort.h>
+#include <toise/sort.h>
 
 enum {
     /* So many rows give a correlation to within about 0.04. */
@@ -79,11 +79,6 @@ static void draw_sample(const toise_context *context, toise_matrix x, sample *se
 /* ---- The columns ---- */
 
 typedef struct {
-    double value; /* First, for toise_compare_doubles. */
-    int64_t position;
-} cell;
-
-typedef struct {
     int64_t column;
     double spread;
     double size;
@@ -91,29 +86,29 @@ typedef struct {
 } candidate;
 
 /* Lists a column's cells in the sample, but for its gaps, and returns their count. */
-static int64_t read_cells(const sample *drawn, int64_t column, cell *cells)
+static int64_t read_cells(const sample *drawn, int64_t column, toise_keyed_row *cells)
 {
     int64_t count = 0;
     for (int64_t i = 0; i < drawn->count; i++) {
         const double value = toise_row(drawn->x, drawn->rows[i].row)[column];
         if (!isnan(value)) {
-            cells[count++] = (cell){value, i};
+            cells[count++] = (toise_keyed_row){value, i};
         }
     }
     return count;
 }
 
-static bool has_many_values(int64_t count, const cell *cells)
+static bool has_many_values(int64_t count, const toise_keyed_row *cells)
 {
     double seen[FEWEST_VALUES];
     int distinct = 0;
     for (int64_t i = 0; i < count && distinct < FEWEST_VALUES; i++) {
         int k = 0;
-        while (k < distinct && seen[k] != cells[i].value) {
+        while (k < distinct && seen[k] != cells[i].key) {
             k++;
         }
         if (k == distinct) {
-            seen[distinct++] = cells[i].value;
+            seen[distinct++] = cells[i].key;
         }
     }
     return distinct == FEWEST_VALUES;
@@ -121,32 +116,30 @@ static bool has_many_values(int64_t count, const cell *cells)
 
 /* The ranks get mean 0 and length 1, so that the dot product of two columns is Spearman's
  * correlation. Ties share their mean rank, and gaps stay at 0. */
-static void write_ranks(int64_t count, const cell *sorted, double *ranks)
+static void write_ranks(int64_t count, const toise_keyed_row *sorted, double *ranks)
 {
     double squares = 0;
     for (int64_t start = 0, end = 0; start < count; start = end) {
-        while (end < count && sorted[end].value == sorted[start].value) {
-            end++;
-        }
+        end = toise_end_of_ties(count, sorted, start);
         const double rank = (double)(start + end - count);
         for (int64_t i = start; i < end; i++) {
-            ranks[sorted[i].position] = rank;
+            ranks[sorted[i].row] = rank;
             squares += rank * rank;
         }
     }
     for (int64_t i = 0; i < count; i++) {
-        ranks[sorted[i].position] /= sqrt(squares);
+        ranks[sorted[i].row] /= sqrt(squares);
     }
 }
 
-static candidate describe_column(int64_t column, int64_t count, const cell *sorted)
+static candidate describe_column(int64_t column, int64_t count, const toise_keyed_row *sorted)
 {
     int64_t skipped = (int64_t)(tail * (double)count);
-    if (sorted[skipped].value == sorted[count - 1 - skipped].value) {
+    if (sorted[skipped].key == sorted[count - 1 - skipped].key) {
         skipped = 0;
     }
-    const double low = sorted[skipped].value;
-    const double high = sorted[count - 1 - skipped].value;
+    const double low = sorted[skipped].key;
+    const double high = sorted[count - 1 - skipped].key;
     return (candidate){.column = column, .spread = high - low, .size = fmax(fabs(low), fabs(high))};
 }
 
@@ -163,7 +156,7 @@ static toise_status rank_columns(toise_context *context, const toise_data *data,
                                  candidate *candidates, toise_matrix *ranks)
 {
     sample *drawn = NULL;
-    cell *cells = NULL;
+    toise_keyed_row *cells = NULL;
     TOISE_SCRATCH(context, drawn, 1);
     TOISE_SCRATCH(context, cells, SAMPLE_ROWS);
     draw_sample(context, data->x, drawn);
@@ -173,7 +166,7 @@ static toise_status rank_columns(toise_context *context, const toise_data *data,
     for (int64_t j = 0; j < data->x.columns && found < most; j++) {
         const int64_t count = shares_its_column(data, j) ? 0 : read_cells(drawn, j, cells);
         if (has_many_values(count, cells)) {
-            qsort(cells, (size_t)count, sizeof *cells, toise_compare_doubles);
+            toise_sort_rows(count, cells);
             candidates[found] = describe_column(j, count, cells);
             write_ranks(count, cells, toise_row(*ranks, found++));
         }

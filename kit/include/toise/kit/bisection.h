@@ -2,12 +2,7 @@
 #ifndef TOISE_KIT_BISECTION_H
 #define TOISE_KIT_BISECTION_H
 
-#include <toise/base.h>
-
-typedef struct {
-    double key;
-    int64_t row;
-} toise_keyed_row;
+#include <toise/sort.h>
 
 /* Moves the row whose key has this rank, from 0, to that place, with no larger key before it and no
  * smaller one after, and returns the key. The time is linear. With a NaN, the order is arbitrary.

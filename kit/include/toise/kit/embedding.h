@@ -64,6 +64,11 @@ TOISE_API toise_status toise_fit_embedding(toise_context *context,
 TOISE_API toise_status toise_objective_of(toise_context *context, const void *learner_self,
                                           const char *name, const toise_part **objective);
 
+/* The slot `fit` of a learner that minimises the objective of its own name. Its struct starts with
+ * a toise_embedding_options. */
+TOISE_API toise_status toise_fit_own_objective(const void *self, toise_context *context,
+                                               toise_fitting *fitting);
+
 /* Minimises over every matrix of this one's shape, which has no gaps, in place. The problem's
  * `blocks` are ignored. */
 TOISE_API toise_status toise_minimize_freely(toise_context *context, const toise_part *optimizer,

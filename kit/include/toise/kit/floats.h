@@ -1,2 +1,2 @@
-/* The name under which the manual of release 1.1 shows the matrices of floats. */
+/* The name that <toise/floats.h> had in release 1.1. */
 #include <toise/floats.h>

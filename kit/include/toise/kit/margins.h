@@ -13,14 +13,14 @@
 
 /* For a struct with the fields `k` and `push`. */
 /* clang-format off */
-#define TOISE_MARGIN_OPTIONS(type)                                                                       \
+#define TOISE_MARGIN_OPTIONS(type)                                                                 \
     TOISE_COUNT(type, k, 3, 1, "How many of its nearest classmates each row pulls in"),            \
     {TOISE_FIELD(type, push), .types = TOISE_NUMBER, TOISE_DEFAULT_NUMBER(0.5),                    \
      .rules = TOISE_ABOVE_MINIMUM, .maximum = 1,                                                   \
      .help = "The weight of pushing other classes out; pulling has the rest"}
 
 /* For a struct with the toise_value `passes`. */
-#define TOISE_PASSES_OPTION(type)                                                                        \
+#define TOISE_PASSES_OPTION(type)                                                                  \
     {TOISE_FIELD(type, passes), .types = TOISE_NUMBER | TOISE_STRING, TOISE_DEFAULT_WORD("auto"),  \
      .words = "auto", .rules = TOISE_WHOLE, .minimum = 1, .maximum = 50,                           \
      .help = "How often to choose the targets and minimise; \"auto\" is 2 given ten rows for each " \

@@ -51,9 +51,9 @@ static inline double toise_row_distance(toise_context *context, toise_matrix x, 
     return sqrt(toise_distance2(context, x.columns, toise_row(x, a), toise_row(x, b)));
 }
 
-/* Sets of rows, in which each row's parent is an earlier row of its set, or else itself. Returns
- * the first row of the set. */
-static inline int64_t toise_first_of_set(int64_t *parents, int64_t row)
+/* Union-find: each row's parent is another row of its set, or else itself. Returns the root of the
+ * set, which is its first row if toise_join_sets made it. */
+static inline int64_t toise_root_of_set(int64_t *parents, int64_t row)
 {
     while (parents[row] != row) {
         row = parents[row] = parents[parents[row]];
@@ -64,8 +64,8 @@ static inline int64_t toise_first_of_set(int64_t *parents, int64_t row)
 /* Makes one set of two. */
 static inline void toise_join_sets(int64_t *parents, int64_t row, int64_t other)
 {
-    const int64_t a = toise_first_of_set(parents, row);
-    const int64_t b = toise_first_of_set(parents, other);
+    const int64_t a = toise_root_of_set(parents, row);
+    const int64_t b = toise_root_of_set(parents, other);
     parents[a > b ? a : b] = a > b ? b : a;
 }
 

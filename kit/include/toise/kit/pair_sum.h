@@ -3,7 +3,7 @@
  *
  * Rows are sorted by class and closeness, and cut into groups; a row's place in that order is its
  * position. A tile holds the squared distances from one group to the partners that are within reach
- * of any of its rows. The caller turns them into weights, and the sum those into the gradient. */
+ * of any of its rows. The caller turns them into weights, from which the gradient is made. */
 #ifndef TOISE_KIT_PAIR_SUM_H
 #define TOISE_KIT_PAIR_SUM_H
 

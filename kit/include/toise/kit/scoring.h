@@ -34,13 +34,11 @@ typedef double (*toise_ranking_rule)(int64_t count, const toise_rank *ranks, toi
 TOISE_API toise_status toise_score_rankings(toise_context *context, toise_scoring *scoring,
                                             toise_ranking_rule rule);
 
-/* How a distance is judged by pairs. On triplets, both are the share whose nearer row is the
- * nearer.
- */
+/* How a distance is judged by pairs. On triplets, both rules give the share of triplets that it
+ * orders rightly. */
 typedef enum {
     TOISE_TUPLE_ORDER,     /* The chance that a similar pair is nearer than a dissimilar one. */
-    TOISE_TUPLE_THRESHOLD, /* The share of pairs that a logistic curve of the distance gets right.
-                            */
+    TOISE_TUPLE_THRESHOLD, /* The share of pairs that a logistic curve of it gets right. */
 } toise_tuple_rule;
 
 /* Sets the value, for the slot `score_pairs`. */

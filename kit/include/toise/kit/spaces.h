@@ -19,13 +19,13 @@ typedef struct {
     toise_matrix points;
 } toise_points;
 
-/* The rows of dense data as points, in scratch. It refuses a row that is no point, by its number.
- * Rows that are not matrices already are read as squares if the manifold's matrices are positive
- * definite, and otherwise as one row or one column, whichever the manifold takes. */
+/* The rows of dense data as points, in scratch. It refuses a manifold without a distance, and a row
+ * that is no point. Rows that are not matrices already are read as squares if the manifold's
+ * matrices are positive definite, and otherwise as one row or one column, whichever it takes. */
 TOISE_API toise_status toise_data_points(toise_context *context, const toise_part *manifold,
                                          const toise_data *data, toise_points *found);
 
-/* The same for any manifold: that one refuses a manifold without a distance. */
+/* The same, but the manifold need not have a distance. */
 TOISE_INTERNAL toise_status toise_read_points(toise_context *context, const toise_part *manifold,
                                               const toise_data *data, toise_points *found);
 

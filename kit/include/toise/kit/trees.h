@@ -103,8 +103,8 @@ typedef struct {
 } toise_leaf;
 
 typedef struct {
-    /* Both have bins->stride columns. A row of weight 0, as the padding must be, takes no part, and
-     * its gradients must be 0. For least squares, a gradient is the weight times the target. */
+    /* Both have bins->stride columns. A row of weight 0 takes no part, and its gradients must be 0.
+     * The padding must be such rows. For least squares, a gradient is weight times target. */
     toise_floats gradients; /* A row for each output. */
     const float *weights;   /* Or Hessians. */
     toise_random *random;

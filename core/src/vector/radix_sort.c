@@ -1,5 +1,5 @@
 /* A radix sort, from the lowest byte of the keys to the highest. */
-#include <toise/kit/sort.h>
+#include <toise/sort.h>
 
 #include <string.h>
 

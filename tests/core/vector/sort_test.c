@@ -1,9 +1,9 @@
-/* The radix sort, against the C library's sort. */
+/* The sorts, against the C library's sort. */
 #include "support/harness.h"
 
 #include <float.h>
 #include <math.h>
-#include <toise/kit/sort.h>
+#include <toise/sort.h>
 
 static int by_key_and_item(const void *left, const void *right)
 {
@@ -33,4 +33,22 @@ static void keys_rise_and_equal_ones_keep_their_order(void **state)
     }
 }
 
-RUN_TESTS(TEST(keys_rise_and_equal_ones_keep_their_order));
+static void rows_rise_by_key_and_then_by_row_and_ties_share_a_rank(void **state)
+{
+    enum { KEYS = 5, TIED = 21, COUNT = KEYS * TIED };
+    toise_keyed_row rows[COUNT];
+    double ranks[COUNT];
+    for (int64_t i = 0; i < COUNT; i++) {
+        const int64_t row = i * 11 % COUNT;
+        rows[i] = (toise_keyed_row){(double)(row % KEYS), row};
+    }
+    toise_sort_rows(COUNT, rows);
+    toise_rank_rows(COUNT, rows, ranks);
+    for (int64_t i = 0; i < COUNT; i++) {
+        assert_int_equal(rows[i].row, i % TIED * KEYS + i / TIED);
+        assert_near(ranks[i], (double)(i % KEYS * TIED) + (TIED - 1) / 2.0, 0);
+    }
+}
+
+RUN_TESTS(TEST(keys_rise_and_equal_ones_keep_their_order),
+          TEST(rows_rise_by_key_and_then_by_row_and_ties_share_a_rank));
