@@ -45,19 +45,31 @@ static toise_status find_level(toise_context *context, table_input *input, toise
     return TOISE_OK;
 }
 
+/* Quotes make a level of a word for a gap, such as NA or ?, and a data frame's texts all count as
+ * quoted. A query may come in the other form, so there the word is what it was in training. */
+static toise_status is_gap_in(toise_context *context, const table *file, const table_input *input,
+                              toise_cell cell, bool *is_gap)
+{
+    if (file->reading.like && !file->reading.levels && toise_is_missing(cell) &&
+        !table_option(file, "na").type) {
+        label_room room;
+        const char *text;
+        TOISE_TRY(label_text(context, cell, NULL, &room, &text));
+        cell.verbatim = toise_map_find(input->levels, text) >= 0;
+    }
+    *is_gap = is_missing_level(cell, file->keeps_na[input->column]);
+    return TOISE_OK;
+}
+
 static toise_status put_indicators(toise_context *context, builder *rows, const toise_block *block,
                                    table_input *input)
 {
-    /* A data frame may have had the level "NA", which a file then has without quotes. */
-    const table *file = rows->batches->file;
-    const bool has_level_na = file->reading.like && toise_map_find(input->levels, "NA") >= 0 &&
-                              !table_option(file, "na").type;
     const toise_matrix indicators =
         toise_columns(block->numbers, input->feature, toise_map_count(input->levels));
     for (int64_t i = 0; i < block->count; i++) {
-        toise_cell cell = table_text(block, i, input->column);
-        const bool is_gap = is_missing_level(cell, file->keeps_na[input->column] ||
-                                                       (has_level_na && is_bare_na(cell)));
+        const toise_cell cell = table_text(block, i, input->column);
+        bool is_gap;
+        TOISE_TRY(is_gap_in(context, rows->batches->file, input, cell, &is_gap));
         toise_fill(toise_rows(indicators, i, 1), is_gap ? NAN : 0);
         int64_t level = -1;
         if (!is_gap) {

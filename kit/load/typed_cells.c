@@ -96,9 +96,11 @@ toise_status read_target(toise_context *context, const builder *rows, const tois
 {
     const table *file = label_table(rows->batches);
     const toise_cell cell = table_text(block, row, file->label);
-    /* A query's file of labels has no part in the schema, so it may have quantities too. */
-    if (file->styles[file->label] == NO_STYLE &&
-        !(rows->batches->label_file && rows->batches->file->reading.like)) {
+    /* A schema says nothing of a file of labels, or of Python's y, so a query may have quantities
+     * there too. */
+    const toise_map *schema = rows->batches->file->reading.like;
+    const bool is_unknown = schema && (rows->batches->label_file || !schema_label_name(schema));
+    if (file->styles[file->label] == NO_STYLE && !is_unknown) {
         return read_numeric_cell(context, block, row, file->label, cell, target);
     }
     return read_quantity(context, file, block, row, file->label, &(quantity){0}, target);
@@ -140,12 +142,14 @@ static toise_status put_quantity(toise_context *context, builder *rows, const to
 static toise_status hash_level(toise_context *context, toise_texts *names, toise_cell cell,
                                bool keeps_na, double *hash)
 {
+    /* A query may have 7.0 or ? where the training table had "7" or "?". So quotes count only
+     * around a word, such as NA. */
+    keeps_na |= cell.verbatim;
+    cell.verbatim = false;
     if (is_missing_level(cell, keeps_na)) {
         *hash = NAN;
         return TOISE_OK;
     }
-    /* A query may have 7 or 7.0 where the training file had "7". */
-    cell.verbatim = false;
     label_room room;
     const char *name;
     TOISE_TRY(label_text(context, cell, NULL, &room, &name));

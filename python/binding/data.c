@@ -2,6 +2,7 @@
 #include "binding.h"
 
 #include <toise/columns.h>
+#include <toise/format.h>
 #include <toise/rows.h>
 #include <toise/texts.h>
 
@@ -200,14 +201,19 @@ static toise_status table(python_call *call, PyObject *arguments)
     return give(call, wrap(made, DATA));
 }
 
-/* cell_hash(text) gives the feature that stands for a level of a large category. */
+/* cell_hash(text) gives the feature that stands for a level of a large category, or None for a text
+ * that may stand for a gap. */
 static toise_status cell_hash(python_call *call, PyObject *arguments)
 {
     PyObject *given = NULL;
     const char *text = NULL;
     PYTHON_TRY(PyArg_ParseTuple(arguments, "U", &given));
     TOISE_TRY(to_text(call->context, given, &text));
-    return give(call, PyFloat_FromDouble(toise_cell_hash(text, strlen(text))));
+    const size_t length = strlen(text);
+    if (toise_is_missing((toise_cell){.text = text, .length = (int64_t)length})) {
+        return TOISE_OK;
+    }
+    return give(call, PyFloat_FromDouble(toise_cell_hash(text, length)));
 }
 
 /* An array of pairs or triplets of rows, or None. */

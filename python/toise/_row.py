@@ -138,7 +138,9 @@ class RowReader:
             elif level != level.strip():
                 return None
             elif role == "H" and (level is not cell or level.strip(NUMBER_CHARACTERS)):
-                row[first] = _core.cell_hash(level)
+                if (code := _core.cell_hash(level)) is None:
+                    return None
+                row[first] = code
             else:
                 return None
         return row[None]
