@@ -1,6 +1,8 @@
 /* The module toise._core: one runtime, a context for each running call, and its callbacks. */
 #include "binding.h"
 
+#include <pthread.h>
+
 /* How often long work takes the GIL to look for Ctrl-C, in seconds. */
 static const double poll_interval = 0.1;
 
@@ -135,6 +137,12 @@ static toise_status configure(python_call *call, PyObject *arguments)
     return toise_configure(call->context, name, text);
 }
 
+/* The threads that were inside toise do not exist in a forked child. */
+static void forget_running_calls(void)
+{
+    running_calls = 0;
+}
+
 static const python_function runtime_functions[] = {{"configure", configure}, {0}};
 
 static bool add_functions(PyObject *module, const python_function *function)
@@ -156,7 +164,8 @@ PyMODINIT_FUNC PyInit__core(void);
 PyMODINIT_FUNC PyInit__core(void)
 {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "toise._core", .m_size = -1};
-    if (!runtime && toise_runtime_new(&runtime) != TOISE_OK) {
+    if (!runtime && (pthread_atfork(NULL, NULL, forget_running_calls) != 0 ||
+                     toise_runtime_new(&runtime) != TOISE_OK)) {
         return PyErr_NoMemory();
     }
     PyObject *warning_type = PyErr_NewExceptionWithDoc(

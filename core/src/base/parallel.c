@@ -2,6 +2,7 @@
  * calling thread works too, and between polls it attends to the host: callbacks run on it alone. */
 #include "base/context.h"
 
+#include <pthread.h>
 #include <string.h>
 #include <toise/parallel.h>
 

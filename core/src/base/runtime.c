@@ -43,7 +43,6 @@ static void destroy(void *object)
 {
     toise_runtime *runtime = object;
     registry_free(runtime->plugins);
-    pthread_mutex_destroy(&runtime->lock);
     if (runtime->c_locale) {
         freelocale(runtime->c_locale);
     }
@@ -55,7 +54,6 @@ toise_status toise_runtime_new(toise_runtime **runtime)
     if (!made) {
         return TOISE_NO_MEMORY;
     }
-    pthread_mutex_init(&made->lock, NULL);
     made->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!made->c_locale) {
         toise_release(made);

@@ -3,7 +3,6 @@
 #define BASE_RUNTIME_H
 
 #include <locale.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <toise/runtime.h>
 
@@ -13,8 +12,7 @@ struct toise_runtime {
     int64_t memory_limit;
     _Atomic int64_t memory_used;
     locale_t c_locale;
-    pthread_mutex_t lock; /* Guards `plugins`. */
-    struct plugin_entry *plugins;
+    struct plugin_entry *_Atomic plugins;
     struct toise_texts *texts; /* The shared stores, newest first. data/texts.c guards them. */
 };
 

@@ -2,6 +2,7 @@
 #include "base/context.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <string.h>
 #include <toise/texts.h>
 

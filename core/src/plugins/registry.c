@@ -1,5 +1,5 @@
 /* Registering, loading, finding and listing plugins. Entries are only ever added, at the front, so
- * a thread that has read the front can walk the rest without the lock. */
+ * the list needs no lock, which a forked child could find taken. */
 #include "plugins/registry.h"
 
 #include "base/context.h"
@@ -12,17 +12,9 @@
 #include <string.h>
 #include <toise/loader.h>
 
-static const plugin_entry *newest_entry(toise_runtime *runtime)
-{
-    pthread_mutex_lock(&runtime->lock);
-    const plugin_entry *entry = runtime->plugins;
-    pthread_mutex_unlock(&runtime->lock);
-    return entry;
-}
-
 static const plugin_entry *lookup(toise_runtime *runtime, const char *kind, const char *name)
 {
-    const plugin_entry *entry = newest_entry(runtime);
+    const plugin_entry *entry = runtime->plugins;
     while (entry && !(entry->named && strcmp(entry->plugin.name, name) == 0 &&
                       strcmp(entry->plugin.kind, kind) == 0)) {
         entry = entry->older;
@@ -32,10 +24,10 @@ static const plugin_entry *lookup(toise_runtime *runtime, const char *kind, cons
 
 static void add_entry(toise_runtime *runtime, plugin_entry *entry)
 {
-    pthread_mutex_lock(&runtime->lock);
-    entry->older = runtime->plugins;
-    runtime->plugins = entry;
-    pthread_mutex_unlock(&runtime->lock);
+    plugin_entry *newest = runtime->plugins;
+    do {
+        entry->older = newest;
+    } while (!atomic_compare_exchange_weak(&runtime->plugins, &newest, entry));
 }
 
 toise_status toise_plugin_adopt(toise_context *context, const void *descriptor, bool named,
@@ -101,7 +93,7 @@ static toise_status open_compiled(toise_context *context, const char *path, plug
 
 static const toise_loader *find_loader(toise_runtime *runtime)
 {
-    const plugin_entry *entry = newest_entry(runtime);
+    const plugin_entry *entry = runtime->plugins;
     while (entry && (entry->named || strcmp(entry->plugin.kind, TOISE_LOADER_KIND) != 0)) {
         entry = entry->older;
     }
@@ -179,7 +171,7 @@ static toise_status list_plugins(toise_context *context, const char *kind, toise
 {
     toise_map *paths = NULL;
     TOISE_HOLD(context, paths, toise_map_new(context, &paths));
-    for (const plugin_entry *entry = newest_entry(context->runtime); entry; entry = entry->older) {
+    for (const plugin_entry *entry = context->runtime->plugins; entry; entry = entry->older) {
         const char *key = NULL;
         TOISE_TRY(toise_sprintf(context, &key, "%s/%s", entry->plugin.kind, entry->plugin.name));
         if (entry->named && (!kind || strcmp(entry->plugin.kind, kind) == 0) &&
