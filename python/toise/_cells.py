@@ -139,6 +139,11 @@ def count_codes(column: Column) -> int:
 def to_cells(column: Column, levels: list[str] | None = None) -> _core.Doubles | _core.Texts:
     """A column by its type. With `levels`, a model takes it as categories, whatever its type."""
     _refuse_unreadable(column.values)
+    return to_any_cells(column, levels)
+
+
+def to_any_cells(column: Column, levels: list[str] | None = None) -> _core.Doubles | _core.Texts:
+    """The same without the check for infinite and complex numbers."""
     is_numeric = column.values.dtype.kind in "biufm" and not _has_long_integers(column.values)
     if is_numeric and not column.is_categorical and levels is None:
         return to_numbers(column)

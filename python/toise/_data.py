@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import collections
 import os
+import re
 from typing import Any
 
 import numpy as np
@@ -193,7 +195,30 @@ def query_cells(column: _columns.Column, role: str, levels: list[str] | None) ->
     """A query's column, for a model that gave it this role."""
     if role == "D":
         return _cells.to_dates(column)
+    if role not in FEATURE_ROLES:
+        return _cells.to_any_cells(column)
     return _cells.to_cells(column, (levels or []) if role in "cHT" else None)
+
+
+def _loose(name: str) -> str:
+    return re.sub("[ .-]", "_", name).lower()
+
+
+def partners(names: list[str], own: list[str]) -> list[int | None]:
+    """The position in `own` of each name. As in the library, names that are left over match without
+    their case, and whether their words are joined by blanks, dots, dashes or underscores."""
+    found: list[int | None] = [None] * len(names)
+    for key in str, _loose:
+        if None not in found:
+            break
+        taken, free = set(found), collections.defaultdict(list)
+        for k in reversed(range(len(own))):
+            if k not in taken:
+                free[key(own[k])].append(k)
+        for j, name in enumerate(names):
+            if found[j] is None and (candidates := free[key(name)]):
+                found[j] = candidates.pop()
+    return found
 
 
 def query_roles(schema: dict[str, Any] | None, names: list[str] | None, count: int) -> list[Any]:
@@ -204,8 +229,7 @@ def query_roles(schema: dict[str, Any] | None, names: list[str] | None, count: i
     remaining = iter(schema["levels"])
     roles = [(role, next(remaining) if role in "cQ" else None) for role in schema["roles"]]
     if names and schema.get("names"):
-        by_name = dict(zip(schema["names"], roles))
-        return [by_name.get(name, plain) for name in names]
+        return [("i", None) if k is None else roles[k] for k in partners(names, schema["names"])]
     unlabelled = [j for j, role in enumerate(schema["roles"]) if role not in "lt"]
     for layout in unlabelled, feature_columns(schema):
         if len(layout) == count:

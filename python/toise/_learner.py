@@ -77,13 +77,15 @@ class LoadedModel(Estimator):
         A frame's columns may come in any order. Those that the model does not use get 0.
         """
         found: NDArray[np.float64] = super().contributions(X)
-        names, own = _data.names_of(X) or [], self._column_names()
-        is_read_by_name = hasattr(self, "feature_names_in_") and names != own
-        if not is_read_by_name or not set(_core.columns(self._model.handle)) <= set(names):
-            return found
+        own = self._column_names()
+        partners = _data.partners(_data.names_of(X) or [], own)
+        matched = {own[k] for k in partners if k is not None}
+        used = _core.columns(self._model.handle)
+        if not hasattr(self, "feature_names_in_") or not matched.issuperset(used):
+            return found  # X was read by position.
         zeros = np.zeros(len(found))
-        columns = dict(zip(own, found.T))
-        return np.column_stack([*(columns.get(name, zeros) for name in names), found[:, -1]])
+        columns = [zeros if k is None else found[:, k] for k in partners]
+        return np.column_stack([*columns, found[:, -1]])
 
 
 def load_model(path: str | os.PathLike[str]) -> LoadedModel:

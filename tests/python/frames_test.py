@@ -43,7 +43,18 @@ def plain_columns(seed, count=200):
     def drawn(values, dtype):
         return pd.Series([values[i] for i in random.integers(0, len(values), count)], dtype=dtype)
 
-    towns = [*(f"town {k}" for k in range(60)), "7", "07", "7.0", "1e+2", "1-2", "NA", "é", None]
+    towns = [
+        *(f"town {k}" for k in range(60)),
+        "7",
+        "07",
+        "7.0",
+        "1e+2",
+        "1-2",
+        "NA",
+        "?",
+        "é",
+        None,
+    ]
     columns = [
         drawn([-1.5, 0.1, 1e20, np.nan], "float64"),
         drawn([-1.5, 0.1, np.nan], "float32"),
@@ -59,6 +70,8 @@ def plain_columns(seed, count=200):
         drawn([10, 20, None], "category"),
         drawn([True, False, None], "category"),
         drawn([*range(-5, 70), None], "category"),
+        drawn([0.1, 2, None], "float32[pyarrow]"),
+        drawn(["a", "?", None], "string[pyarrow]"),
         drawn(towns, "object"),
         drawn(towns, "category"),
     ]
@@ -90,6 +103,31 @@ def test_a_row_of_numbers_and_categories_has_the_features_that_it_has_in_a_batch
             for model, rows in (fitted, queries), (loaded, queries.iloc[:, ::-1].assign(more="x")):
                 alone = [model.transform(rows[i : i + 1])[0] for i in range(len(rows))]
                 np.testing.assert_array_equal(alone, expected)
+
+
+def test_a_row_is_read_alike_however_its_frame_was_made():
+    """Each way leaves other blocks in pandas' private layout, which the short cut reads."""
+    random = np.random.default_rng(4)
+    frame, queries = plain_columns(1), plain_columns(2, 12)
+    times = pd.date_range("2024-03-01", periods=len(frame), freq="31h", tz="Europe/Paris")
+    for table, rows in (frame, queries), (frame.assign(at=times), queries.assign(at=times[5:17])):
+        codes = table.astype(str).apply(lambda column: column.factorize()[0])
+        toise.Identity().fit(table, np.sin(codes).sum(axis=1)).save(FOLDER / "made.npz")
+        model = toise.load_model(FOLDER / "made.npz")
+        for i, expected in enumerate(model.transform(rows)):
+            row = rows.iloc[[i], random.permutation(rows.shape[1])]
+            cut, moved = random.integers(1, row.shape[1]), random.choice(row.columns)
+            for made in [
+                row,
+                row.copy(),
+                row.astype(object),
+                row.iloc[0].to_frame().T,
+                row.assign(other=0.5, **{moved: row[moved]}).drop(columns="other"),
+                pd.concat([row.iloc[:, cut:], row.iloc[:, :cut]], axis=1),
+                pd.DataFrame(row.to_dict("records")),
+                pd.DataFrame(row.to_dict("records")).convert_dtypes(dtype_backend="pyarrow"),
+            ]:
+                np.testing.assert_allclose(model.transform(made)[0], expected, 1e-12, 1e-12)
 
 
 def test_novelty_names_the_column_and_the_cause():
@@ -197,6 +235,54 @@ def test_a_frame_and_its_file_give_the_same_answers_in_both_directions():
     assert list(loaded.predict(frame.assign(leaves=leaves).iloc[:, ::-1])) == list(
         model.predict(frame)
     )
+
+
+def embedded_by_command(model, table):
+    run = ["toise", "transform", model, table, "-o", "embedded.npy"]
+    subprocess.run(run, cwd=FOLDER, check=True, capture_output=True)
+    return np.load(FOLDER / "embedded.npy")
+
+
+def test_a_sign_for_a_gap_means_the_same_in_a_frame_and_in_its_file():
+    """pandas leaves ? as a text, and writes it without quotes."""
+    random = np.random.default_rng(3)
+    stores = [f"store{k}" for k in range(50)] + ["?"] * 20
+    frame = pd.DataFrame(
+        {
+            "plan": random.choice(["basic", "pro", "?", "N/A"], 400),
+            "store": random.choice(stores, 400),
+        }
+    )
+    y = (frame.store == "?") + random.random(400)
+    frame.assign(y=y).to_csv(FOLDER / "signs.csv", index=False)
+    toise.Identity().fit(frame, y).save(FOLDER / "python.npz")
+    run = ["toise", "fit", "signs.csv", "--learner", "identity", "-o", "command.npz"]
+    subprocess.run(run, cwd=FOLDER, check=True, capture_output=True)
+    for name in "python.npz", "command.npz":
+        model, expected = toise.load_model(FOLDER / name), embedded_by_command(name, "signs.csv")
+        np.testing.assert_allclose(model.transform(frame), expected, 1e-6, 1e-6)
+        alone = [model.transform(frame[i : i + 1])[0] for i in range(30)]
+        np.testing.assert_allclose(alone, expected[:30], 1e-6, 1e-6)
+
+
+def test_the_command_scores_a_model_from_python_on_a_target_in_dollars():
+    frame = pd.DataFrame({"x": np.sqrt(range(20)), "price": [f"${k}.50" for k in range(20)]})
+    toise.KNNRegressor(k=1).fit(frame[["x"]], frame.price).save(FOLDER / "prices.npz")
+    frame.to_csv(FOLDER / "prices.csv", index=False)
+    run = ["toise", "predict", "prices.npz", "prices.csv"]
+    printed = subprocess.run(run, cwd=FOLDER, check=True, capture_output=True, text=True).stdout
+    assert [float(word) for word in printed.split()] == [k + 0.5 for k in range(20)]
+
+
+def test_a_model_from_a_file_follows_respelled_names_and_overlooks_other_columns():
+    frame, leaves = customers()
+    frame = frame[["age", "joined", "plan"]].rename(columns={"age": "age in years"})
+    fitted = toise.KNNClassifier().fit(frame, leaves)
+    fitted.save(FOLDER / "names.npz")
+    query = frame[:3].set_axis(["Age_in_years", "JOINED", "plan"], axis=1).assign(ratio=np.inf)
+    found = toise.load_model(FOLDER / "names.npz").contributions(query.iloc[:, ::-1])
+    expected = np.insert(fitted.contributions(frame[:3])[:, [2, 1, 0, 3]], 0, 0, axis=1)
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-12)
 
 
 def test_text_large_categories_and_units_are_learned_with_a_target_in_dollars():
