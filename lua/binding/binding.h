@@ -50,6 +50,10 @@ void *new_scratch(lua_State *L, int64_t count, size_t item_size);
 /* The context of the running function. */
 toise_context *current_context(lua_State *L);
 
+/* The running function, and all that it calls, will not repeat a warning. Unless `afresh`, nor will
+ * it repeat one of an earlier such call. */
+void warn_once(lua_State *L, bool afresh);
+
 /* ---- Handles: the userdata that own objects ---- */
 
 enum { METHOD_LISTS = 8 };

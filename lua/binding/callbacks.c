@@ -158,10 +158,24 @@ static bool was_given(session *own, const char *message)
     return false;
 }
 
+static bool warns_once(const frame *call)
+{
+    return call && (call->warns_once || warns_once(call->outer));
+}
+
+void warn_once(lua_State *L, bool afresh)
+{
+    session *own = session_of(L);
+    own->frame->warns_once = true;
+    if (afresh && !warns_once(own->frame->outer)) {
+        memset(own->warnings, 0, sizeof own->warnings);
+    }
+}
+
 static void on_warning(void *host, const char *message)
 {
     session *own = host;
-    if (own->frame && own->frame->warns_once && was_given(own, message)) {
+    if (warns_once(own->frame) && was_given(own, message)) {
         return;
     }
     if (own->host.warning) {

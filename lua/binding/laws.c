@@ -27,6 +27,7 @@ static int try_law(lua_State *L, toise_context *context)
     }
     const toise_data *data = lua_isnoneornil(L, 3) ? NULL : check_rows(L, 3);
     const char *skipped = NULL;
+    warn_once(L, law == 0);
     const toise_status status = toise_check_law_on(context, part, law, data, &skipped);
     if (status == TOISE_CANCELLED || status == TOISE_NO_MEMORY) {
         fail_with(L, status);

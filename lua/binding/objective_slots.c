@@ -1,6 +1,6 @@
 /* The slots of an objective, called from Lua. Each call binds the objective afresh. */
+#include "binding.h"
 #include "part_slots.h"
-#include "session.h"
 
 #include <toise/objective.h>
 
@@ -31,7 +31,7 @@ static toise_binding *bind(lua_State *L, toise_context *context, toise_matrix *z
         refuse_shapes(L, "a start in the shape of the embedded rows", start, *z);
     }
     toise_binding *binding = NULL;
-    session_of(L)->frame->warns_once = true;
+    warn_once(L, false); /* Scripts call this in loops. */
     check(L, toise_objective_bind(context, objective, data, start, &binding));
     return binding;
 }

@@ -14,7 +14,7 @@ typedef struct frame {
     const char *name;
     bool method;
     bool from_library;
-    bool warns_once;    /* Set for calls that scripts make in loops: no warning is repeated. */
+    bool warns_once;    /* See warn_once. */
     const void *search; /* The toise_search, in an optimizer's step. */
     struct frame *outer;
 } frame;

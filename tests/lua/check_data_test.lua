@@ -171,4 +171,24 @@ tap.test("a learner that only predicts numbers is checked on targets", function(
   tap.contains(command.succeeds("toise check mean.lua"), "# SKIP its fit fails on labels")
 end)
 
+tap.test("each check, and each minimisation, gives a warning once", function()
+  local wary = define.loss{ name = "wary", value = function(t)
+    toise.warn("take care")
+    return t
+  end }
+  local function cost(x)
+    return wary():evaluate(x ^ 2, 1):sum()
+  end
+  for _ = 1, 2 do
+    warnings = {}
+    toise.check(wary())
+    toise.minimize{ start = toise.ones(2, 1), value = cost }
+    tap.equal(warnings, { "take care", "take care" })
+  end
+  local wide = toise.data(wine.x:beside(1e12 * toise.randn(#wine, 1, 1)), wine:labels())
+  warnings = {}
+  toise.check(toise.learner.nca(), { data = wide })
+  tap.equal(select(2, table.concat(warnings):gsub("a million times as wide", "")), 1)
+end)
+
 tap.done()

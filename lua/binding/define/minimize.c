@@ -249,6 +249,7 @@ static int minimize(lua_State *L, toise_context *context)
                                    .callback = state.callback ? callback : NULL};
     toise_map *report = NULL;
     HOLD(L, context, report, toise_map_new(context, &report));
+    warn_once(L, true);
     check(L, toise_minimize(context, optimizer, &problem, point, report));
     push_point(L, &state, point);
     push_report(L, &state, report);
