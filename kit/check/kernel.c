@@ -55,13 +55,14 @@ static toise_status fill(toise_context *context, const toise_part *kernel, toise
 {
     toise_matrix tile = {NULL, a.rows, b.rows, b.rows + GAP};
     TOISE_TRY(check_room(context, tile.rows * tile.stride, &tile.data));
-    TOISE_TRY(toise_kernel_fill(context, kernel, a, b, tile));
+    /* A tile that ignores the gaps also fails for the entries that it leaves. Name the cause. */
+    const toise_status filled = toise_kernel_fill(context, kernel, a, b, tile);
     TOISE_TRY(check_fence(context, "the tile", tile.data, tile.rows * tile.stride));
     for (int64_t i = 0; i < tile.rows; i++) {
         CHECK_THAT(context, isnan(toise_row(tile, i)[tile.columns]),
                    "tile wrote between the rows of `values`: find each row with toise_row");
     }
-    CHECK_THAT(context, toise_is_finite(tile), "tile left an entry unwritten, or not finite");
+    TOISE_TRY(filled);
     return toise_scratch_copy(context, tile, values);
 }
 

@@ -56,7 +56,7 @@ static toise_status is_repeatable(toise_context *context, const toise_part *part
     TOISE_TRY(exercise(context, part, SEED, &again));
     CHECK_THAT(context, first == again,
                "the same inputs gave other results the second time: keep nothing between calls, "
-               "and draw random numbers only from toise's stream");
+               "and draw random numbers only from toise's stream (in Lua, toise.randn)");
     return TOISE_OK;
 }
 

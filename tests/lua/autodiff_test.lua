@@ -228,6 +228,7 @@ tap.test("what cannot be differentiated is an error that names it, at the user's
   refused(function(x) return x:sum() + nil end, "+ needs a matrix or a number, not nil")
   refused(function(x) return x:times("3") end, 'times needs a matrix or a number, not "3"')
   refused(function(x) return (x + x:row(1)):logm() end, "logm needs a symmetric matrix")
+  refused(function(x) return x > 1 and x:sum() end, "compare numbers, not a matrix", ":where(")
   refused(function(x) return x:sum() % 2 end, "% cannot be")
   refused(function(x) return math.log(x:sum()) end, "'log'", "x:log()")
   refused(function(x) return toise.matrix{ x:sum(), 1 } end, "being differentiated")

@@ -236,13 +236,18 @@ tap.test("an objective in Lua leads learner.minimize to the least-squares fit", 
 end)
 
 tap.test("a slot's warning stays in the report", function()
-  local before = toise.on_warning(nil)
   local wary = define.generator{ name = "wary", points = function(data)
     toise.warn("take care")
     return data:indicators()
   end }
   tap.equal(learner.rml{ generator = wary() }:fit(iris).report.warnings, { "take care" })
-  toise.on_warning(before)
+end)
+
+tap.test("a cost that falls without end is not blamed on the optimizer", function()
+  local falling = define.loss{ name = "falling", value = function(t) return -t end }
+  local fitted, problem = pcall(function() return learner.rgml{ loss = falling() }:fit(iris) end)
+  -- Rounding decides whether the cost, its gradient or its slope overflows first.
+  tap.ok(fitted and problem.report.stop ~= "converged" or problem:find("no minimum"), problem)
 end)
 
 tap.done()

@@ -144,6 +144,9 @@ static toise_status take_step(toise_context *context, minimizer *run)
         along.length = search->length;
         along.curvature = search->curvature;
         TOISE_TRY(line_search(context, &along));
+    } else if (search->iteration == 0 && along.slope == -INFINITY) {
+        return TOISE_FAIL(context, TOISE_DOMAIN,
+                          "the cost's slope overflows: the cost may have no minimum");
     } else if (search->iteration == 0) {
         return TOISE_FAIL(context, TOISE_BAD_PLUGIN,
                           "optimizer.%s gave a first direction that does not point downhill",

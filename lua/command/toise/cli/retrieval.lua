@@ -1,4 +1,5 @@
 -- The flags --queries and --qrels, which make DATA the documents of a search.
+local copy_of = require("toise.options").copy
 local core = require "toise.core"
 local input = require "toise.cli.input"
 local output = require "toise.cli.output"
@@ -33,16 +34,6 @@ end
 ---@return toise.Model
 function retrieval.side(model, arguments)
   return arguments.documents and model.documents or model
-end
-
----@param flags table
----@return table
-local function copy_of(flags)
-  local copy = {}
-  for name, value in pairs(flags) do
-    copy[name] = value
-  end
-  return copy
 end
 
 ---The set of a file's column names, found without the flags that name any. It is nil if the file

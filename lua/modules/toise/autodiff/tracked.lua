@@ -159,12 +159,21 @@ local function plain_of(value)
   return is_tracked(value) and value.plain or value
 end
 
+local function comparable(value)
+  local plain = plain_of(value)
+  if not math.type(plain) then
+    options.fail("<, >, <= and >= compare numbers, not %s: to choose item by item, write "
+      .. "x:greater(y):where(a, b)", options.show(plain))
+  end
+  return plain
+end
+
 function Tracked.__lt(a, b)
-  return plain_of(a) < plain_of(b)
+  return comparable(a) < comparable(b)
 end
 
 function Tracked.__le(a, b)
-  return plain_of(a) <= plain_of(b)
+  return comparable(a) <= comparable(b)
 end
 
 function Tracked.__eq(a, b)
