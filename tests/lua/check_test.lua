@@ -1,8 +1,6 @@
 local tap = require "support.tap"
 local toise = require "toise"
 
-toise.on_warning(nil)
-
 -- Options for the plugins that require some, and for those that are slow without.
 local OPTIONS = {
   pipeline = { "scale", "knn" },

@@ -94,13 +94,11 @@ tap.test("a map for search may hold rows, if auto may keep them", function()
   for i = 1, #documents do
     qrels[i] = { i, i }
   end
-  local heard = toise.on_warning(function() end)
   for _, keep_rows in ipairs{ true, false } do
     local model = learner.auto{ also = { same() }, effort = 0.1, keep_rows = keep_rows }
       :fit(documents, { queries = documents + toise.randn(60, 4, 2) / 3, qrels = qrels })
     tap.equal(table.concat(model.report.warnings):find("passed over same") == nil, keep_rows)
   end
-  toise.on_warning(heard)
 end)
 
 tap.test("a blend takes its neighbours from a member that has some", function()

@@ -139,7 +139,6 @@ tap.test("in tiny and huge units, each distance scales as its formula says", fun
 end)
 
 tap.test("a run from a singular start reaches the minimum", function()
-  local before = toise.on_warning(function() end)
   local goal = definite(5)
   for seed = 1, 5 do
     local found, report = toise.minimize{
@@ -149,7 +148,6 @@ tap.test("a run from a singular start reaches the minimum", function()
     tap.near(found, goal, 1e-2)
     tap.contains(report.warnings[1], "not positive definite", "shrink")
   end
-  toise.on_warning(before)
 end)
 
 tap.done()

@@ -3,7 +3,6 @@ local tap = require "support.tap"
 local toise = require "toise"
 local learner = toise.learner
 
-toise.on_warning(nil) -- The fits are too brief to converge.
 local iris = toise.dataset("iris")
 local brief = toise.optimizer.lbfgs{ max_iterations = 3 }
 

@@ -1,6 +1,9 @@
 -- A small TAP harness. A file calls tap.test for each behaviour, and ends with tap.done().
 local tap = {}
 
+-- A test that cares about warnings sets a hook of its own.
+require("toise.core").on_warning(nil)
+
 local count, failures, checks = 0, 0, 0
 local skipped = {}
 

@@ -2,8 +2,6 @@ local planted = require "support.planted"
 local tap = require "support.tap"
 local toise = require "toise"
 
-toise.on_warning(function() end)
-
 local function classes(columns)
   return planted.classes{ rows = 600, columns = columns, classes = 3, spread = 2, seed = columns }
 end

@@ -4,8 +4,6 @@ local planted = require "support.planted"
 local tap = require "support.tap"
 local toise = require "toise"
 
-toise.on_warning(function() end)
-
 local QUICK = { quick = true }
 
 local CLEANERS = {

@@ -2,8 +2,6 @@ local planted = require "support.planted"
 local tap = require "support.tap"
 local toise = require "toise"
 
-toise.on_warning(function() end)
-
 local QUICK = { quick = true }
 
 local function warnings_of(findings)

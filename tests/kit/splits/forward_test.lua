@@ -1,8 +1,6 @@
 local tap = require "support.tap"
 local toise = require "toise"
 
-toise.on_warning(function() end)
-
 -- Row i holds the number i. `time` and `group` are functions of it.
 local function timed(count, time, group)
   local rows, targets, times, groups = {}, {}, {}, group and {}

@@ -4,8 +4,6 @@ local tap = require "support.tap"
 local toise = require "toise"
 local learner = toise.learner
 
-toise.on_warning(function() end) -- Tiny and old models warn of their importances.
-
 local HOSTILE = "</text></svg><script>document.title='ran'</script><img src=x>&#x3c;`exit`"
 local SHORT = "<i>&#x41;%s'"
 

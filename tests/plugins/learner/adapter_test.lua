@@ -4,8 +4,6 @@ local toise = require "toise"
 
 local learner = toise.learner
 
-toise.on_warning(function() end)
-
 local WIDTH = 16
 
 local function unit(x)

@@ -3,7 +3,6 @@ local tap = require "support.tap"
 local toise = require "toise"
 
 local learner = toise.learner
-toise.on_warning(function() end)
 
 local function load(count, cells, options)
   local lines = { "store,a,y" }

@@ -6,8 +6,6 @@ local toise = require "toise"
 
 local learner, map = toise.learner, awkward.map
 
-toise.on_warning(function() end)
-
 -- One class around another, in the first two of `columns`.
 local function rings(count, columns, seed)
   local rows = toise.randn(count, columns, seed):totable()

@@ -5,8 +5,6 @@ local toise = require "toise"
 
 local learner, map, targets, wave = toise.learner, awkward.map, outcomes.targets, outcomes.wave
 
-toise.on_warning(function() end)
-
 tap.test("it predicts the weighted mean of its members, and favours the better", function()
   local data, test = targets(150, 3, 1, wave), targets(20, 3, 2, wave)
   local members = { learner.knn{ k = 3 }, learner.knn{ k = 8 }, learner.knn{ k = 100 } }

@@ -6,8 +6,6 @@ local toise = require "toise"
 
 local learner = toise.learner
 
-toise.on_warning(function() end)
-
 local function numbers(rows, targets)
   return toise.data(rows, nil, nil, { targets = targets, missing = "keep" })
 end

@@ -44,7 +44,6 @@ tap.test("with labels, a cluster votes as its rows do", function()
 end)
 
 tap.test("kmeans says when it has too few distinct rows, or too few steps", function()
-  toise.on_warning(function() end)
   local model = learner.kmeans{ k = 3 }:fit(toise.data{ { 1 }, { 1 }, { 2 }, { 2 } })
   tap.contains(model.report.warnings[1], "2 clusters, not 3")
   local data = toise.data((awkward.clouds(300, 2, 0, 1)))

@@ -5,8 +5,6 @@ local toise = require "toise"
 
 local learner, map = toise.learner, awkward.map
 
-toise.on_warning(function() end)
-
 local function set_of(list)
   local members = {}
   for _, item in ipairs(list) do

@@ -8,8 +8,6 @@ local toise = require "toise"
 local learner = toise.learner
 local quick = learner.auto{ effort = 0.1 }
 
-toise.on_warning(function() end)
-
 local train = signals.data{ count = 80, seed = 1 }
 local test = signals.data{ count = 300, seed = 2 }
 local model = quick:fit(train)

@@ -6,8 +6,6 @@ local typed = require "support.typed"
 
 local clouds, fit, map = awkward.clouds, awkward.fit, awkward.map
 
-toise.on_warning(function() end)
-
 -- 45 rows of classes far enough apart for any sound learner, after change(row, i, labels).
 local function sample(change, columns, gap)
   local rows, labels = clouds(45, columns or 3, gap or 8, 1)

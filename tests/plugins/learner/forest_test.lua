@@ -4,8 +4,6 @@ local toise = require "toise"
 
 local forest, map = toise.learner.forest, awkward.map
 
-toise.on_warning(function() end)
-
 ---@param count integer
 ---@param columns integer
 ---@param seed integer

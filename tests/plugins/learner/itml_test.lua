@@ -2,9 +2,6 @@ local tap = require "support.tap"
 local toise = require "toise"
 local itml = toise.learner.itml
 
--- Reports keep the warnings.
-toise.on_warning(function() end)
-
 local iris, wine = toise.dataset("iris"), toise.dataset("wine")
 
 local function difference(x, pair)

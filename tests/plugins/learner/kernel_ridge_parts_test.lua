@@ -6,8 +6,6 @@ local toise = require "toise"
 
 local learner, map, targets, wave = toise.learner, awkward.map, outcomes.targets, outcomes.wave
 
-toise.on_warning(function() end)
-
 local train, test = targets(90, 4, 1, wave), targets(200, 4, 2, wave)
 
 -- Three rings about the origin, which no class's mean tells apart.

@@ -6,8 +6,6 @@ local toise = require "toise"
 
 local learner, map, targets, wave = toise.learner, awkward.map, outcomes.targets, outcomes.wave
 
-toise.on_warning(function() end)
-
 local function matern(a, b)
   return toise.kernel.matern{ sigma = 1 }:tile(a, b)
 end

@@ -2,8 +2,6 @@
 local tap = require "support.tap"
 local toise = require "toise"
 
-toise.on_warning(nil)
-
 local learner = toise.learner
 local LEARNERS = {
   learner.nca(), learner.lmnn(), learner.mlkr(), learner.mcml(), learner.leave_one_out(),

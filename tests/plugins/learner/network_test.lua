@@ -6,8 +6,6 @@ local toise = require "toise"
 
 local learner, map = toise.learner, awkward.map
 
-toise.on_warning(function() end)
-
 -- Normal rows, with the target or the label that `outcome(row, noise, i)` gives.
 local function drawn(count, columns, seed, outcome)
   local x, noise = toise.randn(count, columns, seed), toise.randn(count, 1, 1000 + seed)

@@ -6,8 +6,6 @@ local toise = require "toise"
 
 local clouds, fit, map = awkward.clouds, awkward.fit, awkward.map
 
-toise.on_warning(function() end)
-
 -- Three classes far apart, after change(row, i).
 local function sample(count, seed, change)
   local rows, labels = clouds(count, 3, 8, seed)

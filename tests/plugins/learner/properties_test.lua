@@ -6,8 +6,6 @@ local toise = require "toise"
 
 local distort, fit, map = awkward.distort, awkward.fit, awkward.map
 
-toise.on_warning(function() end)
-
 local function set_of(text)
   local names = {}
   for name in text:gmatch("%S+") do

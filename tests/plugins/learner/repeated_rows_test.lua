@@ -6,8 +6,6 @@ local toise = require "toise"
 
 local learner, map = toise.learner, awkward.map
 
-toise.on_warning(function() end)
-
 -- The data with count(row) copies of each row, the first included.
 local function copied(data, count)
   local rows = {}

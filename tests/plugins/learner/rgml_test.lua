@@ -2,9 +2,6 @@ local tap = require "support.tap"
 local toise = require "toise"
 local learner, optimizer = toise.learner, toise.optimizer
 
--- Reports keep the warnings.
-toise.on_warning(function() end)
-
 local iris, wine = toise.dataset("iris"), toise.dataset("wine")
 local tight = optimizer.lbfgs{ tolerance = 1e-8, max_iterations = 2000 }
 local losses = { "gaussian", "tyler", "student", "huber" }

@@ -6,8 +6,6 @@ local toise = require "toise"
 
 local learner = toise.learner
 
-toise.on_warning(function() end)
-
 local function row_of(list)
   return toise.matrix{ list }
 end

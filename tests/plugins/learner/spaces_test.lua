@@ -5,8 +5,6 @@ local toise = require "toise"
 
 local learner = toise.learner
 
-toise.on_warning(function() end)
-
 local ORDER = 3
 
 local function square(x, i)

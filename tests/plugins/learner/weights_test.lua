@@ -5,8 +5,6 @@ local toise = require "toise"
 
 local learner, measure, map = toise.learner, toise.measure, awkward.map
 
-toise.on_warning(function() end)
-
 local function range(first, last, step)
   local numbers = {}
   for i = first, last, step or 1 do

@@ -33,8 +33,6 @@ local function solve(manifold, start, cost)
   return point
 end
 
-toise.on_warning(function() end)
-
 tap.test("it finds a dominant eigenvector and a dominant eigenspace", function()
   math.randomseed(1)
   local a = diagonal{ 9, 7, 3, 2.5, 2, 1 }
