@@ -3,6 +3,7 @@
  * A category or a text is regressed on the virtual points, as in RML. Each training row gets the
  * prediction that was made without its fold, so its codes are no better than a new row's. */
 #include "dates.h"
+#include "effects.h"
 #include "stage.h"
 #include "stand_ins.h"
 
@@ -30,9 +31,8 @@ enum {
     /* Pairs are made of the categories with the most levels, if they have more than so many. */
     PAIRED_CATEGORIES = 6,
     FEWEST_PAIRED_LEVELS = 30,
-    /* A model keeps at most so many levels of a category, and of a pair. */
-    MOST_LEVELS = 1 << 18,
-    MOST_PAIRS = 1 << 16,
+    /* Effects are fitted beside at most so many numbers, as each fold reads them many times. */
+    MOST_NUMBERS = 300,
     /* With more classes than these, the virtual points are random. */
     MOST_MEANS = 8,
     MOST_TEXT_PREDICTIONS = 100,
@@ -108,8 +108,7 @@ static toise_status add_means(toise_context *context, encoding *self, const leve
         .kind = MEANS, .inputs = inputs, .other = other, .count = self->points.columns + 1};
     toise_array *block = NULL;
     TOISE_TRY(new_block(context, self, means.count, &block));
-    TOISE_TRY(fit_levels(context, &self->known, found, self->points,
-                         other.width > 0 ? MOST_PAIRS : MOST_LEVELS, block->matrix, &means.table));
+    TOISE_TRY(fit_levels(context, &self->known, found, self->points, block->matrix, &means.table));
     if (means.table.rows == 0) {
         return TOISE_OK;
     }
@@ -216,6 +215,67 @@ static toise_status add_column(toise_context *context, encoding *self, category 
     }
 }
 
+/* The codes that hold no outcome, each as a row. */
+static toise_status gather_numbers(toise_context *context, const encoding *self,
+                                   toise_matrix *numbers)
+{
+    const toise_matrix x = self->data->x;
+    const int64_t room = self->code_count < MOST_NUMBERS ? self->code_count : MOST_NUMBERS;
+    int64_t count = 0;
+    TOISE_TRY(toise_scratch_matrix(context, room, x.rows, numbers));
+    for (int64_t i = 0, blocks = 0; i < toise_list_count(self->coders); i++) {
+        const coder *next = &self->added[i];
+        const toise_matrix codes = next->kind == COPY
+                                       ? toise_columns(x, next->inputs.first, next->count)
+                                       : toise_list_get(self->blocks, blocks++).array->matrix;
+        if ((next->kind == COPY || next->kind == DATE) && count + next->count <= room) {
+            toise_transpose(codes, toise_rows(*numbers, count, next->count));
+            count += next->count;
+        }
+    }
+    numbers->rows = count;
+    return TOISE_OK;
+}
+
+/* Only a category without indicators needs its effect, and only beside other columns. */
+static toise_status add_effects(toise_context *context, encoding *self)
+{
+    large_category *hashed = NULL;
+    int64_t count = 0;
+    TOISE_SCRATCH(context, hashed, self->large_count);
+    for (int64_t c = 0; c < self->large_count; c++) {
+        if (self->large[c].inputs.width == 1) {
+            hashed[count++] = self->large[c];
+        }
+    }
+    if (count == 0 || self->data->x.columns == 1) {
+        return TOISE_OK;
+    }
+    effect *effects = NULL;
+    toise_array **blocks = NULL;
+    toise_matrix numbers;
+    TOISE_SCRATCH(context, effects, count);
+    TOISE_SCRATCH(context, blocks, count);
+    for (int64_t c = 0; c < count; c++) {
+        TOISE_TRY(
+            find_levels(context, &self->known, hashed[c].inputs, (category){0}, &effects[c].found));
+        TOISE_TRY(new_block(context, self, 1, &blocks[c]));
+        effects[c].codes = blocks[c]->matrix.data;
+    }
+    TOISE_TRY(gather_numbers(context, self, &numbers));
+    TOISE_TRY(fit_effects(context, &self->known, self->points.data, numbers, count, effects));
+    for (int64_t c = 0; c < count; c++) {
+        const coder added = {
+            .kind = MEANS, .inputs = hashed[c].inputs, .count = 1, .table = effects[c].table};
+        self->column++;
+        self->name = hashed[c].name;
+        if (added.table.rows > 0) {
+            TOISE_TRY(add_coder(context, self, added, blocks[c]));
+        }
+    }
+    return TOISE_OK;
+}
+
 /* A pair adds nothing if one of the two decides the other. */
 static toise_status add_pair(toise_context *context, encoding *self, large_category larger,
                              large_category smaller)
@@ -272,9 +332,9 @@ static toise_status add_columns(toise_context *context, encoding *self)
     int64_t *firsts = NULL;
     TOISE_SCRATCH(context, firsts, data->x.columns);
     TOISE_SCRATCH(context, self->large, data->x.columns);
-    /* A column has at most two coders. */
+    /* A column has at most three coders. */
     TOISE_SCRATCH(context, self->added,
-                  2 * data->x.columns + PAIRED_CATEGORIES * PAIRED_CATEGORIES);
+                  3 * data->x.columns + PAIRED_CATEGORIES * PAIRED_CATEGORIES);
     toise_data_categories(data, firsts);
     for (category inputs = {0}; inputs.first < data->x.columns; inputs.first += inputs.width) {
         inputs.width = 1;
@@ -286,6 +346,10 @@ static toise_status add_columns(toise_context *context, encoding *self)
         TOISE_TRY(name_column(context, data, inputs, &self->name));
         const toise_mark mark = toise_scratch_mark(context);
         TOISE_TRY(toise_rewind(context, mark, add_column(context, self, inputs)));
+    }
+    if (data->targets && self->points.columns > 0) {
+        const toise_mark mark = toise_scratch_mark(context);
+        TOISE_TRY(toise_rewind(context, mark, add_effects(context, self)));
     }
     TOISE_TRY(add_pairs(context, self));
     if (self->code_count == 0) { /* No column varies: all rows become 0. */

@@ -8,6 +8,9 @@
 static const double weakest_prior = 1;
 static const double strongest_prior = 300;
 
+/* A model keeps at most so many levels of a category, and of a pair. */
+enum { MOST_LEVELS = 1 << 18, MOST_PAIRS = 1 << 16 };
+
 /* A key has few enough bits to be a double. */
 enum { KEY_SHIFT = 12 };
 
@@ -86,6 +89,18 @@ static toise_status count_others(toise_context *context, const outcomes *known, 
     return TOISE_OK;
 }
 
+static toise_status find_cutoff(toise_context *context, int64_t most, levels *found)
+{
+    if (found->count > most) {
+        toise_matrix sorted;
+        TOISE_TRY(
+            toise_scratch_copy(context, toise_view(found->weights, 1, found->count), &sorted));
+        toise_sort_rising(found->count, sorted.data);
+        found->cutoff = sorted.data[found->count - most - 1];
+    }
+    return TOISE_OK;
+}
+
 toise_status find_levels(toise_context *context, const outcomes *known, category first,
                          category second, levels *found)
 {
@@ -97,6 +112,7 @@ toise_status find_levels(toise_context *context, const outcomes *known, category
     TOISE_SCRATCH(context, found->others, rows);
     TOISE_TRY(number_levels(context, known, first, second, found));
     TOISE_TRY(count_others(context, known, found));
+    TOISE_TRY(find_cutoff(context, second.width > 0 ? MOST_PAIRS : MOST_LEVELS, found));
     return toise_poll(context);
 }
 
@@ -119,11 +135,14 @@ static double squared_length(int64_t count, const double *values)
 }
 
 /* The variance inside levels over that between them, by a one-way analysis of variance. */
-static double estimate_prior(const outcomes *known, toise_matrix points, toise_matrix tallies)
+static double estimate_prior(const outcomes *known, int32_t fold, toise_matrix points,
+                             toise_matrix tallies)
 {
     double squares = 0;
     for (int64_t i = 0; i < points.rows; i++) {
-        squares += weight_of(known, i) * squared_length(points.columns, toise_row(points, i));
+        if (teaches(known, fold, i)) {
+            squares += weight_of(known, i) * squared_length(points.columns, toise_row(points, i));
+        }
     }
     double explained = 0;
     double seen = 0;
@@ -144,63 +163,65 @@ static double estimate_prior(const outcomes *known, toise_matrix points, toise_m
                        : strongest_prior;
 }
 
-/* Levels of at most this weight are left out, so that at most `most` remain. */
-static toise_status find_cutoff(toise_context *context, const levels *found, int64_t most,
-                                double *cutoff)
-{
-    *cutoff = 0;
-    if (found->count > most) {
-        toise_matrix sorted;
-        TOISE_TRY(
-            toise_scratch_copy(context, toise_view(found->weights, 1, found->count), &sorted));
-        toise_sort_rising(found->count, sorted.data);
-        *cutoff = sorted.data[found->count - most - 1];
-    }
-    return TOISE_OK;
-}
-
 typedef struct {
     const outcomes *known;
     const levels *found;
     toise_matrix points;
     double prior;
-    double cutoff;
 } level_fit;
 
-/* Tallies the rows of the folds other than `skipped`, or all the rows if that is FOLDS. A sum that
- * is taken afresh, and not by subtraction, keeps no trace of those rows in its rounding. */
-static void tally_rows(const level_fit *self, int32_t skipped, toise_matrix tallies)
+/* Tallies the rows that teach the fold. A sum that is taken afresh, and not by subtraction, keeps
+ * no trace of the others in its rounding. */
+static void tally_rows(const level_fit *self, int32_t fold, toise_matrix tallies)
 {
     toise_fill(tallies, 0);
     for (int64_t i = 0; i < self->points.rows; i++) {
-        if (skipped == FOLDS ||
-            (self->known->fold_of[i] != skipped && !is_reserved(self->known, i))) {
+        if (teaches(self->known, fold, i)) {
             add_to_tally(weight_of(self->known, i), self->points.columns,
                          toise_row(self->points, i), toise_row(tallies, self->found->level_of[i]));
         }
     }
 }
 
-/* `others` is the weight of the other rows of the level, which the row itself joins. */
-static void write_codes(const level_fit *self, const double *tally, double others, double *codes)
+toise_status average_levels(toise_context *context, const outcomes *known, const levels *found,
+                            int32_t fold, const double *values, double *means)
 {
-    const bool kept = others > self->cutoff;
+    const level_fit self = {known, found, toise_view(values, known->data->x.rows, 1), 0};
+    const toise_mark mark = toise_scratch_mark(context);
+    toise_matrix tallies;
+    TOISE_TRY(toise_scratch_matrix(context, found->count, 2, &tallies));
+    tally_rows(&self, fold, tallies);
+    const double prior = estimate_prior(known, fold, self.points, tallies);
+    for (int64_t level = 0; level < found->count; level++) {
+        means[level] = toise_row(tallies, level)[1] / (toise_row(tallies, level)[0] + prior);
+    }
+    return toise_rewind(context, mark, TOISE_OK);
+}
+
+/* `others` is the weight of the level's rows beside the one that is coded. The count is the same
+ * for a training row and a query, since later stages also tell the levels apart by it. A query
+ * joins its level, so that has at least 2 rows. */
+static void write_codes(const level_fit *self, toise_matrix tallies, int64_t level, double others,
+                        double *codes)
+{
+    const double *tally = toise_row(tallies, level);
+    const bool kept = others > self->found->cutoff;
     for (int64_t k = 0; k < self->points.columns; k++) {
         codes[k] = kept ? tally[k + 1] / (tally[0] + self->prior) : 0;
     }
-    codes[self->points.columns] = kept ? log1p(others) : 0;
+    codes[self->points.columns] = kept ? log(fmax(self->found->weights[level], 2)) : 0;
 }
 
-static toise_status make_table(toise_context *context, const level_fit *self, toise_matrix tallies,
-                               toise_matrix *table)
+toise_status tabulate_levels(toise_context *context, const levels *found, toise_matrix codes,
+                             toise_matrix *table)
 {
-    TOISE_TRY(toise_scratch_matrix(context, tallies.rows, tallies.columns + 1, table));
+    TOISE_TRY(toise_scratch_matrix(context, found->count, codes.columns + 1, table));
     int64_t count = 0;
-    for (int64_t level = 0; level < tallies.rows; level++) {
-        if (self->found->weights[level] > self->cutoff) {
+    for (int64_t level = 0; level < found->count; level++) {
+        if (found->weights[level] > found->cutoff) {
             double *row = toise_row(*table, count++);
-            row[0] = self->found->keys[level];
-            write_codes(self, toise_row(tallies, level), self->found->weights[level], row + 1);
+            row[0] = found->keys[level];
+            memcpy(row + 1, toise_row(codes, level), (size_t)codes.columns * sizeof *row);
         }
     }
     table->rows = count;
@@ -210,20 +231,24 @@ static toise_status make_table(toise_context *context, const level_fit *self, to
 }
 
 toise_status fit_levels(toise_context *context, const outcomes *known, const levels *found,
-                        toise_matrix points, int64_t most, toise_matrix codes, toise_matrix *table)
+                        toise_matrix points, toise_matrix codes, toise_matrix *table)
 {
     level_fit self = {.known = known, .found = found, .points = points};
     toise_matrix tallies;
+    toise_matrix of_levels;
     TOISE_TRY(toise_scratch_matrix(context, found->count, points.columns + 1, &tallies));
-    TOISE_TRY(find_cutoff(context, found, most, &self.cutoff));
+    TOISE_TRY(toise_scratch_matrix(context, found->count, codes.columns, &of_levels));
     tally_rows(&self, FOLDS, tallies);
-    self.prior = estimate_prior(known, points, tallies);
-    TOISE_TRY(make_table(context, &self, tallies, table));
+    self.prior = estimate_prior(known, FOLDS, points, tallies);
+    for (int64_t level = 0; level < found->count; level++) {
+        write_codes(&self, tallies, level, found->weights[level], toise_row(of_levels, level));
+    }
+    TOISE_TRY(tabulate_levels(context, found, of_levels, table));
     for (int32_t fold = 0; fold < FOLDS; fold++) {
         tally_rows(&self, fold, tallies);
         for (int64_t i = known->folds.starts[fold]; i < known->folds.starts[fold + 1]; i++) {
             const int64_t row = known->folds.rows[i];
-            write_codes(&self, toise_row(tallies, found->level_of[row]), found->others[row],
+            write_codes(&self, tallies, found->level_of[row], found->others[row],
                         toise_row(codes, row));
         }
         TOISE_TRY(toise_poll(context));

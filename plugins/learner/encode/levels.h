@@ -20,6 +20,8 @@ typedef struct {
     double *weights;   /* For each level: that of its rows, by weight_of. */
     double *others;    /* For each row: the weight of its level outside its own unit. */
     double repeated;   /* The share of all weight in rows for which that is not 0. */
+    double
+        cutoff; /* A model keeps only the levels of more weight, so that they are not too many. */
 } levels;
 
 /* The arrays are in scratch. A gap is a level of its own. */
@@ -27,9 +29,17 @@ toise_status find_levels(toise_context *context, const outcomes *known, category
                          category second, levels *found);
 
 /* Writes to `codes`, which has one column more than `points`, those of each training row without
- * its fold. The table, in scratch, has the key and the codes of the `most` commonest levels. */
+ * its fold. The table, in scratch, has the key and the codes of each level that is kept. */
 toise_status fit_levels(toise_context *context, const outcomes *known, const levels *found,
-                        toise_matrix points, int64_t most, toise_matrix codes, toise_matrix *table);
+                        toise_matrix points, toise_matrix codes, toise_matrix *table);
+
+/* Gives each level's shrunken mean of the values, over the rows that teach the fold. */
+toise_status average_levels(toise_context *context, const outcomes *known, const levels *found,
+                            int32_t fold, const double *values, double *means);
+
+/* Makes a table, in scratch, from a row of codes for each level. */
+toise_status tabulate_levels(toise_context *context, const levels *found, toise_matrix codes,
+                             toise_matrix *table);
 
 /* A level that the table lacks gets zeros: the mean point, and the log of a count of 1. */
 void code_levels(toise_matrix table, category first, category second, toise_matrix x,

@@ -35,6 +35,12 @@ static inline bool is_reserved(const outcomes *self, int64_t row)
     return self->reserves && self->fold_of[row] % TEXT_FOLDS == TEXT_FOLDS - 1;
 }
 
+/* Whether the row's outcome goes into the codes of a fold, or with FOLDS into those of queries. */
+static inline bool teaches(const outcomes *self, int32_t fold, int64_t row)
+{
+    return fold == FOLDS || (self->fold_of[row] != fold && !is_reserved(self, row));
+}
+
 /* Everything is in scratch. */
 toise_status deal_rows(toise_context *context, const toise_data *data, bool reserves,
                        outcomes *self);

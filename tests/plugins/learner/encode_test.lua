@@ -94,11 +94,11 @@ local function stores(count, levels, effect, seed, options)
   end, options or { target = "y", categorical = "store" })
 end
 
-tap.test("a level's codes are its shrunken mean and its log count; a new level's are 0", function()
+tap.test("a level's codes are its shrunken mean, log count and effect; a new level's are 0", function()
   -- Half of 50 levels have the mean 1 and half -1, in four rows that are each off by 1.5.
   local data = typed.load("store,size,y", 200, 1, function(i)
     local store = (i - 1) // 4
-    return ("S%d,%.3f,%g"):format(store, math.random(), store % 2 * 2 - 1 + (i % 2 * 3 - 1.5))
+    return ("S%d,%d,%g"):format(store, (i - 1) % 4 // 2, store % 2 * 2 - 1 + (i % 2 * 3 - 1.5))
   end, { target = "y" })
   local model = learner.encode():fit(data)
   local within = 200 * 1.5 ^ 2 / 150
@@ -106,15 +106,32 @@ tap.test("a level's codes are its shrunken mean and its log count; a new level's
   local mean = 4 / (4 + within / between) / math.sqrt(1 + 1.5 ^ 2)
   local query =
     toise.load(tap.file("query.csv", "store,size\nS1,7\nS2,8\nnew,9\n,1\n"), { like = model })
-  tap.near(model:transform(query).x,
-    { { mean, math.log(5), 7 }, { -mean, math.log(5), 8 }, { 0, 0, 9 }, { 0, 0, 1 } }, 1e-12)
+  tap.near(model:transform(query).x, { { mean, math.log(4), 7, mean },
+    { -mean, math.log(4), 8, -mean }, { 0, 0, 9, 0 }, { 0, 0, 1, 0 } }, 1e-12)
+  tap.near(column(training_codes(data), 2), column(model:transform(data).x, 2), 0)
+end)
+
+tap.test("a level's effect is found beside a stronger column and another category", function()
+  local effects = toise.randn(2, 80, 99):totable()
+  local function sales(count, seed, options)
+    return typed.load("store,product,size,y", count, seed, function()
+      local store, product, size = math.random(80), math.random(80), math.random()
+      return ("S%d,P%d,%.4f,%.4f"):format(store, product, size,
+        effects[1][store] + effects[2][product] + 20 * size + noise())
+    end, options)
+  end
+  local model = learner.auto{ effort = 0.1 }:fit(sales(1200, 1, { target = "y" }))
+  -- The noise is 0.5, and with 15 rows a level the best fit errs by 0.54. Plain means give over 1.
+  tap.ok(model:score(sales(1000, 2, { like = model }), { measure = "rmse" }) < 0.7)
 end)
 
 tap.test("the next stage's codes do not hold a row's own outcome, though a query's do", function()
   local data = stores(1500, 300, 0, 1)
   local codes, model = training_codes(data)
-  tap.ok(math.abs(correlation(column(codes, 1), data:targets())) < 0.1)
-  tap.ok(correlation(column(model:transform(data).x, 1), data:targets()) > 0.35)
+  for _, code in ipairs{ 1, 4 } do -- The mean and the effect.
+    tap.ok(math.abs(correlation(column(codes, code), data:targets())) < 0.1)
+    tap.ok(correlation(column(model:transform(data).x, code), data:targets()) > 0.35)
+  end
   local seen
   local spy = toise.define.learner{ name = "spy", fit = function(given)
     seen = given.x
