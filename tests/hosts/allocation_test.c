@@ -118,9 +118,12 @@ static toise_status fit_and_use(toise_context *own, const c_case *chosen, uint64
     TOISE_HOLD(own, model, toise_model_load(own, "model.npz", &model));
     TOISE_HOLD(own, embedded, toise_transform_data(own, model, data, &embedded));
     TOISE_TRY(toise_data_save(own, embedded, "embedded.csv"));
+    *result = toise_data_hash(embedded, 0);
+    if (data->targets) {
+        return TOISE_OK;
+    }
     TOISE_SCRATCH(own, labels, data->x.rows);
     TOISE_TRY(toise_predict(own, model, data->x, labels));
-    *result = toise_data_hash(embedded, 0);
     for (int64_t i = 0; i < data->x.rows; i++) {
         *result = toise_mix(*result, (uint64_t)labels[i]);
     }
@@ -326,6 +329,14 @@ static void typed_columns_withstand_it(void **state)
     }
     assert_int_equal(fclose(file), 0);
     sweep("typed.csv", "encode{ reserve = true }", &failures);
+    file = fopen("sales.csv", "w");
+    assert_non_null(file);
+    fputs("year,shop,target\n", file);
+    for (int i = 0; i < 100; i++) {
+        fprintf(file, "%d-03-01,S%d,%d.5\n", 1925 + i, i % 47, (10 + i) * (4 + i % 3));
+    }
+    assert_int_equal(fclose(file), 0);
+    sweep("sales.csv", "blend{ learners = { 'knn' }, trend = true }", &failures);
     report(failures);
 }
 

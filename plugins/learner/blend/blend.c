@@ -157,6 +157,8 @@ static toise_status predict_left_out(toise_context *context, mixture *self, tois
     }
     if (self->plan.trends.rows > 0) {
         TOISE_TRY(toise_map_set_matrix(context, state, "trends", self->plan.trends));
+        TOISE_TRY(
+            toise_map_set(context, state, "trend_level", toise_number(self->plan.trend_level)));
     }
     toise_number_calibration calibration;
     toise_matrix aimed = self->left_out;

@@ -231,8 +231,8 @@ toise_status plan_trends(toise_context *context, judging *plan)
     toise_matrix earlier;
     TOISE_TRY(find_trends(context, fold->training, true, &earlier));
     keep_lasting_trends(&earlier, &plan->trends);
-    TOISE_TRY(remove_trends(context, plan->trends, &plan->coded));
-    TOISE_TRY(remove_trends(context, earlier, &fold->training));
+    TOISE_TRY(remove_trends(context, plan->trends, &plan->coded, &plan->trend_level));
+    TOISE_TRY(remove_trends(context, earlier, &fold->training, &plan->earlier_level));
     toise_data description = *fold->test;
     toise_array *clamped = NULL;
     toise_data *test = NULL;
@@ -255,7 +255,7 @@ toise_status take_judged(toise_context *context, const judging *plan, toise_matr
         }
     }
     if (plan->offsets) {
-        toise_add_scaled(context, predictions->rows, 1, plan->offsets, predictions->data);
+        restore_trends(plan->earlier_level, plan->offsets, *predictions);
     }
     return TOISE_OK;
 }

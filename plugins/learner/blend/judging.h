@@ -22,7 +22,10 @@ typedef struct {
     int64_t *rows;
     int64_t *classes;
     toise_matrix trends; /* Those of all the rows: see trend.h. */
-    double *offsets; /* What trends add to the members' predictions of the judged rows, or NULL. */
+    double trend_level;
+    /* With times: the sums of the earlier rows' trends for the judged rows, and their level. */
+    double *offsets;
+    double earlier_level;
 } judging;
 
 /* Adds to the fit the stages that make the codes, if any are needed. All is held in scratch. */

@@ -41,7 +41,7 @@ static toise_status open_pooling(toise_context *context, const toise_opening *op
                                  blend_stage *self)
 {
     if (opening->class_count == 0) {
-        return open_trends(context, opening, &self->trends);
+        return open_trends(context, opening, &self->trends, &self->trend_level);
     }
     toise_value sharpness = toise_number(0);
     if (toise_map_find(opening->state, "sharpness") >= 0) {
@@ -131,10 +131,12 @@ toise_status predict_blend(const void *stage, toise_context *context, toise_quer
     toise_matrix x = query->x;
     toise_matrix own;
     toise_matrix mean;
+    double *sums = NULL;
+    TOISE_SCRATCH(context, sums, x.rows);
     TOISE_TRY(toise_scratch_matrix(context, x.rows, columns, &own));
     TOISE_TRY(toise_scratch_matrix(context, x.rows, columns, &mean));
     toise_fill(mean, 0);
-    TOISE_TRY(continue_trends(context, self->trends, &x, mean.data));
+    TOISE_TRY(continue_trends(context, self->trends, &x, sums));
     for (int64_t member = 0; member < self->count; member++) {
         if (self->weights.data[member] != 0) {
             TOISE_TRY(predict_member(context, self, member, x, own));
@@ -146,6 +148,7 @@ toise_status predict_blend(const void *stage, toise_context *context, toise_quer
         sharpen(context, self->sharpness, mean);
     }
     if (self->class_count == 0) {
+        restore_trends(self->trend_level, sums, mean);
         toise_calibrate_numbers(self->number_calibration, mean);
     }
     apply_repeats(context, &self->repeats, query->x, mean);

@@ -5,7 +5,8 @@
  * - for classes, each member's `calibrations` (zeros for none), the `sharpness` of pooling.h, and
  *   the `emphasis` that multiplies each class's probability in the vote. Without a sharpness, as in
  *   models of format 2, the probabilities themselves are averaged;
- * - for targets, any `trends` of trend.h, and the `number_calibration` of the result;
+ * - for targets, any `trends` and `trend_level` of trend.h, and the `number_calibration` of the
+ * result;
  * - what added.h and repeats.h describe. */
 #ifndef BLEND_STAGE_H
 #define BLEND_STAGE_H
@@ -26,6 +27,7 @@ typedef struct {
     toise_matrix emphasis; /* A column for each of the members' classes. */
     double sharpness;
     toise_matrix trends;
+    double trend_level;
     repeats repeats;
     toise_number_calibration number_calibration;
     int64_t row_count;

@@ -22,6 +22,9 @@ static const double least_t_statistic = 5;
 /* From bin to bin, the slope is never clearly less than this share of the whole one. */
 static const double least_local_slope = 0.5;
 static const double least_clock_correlation = 0.95;
+/* A line that scales the targets stays above this share of its last height, or dividing by it would
+ * magnify the noise. */
+static const double least_height = 0.1;
 
 /* All are standardised, with 0 for a gap, and multiplied by the root of the row's weight. */
 typedef struct {
@@ -243,27 +246,88 @@ toise_status continue_trends(toise_context *context, toise_matrix trends, toise_
     return TOISE_OK;
 }
 
-toise_status remove_trends(toise_context *context, toise_matrix trends, const toise_data **data)
+/* The line's last height if the other columns' effects grow in proportion to it, and otherwise 0.
+ * This is Tukey's test of additivity (1949). The residuals are regressed on the product of those
+ * effects and the line's relative rise, with a slope of 1 if they grow so, and of 0 if they add. */
+static toise_status find_level(toise_context *context, const toise_data *data, const double *sums,
+                               double *level)
 {
-    toise_data description = **data;
-    toise_data *level = NULL;
-    double *targets = NULL;
-    TOISE_SCRATCH(context, targets, description.x.rows);
-    TOISE_TRY(continue_trends(context, trends, &description.x, targets));
-    for (int64_t i = 0; i < description.x.rows; i++) {
-        targets[i] = description.targets[i] - targets[i];
+    regression fit;
+    TOISE_TRY(take_sample(context, data, &fit));
+    TOISE_TRY(regress(context, &fit));
+    const int64_t count = fit.x.columns;
+    double mean_target = 0;
+    double mean_sum = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const double share = fit.roots[i] * fit.roots[i] / (double)count;
+        mean_target += share * data->targets[i * fit.spacing];
+        mean_sum += share * sums[i * fit.spacing];
     }
-    description.targets = targets;
-    TOISE_HOLD(context, level, toise_data_new(context, &description, &level));
-    *data = level;
+    double products = 0;
+    double squares = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const double rise = sums[i * fit.spacing] - mean_sum;
+        const double beside_line = data->targets[i * fit.spacing] - mean_target - rise;
+        const double effects = fit.roots[i] * beside_line / fit.target_deviation - fit.residuals[i];
+        const double growth = effects * rise / mean_target;
+        products += growth * fit.residuals[i];
+        squares += growth * growth;
+    }
+    const double chance = 2 * sqrt(fit.noise / squares);
+    const bool grows = products / squares > fmax(0.5, chance);
+    *level = grows && mean_target > 0 ? fmax(mean_target - mean_sum, 0) : 0;
     return TOISE_OK;
 }
 
-toise_status open_trends(toise_context *context, const toise_opening *opening, toise_matrix *trends)
+static double relative_height(double level, double sum)
+{
+    return fmax(1 + sum / level, least_height);
+}
+
+toise_status remove_trends(toise_context *context, toise_matrix trends, const toise_data **data,
+                           double *level)
+{
+    toise_data description = **data;
+    toise_data *steady = NULL;
+    double *sums = NULL;
+    double *targets = NULL;
+    TOISE_SCRATCH(context, sums, description.x.rows);
+    TOISE_SCRATCH(context, targets, description.x.rows);
+    toise_matrix clamped = description.x;
+    TOISE_TRY(continue_trends(context, trends, &clamped, sums));
+    *level = 0;
+    if (trends.rows > 0) {
+        TOISE_TRY(find_level(context, *data, sums, level));
+    }
+    for (int64_t i = 0; i < description.x.rows; i++) {
+        targets[i] = *level > 0 ? description.targets[i] / relative_height(*level, sums[i])
+                                : description.targets[i] - sums[i];
+    }
+    description.targets = targets;
+    TOISE_HOLD(context, steady, toise_data_new(context, &description, &steady));
+    *data = steady;
+    return TOISE_OK;
+}
+
+void restore_trends(double level, const double *sums, toise_matrix predictions)
+{
+    for (int64_t i = 0; i < predictions.rows; i++) {
+        double *value = toise_row(predictions, i);
+        *value = level > 0 ? *value * relative_height(level, sums[i]) : *value + sums[i];
+    }
+}
+
+toise_status open_trends(toise_context *context, const toise_opening *opening, toise_matrix *trends,
+                         double *level)
 {
     if (toise_map_find(opening->state, "trends") < 0) {
         return TOISE_OK;
     }
+    toise_value stored = toise_number(0);
+    if (toise_map_find(opening->state, "trend_level") >= 0) {
+        TOISE_TRY(toise_expect(context, opening->state, "trend_level", TOISE_NUMBER, &stored));
+    }
+    *level = stored.number;
     TOISE_TRY(toise_expect_matrix(context, opening->state, "trends", -1, TREND_FIELDS, trends));
     for (int64_t t = 0; t < trends->rows; t++) {
         const double column = toise_row(*trends, t)[COLUMN];

@@ -3,7 +3,9 @@
  * the rest, for at most as far again as that range is wide.
  *
  * A clock, a column that runs with the rows' times, has its line taken out of the targets that the
- * members learn, as they look at the recent rows and not at the edge alone.
+ * members learn, as they look at the recent rows and not at the edge alone. If the other
+ * effects grow with that line, as in sales, the targets are divided by it instead. `level` is then
+ * the line's last height, and otherwise 0.
  *
  * Trends are the rows of a matrix: the column from 0, the slope, the column's least and greatest
  * value, and 1 for a clock. */
@@ -21,14 +23,18 @@ toise_status find_trends(toise_context *context, const toise_data *data, bool cl
 void keep_lasting_trends(toise_matrix *earlier, toise_matrix *all);
 
 /* Replaces the data by those whose targets lack the trends, held in scratch. */
-toise_status remove_trends(toise_context *context, toise_matrix trends, const toise_data **data);
+toise_status remove_trends(toise_context *context, toise_matrix trends, const toise_data **data,
+                           double *level);
 
-/* Adds the trends to a number for each row, and replaces the rows by those for the members. */
+/* Adds the trends' rise to a sum for each row, and replaces the rows by those for the members. */
 toise_status continue_trends(toise_context *context, toise_matrix trends, toise_matrix *x,
                              double *sums);
 
-/* Reads and checks the state's `trends`, if it has any. */
-toise_status open_trends(toise_context *context, const toise_opening *opening,
-                         toise_matrix *trends);
+/* Puts those sums back into the members' predictions. */
+void restore_trends(double level, const double *sums, toise_matrix predictions);
+
+/* Reads and checks the state's `trends` and `trend_level`, if it has them. */
+toise_status open_trends(toise_context *context, const toise_opening *opening, toise_matrix *trends,
+                         double *level);
 
 #endif

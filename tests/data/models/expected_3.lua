@@ -186,4 +186,15 @@ return {
       novelty = { 0.5, 0.9642857 },
     },
   },
+  {
+    name = "blend_trend_level_3",
+    query = "a,b\n2.5,6\n5,3\n",
+    answers = {
+      distance = 3.905125,
+      numbers = { { 945.0043, 1114.702 } },
+      neighbors = { { 76, 69 }, { 115, 108 } },
+      interval = { { 914.7149, 945.0043 }, { 1084.413, 1114.702 } },
+      novelty = { 0.8348624, 0 },
+    },
+  },
 }

@@ -89,6 +89,15 @@ local function extended()
   return model:with_rows(toise.data({ { 2, 30 } }, { "c2" }))
 end
 
+-- The effect of b grows with a, which is the time.
+local function growing_swings()
+  local rows, targets, times = {}, {}, {}
+  for i = 1, 120 do
+    rows[i], targets[i], times[i] = { i / 30, i % 7 }, (30 + i) * (3 + i % 7), i
+  end
+  return toise.data(rows, nil, nil, { features = { "a", "b" }, targets = targets, times = times })
+end
+
 local TABLE, MATRICES = "a,b\n2.5,6\n5,3\n", "5,1,1,9\n3,-1,-1,30\n"
 local VECTORS = "1,0.5,-1\n-0.25,2,1\n"
 local spd = covariances(16)
@@ -121,6 +130,8 @@ local CASES = {
     TABLE },
   { "blend_added", extended(), "a,b\n2,30.1\n5,3\n", '"added_labels".*"kept_rows".*"added"' },
   { "kernel_ridge", learner.kernel_ridge():fit(classes), TABLE },
+  { "blend_trend_level", learner.blend{ "knn", trend = true }:fit(growing_swings()), TABLE,
+    '"trend_level": [1-9]' },
 }
 
 local function show(value)

@@ -47,6 +47,18 @@ tap.test("a steady growth goes on", function()
   tap.ok(model:score(hourly("y", 400, 699, demand, { like = model })) > 0.95)
 end)
 
+tap.test("a growth in proportion leaves the quiet hours quiet, also in a saved model", function()
+  math.randomseed(1)
+  local function demand(hour)
+    return (100 + hour / 2) * (hour % 24 < 8 and 0.02 or 1) + normal()
+  end
+  local model = learner.auto{ effort = 0.1 }:fit(hourly("y", 0, 599, demand, { target = "y" }))
+  local later = hourly("y", 600, 899, demand, { like = model })
+  -- A rise that all hours share adds 50 to the nights, on average.
+  tap.ok(toise.model_from_bytes(model:bytes()):score(later, { measure = "rmse" }) < 15)
+  tap.ok(model.report.scores[model.report.chosen] > 0.99)
+end)
+
 tap.test("unrelated random walks seem predictable only if time is ignored", function()
   local forward, shuffled = {}, {}
   for seed = 1, 5 do
