@@ -3,6 +3,13 @@
 
 #include "minimizer.h"
 
+/* The most that the first step moves any coordinate. A step of exactly 1 from the identity could
+ * zero an axis, and there a cost of squared distances has no gradient to lead back. */
+static const double first_step = 0.75;
+
+/* A gradient whose norm changes by a smaller share than this is taken to be the same. */
+static const double same_gradient = 1e-6;
+
 static const toise_optimizer *slots_of(const minimizer *run)
 {
     return (const toise_optimizer *)toise_part_plugin(run->optimizer);
@@ -61,14 +68,12 @@ static toise_status prepare(toise_context *context, minimizer *run)
 }
 
 /* For an optimizer that knows nothing of the scale yet: as far along the gradient as the last step
- * went, or at the very start, less than 1 in every coordinate. A step of exactly 1 from the
- * identity could zero an axis, and there a cost of squared distances has no gradient to lead back.
- */
+ * went, or a cautious first step. */
 static toise_status guess_length(toise_context *context, const minimizer *run, double *length)
 {
     const double *gradient = run->current.gradient;
     if (run->last_distance == 0) {
-        *length = fmin(1, 0.75 / product_largest_entry(&run->space, gradient));
+        *length = fmin(1, first_step / product_largest_entry(&run->space, gradient));
         return TOISE_OK;
     }
     double norm2 = 0;
@@ -118,10 +123,11 @@ static toise_status let_advance(toise_context *context, minimizer *run)
         return TOISE_OK;
     }
     if (run->search.steps_done == before) {
-        /* The cost rose at the last trial, though the gradient there is still the same. */
+        /* The gradient is suspect if the cost rose at a trial so near that it was still the same.
+         */
         const bool rose = run->has_trial && run->other.cost > run->current.cost;
         const double change = fabs(run->other.gradient_norm / run->current.gradient_norm - 1);
-        run->outcome = rose && change < 1e-6 ? LINE_MISMATCHED : LINE_NO_GAIN;
+        run->outcome = rose && change < same_gradient ? LINE_MISMATCHED : LINE_NO_GAIN;
     }
     return status;
 }
@@ -188,7 +194,7 @@ static const char *verdict(const minimizer *run)
 
 static toise_status refresh(toise_context *context, minimizer *run, bool last)
 {
-    const toise_problem *problem = run->space.problem;
+    const toise_problem *problem = &run->problem;
     bool changed = false;
     if (problem->refresh) {
         const toise_mark mark = toise_scratch_mark(context);
@@ -230,10 +236,11 @@ static toise_status descend(toise_context *context, minimizer *run)
         TOISE_TRY(toise_progress(context, "minimize", before, run->search.max_iterations));
         const toise_mark mark = toise_scratch_mark(context);
         TOISE_TRY(toise_rewind(context, mark, take_step(context, run)));
-        if (run->search.steps_done > before) {
-            TOISE_TRY(call_back(context, run));
+        if (run->search.steps_done == before) {
+            continue;
         }
-        if (run->search.steps_done > before && !verdict(run)) {
+        TOISE_TRY(call_back(context, run));
+        if (!verdict(run)) {
             TOISE_TRY(refresh(context, run, false));
         }
     }
