@@ -106,6 +106,22 @@ toise_status read_target(toise_context *context, const builder *rows, const tois
     return read_quantity(context, file, block, row, file->label, &(quantity){0}, target);
 }
 
+/* A spreadsheet that loses a cell's format writes 45% as 0.45. */
+static toise_status warn_of_share(toise_context *context, builder *rows, const toise_block *block,
+                                  int64_t row, table_input *input, double number)
+{
+    if (input->warned || number == 0 || fabs(number) >= 1 ||
+        toise_map_find(input->units, "%") < 0) {
+        return TOISE_OK;
+    }
+    input->warned = true;
+    return add_warning(
+        context, rows->warnings,
+        "%s: %g has no %% sign in a column of percentages, and is read as %g%%, not as %g%%",
+        name_cell(block->reading, block->lines[row], input->column).text, number, number,
+        100 * number);
+}
+
 static toise_status put_quantity(toise_context *context, builder *rows, const toise_block *block,
                                  int64_t row, table_input *input)
 {
@@ -121,8 +137,11 @@ static toise_status put_quantity(toise_context *context, builder *rows, const to
     }
     toise_fill(features, isfinite(number) ? 0 : NAN);
     features.data[0] = number;
-    if (!isfinite(number) || !*found.unit) {
+    if (!isfinite(number)) {
         return TOISE_OK;
+    }
+    if (!*found.unit) {
+        return warn_of_share(context, rows, block, row, input, number);
     }
     const int64_t unit = toise_map_find(input->units, found.unit);
     if (unit >= 0 && features.columns > 1) {

@@ -320,10 +320,11 @@ static toise_status check_request(toise_context *context, const toise_model *mod
     /* Each tail must hold a row. The margin is for the rounding of a level such as 0.9. */
     const double needed = ceil(2 / (1 - level) * (1 - 1e-9)) - 1;
     if (round(model->errors->count) < needed) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "an interval of level %.10g needs %.0f left-out rows, and the model has "
-                          "%.0f: lower the level, or fit it on more rows",
-                          level, needed, model->errors->count);
+        return TOISE_FAIL(
+            context, TOISE_INVALID,
+            "an interval of level %.10g needs %.0f left-out rows, and the model's "
+            "count as %.0f: lower the level, or fit it on more rows, or with more even weights",
+            level, needed, model->errors->count);
     }
     return TOISE_OK;
 }

@@ -104,4 +104,13 @@ tap.test("a header is found above quantities, and a file of them needs none", fu
   end
 end)
 
+tap.test("a share among percentages gets a warning, and a bare percentage none", function()
+  local trained = files.load(table_of{ "45%", "0.5%", "12%" }, INFER)
+  local function warnings(cells)
+    return table.concat(files.load(table_of(cells), { like = trained }).report.warnings)
+  end
+  tap.contains(warnings{ "0.45", "0.12" }, "is read as 0.45%, not as 45%")
+  tap.equal(warnings{ "45", "0", "0.5%" }, "")
+end)
+
 tap.done()

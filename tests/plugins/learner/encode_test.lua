@@ -94,7 +94,7 @@ local function stores(count, levels, effect, seed, options)
   end, options or { target = "y", categorical = "store" })
 end
 
-tap.test("a level's codes are its shrunken mean, log count and effect; a new level's are 0", function()
+tap.test("a level's codes are its mean, log count and effect; a new level's are 0", function()
   -- Half of 50 levels have the mean 1 and half -1, in four rows that are each off by 1.5.
   local data = typed.load("store,size,y", 200, 1, function(i)
     local store = (i - 1) // 4
