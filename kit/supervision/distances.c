@@ -59,14 +59,12 @@ static int64_t thin_out(toise_pairs pairs, double kept, int64_t *to)
     return count;
 }
 
-/* Pairs the first row of each similar pair with the second of another, as a query with a document
- * that is not its own. */
-static void draw_mismatched(int64_t count, const int64_t *similar, int64_t row_count, int64_t *to)
+void draw_mismatched(toise_pairs similar, toise_pairs all, int64_t row_count, int64_t *to)
 {
-    toise_random random = toise_random_from((uint64_t)count);
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t *pair = similar + 2 * i;
-        const int64_t other = similar[2 * toise_random_below(&random, count) + 1];
+    toise_random random = toise_random_from((uint64_t)similar.count);
+    for (int64_t i = 0; i < similar.count; i++) {
+        const int64_t *pair = similar.rows + 2 * i;
+        const int64_t other = all.rows[2 * toise_random_below(&random, all.count) + 1];
         const bool usable = other != pair[0] && other != pair[1];
         to[2 * i] = pair[0];
         to[2 * i + 1] =
@@ -88,7 +86,8 @@ toise_status judge_pairs(toise_context *context, const toise_model *model, const
     int64_t *others = rows + 2 * judged->similar;
     judged->count = judged->similar + thin_out(data->dissimilar, kept, others);
     if (data->dissimilar.count == 0) {
-        draw_mismatched(judged->similar, rows, data->x.rows, others);
+        const toise_pairs similar = {judged->similar, rows};
+        draw_mismatched(similar, similar, data->x.rows, others);
         judged->count *= 2;
     }
     TOISE_SCRATCH(context, judged->distances, judged->count);

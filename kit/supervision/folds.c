@@ -130,6 +130,22 @@ static toise_status take_tuples(toise_context *context, const toise_data *data, 
     return TOISE_OK;
 }
 
+/* Gives a test side without dissimilar pairs some random ones. Its own pairs are related, and may
+ * all be of one class, so their rows cannot serve as each other's mismatches. */
+static toise_status add_mismatched(toise_context *context, const toise_data *all, toise_data **test)
+{
+    toise_data filled = **test;
+    int64_t *rows = NULL;
+    if (filled.dissimilar.count > 0) {
+        return TOISE_OK;
+    }
+    TOISE_SCRATCH(context, rows, 2 * filled.similar.count);
+    draw_mismatched(filled.similar, all->similar, all->x.rows, rows);
+    filled.dissimilar = (toise_pairs){filled.similar.count, rows};
+    TOISE_HOLD(context, *test, toise_data_new(context, &filled, test));
+    return TOISE_OK;
+}
+
 toise_status fold_tuples(toise_context *context, const toise_data *data, int64_t folds,
                          int64_t fold, uint64_t seed, toise_data **training, toise_data **test)
 {
@@ -143,6 +159,7 @@ toise_status fold_tuples(toise_context *context, const toise_data *data, int64_t
     }
     TOISE_TRY(take_tuples(context, data, others, training));
     TOISE_TRY(take_tuples(context, data, tested, test));
+    TOISE_TRY(add_mismatched(context, data, test));
     return drop_other_queries(context, data, test);
 }
 

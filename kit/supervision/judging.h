@@ -42,6 +42,10 @@ toise_status find_lookalikes(toise_context *context, const toise_data *data, int
 toise_status pair_distances(toise_context *context, const toise_model *model,
                             const toise_data *data, toise_pairs pairs, double *distances);
 
+/* Pairs the first row of each similar pair with the second of one of `all`, as a query with a
+ * document that is not its own. */
+void draw_mismatched(toise_pairs similar, toise_pairs all, int64_t row_count, int64_t *to);
+
 /* The distances of similar pairs, and then those of the others. */
 typedef struct {
     int64_t similar;

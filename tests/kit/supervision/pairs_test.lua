@@ -48,6 +48,19 @@ tap.test("tune chooses by pairs or by triplets alone", function()
   end
 end)
 
+tap.test("a fold's pairs are compared with random ones from all the classes", function()
+  -- Five classes lie far apart, and each is one chain of pairs. Four in five random pairs join two
+  -- classes, and lose to any similar pair.
+  local rows, chains = {}, {}
+  for i = 1, 150 do
+    rows[i] = { (i - 1) // 30 * 100 + i * 7 % 11 }
+    if i % 30 ~= 0 then chains[#chains + 1] = { i, i + 1 } end
+  end
+  local report = learner.tune{ candidates = { "identity", "scale" }, measure = "auc", folds = 5 }
+    :fit(toise.data(rows), { similar = chains }).report
+  tap.near(report.scores[1], 0.9, 0.07)
+end)
+
 -- The mean probability that the model gives to new pairs, among those that it is over 80 % sure of
 -- either way, and the share of those that it gets right.
 local function confidence(model)
