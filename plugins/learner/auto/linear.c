@@ -20,6 +20,7 @@ enum {
     /* Maps of vectors are slow to fit. From so many rows on, two folds are scored, or one. */
     TWO_ROUND_ROWS = 1000,
     ONE_ROUND_ROWS = 7500,
+    WANTED_TUPLES = 600,     /* Folds of pairs or triplets are scored until they hold so many. */
     FEWEST_VOTING_ROWS = 20, /* Among fewer rows, only the nearest votes. */
     WIDEST_FULL_MAP = 2048,  /* Wider rows are mapped to DEFAULT_DIMS columns, unless told. */
     DEFAULT_DIMS = 256,
@@ -30,6 +31,10 @@ enum {
 static const double most_tried_entries = 2e6;
 /* Scores that differ by less are taken as equal. */
 static const double least_gain = 0.002;
+/* From pairs or triplets, in standard errors: what a map must gain on the earlier ones, which risk
+ * less, and what a table's unscaled distance must gain on all the others. */
+static const double errors_to_lead = 0.4;
+static const double errors_to_stay_unscaled = 2;
 /* What a map may lose on unseen classes: this much, and a share of what it gains on the known ones.
  * The share rises with the known classes, since the more there are, the fewer queries are new. */
 static const double tolerated_loss = 0.005;
@@ -49,6 +54,7 @@ typedef struct {
     int64_t own_maps;
     toise_candidate_score *scores;
     toise_candidate_score *unseen; /* The same on unseen classes, or NULL. */
+    double held_out;               /* How many pairs or triplets were scored. */
     bool searches_deeper;          /* The job's measure is no longer the one that was asked for. */
 } linear_fit;
 
@@ -219,25 +225,65 @@ static toise_status code_inside_folds(toise_context *context, linear_fit *self,
     return draw_sample(context, self->uncoded, self->job.fitting->seed, &self->sample);
 }
 
-/* Pairs that are drawn from large classes name few of a row's matches. The first results are then
- * other matches, which count as misses, so their measure ranks the candidates by chance. So if the
- * first candidate misses most partners, all are measured far down the results. */
-static toise_status deepen_measure(toise_context *context, linear_fit *self,
-                                   toise_cross_validation rules)
+/* The candidate that is kept unless another is better. Few pairs cannot show whether a table's
+ * units are comparable, and they seldom are, so there it is the second, which scales the columns.
+ */
+static int64_t plain_candidate(const linear_fit *self)
 {
-    toise_list *first = NULL;
-    const char *text = NULL;
-    TOISE_HOLD(context, first, toise_list_new(context, &first));
-    TOISE_TRY(toise_list_add(context, first, toise_list_get(rules.candidates, 0)));
-    rules.candidates = first;
-    TOISE_TRY(toise_cross_validate(context, &rules, self->scores));
-    self->searches_deeper =
-        self->scores->status == TOISE_OK && self->scores->score < least_telling_score;
-    if (!self->searches_deeper) {
+    return has_tuples(self->sample) && !self->problem.is_vectors && !self->problem.is_huge;
+}
+
+/* Sets the measure of pairs or triplets by whether the plain candidate's search finds the partners.
+ *
+ * - If it does, they are copies. Any map puts a copy nearer than one random row, so only a search
+ *   tells the maps apart. It replaces a default measure, unless that has dissimilar pairs to judge.
+ * - If not, they are drawn from large classes, and name few of a row's matches. The first results
+ *   are then other matches, which count as misses, so a search is measured far down its results. */
+static toise_status suit_measure(toise_context *context, linear_fit *self,
+                                 toise_cross_validation rules)
+{
+    const toise_part *search = self->job.measure;
+    const bool searches = toise_part_is(search, TOISE_OF_NEIGHBORS);
+    const bool may_search =
+        self->job.options->measure.type == TOISE_NIL && rules.data->dissimilar.count == 0;
+    if (!searches && !may_search) {
         return TOISE_OK;
     }
-    TOISE_TRY(toise_sprintf(context, &text, "measure.ndcg{ k = %d }", DEEP_RESULTS));
-    return parse_part(context, text, &self->job.measure);
+    if (!searches) {
+        TOISE_TRY(toise_default_part(context, TOISE_DEFAULT_SEARCH_MEASURE, NULL, &search));
+    }
+    toise_list *plain = NULL;
+    toise_candidate_score result;
+    const char *text = NULL;
+    TOISE_HOLD(context, plain, toise_list_new(context, &plain));
+    TOISE_TRY(toise_list_add(context, plain, toise_list_get(self->maps, plain_candidate(self))));
+    rules.candidates = plain;
+    rules.measure = toise_part_value(search);
+    TOISE_TRY(toise_cross_validate(context, &rules, &result));
+    if (result.status != TOISE_OK) {
+        return TOISE_OK;
+    }
+    if (result.score >= least_telling_score) {
+        self->job.measure = search;
+    } else if (searches) {
+        self->searches_deeper = true;
+        TOISE_TRY(toise_sprintf(context, &text, "measure.ndcg{ k = %d }", DEEP_RESULTS));
+        TOISE_TRY(parse_part(context, text, &self->job.measure));
+    }
+    return TOISE_OK;
+}
+
+static int64_t count_rounds(const linear_fit *self, toise_cross_validation rules)
+{
+    if (has_tuples(rules.data)) {
+        const double fold_size = (double)toise_most_folds(rules.data) / (double)rules.folds;
+        return (int64_t)fmin(ceil(WANTED_TUPLES / fold_size), (double)rules.folds);
+    }
+    const int64_t rows = rules.data->x.rows;
+    if (!self->problem.is_vectors) {
+        return rules.rounds;
+    }
+    return rows < TWO_ROUND_ROWS ? rules.folds : rows < ONE_ROUND_ROWS ? 2 : 1;
 }
 
 static toise_status cross_validate(toise_context *context, linear_fit *self)
@@ -253,13 +299,11 @@ static toise_status cross_validate(toise_context *context, linear_fit *self)
     TOISE_TRY(add_parsed(context, vote_for(sample), classifiers));
     toise_cross_validation rules = plan_folds(&self->job, sample);
     rules.classifiers = classifiers;
-    if (self->problem.is_vectors) {
-        const int64_t rows = sample->x.rows;
-        rules.rounds = rows < TWO_ROUND_ROWS ? rules.folds : rows < ONE_ROUND_ROWS ? 2 : 1;
-    }
+    rules.rounds = count_rounds(self, rules);
     rules.candidates = candidates;
-    if (has_tuples(sample) && toise_part_is(self->job.measure, TOISE_OF_NEIGHBORS)) {
-        TOISE_TRY(deepen_measure(context, self, rules));
+    if (has_tuples(sample)) {
+        self->held_out = (double)(toise_most_folds(sample) * rules.rounds) / (double)rules.folds;
+        TOISE_TRY(suit_measure(context, self, rules));
         rules.measure = toise_part_value(self->job.measure);
     }
     TOISE_TRY(toise_cross_validate(context, &rules, self->scores));
@@ -278,9 +322,32 @@ static toise_status cross_validate(toise_context *context, linear_fit *self)
     return TOISE_OK;
 }
 
+/* The first candidate, from the plain one on, that is about as good as the best. Chance moves a
+ * score of pairs or triplets about as it does a share of so many trials. */
+static int64_t choose_by_tuples(const linear_fit *self)
+{
+    const toise_candidate_score *scores = self->scores;
+    const int64_t count = toise_list_count(self->maps);
+    int64_t chosen = plain_candidate(self);
+    const int64_t best = toise_best_candidate(count - chosen, scores + chosen);
+    if (best < 0) {
+        return toise_best_candidate(count, scores);
+    }
+    const double merit = scores[chosen + best].merit;
+    const double error = sqrt(fmax(merit * (1 - merit), 0) / self->held_out);
+    if (scores[0].status == TOISE_OK && scores[0].merit > merit + errors_to_stay_unscaled * error) {
+        return 0;
+    }
+    const double enough = merit - fmax(least_gain * fabs(merit), errors_to_lead * error);
+    while (scores[chosen].status != TOISE_OK || scores[chosen].merit < enough) {
+        chosen++;
+    }
+    return chosen;
+}
+
 /* Goes down the list. A candidate takes the lead if it is clearly better, and on unseen classes
  * loses little to any earlier leader, beside its gain over the first. */
-static int64_t choose(const linear_fit *self)
+static int64_t choose_by_rows(const linear_fit *self)
 {
     const toise_candidate_score *scores = self->scores;
     const double loss_per_gain =
@@ -489,7 +556,8 @@ toise_status fit_linear(toise_context *context, const auto_fit *job)
         return fit_chosen(context, &self, 0);
     }
     TOISE_TRY(cross_validate(context, &self));
-    return fit_chosen(context, &self, choose(&self));
+    return fit_chosen(context, &self,
+                      has_tuples(self.sample) ? choose_by_tuples(&self) : choose_by_rows(&self));
 }
 
 toise_status wants_linear(toise_context *context, const auto_fit *job, bool *wanted)

@@ -8,6 +8,7 @@
 #include <toise/kit/copies.h>
 #include <toise/kit/statistics.h>
 #include <toise/row_source.h>
+#include <toise/rows.h>
 #include <toise/splits.h>
 #include <toise/vector.h>
 
@@ -18,7 +19,8 @@ enum {
     TARGETS = 1 << 1,
     PAIRS = 1 << 2,
     TRIPLETS = 1 << 3,
-    MATCHES = LABELS | PAIRS | TRIPLETS,
+    TUPLES = PAIRS | TRIPLETS,
+    MATCHES = LABELS | TUPLES,
     SUPERVISION = MATCHES | TARGETS,
 
     /* The data must have all of the rest that it names. */
@@ -65,9 +67,11 @@ typedef struct {
     const char *after;
     const char *owner;  /* Optional: the stages become this learner's option... */
     const char *option; /* ...of this name. */
+    double prior; /* With pairs or triplets, the learner's pull is this over their count's root. */
     /* Limits, with 0 for none. */
     double most_rows; /* Copies aside. */
     double least_effort;
+    double least_tuples;
     double least_columns;
     double most_columns;
     double least_cells;
@@ -80,6 +84,7 @@ enum {
     NOISY_ROWS = 1000,  /* On fewer, wrong labels are worth seeking. */
     SPARSE_ROWS = 3000, /* On fewer, a map of vectors may need another pull to its start. */
     SMALL_CLASS_ROWS = 30,
+    FEW_TUPLES = 80, /* So few cannot show what a bold map of a table loses. */
     NARROW_COLUMNS = 300,
     FAR_WIDER = 4, /* Columns for each row. On more rows, trees would take most of the time. */
     REDUCED_COLUMNS = 100,
@@ -168,14 +173,15 @@ static const candidate menu[] = {
      .learner = "network{ keep_rows = false, folds = 4, bins = 0, hidden = { 128 }, epochs = 4 }"},
 
     {MAP, VECTORS, DIMS, .after = "normalize"},
-    {MAP, VECTORS | LABELS | TRIPLETS, DIMS | UNCALIBRATED, .learner = "contrastive"},
-    {MAP, VECTORS | PAIRS, DIMS | UNCALIBRATED, .learner = "contrastive{ temperature = 0.14 }"},
+    {MAP, VECTORS | TUPLES, DIMS | UNCALIBRATED, .learner = "contrastive", .prior = 4},
+    {MAP, VECTORS | TUPLES, DIMS | UNCALIBRATED, .learner = "contrastive{ temperature = 0.14 }",
+     .prior = 0.7},
+    {MAP, VECTORS | LABELS, DIMS, .learner = "contrastive"},
     {MAP, VECTORS | LABELS | LARGE_CLASSES, DIMS, .learner = "contrastive{ uniform = 0.5 }"},
     {MAP, VECTORS | LABELS | SMALL_CLASSES, DIMS | FEW_SHOT,
      .learner = "contrastive{ uniform = 0.3 }"},
-    {MAP, VECTORS | MATCHES, DIMS | UNCALIBRATED, .learner = "contrastive{ pull = 0.03 }",
-     .most_rows = SPARSE_ROWS},
-    {MAP, VECTORS | MATCHES, DIMS | UNCALIBRATED, .learner = "contrastive{ pull = 0.1 }"},
+    {MAP, VECTORS | LABELS, DIMS, .learner = "contrastive{ pull = 0.03 }", .most_rows = SPARSE_ROWS},
+    {MAP, VECTORS | LABELS, DIMS, .learner = "contrastive{ pull = 0.1 }"},
     {MAP, VECTORS | TRIPLETS, DIMS | UNCALIBRATED, .learner = "triplet"},
     {MAP, VECTORS | LABELS | SQUARE, DIMS, .before = {"gmml{ t = 0 }"}, .learner = "discriminant",
      .after = "normalize"},
@@ -190,13 +196,16 @@ static const candidate menu[] = {
      .least_pairs = ALL_PAIRS},
     {MAP, TABLE | TARGETS, DIMS, .before = {"scale"}, .learner = "mlkr{ optimizer = \"adam\" }"},
     {MAP, TABLE | PAIRS | SQUARE, DIMS, .before = {"rgml"}},
-    {MAP, TABLE | PAIRS | SQUARE, DIMS, .before = {"gmml"}},
+    {MAP, TABLE | PAIRS | SQUARE, DIMS, .before = {"scale", "gmml"}},
     {MAP, TABLE | PAIRS | SQUARE, DIMS, .before = {"scale", "itml"}},
     {MAP, TABLE | TRIPLETS, DIMS | UNCALIBRATED, .before = {"scale"},
      .learner = "triplet{ normalize = false }"},
-    {MAP, TABLE | MATCHES, DIMS | UNCALIBRATED, .before = {"scale"}, .learner = "contrastive"},
+    {MAP, TABLE | MATCHES, DIMS | UNCALIBRATED, .before = {"scale"}, .learner = "contrastive",
+     .prior = 3},
+    {MAP, TABLE | TUPLES, DIMS | UNCALIBRATED, .before = {"scale"}, .learner = "contrastive",
+     .prior = 0.3, .least_tuples = FEW_TUPLES},
 
-    {MAP, HUGE_MAP | MATCHES, DIMS | UNCALIBRATED, .learner = "contrastive"},
+    {MAP, HUGE_MAP | MATCHES, DIMS | UNCALIBRATED, .learner = "contrastive", .prior = 0.7},
     {MAP, HUGE_MAP | TARGETS, DIMS, .learner = "rml"},
 };
 /* clang-format on */
@@ -206,6 +215,7 @@ static const candidate menu[] = {
 typedef struct {
     const menu_request *request;
     double rows;
+    double tuples;    /* Similar pairs and triplets. */
     double originals; /* The rows that are no copies. */
     double columns;
     double reduced; /* The columns that REDUCE leaves. */
@@ -222,6 +232,7 @@ static void measure_for_map(const menu_request *request, shape *found)
         (data->similar.count > 0 ? PAIRS : 0) | (data->triplets.count > 0 ? TRIPLETS : 0);
     const double widest_square = request->is_vectors ? 1024 : 200;
     found->traits = tuples ? tuples : found->traits;
+    found->tuples = (double)(data->similar.count + data->triplets.count);
     found->traits |= request->is_huge ? HUGE_MAP : request->is_vectors ? VECTORS : TABLE;
     const bool are_small = data->x.rows <= SMALL_CLASS_ROWS * data->class_count;
     found->traits |= are_small ? SMALL_CLASSES : LARGE_CLASSES;
@@ -327,6 +338,7 @@ static bool suits(const candidate *self, const shape *data)
            (self->needs & ~learns_from & ~data->traits) == 0 &&
            is_within(data->originals, -1, self->most_rows) &&
            (data->request->use == COMPARE || data->effort > self->least_effort) &&
+           data->tuples >= self->least_tuples &&
            is_within(data->columns, self->least_columns, self->most_columns) &&
            is_within(data->rows * data->columns, self->least_cells, self->most_cells) &&
            is_within(data->rows * data->rows * data->reduced, self->least_pairs, self->most_pairs);
@@ -385,6 +397,13 @@ static toise_status add_steps(toise_context *context, const candidate *self, con
     return TOISE_OK;
 }
 
+static toise_status set_pull(toise_context *context, double pull, const toise_part **learner)
+{
+    const double places = 1e4; /* It is rounded, for the report. */
+    return toise_change_option(context, "pull", toise_number(ceil(places * pull) / places),
+                               learner);
+}
+
 /* The objective is a mean over the rows, so each class moves the map less when there are more of
  * them, and a fixed pull would keep many classes from parting. Smaller classes need more pull, or
  * the map fits their noise, and loses on the first result and on new classes. */
@@ -394,15 +413,13 @@ static toise_status suit_small_classes(toise_context *context, const menu_reques
     const double temperature = 0.14; /* It keeps the MAP under such a pull, but not with dims. */
     const double for_one_row = 1.4;  /* As if in one class. */
     const double fewest_classes = 25;
-    const double places = 1e4; /* It is rounded, for the report. */
     const double classes = (double)request->data->class_count;
     const double class_rows = (double)request->data->x.rows / classes;
     const double pull = for_one_row / fmax(classes, fewest_classes) / sqrt(class_rows);
     if (request->dims == 0) {
         TOISE_TRY(toise_change_option(context, "temperature", toise_number(temperature), learner));
     }
-    return toise_change_option(context, "pull", toise_number(ceil(places * pull) / places),
-                               learner);
+    return set_pull(context, pull, learner);
 }
 
 static toise_status add_learner(toise_context *context, const candidate *self, const shape *data,
@@ -419,6 +436,12 @@ static toise_status add_learner(toise_context *context, const candidate *self, c
     }
     if (has_step(self, FEW_SHOT)) {
         TOISE_TRY(suit_small_classes(context, data->request, &learner));
+    }
+    /* A mean over few tuples is noisy, and under a fixed pull the map would learn that noise. A
+     * sparse column is in few tuples, and could not move at all against the whole pull. */
+    if (self->prior > 0 && data->tuples > 0) {
+        const double share = toise_array_is_sparse(data->request->data->array) ? 0.1 : 1;
+        TOISE_TRY(set_pull(context, share * self->prior / sqrt(data->tuples), &learner));
     }
     if (has_step(self, LANDMARKS) && data->rows > 2 * LANDMARK_COUNT) {
         TOISE_TRY(

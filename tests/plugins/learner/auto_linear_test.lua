@@ -81,6 +81,78 @@ tap.test("a few pairs from large classes show a map's gain, though most matches 
     end
   end)
 
+-- Random pairs of classmates.
+local function draw_pairs(labels, count)
+  local similar = {}
+  while #similar < count do
+    local a, b = math.random(#labels), math.random(#labels)
+    if a ~= b and labels[a] == labels[b] then similar[#similar + 1] = { a, b } end
+  end
+  return similar
+end
+
+tap.test("from a few pairs of a table, the map is on average as good as scaling", function()
+  for _, name in ipairs{ "letter", "wine" } do
+    local all = toise.dataset(name)
+    local gallery, asked = all:split{ train = name == "letter" and 0.06 or 0.6 }
+    asked = name == "letter" and asked:split{ train = 0.05 } or asked
+    local scaled = vectors.recall(toise.learner.scale():fit(gallery), gallery, asked)
+    local draws, sum = 8, 0
+    for seed = 1, draws do
+      math.randomseed(seed)
+      local similar = draw_pairs(gallery:labels(), 20)
+      local model = auto():fit(toise.data(gallery.x), { similar = similar })
+      sum = sum + vectors.recall(model, gallery, asked)
+    end
+    tap.ok(sum / draws > scaled - 0.03)
+  end
+end)
+
+tap.test("a few pairs do not spoil vectors whose cosine is already right", function()
+  local function sample(count, seed)
+    local topics, rows, labels = toise.randn(8, 32, 99):totable(), toise.randn(count, 32, seed), {}
+    rows = rows:totable()
+    for i, row in ipairs(rows) do
+      labels[i] = i % 8 + 1
+      for j, topic in ipairs(topics[labels[i]]) do row[j] = 1.3 * row[j] + topic end
+    end
+    local loose = toise.data(rows, labels)
+    return toise.learner.normalize():fit(loose):transform(loose)
+  end
+  local gallery, asked = sample(1200, 1), sample(500, 2)
+  local cosine = vectors.recall(toise.learner.normalize():fit(gallery), gallery, asked)
+  for seed = 1, 12 do
+    math.randomseed(seed)
+    local model = auto():fit(toise.data(gallery.x), { similar = draw_pairs(gallery:labels(), 30) })
+    tap.ok(vectors.recall(model, gallery, asked) > cosine - 0.03)
+  end
+end)
+
+tap.test("triplets that the cosine already orders still teach it to find duplicates", function()
+  -- Rows i and count + i are copies, which differ most in the first four columns.
+  local function copies(count, seed)
+    local rows, labels = toise.randn(2 * count, 48, seed):totable(), {}
+    local originals = toise.randn(count, 48, seed + 1):totable()
+    for i, row in ipairs(rows) do
+      labels[i] = (i - 1) % count + 1
+      for j, cell in ipairs(originals[labels[i]]) do
+        row[j] = cell + row[j] * (j > 4 and 0.5 or 2.5)
+      end
+    end
+    local loose = toise.data(rows, labels)
+    return toise.learner.normalize():fit(loose):transform(loose)
+  end
+  local triplets, firsts, seconds = {}, {}, {}
+  for i = 1, 600 do firsts[i], seconds[i] = i, 600 + i end
+  for i = 1, 60 do triplets[i] = { i, 600 + i, 700 + i } end
+  local model = auto():fit(toise.data(copies(600, 1).x), { triplets = triplets })
+  local fresh = copies(600, 3)
+  local gallery, asked = fresh:rows(firsts), fresh:rows(seconds)
+  local cosine = vectors.recall(toise.learner.normalize():fit(gallery), gallery, asked)
+  tap.ok(vectors.recall(model, gallery, asked) > cosine + 0.1)
+  tap.contains(model.report.summary, "Its map")
+end)
+
 local wine = toise.dataset("wine")
 
 tap.test("a table gets a map too, from labels, from a target or from triplets", function()
