@@ -1,7 +1,6 @@
 /* Queries, documents and judgements. */
 #include "binding.h"
 
-#include <toise/measure.h>
 #include <toise/ranking.h>
 
 toise_status to_judgements(toise_context *context, PyObject *given, const toise_data *queries,
@@ -48,32 +47,8 @@ static toise_status document_map(python_call *call, PyObject *arguments)
     return map == model ? TOISE_OK : give(call, wrap(map, MODEL));
 }
 
-/* score_queries(model, queries, qrels, measure), where the measure is a part, a name or None. */
-static toise_status score_queries(python_call *call, PyObject *arguments)
-{
-    const toise_model *model = NULL;
-    const toise_data *queries = NULL;
-    PyObject *qrels = NULL;
-    PyObject *named = NULL;
-    const toise_part *measure = NULL;
-    toise_judgements judgements;
-    double score = 0;
-    PYTHON_TRY(
-        PyArg_ParseTuple(arguments, "O&O&OO", as_model, &model, as_data, &queries, &qrels, &named));
-    if (named != Py_None) {
-        toise_value value;
-        TOISE_TRY(to_value(call->context, named, &value));
-        TOISE_TRY(toise_measure_for(call->context, value, queries, &measure));
-    }
-    TOISE_TRY(to_judgements(call->context, qrels, queries, NULL, model, &judgements));
-    WITHOUT_GIL(
-        toise_score_queries(call->context, measure, model, queries, judgements, &score, NULL));
-    return give(call, PyFloat_FromDouble(score));
-}
-
 const python_function retrieval_functions[] = {
     {"retrieval", retrieval},
     {"documents", document_map},
-    {"score_queries", score_queries},
     {0},
 };

@@ -160,6 +160,17 @@ static toise_status columns(python_call *call, PyObject *arguments)
     return give(call, from_value(toise_list_value(names)));
 }
 
+/* neighbor_id(model, position) */
+static toise_status neighbor_id(python_call *call, PyObject *arguments)
+{
+    const toise_model *model = NULL;
+    long long row = 0;
+    const char *id = NULL;
+    PYTHON_TRY(PyArg_ParseTuple(arguments, "O&L", as_model, &model, &row));
+    TOISE_TRY(toise_neighbor_id(call->context, model, row, &id));
+    return give(call, from_text(id));
+}
+
 /* ---- Files. A path is bytes. ---- */
 
 static toise_status save(python_call *call, PyObject *arguments)
@@ -223,6 +234,7 @@ const python_function model_functions[] = {
     {"importances", importances},
     {"validation", validation},
     {"columns", columns},
+    {"neighbor_id", neighbor_id},
     {"save", save},
     {"export", export},
     {"load", load},

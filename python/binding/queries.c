@@ -3,6 +3,8 @@
 #include "binding.h"
 
 #include <toise/answers.h>
+#include <toise/measure.h>
+#include <toise/ranking.h>
 #include <toise/rows.h>
 #include <toise/search.h>
 
@@ -182,6 +184,36 @@ static toise_status same(python_call *call, PyObject *arguments)
     return answer_pairs(call, arguments, toise_same);
 }
 
+/* score(model, data, qrels, measure) scores judgements unless they are None, or else the data's
+ * outcomes, or else their pairs or triplets. The measure is a part, a name or None. */
+static toise_status score(python_call *call, PyObject *arguments)
+{
+    toise_context *context = call->context;
+    const toise_model *model = NULL;
+    const toise_data *data = NULL;
+    PyObject *qrels = NULL;
+    PyObject *named = NULL;
+    toise_value given;
+    const toise_part *measure = NULL;
+    double value = 0;
+    PYTHON_TRY(
+        PyArg_ParseTuple(arguments, "O&O&OO", as_model, &model, as_data, &data, &qrels, &named));
+    TOISE_TRY(to_value(context, named, &given));
+    if (named != Py_None || qrels == Py_None) {
+        TOISE_TRY(toise_measure_for(context, given, data, &measure));
+    }
+    if (qrels != Py_None) {
+        toise_judgements judgements;
+        TOISE_TRY(to_judgements(context, qrels, data, NULL, model, &judgements));
+        WITHOUT_GIL(toise_score_queries(context, measure, model, data, judgements, &value, NULL));
+    } else if (data->labels || data->targets) {
+        WITHOUT_GIL(toise_measure_score(context, measure, model, data, &value));
+    } else {
+        WITHOUT_GIL(toise_score_pairs(context, measure, model, data, &value));
+    }
+    return give(call, PyFloat_FromDouble(value));
+}
+
 const python_function query_functions[] = {
     {"transform", transform},
     {"transform_data", transform_data},
@@ -195,5 +227,6 @@ const python_function query_functions[] = {
     {"novelty", novelty},
     {"distance", distance},
     {"same", same},
+    {"score", score},
     {0},
 };

@@ -368,8 +368,7 @@ class Estimator(Fitted):
 
     def _scores(self) -> bool:
         """After fit(X, y), scikit-learn expects that `score` takes y, if there is such a method."""
-        searches = hasattr(self, "_model") and self._model.summary["row_count"] > 0
-        return self._predicts() or (searches and not self._model.was_given_y)
+        return self._predicts() or (hasattr(self, "_model") and not self._model.was_given_y)
 
     @available_if(_scores)
     def score(
@@ -378,31 +377,44 @@ class Estimator(Fitted):
         y: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
         *,
-        qrels: Any = None,
         measure: str | None = None,
+        qrels: Any = None,
+        similar: ArrayLike | None = None,
+        dissimilar: ArrayLike | None = None,
+        triplets: ArrayLike | None = None,
     ) -> float:
         """The accuracy of the labels, or the r2 of the numbers; or how well a search does.
 
         Parameters
         ----------
+        measure : another of toise's measures, such as "auc" or "recall{ k = 10, all = true }".
         qrels : as in `fit`, in place of y. X holds queries for the model's documents. Those with no
-            relevant document are left out, with a warning that counts them.
-        measure : for qrels. "ndcg" by default, or such as "mrr" or "recall{ k = 10, all = true }".
+            relevant document are left out, with a warning that counts them. The measure is "ndcg"
+            by default.
+        similar, dissimilar, triplets : as in `fit`, in place of y.
         """
-        if qrels is None and y is not None and measure is None and self._predicts():
-            return self._score(X, y, sample_weight)
-        if qrels is None or y is not None:
+        has_tuples = any(given is not None for given in (similar, dissimilar, triplets))
+        if (y is not None) + (qrels is not None) + has_tuples != 1 or (
+            y is not None and not self._predicts()
+        ):
             raise ValueError(
-                "score takes y, if the model predicts; or else qrels, and optionally a measure"
+                "score takes y, if the model predicts; or else qrels, or pairs or triplets"
             )
-        queries, count = self._read_data(X)
-        if sample_weight is not None:
-            queries = _data.supervise(queries, weights=_weights.read(sample_weight, count))
-        if (documents := self._model.summary["row_count"]) == 0:
-            raise ValueError("the model has no documents to search, so qrels cannot score it")
-        judged = _data.judgements(qrels, count, documents)
-        part = _parts.to_option(measure, "measure")
-        return _core.score_queries(self._model.handle, queries, judged, part)
+        if y is not None and measure is None:
+            return self._score(X, y, sample_weight)
+        data, count = self._read_data(X)
+        weights, judged = _weights.read(sample_weight, count), None
+        if y is not None:
+            data = self._with_outcomes(data, count, y, weights=weights)[0]
+        else:
+            data = _data.supervise(
+                data, similar=similar, dissimilar=dissimilar, triplets=triplets, weights=weights
+            )
+        if qrels is not None:
+            if (documents := self._model.summary["row_count"]) == 0:
+                raise ValueError("the model has no documents to search, so qrels cannot score it")
+            judged = _data.judgements(qrels, count, documents)
+        return _core.score(self._model.handle, data, judged, _parts.to_option(measure, "measure"))
 
     def _score(self, X: Any, y: ArrayLike, weights: Any) -> float:
         predicted, truth = self.predict(X), _labels.read(y)
@@ -424,17 +436,11 @@ class Classifier(base.ClassifierMixin, Estimator):
     """A learner that predicts labels."""
 
     _y_holds = "labels"
-
-    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The accuracy."""
-        return self._score(X, y, sample_weight)
+    score = vars(Estimator)["score"]  # And not scikit-learn's.
 
 
 class Regressor(base.RegressorMixin, Estimator):
     """A learner that predicts numbers."""
 
     _y_holds = "targets"
-
-    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The r2."""
-        return self._score(X, y, sample_weight)
+    score = vars(Estimator)["score"]

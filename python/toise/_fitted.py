@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 import os
 from collections.abc import Callable
 from typing import Any, Self
@@ -122,6 +123,13 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
         self._model.ask(_core.neighbors, rows, distances, positions)
         return (distances, positions) if return_distance else positions
 
+    def neighbor_ids(self, positions: ArrayLike) -> NDArray[np.object_]:
+        """The ids of the rows that `kneighbors` gave, as strings. If the training rows had none,
+        they are the rows' numbers in their file, from 1, as `toise neighbors` prints them."""
+        check_is_fitted(self)
+        name = functools.partial(_core.neighbor_id, self._model.handle)
+        return np.asarray(np.frompyfunc(name, 1, 1)(positions), object)
+
     def _ask_pairs(self, query: Callable[..., None], a: Any, b: Any) -> NDArray[np.float64]:
         first, count = self._read_rows(a)
         second, other_count = self._side(documents=True)._read_rows(b)
@@ -173,6 +181,21 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
         own = _data.dense_doubles(rows) if _data.has_gaps(rows) else rows
         return _data.lend(own.copy(), None), count
 
+    def _with_outcomes(
+        self, data: _core.Data, count: int, y: ArrayLike, target: bool | None = None, **more: Any
+    ) -> tuple[_core.Data, NDArray[Any] | None]:
+        """The data with y as their labels or their targets; and the classes, if they are labels."""
+        outcome = _labels.read(y)
+        check_consistent_length(np.empty(count), outcome.values)
+        if self._model.summary["predicts"]:
+            target = not hasattr(self, "classes_")
+        elif target is None:
+            target = _labels.has_fractions(outcome)
+        if target:
+            return _data.supervise(data, targets=_labels.to_targets(outcome), **more), None
+        classes, labels, names = _labels.to_classes(outcome)
+        return _data.supervise(data, labels=labels, names=names, **more), classes
+
     def _with_model(self, handle: _core.Model, classes: NDArray[Any] | None = None) -> Self:
         """A copy of the estimator around another model, which may have these classes too."""
         other, model = copy.copy(self), Model(handle)
@@ -195,17 +218,7 @@ class Fitted(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, base.B
         data, count = self._side(documents=True)._read_data(X)
         if y is None:
             return self._with_model(_core.with_rows(self._model.handle, data))
-        outcome = _labels.read(y)
-        check_consistent_length(np.empty(count), outcome.values)
-        if self._model.summary["predicts"]:
-            target = not hasattr(self, "classes_")
-        elif target is None:
-            target = _labels.has_fractions(outcome)
-        if target:
-            classes, data = None, _data.supervise(data, targets=_labels.to_targets(outcome))
-        else:
-            classes, labels, names = _labels.to_classes(outcome)
-            data = _data.supervise(data, labels=labels, names=names)
+        data, classes = self._with_outcomes(data, count, y, target)
         return self._with_model(_core.with_rows(self._model.handle, data), classes)
 
     def calibrate(self, X: Any, *, similar: ArrayLike, dissimilar: ArrayLike | None = None) -> Self:

@@ -1,10 +1,11 @@
-"""score, on queries and judgements."""
+"""score, by any measure: on queries and judgements, on pairs, and on outcomes."""
 
 import pickle
 import warnings
 
 import numpy as np
-from sklearn.metrics import ndcg_score
+from scipy import sparse
+from sklearn.metrics import mean_absolute_error, ndcg_score, roc_auc_score
 from tap import fails
 
 import toise
@@ -49,3 +50,32 @@ def test_an_index_that_was_given_y_gains_no_score_in_a_pickle_or_with_more_rows(
     model = toise.Index().fit(DOCUMENTS, np.arange(50) % 2)
     for copy in model, pickle.loads(pickle.dumps(model)), model.with_rows(QUERIES):
         assert not hasattr(copy, "score")
+
+
+def test_pairs_and_triplets_are_scored_by_their_distances():
+    similar, dissimilar = np.arange(20).reshape(10, 2), np.arange(20, 50).reshape(15, 2)
+    model = toise.PCA().fit(DOCUMENTS)
+    distances = model.pair_distance(DOCUMENTS[np.vstack([similar, dissimilar])])
+    own = model.score(DOCUMENTS, similar=similar, dissimilar=dissimilar, measure="auc")
+    np.testing.assert_allclose(own, roc_auc_score(np.arange(25) < 10, -distances))
+    triplets = np.arange(48).reshape(16, 3)
+    near, far = (model.pair_distance(DOCUMENTS[triplets[:, [0, j]]]) for j in (1, 2))
+    assert model.score(DOCUMENTS, triplets=triplets) == np.mean(near < far)
+    with fails(ValueError, "score takes y"):
+        MODEL.score(QUERIES, qrels=QRELS, similar=similar)
+
+
+def test_outcomes_are_scored_by_the_measure_that_is_named():
+    weights = np.arange(1.0, 13)
+    regressor = toise.KNNRegressor().fit(DOCUMENTS, DOCUMENTS[:, 0])
+    classifier = toise.KNNClassifier().fit(DOCUMENTS, DOCUMENTS[:, 0] > 0)
+    y, labels = QUERIES[:, 1], QUERIES[:, 1] > 0
+    for rows in QUERIES, sparse.csr_array(QUERIES), QUERIES.astype(np.float32):
+        np.testing.assert_allclose(
+            regressor.score(rows, y, weights, measure="mae"),
+            mean_absolute_error(y, regressor.predict(rows), sample_weight=weights),
+        )
+        np.testing.assert_allclose(
+            classifier.score(rows, labels, measure="auc"),
+            roc_auc_score(labels, classifier.predict_proba(rows)[:, 1]),
+        )
