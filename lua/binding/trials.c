@@ -1,6 +1,7 @@
 /* Trials, and the seeds and hashes that experiments name them by. */
 #include "session.h"
 
+#include <toise/answers.h>
 #include <toise/random.h>
 #include <toise/retrieval.h>
 
@@ -131,6 +132,12 @@ static int hash(lua_State *L, toise_context *context)
     return 1;
 }
 
+static int warn_of_leaks(lua_State *L, toise_context *context)
+{
+    check(L, toise_warn_of_leaks(context, check_handle(L, 1, &data_type)));
+    return 0;
+}
+
 static int judged_by_pairs(lua_State *L, toise_context *context)
 {
     toise_data description = *(const toise_data *)check_handle(L, 1, &data_type);
@@ -150,6 +157,7 @@ static int judged_by_pairs(lua_State *L, toise_context *context)
 
 const lua_function trial_functions[] = {
     {"judged_by_pairs", judged_by_pairs},
+    {"warn_of_leaks", warn_of_leaks},
     {"run_trials", run_trials, .once = true},
     {"mix", mix},
     {"hash", hash},

@@ -336,6 +336,10 @@ function core.mix(seed, ...) end
 ---@return toise.Data
 function core.judged_by_pairs(data, tuples) end
 
+---Warns of each column that alone gives the labels or targets away.
+---@param data toise.Data
+function core.warn_of_leaks(data) end
+
 ---A hash of the content of a data set, matrix, part or plain value.
 ---@param value any
 ---@return integer

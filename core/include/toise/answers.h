@@ -34,4 +34,8 @@ TOISE_API toise_status toise_contributions(toise_context *context, const toise_m
  * docs/answers.md lists the keys. Single rows are in it only if the model holds rows. */
 TOISE_API const toise_map *toise_model_validation(const toise_model *model);
 
+/* Warns of each column that alone gives the data's labels or targets away. A fit does so itself,
+ * unless it is one of many, as in a cross-validation. */
+TOISE_API toise_status toise_warn_of_leaks(toise_context *context, const toise_data *data);
+
 #endif

@@ -2,6 +2,8 @@
 #include "base/context.h"
 #include "model/model.h"
 
+#include <toise/answers.h>
+
 static const toise_list *warnings_of(const toise_model *model)
 {
     return toise_map_get(model->report, "warnings").list;
@@ -26,7 +28,7 @@ static toise_status finish_predictor(toise_context *context, const toise_part *l
     toise_status status = TOISE_OK;
     if (!embedding_seeks_leaks(learner, data)) { /* Else the first fit has checked. */
         context->scope.warnings = warnings;
-        status = warn_of_leaks(context, &model->origin, data);
+        status = toise_warn_of_leaks(context, data);
         context->scope.warnings = NULL;
     }
     TOISE_TRY(status);

@@ -8,6 +8,7 @@
 #include "model/validation.h"
 #include "plugins/part.h"
 
+#include <toise/answers.h>
 #include <toise/policy.h>
 
 typedef struct {
@@ -286,7 +287,7 @@ static toise_status call_fit(void *state, toise_context *context, toise_fitting 
     if (!toise_model_predicts(fit->model) && !embedding_seeks_leaks(learner, data)) {
         return TOISE_OK;
     }
-    return fit->outermost ? warn_of_leaks(context, &fit->model->origin, rows.weighty) : TOISE_OK;
+    return fit->outermost ? toise_warn_of_leaks(context, rows.weighty) : TOISE_OK;
 }
 
 static toise_status check_left_out(toise_context *context, const toise_part *learner,

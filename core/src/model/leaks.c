@@ -4,6 +4,7 @@
 #include "model/columns.h"
 
 #include <inttypes.h>
+#include <toise/answers.h>
 
 enum {
     SAMPLE_ROWS = 2048,
@@ -336,17 +337,18 @@ static toise_status warn_of_leak(toise_context *context, const toise_data *data,
                       name, data->labels ? "label" : "target", how);
 }
 
-toise_status warn_of_leaks(toise_context *context, const model_origin *origin,
-                           const toise_data *data)
+static toise_status warn_of_leaks(toise_context *context, const toise_data *data)
 {
+    const model_origin origin = {
+        .inputs = data->x.columns, .features = data->features, .schema = data->schema};
     const bool has_classes = data->class_count >= 2 && data->class_count <= MOST_CLASSES;
-    if (origin->inputs > MOST_INPUTS || !(has_classes || data->targets)) {
+    if (origin.inputs > MOST_INPUTS || !(has_classes || data->targets)) {
         return TOISE_OK;
     }
     table_columns columns;
     outcome_sample sample;
     leak *leaks = NULL;
-    TOISE_TRY(find_columns(context, origin, &columns));
+    TOISE_TRY(find_columns(context, &origin, &columns));
     if (columns.count == 1) {
         return TOISE_OK; /* A lone column is meant to predict the outcome. */
     }
@@ -365,4 +367,10 @@ toise_status warn_of_leaks(toise_context *context, const model_origin *origin,
         }
     }
     return TOISE_OK;
+}
+
+toise_status toise_warn_of_leaks(toise_context *context, const toise_data *data)
+{
+    const toise_mark mark = toise_scratch_mark(context);
+    return toise_rewind(context, mark, warn_of_leaks(context, data));
 }

@@ -149,12 +149,8 @@ toise_status model_read_fingerprints(toise_context *context, const toise_map *tr
 void list_equal_rows_first(const toise_context *context, const toise_model *model, toise_matrix x,
                            toise_query *query);
 
-/* Warns of each column that alone gives the data's labels or targets away. */
-toise_status warn_of_leaks(toise_context *context, const model_origin *origin,
-                           const toise_data *data);
-
-/* Whether a fit looks for such columns even if its model only embeds. The columns of a bare matrix
- * for a distance are mostly computed ones, which nobody filled in afterwards. */
+/* Whether a fit looks for leaks even if its model only embeds. The columns of a bare matrix for a
+ * distance are mostly computed ones, which nobody filled in afterwards. */
 static inline bool embedding_seeks_leaks(const toise_part *learner, const toise_data *data)
 {
     return toise_part_is(learner, TOISE_NEEDS_LABELS) && data->features;

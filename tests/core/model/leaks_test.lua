@@ -1,4 +1,5 @@
 -- The warning of a column that alone gives the outcome away.
+local command = require "support.command"
 local tap = require "support.tap"
 local toise = require "toise"
 local learner = toise.learner
@@ -100,6 +101,12 @@ tap.test("the host hears of a leak once, under the column's own name", function(
   tap.equal(leaks_in(learner.knn():fit(toise.data(data.x, data:labels()))), { "2" })
   tap.equal(leaks_in(learner.rgml():fit(data)), { '"told"' })
   tap.equal(leaks_in(learner.scale():fit(data)), {})
+end)
+
+tap.test("a comparison warns too, and once", function()
+  table_of(200, two, function(outcome) return outcome == "p" and reason() or "" end)
+  local said = table.concat{ command.succeeds("toise compare table.csv --learner identity") }
+  tap.equal(select(2, said:gsub('column "told" alone gives', "")), 1)
 end)
 
 tap.done()

@@ -186,6 +186,7 @@ function compare.run(arguments)
       set_option(learners, name, value)
     end
   end
+  core.warn_of_leaks(data)
   local results = run_trials(data, learners, classifier, arguments):ranked()
   results.is_search = ranking.is_paired(data)
   ranking.show(results, data)
