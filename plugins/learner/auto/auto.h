@@ -31,6 +31,11 @@ typedef struct {
     const toise_list *tangent_stages;
 } auto_fit;
 
+static inline bool has_tuples(const toise_data *data)
+{
+    return data->similar.count > 0 || data->triplets.count > 0;
+}
+
 /* ---- The routes ---- */
 
 /* Blends the predictions of the menu's learners and the user's. */
@@ -42,6 +47,10 @@ toise_status select_distance(toise_context *context, const auto_fit *job);
 /* Chooses one linear map, where `wants_linear` says so. It reads by blocks. */
 toise_status fit_linear(toise_context *context, const auto_fit *job);
 toise_status wants_linear(toise_context *context, const auto_fit *job, bool *wanted);
+
+/* Adds that route's candidates to a list. The data have no typed columns. */
+toise_status list_linear_maps(toise_context *context, const automatic *options,
+                              const toise_data *data, toise_list *learners);
 
 /* For both routes: refuses a `dims` above the data's columns. */
 toise_status check_dims(toise_context *context, const automatic *options, const toise_data *data);

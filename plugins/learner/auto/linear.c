@@ -65,11 +65,6 @@ static bool is_too_large(toise_context *context, double bytes)
     return bytes > fmin(most_bytes, (double)toise_memory_limit(context) / 4);
 }
 
-static bool has_tuples(const toise_data *data)
-{
-    return data->similar.count > 0 || data->triplets.count > 0;
-}
-
 static toise_status look_like_vectors(toise_context *context, const toise_data *data, bool *vectors)
 {
     toise_row_kind kind = TOISE_TABLE_ROWS;
@@ -502,17 +497,33 @@ static toise_status check_rows(toise_context *context, const toise_data *data, b
     return is_vectors ? toise_warn_of_zero_rows(context, data) : TOISE_OK;
 }
 
+static toise_status describe_map(toise_context *context, const automatic *options,
+                                 const toise_data *data, menu_request *problem)
+{
+    const int64_t columns = data->x.columns;
+    const int64_t dims =
+        options->dims == 0 && columns > WIDEST_FULL_MAP ? DEFAULT_DIMS : options->dims;
+    const double entries = (double)columns * (double)(dims ? dims : columns);
+    *problem = (menu_request){
+        .use = MAP, .data = data, .dims = dims, .is_huge = entries > most_tried_entries};
+    TOISE_TRY(check_dims(context, options, data));
+    return look_like_vectors(context, data, &problem->is_vectors);
+}
+
+toise_status list_linear_maps(toise_context *context, const automatic *options,
+                              const toise_data *data, toise_list *learners)
+{
+    menu_request problem;
+    TOISE_TRY(describe_map(context, options, data, &problem));
+    return list_candidates(context, &problem, learners);
+}
+
 /* Describes the map that is wanted. Without a measure, it takes one that suits the supervision. */
 static toise_status pose(toise_context *context, linear_fit *self)
 {
     const toise_data *data = self->job.fitting->data;
-    const int64_t dims = self->job.options->dims;
     menu_request *problem = &self->problem;
-    TOISE_TRY(check_dims(context, self->job.options, data));
-    problem->data = data;
-    problem->dims = dims == 0 && data->x.columns > WIDEST_FULL_MAP ? DEFAULT_DIMS : dims;
-    problem->use = MAP;
-    TOISE_TRY(look_like_vectors(context, data, &problem->is_vectors));
+    TOISE_TRY(describe_map(context, self->job.options, data, problem));
     TOISE_TRY(toise_check_supervision(context, data));
     TOISE_TRY(check_rows(context, data, problem->is_vectors));
     TOISE_TRY(toise_sprintf(context, &self->job.baseline, "the %s%s",
@@ -536,9 +547,6 @@ toise_status fit_linear(toise_context *context, const auto_fit *job)
     TOISE_TRY(prepare_also(context, &self.job));
     self.job.is_forward &= !has_tuples(job->fitting->data);
     TOISE_TRY(pose(context, &self));
-    const double columns = (double)job->fitting->data->x.columns;
-    const double width = self.problem.dims ? (double)self.problem.dims : columns;
-    self.problem.is_huge = columns * width > most_tried_entries;
     TOISE_HOLD(context, self.maps, toise_list_new(context, &self.maps));
     TOISE_TRY(list_candidates(context, &self.problem, self.maps));
     self.own_maps = toise_list_count(self.maps);

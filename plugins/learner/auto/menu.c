@@ -40,6 +40,7 @@ enum {
     FOR_TREES = 1 << 14,
     SMALL_CLASSES = 1 << 15,
     LARGE_CLASSES = 1 << 16,
+    DISSIMILAR = 1 << 17, /* Some pairs are known to differ. */
 };
 
 /* The steps that depend on the data. Those up to WHITEN are stages, and come first in this order.
@@ -196,8 +197,8 @@ static const candidate menu[] = {
      .least_pairs = ALL_PAIRS},
     {MAP, TABLE | TARGETS, DIMS, .before = {"scale"}, .learner = "mlkr{ optimizer = \"adam\" }"},
     {MAP, TABLE | PAIRS | SQUARE, DIMS, .before = {"rgml"}},
-    {MAP, TABLE | PAIRS | SQUARE, DIMS, .before = {"scale", "gmml"}},
-    {MAP, TABLE | PAIRS | SQUARE, DIMS, .before = {"scale", "itml"}},
+    {MAP, TABLE | PAIRS | DISSIMILAR | SQUARE, DIMS, .before = {"scale", "gmml"}},
+    {MAP, TABLE | PAIRS | DISSIMILAR | SQUARE, DIMS, .before = {"scale", "itml"}},
     {MAP, TABLE | TRIPLETS, DIMS | UNCALIBRATED, .before = {"scale"},
      .learner = "triplet{ normalize = false }"},
     {MAP, TABLE | MATCHES, DIMS | UNCALIBRATED, .before = {"scale"}, .learner = "contrastive",
@@ -232,6 +233,7 @@ static void measure_for_map(const menu_request *request, shape *found)
         (data->similar.count > 0 ? PAIRS : 0) | (data->triplets.count > 0 ? TRIPLETS : 0);
     const double widest_square = request->is_vectors ? 1024 : 200;
     found->traits = tuples ? tuples : found->traits;
+    found->traits |= data->dissimilar.count > 0 ? DISSIMILAR : 0;
     found->tuples = (double)(data->similar.count + data->triplets.count);
     found->traits |= request->is_huge ? HUGE_MAP : request->is_vectors ? VECTORS : TABLE;
     const bool are_small = data->x.rows <= SMALL_CLASS_ROWS * data->class_count;

@@ -6,11 +6,13 @@
 
 enum { NOTED_ONE_IN = 20 }; /* The summary speaks of copies if one row in so many is one. */
 
-enum { FEWEST_VALIDATED = 5 }; /* With fewer rows, not even each fold has one. */
+enum { FEWEST_VALIDATED = 5 }; /* With fewer rows or tuples, not even each fold has one. */
 
 bool has_too_few_rows(const auto_fit *job)
 {
-    return job->fitting->data->x.rows < FEWEST_VALIDATED;
+    const toise_data *data = job->fitting->data;
+    return data->x.rows < FEWEST_VALIDATED ||
+           (has_tuples(data) && data->similar.count + data->triplets.count < FEWEST_VALIDATED);
 }
 
 bool is_share(const toise_part *measure)
@@ -41,9 +43,9 @@ static toise_status write_summary(toise_context *context, const auto_fit *job, c
 {
     if (has_too_few_rows(job)) {
         return toise_sprintf(context, summary,
-                             "auto chose %s. There are too few rows to validate it, so nothing "
+                             "auto chose %s. There are too few %s to validate it, so nothing "
                              "shows how well it does.",
-                             learner);
+                             learner, has_tuples(job->fitting->data) ? "matches" : "rows");
     }
     const toise_plugin *measure = toise_part_plugin(job->measure);
     const toise_part *balanced = NULL;

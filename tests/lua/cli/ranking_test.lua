@@ -71,6 +71,20 @@ tap.test("compare takes pairs in place of labels", function()
   tap.ok(#rows > 1 and rows[1].score > 90)
 end)
 
+tap.test("with similar pairs alone, compare ranks the maps that learn from them", function()
+  local lines = {}
+  for row = 1, 150 do
+    lines[row] = ("%d,%d"):format(row, (row - 1) // 50 * 50 + (row + 16) % 50 + 1)
+  end
+  tap.file("similar.csv", table.concat(lines, "\n"))
+  local heading, rows = compared("toise compare iris --pairs similar.csv --repeats 1 --dims 3")
+  tap.contains(heading, "ndcg{ k = 1000 } %")
+  local names = ""
+  for _, row in ipairs(rows) do names = names .. row.learner end
+  tap.contains(names, "contrastive", "rgml", "dims = 3")
+  tap.ok(not names:find("failed"))
+end)
+
 tap.test("compare refuses the flags that do not go with its data", function()
   command.fails(JUDGED .. "--noise 0.1", 1, "--noise", "labels")
   command.fails(JUDGED .. "--learner scale --dims 4", 1, "--dims")

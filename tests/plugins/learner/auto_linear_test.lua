@@ -155,6 +155,11 @@ end)
 
 local wine = toise.dataset("wine")
 
+tap.test("no figure is given for two pairs", function()
+  local model = auto():fit(toise.data(wine.x), { similar = { { 1, 2 }, { 70, 80 } } })
+  tap.contains(model.report.summary, "too few matches to validate")
+end)
+
 tap.test("a table gets a map too, from labels, from a target or from triplets", function()
   local train, test = wine:split{ train = 0.5 }
   local model = auto{ linear = true }:fit(train)

@@ -132,7 +132,9 @@ local function default_measure(data)
     return data.has_targets and "r2" or "accuracy"
   end
   local _, dissimilar = data:relations()
-  return data.document_count > 0 and "ndcg" or #dissimilar > 0 and "auc" or "map"
+  -- Pairs may name few of a row's matches. The first results are then others, and misses.
+  return data.document_count > 0 and "ndcg" or #dissimilar > 0 and "auc"
+    or core.part("measure", "ndcg", { k = 1000 })
 end
 
 -- Every data set must have what the measure scores: all labels, or all targets.
