@@ -162,12 +162,18 @@ static toise_status use_geometry(toise_context *context, auto_fit *job)
     return take_tangents(context, fitting, stages, &fitting->data);
 }
 
-static toise_status warn_of_lone_rows(toise_context *context, const toise_data *data)
+int64_t count_lone_rows(const toise_data *data)
 {
-    long long lone = 0;
+    int64_t lone = 0;
     for (int64_t k = 0; k < data->class_count; k++) {
         lone += data->class_sizes[k] == 1;
     }
+    return lone;
+}
+
+static toise_status warn_of_lone_rows(toise_context *context, const toise_data *data)
+{
+    const long long lone = count_lone_rows(data);
     if (2 * lone <= data->x.rows) {
         return TOISE_OK;
     }

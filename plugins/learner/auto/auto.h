@@ -78,6 +78,9 @@ toise_status extend_list(toise_context *context, toise_list *list, const toise_l
  * each learner for the codes. */
 toise_status prepare_also(toise_context *context, auto_fit *job);
 
+/* The rows that are alone in their class. */
+int64_t count_lone_rows(const toise_data *data);
+
 /* The rules for cross-validating on `data`, but for the candidates and the classifiers. */
 toise_cross_validation plan_folds(const auto_fit *job, const toise_data *data);
 

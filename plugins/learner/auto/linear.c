@@ -42,6 +42,7 @@ static const double share_per_class = 0.01;
 static const double largest_share = 0.5;
 /* The summary names another choice that is better by this much, on known or on unseen classes. */
 static const double notable_gain = 0.02;
+static const double notable_lone_share = 0.05;
 /* Under this score, a search misses most of the partners that pairs or triplets name. */
 static const double least_telling_score = 0.25;
 
@@ -396,16 +397,35 @@ static toise_status report_unseen(toise_context *context, const linear_fit *self
     return extend_summary(context, &self->job, text);
 }
 
+/* A row without a classmate is never found or predicted, which lowers every figure. */
+static toise_status note_lone_rows(toise_context *context, const linear_fit *self)
+{
+    const toise_data *sample = self->sample;
+    const double share = (double)count_lone_rows(sample) / (double)sample->x.rows;
+    const char *text = NULL;
+    if (share < notable_lone_share) {
+        return TOISE_OK;
+    }
+    TOISE_TRY(toise_sprintf(context, &text,
+                            "Of the rows, %.0f%% are alone in their class, and count as misses.",
+                            100 * share));
+    return extend_summary(context, &self->job, text);
+}
+
 static toise_status write_report(toise_context *context, const linear_fit *self,
                                  const toise_list *learners, int64_t chosen)
 {
     const char *text = NULL;
     if (toise_list_count(learners) > 1) {
         TOISE_TRY(report_choice(context, &self->job, learners, self->scores, chosen));
-        if (self->unseen && !has_too_few_rows(&self->job)) {
+        if (has_too_few_rows(&self->job)) {
+            return TOISE_OK;
+        }
+        if (self->unseen) {
             TOISE_TRY(report_unseen(context, self, chosen));
         }
-        if (self->searches_deeper && !has_too_few_rows(&self->job)) {
+        TOISE_TRY(note_lone_rows(context, self));
+        if (self->searches_deeper) {
             TOISE_TRY(toise_sprintf(context, &text,
                                     "It measured %d results, as few partners are among the first. "
                                     "Matches that no pair names count as misses.",

@@ -38,6 +38,11 @@ tap.test("many small classes get a pull of their own, and the best map is chosen
   tap.ok(report.scores[report.chosen] > math.max(table.unpack(report.scores)) - 0.01)
 end)
 
+tap.test("the summary says that rows without a classmate lower its figures", function()
+  local sparse = vectors.sample{ rows = 100, classes = 70 } -- 30 classes have two rows.
+  tap.contains(auto{ linear = true }:fit(sparse).report.summary, "40% are alone in their class")
+end)
+
 tap.test("many unit vectors are classified by two members", function()
   local rows, labels = toise.randn(5000, 256, 1):totable(), {}
   for i, row in ipairs(rows) do
