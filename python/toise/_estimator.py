@@ -141,7 +141,7 @@ class Estimator(Fitted):
             data = self._read_sides(X, queries, qrels, "takes_missing" in traits, options)
             self._adopt(self._fit_model(_core.prepare(learner, data), data), None)
             return self
-        if y is None and similar is None and triplets is None and "needs_labels" in traits:
+        if "needs_labels" in traits and all(v is None for v in (y, similar, dissimilar, triplets)):
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None.")
         # A learner without labels may be handed several targets in a pipeline, and skips them.

@@ -8,7 +8,8 @@
 static const double least_floor = 1e-8;
 
 /* Wide rows, such as images, have so many such columns that A_k collapses to any low floor. That
- * takes many steps, undoes the shrinkage, and gives the emptiest columns the most weight. */
+ * takes many steps, undoes the shrinkage, and gives the emptiest columns the most weight. So do
+ * pairs of duplicates, which agree in most of their categories. */
 enum { WIDE = 100 };
 static const double highest_floor = 0.1;
 
@@ -141,6 +142,8 @@ static toise_status reserve_rows(toise_context *context, rgml_fit *fit)
 {
     const toise_value shrinkage = fit->options->shrinkage;
     fit->wide = shrinkage.type != TOISE_NUMBER && fit->order > WIDE;
+    const bool has_high_floor =
+        fit->wide || (shrinkage.type != TOISE_NUMBER && fit->data->similar.count > 0);
     int64_t total = 0;
     for (int64_t k = 0; k < fit->class_count; k++) {
         total += fit->classes[k].pairs.row_count;
@@ -152,7 +155,7 @@ static toise_status reserve_rows(toise_context *context, rgml_fit *fit)
         class->delta = shrinkage.type == TOISE_NUMBER
                            ? shrinkage.number
                            : (double)fit->order / (double)(fit->order + size);
-        class->floor = fit->wide ? fmin(class->delta, highest_floor) : least_floor;
+        class->floor = has_high_floor ? fmin(class->delta, highest_floor) : least_floor;
         TOISE_TRY(take_rows(context, fit, row_bound(&class->pairs), &class->rows));
         TOISE_TRY(toise_scratch_matrix(context, fit->order, fit->order, &class->scatter));
     }

@@ -301,6 +301,32 @@ tap.test("dissimilar pairs get a warning that they are ignored", function()
   tap.contains(table.concat(model.report.warnings), "ignores `dissimilar`")
 end)
 
+tap.test("pairs of duplicates that agree in most categories find new duplicates", function()
+  math.randomseed(1)
+  -- Each record twice, with 12 categories of 4 levels, of which one in ten is drawn anew.
+  local function duplicates(count)
+    local rows = {}
+    for i = 1, count do
+      rows[i], rows[count + i] = {}, {}
+      for _ = 1, 12 do
+        local level = math.random(4)
+        for _, row in ipairs{ rows[i], rows[count + i] } do
+          local seen = math.random(10) == 1 and math.random(4) or level
+          for j = 1, 4 do row[#row + 1] = j == seen and 1 or 0 end
+        end
+      end
+      for _, row in ipairs{ rows[i], rows[count + i] } do row[#row + 1] = math.random() end
+    end
+    return rows
+  end
+  local similar, ids, new = {}, {}, duplicates(150)
+  for i = 1, 150 do similar[i], ids[i] = { i, 150 + i }, i end
+  local model = learner.rgml():fit(toise.data(duplicates(150)), { similar = similar })
+  local firsts = toise.data(table.move(new, 1, 150, 1, {}), ids)
+  local seconds = toise.data(table.move(new, 151, 300, 1, {}), ids)
+  tap.ok(learner.knn{ k = 1 }:fit(model:transform(firsts)):score(model:transform(seconds)) > 0.9)
+end)
+
 tap.test("rounding in the cost of one-hot columns is not blamed on the gradient", function()
   for seed = 1, 6 do
     math.randomseed(seed)
