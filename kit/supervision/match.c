@@ -81,6 +81,10 @@ static curve fit_curve(const toise_context *context, const judged_pairs *pairs)
             least = improved ? loss : least;
         }
     }
+    if (best.slope > 0) { /* Farther rows match no more often: a few pairs may say so by chance. */
+        const double others = (double)(pairs->count - pairs->similar);
+        return (curve){log(((double)pairs->similar + 1) / (others + 1)), 0};
+    }
     return (curve){best.intercept, best.slope * unit};
 }
 

@@ -94,4 +94,9 @@ tap.test("same takes two rows or two sets of rows, and needs pairs", function()
   tap.near(model:same({ { 0 }, { 20 } }, { { 1 }, { 8 } }), { 2 / 3, 1 / 3 }, 1e-5)
 end)
 
+tap.test("same never rises with the distance", function()
+  local model = plain:calibrate(line, { similar = { { 1, 5 } }, dissimilar = { { 1, 2 } } })
+  tap.near(model:same({ { 0 }, { 0 } }, { { 1 }, { 50 } }), { 0.5, 0.5 }, 1e-12)
+end)
+
 tap.done()
