@@ -240,7 +240,7 @@ def test_a_frame_and_its_file_give_the_same_answers_in_both_directions():
 def test_neighbours_have_the_ids_of_their_file_though_a_row_was_dropped():
     (FOLDER / "named.csv").write_text("name,x,y\nann,0,a\nbob,1,\ncy,2,b\ndi,9,b\n")
     for flag, expected in [("--id", ["cy", "ann"]), ("--ignore", ["3", "1"])]:
-        run = ["toise", "fit", "named.csv", flag, "name", "--learner", "knn{ k = 1 }", "-o", "n.npz"]
+        run = ["toise", "fit", "named.csv", flag, "name", "--learner", "knn{k=1}", "-o", "n.npz"]
         subprocess.run(run, cwd=FOLDER, check=True, capture_output=True)
         model = toise.load_model(FOLDER / "n.npz")
         positions = model.kneighbors(pd.DataFrame({"x": [1.5]}), 2, return_distance=False)
