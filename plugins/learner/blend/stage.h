@@ -5,8 +5,7 @@
  * - for classes, each member's `calibrations` (zeros for none), the `sharpness` of pooling.h, and
  *   the `emphasis` that multiplies each class's probability in the vote. Without a sharpness, as in
  *   models of format 2, the probabilities themselves are averaged;
- * - for targets, any `trends` and `trend_level` of trend.h, and the `number_calibration` of the
- * result;
+ * - for targets, any `trends` and `trend_level` of trend.h, and the result's `number_calibration`;
  * - what added.h and repeats.h describe. */
 #ifndef BLEND_STAGE_H
 #define BLEND_STAGE_H

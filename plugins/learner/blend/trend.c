@@ -323,10 +323,8 @@ toise_status open_trends(toise_context *context, const toise_opening *opening, t
     if (toise_map_find(opening->state, "trends") < 0) {
         return TOISE_OK;
     }
-    toise_value stored = toise_number(0);
-    if (toise_map_find(opening->state, "trend_level") >= 0) {
-        TOISE_TRY(toise_expect(context, opening->state, "trend_level", TOISE_NUMBER, &stored));
-    }
+    toise_value stored;
+    TOISE_TRY(toise_expect(context, opening->state, "trend_level", TOISE_NUMBER, &stored));
     *level = stored.number;
     TOISE_TRY(toise_expect_matrix(context, opening->state, "trends", -1, TREND_FIELDS, trends));
     for (int64_t t = 0; t < trends->rows; t++) {
