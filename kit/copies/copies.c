@@ -1,12 +1,12 @@
 /* Finds the equal rows by their hashes, and tells copies from rows that are equal by chance. */
 #include "copies/equal.h"
-#include "supervision/partners.h"
 
 #include <math.h>
 #include <string.h>
 #include <toise/columns.h>
 #include <toise/fingerprints.h>
 #include <toise/kit/copies.h>
+#include <toise/kit/supervision.h>
 #include <toise/kit/weights.h>
 #include <toise/rows.h>
 #include <toise/sort.h>
@@ -384,7 +384,7 @@ static toise_status list_kept(toise_context *context, const toise_data *data, in
 toise_status toise_drop_copies(toise_context *context, const toise_data **data, toise_matrix *z)
 {
     const toise_data *all = *data;
-    if (has_tuples(all) || all->dissimilar.count > 0) {
+    if (toise_has_tuples(all) || all->dissimilar.count > 0) {
         return TOISE_OK;
     }
     int64_t count = 0;

@@ -1,9 +1,9 @@
 /* One form for data that differ only in whether they have copies or weights. */
 #include "copies/equal.h"
-#include "supervision/partners.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <toise/kit/supervision.h>
 #include <toise/kit/weights.h>
 
 /* Weights are split into at most so many rows, or as many as were given. */
@@ -161,7 +161,7 @@ static toise_status merge(toise_context *context, toise_arrangement *rows)
 toise_status toise_merge_copies(const void *self, toise_context *context, toise_arrangement *rows)
 {
     const toise_data *given = rows->data;
-    if (has_tuples(given) || given->dissimilar.count > 0) {
+    if (toise_has_tuples(given) || given->dissimilar.count > 0) {
         return TOISE_OK;
     }
     const toise_mark mark = toise_scratch_mark(context);

@@ -2,12 +2,13 @@
 
 #include <inttypes.h>
 #include <toise/kit/pairs.h>
+#include <toise/kit/supervision.h>
 #include <toise/runtime.h>
 
 toise_status toise_require_classmates(toise_context *context, const toise_data *data,
                                       const char *name)
 {
-    if (data->class_count < data->x.rows || data->similar.count > 0 || data->triplets.count > 0) {
+    if (data->class_count < data->x.rows || toise_has_tuples(data)) {
         return TOISE_OK;
     }
     return TOISE_FAIL(context, TOISE_INVALID,

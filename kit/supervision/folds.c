@@ -12,7 +12,7 @@ enum { MOST_RELATED = 32 };
 
 bool is_judged_by_tuples(const toise_data *data)
 {
-    return data->document_count > 0 || (has_tuples(data) && !data->labels && !data->targets);
+    return data->document_count > 0 || (toise_has_tuples(data) && !data->labels && !data->targets);
 }
 
 int64_t tuple_count(const toise_data *data)

@@ -10,9 +10,6 @@ typedef struct {
     int64_t *rows;
 } partners;
 
-/* Whether similar pairs or triplets say which rows match, in place of labels. */
-bool has_tuples(const toise_data *data);
-
 /* Lists, in scratch, the pairs, and those of each triplet's anchor with its row `member`. */
 toise_status list_pairs(toise_context *context, int64_t rows, toise_pairs pairs,
                         toise_triplets triplets, int member, partners *graph);

@@ -14,11 +14,6 @@ struct toise_relations {
     partners dissimilar;
 };
 
-bool has_tuples(const toise_data *data)
-{
-    return data->similar.count > 0 || data->triplets.count > 0;
-}
-
 /* Pair `index` among the pairs, and then those of the triplets' anchors with their row `member`. */
 static void pair_at(toise_pairs pairs, toise_triplets triplets, int member, int64_t index,
                     int64_t pair[2])
@@ -69,7 +64,7 @@ toise_status toise_relations_new(toise_context *context, const toise_data *data,
     toise_relations *made = NULL;
     TOISE_SCRATCH(context, made, 1);
     made->data = data;
-    made->by_label = data->labels && !has_tuples(data);
+    made->by_label = data->labels && !toise_has_tuples(data);
     TOISE_TRY(list_partners(context, data, true, &made->similar));
     TOISE_TRY(list_partners(context, data, false, &made->dissimilar));
     *relations = made;

@@ -34,7 +34,7 @@ toise_status toise_sampler_new(toise_context *context, const toise_data *data,
     toise_sampler *made = NULL;
     TOISE_SCRATCH(context, made, 1);
     made->data = data;
-    made->by_tuple = has_tuples(data);
+    made->by_tuple = toise_has_tuples(data);
     made->unit_count = data->x.rows;
     if (made->by_tuple) {
         made->unit_count = data->similar.count + data->dissimilar.count + data->triplets.count;

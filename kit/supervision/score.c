@@ -4,6 +4,7 @@
 #include "supervision/partners.h"
 
 #include <toise/kit/scoring.h>
+#include <toise/kit/supervision.h>
 #include <toise/learner.h>
 #include <toise/row_source.h>
 #include <toise/search.h>
@@ -182,7 +183,7 @@ static toise_status score_tuples(toise_context *context, const toise_part *measu
 {
     TOISE_TRY(toise_part_expect(context, measure, "measure"));
     const toise_measure *slots = (const toise_measure *)toise_part_plugin(measure);
-    if (!has_tuples(data)) {
+    if (!toise_has_tuples(data)) {
         return TOISE_FAIL(context, TOISE_INVALID, "the data have no pairs or triplets to score");
     }
     if (data->weights) {

@@ -8,6 +8,7 @@
  * Covariance matrices take any of these as tangent vectors: see covariances.h. */
 #include "auto.h"
 
+#include <toise/kit/supervision.h>
 #include <toise/policy.h>
 #include <toise/retrieval.h>
 #include <toise/row_source.h>
@@ -255,7 +256,7 @@ static toise_status list_menu(const void *self, toise_context *context, toise_me
     menu_request request = {.use = menu->use == TOISE_MENU_PREDICTORS ? blended : COMPARE,
                             .data = menu->data};
     TOISE_TRY(take_codes(context, NULL, 0, &request.data));
-    if (!request.data->labels && !request.data->targets && has_tuples(request.data)) {
+    if (!request.data->labels && !request.data->targets && toise_has_tuples(request.data)) {
         return list_linear_maps(context, self, request.data, menu->learners);
     }
     return list_candidates(context, &request, menu->learners);

@@ -31,11 +31,6 @@ typedef struct {
     const toise_list *tangent_stages;
 } auto_fit;
 
-static inline bool has_tuples(const toise_data *data)
-{
-    return data->similar.count > 0 || data->triplets.count > 0;
-}
-
 /* ---- The routes ---- */
 
 /* Blends the predictions of the menu's learners and the user's. */

@@ -145,7 +145,7 @@ static toise_status cross_validate(toise_context *context, linear_fit *self)
 {
     const int64_t count = toise_list_count(self->maps);
     const toise_list *candidates = self->maps;
-    if (self->uncoded->column_types && !has_tuples(self->uncoded)) {
+    if (self->uncoded->column_types && !toise_has_tuples(self->uncoded)) {
         TOISE_TRY(code_inside_folds(context, self, &candidates));
     }
     const toise_data *sample = self->sample;
@@ -155,7 +155,7 @@ static toise_status cross_validate(toise_context *context, linear_fit *self)
     toise_cross_validation rules = plan_folds(&self->job, sample);
     rules.classifiers = classifiers;
     rules.candidates = candidates;
-    if (has_tuples(sample)) {
+    if (toise_has_tuples(sample)) {
         TOISE_TRY(plan_for_tuples(context, self, &rules));
     } else if (self->problem.is_vectors && sample->x.rows >= TWO_ROUND_ROWS) {
         rules.rounds = sample->x.rows < ONE_ROUND_ROWS ? 2 : 1;
@@ -387,8 +387,8 @@ static toise_status pose(toise_context *context, linear_fit *self)
                             problem->is_vectors ? "cosine" : "plain distance",
                             problem->dims ? " after pca" : ""));
     const bool by_triplets = data->triplets.count > data->similar.count;
-    const bool searches = problem->is_vectors && (has_tuples(data) || data->labels);
-    if (self->job.options->measure.type != TOISE_NIL || (!searches && !has_tuples(data))) {
+    const bool searches = problem->is_vectors && (toise_has_tuples(data) || data->labels);
+    if (self->job.options->measure.type != TOISE_NIL || (!searches && !toise_has_tuples(data))) {
         return TOISE_OK;
     }
     const toise_role role = by_triplets ? TOISE_DEFAULT_MEASURE
@@ -402,14 +402,14 @@ toise_status fit_linear(toise_context *context, const auto_fit *job)
     linear_fit self = {.job = *job, .uncoded = job->fitting->data};
     TOISE_TRY(take_codes(context, job->fitting, job->fitting->seed, &job->fitting->data));
     TOISE_TRY(prepare_also(context, &self.job));
-    self.job.is_forward &= !has_tuples(job->fitting->data);
+    self.job.is_forward &= !toise_has_tuples(job->fitting->data);
     TOISE_TRY(pose(context, &self));
     TOISE_HOLD(context, self.maps, toise_list_new(context, &self.maps));
     TOISE_TRY(list_candidates(context, &self.problem, self.maps));
     self.own_maps = toise_list_count(self.maps);
     if (self.own_maps + toise_list_count(self.job.also) > 1) {
         const toise_data *data = job->fitting->data;
-        if (has_tuples(data)) {
+        if (toise_has_tuples(data)) {
             TOISE_TRY(draw_tuples(context, &self.job, &self.sample));
         } else {
             TOISE_TRY(draw_sample(context, data, job->fitting->seed, &self.sample));
@@ -422,7 +422,8 @@ toise_status fit_linear(toise_context *context, const auto_fit *job)
     }
     TOISE_TRY(cross_validate(context, &self));
     return fit_chosen(context, &self,
-                      has_tuples(self.sample) ? choose_by_tuples(&self) : choose_by_rows(&self));
+                      toise_has_tuples(self.sample) ? choose_by_tuples(&self)
+                                                    : choose_by_rows(&self));
 }
 
 toise_status wants_linear(toise_context *context, const auto_fit *job, bool *wanted)
@@ -431,7 +432,8 @@ toise_status wants_linear(toise_context *context, const auto_fit *job, bool *wan
     const double bytes = (double)data->x.rows * (double)data->x.columns * sizeof(double);
     const bool too_large_to_copy =
         toise_array_source(data->array, NULL) && is_too_large(context, bytes);
-    *wanted = job->options->linear || job->options->dims || has_tuples(data) || too_large_to_copy;
+    *wanted =
+        job->options->linear || job->options->dims || toise_has_tuples(data) || too_large_to_copy;
     return !*wanted && !data->column_types && toise_part_is(job->measure, TOISE_OF_NEIGHBORS)
                ? look_like_vectors(context, data, wanted)
                : TOISE_OK;

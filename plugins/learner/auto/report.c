@@ -2,6 +2,7 @@
 #include "auto.h"
 
 #include <toise/kit/copies.h>
+#include <toise/kit/supervision.h>
 #include <toise/policy.h>
 
 enum { NOTED_ONE_IN = 20 }; /* The summary speaks of copies if one row in so many is one. */
@@ -12,7 +13,8 @@ bool has_too_few_rows(const auto_fit *job)
 {
     const toise_data *data = job->fitting->data;
     return data->x.rows < FEWEST_VALIDATED ||
-           (has_tuples(data) && data->similar.count + data->triplets.count < FEWEST_VALIDATED);
+           (toise_has_tuples(data) &&
+            data->similar.count + data->triplets.count < FEWEST_VALIDATED);
 }
 
 bool is_share(const toise_part *measure)
@@ -45,7 +47,7 @@ static toise_status write_summary(toise_context *context, const auto_fit *job, c
         return toise_sprintf(context, summary,
                              "auto chose %s. There are too few %s to validate it, so nothing "
                              "shows how well it does.",
-                             learner, has_tuples(job->fitting->data) ? "matches" : "rows");
+                             learner, toise_has_tuples(job->fitting->data) ? "matches" : "rows");
     }
     const toise_plugin *measure = toise_part_plugin(job->measure);
     const toise_part *balanced = NULL;

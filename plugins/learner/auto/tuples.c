@@ -9,8 +9,8 @@ enum {
     WANTED_TUPLES = 600, /* Folds of pairs or triplets are scored until they hold so many. */
 };
 
-/* In standard errors: what a map must gain on the earlier ones, which risk
- * less, and what a table's unscaled distance must gain on all the others. */
+/* In standard errors: what a map must gain on the earlier ones, which risk less, and what a
+ * table's unscaled distance must gain on all the others. */
 static const double errors_to_lead = 0.4;
 static const double errors_to_stay_unscaled = 2;
 /* Under this score, a search misses most of the partners that pairs or triplets name. */
@@ -75,7 +75,7 @@ toise_status draw_tuples(toise_context *context, const auto_fit *job, const tois
  */
 static int64_t plain_candidate(const linear_fit *self)
 {
-    return has_tuples(self->sample) && !self->problem.is_vectors && !self->problem.is_huge;
+    return toise_has_tuples(self->sample) && !self->problem.is_vectors && !self->problem.is_huge;
 }
 
 /* Sets the measure of pairs or triplets by whether the plain candidate's search finds the partners.

@@ -1,6 +1,7 @@
 #include "outcomes.h"
 
 #include <toise/kit/statistics.h>
+#include <toise/kit/supervision.h>
 #include <toise/kit/weights.h>
 #include <toise/vector.h>
 
@@ -123,7 +124,7 @@ toise_status virtual_points(toise_context *context, const toise_data *data, int6
                             toise_matrix *points)
 {
     const int64_t classes = data->class_count;
-    if (data->similar.count > 0 || data->triplets.count > 0 || (!data->targets && classes < 2)) {
+    if (toise_has_tuples(data) || (!data->targets && classes < 2)) {
         *points = (toise_matrix){.rows = data->x.rows};
         return TOISE_OK;
     }

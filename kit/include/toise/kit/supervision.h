@@ -7,6 +7,12 @@
 
 /* ---- Which rows match ---- */
 
+/* Whether similar pairs or triplets say which rows match, in place of labels. */
+static inline bool toise_has_tuples(const toise_data *data)
+{
+    return data->similar.count > 0 || data->triplets.count > 0;
+}
+
 enum {
     TOISE_ROWS_DIFFER = 0,
     TOISE_ROWS_MATCH = 1,   /* Classmates, a similar pair, or a triplet's anchor and nearer row. */
