@@ -1,14 +1,12 @@
 -- toise.check on the author's own rows.
 local command = require "support.command"
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 
 local define = toise.define
 local wine = toise.dataset("wine")
 local signed = toise.randn(40, 5, 1)
-
-local warnings = {}
-toise.on_warning(function(message) warnings[#warnings + 1] = message end)
 
 local function passes(part, data)
   local passed, failures = toise.check(part, { data = data })
@@ -117,8 +115,10 @@ tap.test("ties in the rows, and points in tiny units, are no fault of the part",
 end)
 
 tap.test("a law that cannot use the rows says so", function()
-  warnings = {}
-  local passed, _, skipped = toise.check(toise.learner.pca(), { data = wine })
+  local passed, _, skipped
+  local warnings = runtime.warnings_of(function()
+    passed, _, skipped = toise.check(toise.learner.pca(), { data = wine })
+  end)
   tap.ok(passed)
   tap.contains(skipped, '"repeating the rows does not lower its quality" did not use the data')
   tap.contains(warnings[#warnings], "2 of its laws could not use the data")
@@ -180,14 +180,16 @@ tap.test("each check, and each minimisation, gives a warning once", function()
     return wary():evaluate(x ^ 2, 1):sum()
   end
   for _ = 1, 2 do
-    warnings = {}
-    toise.check(wary())
-    toise.minimize{ start = toise.ones(2, 1), value = cost }
+    local warnings = runtime.warnings_of(function()
+      toise.check(wary())
+      toise.minimize{ start = toise.ones(2, 1), value = cost }
+    end)
     tap.equal(warnings, { "take care", "take care" })
   end
   local wide = toise.data(wine.x:beside(1e12 * toise.randn(#wine, 1, 1)), wine:labels())
-  warnings = {}
-  toise.check(toise.learner.nca(), { data = wide })
+  local warnings = runtime.warnings_of(function()
+    toise.check(toise.learner.nca(), { data = wide })
+  end)
   tap.equal(select(2, table.concat(warnings):gsub("a million times as wide", "")), 1)
 end)
 

@@ -1,4 +1,5 @@
 -- Learners and measures written in Lua, and manifolds whose points have a shape of their own.
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 local define, learner = toise.define, toise.learner
@@ -146,15 +147,14 @@ tap.test("a point may be a column for a diagonal matrix, and serve RGML", functi
 end)
 
 tap.test("a start that is not positive definite gets a warning", function()
-  local heard
-  local before = toise.on_warning(function(message) heard = message end)
-  local _, report = toise.minimize{
-    manifold = "spd", start = toise.matrix{ 1, -4 }:diag(),
-    value = function(x) return x:trace() - x:logdet() end,
-  }
-  toise.on_warning(before)
+  local heard, report = runtime.warnings_of(function()
+    return select(2, toise.minimize{
+      manifold = "spd", start = toise.matrix{ 1, -4 }:diag(),
+      value = function(x) return x:trace() - x:logdet() end,
+    })
+  end)
   tap.contains(report.warnings[1], "the start is not positive definite")
-  tap.ok(heard)
+  tap.equal(heard, report.warnings)
 end)
 
 tap.done()

@@ -1,4 +1,5 @@
 -- Each part written in Lua is held to a bundled one, or to a known minimum.
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 local define, learner, matrix = toise.define, toise.learner, toise.matrix
@@ -34,11 +35,9 @@ tap.test("a new name works as a string, and marks whatever holds it", function()
 end)
 
 tap.test("a bundled name keeps its meaning", function()
-  local heard
-  local before = toise.on_warning(function(message) heard = message end)
-  tap.equal(define.loss(student_slots("tyler"))().name, "tyler_lua")
-  toise.on_warning(before)
-  tap.contains(tostring(heard), "loss.tyler exists already", "loss.tyler_lua")
+  local heard, make = runtime.warnings_of(function() return define.loss(student_slots("tyler")) end)
+  tap.equal(make().name, "tyler_lua")
+  tap.contains(heard[1], "loss.tyler exists already", "loss.tyler_lua")
   tap.equal(toise.loss.tyler().flags, { scale_invariant = true })
 end)
 

@@ -1,3 +1,4 @@
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 
@@ -110,8 +111,7 @@ tap.test("an error in the callback or the batches is passed on, and leaks nothin
         return number < 3 and { 1, 2 } or toise.zeros(2):cholesky()
       end })
     end, "positive definite")
-    collectgarbage()
-    return assert(toise.configure().used)
+    return runtime.memory_used()
   end
   tap.equal(fail_both(), fail_both())
 end)

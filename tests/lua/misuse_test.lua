@@ -1,4 +1,5 @@
 -- Whatever a script does, it gets an error, the state goes on, and nothing leaks.
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 local core = require "toise.core"
@@ -6,10 +7,7 @@ local learner = toise.learner
 
 local iris = toise.dataset("iris")
 
-local function used()
-  collectgarbage()
-  return toise.configure().used
-end
+local used = runtime.memory_used
 
 local function fit_with(evaluate)
   return learner.rgml{ loss = toise.define.loss{ name = "odd", evaluate = evaluate }() }:fit(iris)
@@ -168,14 +166,12 @@ tap.test("dead matrices do not pile up, in either mode of the collector", functi
 end)
 
 tap.test("garbage does not trip the memory limit, but live matrices do", function()
-  local limit = toise.configure().memory
-  toise.configure{ memory = "64M" }
+  local _ <close> = runtime.limit{ memory = "64M" }
   for _ = 1, 5 do
     tap.equal(#toise.zeros(5000, 1000), 5000)
   end
   local first <close> = toise.zeros(5000, 1000)
   tap.fails(function() first:copy() end, "memory limit")
-  toise.configure{ memory = limit }
   tap.fails(function() toise.configure{ memory = "lots" } end, "lots")
   tap.fails(function() toise.configure{ thread = 1 } end, 'did you mean "threads"')
 end)

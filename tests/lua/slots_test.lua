@@ -1,4 +1,5 @@
 -- Each slot of each kind goes wrong in each way, early and late in a fit.
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 local learner = toise.learner
@@ -85,14 +86,9 @@ local function fit(kind, slot, fault, failing_call)
   return ok, tostring(message), calls
 end
 
-local function used()
-  collectgarbage()
-  return toise.configure().used
-end
-
 for _, kind in ipairs{ "loss", "generator", "kernel", "optimizer", "objective", "manifold" } do
   tap.test(("a fault in any slot of a %s names it, and leaks nothing"):format(kind), function()
-    local before = used()
+    local before = runtime.memory_used()
     for slot in pairs(KINDS[kind][1]) do
       local works, problem, calls = fit(kind, slot)
       tap.ok(works and calls > 0, ("%s is called %d times: %s"):format(slot, calls, problem))
@@ -104,13 +100,12 @@ for _, kind in ipairs{ "loss", "generator", "kernel", "optimizer", "objective", 
         end
       end
     end
-    tap.equal(used(), before)
+    tap.equal(runtime.memory_used(), before)
   end)
 end
 
 tap.test("a part in Lua stays on its thread, however deep it is held and after loading", function()
-  local threads = toise.configure().threads
-  toise.configure{ threads = 4 }
+  local _ <close> = runtime.limit{ threads = 4 }
   local kernel = toise.define.kernel{ name = "plain", tile = KINDS.kernel[1].tile }()
   local letter = toise.dataset("letter"):split{ train = 0.1 }
   local function fit_tuned(part)
@@ -121,7 +116,6 @@ tap.test("a part in Lua stays on its thread, however deep it is held and after l
   local rows = toise.dataset("letter").x
   local difference = toise.load_model(tap.file("plain.npz")):transform(rows)
     - fit_tuned("linear"):transform(rows)
-  toise.configure{ threads = threads }
   tap.near(difference:abs():max(), 0, 1e-8)
 end)
 

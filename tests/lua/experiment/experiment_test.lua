@@ -1,4 +1,5 @@
 local experiments = require "support.experiments"
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 
@@ -130,18 +131,17 @@ tap.test("trials that do not fit in memory together run one after the other", fu
     datasets = { { name = "vehicle", data = toise.dataset("vehicle") } },
     learners = { learner.rml{ kernel = "rbf", lambda = 1 } }, repeats = 6,
   }
-  local expected, limits = experiments.digits(run(options)), toise.configure()
+  local expected = experiments.digits(run(options))
+  local _ <close> = runtime.limit{ threads = 1 }
   -- The least limit, to within a fifth, at which one trial runs.
   local memory = 1 << 20
   repeat
     memory = memory * 6 // 5
     collectgarbage()
-    toise.configure{ threads = 1, memory = toise.configure().used + memory }
+    toise.configure{ memory = toise.configure().used + memory }
   until run(experiments.with(options, { repeats = 1 })):summary()[1].failed == 0
   toise.configure{ threads = 3, memory = toise.configure().used + memory * 3 // 2 }
-  local crowded = experiments.digits(run(options))
-  toise.configure{ threads = limits.threads, memory = limits.memory }
-  tap.equal(crowded, expected)
+  tap.equal(experiments.digits(run(options)), expected)
 end)
 
 tap.test("ranked puts the best first, and a learner without a result last", function()

@@ -1,5 +1,6 @@
 local experiments = require "support.experiments"
 local format = require "toise.journal.format"
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 
@@ -23,16 +24,6 @@ local function run(path, changes)
     repeats = 3, noise = { 0, 0.1 }, journal = path,
   }, changes or {}))
   return results, fits
-end
-
-local function warnings_of(action)
-  local heard = {}
-  local before = toise.on_warning(function(message)
-    heard[#heard + 1] = message
-  end)
-  action()
-  toise.on_warning(before)
-  return table.concat(heard, "\n")
 end
 
 local expected = digits(run(tap.file("whole")))
@@ -76,10 +67,11 @@ end)
 
 tap.test("a damaged record runs again, with a warning", function()
   local path = tap.file("damaged", (whole:gsub("\ntrial\t1\t", "\ntrial\t2\t")))
-  tap.contains(warnings_of(function()
+  local warnings = runtime.warnings_of(function()
     local results, count = run(path)
     tap.equal({ digits(results), count }, { expected, 1 })
-  end), "damaged", "line 7")
+  end)
+  tap.contains(warnings[1], "damaged", "line 7")
 end)
 
 tap.test("other options or data are refused with what differs, and nothing is lost", function()
@@ -179,7 +171,7 @@ end)
 tap.test("a journal of version 1 is resumed with the splits that it had", function()
   local path = tap.file("frozen", tap.read(FROZEN):match("^.*\ntrials\t[^\n]*\n"))
   local results
-  warnings_of(function()
+  runtime.warnings_of(function()
     local options = dofile("tests/data/version1.lua")
     results = toise.experiment(experiments.with(options, { journal = path }))
   end)
@@ -197,7 +189,7 @@ for _, release in ipairs{ "1_0", "1_1" } do
     end
     local options = experiments.with(dofile("tests/data/released.lua")(expressions),
       { journal = path })
-    warnings_of(function()
+    runtime.warnings_of(function()
       for i, trial in ipairs(toise.experiment(options):trials()) do
         tap.equal(trial.error, errors[i])
       end

@@ -1,6 +1,7 @@
 local awkward = require "support.awkward"
 local expression = require "toise.cli.expression"
 local outcomes = require "support.outcomes"
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 
@@ -97,10 +98,8 @@ end)
 
 tap.test("it makes no square matrix of very many columns", function()
   local data = toise.data(awkward.clouds(5, 20000, 400, 1))
-  local before = toise.configure().memory
-  toise.configure{ memory = "100M" }
+  local _ <close> = runtime.limit{ memory = "100M" }
   local report = learner.auto():fit(data).report
-  toise.configure{ memory = before }
   for _, failure in ipairs(report.failures) do
     tap.ok(not failure.message:find("memory"), failure.message)
   end

@@ -1,6 +1,7 @@
 -- boost: what it learns, its parts and options, and awkward data.
 local awkward = require "support.awkward"
 local outcomes = require "support.outcomes"
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 
@@ -119,12 +120,11 @@ tap.test("a mistyped target spoils no other, and is named", function()
 end)
 
 tap.test("the model is the same on any number of threads", function()
-  local data, threads = labelled(1500, 6, 1, quadrant), toise.configure().threads
+  local data = labelled(1500, 6, 1, quadrant)
   local models = awkward.map({ 1, 2, 3 }, function(count)
-    toise.configure{ threads = count }
+    local _ <close> = runtime.limit{ threads = count }
     return learner.boost{ trees = 60 }:fit(data):probabilities(data):totable()
   end)
-  toise.configure{ threads = threads }
   tap.equal(models[2], models[1])
   tap.equal(models[3], models[1])
 end)

@@ -1,13 +1,11 @@
 -- The learners contrastive and triplet.
 local awkward = require "support.awkward"
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 local vectors = require "support.vectors"
 
 local learner = toise.learner
-
-local warnings = {}
-toise.on_warning(function(message) warnings[#warnings + 1] = message end)
 
 local data, queries = vectors.sample(), vectors.sample{ seed = 2 }
 local bare = toise.data(data.x)
@@ -103,8 +101,9 @@ end)
 
 tap.test("a zero vector is named", function()
   local holed = awkward.distort(data, function(value, _, row) return row == 17 and 0 or value end)
-  warnings = {}
-  learner.contrastive{ optimizer = quick() }:fit(holed)
+  local warnings = runtime.warnings_of(function()
+    learner.contrastive{ optimizer = quick() }:fit(holed)
+  end)
   tap.contains(table.concat(warnings), "row 17 is a zero vector", "1 of 400")
 end)
 

@@ -1,13 +1,11 @@
 -- The codes of dates, large categories and text, and their way through fits and models.
 local awkward = require "support.awkward"
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 local typed = require "support.typed"
 
 local learner, map = toise.learner, awkward.map
-
-local warnings = {}
-toise.on_warning(function(message) table.insert(warnings, message) end)
 
 local function column(matrix, j)
   return matrix:column(j):t():totable()[1]
@@ -339,9 +337,9 @@ end)
 
 tap.test("warnings name the file's column, and take no hash for a quantity", function()
   local function warned(line)
-    warnings = {}
-    learner.knn():fit(typed.load("store,reason,size,label", 900, 1, line, { text = "reason" }))
-    return table.concat(warnings, "\n")
+    return table.concat(runtime.warnings_of(function()
+      learner.knn():fit(typed.load("store,reason,size,label", 900, 1, line, { text = "reason" }))
+    end), "\n")
   end
   local function row(store, reason, size, label)
     return ("S%d,%s,%.6g,c%d"):format(store, reason, size, label)

@@ -1,3 +1,4 @@
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 local itml = toise.learner.itml
@@ -116,7 +117,7 @@ end)
 
 tap.test("too many features or pairs for the memory limit are refused with the way out", function()
   local wide = toise.data(toise.randn(4, 5000, 1), { 1, 1, 2, 2 })
-  toise.configure{ memory = "100M" }
+  local _ <close> = runtime.limit{ memory = "100M" }
   tap.fails(function() itml():fit(wide) end, "MB", "pca")
   tap.fails(function() itml{ pairs = 1e7 }:fit(iris) end, "MB", "pairs")
 end)

@@ -2,6 +2,7 @@
 local awkward = require "support.awkward"
 local instruction_sets = require "support.instruction_sets"
 local outcomes = require "support.outcomes"
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 
@@ -71,12 +72,11 @@ tap.test("blocks give the same model under every instruction set", function()
 end)
 
 tap.test("blocks give the same bits on any count of threads", function()
-  local data, usual = targets(490, 3, 1, wave), require("toise.core").limits().threads
+  local data = targets(490, 3, 1, wave)
   local files = map({ 1, 2, 3 }, function(threads)
-    toise.configure{ threads = threads }
+    local _ <close> = runtime.limit{ threads = threads }
     return in_blocks:fit(data):bytes()
   end)
-  toise.configure{ threads = usual }
   tap.ok(files[1] == files[2] and files[1] == files[3])
 end)
 

@@ -1,10 +1,9 @@
 -- What blend and auto report, and choose, for rows later than the data.
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 
 local learner = toise.learner
-local warnings = {}
-toise.on_warning(function(message) warnings[#warnings + 1] = message end)
 
 local function normal()
   return math.sqrt(-2 * math.log(1 - math.random())) * math.cos(2 * math.pi * math.random())
@@ -116,8 +115,8 @@ end)
 
 tap.test("later rows of one outcome cannot judge, and a warning says so", function()
   local data = backwards(60, function(i) return i <= 30 and "late" or "early" end)
-  warnings = {}
-  tap.contains(learner.auto():fit(data).report.summary, "in cross-validation")
+  local warnings, model = runtime.warnings_of(function() return learner.auto():fit(data) end)
+  tap.contains(model.report.summary, "in cross-validation")
   tap.contains(table.concat(warnings), "ignores the times")
 end)
 

@@ -1,4 +1,5 @@
 -- Classes of one row.
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 
@@ -37,13 +38,13 @@ tap.test("one row of each class can classify, and triplets stand in for classmat
 end)
 
 tap.test("an objective that is evaluated in a loop gives each warning once", function()
-  local data, heard = labelled(function(row) return row == 1 and "lone" or "c" .. row % 2 end), {}
-  local before = toise.on_warning(function(message) heard[#heard + 1] = message end)
-  for _ = 1, 3 do
-    toise.objective.nca():evaluate(data, x)
-    toise.objective.lmnn():evaluate(data, x)
-  end
-  toise.on_warning(before)
+  local data = labelled(function(row) return row == 1 and "lone" or "c" .. row % 2 end)
+  local heard = runtime.warnings_of(function()
+    for _ = 1, 3 do
+      toise.objective.nca():evaluate(data, x)
+      toise.objective.lmnn():evaluate(data, x)
+    end
+  end)
   tap.equal(#heard, 2)
   tap.contains(heard[1], '"lone" has only 1 row')
 end)

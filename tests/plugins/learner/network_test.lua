@@ -1,6 +1,7 @@
 -- learner.network. The laws that every learner obeys are in properties_test.lua.
 local awkward = require "support.awkward"
 local each_instruction_set = require "support.instruction_sets"
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 
@@ -127,12 +128,11 @@ tap.test("without its rows a model predicts the same, and finds no neighbours", 
 end)
 
 tap.test("one thread and two give the same bits", function()
-  local data, usual = drawn(500, 4, 1, wave), require("toise.core").limits().threads
+  local data = drawn(500, 4, 1, wave)
   local results = map({ 1, 2 }, function(threads)
-    toise.configure{ threads = threads }
+    local _ <close> = runtime.limit{ threads = threads }
     return learner.network{ dropout = 0.1, epochs = 10 }:fit(data):predict(data)
   end)
-  toise.configure{ threads = usual }
   tap.equal(results[1], results[2])
 end)
 

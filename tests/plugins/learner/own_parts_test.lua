@@ -1,18 +1,16 @@
 -- What learners say of themselves, and how a user's learners and measures enter blend and auto.
 local outcomes = require "support.outcomes"
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 
 local learner = toise.learner
 local iris = toise.dataset("iris"):split{ train = 0.4, seed = 1 }
 
-local warnings = {}
-toise.on_warning(function(text) warnings[#warnings + 1] = text end)
-
 -- The model, and all that its fit warned of.
 local function fit(part, data)
-  warnings = {}
-  return part:fit(data), table.concat(warnings, "\n")
+  local warnings, model = runtime.warnings_of(function() return part:fit(data) end)
+  return model, table.concat(warnings, "\n")
 end
 
 local function share_right(predicted, data)

@@ -1,3 +1,4 @@
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 local learner, optimizer = toise.learner, toise.optimizer
@@ -352,7 +353,7 @@ tap.test("a tight memory limit shortens the optimizer's memory, and then refuses
   local data = toise.data(toise.randn(400, 60, 1), labels)
   local rgml = learner.rgml{ optimizer = optimizer.lbfgs{ memory = 100 } }
   collectgarbage()
-  toise.configure{ memory = "24M" }
+  local _ <close> = runtime.limit{ memory = "24M" }
   tap.equal(rgml:fit(data).report.stop, "converged")
   toise.configure{ memory = "8M" }
   tap.fails(function() rgml:fit(data) end, "40 classes of 60 features", "MB", "pca")

@@ -1,3 +1,4 @@
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local regression = require "support.regression"
 local toise = require "toise"
@@ -299,7 +300,7 @@ end)
 
 tap.test("an exact kernel past the memory limit is refused, and landmarks fit", function()
   local data = clouds(200000, 2, 2)
-  toise.configure{ memory = "64M" }
+  local _ <close> = runtime.limit{ memory = "64M" }
   tap.fails(function() learner.rml{ kernel = "rbf", generator = "transport" }:fit(data) end,
     "GB", "landmarks")
   tap.fails(function() learner.rml{ kernel = "rbf", landmarks = 0.5 }:fit(data) end,

@@ -1,3 +1,4 @@
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local regression = require "support.regression"
 local toise = require "toise"
@@ -48,7 +49,7 @@ tap.test("shared work changes no score, in any form of rml or on any number of t
     }
   end, { form = forms, lambda = { 1e-3, 10, "auto" }, share = { 0.1, 0.3 } })
   for threads, set in ipairs{ wide, data } do
-    toise.configure{ threads = threads }
+    local _ <close> = runtime.limit{ threads = threads }
     local scores = learner.tune{ candidates = candidates, folds = 2, measure = "map" }:fit(set)
       .report.scores
     for i, candidate in ipairs(candidates) do
@@ -78,9 +79,8 @@ tap.test("a search over lambda makes each fold's points and Gram matrix once", f
     local rml = learner.rml{ generator = generator, kernel = kernel, lambda = choice.lambda }
     return learner.pipeline{ learner.scale(), rml }
   end, { lambda = { 0.1, 1, 10, 100 } })
-  toise.configure{ threads = 8 }
+  local _ <close> = runtime.limit{ threads = 8 }
   learner.tune{ candidates = candidates, folds = 3 }:fit(regression.clouds(60, 3, 2))
-  toise.configure{ threads = 2 }
   -- Each of the twelve fits also embeds its own training rows, for the classifier.
   tap.equal(calls, { points = 3 + 1, gram = 3 + 1 + 12 })
 end)

@@ -1,4 +1,5 @@
 -- Logarithms, exponentials and means: closed forms, the defaults, and the laws that guard them.
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 local manifold, matrix = toise.manifold, toise.matrix
@@ -294,20 +295,21 @@ for _, fault in ipairs{
 end
 
 tap.test("a mean that stalls says so, and one that is found does not", function()
-  local warnings = {}
-  toise.on_warning(function(message) warnings[#warnings + 1] = message end)
   local points = { { 0.1, 0.2 }, { 0.5, -0.3 }, { -0.4, 0.1 } }
-  disc:mean(points, { loss = "huber" })
-  disc:mean{ points[1], points[1], points[1] }
-  spd:mean(cloud(10, 3, 1))
+  local warnings = runtime.warnings_of(function()
+    disc:mean(points, { loss = "huber" })
+    disc:mean{ points[1], points[1], points[1] }
+    spd:mean(cloud(10, 3, 1))
+  end)
   tap.equal(warnings, {})
-  toise.define.manifold{
+  local stuck = toise.define.manifold{
     name = "stuck",
     project = function(x) return x end,
     gradient = function(_, g) return g end,
     retract = function(x) return x end,
     log = function(x, y) return y - x end,
-  }():mean(points)
+  }()
+  warnings = runtime.warnings_of(function() stuck:mean(points) end)
   tap.contains(warnings[1], "manifold.stuck", "did not converge")
 end)
 

@@ -1,5 +1,5 @@
 -- ndcg, mrr, recall and map, by labels, by pairs and by judgements.
-local core = require "toise.core"
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 
@@ -70,20 +70,13 @@ tap.test("ndcg gains each grade, and compares with the best order of all that is
   tap.near(index:score({ { 0 } }, { qrels = huge }), 1, 1e-15)
 end)
 
--- The score, and the warnings that it gave.
-local function heard(model, queries, options)
-  local warnings = {}
-  local earlier = core.on_warning(function(message) warnings[#warnings + 1] = message end)
-  local value = model:score(queries, options)
-  core.on_warning(earlier)
-  return value, table.concat(warnings, "\n")
-end
-
 tap.test("queries with no relevant document are counted, and left out", function()
-  local value, warnings = heard(index, { { 0 }, { 0 }, { 0 } },
-    { qrels = { { 1, 1, 0 }, { 2, 2 } }, measure = "mrr" })
+  local options = { qrels = { { 1, 1, 0 }, { 2, 2 } }, measure = "mrr" }
+  local warnings, value = runtime.warnings_of(function()
+    return index:score({ { 0 }, { 0 }, { 0 } }, options)
+  end)
   tap.equal(value, 1 / 2)
-  tap.contains(warnings, "2 of 3 queries")
+  tap.contains(warnings[1], "2 of 3 queries")
 end)
 
 -- Each measure of one query, from the grades of all documents in the order of their distances.

@@ -1,5 +1,6 @@
 -- adam and sgd, with every objective and on every manifold.
 local margins = require "support.margins"
+local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 local learner, optimizer = toise.learner, toise.optimizer
@@ -91,17 +92,16 @@ for _, name in ipairs{ "adam", "sgd" } do
 end
 
 tap.test("on a large matrix adam follows its formula, with the same bits on any threads", function()
-  local start, usual = toise.zeros(301, 401) + 2, require("toise.core").limits().threads
+  local start = toise.zeros(301, 401) + 2
   local runs = {}
   for threads = 1, 3 do
-    toise.configure{ threads = threads }
+    local _ <close> = runtime.limit{ threads = threads }
     local point, report = toise.minimize{
       optimizer = optimizer.adam{ rate = 1, max_iterations = 1 }, start = start,
       cost = function(x) return 0, x * 0.15 end,
     }
     runs[threads] = { norm = report.history[1].gradient, last = point:get(301, 401) }
   end
-  toise.configure{ threads = usual }
   tap.near(runs[1].norm, 0.3 * math.sqrt(301 * 401), 1e-9)
   -- The first step is the gradient's sign, scaled so that a column moves by the rate.
   tap.near(runs[1].last, 2 - 1 / math.sqrt(301), 1e-8)
