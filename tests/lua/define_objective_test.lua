@@ -1,3 +1,4 @@
+local models = require "support.models"
 local tap = require "support.tap"
 local toise = require "toise"
 
@@ -49,11 +50,7 @@ tap.test("its points are learned with the map, also from batches that lack a cla
 end)
 
 tap.test("numbers and matrices are reported by name, also by a stored model", function()
-  local path = os.tmpname()
-  learner.minimize{ objective = aimed{} }:fit(iris):save(path .. ".npz")
-  local found = toise.load_model(path .. ".npz").report.parameters
-  os.remove(path)
-  os.remove(path .. ".npz")
+  local found = models.reloaded(learner.minimize{ objective = aimed{} }:fit(iris)).report.parameters
   tap.near(found.a, aim, 1e-4)
   tap.near(found.b, 0.5, 1e-4)
 end)

@@ -155,11 +155,7 @@ tap.test("for each kind, what `toise new --lua` writes and suggests works", func
     local output, errors, status = command.run(("toise new %s my_%s --lua"):format(kind, kind))
     if status ~= 2 then -- That is a kind without a template.
       tap.equal({ kind, status, errors }, { kind, 0, "" })
-      local steps = {}
-      for step in output:gmatch("\n  ([^\n]+)") do
-        steps[#steps + 1] = step
-      end
-      tap.contains(command.succeeds(table.concat(steps, " && ")), "ok 2", "my_" .. kind)
+      tap.contains(command.succeeds(command.suggested(output)), "ok 2", "my_" .. kind)
     end
   end
 end)

@@ -31,6 +31,15 @@ function command.lines(text)
   return lines
 end
 
+-- The commands that `toise new` suggests, each on an indented line of its output, joined by &&.
+function command.suggested(output)
+  local steps = {}
+  for step in output:gmatch("\n  ([^\n]+)") do
+    steps[#steps + 1] = step
+  end
+  return table.concat(steps, " && ")
+end
+
 -- A CSV file of two far classes, "low" and "high", in turn. `change` may edit each row's cells.
 function command.two_classes(name, change)
   local lines = { "x,y,class" }

@@ -18,6 +18,14 @@ function margins.sample(count, classes, draw)
   return toise.data(rows, labels)
 end
 
+-- Two classes that the first column tells apart, beside three columns of noise of this deviation.
+function margins.needle(count, noise)
+  local normal = margins.normal
+  return margins.sample(count, 2, function(class)
+    return { class + 0.1 * normal(), noise * normal(), noise * normal(), noise * normal() }
+  end)
+end
+
 function margins.distance2(a, b)
   local sum = 0
   for c = 1, #a do
@@ -115,13 +123,6 @@ function margins.check_neighbors(model, data, queries, distance)
     tap.equal(predicted[i], labels[order[labels[order[2]] == labels[order[3]] and 2 or 1]])
   end
   tap.fails(function() model:neighbors(queries, #data + 1) end, tostring(#data))
-end
-
--- The model after a save and a load.
-function margins.reloaded(model)
-  local path = tap.file("model.npz")
-  model:save(path)
-  return toise.load_model(path)
 end
 
 return margins

@@ -1,4 +1,5 @@
 -- blend and auto on categories that are coded by their outcomes.
+local models = require "support.models"
 local tap = require "support.tap"
 local toise = require "toise"
 
@@ -10,10 +11,6 @@ local function load(count, cells, options)
     lines[i + 1] = ("%s,%g,%s"):format(cells(i))
   end
   return toise.load(tap.file("stores.csv", table.concat(lines, "\n")), options)
-end
-
-local function figure(model)
-  return model.report.scores[model.report.chosen]
 end
 
 -- Each of 60 stores has its own level, of variance 1/2. The noise has variance 1/12.
@@ -28,7 +25,7 @@ tap.test("the figure is near the score on new rows, on few rows and on many", fu
     local model = learner.auto():fit(load(count, sales, { target = "y" }))
     local score = model:score(load(2000, sales, { like = model }))
     tap.ok(score > 0.7)
-    tap.ok(math.abs(figure(model) - score) < 0.08)
+    tap.ok(math.abs(models.chosen_score(model) - score) < 0.08)
   end
 end)
 
@@ -115,7 +112,7 @@ tap.test("a map's figure owes nothing to the codes of the rows that test it", fu
     return "S" .. math.random(60), 0, math.random() < 0.5 and "yes" or "no"
   end, { label = "y" })
   -- The standard error of an accuracy by chance is 1 / (2 sqrt(n)).
-  tap.near(figure(learner.auto{ linear = true }:fit(data)), 0.5, 2 / math.sqrt(count))
+  tap.near(models.chosen_score(learner.auto{ linear = true }:fit(data)), 0.5, 2 / math.sqrt(count))
 end)
 
 tap.test("the labels of a pair's rows are not read back from each other's codes", function()
@@ -130,7 +127,8 @@ tap.test("the labels of a pair's rows are not read back from each other's codes"
     table.insert(relations[labels[i] == labels[i + 1] and "similar" or "dissimilar"], { i, i + 1 })
   end
   -- The standard error of an AUC by chance is 1 / sqrt(3 n).
-  tap.near(figure(learner.auto():fit(data, relations)), 0.5, 4 / math.sqrt(3 * count / 2))
+  tap.near(models.chosen_score(learner.auto():fit(data, relations)), 0.5,
+    4 / math.sqrt(3 * count / 2))
 end)
 
 tap.done()

@@ -1,4 +1,5 @@
 local margins = require "support.margins"
+local models = require "support.models"
 local tap = require "support.tap"
 local toise = require "toise"
 local under_each_instruction_set = require "support.instruction_sets"
@@ -97,7 +98,7 @@ tap.test("histograms stay histograms, with fewer bins if dims says so", function
 end)
 
 tap.test("distances and neighbours are chi-squared, and neighbours vote", function()
-  local model = margins.reloaded(learner.chi2_lmnn():fit(data))
+  local model = models.reloaded(learner.chi2_lmnn():fit(data))
   local queries = margins.sample(150, 3, draw)
   local known, asked = model:transform(data.x):totable(), model:transform(queries.x):totable()
   margins.check_neighbors(model, data, queries, function(i, j)
@@ -130,7 +131,7 @@ tap.test("other rows get two bins a column, with a warning unless that was asked
   local model = learner.chi2_lmnn():fit(train)
   tap.contains(model.report.warnings[1], "no histograms", "sums differ", "input")
   tap.equal(model.outputs, 8)
-  tap.ok(margins.reloaded(model):score(test) > 0.9)
+  tap.ok(models.reloaded(model):score(test) > 0.9)
   tap.equal(learner.chi2_lmnn{ input = "measurements" }:fit(train).report.warnings, {})
   tap.equal(learner.chi2_lmnn{ input = "histograms" }:fit(train).outputs, 4)
 

@@ -1,5 +1,6 @@
 -- The codes of dates, large categories and text, and their way through fits and models.
 local awkward = require "support.awkward"
+local planted = require "support.planted"
 local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
@@ -371,11 +372,7 @@ end)
 tap.test("the audit and clean find wrong labels by the text", function()
   local noisy, moved = typed.tickets(400, 4):mislabel{ rate = 0.1 }
   local function suspects(options)
-    local rows = {}
-    for row, is_suspect in ipairs(toise.audit(noisy, options).suspect) do
-      rows[#rows + 1] = is_suspect and row or nil
-    end
-    return rows
+    return planted.rows_with(toise.audit(noisy, options).suspect)
   end
   for _, found in ipairs{ suspects{}, suspects{ quick = true },
     learner.clean():fit(noisy).report.suspects } do

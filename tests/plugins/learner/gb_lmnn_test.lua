@@ -1,4 +1,5 @@
 local margins = require "support.margins"
+local models = require "support.models"
 local tap = require "support.tap"
 local toise = require "toise"
 local learner = toise.learner
@@ -52,7 +53,7 @@ end)
 
 tap.test("a saved model gives the same rows, and is not linear", function()
   local model = learner.gb_lmnn{ trees = 5, dims = 2 }:fit(data)
-  tap.near(margins.reloaded(model):transform(data.x), model:transform(data.x), 0)
+  tap.near(models.reloaded(model):transform(data.x), model:transform(data.x), 0)
   tap.equal(model.outputs, 2)
   tap.fails(function() model:components() end, "not linear")
 end)

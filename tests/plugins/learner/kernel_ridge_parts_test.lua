@@ -1,5 +1,6 @@
 -- kernel_ridge with other parts than its own.
 local awkward = require "support.awkward"
+local models = require "support.models"
 local outcomes = require "support.outcomes"
 local tap = require "support.tap"
 local toise = require "toise"
@@ -21,12 +22,6 @@ end
 
 local function kernel_of(tile)
   return toise.define.kernel{ name = "mine", tile = tile }()
-end
-
-local function reopened(model)
-  local path = tap.file("model.npz")
-  model:save(path)
-  return toise.load_model(path)
 end
 
 tap.test("a kernel that has only `tile` learns what its tuned twin does, at any size", function()
@@ -53,7 +48,7 @@ tap.test("a kernel's width changes nothing, and a saved model keeps its options"
   for _, sigma in ipairs{ 1e-9, 64, 1e9 } do
     local model = learner.kernel_ridge{ kernel = toise.kernel.matern{ sigma = sigma } }:fit(train)
     tap.near(model:predict(test), usual, 0.02)
-    tap.equal(reopened(model):predict(test), model:predict(test))
+    tap.equal(models.reloaded(model):predict(test), model:predict(test))
   end
 end)
 
@@ -74,7 +69,7 @@ for name, options in pairs{
     local model = learner.kernel_ridge(options):fit(train)
     tap.ok(model:score(test) > 0.7, model:score(test))
     tap.ok(model:score(test) ~= learner.kernel_ridge():fit(train):score(test))
-    tap.equal(reopened(model):predict(test), model:predict(test))
+    tap.equal(models.reloaded(model):predict(test), model:predict(test))
     tap.equal(model.report.warnings, {})
   end)
 end
@@ -95,7 +90,7 @@ for _, generator in ipairs{ on_a_line(), own_place(), toise.generator.transport(
     local shares = model:probabilities(unknown)
     tap.ok(model:score(unknown) > 0.9, model:score(unknown))
     tap.ok((shares - learner.kernel_ridge():fit(known):probabilities(unknown)):norm() > 1e-3)
-    tap.equal(reopened(model):probabilities(unknown):totable(), shares:totable())
+    tap.equal(models.reloaded(model):probabilities(unknown):totable(), shares:totable())
   end)
 end
 

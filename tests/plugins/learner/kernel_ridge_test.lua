@@ -1,21 +1,15 @@
 local awkward = require "support.awkward"
 local instruction_sets = require "support.instruction_sets"
 local outcomes = require "support.outcomes"
+local regression = require "support.regression"
 local tap = require "support.tap"
 local toise = require "toise"
 
 local learner, map, targets, wave = toise.learner, awkward.map, outcomes.targets, outcomes.wave
+local range = regression.range
 
 local function matern(a, b)
   return toise.kernel.matern{ sigma = 1 }:tile(a, b)
-end
-
-local function span(first, last)
-  local numbers = {}
-  for number = first, last do
-    numbers[#numbers + 1] = number
-  end
-  return numbers
 end
 
 -- The kernel that the model stands for: exact inside a block, and through the landmarks between.
@@ -57,7 +51,7 @@ for name, sizes in pairs{ ["one block"] = {}, blocks = { block = 40, landmarks =
     tap.near(model:predict(data),
       (kernel * ridged:solve(centred) + y:mean()):t():totable()[1], 1e-4)
     for _, row in ipairs{ 1, 77, 150 } do
-      local others = span(1, 150)
+      local others = range(1, 150)
       table.remove(others, row)
       local solved = ridged:rows(others):t():rows(others):solve(centred:rows(others))
       tap.near(model.report.left_out:get(row, 1),
@@ -149,7 +143,7 @@ tap.test("targets of any size are learned", function()
 end)
 
 tap.test("blocks of duplicate rows give their mean", function()
-  local rows = map(span(1, 600), function(i) return { i % 3 } end)
+  local rows = map(range(1, 600), function(i) return { i % 3 } end)
   local data =
     toise.data(rows, nil, nil, { targets = map(rows, function(row) return row[1] ^ 2 end) })
   local model = learner.kernel_ridge{ kernel = "laplacian", block = 64, batch = 64 }:fit(data)
@@ -159,7 +153,7 @@ end)
 tap.test("what cannot be afforded is refused, with the way out", function()
   local wide = toise.data(awkward.clouds(15, 3000, 5, 1))
   tap.fails(function() learner.kernel_ridge{ map = "full" }:fit(wide) end, "pca")
-  local long = toise.data(toise.randn(2e5, 1, 1), map(span(1, 2e5), function(i) return i % 2 end))
+  local long = toise.data(toise.randn(2e5, 1, 1), map(range(1, 2e5), function(i) return i % 2 end))
   tap.fails(function() learner.kernel_ridge{ block = 2e5 }:fit(long) end, "`block`")
   tap.fails(function() learner.kernel_ridge{ codes = "knn" }:fit(wide) end, "cannot give the codes")
 end)

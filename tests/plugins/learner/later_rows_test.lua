@@ -1,13 +1,10 @@
 -- What blend and auto report, and choose, for rows later than the data.
+local margins = require "support.margins"
 local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 
-local learner = toise.learner
-
-local function normal()
-  return math.sqrt(-2 * math.log(1 - math.random())) * math.cos(2 * math.pi * math.random())
-end
+local learner, normal = toise.learner, margins.normal
 
 -- Loads hourly rows from `first` to `last`. `cells` gives the rest of a row, which ends in y.
 local function hourly(header, first, last, cells, options)

@@ -41,12 +41,8 @@ local function assert_never_rises(model)
   end
 end
 
--- The first column tells the classes apart; the others are wider, and noise.
 local function needle(count)
-  return margins.sample(count, 2, function(class)
-    local normal = margins.normal
-    return { class + 0.1 * normal(), 5 * normal(), 5 * normal(), 5 * normal() }
-  end)
+  return margins.needle(count, 5)
 end
 
 for _, name in ipairs(names) do

@@ -1,4 +1,5 @@
 local margins = require "support.margins"
+local models = require "support.models"
 local tap = require "support.tap"
 local toise = require "toise"
 local learner = toise.learner
@@ -57,7 +58,7 @@ tap.test("its cost and gradient are those of the formula", function()
 end)
 
 tap.test("a neighbour's distance is under its own class's metric, and neighbours vote", function()
-  local model = margins.reloaded(learner.mm_lmnn():fit(data))
+  local model = models.reloaded(learner.mm_lmnn():fit(data))
   local queries = margins.sample(150, 3, sheets)
   local known = under_each_map(model:transform(data.x), maps_of(model))
   local asked = under_each_map(model:transform(queries.x), maps_of(model))

@@ -1,5 +1,6 @@
 -- Copies of a row flatter no score and spoil no model. Rows that are equal by chance stay evidence.
 local awkward = require "support.awkward"
+local models = require "support.models"
 local outcomes = require "support.outcomes"
 local tap = require "support.tap"
 local toise = require "toise"
@@ -21,10 +22,6 @@ local function twice(data)
   return copied(data, function() return 2 end)
 end
 
-local function reported(model)
-  return model.report.scores[model.report.chosen]
-end
-
 local function noisy_wave(count, seed)
   local noise = toise.randn(1, count, 50 + seed):totable()[1]
   return outcomes.targets(count, 4, seed, function(row, i) return outcomes.wave(row) + noise[i] end)
@@ -43,7 +40,7 @@ for name, count in pairs(PATTERNS) do
     for _, case in ipairs{ { tosses, new_tosses }, { noisy_wave(300, 1), noisy_wave(3000, 2) } } do
       local plain, model = learner.auto():fit(case[1]), learner.auto():fit(copied(case[1], count))
       tap.near(model:score(case[2]), plain:score(case[2]), 0.02)
-      tap.near(reported(model), reported(plain), 0.05)
+      tap.near(models.chosen_score(model), models.chosen_score(plain), 0.05)
       tap.contains(model.report.summary, "repeat another")
     end
   end)
@@ -64,7 +61,7 @@ tap.test("an oversampled class is ranked as well, and the figure says what it is
   end
   local model = learner.auto():fit(oversampled(data))
   tap.near(model:score(test, auc), plain:score(test, auc), 0.025)
-  tap.near(reported(model), model:score(oversampled(test)), 0.07)
+  tap.near(models.chosen_score(model), model:score(oversampled(test)), 0.07)
   tap.contains(model.report.summary, "classes as common as here")
   local summary = plain.report.summary
   local balanced, ranking = summary:match("alone has 90.0%% .* was (.-)%% .*AUC (.*)%.")
@@ -141,7 +138,7 @@ tap.test("rows that are equal by chance are evidence, in the model and in its fi
   for _, case in ipairs{ { 0.15, flags }, { 0, flags }, { 0.15, measurements } } do
     local model = learner.auto():fit(lookup(600, 1, table.unpack(case)))
     tap.near(model:score(lookup(2000, 2, table.unpack(case))), 1 - case[1], 0.03)
-    tap.near(reported(model), 1 - case[1], 0.05)
+    tap.near(models.chosen_score(model), 1 - case[1], 0.05)
   end
 end)
 
@@ -151,7 +148,7 @@ tap.test("a full grid of one column, written twice, is still copies", function()
     rows[i] = { i }
   end
   local data = twice(toise.data(rows, nil, nil, { targets = noise }))
-  tap.ok(reported(learner.auto():fit(data)) < 0.1)
+  tap.ok(models.chosen_score(learner.auto():fit(data)) < 0.1)
 end)
 
 tap.done()

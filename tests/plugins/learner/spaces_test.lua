@@ -1,9 +1,11 @@
 -- knn, index, centroid, kmeans and tangent, on rows that are points of a manifold.
 local command = require "support.command"
+local models = require "support.models"
+local regression = require "support.regression"
 local tap = require "support.tap"
 local toise = require "toise"
 
-local learner = toise.learner
+local learner, range, reloaded = toise.learner, regression.range, models.reloaded
 
 local ORDER = 3
 
@@ -38,11 +40,6 @@ local DISTANCES = {
 
 local train, test = covariances(90, 1), covariances(12, 2)
 
-local function reloaded(model)
-  model:save(tap.file("space.npz"))
-  return toise.load_model(tap.file("space.npz"))
-end
-
 -- The model's four neighbours of each query, against measure(query, row) for every row.
 local function finds_nearest(model, queries, count, measure)
   local rows, distances = model:neighbors(queries, 4)
@@ -57,14 +54,6 @@ local function finds_nearest(model, queries, count, measure)
       tap.near(distances:get(i, k), all[k].distance, 1e-9)
     end
   end
-end
-
-local function range(first, last)
-  local rows = {}
-  for i = first, last do
-    rows[#rows + 1] = i
-  end
-  return rows
 end
 
 for name, distance in pairs(DISTANCES) do

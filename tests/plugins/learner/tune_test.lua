@@ -10,7 +10,8 @@ local function mean_score(candidate, data, folds, options)
   local total = 0
   for fold = 1, folds do
     local train, test = data:fold{ folds = folds, fold = fold, seed = options.seed }
-    total = total + candidate:fit(train, options):score(test, { measure = options.measure })
+    total = total + candidate:fit(train, { seed = options.seed })
+      :score(test, { measure = options.measure })
   end
   return total / folds
 end
@@ -30,12 +31,8 @@ end)
 
 tap.test("a candidate that predicts is scored as it is, by the measure", function()
   local model = learner.tune{ candidates = { "centroid" }, measure = "balanced" }:fit(wine)
-  local total = 0
-  for fold = 1, 5 do
-    local train, test = wine:fold{ folds = 5, fold = fold, seed = 1 }
-    total = total + learner.centroid():fit(train):score(test, { measure = "balanced" })
-  end
-  tap.near(model.report.scores, { total / 5 }, 1e-12)
+  local expected = mean_score(learner.centroid(), wine, 5, { seed = 1, measure = "balanced" })
+  tap.near(model.report.scores, { expected }, 1e-12)
   tap.equal(model.predicts, true)
 end)
 

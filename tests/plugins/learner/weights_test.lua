@@ -1,18 +1,11 @@
 -- Row weights in fits, measures and experiments. properties_test.lua has the law of copies.
 local awkward = require "support.awkward"
+local regression = require "support.regression"
 local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 
-local learner, measure, map = toise.learner, toise.measure, awkward.map
-
-local function range(first, last, step)
-  local numbers = {}
-  for i = first, last, step or 1 do
-    numbers[#numbers + 1] = i
-  end
-  return numbers
-end
+local learner, measure, map, range = toise.learner, toise.measure, awkward.map, regression.range
 
 -- The same rows, with weight(i) for row i.
 local function weigh(data, weight)

@@ -7,16 +7,8 @@ local learner, optimizer = toise.learner, toise.optimizer
 
 local knn = learner.knn{ k = 3 }
 
--- The first column tells the classes apart; the others are wider, and noise.
-local function needle(count)
-  return margins.sample(count, 2, function(class)
-    local normal = margins.normal
-    return { class + 0.1 * normal(), 2 * normal(), 2 * normal(), 2 * normal() }
-  end)
-end
-
 math.randomseed(1)
-local known, unknown = needle(150), needle(300)
+local known, unknown = margins.needle(150, 2), margins.needle(300, 2)
 
 for _, name in ipairs{ "adam", "sgd" } do
   local batched = optimizer[name]{ batch = 40, max_iterations = 150 }
