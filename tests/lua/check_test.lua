@@ -1,3 +1,4 @@
+local signals = require "support.signals"
 local tap = require "support.tap"
 local toise = require "toise"
 
@@ -12,12 +13,13 @@ local OPTIONS = {
   gb_lmnn = { trees = 5 },
 }
 
+-- Rows for the plugins that cannot take the check's own.
+local DATA = { shrink = signals.data{ count = 40, seed = 1 } }
+
 for _, plugin in ipairs(toise.plugins()) do
   tap.test(("the bundled %s.%s passes"):format(plugin.kind, plugin.name), function()
-    if plugin.name == "shrink" then
-      tap.skip("the check's own rows are no covariance matrices")
-    end
-    tap.ok(toise.check(toise[plugin.kind][plugin.name](OPTIONS[plugin.name])))
+    local part = toise[plugin.kind][plugin.name](OPTIONS[plugin.name])
+    tap.ok(toise.check(part, { data = DATA[plugin.name] }))
   end)
 end
 

@@ -1,4 +1,5 @@
 -- Parts in the files KIND/NAME.lua of TOISE_PLUGIN_PATH.
+local build = require "support.build"
 local command = require "support.command"
 local files = require "support.files"
 local tap = require "support.tap"
@@ -120,7 +121,9 @@ tap.test("a bad file is refused with its path and the cause, each time, and is l
   for _, case in ipairs(cases) do
     write("first/loss/bad.lua", case[1])
     local output = run [[for _ = 1, 2 do print(pcall(toise.learner.rgml, { loss = "bad" })) end]]
-    for _, line in ipairs(command.lines(output)) do
+    local lines = command.lines(output)
+    tap.equal(#lines, 2)
+    for _, line in ipairs(lines) do
       tap.contains(line, "false", tap.file("first/loss/bad.lua"), case[2])
     end
   end
@@ -150,13 +153,11 @@ tap.test("neither a listing nor a model file runs a script outside the kinds' fo
   tap.equal(io.open(tap.file("ran")), nil)
 end)
 
-tap.test("for each kind, what `toise new --lua` writes and suggests works", function()
-  for _, kind in ipairs(require("toise.core").kinds) do
-    local output, errors, status = command.run(("toise new %s my_%s --lua"):format(kind, kind))
-    if status ~= 2 then -- That is a kind without a template.
-      tap.equal({ kind, status, errors }, { kind, 0, "" })
-      tap.contains(command.succeeds(command.suggested(output)), "ok 2", "my_" .. kind)
-    end
+tap.test("for each template, what `toise new --lua` writes and suggests works", function()
+  for _, kind in ipairs(build.template_kinds) do
+    local output, errors = command.succeeds(("toise new %s my_%s --lua"):format(kind, kind))
+    tap.equal({ kind, errors }, { kind, "" })
+    tap.contains(command.succeeds(command.suggested(output)), "ok 2", "my_" .. kind)
   end
 end)
 

@@ -55,9 +55,11 @@ tap.test("with any learner, the list is the top of --all's, and holds Lua's scor
     tap.equal(all:sub(1, #listing), listing)
     local findings = toise.audit(toise.load(tap.file("noisy.csv")), { learner = name })
     tap.equal(#command.lines(listing), 1 + findings.summary.suspects)
+    local scores = {}
     for row, score in all:gmatch("\n(%d+),%d+,%d,%d,([^,]+)") do
-      tap.near(tonumber(score), findings.score[tonumber(row)], 1e-6)
+      scores[tonumber(row)] = tonumber(score)
     end
+    tap.near(scores, findings.score, 1e-6)
   end
 end)
 

@@ -149,6 +149,7 @@ tap.test("fit says how each --also did, and info lists the members, heaviest fir
   local report = toise.load_model(tap.file("also.npz")).report
   local listed = command.succeeds("toise info also.npz"):gsub("%s+", " ")
   local count = #report.weights
+  tap.equal(#report.also, 3)
   for i, added in ipairs(report.also) do
     local member = count - 3 + i
     tap.equal(added, { learner = report.candidates[member + 1], score = report.scores[member + 1],

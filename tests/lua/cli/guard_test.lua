@@ -5,9 +5,9 @@ local toise = require "toise"
 
 command.two_classes("train.csv")
 command.two_classes("other.csv")
-command.run("mkdir sets; cp train.csv sets/mine.csv; ln train.csv hard.csv;"
-  .. "ln -s train.csv soft.csv;"
-  .. "cut -d, -f3 train.csv > y.csv; toise fit train.csv --learner scale -o model.npz")
+command.succeeds("mkdir sets && cp train.csv sets/mine.csv && ln train.csv hard.csv && "
+  .. "ln -s train.csv soft.csv && cut -d, -f3 train.csv > y.csv && "
+  .. "toise fit train.csv --learner scale -o model.npz")
 toise.experiment{ datasets = { "iris" }, learners = { toise.learner.identity() }, repeats = 1,
   journal = tap.file("journal.csv") }
 

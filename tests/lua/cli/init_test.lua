@@ -4,8 +4,9 @@ local tap = require "support.tap"
 local toise = require "toise"
 
 local NAMES = {
-  "compare", "audit", "fit", "predict", "transform", "info", "run", "merge", "list", "help",
-  "new", "check",
+  "compare", "audit", "fit", "predict", "explain", "neighbors", "transform", "report", "info",
+  "distance", "same", "calibrate", "with_rows", "export",
+  "run", "merge", "list", "help", "new", "check",
 }
 
 tap.test("--version gives the library's", function()
@@ -14,10 +15,14 @@ end)
 
 tap.test("--help lists every command, and each has help that fits a terminal", function()
   local overview = command.succeeds("toise --help")
+  local listed = {}
+  for name in overview:gmatch("\n  (%S+) ") do
+    listed[#listed + 1] = name
+  end
+  tap.equal(listed, NAMES)
   for _, name in ipairs(NAMES) do
-    tap.contains(overview, "\n  " .. name .. " ")
     local help, errors = command.succeeds("toise " .. name .. " --help")
-    tap.equal({ help:match("^Usage: toise (%a+)"), errors }, { name, "" })
+    tap.equal({ help:match("^Usage: toise ([%a_]+)"), errors }, { name, "" })
     tap.equal((overview .. help):match(("[^\n]"):rep(81)), nil)
   end
 end)

@@ -3,7 +3,7 @@ local tap = require "support.tap"
 local toise = require "toise"
 
 command.two_classes("train.csv")
-command.run("toise fit train.csv --learner scale -o model.npz")
+command.succeeds("toise fit train.csv --learner scale -o model.npz")
 
 local function predict(content, flags)
   tap.file("query.csv", content)

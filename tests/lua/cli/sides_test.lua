@@ -64,7 +64,7 @@ tap.test("a judgement that cannot be used gets its line", function()
     ["q1 Q0 d1 1 0.9 run\n"] = "line 1: it has too many cells",
     ["query,document,relevance\n"] = "no line that names a query",
   } do
-    tap.contains(select(2, pcall(read, content)), "judged.txt", message)
+    tap.fails(function() read(content) end, "judged.txt", message)
   end
 end)
 
@@ -86,7 +86,7 @@ tap.test("neighbors lists the documents that the two exported maps put nearest",
   end
   local model = toise.load_model(tap.file("search.npz"))
   tap.near(model:transform(documents, { documents = true }), mapped.documents, 1e-9)
-  tap.contains(select(2, pcall(model.neighbors, model, queries, DOCUMENTS + 1)), "20")
+  tap.fails(function() model:neighbors(queries, DOCUMENTS + 1) end, "k is 21", "only 20")
 end)
 
 tap.test("with --query-only the documents' map is the identity", function()
@@ -101,7 +101,7 @@ tap.test("flags and files that do not fit together are refused", function()
   queries:columns{ 1, 2 }:save(tap.file("narrow.npy"))
   command.fails(FIT:gsub("queries.npy", "narrow.npy") .. "qrels.tsv", 1,
     "the queries have 2 columns and the documents 6")
-  command.fails(FIT:gsub("%-%-qrels ", "") .. "", 1, "go together")
+  command.fails(FIT:gsub("%-%-qrels ", ""), 1, "go together")
   command.fails(FIT .. "qrels.tsv --pairs qrels.tsv", 1, "only one")
   command.fails("toise fit iris --query-only -o search.npz", 1, "needs queries")
   command.fails(FIT:gsub("search.npz", "qrels.tsv") .. "qrels.tsv", 1, "this command reads it")

@@ -34,13 +34,16 @@ tap.test("noise changes the training labels only", function()
   tap.equal(on_fixed{ noise = 1 }:summary()[1].error, 0.75)
 end)
 
-tap.test("a named set with its own split runs once", function()
-  if not pcall(toise.dataset, "svmguide1") then
-    tap.skip("svmguide1 is not on TOISE_DATA")
-  end
-  local train, test = toise.dataset("svmguide1")
-  local row = run{ datasets = { "svmguide1" }, learners = { "knn" } }:summary()[1]
-  tap.equal({ row.trials, row.error }, { 1, 1 - learner.knn():fit(train):score(test) })
+tap.test("a named set with a file of test rows runs once, on those rows", function()
+  tap.file("fixed.csv", "x,class\n0,a\n10,b\n")
+  tap.file("fixed.csv.t", "x,class\n1,a\n2,a\n3,a\n4,b\n")
+  local script = tap.file("named.lua", [[
+    local toise = require "toise"
+    local row = toise.experiment{
+      datasets = { "fixed" }, learners = { toise.learner.knn{ k = 1 } }, repeats = 4,
+    }:summary()[1]
+    print(row.trials, row.error)]])
+  tap.equal(experiments.output('TOISE_DATA="$TMPDIR" toise run ' .. script), "1\t0.25\n")
 end)
 
 tap.test("the summary is the mean and the sample sd of the trials, and gains are paired", function()

@@ -187,6 +187,7 @@ end
 
 tap.test("a straight line goes on, for as far again as the training rows reach", function()
   local model, data = with_trend(function(x) return 6 - 2 * x end)
+  tap.ok(model:tree().stages[1].state.trends)
   tap.near(predict_at(model, 1.8), 2.4, 0.1)
   tap.near(predict_at(model, -0.5), 7, 0.1)
   tap.near(predict_at(model, 300), 2, 0.1)

@@ -123,7 +123,7 @@ tap.test("without its rows a model predicts the same, and finds no neighbours", 
   local bare, whole = toise.model_from_bytes(part:fit(data):bytes()), learner.network():fit(data)
   tap.equal(bare:probabilities(data):bytes(), whole:probabilities(data):bytes())
   tap.equal(whole:neighbors(data:rows{ 5 }, 1):totable(), { { 5 } })
-  tap.equal(bare:tree().stages[1].state.rows, nil)
+  tap.ok(whole:tree().stages[1].state.rows and not bare:tree().stages[1].state.rows)
   tap.fails(function() bare:neighbors(data, 1) end, "keep_rows")
 end)
 

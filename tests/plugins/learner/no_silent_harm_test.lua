@@ -53,12 +53,10 @@ local CASES = {
 
 local function check_case(part, case)
   local ok, model = pcall(fit, part, case[2].train)
-  if ok and model:score(case[2].test) >= 0.85 then
-    return tap.ok(true)
-  end
+  local accuracy = ok and model:score(case[2].test)
   local said = ok and table.concat(model.report.warnings, "\n") or tostring(model)
-  tap.ok(case.excuse and said:find(case.excuse, 1, true),
-    ("the accuracy is %s, and it says: %s"):format(ok and model:score(case[2].test), said))
+  tap.ok(accuracy and accuracy >= 0.85 or case.excuse and said:find(case.excuse, 1, true),
+    ("the accuracy is %s, and it says: %s"):format(accuracy, said))
 end
 
 -- Two columns of few values, so that most distances are tied. The label follows the first column

@@ -117,10 +117,11 @@ tap.test("a measure may ask for any of the rows, in any order, and keep its mode
   local rows = left_out:totable()
   tap.near(kept:probabilities(iris:rows{ 50, 2, 31 }),
     toise.matrix{ rows[50], rows[2], rows[31] }, 1e-9)
-  for _, question in ipairs{ "predict", "transform", "with_rows" } do
-    tap.ok(not pcall(kept[question], kept, toise.data(iris.x + 1, iris:labels())))
-  end
-  tap.ok(not pcall(kept.importances, kept))
+  local new = toise.data(iris.x + 1, iris:labels())
+  tap.fails(function() kept:predict(new) end, "none for new rows")
+  tap.fails(function() kept:transform(new) end, "no distances")
+  tap.fails(function() kept:with_rows(new) end, "cannot take more rows")
+  tap.fails(function() kept:importances() end, "how its columns vary")
 end)
 
 tap.test("a measure of neighbours is refused by blend, and makes auto select", function()

@@ -285,7 +285,7 @@ tap.test("importances and contributions say why they cannot mix points", functio
     local model = learner[name]{ manifold = "sphere" }:fit(toise.data(x, labels))
     tap.fails(function() model:importances() end, "mix the columns", "manifold.sphere")
     tap.fails(function() model:contributions(x:row(1)) end, "mix the columns")
-    tap.ok(not select(2, pcall(model.contributions, model, { { 1, 1, 1 } })):find("mix"))
+    tap.fails(function() model:contributions{ { 1, 1, 1 } } end, "row 1 is not a point")
   end
 end)
 

@@ -92,12 +92,15 @@ tap.test("on a large matrix adam follows its formula, with the same bits on any 
       optimizer = optimizer.adam{ rate = 1, max_iterations = 1 }, start = start,
       cost = function(x) return 0, x * 0.15 end,
     }
-    runs[threads] = { norm = report.history[1].gradient, last = point:get(301, 401) }
+    runs[threads] = { norm = report.history[1].gradient, point = point }
   end
   tap.near(runs[1].norm, 0.3 * math.sqrt(301 * 401), 1e-9)
   -- The first step is the gradient's sign, scaled so that a column moves by the rate.
-  tap.near(runs[1].last, 2 - 1 / math.sqrt(301), 1e-8)
-  tap.equal(runs, { runs[1], runs[1], runs[1] })
+  tap.near(runs[1].point, start - 1 / math.sqrt(301), 1e-8)
+  for threads = 2, 3 do
+    tap.equal(runs[threads].norm, runs[1].norm)
+    tap.ok(runs[threads].point:bytes() == runs[1].point:bytes())
+  end
 end)
 
 tap.done()

@@ -80,18 +80,19 @@ tap.test("it follows Rosenbrock's valley, and reaches a minimum a million away",
 end)
 
 tap.test("it stalls on a wrong gradient with advice, and at rounding without", function()
+  -- The minimum is at the square root of 2, and no double makes the gradient exactly 0.
   local function stall(sign)
     local _, report = toise.minimize{
       optimizer = toise.optimizer.trust_regions{ tolerance = 0 },
       start = matrix{ { 1, 2 } },
-      cost = function(x) return x:exp():sum() - 0.3 * x:sum(), (x:exp() - 0.3) * sign end,
+      cost = function(x) return (x ^ 3 / 3 - 2 * x):sum(), (x:times(x) - 2) * sign end,
     }
-    tap.ok(report.iterations < 30 and report.stop ~= "max_iterations")
-    return report.reason or "rounding"
+    tap.equal(report.stop, "stalled")
+    tap.ok(report.iterations < 30)
+    return report.reason
   end
   tap.contains(stall(-1), "check the gradient")
-  tap.contains(stall(1), "rounding")
-  tap.ok(not stall(1):find("check"))
+  tap.equal(stall(1), "no step lowers the cost by more than rounding")
 end)
 
 tap.test("it gives rgml the metric that lbfgs does, on spd and on spd_bures", function()
