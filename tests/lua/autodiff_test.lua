@@ -122,9 +122,6 @@ local function test_case(seed, name, f, ...)
     local result = f(...)
     return (result * 1):times(like(result:detach(), seed)):sum()
   end
-  local function plain_sum(...)
-    return (toise.gradient(function(...) return f(...):sum() end, ...))
-  end
   local arguments = { ... }
   for i, make in ipairs(arguments) do
     arguments[i] = make(10 * seed + i)
@@ -136,8 +133,7 @@ local function test_case(seed, name, f, ...)
       local direction, moved = like(argument, 100 + seed), { table.unpack(arguments) }
       local function at(step)
         moved[i] = argument + step * direction
-        return form == weighted and toise.gradient(form, table.unpack(moved))
-          or plain_sum(table.unpack(moved))
+        return (toise.gradient(form, table.unpack(moved)))
       end
       tap.near({ [name] = as_matrix(gradients[i]):dot(as_matrix(direction)) },
         { [name] = (at(1e-6) - at(-1e-6)) / 2e-6 }, 2e-6 * math.max(1, math.abs(at(0)) / 100))

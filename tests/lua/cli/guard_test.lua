@@ -14,6 +14,7 @@ toise.experiment{ datasets = { "iris" }, learners = { toise.learner.identity() }
 for _, case in ipairs{
   { "audit other.csv --like train.csv -o train.csv", "train.csv" },
   { "transform model.npz other.csv -o model.npz", "model.npz" },
+  { "transform model.npz other.csv -o other.csv", "other.csv" },
   { "fit other.csv --like model.npz -o model.npz", "model.npz" },
   { "fit other.csv --ignore class --labels y.csv -o y.csv", "y.csv" },
   { "fit mine -o sets/mine.csv", "sets/mine.csv" },
@@ -24,7 +25,8 @@ for _, case in ipairs{
 } do
   tap.test("toise " .. case[1] .. " is refused", function()
     local before = tap.read(tap.file(case[2]))
-    command.fails("TOISE_DATA=sets toise " .. case[1], 1, "this command reads it")
+    command.fails("TOISE_DATA=sets toise " .. case[1], 1, "this command reads it",
+      "another name")
     tap.equal(tap.read(tap.file(case[2])), before)
   end)
 end

@@ -16,12 +16,12 @@ end
 toise.data(data.x, nil, nil, { ids = ids }):save(tap.file("named.csv"))
 data.x:save(tap.file("rows.npy"))
 
-local function write_lines(name, tuples, format)
+local function lines_of(tuples, format)
   local lines = {}
   for i, tuple in ipairs(tuples) do
     lines[i] = format:format(table.unpack(tuple))
   end
-  return tap.read(tap.file(name, table.concat(lines)))
+  return table.concat(lines)
 end
 
 local function components_of(name)
@@ -60,10 +60,10 @@ tap.test("a model that is not linear is neither fitted as one nor exported", fun
 end)
 
 tap.test("pairs by number or by id give the model of the same pairs in Lua", function()
-  tap.file("numbers.txt", "# judged\r\n" .. write_lines("a", similar, "%d  %d 1\r\n")
-    .. write_lines("b", dissimilar, "%d %d 0\r\n"))
-  local text = write_lines("a", similar, "doc %d,doc %d\n")
-    .. write_lines("b", dissimilar, "doc %d,doc %d,0\n")
+  tap.file("numbers.txt", "# judged\r\n" .. lines_of(similar, "%d  %d 1\r\n")
+    .. lines_of(dissimilar, "%d %d 0\r\n"))
+  local text = lines_of(similar, "doc %d,doc %d\n")
+    .. lines_of(dissimilar, "doc %d,doc %d,0\n")
   tap.file("ids.csv", "query,document\n" .. text:gsub("doc 3%f[%D]", '"doc 3, ""third"""'))
   command.succeeds("toise fit rows.npy --pairs numbers.txt -o numbers.npz " .. QUICK)
   command.succeeds("toise fit named.csv --id id --pairs ids.csv -o ids.npz " .. QUICK)
@@ -81,8 +81,8 @@ tap.test("a line that starts with an id such as #12 is a pair, not a comment", f
     tickets[i] = "#" .. i
   end
   toise.data(data.x, nil, nil, { ids = tickets }):save(tap.file("tickets.csv"))
-  tap.file("linked.csv", "# linked by hand\n" .. write_lines("a", similar, "#%d,#%d\n"))
-  write_lines("numbers.csv", similar, "%d,%d\n")
+  tap.file("linked.csv", "# linked by hand\n" .. lines_of(similar, "#%d,#%d\n"))
+  tap.file("numbers.csv", lines_of(similar, "%d,%d\n"))
   command.succeeds("toise fit tickets.csv --pairs linked.csv -o tickets.npz " .. QUICK)
   command.succeeds("toise fit rows.npy --pairs numbers.csv -o numbers.npz " .. QUICK)
   tap.near(components_of("tickets.npz"), components_of("numbers.npz"), 1e-9)
@@ -124,7 +124,7 @@ tap.test("a vector with a NaN is refused or dropped, and the others stay vectors
 end)
 
 tap.test("triplets that no stage can use get one warning", function()
-  write_lines("triplets.csv", triplets, "%d,%d,%d\n")
+  tap.file("triplets.csv", lines_of(triplets, "%d,%d,%d\n"))
   for learner, expected in pairs{
     pca = 1, ["pipeline{ scale, pca }"] = 1,
     ["pipeline{ scale, scml }"] = 0, ["minimize{ objective = objective.triplet }"] = 0,
@@ -137,7 +137,7 @@ tap.test("triplets that no stage can use get one warning", function()
 end)
 
 tap.test("triplets are learned from", function()
-  write_lines("triplets.tsv", triplets, "%d\t%d\t%d\n")
+  tap.file("triplets.tsv", lines_of(triplets, "%d\t%d\t%d\n"))
   command.succeeds("toise fit rows.npy --triplets triplets.tsv --learner triplet -o t.npz")
   tap.near(components_of("t.npz"),
     toise.learner.triplet():fit(data.x, { triplets = triplets }):components(), 1e-9)

@@ -21,12 +21,6 @@ tap.test("-o writes the format of its extension", function()
   command.fails("toise transform model.npz wine -o z.xlsx", 1, ".csv")
 end)
 
-tap.test("it writes over neither the model nor the data", function()
-  wine:save(tap.file("wine.csv"))
-  command.fails("toise transform model.npz wine.csv -o wine.csv", 1, "another name")
-  command.fails("toise transform model.npz wine.csv -o model.npz", 1, "another name")
-end)
-
 tap.test("data of another width is refused with both widths", function()
   command.fails("printf '1,2\\n3,4\\n' | toise transform model.npz -", 1, "2 columns", "13")
 end)

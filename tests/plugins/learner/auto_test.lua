@@ -17,7 +17,7 @@ end
 
 local function gain(train, test)
   local model = learner.auto():fit(train)
-  return model:score(test) - learner.knn():fit(train):score(test), model.report
+  return model:score(test) - learner.knn():fit(train):score(test)
 end
 
 tap.test("it overcomes columns of unequal units", function()
@@ -103,7 +103,7 @@ tap.test("it makes no square matrix of very many columns", function()
   for _, failure in ipairs(report.failures) do
     tap.ok(not failure.message:find("memory"), failure.message)
   end
-  tap.equal(report.scores[report.chosen] >= 0.8, true)
+  tap.ok(report.scores[report.chosen] >= 0.8)
 end)
 
 tap.test("it judges very many classes on a sample of whole ones, and then learns all", function()

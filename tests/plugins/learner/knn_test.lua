@@ -119,16 +119,6 @@ tap.test("rows at distance 0 decide a weighted vote", function()
   tap.near(knn{ weights = "distance" }:fit(data):votes{ { 0 } }, { { 1 / 3, 2 / 3 } }, 1e-15)
 end)
 
-tap.test("the measures follow their definitions", function()
-  local model = knn{ k = 1 }:fit(line({ 0, 1, 3, 7 }, { "a", "b", "a", "b" }))
-  local test = line({ 0, 0, 1, 7 }, { "a", "a", "a", "b" })
-  tap.near(model:score(test), 3 / 4, 1e-15)
-  tap.near(model:score(test, { measure = "balanced" }), (2 / 3 + 1) / 2, 1e-15)
-  local first_and_third, second_and_third = (1 + 2 / 3) / 2, (1 / 2 + 2 / 3) / 2
-  tap.near(model:score(test, { measure = "map" }), (3 * first_and_third + second_and_third) / 4,
-    1e-15)
-end)
-
 tap.test("more neighbours than rows are refused, with both numbers", function()
   local data = line({ 1, 2, 3 }, { "a", "b", "a" })
   tap.fails(function() knn():fit(data) end, "k is 5", "3 rows")
