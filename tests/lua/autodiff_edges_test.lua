@@ -47,7 +47,7 @@ tap.test("an equality that Lua would get wrong is an error, at the user's line",
   end
 end)
 
-tap.test("so it is in a loss, an objective and a cost", function()
+tap.test("a tracked equality is an error in a loss, an objective and a cost", function()
   local function value(t) return t:min() == 0 and t or 2 * t end
   tap.fails(function() toise.define.loss{ name = "odd", value = value }():evaluate({ 0, 1 }, 2) end,
     ":detach()")
@@ -152,7 +152,7 @@ tap.test("the side that is not taken adds 0, whatever it holds", function()
   end
 end)
 
-tap.test("also through products, broadcasts and sums", function()
+tap.test("the side that is not taken adds 0 through products, broadcasts and sums", function()
   local x, used = matrix{ { -1, 1 }, { 4, 9 } }, matrix{ { 0 }, { 1 } }
   local _, in_x, in_w, in_c = toise.gradient(function(v, w, c)
     local roots = v:sqrt()

@@ -153,8 +153,8 @@ local FAULTS = {
     end } },
   { "a misspelt name that only some shapes reach", "manifold", "on a 5 x 1 matrix",
     { project = function(a) return select(2, a:shape()) == 1 and a / a:nrom() or unit(a) end } },
-  { "a false flag", "manifold", "positive_definite", { positive_definite = true } },
-  { "another false flag", "manifold", "axis_aligned", { axis_aligned = true } },
+  { "a false positive_definite", "manifold", "positive_definite", { positive_definite = true } },
+  { "a false axis_aligned", "manifold", "axis_aligned", { axis_aligned = true } },
   { "steps along one axis only", "optimizer", "from the minimum",
     { step = function(_, gradient)
       local direction = gradient * 0

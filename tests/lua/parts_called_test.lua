@@ -104,7 +104,7 @@ tap.test("an objective gives its value and gradient, and is differentiated throu
   tap.fails(function() nca:evaluate(toise.data(iris.x), z) end, "labels")
 end)
 
-tap.test("an objective is bound at the option start", function()
+tap.test("an objective's refresh sees the rows, and it is bound at the option start", function()
   local moved = toise.define.objective{
     name = "moved",
     value = function(_, z) return z:sum() end,

@@ -55,7 +55,7 @@ tap.test("every operation of every manifold refuses a singular matrix, in any un
   end
 end)
 
-tap.test("so do the logarithm, the log-determinant and the inverse root", function()
+tap.test("logm, logdet and the inverse root refuse a singular matrix, in any units", function()
   for seed = 1, 40 do
     local a = in_units(singular(seed), UNITS[seed % #UNITS + 1])
     for _, f in ipairs{

@@ -30,7 +30,7 @@ tap.test("a model keeps ids only if --id names them", function()
   end
 end)
 
-tap.test("an inferred id names the data's rows, but reaches no model by any road", function()
+tap.test("an inferred id names the data's rows, but is saved in no model", function()
   local data = toise.load(people, { infer = true })
   tap.equal(data:ids()[2], "user2@example.org")
   local map, knn = learner.scale():fit(data), learner.knn():fit(data)

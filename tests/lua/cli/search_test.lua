@@ -136,7 +136,7 @@ tap.test("triplets that no stage can use get one warning", function()
   end
 end)
 
-tap.test("triplets are learned from", function()
+tap.test("--triplets gives the model of the same triplets in Lua", function()
   tap.file("triplets.tsv", lines_of(triplets, "%d\t%d\t%d\n"))
   command.succeeds("toise fit rows.npy --triplets triplets.tsv --learner triplet -o t.npz")
   tap.near(components_of("t.npz"),

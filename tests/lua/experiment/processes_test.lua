@@ -18,7 +18,7 @@ tap.test("two and five threads give the table of one", function()
   tap.equal(output("toise run --threads 5 " .. script), expected)
 end)
 
-tap.test("two and four ranks give it, and rank 0 keeps the journal", function()
+tap.test("two and four ranks give the table of one thread, and rank 0 keeps the journal", function()
   tap.equal(output(("%s run %s"):format(experiments.mpirun(2), script)), expected)
   local journal = tap.file("ranks.journal")
   output(("toise run %s %s 2"):format(script, journal))
@@ -37,7 +37,7 @@ tap.test("every part gives the same table on one thread, two threads and two ran
   tap.equal(output(("%s run %s"):format(experiments.mpirun(2), every)), alone)
 end)
 
-tap.test("three merged shards give it", function()
+tap.test("three merged shards give the table of one run", function()
   local journals = {}
   for i, count in ipairs{ 27, 27, 26 } do
     journals[i] = tap.file("shard" .. i)
@@ -66,7 +66,7 @@ local function signalled(signal, file, bytes, command)
   return output(("timeout 100 perl %s %s %s %d %s"):format(SIGNAL, signal, file, bytes, command))
 end
 
-tap.test("a run that is killed at random moments, and resumed, gives it", function()
+tap.test("a run that is killed at random moments, and resumed, gives the same table", function()
   local kills, trouble = 0, "the random seed was " .. table.concat({ math.randomseed() }, ", ")
   for round = 1, 20 do
     local journal = tap.file("killed" .. round)

@@ -17,7 +17,7 @@ local function unicode(order, width, texts)
   return npy(order .. "U" .. width, #texts .. ",", "c" .. 4 * width, items)
 end
 
-tap.test("every float and integer type, in both byte orders and both layouts", function()
+tap.test("every float and integer type is read, in both byte orders and both layouts", function()
   local types = { f4 = "f", f8 = "d", i1 = "i1", i2 = "i2", i4 = "i4", i8 = "i8", u1 = "I1",
     u2 = "I2", u4 = "I4", u8 = "I8" }
   for name, item in pairs(types) do
@@ -29,7 +29,7 @@ tap.test("every float and integer type, in both byte orders and both layouts", f
   end
 end)
 
-tap.test("signs, halves and booleans", function()
+tap.test("negative bytes, huge unsigned integers, half floats and booleans are read", function()
   holds(load(npy("|i1", "1, 2", "B", { 255, 127 })), { { -1, 127 } }, nil)
   holds(load(npy("<u8", "1, 1", "<i8", { -1 })), { { 2.0 ^ 64 } }, nil)
   holds(load(npy("<f2", "1, 4", "<I2", { 0x3c00, 0xc100, 0x7bff, 0x0001 })),
@@ -67,7 +67,7 @@ tap.test("SciPy's sparse matrices are read, and their entries are checked", func
   refuses(sparse("dia", {}), nil, "tocsr")
 end)
 
-tap.test("versions 2 and 3, keys in any order, and gzip", function()
+tap.test("versions 1 to 3, keys in any order, and gzip are read", function()
   local dictionary = [[{"shape":(2L,3L),"fortran_order":False,"descr":"<f8"}]]
   for version = 1, 3 do
     holds(load(files.npy_with(dictionary, X:sub(-48), version)), ROWS, nil)

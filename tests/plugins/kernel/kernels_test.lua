@@ -45,7 +45,7 @@ tap.test("sigma is by default the mean distance between rows", function()
     1e-12)
 end)
 
-tap.test("past 2000 rows it comes from rows that the seed draws", function()
+tap.test("past 2000 rows sigma comes from rows that the seed draws", function()
   local x = toise.randn(5000, 1, 1)
   local first, second = kernel.rbf():resolve(x).options.sigma,
     kernel.rbf():resolve(x, { seed = 2 }).options.sigma

@@ -147,7 +147,7 @@ local function has_word(model, word)
   return model.report.learner:find(word, 1, true) ~= nil
 end
 
-tap.test("the race gives the work to the members that the blend leans on", function()
+tap.test("a blend's heaviest member gets the full effort, and the lightest a sixth", function()
   local data = outcomes.targets(1600, 3, 1, outcomes.wave)
   local report = learner.auto{ effort = 0.4 }:fit(data).report
   local heaviest, lightest = 1, 1

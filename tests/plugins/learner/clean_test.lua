@@ -68,7 +68,7 @@ tap.test("an agreement that is set holds for many classes, or a warning says why
   tap.fails(function() learner.clean{ by = "audit", agreement = 0.3 } end, "for its vote")
 end)
 
-tap.test("by the audit it drops the suspects, even of tiny classes, for any learner", function()
+tap.test("by the audit it drops the suspects, even of tiny classes", function()
   local noisy = planted.classes{ rows = 300, columns = 20, classes = 60, spread = 2 }
     :mislabel{ rate = 0.03 }
   local dropped = set_of(learner.clean{ learner = "knn", by = "audit" }:fit(noisy).report.suspects)

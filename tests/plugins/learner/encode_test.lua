@@ -140,7 +140,7 @@ tap.test("the next stage's codes do not hold a row's own outcome, though a query
   tap.near(seen, codes, 0)
 end)
 
-tap.test("nor those of its copies, or of its group", function()
+tap.test("a row's codes do not hold the outcomes of its copies, or of its group", function()
   local once = stores(600, 100, 0, 2)
   local rows = {}
   for i = 1, 3 * #once do

@@ -69,7 +69,7 @@ for _, kernel in ipairs{ "matern", "laplacian", "product" } do
   end)
 end
 
-tap.test("a row alone meets hundreds of training rows as it does in a batch", function()
+tap.test("a row alone is predicted as in a batch, from hundreds of training rows", function()
   local x = toise.randn(300, 3, 1)
   local data = toise.data(x, nil, nil, { targets = x:t():totable()[1] })
   local queries = toise.randn(5, 3, 2):totable()

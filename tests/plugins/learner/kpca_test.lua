@@ -37,9 +37,9 @@ end)
 
 tap.test("with every row a landmark, Nystroem finds the same axes", function()
   local exact = learner.kpca{ dims = 4, kernel = wide }:fit(data)
-  local rough = learner.kpca{ dims = 4, kernel = wide, landmarks = 60 }:fit(data)
-  tap.near(rough:transform(queries):abs(), exact:transform(queries):abs(), 1e-7)
-  tap.near(centered(rough:transform(data.x)), rough:transform(data.x), 1e-9)
+  local nystroem = learner.kpca{ dims = 4, kernel = wide, landmarks = 60 }:fit(data)
+  tap.near(nystroem:transform(queries):abs(), exact:transform(queries):abs(), 1e-7)
+  tap.near(centered(nystroem:transform(data.x)), nystroem:transform(data.x), 1e-9)
 end)
 
 tap.test("a model saves and loads bit for bit", function()

@@ -158,9 +158,11 @@ local parts = awkward.learners()
 parts[#parts + 1] = toise.learner.rml{ kernel = "rbf" }
 parts[#parts + 1] = toise.learner.rml{ kernel = "rbf", landmarks = 60 }
 
-for _, part in ipairs(parts) do
-  local name = part.name .. (part.options.landmarks and " with landmarks" or "")
-  tap.test(name .. ": repeating all the rows keeps the quality", function()
+local titles = map(parts, function(part) return part.name end)
+titles[#parts - 1], titles[#parts] = "rml with a kernel", "rml with landmarks"
+
+for index, part in ipairs(parts) do
+  tap.test(titles[index] .. ": repeating all the rows keeps the quality", function()
     local change = 0
     for _, seed in ipairs(SEEDS) do
       local data, test = noisy_clouds(90, seed), noisy_clouds(600, 100 + seed)
@@ -184,9 +186,8 @@ local function weighted_and_copied(data)
   return weighted:rows(reversed), data:rows(copies)
 end
 
-for _, part in ipairs(parts) do
-  local name = part.name .. (part.options.landmarks and " with landmarks" or "")
-  tap.test(name .. ": a weight of 2 gives what two copies give, or is refused", function()
+for index, part in ipairs(parts) do
+  tap.test(titles[index] .. ": a weight of 2 gives what two copies give, or is refused", function()
     for _, seed in ipairs(SEEDS) do
       local data, queries = draw(seed)
       local weighted, copied = weighted_and_copied(data)

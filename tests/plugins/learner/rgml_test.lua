@@ -49,7 +49,7 @@ local function altered(change, labels)
   return toise.data(rows, labels or iris:labels())
 end
 
-tap.test("the golden distances hold, at a tolerance that rounding in the cost hides", function()
+tap.test("the golden fits converge at a tight tolerance, and their distances hold", function()
   local names = setmetatable({ optimizer = optimizer }, { __index = learner })
   for _, case in ipairs(dofile("tests/data/golden.lua")) do
     if case.learner:find("^rgml") then

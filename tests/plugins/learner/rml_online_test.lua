@@ -39,7 +39,7 @@ tap.test("batches equal one fit, with shifted data and late classes", function()
   end
 end)
 
-tap.test("with more columns than rows too", function()
+tap.test("batches equal one fit, with more columns than rows", function()
   local data = sorted_clouds(40, 90, 1e3)
   for _, lambda in ipairs{ 0.5, "auto" } do
     local rml = learner.rml{ lambda = lambda }

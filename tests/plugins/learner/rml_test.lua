@@ -91,7 +91,7 @@ tap.test("the Nystroem form solves its normal equations", function()
   tap.near(model:transform(data.x), k * coefficients, 1e-8)
 end)
 
-tap.test("so does a job large enough to whiten its sums and not its rows", function()
+tap.test("a Nystroem fit large enough to whiten its sums equals an online fit", function()
   local data, rows = clouds(14000, 40, 3), regression.range(1, 950)
   local options = { lambda = 0.1, kernel = kernel.rbf{ sigma = 8 }, landmarks = rows }
   local first, rest = data:rows(regression.range(1, 7000)), data:rows(regression.range(7001, 14000))
@@ -138,13 +138,13 @@ tap.test("an automatic lambda is the best by generalised cross-validation", func
   tap.near(model.report.lambda / cross_validation(features, data:indicators(), 90), 1, 1e-6)
 end)
 
-tap.test("with more columns than rows, it does not learn labels that are noise", function()
+tap.test("on wide rows, an automatic lambda does not fit labels that are noise", function()
   local data = toise.data(toise.randn(30, 45, 3), clouds(30, 1, 2):labels())
   local trace = centered(data.x):norm() ^ 2
   tap.ok(learner.rml():fit(data).report.lambda > 1e-3 * trace)
 end)
 
-tap.test("for an exact kernel it is the best when each row is left out in turn", function()
+tap.test("an exact kernel's automatic lambda has the least leave-one-out error", function()
   local data = clouds(30, 2, 3)
   local gram, v = rbf(data.x, data.x, 1), data:indicators()
   local expected = best_lambda(gram, function(lambda)
@@ -191,7 +191,7 @@ tap.test("another loss reaches a stationary point of its cost, in the linear for
   end
 end)
 
-tap.test("and in the kernel forms", function()
+tap.test("another loss reaches a stationary point of its cost, in the kernel forms", function()
   local data = clouds(60, 3, 3)
   local gram, v = rbf(data.x, data.x, 2), data:indicators()
   for _, landmarks in ipairs{ false, 60 } do

@@ -256,7 +256,7 @@ tap.test("a width or a manifold that cannot serve is refused", function()
   tap.fails(function() learner.index{ manifold = "poincare" }:fit(outside) end, "row 1 ")
 end)
 
-tap.test("they keep the laws of a learner", function()
+tap.test("knn, index, centroid and kmeans keep the laws of a learner on a manifold", function()
   for _, name in ipairs{ "knn", "index", "centroid", "kmeans" } do
     tap.ok(toise.check(learner[name]{ manifold = "euclidean" }))
   end

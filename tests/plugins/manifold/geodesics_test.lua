@@ -227,7 +227,7 @@ tap.test("a distance alone gives the logarithm, the exponential and the mean", f
   end
 end)
 
-tap.test("and then its rows can be searched and clustered", function()
+tap.test("a distance alone lets rows be searched and clustered", function()
   local x = {}
   for i, row in ipairs(rows) do
     x[i] = row:totable()[1]
@@ -258,7 +258,8 @@ end
 
 for _, fault in ipairs{
   { "a logarithm of the wrong length", "log must be", { log = flatten } },
-  { "the same without a distance", "log must be", { log = flatten, distance2_value = false } },
+  { "a wrong logarithm without a distance", "log must be",
+    { log = flatten, distance2_value = false } },
   { "a retraction for an exponential", "log must undo exp",
     { exp = function(point, tangent) return lift(point + tangent) end } },
   { "an exponential at half speed", "exp must start",

@@ -1,4 +1,4 @@
--- The bundled maps, maps written in Lua, and the objectives that came with them.
+-- The bundled maps, maps written in Lua, and the objectives proxy and virtual_points.
 local each_instruction_set = require "support.instruction_sets"
 local tap = require "support.tap"
 local toise = require "toise"
