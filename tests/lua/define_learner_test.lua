@@ -103,6 +103,14 @@ tap.test("a measure in Lua scores, tunes, and ranks an experiment in its own dir
   tap.fails(function() model:score(test, { measure = odd() }) end, "odd")
 end)
 
+tap.test("a measure in Lua that is given by name keeps its learner on this thread", function()
+  local _ <close> = runtime.limit{ threads = 2 }
+  local tune = learner.tune{ "identity", "rgml", measure = "mistakes" }
+  tap.ok(tune.flags.serial)
+  tap.equal(tune:fit(train).report.chosen, 2)
+  tap.equal(learner.tune{ "knn", measure = "balanced" }.options.measure, "balanced")
+end)
+
 tap.test("a point may be a thin factor of its matrix", function()
   local shapes = {}
   local thin = define.manifold{

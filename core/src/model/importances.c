@@ -133,8 +133,8 @@ static toise_status shift_mean_row(toise_context *context, const toise_model *mo
 {
     if (!model->columns) {
         return TOISE_FAIL(context, TOISE_INVALID,
-                          "the model does not know how its columns vary, since it was fitted "
-                          "online or by toise 1.0: fit it again");
+                          "the model does not know how its columns vary, as when it was fitted "
+                          "online, inside another learner or by toise 1.0: fit it by itself");
     }
     const int64_t inputs = model->origin.inputs;
     double *shifts = NULL;

@@ -161,6 +161,19 @@ static toise_status make_parts(toise_context *context, const toise_option *optio
     return TOISE_OK;
 }
 
+/* The option keeps a name as it was given, but it must be that of a part. A serial part takes the
+ * place of its name, so that whatever holds it is serial too. */
+static toise_status accept_name(toise_context *context, const toise_option *option,
+                                toise_value *name)
+{
+    toise_value part = *name;
+    TOISE_TRY(make_part(context, option, &part));
+    if (value_is_serial(part)) {
+        *name = part;
+    }
+    return TOISE_OK;
+}
+
 /* Checks a value, and turns the names of parts into parts, held in scratch. */
 static toise_status accept(toise_context *context, const toise_option *option, toise_value *value)
 {
@@ -171,11 +184,7 @@ static toise_status accept(toise_context *context, const toise_option *option, t
     }
     if (allows(option, *value)) {
         if (value->type == TOISE_STRING && (option->types & TOISE_PART) && !option->words) {
-            /* The option keeps a name as it was given, but it must be that of a part. */
-            return option->kind
-                       ? make_part(context, option,
-                                   &(toise_value){.type = TOISE_STRING, .string = value->string})
-                       : TOISE_OK;
+            return option->kind ? accept_name(context, option, value) : TOISE_OK;
         }
         return value->type == TOISE_LIST && option->kind ? make_parts(context, option, value)
                                                          : TOISE_OK;

@@ -51,6 +51,8 @@ local PLACES = {
     .. "\nmine = learner.pipeline{ mine }",
   ["the measure"] = "local mine = 'rgml'\nlocal measure = toise.define.measure{ name = 'm', "
     .. "score = function() return POWER end }()",
+  ["a measure that tune names"] = "toise.define.measure{ name = 'm', score = function() "
+    .. "return POWER end }\nlocal mine = learner.tune{ 'knn', measure = 'm' }",
 }
 
 tap.test("an edit is refused wherever it is, and the same code resumes", function()
@@ -106,13 +108,17 @@ tap.test("shards of different code are not merged", function()
 end)
 
 tap.test("another build of an outside plugin is noticed", function()
-  command.succeeds("mkdir -p plugins/loss")
-  command.succeeds('cp "$TOISE_BUILD/lib/toise/loss/huber.so" plugins/loss')
-  local text = "local mine = learner.rgml{ loss = 'huber' }"
-  local first = study(text, "built")
-  tap.equal({ study(text, "built") }, { first, "", 0 })
-  command.succeeds("echo >> plugins/loss/huber.so")
-  tap.contains(select(2, study(text, "built")), "has changed")
+  for _, case in ipairs{ { "loss", "huber", "rgml{ loss = 'huber' }" },
+    { "measure", "balanced", "tune{ 'knn', measure = 'balanced' }" } } do
+    local kind, text = case[1], "local mine = learner." .. case[3]
+    local file = ("%s/%s.so"):format(kind, case[2])
+    command.succeeds("mkdir -p plugins/" .. kind)
+    command.succeeds(('cp "$TOISE_BUILD/lib/toise/%s" plugins/%s'):format(file, file))
+    local first = study(text, kind)
+    tap.equal({ study(text, kind) }, { first, "", 0 })
+    command.succeeds("echo >> plugins/" .. file)
+    tap.contains(select(2, study(text, kind)), "has changed")
+  end
 end)
 
 tap.test("Ctrl-C says what the journal holds", function()

@@ -1,7 +1,6 @@
 -- Row weights in fits, measures and experiments. properties_test.lua has the law of copies.
 local awkward = require "support.awkward"
 local regression = require "support.regression"
-local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 
@@ -165,8 +164,6 @@ tap.test("copies do not become weights for a measure that takes none", function(
     return 1
   end }
   local data = clouds(30, 1):rows(map(range(1, 50), function(i) return i % 30 + 1 end))
-  -- A measure in Lua that is given by name cannot be called from other threads.
-  local _ <close> = runtime.limit{ threads = 1 }
   for _, given in ipairs{ own(), "constant" } do
     local model = learner.tune{ candidates = { "knn", "centroid" }, measure = given }:fit(data)
     tap.equal(model.report.scores, { 1, 1 })

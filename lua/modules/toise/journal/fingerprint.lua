@@ -92,28 +92,33 @@ local function of_plugin(walk, plugin, ...)
   return plugin.path and not is_bundled(plugin) and digest(contents(plugin.path)) or ""
 end
 
--- The plugins of the parts in a value, and of those in their options.
-local function of_parts(walk, value)
-  if core.type(value) == "part" then
-    return of_plugin(walk, core.plugin(value), value) .. of_parts(walk, value.options)
-  end
-  local texts = {}
-  for _, item in pairs(type(value) == "table" and value or {}) do
-    texts[#texts + 1] = of_parts(walk, item)
-  end
-  table.sort(texts)
-  return table.concat(texts)
-end
-
 -- A string may name a part, as in rgml{ loss = "mine" }.
-local function of_string(walk, text)
+local function of_named(walk, text)
   local named = {}
   for _, plugin in ipairs(walk.outside) do
     if plugin.name == text and pcall(core.find_plugin, plugin.kind, text) then
       named[#named + 1] = of_plugin(walk, plugin, plugin.kind, text)
     end
   end
-  return ("%q"):format(text) .. joined(named)
+  return joined(named)
+end
+
+-- The plugins of the parts in a value, and of those in their options.
+local function of_parts(walk, value)
+  if core.type(value) == "part" then
+    return of_plugin(walk, core.plugin(value), value) .. of_parts(walk, value.options)
+  end
+  local texts = {}
+  for key, item in pairs(type(value) == "table" and value or {}) do
+    local names_measure = key == "measure" and type(item) == "string" -- Only these stay names.
+    texts[#texts + 1] = names_measure and of_named(walk, item) or of_parts(walk, item)
+  end
+  table.sort(texts)
+  return table.concat(texts)
+end
+
+local function of_string(walk, text)
+  return ("%q"):format(text) .. of_named(walk, text)
 end
 
 local function of_users_function(walk, f)
