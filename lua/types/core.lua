@@ -296,6 +296,12 @@ function core.try_law(part, number, data) end
 ---@return string
 function core.number_text(number) end
 
+---Lines of CSV, in which a number is exact and a string stays text.
+---@param cells (string|number)[] One line's after another's.
+---@param width integer How many a line has.
+---@return string
+function core.csv_lines(cells, width) end
+
 ---The columns that a line without control characters takes on a terminal.
 ---@param line string
 ---@return integer

@@ -84,46 +84,25 @@ function tables.text(columns, rows)
   return table.concat(joined)
 end
 
--- A spreadsheet runs what looks like a formula, even in quotes, unless an apostrophe comes first.
-local function csv_field(field)
-  if core.is_formula(field) then
-    field = "'" .. field
-  end
-  local quoted = field:find('[",;\t\r\n]') or field:find("^[ #]") or field:find(" $")
-  return quoted and '"' .. field:gsub('"', '""') .. '"' or field
-end
-
----Makes a function that gives a cell's text in CSV. The commands write millions of cells, so it
----escapes each string once.
----@return fun(value: any, column: toise.Column?): string
-function tables.csv_writer()
-  local escaped, plain = {}, {}
-  local function escape(field)
-    escaped[field] = escaped[field] or csv_field(field)
-    return escaped[field]
-  end
-  return function(value, column)
-    return escaped[value] or cell_text(column or plain, value, escape)
-  end
-end
-
+---A column's `format` only rounds its numbers.
 ---@param columns toise.Column[]
 ---@param rows toise.TableRows
 ---@param continues? boolean These rows follow others, so there is no header.
 ---@return string
 function tables.csv(columns, rows, continues)
-  local lines, cells, field = {}, {}, tables.csv_writer()
-  if not continues then
-    lines[1] = table.concat(cells_of(columns, {}, csv_field)[1], ",")
-  end
+  local cells = continues and {} or cells_of(columns, {}, tostring)[1]
   for _, row in ipairs(rows) do
-    for j, column in ipairs(columns) do
-      cells[j] = field(row[column.key], column)
+    for j = 1, #columns do
+      local value, format = row[columns[j].key], columns[j].format
+      if type(value) ~= "number" then
+        value = cell_text(columns[j], value, tostring)
+      elseif format then
+        value = tonumber(text.format(format, value)) or value
+      end
+      cells[#cells + 1] = value
     end
-    lines[#lines + 1] = table.concat(cells, ",")
   end
-  lines[#lines + 1] = ""
-  return table.concat(lines, "\n")
+  return core.csv_lines(cells, #columns)
 end
 
 ---Text that Markdown shows as it is.

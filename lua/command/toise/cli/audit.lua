@@ -6,11 +6,10 @@ local flags = require "toise.cli.flags"
 local input = require "toise.cli.input"
 local output = require "toise.cli.output"
 local tables = require "toise.table"
-local text = require "toise.text"
 
 local COLUMNS = {
-  { key = "row" }, { key = "id" }, { key = "label" }, { key = "suggested" }, { key = "score" },
-  { key = "suspect" }, { key = "duplicate_of" }, { key = "outlier" },
+  { key = "row" }, { key = "id" }, { key = "label" }, { key = "suggested" },
+  { key = "score", format = "%.6g" }, { key = "suspect" }, { key = "duplicate_of" }, { key = "outlier" },
 }
 
 local audit = { summary = "List the labels that look wrong" }
@@ -50,7 +49,7 @@ local function listing(findings, file_rows, all)
       lines[#lines + 1] = {
         row = file_rows[row], id = findings.id[row], label = findings.label[row],
         suggested = findings.judged[row] and findings.suggested[row] or nil,
-        score = tonumber(text.format("%.6g", findings.score[row])),
+        score = findings.score[row],
         suspect = findings.suspect[row] and 1 or 0,
         duplicate_of = file_rows[findings.duplicate_of[row]],
         outlier = findings.outlier[row] and 1 or 0,

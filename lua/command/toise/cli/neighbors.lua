@@ -5,13 +5,12 @@ local flags = require "toise.cli.flags"
 local input = require "toise.cli.input"
 local output = require "toise.cli.output"
 local scores = require "toise.cli.scores"
-local tables = require "toise.table"
 
 local neighbors = { summary = "List the training rows that are most like each row" }
 
 local BATCH_LINES = 1 << 15 -- The output is made and written so many lines at a time.
 
-local HEADER = "row,rank,neighbor,distance,label\n"
+local HEADER, WIDTH = "row,rank,neighbor,distance,label\n", 5
 
 ---@param command table the command's argument parser
 function neighbors.configure(command)
@@ -36,15 +35,15 @@ end
 
 local function list_neighbors(model, data, k, continues)
   local _, distances, ids, labels = model:neighbors(data, k)
-  local lines, field = { continues and "" or HEADER }, tables.csv_writer()
-  local distance_rows = distances:totable()
+  local cells, last, distance_rows = {}, 0, distances:totable()
   for index, row in ipairs(data:source_rows()) do
     for rank, id in ipairs(ids[index]) do
-      lines[#lines + 1] = ("%d,%d,%s,%s,%s\n"):format(row, rank, field(id),
-        field(distance_rows[index][rank]), field(labels[index][rank]))
+      cells[last + 1], cells[last + 2], cells[last + 3] = row, rank, id
+      cells[last + 4], cells[last + 5] = distance_rows[index][rank], labels[index][rank] or ""
+      last = last + WIDTH
     end
   end
-  return table.concat(lines)
+  return (continues and "" or HEADER) .. core.csv_lines(cells, WIDTH)
 end
 
 -- A score needs all the queries at once, so they are one batch.
