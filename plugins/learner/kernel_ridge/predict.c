@@ -3,9 +3,8 @@
 #include "stage.h"
 
 enum {
-    GROUP = 64,      /* Queries go to a block so many at a time... */
-    SPAN = 512,      /* ...and meet so many of its rows. */
-    FEW_OUTPUTS = 3, /* A product of matrices with so few columns leaves most of a vector idle. */
+    GROUP = 64, /* Queries go to a block so many at a time... */
+    SPAN = 512, /* ...and meet so many of its rows. */
 };
 
 /* Some queries that lie in one block. */
@@ -21,53 +20,46 @@ typedef struct {
     group *groups;
 } predicting;
 
-/* sums += values coefficients, by dot products. `room` is for SPAN numbers, and as many for each
- * column of the sums. */
-static void add_dots(toise_context *context, toise_floats values, toise_matrix coefficients,
+/* sums += values by_output^T, by dot products. `room` is for one row of the values. */
+static void add_dots(toise_context *context, toise_floats values, toise_matrix by_output,
                      double *room, toise_matrix sums)
 {
     const toise_matrix row = toise_view(room, 1, values.columns);
-    const toise_matrix transposed = toise_view(room + SPAN, sums.columns, values.columns);
-    for (int64_t k = 0; k < sums.columns; k++) {
-        for (int64_t j = 0; j < values.columns; j++) {
-            toise_row(transposed, k)[j] = toise_row(coefficients, j)[k];
-        }
-    }
     for (int64_t i = 0; i < sums.rows; i++) {
         toise_from_floats(context, toise_floats_rows(values, i, 1), row);
         for (int64_t k = 0; k < sums.columns; k++) {
             toise_row(sums, i)[k] +=
-                toise_dot(context, row.columns, row.data, toise_row(transposed, k));
+                toise_dot(context, row.columns, row.data, toise_row(by_output, k));
         }
     }
 }
 
-/* Adds the kernel between some rows and some columns, times the columns' coefficients. */
-static toise_status add_expansion(toise_context *context, const toise_part *kernel,
-                                  toise_floats rows, toise_floats columns,
-                                  toise_matrix coefficients, toise_matrix sums)
+/* Adds the kernel between some rows and some columns, times the coefficients from `start` on. */
+static toise_status add_expansion(toise_context *context, const ridge_stage *self,
+                                  toise_floats rows, toise_floats columns, int64_t start,
+                                  toise_matrix sums)
 {
     const toise_mark mark = toise_scratch_mark(context);
     const bool by_dots = sums.columns <= FEW_OUTPUTS;
     const int64_t stride = SPAN + TOISE_PADDING; /* So that the rows share no set of the cache. */
     toise_floats floats = toise_floats_view(
         toise_scratch_raw(context, sums.rows * stride, sizeof(float)), sums.rows, stride);
-    double *room =
-        toise_scratch_raw(context, (by_dots ? sums.columns + 1 : sums.rows) * SPAN, sizeof *room);
+    double *room = toise_scratch_raw(context, (by_dots ? 1 : sums.rows) * SPAN, sizeof *room);
     if (!floats.data || !room) {
         return TOISE_NO_MEMORY;
     }
     for (int64_t first = 0; first < columns.columns; first += SPAN) {
         const toise_floats span = toise_floats_columns(columns, first, SPAN);
-        const toise_matrix own = toise_rows(coefficients, first, span.columns);
         floats.columns = span.columns;
-        TOISE_TRY(toise_kernel_fill_floats(context, kernel, rows, span, floats));
+        TOISE_TRY(toise_kernel_fill_floats(context, self->kernel, rows, span, floats));
         if (by_dots) {
-            add_dots(context, floats, own, room, sums);
+            add_dots(context, floats, toise_columns(self->by_output, start + first, span.columns),
+                     room, sums);
         } else {
             const toise_matrix values = toise_view(room, sums.rows, span.columns);
             toise_from_floats(context, floats, values);
-            toise_multiply_add(context, TOISE_AB, 1, values, own, sums);
+            toise_multiply_add(context, TOISE_AB, 1, values,
+                               toise_rows(self->coefficients, start + first, span.columns), sums);
         }
     }
     return toise_rewind(context, mark, TOISE_OK);
@@ -91,11 +83,8 @@ static toise_status predict_group(void *state, toise_context *context, int64_t i
     const int64_t landmarks = self->landmarks.columns;
     const int64_t first =
         own->block * landmarks + block_start(self->count, self->splits.rows + 1, own->block);
-    TOISE_TRY(add_expansion(context, self->kernel, rows, self->landmarks,
-                            toise_rows(self->coefficients, first, landmarks), sums));
-    const toise_floats columns = block_columns(self, own->block);
-    TOISE_TRY(add_expansion(context, self->kernel, rows, columns,
-                            toise_rows(self->coefficients, first + landmarks, columns.columns),
+    TOISE_TRY(add_expansion(context, self, rows, self->landmarks, first, sums));
+    TOISE_TRY(add_expansion(context, self, rows, block_columns(self, own->block), first + landmarks,
                             sums));
     if (!toise_is_finite(sums)) {
         return TOISE_FAIL(context, TOISE_INVALID,

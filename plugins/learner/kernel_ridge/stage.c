@@ -9,6 +9,7 @@ enum { CACHE_LINE = 64 }; /* A vector that lies across two takes twice as long t
 typedef struct {
     toise_index *index;
     const toise_part *kernel;
+    toise_array *by_output;
     float room[]; /* For the rows, from the first line of the cache in it. */
 } cache;
 
@@ -16,6 +17,7 @@ static void destroy_cache(void *object)
 {
     toise_release(((cache *)object)->index);
     toise_release(((cache *)object)->kernel);
+    toise_release(((cache *)object)->by_output);
 }
 
 /* A row of whole numbers below `bound`. */
@@ -87,6 +89,13 @@ static toise_status lay_out(toise_context *context, ridge_stage *self, toise_ope
     for (int64_t block = 0; block < blocks; block++) {
         transpose_rows(z, order.data + block_start(self->count, blocks, block),
                        block_columns(self, block));
+    }
+    const toise_matrix coefficients = self->coefficients;
+    if (coefficients.columns <= FEW_OUTPUTS) {
+        TOISE_TRY(
+            toise_array_new(context, coefficients.columns, coefficients.rows, &kept->by_output));
+        self->by_output = kept->by_output->matrix;
+        toise_transpose(coefficients, self->by_output);
     }
     return TOISE_OK;
 }

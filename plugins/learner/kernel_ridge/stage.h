@@ -16,6 +16,9 @@
 #include <toise/learner.h>
 #include <toise/neighbors.h>
 
+/* A product of matrices with so few columns leaves most of a vector idle. */
+enum { FEW_OUTPUTS = 3 };
+
 typedef struct {
     const toise_part *kernel;
     int64_t row_count; /* Of training rows... */
@@ -27,6 +30,7 @@ typedef struct {
     toise_floats landmarks; /* Transposed and padded. */
     toise_floats blocks;    /* The same for each block, one below the other. */
     toise_matrix coefficients;
+    toise_matrix by_output; /* Their transpose, if the outputs are few. */
     toise_matrix center;
     double unit;
     int64_t class_count;
