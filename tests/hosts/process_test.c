@@ -12,27 +12,12 @@
 #include <toise/loss.h>
 #include <unistd.h>
 
-static const char *temporary(const char *name)
-{
-    const char *path = NULL;
-    assert_ok(toise_sprintf(context, &path, "%s/%s", getenv("TMPDIR"), name));
-    return path;
-}
-
 static void write_file(const char *name, const char *text)
 {
-    FILE *file = fopen(temporary(name), "w");
+    FILE *file = fopen(temporary_path(name), "w");
     assert_non_null(file);
     fputs(text, file);
     fclose(file);
-}
-
-static const toise_model *fit(const char *learner, const toise_data *data)
-{
-    toise_model *model = NULL;
-    assert_ok(toise_fit(context, part(learner), data, 1, &model));
-    assert_ok(toise_hold(context, model));
-    return model;
 }
 
 static size_t heap_in_use(void)
@@ -48,7 +33,7 @@ static void a_thousand_runtimes_leave_the_heap_as_it_was(void **state)
         harness_close(state);
         settled = round == 20 ? heap_in_use() : settled;
         assert_int_equal(harness_open(state), 0);
-        fit("pipeline{ scale{}, knn{ k = 1 } }", random_data(6, 2, 2));
+        fit_model("pipeline{ scale{}, knn{ k = 1 } }", random_data(6, 2, 2));
     }
     harness_close(state);
     assert_in_range(heap_in_use(), 0, settled + 4096);
@@ -71,7 +56,7 @@ static void runtimes_share_neither_plugins_nor_limits(void **state)
     assert_ok(toise_plugin_register(context, &own, NULL));
     assert_ok(toise_configure(context, "memory", "64M"));
     const toise_data *data = random_data(30, 3, 2);
-    const toise_model *model = fit("pipeline{ rgml{ loss = 'own' }, knn{ k = 1 } }", data);
+    const toise_model *model = fit_model("pipeline{ rgml{ loss = 'own' }, knn{ k = 1 } }", data);
 
     assert_int_equal(harness_open(state), 0);
     toise_part *loss = NULL;
@@ -149,7 +134,7 @@ static void callbacks_run_on_the_calling_thread(void **state)
     toise_trial trials[TRIALS];
     int finished = 0;
     listen_to(&host, INT32_MAX);
-    fit("rgml", with_a_lone_row());
+    fit_model("rgml", with_a_lone_row());
     assert_int_equal(host.warnings, 1);
     for (int i = 0; i < TRIALS; i++) {
         trials[i] = (toise_trial){.size = sizeof(toise_trial),
@@ -172,7 +157,7 @@ static void a_cancelled_fit_frees_all_and_the_context_goes_on(void **state)
         toise_model *model = NULL;
         const toise_part *learner = part(learners[i]);
         listen_to(&host, INT32_MAX);
-        fit(learners[i], data);
+        fit_model(learners[i], data);
         const int64_t used = toise_memory_used(context);
         listen_to(&host, 0);
         assert_int_equal(toise_fit(context, learner, data, 1, &model), TOISE_CANCELLED);
@@ -180,7 +165,7 @@ static void a_cancelled_fit_frees_all_and_the_context_goes_on(void **state)
         assert_int_equal(toise_memory_used(context), used);
     }
     toise_set_callbacks(context, NULL);
-    assert_int_equal(toise_model_inputs(fit("rgml", data)), 5);
+    assert_int_equal(toise_model_inputs(fit_model("rgml", data)), 5);
 }
 
 /* Runs `body` in a child, and gives its exit status. A child that hangs is ended by its alarm. */
@@ -220,13 +205,13 @@ static void a_child_forked_after_a_fit_can_fit(void **state)
 
 static int warn_and_fail(void)
 {
-    const int file = open(temporary("output"), O_WRONLY | O_CREAT, 0600);
+    const int file = open(temporary_path("output"), O_WRONLY | O_CREAT, 0600);
     toise_model *model = NULL;
     dup2(file, STDOUT_FILENO);
     dup2(file, STDERR_FILENO);
     const bool as_due = !toise_fit(context, part("rgml"), with_a_lone_row(), 1, &model) &&
                         toise_fit(context, part("knn{ k = 50 }"), with_a_lone_row(), 1, &model) &&
-                        toise_model_load(context, temporary("output"), &model);
+                        toise_model_load(context, temporary_path("output"), &model);
     fflush(NULL);
     return as_due && lseek(file, 0, SEEK_END) == 0 ? 0 : 1;
 }
@@ -245,7 +230,7 @@ static void use_a_decimal_comma(void)
                           "END LC_NUMERIC\n");
     assert_int_not_equal(
         system("cd \"$TMPDIR\" && localedef -c -f ./charmap -i ./numbers ./comma 2>/dev/null"), -1);
-    setenv("LOCPATH", temporary(""), 1);
+    setenv("LOCPATH", temporary_path(""), 1);
     assert_non_null(setlocale(LC_NUMERIC, "comma"));
     unsetenv("LOCPATH");
     assert_string_equal(localeconv()->decimal_point, ",");
@@ -259,11 +244,11 @@ static void numbers_keep_their_point_in_a_decimal_comma_locale(void **state)
     const char *text = NULL;
     use_a_decimal_comma();
     write_file("data.csv", "x,y,label\n0.5,1.25,a\n1.5,2.75,a\n4.5,0.25,b\n5.5,1.5,b\n");
-    assert_ok(toise_load(context, temporary("data.csv"), NULL, &data));
+    assert_ok(toise_load(context, temporary_path("data.csv"), NULL, &data));
     assert_ok(toise_hold(context, data));
     assert_near(data->x.data[1], 1.25, 0);
-    assert_ok(toise_data_save(context, data, temporary("copy.csv")));
-    assert_ok(toise_load(context, temporary("copy.csv"), NULL, &copy));
+    assert_ok(toise_data_save(context, data, temporary_path("copy.csv")));
+    assert_ok(toise_load(context, temporary_path("copy.csv"), NULL, &copy));
     assert_ok(toise_hold(context, copy));
     assert_matrix_near(copy->x, data->x, 0);
 
@@ -272,9 +257,9 @@ static void numbers_keep_their_point_in_a_decimal_comma_locale(void **state)
     assert_ok(toise_configure(context, "memory", "1.5G"));
     assert_near((double)toise_memory_limit(context), 1.5 * (1 << 30), 0);
 
-    const toise_model *fitted = fit("rml{ kernel = kernel.rbf{ sigma = 1.5 } }", data);
-    assert_ok(toise_model_save(context, fitted, temporary("model.npz")));
-    assert_ok(toise_model_load(context, temporary("model.npz"), &model));
+    const toise_model *fitted = fit_model("rml{ kernel = kernel.rbf{ sigma = 1.5 } }", data);
+    assert_ok(toise_model_save(context, fitted, temporary_path("model.npz")));
+    assert_ok(toise_model_load(context, temporary_path("model.npz"), &model));
     assert_ok(toise_hold(context, model));
     const toise_matrix z[] = {zeros(4, toise_model_outputs(fitted)),
                               zeros(4, toise_model_outputs(fitted))};
@@ -300,8 +285,8 @@ static void models_are_saved_and_loaded_while_another_thread_reads_its_locale(vo
     _Atomic bool stop = false;
     pthread_t thread;
     use_a_decimal_comma();
-    const toise_model *fitted = fit("rgml{ shrinkage = 0.125 }", random_data(30, 3, 2));
-    const char *path = temporary("model.npz");
+    const toise_model *fitted = fit_model("rgml{ shrinkage = 0.125 }", random_data(30, 3, 2));
+    const char *path = temporary_path("model.npz");
     int same = 0;
     assert_int_equal(pthread_create(&thread, NULL, ask_for_the_locale, &stop), 0);
     for (int i = 0; i < 300; i++) {

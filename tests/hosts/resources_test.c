@@ -13,13 +13,6 @@
 #include <toise/parallel.h>
 #include <unistd.h>
 
-/* The sanitizers' frames are several times larger, and they need unlimited address space. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-static const bool sanitized = true;
-#else
-static const bool sanitized = false;
-#endif
-
 typedef struct {
     const toise_part *learner;
     const toise_data *data;
@@ -62,7 +55,7 @@ static void run_on_a_stack(long bytes, void *(*work)(void *), request *job)
     const long least = sysconf(_SC_THREAD_STACK_MIN);
     pthread_attr_t attributes;
     pthread_t thread;
-    bytes *= sanitized ? 16 : 1;
+    bytes *= SANITIZED ? 16 : 1; /* The sanitizers' frames are several times larger. */
     pthread_attr_init(&attributes);
     assert_int_equal(pthread_attr_setstacksize(&attributes, bytes > least ? bytes : least), 0);
     /* No frame can step over a guard of this size. */
@@ -136,7 +129,7 @@ static void products_run_without_room_for_a_thread_or_a_buffer(void **state)
     toise_multiply(context, TOISE_AB, toise_columns(m[0], 0, 10), toise_rows(m[0], 0, 10), m[2]);
     assert_ok(toise_configure(context, "threads", "16"));
     getrlimit(RLIMIT_AS, &before);
-    if (!sanitized) {
+    if (!SANITIZED) { /* The sanitizers need unlimited address space. */
         setrlimit(RLIMIT_AS, &(struct rlimit){address_space_in_use() + (1 << 20), before.rlim_max});
     }
     toise_multiply(context, TOISE_AB, m[0], m[0], m[2]);
@@ -148,10 +141,9 @@ static void products_run_without_room_for_a_thread_or_a_buffer(void **state)
     assert_matrix_near(m[2], m[0], 0);
 }
 
-static int default_threads(void **state)
+static int default_threads(void)
 {
-    harness_close(state);
-    assert_int_equal(harness_open(state), 0);
+    harness_reopen();
     return toise_threads(context);
 }
 
@@ -164,13 +156,13 @@ static void the_default_threads_follow_the_affinity_mask_and_the_environment(voi
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     sched_setaffinity(0, sizeof one, &one);
-    assert_int_equal(default_threads(state), 1);
+    assert_int_equal(default_threads(), 1);
     setenv("OMP_NUM_THREADS", "5,2", 1);
-    assert_int_equal(default_threads(state), 5);
+    assert_int_equal(default_threads(), 5);
     setenv("OMP_NUM_THREADS", "99999999999", 1);
-    assert_int_equal(default_threads(state), 1024);
+    assert_int_equal(default_threads(), 1024);
     setenv("OMP_NUM_THREADS", "many", 1);
-    assert_int_equal(default_threads(state), 1);
+    assert_int_equal(default_threads(), 1);
     unsetenv("OMP_NUM_THREADS");
     sched_setaffinity(0, sizeof all, &all);
 }
@@ -183,7 +175,7 @@ static void processes_divide_the_machine_s_memory_but_not_their_own_limit(void *
     assert_ok(toise_configure(context, "processes", "4"));
     assert_near((double)toise_memory_limit(context), alone / 4, 1e-6);
     assert_fails(toise_configure(context, "processes", "0"), TOISE_INVALID, "whole number");
-    if (sanitized) {
+    if (SANITIZED) {
         return;
     }
     getrlimit(RLIMIT_DATA, &before);

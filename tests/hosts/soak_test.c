@@ -14,13 +14,6 @@
 
 enum { HOST_THREADS = 8, SECONDS_TO_HANG = 120 };
 
-/* Under the sanitizers, a child that is forked beside other threads may find malloc locked. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-static const bool children_can_work = false;
-#else
-static const bool children_can_work = true;
-#endif
-
 static double deadline;
 static _Atomic long faults, products, forks, cancellations;
 
@@ -76,8 +69,8 @@ static void fork_and_check(toise_context *own)
     const pid_t child = fork();
     if (child == 0) {
         alarm(SECONDS_TO_HANG);
-        _exit(children_can_work &&
-              (check_products(own, 1, 400) || check_products(own, 6, 150) || faults));
+        /* Under the sanitizers, a child forked beside other threads may find malloc locked. */
+        _exit(!SANITIZED && (check_products(own, 1, 400) || check_products(own, 6, 150) || faults));
     }
     int status = -1;
     faults += child < 0 || waitpid(child, &status, 0) != child || status != 0;

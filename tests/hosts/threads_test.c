@@ -103,9 +103,7 @@ static void threads_share_a_model(void **state)
     const toise_data *data = random_data(ROWS, COLUMNS, CLASSES);
     assert_ok(toise_configure(context, "threads", "1"));
     for (size_t i = 0; i < sizeof learners / sizeof learners[0]; i++) {
-        toise_model *model = NULL;
-        assert_ok(toise_fit(context, part(learners[i]), data, 1, &model));
-        assert_ok(toise_hold(context, model));
+        const toise_model *model = fit_model(learners[i], data);
         do_together((worker){.work = answer_each_row, .job = &(request){data, .model = model}});
     }
 }

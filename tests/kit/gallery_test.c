@@ -31,23 +31,9 @@ static toise_matrix draw(data_kind kind, int64_t rows, int64_t columns)
     return x;
 }
 
-static toise_data *data_of(toise_matrix x)
+static const toise_model *index_of(toise_matrix x)
 {
-    toise_data *data;
-    assert_ok(toise_data_from(context, x, NULL, NULL, &data));
-    assert_ok(toise_hold(context, data));
-    return data;
-}
-
-static toise_model *index_of(toise_matrix x)
-{
-    toise_part *learner;
-    toise_model *model;
-    assert_ok(toise_part_from(context, "learner", toise_string("index"), &learner));
-    assert_ok(toise_hold(context, learner));
-    assert_ok(toise_fit(context, learner, data_of(x), 1, &model));
-    assert_ok(toise_hold(context, model));
-    return model;
+    return fit_model("index", data_from(x, NULL));
 }
 
 static toise_model *reloaded(const toise_model *model)
@@ -129,7 +115,7 @@ static void added_rows_are_found_and_older_models_stay_as_they_were(void **state
         const int64_t added = i % 50 == 49 ? 2500 : 1 + i % 3;
         toise_model *next;
         assert_ok(toise_model_with_rows(context, models[i],
-                                        data_of(toise_rows(all, counts[i], added)), &next));
+                                        data_from(toise_rows(all, counts[i], added), NULL), &next));
         assert_ok(toise_hold(context, next));
         models[i + 1] = next;
         counts[i + 1] = counts[i] + added;
@@ -144,7 +130,7 @@ static void added_rows_are_found_and_older_models_stay_as_they_were(void **state
 static void floats_take_four_bytes_when_loaded_searched_and_extended(void **state)
 {
     const toise_matrix x = draw(FLOATS, 8200, 192);
-    const toise_data *row = data_of(toise_rows(x, 0, 1));
+    const toise_data *row = data_from(toise_rows(x, 0, 1), NULL);
     const double float_bytes = 4 * 8200 * 192;
     char *bytes;
     size_t size;

@@ -24,6 +24,12 @@ int harness_close(void **state)
     return 0;
 }
 
+void harness_reopen(void)
+{
+    harness_close(NULL);
+    assert_int_equal(harness_open(NULL), 0);
+}
+
 void harness_fail(const char *file, int line, const char *format, ...)
 {
     char message[2048];
@@ -98,6 +104,56 @@ const toise_part *part(const char *text)
     return made;
 }
 
+toise_map *new_map(void)
+{
+    toise_map *map = NULL;
+    assert_ok(toise_map_new(context, &map));
+    assert_ok(toise_hold(context, map));
+    return map;
+}
+
+toise_list *new_list(void)
+{
+    toise_list *list = NULL;
+    assert_ok(toise_list_new(context, &list));
+    assert_ok(toise_hold(context, list));
+    return list;
+}
+
+const toise_data *new_data(toise_data description)
+{
+    toise_data *data = NULL;
+    description.size = sizeof description;
+    assert_ok(toise_data_new(context, &description, &data));
+    assert_ok(toise_hold(context, data));
+    return data;
+}
+
+const toise_data *data_from(toise_matrix x, const char *const *labels)
+{
+    toise_data *data = NULL;
+    assert_ok(toise_data_from(context, x, labels, NULL, &data));
+    assert_ok(toise_hold(context, data));
+    return data;
+}
+
+const toise_model *fit_model(const char *learner, const toise_data *data)
+{
+    toise_model *model = NULL;
+    assert_ok(toise_fit(context, part(learner), data, 1, &model));
+    assert_ok(toise_hold(context, model));
+    return model;
+}
+
+const char *temporary_path(const char *name)
+{
+    const char *folder = getenv("TMPDIR");
+    const char *path = NULL;
+    assert_non_null(folder);
+    assert_ok(toise_sprintf(context, &path, "%s/%s", folder, name));
+    return path;
+}
+
 const toise_data *random_data(int64_t rows, int64_t columns, int64_t classes)
 {
     const toise_matrix centers = random_matrix(classes, columns);
@@ -108,10 +164,7 @@ const toise_data *random_data(int64_t rows, int64_t columns, int64_t classes)
                            toise_rows(x, i, 1));
         assert_ok(toise_sprintf(context, &labels[i], "class%d", (int)(i % classes)));
     }
-    toise_data *data = NULL;
-    assert_ok(toise_data_from(context, x, labels, NULL, &data));
-    assert_ok(toise_hold(context, data));
-    return data;
+    return data_from(x, labels);
 }
 
 bool use_isa(toise_isa isa)

@@ -15,6 +15,14 @@ extern toise_context *context;
 
 int harness_open(void **state);
 int harness_close(void **state);
+/* Starts again with a new context and runtime, within a test. */
+void harness_reopen(void);
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SANITIZED true
+#else
+#define SANITIZED false
+#endif
 
 #define TEST(function) cmocka_unit_test_setup_teardown(function, harness_open, harness_close)
 
@@ -52,6 +60,16 @@ toise_matrix zeros(int64_t rows, int64_t columns);
 toise_matrix random_matrix(int64_t rows, int64_t columns);
 toise_matrix random_spd(int64_t size);
 const toise_part *part(const char *text);
+toise_map *new_map(void);
+toise_list *new_list(void);
+/* The description's `size` is filled in. */
+const toise_data *new_data(toise_data description);
+/* `labels` has one for each row, or is NULL. */
+const toise_data *data_from(toise_matrix x, const char *const *labels);
+/* Fits the learner that the text describes, with the seed 1. */
+const toise_model *fit_model(const char *learner, const toise_data *data);
+/* The path of a file in the test's own folder. */
+const char *temporary_path(const char *name);
 /* Row i is in class i % classes, and each class is a normal cloud about its own centre. */
 const toise_data *random_data(int64_t rows, int64_t columns, int64_t classes);
 

@@ -10,14 +10,6 @@ enum { ROWS = 24, COLUMNS = 3 };
 static const toise_column_type types[COLUMNS] = {TOISE_COLUMN_NUMBER, TOISE_COLUMN_DATE,
                                                  TOISE_COLUMN_TEXT};
 
-static const toise_data *make(toise_data description)
-{
-    toise_data *data = NULL;
-    assert_ok(toise_data_new(context, &description, &data));
-    assert_ok(toise_hold(context, data));
-    return data;
-}
-
 /* Row i has the weight i + 1 and the time 60 i. */
 static const toise_data *full_data(void)
 {
@@ -31,7 +23,7 @@ static const toise_data *full_data(void)
     description.weights = weights;
     description.times = times;
     description.column_types = types;
-    return make(description);
+    return new_data(description);
 }
 
 /* Takes over a data set that was made from full_data. */
@@ -108,47 +100,42 @@ static void assert_needs_flag(const toise_data *data, uint32_t flag, const char 
     const toise_learner able = {TOISE_DESCRIBE(toise_learner, "learner", "able"), .flags = flag,
                                 .fit = fit};
     assert_ok(toise_plugin_register(context, &able, NULL));
-    assert_ok(toise_fit(context, part("able"), data, 1, &model));
-    toise_release(model);
+    fit_model("able", data);
 }
 
 static void a_learner_gets_weights_or_typed_columns_only_if_it_has_the_flag(void **state)
 {
     toise_data description = *full_data();
     description.column_types = (const toise_column_type[COLUMNS]){TOISE_COLUMN_NUMBER};
-    assert_needs_flag(make(description), TOISE_TAKES_WEIGHTS, "cannot honour");
+    assert_needs_flag(new_data(description), TOISE_TAKES_WEIGHTS, "cannot honour");
     description.weights = NULL;
     description.column_types = types;
-    assert_needs_flag(make(description), TOISE_TAKES_COLUMNS, "column 2 holds dates");
+    assert_needs_flag(new_data(description), TOISE_TAKES_COLUMNS, "column 2 holds dates");
 }
 
 static void rows_with_weights_are_not_added_to_a_model(void **state)
 {
-    toise_model *model = NULL;
-    assert_ok(toise_fit(context, part("knn"), random_data(ROWS, COLUMNS, 2), 1, &model));
-    assert_ok(toise_hold(context, model));
-    assert_fails(toise_model_with_rows(context, model, full_data(), &model), TOISE_INVALID,
+    const toise_model *model = fit_model("knn", random_data(ROWS, COLUMNS, 2));
+    toise_model *extended = NULL;
+    assert_fails(toise_model_with_rows(context, model, full_data(), &extended), TOISE_INVALID,
                  "weights");
 }
 
 static toise_data four_rows(void)
 {
-    toise_data *data = NULL;
-    assert_ok(toise_data_from(context, toise_view((double[]){1, 2, 3, 4}, 4, 1),
-                              (const char *[]){"a", "b", "a", "b"}, NULL, &data));
-    assert_ok(toise_hold(context, data));
-    return *data;
+    return *data_from(toise_view((double[]){1, 2, 3, 4}, 4, 1),
+                      (const char *[]){"a", "b", "a", "b"});
 }
 
 /* Journals keep hashes. These are what release 1.1 computes. */
 static void data_without_them_keep_their_hash(void **state)
 {
     toise_data description = four_rows();
-    assert_int_equal(toise_data_hash(make(description), 1), 0x9a12e2e486466cdd);
+    assert_int_equal(toise_data_hash(new_data(description), 1), 0x9a12e2e486466cdd);
     description.labels = NULL;
     description.targets = (const double[]){5, 6, 7, 8};
     description.triplets = (toise_triplets){1, (const int64_t[]){0, 1, 2}};
-    assert_int_equal(toise_data_hash(make(description), 1), 0xfa13ad334e0e7ce7);
+    assert_int_equal(toise_data_hash(new_data(description), 1), 0xfa13ad334e0e7ce7);
 }
 
 static void the_hash_tells_targets_weights_times_and_types_apart(void **state)
@@ -167,9 +154,8 @@ static void the_hash_tells_targets_weights_times_and_types_apart(void **state)
     uint64_t hashes[VARIANTS];
     for (size_t i = 0; i < VARIANTS; i++) {
         toise_data description = *variants[i];
-        description.size = sizeof description;
         description.array = four_rows().array;
-        hashes[i] = toise_data_hash(make(description), 1);
+        hashes[i] = toise_data_hash(new_data(description), 1);
         for (size_t j = 0; j < i; j++) {
             assert_int_not_equal(hashes[i], hashes[j]);
         }

@@ -95,9 +95,7 @@ static void a_large_exact_kernel_fit_equals_its_formula(void **state)
     assert_ok(toise_solve(context, gram, map));
     toise_multiply(context, TOISE_AB, data->x, map, expected);
 
-    toise_model *model = NULL;
-    assert_ok(toise_fit(context, part("rml{ lambda = 1, kernel = 'linear' }"), data, 1, &model));
-    assert_ok(toise_hold(context, model));
+    const toise_model *model = fit_model("rml{ lambda = 1, kernel = 'linear' }", data);
     assert_ok(toise_transform(context, model, data->x, found));
     assert_matrix_near(found, expected, 1e-9);
 }

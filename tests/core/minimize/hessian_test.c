@@ -52,7 +52,7 @@ static toise_status hessian(void *state, toise_context *own, const double *point
 static int solve(const char *manifold, bool exact, double minimum)
 {
     rayleigh state = {.a = zeros(ROWS, ROWS)};
-    toise_map *report = NULL;
+    toise_map *report = new_map();
     double point[ENTRIES];
     for (int i = 0; i < ROWS; i++) {
         toise_row(state.a, i)[i] = i + 1;
@@ -60,8 +60,6 @@ static int solve(const char *manifold, bool exact, double minimum)
     *toise_stream(context) = toise_random_from(1);
     assert_ok(toise_space_of(context, part(manifold), ROWS, COLUMNS, &state.space));
     assert_ok(toise_space_project(context, &state.space, random_matrix(ROWS, COLUMNS), point));
-    assert_ok(toise_map_new(context, &report));
-    assert_ok(toise_hold(context, report));
     const toise_problem problem = {.size = sizeof problem,
                                    .block_count = 1,
                                    .blocks = &state.space,

@@ -44,10 +44,9 @@ static toise_status refresh(void *state, toise_context *unused, const double *po
 static toise_status solve(const char *optimizer, plane *problem)
 {
     toise_space blocks[2];
-    toise_map *report = NULL;
+    toise_map *report = new_map();
     assert_ok(toise_space_of(context, part("manifold.euclidean{}"), 1, 1, &blocks[0]));
     blocks[1] = blocks[0];
-    TOISE_HOLD(context, report, toise_map_new(context, &report));
     problem->report = report;
     const toise_problem product = {.size = sizeof product,
                                    .block_count = 2,

@@ -13,13 +13,11 @@ static const toise_model *fit(const char *learner, toise_array *rows)
 {
     int64_t labels[ROWS];
     toise_data *data = NULL;
-    toise_model *model = NULL;
     for (int64_t i = 0; i < ROWS; i++) {
         labels[i] = i % 2;
     }
     assert_ok(toise_data_from_integers(context, rows, labels, &data));
-    assert_ok(toise_fit(context, part(learner), data, 1, &model));
-    assert_ok(toise_hold(context, model));
+    const toise_model *model = fit_model(learner, data);
     toise_release(data);
     toise_release(rows);
     return model;
@@ -87,7 +85,7 @@ static void lent_rows_are_copied_under_any_memory_limit(void **state)
     const char *const limits[] = {"1G", "30M", "9M"};
     for (size_t limit = 0; limit < sizeof limits / sizeof *limits; limit++) {
         for (size_t kind = 0; kind < sizeof kinds / sizeof *kinds; kind++) {
-            assert_ok(harness_close(state) || harness_open(state));
+            harness_reopen();
             assert_ok(toise_configure(context, "memory", limits[limit]));
             toise_lent_rows rows = kinds[kind];
             rows.rows = ROWS;

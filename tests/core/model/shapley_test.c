@@ -33,16 +33,9 @@ static const toise_learner exact = {TOISE_DESCRIBE(toise_learner, "learner", "ex
 
 static const toise_model *model_of(int64_t rows, int64_t columns)
 {
-    toise_data description = {.size = sizeof description,
-                              .array = random_data(rows, columns, 1)->array,
-                              .targets = random_matrix(1, rows).data};
-    toise_data *data = NULL;
-    toise_model *model = NULL;
-    assert_ok(toise_data_new(context, &description, &data));
-    assert_ok(toise_hold(context, data));
-    assert_ok(toise_fit(context, part("exact"), data, 1, &model));
-    assert_ok(toise_hold(context, model));
-    return model;
+    const toise_array *array = random_data(rows, columns, 1)->array;
+    const double *targets = random_matrix(1, rows).data;
+    return fit_model("exact", new_data((toise_data){.array = array, .targets = targets}));
 }
 
 static toise_matrix background_of(const toise_model *model)

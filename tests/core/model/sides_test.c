@@ -5,14 +5,6 @@
 
 enum { DOCUMENTS = 6, QUERIES = 4, COLUMNS = 3 };
 
-static const toise_data *data_of(toise_matrix x)
-{
-    toise_data *data = NULL;
-    assert_ok(toise_data_from(context, x, NULL, NULL, &data));
-    assert_ok(toise_hold(context, data));
-    return data;
-}
-
 /* Query 1 has no relevant document, and query 3 has a repeated judgement. */
 static const toise_data *join(const toise_data *documents, const toise_data *queries)
 {
@@ -35,7 +27,8 @@ static const toise_data *pick(const toise_data *data, int64_t count, const int64
 static void relevant_judgements_become_sorted_pairs_that_subsets_keep(void **state)
 {
     const toise_matrix queries = random_matrix(QUERIES, COLUMNS);
-    const toise_data *data = join(data_of(random_matrix(DOCUMENTS, COLUMNS)), data_of(queries));
+    const toise_data *data =
+        join(data_from(random_matrix(DOCUMENTS, COLUMNS), NULL), data_from(queries, NULL));
     assert_int_equal(data->document_count, DOCUMENTS);
     assert_int_equal(data->similar.count, 4);
     assert_memory_equal(data->similar.rows, ((int64_t[]){6, 1, 6, 2, 7, 4, 8, 5}),
@@ -51,11 +44,8 @@ static void relevant_judgements_become_sorted_pairs_that_subsets_keep(void **sta
     assert_int_equal(pick(data, 2, (int64_t[]){6, 2})->document_count, 0);
 
     toise_data regraded = *data;
-    toise_data *other = NULL;
     regraded.grades = (double[]){4, 2, 1, 1};
-    assert_ok(toise_data_new(context, &regraded, &other));
-    assert_ok(toise_hold(context, other));
-    assert_true(toise_data_hash(other, 0) != toise_data_hash(data, 0));
+    assert_true(toise_data_hash(new_data(regraded), 0) != toise_data_hash(data, 0));
 }
 
 static void floats_are_not_copied_and_read_back_in_any_order(void **state)
@@ -76,7 +66,7 @@ static void floats_are_not_copied_and_read_back_in_any_order(void **state)
     assert_ok(toise_data_from_integers(context, array, NULL, &documents));
     assert_ok(toise_hold(context, documents));
     const toise_matrix queries = random_matrix(QUERIES, COLUMNS);
-    const toise_data *data = join(documents, data_of(queries));
+    const toise_data *data = join(documents, data_from(queries, NULL));
     assert_ptr_equal(toise_array_source(pick(data, 2, (int64_t[]){4, 1})->array, NULL)->state,
                      toise_array_source(array, NULL)->state);
     const toise_matrix read = zeros(4, COLUMNS);
@@ -89,7 +79,7 @@ static void floats_are_not_copied_and_read_back_in_any_order(void **state)
 
 static void bad_judgements_and_widths_are_refused(void **state)
 {
-    const toise_data *rows = data_of(random_matrix(QUERIES, COLUMNS));
+    const toise_data *rows = data_from(random_matrix(QUERIES, COLUMNS), NULL);
     toise_data *data = NULL;
     toise_judgements one = {1, (int64_t[]){0, QUERIES}, NULL};
     assert_fails(toise_data_retrieval(context, rows, rows, one, &data), TOISE_INVALID,
@@ -99,8 +89,9 @@ static void bad_judgements_and_widths_are_refused(void **state)
     one.grades = (double[]){-1};
     assert_fails(toise_data_retrieval(context, rows, rows, one, &data), TOISE_INVALID,
                  "no document is relevant");
-    assert_fails(toise_data_retrieval(context, rows, data_of(random_matrix(2, 2)), one, &data),
-                 TOISE_INVALID, "the queries have 2 columns and the documents 3");
+    assert_fails(
+        toise_data_retrieval(context, rows, data_from(random_matrix(2, 2), NULL), one, &data),
+        TOISE_INVALID, "the queries have 2 columns and the documents 3");
 }
 
 /* Multiplies each column by the seed. */
@@ -128,8 +119,8 @@ static void each_side_takes_its_own_map_between_the_shared_stages(void **state)
                                         .fit = fit_sides};
     assert_ok(toise_plugin_register(context, &times, NULL));
     assert_ok(toise_plugin_register(context, &sided, NULL));
-    const toise_data *data =
-        join(data_of(random_matrix(DOCUMENTS, COLUMNS)), data_of(random_matrix(QUERIES, COLUMNS)));
+    const toise_data *data = join(data_from(random_matrix(DOCUMENTS, COLUMNS), NULL),
+                                  data_from(random_matrix(QUERIES, COLUMNS), NULL));
     toise_model *model = NULL;
     toise_map *tree = NULL;
     assert_ok(

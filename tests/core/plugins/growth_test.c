@@ -67,12 +67,10 @@ static void the_slots_that_an_older_descriptor_lacks_are_null(void **state)
 
 static void no_key_of_a_state_means_anything_to_the_library(void **state)
 {
-    toise_model *fitted = NULL;
     toise_model *loaded = NULL;
     toise_map *tree = NULL;
     assert_ok(toise_plugin_register(context, &doubler, NULL));
-    assert_ok(toise_fit(context, part("doubler"), random_data(4, 1, 2), 1, &fitted));
-    assert_ok(toise_hold(context, fitted));
+    const toise_model *fitted = fit_model("doubler", random_data(4, 1, 2));
     assert_ok(toise_model_to_tree(context, fitted, &tree));
     assert_ok(toise_hold(context, tree));
     assert_ok(toise_model_from_tree(context, tree, &loaded));

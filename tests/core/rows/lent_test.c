@@ -16,12 +16,9 @@ static const toise_array *lend(toise_lent_rows rows)
 static const toise_model *fit(const char *learner, const toise_array *rows, const int64_t *labels)
 {
     toise_data *data = NULL;
-    toise_model *model = NULL;
     assert_ok(toise_data_from_integers(context, rows, labels, &data));
     assert_ok(toise_hold(context, data));
-    assert_ok(toise_fit(context, part(learner), data, 1, &model));
-    assert_ok(toise_hold(context, model));
-    return model;
+    return fit_model(learner, data);
 }
 
 static void floats_with_a_stride_and_integer_labels_make_a_classifier(void **state)
@@ -159,11 +156,9 @@ static void an_index_takes_lent_rows(void **state)
 
 static void a_value_that_holds_lent_rows_says_that_they_are_not_dense(void **state)
 {
-    toise_map *map = NULL;
+    toise_map *map = new_map();
     toise_matrix matrix;
     const char *text = NULL;
-    assert_ok(toise_map_new(context, &map));
-    assert_ok(toise_hold(context, map));
     assert_ok(toise_map_set(context, map, "x", toise_array_value(three_floats())));
     assert_fails(toise_expect_matrix(context, map, "x", 3, 1, &matrix), TOISE_INVALID, "not dense");
     assert_ok(toise_value_text(context, toise_map_value(map), &text));

@@ -1,19 +1,9 @@
 #include "support/harness.h"
 #include <stdio.h>
 
-static toise_map *new_map(void)
-{
-    toise_map *map = NULL;
-    assert_ok(toise_map_new(context, &map));
-    assert_ok(toise_hold(context, map));
-    return map;
-}
-
 static toise_list *list_of(toise_value item)
 {
-    toise_list *list = NULL;
-    assert_ok(toise_list_new(context, &list));
-    assert_ok(toise_hold(context, list));
+    toise_list *list = new_list();
     assert_ok(toise_list_add(context, list, item));
     return list;
 }

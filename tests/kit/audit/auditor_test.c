@@ -18,12 +18,9 @@ static void its_findings_are_checked_and_summed_up(void **state)
     static int32_t suggested = 0;
     static const toise_auditor mine = {TOISE_DESCRIBE(toise_auditor, "auditor", "mine"),
                                        .data = &suggested, .audit = audit};
-    toise_data *data = NULL;
+    const toise_data *data = data_from(random_matrix(4, 2), (const char *[]){"a", "b", "a", "b"});
     toise_findings *findings = NULL;
     assert_ok(toise_plugin_register(context, &mine, NULL));
-    assert_ok(toise_data_from(context, random_matrix(4, 2),
-                              (const char *const[]){"a", "b", "a", "b"}, NULL, &data));
-    assert_ok(toise_hold(context, data));
     toise_audit_options options = {.size = sizeof options, .auditor = part("auditor.mine")};
     assert_ok(toise_audit(context, data, &options, &findings));
     assert_ok(toise_hold(context, findings));

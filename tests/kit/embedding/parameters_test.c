@@ -34,10 +34,7 @@ static const toise_objective aim = {TOISE_DESCRIBE(toise_objective, "objective",
 
 static void expect_learned(const char *learner, const toise_data *data)
 {
-    toise_model *model = NULL;
-    assert_ok(toise_fit(context, part(learner), data, 1, &model));
-    assert_ok(toise_hold(context, model));
-    const toise_map *report = toise_model_report(model);
+    const toise_map *report = toise_model_report(fit_model(learner, data));
     const toise_map *learned = toise_map_get(report, "parameters").map;
     const toise_map *first = toise_list_get(toise_map_get(report, "history").list, 0).map;
     assert_near(toise_map_get(first, "cost").number, 8, 1e-12);
@@ -57,14 +54,10 @@ static void parameters_are_learned_with_the_map_and_outlast_each_batch(void **st
 
 static void pairs_stand_in_for_labels_only_where_the_objective_says_so(void **state)
 {
-    const toise_data description = {.size = sizeof description,
-                                    .array = random_data(40, 3, 2)->array,
-                                    .similar = {2, (const int64_t[]){0, 2, 31, 39}}};
-    toise_data *pairs = NULL;
+    const toise_data *pairs = new_data((toise_data){
+        .array = random_data(40, 3, 2)->array, .similar = {2, (const int64_t[]){0, 2, 31, 39}}});
     toise_model *model = NULL;
     assert_ok(toise_plugin_register(context, &aim, NULL));
-    assert_ok(toise_data_new(context, &description, &pairs));
-    assert_ok(toise_hold(context, pairs));
     expect_learned(on_batches, pairs);
     assert_fails(toise_fit(context, part("minimize{ objective = 'nca' }"), pairs, 1, &model),
                  TOISE_INVALID, "needs labels");

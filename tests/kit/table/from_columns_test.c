@@ -20,9 +20,7 @@ static const toise_column columns[] = {{.name = "id", .numbers = ids},
 
 static toise_map *inferring(void)
 {
-    toise_map *options;
-    assert_ok(toise_map_new(context, &options));
-    assert_ok(toise_hold(context, options));
+    toise_map *options = new_map();
     assert_ok(toise_map_set(context, options, "infer", toise_boolean(true)));
     return options;
 }
@@ -95,22 +93,19 @@ static void dates_text_and_weights_have_their_types(void **state)
 static void a_schema_of_many_indicators_reads_its_queries(void **state)
 {
     enum { LEVELS = 250 };
-    toise_list *lists[2];
-    for (int k = 0; k < 2; k++) {
-        assert_ok(toise_list_new(context, &lists[k]));
-        assert_ok(toise_hold(context, lists[k]));
-    }
+    toise_list *levels = new_list();
+    toise_list *levels_by_column = new_list();
     const char *name = NULL;
     for (int k = 0; k < LEVELS; k++) {
         assert_ok(toise_sprintf(context, &name, "K%03d", k));
-        assert_ok(toise_list_add(context, lists[0], toise_string(name)));
+        assert_ok(toise_list_add(context, levels, toise_string(name)));
     }
-    assert_ok(toise_list_add(context, lists[1], toise_list_value(lists[0])));
-    toise_map *schema = inferring();
-    toise_map *like = inferring();
+    assert_ok(toise_list_add(context, levels_by_column, toise_list_value(levels)));
+    toise_map *schema = new_map();
+    toise_map *like = new_map();
     toise_map *options = inferring();
     assert_ok(toise_map_set(context, schema, "roles", toise_string("cl")));
-    assert_ok(toise_map_set(context, schema, "levels", toise_list_value(lists[1])));
+    assert_ok(toise_map_set(context, schema, "levels", toise_list_value(levels_by_column)));
     assert_ok(toise_map_set(context, like, "inputs", toise_number(LEVELS)));
     assert_ok(toise_map_set(context, like, "schema", toise_map_value(schema)));
     assert_ok(toise_map_set(context, options, "like", toise_map_value(like)));
@@ -123,9 +118,7 @@ static void a_schema_of_many_indicators_reads_its_queries(void **state)
 static void faulty_columns_are_named(void **state)
 {
     toise_data *data;
-    toise_map *strict;
-    assert_ok(toise_map_new(context, &strict));
-    assert_ok(toise_hold(context, strict));
+    toise_map *strict = new_map();
     assert_ok(toise_map_set(context, strict, "infer", toise_boolean(false)));
     assert_fails(toise_data_from_columns(context, ROWS, 5, columns, strict, &data), TOISE_INVALID,
                  "row 2, column 3 (\"plan\")");

@@ -83,9 +83,7 @@ static void count_terms(toise_map *terms, const char *text, double *row)
 /* The features of all the texts, with the frequencies of the first `training`. */
 static toise_matrix direct_features(int64_t count, const char **texts, int64_t training)
 {
-    toise_map *terms = NULL;
-    assert_ok(toise_map_new(context, &terms));
-    assert_ok(toise_hold(context, terms));
+    toise_map *terms = new_map();
     toise_matrix x = zeros(count, MOST_TERMS);
     for (int64_t i = 0; i < count; i++) {
         count_terms(terms, texts[i], toise_row(x, i));

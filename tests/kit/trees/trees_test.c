@@ -201,10 +201,8 @@ static void the_tree_is_the_same_on_every_instruction_set_and_with_threads(void 
 
 static toise_map *saved(const example *self)
 {
-    toise_map *map = NULL;
+    toise_map *map = new_map();
     toise_tree tree = self->growth.tree;
-    assert_ok(toise_map_new(context, &map));
-    assert_ok(toise_hold(context, map));
     assert_ok(toise_save_trees(context, &(toise_trees){self->bins.edges, 1, &tree}, map));
     return map;
 }
@@ -337,10 +335,8 @@ static void a_sum_of_trees_is_the_same_for_any_batch_and_width(void **state)
             leaf_count += each[t].cut_count + 1;
         }
         const toise_matrix values = random_matrix(2, leaf_count);
-        toise_map *map = NULL;
+        toise_map *map = new_map();
         toise_tree_sum *sum = NULL;
-        assert_ok(toise_map_new(context, &map));
-        assert_ok(toise_hold(context, map));
         assert_ok(toise_save_trees(context, &trees, map));
         assert_ok(toise_map_set_matrix(context, map, "leaves", values));
         assert_ok(toise_open_tree_sum(context, map, widths[w], 2, &sum));

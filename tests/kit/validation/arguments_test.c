@@ -7,18 +7,12 @@
 
 static const toise_data *four_rows(void)
 {
-    toise_data *data = NULL;
-    assert_ok(toise_data_from(context, random_matrix(4, 2),
-                              (const char *const[]){"a", "b", "a", "b"}, NULL, &data));
-    assert_ok(toise_hold(context, data));
-    return data;
+    return data_from(random_matrix(4, 2), (const char *[]){"a", "b", "a", "b"});
 }
 
 static void a_cross_validation_needs_folds_rounds_and_a_classifier(void **state)
 {
-    toise_list *learners = NULL;
-    assert_ok(toise_list_new(context, &learners));
-    assert_ok(toise_hold(context, learners));
+    toise_list *learners = new_list();
     assert_ok(toise_list_add(context, learners, toise_part_value(part("knn{ k = 1 }"))));
     const toise_cross_validation whole = {.size = sizeof whole,
                                           .name = "mine",
@@ -51,9 +45,7 @@ static void adding_rows_to_a_model_that_names_an_absurd_row_is_refused_at_once(v
 {
     toise_model *model = NULL;
     toise_map *tree = NULL;
-    assert_ok(toise_fit(context, part("knn{ k = 1 }"), four_rows(), 1, &model));
-    assert_ok(toise_hold(context, model));
-    assert_ok(toise_model_to_tree(context, model, &tree));
+    assert_ok(toise_model_to_tree(context, fit_model("knn{ k = 1 }", four_rows()), &tree));
     assert_ok(toise_hold(context, tree));
     const toise_matrix kept = toise_view((const double[]){0, 1, 2, 1e15}, 1, 4);
     assert_ok(toise_map_set_matrix(context, tree, "kept_rows", kept));
