@@ -3,7 +3,6 @@
 import ctypes
 import datetime
 import functools
-import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 from scipy import sparse
-from tap import fails
+from tap import fails, recorded_warnings
 
 import toise
 
@@ -159,8 +158,7 @@ def test_equal_instants_are_equal_in_any_unit_zone_and_library():
 
 def test_long_ids_are_left_out_with_a_warning():
     for form, table in forms(LONG + np.arange(ROWS)[::-1]):
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
+        with recorded_warnings() as caught:
             z = toise.Identity().fit_transform(table)
         assert (z == NOISE[:, None]).all(), form
         assert any("not used as features" in str(warning.message) for warning in caught), form

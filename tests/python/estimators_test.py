@@ -5,7 +5,6 @@ import pickle
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 import warnings
@@ -15,18 +14,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.datasets import load_iris, load_wine
 from sklearn.exceptions import NotFittedError
-from tap import fails
+from tap import FOLDER, command, fails, recorded_warnings
 
 import toise
 
 X, Y = load_wine(return_X_y=True)
-FOLDER = Path(tempfile.gettempdir())
-
-
-def command(*arguments):
-    done = subprocess.run(["toise", *map(str, arguments)], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def test_a_linear_map_is_shaped_as_in_metric_learn():
@@ -187,8 +179,7 @@ def test_verbose_shows_progress_and_nothing_else_prints():
 
 
 def test_auto_also_tries_the_learners_that_it_is_given():
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    with recorded_warnings() as caught:
         model = toise.Auto(also=[toise.RGML(), "knn{ k = 999 }"]).fit(X, Y)
     assert model.report_["candidates"][-3:-1] == ["rgml", "knn{ k = 999 }"]
     assert any("passed over knn" in str(warning.message) for warning in caught)

@@ -2,19 +2,14 @@
 
 import os
 import re
-import subprocess
-import tempfile
-import warnings
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pandas as pd
-from tap import fails
+from tap import FOLDER, command, fails, recorded_warnings
 
 import toise
-
-FOLDER = Path(tempfile.gettempdir())
 
 
 def customers(count=200):
@@ -164,14 +159,12 @@ def test_a_row_alone_is_read_as_it_is_in_a_batch():
     queries = frame[:20].copy()
     queries.loc[1, ["region", "joined", "town", "size"]] = None
     queries.loc[2, "plan"] = "unheard of"
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        fitted = toise.Learner("scale").fit(frame, leaves)
-        fitted.save(FOLDER / "rows.npz")
-        loaded = toise.load_model(FOLDER / "rows.npz")
-        for model, rows in (fitted, queries), (loaded, queries), (loaded, queries.iloc[:, ::-1]):
-            alone = [model.transform(rows[i : i + 1])[0] for i in range(len(rows))]
-            np.testing.assert_allclose(alone, fitted.transform(queries), rtol=0, atol=1e-12)
+    fitted = toise.Learner("scale").fit(frame, leaves)
+    fitted.save(FOLDER / "rows.npz")
+    loaded = toise.load_model(FOLDER / "rows.npz")
+    for model, rows in (fitted, queries), (loaded, queries), (loaded, queries.iloc[:, ::-1]):
+        alone = [model.transform(rows[i : i + 1])[0] for i in range(len(rows))]
+        np.testing.assert_allclose(alone, fitted.transform(queries), rtol=0, atol=1e-12)
     with fails(ValueError, "infinity"):
         fitted.transform(queries[:1].assign(age=np.inf))
     with fails(ValueError, "feature names"):
@@ -180,8 +173,7 @@ def test_a_row_alone_is_read_as_it_is_in_a_batch():
 
 def test_a_table_with_an_id_a_date_text_and_gaps_is_learned():
     frame, leaves = customers()
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    with recorded_warnings() as caught:
         model = toise.AutoClassifier().fit(frame[:150], leaves[:150])
     assert any("['customer_id']" in str(warning.message) for warning in caught)
     assert model.score(frame[150:], leaves[150:]) > 0.85
@@ -195,8 +187,7 @@ def test_a_table_with_an_id_a_date_text_and_gaps_is_learned():
 def test_a_warning_points_at_the_callers_line():
     frame, leaves = customers()
     frame = frame.assign(left=np.asarray(leaves == leaves[0], float))
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    with recorded_warnings() as caught:
         toise.Learner("centroid").fit(frame, leaves)
         toise.RGML().fit_transform(frame, leaves)  # This passes through scikit-learn.
     # The first comes from Python, and the second from the library.
@@ -226,11 +217,9 @@ def test_a_frame_and_its_file_give_the_same_answers_in_both_directions():
     frame.assign(leaves=leaves).to_csv(FOLDER / "customers.csv", index=False)
     model = toise.Learner("pipeline{ scale, knn }").fit(frame, leaves)
     model.save(FOLDER / "python.npz")
-    run = ["toise", "predict", "python.npz", "customers.csv"]
-    printed = subprocess.run(run, cwd=FOLDER, check=True, capture_output=True, text=True).stdout
+    printed = command("predict", "python.npz", "customers.csv")
     assert printed.split() == list(model.predict(frame))
-    run = ["toise", "fit", "customers.csv", "--learner", "scale", "-o", "command.npz"]
-    subprocess.run(run, cwd=FOLDER, check=True, capture_output=True)
+    command("fit", "customers.csv", "--learner", "scale", "-o", "command.npz")
     loaded = toise.load_model(FOLDER / "command.npz")
     assert list(loaded.predict(frame.assign(leaves=leaves).iloc[:, ::-1])) == list(
         model.predict(frame)
@@ -240,16 +229,14 @@ def test_a_frame_and_its_file_give_the_same_answers_in_both_directions():
 def test_neighbours_have_the_ids_of_their_file_though_a_row_was_dropped():
     (FOLDER / "named.csv").write_text("name,x,y\nann,0,a\nbob,1,\ncy,2,b\ndi,9,b\n")
     for flag, expected in [("--id", ["cy", "ann"]), ("--ignore", ["3", "1"])]:
-        run = ["toise", "fit", "named.csv", flag, "name", "--learner", "knn{k=1}", "-o", "n.npz"]
-        subprocess.run(run, cwd=FOLDER, check=True, capture_output=True)
+        command("fit", "named.csv", flag, "name", "--learner", "knn{k=1}", "-o", "n.npz")
         model = toise.load_model(FOLDER / "n.npz")
         positions = model.kneighbors(pd.DataFrame({"x": [1.5]}), 2, return_distance=False)
         assert model.neighbor_ids(positions).tolist() == [expected]
 
 
 def embedded_by_command(model, table):
-    run = ["toise", "transform", model, table, "-o", "embedded.npy"]
-    subprocess.run(run, cwd=FOLDER, check=True, capture_output=True)
+    command("transform", model, table, "-o", "embedded.npy")
     return np.load(FOLDER / "embedded.npy")
 
 
@@ -266,8 +253,7 @@ def test_a_sign_for_a_gap_means_the_same_in_a_frame_and_in_its_file():
     y = (frame.store == "?") + random.random(400)
     frame.assign(y=y).to_csv(FOLDER / "signs.csv", index=False)
     toise.Identity().fit(frame, y).save(FOLDER / "python.npz")
-    run = ["toise", "fit", "signs.csv", "--learner", "identity", "-o", "command.npz"]
-    subprocess.run(run, cwd=FOLDER, check=True, capture_output=True)
+    command("fit", "signs.csv", "--learner", "identity", "-o", "command.npz")
     for name in "python.npz", "command.npz":
         model, expected = toise.load_model(FOLDER / name), embedded_by_command(name, "signs.csv")
         np.testing.assert_allclose(model.transform(frame), expected, 1e-6, 1e-6)
@@ -279,8 +265,7 @@ def test_the_command_scores_a_model_from_python_on_a_target_in_dollars():
     frame = pd.DataFrame({"x": np.sqrt(range(20)), "price": [f"${k}.50" for k in range(20)]})
     toise.KNNRegressor(k=1).fit(frame[["x"]], frame.price).save(FOLDER / "prices.npz")
     frame.to_csv(FOLDER / "prices.csv", index=False)
-    run = ["toise", "predict", "prices.npz", "prices.csv"]
-    printed = subprocess.run(run, cwd=FOLDER, check=True, capture_output=True, text=True).stdout
+    printed = command("predict", "prices.npz", "prices.csv")
     assert [float(word) for word in printed.split()] == [k + 0.5 for k in range(20)]
 
 

@@ -1,8 +1,6 @@
 """What y is taken for, and the type in which labels come back."""
 
 import pickle
-import tempfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,11 +9,11 @@ import pyarrow as pa
 from sklearn.base import is_classifier, is_regressor
 from sklearn.datasets import load_iris
 from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
-from tap import fails
+from tap import FOLDER, fails
 
 import toise
 
-FILE = Path(tempfile.gettempdir(), "labels.npz")
+FILE = FOLDER / "labels.npz"
 K = np.arange(60) % 3
 X = np.random.default_rng(1).normal(size=(60, 2)) + 20 * K[:, None]
 LONG = [5, 2**60 + 1, 2**60 + 2]

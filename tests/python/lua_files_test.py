@@ -1,16 +1,12 @@
 """Plugins that are written in Lua, which Python cannot run."""
 
 import os
-import subprocess
-import tempfile
-from pathlib import Path
 
 import numpy as np
-from tap import fails
+from tap import FOLDER, command, fails
 
 import toise
 
-FOLDER = Path(tempfile.mkdtemp())
 for path in FOLDER / "loss/mine.lua", FOLDER / "learner/k.lua":
     path.parent.mkdir()
     path.write_text("return nil")
@@ -36,6 +32,6 @@ def test_a_model_says_which_learner_in_lua_it_needs():
         local halved = toise.define.learner{{ name = "halved", fit = function() return {{}} end,
           transform = function(_, x) return x / 2 end }}
         halved():fit(toise.eye(4)):save("{path}")"""
-    subprocess.run(["toise", "run", "-e", script], check=True)
+    command("run", "-e", script)
     with fails(ValueError, "needs learner.halved, which is written in Lua", "Python cannot"):
         toise.load_model(path)

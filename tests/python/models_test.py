@@ -2,10 +2,6 @@
 
 import functools
 import pickle
-import subprocess
-import tempfile
-import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,11 +10,10 @@ import pyarrow as pa
 from estimators import every_estimator
 from scipy import sparse
 from sklearn.base import clone, is_regressor
-from tap import fails
+from tap import FOLDER, command, fails, recorded_warnings
 
 import toise
 
-FOLDER = Path(tempfile.gettempdir())
 FILE = FOLDER / "model.npz"
 Y = np.arange(120) % 2
 NOISE, OTHER_NOISE, JITTER = np.random.default_rng(1).normal(size=(3, 120))
@@ -143,8 +138,7 @@ def test_importances_follow_the_columns_whatever_their_names_and_library():
 
 def test_a_column_of_truths_is_not_said_to_be_wide():
     frame = pd.DataFrame({"a": NOISE, "b": OTHER_NOISE, "flag": JITTER > 0})
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    with recorded_warnings() as caught:
         toise.AutoClassifier().fit(frame, JITTER > 0)
     assert not [warning for warning in caught if "million" in str(warning.message)]
 
@@ -153,8 +147,7 @@ def test_a_search_model_has_the_map_that_the_command_exports():
     rows = np.column_stack([NOISE, OTHER_NOISE, SIGNAL])
     model = toise.Contrastive(dims=2).fit(rows, Y)
     model.save(FILE)
-    run = ["toise", "export", FILE, "-o", FOLDER / "map.npz"]
-    subprocess.run(run, check=True, capture_output=True)
+    command("export", FILE, "-o", FOLDER / "map.npz")
     exported = np.load(FOLDER / "map.npz")
     assert (model.components_ == exported["L"].T).all() and (model.offset_ == exported["b"]).all()
     assert model.normalize_ and exported["normalize"] and not toise.PCA().fit(rows).normalize_

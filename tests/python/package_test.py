@@ -1,14 +1,13 @@
 """The built package, and the runner of these tests."""
 
 import multiprocessing
-import os
 import subprocess
 import sys
 import threading
 from pathlib import Path
 from unittest import mock
 
-from tap import fails
+from tap import FOLDER, fails
 
 import toise
 from toise import _core
@@ -47,7 +46,7 @@ def test_a_forked_child_sets_its_limits_though_the_parent_is_fitting():
 
 
 def test_a_package_that_was_built_and_does_not_import_fails_the_tests():
-    script = Path(os.environ["TMPDIR"], "broken_test.py")
+    script = FOLDER / "broken_test.py"
     script.write_text("import toise")
     hide = (
         "import sys, runpy; sys.modules['toise'] = None; runpy.run_module('tap', None, '__main__')"

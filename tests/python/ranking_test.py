@@ -1,12 +1,11 @@
 """score, by any measure: on queries and judgements, on pairs, and on outcomes."""
 
 import pickle
-import warnings
 
 import numpy as np
 from scipy import sparse
 from sklearn.metrics import mean_absolute_error, ndcg_score, roc_auc_score
-from tap import fails
+from tap import fails, recorded_warnings
 
 import toise
 
@@ -30,8 +29,7 @@ def test_ndcg_is_that_of_scikit_learn():
 
 
 def test_queries_without_a_relevant_document_are_counted_and_left_out():
-    with warnings.catch_warnings(record=True) as heard:
-        warnings.simplefilter("always")
+    with recorded_warnings() as heard:
         own = MODEL.score(QUERIES, qrels=QRELS[QRELS[:, 0] < 9])
     np.testing.assert_allclose(own, ndcg_score(GRADES[:9], NEARNESS[:9], k=10), rtol=1e-12)
     assert "3 of 12 queries" in str(heard[0].message)

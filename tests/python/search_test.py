@@ -1,17 +1,14 @@
 """distance, same, calibrate, with_rows, without_classifier and export."""
 
 import pickle
-import tempfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import sparse, special
-from tap import fails
+from tap import FOLDER, fails
 
 import toise
 
-FOLDER = Path(tempfile.gettempdir())
 Y = np.arange(90) % 3
 X = np.random.default_rng(1).normal(size=(90, 4)) + 4 * np.eye(4)[Y]
 SIMILAR = [(i, i + 3) for i in range(30)]

@@ -1,18 +1,14 @@
 """Queries, documents and judgements."""
 
 import pickle
-import tempfile
-import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from tap import fails
+from tap import FOLDER, fails, recorded_warnings
 
 import toise
 
-FOLDER = Path(tempfile.gettempdir())
 QRELS = np.stack([np.arange(300), np.arange(300) % 100], axis=1)
 
 
@@ -87,8 +83,7 @@ def test_bad_judgements_are_refused_and_queries_without_any_are_counted():
         search().fit(documents, queries=queries[:, :5], qrels=QRELS)
     with fails(ValueError, "go together"):
         search().fit(documents, queries=queries)
-    with warnings.catch_warnings(record=True) as heard:
-        warnings.simplefilter("always")
+    with recorded_warnings() as heard:
         search().fit(documents, queries=queries, qrels=QRELS[:293])
     assert any("7 of the 300 queries" in str(warning.message) for warning in heard)
 

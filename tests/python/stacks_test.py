@@ -1,19 +1,15 @@
 """Arrays of three dimensions, whose rows are matrices."""
 
 import pickle
-import subprocess
-import tempfile
-from pathlib import Path
 
 import numpy as np
 from sklearn.covariance import shrunk_covariance
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
-from tap import fails
+from tap import FOLDER, command, fails
 
 import toise
 
-FOLDER = Path(tempfile.gettempdir())
 RANDOM = np.random.default_rng(1)
 Y = np.arange(60) % 2
 SOURCES = RANDOM.normal(size=(60, 4, 100))
@@ -63,12 +59,9 @@ def test_shrink_agrees_with_scikit_learn_and_leads_a_pipeline():
 
 
 def test_the_command_reads_numpys_stacks_and_embeds_images_to_a_table():
-    def run(*words):
-        return subprocess.check_output(["toise", *words], cwd=FOLDER, text=True)
-
     for kind, learner in (np.float32, "scale"), (np.float64, "knn"):
         np.savez(FOLDER / "images.npz", x=SOURCES[:, :, :3].astype(kind), y=Y)
-        assert "a matrix of 4 x 3" in run("info", "images.npz")
-        run("fit", "images.npz", "--learner", learner, "-o", "fitted.npz")
-        run("transform", "fitted.npz", "images.npz", "-o", "scaled.npz")
+        assert "a matrix of 4 x 3" in command("info", "images.npz")
+        command("fit", "images.npz", "--learner", learner, "-o", "fitted.npz")
+        command("transform", "fitted.npz", "images.npz", "-o", "scaled.npz")
         assert np.load(FOLDER / "scaled.npz")["x"].shape == (60, 12)

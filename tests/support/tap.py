@@ -4,10 +4,15 @@ import contextlib
 import os
 import re
 import runpy
+import subprocess
 import sys
+import tempfile
 import traceback
 import warnings
 from pathlib import Path
+
+# tests/run-one gives each test file an empty folder of its own.
+FOLDER = Path(tempfile.gettempdir())
 
 
 @contextlib.contextmanager
@@ -19,6 +24,22 @@ def fails(kind, *fragments):
         assert all(fragment in str(error) for fragment in fragments), str(error)
     else:
         raise AssertionError(f"no {kind.__name__} was raised")
+
+
+@contextlib.contextmanager
+def recorded_warnings():
+    """Gives a list, which collects every warning of the block."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        yield caught
+
+
+def command(*arguments):
+    """Runs the toise command in FOLDER, and returns its output. It must succeed."""
+    words = ["toise", *map(str, arguments)]
+    done = subprocess.run(words, cwd=FOLDER, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def main(path):
