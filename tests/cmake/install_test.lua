@@ -62,7 +62,7 @@ tap.test("a new plugin of each kind builds without a warning, and passes its che
   end
 end)
 
-tap.test("installed beside the bundled ones, each of them beats the plain distance", function()
+tap.test("installed beside the bundled ones, each new plugin beats the plain distance", function()
   tap.file("experiment.lua", [[
     local toise = require "toise"
     local learner = toise.learner

@@ -1,8 +1,8 @@
 /* Makes allocations fail, for the one test program that includes this file.
  *
  * It stands in for malloc, calloc and realloc, and fails only the calls that come from toise, Lua
- * and the formats' libraries. It also stands in for
- * toise_scratch, since most requests for scratch never reach malloc. One thread only. */
+ * and the formats' libraries. It also stands in for toise_scratch, since most requests for scratch
+ * never reach malloc. One thread only. */
 #ifndef TESTS_FAULTS_H
 #define TESTS_FAULTS_H
 

@@ -187,7 +187,7 @@ static void processes_divide_the_machine_s_memory_but_not_their_own_limit(void *
 }
 
 /* A host that blocks a signal to wait for it must not find that another thread has taken it. */
-static void the_library_s_threads_take_no_signals(void **state)
+static void the_threads_of_the_library_take_no_signals(void **state)
 {
     const toise_matrix a = zeros(300, 300);
     sigset_t wanted;
@@ -207,4 +207,4 @@ RUN_TESTS(TEST(products_run_without_room_for_a_thread_or_a_buffer),
           TEST(fits_run_on_a_stack_of_256_kilobytes_and_predictions_on_64),
           TEST(the_default_threads_follow_the_affinity_mask_and_the_environment),
           TEST(processes_divide_the_machine_s_memory_but_not_their_own_limit),
-          TEST(the_library_s_threads_take_no_signals));
+          TEST(the_threads_of_the_library_take_no_signals));

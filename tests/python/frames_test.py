@@ -195,7 +195,7 @@ def test_a_warning_points_at_the_callers_line():
         assert {each.filename for each in caught if words in str(each.message)} == {__file__}
 
 
-def test_every_estimator_fills_a_frames_gaps():
+def test_a_transformer_fills_a_frames_gaps_and_names_its_outputs():
     frame, leaves = customers()
     z = toise.RGML().set_output(transform="pandas").fit_transform(frame, leaves)
     assert z.columns[0] == "rgml0" and z.notna().all().all() and len(z) == len(frame)

@@ -55,7 +55,7 @@ static toise_status fail_at_seven(void *state, toise_context *worker, int64_t in
     return index == 7 ? TOISE_FAIL(worker, TOISE_DOMAIN, "task %d broke", (int)index) : TOISE_OK;
 }
 
-static void a_task_s_failure_is_the_loop_s(void **state)
+static void the_loop_fails_with_the_error_of_its_task(void **state)
 {
     assert_ok(toise_configure(context, "threads", "4"));
     assert_fails(toise_parallel(context, COUNT, INFINITY, fail_at_seven, NULL), TOISE_DOMAIN,
@@ -147,6 +147,7 @@ static void cancelling_stops_every_thread(void **state)
 }
 
 RUN_TESTS(TEST(each_task_runs_once_with_one_thread_and_its_own_stream),
-          TEST(a_task_s_failure_is_the_loop_s), TEST(the_host_hears_everything_on_its_own_thread),
+          TEST(the_loop_fails_with_the_error_of_its_task),
+          TEST(the_host_hears_everything_on_its_own_thread),
           TEST(small_and_serial_work_stays_on_the_calling_thread),
           TEST(cancelling_stops_every_thread));

@@ -27,7 +27,7 @@ static const toise_data *full_data(void)
 }
 
 /* Takes over a data set that was made from full_data. */
-static void assert_rows_are_whole(const toise_data *data)
+static void assert_weights_and_times_follow_rows(const toise_data *data)
 {
     assert_ok(toise_hold(context, data));
     assert_true(data->x.rows > 0);
@@ -48,7 +48,7 @@ static void subsets_folds_and_noisy_copies_keep_weights_times_and_types(void **s
         assert_ok(toise_data_mislabel(context, data, 0.2, seed, NULL, &made[4]));
         assert_ok(toise_data_rows(context, made[0], 3, (const int64_t[]){5, 0, 5}, &made[5]));
         for (int i = 0; i < 6; i++) {
-            assert_rows_are_whole(made[i]);
+            assert_weights_and_times_follow_rows(made[i]);
             assert_memory_equal(made[i]->column_types, types, sizeof types);
         }
     }
@@ -58,7 +58,7 @@ static void an_embedding_keeps_weights_and_times_and_has_only_numbers(void **sta
 {
     toise_data *embedded = NULL;
     assert_ok(toise_data_embed(context, full_data(), random_data(ROWS, 5, 2)->array, &embedded));
-    assert_rows_are_whole(embedded);
+    assert_weights_and_times_follow_rows(embedded);
     assert_null(embedded->column_types);
 }
 
@@ -128,7 +128,7 @@ static toise_data four_rows(void)
 }
 
 /* Journals keep hashes. These are what release 1.1 computes. */
-static void data_without_them_keep_their_hash(void **state)
+static void data_without_weights_times_or_types_keep_their_hash(void **state)
 {
     toise_data description = four_rows();
     assert_int_equal(toise_data_hash(new_data(description), 1), 0x9a12e2e486466cdd);
@@ -166,5 +166,6 @@ RUN_TESTS(TEST(subsets_folds_and_noisy_copies_keep_weights_times_and_types),
           TEST(an_embedding_keeps_weights_and_times_and_has_only_numbers),
           TEST(bad_weights_times_and_types_are_refused_with_their_place),
           TEST(a_learner_gets_weights_or_typed_columns_only_if_it_has_the_flag),
-          TEST(rows_with_weights_are_not_added_to_a_model), TEST(data_without_them_keep_their_hash),
+          TEST(rows_with_weights_are_not_added_to_a_model),
+          TEST(data_without_weights_times_or_types_keep_their_hash),
           TEST(the_hash_tells_targets_weights_times_and_types_apart));

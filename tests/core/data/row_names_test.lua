@@ -34,7 +34,7 @@ tap.test("every question names the file's row that is off the manifold", functio
   end
 end)
 
-tap.test("so do transform and with_rows, also past the first batch of rows", function()
+tap.test("transform and with_rows name the file's row, also past the first batch", function()
   local model = learner.pipeline{ "shrink", "tangent", "knn" }:fit(covariances)
   local data = queries(model, 5000)
   for _, ask in ipairs{ model.transform, model.predict, model.with_rows } do
@@ -44,12 +44,12 @@ tap.test("so do transform and with_rows, also past the first batch of rows", fun
   tap.fails(function() search:with_rows(data) end, "row 5003 ")
 end)
 
-tap.test("so does a score by judgements, which searches only for the judged queries", function()
+tap.test("a score by judgements names the file's row, though it skips other queries", function()
   local model = learner.index{ manifold = "spd" }:fit(covariances)
   tap.fails(function() model:score(queries(model, 3), { qrels = { { 4, 1 } } }) end, "row 6 ")
 end)
 
-tap.test("so does a fit that takes no gaps, and the warning of a zero vector", function()
+tap.test("a fit names the file's row that has a gap, or that is a zero vector", function()
   local data = files.load("a,b,y\n1,2,\n3,4,p\n5,,q\n", { infer = true })
   tap.fails(function() learner.rgml():fit(data) end, "row 3,")
   data = files.load("1,,p\n0,0,p\n" .. ("1,2,p\n3,1,q\n"):rep(4), { missing = "drop" })
@@ -78,7 +78,7 @@ tap.test("a batch with ids counts from the file's start, and its model keeps the
     { { "t", "u" } })
 end)
 
-tap.test("the commands name it too", function()
+tap.test("the commands name the file's row that is off the manifold", function()
   learner.knn{ manifold = "spd" }:fit(covariances):save(tap.file("spd.npz"))
   tap.file("off.csv", "2,0,0,?\n2,0,0,2\n1,5,5,1\n")
   for _, name in ipairs{ "predict", "neighbors" } do

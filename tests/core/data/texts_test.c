@@ -36,7 +36,7 @@ static toise_status look_up(toise_context *own, double cell, const char *expecte
     return toise_rewind(own, mark, find_equal(own, cell, expected));
 }
 
-static void a_cell_is_the_one_that_saved_models_have(void **state)
+static void texts_hash_to_the_cells_that_saved_models_hold(void **state)
 {
     assert_true(toise_cell_hash("", 0) == 583871958264960.0);
     assert_true(toise_cell_hash("a text of some length", 21) == 182193813422486.0);
@@ -179,7 +179,7 @@ static void stores_come_and_go_beside_other_threads_and_forks(void **state)
     toise_context_free(job.context);
 }
 
-RUN_TESTS(TEST(a_cell_is_the_one_that_saved_models_have),
+RUN_TESTS(TEST(texts_hash_to_the_cells_that_saved_models_hold),
           TEST(every_text_is_found_among_merged_and_separate_stores),
           TEST(the_empty_text_needs_no_store), TEST(a_store_is_either_filled_or_shared),
           TEST(subsets_keep_the_texts_alive_and_embeddings_do_not),

@@ -25,15 +25,15 @@ static void check_factor(int64_t order)
     }
     assert_ok(toise_cholesky(context, a));
     toise_solve_cholesky(context, a, b);
-    double worst = 0;
+    double total_error = 0;
     for (int64_t i = 0; i < order; i++) {
         for (int64_t j = 0; j < order; j++) {
-            worst += fabs(toise_row(a, i)[j] - (j <= i ? scale_of(i) : -7));
+            total_error += fabs(toise_row(a, i)[j] - (j <= i ? scale_of(i) : -7));
         }
         assert_near(toise_row(b, i)[0], i == 0, 1e-8);
         assert_near(toise_row(b, i)[1], i == order - 1, 1e-8);
     }
-    assert_near(worst / (double)(order * order), 0, 1e-11);
+    assert_near(total_error / (double)(order * order), 0, 1e-11);
 }
 
 static void panels_of_each_width_give_the_factor_and_leave_the_upper_triangle(void **state)

@@ -145,7 +145,7 @@ static void the_history_starts_at_the_start_and_ignores_the_weights(void **state
     assert_near(history(&problem, 0, "gradient"), 50, 1e-15);
 }
 
-static void slopes_lead_on_where_rounding_hides_the_cost(void **state)
+static void the_search_converges_where_rounding_hides_changes_of_the_cost(void **state)
 {
     for (int i = 0; i < OPTIMIZERS; i++) {
         plane problem = {.cost = bowl, .x = {3, 1}, .offset = 1e9};
@@ -208,7 +208,7 @@ static void a_change_at_the_last_refresh_resumes_the_search(void **state)
 
 RUN_TESTS(TEST(every_optimizer_finds_the_floor_of_rosenbrocks_valley),
           TEST(the_history_starts_at_the_start_and_ignores_the_weights),
-          TEST(slopes_lead_on_where_rounding_hides_the_cost),
+          TEST(the_search_converges_where_rounding_hides_changes_of_the_cost),
           TEST(the_search_backs_off_outside_the_domain),
           TEST(a_gradient_of_the_wrong_sign_stalls_promptly_where_it_started),
           TEST(a_cost_that_is_not_a_number_ends_the_run_with_that_reason),

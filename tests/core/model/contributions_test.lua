@@ -1,4 +1,4 @@
--- Contributions are the Shapley values of a file's columns, and last the baseline.
+-- Contributions are the Shapley values of a file's columns, followed by the baseline.
 local outcomes = require "support.outcomes"
 local tap = require "support.tap"
 local toise = require "toise"
@@ -36,7 +36,7 @@ tap.test("a category, a date or a text is one column, and a row's batch changes 
   end
 end)
 
-tap.test("a model that cannot give them says what it lacks", function()
+tap.test("a model that cannot give contributions says what it lacks", function()
   local iris = toise.dataset("iris")
   local old = toise.load_model("tests/data/models/blend_2.npz")
   tap.contains(select(2, pcall(old.contributions, old, toise.zeros(1, old.inputs))),

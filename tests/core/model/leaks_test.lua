@@ -59,7 +59,7 @@ for _, case in ipairs{
   { "a falling logarithm", amount, function(y) return ("%.2f"):format(-math.log(y)) end },
   { "a kind only for a claim", claim, function(y) return y > 0 and reason() or "" end },
 } do
-  tap.test(case[1] .. " is named", function()
+  tap.test(case[1] .. " is reported as a leak", function()
     for seed, rows in ipairs{ 1500, 3000 } do
       math.randomseed(seed)
       tap.equal(leaks(table_of(rows, case[2], case[3])), { '"told"' })
@@ -74,7 +74,7 @@ for _, case in ipairs{
   { "gaps at random", rare, function() return math.random(20) == 1 and "" or normal() end },
   { "a rarely filled column", two, function() return math.random(20) == 1 and normal() or "" end },
 } do
-  tap.test(case[1] .. " is not, even in rows that repeat", function()
+  tap.test(case[1] .. " is no leak, even in rows that repeat", function()
     for seed, copies in ipairs{ 1, 2, 8 } do
       math.randomseed(seed)
       tap.equal(leaks(table_of(500, case[2], case[3], copies)), {})

@@ -95,7 +95,7 @@ tap.test("with times, a later row is not novel, but a much earlier one is", func
   tap.equal(share_above(0.99, (timed:novelty(days(-2000, 20, like)))), 1)
 end)
 
-tap.test("a quick fit answers as its file does, which holds no row", function()
+tap.test("a profile that is made on first use is the saved one, and has few centres", function()
   local wine = toise.dataset("wine")
   local quick = learner.pca():fit(wine)
   local stored = toise.model_from_bytes(learner.pca():fit(wine):bytes())

@@ -40,7 +40,7 @@ tap.test("neighbours come with their ids, or their numbers in the source, and la
   end
 end)
 
-tap.test("the neighbours of a model of targets come with those", function()
+tap.test("the neighbours of a model of targets come with their targets", function()
   local model = learner.knn{ k = 1 }:fit(toise.data(x, nil, nil, { targets = { 5, 6, 7, 8 } }))
   tap.equal(select(4, reloaded(model):neighbors({ { 29 } }, 2)), { { 8, 7 } })
 end)

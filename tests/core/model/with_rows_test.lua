@@ -1,4 +1,4 @@
--- model:with_rows
+-- Adding rows to a fitted model, with model:with_rows.
 local tap = require "support.tap"
 local toise = require "toise"
 

@@ -13,7 +13,7 @@ static toise_status audit(const void *self, toise_context *unused, toise_auditin
     return TOISE_OK;
 }
 
-static void its_findings_are_checked_and_summed_up(void **state)
+static void the_findings_of_an_auditor_are_checked_and_summed_up(void **state)
 {
     static int32_t suggested = 0;
     static const toise_auditor mine = {TOISE_DESCRIBE(toise_auditor, "auditor", "mine"),
@@ -32,4 +32,4 @@ static void its_findings_are_checked_and_summed_up(void **state)
     assert_fails(toise_audit(context, data, &options, &findings), TOISE_INVALID, "auditor");
 }
 
-RUN_TESTS(TEST(its_findings_are_checked_and_summed_up));
+RUN_TESTS(TEST(the_findings_of_an_auditor_are_checked_and_summed_up));

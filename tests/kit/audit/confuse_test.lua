@@ -24,7 +24,7 @@ tap.test("the rows of random noise go to the nearest class, whatever the units",
   end
 end)
 
-tap.test("an experiment's training labels move there too, and its journal knows", function()
+tap.test("an experiment moves labels to the nearest class, and its journal records that", function()
   local function run(noise_to, journal)
     return toise.experiment{
       datasets = { { name = "line", data = toise.data(data.x:columns{ 1 }, labels) } },
@@ -37,7 +37,7 @@ tap.test("an experiment's training labels move there too, and its journal knows"
   tap.fails(function() run("random", tap.file("similar.journal")) end, "noise_to")
 end)
 
-tap.test("another word is refused", function()
+tap.test("an unknown kind of noise, or a rate above 1, is refused", function()
   tap.fails(function() data:mislabel{ rate = 0.1, to = "near" } end, '"similar"', '"near"')
   tap.fails(function()
     toise.experiment{ datasets = { "iris" }, learners = { "knn" }, noise_to = "near" }

@@ -148,7 +148,7 @@ tap.test("of copies whose labels disagree, the wrong one is suspect", function()
   end
 end)
 
-tap.test("a copy with another label counts against a label, and most against the fewer", function()
+tap.test("the more copies of a row have another label, the higher its score", function()
   local data = planted.classes{ rows = 300, columns = 5, classes = 2, spread = 0.8 }
   local rows, labels = data.x:totable(), data:labels()
   local middle = {}

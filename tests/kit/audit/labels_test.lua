@@ -142,7 +142,7 @@ tap.test("rows of one group do not vouch for each other", function()
   tap.ok(toise.audit(toise.data(rows, labels)).summary.suspects < 6)
 end)
 
-tap.test("classes of identical rows work", function()
+tap.test("a wrong label is found in classes of identical rows", function()
   local rows, labels = {}, {}
   for row = 1, 24 do
     rows[row], labels[row] = { row <= 12 and 0 or 5 }, (row > 12 or row == 6) and "b" or "a"

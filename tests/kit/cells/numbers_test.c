@@ -55,7 +55,10 @@ static void random_digits_are_read_as_strtod_reads_them(void **state)
             text[k] = (char)('0' + next_bits(&seed) % 10);
         }
         text[next_bits(&seed) % (uint64_t)(count + 1)] = '.';
-        snprintf(text + count + 1, 8, i % 2 ? "e%d" : "%.0d", i % 2 * (i % 71 - 35));
+        text[count + 1] = '\0';
+        if (i % 2) {
+            snprintf(text + count + 1, 8, "e%d", i % 71 - 35);
+        }
         check_reading(text);
     }
 }

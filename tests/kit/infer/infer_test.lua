@@ -70,14 +70,14 @@ tap.test("options come before what would be inferred", function()
   tap.equal(load(CUSTOMERS, { infer = true, id = false }).schema.roles, "nDTcnl")
 end)
 
-tap.test("a table of numbers and a label is read as without it, and nothing is said", function()
+tap.test("a table of numbers and a label is read as without `infer`, silently", function()
   local path = toise.dataset("wine").report.path
   local strict, inferred = toise.load(path), toise.load(path, INFER)
   files.holds(inferred, strict.x:totable(), strict:labels(), strict.features)
   tap.equal(inferred.report.decisions, {})
 end)
 
-tap.test("whole numbers that count the rows, or differ under its name, are the id", function()
+tap.test("whole numbers that count the rows, or differ under an id's name, are the id", function()
   local function scattered(row) return row * 37 % 101 end
   for _, first in ipairs{ 0, 1, 10001 } do
     tap.equal(role("n", function(row) return first + row - 1 end), "d")
@@ -99,7 +99,7 @@ tap.test("a table of an id and a label has no feature, but a bare count is one",
   tap.equal(load(csv("step,answer", cells), INFER).features, { "step" })
 end)
 
-tap.test("without it an id stays a feature, with a warning", function()
+tap.test("without `infer` an id stays a feature, with a warning", function()
   for name, step in pairs{ n = 1, id = 3 } do
     local text = around(name, function(row) return step * row end)
     tap.equal(load(text).features, { name, "x" })

@@ -36,7 +36,7 @@ static toise_matrix invert(const double *u, const char *threads)
     return inverse;
 }
 
-static void it_follows_sherman_and_morrison_with_the_same_bits_on_any_threads(void **state)
+static void the_inverse_is_sherman_morrisons_with_the_same_bits_on_any_threads(void **state)
 {
     double *u = random_matrix(1, ORDER).data;
     toise_scale(context, ORDER, 1 / sqrt(toise_dot(context, ORDER, u, u)), u);
@@ -65,5 +65,5 @@ static void a_matrix_that_is_not_definite_is_refused(void **state)
     }
 }
 
-RUN_TESTS(TEST(it_follows_sherman_and_morrison_with_the_same_bits_on_any_threads),
+RUN_TESTS(TEST(the_inverse_is_sherman_morrisons_with_the_same_bits_on_any_threads),
           TEST(a_matrix_that_is_not_definite_is_refused));

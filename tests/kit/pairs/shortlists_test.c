@@ -45,7 +45,7 @@ static toise_matrix stretched(toise_matrix x, double across, double up)
     return z;
 }
 
-static void searches_are_skipped_just_while_the_bound_holds(void **state)
+static void a_full_search_is_skipped_only_while_no_new_pair_can_be_in_reach(void **state)
 {
     const toise_data *data = random_data(ROWS, COLUMNS, 1);
     const toise_matrix x = data->x;
@@ -66,4 +66,4 @@ static void searches_are_skipped_just_while_the_bound_holds(void **state)
     assert_near(share_searched(rows, z, 0.3), 1, 1e-12);
 }
 
-RUN_TESTS(TEST(searches_are_skipped_just_while_the_bound_holds));
+RUN_TESTS(TEST(a_full_search_is_skipped_only_while_no_new_pair_can_be_in_reach));

@@ -34,7 +34,7 @@ static const toise_data *build(int64_t rows, int64_t count, const toise_column *
     return data;
 }
 
-static void columns_are_inferred_as_a_file_s_are(void **state)
+static void roles_are_inferred_as_in_a_file(void **state)
 {
     const toise_data *data = build(ROWS, 5, columns, inferring());
     assert_string_equal(toise_map_get(data->schema, "roles").string, "dncnl");
@@ -89,7 +89,7 @@ static void dates_text_and_weights_have_their_types(void **state)
     assert_memory_equal(found[0].bytes, notes[0], strlen(notes[0]));
 }
 
-/* Release 1.1 made up to 250 of a column. */
+/* A model of release 1.1 may have up to 250 indicators for one column. */
 static void a_schema_of_many_indicators_reads_its_queries(void **state)
 {
     enum { LEVELS = 250 };
@@ -129,6 +129,6 @@ static void faulty_columns_are_named(void **state)
                  "one row");
 }
 
-RUN_TESTS(TEST(columns_are_inferred_as_a_file_s_are), TEST(a_query_is_matched_by_name),
+RUN_TESTS(TEST(roles_are_inferred_as_in_a_file), TEST(a_query_is_matched_by_name),
           TEST(dates_text_and_weights_have_their_types),
           TEST(a_schema_of_many_indicators_reads_its_queries), TEST(faulty_columns_are_named));

@@ -378,7 +378,7 @@ static void damaged_trees_are_refused(void **state)
     }
 }
 
-static void bins_part_all_values_or_have_equal_counts(void **state)
+static void few_values_get_a_bin_each_and_many_get_bins_of_equal_counts(void **state)
 {
     const double few[] = {5, -1e308, NAN, 1e308, 0.0, -0.0, 5, 0x1.0000000000001p0, 1};
     const uint8_t expected[] = {5, 1, 0, 6, 2, 2, 5, 4, 3};
@@ -405,4 +405,4 @@ RUN_TESTS(TEST(each_cut_is_the_best_of_all),
           TEST(a_saved_tree_gives_new_rows_the_leaves_of_their_numbers),
           TEST(a_batch_of_any_size_reaches_the_leaves_of_its_numbers),
           TEST(a_sum_of_trees_is_the_same_for_any_batch_and_width), TEST(damaged_trees_are_refused),
-          TEST(bins_part_all_values_or_have_equal_counts));
+          TEST(few_values_get_a_bin_each_and_many_get_bins_of_equal_counts));
