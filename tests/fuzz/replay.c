@@ -11,6 +11,7 @@ int main(int argc, char **argv)
         FILE *file = fopen(argv[i], "rb");
         require(file, "the input exists");
         const size_t size = fread(bytes, 1, sizeof bytes, file);
+        require(feof(file), "the whole input is read");
         fclose(file);
         fprintf(stderr, "%s\n", argv[i]);
         LLVMFuzzerTestOneInput(bytes, size);

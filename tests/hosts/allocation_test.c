@@ -601,6 +601,7 @@ static void novelty_stages_in_lua_and_means_withstand_it(void **state)
 /* The parts are those that `toise new --lua` writes. */
 static void a_part_of_each_kind_in_lua_withstands_it(void **state)
 {
+    int templates = 0;
     int64_t failures = 0;
     write_data();
     for (int64_t i = 0; toise_kind_at(i); i++) {
@@ -616,8 +617,10 @@ static void a_part_of_each_kind_in_lua_withstands_it(void **state)
             path));
         if (access(path, F_OK) == 0) {
             failures += sweep_script(path, script);
+            templates++;
         }
     }
+    assert_true(templates >= 9); /* All kinds but auditors, policies and formats. */
     report(failures);
 }
 

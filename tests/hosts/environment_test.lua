@@ -30,11 +30,14 @@ tap.test("a fit runs in 300 MB of address space, and what does not fit is refuse
   tap.contains(errors, "memory")
 end)
 
-tap.test("the library needs no BLAS or OpenMP of the host's, and cannot be given one", function()
+tap.test("the library needs no BLAS or OpenMP of the host's", function()
   local library = build.folder .. "/lib/libtoise.so"
   for name in build.run("readelf -d " .. library):gmatch("%[(lib.-)%]") do
     tap.ok(not (name:find("blas") or name:find("lapack") or name:find("omp")), name)
   end
+end)
+
+tap.test("a BLAS that the host has loaded first is not called", function()
   needs_a_plain_build()
   tap.file("blas.c", [[
     #include <stdlib.h>
@@ -134,12 +137,16 @@ end)
 
 tap.test("a container's quota of cores bounds the default threads", function()
   -- In a mount namespace of its own, the command sees made-up control groups.
+  local isolated =
+    "unshare --map-root-user --mount sh -c 'mount -t tmpfs none /sys/fs/cgroup && %s'"
+  if select(3, tap.shell(isolated:format("true"))) ~= 0 then
+    tap.skip("there are no mount namespaces")
+  end
+  local script = tap.file("threads.lua", 'print(require("toise.core").limits().threads)')
   local function threads(files)
-    local output, _, status = tap.shell(("unshare --map-root-user --mount sh -c 'mount -t tmpfs "
-      .. "none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir cpu && %s && env -u OMP_NUM_THREADS "
-      .. "toise run %s'"):format(files,
-      tap.file("threads.lua", 'print(require("toise.core").limits().threads)')))
-    return status == 0 and tonumber(output) or tap.skip("there are no mount namespaces")
+    return tonumber(build.run(isolated:format(
+      ("cd /sys/fs/cgroup && mkdir cpu && %s && env -u OMP_NUM_THREADS toise run %s")
+        :format(files, script))))
   end
   local function quota(microseconds)
     return ("echo %s 100000 >cpu.max && echo %s >cpu/cpu.cfs_quota_us && "
@@ -161,16 +168,18 @@ tap.test("processes of a launcher that Open MPI cannot join are refused", functi
   tap.equal(build.run("SLURM_STEP_NUM_TASKS=1 toise run " .. PRODUCT), "1600\n")
 end)
 
-tap.test("a fit that is short of memory gives the same model, or says that it does not", function()
-  local function fit(memory)
-    return tap.shell(("TOISE_MEMORY=%s toise run %s"):format(memory, tap.file("fit.lua", [[
-      local toise = require "toise"
-      local optimizer = toise.optimizer.lbfgs{ memory = 1000, max_iterations = 3 }
-      toise.learner.nca{ optimizer = optimizer }:fit(toise.dataset("ionosphere"))
-    ]])))
+tap.test("lbfgs warns once if it remembers fewer steps for lack of memory", function()
+  local script = tap.file("fit.lua", [[
+    local toise = require "toise"
+    local optimizer = toise.optimizer.lbfgs{ memory = 1000, max_iterations = 3 }
+    toise.learner.nca{ optimizer = optimizer }:fit(toise.dataset("ionosphere"))
+  ]])
+  local function count_warnings(memory)
+    local said = build.run(("TOISE_MEMORY=%s toise run %s 2>&1"):format(memory, script))
+    return select(2, said:gsub("lbfgs remembers", ""))
   end
-  tap.equal(select(2, select(2, fit("16M")):gsub("lbfgs remembers", "")), 1)
-  tap.ok(not select(2, fit("1G")):find("remembers"))
+  tap.equal(count_warnings("16M"), 1)
+  tap.equal(count_warnings("1G"), 0)
 end)
 
 tap.done()

@@ -167,17 +167,25 @@ static void the_default_threads_follow_the_affinity_mask_and_the_environment(voi
     sched_setaffinity(0, sizeof all, &all);
 }
 
-static void processes_divide_the_machine_s_memory_but_not_their_own_limit(void **state)
+static void processes_divide_the_memory_of_the_machine(void **state)
 {
-    struct rlimit before;
     assert_ok(toise_configure(context, "processes", "1"));
     const double alone = (double)toise_memory_limit(context);
     assert_ok(toise_configure(context, "processes", "4"));
     assert_near((double)toise_memory_limit(context), alone / 4, 1e-6);
     assert_fails(toise_configure(context, "processes", "0"), TOISE_INVALID, "whole number");
+}
+
+static void processes_do_not_divide_a_limit_that_each_has_for_itself(void **state)
+{
+    /* With skip(), cmocka 1.1.5 prints "not ok", which prove takes for a failure. */
     if (SANITIZED) {
+        puts("# not run: the sanitizers need unlimited address space");
         return;
     }
+    struct rlimit before;
+    assert_ok(toise_configure(context, "processes", "1"));
+    const double alone = (double)toise_memory_limit(context);
     getrlimit(RLIMIT_DATA, &before);
     setrlimit(RLIMIT_DATA, &(struct rlimit){(rlim_t)(alone / 8), before.rlim_max});
     const toise_status status = toise_configure(context, "processes", "4");
@@ -206,5 +214,6 @@ static void the_threads_of_the_library_take_no_signals(void **state)
 RUN_TESTS(TEST(products_run_without_room_for_a_thread_or_a_buffer),
           TEST(fits_run_on_a_stack_of_256_kilobytes_and_predictions_on_64),
           TEST(the_default_threads_follow_the_affinity_mask_and_the_environment),
-          TEST(processes_divide_the_machine_s_memory_but_not_their_own_limit),
+          TEST(processes_divide_the_memory_of_the_machine),
+          TEST(processes_do_not_divide_a_limit_that_each_has_for_itself),
           TEST(the_threads_of_the_library_take_no_signals));

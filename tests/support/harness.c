@@ -169,5 +169,9 @@ const toise_data *random_data(int64_t rows, int64_t columns, int64_t classes)
 
 bool use_isa(toise_isa isa)
 {
-    return toise_configure(context, "isa", toise_isa_name(isa)) == TOISE_OK;
+    const toise_status status = toise_configure(context, "isa", toise_isa_name(isa));
+    if (isa <= TOISE_ISA_BASELINE) {
+        assert_ok(status);
+    }
+    return status == TOISE_OK;
 }

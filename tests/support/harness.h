@@ -73,7 +73,8 @@ const char *temporary_path(const char *name);
 /* Row i is in class i % classes, and each class is a normal cloud about its own centre. */
 const toise_data *random_data(int64_t rows, int64_t columns, int64_t classes);
 
-/* Forces an instruction set; false if the processor lacks it. */
+/* Forces an instruction set; false if the processor lacks it. Every processor has the reference and
+ * the baseline, so a refusal of those fails the test. */
 bool use_isa(toise_isa isa);
 
 #endif

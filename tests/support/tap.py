@@ -51,6 +51,7 @@ def main(path):
     found = runpy.run_path(path)
     tests = {n[5:].replace("_", " "): test for n, test in found.items() if n.startswith("test_")}
     tests |= found.get("TESTS", {})
+    assert tests, f"{path} has no tests"
     failures = 0
     for number, (name, test) in enumerate(tests.items(), 1):
         try:
