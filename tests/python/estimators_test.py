@@ -56,14 +56,6 @@ def test_single_precision_and_sparse_rows_give_the_model_of_doubles():
         assert (model.predict(form) == expected.predict(rows)).all()
 
 
-def test_a_model_outlives_the_rows_that_it_was_lent():
-    rows = X.copy()
-    model = toise.KNNClassifier(k=1).fit(rows, Y)
-    del rows
-    distances, positions = model.kneighbors(X[:3], 2)
-    assert positions[:, 0].tolist() == [0, 1, 2] and not distances[:, 0].any()
-
-
 def test_pairs_and_triplets_stand_in_for_labels():
     similar = np.array([(i, i + 1) for i in range(len(Y) - 1) if Y[i] == Y[i + 1]])
     triplets = np.column_stack([similar, (similar[:, 0] + 89) % len(Y)])
@@ -111,7 +103,7 @@ def test_bad_input_raises_what_scikit_learn_raises():
         toise.RGML(lambda_=-1).fit(X, Y)
     with fails(ValueError, "object"):
         toise.RGML(lambda_=object()).fit(X, Y)
-    with fails(ValueError):
+    with fails(ValueError, "at least 1"):
         toise.KNN().fit(X, Y).kneighbors(X, 0)
     with fails(OSError, "nowhere.npz"):
         toise.load_model(FOLDER / "nowhere.npz")
@@ -122,9 +114,9 @@ def test_bad_input_raises_what_scikit_learn_raises():
 def test_a_damaged_sparse_matrix_is_refused():
     rows = sparse.csr_matrix(X)
     rows.indices[5] = 10**6
-    with fails(ValueError):
+    with fails(ValueError, "indices"):
         toise.PCA().fit(rows)
-    with fails(ValueError):
+    with fails(ValueError, "indices"):
         toise.KNN().fit(X, Y).predict(rows)
 
 

@@ -122,5 +122,5 @@ def test_scikit_learn_stratifies_the_folds_of_any_learner_that_predicts_labels()
 
 def test_rows_that_share_no_label_teach_nothing_and_toise_says_so():
     rows = np.random.default_rng(2).normal(size=(30, 40))
-    with fails(ValueError):
+    with fails(ValueError, "no class has two rows"):
         toise.Triplet().fit(rows, np.arange(30))
