@@ -1,7 +1,6 @@
 /* Hessian products: a problem's own, a manifold's, and the differences that stand in for them. */
 #include "support/harness.h"
 
-#include <string.h>
 #include <toise/check.h>
 #include <toise/kit/geometry.h>
 #include <toise/minimize.h>
@@ -101,8 +100,7 @@ static void expect_broken(toise_manifold wrong, const char *slot)
 {
     wrong.name = "wrong";
     assert_ok(toise_plugin_register(context, &wrong, NULL));
-    assert_int_not_equal(toise_check_part(context, part("manifold.wrong{}")), TOISE_OK);
-    assert_non_null(strstr(toise_error(context), slot));
+    assert_fails(toise_check_part(context, part("manifold.wrong{}")), TOISE_BAD_PLUGIN, slot);
 }
 
 static void the_checks_catch_a_curved_manifold_with_the_slots_of_a_flat_one(void **state)

@@ -39,11 +39,11 @@ end)
 tap.test("a model that cannot give contributions says what it lacks", function()
   local iris = toise.dataset("iris")
   local old = toise.load_model("tests/data/models/blend_2.npz")
-  tap.contains(select(2, pcall(old.contributions, old, toise.zeros(1, old.inputs))),
+  tap.fails(function() old:contributions(toise.zeros(1, old.inputs)) end,
     "background", "fit it again")
   local distance, classifier = learner.rgml():fit(iris), learner.knn():fit(iris)
-  tap.contains(select(2, pcall(distance.contributions, distance, iris)), "does not predict")
-  tap.contains(select(2, pcall(classifier.contributions, classifier, { { 1, 2 } })), "4", "2")
+  tap.fails(function() distance:contributions(iris) end, "does not predict")
+  tap.fails(function() classifier:contributions{ { 1, 2 } } end, "4 columns, but these have 2")
 end)
 
 tap.done()

@@ -78,18 +78,16 @@ tap.test("bounds hold the prediction, keep the targets' sign and follow a skew",
     local model = quick:fit(toise.data(rows, nil, nil, { targets = targets }))
     local predictions, longer = model:predict(rows), 0
     for i, bounds in ipairs(model:interval(rows, { level = 0.99 }):totable()) do
-      assert(bounds[1] <= predictions[i] and predictions[i] <= bounds[2])
-      assert(sign * bounds[1] >= 0 and sign * bounds[2] >= 0)
+      tap.ok(bounds[1] <= predictions[i] and predictions[i] <= bounds[2])
+      tap.ok(sign * bounds[1] >= 0 and sign * bounds[2] >= 0)
       longer = longer + sign * (bounds[1] + bounds[2] - 2 * predictions[i])
     end
-    tap.equal(longer > 0, true)
+    tap.ok(longer > 0)
   end
 end)
 
 local function refuses(message, model, options)
-  local ok, failure = pcall(model.interval, model, { { 0, 0 } }, options)
-  tap.equal({ ok, tostring(failure):find(message, 1, true) and message or failure },
-    { false, message })
+  tap.fails(function() model:interval({ { 0, 0 } }, options) end, message)
 end
 
 tap.test("an interval that cannot be had is refused with its cause", function()
@@ -121,7 +119,7 @@ tap.test("the record finds a wrong label, and names no row unless the model hold
   local rowless = learner.auto{ effort = 0.1, keep_rows = false }
   for _, each in ipairs{ data, (draw(200, 5)) } do
     record = rowless:fit(each).validation
-    assert(record.calibration and not record.worst and not record.sample)
+    tap.ok(record.calibration and not record.worst and not record.sample)
   end
 end)
 

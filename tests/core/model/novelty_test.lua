@@ -76,7 +76,9 @@ for _, case in ipairs{
     local novelty, why = model:novelty(houses(20, case[2], model))
     tap.equal(share_above(0.99, novelty), 1)
     tap.equal(why[1].cause, case[3])
-    tap.equal(why[1].column, case[4] or why[1].column)
+    if case[4] then
+      tap.equal(why[1].column, case[4])
+    end
   end)
 end
 
@@ -150,7 +152,7 @@ end)
 tap.test("a model without a profile says how to get one, and a wrong width is refused", function()
   local tiny = learner.scale():fit(toise.matrix{ { 1 }, { 2 } })
   tap.fails(function() tiny:novelty{ 1 } end, "lacks", "fit it again")
-  tap.fails(function() model:novelty{ 1 } end, "1")
+  tap.fails(function() model:novelty{ 1 } end, "columns, but these have 1")
 end)
 
 tap.test("a distance that is given other rows does not store its training vectors", function()

@@ -154,7 +154,7 @@ static void each_side_takes_its_own_map_between_the_shared_stages(void **state)
         assert_near(distance, sqrt(squares), 1e-9);
     }
     assert_fails(toise_neighbors(context, model, query, DOCUMENTS + 1, rows, distances),
-                 TOISE_INVALID, "6");
+                 TOISE_INVALID, "only 6 rows");
 }
 
 RUN_TESTS(TEST(relevant_judgements_become_sorted_pairs_that_subsets_keep),

@@ -43,7 +43,8 @@ static void the_ends_of_each_domain_give_their_limits(void **state)
         assert_true(x[0] == 0 && x[1] == 0 && x[2] == 1 && x[3] == INFINITY && isnan(x[4]));
         x[1] = -1;
         toise_log(context, 5, x);
-        assert_true(x[0] == -INFINITY && isnan(x[1]) && x[2] == 0 && x[3] == INFINITY);
+        assert_true(x[0] == -INFINITY && isnan(x[1]) && x[2] == 0 && x[3] == INFINITY &&
+                    isnan(x[4]));
     }
 }
 

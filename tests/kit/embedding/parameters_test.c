@@ -1,7 +1,6 @@
 /* An objective's own parameters, and what it may learn from. */
 #include "support/harness.h"
 
-#include <string.h>
 #include <toise/check.h>
 #include <toise/objective.h>
 
@@ -78,8 +77,8 @@ static void the_checks_name_a_parameter_whose_gradient_is_wrong(void **state)
     assert_ok(toise_plugin_register(context, &aim, NULL));
     assert_ok(toise_plugin_register(context, &wrong, NULL));
     assert_ok(toise_check_part(context, part("objective.aim{}")));
-    assert_int_not_equal(toise_check_part(context, part("objective.wrong{}")), TOISE_OK);
-    assert_non_null(strstr(toise_error(context), "parameter `second`"));
+    assert_fails(toise_check_part(context, part("objective.wrong{}")), TOISE_BAD_PLUGIN,
+                 "parameter `second`");
 }
 
 RUN_TESTS(TEST(the_checks_name_a_parameter_whose_gradient_is_wrong),

@@ -140,7 +140,9 @@ tap.test("a save that is killed leaves the old file, and nothing else", function
   tap.shell(("mkdir '%s'"):format(tap.file("killed")))
   local path = tap.file("killed/data.csv", "old")
   -- Past the limit on a file's size, the system kills the process in the middle of its save.
-  files.run("ulimit -c 0; ulimit -f 8;", ("toise.dataset('vehicle'):save(%q)"):format(path))
+  local _, _, status = files.run("ulimit -c 0; ulimit -f 8;",
+    ("toise.dataset('vehicle'):save(%q)"):format(path))
+  tap.equal(tap.shell("kill -l " .. status), "XFSZ\n")
   tap.equal({ tap.read(path), (tap.shell(("ls -A '%s'"):format(tap.file("killed")))) },
     { "old", "data.csv\n" })
 end)

@@ -72,7 +72,7 @@ end)
 
 tap.test("a table of numbers and a label is read as without `infer`, silently", function()
   local path = toise.dataset("wine").report.path
-  local strict, inferred = toise.load(path), toise.load(path, INFER)
+  local strict, inferred = toise.load(path, { infer = false }), toise.load(path, INFER)
   files.holds(inferred, strict.x:totable(), strict:labels(), strict.features)
   tap.equal(inferred.report.decisions, {})
 end)
