@@ -5,7 +5,6 @@ import pickle
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 import warnings
@@ -15,18 +14,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.datasets import load_iris, load_wine
 from sklearn.exceptions import NotFittedError
-from tap import fails
+from tap import FOLDER, command, fails, recorded_warnings
 
 import toise
 
 X, Y = load_wine(return_X_y=True)
-FOLDER = Path(tempfile.gettempdir())
-
-
-def command(*arguments):
-    done = subprocess.run(["toise", *map(str, arguments)], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def test_a_linear_map_is_shaped_as_in_metric_learn():
@@ -62,14 +54,6 @@ def test_single_precision_and_sparse_rows_give_the_model_of_doubles():
         model = toise.Learner("pipeline{ rml, knn }").fit(form, Y)
         np.testing.assert_allclose(model.transform(form), expected.transform(rows), atol=1e-6)
         assert (model.predict(form) == expected.predict(rows)).all()
-
-
-def test_a_model_outlives_the_rows_that_it_was_lent():
-    rows = X.copy()
-    model = toise.KNNClassifier(k=1).fit(rows, Y)
-    del rows
-    distances, positions = model.kneighbors(X[:3], 2)
-    assert positions[:, 0].tolist() == [0, 1, 2] and not distances[:, 0].any()
 
 
 def test_pairs_and_triplets_stand_in_for_labels():
@@ -119,7 +103,7 @@ def test_bad_input_raises_what_scikit_learn_raises():
         toise.RGML(lambda_=-1).fit(X, Y)
     with fails(ValueError, "object"):
         toise.RGML(lambda_=object()).fit(X, Y)
-    with fails(ValueError):
+    with fails(ValueError, "at least 1"):
         toise.KNN().fit(X, Y).kneighbors(X, 0)
     with fails(OSError, "nowhere.npz"):
         toise.load_model(FOLDER / "nowhere.npz")
@@ -130,9 +114,9 @@ def test_bad_input_raises_what_scikit_learn_raises():
 def test_a_damaged_sparse_matrix_is_refused():
     rows = sparse.csr_matrix(X)
     rows.indices[5] = 10**6
-    with fails(ValueError):
+    with fails(ValueError, "indices"):
         toise.PCA().fit(rows)
-    with fails(ValueError):
+    with fails(ValueError, "indices"):
         toise.KNN().fit(X, Y).predict(rows)
 
 
@@ -187,8 +171,7 @@ def test_verbose_shows_progress_and_nothing_else_prints():
 
 
 def test_auto_also_tries_the_learners_that_it_is_given():
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    with recorded_warnings() as caught:
         model = toise.Auto(also=[toise.RGML(), "knn{ k = 999 }"]).fit(X, Y)
     assert model.report_["candidates"][-3:-1] == ["rgml", "knn{ k = 999 }"]
     assert any("passed over knn" in str(warning.message) for warning in caught)

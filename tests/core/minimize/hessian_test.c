@@ -1,7 +1,6 @@
 /* Hessian products: a problem's own, a manifold's, and the differences that stand in for them. */
 #include "support/harness.h"
 
-#include <string.h>
 #include <toise/check.h>
 #include <toise/kit/geometry.h>
 #include <toise/minimize.h>
@@ -52,7 +51,7 @@ static toise_status hessian(void *state, toise_context *own, const double *point
 static int solve(const char *manifold, bool exact, double minimum)
 {
     rayleigh state = {.a = zeros(ROWS, ROWS)};
-    toise_map *report = NULL;
+    toise_map *report = new_map();
     double point[ENTRIES];
     for (int i = 0; i < ROWS; i++) {
         toise_row(state.a, i)[i] = i + 1;
@@ -60,8 +59,6 @@ static int solve(const char *manifold, bool exact, double minimum)
     *toise_stream(context) = toise_random_from(1);
     assert_ok(toise_space_of(context, part(manifold), ROWS, COLUMNS, &state.space));
     assert_ok(toise_space_project(context, &state.space, random_matrix(ROWS, COLUMNS), point));
-    assert_ok(toise_map_new(context, &report));
-    assert_ok(toise_hold(context, report));
     const toise_problem problem = {.size = sizeof problem,
                                    .block_count = 1,
                                    .blocks = &state.space,
@@ -103,8 +100,7 @@ static void expect_broken(toise_manifold wrong, const char *slot)
 {
     wrong.name = "wrong";
     assert_ok(toise_plugin_register(context, &wrong, NULL));
-    assert_int_not_equal(toise_check_part(context, part("manifold.wrong{}")), TOISE_OK);
-    assert_non_null(strstr(toise_error(context), slot));
+    assert_fails(toise_check_part(context, part("manifold.wrong{}")), TOISE_BAD_PLUGIN, slot);
 }
 
 static void the_checks_catch_a_curved_manifold_with_the_slots_of_a_flat_one(void **state)

@@ -13,17 +13,14 @@ static toise_status audit(const void *self, toise_context *unused, toise_auditin
     return TOISE_OK;
 }
 
-static void its_findings_are_checked_and_summed_up(void **state)
+static void the_findings_of_an_auditor_are_checked_and_summed_up(void **state)
 {
     static int32_t suggested = 0;
     static const toise_auditor mine = {TOISE_DESCRIBE(toise_auditor, "auditor", "mine"),
                                        .data = &suggested, .audit = audit};
-    toise_data *data = NULL;
+    const toise_data *data = data_from(random_matrix(4, 2), (const char *[]){"a", "b", "a", "b"});
     toise_findings *findings = NULL;
     assert_ok(toise_plugin_register(context, &mine, NULL));
-    assert_ok(toise_data_from(context, random_matrix(4, 2),
-                              (const char *const[]){"a", "b", "a", "b"}, NULL, &data));
-    assert_ok(toise_hold(context, data));
     toise_audit_options options = {.size = sizeof options, .auditor = part("auditor.mine")};
     assert_ok(toise_audit(context, data, &options, &findings));
     assert_ok(toise_hold(context, findings));
@@ -35,4 +32,4 @@ static void its_findings_are_checked_and_summed_up(void **state)
     assert_fails(toise_audit(context, data, &options, &findings), TOISE_INVALID, "auditor");
 }
 
-RUN_TESTS(TEST(its_findings_are_checked_and_summed_up));
+RUN_TESTS(TEST(the_findings_of_an_auditor_are_checked_and_summed_up));

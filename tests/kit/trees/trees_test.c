@@ -201,10 +201,8 @@ static void the_tree_is_the_same_on_every_instruction_set_and_with_threads(void 
 
 static toise_map *saved(const example *self)
 {
-    toise_map *map = NULL;
+    toise_map *map = new_map();
     toise_tree tree = self->growth.tree;
-    assert_ok(toise_map_new(context, &map));
-    assert_ok(toise_hold(context, map));
     assert_ok(toise_save_trees(context, &(toise_trees){self->bins.edges, 1, &tree}, map));
     return map;
 }
@@ -337,10 +335,8 @@ static void a_sum_of_trees_is_the_same_for_any_batch_and_width(void **state)
             leaf_count += each[t].cut_count + 1;
         }
         const toise_matrix values = random_matrix(2, leaf_count);
-        toise_map *map = NULL;
+        toise_map *map = new_map();
         toise_tree_sum *sum = NULL;
-        assert_ok(toise_map_new(context, &map));
-        assert_ok(toise_hold(context, map));
         assert_ok(toise_save_trees(context, &trees, map));
         assert_ok(toise_map_set_matrix(context, map, "leaves", values));
         assert_ok(toise_open_tree_sum(context, map, widths[w], 2, &sum));
@@ -382,7 +378,7 @@ static void damaged_trees_are_refused(void **state)
     }
 }
 
-static void bins_part_all_values_or_have_equal_counts(void **state)
+static void few_values_get_a_bin_each_and_many_get_bins_of_equal_counts(void **state)
 {
     const double few[] = {5, -1e308, NAN, 1e308, 0.0, -0.0, 5, 0x1.0000000000001p0, 1};
     const uint8_t expected[] = {5, 1, 0, 6, 2, 2, 5, 4, 3};
@@ -409,4 +405,4 @@ RUN_TESTS(TEST(each_cut_is_the_best_of_all),
           TEST(a_saved_tree_gives_new_rows_the_leaves_of_their_numbers),
           TEST(a_batch_of_any_size_reaches_the_leaves_of_its_numbers),
           TEST(a_sum_of_trees_is_the_same_for_any_batch_and_width), TEST(damaged_trees_are_refused),
-          TEST(bins_part_all_values_or_have_equal_counts));
+          TEST(few_values_get_a_bin_each_and_many_get_bins_of_equal_counts));
