@@ -1,12 +1,9 @@
 -- What the tests of LMNN's relatives share.
+local normal = require "support.normal"
 local tap = require "support.tap"
 local toise = require "toise"
 
 local margins = {}
-
-function margins.normal()
-  return math.sqrt(-2 * math.log(1 - math.random())) * math.cos(2 * math.pi * math.random())
-end
 
 -- A data set whose row i is draw(class), with the classes in turn.
 function margins.sample(count, classes, draw)
@@ -20,7 +17,6 @@ end
 
 -- Two classes that the first column tells apart, beside three columns of noise of this deviation.
 function margins.needle(count, noise)
-  local normal = margins.normal
   return margins.sample(count, 2, function(class)
     return { class + 0.1 * normal(), noise * normal(), noise * normal(), noise * normal() }
   end)

@@ -1,4 +1,5 @@
 -- Importances are each column's share of the effect on the predictions.
+local normal = require "support.normal"
 local outcomes = require "support.outcomes"
 local tap = require "support.tap"
 local toise = require "toise"
@@ -6,10 +7,6 @@ local learner, table_of = toise.learner, outcomes.table_of
 
 local function reloaded(model)
   return toise.model_from_bytes(model:bytes())
-end
-
-local function normal()
-  return math.sqrt(-2 * math.log(1 - math.random())) * math.cos(2 * math.pi * math.random())
 end
 
 local function total(shares)

@@ -1,12 +1,9 @@
 -- Intervals, and the record of left-out predictions that they come from.
 local files = require "support.files"
+local normal = require "support.normal"
 local tap = require "support.tap"
 local toise = require "toise"
 local learner = toise.learner
-
-local function normal()
-  return math.sqrt(-2 * math.log(1 - math.random())) * math.cos(2 * math.pi * math.random())
-end
 
 -- The noise grows with b, from a deviation of 0.2 to one of 2.
 local function draw(count, seed, options)

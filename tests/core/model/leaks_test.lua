@@ -1,12 +1,9 @@
 -- The warning of a column that alone gives the outcome away.
 local command = require "support.command"
+local normal = require "support.normal"
 local tap = require "support.tap"
 local toise = require "toise"
 local learner = toise.learner
-
-local function normal()
-  return math.sqrt(-2 * math.log(1 - math.random())) * math.cos(2 * math.pi * math.random())
-end
 
 -- A table whose column "told" is tell(outcome), beside two of noise. Each row comes `copies` times.
 local function table_of(rows, draw, tell, copies)

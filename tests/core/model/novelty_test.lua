@@ -1,11 +1,8 @@
 -- Novelty ranks a row among left-out training rows, and names what is unusual about it.
+local normal = require "support.normal"
 local tap = require "support.tap"
 local toise = require "toise"
 local learner = toise.learner
-
-local function normal()
-  return math.sqrt(-2 * math.log(1 - math.random())) * math.cos(2 * math.pi * math.random())
-end
 
 local function pick(...)
   return (select(math.random(select("#", ...)), ...))

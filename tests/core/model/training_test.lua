@@ -1,12 +1,8 @@
 -- What data sets and models know of where their rows came from, and of how their columns vary.
+local models = require "support.models"
 local tap = require "support.tap"
 local toise = require "toise"
 local learner = toise.learner
-
-local function reloaded(model)
-  model:save(tap.file("model.npz"))
-  return toise.load_model(tap.file("model.npz"))
-end
 
 local x = { { 0 }, { 10 }, { 20 }, { 30 } }
 
@@ -32,7 +28,7 @@ tap.test("neighbours come with their ids, or their numbers in the source, and la
   for ids, expected in pairs{ [{ "a", "b", "c", "d" }] = { "d", "b" }, [false] = { "4", "2" } } do
     local data = toise.data(x, labels, nil, { ids = ids or nil }):rows{ 1, 2, 4 }
     local model = learner.scale():fit(data, { classifier = learner.knn{ k = 1 } })
-    for _, same in ipairs{ model, reloaded(model) } do
+    for _, same in ipairs{ model, models.reloaded(model) } do
       local rows, _, found, classes = same:neighbors({ { 29 } }, 2)
       tap.equal({ rows:totable(), found, classes },
         { { { 3, 2 } }, { expected }, { { "q", "q" } } })
@@ -42,7 +38,7 @@ end)
 
 tap.test("the neighbours of a model of targets come with their targets", function()
   local model = learner.knn{ k = 1 }:fit(toise.data(x, nil, nil, { targets = { 5, 6, 7, 8 } }))
-  tap.equal(select(4, reloaded(model):neighbors({ { 29 } }, 2)), { { 8, 7 } })
+  tap.equal(select(4, models.reloaded(model):neighbors({ { 29 } }, 2)), { { 8, 7 } })
 end)
 
 tap.test("a learner that cannot use triplets says so", function()
@@ -53,7 +49,7 @@ end)
 
 tap.test("a linear model's importances are each column's variance times its weight", function()
   local wine = toise.dataset("wine")
-  local model = reloaded(learner.rgml():fit(wine))
+  local model = models.reloaded(learner.rgml():fit(wine))
   local metric, rows, expected, total = model:metric(), wine.x:totable(), {}, 0
   for j, name in ipairs(wine.features) do
     local sum, squares = 0, 0
@@ -80,7 +76,7 @@ end)
 
 tap.test("a model of a table fills a gap in any query with the training mean", function()
   local path = tap.file("full.csv", "a,b,y\n1,10,p\n2,30,q\n3,20,p\n6,60,q")
-  local model = reloaded(learner.knn{ k = 1 }:fit(toise.load(path, { infer = true })))
+  local model = models.reloaded(learner.knn{ k = 1 }:fit(toise.load(path, { infer = true })))
   tap.near(model:transform{ { 0 / 0, 5 }, { 1, 0 / 0 } }, { { 3, 5 }, { 1, 30 } }, 1e-12)
   tap.equal(model:predict{ 2, 0 / 0 }, { "q" })
   tap.fails(function() model:predict{ 2, 1 / 0 } end, "infinite")

@@ -1,14 +1,11 @@
 -- A label of many whole numbers: a target, classes, or a question.
 local command = require "support.command"
 local files = require "support.files"
+local normal = require "support.normal"
 local tap = require "support.tap"
 local toise = require "toise"
 
 local INFER = { infer = true }
-
-local function normal()
-  return math.sqrt(-2 * math.log(1 - math.random())) * math.cos(2 * math.pi * math.random())
-end
 
 -- Rows of five normal features, which `outcome` may change, and its result rounded.
 local function lines_of(count, outcome)

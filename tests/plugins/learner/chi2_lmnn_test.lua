@@ -1,5 +1,6 @@
 local margins = require "support.margins"
 local models = require "support.models"
+local normal = require "support.normal"
 local tap = require "support.tap"
 local toise = require "toise"
 local under_each_instruction_set = require "support.instruction_sets"
@@ -20,12 +21,12 @@ end
 local function topics(bins)
   local weights = {}
   for i = 1, 12 * bins do
-    weights[i] = 1.5 * margins.normal()
+    weights[i] = 1.5 * normal()
   end
   return function(class)
     local first, row = (4 * class - math.random(4)) * bins, {}
     for c = 1, bins do
-      row[c] = math.exp(weights[first + c] + margins.normal())
+      row[c] = math.exp(weights[first + c] + normal())
     end
     return normalized(row)
   end

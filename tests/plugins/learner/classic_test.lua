@@ -1,5 +1,6 @@
 -- lfda, rca, mlkr, lsml, mmc, sdml and scml, each against the formula that defines it.
 local margins = require "support.margins"
+local normal = require "support.normal"
 local tap = require "support.tap"
 local toise = require "toise"
 local learner, eye = toise.learner, toise.eye
@@ -100,7 +101,7 @@ tap.test("lfda finds the direction of a class that lies on both sides of another
   local function sandwich()
     return margins.sample(200, 2, function(class)
       local side = class == 1 and 0 or math.random(0, 1) * 4 - 2
-      return { margins.normal(), side + 0.2 * margins.normal(), margins.normal() }
+      return { normal(), side + 0.2 * normal(), normal() }
     end)
   end
   tap.ok(learner.lfda{ dims = 1 }:fit(sandwich(), { classifier = "knn" }):score(sandwich()) > 0.97)

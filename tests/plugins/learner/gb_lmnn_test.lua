@@ -1,5 +1,6 @@
 local margins = require "support.margins"
 local models = require "support.models"
+local normal = require "support.normal"
 local tap = require "support.tap"
 local toise = require "toise"
 local learner = toise.learner
@@ -10,7 +11,7 @@ local function shells(width)
     local row = {}
     repeat
       for c = 1, width do
-        row[c] = margins.normal()
+        row[c] = normal()
       end
       local radius2 = row[1] ^ 2 + row[2] ^ 2 + row[3] ^ 2
     until class == 1 and radius2 < 2 or class == 2 and radius2 > 2.8

@@ -1,10 +1,10 @@
 -- What blend and auto report, and choose, for rows later than the data.
-local margins = require "support.margins"
+local normal = require "support.normal"
 local runtime = require "support.runtime"
 local tap = require "support.tap"
 local toise = require "toise"
 
-local learner, normal = toise.learner, margins.normal
+local learner = toise.learner
 
 -- Loads hourly rows from `first` to `last`. `cells` gives the rest of a row, which ends in y.
 local function hourly(header, first, last, cells, options)

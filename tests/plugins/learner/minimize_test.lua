@@ -1,5 +1,6 @@
 -- minimize, and the learners that are minimize with one objective.
 local margins = require "support.margins"
+local normal = require "support.normal"
 local tap = require "support.tap"
 local toise = require "toise"
 local learner = toise.learner
@@ -79,7 +80,7 @@ for _, name in ipairs(names) do
     math.randomseed(5)
     local function rows()
       return margins.sample(60, 3, function(class)
-        return { (class == 3 and 1e7 or class) + 0.1 * margins.normal(), margins.normal() }
+        return { (class == 3 and 1e7 or class) + 0.1 * normal(), normal() }
       end)
     end
     tap.ok(learner[name]():fit(rows(), { classifier = knn }):score(rows()) > 0.98)
@@ -246,7 +247,7 @@ tap.test("lmnn still separates classes that start with no impostors", function()
     math.randomseed(4)
     local function apart(count)
       return margins.sample(count, 3, function(class)
-        return { gap * class + margins.normal(), margins.normal() }
+        return { gap * class + normal(), normal() }
       end)
     end
     local model = learner.lmnn():fit(apart(60), { classifier = knn })

@@ -1,5 +1,6 @@
 local margins = require "support.margins"
 local models = require "support.models"
+local normal = require "support.normal"
 local tap = require "support.tap"
 local toise = require "toise"
 local learner = toise.learner
@@ -8,7 +9,7 @@ local learner = toise.learner
 local function sheets(class)
   local row = {}
   for c = 1, 6 do
-    row[c] = margins.normal() * ((c + 1) // 2 == class and 0.2 or 1)
+    row[c] = normal() * ((c + 1) // 2 == class and 0.2 or 1)
   end
   return row
 end

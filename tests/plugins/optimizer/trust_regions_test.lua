@@ -1,5 +1,5 @@
 -- Trust regions, on problems whose answers are known in closed form.
-local margins = require "support.margins"
+local normal = require "support.normal"
 local tap = require "support.tap"
 local toise = require "toise"
 local matrix = toise.matrix
@@ -18,7 +18,7 @@ local function filled(rows, columns, entry)
 end
 
 local function random(rows, columns)
-  return filled(rows, columns, margins.normal)
+  return filled(rows, columns, normal)
 end
 
 local function diagonal(values)
