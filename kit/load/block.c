@@ -123,9 +123,12 @@ static toise_status check_row(toise_context *context, builder *rows, const toise
 static toise_status put_groups(toise_context *context, builder *rows, const toise_block *block)
 {
     const int64_t column = rows->batches->file->group;
+    /* A query needs no group, so its rows without one share the group with the empty name. */
+    const bool takes_blanks =
+        rows->batches->file->reading.like && rows->batches->missing != MISSING_DROP;
     for (int64_t i = 0; i < block->count; i++) {
         const toise_cell cell = table_text(block, i, column);
-        if (cell.length > 0) {
+        if (cell.length > 0 || takes_blanks) {
             TOISE_TRY(number_label(context, cell, rows->group_spellings, rows->group_names,
                                    &rows->groups[rows->count + i]));
         } else if (rows->batches->missing == MISSING_DROP) {

@@ -31,7 +31,6 @@ typedef struct {
     toise_map *group_spellings;
     toise_list *ids;    /* Of dropped rows too. */
     toise_texts *texts; /* The texts, and the names of hashed categories; NULL if there are none. */
-    double *inferred_times;
     toise_list *dropped;
     toise_list *warnings;
     bool *has_gaps; /* For each input. */
@@ -54,10 +53,10 @@ toise_status read_target(toise_context *context, const builder *rows, const tois
 toise_status put_weights(toise_context *context, builder *rows, const toise_block *block);
 toise_status put_times(toise_context *context, builder *rows, const toise_block *block);
 
-/* Takes the first date by which the rows are sorted for their time. */
+/* Takes the date that sorts the rows best for their time. The first batch decides for all. */
 toise_status infer_time(toise_context *context, builder *rows);
 
-/* Refuses weights that are all zero. */
+/* Fills the gaps in the times. Refuses a whole file whose named weights are all zero. */
 toise_status describe_weights_and_times(toise_context *context, const builder *rows,
                                         toise_data *description);
 

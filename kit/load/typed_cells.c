@@ -6,6 +6,7 @@
 #include "load/builder.h"
 
 #include <toise/texts.h>
+#include <toise/vector.h>
 
 static toise_status refuse_cell(toise_context *context, const toise_block *block, int64_t row,
                                 int64_t column, const char *fault)
@@ -206,8 +207,8 @@ toise_status put_typed_cells(toise_context *context, builder *rows, const toise_
 
 /* ---- Weights and times ---- */
 
-/* A row without a weight or a time is dropped or refused. Only in a query that merely has the
- * training file's column, the gap stays, and then that column is not used. */
+/* A row without a weight or a time is dropped or refused if an option names the column. Otherwise
+ * the row stays: it gets a neighbour's time, and no weights are used. */
 static toise_status settle_gap(toise_context *context, builder *rows, const toise_block *block,
                                int64_t row, int64_t column, const char *option)
 {
@@ -260,65 +261,35 @@ toise_status put_times(toise_context *context, builder *rows, const toise_block 
     return TOISE_OK;
 }
 
-/* Whether the rows are sorted by a feature, either way, and it is neither constant nor a time of
- * day. */
-static bool sorts_rows(const builder *rows, int64_t feature)
+/* A row without a time takes that of the row before it, or the first that there is. Returns false
+ * if there is none. */
+static bool fill_times(int64_t count, double *times)
 {
-    const double seconds_in_day = 86400;
-    const double *first = rows->x + feature;
-    const double *last = first + (rows->count - 1) * rows->width;
-    const double direction = *first < *last ? 1 : -1;
-    for (const double *at = first; at < last; at += rows->width) {
-        if (!(direction * *at <= direction * at[rows->width])) {
-            return false;
+    int64_t first = 0;
+    while (first < count && !isfinite(times[first])) {
+        first++;
+    }
+    for (int64_t i = 0; i < count && first < count; i++) {
+        if (!isfinite(times[i])) {
+            times[i] = times[i < first ? first : i - 1];
         }
     }
-    const double earliest = fmin(*first, *last);
-    const double latest = fmax(*first, *last);
-    return earliest < latest && (earliest < 0 || latest > seconds_in_day);
-}
-
-toise_status infer_time(toise_context *context, builder *rows)
-{
-    table *file = rows->batches->file;
-    if (!is_turned_on(file, "infer") || table_option(file, "time").type || file->reading.like ||
-        !file->reading.whole) {
-        return TOISE_OK;
-    }
-    for (int64_t k = 0; k < file->input_count; k++) {
-        const table_input *input = &file->inputs[k];
-        if (file->roles[input->column] != ROLE_DATE || !sorts_rows(rows, input->feature)) {
-            continue;
-        }
-        file->time = input->column;
-        TOISE_SCRATCH(context, rows->inferred_times, rows->count);
-        for (int64_t i = 0; i < rows->count; i++) {
-            rows->inferred_times[i] = rows->x[i * rows->width + input->feature];
-        }
-        TOISE_TRY(report_column(context, file, "time, so models are judged on later rows",
-                                file->time, "`time` names another, or false for none",
-                                file->decisions));
-        return rewrite_schema(context, rows->batches);
-    }
-    return TOISE_OK;
+    return first < count;
 }
 
 toise_status describe_weights_and_times(toise_context *context, const builder *rows,
                                         toise_data *description)
 {
     const table *file = rows->batches->file;
-    if (rows->inferred_times) {
-        description->times = rows->inferred_times;
-    } else if (file->time >= 0 && toise_is_finite(toise_view(rows->times, 1, rows->count))) {
+    if (file->time >= 0 && fill_times(rows->count, rows->times)) {
         description->times = rows->times;
     }
     if (file->weight < 0 || !toise_is_finite(toise_view(rows->weights, 1, rows->count))) {
         return TOISE_OK;
     }
-    for (int64_t i = 0; i < rows->count && !description->weights; i++) {
-        description->weights = rows->weights[i] > 0 ? rows->weights : NULL;
-    }
-    if (!description->weights && names_column(file, "weight")) {
+    description->weights = rows->weights;
+    if (file->reading.whole && names_column(file, "weight") &&
+        toise_sum(context, rows->count, rows->weights) == 0) {
         return TOISE_FAIL(context, TOISE_INVALID, "the weights in %s are all zero",
                           name_column(&file->reading, file->weight).text);
     }

@@ -126,7 +126,7 @@ class Estimator(Fitted):
         id : the column of a frame that names its rows. It is no feature, and the model file keeps
             it for `toise neighbors`. With False, no column of numbers is taken for an id.
         time : the column of a frame that has each row's time. The model is then judged on later
-            rows. By default it is a date by which the rows are sorted; False is none.
+            rows. By default it is a date by which the rows are nearly sorted; False is none.
         text, dates : the columns of a frame to read so, where their types and content do not tell.
         day_first : whether "05/01/2024" is in January. By default each column's dates decide.
         """

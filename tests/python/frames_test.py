@@ -321,6 +321,15 @@ def test_a_frame_with_the_newest_row_first_is_judged_on_later_rows():
     assert "on later rows" in model.report_["summary"]
 
 
+def test_a_frame_with_a_gap_and_swapped_rows_is_judged_on_later_rows():
+    days = pd.Series(pd.date_range("2020-01-01", periods=200))
+    days[[40, 41, 90]] = [days[41], days[40], pd.NaT]
+    frame, walk = days.to_frame("day"), np.random.default_rng(0).normal(size=200).cumsum()
+    model = toise.AutoRegressor(effort=0.1).fit(frame, walk)
+    assert "on later rows" in model.report_["summary"]
+    assert np.isfinite(model.predict(frame)).all()
+
+
 def test_the_examples_of_the_manual_run():
     pages = [Path(name).read_text() for name in ["README.md", "docs/python.md"]]
     os.chdir(FOLDER)

@@ -99,9 +99,10 @@ struct toise_data {
 };
 
 /* Makes a data set, retaining the objects and copying the rest. Classes and groups without a row
- * are left out; the others keep their order. Infinite values are refused, and so are weights that
- * are negative or all zero. To change a data set, copy its struct, set some fields and pass it
- * here: such a copy is only a description, which no other call takes. */
+ * are left out; the others keep their order. Infinite values are refused, and so are negative
+ * weights. Rows that all weigh zero can be queried, but not fitted on, split or scored. To change a
+ * data set, copy its struct, set some fields and pass it here: such a copy is only a description,
+ * which no other call takes. */
 TOISE_API toise_status toise_data_new(toise_context *context, const toise_data *description,
                                       toise_data **data);
 
@@ -138,7 +139,7 @@ TOISE_API double toise_total_weight(const toise_data *data);
 TOISE_API double toise_class_weight(const toise_data *data, int64_t label);
 
 /* Replaces the data by their rows of positive weight, held in scratch. Weights that are then all 1
- * become NULL. */
+ * become NULL. It fails if all the rows weigh zero. */
 TOISE_INTERNAL toise_status toise_drop_weightless(toise_context *context, const toise_data **data);
 
 /* Mixes into `seed`, as toise_value_hash does, the cells and their types, what there is to learn,

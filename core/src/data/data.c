@@ -183,11 +183,8 @@ static toise_status copy_weights(toise_context *context, const double *weights, 
         }
         total += weights[i];
     }
-    if (total == 0) {
-        return TOISE_FAIL(context, TOISE_INVALID, "the weights of all the rows are zero");
-    }
     /* Within these limits, a product of two sums of weights neither overflows nor vanishes. */
-    if (total < 1e-100 || total > 1e100) {
+    if ((total > 0 && total < 1e-100) || total > 1e100) {
         return TOISE_FAIL(context, TOISE_INVALID, "the weights add up to %g: change their unit",
                           total);
     }

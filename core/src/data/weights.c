@@ -39,6 +39,9 @@ toise_status toise_drop_weightless(toise_context *context, const toise_data **da
             all_one = all_one && all->weights[i] == 1;
         }
     }
+    if (count == 0 && all->x.rows > 0) {
+        return TOISE_FAIL(context, TOISE_INVALID, "the weights of all the rows are zero");
+    }
     toise_data *made = NULL;
     if (count < all->x.rows) {
         TOISE_HOLD(context, made, toise_data_rows(context, all, count, rows, &made));

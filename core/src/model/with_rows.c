@@ -172,6 +172,22 @@ static toise_status add_search(toise_context *context, const toise_model *model,
     return model_keep_background(context, *extended, aligned, NULL);
 }
 
+/* A row of weight 0 is as if absent. No stage takes the weights of the other added rows. */
+static toise_status drop_weights(toise_context *context, const toise_data **data)
+{
+    TOISE_TRY(toise_drop_weightless(context, data));
+    if (!(*data)->weights) {
+        return TOISE_OK;
+    }
+    toise_data description = **data;
+    toise_data *unweighted = NULL;
+    description.weights = NULL;
+    TOISE_HOLD(context, unweighted, toise_data_new(context, &description, &unweighted));
+    *data = unweighted;
+    return toise_warn(context, "the added rows' weights are not used, except that a row of weight "
+                               "0 is left out");
+}
+
 static toise_status extend(toise_context *context, const toise_model *model, const toise_data *data,
                            toise_model **extended)
 {
@@ -180,10 +196,7 @@ static toise_status extend(toise_context *context, const toise_model *model, con
         *extended = (toise_model *)model;
         return TOISE_OK;
     }
-    if (data->weights) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "rows that are added to a model cannot have weights: fit it again");
-    }
+    TOISE_TRY(drop_weights(context, &data));
     if (data->document_count > 0) {
         toise_data *documents = NULL;
         TOISE_TRY(pick_documents(context, data, &documents));

@@ -94,17 +94,10 @@ static toise_status write_header(toise_context *context, const toise_writing *wr
         toise_string("the first column is named x1, so that it is not read back as row names"));
 }
 
-static toise_status write_label(toise_context *context, FILE *stream, char delimiter,
-                                const toise_list *names, int32_t position)
+static void write_label(FILE *stream, char delimiter, const char *text)
 {
-    const char *text = toise_list_get(names, position).string;
-    if (!*text) {
-        return TOISE_FAIL(context, TOISE_INVALID,
-                          "an empty label or group would read back as missing: give it a name");
-    }
     fputc(delimiter, stream);
-    write_text(stream, text, !is_plain_integer(text) && !is_plain_word(text));
-    return TOISE_OK;
+    write_text(stream, text, *text && !is_plain_integer(text) && !is_plain_word(text));
 }
 
 /* A date, a text or the name of a category. */
@@ -186,10 +179,15 @@ static toise_status write_row(toise_context *context, const toise_writing *writi
         fprintf(stream, "%c%s", delimiter, line);
     }
     if (data && data->groups) {
-        TOISE_TRY(write_label(context, stream, delimiter, data->group_names, data->groups[i]));
+        write_label(stream, delimiter, toise_list_get(data->group_names, data->groups[i]).string);
     }
     if (data && data->labels) {
-        TOISE_TRY(write_label(context, stream, delimiter, data->classes, data->labels[i]));
+        const char *label = toise_list_get(data->classes, data->labels[i]).string;
+        if (!*label) {
+            return TOISE_FAIL(context, TOISE_INVALID,
+                              "an empty label would read back as missing: give it a name");
+        }
+        write_label(stream, delimiter, label);
     }
     if (data && !data->labels && data->targets) {
         toise_write_number(data->targets[i], line);

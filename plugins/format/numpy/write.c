@@ -189,10 +189,10 @@ static toise_status tabulate(toise_context *context, const toise_list *names, bo
 static toise_status add_names(toise_context *context, archive *to, const char *name,
                               const toise_list *names, const int32_t *positions, int64_t count)
 {
-    for (int64_t k = 0; positions && k < toise_list_count(names); k++) {
+    for (int64_t k = 0; strcmp(name, "y") == 0 && k < toise_list_count(names); k++) {
         if (toise_is_word(toise_list_get(names, k), "")) {
             return TOISE_FAIL(context, TOISE_INVALID,
-                              "an empty label or group would read back as missing: give it a name");
+                              "an empty label would read back as missing: give it a name");
         }
     }
     name_table table;

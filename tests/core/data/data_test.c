@@ -75,7 +75,6 @@ static void bad_weights_times_and_types_are_refused_with_their_place(void **stat
     assert_refused((toise_data){.weights = (double[]){1, -2}}, "row 2 has a negative weight");
     assert_refused((toise_data){.weights = (double[]){NAN, 1}}, "row 1 has no finite weight");
     assert_refused((toise_data){.weights = (double[]){1, INFINITY}}, "row 2 has no finite weight");
-    assert_refused((toise_data){.weights = (double[]){0, 0}}, "all the rows are zero");
     assert_refused((toise_data){.times = (double[]){0, NAN}}, "row 2 has no finite time");
     assert_refused((toise_data){.column_types = (toise_column_type[]){TOISE_COLUMN_TEXT + 1}},
                    "column 1 has an unknown type");
@@ -111,14 +110,6 @@ static void a_learner_gets_weights_or_typed_columns_only_if_it_has_the_flag(void
     description.weights = NULL;
     description.column_types = types;
     assert_needs_flag(new_data(description), TOISE_TAKES_COLUMNS, "column 2 holds dates");
-}
-
-static void rows_with_weights_are_not_added_to_a_model(void **state)
-{
-    const toise_model *model = fit_model("knn", random_data(ROWS, COLUMNS, 2));
-    toise_model *extended = NULL;
-    assert_fails(toise_model_with_rows(context, model, full_data(), &extended), TOISE_INVALID,
-                 "weights");
 }
 
 static toise_data four_rows(void)
@@ -166,6 +157,5 @@ RUN_TESTS(TEST(subsets_folds_and_noisy_copies_keep_weights_times_and_types),
           TEST(an_embedding_keeps_weights_and_times_and_has_only_numbers),
           TEST(bad_weights_times_and_types_are_refused_with_their_place),
           TEST(a_learner_gets_weights_or_typed_columns_only_if_it_has_the_flag),
-          TEST(rows_with_weights_are_not_added_to_a_model),
           TEST(data_without_weights_times_or_types_keep_their_hash),
           TEST(the_hash_tells_targets_weights_times_and_types_apart));

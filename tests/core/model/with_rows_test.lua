@@ -35,6 +35,19 @@ tap.test("after clean has dropped rows, the new ones still follow all the old", 
   tap.near(model:with_rows(far):neighbors(far, 1), { { 179 } }, 0)
 end)
 
+tap.test("an added row of weight 0 is absent, and other weights get a warning", function()
+  local warnings = {}
+  toise.on_warning(function(message) table.insert(warnings, message) end)
+  local model = learner.knn{ k = 1 }
+    :fit(toise.data({ { 0 }, { 1 } }, { "a", "b" }, nil, { weights = { 1, 2 } }))
+  for weight = 1, 2 do
+    local more = toise.data({ { 5 }, { 20 } }, { "c", "d" }, nil, { weights = { 0, weight } })
+    tap.equal({ model:with_rows(more):predict{ { 5 }, { 19 } }, #warnings },
+      { { "b", "d" }, weight - 1 })
+  end
+  tap.contains(warnings[1], "weights are not used")
+end)
+
 tap.test("targets are added as labels are", function()
   local model = learner.knn{ k = 1 }
     :fit(toise.data({ { 0 }, { 1 } }, nil, nil, { targets = { 5, 6 } }))

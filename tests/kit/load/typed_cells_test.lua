@@ -66,9 +66,22 @@ tap.test("the weights are no feature, and a query need not have them", function(
   tap.equal({ data:weights(), data.features }, { { 2, 0, 1.5 }, { "day", "note", "x" } })
   tap.equal(load(SALES, { like = data }):weights(), { 2, 0, 1.5 })
   for _, query in ipairs{ "x,note,day\n1,hello,2024-02-01\n", "2024-02-01,hello,1\n",
-    "x,note,day,count\n1,hello,2024-02-01,\n", "x,note,day,count\n1,hello,2024-02-01,0\n" } do
+    "x,note,day,count\n1,hello,2024-02-01,\n" } do
     local read = load(query, { like = data })
     tap.equal({ #read, read:weights() }, { 1, nil })
+  end
+end)
+
+tap.test("rows that all weigh 0 can be queried, but not fitted on, split or scored", function()
+  local text = "x,w,kind\n1,0,a\n2,0,b\n3,1,a\n9,1,b\n"
+  local data, knn = load(text, { weight = "w" }), toise.learner.knn{ k = 1 }
+  local model, path = knn:fit(data), tap.file("weighted.csv", text)
+  for _, rows in ipairs{ data:rows{ 1, 2 }, (toise.batches(path, { rows = 2, weight = "w" })()),
+    (toise.batches(path, { rows = 2, like = model })()) } do
+    tap.equal({ rows:weights(), model:predict(rows) }, { { 0, 0 }, { "a", "a" } })
+    tap.fails(function() knn:fit(rows) end, "all the rows are zero")
+    tap.fails(function() rows:split{ train = 0.5 } end, "all the rows are zero")
+    tap.fails(function() model:score(rows) end, "all the rows are zero")
   end
 end)
 

@@ -128,6 +128,44 @@ tap.test("a label that is missing in a later batch leaves no score", function()
   tap.equal({ #result[1], result[2]:match("accuracy") }, { 4 * 10002, nil })
 end)
 
+local WEIGHTED = "day,x,w,g,class\n"
+for row = 1, 28 do
+  WEIGHTED = WEIGHTED .. ("2024-01-%02d,%d.5,%d,g%d,%s\n")
+    :format(row, row % 2 * 9, row % 3, row // 4, row % 2 == 0 and "low" or "high")
+end
+tap.file("weighted.csv", WEIGHTED)
+command.succeeds("toise fit weighted.csv --weight w --group g --effort 0.1 -o weighted.npz")
+
+tap.test("a query's row may lack its time, weight or group, or weigh 0", function()
+  local row = "2024-01-20,0.5,1,g1,low\n"
+  for _, first in ipairs{ ",0.5,1,g1,low\n", "2024-01-20,0.5,,g1,low\n", "2024-01-20,0.5,1,,low\n",
+    "2024-01-20,0.5,0,g1,low\n" } do
+    for _, rows in ipairs{ first, first .. row } do
+      tap.file("query.csv", "day,x,w,g,class\n" .. rows)
+      for _, name in ipairs{ "predict", "predict --details", "explain", "neighbors", "transform",
+        "transform -o z.npz", "report -o page.html" } do
+        local output, errors = command.succeeds(("toise %s weighted.npz query.csv"):format(name))
+        tap.ok(not (output .. errors):find("%f[%a]nan%f[%A]"), output .. errors)
+      end
+    end
+  end
+end)
+
+tap.test("a batch whose rows all weigh 0 adds nothing to the score", function()
+  local function errors_of(last)
+    tap.file("query.csv", "day,x,w,class\n" .. ("2024-01-20,0.5,0,high\n"):rep(10000) .. last)
+    return (select(2, command.succeeds("toise predict weighted.npz query.csv")))
+  end
+  tap.contains(errors_of("2024-01-20,0.5,1,low\n"), "accuracy 100.00 % by weight")
+  tap.contains(errors_of("2024-01-20,0.5,,low\n"), "no weight, so there is no score")
+  tap.contains(errors_of(""), "zero, so there is no score")
+end)
+
+tap.test("with_rows takes the weighted training file, but for its rows of weight 0", function()
+  tap.contains(command.succeeds("toise with_rows weighted.npz weighted.csv -o more.npz"),
+    "19 more rows")
+end)
+
 tap.test("an empty row among the queries gets an empty line, and those at the end none", function()
   local result = predict('x,y\n,\n10,0\n\n"",""\n,\n0,0\n,\n,\n')
   tap.equal(result[1], "\nhigh\n\n\nlow\n")

@@ -6,6 +6,7 @@ local output = require "toise.cli.output"
 ---@field measure? toise.Measure
 ---@field rows integer How many had a label or a target.
 ---@field is_partial? boolean Some batch had none.
+---@field weighted_rows integer How many of the `rows` had a weight.
 ---@field right integer
 ---@field right_weight number
 ---@field classes string[] Those of the rows, by first appearance.
@@ -55,6 +56,7 @@ function Score:add(data, predicted)
   end
   predicted = predicted or self.model:predict(data)
   self.rows = self.rows + #data
+  self.weighted_rows = self.weighted_rows + (weights and #data or 0)
   for index, outcome in ipairs(outcomes) do
     local weight = weights and weights[index] or 1
     self.weight = self.weight + weight
@@ -113,6 +115,10 @@ function Score:tell()
     end
   elseif self.is_partial then
     output.warn("some rows have no label or target, so there is no score")
+  elseif self.weighted_rows > 0 and self.weighted_rows < self.rows then
+    output.warn("some rows have no weight, so there is no score")
+  elseif self.weight == 0 then
+    output.warn("the weights of all the rows are zero, so there is no score")
   elseif #self.classes == 0 and #self.model.classes > 0 then
     output.warn("the model predicts classes, and these rows have targets, so there is no score")
   elseif #self.classes == 0 or has_known_class(self.model, self.classes) then
@@ -127,7 +133,8 @@ local scores = {}
 ---@return toise.RunningScore
 function scores.new(model, measure)
   return setmetatable({ model = model, measure = measure, rows = 0, right = 0, classes = {},
-    seen = {}, weight = 0, right_weight = 0, mean = 0, deviation = 0, rmse = 0 }, Score)
+    seen = {}, weighted_rows = 0, weight = 0, right_weight = 0, mean = 0, deviation = 0,
+    rmse = 0 }, Score)
 end
 
 ---Says how well the model's documents answer these queries.

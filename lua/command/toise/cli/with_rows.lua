@@ -24,9 +24,13 @@ function with_rows.run(arguments)
   local model = core.load_model(arguments.model)
   local data = input.load(arguments, model.documents or model)
   model:with_rows(data):save(arguments.output)
+  local added = #data
+  for _, weight in ipairs(data:weights() or {}) do
+    added = added - (weight == 0 and 1 or 0)
+  end
   if arguments.output ~= "-" then
     output.line(("Saved %s, with %s. It holds training rows: guard it like the data.")
-      :format(output.printable(arguments.output), output.count(#data, "more row")))
+      :format(output.printable(arguments.output), output.count(added, "more row")))
   end
 end
 

@@ -73,9 +73,9 @@ local function interval_coverage(subject)
   local targets = subject.sample:targets()
   local inside = map(targets, function(y, i) return lower[i] <= y and y <= upper[i] and 1 or 0 end)
   local widths = map(targets, function(_, i) return upper[i] - lower[i] end)
-  return html.say("The 90 %% intervals hold %s of the new rows' outcomes, and are %s wide on "
-    .. "average.", html.percent(lists.mean(inside, subject.sample:weights())),
-    html.number(lists.mean(widths)))
+  local share = lists.mean(inside, subject.sample:weights()) -- NaN if the sample has no weight.
+  return share == share and html.say("The 90 %% intervals hold %s of the new rows' outcomes, and "
+    .. "are %s wide on average.", html.percent(share), html.number(lists.mean(widths)))
 end
 
 ---@param subject toise.Subject

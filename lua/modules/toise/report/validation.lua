@@ -108,7 +108,7 @@ end
 
 ---@param model toise.Model
 ---@param data toise.Data
----@return table? record nil unless the rows have outcomes that the model could predict.
+---@return table? record nil unless the rows have weight, and outcomes that the model could predict.
 local function validate(model, data)
   local for_numbers = #model.classes == 0
   local outcomes = for_numbers and data:targets() or not for_numbers and data:labels()
@@ -122,7 +122,8 @@ local function validate(model, data)
     rows[#rows + 1] = weight > 0 and { position = i, row = sources[i], weight = weight,
       outcome = outcome, prediction = predictions[i] } or nil
   end
-  local record = (for_numbers and judge_numbers or judge_classes)(rows, model, data)
+  local record = #rows > 0 and (for_numbers and judge_numbers or judge_classes)(rows, model, data)
+    or nil
   if record then
     record.count = #rows
   end
