@@ -167,13 +167,14 @@ local STANDARD = {
   string = true, table = true, utf8 = true,
 }
 
----The name of each module of Lua or of toise that is loaded, by its value.
+---The name of each module of Lua or of toise that is loaded, by its value. Of several names,
+---such as "toise" and "toise.init", it is the first in the alphabet.
 ---@return table<any, string>
 function bytecode.libraries()
   local names = {}
   for name, module in pairs(package.loaded) do
     if STANDARD[name] or name == "toise" or tostring(name):find("^toise%.") then
-      names[module] = name
+      names[module] = names[module] and names[module] < name and names[module] or name
     end
   end
   return names

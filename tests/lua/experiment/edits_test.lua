@@ -68,6 +68,30 @@ tap.test("an edit is refused wherever it is, and the same code resumes", functio
   end
 end)
 
+-- Each process has its own order of `pairs`, and its own addresses.
+tap.test("the same code has one fingerprint in every process", function()
+  tap.file("print.lua", [[
+    local toise = require "toise"
+    local define, a, b = toise.define, { 1 }, { 2 }
+    a.other, b.other = b, a
+    local function reading(value)
+      return define.learner{ name = "reads", fit = function() return value end }()
+    end
+    define.learner{ name = "one", fit = function() return a end }
+    define.learner{ name = "two", fit = function() return b end }
+    local holder = define.learner{ name = "held", options = { x = "", y = "" }, fit = print }
+    for _, part in ipairs{
+      reading(toise), reading{ [a] = 1, [b] = 2 }, reading{ [{}] = a, [{}] = b },
+      reading{ one = 1, two = 2 }, holder{ x = reading(a), y = reading(b) },
+    } do
+      print(require "toise.journal.fingerprint"{ part })
+    end]])
+  local first = command.succeeds("toise run print.lua")
+  for _ = 1, 15 do
+    tap.equal(command.succeeds("toise run print.lua"), first)
+  end
+end)
+
 tap.test("comments, names, layout and values that the part does not read are no edit", function()
   local first = study(with_loss("local set = { power = 0.5, title = 'a' }",
     "(1 + t) ^ set.power"), "same")

@@ -48,6 +48,7 @@ local function new_walk()
 end
 
 local text_of -- Of any value.
+local DESCRIBERS -- By the type of an object.
 
 -- A value may lead back to itself.
 local function once(walk, key, describe, ...)
@@ -58,15 +59,29 @@ local function once(walk, key, describe, ...)
   return walk.known[key]
 end
 
--- The keys are sorted first, so that a cycle is entered at the same place in every process.
-local function of_table(walk, items)
-  local keys, entries = {}, {}
-  for key in next, items do
-    keys[#keys + 1] = { key = key, text = text_of(walk, key) }
+-- The keys of a table, in an order that is the same in every process: a value's text depends on
+-- where its cycles are entered. An object as a key is ranked by what it and its item hold, on a
+-- walk of its own that leaves no trace, and that skips such keys so that it stays short.
+local function sorted_keys(walk, items)
+  local keys, ranks = {}, {}
+  for key, item in next, items do
+    if not DESCRIBERS[type(key)] then
+      ranks[key] = type(key) .. tostring(key)
+    elseif not walk.is_aside then
+      local known = setmetatable({}, { __index = walk.known })
+      local aside = setmetatable({ known = known, is_aside = true }, { __index = walk })
+      ranks[key] = text_of(aside, key) .. text_of(aside, item)
+    end
+    table.insert(keys, ranks[key] and key)
   end
-  table.sort(keys, function(a, b) return a.text < b.text end)
-  for i, entry in ipairs(keys) do
-    entries[i] = entry.text .. "=" .. text_of(walk, rawget(items, entry.key))
+  table.sort(keys, function(a, b) return ranks[a] < ranks[b] end)
+  return keys
+end
+
+local function of_table(walk, items)
+  local entries = {}
+  for i, key in ipairs(sorted_keys(walk, items)) do
+    entries[i] = text_of(walk, key) .. "=" .. text_of(walk, rawget(items, key))
   end
   return joined(entries) .. text_of(walk, getmetatable(items))
 end
@@ -109,7 +124,8 @@ local function of_parts(walk, value)
     return of_plugin(walk, core.plugin(value), value) .. of_parts(walk, value.options)
   end
   local texts = {}
-  for key, item in pairs(type(value) == "table" and value or {}) do
+  for _, key in ipairs(type(value) == "table" and sorted_keys(walk, value) or {}) do
+    local item = value[key]
     local names_measure = key == "measure" and type(item) == "string" -- Only these stay names.
     texts[#texts + 1] = names_measure and of_named(walk, item) or of_parts(walk, item)
   end
@@ -166,7 +182,7 @@ local function of_object(walk, object)
   return kind and read and tostring(content) or ""
 end
 
-local DESCRIBERS = { table = of_table, ["function"] = of_function, userdata = of_object }
+DESCRIBERS = { table = of_table, ["function"] = of_function, userdata = of_object }
 
 function text_of(walk, value)
   local kind = type(value)
