@@ -47,6 +47,11 @@ local PLACES = {
     "(1 + t) ^ require 'helper'"),
   ["a part that a learner makes"] = with_learner("loss()"),
   ["a part that a learner names"] = with_learner("'mine'"),
+  ["a default of a part that a learner makes"] = with_learner("loss()"):gsub("value = .- end",
+    "options = { p = POWER }, value = function(t, _, o) return (1 + t) ^ o.p end"),
+  ["a part that a learner's option names"] = with_loss("", "(1 + t) ^ POWER")
+    .. "\nmine = toise.define.learner{ name = 'outer', options = { loss = 'tyler' }, "
+    .. "fit = function(data, o) return learner.rgml(o):fit(data) end }{ loss = 'mine' }",
   ["a part deep in options"] = with_loss("", "(1 + t) ^ POWER")
     .. "\nmine = learner.pipeline{ mine }",
   ["the measure"] = "local mine = 'rgml'\nlocal measure = toise.define.measure{ name = 'm', "

@@ -86,25 +86,26 @@ local function of_table(walk, items)
   return joined(entries) .. text_of(walk, getmetatable(items))
 end
 
--- An option's default is left out if it is a plain value, as the part's expression has that.
-local function of_definition(walk, slots, flags)
+local function of_slots(walk, slots, flags)
   local code = { flags = flags }
   for name, slot in pairs(slots) do
     code[name] = name ~= "options" and slot or nil
   end
-  for name, default in pairs(slots.options or {}) do
-    code["option " .. name] = (type(default) == "table" or core.type(default)) and default or nil
-  end
   return of_table(walk, code)
 end
 
--- `...` is a part, or a kind and a name. A bundled plugin gives "".
-local function of_plugin(walk, plugin, ...)
+-- `...` is a part, a constructor, or a kind and a name. Gives nil unless that is written in Lua.
+-- A part shows its options itself, so only the others depend on the defaults.
+local function of_definition(walk, ...)
   local slots, flags = core.definition(...)
-  if slots then
-    return once(walk, slots, of_definition, slots, flags)
-  end
-  return plugin.path and not is_bundled(plugin) and digest(contents(plugin.path)) or ""
+  return slots and once(walk, slots, of_slots, slots, flags)
+    .. (core.type((...)) == "part" and "" or text_of(walk, slots.options))
+end
+
+-- A bundled plugin gives "".
+local function of_plugin(walk, plugin, ...)
+  return of_definition(walk, ...)
+    or plugin.path and not is_bundled(plugin) and digest(contents(plugin.path)) or ""
 end
 
 -- A string may name a part, as in rgml{ loss = "mine" }.
@@ -118,16 +119,16 @@ local function of_named(walk, text)
   return joined(named)
 end
 
--- The plugins of the parts in a value, and of those in their options.
+-- The plugins of the parts in a value, and of those that their options hold or name.
 local function of_parts(walk, value)
   if core.type(value) == "part" then
     return of_plugin(walk, core.plugin(value), value) .. of_parts(walk, value.options)
+  elseif type(value) == "string" then
+    return of_named(walk, value)
   end
   local texts = {}
   for _, key in ipairs(type(value) == "table" and sorted_keys(walk, value) or {}) do
-    local item = value[key]
-    local names_measure = key == "measure" and type(item) == "string" -- Only these stay names.
-    texts[#texts + 1] = names_measure and of_named(walk, item) or of_parts(walk, item)
+    texts[#texts + 1] = of_parts(walk, value[key])
   end
   table.sort(texts)
   return table.concat(texts)
@@ -157,9 +158,9 @@ end
 -- toise's own code is left out, since it changes with each release. Of its closures, only the
 -- user's functions and strings that they captured count.
 local function of_function(walk, f)
-  local slots, flags = core.definition(f)
-  if slots then
-    return once(walk, slots, of_definition, slots, flags)
+  local defined = of_definition(walk, f)
+  if defined then
+    return defined
   elseif bytecode.is_users(f) then
     return of_users_function(walk, f)
   end
