@@ -10,20 +10,34 @@ typedef struct {
     const toise_part *classifier;
 } job;
 
-/* Writes a fold's predictions to their rows. Its model may lack classes, but keeps their order. */
-static void scatter(const toise_data *data, const toise_list *known, const int64_t *rows,
-                    toise_matrix from, toise_matrix to)
+toise_status toise_match_classes(toise_context *context, const toise_list *known,
+                                 const toise_list *classes, int32_t **positions)
 {
-    for (int64_t k = 0, column = 0; k < to.columns && column < from.columns; k++) {
-        if (data->labels && !toise_is_word(toise_list_get(known, column),
-                                           toise_list_get(data->classes, k).string)) {
-            continue;
-        }
-        for (int64_t i = 0; i < from.rows; i++) {
-            toise_row(to, rows ? rows[i] : i)[k] = toise_row(from, i)[column];
-        }
-        column++;
+    const int64_t count = toise_list_count(known);
+    bool in_order = count <= toise_list_count(classes);
+    for (int64_t k = 0; in_order && k < count; k++) {
+        in_order = toise_is_word(toise_list_get(known, k), toise_list_get(classes, k).string);
     }
+    *positions = NULL;
+    if (in_order) {
+        return TOISE_OK;
+    }
+    toise_map *names = NULL;
+    TOISE_HOLD(context, names, toise_map_new(context, &names));
+    for (int64_t k = 0; k < toise_list_count(classes); k++) {
+        TOISE_TRY(toise_map_set(context, names, toise_list_get(classes, k).string, toise_nil()));
+    }
+    TOISE_SCRATCH(context, *positions, count);
+    for (int64_t k = 0; k < count; k++) {
+        const char *name = toise_list_get(known, k).string;
+        (*positions)[k] = (int32_t)toise_map_find(names, name);
+        if ((*positions)[k] < 0) {
+            return TOISE_FAIL(context, TOISE_INVALID,
+                              "a learner predicts the class \"%s\", which is not one of the data's",
+                              name);
+        }
+    }
+    return TOISE_OK;
 }
 
 /* The model is held in scratch. */
@@ -62,7 +76,15 @@ static toise_status predict_fold(void *state, toise_context *context, toise_fold
             TOISE_TRY(toise_predict_numbers(context, model, x, predicted.data));
         }
     }
-    scatter(request->data, known, sides.test->source_rows, predicted, request->predictions);
+    const int64_t *rows = sides.test->source_rows;
+    int32_t *columns = NULL;
+    TOISE_TRY(toise_match_classes(context, known, request->data->classes, &columns));
+    for (int64_t i = 0; i < x.rows; i++) {
+        double *row = toise_row(request->predictions, rows ? rows[i] : i);
+        for (int64_t k = 0; k < predicted.columns; k++) {
+            row[columns ? columns[k] : k] = toise_row(predicted, i)[k];
+        }
+    }
     return TOISE_OK;
 }
 

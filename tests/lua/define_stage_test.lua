@@ -134,6 +134,54 @@ tap.test("predict gives positions, names, probabilities or numbers", function()
   tap.equal(reloaded(clusters:fit(train.x)):predict(test.x:rows(1, 2)), { "high", "low" })
 end)
 
+-- It fits a learner on the rows in reverse, so that its model has the classes in reverse.
+local function reversed(inner, leaves_out)
+  return define.learner{
+    name = "reversed", needs_labels = true, leaves_out = leaves_out,
+    fit = function(data)
+      local rows, labels = toise.range(#data, 1, -1):tolist(), data:labels()
+      local turned = {}
+      for i, row in ipairs(rows) do
+        turned[i] = labels[row]
+      end
+      return inner:fit(toise.data(data.x:rows(rows), turned)), nil, nil, data:indicators()
+    end,
+  }()
+end
+
+tap.test("a blend matches its members' classes by name", function()
+  local backwards = define.learner{
+    name = "backwards", needs_labels = true,
+    fit = function(data)
+      local members, names = data:indicators(), data.classes
+      local means = members:t() * data.x / members:sum(1):t()
+      return { state = means:rows{ 3, 2, 1 }, classes = { names[3], names[2], names[1] } }
+    end,
+    predict = function(means, x) return x:distance2(means):argmin(2) end,
+  }()
+  for own, plain in pairs{
+    [backwards] = nearest_mean(), [reversed(learner.centroid())] = learner.centroid(),
+  } do
+    local model, expected = learner.blend{ own }:fit(train), learner.blend{ plain }:fit(train)
+    tap.near(reloaded(model):probabilities(test), expected:probabilities(test), 1e-6)
+    tap.equal(model.report.scores, expected.report.scores)
+    tap.near(toise.audit(train, { learner = own }).score,
+      toise.audit(train, { learner = plain }).score, 1e-6)
+  end
+  local searching = learner.blend{ reversed(learner.knn()) }:fit(train)
+  local same = learner.blend{ "knn" }:fit(train)
+  local by_map = { measure = "map" } -- The order of the rows decides ties.
+  tap.near(searching:score(test, by_map), same:score(test, by_map), 1e-3)
+end)
+
+tap.test("a blend refuses classes that it cannot match", function()
+  local clusters = predictor(function(x) return x:columns(1, 3):argmax(2) end,
+    { classes = { "a", "b", "c" } })
+  tap.fails(function() learner.blend{ clusters }:fit(train) end, "not one of the data's")
+  tap.fails(function() learner.blend{ reversed(learner.knn(), true) }:fit(train) end,
+    "data.classes, in that order")
+end)
+
 tap.test("any other answer of predict is refused", function()
   local function refused(answer, ...)
     local model = predictor(function() return answer end):fit(train)

@@ -121,6 +121,7 @@ typedef struct {
     const void *given_stage;
     toise_stage_slot given_distance;
     bool takes_given_distance;
+    const toise_list *classes; /* The names of the `class_count` classes. Retain it to keep it. */
 } toise_opening;
 
 /* The arguments of `add_rows`. */

@@ -128,9 +128,10 @@ static toise_status refuse_after_measurer(toise_context *context, const stage *m
                       made->plugin->name, measurer);
 }
 
-static toise_status open_stage(toise_context *context, stage *made, int64_t class_count,
+static toise_status open_stage(toise_context *context, stage *made, const toise_list *classes,
                                const void *earlier)
 {
+    const int64_t class_count = toise_list_count(classes);
     if (!made->slots->open) {
         return TOISE_FAIL(context, TOISE_INVALID, "it has no `open` slot, and needs linear stages");
     }
@@ -144,6 +145,7 @@ static toise_status open_stage(toise_context *context, stage *made, int64_t clas
                              .inputs = made->inputs,
                              .outputs = made->inputs,
                              .class_count = class_count,
+                             .classes = classes,
                              .holds_rows = made->slots->neighbors &&
                                            !(made->slots->flags & TOISE_FINDS_CENTERS),
                              .serial = made->serial,
@@ -191,8 +193,7 @@ static toise_status add_new_stage(toise_context *context, toise_model *model,
     made->inputs = toise_model_outputs(model);
     made->serial = (slots->flags & TOISE_SERIAL) || value_is_serial(toise_map_value(state));
     const toise_mark mark = toise_scratch_mark(context);
-    toise_status status =
-        open_stage(context, made, toise_list_count(model->origin.classes), earlier);
+    toise_status status = open_stage(context, made, model->origin.classes, earlier);
     if (toise_rewind(context, mark, blame(context, learner, status)) == TOISE_OK) {
         status = add_stage(context, model, made);
     }

@@ -89,6 +89,26 @@ static void unpack_table(lua_State *L)
     lua_getfield(L, LEARNED, "left_out");
 }
 
+/* With classes of the learner's own, nothing tells which order its left-out columns are in. */
+static void take_left_out(lua_State *L, const toise_fitting *fitting)
+{
+    toise_value own = toise_nil();
+    if (to_handle(L, LEARNED, &model_type)) {
+        const toise_model *model = check_handle(L, LEARNED, &model_type);
+        if (toise_model_predicts(model) && toise_list_count(toise_model_classes(model)) > 0) {
+            own = toise_list_value(toise_model_classes(model));
+        }
+    } else if (has_names(L, LEARNED)) {
+        lua_getfield(L, LEARNED, "classes");
+        own = to_value(L, -1);
+    }
+    if (own.type != TOISE_NIL &&
+        toise_value_hash(own, 0) != toise_value_hash(toise_list_value(fitting->data->classes), 0)) {
+        fail(L, "a learner with leaves_out must have the classes of data.classes, in that order");
+    }
+    take_matrix(L, LEFT_OUT, "the left-out predictions", fitting->left_out);
+}
+
 static void fit(lua_State *L, slot_call *call)
 {
     toise_fitting *fitting = call->arguments;
@@ -106,7 +126,7 @@ static void fit(lua_State *L, slot_call *call)
         add_linear_map(L, call->context, fitting);
     }
     if (fitting->left_out.data) {
-        take_matrix(L, LEFT_OUT, "the left-out predictions", fitting->left_out);
+        take_left_out(L, fitting);
     }
     if (!lua_isnil(L, REPORT)) {
         add_report(L, call->context, fitting->report);

@@ -1,6 +1,7 @@
 #include "added.h"
 
 #include <toise/kit/blocks.h>
+#include <toise/kit/cross_validation.h>
 #include <toise/kit/voting.h>
 
 toise_status open_added(toise_context *context, blend_stage *self, const toise_opening *opening)
@@ -75,6 +76,22 @@ toise_status add_rows(const void *stage, toise_context *context, toise_addition 
     return append(context, addition->state, "added_labels", labels);
 }
 
+/* The leader's neighbours, with the labels as positions among the blend's classes. */
+static toise_status query_leader(toise_context *context, const blend_stage *self,
+                                 toise_query *query)
+{
+    int32_t *positions = NULL;
+    TOISE_TRY(toise_query_neighbors(context, self->leader, query));
+    if (query->labels) {
+        TOISE_TRY(toise_match_classes(context, toise_model_classes(self->leader), self->classes,
+                                      &positions));
+    }
+    for (int64_t i = 0; positions && i < query->x.rows * query->k; i++) {
+        query->labels[i] = query->labels[i] < 0 ? -1 : positions[query->labels[i]];
+    }
+    return TOISE_OK;
+}
+
 /* Asks the leader for k neighbours, or for all that it has. */
 static toise_status ask_leader(toise_context *context, const blend_stage *self, toise_query *own)
 {
@@ -82,9 +99,8 @@ static toise_status ask_leader(toise_context *context, const blend_stage *self, 
     TOISE_SCRATCH(context, own->rows, own->x.rows * asked);
     TOISE_SCRATCH(context, own->distances, own->x.rows * asked);
     TOISE_SCRATCH(context, own->labels, own->x.rows * asked);
-    const toise_status status = toise_query_neighbors(context, self->leader, own);
-    return status != TOISE_OK && own->k < asked ? toise_query_neighbors(context, self->leader, own)
-                                                : status;
+    const toise_status status = query_leader(context, self, own);
+    return status != TOISE_OK && own->k < asked ? query_leader(context, self, own) : status;
 }
 
 /* Merges two lists that are in order. The added rows are padded with infinite distances. */
@@ -115,7 +131,7 @@ toise_status find_neighbors(const void *stage, toise_context *context, toise_que
                           "no learner of the blend keeps training rows, so it has no neighbors");
     }
     if (!self->added) {
-        return toise_query_neighbors(context, self->leader, query);
+        return query_leader(context, self, query);
     }
     toise_query own = {.size = sizeof own, .x = query->x, .k = query->k};
     TOISE_TRY(ask_leader(context, self, &own));

@@ -4,8 +4,11 @@
 #include "pooling.h"
 #include "trend.h"
 
+#include <toise/kit/cross_validation.h>
+
 typedef struct {
     toise_index *added_index;
+    const toise_list *classes;
     toise_model *members[]; /* And then NULL. */
 } cache;
 
@@ -13,6 +16,7 @@ static void destroy_cache(void *object)
 {
     const cache *kept = object;
     toise_release(kept->added_index);
+    toise_release(kept->classes);
     for (toise_model *const *member = kept->members; *member; member++) {
         toise_release(*member);
     }
@@ -76,11 +80,12 @@ toise_status open_stage(void *stage, toise_context *context, toise_opening *open
     TOISE_TRY(toise_open_number_calibration(context, state, &self->number_calibration));
     TOISE_TRY(open_pooling(context, opening, self));
     TOISE_TRY(open_repeats(context, state, self->emphasis.columns, &self->repeats));
-    cache *kept = toise_object_new(context, self->count + 2, sizeof(void *), destroy_cache);
+    cache *kept = toise_object_new(context, self->count + 3, sizeof(void *), destroy_cache);
     opening->cache = kept;
     if (!kept) {
         return TOISE_NO_MEMORY;
     }
+    self->classes = kept->classes = toise_retain(opening->classes);
     TOISE_TRY(open_members(context, self, opening, trees.list, kept->members));
     self->members = kept->members;
     self->leader = self->members[leader - 1];
@@ -107,6 +112,27 @@ toise_status measure_distance(const void *stage, toise_context *context, toise_q
     return toise_distance(context, self->leader, query->x, query->other, query->distances);
 }
 
+/* The member's probabilities, with the columns in the order of the blend's classes. */
+static toise_status ask_member(toise_context *context, const blend_stage *self,
+                               const toise_model *member, toise_matrix x, toise_matrix result)
+{
+    int32_t *columns = NULL;
+    TOISE_TRY(toise_match_classes(context, toise_model_classes(member), self->classes, &columns));
+    TOISE_TRY(toise_probabilities(context, member, x, result));
+    if (!columns) {
+        return TOISE_OK;
+    }
+    toise_matrix own;
+    TOISE_TRY(toise_scratch_copy(context, result, &own));
+    for (int64_t k = 0; k < own.columns; k++) {
+        if (columns[k] >= result.columns) {
+            return TOISE_FAIL(context, TOISE_INVALID, "a member has a class of the added rows");
+        }
+        toise_copy(toise_columns(own, k, 1), toise_columns(result, columns[k], 1));
+    }
+    return TOISE_OK;
+}
+
 static toise_status predict_member(toise_context *context, const blend_stage *self, int64_t member,
                                    toise_matrix x, toise_matrix result)
 {
@@ -114,7 +140,7 @@ static toise_status predict_member(toise_context *context, const blend_stage *se
         return toise_predict_numbers(context, self->members[member], x, result.data);
     }
     const double *calibration = toise_row(self->calibrations, member);
-    TOISE_TRY(toise_probabilities(context, self->members[member], x, result));
+    TOISE_TRY(ask_member(context, self, self->members[member], x, result));
     if (calibration[0] > 0) {
         toise_calibrate(context, (toise_calibration){calibration[0], calibration[1]}, result);
     }

@@ -20,7 +20,8 @@ typedef struct {
     int64_t count;
     toise_model *const *members;
     const toise_model *leader;
-    int64_t class_count; /* With those of added rows, which the members lack. */
+    int64_t class_count;       /* With those of added rows, which the members lack. */
+    const toise_list *classes; /* A member may have its own in another order. */
     toise_matrix weights;
     toise_matrix calibrations;
     toise_matrix emphasis; /* A column for each of the members' classes. */

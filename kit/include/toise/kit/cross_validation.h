@@ -87,6 +87,12 @@ typedef struct {
     bool as_copies;
 } toise_left_out;
 
+/* A model may have its classes in another order than the data, or lack some. This gives, in
+ * scratch, the position in `classes` of each of the `known`, or NULL if each has the same position
+ * there. It refuses a name that is not there. */
+TOISE_API toise_status toise_match_classes(toise_context *context, const toise_list *known,
+                                           const toise_list *classes, int32_t **positions);
+
 /* Fills the predictions, and gives the model of all the rows. Its own folds predict every row, so
  * they do not run forward in time. */
 TOISE_API toise_status toise_fit_with_left_out(toise_context *context, toise_left_out *request,
