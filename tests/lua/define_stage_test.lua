@@ -360,10 +360,34 @@ tap.test("a journal notices an edit of predict", function()
   tap.fails(function() run((NEAREST_MEAN:gsub("argmin", "argmax"))) end, "has changed")
 end)
 
-tap.test("a fit warns if its name now finds another learner", function()
-  local first = predictor(print)
-  predictor(print)
-  tap.contains(first:fit(train).report.warnings[1], "a later learner has the name odd")
+local function gauss(width)
+  return learner.rml{ kernel = define.kernel{
+    name = "gauss", tile = function(a, b) return (-a:distance2(b) / width):exp() end,
+  }() }
+end
+
+local function constant(class)
+  return predictor(function(x) return (x:sum(2) * 0 + class):tolist() end)
+end
+
+tap.test("a later part of the same name never takes the place of a model's own", function()
+  for _, make in ipairs{ gauss, constant } do
+    local first = make(1)
+    local model, blend = first:fit(train, { classifier = "knn" }), learner.blend{ first }:fit(train)
+    local saved, expected = model:bytes(), blend:predict(test)
+    local last = make(2)
+    for _, reopen in ipairs{
+      function() toise.model_from_bytes(saved) end,
+      function() reloaded(model) end,
+      function() reloaded(blend) end,
+      function() learner.blend{ first }:fit(train) end,
+    } do
+      tap.fails(reopen, "is defined more than once")
+    end
+    tap.equal(blend:predict(test), expected)
+    blend = learner.blend{ last }:fit(train)
+    tap.near(reloaded(blend):probabilities(test), blend:probabilities(test), 0)
+  end
 end)
 
 local PATH = "export TOISE_PLUGIN_PATH=$PWD/parts; "

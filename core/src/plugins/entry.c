@@ -140,7 +140,17 @@ void registry_free(plugin_entry *newest)
     }
 }
 
+static const plugin_entry *entry_of(const toise_plugin *plugin)
+{
+    return (const plugin_entry *)((const char *)plugin - offsetof(plugin_entry, plugin));
+}
+
 const char *toise_plugin_path(const toise_plugin *plugin)
 {
-    return ((const plugin_entry *)((const char *)plugin - offsetof(plugin_entry, plugin)))->path;
+    return entry_of(plugin)->path;
+}
+
+int64_t plugin_namesakes(const toise_plugin *plugin)
+{
+    return entry_of(plugin)->namesakes;
 }

@@ -1,6 +1,7 @@
 /* Parts: a plugin, its resolved options, and the struct that its slots read them from. */
 #include "plugins/part.h"
 
+#include "plugins/registry.h"
 #include "values/value.h"
 
 #include <string.h>
@@ -125,7 +126,19 @@ toise_status toise_part_from(toise_context *context, const char *kind, toise_val
         return TOISE_FAIL(context, TOISE_INVALID, "expected a part of the kind %s, not %s", kind,
                           value_type_name(value.type));
     }
-    return toise_part_new(context, kind, name.string, toise_map_get(map, "options"), part);
+    const toise_plugin *plugin = NULL;
+    TOISE_TRY(toise_plugin_find(context, kind, name.string, &plugin));
+    /* A name finds its last definition. If there are several, it must be the one described. */
+    const toise_value namesakes = toise_map_get(map, "namesakes");
+    if (plugin_namesakes(plugin) > 0 &&
+        (namesakes.type != TOISE_NUMBER || namesakes.number != (double)plugin_namesakes(plugin))) {
+        return TOISE_FAIL(context, TOISE_INVALID,
+                          "%s.%s is defined more than once, and a blend or a saved model would run "
+                          "the last definition in place of its own: give each its own name, or "
+                          "define it once, with options",
+                          kind, name.string);
+    }
+    return toise_part_of(context, plugin, toise_map_get(map, "options"), part);
 }
 
 const toise_plugin *toise_part_plugin(const toise_part *part)

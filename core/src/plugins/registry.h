@@ -10,6 +10,7 @@ typedef struct plugin_entry {
     const void *source; /* The descriptor that was copied. */
     char *path;
     bool named;
+    int64_t namesakes; /* See plugin_namesakes. */
     void (*destroy)(void *data);
     toise_option *options;
     toise_plugin plugin; /* Its kind's slots follow. */
@@ -18,6 +19,9 @@ typedef struct plugin_entry {
 /* Checks a descriptor and copies it at today's sizes. */
 toise_status entry_new(toise_context *context, const toise_plugin *descriptor, const char *path,
                        plugin_entry **entry);
+
+/* How many earlier plugins that were made at run time, as those in Lua are, had this one's name. */
+int64_t plugin_namesakes(const toise_plugin *plugin);
 
 void registry_free(plugin_entry *newest);
 

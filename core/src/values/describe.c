@@ -1,5 +1,6 @@
 /* Turning the parts in a tree into plain maps, which a file can hold, and back. */
 #include "data/deferred.h"
+#include "plugins/registry.h"
 #include "values/value.h"
 
 #include <toise/part.h>
@@ -47,6 +48,10 @@ toise_status toise_value_describe(toise_context *context, toise_value value,
     TOISE_TRY(toise_map_set(context, map, "kind", toise_string(plugin->kind)));
     TOISE_TRY(toise_map_set(context, map, "name", toise_string(plugin->name)));
     TOISE_TRY(toise_map_set(context, map, "options", options));
+    if (plugin_namesakes(plugin) > 0) {
+        const toise_value count = toise_number((double)plugin_namesakes(plugin));
+        TOISE_TRY(toise_map_set(context, map, "namesakes", count));
+    }
     *description = toise_map_value(map);
     return TOISE_OK;
 }
@@ -55,8 +60,9 @@ toise_status value_revive(toise_context *context, toise_value description, toise
 {
     const toise_map *map = description.type == TOISE_MAP ? description.map : NULL;
     const toise_value kind = toise_map_get(map, "kind");
-    if (toise_map_count(map) != 3 || kind.type != TOISE_STRING || toise_map_find(map, "name") < 0 ||
-        toise_map_find(map, "options") < 0) {
+    const int64_t keys = toise_map_find(map, "namesakes") < 0 ? 3 : 4;
+    if (toise_map_count(map) != keys || kind.type != TOISE_STRING ||
+        toise_map_find(map, "name") < 0 || toise_map_find(map, "options") < 0) {
         return convert_items(context, value_revive, description, value);
     }
     toise_part *part = NULL;

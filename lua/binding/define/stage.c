@@ -257,19 +257,6 @@ static const toise_list *choose_classes(lua_State *L, toise_fitting *fitting, to
     return given.list;
 }
 
-/* A blend and a loaded model find the learner again by its name. */
-static void warn_if_name_is_taken(lua_State *L, toise_context *context, const toise_plugin *own)
-{
-    const toise_plugin *named = NULL;
-    check(L, toise_plugin_find(context, "learner", own->name, &named));
-    if (named->data != own->data) {
-        check(L, toise_warn(context,
-                            "a later learner has the name %s too, and a saved model or a blend "
-                            "would run that one: give each its own name",
-                            own->name));
-    }
-}
-
 /* Nothing in a state shows whether it has training rows in some form, so only `fit` can deny it. */
 static bool may_hold_rows(lua_State *L, int fitted, toise_value state)
 {
@@ -288,7 +275,6 @@ void add_lua_stage(lua_State *L, const slot_call *call, int fitted)
     toise_fitting *fitting = call->arguments;
     const toise_matrix x = fitting->data->x;
     const toise_plugin *plugin = toise_part_plugin(call->part);
-    warn_if_name_is_taken(L, context, plugin);
 
     lua_createtable(L, 0, 1);
     lua_getfield(L, fitted, "state");
