@@ -44,6 +44,24 @@ tap.test("transform gets the state and the options, after the fit and after a lo
   tap.equal({ model.report.rows, model.holds_rows }, { #train, false })
 end)
 
+tap.test("a default of any type is among the options, and is saved with the model", function()
+  tap.file("defaults.lua", [[
+    local toise = require "toise"
+    local n = tonumber(arg[1])
+    local part = toise.define.learner{
+      name = "defaults",
+      options = { list = { n }, matrix = toise.matrix{ n }, loss = toise.loss.student{ dof = n } },
+      fit = function() return {} end,
+      transform = function(_, x, o) return x * o.list[1] * o.matrix[1] * o.loss.options.dof end,
+    }
+    if n == 2 then
+      toise.learner.pipeline{ "defaults" }:fit(toise.eye(2)):save("defaults.npz")
+    end
+    print(part().options.list[1], toise.load_model("defaults.npz"):transform(toise.eye(2)):sum())]])
+  tap.equal(command.succeeds("toise run defaults.lua 2"), "2\t16.0\n")
+  tap.equal(command.succeeds("toise run defaults.lua 3"), "3\t16.0\n")
+end)
+
 tap.test("a state keeps every type, and no call changes it", function()
   local seen
   local model = define.learner{

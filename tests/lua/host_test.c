@@ -142,7 +142,7 @@ static void a_thousand_states_neither_grow_nor_crash(void **state)
     size_t settled = 0;
     for (int i = 0; i < 1000; i++) {
         lua_State *L = open_in(luaL_newstate());
-        run(L, "local own = toise.define.loss{ name = 'own', evaluate = print }()\n"
+        run(L, "toise.define.loss{ name = 'own', options = { list = { 1 } }, evaluate = print }()\n"
                "model = toise.learner.knn{ k = 1 }:fit(toise.data({ { 1 }, { 2 } }, { 1, 2 }))");
         lua_close(L);
         settled = i == 100 ? heap_in_use() : settled;
@@ -168,9 +168,9 @@ static const char job[] =
     "local data = toise.data({ { 1, 0 }, { 2, 1 }, { 4, 7 }, { 5, 9 } }, { 1, 1, 'b', 'b' })\n"
     "local descent = toise.define.optimizer{ name = 'descent', options = { max_iterations = 2 },\n"
     "  step = function(_, gradient) return -gradient end }\n"
-    "local loss = toise.define.loss{ name = 'own', options = { list = { 1 } },\n"
+    "local loss = toise.define.loss{ name = 'own', options = { list = false },\n"
     "  evaluate = function(t) return t:log1p(), 1 / (1 + t) end }\n"
-    "local rgml = toise.learner.rgml{ loss = loss(), optimizer = descent() }\n"
+    "local rgml = toise.learner.rgml{ loss = loss{ list = { 1 } }, optimizer = descent() }\n"
     "local model = toise.learner.pipeline{ rgml, toise.learner.knn{ k = 1 } }:fit(data)\n"
     "local path = os.getenv('TMPDIR') .. '/job'\n"
     "model:save(path .. '.npz') data:save(path .. '.csv')\n"

@@ -110,23 +110,21 @@ static void read_slot(lua_State *L, toise_kind_slot slot, any_descriptor *descri
     }
 }
 
-/* The default gives the type. A descriptor holds no object, so a default that is one stays in Lua.
- */
+/* The default gives the type. */
 static toise_option option_from(const char *name, toise_value fallback)
 {
     const unsigned any = 2 * TOISE_PART - 1;
-    toise_option option = {.name = name, .types = any};
+    toise_option option = {.name = name, .types = any, .fallback = fallback};
     if (fallback.type == TOISE_NUMBER || (fallback.type == TOISE_BOOLEAN && fallback.boolean)) {
         option.types = fallback.type;
-    }
-    if (fallback.type <= TOISE_STRING) {
-        option.fallback = fallback;
     }
     return option;
 }
 
-/* The schema is in scratch. It starts with the options that the kind itself has. */
-static toise_option *read_options(lua_State *L, const toise_option *inherited)
+/* The schema is in scratch. It starts with the options that the kind itself has. If a default is an
+ * object, `objects` receives the map that holds it. */
+static toise_option *read_options(lua_State *L, const toise_option *inherited,
+                                  const toise_map **objects)
 {
     toise_option *schema = new_scratch(L, MOST_OPTIONS + 1, sizeof(toise_option));
     int count = 0;
@@ -146,6 +144,9 @@ static toise_option *read_options(lua_State *L, const toise_option *inherited)
     for (int64_t i = 0; i < toise_map_count(defaults); i++) {
         const toise_option given =
             option_from(toise_map_key(defaults, i), toise_map_at(defaults, i));
+        if (given.fallback.type > TOISE_STRING) {
+            *objects = defaults;
+        }
         toise_option *option = schema;
         while (option->name && strcmp(option->name, given.name) != 0) {
             option++;
@@ -186,7 +187,7 @@ static size_t move_texts(toise_plugin *plugin, toise_option *schema, char *room)
 
 /* The definition is the C library's memory: an object would keep alive the runtime that owns it. */
 static const toise_plugin *adopt(lua_State *L, toise_context *context, toise_plugin *descriptor,
-                                 toise_option *schema)
+                                 toise_option *schema, const toise_map *defaults)
 {
     lua_pushvalue(L, SLOTS);
     const int slots = luaL_ref(L, LUA_REGISTRYINDEX);
@@ -209,14 +210,26 @@ static const toise_plugin *adopt(lua_State *L, toise_context *context, toise_plu
         luaL_unref(L, LUA_REGISTRYINDEX, slots);
         fail_with(L, status);
     }
+    made->defaults = toise_retain(defaults);
+    made->plugin = plugin;
     own->definitions = made;
     return plugin;
 }
 
+/* A default that is an object would keep the runtime alive, so it goes with the Lua state. */
 void close_definitions(session *own)
 {
     for (definition *made = own->definitions; made; made = made->next) {
         made->own = NULL;
+        if (made->defaults) {
+            for (toise_option *option = (toise_option *)made->plugin->options; option->name;
+                 option++) {
+                if (option->fallback.type > TOISE_STRING) {
+                    option->fallback = toise_nil();
+                }
+            }
+            toise_release(made->defaults);
+        }
     }
 }
 
@@ -287,8 +300,9 @@ static int define(lua_State *L, toise_context *context)
     if (template == (const toise_plugin *)&lua_learner) {
         complete_stage_slots(&descriptor.learner);
     }
-    toise_option *schema = read_options(L, template->options);
-    push_constructor(L, adopt(L, context, &descriptor.plugin, schema));
+    const toise_map *defaults = NULL;
+    toise_option *schema = read_options(L, template->options, &defaults);
+    push_constructor(L, adopt(L, context, &descriptor.plugin, schema, defaults));
     return 1;
 }
 

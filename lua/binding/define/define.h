@@ -16,11 +16,13 @@
 /* The `data` of such a part's descriptor. It lasts as long as the runtime, and so may outlive the
  * Lua state. */
 struct definition {
-    session *own;             /* NULL once the state is closed. */
-    definition *next;         /* Of the same session. */
-    _Atomic pthread_t thread; /* The session's. Other threads read nothing else here. */
-    int slots;                /* The registry's key for a table: the functions, and `options`. */
-    char text[];              /* The descriptor's strings. */
+    session *own;               /* NULL once the state is closed. */
+    definition *next;           /* Of the same session. */
+    _Atomic pthread_t thread;   /* The session's. Other threads read nothing else here. */
+    int slots;                  /* The registry's key for a table: the functions, and `options`. */
+    const toise_map *defaults;  /* Holds the defaults that are objects, until the state closes. */
+    const toise_plugin *plugin; /* The registry's copy of the descriptor. */
+    char text[];                /* The descriptor's strings. */
 };
 
 /* The definition's session. It fails if that is closed, or belongs to another thread. */

@@ -59,27 +59,9 @@ toise_status run_slot(const void *self, toise_context *context, const char *name
                                            toise_error(context));
 }
 
-static void push_options(lua_State *L, const toise_part *part)
-{
-    const toise_map *options = toise_part_options(part);
-    push_value(L, toise_map_value(options));
-    const int table = lua_gettop(L);
-    push_entry(L, part, "options");
-    if (lua_istable(L, -1)) {
-        for (lua_pushnil(L); lua_next(L, table + 1); lua_pop(L, 1)) {
-            const char *name = lua_tostring(L, -2);
-            if (toise_map_find(options, name) < 0) {
-                push_value(L, to_value(L, -1));
-                lua_setfield(L, table, name);
-            }
-        }
-    }
-    lua_settop(L, table);
-}
-
 void invoke(lua_State *L, const slot_call *call, int results)
 {
-    push_options(L, call->part);
+    push_value(L, toise_map_value(toise_part_options(call->part)));
     lua_call(L, lua_gettop(L) - 1, results);
 }
 

@@ -210,6 +210,7 @@ tap.test("a journal resumes after a part has gained an option, if that has its d
   end
   local before = with_options{ old = 1 }:trials()
   tap.near(with_options{ old = 1, new = 2 }:trials()[2].seconds, before[2].seconds, 1e-9)
+  with_options{ old = 1, list = { 1 }, matrix = toise.eye(2), part = toise.loss.student() }
   tap.fails(function() with_options({ old = 1, new = 2 }, { new = 3 }) end, "new = 3")
 end)
 
