@@ -26,7 +26,7 @@ const toise_plugin *template_of(lua_State *L, const char *kind)
             return plugin;
         }
     }
-    fail(L, "a %s cannot be written in Lua: write it in C, starting from `toise new`", kind);
+    fail(L, "a part of the kind %s cannot be written in Lua: write it in C", kind);
 }
 
 static bool has_slot(const toise_plugin *template, const toise_kind_slot *slot)
