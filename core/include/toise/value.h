@@ -109,8 +109,8 @@ TOISE_API bool toise_has_word(const char *words, const char *word);
 TOISE_API toise_status toise_value_text(toise_context *context, toise_value value,
                                         const char **text);
 
-/* A copy without parts: each becomes the map { kind =, name =, options = }, with the count of its
- * earlier `namesakes` if a script has defined that name before. It lives in scratch. */
+/* A copy without parts: each becomes the map { kind =, name =, options = }, and one that a script
+ * made has the number of its `definition` among those of that name. It lives in scratch. */
 TOISE_API toise_status toise_value_describe(toise_context *context, toise_value value,
                                             toise_value *description);
 

@@ -150,7 +150,7 @@ const char *toise_plugin_path(const toise_plugin *plugin)
     return entry_of(plugin)->path;
 }
 
-int64_t plugin_namesakes(const toise_plugin *plugin)
+int64_t plugin_definition(const toise_plugin *plugin)
 {
-    return entry_of(plugin)->namesakes;
+    return entry_of(plugin)->definition;
 }

@@ -128,10 +128,11 @@ toise_status toise_part_from(toise_context *context, const char *kind, toise_val
     }
     const toise_plugin *plugin = NULL;
     TOISE_TRY(toise_plugin_find(context, kind, name.string, &plugin));
-    /* A name finds its last definition. If there are several, it must be the one described. */
-    const toise_value namesakes = toise_map_get(map, "namesakes");
-    if (plugin_namesakes(plugin) > 0 &&
-        (namesakes.type != TOISE_NUMBER || namesakes.number != (double)plugin_namesakes(plugin))) {
+    /* A name finds its last definition. If there are several, it must be the one described.
+     * Models of format 2 do not say which that was. */
+    const toise_value definition = toise_map_get(map, "definition");
+    if (plugin_definition(plugin) > 1 && definition.type == TOISE_NUMBER &&
+        definition.number != (double)plugin_definition(plugin)) {
         return TOISE_FAIL(context, TOISE_INVALID,
                           "%s.%s is defined more than once, and a blend or a saved model would run "
                           "the last definition in place of its own: give each its own name, or "

@@ -42,8 +42,8 @@ toise_status toise_plugin_adopt(toise_context *context, const void *descriptor, 
         return status;
     }
     const plugin_entry *earlier = lookup(context->runtime, entry->plugin.kind, entry->plugin.name);
-    if (named && destroy && earlier && earlier->destroy) {
-        entry->namesakes = earlier->namesakes + 1;
+    if (named && destroy) {
+        entry->definition = 1 + (earlier ? earlier->definition : 0);
     }
     entry->named = named;
     entry->destroy = destroy;

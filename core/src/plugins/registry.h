@@ -10,7 +10,7 @@ typedef struct plugin_entry {
     const void *source; /* The descriptor that was copied. */
     char *path;
     bool named;
-    int64_t namesakes; /* See plugin_namesakes. */
+    int64_t definition; /* See plugin_definition. */
     void (*destroy)(void *data);
     toise_option *options;
     toise_plugin plugin; /* Its kind's slots follow. */
@@ -20,8 +20,9 @@ typedef struct plugin_entry {
 toise_status entry_new(toise_context *context, const toise_plugin *descriptor, const char *path,
                        plugin_entry **entry);
 
-/* How many earlier plugins that were made at run time, as those in Lua are, had this one's name. */
-int64_t plugin_namesakes(const toise_plugin *plugin);
+/* Plugins that are made at run time, as those in Lua are, may share a name. This is 1 for the first
+ * of its name, 2 for the next, and so on. For any other plugin it is 0. */
+int64_t plugin_definition(const toise_plugin *plugin);
 
 void registry_free(plugin_entry *newest);
 

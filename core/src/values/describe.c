@@ -48,9 +48,9 @@ toise_status toise_value_describe(toise_context *context, toise_value value,
     TOISE_TRY(toise_map_set(context, map, "kind", toise_string(plugin->kind)));
     TOISE_TRY(toise_map_set(context, map, "name", toise_string(plugin->name)));
     TOISE_TRY(toise_map_set(context, map, "options", options));
-    if (plugin_namesakes(plugin) > 0) {
-        const toise_value count = toise_number((double)plugin_namesakes(plugin));
-        TOISE_TRY(toise_map_set(context, map, "namesakes", count));
+    if (plugin_definition(plugin) > 0) {
+        const toise_value count = toise_number((double)plugin_definition(plugin));
+        TOISE_TRY(toise_map_set(context, map, "definition", count));
     }
     *description = toise_map_value(map);
     return TOISE_OK;
@@ -60,7 +60,7 @@ toise_status value_revive(toise_context *context, toise_value description, toise
 {
     const toise_map *map = description.type == TOISE_MAP ? description.map : NULL;
     const toise_value kind = toise_map_get(map, "kind");
-    const int64_t keys = toise_map_find(map, "namesakes") < 0 ? 3 : 4;
+    const int64_t keys = toise_map_find(map, "definition") < 0 ? 3 : 4;
     if (toise_map_count(map) != keys || kind.type != TOISE_STRING ||
         toise_map_find(map, "name") < 0 || toise_map_find(map, "options") < 0) {
         return convert_items(context, value_revive, description, value);
