@@ -237,7 +237,7 @@ def test_fit_transform_hides_each_rows_own_target_from_the_next_step():
     frame = pd.DataFrame({"store": stores, "size": random.normal(size=1000)})
     noise = random.normal(size=1000)
     coder = toise.Encode()
-    mean, _, size, effect = coder.fit_transform(frame, noise).T
+    mean, _, size, effect = coder.fit_transform(frame, noise).T[:4]
     np.testing.assert_array_equal(size, frame["size"])
     assert np.abs(np.corrcoef([noise, mean, effect])[0, 1:]).max() < 0.12
     assert np.corrcoef(coder.transform(frame)[:, 0], noise)[0, 1] > 0.3

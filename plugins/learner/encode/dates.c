@@ -10,6 +10,7 @@ typedef enum {
     DAY_SINE,
     DAY_COSINE,
     GAP,
+    MONTH_DAY,
     KINDS
 } kind;
 
@@ -19,9 +20,11 @@ enum { KIND, MEAN, SCALE, FIELDS };
 enum { DAY = 24 * 3600, WEEK = 7 * DAY, YEAR = 31556952 /* The Gregorian calendar's mean. */ };
 
 /* A cycle that the rows do not complete says nothing that the elapsed time does not, and would
- * mislead on later rows. A little less will do: the days of one year span only 364. */
-static const double periods[KINDS] = {[WEEKDAY] = WEEK,     [HOUR] = DAY,     [YEAR_SINE] = YEAR,
-                                      [YEAR_COSINE] = YEAR, [DAY_SINE] = DAY, [DAY_COSINE] = DAY};
+ * mislead on later rows. A little less will do: the days of one year span only 364. The day of the
+ * month waits for six, since fewer would let a learner single out days. */
+static const double periods[KINDS] = {
+    [WEEKDAY] = WEEK, [HOUR] = DAY,       [YEAR_SINE] = YEAR,      [YEAR_COSINE] = YEAR,
+    [DAY_SINE] = DAY, [DAY_COSINE] = DAY, [MONTH_DAY] = YEAR / 2.0};
 static const double least_share_of_period = 0.85;
 
 /* A code that varies less than this is constant but for rounding. */
@@ -33,6 +36,23 @@ static double phase(double seconds, double period)
     return (seconds - period * floor(seconds / period)) / period;
 }
 
+/* From 1 to 31, which is the last day of any month. It counts from 1 March of the year 0, in eras
+ * of 400 years, so that a leap day ends its year. gmtime_r would take a lock for each row. */
+static double day_of_month(double seconds)
+{
+    enum { ERA = 146097, DAYS_TO_1970 = 719468 };
+    const double tomorrow = floor(seconds / DAY) + DAYS_TO_1970 + 1;
+    if (!isfinite(tomorrow)) {
+        return NAN;
+    }
+    const int of_era = ((int)fmod(tomorrow, ERA) + ERA) % ERA;
+    const int years = (of_era - of_era / 1460 + of_era / 36524 - of_era / (ERA - 1)) / 365;
+    const int of_year = of_era - (365 * years + years / 4 - years / 100);
+    const int months = (5 * of_year + 2) / 153; /* Any five from March have 153 days. */
+    const int today = of_year - (153 * months + 2) / 5;
+    return today == 0 ? 31 : today;
+}
+
 static double raw_code(kind which, double seconds)
 {
     switch (which) {
@@ -42,6 +62,8 @@ static double raw_code(kind which, double seconds)
         return floor(7 * phase(floor(seconds / DAY) + 3.5, 7));
     case HOUR:
         return 24 * phase(seconds, DAY);
+    case MONTH_DAY:
+        return day_of_month(seconds);
     case YEAR_SINE:
     case DAY_SINE:
         return sin(2 * M_PI * phase(seconds, periods[which]));
@@ -124,5 +146,18 @@ void code_dates(toise_matrix table, toise_matrix cells, toise_matrix codes)
             const double value = raw_code((kind)row[KIND], *toise_row(cells, i));
             toise_row(codes, i)[k] = isnan(value) ? 0 : (value - row[MEAN]) * row[SCALE];
         }
+    }
+}
+
+void code_missing_times(toise_matrix table, const toise_data *data, int64_t input,
+                        toise_matrix codes)
+{
+    bool is_time = data->times && table.data[KIND] == ELAPSED;
+    for (int64_t i = 0; is_time && i < data->x.rows; i++) {
+        const double cell = toise_row(data->x, i)[input];
+        is_time = isnan(cell) || cell == data->times[i];
+    }
+    for (int64_t i = 0; is_time && i < data->x.rows; i++) {
+        *toise_row(codes, i) = (data->times[i] - table.data[MEAN]) * table.data[SCALE];
     }
 }

@@ -14,4 +14,9 @@ bool is_date_table(toise_matrix table);
 /* A missing date gets the mean of each code, which is 0. */
 void code_dates(toise_matrix table, toise_matrix cells, toise_matrix codes);
 
+/* If the column has the rows' times, a training row with a gap there gets its time all the same.
+ * Otherwise it would lie in the middle of history, and the elapsed time would be no clock. */
+void code_missing_times(toise_matrix table, const toise_data *data, int64_t input,
+                        toise_matrix codes);
+
 #endif

@@ -42,6 +42,8 @@ enum {
     /* Among random points with so many coordinates, one pair in thousands is half as far apart as
        the usual pair. */
     SCATTERED_CODES = 16,
+    /* Beside its means a category needs only a few, as a learner may weigh them up. */
+    IDENTIFYING_CODES = 3,
 };
 
 /* Means need levels that repeat. A text needs more of that, as it has other codes too. */
@@ -116,10 +118,11 @@ static toise_status add_means(toise_context *context, encoding *self, const leve
     return add_coder(context, self, means, block);
 }
 
-static toise_status add_points(toise_context *context, encoding *self, category inputs)
+static toise_status add_points(toise_context *context, encoding *self, category inputs,
+                               int64_t count)
 {
-    return add_coder(context, self,
-                     (coder){.kind = SCATTER, .inputs = inputs, .count = SCATTERED_CODES}, NULL);
+    return add_coder(context, self, (coder){.kind = SCATTER, .inputs = inputs, .count = count},
+                     NULL);
 }
 
 /* If a large category decides the whole row, no other fold knows a level's mean. Queries will still
@@ -139,8 +142,9 @@ static toise_status add_category(toise_context *context, encoding *self, categor
         return TOISE_OK;
     }
     if (found.repeated < least) {
-        return repeats_in_copies(self->data, inputs, &found) ? add_points(context, self, inputs)
-                                                             : TOISE_OK;
+        return repeats_in_copies(self->data, inputs, &found)
+                   ? add_points(context, self, inputs, SCATTERED_CODES)
+                   : TOISE_OK;
     }
     if (found.count > FEWEST_PAIRED_LEVELS) {
         self->large[self->large_count++] = (large_category){inputs, found.count, self->name};
@@ -153,7 +157,14 @@ static toise_status add_date(toise_context *context, encoding *self, category in
     coder date = {.kind = DATE, .inputs = inputs};
     TOISE_TRY(fit_dates(context, self->data, inputs.first, &date.table));
     date.count = date.table.rows;
-    return date.count > 0 ? add_coder(context, self, date, NULL) : TOISE_OK;
+    if (date.count == 0) {
+        return TOISE_OK;
+    }
+    toise_array *block = NULL;
+    TOISE_TRY(new_block(context, self, date.count, &block));
+    TOISE_TRY(run_coder(context, &date, self->data->x, block->matrix));
+    code_missing_times(date.table, self->data, inputs.first, block->matrix);
+    return add_coder(context, self, date, block);
 }
 
 /* More rows can learn the weights of more axes. Without predictions a text has twice as many. */
@@ -203,7 +214,7 @@ static toise_status add_column(toise_context *context, encoding *self, category 
         if (has_outcomes) {
             return add_category(context, self, inputs, least_repeated);
         }
-        return add_points(context, self, inputs);
+        return add_points(context, self, inputs, SCATTERED_CODES);
     default:
         TOISE_TRY(add_coder(context, self,
                             (coder){.kind = COPY, .inputs = inputs, .count = inputs.width}, NULL));
@@ -215,7 +226,13 @@ static toise_status add_column(toise_context *context, encoding *self, category 
     }
 }
 
-/* The codes that hold no outcome, each as a row. */
+/* Whether it codes a number, a date or a small category. */
+static bool is_plain(const coder *self)
+{
+    return self->kind == COPY || self->kind == DATE;
+}
+
+/* The plain codes, each as a row. */
 static toise_status gather_numbers(toise_context *context, const encoding *self,
                                    toise_matrix *numbers)
 {
@@ -228,7 +245,7 @@ static toise_status gather_numbers(toise_context *context, const encoding *self,
         const toise_matrix codes = next->kind == COPY
                                        ? toise_columns(x, next->inputs.first, next->count)
                                        : toise_list_get(self->blocks, blocks++).array->matrix;
-        if ((next->kind == COPY || next->kind == DATE) && count + next->count <= room) {
+        if (is_plain(next) && count + next->count <= room) {
             toise_transpose(codes, toise_rows(*numbers, count, next->count));
             count += next->count;
         }
@@ -271,6 +288,25 @@ static toise_status add_effects(toise_context *context, encoding *self)
         self->name = hashed[c].name;
         if (added.table.rows > 0) {
             TOISE_TRY(add_coder(context, self, added, blocks[c]));
+        }
+    }
+    return TOISE_OK;
+}
+
+/* Another column may act differently at each level, as the price does in each shop. A learner can
+ * see that only through codes that all the rows of a level share. Means differ from fold to fold,
+ * and a query's from them all. Large categories that act on each other are coded as pairs. */
+static toise_status add_identities(toise_context *context, encoding *self)
+{
+    bool has_others = false;
+    for (int64_t i = 0; i < toise_list_count(self->coders); i++) {
+        has_others |= is_plain(&self->added[i]);
+    }
+    for (int64_t c = 0; has_others && c < self->large_count; c++) {
+        if (self->large[c].inputs.width == 1) {
+            self->column++;
+            self->name = self->large[c].name;
+            TOISE_TRY(add_points(context, self, self->large[c].inputs, IDENTIFYING_CODES));
         }
     }
     return TOISE_OK;
@@ -332,9 +368,9 @@ static toise_status add_columns(toise_context *context, encoding *self)
     int64_t *firsts = NULL;
     TOISE_SCRATCH(context, firsts, data->x.columns);
     TOISE_SCRATCH(context, self->large, data->x.columns);
-    /* A column has at most three coders. */
+    /* A column has at most four coders. */
     TOISE_SCRATCH(context, self->added,
-                  3 * data->x.columns + PAIRED_CATEGORIES * PAIRED_CATEGORIES);
+                  4 * data->x.columns + PAIRED_CATEGORIES * PAIRED_CATEGORIES);
     toise_data_categories(data, firsts);
     for (category inputs = {0}; inputs.first < data->x.columns; inputs.first += inputs.width) {
         inputs.width = 1;
@@ -351,6 +387,7 @@ static toise_status add_columns(toise_context *context, encoding *self)
         const toise_mark mark = toise_scratch_mark(context);
         TOISE_TRY(toise_rewind(context, mark, add_effects(context, self)));
     }
+    TOISE_TRY(add_identities(context, self));
     TOISE_TRY(add_pairs(context, self));
     if (self->code_count == 0) { /* No column varies: all rows become 0. */
         return add_coder(context, self, (coder){.kind = ZERO, .inputs = {0, 1}, .count = 1}, NULL);

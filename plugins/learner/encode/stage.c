@@ -203,7 +203,7 @@ toise_status transform(const void *stage, toise_context *context, toise_query *q
     }
     for (int64_t i = 0, first = 0; i < self->count;) {
         const coder next = take_coder(self->coders, self->count, &i);
-        TOISE_TRY(run_coder(context, &next, next.kind == MEANS ? hashed : query->x,
+        TOISE_TRY(run_coder(context, &next, next.kind == TEXT ? query->x : hashed,
                             toise_columns(query->result, first, next.count)));
         first += next.count;
     }

@@ -43,7 +43,7 @@ local function date_codes(data)
   return learner.encode():fit(data):transform(data).x
 end
 
-tap.test("a date gives its elapsed time, weekday, hour and cycles, also before 1970", function()
+tap.test("a date gives its elapsed time, its days, hour and cycles, also before 1970", function()
   for _, start in ipairs{ 1700000000, -40000000 } do
     local step = 31 * 3600
     local codes = date_codes(dated(400, step, start))
@@ -53,7 +53,7 @@ tap.test("a date gives its elapsed time, weekday, hour and cycles, also before 1
       end)
     end
     local function hours(date) return date.hour + date.min / 60 + date.sec / 3600 end
-    tap.equal(width(codes), 7)
+    tap.equal(width(codes), 8)
     for j, expected in ipairs{
       of_each(function(_, i) return i end),
       of_each(function(date) return (date.wday + 5) % 7 end),
@@ -62,23 +62,36 @@ tap.test("a date gives its elapsed time, weekday, hour and cycles, also before 1
       of_each(function(date) return math.cos(2 * math.pi * (date.yday - 0.5) / 365.25) end),
       of_each(function(date) return math.sin(2 * math.pi * hours(date) / 24) end),
       of_each(function(date) return math.cos(2 * math.pi * hours(date) / 24) end),
+      of_each(function(date, i)
+        return os.date("!*t", start + (i - 1) * step + 86400).day == 1 and 31 or date.day
+      end),
     } do
       tap.near(correlation(column(codes, j), expected), 1, 1e-3)
-      tap.near(codes:column(j):norm(), math.sqrt(400 / 7), 1e-9)
+      tap.near(codes:column(j):norm(), math.sqrt(400 / 8), 1e-9)
     end
   end
 end)
 
+tap.test("the day of the month is exact over the calendar's whole cycle", function()
+  local count, step, start = 4000, 37 * 86400, -5000000000
+  local codes = date_codes(dated(count, step, start))
+  local days = column(codes, width(codes))
+  tap.near(correlation(days, map(days, function(_, i)
+    local seconds = start + (i - 1) * step
+    return os.date("!*t", seconds + 86400).day == 1 and 31 or os.date("!*t", seconds).day
+  end)), 1, 1e-12)
+end)
+
 tap.test("codes that are constant, or whose cycle the rows do not complete, are dropped", function()
-  tap.equal(width(date_codes(dated(400, 86400, 0))), 4) -- No hour, nor cycle of the day.
-  tap.equal(width(date_codes(dated(30, 86400, 0))), 2) -- Nor that of the year.
+  tap.equal(width(date_codes(dated(400, 86400, 0))), 5) -- No hour, nor cycle of the day.
+  tap.equal(width(date_codes(dated(30, 86400, 0))), 2) -- Nor those of the year and the month.
   tap.equal(width(date_codes(dated(30, 60, 0))), 1)
 end)
 
 tap.test("a missing date is the mean one, and is marked if training rows had such gaps", function()
   local data = typed.load("when,size,y", 40, 1, function(i)
     return ("%s,%d,%d"):format(i == 5 and "" or ("2024-03-%02d"):format(i % 28 + 1), i % 3, i % 4)
-  end, { target = "y" })
+  end, { target = "y", time = false })
   tap.near(date_codes(data):totable()[5], { 0, 0, 39 / 40, 2 }, 1e-12)
 end)
 
@@ -105,7 +118,7 @@ tap.test("a level's codes are its mean, log count and effect; a new level's are 
   local mean = 4 / (4 + within / between) / math.sqrt(1 + 1.5 ^ 2)
   local query =
     toise.load(tap.file("query.csv", "store,size\nS1,7\nS2,8\nnew,9\n,1\n"), { like = model })
-  tap.near(model:transform(query).x, { { mean, math.log(4), 7, mean },
+  tap.near(model:transform(query).x:columns(1, 4), { { mean, math.log(4), 7, mean },
     { -mean, math.log(4), 8, -mean }, { 0, 0, 9, 0 }, { 0, 0, 1, 0 } }, 1e-12)
   tap.near(column(training_codes(data), 2), column(model:transform(data).x, 2), 0)
 end)
@@ -122,6 +135,20 @@ tap.test("a level's effect is found beside a stronger column and another categor
   local model = learner.auto{ effort = 0.1 }:fit(sales(1200, 1, { target = "y" }))
   -- The noise is 0.5, and with 15 rows a level the best fit errs by 0.54. Plain means give over 1.
   tap.ok(model:score(sales(1000, 2, { like = model }), { measure = "rmse" }) < 0.7)
+end)
+
+tap.test("a number may act differently at each level, and the reported score holds", function()
+  local slopes = toise.randn(1, 100, 99):totable()[1]
+  local function sales(count, seed, options)
+    return typed.load("store,price,y", count, seed, function()
+      local store, price = math.random(100), 2 * noise()
+      return ("S%d,%.4f,%.4f"):format(store, price, 3 * slopes[store] * price + noise())
+    end, options)
+  end
+  local model = learner.auto():fit(sales(2000, 1, { target = "y" }))
+  local score = model:score(sales(2000, 2, { like = model }))
+  tap.ok(score > 0.9) -- The noise leaves 0.97.
+  tap.near(model.report.scores[model.report.chosen], score, 0.05)
 end)
 
 tap.test("the next stage's codes do not hold a row's own outcome, though a query's do", function()
@@ -242,13 +269,13 @@ tap.test("a pair of categories counts where neither does alone", function()
   tap.ok(shares.from > 0.4 and shares.to > 0.4)
 end)
 
-tap.test("a category has at most nine codes, however many the classes", function()
+tap.test("a category has at most twelve codes, however many the classes", function()
   local data = typed.load("store,size,label", 2000, 1, function(i)
     return ("S%d,%.4f,c%d"):format(i % 200, math.random() / 100, i % 100)
   end)
   local train, test = data:split{ train = 0.8 }
   local model = learner.knn():fit(train)
-  tap.equal(width(model:transform(test).x), 10)
+  tap.equal(width(model:transform(test).x), 13)
   tap.ok(model:score(test) > 0.95)
 end)
 
