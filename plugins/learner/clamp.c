@@ -1,7 +1,7 @@
 /* Holds each column near the range of its training values, so that no wild value in a query can
  * carry a linear model far away.
  *
- * A clock, a column that only rises or only falls with the rows' times, is held at the value that
+ * A clock, a column that rises or falls evenly with the rows' times, is held at the value that
  * it had when the most recent rows began. Later rows then look like all the recent ones. Without
  * that they lie ever further from the data, where a kernel predicts the mean. */
 #include <float.h>
@@ -21,6 +21,10 @@ typedef struct {
 /* A column that changes less often marks a few events, which later rows should keep. */
 enum { FEWEST_CHANGES = 8 };
 
+/* How far a clock may be from an even pace, as a share of its range. A price that only rises is
+ * further, and its latest value matters. */
+static const double most_unevenness = 0.1;
+
 static const toise_option options[] = {
     TOISE_RANGE(clamp, margin, 1, 0, 1e6,
                 "How far past its training range a column may go, in widths of that range"),
@@ -33,12 +37,17 @@ static bool is_clock(toise_matrix x, const toise_keyed_row *order, int64_t colum
 {
     int64_t rises = 0;
     int64_t falls = 0;
+    const double first = toise_row(x, order[0].row)[column];
+    const double range = toise_row(x, order[x.rows - 1].row)[column] - first;
     for (int64_t i = 1; i < x.rows; i++) {
-        const double change =
-            toise_row(x, order[i].row)[column] - toise_row(x, order[i - 1].row)[column];
+        const double value = toise_row(x, order[i].row)[column];
+        const double change = value - toise_row(x, order[i - 1].row)[column];
+        const double elapsed =
+            (order[i].key - order[0].key) / (order[x.rows - 1].key - order[0].key);
         rises += change > 0;
         falls += change < 0;
-        if (isnan(change) || (rises > 0 && falls > 0)) {
+        const bool is_even = fabs((value - first) / range - elapsed) <= most_unevenness;
+        if (!is_even || (rises > 0 && falls > 0)) {
             return false;
         }
     }

@@ -7,8 +7,10 @@
  * effects grow with that line, as in sales, the targets are divided by it instead. `level` is then
  * the line's last height, and otherwise 0.
  *
- * Trends are the rows of a matrix: the column from 0, the slope, the column's least and greatest
- * value, and 1 for a clock. */
+ * A lasting shift of the level is taken out too, as a steep line between two values of a clock.
+ *
+ * Trends are the rows of a matrix: the column from 0, the slope, the least and the greatest value
+ * that the line was seen at, and 1 for a clock, 2 for a shift or else 0. */
 #ifndef BLEND_TREND_H
 #define BLEND_TREND_H
 
@@ -19,7 +21,8 @@
 toise_status find_trends(toise_context *context, const toise_data *data, bool clocks,
                          toise_matrix *trends);
 
-/* Of the trends of the earlier rows and of all the rows, keeps those that both have. */
+/* Of the trends of the earlier rows and of all the rows, keeps those that both have, and
+ * the shifts. */
 void keep_lasting_trends(toise_matrix *earlier, toise_matrix *all);
 
 /* Replaces the data by those whose targets lack the trends, held in scratch. */

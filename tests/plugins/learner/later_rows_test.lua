@@ -6,13 +6,26 @@ local toise = require "toise"
 
 local learner = toise.learner
 
--- Loads hourly rows from `first` to `last`. `cells` gives the rest of a row, which ends in y.
-local function hourly(header, first, last, cells, options)
-  local lines = { "time," .. header }
-  for hour = first, last do
-    lines[#lines + 1] = os.date("!%Y-%m-%d %H:%M:%S,", 1704067200 + 3600 * hour) .. cells(hour)
+-- Makes a function that loads the rows from `first` to `last`, which are `step` seconds apart.
+-- `cells` gives the rest of a row, which ends in y.
+local function series(step)
+  return function(header, first, last, cells, options)
+    local lines = { "time," .. header }
+    for i = first, last do
+      lines[#lines + 1] = os.date("!%Y-%m-%d %H:%M:%S,", 1704067200 + step * i) .. cells(i)
+    end
+    return toise.load(tap.file("series.csv", table.concat(lines, "\n")), options)
   end
-  return toise.load(tap.file("hourly.csv", table.concat(lines, "\n")), options)
+end
+
+local hourly, daily = series(3600), series(86400)
+
+-- The RMSE on the 60 days after the training rows, from the model as it is saved.
+local function forecast_error(header, days, cells)
+  math.randomseed(1)
+  local model = learner.auto():fit(daily(header, 1, days, cells, { target = "y" }))
+  local later = daily(header, days + 1, days + 60, cells, { like = model })
+  return toise.model_from_bytes(model:bytes()):score(later, { measure = "rmse" })
 end
 
 tap.test("a daily cycle is predicted for the next week", function()
@@ -53,6 +66,67 @@ tap.test("a growth in proportion leaves the quiet hours quiet, also in a saved m
   -- A rise that all hours share adds 50 to the nights, on average.
   tap.ok(toise.model_from_bytes(model:bytes()):score(later, { measure = "rmse" }) < 15)
   tap.ok(model.report.scores[model.report.chosen] > 0.99)
+end)
+
+tap.test("a growth that has levelled off does not go on", function()
+  -- The line through all the rows would be off by 23.
+  tap.ok(forecast_error("y", 300, function(day)
+    return 200 * (1 - math.exp(-day / 100)) + 2 * normal()
+  end) < 12)
+end)
+
+tap.test("a shift of the level lasts, also beside a trend and seasons", function()
+  for _, case in ipairs{ { 750, 700 }, { 750, 600 }, { 250, 238 }, { 1100, 1000, seasons = 20 } } do
+    tap.ok(forecast_error("y", case[1], function(day)
+      local others = case.seasons and day / 20 + case.seasons * math.sin(day / 58.13) or 0
+      return (day > case[2] and 150 or 100) + others + 3 * normal()
+    end) < 4.5)
+  end
+end)
+
+tap.test("a model knows the level before a shift too", function()
+  math.randomseed(1)
+  local function sales(day)
+    return (day > 150 and 150 or 100) + normal()
+  end
+  local model = learner.auto{ effort = 0.1 }:fit(daily("y", 1, 200, sales, { target = "y" }))
+  tap.ok(model:score(daily("y", 140, 160, sales, { like = model }), { measure = "rmse" }) < 1.5)
+end)
+
+tap.test("a peak that has come every December is no shift", function()
+  tap.ok(forecast_error("y", 1095, function(day)
+    return (os.date("!*t", 1704067200 + 86400 * day).month == 12 and 160 or 100) + 3 * normal()
+  end) < 6)
+end)
+
+tap.test("paydays are learned", function()
+  tap.ok(forecast_error("y", 700, function(day)
+    local is_last = os.date("!*t", 1704067200 + 86400 * (day + 1)).day == 1
+    local is_middle = os.date("!*t", 1704067200 + 86400 * day).day == 15
+    return ((is_last or is_middle) and 130 or 100) + 3 * normal()
+  end) < 4)
+end)
+
+tap.test("a column that rises unevenly keeps its effect", function()
+  tap.ok(forecast_error("price,y", 600, function(day)
+    local price = 10 + math.min(day, 500) // 50 * 0.3 + (day > 560 and 3 or 0)
+    return ("%g,%g"):format(price, 200 - 5 * price + normal())
+  end) < 1.5)
+  -- The target rises by 5,000 over the later days.
+  tap.ok(forecast_error("users,y", 600, function(day)
+    local users = 100 * math.exp(day / 190)
+    return ("%g,%g"):format(users, 6 * users + 20 * normal())
+  end) < 250)
+end)
+
+tap.test("a row with a blank date has its neighbour's elapsed time", function()
+  local lines = { "day,y" }
+  for day = 1, 50 do
+    lines[day + 1] = (day == 45 and "" or os.date("!%Y-%m-%d", 86400 * day)) .. "," .. day / 3
+  end
+  local data = toise.load(tap.file("blank.csv", table.concat(lines, "\n")), { target = "y" })
+  local codes = learner.encode():fit_transform(data).x
+  tap.equal(codes:get(45, 1), codes:get(44, 1))
 end)
 
 tap.test("unrelated random walks seem predictable only if time is ignored", function()
