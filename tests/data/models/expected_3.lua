@@ -197,4 +197,15 @@ return {
       novelty = { 0.8348624, 0 },
     },
   },
+  {
+    name = "blend_shift_3",
+    query = "day,store\n1970-02-28,S3\n1970-08-15,S44\n",
+    answers = {
+      distance = 2.957842,
+      numbers = { { 0.6, 50.49667 } },
+      neighbors = { { 29, 57 }, { 134, 168 } },
+      interval = { { 0.6, 50.7 }, { 50.49667, 100.5967 } },
+      novelty = { 0, 0 },
+    },
+  },
 }

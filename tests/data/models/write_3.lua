@@ -98,6 +98,13 @@ local function growing_swings()
   return toise.data(rows, nil, nil, { features = { "a", "b" }, targets = targets, times = times })
 end
 
+-- The level shifts on day 150. The days have their place in the month, and the stores their points.
+local function shifted_sales()
+  return csv("day,store,y", 200, function(i)
+    return os.date("!%Y-%m-%d,S", 86400 * i) .. i % 45 .. "," .. (i > 150 and 50 or 0) + i % 3 / 2
+  end, { target = "y" })
+end
+
 local TABLE, MATRICES = "a,b\n2.5,6\n5,3\n", "5,1,1,9\n3,-1,-1,30\n"
 local VECTORS = "1,0.5,-1\n-0.25,2,1\n"
 local spd = covariances(16)
@@ -132,6 +139,8 @@ local CASES = {
   { "kernel_ridge", learner.kernel_ridge():fit(classes), TABLE },
   { "blend_trend_level", learner.blend{ "knn", trend = true }:fit(growing_swings()), TABLE,
     '"trend_level": [1-9]' },
+  { "blend_shift", learner.blend{ "knn", trend = true }:fit(shifted_sales()),
+    "day,store\n1970-02-28,S3\n1970-08-15,S44\n", '"scatter".*"trends"' },
 }
 
 local function show(value)
