@@ -4,7 +4,10 @@
  * A second, small model predicts the size of a row's left-out error from the row and its
  * prediction. Each left-out error is divided by its own left-out size, and a new row's interval is
  * its prediction plus its size times two quantiles of those ratios. Each tail has its own quantile,
- * since errors are often skewed. */
+ * since errors are often skewed.
+ *
+ * With times, the left-out rows are one stretch, whose errors share a drift. The next stretch may
+ * drift either way, so each error gets a random sign. */
 #include "model/columns.h"
 #include "model/validation.h"
 
@@ -151,6 +154,9 @@ static toise_status draw_errors(toise_context *context, const toise_data *data,
                    toise_columns(toise_rows(features, i, 1), 0, width));
         toise_row(features, i)[width] = prediction;
         sample->errors[i] = data->targets[row] - prediction;
+        if (data->times && toise_random_below(&random, 2) == 0) {
+            sample->errors[i] = -sample->errors[i];
+        }
         sample->weights[i] = toise_row_weight(data, row);
         sample->groups[i] = data->groups ? data->groups[row] : 0;
         heaviest = fmax(heaviest, sample->weights[i]);

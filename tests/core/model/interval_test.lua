@@ -147,4 +147,16 @@ tap.test("added rows change no prediction of a model with intervals, so those ho
   end
 end)
 
+tap.test("a drift of the last rows widens an interval on both sides", function()
+  math.randomseed(1)
+  local rows, targets, times = {}, {}, {}
+  for i = 1, 200 do
+    rows[i], targets[i], times[i] = { math.random() }, (i > 150 and 110 or 100) + normal(), i
+  end
+  local data = toise.data(rows, nil, nil, { targets = targets, times = times })
+  local model = learner.blend{ "knn" }:fit(data)
+  local bounds, predicted = model:interval{ { 0.5 } }:totable()[1], model:predict{ { 0.5 } }[1]
+  tap.near({ predicted - bounds[1], bounds[2] - predicted }, { 11, 11 }, 0.15)
+end)
+
 tap.done()
