@@ -5,14 +5,21 @@
 
 #include <inttypes.h>
 #include <toise/parallel.h>
+#include <toise/random.h>
 
 /* Below this, no text's code overflows a float. */
 #define LARGEST_COEFFICIENT 1e30
 
+enum {
+    MOST_RANDOM_AXES = 1 << 16,
+    AXES_FOR_A_TERM = 4, /* With just one, two rare words would now and then be taken for equal. */
+};
+
 struct toise_text_coder {
     const vocabulary *terms;
     int64_t code_count;
-    const panel_row *panels; /* The coefficients, as a panel for every LANES codes. */
+    const panel_row
+        *panels; /* The coefficients, as a panel for every LANES codes, or NULL for random axes. */
 };
 
 static void destroy(void *object)
@@ -29,6 +36,10 @@ static toise_status fill_coder(toise_context *context, const toise_map *state,
     toise_matrix coefficients;
     TOISE_TRY(vocabulary_open(context, state, &terms));
     coder->terms = toise_retain(terms);
+    if (toise_map_find(state, "random_axes") >= 0) {
+        return toise_expect_integer(context, state, "random_axes", 1, MOST_RANDOM_AXES,
+                                    &coder->code_count);
+    }
     TOISE_TRY(toise_expect_matrix(context, state, "coefficients", terms->count, -1, &coefficients));
     coder->code_count = coefficients.columns;
     const int64_t count = groups_for(coder->code_count, LANES) * terms->count;
@@ -72,13 +83,31 @@ int64_t toise_text_code_count(const toise_text_coder *coder)
     return coder->code_count;
 }
 
+/* A sparse random projection (Kane and Nelson, 2014): each feature adds to a few axes, which its
+ * bucket's hash chooses, with their signs. Models rely on that hash. */
+static void project(sparse_row row, int64_t count, double *codes)
+{
+    toise_fill(toise_view(codes, 1, count), 0);
+    for (int64_t k = 0; k < row.count; k++) {
+        const double value = row.entries[k].value / sqrt(AXES_FOR_A_TERM);
+        for (uint64_t turn = 0; turn < AXES_FOR_A_TERM; turn++) {
+            const uint64_t hash = toise_mix(toise_mix(0, turn), (uint64_t)row.entries[k].column);
+            codes[(hash >> 32) * (uint64_t)count >> 32] += hash & 1 ? value : -value;
+        }
+    }
+}
+
 static toise_status code_text(toise_context *context, const toise_text_coder *coder,
                               toise_text text, double *codes)
 {
     const sparse_loops *loops = TOISE_SIMD_SELECT(context, sparse_loops);
     sparse_row row;
     TOISE_TRY(terms_count(context, text, &row));
-    row.count = vocabulary_weigh(coder->terms, row, row.entries);
+    row.count = vocabulary_weigh(coder->terms, row, !coder->panels, row.entries);
+    if (!coder->panels) {
+        project(row, coder->code_count, codes);
+        return TOISE_OK;
+    }
     for (int64_t first = 0; first < coder->code_count; first += LANES) {
         panel_row product;
         loops->multiply_row(row, coder->panels + first / LANES * coder->terms->count, &product);

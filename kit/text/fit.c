@@ -38,6 +38,9 @@ static toise_status check(toise_context *context, const toise_text_problem *prob
     if (problem->points.columns == 0) {
         return TOISE_OK;
     }
+    if (problem->random_axes) {
+        return TOISE_FAIL(context, TOISE_INVALID, "texts with points cannot have random axes");
+    }
     if (problem->points.rows != rows || !toise_is_finite(problem->points)) {
         return TOISE_FAIL(context, TOISE_INVALID, "each text needs a finite point");
     }
@@ -67,7 +70,7 @@ static toise_status find_features(toise_context *context, int64_t code_count, te
     for (int64_t i = 0; i < x->rows; i++) {
         const sparse_row counts = sparse_row_of(x, i);
         x->starts[i] = kept;
-        kept += vocabulary_weigh(terms, counts, x->entries + kept);
+        kept += vocabulary_weigh(terms, counts, false, x->entries + kept);
     }
     x->starts[x->rows] = kept;
     x->columns = terms->count;
@@ -82,6 +85,9 @@ static toise_status learn(toise_context *context, const toise_text_problem *prob
     const int64_t code_count = point_columns + problem->axes;
     toise_array *array = NULL;
     TOISE_TRY(find_features(context, code_count, &sample, state));
+    if (problem->random_axes) {
+        return toise_map_set(context, state, "random_axes", toise_number((double)problem->axes));
+    }
     TOISE_HOLD(context, array, toise_array_new(context, sample.x.columns, code_count, &array));
     if (point_columns > 0) {
         const toise_matrix coefficients = toise_columns(array->matrix, 0, point_columns);

@@ -144,7 +144,8 @@ toise_status vocabulary_open(toise_context *context, const toise_map *state,
 }
 
 /* Weighs terms of one kind, words or n-grams. */
-static int64_t weigh_kind(const vocabulary *terms, sparse_row counts, sparse_entry *features)
+static int64_t weigh_kind(const vocabulary *terms, sparse_row counts, bool by_bucket,
+                          sparse_entry *features)
 {
     int64_t kept = 0;
     double length2 = 0;
@@ -154,8 +155,8 @@ static int64_t weigh_kind(const vocabulary *terms, sparse_row counts, sparse_ent
         const float idf = column >= 0 ? terms->idf[column] : terms->rarest_idf;
         const float value = count > 1 ? (1 + logf(count)) * idf : idf;
         length2 += (double)(value * value);
-        features[kept] = (sparse_entry){column, value};
-        kept += column >= 0;
+        features[kept] = (sparse_entry){by_bucket ? counts.entries[k].column : column, value};
+        kept += by_bucket || column >= 0;
     }
     const float scale = kept > 0 ? (float)(1 / sqrt(length2)) : 0;
     for (int64_t k = 0; k < kept; k++) {
@@ -164,13 +165,14 @@ static int64_t weigh_kind(const vocabulary *terms, sparse_row counts, sparse_ent
     return kept;
 }
 
-int64_t vocabulary_weigh(const vocabulary *terms, sparse_row counts, sparse_entry *features)
+int64_t vocabulary_weigh(const vocabulary *terms, sparse_row counts, bool by_bucket,
+                         sparse_entry *features)
 {
     sparse_row words = {0, counts.entries};
     while (words.count < counts.count && counts.entries[words.count].column < FIRST_GRAM) {
         words.count++;
     }
     const sparse_row grams = {counts.count - words.count, counts.entries + words.count};
-    const int64_t kept = weigh_kind(terms, words, features);
-    return kept + weigh_kind(terms, grams, features + kept);
+    const int64_t kept = weigh_kind(terms, words, by_bucket, features);
+    return kept + weigh_kind(terms, grams, by_bucket, features + kept);
 }

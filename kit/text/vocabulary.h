@@ -31,7 +31,9 @@ toise_status vocabulary_open(toise_context *context, const toise_map *state,
  *
  * A feature is (1 + log count) idf, with the words and the n-grams each scaled to length 1. A term
  * that was not kept adds to that length as the rarest do, so that new texts come out no longer
- * than the training texts, which all have terms of their own. */
-int64_t vocabulary_weigh(const vocabulary *terms, sparse_row counts, sparse_entry *features);
+ * than the training texts, which all have terms of their own. With `by_bucket` such a term is a
+ * feature too, and the columns are the buckets. */
+int64_t vocabulary_weigh(const vocabulary *terms, sparse_row counts, bool by_bucket,
+                         sparse_entry *features);
 
 #endif

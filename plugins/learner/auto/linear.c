@@ -123,7 +123,8 @@ static toise_status add_user_maps(toise_context *context, linear_fit *self)
 
 /* Codes that all the folds shared would carry the test rows' outcomes into the training rows. So
  * the candidates are tried on the columns as they came, each after an `encode` of its own. Codes
- * beside pairs or triplets hold no outcome, so those can be shared. */
+ * beside pairs or triplets hold no outcome, so those are shared. Only a text's leading axes favour
+ * the rows that they have seen, and its random axes outweigh them. */
 static toise_status code_inside_folds(toise_context *context, linear_fit *self,
                                       const toise_list **candidates)
 {

@@ -1,5 +1,7 @@
 #include "dates.h"
 
+#include <toise/vector.h>
+
 /* Models hold these numbers. */
 typedef enum {
     ELAPSED,
@@ -20,12 +22,12 @@ enum { KIND, MEAN, SCALE, FIELDS };
 enum { DAY = 24 * 3600, WEEK = 7 * DAY, YEAR = 31556952 /* The Gregorian calendar's mean. */ };
 
 /* A cycle that the rows do not complete says nothing that the elapsed time does not, and would
- * mislead on later rows. A little less will do: the days of one year span only 364. The day of the
- * month waits for six, since fewer would let a learner single out days. */
-static const double periods[KINDS] = {
-    [WEEKDAY] = WEEK, [HOUR] = DAY,       [YEAR_SINE] = YEAR,      [YEAR_COSINE] = YEAR,
-    [DAY_SINE] = DAY, [DAY_COSINE] = DAY, [MONTH_DAY] = YEAR / 2.0};
+ * mislead on later rows. A little less will do: the days of one year span only 364. */
+static const double periods[KINDS] = {[WEEKDAY] = WEEK,     [HOUR] = DAY,     [YEAR_SINE] = YEAR,
+                                      [YEAR_COSINE] = YEAR, [DAY_SINE] = DAY, [DAY_COSINE] = DAY};
 static const double least_share_of_period = 0.85;
+
+enum { FEWEST_MONTHS = 6 }; /* In fewer, a few odd days look like a monthly cycle. */
 
 /* A code that varies less than this is constant but for rounding. */
 static const double least_deviation = 1e-9;
@@ -109,14 +111,49 @@ static bool measure_code(const toise_data *data, int64_t input, kind which, doub
     return deviation > least_deviation && isfinite(deviation);
 }
 
+/* Whether the outcomes differ between the days of the month, by a one-way analysis of variance.
+ * Otherwise that code would only help a learner to single out days. */
+static toise_status find_monthly_cycle(toise_context *context, const toise_data *data,
+                                       int64_t input, toise_matrix points, bool *found)
+{
+    enum { DAYS = 31 };
+    const double least_ratio = 2; /* Chance gives so much about once in 1,000 times. */
+    double counts[DAYS] = {0};
+    double squares = 0;
+    toise_matrix sums;
+    TOISE_TRY(toise_scratch_matrix(context, DAYS, points.columns, &sums));
+    toise_fill(sums, 0);
+    for (int64_t i = 0; i < points.rows; i++) {
+        const double day = day_of_month(toise_row(data->x, i)[input]);
+        const double *point = toise_row(points, i);
+        if (!isnan(day)) {
+            counts[(int)day - 1]++;
+            toise_add_scaled(context, points.columns, 1, point, toise_row(sums, (int)day - 1));
+            squares += toise_dot(context, points.columns, point, point);
+        }
+    }
+    double between = 0;
+    for (int day = 0; day < DAYS; day++) {
+        const double *sum = toise_row(sums, day);
+        between += toise_dot(context, points.columns, sum, sum) / fmax(counts[day], 1);
+    }
+    const double rows = toise_sum(context, DAYS, counts);
+    *found = rows > DAYS && between / DAYS > least_ratio * (squares - between) / (rows - DAYS);
+    return TOISE_OK;
+}
+
 toise_status fit_dates(toise_context *context, const toise_data *data, int64_t input,
-                       toise_matrix *table)
+                       toise_matrix points, toise_matrix *table)
 {
     TOISE_TRY(toise_scratch_matrix(context, KINDS, FIELDS, table));
     const double span = span_of(data, input);
+    bool is_monthly = false;
+    if (points.columns > 0 && span >= FEWEST_MONTHS * (YEAR / 12.0)) {
+        TOISE_TRY(find_monthly_cycle(context, data, input, points, &is_monthly));
+    }
     int64_t count = 0;
     for (kind which = 0; which < KINDS; which++) {
-        if (span >= least_share_of_period * periods[which] &&
+        if (span >= least_share_of_period * periods[which] && (which != MONTH_DAY || is_monthly) &&
             measure_code(data, input, which, toise_row(*table, count))) {
             count++;
         }

@@ -7,7 +7,7 @@
 /* Chooses the codes that vary among the training rows, and scales them so that together they vary
  * as one standardised number does. The table, in scratch, has a row for each, and may have none. */
 toise_status fit_dates(toise_context *context, const toise_data *data, int64_t input,
-                       toise_matrix *table);
+                       toise_matrix points, toise_matrix *table);
 
 bool is_date_table(toise_matrix table);
 

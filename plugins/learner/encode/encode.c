@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <toise/columns.h>
+#include <toise/kit/supervision.h>
 #include <toise/kit/weights.h>
 
 typedef struct {
@@ -39,6 +40,9 @@ enum {
     /* Beside its predictions, a text has between so many axes. */
     FEWEST_AXES = 8,
     MOST_AXES = 32,
+    /* Pairs of texts match by their rare terms too, which no leading axis has. With so many random
+     * axes, a cosine is off by about 0.06. */
+    RANDOM_AXES = 256,
     /* Among random points with so many coordinates, one pair in thousands is half as far apart as
        the usual pair. */
     SCATTERED_CODES = 16,
@@ -155,7 +159,7 @@ static toise_status add_category(toise_context *context, encoding *self, categor
 static toise_status add_date(toise_context *context, encoding *self, category inputs)
 {
     coder date = {.kind = DATE, .inputs = inputs};
-    TOISE_TRY(fit_dates(context, self->data, inputs.first, &date.table));
+    TOISE_TRY(fit_dates(context, self->data, inputs.first, self->points, &date.table));
     date.count = date.table.rows;
     if (date.count == 0) {
         return TOISE_OK;
@@ -175,7 +179,8 @@ static int64_t count_axes(const outcomes *known, bool has_predictions)
     return has_predictions ? axes : 2 * axes;
 }
 
-static toise_status add_text(toise_context *context, encoding *self, category inputs)
+static toise_status add_text(toise_context *context, encoding *self, category inputs,
+                             bool random_axes)
 {
     const toise_data *data = self->data;
     int32_t *folds = NULL;
@@ -188,7 +193,8 @@ static toise_status add_text(toise_context *context, encoding *self, category in
                                   .folds = folds,
                                   .fold_count = TEXT_FOLDS};
     TOISE_TRY(virtual_points(context, data, MOST_TEXT_PREDICTIONS, &problem.points));
-    problem.axes = count_axes(&self->known, problem.points.columns > 0);
+    problem.random_axes = random_axes;
+    problem.axes = random_axes ? RANDOM_AXES : count_axes(&self->known, problem.points.columns > 0);
     coder text = {.kind = TEXT, .inputs = inputs, .count = problem.points.columns + problem.axes};
     toise_array *block = NULL;
     toise_map *state = NULL;
@@ -208,7 +214,10 @@ static toise_status add_column(toise_context *context, encoding *self, category 
     case TOISE_COLUMN_DATE:
         return add_date(context, self, inputs);
     case TOISE_COLUMN_TEXT:
-        TOISE_TRY(add_text(context, self, inputs));
+        TOISE_TRY(add_text(context, self, inputs, false));
+        if (toise_has_tuples(self->data)) {
+            return add_text(context, self, inputs, true);
+        }
         return has_outcomes ? add_category(context, self, inputs, least_repeated_text) : TOISE_OK;
     case TOISE_COLUMN_CATEGORY:
         if (has_outcomes) {

@@ -265,7 +265,11 @@ static void a_weight_counts_as_that_many_copies_in_any_unit(void **state)
             rows[count++] = i;
         }
     }
-    const toise_text_problem copied = {zeros(count, 1), zeros(count, 2), NULL, folds, FOLDS, 3};
+    const toise_text_problem copied = {.cells = zeros(count, 1),
+                                       .points = zeros(count, 2),
+                                       .folds = folds,
+                                       .fold_count = FOLDS,
+                                       .axes = 3};
     toise_gather(weighted.cells, rows, copied.cells);
     toise_gather(weighted.points, rows, copied.points);
     const fitted expected = fit(copied);

@@ -43,7 +43,7 @@ local function date_codes(data)
   return learner.encode():fit(data):transform(data).x
 end
 
-tap.test("a date gives its elapsed time, its days, hour and cycles, also before 1970", function()
+tap.test("a date gives its elapsed time, weekday, hour and cycles, also before 1970", function()
   for _, start in ipairs{ 1700000000, -40000000 } do
     local step = 31 * 3600
     local codes = date_codes(dated(400, step, start))
@@ -53,7 +53,7 @@ tap.test("a date gives its elapsed time, its days, hour and cycles, also before 
       end)
     end
     local function hours(date) return date.hour + date.min / 60 + date.sec / 3600 end
-    tap.equal(width(codes), 8)
+    tap.equal(width(codes), 7)
     for j, expected in ipairs{
       of_each(function(_, i) return i end),
       of_each(function(date) return (date.wday + 5) % 7 end),
@@ -62,29 +62,26 @@ tap.test("a date gives its elapsed time, its days, hour and cycles, also before 
       of_each(function(date) return math.cos(2 * math.pi * (date.yday - 0.5) / 365.25) end),
       of_each(function(date) return math.sin(2 * math.pi * hours(date) / 24) end),
       of_each(function(date) return math.cos(2 * math.pi * hours(date) / 24) end),
-      of_each(function(date, i)
-        return os.date("!*t", start + (i - 1) * step + 86400).day == 1 and 31 or date.day
-      end),
     } do
       tap.near(correlation(column(codes, j), expected), 1, 1e-3)
-      tap.near(codes:column(j):norm(), math.sqrt(400 / 8), 1e-9)
+      tap.near(codes:column(j):norm(), math.sqrt(400 / 7), 1e-9)
     end
   end
 end)
 
-tap.test("the day of the month is exact over the calendar's whole cycle", function()
-  local count, step, start = 4000, 37 * 86400, -5000000000
-  local codes = date_codes(dated(count, step, start))
-  local days = column(codes, width(codes))
-  tap.near(correlation(days, map(days, function(_, i)
-    local seconds = start + (i - 1) * step
-    return os.date("!*t", seconds + 86400).day == 1 and 31 or os.date("!*t", seconds).day
-  end)), 1, 1e-12)
+tap.test("outcomes that follow the day of the month get it, over 400 years", function()
+  local days = {}
+  local codes = date_codes(typed.load("when,y", 4000, 1, function(i)
+    local seconds = -5000000000 + 37 * 86400 * i
+    days[i] = os.date("!*t", seconds + 86400).day == 1 and 31 or os.date("!*t", seconds).day
+    return os.date("!%Y-%m-%d,", seconds) .. (days[i] == 15 and 3 or 0) + noise()
+  end, { target = "y" }))
+  tap.near(correlation(column(codes, width(codes)), days), 1, 1e-12)
 end)
 
 tap.test("codes that are constant, or whose cycle the rows do not complete, are dropped", function()
-  tap.equal(width(date_codes(dated(400, 86400, 0))), 5) -- No hour, nor cycle of the day.
-  tap.equal(width(date_codes(dated(30, 86400, 0))), 2) -- Nor those of the year and the month.
+  tap.equal(width(date_codes(dated(400, 86400, 0))), 4) -- No hour, nor cycle of the day.
+  tap.equal(width(date_codes(dated(30, 86400, 0))), 2) -- Nor that of the year.
   tap.equal(width(date_codes(dated(30, 60, 0))), 1)
 end)
 
@@ -267,6 +264,30 @@ tap.test("a pair of categories counts where neither does alone", function()
   tap.ok(model:score(test) > 0.85)
   local shares = model:importances()
   tap.ok(shares.from > 0.4 and shares.to > 0.4)
+end)
+
+local function made_up(number)
+  return (("%05d"):format(number * 7919 % 100000):gsub("%d", function(digit)
+    return ("bakoritume"):sub(digit + 1, digit + 1)
+  end))
+end
+
+tap.test("beside pairs, texts match by words that the training rows lack", function()
+  local function records(first)
+    return typed.load("name", 200, 1, function(i)
+      local number = first + 3 * ((i - 1) % 100)
+      local last = i > 100 and "ltd" or made_up(number + 2)
+      return ("%s %s %s"):format(made_up(number), made_up(number + 1), last)
+    end, { label = false, text = "name" })
+  end
+  local similar = {}
+  for i = 1, 100 do
+    similar[i] = { i, i + 100 }
+  end
+  local model = learner.auto():fit(records(0), { similar = similar })
+  local score = model:score(records(5000), { similar = similar, measure = "map" })
+  tap.ok(score > 0.95)
+  tap.near(model.report.scores[model.report.chosen], score, 0.05)
 end)
 
 tap.test("a category has at most twelve codes, however many the classes", function()

@@ -17,6 +17,10 @@ typedef struct {
     const int32_t *folds;
     int32_t fold_count;
     int64_t axes; /* Those beyond the rank of the features give codes of 0. */
+    /* Only without points: the axes are random, and not the leading ones. Those keep what many
+     * texts share. These keep the cosine of any two texts, to within 1 / sqrt(axes), also where it
+     * comes from terms that are rare or new. */
+    bool random_axes;
 } toise_text_problem;
 
 /* Learns the codes. `state` is a new map of arrays, which holds no word. `codes` receives those of
@@ -34,7 +38,8 @@ TOISE_API toise_status toise_text_open(toise_context *context, const toise_map *
 
 TOISE_API int64_t toise_text_code_count(const toise_text_coder *coder);
 
-/* Writes the codes of a column of cells. Features that the fit did not see are left out. */
+/* Writes the codes of a column of cells. Only random axes use the features that the fit did not
+ * see. */
 TOISE_API toise_status toise_text_transform(toise_context *context, const toise_text_coder *coder,
                                             toise_matrix cells, toise_matrix codes);
 
