@@ -845,7 +845,7 @@ class NetworkRegressor(Regressor):
     ) -> None: ...
 
 class Normalize(Estimator):
-    """Scales each row to length 1; a row of zeros stays as it is."""
+    """Scales each row to length 1; a row of 32 or more zeros gets a fixed direction."""
 
     def __init__(
         self,

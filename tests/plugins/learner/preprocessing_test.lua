@@ -49,12 +49,23 @@ tap.test("values whose squares leave the range of a double are refused", functio
   tap.fails(function() embed(learner.scale(), { { 1e-200 }, { 0 } }) end, "column 1", "small")
 end)
 
-tap.test("normalize gives length 1 at any magnitude, and leaves zeros", function()
+tap.test("normalize gives length 1 at any magnitude, and leaves a few zeros", function()
   local rows = { { 3, -4 }, { 3e300, -4e300 }, { 3e-300, -4e-300 }, { 0, 0 } }
   local unit = { 0.6, -0.8 }
   tap.near(embed(learner.normalize(), rows), { unit, unit, unit, { 0, 0 } }, 1e-15)
   tap.equal(select(3, learner.normalize():fit(wine):components()), true)
   tap.fails(function() learner.normalize():fit(wine):metric() end, "not linear", "normalize")
+end)
+
+tap.test("a wide row of zeros gets a direction, and does not come first in a search", function()
+  local documents = toise.randn(50, 256, 1)
+  local queries = documents + toise.randn(50, 256, 2) * 2.2 -- Their cosine is about 0.4.
+  local model = learner.pipeline{ "normalize", "index" }:fit(toise.data(documents))
+    :with_rows(toise.data(toise.zeros(1, 256)))
+  tap.near(model:transform(toise.zeros(1, 256)):norm(), 1, 1e-12)
+  for i, found in ipairs(model:neighbors(queries, 1):totable()) do
+    tap.equal(found[1], i)
+  end
 end)
 
 tap.test("impute uses the training means, and its file keeps them", function()
