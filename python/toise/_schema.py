@@ -47,6 +47,12 @@ def docstring(plugin: _core.Plugin) -> str:
     return "\n".join(lines)
 
 
+def _with_parameter(method: Any, name: str) -> property:
+    """For an option that has a method's name, as `calibrate` has. The attribute gives the method,
+    and get_params the option."""
+    return property(method.__get__, lambda self, value: vars(self).update({name: value}))
+
+
 def make_class(name: str, plugin: _core.Plugin, parent: type[Estimator]) -> type[Estimator]:
     options = {parameter_name(option): option for option in plugin["options"]}
     defaults = {key: option["default"] for key, option in options.items()}
@@ -55,20 +61,26 @@ def make_class(name: str, plugin: _core.Plugin, parent: type[Estimator]) -> type
     for key, default in defaults.items():
         parameters.append(inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default))
     signature = inspect.Signature(parameters)
+    shared = [key for key in options if inspect.isfunction(getattr(parent, key, None))]
 
     def __init__(self: Estimator, **given: Any) -> None:
         if unknown := sorted(given.keys() - defaults.keys()):
             raise TypeError(f"{name}() got an unexpected keyword argument {unknown[0]!r}")
         self.__dict__.update(defaults | given)
 
+    def get_params(self: Estimator, deep: bool = True) -> dict[str, Any]:
+        own = {key: vars(self).get(key, defaults[key]) for key in shared}
+        return dict(parent.get_params(self, deep)) | own
+
     def _part(self: Estimator) -> _core.Part:
-        given = {
-            o["name"]: _parts.to_option(getattr(self, k), o["kind"]) for k, o in options.items()
-        }
+        values = self.get_params(deep=False)
+        given = {o["name"]: _parts.to_option(values[k], o["kind"]) for k, o in options.items()}
         return _core.part("learner", plugin["name"], given)
 
     vars(__init__)["__signature__"] = signature
     # As attributes of the class, the defaults also serve a pickle from before an option existed.
     members = defaults | {"__init__": __init__, "_part": _part, "__doc__": docstring(plugin)}
+    members |= {key: _with_parameter(getattr(parent, key), key) for key in shared}
+    members["get_params"] = get_params
     members["_takes_weights"] = "takes_weights" in plugin["traits"]
     return type(name, (parent,), members | {"__module__": "toise.learners"})

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 from scipy import sparse, special
+from sklearn import base
 from tap import FOLDER, fails
 
 import toise
@@ -56,6 +57,16 @@ def test_calibrate_gives_same_to_a_new_estimator_only():
     assert calibrated.same(X[[60]], X[[63]]) > 0.5 > calibrated.same(X[[60]], X[[61]])
     with fails(ValueError, "pairs"):
         plain.same(X, X)
+
+
+def test_calibrate_is_a_method_also_where_it_is_an_option():
+    for kind in toise.Contrastive, toise.Triplet:
+        assert kind().get_params()["calibrate"] is True
+        learner = pickle.loads(pickle.dumps(base.clone(kind().set_params(calibrate=False))))
+        assert learner.get_params()["calibrate"] is False
+        learner.fit(X, np.arange(len(X)) % 3)
+        calibrated = learner.calibrate(X, similar=SIMILAR, dissimilar=DISSIMILAR)
+        assert calibrated.same(X[[60]], X[[63]]) > calibrated.same(X[[60]], X[[61]])
 
 
 def test_added_rows_are_the_neighbours_that_a_full_search_finds():
