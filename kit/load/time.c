@@ -1,9 +1,11 @@
 /* Finds the rows' time: a date by which they are sorted, or nearly so, in either direction. */
 #include "load/builder.h"
 
-/* Up to this share of the changes between rows may go against the order, as in a panel with five
- * dates for each store. As large a share of the rows may be gaps or strays. */
-static const double most_disorder = 0.2;
+/* Beside a first one, this share of the changes between rows may go against the order, as in a
+ * panel with twenty dates for each store. Shorter runs are more like the visits of patients, and so
+ * are any runs beside groups: such a model is for new patients, and not for later days. */
+static const double most_against = 0.05;
+static const double most_skipped = 0.2; /* The share of the rows that may be gaps or strays. */
 /* The rises and the falls must differ by this many times the root of their sum. In shuffled rows
  * that is five standard deviations. */
 static const double least_evidence = 3;
@@ -50,8 +52,9 @@ static double disorder(const builder *rows, int64_t feature)
     /* A whole file in exact order needs no more evidence, but a short batch may be so by chance. */
     const bool is_exact = against == 0 && order.strays == 0 && rows->batches->file->reading.whole;
     const bool is_evident = fabs(order.rises - order.falls) >= least_evidence * sqrt(changes);
-    return (is_exact || is_evident) && fmax(against, skipped) <= most_disorder ? against + skipped
-                                                                               : INFINITY;
+    const double allowed = 1 + (rows->batches->file->group < 0 ? most_against * changes : 0);
+    const bool is_near = skipped <= most_skipped && fmin(order.rises, order.falls) <= allowed;
+    return (is_exact || is_evident) && is_near ? against + skipped : INFINITY;
 }
 
 toise_status infer_time(toise_context *context, builder *rows)

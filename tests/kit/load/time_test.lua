@@ -48,7 +48,7 @@ end
 
 tap.test("swapped rows and a panel have a time, in either direction", function()
   for _, list in ipairs{ swap(days(20), 7, 8), swap(days(100), 1, 100),
-    days(100, function(row) return (row - 1) % 5 end),
+    days(100, function(row) return (row - 1) % 20 end),
     swap(days(120, function(row) return (row - 1) // 10 end), 15, 95) } do
     local reversed = days(#list, function(row) return list[#list + 1 - row] end)
     tap.equal({ load(list):times(), load(reversed):times() }, { seconds(list), seconds(reversed) })
@@ -75,6 +75,13 @@ tap.test("a date that is shuffled, mostly missing or mostly one value is no time
   end
   tap.equal({ load(days(100, function(row) return row % 2 == 0 and row end)):times() }, {})
   tap.equal({ load(days(100, function(row) return row % 20 == 1 and row or 0 end)):times() }, {})
+end)
+
+tap.test("dates that start again are no time if the runs are short, or beside groups", function()
+  tap.equal({ load(days(400, function(row) return (row - 1) % 8 end)):times() }, {})
+  local panel = text_of(days(400, function(row) return (row - 1) % 40 end))
+  tap.ok(files.load(panel, { infer = true }):times())
+  tap.equal({ files.load(panel, { infer = true, group = "x" }):times() }, {})
 end)
 
 tap.test("an exactly sorted date wins over a nearly sorted one", function()
