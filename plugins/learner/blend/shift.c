@@ -1,6 +1,9 @@
-/* The shift is the indicator of later rows that adds most to the regression (Quandt, 1960). It must
- * dwarf every other excursion of the residuals, so that neither a random walk nor a peak that has
- * come before is taken for one. */
+/* The shift is the indicator of later rows that adds most to the regression (Quandt, 1960). To
+ * take a passing event for one does much harm, so it must have lasted, and pass three tests:
+ *
+ * - It dwarfs every other excursion, unlike a random walk or a peak that has come before.
+ * - Nearly every row shows it, the latest too, unlike a change in one store or one that has ended.
+ * - No other column sets the later rows apart, as a discount or a cold spell would. */
 #include "shift.h"
 
 #include <toise/sort.h>
@@ -9,13 +12,16 @@ enum {
     FEWEST_ROWS = 7,   /* On either side... */
     SIDE_ONE_IN = 100, /* ...and at least one row in so many. */
     FEWEST_STRETCHES = 10,
+    STRAY_ONE_IN = 50, /* So few rows may be nearer to the other level than to their own. */
+    FEWEST_ALIKE = 3,
 };
 
-static const double least_clock_correlation = 0.99;
 /* In units of the largest mean residual over a stretch as long as the shorter side. */
 static const double least_height = 4;
-/* In seconds, as the times of dates are. */
-static const double year = 365 * 24 * 3600;
+/* In seconds, as the times of dates are. Each level must have lasted some weeks, and one of them a
+ * year. From less, a peak in December cannot be told from a shift. */
+static const double shorter_side = 27 * 24 * 3600;
+static const double longer_side = 365 * 24 * 3600;
 
 typedef struct {
     const toise_data *data;
@@ -26,15 +32,14 @@ typedef struct {
 
 static double time_at(const timeline *self, int64_t position)
 {
-    return self->data->times[self->order[position].row * self->fit->spacing];
+    return self->data->times[self->fit->rows[self->order[position].row]];
 }
 
-/* With about a year of rows, a peak in December cannot be told from a shift. */
-static bool may_be_season(const timeline *self, int64_t cut)
+static bool has_lasted(const timeline *self, int64_t cut)
 {
     const double before = time_at(self, cut) - time_at(self, 0);
     const double after = time_at(self, self->count - 1) - time_at(self, cut);
-    return before < year && after < year && before + after > 0.85 * year;
+    return fmin(before, after) >= shorter_side && fmax(before, after) >= longer_side;
 }
 
 /* Gives the position of the first row after the best cut, and the height there. An indicator adds
@@ -93,6 +98,51 @@ static double largest_excursion(const timeline *self, const regression *fit, int
     return largest * fit->target_deviation;
 }
 
+/* Whether a row's residual takes it over half of the way to the other level. */
+static bool strays(const timeline *self, const regression *fit, int64_t at, int64_t cut,
+                   double height)
+{
+    const int64_t i = self->order[at].row;
+    const double share = fit->residuals[i] / fit->roots[i] * fit->target_deviation / height;
+    return at < cut ? share > 0.5 : share < -0.5;
+}
+
+static bool shows_in_every_row(const timeline *self, const regression *fit, int64_t cut,
+                               double height)
+{
+    int64_t counts[2] = {0}; /* Before the cut, and after it. */
+    for (int64_t at = 0; at < self->count; at++) {
+        counts[at >= cut] += strays(self, fit, at, cut, height);
+    }
+    return counts[0] * STRAY_ONE_IN <= cut && counts[1] * STRAY_ONE_IN <= self->count - cut &&
+           !strays(self, fit, self->count - 1, cut, height);
+}
+
+/* Whether too few earlier rows have a value like those of the later rows, and are at the earlier
+ * level. */
+static bool sets_apart(const timeline *self, const regression *fit, int64_t cut, double height,
+                       const double *column)
+{
+    double sum = 0;
+    double squares = 0;
+    for (int64_t at = cut; at < self->count; at++) {
+        const int64_t i = self->order[at].row;
+        sum += column[i] / fit->roots[i];
+        squares += pow(column[i] / fit->roots[i], 2);
+    }
+    const double mean = sum / (double)(self->count - cut);
+    const double variance = fabs(squares / (double)(self->count - cut) - mean * mean);
+    const double reach = 1.1 * sqrt(variance) + 1e-6; /* It takes in a flag's commoner value. */
+    int64_t alike = 0;
+    for (int64_t at = 0; at < cut; at++) {
+        const int64_t i = self->order[at].row;
+        if (fabs(column[i] / fit->roots[i] - mean) <= reach) {
+            alike += strays(self, fit, at, cut, height) ? -1 : 1;
+        }
+    }
+    return alike < FEWEST_ALIKE;
+}
+
 static toise_status regress_at_later_level(toise_context *context, const toise_data *data,
                                            const shift *found, regression *fit)
 {
@@ -108,25 +158,20 @@ static toise_status regress_at_later_level(toise_context *context, const toise_d
 toise_status find_shift(toise_context *context, const toise_data *data, regression *fit,
                         shift *found)
 {
-    shift best = *found = (shift){0};
-    const double *correlations = fit->time_correlations;
-    for (int64_t j = 1; j < data->x.columns; j++) {
-        best.column = correlations[j] > correlations[best.column] ? j : best.column;
-    }
-    if (!(correlations[best.column] > least_clock_correlation)) {
+    shift best = {.column = fit->clock};
+    *found = (shift){0};
+    if (fit->clock < 0) {
         return TOISE_OK;
     }
-    timeline rows = {.data = data, .fit = fit};
-    TOISE_SCRATCH(context, rows.order, fit->x.columns);
-    for (int64_t i = 0; i < fit->x.columns; i++) {
-        const double clock = toise_row(data->x, i * fit->spacing)[best.column];
-        rows.order[rows.count] = (toise_keyed_row){clock, i};
-        rows.count += !isnan(clock);
+    timeline rows = {.data = data, .fit = fit, .count = fit->x.columns};
+    TOISE_SCRATCH(context, rows.order, rows.count);
+    for (int64_t i = 0; i < rows.count; i++) {
+        rows.order[i] = (toise_keyed_row){toise_row(data->x, fit->rows[i])[best.column], i};
     }
     toise_sort_rows(rows.count, rows.order);
     int64_t cut = 0;
     TOISE_TRY(find_cut(context, &rows, &cut, &best.height));
-    if (cut == 0 || may_be_season(&rows, cut)) {
+    if (cut == 0 || !has_lasted(&rows, cut)) {
         return TOISE_OK;
     }
     best.before = rows.order[cut - 1].key;
@@ -136,7 +181,13 @@ toise_status find_shift(toise_context *context, const toise_data *data, regressi
     const int64_t side = cut < rows.count - cut ? cut : rows.count - cut;
     const int64_t longest = 1 + rows.count / FEWEST_STRETCHES;
     const double excursion = largest_excursion(&rows, &level, side < longest ? side : longest);
-    if (fabs(best.height) > least_height * excursion) {
+    bool is_shift = fabs(best.height) > least_height * excursion &&
+                    shows_in_every_row(&rows, &level, cut, best.height);
+    for (int64_t j = 0; is_shift && j < data->x.columns; j++) {
+        is_shift =
+            j == fit->clock || !sets_apart(&rows, &level, cut, best.height, toise_row(level.x, j));
+    }
+    if (is_shift) {
         *found = best;
         *fit = level;
     }

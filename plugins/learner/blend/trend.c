@@ -37,7 +37,7 @@ static bool is_steady(const toise_data *data, const regression *self, const doub
     double residuals[BINS] = {0};
     double squares[BINS] = {0};
     for (int64_t i = 0; i < self->x.columns; i++) {
-        const double share = (toise_row(data->x, i * self->spacing)[column] - trend[LEAST]) /
+        const double share = (toise_row(data->x, self->rows[i])[column] - trend[LEAST]) /
                              (trend[GREATEST] - trend[LEAST]);
         if (!isnan(share)) {
             const int bin = (int)fmin(BINS - 1, share * BINS);
@@ -129,27 +129,27 @@ toise_status find_trends(toise_context *context, const toise_data *data, bool cl
     return toise_rewind(context, mark, collect_trends(context, data, clocks, trends));
 }
 
-/* Whether `others` have this line too, with a slope that is about the same. */
+/* Whether `others` have this trend too: a line with about the same slope, or any shift. */
 static bool is_shared(const double *trend, toise_matrix others)
 {
     for (int64_t o = 0; o < others.rows; o++) {
         const double *other = toise_row(others, o);
         const double ratio = trend[SLOPE] / other[SLOPE];
-        if (trend[COLUMN] == other[COLUMN] && other[KIND] != SHIFT &&
-            fmin(ratio, 1 / ratio) > least_local_slope) {
+        if (trend[COLUMN] == other[COLUMN] && trend[KIND] == other[KIND] &&
+            (trend[KIND] == SHIFT || fmin(ratio, 1 / ratio) > least_local_slope)) {
             return true;
         }
     }
     return false;
 }
 
-static void keep_shared(toise_matrix *trends, toise_matrix others)
+static void keep_shared(toise_matrix *trends, toise_matrix others, bool keeps_shifts)
 {
     const toise_matrix all = *trends;
     trends->rows = 0;
     for (int64_t t = 0; t < all.rows; t++) {
         const double *trend = toise_row(all, t);
-        if (trend[KIND] == SHIFT || is_shared(trend, others)) {
+        if ((keeps_shifts && trend[KIND] == SHIFT) || is_shared(trend, others)) {
             memmove(toise_row(*trends, trends->rows++), trend, TREND_FIELDS * sizeof *trend);
         }
     }
@@ -157,8 +157,8 @@ static void keep_shared(toise_matrix *trends, toise_matrix others)
 
 void keep_lasting_trends(toise_matrix *earlier, toise_matrix *all)
 {
-    keep_shared(earlier, *all);
-    keep_shared(all, *earlier);
+    keep_shared(earlier, *all, false);
+    keep_shared(all, *earlier, true);
 }
 
 toise_status continue_trends(toise_context *context, toise_matrix trends, toise_matrix *x,
@@ -200,14 +200,14 @@ static toise_status find_level(toise_context *context, const toise_data *data, c
     double mean_sum = 0;
     for (int64_t i = 0; i < count; i++) {
         const double share = fit.roots[i] * fit.roots[i] / (double)count;
-        mean_target += share * data->targets[i * fit.spacing];
-        mean_sum += share * sums[i * fit.spacing];
+        mean_target += share * data->targets[fit.rows[i]];
+        mean_sum += share * sums[fit.rows[i]];
     }
     double products = 0;
     double squares = 0;
     for (int64_t i = 0; i < count; i++) {
-        const double rise = sums[i * fit.spacing] - mean_sum;
-        const double beside_line = data->targets[i * fit.spacing] - mean_target - rise;
+        const double rise = sums[fit.rows[i]] - mean_sum;
+        const double beside_line = data->targets[fit.rows[i]] - mean_target - rise;
         const double effects = fit.roots[i] * beside_line / fit.target_deviation - fit.residuals[i];
         const double growth = effects * rise / mean_target;
         products += growth * fit.residuals[i];

@@ -21,8 +21,8 @@
 toise_status find_trends(toise_context *context, const toise_data *data, bool clocks,
                          toise_matrix *trends);
 
-/* Of the trends of the earlier rows and of all the rows, keeps those that both have, and
- * the shifts. */
+/* Of the trends of the earlier rows and of all the rows, keeps those that both have. A shift
+ * of all the rows stays, as it may lie after the earlier ones. */
 void keep_lasting_trends(toise_matrix *earlier, toise_matrix *all);
 
 /* Replaces the data by those whose targets lack the trends, held in scratch. */

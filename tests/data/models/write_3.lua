@@ -98,11 +98,22 @@ local function growing_swings()
   return toise.data(rows, nil, nil, { features = { "a", "b" }, targets = targets, times = times })
 end
 
--- The level shifts on day 150. The days have their place in the month, and the stores their points.
+-- The level shifts on day 375. The stores get points beside their means.
 local function shifted_sales()
-  return csv("day,store,y", 200, function(i)
-    return os.date("!%Y-%m-%d,S", 86400 * i) .. i % 45 .. "," .. (i > 150 and 50 or 0) + i % 3 / 2
+  return csv("day,store,y", 150, function(i)
+    return os.date("!%Y-%m-%d,S", 3 * 86400 * i) .. i % 45 .. "," .. (i > 125 and 50 or 0) + i % 3
   end, { target = "y" })
+end
+
+local function paydays()
+  return csv("day,y", 200, function(i)
+    return os.date("!%Y-%m-%d,", 86400 * i) .. os.date("!*t", 86400 * i).day // 28 + i % 3 / 9
+  end, { target = "y" })
+end
+
+local function matched_notes()
+  return learner.pipeline{ "encode", "normalize", "index" }
+    :fit(notes, { similar = { { 1, 7 }, { 2, 8 } } })
 end
 
 local TABLE, MATRICES = "a,b\n2.5,6\n5,3\n", "5,1,1,9\n3,-1,-1,30\n"
@@ -140,7 +151,11 @@ local CASES = {
   { "blend_trend_level", learner.blend{ "knn", trend = true }:fit(growing_swings()), TABLE,
     '"trend_level": [1-9]' },
   { "blend_shift", learner.blend{ "knn", trend = true }:fit(shifted_sales()),
-    "day,store\n1970-02-28,S3\n1970-08-15,S44\n", '"scatter".*"trends"' },
+    "day,store\n1970-02-28,S3\n1971-03-31,S44\n", '"scatter".*"trends"' },
+  { "encode_paydays", learner.pipeline{ "encode", "knn" }:fit(paydays()),
+    "day\n1970-02-28\n1971-03-14\n" },
+  { "encode_pairs", matched_notes(), "note,a\nmy parcel is here,3\n,0\n",
+    '"random_axes".*"directs_zeros"' },
 }
 
 local function show(value)

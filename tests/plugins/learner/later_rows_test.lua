@@ -20,11 +20,11 @@ end
 
 local hourly, daily = series(3600), series(86400)
 
--- The RMSE on the 60 days after the training rows, from the model as it is saved.
-local function forecast_error(header, days, cells)
+-- The RMSE on the days after the training rows, by default 60, from the model as it is saved.
+local function forecast_error(header, days, cells, horizon)
   math.randomseed(1)
-  local model = learner.auto():fit(daily(header, 1, days, cells, { target = "y" }))
-  local later = daily(header, days + 1, days + 60, cells, { like = model })
+  local model = learner.auto():fit(daily(header, 1, days, cells, { target = "y", id = false }))
+  local later = daily(header, days + 1, days + (horizon or 60), cells, { like = model })
   return toise.model_from_bytes(model:bytes()):score(later, { measure = "rmse" })
 end
 
@@ -68,6 +68,15 @@ tap.test("a growth in proportion leaves the quiet hours quiet, also in a saved m
   tap.ok(model.report.scores[model.report.chosen] > 0.99)
 end)
 
+tap.test("a growth goes on past the new year, beside the month or the day of the year", function()
+  for _, field in ipairs{ "month", "yday" } do
+    tap.ok(forecast_error(field .. ",y", 305, function(day)
+      local date = os.date("!*t", 1704067200 + 86400 * day)
+      return ("%d,%g"):format(date[field], day / 5 + 5 * normal())
+    end, 150) < 7)
+  end
+end)
+
 tap.test("a growth that has levelled off does not go on", function()
   -- The line through all the rows would be off by 23.
   tap.ok(forecast_error("y", 300, function(day)
@@ -76,7 +85,7 @@ tap.test("a growth that has levelled off does not go on", function()
 end)
 
 tap.test("a shift of the level lasts, also beside a trend and seasons", function()
-  for _, case in ipairs{ { 750, 700 }, { 750, 600 }, { 250, 238 }, { 1100, 1000, seasons = 20 } } do
+  for _, case in ipairs{ { 750, 700 }, { 750, 600 }, { 1100, 1000, seasons = 20 } } do
     tap.ok(forecast_error("y", case[1], function(day)
       local others = case.seasons and day / 20 + case.seasons * math.sin(day / 58.13) or 0
       return (day > case[2] and 150 or 100) + others + 3 * normal()
@@ -87,10 +96,30 @@ end)
 tap.test("a model knows the level before a shift too", function()
   math.randomseed(1)
   local function sales(day)
-    return (day > 150 and 150 or 100) + normal()
+    return (day > 450 and 150 or 100) + normal()
   end
-  local model = learner.auto{ effort = 0.1 }:fit(daily("y", 1, 200, sales, { target = "y" }))
-  tap.ok(model:score(daily("y", 140, 160, sales, { like = model }), { measure = "rmse" }) < 1.5)
+  local model = learner.auto{ effort = 0.1 }:fit(daily("y", 1, 500, sales, { target = "y" }))
+  tap.ok(model:score(daily("y", 440, 460, sales, { like = model }), { measure = "rmse" }) < 1.5)
+end)
+
+local function has_shift(data)
+  return learner.blend{ "knn", trend = true }:fit(data):bytes():find('"trends"', 1, true) ~= nil
+end
+
+tap.test("no shift is seen in an event that is short, has ended, or has a cause", function()
+  local function sales(is_high, discount_of)
+    math.randomseed(1)
+    return daily("discount,y", 1, 500, function(day)
+      local discount = discount_of and discount_of(day) or day % 5
+      return ("%g,%g"):format(discount, (is_high(day) and 150 or 100) + normal())
+    end, { target = "y" })
+  end
+  tap.ok(has_shift(sales(function(day) return day > 450 end)))
+  tap.ok(not has_shift(sales(function(day) return day > 488 end)))
+  tap.ok(not has_shift(sales(function(day) return day > 440 and day < 500 end)))
+  tap.ok(not has_shift(sales(function(day) return day > 450 and day % 3 > 0 end)))
+  tap.ok(not has_shift(sales(function(day) return day > 450 end,
+    function(day) return day > 450 and 6 or day % 5 end)))
 end)
 
 tap.test("a peak that has come every December is no shift", function()

@@ -9,7 +9,8 @@ local tables = require "toise.table"
 
 local COLUMNS = {
   { key = "row" }, { key = "id" }, { key = "label" }, { key = "suggested" },
-  { key = "score", format = "%.6g" }, { key = "suspect" }, { key = "duplicate_of" }, { key = "outlier" },
+  { key = "score", format = "%.6g" }, { key = "suspect" }, { key = "duplicate_of" },
+  { key = "outlier" },
 }
 
 local audit = { summary = "List the labels that look wrong" }
