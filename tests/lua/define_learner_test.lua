@@ -111,6 +111,13 @@ tap.test("a measure in Lua that is given by name keeps its learner on this threa
   tap.equal(learner.tune{ "knn", measure = "balanced" }.options.measure, "balanced")
 end)
 
+tap.test("empty braces in an expression keep a list's default, as journals of 1.1 need", function()
+  local listed = define.learner{ name = "listed", options = { widths = { 4 } },
+    fit = function() return toise.eye(13) end }
+  local parsed = require("toise.core").parse_learner("listed{}")
+  tap.equal({ parsed.options.widths, tostring(parsed) }, { { 4 }, tostring(listed()) })
+end)
+
 tap.test("a point may be a thin factor of its matrix", function()
   local shapes = {}
   local thin = define.manifold{

@@ -42,6 +42,10 @@ static size_t self_size(const toise_option *schema)
 static toise_status name_options(toise_context *context, const toise_plugin *plugin,
                                  toise_value options, const toise_map **named)
 {
+    if (options.type == TOISE_LIST && toise_list_count(options.list) == 0 &&
+        plugin->options->fallback.type != TOISE_NIL) {
+        return TOISE_OK; /* name{} leaves the first option at its default. */
+    }
     if (options.type == TOISE_MAP) {
         *named = options.map;
     } else if (options.type == TOISE_LIST && (plugin->options->types & TOISE_LIST)) {
