@@ -98,7 +98,9 @@ end)
 
 tap.test("it makes no square matrix of very many columns", function()
   local data = toise.data(awkward.clouds(5, 20000, 400, 1))
-  local _ <close> = runtime.limit{ memory = "100M" }
+  collectgarbage()
+  -- The fit needs most of this. With more threads its peak depends on which members overlap.
+  local _ <close> = runtime.limit{ memory = "100M", threads = 1 }
   local report = learner.auto():fit(data).report
   for _, failure in ipairs(report.failures) do
     tap.ok(not failure.message:find("memory"), failure.message)
