@@ -68,13 +68,17 @@ def make_class(name: str, plugin: _core.Plugin, parent: type[Estimator]) -> type
             raise TypeError(f"{name}() got an unexpected keyword argument {unknown[0]!r}")
         self.__dict__.update(defaults | given)
 
+    def value_of(self: Estimator, key: str) -> Any:
+        return vars(self).get(key, defaults[key]) if key in shared else getattr(self, key)
+
     def get_params(self: Estimator, deep: bool = True) -> dict[str, Any]:
-        own = {key: vars(self).get(key, defaults[key]) for key in shared}
-        return dict(parent.get_params(self, deep)) | own
+        found = dict(parent.get_params(self, deep))
+        return found | {key: value_of(self, key) for key in shared if key in found}
 
     def _part(self: Estimator) -> _core.Part:
-        values = self.get_params(deep=False)
-        given = {o["name"]: _parts.to_option(values[k], o["kind"]) for k, o in options.items()}
+        given = {
+            o["name"]: _parts.to_option(value_of(self, k), o["kind"]) for k, o in options.items()
+        }
         return _core.part("learner", plugin["name"], given)
 
     vars(__init__)["__signature__"] = signature

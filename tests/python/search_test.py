@@ -69,6 +69,15 @@ def test_calibrate_is_a_method_also_where_it_is_an_option():
         assert calibrated.same(X[[60]], X[[63]]) > calibrated.same(X[[60]], X[[61]])
 
 
+def test_a_subclass_may_name_fewer_options():
+    class Narrow(toise.Contrastive):
+        def __init__(self, dims=2):
+            super().__init__(dims=dims)
+
+    assert Narrow().get_params() == {"dims": 2}
+    assert base.clone(Narrow()).fit(X, np.arange(len(X)) % 3).transform(X).shape == (len(X), 2)
+
+
 def test_added_rows_are_the_neighbours_that_a_full_search_finds():
     for seed in range(5):
         rng = np.random.default_rng(seed)
